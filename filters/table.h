@@ -1,0 +1,36 @@
+/* The one writer of tables, streams and key-and-value files, as text, CSV or JSON.
+ *
+ *	table_begin(table, TABLE_ALIGNED, "from to messages bytes");
+ *	table_integer(table, from); ... one call a cell; a row ends after its last column
+ */
+#pragma once
+
+#include "filters/sink.h"
+#include "monitor/trace/word.h"
+
+enum table_shape {
+	TABLE_ALIGNED, /* a header, and columns padded with spaces */
+	TABLE_STREAM,  /* a header, and tabs */
+	TABLE_PAIRS,   /* two columns and no header; a value is free text to the end of its line */
+};
+
+enum table_syntax { TABLE_TEXT, TABLE_CSV, TABLE_JSON };
+
+struct table;
+struct trace;
+
+/* Makes one table of the tree from a trace: table_begin, then cells. -1 with a fault. */
+typedef int table_function(struct trace *, struct table *);
+
+/* table_close ends the text and frees the table, but leaves the sink open. Memory does not grow with the rows. */
+struct table *table_open(struct sink *, enum table_syntax);
+int table_close(struct table *);
+
+void table_begin(struct table *, enum table_shape, const char *columns);
+
+void table_none(struct table *);
+void table_word(struct table *, const struct word *); /* NULL is none */
+void table_text(struct table *, const char *);	      /* likewise */
+void table_integer(struct table *, int64_t);
+void table_seconds(struct table *, int64_t nanoseconds);
+void table_real(struct table *, double, int decimals); /* NaN is none */

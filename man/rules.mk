@@ -1,0 +1,11 @@
+PAGES := $(foreach page,$(wildcard man/*.[1-7]),$B/share/man/man$(subst .,,$(suffix $(page)))/$(notdir $(page)))
+PRODUCTS += $(PAGES)
+LINTS += lint-manual
+
+.SECONDEXPANSION:
+$(PAGES): man/$$(@F) $$(sort $$(wildcard man/$$(@F).d/*))
+	@mkdir -p $(@D) && cat $^ >$@
+
+.PHONY: lint-manual
+lint-manual: $(PAGES)
+	@mandoc -Tlint -Wwarning $^

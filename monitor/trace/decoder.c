@@ -1,0 +1,138 @@
+#include <string.h>
+
+#include "monitor/trace/attrs.h"
+#include "monitor/trace/columns.h"
+
+/* Lists the chunk's words after a leading "none". */
+static bool get_words(struct input *in, struct buffer *words)
+{
+	struct input texts = input_take(in, varint_get(in));
+	*BUFFER_PUSH(words, uintptr_t) = 0;
+	while (texts.at < texts.end) {
+		size_t left = (size_t)(texts.end - texts.at), length = strnlen((const char *)texts.at, left);
+		if (length == left || length > WORD_MAX)
+			return false;
+		*BUFFER_PUSH(words, uintptr_t) = (uintptr_t)word_intern((const char *)texts.at, length);
+		texts.at += length + 1;
+	}
+	return !in->overrun;
+}
+
+static bool get_form(struct input *in, const struct chunk *chunk, const struct buffer *words, struct form *form)
+{
+	uint64_t kind = varint_get(in), flags = varint_get(in), value_count = varint_get(in);
+	if (kind >= KINDS || !(chunk->kinds & KIND_BIT(kind)) || flags >= FORM_BYTES * 2 || value_count > EVENT_VALUES)
+		return false;
+	form->flags = (unsigned)flags;
+	struct event *event = &form->event;
+	*event = (struct event){
+		.kind = (uint16_t)kind,
+		.node = (int32_t)chunk->node,
+		.thread = (int32_t)chunk->thread,
+		.value_count = (uint16_t)value_count,
+		.peer = flags & FORM_PEER ? 0 : NONE,
+		.tag = flags & FORM_TAG ? 0 : NO_TAG,
+		.bytes = flags & FORM_BYTES ? 0 : NONE,
+	};
+	bool numbered = chunk->type == CHUNK_NUMBERED;
+	for (int i = 0; i < EVENT_LABELS; i++) {
+		uint64_t label = varint_get(in);
+		if (!numbered && label >= BUFFER_COUNT(words, uintptr_t))
+			return false;
+		event->labels[i] = numbered ? label : BUFFER_ITEMS(words, uintptr_t)[label];
+	}
+	return !in->overrun && (numbered || attrs_valid(event));
+}
+
+static bool get_forms(struct decoder *decoder, struct input *in, const struct chunk *chunk)
+{
+	struct buffer words = {0};
+	bool sound = get_words(in, &words);
+	uint64_t count = varint_get(in);
+	sound = sound && count <= chunk->rows;
+	decoder->forms.length = 0;
+	while (sound && count--)
+		sound = get_form(in, chunk, &words, BUFFER_PUSH(&decoder->forms, struct form));
+	buffer_free(&words);
+	return sound;
+}
+
+bool decoder_open(struct decoder *decoder, int fd, const struct chunk *chunk)
+{
+	decoder->rows_left = 0;
+	decoder->failed = false;
+	if (!chunk_read(fd, chunk, &decoder->payload))
+		return false;
+	const uint8_t *bytes = (const uint8_t *)decoder->payload.data;
+	struct input in = {.at = bytes, .end = bytes + decoder->payload.length};
+	if (!get_forms(decoder, &in, chunk))
+		return false;
+	for (int i = 0; i < COLUMNS; i++)
+		decoder->columns[i] = input_take(&in, varint_get(&in));
+	if (in.overrun)
+		return false;
+	decoder->rows_left = chunk->rows;
+	decoder->time = decoder->edge = chunk->first;
+	decoder->last = chunk->last;
+	decoder->reach = chunk->reach;
+	return true;
+}
+
+/* The header's times bound every row, so that no sum overflows and chunks cannot overlap. */
+static bool get_times(struct decoder *decoder, struct form *form)
+{
+	struct event *event = &form->event;
+	int64_t base = form->flags & FORM_FROM_EDGE ? decoder->edge : decoder->time;
+	uint64_t gap = form->flags & FORM_GAP ? varint_get(&decoder->columns[COLUMN_GAP]) : 0;
+	uint64_t dur = form->flags & FORM_DUR ? varint_get(&decoder->columns[COLUMN_DUR]) : 0;
+	if ((gap | dur) >= TIME_MAX || base + (int64_t)gap > decoder->last)
+		return false;
+	event->time = decoder->time = base + (int64_t)gap;
+	event->dur = (int64_t)dur;
+	decoder->edge = GREATER(decoder->edge, event_end(event));
+	return decoder->edge <= decoder->reach;
+}
+
+static bool get_numbers(struct input *columns, struct form *form)
+{
+	struct event *event = &form->event;
+	if (form->flags & FORM_PEER) {
+		int64_t peer = difference_apply(varint_get(&columns[COLUMN_PEER]), event->peer);
+		if (peer < 0 || peer > INT32_MAX)
+			return false;
+		event->peer = (int32_t)peer;
+	}
+	if (form->flags & FORM_TAG)
+		event->tag = difference_apply(varint_get(&columns[COLUMN_TAG]), event->tag);
+	if (form->flags & FORM_BYTES)
+		event->bytes = difference_apply(varint_get(&columns[COLUMN_BYTES]), event->bytes);
+	for (unsigned i = 0; i < event->value_count; i++)
+		event->values[i] = difference_apply(varint_get(&columns[COLUMN_VALUES]), event->values[i]);
+	bool overrun = false;
+	for (int i = 0; i < COLUMNS; i++)
+		overrun |= columns[i].overrun;
+	return !overrun && event->bytes >= NONE;
+}
+
+const struct event *decoder_next(struct decoder *decoder)
+{
+	if (!decoder->rows_left)
+		return NULL;
+	decoder->rows_left--;
+	uint64_t index = varint_get(&decoder->columns[COLUMN_FORM]);
+	if (index < CHUNK_ROWS_MAX && index * sizeof(struct form) < decoder->forms.length) {
+		struct form *form = &BUFFER_ITEMS(&decoder->forms, struct form)[index];
+		if (get_times(decoder, form) && get_numbers(decoder->columns, form))
+			return &form->event;
+	}
+	decoder->rows_left = 0;
+	decoder->failed = true;
+	return NULL;
+}
+
+void decoder_free(struct decoder *decoder)
+{
+	buffer_free(&decoder->payload);
+	buffer_free(&decoder->forms);
+	*decoder = (struct decoder){0};
+}

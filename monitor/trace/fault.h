@@ -1,0 +1,32 @@
+/* How a failure's cause travels to whoever can show it, and how long work learns that it should stop. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Keeps one line of cause for this thread and returns -1. The arguments may include fault_text(). */
+int fault(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* The latest cause on this thread. */
+const char *fault_text(void);
+
+/* Prints "PROGRAM: " and one line on standard error. */
+void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* From now on this thread's long work asks `wanted` whether to stop. NULL: never. */
+void interrupt_watch(bool (*wanted)(void *), void *context);
+
+/* True, with the cause set, if the work should stop. Scans ask once a chunk. */
+bool interrupted(void);
+
+/* Returns `memory`, or ends the program with a message if it is NULL. Never for the monitor, which is a guest. */
+void *need(void *memory) __attribute__((returns_nonnull));
+
+/* Zeroed memory for `count` things, through need(). */
+void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
+
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define GREATER(a, b) ((a) > (b) ? (a) : (b))
+/* -1, 0 or 1, for qsort. */
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))

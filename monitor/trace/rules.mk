@@ -1,0 +1,3 @@
+PACKAGES += liblz4-dev libxxhash-dev
+FEATURE_FLAGS += $(call module_flags,liblz4 libxxhash)
+$(call archive,trace,$(wildcard monitor/trace/*.c),$(or $(call module_libs,liblz4),-llz4))

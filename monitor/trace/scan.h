@@ -1,0 +1,46 @@
+/* Streams a trace's events. A scan holds one chunk of each thread that it is merging, and belongs to one thread.
+ *
+ *	struct scan *scan = scan_open(trace, (struct selection){.kinds = KIND_BIT(KIND_SEND)});
+ *	for (const struct event *event; (event = scan_next(scan));)
+ *		...
+ *	return scan_close(scan);
+ */
+#pragma once
+
+#include "monitor/trace/trace.h"
+
+/* Zeroed: every event, by time, then node, then thread, then the order recorded. */
+struct selection {
+	const struct node *node; /* only this one */
+	uint32_t kinds;		 /* only these KIND_BITs; chunks without them are not read */
+	int64_t from, until;	 /* only from <= time < until. An `until` of 0 is open. */
+	bool by_thread;		 /* one thread after another, not merged: quicker, and holds one chunk in all */
+};
+
+/* A place between two events of a merged scan. */
+struct position {
+	int64_t time;
+	uint64_t strand, ordinal;
+};
+
+struct scan;
+
+struct scan *scan_open(struct trace *, struct selection);
+
+/* A merged scan that goes on from where scan_tell stood in one with the same selection. */
+struct scan *scan_resume(struct trace *, struct selection, struct position);
+
+/* The next event, good until the next call. NULL at the end, or if interrupted. */
+const struct event *scan_next(struct scan *);
+
+/* The place just after the event that scan_next last gave. */
+struct position scan_tell(const struct scan *);
+
+/* -1 with a fault if the scan was interrupted. */
+int scan_close(struct scan *);
+
+/* What a scan from `time` has missed and still needs: the node's earlier `def` lines, and its regions, calls and
+ * flushes that are open then. Each thread's come in their order. It reads only the chunks that hold them.
+ * Stops with -1 if `visit` returns -1. */
+int scan_context(struct trace *, const struct node *, int64_t time, int (*visit)(const struct event *, void *),
+		 void *context);

@@ -1,0 +1,84 @@
+/* An open trace: what its index says. Events are read with scan.h. Any number of threads may read one trace.
+ *
+ * Damage is no failure: readers go on without the chunks that it touches, and trace_damage lists what they have met.
+ */
+#pragma once
+
+#include <pthread.h>
+
+#include "monitor/trace/chunk.h"
+#include "monitor/trace/event.h"
+
+enum { ATTACHMENT_MAX = 15 << 20 };
+#define FACTS_NAME "facts"
+
+/* The chunks of one thread, in time order. */
+struct strand {
+	int32_t node, thread;
+	const struct chunk *chunks;
+	size_t chunk_count;
+};
+
+struct node {
+	int32_t number;
+	const struct strand *strands;
+	size_t strand_count;
+	int64_t start, end; /* its first event's time, and its latest event_end */
+	uint64_t events;
+};
+
+struct fact {
+	const struct word *key, *value;
+};
+
+struct attachment {
+	const struct word *name;
+	struct chunk chunk;
+};
+
+/* Read-only for callers. */
+struct trace {
+	char *name;
+	uint64_t identity; /* a hash of the content */
+	uint64_t file_bytes, events;
+	int64_t start, end; /* both 0 without events */
+	uint32_t kinds;	    /* KIND_BIT of each kind inside */
+	struct node *nodes; /* those with events, by number. Numbers may have gaps. */
+	size_t node_count;
+	struct strand *strands; /* by node, then thread */
+	size_t strand_count;
+	struct buffer facts;	   /* of struct fact */
+	struct buffer attachments; /* of struct attachment */
+
+	int fd;
+	struct buffer chunks;
+	pthread_mutex_t damage_lock;
+	struct buffer damage;
+};
+
+/* NULL with a fault if the file is no trace, or nothing of it can be read. trace_open_fd takes over `fd`. */
+struct trace *trace_open(const char *path);
+struct trace *trace_open_fd(int fd, const char *name);
+void trace_close(struct trace *);
+
+/* Whether the file starts as a trace does. */
+bool trace_recognize(int fd);
+
+/* NULL if the node has no events. Its place in `trace->nodes` makes a dense index. */
+const struct node *trace_node(const struct trace *, int32_t number);
+
+/* A fact's text, or NULL. */
+const char *trace_fact(const struct trace *, const char *key);
+
+/* Replaces `bytes` with an attachment. -1 with a fault if it is missing or damaged. */
+int trace_attachment(struct trace *, const char *name, struct buffer *bytes);
+
+/* The n-th piece of damage met so far, as a line without the trace's name, or NULL after the last. */
+const char *trace_damage(struct trace *, size_t n);
+
+/* Reads every chunk, so that trace_damage is complete. -1 if interrupted. */
+int trace_verify(struct trace *);
+
+/* For the readers in this folder. */
+void trace_report(struct trace *, const struct word *line);
+void trace_report_chunk(struct trace *, const struct chunk *);

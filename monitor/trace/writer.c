@@ -1,0 +1,284 @@
+#include "monitor/trace/writer.h"
+
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "monitor/trace/columns.h"
+#include "monitor/trace/output.h"
+
+enum {
+	ROWS_A_CHUNK = 16384,
+	BYTES_A_CHUNK = 1 << 20,
+	/* Readers hold one chunk of every thread, so bounding what waits here bounds their memory too. */
+	BYTES_WAITING_MAX = 96 << 20,
+	ROWS_BETWEEN_WEIGHINGS = 1 << 16,
+	ENTRIES_A_CHUNK = 8192,
+};
+
+struct thread_writer {
+	uint64_t key;
+	struct encoder encoder;
+};
+
+struct writer {
+	int fd;
+	char *name;
+	struct output output; /* if the writer made the file */
+	uint64_t offset;
+	struct map threads;
+	struct thread_writer *latest;
+	uint64_t rows_unweighed;
+	struct buffer index; /* of entries, as they are stored */
+	struct buffer facts; /* of struct fact */
+	struct buffer frame;
+	char *failure; /* the first one: nothing is written after it */
+};
+
+static int fail(struct writer *writer)
+{
+	if (!writer->failure)
+		writer->failure = need(strdup(fault_text()));
+	return fault("%s", writer->failure);
+}
+
+static int put(struct writer *writer, const void *bytes, size_t length)
+{
+	if (writer->failure)
+		return fail(writer);
+	if (!write_fully(writer->fd, bytes, length)) {
+		fault("cannot write %s: %m", writer->name);
+		return fail(writer);
+	}
+	writer->offset += length;
+	return 0;
+}
+
+/* Writes the chunk that was framed in `writer->frame`. */
+static int put_frame(struct writer *writer, const struct chunk *chunk, bool framed)
+{
+	if (!framed) {
+		fault("cannot write %s: out of memory", writer->name);
+		return fail(writer);
+	}
+	if (chunk->type != CHUNK_INDEX) {
+		uint8_t *entry = need(buffer_extend(&writer->index, INDEX_ENTRY_BYTES));
+		fixed_put(entry, writer->offset, 8);
+		chunk_header_put(entry + 8, chunk);
+	}
+	size_t length = writer->frame.length;
+	writer->frame.length = 0;
+	return put(writer, writer->frame.data, length);
+}
+
+static int put_chunk(struct writer *writer, enum chunk_type type, const void *payload, size_t length)
+{
+	struct chunk chunk = {.type = type};
+	return put_frame(writer, &chunk, chunk_pack(&writer->frame, &chunk, payload, length));
+}
+
+static int seal(struct writer *writer, struct encoder *encoder)
+{
+	struct chunk chunk;
+	return encoder->chunk.rows ? put_frame(writer, &chunk, encoder_seal(encoder, &writer->frame, &chunk)) : 0;
+}
+
+static int seal_all(struct writer *writer)
+{
+	int result = 0;
+	MAP_EACH (&writer->threads, struct thread_writer, thread) {
+		result |= seal(writer, &thread->encoder);
+		encoder_release(&thread->encoder);
+	}
+	return result;
+}
+
+static size_t bytes_waiting(const struct writer *writer)
+{
+	size_t bytes = 0;
+	MAP_EACH (&writer->threads, struct thread_writer, thread)
+		bytes += encoder_bytes(&thread->encoder);
+	return bytes;
+}
+
+struct writer *writer_on(int fd, const char *name)
+{
+	struct writer *writer = allocate(1, sizeof *writer);
+	*writer = (struct writer){.fd = fd, .name = need(strdup(name)), .threads = MAP_OF(struct thread_writer)};
+	uint8_t header[FILE_HEADER_BYTES];
+	file_header_put(header, FORMAT_VERSION);
+	if (put(writer, header, sizeof header) == 0)
+		return writer;
+	writer_abandon(writer);
+	return NULL;
+}
+
+struct writer *writer_create(const char *path)
+{
+	struct output output;
+	if (output_open(&output, path) < 0)
+		return NULL;
+	struct writer *writer = writer_on(output.fd, path);
+	if (writer)
+		writer->output = output;
+	else
+		output_drop(&output);
+	return writer;
+}
+
+static bool within_limits(const struct event *e)
+{
+	return (uint32_t)e->node < NODES_MAX && (uint32_t)e->thread < THREADS_MAX && e->peer >= NONE &&
+	       e->peer < NODES_MAX && e->bytes >= NONE && e->kind < KINDS && (uint64_t)e->time < TIME_MAX &&
+	       (uint64_t)e->dur < TIME_MAX && event_end(e) < TIME_MAX;
+}
+
+static struct encoder *encoder_for(struct writer *writer, const struct event *event)
+{
+	uint64_t key = (uint64_t)event->node << 32 | (uint32_t)event->thread;
+	if (!writer->latest || writer->latest->key != key) {
+		writer->latest = map_get(&writer->threads, &key);
+		if (!writer->latest->encoder.chunk.type)
+			encoder_init(&writer->latest->encoder, CHUNK_EVENTS, (uint32_t)event->node,
+				     (uint32_t)event->thread);
+	}
+	return &writer->latest->encoder;
+}
+
+int writer_add(struct writer *writer, const struct event *event)
+{
+	if (!within_limits(event))
+		return fault("an event of node %d has a time, size, node or thread outside the limits in aims(5)",
+			     event->node);
+	struct encoder *encoder = encoder_for(writer, event);
+	if (event->time < encoder->chunk.last)
+		return fault("time goes back on node %d, thread %d, from %.9f to %.9f", event->node, event->thread,
+			     (double)encoder->chunk.last / SECOND, (double)event->time / SECOND);
+	encoder_add(encoder, event);
+	bool full = encoder->chunk.rows == ROWS_A_CHUNK || encoder->label_bytes > BYTES_A_CHUNK;
+	if (full && seal(writer, encoder) < 0)
+		return -1;
+	if (++writer->rows_unweighed < ROWS_BETWEEN_WEIGHINGS + writer->threads.count)
+		return 0;
+	writer->rows_unweighed = 0;
+	return bytes_waiting(writer) > BYTES_WAITING_MAX ? seal_all(writer) : 0;
+}
+
+void writer_fact(struct writer *writer, const char *key, const char *format, ...)
+{
+	char value[WORD_MAX];
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(value, sizeof value, format, arguments);
+	va_end(arguments);
+	struct fact fact = {word_of(key), word_of(value)};
+	BUFFER_EACH (&writer->facts, struct fact, old)
+		if (old->key == fact.key) {
+			*old = fact;
+			return;
+		}
+	*BUFFER_PUSH(&writer->facts, struct fact) = fact;
+}
+
+int writer_attach(struct writer *writer, const char *name, const void *bytes, size_t length)
+{
+	if (length > ATTACHMENT_MAX || strlen(name) > WORD_MAX)
+		return fault("%s is too large to keep in a trace: the limit is %d MiB", name, ATTACHMENT_MAX >> 20);
+	struct buffer payload = {0};
+	buffer_add(&payload, name, strlen(name) + 1);
+	buffer_add(&payload, bytes, length);
+	int result = put_chunk(writer, CHUNK_ATTACHMENT, need(payload.failed ? NULL : payload.data), payload.length);
+	buffer_free(&payload);
+	return result;
+}
+
+int writer_inherit(struct writer *writer, struct trace *trace)
+{
+	BUFFER_EACH (&trace->facts, struct fact, fact)
+		writer_fact(writer, fact->key->text, "%s", fact->value ? fact->value->text : "");
+	struct buffer bytes = {0};
+	int result = 0;
+	BUFFER_EACH (&trace->attachments, struct attachment, attachment)
+		if (trace_attachment(trace, attachment->name->text, &bytes) == 0)
+			result |= writer_attach(writer, attachment->name->text, bytes.data, bytes.length);
+	buffer_free(&bytes);
+	return result;
+}
+
+static int put_facts(struct writer *writer)
+{
+	struct buffer texts = {0};
+	BUFFER_EACH (&writer->facts, struct fact, fact)
+		buffer_print(&texts, "%s%c%s%c", word_text(fact->key), 0, fact->value ? fact->value->text : "", 0);
+	int result = texts.length ? writer_attach(writer, FACTS_NAME, texts.data, texts.length) : 0;
+	buffer_free(&texts);
+	return result;
+}
+
+static int put_index(struct writer *writer)
+{
+	uint8_t trailer[TRAILER_BYTES];
+	trailer_put(trailer, writer->offset);
+	const size_t step = (size_t)ENTRIES_A_CHUNK * INDEX_ENTRY_BYTES;
+	for (size_t done = 0; done < writer->index.length; done += step)
+		put_chunk(writer, CHUNK_INDEX, writer->index.data + done, LESSER(step, writer->index.length - done));
+	return put(writer, trailer, sizeof trailer);
+}
+
+int writer_finish(struct writer *writer)
+{
+	int result = seal_all(writer) < 0 || put_facts(writer) < 0 ? -1 : put_index(writer);
+	if (result == 0 && writer->output.path) {
+		result = output_keep(&writer->output);
+		writer->output.path = NULL;
+	}
+	writer_abandon(writer);
+	return result;
+}
+
+void writer_abandon(struct writer *writer)
+{
+	if (writer->output.path)
+		output_drop(&writer->output);
+	MAP_EACH (&writer->threads, struct thread_writer, thread)
+		encoder_release(&thread->encoder);
+	map_free(&writer->threads);
+	buffer_free(&writer->index);
+	buffer_free(&writer->facts);
+	buffer_free(&writer->frame);
+	free(writer->failure);
+	free(writer->name);
+	free(writer);
+}
+
+int scratch_file(void)
+{
+	const char *folder = getenv("TMPDIR");
+	folder = folder && *folder ? folder : "/tmp";
+	struct buffer path = {0};
+	buffer_print(&path, "%s/aimsfs-XXXXXX", folder);
+	int fd = mkostemp(need(path.data), O_CLOEXEC);
+	if (fd < 0)
+		fault("cannot make a temporary file in %s: %m; set TMPDIR to a folder with room", folder);
+	else
+		unlink(path.data);
+	buffer_free(&path);
+	return fd;
+}
+
+struct trace *trace_derive(const char *name, int (*fill)(struct writer *, void *), void *context)
+{
+	int fd = scratch_file();
+	if (fd < 0)
+		return NULL;
+	struct writer *writer = writer_on(fd, "a temporary trace under TMPDIR");
+	if (writer && fill(writer, context) < 0)
+		writer_abandon(writer);
+	else if (writer && writer_finish(writer) == 0)
+		return trace_open_fd(fd, name);
+	close(fd);
+	return NULL;
+}

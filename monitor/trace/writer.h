@@ -1,0 +1,37 @@
+/* Writes a trace. Memory is bounded however many events and threads there are. Failures return -1 or NULL, with a
+ * fault. */
+#pragma once
+
+#include "monitor/trace/trace.h"
+
+struct writer;
+
+/* Writes to `path`, which appears only when the writer is finished. A file already there is then kept as
+ * NAME.1.aims (or the next free number), and a line on standard error says so. Fails now if `path` cannot be written.
+ */
+struct writer *writer_create(const char *path);
+
+/* Writes to an open, empty file or a pipe, which stays the caller's. `name` is for messages. */
+struct writer *writer_on(int fd, const char *name);
+
+/* Threads may come in any order, but the events of one thread must come in time order. */
+int writer_add(struct writer *, const struct event *);
+
+/* Sets a line of `info`, replacing any with this key. The value is free text. */
+void writer_fact(struct writer *, const char *key, const char *format, ...) __attribute__((format(printf, 3, 4)));
+
+/* Stores bytes under a name, such as a source file. Up to ATTACHMENT_MAX of them. */
+int writer_attach(struct writer *, const char *name, const void *bytes, size_t length);
+
+/* Carries over the facts and attachments of the trace that this one derives from. */
+int writer_inherit(struct writer *, struct trace *);
+
+/* Each frees the writer. */
+int writer_finish(struct writer *);
+void writer_abandon(struct writer *);
+
+/* The trace that `fill` writes, in a private temporary file that vanishes when the trace is closed. */
+struct trace *trace_derive(const char *name, int (*fill)(struct writer *, void *), void *context);
+
+/* A private file with no name under TMPDIR, open for reading and writing. */
+int scratch_file(void);

@@ -1,0 +1,41 @@
+#!/bin/bash
+# Runs the Check suites and the shell tests, or those whose names match an argument, and adds up their TAP.
+set -u
+cd "$(dirname "$0")/.." || exit
+export BUILD=${BUILD:-$PWD/build}
+logs=$(mktemp -d)
+trap 'rm -rf "$logs"' EXIT
+
+# A script that dies, or stops before its plan, is a failure even if each test so far passed.
+run_one() {
+	local log=$logs/${1##*/} status=0
+	timeout -k 10 "${TEST_LIMIT:-900}" "$1" >"$log" 2>&1 </dev/null || status=$?
+	if ! grep -q '^not ok' "$log" && { [ $status != 0 ] || ! grep -q '^1\.\.[0-9]' "$log"; }; then
+		echo "not ok - ended early, with status $status" >>"$log"
+	fi
+	if grep -q '^not ok' "$log"; then
+		printf '%s\n' "FAIL ${1##*/}" "$(grep -v '^ok' "$log")"
+	else
+		printf '%s\n' "ok   ${1##*/} ($(grep -c '^ok' "$log") in $SECONDS s)$(sed -n 's/^ok.*# SKIP/\n     skipped:/p' "$log" | uniq)"
+	fi
+}
+export logs
+export -f run_one
+
+patterns=()
+for pattern in "${@:-.}"; do
+	patterns+=(-e "$pattern")
+done
+{
+	find t/unit -name '*.c' ! -name main.c -printf "$BUILD/%p\n" | sed 's/\.c$//'
+	find t -maxdepth 1 -name '[0-9]*.sh'
+} | sort | grep "${patterns[@]}" | xargs -r -d '\n' -n 1 -P "${TEST_JOBS:-$(nproc)}" bash -c 'run_one "$@"' -
+
+find "$logs" -type f -exec cat {} + | awk '
+	/^ok.*# SKIP/ { skipped++; next }
+	/^ok/ { passed++ }
+	/^not ok/ { failed++ }
+	END {
+		printf "%d passed, %d failed%s\n", passed, failed, skipped ? ", " skipped " skipped" : ""
+		exit failed || !(passed + skipped)
+	}'
