@@ -1,0 +1,26 @@
+/* What the rules make of a run: what is slow, whose fault it is, and what to try. */
+#pragma once
+
+#include "filters/tree.h"
+
+/* Texts are plain, unwrapped sentences. They hold names from the trace, so escape them for any markup. */
+struct finding {
+	const struct word *cause;	 /* one token, such as "imbalance" */
+	int64_t time;			 /* lost, summed over nodes */
+	double percent;			 /* of all nodes' time */
+	const struct word *nodes, *site; /* the culprit's. Nodes are written as for only/: "2", "0-3,8". */
+	int64_t gain;			 /* how much sooner the run would end with it fixed, or NONE if unknown */
+	const struct word *whatif;	 /* the settings that gave `gain`, or NULL */
+	int64_t from, until;		 /* a window that shows it; both 0 if there is none */
+	const struct word *headline;	 /* "41% of the run (1.6 s) is lost to uneven work on node 2, ..." */
+	const struct word *detail, *advice, *outlook; /* the evidence, what to try, the gain in words; or NULL */
+};
+
+struct diagnosis {
+	struct buffer preface;	/* of const struct word *: what to know first, such as a deadlock or too few cores */
+	struct buffer findings; /* of struct finding, the costliest first */
+	struct buffer notes;	/* of const struct word *: the program's pattern, good health, what was left out */
+};
+
+/* Made with the installed rules, and remembered on the trace, which owns it. NULL with a fault. */
+const struct diagnosis *diagnosis_of(struct trace *);
