@@ -34,3 +34,15 @@ void table_text(struct table *, const char *);	      /* likewise */
 void table_integer(struct table *, int64_t);
 void table_seconds(struct table *, int64_t nanoseconds);
 void table_real(struct table *, double, int decimals); /* NaN is none */
+
+/* `value`, unless it equals `none`: for peers, tags and sizes. */
+void table_optional(struct table *, int64_t value, int64_t none);
+
+/* 100 * part / whole with two decimals, or none if the whole is 0. */
+void table_percent(struct table *, double part, double whole);
+
+/* True once the sink has failed, so that a long stream may stop early. */
+bool table_failed(const struct table *);
+
+/* Opens a table on the sink, has `make` fill it, and closes it. */
+int table_write(table_function *make, struct trace *, struct sink *, enum table_syntax);

@@ -183,6 +183,7 @@ static void add_strand(struct node *node, const struct strand *strand)
 	for (size_t i = 0; i < strand->chunk_count; i++) {
 		node->end = GREATER(node->end, strand->chunks[i].reach);
 		node->events += strand->chunks[i].rows;
+		node->kinds |= strand->chunks[i].kinds;
 	}
 }
 
@@ -222,6 +223,8 @@ struct trace *trace_open_fd(int fd, const char *name)
 	trace->fd = fd;
 	trace->name = need(strdup(name));
 	pthread_mutex_init(&trace->damage_lock, NULL);
+	pthread_mutex_init(&trace->keepsake_lock, NULL);
+	pthread_cond_init(&trace->keepsake_made, NULL);
 	if (load(trace) == 0)
 		return trace;
 	trace_close(trace);
@@ -248,6 +251,12 @@ void trace_close(struct trace *trace)
 {
 	if (!trace)
 		return;
+	BUFFER_EACH (&trace->keepsakes, struct keepsake, kept)
+		if (kept->value && kept->release)
+			kept->release(kept->value);
+	buffer_free(&trace->keepsakes);
+	pthread_cond_destroy(&trace->keepsake_made);
+	pthread_mutex_destroy(&trace->keepsake_lock);
 	close(trace->fd);
 	pthread_mutex_destroy(&trace->damage_lock);
 	buffer_free(&trace->damage);

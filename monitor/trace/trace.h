@@ -25,6 +25,7 @@ struct node {
 	size_t strand_count;
 	int64_t start, end; /* its first event's time, and its latest event_end */
 	uint64_t events;
+	uint32_t kinds; /* KIND_BIT of each kind that it has */
 };
 
 struct fact {
@@ -34,6 +35,14 @@ struct fact {
 struct attachment {
 	const struct word *name;
 	struct chunk chunk;
+};
+
+/* Something that a reader has worked out and keeps until the trace is closed: see filters/memo.h. */
+struct keepsake {
+	const void *key;
+	void *value;
+	void (*release)(void *);
+	bool making;
 };
 
 /* Read-only for callers. */
@@ -54,6 +63,9 @@ struct trace {
 	struct buffer chunks;
 	pthread_mutex_t damage_lock;
 	struct buffer damage;
+	pthread_mutex_t keepsake_lock;
+	pthread_cond_t keepsake_made;
+	struct buffer keepsakes;
 };
 
 /* NULL with a fault if the file is no trace, or nothing of it can be read. trace_open_fd takes over `fd`. */

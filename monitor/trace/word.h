@@ -11,6 +11,7 @@ struct word {
 	const char *token; /* as one field of a line: see token_escape */
 	uint32_t length, token_length;
 	uint32_t id; /* small and unique, for arrays. It depends on what was read before: never sort by it. */
+	_Atomic uint32_t call_type; /* filters/calls.c keeps its answer here */
 	const struct word *next;
 };
 

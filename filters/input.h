@@ -1,0 +1,21 @@
+/* What a filter or `aimsfs pack` is given: a trace, event lines or an OTF2 archive. NULL or "-" is standard input. */
+#pragma once
+
+#include "monitor/trace/writer.h"
+
+/* A trace is opened in place, and the others are packed into a temporary one. NULL with a fault. */
+struct trace *input_open(const char *path);
+
+/* Adds the input's events to a trace. Of a damaged trace it adds what survives, says on standard error what does not,
+ * and sets the fact `complete no`. -1 with a fault. */
+int input_pack(const char *path, struct writer *);
+
+/* Adds a trace's events, facts and attachments to another, which says `complete no` if some were damaged. */
+int trace_copy(struct trace *, struct writer *);
+
+/* -1 with a fault of one line, for all the damage that readers of the trace have met. 0 if there is none. */
+int damage_fault(struct trace *);
+
+/* Reads the OTF2 archive whose anchor file, NAME.otf2, is at `path`. convert/ defines it, and IMPORTER in
+ * filters/rules.mk links it in. A program without it refuses archives. */
+int archive_import(const char *path, struct writer *) __attribute__((weak));

@@ -1,0 +1,13 @@
+/* Any text as a value of another language, in which it stays text. */
+#pragma once
+
+#include "filters/sink.h"
+
+/* The bytes of the well-formed UTF-8 character at `text`, or 0. */
+size_t utf8_length(const char *text, size_t available);
+
+/* A JSON string with its quotes, also safe inside an HTML script. Bytes that are not UTF-8 read as `\ooo`. */
+void quote_json(struct sink *, const char *text, size_t length);
+
+/* A CSV cell. Text that a spreadsheet would run as a formula gets a `'` in front. */
+void quote_csv(struct sink *, const char *text, size_t length);

@@ -1,0 +1,76 @@
+#include "monitor/trace/line.h"
+
+#include "monitor/trace/decimal.h"
+
+static size_t token_length(const struct word *word)
+{
+	return word ? word->token_length : 1;
+}
+
+size_t line_length(const struct event *e)
+{
+	size_t length = 12 + seconds_length(e->time) + seconds_length(e->dur) + integer_length(e->node) +
+			integer_length(e->thread) + strlen(kind_names[e->kind]);
+	length += token_length(e->name) + token_length(e->comm) + token_length(e->site);
+	length += e->peer == NONE ? 1 : integer_length(e->peer);
+	length += e->tag == NO_TAG ? 1 : integer_length(e->tag);
+	length += e->bytes == NONE ? 1 : integer_length(e->bytes);
+	for (unsigned i = 0; i < e->value_count; i++)
+		length += integer_length(e->values[i]) - 1;
+	return length + (e->attrs ? e->attrs->length : 1);
+}
+
+static inline char *put_token(char *to, const struct word *word)
+{
+	*to++ = '\t';
+	if (!word) {
+		*to = '-';
+		return to + 1;
+	}
+	return mempcpy(to, word->token, word->token_length);
+}
+
+static inline char *put_number(char *to, int64_t number, int64_t none)
+{
+	*to++ = '\t';
+	*to = '-';
+	return number == none ? to + 1 : integer_put(to, number);
+}
+
+char *line_put_attrs(char *to, const struct event *event)
+{
+	if (!event->attrs) {
+		*to = '-';
+		return to + 1;
+	}
+	const char *from = event->attrs->text;
+	for (unsigned i = 0; i < event->value_count; i++, from++) {
+		while (*from != VALUE_MARK)
+			*to++ = *from++;
+		to = integer_put(to, event->values[i]);
+	}
+	while (*from)
+		*to++ = *from++;
+	return to;
+}
+
+char *line_put(char *to, const struct event *event)
+{
+	to = seconds_put(to, event->time);
+	*to++ = '\t';
+	to = seconds_put(to, event->dur);
+	to = put_number(to, event->node, NONE);
+	to = put_number(to, event->thread, NONE);
+	*to++ = '\t';
+	to = stpcpy(to, kind_names[event->kind]);
+	to = put_token(to, event->name);
+	to = put_number(to, event->peer, NONE);
+	to = put_number(to, event->tag, NO_TAG);
+	to = put_number(to, event->bytes, NONE);
+	to = put_token(to, event->comm);
+	to = put_token(to, event->site);
+	*to++ = '\t';
+	to = line_put_attrs(to, event);
+	*to = '\n';
+	return to + 1;
+}
