@@ -1,0 +1,32 @@
+/* Walks a node's calls, regions and flushes as nested spans of time, one thread after another. */
+#pragma once
+
+#include "monitor/trace/trace.h"
+
+struct span {
+	struct event event;  /* the `call`, `flush` or `enter` line */
+	int64_t start, end;  /* within the window. A region's end is known only when it closes. */
+	int64_t time;	     /* end - start, or less for a line that stands for many calls with gaps between them */
+	int64_t calls;	     /* 1, or the line's `repeat` */
+	bool in_call;	     /* some span around it is a call or a flush */
+	bool never_left;     /* a region that was still open at the end of the window, or of its thread */
+	size_t depth, label; /* the spans around it; and a number for the visitor, 0 at first */
+};
+
+/* Any function may be NULL. `outer` is NULL for an outermost span. */
+struct span_visitor {
+	/* Comes first for each thread that lives in the window, with the part of its life that lies there. */
+	void (*thread)(void *context, const struct strand *, int64_t start, int64_t end);
+	void (*open)(void *context, struct span *, const struct span *outer);
+	void (*close)(void *context, const struct span *, const struct span *outer);
+	/* Every other line but `def`. */
+	void (*moment)(void *context, const struct event *);
+	void *context;
+	const bool *enough; /* the walk ends early, with no fault, once this is true */
+};
+
+/* A node's first thread lives as long as the node; any other, from its first event to its last. */
+void thread_life(const struct node *, const struct strand *, int64_t *start, int64_t *end);
+
+/* Every span that opens also closes, inner ones first. -1 with a fault if the walk was interrupted. */
+int spans_walk(struct trace *, const struct node *, int64_t from, int64_t until, const struct span_visitor *);
