@@ -16,6 +16,6 @@ int trace_copy(struct trace *, struct writer *);
 /* -1 with a fault of one line, for all the damage that readers of the trace have met. 0 if there is none. */
 int damage_fault(struct trace *);
 
-/* Reads the OTF2 archive whose anchor file, NAME.otf2, is at `path`. convert/ defines it, and IMPORTER in
+/* Reads the OTF2 archive at `path`: a folder, or a file named NAME.otf2. convert/ defines it, and IMPORTER in
  * filters/rules.mk links it in. A program without it refuses archives. */
 int archive_import(const char *path, struct writer *) __attribute__((weak));

@@ -31,7 +31,8 @@ struct message {
 	struct message_end send, recv;
 	/* Of the `post` line; NONE until then, and for a blocking receive, which is posted at its call's entry. */
 	int64_t posted;
-	bool unmatched; /* the other end will never come. A line with unmatched=1 is always so. */
+	bool unmatched; /* the other end will never come */
+	bool cut;	/* and that is because the line has cut=1: see views/cut.h */
 	void *extra;	/* the caller's bytes, zeroed at first, which both ends see */
 };
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "monitor/trace/event.h"
+#include "monitor/trace/fault.h"
 
 enum { DECIMAL_ROOM = 32 };
 

@@ -11,6 +11,8 @@ enum { LINE_BYTES = 1024 };
 static _Thread_local char cause[LINE_BYTES];
 static _Thread_local bool (*stop_wanted)(void *);
 static _Thread_local void *stop_context;
+static _Thread_local void (*progress_told)(void *, uint64_t, uint64_t);
+static _Thread_local void *progress_context;
 
 /* File names and names from a trace may hold line ends and terminal controls. */
 static void format_one_line(char line[LINE_BYTES], const char *format, va_list arguments)
@@ -59,6 +61,18 @@ bool interrupted(void)
 		return false;
 	fault("interrupted");
 	return true;
+}
+
+void progress_watch(void (*told)(void *, uint64_t, uint64_t), void *context)
+{
+	progress_told = told;
+	progress_context = context;
+}
+
+void progress_tell(uint64_t done, uint64_t total)
+{
+	if (progress_told)
+		progress_told(progress_context, done, total);
 }
 
 void *need(void *memory)

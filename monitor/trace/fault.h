@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* Keeps one line of cause for this thread and returns -1. The arguments may include fault_text(). */
 int fault(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -18,6 +19,10 @@ void interrupt_watch(bool (*wanted)(void *), void *context);
 
 /* True, with the cause set, if the work should stop. Scans ask once a chunk. */
 bool interrupted(void);
+
+/* From now on this thread's scans tell `told`, once a chunk, how many of their events they have read. NULL: none. */
+void progress_watch(void (*told)(void *, uint64_t done, uint64_t total), void *context);
+void progress_tell(uint64_t done, uint64_t total);
 
 /* Returns `memory`, or ends the program with a message if it is NULL. Never for the monitor, which is a guest. */
 void *need(void *memory) __attribute__((returns_nonnull));

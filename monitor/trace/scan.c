@@ -25,6 +25,7 @@ struct scan {
 	size_t lane_count;
 	struct turn *heap; /* the lanes that have more, soonest first */
 	size_t waiting;
+	uint64_t rows_read;
 	bool delivered; /* the first lane's head is already the caller's */
 	bool stopped;
 };
@@ -73,6 +74,8 @@ static void open_chunk(struct scan *scan, struct lane *lane)
 	if (!lane->decoder)
 		lane->decoder = allocate(1, sizeof *lane->decoder);
 	scan->stopped = interrupted();
+	progress_tell(scan->rows_read, scan->selection.node ? scan->selection.node->events : scan->trace->events);
+	scan->rows_read += lane->chunk->rows;
 	if (!decoder_open(lane->decoder, scan->trace->fd, lane->chunk))
 		lane->decoder->failed = true;
 }
