@@ -10,3 +10,10 @@ const struct row rows[] = {
 #include "fs/all.rows"
 };
 const size_t row_count = COUNT(rows);
+
+enum entry_type row_type(const struct row *row)
+{
+	if (row->folder || row->subtree || row->view)
+		return ENTRY_FOLDER;
+	return row->table || row->node_table || row->placed_table ? ENTRY_TABLE : ENTRY_FILE;
+}

@@ -35,8 +35,8 @@
 #define ROW_VIEW_WITH(path, argument_name, help, function, checker, usage_text) \
 	ROW(path, help, .view = function, .argument = argument_name, .check = checker, .usage = usage_text)
 
-/* Files that the namespace makes itself. */
-enum builtin { BUILTIN_NONE, BUILTIN_README, BUILTIN_USAGE, BUILTIN_LOG, BUILTIN_EVENTS };
+/* Files whose text the namespace serves in a way of its own. */
+enum builtin { BUILTIN_NONE, BUILTIN_README, BUILTIN_LOG, BUILTIN_EVENTS };
 
 struct row {
 	const char *path, *help;
@@ -55,3 +55,5 @@ struct row {
 
 extern const struct row rows[];
 extern const size_t row_count;
+
+enum entry_type row_type(const struct row *);

@@ -4,5 +4,13 @@ $B/gen/fs/all.rows: FORCE
 	@mkdir -p $(@D) && printf '#include "%s"\n' $(ROW_FILES) >$@.new && { cmp -s $@.new $@ || cp $@.new $@; }
 $(call objects,fs/row.c): $B/gen/fs/all.rows
 
-$(call archive,fs,$(wildcard fs/*.c))
-all: $(fs_A)
+$(call feature,FUSE,$(call has_module,fuse3),libfuse3-dev fuse3,aimsfs mount)
+# Since 3.12, libfuse stops at ten threads unless it is asked through its newer interface.
+FUSE_INTERFACE := $(if $(call has_module,'fuse3 >= 3.12'),312,32)
+$(call built,fs/fuse.c): FILE_FLAGS = -DFUSE_USE_VERSION=$(FUSE_INTERFACE) $(call module_flags,fuse3)
+FS_SOURCES := $(filter-out $(if $(HAVE_FUSE),,fs/fuse.c),$(wildcard fs/*.c))
+$(call archive,fs,$(FS_SOURCES),$(call module_libs,fuse3))
+
+PRODUCTS += $B/bin/aimsfs
+$(call program,bin/aimsfs,$(wildcard fs/commands/*.c),\
+	$(fs_A) $(IMPORTER) $(convert_A) $(viewers_A) $(filters_A) $(record_A) $(trace_A))

@@ -1,0 +1,42 @@
+#include <unistd.h>
+
+#include "fs/commands/command.h"
+#include "fs/file.h"
+
+static const char help[] = "usage: aimsfs cat TRACE... PATH...\n"
+			   "Prints files of the tree that `aimsfs mount TRACE...` would serve. It needs no FUSE.\n\n"
+			   "  aimsfs cat trace.aims README\n"
+			   "  aimsfs cat trace.aims profile time/2-3/comm/matrix\n"
+			   "  aimsfs cat a.aims b.aims diff/a/b/profile\n";
+
+static int print_file(struct namespace *namespace, const char *path, struct sink *out)
+{
+	struct entry entry;
+	if (entry_walk(namespace, path, &entry) <= ENTRY_ABSENT)
+		return -1;
+	int result = file_write(&entry, out);
+	entry_free(&entry);
+	return result;
+}
+
+int cat_command(int argc, char **argv)
+{
+	command_option(argc, argv, NULL, help);
+	if (argc - optind < 2)
+		return command_misused(argv[0], "a trace and a path are needed");
+	struct namespace *namespace = command_open_traces(argc, argv, 1);
+	if (!namespace)
+		return command_failed();
+	int status = 0;
+	bool writable = true;
+	for (int i = optind; i < argc && writable; i++) {
+		struct sink out = sink_on(STDOUT_FILENO);
+		int printed = print_file(namespace, argv[i], &out);
+		writable = sink_close(&out) == 0;
+		if (printed < 0 || !writable)
+			status = command_failed_at(argv[i]);
+	}
+	status |= command_report_damage(namespace);
+	namespace_close(namespace);
+	return status;
+}

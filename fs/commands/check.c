@@ -1,0 +1,52 @@
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "fs/commands/command.h"
+#include "monitor/trace/trace.h"
+
+static const char help[] = "usage: aimsfs check TRACE...\n"
+			   "Verifies every byte of each trace, and says which nodes and times are damaged or missing.\n"
+			   "The exit status is 1 if any are. `aimsfs pack -o NEW TRACE` copies what survives.\n";
+
+static void verify_attachments(struct trace *trace)
+{
+	struct buffer bytes = {0};
+	BUFFER_EACH (&trace->attachments, struct attachment, attachment)
+		trace_attachment(trace, attachment->name->text, &bytes);
+	buffer_free(&bytes);
+}
+
+static int report(struct trace *trace)
+{
+	const char *damage;
+	for (size_t n = 0; (damage = trace_damage(trace, n)); n++)
+		say("%s: %s", trace->name, damage);
+	if (trace_damage(trace, 0))
+		return EXIT_FAILURE;
+	return command_print(word_format("%s: ok, %" PRIu64 " event%s on %zu node%s\n", trace->name, trace->events,
+					 trace->events == 1 ? "" : "s", trace->node_count,
+					 trace->node_count == 1 ? "" : "s")
+				     ->text);
+}
+
+static int check(const char *path)
+{
+	struct trace *trace = trace_open(path);
+	if (!trace)
+		return command_failed();
+	verify_attachments(trace);
+	int status = trace_verify(trace) < 0 ? command_failed() : report(trace);
+	trace_close(trace);
+	return status;
+}
+
+int check_command(int argc, char **argv)
+{
+	command_option(argc, argv, NULL, help);
+	if (optind == argc)
+		return command_misused(argv[0], "a trace is needed");
+	int status = 0;
+	for (int i = optind; i < argc; i++)
+		status |= check(argv[i]);
+	return status;
+}

@@ -1,0 +1,35 @@
+/* The subcommands of `aimsfs`. Each takes its own name as argv[0], and returns the exit status. */
+#pragma once
+
+#include <getopt.h>
+#include <stdbool.h>
+
+#include "fs/namespace.h"
+
+enum { EXIT_WRONG_CALL = 2 };
+
+int mount_command(int argc, char **argv);
+int umount_command(int argc, char **argv);
+int cat_command(int argc, char **argv);
+int ls_command(int argc, char **argv);
+int pack_command(int argc, char **argv);
+int check_command(int argc, char **argv);
+
+/* The next option's letter, or -1 after the last. `options` ends with a zeroed row, and each `val` is the short form.
+ * Exits after --help, which prints `help`, and after a wrong option. */
+int command_option(int argc, char **argv, const struct option *options, const char *help);
+
+/* Each says one line and gives the exit status. */
+int command_misused(const char *command, const char *complaint);
+int command_failed(void);
+int command_failed_at(const char *path);
+
+/* Prints the text. 0, or 1 if standard output fails. */
+int command_print(const char *text);
+
+/* Opens the traces that lead the operands, leaves `optind` at the first path, and keeps at least `paths_min` operands
+ * for paths. NULL with a fault. */
+struct namespace *command_open_traces(int argc, char **argv, int paths_min);
+
+/* Says a line for each trace in which damage has been met, and gives the exit status. */
+int command_report_damage(const struct namespace *);

@@ -1,0 +1,49 @@
+/* `aimsfs`: picks the subcommand. */
+#include <string.h>
+
+#include "fs/commands/command.h"
+
+static const struct command {
+	const char *name, *help;
+	int (*run)(int argc, char **argv);
+} commands[] = {
+	{"mount", "serve traces as a folder of files", mount_command},
+	{"umount", "end a mount", umount_command},
+	{"cat", "print files of that folder, without a mount", cat_command},
+	{"ls", "list its entries, without a mount", ls_command},
+	{"pack", "make a trace from event lines, a dead run's parts or an OTF2 archive", pack_command},
+	{"check", "verify a trace, and say what is damaged or missing", check_command},
+};
+
+static int print_help(void)
+{
+	struct buffer text = {0};
+	buffer_print(&text, "usage: aimsfs COMMAND [ARGUMENT...]\n"
+			    "Records an MPI or PVM run, and serves its trace as plain files.\n\n");
+	for (size_t i = 0; i < COUNT(commands); i++)
+		buffer_print(&text, "  %-8s%s\n", commands[i].name, commands[i].help);
+	buffer_print(&text, "\nEach command takes --help, and has a manual page such as aimsfs-mount(1).\n");
+	int status = command_print(need(text.data));
+	buffer_free(&text);
+	return status;
+}
+
+int main(int argc, char **argv)
+{
+	if (argc < 2)
+		return command_misused("", "a command is needed");
+	for (size_t i = 0; i < COUNT(commands); i++)
+		if (strcmp(argv[1], commands[i].name) == 0)
+			return commands[i].run(argc - 1, argv + 1);
+	if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 || strcmp(argv[1], "help") == 0)
+		return print_help();
+	if (strcmp(argv[1], "--version") == 0)
+		return command_print("aimsfs " VERSION "\n");
+	/* `mount -t fuse.aimsfs` calls with TRACE DIR -o OPTIONS. */
+	if (argc == 5 && strcmp(argv[3], "-o") == 0) {
+		argv[0] = "mount";
+		return mount_command(argc, argv);
+	}
+	fault("there is no command %s", argv[1]);
+	return command_misused("", fault_text());
+}

@@ -1,0 +1,299 @@
+#include "fs/fuse.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fuse_lowlevel.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "fs/chatter.h"
+#include "fs/file.h"
+#include "fs/inode.h"
+#include "fs/signals.h"
+#include "monitor/trace/event.h"
+
+/* Each slow request takes a thread, and one more must be free to hear of its interrupt. */
+enum { THREADS = 1024, IDLE_THREADS = 8, BLOCK_BYTES = 128 << 10 };
+static const double FOREVER = 1e9;
+
+struct server {
+	struct namespace *namespace;
+	struct inodes inodes;
+	struct inode *root;
+};
+
+/* A request that may take long. */
+struct task {
+	fuse_req_t request;
+	struct log *log;
+	struct work work;
+	bool abandoned;
+};
+
+static struct server *server_of(fuse_req_t request)
+{
+	return fuse_req_userdata(request);
+}
+
+static struct inode *inode_of(fuse_req_t request, fuse_ino_t number)
+{
+	return number == FUSE_ROOT_ID ? server_of(request)->root : (struct inode *)(uintptr_t)number;
+}
+
+static bool reader_gave_up(void *context)
+{
+	struct task *task = context;
+	if (!task->abandoned && fuse_req_interrupted(task->request))
+		task->abandoned = !only_harmless_signals(fuse_req_ctx(task->request)->pid);
+	return task->abandoned;
+}
+
+static void task_begin(struct task *task, fuse_req_t request, const char *path)
+{
+	*task = (struct task){.request = request, .log = &server_of(request)->namespace->log};
+	log_begin(task->log, &task->work, path);
+	interrupt_watch(reader_gave_up, task);
+}
+
+/* With an error, answers the request and logs the cause. True if the answer is still due. */
+static bool task_end(struct task *task, int error)
+{
+	interrupt_watch(NULL, NULL);
+	log_end(task->log, &task->work);
+	/* Shells, desktops and git look for dot files wherever they go. */
+	if (error && !task->abandoned && basename(task->work.path)[0] != '.')
+		log_fault(task->log, task->work.path);
+	if (error)
+		fuse_reply_err(task->request, task->abandoned ? EINTR : error);
+	return !error;
+}
+
+static struct stat status_of(const struct entry *entry, int64_t size)
+{
+	struct timespec time = entry->namespace->modified;
+	return (struct stat){.st_ino = inode_number(entry->path, NULL),
+			     .st_mode = entry->type == ENTRY_FOLDER ? S_IFDIR | 0755 : S_IFREG | 0644,
+			     .st_nlink = 1,
+			     .st_uid = getuid(),
+			     .st_gid = getgid(),
+			     .st_size = size,
+			     .st_blksize = BLOCK_BYTES,
+			     .st_blocks = (size + 511) / 512,
+			     .st_atim = time,
+			     .st_mtim = time,
+			     .st_ctim = time};
+}
+
+/* The kernel lets one look-up into a folder at a time, so it must not make the file. It gets a size that has already
+ * expired, and default_permissions has it ask again before any open. */
+static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
+{
+	const struct entry *folder = &inode_of(request, parent)->entry;
+	char *path = entry_path(folder, name);
+	struct task task;
+	struct entry entry;
+	task_begin(&task, request, path);
+	int type = entry_step(folder, name, &entry);
+	if (task_end(&task, type < 0 ? EIO : type == ENTRY_ABSENT ? ENOENT : 0)) {
+		struct inodes *inodes = &server_of(request)->inodes;
+		struct inode *inode = inode_remember(inodes, &entry);
+		int64_t size = inode->size;
+		struct fuse_entry_param reply = {.ino = (uintptr_t)inode,
+						 .attr = status_of(&inode->entry, GREATER(size, 0)),
+						 .attr_timeout = size == NONE ? 0 : FOREVER,
+						 .entry_timeout = FOREVER};
+		if (fuse_reply_entry(request, &reply) != 0)
+			inode_forget(inodes, inode, 1);
+	}
+	free(path);
+}
+
+static void on_forget(fuse_req_t request, fuse_ino_t number, uint64_t lookups)
+{
+	if (number != FUSE_ROOT_ID)
+		inode_forget(&server_of(request)->inodes, inode_of(request, number), lookups);
+	fuse_reply_none(request);
+}
+
+static void on_getattr(fuse_req_t request, fuse_ino_t number, struct fuse_file_info *info)
+{
+	(void)info;
+	struct inode *inode = inode_of(request, number);
+	struct task task;
+	task_begin(&task, request, inode->entry.path);
+	int64_t size = inode_size(inode);
+	if (!task_end(&task, size < 0 ? EIO : 0))
+		return;
+	struct stat status = status_of(&inode->entry, size);
+	fuse_reply_attr(request, &status, file_is_live(&inode->entry) ? 0 : FOREVER);
+}
+
+static void on_open(fuse_req_t request, fuse_ino_t number, struct fuse_file_info *info)
+{
+	const struct entry *entry = &inode_of(request, number)->entry;
+	struct task task;
+	task_begin(&task, request, entry->path);
+	struct file *file = file_open(entry);
+	if (!task_end(&task, file ? 0 : EIO))
+		return;
+	info->fh = (uintptr_t)file;
+	info->direct_io = file_is_live(entry);
+	info->keep_cache = !info->direct_io;
+	if (fuse_reply_open(request, info) != 0)
+		file_close(file);
+}
+
+static void on_read(fuse_req_t request, fuse_ino_t number, size_t length, off_t offset, struct fuse_file_info *info)
+{
+	char *bytes = need(malloc(length + 1));
+	struct task task;
+	task_begin(&task, request, inode_of(request, number)->entry.path);
+	ssize_t got = file_read((struct file *)(uintptr_t)info->fh, bytes, length, offset);
+	if (task_end(&task, got < 0 ? EIO : 0))
+		fuse_reply_buf(request, bytes, got);
+	free(bytes);
+}
+
+static void on_release(fuse_req_t request, fuse_ino_t number, struct fuse_file_info *info)
+{
+	(void)number;
+	file_close((struct file *)(uintptr_t)info->fh);
+	fuse_reply_err(request, 0);
+}
+
+/* An open folder: its entries as the kernel wants them. */
+struct listing {
+	fuse_req_t request;
+	const char *path;
+	struct buffer records;
+};
+
+static void add_record(void *context, const char *name, enum entry_type type)
+{
+	struct listing *listing = context;
+	struct stat status = {.st_ino = inode_number(listing->path, name),
+			      .st_mode = type == ENTRY_FOLDER ? S_IFDIR : S_IFREG};
+	size_t length = fuse_add_direntry(listing->request, NULL, 0, name, NULL, 0);
+	char *record = need(buffer_extend(&listing->records, length));
+	fuse_add_direntry(listing->request, record, length, name, &status, (off_t)listing->records.length);
+}
+
+static void free_listing(struct listing *listing)
+{
+	buffer_free(&listing->records);
+	free(listing);
+}
+
+static void on_opendir(fuse_req_t request, fuse_ino_t number, struct fuse_file_info *info)
+{
+	const struct entry *folder = &inode_of(request, number)->entry;
+	struct listing *listing = allocate(1, sizeof *listing);
+	*listing = (struct listing){.request = request, .path = folder->path};
+	add_record(listing, ".", ENTRY_FOLDER);
+	add_record(listing, "..", ENTRY_FOLDER);
+	struct task task;
+	task_begin(&task, request, folder->path);
+	info->fh = (uintptr_t)listing;
+	if (!task_end(&task, entry_list(folder, add_record, listing) < 0 ? EIO : 0) || fuse_reply_open(request, info) != 0)
+		free_listing(listing);
+}
+
+/* The kernel drops a last record that is cut short, and asks for it again. */
+static void on_readdir(fuse_req_t request, fuse_ino_t number, size_t length, off_t offset, struct fuse_file_info *info)
+{
+	(void)number;
+	const struct buffer *records = &((struct listing *)(uintptr_t)info->fh)->records;
+	size_t start = LESSER((size_t)offset, records->length);
+	fuse_reply_buf(request, records->data + start, LESSER(length, records->length - start));
+}
+
+static void on_releasedir(fuse_req_t request, fuse_ino_t number, struct fuse_file_info *info)
+{
+	(void)number;
+	free_listing((struct listing *)(uintptr_t)info->fh);
+	fuse_reply_err(request, 0);
+}
+
+static void on_init(void *server, struct fuse_conn_info *connection)
+{
+	(void)server;
+	/* A file never changes, so what the kernel has read stays good. */
+	connection->want &= ~FUSE_CAP_AUTO_INVAL_DATA;
+	/* Reading ahead for a few slow files must leave room for the others. */
+	connection->max_background = 128;
+}
+
+static const struct fuse_lowlevel_ops operations = {
+	.init = on_init,
+	.lookup = on_lookup,
+	.forget = on_forget,
+	.getattr = on_getattr,
+	.open = on_open,
+	.read = on_read,
+	.release = on_release,
+	.opendir = on_opendir,
+	.readdir = on_readdir,
+	.releasedir = on_releasedir,
+};
+
+static struct fuse_session *mount_session(struct server *server, const struct mount *mount)
+{
+	char *options = NULL;
+	if (mount->options)
+		fuse_opt_add_opt(&options, mount->options);
+	fuse_opt_add_opt(&options, "ro,nosuid,nodev,default_permissions,auto_unmount,subtype=aimsfs");
+	fuse_opt_add_opt_escaped(&options, word_format("fsname=%s", mount->source)->text);
+	struct fuse_args arguments = FUSE_ARGS_INIT(3, ((char *[]){"aimsfs", "-o", need(options), NULL}));
+	struct fuse_session *session = fuse_session_new(&arguments, &operations, sizeof operations, server);
+	fuse_opt_free_args(&arguments);
+	free(options);
+	if (!session || fuse_session_mount(session, mount->folder) == 0)
+		return session;
+	fuse_session_destroy(session);
+	return NULL;
+}
+
+static int run_loop(struct fuse_session *session)
+{
+#if FUSE_USE_VERSION >= 312
+	struct fuse_loop_config *config = need(fuse_loop_cfg_create());
+	fuse_loop_cfg_set_max_threads(config, THREADS);
+	fuse_loop_cfg_set_idle_threads(config, IDLE_THREADS);
+	int result = fuse_session_loop_mt(session, config);
+	fuse_loop_cfg_destroy(config);
+	return result;
+#else
+	return fuse_session_loop_mt(session, &(struct fuse_loop_config){.max_idle_threads = IDLE_THREADS});
+#endif
+}
+
+static int run_session(struct fuse_session *session, bool foreground)
+{
+	if (fuse_set_signal_handlers(session) != 0 || fuse_daemonize(foreground) != 0)
+		return fault("cannot start the server: %m");
+	int result = run_loop(session);
+	fuse_remove_signal_handlers(session);
+	return result < 0 ? fault("the mount has failed: %s", strerror(-result)) : 0;
+}
+
+int serve(struct namespace *namespace, const struct mount *mount)
+{
+	struct server server = {.namespace = namespace, .inodes.lock = PTHREAD_MUTEX_INITIALIZER};
+	struct chatter chatter;
+	if (chatter_begin(&chatter) < 0)
+		return -1;
+	struct fuse_session *session = mount_session(&server, mount);
+	chatter_end(&chatter);
+	if (!session)
+		return fault("cannot mount on %s: %s; `aimsfs cat` works without FUSE", mount->folder, fault_text());
+	struct entry root;
+	entry_walk(namespace, "", &root);
+	server.root = inode_remember(&server.inodes, &root);
+	int result = run_session(session, mount->foreground);
+	fuse_session_unmount(session);
+	fuse_session_destroy(session);
+	inodes_free(&server.inodes);
+	return result;
+}

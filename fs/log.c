@@ -1,0 +1,93 @@
+#include "fs/log.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "monitor/trace/event.h"
+
+enum { PATH_SHOWN_MAX = 400 };
+
+void log_init(struct log *log)
+{
+	*log = (struct log){0};
+	pthread_mutex_init(&log->lock, NULL);
+}
+
+void log_free(struct log *log)
+{
+	for (size_t i = 0; i < LOG_LINES; i++)
+		free(log->lines[i]);
+	pthread_mutex_destroy(&log->lock);
+}
+
+/* A path may hold line ends and terminal controls. */
+static char *printable(const char *path)
+{
+	char *text = need(strndup(path, PATH_SHOWN_MAX));
+	for (char *c = text; *c; c++)
+		if ((unsigned char)*c < ' ' || *c == 0x7f)
+			*c = '?';
+	return text;
+}
+
+void log_fault(struct log *log, const char *path)
+{
+	struct buffer line = {0};
+	char *shown = printable(path);
+	buffer_print(&line, "%s: %s\n", shown, fault_text());
+	free(shown);
+	need(line.data);
+	pthread_mutex_lock(&log->lock);
+	if (log->count && strcmp(log->lines[(log->count - 1) % LOG_LINES], line.data) == 0)
+		log->count--;
+	free(log->lines[log->count % LOG_LINES]);
+	log->lines[log->count++ % LOG_LINES] = line.data;
+	pthread_mutex_unlock(&log->lock);
+}
+
+static int64_t now(void)
+{
+	struct timespec time;
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * SECOND + time.tv_nsec;
+}
+
+void log_begin(struct log *log, struct work *work, const char *path)
+{
+	pthread_mutex_lock(&log->lock);
+	*work = (struct work){.path = path, .began = now(), .next = log->works};
+	log->works = work;
+	pthread_mutex_unlock(&log->lock);
+}
+
+void log_end(struct log *log, struct work *work)
+{
+	pthread_mutex_lock(&log->lock);
+	struct work **link = &log->works;
+	while (*link != work)
+		link = &(*link)->next;
+	*link = work->next;
+	pthread_mutex_unlock(&log->lock);
+}
+
+static void write_work(const struct work *work, struct sink *sink)
+{
+	long long seconds = (now() - work->began) / SECOND;
+	if (!seconds)
+		return;
+	char *shown = printable(work->path);
+	sink_print(sink, "%s: working for %lld s, %llu events read\n", shown, seconds,
+		   (unsigned long long)work->events_read);
+	free(shown);
+}
+
+void log_write(struct log *log, struct sink *sink)
+{
+	pthread_mutex_lock(&log->lock);
+	for (size_t i = log->count - LESSER(log->count, LOG_LINES); i < log->count; i++)
+		sink_text(sink, log->lines[i % LOG_LINES]);
+	for (const struct work *work = log->works; work; work = work->next)
+		write_work(work, sink);
+	pthread_mutex_unlock(&log->lock);
+}

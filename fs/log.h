@@ -1,0 +1,34 @@
+/* What the file `log` tells: the latest errors, and the work that is under way. Any thread may call. */
+#pragma once
+
+#include <pthread.h>
+
+#include "filters/sink.h"
+
+enum { LOG_LINES = 256 };
+
+/* One request, from log_begin to log_end. */
+struct work {
+	const char *path;
+	_Atomic uint64_t events_read;
+	int64_t began;
+	struct work *next;
+};
+
+struct log {
+	pthread_mutex_t lock;
+	char *lines[LOG_LINES]; /* a ring */
+	size_t count;
+	struct work *works;
+};
+
+void log_init(struct log *);
+void log_free(struct log *);
+
+/* Adds "PATH: " and this thread's fault, unless the latest line says just that. */
+void log_fault(struct log *, const char *path);
+
+void log_begin(struct log *, struct work *, const char *path);
+void log_end(struct log *, struct work *);
+
+void log_write(struct log *, struct sink *);

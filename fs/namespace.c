@@ -1,0 +1,151 @@
+#include "fs/namespace.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "filters/input.h"
+#include "fs/row.h"
+#include "fs/spool.h"
+
+/* Together they stay well under the usual limit of 1,024 descriptors. */
+static const struct footprint views_kept = {.things = 24, .memory = 512 << 20, .files = 24, .disk = 16ULL << 30};
+static const struct footprint spools_kept = {.things = 4096, .memory = 32 << 20, .files = 128, .disk = 4ULL << 30};
+
+enum { TRACES_MAX = 512, STEM_MAX = NAME_MAX - 16 };
+
+static void destroy_view(void *trace)
+{
+	trace_close(trace);
+}
+
+static void destroy_spool(void *spool)
+{
+	spool_free(spool);
+}
+
+int namespace_find(const struct namespace *namespace, const char *name)
+{
+	for (size_t i = 0; i < namespace->trace_count; i++)
+		if (namespace->traces[i].name && strcmp(namespace->traces[i].name, name) == 0)
+			return (int)i;
+	return NONE;
+}
+
+/* "run" for "old/run.aims", "run.otf2" and "run/". */
+static const char *stem_of(const char *path)
+{
+	size_t end = strlen(path);
+	while (end && path[end - 1] == '/')
+		end--;
+	size_t start = end;
+	while (start && path[start - 1] != '/')
+		start--;
+	if (end - start > 5 && (strncmp(path + end - 5, ".aims", 5) == 0 || strncmp(path + end - 5, ".otf2", 5) == 0))
+		end -= 5;
+	while (start < end && path[start] == '.')
+		start++;
+	return start == end ? "trace" : word_intern(path + start, LESSER(end - start, STEM_MAX))->text;
+}
+
+static bool name_is_free(const struct namespace *namespace, const char *name)
+{
+	for (const struct row *row = rows; row < rows + row_count; row++) {
+		size_t length = strlen(row->path);
+		if (row->several && strncmp(name, row->path, length) == 0 && (!name[length] || name[length] == '.'))
+			return false;
+	}
+	return namespace_find(namespace, name) == NONE;
+}
+
+/* A trace that is called a-2 keeps that name, even if two called a come before it. */
+static void name_folders(struct namespace *namespace, char *const *paths)
+{
+	for (size_t i = 0; i < namespace->trace_count; i++)
+		if (name_is_free(namespace, stem_of(paths[i])))
+			namespace->traces[i].name = stem_of(paths[i]);
+	for (size_t i = 0; i < namespace->trace_count; i++)
+		for (unsigned n = 2; !namespace->traces[i].name; n++) {
+			const char *name = word_format("%s-%u", stem_of(paths[i]), n)->text;
+			if (namespace_find(namespace, name) == NONE)
+				namespace->traces[i].name = name;
+		}
+}
+
+static size_t damage_count(struct trace *trace, size_t at_least)
+{
+	while (trace_damage(trace, at_least))
+		at_least++;
+	return at_least;
+}
+
+static int open_next(struct namespace *namespace, const char *path)
+{
+	struct trace *trace = input_open(path);
+	if (!trace)
+		return -1;
+	struct origin *origin = &namespace->origins[namespace->trace_count];
+	namespace->traces[namespace->trace_count++].trace = trace;
+	origin->damage_met = damage_count(trace, 0);
+	if (fstat(trace->fd, &origin->status) < 0)
+		return fault("cannot read %s: %m", path);
+	if (origin->status.st_mtim.tv_sec >= namespace->modified.tv_sec)
+		namespace->modified = origin->status.st_mtim;
+	return 0;
+}
+
+struct namespace *namespace_open(char *const *paths, size_t count)
+{
+	struct namespace *namespace = allocate(1, sizeof *namespace);
+	namespace->traces = allocate(count, sizeof *namespace->traces);
+	namespace->origins = allocate(count, sizeof *namespace->origins);
+	cache_init(&namespace->views, views_kept, destroy_view);
+	cache_init(&namespace->spools, spools_kept, destroy_spool);
+	log_init(&namespace->log);
+	int result = count > TRACES_MAX ? fault("a tree holds at most %d traces", TRACES_MAX) : 0;
+	for (size_t i = 0; i < count && result == 0; i++)
+		result = open_next(namespace, paths[i]);
+	if (result < 0) {
+		namespace_close(namespace);
+		return NULL;
+	}
+	name_folders(namespace, paths);
+	return namespace;
+}
+
+void namespace_close(struct namespace *namespace)
+{
+	cache_free(&namespace->spools);
+	cache_free(&namespace->views);
+	log_free(&namespace->log);
+	for (size_t i = 0; i < namespace->trace_count; i++)
+		trace_close(namespace->traces[i].trace);
+	free(namespace->traces);
+	free(namespace->origins);
+	free(namespace);
+}
+
+/* Checksums keep a changed file's bytes out of any result, so a change does harm only once it shows as damage. */
+static int verify(struct trace *trace, struct origin *origin)
+{
+	size_t before = origin->damage_met, met = damage_count(trace, before);
+	if (met == before)
+		return 0;
+	struct stat now;
+	const struct stat *then = &origin->status;
+	if (fstat(trace->fd, &now) < 0 || now.st_size != then->st_size || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
+	    now.st_mtim.tv_nsec != then->st_mtim.tv_nsec)
+		return fault("%s has been overwritten or cut since it was opened; mount it again", trace->name);
+	origin->damage_met = met;
+	return 0;
+}
+
+int namespace_verify(struct namespace *namespace, int trace)
+{
+	if (trace != NONE)
+		return verify(namespace->traces[trace].trace, &namespace->origins[trace]);
+	for (size_t i = 0; i < namespace->trace_count; i++)
+		if (verify(namespace->traces[i].trace, &namespace->origins[i]) < 0)
+			return -1;
+	return 0;
+}

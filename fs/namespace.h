@@ -1,0 +1,36 @@
+/* The tree of one or more traces, with all that its readers share. Any number of threads may use it. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "filters/tree.h"
+#include "fs/cache.h"
+#include "fs/log.h"
+#include "monitor/trace/trace.h"
+
+/* What a trace's file was like when it was opened. */
+struct origin {
+	struct stat status;
+	_Atomic size_t damage_met; /* while the file was still like that */
+};
+
+struct namespace {
+	struct named_trace *traces;
+	struct origin *origins;
+	size_t trace_count;
+	struct timespec modified; /* the newest trace's time, which every entry has */
+	struct cache views;	  /* of struct trace */
+	struct cache spools;	  /* of struct spool */
+	struct log log;
+};
+
+/* Takes traces or OTF2 archives. NULL with a fault. */
+struct namespace *namespace_open(char *const *paths, size_t count);
+void namespace_close(struct namespace *);
+
+/* The place of the trace whose folder has this name, or NONE. */
+int namespace_find(const struct namespace *, const char *name);
+
+/* Call it after reading a trace, or with NONE after reading any. -1 with a fault if the file was overwritten or cut
+ * under the reader, so that what it has read may lack events which the tree has already counted. */
+int namespace_verify(struct namespace *, int trace);
