@@ -196,7 +196,8 @@ static void on_opendir(fuse_req_t request, fuse_ino_t number, struct fuse_file_i
 	struct task task;
 	task_begin(&task, request, folder->path);
 	info->fh = (uintptr_t)listing;
-	if (!task_end(&task, entry_list(folder, add_record, listing) < 0 ? EIO : 0) || fuse_reply_open(request, info) != 0)
+	if (!task_end(&task, entry_list(folder, add_record, listing) < 0 ? EIO : 0) ||
+	    fuse_reply_open(request, info) != 0)
 		free_listing(listing);
 }
 

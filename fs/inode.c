@@ -1,6 +1,10 @@
 #include "fs/inode.h"
 
+/* This header has a `struct entry` of its own. */
+#define entry search_entry
 #include <search.h>
+#undef entry
+
 #include <stdlib.h>
 #include <string.h>
 

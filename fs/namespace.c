@@ -63,12 +63,12 @@ static void name_folders(struct namespace *namespace, char *const *paths)
 {
 	for (size_t i = 0; i < namespace->trace_count; i++)
 		if (name_is_free(namespace, stem_of(paths[i])))
-			namespace->traces[i].name = stem_of(paths[i]);
+	namespace->traces[i].name = stem_of(paths[i]);
 	for (size_t i = 0; i < namespace->trace_count; i++)
 		for (unsigned n = 2; !namespace->traces[i].name; n++) {
 			const char *name = word_format("%s-%u", stem_of(paths[i]), n)->text;
 			if (namespace_find(namespace, name) == NONE)
-				namespace->traces[i].name = name;
+			namespace->traces[i].name = name;
 		}
 }
 
@@ -90,7 +90,7 @@ static int open_next(struct namespace *namespace, const char *path)
 	if (fstat(trace->fd, &origin->status) < 0)
 		return fault("cannot read %s: %m", path);
 	if (origin->status.st_mtim.tv_sec >= namespace->modified.tv_sec)
-		namespace->modified = origin->status.st_mtim;
+	namespace->modified = origin->status.st_mtim;
 	return 0;
 }
 

@@ -14,7 +14,8 @@ struct origin {
 	_Atomic size_t damage_met; /* while the file was still like that */
 };
 
-struct namespace {
+struct namespace
+{
 	struct named_trace *traces;
 	struct origin *origins;
 	size_t trace_count;

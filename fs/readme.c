@@ -8,20 +8,18 @@ enum { HELP_COLUMN = 28 };
 
 static const char one_opening[] = "This folder is the trace of one run. Each file is made when it is read.\n\n";
 
-static const char one_closing[] =
-	"\nViews stack from left to right. Any table also opens as NAME.csv and NAME.json.\n"
-	"\nTry:\n"
-	"  cat profile tune/diagnosis\n"
-	"  awk '$5==\"send\" && $9>65536' nodes/0/events\n"
-	"  grep MPI_Allreduce events | aims-tally\n"
-	"  cat corrected/time/0-150ms/only/0-1/profile\n"
-	"\nThe manual: aimsfs(4) for these files, aimsfs-cookbook(7) for more one-liners.\n";
+static const char one_closing[] = "\nViews stack from left to right. Any table also opens as NAME.csv and NAME.json.\n"
+				  "\nTry:\n"
+				  "  cat profile tune/diagnosis\n"
+				  "  awk '$5==\"send\" && $9>65536' nodes/0/events\n"
+				  "  grep MPI_Allreduce events | aims-tally\n"
+				  "  cat corrected/time/0-150ms/only/0-1/profile\n"
+				  "\nThe manual: aimsfs(4) for these files, aimsfs-cookbook(7) for more one-liners.\n";
 
 static const char several_opening[] = "This folder holds several runs. Each file is made when it is read.\n\n"
 				      "  NAME/                     the whole tree of one run; see its README\n";
 
-static const char several_closing[] =
-	"\nAny table also opens as NAME.csv and NAME.json.\n\nThe manual: aimsfs(4).\n";
+static const char several_closing[] = "\nAny table also opens as NAME.csv and NAME.json.\n\nThe manual: aimsfs(4).\n";
 
 static void write_row(const struct row *row, struct sink *sink)
 {

@@ -98,13 +98,13 @@ int scope_open(struct scope *scope, const struct entry *entry)
 	struct namespace *namespace = entry->namespace;
 	size_t stem_end = strlen(entry->path) - strlen(syntax_suffixes[entry->syntax]);
 	*scope = (struct scope){.namespace = namespace,
-			      .view = path_part(entry, entry->view_start, entry->view_end),
-			      .subtree_path = path_part(entry, entry->subtree_start, stem_end)};
+				.view = path_part(entry, entry->view_start, entry->view_end),
+				.subtree_path = path_part(entry, entry->subtree_start, stem_end)};
 	scope->place = (struct place){.view = scope->view,
-				     .traces = namespace->traces,
-				     .trace_count = namespace->trace_count,
-				     .first = entry->first == NONE ? NULL : &namespace->traces[entry->first],
-				     .second = entry->second == NONE ? NULL : &namespace->traces[entry->second]};
+				      .traces = namespace->traces,
+				      .trace_count = namespace->trace_count,
+				      .first = entry->first == NONE ? NULL : &namespace->traces[entry->first],
+				      .second = entry->second == NONE ? NULL : &namespace->traces[entry->second]};
 	if (entry->trace == NONE)
 		return 0;
 	scope->place.trace = hold(namespace, entry->trace, scope->view, &scope->derived);

@@ -11,8 +11,8 @@ enum { BLOCK_BYTES = 64 << 10, PACKED_MAX = LZ4_COMPRESSBOUND(BLOCK_BYTES), HELD
 
 struct spool {
 	uint64_t size;
-	struct buffer ends;   /* of uint64_t: where each packed block ends */
-	int fd;		      /* has the first `spilled` packed bytes */
+	struct buffer ends; /* of uint64_t: where each packed block ends */
+	int fd;		    /* has the first `spilled` packed bytes */
 	uint64_t spilled;
 	struct buffer packed; /* has the rest */
 	struct buffer block;  /* the one being filled */
@@ -95,7 +95,8 @@ static int unpack_block(const struct spool *spool, uint64_t number, char to[BLOC
 	char stored[PACKED_MAX];
 	if (spool->fd >= 0 && !read_fully(spool->fd, stored, length, start))
 		return fault("cannot read a temporary file back: %m");
-	int unpacked = LZ4_decompress_safe(spool->fd >= 0 ? stored : spool->packed.data + start, to, length, BLOCK_BYTES);
+	int unpacked =
+		LZ4_decompress_safe(spool->fd >= 0 ? stored : spool->packed.data + start, to, length, BLOCK_BYTES);
 	if (unpacked != (int)LESSER(BLOCK_BYTES, spool->size - number * BLOCK_BYTES))
 		return fault("a temporary file under TMPDIR is damaged");
 	return 0;

@@ -1,0 +1,29 @@
+/* The messages that are in flight at a window's start, and which receives inside the window take them.
+ * The steps come in this order, each with the lines of a merged scan. */
+#pragma once
+
+#include "monitor/trace/trace.h"
+
+struct flights;
+
+/* `counted`: the lines before the window will be given from the trace's start. */
+struct flights *flights_open(struct trace *, bool counted);
+
+/* Takes the `send`, `post`, `recv` and `done` lines before the window. */
+void flights_count(struct flights *, const struct event *);
+
+/* Adds the posts that are still open to a buffer of struct event. */
+void flights_reach_edge(struct flights *, struct buffer *posts);
+
+/* Unless counted, takes the window's `send` and `recv` lines: a receive that finds nothing sent shows one more. */
+void flights_infer(struct flights *, const struct event *);
+
+/* If there are any, flights_offer takes the window's `post`, `recv` and `done` lines. */
+bool flights_any(const struct flights *);
+void flights_offer(struct flights *, const struct event *);
+void flights_choose(struct flights *);
+
+/* Takes the window's `send` and `recv` lines. True if the other end lies before the window. */
+bool flights_cross(struct flights *, const struct event *);
+
+void flights_close(struct flights *);

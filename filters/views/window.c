@@ -1,0 +1,233 @@
+/* time/A-B/. Each call and region is cut at the edges, so that the windows of a partition add up exactly. */
+#include <stdlib.h>
+
+#include "filters/spans.h"
+#include "filters/views/cut.h"
+#include "filters/views/edge.h"
+#include "monitor/trace/map.h"
+#include "monitor/trace/scan.h"
+#include "monitor/trace/writer.h"
+
+struct nest {
+	uint64_t key;	      /* node and thread */
+	struct buffer enters; /* of struct event, as they were written */
+};
+
+struct cutter {
+	struct trace *trace;
+	struct writer *writer;
+	struct window window;
+	struct map nests;
+	const struct strand *strand; /* the latest that was asked whether it lives on into the window */
+	bool strand_lives;
+};
+
+static struct buffer *open_regions(struct cutter *cutter, int32_t node, int32_t thread)
+{
+	uint64_t key = (uint64_t)node << 32 | (uint32_t)thread;
+	return &((struct nest *)map_get(&cutter->nests, &key))->enters;
+}
+
+static int64_t share(int64_t count, int64_t part, int64_t whole)
+{
+	return (int64_t)((__int128)count * part / whole);
+}
+
+/* A line that stands for many calls gives each window a share of them, as of its time. */
+static void clip_repeats(struct event *part, const struct event *whole, int64_t until)
+{
+	int64_t repeat = attrs_number(whole, "repeat", 1), before = part->time - whole->time;
+	int64_t over = LESSER(GREATER(attrs_number(whole, "over", 0), whole->dur), TIME_MAX);
+	if (attrs_has(whole, "over") && (before || over > until - whole->time))
+		attrs_set_number(part, "over", LESSER(over - before, until - part->time));
+	if (repeat <= 1 || part->dur == whole->dur)
+		return;
+	int64_t calls = share(repeat, before + part->dur, whole->dur) - share(repeat, before, whole->dur);
+	attrs_set_number(part, "repeat", GREATER(calls, 1));
+	attrs_set_number(part, "min", LESSER(attrs_number(whole, "min", 0), part->dur));
+	attrs_set_number(part, "max", LESSER(attrs_number(whole, "max", TIME_MAX), part->dur));
+}
+
+static struct event clip_call(const struct event *whole, struct window window)
+{
+	struct event part = *whole;
+	part.time = GREATER(whole->time, window.from);
+	part.dur = LESSER(event_end(whole), window.until) - part.time;
+	if (part.time > whole->time)
+		part.bytes = NONE;
+	if (whole->attrs)
+		clip_repeats(&part, whole, window.until);
+	if (part.dur < whole->dur)
+		attrs_set_number(&part, "cut", 1);
+	return part;
+}
+
+static struct event clip_enter(struct cutter *cutter, struct event enter)
+{
+	if (enter.time < cutter->window.from) {
+		enter.time = cutter->window.from;
+		attrs_set_number(&enter, "cut", 1);
+	}
+	*BUFFER_PUSH(open_regions(cutter, enter.node, enter.thread), struct event) = enter;
+	return enter;
+}
+
+static struct event clip_leave(struct cutter *cutter, struct event leave)
+{
+	struct buffer *enters = open_regions(cutter, leave.node, leave.thread);
+	enters->length -= enters->length ? sizeof(struct event) : 0;
+	if (leave.time - leave.dur < cutter->window.from && cutter->window.from > 0) {
+		leave.dur = leave.time - cutter->window.from;
+		attrs_set_number(&leave, "cut", 1);
+	}
+	return leave;
+}
+
+static int put(struct cutter *cutter, const struct event *event)
+{
+	struct event part = *event;
+	if (event->kind == KIND_CALL || event->kind == KIND_FLUSH)
+		part = clip_call(event, cutter->window);
+	else if (event->kind == KIND_ENTER)
+		part = clip_enter(cutter, part);
+	else if (event->kind == KIND_LEAVE)
+		part = clip_leave(cutter, part);
+	else if (event_defines_cut(event))
+		return 0;
+	part.time = GREATER(part.time, cutter->window.from);
+	return writer_add(cutter->writer, &part);
+}
+
+static int64_t thread_end(const struct node *node, const struct strand *strand)
+{
+	int64_t start, end;
+	thread_life(node, strand, &start, &end);
+	return end;
+}
+
+/* A region that was never left ends with its thread. */
+static bool thread_lives_on(struct cutter *cutter, const struct event *event)
+{
+	const struct node *node = trace_node(cutter->trace, event->node);
+	const struct strand *strand =
+		cutter->strand && cutter->strand->node == event->node ? cutter->strand : node->strands;
+	while (strand->thread != event->thread)
+		strand++;
+	if (strand != cutter->strand)
+		cutter->strand_lives = thread_end(node, strand) >= cutter->window.from;
+	cutter->strand = strand;
+	return cutter->strand_lives;
+}
+
+static int carry_in(const struct event *event, void *context)
+{
+	struct cutter *cutter = context;
+	bool lasting = event->kind == KIND_DEF && !event_defines(event, "access") &&
+		       !event_defines(event, "exposure") && !event_defines(event, "end");
+	bool open = event->kind == KIND_CALL || event->kind == KIND_FLUSH || event->kind == KIND_ENTER;
+	return lasting || (open && thread_lives_on(cutter, event)) ? put(cutter, event) : 0;
+}
+
+static bool node_lives_in(const struct node *node, struct window window)
+{
+	return node->start < window.until && node->end >= window.from;
+}
+
+static int open_node(struct cutter *cutter, const struct node *node)
+{
+	int64_t from = cutter->window.from;
+	struct event cut = event_definition("cut", node->number, node->strands->thread, GREATER(from, node->start));
+	if (writer_add(cutter->writer, &cut) < 0)
+		return -1;
+	return node->start < from ? scan_context(cutter->trace, node, from, carry_in, cutter) : 0;
+}
+
+static int leave_regions(struct cutter *cutter, const struct node *node, const struct strand *strand)
+{
+	const struct buffer *enters = open_regions(cutter, strand->node, strand->thread);
+	if (!enters->length || thread_end(node, strand) < cutter->window.until)
+		return 0;
+	for (size_t i = BUFFER_COUNT(enters, struct event); i-- > 0;) {
+		const struct event *enter = &BUFFER_ITEMS(enters, struct event)[i];
+		struct event leave = event_blank(KIND_LEAVE, enter->node, cutter->window.until);
+		leave.thread = enter->thread;
+		leave.name = enter->name;
+		leave.site = enter->site;
+		leave.dur = leave.time - enter->time;
+		attrs_set_number(&leave, "cut", 1);
+		if (writer_add(cutter->writer, &leave) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int close_node(struct cutter *cutter, const struct node *node)
+{
+	if (node->end < cutter->window.until)
+		return 0;
+	for (size_t i = 0; i < node->strand_count; i++)
+		if (leave_regions(cutter, node, &node->strands[i]) < 0)
+			return -1;
+	struct event end = event_definition("end", node->number, node->strands->thread, cutter->window.until);
+	return writer_add(cutter->writer, &end);
+}
+
+static int each_node(struct cutter *cutter, int (*step)(struct cutter *, const struct node *))
+{
+	const struct trace *trace = cutter->trace;
+	for (const struct node *node = trace->nodes; node < trace->nodes + trace->node_count; node++)
+		if (node_lives_in(node, cutter->window) && step(cutter, node) < 0)
+			return -1;
+	return 0;
+}
+
+static int put_marked(struct cutter *cutter, struct event event)
+{
+	attrs_set_number(&event, "cut", 1);
+	return put(cutter, &event);
+}
+
+static int carry_posts(struct cutter *cutter, const struct edge *edge)
+{
+	BUFFER_EACH (edge_open_posts(edge), struct event, post)
+		if (node_lives_in(trace_node(cutter->trace, post->node), cutter->window) &&
+		    put_marked(cutter, *post) < 0)
+			return -1;
+	return 0;
+}
+
+static int copy_inside(struct cutter *cutter, struct edge *edge)
+{
+	struct selection inside = {.from = cutter->window.from, .until = cutter->window.until};
+	struct scan *scan = scan_open(cutter->trace, inside);
+	int result = 0;
+	for (const struct event *event; result == 0 && (event = scan_next(scan));)
+		result = edge_crosses(edge, event) ? put_marked(cutter, *event) : put(cutter, event);
+	return scan_close(scan) | result;
+}
+
+static void state_facts(const struct cutter *cutter, const char *argument, const struct edge *edge)
+{
+	const char *outer = trace_fact(cutter->trace, "window");
+	writer_fact(cutter->writer, "window", "%s%s%s", argument, outer ? " within " : "", outer ?: "");
+	if (!edge_is_counted(edge))
+		writer_fact(cutter->writer, "window-edge", "inferred");
+}
+
+int window_view(struct trace *trace, const char *argument, struct writer *writer)
+{
+	struct cutter cutter = {.trace = trace, .writer = writer, .nests = MAP_OF(struct nest)};
+	if (window_parse(argument, &cutter.window) < 0 || writer_inherit(writer, trace) < 0)
+		return -1;
+	struct edge *edge = edge_find(trace, cutter.window);
+	if (!edge)
+		return -1;
+	state_facts(&cutter, argument, edge);
+	bool failed = each_node(&cutter, open_node) < 0 || carry_posts(&cutter, edge) < 0 ||
+		      copy_inside(&cutter, edge) < 0 || each_node(&cutter, close_node) < 0;
+	edge_free(edge);
+	MAP_EACH (&cutter.nests, struct nest, nest)
+		buffer_free(&nest->enters);
+	map_free(&cutter.nests);
+	return failed ? -1 : 0;
+}
