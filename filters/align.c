@@ -46,7 +46,8 @@ static void spill(struct aligner *aligner)
 {
 	if (aligner->spool < 0 && !aligner->failed)
 		aligner->spool = scratch_file();
-	aligner->failed |= aligner->spool < 0 || !write_fully(aligner->spool, aligner->cells.data, aligner->cells.length);
+	aligner->failed |=
+		aligner->spool < 0 || !write_fully(aligner->spool, aligner->cells.data, aligner->cells.length);
 	aligner->spooled += aligner->cells.length;
 	aligner->cells.length = 0;
 }
@@ -99,7 +100,8 @@ int aligner_close(struct aligner *aligner, struct sink *sink)
 	char *block = aligner->spooled ? allocate(HELD_BYTES_MAX, 1) : NULL;
 	for (uint64_t done = 0; done < aligner->spooled && !aligner->failed;) {
 		size_t length = LESSER(aligner->spooled - done, (uint64_t)HELD_BYTES_MAX);
-		size_t used = read_fully(aligner->spool, block, length, done) ? put_cells(aligner, block, length, sink) : 0;
+		size_t used =
+			read_fully(aligner->spool, block, length, done) ? put_cells(aligner, block, length, sink) : 0;
 		aligner->failed = !used;
 		done += used;
 	}

@@ -17,7 +17,7 @@ struct comm {
 	size_t member_count;
 	int64_t size; /* as defined, both sides together; else member_count */
 	bool inter;
-	int64_t made; /* the time of its first definition, else of its first use */
+	int64_t made;		      /* the time of its first definition, else of its first use */
 	const struct member *by_node; /* the members again, by node */
 };
 

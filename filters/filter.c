@@ -1,7 +1,7 @@
 #include "filters/filter.h"
 
-#include <getopt.h>
 #include <errno.h>
+#include <getopt.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>

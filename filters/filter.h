@@ -30,7 +30,8 @@ struct filter {
 	/* The result: one of these two. A table is also offered as --csv and --json. */
 	table_function *table;
 	file_function *file;
-	/* Optional, and ended by a zeroed row: results that `-f NAME` picks instead. Needs -f if both above are NULL. */
+	/* Optional, and ended by a zeroed row: results that `-f NAME` picks instead. Needs -f if both above are NULL.
+	 */
 	const struct filter_choice *choices;
 	const struct filter_option *options; /* optional, and ended by a zeroed row */
 	/* Optional. Runs after the options are read, and may set `table` or `file`. -1 with a fault is a wrong call. */

@@ -56,6 +56,6 @@ void message_release(struct matcher *, struct message *);
 /* Frees all messages, held or not. -1 with a fault if the matcher was interrupted. */
 int matcher_close(struct matcher *);
 
-/* Visits every message in the order of sending, with both ends unless it is `unmatched`. A receive without a send
- * stands at its own time, or at its posting. Stops with -1 if `visit` returns -1. */
+/* Visits every message in the order of sending, with both ends unless it is `unmatched`. Receives without a send
+ * may come last. Stops with -1 if `visit` returns -1. */
 int messages_each(struct trace *, int (*visit)(const struct message *, void *), void *context);

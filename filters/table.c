@@ -149,6 +149,14 @@ void table_text(struct table *table, const char *text)
 		table_none(table);
 }
 
+void table_token(struct table *table, const char *token)
+{
+	if (token)
+		put(table, CELL_TOKEN, token, strnlen(token, SINK_ROOM_MAX / 2));
+	else
+		table_none(table);
+}
+
 void table_integer(struct table *table, int64_t value)
 {
 	char digits[DECIMAL_ROOM];

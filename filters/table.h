@@ -31,6 +31,7 @@ void table_begin(struct table *, enum table_shape, const char *columns);
 void table_none(struct table *);
 void table_word(struct table *, const struct word *); /* NULL is none */
 void table_text(struct table *, const char *);	      /* likewise */
+void table_token(struct table *, const char *);	      /* likewise, for text that is escaped already */
 void table_integer(struct table *, int64_t);
 void table_seconds(struct table *, int64_t nanoseconds);
 void table_real(struct table *, double, int decimals); /* NaN is none */

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "monitor/trace/checksum.h"
-#include "monitor/trace/event.h"
+#include "monitor/trace/line.h"
 #include "monitor/trace/varint.h"
 
 enum { MAGIC_BYTES = 4, CHECKED_BYTES = CHUNK_HEADER_BYTES - 8, LZ4_BEST_RATIO = 255 };
@@ -19,8 +19,9 @@ enum { MAGIC_BYTES = 4, CHECKED_BYTES = CHUNK_HEADER_BYTES - 8, LZ4_BEST_RATIO =
 static const struct field {
 	size_t offset, width;
 } fields[] = {
-	FIELD(type),  FIELD(packed_bytes), FIELD(bytes),   FIELD(node),	 FIELD(thread), FIELD(rows),  FIELD(kinds),
-	FIELD(depth), FIELD(floor),	   FIELD(ordinal), FIELD(first), FIELD(last),	FIELD(reach), FIELD(checksum),
+	FIELD(type),  FIELD(packed_bytes), FIELD(bytes), FIELD(node),	    FIELD(thread),
+	FIELD(rows),  FIELD(kinds),	   FIELD(depth), FIELD(floor),	    FIELD(ordinal),
+	FIELD(first), FIELD(last),	   FIELD(reach), FIELD(text_bytes), FIELD(checksum),
 };
 
 void chunk_header_put(uint8_t to[CHUNK_HEADER_BYTES], const struct chunk *chunk)
@@ -39,7 +40,8 @@ static bool within_limits(const struct chunk *c)
 	return c->bytes <= CHUNK_BYTES_MAX && c->packed_bytes <= LZ4_COMPRESSBOUND(CHUNK_BYTES_MAX) &&
 	       c->bytes / LZ4_BEST_RATIO <= c->packed_bytes && c->rows <= CHUNK_ROWS_MAX && c->node < NODES_MAX &&
 	       c->thread < THREADS_MAX && 0 <= c->first && c->first <= c->last && c->last <= c->reach &&
-	       c->reach < TIME_MAX && c->floor <= c->depth && c->ordinal < TIME_MAX;
+	       c->reach < TIME_MAX && c->floor <= c->depth && c->ordinal < TIME_MAX &&
+	       c->text_bytes <= (uint64_t)c->rows * LINE_BYTES_MAX;
 }
 
 bool chunk_header_get(const uint8_t from[CHUNK_HEADER_BYTES], struct chunk *chunk)

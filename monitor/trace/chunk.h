@@ -10,7 +10,7 @@
 enum {
 	FORMAT_VERSION = 1,
 	FILE_HEADER_BYTES = 16,
-	CHUNK_HEADER_BYTES = 88,
+	CHUNK_HEADER_BYTES = 96,
 	TRAILER_BYTES = 24,
 	INDEX_ENTRY_BYTES = 8 + CHUNK_HEADER_BYTES,
 	CHUNK_ROWS_MAX = 1 << 16,
@@ -27,6 +27,7 @@ enum chunk_type {
 	CHUNK_INDEX,
 	CHUNK_NUMBERED, /* in parts only: events whose labels are numbers */
 	CHUNK_NOTE,	/* in parts only */
+	CHUNK_TOTALS,
 };
 
 struct chunk {
@@ -37,8 +38,10 @@ struct chunk {
 	uint64_t ordinal;      /* the thread's events before this chunk */
 	int64_t first, last;   /* times of the first and last rows */
 	int64_t reach;	       /* the latest event_end */
+	uint64_t text_bytes;   /* of its rows as event lines */
 	uint64_t checksum;     /* of the packed payload */
 	uint64_t offset;       /* in the file; not in the header */
+	uint64_t text_so_far;  /* the thread's text_bytes up to and with this chunk; not in the header */
 };
 
 static inline uint64_t chunk_end(const struct chunk *chunk)

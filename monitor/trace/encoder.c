@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "monitor/trace/columns.h"
+#include "monitor/trace/line.h"
 
 struct form_key {
 	uintptr_t labels[EVENT_LABELS];
@@ -73,6 +74,8 @@ static void count_row(struct encoder *encoder, const struct event *event)
 {
 	struct chunk *chunk = &encoder->chunk;
 	chunk->rows++;
+	if (chunk->type == CHUNK_EVENTS)
+		chunk->text_bytes += line_length(event);
 	chunk->kinds |= KIND_BIT(event->kind);
 	chunk->last = event->time;
 	chunk->reach = GREATER(chunk->reach, event_end(event));
@@ -167,6 +170,7 @@ static void start_next_chunk(struct encoder *encoder)
 	struct chunk *chunk = &encoder->chunk;
 	chunk->ordinal += chunk->rows;
 	chunk->rows = chunk->kinds = 0;
+	chunk->text_bytes = 0;
 	chunk->depth = chunk->floor = encoder->depth;
 	map_free(&encoder->forms);
 	for (int i = 0; i < COLUMNS; i++)

@@ -1,6 +1,6 @@
 #include "monitor/trace/event.h"
 
-const char *const kind_names[KINDS] = {
+const char kind_names[KINDS][8] = {
 	[KIND_CALL] = "call",	[KIND_SEND] = "send",	  [KIND_POST] = "post",	  [KIND_RECV] = "recv",
 	[KIND_DONE] = "done",	[KIND_COLL] = "coll",	  [KIND_PUT] = "put",	  [KIND_GET] = "get",
 	[KIND_ACC] = "acc",	[KIND_IO] = "io",	  [KIND_ENTER] = "enter", [KIND_LEAVE] = "leave",

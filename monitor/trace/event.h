@@ -30,7 +30,7 @@ enum kind {
 };
 #define KIND_BIT(kind) (1u << (kind))
 
-extern const char *const kind_names[KINDS];
+extern const char kind_names[KINDS][8];
 
 #define NONE (-1)	     /* no peer, no size */
 #define NO_TAG INT64_MIN     /* tags may be negative */

@@ -7,12 +7,21 @@
 #define LINE_HEADER "#time\tdur\tnode\tthread\tkind\tname\tpeer\ttag\tbytes\tcomm\tsite\tattrs\n"
 
 /* The most that a line takes: three escaped names, the attributes and the numbers. */
-enum { LINE_BYTES_MAX = 13 * WORD_MAX + 512, LINE_SLACK = 64 };
+enum { LINE_NUMBERS_ROOM = 512, LINE_BYTES_MAX = 13 * WORD_MAX + LINE_NUMBERS_ROOM };
+
+/* Enough room for line_put. */
+static inline size_t line_room(const struct event *event)
+{
+	size_t room = LINE_NUMBERS_ROOM;
+	for (int i = 0; i < EVENT_LABELS; i++)
+		room += event->labels[i] ? ((const struct word *)event->labels[i])->token_length : 0;
+	return room;
+}
 
 /* With its newline. */
 size_t line_length(const struct event *);
 
-/* Writes the line and returns its end. It may spoil LINE_SLACK bytes after that. */
+/* Writes the line and returns its end. It may spoil the rest of its room. */
 char *line_put(char *to, const struct event *);
 
 /* Likewise, the attrs field alone. */

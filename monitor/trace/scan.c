@@ -25,7 +25,7 @@ struct scan {
 	size_t lane_count;
 	struct turn *heap; /* the lanes that have more, soonest first */
 	size_t waiting;
-	uint64_t rows_read;
+	uint64_t rows_read, lost_text;
 	bool delivered; /* the first lane's head is already the caller's */
 	bool stopped;
 };
@@ -74,10 +74,14 @@ static void open_chunk(struct scan *scan, struct lane *lane)
 	if (!lane->decoder)
 		lane->decoder = allocate(1, sizeof *lane->decoder);
 	scan->stopped = interrupted();
-	progress_tell(scan->rows_read, scan->selection.node ? scan->selection.node->events : scan->trace->events);
+	if (!scan->selection.quiet)
+		progress_tell(scan->rows_read,
+			      scan->selection.node ? scan->selection.node->events : scan->trace->events);
 	scan->rows_read += lane->chunk->rows;
-	if (!decoder_open(lane->decoder, scan->trace->fd, lane->chunk))
-		lane->decoder->failed = true;
+	if (decoder_open(lane->decoder, scan->trace->fd, lane->chunk))
+		return;
+	lane->decoder->failed = true;
+	scan->lost_text += lane->chunk->first >= lane->from ? lane->chunk->text_bytes : 0;
 }
 
 /* Moves the lane to its next wanted event, or to the next chunk's header. False when it has no more. */
@@ -173,6 +177,18 @@ struct position scan_tell(const struct scan *scan)
 		return (struct position){.time = scan->waiting ? 0 : TIME_MAX};
 	const struct lane *lane = &scan->lanes[scan->heap[0].lane];
 	return (struct position){lane->head->time, scan->heap[0].lane, head_ordinal(lane) + 1};
+}
+
+bool scan_stopped(const struct scan *scan)
+{
+	return scan->stopped;
+}
+
+uint64_t scan_lost_text(struct scan *scan)
+{
+	uint64_t lost = scan->lost_text;
+	scan->lost_text = 0;
+	return lost;
 }
 
 int scan_close(struct scan *scan)

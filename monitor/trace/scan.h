@@ -15,6 +15,7 @@ struct selection {
 	uint32_t kinds;		 /* only these KIND_BITs; chunks without them are not read */
 	int64_t from, until;	 /* only from <= time < until. An `until` of 0 is open. */
 	bool by_thread;		 /* one thread after another, not merged: quicker, and holds one chunk in all */
+	bool quiet;		 /* tells no progress, being a part of other work */
 };
 
 /* A place between two events of a merged scan. */
@@ -35,6 +36,12 @@ const struct event *scan_next(struct scan *);
 
 /* The place just after the event that scan_next last gave. */
 struct position scan_tell(const struct scan *);
+
+/* Whether it has ended early, on an interrupt. */
+bool scan_stopped(const struct scan *);
+
+/* The text_bytes of the damaged chunks, begun within the selection, that it has passed since the last call. */
+uint64_t scan_lost_text(struct scan *);
 
 /* -1 with a fault if the scan was interrupted. */
 int scan_close(struct scan *);

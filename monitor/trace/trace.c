@@ -51,12 +51,18 @@ const char *trace_damage(struct trace *trace, size_t n)
 	return line;
 }
 
+bool trace_marked(const char *start, size_t length)
+{
+	/* Either magic will do, so that one damaged or missing byte does not disown the trace. */
+	length = LESSER(length, (size_t)TRACE_MARKS_BYTES);
+	return length && (memcmp(start, FILE_MAGIC, LESSER(length, 8u)) == 0 || memmem(start, length, CHUNK_MAGIC, 4));
+}
+
 bool trace_recognize(int fd)
 {
-	/* Either magic will do, so that one damaged byte does not disown the trace. */
-	char start[FILE_HEADER_BYTES + 4] = {0};
-	return pread(fd, start, sizeof start, 0) > 0 &&
-	       (memcmp(start, FILE_MAGIC, 8) == 0 || memcmp(start + FILE_HEADER_BYTES, CHUNK_MAGIC, 4) == 0);
+	char start[TRACE_MARKS_BYTES];
+	ssize_t length = pread(fd, start, sizeof start, 0);
+	return length > 0 && trace_marked(start, (size_t)length);
 }
 
 static int check_header(struct trace *trace)
@@ -169,7 +175,7 @@ static void list_strands(struct trace *trace)
 			strand = BUFFER_PUSH(&strands, struct strand);
 			*strand = (struct strand){(int32_t)chunk->node, (int32_t)chunk->thread, chunk, 0};
 		}
-		strand->chunk_count++;
+		chunk->text_so_far = chunk->text_bytes + (strand->chunk_count++ ? chunk[-1].text_so_far : 0);
 		trace->kinds |= chunk->kinds;
 	}
 	trace->strands = BUFFER_ITEMS(&strands, struct strand);
@@ -231,19 +237,23 @@ struct trace *trace_open_fd(int fd, const char *name)
 	return NULL;
 }
 
+int trace_open_fault(const char *path)
+{
+	int error = errno;
+	const char *parts = word_format("%s.parts", path)->text;
+	if (error == ENOENT && access(parts, F_OK) == 0)
+		return fault("%s is not written yet; if its run is dead, `aimsfs pack -o %s %s` gathers it", path, path,
+			     parts);
+	return fault("cannot open %s: %s", path, strerror(error));
+}
+
 struct trace *trace_open(const char *path)
 {
 	/* Without O_NONBLOCK, a FIFO would hang here before it could be refused. */
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (fd >= 0)
 		return trace_open_fd(fd, path);
-	int error = errno;
-	const char *parts = word_format("%s.parts", path)->text;
-	if (error == ENOENT && access(parts, F_OK) == 0)
-		fault("%s is not written yet; if its run is dead, `aimsfs pack -o %s %s` gathers it", path, path,
-		      parts);
-	else
-		fault("cannot open %s: %s", path, strerror(error));
+	trace_open_fault(path);
 	return NULL;
 }
 

@@ -9,7 +9,7 @@
 #include "monitor/trace/chunk.h"
 #include "monitor/trace/event.h"
 
-enum { ATTACHMENT_MAX = 15 << 20 };
+enum { ATTACHMENT_MAX = 15 << 20, TRACE_MARKS_BYTES = FILE_HEADER_BYTES + 8 };
 #define FACTS_NAME "facts"
 
 /* The chunks of one thread, in time order. */
@@ -73,8 +73,12 @@ struct trace *trace_open(const char *path);
 struct trace *trace_open_fd(int fd, const char *name);
 void trace_close(struct trace *);
 
-/* Whether the file starts as a trace does. */
+/* The fault for a trace that open(2) has just refused. */
+int trace_open_fault(const char *path);
+
+/* Whether the file, or its first TRACE_MARKS_BYTES, start as a trace does. */
 bool trace_recognize(int fd);
+bool trace_marked(const char *start, size_t length);
 
 /* NULL if the node has no events. Its place in `trace->nodes` makes a dense index. */
 const struct node *trace_node(const struct trace *, int32_t number);

@@ -49,7 +49,9 @@ size_t token_unescape(char *to, const char *token, size_t length)
 	size_t made = 0;
 	for (size_t i = 0; i < length; i++) {
 		unsigned byte = token[i] == '\\' && i + 3 < length ? octal_byte(token + i + 1) : 0;
-		to[made++] = (char)(byte ? byte : (unsigned char)token[i]);
+		if (to)
+			to[made] = (char)(byte ? byte : (unsigned char)token[i]);
+		made++;
 		i += byte ? 3 : 0;
 	}
 	return made;

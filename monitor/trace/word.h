@@ -34,5 +34,5 @@ int word_compare(const struct word *, const struct word *);
  * `\ooo`. `to` needs four bytes for each one of the text. Returns the length, and adds no NUL. */
 size_t token_escape(char *to, const char *text, size_t length, const char *also);
 
-/* The reverse. A `\` without three octal digits, and `\000`, stay as they are. `to` may be `token`. */
+/* The reverse. A `\` without three octal digits, and `\000`, stay as they are. `to` may be `token`, or NULL. */
 size_t token_unescape(char *to, const char *token, size_t length);

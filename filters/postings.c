@@ -1,0 +1,95 @@
+#include "filters/postings.h"
+
+#include <stdlib.h>
+
+#include "filters/calls.h"
+#include "filters/match.h"
+#include "filters/views/cut.h"
+#include "monitor/trace/map.h"
+#include "monitor/trace/scan.h"
+
+enum { BY_REQUEST, BY_THREAD };
+
+struct open_posting {
+	int64_t key[2];
+	uint64_t ticket;
+	struct posting posted;
+};
+
+struct reading {
+	const struct node *node;
+	struct scan *scan;
+	struct map open;
+};
+
+struct posting_step posting_step(const struct node *node, const struct event *event)
+{
+	/* With one thread, nothing can be posted between a blocking receive's entry and its exit. */
+	bool threaded = node->strand_count > 1;
+	if (event->kind == KIND_CALL && threaded) {
+		struct call_type type = call_type(event->name);
+		bool receives = (type.class == CALL_RECV || type.class == CALL_SENDRECV) && !type.nonblocking;
+		return (struct posting_step){{BY_THREAD, event->thread}, true, receives};
+	}
+	if (event->kind != KIND_POST && event->kind != KIND_RECV && event->kind != KIND_DONE)
+		return (struct posting_step){0};
+	int64_t request = attrs_number(event, "req", INT64_MIN);
+	if (request != INT64_MIN)
+		return (struct posting_step){{BY_REQUEST, request}, true, event->kind == KIND_POST};
+	return (struct posting_step){{BY_THREAD, event->thread}, threaded && event->kind == KIND_RECV, false};
+}
+
+static void *open_reading(void *context)
+{
+	const struct node_of_trace *of = context;
+	uint32_t needless = KIND_BIT(KIND_SEND) | (of->node->strand_count > 1 ? 0 : KIND_BIT(KIND_CALL));
+	struct selection selection = {.node = of->node, .kinds = MATCH_KINDS & ~needless, .quiet = true};
+	struct reading *reading = allocate(1, sizeof *reading);
+	*reading = (struct reading){of->node, scan_open(of->trace, selection), MAP_OF(struct open_posting)};
+	return reading;
+}
+
+static struct posting outcome(struct posting posted, const struct event *end)
+{
+	if (end->kind == KIND_RECV && !event_is_cut(end))
+		return (struct posting){POSTING_RECEIVED, end->peer, end->tag, end->comm};
+	if (end->kind == KIND_DONE && posted.peer != NONE && posted.tag != NO_TAG && attrs_number(end, "freed", 0) &&
+	    !attrs_number(end, "cancelled", 0))
+		posted.fate = POSTING_FREED;
+	return posted;
+}
+
+static bool read_line(void *state, struct ahead *ahead)
+{
+	struct reading *reading = state;
+	const struct event *event = scan_next(reading->scan);
+	if (!event) {
+		MAP_EACH (&reading->open, struct open_posting, open)
+			ahead_end(ahead, open->ticket, &open->posted);
+		return false;
+	}
+	struct posting_step step = posting_step(reading->node, event);
+	struct open_posting *open = step.ends ? map_find(&reading->open, step.key) : NULL;
+	if (open) {
+		struct posting posting = outcome(open->posted, event);
+		ahead_end(ahead, open->ticket, &posting);
+		map_remove(&reading->open, open);
+	}
+	if (step.begins) {
+		open = map_get(&reading->open, step.key);
+		open->ticket = ahead_begin(ahead);
+		open->posted = (struct posting){POSTING_VOID, event->peer, event->tag, event->comm};
+	}
+	return true;
+}
+
+static int close_reading(void *state)
+{
+	struct reading *reading = state;
+	int result = scan_close(reading->scan);
+	map_free(&reading->open);
+	free(reading);
+	return result;
+}
+
+const struct ahead_source postings_source = {sizeof(struct posting), 1024, open_reading, read_line, close_reading};
