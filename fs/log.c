@@ -2,9 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
-
-#include "monitor/trace/event.h"
 
 enum { PATH_SHOWN_MAX = 400 };
 
@@ -46,23 +43,18 @@ void log_fault(struct log *log, const char *path)
 	pthread_mutex_unlock(&log->lock);
 }
 
-static int64_t now(void)
-{
-	struct timespec time;
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * SECOND + time.tv_nsec;
-}
-
 void log_begin(struct log *log, struct work *work, const char *path)
 {
 	pthread_mutex_lock(&log->lock);
-	*work = (struct work){.path = path, .began = now(), .next = log->works};
+	*work = (struct work){.path = path, .next = log->works};
+	meter_start(&work->meter);
 	log->works = work;
 	pthread_mutex_unlock(&log->lock);
 }
 
 void log_end(struct log *log, struct work *work)
 {
+	progress_watch(NULL, NULL);
 	pthread_mutex_lock(&log->lock);
 	struct work **link = &log->works;
 	while (*link != work)
@@ -73,12 +65,11 @@ void log_end(struct log *log, struct work *work)
 
 static void write_work(const struct work *work, struct sink *sink)
 {
-	long long seconds = (now() - work->began) / SECOND;
-	if (!seconds)
+	char progress[64];
+	if (!meter_describe(&work->meter, progress, sizeof progress))
 		return;
 	char *shown = printable(work->path);
-	sink_print(sink, "%s: working for %lld s, %llu events read\n", shown, seconds,
-		   (unsigned long long)work->events_read);
+	sink_print(sink, "%s: being made: %s\n", shown, progress);
 	free(shown);
 }
 

@@ -3,15 +3,14 @@
 
 #include <pthread.h>
 
-#include "filters/sink.h"
+#include "filters/meter.h"
 
 enum { LOG_LINES = 256 };
 
-/* One request, from log_begin to log_end. */
+/* What one thread does from log_begin to log_end. */
 struct work {
 	const char *path;
-	_Atomic uint64_t events_read;
-	int64_t began;
+	struct meter meter;
 	struct work *next;
 };
 

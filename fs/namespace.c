@@ -81,7 +81,9 @@ static size_t damage_count(struct trace *trace, size_t at_least)
 
 static int open_next(struct namespace *namespace, const char *path)
 {
+	meter_show(path);
 	struct trace *trace = input_open(path);
+	meter_hide();
 	if (!trace)
 		return -1;
 	struct origin *origin = &namespace->origins[namespace->trace_count];

@@ -11,5 +11,10 @@ $(call built,fs/fuse.c): FILE_FLAGS = -DFUSE_USE_VERSION=$(FUSE_INTERFACE) $(cal
 FS_SOURCES := $(filter-out $(if $(HAVE_FUSE),,fs/fuse.c),$(wildcard fs/*.c))
 $(call archive,fs,$(FS_SOURCES),$(call module_libs,fuse3))
 
+PRODUCTS += $B/bin/aimsfs
 $(call program,bin/aimsfs,$(wildcard fs/commands/*.c),\
 	$(fs_A) $(IMPORTER) $(convert_A) $(viewers_A) $(filters_A) $(record_A) $(trace_A))
+
+PRODUCTS += $B/share/bash-completion/completions/aimsfs
+$B/share/bash-completion/completions/aimsfs: fs/completion.sh
+	@install -D -m 644 $< $@

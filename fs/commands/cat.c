@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include "fs/commands/command.h"
 #include "fs/file.h"
 
@@ -30,8 +28,10 @@ int cat_command(int argc, char **argv)
 	int status = 0;
 	bool writable = true;
 	for (int i = optind; i < argc && writable; i++) {
-		struct sink out = sink_on(STDOUT_FILENO);
+		struct sink out = meter_output();
+		meter_show(argv[i]);
 		int printed = print_file(namespace, argv[i], &out);
+		meter_hide();
 		writable = sink_close(&out) == 0;
 		if (printed < 0 || !writable)
 			status = command_failed_at(argv[i]);

@@ -35,7 +35,10 @@ static int check(const char *path)
 	if (!trace)
 		return command_failed();
 	verify_attachments(trace);
-	int status = trace_verify(trace) < 0 ? command_failed() : report(trace);
+	meter_show(path);
+	int verified = trace_verify(trace);
+	meter_hide();
+	int status = verified < 0 ? command_failed() : report(trace);
 	trace_close(trace);
 	return status;
 }

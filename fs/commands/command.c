@@ -18,19 +18,20 @@ int command_misused(const char *command, const char *complaint)
 
 int command_failed(void)
 {
+	meter_hide();
 	say("%s", fault_text());
 	return EXIT_FAILURE;
 }
 
 int command_failed_at(const char *path)
 {
-	say("%s: %s", path, fault_text());
-	return EXIT_FAILURE;
+	fault("%s: %s", path, fault_text());
+	return command_failed();
 }
 
 int command_print(const char *text)
 {
-	struct sink out = sink_on(STDOUT_FILENO);
+	struct sink out = meter_output();
 	sink_text(&out, text);
 	return sink_close(&out) < 0 ? command_failed() : 0;
 }

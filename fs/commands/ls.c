@@ -5,15 +5,19 @@
 #include "fs/commands/command.h"
 #include "fs/file.h"
 
-static const char help[] = "usage: aimsfs ls [-lR] TRACE... [PATH]\n"
+static const char help[] = "usage: aimsfs ls [-FlR] TRACE... [PATH]\n"
 			   "Lists a folder of the tree that `aimsfs mount TRACE...` would serve. It needs no FUSE.\n\n"
+			   "  -F, --classify   end each folder's name with a slash\n"
 			   "  -l, --long       also give each entry's type and size, which makes each file\n"
 			   "  -R, --recursive  list the folders inside too, as paths\n";
 
-static const struct option options[] = {{"long", no_argument, NULL, 'l'}, {"recursive", no_argument, NULL, 'R'}, {0}};
+static const struct option options[] = {{"classify", no_argument, NULL, 'F'},
+					{"long", no_argument, NULL, 'l'},
+					{"recursive", no_argument, NULL, 'R'},
+					{0}};
 
 struct lister {
-	bool recursive;
+	bool classify, long_form, recursive;
 	struct table *table; /* for -l */
 	struct sink out;
 	size_t prefix; /* the bytes of each path that are not shown */
@@ -44,14 +48,15 @@ static int64_t measure(struct lister *lister, const struct entry *entry)
 static void show(struct lister *lister, const struct entry *entry)
 {
 	static const char *const types[] = {[ENTRY_FOLDER] = "folder", [ENTRY_FILE] = "file", [ENTRY_TABLE] = "table"};
-	const char *name = entry->path + lister->prefix;
+	bool slash = lister->classify && entry->type == ENTRY_FOLDER;
+	const struct word *name = word_format("%s%s", entry->path + lister->prefix, slash ? "/" : "");
 	if (!lister->table) {
-		sink_print(&lister->out, "%s\n", word_token(word_of(name)));
+		sink_print(&lister->out, "%s\n", word_token(name));
 		return;
 	}
 	table_text(lister->table, types[entry->type]);
 	table_optional(lister->table, measure(lister, entry), NONE);
-	table_text(lister->table, name);
+	table_word(lister->table, name);
 }
 
 static void list(struct lister *lister, const struct entry *folder)
@@ -75,13 +80,13 @@ static void list(struct lister *lister, const struct entry *folder)
 	buffer_free(&names);
 }
 
-static int list_path(struct lister *lister, struct namespace *namespace, const char *path, bool long_form)
+static int list_path(struct lister *lister, struct namespace *namespace, const char *path)
 {
 	struct entry entry;
 	if (entry_walk(namespace, path, &entry) <= ENTRY_ABSENT)
 		return command_failed_at(path);
 	lister->out = sink_on(STDOUT_FILENO);
-	if (long_form) {
+	if (lister->long_form) {
 		lister->table = table_open(&lister->out, TABLE_TEXT);
 		table_begin(lister->table, TABLE_ALIGNED, "type bytes name");
 	}
@@ -99,16 +104,18 @@ static int list_path(struct lister *lister, struct namespace *namespace, const c
 int ls_command(int argc, char **argv)
 {
 	struct lister lister = {0};
-	bool long_form = false;
-	for (int letter; (letter = command_option(argc, argv, options, help)) != -1;)
-		*(letter == 'l' ? &long_form : &lister.recursive) = true;
+	for (int letter; (letter = command_option(argc, argv, options, help)) != -1;) {
+		lister.classify |= letter == 'F';
+		lister.long_form |= letter == 'l';
+		lister.recursive |= letter == 'R';
+	}
 	if (optind == argc)
 		return command_misused(argv[0], "a trace is needed");
 	struct namespace *namespace = command_open_traces(argc, argv, 0);
 	if (!namespace)
 		return command_failed();
 	int status = argc - optind > 1 ? command_misused(argv[0], "one path at a time")
-				       : list_path(&lister, namespace, optind < argc ? argv[optind] : "", long_form);
+				       : list_path(&lister, namespace, optind < argc ? argv[optind] : "");
 	status = status ?: command_report_damage(namespace);
 	namespace_close(namespace);
 	return status;

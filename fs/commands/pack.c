@@ -15,10 +15,13 @@ static int pack_inputs(struct writer *writer, char **inputs, int count)
 {
 	if (count == 0)
 		return input_pack(NULL, writer);
-	for (int i = 0; i < count; i++)
-		if (input_pack(inputs[i], writer) < 0)
-			return -1;
-	return 0;
+	int result = 0;
+	for (int i = 0; i < count && result == 0; i++) {
+		meter_show(inputs[i]);
+		result = input_pack(inputs[i], writer);
+		meter_hide();
+	}
+	return result;
 }
 
 int pack_command(int argc, char **argv)
