@@ -1,0 +1,46 @@
+/* Fills in the hook through which filters and the mount take an OTF2 archive. */
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "convert/otf2/import.h"
+#include "convert/otf2/missing.h"
+#include "filters/input.h"
+
+static int is_anchor(const struct dirent *entry)
+{
+	const char *ending = strrchr(entry->d_name, '.');
+	return entry->d_type != DT_DIR && ending && strcmp(ending, ".otf2") == 0;
+}
+
+/* `path` itself, unless it is a folder. NULL with a fault. */
+static const char *find_anchor(const char *path)
+{
+	struct dirent **entries;
+	int count = scandir(path, &entries, is_anchor, alphasort);
+	if (count < 0)
+		return path;
+	const char *slash = path[strlen(path) - 1] == '/' ? "" : "/";
+	const char *anchor = count == 1 ? word_format("%s%s%s", path, slash, entries[0]->d_name)->text : NULL;
+	if (count == 0)
+		fault("%s is not a trace: it is a folder with no NAME.otf2 in it", path);
+	else if (count > 1)
+		fault("%s holds %d OTF2 archives; name one, such as %s", path, count, entries[0]->d_name);
+	for (int i = 0; i < count; i++)
+		free(entries[i]);
+	free(entries);
+	return anchor;
+}
+
+int archive_import(const char *path, struct writer *writer)
+{
+	const char *anchor = find_anchor(path);
+	if (!anchor)
+		return -1;
+#if HAVE_OTF2
+	return otf2_import(anchor, writer);
+#else
+	(void)writer;
+	return fault("cannot read %s: " OTF2_MISSING, anchor);
+#endif
+}

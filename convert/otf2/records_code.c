@@ -1,0 +1,214 @@
+/* Records of what code ran: regions, samples, metrics and parameters. */
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "convert/otf2/records.h"
+#include "monitor/trace/writer.h"
+
+/* A sample keeps its innermost callers, as many as fit in a line. */
+enum { STACK_DEPTH_MAX = 256, STACK_BYTES_MAX = WORD_MAX / 5 };
+
+static void crossed(struct lines *lines, OTF2_AttributeList *attributes, OTF2_RegionRef id, const struct word *site,
+		    bool entering)
+{
+	const struct definition *region = defined(lines->all, DEFINED_REGION, id);
+	if (!region)
+		lines_leave_out(lines, "records of undefined regions");
+	else if (entering)
+		lines_enter(lines, region, site, attributes);
+	else
+		lines_leave(lines, region, attributes);
+}
+
+static const struct word *context_site(const struct definitions *all, const struct definition *context)
+{
+	const struct definition *source = context ? defined(all, DEFINED_SOURCE, context->context.source) : NULL;
+	return source ? source->site : NULL;
+}
+
+/* A call's site is where its caller stands. */
+static void context_crossed(struct lines *lines, OTF2_AttributeList *attributes, OTF2_CallingContextRef id,
+			    bool entering)
+{
+	const struct definition *context = defined(lines->all, DEFINED_CONTEXT, id);
+	const struct definition *caller = context ? defined(lines->all, DEFINED_CONTEXT, context->parent) : NULL;
+	crossed(lines, attributes, context ? context->context.region : OTF2_UNDEFINED_REGION,
+		context_site(lines->all, caller), entering);
+}
+
+static const struct word *stack_of(const struct definitions *all, const struct definition *context)
+{
+	const char *names[STACK_DEPTH_MAX];
+	size_t depth = 0, bytes = 0;
+	for (; context && depth < STACK_DEPTH_MAX; context = defined(all, DEFINED_CONTEXT, context->parent)) {
+		const char *name = word_text(defined_word(all, DEFINED_REGION, context->context.region));
+		bytes += strlen(name) + 1;
+		if (bytes > STACK_BYTES_MAX)
+			break;
+		names[depth++] = name;
+	}
+	struct buffer text = {0};
+	while (depth--)
+		buffer_print(&text, "%s%s", names[depth], depth ? ";" : "");
+	const struct word *stack = word_intern(text.data, text.length);
+	buffer_free(&text);
+	return stack;
+}
+
+static void sampled(struct lines *lines, OTF2_CallingContextRef id, OTF2_InterruptGeneratorRef generator)
+{
+	struct definition *context = defined(lines->all, DEFINED_CONTEXT, id);
+	const struct definition *timer = defined(lines->all, DEFINED_TIMER, generator);
+	if (!context) {
+		lines_leave_out(lines, "records of undefined regions");
+		return;
+	}
+	context->word = context->word ?: stack_of(lines->all, context);
+	struct event line = event_blank(KIND_SAMPLE, lines->node, lines->now);
+	line.name = defined_word(lines->all, DEFINED_REGION, context->context.region);
+	line.site = context_site(lines->all, context);
+	attrs_set_word(&line, "stack", context->word);
+	if (timer && timer->period)
+		attrs_set_number(&line, "period", timer->period);
+	lines_add(lines, &line);
+}
+
+static void set_value(struct event *line, const char *key, OTF2_Type type, OTF2_MetricValue value)
+{
+	double real = value.floating_point;
+	if (type == OTF2_TYPE_UINT64 && value.signed_int < 0)
+		attrs_set_word(line, key, word_format("%" PRIu64, value.unsigned_int));
+	else if (type != OTF2_TYPE_DOUBLE)
+		attrs_set_number(line, key, value.signed_int);
+	else if (fabs(real) < (double)TIME_MAX && real == floor(real))
+		attrs_set_number(line, key, (int64_t)real);
+	else
+		attrs_set_word(line, key, word_format("%.15g", real));
+}
+
+static void counted(struct lines *lines, OTF2_AttributeList *attributes, const struct word *name, OTF2_Type type,
+		    OTF2_MetricValue value)
+{
+	struct event line = event_blank(KIND_COUNT, lines->node, lines->now);
+	line.name = name;
+	set_value(&line, "value", type, value);
+	lines_take_attributes(lines, attributes, &line);
+	lines_add(lines, &line);
+}
+
+static bool is_counter(const struct definition *member, OTF2_Type type)
+{
+	return member->accumulates && type != OTF2_TYPE_DOUBLE && member->word && !strpbrk(member->word->token, ",=\\");
+}
+
+/* Counters share lines, but only so many that all their values stay numbers, and words do not grow with the run. */
+static void measured(struct lines *lines, OTF2_AttributeList *attributes, OTF2_MetricRef id, unsigned count,
+		     const OTF2_Type *types, const OTF2_MetricValue *values)
+{
+	const struct definition *metric = defined(lines->all, DEFINED_METRIC, id);
+	metric = metric ? defined(lines->all, DEFINED_METRIC, metric->parent) : NULL;
+	struct event blank = event_blank(KIND_COUNT, lines->node, lines->now);
+	blank.name = word_of("counters");
+	struct event counters = blank;
+	for (unsigned i = 0; i < count; i++) {
+		const struct definition *member = NULL;
+		if (metric && i < BUFFER_COUNT(&metric->members, uint64_t))
+			member =
+				defined(lines->all, DEFINED_METRIC_MEMBER, BUFFER_ITEMS(&metric->members, uint64_t)[i]);
+		if (!member)
+			lines_leave_out(lines, "values of undefined metrics");
+		else if (is_counter(member, types[i]))
+			set_value(&counters, member->word->text, types[i], values[i]);
+		else
+			counted(lines, attributes, member->word, types[i], values[i]);
+		if (counters.attrs && (counters.value_count == EVENT_VALUES || i + 1 == count)) {
+			lines_take_attributes(lines, attributes, &counters);
+			lines_add(lines, &counters);
+			counters = blank;
+		}
+	}
+}
+
+static void number_given(struct lines *lines, OTF2_AttributeList *attributes, OTF2_ParameterRef parameter,
+			 OTF2_Type type, uint64_t bits)
+{
+	counted(lines, attributes, defined_word(lines->all, DEFINED_PARAMETER, parameter), type,
+		(OTF2_MetricValue){.unsigned_int = bits});
+}
+
+/* The kind of line that a parameter of ours stands for, or KINDS. */
+static enum kind own_kind(const struct word *parameter)
+{
+	enum kind kind = parameter && strncmp(parameter->text, OWN_PREFIX, strlen(OWN_PREFIX)) == 0 ? 0 : KINDS;
+	while (kind < KINDS && strcmp(parameter->text + strlen(OWN_PREFIX), kind_names[kind]) != 0)
+		kind++;
+	return kind;
+}
+
+static void text_given(struct lines *lines, OTF2_AttributeList *attributes, OTF2_ParameterRef id, OTF2_StringRef string)
+{
+	const struct word *parameter = defined_word(lines->all, DEFINED_PARAMETER, id);
+	const struct word *text = defined_word(lines->all, DEFINED_STRING, string);
+	enum kind kind = own_kind(parameter);
+	struct event line = event_blank(kind == KINDS ? KIND_MARK : kind, lines->node, lines->now);
+	line.name = kind == KINDS ? parameter : text;
+	if (kind == KINDS)
+		attrs_set_word(&line, "value", text);
+	lines_take_attributes(lines, attributes, &line);
+	lines_add(lines, &line);
+}
+
+static void flushed(struct lines *lines, OTF2_AttributeList *attributes, OTF2_TimeStamp stop)
+{
+	struct event line = event_blank(KIND_FLUSH, lines->node, lines->now);
+	line.name = word_of("flush");
+	line.dur = GREATER(lines_time(lines, stop) - lines->now, 0);
+	lines_take_attributes(lines, attributes, &line);
+	lines_add(lines, &line);
+}
+
+/* NOLINTBEGIN(misc-unused-parameters) */
+
+/* It comes first, and names the program before the node is defined. */
+static OTF2_CallbackCode on_ProgramBegin(RECORD_PARAMETERS, OTF2_StringRef name, uint32_t count,
+					 const OTF2_StringRef *arguments)
+{
+	struct lines *of = lines;
+	of->program = defined_word(of->all, DEFINED_STRING, name);
+	if (of->node == 0 && of->program) {
+		struct buffer command = {0};
+		buffer_print(&command, "%s", of->program->text);
+		for (uint32_t i = 0; i < count && command.length < WORD_MAX; i++)
+			buffer_print(&command, " %s", word_text(defined_word(of->all, DEFINED_STRING, arguments[i])));
+		writer_fact(of->writer, "command", "%s", (char *)need(command.data));
+		buffer_free(&command);
+	}
+	lines_advance(of, tick);
+	return lines_drain(of);
+}
+
+RECORD(Enter, (OTF2_RegionRef region), crossed(lines, attributes, region, NULL, true))
+RECORD(Leave, (OTF2_RegionRef region), crossed(lines, attributes, region, NULL, false))
+RECORD(CallingContextEnter, (OTF2_CallingContextRef context, uint32_t distance),
+       context_crossed(lines, attributes, context, true))
+RECORD(CallingContextLeave, (OTF2_CallingContextRef context), context_crossed(lines, attributes, context, false))
+RECORD(CallingContextSample, (OTF2_CallingContextRef context, uint32_t distance, OTF2_InterruptGeneratorRef generator),
+       sampled(lines, context, generator))
+RECORD(Metric, (OTF2_MetricRef metric, uint8_t count, const OTF2_Type *types, const OTF2_MetricValue *values),
+       measured(lines, attributes, metric, count, types, values))
+RECORD(ParameterInt, (OTF2_ParameterRef parameter, int64_t value),
+       number_given(lines, attributes, parameter, OTF2_TYPE_INT64, (uint64_t)value))
+RECORD(ParameterUnsignedInt, (OTF2_ParameterRef parameter, uint64_t value),
+       number_given(lines, attributes, parameter, OTF2_TYPE_UINT64, value))
+RECORD(ParameterString, (OTF2_ParameterRef parameter, OTF2_StringRef string),
+       text_given(lines, attributes, parameter, string))
+RECORD(BufferFlush, (OTF2_TimeStamp stop), flushed(lines, attributes, stop))
+/* NOLINTEND(misc-unused-parameters) */
+
+void records_of_code(OTF2_EvtReaderCallbacks *callbacks)
+{
+	TAKE(ProgramBegin), TAKE(Enter), TAKE(Leave), TAKE(CallingContextEnter), TAKE(CallingContextLeave);
+	TAKE(CallingContextSample), TAKE(Metric), TAKE(ParameterInt), TAKE(ParameterUnsignedInt), TAKE(ParameterString);
+	TAKE(BufferFlush);
+}

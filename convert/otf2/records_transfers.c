@@ -1,0 +1,136 @@
+/* Records of windows, one-sided transfers and files. */
+#include "convert/otf2/records.h"
+
+#define NO_RANK OTF2_UNDEFINED_UINT32
+
+/* Gives a line the window, its communicator, and the node of a rank in it. */
+static void on_window(const struct lines *lines, struct event *line, OTF2_RmaWinRef id, uint32_t rank)
+{
+	const struct definition *window = defined(lines->all, DEFINED_WINDOW, id);
+	if (!line || !window)
+		return;
+	attrs_set_word(line, "win", window->word);
+	line->comm = ranks_comm(lines->ranks, window->parent, lines->node);
+	if (rank != NO_RANK)
+		line->peer = ranks_peer(lines->ranks, window->parent, lines->node, rank);
+}
+
+/* For a record that only says more of its call. */
+static struct event *window_call(struct lines *lines, OTF2_RmaWinRef window, uint32_t rank)
+{
+	struct event *call = lines_call(lines);
+	if (!call && !lines->all->own)
+		lines_leave_out(lines, "window records outside calls");
+	on_window(lines, call, window, rank);
+	return call;
+}
+
+static void locked(struct lines *lines, OTF2_RmaWinRef window, uint32_t rank, OTF2_LockType type)
+{
+	struct event *call = window_call(lines, window, rank);
+	if (call)
+		attrs_set_word(call, "lock", word_of(type == OTF2_LOCK_SHARED ? "shared" : "exclusive"));
+}
+
+static struct event window_definition(const struct lines *lines, const char *name, OTF2_RmaWinRef window)
+{
+	struct event line = event_blank(KIND_DEF, lines->node, lines->now);
+	line.name = word_of(name);
+	on_window(lines, &line, window, NO_RANK);
+	return line;
+}
+
+static void window_made(struct lines *lines, OTF2_RmaWinRef window)
+{
+	struct event line = window_definition(lines, "window", window);
+	if (!lines->all->own)
+		lines_add_completion(lines, &line);
+}
+
+static void group_synchronized(struct lines *lines, OTF2_RmaWinRef window, OTF2_GroupRef id)
+{
+	const struct event *call = window_call(lines, window, NO_RANK);
+	bool access = call && call->name == word_of("MPI_Win_start");
+	const struct definition *group = defined(lines->all, DEFINED_GROUP, id);
+	if (!group || !call || !(access || call->name == word_of("MPI_Win_post")))
+		return;
+	struct event line = window_definition(lines, access ? "access" : "exposure", window);
+	for (size_t i = 0; i < BUFFER_COUNT(&group->members, uint64_t); i++) {
+		line.peer = ranks_member(lines->ranks, group, i);
+		lines_add_start(lines, &line);
+	}
+}
+
+static void transferred(struct lines *lines, OTF2_AttributeList *attributes, enum kind kind, OTF2_RmaWinRef window,
+			uint32_t rank, uint64_t bytes)
+{
+	struct event line = lines_child(lines, kind);
+	line.bytes = record_bytes(bytes);
+	on_window(lines, &line, window, rank);
+	on_window(lines, lines_call(lines), window, NO_RANK);
+	lines_take_attributes(lines, attributes, &line);
+	lines_add_start(lines, &line);
+}
+
+/* Operations are told apart only within a handle. */
+static uint64_t operation_id(OTF2_IoHandleRef handle, uint64_t id)
+{
+	return id ^ (uint64_t)handle << 32;
+}
+
+static void io_began(struct lines *lines, OTF2_AttributeList *attributes, OTF2_IoHandleRef handle,
+		     OTF2_IoOperationMode mode, uint64_t bytes, uint64_t id)
+{
+	if (mode != OTF2_IO_OPERATION_MODE_READ && mode != OTF2_IO_OPERATION_MODE_WRITE) {
+		lines_leave_out(lines, "file flushes");
+		return;
+	}
+	struct event line = lines_child(lines, KIND_IO);
+	line.bytes = record_bytes(bytes);
+	attrs_set_word(&line, "file", defined_word(lines->all, DEFINED_HANDLE, handle));
+	attrs_set_word(&line, "op", word_of(mode == OTF2_IO_OPERATION_MODE_READ ? "read" : "write"));
+	lines_take_attributes(lines, attributes, &line);
+	lines_await(lines, AWAIT_IO, operation_id(handle, id), lines_add_start(lines, &line));
+}
+
+static void io_ended(struct lines *lines, OTF2_IoHandleRef handle, uint64_t bytes, uint64_t id)
+{
+	struct event *line = lines_claim(lines, AWAIT_IO, operation_id(handle, id));
+	if (line && !lines->all->own)
+		line->bytes = GREATER(record_bytes(bytes), 0);
+}
+
+/* NOLINTBEGIN(misc-unused-parameters) */
+#define TARGET OTF2_RmaWinRef window, uint32_t rank
+RECORD(RmaWinCreate, (OTF2_RmaWinRef window), window_made(lines, window))
+RECORD(RmaWinDestroy, (OTF2_RmaWinRef window), window_call(lines, window, NO_RANK))
+RECORD(RmaCollectiveBegin, (), (void)0)
+RECORD(RmaCollectiveEnd,
+       (OTF2_CollectiveOp operation, OTF2_RmaSyncLevel level, OTF2_RmaWinRef window, uint32_t root, uint64_t given,
+	uint64_t got),
+       window_call(lines, window, NO_RANK))
+RECORD(RmaGroupSync, (OTF2_RmaSyncLevel level, OTF2_RmaWinRef window, OTF2_GroupRef group),
+       group_synchronized(lines, window, group))
+RECORD(RmaRequestLock, (TARGET, uint64_t lock, OTF2_LockType type), locked(lines, window, rank, type))
+RECORD(RmaAcquireLock, (TARGET, uint64_t lock, OTF2_LockType type), locked(lines, window, rank, type))
+RECORD(RmaTryLock, (TARGET, uint64_t lock, OTF2_LockType type), window_call(lines, window, rank))
+RECORD(RmaReleaseLock, (TARGET, uint64_t lock), window_call(lines, window, rank))
+RECORD(RmaSync, (TARGET, OTF2_RmaSyncType type), window_call(lines, window, rank))
+RECORD(RmaPut, (TARGET, uint64_t bytes, uint64_t id), transferred(lines, attributes, KIND_PUT, window, rank, bytes))
+RECORD(RmaGet, (TARGET, uint64_t bytes, uint64_t id), transferred(lines, attributes, KIND_GET, window, rank, bytes))
+RECORD(RmaAtomic, (TARGET, OTF2_RmaAtomicType type, uint64_t given, uint64_t got, uint64_t id),
+       transferred(lines, attributes, KIND_ACC, window, rank, given))
+RECORD(IoOperationBegin,
+       (OTF2_IoHandleRef handle, OTF2_IoOperationMode mode, OTF2_IoOperationFlag flags, uint64_t bytes, uint64_t id),
+       io_began(lines, attributes, handle, mode, bytes, id))
+RECORD(IoOperationComplete, (OTF2_IoHandleRef handle, uint64_t bytes, uint64_t id), io_ended(lines, handle, bytes, id))
+RECORD(IoOperationCancelled, (OTF2_IoHandleRef handle, uint64_t id), io_ended(lines, handle, 0, id))
+/* NOLINTEND(misc-unused-parameters) */
+
+void records_of_transfers(OTF2_EvtReaderCallbacks *callbacks)
+{
+	TAKE(RmaWinCreate), TAKE(RmaWinDestroy), TAKE(RmaCollectiveBegin), TAKE(RmaCollectiveEnd), TAKE(RmaGroupSync);
+	TAKE(RmaRequestLock), TAKE(RmaAcquireLock), TAKE(RmaTryLock), TAKE(RmaReleaseLock), TAKE(RmaSync);
+	TAKE(RmaPut), TAKE(RmaGet), TAKE(RmaAtomic);
+	TAKE(IoOperationBegin), TAKE(IoOperationComplete), TAKE(IoOperationCancelled);
+}
