@@ -94,23 +94,28 @@ static size_t put_cells(struct aligner *aligner, const char *cells, size_t lengt
 	return done;
 }
 
+static void put_spooled(struct aligner *aligner, struct sink *sink)
+{
+	struct buffer block = {0};
+	for (uint64_t done = 0, length; done < aligner->spooled && !aligner->failed; done += length) {
+		length = LESSER(aligner->spooled - done, (uint64_t)HELD_BYTES_MAX);
+		aligner->failed = !read_fully(aligner->spool, need(buffer_room(&block, length)), length, done);
+		block.length += aligner->failed ? 0 : length;
+		size_t used = put_cells(aligner, block.data, block.length, sink);
+		memmove(block.data, block.data + used, block.length -= used);
+	}
+	buffer_free(&block);
+}
+
 int aligner_close(struct aligner *aligner, struct sink *sink)
 {
 	aligner->column = 0;
-	char *block = aligner->spooled ? allocate(HELD_BYTES_MAX, 1) : NULL;
-	for (uint64_t done = 0; done < aligner->spooled && !aligner->failed;) {
-		size_t length = LESSER(aligner->spooled - done, (uint64_t)HELD_BYTES_MAX);
-		size_t used =
-			read_fully(aligner->spool, block, length, done) ? put_cells(aligner, block, length, sink) : 0;
-		aligner->failed = !used;
-		done += used;
-	}
+	put_spooled(aligner, sink);
 	int result = aligner->failed ? fault("cannot keep a long table under TMPDIR; set it to a folder with room") : 0;
 	if (result == 0)
 		put_cells(aligner, aligner->cells.data, aligner->cells.length, sink);
 	if (aligner->spool >= 0)
 		close(aligner->spool);
-	free(block);
 	buffer_free(&aligner->cells);
 	free(aligner);
 	return result;

@@ -20,7 +20,8 @@ struct sink {
 /* A sink on a descriptor, which stays the caller's. */
 struct sink sink_on(int fd);
 
-/* Room for up to SINK_ROOM_MAX bytes, never NULL. Write there, then pass the end to sink_advance. */
+/* Room for `length` bytes, never NULL; ask for SINK_ROOM_MAX at a time where there is a choice.
+ * Write there, then pass the end to sink_advance. */
 char *sink_room(struct sink *, size_t length);
 void sink_advance(struct sink *, const char *end);
 

@@ -144,7 +144,7 @@ void table_word(struct table *table, const struct word *word)
 void table_text(struct table *table, const char *text)
 {
 	if (text && *text)
-		put(table, CELL_TEXT, text, strnlen(text, SINK_ROOM_MAX / 8));
+		put(table, CELL_TEXT, text, strlen(text));
 	else
 		table_none(table);
 }
@@ -152,7 +152,7 @@ void table_text(struct table *table, const char *text)
 void table_token(struct table *table, const char *token)
 {
 	if (token)
-		put(table, CELL_TOKEN, token, strnlen(token, SINK_ROOM_MAX / 2));
+		put(table, CELL_TOKEN, token, strlen(token));
 	else
 		table_none(table);
 }
@@ -175,6 +175,14 @@ void table_seconds(struct table *table, int64_t nanoseconds)
 {
 	char digits[DECIMAL_ROOM];
 	put(table, CELL_NUMBER, digits, (size_t)(seconds_put(digits, nanoseconds) - digits));
+}
+
+void table_moment(struct table *table, int64_t nanoseconds)
+{
+	if (nanoseconds < 0)
+		table_none(table);
+	else
+		table_seconds(table, nanoseconds);
 }
 
 void table_real(struct table *table, double value, int decimals)

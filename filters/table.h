@@ -39,6 +39,9 @@ void table_real(struct table *, double, int decimals); /* NaN is none */
 /* `value`, unless it equals `none`: for peers, tags and sizes. */
 void table_optional(struct table *, int64_t value, int64_t none);
 
+/* Seconds, or none if negative, as NONE is. */
+void table_moment(struct table *, int64_t nanoseconds);
+
 /* 100 * part / whole with two decimals, or none if the whole is 0. */
 void table_percent(struct table *, double part, double whole);
 

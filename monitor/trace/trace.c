@@ -125,6 +125,8 @@ static void take_attachments(struct trace *trace)
 		trace->identity = checksum(header, sizeof header);
 		if (chunk->type == CHUNK_ATTACHMENT)
 			take_attachment(trace, chunk);
+		else if (chunk->type == CHUNK_TOTALS)
+			*BUFFER_PUSH(&trace->totals, struct chunk) = *chunk;
 		else if (chunk->type == CHUNK_EVENTS && chunk->rows)
 			kept[count++] = *chunk;
 	}
@@ -173,9 +175,10 @@ static void list_strands(struct trace *trace)
 	BUFFER_EACH (&trace->chunks, struct chunk, chunk) {
 		if (!strand || !same_thread(strand->chunks, chunk)) {
 			strand = BUFFER_PUSH(&strands, struct strand);
-			*strand = (struct strand){(int32_t)chunk->node, (int32_t)chunk->thread, chunk, 0};
+			*strand = (struct strand){(int32_t)chunk->node, (int32_t)chunk->thread, chunk, 0, 0};
 		}
 		chunk->text_so_far = chunk->text_bytes + (strand->chunk_count++ ? chunk[-1].text_so_far : 0);
+		strand->end = GREATER(strand->end, chunk->reach);
 		trace->kinds |= chunk->kinds;
 	}
 	trace->strands = BUFFER_ITEMS(&strands, struct strand);
@@ -271,6 +274,7 @@ void trace_close(struct trace *trace)
 	pthread_mutex_destroy(&trace->damage_lock);
 	buffer_free(&trace->damage);
 	buffer_free(&trace->chunks);
+	buffer_free(&trace->totals);
 	buffer_free(&trace->facts);
 	buffer_free(&trace->attachments);
 	free(trace->nodes);

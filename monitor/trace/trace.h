@@ -17,6 +17,7 @@ struct strand {
 	int32_t node, thread;
 	const struct chunk *chunks;
 	size_t chunk_count;
+	int64_t end; /* its latest event_end */
 };
 
 struct node {
@@ -61,6 +62,7 @@ struct trace {
 
 	int fd;
 	struct buffer chunks;
+	struct buffer totals; /* of struct chunk; none unless the trace was whole when it was opened */
 	pthread_mutex_t damage_lock;
 	struct buffer damage;
 	pthread_mutex_t keepsake_lock;

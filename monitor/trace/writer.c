@@ -9,9 +9,15 @@
 
 #include "monitor/trace/columns.h"
 #include "monitor/trace/output.h"
+#include "monitor/trace/totals.h"
 
 enum {
-	ROWS_A_CHUNK = 16384,
+	/* A jump in time decodes one chunk of every thread, so chunks are shorter where threads are many. */
+	ROWS_OF_ALL_THREADS = 1 << 21,
+	ROWS_A_CHUNK_MIN = 1 << 12,
+	ROWS_A_CHUNK_MAX = 1 << 15,
+	EVENTS_WORTH_TOTALS = 1 << 16, /* fewer are added up in a millisecond or two */
+	TOTALS_BYTES_A_CHUNK = 1 << 14,
 	BYTES_A_CHUNK = 1 << 20,
 	/* Readers hold one chunk of every thread, so bounding what waits here bounds their memory too. */
 	BYTES_WAITING_MAX = 96 << 20,
@@ -22,6 +28,7 @@ enum {
 struct thread_writer {
 	uint64_t key;
 	struct encoder encoder;
+	struct tally tally;
 };
 
 struct writer {
@@ -31,7 +38,8 @@ struct writer {
 	uint64_t offset;
 	struct map threads;
 	struct thread_writer *latest;
-	uint64_t rows_unweighed;
+	uint64_t events, rows_unweighed;
+	size_t rows_a_chunk;
 	struct buffer index; /* of entries, as they are stored */
 	struct buffer facts; /* of struct fact */
 	struct buffer frame;
@@ -74,9 +82,8 @@ static int put_frame(struct writer *writer, const struct chunk *chunk, bool fram
 	return put(writer, writer->frame.data, length);
 }
 
-static int put_chunk(struct writer *writer, enum chunk_type type, const void *payload, size_t length)
+static int put_chunk(struct writer *writer, struct chunk chunk, const void *payload, size_t length)
 {
-	struct chunk chunk = {.type = type};
 	return put_frame(writer, &chunk, chunk_pack(&writer->frame, &chunk, payload, length));
 }
 
@@ -136,16 +143,19 @@ static bool within_limits(const struct event *e)
 	       (uint64_t)e->dur < TIME_MAX && event_end(e) < TIME_MAX;
 }
 
-static struct encoder *encoder_for(struct writer *writer, const struct event *event)
+static struct thread_writer *thread_of(struct writer *writer, const struct event *event)
 {
 	uint64_t key = (uint64_t)event->node << 32 | (uint32_t)event->thread;
-	if (!writer->latest || writer->latest->key != key) {
-		writer->latest = map_get(&writer->threads, &key);
-		if (!writer->latest->encoder.chunk.type)
-			encoder_init(&writer->latest->encoder, CHUNK_EVENTS, (uint32_t)event->node,
-				     (uint32_t)event->thread);
+	if (writer->latest && writer->latest->key == key)
+		return writer->latest;
+	struct thread_writer *thread = writer->latest = map_get(&writer->threads, &key);
+	if (!thread->encoder.chunk.type) {
+		encoder_init(&thread->encoder, CHUNK_EVENTS, (uint32_t)event->node, (uint32_t)event->thread);
+		thread->tally = tally_new(false);
+		size_t share = ROWS_OF_ALL_THREADS / writer->threads.count;
+		writer->rows_a_chunk = GREATER(LESSER(share, (size_t)ROWS_A_CHUNK_MAX), (size_t)ROWS_A_CHUNK_MIN);
 	}
-	return &writer->latest->encoder;
+	return thread;
 }
 
 int writer_add(struct writer *writer, const struct event *event)
@@ -153,12 +163,16 @@ int writer_add(struct writer *writer, const struct event *event)
 	if (!within_limits(event))
 		return fault("an event of node %d has a time, size, node or thread outside the limits in aims(5)",
 			     event->node);
-	struct encoder *encoder = encoder_for(writer, event);
+	struct thread_writer *thread = thread_of(writer, event);
+	struct encoder *encoder = &thread->encoder;
 	if (event->time < encoder->chunk.last)
 		return fault("time goes back on node %d, thread %d, from %.9f to %.9f", event->node, event->thread,
 			     (double)encoder->chunk.last / SECOND, (double)event->time / SECOND);
+	if (tally_add(&thread->tally, event) < 0)
+		return -1;
 	encoder_add(encoder, event);
-	bool full = encoder->chunk.rows == ROWS_A_CHUNK || encoder->label_bytes > BYTES_A_CHUNK;
+	writer->events++;
+	bool full = encoder->chunk.rows >= writer->rows_a_chunk || encoder->label_bytes > BYTES_A_CHUNK;
 	if (full && seal(writer, encoder) < 0)
 		return -1;
 	if (++writer->rows_unweighed < ROWS_BETWEEN_WEIGHINGS + writer->threads.count)
@@ -190,7 +204,8 @@ int writer_attach(struct writer *writer, const char *name, const void *bytes, si
 	struct buffer payload = {0};
 	buffer_add(&payload, name, strlen(name) + 1);
 	buffer_add(&payload, bytes, length);
-	int result = put_chunk(writer, CHUNK_ATTACHMENT, need(payload.failed ? NULL : payload.data), payload.length);
+	int result = put_chunk(writer, (struct chunk){.type = CHUNK_ATTACHMENT},
+			       need(payload.failed ? NULL : payload.data), payload.length);
 	buffer_free(&payload);
 	return result;
 }
@@ -218,19 +233,54 @@ static int put_facts(struct writer *writer)
 	return result;
 }
 
+static int by_thread(const void *a, const void *b)
+{
+	return ORDER(((const struct thread_writer *)a)->key, ((const struct thread_writer *)b)->key);
+}
+
+static void put_totals_chunk(struct writer *writer, struct chunk chunk, struct buffer *payload)
+{
+	if (payload->length)
+		put_chunk(writer, chunk, need(payload->failed ? NULL : payload->data), payload->length);
+	payload->length = 0;
+}
+
+/* A failure shows when the index is written. */
+static void put_totals(struct writer *writer)
+{
+	struct buffer payload = {0};
+	struct chunk chunk = {.type = CHUNK_TOTALS};
+	map_sort(&writer->threads, by_thread);
+	MAP_EACH (&writer->threads, struct thread_writer, thread) {
+		tally_finish(&thread->tally);
+		MAP_EACH (&thread->tally.totals, struct total, total) {
+			chunk.node = payload.length ? chunk.node : thread->encoder.chunk.node;
+			total_put(&payload, (int32_t)thread->encoder.chunk.node, total);
+			if (payload.length >= TOTALS_BYTES_A_CHUNK)
+				put_totals_chunk(writer, chunk, &payload);
+		}
+	}
+	put_totals_chunk(writer, chunk, &payload);
+	buffer_free(&payload);
+}
+
 static int put_index(struct writer *writer)
 {
 	uint8_t trailer[TRAILER_BYTES];
 	trailer_put(trailer, writer->offset);
 	const size_t step = (size_t)ENTRIES_A_CHUNK * INDEX_ENTRY_BYTES;
 	for (size_t done = 0; done < writer->index.length; done += step)
-		put_chunk(writer, CHUNK_INDEX, writer->index.data + done, LESSER(step, writer->index.length - done));
+		put_chunk(writer, (struct chunk){.type = CHUNK_INDEX}, writer->index.data + done,
+			  LESSER(step, writer->index.length - done));
 	return put(writer, trailer, sizeof trailer);
 }
 
 int writer_finish(struct writer *writer)
 {
-	int result = seal_all(writer) < 0 || put_facts(writer) < 0 ? -1 : put_index(writer);
+	int result = seal_all(writer);
+	if (writer->events >= EVENTS_WORTH_TOTALS)
+		put_totals(writer);
+	result = result < 0 || put_facts(writer) < 0 ? -1 : put_index(writer);
 	if (result == 0 && writer->output.path) {
 		result = output_keep(&writer->output);
 		writer->output.path = NULL;
@@ -243,8 +293,10 @@ void writer_abandon(struct writer *writer)
 {
 	if (writer->output.path)
 		output_drop(&writer->output);
-	MAP_EACH (&writer->threads, struct thread_writer, thread)
+	MAP_EACH (&writer->threads, struct thread_writer, thread) {
 		encoder_release(&thread->encoder);
+		tally_free(&thread->tally);
+	}
 	map_free(&writer->threads);
 	buffer_free(&writer->index);
 	buffer_free(&writer->facts);

@@ -1,0 +1,40 @@
+/* Sums events under a pair of names, for the tables that are no more than that. */
+#pragma once
+
+#include "monitor/trace/decimal.h"
+#include "monitor/trace/map.h"
+#include "monitor/trace/trace.h"
+
+enum { LEDGER_SUMS = 10 };
+
+struct ledger_row {
+	const struct word *key[2];
+	const struct word *label; /* the caller's */
+	int64_t sums[LEDGER_SUMS];
+	int64_t nodes; /* that have an entry */
+	int64_t most;  /* the most entries on one node */
+	int64_t on_node;
+	int32_t node;
+};
+
+struct ledger {
+	struct map rows;
+	struct event call; /* the thread's latest */
+};
+
+/* Shows `take` the events of these kinds, a thread at a time. Then it sorts the rows by their names.
+ * The caller frees `rows`, also after a failure. */
+int ledger_fill(struct ledger *, struct trace *, uint32_t kinds, void (*take)(struct ledger *, const struct event *));
+
+/* Makes an entry for the event, and gives its row. */
+struct ledger_row *ledger_enter(struct ledger *, const struct event *, const struct word *first,
+				const struct word *second);
+
+/* The duration of the call that started this line; 0 if an earlier line has had it already. */
+int64_t ledger_call_time(struct ledger *, const struct event *);
+
+/* None and negative amounts count as 0. */
+static inline void ledger_add(struct ledger_row *row, int sum, int64_t amount)
+{
+	row->sums[sum] = capped_sum(row->sums[sum], GREATER(amount, 0));
+}

@@ -1,0 +1,77 @@
+/* The tables of one-sided transfers and of file transfers. */
+#include <math.h>
+
+#include "filters/calls.h"
+#include "filters/ledger.h"
+#include "filters/tables.h"
+#include "monitor/trace/attrs.h"
+
+enum { EXPOSED, PUTS, GETS, ACCS, PUT_BYTES, GET_BYTES, ACC_BYTES, SYNCS, SYNC_TIME };
+enum { TRANSFERS, BYTES, TIME };
+
+#define TRANSFER_KINDS (KIND_BIT(KIND_PUT) | KIND_BIT(KIND_GET) | KIND_BIT(KIND_ACC))
+
+static void take_window_line(struct ledger *ledger, const struct event *event)
+{
+	const struct word *window = attrs_word(event, "win");
+	bool transfer = TRANSFER_KINDS & KIND_BIT(event->kind);
+	if (!window && !transfer)
+		return;
+	struct ledger_row *row = ledger_enter(ledger, event, window, NULL);
+	row->label = row->label ? row->label : event->comm;
+	if (transfer) {
+		ledger_add(row, PUTS + event->kind - KIND_PUT, 1);
+		ledger_add(row, PUT_BYTES + event->kind - KIND_PUT, event->bytes);
+	} else if (event->kind == KIND_DEF) {
+		ledger_add(row, EXPOSED, event->name == word_of("window") ? event->bytes : 0);
+	} else if (call_type(event->name).class > CALL_WIN_FREE && call_synchronizes_window(call_type(event->name))) {
+		ledger_add(row, SYNCS, attrs_number(event, "repeat", 1));
+		ledger_add(row, SYNC_TIME, event->dur);
+	}
+}
+
+int windows_table(struct trace *trace, struct table *table)
+{
+	struct ledger ledger;
+	int result = ledger_fill(&ledger, trace, TRANSFER_KINDS | KIND_BIT(KIND_DEF) | KIND_BIT(KIND_CALL),
+				 take_window_line);
+	table_begin(table, TABLE_ALIGNED,
+		    "window comm nodes size puts gets accs putbytes getbytes accbytes syncs synctime");
+	MAP_EACH (&ledger.rows, struct ledger_row, row) {
+		table_word(table, row->key[0]);
+		table_word(table, row->label);
+		table_integer(table, row->nodes);
+		for (int sum = EXPOSED; sum <= SYNCS; sum++)
+			table_integer(table, row->sums[sum]);
+		table_seconds(table, row->sums[SYNC_TIME]);
+	}
+	map_free(&ledger.rows);
+	return result;
+}
+
+static void take_file_line(struct ledger *ledger, const struct event *event)
+{
+	struct ledger_row *row = ledger_enter(ledger, event, attrs_word(event, "file"), attrs_word(event, "op"));
+	ledger_add(row, TRANSFERS, 1);
+	ledger_add(row, BYTES, event->bytes);
+	ledger_add(row, TIME, event->dur ? event->dur : ledger_call_time(ledger, event));
+}
+
+int io_table(struct trace *trace, struct table *table)
+{
+	struct ledger ledger;
+	int result = ledger_fill(&ledger, trace, KIND_BIT(KIND_IO), take_file_line);
+	table_begin(table, TABLE_ALIGNED, "file op transfers bytes time rate nodes");
+	MAP_EACH (&ledger.rows, struct ledger_row, row) {
+		table_word(table, row->key[0]);
+		table_word(table, row->key[1]);
+		table_integer(table, row->sums[TRANSFERS]);
+		table_integer(table, row->sums[BYTES]);
+		table_seconds(table, row->sums[TIME]);
+		table_real(table, row->sums[TIME] ? (double)row->sums[BYTES] * SECOND / (double)row->sums[TIME] : NAN,
+			   0);
+		table_integer(table, row->nodes);
+	}
+	map_free(&ledger.rows);
+	return result;
+}

@@ -1,0 +1,105 @@
+#include "monitor/trace/totals.h"
+
+#include <string.h>
+
+#include "monitor/trace/scan.h"
+#include "monitor/trace/varint.h"
+
+static void put_text(struct buffer *payload, const struct word *word)
+{
+	varint_put(payload, word ? word->length : 0);
+	if (word)
+		buffer_add(payload, word->text, word->length);
+}
+
+void total_put(struct buffer *payload, int32_t node, const struct total *total)
+{
+	varint_put(payload, (uint64_t)node);
+	varint_put(payload, total->key.type);
+	put_text(payload, total->key.name);
+	put_text(payload, total->site);
+	const int64_t figures[] = {total->calls, total->time, total->self, total->bytes, total->min, total->max};
+	for (size_t i = 0; i < COUNT(figures); i++)
+		varint_put(payload, difference_code(figures[i], 0));
+}
+
+static const struct word *get_text(struct input *in)
+{
+	struct input text = input_take(in, varint_get(in));
+	return word_intern((const char *)text.at, (size_t)(text.end - text.at));
+}
+
+static bool get_total(struct input *in, struct total *total)
+{
+	*total = (struct total){.key.type = varint_get(in)};
+	total->key.name = get_text(in);
+	total->site = get_text(in);
+	int64_t *figures[] = {&total->calls, &total->time, &total->self, &total->bytes, &total->min, &total->max};
+	for (size_t i = 0; i < COUNT(figures); i++)
+		*figures[i] = difference_apply(varint_get(in), 0);
+	return !in->overrun && total->key.type < TOTAL_TYPES && (total->calls | total->time | total->bytes) >= 0;
+}
+
+static bool visit_payload(const struct trace *trace, const struct buffer *payload, const struct node *only,
+			  total_visitor *visit, void *context)
+{
+	const uint8_t *bytes = (const uint8_t *)payload->data;
+	for (struct input in = {.at = bytes, .end = bytes + payload->length}; in.at < in.end;) {
+		uint64_t number = varint_get(&in);
+		const struct node *node = number < NODES_MAX ? trace_node(trace, (int32_t)number) : NULL;
+		struct total total;
+		if (!get_total(&in, &total) || !node)
+			return false;
+		if (!only || node == only)
+			visit(&total, node->number, context);
+	}
+	return true;
+}
+
+static int visit_stored(struct trace *trace, const struct node *node, total_visitor *visit, void *context)
+{
+	const struct chunk *end =
+		BUFFER_ITEMS(&trace->totals, struct chunk) + BUFFER_COUNT(&trace->totals, struct chunk);
+	struct buffer payload = {0};
+	int result = 0;
+	BUFFER_EACH (&trace->totals, struct chunk, chunk) {
+		uint32_t number = node ? (uint32_t)node->number : 0;
+		if (node && (chunk->node > number || (chunk + 1 < end && chunk[1].node < number)))
+			continue;
+		if (!chunk_read(trace->fd, chunk, &payload) || !visit_payload(trace, &payload, node, visit, context)) {
+			trace_report_chunk(trace, chunk);
+			result = fault("%s: its totals are damaged; `aimsfs pack` writes a clean copy", trace->name);
+			break;
+		}
+	}
+	buffer_free(&payload);
+	return result;
+}
+
+static void hand_over(struct tally *tally, int32_t node, total_visitor *visit, void *context)
+{
+	tally_finish(tally);
+	MAP_EACH (&tally->totals, struct total, total)
+		visit(total, node, context);
+	tally_free(tally);
+	*tally = tally_new(tally->by_site);
+}
+
+int totals_each(struct trace *trace, const struct node *node, bool by_site, total_visitor *visit, void *context)
+{
+	if (trace->totals.length && !by_site)
+		return visit_stored(trace, node, visit, context);
+	struct tally tally = tally_new(by_site);
+	struct scan *scan = scan_open(trace, (struct selection){.node = node, .by_thread = true});
+	int32_t number = NONE, thread = NONE;
+	int result = 0;
+	for (const struct event *event; result == 0 && (event = scan_next(scan));) {
+		if (event->node != number || event->thread != thread)
+			hand_over(&tally, number, visit, context);
+		number = event->node;
+		thread = event->thread;
+		result = tally_add(&tally, event);
+	}
+	hand_over(&tally, number, visit, context);
+	return scan_close(scan) | result;
+}
