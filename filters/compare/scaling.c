@@ -12,7 +12,8 @@ void scaling_runs(const struct place *place, struct buffer *runs)
 		if (trace->node_count == 0)
 			continue;
 		struct scaling_run *run = BUFFER_PUSH(runs, struct scaling_run);
-		for (; run > BUFFER_ITEMS(runs, struct scaling_run) && run[-1].nodes > (int64_t)trace->node_count; run--)
+		for (; run > BUFFER_ITEMS(runs, struct scaling_run) && run[-1].nodes > (int64_t)trace->node_count;
+		     run--)
 			run[0] = run[-1];
 		*run = (struct scaling_run){.name = place->traces[i].name,
 					    .trace = place->traces[i].trace,

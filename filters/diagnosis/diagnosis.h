@@ -24,3 +24,16 @@ struct diagnosis {
 
 /* Made with the installed rules, and remembered on the trace, which owns it. NULL with a fault. */
 const struct diagnosis *diagnosis_of(struct trace *);
+
+/* The same with a file or a folder of further rules, which may be NULL. The caller frees it. */
+struct diagnosis *diagnosis_make(struct trace *, const char *own_rules);
+void diagnosis_free(struct diagnosis *);
+
+/* tune/diagnosis and tune/findings, of a diagnosis and of a trace. */
+void diagnosis_print(const struct diagnosis *, struct sink *);
+void diagnosis_tabulate(const struct diagnosis *, struct table *);
+file_function diagnosis_file;
+table_function findings_table;
+
+/* A finding's window as a view, "time/0.40-0.52", or NULL if it has none. */
+const struct word *finding_view(const struct finding *);

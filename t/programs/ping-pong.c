@@ -11,7 +11,8 @@ int main(int argc, char **argv)
 		if (healthy && turn % 2 == 0)
 			work(LONG_MS);
 		if (turn % 2 == rank) {
-			more = healthy ? turn + 1 < 2 * STEPS : turn < 2 * TRIPS || clock_seconds(CLOCK_MONOTONIC) < until;
+			more = healthy ? turn + 1 < 2 * STEPS
+				       : turn < 2 * TRIPS || clock_seconds(CLOCK_MONOTONIC) < until;
 			MPI_Send(&more, 1, MPI_INT, 1 - rank, 0, WORLD); /* culprit */
 		} else {
 			MPI_Recv(&more, 1, MPI_INT, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE);

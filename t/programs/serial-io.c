@@ -14,7 +14,8 @@ int main(int argc, char **argv)
 	for (int step = 0; step < STEPS; step++) {
 		work(healthy ? LONG_MS : 0);
 		for (int copy = 0; copy < COPIES && rank == 0; copy++)
-			MPI_File_write_at(file, 0, array, healthy ? 1 : BYTES, MPI_CHAR, MPI_STATUS_IGNORE); /* culprit */
+			MPI_File_write_at(file, 0, array, healthy ? 1 : BYTES, MPI_CHAR,
+					  MPI_STATUS_IGNORE); /* culprit */
 		MPI_Barrier(WORLD);
 	}
 	if (rank == 0)

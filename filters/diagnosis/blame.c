@@ -1,0 +1,197 @@
+/* The facts about places in the code: what each costs, which nodes are to blame for it, and who waits for them. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "filters/calls.h"
+#include "filters/diagnosis/facts.h"
+#include "filters/diagnosis/places.h"
+#include "filters/diagnosis/sheet.h"
+#include "filters/replay/analysis.h"
+#include "filters/replay/predict.h"
+#include "monitor/trace/decimal.h"
+
+/* A node is to blame, or a victim, if it has at least this share of what the first one has. */
+#define CULPRIT_SHARE 0.4
+#define VICTIM_SHARE 0.1
+
+/* The amounts of one place, node by node. */
+struct shares {
+	struct trace *trace;
+	const struct survey *survey;
+	double *time, *blame;
+	bool *marked;
+};
+
+static const char *kind_of(const struct code_place *place)
+{
+	struct call_type type = call_type(place->key.name);
+	if (place->key.use == USE_COMPUTING)
+		return "computing";
+	if (place->key.use == USE_IO)
+		return "io";
+	if (type.class == CALL_COLLECTIVE)
+		return type.shape == SHAPE_BARRIER ? "barrier" : "collective";
+	if (type.class == CALL_COMM || type.class == CALL_WIN_CREATE || type.class == CALL_WIN_FREE)
+		return "setup";
+	if (type.class == CALL_ONE_SIDED || call_synchronizes_window(type))
+		return "one-sided";
+	return type.class == CALL_OTHER || type.class == CALL_FINALIZE ? "other" : "message";
+}
+
+static int64_t mark(const struct shares *shares, const double *amounts, double share)
+{
+	double most = 0;
+	int64_t count = 0;
+	for (size_t i = 0; i < shares->trace->node_count; i++)
+		most = fmax(most, amounts[i]);
+	for (size_t i = 0; i < shares->trace->node_count; i++)
+		count += shares->marked[i] = amounts[i] > 0 && amounts[i] >= share * most;
+	return count;
+}
+
+static void add_rows(const struct shares *shares, double *amounts, const struct buffer *rows)
+{
+	BUFFER_EACH (rows, const struct cost *, row)
+		amounts[node_index(shares->trace, (*row)->key.node)] += (*row)->time;
+}
+
+static void clear(const struct shares *shares, double *amounts)
+{
+	memset(amounts, 0, shares->trace->node_count * sizeof *amounts);
+}
+
+/* Names the culprits, and sets them against the other nodes. Returns how many nodes have the place. */
+static int64_t write_culprits(const struct shares *shares, const struct code_place *place, struct sink *sink)
+{
+	clear(shares, shares->time);
+	clear(shares, shares->blame);
+	add_rows(shares, shares->time, &place->spent);
+	add_rows(shares, shares->blame, &place->caused);
+	if (place->key.use != USE_COMPUTING || place->delay == 0)
+		add_rows(shares, shares->blame, &place->spent);
+	int64_t culprits = mark(shares, shares->blame, CULPRIT_SHARE), present = 0, peers = 0;
+	double here[2] = {0}, anywhere[2] = {0};
+	for (size_t i = 0; i < shares->trace->node_count; i++) {
+		here[shares->marked[i]] += shares->time[i];
+		anywhere[shares->marked[i]] += shares->survey->nodes[i].spent[USE_COMPUTING];
+		present += shares->time[i] > 0;
+		peers += shares->time[i] > 0 && !shares->marked[i];
+	}
+	int64_t others = shares->trace->node_count - culprits;
+	sheet_nodes(sink, "culprits", shares->trace, shares->marked);
+	sheet_integer(sink, "culprit-count", culprits);
+	sheet_integer(sink, "peer-count", peers);
+	sheet_seconds(sink, "culprit-time", here[true] / GREATER(culprits, 1));
+	sheet_seconds(sink, "peer-time", here[false] / GREATER(peers, 1));
+	sheet_seconds(sink, "culprit-computing", anywhere[true] / GREATER(culprits, 1));
+	sheet_seconds(sink, "others-computing", anywhere[false] / GREATER(others, 1));
+	for (size_t i = 0; i < shares->trace->node_count; i++)
+		shares->marked[i] = shares->time[i] > 0;
+	sheet_nodes(sink, "nodes", shares->trace, shares->marked);
+	return present;
+}
+
+static void write_victims(const struct shares *shares, const struct code_place *place, const struct costs *waits,
+			  struct sink *sink)
+{
+	double wrong_order = 0;
+	BUFFER_EACH (&place->caused, const struct cost *, row)
+		wrong_order += (*row)->key.pattern == WAIT_WRONG_ORDER ? (*row)->time : 0;
+	clear(shares, shares->blame);
+	COSTS_EACH(waits, row)
+	if (row->key.code.name == place->held_in.name && row->key.code.site == place->held_in.site)
+		shares->blame[node_index(shares->trace, row->key.node)] += row->time;
+	mark(shares, shares->blame, VICTIM_SHARE);
+	sheet_symbol(sink, "pattern", use_names[place->pattern]);
+	sheet_ratio(sink, "passed-on", place->delay - place->direct, place->delay);
+	sheet_ratio(sink, "wrong-order", wrong_order, place->delay);
+	sheet_nodes(sink, "victims", shares->trace, shares->marked);
+	sheet_word(sink, "victim-call", place->held_in.name);
+	sheet_word(sink, "victim-site", place->held_in.site);
+	sheet_word(sink, "victim-setting", place->held_in.site ? settings_name(place->held_in.site) : NULL);
+}
+
+/* The survey's entries for a place: one for a call or a region, else one for each call that comes before it. */
+static struct code_survey surveyed(const struct survey *survey, const struct code_place *place)
+{
+	struct code_survey sum = {0};
+	bool region = place->key.use == USE_COMPUTING && place->key.name;
+	MAP_EACH (&survey->codes, struct code_survey, code) {
+		if (code->key.name != place->key.name || code->key.site != (region ? NULL : place->key.site))
+			continue;
+		sum.count += code->count;
+		sum.brief += code->brief;
+		sum.squares += code->squares;
+		sum.scatter += code->scatter;
+		sum.sends += code->sends;
+		sum.receives += code->receives;
+		sum.bytes = capped_sum(sum.bytes, code->bytes);
+	}
+	return sum;
+}
+
+static void write_computing(const struct survey *survey, const struct code_place *place, int64_t present,
+			    struct sink *sink)
+{
+	struct code_survey all = surveyed(survey, place);
+	struct code code = place->key.name ? (struct code){.name = place->key.name} : place->worst->key.code;
+	const struct code_survey *main = map_find(&survey->codes, &code);
+	sheet_word(sink, "after", place->worst->key.code.after);
+	sheet_integer(sink, "count", all.count);
+	sheet_integer(sink, "steps", llround((double)(all.count - all.brief) / GREATER(present, 1)));
+	sheet_ratio(sink, "brief", main ? main->brief : 0, main ? main->count : 0);
+	sheet_ratio(sink, "variation", sqrt(all.scatter), sqrt(all.squares));
+	sheet_symbol(sink, "phase", place->phase);
+}
+
+static void write_call(const struct survey *survey, const struct code_place *place, struct sink *sink)
+{
+	struct code_survey all = surveyed(survey, place);
+	sheet_integer(sink, "count", all.count);
+	sheet_integer(sink, "sends", all.sends);
+	sheet_integer(sink, "receives", all.receives);
+	sheet_integer(sink, "bytes", all.bytes);
+}
+
+static void write_place(const struct shares *shares, const struct code_place *place, const struct costs *waits,
+			struct sink *sink)
+{
+	const struct word *handle = place->key.use == USE_COMPUTING ? place->key.name : NULL;
+	sheet_begin(sink, "place");
+	sheet_symbol(sink, "kind", kind_of(place));
+	sheet_word(sink, "name", place->key.name);
+	sheet_word(sink, "site", place->key.site);
+	sheet_seconds(sink, "time", place->time);
+	sheet_seconds(sink, "delay", place->delay);
+	int64_t present = write_culprits(shares, place, sink);
+	if (place->key.use == USE_COMPUTING)
+		write_computing(shares->survey, place, present, sink);
+	else
+		write_call(shares->survey, place, sink);
+	if (place->delay > 0)
+		write_victims(shares, place, waits, sink);
+	handle = handle ?: place->key.site ?: place->key.name;
+	sheet_word(sink, "setting", handle ? settings_name(handle) : NULL);
+	sheet_seconds(sink, "from", place->worst->worst.from);
+	sheet_seconds(sink, "until", place->worst->worst.until);
+	sheet_end(sink);
+}
+
+int place_facts(struct trace *trace, const struct survey *survey, struct sink *sink)
+{
+	const struct costs *waits = waits_of(trace);
+	struct map places = MAP_OF(struct code_place);
+	int result = waits ? places_gather(trace, survey, &places) : -1;
+	struct shares shares = {trace, survey, allocate(trace->node_count + 1, sizeof(double)),
+				allocate(trace->node_count + 1, sizeof(double)),
+				allocate(trace->node_count + 1, sizeof(bool))};
+	MAP_EACH (&places, struct code_place, place)
+		if (result == 0)
+			write_place(&shares, place, waits, sink);
+	free(shares.time);
+	free(shares.blame);
+	free(shares.marked);
+	places_free(&places);
+	return result;
+}

@@ -1,0 +1,197 @@
+/* Hands the facts to the rules, ranks what they find, and has the replay say what each fix would gain. */
+#include "filters/diagnosis/diagnosis.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "filters/diagnosis/engine.h"
+#include "filters/diagnosis/facts.h"
+#include "filters/diagnosis/sheet.h"
+#include "filters/memo.h"
+#include "filters/replay/predict.h"
+#include "filters/units.h"
+
+enum { REPLAYS_MAX = 8 };
+
+struct remark {
+	bool preface;
+	double order;
+	const struct word *text;
+};
+
+struct draft {
+	struct finding finding;
+	bool fatal;
+	const struct word *premise;
+};
+
+struct harvest {
+	struct trace *trace;
+	int64_t run_time; /* summed over nodes */
+	struct buffer drafts, remarks;
+};
+
+/* A rule's string, with the trace's names in it as they were, but for the controls that would steer a terminal. */
+static const struct word *sentence(const char *text)
+{
+	const struct word *plain = sheet_read(text);
+	struct buffer safe = {0};
+	for (const char *at = plain ? plain->text : ""; *at; at++)
+		buffer_print(&safe, (unsigned char)*at < ' ' || *at == '\177' ? "\\%03o" : "%c", *at);
+	const struct word *word = safe.length ? word_intern(safe.data, safe.length) : NULL;
+	buffer_free(&safe);
+	return word;
+}
+
+static int64_t nanoseconds(const struct conclusion *fact, const char *slot)
+{
+	return llround(fmin(fmax(conclusion_number(fact, slot) * SECOND, 0), TIME_MAX));
+}
+
+/* Leaves a margin around the window, and moves its ends outwards to round numbers. */
+static void widen(struct finding *finding, const struct trace *trace)
+{
+	int64_t length = LESSER(finding->until, trace->end) - finding->from, unit = 1;
+	while (unit <= length / 50)
+		unit *= 10;
+	int64_t from = GREATER(trace->start, finding->from - length / 10);
+	int64_t until = LESSER(trace->end, finding->until + length / 10);
+	finding->from = length > 0 ? from / unit * unit : 0;
+	finding->until = length > 0 ? (until + unit - 1) / unit * unit : 0;
+}
+
+static void take_finding(struct harvest *harvest, const struct conclusion *fact)
+{
+	struct draft *draft = BUFFER_PUSH(&harvest->drafts, struct draft);
+	struct finding *finding = &draft->finding;
+	*finding = (struct finding){.cause = sentence(conclusion_text(fact, "cause")),
+				    .time = nanoseconds(fact, "time"),
+				    .nodes = sheet_read(conclusion_text(fact, "nodes")),
+				    .site = sheet_read(conclusion_text(fact, "site")),
+				    .gain = NONE,
+				    .whatif = sheet_read(conclusion_text(fact, "whatif")),
+				    .from = nanoseconds(fact, "from"),
+				    .until = nanoseconds(fact, "until"),
+				    .detail = sentence(conclusion_text(fact, "detail")),
+				    .advice = sentence(conclusion_text(fact, "advice"))};
+	finding->percent = harvest->run_time ? 100.0 * finding->time / harvest->run_time : 0;
+	const struct word *says =
+		sentence(conclusion_text(fact, "says")) ?: word_format("is lost to %s", word_text(finding->cause));
+	size_t nodes = harvest->trace->node_count;
+	finding->headline = word_format("%s of the run (%s%s) %s.", human_percent(finding->percent).text,
+					human_time((double)finding->time / GREATER(nodes, 1)).text,
+					nodes > 1 ? " a node" : "", says->text);
+	widen(finding, harvest->trace);
+	draft->fatal = word_of(conclusion_text(fact, "fatal") ?: "") == word_of("yes");
+	draft->premise = sentence(conclusion_text(fact, "premise") ?: "With that fixed");
+}
+
+static void conclude(void *context, const char *kind, const struct conclusion *fact)
+{
+	struct harvest *harvest = context;
+	bool preface = strcmp(kind, "preface") == 0;
+	if (strcmp(kind, "finding") == 0)
+		take_finding(harvest, fact);
+	else if ((preface || strcmp(kind, "note") == 0) && conclusion_text(fact, "text"))
+		*BUFFER_PUSH(&harvest->remarks, struct remark) = (struct remark){
+			preface, conclusion_number(fact, "order"), sentence(conclusion_text(fact, "text"))};
+}
+
+static int by_loss(const void *first, const void *second)
+{
+	const struct draft *a = first, *b = second;
+	return ORDER(b->fatal, a->fatal)
+		       ?: ORDER(b->finding.time, a->finding.time) ?: word_compare(a->finding.headline, b->finding.headline);
+}
+
+static int by_order(const void *first, const void *second)
+{
+	const struct remark *a = first, *b = second;
+	return ORDER(a->order, b->order) ?: word_compare(a->text, b->text);
+}
+
+static int predict_gain(struct trace *trace, struct draft *draft)
+{
+	struct finding *finding = &draft->finding;
+	int64_t span = trace->end - trace->start, predicted;
+	if (predict_span(trace, finding->whatif->text, &predicted) < 0) {
+		finding->outlook = sentence(word_format("unknown: %s.", fault_text())->text);
+		return interrupted() ? -1 : 0;
+	}
+	finding->gain = GREATER(0, span - predicted);
+	if (finding->gain <= span / 200)
+		finding->outlook = word_format("%s, the run would hardly be shorter: something else sets its pace.",
+					       draft->premise->text);
+	else
+		finding->outlook = word_format("%s, the run would take %s, not %s: %s less.", draft->premise->text,
+					       human_time(predicted).text, human_time(span).text,
+					       human_percent(100.0 * finding->gain / span).text);
+	return 0;
+}
+
+static int assemble(struct harvest *harvest, char *printed, struct diagnosis *diagnosis)
+{
+	size_t replays = 0;
+	BUFFER_SORT(&harvest->drafts, struct draft, by_loss);
+	BUFFER_EACH (&harvest->drafts, struct draft, draft) {
+		if (draft->finding.whatif && replays++ < REPLAYS_MAX && predict_gain(harvest->trace, draft) < 0)
+			return -1;
+		*BUFFER_PUSH(&diagnosis->findings, struct finding) = draft->finding;
+	}
+	BUFFER_SORT(&harvest->remarks, struct remark, by_order);
+	BUFFER_EACH (&harvest->remarks, struct remark, remark)
+		*BUFFER_PUSH(remark->preface ? &diagnosis->preface : &diagnosis->notes, const struct word *) =
+			remark->text;
+	for (char *line; (line = strsep(&printed, "\n"));)
+		if (*line)
+			*BUFFER_PUSH(&diagnosis->notes, const struct word *) = sentence(line);
+	return 0;
+}
+
+struct diagnosis *diagnosis_make(struct trace *trace, const char *own_rules)
+{
+	const struct survey *survey = engine_check() < 0 ? NULL : survey_of(trace);
+	if (!survey)
+		return NULL;
+	struct diagnosis *diagnosis = allocate(1, sizeof *diagnosis);
+	struct harvest harvest = {.trace = trace, .run_time = spent_running(survey->spent)};
+	struct sink facts = {0};
+	int result = facts_file(trace, &facts);
+	sink_bytes(&facts, "", 1);
+	struct consultation consultation = {own_rules, need(facts.held.data), conclude, .context = &harvest};
+	if (result < 0 || engine_consult(&consultation) < 0 ||
+	    assemble(&harvest, consultation.printed.data, diagnosis) < 0) {
+		diagnosis_free(diagnosis);
+		diagnosis = NULL;
+	}
+	buffer_free(&facts.held);
+	buffer_free(&consultation.printed);
+	buffer_free(&harvest.drafts);
+	buffer_free(&harvest.remarks);
+	return diagnosis;
+}
+
+void diagnosis_free(struct diagnosis *diagnosis)
+{
+	buffer_free(&diagnosis->preface);
+	buffer_free(&diagnosis->findings);
+	buffer_free(&diagnosis->notes);
+	free(diagnosis);
+}
+
+static void *make(struct trace *trace)
+{
+	return diagnosis_make(trace, NULL);
+}
+
+static void release(void *diagnosis)
+{
+	diagnosis_free(diagnosis);
+}
+
+const struct diagnosis *diagnosis_of(struct trace *trace)
+{
+	static const struct memo memo = {make, release};
+	return memo_get(trace, &memo);
+}

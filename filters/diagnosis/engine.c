@@ -1,0 +1,255 @@
+#include "filters/diagnosis/engine.h"
+
+#if HAVE_CLIPS
+
+#include <dirent.h>
+#include <errno.h>
+#include <limits.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <clips/clips.h>
+
+#include "filters/units.h"
+
+#define INSTALLED_RULES "share/aimsfs/rules"
+enum { FIRINGS_MAX = 200000, ROUTER_PRIORITY = 30, COMPLAINT_MAX = 400 };
+
+struct engine {
+	void *clips;
+	struct consultation *consultation;
+	struct buffer complaints;
+	long line; /* of the first complaint about a file */
+};
+
+struct conclusion {
+	void *clips, *fact;
+};
+
+int engine_check(void)
+{
+	return 0;
+}
+
+const char *conclusion_text(const struct conclusion *conclusion, const char *slot)
+{
+	DATA_OBJECT value;
+	if (!EnvGetFactSlot(conclusion->clips, conclusion->fact, slot, &value))
+		return NULL;
+	if (value.type == INTEGER)
+		return word_format("%lld", DOToLong(value))->text;
+	return (value.type == STRING || value.type == SYMBOL) && *DOToString(value) ? DOToString(value) : NULL;
+}
+
+double conclusion_number(const struct conclusion *conclusion, const char *slot)
+{
+	DATA_OBJECT value;
+	if (!EnvGetFactSlot(conclusion->clips, conclusion->fact, slot, &value))
+		return 0;
+	return value.type == FLOAT ? DOToDouble(value) : value.type == INTEGER ? (double)DOToLong(value) : 0;
+}
+
+static void *say_time(void *clips)
+{
+	return EnvAddSymbol(clips, human_time(EnvRtnDouble(clips, 1) * 1e9).text);
+}
+
+static void *say_bytes(void *clips)
+{
+	return EnvAddSymbol(clips, human_bytes(EnvRtnDouble(clips, 1)).text);
+}
+
+static void *say_percent(void *clips)
+{
+	return EnvAddSymbol(clips, human_percent(100 * EnvRtnDouble(clips, 1)).text);
+}
+
+static void *say_count(void *clips)
+{
+	return EnvAddSymbol(clips, human_count(EnvRtnLong(clips, 1)).text);
+}
+
+static const struct {
+	const char *name;
+	void *(*call)(void *);
+} functions[] = {
+	{"human-time", say_time},
+	{"human-bytes", say_bytes},
+	{"human-percent", say_percent},
+	{"human-count", say_count},
+};
+
+/* CLIPS must not write into the program's own output. */
+static int takes_channel(void *clips, const char *channel)
+{
+	static const char *const channels[] = {"stdout",  "werror",   "wwarning", "wtrace",
+					       "wdialog", "wdisplay", "wprompt"};
+	(void)clips;
+	for (size_t i = 0; i < COUNT(channels); i++)
+		if (strcmp(channel, channels[i]) == 0)
+			return TRUE;
+	return FALSE;
+}
+
+static int take_text(void *clips, const char *channel, const char *text)
+{
+	struct engine *engine = GetEnvironmentContext(clips);
+	if (strcmp(channel, "stdout") == 0 || strcmp(channel, "wdisplay") == 0 || strcmp(channel, "wtrace") == 0)
+		buffer_print(&engine->consultation->printed, "%s", text);
+	else if (strcmp(channel, "werror") == 0)
+		buffer_print(&engine->complaints, "%s", text);
+	return TRUE;
+}
+
+static void note_line(void *clips, const char *file, const char *warning, const char *error, long line)
+{
+	struct engine *engine = GetEnvironmentContext(clips);
+	(void)file, (void)warning;
+	if (error && !engine->line)
+		engine->line = line;
+}
+
+/* What CLIPS said, in one line, without its copy of the faulty construct. */
+static const char *complaint(struct engine *engine)
+{
+	char line[COMPLAINT_MAX];
+	size_t length = 0;
+	const char *text = engine->complaints.length ? engine->complaints.data : "CLIPS gives no reason";
+	for (; *text && length < sizeof line && strncmp(text, "\nERROR:", 7) != 0; text++)
+		if ((unsigned char)*text > ' ')
+			line[length++] = *text;
+		else if (length && line[length - 1] != ' ')
+			line[length++] = ' ';
+	return word_text(word_intern(line, length - (length && line[length - 1] == ' ')));
+}
+
+static int load_file(struct engine *engine, const char *path)
+{
+	int result = EnvLoad(engine->clips, path);
+	if (result == 0)
+		return fault("%s: %s", path, strerror(errno));
+	return result < 0 ? fault("%s:%ld: %s", path, engine->line, complaint(engine)) : 0;
+}
+
+static int is_rule_file(const struct dirent *entry)
+{
+	const char *suffix = strrchr(entry->d_name, '.');
+	return entry->d_name[0] != '.' && suffix && strcmp(suffix, ".clp") == 0;
+}
+
+static int load(struct engine *engine, const char *path)
+{
+	struct dirent **entries;
+	int count = scandir(path, &entries, is_rule_file, versionsort), result = 0;
+	if (count < 0)
+		return errno == ENOTDIR ? load_file(engine, path) : fault("%s: %s", path, strerror(errno));
+	for (int i = 0; i < count; i++) {
+		if (result == 0)
+			result = load_file(engine, word_format("%s/%s", path, entries[i]->d_name)->text);
+		free(entries[i]);
+	}
+	free(entries);
+	return count ? result : fault("%s: there is no .clp file in it", path);
+}
+
+static int load_installed(struct engine *engine)
+{
+	char path[PATH_MAX] = "";
+	if (readlink("/proc/self/exe", path, sizeof path - 1) < 0)
+		return fault("cannot find the rules: /proc/self/exe: %s", strerror(errno));
+	for (int up = 0; up < 2 && strrchr(path, '/'); up++)
+		*strrchr(path, '/') = '\0';
+	if (load(engine, word_format("%s/" INSTALLED_RULES, path)->text) < 0)
+		return fault("cannot load the installed rules: %s", fault_text());
+	return 0;
+}
+
+static int assert_facts(struct engine *engine)
+{
+	char *facts = need(strdup(engine->consultation->facts)), *rest = facts;
+	for (char *line; !engine->complaints.length && (line = strsep(&rest, "\n"));)
+		if (*line == '(')
+			EnvAssertString(engine->clips, line);
+	free(facts);
+	return engine->complaints.length ? fault("the rules do not take a fact: %s", complaint(engine)) : 0;
+}
+
+static int run(struct engine *engine)
+{
+	const struct consultation *consultation = engine->consultation;
+	if (load_installed(engine) < 0 || (consultation->own_rules && load(engine, consultation->own_rules) < 0))
+		return -1;
+	EnvReset(engine->clips);
+	if (assert_facts(engine) < 0)
+		return -1;
+	if (EnvRun(engine->clips, FIRINGS_MAX) >= FIRINGS_MAX)
+		return fault("the rules fired %d times without coming to an end", FIRINGS_MAX);
+	if (engine->complaints.length)
+		return fault("a rule failed: %s", complaint(engine));
+	for (void *fact = NULL; (fact = EnvGetNextFact(engine->clips, fact));) {
+		const char *kind = EnvGetDeftemplateName(engine->clips, EnvFactDeftemplate(engine->clips, fact));
+		consultation->conclude(consultation->context, kind, &(struct conclusion){engine->clips, fact});
+	}
+	return 0;
+}
+
+static void start(struct engine *engine)
+{
+	/* A new environment takes SIGINT for itself, and then ignores it. */
+	struct sigaction interrupt;
+	sigaction(SIGINT, NULL, &interrupt);
+	engine->clips = need(CreateEnvironment());
+	sigaction(SIGINT, &interrupt, NULL);
+
+	SetEnvironmentContext(engine->clips, engine);
+	EnvAddRouter(engine->clips, "aimsfs", ROUTER_PRIORITY, takes_channel, take_text, NULL, NULL, NULL);
+	EnvSetParserErrorCallback(engine->clips, note_line);
+	for (size_t i = 0; i < COUNT(functions); i++)
+		EnvDefineFunction2(engine->clips, functions[i].name, 's',
+				   (int (*)(void *))(void (*)(void))functions[i].call, functions[i].name, "11n");
+}
+
+int engine_consult(struct consultation *consultation)
+{
+	/* The library has a few static variables beside its environments. */
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	struct engine engine = {.consultation = consultation};
+	pthread_mutex_lock(&lock);
+	start(&engine);
+	int result = run(&engine);
+	DestroyEnvironment(engine.clips);
+	pthread_mutex_unlock(&lock);
+	buffer_free(&engine.complaints);
+	return result;
+}
+
+#else
+
+int engine_check(void)
+{
+	return fault("this build has no rule engine; install libclips-dev and build again, or read tune/facts");
+}
+
+int engine_consult(struct consultation *consultation)
+{
+	(void)consultation;
+	return engine_check();
+}
+
+const char *conclusion_text(const struct conclusion *conclusion, const char *slot)
+{
+	(void)conclusion, (void)slot;
+	return NULL;
+}
+
+double conclusion_number(const struct conclusion *conclusion, const char *slot)
+{
+	(void)conclusion, (void)slot;
+	return 0;
+}
+
+#endif

@@ -1,0 +1,29 @@
+/* The rule engine. Only engine.c knows CLIPS, whose names clash with the trace's. Any thread may call. */
+#pragma once
+
+#include "monitor/trace/buffer.h"
+#include "monitor/trace/word.h"
+
+/* A fact that stands when the rules have run. */
+struct conclusion;
+
+/* A slot's text as the rules left it, or NULL if it is empty or no text. */
+const char *conclusion_text(const struct conclusion *, const char *slot);
+
+/* A slot's number, or 0. */
+double conclusion_number(const struct conclusion *, const char *slot);
+
+struct consultation {
+	const char *own_rules; /* a file, or a folder of .clp files, to load after the installed ones; or NULL */
+	const char *facts;     /* one a line */
+	/* Gets each fact that stands at the end, oldest first, with the name of its template. */
+	void (*conclude)(void *context, const char *kind, const struct conclusion *);
+	void *context;
+	struct buffer printed; /* gets what the rules print; the caller frees it */
+};
+
+/* -1 with a fault if this build has no engine. */
+int engine_check(void);
+
+/* -1 with a fault if a rule cannot be loaded or fails. */
+int engine_consult(struct consultation *);

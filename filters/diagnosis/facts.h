@@ -1,0 +1,11 @@
+/* tune/facts: the measurements that the rules read. rules/00-facts.clp says what each slot means. */
+#pragma once
+
+#include "filters/diagnosis/survey.h"
+#include "filters/sink.h"
+
+file_function facts_file;
+
+/* Its parts, for this folder. Each gives -1 with a fault. */
+typedef int facts_part(struct trace *, const struct survey *, struct sink *);
+facts_part place_facts, stop_facts, host_facts;

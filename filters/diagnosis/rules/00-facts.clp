@@ -1,0 +1,143 @@
+;;; What the rules read (tune/facts) and what they answer with. aims-diagnose(1) tells how to add rules.
+;;;
+;;; Times are seconds, summed over nodes unless a slot says otherwise. Shares go from 0 to 1. A set of nodes is a
+;;; string such as "0-3,8". A name or a site that is unknown is "".
+
+(deftemplate run
+   (slot nodes)                      ; how many
+   (slot span)                       ; from the first event to the last, not summed
+   (slot time)                       ; everything but setup: what percentages are of
+   (slot setup)                      ; initializing, finalizing and spawning
+   (slot computing) (slot waiting) (slot transfer) (slot io)
+   (slot queueing)                   ; ready to run, but without a core; 0 if unknown
+   (slot collectives)                ; calls of them
+   (slot load-balance) (slot serialization)   ; as in tune/efficiency
+   (slot cut)                        ; yes in time/ and only/
+   (slot prediction))                ; the settings, in whatif/
+
+(deftemplate coverage "What the analysis could pair, and what it left out."
+   (slot messages) (slot lone-messages) (slot lone-collectives)
+   (slot backward)                   ; messages and collectives that end before they begin
+   (slot damaged))
+
+(deftemplate graph "Who sends to whom. A peer with under a twentieth of the messages of the main one is no partner."
+   (slot talkers)                    ; nodes with a partner
+   (slot links)                      ; partners, summed over nodes
+   (slot degree)                     ; the most partners of one node
+   (slot leaves)                     ; nodes with one partner
+   (slot followers)                  ; nodes that receive before they send
+   (slot forks)                      ; nodes with two or more partners beside the one that they follow
+   (slot two-way)                    ; the share of links with messages both ways
+   (slot turns))                     ; the share of messages that go the other way than the one before
+
+(deftemplate hub "The node with the most partners."
+   (slot node) (slot sends) (slot time) (slot waiting)
+   (slot others-computing) (slot others-waiting)
+   (slot start)                      ; what passes before the others' first messages arrive
+   (slot tail))                      ; what passes between each other node's last send and the last of them all
+
+(deftemplate host "One of the eight most crowded hosts, and among equals the busiest."
+   (slot rank) (slot name) (slot nodes)
+   (slot crowd)                      ; the most nodes that lived there at once
+   (slot cores)                      ; 0 if unknown
+   (slot computing)                  ; a node's mean
+   (slot hosts) (slot crowded-hosts)); in the whole run
+
+(deftemplate kernel "The nodes with the most system time outside MPI and PVM."
+   (slot nodes) (slot time) (slot computing))
+
+(deftemplate stop "The run did not finish."
+   ;; cycle: the culprits wait for each other. death: they were not waiting. departure: they finished, and are
+   ;; waited for. starvation: they wait, but for no node in particular. unrecorded: only the recording stopped.
+   (slot kind)
+   (slot culprits) (slot culprit-count)
+   (slot victims)                    ; the other nodes that were waiting
+   (slot time)                       ; in calls that never returned
+   (slot since) (slot end))          ; when the first of those began, and when the run ended
+
+(deftemplate stand "Where a node of a stopped run was last seen."
+   (slot role)                       ; culprit (the first six) or victim (the first one)
+   (slot order) (slot node) (slot call) (slot site)
+   (slot inside)                     ; yes if the call never returned
+   (slot since)                      ; its entry, or else its exit
+   (slot peer)                       ; the node waited for, or -1
+   (slot tag (default none)))
+
+(deftemplate place "One of the hundred costliest places in the code."
+   ;; computing: a region, or with no name the computing that ends at the call at `site`.
+   ;; Calls are message, one-sided, barrier, collective, setup (of communicators and windows), io or other.
+   (slot kind) (slot name) (slot site)
+   (slot time)                       ; spent here, waits left out
+   (slot delay)                      ; the waiting that it causes, on any node and through any others
+   (slot count)                      ; how often it ran
+   (slot nodes)                      ; all that have it
+   (slot culprits) (slot culprit-count)   ; those that cause most of its cost
+   (slot peer-count)                 ; the other nodes that have it
+   (slot culprit-time) (slot peer-time)   ; a node's mean time here
+   (slot culprit-computing) (slot others-computing)   ; a node's mean computing, anywhere
+   (slot setting)                    ; its name in whatif/
+   (slot from) (slot until)          ; its costliest instance
+   ;; Computing:
+   (slot after (default ""))         ; the site of the call before it
+   (slot steps (default 0))          ; a node's instances of 20 us or more
+   (slot brief (default 0))          ; the share of shorter ones
+   (slot variation (default 0))      ; 0 if each node always takes the same time, up to 1
+   (slot phase (default work))       ; in a tree of nodes, also split or merge
+   ;; Calls:
+   (slot sends (default 0)) (slot receives (default 0)) (slot bytes (default 0))
+   ;; With a delay:
+   (slot pattern (default none))     ; the main kind of wait, as in tune/waits
+   (slot passed-on (default 0))      ; the share that came through other nodes' waits
+   (slot wrong-order (default 0))    ; the share during which a message that was taken later had been sent
+   (slot victims (default "")) (slot victim-call (default "")) (slot victim-site (default ""))
+   (slot victim-setting (default "")); that call's name in whatif/
+   ;; Set by the rules:
+   (slot cause (default none))
+   (slot lost (default unknown))     ; what the place costs
+   (slot joined (default 0))         ; the part of that which other places with its cause have added
+   (slot leads (default no)))        ; yes once it stands for those, and loses enough to be told
+
+(deftemplate hotspot "The function in which most samples were taken."
+   (slot name) (slot share))
+
+(deftemplate idle-master "Set by the rules: a master's waiting that is no loss." (slot time))
+
+;;; The answers.
+
+(deftemplate pattern "master-worker, pipeline, divide-and-conquer, halo-exchange or bulk-synchronous."
+   (slot name))
+
+(deftemplate finding
+   (slot cause (default unnamed))    ; one word
+   (slot time (type NUMBER))         ; lost
+   (slot nodes (default "")) (slot site (default ""))   ; the culprit's
+   (slot says (default ""))          ; ends the sentence "41% of the run (1.6 s) ..."
+   (slot detail (default ""))
+   (slot advice (default ""))        ; follows "Try: "
+   (slot whatif (default ""))        ; the settings under which a replay shows the gain
+   (slot premise (default ""))       ; the same in words: "With the work spread evenly"
+   (slot from (type NUMBER)) (slot until (type NUMBER))   ; a window that shows it
+   (slot fatal (default no)))        ; yes ranks it first
+
+(deftemplate preface "Said before the findings." (slot order (default 50)) (slot text (default "")))
+(deftemplate note "Said after them." (slot order (default 50)) (slot text (default "")))
+
+;;; Limits. A file of your own may define any of them again.
+
+(defglobal
+   ?*least* = 0.05                   ; the share of the run that a finding must lose
+   ?*least-crowded* = 0.10           ; the same where nodes share cores, which makes for chance delays
+   ?*healthy* = 0.80                 ; the share of computing in a healthy run
+   ?*small* = 4096                   ; bytes: such a message costs latency, not bandwidth
+   ?*big* = 262144
+   ?*many* = 100)                    ; calls at one site
+
+;;; Rules run in stages, from the highest salience down. One with none runs when the findings stand.
+
+(defglobal
+   ?*recognize* = 90                 ; the program's pattern
+   ?*weigh* = 80                     ; each place's `lost`
+   ?*explain* = 70                   ; each place's `cause`: special ones first, from 70 down to 61
+   ?*join* = 50                      ; places with one cause
+   ?*tell* = 30                      ; findings
+   ?*close* = -100)                  ; the verdict

@@ -1,0 +1,63 @@
+;;; Phrases. The program adds (human-time SECONDS), (human-bytes N), (human-percent SHARE) and (human-count N).
+
+(deffunction of (?fact ?slot)
+   (fact-slot-value ?fact ?slot))
+
+(deffunction ratio (?part ?whole)
+   (if (> ?whole 0) then (/ ?part ?whole) else 0))
+
+(deffunction if-else (?condition ?yes ?no)
+   (if ?condition then ?yes else ?no))
+
+(deffunction several (?nodes)
+   (or (str-index "," ?nodes) (str-index "-" ?nodes)))
+
+(deffunction who "node 2, nodes 0-3, or nodes 0, 2 and 5." (?nodes)
+   (bind ?text (if-else (several ?nodes) "nodes " "node "))
+   (bind ?told 0)
+   (while (bind ?comma (str-index "," ?nodes))
+      (bind ?text (str-cat ?text (if-else (> ?told 0) ", " "") (sub-string 1 (- ?comma 1) ?nodes)))
+      (bind ?nodes (sub-string (+ ?comma 1) (str-length ?nodes) ?nodes))
+      (if (= (bind ?told (+ ?told 1)) 5) then (return (str-cat ?text " and others"))))
+   (str-cat ?text (if-else (> ?told 0) " and " "") ?nodes))
+
+(deffunction capital (?text)
+   (str-cat (upcase (sub-string 1 1 ?text)) (sub-string 2 (str-length ?text) ?text)))
+
+(deffunction does "The nodes, and the verb's form that suits them." (?nodes ?one ?many)
+   (str-cat (capital (who ?nodes)) " " (if-else (several ?nodes) ?many ?one)))
+
+(deffunction counted (?count ?noun)
+   (str-cat (human-count ?count) " " ?noun (if-else (= ?count 1) "" "s")))
+
+(deffunction at (?site)
+   (if-else (eq ?site "") "" (str-cat " at " ?site)))
+
+(deffunction where (?place)
+   (bind ?name (of ?place name))
+   (bind ?site (of ?place site))
+   (if (neq (of ?place kind) computing) then (return (str-cat "in " ?name (at ?site))))
+   (if (neq ?name "") then (return (str-cat "in " ?name (if-else (str-index "(" ?name) "" "()") (at ?site))))
+   (if (eq ?site "") then (return "between calls"))
+   (if (or (eq (of ?place after) "") (eq (of ?place after) ?site)) then (return (str-cat "before the call at " ?site)))
+   (str-cat "between the calls at " (of ?place after) " and " ?site))
+
+(deffunction a-step "A node's time at a place, by the step if it has steps." (?place ?time)
+   (human-time (/ ?time (max 1 (of ?place steps)))))
+
+(deffunction comparison "What the culprits compute, against the others." (?place)
+   (bind ?start (if-else (several (of ?place culprits)) "They compute " "It computes "))
+   (if (= (of ?place peer-count) 0) then
+      (return (str-cat ?start "for " (human-time (of ?place culprit-computing))
+         " in all, where the others average " (human-time (of ?place others-computing)) ".")))
+   (str-cat ?start (a-step ?place (of ?place culprit-time)) (if-else (> (of ?place steps) 1) " a step" " there")
+      " where the others take " (a-step ?place (of ?place peer-time)) "."))
+
+(deffunction victims "Who waits for a place, and where; with a space in front." (?place)
+   (if (eq (of ?place victims) "") then (return ""))
+   (str-cat " " (does (of ?place victims) "waits" "wait") " in " (of ?place victim-call) (at (of ?place victim-site))
+      (if-else (> (of ?place passed-on) 0.25) ", partly for nodes that are themselves held up." ".")))
+
+(deffunction elsewhere "What other places have added; with a space in front." (?place)
+   (bind ?share (ratio (of ?place joined) (of ?place lost)))
+   (if-else (< ?share 0.2) "" (str-cat " " (human-percent ?share) " of this loss arises at other sites.")))

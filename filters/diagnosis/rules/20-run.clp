@@ -1,0 +1,127 @@
+;;; The run as a whole: its pattern, how much a finding must lose, and the verdict.
+
+(defrule master-worker "A star, with requests and replies. Three nodes in a row are one only if node 0 is the middle."
+   (declare (salience ?*recognize*))
+   (graph (talkers ?n&:(>= ?n 3)) (degree =(- ?n 1)) (leaves =(- ?n 1)) (two-way ?both&:(> ?both 0.9)))
+   (hub (node ?hub&:(or (> ?n 3) (= ?hub 0))))
+   =>
+   (assert (pattern (name master-worker))
+           (note (order 10) (text (str-cat "The program is a master (node " ?hub ") with " (counted (- ?n 1) "worker") ".")))))
+
+(defrule divide-and-conquer "A tree that branches, in which each node hears from its parent first and answers it."
+   (declare (salience (- ?*recognize* 1)))
+   (not (pattern))
+   (graph (talkers ?n&:(>= ?n 4)) (links =(* 2 (- ?n 1))) (followers =(- ?n 1)) (forks ~0) (two-way ?both&:(> ?both 0.9)))
+   =>
+   (assert (pattern (name divide-and-conquer))
+           (note (order 10) (text "The program divides its work down a tree of nodes, and merges the results upwards."))))
+
+(defrule pipeline "Few partners, most nodes receive before they send, and messages keep their direction."
+   (declare (salience (- ?*recognize* 2)))
+   (not (pattern))
+   (graph (talkers ?n&:(>= ?n 3)) (followers ?followers&:(> (* 2 ?followers) ?n)) (leaves ?leaves&:(<= (* 2 ?leaves) (+ ?n 1)))
+          (degree ?degree&:(<= ?degree 6)) (turns ?turns&:(< ?turns 0.25)))
+   =>
+   (assert (pattern (name pipeline))
+           (note (order 10) (text (if-else (> ?degree 2) "The program is a wavefront: work sweeps across a grid of nodes."
+              "The program is a pipeline or a wavefront: each node passes its work on to the next.")))))
+
+(defrule halo-exchange "Each node trades with a few fixed neighbours, 26 at most in three dimensions."
+   (declare (salience (- ?*recognize* 3)))
+   (not (pattern))
+   (graph (talkers ?n&:(>= ?n 2)) (links ?links&:(>= ?links ?n)) (degree ?degree&:(<= ?degree 26)) (leaves ?leaves)
+          (followers ?followers) (two-way ?both) (turns ?turns))
+   (test (if (= ?n 2) then (and (= ?followers 0) (> ?both 0.9))
+          else (and (<= (* 2 ?leaves) (+ ?n 1)) (or (> ?both 0.6) (= ?leaves 0)))))
+   =>
+   (assert (pattern (name halo-exchange))
+           (note (order 10) (text (str-cat "The program is a halo exchange: each node trades messages with "
+              (if-else (= ?links (* ?n ?degree)) "" "up to ") (counted ?degree "neighbour") ".")))))
+
+(defrule bulk-synchronous
+   (declare (salience (- ?*recognize* 4)))
+   (not (pattern))
+   (run (nodes ?n&:(> ?n 1)) (collectives ?calls&:(>= ?calls (* 2 ?n))))
+   (coverage (messages ?messages&:(< ?messages ?calls)))
+   =>
+   (assert (pattern (name bulk-synchronous))
+           (note (order 10) (text "The program is bulk-synchronous: its nodes compute, and then meet in collectives."))))
+
+(defrule oversubscribed
+   (declare (salience ?*recognize*))
+   (host (rank 1) (name ?name) (crowd ?crowd) (cores ?cores&:(< 0 ?cores ?crowd)) (crowded-hosts ?hosts))
+   =>
+   (assert (crowded)
+           (preface (order 20) (text (str-cat "Host " ?name " is oversubscribed: " (human-count ?crowd) " ranks share "
+              (counted ?cores "core") (if-else (> ?hosts 1) (str-cat ", and " (counted (- ?hosts 1) "more host") " likewise") "")
+              ". A rank that waits for a core looks slow, so run at most one rank a core before you trust what follows.")))))
+
+(defrule least-loss "A loss must also show beside the setup, or a program that does next to nothing would have findings."
+   (declare (salience (- ?*recognize* 5)))
+   (run (time ?time) (setup ?setup))
+   =>
+   (bind ?share (if-else (any-factp ((?host host)) (> ?host:crowded-hosts 0)) ?*least-crowded* ?*least*))
+   (assert (least ?share (max (* ?share ?time) (* 0.002 ?setup) 1e-9))))
+
+(defrule healthy "A master that waits for its workers does as it should."
+   (declare (salience ?*close*))
+   (run (nodes ?n) (time ?time&:(> ?time 0)) (setup ?setup) (computing ?computing) (waiting ?waiting)
+        (transfer ?transfer) (io ?io))
+   (least ?least ?)
+   (not (finding))
+   (not (stop))
+   =>
+   (do-for-fact ((?idle idle-master)) TRUE
+      (bind ?time (- ?time ?idle:time))
+      (bind ?waiting (- ?waiting ?idle:time)))
+   (bind ?figures (str-cat (human-percent (ratio ?computing ?time)) " of the time goes to computing, "
+      (human-percent (ratio ?waiting ?time)) " to waiting and " (human-percent (ratio (+ ?transfer ?io) ?time))
+      " to " (if-else (> ?io 0) "transfers and files" "transfers")))
+   (bind ?none (str-cat "no one cause loses as much as " (human-percent ?least)))
+   (assert (note (order 0) (text
+      (if (>= ?computing (* ?*healthy* ?time)) then (str-cat "The run is healthy: " ?figures ", and " ?none ".")
+       else (if (< (- ?time ?computing) (* 0.02 ?setup))
+         then "The run is too short to judge: nearly all of it is starting and ending."
+         else (str-cat (capital ?figures) ", yet " ?none ". tune/tree/summary has all of them.")))))))
+
+(defrule empty
+   (run (time ?time&:(= ?time 0)))
+   (not (stop))
+   =>
+   (assert (note (order 0) (text "There is nothing to judge: no time passes here outside starting and ending."))))
+
+(defrule mostly-setup
+   (run (nodes ?n) (time ?time&:(> ?time 0)) (setup ?setup&:(> ?setup (* 0.25 ?time))))
+   =>
+   (assert (note (order 60) (text (str-cat "Percentages leave out starting and ending, which take "
+      (human-time (/ ?setup ?n)) " a node.")))))
+
+(defrule cut
+   (run (cut yes))
+   =>
+   (assert (note (order 70) (text "This is a part of a run. Waits for nodes or moments outside it count as transfers."))))
+
+(defrule predicted
+   (run (prediction ?settings&~""))
+   =>
+   (assert (preface (order 30) (text (str-cat "This run was not measured, but predicted under " ?settings ".")))))
+
+(defrule unmatched
+   (run (cut no))
+   (coverage (lone-messages ?messages) (lone-collectives ?collectives&:(> (+ ?messages ?collectives) 0)))
+   =>
+   (assert (note (order 80) (text (str-cat "Left out for want of a partner: "
+      (if-else (> ?messages 0) (str-cat (counted ?messages "message") " (see comm/unmatched)") "")
+      (if-else (> (* ?messages ?collectives) 0) " and " "")
+      (if-else (> ?collectives 0) (counted ?collectives "collective call") "") ".")))))
+
+(defrule clocks-disagree
+   (coverage (backward ?count&:(> ?count 0)))
+   =>
+   (assert (note (order 80) (text (str-cat "The clocks disagree: " (counted ?count "message")
+      " or collectives end before they begin. corrected/tune/diagnosis does not suffer from that.")))))
+
+(defrule damaged
+   (coverage (damaged yes))
+   =>
+   (assert (preface (order 5) (text "The trace is damaged, so some events are missing. `aimsfs check` says which."))))

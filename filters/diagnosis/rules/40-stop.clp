@@ -1,0 +1,83 @@
+;;; Runs that did not finish.
+
+(deffunction waits-for "node 1 waits for node 2 in MPI_Recv at ring.c:9" (?stand)
+   (str-cat "node " (of ?stand node) " waits"
+      (if-else (>= (of ?stand peer) 0) (str-cat " for node " (of ?stand peer)) "")
+      (if-else (eq (of ?stand tag) none) "" (str-cat " (tag " (of ?stand tag) ")"))
+      " in " (of ?stand call) (at (of ?stand site))))
+
+(deffunction chain (?count)
+   (bind ?text "")
+   (do-for-all-facts ((?stand stand)) (eq ?stand:role culprit)
+      (bind ?text (str-cat ?text (if-else (> ?stand:order 1) "; " "") (waits-for ?stand))))
+   (str-cat ?text (if-else (> ?count 6) (str-cat "; and so on, " (human-count ?count) " nodes in all.") ".")))
+
+(deffunction held-up "The other waiting nodes; with a space in front." (?stop)
+   (or (do-for-fact ((?stand stand)) (eq ?stand:role victim)
+          (return (str-cat " " (does (of ?stop victims) "was" "were") " left waiting, "
+             (if-else (several (of ?stop victims)) (str-cat "node " ?stand:node " ") "")
+             "in " ?stand:call (at ?stand:site) ".")))
+       (return "")))
+
+(deffunction report-stop (?stop ?stand ?cause ?says ?advice)
+   (bind ?end (of ?stop end))
+   (bind ?since (min (of ?stop since) (of ?stand since)))
+   (assert (finding (cause ?cause) (fatal yes) (time (of ?stop time)) (nodes (of ?stop culprits)) (site (of ?stand site))
+      (says ?says) (advice ?advice) (from (* 0.8 ?since)) (until (min ?end (+ ?since (max 0.01 ?since)))))))
+
+(defrule deadlock
+   (declare (salience ?*tell*))
+   ?stop <- (stop (kind cycle) (culprit-count ?count) (culprits ?nodes) (since ?since) (end ?end))
+   ?first <- (stand (role culprit) (order 1))
+   =>
+   (assert (preface (order 0) (text (str-cat "Deadlock: the run was killed while nodes waited for each other in a cycle. "
+      (capital (chain ?count)) (held-up ?stop)
+      (if-else (> (- ?end ?since) 0.01) ""
+         (str-cat " The trace shows only " (human-time (- ?end ?since)) " of this, so it may be an exchange that was under way."))))))
+   (report-stop ?stop ?first deadlock (str-cat "is lost to the deadlock of " (who ?nodes))
+      "check that their peers and tags agree; then post receives first with MPI_Irecv, or use MPI_Sendrecv. comm/pending has each node's open calls."))
+
+(deffunction last-seen (?stand)
+   (if (eq (of ?stand call) "") then (return "made no call"))
+   (str-cat "was last seen " (if-else (eq (of ?stand inside) yes) "entering " "leaving ") (of ?stand call)
+      (at (of ?stand site)) ", at " (human-time (of ?stand since))))
+
+(defrule death "Nobody waits for nodes that were all at work: then the run was ended from outside."
+   (declare (salience ?*tell*))
+   (run (nodes ?n))
+   ?stop <- (stop (kind death) (culprits ?nodes) (culprit-count ?count))
+   ?first <- (stand (role culprit) (order 1) (node ?node))
+   =>
+   (if (and (= ?count ?n) (> ?n 1)) then
+      (assert (preface (order 0) (text (str-cat "The run was killed while no node was waiting. Node " ?node " "
+         (last-seen ?first) "."))))
+    else
+      (assert (preface (order 0) (text (str-cat (capital (who ?nodes)) " died, or "
+         (if-else (> ?count 1) "were" "was") " still at work when the run was killed. "
+         (if-else (> ?count 1) (str-cat "Node " ?node " ") "It ") (last-seen ?first) "." (held-up ?stop)))))
+      (report-stop ?stop ?first died (str-cat "is lost waiting for " (who ?nodes) ", which never went on")
+         (str-cat "look at what node " ?node " does after that call, and in the job's output for a crash or a limit on time or memory."))))
+
+(defrule departure
+   (declare (salience ?*tell*))
+   ?stop <- (stop (kind departure) (culprits ?nodes))
+   ?first <- (stand (role culprit) (order 1))
+   =>
+   (assert (preface (order 0) (text (str-cat "The run hung, and was killed. " (does ?nodes "had" "had")
+      " finished, but others still waited for a message or a call." (held-up ?stop)))))
+   (report-stop ?stop ?first left-early (str-cat "is lost waiting for " (who ?nodes) ", which had finished")
+      "check that all nodes agree on how many messages and collectives there are. See comm/pending and comm/unmatched."))
+
+(defrule starvation
+   (declare (salience ?*tell*))
+   ?stop <- (stop (kind starvation) (culprits ?nodes) (culprit-count ?count))
+   ?first <- (stand (role culprit) (order 1))
+   =>
+   (assert (preface (order 0) (text (str-cat "The run was killed with no node at work. " (capital (chain ?count))))))
+   (report-stop ?stop ?first hang "is lost waiting for what no node was going to send"
+      "see comm/pending for what each node awaits, and comm/unmatched for messages with another tag or peer."))
+
+(defrule unrecorded
+   (stop (kind unrecorded))
+   =>
+   (assert (preface (order 0) (text "The recording stopped before the run did. What follows covers the recorded part."))))

@@ -1,0 +1,77 @@
+;;; A master and its workers.
+
+(defrule idle-master "A master with little to do is meant to wait, so that is taken off what its workers cause."
+   (declare (salience (- ?*weigh* 1)))
+   (pattern (name master-worker))
+   (hub (node ?master) (time ?time) (waiting ?waiting&:(> ?waiting (* 0.5 ?time))))
+   =>
+   (bind ?places (find-all-facts ((?place place)) (and (eq ?place:kind computing) (neq ?place:culprits (str-cat ?master)))))
+   (bind ?caused 0)
+   (foreach ?place ?places (bind ?caused (+ ?caused (of ?place lost))))
+   (foreach ?place ?places (modify ?place (lost (* (of ?place lost) (max 0 (- 1 (ratio ?waiting ?caused)))))))
+   (assert (idle-master (time (min ?waiting ?caused)))
+           (note (order 11) (text "The master's waiting for its workers is not counted as a loss."))))
+
+(defrule master-is-late "Its delays are a slow start if they come before the first tasks, and else a queue."
+   (declare (salience (- ?*explain* 2)))
+   (pattern (name master-worker))
+   (hub (node ?master) (start ?start) (time ?time) (waiting ?waiting) (others-waiting ?queued) (sends ?sends))
+   (graph (degree ?workers))
+   ?place <- (place (cause none) (kind computing) (culprits =(str-cat ?master)) (pattern late-sender|late-receiver|wrong-order))
+   (test (or (> ?start (* 0.5 ?queued)) (and (< ?waiting (* 0.3 ?time)) (> ?sends ?workers))))
+   =>
+   (modify ?place (cause (if-else (> ?start (* 0.5 ?queued)) slow-start saturated-master))))
+
+(defrule last-tasks
+   (declare (salience (- ?*explain* 2)))
+   (pattern (name master-worker))
+   (hub (node ?master) (tail ?tail) (others-waiting ?waiting&:(> ?tail (* 0.5 ?waiting))))
+   ?place <- (place (cause none) (kind computing) (culprits ~=(str-cat ?master)))
+   =>
+   (modify ?place (cause last-tasks)))
+
+(defrule tell-saturated-master
+   (declare (salience ?*tell*))
+   ?place <- (place (leads yes) (cause saturated-master) (culprits ?nodes))
+   (hub (node ?master) (time ?time) (waiting ?waiting) (sends ?sends) (others-computing ?work))
+   =>
+   (report ?place ?nodes (str-cat "is lost to a saturated master, node " ?master ", " (where ?place))
+      (str-cat "It is busy " (human-percent (- 1 (ratio ?waiting ?time))) " of the time, and takes "
+         (human-time (ratio (- ?time ?waiting) ?sends)) " to hand out a task that takes a worker "
+         (human-time (ratio ?work ?sends)) "." (victims ?place))
+      "move that work from the master to the workers, or add masters. More workers will not help."
+      (str-cat "cpu@" ?master "=2") "With a master twice as fast"))
+
+(defrule tell-slow-start
+   (declare (salience ?*tell*))
+   ?place <- (place (leads yes) (cause slow-start) (culprits ?nodes))
+   (hub (start ?start))
+   (graph (degree ?workers))
+   =>
+   (report ?place ?nodes (str-cat "is lost to the slow start of the master, node " ?nodes ", " (where ?place))
+      (str-cat "A worker gets its first task after " (human-time (/ ?start ?workers)) "." (victims ?place))
+      "hand out the first tasks as soon as they are ready, or let the workers read their own input."
+      (faster ?place 1000) "Without that preparation"))
+
+(defrule tell-last-tasks
+   (declare (salience ?*tell*))
+   ?place <- (place (leads yes) (cause last-tasks) (culprits ?nodes))
+   (hub (tail ?tail))
+   (graph (degree ?workers))
+   =>
+   (report ?place ?nodes (str-cat "is lost to uneven last tasks, on " (who ?nodes) ", " (where ?place))
+      (str-cat "The other workers run out of tasks " (human-time (ratio ?tail (- ?workers 1))) " before the last one ends.")
+      "hand out the longest tasks first, or cut the last ones smaller."
+      "balance=all" "With the work spread evenly"))
+
+(defrule tell-small-tasks
+   (declare (salience ?*tell*))
+   ?place <- (place (leads yes) (cause small-tasks) (lost ?lost))
+   (hub (node ?master) (sends ?sends) (others-computing ?work))
+   =>
+   (bind ?finding (report ?place (str-cat ?master) "is lost to tasks that are too small"
+      (str-cat "The master, node " ?master ", hands out " (counted ?sends "task") ". Each is "
+         (human-time (ratio ?work ?sends)) " of work, and costs " (human-time (ratio ?lost ?sends)) " in messages.")
+      "hand out many tasks in one message." "net=ideal" "If messages took no time"))
+   (do-for-fact ((?send place)) (and (eq ?send:nodes (str-cat ?master)) (> ?send:sends 0))
+      (modify ?finding (site ?send:site) (says (str-cat "is lost to tasks that are too small, handed out " (where ?send))))))

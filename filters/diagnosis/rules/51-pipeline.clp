@@ -1,0 +1,27 @@
+;;; Pipelines and wavefronts.
+
+(defrule stage-is-late "If its stages are equal, a pipeline waits only to fill and to drain."
+   (declare (salience (- ?*explain* 2)))
+   (pattern (name pipeline))
+   ?place <- (place (cause none) (kind computing) (delay ?delay&:(> ?delay 0)))
+   =>
+   (modify ?place (cause (if-else (overloaded ?place) slow-stage pipeline-fill))))
+
+(defrule tell-slow-stage
+   (declare (salience ?*tell*))
+   ?place <- (place (leads yes) (cause slow-stage) (culprits ?nodes))
+   =>
+   (report ?place ?nodes (str-cat "is lost to a slow stage of the pipeline, on " (who ?nodes) ", " (where ?place))
+      (str-cat (comparison ?place) (victims ?place))
+      "move some of that stage's work to its neighbours, or run the stage on several nodes."
+      "balance=all" "With equal stages"))
+
+(defrule tell-pipeline-fill
+   (declare (salience ?*tell*))
+   ?place <- (place (leads yes) (cause pipeline-fill) (nodes ?nodes) (steps ?steps) (culprit-time ?time))
+   =>
+   (report ?place ?nodes (str-cat "is lost to filling and draining the pipeline, " (where ?place))
+      (str-cat "The stages are equal, but the work comes in " (counted (max 1 ?steps) "piece") " of " (a-step ?place ?time)
+         ", so the last stages idle at the start and the first ones at the end.")
+      "cut the work into more and smaller pieces, or start the next sweep before this one ends."
+      (overlapped ?place) "With all stages busy at once"))

@@ -1,0 +1,36 @@
+;;; Divide and conquer.
+
+(defrule level-is-late
+   (declare (salience (- ?*explain* 2)))
+   (pattern (name divide-and-conquer))
+   ?place <- (place (cause none) (kind computing) (phase ?phase) (delay ?delay&:(> ?delay 0)))
+   (test (or (neq ?phase work) (overloaded ?place)))
+   =>
+   (modify ?place (cause (switch ?phase (case split then idle-top) (case merge then costly-merge) (default uneven-split)))))
+
+(defrule tell-idle-top
+   (declare (salience ?*tell*))
+   ?place <- (place (leads yes) (cause idle-top) (culprits ?nodes) (culprit-time ?time))
+   =>
+   (report ?place ?nodes (str-cat "is lost at the top of the tree, while the work is split on " (who ?nodes) ", " (where ?place))
+      (str-cat "That takes " (human-time ?time) ", in which the nodes below have nothing to do." (victims ?place))
+      "split in parallel or more cheaply, or let each node make its own part of the input."
+      (faster ?place 2) "With splitting twice as fast"))
+
+(defrule tell-costly-merge
+   (declare (salience ?*tell*))
+   ?place <- (place (leads yes) (cause costly-merge) (culprits ?nodes) (culprit-time ?time))
+   =>
+   (report ?place ?nodes (str-cat "is lost to a costly merge on " (who ?nodes) ", " (where ?place))
+      (str-cat "It takes " (human-time ?time) ", and the nodes below have finished by then." (victims ?place))
+      "merge in parallel, or leave the result spread over the nodes."
+      (faster ?place 2) "With that merge twice as fast"))
+
+(defrule tell-uneven-split
+   (declare (salience ?*tell*))
+   ?place <- (place (leads yes) (cause uneven-split) (culprits ?nodes))
+   =>
+   (report ?place ?nodes (str-cat "is lost to an uneven split, which gives most work to " (who ?nodes) ", " (where ?place))
+      (str-cat (comparison ?place) (victims ?place))
+      "split by cost and not by size, or into more parts than there are nodes."
+      "balance=all" "With the work spread evenly"))

@@ -1,0 +1,130 @@
+;;; Halo exchanges, bulk-synchronous programs, and late computing in any other.
+
+(defrule wrong-order "Between two nodes the receiver's order is at fault. Among more, only if the sender is not slow."
+   (declare (salience (- ?*explain* 1)))
+   (graph (degree ?degree))
+   ?place <- (place (cause none) (kind computing) (wrong-order ?share&:(> ?share 0.5)) (victims ~""))
+   (test (or (= ?degree 1) (not (or (overloaded ?place) (any-factp ((?pattern pattern)) TRUE)))))
+   =>
+   (modify ?place (cause wrong-order)))
+
+(defrule behind-after-wrong-order "What a node does late, after it waited in the wrong order, holds up others in turn."
+   (declare (salience (- ?*explain* 1)))
+   (place (cause wrong-order) (wrong-order ?share&:(> ?share 0.5)) (victims ?nodes))
+   ?place <- (place (cause none) (kind computing) (culprits ?nodes))
+   (test (not (overloaded ?place)))
+   =>
+   (modify ?place (cause wrong-order)))
+
+(defrule lock-contention
+   (declare (salience (- ?*explain* 1)))
+   ?place <- (place (cause none) (kind computing) (pattern lock-contention))
+   =>
+   (modify ?place (cause lock-contention)))
+
+(defrule slow-host
+   (declare (salience (- ?*explain* 1)))
+   (host (nodes ?nodes&:(several ?nodes)) (hosts ?hosts&:(> ?hosts 1)))
+   ?place <- (place (cause none) (kind computing) (culprits ?nodes))
+   (test (overloaded ?place))
+   =>
+   (modify ?place (cause slow-host)))
+
+(defrule needless-barrier "Messages already keep the nodes in step, and without the barrier their delays would cancel."
+   (declare (salience (- ?*explain* 3)))
+   (pattern (name halo-exchange))
+   ?place <- (place (cause none) (kind computing) (pattern wait-barrier) (victim-site ~""))
+   (test (not (overloaded ?place)))
+   =>
+   (modify ?place (cause needless-barrier)))
+
+(defrule serialized "Equal and steady work, of which most is waited for: the nodes take turns."
+   (declare (salience (- ?*explain* 4)))
+   ?place <- (place (cause none) (kind computing) (pattern late-sender|late-receiver|wrong-order)
+                    (variation ?variation&:(< ?variation 0.3)) (time ?time) (delay ?delay&:(> ?delay (* 0.5 ?time))))
+   (test (not (or (overloaded ?place) (uneven ?place))))
+   =>
+   (modify ?place (cause serialized)))
+
+(defrule imbalance
+   (declare (salience (- ?*explain* 5)))
+   ?place <- (place (cause none) (kind computing) (delay ?delay&:(> ?delay 0)))
+   =>
+   (modify ?place (cause (if-else (or (overloaded ?place) (uneven ?place)) imbalance wandering-imbalance))))
+
+(defrule tell-imbalance
+   (declare (salience ?*tell*))
+   ?place <- (place (leads yes) (cause imbalance) (culprits ?nodes) (pattern ?pattern) (wrong-order ?wrong)
+                    (culprit-computing ?theirs) (others-computing ?others))
+   =>
+   (report ?place ?nodes (str-cat "is lost to uneven work on " (who ?nodes) ", " (where ?place))
+      (str-cat (comparison ?place) (victims ?place))
+      (str-cat
+         (if (< ?others (* 0.05 ?theirs)) then "share that work out, for the others have next to none"
+          else (str-cat "give " (who ?nodes) " less of " (if-else (overloaded ?place) "the work" "this work")))
+         (if (> ?wrong 0.5) then ", and take messages in the order in which they come (MPI_Waitany)"
+          else (if-else (eq ?pattern late-receiver) ", or post the receive before it, with MPI_Irecv" ""))
+         ".")
+      (balanced ?place) "With the work spread evenly"))
+
+(defrule tell-wandering-imbalance
+   (declare (salience ?*tell*))
+   ?place <- (place (leads yes) (cause wandering-imbalance) (culprits ?nodes))
+   =>
+   (report ?place ?nodes (str-cat "is lost to uneven work that moves from node to node, " (where ?place))
+      (str-cat "Over the run the nodes compute about as much, but at each meeting another is the last." (victims ?place))
+      (if-else (any-factp ((?host host)) (> ?host:crowded-hosts 0))
+         "give each rank a core of its own; if this stays, share out each step's work, or synchronize less often."
+         "share out each step's work, or synchronize less often. If the work is equal, look for other jobs on these hosts.")
+      (balanced ?place) "With each step's work spread evenly"))
+
+(defrule tell-slow-host
+   (declare (salience ?*tell*))
+   ?place <- (place (leads yes) (cause slow-host) (culprits ?nodes))
+   (host (nodes ?nodes) (name ?name))
+   =>
+   (report ?place ?nodes (str-cat "is lost to a slow host, " ?name ", which runs " (who ?nodes))
+      (str-cat "All of its nodes are late, and no others, most of all " (where ?place) ". " (comparison ?place) (victims ?place))
+      (str-cat "run without " ?name ". If the same nodes are late on another host, they have more work.")
+      "balance=all" "With all nodes equally fast"))
+
+(defrule tell-needless-barrier
+   (declare (salience ?*tell*))
+   ?place <- (place (leads yes) (cause needless-barrier) (nodes ?nodes) (victim-call ?call) (victim-site ?site)
+                    (victim-setting ?setting))
+   =>
+   (modify (report ?place ?nodes (str-cat "is lost to a barrier that may be needless, " ?call (at ?site))
+      "The nodes compute about as much in all, and their messages keep them in step, but the barrier makes each wait for the slowest of every phase."
+      "take the barrier out, unless it guards something that the trace cannot show, such as a file."
+      (str-cat "skip=" ?setting) "Without the barrier") (site ?site)))
+
+(defrule tell-serialized
+   (declare (salience ?*tell*))
+   ?place <- (place (leads yes) (cause serialized) (culprits ?nodes) (culprit-time ?time))
+   =>
+   (report ?place ?nodes (str-cat "is lost to a serialized exchange: the nodes work in turn, " (where ?place))
+      (str-cat "Each computes " (a-step ?place ?time) " there, but starts only when it has heard from the one before." (victims ?place))
+      "post the receives first with MPI_Irecv, and do what needs no message before waiting for one."
+      (overlapped ?place) "If the nodes did that work at once"))
+
+(defrule tell-lock-contention
+   (declare (salience ?*tell*))
+   ?place <- (place (leads yes) (cause lock-contention) (culprits ?nodes) (culprit-time ?time))
+   =>
+   (report ?place ?nodes (str-cat "is lost to contention for a lock that is held " (where ?place))
+      (str-cat (does ?nodes "holds" "hold") " it for " (a-step ?place ?time) " at a time." (victims ?place))
+      "do that work outside the lock, or use a shared lock with atomic updates (MPI_Accumulate, MPI_Fetch_and_op)."
+      (overlapped ?place) "If the nodes did that work at once"))
+
+(defrule tell-wrong-order
+   (declare (salience ?*tell*))
+   (run (computing ?computing))
+   ?place <- (place (leads yes) (cause wrong-order) (victims ?nodes) (victim-call ?call) (victim-site ?site)
+                    (culprits ?senders) (lost ?lost))
+   =>
+   (bind ?finding (report ?place ?nodes (str-cat "is lost to receiving in the wrong order on " (who ?nodes) ", in " ?call (at ?site))
+      ""
+      "receive in the order of sending, or take what comes first with MPI_ANY_TAG or MPI_Waitany."
+      (format nil "cpu=%.3f" (+ 1.0 (ratio ?lost ?computing))) "If that waiting were filled with work"))
+   (modify ?finding (site ?site) (detail (str-cat (does ?nodes "waits" "wait") " there for a late message from "
+      (who ?senders) ", while others that were sent earlier lie unread."))))

@@ -1,0 +1,141 @@
+;;; Time in the calls themselves, waits apart.
+
+(deffunction messages (?place)
+   (+ (of ?place sends) (of ?place receives)))
+
+(deffunction size (?place)
+   (ratio (of ?place bytes) (if-else (> (messages ?place) 0) (messages ?place) (of ?place count))))
+
+(deffunction calls-each (?place)
+   (ratio (of ?place count) (+ (of ?place culprit-count) (of ?place peer-count))))
+
+(deffunction small-cause "Many small messages, in the terms of the program's pattern." ()
+   (if (any-factp ((?p pattern)) (eq ?p:name master-worker)) then (return small-tasks))
+   (if (any-factp ((?p pattern)) (eq ?p:name pipeline)) then (return fine-handoffs))
+   (if-else (any-factp ((?g graph)) (and (= ?g:degree 1) (> ?g:followers 0) (> ?g:turns 0.9))) round-trips small-messages))
+
+(deffunction by-chance "A few short calls that take long have met a busy core, or lie at the edge of a cut." (?place)
+   (and (< (of ?place count) ?*many*) (< (size ?place) ?*big*)
+        (or (any-factp ((?host host)) (> ?host:crowded-hosts 0)) (any-factp ((?run run)) (> ?run:queueing 0)))))
+
+(defrule messages "A cut leaves out the nodes that were waited for, so there the waits look like slow messages."
+   (declare (salience ?*explain*))
+   ?place <- (place (cause none) (kind message|one-sided))
+   (test (and (> (messages ?place) 0) (not (by-chance ?place))))
+   (not (and (run (cut yes)) (coverage (messages ?paired) (lone-messages ?lone&:(> ?lone (* 0.1 ?paired))))))
+   =>
+   (modify ?place (cause
+      (if (>= (size ?place) ?*big*) then big-messages
+       else (if-else (and (<= (size ?place) ?*small*) (>= (messages ?place) ?*many*)) (small-cause) slow-messages)))))
+
+(defrule polling
+   (declare (salience ?*explain*))
+   (coverage (messages ?messages))
+   ?place <- (place (cause none) (kind message|other) (sends 0) (receives 0)
+                    (count ?count&:(> ?count (max ?*many* (* 10 ?messages)))))
+   =>
+   (modify ?place (cause frequent-calls)))
+
+(defrule completion "A call that only posts, completes or synchronizes serves the costliest messages of its kind."
+   (declare (salience (- ?*explain* 1)))
+   (place (cause ?cause&~none&~frequent-calls) (kind ?kind&message|one-sided) (lost ?most))
+   (not (place (cause ~none&~frequent-calls) (kind ?kind) (lost ?more&:(> ?more ?most))))
+   ?place <- (place (cause none) (kind ?kind) (sends 0) (receives 0))
+   =>
+   (modify ?place (cause ?cause)))
+
+(defrule collectives
+   (declare (salience ?*explain*))
+   ?place <- (place (cause none) (kind barrier|collective))
+   (test (not (by-chance ?place)))
+   (not (and (run (cut yes)) (coverage (lone-collectives ?lone&:(> ?lone (* 0.1 (of ?place count)))))))
+   =>
+   (modify ?place (cause collectives)))
+
+(defrule repeated-setup
+   (declare (salience ?*explain*))
+   ?place <- (place (cause none) (kind setup))
+   (test (>= (calls-each ?place) 10))
+   =>
+   (modify ?place (cause repeated-setup)))
+
+(defrule files
+   (declare (salience ?*explain*))
+   (run (nodes ?n))
+   ?place <- (place (cause none) (kind io) (culprit-count ?count))
+   =>
+   (modify ?place (cause (if-else (and (<= (* 2 ?count) ?n) (= (of ?place peer-count) 0)) serial-io slow-io))))
+
+(defrule tight-loop "The moments between a loop's calls are no work to balance: they go with the calls."
+   (declare (salience (- ?*explain* 1)))
+   (place (cause ?cause&~none) (kind ~computing) (lost ?most))
+   (not (place (cause ~none) (kind ~computing) (lost ?more&:(> ?more ?most))))
+   ?place <- (place (cause none) (kind computing) (brief ?brief&:(> ?brief 0.9)) (lost ?lost&:(< 0 ?lost (* 4 ?most))))
+   =>
+   (modify ?place (cause ?cause)))
+
+(deffunction traffic "What a place sends, or if it sends nothing, receives." (?place)
+   (bind ?sends (> (of ?place sends) 0))
+   (bind ?count (of ?place (if-else ?sends sends receives)))
+   (str-cat (does (of ?place nodes) (if-else ?sends "sends " "receives ") (if-else ?sends "send " "receive "))
+      (counted ?count (if-else (eq (of ?place kind) one-sided) "transfer" "message")) " of " (human-bytes (size ?place))
+      " there, and each call takes " (human-time (ratio (of ?place time) (of ?place count))) "."))
+
+(defrule tell-messages
+   (declare (salience ?*tell*))
+   ?place <- (place (leads yes) (nodes ?nodes)
+                    (cause ?cause&small-messages|fine-handoffs|round-trips|big-messages|slow-messages))
+   =>
+   (bind ?words (switch ?cause
+      (case small-messages then (create$ "many small messages" "gather them into a few large ones."))
+      (case fine-handoffs then (create$ "hand-offs that are too fine" "pass on more work in each message."))
+      (case round-trips then (create$ "round trips of small messages"
+         "ask for more in each message, or send the next one before the answer has come."))
+      (case big-messages then (create$ "big messages"
+         "send only what is needed, or compute while they travel (MPI_Isend, MPI_Irecv)."))
+      (default (create$ "moving messages"
+         "compute while they travel (MPI_Isend, MPI_Irecv), or use fewer nodes. tune/model has the network's speed."))))
+   (report ?place ?nodes (str-cat "is lost to " (nth$ 1 ?words) ", " (where ?place)) (traffic ?place) (nth$ 2 ?words)
+      "net=ideal" "If messages took no time"))
+
+(deffunction calling (?place)
+   (str-cat (does (of ?place nodes) "calls" "call") " it " (counted (round (calls-each ?place)) "time")
+      (if-else (> (of ?place bytes) 0) (str-cat " with " (human-bytes (size ?place))) "")
+      ", and each call takes " (human-time (ratio (of ?place time) (of ?place count))) " beside any waiting."))
+
+(defrule tell-collectives
+   (declare (salience ?*tell*))
+   ?place <- (place (leads yes) (cause collectives) (nodes ?nodes) (kind ?kind))
+   =>
+   (report ?place ?nodes (str-cat "is lost to the cost of collectives, " (where ?place)) (calling ?place)
+      (if (eq ?kind barrier) then "take out the barriers that guard nothing."
+       else (if-else (> (size ?place) ?*small*) "exchange less, or compute meanwhile with the non-blocking form."
+          "join several into one, or call it only every few steps."))
+      (skipped ?place) "Without that call"))
+
+(defrule tell-repeated-setup
+   (declare (salience ?*tell*))
+   ?place <- (place (leads yes) (cause repeated-setup) (nodes ?nodes))
+   =>
+   (report ?place ?nodes (str-cat "is lost to making and freeing windows or communicators, " (where ?place)) (calling ?place)
+      "make them once, and use them again." "net=ideal" "If these and all messages took no time"))
+
+(defrule tell-frequent-calls
+   (declare (salience ?*tell*))
+   ?place <- (place (leads yes) (cause frequent-calls) (nodes ?nodes))
+   =>
+   (report ?place ?nodes (str-cat "is lost to calls that move nothing, " (where ?place)) (calling ?place)
+      "call it less often. Recording makes such calls dearer: corrected/tune/diagnosis takes that out."
+      "net=ideal" "If these and all messages took no time"))
+
+(defrule tell-files
+   (declare (salience ?*tell*))
+   ?place <- (place (leads yes) (cause ?cause&serial-io|slow-io) (culprits ?nodes) (bytes ?bytes) (culprit-time ?time))
+   =>
+   (report ?place ?nodes
+      (str-cat "is lost to " (if-else (eq ?cause serial-io) (str-cat "serial I/O on " (who ?nodes)) "I/O") ", " (where ?place))
+      (str-cat (if-else (> ?bytes 0) (str-cat "It moves " (human-bytes ?bytes) " in ") "It takes ") (human-time ?time) "."
+         (victims ?place))
+      (if-else (eq ?cause serial-io) "let every node write its own part (MPI_File_write_at_all), or write less often."
+         "move fewer and larger pieces, with collective calls, or compute meanwhile (MPI_File_iwrite_at).")
+      (skipped ?place) "Without that I/O"))

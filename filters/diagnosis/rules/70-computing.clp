@@ -1,0 +1,54 @@
+;;; Computing that holds nobody up, but is where the time goes.
+
+(defrule system-time
+   (declare (salience ?*tell*))
+   (least ? ?least)
+   (kernel (nodes ?nodes) (time ?time&:(>= ?time (* 2 ?least))) (computing ?computing))
+   (place (kind computing) (time ?most) (site ?site) (from ?from) (until ?until))
+   (not (place (kind computing) (time ?more&:(> ?more ?most))))
+   (not (finding (cause system-time)))
+   =>
+   (assert (finding (cause system-time) (time ?time) (nodes ?nodes) (site ?site) (from ?from) (until ?until)
+      (says (str-cat "is lost to system time on " (who ?nodes)))
+      (detail (str-cat "At least " (human-percent (ratio ?time ?computing)) " of what looks like computing is spent in the kernel."
+         " Most computing is " (do-for-fact ((?place place)) (= ?place:time ?most) (where ?place)) "."))
+      (advice "count the system calls with `strace -c`, and look for small reads and writes, or memory that is freed and allocated again.")
+      (whatif (format nil "cpu%s=%.3f" (if-else (several ?nodes) "" (str-cat "@" ?nodes))
+         (/ ?computing (max (- ?computing ?time) (* 0.001 ?computing)))))
+      (premise "Without the system time"))))
+
+(deffunction regions ()
+   (length$ (find-all-facts ((?place place)) (and (eq ?place:kind computing) (neq ?place:name "")))))
+
+(defrule hot-routine "It is no loss, so it is a finding only where there is no other, and it stands out among several."
+   (declare (salience -10))
+   (not (finding))
+   (run (time ?all))
+   ?place <- (place (kind computing) (name ?name&~"") (time ?time&:(> ?time (* 0.6 ?all))) (nodes ?nodes) (site ?site))
+   (test (>= (regions) 4))
+   =>
+   (assert (finding (cause hot-routine) (time ?time) (nodes ?nodes) (site ?site) (from (of ?place from)) (until (of ?place until))
+      (says (str-cat "is spent in one hot routine, " (sub-string 4 (str-length (where ?place)) (where ?place))))
+      (detail (str-cat "It runs " (counted (of ?place count) "time") ", for " (human-time (ratio ?time (of ?place count)))
+         " each without what it calls. Communication is not what limits this run."))
+      (advice "tune that routine first. tally/calltree shows who calls it.")
+      (whatif (faster ?place 2)) (premise "With it twice as fast"))))
+
+(defrule sampled-hotspot
+   (declare (salience -20))
+   (hotspot (name ?name) (share ?share&:(>= ?share 0.2)))
+   =>
+   (assert (note (order 20) (text (str-cat "The hottest function is " ?name ", with " (human-percent ?share)
+      " of the samples. tally/samples has the rest.")))))
+
+(defrule most-computing "Where nothing is lost, the way to a shorter run is through the computing."
+   (declare (salience -20))
+   (not (finding))
+   (not (hotspot))
+   (run (time ?all&:(> ?all 0)))
+   ?place <- (place (kind computing) (name ?name) (site ~"") (time ?most&:(> ?most (* 0.2 ?all))))
+   (not (place (kind computing) (time ?more&:(> ?more ?most))))
+   (not (note (order 20)))
+   =>
+   (assert (note (order 20) (text (str-cat "The largest share, " (human-percent (/ ?most ?all)) ", is computing " (where ?place) "."
+      (if-else (eq ?name "") " To see inside it, record with --sample 100." ""))))))

@@ -1,0 +1,211 @@
+/* The facts about a run that did not finish: who was waiting for whom, and where those chains end. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "filters/calls.h"
+#include "filters/comms.h"
+#include "filters/diagnosis/facts.h"
+#include "filters/diagnosis/sheet.h"
+
+enum { STANDS_SHOWN = 6 };
+
+struct stop {
+	struct trace *trace;
+	const struct node_survey *nodes;
+	const struct comms *comms;
+	struct map absentees;
+	int64_t *awaits; /* by node: the index of one that it waits for, or NONE */
+	bool *marked;	 /* the culprits */
+};
+
+/* The member that a collective call lacks. */
+struct absentee {
+	struct {
+		const struct word *name, *comm;
+	} key;
+	int64_t index;
+};
+
+static bool is_waiting(const struct node_survey *node)
+{
+	struct call_type type = call_type(node->last_call.name);
+	return node->in_call && type.class != CALL_OTHER && type.class != CALL_PACK && type.class != CALL_IO;
+}
+
+static bool is_dead(const struct node_survey *node)
+{
+	return node->stopped && !node->finalized && !is_waiting(node);
+}
+
+/* How well a node explains that others wait for it. One that only waits to finalize is itself a victim. */
+static int guilt(const struct node_survey *node)
+{
+	return is_dead(node) ? 3 : is_waiting(node) && call_type(node->last_call.name).class != CALL_FINALIZE ? 2 : 1;
+}
+
+static int64_t absentee_of(struct stop *stop, const struct event *call)
+{
+	struct absentee blank = {.key = {call->name, call->comm}}, *known = map_find(&stop->absentees, &blank);
+	if (known)
+		return known->index;
+	const struct comm *comm = comms_find(stop->comms, call->comm);
+	int64_t found = NONE;
+	for (size_t i = 0; i < (comm ? comm->member_count : stop->trace->node_count); i++) {
+		int64_t index = comm ? node_index(stop->trace, comm->by_node[i].node) : (int64_t)i;
+		const struct node_survey *member = &stop->nodes[index];
+		if (member->in_call && member->last_call.name == call->name && member->last_call.comm == call->comm)
+			continue;
+		if (found == NONE || guilt(member) > guilt(&stop->nodes[found]))
+			found = index;
+	}
+	return ((struct absentee *)map_get(&stop->absentees, &blank))->index = found;
+}
+
+static void link_nodes(struct stop *stop)
+{
+	for (size_t i = 0; i < stop->trace->node_count; i++) {
+		const struct event *call = &stop->nodes[i].last_call;
+		struct call_type type = call_type(call->name);
+		if (!is_waiting(&stop->nodes[i]))
+			stop->awaits[i] = NONE;
+		else if (type.shape != SHAPE_NONE || type.class == CALL_FINALIZE)
+			stop->awaits[i] = absentee_of(stop, call);
+		else
+			stop->awaits[i] = node_index(stop->trace, call->peer);
+	}
+}
+
+/* Marks the first cycle, and gives its lowest member. NONE if there is no cycle. */
+static int64_t mark_cycle(struct stop *stop)
+{
+	size_t count = stop->trace->node_count, *met_from = allocate(count, sizeof *met_from);
+	int64_t lowest = NONE;
+	for (size_t start = 0; start < count && lowest == NONE; start++) {
+		int64_t at = start;
+		for (; at != NONE && !met_from[at]; at = stop->awaits[at])
+			met_from[at] = start + 1;
+		if (at == NONE || met_from[at] != start + 1)
+			continue;
+		for (lowest = at; !stop->marked[at]; at = stop->awaits[at]) {
+			stop->marked[at] = true;
+			lowest = LESSER(lowest, at);
+		}
+	}
+	free(met_from);
+	return lowest;
+}
+
+static bool is_gone(const struct node_survey *node)
+{
+	return !node->stopped || node->finalized;
+}
+
+/* Marks the nodes of some sort, or only those of them that another node waits for. Gives the first, or NONE. */
+static int64_t mark_all(struct stop *stop, bool (*is_such)(const struct node_survey *), bool awaited)
+{
+	int64_t first = NONE;
+	for (size_t i = 0; i < stop->trace->node_count; i++) {
+		int64_t index = awaited ? stop->awaits[i] : (int64_t)i;
+		if (index == NONE || !is_such(&stop->nodes[index]))
+			continue;
+		stop->marked[index] = true;
+		first = first == NONE ? index : LESSER(first, index);
+	}
+	return first;
+}
+
+static const char *mark_culprits(struct stop *stop, int64_t *first)
+{
+	if ((*first = mark_cycle(stop)) != NONE)
+		return "cycle";
+	if ((*first = mark_all(stop, is_dead, true)) != NONE)
+		return "death";
+	if ((*first = mark_all(stop, is_gone, true)) != NONE)
+		return "departure";
+	if ((*first = mark_all(stop, is_dead, false)) != NONE)
+		return "death";
+	*first = mark_all(stop, is_waiting, false);
+	return "starvation";
+}
+
+static void write_stand(const struct stop *stop, const char *role, int64_t order, int64_t index, struct sink *sink)
+{
+	const struct node_survey *node = &stop->nodes[index];
+	int64_t awaited = stop->awaits[index];
+	sheet_begin(sink, "stand");
+	sheet_symbol(sink, "role", role);
+	sheet_integer(sink, "order", order);
+	sheet_integer(sink, "node", stop->trace->nodes[index].number);
+	sheet_word(sink, "call", node->last_call.name);
+	sheet_word(sink, "site", node->last_call.site);
+	sheet_symbol(sink, "inside", node->in_call ? "yes" : "no");
+	sheet_seconds(sink, "since", node->in_call ? node->last_call.time : event_end(&node->last_call));
+	sheet_integer(sink, "peer", awaited == NONE ? node->last_call.peer : stop->trace->nodes[awaited].number);
+	if (node->last_call.tag != NO_TAG)
+		sheet_integer(sink, "tag", node->last_call.tag);
+	sheet_end(sink);
+}
+
+/* Culprits come in the order of their cycle, if they form one. One victim follows, the first to be held up. */
+static void write_stands(const struct stop *stop, int64_t first, bool cycle, struct sink *sink)
+{
+	int64_t count = stop->trace->node_count, victim = NONE;
+	for (int64_t order = 1, at = first; order <= STANDS_SHOWN && at < count && (order == 1 || at != first);
+	     order++) {
+		write_stand(stop, "culprit", order, at, sink);
+		do
+			at = cycle ? stop->awaits[at] : at + 1;
+		while (at < count && !stop->marked[at]);
+	}
+	for (int64_t i = 0; i < count; i++)
+		if (is_waiting(&stop->nodes[i]) && !stop->marked[i] &&
+		    (victim == NONE || stop->nodes[i].last_call.time < stop->nodes[victim].last_call.time))
+			victim = i;
+	if (victim != NONE)
+		write_stand(stop, "victim", 1, victim, sink);
+}
+
+static void write_stop(struct stop *stop, const struct survey *survey, struct sink *sink)
+{
+	int64_t first, count = 0, since = stop->trace->end;
+	const char *kind = mark_culprits(stop, &first);
+	if (first == NONE)
+		kind = "unrecorded";
+	else
+		write_stands(stop, first, strcmp(kind, "cycle") == 0, sink);
+	sheet_begin(sink, "stop");
+	sheet_symbol(sink, "kind", kind);
+	sheet_nodes(sink, "culprits", stop->trace, stop->marked);
+	for (size_t i = 0; i < stop->trace->node_count; i++) {
+		bool waiting = is_waiting(&stop->nodes[i]);
+		count += stop->marked[i];
+		since = waiting ? LESSER(since, stop->nodes[i].last_call.time) : since;
+		stop->marked[i] = waiting && !stop->marked[i];
+	}
+	sheet_integer(sink, "culprit-count", count);
+	sheet_nodes(sink, "victims", stop->trace, stop->marked);
+	sheet_seconds(sink, "time", survey->spent[USE_UNFINISHED]);
+	sheet_seconds(sink, "since", since);
+	sheet_seconds(sink, "end", stop->trace->end);
+	sheet_end(sink);
+}
+
+int stop_facts(struct trace *trace, const struct survey *survey, struct sink *sink)
+{
+	bool stopped = false;
+	for (size_t i = 0; i < trace->node_count; i++)
+		stopped |= survey->nodes[i].stopped;
+	if (!stopped)
+		return 0;
+	struct stop stop = {trace, survey->nodes, comms_of(trace), .absentees = MAP_OF(struct absentee)};
+	if (!stop.comms)
+		return -1;
+	stop.awaits = allocate(trace->node_count, sizeof *stop.awaits);
+	stop.marked = allocate(trace->node_count, sizeof *stop.marked);
+	link_nodes(&stop);
+	write_stop(&stop, survey, sink);
+	map_free(&stop.absentees);
+	free(stop.awaits);
+	free(stop.marked);
+	return 0;
+}

@@ -1,0 +1,254 @@
+#include "filters/diagnosis/survey.h"
+
+#include <stdlib.h>
+
+#include "filters/calls.h"
+#include "filters/memo.h"
+#include "filters/replay/analysis.h"
+#include "filters/views/cut.h"
+#include "monitor/trace/decimal.h"
+#include "monitor/trace/scan.h"
+
+enum { PARTNER_SHARE = 20 };
+
+struct peer {
+	int64_t key;
+	int64_t sends, receives, turns;
+	int64_t first; /* the time of the first message */
+	bool first_in, latest_in;
+};
+
+/* The walk over one node. */
+struct walk {
+	struct survey *survey;
+	struct node_survey *node;
+	struct map codes, peers;
+	int32_t thread;
+	int64_t free_since;	  /* the exit of the thread's latest call */
+	const struct word *after; /* that call's site */
+};
+
+int64_t node_index(const struct trace *trace, int64_t number)
+{
+	const struct node *node = number >= 0 && number < NODES_MAX ? trace_node(trace, number) : NULL;
+	return node ? node - trace->nodes : NONE;
+}
+
+int64_t spent_waiting(const int64_t *spent)
+{
+	int64_t sum = 0;
+	for (enum use use = 0; use < USES; use++)
+		sum = capped_sum(sum, use_is_wait(use) ? spent[use] : 0);
+	return sum;
+}
+
+int64_t spent_running(const int64_t *spent)
+{
+	int64_t sum = 0;
+	for (enum use use = 0; use < USES; use++)
+		sum = capped_sum(sum, use == USE_SETUP ? 0 : spent[use]);
+	return sum;
+}
+
+static void take_stretch(struct walk *walk, struct code code, int64_t length)
+{
+	struct code_survey *stretches = map_get(&walk->codes, &code);
+	stretches->count++;
+	stretches->brief += length < BRIEF_NANOSECONDS;
+	stretches->sum += length;
+	stretches->squares += (double)length * length;
+}
+
+static struct code_survey *call_entry(struct walk *walk, const struct event *event)
+{
+	return map_get(&walk->codes, &(struct code){.name = event->name, .site = event->site});
+}
+
+static void take_call(struct walk *walk, const struct event *call)
+{
+	struct node_survey *node = walk->node;
+	enum call_class class = call_type(call->name).class;
+	bool unfinished = call->attrs && attrs_has(call, "unfinished");
+	call_entry(walk, call)->count += call->attrs ? attrs_number(call, "repeat", 1) : 1;
+	if (call->time >= walk->free_since)
+		take_stretch(walk, (struct code){.site = call->site, .after = walk->after},
+			     call->time - walk->free_since);
+	if (event_end(call) >= walk->free_since) {
+		walk->free_since = event_end(call);
+		walk->after = call->site;
+	}
+	if (class == CALL_INIT && call->time == node->begun)
+		node->begun = event_end(call);
+	node->finalized |= class == CALL_FINALIZE && !unfinished;
+	if (unfinished > node->in_call || (unfinished == node->in_call && call->time >= node->last_call.time)) {
+		node->last_call = *call;
+		node->in_call = unfinished;
+	}
+	node->stopped |= unfinished;
+}
+
+static void take_transfer(struct walk *walk, const struct event *event)
+{
+	struct code_survey *call = call_entry(walk, event);
+	call->bytes = capped_sum(call->bytes, GREATER(event->bytes, 0));
+	call->receives += event->kind == KIND_RECV;
+	call->sends += event->kind != KIND_RECV && event->kind != KIND_COLL && event->kind != KIND_IO;
+	walk->survey->collectives += event->kind == KIND_COLL;
+}
+
+static void take_message(struct walk *walk, const struct event *event)
+{
+	struct node_survey *node = walk->node;
+	bool in = event->kind == KIND_RECV;
+	if (event->peer == NONE || event->peer == event->node)
+		return;
+	if (in && (node->first_recv == NONE || event->time < node->first_recv))
+		node->first_recv = event->time;
+	if (!in)
+		node->last_send = GREATER(node->last_send, event->time);
+	node->sends += !in;
+	struct peer *peer = map_get(&walk->peers, &(int64_t){event->peer});
+	if (peer->sends + peer->receives == 0)
+		*peer = (struct peer){.key = peer->key, .first = event->time, .first_in = in, .latest_in = in};
+	peer->turns += peer->latest_in != in;
+	peer->latest_in = in;
+	peer->sends += !in;
+	peer->receives += in;
+}
+
+static void take_definition(struct walk *walk, const struct event *event)
+{
+	struct node_survey *node = walk->node;
+	walk->survey->cut |= event_defines_cut(event);
+	if (event_defines(event, "node")) {
+		node->host = attrs_word(event, "host");
+		node->cores = attrs_number(event, "cores", 0);
+	} else if (event_defines(event, "end")) {
+		node->stopped |= attrs_word(event, "complete") == word_of("no");
+		node->user = attrs_number(event, "user", 0);
+		node->system = attrs_number(event, "system", 0);
+		node->ready = attrs_number(event, "runqueue", 0);
+	}
+}
+
+static void take(struct walk *walk, const struct event *event)
+{
+	const uint32_t transfers = KIND_BIT(KIND_SEND) | KIND_BIT(KIND_RECV) | KIND_BIT(KIND_COLL) |
+				   KIND_BIT(KIND_PUT) | KIND_BIT(KIND_GET) | KIND_BIT(KIND_ACC) | KIND_BIT(KIND_IO);
+	if (event->thread != walk->thread) {
+		walk->thread = event->thread;
+		walk->free_since = event->time;
+		walk->after = NULL;
+	}
+	if (event->kind == KIND_CALL)
+		take_call(walk, event);
+	if (event->kind == KIND_LEAVE)
+		take_stretch(walk, (struct code){.name = event->name}, event->dur);
+	if (event->kind == KIND_DEF)
+		take_definition(walk, event);
+	if (KIND_BIT(event->kind) & transfers)
+		take_transfer(walk, event);
+	if (event->kind == KIND_SEND || event->kind == KIND_RECV)
+		take_message(walk, event);
+}
+
+static void add_codes(struct walk *walk)
+{
+	MAP_EACH (&walk->codes, struct code_survey, own) {
+		struct code_survey *all = map_get(&walk->survey->codes, &own->key);
+		all->count += own->count;
+		all->brief += own->brief;
+		all->sum += own->sum;
+		all->squares += own->squares;
+		all->scatter += own->count ? GREATER(0, own->squares - own->sum * own->sum / own->count) : 0;
+		all->sends += own->sends;
+		all->receives += own->receives;
+		all->bytes = capped_sum(all->bytes, own->bytes);
+	}
+}
+
+static void add_partners(struct walk *walk, int32_t number)
+{
+	struct graph *graph = &walk->survey->graph;
+	const struct peer *first = NULL;
+	int64_t most = 0, partners = 0;
+	MAP_EACH (&walk->peers, struct peer, peer)
+		most = GREATER(most, peer->sends + peer->receives);
+	MAP_EACH (&walk->peers, struct peer, peer) {
+		if ((peer->sends + peer->receives) * PARTNER_SHARE < most)
+			continue;
+		partners++;
+		graph->two_way += peer->sends && peer->receives;
+		graph->messages += peer->sends + peer->receives - 1;
+		graph->turns += peer->turns;
+		if (!first || peer->first < first->first)
+			first = peer;
+	}
+	bool follows = first && first->first_in;
+	walk->node->feeder = follows ? first->key : NONE;
+	graph->talkers += partners > 0;
+	graph->links += partners;
+	graph->followers += follows;
+	graph->forks += partners - follows >= 2;
+	graph->leaves += partners == 1;
+	if (partners > graph->degree) {
+		graph->degree = partners;
+		graph->hub = number;
+	}
+}
+
+static int survey_node(struct survey *survey, struct trace *trace, const struct node *node)
+{
+	struct walk walk = {.survey = survey,
+			    .node = &survey->nodes[node - trace->nodes],
+			    .codes = MAP_OF(struct code_survey),
+			    .peers = MAP_OF(struct peer),
+			    .thread = NONE};
+	*walk.node = (struct node_survey){.begun = node->start, .first_recv = NONE, .last_send = NONE};
+	struct scan *scan = scan_open(trace, (struct selection){.node = node, .by_thread = true});
+	for (const struct event *event; (event = scan_next(scan));)
+		take(&walk, event);
+	add_codes(&walk);
+	add_partners(&walk, node->number);
+	map_free(&walk.codes);
+	map_free(&walk.peers);
+	return scan_close(scan);
+}
+
+static void release(void *memory)
+{
+	struct survey *survey = memory;
+	map_free(&survey->codes);
+	free(survey->nodes);
+	free(survey);
+}
+
+static void *make(struct trace *trace)
+{
+	const struct costs *spending = spending_of(trace);
+	if (!spending)
+		return NULL;
+	struct survey *survey = allocate(1, sizeof *survey);
+	*survey = (struct survey){.nodes = allocate(trace->node_count + 1, sizeof *survey->nodes),
+				  .codes = MAP_OF(struct code_survey),
+				  .graph.hub = NONE};
+	for (size_t i = 0; i < trace->node_count; i++) {
+		if (survey_node(survey, trace, &trace->nodes[i]) < 0) {
+			release(survey);
+			return NULL;
+		}
+	}
+	COSTS_EACH(spending, row)
+	{
+		int64_t *own = &survey->nodes[node_index(trace, row->key.node)].spent[row->key.use];
+		*own = capped_sum(*own, row->time);
+		survey->spent[row->key.use] = capped_sum(survey->spent[row->key.use], row->time);
+	}
+	return survey;
+}
+
+const struct survey *survey_of(struct trace *trace)
+{
+	static const struct memo memo = {make, release};
+	return memo_get(trace, &memo);
+}

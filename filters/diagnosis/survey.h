@@ -1,0 +1,63 @@
+/* What a diagnosis measures beside the replay, in one pass over the events. */
+#pragma once
+
+#include "filters/replay/costs.h"
+#include "monitor/trace/trace.h"
+
+enum { BRIEF_NANOSECONDS = 20000 }; /* computing that is shorter is the overhead of a loop, not work */
+
+struct node_survey {
+	const struct word *host;
+	int64_t cores;		       /* of its host, or 0 */
+	int64_t user, system, ready;   /* its time on a core, and in the queue for one; 0 if unknown */
+	int64_t begun;		       /* the end of its initialization */
+	int64_t spent[USES];	       /* from the replay */
+	int64_t sends;		       /* of messages */
+	int64_t first_recv, last_send; /* or NONE */
+	int32_t feeder;		       /* the partner that it heard from before it sent to any, or NONE */
+	bool stopped;		       /* it did not finish */
+	bool finalized;		       /* it returned from finalization */
+	struct event last_call;	       /* the one that never returned, else the latest. Its name may be NULL. */
+	bool in_call;		       /* that call never returned */
+};
+
+/* The instances of some code, on all nodes. A region's key has no site. */
+struct code_survey {
+	struct code key;
+	int64_t count, brief;	 /* calls, or stretches of computing and the brief ones among them */
+	double sum, squares;	 /* of their lengths */
+	double scatter;		 /* the squared distances from each node's own mean */
+	int64_t sends, receives; /* of a call: its messages, with one-sided transfers as sends */
+	int64_t bytes;		 /* of those, and of its collectives and files */
+};
+
+/* Who talks to whom. A peer that has under a twentieth of the messages of a node's main one is no partner. */
+struct graph {
+	int64_t talkers;	 /* nodes with a partner */
+	int64_t links;		 /* partners, summed over nodes */
+	int64_t two_way;	 /* links with messages in both directions */
+	int64_t followers;	 /* nodes with a feeder */
+	int64_t forks;		 /* nodes with two or more partners beside their feeder */
+	int64_t leaves;		 /* nodes with one partner */
+	int64_t degree;		 /* the most partners of one node */
+	int32_t hub;		 /* the first node with that many, or NONE */
+	int64_t messages, turns; /* message ends after a link's first, and those that reverse its direction */
+};
+
+struct survey {
+	struct node_survey *nodes; /* as trace->nodes */
+	struct map codes;	   /* of struct code_survey */
+	struct graph graph;
+	int64_t spent[USES], collectives;
+	bool cut; /* the trace is a window, or some of the nodes */
+};
+
+/* Remembered on the trace. NULL with a fault. */
+const struct survey *survey_of(struct trace *);
+
+/* A node's place in trace->nodes, or NONE. */
+int64_t node_index(const struct trace *, int64_t number);
+
+/* Of a `spent` array: all waits, and all but setting up. */
+int64_t spent_waiting(const int64_t *spent);
+int64_t spent_running(const int64_t *spent);
