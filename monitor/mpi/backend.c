@@ -1,0 +1,20 @@
+/* The generated wrappers, and the one symbol that a backend shows. */
+#include "monitor/mpi/collectives.h"
+#include "monitor/mpi/io.h"
+#include "monitor/mpi/links.h"
+#include "monitor/mpi/waits.h"
+#include "monitor/mpi/windows.h"
+#include "monitor/mpi/world.h"
+#include "monitor/probe/parcel.h"
+
+#define WAIT(count, handles, statuses, form) \
+	struct wait wait; \
+	(statuses) = wait_begin(&wait, call, count, handles, statuses, form)
+
+#include "wrappers.h"
+
+#ifdef OPEN_MPI
+const struct backend backend_openmpi = {"OMPI_C_MPI_DUP_FN", real_bind, {WRAPPERS}};
+#else
+const struct backend backend_mpich = {"MPIR_Dup_fn", real_bind, {WRAPPERS}};
+#endif

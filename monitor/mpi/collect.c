@@ -1,0 +1,173 @@
+#include "monitor/mpi/collect.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "monitor/mpi/comms.h"
+#include "monitor/probe/notes.h"
+#include "monitor/probe/parcel.h"
+
+enum { PATIENCE_SECONDS = 20, EAGER_POLLS = 1000, NAP_MICROSECONDS = 100 };
+
+/* Rank 0's, for all. */
+static struct {
+	uint64_t part, clock;
+	char folder[PATH_MAX], drop[PATH_MAX];
+} leader;
+
+/* Each is the least over the ranks. */
+static struct survey {
+	int one_clock, all_home, first_home;
+} survey;
+
+static MPI_Comm everyone, timekeepers;
+static struct call *finalizing;
+
+static bool completes_soon(MPI_Request *request)
+{
+	int64_t deadline = clock_nanoseconds() + PATIENCE_SECONDS * SECOND;
+	int done = 0;
+	for (int polls = 0; REAL(Test)(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done; polls++) {
+		if (clock_nanoseconds() > deadline)
+			break;
+		if (polls > EAGER_POLLS)
+			usleep(NAP_MICROSECONDS);
+	}
+	return done;
+}
+
+/* A rank without the monitor would leave a blocking collective waiting for ever. The vote makes a rank that was only
+ * very late decide as those did who gave up on it. */
+static bool all_are_recorded(void)
+{
+	static int in_time, all_in_time;
+	MPI_Request roll_call, vote;
+	if (REAL(Ibarrier)(MPI_COMM_WORLD, &roll_call) != MPI_SUCCESS)
+		return false;
+	in_time = completes_soon(&roll_call);
+	if (REAL(Iallreduce)(&in_time, &all_in_time, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD, &vote) != MPI_SUCCESS)
+		return false;
+	if (!in_time)
+		TROUBLE("some ranks did not answer within %d s, so clocks were not compared and parts did not travel",
+			PATIENCE_SECONDS);
+	return in_time && REAL(Wait)(&vote, MPI_STATUS_IGNORE) == MPI_SUCCESS && all_in_time;
+}
+
+static void hear_leader(void)
+{
+	const char *drop = SETTING("DROP");
+	leader.part = probe.part;
+	leader.clock = probe.clock;
+	snprintf(leader.folder, sizeof leader.folder, "%s", files_folder());
+	snprintf(leader.drop, sizeof leader.drop, "%s", drop ? drop : "");
+	REAL(Bcast)(&leader, sizeof leader, MPI_BYTE, 0, everyone);
+	note("world %" PRIu64, leader.part);
+	/* With one `record` for each rank, that of rank 0 gathers. */
+	if (!files_at_home() && !(files_exist() && files_move(leader.folder)))
+		part_insure(leader.drop);
+}
+
+static void take_survey(void)
+{
+	bool home = files_at_home();
+	struct survey own = {probe.clock == leader.clock, home, home ? world_rank : INT_MAX};
+	REAL(Allreduce)(&own, &survey, sizeof own / sizeof(int), MPI_INT, MPI_MIN, everyone);
+}
+
+/* The first rank on each clock speaks for it. */
+static void choose_timekeepers(void)
+{
+	MPI_Comm sharers;
+	int rank = 0;
+	REAL(Comm_split)(everyone, (int)(probe.clock % INT_MAX), 0, &sharers);
+	REAL(Comm_rank)(sharers, &rank);
+	REAL(Comm_free)(&sharers);
+	REAL(Comm_split)(everyone, rank ? MPI_UNDEFINED : 0, 0, &timekeepers);
+}
+
+static void bring_parts_home(void)
+{
+	bool away = !files_at_home(), nobody_home = survey.first_home == INT_MAX;
+	bool stores = world_rank == (nobody_home ? 0 : survey.first_home);
+	MPI_Comm senders;
+	REAL(Comm_split)(everyone, away || stores ? 0 : MPI_UNDEFINED, !stores, &senders);
+	if (senders == MPI_COMM_NULL)
+		return;
+	if (away) {
+		call_return(finalizing);
+		call_settle(finalizing);
+		note("close");
+		probe_end();
+	}
+	bool stranded = stores && nobody_home && access(leader.drop, W_OK) < 0;
+	bool travels = away && !stranded;
+	if (parts_send(senders, travels, stores && travels ? leader.drop : files_folder()) && travels)
+		files_discard();
+	if (stranded)
+		probe_say("no rank can see %s; the parts are in %s on this host, for `aimsfs pack`", leader.drop,
+			  files_folder());
+	REAL(Comm_free)(&senders);
+}
+
+static int at_finalize(MPI_Comm self, int key, void *value, void *unused)
+{
+	(void)self, (void)key, (void)value, (void)unused;
+	KEEP_ERRNO;
+	if (finalizing && !(survey.one_clock && survey.all_home)) {
+		REAL(Barrier)(everyone);
+		if (timekeepers != MPI_COMM_NULL)
+			clocks_compare(timekeepers);
+		if (!survey.all_home)
+			bring_parts_home();
+	}
+	if (timekeepers != MPI_COMM_NULL)
+		REAL(Comm_free)(&timekeepers);
+	REAL(Comm_free)(&everyone);
+	return MPI_SUCCESS;
+}
+
+static int never_copied(MPI_Comm self, int key, void *unused, void *value, void *copy, int *copied)
+{
+	(void)self, (void)key, (void)unused, (void)value, (void)copy;
+	*copied = 0;
+	return MPI_SUCCESS;
+}
+
+/* MPI_Finalize first deletes the attributes of MPI_COMM_SELF, the oldest last. */
+static void hook_finalize(void)
+{
+	int key;
+	if (REAL(Comm_create_keyval)(never_copied, at_finalize, &key, NULL) == MPI_SUCCESS)
+		REAL(Comm_set_attr)(MPI_COMM_SELF, key, NULL);
+}
+
+void collect_without_mpi(void)
+{
+	if (!files_at_home())
+		part_insure(SETTING("DROP"));
+}
+
+void collect_begin(void)
+{
+	if (SETTING("NO_TRAFFIC") || !all_are_recorded() || REAL(Comm_dup)(MPI_COMM_WORLD, &everyone) != MPI_SUCCESS) {
+		collect_without_mpi();
+		return;
+	}
+	REAL(Comm_set_errhandler)(everyone, MPI_ERRORS_RETURN);
+	timekeepers = MPI_COMM_NULL;
+	hear_leader();
+	take_survey();
+	if (!survey.one_clock) {
+		choose_timekeepers();
+		if (timekeepers != MPI_COMM_NULL)
+			clocks_compare(timekeepers);
+		REAL(Barrier)(everyone);
+	}
+	hook_finalize();
+}
+
+void collect_during(struct call *finalize)
+{
+	finalizing = finalize;
+}

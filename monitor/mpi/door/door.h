@@ -1,0 +1,80 @@
+/* The doors: the symbols by which a program's MPI calls come in. They know no MPI's types, which lets one library
+ * serve all. Every argument of MPI is an integer or a pointer, so a door passes them on as machine words:
+ * to a typed wrapper in the backend for the MPI that is loaded, or to one that only times the call.
+ *
+ * A Fortran door opens the call and goes on into the MPI's own binding. That converts handles and sentinels and calls
+ * MPI_ or PMPI_, whose door joins the open call.
+ */
+#pragma once
+
+#include "monitor/probe/call.h"
+
+enum function {
+#define FUNCTION(name, ...) F_##name,
+#include "monitor/mpi/door/each.h"
+	FUNCTIONS
+};
+
+enum door_style { DOOR_C, DOOR_PROFILING, DOOR_F77, DOOR_F08, DOOR_F08TS, DOOR_F08_LARGE, DOOR_F08TS_LARGE, STYLES };
+
+typedef int any_call(intptr_t, ...);
+
+struct backend {
+	const char *mark; /* a function that only this MPI has */
+	bool (*bind)(void);
+	any_call *wrappers[FUNCTIONS];
+};
+
+/* Ends with NULL. */
+extern const struct backend *const backends[];
+
+/* The call that is coming in on this thread. */
+extern PER_THREAD struct door {
+	uintptr_t caller;
+	unsigned number; /* function * STYLES + style */
+} door;
+
+extern any_call *door_targets[FUNCTIONS * STYLES];
+any_call *door_resolve(unsigned number);
+
+ALWAYS_INLINE any_call *door_pass(unsigned number, uintptr_t caller)
+{
+	any_call *target = __atomic_load_n(&door_targets[number], __ATOMIC_ACQUIRE);
+	if (UNLIKELY(!target))
+		target = door_resolve(number);
+	door = (struct door){caller, number};
+	return target;
+}
+
+/* The MPI's own PMPI_ functions, and the label of the first function's name. */
+extern any_call *mpi_real[FUNCTIONS];
+extern uint32_t mpi_labels;
+
+struct call *mpi_enter_rarely(enum function, uintptr_t frame);
+
+/* NULL if the call is the MPI's own, or the process is not being recorded. */
+ALWAYS_INLINE struct call *mpi_enter(enum function function)
+{
+	struct lane *lane = this_lane;
+	if (UNLIKELY(!lane || lane->depth))
+		return mpi_enter_rarely(function, FRAME());
+	return call_open(lane, mpi_labels + function, door.caller, FRAME());
+}
+
+struct function_row {
+	const char *name;
+	uint16_t base; /* itself, without _c */
+	uint8_t arguments, fortran_arguments;
+	bool typed; /* it has a row in calls.table */
+};
+extern const struct function_row mpi_functions[FUNCTIONS];
+
+/* The wrapper for calls that need no more than their time. It calls the door's entry in `door_reals`. */
+int door_timed(intptr_t first, ...);
+extern any_call *door_reals[FUNCTIONS * STYLES];
+
+/* Whether the code belongs to MPI or one of its bindings. */
+bool mpi_owns(uintptr_t address);
+
+/* Gives the functions their labels in this process's part, if they have none. */
+void mpi_label_functions(void);

@@ -1,0 +1,56 @@
+#include "monitor/mpi/io.h"
+
+#include "monitor/mpi/requests.h"
+#include "monitor/probe/notes.h"
+
+void file_opened(struct call *call, MPI_Comm comm, const char *name, MPI_File handle)
+{
+	comm_of(call, comm);
+	thing_keep(THING_FILE, HANDLE(handle), (struct thing){.label = label_of(name)});
+	file_of(call, handle);
+}
+
+uint32_t file_of(struct call *call, MPI_File handle)
+{
+	const struct thing *file = thing_find(THING_FILE, HANDLE(handle));
+	if (file)
+		pairs_add(&call->line->pairs, KEY_file, file->label);
+	return file ? file->label : 0;
+}
+
+void file_closing(struct call *call, const MPI_File *handle)
+{
+	if (handle)
+		thing_drop(THING_FILE, HANDLE(*handle), file_of(call, *handle));
+}
+
+static struct line *latest_line(struct call *call)
+{
+	struct lane *lane = call->lane;
+	struct line *line = lane->count && call_is_detailed(call) ? &lane->live->lines[lane->count - 1] : NULL;
+	return line && line->kind == KIND_IO && line->time == call->start ? line : NULL;
+}
+
+struct request *file_transfer(struct call *call, bool writes, int64_t count, MPI_Datatype type, MPI_File handle,
+			      bool has_request)
+{
+	uint32_t file = file_of(call, handle), unused;
+	struct transfer transfer = with_pair(transfer_of(KIND_IO, NULL), KEY_file, file);
+	transfer.bytes = type_bytes(count, type, &unused);
+	if (!file || transfer.bytes == NONE)
+		return NULL;
+	struct request *request = has_request ? request_begin(call, &transfer) : NULL;
+	if (!has_request)
+		transfer_begin(call, &transfer);
+	struct line *line = latest_line(call);
+	if (line)
+		pairs_add(&line->pairs, KEY_op, label_of(writes ? "write" : "read"));
+	return request;
+}
+
+void file_was_read(struct call *call, const MPI_Status *status)
+{
+	struct line *line = call_is_detailed(call) ? latest_line(call) : call->line;
+	if (line && line->bytes > status_bytes(status))
+		line->bytes = status_bytes(status);
+}

@@ -1,0 +1,77 @@
+/* The files of this folder are compiled once for each MPI, as its backend. The library links to none of them, so
+ * functions come through REAL(), and Open MPI's predefined handles through a table. */
+#pragma once
+
+#include <mpi.h>
+
+#include "monitor/mpi/door/door.h"
+
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
+#define REAL(name) ((typeof(&PMPI_##name))(void (*)(void))mpi_real[F_##name])
+#define HANDLE(handle) ((uintptr_t)(handle))
+
+#ifdef OPEN_MPI
+#define PREDEFINED_LIST(X) \
+	X(ompi_mpi_comm_world) X(ompi_mpi_comm_self) X(ompi_mpi_comm_null) X(ompi_mpi_datatype_null) X(ompi_mpi_byte) \
+	X(ompi_mpi_int) X(ompi_mpi_op_min) X(ompi_mpi_op_no_op) X(ompi_mpi_errors_return) X(ompi_mpi_info_null) \
+	X(ompi_mpi_group_null) X(ompi_request_null) X(ompi_message_null)
+#define PREDEFINED_MEMBER(name) void *name;
+extern struct predefined {
+	PREDEFINED_LIST(PREDEFINED_MEMBER)
+} predefined;
+#undef OMPI_PREDEFINED_GLOBAL
+#define OMPI_PREDEFINED_GLOBAL(type, name) ((type)predefined.name)
+#endif
+
+bool real_bind(void);
+
+/* Both layouts are part of their MPI's binary interface, and reading them saves two calls a message. */
+static inline int64_t status_bytes(const MPI_Status *status)
+{
+#ifdef OPEN_MPI
+	return (int64_t)status->_ucount;
+#else
+	return (int64_t)((unsigned)status->count_hi_and_cancelled >> 1) << 32 | (unsigned)status->count_lo;
+#endif
+}
+
+static inline bool status_cancelled(const MPI_Status *status)
+{
+#ifdef OPEN_MPI
+	return status->_cancelled;
+#else
+	return status->count_hi_and_cancelled & 1;
+#endif
+}
+
+/* Asking about a bad handle would raise the error on another handler than the program's own call does. */
+static inline bool type_is_plausible(MPI_Datatype type)
+{
+#ifdef OPEN_MPI
+	return type && type != MPI_DATATYPE_NULL;
+#else
+	return (unsigned)type >> 30 && (type & 0x3c000000) == MPI_DATATYPE_NULL;
+#endif
+}
+
+static inline bool comm_is_plausible(MPI_Comm comm)
+{
+#ifdef OPEN_MPI
+	return comm && comm != MPI_COMM_NULL;
+#else
+	return (unsigned)comm >> 30 && (comm & 0x3c000000) == MPI_COMM_NULL;
+#endif
+}
+
+int error_class(int code);
+
+/* Stamps the exit. A call that failed started nothing, unless it only cut a message short. */
+void mpi_failed(struct call *, int code);
+
+static inline void mpi_return(struct call *call, int result)
+{
+	call_return(call);
+	if (UNLIKELY(result != MPI_SUCCESS))
+		mpi_failed(call, result);
+}

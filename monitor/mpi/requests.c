@@ -1,0 +1,337 @@
+#include "monitor/mpi/requests.h"
+
+#include "monitor/probe/notes.h"
+
+enum { FIRST_SLOTS = 64, SEARCH_DEPTH = 32 };
+
+/* Open MPI hands one handle to several finished sends, and any MPI may hand a handle out again before the thread
+ * that completed it has come back here. So a handle names a queue of requests. */
+struct queue {
+	uint64_t key;
+	struct request *first, *last;
+};
+
+struct orphan {
+	MPI_Request handle;
+	struct request *request;
+};
+
+static struct map queues = MAP_OF(struct queue);
+static PER_THREAD struct request *unused;
+static PER_THREAD int unused_count;
+static int64_t latest_number;
+static struct buffer orphans;
+
+static struct request *request_new(const struct transfer *transfer)
+{
+	struct request *request = unused;
+	if (request) {
+		unused = request->next;
+		unused_count--;
+	} else {
+		KEEP_ERRNO;
+		if (!(request = malloc(sizeof *request))) {
+			note_no_memory();
+			return NULL;
+		}
+	}
+	request->transfer = *transfer;
+	request->twin = NULL;
+	request->variable = NULL;
+	request->number = request->plan = 0;
+	request->persistent = request->active = request->sized = false;
+	comm_hold(transfer->comm);
+	return request;
+}
+
+/* With threads, one may start all the requests and another end them: then malloc evens it out. */
+static void request_drop(struct request *request)
+{
+	if (request->twin)
+		request_drop(request->twin);
+	comm_release(request->transfer.comm);
+	if (mpi_threaded || unused_count >= FIRST_SLOTS * FIRST_SLOTS) {
+		free(request);
+		return;
+	}
+	request->next = unused;
+	unused = request;
+	unused_count++;
+}
+
+static void enqueue(struct request *request, uint64_t handle, bool at_front)
+{
+	state_lock();
+	struct queue *queue = map_try(&queues, &handle);
+	if (queue && (at_front || !queue->first)) {
+		request->next = queue->first;
+		queue->last = queue->first ? queue->last : request;
+		queue->first = request;
+	} else if (queue) {
+		request->next = NULL;
+		queue->last = queue->last->next = request;
+	}
+	state_unlock();
+	if (!queue) {
+		note_no_memory();
+		request_drop(request);
+	}
+}
+
+void request_return(struct request *request, uintptr_t handle)
+{
+	enqueue(request, handle, true);
+}
+
+/* The request before the one that was put in this variable. NULL stands for the oldest. */
+static struct request *before_variable(const struct queue *queue, const void *variable)
+{
+	struct request *before = queue->first;
+	if (before->variable == variable)
+		return NULL;
+	for (int depth = 0; before->next && depth < SEARCH_DEPTH; before = before->next, depth++)
+		if (before->next->variable == variable)
+			return before;
+	return NULL;
+}
+
+/* Empty queues stay, as their handles come again, until there are many. */
+struct request *request_take(uintptr_t handle, const void *variable)
+{
+	uint64_t key = handle;
+	state_lock();
+	struct queue *queue = map_find(&queues, &key);
+	struct request *request = NULL;
+	if (queue && queue->first) {
+		struct request *before = before_variable(queue, variable), **link = before ? &before->next : &queue->first;
+		request = *link;
+		*link = request->next;
+		queue->last = queue->last == request ? before : queue->last;
+		if (!queue->first && queues.count > FIRST_SLOTS)
+			map_remove(&queues, queue);
+	}
+	state_unlock();
+	return request;
+}
+
+static void request_start(struct call *call, struct request *request)
+{
+	const struct transfer *transfer = &request->transfer;
+	request->active = true;
+	request->number = 0;
+	if (transfer->kind == NOTHING)
+		return;
+	int64_t number = call_is_detailed(call) ? shared_add(&latest_number, 1) : 0;
+	request->number = number;
+	if (transfer->kind == KIND_CALL) {
+		if (number)
+			pairs_add(&call->line->pairs, KEY_req, number);
+		return;
+	}
+	struct line *line = call_starts(call, transfer->kind, transfer->kind == KIND_POST ? NONE : transfer->bytes);
+	request->thread = call->lane->thread;
+	request->ordinal = call->lane->ordinal + call->lane->count - 1;
+	transfer_describe(line, transfer, number, request->plan ? 0 : request->buffer);
+	if (request->plan) {
+		pairs_add(&line->pairs, KEY_op, request->operation);
+		pairs_add(&line->pairs, KEY_plan, request->plan);
+	}
+}
+
+struct request *request_begin(struct call *call, const struct transfer *transfer)
+{
+	struct request *request = request_new(transfer);
+	if (request) {
+		request->buffer = call->lane->next_buffer;
+		request_start(call, request);
+	}
+	return request;
+}
+
+struct request *exchange_begin(struct call *call, struct transfer out, struct transfer in)
+{
+	struct request *send = request_begin(call, &out), *receive = request_begin(call, &in);
+	if (!receive)
+		return send;
+	receive->twin = send;
+	return receive;
+}
+
+void request_keep(struct request *request, const MPI_Request *handle)
+{
+	if (!request)
+		return;
+	request->variable = handle;
+	if (handle && *handle != MPI_REQUEST_NULL)
+		enqueue(request, HANDLE(*handle), false);
+	else
+		request_drop(request);
+}
+
+/* MPI_Bcast_init_c starts an MPI_Bcast. */
+static uint32_t operation_of(const struct call *call)
+{
+	const char *name = mpi_functions[call->name - mpi_labels].name;
+	char operation[MPI_MAX_OBJECT_NAME] = "";
+	strncat(operation, name, (size_t)(strstr(name, "_init") - name));
+	return label_of(operation);
+}
+
+void request_plan(struct call *call, const struct transfer *transfer, const MPI_Request *handle)
+{
+	struct request *request = request_new(transfer);
+	if (!request)
+		return;
+	request->persistent = true;
+	request->buffer = call->lane->next_buffer;
+	request->variable = handle;
+	if (transfer->kind == KIND_COLL) {
+		request->plan = shared_add(&transfer->comm->plans, 1);
+		request->operation = operation_of(call);
+	}
+	request->sized = transfer->kind == KIND_POST && transfer->bytes != NONE;
+	enqueue(request, HANDLE(*handle), false);
+}
+
+void requests_start(struct call *call, int count, const MPI_Request *handles)
+{
+	for (int i = 0; handles && i < count; i++) {
+		struct request *request = request_take(HANDLE(handles[i]), &handles[i]);
+		if (request && request->persistent)
+			request_start(call, request);
+		if (request)
+			request_return(request, HANDLE(handles[i]));
+	}
+}
+
+static void add_done(struct call *call, const struct request *request, enum key key, int64_t value)
+{
+	if (!request->number)
+		return;
+	struct line *line = call_ends(call, KIND_DONE, NONE);
+	pairs_add(&line->pairs, KEY_req, request->number);
+	if (key)
+		pairs_add(&line->pairs, key, value);
+}
+
+static void add_ending(struct call *call, const struct request *request, const MPI_Status *status, int error)
+{
+	const struct transfer *transfer = &request->transfer;
+	bool message = transfer->kind == KIND_SEND || transfer->kind == KIND_POST;
+	if (message && !request->sized && !request->twin && status_cancelled(status)) {
+		if (transfer->kind == KIND_SEND && request->number)
+			line_retract(request->thread, request->ordinal);
+		add_done(call, request, KEY_cancelled, 1);
+	} else if (transfer->kind == KIND_POST && was_delivered(error)) {
+		transfer_received(call, transfer, status, request->number, request->buffer);
+		if (request->sized && call_is_detailed(call))
+			call->lane->live->lines[call->lane->count - 1].bytes = transfer->bytes;
+	} else {
+		add_done(call, request, error ? KEY_error : KEY_NONE, error);
+	}
+	if (request->twin)
+		add_done(call, request->twin, KEY_NONE, 0);
+}
+
+void request_complete(struct call *call, struct request *request, uintptr_t handle, const MPI_Status *status, int error)
+{
+	if (request->active)
+		add_ending(call, request, status, error);
+	request->active = false;
+	if (request->persistent)
+		request_return(request, handle);
+	else
+		request_drop(request);
+}
+
+static bool settle(struct call *call, struct orphan *orphan, bool finally)
+{
+	MPI_Status status;
+	int arrived = 0;
+	int error = REAL(Request_get_status)(orphan->handle, &arrived, &status);
+	if (!arrived && !finally)
+		return false;
+	if (arrived)
+		add_ending(call, orphan->request, &status, error);
+	else
+		add_done(call, orphan->request, KEY_freed, 1);
+	request_drop(orphan->request);
+	REAL(Request_free)(&orphan->handle);
+	return true;
+}
+
+static void sweep_orphans(struct call *call, bool finally)
+{
+	state_lock();
+	struct buffer taken = orphans;
+	orphans = (struct buffer){0};
+	state_unlock();
+	BUFFER_EACH (&taken, struct orphan, orphan)
+		if (!settle(call, orphan, finally)) {
+			state_lock();
+			buffer_add(&orphans, orphan, sizeof *orphan);
+			state_unlock();
+		}
+	buffer_free(&taken);
+}
+
+void requests_settle(struct call *call)
+{
+	sweep_orphans(call, true);
+}
+
+/* A freed receive still takes a message, and every later one would be matched wrongly if that went unseen. So the
+ * monitor keeps the request, and looks at those it keeps whenever their number has doubled. */
+static void adopt(struct call *call, struct orphan orphan)
+{
+	KEEP_ERRNO;
+	if (settle(call, &orphan, false))
+		return;
+	state_lock();
+	buffer_add(&orphans, &orphan, sizeof orphan);
+	size_t count = BUFFER_COUNT(&orphans, struct orphan);
+	state_unlock();
+	if (count > 1 && !(count & (count - 1)))
+		sweep_orphans(call, false);
+}
+
+bool request_release(struct call *call, MPI_Request *handle)
+{
+	struct request *request = handle ? request_take(HANDLE(*handle), handle) : NULL;
+	if (!request)
+		return false;
+	if (request->active && request->transfer.kind == KIND_POST) {
+		adopt(call, (struct orphan){*handle, request});
+		*handle = MPI_REQUEST_NULL;
+		return true;
+	}
+	if (request->active)
+		add_done(call, request, KEY_freed, 1);
+	request_drop(request);
+	return false;
+}
+
+void message_keep(struct call *call, const struct transfer *transfer, MPI_Message handle)
+{
+	struct request *request = transfer->kind == KIND_POST ? request_begin(call, transfer) : NULL;
+	if (request)
+		enqueue(request, HANDLE(handle), false);
+}
+
+struct request *message_take(struct call *call, const MPI_Message *handle, MPI_Datatype type)
+{
+	struct request *request = handle ? request_take(HANDLE(*handle), NULL) : NULL;
+	if (!request)
+		return NULL;
+	type_bytes(0, type, &request->transfer.type);
+	request->buffer = call->lane->next_buffer;
+	call->line->comm = request->transfer.comm->label;
+	waits_for(call, &request->transfer);
+	return request;
+}
+
+void message_received(struct call *call, struct request *request, const MPI_Status *status, int result)
+{
+	if (request)
+		request_complete(call, request, 0, status, result);
+}

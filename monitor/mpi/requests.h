@@ -1,0 +1,53 @@
+/* Transfers that outlive their call. A request holds all that its last line needs, since the program may free the
+ * datatype and the communicator first. */
+#pragma once
+
+#include "monitor/mpi/transfer.h"
+
+struct request {
+	struct request *next;
+	struct request *twin; /* the send of an MPI_Isendrecv */
+	const void *variable; /* where the program had the handle put */
+	struct transfer transfer;
+	int64_t number; /* 0 while its start has no line */
+	int64_t plan;
+	uint64_t ordinal; /* of its line, should it be cancelled */
+	int thread;
+	uint32_t buffer, operation;
+	bool persistent, active;
+	bool sized; /* its status will not tell the size, which `transfer` has */
+};
+
+/* Before a non-blocking call: adds the line, and returns the request for request_keep. NULL without memory. */
+struct request *request_begin(struct call *, const struct transfer *);
+
+/* Likewise for a send and a receive under one handle. */
+struct request *exchange_begin(struct call *, struct transfer out, struct transfer in);
+
+/* After it. A NULL handle, from a call that failed, drops the request. */
+void request_keep(struct request *, const MPI_Request *handle);
+
+/* After a call that makes a persistent request. */
+void request_plan(struct call *, const struct transfer *, const MPI_Request *handle);
+
+void requests_start(struct call *, int count, const MPI_Request *handles);
+
+/* Takes the request out of the table, or gives NULL. It must be returned or completed. */
+struct request *request_take(uintptr_t handle, const void *variable);
+void request_return(struct request *, uintptr_t handle);
+
+/* Adds its last line. A persistent request goes back into the table, and any other is gone. */
+void request_complete(struct call *, struct request *, uintptr_t handle, const MPI_Status *, int error);
+
+/* Before MPI_Request_free. True if the monitor has freed the request, or will when its message has come. */
+bool request_release(struct call *, MPI_Request *handle);
+
+/* Before MPI ends: settles the receives that the program freed. */
+void requests_settle(struct call *);
+
+/* A matched probe posts a receive, and the message's handle names it until it is taken. */
+void message_keep(struct call *, const struct transfer *, MPI_Message);
+struct request *message_take(struct call *, const MPI_Message *, MPI_Datatype);
+
+/* After MPI_Mrecv. */
+void message_received(struct call *, struct request *, const MPI_Status *, int result);

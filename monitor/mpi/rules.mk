@@ -1,0 +1,49 @@
+# One backend for each kind of MPI that is found. MPICC names a site's own compiler wrappers, one or two.
+MPICC ?= mpicc mpicc.openmpi mpicc.mpich
+OBJCOPY ?= objcopy
+mpi_includes = $(patsubst -I%,-isystem %,$(filter -I%,$(shell $1 -show 2>/dev/null)))
+mpi_flavor = $(shell $(CC) $1 -include mpi.h -dM -E -x c /dev/null 2>/dev/null | \
+	sed -n 's/^.define OPEN_MPI .*/openmpi/p; s/^.define MPICH_NUMVERSION .*/mpich/p')
+MPI_FLAVORS :=
+define find_mpi
+FLAVOR := $$(if $1,$$(filter-out $$(MPI_FLAVORS),$$(call mpi_flavor,$1)))
+MPI_FLAVORS += $$(FLAVOR)
+MPI_FLAGS_$$(FLAVOR) := $1
+endef
+$(foreach compiler,$(MPICC),$(eval $(call find_mpi,$(call mpi_includes,$(compiler)))))
+MPI_FLAVORS := $(strip $(MPI_FLAVORS))
+$(call feature,OPENMPI,$(filter openmpi,$(MPI_FLAVORS)),libopenmpi-dev openmpi-bin,recording under Open MPI)
+$(call feature,MPICH,$(filter mpich,$(MPI_FLAVORS)),libmpich-dev mpich,recording under MPICH)
+
+BACKEND_SOURCES := $(wildcard monitor/mpi/*.c)
+DOOR_SOURCES := $(wildcard monitor/mpi/door/*.c)
+MPI_FUNCTIONS := $B/gen/mpi/functions.h
+
+# The backends have the same names inside, so each is linked alone and keeps only its table public.
+define mpi_backend
+$B/gen/mpi/$1/prototypes: monitor/mpi/door/prototypes.awk $B/flags
+	@mkdir -p $$(@D) && $(CC) $(MPI_FLAGS_$1) '-D__attribute__(x)=' -include mpi.h -E -P -x c /dev/null | awk -f $$< >$$@
+$B/gen/mpi/$1/wrappers.h: monitor/mpi/wrappers.awk monitor/mpi/calls.table $B/gen/mpi/$1/prototypes
+	@awk -f $$^ >$$@
+$B/guest/$1/%.o: monitor/mpi/%.c $B/flags $(MPI_FUNCTIONS) $B/gen/mpi/$1/wrappers.h
+	@mkdir -p $$(@D) && echo compile $$< for $1 && $$(GUEST_COMPILE) $(MPI_FLAGS_$1) -I$B/gen/mpi/$1 -o $$@ $$<
+$B/guest/backend-$1.o: $(BACKEND_SOURCES:monitor/mpi/%.c=$B/guest/$1/%.o)
+	@$(CC) -r -nostdlib -o $$@ $$^ && $(OBJCOPY) -G backend_$1 $$@
+GENERATED += $B/gen/mpi/$1/wrappers.h
+GUEST_OBJECTS += $B/guest/backend-$1.o
+endef
+
+ifneq ($(MPI_FLAVORS),)
+$(foreach flavor,$(MPI_FLAVORS),$(eval $(call mpi_backend,$(flavor))))
+GENERATED += $(MPI_FUNCTIONS)
+GUEST_SOURCES += $(DOOR_SOURCES)
+$(MPI_FUNCTIONS): monitor/mpi/door/functions.awk monitor/mpi/door/untimed monitor/mpi/calls.table \
+		$(MPI_FLAVORS:%=$B/gen/mpi/%/prototypes)
+	@awk -f $^ >$@
+$(call guest_objects,$(DOOR_SOURCES)): $(MPI_FUNCTIONS)
+$(call guest_objects,monitor/mpi/door/backends.c) $B/lint/monitor/mpi/door/backends.c.ok: \
+	FILE_FLAGS = '-DFLAVORS(X)=$(MPI_FLAVORS:%=X(%))'
+# Thousands of doors of four instructions each need no debug information.
+$(call guest_objects,monitor/mpi/door/symbols.c): FILE_FLAGS = -g0 -O2 -fno-function-sections
+$(call built,$(BACKEND_SOURCES)): FILE_FLAGS = $(MPI_FLAGS_$(lastword $(MPI_FLAVORS))) -I$B/gen/mpi/$(lastword $(MPI_FLAVORS))
+endif

@@ -1,0 +1,17 @@
+/* MPI's beginning and end in this process. */
+#pragma once
+
+#include "monitor/mpi/real.h"
+
+/* After MPI_Init, and around MPI_Finalize. */
+void world_begin(struct call *);
+void world_ending(struct call *);
+void world_ended(void);
+
+#if MPI_VERSION >= 4
+void session_begin(MPI_Session);
+void session_ending(struct call *);
+#endif
+
+/* MPI_Pcontrol: level 0 pauses the recording, and any other resumes it. */
+void world_control(struct call *, int level);

@@ -1,0 +1,120 @@
+/* A part: what one process leaves in the run's folder, for `aimsfs record` to gather into a trace.
+ * Parts last only as long as a run, and only the version that wrote them reads them.
+ *
+ *	ID.notes	text, a line a fact; record/notes.c lists them. Locked for as long as the process lives.
+ *	ID.T.live	thread T's latest lines: a `struct live`, which the process has mapped
+ *	ID.T.chunks	its earlier lines, as CHUNK_NUMBERED chunks
+ *	ID.amends	`struct amend`s: lines that changed after they had left the live file
+ *
+ * Times are ticks of clock.h. Texts, communicators and windows are labels: numbers that the notes explain.
+ */
+#pragma once
+
+#include <stddef.h>
+
+#include "monitor/trace/event.h"
+
+#define RUN_NOTES "run" /* written by `record` itself, so it marks the folder that will be gathered */
+#define DROP_LINK "drop" /* leads to the folder beside the output, for parts that cannot travel */
+
+enum {
+	PART_VERSION = 1,
+	LIVE_LINES = 8192,
+	LINE_OPEN = -1,		/* the duration of a call that has not returned */
+	LINE_NO_TAG = INT32_MIN,
+	PEER_FOREIGN = 1 << 30, /* added to a rank in the line's communicator, for a process of another MPI world */
+};
+
+/* An attribute's key, and what its value is: a NUMBER, TICKS that passed, a LABEL (left out if it never gets a
+ * text), or the SIDE of the line's communicator, which only the gatherer knows. */
+#define KEY_LIST(X) \
+	X(req, NUMBER) X(sync, NUMBER) X(in, NUMBER) X(plan, NUMBER) X(cancelled, NUMBER) X(freed, NUMBER) \
+	X(error, NUMBER) X(level, NUMBER) X(rank, NUMBER) X(size, NUMBER) X(remote, NUMBER) X(side, SIDE) \
+	X(repeat, NUMBER) X(min, TICKS) X(max, TICKS) X(over, TICKS) \
+	X(type, LABEL) X(buf, LABEL) X(op, LABEL) X(win, LABEL) X(lock, LABEL) X(file, LABEL)
+
+/* A label under 65536 is a key too, with a number as its value. */
+#define KEY_CONSTANT(name, type) KEY_##name,
+enum key { KEY_NONE, KEY_LIST(KEY_CONSTANT) FIRST_LABEL };
+
+struct pairs {
+	uint16_t keys[EVENT_VALUES];
+	int64_t values[EVENT_VALUES];
+};
+
+/* An event line. One with no name has been taken back. */
+struct line {
+	int64_t time, dur;
+	uintptr_t site; /* a return address */
+	int64_t bytes;
+	int32_t peer, tag; /* the peer is a rank in the process's own world or, without one, a task's address */
+	uint32_t name, comm;
+	uint32_t kind;
+	struct pairs pairs;
+};
+
+struct clock_reading {
+	int64_t ticks, nanoseconds, wall;
+};
+
+struct live {
+	uint64_t ordinal; /* lines before these. Those that the chunks lack were left out. */
+	uint64_t count;
+	struct clock_reading latest;
+	_Alignas(64) struct line lines[LIVE_LINES];
+};
+
+struct amend {
+	uint64_t thread, ordinal;
+	struct line line;
+};
+
+/* Where an event of a numbered chunk keeps a line's labels. */
+enum { AT_NAME, AT_COMM, AT_SITE, AT_KEYS };
+#define NAME_OPEN ((uintptr_t)1 << 32)
+
+/* Pairs past EVENT_VALUES are not kept: a caller with more makes a second line. */
+static inline void pairs_add(struct pairs *pairs, unsigned key, int64_t value)
+{
+	for (int i = 0; i < EVENT_VALUES; i++)
+		if (!pairs->keys[i]) {
+			pairs->keys[i] = (uint16_t)key;
+			pairs->values[i] = value;
+			return;
+		}
+}
+
+static inline void line_to_event(const struct line *line, struct event *event)
+{
+	bool open = line->dur == LINE_OPEN;
+	event->time = line->time;
+	event->dur = line->dur < 0 ? 0 : line->dur;
+	event->kind = (uint16_t)line->kind;
+	event->peer = line->peer;
+	event->tag = line->tag == LINE_NO_TAG ? NO_TAG : line->tag;
+	event->bytes = line->bytes;
+	event->labels[AT_NAME] = line->name | (open ? NAME_OPEN : 0);
+	event->labels[AT_COMM] = line->comm;
+	event->labels[AT_SITE] = line->site;
+	uintptr_t keys = 0;
+	uint16_t count = 0;
+	for (; count < EVENT_VALUES && line->pairs.keys[count]; count++) {
+		keys |= (uintptr_t)line->pairs.keys[count] << 16 * count;
+		event->values[count] = line->pairs.values[count];
+	}
+	event->labels[AT_KEYS] = keys;
+	event->value_count = count;
+}
+
+/* How a communicator or window came to be, which lets the gatherer find it on the other members. */
+enum origin {
+	ORIGIN_WORLD,
+	ORIGIN_GROUP,  /* its key is the same on all members, which are of one world or of none */
+	ORIGIN_CHILD,  /* its key tells it from the parent's other children */
+	ORIGIN_WINDOW, /* likewise */
+	ORIGIN_HALF,   /* likewise, but a `link` note must lead to its other group */
+	ORIGINS
+};
+
+/* Halves with one key are paired in order of time, each with one in the opposite role. */
+enum role { ROLE_CALLED = -1, ROLE_EITHER, ROLE_CALLER, ROLE_SPAWNED = -2, ROLE_SPAWNER = 2 };

@@ -1,0 +1,111 @@
+#include "monitor/probe/call.h"
+
+#include <inttypes.h>
+
+#include "monitor/probe/fold.h"
+#include "monitor/probe/notes.h"
+
+enum { WEIGHINGS = 9, CALLS_A_WEIGHING = 128, LINES_WEIGHED = 4 };
+
+/* The stack grows down, so a call whose frame is not above this one can no longer return. */
+struct call *call_around(struct lane *lane, uintptr_t frame)
+{
+	while (lane->depth) {
+		struct call *call = &lane->calls[lane->depth - 1];
+		if (call->frame > frame)
+			return call;
+		call_return(call);
+		call_retract(call);
+		call->joined = false;
+		call_finish(call);
+	}
+	return NULL;
+}
+
+void call_silence(struct call *call)
+{
+	call->spare = *call->line;
+	call->line = &call->spare;
+	call->silent = true;
+	call->lane->count--;
+}
+
+struct line *call_line_unkept(struct call *call, int64_t bytes)
+{
+	if (bytes != NONE)
+		call->line->bytes = GREATER(call->line->bytes, 0) + bytes;
+	line_start(&call->lane->nowhere, KIND_MARK, 0, 0, 0);
+	return &call->lane->nowhere;
+}
+
+struct line *call_defines(struct call *call, uint32_t name)
+{
+	if (probe.mode & MODE_SUMMARY)
+		return call_line_unkept(call, NONE);
+	return lane_line(call->lane, KIND_DEF, call->end, name, 0);
+}
+
+void call_retract(struct call *call)
+{
+	call->line->bytes = NONE;
+	for (uint64_t ordinal = call->ordinal + !call->silent; ordinal < call->started; ordinal++)
+		line_retract(call->lane->thread, ordinal);
+}
+
+void call_settle(struct call *call)
+{
+	call->line->dur = call->end - call->start;
+	if (call->line == &call->spare && !call->silent)
+		line_amend(call->lane->thread, call->ordinal, call->line);
+	lane_publish(call->lane);
+}
+
+void call_finish_rarely(struct call *call)
+{
+	struct lane *lane = call->lane;
+	if (call->joined) {
+		call->joined = false;
+		return;
+	}
+	if (call->line != &call->spare)
+		call_fold(call);
+	else if (!call->silent)
+		line_amend(lane->thread, call->ordinal, call->line);
+	lane->depth = (int)(call - lane->calls);
+	lane->next_buffer = 0;
+	lane_publish(lane);
+}
+
+static __attribute__((noinline)) void empty_call(struct lane *lane, int lines)
+{
+	struct call *call = call_open(lane, 0, 0, 0);
+	for (int i = 0; i < lines; i++)
+		pairs_add(&call_starts(call, KIND_SEND, i)->pairs, KEY_req, i);
+	call_run(call);
+	call_return(call);
+	call_finish(call);
+}
+
+static int64_t weigh(struct lane *lane, int lines)
+{
+	int64_t least = INT64_MAX;
+	for (int round = 0; round < WEIGHINGS; round++) {
+		int64_t start = clock_ticks();
+		for (int i = 0; i < CALLS_A_WEIGHING; i++)
+			empty_call(lane, lines);
+		int64_t ticks = clock_ticks() - start;
+		least = LESSER(least, ticks);
+		lane->count = 0;
+		map_free(&lane->totals);
+		lane_publish(lane);
+	}
+	return least / CALLS_A_WEIGHING;
+}
+
+void calls_weigh(struct lane *lane)
+{
+	int64_t call = weigh(lane, 0), lines = weigh(lane, LINES_WEIGHED) - call;
+	note("cost call %" PRId64, call);
+	note("cost line %" PRId64, GREATER(lines, 0) / LINES_WEIGHED);
+	note_clock();
+}

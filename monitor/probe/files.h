@@ -1,0 +1,44 @@
+/* The files of this process's part. After the first failure it says so once, and nothing more is written. */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { FILE_NAME_BYTES = 48, WHOLE_PROCESS = -1 };
+
+struct file_name {
+	char text[FILE_NAME_BYTES];
+};
+
+/* The name of a thread's file, or with WHOLE_PROCESS of one that they share. */
+struct file_name file_named(int thread, const char *suffix);
+
+void files_start(const char *folder);
+void files_forget(void);
+
+/* Nothing more is written, and the files are deleted: they have gone elsewhere. */
+void files_discard(void);
+
+const char *files_folder(void);
+bool files_exist(void);
+
+/* Whether `aimsfs record` will gather this folder. */
+bool files_at_home(void);
+
+/* Moves the part to another folder of the same file system. */
+bool files_move(const char *folder);
+
+int file_open(const char *folder, const char *name, int flags);
+bool file_append(struct file_name, const void *bytes, size_t length);
+
+/* A new file of this size, mapped and with its blocks in hand, so that no store can fail. NULL if it cannot be. */
+void *file_map(struct file_name, size_t size);
+void file_shorten(struct file_name, size_t size);
+
+/* Calls `visit` with each name that the part may have, in the order in which a running part must be read. */
+bool files_each(bool (*visit)(const char *name, void *), void *context);
+
+/* False, with errno set, if a file of this size would bring SIGXFSZ. */
+bool files_size_allowed(int64_t size);

@@ -1,0 +1,22 @@
+/* The program's executable and libraries. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Notes the module that holds this code, once, so that the gatherer can turn its addresses into sites. */
+void module_note(uintptr_t address);
+
+/* The path of the module that holds the address: "" for the executable, NULL for none. Good while it is loaded. */
+const char *module_path(uintptr_t address);
+
+bool module_same(uintptr_t a, uintptr_t b);
+
+/* What the program would have called without the monitor, or NULL. It also looks in libraries that were loaded with
+ * RTLD_LOCAL, as Python loads MPI. */
+void *module_function(const char *name);
+
+/* Likewise a variable, which the executable may have a copy of. */
+void *module_variable(const char *name);
+
+void modules_forget(void);

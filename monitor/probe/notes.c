@@ -1,0 +1,153 @@
+#include "monitor/probe/notes.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "monitor/probe/files.h"
+#include "monitor/probe/probe.h"
+#include "monitor/trace/map.h"
+
+enum { FIELDS_BYTES = 512 };
+
+struct known_text {
+	uint64_t key;
+	uint32_t label;
+};
+
+static uint32_t next_label = FIRST_LABEL;
+static struct map known = MAP_OF(struct known_text);
+static pthread_mutex_t known_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void add_text(struct buffer *notes, const char *text)
+{
+	buffer_add(notes, " ", 1);
+	while (*text) {
+		size_t plain = strcspn(text, "\n\\");
+		buffer_add(notes, text, plain);
+		text += plain;
+		if (*text)
+			buffer_print(notes, "\\%03o", *text++);
+	}
+	buffer_add(notes, "\n", 1);
+}
+
+static void write_notes(struct buffer *notes)
+{
+	if (!notes->failed)
+		file_append(file_named(WHOLE_PROCESS, "notes"), notes->data, notes->length);
+	buffer_free(notes);
+}
+
+void note(const char *format, ...)
+{
+	char fields[FIELDS_BYTES];
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(fields, sizeof fields - 1, format, arguments);
+	va_end(arguments);
+	size_t length = strlen(fields);
+	fields[length++] = '\n';
+	file_append(file_named(WHOLE_PROCESS, "notes"), fields, length);
+}
+
+void note_text(const char *text, const char *format, ...)
+{
+	KEEP_ERRNO;
+	char fields[FIELDS_BYTES];
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(fields, sizeof fields, format, arguments);
+	va_end(arguments);
+	struct buffer notes = {0};
+	buffer_add(&notes, fields, strlen(fields));
+	add_text(&notes, text);
+	write_notes(&notes);
+}
+
+void note_no_memory(void)
+{
+	static bool noted;
+	if (!__atomic_exchange_n(&noted, true, __ATOMIC_RELAXED))
+		TROUBLE("the monitor ran out of memory, so messages may be missing");
+}
+
+void note_clock(void)
+{
+	struct clock_reading now = clock_read();
+	note("clock %" PRId64 " %" PRId64 " %" PRId64, now.ticks, now.nanoseconds, now.wall);
+}
+
+void note_same_moment(int64_t ticks, uint64_t other_clock, int64_t other_ticks)
+{
+	note("moment %" PRId64 " %" PRIu64 " %" PRId64, ticks, other_clock, other_ticks);
+}
+
+static int64_t nanoseconds_in(struct timeval time)
+{
+	return time.tv_sec * SECOND + time.tv_usec * 1000;
+}
+
+/* How long the process could have run but had no core, or 0 where the kernel does not count it. */
+static int64_t time_in_queue(void)
+{
+	char text[FIELDS_BYTES] = "";
+	read_start("/proc/self/schedstat", text, sizeof text);
+	return strtoll(text + strcspn(text, " "), NULL, 10);
+}
+
+void note_usage(const char *when)
+{
+	KEEP_ERRNO;
+	struct rusage usage = {0};
+	getrusage(RUSAGE_SELF, &usage);
+	note("%s %" PRId64 " %" PRId64 " %ld %" PRId64, when, nanoseconds_in(usage.ru_utime),
+	     nanoseconds_in(usage.ru_stime), usage.ru_nivcsw, time_in_queue());
+}
+
+uint32_t labels_new(uint32_t count)
+{
+	return __atomic_fetch_add(&next_label, count, __ATOMIC_RELAXED);
+}
+
+void label_define(uint32_t label, const char *text)
+{
+	note_text(text, "label %" PRIu32, label);
+}
+
+uint32_t label_of(const char *text)
+{
+	KEEP_ERRNO;
+	uint64_t hash = hash_text(0, text);
+	pthread_mutex_lock(&known_lock);
+	struct known_text *entry = map_try(&known, &hash);
+	if (entry && !entry->label) {
+		entry->label = labels_new(1);
+		label_define(entry->label, text);
+	}
+	uint32_t label = entry ? entry->label : 0;
+	pthread_mutex_unlock(&known_lock);
+	return label;
+}
+
+uint32_t labels_of(const char *const *texts, uint32_t count)
+{
+	KEEP_ERRNO;
+	uint32_t first = labels_new(count);
+	struct buffer notes = {0};
+	for (uint32_t i = 0; i < count; i++) {
+		buffer_print(&notes, "label %" PRIu32, first + i);
+		add_text(&notes, texts[i]);
+	}
+	write_notes(&notes);
+	return first;
+}
+
+void labels_forget(void)
+{
+	known = (struct map)MAP_OF(struct known_text);
+	known_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+}

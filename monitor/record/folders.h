@@ -1,0 +1,27 @@
+/* Where a run's parts are: a local folder under TMPDIR, and OUTPUT.parts, which other hosts may be able to see and
+ * which has a link to the first. */
+#pragma once
+
+#include <stdbool.h>
+
+#define LOCAL_LINK "local"
+
+struct folders {
+	char *local, *drop; /* absolute */
+};
+
+/* In new memory. */
+char *path_in(const char *folder, const char *name);
+
+/* Only the `record` that will gather makes the drop. -1 with a fault. */
+int folders_make(struct folders *, const char *output, bool gathers);
+
+/* How many processes are still writing their parts in the local folder. */
+int folders_writers(const struct folders *);
+
+/* For a `record` that does not gather: moves what its rank left to the drop of the one that does. -1 with a fault if
+ * parts remain. */
+int folders_hand_over(const struct folders *);
+
+/* Deletes one with the files in it. */
+void folder_remove(const char *folder);

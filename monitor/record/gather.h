@@ -1,0 +1,16 @@
+/* Makes a trace from the parts of a run. */
+#pragma once
+
+#include "monitor/trace/writer.h"
+
+/* Whether this is a folder of parts. */
+bool parts_recognize(const char *path);
+
+enum gathered { GATHERED_ALL, GATHERED_SOME, GATHERED_NOTHING };
+
+/* Says on standard error what the trace lacks. GATHERED_SOME: some ranks have no part here. -1 with a fault, which
+ * GATHERED_NOTHING leaves too. */
+int parts_gather(const char *folder, struct writer *);
+
+/* Whether every rank of every world has a part in the folder. */
+bool parts_are_all_here(const char *folder);

@@ -1,0 +1,155 @@
+#include "monitor/record/lines.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "monitor/trace/columns.h"
+
+struct reading {
+	int (*visit)(const struct event *, void *);
+	void *context;
+	struct buffer amends; /* this thread's, in order */
+	size_t next_amend;
+	uint64_t ordinal;
+};
+
+/* It is read before the chunks, in case the process still runs and flushes meanwhile. NULL if there is none. */
+static struct live *read_live(const struct part *part, int thread)
+{
+	int fd = part_open(part, thread, "live");
+	if (fd < 0)
+		return NULL;
+	struct live *live = need(aligned_alloc(_Alignof(struct live), sizeof *live));
+	uint64_t ordinal;
+	bool sound = read_fully(fd, live, offsetof(struct live, lines), 0) && live->count <= LIVE_LINES &&
+		     read_fully(fd, live->lines, live->count * sizeof *live->lines, offsetof(struct live, lines)) &&
+		     read_fully(fd, &ordinal, sizeof ordinal, offsetof(struct live, ordinal));
+	close(fd);
+	if (sound && ordinal == live->ordinal)
+		return live;
+	free(live);
+	return NULL;
+}
+
+/* A chunk that the end of the file cuts short was being written, and its lines are still in the live file. */
+static bool next_chunk(int fd, struct chunk *chunk)
+{
+	chunk->offset = chunk->rows ? chunk_end(chunk) : 0;
+	return fd >= 0 && chunk_read_header(fd, chunk) && chunk->type == CHUNK_NUMBERED && chunk->rows &&
+	       chunk_end(chunk) <= (uint64_t)lseek(fd, 0, SEEK_END);
+}
+
+static void survey_thread(struct run *run, struct part *part, int thread, int64_t *first)
+{
+	struct live *live = read_live(part, thread);
+	int fd = part_open(part, thread, "chunks");
+	uint64_t rows = 0;
+	int64_t last = part->first_ticks;
+	for (struct chunk chunk = {0}; next_chunk(fd, &chunk); rows += chunk.rows) {
+		*first = LESSER(*first, chunk.first);
+		last = GREATER(last, chunk.reach);
+	}
+	if (live && live->latest.wall)
+		clock_add_reading(run, part->clock, live->latest);
+	if (live && live->ordinal > rows) {
+		part->left_out += live->ordinal + live->count - rows;
+		part->stop_ticks = LESSER(part->stop_ticks, last);
+	} else if (live) {
+		for (const struct line *line = live->lines; line < live->lines + live->count; line++) {
+			*first = LESSER(*first, line->time);
+			last = GREATER(last, line->time + (line->kind == KIND_LEAVE ? 0 : line->dur));
+		}
+	}
+	part->last_ticks = GREATER(part->last_ticks, last);
+	free(live);
+	if (fd >= 0)
+		close(fd);
+}
+
+void lines_survey(struct run *run, struct part *part)
+{
+	int64_t first = INT64_MAX;
+	for (int thread = 0; thread < part->threads; thread++)
+		survey_thread(run, part, thread, &first);
+	if (first != INT64_MAX)
+		part->first_ticks = first;
+}
+
+/* Of two for one line, the one that takes it back or lasts longer is the later. */
+static int by_ordinal(const void *a, const void *b)
+{
+	const struct amend *x = a, *y = b;
+	if (x->ordinal != y->ordinal)
+		return ORDER(x->ordinal, y->ordinal);
+	return x->line.name != y->line.name ? ORDER(y->line.name, x->line.name) : ORDER(x->line.dur, y->line.dur);
+}
+
+static void read_amends(struct buffer *amends, const struct part *part, int thread)
+{
+	int fd = part_open(part, -1, "amends");
+	if (fd < 0)
+		return;
+	struct amend amend;
+	for (uint64_t offset = 0; read_fully(fd, &amend, sizeof amend, offset); offset += sizeof amend)
+		if (amend.thread == (uint64_t)thread)
+			*BUFFER_PUSH(amends, struct amend) = amend;
+	close(fd);
+	BUFFER_SORT(amends, struct amend, by_ordinal);
+}
+
+static int pass_on(struct reading *reading, const struct event *event)
+{
+	const struct amend *amends = BUFFER_ITEMS(&reading->amends, struct amend);
+	struct event amended;
+	while (reading->next_amend * sizeof *amends < reading->amends.length &&
+	       amends[reading->next_amend].ordinal == reading->ordinal) {
+		line_to_event(&amends[reading->next_amend++].line, &amended);
+		event = &amended;
+	}
+	reading->ordinal++;
+	return (uint32_t)event->labels[AT_NAME] ? reading->visit(event, reading->context) : 0;
+}
+
+static int read_chunks(struct run *run, const struct part *part, int fd, struct reading *reading)
+{
+	struct decoder decoder = {0};
+	int result = 0;
+	for (struct chunk chunk = {0}; result == 0 && next_chunk(fd, &chunk);) {
+		if (interrupted()) {
+			result = -1;
+			break;
+		}
+		uint64_t end = reading->ordinal + chunk.rows;
+		bool sound = decoder_open(&decoder, fd, &chunk);
+		for (const struct event *event; sound && result == 0 && (event = decoder_next(&decoder));)
+			result = pass_on(reading, event);
+		if (result == 0 && reading->ordinal < end)
+			run_trouble(run, "the part of node %d is damaged, and some of its events are lost", part->node);
+		while (result == 0 && reading->ordinal < end)
+			pass_on(reading, &(struct event){0});
+	}
+	decoder_free(&decoder);
+	return result;
+}
+
+int lines_each(struct run *run, const struct part *part, int thread, int (*visit)(const struct event *, void *),
+	       void *context)
+{
+	struct reading reading = {.visit = visit, .context = context};
+	struct live *live = read_live(part, thread);
+	read_amends(&reading.amends, part, thread);
+	int fd = part_open(part, thread, "chunks");
+	int result = read_chunks(run, part, fd, &reading);
+	while (result == 0 && live && reading.ordinal - live->ordinal < live->count) {
+		const struct line *line = &live->lines[reading.ordinal - live->ordinal];
+		struct event event;
+		line_to_event(line, &event);
+		result = line->kind < KINDS ? pass_on(&reading, &event) : pass_on(&reading, &(struct event){0});
+	}
+	if (fd >= 0)
+		close(fd);
+	free(live);
+	buffer_free(&reading.amends);
+	return result;
+}

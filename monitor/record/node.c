@@ -1,0 +1,126 @@
+#include "monitor/record/node.h"
+
+#include <string.h>
+
+#include "monitor/record/lines.h"
+#include "monitor/trace/attrs.h"
+
+struct writing {
+	struct gathering *gathering;
+	const struct part *part;
+	struct event event;   /* the thread's latest */
+	int64_t thread_reach; /* the end of its latest call */
+	int64_t reach;	      /* the node's latest moment so far */
+	int64_t open_until;
+	bool lacking;
+};
+
+static int put(struct writing *writing, const struct event *event)
+{
+	writing->reach = GREATER(writing->reach, event_end(event));
+	return writer_add(writing->gathering->writer, event);
+}
+
+static struct event definition(const struct part *part, const char *name, int64_t time)
+{
+	struct event event = event_blank(KIND_DEF, part->node, time);
+	event.name = word_of(name);
+	return event;
+}
+
+static int define_node(struct writing *writing, int64_t start)
+{
+	const struct part *part = writing->part;
+	struct event node = definition(part, "node", start), probe = definition(part, "probe", start),
+		     clock = definition(part, "clock", start);
+	BUFFER_EACH (&part->about, struct pair, about)
+		attrs_set_word(&node, word_text(about->key), about->text);
+	if (part->size)
+		attrs_set_number(&node, "rank", part->rank);
+	if (part->parent != NONE)
+		attrs_set_number(&node, "parent", part->parent);
+	BUFFER_EACH (&part->costs, struct pair, cost)
+		attrs_set_number(&probe, word_text(cost->key), (int64_t)((double)cost->number * part->scale.tick + 0.5));
+	int64_t offset, drift;
+	clock_describe(writing->gathering->run, part, &offset, &drift);
+	attrs_set_number(&clock, "offset", offset);
+	attrs_set_number(&clock, "drift", drift);
+	return put(writing, &node) < 0 || put(writing, &probe) < 0 ? -1 : put(writing, &clock);
+}
+
+/* A summary's totals began inside one another. End to end, in the order of their first calls, they still fit. */
+static void lay_after_the_last(struct writing *writing, struct event *event)
+{
+	if (event->kind != KIND_CALL)
+		return;
+	event->time = GREATER(event->time, writing->thread_reach);
+	writing->thread_reach = event->time + event->dur;
+	if (attrs_has(event, "over"))
+		attrs_set_number(event, "over", event->dur);
+}
+
+static int write_line(const struct event *line, void *context)
+{
+	struct writing *writing = context;
+	struct gathering *gathering = writing->gathering;
+	struct event *event = &writing->event;
+	int64_t earliest = event->time;
+	translate(&gathering->translator, line, event);
+	event->time = GREATER(event->time, earliest);
+	if (gathering->run->summary)
+		lay_after_the_last(writing, event);
+	if (event->time > gathering->cut) {
+		gathering->left_out++;
+		writing->lacking = true;
+		return 0;
+	}
+	if (line->labels[AT_NAME] & NAME_OPEN) {
+		event->dur = GREATER(writing->open_until - event->time, 0);
+		writing->lacking = true;
+	}
+	return put(writing, event);
+}
+
+static int define_end(struct writing *writing)
+{
+	static const char *const usage_keys[USAGES] = {"user", "system", "preempted", "runqueue"};
+	const struct part *part = writing->part;
+	int64_t last = part->ended ? LESSER(time_of(&part->scale, part->end_ticks), writing->open_until) : 0;
+	struct event end = definition(part, "end", GREATER(writing->reach, last));
+	bool finished = part->opened ? part->closed >= part->opened : part->ended;
+	if (!finished || writing->lacking || part->left_out) {
+		attrs_set_word(&end, "complete", word_of("no"));
+		writing->gathering->incomplete++;
+	}
+	for (int i = 0; part->finished_usage && i < USAGES; i++)
+		attrs_set_number(&end, usage_keys[i], part->usage[1][i] - part->usage[0][i]);
+	return put(writing, &end);
+}
+
+static int write_threads(struct gathering *gathering, const struct part *part)
+{
+	struct run *run = gathering->run;
+	int64_t start = time_of(&part->scale, part->first_ticks);
+	int64_t stop = part->left_out ? time_of(&part->scale, part->stop_ticks) : run->end;
+	struct writing writing = {.gathering = gathering, .part = part, .open_until = LESSER(stop, gathering->cut)};
+	if (define_node(&writing, start) < 0)
+		return -1;
+	for (int thread = 0; thread < part->threads; thread++) {
+		writing.event = (struct event){.time = start, .node = part->node, .thread = thread};
+		writing.thread_reach = 0;
+		if (lines_each(run, part, thread, write_line, &writing) < 0)
+			return -1;
+	}
+	gathering->left_out += part->left_out;
+	return define_end(&writing);
+}
+
+int node_write(struct gathering *gathering, struct part *part)
+{
+	memset(gathering->translator.cache, 0, sizeof gathering->translator.cache);
+	gathering->translator.part = part;
+	int result = notes_read(gathering->run, part, PASS_PART) < 0 ? -1 : write_threads(gathering, part);
+	map_free(&part->labels);
+	buffer_free(&part->modules);
+	return result;
+}

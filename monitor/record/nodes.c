@@ -1,0 +1,100 @@
+/* Each MPI world keeps its ranks in order, and worlds and lone processes follow each other as they started. */
+#include "monitor/record/run.h"
+
+enum { MISSING_LISTED = 200 };
+
+struct world {
+	struct {
+		uint64_t job, size, instance;
+	} key;
+	int32_t first_node; /* plus one */
+};
+
+struct seat {
+	struct {
+		uint64_t job, size, rank;
+	} key;
+	uint64_t taken;
+};
+
+struct addressee {
+	int64_t key;
+	int32_t node; /* plus one */
+};
+
+/* A lone process that started first, such as a driver script, must not push the first world off its ranks. */
+static int by_start(const void *a, const void *b)
+{
+	const struct part *x = a, *y = b;
+	if (!x->size != !y->size)
+		return x->size ? -1 : 1;
+	int order = ORDER(time_of(&x->scale, x->first_ticks), time_of(&y->scale, y->first_ticks));
+	return order ? order : ORDER(x->key, y->key);
+}
+
+static int by_node(const void *a, const void *b)
+{
+	return ORDER(((const struct part *)a)->node, ((const struct part *)b)->node);
+}
+
+/* Where the launcher names no job, a rank that comes again is of the next one. */
+static void seat_rank(struct run *run, struct part *part, struct map *worlds, struct map *seats)
+{
+	struct seat wanted = {.key = {part->job, (uint64_t)part->size, (uint64_t)part->rank}};
+	struct world sought = {.key = {part->job, (uint64_t)part->size, ((struct seat *)map_get(seats, &wanted))->taken++}};
+	struct world *world = map_get(worlds, &sought);
+	if (!world->first_node) {
+		world->first_node = run->node_count + 1;
+		run->node_count += (int32_t)part->size;
+	}
+	part->first_node = world->first_node - 1;
+	part->node = part->first_node + (int32_t)part->rank;
+}
+
+static void list_gap(struct buffer *text, int32_t from, int32_t until)
+{
+	if (from == until || text->length > MISSING_LISTED)
+		return;
+	buffer_print(text, until - from > 1 ? "%s%d-%d" : "%s%d", text->length ? "," : "", from, until - 1);
+	if (text->length > MISSING_LISTED)
+		buffer_print(text, ",...");
+}
+
+void nodes_number(struct run *run)
+{
+	struct map worlds = MAP_OF(struct world), seats = MAP_OF(struct seat);
+	run->addresses = (struct map)MAP_OF(struct addressee);
+	map_sort(&run->parts, by_start);
+	MAP_EACH (&run->parts, struct part, part) {
+		if (part->size)
+			seat_rank(run, part, &worlds, &seats);
+		else
+			part->first_node = part->node = run->node_count++;
+		if (part->address)
+			((struct addressee *)map_get(&run->addresses, &part->address))->node = part->node + 1;
+	}
+	map_free(&worlds);
+	map_free(&seats);
+	map_sort(&run->parts, by_node);
+	int32_t next = 0;
+	MAP_EACH (&run->parts, struct part, part) {
+		list_gap(&run->missing, next, part->node);
+		next = part->node + 1;
+	}
+	list_gap(&run->missing, next, run->node_count);
+}
+
+/* A process that left no part still gets a number, so that what was sent to it shows as unmatched. */
+int32_t node_of_peer(struct run *run, const struct part *part, int32_t peer, uint64_t comm_label)
+{
+	if (peer >= PEER_FOREIGN) {
+		const struct membership *comm = map_find(&part->memberships, &comm_label);
+		return comm ? comm_foreign_peer(run, comm, peer - PEER_FOREIGN) : NONE;
+	}
+	if (part->size)
+		return peer < part->size ? part->first_node + peer : NONE;
+	struct addressee *addressee = map_get(&run->addresses, &(int64_t){peer});
+	if (!addressee->node)
+		addressee->node = ++run->node_count;
+	return addressee->node - 1;
+}

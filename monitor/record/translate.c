@@ -1,0 +1,127 @@
+#include "monitor/record/translate.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum value_type { VALUE_NUMBER, VALUE_TICKS, VALUE_LABEL, VALUE_SIDE };
+
+static const struct key_row {
+	const char *name;
+	enum value_type type;
+} keys[FIRST_LABEL] = {
+#define KEY_ROW(name, type) [KEY_##name] = {#name, VALUE_##type},
+	KEY_LIST(KEY_ROW)
+};
+
+static const struct word *word_of_label(const struct translator *translator, uint64_t label)
+{
+	const struct membership *membership = map_find(&translator->part->memberships, &label);
+	if (membership)
+		return comm_token(translator->run, membership);
+	const struct label *defined = map_find(&translator->part->labels, &label);
+	return defined ? defined->text : NULL;
+}
+
+static void add_escaped(struct buffer *pattern, const char *text)
+{
+	size_t length = strlen(text);
+	char *room = need(buffer_room(pattern, 4 * length));
+	pattern->length += token_escape(room, text, length, ",=");
+}
+
+static const struct word *text_of_value(const struct translator *translator, const struct event *line,
+					enum value_type type, int64_t value)
+{
+	if (type == VALUE_LABEL)
+		return word_of_label(translator, (uint64_t)value);
+	const struct membership *comm = map_find(&translator->part->memberships, &(uint64_t){line->labels[AT_COMM]});
+	return comm ? word_format("%" PRId64, comm->side) : NULL;
+}
+
+static void add_pair(const struct translator *translator, const struct event *line, unsigned at,
+		     struct translation *translation, struct buffer *pattern)
+{
+	unsigned key = line->labels[AT_KEYS] >> 16 * at & 0xffff;
+	struct key_row row = key < FIRST_LABEL ? keys[key] : (struct key_row){word_text(word_of_label(translator, key)), 0};
+	const struct word *text = NULL;
+	if (row.type >= VALUE_LABEL) {
+		translation->text_mask |= 1U << at;
+		translation->texts[at] = line->values[at];
+		text = text_of_value(translator, line, row.type, line->values[at]);
+	}
+	if (!row.name || (row.type >= VALUE_LABEL && !text))
+		return;
+	buffer_add(pattern, ",", pattern->length > 0);
+	add_escaped(pattern, row.name);
+	buffer_add(pattern, "=", 1);
+	if (text) {
+		add_escaped(pattern, text->text);
+		return;
+	}
+	buffer_add(pattern, &(char){VALUE_MARK}, 1);
+	translation->ticks_mask |= (unsigned)(row.type == VALUE_TICKS) << translation->value_count;
+	translation->sources[translation->value_count++] = (uint8_t)at;
+}
+
+static void learn(struct translator *translator, const struct event *line, struct translation *translation)
+{
+	*translation = (struct translation){0};
+	memcpy(translation->labels, line->labels, sizeof translation->labels);
+	struct buffer pattern = {0};
+	for (unsigned at = 0; at < line->value_count; at++)
+		add_pair(translator, line, at, translation, &pattern);
+	if (line->labels[AT_NAME] & NAME_OPEN)
+		buffer_print(&pattern, "%sunfinished=1", pattern.length ? "," : "");
+	struct event words = {
+		.name = word_of_label(translator, (uint32_t)line->labels[AT_NAME]),
+		.comm = word_of_label(translator, line->labels[AT_COMM]),
+		.site = site_of(translator->sites, translator->part, line->labels[AT_SITE]),
+		.attrs = word_intern(pattern.data, pattern.length),
+	};
+	memcpy(translation->words, words.labels, sizeof translation->words);
+	buffer_free(&pattern);
+}
+
+static bool fits(const struct translation *translation, const struct event *line)
+{
+	const uintptr_t *a = translation->labels, *b = line->labels;
+	if ((a[0] ^ b[0]) | (a[1] ^ b[1]) | (a[2] ^ b[2]) | (a[3] ^ b[3]))
+		return false;
+	for (unsigned at = 0; translation->text_mask >> at; at++)
+		if (translation->text_mask >> at & 1 && translation->texts[at] != line->values[at])
+			return false;
+	return true;
+}
+
+static const struct translation *translation_of(struct translator *translator, const struct event *line)
+{
+	const uintptr_t *labels = line->labels;
+	uint64_t hash = (labels[0] << 40) + (labels[1] << 28) + labels[2] + labels[3] * 0x10001003;
+	struct translation *translation = &translator->cache[(hash * 0x9e3779b97f4a7c15 >> 40) % TRANSLATIONS];
+	if (!fits(translation, line))
+		learn(translator, line, translation);
+	return translation;
+}
+
+void translate(struct translator *translator, const struct event *line, struct event *event)
+{
+	const struct part *part = translator->part;
+	const struct translation *translation = translation_of(translator, line);
+	memcpy(event->labels, translation->words, sizeof event->labels);
+	event->kind = line->kind;
+	event->tag = line->tag;
+	event->bytes = line->bytes;
+	event->peer = line->peer < 0 ? NONE : node_of_peer(translator->run, part, line->peer, line->labels[AT_COMM]);
+	event->value_count = translation->value_count;
+	for (unsigned i = 0; i < translation->value_count; i++) {
+		int64_t value = line->values[translation->sources[i]];
+		event->values[i] = translation->ticks_mask >> i & 1 ? (int64_t)((double)value * part->scale.tick) : value;
+	}
+	event->time = time_of(&part->scale, line->time);
+	if (!line->dur)
+		event->dur = 0;
+	else if (line->kind == KIND_LEAVE)
+		event->dur = event->time - time_of(&part->scale, line->time - line->dur);
+	else
+		event->dur = time_of(&part->scale, line->time + line->dur) - event->time;
+}

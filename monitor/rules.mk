@@ -1,0 +1,26 @@
+# `aimsfs record`, and the library that it preloads.
+$(call feature,DW,$(call has_module,libdw),libdw-dev,file and line of call sites)
+FEATURE_FLAGS += $(call module_flags,libdw)
+RECORD_SOURCES := $(wildcard monitor/record/*.c) monitor/clock.c
+RECORD_LIBS := $(if $(HAVE_DW),$(call module_libs,libdw) -l:libstdc++.so.6)
+
+# The library is a guest in any program, so it is built without sanitizers, and with its own copy of what it uses.
+GUEST_SOURCES := $(wildcard monitor/probe/*.c) monitor/clock.c $(wildcard monitor/trace/*.c)
+GUEST_OBJECTS :=
+GUEST_LIBS := -Wl,-Bstatic $(or $(call module_libs,liblz4),-llz4) -Wl,-Bdynamic -ldl
+GUEST_CFLAGS = $(filter-out -fsanitize% -fno-sanitize%,$(CFLAGS)) -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
+GUEST_COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(GUEST_CFLAGS) $(FEATURE_FLAGS) $(FILE_FLAGS) -pthread -MMD -MP -c
+guest_objects = $(patsubst %.c,$B/guest/%.o,$1)
+
+$B/guest/%.o: %.c $B/flags
+	@mkdir -p $(@D) && echo compile $< for the monitor && $(GUEST_COMPILE) -o $@ $<
+
+# Each may add to the four lists above.
+include $(filter-out monitor/trace/rules.mk,$(wildcard monitor/*/rules.mk))
+
+$(call archive,record,$(RECORD_SOURCES),$(RECORD_LIBS))
+
+PRODUCTS += $B/lib/aimsfs/libaims.so
+$B/lib/aimsfs/libaims.so: $(call guest_objects,$(GUEST_SOURCES)) $(GUEST_OBJECTS)
+	@mkdir -p $(@D) && echo link $@ && $(CC) $(GUEST_CFLAGS) $(filter-out -fsanitize%,$(LDFLAGS)) -pthread -shared -o $@ $^ \
+		-Wl,--gc-sections,--exclude-libs,ALL,-z,defs,-z,nodelete,-z,now,--as-needed $(GUEST_LIBS)
