@@ -14,13 +14,13 @@
 
 #include "monitor/trace/event.h"
 
-#define RUN_NOTES "run" /* written by `record` itself, so it marks the folder that will be gathered */
+#define RUN_NOTES "run"	 /* written by `record` itself, so it marks the folder that will be gathered */
 #define DROP_LINK "drop" /* leads to the folder beside the output, for parts that cannot travel */
 
 enum {
 	PART_VERSION = 1,
 	LIVE_LINES = 8192,
-	LINE_OPEN = -1,		/* the duration of a call that has not returned */
+	LINE_OPEN = -1, /* the duration of a call that has not returned */
 	LINE_NO_TAG = INT32_MIN,
 	PEER_FOREIGN = 1 << 30, /* added to a rank in the line's communicator, for a process of another MPI world */
 };
@@ -28,10 +28,11 @@ enum {
 /* An attribute's key, and what its value is: a NUMBER, TICKS that passed, a LABEL (left out if it never gets a
  * text), or the SIDE of the line's communicator, which only the gatherer knows. */
 #define KEY_LIST(X) \
-	X(req, NUMBER) X(sync, NUMBER) X(in, NUMBER) X(plan, NUMBER) X(cancelled, NUMBER) X(freed, NUMBER) \
-	X(error, NUMBER) X(level, NUMBER) X(rank, NUMBER) X(size, NUMBER) X(remote, NUMBER) X(side, SIDE) \
-	X(repeat, NUMBER) X(min, TICKS) X(max, TICKS) X(over, TICKS) \
-	X(type, LABEL) X(buf, LABEL) X(op, LABEL) X(win, LABEL) X(lock, LABEL) X(file, LABEL)
+	X(req, NUMBER) \
+	X(sync, NUMBER) X(in, NUMBER) X(plan, NUMBER) X(cancelled, NUMBER) X(freed, NUMBER) X(error, NUMBER) \
+		X(level, NUMBER) X(rank, NUMBER) X(size, NUMBER) X(remote, NUMBER) X(side, SIDE) X(repeat, NUMBER) \
+			X(min, TICKS) X(max, TICKS) X(over, TICKS) X(type, LABEL) X(buf, LABEL) X(op, LABEL) \
+				X(win, LABEL) X(lock, LABEL) X(file, LABEL)
 
 /* A label under 65536 is a key too, with a number as its value. */
 #define KEY_CONSTANT(name, type) KEY_##name,

@@ -2,11 +2,13 @@
 #include <string.h>
 
 #include "fs/commands/command.h"
+#include "monitor/record/record.h"
 
 static const struct command {
 	const char *name, *help;
 	int (*run)(int argc, char **argv);
 } commands[] = {
+	{"record", "run an MPI or PVM job, and write its trace", record_command},
 	{"mount", "serve traces as a folder of files", mount_command},
 	{"umount", "end a mount", umount_command},
 	{"cat", "print files of that folder, without a mount", cat_command},

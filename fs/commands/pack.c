@@ -3,6 +3,7 @@
 
 #include "filters/input.h"
 #include "fs/commands/command.h"
+#include "monitor/record/gather.h"
 
 static const char help[] = "usage: aimsfs pack -o FILE [INPUT...]\n"
 			   "Makes a trace. An input is event lines (standard input by default), the parts that a dead\n"
@@ -11,6 +12,14 @@ static const char help[] = "usage: aimsfs pack -o FILE [INPUT...]\n"
 
 static const struct option options[] = {{"output", required_argument, NULL, 'o'}, {0}};
 
+static int pack_input(const char *path, struct writer *writer)
+{
+	if (!parts_recognize(path))
+		return input_pack(path, writer);
+	int gathered = parts_gather(path, writer);
+	return gathered < 0 || gathered == GATHERED_NOTHING ? -1 : 0;
+}
+
 static int pack_inputs(struct writer *writer, char **inputs, int count)
 {
 	if (count == 0)
@@ -18,7 +27,7 @@ static int pack_inputs(struct writer *writer, char **inputs, int count)
 	int result = 0;
 	for (int i = 0; i < count && result == 0; i++) {
 		meter_show(inputs[i]);
-		result = input_pack(inputs[i], writer);
+		result = pack_input(inputs[i], writer);
 		meter_hide();
 	}
 	return result;

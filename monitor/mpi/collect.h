@@ -16,7 +16,8 @@ void collect_without_mpi(void);
 /* Measures the clocks of the communicator's ranks against each other's, down a tree. */
 void clocks_compare(MPI_Comm);
 
-/* Moves the parts of the ranks that are `away` to rank 0, which stores them in `folder`. Returns whether all arrived. */
+/* Moves the parts of the ranks that are `away` to rank 0, which stores them in `folder`. Returns whether all arrived.
+ */
 bool parts_send(MPI_Comm, bool away, const char *folder);
 
 /* Rank 0 is the root of a binomial tree. A rank's children are itself plus each power of two below this. */

@@ -1,4 +1,5 @@
-/* What a rank gives to a collective and gets from it, in bytes, its own share included. MPI_IN_PLACE changes neither. */
+/* What a rank gives to a collective and gets from it, in bytes, its own share included. MPI_IN_PLACE changes neither.
+ */
 #pragma once
 
 #include "monitor/mpi/transfer.h"

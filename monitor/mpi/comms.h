@@ -11,7 +11,8 @@ struct comm {
 	int64_t holders; /* the handle, and each request and window on it */
 	int64_t children, plans;
 	MPI_Group peers;  /* the group that ranks in calls refer to */
-	int32_t *numbers; /* for each of them its peer number plus one, once known. NULL if they are the world's ranks. */
+	int32_t *numbers; /* for each of them its peer number plus one, once known. NULL if they are the world's ranks.
+			   */
 };
 
 extern MPI_Group world_group;

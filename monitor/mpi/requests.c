@@ -103,7 +103,8 @@ struct request *request_take(uintptr_t handle, const void *variable)
 	struct queue *queue = map_find(&queues, &key);
 	struct request *request = NULL;
 	if (queue && queue->first) {
-		struct request *before = before_variable(queue, variable), **link = before ? &before->next : &queue->first;
+		struct request *before = before_variable(queue, variable),
+			       **link = before ? &before->next : &queue->first;
 		request = *link;
 		*link = request->next;
 		queue->last = queue->last == request ? before : queue->last;

@@ -42,7 +42,7 @@ $(MPI_FUNCTIONS): monitor/mpi/door/functions.awk monitor/mpi/door/untimed monito
 	@awk -f $^ >$@
 $(call guest_objects,$(DOOR_SOURCES)): $(MPI_FUNCTIONS)
 $(call guest_objects,monitor/mpi/door/backends.c) $B/lint/monitor/mpi/door/backends.c.ok: \
-	FILE_FLAGS = '-DFLAVORS(X)=$(MPI_FLAVORS:%=X(%))'
+	FILE_FLAGS = '-DFLAVORS(X)=$(foreach flavor,$(MPI_FLAVORS),X($(flavor)))'
 # Thousands of doors of four instructions each need no debug information.
 $(call guest_objects,monitor/mpi/door/symbols.c): FILE_FLAGS = -g0 -O2 -fno-function-sections
 $(call built,$(BACKEND_SOURCES)): FILE_FLAGS = $(MPI_FLAGS_$(lastword $(MPI_FLAVORS))) -I$B/gen/mpi/$(lastword $(MPI_FLAVORS))

@@ -12,8 +12,8 @@ struct transfer {
 	int32_t peer, tag;
 	struct comm *comm;
 	int64_t bytes;
-	uint32_t type;	/* a label, or 0 */
-	enum key key;	/* of one more pair, if any */
+	uint32_t type; /* a label, or 0 */
+	enum key key;  /* of one more pair, if any */
 	int64_t value;
 };
 

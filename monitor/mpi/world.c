@@ -76,7 +76,8 @@ void session_begin(MPI_Session session)
 	MPI_Group group;
 	mpi_threaded = true;
 	note("open");
-	if (shared_add(&openings, 1) == 1 && REAL(Group_from_session_pset)(session, "mpi://WORLD", &group) == MPI_SUCCESS)
+	if (shared_add(&openings, 1) == 1 &&
+	    REAL(Group_from_session_pset)(session, "mpi://WORLD", &group) == MPI_SUCCESS)
 		join_world(group);
 	collect_without_mpi();
 }

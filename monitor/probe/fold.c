@@ -61,7 +61,6 @@ void call_fold(struct call *call)
 		return;
 	add_call(earlier, call->line);
 	call->line->name = 0;
-	while (lane->count && !lane->live->lines[lane->count - 1].name &&
-	       lane->ordinal + lane->count > call->ordinal)
+	while (lane->count && !lane->live->lines[lane->count - 1].name && lane->ordinal + lane->count > call->ordinal)
 		lane->count--;
 }

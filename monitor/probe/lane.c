@@ -29,7 +29,8 @@ static void lane_close(void *context)
 	KEEP_ERRNO;
 	this_lane = NULL;
 	munmap(lane->live, sizeof *lane->live);
-	file_shorten(file_named(lane->thread, "live"), offsetof(struct live, lines) + lane->count * sizeof(struct line));
+	file_shorten(file_named(lane->thread, "live"),
+		     offsetof(struct live, lines) + lane->count * sizeof(struct line));
 	encoder_release(&lane->encoder);
 	map_free(&lane->totals);
 	free(lane);

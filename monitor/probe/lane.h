@@ -37,7 +37,7 @@ struct lane {
 	int64_t pause_start, pause_ticks; /* a flush that has no line yet */
 	uint32_t next_buffer;		  /* the label for `buf=` in the next call */
 	struct line *last_poll;
-	struct map totals; /* with MODE_SUMMARY */
+	struct map totals;	     /* with MODE_SUMMARY */
 	uintptr_t pages[LANE_PAGES]; /* of code whose module has been noted */
 	struct call calls[CALL_DEPTH];
 	struct line nowhere; /* for lines that are not kept */

@@ -76,8 +76,8 @@ const struct word *binary_line(struct binary *binary, uintptr_t address, int *nu
 	const char *const *folders;
 	Dwarf_Files *files;
 	size_t count;
-	if (*file == '/' || dwarf_getsrcfiles(unit, &files, &count) < 0 || dwarf_getsrcdirs(files, &folders, &count) < 0 ||
-	    !folders[0])
+	if (*file == '/' || dwarf_getsrcfiles(unit, &files, &count) < 0 ||
+	    dwarf_getsrcdirs(files, &folders, &count) < 0 || !folders[0])
 		return word_of(file);
 	return word_format("%s/%s", folders[0], file);
 }
@@ -98,7 +98,8 @@ const struct word *binary_function(struct binary *binary, uintptr_t address, uin
 {
 	GElf_Off inside;
 	GElf_Sym symbol;
-	const char *name = binary ? dwfl_module_addrinfo(binary->module, address, &inside, &symbol, NULL, NULL, NULL) : NULL;
+	const char *name =
+		binary ? dwfl_module_addrinfo(binary->module, address, &inside, &symbol, NULL, NULL, NULL) : NULL;
 	if (!name || inside >= symbol.st_size)
 		return NULL;
 	*offset = inside;

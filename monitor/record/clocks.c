@@ -62,7 +62,8 @@ static struct clock *clock_of(const struct run *run, const struct part *part)
 static void set_scale(const struct run *run, struct part *part)
 {
 	const struct clock *clock = clock_of(run, part);
-	part->scale = (struct timescale){clock->first.ticks, llroundl(clock->start), (double)(clock->tick * clock->rate)};
+	part->scale =
+		(struct timescale){clock->first.ticks, llroundl(clock->start), (double)(clock->tick * clock->rate)};
 }
 
 /* The time of day on `record`'s host may be off, but no run is longer than `record` saw it to be. */

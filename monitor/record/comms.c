@@ -65,7 +65,8 @@ static void pair_up(struct link *links, size_t count, bool by_key)
 		for (size_t k = i + 1; k < count && !links[i].partner; k++) {
 			const struct link *a = &links[i], *b = &links[k];
 			bool keys_fit = by_key ? a->key == b->key : llabs(a->role) == ROLE_SPAWNER;
-			if (!b->partner && keys_fit && a->role == -b->role && a->size == b->remote && a->remote == b->size) {
+			if (!b->partner && keys_fit && a->role == -b->role && a->size == b->remote &&
+			    a->remote == b->size) {
 				links[i].partner = k + 1;
 				links[k].partner = i + 1;
 			}

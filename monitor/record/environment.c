@@ -54,7 +54,8 @@ static int preload(void)
 
 static bool must_travel(const char *entry)
 {
-	return strncmp(entry, "AIMSFS_", strlen("AIMSFS_")) == 0 || strncmp(entry, "LD_PRELOAD=", strlen("LD_PRELOAD=")) == 0;
+	return strncmp(entry, "AIMSFS_", strlen("AIMSFS_")) == 0 ||
+	       strncmp(entry, "LD_PRELOAD=", strlen("LD_PRELOAD=")) == 0;
 }
 
 /* MPICH's launcher and Slurm pass on the whole environment, but Open MPI's only what a file or -x names. */

@@ -7,7 +7,7 @@
 
 struct job {
 	pid_t pid;
-	int status;    /* as from waitpid */
+	int status;	/* as from waitpid */
 	bool signalled; /* somebody wants the run to end */
 };
 

@@ -40,7 +40,8 @@ static int define_node(struct writing *writing, int64_t start)
 	if (part->parent != NONE)
 		attrs_set_number(&node, "parent", part->parent);
 	BUFFER_EACH (&part->costs, struct pair, cost)
-		attrs_set_number(&probe, word_text(cost->key), (int64_t)((double)cost->number * part->scale.tick + 0.5));
+		attrs_set_number(&probe, word_text(cost->key),
+				 (int64_t)((double)cost->number * part->scale.tick + 0.5));
 	int64_t offset, drift;
 	clock_describe(writing->gathering->run, part, &offset, &drift);
 	attrs_set_number(&clock, "offset", offset);

@@ -41,7 +41,8 @@ static int by_node(const void *a, const void *b)
 static void seat_rank(struct run *run, struct part *part, struct map *worlds, struct map *seats)
 {
 	struct seat wanted = {.key = {part->job, (uint64_t)part->size, (uint64_t)part->rank}};
-	struct world sought = {.key = {part->job, (uint64_t)part->size, ((struct seat *)map_get(seats, &wanted))->taken++}};
+	struct world sought = {
+		.key = {part->job, (uint64_t)part->size, ((struct seat *)map_get(seats, &wanted))->taken++}};
 	struct world *world = map_get(worlds, &sought);
 	if (!world->first_node) {
 		world->first_node = run->node_count + 1;

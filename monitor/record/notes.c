@@ -172,10 +172,8 @@ static const struct note_kind {
 	{"world", 1, false, PASS_RUN, take_world},     /* JOB, as the ranks agreed on it */
 	{"address", 1, false, PASS_RUN, take_address}, /* PEER, by which others know it */
 	{"open", 0, false, PASS_RUN, take_open},       /* it is complete only with as many of the next */
-	{"close", 0, false, PASS_RUN, take_close},
-	{"end", 1, false, PASS_RUN, take_end}, /* TICKS */
-	{"start", USAGES, false, PASS_RUN, take_start},
-	{"finish", USAGES, false, PASS_RUN, take_finish},
+	{"close", 0, false, PASS_RUN, take_close},	{"end", 1, false, PASS_RUN, take_end}, /* TICKS */
+	{"start", USAGES, false, PASS_RUN, take_start}, {"finish", USAGES, false, PASS_RUN, take_finish},
 	{"comm", 8, false, PASS_RUN, take_comm},       /* LABEL ORIGIN PARENT KEY RANK SIZE REMOTE SIDE */
 	{"link", 4, false, PASS_RUN, take_link},       /* LABEL ROLE KEY TICKS */
 	{"options", 3, false, PASS_RUN, take_options}, /* SUMMARY NO-SOURCE MAX-SIZE */

@@ -13,7 +13,7 @@ struct clock {
 	uint64_t reference; /* the clock that `moments` compare it with */
 	struct {
 		int64_t own, other;
-	} moments[2]; /* the first and the last */
+	} moments[2];		/* the first and the last */
 	long double tick, rate; /* its own nanoseconds in a tick, and the trace's in one of those */
 	long double start;	/* the time of the first reading */
 	bool compared, placing, placed;
@@ -88,13 +88,13 @@ struct run {
 	struct map parts, clocks;
 	struct part recorder; /* what `record` itself noted */
 	struct buffer links;
-	struct buffer facts; /* of struct pair */
+	struct buffer facts;	/* of struct pair */
 	struct buffer troubles; /* of const struct word *: sentences for the user */
 	struct buffer folders;	/* of char * */
 	bool summary, without_source;
 	int64_t max_size;
 
-	int32_t node_count; /* grows if a message leads to a process that has no part */
+	int32_t node_count;    /* grows if a message leads to a process that has no part */
 	struct buffer missing; /* the nodes of ranks without a part, as text */
 	struct map addresses, shared, members;
 	int64_t end;

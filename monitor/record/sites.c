@@ -114,7 +114,8 @@ const struct word *site_of(struct sites *sites, const struct part *part, uintptr
 	if (found)
 		return place->site = word_format("%s:%d", word_text(source_named(sites, found->text)), line);
 	found = binary_function(binary, call, &offset);
-	return place->site = found ? word_format("%s+0x%" PRIxPTR, found->text, offset + 1) : bare_address(place, address);
+	return place->site =
+		       found ? word_format("%s+0x%" PRIxPTR, found->text, offset + 1) : bare_address(place, address);
 }
 
 const struct word *function_of(struct sites *sites, const struct part *part, uintptr_t address)

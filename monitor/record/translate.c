@@ -10,8 +10,7 @@ static const struct key_row {
 	enum value_type type;
 } keys[FIRST_LABEL] = {
 #define KEY_ROW(name, type) [KEY_##name] = {#name, VALUE_##type},
-	KEY_LIST(KEY_ROW)
-};
+	KEY_LIST(KEY_ROW)};
 
 static const struct word *word_of_label(const struct translator *translator, uint64_t label)
 {
@@ -42,7 +41,8 @@ static void add_pair(const struct translator *translator, const struct event *li
 		     struct translation *translation, struct buffer *pattern)
 {
 	unsigned key = line->labels[AT_KEYS] >> 16 * at & 0xffff;
-	struct key_row row = key < FIRST_LABEL ? keys[key] : (struct key_row){word_text(word_of_label(translator, key)), 0};
+	struct key_row row =
+		key < FIRST_LABEL ? keys[key] : (struct key_row){word_text(word_of_label(translator, key)), 0};
 	const struct word *text = NULL;
 	if (row.type >= VALUE_LABEL) {
 		translation->text_mask |= 1U << at;
@@ -115,7 +115,8 @@ void translate(struct translator *translator, const struct event *line, struct e
 	event->value_count = translation->value_count;
 	for (unsigned i = 0; i < translation->value_count; i++) {
 		int64_t value = line->values[translation->sources[i]];
-		event->values[i] = translation->ticks_mask >> i & 1 ? (int64_t)((double)value * part->scale.tick) : value;
+		event->values[i] =
+			translation->ticks_mask >> i & 1 ? (int64_t)((double)value * part->scale.tick) : value;
 	}
 	event->time = time_of(&part->scale, line->time);
 	if (!line->dur)
