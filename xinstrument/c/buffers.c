@@ -1,0 +1,52 @@
+#include <strings.h>
+
+#include "xinstrument/c/source.h"
+#include "xinstrument/calls.h"
+
+static bool is_address(const struct node *node)
+{
+	enum CXTypeKind type = clang_getCanonicalType(clang_getCursorType(node->cursor)).kind;
+	return type == CXType_Pointer || type == CXType_ConstantArray || type == CXType_IncompleteArray ||
+	       type == CXType_VariableArray;
+}
+
+/* `&grid->rows[i][0] + n` lies in grid.rows. */
+static const struct word *variable_of(const struct node *node)
+{
+	if (!node)
+		return NULL;
+	switch (node->kind) {
+	case CXCursor_DeclRefExpr: {
+		const struct word *name = cursor_name(node->cursor);
+		return name && strncasecmp(name->text, "mpi_", 4) ? name : NULL;
+	}
+	case CXCursor_MemberRefExpr: {
+		const struct word *whole = variable_of(node->child), *member = cursor_name(node->cursor);
+		return whole && member ? word_format("%s.%s", whole->text, member->text) : member ? member : whole;
+	}
+	case CXCursor_ArraySubscriptExpr:
+	case CXCursor_BinaryOperator:
+		return variable_of(node->child && is_address(node->child) ? node->child : node->last_child);
+	case CXCursor_UnexposedExpr:
+	case CXCursor_ParenExpr:
+	case CXCursor_UnaryOperator:
+	case CXCursor_CStyleCastExpr:
+		return variable_of(node->last_child);
+	default:
+		return NULL;
+	}
+}
+
+static const struct word *argument_variable(const struct node *call, int position)
+{
+	const struct node *argument = position == NO_ARGUMENT ? NULL : call->child;
+	for (; argument && position >= 0; position--)
+		argument = argument->next;
+	return variable_of(argument);
+}
+
+const char *call_buffers_text(const struct node *call)
+{
+	struct call_buffers buffers = library_call_buffers(word_text(cursor_name(call->cursor)));
+	return buffers_text(argument_variable(call, buffers.sent), argument_variable(call, buffers.received));
+}

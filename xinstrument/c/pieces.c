@@ -1,0 +1,163 @@
+#include <string.h>
+
+#include "xinstrument/c/source.h"
+
+struct reading {
+	struct source *source;
+	struct buffer skipped; /* pieces for the ranges under a false #if */
+	size_t next_skipped, next_expansion;
+	struct buffer branches; /* of the open #ifs */
+	int branch, branches_seen;
+	unsigned previous_end;
+	bool in_directive, line_has_token;
+};
+
+int piece_count(const struct source *source)
+{
+	return (int)BUFFER_COUNT(&source->pieces, struct piece);
+}
+
+const struct piece *piece_at(const struct source *source, int index)
+{
+	return BUFFER_ITEMS(&source->pieces, struct piece) + index;
+}
+
+int piece_holding(const struct source *source, unsigned offset)
+{
+	int low = 0, high = piece_count(source);
+	while (low < high) {
+		int middle = low + (high - low) / 2;
+		if (piece_at(source, middle)->begin <= offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low - 1;
+}
+
+bool piece_is(const struct source *source, int index, const char *token)
+{
+	if (index == NO_PIECE)
+		return false;
+	const struct piece *piece = piece_at(source, index);
+	return piece->type == PIECE_TOKEN && piece->end - piece->begin == strlen(token) &&
+	       !memcmp(source->text.data + piece->begin, token, strlen(token));
+}
+
+int piece_beside(const struct source *source, int index, int step)
+{
+	for (index += step; index >= 0 && index < piece_count(source); index += step)
+		if (piece_at(source, index)->type != PIECE_DIRECTIVE)
+			return index;
+	return NO_PIECE;
+}
+
+const char *directive_named(const struct source *source, const struct piece *piece, const char *name)
+{
+	if (piece->type != PIECE_DIRECTIVE)
+		return NULL;
+	const char *text = source->text.data + piece->begin + 1;
+	text += strspn(text, " \t");
+	return strncmp(text, name, strlen(name)) ? NULL : text + strlen(name);
+}
+
+static int by_beginning(const void *a, const void *b)
+{
+	return ORDER(((const struct piece *)a)->begin, ((const struct piece *)b)->begin);
+}
+
+static struct piece piece_of_range(CXSourceRange range)
+{
+	struct piece piece = {0};
+	clang_getFileLocation(clang_getRangeStart(range), NULL, NULL, NULL, &piece.begin);
+	clang_getFileLocation(clang_getRangeEnd(range), NULL, NULL, NULL, &piece.end);
+	return piece;
+}
+
+/* Of sorted ranges, the one that holds the offset. Offsets are asked for in order. */
+static const struct piece *range_holding(const struct buffer *ranges, size_t *next, unsigned offset)
+{
+	const struct piece *items = BUFFER_ITEMS(ranges, struct piece);
+	size_t count = BUFFER_COUNT(ranges, struct piece);
+	while (*next < count && items[*next].end <= offset)
+		++*next;
+	return *next < count && items[*next].begin <= offset ? &items[*next] : NULL;
+}
+
+static bool line_ends_between(const char *from, const char *to)
+{
+	for (bool spliced = false; from < to; from++) {
+		if (*from == '\n' && !spliced)
+			return true;
+		spliced = *from == '\\' || (spliced && *from != '\n');
+	}
+	return false;
+}
+
+static void follow_conditional(struct reading *reading, const struct piece *directive)
+{
+	const struct source *source = reading->source;
+	if (directive_named(source, directive, "if")) {
+		*BUFFER_PUSH(&reading->branches, int) = reading->branch;
+		reading->branch = ++reading->branches_seen;
+	} else if (directive_named(source, directive, "el")) {
+		reading->branch = ++reading->branches_seen;
+	} else if (directive_named(source, directive, "endif") && reading->branches.length) {
+		reading->branches.length -= sizeof(int);
+		reading->branch = BUFFER_ITEMS(&reading->branches, int)[BUFFER_COUNT(&reading->branches, int)];
+	}
+}
+
+static void read_token(struct reading *reading, struct piece token, bool is_comment)
+{
+	struct source *source = reading->source;
+	const char *text = source->text.data;
+	if (line_ends_between(text + reading->previous_end, text + token.begin))
+		reading->in_directive = reading->line_has_token = false;
+	reading->previous_end = token.end;
+	if (is_comment)
+		return;
+	struct piece *latest = source->pieces.length ? (struct piece *)piece_at(source, piece_count(source) - 1) : NULL;
+	bool starts_directive = !reading->line_has_token && text[token.begin] == '#';
+	reading->line_has_token = true;
+	if (latest && (reading->in_directive || token.begin < latest->end)) {
+		latest->end = GREATER(latest->end, token.end);
+		return;
+	}
+	token.branch = reading->branch;
+	if (starts_directive) {
+		token.type = PIECE_DIRECTIVE;
+		reading->in_directive = true;
+		follow_conditional(reading, &token);
+	} else if (range_holding(&reading->skipped, &reading->next_skipped, token.begin)) {
+		return;
+	} else {
+		const struct piece *macro = range_holding(&source->expansions, &reading->next_expansion, token.begin);
+		token.type = macro ? PIECE_MACRO : PIECE_TOKEN;
+		token.end = macro ? macro->end : token.end;
+	}
+	*BUFFER_PUSH(&source->pieces, struct piece) = token;
+}
+
+void pieces_read(struct source *source)
+{
+	struct reading reading = {.source = source};
+	CXSourceRangeList *skipped = clang_getSkippedRanges(source->unit, source->file);
+	for (unsigned i = 0; i < skipped->count; i++)
+		*BUFFER_PUSH(&reading.skipped, struct piece) = piece_of_range(skipped->ranges[i]);
+	clang_disposeSourceRangeList(skipped);
+	BUFFER_SORT(&source->expansions, struct piece, by_beginning);
+
+	CXSourceRange whole =
+		clang_getRange(clang_getLocationForOffset(source->unit, source->file, 0),
+			       clang_getLocationForOffset(source->unit, source->file, source->text.length));
+	CXToken *tokens;
+	unsigned count;
+	clang_tokenize(source->unit, whole, &tokens, &count);
+	for (unsigned i = 0; i < count; i++)
+		read_token(&reading, piece_of_range(clang_getTokenExtent(source->unit, tokens[i])),
+			   clang_getTokenKind(tokens[i]) == CXToken_Comment);
+	clang_disposeTokens(source->unit, tokens, count);
+	buffer_free(&reading.skipped);
+	buffer_free(&reading.branches);
+}

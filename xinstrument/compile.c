@@ -1,0 +1,187 @@
+/* One source through the compiler: an instrumented copy if that works, or else the original. */
+#include <string.h>
+#include <unistd.h>
+
+#include "xinstrument/job.h"
+#include "xinstrument/system.h"
+#include "xinstrument/wrap.h"
+
+/* The working folder, by a name that nothing else has, so that it can be taken out of paths again. */
+#define HERE "././"
+
+struct compile {
+	const struct wrapping *wrapping;
+	const struct command *command;
+	const struct argument *source;
+	const struct buffer *product;
+	const char *home, *scratch; /* the folders of the source and of its copy */
+};
+
+static bool is_fortran(const struct argument *source)
+{
+	const char *dot = strrchr(source->text, '.');
+	const char *language = source->dialect ? source->dialect : dot ? dot + 1 : "";
+	return *language == 'f' || *language == 'F';
+}
+
+/* Ends a command line. The folder of aims.h comes last, so it hides nothing. */
+static void add_input(const struct compile *compile, const char *dialect, const char *path, struct buffer *words)
+{
+	buffer_add(words, compile->product->data, compile->product->length);
+	WORDS_ADD(words, is_fortran(compile->source) ? "-I" : "-idirafter", installed("include"));
+	if (dialect)
+		WORDS_ADD(words, "-x", dialect);
+	words_add(words, path);
+}
+
+static struct buffer original_words(const struct compile *compile)
+{
+	struct buffer words = {0};
+	command_words(compile->command, ROLES_OF_PARSING | ROLE_DEPENDS, &words);
+	add_input(compile, compile->source->dialect, compile->source->text, &words);
+	return words;
+}
+
+/* The inline functions of system headers would bury the program's own, and slow it many times over. */
+static void add_hooks(const struct compile *compile, struct buffer *words)
+{
+	struct buffer folders = {0}, macros = {0};
+	if (is_fortran(compile->source)) {
+		words_add(words, "-finstrument-functions");
+		return;
+	}
+	command_ask(compile->command, "c", &folders, &macros);
+	if (macros.data && strstr(macros.data, "__clang__"))
+		words_add(words, "-finstrument-functions-after-inlining");
+	else
+		WORDS_ADD(
+			words, "-finstrument-functions",
+			"-finstrument-functions-exclude-file-list=/usr/include/,/include/c++/,/lib/gcc/,/ompi/mpi/cxx/");
+	buffer_free(&folders);
+	buffer_free(&macros);
+}
+
+static int compile_original(const struct compile *compile, bool hooked)
+{
+	struct buffer words = original_words(compile);
+	if (hooked)
+		add_hooks(compile, &words);
+	return run_compiler(&words);
+}
+
+/* An object that the program's own compiler accepts matters more than its probes. */
+static int fall_back(const struct compile *compile)
+{
+	const struct word *cause = word_of(fault_text());
+	bool hooked = selection_wants_routines(compile->wrapping->selection);
+	int status = compile_original(compile, hooked);
+	if (!status && !compile->wrapping->quiet)
+		say("%s; %s %s", word_text(cause), compile->source->text,
+		    hooked ? "goes through -finstrument-functions" : "is left alone");
+	return status;
+}
+
+static void replace_all(struct buffer *text, const char *from, const char *to)
+{
+	struct buffer result = {0};
+	const char *rest = text->data ? text->data : "";
+	for (const char *found; (found = strstr(rest, from)); rest = found + strlen(from))
+		buffer_print(&result, "%.*s%s", (int)(found - rest), rest, to);
+	buffer_print(&result, "%s", rest);
+	buffer_free(text);
+	*text = result;
+}
+
+static const char *as_make_writes(const char *path)
+{
+	struct buffer text = {0};
+	for (const char *c = path; *c; c++)
+		buffer_print(&text, "%s%c", *c == '$' ? "$" : strchr(" \t#", *c) ? "\\" : "", *c);
+	const char *written = text.length ? word_of(text.data)->text : "";
+	buffer_free(&text);
+	return written;
+}
+
+static int mend_dependencies(const struct compile *compile, const char *path)
+{
+	/* The copy of a Fortran source has lost the files that it includes. */
+	if (is_fortran(compile->source)) {
+		struct buffer words = original_words(compile), unwanted = {0};
+		words_add(&words, "-fsyntax-only");
+		int status = run(&words, NULL, &unwanted);
+		buffer_free(&unwanted);
+		return status;
+	}
+	struct buffer text = {0};
+	int result = 0;
+	if (!read_whole(path, &text)) {
+		const char *home = compile->home;
+		while (!strncmp(home, "./", 2))
+			home += 2;
+		replace_all(&text, as_make_writes(compile->scratch), as_make_writes(home));
+		result = write_whole(path, &text);
+	}
+	buffer_free(&text);
+	return result;
+}
+
+static struct buffer copy_words(const struct compile *compile, const struct job *job, const char *copy)
+{
+	struct buffer words = {0};
+	bool fortran = is_fortran(compile->source);
+	command_words(compile->command, ROLE_COMPILER, &words);
+	WORDS_ADD(&words, fortran ? "-I" : "-iquote", *compile->home ? compile->home : fortran ? "." : HERE);
+	if (job->maps_paths && !*compile->home)
+		words_add(&words, "-ffile-prefix-map=" HERE "=");
+	command_words(compile->command, ROLE_FLAG | ROLE_PRELUDE | (fortran ? 0 : ROLE_DEPENDS), &words);
+	if (job->maps_paths)
+		words_add(&words, word_format("-ffile-prefix-map=%s=%s", compile->scratch, compile->home)->text);
+	if (job->maps_paths && isatty(STDERR_FILENO) && !command_flag(compile->command, "-f*color*"))
+		words_add(&words, "-fdiagnostics-color");
+	if (fortran && command_flag(compile->command, "-cpp"))
+		words_add(&words, "-nocpp");
+	add_input(compile, fortran ? NULL : compile->source->dialect, copy, &words);
+	return words;
+}
+
+static int compile_copy(const struct compile *compile, const struct job *job)
+{
+	const char *name = basename(compile->source->text);
+	const char *copy =
+		word_format("%s%s", compile->scratch, is_fortran(compile->source) ? with_suffix(name, ".f") : name)
+			->text;
+	if (write_whole(copy, &job->text))
+		return -1;
+	struct buffer words = copy_words(compile, job, copy), errors = {0};
+	int result = run(&words, NULL, &errors) ? fault("the compiler refuses the instrumented copy") : 0;
+	const char *dependencies = dependency_file(compile->command, compile->source);
+	if (!result && dependencies)
+		result = mend_dependencies(compile, dependencies);
+	if (!result) {
+		replace_all(&errors, compile->scratch, compile->home);
+		replace_all(&errors, HERE, "");
+		fputs(need(errors.data), stderr);
+	}
+	buffer_free(&errors);
+	return result;
+}
+
+int compile_source(const struct wrapping *wrapping, const struct argument *source, const struct buffer *product)
+{
+	struct compile compile = {wrapping, wrapping->command, source, product, folder_of(source->text), NULL};
+	if (source->language == LANGUAGE_NONE || source->language == LANGUAGE_OTHER)
+		return compile_original(&compile, source->language && selection_wants_routines(wrapping->selection));
+	struct job job = job_new(wrapping->command, source, wrapping->selection);
+	job.for_compiler = true;
+	int status = 0;
+	bool failed = job_instrument(&job) ||
+		      (job.changed && (!(compile.scratch = scratch_folder()) || compile_copy(&compile, &job)));
+	if (failed)
+		status = fall_back(&compile);
+	else if (!job.changed)
+		status = compile_original(&compile, false);
+	if (!failed && !status && !wrapping->quiet)
+		job_explain(&job);
+	job_free(&job);
+	return status;
+}

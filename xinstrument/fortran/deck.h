@@ -1,0 +1,177 @@
+/* A fixed-form source: its lines with those that it includes, the statements on them, and the lines to put between. */
+#pragma once
+
+#include "xinstrument/directive.h"
+#include "xinstrument/job.h"
+
+enum { LABEL_COLUMNS = 5, BODY_COLUMN = 6, LABEL_MAX = 99999, NO_STATEMENT = -1, CARD_END = 1 << 30 };
+
+/* A line. Its text may be blanked in place. */
+struct card {
+	enum { CARD_COMMENT, CARD_DIRECTIVE, CARD_INCLUDE, CARD_INITIAL, CARD_CONTINUATION } type;
+	char *text;
+	int length;
+	int label_end, body, body_end; /* offsets: the label ends, and columns 7 to 72 lie from one to the other */
+	const struct word *file;
+	int line;
+	int includer; /* the card that included it, or -1 */
+	bool edited;  /* for an INCLUDE: something in its file is */
+	struct directive directive;
+};
+
+/* Before a byte of a card. Offset 0 is before the card, and CARD_END after it. */
+struct place {
+	int card, offset;
+};
+
+enum verb {
+	VERB_UNKNOWN,
+	VERB_PROGRAM, /* these three, and no others, begin a unit */
+	VERB_ROUTINE,
+	VERB_BLOCK_DATA,
+	VERB_DECLARATION, /* one that can make arrays */
+	VERB_SPECIFICATION,
+	VERB_DEFINITION, /* of an interface or a type, up to its end */
+	VERB_END_DEFINITION,
+	VERB_ANYWHERE, /* FORMAT and DATA */
+	VERB_ENTRY,
+	VERB_ASSIGNMENT, /* or a statement function. From here on they are executable. */
+	VERB_PLAIN,
+	VERB_DO,
+	VERB_END_DO,
+	VERB_BLOCK_IF, /* and SELECT CASE */
+	VERB_END_IF,
+	VERB_LOGICAL_IF,
+	VERB_ARITHMETIC_IF,
+	VERB_GOTO,
+	VERB_ASSIGN,
+	VERB_CALL,
+	VERB_IO,
+	VERB_RETURN,
+	VERB_EXIT, /* and CYCLE */
+	VERB_END,
+};
+
+/* What a statement does. `text` is all of it, and `rest` what follows the keyword. */
+struct action {
+	enum verb verb;
+	const char *keyword, *text, *rest;
+};
+
+struct statement {
+	/* In capitals, without blanks and comments, with one ' for each character or Hollerith constant. */
+	char *text;
+	struct place *places; /* of each of those bytes */
+	struct place before, after;
+	int label;
+	struct action action;
+	struct action then; /* of a logical IF; otherwise the same as `action` */
+
+	struct construct *around;    /* the innermost one around its label */
+	struct construct *construct; /* that it begins, or is */
+	struct construct *call;	     /* that `then` is */
+	const char *buffers;	     /* the text of a probe to put before `then` */
+	int block;		     /* the statement that began the innermost DO or IF around it */
+	int end;		     /* of a DO or a block IF: its last statement */
+	bool is_target;
+	struct landing landing;
+};
+
+/* A main program or a subprogram. */
+struct unit {
+	int first, end;	  /* statements; `end` is its END */
+	int declarations; /* more may go before this one */
+	int executable;	  /* the routine starts before this one */
+	struct construct *routine;
+	unsigned directives; /* the traits of all in it */
+};
+
+struct deck {
+	struct job *job;
+	int width; /* the last column that is read; 0 for no limit */
+	bool openmp, debug_lines, backslashes;
+	struct buffer files; /* of struct buffer: the texts that the cards point into */
+	struct buffer folders;
+	bool asked; /* the compiler, for more folders */
+	struct buffer cards, statements, units, insertions;
+};
+
+static inline struct card *card_at(const struct deck *deck, int index)
+{
+	return BUFFER_ITEMS(&deck->cards, struct card) + index;
+}
+
+static inline int card_count(const struct deck *deck)
+{
+	return (int)BUFFER_COUNT(&deck->cards, struct card);
+}
+
+static inline struct statement *statement_at(const struct deck *deck, int index)
+{
+	return BUFFER_ITEMS(&deck->statements, struct statement) + index;
+}
+
+static inline int statement_count(const struct deck *deck)
+{
+	return (int)BUFFER_COUNT(&deck->statements, struct statement);
+}
+
+/* cards.c */
+int cards_read(struct deck *, const struct buffer *text);
+
+/* Sets the cause, with the card's file and line. */
+int card_fault(const struct card *, const char *cause);
+
+/* The directives directly before a statement. `first` gets the place before the earliest that has one of the `wanted`
+ * traits and none of the `unwanted`; 0 wants any. */
+struct directive directives_before(const struct deck *, const struct statement *, unsigned wanted, unsigned unwanted,
+				   struct place *first);
+
+/* statements.c: joins cards to statements. */
+int statements_read(struct deck *);
+
+/* syntax.c: all on squeezed text. */
+struct action action_of(const char *text, bool starts_unit);
+const char *name_end(const char *text);
+
+/* Past the parenthesis that matches the one at `text`, or at the text's end. */
+const char *group_end(const char *text);
+
+/* The next comma outside parentheses, or the end of the list. */
+const char *item_end(const char *text);
+
+/* In small letters. NULL if no name starts there. */
+const struct word *name_at(const char *text);
+
+/* Reads a label and moves past it. 0 if there is none. */
+int label_take(const char **text);
+
+/* Past a type's length or kind. */
+const char *selector_end(const char *text);
+
+/* The name that a construct begins with, as in OUTER: DO. */
+const struct word *construct_name_of(const char *text);
+
+/* units.c: finds the units and their constructs. */
+int units_read(struct deck *);
+
+/* blocks.c */
+int blocks_read(struct deck *, struct unit *);
+
+/* The label that a DO names as its last statement, or 0. */
+int do_label(const struct statement *);
+
+/* jumps.c: marks the targets and, when the constructs have been chosen, fills in their landings. */
+void jumps_follow_unit(struct deck *, const struct unit *);
+
+/* The construct that an EXIT or a CYCLE must close by itself, or NULL. */
+struct construct *exit_closes(const struct deck *, const struct statement *);
+
+/* probes.c */
+int probes_place_in_unit(struct deck *, const struct unit *);
+
+/* output.c: `lines` are whole lines, which the compiler will ascribe to the card. Those at one place keep their order.
+ */
+void insert_lines(struct deck *, struct place, const struct buffer *lines);
+void blank_out(struct deck *, struct place);
+void deck_write(struct deck *);

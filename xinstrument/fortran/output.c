@@ -1,0 +1,107 @@
+/* Writes the cards with the insertions between them. An included file is written out only if it has changed. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "xinstrument/fortran/deck.h"
+
+struct insertion {
+	struct place place;
+	size_t sequence;
+	char *lines;
+};
+
+struct writing {
+	const struct deck *deck;
+	struct buffer *to;
+	const struct word *file; /* where the compiler takes the next line to be */
+	int line;
+};
+
+static void mark_edited(struct deck *deck, int card)
+{
+	deck->job->changed = true;
+	for (int i = card_at(deck, card)->includer; i >= 0; i = card_at(deck, i)->includer)
+		card_at(deck, i)->edited = true;
+}
+
+void insert_lines(struct deck *deck, struct place place, const struct buffer *lines)
+{
+	if (!lines->length)
+		return;
+	struct insertion insertion = {place, deck->insertions.length, need(strndup(lines->data, lines->length))};
+	*BUFFER_PUSH(&deck->insertions, struct insertion) = insertion;
+	mark_edited(deck, place.card);
+}
+
+void blank_out(struct deck *deck, struct place place)
+{
+	card_at(deck, place.card)->text[place.offset] = ' ';
+	mark_edited(deck, place.card);
+}
+
+static int by_place(const void *left, const void *right)
+{
+	const struct insertion *a = left, *b = right;
+	if (a->place.card != b->place.card)
+		return ORDER(a->place.card, b->place.card);
+	if (a->place.offset != b->place.offset)
+		return ORDER(a->place.offset, b->place.offset);
+	return ORDER(a->sequence, b->sequence);
+}
+
+static void write_line(struct writing *writing, const struct card *card, int indent, const char *text, int length)
+{
+	if (writing->deck->job->for_compiler && (writing->file != card->file || writing->line != card->line)) {
+		buffer_print(writing->to, "# %d ", card->line);
+		add_quoted(writing->to, word_text(card->file));
+		buffer_print(writing->to, "\n");
+	}
+	writing->file = card->file;
+	writing->line = card->line + 1;
+	buffer_print(writing->to, "%*s%.*s\n", indent, "", length, text);
+}
+
+/* What follows an insertion starts a statement in the columns that it had: a continued constant depends on them. */
+static void write_part(struct writing *writing, const struct card *card, int from, int to)
+{
+	bool is_empty = from < card->body && to < card->length &&
+			card->body + (int)strspn(card->text + card->body, " \t") >= to;
+	if (from)
+		write_line(writing, card, BODY_COLUMN + from - card->body, card->text + from,
+			   LESSER(to, card->body_end) - from);
+	else if (!is_empty || card->type != CARD_CONTINUATION)
+		write_line(writing, card, 0, card->text, to);
+}
+
+static const struct insertion *write_card(struct writing *writing, int index, const struct insertion *next,
+					  const struct insertion *end)
+{
+	const struct card *card = card_at(writing->deck, index);
+	int done = 0;
+	for (; next < end && next->place.card == index; next++) {
+		int offset = LESSER(next->place.offset, card->length);
+		if (offset > done)
+			write_part(writing, card, done, offset);
+		done = offset;
+		for (const char *line = next->lines; *line; line = strchr(line, '\n') + 1)
+			write_line(writing, card, 0, line, (int)strcspn(line, "\n"));
+	}
+	if (!done || done < card->length)
+		write_part(writing, card, done, card->length);
+	return next;
+}
+
+void deck_write(struct deck *deck)
+{
+	struct writing writing = {.deck = deck, .to = &deck->job->text};
+	BUFFER_SORT(&deck->insertions, struct insertion, by_place);
+	const struct insertion *next = BUFFER_ITEMS(&deck->insertions, struct insertion);
+	const struct insertion *end = next ? next + BUFFER_COUNT(&deck->insertions, struct insertion) : NULL;
+	for (int i = 0; i < card_count(deck); i++) {
+		const struct card *card = card_at(deck, i);
+		if (!card->edited && (card->includer < 0 || card_at(deck, card->includer)->edited))
+			next = write_card(&writing, i, next, end);
+	}
+	BUFFER_EACH (&deck->insertions, struct insertion, insertion)
+		free(insertion->lines);
+}

@@ -1,0 +1,258 @@
+/* Puts a unit's probes in. A construct is opened before it and closed after it; the label that a jump reaches closes
+ * and joins what the jump crossed; RETURN and END leave the routine with all that is open in it. */
+#include <ctype.h>
+#include <string.h>
+
+#include "xinstrument/fortran/deck.h"
+
+enum { LAST_COLUMN = 72 };
+
+struct placing {
+	struct deck *deck;
+	const struct unit *unit;
+	struct buffer lines; /* not yet inserted */
+	bool framed;	     /* the monitor is told of the routine, if only to keep its constructs apart */
+	bool guarded;	     /* by AIMS_ON, which OpenMP's DEFAULT clause would refuse or make private */
+	struct map labels;   /* in use */
+	int fresh_label;
+};
+
+struct used_label {
+	uint64_t key;
+};
+
+/* A long text is joined from pieces, since the meaning of a continued constant depends on the line length. */
+static void add_call(struct buffer *lines, bool guarded, const char *routine, const char *text)
+{
+	size_t start = lines->length;
+	buffer_print(lines, "      %sCALL AIMS_%s%s", guarded ? "IF (AIMS_ON.EQ.'Y') " : "", routine,
+		     text ? "(" : "\n");
+	if (!text)
+		return;
+	if (lines->length - start + strlen(text) + strlen("'')") <= LAST_COLUMN) {
+		buffer_print(lines, "'%s')\n", text);
+		return;
+	}
+	for (int room = LAST_COLUMN - (int)strlen("     &  ''//"); *text;) {
+		int length = (int)strnlen(text, room);
+		buffer_print(lines, "\n     &  '%.*s'%s", length, text, text[length] ? "//" : ")\n");
+		text += length;
+	}
+}
+
+static void add_probe(struct placing *placing, const char *routine, const struct construct *construct)
+{
+	if (construct_probed(construct))
+		add_call(&placing->lines, placing->guarded, routine, construct_text(construct));
+}
+
+static void add_routine(struct placing *placing, const struct construct *routine)
+{
+	add_call(&placing->lines, true, "ROUTINE", construct_probed(routine) ? construct_text(routine) : " ");
+}
+
+static void flush(struct placing *placing, struct place place)
+{
+	insert_lines(placing->deck, place, &placing->lines);
+	placing->lines.length = 0;
+}
+
+static void add_landing(struct placing *placing, const struct landing *landing)
+{
+	BUFFER_EACH (&landing->left, struct construct *, left)
+		add_probe(placing, "CLOSE", *left);
+	BUFFER_EACH (&landing->entered, struct construct *, entered)
+		add_probe(placing, "JOIN", *entered);
+}
+
+/* What must directly precede a statement, or the second half of a logical IF. */
+static void add_before_action(struct placing *placing, const struct statement *statement)
+{
+	enum verb verb = statement->then.verb;
+	add_probe(placing, "OPEN", statement->call);
+	if (statement->buffers)
+		add_call(&placing->lines, placing->guarded, "BUFFERS", statement->buffers);
+	if (verb == VERB_EXIT)
+		add_probe(placing, "CLOSE", exit_closes(placing->deck, statement));
+	if (placing->framed && (verb == VERB_RETURN || verb == VERB_END))
+		add_call(&placing->lines, true, "RETURN", NULL);
+}
+
+static void blank_label(struct deck *deck, const struct statement *statement)
+{
+	const struct card *card = card_at(deck, statement->before.card);
+	for (int at = 0; at < card->label_end; at++)
+		if (isdigit((unsigned char)card->text[at]))
+			blank_out(deck, (struct place){statement->before.card, at});
+}
+
+/* A jump must pass the probes, so its label moves up to a CONTINUE before them. Returns whether there are any. */
+static bool place_before(struct placing *placing, const struct statement *statement)
+{
+	size_t label_length = 0;
+	if (statement->is_target) {
+		buffer_print(&placing->lines, "%5d CONTINUE\n", statement->label);
+		label_length = placing->lines.length;
+	}
+	add_landing(placing, &statement->landing);
+	add_probe(placing, "OPEN", statement->construct);
+	if (statement->action.verb != VERB_LOGICAL_IF)
+		add_before_action(placing, statement);
+	if (placing->lines.length == label_length) {
+		placing->lines.length = 0;
+		return false;
+	}
+	struct place first;
+	directives_before(placing->deck, statement, DIRECTIVE_BINDS, DIRECTIVE_ENDS | DIRECTIVE_DECLARES, &first);
+	flush(placing, statement->action.verb == VERB_DO || statement->action.verb == VERB_ASSIGNMENT
+			       ? first
+			       : statement->before);
+	if (statement->is_target)
+		blank_label(placing->deck, statement);
+	return true;
+}
+
+/* Makes a block of a logical IF whose second half needs probes. */
+static bool place_inside(struct placing *placing, const struct statement *statement)
+{
+	buffer_print(&placing->lines, "     &  THEN\n");
+	size_t bare = placing->lines.length;
+	add_before_action(placing, statement);
+	if (placing->lines.length == bare) {
+		placing->lines.length = 0;
+		return false;
+	}
+	flush(placing, statement->places[statement->then.text - statement->text]);
+	return true;
+}
+
+static void unlabel_do(struct deck *deck, const struct statement *loop)
+{
+	const char *at = loop->action.rest;
+	for (const char *end = at + strspn(at, "0123456789"); at < end + (*end == ','); at++)
+		blank_out(deck, loop->places[at - loop->text]);
+}
+
+/* A directive such as END PARALLEL DO belongs to its loop. */
+static struct place place_after_loop(const struct deck *deck, const struct statement *loop, struct place after)
+{
+	struct place first;
+	if (!(directives_before(deck, loop, 0, DIRECTIVE_ENDS, &first).traits & DIRECTIVE_BINDS) ||
+	    after.offset != CARD_END)
+		return after;
+	for (int i = after.card + 1; i < card_count(deck) && card_at(deck, i)->type < CARD_INITIAL; i++) {
+		unsigned traits = card_at(deck, i)->directive.traits;
+		if (traits & DIRECTIVE_ENDS && traits & DIRECTIVE_BINDS)
+			after.card = i;
+		else if (card_at(deck, i)->type == CARD_DIRECTIVE)
+			break;
+	}
+	return after;
+}
+
+/* The block around this one, if it ends at the statement too. */
+static const struct statement *block_ending_at(const struct deck *deck, const struct statement *inner, int index)
+{
+	const struct statement *block = inner->block == NO_STATEMENT ? NULL : statement_at(deck, inner->block);
+	return block && block->end == index ? block : NULL;
+}
+
+/* Where probes would fall between a labelled statement and the end of its loops, each loop gets an END DO. */
+static void close_blocks(struct placing *placing, int index, bool touched)
+{
+	struct deck *deck = placing->deck;
+	const struct statement *statement = statement_at(deck, index), *block, *outer;
+	const struct statement *innermost = block_ending_at(deck, statement, index);
+	for (block = innermost; block && (outer = block_ending_at(deck, block, index)); block = outer)
+		touched |= construct_probed(block->construct);
+	bool ends_itself = statement->action.verb == VERB_END_DO || statement->action.verb == VERB_END_IF;
+	for (block = innermost; block; block = outer) {
+		outer = block_ending_at(deck, block, index);
+		if (touched && do_label(block)) {
+			unlabel_do(deck, block);
+			if (!statement->is_target)
+				blank_label(deck, statement);
+			if (block != innermost || !ends_itself)
+				buffer_print(&placing->lines, "      END DO\n");
+		}
+		flush(placing, statement->after);
+		add_probe(placing, "CLOSE", block->construct);
+		if (block == innermost && statement->action.verb == VERB_END_IF)
+			add_landing(placing, &statement->landing);
+		flush(placing, outer ? statement->after : place_after_loop(deck, block, statement->after));
+	}
+}
+
+/* Control that falls into an ENTRY from above stays in the routine that it is in. */
+static int place_entry(struct placing *placing, const struct statement *entry)
+{
+	while (map_find(&placing->labels, &(uint64_t){placing->fresh_label}))
+		placing->fresh_label--;
+	if (placing->fresh_label <= 0)
+		return card_fault(card_at(placing->deck, entry->before.card), "no label is free for this ENTRY");
+	buffer_print(&placing->lines, "      GO TO %d\n", placing->fresh_label);
+	flush(placing, entry->before);
+	add_routine(placing, entry->construct);
+	buffer_print(&placing->lines, "%5d CONTINUE\n", placing->fresh_label--);
+	flush(placing, entry->after);
+	return 0;
+}
+
+static int place_statement(struct placing *placing, int index)
+{
+	const struct statement *statement = statement_at(placing->deck, index);
+	enum verb verb = statement->action.verb;
+	if (verb == VERB_ENTRY)
+		return placing->framed ? place_entry(placing, statement) : 0;
+	bool touched = verb == VERB_END_IF ? statement->landing.left.length || statement->landing.entered.length
+					   : place_before(placing, statement);
+	bool split = verb == VERB_LOGICAL_IF && place_inside(placing, statement);
+	add_probe(placing, "CLOSE", statement->call);
+	if (split)
+		buffer_print(&placing->lines, "      END IF\n");
+	if (verb == VERB_LOGICAL_IF || verb == VERB_GOTO)
+		add_probe(placing, "CLOSE", statement->construct);
+	flush(placing, statement->after);
+	close_blocks(placing, index, touched || split);
+	return 0;
+}
+
+static void place_start(struct placing *placing, bool declares)
+{
+	const struct unit *unit = placing->unit;
+	struct place place;
+	directives_before(placing->deck, statement_at(placing->deck, unit->declarations), 0, DIRECTIVE_DECLARES,
+			  &place);
+	if (declares)
+		buffer_print(&placing->lines, "      CHARACTER AIMS_ON\n      COMMON /AIMS_STATE/ AIMS_ON\n");
+	flush(placing, place);
+	directives_before(placing->deck, statement_at(placing->deck, unit->executable), 0, DIRECTIVE_DECLARES, &place);
+	if (placing->framed)
+		add_routine(placing, unit->routine);
+	flush(placing, place);
+}
+
+int probes_place_in_unit(struct deck *deck, const struct unit *unit)
+{
+	struct placing placing = {.deck = deck,
+				  .unit = unit,
+				  .framed = construct_probed(unit->routine),
+				  .guarded = !(unit->directives & DIRECTIVE_OPENMP),
+				  .labels = MAP_OF(struct used_label),
+				  .fresh_label = LABEL_MAX};
+	bool has_buffers = false;
+	for (int i = unit->first; i <= unit->end; i++) {
+		const struct statement *statement = statement_at(deck, i);
+		placing.framed |= construct_probed(statement->construct) || construct_probed(statement->call);
+		has_buffers |= statement->buffers != NULL;
+		map_get(&placing.labels, &(uint64_t){statement->label});
+	}
+	jumps_follow_unit(deck, unit);
+	place_start(&placing, placing.framed || (has_buffers && placing.guarded));
+	int result = 0;
+	for (int i = unit->executable; i <= unit->end && !result; i++)
+		result = place_statement(&placing, i);
+	buffer_free(&placing.lines);
+	map_free(&placing.labels);
+	return result;
+}

@@ -1,0 +1,55 @@
+#include "xinstrument/job.h"
+
+#include <string.h>
+
+struct job job_new(const struct command *command, const struct argument *source, const struct selection *selection)
+{
+	return (struct job){.command = command, .source = source, .selection = selection, .outline = outline_new()};
+}
+
+void job_free(struct job *job)
+{
+	outline_free(&job->outline);
+	buffer_free(&job->text);
+	buffer_free(&job->notes);
+}
+
+#if !HAVE_LIBCLANG
+int c_instrument(struct job *job)
+{
+	return fault("%s: this xinstrument cannot parse C; build it with libclang-dev installed", job->source->text);
+}
+#endif
+
+int job_instrument(struct job *job)
+{
+	int result;
+	if (job->source->language == LANGUAGE_C)
+		result = c_instrument(job);
+	else if (job->source->language == LANGUAGE_FIXED_FORM)
+		result = fortran_instrument(job);
+	else
+		result = fault(
+			"%s: only C and fixed-form Fortran are parsed; for the rest, run `xinstrument COMPILER ...`",
+			job->source->text);
+	return job->text.failed ? fault("%s: out of memory", job->source->text) : result;
+}
+
+void job_explain(const struct job *job)
+{
+	for (const char *line = job->notes.data; line && *line; line = strchr(line, '\n') + 1)
+		say("%.*s", (int)strcspn(line, "\n"), line);
+	outline_explain(&job->outline);
+	selection_explain(job->selection, &job->outline, job->source->text);
+}
+
+void add_quoted(struct buffer *text, const char *path)
+{
+	buffer_print(text, "\"");
+	for (const char *c = path; *c; c++)
+		if (*c == '\n')
+			buffer_print(text, "\\n");
+		else
+			buffer_print(text, *c == '"' || *c == '\\' ? "\\%c" : "%c", *c);
+	buffer_print(text, "\"");
+}

@@ -1,0 +1,36 @@
+/* The work on one source file. */
+#pragma once
+
+#include "xinstrument/command.h"
+#include "xinstrument/selection.h"
+
+struct job {
+	const struct command *command;
+	const struct argument *source;
+	const struct selection *selection;
+	bool for_compiler; /* keep every line and column in its place, at the cost of looks */
+
+	struct outline outline;
+	struct buffer text;  /* the instrumented source */
+	struct buffer notes; /* lines about what is left alone, beyond the outline's obstacles */
+	bool changed;	     /* some probe went in */
+	bool maps_paths;     /* the compiler knows -ffile-prefix-map */
+};
+
+struct job job_new(const struct command *, const struct argument *source, const struct selection *);
+void job_free(struct job *);
+
+/* Fills the job in, by its source's language. */
+int job_instrument(struct job *);
+
+/* Says what was left alone. */
+void job_explain(const struct job *);
+
+int c_instrument(struct job *);
+int fortran_instrument(struct job *);
+
+/* As fortran_instrument, given the source's text after any preprocessing. */
+int fortran_instrument_text(struct job *, const struct buffer *text);
+
+/* Appends a path as a string constant of C. */
+void add_quoted(struct buffer *, const char *path);

@@ -1,0 +1,206 @@
+#include <errno.h>
+#include <getopt.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "xinstrument/job.h"
+#include "xinstrument/system.h"
+#include "xinstrument/wrap.h"
+
+static const char help[] =
+	"usage: xinstrument [OPTION...] COMPILER ARGUMENT...   compile and link with probes\n"
+	"       xinstrument [OPTION...] FILE [FLAG...]         write the instrumented source\n"
+	"       xinstrument -l [OPTION...] FILE... [FLAG...]   list the constructs\n"
+	"\n"
+	"  -k, --kinds LIST       of routine, loop, if, comm, io, or all (default: routine; with -l or -s, all)\n"
+	"  -n, --name PATTERN     only what has such a name, or lies in a routine that has\n"
+	"  -x, --exclude PATTERN  not those\n"
+	"  -d, --depth N          only down to N loops deep; by default it adds loops to the kinds\n"
+	"  -s, --select FILE      only what FILE lists, in the form of -l\n"
+	"      --no-buffers       do not name the variables of messages\n"
+	"  -l, --list             list the chosen constructs as a tree\n"
+	"  -o, --output FILE      instead of standard output\n"
+	"  -q, --quiet            do not say what is left alone\n"
+	"\n"
+	"  make CC=\"xinstrument mpicc\" FC=\"xinstrument mpif77\"\n";
+
+enum { FAILED = 1, MISUSED = 2, NO_BUFFERS = 256, SHOW_VERSION };
+
+struct request {
+	struct selection selection;
+	const char *output;
+	bool lists, quiet;
+};
+
+static int complain(int status)
+{
+	say("%s", fault_text());
+	return status;
+}
+
+static int read_depth(const char *text, int *depth)
+{
+	char *end;
+	long value = strtol(text, &end, 10);
+	if (end == text || *end || value < 0 || value > INT_MAX)
+		return fault("the depth must be a number from 0, not '%s'", text);
+	*depth = (int)value;
+	return 0;
+}
+
+/* Returns an exit status, or -1 to go on. */
+static int take_option(struct request *request, int option, const char *word)
+{
+	struct selection *selection = &request->selection;
+	switch (option) {
+	case 'k':
+		return selection_add_kinds(selection, optarg) ? complain(MISUSED) : -1;
+	case 'd':
+		return read_depth(optarg, &selection->loop_depth) ? complain(MISUSED) : -1;
+	case 's':
+		return selection_read(selection, optarg) ? complain(FAILED) : -1;
+	case 'n':
+	case 'x':
+		words_add(option == 'n' ? &selection->wanted : &selection->unwanted, optarg);
+		return -1;
+	case NO_BUFFERS:
+		selection->without_buffers = true;
+		return -1;
+	case 'l':
+		request->lists = true;
+		return -1;
+	case 'o':
+		request->output = optarg;
+		return -1;
+	case 'q':
+		request->quiet = true;
+		return -1;
+	case 'h':
+	case SHOW_VERSION:
+		return fputs(option == 'h' ? help : "xinstrument " VERSION "\n", stdout) < 0;
+	default:
+		say(option == ':' ? "%s needs a value; see xinstrument --help" : "no option %s; see xinstrument --help",
+		    word);
+		return MISUSED;
+	}
+}
+
+static int read_options(struct request *request, int count, char **words)
+{
+	static const struct option options[] = {
+		{"kinds", required_argument, NULL, 'k'},
+		{"name", required_argument, NULL, 'n'},
+		{"exclude", required_argument, NULL, 'x'},
+		{"depth", required_argument, NULL, 'd'},
+		{"select", required_argument, NULL, 's'},
+		{"no-buffers", no_argument, NULL, NO_BUFFERS},
+		{"list", no_argument, NULL, 'l'},
+		{"output", required_argument, NULL, 'o'},
+		{"quiet", no_argument, NULL, 'q'},
+		{"help", no_argument, NULL, 'h'},
+		{"version", no_argument, NULL, SHOW_VERSION},
+		{0},
+	};
+	for (int option, at = optind; (option = getopt_long(count, words, "+:k:n:x:d:s:lo:qh", options, NULL)) != -1;
+	     at = optind) {
+		int status = take_option(request, option, words[at]);
+		if (status >= 0)
+			return status;
+	}
+	struct selection *selection = &request->selection;
+	if (!selection->kinds && (request->lists || selection->path))
+		selection->kinds = ALL_KINDS;
+	if (!selection->kinds)
+		selection->kinds = 1U << CONSTRUCT_ROUTINE | (selection->loop_depth > 0) << CONSTRUCT_LOOP;
+	if (optind < count)
+		return -1;
+	say("name a compiler or a source file; see xinstrument --help");
+	return MISUSED;
+}
+
+static bool same_file(const char *a, const char *b)
+{
+	struct stat first, second;
+	return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+static int show_source(const struct request *request, const struct command *command, const struct argument *source,
+		       FILE *to)
+{
+	if (request->output && same_file(request->output, source->text))
+		return fault("%s: a source is never overwritten; name another output", source->text);
+	struct job job = job_new(command, source, &request->selection);
+	int result = job_instrument(&job);
+	if (!result && request->lists)
+		outline_list(&job.outline, to);
+	else if (!result && job.text.length)
+		fwrite(job.text.data, 1, job.text.length, to);
+	if (!result && !request->quiet)
+		job_explain(&job);
+	job_free(&job);
+	return result;
+}
+
+static int deliver(const char *output, const struct buffer *text)
+{
+	if (output)
+		return write_whole(output, text);
+	if (fwrite(text->data, 1, text->length, stdout) != text->length || fflush(stdout))
+		return fault("standard output: %s", strerror(errno));
+	return 0;
+}
+
+static int show(const struct request *request, const struct command *command)
+{
+	if (!command->sources || (command->sources > 1 && !request->lists)) {
+		say(request->lists ? "name a source file to list" : "name one source file");
+		return MISUSED;
+	}
+	struct buffer text = {0};
+	FILE *memory = need(open_memstream(&text.data, &text.length));
+	int result = 0;
+	COMMAND_EACH(command, source)
+	if (!result && source->role == ROLE_SOURCE)
+		result = show_source(request, command, source, memory);
+	fclose(memory);
+	if (!result)
+		result = deliver(request->output, &text);
+	free(text.data);
+	return result ? complain(FAILED) : 0;
+}
+
+/* With none named, MPI's compiler is asked for macros and headers, since it knows where mpi.h is. */
+static const char *usual_compiler(const char *source)
+{
+	static const char *const choices[][2] = {{"mpicc", "cc"}, {"mpif77", "gfortran"}};
+	const char *const *choice = choices[strchr("fF", strrchr(source, '.')[1]) != NULL];
+	for (const char *path = getenv("PATH"); path && *path; path += strspn(path, ":")) {
+		int length = (int)strcspn(path, ":");
+		struct stat found;
+		if (!stat(word_format("%.*s/%s", length, path, choice[0])->text, &found))
+			return choice[0];
+		path += length;
+	}
+	return choice[1];
+}
+
+int main(int count, char **words)
+{
+	struct request request = {.selection = selection_new()};
+	int status = read_options(&request, count, words);
+	if (status < 0) {
+		bool wraps = !is_source(words[optind]);
+		if (!wraps)
+			words[optind - 1] = (char *)usual_compiler(words[optind]), optind--;
+		struct command command = command_read(words + optind, count - optind);
+		if (wraps && !request.lists && !request.output)
+			status = wrap(&(struct wrapping){&command, &request.selection, request.quiet});
+		else
+			status = show(&request, &command);
+		command_free(&command);
+	}
+	selection_free(&request.selection);
+	return status;
+}
