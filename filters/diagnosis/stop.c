@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "filters/calls.h"
+#include "filters/pending.h"
 #include "filters/comms.h"
 #include "filters/diagnosis/facts.h"
 #include "filters/diagnosis/sheet.h"
@@ -11,7 +12,7 @@ enum { STANDS_SHOWN = 6 };
 
 struct stop {
 	struct trace *trace;
-	const struct node_survey *nodes;
+	struct node_survey *nodes; /* a copy of the survey's, in which a wait has the peer of its request */
 	const struct comms *comms;
 	struct map absentees;
 	int64_t *awaits; /* by node: the index of one that it waits for, or NONE */
@@ -59,6 +60,24 @@ static int64_t absentee_of(struct stop *stop, const struct event *call)
 			found = index;
 	}
 	return ((struct absentee *)map_get(&stop->absentees, &blank))->index = found;
+}
+
+/* A node that polls waits too. Of several open requests, the one that explains most stands for all. */
+static int take_pending(const struct pending *pending, void *context)
+{
+	struct stop *stop = context;
+	struct node_survey *node = &stop->nodes[node_index(stop->trace, pending->node)];
+	int64_t peer = node_index(stop->trace, pending->peer), known = node_index(stop->trace, node->last_call.peer);
+	if (pending->state == PENDING_OUTSIDE || pending->name != node->last_call.name)
+		return 0;
+	node->in_call = true;
+	if (peer == NONE || (pending->awaits != KIND_SEND && pending->awaits != KIND_RECV))
+		return 0;
+	if (known == NONE || guilt(&stop->nodes[peer]) > guilt(&stop->nodes[known])) {
+		node->last_call.peer = pending->peer;
+		node->last_call.tag = pending->tag;
+	}
+	return 0;
 }
 
 static void link_nodes(struct stop *stop)
@@ -197,15 +216,19 @@ int stop_facts(struct trace *trace, const struct survey *survey, struct sink *si
 		stopped |= survey->nodes[i].stopped;
 	if (!stopped)
 		return 0;
-	struct stop stop = {trace, survey->nodes, comms_of(trace), .absentees = MAP_OF(struct absentee)};
-	if (!stop.comms)
-		return -1;
+	struct stop stop = {.trace = trace, .comms = comms_of(trace), .absentees = MAP_OF(struct absentee)};
+	stop.nodes = allocate(trace->node_count, sizeof *stop.nodes);
 	stop.awaits = allocate(trace->node_count, sizeof *stop.awaits);
 	stop.marked = allocate(trace->node_count, sizeof *stop.marked);
-	link_nodes(&stop);
-	write_stop(&stop, survey, sink);
+	memcpy(stop.nodes, survey->nodes, trace->node_count * sizeof *stop.nodes);
+	int result = stop.comms ? pending_each(trace, take_pending, &stop) : -1;
+	if (result == 0) {
+		link_nodes(&stop);
+		write_stop(&stop, survey, sink);
+	}
 	map_free(&stop.absentees);
+	free(stop.nodes);
 	free(stop.awaits);
 	free(stop.marked);
-	return 0;
+	return result;
 }

@@ -13,11 +13,11 @@
    (str-cat ?text (if-else (> ?count 6) (str-cat "; and so on, " (human-count ?count) " nodes in all.") ".")))
 
 (deffunction held-up "The other waiting nodes; with a space in front." (?stop)
-   (or (do-for-fact ((?stand stand)) (eq ?stand:role victim)
-          (return (str-cat " " (does (of ?stop victims) "was" "were") " left waiting, "
-             (if-else (several (of ?stop victims)) (str-cat "node " ?stand:node " ") "")
-             "in " ?stand:call (at ?stand:site) ".")))
-       (return "")))
+   (bind ?text "")
+   (do-for-fact ((?stand stand)) (eq ?stand:role victim)
+      (bind ?text (str-cat " " (does (of ?stop victims) "was" "were") " left waiting, "
+         (if-else (several (of ?stop victims)) (str-cat "node " ?stand:node " ") "") "in " ?stand:call (at ?stand:site) ".")))
+   ?text)
 
 (deffunction report-stop (?stop ?stand ?cause ?says ?advice)
    (bind ?end (of ?stop end))

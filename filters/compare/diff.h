@@ -1,0 +1,22 @@
+/* Two runs side by side. */
+#pragma once
+
+#include "filters/tree.h"
+#include "monitor/trace/map.h"
+
+/* One row of a table, as each of the two runs has it. */
+struct change {
+	struct change_key {
+		const struct word *name, *site; /* either may be none; a wait's name is its pattern */
+		int64_t node;			/* or NONE */
+	} key;
+	int64_t count[2], time[2], self[2];
+};
+
+/* Each fills an empty MAP_OF(struct change), with the largest change in time first. -1 with a fault. */
+typedef int change_finder(const struct place *, struct map *);
+change_finder profile_changes;
+
+/* diff/A/B/ */
+placed_table_function diff_profile_table, diff_sites_table, diff_waits_table;
+placed_file_function diff_summary_file;

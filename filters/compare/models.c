@@ -1,0 +1,225 @@
+#include "filters/compare/models.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "filters/compare/scaling.h"
+#include "filters/profile.h"
+#include "monitor/trace/map.h"
+
+/* The row of the whole run. No function of any language has this name. */
+#define RUN_NAME "(run)"
+
+/* The mean seconds on a node that has the name, how many nodes have it, and their calls. */
+enum measure { MEASURE_TIME, MEASURE_HOLDERS, MEASURE_CALLS, MEASURES };
+
+struct subject {
+	const struct word *key;
+	double *values; /* of each measure in turn, one for each run */
+	struct law law; /* of the first measure */
+	double time;	/* what the law gives for the size in question */
+};
+
+struct study {
+	struct buffer runs;
+	size_t run_count, size_count;
+	struct law_point *points; /* room for one fit */
+	struct map subjects;
+};
+
+static void record(struct study *study, const struct word *name, size_t run, const double *values)
+{
+	struct subject *subject = map_get(&study->subjects, &name);
+	subject->values = subject->values ?: allocate(MEASURES * study->run_count, sizeof(double));
+	for (enum measure measure = 0; measure < MEASURES; measure++)
+		subject->values[measure * study->run_count + run] = values[measure];
+}
+
+static const struct law_point *points_of(struct study *study, const struct subject *subject, enum measure measure)
+{
+	scaling_points(&study->runs, subject->values + measure * study->run_count, study->points);
+	return study->points;
+}
+
+static int take_run(struct study *study, size_t index)
+{
+	const struct scaling_run *run = &BUFFER_ITEMS(&study->runs, struct scaling_run)[index];
+	const struct profile *profile = profile_of(run->trace);
+	if (!profile)
+		return -1;
+	double span = (double)run->span / SECOND;
+	record(study, word_of(RUN_NAME), index, (double[]){span, run->nodes, run->nodes});
+	for (const struct profile_row *row = profile->rows; row != profile->rows + profile->count; row++) {
+		double time = (double)row->time / SECOND;
+		if (row->name != word_of(RUN_NAME))
+			record(study, row->name, index, (double[]){time / GREATER(row->nodes, 1), row->nodes, row->calls});
+	}
+	return 0;
+}
+
+/* With too few sizes it has no subjects. Close it even if this fails. */
+static int study_open(struct study *study, const struct place *place)
+{
+	*study = (struct study){.subjects = MAP_OF(struct subject)};
+	scaling_runs(place, &study->runs);
+	study->run_count = BUFFER_COUNT(&study->runs, struct scaling_run);
+	study->points = allocate(study->run_count + 1, sizeof *study->points);
+	study->size_count = scaling_points(&study->runs, NULL, study->points);
+	for (size_t i = 0; i < study->run_count && study->size_count >= LAW_SIZES_MIN; i++)
+		if (take_run(study, i) < 0)
+			return -1;
+	MAP_EACH (&study->subjects, struct subject, subject) {
+		if (interrupted())
+			return -1;
+		subject->law = law_fit(points_of(study, subject, MEASURE_TIME), study->size_count);
+	}
+	return 0;
+}
+
+static void study_close(struct study *study)
+{
+	MAP_EACH (&study->subjects, struct subject, subject)
+		free(subject->values);
+	map_free(&study->subjects);
+	buffer_free(&study->runs);
+	free(study->points);
+}
+
+static void refuse(const struct study *study, struct table *table)
+{
+	struct buffer text = {0};
+	buffer_print(&text, "too few sizes: a growth law needs runs on %d different numbers of nodes, and these have %zu",
+		     LAW_SIZES_MIN, study->size_count);
+	for (size_t i = 0; i < study->size_count; i++)
+		buffer_print(&text, "%s%.0f%s", i ? ", " : " (", study->points[i].nodes,
+			     i + 1 == study->size_count ? ")" : "");
+	table_begin(table, TABLE_PAIRS, "key value");
+	table_text(table, "unknown");
+	table_text(table, text.data);
+	buffer_free(&text);
+}
+
+static int by_time(const void *first, const void *second)
+{
+	const struct subject *a = first, *b = second;
+	return ORDER(b->time, a->time) ?: word_compare(a->key, b->key);
+}
+
+/* Positive for a time that rises with the nodes, and larger the faster it does in the end. */
+static int growth(const struct law *law)
+{
+	int order = 3 * law->twelfths + law->logs;
+	if (law->factor >= 0)
+		return 2 * order;
+	return order < 0 ? 1 : -1; /* it rises to a limit, or sinks to nothing */
+}
+
+static int by_growth(const void *first, const void *second)
+{
+	const struct subject *a = first, *b = second;
+	return ORDER(growth(&b->law), growth(&a->law)) ?: by_time(a, b);
+}
+
+static void sort_subjects(struct study *study, double nodes, int (*compare)(const void *, const void *))
+{
+	MAP_EACH (&study->subjects, struct subject, subject)
+		subject->time = law_at(&subject->law, nodes);
+	map_sort(&study->subjects, compare);
+}
+
+static void seconds_cell(struct table *table, double seconds)
+{
+	if (seconds * SECOND < (double)TIME_MAX)
+		table_seconds(table, llround(seconds * SECOND));
+	else
+		table_none(table);
+}
+
+static void write_models(struct study *study, struct table *table)
+{
+	sort_subjects(study, study->points[study->size_count - 1].nodes, by_growth);
+	table_begin(table, TABLE_ALIGNED, "name growth law error time");
+	MAP_EACH (&study->subjects, struct subject, subject) {
+		table_word(table, subject->key);
+		table_word(table, word_format("%s%s", subject->law.factor < 0 ? "-" : "", law_term(&subject->law)->text));
+		table_word(table, law_formula(&subject->law));
+		table_real(table, 100 * subject->law.error, 2);
+		seconds_cell(table, subject->time);
+	}
+}
+
+static void write_prediction(struct study *study, double nodes, struct table *table)
+{
+	sort_subjects(study, nodes, by_time);
+	table_begin(table, TABLE_ALIGNED, "name time low high total calls");
+	MAP_EACH (&study->subjects, struct subject, subject) {
+		double low, high;
+		law_range(points_of(study, subject, MEASURE_TIME), study->size_count, nodes, &low, &high);
+		struct law calls = law_fit(points_of(study, subject, MEASURE_CALLS), study->size_count);
+		struct law holders = law_fit(points_of(study, subject, MEASURE_HOLDERS), study->size_count);
+		table_word(table, subject->key);
+		seconds_cell(table, subject->time);
+		seconds_cell(table, low);
+		seconds_cell(table, high);
+		seconds_cell(table, subject->time * fmin(nodes, fmax(1, round(law_at(&holders, nodes)))));
+		table_real(table, law_at(&calls, nodes), 0);
+	}
+}
+
+/* The laws, or what they give on some number of nodes. */
+static int write_study(const struct place *place, long nodes, struct table *table)
+{
+	struct study study;
+	int result = study_open(&study, place);
+	if (result == 0 && study.size_count < LAW_SIZES_MIN)
+		refuse(&study, table);
+	else if (result == 0 && nodes)
+		write_prediction(&study, nodes, table);
+	else if (result == 0)
+		write_models(&study, table);
+	study_close(&study);
+	return result;
+}
+
+int models_table(const struct place *place, struct table *table)
+{
+	return write_study(place, 0, table);
+}
+
+static const char readme[] = "predict/N is the profile that the laws in ../models expect on N nodes, as in\n\n"
+			     "\tcat predict/1024\n\n"
+			     "`time` is for one node, and `low` and `high` are its likely range. `total` and `calls` are for\n"
+			     "all nodes, as in `profile`. The row " RUN_NAME " is the whole run.\n";
+
+static int find_entry(const struct place *place, const char *path)
+{
+	(void)place;
+	if (strcmp(path, "README") == 0)
+		return ENTRY_FILE;
+	if (*path != '0' && path[strspn(path, "0123456789")] == '\0' && strtol(path, NULL, 10) <= NODES_MAX)
+		return ENTRY_TABLE;
+	fault("predict/ takes a number of nodes from 1 to %d, not %s", NODES_MAX, path);
+	return ENTRY_ABSENT;
+}
+
+static int list_entries(const struct place *place, const char *path, entry_visitor *visit, void *context)
+{
+	(void)place, (void)path;
+	visit(context, "README", ENTRY_FILE);
+	return 0;
+}
+
+static int readme_file(const struct place *place, const char *path, struct sink *sink)
+{
+	(void)place, (void)path;
+	sink_text(sink, readme);
+	return 0;
+}
+
+static int prediction_table(const struct place *place, const char *path, struct table *table)
+{
+	return write_study(place, strtol(path, NULL, 10), table);
+}
+
+const struct subtree predict_subtree = {find_entry, list_entries, readme_file, prediction_table};

@@ -1,0 +1,157 @@
+/* What changed from one run to another, in sentences. Times are a node's mean, so that runs of two sizes compare. */
+#include <math.h>
+
+#include "filters/compare/diff.h"
+#include "filters/diagnosis/diagnosis.h"
+#include "filters/diagnosis/engine.h"
+#include "filters/diagnosis/survey.h"
+#include "filters/units.h"
+
+enum { NAMES_TOLD = 3, FINDINGS_TOLD = 3 };
+#define LEAST_CHANGE 0.01 /* of the longer span */
+
+struct side {
+	const char *name; /* as a token */
+	double span, nodes;
+	const struct survey *survey;
+	const struct diagnosis *diagnosis; /* NULL in a build with no rule engine */
+	bool stopped;
+};
+
+static int side_open(struct side *side, const struct named_trace *named)
+{
+	struct trace *trace = named->trace;
+	*side = (struct side){.name = word_token(word_of(named->name)),
+			      .span = trace->end - trace->start,
+			      .nodes = trace->node_count,
+			      .survey = survey_of(trace)};
+	if (!side->survey || (engine_check() == 0 && !(side->diagnosis = diagnosis_of(trace))))
+		return -1;
+	for (size_t i = 0; i < trace->node_count; i++)
+		side->stopped |= side->survey->nodes[i].stopped;
+	return 0;
+}
+
+static double mean(const struct side *side, double time)
+{
+	return time / fmax(side->nodes, 1);
+}
+
+static bool matters(const struct side *sides, double change)
+{
+	return change != 0 && fabs(change) >= LEAST_CHANGE * fmax(sides[0].span, sides[1].span);
+}
+
+static void tell_spans(const struct side *sides, struct sink *sink)
+{
+	const struct side *a = &sides[0], *b = &sides[1];
+	sink_print(sink, "%s takes %s where %s takes %s", b->name, human_time(b->span).text, a->name,
+		   human_time(a->span).text);
+	if (!matters(sides, b->span - a->span))
+		sink_text(sink, ": about the same");
+	else if (a->span > 0 && b->span > 0)
+		sink_print(sink, ": %s %s, so it is %.2f times %s", human_percent(100 * fabs(b->span / a->span - 1)).text,
+			   b->span < a->span ? "less" : "more", fmax(a->span / b->span, b->span / a->span),
+			   b->span < a->span ? "faster" : "slower");
+	sink_text(sink, ".\n");
+	if (a->nodes != b->nodes && a->span > 0 && b->span > 0)
+		sink_print(sink, "It runs on %s nodes against %s. If the problem is the same, its efficiency is %s of %s's.\n",
+			   human_count(b->nodes).text, human_count(a->nodes).text,
+			   human_percent(100 * a->span * a->nodes / (b->span * b->nodes)).text, a->name);
+	for (const struct side *side = a; side <= b; side++)
+		if (side->stopped)
+			sink_print(sink, "%s did not finish, so its times are those of a part.\n", side->name);
+}
+
+static void tell_change(const char *what, const double *times, struct sink *sink)
+{
+	sink_print(sink, "  %s %s from %s to %s\n", what, times[1] < times[0] ? "falls" : "rises",
+		   human_time(times[0]).text, human_time(times[1]).text);
+}
+
+static void tell_uses(const struct side *sides, struct sink *sink)
+{
+	static const char *const phrases[USES] = {[USE_COMPUTING] = "computing",
+						  [USE_TRANSFER] = "moving messages",
+						  [USE_SETUP] = "starting and ending",
+						  [USE_IO] = "I/O",
+						  [USE_UNFINISHED] = "time in calls that never returned"};
+	size_t told = 0;
+	for (enum use use = 0; use < USES; use++) {
+		double times[] = {mean(&sides[0], sides[0].survey->spent[use]),
+				  mean(&sides[1], sides[1].survey->spent[use])};
+		if (!matters(sides, times[1] - times[0]))
+			continue;
+		sink_text(sink, told++ ? "" : "\nOn the average node:\n");
+		tell_change(phrases[use] ?: word_format("waiting (%s)", use_names[use])->text, times, sink);
+	}
+}
+
+static int tell_names(const struct place *place, const struct side *sides, struct sink *sink)
+{
+	struct map changes = MAP_OF(struct change);
+	int result = profile_changes(place, &changes);
+	for (size_t told = 0; result == 0 && told < NAMES_TOLD; told++) {
+		struct change *largest = NULL;
+		double times[2] = {0};
+		MAP_EACH (&changes, struct change, change) {
+			double before = mean(&sides[0], change->self[0]), after = mean(&sides[1], change->self[1]);
+			if (fabs(after - before) > fabs(times[1] - times[0]))
+				largest = change, times[0] = before, times[1] = after;
+		}
+		if (!largest || !matters(sides, times[1] - times[0]))
+			break;
+		sink_text(sink, told ? "" : "\nThe largest changes in a routine's own time, on the average node:\n");
+		tell_change(word_token(largest->key.name), times, sink);
+		map_remove(&changes, largest);
+	}
+	map_free(&changes);
+	return result;
+}
+
+/* An edit moves lines, so a finding is the same if it has the cause, and either the site or the nodes. */
+static const struct finding *counterpart(const struct finding *finding, const struct side *other)
+{
+	const struct finding *found = NULL;
+	BUFFER_EACH (&other->diagnosis->findings, struct finding, candidate) {
+		if (candidate->cause == finding->cause && candidate->site == finding->site)
+			return candidate;
+		if (!found && candidate->cause == finding->cause && candidate->nodes == finding->nodes)
+			found = candidate;
+	}
+	return found;
+}
+
+static void tell_findings(const struct side *sides, struct sink *sink)
+{
+	size_t lines = 0;
+	for (int side = 0; side < 2; side++) {
+		size_t told = 0;
+		BUFFER_EACH (&sides[side].diagnosis->findings, struct finding, finding) {
+			const struct finding *other = counterpart(finding, &sides[!side]);
+			if ((side == 0 && other) || told++ >= FINDINGS_TOLD)
+				continue;
+			sink_text(sink, lines++ ? "" : "\n");
+			if (other)
+				sink_print(sink, "Still in %s, after %s in %s: ", sides[1].name,
+					   human_percent(other->percent).text, sides[0].name);
+			else
+				sink_print(sink, side ? "New in %s: " : "Only in %s: ", sides[side].name);
+			sink_print(sink, "%s\n", finding->headline->text);
+		}
+	}
+}
+
+int diff_summary_file(const struct place *place, struct sink *sink)
+{
+	struct side sides[2];
+	if (side_open(&sides[0], place->first) < 0 || side_open(&sides[1], place->second) < 0)
+		return -1;
+	tell_spans(sides, sink);
+	tell_uses(sides, sink);
+	if (tell_names(place, sides, sink) < 0)
+		return -1;
+	if (sides[0].diagnosis)
+		tell_findings(sides, sink);
+	return 0;
+}
