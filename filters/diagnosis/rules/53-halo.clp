@@ -93,10 +93,11 @@
    ?place <- (place (leads yes) (cause needless-barrier) (nodes ?nodes) (victim-call ?call) (victim-site ?site)
                     (victim-setting ?setting))
    =>
-   (modify (report ?place ?nodes (str-cat "is lost to a barrier that may be needless, " ?call (at ?site))
+   (bind ?finding (report ?place ?nodes (str-cat "is lost to a barrier that may be needless, " ?call (at ?site))
       "The nodes compute about as much in all, and their messages keep them in step, but the barrier makes each wait for the slowest of every phase."
       "take the barrier out, unless it guards something that the trace cannot show, such as a file."
-      (str-cat "skip=" ?setting) "Without the barrier") (site ?site)))
+      (str-cat "skip=" ?setting) "Without the barrier"))
+   (modify ?finding (site ?site)))
 
 (defrule tell-serialized
    (declare (salience ?*tell*))
