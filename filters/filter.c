@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "filters/input.h"
+#include "filters/meter.h"
 
 enum { OPTIONS_MAX = 32, FIRST_LONG_CODE = 256, WRONG_CALL = 2 };
 
@@ -122,12 +123,14 @@ static void print_help(const struct filter *filter, const struct request *reques
 
 static int run(const struct filter *filter, const struct request *request, struct sink *sink)
 {
+	meter_show(program_invocation_short_name);
 	struct trace *input = input_open(request->input);
 	struct trace *trace = input && filter->view ? filter->view(input) : input;
 	enum table_syntax syntax = request->csv ? TABLE_CSV : request->json ? TABLE_JSON : TABLE_TEXT;
 	int result = -1;
 	if (trace)
 		result = filter->table ? table_write(filter->table, trace, sink, syntax) : filter->file(trace, sink);
+	meter_hide();
 	if (result == 0)
 		result = damage_fault(input);
 	if (trace != input)
@@ -145,7 +148,7 @@ int filter_main(struct filter *filter, int argc, char **argv)
 		say("%s; see `%s --help`", fault_text(), program_invocation_short_name);
 		return WRONG_CALL;
 	}
-	struct sink sink = sink_on(STDOUT_FILENO);
+	struct sink sink = meter_output();
 	int result = 0;
 	if (request.help)
 		print_help(filter, &request, &sink);

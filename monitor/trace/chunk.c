@@ -47,7 +47,7 @@ static bool within_limits(const struct chunk *c)
 bool chunk_header_get(const uint8_t from[CHUNK_HEADER_BYTES], struct chunk *chunk)
 {
 	if (memcmp(from, CHUNK_MAGIC, MAGIC_BYTES) != 0 ||
-	    fixed_get(from + CHECKED_BYTES, 8) != checksum(from, CHECKED_BYTES))
+	    !checksum_holds(from, CHECKED_BYTES, fixed_get(from + CHECKED_BYTES, 8)))
 		return false;
 	const uint8_t *in = from + MAGIC_BYTES;
 	for (const struct field *f = fields; f < fields + COUNT(fields); in += f++->width) {
@@ -83,28 +83,28 @@ bool chunk_read_header(int fd, struct chunk *chunk)
 	return read_fully(fd, header, sizeof header, chunk->offset) && chunk_header_get(header, chunk);
 }
 
-static bool unpack(const struct chunk *chunk, const char *stored, struct buffer *payload)
+bool chunk_fetch(int fd, const struct chunk *chunk, struct buffer *stored)
 {
 	uint8_t header[CHUNK_HEADER_BYTES];
 	chunk_header_put(header, chunk);
-	const char *packed = stored + sizeof header;
-	if (memcmp(stored, header, sizeof header) != 0 || checksum(packed, chunk->packed_bytes) != chunk->checksum)
+	size_t length = sizeof header + chunk->packed_bytes;
+	stored->length = 0;
+	char *room = buffer_room(stored, length);
+	if (!room || !read_fully(fd, room, length, chunk->offset))
 		return false;
-	char *room = buffer_room(payload, chunk->bytes);
-	if (!room ||
-	    LZ4_decompress_safe(packed, room, (int)chunk->packed_bytes, (int)chunk->bytes) != (int)chunk->bytes)
-		return false;
-	payload->length = chunk->bytes;
-	return true;
+	stored->length = length;
+	return memcmp(header, room, CHECKED_BYTES) == 0 && checksum_holds(room, CHECKED_BYTES, fixed_get((uint8_t *)room + CHECKED_BYTES, 8)) && checksum_holds(room + sizeof header, chunk->packed_bytes, chunk->checksum);
 }
 
 bool chunk_read(int fd, const struct chunk *chunk, struct buffer *payload)
 {
-	size_t length = CHUNK_HEADER_BYTES + (size_t)chunk->packed_bytes;
-	char *stored = malloc(length);
+	struct buffer stored = {0};
 	payload->length = 0;
-	bool sound = stored && read_fully(fd, stored, length, chunk->offset) && unpack(chunk, stored, payload);
-	free(stored);
+	bool sound = chunk_fetch(fd, chunk, &stored) && buffer_room(payload, chunk->bytes) &&
+		     LZ4_decompress_safe(stored.data + CHUNK_HEADER_BYTES, payload->data, (int)chunk->packed_bytes,
+					 (int)chunk->bytes) == (int)chunk->bytes;
+	payload->length = sound ? chunk->bytes : 0;
+	buffer_free(&stored);
 	return sound;
 }
 

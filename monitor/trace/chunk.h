@@ -40,8 +40,10 @@ struct chunk {
 	int64_t reach;	       /* the latest event_end */
 	uint64_t text_bytes;   /* of its rows as event lines */
 	uint64_t checksum;     /* of the packed payload */
-	uint64_t offset;       /* in the file; not in the header */
-	uint64_t text_so_far;  /* the thread's text_bytes up to and with this chunk; not in the header */
+	/* The rest is not in the header. */
+	bool damaged;
+	uint64_t offset;       /* in the file */
+	uint64_t text_so_far;  /* the thread's text_bytes up to and with this chunk */
 };
 
 static inline uint64_t chunk_end(const struct chunk *chunk)
@@ -59,6 +61,9 @@ bool chunk_pack(struct buffer *out, struct chunk *, const void *payload, size_t 
 
 /* Reads the header at `chunk->offset`. */
 bool chunk_read_header(int fd, struct chunk *);
+
+/* Replaces `stored` with the chunk as it lies in the file, and verifies it. */
+bool chunk_fetch(int fd, const struct chunk *, struct buffer *stored);
 
 /* Reads and verifies the chunk, header and all, and replaces `payload` with its unpacked bytes. */
 bool chunk_read(int fd, const struct chunk *, struct buffer *payload);

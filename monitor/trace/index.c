@@ -1,8 +1,8 @@
 #include "monitor/trace/index.h"
 
-#include <inttypes.h>
 #include <string.h>
 
+#include "monitor/trace/map.h"
 #include "monitor/trace/varint.h"
 
 /* Entries must tile the file, so that no byte escapes a checksum and no chunk is listed twice. */
@@ -61,34 +61,59 @@ static uint64_t find_magic(const struct trace *trace, uint64_t offset)
 	return trace->file_bytes;
 }
 
-/* Bytes may be missing from inside a chunk, so a header's length is trusted only once its payload checks. */
+/* A chunk of events that the scan has met. */
+struct sighting {
+	uint64_t key[2];
+};
+
+static bool is_new(struct map *sighted, const struct chunk *chunk)
+{
+	size_t known = sighted->count;
+	map_get(sighted, (uint64_t[]){(uint64_t)chunk->node << 32 | chunk->thread, chunk->ordinal});
+	return sighted->count > known;
+}
+
+/* An index that is out of place still names the chunks whose own headers are lost. */
+static void add_unsighted(struct trace *trace, const struct buffer *entries, struct map *sighted)
+{
+	for (size_t at = 0; at + INDEX_ENTRY_BYTES <= entries->length; at += INDEX_ENTRY_BYTES) {
+		struct chunk chunk = {.damaged = true};
+		if (chunk_header_get((const uint8_t *)entries->data + at + 8, &chunk) && chunk.type == CHUNK_EVENTS &&
+		    is_new(sighted, &chunk))
+			*BUFFER_PUSH(&trace->chunks, struct chunk) = chunk;
+	}
+}
+
+/* Bytes may be missing from inside a chunk, so a header's length is trusted only once its payload checks. The budget
+ * keeps a file that is all false headers from being read again for each of them. */
 static void scan_for_chunks(struct trace *trace)
 {
 	struct buffer payload = {0};
+	struct map sighted = MAP_OF(struct sighting);
+	int64_t budget = 4 * (int64_t)trace->file_bytes;
 	trace->chunks.length = 0;
 	for (uint64_t offset = find_magic(trace, 0); offset < trace->file_bytes;) {
 		struct chunk chunk = {.offset = offset};
 		bool headed = chunk_read_header(trace->fd, &chunk);
 		bool inside = headed && chunk_end(&chunk) <= trace->file_bytes;
-		if (inside && chunk.type != CHUNK_INDEX)
+		budget -= inside ? chunk.packed_bytes : 0;
+		chunk.damaged = !inside || budget < 0 || !chunk_read(trace->fd, &chunk, &payload);
+		if (chunk.type == CHUNK_INDEX && !chunk.damaged)
+			add_unsighted(trace, &payload, &sighted);
+		else if (headed && chunk.type != CHUNK_INDEX && (chunk.type != CHUNK_EVENTS || is_new(&sighted, &chunk)))
 			*BUFFER_PUSH(&trace->chunks, struct chunk) = chunk;
-		bool sound = inside && chunk_read(trace->fd, &chunk, &payload);
-		offset = find_magic(trace, sound ? chunk_end(&chunk) : offset + 1);
+		offset = find_magic(trace, chunk.damaged ? offset + 1 : chunk_end(&chunk));
 	}
+	map_free(&sighted);
 	buffer_free(&payload);
 }
 
-void index_load(struct trace *trace)
+enum index_state index_load(struct trace *trace)
 {
 	uint64_t index_offset;
 	bool ended = read_trailer(trace, &index_offset);
 	if (ended && read_index(trace, index_offset))
-		return;
+		return INDEX_SOUND;
 	scan_for_chunks(trace);
-	uint64_t events = 0;
-	BUFFER_EACH (&trace->chunks, struct chunk, chunk)
-		events += chunk->rows;
-	trace_report(trace,
-		     word_format("%s; a scan found %" PRIu64 " events, and any others are lost",
-				 ended ? "the index is damaged" : "the file is cut off or its end is damaged", events));
+	return ended ? INDEX_DAMAGED : INDEX_CUT_OFF;
 }

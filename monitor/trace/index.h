@@ -3,5 +3,7 @@
 
 #include "monitor/trace/trace.h"
 
-/* Lists them in `trace->chunks`, in file order: from the index or, if that is lost, by a scan, which it reports. */
-void index_load(struct trace *);
+enum index_state { INDEX_SOUND, INDEX_DAMAGED, INDEX_CUT_OFF };
+
+/* Lists them in `trace->chunks`: from the index or, if that is lost, by a scan, which also marks those that are damaged. */
+enum index_state index_load(struct trace *);

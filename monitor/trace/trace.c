@@ -1,5 +1,6 @@
 #include "monitor/trace/trace.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -9,47 +10,12 @@
 #include <unistd.h>
 
 #include "monitor/trace/checksum.h"
-#include "monitor/trace/columns.h"
 #include "monitor/trace/index.h"
+#include "monitor/trace/strands.h"
+#include "monitor/trace/varint.h"
 
-enum { DAMAGE_LINES_MAX = 1000 };
-
-void trace_report(struct trace *trace, const struct word *line)
-{
-	pthread_mutex_lock(&trace->damage_lock);
-	if (BUFFER_COUNT(&trace->damage, const struct word *) >= DAMAGE_LINES_MAX)
-		line = word_of("there is more damage than is listed here");
-	bool known = false;
-	BUFFER_EACH (&trace->damage, const struct word *, old)
-		known |= *old == line;
-	if (!known)
-		*BUFFER_PUSH(&trace->damage, const struct word *) = line;
-	pthread_mutex_unlock(&trace->damage_lock);
-}
-
-static void report_events(struct trace *trace, const struct chunk *c, const char *state)
-{
-	trace_report(trace, word_format("node %u is %s from %.6f s to %.6f s (%u events)", c->node, state,
-					(double)c->first / SECOND, (double)c->last / SECOND, c->rows));
-}
-
-void trace_report_chunk(struct trace *trace, const struct chunk *chunk)
-{
-	if (chunk->type == CHUNK_EVENTS)
-		report_events(trace, chunk, "damaged");
-	else
-		trace_report(trace,
-			     word_format("the facts or source text at byte %" PRIu64 " are damaged", chunk->offset));
-}
-
-const char *trace_damage(struct trace *trace, size_t n)
-{
-	pthread_mutex_lock(&trace->damage_lock);
-	const struct word **lines = BUFFER_ITEMS(&trace->damage, const struct word *);
-	const char *line = n < BUFFER_COUNT(&trace->damage, const struct word *) ? lines[n]->text : NULL;
-	pthread_mutex_unlock(&trace->damage_lock);
-	return line;
-}
+/* A file this small has all its checksums verified as it is opened, so that even `info` knows of any damage. */
+enum { VERIFIED_AT_ONCE_BYTES = 64 << 20 };
 
 bool trace_marked(const char *start, size_t length)
 {
@@ -113,120 +79,73 @@ static void take_attachment(struct trace *trace, const struct chunk *chunk)
 	buffer_free(&payload);
 }
 
+static void add_to_identity(struct trace *trace, const struct chunk *chunk)
+{
+	const uint64_t parts[] = {htole64(trace->identity), htole64(chunk->checksum), htole64((uint64_t)chunk->first),
+				  htole64((uint64_t)chunk->node << 32 | chunk->thread << 1 | chunk->damaged)};
+	trace->identity = checksum(parts, sizeof parts);
+}
+
 /* Leaves only chunks of events in `trace->chunks`. */
 static void take_attachments(struct trace *trace)
 {
 	struct chunk *kept = BUFFER_ITEMS(&trace->chunks, struct chunk);
 	size_t count = 0;
 	BUFFER_EACH (&trace->chunks, struct chunk, chunk) {
-		uint8_t header[8 + CHUNK_HEADER_BYTES];
-		fixed_put(header, trace->identity, 8);
-		chunk_header_put(header + 8, chunk);
-		trace->identity = checksum(header, sizeof header);
-		if (chunk->type == CHUNK_ATTACHMENT)
+		add_to_identity(trace, chunk);
+		if (chunk->type == CHUNK_EVENTS && chunk->rows)
+			kept[count++] = *chunk;
+		else if (chunk->damaged)
+			trace_report_chunk(trace, chunk);
+		else if (chunk->type == CHUNK_ATTACHMENT)
 			take_attachment(trace, chunk);
 		else if (chunk->type == CHUNK_TOTALS)
 			*BUFFER_PUSH(&trace->totals, struct chunk) = *chunk;
-		else if (chunk->type == CHUNK_EVENTS && chunk->rows)
-			kept[count++] = *chunk;
 	}
 	trace->chunks.length = count * sizeof *kept;
 }
 
-static int by_thread_then_ordinal(const void *left, const void *right)
+static void report_lost_index(struct trace *trace, enum index_state state)
 {
-	const struct chunk *a = left, *b = right;
-	if (a->node != b->node)
-		return ORDER(a->node, b->node);
-	return a->thread != b->thread ? ORDER(a->thread, b->thread) : ORDER(a->ordinal, b->ordinal);
+	const struct node *first = trace->nodes;
+	for (size_t i = 0; i < trace->node_count; i++)
+		first = trace->nodes[i].end < first->end ? &trace->nodes[i] : first;
+	const char *cause = state == INDEX_CUT_OFF ? "the file is cut off or its end is damaged" : "the index is damaged or bytes are missing";
+	if (!trace->events)
+		trace_report(trace, word_format("%s, and no events survive", cause));
+	else
+		trace_report(trace, word_format("%s; %" PRIu64 " events survive, on %zu node%s; node %d ends first, at %.9Lf s",
+						cause, trace->events, trace->node_count, trace->node_count == 1 ? "" : "s",
+						first->number, (long double)first->end / SECOND));
 }
 
-static bool same_thread(const struct chunk *a, const struct chunk *b)
+static void verify_checksums(struct trace *trace, bool events_too)
 {
-	return a->node == b->node && a->thread == b->thread;
+	struct buffer stored = {0};
+	BUFFER_EACH (&trace->chunks, struct chunk, chunk)
+		if (events_too || chunk->type != CHUNK_EVENTS)
+			chunk->damaged = !chunk_fetch(trace->fd, chunk, &stored);
+	buffer_free(&stored);
 }
 
-/* Each thread's chunks must follow one another: gaps are reported, and overlaps dropped. */
-static void order_chunks(struct trace *trace)
-{
-	BUFFER_SORT(&trace->chunks, struct chunk, by_thread_then_ordinal);
-	struct chunk *kept = BUFFER_ITEMS(&trace->chunks, struct chunk);
-	size_t count = 0;
-	BUFFER_EACH (&trace->chunks, struct chunk, chunk) {
-		const struct chunk *before = count && same_thread(&kept[count - 1], chunk) ? &kept[count - 1] : NULL;
-		uint64_t expected = before ? before->ordinal + before->rows : 0;
-		struct chunk gap = {.node = chunk->node, .first = before ? before->last : 0, .last = chunk->first};
-		if (chunk->ordinal < expected || gap.last < gap.first) {
-			report_events(trace, chunk, "out of order");
-			continue;
-		}
-		gap.rows = (uint32_t)LESSER(chunk->ordinal - expected, UINT32_MAX);
-		if (gap.rows)
-			report_events(trace, &gap, "missing");
-		kept[count++] = *chunk;
-	}
-	trace->chunks.length = count * sizeof *kept;
-}
-
-static void list_strands(struct trace *trace)
-{
-	struct buffer strands = {0};
-	struct strand *strand = NULL;
-	BUFFER_EACH (&trace->chunks, struct chunk, chunk) {
-		if (!strand || !same_thread(strand->chunks, chunk)) {
-			strand = BUFFER_PUSH(&strands, struct strand);
-			*strand = (struct strand){(int32_t)chunk->node, (int32_t)chunk->thread, chunk, 0, 0};
-		}
-		chunk->text_so_far = chunk->text_bytes + (strand->chunk_count++ ? chunk[-1].text_so_far : 0);
-		strand->end = GREATER(strand->end, chunk->reach);
-		trace->kinds |= chunk->kinds;
-	}
-	trace->strands = BUFFER_ITEMS(&strands, struct strand);
-	trace->strand_count = BUFFER_COUNT(&strands, struct strand);
-}
-
-static void add_strand(struct node *node, const struct strand *strand)
-{
-	node->strand_count++;
-	node->start = LESSER(node->start, strand->chunks[0].first);
-	for (size_t i = 0; i < strand->chunk_count; i++) {
-		node->end = GREATER(node->end, strand->chunks[i].reach);
-		node->events += strand->chunks[i].rows;
-		node->kinds |= strand->chunks[i].kinds;
-	}
-}
-
-static void list_nodes(struct trace *trace)
-{
-	trace->nodes = allocate(trace->strand_count, sizeof *trace->nodes);
-	for (size_t i = 0; i < trace->strand_count; i++) {
-		const struct strand *strand = &trace->strands[i];
-		if (i == 0 || strand[-1].node != strand->node)
-			trace->nodes[trace->node_count++] = (struct node){strand->node, strand, .start = TIME_MAX};
-		add_strand(&trace->nodes[trace->node_count - 1], strand);
-	}
-	trace->start = trace->node_count ? TIME_MAX : 0;
-	for (const struct node *node = trace->nodes; node < trace->nodes + trace->node_count; node++) {
-		trace->start = LESSER(trace->start, node->start);
-		trace->end = GREATER(trace->end, node->end);
-		trace->events += node->events;
-	}
-}
-
-static int load(struct trace *trace)
+static int load(struct trace *trace, bool trusted)
 {
 	if (check_header(trace) < 0)
 		return -1;
-	index_load(trace);
+	enum index_state state = index_load(trace);
+	if (state == INDEX_SOUND && !trusted)
+		verify_checksums(trace, trace->file_bytes <= VERIFIED_AT_ONCE_BYTES);
 	take_attachments(trace);
-	order_chunks(trace);
-	list_strands(trace);
-	list_nodes(trace);
-	const char *damage = trace_damage(trace, 0);
-	return damage && !trace->events ? fault("%s: %s", trace->name, damage) : 0;
+	strands_arrange(trace);
+	if (state != INDEX_SOUND)
+		report_lost_index(trace, state);
+	size_t damages = BUFFER_COUNT(&trace->damage, const struct word *);
+	if (damages)
+		buffer_free(&trace->totals);
+	return damages && !trace->events ? fault("%s: %s", trace->name, trace_damage(trace, damages - 1)) : 0;
 }
 
-struct trace *trace_open_fd(int fd, const char *name)
+static struct trace *open_descriptor(int fd, const char *name, bool trusted)
 {
 	struct trace *trace = allocate(1, sizeof *trace);
 	trace->fd = fd;
@@ -234,10 +153,20 @@ struct trace *trace_open_fd(int fd, const char *name)
 	pthread_mutex_init(&trace->damage_lock, NULL);
 	pthread_mutex_init(&trace->keepsake_lock, NULL);
 	pthread_cond_init(&trace->keepsake_made, NULL);
-	if (load(trace) == 0)
+	if (load(trace, trusted) == 0)
 		return trace;
 	trace_close(trace);
 	return NULL;
+}
+
+struct trace *trace_open_fd(int fd, const char *name)
+{
+	return open_descriptor(fd, name, false);
+}
+
+struct trace *trace_open_scratch(int fd, const char *name)
+{
+	return open_descriptor(fd, name, true);
 }
 
 int trace_open_fault(const char *path)
@@ -312,29 +241,10 @@ int trace_attachment(struct trace *trace, const char *name, struct buffer *bytes
 			trace_report_chunk(trace, &attachment->chunk);
 			return fault("%s: %s is damaged", trace->name, name);
 		}
-		size_t skip = attachment->name->length + 1;
+		size_t skip = LESSER(attachment->name->length + 1, bytes->length);
 		bytes->length -= skip;
 		memmove(bytes->data, bytes->data + skip, bytes->length);
 		return 0;
 	}
 	return fault("%s does not hold %s", trace->name, name);
-}
-
-int trace_verify(struct trace *trace)
-{
-	struct decoder decoder = {0};
-	int result = 0;
-	BUFFER_EACH (&trace->chunks, struct chunk, chunk) {
-		if (interrupted()) {
-			result = -1;
-			break;
-		}
-		bool opened = decoder_open(&decoder, trace->fd, chunk);
-		while (decoder_next(&decoder))
-			continue;
-		if (!opened || decoder.failed)
-			trace_report_chunk(trace, chunk);
-	}
-	decoder_free(&decoder);
-	return result;
 }

@@ -98,5 +98,7 @@ const char *trace_damage(struct trace *, size_t n);
 int trace_verify(struct trace *);
 
 /* For the readers in this folder. */
+struct trace *trace_open_scratch(int fd, const char *name); /* as trace_open_fd, for one that was just written */
+void trace_report_events(struct trace *, const struct chunk *, const char *state);
 void trace_report(struct trace *, const struct word *line);
 void trace_report_chunk(struct trace *, const struct chunk *);

@@ -330,7 +330,7 @@ struct trace *trace_derive(const char *name, int (*fill)(struct writer *, void *
 	if (writer && fill(writer, context) < 0)
 		writer_abandon(writer);
 	else if (writer && writer_finish(writer) == 0)
-		return trace_open_fd(fd, name);
+		return trace_open_scratch(fd, name);
 	close(fd);
 	return NULL;
 }
