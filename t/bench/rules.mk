@@ -1,0 +1,2 @@
+$(call program,t/bench/generate,t/bench/generate.c,$(trace_A))
+TEST_PRODUCTS += $B/t/bench/generate
