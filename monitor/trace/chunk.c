@@ -93,14 +93,16 @@ bool chunk_fetch(int fd, const struct chunk *chunk, struct buffer *stored)
 	if (!room || !read_fully(fd, room, length, chunk->offset))
 		return false;
 	stored->length = length;
-	return memcmp(header, room, CHECKED_BYTES) == 0 && checksum_holds(room, CHECKED_BYTES, fixed_get((uint8_t *)room + CHECKED_BYTES, 8)) && checksum_holds(room + sizeof header, chunk->packed_bytes, chunk->checksum);
+	return memcmp(header, room, CHECKED_BYTES) == 0 &&
+	       checksum_holds(room, CHECKED_BYTES, fixed_get((uint8_t *)room + CHECKED_BYTES, 8)) &&
+	       checksum_holds(room + sizeof header, chunk->packed_bytes, chunk->checksum);
 }
 
 bool chunk_read(int fd, const struct chunk *chunk, struct buffer *payload)
 {
 	struct buffer stored = {0};
 	payload->length = 0;
-	bool sound = chunk_fetch(fd, chunk, &stored) && buffer_room(payload, chunk->bytes) &&
+	bool sound = chunk_fetch(fd, chunk, &stored) && buffer_room(payload, chunk->bytes + CHUNK_SLACK) &&
 		     LZ4_decompress_safe(stored.data + CHUNK_HEADER_BYTES, payload->data, (int)chunk->packed_bytes,
 					 (int)chunk->bytes) == (int)chunk->bytes;
 	payload->length = sound ? chunk->bytes : 0;

@@ -15,6 +15,7 @@ enum {
 	INDEX_ENTRY_BYTES = 8 + CHUNK_HEADER_BYTES,
 	CHUNK_ROWS_MAX = 1 << 16,
 	CHUNK_BYTES_MAX = 1 << 24, /* of a payload, unpacked */
+	CHUNK_SLACK = 32,	   /* spare room after a payload that has been read */
 };
 
 #define FILE_MAGIC "\211AIMS\r\n\032"
@@ -42,8 +43,8 @@ struct chunk {
 	uint64_t checksum;     /* of the packed payload */
 	/* The rest is not in the header. */
 	bool damaged;
-	uint64_t offset;       /* in the file */
-	uint64_t text_so_far;  /* the thread's text_bytes up to and with this chunk */
+	uint64_t offset;      /* in the file */
+	uint64_t text_so_far; /* the thread's text_bytes up to and with this chunk */
 };
 
 static inline uint64_t chunk_end(const struct chunk *chunk)

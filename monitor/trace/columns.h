@@ -5,12 +5,13 @@
  */
 #pragma once
 
+#include "monitor/trace/bits.h"
 #include "monitor/trace/chunk.h"
 #include "monitor/trace/event.h"
 #include "monitor/trace/map.h"
 #include "monitor/trace/varint.h"
 
-enum column { COLUMN_FORM, COLUMN_GAP, COLUMN_DUR, COLUMN_PEER, COLUMN_TAG, COLUMN_BYTES, COLUMN_VALUES, COLUMNS };
+enum column { COLUMN_FORM, COLUMN_PEER, COLUMN_TAG, COLUMN_BYTES, COLUMN_VALUES, COLUMNS };
 
 /* A form's flags. */
 enum {
@@ -27,6 +28,7 @@ struct encoder {
 	struct chunk chunk; /* the one being filled */
 	struct map forms;
 	struct buffer columns[COLUMNS];
+	struct bits_out times;
 	size_t label_bytes; /* at most this much text is needed */
 	uint32_t previous_form, depth;
 	bool failed;
@@ -51,6 +53,7 @@ void encoder_release(struct encoder *);
 struct form {
 	struct event event; /* the form's latest row */
 	unsigned flags;
+	uint8_t gap_width, dur_width;
 };
 
 /* Zeroed is ready. It can be opened again and again. */
@@ -58,6 +61,8 @@ struct decoder {
 	struct buffer payload;
 	struct buffer forms; /* of struct form; a caller may change their labels before the first row */
 	struct input columns[COLUMNS];
+	struct bits_in times;
+	int32_t peer_max;
 	uint32_t rows_left;
 	int64_t time, edge, last, reach;
 	bool failed; /* a row made no sense, and ended the chunk */

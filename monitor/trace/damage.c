@@ -34,7 +34,8 @@ void trace_report_chunk(struct trace *trace, const struct chunk *chunk)
 		trace_report_events(trace, chunk, "damaged");
 	else
 		trace_report(trace, word_format("the %s at byte %" PRIu64 " are damaged, which costs no events",
-						chunk->type == CHUNK_TOTALS ? "totals" : "facts or source lines", chunk->offset));
+						chunk->type == CHUNK_TOTALS ? "totals" : "facts or source lines",
+						chunk->offset));
 }
 
 const char *trace_damage(struct trace *trace, size_t n)

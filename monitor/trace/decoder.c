@@ -3,6 +3,8 @@
 #include "monitor/trace/attrs.h"
 #include "monitor/trace/columns.h"
 
+_Static_assert((int)BITS_SLACK <= (int)CHUNK_SLACK, "the times are read a little past their end");
+
 /* Lists the chunk's words after a leading "none". */
 static bool get_words(struct input *in, struct buffer *words)
 {
@@ -63,14 +65,18 @@ bool decoder_open(struct decoder *decoder, int fd, const struct chunk *chunk)
 	decoder->failed = false;
 	if (!chunk_read(fd, chunk, &decoder->payload))
 		return false;
+	memset(decoder->payload.data + decoder->payload.length, 0, BITS_SLACK);
 	const uint8_t *bytes = (const uint8_t *)decoder->payload.data;
 	struct input in = {.at = bytes, .end = bytes + decoder->payload.length};
 	if (!get_forms(decoder, &in, chunk))
 		return false;
 	for (int i = 0; i < COLUMNS; i++)
 		decoder->columns[i] = input_take(&in, varint_get(&in));
+	struct input times = input_take(&in, varint_get(&in));
 	if (in.overrun)
 		return false;
+	decoder->times = (struct bits_in){times.at, 0, 8 * (uint64_t)(times.end - times.at)};
+	decoder->peer_max = chunk->type == CHUNK_NUMBERED ? INT32_MAX : NODES_MAX - 1;
 	decoder->rows_left = chunk->rows;
 	decoder->time = decoder->edge = chunk->first;
 	decoder->last = chunk->last;
@@ -83,8 +89,8 @@ static bool get_times(struct decoder *decoder, struct form *form)
 {
 	struct event *event = &form->event;
 	int64_t base = form->flags & FORM_FROM_EDGE ? decoder->edge : decoder->time;
-	uint64_t gap = form->flags & FORM_GAP ? varint_get(&decoder->columns[COLUMN_GAP]) : 0;
-	uint64_t dur = form->flags & FORM_DUR ? varint_get(&decoder->columns[COLUMN_DUR]) : 0;
+	uint64_t gap = form->flags & FORM_GAP ? bits_get_number(&decoder->times, &form->gap_width) : 0;
+	uint64_t dur = form->flags & FORM_DUR ? bits_get_number(&decoder->times, &form->dur_width) : 0;
 	if ((gap | dur) >= TIME_MAX || base + (int64_t)gap > decoder->last)
 		return false;
 	event->time = decoder->time = base + (int64_t)gap;
@@ -93,12 +99,13 @@ static bool get_times(struct decoder *decoder, struct form *form)
 	return decoder->edge <= decoder->reach;
 }
 
-static bool get_numbers(struct input *columns, struct form *form)
+static bool get_numbers(struct decoder *decoder, struct form *form)
 {
+	struct input *columns = decoder->columns;
 	struct event *event = &form->event;
 	if (form->flags & FORM_PEER) {
 		int64_t peer = difference_apply(varint_get(&columns[COLUMN_PEER]), event->peer);
-		if (peer < 0 || peer > INT32_MAX)
+		if (peer < 0 || peer > decoder->peer_max)
 			return false;
 		event->peer = (int32_t)peer;
 	}
@@ -122,7 +129,7 @@ const struct event *decoder_next(struct decoder *decoder)
 	uint64_t index = varint_get(&decoder->columns[COLUMN_FORM]);
 	if (index < CHUNK_ROWS_MAX && index * sizeof(struct form) < decoder->forms.length) {
 		struct form *form = &BUFFER_ITEMS(&decoder->forms, struct form)[index];
-		if (get_times(decoder, form) && get_numbers(decoder->columns, form))
+		if (get_times(decoder, form) && get_numbers(decoder, form))
 			return &form->event;
 	}
 	decoder->rows_left = 0;

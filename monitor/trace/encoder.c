@@ -12,6 +12,7 @@ struct form_state {
 	struct form_key key;
 	int64_t peer, tag, bytes, values[EVENT_VALUES];
 	uint32_t successor; /* the form that came next last time */
+	uint8_t gap_width, dur_width;
 };
 
 struct listed_word {
@@ -104,9 +105,9 @@ void encoder_add(struct encoder *encoder, const struct event *event)
 	struct buffer *columns = encoder->columns;
 	varint_put(&columns[COLUMN_FORM], encoder->previous_form);
 	if (flags & FORM_GAP)
-		varint_put(&columns[COLUMN_GAP], (uint64_t)gap);
+		bits_put_number(&encoder->times, (uint64_t)gap, &form->gap_width);
 	if (flags & FORM_DUR)
-		varint_put(&columns[COLUMN_DUR], (uint64_t)event->dur);
+		bits_put_number(&encoder->times, (uint64_t)event->dur, &form->dur_width);
 	if (flags & FORM_PEER)
 		put_difference(&columns[COLUMN_PEER], event->peer, &form->peer);
 	if (flags & FORM_TAG)
@@ -120,7 +121,7 @@ void encoder_add(struct encoder *encoder, const struct event *event)
 
 size_t encoder_bytes(const struct encoder *encoder)
 {
-	size_t bytes = encoder->forms.items.length + encoder->label_bytes;
+	size_t bytes = encoder->forms.items.length + encoder->label_bytes + encoder->times.bytes.length;
 	for (int i = 0; i < COLUMNS; i++)
 		bytes += encoder->columns[i].length;
 	return bytes;
@@ -175,19 +176,26 @@ static void start_next_chunk(struct encoder *encoder)
 	map_free(&encoder->forms);
 	for (int i = 0; i < COLUMNS; i++)
 		encoder->columns[i].length = 0;
+	encoder->times.bytes.length = 0;
 	encoder->label_bytes = 0;
 	encoder->previous_form = 0;
+}
+
+static void put_column(struct buffer *payload, const struct buffer *column)
+{
+	varint_put(payload, column->length);
+	buffer_add(payload, column->data, column->length);
+	payload->failed |= column->failed;
 }
 
 bool encoder_seal(struct encoder *encoder, struct buffer *out, struct chunk *sealed)
 {
 	struct buffer payload = {0};
 	put_words_and_forms(encoder, &payload);
-	for (struct buffer *column = encoder->columns; column < encoder->columns + COLUMNS; column++) {
-		varint_put(&payload, column->length);
-		buffer_add(&payload, column->data, column->length);
-		encoder->failed |= column->failed;
-	}
+	for (int i = 0; i < COLUMNS; i++)
+		put_column(&payload, &encoder->columns[i]);
+	bits_finish(&encoder->times);
+	put_column(&payload, &encoder->times.bytes);
 	*sealed = encoder->chunk;
 	bool whole = !encoder->failed && !payload.failed && chunk_pack(out, sealed, payload.data, payload.length);
 	buffer_free(&payload);
@@ -200,4 +208,5 @@ void encoder_release(struct encoder *encoder)
 	map_free(&encoder->forms);
 	for (int i = 0; i < COLUMNS; i++)
 		buffer_free(&encoder->columns[i]);
+	buffer_free(&encoder->times.bytes);
 }

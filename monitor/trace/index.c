@@ -100,7 +100,8 @@ static void scan_for_chunks(struct trace *trace)
 		chunk.damaged = !inside || budget < 0 || !chunk_read(trace->fd, &chunk, &payload);
 		if (chunk.type == CHUNK_INDEX && !chunk.damaged)
 			add_unsighted(trace, &payload, &sighted);
-		else if (headed && chunk.type != CHUNK_INDEX && (chunk.type != CHUNK_EVENTS || is_new(&sighted, &chunk)))
+		else if (headed && chunk.type != CHUNK_INDEX &&
+			 (chunk.type != CHUNK_EVENTS || is_new(&sighted, &chunk)))
 			*BUFFER_PUSH(&trace->chunks, struct chunk) = chunk;
 		offset = find_magic(trace, chunk.damaged ? offset + 1 : chunk_end(&chunk));
 	}

@@ -110,13 +110,16 @@ static void report_lost_index(struct trace *trace, enum index_state state)
 	const struct node *first = trace->nodes;
 	for (size_t i = 0; i < trace->node_count; i++)
 		first = trace->nodes[i].end < first->end ? &trace->nodes[i] : first;
-	const char *cause = state == INDEX_CUT_OFF ? "the file is cut off or its end is damaged" : "the index is damaged or bytes are missing";
+	const char *cause = state == INDEX_CUT_OFF ? "the file is cut off or its end is damaged"
+						   : "the index is damaged or bytes are missing";
 	if (!trace->events)
 		trace_report(trace, word_format("%s, and no events survive", cause));
 	else
-		trace_report(trace, word_format("%s; %" PRIu64 " events survive, on %zu node%s; node %d ends first, at %.9Lf s",
-						cause, trace->events, trace->node_count, trace->node_count == 1 ? "" : "s",
-						first->number, (long double)first->end / SECOND));
+		trace_report(trace,
+			     word_format("%s; %" PRIu64
+					 " events survive, on %zu node%s; node %d ends first, at %.9Lf s",
+					 cause, trace->events, trace->node_count, trace->node_count == 1 ? "" : "s",
+					 first->number, (long double)first->end / SECOND));
 }
 
 static void verify_checksums(struct trace *trace, bool events_too)

@@ -28,6 +28,8 @@ static inline void varint_put(struct buffer *buffer, uint64_t value)
 
 static inline uint64_t varint_get(struct input *in)
 {
+	if (__builtin_expect(in->at < in->end && *in->at < 0x80, 1))
+		return *in->at++;
 	uint64_t value = 0;
 	for (unsigned shift = 0; in->at < in->end && shift < 64; shift += 7) {
 		uint8_t byte = *in->at++;
