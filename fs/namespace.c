@@ -79,11 +79,27 @@ static size_t damage_count(struct trace *trace, size_t at_least)
 	return at_least;
 }
 
-static int open_next(struct namespace *namespace, const char *path)
+/* Event lines are taken too, but whoever names the wrong file is thinking of traces. */
+static struct trace *open_input(const char *path)
 {
 	meter_show(path);
 	struct trace *trace = input_open(path);
 	meter_hide();
+	size_t length = strlen(path);
+	if (!trace && strncmp(fault_text(), path, length) == 0 && strncmp(fault_text() + length, ": line 1:", 9) == 0)
+		fault("%s is not a trace, nor event lines; `aimsfs record` and `aimsfs pack` make traces", path);
+	struct stat status;
+	if (trace && !trace->events && fstat(trace->fd, &status) == 0 && status.st_nlink == 0) {
+		fault("%s is not a trace, and holds no events", trace->name);
+		trace_close(trace);
+		return NULL;
+	}
+	return trace;
+}
+
+static int open_next(struct namespace *namespace, const char *path)
+{
+	struct trace *trace = open_input(path);
 	if (!trace)
 		return -1;
 	struct origin *origin = &namespace->origins[namespace->trace_count];

@@ -18,3 +18,7 @@ $(call program,bin/aimsfs,$(wildcard fs/commands/*.c),\
 PRODUCTS += $B/share/bash-completion/completions/aimsfs
 $B/share/bash-completion/completions/aimsfs: fs/completion.sh
 	@install -D -m 644 $< $@
+
+TEST_PACKAGES += mandoc bsdutils util-linux
+TEST_PRODUCTS += $B/t/reader
+$(call program,t/reader,t/reader.c)

@@ -39,7 +39,9 @@ static int64_t measure(struct lister *lister, const struct entry *entry)
 {
 	if (entry->type == ENTRY_FOLDER)
 		return NONE;
+	meter_show(entry->path);
 	int64_t size = file_measure(entry);
+	meter_hide();
 	if (size < 0)
 		lister->status = command_failed_at(entry->path);
 	return size;

@@ -1,9 +1,13 @@
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "filters/input.h"
 #include "fs/commands/command.h"
 #include "monitor/record/gather.h"
+#include "monitor/trace/output.h"
 
 static const char help[] = "usage: aimsfs pack -o FILE [INPUT...]\n"
 			   "Makes a trace. An input is event lines (standard input by default), the parts that a dead\n"
@@ -33,6 +37,43 @@ static int pack_inputs(struct writer *writer, char **inputs, int count)
 	return result;
 }
 
+static int pack(int fd, const char *name, char **inputs, int count)
+{
+	struct writer *writer = writer_on(fd, name);
+	if (!writer)
+		return -1;
+	if (pack_inputs(writer, inputs, count) == 0)
+		return writer_finish(writer);
+	writer_abandon(writer);
+	return -1;
+}
+
+static char draft[PATH_MAX];
+
+static void drop_draft(int number)
+{
+	unlink(draft);
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+/* Ctrl-C must not leave half a trace behind. */
+static int pack_to_file(const char *path, char **inputs, int count)
+{
+	static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
+	struct output output;
+	if (output_open(&output, path) < 0)
+		return -1;
+	snprintf(draft, sizeof draft, "%s", output.draft);
+	for (size_t i = 0; i < COUNT(endings); i++)
+		if (signal(endings[i], drop_draft) == SIG_IGN)
+			signal(endings[i], SIG_IGN);
+	if (pack(output.fd, path, inputs, count) == 0)
+		return output_keep(&output);
+	output_drop(&output);
+	return -1;
+}
+
 int pack_command(int argc, char **argv)
 {
 	const char *output = NULL;
@@ -43,12 +84,7 @@ int pack_command(int argc, char **argv)
 	bool piped = strcmp(output, "-") == 0;
 	if (piped && isatty(STDOUT_FILENO))
 		return command_misused(argv[0], "a trace is not for a terminal");
-	struct writer *writer = piped ? writer_on(STDOUT_FILENO, "standard output") : writer_create(output);
-	if (!writer)
-		return command_failed();
-	if (pack_inputs(writer, argv + optind, argc - optind) < 0) {
-		writer_abandon(writer);
-		return command_failed();
-	}
-	return writer_finish(writer) < 0 ? command_failed() : 0;
+	int result = piped ? pack(STDOUT_FILENO, "standard output", argv + optind, argc - optind)
+			   : pack_to_file(output, argv + optind, argc - optind);
+	return result < 0 ? command_failed() : 0;
 }
