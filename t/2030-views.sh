@@ -80,7 +80,7 @@ check 'views stack in any order' views_commute
 edge_is_no_fault() {
 	local view
 	for view in time/103us-702us only/0-1 time/103us-702us/only/1-2; do
-		same "$(aimsfs cat ring.aims $view/comm/unmatched $view/comm/pending | grep -v '^#' || true)" ''
+		same "$(aimsfs cat ring.aims $view/comm/unmatched $view/comm/pending | cut -c 1 | xargs)" '# #'
 		same "$(aimsfs cat ring.aims $view/info | value complete)" yes
 	done
 	# Rounds 11 to 69 lie inside. Each message takes 6 us, which it would not if the pairs had slipped.
