@@ -53,10 +53,16 @@ static struct posting outcome(struct posting posted, const struct event *end)
 {
 	if (end->kind == KIND_RECV && !event_is_cut(end))
 		return (struct posting){POSTING_RECEIVED, end->peer, end->tag, end->comm};
-	if (end->kind == KIND_DONE && posted.peer != NONE && posted.tag != NO_TAG && attrs_number(end, "freed", 0) &&
-	    !attrs_number(end, "cancelled", 0))
-		posted.fate = POSTING_FREED;
+	if (end->kind != KIND_DONE || !attrs_number(end, "freed", 0) || attrs_number(end, "cancelled", 0))
+		posted.fate = POSTING_VOID;
 	return posted;
+}
+
+/* A receive that outlasts the trace has still taken its message, ahead of those posted after it. */
+static enum posting_fate fate_if_unseen(const struct event *event)
+{
+	bool specific = event->kind == KIND_POST && event->peer != NONE && event->tag != NO_TAG;
+	return specific && !event_is_cut(event) ? POSTING_FREED : POSTING_VOID;
 }
 
 static bool read_line(void *state, struct ahead *ahead)
@@ -78,7 +84,7 @@ static bool read_line(void *state, struct ahead *ahead)
 	if (step.begins) {
 		open = map_get(&reading->open, step.key);
 		open->ticket = ahead_begin(ahead);
-		open->posted = (struct posting){POSTING_VOID, event->peer, event->tag, event->comm};
+		open->posted = (struct posting){fate_if_unseen(event), event->peer, event->tag, event->comm};
 	}
 	return true;
 }

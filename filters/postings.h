@@ -13,7 +13,7 @@ struct posting_step {
 struct posting_step posting_step(const struct node *, const struct event *);
 
 enum posting_fate {
-	POSTING_VOID,	  /* cancelled, or never seen again */
+	POSTING_VOID,	  /* cancelled, or a wildcard that is never seen again */
 	POSTING_RECEIVED, /* a `recv` line will come */
 	POSTING_FREED,	  /* it takes a message from its channel, but no line will tell */
 };

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PATH_SHOWN_MAX = 400 };
-
 void log_init(struct log *log)
 {
 	*log = (struct log){0};

@@ -5,7 +5,7 @@
 
 #include "filters/meter.h"
 
-enum { LOG_LINES = 256 };
+enum { LOG_LINES = 256, PATH_SHOWN_MAX = 400 };
 
 /* What one thread does from log_begin to log_end. */
 struct work {

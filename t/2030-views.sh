@@ -80,7 +80,8 @@ check 'views stack in any order' views_commute
 edge_is_no_fault() {
 	local view
 	for view in time/103us-702us only/0-1 time/103us-702us/only/1-2; do
-		same "$(aimsfs cat ring.aims $view/comm/unmatched $view/comm/pending | cut -c 1 | xargs)" '# #'
+		same "$(aimsfs cat ring.aims $view/comm/unmatched | awk 'NR > 1 { print $NF }' | sort -u)" cut
+		same "$(aimsfs cat ring.aims $view/comm/pending | cut -c 1)" '#'
 		same "$(aimsfs cat ring.aims $view/info | value complete)" yes
 	done
 	# Rounds 11 to 69 lie inside. Each message takes 6 us, which it would not if the pairs had slipped.

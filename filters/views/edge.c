@@ -81,13 +81,13 @@ static int survey(struct edge *edge, struct trace *trace, struct window window, 
 {
 	if (look_back(edge, trace, stretch_start, window.from) < 0)
 		return -1;
-	flights_reach_edge(edge->flights, &edge->posts);
+	flights_reach_edge(edge->flights);
 	if (!edge->counted &&
 	    look_inside(edge, trace, window, KIND_BIT(KIND_SEND) | KIND_BIT(KIND_RECV), flights_infer) < 0)
 		return -1;
 	if (flights_any(edge->flights) && look_inside(edge, trace, window, REQUEST_KINDS, flights_offer) < 0)
 		return -1;
-	flights_choose(edge->flights);
+	flights_choose(edge->flights, &edge->posts);
 	return 0;
 }
 
@@ -119,7 +119,7 @@ bool edge_crosses(struct edge *edge, const struct event *event)
 {
 	if (event->kind == KIND_COLL)
 		return rounds_cross(edge->rounds, event);
-	return (event->kind == KIND_SEND || event->kind == KIND_RECV) && flights_cross(edge->flights, event);
+	return (KIND_BIT(event->kind) & (REQUEST_KINDS | KIND_BIT(KIND_SEND))) && flights_cross(edge->flights, event);
 }
 
 void edge_free(struct edge *edge)

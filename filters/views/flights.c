@@ -13,13 +13,7 @@ struct channel {
 	} key;
 	int64_t flying;	      /* sent and not received, so far. A wrong clock makes it negative. */
 	int64_t early;	      /* the same at the edge */
-	struct buffer offers; /* of struct offer: the earliest receives so far */
-};
-
-/* A receive that could take an early message. */
-struct offer {
-	int64_t order;	/* of posting */
-	int64_t number; /* among the window's `recv` lines; NONE if it completes later */
+	struct buffer offers; /* of int64_t: the earliest receives so far, by their places in the order of posting */
 };
 
 struct post {
@@ -30,13 +24,20 @@ struct post {
 	struct event event;
 };
 
+struct taker {
+	struct taker_key {
+		int64_t node, order;
+	} key;
+};
+
 struct flights {
 	struct trace *trace;
 	bool counted;
 	const struct word *world;
 	struct map channels, posts;
-	int64_t postings, receives;
-	struct buffer chosen; /* of int64_t: numbers of receives, the last first */
+	int64_t postings, postings_at_edge;
+	struct buffer posts_at_edge; /* of struct post */
+	struct map takers;	     /* the receives that take the early messages */
 };
 
 struct flights *flights_open(struct trace *trace, bool counted)
@@ -46,7 +47,8 @@ struct flights *flights_open(struct trace *trace, bool counted)
 				    .counted = counted,
 				    .world = word_of("world"),
 				    .channels = MAP_OF(struct channel),
-				    .posts = MAP_OF(struct post)};
+				    .posts = MAP_OF(struct post),
+				    .takers = MAP_OF(struct taker)};
 	return flights;
 }
 
@@ -58,7 +60,7 @@ static bool find_key(const struct flights *flights, const struct event *event, s
 				    event->comm ?: flights->world};
 	if (event->peer == NONE || !trace_node(flights->trace, event->peer))
 		return false;
-	return event->kind == KIND_POST || !event->attrs || !(event_is_cut(event) || attrs_has(event, "unmatched"));
+	return !event->attrs || !(event_is_cut(event) || attrs_has(event, "unmatched"));
 }
 
 static struct channel *known_channel(const struct flights *flights, const struct event *event)
@@ -115,13 +117,14 @@ static int by_posting(const void *a, const void *b)
 	return ORDER(((const struct post *)a)->order, ((const struct post *)b)->order);
 }
 
-void flights_reach_edge(struct flights *flights, struct buffer *posts)
+void flights_reach_edge(struct flights *flights)
 {
 	MAP_EACH (&flights->channels, struct channel, channel)
 		channel->early = channel->flying;
 	map_sort(&flights->posts, by_posting);
 	MAP_EACH (&flights->posts, struct post, post)
-		*BUFFER_PUSH(posts, struct event) = post->event;
+		*BUFFER_PUSH(&flights->posts_at_edge, struct post) = *post;
+	flights->postings_at_edge = flights->postings;
 }
 
 void flights_infer(struct flights *flights, const struct event *event)
@@ -137,24 +140,24 @@ bool flights_any(const struct flights *flights)
 	return false;
 }
 
-static int by_order(const void *a, const void *b)
+static int ascending(const void *a, const void *b)
 {
-	return ORDER(((const struct offer *)a)->order, ((const struct offer *)b)->order);
+	return ORDER(*(const int64_t *)a, *(const int64_t *)b);
 }
 
 static void keep_earliest(struct channel *channel)
 {
-	BUFFER_SORT(&channel->offers, struct offer, by_order);
-	channel->offers.length = LESSER(channel->offers.length, GREATER(channel->early, 0) * sizeof(struct offer));
+	BUFFER_SORT(&channel->offers, int64_t, ascending);
+	channel->offers.length = LESSER(channel->offers.length, GREATER(channel->early, 0) * sizeof(int64_t));
 }
 
-static void add_offer(struct flights *flights, const struct event *event, struct offer offer)
+static void add_offer(struct flights *flights, const struct event *event, int64_t order)
 {
 	struct channel *channel = known_channel(flights, event);
 	if (!channel || channel->early <= 0)
 		return;
-	*BUFFER_PUSH(&channel->offers, struct offer) = offer;
-	if (BUFFER_COUNT(&channel->offers, struct offer) > 2 * (size_t)channel->early)
+	*BUFFER_PUSH(&channel->offers, int64_t) = order;
+	if (BUFFER_COUNT(&channel->offers, int64_t) > 2 * (size_t)channel->early)
 		keep_earliest(channel);
 }
 
@@ -162,26 +165,32 @@ void flights_offer(struct flights *flights, const struct event *event)
 {
 	int64_t order = follow_request(flights, event);
 	if (event->kind == KIND_RECV)
-		add_offer(flights, event, (struct offer){order, flights->receives++});
+		add_offer(flights, event, order);
 }
 
-static int last_first(const void *a, const void *b)
+static bool takes_early(const struct flights *flights, int32_t node, int64_t order)
 {
-	return ORDER(*(const int64_t *)b, *(const int64_t *)a);
+	return map_find(&flights->takers, &(struct taker_key){node, order});
 }
 
-void flights_choose(struct flights *flights)
+void flights_choose(struct flights *flights, struct buffer *open_posts)
 {
 	MAP_EACH (&flights->posts, struct post, post)
-		add_offer(flights, &post->event, (struct offer){post->order, NONE});
+		add_offer(flights, &post->event, post->order);
 	MAP_EACH (&flights->channels, struct channel, channel) {
 		keep_earliest(channel);
-		BUFFER_EACH (&channel->offers, struct offer, offer)
-			if (offer->number != NONE)
-				*BUFFER_PUSH(&flights->chosen, int64_t) = offer->number;
+		BUFFER_EACH (&channel->offers, int64_t, order)
+			map_get(&flights->takers, &(struct taker_key){channel->key.to, *order});
 	}
-	BUFFER_SORT(&flights->chosen, int64_t, last_first);
-	flights->receives = 0;
+	/* Back to the edge, so that the last pass gives each receive the same place. */
+	map_free(&flights->posts);
+	flights->postings = flights->postings_at_edge;
+	BUFFER_EACH (&flights->posts_at_edge, struct post, post) {
+		*(struct post *)map_get(&flights->posts, &post->key) = *post;
+		if (takes_early(flights, post->event.node, post->order))
+			attrs_set_number(&post->event, "cut", 1);
+		*BUFFER_PUSH(open_posts, struct event) = post->event;
+	}
 }
 
 bool flights_cross(struct flights *flights, const struct event *event)
@@ -190,11 +199,7 @@ bool flights_cross(struct flights *flights, const struct event *event)
 		struct channel *channel = known_channel(flights, event);
 		return channel && channel->early < 0 && channel->early++;
 	}
-	size_t left = BUFFER_COUNT(&flights->chosen, int64_t);
-	bool chosen = left && BUFFER_ITEMS(&flights->chosen, int64_t)[left - 1] == flights->receives;
-	flights->chosen.length -= chosen ? sizeof(int64_t) : 0;
-	flights->receives++;
-	return chosen;
+	return flights->takers.count && takes_early(flights, event->node, follow_request(flights, event));
 }
 
 void flights_close(struct flights *flights)
@@ -203,6 +208,7 @@ void flights_close(struct flights *flights)
 		buffer_free(&channel->offers);
 	map_free(&flights->channels);
 	map_free(&flights->posts);
-	buffer_free(&flights->chosen);
+	map_free(&flights->takers);
+	buffer_free(&flights->posts_at_edge);
 	free(flights);
 }

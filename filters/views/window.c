@@ -190,8 +190,7 @@ static int put_marked(struct cutter *cutter, struct event event)
 static int carry_posts(struct cutter *cutter, const struct edge *edge)
 {
 	BUFFER_EACH (edge_open_posts(edge), struct event, post)
-		if (node_lives_in(trace_node(cutter->trace, post->node), cutter->window) &&
-		    put_marked(cutter, *post) < 0)
+		if (node_lives_in(trace_node(cutter->trace, post->node), cutter->window) && put(cutter, post) < 0)
 			return -1;
 	return 0;
 }
