@@ -1,0 +1,72 @@
+#include "viewers/frame.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "monitor/trace/attrs.h"
+#include "monitor/trace/scan.h"
+
+struct frame whole_frame(const struct trace *trace)
+{
+	return (struct frame){trace->start, GREATER(trace->end, trace->start + 1), 0, trace->strand_count};
+}
+
+static int by_thread(const void *thread, const void *strand)
+{
+	return ORDER(*(const int32_t *)thread, ((const struct strand *)strand)->thread);
+}
+
+int64_t lane_of(const struct trace *trace, int32_t number, int32_t thread)
+{
+	const struct node *node = trace_node(trace, number);
+	const struct strand *strand =
+		node ? bsearch(&thread, node->strands, node->strand_count, sizeof *strand, by_thread) : NULL;
+	return strand ? strand - trace->strands : NONE;
+}
+
+struct phrase lane_name(const struct trace *trace, size_t lane)
+{
+	const struct strand *strand = &trace->strands[lane];
+	return strand->thread ? phrase_of("%d.%d", strand->node, strand->thread) : phrase_of("%d", strand->node);
+}
+
+int frame_walk(struct trace *trace, const struct frame *frame, const struct span_visitor *visitor)
+{
+	if (!frame->lanes)
+		return 0;
+	const struct node *last = trace_node(trace, trace->strands[frame->first_lane + frame->lanes - 1].node);
+	for (const struct node *node = trace_node(trace, trace->strands[frame->first_lane].node); node <= last;
+	     node++) {
+		if (visitor->enough && *visitor->enough)
+			break;
+		if (spans_walk(trace, node, frame->from, frame->until, visitor) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+size_t group_size(size_t count, size_t most)
+{
+	size_t size = 1;
+	while (group_count(count, size) > most)
+		size *= 2;
+	return size;
+}
+
+const struct word *program_name(struct trace *trace)
+{
+	if (!trace->node_count)
+		return NULL;
+	const struct word *program = NULL;
+	struct scan *scan = scan_open(trace, (struct selection){.node = trace->nodes, .kinds = KIND_BIT(KIND_DEF)});
+	for (const struct event *event; !program && (event = scan_next(scan));)
+		program = attrs_word(event, "program");
+	scan_close(scan);
+	return program ? word_of(basename(program->text)) : NULL;
+}
+
+struct phrase run_extent(const struct trace *trace)
+{
+	return phrase_of("%s, %s", phrase_count((int64_t)trace->node_count, "node").text,
+			 human_time((double)(trace->end - trace->start)).text);
+}

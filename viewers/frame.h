@@ -1,0 +1,40 @@
+/* The part of a run that a picture shows. A lane is one thread: an index into the trace's strands. */
+#pragma once
+
+#include "filters/spans.h"
+#include "viewers/phrase.h"
+
+struct frame {
+	int64_t from, until;	  /* from < until */
+	size_t first_lane, lanes; /* lanes may be 0 */
+};
+
+struct frame whole_frame(const struct trace *);
+
+/* NONE if the trace has no such thread. */
+int64_t lane_of(const struct trace *, int32_t node, int32_t thread);
+
+/* "3", or "3.1" for a further thread. */
+struct phrase lane_name(const struct trace *, size_t lane);
+
+/* Walks the spans of each node that has a lane in the frame, so the visitor may also meet lanes just outside it. */
+int frame_walk(struct trace *, const struct frame *, const struct span_visitor *);
+
+static inline bool frame_has_lane(const struct frame *frame, int64_t lane)
+{
+	return lane >= (int64_t)frame->first_lane && lane < (int64_t)(frame->first_lane + frame->lanes);
+}
+
+/* How many of `count` things go together, so that there are at most `most` groups: 1, 2, 4 and so on. */
+size_t group_size(size_t count, size_t most);
+
+static inline size_t group_count(size_t count, size_t size)
+{
+	return (count + size - 1) / size;
+}
+
+/* The program's name, or NULL if no `def` line gives it. */
+const struct word *program_name(struct trace *);
+
+/* "4 nodes, 412 ms" */
+struct phrase run_extent(const struct trace *);

@@ -1,0 +1,183 @@
+#include "viewers/survey.h"
+
+#include <stdlib.h>
+
+#include "viewers/marks.h"
+
+/* A wait is rare if it is this much longer than the longest waits of all but a few columns. */
+enum { RARE_FACTOR = 4, COLUMNS_PER_RARE_WAIT = 16 };
+
+struct binning {
+	struct survey *survey;
+	const struct trace *trace;
+	int64_t lane;
+	struct mark *longest; /* for each column */
+};
+
+static double column_time(const struct survey *survey)
+{
+	return (double)(survey->frame.until - survey->frame.from) / (double)survey->columns;
+}
+
+double survey_place(const struct survey *survey, int64_t time)
+{
+	double place = (double)(time - survey->frame.from) / column_time(survey);
+	return place < 0 ? 0 : LESSER(place, (double)survey->columns);
+}
+
+size_t survey_column(const struct survey *survey, int64_t time)
+{
+	size_t column = (size_t)survey_place(survey, time);
+	return LESSER(column, survey->columns - 1);
+}
+
+double survey_capacity(const struct survey *survey, size_t row)
+{
+	return column_time(survey) *
+	       (double)LESSER(survey->lanes_per_row, survey->frame.lanes - row * survey->lanes_per_row);
+}
+
+double cell_sum(const struct cell *cell)
+{
+	double sum = 0;
+	for (int state = 0; state < STATES; state++)
+		sum += cell->time[state];
+	return sum;
+}
+
+void cell_add(struct cell *cell, const struct cell *more)
+{
+	for (int state = 0; state < STATES; state++)
+		cell->time[state] += more->time[state];
+}
+
+enum state cell_leader(const struct cell *cell, enum state limit)
+{
+	enum state leader = STATE_COMPUTING;
+	for (enum state state = leader; state < limit; state++)
+		if (cell->time[state] > cell->time[leader])
+			leader = state;
+	return leader;
+}
+
+/* Gives `share` of the time from `start` to `end` to one state, and takes it from another unless that is STATES. */
+static void move_time(struct survey *survey, int64_t lane, int64_t start, int64_t end, double share, enum state from,
+		      enum state to)
+{
+	if (!frame_has_lane(&survey->frame, lane))
+		return;
+	double left = survey_place(survey, start), right = survey_place(survey, end);
+	double full = share * column_time(survey);
+	struct cell *cell = survey_cell(survey, survey_row(survey, lane), (size_t)left);
+	for (size_t column = (size_t)left; (double)column < right; column++, cell++) {
+		double time = full * (LESSER(right, (double)column + 1) - GREATER(left, (double)column));
+		cell->time[to] += time;
+		if (from < STATES)
+			cell->time[from] -= time;
+	}
+}
+
+static void bin_life(void *context, const struct strand *strand, int64_t start, int64_t end)
+{
+	struct binning *binning = context;
+	binning->lane = strand - binning->trace->strands;
+	move_time(binning->survey, binning->lane, start, end, 1, STATES, STATE_COMPUTING);
+}
+
+static void bin_call(void *context, struct span *span, const struct span *outer)
+{
+	(void)outer;
+	struct binning *binning = context;
+	if (span->event.kind != KIND_ENTER && !span->in_call && span->time > 0)
+		move_time(binning->survey, binning->lane, span->start, span->end,
+			  (double)span->time / (double)(span->end - span->start), STATE_COMPUTING,
+			  event_state(&span->event));
+}
+
+static int64_t length_of(const struct mark *wait)
+{
+	return wait->end - wait->start;
+}
+
+static bool bin_wait(const struct mark *wait, void *context)
+{
+	struct binning *binning = context;
+	struct survey *survey = binning->survey;
+	if (!frame_has_lane(&survey->frame, wait->lane))
+		return true;
+	move_time(survey, wait->lane, wait->start, wait->end, 1, call_state(wait->name), STATE_WAITING);
+	struct mark *longest = &binning->longest[survey_column(survey, wait->start + length_of(wait) / 2)];
+	if (length_of(wait) > length_of(longest))
+		*longest = *wait;
+	return true;
+}
+
+/* A wait that spans many fruitless tests takes more from them than they had: the rest was in their gaps. */
+static void settle(struct cell *cell)
+{
+	static const double rounding = 1e-3;
+	for (int state = STATES - 1; state >= 0; state--) {
+		if (cell->time[state] < 0 && state != STATE_COMPUTING)
+			cell->time[STATE_COMPUTING] += cell->time[state];
+		if (cell->time[state] < rounding)
+			cell->time[state] = 0;
+	}
+}
+
+static int longest_first(const void *a, const void *b)
+{
+	int order = ORDER(length_of(b), length_of(a));
+	return order ? order : ORDER(((const struct mark *)a)->start, ((const struct mark *)b)->start);
+}
+
+static void pick_rare_waits(struct survey *survey, struct mark *longest)
+{
+	qsort(longest, survey->columns, sizeof *longest, longest_first);
+	survey->longest_wait = longest[0];
+	int64_t common = length_of(&longest[survey->columns / COLUMNS_PER_RARE_WAIT]);
+	for (struct mark *wait = longest; length_of(wait) > common && length_of(wait) / RARE_FACTOR >= common; wait++)
+		*BUFFER_PUSH(&survey->rare_waits, struct mark) = *wait;
+}
+
+int survey_states(struct survey *survey, struct trace *trace, struct frame frame, size_t most_rows, size_t columns)
+{
+	*survey = (struct survey){.frame = frame, .columns = columns};
+	survey->lanes_per_row = group_size(frame.lanes, most_rows);
+	survey->rows = group_count(frame.lanes, survey->lanes_per_row);
+	survey->cells = allocate(survey->rows * columns, sizeof *survey->cells);
+	const struct shelf *waits = wait_marks(trace);
+	if (!waits)
+		return -1;
+	struct binning binning = {.survey = survey, .trace = trace, .longest = allocate(columns, sizeof(struct mark))};
+	struct span_visitor visitor = {.thread = bin_life, .open = bin_call, .context = &binning};
+	int result = frame_walk(trace, &frame, &visitor);
+	if (result == 0)
+		result = shelf_search(waits, frame.from, frame.until, bin_wait, &binning);
+	for (size_t i = 0; i < survey->rows * columns; i++) {
+		settle(&survey->cells[i]);
+		cell_add(&survey->total, &survey->cells[i]);
+	}
+	pick_rare_waits(survey, binning.longest);
+	free(binning.longest);
+	return result;
+}
+
+void survey_free(struct survey *survey)
+{
+	free(survey->cells);
+	free(survey->queues);
+	free(survey->path);
+	buffer_free(&survey->rare_waits);
+	buffer_free(&survey->arrows);
+}
+
+const struct word *survey_longest_wait(const struct survey *survey, const struct trace *trace)
+{
+	const struct mark *wait = &survey->longest_wait;
+	if (!length_of(wait))
+		return NULL;
+	return word_format("longest wait: %s on node %s at %s, %s in %s%s%s", human_time((double)length_of(wait)).text,
+			   lane_name(trace, (size_t)wait->lane).text, human_time((double)wait->start).text,
+			   word_token(wait->pattern), word_token(wait->name), wait->site ? " at " : "",
+			   wait->site ? wait->site->token : "");
+}
