@@ -46,22 +46,35 @@ static int refuse(const struct field *fields, enum column column, const char *ca
 		     (int)LESSER(field.length, 40u), field.text, field.length > 40 ? "..." : "", cause);
 }
 
-/* Splits a line as the writer makes them, with one tab between fields. It looks at eight bytes at a time. */
+/* A bit for each of the 64 bytes that is a space or a control. */
+static inline uint64_t blanks_among(const char *at)
+{
+	uint64_t blanks = 0;
+#pragma GCC unroll 8
+	for (int i = 0; i < 64; i += 8) {
+		uint64_t bytes = eight_bytes(at + i);
+		uint64_t marks = ~(((bytes & EACH_BYTE(0x7f)) + EACH_BYTE(0x7f - ' ')) | bytes) & EACH_BYTE(0x80);
+		blanks |= marks * 0x0002040810204081 >> 56 << i;
+	}
+	return blanks;
+}
+
+/* Splits a line as the writer makes them, with one tab between fields. */
 static inline bool split_plain(const char *line, const char *end, struct field *fields)
 {
-	const char *start = line;
-	struct field *field = fields;
-	for (const char *at = line;; at += 8) {
-		uint64_t bytes = eight_bytes(at);
-		uint64_t blanks = ~(((bytes & EACH_BYTE(0x7f)) + EACH_BYTE(0x7f - ' ')) | bytes) & EACH_BYTE(0x80);
-		for (; blanks; blanks &= blanks - 1) {
-			const char *stop = at + __builtin_ctzll(blanks) / 8;
-			*field++ = (struct field){start, (size_t)(stop - start)};
-			if (stop == start || *stop != '\t' || field == fields + COLUMNS)
-				return stop == end && stop > start && field == fields + COLUMNS;
-			start = stop + 1;
-		}
+	const char *start = line, *block = line;
+	uint64_t blanks = blanks_among(block);
+#pragma GCC unroll 12
+	for (int i = 0; i < COLUMNS; i++, blanks &= blanks - 1) {
+		while (!blanks)
+			blanks = blanks_among(block += 64);
+		const char *stop = block + __builtin_ctzll(blanks);
+		if (stop == start || (i == ATTRS ? stop != end : *stop != '\t'))
+			return false;
+		fields[i] = (struct field){start, (size_t)(stop - start)};
+		start = stop + 1;
 	}
+	return true;
 }
 
 static bool is_space(char c)
@@ -167,7 +180,8 @@ static int read_numeral(const struct field *fields, enum column column, int64_t 
 	return *value < 0 && column != TAG ? refuse(fields, column, "but it cannot be negative") : 0;
 }
 
-static inline int read_seconds(const struct field *fields, enum column column, int64_t *value)
+__attribute__((always_inline)) static inline int read_seconds(const struct field *fields, enum column column,
+							      int64_t *value)
 {
 	struct field field = fields[column];
 	if (field.length > 10 && field.text[field.length - 10] == '.') {
@@ -183,7 +197,8 @@ static inline int read_seconds(const struct field *fields, enum column column, i
 }
 
 /* Leaves `value` alone if the field is none. */
-static inline int read_integer(const struct field *fields, enum column column, int64_t limit, int64_t *value)
+__attribute__((always_inline)) static inline int read_integer(const struct field *fields, enum column column,
+							      int64_t limit, int64_t *value)
 {
 	if (is_none(fields[column]) && column != NODE)
 		return 0;
@@ -201,8 +216,19 @@ static inline int read_kind(const struct field *fields, uint16_t *kind)
 	return refuse(fields, KIND, "not one of the kinds in aims-events(5), such as call, send and recv");
 }
 
-static inline int read_word(struct field_cache *cache, const struct field *fields, enum column column,
-			    const struct word **word)
+static inline bool is_token(const struct word *word, struct field field)
+{
+	if (!word || word->token_length != field.length)
+		return false;
+	size_t i = 0;
+	for (; i + 8 < field.length; i += 8)
+		if (eight_bytes(word->token + i) != eight_bytes(field.text + i))
+			return false;
+	return !((eight_bytes(word->token + i) ^ eight_bytes(field.text + i)) << 8 * (8 - (field.length - i)));
+}
+
+__attribute__((always_inline)) static inline int read_word(struct field_cache *cache, const struct field *fields,
+							   enum column column, const struct word **word)
 {
 	struct field field = fields[column];
 	*word = NULL;
@@ -210,10 +236,9 @@ static inline int read_word(struct field_cache *cache, const struct field *field
 		return 0;
 	uint64_t ends = field.length < 8 ? eight_bytes(field.text) << 8 * (8 - field.length)
 					 : eight_bytes(field.text) * 31 + eight_bytes(field.text + field.length - 8);
-	const struct word **cached =
-		&cache->words[((ends ^ ends >> 29) * 0x9e3779b97f4a7c15 >> 32) % COUNT(cache->words)];
-	if (!*cached || (*cached)->token_length != field.length ||
-	    memcmp((*cached)->token, field.text, field.length) != 0) {
+	uint64_t hash = (ends ^ ends >> 29) * 0x9e3779b97f4a7c15 >> 40;
+	const struct word **cached = &cache->words[hash % COUNT(cache->words)];
+	if (!is_token(*cached, field)) {
 		if (field.length > WORD_MAX && token_unescape(NULL, field.text, field.length) > WORD_MAX)
 			return refuse(fields, column, "longer than the limit of 65535 bytes");
 		*cached = word_of_token(field.text, field.length);
@@ -222,15 +247,32 @@ static inline int read_word(struct field_cache *cache, const struct field *field
 	return 0;
 }
 
-static inline int read_attrs(const struct field *fields, struct event *event)
+/* Whether the field differs from the kind's previous one only in its one, last number, as req=7 does from req=6. */
+static inline bool read_like(const struct word *previous, struct field field, struct event *event)
+{
+	size_t fixed = previous ? previous->length - 1 : 8;
+	if (fixed - 1 >= 7 || field.length <= fixed || field.text[fixed] == '0' ||
+	    (eight_bytes(previous->text) ^ eight_bytes(field.text)) << 8 * (8 - fixed))
+		return false;
+	event->attrs = previous;
+	event->value_count = 1;
+	event->values[0] = digits_value(field.text + fixed, field.length - fixed);
+	return event->values[0] >= 0;
+}
+
+static inline int read_attrs(struct field_cache *cache, const struct field *fields, struct event *event)
 {
 	struct field field = fields[ATTRS];
+	if (read_like(cache->attrs[event->kind], field, event))
+		return 0;
 	/* Spreadsheets quote a cell that has a comma. */
 	while (field.length > 1 && field.text[0] == '"' && field.text[field.length - 1] == '"')
 		field = (struct field){field.text + 1, field.length - 2};
-	if (attrs_parse(event, field.text, field.length))
-		return 0;
-	return refuse(fields, ATTRS, "longer than the limit of 65535 bytes");
+	if (!attrs_parse(event, field.text, field.length))
+		return refuse(fields, ATTRS, "longer than the limit of 65535 bytes");
+	if (event->value_count == 1 && event->attrs->text[event->attrs->length - 1] == VALUE_MARK)
+		cache->attrs[event->kind] = event->attrs;
+	return 0;
 }
 
 int fields_read(struct field_cache *cache, const char *line, const char *end, struct event *event)
@@ -248,7 +290,7 @@ int fields_read(struct field_cache *cache, const char *line, const char *end, st
 	    read_word(cache, fields, NAME, &event->name) || read_integer(fields, PEER, NODES_MAX - 1, &peer) ||
 	    read_integer(fields, TAG, INT64_MAX, &event->tag) ||
 	    read_integer(fields, BYTES, INT64_MAX, &event->bytes) || read_word(cache, fields, COMM, &event->comm) ||
-	    read_word(cache, fields, SITE, &event->site) || read_attrs(fields, event))
+	    read_word(cache, fields, SITE, &event->site) || read_attrs(cache, fields, event))
 		return -1;
 	event->node = (int32_t)node;
 	event->thread = (int32_t)thread;

@@ -5,11 +5,12 @@
 
 #include "monitor/trace/event.h"
 
-enum { FIELDS_SLACK = 32 };
+enum { FIELDS_SLACK = 64 };
 
 /* Remembers recent names, to spare look-ups. Zeroed is ready. */
 struct field_cache {
 	const struct word *words[1024];
+	const struct word *attrs[KINDS];
 };
 
 /* Reads the line that starts at `line` and ends at `end`, which holds a newline. FIELDS_SLACK readable bytes must

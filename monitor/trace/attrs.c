@@ -62,6 +62,8 @@ static bool has_key(const struct attr *attr, const char *key)
 static bool find(const struct event *event, const char *key, struct attr *attr)
 {
 	*attr = (struct attr){0};
+	if (!event->attrs || !strstr(event->attrs->text, key))
+		return false;
 	while (attrs_next(event, attr))
 		if (has_key(attr, key))
 			return true;
@@ -76,6 +78,14 @@ bool attrs_has(const struct event *event, const char *key)
 
 int64_t attrs_number(const struct event *event, const char *key, int64_t otherwise)
 {
+	if (!event->attrs)
+		return otherwise;
+	/* Nearly always it is the first pair, as req= is. */
+	const char *text = event->attrs->text, *rest = key;
+	for (; *rest && *rest == *text; rest++)
+		text++;
+	if (!*rest && text[0] == '=' && text[1] == VALUE_MARK && (text[2] == ',' || !text[2]))
+		return event->values[0];
 	struct attr attr;
 	return find(event, key, &attr) && !attr.token ? attr.number : otherwise;
 }

@@ -25,11 +25,15 @@ static inline uint64_t magnitude(int64_t value)
 
 static inline unsigned integer_length(int64_t value)
 {
+	if ((uint64_t)value < 10)
+		return 1;
 	return (value < 0) + digits_length(magnitude(value));
 }
 
 static inline unsigned seconds_length(int64_t nanoseconds)
 {
+	if ((uint64_t)nanoseconds < 10 * SECOND)
+		return 11;
 	return (nanoseconds < 0) + GREATER(digits_length(magnitude(nanoseconds)), 10u) + 1;
 }
 

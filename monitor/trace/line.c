@@ -7,10 +7,17 @@ static size_t token_length(const struct word *word)
 	return word ? word->token_length : 1;
 }
 
+static inline size_t kind_length(enum kind kind)
+{
+	uint64_t name;
+	memcpy(&name, kind_names[kind], sizeof name);
+	return 8 - (size_t)__builtin_clzll(le64toh(name)) / 8;
+}
+
 size_t line_length(const struct event *e)
 {
 	size_t length = 12 + seconds_length(e->time) + seconds_length(e->dur) + integer_length(e->node) +
-			integer_length(e->thread) + strlen(kind_names[e->kind]);
+			integer_length(e->thread) + kind_length(e->kind);
 	length += token_length(e->name) + token_length(e->comm) + token_length(e->site);
 	length += e->peer == NONE ? 1 : integer_length(e->peer);
 	length += e->tag == NO_TAG ? 1 : integer_length(e->tag);
@@ -27,7 +34,9 @@ static inline char *put_token(char *to, const struct word *word)
 		*to = '-';
 		return to + 1;
 	}
-	return mempcpy(to, word->token, word->token_length);
+	if (word->token_length > WORD_SLACK)
+		return mempcpy(to, word->token, word->token_length);
+	return (char *)memcpy(to, word->token, WORD_SLACK) + word->token_length;
 }
 
 static inline char *put_number(char *to, int64_t number, int64_t none)
@@ -58,11 +67,11 @@ char *line_put(char *to, const struct event *event)
 {
 	to = seconds_put(to, event->time);
 	*to++ = '\t';
-	to = seconds_put(to, event->dur);
+	to = event->dur ? seconds_put(to, event->dur) : mempcpy(to, "0.000000000", 11);
 	to = put_number(to, event->node, NONE);
 	to = put_number(to, event->thread, NONE);
 	*to++ = '\t';
-	to = stpcpy(to, kind_names[event->kind]);
+	to = (char *)memcpy(to, kind_names[event->kind], sizeof kind_names[0]) + kind_length(event->kind);
 	to = put_token(to, event->name);
 	to = put_number(to, event->peer, NONE);
 	to = put_number(to, event->tag, NO_TAG);

@@ -10,22 +10,22 @@ static uint64_t key_part(const void *key, size_t offset)
 	return part;
 }
 
-static size_t home_slot(const struct map *map, const void *key)
+static inline size_t home_slot(const struct map *map, const void *key, size_t key_size)
 {
 	uint64_t hash = 0;
-	for (size_t offset = 0; offset < map->key_size; offset += 8) {
+	for (size_t offset = 0; offset < key_size; offset += 8) {
 		hash = (hash ^ key_part(key, offset)) * 0x9e3779b97f4a7c15;
 		hash ^= hash >> 32;
 	}
 	return hash & (map->slot_count - 1);
 }
 
-static bool same_key(const struct map *map, const void *a, const void *b)
+static inline bool same_key(const void *a, const void *b, size_t key_size)
 {
-	for (size_t offset = 0; offset < map->key_size; offset += 8)
-		if (key_part(a, offset) != key_part(b, offset))
-			return false;
-	return true;
+	uint64_t difference = 0;
+	for (size_t offset = 0; offset < key_size; offset += 8)
+		difference |= key_part(a, offset) ^ key_part(b, offset);
+	return !difference;
 }
 
 static char *item_at(const struct map *map, size_t position)
@@ -33,13 +33,20 @@ static char *item_at(const struct map *map, size_t position)
 	return map->items.data + position * map->item_size;
 }
 
-/* The slot that holds the key, or the empty one where it belongs. */
-static uint32_t *slot_of(const struct map *map, const void *key)
+__attribute__((always_inline)) static inline uint32_t *probe(const struct map *map, const void *key, size_t key_size)
 {
-	size_t i = home_slot(map, key);
-	while (map->slots[i] && !same_key(map, item_at(map, map->slots[i] - 1), key))
+	size_t i = home_slot(map, key, key_size);
+	while (map->slots[i] && !same_key(item_at(map, map->slots[i] - 1), key, key_size))
 		i = (i + 1) & (map->slot_count - 1);
 	return &map->slots[i];
+}
+
+/* The slot that holds the key, or the empty one where it belongs. The usual sizes get loops that are unrolled. */
+__attribute__((always_inline)) static inline uint32_t *slot_of(const struct map *map, const void *key)
+{
+	if (map->key_size == 8)
+		return probe(map, key, 8);
+	return map->key_size == 16 ? probe(map, key, 16) : probe(map, key, map->key_size);
 }
 
 static void fill_slots(struct map *map)
@@ -86,7 +93,7 @@ static void empty_slot(struct map *map, size_t hole)
 {
 	size_t mask = map->slot_count - 1;
 	for (size_t i = (hole + 1) & mask; map->slots[i]; i = (i + 1) & mask) {
-		size_t home = home_slot(map, item_at(map, map->slots[i] - 1));
+		size_t home = home_slot(map, item_at(map, map->slots[i] - 1), map->key_size);
 		if (((i - home) & mask) >= ((i - hole) & mask)) {
 			map->slots[hole] = map->slots[i];
 			hole = i;

@@ -22,14 +22,26 @@ static struct total *all_totals(const struct tally *tally)
 	return BUFFER_ITEMS(&tally->totals.items, struct total);
 }
 
-static struct total *total_for(struct tally *tally, enum total_type type, const struct word *name,
-			       const struct word *site)
+static struct total *look_up(struct tally *tally, struct total_key key, const struct word *site)
 {
-	struct total_key key = {type, name, tally->by_site ? site : NULL};
 	size_t known = tally->totals.count;
 	struct total *total = map_get(&tally->totals, &key);
 	if (tally->totals.count > known)
 		*total = (struct total){key, site, .min = NONE, .max = NONE};
+	return total;
+}
+
+static inline struct total *total_for(struct tally *tally, enum total_type type, const struct word *name,
+				      const struct word *site)
+{
+	const struct word *place = tally->by_site ? site : NULL;
+	uint8_t *hint =
+		&tally->hints[((name ? name->id : 32 + type) + (place ? 7 * place->id : 0)) % COUNT(tally->hints)];
+	struct total *total = *hint < tally->totals.count ? &all_totals(tally)[*hint] : NULL;
+	if (total && total->key.name == name && total->key.type == type && total->key.site == place)
+		return total;
+	total = look_up(tally, (struct total_key){type, name, place}, site);
+	*hint = (uint8_t)(total - all_totals(tally));
 	return total;
 }
 

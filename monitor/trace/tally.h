@@ -39,6 +39,7 @@ struct tally {
 	struct buffer frames;
 	int64_t reach;
 	bool by_site;
+	uint8_t hints[64]; /* where in `totals` a name was found last, which saves most look-ups */
 };
 
 struct tally tally_new(bool by_site);

@@ -62,7 +62,7 @@ static struct word *word_make(const char *text, size_t length)
 	char *token = allocate(length, 4);
 	size_t token_length = token_escape(token, text, length, "");
 	bool plain = token_length == length;
-	struct word *word = allocate(1, sizeof *word + length + 1 + (plain ? 0 : token_length + 1));
+	struct word *word = allocate(1, sizeof *word + length + 1 + (plain ? 0 : token_length + 1) + WORD_SLACK);
 	char *room = (char *)(word + 1);
 	word->text = memcpy(room, text, length);
 	word->token = plain ? word->text : memcpy(room + length + 1, token, token_length);

@@ -6,6 +6,8 @@
 
 enum { WORD_MAX = 65535 }; /* bytes; longer texts are cut, so whoever reads input checks first */
 
+enum { WORD_SLACK = 32 }; /* this many bytes of any text or token may be read, for copies of a fixed size */
+
 struct word {
 	const char *text;  /* as it is, with a NUL after it and none inside */
 	const char *token; /* as one field of a line: see token_escape */
