@@ -81,7 +81,7 @@ int file_write(const struct entry *entry, struct sink *sink)
 
 bool file_is_live(const struct entry *entry)
 {
-	return entry->row && entry->row->builtin == BUILTIN_LOG;
+	return entry->row && entry->row->live;
 }
 
 /* A live file has neither a spool nor a reader. */
@@ -147,11 +147,11 @@ int64_t file_measure(const struct entry *entry)
 static int64_t sample_live(const struct file *file, char *to, size_t length, uint64_t offset)
 {
 	struct sink sink = {0};
-	file_write(file->entry, &sink);
+	int written = file_write(file->entry, &sink);
 	size_t size = sink.held.length;
 	if (length && offset < size)
 		memcpy(to, sink.held.data + offset, LESSER(length, size - offset));
-	return sink_close(&sink) < 0 ? -1 : (int64_t)size;
+	return sink_close(&sink) < 0 || written < 0 ? -1 : (int64_t)size;
 }
 
 int64_t file_size(struct file *file)

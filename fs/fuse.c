@@ -139,8 +139,9 @@ static void on_open(fuse_req_t request, fuse_ino_t number, struct fuse_file_info
 	if (!task_end(&task, file ? 0 : EIO))
 		return;
 	info->fh = (uintptr_t)file;
-	info->direct_io = file_is_live(entry);
-	info->keep_cache = !info->direct_io;
+	info->keep_cache = !file_is_live(entry);
+	/* The log may change while it is open and keep its size. Others stay in the page cache, for mmap. */
+	info->direct_io = entry->row->builtin == BUILTIN_LOG;
 	if (fuse_reply_open(request, info) != 0)
 		file_close(file);
 }

@@ -41,6 +41,7 @@ enum builtin { BUILTIN_NONE, BUILTIN_README, BUILTIN_LOG, BUILTIN_EVENTS };
 struct row {
 	const char *path, *help;
 	bool folder, several, unlisted;
+	bool live; /* it tells of errors or damage met so far, so it is made anew for each read */
 	enum builtin builtin;
 	file_function *file;
 	table_function *table;

@@ -8,7 +8,7 @@ ring 4 2500 >ring.events
 aimsfs pack -o ring.aims ring.events
 mkdir -p copy/nodes/2 copy/time/1ms-9ms copy/comm
 cp ring.events copy/events
-for file in nodes/2/events time/1ms-9ms/events events.csv comm/messages README; do
+for file in nodes/2/events time/1ms-9ms/events events.csv comm/messages README info; do
 	aimsfs cat ring.aims $file >copy/$file
 done
 
@@ -28,7 +28,7 @@ use_sendfile() { "$BUILD/t/reader" sendfile "$1"; }
 sees_a_copy() {
 	local file
 	mounted ring.aims "$1"
-	for file in events nodes/2/events time/1ms-9ms/events events.csv comm/messages README; do
+	for file in events nodes/2/events time/1ms-9ms/events events.csv comm/messages README info; do
 		(cd "$1" && "use_$1" $file) >got
 		(cd copy && "use_$1" $file) >expected
 		test -s expected
@@ -91,6 +91,7 @@ damage_is_told() {
 	cp ring.aims hit.aims
 	flip hit.aims 120
 	mounted hit.aims hit
+	cat hit/info >/dev/null
 	same "$(awk '$3 == 1' hit/events | wc -l)" 15000
 	grep -q '^hit.aims: node 0 is damaged from 0.000000 s' hit/log
 	same "$(value complete <hit/info)" no
