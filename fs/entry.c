@@ -85,7 +85,7 @@ static int take_node(struct entry *entry, const char *name)
 static int take_compared(struct entry *entry, const char *name)
 {
 	int *slot = entry->first == NONE ? &entry->first : &entry->second;
-	*slot = namespace_find(entry->namespace, name);
+	*slot = namespace_find(entry->space, name);
 	if (*slot != NONE)
 		return ENTRY_FOLDER;
 	return ABSENT("no trace is called %s", name);
@@ -125,7 +125,7 @@ static int take_name(struct entry *entry, const struct entry *folder, const char
 		if (pattern && (strcmp(pattern, name) == 0 || stands_for_node(pattern) || stands_for_trace(pattern)))
 			return take_row(entry, row, name);
 	}
-	if (folder->row || folder->trace != NONE || (entry->trace = namespace_find(entry->namespace, name)) == NONE)
+	if (folder->row || folder->trace != NONE || (entry->trace = namespace_find(entry->space, name)) == NONE)
 		return ABSENT(NO_SUCH_ENTRY);
 	entry->view_start = entry->view_end = strlen(entry->path) + 1;
 	return ENTRY_FOLDER;
@@ -201,12 +201,12 @@ static char *without_dots(const char *path)
 	return result;
 }
 
-int entry_walk(struct namespace *namespace, const char *path, struct entry *entry)
+int entry_walk(struct name_space *space, const char *path, struct entry *entry)
 {
-	*entry = (struct entry){.namespace = namespace,
+	*entry = (struct entry){.space = space,
 				.path = need(strdup("")),
 				.type = ENTRY_FOLDER,
-				.trace = namespace->trace_count > 1 ? NONE : 0,
+				.trace = space->trace_count > 1 ? NONE : 0,
 				.first = NONE,
 				.second = NONE,
 				.node = NONE};
@@ -267,9 +267,9 @@ static int list_nodes(const struct entry *folder, entry_visitor *visit, void *co
 
 static void list_traces(const struct entry *folder, entry_visitor *visit, void *context)
 {
-	for (int i = 0; i < (int)folder->namespace->trace_count; i++)
+	for (int i = 0; i < (int)folder->space->trace_count; i++)
 		if (i != folder->first)
-			visit(context, folder->namespace->traces[i].name, ENTRY_FOLDER);
+			visit(context, folder->space->traces[i].name, ENTRY_FOLDER);
 }
 
 int entry_list(const struct entry *folder, entry_visitor *visit, void *context)

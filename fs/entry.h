@@ -5,10 +5,10 @@
 
 enum { VIEW_DEPTH_MAX = 16 };
 
-struct namespace;
+struct name_space;
 
 struct entry {
-	struct namespace *namespace;
+	struct name_space *space;
 	char *path; /* from the mount's root, which is "" */
 	enum entry_type type;
 	enum table_syntax syntax;
@@ -23,7 +23,7 @@ struct entry {
 
 /* Each gives the entry's type, or -1 if the look-up itself failed. That and ENTRY_ABSENT come with a fault, and leave
  * nothing to free. */
-int entry_walk(struct namespace *, const char *path, struct entry *);
+int entry_walk(struct name_space *, const char *path, struct entry *);
 int entry_step(const struct entry *folder, const char *name, struct entry *);
 
 void entry_free(struct entry *);

@@ -40,22 +40,22 @@ static int write_in_scope(const struct entry *entry, const struct scope *scope, 
 	return table_close(table) < 0 ? -1 : result;
 }
 
-static void write_log(struct namespace *namespace, struct sink *sink)
+static void write_log(struct name_space *space, struct sink *sink)
 {
-	for (size_t i = 0; i < namespace->trace_count; i++) {
-		struct trace *trace = namespace->traces[i].trace;
+	for (size_t i = 0; i < space->trace_count; i++) {
+		struct trace *trace = space->traces[i].trace;
 		const char *damage;
 		for (size_t n = 0; (damage = trace_damage(trace, n)); n++)
 			sink_print(sink, "%s: %s\n", word_token(word_of(trace->name)), damage);
 	}
-	log_write(&namespace->log, sink);
+	log_write(&space->log, sink);
 }
 
 /* False if the file needs a trace. */
 static bool write_without_trace(const struct entry *entry, struct sink *sink)
 {
 	if (entry->row->builtin == BUILTIN_LOG)
-		write_log(entry->namespace, sink);
+		write_log(entry->space, sink);
 	else if (entry->row->builtin == BUILTIN_README)
 		readme_write(entry->row->several, sink);
 	else if (entry->row->usage)
@@ -76,7 +76,7 @@ int file_write(const struct entry *entry, struct sink *sink)
 		return -1;
 	int result = write_in_scope(entry, &scope, sink);
 	scope_close(&scope);
-	return namespace_verify(entry->namespace, entry->trace) < 0 ? -1 : result;
+	return namespace_verify(entry->space, entry->trace) < 0 ? -1 : result;
 }
 
 bool file_is_live(const struct entry *entry)
@@ -109,7 +109,7 @@ static void *make_spool(const void *entry, struct footprint *footprint)
 
 static bool open_spool(struct file *file)
 {
-	file->spool = cache_get(&file->entry->namespace->spools, file->entry->path, make_spool, file->entry);
+	file->spool = cache_get(&file->entry->space->spools, file->entry->path, make_spool, file->entry);
 	return file->spool;
 }
 
@@ -161,7 +161,7 @@ int64_t file_size(struct file *file)
 	if (!file->reader)
 		return sample_live(file, NULL, 0, 0);
 	int64_t size = events_size(file->scope.place.trace, file->scope.node);
-	return namespace_verify(file->entry->namespace, file->entry->trace) < 0 ? -1 : size;
+	return namespace_verify(file->entry->space, file->entry->trace) < 0 ? -1 : size;
 }
 
 static ssize_t read_events(struct file *file, char *to, size_t length, uint64_t offset)
@@ -169,7 +169,7 @@ static ssize_t read_events(struct file *file, char *to, size_t length, uint64_t 
 	pthread_mutex_lock(&file->reader_lock);
 	ssize_t got = events_read(file->reader, to, length, offset);
 	pthread_mutex_unlock(&file->reader_lock);
-	return namespace_verify(file->entry->namespace, file->entry->trace) < 0 ? -1 : got;
+	return namespace_verify(file->entry->space, file->entry->trace) < 0 ? -1 : got;
 }
 
 ssize_t file_read(struct file *file, char *to, size_t length, uint64_t offset)
@@ -185,7 +185,7 @@ ssize_t file_read(struct file *file, char *to, size_t length, uint64_t offset)
 
 void file_close(struct file *file)
 {
-	cache_release(&file->entry->namespace->spools, file->spool);
+	cache_release(&file->entry->space->spools, file->spool);
 	if (file->reader) {
 		events_close(file->reader);
 		scope_close(&file->scope);

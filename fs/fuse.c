@@ -19,7 +19,7 @@ enum { THREADS = 1024, IDLE_THREADS = 8, BLOCK_BYTES = 128 << 10 };
 static const double FOREVER = 1e9;
 
 struct server {
-	struct namespace *namespace;
+	struct name_space *space;
 	struct inodes inodes;
 	struct inode *root;
 };
@@ -52,7 +52,7 @@ static bool reader_gave_up(void *context)
 
 static void task_begin(struct task *task, fuse_req_t request, const char *path)
 {
-	*task = (struct task){.request = request, .log = &server_of(request)->namespace->log};
+	*task = (struct task){.request = request, .log = &server_of(request)->space->log};
 	log_begin(task->log, &task->work, path);
 	interrupt_watch(reader_gave_up, task);
 }
@@ -72,7 +72,7 @@ static bool task_end(struct task *task, int error)
 
 static struct stat status_of(const struct entry *entry, int64_t size)
 {
-	struct timespec time = entry->namespace->modified;
+	struct timespec time = entry->space->modified;
 	return (struct stat){.st_ino = inode_number(entry->path, NULL),
 			     .st_mode = entry->type == ENTRY_FOLDER ? S_IFDIR | 0755 : S_IFREG | 0644,
 			     .st_nlink = 1,
@@ -280,9 +280,9 @@ static int run_session(struct fuse_session *session, bool foreground)
 	return result < 0 ? fault("the mount has failed: %s", strerror(-result)) : 0;
 }
 
-int serve(struct namespace *namespace, const struct mount *mount)
+int serve(struct name_space *space, const struct mount *mount)
 {
-	struct server server = {.namespace = namespace, .inodes.lock = PTHREAD_MUTEX_INITIALIZER};
+	struct server server = {.space = space, .inodes.lock = PTHREAD_MUTEX_INITIALIZER};
 	struct chatter chatter;
 	if (chatter_begin(&chatter) < 0)
 		return -1;
@@ -291,7 +291,7 @@ int serve(struct namespace *namespace, const struct mount *mount)
 	if (!session)
 		return fault("cannot mount on %s: %s; `aimsfs cat` works without FUSE", mount->folder, fault_text());
 	struct entry root;
-	entry_walk(namespace, "", &root);
+	entry_walk(space, "", &root);
 	server.root = inode_remember(&server.inodes, &root);
 	int result = run_session(session, mount->foreground);
 	fuse_session_unmount(session);

@@ -24,10 +24,10 @@ static void destroy_spool(void *spool)
 	spool_free(spool);
 }
 
-int namespace_find(const struct namespace *namespace, const char *name)
+int namespace_find(const struct name_space *space, const char *name)
 {
-	for (size_t i = 0; i < namespace->trace_count; i++)
-		if (namespace->traces[i].name && strcmp(namespace->traces[i].name, name) == 0)
+	for (size_t i = 0; i < space->trace_count; i++)
+		if (space->traces[i].name && strcmp(space->traces[i].name, name) == 0)
 			return (int)i;
 	return NONE;
 }
@@ -48,27 +48,27 @@ static const char *stem_of(const char *path)
 	return start == end ? "trace" : word_intern(path + start, LESSER(end - start, STEM_MAX))->text;
 }
 
-static bool name_is_free(const struct namespace *namespace, const char *name)
+static bool name_is_free(const struct name_space *space, const char *name)
 {
 	for (const struct row *row = rows; row < rows + row_count; row++) {
 		size_t length = strlen(row->path);
 		if (row->several && strncmp(name, row->path, length) == 0 && (!name[length] || name[length] == '.'))
 			return false;
 	}
-	return namespace_find(namespace, name) == NONE;
+	return namespace_find(space, name) == NONE;
 }
 
 /* A trace that is called a-2 keeps that name, even if two called a come before it. */
-static void name_folders(struct namespace *namespace, char *const *paths)
+static void name_folders(struct name_space *space, char *const *paths)
 {
-	for (size_t i = 0; i < namespace->trace_count; i++)
-		if (name_is_free(namespace, stem_of(paths[i])))
-	namespace->traces[i].name = stem_of(paths[i]);
-	for (size_t i = 0; i < namespace->trace_count; i++)
-		for (unsigned n = 2; !namespace->traces[i].name; n++) {
+	for (size_t i = 0; i < space->trace_count; i++)
+		if (name_is_free(space, stem_of(paths[i])))
+			space->traces[i].name = stem_of(paths[i]);
+	for (size_t i = 0; i < space->trace_count; i++)
+		for (unsigned n = 2; !space->traces[i].name; n++) {
 			const char *name = word_format("%s-%u", stem_of(paths[i]), n)->text;
-			if (namespace_find(namespace, name) == NONE)
-			namespace->traces[i].name = name;
+			if (namespace_find(space, name) == NONE)
+				space->traces[i].name = name;
 		}
 }
 
@@ -97,50 +97,50 @@ static struct trace *open_input(const char *path)
 	return trace;
 }
 
-static int open_next(struct namespace *namespace, const char *path)
+static int open_next(struct name_space *space, const char *path)
 {
 	struct trace *trace = open_input(path);
 	if (!trace)
 		return -1;
-	struct origin *origin = &namespace->origins[namespace->trace_count];
-	namespace->traces[namespace->trace_count++].trace = trace;
+	struct origin *origin = &space->origins[space->trace_count];
+	space->traces[space->trace_count++].trace = trace;
 	origin->damage_met = damage_count(trace, 0);
 	if (fstat(trace->fd, &origin->status) < 0)
 		return fault("cannot read %s: %m", path);
-	if (origin->status.st_mtim.tv_sec >= namespace->modified.tv_sec)
-	namespace->modified = origin->status.st_mtim;
+	if (origin->status.st_mtim.tv_sec >= space->modified.tv_sec)
+		space->modified = origin->status.st_mtim;
 	return 0;
 }
 
-struct namespace *namespace_open(char *const *paths, size_t count)
+struct name_space *namespace_open(char *const *paths, size_t count)
 {
-	struct namespace *namespace = allocate(1, sizeof *namespace);
-	namespace->traces = allocate(count, sizeof *namespace->traces);
-	namespace->origins = allocate(count, sizeof *namespace->origins);
-	cache_init(&namespace->views, views_kept, destroy_view);
-	cache_init(&namespace->spools, spools_kept, destroy_spool);
-	log_init(&namespace->log);
+	struct name_space *space = allocate(1, sizeof *space);
+	space->traces = allocate(count, sizeof *space->traces);
+	space->origins = allocate(count, sizeof *space->origins);
+	cache_init(&space->views, views_kept, destroy_view);
+	cache_init(&space->spools, spools_kept, destroy_spool);
+	log_init(&space->log);
 	int result = count > TRACES_MAX ? fault("a tree holds at most %d traces", TRACES_MAX) : 0;
 	for (size_t i = 0; i < count && result == 0; i++)
-		result = open_next(namespace, paths[i]);
+		result = open_next(space, paths[i]);
 	if (result < 0) {
-		namespace_close(namespace);
+		namespace_close(space);
 		return NULL;
 	}
-	name_folders(namespace, paths);
-	return namespace;
+	name_folders(space, paths);
+	return space;
 }
 
-void namespace_close(struct namespace *namespace)
+void namespace_close(struct name_space *space)
 {
-	cache_free(&namespace->spools);
-	cache_free(&namespace->views);
-	log_free(&namespace->log);
-	for (size_t i = 0; i < namespace->trace_count; i++)
-		trace_close(namespace->traces[i].trace);
-	free(namespace->traces);
-	free(namespace->origins);
-	free(namespace);
+	cache_free(&space->spools);
+	cache_free(&space->views);
+	log_free(&space->log);
+	for (size_t i = 0; i < space->trace_count; i++)
+		trace_close(space->traces[i].trace);
+	free(space->traces);
+	free(space->origins);
+	free(space);
 }
 
 /* Checksums keep a changed file's bytes out of any result, so a change does harm only once it shows as damage. */
@@ -158,12 +158,12 @@ static int verify(struct trace *trace, struct origin *origin)
 	return 0;
 }
 
-int namespace_verify(struct namespace *namespace, int trace)
+int namespace_verify(struct name_space *space, int trace)
 {
 	if (trace != NONE)
-		return verify(namespace->traces[trace].trace, &namespace->origins[trace]);
-	for (size_t i = 0; i < namespace->trace_count; i++)
-		if (verify(namespace->traces[i].trace, &namespace->origins[i]) < 0)
+		return verify(space->traces[trace].trace, &space->origins[trace]);
+	for (size_t i = 0; i < space->trace_count; i++)
+		if (verify(space->traces[i].trace, &space->origins[i]) < 0)
 			return -1;
 	return 0;
 }

@@ -14,8 +14,7 @@ struct origin {
 	_Atomic size_t damage_met; /* while the file was still like that */
 };
 
-struct namespace
-{
+struct name_space {
 	struct named_trace *traces;
 	struct origin *origins;
 	size_t trace_count;
@@ -26,12 +25,12 @@ struct namespace
 };
 
 /* Takes traces or OTF2 archives. NULL with a fault. */
-struct namespace *namespace_open(char *const *paths, size_t count);
-void namespace_close(struct namespace *);
+struct name_space *namespace_open(char *const *paths, size_t count);
+void namespace_close(struct name_space *);
 
 /* The place of the trace whose folder has this name, or NONE. */
-int namespace_find(const struct namespace *, const char *name);
+int namespace_find(const struct name_space *, const char *name);
 
 /* Call it after reading a trace, or with NONE after reading any. -1 with a fault if the file was overwritten or cut
  * under the reader, so that what it has read may lack events which the tree has already counted. */
-int namespace_verify(struct namespace *, int trace);
+int namespace_verify(struct name_space *, int trace);

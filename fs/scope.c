@@ -8,7 +8,7 @@
 
 /* The last step of a path of views, such as "corrected/time/2-3/". */
 struct derivation {
-	struct namespace *namespace;
+	struct name_space *space;
 	int origin;
 	const char *view;
 	const struct row *row;
@@ -16,7 +16,7 @@ struct derivation {
 	struct trace *from;
 };
 
-static struct trace *hold(struct namespace *, int origin, const char *view, struct kept **derived);
+static struct trace *hold(struct name_space *, int origin, const char *view, struct kept **derived);
 
 static const struct row *view_row(const char *name, size_t length)
 {
@@ -47,7 +47,7 @@ static int fill(struct writer *writer, void *context)
 	const struct derivation *derivation = context;
 	if (derivation->row->view(derivation->from, derivation->argument, writer) < 0)
 		return -1;
-	return namespace_verify(derivation->namespace, derivation->origin);
+	return namespace_verify(derivation->space, derivation->origin);
 }
 
 static void *derive(const void *context, struct footprint *footprint)
@@ -55,7 +55,7 @@ static void *derive(const void *context, struct footprint *footprint)
 	struct derivation derivation = *(const struct derivation *)context;
 	struct kept *held = NULL;
 	find_last_step(&derivation);
-	derivation.from = hold(derivation.namespace, derivation.origin, derivation.before, &held);
+	derivation.from = hold(derivation.space, derivation.origin, derivation.before, &held);
 	struct trace *trace = derivation.from ? trace_derive(derivation.from->name, fill, &derivation) : NULL;
 	if (trace) {
 		const char *damage;
@@ -65,20 +65,20 @@ static void *derive(const void *context, struct footprint *footprint)
 		uint64_t memory = trace->chunks.capacity + trace->strand_count * 4096;
 		*footprint = (struct footprint){.memory = memory, .files = 1, .disk = trace->file_bytes};
 	}
-	cache_release(&derivation.namespace->views, held);
+	cache_release(&derivation.space->views, held);
 	free(derivation.before);
 	free(derivation.argument);
 	return trace;
 }
 
-static struct trace *hold(struct namespace *namespace, int origin, const char *view, struct kept **derived)
+static struct trace *hold(struct name_space *space, int origin, const char *view, struct kept **derived)
 {
 	if (!*view)
-		return namespace->traces[origin].trace;
+		return space->traces[origin].trace;
 	struct buffer key = {0};
 	buffer_print(&key, "%d/%s", origin, view);
-	struct derivation derivation = {.namespace = namespace, .origin = origin, .view = view};
-	*derived = cache_get(&namespace->views, need(key.data), derive, &derivation);
+	struct derivation derivation = {.space = space, .origin = origin, .view = view};
+	*derived = cache_get(&space->views, need(key.data), derive, &derivation);
 	buffer_free(&key);
 	return *derived ? (*derived)->thing : NULL;
 }
@@ -95,19 +95,19 @@ static char *path_part(const struct entry *entry, size_t start, size_t end)
 
 int scope_open(struct scope *scope, const struct entry *entry)
 {
-	struct namespace *namespace = entry->namespace;
+	struct name_space *space = entry->space;
 	size_t stem_end = strlen(entry->path) - strlen(syntax_suffixes[entry->syntax]);
-	*scope = (struct scope){.namespace = namespace,
+	*scope = (struct scope){.space = space,
 				.view = path_part(entry, entry->view_start, entry->view_end),
 				.subtree_path = path_part(entry, entry->subtree_start, stem_end)};
 	scope->place = (struct place){.view = scope->view,
-				      .traces = namespace->traces,
-				      .trace_count = namespace->trace_count,
-				      .first = entry->first == NONE ? NULL : &namespace->traces[entry->first],
-				      .second = entry->second == NONE ? NULL : &namespace->traces[entry->second]};
+				      .traces = space->traces,
+				      .trace_count = space->trace_count,
+				      .first = entry->first == NONE ? NULL : &space->traces[entry->first],
+				      .second = entry->second == NONE ? NULL : &space->traces[entry->second]};
 	if (entry->trace == NONE)
 		return 0;
-	scope->place.trace = hold(namespace, entry->trace, scope->view, &scope->derived);
+	scope->place.trace = hold(space, entry->trace, scope->view, &scope->derived);
 	if (!scope->place.trace) {
 		scope_close(scope);
 		return -1;
@@ -118,7 +118,7 @@ int scope_open(struct scope *scope, const struct entry *entry)
 
 void scope_close(struct scope *scope)
 {
-	cache_release(&scope->namespace->views, scope->derived);
+	cache_release(&scope->space->views, scope->derived);
 	free(scope->view);
 	free(scope->subtree_path);
 }

@@ -9,7 +9,7 @@ struct scope {
 	const struct node *node; /* under nodes/N/ */
 	char *subtree_path;
 
-	struct namespace *namespace;
+	struct name_space *space;
 	struct kept *derived;
 	char *view;
 };

@@ -70,7 +70,7 @@ check 'a wrong call gets one line and exit 2' wrong_calls_exit_2
 
 pack_is_lossless() {
 	aimsfs cat ring.aims events | cmp - ring.events
-	aimsfs pack -o - <ring.events | aimsfs cat - events | cmp - ring.events
+	aimsfs pack -o - ring.events | aimsfs cat - events | cmp - ring.events
 	aimsfs cat ring.aims nodes/2/events nodes/0/events nodes/1/events | aimsfs pack -o nodes.aims
 	aimsfs cat nodes.aims events | cmp - ring.events
 }
@@ -160,9 +160,9 @@ check_finds_every_changed_byte() {
 	size=$(stat -c %s tiny.aims)
 	for ((offset = 0; offset < size; offset += offset < 20 || offset > size - 30 ? 1 : 5)); do
 		cp tiny.aims hit.aims
-		flip hit.aims $offset
+		flip hit.aims "$offset"
 		refute aimsfs check hit.aims 2>/dev/null
-		head -c $offset tiny.aims >hit.aims
+		head -c "$offset" tiny.aims >hit.aims
 		refute aimsfs check hit.aims 2>/dev/null
 	done
 }

@@ -29,8 +29,8 @@ sees_a_copy() {
 	local file
 	mounted ring.aims "$1"
 	for file in events nodes/2/events time/1ms-9ms/events events.csv comm/messages README info; do
-		(cd "$1" && "use_$1" $file) >got
-		(cd copy && "use_$1" $file) >expected
+		(cd "$1" && "use_$1" "$file") >got
+		(cd copy && "use_$1" "$file") >expected
 		test -s expected
 		cmp got expected
 	done

@@ -54,6 +54,10 @@ slow_file_blocks_nobody() {
 }
 check 'a slow file blocks no other, log shows its progress, and Ctrl-C ends it' slow_file_blocks_nobody
 
+has_worked_for() {
+	awk -v least="$1" '$4 >= least { found = 1 } END { exit !found }' calm/log
+}
+
 harmless_signal_ends_nothing() {
 	mounted vast.aims calm
 	at_exit umount -f "$PWD/calm"
@@ -62,7 +66,7 @@ harmless_signal_ends_nothing() {
 	kill -WINCH $!
 	local seconds
 	seconds=$(awk '{ print $4 }' calm/log)
-	eventually awk -v before="$seconds" '$4 > before + 1 { later = 1 } END { exit !later }' calm/log
+	eventually has_worked_for $((seconds + 2))
 	kill -KILL $!
 	wait $! || same $? 137
 	same "$(cat said)" ''
@@ -145,7 +149,7 @@ killed_server() {
 	kill -KILL "$server"
 	wait "$server" || same $? 137
 	aimsfs umount killed || eventually is_unmounted killed
-	same "$(ls -A killed "$TMPDIR" | xargs)" "$TMPDIR: killed:"
+	same "$(find killed "$TMPDIR" -mindepth 1 2>&1)" ''
 	mounted ring.aims killed
 	cmp killed/events ring.events
 }

@@ -72,7 +72,7 @@ views_commute() {
 	local order
 	aimsfs cat ring.aims time/103us-702us/only/1-2/comm/messages time/103us-702us/only/1-2/profile >expected
 	for order in only/1-2/time/103us-702us raw/only/0-2/time/103us-702us/only/1- time/103us-702us/raw/only/1,2; do
-		aimsfs cat ring.aims $order/comm/messages $order/profile | cmp - expected
+		aimsfs cat ring.aims "$order/comm/messages" "$order/profile" | cmp - expected
 	done
 }
 check 'views stack in any order' views_commute
@@ -80,9 +80,9 @@ check 'views stack in any order' views_commute
 edge_is_no_fault() {
 	local view
 	for view in time/103us-702us only/0-1 time/103us-702us/only/1-2; do
-		same "$(aimsfs cat ring.aims $view/comm/unmatched | awk 'NR > 1 { print $NF }' | sort -u)" cut
-		same "$(aimsfs cat ring.aims $view/comm/pending | cut -c 1)" '#'
-		same "$(aimsfs cat ring.aims $view/info | value complete)" yes
+		same "$(aimsfs cat ring.aims "$view/comm/unmatched" | awk 'NR > 1 { print $NF }' | sort -u)" cut
+		same "$(aimsfs cat ring.aims "$view/comm/pending" | cut -c 1)" '#'
+		same "$(aimsfs cat ring.aims "$view/info" | value complete)" yes
 	done
 	# Rounds 11 to 69 lie inside. Each message takes 6 us, which it would not if the pairs had slipped.
 	same "$(aimsfs cat ring.aims time/103us-702us/comm/messages |
@@ -144,7 +144,7 @@ check 'views stack 16 deep, and no deeper' depth_is_limited
 every_file_works_in_a_view() {
 	local view
 	for view in time/103us-702us only/2 time/5-6; do
-		aimsfs ls -lR ring.aims $view >listing
+		aimsfs ls -lR ring.aims "$view" >listing
 		grep -q ' profile$' listing
 	done
 }

@@ -33,7 +33,7 @@ mount_is_the_same() {
 	local file
 	same "$(find t -mindepth 1 -maxdepth 1 -printf '%P\n' | sort)" "$(aimsfs ls "${traces[@]}" | sort)"
 	for file in README run-3/events bare/raw/profile scaling diff/run/bare/profile diff/run/bare/profile.csv; do
-		aimsfs cat "${traces[@]}" $file | cmp - t/$file
+		aimsfs cat "${traces[@]}" "$file" | cmp - "t/$file"
 	done
 }
 check 'the mount and aimsfs cat reach the same files' mount_is_the_same

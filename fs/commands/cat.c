@@ -7,10 +7,10 @@ static const char help[] = "usage: aimsfs cat TRACE... PATH...\n"
 			   "  aimsfs cat trace.aims profile time/2-3/comm/matrix\n"
 			   "  aimsfs cat a.aims b.aims diff/a/b/profile\n";
 
-static int print_file(struct namespace *namespace, const char *path, struct sink *out)
+static int print_file(struct name_space *space, const char *path, struct sink *out)
 {
 	struct entry entry;
-	if (entry_walk(namespace, path, &entry) <= ENTRY_ABSENT)
+	if (entry_walk(space, path, &entry) <= ENTRY_ABSENT)
 		return -1;
 	int result = file_write(&entry, out);
 	entry_free(&entry);
@@ -22,21 +22,21 @@ int cat_command(int argc, char **argv)
 	command_option(argc, argv, NULL, help);
 	if (argc - optind < 2)
 		return command_misused(argv[0], "a trace and a path are needed");
-	struct namespace *namespace = command_open_traces(argc, argv, 1);
-	if (!namespace)
+	struct name_space *space = command_open_traces(argc, argv, 1);
+	if (!space)
 		return command_failed();
 	int status = 0;
 	bool writable = true;
 	for (int i = optind; i < argc && writable; i++) {
 		struct sink out = meter_output();
 		meter_show(argv[i]);
-		int printed = print_file(namespace, argv[i], &out);
+		int printed = print_file(space, argv[i], &out);
 		meter_hide();
 		writable = sink_close(&out) == 0;
 		if (printed < 0 || !writable)
 			status = command_failed_at(argv[i]);
 	}
-	status |= command_report_damage(namespace);
-	namespace_close(namespace);
+	status |= command_report_damage(space);
+	namespace_close(space);
 	return status;
 }

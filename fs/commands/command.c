@@ -80,7 +80,7 @@ static bool names_trace(const char *operand)
 	return found;
 }
 
-struct namespace *command_open_traces(int argc, char **argv, int paths_min)
+struct name_space *command_open_traces(int argc, char **argv, int paths_min)
 {
 	int first = optind++;
 	while (optind < argc - paths_min && names_trace(argv[optind]))
@@ -88,11 +88,11 @@ struct namespace *command_open_traces(int argc, char **argv, int paths_min)
 	return namespace_open(argv + first, optind - first);
 }
 
-int command_report_damage(const struct namespace *namespace)
+int command_report_damage(const struct name_space *space)
 {
 	int status = 0;
-	for (size_t i = 0; i < namespace->trace_count; i++)
-		if (damage_fault(namespace->traces[i].trace) < 0)
+	for (size_t i = 0; i < space->trace_count; i++)
+		if (damage_fault(space->traces[i].trace) < 0)
 			status = command_failed();
 	return status;
 }

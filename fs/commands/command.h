@@ -29,7 +29,7 @@ int command_print(const char *text);
 
 /* Opens the traces that lead the operands, leaves `optind` at the first path, and keeps at least `paths_min` operands
  * for paths. NULL with a fault. */
-struct namespace *command_open_traces(int argc, char **argv, int paths_min);
+struct name_space *command_open_traces(int argc, char **argv, int paths_min);
 
 /* Says a line for each trace in which damage has been met, and gives the exit status. */
-int command_report_damage(const struct namespace *);
+int command_report_damage(const struct name_space *);

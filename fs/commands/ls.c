@@ -82,10 +82,10 @@ static void list(struct lister *lister, const struct entry *folder)
 	buffer_free(&names);
 }
 
-static int list_path(struct lister *lister, struct namespace *namespace, const char *path)
+static int list_path(struct lister *lister, struct name_space *space, const char *path)
 {
 	struct entry entry;
-	if (entry_walk(namespace, path, &entry) <= ENTRY_ABSENT)
+	if (entry_walk(space, path, &entry) <= ENTRY_ABSENT)
 		return command_failed_at(path);
 	lister->out = sink_on(STDOUT_FILENO);
 	if (lister->long_form) {
@@ -113,12 +113,12 @@ int ls_command(int argc, char **argv)
 	}
 	if (optind == argc)
 		return command_misused(argv[0], "a trace is needed");
-	struct namespace *namespace = command_open_traces(argc, argv, 0);
-	if (!namespace)
+	struct name_space *space = command_open_traces(argc, argv, 0);
+	if (!space)
 		return command_failed();
 	int status = argc - optind > 1 ? command_misused(argv[0], "one path at a time")
-				       : list_path(&lister, namespace, optind < argc ? argv[optind] : "");
-	status = status ?: command_report_damage(namespace);
-	namespace_close(namespace);
+				       : list_path(&lister, space, optind < argc ? argv[optind] : "");
+	status = status ?: command_report_damage(space);
+	namespace_close(space);
 	return status;
 }

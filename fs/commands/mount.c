@@ -65,14 +65,14 @@ static void anchor_scratch_folder(void)
 
 static int mount_traces(char **paths, int count, struct mount *mount)
 {
-	struct namespace *namespace = namespace_open(paths, count);
-	if (!namespace)
+	struct name_space *space = namespace_open(paths, count);
+	if (!space)
 		return -1;
-	command_report_damage(namespace);
+	command_report_damage(space);
 	anchor_scratch_folder();
 	mount->source = paths[0];
-	int result = HAVE_FUSE ? serve(namespace, mount) : -1;
-	namespace_close(namespace);
+	int result = HAVE_FUSE ? serve(space, mount) : -1;
+	namespace_close(space);
 	return result;
 }
 

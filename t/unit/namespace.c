@@ -15,7 +15,7 @@ static const char *const paths[] = {"events",  "nodes/0/events", "time/1us-/even
 				    "profile", "events.csv",	 "raw/events.json",  "README"};
 
 /* Many events share a time, since a position between two of those is the hardest to find again. */
-static struct namespace *random_namespace(unsigned *seed)
+static struct name_space *random_namespace(unsigned *seed)
 {
 	int fd = scratch_file(), nodes = 2 + rand_r(seed) % 40;
 	struct writer *writer = writer_on(fd, "random");
@@ -33,10 +33,10 @@ static struct namespace *random_namespace(unsigned *seed)
 	}
 	ck_assert_int_eq(writer_finish(writer), 0);
 	char *path = (char *)word_format("/proc/self/fd/%d", fd)->text;
-	struct namespace *namespace = namespace_open(&path, 1);
-	ck_assert_msg(namespace, "%s", fault_text());
+	struct name_space *space = namespace_open(&path, 1);
+	ck_assert_msg(space, "%s", fault_text());
 	close(fd);
-	return namespace;
+	return space;
 }
 
 static void compare_slices(const struct entry *entry, const struct buffer *whole, unsigned *seed)
@@ -61,17 +61,17 @@ static void compare_slices(const struct entry *entry, const struct buffer *whole
 START_TEST(a_read_at_any_offset_equals_that_slice_of_the_whole)
 {
 	unsigned seed = _i;
-	struct namespace *namespace = random_namespace(&seed);
+	struct name_space *space = random_namespace(&seed);
 	for (size_t i = 0; i < COUNT(paths); i++) {
 		struct entry entry;
 		struct sink whole = {0};
-		ck_assert_int_gt(entry_walk(namespace, paths[i], &entry), ENTRY_FOLDER);
+		ck_assert_int_gt(entry_walk(space, paths[i], &entry), ENTRY_FOLDER);
 		ck_assert_int_eq(file_write(&entry, &whole), 0);
 		compare_slices(&entry, &whole.held, &seed);
 		sink_close(&whole);
 		entry_free(&entry);
 	}
-	namespace_close(namespace);
+	namespace_close(space);
 }
 END_TEST
 
