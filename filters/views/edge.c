@@ -6,7 +6,8 @@
 #include "filters/views/rounds.h"
 #include "monitor/trace/scan.h"
 
-enum { LOOK_BACK_EVENTS = 1 << 19 };
+/* Events before the window, besides as many as it holds: up to so many are counted, and otherwise so many are read. */
+enum { COUNTED_MAX = 1 << 19, STRETCH = 1 << 17 };
 
 #define REQUEST_KINDS (KIND_BIT(KIND_POST) | KIND_BIT(KIND_RECV) | KIND_BIT(KIND_DONE))
 
@@ -44,48 +45,51 @@ static double events_before(const struct trace *trace, int64_t time)
 static int64_t look_back_time(const struct trace *trace, struct window window)
 {
 	double before = events_before(trace, window.from), inside = events_before(trace, window.until) - before;
-	double skipped = before - inside - LOOK_BACK_EVENTS;
+	if (before <= inside + COUNTED_MAX)
+		return 0;
+	double skipped = before - inside - STRETCH;
 	int64_t low = 0, high = window.from;
-	while (skipped > 0 && high - low > 1) {
+	while (high - low > 1) {
 		int64_t middle = low + (high - low) / 2;
 		*(events_before(trace, middle) <= skipped ? &low : &high) = middle;
 	}
 	return low > trace->start ? low : 0;
 }
 
-static int look_back(struct edge *edge, struct trace *trace, int64_t from, int64_t until)
+static int count(struct edge *edge, struct trace *trace, struct window window, int64_t stretch_start)
 {
-	uint32_t kinds = REQUEST_KINDS | KIND_BIT(KIND_SEND) | KIND_BIT(KIND_COLL);
+	struct selection selection = {.kinds = REQUEST_KINDS | KIND_BIT(KIND_SEND) | KIND_BIT(KIND_COLL),
+				      .from = stretch_start,
+				      .until = edge->counted ? window.from : window.until};
 	if (!edge->counted && (trace->kinds & KIND_BIT(KIND_COLL)))
-		kinds |= KIND_BIT(KIND_CALL);
-	struct scan *scan = scan_open(trace, (struct selection){.kinds = kinds, .from = from, .until = until});
-	for (const struct event *event; (event = scan_next(scan));)
+		selection.kinds |= KIND_BIT(KIND_CALL);
+	struct scan *scan = scan_open(trace, selection);
+	const struct event *event = scan_next(scan);
+	for (; event && event->time < window.from; event = scan_next(scan))
 		if (event->kind == KIND_CALL || event->kind == KIND_COLL)
 			rounds_count(edge->rounds, event);
 		else
 			flights_count(edge->flights, event);
+	flights_reach_edge(edge->flights);
+	for (; event; event = scan_next(scan))
+		if (event->kind == KIND_SEND || event->kind == KIND_RECV)
+			flights_infer(edge->flights, event);
 	return scan_close(scan);
 }
 
-static int look_inside(struct edge *edge, struct trace *trace, struct window window, uint32_t kinds,
-		       void (*take)(struct flights *, const struct event *))
+static int offer_receives(struct flights *flights, struct trace *trace, struct window window)
 {
-	struct scan *scan =
-		scan_open(trace, (struct selection){.kinds = kinds, .from = window.from, .until = window.until});
+	struct selection selection = {.kinds = REQUEST_KINDS, .from = window.from, .until = window.until};
+	struct scan *scan = scan_open(trace, selection);
 	for (const struct event *event; (event = scan_next(scan));)
-		take(edge->flights, event);
+		flights_offer(flights, event);
 	return scan_close(scan);
 }
 
 static int survey(struct edge *edge, struct trace *trace, struct window window, int64_t stretch_start)
 {
-	if (look_back(edge, trace, stretch_start, window.from) < 0)
-		return -1;
-	flights_reach_edge(edge->flights);
-	if (!edge->counted &&
-	    look_inside(edge, trace, window, KIND_BIT(KIND_SEND) | KIND_BIT(KIND_RECV), flights_infer) < 0)
-		return -1;
-	if (flights_any(edge->flights) && look_inside(edge, trace, window, REQUEST_KINDS, flights_offer) < 0)
+	if (count(edge, trace, window, stretch_start) < 0 ||
+	    (flights_any(edge->flights) && offer_receives(edge->flights, trace, window) < 0))
 		return -1;
 	flights_choose(edge->flights, &edge->posts);
 	return 0;
