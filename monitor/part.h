@@ -26,13 +26,14 @@ enum {
 };
 
 /* An attribute's key, and what its value is: a NUMBER, TICKS that passed, a LABEL (left out if it never gets a
- * text), or the SIDE of the line's communicator, which only the gatherer knows. */
+ * text), the SIDE of the line's communicator, which only the gatherer knows, or the bits of a REAL `value=`. */
 #define KEY_LIST(X) \
 	X(req, NUMBER) \
-	X(sync, NUMBER) X(in, NUMBER) X(plan, NUMBER) X(cancelled, NUMBER) X(freed, NUMBER) X(error, NUMBER) \
-		X(level, NUMBER) X(rank, NUMBER) X(size, NUMBER) X(remote, NUMBER) X(side, SIDE) X(repeat, NUMBER) \
-			X(min, TICKS) X(max, TICKS) X(over, TICKS) X(type, LABEL) X(buf, LABEL) X(op, LABEL) \
-				X(win, LABEL) X(lock, LABEL) X(file, LABEL)
+	X(sync, NUMBER) \
+	X(in, NUMBER) X(plan, NUMBER) X(cancelled, NUMBER) X(freed, NUMBER) X(error, NUMBER) X(level, NUMBER) \
+		X(rank, NUMBER) X(size, NUMBER) X(remote, NUMBER) X(side, SIDE) X(repeat, NUMBER) X(min, TICKS) \
+			X(max, TICKS) X(over, TICKS) X(type, LABEL) X(buf, LABEL) X(op, LABEL) X(win, LABEL) \
+				X(lock, LABEL) X(file, LABEL) X(skipped, NUMBER) X(value, NUMBER) X(real, REAL)
 
 /* A label under 65536 is a key too, with a number as its value. */
 #define KEY_CONSTANT(name, type) KEY_##name,
@@ -42,6 +43,9 @@ struct pairs {
 	uint16_t keys[EVENT_VALUES];
 	int64_t values[EVENT_VALUES];
 };
+
+/* With this bit a site is no address, but the label of "PATH:LINE". */
+#define SITE_IS_LABEL ((uintptr_t)1 << 63)
 
 /* An event line. One with no name has been taken back. */
 struct line {

@@ -1,4 +1,5 @@
 /* One source through the compiler: an instrumented copy if that works, or else the original. */
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -173,6 +174,9 @@ int compile_source(const struct wrapping *wrapping, const struct argument *sourc
 		return compile_original(&compile, source->language && selection_wants_routines(wrapping->selection));
 	struct job job = job_new(wrapping->command, source, wrapping->selection);
 	job.for_compiler = true;
+	/* So that the trace can hold the source's text, wherever the program runs. */
+	char *folder = getcwd(NULL, 0);
+	job.outline.folder = folder;
 	int status = 0;
 	bool failed = job_instrument(&job) ||
 		      (job.changed && (!(compile.scratch = scratch_folder()) || compile_copy(&compile, &job)));
@@ -183,5 +187,6 @@ int compile_source(const struct wrapping *wrapping, const struct argument *sourc
 	if (!failed && !status && !wrapping->quiet)
 		job_explain(&job);
 	job_free(&job);
+	free(folder);
 	return status;
 }

@@ -36,6 +36,7 @@ struct construct *outline_add(struct outline *outline, struct construct *parent,
 {
 	struct construct *construct = allocate(1, sizeof *construct);
 	*construct = (struct construct){.kind = kind, .parent = parent, .first_line = line, .last_line = line};
+	construct->path = outline->folder && *path != '/' ? word_format("%s/%s", outline->folder, path) : word_of(path);
 	construct->file = word_of(basename(path));
 	if (parent) {
 		construct->routine = parent->routine;
@@ -116,7 +117,7 @@ struct construct *construct_common(struct construct *a, struct construct *b)
 void text_add_escaped(struct buffer *text, const char *name)
 {
 	for (const unsigned char *c = (const unsigned char *)name; *c; c++)
-		buffer_print(text, isalnum(*c) || strchr("_.:@+-$", *c) ? "%c" : "%%%02X", *c);
+		buffer_print(text, isalnum(*c) || strchr("_.:@+-$/", *c) ? "%c" : "%%%02X", *c);
 }
 
 const char *construct_text(const struct construct *construct)
@@ -124,7 +125,7 @@ const char *construct_text(const struct construct *construct)
 	struct buffer text = {0};
 	text_add_escaped(&text, word_text(construct->name));
 	buffer_print(&text, " ");
-	text_add_escaped(&text, word_text(construct->file));
+	text_add_escaped(&text, word_text(construct->path));
 	buffer_print(&text, ":%d", construct->first_line);
 	const struct word *word = word_of(need(text.data));
 	buffer_free(&text);

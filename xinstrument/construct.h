@@ -13,7 +13,7 @@ extern const char *const construct_kinds[CONSTRUCT_KINDS];
 
 struct construct {
 	enum construct_kind kind;
-	const struct word *name, *file; /* of the file, its last component */
+	const struct word *name, *path, *file; /* the last is the path's last component */
 	int first_line, last_line;
 	struct construct *parent, *routine; /* a routine has no parent, and is its own routine */
 	int level, loop_depth;		    /* its ancestors; the loops among them and itself */
@@ -24,6 +24,7 @@ struct construct {
 struct outline {
 	struct buffer constructs; /* pointers, in the order of the source */
 	struct map names;
+	const char *folder; /* put before a relative path; NULL for none */
 };
 
 #define OUTLINE_EACH(outline, item) BUFFER_EACH (&(outline)->constructs, struct construct *, item)

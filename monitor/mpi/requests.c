@@ -143,7 +143,7 @@ struct request *request_begin(struct call *call, const struct transfer *transfer
 {
 	struct request *request = request_new(transfer);
 	if (request) {
-		request->buffer = call->lane->next_buffer;
+		request->buffer = call_buffer(call, transfer->kind);
 		request_start(call, request);
 	}
 	return request;
@@ -184,7 +184,7 @@ void request_plan(struct call *call, const struct transfer *transfer, const MPI_
 	if (!request)
 		return;
 	request->persistent = true;
-	request->buffer = call->lane->next_buffer;
+	request->buffer = call_buffer(call, transfer->kind);
 	request->variable = handle;
 	if (transfer->kind == KIND_COLL) {
 		request->plan = shared_add(&transfer->comm->plans, 1);
@@ -325,7 +325,7 @@ struct request *message_take(struct call *call, const MPI_Message *handle, MPI_D
 	if (!request)
 		return NULL;
 	type_bytes(0, type, &request->transfer.type);
-	request->buffer = call->lane->next_buffer;
+	request->buffer = call_buffer(call, KIND_RECV);
 	call->line->comm = request->transfer.comm->label;
 	waits_for(call, &request->transfer);
 	return request;

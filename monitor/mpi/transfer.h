@@ -99,7 +99,7 @@ ALWAYS_INLINE void transfer_begin(struct call *call, const struct transfer *tran
 	waits_for(call, transfer);
 	if (transfer->kind != KIND_POST)
 		transfer_describe(call_starts(call, transfer->kind, transfer->bytes), transfer, 0,
-				  call->lane->next_buffer);
+				  call_buffer(call, transfer->kind));
 }
 
 /* A message that was too long for its buffer has arrived all the same. */
@@ -123,7 +123,7 @@ ALWAYS_INLINE void transfer_received(struct call *call, const struct transfer *t
 ALWAYS_INLINE void receive_end(struct call *call, const struct transfer *transfer, const MPI_Status *status, int result)
 {
 	if (transfer->kind == KIND_POST && was_delivered(result))
-		transfer_received(call, transfer, status, 0, call->lane->next_buffer);
+		transfer_received(call, transfer, status, 0, call_buffer(call, transfer->kind));
 }
 
 /* After a probe: its line gets what it found, or else what it looked for. */

@@ -72,7 +72,7 @@ void call_finish_rarely(struct call *call)
 	else if (!call->silent)
 		line_amend(lane->thread, call->ordinal, call->line);
 	lane->depth = (int)(call - lane->calls);
-	lane->next_buffer = 0;
+	lane->next_buffers = (struct buffer_names){0};
 	lane_publish(lane);
 }
 

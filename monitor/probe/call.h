@@ -57,6 +57,15 @@ static inline bool call_is_detailed(const struct call *call)
 	return !call->silent && !(probe.mode & MODE_SUMMARY);
 }
 
+/* The label for `buf=` on a line of this kind, or 0. A collective has what it sends, unless that has no name. */
+static inline uint32_t call_buffer(const struct call *call, enum kind kind)
+{
+	struct buffer_names names = call->lane->next_buffers;
+	bool receives =
+		kind == KIND_POST || kind == KIND_RECV || kind == KIND_GET || (kind == KIND_COLL && !names.sent);
+	return receives ? names.received : names.sent;
+}
+
 struct line *call_line_unkept(struct call *, int64_t bytes);
 
 static inline struct line *call_line(struct call *call, enum kind kind, int64_t time, int64_t bytes)
@@ -112,7 +121,7 @@ static inline void call_finish(struct call *call)
 		return;
 	}
 	lane->depth = (int)(call - lane->calls);
-	lane->next_buffer = 0;
+	lane->next_buffers = (struct buffer_names){0};
 	lane_publish(lane);
 }
 

@@ -27,6 +27,8 @@ static void lane_close(void *context)
 	if (lane != this_lane) /* the parent's, in a forked child */
 		return;
 	KEEP_ERRNO;
+	if (lane->closing)
+		lane->closing(lane);
 	this_lane = NULL;
 	munmap(lane->live, sizeof *lane->live);
 	file_shorten(file_named(lane->thread, "live"),

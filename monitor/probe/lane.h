@@ -30,12 +30,19 @@ struct call {
 	struct line spare; /* `line` points here if it is silent, or was flushed while open */
 };
 
+/* The labels for `buf=`: the variables that a call sends from and receives into. */
+struct buffer_names {
+	uint32_t sent, received;
+};
+
 struct lane {
 	struct live *live;
 	uint64_t count, ordinal; /* ahead of those in `live` until lane_publish */
 	int depth, thread;
 	int64_t pause_start, pause_ticks; /* a flush that has no line yet */
-	uint32_t next_buffer;		  /* the label for `buf=` in the next call */
+	struct buffer_names next_buffers; /* of the next call */
+	struct regions *regions;	  /* see monitor/regions/ */
+	void (*closing)(struct lane *);	  /* runs at the thread's exit, while lines can still be added */
 	struct line *last_poll;
 	struct map totals;	     /* with MODE_SUMMARY */
 	uintptr_t pages[LANE_PAGES]; /* of code whose module has been noted */

@@ -93,6 +93,11 @@ bool probe_start(void)
 	return state == RECORDING;
 }
 
+bool probe_is_silent(void)
+{
+	return __atomic_load_n(&state, __ATOMIC_RELAXED) >= UNWANTED;
+}
+
 void probe_wake(void)
 {
 	if (state == FORKED)

@@ -34,6 +34,9 @@ extern struct probe probe;
 /* Starts the process's part if need be. False if it is not being recorded. */
 bool probe_start(void);
 
+/* Whether probe_start is known to say no. It takes no lock. */
+bool probe_is_silent(void);
+
 /* A forked child of a recorded process stays silent until this is called, and then is a process of its own. */
 void probe_wake(void);
 

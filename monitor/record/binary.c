@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "monitor/symbol.h"
 #include "monitor/trace/buffer.h"
 
 #if HAVE_DW
@@ -82,18 +83,6 @@ const struct word *binary_line(struct binary *binary, uintptr_t address, int *nu
 	return word_format("%s/%s", folders[0], file);
 }
 
-/* Up to the parameters, which are the last brackets outside any others. */
-static size_t length_of_name(const char *text)
-{
-	const char *at = strrchr(text, ')');
-	for (int depth = 0; at && at > text; at--) {
-		depth += (*at == ')') - (*at == '(');
-		if (!depth)
-			return (size_t)(at - text);
-	}
-	return strlen(text);
-}
-
 const struct word *binary_function(struct binary *binary, uintptr_t address, uintptr_t *offset)
 {
 	GElf_Off inside;
@@ -104,7 +93,7 @@ const struct word *binary_function(struct binary *binary, uintptr_t address, uin
 		return NULL;
 	*offset = inside;
 	char *plain = strncmp(name, "_Z", 2) == 0 ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
-	const struct word *word = plain ? word_intern(plain, length_of_name(plain)) : word_of(name);
+	const struct word *word = plain ? word_intern(plain, length_without_parameters(plain)) : word_of(name);
 	free(plain);
 	return word;
 }

@@ -8,7 +8,7 @@
 #include "monitor/record/lines.h"
 #include "monitor/record/node.h"
 
-enum { CUTS_MAX = 40, SOURCES_NEED = 1 << 20 };
+enum { CUTS_MAX = 40, SOURCES_NEED = 1 << 20, THROTTLED_KEPT = 200, THROTTLED_SAID = 5 };
 
 bool parts_recognize(const char *path)
 {
@@ -49,6 +49,20 @@ static const struct word *omission(const struct gathering *gathering)
 			   gathering->cut < TIME_MAX ? "to stay within --max-size" : "which could not be written");
 }
 
+static const char *throttled_names(const struct run *run, size_t most)
+{
+	struct buffer names = {0};
+	size_t count = BUFFER_COUNT(&run->throttled, const struct word *);
+	for (size_t i = 0; i < count && i < most; i++)
+		buffer_print(&names, "%s%s", i ? " " : "",
+			     word_token(BUFFER_ITEMS(&run->throttled, const struct word *)[i]));
+	if (count > most)
+		buffer_print(&names, " and %zu more", count - most);
+	const char *text = word_text(word_intern(names.data, names.length));
+	buffer_free(&names);
+	return text;
+}
+
 static void write_facts(const struct gathering *gathering, struct writer *writer)
 {
 	const struct run *run = gathering->run;
@@ -59,6 +73,8 @@ static void write_facts(const struct gathering *gathering, struct writer *writer
 		writer_fact(writer, "missing-nodes", "%s", run->missing.data);
 	if (gathering->left_out)
 		writer_fact(writer, "left-out", "%s", omission(gathering)->text);
+	if (run->throttled.length)
+		writer_fact(writer, "throttled", "%s", throttled_names(run, THROTTLED_KEPT));
 	struct buffer warnings = {0};
 	BUFFER_EACH (&run->troubles, const struct word *, trouble)
 		buffer_print(&warnings, "%s%s", warnings.length ? "; " : "", (*trouble)->text);
@@ -117,6 +133,9 @@ static void report(const struct gathering *gathering)
 	const struct run *run = gathering->run;
 	BUFFER_EACH (&run->troubles, const struct word *, trouble)
 		say("%s", (*trouble)->text);
+	if (run->throttled.length)
+		say("throttled, and only counted after 100,000 short entries: %s; --no-throttle times all",
+		    throttled_names(run, THROTTLED_SAID));
 	if (gathering->left_out)
 		say("left out: %s", omission(gathering)->text);
 	else if (gathering->incomplete)

@@ -58,7 +58,7 @@ static void survey_thread(struct run *run, struct part *part, int thread, int64_
 	} else if (live) {
 		for (const struct line *line = live->lines; line < live->lines + live->count; line++) {
 			*first = LESSER(*first, line->time);
-			last = GREATER(last, line->time + (line->kind == KIND_LEAVE ? 0 : line->dur));
+			last = GREATER(last, line->time + line->dur);
 		}
 	}
 	part->last_ticks = GREATER(part->last_ticks, last);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "monitor/record/lines.h"
+#include "monitor/record/nesting.h"
 #include "monitor/trace/attrs.h"
 
 struct writing {
@@ -13,6 +14,7 @@ struct writing {
 	int64_t reach;	      /* the node's latest moment so far */
 	int64_t open_until;
 	bool lacking;
+	struct buffer regions; /* open on the thread */
 };
 
 static int put(struct writing *writing, const struct event *event)
@@ -79,17 +81,41 @@ static int write_line(const struct event *line, void *context)
 		event->dur = GREATER(writing->open_until - event->time, 0);
 		writing->lacking = true;
 	}
-	return put(writing, event);
+	for (struct event leave; nesting_is_skipped(&writing->regions, event);)
+		if (nesting_close(&writing->regions, event->time, &leave) && put(writing, &leave) < 0)
+			return -1;
+	return nesting_follow(&writing->regions, event) ? put(writing, event) : 0;
+}
+
+static bool is_finished(const struct writing *writing)
+{
+	const struct part *part = writing->part;
+	return (part->opened ? part->closed >= part->opened : part->ended) && !writing->lacking && !part->left_out;
+}
+
+static int64_t last_moment(const struct writing *writing)
+{
+	const struct part *part = writing->part;
+	int64_t last = part->ended ? LESSER(time_of(&part->scale, part->end_ticks), writing->open_until) : 0;
+	return GREATER(writing->reach, last);
+}
+
+/* exit and STOP leave all regions. Those of a node that was cut short stay open, to show where it stood. */
+static int leave_regions(struct writing *writing)
+{
+	bool leaves = writing->part->ended || is_finished(writing);
+	for (struct event leave; leaves && nesting_close(&writing->regions, last_moment(writing), &leave);)
+		if (put(writing, &leave) < 0)
+			return -1;
+	return 0;
 }
 
 static int define_end(struct writing *writing)
 {
 	static const char *const usage_keys[USAGES] = {"user", "system", "preempted", "runqueue"};
 	const struct part *part = writing->part;
-	int64_t last = part->ended ? LESSER(time_of(&part->scale, part->end_ticks), writing->open_until) : 0;
-	struct event end = definition(part, "end", GREATER(writing->reach, last));
-	bool finished = part->opened ? part->closed >= part->opened : part->ended;
-	if (!finished || writing->lacking || part->left_out) {
+	struct event end = definition(part, "end", last_moment(writing));
+	if (!is_finished(writing)) {
 		attrs_set_word(&end, "complete", word_of("no"));
 		writing->gathering->incomplete++;
 	}
@@ -109,7 +135,9 @@ static int write_threads(struct gathering *gathering, const struct part *part)
 	for (int thread = 0; thread < part->threads; thread++) {
 		writing.event = (struct event){.time = start, .node = part->node, .thread = thread};
 		writing.thread_reach = 0;
-		if (lines_each(run, part, thread, write_line, &writing) < 0)
+		int result = lines_each(run, part, thread, write_line, &writing) < 0 ? -1 : leave_regions(&writing);
+		buffer_free(&writing.regions);
+		if (result < 0)
 			return -1;
 	}
 	gathering->left_out += part->left_out;

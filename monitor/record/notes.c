@@ -151,6 +151,17 @@ static void take_trouble(const struct note *note)
 	run_trouble(note->run, "%s", word_text(note->text));
 }
 
+static void take_throttled(const struct note *note)
+{
+	const struct label *label = map_find(&note->part->labels, &note->numbers[0]);
+	if (!label)
+		return;
+	BUFFER_EACH (&note->run->throttled, const struct word *, name)
+		if (*name == label->text)
+			return;
+	*BUFFER_PUSH(&note->run->throttled, const struct word *) = label->text;
+}
+
 static const struct note_kind {
 	const char *word;
 	int numbers;
@@ -172,11 +183,14 @@ static const struct note_kind {
 	{"world", 1, false, PASS_RUN, take_world},     /* JOB, as the ranks agreed on it */
 	{"address", 1, false, PASS_RUN, take_address}, /* PEER, by which others know it */
 	{"open", 0, false, PASS_RUN, take_open},       /* it is complete only with as many of the next */
-	{"close", 0, false, PASS_RUN, take_close},	{"end", 1, false, PASS_RUN, take_end}, /* TICKS */
-	{"start", USAGES, false, PASS_RUN, take_start}, {"finish", USAGES, false, PASS_RUN, take_finish},
-	{"comm", 8, false, PASS_RUN, take_comm},       /* LABEL ORIGIN PARENT KEY RANK SIZE REMOTE SIDE */
-	{"link", 4, false, PASS_RUN, take_link},       /* LABEL ROLE KEY TICKS */
-	{"options", 3, false, PASS_RUN, take_options}, /* SUMMARY NO-SOURCE MAX-SIZE */
+	{"close", 0, false, PASS_RUN, take_close},
+	{"end", 1, false, PASS_RUN, take_end}, /* TICKS */
+	{"start", USAGES, false, PASS_RUN, take_start},
+	{"finish", USAGES, false, PASS_RUN, take_finish},
+	{"comm", 8, false, PASS_RUN, take_comm},	    /* LABEL ORIGIN PARENT KEY RANK SIZE REMOTE SIDE */
+	{"link", 4, false, PASS_RUN, take_link},	    /* LABEL ROLE KEY TICKS */
+	{"options", 3, false, PASS_RUN, take_options},	    /* SUMMARY NO-SOURCE MAX-SIZE */
+	{"throttled", 1, false, PASS_PART, take_throttled}, /* LABEL of a region */
 };
 
 static const char *next_field(char **rest)

@@ -35,6 +35,9 @@ static const struct row {
 	{"fold", NULL, "make one line of a run of fruitless polls", NULL},
 	{"max-size", "SIZE", "keep only as much of the run's beginning as fits, such as 500M", check_size},
 	{"summary", NULL, "keep only the totals of each call and site", NULL},
+	{"regions", "LIST", "record only the regions that match a pattern, such as 'solve*,smooth'", NULL},
+	{"exclude-regions", "LIST", "record none of those", NULL},
+	{"no-throttle", NULL, "time a region however often it is entered, and however briefly", NULL},
 	{"no-source", NULL, "leave the program's source text out of the trace", NULL},
 	{"no-traffic", NULL, "send nothing over MPI, for jobs in which some ranks cannot be recorded", NULL},
 };
@@ -43,10 +46,10 @@ static void __attribute__((noreturn)) print_help(void)
 {
 	printf("usage: aimsfs record [-o FILE] [OPTION...] [--] COMMAND...\n"
 	       "Runs an MPI or PVM job under the monitor, and writes its trace.\n\n"
-	       "  %-20s%s\n",
+	       "  %-24s%s\n",
 	       "-o, --output FILE", "the trace (trace.aims); an earlier FILE is kept");
 	for (const struct row *row = rows; row < rows + COUNT(rows); row++)
-		printf("  %-20s%s\n", word_format("--%s %s", row->name, row->argument ? row->argument : "")->text,
+		printf("  %-24s%s\n", word_format("--%s %s", row->name, row->argument ? row->argument : "")->text,
 		       row->help);
 	exit(fflush(stdout) != 0);
 }

@@ -121,7 +121,8 @@ void run_free(struct run *run)
 	struct map *maps[] = {&run->parts, &run->clocks, &run->addresses, &run->shared, &run->members};
 	for (size_t i = 0; i < COUNT(maps); i++)
 		map_free(maps[i]);
-	struct buffer *buffers[] = {&run->links, &run->facts, &run->troubles, &run->folders, &run->missing};
+	struct buffer *buffers[] = {&run->links,     &run->facts,   &run->troubles,
+				    &run->throttled, &run->folders, &run->missing};
 	for (size_t i = 0; i < COUNT(buffers); i++)
 		buffer_free(buffers[i]);
 }

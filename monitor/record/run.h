@@ -88,9 +88,10 @@ struct run {
 	struct map parts, clocks;
 	struct part recorder; /* what `record` itself noted */
 	struct buffer links;
-	struct buffer facts;	/* of struct pair */
-	struct buffer troubles; /* of const struct word *: sentences for the user */
-	struct buffer folders;	/* of char * */
+	struct buffer facts;	 /* of struct pair */
+	struct buffer troubles;	 /* of const struct word *: sentences for the user */
+	struct buffer throttled; /* likewise: the names of regions, each once */
+	struct buffer folders;	 /* of char * */
 	bool summary, without_source;
 	int64_t max_size;
 

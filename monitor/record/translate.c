@@ -1,9 +1,12 @@
 #include "monitor/record/translate.h"
 
+#include <float.h>
 #include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum value_type { VALUE_NUMBER, VALUE_TICKS, VALUE_LABEL, VALUE_SIDE };
+enum value_type { VALUE_NUMBER, VALUE_TICKS, VALUE_LABEL, VALUE_SIDE, VALUE_REAL };
 
 static const struct key_row {
 	const char *name;
@@ -28,9 +31,35 @@ static void add_escaped(struct buffer *pattern, const char *text)
 	pattern->length += token_escape(room, text, length, ",=");
 }
 
+/* The fewest digits that give the number back. */
+static const struct word *text_of_real(int64_t bits)
+{
+	double real;
+	memcpy(&real, &bits, sizeof real);
+	char text[32];
+	for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++)
+		if (snprintf(text, sizeof text, "%.*g", digits, real) && strtod(text, NULL) == real)
+			break;
+	return word_of(text);
+}
+
+static const struct word *word_of_site(const struct translator *translator, uintptr_t site)
+{
+	if (!(site & SITE_IS_LABEL))
+		return site_of(translator->sites, translator->part, site);
+	const struct word *place = word_of_label(translator, site & ~SITE_IS_LABEL);
+	const char *colon = place ? strrchr(place->text, ':') : NULL;
+	if (!colon || colon == place->text)
+		return place;
+	const struct word *path = word_intern(place->text, (size_t)(colon - place->text));
+	return word_format("%s%s", word_text(source_named(translator->sites, path->text)), colon);
+}
+
 static const struct word *text_of_value(const struct translator *translator, const struct event *line,
 					enum value_type type, int64_t value)
 {
+	if (type == VALUE_REAL)
+		return text_of_real(value);
 	if (type == VALUE_LABEL)
 		return word_of_label(translator, (uint64_t)value);
 	const struct membership *comm = map_find(&translator->part->memberships, &(uint64_t){line->labels[AT_COMM]});
@@ -52,7 +81,7 @@ static void add_pair(const struct translator *translator, const struct event *li
 	if (!row.name || (row.type >= VALUE_LABEL && !text))
 		return;
 	buffer_add(pattern, ",", pattern->length > 0);
-	add_escaped(pattern, row.name);
+	add_escaped(pattern, row.type == VALUE_REAL ? keys[KEY_value].name : row.name);
 	buffer_add(pattern, "=", 1);
 	if (text) {
 		add_escaped(pattern, text->text);
@@ -75,7 +104,7 @@ static void learn(struct translator *translator, const struct event *line, struc
 	struct event words = {
 		.name = word_of_label(translator, (uint32_t)line->labels[AT_NAME]),
 		.comm = word_of_label(translator, line->labels[AT_COMM]),
-		.site = site_of(translator->sites, translator->part, line->labels[AT_SITE]),
+		.site = word_of_site(translator, line->labels[AT_SITE]),
 		.attrs = word_intern(pattern.data, pattern.length),
 	};
 	memcpy(translation->words, words.labels, sizeof translation->words);
@@ -121,8 +150,6 @@ void translate(struct translator *translator, const struct event *line, struct e
 	event->time = time_of(&part->scale, line->time);
 	if (!line->dur)
 		event->dur = 0;
-	else if (line->kind == KIND_LEAVE)
-		event->dur = event->time - time_of(&part->scale, line->time - line->dur);
 	else
 		event->dur = time_of(&part->scale, line->time + line->dur) - event->time;
 }

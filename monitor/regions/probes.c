@@ -1,0 +1,198 @@
+/* What aims.h and -finstrument-functions call. */
+#include "monitor/aims.h"
+#include "monitor/link/monitor.h"
+#include "monitor/regions/stack.h"
+
+/* A probe that a signal handler or the monitor's own work has interrupted must be left in peace. One that a handler
+ * has jumped out of will never finish, and shows by a frame that is gone. */
+static __attribute__((noinline)) struct regions *take_rarely(uintptr_t frame)
+{
+	struct regions *regions = this_lane ? this_lane->regions : NULL;
+	if (!regions)
+		return regions_start();
+	return frame >= regions->busy && !in_signal_handler() ? regions : NULL;
+}
+
+ALWAYS_INLINE struct regions *take(void)
+{
+	struct regions *regions = this_lane ? this_lane->regions : NULL;
+	if (UNLIKELY(!regions || regions->busy) && !(regions = take_rarely(FRAME())))
+		return NULL;
+	regions->busy = FRAME();
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	return regions;
+}
+
+ALWAYS_INLINE void release(struct regions *regions)
+{
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	regions->busy = 0;
+}
+
+void regions_leave_to(struct regions *regions, int depth)
+{
+	leave_to(regions, depth);
+}
+
+/* Its place among the frames of the innermost routine, or -1. */
+static int find_construct(const struct regions *regions, const struct region *region)
+{
+	for (int i = regions->depth - 1; i >= 0 && regions->frames[i].type != FRAME_ROUTINE; i--)
+		if (regions->frames[i].region == region)
+			return i;
+	return -1;
+}
+
+/* NULL finds any. */
+ALWAYS_INLINE void leave_routine(struct regions *regions, const struct region *region)
+{
+	int i = regions->depth - 1;
+	while (i >= 0 && (regions->frames[i].type != FRAME_ROUTINE || (region && regions->frames[i].region != region)))
+		i--;
+	if (i >= 0)
+		leave_to(regions, i);
+}
+
+/* An instrumented routine or construct that is open inside it must end first. */
+static void leave_named(struct regions *regions, const struct region *region)
+{
+	bool waits = false;
+	for (int i = regions->depth - 1; i >= 0; i--) {
+		struct frame *frame = &regions->frames[i];
+		if (frame->region == region && frame->type == FRAME_USER && !frame->leaving) {
+			frame->leaving = true;
+			if (!waits)
+				leave_to(regions, i);
+			return;
+		}
+		waits |= frame->type != FRAME_USER;
+	}
+	region_was_not_open(regions, region);
+}
+
+/* Fortran pads with blanks. Addresses of code and constants never have the key's top bit. */
+static struct region *region_named(struct regions *regions, const char *name, int length, uintptr_t caller)
+{
+	if (!name)
+		return &regions->hidden;
+	while (length > 0 && name[length - 1] == ' ')
+		length--;
+	uint64_t key = 0;
+	int at = 0;
+	for (; at != length && name[at] && at < NAME_BYTES_MAX; at++)
+		key = hash_with(key, (unsigned char)name[at]);
+	regions->caller = caller;
+	return region_of(regions, key | 1ULL << 63, BY_NAME, name, at);
+}
+
+static struct line *add_moment(struct regions *regions, enum kind kind, const struct region *region, uintptr_t caller)
+{
+	if (probe.mode & (MODE_PAUSED | MODE_SUMMARY) || !region->name || !has_room(regions))
+		return &regions->lane->nowhere;
+	return add_line(regions->lane, kind, clock_ticks(), region->name, site_known(regions, caller));
+}
+
+static __attribute__((noinline)) int probe_rarely(struct regions *regions, int which, const char *text, int length,
+						  uintptr_t caller)
+{
+	enum source source = which == AIMS_PROBE_BUFFERS ? BY_BUFFERS : BY_TEXT;
+	struct region *region = which <= AIMS_PROBE_MARK ? region_named(regions, text, length, caller)
+							 : region_of(regions, (uintptr_t)text, source, text, length);
+	int open = which == AIMS_PROBE_CLOSE || which == AIMS_PROBE_JOIN ? find_construct(regions, region) : -1;
+	if (which == AIMS_PROBE_ENTER)
+		return enter(regions, region, FRAME_USER);
+	if (which == AIMS_PROBE_OPEN || (which == AIMS_PROBE_JOIN && open < 0))
+		return enter(regions, region, FRAME_CONSTRUCT);
+	if (which == AIMS_PROBE_CLOSE && open >= 0)
+		regions_leave_to(regions, open);
+	else if (which == AIMS_PROBE_LEAVE)
+		leave_named(regions, region);
+	else if (which == AIMS_PROBE_BUFFERS)
+		regions->lane->next_buffers = region->buffers;
+	else if (which == AIMS_PROBE_MARK)
+		add_moment(regions, KIND_MARK, region, caller);
+	lane_publish(regions->lane);
+	return 0;
+}
+
+static int on_probe(int which, const char *text, int length, const void *caller)
+{
+	struct regions *regions = take();
+	if (!regions)
+		return 0;
+	int scope = 0;
+	if (which == AIMS_PROBE_ROUTINE)
+		scope = enter(regions, region_of(regions, (uintptr_t)text, BY_TEXT, text, length), FRAME_ROUTINE);
+	else if (which == AIMS_PROBE_RETURN)
+		leave_routine(regions, NULL);
+	else if (which >= AIMS_PROBE_ENTER && which <= AIMS_PROBE_BUFFERS)
+		scope = probe_rarely(regions, which, text, length, (uintptr_t)caller);
+	release(regions);
+	return scope;
+}
+
+static void on_unwind(int scope)
+{
+	struct regions *regions = take();
+	if (!regions)
+		return;
+	leave_to(regions, GREATER(scope - 1, 0));
+	release(regions);
+}
+
+/* Regions of the program's own that lie directly in the scope were entered before setjmp, as far as is known. */
+static void on_land(int scope)
+{
+	struct regions *regions = take();
+	if (!regions)
+		return;
+	while (scope < regions->depth && regions->frames[scope].type == FRAME_USER)
+		scope++;
+	regions_leave_to(regions, scope);
+	release(regions);
+}
+
+static void on_count(const char *name, int length, double value, const void *caller)
+{
+	struct regions *regions = take();
+	if (!regions)
+		return;
+	const struct region *region = region_named(regions, name, length, (uintptr_t)caller);
+	struct line *line = add_moment(regions, KIND_COUNT, region, (uintptr_t)caller);
+	int64_t whole = value > -0x1p53 && value < 0x1p53 ? (int64_t)value : 0;
+	bool is_whole = (double)whole == value;
+	if (!is_whole)
+		memcpy(&whole, &value, sizeof whole);
+	line->pairs = (struct pairs){{is_whole ? KEY_value : KEY_real}, {whole}};
+	lane_publish(regions->lane);
+	release(regions);
+}
+
+/* The part itself starts with the first probe. */
+static int is_recording(void)
+{
+	return SETTING("FOLDER") != NULL;
+}
+
+EXPORT const struct aims_monitor AIMS_MONITOR = {is_recording, on_probe, on_unwind, on_land, on_count};
+
+/* The C library has these two as functions that do nothing, so such a program needs no library of ours. */
+EXPORT void __cyg_profile_func_enter(void *function, void *caller)
+{
+	(void)caller;
+	struct regions *regions = take();
+	if (!regions)
+		return;
+	enter(regions, region_of(regions, (uintptr_t)function, BY_FUNCTION, NULL, 0), FRAME_ROUTINE);
+	release(regions);
+}
+
+EXPORT void __cyg_profile_func_exit(void *function, void *caller)
+{
+	(void)caller;
+	struct regions *regions = take();
+	if (!regions)
+		return;
+	leave_routine(regions, region_of(regions, (uintptr_t)function, BY_FUNCTION, NULL, 0));
+	release(regions);
+}

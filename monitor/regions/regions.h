@@ -1,0 +1,108 @@
+/* A thread's regions: those that it knows, and those that it is inside. Nothing here is shared between threads. */
+#pragma once
+
+#include "monitor/probe/lane.h"
+
+enum treatment {
+	SHOWN,	 /* as enter and leave lines */
+	COUNTED, /* in count lines */
+	HIDDEN,
+};
+
+struct region {
+	uint32_t name;
+	enum treatment treatment;
+	uintptr_t site;
+	int64_t entries, ticks;	     /* while it was shown */
+	uint64_t tally, stretch;     /* the ordinal of its latest count line, and the stretch that this lies in */
+	struct buffer_names buffers; /* for the text of a BUFFERS probe, which is no region but is found as one */
+	struct region *next;	     /* in the list of all */
+	const char *text;	     /* of its name */
+};
+
+enum frame_type { FRAME_ROUTINE, FRAME_CONSTRUCT, FRAME_USER };
+
+struct frame {
+	struct region *region;
+	int64_t start;
+	struct buffer_names buffers; /* meant for a call whose arguments are being worked out */
+	uint8_t type;
+	bool shown;
+	bool leaving; /* the program has left this region of its own from a routine inside it */
+};
+
+/* What a region is known by. */
+enum source {
+	BY_TEXT,     /* the address of a constant "NAME FILE:LINE" */
+	BY_BUFFERS,  /* that of "SENT RECEIVED" */
+	BY_FUNCTION, /* a function's */
+	BY_NAME,     /* a name's bytes */
+};
+
+enum { CACHE_BITS = 10, NAME_BYTES_MAX = 1024 };
+
+struct regions {
+	struct lane *lane;
+	uintptr_t busy; /* the stack frame of the probe that is running, or 0 */
+	struct frame *frames;
+	int depth, capacity;
+	/* Count lines of one stretch have no other lines between them, so that each can go on counting in place. */
+	uint64_t stretch, stretch_end;
+	struct region hidden, unnamed, *all;
+	struct map known;
+	uintptr_t caller; /* of the running probe, if it goes by name */
+	bool throttles, has_complained;
+	struct clock_reading birth;
+	int64_t weight, weighings; /* ticks for WEIGHED_PROBES, summed */
+	struct cached {
+		uint64_t key;
+		struct region *region;
+	} cache[1 << CACHE_BITS];
+};
+
+static inline struct cached *cache_slot(struct regions *regions, uint64_t key)
+{
+	return &regions->cache[key * 0x9e3779b97f4a7c15 >> (64 - CACHE_BITS)];
+}
+
+/* known.c. Without memory a region is `hidden`. A new one in a signal handler, or one too many, is `unnamed`. */
+struct map regions_known_none(void);
+struct region *region_find(struct regions *, uint64_t key, enum source, const char *text, int length);
+
+/* Tells the user, once a thread, that the program left a region that it was not in. */
+void region_was_not_open(struct regions *, const struct region *);
+
+static inline struct region *region_of(struct regions *regions, uint64_t key, enum source source, const char *text,
+				       int length)
+{
+	const struct cached *cached = cache_slot(regions, key);
+	return UNLIKELY(cached->key != key) ? region_find(regions, key, source, text, length) : cached->region;
+}
+
+/* thread.c: this thread's regions, if it can have any now. */
+struct regions *regions_start(void);
+bool regions_grow(struct regions *);
+
+/* Flushes the lane. False, and no line may be added, if that cannot be done here and the lane is nearly full. */
+bool regions_make_room(struct regions *);
+
+/* The address, once its module is noted; 0 if that cannot be done here. */
+uintptr_t site_known(struct regions *, uintptr_t address);
+
+/* Where it is, a probe must neither allocate nor lock. This takes microseconds. */
+bool in_signal_handler(void);
+
+/* throttle.c: decides whether a region that has been entered often is counted from now on. */
+void region_consider(struct regions *, struct region *);
+
+/* Adds a count line, for one entry so far. */
+void region_start_tally(struct regions *, struct region *);
+
+/* probes.c: leaves regions until `depth` are open. */
+void regions_leave_to(struct regions *, int depth);
+
+/* weight.c: measures what a probe costs now, and notes the mean from time to time. */
+void regions_weigh(struct regions *);
+
+/* symbols.c: the caller frees the name. NULL without memory. */
+char *function_name(uintptr_t address);

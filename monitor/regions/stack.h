@@ -1,0 +1,78 @@
+/* Entering and leaving. */
+#pragma once
+
+#include "monitor/probe/call.h"
+#include "monitor/regions/regions.h"
+
+enum { THROTTLE_ENTRIES = 100000, THROTTLE_STEP = 1024 };
+
+ALWAYS_INLINE bool has_room(struct regions *regions)
+{
+	return !UNLIKELY(regions->lane->count > LIVE_LINES - LANE_SLACK) || regions_make_room(regions);
+}
+
+/* A pause is shown first, since it came first. */
+ALWAYS_INLINE struct line *add_line(struct lane *lane, enum kind kind, int64_t time, uint32_t name, uintptr_t site)
+{
+	if (UNLIKELY(lane->pause_ticks))
+		lane_show_pause(lane);
+	return lane_line(lane, kind, time, name, site);
+}
+
+/* The count grows in the mapped file, so it is exact however the thread ends. */
+ALWAYS_INLINE void count_entry(struct regions *regions, struct region *region)
+{
+	struct lane *lane = regions->lane;
+	bool is_latest = region->stretch == regions->stretch && regions->stretch_end == lane->ordinal + lane->count;
+	if (UNLIKELY(!(is_latest || (probe.mode & MODE_SUMMARY && region->stretch)) || region->tally < lane->ordinal))
+		region_start_tally(regions, region);
+	else
+		lane->live->lines[region->tally - lane->ordinal].pairs.values[0]++;
+}
+
+/* Returns the scope: the depth with this region. */
+ALWAYS_INLINE int enter(struct regions *regions, struct region *region, enum frame_type type)
+{
+	if (UNLIKELY(regions->depth == regions->capacity) && !regions_grow(regions))
+		return 0;
+	struct lane *lane = regions->lane;
+	struct frame *frame = &regions->frames[regions->depth];
+	enum treatment treatment = UNLIKELY(probe.mode & MODE_PAUSED) ? HIDDEN : region->treatment;
+	*frame = (struct frame){.region = region, .type = type, .shown = treatment == SHOWN && has_room(regions)};
+	if (type == FRAME_ROUTINE) {
+		frame->buffers = lane->next_buffers;
+		lane->next_buffers = (struct buffer_names){0};
+	}
+	if (frame->shown) {
+		frame->start = clock_ticks();
+		add_line(lane, KIND_ENTER, frame->start, region->name, region->site);
+		lane_publish(lane);
+	} else if (treatment == COUNTED) {
+		count_entry(regions, region);
+	}
+	return ++regions->depth;
+}
+
+/* The gatherer works the duration out. */
+ALWAYS_INLINE void leave_innermost(struct regions *regions)
+{
+	const struct frame *frame = &regions->frames[--regions->depth];
+	struct region *region = frame->region;
+	struct lane *lane = regions->lane;
+	if (frame->type == FRAME_ROUTINE)
+		lane->next_buffers = frame->buffers;
+	if (!frame->shown || !has_room(regions))
+		return;
+	int64_t now = clock_ticks();
+	add_line(lane, KIND_LEAVE, now, region->name, region->site);
+	region->ticks += now - frame->start;
+	if (UNLIKELY(++region->entries >= THROTTLE_ENTRIES && !((region->entries - THROTTLE_ENTRIES) % THROTTLE_STEP)))
+		region_consider(regions, region);
+	lane_publish(lane);
+}
+
+ALWAYS_INLINE void leave_to(struct regions *regions, int depth)
+{
+	while (regions->depth > depth || UNLIKELY(regions->depth && regions->frames[regions->depth - 1].leaving))
+		leave_innermost(regions);
+}

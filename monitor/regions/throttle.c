@@ -1,0 +1,35 @@
+/* Regions that are counted instead of shown. */
+#include <inttypes.h>
+
+#include "monitor/probe/notes.h"
+#include "monitor/regions/stack.h"
+
+enum { THROTTLE_NANOSECONDS = 10000 };
+
+void region_consider(struct regions *regions, struct region *region)
+{
+	if (!regions->throttles || region->treatment != SHOWN || !region->name)
+		return;
+	struct clock_reading now = clock_read();
+	double tick =
+		(double)(now.nanoseconds - regions->birth.nanoseconds) / (double)(now.ticks - regions->birth.ticks);
+	if ((double)region->ticks * tick >= (double)region->entries * THROTTLE_NANOSECONDS)
+		return;
+	KEEP_ERRNO;
+	region->treatment = COUNTED;
+	note("throttled %" PRIu32, region->name);
+	lane_paused(regions->lane, now.ticks);
+}
+
+void region_start_tally(struct regions *regions, struct region *region)
+{
+	struct lane *lane = regions->lane;
+	if (!has_room(regions))
+		return;
+	regions->stretch += regions->stretch_end != lane->ordinal + lane->count;
+	pairs_add(&add_line(lane, KIND_COUNT, clock_ticks(), region->name, region->site)->pairs, KEY_skipped, 1);
+	region->tally = lane->ordinal + lane->count - 1;
+	region->stretch = regions->stretch;
+	lane_publish(lane);
+	regions->stretch_end = lane->ordinal + lane->count;
+}

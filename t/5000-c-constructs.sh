@@ -1,0 +1,16 @@
+#!/bin/bash
+# xinstrument on C: every construct is entered and left as often as the program says, and nothing else changes.
+. "$(dirname "$0")/lib.sh"
+. "$ROOT/t/fixtures/xinstrument/lib.sh"
+cp "$FIXTURES"/*.c .
+
+in_c() {
+	parses_c
+	agrees "$@"
+}
+check 'every way into and out of a construct, with gcc' in_c jumps.c gcc -O2 -Wall -Wextra -Wshadow -Werror
+check 'the same in C89, not optimized' in_c jumps.c gcc -std=gnu89 -Wall -Wdeclaration-after-statement -Werror
+check 'the same with clang' in_c jumps.c clang -O2 -Wall -Wextra -Wshadow -Werror
+check 'loops under OpenMP pragmas stay valid' in_c openmp.c gcc -O2 -fopenmp -Wall -Werror
+
+finish
