@@ -1,4 +1,4 @@
-/* Event lines, in and out. aims-events(5) says what the reader takes. */
+/* Event lines, in and out. aims-tally(1) says what the reader takes. */
 #pragma once
 
 #include "filters/sink.h"

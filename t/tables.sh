@@ -1,0 +1,29 @@
+# shellcheck shell=bash
+# What the tests of tables share.
+
+# rows COMMAND...: it prints the header and rows on standard input, whatever the padding and the zeros after a point.
+rows() {
+	"$@" </dev/null >got
+	sed -E 's/[ \t]+/ /g; s/(\.[0-9]*[1-9])0+\b/\1/g; s/\.0+\b//g' got >plain
+	diff -u <(sed -E 's/^[ \t]+//; s/[ \t]+/ /g') plain
+}
+
+# column NAME FILE: that column of a table, on one line.
+column() {
+	awk -v name="$1" 'NR == 1 { sub(/^#/, ""); for (i = 1; i <= NF; i++) at[$i] = i; next }
+		{ printf "%s%s", (NR > 2 ? " " : ""), $at[name] }' "$2"
+}
+
+# spoil FILE OFFSET: changes one byte.
+spoil() {
+	dd if="$1" bs=1 skip="$2" count=1 status=none | tr '\000-\377' '\001-\377\000' |
+		dd of="$1" bs=1 seek="$2" conv=notrunc status=none
+}
+
+# capped KIB COMMAND...: under a limit on memory and descriptors. Sanitizers need more address space than any limit.
+capped() (
+	grep -qs fsanitize "$BUILD/flags" || ulimit -v "$1"
+	ulimit -n 64
+	shift
+	limited "$@"
+)
