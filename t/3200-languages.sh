@@ -1,0 +1,26 @@
+#!/bin/bash
+# Fortran, Python and static programs.
+. "$(dirname "$0")/mpi/lib.sh"
+
+fortran() {
+	need gfortran
+	"mpif90.$MPI" -w -g -fallow-argument-mismatch "$@" -o bindings "$ROOT/t/mpi/bindings.F90"
+	record 2 ./bindings
+	is_exact
+	grep -o 'call MPI_[A-Za-z_]*' "$ROOT/t/mpi/bindings.F90" | cut -c 6- | grep -v Comm_rank >written
+	events | awk '$5 == "call" && $3 == 0 { print $6 }' | diff written -
+	same "$(events | awk '$5 == "send" && $8 == 1 { print $10, $11 }' | uniq)" \
+		"c1:back bindings.F90:$(grep -n 'the site' "$ROOT/t/mpi/bindings.F90" | cut -d: -f1)"
+}
+for_each_mpi 'mpif.h: each call once, at its own line' fortran
+for_each_mpi 'use mpi' fortran -DMODULE
+for_each_mpi 'use mpi_f08' fortran -DF08
+
+python() {
+	/usr/bin/python3 -c 'import mpi4py' || skip "mpi4py is not installed"
+	record 3 /usr/bin/python3 "$ROOT/t/mpi/ring.py"
+	is_exact
+}
+check 'mpi4py' under openmpi python
+
+finish

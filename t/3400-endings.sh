@@ -1,0 +1,100 @@
+#!/bin/bash
+# Runs that end badly lose no completed call, and show where each node stood.
+. "$(dirname "$0")/mpi/lib.sh"
+DEADLOCK=endings.c:$(grep -n 'the deadlock' "$ROOT/t/mpi/endings.c" | cut -d: -f1)
+ulimit -c 0
+
+pending() {
+	rows comm/pending | awk '$2 == "MPI_Recv" { print $1, $3, $4, $5 }' | xargs
+}
+
+ends() {
+	local status=0
+	compile endings
+	record 2 ./endings "$1" || status=$?
+	[ $status != 0 ]
+	[ $status != 124 ]
+	agrees_with_ledgers
+	same "$(fact complete) $(pending)" "no 0 1 70 $DEADLOCK"
+	leaves_no_parts
+}
+for_each_mpi 'MPI_Abort' ends abort
+for_each_mpi 'a crash' ends crash
+for_each_mpi 'exit without MPI_Finalize' ends exit
+for_each_mpi 'kill -9 of a rank' ends kill
+
+until_deadlocked() {
+	# shellcheck disable=SC2016
+	limited sh -c 'until [ "$(cat ledger.* 2>/dev/null | grep -c ready)" = 2 ]; do sleep 0.1; done; sleep 0.5'
+}
+
+shows_deadlock() {
+	agrees_with_ledgers
+	same "$(fact complete) $(pending)" "no 0 1 70 $DEADLOCK 1 0 71 $DEADLOCK"
+}
+
+start_hanging() {
+	compile endings
+	timeout -k 5 120 aimsfs record -- "mpirun.$MPI" -n 2 ./endings hang &
+	job=$!
+	at_exit kill "$job"
+	until_deadlocked
+	recorder=$(pgrep -P "$job")
+}
+
+terminated() {
+	start_hanging
+	kill -TERM "$recorder"
+	wait "$job" || :
+	shows_deadlock
+	leaves_no_parts
+}
+for_each_mpi "the batch system's SIGTERM" terminated
+
+interrupted() {
+	need script
+	compile endings
+	{
+		until_deadlocked
+		printf '\003'
+		limited sh -c 'until [ -e trace.aims ]; do sleep 0.1; done'
+	} | limited script -qec "exec aimsfs record -- mpirun.$MPI -n 2 ./endings hang" /dev/null || :
+	shows_deadlock
+}
+for_each_mpi 'Ctrl-C at a terminal' interrupted
+
+recorder_killed() {
+	start_hanging
+	local launcher
+	launcher=$(pgrep -P "$recorder")
+	kill -KILL "$recorder"
+	# shellcheck disable=SC2046
+	kill -KILL $(awk '$1 == "ready" { print $2 }' ledger.*)
+	limited tail --pid "$launcher" -f /dev/null
+	must_fail 1 'aimsfs pack -o trace.aims trace.aims.parts' aimsfs cat trace.aims info
+	aimsfs pack -o trace.aims trace.aims.parts
+	shows_deadlock
+	same "$(fact command)" "mpirun.$MPI -n 2 ./endings hang"
+}
+for_each_mpi 'after kill -9 of record itself, pack gathers the parts' recorder_killed
+
+# full_disk SIZE: of the file system for the parts.
+full_disk() {
+	unshare -m true || skip "mount namespaces are not available"
+	compile long
+	mkdir small
+	# shellcheck disable=SC2016
+	limited unshare -m sh -c 'mount -t tmpfs -o "size=$1" none small && TMPDIR=$PWD/small aimsfs record -- \
+		env TMPDIR="$TMPDIR" "mpirun.$2" -n 1 ./long 300000' - "$1" "$MPI" 2>said
+	same "$(grep -c 'No space left on device; recording stops here' said) $(fact complete)" "1 no"
+	aimsfs check trace.aims
+}
+fills_up() {
+	full_disk 1M
+	same "$(rows profile | awk '$1 == "MPI_Test" { print $2 }')" 20001
+	fact left-out | grep -q 'events from .* could not be written'
+}
+for_each_mpi 'a disk that fills stops the recording, not the program' fills_up
+for_each_mpi 'likewise one with no room to begin' full_disk 100k
+
+finish

@@ -1,0 +1,60 @@
+#!/bin/bash
+# --fold, --max-size, --summary and MPI_Pcontrol. The program polls 20,000 times in each of two ways.
+. "$(dirname "$0")/mpi/lib.sh"
+
+long_with() {
+	local option=$1
+	shift
+	compile long
+	limited aimsfs record "$option" -- "mpirun.$MPI" -n 1 ./long "$@"
+}
+
+calls() {
+	rows profile | awk '$1 ~ /^MPI_(Test|Iprobe|Sendrecv)$/ { print $1, $2 }' | sort | xargs
+}
+
+folds() {
+	long_with --fold 5
+	same "$(events | awk '$5 == "call" && $6 ~ /Test|Iprobe/ { sub(/,.*/, "", $12); print $6, $12 }' | xargs)" \
+		"MPI_Test repeat=20000 MPI_Iprobe repeat=20000 MPI_Test -"
+	same "$(calls)" "MPI_Iprobe 20000 MPI_Sendrecv 5 MPI_Test 20001"
+	same "$(rows comm/matrix)" "0 0 6 54"
+}
+for_each_mpi '--fold makes one line of fruitless polls, which counts as all of them' folds
+
+bounded() {
+	long_with --max-size=200k 300000 2>said
+	local bytes kept lost
+	bytes=$(stat -c %s trace.aims)
+	[ "$bytes" -le 200000 ]
+	[ "$bytes" -gt 100000 ]
+	grep -q 'left out: .* events from .* to stay within --max-size' said
+	kept=$(events | awk '$5 ~ /^(call|send|post|recv)$/' | wc -l)
+	lost=$(fact left-out | cut -d ' ' -f 1)
+	# Three lines a message, the polls, and eight more. A few flushes are among those left out.
+	[ $((kept + lost - 940009)) -ge 0 ]
+	[ $((kept + lost - 940009)) -lt 120 ]
+	same "$(fact complete)" no
+}
+for_each_mpi '--max-size bounds the trace, and says what it left out' bounded
+
+summarizes() {
+	long_with --summary 1000
+	local lines
+	lines=$(events | wc -l)
+	long_with --summary 300000
+	same "$(events | wc -l) $(calls)" "$lines MPI_Iprobe 20000 MPI_Sendrecv 300000 MPI_Test 20001"
+	same "$(rows profile | awk '$1 == "MPI_Sendrecv" { print $8, $3 == $4 }')" "6000000 1"
+	same "$(fact complete)" yes
+}
+for_each_mpi "--summary keeps the profile's totals at a constant size" summarizes
+
+pauses() {
+	long_with --fold 1 pause
+	same "$(events | awk '$5 == "send" { print $8, $10 }' | xargs)" "1 world 2 world 4 c1"
+	same "$(events | awk '$6 ~ /Pcontrol|Comm_dup/ { print $12 }' | xargs)" "level=0 level=1"
+	fact paused | grep -q yes
+}
+for_each_mpi 'MPI_Pcontrol switches the recording off and on' pauses
+
+finish

@@ -1,0 +1,90 @@
+# shellcheck shell=bash
+# For tests that record the programs of this folder. MPI is "openmpi" or "mpich". To try another MPI, put commands
+# named mpicc.KIND, mpif90.KIND and mpirun.KIND first in PATH.
+. "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
+
+# for_each_mpi TITLE COMMAND...: a check under each MPI, in a folder of its own.
+for_each_mpi() {
+	local title=$1
+	shift
+	check "$title (Open MPI)" under openmpi "$@"
+	check "$title (MPICH)" under mpich "$@"
+}
+
+under() {
+	MPI=$1
+	shift
+	need "mpicc.$MPI" "mpirun.$MPI"
+	cd "$(mktemp -d -p "$SCRATCH")" || return
+	TMPDIR=$(mktemp -d -p "$SCRATCH")
+	"$@"
+}
+
+# compile NAME: makes ./NAME from NAME.c.
+compile() {
+	local built=$SCRATCH/$1.$MPI
+	[ -e "$built" ] || "mpicc.$MPI" -w -g -O1 -pthread -o "$built" "$ROOT/t/mpi/$1.c"
+	cp "$built" "$1"
+}
+
+# record RANKS COMMAND...: into trace.aims.
+record() {
+	limited aimsfs record -- "mpirun.$MPI" -n "$@"
+}
+
+events() {
+	aimsfs cat trace.aims events
+}
+
+fact() {
+	aimsfs cat trace.aims info | value "$1"
+}
+
+rows() {
+	aimsfs cat trace.aims "$1" | tail -n +2 | tr -s ' \t' ' ' | sed 's/^ //'
+}
+
+# The trace's transfers, in the words of a ledger.
+transfers() {
+	events | awk '
+		function attr(key) { return match("," $12, "," key "=[^,]*") ? substr($12, RSTART + length(key) + 1, RLENGTH - length(key) - 2) : "" }
+		$5 == "send" || $5 == "recv" { print $5, $3, $7, $8, $9 }
+		$5 == "coll" { print $5, $3, attr("op") ? attr("op") : $6, $7 == "-" ? -1 : $7, $9, attr("in") }
+		$5 == "put" || $5 == "get" || $5 == "acc" { print $5, $3, $7, $9 }
+		$5 == "io" { print $5, $3, attr("op"), $9 }' | sort
+}
+
+agrees_with_ledgers() {
+	cat ledger.* | grep -v '^ready' | sort >expected
+	[ -s expected ]
+	transfers | diff expected -
+}
+
+# Each request starts once and ends once, later.
+requests_pair_up() {
+	events | awk '
+		!match($12, /req=[0-9]+/) { next }
+		{ key = $3 " " substr($12, RSTART, RLENGTH); state[key] = state[key] ($5 == "recv" || $5 == "done" ? ")" : "(") }
+		END { for (key in state) if (state[key] != "()") { print key, state[key]; wrong = 1 } exit wrong }'
+}
+
+is_exact() {
+	agrees_with_ledgers
+	requests_pair_up
+	same "$(rows comm/unmatched)" ""
+	same "$(fact complete)" yes
+	same "$(fact warnings)" ""
+}
+
+# exact RANKS NAME ARGUMENT...: records the program, which must go as its ledgers say.
+exact() {
+	local ranks=$1 name=$2
+	shift 2
+	compile "$name"
+	record "$ranks" "./$name" "$@"
+	is_exact
+}
+
+leaves_no_parts() {
+	same "$(find . "$TMPDIR" -name '*.parts' -o -name 'aimsfs-*')" ""
+}
