@@ -14,6 +14,7 @@
 
 #include "monitor/trace/event.h"
 
+#define LIBRARY_NAME "libaims.so"
 #define RUN_NOTES "run"	 /* written by `record` itself, so it marks the folder that will be gathered */
 #define DROP_LINK "drop" /* leads to the folder beside the output, for parts that cannot travel */
 

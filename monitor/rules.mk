@@ -4,11 +4,14 @@ FEATURE_FLAGS += $(call module_flags,libdw)
 RECORD_SOURCES := $(wildcard monitor/record/*.c) monitor/clock.c
 RECORD_LIBS := $(if $(HAVE_DW),$(call module_libs,libdw) -l:libstdc++.so.6)
 
-# The library is a guest in any program, so it is built without sanitizers or probes, and with its own copy of what it uses.
-GUEST_SOURCES := $(wildcard monitor/probe/*.c) monitor/clock.c $(wildcard monitor/trace/*.c)
+# The library is a guest in any program, so it is built without sanitizers or probes, and with its own LZ4.
+CORE_SOURCES := $(wildcard monitor/probe/*.c) monitor/clock.c $(wildcard monitor/trace/*.c)
+GUEST_SOURCES := $(CORE_SOURCES)
 GUEST_OBJECTS :=
-GUEST_LIBS := -Wl,-Bstatic $(or $(call module_libs,liblz4),-llz4) -Wl,-Bdynamic -ldl
-GUEST_CFLAGS = $(filter-out -fsanitize% -fno-sanitize%,$(CFLAGS)) -fPIC -fvisibility=hidden -DAIMS_DISABLE -ffunction-sections -fdata-sections
+GUEST_LZ4 := $(filter -L%,$(call module_libs,liblz4)) -l:liblz4.a
+GUEST_LIBS := $(GUEST_LZ4) -ldl
+GUEST_CFLAGS = $(filter-out -fsanitize% -fno-sanitize%,$(CFLAGS)) -fPIC -fvisibility=hidden -DAIMS_DISABLE \
+	-ffunction-sections -fdata-sections
 GUEST_COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(GUEST_CFLAGS) $(FEATURE_FLAGS) $(FILE_FLAGS) -pthread -MMD -MP -c
 guest_objects = $(patsubst %.c,$B/guest/%.o,$1)
 

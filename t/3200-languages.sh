@@ -23,4 +23,29 @@ python() {
 }
 check 'mpi4py' under openmpi python
 
+# Debian has a static MPICH, though not of all that it needs.
+linked_in() {
+	local libraries
+	libraries=$(objdump -p "$(gcc -print-file-name=libmpich.so)" | awk '$1 == "NEEDED" { print "-l:" $2 }')
+	# shellcheck disable=SC2046,SC2086
+	gcc -w -g $(mpicc.mpich -show | grep -o -- '-I[^ ]*') -o messages "$ROOT/t/mpi/messages.c" \
+		"$BUILD/lib/aimsfs/libaims-mpich.a" -l:libmpich.a $libraries
+	limited mpirun.mpich -n 3 ./messages
+	rm ledger.*
+	record 3 env -u LD_PRELOAD ./messages
+	is_exact
+	events | awk '$5 == "send" && $11 !~ /^(messages.c|ledger.h):/ { exit 1 }'
+}
+check 'a program with MPI and the monitor linked in (MPICH)' under mpich linked_in
+
+linked_and_preloaded() {
+	"mpicc.$MPI" -w -o endings "$ROOT/t/mpi/endings.c" "$BUILD/lib/aimsfs/libaims-$MPI.a"
+	record 2 ./endings
+	is_exact
+	rm ledger.*
+	record 2 env -u LD_PRELOAD ./endings
+	is_exact
+}
+for_each_mpi 'the link-time library in a dynamic program counts each call once' linked_and_preloaded
+
 finish

@@ -155,6 +155,13 @@ struct request *exchange_begin(struct call *call, struct transfer out, struct tr
 	if (!receive)
 		return send;
 	receive->twin = send;
+#ifndef OPEN_MPI
+	/* MPICH leaves the status of such a request as it was. */
+	receive->sized = true;
+	static bool noted;
+	if (in.kind == KIND_POST && !__atomic_exchange_n(&noted, true, __ATOMIC_RELAXED))
+		note("fact isendrecv MPICH does not say what it received, so recv lines show what was asked for");
+#endif
 	return receive;
 }
 
@@ -219,14 +226,16 @@ static void add_ending(struct call *call, const struct request *request, const M
 {
 	const struct transfer *transfer = &request->transfer;
 	bool message = transfer->kind == KIND_SEND || transfer->kind == KIND_POST;
-	if (message && !request->sized && !request->twin && status_cancelled(status)) {
+	if (message && !request->sized && status_cancelled(status)) {
 		if (transfer->kind == KIND_SEND && request->number)
 			line_retract(request->thread, request->ordinal);
 		add_done(call, request, KEY_cancelled, 1);
 	} else if (transfer->kind == KIND_POST && was_delivered(error)) {
-		transfer_received(call, transfer, status, request->number, request->buffer);
-		if (request->sized && call_is_detailed(call))
-			call->lane->live->lines[call->lane->count - 1].bytes = transfer->bytes;
+		if (request->sized)
+			transfer_describe(call_ends(call, KIND_RECV, transfer->bytes), transfer, request->number,
+					  request->buffer);
+		else
+			transfer_received(call, transfer, status, request->number, request->buffer);
 	} else {
 		add_done(call, request, error ? KEY_error : KEY_NONE, error);
 	}

@@ -15,7 +15,7 @@ struct request {
 	int thread;
 	uint32_t buffer, operation;
 	bool persistent, active;
-	bool sized; /* its status will not tell the size, which `transfer` has */
+	bool sized; /* its status will tell nothing, so `transfer` has the size */
 };
 
 /* Before a non-blocking call: adds the line, and returns the request for request_keep. NULL without memory. */

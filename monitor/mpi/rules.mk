@@ -19,6 +19,12 @@ BACKEND_SOURCES := $(wildcard monitor/mpi/*.c)
 DOOR_SOURCES := $(wildcard monitor/mpi/door/*.c)
 MPI_FUNCTIONS := $B/gen/mpi/functions.h
 
+# A static program links a library that has only the C doors, and a table in place of the search for symbols.
+LINKED_OBJECTS := $B/guest/linked-symbols.o $(call guest_objects,monitor/mpi/door/enter.c monitor/mpi/door/resolve.c \
+	$(filter-out %/lookup.c,$(CORE_SOURCES)))
+$B/guest/linked-symbols.o: monitor/mpi/door/symbols.c $B/flags $(MPI_FUNCTIONS)
+	@mkdir -p $(@D) && $(GUEST_COMPILE) -O2 -DLINKED_IN -o $@ $<
+
 # The backends have the same names inside, so each is linked alone and keeps only its table public.
 define mpi_backend
 $B/gen/mpi/$1/prototypes: monitor/mpi/door/prototypes.awk $B/flags
@@ -29,7 +35,15 @@ $B/guest/$1/%.o: monitor/mpi/%.c $B/flags $(MPI_FUNCTIONS) $B/gen/mpi/$1/wrapper
 	@mkdir -p $$(@D) && echo compile $$< for $1 && $$(GUEST_COMPILE) $(MPI_FLAGS_$1) -I$B/gen/mpi/$1 -o $$@ $$<
 $B/guest/backend-$1.o: $(BACKEND_SOURCES:monitor/mpi/%.c=$B/guest/$1/%.o)
 	@$(CC) -r -nostdlib -o $$@ $$^ && $(OBJCOPY) -G backend_$1 $$@
-GENERATED += $B/gen/mpi/$1/wrappers.h
+$B/gen/mpi/$1/linked.h: $B/gen/mpi/$1/prototypes
+	@sed 's/|.*//; s/.*/LINKED(PMPI_&)/' $$< >$$@
+$B/guest/$1/linked.o: monitor/mpi/linked/linked.c $B/flags $(MPI_FUNCTIONS) $B/gen/mpi/$1/linked.h
+	@mkdir -p $$(@D) && $$(GUEST_COMPILE) $(MPI_FLAGS_$1) -I$B/gen/mpi/$1 -DBACKEND=backend_$1 -o $$@ $$<
+$B/lib/aimsfs/libaims-$1.a: $B/guest/$1/linked.o $B/guest/backend-$1.o $(LINKED_OBJECTS)
+	@mkdir -p $$(@D) && echo link $$@ && $(CC) -r -nostdlib -o $B/guest/aims-$1.o $$^ $(GUEST_LZ4) && \
+		$(OBJCOPY) -g -w -G 'MPI_*' $B/guest/aims-$1.o && rm -f $$@ && $(AR) rcs $$@ $B/guest/aims-$1.o
+PRODUCTS += $B/lib/aimsfs/libaims-$1.a
+GENERATED += $B/gen/mpi/$1/wrappers.h $B/gen/mpi/$1/linked.h
 GUEST_OBJECTS += $B/guest/backend-$1.o
 endef
 
@@ -45,5 +59,7 @@ $(call guest_objects,monitor/mpi/door/backends.c) $B/lint/monitor/mpi/door/backe
 	FILE_FLAGS = '-DFLAVORS(X)=$(foreach flavor,$(MPI_FLAVORS),X($(flavor)))'
 # Thousands of doors of four instructions each need no debug information.
 $(call guest_objects,monitor/mpi/door/symbols.c): FILE_FLAGS = -g0 -O2 -fno-function-sections
-$(call built,$(BACKEND_SOURCES)): FILE_FLAGS = $(MPI_FLAGS_$(lastword $(MPI_FLAVORS))) -I$B/gen/mpi/$(lastword $(MPI_FLAVORS))
+LINTED_MPI := $(lastword $(MPI_FLAVORS))
+$(call built,$(BACKEND_SOURCES) monitor/mpi/linked/linked.c): \
+	FILE_FLAGS = $(MPI_FLAGS_$(LINTED_MPI)) -I$B/gen/mpi/$(LINTED_MPI) -DBACKEND=backend_$(LINTED_MPI)
 endif

@@ -5,10 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "monitor/part.h"
 #include "monitor/trace/buffer.h"
 #include "monitor/trace/word.h"
-
-#define LIBRARY "libaims.so"
 
 int launcher_rank(void)
 {
@@ -38,7 +37,7 @@ static int preload(void)
 	*strrchr(program, '/') = 0;
 	char *slash = strrchr(program, '/');
 	const char *folder = word_format("%.*s/lib/aimsfs", slash ? (int)(slash - program) : 0, program)->text;
-	const char *library = word_format("%s/" LIBRARY, folder)->text;
+	const char *library = word_format("%s/" LIBRARY_NAME, folder)->text;
 	free(program);
 	if (access(library, R_OK) < 0)
 		return fault("cannot read the monitor, %s: %m", library);
@@ -47,7 +46,7 @@ static int preload(void)
 	/* LD_PRELOAD has no way to quote a space. */
 	if (strchr(folder, ' '))
 		add_to("LD_LIBRARY_PATH", folder, ":");
-	add_to("LD_PRELOAD", strchr(folder, ' ') ? LIBRARY : library, ":");
+	add_to("LD_PRELOAD", strchr(folder, ' ') ? LIBRARY_NAME : library, ":");
 	add_to("ASAN_OPTIONS", "verify_asan_link_order=0", ":");
 	return 0;
 }

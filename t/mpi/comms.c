@@ -40,7 +40,9 @@ static void copies_and_splits(void)
 		ring_on(comm, tag, 4, in_order);
 	}
 	MPI_Comm_split_type(WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &comm);
-	ring_on(comm, 8, 4, in_order);
+	int sharers;
+	MPI_Comm_size(comm, &sharers);
+	ring_on(comm, 8 + rank / sharers, sharers, in_order + rank / sharers * sharers);
 }
 
 static void from_groups(void)

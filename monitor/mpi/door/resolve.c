@@ -54,6 +54,10 @@ static void choose_backend(void)
 		return;
 	for (int i = 0; i < FUNCTIONS; i++)
 		mpi_real[i] = find_symbol(i, DOOR_PROFILING);
+	/* A copy that was linked into a dynamic program leaves the work to the preloaded one. */
+	const char *library = module_path((uintptr_t)mpi_real[F_Init]);
+	if (!library || strcmp(basename(library), LIBRARY_NAME) == 0)
+		return;
 	for (const struct backend *const *each = backends; *each && !backend; each++) {
 		void *mark = module_function((*each)->mark);
 		if (mark && module_same((uintptr_t)mark, (uintptr_t)mpi_real[F_Init]) && (*each)->bind())
@@ -63,7 +67,7 @@ static void choose_backend(void)
 		mpi_label_functions();
 	else
 		probe_say("this build does not know the MPI in %s, so nothing is recorded; build aimsfs with its MPICC",
-			  module_path((uintptr_t)mpi_real[F_Init]));
+			  library);
 }
 
 static int missing(intptr_t first, ...)

@@ -7,6 +7,9 @@
 		return door_pass(F_##name * STYLES + (style), CALLER()) arguments; \
 	}
 
+#ifdef LINKED_IN
+#define C_DOORS(name, ...) DOOR(MPI_##name, name, DOOR_C, __VA_ARGS__)
+#else
 #define C_DOORS(name, ...) \
 	DOOR(MPI_##name, name, DOOR_C, __VA_ARGS__) \
 	DOOR(PMPI_##name, name, DOOR_PROFILING, __VA_ARGS__)
@@ -17,5 +20,6 @@
 	DOOR(mpi_##lower##_f08ts_, name, DOOR_F08TS, __VA_ARGS__) \
 	DOOR(mpi_##lower##_f08_large_, name, DOOR_F08_LARGE, __VA_ARGS__) \
 	DOOR(mpi_##lower##_f08ts_large_, name, DOOR_F08TS_LARGE, __VA_ARGS__)
+#endif
 
 #include "monitor/mpi/door/each.h"

@@ -1,0 +1,113 @@
+#!/bin/bash
+# Hosts with their own clocks and folders, made of namespaces.
+. "$(dirname "$0")/mpi/lib.sh"
+ELSEWHERE=$ROOT/t/mpi/elsewhere.sh
+ulimit -c 0
+
+# The parts go under parts/ and the trace into out/, which HIDDEN takes away from other hosts.
+apart() {
+	unshare -m -T -n true || skip "namespaces are not available"
+	mkdir parts out
+	ln -s out/trace.aims .
+	export HIDDEN="$PWD/parts $PWD/out" UCX_TLS=self,sysv,tcp
+	RECORD=(env TMPDIR="$PWD/parts" aimsfs record -o out/trace.aims -- env TMPDIR="$TMPDIR")
+}
+
+# Matched messages that arrive more than 5 ms before they leave.
+backwards() {
+	rows "$1" | awk '$2 < $1 - 0.005' | wc -l
+}
+
+namespaces() {
+	apart
+	compile comms
+	limited "${RECORD[@]}" "mpirun.$MPI" -n 1 "$ELSEWHERE" 100 ./comms : -n 1 ./comms : -n 2 "$ELSEWHERE" 200 ./comms
+	is_exact
+	same "$(backwards comm/messages)" 0
+	[ "$(backwards raw/comm/messages)" -gt 0 ]
+	same "$(events | awk -F '[\t=,]' '$6 == "clock" { printf "%d %.0f\n", $3, $13 / 1e9 }' | sort | xargs)" \
+		"0 0 1 -100 2 100 3 100"
+	leaves_no_parts
+}
+for_each_mpi 'ranks with their own clocks and folders: the parts travel, and raw/ keeps the clocks' namespaces
+
+wildcards_undisturbed() {
+	apart
+	compile messages
+	limited "${RECORD[@]}" "mpirun.$MPI" -n 1 ./messages : -n 2 "$ELSEWHERE" 50 ./messages
+	is_exact
+}
+for_each_mpi "the monitor's traffic never meets the program's wildcards" wildcards_undisturbed
+
+nobody_home() {
+	apart
+	HIDDEN=$PWD/parts
+	compile endings
+	limited "${RECORD[@]}" "mpirun.$MPI" -n 2 "$ELSEWHERE" 50 ./endings
+	is_exact
+	leaves_no_parts
+}
+for_each_mpi 'with no rank on the host of record, the parts go beside the output' nobody_home
+
+dies_elsewhere() {
+	apart
+	HIDDEN=$PWD/parts
+	compile endings
+	limited "${RECORD[@]}" "mpirun.$MPI" -n 1 ./endings "$1" : -n 1 "$ELSEWHERE" 50 ./endings "$1" 2>said || :
+	same "$(fact complete)" no
+	if [ "$1" = kill ]; then
+		same "$(fact missing-nodes)" 1
+		grep -q 'parts on other hosts are in .*; copy them to .*/out/trace.aims.parts' said
+	else
+		agrees_with_ledgers
+	fi
+}
+for_each_mpi 'a rank that crashes on another host leaves its part beside the output' dies_elsewhere crash
+for_each_mpi 'likewise one that aborts' dies_elsewhere abort
+check 'a part that stays on another host is said to be missing' under openmpi dies_elsewhere kill
+
+record_for_each_rank() {
+	apart
+	compile comms
+	limited "mpirun.$MPI" -n 3 "${RECORD[@]}" ./comms : -n 1 "$ELSEWHERE" 50 "${RECORD[@]}" ./comms
+	is_exact
+	same "$(ls out)" trace.aims
+	leaves_no_parts
+}
+for_each_mpi 'one record for each rank gives one trace' record_for_each_rank
+
+without_traffic() {
+	compile endings
+	limited aimsfs record --no-traffic -- "mpirun.$MPI" -n 1 ./endings : -n 1 env -u LD_PRELOAD ./endings
+	same "$(fact missing-nodes) $(rows comm/matrix | awk '$2 == 1 { print $1, $3 }')" "1 0 20"
+}
+for_each_mpi '--no-traffic records a job with a rank that has no monitor' without_traffic
+
+new_host() {
+	unshare -n -u sleep 300 &
+	host=$!
+	at_exit kill "$host"
+	until [ "$(readlink "/proc/$host/ns/net")" != "$(readlink /proc/self/ns/net)" ]; do sleep 0.05; done
+	nsenter -t "$host" -n -u sh -c "hostname 10.7.0.$1 && ip link set lo up"
+}
+
+two_hosts() {
+	need ip nsenter
+	apart
+	compile comms
+	local first launch=(-H "10.7.0.1:2,10.7.0.2:2" --mca plm_rsh_agent "$ROOT/t/mpi/remote-shell.sh" --mca btl "self,tcp" -x HIDDEN)
+	[ "$MPI" = openmpi ] || launch=(-hosts "10.7.0.1:2,10.7.0.2:2" -launcher rsh -launcher-exec "$ROOT/t/mpi/remote-shell.sh")
+	new_host 1 && first=$host
+	new_host 2 && export SECOND_HOST=$host
+	nsenter -t "$first" -n ip link add wire type veth peer name wire netns "$SECOND_HOST"
+	nsenter -t "$first" -n sh -c 'ip address add 10.7.0.1/24 dev wire && ip link set wire up'
+	nsenter -t "$SECOND_HOST" -n sh -c 'ip address add 10.7.0.2/24 dev wire && ip link set wire up'
+	limited nsenter -t "$first" -n -u "${RECORD[@]}" "mpirun.$MPI" "${launch[@]}" -n 4 ./comms
+	is_exact
+	same "$(events | awk -F '[\t=,]' '$6 == "node" { print $3, $13 }' | sort | xargs)" \
+		"0 10.7.0.1 1 10.7.0.1 2 10.7.0.2 3 10.7.0.2"
+	same "$(backwards comm/messages)" 0
+}
+for_each_mpi 'two hosts: the monitor reaches the far ranks, and their parts come back' two_hosts
+
+finish

@@ -1,0 +1,68 @@
+#!/bin/bash
+# Programs that we did not write, as Debian ships them.
+. "$(dirname "$0")/mpi/lib.sh"
+MELT=/usr/share/lammps/examples/melt/in.melt
+COUNTING=(--mca pml_monitoring_enable 2 --mca pml_monitoring_enable_output 3 --mca pml_monitoring_filename counted)
+
+counted_by_open_mpi() {
+	awk '$1 == "E" { print $2, $3, $6, $4 }' counted.*.prof | sort
+}
+
+melts() {
+	need lmp
+	[ -e $MELT ] || skip "lammps-examples is not installed"
+	limited mpirun.openmpi -n 4 lmp -in $MELT -log plain >/dev/null
+	"$@" -in $MELT -log recorded >/dev/null
+	same "$(sed -n '/^ *Step/,/^Loop/p' recorded | grep -v Loop)" "$(sed -n '/^ *Step/,/^Loop/p' plain | grep -v Loop)"
+	[ "$(counted_by_open_mpi | wc -l)" -ge 8 ]
+	same "$(rows comm/matrix | sort)" "$(counted_by_open_mpi)"
+	same "$(rows comm/unmatched)$(fact warnings)" ""
+}
+
+lammps() {
+	melts record 4 "${COUNTING[@]}" lmp
+	same "$(events | awk '$5 == "send" { n[$3 " " $7]++; b[$3 " " $7] += $9 } END { for (k in n) print k, n[k], b[k] }' | sort)" \
+		"$(counted_by_open_mpi)"
+	same "$(rows profile | cut -d ' ' -f 1,2 | grep ^MPI | sort)" \
+		"$(events | awk '$5 == "call" { n[$6]++ } END { for (k in n) print k, n[k] }' | sort)"
+	events | aimsfs pack -o again.aims
+	aimsfs cat again.aims events | cmp - <(events)
+	aimsfs ls -lR trace.aims >/dev/null
+}
+check "LAMMPS: the same numbers, and Open MPI's own count of each message" under openmpi lammps
+check 'likewise with one record for each rank' \
+	under openmpi melts limited mpirun.openmpi -n 4 "${COUNTING[@]}" aimsfs record -- lmp
+
+# A send without a receive is the program's own; a receive without a send would be the monitor's fault.
+nothing_received_is_unmatched() {
+	same "$(rows comm/unmatched | grep -w recv)$(fact warnings) $(fact complete)" " yes"
+}
+
+# HPL takes its sizes from lines 6 and 8, and its grid from lines 11 and 12.
+hpcc_run() {
+	need hpcc
+	local sample=/usr/share/doc/hpcc/examples/_hpccinf.txt
+	[ -e $sample ] || skip "hpcc's sample input is not installed"
+	sed '6s/^[0-9]*/200/; 8s/^[0-9]*/20/; 11s/^[0-9]*/1/' $sample >hpccinf.txt
+	results() { grep -E '^(Success|HPL_[RAXB]norm.*|PTRANS_residual|MPIRandomAccess.*_Errors|MPIFFT_maxErr)=' hpccoutf.txt; }
+	limited mpirun.openmpi -n 2 hpcc
+	results >plain
+	rm hpccoutf.txt
+	record 2 hpcc
+	grep -q Success=1 plain
+	results | diff plain -
+	nothing_received_is_unmatched
+}
+check 'hpcc: the same results, and all that it received is matched' under openmpi hpcc_run
+
+mumps() {
+	local folder=/usr/lib/mumps
+	[ -x $folder/dsimpletest ] || skip "mumps-test is not installed"
+	limited mpirun.openmpi -n 3 $folder/dsimpletest <$folder/input_simpletest_real | grep Solution >plain
+	record 3 $folder/dsimpletest <$folder/input_simpletest_real | grep Solution | diff plain -
+	[ "$(rows comm/messages | wc -l)" -gt 10 ]
+	nothing_received_is_unmatched
+}
+check 'MUMPS, in Fortran: likewise' under openmpi mumps
+
+finish
