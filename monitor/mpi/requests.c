@@ -17,14 +17,14 @@ struct orphan {
 };
 
 static struct map queues = MAP_OF(struct queue);
-static PER_THREAD struct request *unused;
-static PER_THREAD int unused_count;
+static struct request *unused; /* not used if threads may be in MPI at once */
+static int unused_count;
 static int64_t latest_number;
 static struct buffer orphans;
 
 static struct request *request_new(const struct transfer *transfer)
 {
-	struct request *request = unused;
+	struct request *request = mpi_threaded ? NULL : unused;
 	if (request) {
 		unused = request->next;
 		unused_count--;
@@ -44,7 +44,6 @@ static struct request *request_new(const struct transfer *transfer)
 	return request;
 }
 
-/* With threads, one may start all the requests and another end them: then malloc evens it out. */
 static void request_drop(struct request *request)
 {
 	if (request->twin)

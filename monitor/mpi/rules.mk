@@ -36,7 +36,7 @@ $B/guest/$1/%.o: monitor/mpi/%.c $B/flags $(MPI_FUNCTIONS) $B/gen/mpi/$1/wrapper
 $B/guest/backend-$1.o: $(BACKEND_SOURCES:monitor/mpi/%.c=$B/guest/$1/%.o)
 	@$(CC) -r -nostdlib -o $$@ $$^ && $(OBJCOPY) -G backend_$1 $$@
 $B/gen/mpi/$1/linked.h: $B/gen/mpi/$1/prototypes
-	@sed 's/|.*//; s/.*/LINKED(PMPI_&)/' $$< >$$@
+	@sed '/f08/d; s/|.*//; s/.*/LINKED(PMPI_&)/' $$< >$$@
 $B/guest/$1/linked.o: monitor/mpi/linked/linked.c $B/flags $(MPI_FUNCTIONS) $B/gen/mpi/$1/linked.h
 	@mkdir -p $$(@D) && $$(GUEST_COMPILE) $(MPI_FLAGS_$1) -I$B/gen/mpi/$1 -DBACKEND=backend_$1 -o $$@ $$<
 $B/lib/aimsfs/libaims-$1.a: $B/guest/$1/linked.o $B/guest/backend-$1.o $(LINKED_OBJECTS)
