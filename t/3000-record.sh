@@ -57,6 +57,14 @@ odd_places() {
 }
 check 'it works from a moved tree, with spaces in the paths' under openmpi odd_places
 
+own_exports() {
+	compile long
+	record 1 -x ONE=1 ./long 1
+	record 1 --mca mca_base_env_list ONE=1 ./long 1
+	same "$(aimsfs cat trace.1.aims info | value nodes) $(fact nodes)" "1 1"
+}
+check "either of Open MPI's ways to export variables stays the job's to use" under openmpi own_exports
+
 shows_only_its_doors() {
 	same "$(nm -D --defined-only "$BUILD/lib/aimsfs/libaims.so" |
 		awk '$3 !~ /^(P?MPI_|mpi_|pvm|aims_|__cyg_profile_func_)/')" ""

@@ -1,12 +1,10 @@
 #include "monitor/record/environment.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "monitor/part.h"
-#include "monitor/trace/buffer.h"
 #include "monitor/trace/word.h"
 
 int launcher_rank(void)
@@ -57,27 +55,41 @@ static bool must_travel(const char *entry)
 	       strncmp(entry, "LD_PRELOAD=", strlen("LD_PRELOAD=")) == 0;
 }
 
-/* MPICH's launcher and Slurm pass on the whole environment, but Open MPI's only what a file or -x names. */
-static int forward(const struct folders *folders)
+/* MPICH's launcher and Slurm pass on the whole environment, and Open MPI's does not. Its -x and mca_base_env_list
+ * refuse to be mixed, and the job may use either; so the variables go to its daemons, whose ranks inherit them. */
+static void forward(const char *variable, const char *daemon)
 {
-	char *path = path_in(folders->local, "exports");
-	FILE *file = fopen(path, "we");
-	for (char **entry = environ; file && *entry; entry++)
+	struct buffer command = {0};
+	buffer_print(&command, "/usr/bin/env");
+	for (char **entry = environ; *entry; entry++)
 		if (must_travel(*entry))
-			fprintf(file, "-x %.*s\n", (int)strcspn(*entry, "="), *entry);
-	int result = !file || fclose(file) != 0 ? fault("cannot write %s: %m", path) : 0;
-	add_to("OMPI_MCA_mca_base_envar_file_prefix", path, ",");
-	free(path);
-	return result;
+			print_for_shell(&command, *entry);
+	buffer_print(&command, " %s", getenv(variable) ? getenv(variable) : daemon);
+	/* Open MPI hands the command on inside double quotes. */
+	if (!strpbrk(need(command.data), "\"$`\\\n"))
+		setenv(variable, command.data, 1);
+	buffer_free(&command);
+}
+
+void print_for_shell(struct buffer *command, const char *argument)
+{
+	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%";
+	const char *quote = *argument && !argument[strspn(argument, plain)] ? "" : "'";
+	buffer_print(command, " %s", quote);
+	for (const char *c = argument; *c; c++)
+		buffer_print(command, *c == '\'' ? "'\\%c'" : "%c", *c);
+	buffer_print(command, "%s", quote);
 }
 
 int environment_prepare(const struct folders *folders)
 {
 	setenv("AIMSFS_FOLDER", folders->local, 1);
 	setenv("AIMSFS_DROP", folders->drop, 1);
+	if (launcher_rank() > 0)
+		setenv("AIMSFS_PER_RANK", "1", 1);
 	if (preload() < 0)
 		return -1;
-	if (launcher_rank() > 0)
-		return setenv("AIMSFS_PER_RANK", "1", 1);
-	return forward(folders);
+	forward("OMPI_MCA_orte_launch_agent", "orted");
+	forward("PRTE_MCA_prte_launch_agent", "prted");
+	return 0;
 }

@@ -36,27 +36,24 @@ static int add_notes(const struct recording *recording, struct buffer *notes)
 	return result;
 }
 
-/* As a shell would take it again. */
-static void print_argument(struct buffer *notes, const char *argument)
+static void note_command(struct buffer *notes, char **command)
 {
-	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%";
-	const char *quote = *argument && !argument[strspn(argument, plain)] ? "" : "'";
-	buffer_print(notes, " %s", quote);
-	for (const char *c = argument; *c; c++)
-		buffer_print(notes, *c == '\'' ? "'\\134'%c" : *c == '\n' || *c == '\\' ? "\\%03o" : "%c", *c);
-	buffer_print(notes, "%s", quote);
+	struct buffer line = {0};
+	while (*command)
+		print_for_shell(&line, *command++);
+	buffer_print(notes, "fact command %s\n", word_token(word_of((char *)need(line.data) + 1)));
+	buffer_free(&line);
 }
 
 static int note_start(const struct recording *recording)
 {
 	struct buffer notes = {0};
 	const char *max_size = getenv("AIMSFS_MAX_SIZE");
-	buffer_print(&notes, "part %d %" PRIu64 "\nfact command", PART_VERSION, clock_start());
-	for (char **argument = recording->command; *argument; argument++)
-		print_argument(&notes, *argument);
+	buffer_print(&notes, "part %d %" PRIu64 "\n", PART_VERSION, clock_start());
+	note_command(&notes, recording->command);
 	char date[sizeof "2000-01-01T00:00:00Z"];
 	strftime(date, sizeof date, "%FT%TZ", gmtime(&(time_t){time(NULL)}));
-	buffer_print(&notes, "\nfact date %s\nfact recorder aimsfs " VERSION "\n", date);
+	buffer_print(&notes, "fact date %s\nfact recorder aimsfs " VERSION "\n", date);
 	if (getenv("AIMSFS_SUMMARY"))
 		buffer_print(&notes, "fact summary yes: only totals were kept, laid end to end\n");
 	buffer_print(&notes, "options %d %d %s\n", !!getenv("AIMSFS_SUMMARY"), !!getenv("AIMSFS_NO_SOURCE"),
