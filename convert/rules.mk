@@ -6,3 +6,4 @@ CONVERT_SOURCES := $(filter-out convert/importer.c convert/atopg.c,$(wildcard co
 $(call built,$(OTF2_SOURCES)): FILE_FLAGS = $(call module_flags,otf2)
 $(call archive,convert,$(CONVERT_SOURCES) $(if $(HAVE_OTF2),$(OTF2_SOURCES)),$(if $(HAVE_OTF2),$(call module_libs,otf2)))
 IMPORTER = $(call objects,convert/importer.c) $(convert_A)
+$(call filter_program,atopg,convert/atopg.c,$(convert_A))

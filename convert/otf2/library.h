@@ -8,6 +8,8 @@
 #define OWN_CREATOR "aimsfs"
 #define OWN_PREFIX "aims:"
 
+#define WORLD_NAME "MPI_COMM_WORLD"
+
 /* Score-P's name for the attribute that holds a site. */
 #define SITE_ATTRIBUTE "SOURCE_CODE_LOCATION"
 

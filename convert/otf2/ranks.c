@@ -117,7 +117,7 @@ static const struct definition *find_world(const struct definitions *all)
 	uint64_t size = size_of(defined(all, DEFINED_RANKS, OTF2_PARADIGM_MPI));
 	MAP_EACH (&all->of[DEFINED_COMM], struct definition, comm) {
 		const struct definition *group = defined(all, DEFINED_GROUP, comm->parent);
-		if (comm->word == word_of("MPI_COMM_WORLD"))
+		if (comm->word == word_of(WORLD_NAME))
 			return comm;
 		if (!world && !comm->comm.derived && is_mpi(group) && size_of(group) == size)
 			world = comm;
@@ -135,6 +135,14 @@ static void give_tokens(struct definitions *all)
 		window->word = token_for('w', ++windows, window->word);
 }
 
+/* In an archive of ours the other names are tokens already. */
+static void restore_world(struct definitions *all)
+{
+	MAP_EACH (&all->of[DEFINED_COMM], struct definition, comm)
+		if (comm->word == word_of(WORLD_NAME))
+			comm->word = word_of("world");
+}
+
 static void push(struct buffer *list, uint64_t first, uint64_t second, uint64_t third)
 {
 	*BUFFER_PUSH(list, struct triple) = (struct triple){first, second, third};
@@ -144,8 +152,7 @@ void ranks_assign(struct ranks *ranks, struct definitions *all)
 {
 	*ranks = (struct ranks){.all = all};
 	number_nodes(all);
-	if (!all->own)
-		give_tokens(all);
+	(all->own ? restore_world : give_tokens)(all);
 	MAP_EACH (&all->of[DEFINED_GROUP], struct definition, group)
 		for (uint64_t rank = 0; is_mpi(group) && rank < size_of(group); rank++)
 			push(&ranks->seats, (uint64_t)ranks_member(ranks, group, rank), group->key, rank);

@@ -14,7 +14,14 @@
 	X(IoDeleteFile) X(IoOperationTest) X(IoOperationIssued) X(IoAcquireLock) X(IoReleaseLock) X(IoTryLock)
 /* clang-format on */
 
-#define COUNT_ONLY(what) RECORD(what, (), lines_leave_out(lines, #what))
+/* In an archive of ours such a record only completes one that had the whole line. */
+static void pass_over(struct lines *lines, const char *what)
+{
+	if (!lines->all->own)
+		lines_leave_out(lines, what);
+}
+
+#define COUNT_ONLY(what) RECORD(what, (), pass_over(lines, #what))
 LEFT_OUT(COUNT_ONLY)
 
 /* NOLINTEND(misc-unused-parameters) */

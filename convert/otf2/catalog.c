@@ -1,0 +1,265 @@
+#include "convert/otf2/catalog.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "convert/numbering.h"
+#include "convert/otf2/export.h"
+#include "filters/calls.h"
+
+enum { MACHINE = 0, ALL_LOCATIONS = 0, FILE_PARADIGM = 0 };
+
+struct site {
+	const struct word *key;
+	OTF2_SourceCodeLocationRef source;
+};
+
+OTF2_StringRef catalog_string(struct catalog *catalog, const struct word *word)
+{
+	bool fresh;
+	OTF2_StringRef id = number_for(&catalog->strings, word, 0, &fresh);
+	if (fresh)
+		OTF2_GlobalDefWriter_WriteString(catalog->writer, id, word ? word->text : "");
+	return id;
+}
+
+static OTF2_StringRef text(struct catalog *catalog, const char *text)
+{
+	return catalog_string(catalog, word_of(text));
+}
+
+void catalog_open(struct catalog *catalog, const struct trace *trace, const struct comms *comms,
+		  OTF2_GlobalDefWriter *writer)
+{
+	*catalog = (struct catalog){.trace = trace, .comms = comms, .writer = writer, .sites = MAP_OF(struct site)};
+	catalog->strings = catalog->regions = catalog->attributes = catalog->sources = catalog->parameters = NUMBERING;
+	catalog->hosts = catalog->files = catalog->members = catalog->metrics = catalog->windows = NUMBERING;
+	OTF2_GlobalDefWriter_WriteClockProperties(writer, SECOND, 0, (uint64_t)trace->end, OTF2_UNDEFINED_TIMESTAMP);
+	catalog_string(catalog, NULL);
+	OTF2_StringRef machine = text(catalog, "machine");
+	OTF2_GlobalDefWriter_WriteParadigm(writer, OTF2_PARADIGM_MPI, text(catalog, "MPI"),
+					   OTF2_PARADIGM_CLASS_PROCESS);
+	OTF2_GlobalDefWriter_WriteSystemTreeNode(writer, MACHINE, machine, machine, OTF2_UNDEFINED_SYSTEM_TREE_NODE);
+}
+
+static OTF2_RegionRole role_of(struct call_type type)
+{
+	static const OTF2_RegionRole collectives[] = {
+		[SHAPE_NONE] = OTF2_REGION_ROLE_COLL_OTHER,	    [SHAPE_BARRIER] = OTF2_REGION_ROLE_BARRIER,
+		[SHAPE_ONE_TO_ALL] = OTF2_REGION_ROLE_COLL_ONE2ALL, [SHAPE_ALL_TO_ONE] = OTF2_REGION_ROLE_COLL_ALL2ONE,
+		[SHAPE_ALL_TO_ALL] = OTF2_REGION_ROLE_COLL_ALL2ALL, [SHAPE_SCAN] = OTF2_REGION_ROLE_COLL_OTHER,
+		[SHAPE_NEIGHBOUR] = OTF2_REGION_ROLE_COLL_OTHER,
+	};
+	if (type.class == CALL_COLLECTIVE)
+		return collectives[type.shape];
+	if (type.class == CALL_SEND || type.class == CALL_RECV || type.class == CALL_SENDRECV)
+		return OTF2_REGION_ROLE_POINT2POINT;
+	if (type.class == CALL_ONE_SIDED)
+		return OTF2_REGION_ROLE_RMA;
+	return type.class == CALL_IO ? OTF2_REGION_ROLE_FILE_IO : OTF2_REGION_ROLE_FUNCTION;
+}
+
+/* OTF2 knows no PVM, and viewers draw only MPI's messages, so PVM's calls pass as MPI's. */
+OTF2_RegionRef catalog_region(struct catalog *catalog, const struct event *line)
+{
+	bool fresh, call = line->kind == KIND_CALL;
+	OTF2_RegionRef id = number_for(&catalog->regions, line->name, call, &fresh);
+	if (fresh) {
+		OTF2_StringRef name = catalog_string(catalog, line->name);
+		OTF2_GlobalDefWriter_WriteRegion(catalog->writer, id, name, name, catalog_string(catalog, NULL),
+						 call ? role_of(call_type(line->name)) : OTF2_REGION_ROLE_FUNCTION,
+						 call ? OTF2_PARADIGM_MPI : OTF2_PARADIGM_USER, OTF2_REGION_FLAG_NONE,
+						 OTF2_UNDEFINED_STRING, 0, 0);
+	}
+	return id;
+}
+
+OTF2_AttributeRef catalog_attribute(struct catalog *catalog, const struct word *name, OTF2_Type type)
+{
+	bool fresh;
+	OTF2_AttributeRef id = number_for(&catalog->attributes, name, type, &fresh);
+	if (fresh)
+		OTF2_GlobalDefWriter_WriteAttribute(catalog->writer, id, catalog_string(catalog, name),
+						    catalog_string(catalog, NULL), type);
+	return id;
+}
+
+OTF2_ParameterRef catalog_parameter(struct catalog *catalog, enum kind kind)
+{
+	bool fresh;
+	OTF2_ParameterRef id = number_for(&catalog->parameters, NULL, kind, &fresh);
+	if (fresh)
+		OTF2_GlobalDefWriter_WriteParameter(
+			catalog->writer, id, catalog_string(catalog, word_format(OWN_PREFIX "%s", kind_names[kind])),
+			OTF2_PARAMETER_TYPE_STRING);
+	return id;
+}
+
+OTF2_IoHandleRef catalog_file(struct catalog *catalog, const struct word *name)
+{
+	bool fresh;
+	OTF2_IoHandleRef id = number_for(&catalog->files, name, 0, &fresh);
+	if (!fresh)
+		return id;
+	if (id == 0) {
+		OTF2_StringRef paradigm = text(catalog, "MPI-IO");
+		OTF2_GlobalDefWriter_WriteIoParadigm(catalog->writer, FILE_PARADIGM, paradigm, paradigm,
+						     OTF2_IO_PARADIGM_CLASS_PARALLEL, OTF2_IO_PARADIGM_FLAG_NONE, 0,
+						     NULL, NULL, NULL);
+	}
+	OTF2_StringRef string = catalog_string(catalog, name);
+	OTF2_GlobalDefWriter_WriteIoRegularFile(catalog->writer, id, string, MACHINE);
+	OTF2_GlobalDefWriter_WriteIoHandle(catalog->writer, id, string, id, FILE_PARADIGM,
+					   OTF2_IO_HANDLE_FLAG_PRE_CREATED, OTF2_UNDEFINED_COMM,
+					   OTF2_UNDEFINED_IO_HANDLE);
+	OTF2_GlobalDefWriter_WriteIoPreCreatedHandleState(catalog->writer, id, OTF2_IO_ACCESS_MODE_READ_WRITE,
+							  OTF2_IO_STATUS_FLAG_NONE);
+	return id;
+}
+
+static OTF2_SourceCodeLocationRef define_source(struct catalog *catalog, const struct word *site)
+{
+	const char *colon = strrchr(site->text, ':');
+	uint32_t line = colon ? (uint32_t)strtoul(colon + 1, NULL, 10) : 0;
+	const struct word *file = colon ? word_intern(site->text, (size_t)(colon - site->text)) : NULL;
+	if (!file || !line || word_format("%s:%u", file->text, line) != site)
+		return OTF2_UNDEFINED_SOURCE_CODE_LOCATION;
+	OTF2_SourceCodeLocationRef id = number_for(&catalog->sources, site, 0, NULL);
+	OTF2_GlobalDefWriter_WriteSourceCodeLocation(catalog->writer, id, catalog_string(catalog, file), line);
+	return id;
+}
+
+OTF2_SourceCodeLocationRef catalog_source(struct catalog *catalog, const struct word *site)
+{
+	if (!site)
+		return OTF2_UNDEFINED_SOURCE_CODE_LOCATION;
+	size_t known = catalog->sites.count;
+	struct site *entry = map_get(&catalog->sites, &site);
+	if (catalog->sites.count > known)
+		entry->source = define_source(catalog, site);
+	return entry->source;
+}
+
+static OTF2_MetricMemberRef define_member(struct catalog *catalog, const struct word *name, bool accumulates)
+{
+	bool fresh;
+	OTF2_MetricMemberRef id = number_for(&catalog->members, name, accumulates, &fresh);
+	OTF2_StringRef string = catalog_string(catalog, name), none = catalog_string(catalog, NULL);
+	if (fresh)
+		OTF2_GlobalDefWriter_WriteMetricMember(
+			catalog->writer, id, string, none, accumulates ? OTF2_METRIC_TYPE_OTHER : OTF2_METRIC_TYPE_USER,
+			accumulates ? OTF2_METRIC_ACCUMULATED_START : OTF2_METRIC_ABSOLUTE_POINT, OTF2_TYPE_INT64,
+			OTF2_BASE_DECIMAL, 0, none);
+	return id;
+}
+
+OTF2_MetricRef catalog_metric(struct catalog *catalog, const struct event *line, const struct word *const *names,
+			      size_t count)
+{
+	bool fresh;
+	OTF2_MetricRef id = number_for(&catalog->metrics, line->name, (uintptr_t)line->attrs, &fresh);
+	if (fresh) {
+		OTF2_MetricMemberRef members[EVENT_VALUES];
+		for (size_t i = 0; i < count; i++)
+			members[i] = define_member(catalog, names[i], line->name == word_of("counters"));
+		OTF2_GlobalDefWriter_WriteMetricClass(catalog->writer, id, count, members, OTF2_METRIC_ASYNCHRONOUS,
+						      OTF2_RECORDER_KIND_CPU);
+	}
+	return id;
+}
+
+OTF2_RmaWinRef catalog_window(struct catalog *catalog, const struct word *name, const struct comm **comm)
+{
+	bool fresh;
+	OTF2_RmaWinRef id = number_for(&catalog->windows, name, 0, &fresh);
+	if (fresh)
+		*BUFFER_PUSH(&catalog->window_comms, const struct comm *) = *comm;
+	*comm = BUFFER_ITEMS(&catalog->window_comms, const struct comm *)[id];
+	return id;
+}
+
+static void define_process(struct catalog *catalog, const struct node *node, const struct word *host)
+{
+	bool fresh;
+	OTF2_SystemTreeNodeRef parent = MACHINE + 1 + number_for(&catalog->hosts, host, 0, &fresh);
+	OTF2_StringRef class = text(catalog, "node"), name = host ? catalog_string(catalog, host) : class;
+	if (fresh)
+		OTF2_GlobalDefWriter_WriteSystemTreeNode(catalog->writer, parent, name, class, MACHINE);
+	OTF2_GlobalDefWriter_WriteLocationGroup(catalog->writer, node - catalog->trace->nodes,
+						catalog_string(catalog, word_format("node %d", node->number)),
+						OTF2_LOCATION_GROUP_TYPE_PROCESS, parent,
+						OTF2_UNDEFINED_LOCATION_GROUP);
+}
+
+void catalog_location(struct catalog *catalog, size_t lane, uint64_t records, const struct word *host)
+{
+	const struct strand *strand = &catalog->trace->strands[lane];
+	const struct node *node = trace_node(catalog->trace, strand->node);
+	if (strand == node->strands)
+		define_process(catalog, node, host);
+	OTF2_GlobalDefWriter_WriteLocation(catalog->writer, location_of(strand),
+					   catalog_string(catalog, word_format("thread %d", strand->thread)),
+					   OTF2_LOCATION_TYPE_CPU_THREAD, records, node - catalog->trace->nodes);
+}
+
+static void define_group(struct catalog *catalog, OTF2_GroupRef id, struct buffer *members)
+{
+	/* Records name a peer by its place among all nodes, as a trace does, and not by its rank in the group. */
+	bool all = id == ALL_LOCATIONS;
+	OTF2_GlobalDefWriter_WriteGroup(catalog->writer, id, catalog_string(catalog, NULL),
+					all ? OTF2_GROUP_TYPE_COMM_LOCATIONS : OTF2_GROUP_TYPE_COMM_GROUP,
+					OTF2_PARADIGM_MPI, all ? OTF2_GROUP_FLAG_NONE : OTF2_GROUP_FLAG_GLOBAL_MEMBERS,
+					BUFFER_COUNT(members, uint64_t), BUFFER_ITEMS(members, uint64_t));
+	buffer_free(members);
+}
+
+static OTF2_GroupRef define_side(struct catalog *catalog, OTF2_GroupRef id, const struct comm *comm, int side)
+{
+	struct buffer members = {0};
+	for (const struct member *member = comm->members; member < comm->members + comm->member_count; member++) {
+		const struct node *node = trace_node(catalog->trace, member->node);
+		if (node && (!comm->inter || member->side == side))
+			*BUFFER_PUSH(&members, uint64_t) = (uint64_t)(node - catalog->trace->nodes);
+	}
+	define_group(catalog, id, &members);
+	return id;
+}
+
+static void define_comms(struct catalog *catalog)
+{
+	struct buffer locations = {0};
+	for (size_t i = 0; i < catalog->trace->node_count; i++)
+		*BUFFER_PUSH(&locations, uint64_t) = location_of(catalog->trace->nodes[i].strands);
+	define_group(catalog, ALL_LOCATIONS, &locations);
+	OTF2_GroupRef groups = ALL_LOCATIONS + 1;
+	for (OTF2_CommRef id = 0; id < catalog->comms->count; id++) {
+		const struct comm *comm = &catalog->comms->all[id];
+		OTF2_StringRef name =
+			catalog_string(catalog, comm->name == word_of("world") ? word_of(WORLD_NAME) : comm->name);
+		OTF2_GroupRef group = define_side(catalog, groups++, comm, 0);
+		if (comm->inter)
+			OTF2_GlobalDefWriter_WriteInterComm(catalog->writer, id, name, group,
+							    define_side(catalog, groups++, comm, 1),
+							    OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
+		else
+			OTF2_GlobalDefWriter_WriteComm(catalog->writer, id, name, group, OTF2_UNDEFINED_COMM,
+						       OTF2_COMM_FLAG_NONE);
+	}
+}
+
+void catalog_close(struct catalog *catalog)
+{
+	define_comms(catalog);
+	OTF2_RmaWinRef id = 0;
+	MAP_EACH (&catalog->windows, struct numbered, window) {
+		const struct comm *comm = BUFFER_ITEMS(&catalog->window_comms, const struct comm *)[id];
+		OTF2_GlobalDefWriter_WriteRmaWin(catalog->writer, id++, catalog_string(catalog, window->key.name),
+						 comm - catalog->comms->all, OTF2_RMA_WIN_FLAG_NONE);
+	}
+	struct map *maps[] = {&catalog->strings,    &catalog->regions, &catalog->attributes, &catalog->sources,
+			      &catalog->parameters, &catalog->hosts,   &catalog->files,	     &catalog->members,
+			      &catalog->metrics,    &catalog->windows, &catalog->sites};
+	for (size_t i = 0; i < COUNT(maps); i++)
+		map_free(maps[i]);
+	buffer_free(&catalog->window_comms);
+}
