@@ -49,7 +49,7 @@ static int refuse_option(int code, const char *argument)
 	return fault("there is no option %s", argument);
 }
 
-static int read_arguments(struct request *request, int argc, char **argv)
+static int read_arguments(const struct filter *filter, struct request *request, int argc, char **argv)
 {
 	struct option longs[OPTIONS_MAX + 1] = {0};
 	char letters[2 * OPTIONS_MAX + 2] = ":", *letter = letters + 1;
@@ -70,6 +70,8 @@ static int read_arguments(struct request *request, int argc, char **argv)
 			return refuse_option(code, argv[optind - 1]);
 		*request->options[i].value = request->options[i].argument ? optarg : request->options[i].name;
 	}
+	if (filter->operand.argument && optind < argc)
+		*filter->operand.value = argv[optind++];
 	request->input = argv[optind];
 	return argc - optind > 1 ? fault("it takes one input, not %d", argc - optind) : 0;
 }
@@ -93,6 +95,8 @@ static int choose(struct filter *filter, const struct request *request)
 		filter->table = choice->table;
 		filter->file = choice->file;
 	}
+	if (filter->operand.argument && !*filter->operand.value)
+		return fault("it needs %s", filter->operand.argument);
 	if (filter->prepare && filter->prepare(filter) < 0)
 		return -1;
 	if (!filter->table && !filter->file)
@@ -108,8 +112,9 @@ static int choose(struct filter *filter, const struct request *request)
 
 static void print_help(const struct filter *filter, const struct request *request, struct sink *sink)
 {
-	const char *name = program_invocation_short_name;
-	sink_print(sink, "usage: %s [OPTION...] [INPUT]\n%s\n\n", name, filter->help);
+	const char *name = program_invocation_short_name, *operand = filter->operand.argument;
+	sink_print(sink, "usage: %s [OPTION...] %s%s[INPUT]\n%s\n\n", name, operand ? operand : "", operand ? " " : "",
+		   filter->help);
 	sink_text(sink, "INPUT is a trace, event lines or an OTF2 archive; the default is standard input.\n\n");
 	for (const struct filter_option *o = request->options; o < request->options + request->option_count; o++) {
 		const char *letter = o->letter ? word_format("-%c,", o->letter)->text : "";
@@ -143,7 +148,7 @@ int filter_main(struct filter *filter, int argc, char **argv)
 {
 	struct request request = {0};
 	list_options(filter, &request);
-	if (read_arguments(&request, argc, argv) < 0 ||
+	if (read_arguments(filter, &request, argc, argv) < 0 ||
 	    (!request.help && !request.version && choose(filter, &request) < 0)) {
 		say("%s; see `%s --help`", fault_text(), program_invocation_short_name);
 		return WRONG_CALL;

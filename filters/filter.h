@@ -34,6 +34,8 @@ struct filter {
 	 */
 	const struct filter_choice *choices;
 	const struct filter_option *options; /* optional, and ended by a zeroed row */
+	struct filter_option
+		operand; /* optional: one that must come before the input. It has `argument` and `value`. */
 	/* Optional. Runs after the options are read, and may set `table` or `file`. -1 with a fault is a wrong call. */
 	int (*prepare)(struct filter *);
 	/* Optional. Gives the trace to work on instead of the input, such as a view of it, which filter_main closes.

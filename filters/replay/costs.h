@@ -70,6 +70,23 @@ struct costs {
 #define COSTS_EACH(costs, row) \
 	for (const struct cost *row = (costs)->rows; row != (costs)->rows + (costs)->count; row++)
 
+/* Of two times that are not negative. It stops at INT64_MAX, which many threads of an absurd trace could pass. */
+static inline int64_t time_sum(int64_t a, int64_t b)
+{
+	return a > INT64_MAX - b ? INT64_MAX : a + b;
+}
+
+/* `time` * part / whole, rounded down, without overflow. */
+static inline int64_t time_share(int64_t time, int64_t part, int64_t whole)
+{
+	int64_t product;
+	if (__builtin_mul_overflow(time, part, &product))
+		return (int64_t)((__int128)time * part / whole);
+	return product / whole;
+}
+
+void cost_merge(struct cost *sum, const struct cost *part);
+
 /* Adds to the row with the same key, in a MAP_OF(struct cost). */
 void cost_add(struct map *, const struct cost *);
 

@@ -11,7 +11,7 @@
 
 /* corrected/ and whatif/SETTINGS/. */
 view_function corrected_view, whatif_view;
-view_check whatif_check;
+view_check whatif_check; /* the trace may be NULL, to check the form alone */
 
 /* The same as new traces, which the caller closes. */
 struct trace *corrected_trace(struct trace *);

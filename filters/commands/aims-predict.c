@@ -1,0 +1,34 @@
+#include "filters/events.h"
+#include "filters/filter.h"
+#include "filters/replay/predict.h"
+#include "filters/tables.h"
+
+static const char *settings;
+
+static int check_settings(struct filter *filter)
+{
+	(void)filter;
+	return whatif_check(NULL, settings);
+}
+
+static struct trace *predict(struct trace *trace)
+{
+	return whatif_trace(trace, settings);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct filter_choice choices[] = {
+		{"events", .file = events_file}, {"info", .table = info_table}, {0}};
+	struct filter filter = {
+		.help = "Predicts the run under other conditions, as the file whatif/SETTINGS/events does.\n"
+			"SETTINGS are joined by commas: latency=2us, bandwidth=10GB, overhead=1us, eager=64kB, net=ideal,\n"
+			"cpu=2, cpu@NODE=2, cpu@NAME=2, balance=all, balance=NAME, skip=NAME.",
+		.file = events_file,
+		.choices = choices,
+		.operand = {.argument = "SETTINGS", .value = &settings},
+		.prepare = check_settings,
+		.view = predict,
+	};
+	return filter_main(&filter, argc, argv);
+}

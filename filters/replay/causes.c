@@ -1,0 +1,286 @@
+/* Traces waits to their causes, from the run's end backward. A node that waited sends the late node a claim, with what
+ * it did itself since they last met. The late node splits the claim between its excess work and its own waits, which
+ * then claim their share too. */
+#include <stdlib.h>
+
+#include "filters/replay/ledger.h"
+#include "filters/replay/passes.h"
+#include "filters/replay/rota.h"
+
+/* How far a node looks back, in entries: ENTRIES_IN_ALL over the nodes, if that is between the next two. */
+enum { ENTRIES_IN_ALL = 1 << 21, ENTRIES_MIN = 32, ENTRIES_MAX = 1024 };
+
+struct amount {
+	uint64_t likeness;
+	int64_t time;
+};
+
+struct claim {
+	struct pile_key {
+		uint64_t give;
+		int64_t node;
+	} on;
+	int32_t waiter, pattern;
+	int64_t own, cost; /* the wait; and that with what was passed to it */
+	int64_t met;
+	size_t count;
+	struct amount work[];
+};
+
+struct pile {
+	struct pile_key key;
+	int64_t count;
+	int64_t wanted; /* once the node is blocked on it */
+	struct buffer claims;
+};
+
+struct inquiry {
+	const struct share *share;
+	struct map *rows;
+	struct rota *rota;
+	struct works works;
+	struct ledger *ledgers;
+	size_t reach;
+	struct map piles;
+	struct buffer listed; /* of size_t: the works that have an amount */
+	struct buffer letter;
+};
+
+static size_t claim_size(const struct claim *claim)
+{
+	return sizeof *claim + claim->count * sizeof *claim->work;
+}
+
+static int64_t time_since(const struct ledger_entry *entry, int64_t start)
+{
+	if (entry->from >= start)
+		return entry->time;
+	return entry->until <= start ? 0 : time_share(entry->time, entry->until - start, entry->until - entry->from);
+}
+
+/* Lists the work after the first entry, back to `*start` or as far as the reach allows; moves `*start` to there.
+ * Returns the place after the last entry looked at. */
+static size_t list_work(struct inquiry *inquiry, struct ledger *ledger, int64_t *start)
+{
+	size_t place = 1;
+	int64_t reached = INT64_MAX;
+	for (struct ledger_entry *entry; (entry = ledger_at(ledger, &inquiry->works, place)) && entry->until > *start;
+	     place++) {
+		if (place > inquiry->reach) {
+			*start = GREATER(*start, reached);
+			break;
+		}
+		reached = LESSER(reached, entry->from);
+		if (entry->kind != LEDGER_WORK)
+			continue;
+		struct work *work = work_at(&inquiry->works, entry->work);
+		if (!work->listed)
+			*BUFFER_PUSH(&inquiry->listed, size_t) = entry->work;
+		work->amount = time_sum(work->listed ? work->amount : 0, time_since(entry, *start));
+		work->listed = true;
+	}
+	return place;
+}
+
+static void clear_list(struct inquiry *inquiry)
+{
+	BUFFER_EACH (&inquiry->listed, size_t, number)
+		work_at(&inquiry->works, *number)->listed = false;
+	inquiry->listed.length = 0;
+}
+
+/* When one of the two nodes last waited for the other, or both left a collective together. */
+static int64_t last_met(struct inquiry *inquiry, struct ledger *ledger, const struct ledger_entry *wait)
+{
+	const struct ledger_entry *entry;
+	for (size_t place = 1; place <= inquiry->reach && (entry = ledger_at(ledger, &inquiry->works, place)); place++)
+		if (entry->kind != LEDGER_WORK && entry->until <= wait->from &&
+		    (entry->peer == wait->peer || entry->flags & TIE_EVERYONE ||
+		     (entry->flags & TIE_TOGETHER && entry->group == wait->group)))
+			return entry->until;
+	return inquiry->share->trace->start;
+}
+
+static void charge(struct inquiry *inquiry, const struct claim *claim, const struct activity *activity, int64_t time,
+		   int64_t until)
+{
+	if (!time)
+		return;
+	struct cost_key key = {(int32_t)claim->on.node, activity ? activity->key.use : USE_UNKNOWN, claim->pattern,
+			       activity ? activity->key.code : (struct code){0}};
+	cost_add(inquiry->rows, &(struct cost){key,
+					       1,
+					       time,
+					       time_share(time, claim->own, claim->cost),
+					       {time, claim->met, until, claim->waiter}});
+}
+
+static void send_claim(struct inquiry *inquiry, size_t index, struct ledger_entry wait)
+{
+	struct ledger *ledger = &inquiry->ledgers[index];
+	struct claim head = {{wait.key, wait.peer},
+			     inquiry->share->nodes[index].number,
+			     wait.use,
+			     wait.time,
+			     time_sum(wait.time, wait.passed),
+			     .met = wait.from};
+	if (!(wait.flags & TIE_CLAIMS)) {
+		charge(inquiry, &head, NULL, head.cost, wait.until);
+		return;
+	}
+	if (head.cost) {
+		head.met = last_met(inquiry, ledger, &wait);
+		list_work(inquiry, ledger, &head.met);
+		head.count = BUFFER_COUNT(&inquiry->listed, size_t);
+	}
+	struct claim *claim = need(buffer_room(&inquiry->letter, claim_size(&head)));
+	*claim = head;
+	for (size_t i = 0; i < head.count; i++) {
+		const struct work *work = work_at(&inquiry->works, BUFFER_ITEMS(&inquiry->listed, size_t)[i]);
+		claim->work[i] = (struct amount){work->key, work->amount};
+	}
+	clear_list(inquiry);
+	rota_send(inquiry->rota, share_owner(inquiry->share, wait.peer), claim, claim_size(claim));
+}
+
+/* Leaves the excess in the listed amounts, and returns its sum. Where the late node could not look back all the way,
+ * the waiter's work counts in proportion. */
+static int64_t subtract_work(struct inquiry *inquiry, const struct claim *claim, int64_t start, int64_t until)
+{
+	for (const struct amount *amount = claim->work; amount < claim->work + claim->count; amount++) {
+		struct work *work = map_find(&inquiry->works.all, &amount->likeness);
+		if (!work || !work->listed)
+			continue;
+		int64_t time = start == claim->met ? amount->time
+						   : time_share(amount->time, until - start, until - claim->met);
+		work->amount = GREATER(work->amount - time, 0);
+	}
+	int64_t excess = 0;
+	BUFFER_EACH (&inquiry->listed, size_t, number)
+		excess = time_sum(excess, work_at(&inquiry->works, *number)->amount);
+	return excess;
+}
+
+/* Deals a cost out by weights, to the last nanosecond. */
+struct dealer {
+	int64_t cost, weight;
+	int64_t dealt, weighed;
+};
+
+static int64_t deal(struct dealer *dealer, int64_t weight)
+{
+	if (!weight)
+		return 0;
+	dealer->weighed = time_sum(dealer->weighed, weight);
+	int64_t before = dealer->dealt;
+	dealer->dealt = time_share(dealer->cost, dealer->weighed, dealer->weight);
+	return dealer->dealt - before;
+}
+
+static void settle_claim(struct inquiry *inquiry, struct ledger *ledger, const struct claim *claim)
+{
+	int64_t start = claim->met, until = ledger_at(ledger, &inquiry->works, 0)->until;
+	size_t end = list_work(inquiry, ledger, &start);
+	struct ledger_entry *entries = ledger_at(ledger, &inquiry->works, 0);
+	struct dealer dealer = {.cost = claim->cost, .weight = subtract_work(inquiry, claim, start, until)};
+	for (size_t i = 1; i < end; i++)
+		if (entries[i].kind == LEDGER_NEED)
+			dealer.weight = time_sum(dealer.weight, time_since(&entries[i], start));
+	BUFFER_EACH (&inquiry->listed, size_t, number) {
+		const struct work *work = work_at(&inquiry->works, *number);
+		charge(inquiry, claim, activity_at(&inquiry->works.graph->activities, work->activity),
+		       deal(&dealer, work->amount), until);
+	}
+	for (size_t i = 1; i < end; i++)
+		if (entries[i].kind == LEDGER_NEED)
+			entries[i].passed = time_sum(entries[i].passed, deal(&dealer, time_since(&entries[i], start)));
+	charge(inquiry, claim, NULL, dealer.cost - dealer.dealt, until);
+	clear_list(inquiry);
+}
+
+static void receive(void *context, const void *letter)
+{
+	struct inquiry *inquiry = context;
+	const struct claim *claim = letter;
+	struct pile *pile = map_get(&inquiry->piles, &claim->on);
+	if (claim->cost) {
+		buffer_add(&pile->claims, claim, claim_size(claim));
+		need(pile->claims.failed ? NULL : pile->claims.data);
+	}
+	if (++pile->count == pile->wanted)
+		rota_wake(inquiry->rota, share_index(inquiry->share, (int32_t)claim->on.node));
+}
+
+#define CLAIMS_EACH(pile, claim) \
+	for (const struct claim *claim = (const void *)(pile)->claims.data; \
+	     claim && (const char *)claim < (pile)->claims.data + (pile)->claims.length; \
+	     claim = (const void *)((const char *)claim + claim_size(claim)))
+
+/* False if some claims have yet to come. */
+static bool settle_give(struct inquiry *inquiry, size_t index, const struct ledger_entry *give)
+{
+	struct pile *pile =
+		map_get(&inquiry->piles, &(struct pile_key){give->key, inquiry->share->nodes[index].number});
+	pile->wanted = give->claims;
+	if (pile->count < pile->wanted)
+		return false;
+	CLAIMS_EACH(pile, claim)
+	settle_claim(inquiry, &inquiry->ledgers[index], claim);
+	buffer_free(&pile->claims);
+	map_remove(&inquiry->piles, pile);
+	return true;
+}
+
+static enum outcome look_back(void *context, struct turn *turn)
+{
+	struct inquiry *inquiry = context;
+	struct ledger *ledger = &inquiry->ledgers[turn->index];
+	for (; turn->steps > 0; turn->steps--, ledger_drop_first(ledger)) {
+		const struct ledger_entry *entry = ledger_at(ledger, &inquiry->works, 0);
+		if (!entry)
+			return ledger_close(ledger) < 0 ? TURN_FAILED : TURN_DONE;
+		turn->clock = GREATER(turn->clock, -entry->until);
+		if (entry->kind == LEDGER_NEED)
+			send_claim(inquiry, turn->index, *entry);
+		else if (entry->kind == LEDGER_GIVE && !settle_give(inquiry, turn->index, entry))
+			return TURN_BLOCKED;
+	}
+	return TURN_OVER;
+}
+
+/* Claims that come after this stay in their pile to the end. */
+static void give_up(void *context, size_t index)
+{
+	struct inquiry *inquiry = context;
+	ledger_at(&inquiry->ledgers[index], &inquiry->works, 0)->claims = 0;
+}
+
+int causes_pass(const struct graph *graph, struct map *rows)
+{
+	const struct share *share = &graph->share;
+	size_t reach = ENTRIES_IN_ALL / (share->trace->node_count + 1);
+	struct inquiry inquiry = {share,
+				  rows,
+				  .works = works_open(graph),
+				  .ledgers = allocate(share->count, sizeof *inquiry.ledgers),
+				  .reach = LESSER(GREATER(reach, ENTRIES_MIN), ENTRIES_MAX),
+				  .piles = MAP_OF(struct pile)};
+	inquiry.rota = rota_open(share, (struct pass){look_back, receive, give_up, .context = &inquiry});
+	for (size_t i = 0; i < share->count; i++)
+		inquiry.ledgers[i].cursor = cursor_open(graph->tapes, i, BACKWARD);
+	int result = rota_run(inquiry.rota);
+	MAP_EACH (&inquiry.piles, struct pile, pile) {
+		CLAIMS_EACH(pile, claim)
+		charge(&inquiry, claim, NULL, claim->cost, claim->met);
+		buffer_free(&pile->claims);
+	}
+	for (size_t i = 0; i < share->count; i++)
+		ledger_close(&inquiry.ledgers[i]);
+	free(inquiry.ledgers);
+	map_free(&inquiry.piles);
+	buffer_free(&inquiry.listed);
+	buffer_free(&inquiry.letter);
+	works_close(&inquiry.works);
+	rota_close(inquiry.rota);
+	return result;
+}

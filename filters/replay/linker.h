@@ -1,0 +1,209 @@
+/* Private to the making of a graph. points.c turns a node's events into points, and keeps blanks for their ties.
+ * The files ties_*.c bring the ends of each dependency to one rank, which fills them in. */
+#pragma once
+
+#include "filters/comms.h"
+#include "filters/match.h"
+#include "filters/replay/graph.h"
+#include "filters/replay/rota.h"
+
+/* One end of a dependency. Without a blank there is none. */
+struct end {
+	struct blank *blank; /* means something only on the rank of the end's node */
+	int64_t time;
+	int64_t since; /* of a need: the start of its stretch if that lies in a call, else INT64_MAX */
+};
+
+enum letter_type { LETTER_FILL, LETTER_SEND, LETTER_SEND_END, LETTER_PART, LETTER_EPOCH };
+
+/* A node's part in a meeting: a dependency whose ends know a common key. */
+struct part {
+	enum letter_type letter;
+	int32_t node, rank;
+	int32_t members; /* the parts that make it whole */
+	uint64_t key, group;
+	enum use use;
+	bool strict;   /* the need cannot truly end before the gives begin */
+	bool together; /* all give, and all need */
+	bool blocking;
+	enum algorithm { ALGORITHM_TREE, ALGORITHM_SPREAD, ALGORITHM_PAIRWISE } algorithm;
+	bool needs;
+	int64_t bytes;
+	struct end give, need;
+	struct end early; /* an earlier place at which the need may have been met */
+};
+
+/* What a node has begun, and will end in a later line or at the exit of its call. */
+struct request {
+	struct request_key {
+		int64_t node, number;
+	} key;
+	bool collective;
+	union {
+		struct part part;
+		struct {
+			struct message *message; /* if the receiver is on this rank */
+			uint64_t id;
+			int rank;
+		} send;
+	};
+};
+
+struct open_call {
+	const struct word *name, *comm, *site, *window;
+	struct call_type type;
+	size_t activity;
+	int32_t thread, peer;
+	int64_t tag;
+	int64_t entry, exit, line;
+	bool unfinished, cut, exclusive;
+	/* A run of fruitless tests is one call, which ends at `exit` if the last one succeeds. */
+	bool polling;
+	int64_t polls, polled, latest_entry; /* their number, the time inside them, and the last one's entry */
+	struct blank *spare;		     /* for a give at the entry, when other points have come since */
+	struct message *matched;	     /* by a matched probe, and held */
+	struct buffer due;		     /* of struct request */
+};
+
+struct thread {
+	int64_t latest; /* the time of its latest point, or NONE */
+	size_t region;
+	struct buffer outer; /* of struct frame */
+	const struct word *after;
+	int depth; /* of open calls */
+	bool communicates;
+	int64_t owed;		     /* probes since its latest stretch of computing */
+	int64_t paused, pause_until; /* flushes not yet in a stretch */
+};
+
+/* A node that is being read. */
+struct reading {
+	const struct node *node;
+	size_t index;
+	struct scan *scan;
+	int64_t line;
+	struct thread *threads;
+	int32_t thread;		 /* that of the current event */
+	int32_t last_thread;	 /* that of the event which ends the node */
+	struct open_call *calls; /* in order of entry. Those past `call_count` keep their `due` memory. */
+	size_t call_count, call_room;
+	struct {
+		int64_t time, since;
+		int32_t thread;
+		bool gives, entry; /* it has some; it is the entry of the last open call */
+	} point;		   /* the latest */
+	int64_t call_cost, line_cost, region_cost;
+	const struct word *first_comm;
+	uint64_t sends;
+};
+
+struct linker {
+	struct graph *graph;
+	struct rota *rota;
+	struct reading *readings;
+	const struct comms *comms;
+	struct matcher *matcher;
+	struct map requests;
+	struct map probes, remote_sends; /* ties_message.c */
+	struct map series;		 /* ties_part.c */
+	struct map meetings;		 /* ties_meeting.c */
+	struct map windows, locks;	 /* ties_window.c */
+	struct map holders;		 /* ties_lock.c */
+	struct buffer epochs;
+	size_t epochs_left;
+	struct buffer letter;
+	int64_t sends, receives;
+};
+
+/* points.c */
+void points_begin(struct linker *, struct reading *);
+void points_take(struct linker *, struct reading *, const struct event *);
+void points_end(struct linker *, struct reading *);
+void points_free(struct reading *);
+
+/* Each makes a point at the event unless the latest will do, and keeps a blank there. */
+struct end give_at(struct linker *, struct reading *, const struct event *);
+struct end need_at(struct linker *, struct reading *, const struct event *);
+
+/* At the entry of an open call, which may be NULL. There may be no room for it. */
+struct end give_at_entry(struct linker *, struct reading *, struct open_call *);
+
+/* At the latest point. */
+struct end give_here(struct linker *, struct reading *);
+struct end need_here(struct linker *, struct reading *);
+
+/* The innermost open call of the current thread that holds the moment, or NULL. */
+struct open_call *call_around(struct reading *, int64_t time);
+
+/* graph.c: what events and calls mean for ties. */
+void link_event(struct linker *, struct reading *, const struct event *);
+void link_entry(struct linker *, struct reading *, struct open_call *);
+void link_before_exit(struct linker *, struct reading *, struct open_call *);
+void link_exit(struct linker *, struct reading *, struct open_call *);
+
+/* Keeps a request until the `done` line of the event's `req=`, or else until its call's exit. */
+void request_begin(struct linker *, struct reading *, const struct event *, struct request *);
+void request_end(struct linker *, struct reading *, const struct event *);
+
+/* Fills the end's blank, if it has one, on the rank of `node`. NULL leaves the tie out. */
+void end_fill(struct linker *, int32_t node, const struct end *, const struct record *);
+
+/* Fills a need as `tie`, with its claim, and counts it in `give`. */
+void need_fill(struct linker *, int32_t node, const struct end *, struct record tie, struct record *give);
+
+/* ties_message.c */
+void messages_open(struct linker *);
+int messages_close(struct linker *);
+void messages_event(struct linker *, struct reading *, const struct event *);
+void messages_probed(struct linker *, struct reading *, const struct open_call *);
+void messages_end_send(struct linker *, const struct request *, struct end);
+void messages_receive(struct linker *, const void *letter);
+
+/* ties_part.c */
+void parts_open(struct linker *);
+void parts_coll(struct linker *, struct reading *, const struct event *);
+
+/* For a call that all members of `comm` make together, and that has no `coll` line. */
+void parts_call(struct linker *, struct reading *, struct open_call *, const struct word *comm);
+
+/* A part in the next of a series of meetings between two nodes. The caller adds its ends. */
+struct part parts_pair(struct linker *, struct reading *, enum use, const struct word *window, int32_t giver,
+		       int32_t needer, bool gives);
+void parts_spawn(struct linker *, struct reading *, int32_t child, struct end give, struct end need);
+void parts_send(struct linker *, const struct part *);
+
+/* ties_meeting.c */
+void meetings_open(struct linker *);
+void meetings_close(struct linker *);
+void meetings_receive(struct linker *, const struct part *);
+
+/* Ties up the meetings that never became whole. */
+void meetings_finish(struct linker *);
+
+/* ties_window.c */
+void windows_open(struct linker *);
+void windows_close(struct linker *);
+void windows_event(struct linker *, struct reading *, const struct event *);
+void windows_entry(struct linker *, struct reading *, struct open_call *);
+void windows_exit(struct linker *, struct reading *, const struct open_call *);
+void windows_finish(struct linker *);
+
+/* ties_lock.c */
+struct epoch {
+	enum letter_type letter;
+	int32_t node;
+	int32_t target; /* NONE: all */
+	bool exclusive;
+	bool frees; /* no lock, but the window's end */
+	uint64_t window;
+	int64_t line;
+	struct end locked, unlocking, unlocked;
+};
+
+void locks_open(struct linker *);
+
+/* Ties up the last holders, and frees the memory. */
+void locks_forget(struct linker *);
+
+/* Ties up the epochs that ended before `time`, all of which must have been received. */
+void locks_settle(struct linker *, int64_t time);

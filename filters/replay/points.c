@@ -1,0 +1,408 @@
+/* Turns a node's events into points. A call's exit has no line, so it becomes a point when a later event needs one. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "filters/replay/linker.h"
+#include "filters/views/cut.h"
+
+enum {
+	OPEN_CALLS_MAX = 1024, /* on one node; further calls count as part of what surrounds them */
+	FRAMES_SEARCHED = 64,  /* for the `enter` of a `leave` */
+	/* Between two tests, a gap that is longer than both of these is work, and ends a run of them. */
+	POLL_GAP_MAX = 2000000,
+	POLL_GAP_IN_TESTS = 1000,
+};
+
+struct frame {
+	const struct word *name;
+	size_t outside;
+};
+
+static struct open_call *innermost_call(struct reading *reading, int32_t thread)
+{
+	for (size_t i = reading->threads[thread].depth ? reading->call_count : 0; i-- > 0;)
+		if (reading->calls[i].thread == thread)
+			return &reading->calls[i];
+	return NULL;
+}
+
+struct open_call *call_around(struct reading *reading, int64_t time)
+{
+	for (struct open_call *call = reading->calls + reading->call_count; call != reading->calls;)
+		if ((--call)->thread == reading->thread && call->exit >= time)
+			return call;
+	return NULL;
+}
+
+static int64_t take_overhead(struct thread *thread, const struct record *point)
+{
+	int64_t later = GREATER(thread->pause_until - point->time, 0), overhead = GREATER(thread->paused - later, 0);
+	thread->paused -= overhead;
+	if (!(point->flags & POINT_IN_CALL)) {
+		overhead = time_sum(overhead, thread->owed);
+		thread->owed = 0;
+	}
+	return LESSER(overhead, TIME_MAX);
+}
+
+static inline void add_point(struct linker *linker, struct reading *reading, struct record point)
+{
+	struct thread *thread = &reading->threads[point.thread];
+	if (reading->point.entry)
+		reading->calls[reading->call_count - 1].spare = tape_reserve(linker->graph->tapes, reading->index);
+	point.type = RECORD_POINT;
+	point.line = reading->line;
+	point.since = thread->latest == NONE ? point.time : thread->latest;
+	if (thread->latest == NONE)
+		point.activity = ACTIVITY_IDLE;
+	point.overhead = take_overhead(thread, &point);
+	thread->latest = point.time;
+	reading->point = (typeof(reading->point)){.time = point.time,
+						  .since = point.flags & POINT_IN_CALL ? point.since : INT64_MAX,
+						  .thread = point.thread};
+	tape_add(linker->graph->tapes, reading->index, &point);
+}
+
+/* A thread besides the first that makes no calls is taken for one of a pool, which rests outside regions. */
+static bool rests(const struct reading *reading, int32_t thread)
+{
+	return thread && !reading->threads[thread].communicates && reading->threads[thread].region == NO_REGION;
+}
+
+/* A point of the current thread, whose stretch leads up to `site`. */
+static struct record point_before(struct linker *linker, struct reading *reading, int64_t time, const struct word *site)
+{
+	struct record point = {.thread = reading->thread, .time = time, .activity = ACTIVITY_IDLE};
+	const struct thread *thread = &reading->threads[reading->thread];
+	const struct open_call *call = innermost_call(reading, reading->thread);
+	if (call) {
+		point.activity = (int64_t)call->activity;
+		point.flags = POINT_IN_CALL;
+	} else if (!rests(reading, reading->thread)) {
+		point.activity =
+			(int64_t)activity_of_computing(&linker->graph->activities, thread->region, thread->after, site);
+	}
+	return point;
+}
+
+/* Tests that found nothing count as if they had come in one piece, and the gaps between them as work. */
+static int64_t exit_time(const struct open_call *call)
+{
+	return call->polling ? LESSER(call->entry + call->polled, call->exit) : call->exit;
+}
+
+static void close_call(struct linker *linker, struct reading *reading, struct open_call *call)
+{
+	struct thread *thread = &reading->threads[call->thread];
+	struct open_call *last = &reading->calls[reading->call_count - 1];
+	link_before_exit(linker, reading, call);
+	reading->point.entry &= call != last;
+	bool initialized = call->type.class == CALL_INIT && !call->type.pvm;
+	add_point(linker, reading,
+		  (struct record){.thread = call->thread,
+				  .flags = POINT_IN_CALL | (initialized ? POINT_INITIALIZED : 0),
+				  .time = exit_time(call),
+				  .activity = (int64_t)innermost_call(reading, call->thread)->activity,
+				  .call = exit_time(call) == call->exit ? call->line : 0});
+	link_exit(linker, reading, call);
+	if (call->spare)
+		tape_fill(linker->graph->tapes, call->spare, NULL);
+	thread->after = call->site;
+	thread->depth--;
+	reading->call_count--;
+	if (call != last) {
+		struct buffer due = call->due;
+		memmove(call, call + 1, (size_t)(last - call) * sizeof *call);
+		last->due = due;
+	}
+}
+
+/* Closes the calls that end before `time`, and with `at` those of the current thread that end then. */
+static inline void close_calls(struct linker *linker, struct reading *reading, int64_t time, bool at)
+{
+	while (reading->call_count) {
+		struct open_call *first = NULL;
+		for (struct open_call *call = reading->calls; call < reading->calls + reading->call_count; call++)
+			if (exit_time(call) < time + (at && call->thread == reading->thread) &&
+			    (!first || exit_time(call) <= exit_time(first)))
+				first = call;
+		if (!first)
+			return;
+		close_call(linker, reading, first);
+	}
+}
+
+struct end give_here(struct linker *linker, struct reading *reading)
+{
+	reading->point.gives = true;
+	return (struct end){tape_reserve(linker->graph->tapes, reading->index), reading->point.time, INT64_MAX};
+}
+
+struct end need_here(struct linker *linker, struct reading *reading)
+{
+	return (struct end){tape_reserve(linker->graph->tapes, reading->index), reading->point.time,
+			    reading->point.since};
+}
+
+struct end give_at_entry(struct linker *linker, struct reading *reading, struct open_call *call)
+{
+	if (!call)
+		return (struct end){0};
+	if (reading->point.entry && call == &reading->calls[reading->call_count - 1])
+		return give_here(linker, reading);
+	struct end end = {call->spare, call->entry, INT64_MAX};
+	call->spare = NULL;
+	return end;
+}
+
+static bool stands_at(const struct reading *reading, const struct event *event)
+{
+	return reading->point.time == event->time && reading->point.thread == reading->thread;
+}
+
+struct end give_at(struct linker *linker, struct reading *reading, const struct event *event)
+{
+	struct open_call *call = call_around(reading, event->time);
+	if (call && call->latest_entry == event->time && event->kind == KIND_POST && reading->point.entry &&
+	    call == &reading->calls[reading->call_count - 1])
+		return give_here(linker, reading); /* the post of a matched probe must not split its run of tests */
+	if (!stands_at(reading, event))
+		close_calls(linker, reading, event->time, true);
+	if (!stands_at(reading, event))
+		add_point(linker, reading, point_before(linker, reading, event->time, event->site));
+	return give_here(linker, reading);
+}
+
+struct end need_at(struct linker *linker, struct reading *reading, const struct event *event)
+{
+	struct open_call *call = call_around(reading, event->time);
+	if (call)
+		call->polling = false;
+	close_calls(linker, reading, event->time, false);
+	while ((call = innermost_call(reading, reading->thread)) && call->exit == event->time) {
+		bool own = call->name == event->name;
+		if (!own && stands_at(reading, event) && !reading->point.entry)
+			break;
+		close_call(linker, reading, call);
+		if (own)
+			break;
+	}
+	if (!stands_at(reading, event) || reading->point.gives)
+		add_point(linker, reading, point_before(linker, reading, event->time, event->site));
+	return need_here(linker, reading);
+}
+
+static bool is_test(struct call_type type)
+{
+	return type.nonblocking &&
+	       (type.class == CALL_TEST || type.class == CALL_PROBE || (type.class == CALL_RECV && type.pvm));
+}
+
+static bool gap_is_work(int64_t gap, const struct open_call *call)
+{
+	return gap > POLL_GAP_MAX && gap / POLL_GAP_IN_TESTS > call->polled / call->polls;
+}
+
+/* All but the activity and what is due. */
+static void describe_call(struct open_call *call, const struct reading *reading, const struct event *event)
+{
+	*call = (struct open_call){event->name,
+				   event->comm,
+				   event->site,
+				   .type = call_type(event->name),
+				   .thread = reading->thread,
+				   .peer = event->peer,
+				   .tag = event->tag,
+				   .entry = event->time,
+				   .latest_entry = event->time,
+				   .exit = event_end(event),
+				   .line = reading->line,
+				   .polls = 1,
+				   .polled = event->dur,
+				   .due = call->due};
+	call->polling = is_test(call->type) && (call->type.class != CALL_PROBE || event->peer == NONE);
+	if (!event->attrs)
+		return;
+	call->unfinished = attrs_has(event, "unfinished");
+	call->cut = event_is_cut(event);
+	if (call_synchronizes_window(call->type)) {
+		call->window = attrs_word(event, "win");
+		call->exclusive = attrs_word(event, "lock") == word_of("exclusive");
+	}
+	int64_t repeat = attrs_number(event, "repeat", 1);
+	call->polls = GREATER(repeat, 1);
+	int64_t over = attrs_number(event, "over", 0);
+	if (call->polling && over > event->dur && !gap_is_work((over - event->dur) / GREATER(call->polls - 1, 1), call))
+		call->exit = event->time + LESSER(over, reading->node->end - event->time);
+}
+
+static struct open_call *run_continued_by(struct reading *reading, const struct open_call *test)
+{
+	struct open_call *run = reading->point.entry ? &reading->calls[reading->call_count - 1] : NULL;
+	bool continues = run && run->polling && is_test(test->type) && run->thread == test->thread &&
+			 !run->due.length && test->entry >= run->exit && !gap_is_work(test->entry - run->exit, run);
+	return continues ? run : NULL;
+}
+
+static void owe(struct linker *linker, struct reading *reading, int64_t count, int64_t cost)
+{
+	int64_t time;
+	if (__builtin_mul_overflow(count, cost, &time))
+		time = TIME_MAX;
+	reading->threads[reading->thread].owed = time_sum(reading->threads[reading->thread].owed, time);
+	linker->graph->probe_time = time_sum(linker->graph->probe_time, time);
+}
+
+static struct open_call *next_call(struct reading *reading)
+{
+	if (reading->call_count == reading->call_room) {
+		reading->calls = need(realloc(reading->calls, ++reading->call_room * sizeof *reading->calls));
+		reading->calls[reading->call_count].due = (struct buffer){0};
+	}
+	return &reading->calls[reading->call_count];
+}
+
+static void take_call(struct linker *linker, struct reading *reading, const struct event *event)
+{
+	struct activities *activities = &linker->graph->activities;
+	struct thread *thread = &reading->threads[reading->thread];
+	struct open_call made = {0};
+	describe_call(&made, reading, event);
+	made.activity = activity_of_call(activities, thread->region, event->name, event->site, made.unfinished);
+	linker->graph->coverage.unfinished += made.unfinished;
+	int64_t calls = made.polls;
+	struct open_call *run = run_continued_by(reading, &made);
+	if (run) {
+		made.entry = run->entry;
+		made.polls = time_sum(made.polls, run->polls);
+		made.polled += run->polled;
+		made.due = run->due;
+		*run = made;
+	} else if (close_calls(linker, reading, event->time, true), reading->call_count < OPEN_CALLS_MAX) {
+		struct record point = {.thread = reading->thread, .time = event->time};
+		if (thread->depth || rests(reading, reading->thread))
+			point = point_before(linker, reading, event->time, event->site);
+		else
+			point.activity = (int64_t)activity_before(activities, made.activity, thread->after);
+		point.flags |= made.type.class == CALL_FINALIZE ? POINT_FINALIZING : 0;
+		add_point(linker, reading, point);
+		struct open_call *call = next_call(reading);
+		made.due = call->due;
+		*call = made;
+		reading->call_count++;
+		reading->point.entry = thread->communicates = true;
+		thread->depth++;
+		link_entry(linker, reading, call);
+	}
+	owe(linker, reading, calls, reading->call_cost);
+}
+
+static void leave_region(struct thread *thread, const struct word *name)
+{
+	struct frame *frames = BUFFER_ITEMS(&thread->outer, struct frame);
+	size_t count = BUFFER_COUNT(&thread->outer, struct frame);
+	for (size_t i = count; i-- > 0 && count - i <= FRAMES_SEARCHED;)
+		if (frames[i].name == name) {
+			thread->region = frames[i].outside;
+			thread->outer.length = i * sizeof *frames;
+			return;
+		}
+}
+
+static void take_region(struct linker *linker, struct reading *reading, const struct event *event)
+{
+	struct thread *thread = &reading->threads[reading->thread];
+	close_calls(linker, reading, event->time, true);
+	add_point(linker, reading, point_before(linker, reading, event->time, event->site));
+	if (event->kind == KIND_ENTER) {
+		*BUFFER_PUSH(&thread->outer, struct frame) = (struct frame){event->name, thread->region};
+		thread->region = region_inside(&linker->graph->activities, thread->region, event->name, event->site);
+	} else {
+		leave_region(thread, event->name);
+	}
+	thread->after = event->site;
+	owe(linker, reading, 1, reading->region_cost);
+}
+
+static void take_flush(struct linker *linker, struct reading *reading, const struct event *event)
+{
+	struct thread *thread = &reading->threads[reading->thread];
+	if (!reading->point.entry || !reading->calls[reading->call_count - 1].polling)
+		close_calls(linker, reading, event->time, false);
+	int64_t fresh = event_end(event) - GREATER(event->time, thread->pause_until);
+	if (fresh <= 0)
+		return;
+	thread->paused += fresh;
+	thread->pause_until = event_end(event);
+	linker->graph->flush_time = time_sum(linker->graph->flush_time, fresh);
+}
+
+static int64_t cost_in(const struct event *event, const char *key)
+{
+	int64_t cost = attrs_number(event, key, 0);
+	return GREATER(cost, 0);
+}
+
+static int32_t thread_place(const struct node *node, int32_t thread)
+{
+	size_t low = 0;
+	for (size_t high = node->strand_count - 1; low < high;) {
+		size_t middle = (low + high) / 2;
+		if (node->strands[middle].thread < thread)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return (int32_t)low;
+}
+
+void points_take(struct linker *linker, struct reading *reading, const struct event *event)
+{
+	reading->line++;
+	reading->thread = thread_place(reading->node, event->thread);
+	if (event_end(event) == reading->node->end && (reading->last_thread == NONE || !reading->thread))
+		reading->last_thread = reading->thread;
+	if (event->kind == KIND_CALL) {
+		take_call(linker, reading, event);
+	} else if (event->kind == KIND_ENTER || event->kind == KIND_LEAVE) {
+		take_region(linker, reading, event);
+	} else if (event->kind == KIND_FLUSH) {
+		take_flush(linker, reading, event);
+	} else if (event->kind == KIND_DEF && event->name == word_of("probe")) {
+		reading->call_cost = cost_in(event, "call");
+		reading->line_cost = cost_in(event, "line");
+		reading->region_cost = cost_in(event, "region");
+	}
+	link_event(linker, reading, event);
+	if (event->kind >= KIND_SEND && event->kind <= KIND_IO)
+		owe(linker, reading, 1, reading->line_cost);
+}
+
+void points_begin(struct linker *linker, struct reading *reading)
+{
+	reading->threads = allocate(reading->node->strand_count, sizeof *reading->threads);
+	for (size_t i = 0; i < reading->node->strand_count; i++)
+		reading->threads[i].latest = NONE;
+	reading->last_thread = NONE;
+	add_point(linker, reading, (struct record){.time = reading->node->start});
+}
+
+void points_end(struct linker *linker, struct reading *reading)
+{
+	reading->line++;
+	close_calls(linker, reading, TIME_MAX, false);
+	reading->thread = GREATER(reading->last_thread, 0);
+	if (reading->point.time < reading->node->end)
+		add_point(linker, reading, point_before(linker, reading, reading->node->end, NULL));
+}
+
+void points_free(struct reading *reading)
+{
+	for (size_t i = 0; reading->threads && i < reading->node->strand_count; i++)
+		buffer_free(&reading->threads[i].outer);
+	for (size_t i = 0; i < reading->call_room; i++)
+		buffer_free(&reading->calls[i].due);
+	free(reading->threads);
+	free(reading->calls);
+	*reading = (struct reading){.node = reading->node};
+}

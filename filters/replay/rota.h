@@ -1,0 +1,47 @@
+/* Gives a crew's nodes turns, the earliest first, and carries letters between the ranks.
+ *
+ * Letters from one rank to another keep their order. Nothing else about the order of turns or letters may matter to a
+ * pass, and then its result is the same for any number of ranks.
+ */
+#pragma once
+
+#include "filters/replay/crew.h"
+
+enum outcome { TURN_OVER, TURN_BLOCKED, TURN_DONE, TURN_FAILED };
+
+struct turn {
+	size_t index;
+	int steps;     /* how many the node may still take: it counts them off */
+	int64_t clock; /* the node sets how far it has come. This never goes back, so it is negative in a backward pass.
+			*/
+};
+
+struct pass {
+	enum outcome (*turn)(void *context, struct turn *);
+	void (*receive)(void *context, const void *letter);
+	/* When all nodes are blocked or done, the earliest blocked one must go on without what it lacks. */
+	void (*give_up)(void *context, size_t index);
+	/* Optional: whether a blocked node awaits what came later in the trace. Among equally early ones it goes first.
+	 */
+	bool (*unfounded)(void *context, size_t index);
+	/* Optional: all that the nodes sent before their clocks reached `clock` has now been received. */
+	void (*settled)(void *context, int64_t clock);
+	void *context;
+};
+
+struct rota;
+
+struct rota *rota_open(const struct share *, struct pass);
+
+/* Runs until all nodes are done and all letters received. It may be called again, for further letters.
+ * -1 with a fault if a turn failed. */
+int rota_run(struct rota *);
+
+/* A letter's length is a multiple of 8. One to the own rank is received at once. */
+void rota_send(struct rota *, int rank, const void *letter, size_t length);
+
+/* Lets a blocked node have turns again. */
+void rota_wake(struct rota *, size_t index);
+
+/* Returns how often this rank's nodes had to give up. */
+int64_t rota_close(struct rota *);

@@ -1,0 +1,298 @@
+/* Ties up a message once the receiver's rank has all its ends: the send's start and end, the post and the receive. */
+#include <string.h>
+
+#include "filters/replay/linker.h"
+#include "filters/views/cut.h"
+
+/* A send has stalled if it lasted this long before the post, and this many times as long as after it. */
+enum { STALL_MIN = 10000, STALL_RATIO = 8 };
+
+struct pairing {
+	uint64_t id;
+	int64_t bytes;
+	struct end sent, ended, posted, probed, received;
+	bool synchronous, held, has_ended, has_received;
+};
+
+struct send_letter {
+	enum letter_type letter;
+	int32_t from, to;
+	bool synchronous;
+	uint32_t comm_length;
+	uint64_t id;
+	int64_t tag, bytes;
+	struct end end; /* the send's start, or its end */
+	char comm[];
+};
+
+struct remote_send {
+	uint64_t key;
+	struct message *message;
+};
+
+/* A probe that has found a message waits here for the thread's next receive on that channel. */
+struct probe {
+	struct probe_key {
+		int32_t node, thread;
+		int64_t from, tag;
+		const struct word *comm;
+	} key;
+	struct end end;
+};
+
+void messages_open(struct linker *linker)
+{
+	linker->matcher = matcher_open(linker->graph->share.trace, sizeof(struct pairing), false);
+	linker->probes = (struct map)MAP_OF(struct probe);
+	linker->remote_sends = (struct map)MAP_OF(struct remote_send);
+}
+
+int messages_close(struct linker *linker)
+{
+	map_free(&linker->probes);
+	map_free(&linker->remote_sends);
+	buffer_free(&linker->letter);
+	return matcher_close(linker->matcher);
+}
+
+static uint16_t message_flags(const struct pairing *pair)
+{
+	uint16_t flags = TIE_DIRECT | (pair->synchronous ? TIE_SYNCHRONOUS : 0);
+	if (!pair->posted.blank || !pair->ended.blank)
+		return flags;
+	flags |= TIE_POSTED;
+	if (pair->posted.time > pair->ended.time)
+		return flags;
+	int64_t waited = pair->posted.time - pair->ended.since;
+	bool stalled = waited >= STALL_MIN && waited / STALL_RATIO >= pair->ended.time - pair->posted.time;
+	return flags | TIE_HELD | (stalled ? TIE_STALLED : 0);
+}
+
+static struct record give_like(const struct record *need, int32_t peer)
+{
+	return (struct record){RECORD_GIVE,  need->use,	       need->flags,
+			       .peer = peer, .key = need->key, .bytes = need->bytes};
+}
+
+static void tie_up(struct linker *linker, const struct message *message, const struct pairing *pair)
+{
+	struct graph *graph = linker->graph;
+	struct record need = {.use = WAIT_LATE_SENDER,
+			      .flags = message_flags(pair),
+			      .peer = message->from,
+			      .key = pair->id,
+			      .given = pair->sent.time,
+			      .bytes = pair->bytes,
+			      .partners = 1,
+			      .hops = 1,
+			      .begun = pair->posted.blank ? pair->posted.time : pair->received.time};
+	struct record give = give_like(&need, message->to), probed = need;
+	probed.bytes = 0;
+	probed.flags = TIE_DIRECT | TIE_PROBE;
+	if (pair->probed.time >= pair->sent.time)
+		need_fill(linker, message->to, &pair->probed, probed, &give);
+	else
+		end_fill(linker, message->to, &pair->probed, NULL);
+	need_fill(linker, message->to, &pair->received, need, &give);
+	end_fill(linker, message->from, &pair->sent, &give);
+	graph->coverage.messages++;
+	if (pair->received.time < pair->sent.time)
+		graph->coverage.backward++;
+	else
+		graph->quickest = LESSER(graph->quickest, pair->received.time - pair->sent.time);
+
+	if (!(need.flags & TIE_POSTED)) {
+		end_fill(linker, message->from, &pair->ended, NULL);
+		end_fill(linker, message->to, &pair->posted, NULL);
+		return;
+	}
+	need.use = WAIT_LATE_RECEIVER;
+	need.peer = message->to;
+	need.key++;
+	need.given = pair->posted.time;
+	need.begun = pair->sent.time;
+	give = give_like(&need, message->from);
+	need_fill(linker, message->from, &pair->ended, need, &give);
+	end_fill(linker, message->to, &pair->posted, &give);
+}
+
+static void leave_out(struct linker *linker, const struct message *message, const struct pairing *pair)
+{
+	end_fill(linker, message->from, &pair->sent, NULL);
+	end_fill(linker, message->from, &pair->ended, NULL);
+	end_fill(linker, message->to, &pair->posted, NULL);
+	end_fill(linker, message->to, &pair->probed, NULL);
+	end_fill(linker, message->to, &pair->received, NULL);
+}
+
+static struct pairing *hold(struct message *message)
+{
+	struct pairing *pair = message->extra;
+	if (!pair->held)
+		message_hold(message);
+	pair->held = true;
+	return pair;
+}
+
+/* For when one side has had its last line. */
+static void side_ended(struct linker *linker, struct message *message)
+{
+	const struct pairing *pair = message->extra;
+	if (message->unmatched)
+		leave_out(linker, message, pair);
+	else if (pair->has_ended && pair->has_received)
+		tie_up(linker, message, pair);
+	else
+		return;
+	message_release(linker->matcher, message);
+}
+
+static struct message *start_send(struct linker *linker, const struct event *event, const struct send_letter *send)
+{
+	struct message *message = matcher_take(linker->matcher, event);
+	struct pairing *pair = hold(message);
+	pair->id = send->id;
+	pair->bytes = GREATER(send->bytes, 0);
+	pair->sent = send->end;
+	pair->synchronous = send->synchronous;
+	return message;
+}
+
+static void end_send(struct linker *linker, struct message *message, struct end end)
+{
+	struct pairing *pair = message->extra;
+	pair->ended = end;
+	pair->has_ended = true;
+	side_ended(linker, message);
+}
+
+void messages_end_send(struct linker *linker, const struct request *request, struct end end)
+{
+	if (request->send.message) {
+		end_send(linker, request->send.message, end);
+		return;
+	}
+	struct send_letter letter = {LETTER_SEND_END, .id = request->send.id, .end = end};
+	rota_send(linker->rota, request->send.rank, &letter, sizeof letter);
+}
+
+void messages_receive(struct linker *linker, const void *letter)
+{
+	const struct send_letter *send = letter;
+	struct remote_send *remote = map_get(&linker->remote_sends, &send->id);
+	if (send->letter == LETTER_SEND_END) {
+		end_send(linker, remote->message, send->end);
+		map_remove(&linker->remote_sends, remote);
+		return;
+	}
+	struct event event = event_blank(KIND_SEND, send->from, send->end.time);
+	event.peer = send->to;
+	event.tag = send->tag;
+	event.comm = word_intern(send->comm, send->comm_length);
+	remote->message = start_send(linker, &event, send);
+}
+
+static void send_abroad(struct linker *linker, int rank, struct send_letter *send, const struct word *comm)
+{
+	send->comm_length = comm ? comm->length : 0;
+	linker->letter.length = 0;
+	struct send_letter *whole =
+		need(buffer_extend(&linker->letter, sizeof *send + (send->comm_length + 7) / 8 * 8));
+	*whole = *send;
+	memcpy(whole->comm, word_text(comm), send->comm_length);
+	rota_send(linker->rota, rank, whole, linker->letter.length);
+}
+
+static void take_send(struct linker *linker, struct reading *reading, const struct event *event)
+{
+	const struct share *share = &linker->graph->share;
+	struct call_type type = call_type(event->name);
+	bool cut = event_is_cut(event);
+	struct send_letter send = {LETTER_SEND,
+				   event->node,
+				   event->peer,
+				   type.synchronous || (event->attrs && attrs_has(event, "sync")),
+				   .id = (uint64_t)event->node << 40 | ++reading->sends << 1,
+				   .tag = event->tag,
+				   .bytes = event->bytes,
+				   .end = give_at(linker, reading, event)};
+	struct request request = {.send = {.id = send.id, .rank = share_owner(share, cut ? NONE : event->peer)}};
+	linker->sends++;
+	if (request.send.rank == share->crew->rank)
+		request.send.message = start_send(linker, event, &send);
+	else
+		send_abroad(linker, request.send.rank, &send, event->comm);
+	if (type.buffered)
+		messages_end_send(linker, &request, (struct end){0});
+	else
+		request_begin(linker, reading, event, &request);
+}
+
+static struct probe_key probe_key(const struct reading *reading, int32_t thread, int32_t from, int64_t tag,
+				  const struct word *comm)
+{
+	return (struct probe_key){reading->node->number, thread, from, tag, comm ? comm : word_of("world")};
+}
+
+static void take_post(struct linker *linker, struct reading *reading, struct message *message, struct end posted)
+{
+	struct pairing *pair = hold(message);
+	pair->posted = posted;
+	if (!linker->probes.count)
+		return;
+	struct probe_key key = probe_key(reading, reading->thread, message->from, message->tag, message->comm);
+	struct probe *probe = map_find(&linker->probes, &key);
+	if (probe) {
+		pair->probed = probe->end;
+		map_remove(&linker->probes, probe);
+	}
+}
+
+void messages_probed(struct linker *linker, struct reading *reading, const struct open_call *call)
+{
+	if (call->matched) {
+		struct pairing *pair = call->matched->extra;
+		if (!pair->probed.blank && !pair->has_received)
+			pair->probed = need_here(linker, reading);
+		message_release(linker->matcher, call->matched);
+	} else if (call->peer != NONE) {
+		struct probe_key key = probe_key(reading, call->thread, call->peer, call->tag, call->comm);
+		struct probe *probe = map_get(&linker->probes, &key);
+		if (!probe->end.blank)
+			probe->end = need_here(linker, reading);
+	}
+}
+
+static void take_receive(struct linker *linker, struct reading *reading, const struct event *event,
+			 struct message *message)
+{
+	struct pairing *pair = hold(message);
+	struct open_call *call = call_around(reading, event->time);
+	bool blocking = message->posted == NONE;
+	struct end posted = blocking ? give_at_entry(linker, reading, call) : pair->posted;
+	pair->received = need_at(linker, reading, event);
+	if (blocking)
+		take_post(linker, reading, message, posted);
+	pair->has_received = true;
+	linker->receives++;
+	side_ended(linker, message);
+}
+
+void messages_event(struct linker *linker, struct reading *reading, const struct event *event)
+{
+	if (event->kind == KIND_SEND) {
+		take_send(linker, reading, event);
+		return;
+	}
+	struct message *message = matcher_take(linker->matcher, event);
+	if (message && event->kind == KIND_RECV) {
+		take_receive(linker, reading, event, message);
+	} else if (message) {
+		take_post(linker, reading, message, give_at(linker, reading, event));
+		struct open_call *call = call_around(reading, event->time);
+		if (call && call->type.class == CALL_PROBE && !call->matched) {
+			message_hold(call->matched = message);
+			call->polling = false;
+		}
+	}
+}

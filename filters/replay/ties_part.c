@@ -1,0 +1,178 @@
+/* Works out a node's part in a collective, or in another meeting, and sends it to the meeting's home. */
+#include <string.h>
+
+#include "filters/replay/linker.h"
+#include "filters/views/cut.h"
+
+/* One node's calls of one name on one communicator or window. */
+struct series {
+	struct series_key {
+		int32_t node, use;
+		const struct word *comm, *name;
+		int64_t variant;
+	} key;
+	uint64_t hash, count;
+	struct part part; /* what is the same each time; no members if the node is none */
+};
+
+void parts_open(struct linker *linker)
+{
+	linker->series = (struct map)MAP_OF(struct series);
+}
+
+static enum use use_of(struct call_type type)
+{
+	static const enum use by_shape[] = {
+		[SHAPE_BARRIER] = WAIT_BARRIER,		[SHAPE_ONE_TO_ALL] = WAIT_LATE_BROADCAST,
+		[SHAPE_ALL_TO_ONE] = WAIT_EARLY_REDUCE, [SHAPE_ALL_TO_ALL] = WAIT_NXN,
+		[SHAPE_SCAN] = WAIT_EARLY_SCAN,		[SHAPE_NEIGHBOUR] = WAIT_NXN,
+	};
+	if (type.class == CALL_COLLECTIVE)
+		return by_shape[type.shape];
+	if (type.class == CALL_FINALIZE)
+		return WAIT_FINALIZE;
+	if (type.class == CALL_WIN_FENCE)
+		return WAIT_FENCE;
+	return call_synchronizes_window(type) ? WAIT_WINDOW : WAIT_NXN;
+}
+
+static bool name_has(const struct word *name, const char *const *pieces)
+{
+	for (; *pieces; pieces++)
+		if (strcasestr(word_text(name), *pieces))
+			return true;
+	return false;
+}
+
+#define NAME_HAS(name, ...) name_has(name, (const char *const[]){__VA_ARGS__, NULL})
+
+static void describe(struct linker *linker, struct series *series, const struct word *comm_name)
+{
+	const struct word *name = series->key.name;
+	const struct comm *comm = comms_find(linker->comms, comm_name);
+	const struct member *member = comm ? comm_member(comm, series->key.node) : NULL;
+	struct call_type type = call_type(name);
+	struct part *part = &series->part;
+	*part = (struct part){LETTER_PART, series->key.node, member ? member->rank : series->key.node,
+			      .group = hash_word(0, comm_name), .use = series->key.use};
+	part->members = (int32_t)(!comm ? linker->graph->share.trace->node_count : member ? comm->member_count : 0);
+	part->together = type.shape == SHAPE_BARRIER || type.shape == SHAPE_ALL_TO_ALL || type.shape == SHAPE_NEIGHBOUR;
+	/* Where sizes vary, a member with nothing to get from another need not wait for it. */
+	part->strict = type.class == CALL_COLLECTIVE && !(comm && comm->inter) &&
+		       !NAME_HAS(name, "gatherv", "scatterv", "alltoallv", "alltoallw", "reduce_scatter", "neighbor");
+	if (NAME_HAS(name, "alltoall") && type.shape != SHAPE_NEIGHBOUR)
+		part->algorithm = ALGORITHM_PAIRWISE;
+	else if (NAME_HAS(name, "gather", "scatter", "neighbor"))
+		part->algorithm = ALGORITHM_SPREAD;
+}
+
+static struct series *series_with(struct linker *linker, struct series_key key)
+{
+	struct series *series = map_get(&linker->series, &key);
+	if (!series->count)
+		series->hash =
+			hash_word(hash_word(hash_number((uint64_t)key.use, (uint64_t)key.variant), key.comm), key.name);
+	return series;
+}
+
+/* Keys leave room for a scan's ranks between them. */
+static struct part next_part(struct series *series)
+{
+	series->part.key = series->hash + ++series->count * NODES_MAX;
+	return series->part;
+}
+
+/* False if the node is no member. `root` is NONE if there is none. */
+static bool join(struct linker *linker, struct series_key key, const struct word *comm, int32_t root, struct part *part,
+		 bool *gives)
+{
+	struct series *series = series_with(linker, key);
+	if (!series->count)
+		describe(linker, series, comm);
+	*part = next_part(series);
+	bool is_root = root == key.node, is_leaf = !is_root && root != NONE;
+	*gives = part->use == WAIT_LATE_BROADCAST ? is_root : part->use != WAIT_EARLY_REDUCE || is_leaf;
+	part->needs = part->use == WAIT_EARLY_REDUCE ? is_root : part->use != WAIT_LATE_BROADCAST || is_leaf;
+	linker->graph->coverage.lone_collectives += !part->members;
+	return part->members;
+}
+
+void parts_coll(struct linker *linker, struct reading *reading, const struct event *event)
+{
+	const struct word *op = event->attrs ? attrs_word(event, "op") : NULL, *name = op ? op : event->name;
+	const struct word *comm = event->comm ? event->comm : word_of("world");
+	struct call_type type = call_type(name);
+	if (type.class != CALL_COLLECTIVE)
+		return;
+	if (event_is_cut(event)) {
+		linker->graph->coverage.lone_collectives++;
+		return;
+	}
+	/* A PVM group changes its size, and those that join late have missed its earlier collectives. */
+	int64_t variant = attrs_number(event, type.pvm ? "size" : "plan", NONE), in = attrs_number(event, "in", NONE);
+	struct request request = {.collective = true};
+	struct part *part = &request.part;
+	bool gives;
+	if (!join(linker, (struct series_key){event->node, use_of(type), comm, name, variant}, comm, event->peer, part,
+		  &gives))
+		return;
+	if (type.pvm && variant > 0 && variant != part->members) {
+		part->members = (int32_t)LESSER(variant, part->members);
+		part->strict = false;
+	}
+	part->bytes = GREATER(event->bytes, in);
+	part->strict &= part->bytes || type.shape == SHAPE_BARRIER;
+	part->blocking = !type.nonblocking && !op;
+	part->give = give_at(linker, reading, event);
+	if (!gives) {
+		end_fill(linker, event->node, &part->give, NULL);
+		part->give.blank = NULL;
+	}
+	request_begin(linker, reading, event, &request);
+}
+
+/* A spawned node finalizes with a world of its own. */
+static const struct word *own_world(struct linker *linker, const struct reading *reading)
+{
+	const struct comm *world = comms_find(linker->comms, NULL);
+	bool outside = world && !comm_member(world, reading->node->number) && reading->first_comm;
+	return outside ? reading->first_comm : word_of("world");
+}
+
+void parts_call(struct linker *linker, struct reading *reading, struct open_call *call, const struct word *comm)
+{
+	comm = comm ? comm : own_world(linker, reading);
+	bool by_window = call->window && call->type.class != CALL_WIN_CREATE, gives;
+	struct series_key key = {reading->node->number, use_of(call->type), by_window ? call->window : comm, call->name,
+				 NONE};
+	struct request request = {.collective = true};
+	if (!join(linker, key, comm, call->peer, &request.part, &gives))
+		return;
+	request.part.blocking = true;
+	if (gives)
+		request.part.give = give_at_entry(linker, reading, call);
+	*BUFFER_PUSH(&call->due, struct request) = request;
+}
+
+struct part parts_pair(struct linker *linker, struct reading *reading, enum use use, const struct word *window,
+		       int32_t giver, int32_t needer, bool gives)
+{
+	int32_t node = reading->node->number;
+	/* Both sides of a node that is its own peer count apart, yet must come to the same hash. */
+	struct series_key key = {gives ? node : ~node, use, window, NULL, (int64_t)giver * NODES_MAX + needer};
+	struct series *series = series_with(linker, key);
+	series->part = (struct part){LETTER_PART, node, .members = 2, .use = use};
+	return next_part(series);
+}
+
+/* Nobody knows how many nodes claim the child, if any, so this meeting is tied up at the finish. */
+void parts_spawn(struct linker *linker, struct reading *reading, int32_t child, struct end give, struct end need)
+{
+	parts_send(linker, &(struct part){LETTER_PART, reading->node->number, .members = INT32_MAX, .use = USE_SETUP,
+					  .key = hash_number(USE_SETUP, (uint64_t)child), .give = give, .need = need});
+}
+
+void parts_send(struct linker *linker, const struct part *part)
+{
+	rota_send(linker->rota, share_home(&linker->graph->share, part->key), part, sizeof *part);
+}

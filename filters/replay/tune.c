@@ -1,0 +1,175 @@
+#include "filters/replay/tune.h"
+
+#include <math.h>
+
+#include "filters/replay/analysis.h"
+#include "filters/replay/predict.h"
+
+const char whatif_usage[] =
+	"whatif/SETTINGS/ is the whole tree of a predicted run. Settings are joined by commas; the rest stays as measured.\n"
+	"\n"
+	"    latency=2us  bandwidth=10GB  overhead=500ns  eager=64kB   the network; tune/model has the fitted values\n"
+	"    net=ideal                      communication takes no time, and only the waiting for partners remains\n"
+	"    cpu=2  cpu@3=2  cpu@NAME=2     computing is twice as fast: everywhere, on node 3, in a region or before a site\n"
+	"    balance=all  balance=NAME      that work is spread evenly between collectives of all nodes\n"
+	"    skip=NAME                      the collective or I/O calls of that name or site are free\n"
+	"\n"
+	"    grep span info whatif/latency=2us,bandwidth=10GB/info\n"
+	"\n"
+	"aims-predict(1) says what a replay cannot know.\n";
+
+int waits_table(struct trace *trace, struct table *table)
+{
+	const struct costs *waits = waits_of(trace);
+	if (!waits)
+		return -1;
+	table_begin(table, TABLE_ALIGNED, "pattern node site count time name");
+	COSTS_EACH(waits, row)
+	{
+		table_text(table, use_names[row->key.use]);
+		table_integer(table, row->key.node);
+		table_word(table, row->key.code.site);
+		table_integer(table, row->count);
+		table_seconds(table, row->time);
+		table_word(table, row->key.code.name);
+	}
+	return 0;
+}
+
+static void code_cells(struct table *table, const struct cost *row, int64_t total)
+{
+	table_integer(table, row->key.node);
+	table_word(table, row->key.code.name);
+	table_word(table, row->key.code.site);
+	table_word(table, row->key.code.after);
+	table_text(table, use_names[row->key.use]);
+	table_seconds(table, row->time);
+	table_real(table, 100.0 * (double)row->time / (double)total, 2);
+}
+
+int causes_table(struct trace *trace, struct table *table)
+{
+	const struct costs *causes = causes_of(trace);
+	if (!causes)
+		return -1;
+	struct map rows = MAP_OF(struct cost);
+	COSTS_EACH(causes, row)
+	{
+		struct cost any_pattern = *row;
+		any_pattern.key.pattern = 0;
+		cost_add(&rows, &any_pattern);
+	}
+	struct costs joined = costs_of(&rows);
+	table_begin(table, TABLE_ALIGNED, "node name site after use time percent direct");
+	COSTS_EACH(&joined, row)
+	{
+		code_cells(table, row, joined.total);
+		table_seconds(table, row->direct);
+	}
+	map_free(&rows);
+	return 0;
+}
+
+int critpath_table(struct trace *trace, struct table *table)
+{
+	const struct costs *path = critical_path_of(trace);
+	if (!path)
+		return -1;
+	table_begin(table, TABLE_ALIGNED, "node name site after use time percent");
+	COSTS_EACH(path, row)
+	code_cells(table, row, path->total);
+	return 0;
+}
+
+static struct table *keyed(struct table *table, const char *key)
+{
+	table_text(table, key);
+	return table;
+}
+
+static void count_or_none(struct table *table, int64_t count, bool known)
+{
+	if (known)
+		table_integer(table, count);
+	else
+		table_none(table);
+}
+
+int efficiency_table(struct trace *trace, struct table *table)
+{
+	const struct efficiency *efficiency = efficiency_of(trace);
+	if (!efficiency)
+		return -1;
+	table_begin(table, TABLE_PAIRS, "key value");
+	table_real(keyed(table, "parallel"), efficiency->parallel, 4);
+	table_real(keyed(table, "load-balance"), efficiency->load_balance, 4);
+	table_real(keyed(table, "communication"), efficiency->communication, 4);
+	table_real(keyed(table, "serialization"), efficiency->serialization, 4);
+	table_real(keyed(table, "transfer"), efficiency->transfer, 4);
+	table_seconds(keyed(table, "run-time"), efficiency->run_time);
+	table_seconds(keyed(table, "ideal-run-time"), efficiency->ideal_run_time);
+	table_seconds(keyed(table, "mean-useful"), efficiency->mean_useful);
+	table_seconds(keyed(table, "max-useful"), efficiency->max_useful);
+	count_or_none(keyed(table, "busiest-node"), efficiency->busiest, efficiency->busiest != NONE);
+	return 0;
+}
+
+int coverage_table(struct trace *trace, struct table *table)
+{
+	const struct coverage *coverage = coverage_of(trace);
+	if (!coverage)
+		return -1;
+	table_begin(table, TABLE_PAIRS, "key value");
+	table_integer(keyed(table, "messages"), coverage->messages);
+	table_integer(keyed(table, "collectives"), coverage->collectives);
+	table_integer(keyed(table, "unmatched-sends"), coverage->lone_sends);
+	table_integer(keyed(table, "unmatched-receives"), coverage->lone_receives);
+	table_integer(keyed(table, "partial-collectives"), coverage->lone_collectives);
+	table_integer(keyed(table, "unfinished-calls"), coverage->unfinished);
+	table_integer(keyed(table, "backward"), coverage->backward);
+	return 0;
+}
+
+int model_table(struct trace *trace, struct table *table)
+{
+	const struct model *model = model_of(trace);
+	if (!model)
+		return -1;
+	table_begin(table, TABLE_PAIRS, "key value");
+	table_real(keyed(table, "latency"), model->knows_latency ? model->latency / SECOND : NAN, 9);
+	table_real(keyed(table, "bandwidth"), model->knows_bandwidth ? SECOND / model->per_byte : NAN, 0);
+	table_real(keyed(table, "overhead"), model->knows_overhead ? model->overhead / SECOND : NAN, 9);
+	count_or_none(keyed(table, "eager"), model->eager, model->knows_eager);
+	table_real(keyed(table, "error-percent"), 100 * model->error, 1);
+	table_integer(keyed(table, "transits"), model->transits);
+	count_or_none(keyed(table, "smallest"), model->smallest, model->transits);
+	count_or_none(keyed(table, "largest"), model->largest, model->transits);
+	table_integer(keyed(table, "sends"), model->sends);
+	const struct word *unknown = word_format(
+		"%s%s%s%s", model->knows_latency ? "" : ",latency", model->knows_bandwidth ? "" : ",bandwidth",
+		model->knows_overhead ? "" : ",overhead", model->knows_eager ? "" : ",eager");
+	table_text(keyed(table, "undetermined"), unknown ? unknown->text + 1 : NULL);
+	return 0;
+}
+
+int sensitivity_table(struct trace *trace, struct table *table)
+{
+	static const int decimals[PARAMETERS] = {9, 0, 4};
+	const struct sensitivity *sensitivity = sensitivity_of(trace);
+	if (!sensitivity)
+		return -1;
+	table_begin(table, TABLE_ALIGNED, "parameter factor value span percent basis");
+	for (int parameter = 0; parameter < PARAMETERS; parameter++)
+		for (int step = 0; step < SENSITIVITY_STEPS; step++) {
+			const struct sensitivity_point *point = &sensitivity->points[parameter][step];
+			table_text(table, parameter_names[parameter]);
+			table_real(table, point->factor, 4);
+			table_real(table, point->value, decimals[parameter]);
+			table_seconds(table, point->span);
+			table_real(table,
+				   sensitivity->span ? 100.0 * (double)point->span / (double)sensitivity->span : NAN,
+				   2);
+			table_text(table, sensitivity->assumed[parameter] ? "assumed" : "measured");
+		}
+	return 0;
+}
