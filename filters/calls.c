@@ -67,7 +67,7 @@ static const struct row mpi_rows[] = {
 static const struct row pvm_rows[] = {
 	{"send|psend|mcast|bcast", {.class = CALL_SEND, .buffered = true}},
 	{"recv|precv|trecv", {.class = CALL_RECV}},
-	{"nrecv", {.class = CALL_RECV, NONBLOCKING}},
+	{"nrecv|handler", {.class = CALL_RECV, NONBLOCKING}},
 	{"probe", {.class = CALL_PROBE, NONBLOCKING}},
 	{"barrier", {COLLECTIVE(SHAPE_BARRIER)}},
 	{"scatter", {COLLECTIVE(SHAPE_ONE_TO_ALL)}},

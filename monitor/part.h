@@ -31,10 +31,11 @@ enum {
 #define KEY_LIST(X) \
 	X(req, NUMBER) \
 	X(sync, NUMBER) \
-	X(in, NUMBER) X(plan, NUMBER) X(cancelled, NUMBER) X(freed, NUMBER) X(error, NUMBER) X(level, NUMBER) \
-		X(rank, NUMBER) X(size, NUMBER) X(remote, NUMBER) X(side, SIDE) X(repeat, NUMBER) X(min, TICKS) \
-			X(max, TICKS) X(over, TICKS) X(type, LABEL) X(buf, LABEL) X(op, LABEL) X(win, LABEL) \
-				X(lock, LABEL) X(file, LABEL) X(skipped, NUMBER) X(value, NUMBER) X(real, REAL)
+	X(in, NUMBER) \
+	X(plan, NUMBER) X(cancelled, NUMBER) X(freed, NUMBER) X(error, NUMBER) X(level, NUMBER) X(rank, NUMBER) \
+		X(size, NUMBER) X(remote, NUMBER) X(side, SIDE) X(repeat, NUMBER) X(min, TICKS) X(max, TICKS) \
+			X(over, TICKS) X(type, LABEL) X(buf, LABEL) X(op, LABEL) X(win, LABEL) X(lock, LABEL) \
+				X(file, LABEL) X(skipped, NUMBER) X(value, NUMBER) X(real, REAL)
 
 /* A label under 65536 is a key too, with a number as its value. */
 #define KEY_CONSTANT(name, type) KEY_##name,
@@ -115,10 +116,11 @@ static inline void line_to_event(const struct line *line, struct event *event)
 /* How a communicator or window came to be, which lets the gatherer find it on the other members. */
 enum origin {
 	ORIGIN_WORLD,
-	ORIGIN_GROUP,  /* its key is the same on all members, which are of one world or of none */
-	ORIGIN_CHILD,  /* its key tells it from the parent's other children */
-	ORIGIN_WINDOW, /* likewise */
-	ORIGIN_HALF,   /* likewise, but a `link` note must lead to its other group */
+	ORIGIN_GROUP,	/* its key is the same on all members, which are of one world or of none */
+	ORIGIN_CHILD,	/* its key tells it from the parent's other children */
+	ORIGIN_WINDOW,	/* likewise */
+	ORIGIN_HALF,	/* likewise, but a `link` note must lead to its other group */
+	ORIGIN_NETWORK, /* its key is the same in all the tasks of one `network` */
 	ORIGINS
 };
 

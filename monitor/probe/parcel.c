@@ -28,11 +28,10 @@ static int64_t bytes_in_use(int fd, const char *name)
 	return lseek(fd, 0, SEEK_END);
 }
 
-static bool pack_file(const char *name, void *context)
+bool parcels_of_file(const char *folder, const char *name, struct parcel *parcel,
+		     bool (*take)(const struct parcel *, void *), void *context)
 {
-	struct packing *packing = context;
-	struct parcel *parcel = packing->parcel;
-	int fd = file_open(files_folder(), name, O_RDONLY);
+	int fd = file_open(folder, name, O_RDONLY);
 	if (fd < 0)
 		return errno == ENOENT;
 	snprintf(parcel->name, sizeof parcel->name, "%s", name);
@@ -41,10 +40,16 @@ static bool pack_file(const char *name, void *context)
 	for (parcel->offset = 0; going && parcel->offset < size; parcel->offset += parcel->length) {
 		parcel->length = LESSER(size - parcel->offset, PARCEL_BYTES);
 		going = read_fully(fd, parcel->bytes, (size_t)parcel->length, (uint64_t)parcel->offset) &&
-			packing->take(parcel, packing->context);
+			take(parcel, context);
 	}
 	close(fd);
 	return going;
+}
+
+static bool pack_file(const char *name, void *context)
+{
+	const struct packing *packing = context;
+	return parcels_of_file(files_folder(), name, packing->parcel, packing->take, packing->context);
 }
 
 bool parcels_each(struct parcel *room, bool (*take)(const struct parcel *, void *), void *context)

@@ -19,6 +19,10 @@ static inline size_t parcel_size(const struct parcel *parcel)
 /* Hands over this process's part as it stands. It stops at the first that `take` refuses. */
 bool parcels_each(struct parcel *room, bool (*take)(const struct parcel *, void *), void *context);
 
+/* Likewise one file of any part. */
+bool parcels_of_file(const char *folder, const char *name, struct parcel *room,
+		     bool (*take)(const struct parcel *, void *), void *context);
+
 /* Writes a parcel into the folder. */
 bool parcel_store(const struct parcel *, void *folder);
 

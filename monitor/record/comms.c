@@ -125,7 +125,8 @@ static void find_shared(struct uniting *uniting, struct part *part, struct membe
 {
 	const struct membership *parent = map_find(&part->memberships, &own->parent);
 	if (!parent) {
-		own->shared = share(uniting, own->origin, (uint64_t)part->first_node, own->mark, false);
+		uint64_t scope = own->origin == ORIGIN_NETWORK ? part->network : (uint64_t)part->first_node;
+		own->shared = share(uniting, own->origin, scope, own->mark, false);
 	} else if (parent->shared && own->origin == ORIGIN_HALF) {
 		join_half(uniting, part, own, parent->shared);
 	} else if (parent->shared) {

@@ -27,16 +27,26 @@ static void add_to(const char *variable, const char *item, const char *separator
 	buffer_free(&list);
 }
 
-static int preload(void)
+const char *library_folder(void)
 {
 	char *program = realpath("/proc/self/exe", NULL);
-	if (!program)
-		return fault("cannot find the monitor: /proc/self/exe: %m");
+	if (!program) {
+		fault("cannot find the monitor: /proc/self/exe: %m");
+		return NULL;
+	}
 	*strrchr(program, '/') = 0;
 	char *slash = strrchr(program, '/');
 	const char *folder = word_format("%.*s/lib/aimsfs", slash ? (int)(slash - program) : 0, program)->text;
-	const char *library = word_format("%s/" LIBRARY_NAME, folder)->text;
 	free(program);
+	return folder;
+}
+
+static int preload(void)
+{
+	const char *folder = library_folder();
+	if (!folder)
+		return -1;
+	const char *library = word_format("%s/" LIBRARY_NAME, folder)->text;
 	if (access(library, R_OK) < 0)
 		return fault("cannot read the monitor, %s: %m", library);
 	if (strchr(folder, ':'))

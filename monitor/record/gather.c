@@ -68,7 +68,8 @@ static void write_facts(const struct gathering *gathering, struct writer *writer
 	const struct run *run = gathering->run;
 	BUFFER_EACH (&run->facts, struct pair, fact)
 		writer_fact(writer, word_text(fact->key), "%s", word_text(fact->text));
-	writer_fact(writer, "complete", "%s", gathering->incomplete || run->missing.length ? "no" : "yes");
+	writer_fact(writer, "complete", "%s",
+		    gathering->incomplete || run->missing.length || run->lost_children ? "no" : "yes");
 	if (run->missing.length)
 		writer_fact(writer, "missing-nodes", "%s", run->missing.data);
 	if (gathering->left_out)

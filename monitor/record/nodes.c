@@ -1,4 +1,6 @@
 /* Each MPI world keeps its ranks in order, and worlds and lone processes follow each other as they started. */
+#include <stdlib.h>
+
 #include "monitor/record/run.h"
 
 enum { MISSING_LISTED = 200 };
@@ -17,9 +19,9 @@ struct seat {
 	uint64_t taken;
 };
 
-struct addressee {
-	int64_t key;
-	int32_t node; /* plus one */
+struct lost_program {
+	const struct word *key;
+	int count;
 };
 
 /* A lone process that started first, such as a driver script, must not push the first world off its ranks. */
@@ -61,18 +63,48 @@ static void list_gap(struct buffer *text, int32_t from, int32_t until)
 		buffer_print(text, ",...");
 }
 
+static int by_node_sought(const void *node, const void *part)
+{
+	return ORDER(*(const int32_t *)node, ((const struct part *)part)->node);
+}
+
+static void find_parents(struct run *run)
+{
+	struct map lost = MAP_OF(struct lost_program);
+	MAP_EACH (&run->parts, struct part, part)
+		BUFFER_EACH (&part->children, struct address, started) {
+			const struct address *known = map_find(&run->addresses, started);
+			struct part *child = known ? bsearch(&(int32_t){known->node - 1}, run->parts.items.data,
+							     run->parts.count, sizeof *child, by_node_sought)
+						   : NULL;
+			if (child)
+				child->parent = part->node;
+			else
+				((struct lost_program *)map_get(&lost, &started->program))->count++;
+		}
+	MAP_EACH (&lost, struct lost_program, program)
+		run_trouble(
+			run,
+			"%s, spawned %d %s, was not recorded: it is linked statically, ended before its first call, or "
+			"ran on a host that lacks aimsfs or is out of reach",
+			word_text(program->key), program->count, program->count == 1 ? "time" : "times");
+	run->lost_children = lost.count;
+	map_free(&lost);
+}
+
 void nodes_number(struct run *run)
 {
 	struct map worlds = MAP_OF(struct world), seats = MAP_OF(struct seat);
-	run->addresses = (struct map)MAP_OF(struct addressee);
+	run->addresses = (struct map)MAP_OF(struct address);
 	map_sort(&run->parts, by_start);
 	MAP_EACH (&run->parts, struct part, part) {
 		if (part->size)
 			seat_rank(run, part, &worlds, &seats);
 		else
 			part->first_node = part->node = run->node_count++;
-		if (part->address)
-			((struct addressee *)map_get(&run->addresses, &part->address))->node = part->node + 1;
+		BUFFER_EACH (&part->addresses, struct address, own)
+			*(struct address *)map_get(&run->addresses, own) =
+				(struct address){own->key, NULL, part->node + 1};
 	}
 	map_free(&worlds);
 	map_free(&seats);
@@ -83,6 +115,7 @@ void nodes_number(struct run *run)
 		next = part->node + 1;
 	}
 	list_gap(&run->missing, next, run->node_count);
+	find_parents(run);
 }
 
 /* A process that left no part still gets a number, so that what was sent to it shows as unmatched. */
@@ -92,9 +125,11 @@ int32_t node_of_peer(struct run *run, const struct part *part, int32_t peer, uin
 		const struct membership *comm = map_find(&part->memberships, &comm_label);
 		return comm ? comm_foreign_peer(run, comm, peer - PEER_FOREIGN) : NONE;
 	}
-	if (part->size)
-		return peer < part->size ? part->first_node + peer : NONE;
-	struct addressee *addressee = map_get(&run->addresses, &(int64_t){peer});
+	if (peer < part->size)
+		return part->first_node + peer;
+	if (!part->network)
+		return NONE;
+	struct address *addressee = map_get(&run->addresses, &(struct address){.key = {part->network, peer}});
 	if (!addressee->node)
 		addressee->node = ++run->node_count;
 	return addressee->node - 1;

@@ -27,18 +27,29 @@ static void take_clock(const struct note *note)
 	note->part->last_ticks = n[0];
 }
 
-static void take_moment(const struct note *note)
+static void add_moment(struct run *run, uint64_t key, int64_t own, uint64_t reference, int64_t other)
 {
-	struct clock *clock = map_find(&note->run->clocks, &note->part->clock);
-	uint64_t reference = (uint64_t)note->numbers[1];
+	struct clock *clock = map_find(&run->clocks, &key);
 	if (!clock || (clock->compared && clock->reference != reference))
 		return;
 	for (int i = clock->compared; i < 2; i++) {
-		clock->moments[i].own = note->numbers[0];
-		clock->moments[i].other = note->numbers[2];
+		clock->moments[i].own = own;
+		clock->moments[i].other = other;
 	}
 	clock->reference = reference;
 	clock->compared = true;
+}
+
+static void take_moment(const struct note *note)
+{
+	add_moment(note->run, note->part->clock, note->numbers[0], (uint64_t)note->numbers[1], note->numbers[2]);
+}
+
+static void take_compared(const struct note *note)
+{
+	const int64_t *n = note->numbers;
+	clock_add_reading(note->run, (uint64_t)n[0], (struct clock_reading){n[1], n[2], n[3]});
+	add_moment(note->run, (uint64_t)n[0], n[1], note->part->clock, n[4]);
 }
 
 static void take_about(const struct note *note)
@@ -72,9 +83,24 @@ static void take_world(const struct note *note)
 	note->part->job = (uint64_t)note->numbers[0];
 }
 
+static void take_network(const struct note *note)
+{
+	note->part->network = (uint64_t)note->numbers[0];
+}
+
+static struct address address_in(const struct note *note)
+{
+	return (struct address){{note->part->network, note->numbers[0]}, note->text, 0};
+}
+
 static void take_address(const struct note *note)
 {
-	note->part->address = note->numbers[0];
+	BUFFER_PUSH(&note->part->addresses, struct address)->key = address_in(note).key;
+}
+
+static void take_child(const struct note *note)
+{
+	*BUFFER_PUSH(&note->part->children, struct address) = address_in(note);
 }
 
 static void take_open(const struct note *note)
@@ -169,20 +195,23 @@ static const struct note_kind {
 	enum pass pass;
 	void (*take)(const struct note *);
 } kinds[] = {
-	{"label", 1, false, PASS_PART, take_label},    /* LABEL TEXT */
-	{"label", 1, false, PASS_RUN, take_name},      /* likewise, for communicators */
-	{"module", 3, true, PASS_PART, take_module},   /* START END BIAS BUILD-ID PATH */
-	{"part", 2, false, PASS_RUN, take_part},       /* VERSION CLOCK */
-	{"clock", 3, false, PASS_RUN, take_clock},     /* TICKS NANOSECONDS WALL */
-	{"moment", 3, false, PASS_RUN, take_moment},   /* TICKS OTHER-CLOCK ITS-TICKS */
-	{"about", 0, true, PASS_RUN, take_about},      /* KEY TEXT, for `def node` */
-	{"cost", 0, true, PASS_RUN, take_cost},	       /* KEY TICKS, for `def probe` */
-	{"fact", 0, true, PASS_RUN, take_fact},	       /* KEY TEXT, for `info` */
-	{"trouble", 0, false, PASS_RUN, take_trouble}, /* TEXT, for `info` and standard error */
-	{"rank", 3, false, PASS_RUN, take_rank},       /* JOB RANK SIZE */
-	{"world", 1, false, PASS_RUN, take_world},     /* JOB, as the ranks agreed on it */
-	{"address", 1, false, PASS_RUN, take_address}, /* PEER, by which others know it */
-	{"open", 0, false, PASS_RUN, take_open},       /* it is complete only with as many of the next */
+	{"label", 1, false, PASS_PART, take_label},	 /* LABEL TEXT */
+	{"label", 1, false, PASS_RUN, take_name},	 /* likewise, for communicators */
+	{"module", 3, true, PASS_PART, take_module},	 /* START END BIAS BUILD-ID PATH */
+	{"part", 2, false, PASS_RUN, take_part},	 /* VERSION CLOCK */
+	{"clock", 3, false, PASS_RUN, take_clock},	 /* TICKS NANOSECONDS WALL */
+	{"moment", 3, false, PASS_RUN, take_moment},	 /* TICKS OTHER-CLOCK ITS-TICKS */
+	{"compared", 5, false, PASS_RUN, take_compared}, /* OTHER-CLOCK ITS-TICKS NANOSECONDS WALL OWN-TICKS */
+	{"about", 0, true, PASS_RUN, take_about},	 /* KEY TEXT, for `def node` */
+	{"cost", 0, true, PASS_RUN, take_cost},		 /* KEY TICKS, for `def probe` */
+	{"fact", 0, true, PASS_RUN, take_fact},		 /* KEY TEXT, for `info` */
+	{"trouble", 0, false, PASS_RUN, take_trouble},	 /* TEXT, for `info` and standard error */
+	{"rank", 3, false, PASS_RUN, take_rank},	 /* JOB RANK SIZE */
+	{"world", 1, false, PASS_RUN, take_world},	 /* JOB, as the ranks agreed on it */
+	{"address", 1, false, PASS_RUN, take_address},	 /* PEER, by which others know it */
+	{"network", 1, false, PASS_RUN, take_network},	 /* KEY, within which the next addresses hold */
+	{"child", 1, false, PASS_RUN, take_child},	 /* PEER PROGRAM, which it started */
+	{"open", 0, false, PASS_RUN, take_open},	 /* it is complete only with as many of the next */
 	{"close", 0, false, PASS_RUN, take_close},
 	{"end", 1, false, PASS_RUN, take_end}, /* TICKS */
 	{"start", USAGES, false, PASS_RUN, take_start},

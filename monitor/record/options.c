@@ -39,6 +39,7 @@ static const struct row {
 	{"exclude-regions", "LIST", "record none of those", NULL},
 	{"no-throttle", NULL, "time a region however often it is entered, and however briefly", NULL},
 	{"no-source", NULL, "leave the program's source text out of the trace", NULL},
+	{"pvm", NULL, "start a private PVM daemon for the run if none is running", NULL},
 	{"no-traffic", NULL, "send nothing over MPI, for jobs in which some ranks cannot be recorded", NULL},
 };
 

@@ -8,6 +8,7 @@
 #include <time.h>
 
 #include "monitor/clock.h"
+#include "monitor/pvm/record/machine.h"
 #include "monitor/record/environment.h"
 #include "monitor/record/gather.h"
 #include "monitor/record/job.h"
@@ -75,6 +76,7 @@ static void note_end(const struct recording *recording)
 
 static void clean_up(const struct recording *recording)
 {
+	machine_end(recording->output);
 	folder_remove(recording->folders.local);
 	if (recording->gathers)
 		folder_remove(recording->folders.drop);
@@ -93,7 +95,9 @@ static int prepare(struct recording *recording)
 	}
 	if (folders_make(&recording->folders, recording->output, recording->gathers) < 0)
 		return -1;
-	if ((!recording->gathers || note_start(recording) == 0) && environment_prepare(&recording->folders) == 0)
+	if ((!recording->gathers || note_start(recording) == 0) &&
+	    machine_begin(&recording->folders, *recording->command) == 0 &&
+	    environment_prepare(&recording->folders) == 0)
 		return 0;
 	clean_up(recording);
 	return -1;
@@ -134,7 +138,11 @@ static int write_trace(struct recording *recording)
 
 static int finish(struct recording *recording)
 {
+	machine_collect(&recording->job, &recording->folders);
+	if (recording->job.signalled)
+		machine_end(recording->output);
 	job_wait_for_writers(&recording->job, &recording->folders);
+	machine_end(recording->output);
 	if (recording->gathers) {
 		wait_for_other_ranks(recording);
 		note_end(recording);

@@ -60,13 +60,23 @@ struct pair {
 	int64_t number;
 };
 
+struct address {
+	struct {
+		uint64_t network;
+		int64_t peer;
+	} key;
+	const struct word *program; /* of a child */
+	int32_t node;		    /* plus one */
+};
+
 struct part {
 	uint64_t key;
 	const char *folder;
 	int threads;
-	uint64_t clock, job; /* the job is the same in the ranks of one world */
-	int64_t rank, size;  /* a size of 0: it is in no MPI world */
-	int64_t address;     /* by which other tasks know it, if it is in none */
+	uint64_t clock, job;		   /* the job is the same in the ranks of one world */
+	int64_t rank, size;		   /* a size of 0: it is in no MPI world */
+	uint64_t network;		   /* within which its addresses hold */
+	struct buffer addresses, children; /* of struct address: its own, and those of processes that it started */
 	int64_t opened, closed, end_ticks;
 	int64_t usage[2][USAGES];
 	bool ended, finished_usage;
@@ -97,6 +107,7 @@ struct run {
 
 	int32_t node_count;    /* grows if a message leads to a process that has no part */
 	struct buffer missing; /* the nodes of ranks without a part, as text */
+	bool lost_children;    /* some process that was started has no part */
 	struct map addresses, shared, members;
 	int64_t end;
 };

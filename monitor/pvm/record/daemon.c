@@ -1,0 +1,157 @@
+#include "monitor/pvm/record/daemon.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "monitor/clock.h"
+#include "monitor/pvm/machine.h"
+#include "monitor/record/folders.h"
+#include "monitor/trace/buffer.h"
+
+enum { NOT_FOUND = 127 };
+
+/* Not under TMPDIR: PVM's buffers hold only short paths. */
+static char folder[] = "/tmp/aimsfs-pvm-XXXXXX";
+static pid_t daemon_pid;
+
+/* pvmd.UID has the daemon's address, and pvml.UID is its log. */
+static const char *daemon_file(const char *kind)
+{
+	const char *parent = getenv("PVM_TMP"), *machine = getenv("PVM_VMID");
+	return word_format("%s/%s.%u%s%s", parent ? parent : "/tmp", kind, geteuid(), machine ? "." : "",
+			   machine ? machine : "")
+		->text;
+}
+
+/* A daemon that was killed leaves its address behind. One that is no socket's path is taken on trust. */
+bool daemon_answers(void)
+{
+	struct sockaddr_un address = {.sun_family = AF_UNIX};
+	if (getenv("PVMSOCK"))
+		snprintf(address.sun_path, sizeof address.sun_path, "%s", getenv("PVMSOCK"));
+	else
+		read_start(daemon_file("pvmd"), address.sun_path, sizeof address.sun_path);
+	if (*address.sun_path != '/')
+		return *address.sun_path;
+	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	bool answers = fd >= 0 && (connect(fd, (struct sockaddr *)&address, sizeof address) == 0 || errno == EAGAIN);
+	if (fd >= 0)
+		close(fd);
+	return answers;
+}
+
+static void set_places(const char *program)
+{
+	const char *here = getcwd(NULL, 0) ?: ".", *slash = strrchr(program, '/');
+	struct buffer path = {0};
+	if (getenv("PVM_PATH"))
+		buffer_print(&path, "%s:", getenv("PVM_PATH"));
+	if (slash)
+		buffer_print(&path, "%s/%.*s:", *program == '/' ? "" : here, (int)(slash - program), program);
+	buffer_print(&path, "%s:$HOME/pvm3/bin/$PVM_ARCH:$PVM_ROOT/bin/$PVM_ARCH:%s", here,
+		     getenv("PATH") ?: "/usr/bin");
+	setenv("PVM_PATH", need(path.data), 1);
+	setenv("PVM_WD", here, 0);
+}
+
+/* It has a session of its own, so that Ctrl-C leaves it to `record`, and it never outlives `record`. */
+static void __attribute__((noreturn)) become_daemon(const char *program, int ready)
+{
+	int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+	dup2(ready, STDOUT_FILENO);
+	dup2(nothing, STDIN_FILENO);
+	dup2(nothing, STDERR_FILENO);
+	setsid();
+	signal(SIGTERM, SIG_DFL);
+	prctl(PR_SET_PDEATHSIG, SIGTERM);
+	set_places(program);
+	if (getenv("PVM_ROOT"))
+		execl(path_in(getenv("PVM_ROOT"), "lib/pvmd"), "pvmd", "-nlocalhost", (char *)NULL);
+	execlp("pvmd", "pvmd", "-nlocalhost", (char *)NULL);
+	_exit(NOT_FOUND);
+}
+
+static int halt(void)
+{
+	int status = 0;
+	kill(daemon_pid, SIGTERM);
+	waitpid(daemon_pid, &status, 0);
+	daemon_pid = 0;
+	return status;
+}
+
+static int explain_failure(void)
+{
+	char log[ADDRESS_BYTES * 2] = "";
+	int status = halt();
+	read_start(daemon_file("pvml"), log, sizeof log);
+	folder_remove(folder);
+	if (WIFEXITED(status) && WEXITSTATUS(status) == NOT_FOUND)
+		return fault("--pvm: cannot run pvmd; install PVM (the package pvm), or set PVM_ROOT");
+	return fault("--pvm: pvmd did not start: %.*s", (int)strcspn(log, "\n"), *log ? log : "it left no log");
+}
+
+int daemon_start(const char *program)
+{
+	if (!geteuid() && !getenv("PVM_ALLOW_ROOT"))
+		return fault("--pvm: PVM does not run as root unless PVM_ALLOW_ROOT is set");
+	int ready[2];
+	if (pipe2(ready, O_CLOEXEC) < 0 || !mkdtemp(folder))
+		return fault("--pvm: cannot make a folder for the daemon in /tmp: %m");
+	setenv("PVM_TMP", folder, 1);
+	unsetenv("PVMSOCK");
+	pid_t pid = fork();
+	if (!pid)
+		become_daemon(program, ready[1]);
+	if (pid < 0) {
+		rmdir(folder);
+		return fault("--pvm: cannot start pvmd: %m");
+	}
+	daemon_pid = pid;
+	close(ready[1]);
+	char address[ADDRESS_BYTES];
+	ssize_t length = read(ready[0], address, sizeof address);
+	close(ready[0]);
+	return length > 0 ? 0 : explain_failure();
+}
+
+/* A line of a task is "[t80040000] DATE TIME [t40003] TEXT". */
+static void copy_task_lines(FILE *log, const char *output)
+{
+	FILE *copy = NULL;
+	const char *path = NULL;
+	char *line = NULL;
+	for (size_t room = 0; getline(&line, &room, log) > 0;) {
+		const char *text = strstr(line, " [t");
+		for (unsigned n = 0; text && !copy && (!n || errno == EEXIST); n++)
+			copy = fopen(path = word_format(n ? "%s.%u.log" : "%s.log", output, n)->text, "wxe");
+		if (text && copy)
+			fputs(text + 1, copy);
+	}
+	free(line);
+	if (copy && fclose(copy) == 0)
+		say("what the spawned tasks printed is in %s", path);
+	else if (path)
+		say("cannot keep what the spawned tasks printed in %s: %m", path);
+}
+
+void daemon_stop(const char *output)
+{
+	if (!daemon_pid)
+		return;
+	halt();
+	FILE *log = fopen(daemon_file("pvml"), "re");
+	if (log) {
+		copy_task_lines(log, output);
+		fclose(log);
+	}
+	folder_remove(folder);
+}
