@@ -1,7 +1,4 @@
 /* Pablo's SDDF, in ASCII: a record for each line, named after its kind. It keeps to what PVM's reader takes. */
-#include <stdlib.h>
-#include <string.h>
-
 #include "convert/formats.h"
 #include "convert/text.h"
 #include "monitor/trace/line.h"
@@ -57,8 +54,9 @@ static void put_integer(struct sink *sink, int64_t number)
 	sink_integer(sink, number);
 }
 
-static void put_record(struct sink *sink, const struct event *line, char *scratch)
+static void put_record(struct sink *sink, const struct event *line, struct buffer *scratch)
 {
+	char *attrs = need(buffer_room(scratch, line_room(line)));
 	sink_text(sink, "\"");
 	sink_text(sink, kind_names[line->kind]);
 	sink_text(sink, "(0)\" { ");
@@ -73,7 +71,7 @@ static void put_record(struct sink *sink, const struct event *line, char *scratc
 	put_integer(sink, line->bytes);
 	put_word(sink, line->comm);
 	put_word(sink, line->site);
-	put_string(sink, scratch, (size_t)(line_put_attrs(scratch, line) - scratch));
+	put_string(sink, attrs, (size_t)(line_put_attrs(attrs, line) - attrs));
 	sink_text(sink, " };;\n");
 }
 
@@ -83,10 +81,10 @@ int pablo_file(struct trace *trace, struct sink *sink)
 	for (enum kind kind = 0; kind < KINDS; kind++)
 		if (trace->kinds & KIND_BIT(kind))
 			describe(sink, kind);
-	char *scratch = allocate(LINE_BYTES_MAX, 1);
+	struct buffer scratch = {0};
 	struct scan *scan = scan_open(trace, (struct selection){0});
 	for (const struct event *line; !sink->failed && (line = scan_next(scan));)
-		put_record(sink, line, scratch);
-	free(scratch);
+		put_record(sink, line, &scratch);
+	buffer_free(&scratch);
 	return scan_close(scan);
 }

@@ -25,7 +25,7 @@ lammps() {
 # Each name stands as a region, a call, a communicator, a site, a mark, a series, a window and a file.
 hostile() {
 	local name time=0
-	for name in 'say"hi"' 'back\134slash\134' 'two\012lines\015' 'a\054b;;c' 'größe→∞' 'bad\377\300' '\0751+1' '\043x#y' \
+	for name in 'say"hi"' 'back\134slash\134' 'two\012lines\015' 'a\054b;;c' 'größe→∞' $'bad\377\300' '\0751+1' '\043x#y' \
 		'%s%n%22' '</script>' '}\040};;' '\011tab\040' '*/' "$(printf 'long%.0s' {1..2000})"; do
 		time=$((time + 1))
 		printf '%s\n' "$time.0 0 0 0 enter $name - - - - $name:7 -" \
