@@ -121,6 +121,12 @@ for file in traces.otf2 traces.def traces/1.def traces/1.evt; do
 done
 check "a file with too few records is named" refused traces/1.evt 'holds [0-9]+ of its' swap_for_shorter
 
+# The count lies after 46 fixed bytes and the strings "", "aimsfs" and "".
+claim_properties() {
+	printf '\177' | dd of="$1" bs=1 seek=58 conv=notrunc status=none
+}
+check "an anchor that claims billions of properties is refused at once" refused traces.otf2 properties claim_properties
+
 folders() {
 	mkdir empty two
 	touch two/a.otf2 two/b.otf2

@@ -1,6 +1,7 @@
 /* Reads an archive one location at a time, so that neither memory nor descriptors grow with their number. */
 #include "convert/otf2/import.h"
 
+#include <endian.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -67,11 +68,33 @@ static int check_whole(const char *path)
 	return whole ? 0 : fault("%s is cut off: it lacks the mark that ends an OTF2 file", path);
 }
 
+/* The library allocates for, and loops over, as many properties as an anchor claims: billions, after one bad byte.
+ * Their count follows the fixed fields and three strings. */
+static bool claims_too_much(const char *anchor, off_t size)
+{
+	enum { FIXED_BYTES = 46, LITTLE_ENDIAN_MARK = 0x42 };
+	char bytes[4096] = {0};
+	int fd = open(anchor, O_RDONLY | O_CLOEXEC);
+	ssize_t length = fd < 0 ? -1 : read(fd, bytes, sizeof bytes - 4);
+	if (fd >= 0)
+		close(fd);
+	const char *at = bytes + FIXED_BYTES;
+	for (int strings = 0; strings < 3; strings++)
+		at += strlen(at) + 1;
+	uint32_t count;
+	if (at + sizeof count > bytes + length)
+		return false;
+	memcpy(&count, at, sizeof count);
+	return (bytes[1] == LITTLE_ENDIAN_MARK ? le32toh(count) : be32toh(count)) > size;
+}
+
 static int open_reader(struct import *import)
 {
 	struct stat status;
 	if (stat(import->anchor, &status) < 0 || access(import->anchor, R_OK) < 0)
 		return fault("cannot open %s: %m", import->anchor);
+	if (S_ISREG(status.st_mode) && claims_too_much(import->anchor, status.st_size))
+		return fault("%s is damaged: it counts more properties than it can hold", import->anchor);
 	library_listen();
 	import->reader = S_ISREG(status.st_mode) ? OTF2_Reader_Open(import->anchor) : NULL;
 	if (!import->reader || OTF2_Reader_SetSerialCollectiveCallbacks(import->reader) != OTF2_SUCCESS)
@@ -194,6 +217,8 @@ static int read_location(struct import *import, const struct definition *locatio
 	if ((import->local_definitions && read_local_definitions(import, location) < 0) ||
 	    read_records(import, location) < 0)
 		return -1;
+	if (lines->now == TIME_MAX)
+		return damaged(import, "a time lies more than a century after the start");
 	lines_end_location(lines);
 	lines->thread += lines->started;
 	import->node_end = GREATER(import->node_end, lines->now);
