@@ -8,12 +8,12 @@ make_trace() {
 	mkdir "$1"
 	cd "$1"
 	"${@:2}"
-	aimsfs cat trace.aims events >events
+	aims_events trace.aims >events
 }
 
 enter() {
 	[ -e "$1/events" ] || skip "there is no such trace"
-	need $PYTHON
+	need "$PYTHON"
 	cd "$1"
 }
 
@@ -57,7 +57,7 @@ survives_otf2() {
 	need_otf2
 	local file
 	for file in profile comm/matrix; do
-		diff <(aimsfs cat trace.aims $file) <(aimsfs cat otf2 $file)
+		diff <(aimsfs cat trace.aims "$file") <(aimsfs cat otf2 "$file")
 	done
 	diff <(sorted_attrs <events) <(aimsfs cat otf2 events | sorted_attrs)
 	same "$(aimsfs cat otf2 info | value left-out)" 0

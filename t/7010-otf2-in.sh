@@ -13,7 +13,7 @@ need_samples() {
 # agrees_with_otf2_print ANCHOR
 agrees_with_otf2_print() {
 	otf2-print "$1" >printed 2>warnings
-	aimsfs cat "$1" events >events
+	aims_events "$1" >events
 	awk -F'"' '/^ENTER / { gsub(/ /, "\\040", $2); print $2 }' printed | sort | uniq -c >expected
 	test -s expected
 	diff expected <(awk '$5 == "call" || $5 == "enter" { print $6 }' events | sort | uniq -c)
@@ -52,7 +52,7 @@ eztrace_lammps() {
 	agrees_with_otf2_print lmp_trace/eztrace_log.otf2
 	same "$(awk '$5 == "send" { print $3 }' events | sort -u | xargs)" "0 1 2 3"
 	local lost=$(($(grep -c '^MPI_IRECV_REQUEST' printed) - $(awk '$5 == "post"' events | wc -l)))
-	[ $lost = 0 ] || aimsfs cat lmp_trace info | grep "^left-out.*[( ]$lost receives with no end"
+	[ "$lost" = 0 ] || aimsfs cat lmp_trace info | grep "^left-out.*[( ]$lost receives with no end"
 }
 check "EZTrace's archive of LAMMPS gives otf2-print's counts, and info counts its lost receives" eztrace_lammps
 
@@ -67,10 +67,10 @@ untidy_archive() {
 every_record() {
 	untidy_archive
 	diff <(aimsfs cat "$HERE/write-otf2.events" events) <(aimsfs cat untidy events)
-	aimsfs cat untidy/run.otf2 info >info
-	same "$(value left-out <info)" "3 (1 ThreadFork, 1 LEAVE with no ENTER, 1 MpiRequestTest)"
-	same "$(value mended <info)" "2 (2 ENTER with no LEAVE)"
-	same "$(value complete <info)" no
+	aimsfs cat untidy/run.otf2 info >facts
+	same "$(value left-out <facts)" "3 (1 ThreadFork, 1 LEAVE with no ENTER, 1 MpiRequestTest)"
+	same "$(value mended <facts)" "2 (2 ENTER with no LEAVE)"
+	same "$(value complete <facts)" no
 }
 check "threads, ranks, requests, windows, files and samples come over, and info counts the rest" every_record
 

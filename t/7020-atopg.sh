@@ -96,8 +96,8 @@ no_events() {
 	: >nothing
 	local format
 	for format in pablo paragraph avs-fld avs-inp explorer upshot paje perfetto; do
-		atopg -f $format nothing >/dev/null
-		echo '1 0 0 0 mark only' | atopg -f $format >one
+		atopg -f "$format" nothing >/dev/null
+		echo '1 0 0 0 mark only' | atopg -f "$format" >one
 		refute grep -aiwE 'nan|inf' one
 	done
 	same "$(atopg -f chrome nothing | jq -c .traceEvents)" '[]'

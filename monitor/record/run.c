@@ -75,7 +75,7 @@ static int list_folder(struct run *run, const char *parent, const char *child)
 		return fault("cannot read %s: %m", parent);
 	for (struct dirent *entry; (entry = readdir(listing));) {
 		add_file(run, folder, entry->d_name);
-		if (strcmp(entry->d_name, RUN_NOTES) == 0 && !run->recorder.folder)
+		if (strcmp(entry->d_name, RUN_NOTES) == 0 && entry->d_type != DT_DIR && !run->recorder.folder)
 			start_part(&run->recorder, folder);
 	}
 	closedir(listing);

@@ -3,8 +3,12 @@
 HERE=$ROOT/t/convert
 
 # The readers are Debian's modules, which only Debian's Python sees.
-PYTHON=/usr/bin/python3
+export PYTHON=/usr/bin/python3
 export PYTHONDONTWRITEBYTECODE=1
+
+aims_events() {
+	aimsfs cat "$1" events
+}
 
 invented() {
 	aimsfs pack -o trace.aims "$HERE/$1.events"
