@@ -171,7 +171,7 @@ check 'check exits 1 for a changed or missing byte, wherever it is' check_finds_
 damage_is_named_and_the_rest_served() {
 	cp ring.aims hit.aims
 	flip hit.aims 120
-	local damage='hit.aims: node 0 is damaged from 0.000000 s to 0.001998 s \(1200 events\)'
+	local damage='hit.aims: node 0 is damaged from 0.000000000 s to 0.001998000 s \(1200 events\)'
 	must_fail 1 "$damage" aimsfs check hit.aims
 	must_fail 1 "$damage; the rest is served" aimsfs cat hit.aims events >rest
 	awk '$3 != 0' ring.events | cmp - rest

@@ -16,7 +16,7 @@ use_stat() { stat -c %s "$1"; }
 use_tail() { tail -n 3 "$1"; }
 use_tac() { tac "$1"; }
 use_wc() { wc -c "$1"; }
-use_dd() { dd if="$1" bs=997 skip=1 count=1 status=none && dd if="$1" bs=4099 skip=170 count=99 status=none 2>/dev/null; }
+use_dd() { dd if="$1" bs=97 skip=1 count=9 status=none && dd if="$1" bs=4099 skip=170 count=99 status=none 2>/dev/null; }
 use_tar() { tar -cf - "$1" | tar -xOf -; }
 use_rsync() { rsync -I "$1" "$SCRATCH/synced" && cat "$SCRATCH/synced"; }
 use_git() { git hash-object "$1"; }
@@ -93,7 +93,7 @@ damage_is_told() {
 	mounted hit.aims hit
 	cat hit/info >/dev/null
 	same "$(awk '$3 == 1' hit/events | wc -l)" 15000
-	grep -q '^hit.aims: node 0 is damaged from 0.000000 s' hit/log
+	grep -q '^hit.aims: node 0 is damaged from 0.000000000 s' hit/log
 	same "$(value complete <hit/info)" no
 	head -c -30 ring.aims >short.aims
 	mounted short.aims short 2>warning
