@@ -48,7 +48,7 @@ program = $(eval $B/$1: $(call objects,$2) $3 ; $$(LINK))
 LINK = @mkdir -p $(@D) && echo link $@ && $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ -Wl,--as-needed \
 	$(foreach archive,$(notdir $(filter %.a,$^)),$(LIBS_OF_$(archive))) $(FILE_LIBS) -lm
 
-FOLDERS = monitor/trace monitor xinstrument filters viewers convert fs man t t/mpi t/programs t/bench
+FOLDERS = monitor/trace monitor xinstrument filters viewers convert fs man t t/mpi t/programs t/bench t/fuzz
 include $(wildcard $(FOLDERS:=/rules.mk))
 
 $B/obj/%.o: %.c $B/flags

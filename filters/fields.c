@@ -1,148 +1,9 @@
 #include "filters/fields.h"
 
-#include <endian.h>
-#include <string.h>
-
 #include "filters/numeral.h"
+#include "filters/split.h"
 #include "monitor/trace/attrs.h"
 #include "monitor/trace/fault.h"
-
-enum column { TIME, DUR, NODE, THREAD, KIND, NAME, PEER, TAG, BYTES, COMM, SITE, ATTRS, COLUMNS };
-
-static const char *const column_names[COLUMNS] = {"time", "dur", "node",  "thread", "kind", "name",
-						  "peer", "tag", "bytes", "comm",   "site", "attrs"};
-
-struct field {
-	const char *text;
-	size_t length;
-};
-
-static const char dash[FIELDS_SLACK] = "-";
-static const struct field none = {dash, 1};
-
-#define EACH_BYTE(value) (0x0101010101010101u * (value))
-
-static inline uint64_t eight_bytes(const char *at)
-{
-	uint64_t bytes;
-	memcpy(&bytes, at, sizeof bytes);
-	return le64toh(bytes);
-}
-
-static inline bool is_none(struct field field)
-{
-	return field.length == 1 && field.text[0] == '-';
-}
-
-static bool is_text(struct field field, const char *text)
-{
-	return strncmp(text, field.text, field.length) == 0 && !text[field.length];
-}
-
-static int refuse(const struct field *fields, enum column column, const char *cause)
-{
-	struct field field = fields[column];
-	return fault("field %d (%s) is \"%.*s%s\", %s", column + 1, column_names[column],
-		     (int)LESSER(field.length, 40u), field.text, field.length > 40 ? "..." : "", cause);
-}
-
-/* A bit for each of the 64 bytes that is a space or a control. */
-static inline uint64_t blanks_among(const char *at)
-{
-	uint64_t blanks = 0;
-#pragma GCC unroll 8
-	for (int i = 0; i < 64; i += 8) {
-		uint64_t bytes = eight_bytes(at + i);
-		uint64_t marks = ~(((bytes & EACH_BYTE(0x7f)) + EACH_BYTE(0x7f - ' ')) | bytes) & EACH_BYTE(0x80);
-		blanks |= marks * 0x0002040810204081 >> 56 << i;
-	}
-	return blanks;
-}
-
-/* Splits a line as the writer makes them, with one tab between fields. */
-static inline bool split_plain(const char *line, const char *end, struct field *fields)
-{
-	const char *start = line, *block = line;
-	uint64_t blanks = blanks_among(block);
-#pragma GCC unroll 12
-	for (int i = 0; i < COLUMNS; i++, blanks &= blanks - 1) {
-		while (!blanks)
-			blanks = blanks_among(block += 64);
-		const char *stop = block + __builtin_ctzll(blanks);
-		if (stop == start || (i == ATTRS ? stop != end : *stop != '\t'))
-			return false;
-		fields[i] = (struct field){start, (size_t)(stop - start)};
-		start = stop + 1;
-	}
-	return true;
-}
-
-static bool is_space(char c)
-{
-	return c == ' ' || c == '\t' || c == '\r';
-}
-
-/* Returns the count, of which COLUMNS are kept. With `keep_empty`, each tab ends a field, as in a spreadsheet. */
-static size_t split(const char *at, const char *end, bool keep_empty, struct field *fields)
-{
-	size_t count = 0;
-	for (bool filled = false; at < end;) {
-		const char *start = at;
-		while (at < end && !is_space(*at))
-			at++;
-		bool tab = at < end && *at == '\t';
-		if ((at > start || (keep_empty && tab && !filled)) && count++ < COLUMNS)
-			fields[count - 1] = at > start ? (struct field){start, (size_t)(at - start)} : none;
-		filled = !tab && (filled || at > start);
-		at++;
-	}
-	for (size_t i = count; i < COLUMNS; i++)
-		fields[i] = none;
-	return count;
-}
-
-/* A header with the columns in another order would have its lines misread. */
-static int check_header(const struct field *fields, size_t count)
-{
-	size_t named = 0, misplaced = COLUMNS;
-	for (size_t i = LESSER(count, (size_t)COLUMNS); i-- > 0;)
-		for (size_t k = 0; k < COLUMNS; k++)
-			if (is_text(fields[i], column_names[k])) {
-				named++;
-				misplaced = i == k ? misplaced : i;
-			}
-	if (named <= KIND || misplaced == COLUMNS)
-		return 0;
-	return refuse(fields, misplaced, "so this header has the columns in another order than aims-events(5)");
-}
-
-/* Splits a line as people save them. Returns as fields_read does. */
-static int split_loose(const char *line, const char *end, struct field *fields)
-{
-	if (memchr(line, 0, (size_t)(end - line)))
-		return fault("it holds a NUL byte: this is a binary file, or UTF-16, which `iconv -f utf-16` converts");
-	if (memcmp(line, "\xef\xbb\xbf", 3) == 0)
-		line += 3;
-	while (end > line && is_space(end[-1]))
-		end--;
-	if (memchr(line, '\r', (size_t)(end - line)))
-		return fault("it holds a carriage return; lines must end with a newline");
-	const char *first = line + strspn(line, " \t");
-	bool comment = *first == '#';
-	size_t count = split(first + comment, end, false, fields);
-	if (comment || is_text(fields[TIME], column_names[TIME]))
-		return check_header(fields, count);
-	if (count > COLUMNS)
-		return fault("it has %zu fields, and an event has %d; write a space in a name as \\040", count,
-			     COLUMNS);
-	if (count && count <= KIND)
-		return fault("it has %zu field%s, and an event has at least time, dur, node, thread and kind, with "
-			     "tabs or spaces between them",
-			     count, count == 1 ? "" : "s");
-	if (count && count < COLUMNS && split(first, end, true, fields) > COLUMNS)
-		return fault("two tabs in a row may or may not be an empty field; write - for none");
-	return count > 0;
-}
 
 /* The value of eight digits, or -1. */
 static inline int64_t eight_digits_value(uint64_t bytes)
@@ -171,13 +32,13 @@ static int read_numeral(const struct field *fields, enum column column, int64_t 
 	bool seconds = column <= DUR;
 	enum numeral result = numeral_read(field.text, field.length, seconds ? 9 : 0, value);
 	if (result == NUMERAL_INVALID && memchr(field.text, ',', field.length))
-		return refuse(fields, column,
-			      "but a number has no comma; write decimals with a point, as LC_ALL=C does");
+		return field_fault(fields, column,
+				   "but a number has no comma; write decimals with a point, as LC_ALL=C does");
 	if (result == NUMERAL_INVALID || (result == NUMERAL_ROUNDED && !seconds))
-		return refuse(fields, column, seconds ? "not a number of seconds" : "not a whole number");
+		return field_fault(fields, column, seconds ? "not a number of seconds" : "not a whole number");
 	if (result == NUMERAL_TOO_LARGE || *value > limit)
-		return refuse(fields, column, "beyond the limit in aims(5)");
-	return *value < 0 && column != TAG ? refuse(fields, column, "but it cannot be negative") : 0;
+		return field_fault(fields, column, "beyond the limit in aims(5)");
+	return *value < 0 && column != TAG ? field_fault(fields, column, "but it cannot be negative") : 0;
 }
 
 __attribute__((always_inline)) static inline int read_seconds(const struct field *fields, enum column column,
@@ -208,12 +69,10 @@ __attribute__((always_inline)) static inline int read_integer(const struct field
 
 static inline int read_kind(const struct field *fields, uint16_t *kind)
 {
-	struct field field = fields[KIND];
-	uint64_t text = field.length < 8 ? eight_bytes(field.text) & ((1ULL << 8 * field.length) - 1) : 0;
-	for (*kind = 0; *kind < KINDS; ++*kind)
-		if (eight_bytes(kind_names[*kind]) == text)
-			return 0;
-	return refuse(fields, KIND, "not one of the kinds in aims-events(5), such as call, send and recv");
+	*kind = kind_of(fields[KIND]);
+	return *kind < KINDS ? 0
+			     : field_fault(fields, KIND,
+					   "not one of the kinds in aims-events(5), such as call, send and recv");
 }
 
 static inline bool is_token(const struct word *word, struct field field)
@@ -240,7 +99,7 @@ __attribute__((always_inline)) static inline int read_word(struct field_cache *c
 	const struct word **cached = &cache->words[hash % COUNT(cache->words)];
 	if (!is_token(*cached, field)) {
 		if (field.length > WORD_MAX && token_unescape(NULL, field.text, field.length) > WORD_MAX)
-			return refuse(fields, column, "longer than the limit of 65535 bytes");
+			return field_fault(fields, column, "longer than the limit of 65535 bytes");
 		*cached = word_of_token(field.text, field.length);
 	}
 	*word = *cached;
@@ -269,7 +128,7 @@ static inline int read_attrs(struct field_cache *cache, const struct field *fiel
 	while (field.length > 1 && field.text[0] == '"' && field.text[field.length - 1] == '"')
 		field = (struct field){field.text + 1, field.length - 2};
 	if (!attrs_parse(event, field.text, field.length))
-		return refuse(fields, ATTRS, "longer than the limit of 65535 bytes");
+		return field_fault(fields, ATTRS, "longer than the limit of 65535 bytes");
 	if (event->value_count == 1 && event->attrs->text[event->attrs->length - 1] == VALUE_MARK)
 		cache->attrs[event->kind] = event->attrs;
 	return 0;

@@ -46,6 +46,7 @@ long() {
 }
 check 'a decimal comma is refused' refused '2: field 1 \(time\) is "0,001200000".*point' sed 's/\./,/'
 check 'a word for a number is refused' refused '3: field 7 \(peer\) is "one"' sed '3s/\t1\t/\tone\t/'
+check 'an error of a spreadsheet is no comment' refused '2: field 1 .*spreadsheet' sed '2s/^[0-9.]*/#NUM!/'
 check 'a fraction of a byte is refused' refused '3: field 9 .*whole number' sed 's/4000000000/4.5/'
 check 'a negative time is refused' refused '2: field 1 .*negative' sed '2s/^/-/'
 check 'an unknown kind is refused' refused '5: field 5 \(kind\) is "receive"' sed s/recv/receive/

@@ -17,7 +17,7 @@ struct search {
 static void start_search(struct search *search, const struct trace *trace, const struct node *node)
 {
 	search->strands = node ? node->strands : trace->strands;
-	search->end = search->strands ? search->strands + (node ? node->strand_count : trace->strand_count) : NULL;
+	search->end = search->strands + (node ? node->strand_count : trace->strand_count);
 }
 
 /* How many of the thread's chunks have ended before `time`, or begun before it. */

@@ -60,6 +60,7 @@ static void list_strands(struct trace *trace)
 		strand->end = GREATER(strand->end, chunk->reach);
 		trace->kinds |= chunk->kinds;
 	}
+	need(buffer_room(&strands, 0)); /* so that even an empty list has an address */
 	trace->strands = BUFFER_ITEMS(&strands, struct strand);
 	trace->strand_count = BUFFER_COUNT(&strands, struct strand);
 }

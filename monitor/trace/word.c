@@ -10,7 +10,7 @@
 #include "monitor/trace/fault.h"
 
 /* Chains only ever grow at the head, so readers need no lock. */
-enum { BUCKETS = 1 << 17 };
+enum { BUCKETS = 1 << 19 };
 static _Atomic(const struct word *) buckets[BUCKETS];
 static atomic_uint words_made;
 

@@ -21,6 +21,7 @@ enum {
 	BYTES_A_CHUNK = 1 << 20,
 	/* Readers hold one chunk of every thread, so bounding what waits here bounds their memory too. */
 	BYTES_WAITING_MAX = 96 << 20,
+	BYTES_WAITING_A_THREAD = 5 << 10, /* on top of that, or very many threads would get chunks of a few rows */
 	ROWS_BETWEEN_WEIGHINGS = 1 << 16,
 	ENTRIES_A_CHUNK = 8192,
 };
@@ -178,7 +179,8 @@ int writer_add(struct writer *writer, const struct event *event)
 	if (++writer->rows_unweighed < ROWS_BETWEEN_WEIGHINGS + writer->threads.count)
 		return 0;
 	writer->rows_unweighed = 0;
-	return bytes_waiting(writer) > BYTES_WAITING_MAX ? seal_all(writer) : 0;
+	size_t allowed = BYTES_WAITING_MAX + writer->threads.count * BYTES_WAITING_A_THREAD;
+	return bytes_waiting(writer) > allowed ? seal_all(writer) : 0;
 }
 
 void writer_fact(struct writer *writer, const char *key, const char *format, ...)
