@@ -3,6 +3,7 @@ LINT_PACKAGES += node-typescript
 LINTS += lint-page
 
 $(call archive,viewers,$(filter-out viewers/aims-plot.c,$(wildcard viewers/*.c)))
+$(call filter_program,aims-plot,viewers/aims-plot.c,$(viewers_A))
 
 # The page's modules become one script: each follows those that it needs while it loads, and loses its imports.
 PAGE_MODULES := $(patsubst %,viewers/page/%.js,format dom slice run view bands geometry timeline totals panels moment \
@@ -26,6 +27,9 @@ NODE_MODULES := t/page/node_modules/.package-lock.json
 TEST_PRODUCTS += $(if $(NODE_PACKAGES),,$(NODE_MODULES))
 $(NODE_MODULES): t/page/package-lock.json
 	@cd t/page && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
+
+$(call program,t/page/attach,t/page/attach.c,$(filters_A) $(trace_A))
+TEST_PRODUCTS += $B/t/page/attach
 
 .PHONY: lint-page
 lint-page: $(if $(filter viewers t t/page viewers/page,$(patsubst %/,%,$(or $L,viewers))),$B/lint/page.ok)

@@ -1,0 +1,33 @@
+#!/bin/bash
+# The pictures of 5 million events, and the page's speed on them and on the most events that it holds one by one.
+. "$(dirname "$0")/../lib.sh"
+. "$ROOT/t/page/lib.sh"
+
+# page_speed WHAT FILE
+page_speed() {
+	local usable zoom zoom_high play play_high
+	read -r usable zoom zoom_high play play_high < <(HOME=$SCRATCH limited node "$ROOT/t/page/measure.js" "$2") || exit
+	echo "page usable, $1: $usable ms (target 1000)"
+	echo "frame while zooming, $1: median $zoom ms, 95th percentile $zoom_high ms (target 16)"
+	echo "frame while playing, $1: median $play ms, 95th percentile $play_high ms (target 16)"
+}
+
+for nodes in 16 1024; do
+	"$BUILD/t/bench/generate" $nodes 5000000 $nodes.aims
+	aimsfs ls -l $nodes.aims view >sizes.txt || exit
+	awk -v nodes=$nodes '!/^#/ && $2 > most { most = $2; name = $NF }
+		END { printf "largest picture, 5 million events on %d nodes: %s, %.2f MB (target 8)\n", nodes, name, most / 1e6 }
+	' sizes.txt
+done
+
+if [ -n "$(browser_lack)" ]; then
+	echo "the page: skipped, since $(browser_lack | head -n 1)"
+	exit
+fi
+"$BUILD/t/bench/generate" 16 60000 small.aims
+for name in 16 1024 small; do
+	aimsfs cat $name.aims view/index.html >$name.html || exit
+done
+page_speed '5 million events on 16 nodes' 16.html
+page_speed '5 million events on 1024 nodes' 1024.html
+page_speed 'each of 60,000 events' small.html

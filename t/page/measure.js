@@ -1,0 +1,44 @@
+// measure.js FILE: prints the milliseconds until the page is usable, then the median and the 95th percentile of a frame
+// while zooming, and the same while playing. Frames are the CPU time of the page's thread, painting included.
+import { Viewer, launch } from './browser.js';
+
+const FRAMES = 60;
+const browser = await launch();
+const viewer = await Viewer.create(browser), { page } = viewer;
+const session = await page.context().newCDPSession(page);
+
+async function threadMilliseconds() {
+	const { metrics } = await session.send('Performance.getMetrics');
+	return 1000 * metrics.find(({ name }) => name === 'ThreadTime').value;
+}
+
+/** @param {(frame: number) => string} keyOf the key to press before a frame */
+async function frameCosts(keyOf) {
+	const costs = [];
+	for (let frame = 0; frame < FRAMES; frame++) {
+		const before = await threadMilliseconds();
+		await page.evaluate(key => {
+			document.dispatchEvent(new KeyboardEvent('keydown', { key }));
+			return new Promise(done => requestAnimationFrame(() => setTimeout(done)));
+		}, keyOf(frame));
+		costs.push(await threadMilliseconds() - before);
+	}
+	costs.sort((a, b) => a - b);
+	return [costs[FRAMES / 2], costs[Math.floor(0.95 * FRAMES)]];
+}
+
+await page.addInitScript(() => new MutationObserver((_, observer) => {
+	if (document.querySelector('#stage[aria-busy="false"]')) {
+		window.usableAt = performance.now();
+		observer.disconnect();
+	}
+}).observe(document, { attributeFilter: ['aria-busy'], subtree: true }));
+await viewer.open(process.argv[2]);
+await session.send('Performance.enable');
+const usable = await page.evaluate(() => window.usableAt);
+const zooming = await frameCosts(frame => frame % 6 < 3 ? '+' : '-');
+const playing = await frameCosts(frame => frame ? 'none' : ' ');
+console.log([usable, ...zooming, ...playing].map(figure => figure.toFixed(1)).join(' '));
+await browser.close();
+if (viewer.complaints.length)
+	throw new Error(viewer.complaints.join('\n'));
