@@ -103,13 +103,22 @@ static const char *as_make_writes(const char *path)
 	return written;
 }
 
+/* Has the compiler read the original for its messages, or with `unwanted` for its dependencies. */
+static int check_original(const struct compile *compile, struct buffer *unwanted)
+{
+	struct buffer words = original_words(compile);
+	words_add(&words, "-fsyntax-only");
+	if (!unwanted)
+		words_add(&words, "-Wno-unused-command-line-argument");
+	return run(&words, NULL, unwanted);
+}
+
 static int mend_dependencies(const struct compile *compile, const char *path)
 {
 	/* The copy of a Fortran source has lost the files that it includes. */
 	if (is_fortran(compile->source)) {
-		struct buffer words = original_words(compile), unwanted = {0};
-		words_add(&words, "-fsyntax-only");
-		int status = run(&words, NULL, &unwanted);
+		struct buffer unwanted = {0};
+		int status = check_original(compile, &unwanted);
 		buffer_free(&unwanted);
 		return status;
 	}
@@ -158,7 +167,10 @@ static int compile_copy(const struct compile *compile, const struct job *job)
 	const char *dependencies = dependency_file(compile->command, compile->source);
 	if (!result && dependencies)
 		result = mend_dependencies(compile, dependencies);
-	if (!result) {
+	/* gcc quotes the lines that a message names, but clang those of the copy. */
+	if (!result && errors.length && job->is_clang) {
+		check_original(compile, NULL);
+	} else if (!result) {
 		replace_all(&errors, compile->scratch, compile->home);
 		replace_all(&errors, HERE, "");
 		fputs(need(errors.data), stderr);

@@ -15,6 +15,7 @@ struct job {
 	struct buffer notes; /* lines about what is left alone, beyond the outline's obstacles */
 	bool changed;	     /* some probe went in */
 	bool maps_paths;     /* the compiler knows -ffile-prefix-map */
+	bool is_clang;
 };
 
 struct job job_new(const struct command *, const struct argument *source, const struct selection *);

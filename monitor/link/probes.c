@@ -9,7 +9,7 @@
 #define CALLER __builtin_return_address(0)
 #define QUOTE(name) #name
 #define NAME_OF(symbol) QUOTE(symbol)
-#define ALSO_CALLED(name, alias_name) extern __typeof__(name) alias_name __attribute__((weak, alias(#name)))
+#define ALSO_CALLED(name, alias_name) extern __typeof__(name) alias_name __attribute__((alias(#name)))
 
 static const struct aims_monitor *monitor;
 int aims_active;

@@ -87,6 +87,18 @@ static int write_line(const struct event *line, void *context)
 	return nesting_follow(&writing->regions, event) ? put(writing, event) : 0;
 }
 
+/* An `enter` with a duration stands for its `leave` too. */
+static int write_lines(const struct event *line, void *context)
+{
+	if (line->kind != KIND_ENTER || !line->dur)
+		return write_line(line, context);
+	struct event enter = *line, leave = *line;
+	enter.dur = leave.dur = 0;
+	leave.kind = KIND_LEAVE;
+	leave.time += line->dur;
+	return write_line(&enter, context) < 0 ? -1 : write_line(&leave, context);
+}
+
 static bool is_finished(const struct writing *writing)
 {
 	const struct part *part = writing->part;
@@ -135,7 +147,7 @@ static int write_threads(struct gathering *gathering, const struct part *part)
 	for (int thread = 0; thread < part->threads; thread++) {
 		writing.event = (struct event){.time = start, .node = part->node, .thread = thread};
 		writing.thread_reach = 0;
-		int result = lines_each(run, part, thread, write_line, &writing) < 0 ? -1 : leave_regions(&writing);
+		int result = lines_each(run, part, thread, write_lines, &writing) < 0 ? -1 : leave_regions(&writing);
 		buffer_free(&writing.regions);
 		if (result < 0)
 			return -1;

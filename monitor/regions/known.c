@@ -116,6 +116,7 @@ static struct region *region_learn(struct regions *regions, uint64_t key, enum s
 {
 	KEEP_ERRNO;
 	int64_t start = clock_ticks();
+	HOLD_SIGNALS;
 	struct region *region = region_meet(regions, key, source, text, length);
 	struct known *known = map_try(&regions->known, &key);
 	if (known)

@@ -3,22 +3,25 @@
 #include "monitor/link/monitor.h"
 #include "monitor/regions/stack.h"
 
-/* A probe that a signal handler or the monitor's own work has interrupted must be left in peace. One that a handler
- * has jumped out of will never finish, and shows by a frame that is gone. */
-static __attribute__((noinline)) struct regions *take_rarely(uintptr_t frame)
+/* A probe that a signal handler or the program's own malloc has interrupted must be left in peace. One that a handler
+ * has jumped out of will never finish, and its line may be half written. */
+static __attribute__((noinline)) struct regions *take_rarely(void)
 {
 	struct regions *regions = this_lane ? this_lane->regions : NULL;
 	if (!regions)
 		return regions_start();
-	return frame >= regions->busy && !in_signal_handler() ? regions : NULL;
+	if (monitor_is_interrupted())
+		return NULL;
+	regions->lane->count = regions->lane->live->count;
+	return regions;
 }
 
 ALWAYS_INLINE struct regions *take(void)
 {
 	struct regions *regions = this_lane ? this_lane->regions : NULL;
-	if (UNLIKELY(!regions || regions->busy) && !(regions = take_rarely(FRAME())))
+	if (UNLIKELY(!regions || regions->busy) && !(regions = take_rarely()))
 		return NULL;
-	regions->busy = FRAME();
+	regions->busy = true;
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	return regions;
 }
@@ -26,7 +29,7 @@ ALWAYS_INLINE struct regions *take(void)
 ALWAYS_INLINE void release(struct regions *regions)
 {
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	regions->busy = 0;
+	regions->busy = false;
 }
 
 void regions_leave_to(struct regions *regions, int depth)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "monitor/probe/lane.h"
+#include "monitor/regions/signals.h"
 
 enum treatment {
 	SHOWN,	 /* as enter and leave lines */
@@ -11,6 +12,7 @@ enum treatment {
 
 struct region {
 	uint32_t name;
+	bool newly_throttled;
 	enum treatment treatment;
 	uintptr_t site;
 	int64_t entries, ticks;	     /* while it was shown */
@@ -25,6 +27,7 @@ enum frame_type { FRAME_ROUTINE, FRAME_CONSTRUCT, FRAME_USER };
 struct frame {
 	struct region *region;
 	int64_t start;
+	uint64_t lines;		     /* in the lane, with its enter */
 	struct buffer_names buffers; /* meant for a call whose arguments are being worked out */
 	uint8_t type;
 	bool shown;
@@ -43,7 +46,7 @@ enum { CACHE_BITS = 10, NAME_BYTES_MAX = 1024 };
 
 struct regions {
 	struct lane *lane;
-	uintptr_t busy; /* the stack frame of the probe that is running, or 0 */
+	bool busy; /* a probe is running */
 	struct frame *frames;
 	int depth, capacity;
 	/* Count lines of one stretch have no other lines between them, so that each can go on counting in place. */
@@ -88,9 +91,6 @@ bool regions_make_room(struct regions *);
 
 /* The address, once its module is noted; 0 if that cannot be done here. */
 uintptr_t site_known(struct regions *, uintptr_t address);
-
-/* Where it is, a probe must neither allocate nor lock. This takes microseconds. */
-bool in_signal_handler(void);
 
 /* throttle.c: decides whether a region that has been entered often is counted from now on. */
 void region_consider(struct regions *, struct region *);

@@ -46,6 +46,7 @@ ALWAYS_INLINE int enter(struct regions *regions, struct region *region, enum fra
 	if (frame->shown) {
 		frame->start = clock_ticks();
 		add_line(lane, KIND_ENTER, frame->start, region->name, region->site);
+		frame->lines = lane->ordinal + lane->count;
 		lane_publish(lane);
 	} else if (treatment == COUNTED) {
 		count_entry(regions, region);
@@ -53,7 +54,7 @@ ALWAYS_INLINE int enter(struct regions *regions, struct region *region, enum fra
 	return ++regions->depth;
 }
 
-/* The gatherer works the duration out. */
+/* A region with nothing inside, which is where the cost tells, takes one line: its enter, with a duration. */
 ALWAYS_INLINE void leave_innermost(struct regions *regions)
 {
 	const struct frame *frame = &regions->frames[--regions->depth];
@@ -61,10 +62,14 @@ ALWAYS_INLINE void leave_innermost(struct regions *regions)
 	struct lane *lane = regions->lane;
 	if (frame->type == FRAME_ROUTINE)
 		lane->next_buffers = frame->buffers;
-	if (!frame->shown || !has_room(regions))
+	bool is_empty = frame->lines == lane->ordinal + lane->count && lane->count && !lane->pause_ticks;
+	if (!frame->shown || !(is_empty || has_room(regions)))
 		return;
 	int64_t now = clock_ticks();
-	add_line(lane, KIND_LEAVE, now, region->name, region->site);
+	if (is_empty)
+		lane->live->lines[lane->count - 1].dur = GREATER(now - frame->start, 1);
+	else
+		add_line(lane, KIND_LEAVE, now, region->name, region->site);
 	region->ticks += now - frame->start;
 	if (UNLIKELY(++region->entries >= THROTTLE_ENTRIES && !((region->entries - THROTTLE_ENTRIES) % THROTTLE_STEP)))
 		region_consider(regions, region);

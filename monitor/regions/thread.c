@@ -1,33 +1,10 @@
 /* The life of a thread's regions, and the work that a probe seldom has. */
 #include <sys/mman.h>
-#include <unwind.h>
 
 #include "monitor/probe/notes.h"
 #include "monitor/regions/regions.h"
 
-enum { FIRST_FRAMES = 1024, FRAMES_MAX = 1 << 26, CALLERS_SEARCHED = 64, HANDLER_SLACK = 16 };
-
-struct search {
-	int callers;
-	bool found;
-};
-
-static _Unwind_Reason_Code look_for_signal(struct _Unwind_Context *caller, void *context)
-{
-	struct search *search = context;
-	int was_interrupted = 0;
-	_Unwind_GetIPInfo(caller, &was_interrupted);
-	search->found = was_interrupted;
-	return search->found || ++search->callers == CALLERS_SEARCHED ? _URC_END_OF_STACK : _URC_NO_REASON;
-}
-
-bool in_signal_handler(void)
-{
-	KEEP_ERRNO;
-	struct search search = {0};
-	_Unwind_Backtrace(look_for_signal, &search);
-	return search.found;
-}
+enum { FIRST_FRAMES = 1024, FRAMES_MAX = 1 << 26, HANDLER_SLACK = 16 };
 
 /* Mapped memory can grow even in a signal handler. */
 bool regions_grow(struct regions *regions)
@@ -51,6 +28,7 @@ bool regions_make_room(struct regions *regions)
 	int64_t start = clock_ticks();
 	if (in_signal_handler())
 		return lane->count < LIVE_LINES - HANDLER_SLACK;
+	HOLD_SIGNALS;
 	lane_paused(lane, start);
 	lane_flush(lane);
 	regions_weigh(regions);
@@ -69,7 +47,7 @@ uintptr_t site_known(struct regions *regions, uintptr_t address)
 static void regions_end(struct lane *lane)
 {
 	struct regions *regions = lane->regions;
-	regions->busy = UINTPTR_MAX;
+	regions->busy = true;
 	regions_leave_to(regions, 0);
 	lane->regions = NULL;
 	for (struct region *region = regions->all, *next; region; region = next) {
@@ -110,6 +88,7 @@ struct regions *regions_start(void)
 	if (starting || probe_is_silent() || in_signal_handler())
 		return NULL;
 	KEEP_ERRNO;
+	HOLD_SIGNALS;
 	starting = true;
 	struct lane *lane = lane_get();
 	struct regions *regions = lane ? regions_make(lane) : NULL;

@@ -15,10 +15,8 @@ void region_consider(struct regions *regions, struct region *region)
 		(double)(now.nanoseconds - regions->birth.nanoseconds) / (double)(now.ticks - regions->birth.ticks);
 	if ((double)region->ticks * tick >= (double)region->entries * THROTTLE_NANOSECONDS)
 		return;
-	KEEP_ERRNO;
 	region->treatment = COUNTED;
-	note("throttled %" PRIu32, region->name);
-	lane_paused(regions->lane, now.ticks);
+	region->newly_throttled = true;
 }
 
 void region_start_tally(struct regions *regions, struct region *region)
@@ -26,6 +24,13 @@ void region_start_tally(struct regions *regions, struct region *region)
 	struct lane *lane = regions->lane;
 	if (!has_room(regions))
 		return;
+	if (region->newly_throttled) {
+		KEEP_ERRNO;
+		int64_t start = clock_ticks();
+		region->newly_throttled = false;
+		note("throttled %" PRIu32, region->name);
+		lane_paused(lane, start);
+	}
 	regions->stretch += regions->stretch_end != lane->ordinal + lane->count;
 	pairs_add(&add_line(lane, KIND_COUNT, clock_ticks(), region->name, region->site)->pairs, KEY_skipped, 1);
 	region->tally = lane->ordinal + lane->count - 1;

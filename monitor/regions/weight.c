@@ -57,9 +57,10 @@ void regions_weigh(struct regions *regions)
 		return;
 	KEEP_ERRNO;
 	int64_t start = clock_ticks(), paused = lane->pause_ticks;
-	uintptr_t busy = regions->busy;
+	bool busy = regions->busy;
 	regions->frames[regions->depth++].leaving = false;
-	regions->busy = lane->pause_ticks = 0;
+	regions->busy = false;
+	lane->pause_ticks = 0;
 	regions->weight += weigh(regions);
 	regions->busy = busy;
 	regions->depth--;

@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "xinstrument/c/source.h"
 
 struct visit {
@@ -53,12 +55,16 @@ static enum CXChildVisitResult read_node(CXCursor cursor, CXCursor parent, CXCli
 	return CXChildVisit_Continue;
 }
 
-/* Inline functions are what headers hold; anything else there is the program's own work, and would be missed. */
+/* Inline functions are what headers hold; anything else outside /usr is the program's own work, and would be missed. */
 static void note_included(struct source *source, CXCursor function, CXFile file, unsigned line)
 {
-	if (!clang_Cursor_isFunctionInlined(function))
-		buffer_print(&source->job->notes, "%s:%u: %s is left alone: it lies in an included file\n",
-			     word_text(word_of_clang(clang_getFileName(file))), line, word_text(cursor_name(function)));
+	if (clang_Cursor_isFunctionInlined(function) || clang_File_isEqual(file, source->noted))
+		return;
+	const char *path = word_text(word_of_clang(clang_getFileName(file)));
+	source->noted = file;
+	if (strncmp(path, "/usr/", strlen("/usr/")) != 0)
+		buffer_print(&source->job->notes, "%s:%u: from %s on, functions are left alone: the file is included\n",
+			     path, line, word_text(cursor_name(function)));
 }
 
 static enum CXChildVisitResult read_function(CXCursor cursor, CXCursor parent, CXClientData data)

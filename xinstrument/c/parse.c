@@ -2,21 +2,32 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "xinstrument/c/source.h"
 #include "xinstrument/system.h"
 
 #define MACROS_PATH "/xinstrument/macros.h"
 
-/* Once it has gcc's macros, the C library takes these types for built in. */
-static const char gcc_types[] = "#undef __clang__\n"
-				"#define _Float32 float\n"
-				"#define _Float64 double\n"
-				"#define _Float32x double\n"
-				"#define _Float64x long double\n"
-				"#define _Float128 long double\n"
-				"#define __malloc__(...) __malloc__\n"
-				"#undef _FORTIFY_SOURCE\n";
+/* Once it has gcc's macros, headers count on what only gcc has built in. These stand in well enough to be parsed. */
+static const char gcc_builtins[] =
+	"#undef __clang__\n"
+	"#undef _FORTIFY_SOURCE\n"
+	"#define _Float32 float\n"
+	"#define _Float64 double\n"
+	"#define _Float32x double\n"
+	"#define _Float64x long double\n"
+	"#define _Float128 long double\n"
+	"#define __malloc__(...) __malloc__\n"
+	"#define __atomic_load(p, to, order) (void)(*(to) = *(p))\n"
+	"#define __atomic_store(p, from, order) (void)(*(p) = *(from))\n"
+	"#define __atomic_exchange(p, from, to, order) (void)(*(to) = *(p), *(p) = *(from))\n"
+	"#define __atomic_compare_exchange(p, old, from, weak, a, b) ((void)(old), (void)(from), (p) != 0)\n"
+	"#define __atomic_fetch_add(p, value, order) ((void)(value), *(p) + 0)\n"
+	"#define __atomic_fetch_sub __atomic_fetch_add\n"
+	"#define __atomic_fetch_and __atomic_fetch_add\n"
+	"#define __atomic_fetch_xor __atomic_fetch_add\n"
+	"#define __atomic_fetch_or __atomic_fetch_add\n";
 
 const struct word *word_of_clang(CXString string)
 {
@@ -48,6 +59,11 @@ static int compiler_version(const char *macros, const char *name)
 	return found ? (int)strtol(found + strlen(name), NULL, 10) : 0;
 }
 
+static bool is_compilers_own(const char *folder)
+{
+	return strstr(folder, "/gcc/") && !access(word_format("%s/stdarg.h", folder)->text, F_OK);
+}
+
 /* Without -fopenmp, since libclang would hide the statements under its pragmas. _OPENMP is among the macros. */
 static void add_flags(const struct command *command, const struct buffer *folders, struct buffer *flags)
 {
@@ -61,8 +77,11 @@ static void add_flags(const struct command *command, const struct buffer *folder
 			argument_words(flag, flags);
 	}
 	command_words(command, ROLE_PRELUDE, flags);
-	BUFFER_EACH (folders, const char *, folder)
-		WORDS_ADD(flags, "-idirafter", *folder);
+	/* libclang's own limits.h goes on to the next one, which must be the C library's. */
+	for (int own = 0; own < 2; own++)
+		BUFFER_EACH (folders, const char *, folder)
+			if (is_compilers_own(*folder) == own)
+				WORDS_ADD(flags, "-idirafter", *folder);
 	WORDS_ADD(flags, "-idirafter", installed("include"));
 }
 
@@ -74,8 +93,9 @@ static int parse(struct source *source)
 	if (!result) {
 		buffer_print(&macros, "\n");
 		int clang = compiler_version(need(macros.data), "#define __clang_major__ ");
+		job->is_clang = clang;
 		job->maps_paths = clang ? clang >= 10 : compiler_version(macros.data, "#define __GNUC__ ") >= 8;
-		buffer_print(&macros, "%s", clang ? "" : gcc_types);
+		buffer_print(&macros, "%s", clang ? "" : gcc_builtins);
 		add_flags(job->command, &folders, &flags);
 		struct CXUnsavedFile files[] = {{MACROS_PATH, macros.data, macros.length},
 						{job->source->text, source->text.data, source->text.length}};
@@ -143,8 +163,8 @@ static enum CXChildVisitResult read_preprocessing(CXCursor cursor, CXCursor pare
 {
 	(void)parent;
 	struct source *source = data;
-	if (cursor.kind == CXCursor_InclusionDirective && check_inclusion(source, cursor))
-		return CXChildVisit_Break;
+	if (cursor.kind == CXCursor_InclusionDirective && !source->is_shadowing)
+		source->is_shadowing = check_inclusion(source, cursor);
 	if (cursor.kind == CXCursor_MacroDefinition) {
 		const struct word *name = cursor_name(cursor);
 		((struct macro *)map_get(&source->macros, &name))->definition = cursor;
@@ -173,7 +193,7 @@ int source_parse(struct source *source)
 		result = read_diagnostic(source, diagnostic);
 		clang_disposeDiagnostic(diagnostic);
 	}
-	if (result || clang_visitChildren(clang_getTranslationUnitCursor(source->unit), read_preprocessing, source))
-		return -1;
-	return 0;
+	if (!result)
+		clang_visitChildren(clang_getTranslationUnitCursor(source->unit), read_preprocessing, source);
+	return result || source->is_shadowing ? -1 : 0;
 }

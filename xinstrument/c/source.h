@@ -22,6 +22,8 @@ struct source {
 	CXIndex index;
 	CXTranslationUnit unit;
 	CXFile file;
+	bool is_shadowing; /* a header beside it would take the place of another */
+	CXFile noted;	   /* the latest included file that a note speaks of */
 	struct buffer pieces;
 	struct buffer expansions; /* pieces for the macros, before they take their place among the rest */
 	struct map macros;	  /* struct macro */

@@ -1,0 +1,59 @@
+#include "monitor/regions/signals.h"
+
+#include <unwind.h>
+
+#include "monitor/probe/probe.h"
+
+enum { CALLERS_SEARCHED = 64 };
+
+/* The linker marks this library's beginning, and the end of its code. */
+extern const char __ehdr_start[] __attribute__((visibility("hidden"))), __etext[] __attribute__((visibility("hidden")));
+
+struct callers {
+	int count;
+	bool has_program, has_signal, has_monitor; /* the last only beyond the program's */
+};
+
+static _Unwind_Reason_Code look_at_caller(struct _Unwind_Context *caller, void *context)
+{
+	struct callers *callers = context;
+	int was_interrupted = 0;
+	uintptr_t address = _Unwind_GetIPInfo(caller, &was_interrupted);
+	bool is_monitor = address >= (uintptr_t)__ehdr_start && address < (uintptr_t)__etext;
+	callers->has_signal |= was_interrupted;
+	callers->has_monitor |= is_monitor && callers->has_program;
+	callers->has_program |= !is_monitor;
+	return callers->has_signal || ++callers->count == CALLERS_SEARCHED ? _URC_END_OF_STACK : _URC_NO_REASON;
+}
+
+static struct callers look_at_callers(void)
+{
+	KEEP_ERRNO;
+	struct callers callers = {0};
+	_Unwind_Backtrace(look_at_caller, &callers);
+	return callers;
+}
+
+bool in_signal_handler(void)
+{
+	return look_at_callers().has_signal;
+}
+
+bool monitor_is_interrupted(void)
+{
+	struct callers callers = look_at_callers();
+	return callers.has_signal || callers.has_monitor;
+}
+
+sigset_t signals_hold(void)
+{
+	sigset_t all, before;
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &before);
+	return before;
+}
+
+void signals_release(const sigset_t *before)
+{
+	pthread_sigmask(SIG_SETMASK, before, NULL);
+}

@@ -1,0 +1,191 @@
+#!/bin/bash
+# xinstrument in a compiler's place: a build cannot tell the difference, but for the probes.
+. "$(dirname "$0")/lib.sh"
+. "$ROOT/t/fixtures/xinstrument/lib.sh"
+
+mkdir -p 'my src' lib include
+echo '#define FACTOR 3' >include/factor.h
+echo 'static const char *const header = __FILE__;' | tee here.h >'my src/near.h'
+cat >'my src/main.c' <<'END'
+#include <stdio.h>
+#include "near.h"
+int scale(int);
+int main(void)
+{
+	printf("%d %s:%d %s %s\n", scale(2) + scale(OFFSET), __FILE__, __LINE__, header, __BASE_FILE__);
+	return 0;
+}
+END
+printf '#include "factor.h"\nint scale(int n) { return FACTOR * n; }\n' >lib/scale.c
+FLAGS=(-Iinclude -D OFFSET=5)
+
+with_c() {
+	parses_c
+	"$@"
+}
+
+builds_with_make() {
+	need make gfortran g++
+	mkdir project
+	cd project
+	cat >Makefile <<-'END'
+		app: main.o libsum.a twice.o free.o ; $(FC) -o $@ main.o -L. -lsum twice.o free.o -lstdc++
+		libsum.a: sum.o ; $(AR) rcs $@ $^
+		%.o: %.f90 ; $(FC) -c $<
+	END
+	printf '      PRINT *, KSUM(2), KSUM(3), KFREE(4)\n      END\n' >main.f
+	echo 'int twice(int); int ksum_(int *n) { return twice(*n) + 1; }' >sum.c
+	printf '%s\n' '#include <vector>' 'namespace math { struct Two { int times(int n) { return 2 * n; } }; }' \
+		'extern "C" int twice(int n) { std::vector<int> v(1, n); return math::Two().times(v[0]); }' >twice.cc
+	printf '%s\n' 'module grid' 'contains' 'integer function half(n)' 'half = n / 2' 'end function' 'end module' \
+		'function kfree(n)' 'use grid' 'kfree = half(n)' 'end' >free.f90
+	cksum ./*.[cf]* >before
+	MAKEFLAGS='' make CC='xinstrument gcc' FC='xinstrument gfortran' CXX='xinstrument g++'
+	cksum ./*.[cf]* | cmp before -
+	same "$(./app | xargs)" '5 7 2'
+	record ./app
+	same "$(paths | xargs)" "main 1 main/kfree 1 main/kfree/grid::half 1 main/ksum_ 2 main/ksum_/twice 2 \
+main/ksum_/twice/math::Two::times 2"
+	record --exclude-regions 'math::*,kfree' ./app
+	same "$(calls math::Two::times) $(calls kfree) $(calls twice) $(calls grid::half)" '0 0 2 1'
+}
+check 'make builds a project of C, C++ and both forms of Fortran' with_c builds_with_make
+
+compiles_and_links() {
+	gcc "${FLAGS[@]}" 'my src/main.c' lib/scale.c -o plain
+	xinstrument gcc "${FLAGS[@]}" 'my src/main.c' lib/scale.c -oprobed
+	same "$(./probed)" "$(./plain)"
+	record ./probed
+	same "$(paths | xargs)" 'main 1 main/scale 2'
+	same "$(aimsfs cat trace.aims events | awk '$5 == "enter" { print $11 }' | xargs)" 'main.c:4 scale.c:2 scale.c:2'
+	same "$(ls "$TMPDIR")" ''
+}
+check 'several sources in several folders are compiled and linked at once' with_c compiles_and_links
+
+shared_library() {
+	xinstrument gcc "${FLAGS[@]}" -fPIC -shared lib/scale.c -o libscale.so
+	gcc "${FLAGS[@]}" 'my src/main.c' ./libscale.so -o dynamic
+	record ./dynamic
+	same "$(calls scale)" 2
+	same "$(nm -D --defined-only libscale.so | awk '{ print $3 }')" scale
+}
+check 'a shared library is recorded, and exports no more than before' with_c shared_library
+
+# both_ways COMPILER ARGUMENT...: status, messages and dependency files are the same with xinstrument.
+both_ways() {
+	local way status
+	for way in env xinstrument; do
+		rm -f ./*.d
+		status=0
+		$way "$@" >"$way.out" 2>&1 || status=$?
+		echo "status $status" >>"$way.out"
+		find . -maxdepth 1 -name '*.d' -print -exec cat {} \; | sed 's/\\$//' | xargs -r -n 1 |
+			grep -v '/aims\.h' >>"$way.out" || true
+	done
+	diff env.out xinstrument.out
+}
+
+dependencies() {
+	both_ways gcc "${FLAGS[@]}" -MD -MP -c 'my src/main.c' -o main.o
+	grep -x 'my src/near.h:' env.out
+	both_ways gcc "${FLAGS[@]}" -MMD -MF other.d -MT target -c ./lib/scale.c
+	both_ways gcc "${FLAGS[@]}" -Wp,-MMD,passed.d -c lib/scale.c
+	both_ways gcc "${FLAGS[@]}" -MMD -c 'my src/main.c' lib/scale.c
+	gcc "${FLAGS[@]}" -c lib/scale.c
+	both_ways gcc "${FLAGS[@]}" -MMD 'my src/main.c' scale.o -o program
+	both_ways gcc "${FLAGS[@]}" -M lib/scale.c
+	both_ways gcc "${FLAGS[@]}" -E lib/scale.c
+}
+check 'dependency files and preprocessing are those of the original' with_c dependencies
+
+diagnostics() {
+	need "$1"
+	printf '#include "here.h"\nint f(int n) { int unused;\n\tfor (;;) { if (n = 1) break; }\n}\n' >warns.c
+	both_ways "$1" -Wall -c warns.c
+	grep 'warns.c:3:' env.out
+	nm warns.o | grep aims_probe
+	xinstrument -k all "$1" -Wall -c warns.c 2>&1 | grep -v '^xinstrument' | diff - <(grep -v ^status env.out)
+	both_ways "$1" -Wall -Werror -c warns.c
+	printf 'int f(void)\n{\n\treturn 1 +;\n}\n' >wrong.c
+	both_ways "$1" -c wrong.c lib/scale.c
+	grep -x 'status 1' env.out
+	both_ways "$1" -c absent.c
+	both_ways "$1" --version
+	both_ways "$1"
+}
+check "gcc's warnings, errors and status are its own, to the column" with_c diagnostics gcc
+check "so are clang's" with_c diagnostics clang
+
+fortran_diagnostics() {
+	need gfortran
+	echo '      INTEGER K' >include/k.inc
+	printf "      SUBROUTINE F\n      INCLUDE 'k.inc'\n      DO 10 I = 1, 2\n   10 K = 1.5\n      END\n" >warns.F
+	both_ways gfortran -std=legacy -Wconversion -Iinclude -MD -c warns.F
+	grep 'warns.F:4:' env.out
+	grep -x include/k.inc env.out
+	nm warns.o | grep aims_routine
+	printf '      X = (1\n      END\n' >wrong.f
+	both_ways gfortran -c wrong.f
+	grep -x 'status 1' env.out
+}
+check "so are gfortran's" fortran_diagnostics
+
+debug_lines() {
+	printf '#include <stdio.h>\n#include "here.h"\nint main(void)\n{\n\treturn puts(header) < 0;\n}\n' >lines.c
+	xinstrument -k all gcc -g -c lines.c
+	xinstrument gcc lines.o -o lines
+	same "$(./lines)" here.h
+	readelf --debug-dump=decodedline lines.o | grep -E '^lines\.c +5 '
+	refute grep -q "$TMPDIR" lines.o
+	mv lines.o first.o
+	xinstrument -k all gcc -g -c lines.c
+	cmp first.o lines.o
+}
+check 'debug lines name the original, and an object is the same each time' with_c debug_lines
+
+compilers_macros() {
+	printf '%s\n' '#include <limits.h>' '#include <math.h>' '#include <stdatomic.h>' '#include <stdlib.h>' \
+		'#if defined __OPTIMIZE__ && !defined __clang__' 'static atomic_int n;' \
+		'int main(void) { while (atomic_fetch_add(&n, 1) < PATH_MAX) atomic_store(&n, atomic_load(&n)); }' \
+		'#endif' >macros.c
+	xinstrument -k all gcc -O1 -D_GNU_SOURCE macros.c -o macros 2>notes
+	same "$(cat notes)" ''
+	record ./macros
+	same "$(paths | xargs)" 'main 1 main/loop@7 1'
+}
+check "C is parsed with the real compiler's macros and headers" with_c compilers_macros
+
+strict_c89() {
+	printf 'int main(void)\n{\n\tint i;\n\tfor (i = 0; i < 2; i++)\n\t\t;\n\treturn i - 2;\n}\n' >strict.c
+	xinstrument -k all gcc -ansi -pedantic-errors -Wall -Wextra -Werror strict.c -o strict 2>notes
+	same "$(cat notes)" ''
+	./strict
+}
+check 'pedantic C89 stays so' with_c strict_c89
+
+# The copy's compile searches the source's folder for "x.h", which must not change what a header elsewhere gets.
+shadowed_header() {
+	mkdir -p shadow/{src,api,config}
+	echo '#define VALUE 1' >shadow/src/config.h
+	echo '#define VALUE 2' >shadow/config/config.h
+	echo '#include "config.h"' >shadow/api/api.h
+	printf '#include "api.h"\nint main(void) { return VALUE - 2; }\n' >shadow/src/main.c
+	xinstrument gcc -Ishadow/api -Ishadow/config shadow/src/main.c -o shadowed 2>notes
+	grep 'another config.h.*-finstrument-functions' notes
+	record ./shadowed
+	same "$(calls main)" 1
+}
+check 'a header never gets another file of the same name' with_c shadowed_header
+
+other_spellings() {
+	cp lib/scale.c scale.txt
+	echo "-c -Iinclude -x c 'scale.txt'" >arguments
+	xinstrument env gcc @arguments -o spelled.o
+	nm spelled.o | grep aims_probe
+	xinstrument gcc -Iinclude -x c -c - -o piped.o <lib/scale.c
+	nm piped.o | grep -w scale
+	must_fail 127 'cannot run no-such-compiler' xinstrument no-such-compiler -c lib/scale.c
+}
+check 'response files, -x, standard input and a missing compiler' with_c other_spellings
+
+finish

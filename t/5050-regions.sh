@@ -1,0 +1,116 @@
+#!/bin/bash
+# aims.h and its run time: regions, marks and counts, chosen and throttled, and in balance however a program ends.
+. "$(dirname "$0")/lib.sh"
+. "$ROOT/t/fixtures/xinstrument/lib.sh"
+LINK=(-I"$BUILD/include" -L"$BUILD/lib" -laims-probes -ldl)
+cc -g -O1 -pthread "$FIXTURES/api.c" "${LINK[@]}" -o api
+
+moments() {
+	aimsfs cat trace.aims events | awk '$5 == "mark" || $5 == "count" { print $5, $6, $12 }' | paste -sd ,
+}
+
+lines() {
+	aimsfs cat trace.aims events | awk -v kind="$1" -v name="$2" '$5 == kind && $6 == name { n++ } END { print n + 0 }'
+}
+
+by_name() {
+	same "$(./api names)" '0 1'
+	same "$(record ./api names)" '1 1'
+	same "$(paths | paste -sd ,)" 'all\040steps 1,all\040steps/step0 2,all\040steps/step0/forgotten 2,'\
+'all\040steps/step1 1,all\040steps/step1/forgotten 1'
+	same "$(moments)" "count residual value=-1.1,count residual value=0.30000000000000004,count residual value=1e+300,\
+count cells value=-42,mark done -"
+	grep 'region never was left while it was not open' record.err
+}
+check 'regions, marks and counts have the names that the program gave' by_name
+
+chosen() {
+	record --regions 'step*,forgotten' --exclude-regions step1 ./api names
+	same "$(paths | xargs)" 'forgotten 1 step0 2 step0/forgotten 2'
+	same "$(lines mark 'done')" 1
+}
+check 'regions are chosen when recording' chosen
+
+throttled() {
+	record ./api threads
+	same "$(calls tiny) $(calls rare) $(calls thread)" '300000 100000 2'
+	same "$(paths | xargs)" 'rare 100000 thread 2 thread/tiny 200000'
+	same "$(aimsfs cat trace.aims info | value throttled)" tiny
+	grep 'throttled.*: tiny; --no-throttle' record.err
+}
+check 'a short and frequent region is throttled, keeps its count, and is reported' throttled
+
+unthrottled() {
+	record --no-throttle ./api threads
+	same "$(paths | xargs)" 'rare 100000 thread 2 thread/tiny 300000'
+	same "$(cat record.err)" ''
+}
+check '--no-throttle keeps all' unthrottled
+
+summed() {
+	record --summary ./api threads
+	same "$(calls tiny) $(calls rare) $(lines enter tiny) $(lines count tiny)" '300000 100000 0 2'
+}
+check '--summary keeps only the counts' summed
+
+killed() {
+	record ./api killed || same $? 137
+	same "$(calls tiny) $(lines enter last) $(lines leave last)" '123456 1 0'
+}
+check 'kill -9 loses no count, and leaves open the region that it met' killed
+
+forks() {
+	record ./api forks
+	same "$(paths | xargs)" 'parent 1 parent/after 1'
+}
+check 'a forked child leaves its parent in peace' forks
+
+signals() {
+	record ./api signals
+	paths >paths.txt
+	same "$(calls after)" 7
+}
+check 'signal handlers may have regions, and may jump out of probes' signals
+
+timer_wrapper() {
+	parses_c
+	printf '%s\n' '#include <aims.h>' 'void stop(void) { aims_leave("phase"); }' 'void work(void) {}' \
+		'int main(void) { aims_enter("phase"); work(); stop(); work(); }' >wrapper.c
+	xinstrument gcc wrapper.c -o wrapper
+	record ./wrapper
+	same "$(paths | xargs)" 'main 1 main/phase 1 main/phase/stop 1 main/phase/work 1 main/work 1'
+}
+check 'a region that is left from an instrumented routine ends after it' timer_wrapper
+
+header() {
+	need "$1"
+	printf '#include <aims.h>\nint main(void)\n{\n%s\n%s\n}\n' \
+		'void (*enter)(const char *) = aims_enter; enter("a"); aims_count("n", 1); aims_mark("m");' \
+		'aims_leave("a"); return !aims_recording();' >header.c
+	"$@" -pedantic-errors -Wall -Wextra -Wshadow -Wconversion -Werror header.c "${LINK[@]}" -o header
+	record ./header
+	same "$(paths) $(moments)" 'a 1 count n value=1,mark m -'
+	sed -i 's/void (\*enter).* enter(/aims_enter(/' header.c
+	"$@" -Wall -Wextra -Werror -DAIMS_DISABLE -I"$BUILD/include" header.c -o header
+	refute record ./header
+}
+check 'aims.h serves C89, and AIMS_DISABLE needs no library' header gcc -std=c89
+check 'and C++' header g++ -std=c++98 -O2
+check 'and clang' header clang -std=c17 -O2
+
+binding() {
+	need gfortran
+	printf '      %s\n' "INCLUDE 'aimsf.h'" 'CHARACTER(20) NAME' "NAME = 'solve'" 'CALL AIMS_ENTER(NAME)' \
+		"CALL AIMS_COUNT('i', 3)" "CALL AIMS_COUNT('k', 2_8**40)" "CALL AIMS_COUNT('r', 0.5)" \
+		"CALL AIMS_COUNT('d', 0.1D0)" "CALL AIMS_LEAVE('solve')" "IF (AIMS_RECORDING()) CALL AIMS_MARK('on')" \
+		END >"binding.$1"
+	gfortran -std=f2008 -Wall -Werror "binding.$1" "${LINK[@]}" -o binding
+	./binding
+	record ./binding
+	same "$(paths) $(moments)" \
+		'solve 1 count i value=3,count k value=1099511627776,count r value=0.5,count d value=0.1,mark on -'
+}
+check 'the Fortran binding, in fixed form' binding f
+check 'and in free form' binding f90
+
+finish

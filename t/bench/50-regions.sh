@@ -1,0 +1,51 @@
+#!/bin/bash
+# What probes cost: in a run, in a corrected trace, and in a build. Each figure is the best of five.
+. "$(dirname "$0")/../lib.sh"
+. "$ROOT/t/fixtures/xinstrument/lib.sh"
+
+least() {
+	for _ in {1..5}; do
+		"$@" || exit
+	done | sort -g | head -n 1
+}
+
+gcc -O2 "$FIXTURES/pairs.c" -o plain
+xinstrument gcc -O2 "$FIXTURES/pairs.c" -o probed
+call=$(least ./plain 50000000)
+# pair WHAT NOTE COMMAND...
+pair() {
+	least "${@:3}" | awk -v what="$1" -v note="$2" -v call="$call" '{
+		printf "an enter and leave pair, %s: %.1f ns%s\n", what, ($1 > call ? $1 - call : 0), note }'
+}
+pair 'not recording' ' (target under 2)' ./probed 50000000
+pair 'recording, with encoding and writing' ' (target under 60)' record --no-throttle ./probed 2000000
+pair throttled '' record ./probed 20000000
+
+# The span is that between the program's barriers, since starting MPI takes longer than all its work.
+between_barriers() {
+	aimsfs cat trace.aims "$1nodes/0/events" | awk '$5 == "call" && $6 == "MPI_Barrier" {
+		if (n++) print $1 + $2 - start; else start = $1 + $2 }'
+}
+TINY=(mpirun -n 2 ./tiny 3000000 30)
+unrecorded() {
+	limited "${TINY[@]}" | cut -d ' ' -f 1
+}
+corrected() {
+	record --no-throttle "${TINY[@]}" >/dev/null && echo "$(between_barriers corrected/) $(between_barriers '')"
+}
+xinstrument mpicc -O2 "$FIXTURES/tiny.c" -o tiny
+echo "$(least unrecorded) $(least corrected)" | awk '{
+	printf "3 million tiny functions, %.1f times slower recorded: corrected is %+.1f%% from unrecorded (target within 10%%)\n",
+		$3 / $1, 100 * ($2 - $1) / $1 }'
+
+processor_seconds() {
+	local TIMEFORMAT='%U %S'
+	{ time "$@" 2>/dev/null; } 2>&1 | awk '{ print $1 + $2 }'
+}
+# build WHAT COMMAND...
+build() {
+	echo "$(least processor_seconds "${@:2}") $(least processor_seconds xinstrument "${@:2}")" | awk -v what="$1" '{
+		printf "instrumenting %s: adds %.2f of the %.2f s that compiling takes (target at most 1)\n", what, $2 / $1 - 1, $1 }'
+}
+build C gcc -O2 -g -std=gnu11 -D_GNU_SOURCE -I"$ROOT" -c "$ROOT"/xinstrument/fortran/*.c
+build Fortran gfortran -O2 -g -std=legacy -c "$FIXTURES"/{jumps,cards}.f
