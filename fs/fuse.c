@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/queue.h>
 #include <unistd.h>
 
 #include "fs/chatter.h"
@@ -18,10 +19,19 @@
 enum { THREADS = 1024, IDLE_THREADS = 8, BLOCK_BYTES = 128 << 10 };
 static const double FOREVER = 1e9;
 
+/* An open file, or an open folder with its entries as the kernel wants them. */
+struct handle {
+	struct file *file;
+	struct buffer records;
+	LIST_ENTRY(handle) all;
+};
+
 struct server {
 	struct name_space *space;
 	struct inodes inodes;
 	struct inode *root;
+	LIST_HEAD(, handle) handles; /* an unmount may overtake their release */
+	pthread_mutex_t handles_lock;
 };
 
 /* A request that may take long. */
@@ -40,6 +50,35 @@ static struct server *server_of(fuse_req_t request)
 static struct inode *inode_of(fuse_req_t request, fuse_ino_t number)
 {
 	return number == FUSE_ROOT_ID ? server_of(request)->root : (struct inode *)(uintptr_t)number;
+}
+
+static struct handle *handle_of(const struct fuse_file_info *info)
+{
+	return (struct handle *)(uintptr_t)info->fh;
+}
+
+static void close_handle(struct server *server, struct handle *handle)
+{
+	pthread_mutex_lock(&server->handles_lock);
+	LIST_REMOVE(handle, all);
+	pthread_mutex_unlock(&server->handles_lock);
+	if (handle->file)
+		file_close(handle->file);
+	buffer_free(&handle->records);
+	free(handle);
+}
+
+static void reply_with_handle(fuse_req_t request, struct fuse_file_info *info, struct handle contents)
+{
+	struct server *server = server_of(request);
+	struct handle *handle = allocate(1, sizeof *handle);
+	*handle = contents;
+	pthread_mutex_lock(&server->handles_lock);
+	LIST_INSERT_HEAD(&server->handles, handle, all);
+	pthread_mutex_unlock(&server->handles_lock);
+	info->fh = (uintptr_t)handle;
+	if (fuse_reply_open(request, info) != 0)
+		close_handle(server, handle);
 }
 
 static bool reader_gave_up(void *context)
@@ -138,12 +177,10 @@ static void on_open(fuse_req_t request, fuse_ino_t number, struct fuse_file_info
 	struct file *file = file_open(entry);
 	if (!task_end(&task, file ? 0 : EIO))
 		return;
-	info->fh = (uintptr_t)file;
 	info->keep_cache = !file_is_live(entry);
 	/* The log may change while it is open and keep its size. Others stay in the page cache, for mmap. */
 	info->direct_io = entry->row->builtin == BUILTIN_LOG;
-	if (fuse_reply_open(request, info) != 0)
-		file_close(file);
+	reply_with_handle(request, info, (struct handle){.file = file});
 }
 
 static void on_read(fuse_req_t request, fuse_ino_t number, size_t length, off_t offset, struct fuse_file_info *info)
@@ -151,7 +188,7 @@ static void on_read(fuse_req_t request, fuse_ino_t number, size_t length, off_t 
 	char *bytes = need(malloc(length + 1));
 	struct task task;
 	task_begin(&task, request, inode_of(request, number)->entry.path);
-	ssize_t got = file_read((struct file *)(uintptr_t)info->fh, bytes, length, offset);
+	ssize_t got = file_read(handle_of(info)->file, bytes, length, offset);
 	if (task_end(&task, got < 0 ? EIO : 0))
 		fuse_reply_buf(request, bytes, got);
 	free(bytes);
@@ -160,11 +197,10 @@ static void on_read(fuse_req_t request, fuse_ino_t number, size_t length, off_t 
 static void on_release(fuse_req_t request, fuse_ino_t number, struct fuse_file_info *info)
 {
 	(void)number;
-	file_close((struct file *)(uintptr_t)info->fh);
+	close_handle(server_of(request), handle_of(info));
 	fuse_reply_err(request, 0);
 }
 
-/* An open folder: its entries as the kernel wants them. */
 struct listing {
 	fuse_req_t request;
 	const char *path;
@@ -181,41 +217,27 @@ static void add_record(void *context, const char *name, enum entry_type type)
 	fuse_add_direntry(listing->request, record, length, name, &status, (off_t)listing->records.length);
 }
 
-static void free_listing(struct listing *listing)
-{
-	buffer_free(&listing->records);
-	free(listing);
-}
-
 static void on_opendir(fuse_req_t request, fuse_ino_t number, struct fuse_file_info *info)
 {
 	const struct entry *folder = &inode_of(request, number)->entry;
-	struct listing *listing = allocate(1, sizeof *listing);
-	*listing = (struct listing){.request = request, .path = folder->path};
-	add_record(listing, ".", ENTRY_FOLDER);
-	add_record(listing, "..", ENTRY_FOLDER);
+	struct listing listing = {.request = request, .path = folder->path};
+	add_record(&listing, ".", ENTRY_FOLDER);
+	add_record(&listing, "..", ENTRY_FOLDER);
 	struct task task;
 	task_begin(&task, request, folder->path);
-	info->fh = (uintptr_t)listing;
-	if (!task_end(&task, entry_list(folder, add_record, listing) < 0 ? EIO : 0) ||
-	    fuse_reply_open(request, info) != 0)
-		free_listing(listing);
+	if (task_end(&task, entry_list(folder, add_record, &listing) < 0 ? EIO : 0))
+		reply_with_handle(request, info, (struct handle){.records = listing.records});
+	else
+		buffer_free(&listing.records);
 }
 
 /* The kernel drops a last record that is cut short, and asks for it again. */
 static void on_readdir(fuse_req_t request, fuse_ino_t number, size_t length, off_t offset, struct fuse_file_info *info)
 {
 	(void)number;
-	const struct buffer *records = &((struct listing *)(uintptr_t)info->fh)->records;
+	const struct buffer *records = &handle_of(info)->records;
 	size_t start = LESSER((size_t)offset, records->length);
 	fuse_reply_buf(request, records->data + start, LESSER(length, records->length - start));
-}
-
-static void on_releasedir(fuse_req_t request, fuse_ino_t number, struct fuse_file_info *info)
-{
-	(void)number;
-	free_listing((struct listing *)(uintptr_t)info->fh);
-	fuse_reply_err(request, 0);
 }
 
 static void on_init(void *server, struct fuse_conn_info *connection)
@@ -237,7 +259,7 @@ static const struct fuse_lowlevel_ops operations = {
 	.release = on_release,
 	.opendir = on_opendir,
 	.readdir = on_readdir,
-	.releasedir = on_releasedir,
+	.releasedir = on_release,
 };
 
 static struct fuse_session *mount_session(struct server *server, const struct mount *mount)
@@ -282,7 +304,8 @@ static int run_session(struct fuse_session *session, bool foreground)
 
 int serve(struct name_space *space, const struct mount *mount)
 {
-	struct server server = {.space = space, .inodes.lock = PTHREAD_MUTEX_INITIALIZER};
+	struct server server = {
+		.space = space, .inodes.lock = PTHREAD_MUTEX_INITIALIZER, .handles_lock = PTHREAD_MUTEX_INITIALIZER};
 	struct chatter chatter;
 	if (chatter_begin(&chatter) < 0)
 		return -1;
@@ -296,6 +319,8 @@ int serve(struct name_space *space, const struct mount *mount)
 	int result = run_session(session, mount->foreground);
 	fuse_session_unmount(session);
 	fuse_session_destroy(session);
+	while (!LIST_EMPTY(&server.handles))
+		close_handle(&server, LIST_FIRST(&server.handles));
 	inodes_free(&server.inodes);
 	return result;
 }
