@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "filters/replay/analysis.h"
 #include "filters/profile.h"
+#include "filters/replay/analysis.h"
 #include "monitor/trace/decimal.h"
 
 /* Adds one run's rows. `side` is 0 for the first run and 1 for the second. */
@@ -21,8 +21,8 @@ static int add_profile(const struct profile *profile, bool by_site, int side, st
 {
 	for (size_t i = 0; profile && i < profile->count; i++) {
 		const struct profile_row *row = &profile->rows[i];
-		add(changes, (struct change_key){row->name, by_site ? row->site : NULL, NONE}, side, row->calls, row->time,
-		    row->self);
+		add(changes, (struct change_key){row->name, by_site ? row->site : NULL, NONE}, side, row->calls,
+		    row->time, row->self);
 	}
 	return profile ? 0 : -1;
 }
@@ -42,9 +42,9 @@ static int gather_waits(struct trace *trace, int side, struct map *changes)
 	const struct costs *waits = waits_of(trace);
 	if (!waits)
 		return -1;
-	COSTS_EACH (waits, row)
-		add(changes, (struct change_key){word_of(use_names[row->key.use]), row->key.code.site, row->key.node},
-		    side, row->count, row->time, row->time);
+	COSTS_EACH(waits, row)
+	add(changes, (struct change_key){word_of(use_names[row->key.use]), row->key.code.site, row->key.node}, side,
+	    row->count, row->time, row->time);
 	return 0;
 }
 

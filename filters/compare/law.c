@@ -102,19 +102,20 @@ struct law law_fit(const struct law_point *points, size_t count)
 	return *fit_all(points, count, laws, &law_count);
 }
 
-void law_range(const struct law_point *points, size_t count, double nodes, double *low, double *high)
+struct estimate law_estimate(const struct law_point *points, size_t count, double nodes)
 {
 	struct law laws[LAWS_MAX];
 	size_t law_count;
 	const struct law *best = fit_all(points, count, laws, &law_count);
-	*low = *high = law_at(best, nodes);
+	struct estimate estimate = {law_at(best, nodes), INFINITY, 0};
 	for (const struct law *law = laws; law < laws + law_count; law++) {
 		if (score(law) > 2 * score(best))
 			continue;
 		/* A mean miss covers about half the cases, and three of them nearly all. */
-		*low = fmin(*low, law_at(law, nodes) * fmax(0, 1 - 3 * law->error));
-		*high = fmax(*high, law_at(law, nodes) * (1 + 3 * law->error));
+		estimate.low = fmin(estimate.low, law_at(law, nodes) * fmax(0, 1 - 3 * law->error));
+		estimate.high = fmax(estimate.high, law_at(law, nodes) * (1 + 3 * law->error));
 	}
+	return estimate;
 }
 
 static const char *power_text(int twelfths)

@@ -25,8 +25,12 @@ struct law law_fit(const struct law_point *, size_t count);
 /* Never negative. */
 double law_at(const struct law *, double nodes);
 
-/* The least and the most that the laws which fit about as well give at `nodes`, widened by their errors. */
-void law_range(const struct law_point *, size_t count, double nodes, double *low, double *high);
+struct estimate {
+	double time;	  /* what the law of law_fit gives */
+	double low, high; /* the extremes of the laws that fit about as well, widened by their errors */
+};
+
+struct estimate law_estimate(const struct law_point *, size_t count, double nodes);
 
 /* The growing term alone: "1", "p^(1/2)", "p*log2(p)", "p^-1". */
 const struct word *law_term(const struct law *);

@@ -11,14 +11,19 @@
 /* The row of the whole run. No function of any language has this name. */
 #define RUN_NAME "(run)"
 
-/* The mean seconds on a node that has the name, how many nodes have it, and their calls. */
-enum measure { MEASURE_TIME, MEASURE_HOLDERS, MEASURE_CALLS, MEASURES };
+enum measure {
+	MEASURE_TIME,	 /* the mean seconds on a node that has the name */
+	MEASURE_HOLDERS, /* how many nodes have it */
+	MEASURE_CALLS,
+	MEASURE_PART, /* its part of the span: its own time, over all nodes. The run's is what no name has. */
+	MEASURES
+};
 
 struct subject {
 	const struct word *key;
-	double *values; /* of each measure in turn, one for each run */
-	struct law law; /* of the first measure */
-	double time;	/* what the law gives for the size in question */
+	double *values;		  /* of each measure in turn, one for each run */
+	struct law law;		  /* of the first measure */
+	struct estimate expected; /* for the size in question */
 };
 
 struct study {
@@ -48,13 +53,16 @@ static int take_run(struct study *study, size_t index)
 	const struct profile *profile = profile_of(run->trace);
 	if (!profile)
 		return -1;
-	double span = (double)run->span / SECOND;
-	record(study, word_of(RUN_NAME), index, (double[]){span, run->nodes, run->nodes});
+	double span = (double)run->span / SECOND, rest = span;
 	for (const struct profile_row *row = profile->rows; row != profile->rows + profile->count; row++) {
-		double time = (double)row->time / SECOND;
-		if (row->name != word_of(RUN_NAME))
-			record(study, row->name, index, (double[]){time / GREATER(row->nodes, 1), row->nodes, row->calls});
+		double time = (double)row->time / SECOND, part = (double)row->self / SECOND / run->nodes;
+		if (row->name == word_of(RUN_NAME))
+			continue;
+		record(study, row->name, index,
+		       (double[]){time / GREATER(row->nodes, 1), row->nodes, row->calls, part});
+		rest -= part;
 	}
+	record(study, word_of(RUN_NAME), index, (double[]){span, run->nodes, run->nodes, rest});
 	return 0;
 }
 
@@ -89,7 +97,8 @@ static void study_close(struct study *study)
 static void refuse(const struct study *study, struct table *table)
 {
 	struct buffer text = {0};
-	buffer_print(&text, "too few sizes: a growth law needs runs on %d different numbers of nodes, and these have %zu",
+	buffer_print(&text,
+		     "too few sizes: a growth law needs runs on %d different numbers of nodes, and these have %zu",
 		     LAW_SIZES_MIN, study->size_count);
 	for (size_t i = 0; i < study->size_count; i++)
 		buffer_print(&text, "%s%.0f%s", i ? ", " : " (", study->points[i].nodes,
@@ -103,7 +112,7 @@ static void refuse(const struct study *study, struct table *table)
 static int by_time(const void *first, const void *second)
 {
 	const struct subject *a = first, *b = second;
-	return ORDER(b->time, a->time) ?: word_compare(a->key, b->key);
+	return ORDER(b->expected.time, a->expected.time) ?: word_compare(a->key, b->key);
 }
 
 /* Positive for a time that rises with the nodes, and larger the faster it does in the end. */
@@ -121,11 +130,29 @@ static int by_growth(const void *first, const void *second)
 	return ORDER(growth(&b->law), growth(&a->law)) ?: by_time(a, b);
 }
 
-static void sort_subjects(struct study *study, double nodes, int (*compare)(const void *, const void *))
+static struct estimate estimate(struct study *study, const struct subject *subject, enum measure measure, double nodes)
 {
-	MAP_EACH (&study->subjects, struct subject, subject)
-		subject->time = law_at(&subject->law, nodes);
-	map_sort(&study->subjects, compare);
+	return law_estimate(points_of(study, subject, measure), study->size_count, nodes);
+}
+
+/* One term cannot follow a run of which one part shrinks while another grows. The sum of its parts' laws can, and
+ * stands in if it fits better. It does not hold for threads, whose times add up to more than the span. */
+static void estimate_run_by_parts(struct study *study, double nodes)
+{
+	struct subject *run = map_find(&study->subjects, &(const struct word *){word_of(RUN_NAME)});
+	double largest = study->points[study->size_count - 1].nodes, miss = 0;
+	struct estimate sum = {0};
+	for (size_t i = 0; i < study->run_count; i++)
+		if (run->values[MEASURE_PART * study->run_count + i] < -1.0 / SECOND)
+			return;
+	MAP_EACH (&study->subjects, struct subject, subject) {
+		struct law law = law_fit(points_of(study, subject, MEASURE_PART), study->size_count);
+		struct estimate part = estimate(study, subject, MEASURE_PART, nodes);
+		sum = (struct estimate){sum.time + part.time, sum.low + part.low, sum.high + part.high};
+		miss += law.error * law_at(&law, largest);
+	}
+	if (miss < run->law.error * law_at(&run->law, largest))
+		run->expected = sum;
 }
 
 static void seconds_cell(struct table *table, double seconds)
@@ -138,32 +165,35 @@ static void seconds_cell(struct table *table, double seconds)
 
 static void write_models(struct study *study, struct table *table)
 {
-	sort_subjects(study, study->points[study->size_count - 1].nodes, by_growth);
+	MAP_EACH (&study->subjects, struct subject, subject)
+		subject->expected.time = law_at(&subject->law, study->points[study->size_count - 1].nodes);
+	map_sort(&study->subjects, by_growth);
 	table_begin(table, TABLE_ALIGNED, "name growth law error time");
 	MAP_EACH (&study->subjects, struct subject, subject) {
 		table_word(table, subject->key);
-		table_word(table, word_format("%s%s", subject->law.factor < 0 ? "-" : "", law_term(&subject->law)->text));
+		table_word(table,
+			   word_format("%s%s", subject->law.factor < 0 ? "-" : "", law_term(&subject->law)->text));
 		table_word(table, law_formula(&subject->law));
 		table_real(table, 100 * subject->law.error, 2);
-		seconds_cell(table, subject->time);
+		seconds_cell(table, subject->expected.time);
 	}
 }
 
 static void write_prediction(struct study *study, double nodes, struct table *table)
 {
-	sort_subjects(study, nodes, by_time);
+	MAP_EACH (&study->subjects, struct subject, subject)
+		subject->expected = estimate(study, subject, MEASURE_TIME, nodes);
+	estimate_run_by_parts(study, nodes);
+	map_sort(&study->subjects, by_time);
 	table_begin(table, TABLE_ALIGNED, "name time low high total calls");
 	MAP_EACH (&study->subjects, struct subject, subject) {
-		double low, high;
-		law_range(points_of(study, subject, MEASURE_TIME), study->size_count, nodes, &low, &high);
-		struct law calls = law_fit(points_of(study, subject, MEASURE_CALLS), study->size_count);
-		struct law holders = law_fit(points_of(study, subject, MEASURE_HOLDERS), study->size_count);
+		double holders = round(estimate(study, subject, MEASURE_HOLDERS, nodes).time);
 		table_word(table, subject->key);
-		seconds_cell(table, subject->time);
-		seconds_cell(table, low);
-		seconds_cell(table, high);
-		seconds_cell(table, subject->time * fmin(nodes, fmax(1, round(law_at(&holders, nodes)))));
-		table_real(table, law_at(&calls, nodes), 0);
+		seconds_cell(table, subject->expected.time);
+		seconds_cell(table, subject->expected.low);
+		seconds_cell(table, subject->expected.high);
+		seconds_cell(table, subject->expected.time * fmin(nodes, fmax(1, holders)));
+		table_real(table, estimate(study, subject, MEASURE_CALLS, nodes).time, 0);
 	}
 }
 
@@ -187,10 +217,11 @@ int models_table(const struct place *place, struct table *table)
 	return write_study(place, 0, table);
 }
 
-static const char readme[] = "predict/N is the profile that the laws in ../models expect on N nodes, as in\n\n"
-			     "\tcat predict/1024\n\n"
-			     "`time` is for one node, and `low` and `high` are its likely range. `total` and `calls` are for\n"
-			     "all nodes, as in `profile`. The row " RUN_NAME " is the whole run.\n";
+static const char readme[] =
+	"predict/N is the profile that the laws in ../models expect on N nodes, as in\n\n"
+	"\tcat predict/1024\n\n"
+	"`time` is for one node, and `low` and `high` are its likely range. `total` and `calls` are for\n"
+	"all nodes, as in `profile`. The row " RUN_NAME " is the whole run.\n";
 
 static int find_entry(const struct place *place, const char *path)
 {

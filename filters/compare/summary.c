@@ -50,14 +50,16 @@ static void tell_spans(const struct side *sides, struct sink *sink)
 	if (!matters(sides, b->span - a->span))
 		sink_text(sink, ": about the same");
 	else if (a->span > 0 && b->span > 0)
-		sink_print(sink, ": %s %s, so it is %.2f times %s", human_percent(100 * fabs(b->span / a->span - 1)).text,
-			   b->span < a->span ? "less" : "more", fmax(a->span / b->span, b->span / a->span),
-			   b->span < a->span ? "faster" : "slower");
+		sink_print(sink, ": %s %s, so it is %.2f times %s",
+			   human_percent(100 * fabs(b->span / a->span - 1)).text, b->span < a->span ? "less" : "more",
+			   fmax(a->span / b->span, b->span / a->span), b->span < a->span ? "faster" : "slower");
 	sink_text(sink, ".\n");
 	if (a->nodes != b->nodes && a->span > 0 && b->span > 0)
-		sink_print(sink, "It runs on %s nodes against %s. If the problem is the same, its efficiency is %s of %s's.\n",
-			   human_count(b->nodes).text, human_count(a->nodes).text,
-			   human_percent(100 * a->span * a->nodes / (b->span * b->nodes)).text, a->name);
+		sink_print(
+			sink,
+			"It runs on %s nodes against %s. If the problem is the same, its efficiency is %s of %s's.\n",
+			human_count(b->nodes).text, human_count(a->nodes).text,
+			human_percent(100 * a->span * a->nodes / (b->span * b->nodes)).text, a->name);
 	for (const struct side *side = a; side <= b; side++)
 		if (side->stopped)
 			sink_print(sink, "%s did not finish, so its times are those of a part.\n", side->name);

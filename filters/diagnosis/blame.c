@@ -14,6 +14,8 @@
 /* A node is to blame, or a victim, if it has at least this share of what the first one has. */
 #define CULPRIT_SHARE 0.4
 #define VICTIM_SHARE 0.1
+/* A time over the mean by this factor is more than chance. */
+#define CLEAR_SURPLUS 1.02
 
 /* The amounts of one place, node by node. */
 struct shares {
@@ -61,6 +63,22 @@ static void clear(const struct shares *shares, double *amounts)
 	memset(amounts, 0, shares->trace->node_count * sizeof *amounts);
 }
 
+/* Of several nodes that are equally slow, only the last is waited for. This marks the others, and counts all. */
+static int64_t mark_equals(const struct shares *shares)
+{
+	double least = INFINITY, sum = 0;
+	int64_t count = 0, present = 0;
+	for (size_t i = 0; i < shares->trace->node_count; i++) {
+		least = shares->marked[i] ? fmin(least, shares->time[i]) : least;
+		sum += shares->time[i];
+		present += shares->time[i] > 0;
+	}
+	double mean = sum / GREATER(present, 1), bar = (3 * least + mean) / 4;
+	for (size_t i = 0; i < shares->trace->node_count; i++)
+		count += shares->marked[i] |= least > CLEAR_SURPLUS * mean && shares->time[i] >= bar;
+	return count;
+}
+
 /* Names the culprits, and sets them against the other nodes. Returns how many nodes have the place. */
 static int64_t write_culprits(const struct shares *shares, const struct code_place *place, struct sink *sink)
 {
@@ -71,6 +89,8 @@ static int64_t write_culprits(const struct shares *shares, const struct code_pla
 	if (place->key.use != USE_COMPUTING || place->delay == 0)
 		add_rows(shares, shares->blame, &place->spent);
 	int64_t culprits = mark(shares, shares->blame, CULPRIT_SHARE), present = 0, peers = 0;
+	if (place->key.use == USE_COMPUTING)
+		culprits = mark_equals(shares);
 	double here[2] = {0}, anywhere[2] = {0};
 	for (size_t i = 0; i < shares->trace->node_count; i++) {
 		here[shares->marked[i]] += shares->time[i];
@@ -95,17 +115,20 @@ static int64_t write_culprits(const struct shares *shares, const struct code_pla
 static void write_victims(const struct shares *shares, const struct code_place *place, const struct costs *waits,
 			  struct sink *sink)
 {
-	double wrong_order = 0;
-	BUFFER_EACH (&place->caused, const struct cost *, row)
-		wrong_order += (*row)->key.pattern == WAIT_WRONG_ORDER ? (*row)->time : 0;
+	double waiting = 0, wrong_order = 0;
 	clear(shares, shares->blame);
 	COSTS_EACH(waits, row)
-	if (row->key.code.name == place->held_in.name && row->key.code.site == place->held_in.site)
+	{
+		if (row->key.code.name != place->held_in.name || row->key.code.site != place->held_in.site)
+			continue;
 		shares->blame[node_index(shares->trace, row->key.node)] += row->time;
+		waiting += row->time;
+		wrong_order += row->key.use == WAIT_WRONG_ORDER ? row->time : 0;
+	}
 	mark(shares, shares->blame, VICTIM_SHARE);
 	sheet_symbol(sink, "pattern", use_names[place->pattern]);
 	sheet_ratio(sink, "passed-on", place->delay - place->direct, place->delay);
-	sheet_ratio(sink, "wrong-order", wrong_order, place->delay);
+	sheet_ratio(sink, "wrong-order", wrong_order, waiting);
 	sheet_nodes(sink, "victims", shares->trace, shares->marked);
 	sheet_word(sink, "victim-call", place->held_in.name);
 	sheet_word(sink, "victim-site", place->held_in.site);
@@ -120,7 +143,7 @@ static struct code_survey surveyed(const struct survey *survey, const struct cod
 	MAP_EACH (&survey->codes, struct code_survey, code) {
 		if (code->key.name != place->key.name || code->key.site != (region ? NULL : place->key.site))
 			continue;
-		sum.count += code->count;
+		sum.count = capped_sum(sum.count, code->count);
 		sum.brief += code->brief;
 		sum.squares += code->squares;
 		sum.scatter += code->scatter;
@@ -131,13 +154,19 @@ static struct code_survey surveyed(const struct survey *survey, const struct cod
 	return sum;
 }
 
+/* The computing that ends at one site may start at several. The rows come with the costliest first. */
+static struct code costliest_code(const struct code_place *place)
+{
+	return BUFFER_ITEMS(place->delay ? &place->caused : &place->spent, const struct cost *)[0]->key.code;
+}
+
 static void write_computing(const struct survey *survey, const struct code_place *place, int64_t present,
 			    struct sink *sink)
 {
 	struct code_survey all = surveyed(survey, place);
-	struct code code = place->key.name ? (struct code){.name = place->key.name} : place->worst->key.code;
+	struct code code = place->key.name ? (struct code){.name = place->key.name} : costliest_code(place);
 	const struct code_survey *main = map_find(&survey->codes, &code);
-	sheet_word(sink, "after", place->worst->key.code.after);
+	sheet_word(sink, "after", code.after);
 	sheet_integer(sink, "count", all.count);
 	sheet_integer(sink, "steps", llround((double)(all.count - all.brief) / GREATER(present, 1)));
 	sheet_ratio(sink, "brief", main ? main->brief : 0, main ? main->count : 0);
@@ -173,7 +202,8 @@ static void write_place(const struct shares *shares, const struct code_place *pl
 		write_victims(shares, place, waits, sink);
 	handle = handle ?: place->key.site ?: place->key.name;
 	sheet_word(sink, "setting", handle ? settings_name(handle) : NULL);
-	sheet_seconds(sink, "from", place->worst->worst.from);
+	int64_t begun = shares->survey->nodes[node_index(shares->trace, place->worst->key.node)].begun;
+	sheet_seconds(sink, "from", GREATER(place->worst->worst.from, begun));
 	sheet_seconds(sink, "until", place->worst->worst.until);
 	sheet_end(sink);
 }

@@ -124,9 +124,9 @@ static int predict_gain(struct trace *trace, struct draft *draft)
 		finding->outlook = word_format("%s, the run would hardly be shorter: something else sets its pace.",
 					       draft->premise->text);
 	else
-		finding->outlook = word_format("%s, the run would take %s, not %s: %s less.", draft->premise->text,
-					       human_time(predicted).text, human_time(span).text,
-					       human_percent(100.0 * finding->gain / span).text);
+		finding->outlook =
+			word_format("%s, the run would take %s, not %s: %s less.", draft->premise->text,
+				    human_time(predicted).text, human_time(span).text, human_time(finding->gain).text);
 	return 0;
 }
 

@@ -6,13 +6,13 @@
 #include "filters/calltree.h"
 #include "filters/diagnosis/sheet.h"
 #include "filters/replay/analysis.h"
-#include "filters/replay/predict.h"
 
 static int run_fact(struct trace *trace, const struct survey *survey, struct sink *sink)
 {
 	const struct efficiency *efficiency = efficiency_of(trace);
 	if (!efficiency)
 		return -1;
+	bool all_nodes = trace_fact(trace, "window") && !trace_fact(trace, "only");
 	double queueing = 0;
 	for (size_t i = 0; i < trace->node_count; i++)
 		queueing += survey->nodes[i].ready;
@@ -25,12 +25,15 @@ static int run_fact(struct trace *trace, const struct survey *survey, struct sin
 	sheet_seconds(sink, "waiting", spent_waiting(survey->spent));
 	sheet_seconds(sink, "transfer", survey->spent[USE_TRANSFER]);
 	sheet_seconds(sink, "io", survey->spent[USE_IO]);
+	sheet_seconds(sink, "monitoring", survey->monitoring);
 	sheet_seconds(sink, "queueing", queueing);
+	sheet_integer(sink, "pieces", survey->pieces);
 	sheet_integer(sink, "collectives", survey->collectives);
 	sheet_ratio(sink, "load-balance", efficiency->load_balance, 1);
 	sheet_ratio(sink, "serialization", efficiency->serialization, 1);
-	sheet_symbol(sink, "cut", survey->cut ? "yes" : "no");
-	sheet_word(sink, "prediction", word_of(trace_fact(trace, FACT_PREDICTION) ?: ""));
+	sheet_symbol(sink, "cut", !survey->cut ? "no" : all_nodes ? "time" : "nodes");
+	sheet_symbol(sink, "totals", survey->totals ? "yes" : "no");
+	sheet_symbol(sink, "gaps", trace_fact(trace, "paused") || trace_fact(trace, "missing-nodes") ? "yes" : "no");
 	sheet_end(sink);
 	return 0;
 }
@@ -74,8 +77,8 @@ static int hub_fact(struct trace *trace, const struct survey *survey, struct sin
 		return 0;
 	const struct node_survey *hub = &survey->nodes[node_index(trace, survey->graph.hub)];
 	const struct node_survey *end = survey->nodes + trace->node_count;
-	double computing = 0, waiting = 0, start = 0, tail = 0;
-	int64_t last_send = 0;
+	double computing = 0, waiting = 0, tail = 0;
+	int64_t last_send = 0, first_recv = TIME_MAX;
 	for (const struct node_survey *node = survey->nodes; node < end; node++)
 		last_send = node == hub ? last_send : GREATER(last_send, node->last_send);
 	for (const struct node_survey *node = survey->nodes; node < end; node++) {
@@ -83,7 +86,7 @@ static int hub_fact(struct trace *trace, const struct survey *survey, struct sin
 			continue;
 		computing += node->spent[USE_COMPUTING];
 		waiting += spent_waiting(node->spent);
-		start += GREATER(0, node->first_recv - GREATER(node->begun, hub->begun));
+		first_recv = node->first_recv == NONE ? first_recv : LESSER(first_recv, node->first_recv);
 		tail += node->last_send == NONE ? 0 : last_send - node->last_send;
 	}
 	sheet_begin(sink, "hub");
@@ -93,17 +96,19 @@ static int hub_fact(struct trace *trace, const struct survey *survey, struct sin
 	sheet_seconds(sink, "waiting", spent_waiting(hub->spent));
 	sheet_seconds(sink, "others-computing", computing);
 	sheet_seconds(sink, "others-waiting", waiting);
-	sheet_seconds(sink, "start", start);
+	sheet_seconds(sink, "start", first_recv == TIME_MAX ? 0 : GREATER(0, first_recv - hub->begun));
 	sheet_seconds(sink, "tail", tail);
 	sheet_end(sink);
 	return 0;
 }
 
-/* A lower bound, since MPI's own polling is system time too. It is stretched by the time spent queueing for a core. */
+/* A lower bound, since MPI's own polling is system time too. It is stretched by the time spent queueing for a core,
+ * but not without limit: a node that mostly sleeps queues at each waking, whatever it does then. */
 static double kernel_time(const struct node_survey *node)
 {
+	enum { STRETCH_MAX = 6 };
 	double computing = node->spent[USE_COMPUTING], on_core = (double)node->user + node->system;
-	double stretched = on_core > 0 ? node->system * (1 + node->ready / on_core) : 0;
+	double stretched = on_core > 0 ? node->system * LESSER(1 + node->ready / on_core, STRETCH_MAX) : 0;
 	return GREATER(0, LESSER(computing, stretched - (spent_running(node->spent) - computing)));
 }
 

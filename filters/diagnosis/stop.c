@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "filters/calls.h"
-#include "filters/pending.h"
 #include "filters/comms.h"
 #include "filters/diagnosis/facts.h"
 #include "filters/diagnosis/sheet.h"
+#include "filters/pending.h"
 
 enum { STANDS_SHOWN = 6 };
 

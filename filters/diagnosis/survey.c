@@ -23,6 +23,7 @@ struct walk {
 	struct survey *survey;
 	struct node_survey *node;
 	struct map codes, peers;
+	int64_t call_cost, region_cost; /* of a probe */
 	int32_t thread;
 	int64_t free_since;	  /* the exit of the thread's latest call */
 	const struct word *after; /* that call's site */
@@ -55,6 +56,7 @@ static void take_stretch(struct walk *walk, struct code code, int64_t length)
 	struct code_survey *stretches = map_get(&walk->codes, &code);
 	stretches->count++;
 	stretches->brief += length < BRIEF_NANOSECONDS;
+	walk->survey->pieces += !code.name && length >= PIECE_NANOSECONDS;
 	stretches->sum += length;
 	stretches->squares += (double)length * length;
 }
@@ -69,7 +71,12 @@ static void take_call(struct walk *walk, const struct event *call)
 	struct node_survey *node = walk->node;
 	enum call_class class = call_type(call->name).class;
 	bool unfinished = call->attrs && attrs_has(call, "unfinished");
-	call_entry(walk, call)->count += call->attrs ? attrs_number(call, "repeat", 1) : 1;
+	int64_t repeat = call->attrs ? attrs_number(call, "repeat", 1) : 1;
+	struct code_survey *calls = call_entry(walk, call);
+	calls->count = capped_sum(calls->count, repeat);
+	walk->survey->monitoring += (double)repeat * walk->call_cost;
+	walk->survey->totals |=
+		repeat > 1 && (class == CALL_SEND || class == CALL_SENDRECV || class == CALL_COLLECTIVE);
 	if (call->time >= walk->free_since)
 		take_stretch(walk, (struct code){.site = call->site, .after = walk->after},
 			     call->time - walk->free_since);
@@ -123,6 +130,9 @@ static void take_definition(struct walk *walk, const struct event *event)
 	if (event_defines(event, "node")) {
 		node->host = attrs_word(event, "host");
 		node->cores = attrs_number(event, "cores", 0);
+	} else if (event_defines(event, "probe")) {
+		walk->call_cost = attrs_number(event, "call", 0);
+		walk->region_cost = attrs_number(event, "region", 0);
 	} else if (event_defines(event, "end")) {
 		node->stopped |= attrs_word(event, "complete") == word_of("no");
 		node->user = attrs_number(event, "user", 0);
@@ -144,6 +154,12 @@ static void take(struct walk *walk, const struct event *event)
 		take_call(walk, event);
 	if (event->kind == KIND_LEAVE)
 		take_stretch(walk, (struct code){.name = event->name}, event->dur);
+	if (event->kind == KIND_ENTER || event->kind == KIND_LEAVE)
+		walk->survey->monitoring += walk->region_cost;
+	if (event->kind == KIND_FLUSH && event->time == walk->node->begun)
+		walk->node->begun = walk->free_since = event_end(event);
+	else if (event->kind == KIND_FLUSH)
+		walk->survey->monitoring += event->dur;
 	if (event->kind == KIND_DEF)
 		take_definition(walk, event);
 	if (KIND_BIT(event->kind) & transfers)
@@ -156,7 +172,7 @@ static void add_codes(struct walk *walk)
 {
 	MAP_EACH (&walk->codes, struct code_survey, own) {
 		struct code_survey *all = map_get(&walk->survey->codes, &own->key);
-		all->count += own->count;
+		all->count = capped_sum(all->count, own->count);
 		all->brief += own->brief;
 		all->sum += own->sum;
 		all->squares += own->squares;

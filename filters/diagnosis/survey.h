@@ -4,7 +4,10 @@
 #include "filters/replay/costs.h"
 #include "monitor/trace/trace.h"
 
-enum { BRIEF_NANOSECONDS = 20000 }; /* computing that is shorter is the overhead of a loop, not work */
+enum {
+	BRIEF_NANOSECONDS = 20000,   /* computing that is shorter is the overhead of a loop, not work */
+	PIECE_NANOSECONDS = 1000000, /* computing that is longer dwarfs a small message on any network */
+};
 
 struct node_survey {
 	const struct word *host;
@@ -49,7 +52,10 @@ struct survey {
 	struct map codes;	   /* of struct code_survey */
 	struct graph graph;
 	int64_t spent[USES], collectives;
-	bool cut; /* the trace is a window, or some of the nodes */
+	int64_t pieces;	   /* of computing between two calls that last PIECE_NANOSECONDS or more */
+	double monitoring; /* the probes' cost, and the pauses after the one at the start */
+	bool totals;	   /* lines stand for many sends or collectives each, so they cannot be paired */
+	bool cut;	   /* the trace is a window, or some of the nodes */
 };
 
 /* Remembered on the trace. NULL with a fault. */

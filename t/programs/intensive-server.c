@@ -4,7 +4,7 @@
 int main(int argc, char **argv)
 {
 	begin(argc, argv);
-	int tasks = STEPS * (size - 1);
+	int tasks = (healthy ? STEPS : 2 * STEPS) * (size - 1);
 	for (int i = 0; rank == 0 && i < tasks + size - 1; i++) {
 		int worker = next_request(), task = i >= tasks ? -1 : healthy ? LONG_MS : SHORT_MS / 2;
 		if (!healthy)

@@ -65,10 +65,10 @@ HELPER MPI_Win open_window(MPI_Comm comm)
 /* The ranks from `first` to `last`. */
 HELPER MPI_Group group_of(int first, int last)
 {
-	MPI_Group all, some;
-	MPI_Comm_group(WORLD, &all);
-	MPI_Group_range_incl(all, 1, (int[][3]){{first, last, 1}}, &some);
-	MPI_Group_free(&all);
+	MPI_Group world, some;
+	MPI_Comm_group(WORLD, &world);
+	MPI_Group_range_incl(world, 1, (int[][3]){{first, last, 1}}, &some);
+	MPI_Group_free(&world);
 	return some;
 }
 

@@ -8,14 +8,13 @@ int main(int argc, char **argv)
 {
 	begin(argc, argv);
 	MPI_File file;
-	int mode = MPI_MODE_CREATE | MPI_MODE_WRONLY | MPI_MODE_DELETE_ON_CLOSE;
+	int bytes = healthy ? 1 : BYTES, mode = MPI_MODE_CREATE | MPI_MODE_WRONLY | MPI_MODE_DELETE_ON_CLOSE;
 	if (rank == 0)
 		MPI_File_open(MPI_COMM_SELF, "serial-io.out", mode, MPI_INFO_NULL, &file);
 	for (int step = 0; step < STEPS; step++) {
 		work(healthy ? LONG_MS : 0);
 		for (int copy = 0; copy < COPIES && rank == 0; copy++)
-			MPI_File_write_at(file, 0, array, healthy ? 1 : BYTES, MPI_CHAR,
-					  MPI_STATUS_IGNORE); /* culprit */
+			MPI_File_write_at(file, 0, array, bytes, MPI_CHAR, MPI_STATUS_IGNORE); /* culprit */
 		MPI_Barrier(WORLD);
 	}
 	if (rank == 0)

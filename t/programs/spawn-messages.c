@@ -4,7 +4,7 @@
 int main(int argc, char **argv)
 {
 	begin(argc, argv);
-	MPI_Comm all = spawn_and_merge(argv);
+	spawn_and_merge(argv);
 	for (int step = 0, value = 0; step < 2 * STEPS; step++) {
 		work_unevenly(2);
 		if (rank > 0)
@@ -12,5 +12,5 @@ int main(int argc, char **argv)
 		for (int child = 1; child < size && rank == 0; child++)
 			MPI_Recv(&value, 1, MPI_INT, child, 0, all, MPI_STATUS_IGNORE);
 	}
-	return MPI_Finalize();
+	return part_and_finalize();
 }

@@ -4,11 +4,12 @@
 int main(int argc, char **argv)
 {
 	begin(argc, argv);
-	MPI_Win window = open_window(spawn_and_merge(argv));
+	spawn_and_merge(argv);
+	MPI_Win window = open_window(all);
 	for (int step = 0; step < 2 * STEPS; step++) {
 		work_unevenly(1);
 		MPI_Win_fence(0, window); /* culprit */
 	}
 	MPI_Win_free(&window);
-	return MPI_Finalize();
+	return part_and_finalize();
 }

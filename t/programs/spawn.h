@@ -3,9 +3,11 @@
 
 #include "planted.h"
 
-HELPER MPI_Comm spawn_and_merge(char **argv)
+static MPI_Comm others, all;
+
+HELPER void spawn_and_merge(char **argv)
 {
-	MPI_Comm parent, others, all;
+	MPI_Comm parent;
 	MPI_Comm_get_parent(&parent);
 	others = parent;
 	if (parent == MPI_COMM_NULL)
@@ -13,5 +15,12 @@ HELPER MPI_Comm spawn_and_merge(char **argv)
 	MPI_Intercomm_merge(others, parent != MPI_COMM_NULL, &all);
 	MPI_Comm_rank(all, &rank);
 	MPI_Comm_size(all, &size);
-	return all;
+}
+
+/* Open MPI dies of SIGPIPE at times if connected worlds finalize. */
+HELPER int part_and_finalize(void)
+{
+	MPI_Comm_free(&all);
+	MPI_Comm_disconnect(&others);
+	return MPI_Finalize();
 }

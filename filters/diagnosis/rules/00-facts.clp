@@ -9,11 +9,14 @@
    (slot time)                       ; everything but setup: what percentages are of
    (slot setup)                      ; initializing, finalizing and spawning
    (slot computing) (slot waiting) (slot transfer) (slot io)
+   (slot monitoring)                 ; the part of all those that recording has added
    (slot queueing)                   ; ready to run, but without a core; 0 if unknown
+   (slot pieces)                     ; stretches of computing that last 1 ms or more
    (slot collectives)                ; calls of them
    (slot load-balance) (slot serialization)   ; as in tune/efficiency
-   (slot cut)                        ; yes in time/ and only/
-   (slot prediction))                ; the settings, in whatif/
+   (slot cut)                        ; no; time, in a window; or nodes, if some may be left out
+   (slot totals)                     ; yes if only each site's totals were recorded
+   (slot gaps))                      ; yes if the recording paused, or lacks nodes
 
 (deftemplate coverage "What the analysis could pair, and what it left out."
    (slot messages) (slot lone-messages) (slot lone-collectives)
@@ -33,7 +36,7 @@
 (deftemplate hub "The node with the most partners."
    (slot node) (slot sends) (slot time) (slot waiting)
    (slot others-computing) (slot others-waiting)
-   (slot start)                      ; what passes before the others' first messages arrive
+   (slot start)                      ; from its setup to the first message that any other gets; not summed
    (slot tail))                      ; what passes between each other node's last send and the last of them all
 
 (deftemplate host "One of the eight most crowded hosts, and among equals the busiest."
@@ -88,7 +91,7 @@
    ;; With a delay:
    (slot pattern (default none))     ; the main kind of wait, as in tune/waits
    (slot passed-on (default 0))      ; the share that came through other nodes' waits
-   (slot wrong-order (default 0))    ; the share during which a message that was taken later had been sent
+   (slot wrong-order (default 0))    ; the share of the victims' waiting in which another message lay unread
    (slot victims (default "")) (slot victim-call (default "")) (slot victim-site (default ""))
    (slot victim-setting (default "")); that call's name in whatif/
    ;; Set by the rules:

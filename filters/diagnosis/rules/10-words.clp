@@ -12,14 +12,24 @@
 (deffunction several (?nodes)
    (or (str-index "," ?nodes) (str-index "-" ?nodes)))
 
+(deffunction listed "The ranges of a set of nodes, with a range of two as two nodes." (?nodes)
+   (bind ?comma (str-index "," ?nodes))
+   (if ?comma then
+      (return (create$ (listed (sub-string 1 (- ?comma 1) ?nodes))
+                       (listed (sub-string (+ ?comma 1) (str-length ?nodes) ?nodes)))))
+   (bind ?dash (str-index "-" ?nodes))
+   (if (not ?dash) then (return (create$ ?nodes)))
+   (bind ?first (string-to-field (sub-string 1 (- ?dash 1) ?nodes)))
+   (if (eq ?nodes (str-cat ?first "-" (+ ?first 1))) then (create$ ?first (+ ?first 1)) else (create$ ?nodes)))
+
 (deffunction who "node 2, nodes 0-3, or nodes 0, 2 and 5." (?nodes)
+   (bind ?items (listed ?nodes))
+   (if (> (length$ ?items) 6) then (bind ?items (create$ (subseq$ ?items 1 5) others)))
    (bind ?text (if-else (several ?nodes) "nodes " "node "))
-   (bind ?told 0)
-   (while (bind ?comma (str-index "," ?nodes))
-      (bind ?text (str-cat ?text (if-else (> ?told 0) ", " "") (sub-string 1 (- ?comma 1) ?nodes)))
-      (bind ?nodes (sub-string (+ ?comma 1) (str-length ?nodes) ?nodes))
-      (if (= (bind ?told (+ ?told 1)) 5) then (return (str-cat ?text " and others"))))
-   (str-cat ?text (if-else (> ?told 0) " and " "") ?nodes))
+   (foreach ?item ?items
+      (bind ?text (str-cat ?text
+         (if-else (= ?item-index 1) "" (if-else (= ?item-index (length$ ?items)) " and " ", ")) ?item)))
+   ?text)
 
 (deffunction capital (?text)
    (str-cat (upcase (sub-string 1 1 ?text)) (sub-string 2 (str-length ?text) ?text)))
@@ -54,10 +64,14 @@
       " where the others take " (a-step ?place (of ?place peer-time)) "."))
 
 (deffunction victims "Who waits for a place, and where; with a space in front." (?place)
-   (if (eq (of ?place victims) "") then (return ""))
-   (str-cat " " (does (of ?place victims) "waits" "wait") " in " (of ?place victim-call) (at (of ?place victim-site))
-      (if-else (> (of ?place passed-on) 0.25) ", partly for nodes that are themselves held up." ".")))
+   (bind ?nodes (of ?place victims))
+   (if (eq ?nodes "") then (return ""))
+   (str-cat " " (does ?nodes "waits" "wait") " in " (of ?place victim-call) (at (of ?place victim-site))
+      (if-else (> (of ?place passed-on) 0.25)
+         (if-else (several ?nodes) ", and hold up others in turn." ", and holds up others in turn.") ".")))
 
 (deffunction elsewhere "What other places have added; with a space in front." (?place)
    (bind ?share (ratio (of ?place joined) (of ?place lost)))
+   (if (and (>= ?share 0.2) (> (of ?place sends) 0)) then
+      (return " The loss includes the calls that complete these, and like ones at other sites."))
    (if-else (< ?share 0.2) "" (str-cat " " (human-percent ?share) " of this loss arises at other sites.")))

@@ -47,26 +47,41 @@
    (assert (pattern (name bulk-synchronous))
            (note (order 10) (text "The program is bulk-synchronous: its nodes compute, and then meet in collectives."))))
 
+(deffunction crowded "Whether nodes had to share cores." ()
+   (or (any-factp ((?host host)) (> ?host:crowded-hosts 0))
+       (any-factp ((?run run)) (> ?run:queueing (* ?*least* ?run:time)))))
+
+(deffunction queued (?run)
+   (str-cat "queued for one " (human-percent (min 1 (ratio (of ?run queueing) (of ?run time)))) " of the time"))
+
 (defrule oversubscribed
-   (declare (salience ?*recognize*))
+   ?run <- (run (time ?time) (queueing ?queueing))
    (host (rank 1) (name ?name) (crowd ?crowd) (cores ?cores&:(< 0 ?cores ?crowd)) (crowded-hosts ?hosts))
    =>
-   (assert (crowded)
-           (preface (order 20) (text (str-cat "Host " ?name " is oversubscribed: " (human-count ?crowd) " ranks share "
-              (counted ?cores "core") (if-else (> ?hosts 1) (str-cat ", and " (counted (- ?hosts 1) "more host") " likewise") "")
-              ". A rank that waits for a core looks slow, so run at most one rank a core before you trust what follows.")))))
+   (assert (preface (order 20) (text (str-cat
+      "Host " ?name " is oversubscribed: " (human-count ?crowd) " ranks share " (counted ?cores "core")
+      (if-else (> ?queueing (* ?*least* ?time)) (str-cat ", and " (queued ?run)) "") "."
+      (if-else (> ?hosts 1) (str-cat " So " (if-else (> ?hosts 2) "are " "is ") (counted (- ?hosts 1) "other host") ".") "")
+      " A rank without a core looks slow, so run at most one rank a core before you trust what follows.")))))
+
+(defrule queueing
+   ?run <- (run (time ?time) (queueing ?queueing&:(> ?queueing (* ?*least* ?time))))
+   (not (host (crowded-hosts ?hosts&:(> ?hosts 0))))
+   =>
+   (assert (preface (order 20) (text (str-cat "Other threads or jobs competed for the cores: the nodes " (queued ?run)
+      ". That makes nodes late and messages slow by chance.")))))
 
 (defrule least-loss "A loss must also show beside the setup, or a program that does next to nothing would have findings."
    (declare (salience (- ?*recognize* 5)))
-   (run (time ?time) (setup ?setup))
+   (run (time ?time) (setup ?setup) (totals no))
    =>
-   (bind ?share (if-else (any-factp ((?host host)) (> ?host:crowded-hosts 0)) ?*least-crowded* ?*least*))
+   (bind ?share (if-else (crowded) ?*least-crowded* ?*least*))
    (assert (least ?share (max (* ?share ?time) (* 0.002 ?setup) 1e-9))))
 
 (defrule healthy "A master that waits for its workers does as it should."
    (declare (salience ?*close*))
    (run (nodes ?n) (time ?time&:(> ?time 0)) (setup ?setup) (computing ?computing) (waiting ?waiting)
-        (transfer ?transfer) (io ?io))
+        (transfer ?transfer) (io ?io) (queueing ?queueing))
    (least ?least ?)
    (not (finding))
    (not (stop))
@@ -78,11 +93,15 @@
       (human-percent (ratio ?waiting ?time)) " to waiting and " (human-percent (ratio (+ ?transfer ?io) ?time))
       " to " (if-else (> ?io 0) "transfers and files" "transfers")))
    (bind ?none (str-cat "no one cause loses as much as " (human-percent ?least)))
+   (bind ?lost (- ?time ?computing))
    (assert (note (order 0) (text
-      (if (>= ?computing (* ?*healthy* ?time)) then (str-cat "The run is healthy: " ?figures ", and " ?none ".")
-       else (if (< (- ?time ?computing) (* 0.02 ?setup))
+      (if (>= ?computing (* ?*healthy* ?time))
+         then (str-cat "The run is healthy: " ?figures ", and " ?none ".")
+       else (if (< ?lost (* 0.02 ?setup))
          then "The run is too short to judge: nearly all of it is starting and ending."
-         else (str-cat (capital ?figures) ", yet " ?none ". tune/tree/summary has all of them.")))))))
+       else (if (> ?queueing (* 0.5 ?lost))
+         then (str-cat "The program looks healthy, but the want of cores slows it: " ?figures ".")
+         else (str-cat (capital ?figures) ", yet " ?none ". tune/tree/summary has all of them."))))))))
 
 (defrule empty
    (run (time ?time&:(= ?time 0)))
@@ -96,15 +115,28 @@
    (assert (note (order 60) (text (str-cat "Percentages leave out starting and ending, which take "
       (human-time (/ ?setup ?n)) " a node.")))))
 
+(defrule costly-monitor
+   (run (time ?time) (monitoring ?monitoring&:(> ?monitoring (* ?*least* ?time) 0)))
+   =>
+   (assert (note (order 50) (text (str-cat "Recording itself takes " (human-percent (min 1 (/ ?monitoring ?time)))
+      " of this run. corrected/tune/diagnosis leaves that out.")))))
+
 (defrule cut
-   (run (cut yes))
+   (run (cut ~no))
    =>
    (assert (note (order 70) (text "This is a part of a run. Waits for nodes or moments outside it count as transfers."))))
 
-(defrule predicted
-   (run (prediction ?settings&~""))
+(defrule only-totals
+   (run (totals yes))
    =>
-   (assert (preface (order 30) (text (str-cat "This run was not measured, but predicted under " ?settings ".")))))
+   (assert (preface (order 10) (text
+      "This trace has only totals, so no wait can be traced to its cause. See profile and tally/sites, or record without --summary."))))
+
+(defrule gaps
+   (run (gaps yes))
+   =>
+   (assert (preface (order 10) (text
+      "Part of the run was not recorded (see info). A pause counts as computing, and a wait for a missing node as a transfer."))))
 
 (defrule unmatched
    (run (cut no))

@@ -18,10 +18,13 @@
 (deffunction uneven "They compute more than the others at this place." (?place)
    (and (> (of ?place peer-count) 0) (explains ?place (- (of ?place culprit-time) (of ?place peer-time)))))
 
-(deffunction standing "Of the places with one cause, the highest names the site: a sender before a receiver." (?place)
+(deffunction standing "Of the places with one cause, the highest names the site: it shows the cause itself."
+   (?place)
    (* (of ?place lost)
       (if-else (> (of ?place sends) 0) 1e6 1)
       (if-else (and (eq (of ?place cause) wrong-order) (> (of ?place wrong-order) 0.5)) 1e6 1)
+      (if-else (and (eq (of ?place cause) needless-barrier) (eq (of ?place pattern) wait-barrier)) 1e6 1)
+      (if-else (and (member$ (of ?place cause) (create$ idle-top costly-merge)) (neq (of ?place phase) work)) 1e6 1)
       (if-else (and (eq (of ?place kind) setup) (not (str-index "free" (of ?place name)))) 1e6 1)
       (if-else (eq (of ?place kind) computing) 1 1e3)))
 

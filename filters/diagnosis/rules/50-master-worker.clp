@@ -18,9 +18,9 @@
    (hub (node ?master) (start ?start) (time ?time) (waiting ?waiting) (others-waiting ?queued) (sends ?sends))
    (graph (degree ?workers))
    ?place <- (place (cause none) (kind computing) (culprits =(str-cat ?master)) (pattern late-sender|late-receiver|wrong-order))
-   (test (or (> ?start (* 0.5 ?queued)) (and (< ?waiting (* 0.3 ?time)) (> ?sends ?workers))))
+   (test (or (> (* ?start ?workers) (* 0.5 ?queued)) (and (< ?waiting (* 0.3 ?time)) (> ?sends ?workers))))
    =>
-   (modify ?place (cause (if-else (> ?start (* 0.5 ?queued)) slow-start saturated-master))))
+   (modify ?place (cause (if-else (> (* ?start ?workers) (* 0.5 ?queued)) slow-start saturated-master))))
 
 (defrule last-tasks
    (declare (salience (- ?*explain* 2)))
@@ -46,23 +46,25 @@
    (declare (salience ?*tell*))
    ?place <- (place (leads yes) (cause slow-start) (culprits ?nodes))
    (hub (start ?start))
-   (graph (degree ?workers))
    =>
    (report ?place ?nodes (str-cat "is lost to the slow start of the master, node " ?nodes ", " (where ?place))
-      (str-cat "A worker gets its first task after " (human-time (/ ?start ?workers)) "." (victims ?place))
+      (str-cat "The first task goes out after " (human-time ?start) "." (victims ?place))
       "hand out the first tasks as soon as they are ready, or let the workers read their own input."
       (faster ?place 1000) "Without that preparation"))
 
 (defrule tell-last-tasks
    (declare (salience ?*tell*))
    ?place <- (place (leads yes) (cause last-tasks) (culprits ?nodes))
-   (hub (tail ?tail))
+   (hub (tail ?tail) (others-computing ?work))
    (graph (degree ?workers))
    =>
    (report ?place ?nodes (str-cat "is lost to uneven last tasks, on " (who ?nodes) ", " (where ?place))
-      (str-cat "The other workers run out of tasks " (human-time (ratio ?tail (- ?workers 1))) " before the last one ends.")
+      (str-cat "The other workers run out of tasks " (human-time (ratio ?tail (- ?workers 1)))
+         " before the last one ends.")
       "hand out the longest tasks first, or cut the last ones smaller."
-      "balance=all" "With the work spread evenly"))
+      (if-else (several ?nodes) (balanced ?place)
+         (format nil "cpu@%s=%.3f" ?nodes (max 1.0 (ratio (* ?workers (of ?place culprit-computing)) ?work))))
+      "With the work spread evenly"))
 
 (defrule tell-small-tasks
    (declare (salience ?*tell*))

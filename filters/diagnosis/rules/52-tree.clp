@@ -8,6 +8,13 @@
    =>
    (modify ?place (cause (switch ?phase (case split then idle-top) (case merge then costly-merge) (default uneven-split)))))
 
+(defrule level-explains "A node that splits or merges computes more than others, though its own part is no larger."
+   (declare (salience (- ?*explain* 3)))
+   (place (cause ?cause&idle-top|costly-merge) (phase ~work) (culprits ?nodes) (lost ?most))
+   ?place <- (place (cause uneven-split) (culprits ?nodes) (lost ?lost&:(< ?lost (* 1.5 ?most))))
+   =>
+   (modify ?place (cause ?cause)))
+
 (defrule tell-idle-top
    (declare (salience ?*tell*))
    ?place <- (place (leads yes) (cause idle-top) (culprits ?nodes) (culprit-time ?time))

@@ -38,6 +38,14 @@
    =>
    (modify ?place (cause needless-barrier)))
 
+(defrule behind-barrier "The uneven phases on a needless barrier's other side would have made up for it."
+   (declare (salience (- ?*explain* 3)))
+   (place (cause needless-barrier) (pattern wait-barrier) (lost ?most))
+   ?place <- (place (cause none) (kind computing) (lost ?lost&:(< 0 ?lost (* 3 ?most))))
+   (test (and (uneven ?place) (not (overloaded ?place))))
+   =>
+   (modify ?place (cause needless-barrier)))
+
 (defrule serialized "Equal and steady work, of which most is waited for: the nodes take turns."
    (declare (salience (- ?*explain* 4)))
    ?place <- (place (cause none) (kind computing) (pattern late-sender|late-receiver|wrong-order)
@@ -73,7 +81,7 @@
    =>
    (report ?place ?nodes (str-cat "is lost to uneven work that moves from node to node, " (where ?place))
       (str-cat "Over the run the nodes compute about as much, but at each meeting another is the last." (victims ?place))
-      (if-else (any-factp ((?host host)) (> ?host:crowded-hosts 0))
+      (if-else (crowded)
          "give each rank a core of its own; if this stays, share out each step's work, or synchronize less often."
          "share out each step's work, or synchronize less often. If the work is equal, look for other jobs on these hosts.")
       (balanced ?place) "With each step's work spread evenly"))
@@ -110,7 +118,7 @@
 
 (defrule tell-lock-contention
    (declare (salience ?*tell*))
-   ?place <- (place (leads yes) (cause lock-contention) (culprits ?nodes) (culprit-time ?time))
+   ?place <- (place (leads yes) (cause lock-contention) (nodes ?nodes) (culprit-time ?time))
    =>
    (report ?place ?nodes (str-cat "is lost to contention for a lock that is held " (where ?place))
       (str-cat (does ?nodes "holds" "hold") " it for " (a-step ?place ?time) " at a time." (victims ?place))

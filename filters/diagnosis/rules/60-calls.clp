@@ -14,15 +14,17 @@
    (if (any-factp ((?p pattern)) (eq ?p:name pipeline)) then (return fine-handoffs))
    (if-else (any-factp ((?g graph)) (and (= ?g:degree 1) (> ?g:followers 0) (> ?g:turns 0.9))) round-trips small-messages))
 
-(deffunction by-chance "A few short calls that take long have met a busy core, or lie at the edge of a cut." (?place)
-   (and (< (of ?place count) ?*many*) (< (size ?place) ?*big*)
-        (or (any-factp ((?host host)) (> ?host:crowded-hosts 0)) (any-factp ((?run run)) (> ?run:queueing 0)))))
+(deffunction waits-unseen "Whether its time may be a wait: for a partner that queues for a core, or that is cut off."
+   (?place)
+   (do-for-fact ((?run run)) TRUE
+      (and (or (crowded) (eq ?run:cut nodes) (and (eq ?run:cut time) (<= (calls-each ?place) 2)))
+           (< (size ?place) ?*big*)
+           (or (> (size ?place) ?*small*) (< (of ?place count) (max ?*many* (* 4 ?run:pieces)))))))
 
-(defrule messages "A cut leaves out the nodes that were waited for, so there the waits look like slow messages."
+(defrule messages
    (declare (salience ?*explain*))
    ?place <- (place (cause none) (kind message|one-sided))
-   (test (and (> (messages ?place) 0) (not (by-chance ?place))))
-   (not (and (run (cut yes)) (coverage (messages ?paired) (lone-messages ?lone&:(> ?lone (* 0.1 ?paired))))))
+   (test (and (> (messages ?place) 0) (not (waits-unseen ?place))))
    =>
    (modify ?place (cause
       (if (>= (size ?place) ?*big*) then big-messages
@@ -47,8 +49,7 @@
 (defrule collectives
    (declare (salience ?*explain*))
    ?place <- (place (cause none) (kind barrier|collective))
-   (test (not (by-chance ?place)))
-   (not (and (run (cut yes)) (coverage (lone-collectives ?lone&:(> ?lone (* 0.1 (of ?place count)))))))
+   (test (not (waits-unseen ?place)))
    =>
    (modify ?place (cause collectives)))
 
@@ -79,7 +80,7 @@
    (bind ?count (of ?place (if-else ?sends sends receives)))
    (str-cat (does (of ?place nodes) (if-else ?sends "sends " "receives ") (if-else ?sends "send " "receive "))
       (counted ?count (if-else (eq (of ?place kind) one-sided) "transfer" "message")) " of " (human-bytes (size ?place))
-      " there, and each call takes " (human-time (ratio (of ?place time) (of ?place count))) "."))
+      " there."))
 
 (defrule tell-messages
    (declare (salience ?*tell*))

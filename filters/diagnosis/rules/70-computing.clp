@@ -23,6 +23,7 @@
 (defrule hot-routine "It is no loss, so it is a finding only where there is no other, and it stands out among several."
    (declare (salience -10))
    (not (finding))
+   (least ? ?)
    (run (time ?all))
    ?place <- (place (kind computing) (name ?name&~"") (time ?time&:(> ?time (* 0.6 ?all))) (nodes ?nodes) (site ?site))
    (test (>= (regions) 4))

@@ -1,0 +1,182 @@
+#!/bin/bash
+# The diagnosis of invented runs, whose figures are worked out on paper.
+. "$(dirname "$0")/lib.sh"
+
+invent() {
+	awk "$(cat "$ROOT/t/fixtures/invent.awk") BEGIN { $1 }"
+}
+
+finding() {
+	aims-diagnose -f findings "${@:2}" | awk "NR == 2 { print $1 }"
+}
+
+# Each of ten steps takes 100 ms, of which three nodes wait 80. Spread evenly, a step takes 40 ms.
+invent 'grid(4, 2, 2, 0.1, 0.02)' >uneven
+invent 'grid(4, 2, 2, 0.1, 0.099)' >even
+
+# shellcheck disable=SC2016
+CULPRIT='$1, $4, $5' FIGURES='$2, $3, $6' VIEW='$8' WHATIF='$7'
+
+has_paper_figures() {
+	same "$(finding "$CULPRIT" uneven)" 'imbalance 2 grid.c:88'
+	same "$(finding "$FIGURES" uneven)" '60.00 2.400000000 0.600000000'
+	aims-diagnose uneven | tee said
+	grep -qF '1. 60% of the run (600 ms a node) is lost to uneven work on node 2, in smooth() at grid.c:88.' said
+	grep -qF 'It computes 100 ms a step where the others take 20 ms. Nodes 0, 1 and 3 wait in MPI_Allreduce at grid.c:120.' said
+	grep -qF 'the run would take 400 ms, not 1 s: 600 ms less.' said
+	refute grep -qi 'healthy' said
+}
+
+points_to_files() {
+	aimsfs cat uneven "$(finding "$VIEW" uneven)/profile" | grep smooth
+	same "$(aimsfs cat uneven "whatif/$(finding "$WHATIF" uneven)/info" | value span)" 0.400000000
+}
+
+equals_files() {
+	local file
+	aimsfs pack -o uneven.aims uneven
+	for file in diagnosis findings facts; do
+		aimsfs cat uneven.aims events | aims-diagnose -f $file | cmp - <(aimsfs cat uneven.aims tune/$file)
+	done
+	same "$(aimsfs cat uneven.aims tune/findings.json | jq -r '.[0].site')" grid.c:88
+}
+
+is_healthy() {
+	aims-diagnose even | sed -n 1p | grep '^The run is healthy: 99% of the time goes to computing'
+	same "$(finding "$CULPRIT" even)" ''
+}
+
+ranks_by_loss() {
+	invent 'w[0] = w[1] = w[2] = 1; w[3] = 2; t = step(0, 4, w, "small"); w[3] = 1; w[1] = 4; step(t, 4, w, "large")' >two
+	same "$(aims-diagnose -f findings two | awk 'NR > 1 { printf "%s %g, ", $4, $3 }')" '1 9, 3 3, '
+}
+
+tells_of_few_cores() {
+	invent 'for (n = 0; n < 4; n++) define(0, n, "node", "host=a,cores=" 2)' | cat - uneven >crowded
+	aims-diagnose crowded | sed -n 1p | grep 'Host a is oversubscribed: 4 ranks share 2 cores'
+	same "$(finding "$CULPRIT" crowded)" 'imbalance 2 grid.c:88'
+	sed s/cores=2/cores=4/ crowded | aims-diagnose >said
+	refute grep -q oversubscribed said
+}
+
+blames_host() {
+	invent 'for (n = 0; n < 8; n++) define(0, n, "node", "host=h" int(n / 2)); grid(8, 4, 5, 0.1, 0.06)' >hosts
+	same "$(finding "$CULPRIT" hosts)" 'slow-host 4-5 grid.c:88'
+	aims-diagnose hosts | grep 'slow host, h2,'
+}
+
+stuck() {
+	printf '1 %s %s 0 call %s %s - - world %s unfinished=1\n' "${5:-4}" "$1" "$2" "$3" "$4"
+}
+
+finds_cycle_through_collective() {
+	{
+		stuck 0 MPI_Barrier - a.c:1
+		stuck 1 MPI_Barrier - a.c:1
+		echo '0.5 0 2 0 call MPI_Irecv - - - world a.c:2 -'
+		echo '0.5 0 2 0 post MPI_Irecv 1 7 8 world a.c:2 req=1'
+		stuck 2 MPI_Wait - a.c:3
+	} >hung
+	aims-diagnose hung | sed -n 1p | tee said
+	grep -qF 'Node 1 waits for node 2 in MPI_Barrier at a.c:1; node 2 waits for node 1 (tag 7) in MPI_Wait at a.c:3.' said
+	same "$(finding "$CULPRIT" hung)" 'deadlock 1-2 a.c:1'
+}
+
+follows_chain_to_dead_node() {
+	{
+		stuck 0 MPI_Recv 1 a.c:1
+		stuck 1 MPI_Recv 2 a.c:1
+		echo '0.5 0.1 2 0 call MPI_Comm_rank - - - world a.c:9 -'
+		echo '0.6 0 2 0 def end - - - - - complete=no'
+		echo '0.7 0 3 0 def end - - - - - complete=no'
+	} >dead
+	aims-diagnose dead | sed -n 1p | grep '^Node 2 died.*leaving MPI_Comm_rank at a.c:9, at 600 ms'
+	same "$(finding "$CULPRIT" dead)" 'died 2 a.c:9'
+}
+
+explains_other_hangs() {
+	{
+		stuck 0 MPI_Recv 1 a.c:1
+		echo '0.5 0.1 1 0 call MPI_Finalize - - - - a.c:9 -'
+	} >left
+	same "$(finding "$CULPRIT" left)" 'left-early 1 a.c:9'
+	{ stuck 0 MPI_Recv - a.c:1 && stuck 1 MPI_Recv - a.c:1; } >starved
+	same "$(finding "$CULPRIT" starved)" 'hang 0-1 a.c:1'
+}
+
+takes_cuts() {
+	aimsfs cat uneven time/0.25-0.75/tune/findings | awk "NR == 2 { print $CULPRIT }" | grep -x 'imbalance 2 grid.c:88'
+	aimsfs cat uneven only/2-3/tune/findings | awk "NR == 2 { print $CULPRIT }" | grep -x 'imbalance 2 grid.c:88'
+	aimsfs cat uneven only/0-1/tune/diagnosis | tee said
+	grep -q 'part of a run' said
+	refute grep -qE '^1\.|killed|partner' said
+}
+
+says_what_it_left_out() {
+	printf '2 0 0 0 call MPI_Send - - - world a.c:1 -\n2 0 0 0 send MPI_Send 1 0 8 world a.c:1 -\n' | cat even - |
+		aims-diagnose | grep 'Left out for want of a partner: 1 message'
+}
+
+takes_tiny_traces() {
+	aims-diagnose </dev/null | grep 'nothing to judge'
+	echo '0 0 0 0 mark m - - - - - -' | aims-diagnose | grep 'nothing to judge'
+	echo '0 1 5 0 call MPI_Init - - - - - -' | aims-diagnose | grep 'nothing to judge'
+}
+
+keeps_names_as_text() {
+	local name='a\040")(exit\0403)\134\033[2J%s,/'
+	NAME=$name invent 'grid(4, 2, 2, 0.1, 0.02, ENVIRON["NAME"])' | sed 's/grid.c:88/"x\\012y.c:1/' >odd
+	same "$(finding "$CULPRIT, $FIGURES" odd)" 'imbalance 2 "x\012y.c:1 60.00 2.400000000 0.600000000'
+	aims-diagnose odd | grep -F 'in a ")(exit 3)\\033[2J%s,/ at "x\012y.c:1.'
+}
+
+takes_own_rules() {
+	sed -n '/^(defrule/,/^\.Ed/{/^\.Ed/d;p;}' "$ROOT/man/aims-diagnose.1" >my.clp
+	sed s/smooth/checkpoint/ even >saving
+	same "$(finding "$CULPRIT" -r my.clp saving)" 'checkpoints 0-3 grid.c:88'
+	mkdir rules
+	echo '(defglobal ?*least* = 0.005)' >rules/a.clp
+	echo '(defrule hello (run (nodes ?n)) => (printout t ?n " nodes" crlf))' >rules/b.clp
+	same "$(finding "$CULPRIT" -r rules even)" 'imbalance 2 grid.c:88'
+	aims-diagnose -r rules even | grep -x '4 nodes'
+}
+
+refuses_bad_rules() {
+	printf '\n\n(defrule a (run (colour ?c)) => )\n' >slot.clp
+	must_fail 1 'slot.clp:3: .*colour' aims-diagnose -r slot.clp even
+	echo '(defrule a (run) =>' >open.clp
+	must_fail 1 'open.clp' aims-diagnose -r open.clp even
+	echo '(defrule a (run (cut ?word)) => (+ 1 ?word))' >type.clp
+	must_fail 1 'a rule failed' aims-diagnose -r type.clp even
+	echo '(defrule a => (assert (n 0))) (defrule b ?f <- (n ?n) => (retract ?f) (assert (n (+ ?n 1))))' >endless.clp
+	must_fail 1 'without coming to an end' aims-diagnose -r endless.clp even
+	must_fail 1 'absent.clp: No such file' aims-diagnose -r absent.clp even
+}
+
+finds_rules_beside_program() {
+	mkdir -p 'a tree/bin' 'a tree/share/aimsfs'
+	cp "$BUILD/bin/aims-diagnose" 'a tree/bin'
+	must_fail 1 'installed rules.*a tree/share/aimsfs/rules' 'a tree/bin/aims-diagnose' even
+	cp -r "$BUILD/share/aimsfs/rules" 'a tree/share/aimsfs'
+	'a tree/bin/aims-diagnose' uneven | cmp - <(aims-diagnose uneven)
+}
+
+aims-diagnose </dev/null 2>&1 | grep -q 'no rule engine' && skip_rest 'built without CLIPS'
+check 'uneven work has the loss and the gain worked out on paper' has_paper_figures
+check "a finding's window and prediction open as files" points_to_files
+check 'the filter and the files agree' equals_files
+check 'a healthy run is told so' is_healthy
+check 'two faults are ranked by time lost' ranks_by_loss
+check 'too few cores are told first, and are no finding' tells_of_few_cores
+check 'a host whose nodes are all slow is blamed' blames_host
+check 'a cycle through a collective and a request is found' finds_cycle_through_collective
+check 'a chain of waits leads to the node that died' follows_chain_to_dead_node
+check 'a wait for a finished node, and for nobody, is explained' explains_other_hangs
+check 'a cut keeps a fault that it holds, and invents none' takes_cuts
+check 'unmatched messages are mentioned' says_what_it_left_out
+check 'a trace with next to nothing in it gets a sentence' takes_tiny_traces
+check 'names stay text' keeps_names_as_text
+check "the manual's rule, new limits and printing work with -r" takes_own_rules
+check 'a faulty rule gets one line' refuses_bad_rules
+check 'a moved program finds its rules' finds_rules_beside_program
+finish
