@@ -15,6 +15,10 @@ struct latest {
 	bool known;
 	int64_t time, measured;
 	int64_t remainder; /* of the measured time, too little yet to gain or lose a nanosecond on */
+	/* Going backward: the point waits for the one before it, unless it is the node's first. */
+	struct record unwritten;
+	int64_t pushed; /* its time after the forward pass */
+	bool loose;
 };
 
 struct repair {
@@ -58,7 +62,7 @@ static void push_forward(void *context, size_t index, const struct step *step, i
 	if (tie->type == RECORD_NEED && values[tie - step->point] != NO_VALUE)
 		point.time = GREATER(point.time, values[tie - step->point] + least_transit(repair, tie));
 	point.time = LESSER(point.time, TIME_MAX - 1);
-	*latest = (struct latest){true, point.time, point.measured, latest->remainder};
+	*latest = (struct latest){true, point.time, point.measured, .remainder = latest->remainder};
 	tape_add(repair->out, index, &point);
 	STEP_EACH(step, tie)
 	{
@@ -68,6 +72,17 @@ static void push_forward(void *context, size_t index, const struct step *step, i
 	}
 }
 
+/* An exit that needs nothing stays with an entry that was held back, so that the jump does not land in the call. */
+static void write_later_point(struct repair *repair, size_t index, const struct record *entry)
+{
+	struct latest *latest = &repair->latest[index];
+	struct record *later = &latest->unwritten;
+	if (latest->loose && later->thread == entry->thread)
+		later->time =
+			GREATER(latest->pushed, LESSER(later->time, entry->time + later->measured - entry->measured));
+	tape_add(repair->out, index, later);
+}
+
 /* Values are negated times here, so that the greatest is the earliest. */
 static void spread_backward(void *context, size_t index, const struct step *step, int64_t *values)
 {
@@ -75,18 +90,29 @@ static void spread_backward(void *context, size_t index, const struct step *step
 	struct latest *latest = &repair->latest[index];
 	struct record point = *step->point;
 	if (latest->known) {
-		int64_t stretch = latest->measured - point.measured,
-			time = latest->time - stretch - slack_in(latest, stretch);
+		int64_t stretch = latest->measured - point.measured;
+		int64_t time = latest->time - stretch - slack_in(latest, stretch);
 		STEP_EACH(step, tie)
-		if (tie->type == RECORD_GIVE)
-			time = values[tie - step->point] == NO_VALUE ? point.time
-								     : LESSER(time, -values[tie - step->point]);
+		{
+			int64_t value = values[tie - step->point];
+			if (tie->type == RECORD_GIVE)
+				time = value == NO_VALUE ? point.time : LESSER(time, -value);
+		}
 		point.time = GREATER(point.time, time);
+		write_later_point(repair, index, &point);
 	}
-	*latest = (struct latest){true, point.time, point.measured, latest->remainder};
+	bool needs = step->end > step->point + 1 && step->point[1].type == RECORD_NEED;
+	*latest = (struct latest){true,
+				  point.time,
+				  point.measured,
+				  latest->remainder,
+				  point,
+				  step->point->time,
+				  .loose = point.flags & POINT_IN_CALL && !needs};
 	STEP_EACH(step, tie)
 	values[tie - step->point] = least_transit(repair, tie) - point.time;
-	tape_add(repair->out, index, &point);
+	if (!point.line)
+		tape_add(repair->out, index, &point);
 }
 
 /* The tapes that the pass writes, or NULL with a fault. */

@@ -217,11 +217,13 @@ static void fit_times(struct model *model, const struct survey *survey)
 	for (const struct bin *end = next ? next + survey->bins.count : NULL; next != end;) {
 		bool transit = next->key.kind == SAMPLE_TRANSIT;
 		struct median median = class_median(&next, end);
-		if (transit)
+		if (transit) {
 			medians[count++] = median;
-		else if (!model->sends)
+			model->transits += median.samples;
+		} else if (!model->sends) {
 			model->overhead = median.time;
-		*(transit ? &model->transits : &model->sends) += median.samples;
+			model->sends = median.samples;
+		}
 	}
 	model->knows_overhead = model->sends;
 	if (count) {

@@ -14,6 +14,7 @@ int cat_command(int argc, char **argv);
 int ls_command(int argc, char **argv);
 int pack_command(int argc, char **argv);
 int check_command(int argc, char **argv);
+int analyze_command(int argc, char **argv);
 
 /* The next option's letter, or -1 after the last. `options` ends with a zeroed row, and each `val` is the short form.
  * Exits after --help, which prints `help`, and after a wrong option. */

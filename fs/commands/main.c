@@ -15,6 +15,7 @@ static const struct command {
 	{"ls", "list its entries, without a mount", ls_command},
 	{"pack", "make a trace from event lines, a dead run's parts or an OTF2 archive", pack_command},
 	{"check", "verify a trace, and say what is damaged or missing", check_command},
+	{"analyze", "correct a trace and analyze its waits on several ranks, under mpirun", analyze_command},
 };
 
 static int print_help(void)

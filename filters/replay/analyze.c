@@ -1,0 +1,256 @@
+#include "filters/replay/analyze.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "filters/input.h"
+#include "filters/meter.h"
+#include "filters/replay/derive.h"
+#include "filters/replay/passes.h"
+#include "filters/replay/store.h"
+
+struct job {
+	const struct crew *crew;
+	int64_t token; /* keeps its drafts apart from those of other jobs */
+	bool refused;
+};
+
+/* A trace, ready to be replayed. */
+struct stage {
+	struct job *job;
+	struct graph *measured, *causal; /* the same, unless something goes backward */
+	struct trace *repaired;
+	struct model model;
+};
+
+/* Whether a step that any rank may have failed went well on all. It also waits for them. */
+static bool agree(struct job *job, bool well)
+{
+	int64_t failed = well ? INT64_MAX : job->crew->rank;
+	crew_least(job->crew, &failed, 1);
+	if (failed == job->crew->rank) {
+		meter_hide();
+		say("%s", fault_text());
+	}
+	job->refused |= failed != INT64_MAX;
+	return failed == INT64_MAX;
+}
+
+/* Rank NONE stands for the whole trace. */
+static const char *draft_path(const struct stage *stage, int rank)
+{
+	char *path =
+		store_path(stage->measured->share.trace, word_format("%" PRIx64 ".%d", stage->job->token, rank)->text);
+	const struct word *word = word_of(need(path));
+	free(path);
+	return word->text;
+}
+
+static int write_draft(struct stage *stage, int rank, int (*fill)(struct stage *, struct writer *))
+{
+	const char *path = draft_path(stage, rank);
+	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (fd < 0)
+		return fault("cannot write %s: %m", path);
+	struct writer *writer = writer_on(fd, path);
+	int result = writer ? fill(stage, writer) : -1;
+	if (result == 0)
+		result = writer_finish(writer);
+	else if (writer)
+		writer_abandon(writer);
+	if (close(fd) < 0 && result == 0)
+		result = fault("cannot write %s: %m", path);
+	return result;
+}
+
+static struct trace *open_draft(const struct stage *stage, int rank)
+{
+	struct trace *trace = trace_open(draft_path(stage, rank));
+	if (!trace)
+		fault("%s; XDG_CACHE_HOME must be a folder that all ranks share", fault_text());
+	return trace;
+}
+
+static int join_parts(struct stage *stage, struct writer *writer)
+{
+	int result = 0;
+	for (int rank = 0; rank < stage->job->crew->size && result == 0; rank++) {
+		struct trace *part = open_draft(stage, rank);
+		if (!part || (rank == 0 && writer_inherit(writer, part) < 0) || copy_nodes(part, writer) < 0 ||
+		    damage_fault(part) < 0)
+			result = -1;
+		trace_close(part);
+	}
+	return result;
+}
+
+/* Each rank writes its nodes, rank 0 joins the parts, and all open the whole. The caller moves or deletes that. */
+static struct trace *derive_together(struct stage *stage, int (*fill)(struct stage *, struct writer *))
+{
+	struct job *job = stage->job;
+	int rank = job->crew->rank;
+	bool joined = write_draft(stage, rank, fill) == 0 && agree(job, true) &&
+		      agree(job, rank || write_draft(stage, NONE, join_parts) == 0);
+	unlink(draft_path(stage, rank));
+	struct trace *whole = joined ? open_draft(stage, NONE) : NULL;
+	if (joined && agree(job, whole))
+		return whole;
+	trace_close(whole);
+	unlink(draft_path(stage, NONE));
+	return NULL;
+}
+
+static int fill_repaired(struct stage *stage, struct writer *writer)
+{
+	return write_repaired(stage->measured, writer);
+}
+
+static int fill_corrected(struct stage *stage, struct writer *writer)
+{
+	return write_corrected(stage->measured, stage->causal, &stage->model, writer);
+}
+
+/* Results of a damaged trace are not stored, since they would pass for those of a sound copy. */
+static int stage_open(struct stage *stage, struct trace *trace)
+{
+	const struct crew *crew = stage->job->crew;
+	if (!(stage->causal = stage->measured = graph_make(trace, crew)))
+		return -1;
+	bool sound = damage_fault(trace) == 0;
+	if (!sound)
+		fault("%s; analyze a clean copy from `aimsfs pack`", fault_text());
+	if (!agree(stage->job, sound))
+		return -1;
+	if (stage->measured->coverage.backward) {
+		if (!(stage->repaired = derive_together(stage, fill_repaired)) ||
+		    !(stage->causal = graph_make(stage->repaired, crew)))
+			return -1;
+	}
+	return model_pass(stage->causal, &stage->model);
+}
+
+/* Another host's open file may not outlive its name, so this waits until all have done with the draft. */
+static void drop_repaired(struct stage *stage)
+{
+	if (stage->repaired && agree(stage->job, true) && stage->job->crew->rank == 0)
+		unlink(draft_path(stage, NONE));
+}
+
+static void stage_close(struct stage *stage)
+{
+	if (stage->causal != stage->measured)
+		graph_free(stage->causal);
+	graph_free(stage->measured);
+	trace_close(stage->repaired);
+}
+
+static int save(const struct stage *stage, enum result result, struct buffer *bytes)
+{
+	int saved = stage->job->crew->rank ? 0 : store_save(stage->measured->share.trace, result, bytes);
+	buffer_free(bytes);
+	return agree(stage->job, saved == 0) ? 0 : -1;
+}
+
+static int save_rows(const struct stage *stage, enum result result, int (*pass)(const struct graph *, struct map *))
+{
+	struct map rows = MAP_OF(struct cost);
+	struct buffer bytes = {0};
+	int passed = pass(stage->measured, &rows);
+	rows_encode(&rows, &bytes);
+	map_free(&rows);
+	if (passed < 0) {
+		buffer_free(&bytes);
+		return -1;
+	}
+	crew_gather(stage->job->crew, &bytes, false);
+	rows_decode(&bytes, &rows);
+	costs_of(&rows);
+	bytes.length = 0;
+	rows_encode(&rows, &bytes);
+	map_free(&rows);
+	return save(stage, result, &bytes);
+}
+
+static int save_numbers(const struct stage *stage, enum result result, const int64_t *numbers, size_t count)
+{
+	struct buffer bytes = {0};
+	numbers_encode(numbers, count, &bytes);
+	return save(stage, result, &bytes);
+}
+
+static int save_results(const struct stage *stage)
+{
+	struct efficiency e;
+	if (save_rows(stage, RESULT_SPENDING, spending_pass) < 0 || save_rows(stage, RESULT_CAUSES, causes_pass) < 0 ||
+	    save_rows(stage, RESULT_CRITICAL_PATH, critical_path_pass) < 0 ||
+	    save_numbers(stage, RESULT_COVERAGE, (const int64_t *)&stage->measured->coverage, COVERAGE_NUMBERS) < 0 ||
+	    efficiency_pass(stage->causal, &stage->model, &e) < 0)
+		return -1;
+	int64_t numbers[EFFICIENCY_NUMBERS] = {e.run_time, e.ideal_run_time, e.mean_useful, e.max_useful, e.busiest};
+	return save_numbers(stage, RESULT_EFFICIENCY, numbers, EFFICIENCY_NUMBERS);
+}
+
+static int analyze_corrected(struct job *job, struct trace *corrected)
+{
+	struct stage stage = {.job = job};
+	int result = stage_open(&stage, corrected) < 0 ? -1 : save_results(&stage);
+	if (result == 0)
+		drop_repaired(&stage);
+	stage_close(&stage);
+	return result;
+}
+
+static int keep_corrected(struct job *job, const char *draft, const struct trace *trace)
+{
+	char *path = store_path(trace, STORED_CORRECTED);
+	bool kept = job->crew->rank || rename(draft, need(path)) == 0;
+	if (!kept)
+		fault("cannot write %s: %m", path);
+	free(path);
+	return agree(job, kept) ? 0 : -1;
+}
+
+static int analyze_both(struct job *job, struct trace *trace, struct coverage *coverage)
+{
+	struct stage stage = {.job = job};
+	struct trace *corrected = NULL;
+	const char *draft = NULL;
+	if (stage_open(&stage, trace) == 0 && save_results(&stage) == 0) {
+		*coverage = stage.measured->coverage;
+		const char *repaired = draft_path(&stage, NONE);
+		job->token++;
+		draft = draft_path(&stage, NONE);
+		corrected = derive_together(&stage, fill_corrected);
+		unlink(repaired);
+	}
+	stage_close(&stage);
+	job->token++;
+	int result = corrected && analyze_corrected(job, corrected) == 0 ? keep_corrected(job, draft, trace) : -1;
+	trace_close(corrected);
+	return result;
+}
+
+enum verdict analyze(const char *path, const struct crew *crew)
+{
+	uint32_t random = 0;
+	(void)!getrandom(&random, sizeof random, 0);
+	struct job job = {crew, random, false};
+	crew_sum(crew, &job.token, 1);
+	if (crew->rank == 0)
+		meter_show("aimsfs analyze");
+	struct trace *trace = trace_open(path);
+	struct coverage coverage = {0};
+	int result = agree(&job, trace && store_prepare() == 0) ? analyze_both(&job, trace, &coverage) : -1;
+	meter_hide();
+	if (result == 0 && crew->rank == 0)
+		printf("%s: analyzed %" PRIu64 " events of %zu nodes: %" PRId64 " messages paired, %" PRId64
+		       " ends unmatched\n",
+		       path, trace->events, trace->node_count, coverage.messages,
+		       coverage.lone_sends + coverage.lone_receives);
+	trace_close(trace);
+	return result == 0 ? ANALYZED : job.refused ? REFUSED : BROKEN;
+}

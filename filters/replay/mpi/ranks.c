@@ -1,0 +1,73 @@
+/* The program that `aimsfs analyze` becomes under an MPI launcher: a crew of its ranks. */
+#include <mpi.h>
+#include <stdlib.h>
+
+#include "filters/replay/analyze.h"
+
+enum { PIECE_BYTES = 1 << 30 }; /* MPI counts in ints */
+
+static void start_transfer(struct buffer *requests, char *bytes, uint64_t length, int rank, bool sending)
+{
+	for (uint64_t done = 0; done < length; done += PIECE_BYTES) {
+		int piece = (int)LESSER(length - done, (uint64_t)PIECE_BYTES);
+		MPI_Request *request = BUFFER_PUSH(requests, MPI_Request);
+		if (sending)
+			MPI_Isend(bytes + done, piece, MPI_BYTE, rank, 0, MPI_COMM_WORLD, request);
+		else
+			MPI_Irecv(bytes + done, piece, MPI_BYTE, rank, 0, MPI_COMM_WORLD, request);
+	}
+}
+
+static void swap(const struct crew *crew, struct buffer *outboxes, struct buffer *inbox)
+{
+	uint64_t *out = allocate(2 * (size_t)crew->size, sizeof *out), *in = out + crew->size, total = 0;
+	for (int rank = 0; rank < crew->size; rank++)
+		out[rank] = outboxes[rank].length;
+	MPI_Alltoall(out, 1, MPI_UINT64_T, in, 1, MPI_UINT64_T, MPI_COMM_WORLD);
+	for (int rank = 0; rank < crew->size; rank++)
+		total += in[rank];
+	inbox->length = 0;
+	need(buffer_room(inbox, total));
+	struct buffer requests = {0};
+	for (int rank = 0; rank < crew->size; rank++) {
+		start_transfer(&requests, inbox->data + inbox->length, in[rank], rank, false);
+		start_transfer(&requests, outboxes[rank].data, out[rank], rank, true);
+		inbox->length += in[rank];
+		outboxes[rank].length = 0;
+	}
+	BUFFER_EACH (&requests, MPI_Request, request)
+		MPI_Wait(request, MPI_STATUS_IGNORE);
+	buffer_free(&requests);
+	free(out);
+}
+
+static void least(const struct crew *crew, int64_t *values, int count)
+{
+	(void)crew;
+	MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_INT64_T, MPI_MIN, MPI_COMM_WORLD);
+}
+
+static void sum(const struct crew *crew, int64_t *values, int count)
+{
+	(void)crew;
+	MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+}
+
+int main(int argc, char **argv)
+{
+	if (argc != 2) {
+		say("this is a part of `aimsfs analyze`; see aimsfs-analyze(1)");
+		return 2;
+	}
+	struct crew crew = {.swap = swap, .least = least, .sum = sum};
+	MPI_Init(&argc, &argv);
+	MPI_Comm_rank(MPI_COMM_WORLD, &crew.rank);
+	MPI_Comm_size(MPI_COMM_WORLD, &crew.size);
+	enum verdict verdict = analyze(argv[1], &crew);
+	if (verdict == BROKEN) {
+		say("%s", fault_text());
+		MPI_Abort(MPI_COMM_WORLD, 1);
+	}
+	MPI_Finalize();
+	return verdict != ANALYZED;
+}

@@ -1,0 +1,71 @@
+#!/bin/bash
+# aimsfs analyze: the same results for any number of ranks, where later readers find them.
+. "$(dirname "$0")/lib.sh"
+
+FILES=({.,corrected}/tune/{waits,causes,critpath,efficiency,coverage,tree/summary} corrected/{info,events})
+
+# agrees OPTIONS LAUNCHER RANKS...: for a simulated run.
+agrees() {
+	local options=$1 launcher=$2 ranks
+	shift 2
+	need "$launcher"
+	rm -rf run.aims alone "$XDG_CACHE_HOME"
+	# shellcheck disable=SC2086 # several options
+	"$BUILD/t/simulate" $options | aimsfs pack -o run.aims
+	aimsfs cat run.aims "${FILES[@]}" >expected
+	XDG_CACHE_HOME=$PWD/alone aimsfs analyze run.aims >said
+	for ranks; do
+		rm -rf "$XDG_CACHE_HOME"
+		limited "$launcher" -n "$ranks" aimsfs analyze run.aims | cmp - said
+		diff -r alone "$XDG_CACHE_HOME"
+		aimsfs cat run.aims "${FILES[@]}" | cmp - expected
+	done
+}
+check 'any number of ranks stores the same bytes, also more ranks than nodes' agrees '3 probes threads' mpirun.openmpi 1 2 3 9
+check 'so it does for a killed run with clocks apart' agrees '4 probes skew killed' mpirun.openmpi 2 3
+check 'and with lost lines, whose messages form cycles' agrees '5 probes scrambled skew' mpirun.openmpi 2 4
+
+under_mpich() {
+	[ -x "$BUILD/lib/aimsfs/analyze-mpich" ] || skip "built without MPICH"
+	{ "$BUILD/t/simulate" 1 | awk '$1 < 0.0003'; } | aimsfs pack -o short.aims
+	need mpirun.mpich
+	same "$(limited mpirun.mpich -n 2 aimsfs analyze short.aims)" "$(aimsfs analyze short.aims)"
+}
+check 'it runs under MPICH too' under_mpich
+
+# The replay needs a temporary file for a run this long, so without one only stored results can be served.
+is_used() {
+	"$BUILD/t/bench/generate" 4 200000 long.aims
+	aimsfs cat long.aims tune/causes >expected
+	TMPDIR=/nowhere must_fail 1 'temporary file' aimsfs cat long.aims tune/causes
+	aimsfs analyze long.aims
+	TMPDIR=/nowhere aimsfs cat long.aims tune/causes | cmp - expected
+	same "$(find "$XDG_CACHE_HOME" -mindepth 1 -perm /077)" ""
+	aimsfs cat long.aims corrected/tune/waits >>expected
+	for file in "$XDG_CACHE_HOME"/aimsfs/analyses/*; do
+		printf '\377\377' | dd of="$file" bs=1 seek=20 conv=notrunc status=none
+	done
+	aimsfs cat long.aims tune/causes corrected/tune/waits | cmp - expected
+}
+check 'stored results are used, are private, and are passed over when damaged' is_used
+
+refuses() {
+	must_fail 2 'one trace' aimsfs analyze
+	must_fail 1 'absent.aims' aimsfs analyze absent.aims
+	"$BUILD/t/bench/generate" 4 1000 hurt.aims
+	XDG_CACHE_HOME=/proc/none must_fail 1 'cannot make /proc/none' aimsfs analyze hurt.aims
+	printf '\377\377' | dd of=hurt.aims bs=1 seek=200 conv=notrunc status=none
+	must_fail 1 'clean copy' aimsfs analyze hurt.aims
+	need mpirun.openmpi
+	refute limited mpirun.openmpi -n 3 aimsfs analyze hurt.aims 2>errors
+	same "$(grep -c '^aimsfs: ' errors)" 1
+}
+check 'a missing or damaged trace, or no place for the results, gets one line' refuses
+
+links_no_mpi() {
+	ldd "$BUILD/bin/aimsfs" >libraries
+	refute grep -i mpi libraries
+}
+check 'aimsfs itself links no MPI' links_no_mpi
+
+finish
