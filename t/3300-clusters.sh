@@ -1,6 +1,7 @@
 #!/bin/bash
 # Hosts with their own clocks and folders, made of namespaces.
 . "$(dirname "$0")/mpi/lib.sh"
+. "$ROOT/t/mpi/hosts.sh"
 ELSEWHERE=$ROOT/t/mpi/elsewhere.sh
 ulimit -c 0
 
@@ -11,11 +12,6 @@ apart() {
 	ln -s out/trace.aims .
 	export HIDDEN="$PWD/parts $PWD/out" UCX_TLS=self,sysv,tcp
 	RECORD=(env TMPDIR="$PWD/parts" aimsfs record -o out/trace.aims -- env TMPDIR="$TMPDIR")
-}
-
-# Matched messages that arrive more than 5 ms before they leave.
-backwards() {
-	rows "$1" | awk '$2 < $1 - 0.005' | wc -l
 }
 
 namespaces() {
@@ -83,26 +79,13 @@ without_traffic() {
 }
 for_each_mpi '--no-traffic records a job with a rank that has no monitor' without_traffic
 
-new_host() {
-	unshare -n -u sleep 300 &
-	host=$!
-	at_exit kill "$host"
-	until [ "$(readlink "/proc/$host/ns/net")" != "$(readlink /proc/self/ns/net)" ]; do sleep 0.05; done
-	nsenter -t "$host" -n -u sh -c "hostname 10.7.0.$1 && ip link set lo up"
-}
-
 two_hosts() {
-	need ip nsenter
 	apart
 	compile comms
-	local first launch=(-H "10.7.0.1:2,10.7.0.2:2" --mca plm_rsh_agent "$ROOT/t/mpi/remote-shell.sh" --mca btl "self,tcp" -x HIDDEN)
+	local launch=(-H "10.7.0.1:2,10.7.0.2:2" --mca plm_rsh_agent "$ROOT/t/mpi/remote-shell.sh" --mca btl "self,tcp" -x HIDDEN)
 	[ "$MPI" = openmpi ] || launch=(-hosts "10.7.0.1:2,10.7.0.2:2" -launcher rsh -launcher-exec "$ROOT/t/mpi/remote-shell.sh")
-	new_host 1 && first=$host
-	new_host 2 && export SECOND_HOST=$host
-	nsenter -t "$first" -n ip link add wire type veth peer name wire netns "$SECOND_HOST"
-	nsenter -t "$first" -n sh -c 'ip address add 10.7.0.1/24 dev wire && ip link set wire up'
-	nsenter -t "$SECOND_HOST" -n sh -c 'ip address add 10.7.0.2/24 dev wire && ip link set wire up'
-	limited nsenter -t "$first" -n -u "${RECORD[@]}" "mpirun.$MPI" "${launch[@]}" -n 4 ./comms
+	wire_two_hosts
+	limited nsenter -t "$FIRST_HOST" -n -u "${RECORD[@]}" "mpirun.$MPI" "${launch[@]}" -n 4 ./comms
 	is_exact
 	same "$(events | awk -F '[\t=,]' '$6 == "node" { print $3, $13 }' | sort | xargs)" \
 		"0 10.7.0.1 1 10.7.0.1 2 10.7.0.2 3 10.7.0.2"

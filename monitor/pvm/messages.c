@@ -2,9 +2,12 @@
 
 #include <pvmproto.h>
 
+#include "monitor/probe/modules.h"
 #include "monitor/probe/notes.h"
 #include "monitor/pvm/comms.h"
 #include "monitor/pvm/packing.h"
+
+enum { ENCODING_IN_PLACE = 0x20000000 }; /* as pvm_getminfo shows it */
 
 struct notice {
 	struct {
@@ -84,9 +87,32 @@ void message_received(struct call *call, int buffer)
 	unpacking_begins(received(call, &message) ? call->lane : NULL);
 }
 
+/* PVM says that a buffer of PvmDataInPlace is empty, and must go on saying so. Its own adding-up is therefore run on a
+ * copy of the buffer's header, whose layout has been the same throughout PVM 3.4. */
+static int64_t bytes_in_place(int buffer)
+{
+	static struct header {
+		void *links[2], *coder, *fragments[2];
+		int references, buffer, length;
+	} *(*header_of)(int);
+	static int (*add_up)(struct header *);
+	if (!header_of) {
+		header_of = module_function("midtobuf");
+		add_up = module_function("pmsg_setlen");
+	}
+	const struct header *header = header_of && add_up ? header_of(buffer) : NULL;
+	if (!header || header->buffer != buffer)
+		return NONE;
+	struct header copy = *header;
+	add_up(&copy);
+	return copy.length;
+}
+
 static int64_t bytes_packed(void)
 {
-	return message_in(REAL(getsbuf)()).len;
+	int buffer = REAL(getsbuf)();
+	struct pvmminfo message = message_in(buffer);
+	return message.enc == ENCODING_IN_PLACE ? bytes_in_place(buffer) : message.len;
 }
 
 static void start_send(struct call *call, int tid, int tag, int64_t bytes, uint32_t variable)
