@@ -57,7 +57,8 @@ own_daemons() {
 		true
 	END
 	limited aimsfs record -- sh twice
-	is_exact
+	agrees_with_ledgers
+	same "$(rows comm/unmatched)" ""
 	same "$(fact nodes) $(about 4 parent) $(about 0 tid)" "6 3 $(about 3 tid)"
 }
 pvm_check "a script's own daemons are no nodes, and their equal tids are told apart" own_daemons
@@ -73,19 +74,25 @@ master_leaves_first() {
 }
 pvm_check 'record waits for tasks that start after the master has gone, says so, and needs no pvm_exit' master_leaves_first
 
-killed() {
-	build_task tasks
-	record ./tasks kill
-	agrees_with_ledgers
-	same "$(fact complete) $(about 0 complete) $(about 1 complete) $(about 2 complete)" "no yes no no"
-	same "$(events | awk '$6 ~ /kill|sendsig/ { print $7 }' | sort | xargs)" "1 2"
-}
-pvm_check 'workers that are killed keep their events' killed
-
+# blocked COUNT: that many tasks stand in a receive.
 blocked() {
 	aimsfs pack -o look.aims trace.aims.parts 2>/dev/null
 	[ "$(aimsfs cat look.aims comm/pending | grep -c pvm_recv)" = "$1" ]
 }
+
+killed() {
+	build_task tasks
+	in_background ./tasks kill
+	eventually blocked 2
+	touch blocked
+	ends_with 0
+	agrees_with_ledgers
+	same "$(fact complete) $(about 0 complete) $(about 1 complete) $(about 2 complete)" "no yes no no"
+	same "$(events | awk '$6 ~ /kill|sendsig/ { print $7 }' | sort | xargs)" "1 2"
+	events | awk '$12 == "unfinished=1" { ends[$3] = $1 + $2 } $6 == "pvm_exit" { leaves = $1 }
+		END { exit !(ends[1] && ends[2] && ends[1] < leaves && ends[2] < leaves) }'
+}
+pvm_check 'workers that are killed keep their events, and wait no longer' killed
 
 # interrupted SCENE BLOCKED STATUS PENDING
 interrupted() {
@@ -149,8 +156,8 @@ static_task() {
 	build_task tasks
 	cc -D_GNU_SOURCE -w -o static "$ROOT/t/pvm/tasks.c" -l:libpvm3.a -l:libtirpc.so.3
 	must_fail 0 '/static, spawned 1 time, was not recorded: it is linked statically' record ./tasks spawn-static
-	same "$(fact complete) $(rows comm/unmatched | cut -d' ' -f2-4)" "no recv 1 0"
-	must_fail 0 'no trace was written: .*static programs' record ./static exit-in-handler
+	same "$(fact complete) $(rows comm/unmatched | cut -d' ' -f2-4 | xargs)" "no send 0 1 recv 1 0"
+	must_fail 0 'no trace was written: .*static programs' record ./static child-alone
 }
 pvm_check 'a statically linked task gets a clear message' static_task
 

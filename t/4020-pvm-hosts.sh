@@ -64,6 +64,7 @@ pvm_check 'clocks are compared before and after the run' compared_twice
 far_endings() {
 	two_daemons
 	build_task tasks
+	touch blocked
 	record ./tasks kill
 	agrees_with_ledgers
 	same "$(fact nodes) $(fact complete)" "3 no"
@@ -73,7 +74,7 @@ far_endings() {
 	is_exact
 	far_host_is_clean
 
-	rm ledger.* hanging
+	rm ledger.*
 	"${NEAR[@]}" env --default-signal=INT aimsfs record -o out/trace.aims -- ./tasks deadlock &
 	recorder=$!
 	at_exit kill "$recorder"

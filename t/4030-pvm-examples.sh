@@ -9,11 +9,12 @@ unchanged() {
 	need "$1"
 	start_daemon
 	touch input
-	limited "$@" <input >plain 2>&1 || plain=$?
+	limited "$@" <input >plain 2>plain-errors || plain=$?
 	limited aimsfs record -- "$@" <input >recorded 2>said || recorded=$?
 	same "$recorded" "$plain"
 	[ -s plain ]
-	diff <($filter <plain) <(cat recorded <(grep -v '^aimsfs: ' said) | $filter)
+	diff <($filter <plain) <($filter <recorded)
+	diff <($filter <plain-errors) <(sed '/^aimsfs: /d' said | $filter)
 }
 
 without_numbers() {
@@ -61,22 +62,32 @@ timing() {
 }
 pvm_check timing timing
 
-# NetPIPE counts the tasks of the machine, so a task of the monitor's would break it.
+# NetPIPE counts the tasks of the machine, so a task of the monitor's would break it. It sends its tid, and for
+# each of five sizes the count of repeats. It times 100 round trips of the first size, and 3 times 5 of each.
 netpipe() {
 	need NPpvm
 	cat >pair <<-'END'
 		#!/bin/sh
 		NPpvm -n 5 -p 0 -l 64 -u 256 >receiver 2>&1 &
-		until printf 'ps -a\nquit\n' | pvm | grep -c ' 4/c ' | grep -qx 2; do sleep 0.05; done
+		until printf 'ps -a\nquit\n' | pvm | grep -q ' 4/c '; do sleep 0.05; done
 		NPpvm -h localhost -n 5 -p 0 -l 64 -u 256
 		wait
 	END
 	chmod +x pair
 	unchanged without_numbers ./pair
 	same "$(fact nodes) $(fact complete)" "2 yes"
-	messages
-	false
+	same "$(messages)" "6 1 4,230 1 64,30 1 96,30 1 128,30 1 192,30 1 256"
 }
 pvm_check netpipe-pvm netpipe
+
+manual() {
+	need master1 gexample
+	sed -n 's/^\$ //p' "$ROOT/man/aimsfs-pvm.7" >commands
+	limited bash -e -o pipefail commands >output
+	grep -q '^program slave1$' output
+	grep -q '^c1:matrix  *pvm_reduce' output
+	grep -q '^pvm_pkint' output
+}
+pvm_check "the manual's examples run" manual
 
 finish

@@ -2,6 +2,7 @@
 # Every format of several traces, each taken by another project's reader where one exists.
 . "$(dirname "$0")/lib.sh"
 . "$ROOT/t/convert/lib.sh"
+. "$ROOT/t/pvm/programs.sh"
 
 # make_trace NAME MAKER...: in a folder of its own, with its event lines.
 make_trace() {
@@ -91,5 +92,7 @@ converts window cut_from everything time/2.2ms-14.2ms/only/0-1
 converts untidy invented untidy
 converts hostile hostile
 converts pvm invented pvm
+converts recorded-pvm recorded_pvm groups operations
+converts changing-group recorded_pvm groups changing
 converts lammps lammps
 finish

@@ -1,5 +1,7 @@
 /* The calls that end tasks and hosts. */
 #include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "monitor/probe/files.h"
@@ -9,9 +11,11 @@
 
 enum { NAP_MICROSECONDS = 5000 };
 
-static int end_signal(struct call *call, int tid, int result)
+static int end_signal(struct call *call, int tid, int number, int result)
 {
 	task_return(call, result);
+	if (result >= 0 && (number == SIGTERM || number == SIGKILL))
+		note("victim %d %" PRId64, tid, call->end);
 	call->line->peer = result >= 0 ? peer_of(tid) : NONE;
 	call_finish(call);
 	return result;
@@ -23,7 +27,7 @@ EXPORT int pvm_kill(int tid)
 	if (!call)
 		return REAL(kill)(tid);
 	call_run(call);
-	return end_signal(call, tid, REAL(kill)(tid));
+	return end_signal(call, tid, SIGTERM, REAL(kill)(tid));
 }
 
 EXPORT int pvm_sendsig(int tid, int number)
@@ -32,7 +36,7 @@ EXPORT int pvm_sendsig(int tid, int number)
 	if (!call)
 		return REAL(sendsig)(tid, number);
 	call_run(call);
-	return end_signal(call, tid, REAL(sendsig)(tid, number));
+	return end_signal(call, tid, number, REAL(sendsig)(tid, number));
 }
 
 EXPORT int pvm_exit(void)

@@ -94,7 +94,7 @@ static int64_t bytes_in_place(int buffer)
 	static struct header {
 		void *links[2], *coder, *fragments[2];
 		int references, buffer, length;
-	} *(*header_of)(int);
+	} * (*header_of)(int);
 	static int (*add_up)(struct header *);
 	if (!header_of) {
 		header_of = module_function("midtobuf");

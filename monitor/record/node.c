@@ -140,7 +140,7 @@ static int write_threads(struct gathering *gathering, const struct part *part)
 {
 	struct run *run = gathering->run;
 	int64_t start = time_of(&part->scale, part->first_ticks);
-	int64_t stop = part->left_out ? time_of(&part->scale, part->stop_ticks) : run->end;
+	int64_t stop = part->left_out ? time_of(&part->scale, part->stop_ticks) : part->killed ?: run->end;
 	struct writing writing = {.gathering = gathering, .part = part, .open_until = LESSER(stop, gathering->cut)};
 	if (define_node(&writing, start) < 0)
 		return -1;

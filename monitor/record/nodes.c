@@ -68,15 +68,35 @@ static int by_node_sought(const void *node, const void *part)
 	return ORDER(*(const int32_t *)node, ((const struct part *)part)->node);
 }
 
+static struct part *part_at(const struct run *run, const struct address *address)
+{
+	const struct address *known = map_find(&run->addresses, address);
+	return known ? bsearch(&(int32_t){known->node - 1}, run->parts.items.data, run->parts.count,
+			       sizeof(struct part), by_node_sought)
+		     : NULL;
+}
+
+/* A signal takes a moment to arrive. A process that was still at work a second later has survived it. */
+static void find_victims(struct run *run)
+{
+	MAP_EACH (&run->parts, struct part, part)
+		BUFFER_EACH (&part->victims, struct address, address) {
+			struct part *victim = part_at(run, address);
+			if (!victim)
+				continue;
+			int64_t time = time_of(&part->scale, address->ticks);
+			int64_t last = time_of(&victim->scale, victim->last_ticks);
+			if (last < time + SECOND)
+				victim->killed = GREATER(victim->killed, GREATER(time, last));
+		}
+}
+
 static void find_parents(struct run *run)
 {
 	struct map lost = MAP_OF(struct lost_program);
 	MAP_EACH (&run->parts, struct part, part)
 		BUFFER_EACH (&part->children, struct address, started) {
-			const struct address *known = map_find(&run->addresses, started);
-			struct part *child = known ? bsearch(&(int32_t){known->node - 1}, run->parts.items.data,
-							     run->parts.count, sizeof *child, by_node_sought)
-						   : NULL;
+			struct part *child = part_at(run, started);
 			if (child)
 				child->parent = part->node;
 			else
@@ -104,7 +124,7 @@ void nodes_number(struct run *run)
 			part->first_node = part->node = run->node_count++;
 		BUFFER_EACH (&part->addresses, struct address, own)
 			*(struct address *)map_get(&run->addresses, own) =
-				(struct address){own->key, NULL, part->node + 1};
+				(struct address){own->key, .node = part->node + 1};
 	}
 	map_free(&worlds);
 	map_free(&seats);
@@ -116,6 +136,7 @@ void nodes_number(struct run *run)
 	}
 	list_gap(&run->missing, next, run->node_count);
 	find_parents(run);
+	find_victims(run);
 }
 
 /* A process that left no part still gets a number, so that what was sent to it shows as unmatched. */

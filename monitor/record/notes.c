@@ -90,7 +90,7 @@ static void take_network(const struct note *note)
 
 static struct address address_in(const struct note *note)
 {
-	return (struct address){{note->part->network, note->numbers[0]}, note->text, 0};
+	return (struct address){{note->part->network, note->numbers[0]}, note->text, 0, note->numbers[1]};
 }
 
 static void take_address(const struct note *note)
@@ -101,6 +101,11 @@ static void take_address(const struct note *note)
 static void take_child(const struct note *note)
 {
 	*BUFFER_PUSH(&note->part->children, struct address) = address_in(note);
+}
+
+static void take_victim(const struct note *note)
+{
+	*BUFFER_PUSH(&note->part->victims, struct address) = address_in(note);
 }
 
 static void take_open(const struct note *note)
@@ -211,6 +216,7 @@ static const struct note_kind {
 	{"address", 1, false, PASS_RUN, take_address},	 /* PEER, by which others know it */
 	{"network", 1, false, PASS_RUN, take_network},	 /* KEY, within which the next addresses hold */
 	{"child", 1, false, PASS_RUN, take_child},	 /* PEER PROGRAM, which it started */
+	{"victim", 2, false, PASS_RUN, take_victim},	 /* PEER TICKS, which it killed */
 	{"open", 0, false, PASS_RUN, take_open},	 /* it is complete only with as many of the next */
 	{"close", 0, false, PASS_RUN, take_close},
 	{"end", 1, false, PASS_RUN, take_end}, /* TICKS */

@@ -107,6 +107,7 @@ static void free_part(struct part *part)
 	buffer_free(&part->about);
 	buffer_free(&part->addresses);
 	buffer_free(&part->children);
+	buffer_free(&part->victims);
 	buffer_free(&part->costs);
 	buffer_free(&part->modules);
 	map_free(&part->memberships);

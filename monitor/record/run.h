@@ -67,16 +67,17 @@ struct address {
 	} key;
 	const struct word *program; /* of a child */
 	int32_t node;		    /* plus one */
+	int64_t ticks;		    /* at which a victim was killed */
 };
 
 struct part {
 	uint64_t key;
 	const char *folder;
 	int threads;
-	uint64_t clock, job;		   /* the job is the same in the ranks of one world */
-	int64_t rank, size;		   /* a size of 0: it is in no MPI world */
-	uint64_t network;		   /* within which its addresses hold */
-	struct buffer addresses, children; /* of struct address: its own, and those of processes that it started */
+	uint64_t clock, job;			    /* the job is the same in the ranks of one world */
+	int64_t rank, size;			    /* a size of 0: it is in no MPI world */
+	uint64_t network;			    /* within which its addresses hold */
+	struct buffer addresses, children, victims; /* of struct address: its own, and whom it started or killed */
 	int64_t opened, closed, end_ticks;
 	int64_t usage[2][USAGES];
 	bool ended, finished_usage;
@@ -87,6 +88,7 @@ struct part {
 	struct timescale scale;
 	int64_t first_ticks, last_ticks;
 	int64_t stop_ticks; /* where lines began to be left out, or INT64_MAX */
+	int64_t killed;	    /* the time at which another process killed it, or 0 */
 	uint64_t left_out;
 
 	/* Only while it is being written. */

@@ -64,7 +64,8 @@ static inline int hear(int from, int tag)
 static inline int spawn(const char *wanted, int count, int *tids, int far)
 {
 	char *here = getcwd(NULL, 0), *host = far && getenv("FAR") ? getenv("FAR") : ".";
-	int started = pvm_spawn((char *)program, (char *[]){(char *)wanted, here, NULL}, PvmTaskHost, host, count, tids);
+	int started =
+		pvm_spawn((char *)program, (char *[]){(char *)wanted, here, NULL}, PvmTaskHost, host, count, tids);
 	EXPECT(started == count);
 	free(here);
 	return tids ? tids[0] : 0;

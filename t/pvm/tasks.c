@@ -40,18 +40,30 @@ static void grandchild(void)
 /* The worker is a script that makes no PVM call until the master has gone. */
 static void leave_first(void)
 {
-	char *here = getcwd(NULL, 0), *script = "until [ -e \"$1/go\" ]; do sleep 0.05; done; exec \"$0\" child-alone \"$1\"";
+	char *here = getcwd(NULL, 0),
+	     *script = "until [ -e \"$1/go\" ]; do sleep 0.05; done; exec \"$0\" child-alone \"$1\"";
 	char *host = getenv("FAR") ? getenv("FAR") : ".";
 	pvm_spawn("/bin/sh", (char *[]){"-c", script, (char *)program, here, NULL}, PvmTaskHost, host, 1, NULL);
 }
 
-static void child_alone(void)
+static void use_worker(int far)
 {
-	hear(spawn("never-exit", 1, &(int){0}, 0), 1);
+	int worker = spawn("never-exit", 1, &(int){0}, far);
+	pvm_notify(PvmTaskExit, 9, 1, &worker);
+	tell(worker, 1, 0);
+	hear(worker, 1);
+	pvm_recv(-1, 9);
 }
 
+static void child_alone(void)
+{
+	use_worker(0);
+}
+
+/* It receives first: a daemon that fails to write to a task drops what the task had sent. */
 static void never_exit(void)
 {
+	hear(parent, 1);
 	tell(parent, 1, 0);
 	exit(0);
 }
@@ -59,7 +71,6 @@ static void never_exit(void)
 static void hang(void)
 {
 	tell(parent, 1, 0);
-	touch("hanging");
 	pvm_recv(parent, 42);
 }
 
@@ -70,10 +81,12 @@ static void kill_workers(void)
 	hear(-1, 1);
 	hear(-1, 1);
 	pvm_notify(PvmTaskExit, 9, 2, tids);
+	await("blocked");
 	pvm_kill(tids[0]);
 	pvm_sendsig(tids[1], SIGKILL);
 	pvm_recv(-1, 9);
 	pvm_recv(-1, 9);
+	usleep(100000);
 }
 
 static void abandon(void)
@@ -90,13 +103,13 @@ static void deadlock(void)
 
 static void halt(void)
 {
-	hear(spawn("never-exit", 1, &(int){0}, 1), 1);
+	use_worker(1);
 	pvm_halt();
 }
 
 static void delete_host(void)
 {
-	hear(spawn("never-exit", 1, &(int){0}, 1), 1);
+	use_worker(1);
 	EXPECT(pvm_delhosts((char *[]){getenv("FAR")}, 1, NULL) == 1);
 }
 
@@ -111,7 +124,7 @@ static void fail_to_spawn(void)
 static void spawn_static(void)
 {
 	program = realpath("static", NULL);
-	hear(spawn("never-exit", 1, &(int){0}, 0), 1);
+	use_worker(0);
 }
 
 static void enrol_again(void)
