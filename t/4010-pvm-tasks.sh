@@ -156,7 +156,7 @@ static_task() {
 	build_task tasks
 	cc -D_GNU_SOURCE -w -o static "$ROOT/t/pvm/tasks.c" -l:libpvm3.a -l:libtirpc.so.3
 	must_fail 0 '/static, spawned 1 time, was not recorded: it is linked statically' record ./tasks spawn-static
-	same "$(fact complete) $(rows comm/unmatched | cut -d' ' -f2-4 | xargs)" "no send 0 1 recv 1 0"
+	same "$(fact complete) $(rows comm/unmatched | cut -d' ' -f2-4 | sort | xargs)" "no recv 1 0 send 0 1"
 	must_fail 0 'no trace was written: .*static programs' record ./static child-alone
 }
 pvm_check 'a statically linked task gets a clear message' static_task

@@ -50,8 +50,7 @@ static void use_worker(int far)
 {
 	int worker = spawn("never-exit", 1, &(int){0}, far);
 	pvm_notify(PvmTaskExit, 9, 1, &worker);
-	tell(worker, 1, 0);
-	hear(worker, 1);
+	tell(worker, 1, hear(worker, 1));
 	pvm_recv(-1, 9);
 }
 
@@ -60,11 +59,11 @@ static void child_alone(void)
 	use_worker(0);
 }
 
-/* It receives first: a daemon that fails to write to a task drops what the task had sent. */
+/* It ends on a receive, since without pvm_exit the daemon may drop a last message. */
 static void never_exit(void)
 {
-	hear(parent, 1);
 	tell(parent, 1, 0);
+	hear(parent, 1);
 	exit(0);
 }
 
