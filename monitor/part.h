@@ -3,7 +3,7 @@
  *
  *	ID.notes	text, a line a fact; record/notes.c lists them. Locked for as long as the process lives.
  *	ID.T.live	thread T's latest lines: a `struct live`, which the process has mapped
- *	ID.T.chunks	its earlier lines, as CHUNK_NUMBERED chunks
+ *	ID.T.chunks	its earlier lines, as chunks that batch.h packs
  *	ID.amends	`struct amend`s: lines that changed after they had left the live file
  *
  * Times are ticks of clock.h. Texts, communicators and windows are labels: numbers that the notes explain.
@@ -28,14 +28,14 @@ enum {
 
 /* An attribute's key, and what its value is: a NUMBER, TICKS that passed, a LABEL (left out if it never gets a
  * text), the SIDE of the line's communicator, which only the gatherer knows, or the bits of a REAL `value=`. */
+/* clang-format off */
 #define KEY_LIST(X) \
-	X(req, NUMBER) \
-	X(sync, NUMBER) \
-	X(in, NUMBER) \
-	X(plan, NUMBER) X(cancelled, NUMBER) X(freed, NUMBER) X(error, NUMBER) X(level, NUMBER) X(rank, NUMBER) \
-		X(size, NUMBER) X(remote, NUMBER) X(side, SIDE) X(repeat, NUMBER) X(min, TICKS) X(max, TICKS) \
-			X(over, TICKS) X(type, LABEL) X(buf, LABEL) X(op, LABEL) X(win, LABEL) X(lock, LABEL) \
-				X(file, LABEL) X(skipped, NUMBER) X(value, NUMBER) X(real, REAL)
+	X(req, NUMBER) X(sync, NUMBER) X(in, NUMBER) X(plan, NUMBER) X(cancelled, NUMBER) \
+	X(freed, NUMBER) X(error, NUMBER) X(level, NUMBER) X(rank, NUMBER) X(size, NUMBER) \
+	X(remote, NUMBER) X(side, SIDE) X(repeat, NUMBER) X(min, TICKS) X(max, TICKS) \
+	X(over, TICKS) X(type, LABEL) X(buf, LABEL) X(op, LABEL) X(win, LABEL) \
+	X(lock, LABEL) X(file, LABEL) X(skipped, NUMBER) X(value, NUMBER) X(real, REAL)
+/* clang-format on */
 
 /* A label under 65536 is a key too, with a number as its value. */
 #define KEY_CONSTANT(name, type) KEY_##name,
@@ -52,12 +52,20 @@ struct pairs {
 /* An event line. One with no name has been taken back. */
 struct line {
 	int64_t time, dur;
-	uintptr_t site; /* a return address */
 	int64_t bytes;
 	int32_t peer, tag; /* the peer is a rank in the process's own world or, without one, a task's address */
+	uintptr_t site;	   /* a return address */
 	uint32_t name, comm;
-	uint32_t kind;
+	uint64_t kind;
 	struct pairs pairs;
+};
+
+/* Two stretches of a line, without padding: from `bytes` to `tag`, and from `site` to the keys. */
+#define LINE_NUMBERS(of) ((char *)(of) + offsetof(struct line, bytes))
+#define LINE_LABELS(of) ((char *)(of) + offsetof(struct line, site))
+enum {
+	LINE_NUMBER_BYTES = offsetof(struct line, site) - offsetof(struct line, bytes),
+	LINE_LABEL_BYTES = offsetof(struct line, pairs.values) - offsetof(struct line, site),
 };
 
 struct clock_reading {
@@ -76,10 +84,6 @@ struct amend {
 	struct line line;
 };
 
-/* Where an event of a numbered chunk keeps a line's labels. */
-enum { AT_NAME, AT_COMM, AT_SITE, AT_KEYS };
-#define NAME_OPEN ((uintptr_t)1 << 32)
-
 /* Pairs past EVENT_VALUES are not kept: a caller with more makes a second line. */
 static inline void pairs_add(struct pairs *pairs, unsigned key, int64_t value)
 {
@@ -89,28 +93,6 @@ static inline void pairs_add(struct pairs *pairs, unsigned key, int64_t value)
 			pairs->values[i] = value;
 			return;
 		}
-}
-
-static inline void line_to_event(const struct line *line, struct event *event)
-{
-	bool open = line->dur == LINE_OPEN;
-	event->time = line->time;
-	event->dur = line->dur < 0 ? 0 : line->dur;
-	event->kind = (uint16_t)line->kind;
-	event->peer = line->peer;
-	event->tag = line->tag == LINE_NO_TAG ? NO_TAG : line->tag;
-	event->bytes = line->bytes;
-	event->labels[AT_NAME] = line->name | (open ? NAME_OPEN : 0);
-	event->labels[AT_COMM] = line->comm;
-	event->labels[AT_SITE] = line->site;
-	uintptr_t keys = 0;
-	uint16_t count = 0;
-	for (; count < EVENT_VALUES && line->pairs.keys[count]; count++) {
-		keys |= (uintptr_t)line->pairs.keys[count] << 16 * count;
-		event->values[count] = line->pairs.values[count];
-	}
-	event->labels[AT_KEYS] = keys;
-	event->value_count = count;
 }
 
 /* How a communicator or window came to be, which lets the gatherer find it on the other members. */

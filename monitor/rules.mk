@@ -1,11 +1,12 @@
 # `aimsfs record`, and the library that it preloads.
 $(call feature,DW,$(call has_module,libdw),libdw-dev,file and line of call sites)
 FEATURE_FLAGS += $(call module_flags,libdw)
-RECORD_SOURCES := $(wildcard monitor/record/*.c) monitor/clock.c
+RECORD_SOURCES := $(wildcard monitor/record/*.c) monitor/clock.c monitor/batch.c
 RECORD_LIBS := $(if $(HAVE_DW),$(call module_libs,libdw) -l:libstdc++.so.6)
 
 # The library is a guest in any program, so it is built without sanitizers or probes, and with its own LZ4.
-CORE_SOURCES := $(wildcard monitor/probe/*.c) monitor/clock.c $(wildcard monitor/trace/*.c)
+CORE_SOURCES := $(wildcard monitor/probe/*.c) monitor/clock.c monitor/batch.c \
+	$(patsubst %,monitor/trace/%.c,buffer checksum chunk map)
 GUEST_SOURCES := $(CORE_SOURCES)
 GUEST_OBJECTS :=
 GUEST_LZ4 := $(filter -L%,$(call module_libs,liblz4)) -l:liblz4.a

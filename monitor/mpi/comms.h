@@ -21,7 +21,7 @@ extern int world_rank;
 struct comm *comm_meet(struct call *, MPI_Comm);
 
 /* NULL for a handle that MPI will refuse. It also puts the communicator on the call's line. */
-static inline struct comm *comm_of(struct call *call, MPI_Comm handle)
+ALWAYS_INLINE struct comm *comm_of(struct call *call, MPI_Comm handle)
 {
 	const struct thing *known = thing_find(THING_COMM, HANDLE(handle));
 	struct comm *comm = known ? known->comm : comm_meet(call, handle);
@@ -38,7 +38,7 @@ static inline int comm_peer_count(const struct comm *comm)
 int32_t comm_peer_slowly(struct comm *, int rank);
 
 /* The peer for a line, or NONE for what is no rank. */
-static inline int32_t comm_peer(struct comm *comm, int rank)
+ALWAYS_INLINE int32_t comm_peer(struct comm *comm, int rank)
 {
 	if ((unsigned)rank >= (unsigned)comm_peer_count(comm))
 		return NONE;

@@ -29,7 +29,7 @@ static inline uint64_t thing_key(enum thing_kind kind, uintptr_t handle)
 }
 
 /* NULL if it is unknown. Good until this thread's next find. */
-static inline const struct thing *thing_find(enum thing_kind kind, uintptr_t handle)
+ALWAYS_INLINE const struct thing *thing_find(enum thing_kind kind, uintptr_t handle)
 {
 	uint64_t key = thing_key(kind, handle);
 	struct cached_thing *cached = &things_cached[(key * 0x9e3779b97f4a7c15 >> 32) % THINGS_CACHED];

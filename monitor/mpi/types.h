@@ -6,7 +6,7 @@
 int64_t type_size_slowly(MPI_Datatype, uint32_t *label);
 
 /* The size of `count` elements, or NONE if MPI will refuse them. `label` is 0 for an unnamed predefined type. */
-static inline int64_t type_bytes(int64_t count, MPI_Datatype type, uint32_t *label)
+ALWAYS_INLINE int64_t type_bytes(int64_t count, MPI_Datatype type, uint32_t *label)
 {
 	const struct thing *known = thing_find(THING_TYPE, HANDLE(type));
 	int64_t size = NONE, bytes;

@@ -68,7 +68,7 @@ static inline uint32_t call_buffer(const struct call *call, enum kind kind)
 
 struct line *call_line_unkept(struct call *, int64_t bytes);
 
-static inline struct line *call_line(struct call *call, enum kind kind, int64_t time, int64_t bytes)
+ALWAYS_INLINE struct line *call_line(struct call *call, enum kind kind, int64_t time, int64_t bytes)
 {
 	if (UNLIKELY(!call_is_detailed(call)))
 		return call_line_unkept(call, bytes);
@@ -78,12 +78,12 @@ static inline struct line *call_line(struct call *call, enum kind kind, int64_t 
 }
 
 /* A line at the call's entry, or at its exit. */
-static inline struct line *call_starts(struct call *call, enum kind kind, int64_t bytes)
+ALWAYS_INLINE struct line *call_starts(struct call *call, enum kind kind, int64_t bytes)
 {
 	return call_line(call, kind, call->start, bytes);
 }
 
-static inline struct line *call_ends(struct call *call, enum kind kind, int64_t bytes)
+ALWAYS_INLINE struct line *call_ends(struct call *call, enum kind kind, int64_t bytes)
 {
 	return call_line(call, kind, call->end, bytes);
 }
@@ -112,7 +112,7 @@ void call_settle(struct call *);
 /* Takes back the lines that the call started: it failed. */
 void call_retract(struct call *);
 
-static inline void call_finish(struct call *call)
+ALWAYS_INLINE void call_finish(struct call *call)
 {
 	struct lane *lane = call->lane;
 	call->line->dur = call->end - call->start;

@@ -33,7 +33,7 @@ static void lane_close(void *context)
 	munmap(lane->live, sizeof *lane->live);
 	file_shorten(file_named(lane->thread, "live"),
 		     offsetof(struct live, lines) + lane->count * sizeof(struct line));
-	encoder_release(&lane->encoder);
+	buffer_free(&lane->batch.bytes);
 	map_free(&lane->totals);
 	free(lane);
 }
@@ -64,7 +64,6 @@ static struct lane *lane_make(void)
 		free(lane);
 		return NULL;
 	}
-	encoder_init(&lane->encoder, CHUNK_NUMBERED, 0, (uint32_t)lane->thread);
 	return lane;
 }
 
@@ -113,17 +112,8 @@ static bool write_chunk(struct lane *lane)
 {
 	if (__atomic_load_n(&bytes_written, __ATOMIC_RELAXED) >= probe.room)
 		return false;
-	struct event event = {0};
-	int64_t latest = lane->latest;
-	for (const struct line *line = lane->live->lines; line < lane->live->lines + lane->count; line++) {
-		line_to_event(line, &event);
-		event.time = latest = GREATER(latest, event.time);
-		encoder_add(&lane->encoder, &event);
-	}
-	lane->latest = latest;
 	struct buffer frame = {0};
-	struct chunk chunk;
-	bool written = encoder_seal(&lane->encoder, &frame, &chunk) &&
+	bool written = batch_pack(&lane->batch, lane->live->lines, lane->count, &frame) &&
 		       file_append(file_named(lane->thread, "chunks"), frame.data, frame.length);
 	__atomic_add_fetch(&bytes_written, (int64_t)frame.length, __ATOMIC_RELAXED);
 	buffer_free(&frame);

@@ -4,8 +4,9 @@
 
 #include <string.h>
 
+#include "monitor/batch.h"
 #include "monitor/probe/probe.h"
-#include "monitor/trace/columns.h"
+#include "monitor/trace/map.h"
 
 enum {
 	CALL_DEPTH = 32,
@@ -48,8 +49,7 @@ struct lane {
 	uintptr_t pages[LANE_PAGES]; /* of code whose module has been noted */
 	struct call calls[CALL_DEPTH];
 	struct line nowhere; /* for lines that are not kept */
-	struct encoder encoder;
-	int64_t latest;
+	struct batch batch;
 	bool stopped;
 };
 
@@ -59,7 +59,7 @@ extern PER_THREAD struct lane *this_lane;
  * made works all the same, so that a full disk changes nothing but the trace. */
 struct lane *lane_get(void);
 
-/* Encodes the lines and appends them to the chunks. */
+/* Packs the lines and appends them to the chunks. */
 void lane_flush(struct lane *);
 
 void lane_learn_site(struct lane *, uintptr_t site);

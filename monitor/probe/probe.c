@@ -16,6 +16,8 @@
 #include "monitor/probe/parcel.h"
 #include "monitor/trace/checksum.h"
 
+enum { PART_TO_TRACE_MAX = 8 }; /* how much larger than its share of the trace a part may be */
+
 struct probe probe;
 
 static enum { FRESH, RECORDING, UNWANTED, FORKED } state;
@@ -70,7 +72,7 @@ static void begin(void)
 		.mode = (SETTING("FOLD") ? MODE_FOLD : 0) | (SETTING("SUMMARY") ? MODE_SUMMARY : 0),
 		.part = unique_number(),
 		.clock = clock_start(),
-		.room = room ? strtoll(room, NULL, 10) : INT64_MAX,
+		.room = room ? strtoll(room, NULL, 10) * PART_TO_TRACE_MAX : INT64_MAX,
 	};
 	files_start(SETTING("FOLDER"));
 	describe_process();

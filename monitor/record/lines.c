@@ -4,10 +4,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "monitor/trace/columns.h"
+#include "monitor/batch.h"
 
 struct reading {
-	int (*visit)(const struct event *, void *);
+	int (*visit)(const struct line *, void *);
 	void *context;
 	struct buffer amends; /* this thread's, in order */
 	size_t next_amend;
@@ -36,7 +36,7 @@ static struct live *read_live(const struct part *part, int thread)
 static bool next_chunk(int fd, struct chunk *chunk)
 {
 	chunk->offset = chunk->rows ? chunk_end(chunk) : 0;
-	return fd >= 0 && chunk_read_header(fd, chunk) && chunk->type == CHUNK_NUMBERED && chunk->rows &&
+	return fd >= 0 && chunk_read_header(fd, chunk) && chunk->type == CHUNK_LINES && chunk->rows &&
 	       chunk_end(chunk) <= (uint64_t)lseek(fd, 0, SEEK_END);
 }
 
@@ -98,22 +98,19 @@ static void read_amends(struct buffer *amends, const struct part *part, int thre
 	BUFFER_SORT(amends, struct amend, by_ordinal);
 }
 
-static int pass_on(struct reading *reading, const struct event *event)
+static inline int pass_on(struct reading *reading, const struct line *line)
 {
 	const struct amend *amends = BUFFER_ITEMS(&reading->amends, struct amend);
-	struct event amended;
 	while (reading->next_amend * sizeof *amends < reading->amends.length &&
-	       amends[reading->next_amend].ordinal == reading->ordinal) {
-		line_to_event(&amends[reading->next_amend++].line, &amended);
-		event = &amended;
-	}
+	       amends[reading->next_amend].ordinal == reading->ordinal)
+		line = &amends[reading->next_amend++].line;
 	reading->ordinal++;
-	return (uint32_t)event->labels[AT_NAME] ? reading->visit(event, reading->context) : 0;
+	return line->name && line->kind < KINDS ? reading->visit(line, reading->context) : 0;
 }
 
 static int read_chunks(struct run *run, const struct part *part, int fd, struct reading *reading)
 {
-	struct decoder decoder = {0};
+	struct batch *batch = allocate(1, sizeof *batch);
 	int result = 0;
 	for (struct chunk chunk = {0}; result == 0 && next_chunk(fd, &chunk);) {
 		if (interrupted()) {
@@ -121,19 +118,20 @@ static int read_chunks(struct run *run, const struct part *part, int fd, struct 
 			break;
 		}
 		uint64_t end = reading->ordinal + chunk.rows;
-		bool sound = decoder_open(&decoder, fd, &chunk);
-		for (const struct event *event; sound && result == 0 && (event = decoder_next(&decoder));)
-			result = pass_on(reading, event);
+		bool sound = batch_open(batch, fd, &chunk);
+		for (const struct line *line; sound && result == 0 && (line = batch_next(batch));)
+			result = pass_on(reading, line);
 		if (result == 0 && reading->ordinal < end)
 			run_trouble(run, "the part of node %d is damaged, and some of its events are lost", part->node);
 		while (result == 0 && reading->ordinal < end)
-			pass_on(reading, &(struct event){0});
+			pass_on(reading, &(struct line){0});
 	}
-	decoder_free(&decoder);
+	buffer_free(&batch->bytes);
+	free(batch);
 	return result;
 }
 
-int lines_each(struct run *run, const struct part *part, int thread, int (*visit)(const struct event *, void *),
+int lines_each(struct run *run, const struct part *part, int thread, int (*visit)(const struct line *, void *),
 	       void *context)
 {
 	struct reading reading = {.visit = visit, .context = context};
@@ -141,12 +139,8 @@ int lines_each(struct run *run, const struct part *part, int thread, int (*visit
 	read_amends(&reading.amends, part, thread);
 	int fd = part_open(part, thread, "chunks");
 	int result = read_chunks(run, part, fd, &reading);
-	while (result == 0 && live && reading.ordinal - live->ordinal < live->count) {
-		const struct line *line = &live->lines[reading.ordinal - live->ordinal];
-		struct event event;
-		line_to_event(line, &event);
-		result = line->kind < KINDS ? pass_on(&reading, &event) : pass_on(&reading, &(struct event){0});
-	}
+	while (result == 0 && live && reading.ordinal - live->ordinal < live->count)
+		result = pass_on(&reading, &live->lines[reading.ordinal - live->ordinal]);
 	if (fd >= 0)
 		close(fd);
 	free(live);

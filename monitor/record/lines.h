@@ -7,5 +7,4 @@
 void lines_survey(struct run *, struct part *);
 
 /* Stops with -1 if `visit` returns -1. A line that was taken back is skipped. */
-int lines_each(struct run *, const struct part *, int thread, int (*visit)(const struct event *, void *),
-	       void *context);
+int lines_each(struct run *, const struct part *, int thread, int (*visit)(const struct line *, void *), void *context);

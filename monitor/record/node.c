@@ -62,7 +62,7 @@ static void lay_after_the_last(struct writing *writing, struct event *event)
 		attrs_set_number(event, "over", event->dur);
 }
 
-static int write_line(const struct event *line, void *context)
+static int write_line(const struct line *line, void *context)
 {
 	struct writing *writing = context;
 	struct gathering *gathering = writing->gathering;
@@ -77,7 +77,7 @@ static int write_line(const struct event *line, void *context)
 		writing->lacking = true;
 		return 0;
 	}
-	if (line->labels[AT_NAME] & NAME_OPEN) {
+	if (line->dur == LINE_OPEN) {
 		event->dur = GREATER(writing->open_until - event->time, 0);
 		writing->lacking = true;
 	}

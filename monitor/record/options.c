@@ -22,7 +22,7 @@ static const char *check_size(const char *text)
 	for (const char *each = units; unit && each <= unit; each++)
 		bytes *= binary ? 1024 : 1000;
 	end += unit ? 1 + binary : 0;
-	if (end != text && (!*end || strcasecmp(end, "B") == 0) && bytes >= SIZE_MIN && bytes < 1e18)
+	if (end != text && (!*end || strcasecmp(end, "B") == 0) && bytes >= SIZE_MIN && bytes < 1e17)
 		return word_format("%.0f", bytes)->text;
 	fault("it takes a size of at least 4096 bytes, such as 500M or 2GiB");
 	return NULL;

@@ -55,28 +55,28 @@ static const struct word *word_of_site(const struct translator *translator, uint
 	return word_format("%s%s", word_text(source_named(translator->sites, path->text)), colon);
 }
 
-static const struct word *text_of_value(const struct translator *translator, const struct event *line,
+static const struct word *text_of_value(const struct translator *translator, const struct line *line,
 					enum value_type type, int64_t value)
 {
 	if (type == VALUE_REAL)
 		return text_of_real(value);
 	if (type == VALUE_LABEL)
 		return word_of_label(translator, (uint64_t)value);
-	const struct membership *comm = map_find(&translator->part->memberships, &(uint64_t){line->labels[AT_COMM]});
+	const struct membership *comm = map_find(&translator->part->memberships, &(uint64_t){line->comm});
 	return comm ? word_format("%" PRId64, comm->side) : NULL;
 }
 
-static void add_pair(const struct translator *translator, const struct event *line, unsigned at,
+static void add_pair(const struct translator *translator, const struct line *line, unsigned at,
 		     struct translation *translation, struct buffer *pattern)
 {
-	unsigned key = line->labels[AT_KEYS] >> 16 * at & 0xffff;
+	unsigned key = line->pairs.keys[at];
 	struct key_row row =
 		key < FIRST_LABEL ? keys[key] : (struct key_row){word_text(word_of_label(translator, key)), 0};
 	const struct word *text = NULL;
 	if (row.type >= VALUE_LABEL) {
 		translation->text_mask |= 1U << at;
-		translation->texts[at] = line->values[at];
-		text = text_of_value(translator, line, row.type, line->values[at]);
+		translation->texts[at] = line->pairs.values[at];
+		text = text_of_value(translator, line, row.type, line->pairs.values[at]);
 	}
 	if (!row.name || (row.type >= VALUE_LABEL && !text))
 		return;
@@ -92,63 +92,66 @@ static void add_pair(const struct translator *translator, const struct event *li
 	translation->sources[translation->value_count++] = (uint8_t)at;
 }
 
-static void learn(struct translator *translator, const struct event *line, struct translation *translation)
+static __attribute__((noinline)) void learn(struct translator *translator, const struct line *line,
+					    struct translation *translation)
 {
-	*translation = (struct translation){0};
-	memcpy(translation->labels, line->labels, sizeof translation->labels);
+	*translation = (struct translation){.open = line->dur == LINE_OPEN};
+	memcpy(translation->labels, LINE_LABELS(line), sizeof translation->labels);
 	struct buffer pattern = {0};
-	for (unsigned at = 0; at < line->value_count; at++)
+	for (unsigned at = 0; at < EVENT_VALUES && line->pairs.keys[at]; at++)
 		add_pair(translator, line, at, translation, &pattern);
-	if (line->labels[AT_NAME] & NAME_OPEN)
+	if (translation->open)
 		buffer_print(&pattern, "%sunfinished=1", pattern.length ? "," : "");
 	struct event words = {
-		.name = word_of_label(translator, (uint32_t)line->labels[AT_NAME]),
-		.comm = word_of_label(translator, line->labels[AT_COMM]),
-		.site = word_of_site(translator, line->labels[AT_SITE]),
+		.name = word_of_label(translator, line->name),
+		.comm = word_of_label(translator, line->comm),
+		.site = word_of_site(translator, line->site),
 		.attrs = word_intern(pattern.data, pattern.length),
 	};
 	memcpy(translation->words, words.labels, sizeof translation->words);
 	buffer_free(&pattern);
 }
 
-static bool fits(const struct translation *translation, const struct event *line)
+static bool fits(const struct translation *translation, const struct line *line)
 {
-	const uintptr_t *a = translation->labels, *b = line->labels;
-	if ((a[0] ^ b[0]) | (a[1] ^ b[1]) | (a[2] ^ b[2]) | (a[3] ^ b[3]))
+	if (memcmp(translation->labels, LINE_LABELS(line), LINE_LABEL_BYTES) != 0 ||
+	    translation->open != (line->dur == LINE_OPEN))
 		return false;
 	for (unsigned at = 0; translation->text_mask >> at; at++)
-		if (translation->text_mask >> at & 1 && translation->texts[at] != line->values[at])
+		if (translation->text_mask >> at & 1 && translation->texts[at] != line->pairs.values[at])
 			return false;
 	return true;
 }
 
-static const struct translation *translation_of(struct translator *translator, const struct event *line)
+static const struct translation *translation_of(struct translator *translator, const struct line *line)
 {
-	const uintptr_t *labels = line->labels;
-	uint64_t hash = (labels[0] << 40) + (labels[1] << 28) + labels[2] + labels[3] * 0x10001003;
+	uint64_t pairs;
+	memcpy(&pairs, line->pairs.keys, sizeof pairs);
+	uint64_t hash = ((uint64_t)line->name << 40) + ((uint64_t)line->comm << 28) + (line->kind << 20) + line->site +
+			pairs * 0x10001003;
 	struct translation *translation = &translator->cache[(hash * 0x9e3779b97f4a7c15 >> 40) % TRANSLATIONS];
 	if (!fits(translation, line))
 		learn(translator, line, translation);
 	return translation;
 }
 
-void translate(struct translator *translator, const struct event *line, struct event *event)
+void translate(struct translator *translator, const struct line *line, struct event *event)
 {
 	const struct part *part = translator->part;
 	const struct translation *translation = translation_of(translator, line);
 	memcpy(event->labels, translation->words, sizeof event->labels);
-	event->kind = line->kind;
-	event->tag = line->tag;
+	event->kind = (uint16_t)line->kind;
+	event->tag = line->tag == LINE_NO_TAG ? NO_TAG : line->tag;
 	event->bytes = line->bytes;
-	event->peer = line->peer < 0 ? NONE : node_of_peer(translator->run, part, line->peer, line->labels[AT_COMM]);
+	event->peer = line->peer < 0 ? NONE : node_of_peer(translator->run, part, line->peer, line->comm);
 	event->value_count = translation->value_count;
 	for (unsigned i = 0; i < translation->value_count; i++) {
-		int64_t value = line->values[translation->sources[i]];
+		int64_t value = line->pairs.values[translation->sources[i]];
 		event->values[i] =
 			translation->ticks_mask >> i & 1 ? (int64_t)((double)value * part->scale.tick) : value;
 	}
 	event->time = time_of(&part->scale, line->time);
-	if (!line->dur)
+	if (line->dur <= 0)
 		event->dur = 0;
 	else
 		event->dur = time_of(&part->scale, line->time + line->dur) - event->time;

@@ -6,8 +6,9 @@
 enum { TRANSLATIONS = 1024 };
 
 struct translation {
-	uintptr_t labels[EVENT_LABELS]; /* as the line has them */
-	int64_t texts[EVENT_VALUES];	/* the values that went into `words` as text */
+	char labels[LINE_LABEL_BYTES]; /* as the line has them */
+	bool open;
+	int64_t texts[EVENT_VALUES]; /* the values that went into `words` as text */
 	unsigned text_mask, ticks_mask;
 	uintptr_t words[EVENT_LABELS];
 	uint8_t sources[EVENT_VALUES], value_count; /* which of the line's values stay numbers */
@@ -22,4 +23,4 @@ struct translator {
 };
 
 /* Fills in all but the event's node and thread. */
-void translate(struct translator *, const struct event *line, struct event *);
+void translate(struct translator *, const struct line *line, struct event *);

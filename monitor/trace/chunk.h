@@ -26,8 +26,8 @@ enum chunk_type {
 	CHUNK_EVENTS = 1,
 	CHUNK_ATTACHMENT,
 	CHUNK_INDEX,
-	CHUNK_NUMBERED, /* in parts only: events whose labels are numbers */
-	CHUNK_NOTE,	/* in parts only */
+	CHUNK_LINES, /* in the monitor's parts only */
+	CHUNK_NOTE,  /* in parts only */
 	CHUNK_TOTALS,
 };
 

@@ -23,7 +23,6 @@ enum {
 	FORM_BYTES = 32,
 };
 
-/* Encoding never exits or prints: the monitor does it inside the user's job. */
 struct encoder {
 	struct chunk chunk; /* the one being filled */
 	struct map forms;
@@ -34,8 +33,7 @@ struct encoder {
 	bool failed;
 };
 
-/* `type` is CHUNK_EVENTS, or CHUNK_NUMBERED if labels are numbers. */
-void encoder_init(struct encoder *, enum chunk_type type, uint32_t node, uint32_t thread);
+void encoder_init(struct encoder *, uint32_t node, uint32_t thread);
 
 /* The event must not be earlier than the one before it. Seal before CHUNK_ROWS_MAX rows. */
 void encoder_add(struct encoder *, const struct event *);
@@ -62,7 +60,6 @@ struct decoder {
 	struct buffer forms; /* of struct form; a caller may change their labels before the first row */
 	struct input columns[COLUMNS];
 	struct bits_in times;
-	int32_t peer_max;
 	uint32_t rows_left;
 	int64_t time, edge, last, reach;
 	bool failed; /* a row made no sense, and ended the chunk */

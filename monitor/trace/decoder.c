@@ -36,14 +36,13 @@ static bool get_form(struct input *in, const struct chunk *chunk, const struct b
 		.tag = flags & FORM_TAG ? 0 : NO_TAG,
 		.bytes = flags & FORM_BYTES ? 0 : NONE,
 	};
-	bool numbered = chunk->type == CHUNK_NUMBERED;
 	for (int i = 0; i < EVENT_LABELS; i++) {
 		uint64_t label = varint_get(in);
-		if (!numbered && label >= BUFFER_COUNT(words, uintptr_t))
+		if (label >= BUFFER_COUNT(words, uintptr_t))
 			return false;
-		event->labels[i] = numbered ? label : BUFFER_ITEMS(words, uintptr_t)[label];
+		event->labels[i] = BUFFER_ITEMS(words, uintptr_t)[label];
 	}
-	return !in->overrun && (numbered || attrs_valid(event));
+	return !in->overrun && attrs_valid(event);
 }
 
 static bool get_forms(struct decoder *decoder, struct input *in, const struct chunk *chunk)
@@ -76,7 +75,6 @@ bool decoder_open(struct decoder *decoder, int fd, const struct chunk *chunk)
 	if (in.overrun)
 		return false;
 	decoder->times = (struct bits_in){times.at, 0, 8 * (uint64_t)(times.end - times.at)};
-	decoder->peer_max = chunk->type == CHUNK_NUMBERED ? INT32_MAX : NODES_MAX - 1;
 	decoder->rows_left = chunk->rows;
 	decoder->time = decoder->edge = chunk->first;
 	decoder->last = chunk->last;
@@ -105,7 +103,7 @@ static bool get_numbers(struct decoder *decoder, struct form *form)
 	struct event *event = &form->event;
 	if (form->flags & FORM_PEER) {
 		int64_t peer = difference_apply(varint_get(&columns[COLUMN_PEER]), event->peer);
-		if (peer < 0 || peer > decoder->peer_max)
+		if (peer < 0 || peer >= NODES_MAX)
 			return false;
 		event->peer = (int32_t)peer;
 	}

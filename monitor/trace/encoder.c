@@ -20,10 +20,10 @@ struct listed_word {
 	uint64_t number;
 };
 
-void encoder_init(struct encoder *encoder, enum chunk_type type, uint32_t node, uint32_t thread)
+void encoder_init(struct encoder *encoder, uint32_t node, uint32_t thread)
 {
 	*encoder = (struct encoder){
-		.chunk = {.type = type, .node = node, .thread = thread},
+		.chunk = {.type = CHUNK_EVENTS, .node = node, .thread = thread},
 		.forms = MAP_OF(struct form_state),
 	};
 }
@@ -40,7 +40,7 @@ static struct form_state *look_up_form(struct encoder *encoder, const struct eve
 	memcpy(key.labels, event->labels, sizeof key.labels);
 	size_t known = encoder->forms.count;
 	struct form_state *form = map_try(&encoder->forms, &key);
-	if (encoder->forms.count > known && encoder->chunk.type == CHUNK_EVENTS)
+	if (encoder->forms.count > known)
 		for (int i = 0; i < EVENT_LABELS; i++)
 			encoder->label_bytes += key.labels[i] ? ((const struct word *)key.labels[i])->length : 0;
 	return form;
@@ -75,8 +75,7 @@ static void count_row(struct encoder *encoder, const struct event *event)
 {
 	struct chunk *chunk = &encoder->chunk;
 	chunk->rows++;
-	if (chunk->type == CHUNK_EVENTS)
-		chunk->text_bytes += line_length(event);
+	chunk->text_bytes += line_length(event);
 	chunk->kinds |= KIND_BIT(event->kind);
 	chunk->last = event->time;
 	chunk->reach = GREATER(chunk->reach, event_end(event));
@@ -152,8 +151,7 @@ static void put_words_and_forms(const struct encoder *encoder, struct buffer *pa
 			varint_put(&forms, form->key.shape >> 8 * i & 0xff);
 		for (int i = 0; i < EVENT_LABELS; i++) {
 			uint64_t label = form->key.labels[i];
-			bool is_word = label && encoder->chunk.type == CHUNK_EVENTS;
-			varint_put(&forms, is_word ? list_word(&listed, &texts, label) : label);
+			varint_put(&forms, label ? list_word(&listed, &texts, label) : 0);
 		}
 	}
 	varint_put(payload, texts.length);

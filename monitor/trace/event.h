@@ -60,7 +60,7 @@ struct event {
 			 */
 			const struct word *attrs;
 		};
-		uintptr_t labels[EVENT_LABELS]; /* the same four; plain numbers in the monitor's own chunks */
+		uintptr_t labels[EVENT_LABELS]; /* the same four */
 	};
 	int64_t values[EVENT_VALUES];
 };

@@ -151,7 +151,7 @@ static struct thread_writer *thread_of(struct writer *writer, const struct event
 		return writer->latest;
 	struct thread_writer *thread = writer->latest = map_get(&writer->threads, &key);
 	if (!thread->encoder.chunk.type) {
-		encoder_init(&thread->encoder, CHUNK_EVENTS, (uint32_t)event->node, (uint32_t)event->thread);
+		encoder_init(&thread->encoder, (uint32_t)event->node, (uint32_t)event->thread);
 		thread->tally = tally_new(false);
 		size_t share = ROWS_OF_ALL_THREADS / writer->threads.count;
 		writer->rows_a_chunk = GREATER(LESSER(share, (size_t)ROWS_A_CHUNK_MAX), (size_t)ROWS_A_CHUNK_MIN);

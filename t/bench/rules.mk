@@ -1,2 +1,3 @@
 $(call program,t/bench/generate,t/bench/generate.c,$(trace_A))
 TEST_PRODUCTS += $B/t/bench/generate
+TEST_PACKAGES += eztrace otf2-tools

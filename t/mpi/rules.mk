@@ -1,3 +1,3 @@
 # The tests compile these programs themselves, with each MPI.
 TEST_PACKAGES += gfortran lammps lammps-examples hpcc mumps-test python3-mpi4py iproute2 util-linux
-$(call built,$(wildcard t/mpi/*.c t/bench/*-mpi.c)): FILE_FLAGS = $(MPI_FLAGS_$(lastword $(MPI_FLAVORS)))
+$(call built,$(wildcard t/mpi/*.c t/bench/*-mpi.c man/*.c)): FILE_FLAGS = $(MPI_FLAGS_$(lastword $(MPI_FLAVORS)))
