@@ -66,6 +66,7 @@ check 'likewise with ROMIO (Open MPI)' under openmpi romio
 
 spawned() {
 	compile spawn
+	export OMPI_MCA_btl_tcp_if_include=lo
 	limited "mpirun.$MPI" -n 2 ./spawn >/dev/null 2>&1 || skip "this MPI cannot spawn"
 	rm ledger.*
 	exact 2 spawn
