@@ -88,11 +88,11 @@ static int write_line(const struct line *line, void *context)
 }
 
 /* An `enter` with a duration stands for its `leave` too. */
-static int write_lines(const struct event *line, void *context)
+static int write_lines(const struct line *line, void *context)
 {
 	if (line->kind != KIND_ENTER || !line->dur)
 		return write_line(line, context);
-	struct event enter = *line, leave = *line;
+	struct line enter = *line, leave = *line;
 	enter.dur = leave.dur = 0;
 	leave.kind = KIND_LEAVE;
 	leave.time += line->dur;
