@@ -49,6 +49,12 @@ text_on_paper() {
 		   1 |..........srrWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWccccccc|  20%  60%
 		   2 |........................................srrccccccc|  80%   0%
 		   3 |..........wWWWWWWWWWWWWWWWWWWWWWWWWWWWWWrrwccccccc|  20%  60%
+		      +---------+---------+---------+---------+--------+
+		  ms 0.0       0.2       0.4       0.6       0.8      1.0
+
+		. computing   c collective   s sending   r receiving   W waiting
+		w some waiting
+		longest wait: 600 us on node 0 at 260 us, wait-nxn in MPI_Allreduce at ring.c:7
 	EOF
 }
 
@@ -127,7 +133,7 @@ samples_have_a_flame() {
 
 names_stay_text() {
 	hostile_names | all_sound
-	texts <flame.svg | grep -F '</script><img/src=x/onerror=alert(1)>&amp;"]]><!--\377\001\357\277\277'
+	xmllint --xpath 'string(/)' flame.svg | grep -F '</script><img/src=x/onerror=alert(1)>&amp;"]]><!--\377\001\357\277\277'
 	same "$(cat ./*.svg | grep -cE '<(img|script|b|i)\b')" 0
 }
 
@@ -173,6 +179,18 @@ views_have_pictures() {
 	grep -qE '^   2 \|\.+\| 100%   0%$' got.txt
 }
 
+damage_is_stated() {
+	aimsfs pack -o hurt.aims ring.txt
+	printf XXXX | dd of=hurt.aims bs=1 seek=110 conv=notrunc status=none
+	must_fail 1 damaged aims-plot -f timeline.svg hurt.aims >got.svg
+	grep -q '>The trace is damaged' got.svg
+}
+
+common_waits_are_not_rare() {
+	ring 1024 8 600 | aims-plot -f timeline.svg >got.svg
+	refute grep -q rare got.svg
+}
+
 wrong_calls() {
 	must_fail 2 'takes one of timeline.txt, ' aims-plot -f nothing.svg ring.txt
 	must_fail 2 'from 60 to 1000' aims-plot -w 12 ring.txt
@@ -190,6 +208,7 @@ check 'a line that stands for many calls is spread over their time' folded_calls
 check 'each figure states the amounts worked out on paper' figures_on_paper
 check 'arrows and the critical path lie where the events do' arrows_and_path_in_place
 check 'binning in time and in nodes does not hide a rare long wait' rare_wait_shows
+check 'waits that all nodes share in every step are not called rare' common_waits_are_not_rare
 check 'grouping does not hide the one slow node' slow_node_survives_grouping
 check 'the matrix includes receivers that the trace lacks' absent_peers_are_in_the_matrix
 check 'sampled stacks have a flame graph' samples_have_a_flame
@@ -199,5 +218,6 @@ check 'the size of a figure follows its pixels' size_follows_pixels
 check 'scaling.svg shows the speed-up and efficiency' scaling_on_paper
 check 'aims-plot gives the bytes of each file' filter_equals_file
 check 'views have their own pictures' views_have_pictures
+check 'a picture of a damaged trace says so' damage_is_stated
 check 'wrong calls and wrong names of detail are refused' wrong_calls
 finish

@@ -14,7 +14,7 @@ ring 4 10 2 probe=1000 | "$BUILD/t/page/attach" small.aims source/ring.c 'int ma
 {
 	for (;;) {
 		work();
-		MPI_Send(&right);
+		MPI_Bsend(&right);
 		MPI_Recv(&left); /* </script> */
 		MPI_Allreduce(&sum);
 	}

@@ -30,7 +30,7 @@ void axis_linear(struct sink *sink, struct box plot, enum side side, double low,
 		 const char *title)
 {
 	for (size_t i = 0; i < ticks.count; i++) {
-		double fraction = (tick_value(&ticks, i) - low) / (high - low);
+		double fraction = high > low ? (tick_value(&ticks, i) - low) / (high - low) : 0;
 		double y = plot.y + (1 - fraction) * plot.height;
 		if (side == LEFT)
 			svg_line(sink, plot.x - 3, y, plot.x + plot.width, y, RULE_INK);

@@ -15,7 +15,7 @@ enum { TOP = PLOT_TOP + 22, PLOT_HEIGHT = 260, LEGEND_TOP = TOP + PLOT_HEIGHT + 
 #define CURVE_SYMBOL "<path d=\"M0 6h20\" " CURVE_STYLE "/><circle cx=\"10\" cy=\"6\" r=\"3.5\"/>"
 #define GUIDE_SYMBOL "<path d=\"M0 6h20\" " GUIDE_STYLE "/>"
 
-/* Across, the scale is logarithmic. Upwards it starts at 0, or is logarithmic too if it has a `bottom`. */
+/* Across, the scale is logarithmic. Upwards it is so too, unless its `bottom` is 0. */
 struct panel {
 	struct box plot;
 	double left, right, bottom, top;
@@ -61,11 +61,33 @@ static void draw_point(struct sink *sink, struct panel *panel, struct point *lat
 	panel->latest_label = point.x + half;
 }
 
-static void draw_parameter(struct sink *sink, const struct sensitivity *all, enum parameter parameter, double top)
+static void draw_level(struct sink *sink, const struct panel *panel, double value, const char *label)
+{
+	double y = locate(panel, panel->left, value).y;
+	svg_line(sink, panel->plot.x - 3, y, panel->plot.x + panel->plot.width, y, RULE_INK);
+	axis_tick(sink, panel->plot, LEFT, (y - TOP) / PLOT_HEIGHT, label);
+}
+
+/* At 1, 2 and 5 times the powers of ten, or at fewer where the range is wide. */
+static void draw_time_levels(struct sink *sink, const struct panel *panel)
+{
+	static const int multiples[] = {1, 2, 5};
+	size_t used = panel->top > 2000 * panel->bottom ? 1 : COUNT(multiples);
+	for (int power = 0; pow(10, power) <= panel->top; power++)
+		for (size_t i = 0; i < used; i++) {
+			double time = multiples[i] * pow(10, power);
+			if (time >= panel->bottom && time <= panel->top)
+				draw_level(sink, panel, time, human_time(time).text);
+		}
+}
+
+static void draw_parameter(struct sink *sink, const struct sensitivity *all, enum parameter parameter, double shortest,
+			   double longest)
 {
 	static const char *const titles[] = {"Latency", "Bandwidth", "CPU speed"};
 	const struct sensitivity_point *points = all->points[parameter], *last = &points[SENSITIVITY_STEPS - 1];
-	struct panel panel = {panel_box(parameter, PARAMETERS), points->factor, last->factor, .top = top};
+	struct panel panel = {panel_box(parameter, PARAMETERS), points->factor, last->factor, .bottom = shortest / 1.6,
+			      .top = longest * 1.6};
 	double usual = points[SENSITIVITY_STEPS / 2].value;
 	const char *basis = all->assumed[parameter] ? "assumed" : "fitted";
 	struct phrase title = phrase_of("times the measured speed");
@@ -74,12 +96,15 @@ static void draw_parameter(struct sink *sink, const struct sensitivity *all, enu
 	if (parameter == PARAMETER_BANDWIDTH)
 		title = phrase_of("times the %s %s/s", basis, human_bytes(usual).text);
 	svg_text(sink, panel.plot.x, TOP - 10, BOLD, titles[parameter]);
-	axis_time(sink, panel.plot, LEFT, 0, top, "run time");
+	draw_time_levels(sink, &panel);
+	if (parameter == 0)
+		axis_title(sink, panel.plot, LEFT, "run time");
 	axis_title(sink, panel.plot, BELOW, title.text);
-	draw_guide(sink, locate(&panel, panel.left, (double)all->span), locate(&panel, panel.right, (double)all->span));
+	double measured = (double)GREATER(1, all->span);
+	draw_guide(sink, locate(&panel, panel.left, measured), locate(&panel, panel.right, measured));
 	struct point latest = {0};
 	for (const struct sensitivity_point *point = points; point <= last; point++)
-		draw_point(sink, &panel, &latest, locate(&panel, point->factor, (double)point->span),
+		draw_point(sink, &panel, &latest, locate(&panel, point->factor, (double)GREATER(1, point->span)),
 			   point->factor < 1 ? phrase_of("1/%.3g", 1 / point->factor) : phrase_of("%g", point->factor));
 }
 
@@ -88,16 +113,19 @@ int sensitivity_svg(struct trace *trace, struct sink *sink)
 	const struct sensitivity *all = sensitivity_of(trace);
 	if (!all)
 		return -1;
-	int64_t longest = GREATER(1, all->span);
+	int64_t longest = GREATER(1, all->span), shortest = longest;
 	for (int parameter = 0; parameter < PARAMETERS; parameter++)
-		for (int step = 0; step < SENSITIVITY_STEPS; step++)
-			longest = GREATER(longest, all->points[parameter][step].span);
+		for (int step = 0; step < SENSITIVITY_STEPS; step++) {
+			int64_t span = GREATER(1, all->points[parameter][step].span);
+			longest = GREATER(longest, span);
+			shortest = LESSER(shortest, span);
+		}
 	struct key keys[] = {{phrase_of("predicted by replay"), NULL, CURVE_SYMBOL},
 			     {phrase_of("measured, %s", human_time((double)all->span).text), NULL, GUIDE_SYMBOL}};
 	svg_begin_run(sink, LEGEND_TOP + LINE_HEIGHT + 12, trace, "Sensitivity",
 		      "one parameter changes at a time; a flat curve means that it does not matter");
 	for (int parameter = 0; parameter < PARAMETERS; parameter++)
-		draw_parameter(sink, all, parameter, 1.06 * (double)longest);
+		draw_parameter(sink, all, parameter, (double)shortest, (double)longest);
 	svg_legend(sink, LEGEND_TOP, keys, COUNT(keys));
 	svg_end(sink);
 	return 0;
@@ -132,11 +160,8 @@ static void draw_speedup(struct sink *sink, struct panel panel, const struct buf
 	panel.bottom = least / exp2(0.12 * octaves);
 	panel.top = most * exp2(0.04 * octaves);
 	int step = (int)ceil(octaves / 8);
-	for (int power = step * (int)ceil(log2(panel.bottom) / step); exp2(power) <= panel.top; power += step) {
-		double y = locate(&panel, panel.left, exp2(power)).y;
-		svg_line(sink, panel.plot.x - 3, y, panel.plot.x + panel.plot.width, y, RULE_INK);
-		axis_tick(sink, panel.plot, LEFT, (y - TOP) / PLOT_HEIGHT, phrase_of("%g", exp2(power)).text);
-	}
+	for (int power = step * (int)ceil(log2(panel.bottom) / step); exp2(power) <= panel.top; power += step)
+		draw_level(sink, &panel, exp2(power), phrase_of("%g", exp2(power)).text);
 	svg_text(sink, panel.plot.x, TOP - 10, BOLD, "Speed-up");
 	axis_title(sink, panel.plot, LEFT, "times as fast");
 	draw_guide(sink, locate(&panel, panel.left, 1), locate(&panel, panel.right, ideal));

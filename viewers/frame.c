@@ -65,6 +65,11 @@ const struct word *program_name(struct trace *trace)
 	return program ? word_of(basename(program->text)) : NULL;
 }
 
+const char *damage_note(struct trace *trace)
+{
+	return trace_damage(trace, 0) ? "The trace is damaged: lost events show as computing." : NULL;
+}
+
 struct phrase run_extent(const struct trace *trace)
 {
 	return phrase_of("%s, %s", phrase_count((int64_t)trace->node_count, "node").text,

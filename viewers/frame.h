@@ -36,5 +36,8 @@ static inline size_t group_count(size_t count, size_t size)
 /* The program's name, or NULL if no `def` line gives it. */
 const struct word *program_name(struct trace *);
 
+/* What a picture says if reading has met damage, else NULL. A picture travels without the message on standard error. */
+const char *damage_note(struct trace *);
+
 /* "4 nodes, 412 ms" */
 struct phrase run_extent(const struct trace *);

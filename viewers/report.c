@@ -7,6 +7,7 @@
 #include "filters/diagnosis/diagnosis.h"
 #include "filters/quote.h"
 #include "filters/replay/analysis.h"
+#include "viewers/frame.h"
 #include "viewers/glossary.h"
 
 enum { TEXT_BYTES_MAX = 2000, FINDINGS_MAX = 20 };
@@ -80,6 +81,7 @@ int report_write(struct trace *trace, struct sink *sink)
 	struct glossary glossary = glossary_empty();
 	sink_text(sink, "{");
 	json_text_member(sink, "failure", diagnosis ? NULL : fault_text());
+	json_text_member(sink, "damage", damage_note(trace));
 	write_diagnosis(sink, diagnosis ? diagnosis : &(struct diagnosis){0}, &glossary);
 	write_efficiency(sink, efficiency);
 	glossary_write(&glossary, trace, sink);

@@ -26,10 +26,11 @@ static void begin(struct sink *sink, struct trace *trace, const struct survey *s
 static void draw_utilization(struct sink *sink, struct trace *trace, const struct survey *survey)
 {
 	double sum = cell_sum(&survey->total), busy = survey->total.time[STATE_COMPUTING];
-	double waiting = survey->total.time[STATE_WAITING], monitor = survey->total.time[STATE_MONITOR];
+	double waiting = survey->total.time[STATE_WAITING], communicating = 0;
+	for (int state = STATE_ONE_SIDED; state <= STATE_RECEIVING; state++)
+		communicating += survey->total.time[state];
 	struct phrase remark = phrase_of("busy %s, communicating %s, waiting %s", phrase_share(busy / sum).text,
-					 phrase_share(GREATER(0, sum - busy - waiting - monitor) / sum).text,
-					 phrase_share(waiting / sum).text);
+					 phrase_share(communicating / sum).text, phrase_share(waiting / sum).text);
 	begin(sink, trace, survey, "Utilization", sum > 0 ? remark.text : NULL);
 	if (sum > 0) {
 		axis_linear(sink, plot, LEFT, 0, 100, plain_ticks(0, 100, 5, 1),

@@ -1,17 +1,21 @@
 #include "viewers/survey.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "viewers/marks.h"
 
-/* A wait is rare if it is this much longer than the longest waits of all but a few columns. */
-enum { RARE_FACTOR = 4, COLUMNS_PER_RARE_WAIT = 16 };
+/* Waits are rare while the longest ones together cover under one part in RARE_PART of the picture. A rare one is also
+ * RARE_FACTOR times as long as the common ones, within that factor of the longest, and over a millionth of the frame.
+ */
+enum { RARE_FACTOR = 4, RARE_PART = 16, OCTAVES = 64 };
 
 struct binning {
 	struct survey *survey;
 	const struct trace *trace;
 	int64_t lane;
-	struct mark *longest; /* for each column */
+	struct mark *longest;	   /* for each column */
+	double wait_area[OCTAVES]; /* the columns that waits cover, by the power of two of their length */
 };
 
 static double column_time(const struct survey *survey)
@@ -109,6 +113,8 @@ static bool bin_wait(const struct mark *wait, void *context)
 	struct mark *longest = &binning->longest[survey_column(survey, wait->start + length_of(wait) / 2)];
 	if (length_of(wait) > length_of(longest))
 		*longest = *wait;
+	binning->wait_area[ilogb((double)GREATER(1, length_of(wait)))] +=
+		fmax(1, survey_place(survey, wait->end) - survey_place(survey, wait->start));
 	return true;
 }
 
@@ -130,13 +136,30 @@ static int longest_first(const void *a, const void *b)
 	return order ? order : ORDER(((const struct mark *)a)->start, ((const struct mark *)b)->start);
 }
 
-static void pick_rare_waits(struct survey *survey, struct mark *longest)
+/* The least length of a rare wait. page/timeline.js has the same rule. */
+static double rare_length(const struct binning *binning)
 {
+	const struct survey *survey = binning->survey;
+	double least = fmax((double)length_of(&survey->longest_wait) / RARE_FACTOR,
+			    (double)(survey->frame.until - survey->frame.from) / 1e6);
+	double room = (double)survey->frame.lanes * (double)survey->columns / RARE_PART;
+	for (int octave = OCTAVES - 1; octave >= 0; octave--) {
+		room -= binning->wait_area[octave];
+		if (room < 0)
+			return fmax(least, RARE_FACTOR * ldexp(2, octave));
+	}
+	return least;
+}
+
+static void pick_rare_waits(const struct binning *binning)
+{
+	struct survey *survey = binning->survey;
+	struct mark *longest = binning->longest;
 	qsort(longest, survey->columns, sizeof *longest, longest_first);
 	survey->longest_wait = longest[0];
-	int64_t common = length_of(&longest[survey->columns / COLUMNS_PER_RARE_WAIT]);
-	for (struct mark *wait = longest; length_of(wait) > common && length_of(wait) / RARE_FACTOR >= common; wait++)
-		*BUFFER_PUSH(&survey->rare_waits, struct mark) = *wait;
+	double least = rare_length(binning);
+	for (size_t i = 0; i < survey->columns / RARE_PART && (double)length_of(&longest[i]) >= least; i++)
+		*BUFFER_PUSH(&survey->rare_waits, struct mark) = longest[i];
 }
 
 int survey_states(struct survey *survey, struct trace *trace, struct frame frame, size_t most_rows, size_t columns)
@@ -157,7 +180,7 @@ int survey_states(struct survey *survey, struct trace *trace, struct frame frame
 		settle(&survey->cells[i]);
 		cell_add(&survey->total, &survey->cells[i]);
 	}
-	pick_rare_waits(survey, binning.longest);
+	pick_rare_waits(&binning);
 	free(binning.longest);
 	return result;
 }

@@ -83,6 +83,8 @@ void svg_begin_run(struct sink *sink, double height, struct trace *trace, const 
 		word_format("%.*s%s%s%s%s", PROGRAM_MAX, program ? program->text : "", program ? ": " : "",
 			    run_extent(trace).text, remark ? "; " : "", remark ? remark : "");
 	svg_begin(sink, height, title, line->text);
+	if (damage_note(trace))
+		svg_text(sink, FIGURE_WIDTH - MARGIN, 30, FLUSH_RIGHT BOLD, damage_note(trace));
 }
 
 void svg_end(struct sink *sink)
@@ -122,7 +124,7 @@ double svg_legend(struct sink *sink, double y, const struct key *keys, size_t co
 			svg_rect(sink, (struct box){x, y + 4, 12, 12}, key->colour);
 		if (sink)
 			svg_text(sink, x + indent, y + 14.5, "", key->label.text);
-		x += width + 14;
+		x += width + 6;
 	}
 	return count ? y + LINE_HEIGHT - top : 0;
 }

@@ -1,5 +1,6 @@
 #include "viewers/ticks.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -25,7 +26,7 @@ static struct ticks time_ticks_among(double low, double high, double most)
 {
 	static const char *const names[] = {"ns", "us", "ms", "s"};
 	int power = (int)fmin(3, fmax(0, floor(log10(fmax(high, 1)) / 3)));
-	struct ticks ticks = plain_ticks(low, high, most, 1);
+	struct ticks ticks = plain_ticks(low, high, most, fmax(1, 8 * DBL_EPSILON * high));
 	ticks.unit = pow(1000, power);
 	ticks.unit_name = names[power];
 	ticks.decimals = decimals_for(ticks.step / ticks.unit);

@@ -119,6 +119,8 @@ static void print_timeline(struct layout *layout, struct trace *trace, struct si
 	print_legend(layout, sink);
 	if (longest)
 		sink_print(sink, "%s\n", longest->text);
+	if (damage_note(trace))
+		sink_print(sink, "%s\n", damage_note(trace));
 }
 
 int timeline_text_of_width(struct trace *trace, struct sink *sink, size_t width)

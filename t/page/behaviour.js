@@ -76,7 +76,7 @@ test('keys zoom and pan, in time and in nodes, and stop at the edges', async vie
 test('hovering gives a call with its wait and its message', async viewer => {
 	await viewer.open('small.html', '#time=0.001-0.002&messages=off');
 	assert.equal(await viewer.hover(0.5, rowOf(3)), 'MPI_Recv on node 3 start 0.00121 s lasts 640 µs ' +
-		'waits 590 µs for node 2 (late-sender) recv 4.1 kB, from node 2, tag 7, on world with on world site ring.c:6');
+		'waits 590 µs for node 2 (late-sender) recv 4.1 kB, from node 2, tag 7, on world site ring.c:6');
 	assert.match(await viewer.hover(0.5, rowOf(2)), /^work on node 2 kind region start 0.001 s lasts 800 µs/);
 });
 
@@ -85,7 +85,7 @@ test('a click shows the source line, and a message is followed to its other end 
 	await viewer.click(0.4, 0.7);
 	assert.equal(await viewer.text('#selection mark'), '6 MPI_Recv(&left); /* </script> */');
 	await viewer.page.click('text=Follow to the send on node 2');
-	assert.match(await viewer.text('#selection'), /^MPI_Send on node 2 start 0.0018 s/);
+	assert.match(await viewer.text('#selection'), /^MPI_Bsend on node 2 start 0.0018 s/);
 	assert.equal(await viewer.text('#path'), 'time/0.001-0.002/only/2/');
 	await viewer.press('f');
 	assert.match(await viewer.text('#selection'), /^MPI_Recv on node 3 start 0.00121 s/);
@@ -178,7 +178,7 @@ test('nonsense in the address is passed over', async viewer => {
 
 test('names stay text', async viewer => {
 	await viewer.open('hostile.html');
-	assert.equal(await viewer.text('#title'), '<b>program</b>');
+	assert.equal(await viewer.text('#title'), '<b>program');
 	await viewer.click(0.3, 0.4);
 	assert.ok((await viewer.text('#selection')).startsWith('</script><img/src=x/onerror=alert(1)>&amp;"]]><!--\\377'));
 	assert.equal(await viewer.page.locator('img, i, h1 b').count(), 0);

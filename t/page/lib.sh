@@ -14,7 +14,7 @@ ring() {
 hostile_names() {
 	local name='</script><img/src=x/onerror=alert(1)>&amp;"]]><!--\377\001\357\277\277'
 	cat <<-EOF
-		0 0 0 0 def node - - - - - program=<b>program</b>
+		0 0 0 0 def node - - - - - program=<b>program
 		0 0 0 0 enter $name - - - - $name:1
 		1 1 0 0 leave $name - - - - $name:1
 		1 0.1 0 0 call MPI_Send - - - $name $name:2

@@ -26,8 +26,8 @@ BEGIN {
 			received = (work(node - 1) > sent ? work(node - 1) : sent + 10) + 50
 			line(0, 0, "enter", "work", "- - - - ring.c:4")
 			line(sent, sent, "leave", "work", "- - - - ring.c:4")
-			line(sent, 10, "call", "MPI_Send", "- - - world ring.c:5")
-			line(sent, 0, "send", "MPI_Send", (node + 1) % nodes " 7 4096 world ring.c:5")
+			line(sent, 10, "call", "MPI_Bsend", "- - - world ring.c:5")
+			line(sent, 0, "send", "MPI_Bsend", (node + 1) % nodes " 7 4096 world ring.c:5")
 			line(sent + 10, received - sent - 10, "call", "MPI_Recv", "- - - world ring.c:6")
 			line(received, 0, "recv", "MPI_Recv", (node + nodes - 1) % nodes " 7 4096 world ring.c:6")
 			line(received, 1000 - received, "call", "MPI_Allreduce", "- - - world ring.c:7")

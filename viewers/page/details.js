@@ -58,7 +58,7 @@ function describeItem(slice, item) {
 		['lasts', !isWait && item.time > 0 && `${item.open ? 'at least ' : ''}${humanTime(item.time)}`],
 		...lines.slice(0, PARTS_MAX),
 		['and', lines.length > PARTS_MAX && `${humanCount(lines.length - PARTS_MAX)} more`],
-		['with', !isWait && trafficOf(item)],
+		['with', !isWait && trafficOf(item.parts.length ? { ...item, comm: '' } : item)],
 		['site', item.site],
 	]);
 }

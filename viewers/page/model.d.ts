@@ -26,6 +26,7 @@ interface Excerpt {
 
 interface RunReport extends Glossary {
 	failure: string;
+	damage: string;
 	preface: string[];
 	notes: string[];
 	findings: Finding[];

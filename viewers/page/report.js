@@ -65,12 +65,14 @@ export function markFinding() {
 }
 
 export function startReport() {
-	const { failure, preface, findings, notes, efficiency } = data.report, { nodes, whole, end, events } = timingAt(0);
+	const { damage, failure, preface, findings, notes, efficiency } = data.report;
+	const { nodes, whole, end, events } = timingAt(0);
 	setText('title', data.program || 'A run');
 	document.title = `${data.program || 'A run'} - aimsfs`;
 	const facts = [plural(new Set(nodes).size, 'node'), humanTime(end - whole.from), plural(events, 'event')];
 	setText('extent', [...facts, data.view].filter(Boolean).join(', '));
-	byId('diagnosis').append(...[failure, ...preface].filter(Boolean).map(text => make('p', make('b', text))),
-		...findings.map(findingButton), ...notes.map(text => make('p', text)));
+	const warnings = [damage, failure, ...preface].filter(Boolean);
+	byId('diagnosis').append(...warnings.map(text => make('p', make('b', text))), ...findings.map(findingButton),
+		...notes.map(text => make('p', text)));
 	byId('efficiency').append(...efficiency.map(efficiencyRow));
 }

@@ -12,6 +12,8 @@ const ARROWS_MAX = 250;
 const JOINED_LEGS_MAX = 150;
 const LABELS_MAX = 400;
 const LETTER_WIDTH = 6.8;
+const RARE_FACTOR = 4;
+const RARE_PART = 16;
 const REGION_TINTS = ['#e4e8ed', '#cfd6de'];
 
 /** What the last drawing showed. */
@@ -158,25 +160,33 @@ function drawCriticalPath(pen, slice) {
 	});
 }
 
-/** The rare long waits that binning would thin out. A summary lists only those.
+/** The least length of a rare wait, by the rule in survey.c.
+ * @param {Item[]} waits */
+function rareLength(waits) {
+	const pixel = (view.until - view.from) / plot.width, areas = new Float64Array(64);
+	let least = (view.until - view.from) / 1e6, room = view.lanes * plot.width / RARE_PART;
+	for (const { start, end, time } of waits) {
+		const shown = Math.min(end, view.until) - Math.max(start, view.from);
+		areas[Math.floor(Math.log2(time))] += Math.max(1, shown / pixel);
+		least = Math.max(least, time / RARE_FACTOR);
+	}
+	for (let octave = areas.length - 1; octave >= 0; octave--) {
+		room -= areas[octave];
+		if (room < 0)
+			return Math.max(least, RARE_FACTOR * 2 ** (octave + 1));
+	}
+	return least;
+}
+
+/** The rare long waits that binning would thin out. A summary lists only rare ones.
  * @param {Slice} slice */
 function rareWaits(slice) {
 	const waits = slice.waits.filter(wait => touches(wait, view) && hasLane(view, wait.lane));
-	const few = Math.floor(plot.width / 16);
-	const common = slice.grid || waits.length <= few ? 0 : commonLength(waits, few);
-	return waits.filter(wait => wait.time > common && wait.time >= 4 * common &&
-		(extentOf(wait)[1] < 2 || lanesPerRow(slice) > 1)).sort((a, b) => b.time - a.time).slice(0, few);
-}
-
-/** The length that the longest wait of only `few` columns exceeds.
- * @param {Item[]} waits @param {number} few */
-function commonLength(waits, few) {
-	const longest = new Float64Array(plot.width);
-	for (const wait of waits) {
-		const column = clamp(Math.floor(xOf(wait.start + wait.time / 2) - plot.left), 0, plot.width - 1);
-		longest[column] = Math.max(longest[column], wait.time);
-	}
-	return longest.sort().reverse()[few];
+	const least = slice.grid ? 0 : rareLength(waits);
+	const hidden = waits.filter(wait => wait.time >= least && (extentOf(wait)[1] < 2 || lanesPerRow(slice) > 1));
+	const longestByColumn = new Map(hidden.sort((a, b) => a.time - b.time)
+		.map(wait => [Math.floor(xOf(wait.start + wait.time / 2)), wait]));
+	return [...longestByColumn.values()].sort((a, b) => b.time - a.time).slice(0, plot.width / RARE_PART);
 }
 
 /** The item's box, with at least `least` pixels each way.
