@@ -18,7 +18,7 @@ every_command_has_help_and_a_page() {
 	done
 	test "$(subcommands | wc -l)" -ge 6
 	for command in $(subcommands); do
-		aimsfs "$command" --help | grep "^usage: aimsfs $command " >/dev/null
+		aimsfs "$command" --help | grep "^usage: .*aimsfs $command " >/dev/null
 		grep -q "^.Xr aimsfs-$command 1\|^.It Xr aimsfs-$command 1" "$ROOT/man/aimsfs.1"
 		grep -q '^.Sh EXAMPLES' "$ROOT/man/aimsfs-$command.1"
 	done

@@ -90,6 +90,17 @@ edge_is_no_fault() {
 }
 check 'a message that crosses an edge is no fault, and shifts no pair' edge_is_no_fault
 
+diagnosis_knows_the_edge() {
+	local view
+	for view in time/100us-703us only/0-1; do
+		aimsfs cat ring.aims "$view/tune/diagnosis" >marked
+		refute grep comm/unmatched marked
+		aimsfs cat ring.aims "$view/events" | grep -v $'\tdef\tcut' | aimsfs cat - tune/diagnosis >unmarked
+		grep comm/unmatched unmarked
+	done
+}
+check 'the diagnosis points to the lone messages of a cut trace only if its mark is removed' diagnosis_knows_the_edge
+
 raw_undoes_alignment() {
 	aimsfs pack -o clocks.aims <<-END
 		0 0 0 0 mark start
