@@ -143,7 +143,7 @@ tiny_traces() {
 	echo '0 1 0 0 call MPI_Init' | all_sound
 	texts <matrix.svg | grep -x 'no messages'
 	texts <sizes.svg | grep -x 'no messages'
-	echo '4000000000 0.000000001 0 0 send MPI_Send 9 0 9223372036854775807' | all_sound
+	echo '1000000000 0.000000001 0 0 send MPI_Send 9 0 9223372036854775807' | all_sound
 }
 
 size_follows_pixels() {

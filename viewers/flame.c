@@ -72,6 +72,8 @@ static void draw_frame(struct sink *sink, const struct flame *flame, const struc
 	svg_rect(sink, box, state_looks[state].colour);
 	const char *style = state_looks[state].dark ? " fill=\"#fff\"" : "";
 	double room = box.width - 8, needed = CHARACTER_WIDTH * (double)(strlen(name) + strlen(share.text) + 3);
+	if (path->kind == KIND_CALL && room < 1.08 * CHARACTER_WIDTH * (double)strlen(name) && strchr(name, '_'))
+		name = strchr(name, '_') + 1; /* "Recv" says more than "MPI_R" */
 	if (room >= 4 * CHARACTER_WIDTH)
 		svg_text_within(sink, box.x + 4, box.y + 15, room / 1.08, style, name);
 	if (room >= 1.08 * needed) {

@@ -7,7 +7,7 @@
 #include "viewers/pictures.h"
 #include "viewers/roster.h"
 
-enum { GROUPS_MAX = 128, SIDE = 384, TOP = PLOT_TOP + 18, LABELLED_MAX = 6, GRIDDED_MAX = 32, LOG_RATIO = 50 };
+enum { GROUPS_MAX = 128, SIDE = 384, TOP = PLOT_TOP + 18, LABELLED_MAX = 8, GRIDDED_MAX = 32, LOG_RATIO = 50 };
 
 struct heat {
 	const char *title;
@@ -81,7 +81,7 @@ static void draw_cells(struct sink *sink, const struct matrix *matrix, const str
 					   1 - gap);
 		sink_text(sink, "\"/>\n");
 	}
-	sink_text(sink, "</g></svg>\n");
+	sink_print(sink, "</g></svg>\n<g font-size=\"%d\">\n", side > 60 ? 13 : 11);
 	for (size_t i = 0; groups <= LABELLED_MAX && i < groups * groups; i++) {
 		size_t row = i / groups, column = i % groups;
 		if (heat->amounts[i] > 0)
@@ -89,6 +89,7 @@ static void draw_cells(struct sink *sink, const struct matrix *matrix, const str
 				 shade_of(heat, heat->amounts[i]) < SHADES / 2 ? CENTRED : CENTRED " fill=\"#fff\"",
 				 heat->say(heat->amounts[i]).text);
 	}
+	sink_text(sink, "</g>\n");
 }
 
 static void draw_heat(struct sink *sink, const struct matrix *matrix, const struct heat *heat, double x)

@@ -108,12 +108,21 @@ size_t state_keys(struct key keys[STATES], const struct cell *total)
 	return count;
 }
 
+/* Of ASCII in Helvetica, roughly. */
+static double text_width(const char *text)
+{
+	double width = 0;
+	for (; *text; text++)
+		width += strchr("fijlrtI .,/", *text) ? 3.8 : strchr("mwO%", *text) ? 11 : 7.2;
+	return width;
+}
+
 double svg_legend(struct sink *sink, double y, const struct key *keys, size_t count)
 {
 	double x = PLOT_LEFT, top = y;
 	for (const struct key *key = keys; key < keys + count; key++) {
 		double indent = key->symbol ? 26 : 18;
-		double width = indent + CHARACTER_WIDTH * (double)strlen(key->label.text);
+		double width = indent + text_width(key->label.text);
 		if (x + width > FIGURE_WIDTH - MARGIN) {
 			x = PLOT_LEFT;
 			y += LINE_HEIGHT;
@@ -124,7 +133,7 @@ double svg_legend(struct sink *sink, double y, const struct key *keys, size_t co
 			svg_rect(sink, (struct box){x, y + 4, 12, 12}, key->colour);
 		if (sink)
 			svg_text(sink, x + indent, y + 14.5, "", key->label.text);
-		x += width + 6;
+		x += width + 18;
 	}
 	return count ? y + LINE_HEIGHT - top : 0;
 }

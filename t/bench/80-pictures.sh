@@ -5,9 +5,9 @@
 
 # page_speed WHAT FILE
 page_speed() {
-	local usable zoom zoom_high play play_high
-	read -r usable zoom zoom_high play play_high < <(HOME=$SCRATCH limited node "$ROOT/t/page/measure.js" "$2") || exit
-	echo "page usable, $1: $usable ms (target 1000)"
+	local usable cpu zoom zoom_high play play_high
+	read -r usable cpu zoom zoom_high play play_high < <(HOME=$SCRATCH limited node "$ROOT/t/page/measure.js" "$2") || exit
+	echo "page usable, $1: $usable ms, of which $cpu on the CPU (target 1000)"
 	echo "frame while zooming, $1: median $zoom ms, 95th percentile $zoom_high ms (target 16)"
 	echo "frame while playing, $1: median $play ms, 95th percentile $play_high ms (target 16)"
 }

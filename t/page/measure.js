@@ -1,5 +1,5 @@
-// measure.js FILE: prints the milliseconds until the page is usable, then the median and the 95th percentile of a frame
-// while zooming, and the same while playing. Frames are the CPU time of the page's thread, painting included.
+// measure.js FILE: prints the milliseconds until the page is usable, by the clock and in CPU time; then the median and
+// the 95th percentile of a frame while zooming, and while playing. CPU time is the page's thread's, painting included.
 import { Viewer, launch } from './browser.js';
 
 const FRAMES = 60;
@@ -33,12 +33,12 @@ await page.addInitScript(() => new MutationObserver((_, observer) => {
 		observer.disconnect();
 	}
 }).observe(document, { attributeFilter: ['aria-busy'], subtree: true }));
-await viewer.open(process.argv[2]);
 await session.send('Performance.enable');
-const usable = await page.evaluate(() => window.usableAt);
+await viewer.open(process.argv[2]);
+const usable = [await page.evaluate(() => window.usableAt), await threadMilliseconds()];
 const zooming = await frameCosts(frame => frame % 6 < 3 ? '+' : '-');
 const playing = await frameCosts(frame => frame ? 'none' : ' ');
-console.log([usable, ...zooming, ...playing].map(figure => figure.toFixed(1)).join(' '));
+console.log([...usable, ...zooming, ...playing].map(figure => figure.toFixed(1)).join(' '));
 await browser.close();
 if (viewer.complaints.length)
 	throw new Error(viewer.complaints.join('\n'));

@@ -64,17 +64,40 @@ function label(pen, text, span, y, colour) {
 		write(pen, text.length > room ? `${text.slice(0, room - 1)}…` : text, left + 4, y, 'left', colour);
 }
 
-/** Inner regions are drawn over outer ones.
- * @param {CanvasRenderingContext2D} pen @param {Track} track @param {number} top @param {number} height */
+/** Cuts nested regions into the stretches in which each is the innermost.
+ * @param {Item[]} regions */
+function innermostStretches(regions) {
+	const stretches = /** @type {{start: number, end: number, region: Item}[]} */ ([]);
+	const open = /** @type {Item[]} */ ([]);
+	let reached = view.from;
+	/** @param {number} time */
+	const advanceTo = time => {
+		for (let region; (region = open.at(-1)); open.pop()) {
+			const end = Math.min(region.end, time);
+			if (end > reached)
+				stretches.push({ start: reached, end, region });
+			reached = Math.max(reached, end);
+			if (region.end > time)
+				break;
+		}
+		reached = Math.max(reached, time);
+	};
+	for (const region of regions) {
+		advanceTo(region.start);
+		open.push(region);
+	}
+	advanceTo(view.until);
+	return stretches;
+}
+
+/** @param {CanvasRenderingContext2D} pen @param {Track} track @param {number} top @param {number} height */
 function drawRegions(pen, track, top, height) {
-	const pixel = (view.until - view.from) / plot.width;
-	for (const region of track.regions) {
-		if (region.time < 2 * pixel || !touches(region, view))
-			continue;
-		const [left, width] = extentOf(region);
-		pen.fillStyle = REGION_TINTS[region.depth % REGION_TINTS.length];
-		pen.fillRect(left, top, width - 1, height);
-		label(pen, region.name, region, top + height / 2 + 1, INK);
+	const least = 3 * (view.until - view.from) / plot.width;
+	for (const stretch of innermostStretches(track.regions.filter(each => each.time >= least && touches(each, view)))) {
+		const [left, width] = extentOf(stretch), { depth, name } = stretch.region;
+		pen.fillStyle = REGION_TINTS[depth % REGION_TINTS.length];
+		pen.fillRect(left, top, Math.max(0, width - 1), height);
+		label(pen, name, stretch, top + height / 2 + 1, INK);
 	}
 }
 
