@@ -151,6 +151,7 @@ refuses_bad_rules() {
 	echo '(defrule a => (assert (n 0))) (defrule b ?f <- (n ?n) => (retract ?f) (assert (n (+ ?n 1))))' >endless.clp
 	must_fail 1 'without coming to an end' aims-diagnose -r endless.clp even
 	must_fail 1 'absent.clp: No such file' aims-diagnose -r absent.clp even
+	must_fail 2 'given once' aims-diagnose -r slot.clp -r open.clp even
 }
 
 finds_rules_beside_program() {

@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "filters/diagnosis/diagnosis.h"
 #include "filters/diagnosis/facts.h"
 #include "filters/filter.h"
@@ -24,6 +26,15 @@ static int print_findings(struct trace *trace, struct table *table)
 	return 0;
 }
 
+/* Of two, the filter's main would keep only the last, and the other's rules would be lost in silence. */
+static bool names_rules_twice(char **arguments)
+{
+	int count = 0;
+	for (; *arguments && strcmp(*arguments, "--") != 0; arguments++)
+		count += strncmp(*arguments, "-r", 2) == 0 || strncmp(*arguments, "--r", 3) == 0;
+	return count > 1;
+}
+
 int main(int argc, char **argv)
 {
 	static const struct filter_choice choices[] = {
@@ -40,5 +51,9 @@ int main(int argc, char **argv)
 				.file = print_diagnosis,
 				.choices = choices,
 				.options = options};
+	if (names_rules_twice(argv + 1)) {
+		say("-r may be given once; put several files of rules in a folder, and name that");
+		return 2;
+	}
 	return filter_main(&filter, argc, argv);
 }

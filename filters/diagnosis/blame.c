@@ -22,7 +22,7 @@ struct shares {
 	struct trace *trace;
 	const struct survey *survey;
 	double *time, *blame;
-	bool *marked;
+	bool *marked, *guilty;
 };
 
 static const char *kind_of(const struct code_place *place)
@@ -106,8 +106,11 @@ static int64_t write_culprits(const struct shares *shares, const struct code_pla
 	sheet_seconds(sink, "peer-time", here[false] / GREATER(peers, 1));
 	sheet_seconds(sink, "culprit-computing", anywhere[true] / GREATER(culprits, 1));
 	sheet_seconds(sink, "others-computing", anywhere[false] / GREATER(others, 1));
-	for (size_t i = 0; i < shares->trace->node_count; i++)
+	for (size_t i = 0; i < shares->trace->node_count; i++) {
+		shares->guilty[i] =
+			shares->marked[i] && culprits <= others; /* among many, each also waits for the rest */
 		shares->marked[i] = shares->time[i] > 0;
+	}
 	sheet_nodes(sink, "nodes", shares->trace, shares->marked);
 	return present;
 }
@@ -121,7 +124,8 @@ static void write_victims(const struct shares *shares, const struct code_place *
 	{
 		if (row->key.code.name != place->held_in.name || row->key.code.site != place->held_in.site)
 			continue;
-		shares->blame[node_index(shares->trace, row->key.node)] += row->time;
+		int64_t index = node_index(shares->trace, row->key.node);
+		shares->blame[index] += shares->guilty[index] ? 0 : row->time;
 		waiting += row->time;
 		wrong_order += row->key.use == WAIT_WRONG_ORDER ? row->time : 0;
 	}
@@ -213,8 +217,11 @@ int place_facts(struct trace *trace, const struct survey *survey, struct sink *s
 	const struct costs *waits = waits_of(trace);
 	struct map places = MAP_OF(struct code_place);
 	int result = waits ? places_gather(trace, survey, &places) : -1;
-	struct shares shares = {trace, survey, allocate(trace->node_count + 1, sizeof(double)),
+	struct shares shares = {trace,
+				survey,
 				allocate(trace->node_count + 1, sizeof(double)),
+				allocate(trace->node_count + 1, sizeof(double)),
+				allocate(trace->node_count + 1, sizeof(bool)),
 				allocate(trace->node_count + 1, sizeof(bool))};
 	MAP_EACH (&places, struct code_place, place)
 		if (result == 0)
@@ -222,6 +229,7 @@ int place_facts(struct trace *trace, const struct survey *survey, struct sink *s
 	free(shares.time);
 	free(shares.blame);
 	free(shares.marked);
+	free(shares.guilty);
 	places_free(&places);
 	return result;
 }

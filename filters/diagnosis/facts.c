@@ -31,6 +31,7 @@ static int run_fact(struct trace *trace, const struct survey *survey, struct sin
 	sheet_integer(sink, "collectives", survey->collectives);
 	sheet_ratio(sink, "load-balance", efficiency->load_balance, 1);
 	sheet_ratio(sink, "serialization", efficiency->serialization, 1);
+	sheet_symbol(sink, "library", survey->pvm ? "pvm" : "mpi");
 	sheet_symbol(sink, "cut", !survey->cut ? "no" : all_nodes ? "time" : "nodes");
 	sheet_symbol(sink, "totals", survey->totals ? "yes" : "no");
 	sheet_symbol(sink, "gaps", trace_fact(trace, "paused") || trace_fact(trace, "missing-nodes") ? "yes" : "no");

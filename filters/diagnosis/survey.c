@@ -24,6 +24,7 @@ struct walk {
 	struct node_survey *node;
 	struct map codes, peers;
 	int64_t call_cost, region_cost; /* of a probe */
+	bool initialized;
 	int32_t thread;
 	int64_t free_since;	  /* the exit of the thread's latest call */
 	const struct word *after; /* that call's site */
@@ -84,8 +85,10 @@ static void take_call(struct walk *walk, const struct event *call)
 		walk->free_since = event_end(call);
 		walk->after = call->site;
 	}
-	if (class == CALL_INIT && call->time == node->begun)
+	if (class == CALL_INIT && !walk->initialized)
 		node->begun = event_end(call);
+	walk->initialized |= class == CALL_INIT;
+	walk->survey->pvm |= call_type(call->name).pvm;
 	node->finalized |= class == CALL_FINALIZE && !unfinished;
 	if (unfinished > node->in_call || (unfinished == node->in_call && call->time >= node->last_call.time)) {
 		node->last_call = *call;

@@ -54,8 +54,9 @@ struct survey {
 	int64_t spent[USES], collectives;
 	int64_t pieces;	   /* of computing between two calls that last PIECE_NANOSECONDS or more */
 	double monitoring; /* the probes' cost, and the pauses after the one at the start */
-	bool totals;	   /* lines stand for many sends or collectives each, so they cannot be paired */
-	bool cut;	   /* the trace is a window, or some of the nodes */
+	bool pvm;
+	bool totals; /* lines stand for many sends or collectives each, so they cannot be paired */
+	bool cut;    /* the trace is a window, or some of the nodes */
 };
 
 /* Remembered on the trace. NULL with a fault. */

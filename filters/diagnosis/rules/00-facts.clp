@@ -14,6 +14,7 @@
    (slot pieces)                     ; stretches of computing that last 1 ms or more
    (slot collectives)                ; calls of them
    (slot load-balance) (slot serialization)   ; as in tune/efficiency
+   (slot library)                    ; mpi or pvm
    (slot cut)                        ; no; time, in a window; or nodes, if some may be left out
    (slot totals)                     ; yes if only each site's totals were recorded
    (slot gaps))                      ; yes if the recording paused, or lacks nodes

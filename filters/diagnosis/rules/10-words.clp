@@ -9,6 +9,9 @@
 (deffunction if-else (?condition ?yes ?no)
    (if ?condition then ?yes else ?no))
 
+(deffunction mpi "Advice that is of no use with PVM." (?text)
+   (if-else (any-factp ((?run run)) (eq ?run:library pvm)) "" ?text))
+
 (deffunction several (?nodes)
    (or (str-index "," ?nodes) (str-index "-" ?nodes)))
 

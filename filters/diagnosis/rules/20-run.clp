@@ -6,24 +6,29 @@
    (hub (node ?hub&:(or (> ?n 3) (= ?hub 0))))
    =>
    (assert (pattern (name master-worker))
-           (note (order 10) (text (str-cat "The program is a master (node " ?hub ") with " (counted (- ?n 1) "worker") ".")))))
+           (note (order 10)
+              (text (str-cat "The program is a master (node " ?hub ") with " (counted (- ?n 1) "worker") ".")))))
 
 (defrule divide-and-conquer "A tree that branches, in which each node hears from its parent first and answers it."
    (declare (salience (- ?*recognize* 1)))
    (not (pattern))
-   (graph (talkers ?n&:(>= ?n 4)) (links =(* 2 (- ?n 1))) (followers =(- ?n 1)) (forks ~0) (two-way ?both&:(> ?both 0.9)))
+   (graph (talkers ?n&:(>= ?n 4)) (links =(* 2 (- ?n 1))) (followers =(- ?n 1)) (forks ~0)
+      (two-way ?both&:(> ?both 0.9)))
    =>
    (assert (pattern (name divide-and-conquer))
-           (note (order 10) (text "The program divides its work down a tree of nodes, and merges the results upwards."))))
+           (note (order 10)
+              (text "The program divides its work down a tree of nodes, and merges the results upwards."))))
 
 (defrule pipeline "Few partners, most nodes receive before they send, and messages keep their direction."
    (declare (salience (- ?*recognize* 2)))
    (not (pattern))
-   (graph (talkers ?n&:(>= ?n 3)) (followers ?followers&:(> (* 2 ?followers) ?n)) (leaves ?leaves&:(<= (* 2 ?leaves) (+ ?n 1)))
+   (graph (talkers ?n&:(>= ?n 3)) (followers ?followers&:(> (* 2 ?followers) ?n))
+      (leaves ?leaves&:(<= (* 2 ?leaves) (+ ?n 1)))
           (degree ?degree&:(<= ?degree 6)) (turns ?turns&:(< ?turns 0.25)))
    =>
    (assert (pattern (name pipeline))
-           (note (order 10) (text (if-else (> ?degree 2) "The program is a wavefront: work sweeps across a grid of nodes."
+           (note (order 10)
+              (text (if-else (> ?degree 2) "The program is a wavefront: work sweeps across a grid of nodes."
               "The program is a pipeline or a wavefront: each node passes its work on to the next.")))))
 
 (defrule halo-exchange "Each node trades with a few fixed neighbours, 26 at most in three dimensions."
@@ -45,14 +50,16 @@
    (coverage (messages ?messages&:(< ?messages ?calls)))
    =>
    (assert (pattern (name bulk-synchronous))
-           (note (order 10) (text "The program is bulk-synchronous: its nodes compute, and then meet in collectives."))))
+           (note (order 10)
+              (text "The program is bulk-synchronous: its nodes compute, and then meet in collectives."))))
 
 (deffunction crowded "Whether nodes had to share cores." ()
    (or (any-factp ((?host host)) (> ?host:crowded-hosts 0))
        (any-factp ((?run run)) (> ?run:queueing (* ?*least* ?run:time)))))
 
 (deffunction queued (?run)
-   (str-cat "queued for one " (human-percent (min 1 (ratio (of ?run queueing) (of ?run time)))) " of the time"))
+   (str-cat "spend " (human-percent (min 1 (ratio (of ?run queueing) (of ?run time))))
+      " of their time queueing for one"))
 
 (defrule oversubscribed
    ?run <- (run (time ?time) (queueing ?queueing))
@@ -61,17 +68,19 @@
    (assert (preface (order 20) (text (str-cat
       "Host " ?name " is oversubscribed: " (human-count ?crowd) " ranks share " (counted ?cores "core")
       (if-else (> ?queueing (* ?*least* ?time)) (str-cat ", and " (queued ?run)) "") "."
-      (if-else (> ?hosts 1) (str-cat " So " (if-else (> ?hosts 2) "are " "is ") (counted (- ?hosts 1) "other host") ".") "")
+      (if-else (= ?hosts 1) ""
+         (str-cat " So " (if-else (> ?hosts 2) "are " "is ") (counted (- ?hosts 1) "other host") "."))
       " A rank without a core looks slow, so run at most one rank a core before you trust what follows.")))))
 
 (defrule queueing
    ?run <- (run (time ?time) (queueing ?queueing&:(> ?queueing (* ?*least* ?time))))
    (not (host (crowded-hosts ?hosts&:(> ?hosts 0))))
    =>
-   (assert (preface (order 20) (text (str-cat "Other threads or jobs competed for the cores: the nodes " (queued ?run)
+   (assert (preface (order 20) (text (str-cat "Other threads or jobs compete for the cores: the nodes " (queued ?run)
       ". That makes nodes late and messages slow by chance.")))))
 
-(defrule least-loss "A loss must also show beside the setup, or a program that does next to nothing would have findings."
+(defrule least-loss
+   "A loss must also show beside the setup, or a program that does next to nothing would have findings."
    (declare (salience (- ?*recognize* 5)))
    (run (time ?time) (setup ?setup) (totals no))
    =>
@@ -124,19 +133,20 @@
 (defrule cut
    (run (cut ~no))
    =>
-   (assert (note (order 70) (text "This is a part of a run. Waits for nodes or moments outside it count as transfers."))))
+   (assert (note (order 70)
+      (text "This is a part of a run. Waits for nodes or moments outside it count as transfers."))))
 
 (defrule only-totals
    (run (totals yes))
    =>
-   (assert (preface (order 10) (text
-      "This trace has only totals, so no wait can be traced to its cause. See profile and tally/sites, or record without --summary."))))
+   (assert (preface (order 10) (text (str-cat "This trace has only totals, so no wait can be traced to its cause. "
+      "See profile and tally/sites, or record without --summary.")))))
 
 (defrule gaps
    (run (gaps yes))
    =>
-   (assert (preface (order 10) (text
-      "Part of the run was not recorded (see info). A pause counts as computing, and a wait for a missing node as a transfer."))))
+   (assert (preface (order 10) (text (str-cat "Part of the run was not recorded (see info). "
+      "A pause counts as computing, and a wait for a missing node as a transfer.")))))
 
 (defrule unmatched
    (run (cut no))

@@ -16,13 +16,15 @@
    (bind ?text "")
    (do-for-fact ((?stand stand)) (eq ?stand:role victim)
       (bind ?text (str-cat " " (does (of ?stop victims) "was" "were") " left waiting, "
-         (if-else (several (of ?stop victims)) (str-cat "node " ?stand:node " ") "") "in " ?stand:call (at ?stand:site) ".")))
+         (if-else (several (of ?stop victims)) (str-cat "node " ?stand:node " ") "")
+         "in " ?stand:call (at ?stand:site) ".")))
    ?text)
 
 (deffunction report-stop (?stop ?stand ?cause ?says ?advice)
    (bind ?end (of ?stop end))
    (bind ?since (min (of ?stop since) (of ?stand since)))
-   (assert (finding (cause ?cause) (fatal yes) (time (of ?stop time)) (nodes (of ?stop culprits)) (site (of ?stand site))
+   (assert (finding (cause ?cause) (fatal yes) (time (of ?stop time)) (nodes (of ?stop culprits))
+      (site (of ?stand site))
       (says ?says) (advice ?advice) (from (* 0.8 ?since)) (until (min ?end (+ ?since (max 0.01 ?since)))))))
 
 (defrule deadlock
@@ -30,12 +32,15 @@
    ?stop <- (stop (kind cycle) (culprit-count ?count) (culprits ?nodes) (since ?since) (end ?end))
    ?first <- (stand (role culprit) (order 1))
    =>
-   (assert (preface (order 0) (text (str-cat "Deadlock: the run was killed while nodes waited for each other in a cycle. "
+   (assert (preface (order 0)
+      (text (str-cat "Deadlock: the run was killed while nodes waited for each other in a cycle. "
       (capital (chain ?count)) (held-up ?stop)
       (if-else (> (- ?end ?since) 0.01) ""
-         (str-cat " The trace shows only " (human-time (- ?end ?since)) " of this, so it may be an exchange that was under way."))))))
+         (str-cat " The trace shows only " (human-time (- ?end ?since))
+            " of this, so it may be an exchange that was under way."))))))
    (report-stop ?stop ?first deadlock (str-cat "is lost to the deadlock of " (who ?nodes))
-      "check that their peers and tags agree; then post receives first with MPI_Irecv, or use MPI_Sendrecv. comm/pending has each node's open calls."))
+      (str-cat "check that their peers and tags agree, and let one of them send before it receives"
+         (mpi ", or use MPI_Irecv or MPI_Sendrecv") ". comm/pending has each node's open calls.")))
 
 (deffunction last-seen (?stand)
    (if (eq (of ?stand call) "") then (return "made no call"))
@@ -56,7 +61,8 @@
          (if-else (> ?count 1) "were" "was") " still at work when the run was killed. "
          (if-else (> ?count 1) (str-cat "Node " ?node " ") "It ") (last-seen ?first) "." (held-up ?stop)))))
       (report-stop ?stop ?first died (str-cat "is lost waiting for " (who ?nodes) ", which never went on")
-         (str-cat "look at what node " ?node " does after that call, and in the job's output for a crash or a limit on time or memory."))))
+         (str-cat "look at what node " ?node
+            " does after that call, and in the job's output for a crash or a limit on time or memory."))))
 
 (defrule departure
    (declare (salience ?*tell*))
@@ -66,7 +72,7 @@
    (assert (preface (order 0) (text (str-cat "The run hung, and was killed. " (does ?nodes "had" "had")
       " finished, but others still waited for a message or a call." (held-up ?stop)))))
    (report-stop ?stop ?first left-early (str-cat "is lost waiting for " (who ?nodes) ", which had finished")
-      "check that all nodes agree on how many messages and collectives there are. See comm/pending and comm/unmatched."))
+      "check that all nodes agree on how many messages and collectives there are. See comm/unmatched."))
 
 (defrule starvation
    (declare (salience ?*tell*))
@@ -80,4 +86,5 @@
 (defrule unrecorded
    (stop (kind unrecorded))
    =>
-   (assert (preface (order 0) (text "The recording stopped before the run did. What follows covers the recorded part."))))
+   (assert (preface (order 0)
+      (text "The recording stopped before the run did. What follows covers the recorded part."))))

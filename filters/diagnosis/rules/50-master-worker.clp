@@ -5,7 +5,8 @@
    (pattern (name master-worker))
    (hub (node ?master) (time ?time) (waiting ?waiting&:(> ?waiting (* 0.5 ?time))))
    =>
-   (bind ?places (find-all-facts ((?place place)) (and (eq ?place:kind computing) (neq ?place:culprits (str-cat ?master)))))
+   (bind ?places
+      (find-all-facts ((?place place)) (and (eq ?place:kind computing) (neq ?place:culprits (str-cat ?master)))))
    (bind ?caused 0)
    (foreach ?place ?places (bind ?caused (+ ?caused (of ?place lost))))
    (foreach ?place ?places (modify ?place (lost (* (of ?place lost) (max 0 (- 1 (ratio ?waiting ?caused)))))))
@@ -17,7 +18,8 @@
    (pattern (name master-worker))
    (hub (node ?master) (start ?start) (time ?time) (waiting ?waiting) (others-waiting ?queued) (sends ?sends))
    (graph (degree ?workers))
-   ?place <- (place (cause none) (kind computing) (culprits =(str-cat ?master)) (pattern late-sender|late-receiver|wrong-order))
+   ?place <- (place (cause none) (kind computing) (culprits =(str-cat ?master))
+      (pattern late-sender|late-receiver|wrong-order))
    (test (or (> (* ?start ?workers) (* 0.5 ?queued)) (and (< ?waiting (* 0.3 ?time)) (> ?sends ?workers))))
    =>
    (modify ?place (cause (if-else (> (* ?start ?workers) (* 0.5 ?queued)) slow-start saturated-master))))
@@ -71,9 +73,10 @@
    ?place <- (place (leads yes) (cause small-tasks) (lost ?lost))
    (hub (node ?master) (sends ?sends) (others-computing ?work))
    =>
-   (bind ?finding (report ?place (str-cat ?master) "is lost to tasks that are too small"
-      (str-cat "The master, node " ?master ", hands out " (counted ?sends "task") ". Each is "
-         (human-time (ratio ?work ?sends)) " of work, and costs " (human-time (ratio ?lost ?sends)) " in messages.")
+   (bind ?detail (str-cat "The master, node " ?master ", hands out " (counted ?sends "task") ". Each is "
+      (human-time (ratio ?work ?sends)) " of work, and costs " (human-time (ratio ?lost ?sends)) " in messages."))
+   (bind ?finding (report ?place (str-cat ?master) "is lost to tasks that are too small" ?detail
       "hand out many tasks in one message." "net=ideal" "If messages took no time"))
    (do-for-fact ((?send place)) (and (eq ?send:nodes (str-cat ?master)) (> ?send:sends 0))
-      (modify ?finding (site ?send:site) (says (str-cat "is lost to tasks that are too small, handed out " (where ?send))))))
+      (modify ?finding (site ?send:site) (detail ?detail)
+         (says (str-cat "is lost to tasks that are too small, handed out " (where ?send))))))

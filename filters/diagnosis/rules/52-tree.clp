@@ -6,7 +6,8 @@
    ?place <- (place (cause none) (kind computing) (phase ?phase) (delay ?delay&:(> ?delay 0)))
    (test (or (neq ?phase work) (overloaded ?place)))
    =>
-   (modify ?place (cause (switch ?phase (case split then idle-top) (case merge then costly-merge) (default uneven-split)))))
+   (modify ?place
+      (cause (switch ?phase (case split then idle-top) (case merge then costly-merge) (default uneven-split)))))
 
 (defrule level-explains "A node that splits or merges computes more than others, though its own part is no larger."
    (declare (salience (- ?*explain* 3)))
@@ -19,7 +20,8 @@
    (declare (salience ?*tell*))
    ?place <- (place (leads yes) (cause idle-top) (culprits ?nodes) (culprit-time ?time))
    =>
-   (report ?place ?nodes (str-cat "is lost at the top of the tree, while the work is split on " (who ?nodes) ", " (where ?place))
+   (report ?place ?nodes
+      (str-cat "is lost at the top of the tree, while the work is split on " (who ?nodes) ", " (where ?place))
       (str-cat "That takes " (human-time ?time) ", in which the nodes below have nothing to do." (victims ?place))
       "split in parallel or more cheaply, or let each node make its own part of the input."
       (faster ?place 2) "With splitting twice as fast"))
@@ -37,7 +39,8 @@
    (declare (salience ?*tell*))
    ?place <- (place (leads yes) (cause uneven-split) (culprits ?nodes))
    =>
-   (report ?place ?nodes (str-cat "is lost to an uneven split, which gives most work to " (who ?nodes) ", " (where ?place))
+   (report ?place ?nodes
+      (str-cat "is lost to an uneven split, which gives most work to " (who ?nodes) ", " (where ?place))
       (str-cat (comparison ?place) (victims ?place))
       "split by cost and not by size, or into more parts than there are nodes."
       "balance=all" "With the work spread evenly"))

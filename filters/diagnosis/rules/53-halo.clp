@@ -70,7 +70,7 @@
       (str-cat
          (if (< ?others (* 0.05 ?theirs)) then "share that work out, for the others have next to none"
           else (str-cat "give " (who ?nodes) " less of " (if-else (overloaded ?place) "the work" "this work")))
-         (if (> ?wrong 0.5) then ", and take messages in the order in which they come (MPI_Waitany)"
+         (if (> ?wrong 0.5) then (str-cat ", and take messages in the order in which they come" (mpi " (MPI_Waitany)"))
           else (if-else (eq ?pattern late-receiver) ", or post the receive before it, with MPI_Irecv" ""))
          ".")
       (balanced ?place) "With the work spread evenly"))
@@ -80,10 +80,11 @@
    ?place <- (place (leads yes) (cause wandering-imbalance) (culprits ?nodes))
    =>
    (report ?place ?nodes (str-cat "is lost to uneven work that moves from node to node, " (where ?place))
-      (str-cat "Over the run the nodes compute about as much, but at each meeting another is the last." (victims ?place))
+      (str-cat "Over the run the nodes compute about as much, but at each meeting another is the last."
+         (victims ?place))
       (if-else (crowded)
          "give each rank a core of its own; if this stays, share out each step's work, or synchronize less often."
-         "share out each step's work, or synchronize less often. If the work is equal, look for other jobs on these hosts.")
+         "share out each step's work, or synchronize less often. If it is equal, look for other jobs.")
       (balanced ?place) "With each step's work spread evenly"))
 
 (defrule tell-slow-host
@@ -92,7 +93,8 @@
    (host (nodes ?nodes) (name ?name))
    =>
    (report ?place ?nodes (str-cat "is lost to a slow host, " ?name ", which runs " (who ?nodes))
-      (str-cat "All of its nodes are late, and no others, most of all " (where ?place) ". " (comparison ?place) (victims ?place))
+      (str-cat "All of its nodes are late, and no others, most of all " (where ?place) ". " (comparison ?place)
+         (victims ?place))
       (str-cat "run without " ?name ". If the same nodes are late on another host, they have more work.")
       "balance=all" "With all nodes equally fast"))
 
@@ -101,19 +103,20 @@
    ?place <- (place (leads yes) (cause needless-barrier) (nodes ?nodes) (victim-call ?call) (victim-site ?site)
                     (victim-setting ?setting))
    =>
-   (bind ?finding (report ?place ?nodes (str-cat "is lost to a barrier that may be needless, " ?call (at ?site))
-      "The nodes compute about as much in all, and their messages keep them in step, but the barrier makes each wait for the slowest of every phase."
+   (bind ?finding (report ?place ?nodes (str-cat "is lost to a barrier that may be needless, " ?call (at ?site)) ""
       "take the barrier out, unless it guards something that the trace cannot show, such as a file."
       (str-cat "skip=" ?setting) "Without the barrier"))
-   (modify ?finding (site ?site)))
+   (modify ?finding (site ?site) (detail (str-cat "The nodes compute about as much in all, and messages keep them in "
+      "step, but the barrier makes each wait for the slowest of every phase."))))
 
 (defrule tell-serialized
    (declare (salience ?*tell*))
    ?place <- (place (leads yes) (cause serialized) (culprits ?nodes) (culprit-time ?time))
    =>
    (report ?place ?nodes (str-cat "is lost to a serialized exchange: the nodes work in turn, " (where ?place))
-      (str-cat "Each computes " (a-step ?place ?time) " there, but starts only when it has heard from the one before." (victims ?place))
-      "post the receives first with MPI_Irecv, and do what needs no message before waiting for one."
+      (str-cat "Each computes " (a-step ?place ?time) " there, but starts only when it has heard from the one before."
+         (victims ?place))
+      (str-cat (mpi "post the receives first with MPI_Irecv, and ") "do what needs no message before waiting for one.")
       (overlapped ?place) "If the nodes did that work at once"))
 
 (defrule tell-lock-contention
@@ -131,9 +134,10 @@
    ?place <- (place (leads yes) (cause wrong-order) (victims ?nodes) (victim-call ?call) (victim-site ?site)
                     (culprits ?senders) (lost ?lost))
    =>
-   (bind ?finding (report ?place ?nodes (str-cat "is lost to receiving in the wrong order on " (who ?nodes) ", in " ?call (at ?site))
+   (bind ?finding (report ?place ?nodes (str-cat "is lost to receiving in the wrong order on " (who ?nodes) ", in "
+      ?call (at ?site))
       ""
-      "receive in the order of sending, or take what comes first with MPI_ANY_TAG or MPI_Waitany."
+      (str-cat "receive in the order of sending, or take what comes first" (mpi " (MPI_ANY_TAG, MPI_Waitany)") ".")
       (format nil "cpu=%.3f" (+ 1.0 (ratio ?lost ?computing))) "If that waiting were filled with work"))
    (modify ?finding (site ?site) (detail (str-cat (does ?nodes "waits" "wait") " there for a late message from "
       (who ?senders) ", while others that were sent earlier lie unread."))))

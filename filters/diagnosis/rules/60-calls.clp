@@ -12,7 +12,8 @@
 (deffunction small-cause "Many small messages, in the terms of the program's pattern." ()
    (if (any-factp ((?p pattern)) (eq ?p:name master-worker)) then (return small-tasks))
    (if (any-factp ((?p pattern)) (eq ?p:name pipeline)) then (return fine-handoffs))
-   (if-else (any-factp ((?g graph)) (and (= ?g:degree 1) (> ?g:followers 0) (> ?g:turns 0.9))) round-trips small-messages))
+   (if-else (any-factp ((?g graph)) (and (= ?g:degree 1) (> ?g:followers 0) (> ?g:turns 0.9))) round-trips
+      small-messages))
 
 (deffunction waits-unseen "Whether its time may be a wait: for a partner that queues for a core, or that is cut off."
    (?place)
@@ -93,9 +94,10 @@
       (case round-trips then (create$ "round trips of small messages"
          "ask for more in each message, or send the next one before the answer has come."))
       (case big-messages then (create$ "big messages"
-         "send only what is needed, or compute while they travel (MPI_Isend, MPI_Irecv)."))
+         (str-cat "send only what is needed, or compute while they travel" (mpi " (MPI_Isend, MPI_Irecv)") ".")))
       (default (create$ "moving messages"
-         "compute while they travel (MPI_Isend, MPI_Irecv), or use fewer nodes. tune/model has the network's speed."))))
+         (str-cat "compute while they travel" (mpi " (MPI_Isend, MPI_Irecv)")
+            ", or use fewer nodes. tune/model has the network's speed.")))))
    (report ?place ?nodes (str-cat "is lost to " (nth$ 1 ?words) ", " (where ?place)) (traffic ?place) (nth$ 2 ?words)
       "net=ideal" "If messages took no time"))
 
@@ -118,7 +120,8 @@
    (declare (salience ?*tell*))
    ?place <- (place (leads yes) (cause repeated-setup) (nodes ?nodes))
    =>
-   (report ?place ?nodes (str-cat "is lost to making and freeing windows or communicators, " (where ?place)) (calling ?place)
+   (report ?place ?nodes (str-cat "is lost to making and freeing windows or communicators, " (where ?place))
+      (calling ?place)
       "make them once, and use them again." "net=ideal" "If these and all messages took no time"))
 
 (defrule tell-frequent-calls
@@ -134,9 +137,10 @@
    ?place <- (place (leads yes) (cause ?cause&serial-io|slow-io) (culprits ?nodes) (bytes ?bytes) (culprit-time ?time))
    =>
    (report ?place ?nodes
-      (str-cat "is lost to " (if-else (eq ?cause serial-io) (str-cat "serial I/O on " (who ?nodes)) "I/O") ", " (where ?place))
-      (str-cat (if-else (> ?bytes 0) (str-cat "It moves " (human-bytes ?bytes) " in ") "It takes ") (human-time ?time) "."
-         (victims ?place))
+      (str-cat "is lost to " (if-else (eq ?cause serial-io) (str-cat "serial I/O on " (who ?nodes)) "I/O") ", "
+         (where ?place))
+      (str-cat (if-else (> ?bytes 0) (str-cat "It moves " (human-bytes ?bytes) " in ") "It takes ") (human-time ?time)
+         "." (victims ?place))
       (if-else (eq ?cause serial-io) "let every node write its own part (MPI_File_write_at_all), or write less often."
          "move fewer and larger pieces, with collective calls, or compute meanwhile (MPI_File_iwrite_at).")
       (skipped ?place) "Without that I/O"))

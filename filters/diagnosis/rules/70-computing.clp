@@ -10,9 +10,10 @@
    =>
    (assert (finding (cause system-time) (time ?time) (nodes ?nodes) (site ?site) (from ?from) (until ?until)
       (says (str-cat "is lost to system time on " (who ?nodes)))
-      (detail (str-cat "At least " (human-percent (ratio ?time ?computing)) " of what looks like computing is spent in the kernel."
+      (detail (str-cat "At least " (human-percent (ratio ?time ?computing))
+         " of what looks like computing is spent in the kernel."
          " Most computing is " (do-for-fact ((?place place)) (= ?place:time ?most) (where ?place)) "."))
-      (advice "count the system calls with `strace -c`, and look for small reads and writes, or memory that is freed and allocated again.")
+      (advice "count the system calls with `strace -c`. Look for small reads and writes, or memory allocated anew.")
       (whatif (format nil "cpu%s=%.3f" (if-else (several ?nodes) "" (str-cat "@" ?nodes))
          (/ ?computing (max (- ?computing ?time) (* 0.001 ?computing)))))
       (premise "Without the system time"))))
@@ -28,9 +29,11 @@
    ?place <- (place (kind computing) (name ?name&~"") (time ?time&:(> ?time (* 0.6 ?all))) (nodes ?nodes) (site ?site))
    (test (>= (regions) 4))
    =>
-   (assert (finding (cause hot-routine) (time ?time) (nodes ?nodes) (site ?site) (from (of ?place from)) (until (of ?place until))
+   (assert (finding (cause hot-routine) (time ?time) (nodes ?nodes) (site ?site) (from (of ?place from))
+      (until (of ?place until))
       (says (str-cat "is spent in one hot routine, " (sub-string 4 (str-length (where ?place)) (where ?place))))
-      (detail (str-cat "It runs " (counted (of ?place count) "time") ", for " (human-time (ratio ?time (of ?place count)))
+      (detail (str-cat "It runs " (counted (of ?place count) "time") ", for "
+         (human-time (ratio ?time (of ?place count)))
          " each without what it calls. Communication is not what limits this run."))
       (advice "tune that routine first. tally/calltree shows who calls it.")
       (whatif (faster ?place 2)) (premise "With it twice as fast"))))
@@ -51,5 +54,6 @@
    (not (place (kind computing) (time ?more&:(> ?more ?most))))
    (not (note (order 20)))
    =>
-   (assert (note (order 20) (text (str-cat "The largest share, " (human-percent (/ ?most ?all)) ", is computing " (where ?place) "."
+   (assert (note (order 20) (text (str-cat "The largest share, " (human-percent (/ ?most ?all)) ", is computing "
+      (where ?place) "."
       (if-else (eq ?name "") " To see inside it, record with --sample 100." ""))))))
