@@ -54,6 +54,19 @@ ALWAYS_INLINE int enter(struct regions *regions, struct region *region, enum fra
 	return ++regions->depth;
 }
 
+/* A processor runs ahead, and would hide anything from none to all of a probe behind the region's last instructions.
+ * Waiting for them gives a short region its true length, and a probe the same cost everywhere, which can be taken out. */
+ALWAYS_INLINE int64_t ticks_after_work(void)
+{
+#ifdef __x86_64__
+	if (__builtin_expect(clock_by_counter, 1)) {
+		__builtin_ia32_lfence();
+		return (int64_t)__builtin_ia32_rdtsc();
+	}
+#endif
+	return clock_ticks();
+}
+
 /* A region with nothing inside, which is where the cost tells, takes one line: its enter, with a duration. */
 ALWAYS_INLINE void leave_innermost(struct regions *regions)
 {
@@ -65,7 +78,7 @@ ALWAYS_INLINE void leave_innermost(struct regions *regions)
 	bool is_empty = frame->lines == lane->ordinal + lane->count && lane->count && !lane->pause_ticks;
 	if (!frame->shown || !(is_empty || has_room(regions)))
 		return;
-	int64_t now = clock_ticks();
+	int64_t now = ticks_after_work();
 	if (is_empty)
 		lane->live->lines[lane->count - 1].dur = GREATER(now - frame->start, 1);
 	else
