@@ -13,7 +13,7 @@ mkdir crlf long
 sed 's/$/\r/' cards.f >crlf/cards.f
 check 'lines that end in CRLF' agrees crlf/cards.f "${FC[@]}" -I.
 
-cat >long/lines.f <<'END'
+cat >long/lines.f <<'DECK'
       PROGRAM LINES ! = lines 1
       CALL JUMP(1,                                                              *10) ! = lines/jump 1
       STOP 9
@@ -23,7 +23,7 @@ cat >long/lines.f <<'END'
       SUBROUTINE JUMP(K, *)
       IF (K .EQ. 1)                                                             RETURN 1 ! = lines/jump/if@ 1
       END
-END
+DECK
 check 'long lines' agrees long/lines.f "${FC[@]}" -ffixed-line-length-132
 check 'flags that change sizes and symbols' agrees jumps.f "${FC[@]}" -fdefault-integer-8 -fno-underscoring
 

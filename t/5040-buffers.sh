@@ -11,9 +11,9 @@ messages() {
 
 in_c() {
 	parses_c
-	need mpicc mpirun
-	xinstrument -k routine,comm mpicc -O2 -Wall -Werror "$FIXTURES/buffers.c" -o buffers
-	record mpirun -n 2 ./buffers
+	need "mpicc$1" "mpirun$1"
+	xinstrument -k routine,comm "mpicc$1" -O2 -Wall -Werror "$FIXTURES/buffers.c" -o buffers
+	record "mpirun$1" -n 2 ./buffers
 	same "$(messages 1)" "coll - rank,coll - rank,send 1 out,recv 1 in,post 2 grid.rows,send 2 -,recv 2 grid.rows,\
 coll - total"
 	same "$(paths | grep -e 'Sendrecv' -e Irecv -e '^main ' | xargs)" "main 2 main/MPI_Irecv@28 2 \
@@ -22,7 +22,8 @@ main/MPI_Sendrecv/other_rank 2 main/MPI_Sendrecv/other_rank/MPI_Allreduce@15 2 m
 	xinstrument --no-buffers "$FIXTURES/buffers.c" >written.c
 	refute grep -q AIMS_BUFFERS written.c
 }
-check 'in C, through casts, members, macros and calls among the arguments' in_c
+check 'in C, through casts, members, macros and calls among the arguments' in_c ''
+check 'the same under MPICH' in_c .mpich
 
 in_fortran() {
 	need mpif77 mpirun

@@ -26,12 +26,12 @@ start_pvm() {
 pvm_examples() {
 	parses_c
 	need pvmd gfortran
-	[ -e $EXAMPLES/examples.tar.gz ] || skip 'pvm-examples is not installed'
-	tar xzf $EXAMPLES/examples.tar.gz
+	[ -e "$EXAMPLES/examples.tar.gz" ] || skip 'pvm-examples is not installed'
+	tar xzf "$EXAMPLES/examples.tar.gz"
 	cd examples
 	for name in master1 slave1; do
-		probed gcc -w $name.c -o $name -lpvm3
-		probed gfortran -std=legacy -w -I/usr/include $name.f -o f$name -lfpvm3 -lgpvm3 -lpvm3
+		probed gcc -w "$name.c" -o "$name" -lpvm3
+		probed gfortran -std=legacy -w -I/usr/include "$name.f" -o "f$name" -lfpvm3 -lgpvm3 -lpvm3
 	done
 	start_pvm
 	limited /usr/bin/master1 | grep 'I got' | sort >expected

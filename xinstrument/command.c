@@ -214,18 +214,22 @@ const char *flag_value(const struct argument *flag, size_t name_length)
 
 int command_ask(const struct command *command, const char *dialect, struct buffer *folders, struct buffer *macros)
 {
-	struct buffer words = {0}, unwanted = {0}, report = {0};
+	struct buffer words = {0}, output = {0}, report = {0};
 	command_words(command, ROLE_COMPILER | ROLE_FLAG, &words);
 	WORDS_ADD(&words, "-E", "-dM", "-v", "-w", "-x", dialect, "/dev/null");
-	int status = run(&words, macros ? macros : &unwanted, &report);
-	char *rest = report.data;
+	int status = run(&words, &output, &report);
+	char *rest = output.data;
+	for (char *line; macros && (line = strsep(&rest, "\n"));)
+		if (*line == '#') /* MPICH's wrapper adds its version */
+			buffer_print(macros, "%s\n", line);
+	rest = report.data;
 	/* The headings of the list are translated, but its entries are the only lines that name just a folder. */
 	for (char *line; (line = strsep(&rest, "\n"));) {
 		struct stat found;
 		if (*line == ' ' && !stat(line + 1, &found) && S_ISDIR(found.st_mode))
 			words_add(folders, word_of(line + 1)->text);
 	}
-	buffer_free(&unwanted);
+	buffer_free(&output);
 	buffer_free(&report);
 	return status ? -1 : 0;
 }

@@ -55,7 +55,8 @@ ALWAYS_INLINE int enter(struct regions *regions, struct region *region, enum fra
 }
 
 /* A processor runs ahead, and would hide anything from none to all of a probe behind the region's last instructions.
- * Waiting for them gives a short region its true length, and a probe the same cost everywhere, which can be taken out. */
+ * Waiting for them gives a short region its true length, and a probe the same cost everywhere, which can be taken out.
+ */
 ALWAYS_INLINE int64_t ticks_after_work(void)
 {
 #ifdef __x86_64__

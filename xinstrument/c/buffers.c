@@ -18,7 +18,7 @@ static const struct word *variable_of(const struct node *node)
 	switch (node->kind) {
 	case CXCursor_DeclRefExpr: {
 		const struct word *name = cursor_name(node->cursor);
-		return name && strncasecmp(name->text, "mpi_", 4) ? name : NULL;
+		return name && strncasecmp(name->text, "mpi_", 4) != 0 ? name : NULL;
 	}
 	case CXCursor_MemberRefExpr: {
 		const struct word *whole = variable_of(node->child), *member = cursor_name(node->cursor);

@@ -79,7 +79,7 @@ static const struct word *argument_variable(const char *arguments, int position)
 		for (at = name_end(at); *at == '(';)
 			at = group_end(at);
 		if (*at != '%')
-			return (*at == ',' || *at == ')') && strncmp(name->text, "mpi_", 4) ? name : NULL;
+			return (*at == ',' || *at == ')') && strncmp(name->text, "mpi_", 4) != 0 ? name : NULL;
 	}
 	return NULL;
 }

@@ -170,7 +170,7 @@ static bool follow_marker(char *text, const struct word **path, int *line)
 	char *from;
 	long number = strtol(text + 2, &from, 10);
 	*line = (int)LESSER(number, INT_MAX / 2);
-	if (strncmp(from, " \"", 2))
+	if (strncmp(from, " \"", 2) != 0)
 		return true;
 	char *to = text;
 	for (from += 2; *from && *from != '"'; from++)
