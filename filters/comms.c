@@ -135,6 +135,7 @@ static void enter_comms(struct register_of_comms *made, struct map *ties)
 		*BUFFER_PUSH(&made->all, struct comm) = make_comm(all + first, all + end, made->members + 2 * first);
 	}
 	BUFFER_SORT(&made->all, struct comm, by_making);
+	need(buffer_room(&made->all, 0)); /* so that even an empty list has an address */
 	made->comms.all = BUFFER_ITEMS(&made->all, struct comm);
 	BUFFER_EACH (&made->all, struct comm, comm)
 		((struct entry *)map_get(&made->by_name, &comm->name))->place = made->comms.count++;

@@ -185,7 +185,7 @@ check 'odd names stay text in tables, CSV and JSON' names_stay_text
 filters_behave() {
 	aimsfs pack -o calls.aims calls
 	aimsfs cat calls.aims events | aims-tally | cmp - <(aimsfs cat calls.aims profile)
-	gzip <calls.aims | gunzip | aims-tally | cmp - <(aims-tally calls.aims)
+	aimsfs pack -o - calls | aims-tally | cmp - <(aims-tally calls.aims)
 	aims-tally --help | grep '^usage: aims-tally'
 	aims-match --version | grep -E '^aims-match [0-9]'
 	must_fail 2 'no option --fast' aims-tally --fast

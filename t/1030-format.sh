@@ -61,7 +61,7 @@ outlives_its_index() {
 	must_fail 1 'cut off.*80000 events survive' aimsfs cat short.aims events >rest
 	tail -n +2 rest | cmp - lines
 	for length in 3 16 200; do
-		head -c $length all.aims >short.aims
+		head -c "$length" all.aims >short.aims
 		must_fail 1 'cut off' aims-tally short.aims
 	done
 	: >short.aims

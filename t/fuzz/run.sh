@@ -19,7 +19,8 @@ seed_path() {
 	local path n=0
 	for path in {,raw/,corrected/only/0-1,3/}{events,profile.csv,nodes/1/info.json,tune/waits,view} \
 		time/{2-3.5,150ms-,-2e3us}/profile whatif/latency=2us,bandwidth=10GB/info; do
-		printf %s "$path" >"$1/$((n += 1))"
+		n=$((n + 1))
+		printf %s "$path" >"$1/$n"
 	done
 }
 
