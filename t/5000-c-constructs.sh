@@ -13,4 +13,20 @@ check 'the same in C89, not optimized' in_c jumps.c gcc -std=gnu89 -Wall -Wdecla
 check 'the same with clang' in_c jumps.c clang -O2 -Wall -Wextra -Wshadow -Werror
 check 'loops under OpenMP pragmas stay valid' in_c openmp.c gcc -O2 -fopenmp -Wall -Werror
 
+cat >asm.c <<'END'
+#include <stdio.h>
+int main(void) /* = main 1 */
+{
+	for (;;) /* = main/loop@ 1 */
+#ifdef __x86_64__
+		__asm__ goto("jmp %l0" : : : : out);
+#else
+		__asm__ goto("b %l0" : : : : out);
+#endif
+out:
+	return puts("out") < 0; /* = main/puts@ 1 */
+}
+END
+check 'asm goto leaves a loop' in_c asm.c gcc
+
 finish

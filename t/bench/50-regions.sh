@@ -18,24 +18,23 @@ pair() {
 		printf "an enter and leave pair, %s: %.1f ns%s\n", what, ($1 > call ? $1 - call : 0), note }'
 }
 pair 'not recording' ' (target under 2)' ./probed 50000000
-pair 'recording, with encoding and writing' ' (target under 60)' record --no-throttle ./probed 2000000
-pair throttled '' record ./probed 20000000
+pair 'recording, with encoding and writing' ' (target under 60)' record --no-throttle ./probed 1000000
+pair throttled '' record ./probed 10000000
 
-# The span is that between the program's barriers, since starting MPI takes longer than all its work.
-between_barriers() {
-	aimsfs cat trace.aims "$1nodes/0/events" | awk '$5 == "call" && $6 == "MPI_Barrier" {
-		if (n++) print $1 + $2 - start; else start = $1 + $2 }'
+# The span is that of timed(), since starting MPI takes longer than all the program's work.
+span() {
+	aimsfs cat trace.aims "$1nodes/0/profile" | awk '$1 == "timed" { print $3 }'
 }
-TINY=(mpirun -n 2 ./tiny 3000000 30)
+TINY=(mpirun -n 2 ./tiny 2000000 30)
 unrecorded() {
 	limited "${TINY[@]}" | cut -d ' ' -f 1
 }
 corrected() {
-	record --no-throttle "${TINY[@]}" >/dev/null && echo "$(between_barriers corrected/) $(between_barriers '')"
+	record --no-throttle "${TINY[@]}" >/dev/null && echo "$(span corrected/) $(span '')"
 }
 xinstrument mpicc -O2 "$FIXTURES/tiny.c" -o tiny
 echo "$(least unrecorded) $(least corrected)" | awk '{
-	printf "3 million tiny functions, %.1f times slower recorded: corrected is %+.1f%% from unrecorded (target within 10%%)\n",
+	printf "2 million tiny functions, %.1f times slower recorded: corrected is %+.1f%% from unrecorded (target within 10%%)\n",
 		$3 / $1, 100 * ($2 - $1) / $1 }'
 
 processor_seconds() {

@@ -27,12 +27,6 @@ static struct node *enclosing(const struct node *node, bool loops, bool switches
 	return NULL;
 }
 
-static bool is_computed_jump(const struct node *node)
-{
-	return node->kind == CXCursor_IndirectGotoStmt ||
-	       (node->kind == CXCursor_GCCAsmStmt && node_contains(node, CXCursor_LabelRef));
-}
-
 static void jump_add(struct buffer *jumps, struct node *from, struct node *to, bool computed)
 {
 	if (from && to)
@@ -55,13 +49,14 @@ static bool jumps_find(struct node **first, struct node **end, struct buffer *ju
 	}
 	for (struct node **item = first; item < end; item++) {
 		struct node *node = *item;
+		bool is_asm = node->kind == CXCursor_GCCAsmStmt; /* libclang does not show the labels of an asm goto */
 		if (node->kind == CXCursor_GotoStmt && node->child)
 			jump_add(jumps, node, label_named(&labels, node->child)->node, false);
 		else if (node->kind == CXCursor_CaseStmt || node->kind == CXCursor_DefaultStmt)
 			jump_add(jumps, enclosing(node, false, true), node, false);
-		else if (is_computed_jump(node))
+		else if (node->kind == CXCursor_IndirectGotoStmt || is_asm)
 			MAP_EACH (&labels, struct label, label)
-				jump_add(jumps, node, label->address_taken ? label->node : NULL, true);
+				jump_add(jumps, node, label->address_taken || is_asm ? label->node : NULL, true);
 	}
 	map_free(&labels);
 	return unique;
