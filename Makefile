@@ -8,7 +8,7 @@ LANGUAGE = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -I. -I$B/gen
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(FEATURE_FLAGS) $(FILE_FLAGS) -pthread
 JOBS := $(shell nproc)
 
-.PHONY: all setup test lint format install uninstall demo bench clean FORCE
+.PHONY: all setup test lint format install uninstall dist deb demo bench clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 all:
@@ -92,6 +92,15 @@ install: all
 
 uninstall:
 	@for file in $(INSTALLED); do rm -f "$(DESTDIR)$(PREFIX)/$$file"; done
+	@for own in "$(DESTDIR)$(PREFIX)"/*/aimsfs; do [ ! -d "$$own" ] || find "$$own" -type d -empty -delete; done
+
+dist:
+	@mkdir -p $B && git archive --prefix=aimsfs-$(VERSION)/ -o $B/aimsfs-$(VERSION).tar.gz HEAD
+	@echo $B/aimsfs-$(VERSION).tar.gz
+
+deb: all
+	@rm -rf $B/deb && $(MAKE) -s install PREFIX=/usr DESTDIR=$(abspath $B)/deb/debian/aimsfs >/dev/null
+	@t/deb.sh $B/deb $(VERSION)
 
 include t/lint.mk
 endif
