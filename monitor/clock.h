@@ -1,6 +1,8 @@
 /* The monitor's clock. A tick is one of the processor's counter where the kernel trusts it, else a nanosecond. */
 #pragma once
 
+#include <sys/time.h>
+
 #include "monitor/part.h"
 
 extern bool clock_by_counter;
@@ -20,6 +22,11 @@ static inline int64_t clock_ticks(void)
 		return (int64_t)__builtin_ia32_rdtsc();
 #endif
 	return clock_nanoseconds();
+}
+
+static inline int64_t nanoseconds_in(struct timeval time)
+{
+	return time.tv_sec * SECOND + time.tv_usec * 1000;
 }
 
 /* A number that no other process draws. */

@@ -4,6 +4,7 @@
  *	ID.notes	text, a line a fact; record/notes.c lists them. Locked for as long as the process lives.
  *	ID.T.live	thread T's latest lines: a `struct live`, which the process has mapped
  *	ID.T.chunks	its earlier lines, as chunks that batch.h packs
+ *	ID.T.samples	its `struct sample`s, each with only the frames that it has
  *	ID.amends	`struct amend`s: lines that changed after they had left the live file
  *
  * Times are ticks of clock.h. Texts, communicators and windows are labels: numbers that the notes explain.
@@ -83,6 +84,19 @@ struct amend {
 	uint64_t thread, ordinal;
 	struct line line;
 };
+
+enum { SAMPLE_FRAMES = 130 };
+
+struct sample {
+	int64_t time, period; /* the period is CPU time, in nanoseconds */
+	uint64_t depth;
+	uintptr_t frames[SAMPLE_FRAMES]; /* the running instruction, then return addresses */
+};
+
+static inline size_t sample_size(const struct sample *sample)
+{
+	return offsetof(struct sample, frames) + sample->depth * sizeof *sample->frames;
+}
 
 /* Pairs past EVENT_VALUES are not kept: a caller with more makes a second line. */
 static inline void pairs_add(struct pairs *pairs, unsigned key, int64_t value)

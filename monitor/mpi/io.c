@@ -24,11 +24,13 @@ void file_closing(struct call *call, const MPI_File *handle)
 		thing_drop(THING_FILE, HANDLE(*handle), file_of(call, *handle));
 }
 
-static struct line *latest_line(struct call *call)
+/* NULL if the call has none, or it has been flushed. */
+static struct line *io_line(struct call *call)
 {
 	struct lane *lane = call->lane;
-	struct line *line = lane->count && call_is_detailed(call) ? &lane->live->lines[lane->count - 1] : NULL;
-	return line && line->kind == KIND_IO && line->time == call->start ? line : NULL;
+	uint64_t place = call->ordinal + 1 - lane->ordinal;
+	struct line *line = place < lane->count && call_is_detailed(call) ? &lane->live->lines[place] : NULL;
+	return line && line->kind == KIND_IO ? line : NULL;
 }
 
 struct request *file_transfer(struct call *call, bool writes, int64_t count, MPI_Datatype type, MPI_File handle,
@@ -42,7 +44,7 @@ struct request *file_transfer(struct call *call, bool writes, int64_t count, MPI
 	struct request *request = has_request ? request_begin(call, &transfer) : NULL;
 	if (!has_request)
 		transfer_begin(call, &transfer);
-	struct line *line = latest_line(call);
+	struct line *line = io_line(call);
 	if (line)
 		pairs_add(&line->pairs, KEY_op, label_of(writes ? "write" : "read"));
 	return request;
@@ -50,7 +52,7 @@ struct request *file_transfer(struct call *call, bool writes, int64_t count, MPI
 
 void file_was_read(struct call *call, const MPI_Status *status)
 {
-	struct line *line = call_is_detailed(call) ? latest_line(call) : call->line;
+	struct line *line = call_is_detailed(call) ? io_line(call) : call->line;
 	if (line && line->bytes > status_bytes(status))
 		line->bytes = status_bytes(status);
 }

@@ -26,6 +26,7 @@ ALWAYS_INLINE struct call *call_open(struct lane *lane, uint32_t name, uintptr_t
 {
 	lane_know_site(lane, site);
 	lane_make_room(lane);
+	lane_at_boundary(lane);
 	struct call *call = &lane->calls[lane->depth++];
 	call->lane = lane;
 	call->site = site;
@@ -100,6 +101,7 @@ static inline void call_run(struct call *call)
 /* A peer and tag on the call's own line say what it waits for, and go when it returns. */
 static inline void call_return(struct call *call)
 {
+	lane_at_boundary(call->lane);
 	call->end = clock_ticks();
 	call->returned = true;
 	call->line->peer = NONE;

@@ -123,7 +123,8 @@ bool files_each(bool (*visit)(const char *name, void *), void *context)
 {
 	for (int thread = 0; thread < lanes_made(); thread++)
 		if (!visit(file_named(thread, "live").text, context) ||
-		    !visit(file_named(thread, "chunks").text, context))
+		    !visit(file_named(thread, "chunks").text, context) ||
+		    !visit(file_named(thread, "samples").text, context))
 			return false;
 	return visit(file_named(WHOLE_PROCESS, "amends").text, context) &&
 	       visit(file_named(WHOLE_PROCESS, "notes").text, context);
@@ -166,9 +167,10 @@ bool files_move(const char *target)
 
 static int open_own(struct file_name name, int flags)
 {
-	pthread_rwlock_rdlock(&moving);
+	bool locked = pthread_rwlock_rdlock(&moving) == 0; /* not in a signal handler that has interrupted a move */
 	int fd = writing ? file_open(folder, name.text, flags) : -1;
-	pthread_rwlock_unlock(&moving);
+	if (locked)
+		pthread_rwlock_unlock(&moving);
 	return fd;
 }
 

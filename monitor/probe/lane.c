@@ -29,6 +29,8 @@ static void lane_close(void *context)
 	KEEP_ERRNO;
 	if (lane->closing)
 		lane->closing(lane);
+	if (&sensor_hooks)
+		sensor_hooks.stop(lane);
 	this_lane = NULL;
 	munmap(lane->live, sizeof *lane->live);
 	file_shorten(file_named(lane->thread, "live"),
@@ -80,6 +82,8 @@ struct lane *lane_get(void)
 	if (have_thread_exit)
 		pthread_setspecific(thread_exit, lane);
 	flush_label = label_of("flush");
+	if (&sensor_hooks && (SETTING("COUNTERS") || SETTING("SAMPLE")))
+		sensor_hooks.start(lane);
 	if (lane->thread == 0) {
 		/* Most of the first-touch faults of most runs, taken before anything is timed. */
 		memset(lane->live, 0, sizeof *lane->live);

@@ -42,6 +42,7 @@ struct lane {
 	int depth, thread;
 	int64_t pause_start, pause_ticks; /* a flush that has no line yet */
 	struct buffer_names next_buffers; /* of the next call */
+	struct sensors *sensors;	  /* see monitor/sensors/ */
 	struct regions *regions;	  /* see monitor/regions/ */
 	void (*closing)(struct lane *);	  /* runs at the thread's exit, while lines can still be added */
 	struct line *last_poll;
@@ -58,6 +59,18 @@ extern PER_THREAD struct lane *this_lane;
 /* This thread's lane, made if need be. NULL if the process is not being recorded. A lane whose file could not be
  * made works all the same, so that a full disk changes nothing but the trace. */
 struct lane *lane_get(void);
+
+/* Weak, since the library for static programs has no sensors. */
+extern const struct sensor_hooks {
+	void (*start)(struct lane *), (*stop)(struct lane *), (*read_counters)(struct lane *);
+} sensor_hooks __attribute__((weak));
+
+/* Just before the clock is read for the entry or the exit of a call or region. */
+static inline void lane_at_boundary(struct lane *lane)
+{
+	if (UNLIKELY(probe.mode & MODE_COUNTERS))
+		sensor_hooks.read_counters(lane);
+}
 
 /* Packs the lines and appends them to the chunks. */
 void lane_flush(struct lane *);

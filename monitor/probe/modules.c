@@ -108,6 +108,24 @@ void module_note(uintptr_t address)
 	pthread_mutex_unlock(&noted_lock);
 }
 
+static int list_code(struct dl_phdr_info *info, size_t size, void *starts)
+{
+	(void)size;
+	for (const ElfW(Phdr) *header = info->dlpi_phdr; header < info->dlpi_phdr + info->dlpi_phnum; header++)
+		if (header->p_type == PT_LOAD && header->p_flags & PF_X)
+			buffer_add(starts, &(uintptr_t){info->dlpi_addr + header->p_vaddr}, sizeof(uintptr_t));
+	return 0;
+}
+
+void modules_note_all(void)
+{
+	struct buffer starts = {0};
+	dl_iterate_phdr(list_code, &starts);
+	BUFFER_EACH (&starts, uintptr_t, start)
+		module_note(*start);
+	buffer_free(&starts);
+}
+
 void modules_forget(void)
 {
 	noted = (struct map)MAP_OF(struct noted_module);

@@ -7,6 +7,9 @@
 /* Notes the module that holds this code, once, so that the gatherer can turn its addresses into sites. */
 void module_note(uintptr_t address);
 
+/* Notes every module that is loaded now. */
+void modules_note_all(void);
+
 /* The path of the module that holds the address: "" for the executable, NULL for none. Good while it is loaded. */
 const char *module_path(uintptr_t address);
 

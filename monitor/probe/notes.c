@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 
 #include "monitor/probe/files.h"
+#include "monitor/probe/modules.h"
 #include "monitor/probe/probe.h"
 #include "monitor/trace/map.h"
 
@@ -86,11 +87,6 @@ void note_same_moment(int64_t ticks, uint64_t other_clock, int64_t other_ticks)
 	note("moment %" PRId64 " %" PRIu64 " %" PRId64, ticks, other_clock, other_ticks);
 }
 
-static int64_t nanoseconds_in(struct timeval time)
-{
-	return time.tv_sec * SECOND + time.tv_usec * 1000;
-}
-
 /* How long the process could have run but had no core, or 0 where the kernel does not count it. */
 static int64_t time_in_queue(void)
 {
@@ -102,6 +98,8 @@ static int64_t time_in_queue(void)
 void note_usage(const char *when)
 {
 	KEEP_ERRNO;
+	if (SETTING("SAMPLE")) /* its handler cannot note the libraries that it finds */
+		modules_note_all();
 	struct rusage usage = {0};
 	getrusage(RUSAGE_SELF, &usage);
 	note("%s %" PRId64 " %" PRId64 " %ld %" PRId64, when, nanoseconds_in(usage.ru_utime),

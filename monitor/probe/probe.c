@@ -69,7 +69,8 @@ static void begin(void)
 {
 	const char *room = SETTING("MAX_SIZE");
 	probe = (struct probe){
-		.mode = (SETTING("FOLD") ? MODE_FOLD : 0) | (SETTING("SUMMARY") ? MODE_SUMMARY : 0),
+		.mode = (SETTING("FOLD") ? MODE_FOLD : 0) | (SETTING("SUMMARY") ? MODE_SUMMARY : 0) |
+			(SETTING("COUNTERS") && &sensor_hooks ? MODE_COUNTERS : 0),
 		.part = unique_number(),
 		.clock = clock_start(),
 		.room = room ? strtoll(room, NULL, 10) * PART_TO_TRACE_MAX : INT64_MAX,

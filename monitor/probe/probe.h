@@ -22,7 +22,7 @@ static inline void errno_restore(const int *saved)
 /* What `aimsfs record` passed on, or NULL. */
 #define SETTING(name) getenv("AIMSFS_" name)
 
-enum probe_mode { MODE_FOLD = 1, MODE_SUMMARY = 2, MODE_PAUSED = 4 };
+enum probe_mode { MODE_FOLD = 1, MODE_SUMMARY = 2, MODE_PAUSED = 4, MODE_COUNTERS = 8 };
 
 struct probe {
 	unsigned mode;

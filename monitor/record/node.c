@@ -4,6 +4,7 @@
 
 #include "monitor/record/lines.h"
 #include "monitor/record/nesting.h"
+#include "monitor/record/samples.h"
 #include "monitor/trace/attrs.h"
 
 struct writing {
@@ -14,6 +15,7 @@ struct writing {
 	int64_t reach;	      /* the node's latest moment so far */
 	int64_t open_until;
 	bool lacking;
+	struct samples samples;
 	struct buffer regions; /* open on the thread */
 };
 
@@ -62,11 +64,27 @@ static void lay_after_the_last(struct writing *writing, struct event *event)
 		attrs_set_number(event, "over", event->dur);
 }
 
+static int write_samples_before(struct writing *writing, int64_t ticks)
+{
+	for (struct event sample; samples_next(&writing->samples, ticks, &sample);) {
+		sample.node = writing->event.node;
+		sample.thread = writing->event.thread;
+		sample.time = writing->event.time = GREATER(sample.time, writing->event.time);
+		if (sample.time > writing->gathering->cut)
+			writing->gathering->left_out++;
+		else if (put(writing, &sample) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 static int write_line(const struct line *line, void *context)
 {
 	struct writing *writing = context;
 	struct gathering *gathering = writing->gathering;
 	struct event *event = &writing->event;
+	if (writing->samples.file && write_samples_before(writing, line->time) < 0)
+		return -1;
 	int64_t earliest = event->time;
 	translate(&gathering->translator, line, event);
 	event->time = GREATER(event->time, earliest);
@@ -147,7 +165,12 @@ static int write_threads(struct gathering *gathering, const struct part *part)
 	for (int thread = 0; thread < part->threads; thread++) {
 		writing.event = (struct event){.time = start, .node = part->node, .thread = thread};
 		writing.thread_reach = 0;
-		int result = lines_each(run, part, thread, write_lines, &writing) < 0 ? -1 : leave_regions(&writing);
+		samples_open(&writing.samples, gathering->translator.sites, part, thread);
+		int result = lines_each(run, part, thread, write_lines, &writing) < 0 ||
+					     write_samples_before(&writing, INT64_MAX) < 0
+				     ? -1
+				     : leave_regions(&writing);
+		samples_close(&writing.samples);
 		buffer_free(&writing.regions);
 		if (result < 0)
 			return -1;

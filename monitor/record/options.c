@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "monitor/sensors/choice.h"
 #include "monitor/trace/buffer.h"
 #include "monitor/trace/word.h"
 
@@ -38,6 +39,8 @@ static const struct row {
 	{"regions", "LIST", "record only the regions that match a pattern, such as 'solve*,smooth'", NULL},
 	{"exclude-regions", "LIST", "record none of those", NULL},
 	{"no-throttle", NULL, "time a region however often it is entered, and however briefly", NULL},
+	{"counters", "LIST", "read counters at each call and region, such as cpu,faults,PAPI_TOT_INS", counters_check},
+	{"sample", "HZ", "sample stacks so many times a second of CPU time", sampling_check},
 	{"no-source", NULL, "leave the program's source text out of the trace", NULL},
 	{"pvm", NULL, "start a private PVM daemon for the run if none is running", NULL},
 	{"no-traffic", NULL, "send nothing over MPI, for jobs in which some ranks cannot be recorded", NULL},
@@ -101,6 +104,8 @@ int options_read(int argc, char **argv, const char **output)
 										 : argv[optind - 1],
 			       letter == ':' ? "it needs a value" : "there is no such option");
 	}
+	if (getenv("AIMSFS_SUMMARY") && (getenv("AIMSFS_COUNTERS") || getenv("AIMSFS_SAMPLE")))
+		refuse("--summary", "it keeps no counters and no samples");
 	if (optind == argc)
 		refuse("", "a command is needed");
 	return optind;

@@ -67,12 +67,24 @@ static struct binary *binary_of(struct sites *sites, const struct place *place)
 }
 
 /* The latest module counts, as a library may have been loaded where another was. */
-static struct place *place_of(struct sites *sites, const struct part *part, uintptr_t address)
+static const struct module *module_of(const struct part *part, uintptr_t address)
 {
 	const struct module *found = NULL;
 	BUFFER_EACH (&part->modules, struct module, module)
 		if (address >= module->start && address <= module->end && module->path)
 			found = module;
+	return found;
+}
+
+bool is_in_monitor(const struct part *part, uintptr_t address)
+{
+	const struct module *module = module_of(part, address);
+	return module && strcmp(basename(module->path->text), LIBRARY_NAME) == 0;
+}
+
+static struct place *place_of(struct sites *sites, const struct part *part, uintptr_t address)
+{
+	const struct module *found = module_of(part, address);
 	if (!found)
 		return NULL;
 	return map_get(&sites->places, &(struct place){.key = {found->path, found->build, address - found->bias}});

@@ -15,6 +15,8 @@ const struct word *site_of(struct sites *, const struct part *, uintptr_t addres
 /* For an address inside a function: its name, demangled, or else object+0xOFFSET. */
 const struct word *function_of(struct sites *, const struct part *, uintptr_t address);
 
+bool is_in_monitor(const struct part *, uintptr_t address);
+
 /* The name by which sites know the source file at this path: as little of its end as is unique. */
 const struct word *source_named(struct sites *, const char *path);
 

@@ -44,6 +44,7 @@ ALWAYS_INLINE int enter(struct regions *regions, struct region *region, enum fra
 		lane->next_buffers = (struct buffer_names){0};
 	}
 	if (frame->shown) {
+		lane_at_boundary(lane);
 		frame->start = clock_ticks();
 		add_line(lane, KIND_ENTER, frame->start, region->name, region->site);
 		frame->lines = lane->ordinal + lane->count;
@@ -76,6 +77,8 @@ ALWAYS_INLINE void leave_innermost(struct regions *regions)
 	struct lane *lane = regions->lane;
 	if (frame->type == FRAME_ROUTINE)
 		lane->next_buffers = frame->buffers;
+	if (UNLIKELY(probe.mode & MODE_COUNTERS) && frame->shown && has_room(regions))
+		lane_at_boundary(lane);
 	bool is_empty = frame->lines == lane->ordinal + lane->count && lane->count && !lane->pause_ticks;
 	if (!frame->shown || !(is_empty || has_room(regions)))
 		return;

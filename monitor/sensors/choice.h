@@ -1,0 +1,5 @@
+/* Checks the values of --counters and --sample before the run. Each gives the text, or NULL with a fault. */
+#pragma once
+
+const char *counters_check(const char *list);
+const char *sampling_check(const char *rate);
