@@ -102,8 +102,8 @@ same_names() {
 	echo 'int MPI_Finalize(void), a(void); int main(void) { return !a() + MPI_Finalize(); }' >b/x.c
 	(cd c/d && mpicc.openmpi -g -o ../../two ../../a/x.c ../../b/x.c)
 	record 1 ./two
-	same "$(aimsfs ls trace.aims tally/source | paste -sd ' ')" 'b\057x.c x.c'
-	aimsfs cat trace.aims 'tally/source/b\057x.c' | grep -q MPI_Finalize
+	same "$(aimsfs ls trace.aims tally/source | paste -sd ' ')" 'b%2Fx.c x.c'
+	aimsfs cat trace.aims 'tally/source/b%2Fx.c' | grep -q MPI_Finalize
 }
 check 'two sources of one name stay apart, and inside the folder' under openmpi same_names
 

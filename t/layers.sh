@@ -19,7 +19,8 @@ grep -rnE '^#include ["<]' --include='*.[ch]' --include='*.rows' monitor xinstru
 		user = folder_of($0)
 		used = folder_of(part[2])
 	}
-	used && used != user && !index(allowed[user], "`" used "`") && allowed[user] !~ /all of the above/ {
+	used && used != user && !index(allowed[user], "`" used "`") && !index(allowed[user], "`" part[2] "`") &&
+	    allowed[user] !~ /all of the above/ {
 		print $0 ": " user " may not use " used
 		wrong = 1
 	}

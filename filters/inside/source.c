@@ -21,11 +21,12 @@ static const struct word *entry_name(const struct attachment *attachment)
 	if (strncmp(word_text(attachment->name), PREFIX, strlen(PREFIX)) != 0)
 		return NULL;
 	const char *name = attachment->name->text + strlen(PREFIX);
-	size_t length = strlen(name);
-	char *token = allocate(length, 4);
-	const struct word *entry =
-		word_intern(token, token_escape(token, name, length, name[strspn(name, ".")] ? "/" : "."));
-	free(token);
+	bool only_dots = !name[strspn(name, ".")];
+	struct buffer text = {0};
+	for (const unsigned char *c = (const unsigned char *)name; *c; c++)
+		buffer_print(&text, only_dots || *c < ' ' || strchr("/%", *c) ? "%%%02X" : "%c", *c);
+	const struct word *entry = word_intern(text.data, text.length);
+	buffer_free(&text);
 	return entry;
 }
 
