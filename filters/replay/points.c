@@ -28,9 +28,9 @@ static struct open_call *innermost_call(struct reading *reading, int32_t thread)
 
 struct open_call *call_around(struct reading *reading, int64_t time)
 {
-	for (struct open_call *call = reading->calls + reading->call_count; call != reading->calls;)
-		if ((--call)->thread == reading->thread && call->exit >= time)
-			return call;
+	for (size_t i = reading->call_count; i-- > 0;)
+		if (reading->calls[i].thread == reading->thread && reading->calls[i].exit >= time)
+			return &reading->calls[i];
 	return NULL;
 }
 
