@@ -91,7 +91,7 @@ leaves_c_alone() {
 		#include <stdio.h>
 		#define DEFINE(name) static int name(void) { return 1; }
 		#define MAYBE(n) do { if (n) while (n--); } while (0)
-		DEFINE(one)
+		DEFINE(one) DEFINE(uno)
 		__attribute__((no_instrument_function)) static int two(void) { return 2; }
 		static int outer(int n)
 		{
@@ -108,7 +108,7 @@ leaves_c_alone() {
 	END
 	xinstrument -k all gcc hard.c -o hard 2>notes
 	cat notes
-	grep 'hard.c:4: one is left alone: .*macro' notes
+	grep 'hard.c:4: one is left alone, like 1 more after it: .*macro' notes
 	grep 'hard.c:5: two is left alone: an attribute' notes
 	grep 'hard.c:9: outer:loop@9 is left alone: libclang' notes
 	grep 'hard.c:15: main:loop@15 is left alone: .*macro' notes

@@ -65,26 +65,33 @@ void outline_list(const struct outline *outline, FILE *to)
 	}
 }
 
+static void explain(const struct construct *first, int more)
+{
+	if (first)
+		say("%s:%d: %s is left alone%s: %s", word_text(first->file), first->first_line, word_text(first->name),
+		    more ? word_format(", like %d more after it", more)->text : "", first->obstacle->text);
+}
+
+/* Routines with one obstacle, as a macro makes them by the hundred, share a line. */
 void outline_explain(const struct outline *outline)
 {
-	const struct construct *explained = NULL;
+	const struct construct *first = NULL, *latest = NULL;
+	int more = 0;
 	OUTLINE_EACH(outline, item)
 	{
 		const struct construct *blocked = (*item)->routine->obstacle ? (*item)->routine : *item;
-		if (!(*item)->chosen || !blocked->obstacle || blocked == explained)
+		if (!(*item)->chosen || !blocked->obstacle || blocked == latest)
 			continue;
-		say("%s:%d: %s is left alone: %s", word_text(blocked->file), blocked->first_line,
-		    word_text(blocked->name), blocked->obstacle->text);
-		explained = blocked;
+		latest = blocked;
+		if (first && !blocked->parent && blocked->obstacle == first->obstacle) {
+			more++;
+			continue;
+		}
+		explain(first, more);
+		first = blocked;
+		more = 0;
 	}
-}
-
-bool outline_has_probes(const struct outline *outline)
-{
-	OUTLINE_EACH(outline, construct)
-	if (construct_probed(*construct))
-		return true;
-	return false;
+	explain(first, more);
 }
 
 bool outline_has_name(const struct outline *outline, const struct word *name)

@@ -42,7 +42,6 @@ void outline_list(const struct outline *, FILE *);
 /* Says which chosen constructs are left alone, and why. */
 void outline_explain(const struct outline *);
 
-bool outline_has_probes(const struct outline *);
 bool outline_has_name(const struct outline *, const struct word *);
 
 /* The first obstacle stays. That of a routine holds for all in it. NULL for either does nothing. */
