@@ -1,13 +1,24 @@
 #include "monitor/regions/signals.h"
 
+#include <link.h>
 #include <unwind.h>
 
 #include "monitor/probe/probe.h"
 
 enum { CALLERS_SEARCHED = 64 };
 
-/* The linker marks this library's beginning, and the end of its code. */
-extern const char __ehdr_start[] __attribute__((visibility("hidden"))), __etext[] __attribute__((visibility("hidden")));
+/* The linker's name for this library's beginning. */
+extern const ElfW(Ehdr) __ehdr_start __attribute__((visibility("hidden")));
+
+static bool lies_in_monitor(uintptr_t address)
+{
+	uintptr_t start = (uintptr_t)&__ehdr_start;
+	const ElfW(Phdr) *headers = (const void *)(start + __ehdr_start.e_phoff);
+	for (const ElfW(Phdr) *header = headers; header < headers + __ehdr_start.e_phnum; header++)
+		if (header->p_type == PT_LOAD && address - start - header->p_vaddr < header->p_memsz)
+			return true;
+	return false;
+}
 
 struct callers {
 	int count;
@@ -19,7 +30,7 @@ static _Unwind_Reason_Code look_at_caller(struct _Unwind_Context *caller, void *
 	struct callers *callers = context;
 	int was_interrupted = 0;
 	uintptr_t address = _Unwind_GetIPInfo(caller, &was_interrupted);
-	bool is_monitor = address >= (uintptr_t)__ehdr_start && address < (uintptr_t)__etext;
+	bool is_monitor = lies_in_monitor(address);
 	callers->has_signal |= was_interrupted;
 	callers->has_monitor |= is_monitor && callers->has_program;
 	callers->has_program |= !is_monitor;
