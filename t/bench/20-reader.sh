@@ -31,15 +31,15 @@ rate 'pack reading lines' aimsfs pack -o - lines
 rate 'aims-tally reading lines' aims-tally lines
 rm lines
 
-declare -A fewer
+declare -A fewer runs=([corrected/tune/waits]=1)
 files=(profile events corrected/tune/waits)
 generate 1024 2e6
 for file in "${files[@]}"; do
-	fewer[$file]=$(measure 1 aimsfs cat trace.aims "$file")
+	fewer[$file]=$(measure "${runs[$file]:-3}" aimsfs cat trace.aims "$file")
 done
 generate 1024 2e7
 for file in "${files[@]}"; do
-	echo "${fewer[$file]} $(measure 1 aimsfs cat trace.aims "$file")" | awk -v file="$file" '{
+	echo "${fewer[$file]} $(measure "${runs[$file]:-3}" aimsfs cat trace.aims "$file")" | awk -v file="$file" '{
 		printf "%s on 1,024 nodes, 2 and 20 million events: %s s and %s s, %.1f times, in %d MiB (target 12 times, 512 MiB)\n",
 			file, $1, $3, $3 / $1, $4 }'
 done
