@@ -77,6 +77,16 @@ changing() {
 }
 pvm_check 'members come and go' changing
 
+# Node 0 waits 1 s for node 1, and then 2 s for node 2, which has taken its place.
+replaced() {
+	printf '%s\n' '1 1.1 0' '2 0.1 1' '5 2.1 0' '7 0.1 2' | while read -r time dur node; do
+		echo "$time $dur $node 0 call pvm_barrier - - - c1:g - -"
+		echo "$time 0 $node 0 coll pvm_barrier - - 0 c1:g - in=0,size=2"
+	done | aimsfs pack -o trace.aims
+	same "$(rows tune/waits | cut -d' ' -f1,2,4,5)" "wait-barrier 0 2 3.000000000"
+}
+check "a new member's first barrier is not the group's first" replaced
+
 static_groups() {
 	cc -D_GNU_SOURCE -w -o groups "$ROOT/t/pvm/groups.c" -l:libgpvm3.a -lpvm3
 	record ./groups operations 2>said

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "filters/replay/linker.h"
+#include "filters/replay/waves.h"
 #include "filters/views/cut.h"
 
 /* One node's calls of one name on one communicator or window. */
@@ -97,6 +98,16 @@ static bool join(struct linker *linker, struct series_key key, const struct word
 	return part->members;
 }
 
+/* If the look at the rounds fails, so does the scan that asked for it. */
+static void skip_missed_rounds(struct linker *linker, struct series *series, const struct event *event,
+			       struct part *part)
+{
+	const struct waves *waves = waves_of(linker->graph->share.trace);
+	uint64_t missed = waves ? waves_missed(waves, event, series->count - 1) : 0;
+	series->count += missed;
+	part->key += missed * NODES_MAX;
+}
+
 void parts_coll(struct linker *linker, struct reading *reading, const struct event *event)
 {
 	const struct word *op = event->attrs ? attrs_word(event, "op") : NULL, *name = op ? op : event->name;
@@ -113,9 +124,11 @@ void parts_coll(struct linker *linker, struct reading *reading, const struct eve
 	struct request request = {.collective = true};
 	struct part *part = &request.part;
 	bool gives;
-	if (!join(linker, (struct series_key){event->node, use_of(type), comm, name, variant}, comm, event->peer, part,
-		  &gives))
+	struct series_key key = {event->node, use_of(type), comm, name, variant};
+	if (!join(linker, key, comm, event->peer, part, &gives))
 		return;
+	if (type.pvm && variant > 0)
+		skip_missed_rounds(linker, series_with(linker, key), event, part);
 	if (type.pvm && variant > 0 && variant != part->members) {
 		part->members = (int32_t)LESSER(variant, part->members);
 		part->strict = false;
