@@ -5,9 +5,9 @@
 #include "monitor/aims.h"
 #include "monitor/link/monitor.h"
 #include "monitor/probe/notes.h"
-#include "monitor/regions/regions.h"
+#include "monitor/regions/stack.h"
 
-enum { PAIRS = 8, WEIGHED_PROBES = 2 * PAIRS };
+enum { PAIRS = 8, WORK_STEPS = 24, WEIGHED_PROBES = 2 * PAIRS };
 
 extern const struct aims_monitor AIMS_MONITOR;
 
@@ -24,14 +24,30 @@ static __attribute__((noinline)) void unwind_as_linked(int scope)
 	monitor->unwind(scope);
 }
 
+/* Part of a probe runs beside the start of its region's work, so probes around nothing would seem too dear. */
+static __attribute__((noinline)) uint64_t work(uint64_t number)
+{
+	for (int i = 0; i < WORK_STEPS; i++) {
+		number *= number + 1;
+		__asm__ volatile("" : "+r"(number));
+	}
+	return number;
+}
+
 static int64_t weigh_round(struct regions *regions, const char *text)
 {
-	uint64_t count = regions->lane->count;
+	uint64_t count = regions->lane->count, number = work(count);
 	unwind_as_linked(probe_as_linked(text));
-	int64_t before = clock_ticks(), start = clock_ticks();
+	int64_t before = ticks_after_work();
 	for (int i = 0; i < PAIRS; i++)
-		unwind_as_linked(probe_as_linked(text));
-	int64_t ticks = clock_ticks() - start - (start - before);
+		number = work(number);
+	int64_t start = ticks_after_work();
+	for (int i = 0; i < PAIRS; i++) {
+		int scope = probe_as_linked(text);
+		number = work(number);
+		unwind_as_linked(scope);
+	}
+	int64_t ticks = GREATER(ticks_after_work() - start - (start - before), 0);
 	regions->lane->count = count;
 	lane_publish(regions->lane);
 	return ticks;
