@@ -189,6 +189,9 @@ damage_is_stated() {
 common_waits_are_not_rare() {
 	ring 1024 8 600 | aims-plot -f timeline.svg >got.svg
 	refute grep -q rare got.svg
+	"$BUILD/t/bench/generate" 256 150000 noisy.aims
+	aims-plot -f timeline.svg noisy.aims >got.svg
+	refute grep -q rare got.svg
 }
 
 wrong_calls() {

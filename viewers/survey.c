@@ -5,10 +5,9 @@
 
 #include "viewers/marks.h"
 
-/* Waits are rare while the longest ones together cover under one part in RARE_PART of the picture. A rare one is also
- * RARE_FACTOR times as long as the common ones, within that factor of the longest, and over a millionth of the frame.
- */
-enum { RARE_FACTOR = 4, RARE_PART = 16, OCTAVES = 64 };
+/* Long waits are common once they cover one part in RARE_PART of the picture, or lie in over RARE_MAX columns. A rare
+ * one is RARE_FACTOR times as long as those, within that factor of the longest, and over a millionth of the frame. */
+enum { RARE_FACTOR = 4, RARE_PART = 16, RARE_MAX = 16, OCTAVES = 64 };
 
 struct binning {
 	struct survey *survey;
@@ -136,7 +135,7 @@ static int longest_first(const void *a, const void *b)
 	return order ? order : ORDER(((const struct mark *)a)->start, ((const struct mark *)b)->start);
 }
 
-/* The least length of a rare wait. page/timeline.js has the same rule. */
+/* The least length of a rare wait, by area. page/timeline.js has the same rule. */
 static double rare_length(const struct binning *binning)
 {
 	const struct survey *survey = binning->survey;
@@ -158,7 +157,9 @@ static void pick_rare_waits(const struct binning *binning)
 	qsort(longest, survey->columns, sizeof *longest, longest_first);
 	survey->longest_wait = longest[0];
 	double least = rare_length(binning);
-	for (size_t i = 0; i < survey->columns / RARE_PART && (double)length_of(&longest[i]) >= least; i++)
+	if (survey->columns > RARE_MAX)
+		least = fmax(least, RARE_FACTOR * (double)length_of(&longest[RARE_MAX]));
+	for (size_t i = 0; i < survey->columns && (double)length_of(&longest[i]) >= least; i++)
 		*BUFFER_PUSH(&survey->rare_waits, struct mark) = longest[i];
 }
 

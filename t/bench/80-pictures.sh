@@ -13,11 +13,11 @@ page_speed() {
 }
 
 for nodes in 16 1024; do
-	"$BUILD/t/bench/generate" $nodes 5000000 $nodes.aims
-	aimsfs ls -l $nodes.aims view >sizes.txt || exit
-	awk -v nodes=$nodes '!/^#/ && $2 > most { most = $2; name = $NF }
-		END { printf "largest picture, 5 million events on %d nodes: %s, %.2f MB (target 8)\n", nodes, name, most / 1e6 }
-	' sizes.txt
+	"$BUILD/t/bench/generate" "$nodes" 5000000 "$nodes.aims"
+	aimsfs cat "$nodes.aims" view/index.html >"$nodes.html" || exit
+	aimsfs cat "$nodes.aims" view/timeline.txt view/{timeline,utilization,profile,matrix,sizes,flame}.svg >rest || exit
+	echo "bytes of index.html, 5 million events on $nodes nodes: $(wc -c <"$nodes.html") (target 8000000)"
+	echo "bytes of the text and six figures together, likewise: $(wc -c <rest) (target 8000000 each)"
 done
 
 if [ -n "$(browser_lack)" ]; then
@@ -25,9 +25,7 @@ if [ -n "$(browser_lack)" ]; then
 	exit
 fi
 "$BUILD/t/bench/generate" 16 60000 small.aims
-for name in 16 1024 small; do
-	aimsfs cat $name.aims view/index.html >$name.html || exit
-done
+aimsfs cat small.aims view/index.html >small.html || exit
 page_speed '5 million events on 16 nodes' 16.html
 page_speed '5 million events on 1024 nodes' 1024.html
 page_speed 'each of 60,000 events' small.html

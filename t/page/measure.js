@@ -17,16 +17,27 @@ async function frameCosts(keyOf) {
 	const costs = [];
 	for (let frame = 0; frame < FRAMES; frame++) {
 		const before = await threadMilliseconds();
-		await page.evaluate(key => {
+		const drawn = await page.evaluate(async key => {
 			document.dispatchEvent(new KeyboardEvent('keydown', { key }));
-			return new Promise(done => requestAnimationFrame(() => setTimeout(done)));
+			await new Promise(done => requestAnimationFrame(() => setTimeout(done)));
+			return window.framesDrawn.splice(0).length;
 		}, keyOf(frame));
-		costs.push(await threadMilliseconds() - before);
+		costs.push((await threadMilliseconds() - before) / Math.max(1, drawn));
 	}
 	costs.sort((a, b) => a - b);
 	return [costs[FRAMES / 2], costs[Math.floor(0.95 * FRAMES)]];
 }
 
+// While it plays, the page may draw several frames between two looks at the clock.
+await page.addInitScript(() => {
+	const request = requestAnimationFrame;
+	window.framesDrawn = [];
+	window.requestAnimationFrame = draw => request(time => {
+		if (draw.name === 'drawFrame')
+			window.framesDrawn.push(time);
+		draw(time);
+	});
+});
 await page.addInitScript(() => new MutationObserver((_, observer) => {
 	if (document.querySelector('#stage[aria-busy="false"]')) {
 		window.usableAt = performance.now();

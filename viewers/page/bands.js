@@ -26,7 +26,7 @@ function makeInks(paleness) {
 const INKS = makeInks(0);
 const PALE_INKS = makeInks(0.78);
 
-/** One row's share of each state in each column. It is built as steps, which `sum` adds up. */
+/** One row's share of each state in each column. It is kept as steps, which painting adds up. */
 class Band {
 	/** @param {number} width */
 	constructor(width) {
@@ -36,6 +36,10 @@ class Band {
 		this.used = new Uint8Array(STATES);
 		/** The columns that hold something that is being looked for. */
 		this.lit = new Uint8Array(width);
+		/** Room for paintWashes. */
+		this.sums = new Float64Array(width);
+		this.leads = new Float64Array(width);
+		this.leaders = new Uint8Array(width);
 	}
 
 	/** @param {number} time */
@@ -46,7 +50,7 @@ class Band {
 	/** From `time` on, the state has `more`.
 	 * @param {number} state @param {number} time @param {number} more */
 	step(state, time, more) {
-		const x = this.columnOf(time), column = Math.floor(x), later = more * (x - column);
+		const x = this.columnOf(time), column = x | 0, later = more * (x - column);
 		this.shares[state][column] += more - later;
 		this.shares[state][column + 1] += later;
 		this.used[state] = 1;
@@ -70,13 +74,9 @@ class Band {
 			this.lit.fill(1, Math.min(this.columnOf(start), this.width - 2), this.columnOf(end) + 2);
 	}
 
-	/** @returns {number[]} the states that have any share, waiting first */
-	sum() {
-		const states = [...this.used.keys()].filter(state => this.used[state]).reverse();
-		for (const state of states)
-			for (let shares = this.shares[state], x = 1; x < this.width; x++)
-				shares[x] += shares[x - 1];
-		return states;
+	/** The states that have any share, waiting first. */
+	states() {
+		return [...this.used.keys()].filter(state => this.used[state]).reverse();
 	}
 
 	clear() {
@@ -117,14 +117,29 @@ function addCells(band, slice, { columns, planes }, row) {
 
 /** @param {Band} band @param {Uint32Array} pixels the row's own, from the top */
 function paintStacks(band, pixels) {
-	const { width, shares, lit } = band, states = band.sum(), height = pixels.length / width;
+	const { width, shares, lit } = band, states = band.states(), height = pixels.length / width;
+	const levels = new Float64Array(STATES);
 	for (let x = 0; x < width; x++) {
 		const inks = view.find && !lit[x] ? PALE_INKS : INKS;
 		let stacked = 0, y = height;
 		for (const state of states) {
-			stacked += shares[state][x];
+			stacked += levels[state] += shares[state][x];
 			for (const top = Math.max(0, height - Math.round(stacked * height)); y > top;)
 				pixels[--y * width + x] = inks[state * (WASHES + 1)];
+		}
+	}
+}
+
+/** Counts a state in the band's sums, and makes it the leader of the columns where it has most so far.
+ * @param {Band} band @param {number} state */
+function addRival({ width, shares, sums, leads, leaders }, state) {
+	const steps = shares[state];
+	for (let x = 0, level = 0; x < width; x++) {
+		level += steps[x];
+		sums[x] += level;
+		if (level > leads[x]) {
+			leads[x] = level;
+			leaders[x] = state;
 		}
 	}
 }
@@ -132,18 +147,18 @@ function paintStacks(band, pixels) {
 /** A row too thin for a stack has its main state's colour, under a wash of waiting.
  * @param {Band} band @param {Uint32Array} pixels */
 function paintWashes(band, pixels) {
-	const { width, shares, lit } = band, states = band.sum().filter(state => state !== WAITING);
-	for (let x = 0; x < width; x++) {
-		let leader = COMPUTING, most = 0, sum = shares[WAITING][x];
-		for (let i = 0; i < states.length; i++) {
-			const share = shares[states[i]][x];
-			sum += share;
-			leader = share > most ? states[i] : leader;
-			most = Math.max(most, share);
+	const { width, shares, lit, sums, leads, leaders } = band, waiting = shares[WAITING], pales = view.find !== '';
+	sums.fill(0);
+	leads.fill(0);
+	leaders.fill(COMPUTING);
+	band.states().forEach(state => state !== WAITING && addRival(band, state));
+	for (let x = 0, level = 0; x < width; x++) {
+		level += waiting[x];
+		const sum = sums[x] + level;
+		if (sum > 1e-3) {
+			const wash = Math.min(WASHES, (WASHES * level / sum + 0.5) | 0);
+			pixels[x] = (pales && !lit[x] ? PALE_INKS : INKS)[leaders[x] * (WASHES + 1) + wash];
 		}
-		const wash = Math.min(WASHES, Math.round(WASHES * shares[WAITING][x] / sum));
-		if (sum > 1e-3)
-			pixels[x] = (view.find && !lit[x] ? PALE_INKS : INKS)[leader * (WASHES + 1) + wash];
 	}
 	for (let at = width; at < pixels.length; at += width)
 		pixels.copyWithin(at, 0, width);

@@ -14,6 +14,7 @@ const LABELS_MAX = 400;
 const LETTER_WIDTH = 6.8;
 const RARE_FACTOR = 4;
 const RARE_PART = 16;
+const RARE_MAX = 16;
 const REGION_TINTS = ['#e4e8ed', '#cfd6de'];
 
 /** What the last drawing showed. */
@@ -206,10 +207,15 @@ function rareLength(waits) {
 function rareWaits(slice) {
 	const waits = slice.waits.filter(wait => touches(wait, view) && hasLane(view, wait.lane));
 	const least = slice.grid ? 0 : rareLength(waits);
-	const hidden = waits.filter(wait => wait.time >= least && (extentOf(wait)[1] < 2 || lanesPerRow(slice) > 1));
-	const longestByColumn = new Map(hidden.sort((a, b) => a.time - b.time)
-		.map(wait => [Math.floor(xOf(wait.start + wait.time / 2)), wait]));
-	return [...longestByColumn.values()].sort((a, b) => b.time - a.time).slice(0, plot.width / RARE_PART);
+	const byColumn = /** @type {Map<number, Item>} */ (new Map());
+	for (const wait of waits.filter(each => each.time >= least)) {
+		const column = Math.floor(xOf(wait.start + wait.time / 2));
+		if (wait.time > (byColumn.get(column)?.time ?? 0))
+			byColumn.set(column, wait);
+	}
+	const longest = [...byColumn.values()].sort((a, b) => b.time - a.time);
+	return longest.filter(wait => wait.time >= RARE_FACTOR * (longest[RARE_MAX]?.time ?? 0) &&
+		(extentOf(wait)[1] < 2 || lanesPerRow(slice) > 1));
 }
 
 /** The item's box, with at least `least` pixels each way.
