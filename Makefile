@@ -99,7 +99,7 @@ dist:
 	@echo $B/aimsfs-$(VERSION).tar.gz
 
 deb: all
-	@rm -rf $B/deb && $(MAKE) -s install PREFIX=/usr DESTDIR=$(abspath $B)/deb/debian/aimsfs >/dev/null
+	@rm -rf $B/deb && $(MAKE) -s -o all install PREFIX=/usr DESTDIR=$(abspath $B)/deb/debian/aimsfs >/dev/null
 	@t/deb.sh $B/deb $(VERSION)
 
 include t/lint.mk

@@ -3,7 +3,7 @@
 . "$(dirname "$0")/mpi/lib.sh"
 
 in_checkout() {
-	limited make -s -C "$ROOT" B="$(realpath --relative-to="$ROOT" "$BUILD")" "$@"
+	limited make -s -o all -C "$ROOT" B="$(realpath --relative-to="$ROOT" "$BUILD")" "$@"
 }
 
 # works_from PREFIX: with nothing of the build in PATH.

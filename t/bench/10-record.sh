@@ -6,16 +6,16 @@ unset OMPI_MCA_mpi_yield_when_idle
 ROUNDS=2000000
 MELT=/usr/share/lammps/examples/melt/in.melt
 
-# timed NAME COMMAND...: adds "NAME SECONDS" to the file `times`, and keeps the output as NAME.out.
+# timed NAME COMMAND...: adds "NAME SECONDS" to the file `seconds`, and keeps the output as NAME.out.
 timed() {
 	local name=$1 start=$EPOCHREALTIME
 	shift
 	limited "$@" >>"$name.out" 2>errors || { cat errors; return 1; }
-	echo "$name $start $EPOCHREALTIME" | awk '{ print $1, $3 - $2 }' >>times
+	echo "$name $start $EPOCHREALTIME" | awk '{ print $1, $3 - $2 }' >>seconds
 }
 
 least() {
-	awk -v key="$1" '$1 == key && (!seen++ || $2 < least) { least = $2 } END { print least }' "${2:-times}"
+	awk -v key="$1" '$1 == key && (!seen++ || $2 < least) { least = $2 } END { print least }' "${2:-seconds}"
 }
 
 figure() {
