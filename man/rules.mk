@@ -9,3 +9,7 @@ $(PAGES): man/$$(@F) $$(sort $$(wildcard man/$$(@F).d/*))
 .PHONY: lint-manual
 lint-manual: $(PAGES)
 	@mandoc -Tlint -Wwarning $^
+
+PRODUCTS += $B/share/aimsfs/heat.c
+$B/share/aimsfs/heat.c: man/heat.c
+	@install -D -m 644 $< $@
