@@ -196,6 +196,14 @@ efficiency() {
 }
 check 'efficiency follows the POP model' efficiency
 
+monitor_starts() {
+	{ call 0 0 1 MPI_Init; line 1 2 0 flush flush; call 0 7 8 MPI_Finalize; } >run
+	shows tune/tree/summary '1 2' 'computing 4; setup 4'
+	holds tune/efficiency run-time 4
+	holds corrected/info span 6
+}
+check "the monitor's pause right after MPI_Init is setup, not computing" monitor_starts
+
 tree() {
 	chain >run
 	shows tune/tree/summary '1 2 3' 'computing 8 50; late-sender 8 50'

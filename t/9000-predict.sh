@@ -82,7 +82,8 @@ allreduce() {
 	} >run
 	spans cpu=1 13 net=ideal 10.5 latency=1500ms 20 bandwidth=100 17 cpu@3=2 10 cpu@solve=2 10 cpu@b.c:2=2 11 \
 		balance=solve 10 balance=b.c:2 11 skip=b.c:1 8
-	spans balance=all 7.625
+	# Node 1's 0.5 s before the barrier becomes 0.125 s on each node, which node 0 takes before its send.
+	spans balance=all 7.75
 }
 check 'allreduce: costs go by rounds, and balance evens each phase' allreduce
 

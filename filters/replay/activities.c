@@ -27,7 +27,7 @@ static size_t activity_with(struct activities *activities, struct activity_key k
 
 struct activities activities_open(void)
 {
-	struct activities activities = {MAP_OF(struct region), MAP_OF(struct activity)};
+	struct activities activities = {.regions = MAP_OF(struct region), .all = MAP_OF(struct activity)};
 	map_get(&activities.regions, &(struct region_key){.parent = SIZE_MAX});
 	activity_with(&activities, (struct activity_key){.use = USE_UNKNOWN});
 	activity_with(&activities, (struct activity_key){.region = UINT32_MAX, .use = USE_SETUP});
@@ -66,18 +66,16 @@ size_t region_inside(struct activities *activities, size_t parent, const struct 
 	return region->stands_for;
 }
 
-static enum use use_of(struct call_type type)
-{
-	if (type.class == CALL_INIT || type.class == CALL_FINALIZE || type.class == CALL_SPAWN)
-		return USE_SETUP;
-	return type.class == CALL_IO ? USE_IO : USE_TRANSFER;
-}
-
 size_t activity_of_call(struct activities *activities, size_t region, const struct word *name, const struct word *site,
-			bool unfinished)
+			enum use use)
 {
-	enum use use = unfinished ? USE_UNFINISHED : use_of(call_type(name));
-	return activity_with(activities, (struct activity_key){(uint32_t)region, use, {name, site, NULL}});
+	uint32_t *recent =
+		&activities->recent[((site ? site->id : 0) * 7 + (name ? name->id : 0) + region) % RECENT_CALLS];
+	const struct activity_key *key = &activity_at(activities, *recent)->key;
+	if (key->code.site != site || key->code.name != name || key->region != region || key->use != use)
+		*recent = (uint32_t)activity_with(activities,
+						  (struct activity_key){(uint32_t)region, use, {name, site, NULL}});
+	return *recent;
 }
 
 size_t activity_of_computing(struct activities *activities, size_t region, const struct word *after,

@@ -5,6 +5,7 @@
 #include "filters/replay/costs.h"
 
 enum {
+	RECENT_CALLS = 256,
 	NO_REGION = 0,
 	ACTIVITY_IDLE = 0,   /* of a thread that has nothing to do: it is counted nowhere */
 	ACTIVITY_ABSENT = 1, /* of a node that has not started */
@@ -33,14 +34,21 @@ struct activity {
 
 struct activities {
 	struct map regions, all;
+	uint32_t recent[RECENT_CALLS]; /* calls, to be tried before the map */
 };
+
+static inline enum use use_of_call(struct call_type type)
+{
+	if (type.class == CALL_INIT || type.class == CALL_FINALIZE || type.class == CALL_SPAWN)
+		return USE_SETUP;
+	return type.class == CALL_IO ? USE_IO : USE_TRANSFER;
+}
 
 struct activities activities_open(void);
 void activities_close(struct activities *);
 
 size_t region_inside(struct activities *, size_t parent, const struct word *name, const struct word *site);
-size_t activity_of_call(struct activities *, size_t region, const struct word *name, const struct word *site,
-			bool unfinished);
+size_t activity_of_call(struct activities *, size_t region, const struct word *name, const struct word *site, enum use);
 size_t activity_of_computing(struct activities *, size_t region, const struct word *after, const struct word *site);
 
 /* The same, for the computing that ends in a call. */

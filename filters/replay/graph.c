@@ -42,9 +42,11 @@ void need_fill(struct linker *linker, int32_t node, const struct end *end, struc
 
 static void complete(struct linker *linker, struct request *request, struct end end)
 {
-	if (request->collective) {
-		request->part.need = end;
-		parts_send(linker, &request->part);
+	if (request->part) {
+		request->part->need = end;
+		parts_send(linker, request->part);
+		free(request->part);
+		request->part = NULL;
 	} else {
 		messages_end_send(linker, request, end);
 	}
@@ -52,7 +54,7 @@ static void complete(struct linker *linker, struct request *request, struct end 
 
 static bool can_wait(const struct request *request)
 {
-	return !request->collective || request->part.needs;
+	return !request->part || request->part->needs;
 }
 
 void request_begin(struct linker *linker, struct reading *reading, const struct event *event, struct request *request)
@@ -86,7 +88,8 @@ void request_end(struct linker *linker, struct reading *reading, const struct ev
 		return;
 	struct request request = *kept;
 	map_remove(&linker->requests, kept);
-	bool waited = can_wait(&request) && !attrs_has(event, "freed") && !attrs_has(event, "cancelled");
+	bool waited = can_wait(&request) &&
+		      (only_request(event) || (!attrs_has(event, "freed") && !attrs_has(event, "cancelled")));
 	complete(linker, &request, waited ? need_at(linker, reading, event) : (struct end){0});
 }
 
@@ -165,12 +168,12 @@ static enum outcome read_node(void *context, struct turn *turn)
 		const struct event *event = scan_next(reading->scan);
 		if (!event) {
 			points_end(linker, reading);
-			return end_reading(reading) < 0 ? TURN_FAILED : TURN_DONE;
+			return end_reading(reading) < 0 || linker->failed ? TURN_FAILED : TURN_DONE;
 		}
 		points_take(linker, reading, event);
 	}
 	turn->clock = reading->point.time;
-	return TURN_OVER;
+	return linker->failed ? TURN_FAILED : TURN_OVER;
 }
 
 static void receive(void *context, const void *letter)
@@ -221,9 +224,7 @@ static void sum_up(struct graph *graph, const struct linker *linker)
 static int link_graph(struct graph *graph)
 {
 	const struct share *share = &graph->share;
-	struct linker linker = {.graph = graph, .comms = comms_of(share->trace), .requests = MAP_OF(struct request)};
-	if (!linker.comms)
-		return -1;
+	struct linker linker = {.graph = graph, .requests = MAP_OF(struct request)};
 	linker.rota = rota_open(share, (struct pass){read_node, receive, .settled = settled, .context = &linker});
 	linker.readings = allocate(share->count, sizeof *linker.readings);
 	for (size_t i = 0; i < share->count; i++)
@@ -242,6 +243,8 @@ static int link_graph(struct graph *graph)
 	meetings_close(&linker);
 	windows_close(&linker);
 	locks_forget(&linker);
+	MAP_EACH (&linker.requests, struct request, request)
+		free(request->part);
 	map_free(&linker.requests);
 	map_free(&linker.series);
 	free(linker.readings);

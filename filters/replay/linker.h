@@ -2,6 +2,8 @@
  * The files ties_*.c bring the ends of each dependency to one rank, which fills them in. */
 #pragma once
 
+#include <string.h>
+
 #include "filters/comms.h"
 #include "filters/match.h"
 #include "filters/replay/graph.h"
@@ -38,16 +40,19 @@ struct request {
 	struct request_key {
 		int64_t node, number;
 	} key;
-	bool collective;
-	union {
-		struct part part;
-		struct {
-			struct message *message; /* if the receiver is on this rank */
-			uint64_t id;
-			int rank;
-		} send;
-	};
+	struct part *part; /* of a collective, which the request owns. Without one it is a send. */
+	struct {
+		struct message *message; /* if the receiver is on this rank */
+		uint64_t id;
+		int rank;
+	} send;
 };
+
+/* Whether `req=` is all that the line's attributes hold, as it most often is. */
+static inline bool only_request(const struct event *event)
+{
+	return event->attrs && event->attrs->length == 5 && memcmp(event->attrs->text, "req=", 4) == 0;
+}
 
 struct open_call {
 	const struct word *name, *comm, *site, *window;
@@ -101,7 +106,7 @@ struct linker {
 	struct graph *graph;
 	struct rota *rota;
 	struct reading *readings;
-	const struct comms *comms;
+	bool failed; /* with a fault */
 	struct matcher *matcher;
 	struct map requests;
 	struct map probes, remote_sends; /* ties_message.c */

@@ -45,7 +45,8 @@ static int64_t take_overhead(struct thread *thread, const struct record *point)
 	return LESSER(overhead, TIME_MAX);
 }
 
-static inline void add_point(struct linker *linker, struct reading *reading, struct record point)
+static inline __attribute__((always_inline)) void add_point(struct linker *linker, struct reading *reading,
+							    struct record point)
 {
 	struct thread *thread = &reading->threads[point.thread];
 	if (reading->point.entry)
@@ -204,23 +205,26 @@ static bool gap_is_work(int64_t gap, const struct open_call *call)
 }
 
 /* All but the activity and what is due. */
-static void describe_call(struct open_call *call, const struct reading *reading, const struct event *event)
+/* Member by member, since clearing the whole first would take as long as the rest of the call's handling. */
+static inline void describe_call(struct open_call *call, const struct reading *reading, const struct event *event)
 {
-	*call = (struct open_call){event->name,
-				   event->comm,
-				   event->site,
-				   .type = call_type(event->name),
-				   .thread = reading->thread,
-				   .peer = event->peer,
-				   .tag = event->tag,
-				   .entry = event->time,
-				   .latest_entry = event->time,
-				   .exit = event_end(event),
-				   .line = reading->line,
-				   .polls = 1,
-				   .polled = event->dur,
-				   .due = call->due};
+	call->name = event->name;
+	call->comm = event->comm;
+	call->site = event->site;
+	call->window = NULL;
+	call->type = call_type(event->name);
+	call->thread = reading->thread;
+	call->peer = event->peer;
+	call->tag = event->tag;
+	call->entry = call->latest_entry = event->time;
+	call->exit = event_end(event);
+	call->line = reading->line;
+	call->unfinished = call->cut = call->exclusive = false;
 	call->polling = is_test(call->type) && (call->type.class != CALL_PROBE || event->peer == NONE);
+	call->polls = 1;
+	call->polled = event->dur;
+	call->spare = NULL;
+	call->matched = NULL;
 	if (!event->attrs)
 		return;
 	call->unfinished = attrs_has(event, "unfinished");
@@ -234,14 +238,6 @@ static void describe_call(struct open_call *call, const struct reading *reading,
 	int64_t over = attrs_number(event, "over", 0);
 	if (call->polling && over > event->dur && !gap_is_work((over - event->dur) / GREATER(call->polls - 1, 1), call))
 		call->exit = event->time + LESSER(over, reading->node->end - event->time);
-}
-
-static struct open_call *run_continued_by(struct reading *reading, const struct open_call *test)
-{
-	struct open_call *run = reading->point.entry ? &reading->calls[reading->call_count - 1] : NULL;
-	bool continues = run && run->polling && is_test(test->type) && run->thread == test->thread &&
-			 !run->due.length && test->entry >= run->exit && !gap_is_work(test->entry - run->exit, run);
-	return continues ? run : NULL;
 }
 
 static void owe(struct linker *linker, struct reading *reading, int64_t count, int64_t cost)
@@ -262,39 +258,78 @@ static struct open_call *next_call(struct reading *reading)
 	return &reading->calls[reading->call_count];
 }
 
+static size_t note_call(struct linker *linker, const struct reading *reading, const struct open_call *call)
+{
+	linker->graph->coverage.unfinished += call->unfinished;
+	return activity_of_call(&linker->graph->activities, reading->threads[call->thread].region, call->name,
+				call->site, call->unfinished ? USE_UNFINISHED : use_of_call(call->type));
+}
+
+/* Makes a test a part of the run of tests before it, if there is one. */
+static bool continue_run(struct linker *linker, struct reading *reading, const struct event *event)
+{
+	struct open_call *run = reading->point.entry ? &reading->calls[reading->call_count - 1] : NULL;
+	if (!run || !run->polling || !is_test(call_type(event->name)) || run->thread != reading->thread ||
+	    run->due.length || event->time < run->exit || gap_is_work(event->time - run->exit, run))
+		return false;
+	struct open_call before = *run;
+	describe_call(run, reading, event);
+	owe(linker, reading, run->polls, reading->call_cost);
+	run->activity = note_call(linker, reading, run);
+	run->entry = before.entry;
+	run->polls = time_sum(run->polls, before.polls);
+	run->polled += before.polled;
+	return true;
+}
+
+/* For the call that has been described in the next place. */
+static inline void enter_call(struct linker *linker, struct reading *reading, struct open_call *call)
+{
+	struct thread *thread = &reading->threads[reading->thread];
+	struct record point = {.thread = reading->thread, .time = call->entry};
+	if (thread->depth || rests(reading, reading->thread))
+		point = point_before(linker, reading, call->entry, call->site);
+	else
+		point.activity = (int64_t)activity_before(&linker->graph->activities, call->activity, thread->after);
+	point.flags |= call->type.class == CALL_FINALIZE ? POINT_FINALIZING : 0;
+	add_point(linker, reading, point);
+	reading->call_count++;
+	reading->point.entry = thread->communicates = true;
+	thread->depth++;
+}
+
 static void take_call(struct linker *linker, struct reading *reading, const struct event *event)
 {
-	struct activities *activities = &linker->graph->activities;
-	struct thread *thread = &reading->threads[reading->thread];
-	struct open_call made = {0};
-	describe_call(&made, reading, event);
-	made.activity = activity_of_call(activities, thread->region, event->name, event->site, made.unfinished);
-	linker->graph->coverage.unfinished += made.unfinished;
-	int64_t calls = made.polls;
-	struct open_call *run = run_continued_by(reading, &made);
-	if (run) {
-		made.entry = run->entry;
-		made.polls = time_sum(made.polls, run->polls);
-		made.polled += run->polled;
-		made.due = run->due;
-		*run = made;
-	} else if (close_calls(linker, reading, event->time, true), reading->call_count < OPEN_CALLS_MAX) {
-		struct record point = {.thread = reading->thread, .time = event->time};
-		if (thread->depth || rests(reading, reading->thread))
-			point = point_before(linker, reading, event->time, event->site);
-		else
-			point.activity = (int64_t)activity_before(activities, made.activity, thread->after);
-		point.flags |= made.type.class == CALL_FINALIZE ? POINT_FINALIZING : 0;
-		add_point(linker, reading, point);
-		struct open_call *call = next_call(reading);
-		made.due = call->due;
-		*call = made;
-		reading->call_count++;
-		reading->point.entry = thread->communicates = true;
-		thread->depth++;
+	if (continue_run(linker, reading, event))
+		return;
+	close_calls(linker, reading, event->time, true);
+	struct open_call *call = next_call(reading);
+	describe_call(call, reading, event);
+	call->activity = note_call(linker, reading, call);
+	if (reading->call_count < OPEN_CALLS_MAX) {
+		enter_call(linker, reading, call);
 		link_entry(linker, reading, call);
 	}
-	owe(linker, reading, calls, reading->call_cost);
+	owe(linker, reading, call->polls, reading->call_cost);
+}
+
+/* The monitor sets itself up right after MPI_Init. That pause belongs to initializing, not to the program's work. */
+static void prolong_initializing(struct linker *linker, struct reading *reading, const struct event *flush)
+{
+	struct open_call *call = innermost_call(reading, reading->thread);
+	if (!call || call->type.class != CALL_INIT || call->type.pvm || call->exit != flush->time)
+		return;
+	struct thread *thread = &reading->threads[reading->thread];
+	const struct word *site = call->site;
+	call->type.class = CALL_OTHER;
+	close_calls(linker, reading, flush->time, true);
+	int64_t owed = thread->owed;
+	describe_call(call = next_call(reading), reading, flush);
+	call->type = (struct call_type){.class = CALL_INIT};
+	call->site = site;
+	call->activity = activity_of_call(&linker->graph->activities, thread->region, flush->name, site, USE_SETUP);
+	enter_call(linker, reading, call);
+	thread->owed = owed;
 }
 
 static void leave_region(struct thread *thread, const struct word *name)
@@ -329,6 +364,7 @@ static void take_flush(struct linker *linker, struct reading *reading, const str
 	struct thread *thread = &reading->threads[reading->thread];
 	if (!reading->point.entry || !reading->calls[reading->call_count - 1].polling)
 		close_calls(linker, reading, event->time, false);
+	prolong_initializing(linker, reading, event);
 	int64_t fresh = event_end(event) - GREATER(event->time, thread->pause_until);
 	if (fresh <= 0)
 		return;
@@ -400,8 +436,11 @@ void points_free(struct reading *reading)
 {
 	for (size_t i = 0; reading->threads && i < reading->node->strand_count; i++)
 		buffer_free(&reading->threads[i].outer);
-	for (size_t i = 0; i < reading->call_room; i++)
+	for (size_t i = 0; i < reading->call_room; i++) {
+		BUFFER_EACH (&reading->calls[i].due, struct request, request)
+			free(request->part);
 		buffer_free(&reading->calls[i].due);
+	}
 	free(reading->threads);
 	free(reading->calls);
 	*reading = (struct reading){.node = reading->node};

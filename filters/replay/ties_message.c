@@ -207,16 +207,18 @@ static void take_send(struct linker *linker, struct reading *reading, const stru
 {
 	const struct share *share = &linker->graph->share;
 	struct call_type type = call_type(event->name);
-	bool cut = event_is_cut(event);
+	bool plain = !event->attrs || only_request(event), cut = !plain && event_is_cut(event);
 	struct send_letter send = {LETTER_SEND,
 				   event->node,
 				   event->peer,
-				   type.synchronous || (event->attrs && attrs_has(event, "sync")),
+				   type.synchronous || (!plain && attrs_has(event, "sync")),
 				   .id = (uint64_t)event->node << 40 | ++reading->sends << 1,
 				   .tag = event->tag,
 				   .bytes = event->bytes,
 				   .end = give_at(linker, reading, event)};
-	struct request request = {.send = {.id = send.id, .rank = share_owner(share, cut ? NONE : event->peer)}};
+	struct request request = {
+		.send = {.id = send.id,
+			 .rank = share->crew->size == 1 ? 0 : share_owner(share, cut ? NONE : event->peer)}};
 	linker->sends++;
 	if (request.send.rank == share->crew->rank)
 		request.send.message = start_send(linker, event, &send);

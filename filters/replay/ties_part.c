@@ -1,4 +1,5 @@
 /* Works out a node's part in a collective, or in another meeting, and sends it to the meeting's home. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "filters/replay/linker.h"
@@ -47,10 +48,26 @@ static bool name_has(const struct word *name, const char *const *pieces)
 
 #define NAME_HAS(name, ...) name_has(name, (const char *const[]){__VA_ARGS__, NULL})
 
+/* NULL if all nodes are members. Without definitions that is so for `world`, and saves a pass over the trace. */
+static const struct comm *comm_named(struct linker *linker, const struct word *name)
+{
+	struct trace *trace = linker->graph->share.trace;
+	if (linker->failed || (!(trace->kinds & KIND_BIT(KIND_DEF)) && name == word_of("world")))
+		return NULL;
+	const struct comms *comms = comms_of(trace);
+	linker->failed = !comms;
+	return comms ? comms_find(comms, name) : NULL;
+}
+
+static struct request request_for(const struct part *part)
+{
+	return (struct request){.part = memcpy(need(malloc(sizeof *part)), part, sizeof *part)};
+}
+
 static void describe(struct linker *linker, struct series *series, const struct word *comm_name)
 {
 	const struct word *name = series->key.name;
-	const struct comm *comm = comms_find(linker->comms, comm_name);
+	const struct comm *comm = comm_named(linker, comm_name);
 	const struct member *member = comm ? comm_member(comm, series->key.node) : NULL;
 	struct call_type type = call_type(name);
 	struct part *part = &series->part;
@@ -121,8 +138,7 @@ void parts_coll(struct linker *linker, struct reading *reading, const struct eve
 	}
 	/* A PVM group changes its size, and those that join late have missed its earlier collectives. */
 	int64_t variant = attrs_number(event, type.pvm ? "size" : "plan", NONE), in = attrs_number(event, "in", NONE);
-	struct request request = {.collective = true};
-	struct part *part = &request.part;
+	struct part own, *part = &own;
 	bool gives;
 	struct series_key key = {event->node, use_of(type), comm, name, variant};
 	if (!join(linker, key, comm, event->peer, part, &gives))
@@ -141,13 +157,14 @@ void parts_coll(struct linker *linker, struct reading *reading, const struct eve
 		end_fill(linker, event->node, &part->give, NULL);
 		part->give.blank = NULL;
 	}
+	struct request request = request_for(part);
 	request_begin(linker, reading, event, &request);
 }
 
 /* A spawned node finalizes with a world of its own. */
 static const struct word *own_world(struct linker *linker, const struct reading *reading)
 {
-	const struct comm *world = comms_find(linker->comms, NULL);
+	const struct comm *world = comm_named(linker, word_of("world"));
 	bool outside = world && !comm_member(world, reading->node->number) && reading->first_comm;
 	return outside ? reading->first_comm : word_of("world");
 }
@@ -158,13 +175,13 @@ void parts_call(struct linker *linker, struct reading *reading, struct open_call
 	bool by_window = call->window && call->type.class != CALL_WIN_CREATE, gives;
 	struct series_key key = {reading->node->number, use_of(call->type), by_window ? call->window : comm, call->name,
 				 NONE};
-	struct request request = {.collective = true};
-	if (!join(linker, key, comm, call->peer, &request.part, &gives))
+	struct part part;
+	if (!join(linker, key, comm, call->peer, &part, &gives))
 		return;
-	request.part.blocking = true;
+	part.blocking = true;
 	if (gives)
-		request.part.give = give_at_entry(linker, reading, call);
-	*BUFFER_PUSH(&call->due, struct request) = request;
+		part.give = give_at_entry(linker, reading, call);
+	*BUFFER_PUSH(&call->due, struct request) = request_for(&part);
 }
 
 struct part parts_pair(struct linker *linker, struct reading *reading, enum use use, const struct word *window,
