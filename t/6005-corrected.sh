@@ -72,6 +72,13 @@ earlier_send_holds() {
 }
 check 'a jump is spread only as far as earlier sends allow' earlier_send_holds
 
+calendar_times() {
+	{ send 0 1700000001 1700000001 1; recv 1 1700000000 1700000002 0; } >run
+	calls_are 1 '1700000000 2'
+	holds whatif/latency=3/info end 1700000004
+}
+check 'times may count from 1970' calendar_times
+
 cycle() {
 	{ recv 0 1 2 1; send 0 3 3 1; recv 1 1 2 0; send 1 3 3 0; } >run
 	holds corrected/info clocks-not-repaired 1

@@ -8,7 +8,7 @@
 #include "filters/replay/balance.h"
 #include "filters/replay/flow.h"
 
-/* Sums of a few such times do not overflow. Reaching it fails the replay. */
+/* New times count from the trace's start. Sums of a few such times do not overflow. Reaching it fails the replay. */
 #define HORIZON (TIME_MAX / 2)
 
 struct thread_clock {
@@ -138,7 +138,7 @@ static int64_t finish_call(const struct replay *replay, const struct step *step,
 		if (ready == NO_VALUE)
 			continue;
 		if (is_rendezvous(replay, need))
-			ready = GREATER(ready, entry - call.entry + need->begun);
+			ready = GREATER(ready, entry + (need->begun - call.entry));
 		int64_t transit = extra_transit(replay, need) - cut;
 		if (!replay->settings->ideal)
 			transit += measured_transit(replay, &call, need, measured_ready(replay, point, need));
@@ -189,10 +189,10 @@ static void start_node(struct replay *replay, size_t index, const struct step *s
 {
 	struct node_clock *node = &replay->nodes[index];
 	node->started = true;
-	node->start = step->point->time;
+	node->start = step->point->time - replay->graph->share.trace->start;
 	STEP_EACH(step, tie)
 	if (tie->type == RECORD_NEED && tie->use == USE_SETUP && values[tie - step->point] != NO_VALUE)
-		node->start += values[tie - step->point] - tie->given;
+		node->start = values[tie - step->point] + (step->point->time - tie->given);
 	node->measured = step->point->time;
 	node->time = node->start;
 }
@@ -230,8 +230,8 @@ static void note_point(struct replay *replay, size_t index, const struct record 
 	}
 	if (timing->tapes)
 		tape_add(timing->tapes, index,
-			 &(struct record){RECORD_POINT, .time = node->time, .line = point->line, .call = point->call,
-					  .measured = point->time});
+			 &(struct record){RECORD_POINT, .time = node->time + replay->graph->share.trace->start,
+					  .line = point->line, .call = point->call, .measured = point->time});
 }
 
 static void replay_step(void *context, size_t index, const struct step *step, int64_t *values)

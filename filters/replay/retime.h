@@ -7,7 +7,7 @@
 struct timing {
 	struct tapes *tapes;
 	enum direction order; /* in which to read them, to go forward in time */
-	/* These are of all ranks. */
+	/* These are of all ranks, and count from the measured start. */
 	int64_t start, end;
 	int64_t initialized, finalizing; /* the first node's end of MPI_Init, and the last one's start of finalizing */
 	int64_t given_up;		 /* ties that formed cycles */
