@@ -75,8 +75,8 @@ finds_nothing() {
 ignores_names() {
 	local name
 	for name in wrong-way slow-stage needless-barrier intensive-server; do
-		aimsfs cat $name.faulty.aims events | sed "s/$name/x/g; s/planted\.h/y.h/g" >renamed
-		same "$(first_finding renamed)" "$(first_finding $name.faulty.aims | sed "s/$name\.c/x.c/")"
+		aimsfs cat "$name.faulty.aims" events | sed "s/$name/x/g; s/planted\.h/y.h/g" >renamed
+		same "$(first_finding renamed)" "$(first_finding "$name.faulty.aims" | sed "s/$name\.c/x.c/")"
 	done
 }
 

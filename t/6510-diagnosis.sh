@@ -36,7 +36,7 @@ equals_files() {
 	local file
 	aimsfs pack -o uneven.aims uneven
 	for file in diagnosis findings facts; do
-		aimsfs cat uneven.aims events | aims-diagnose -f $file | cmp - <(aimsfs cat uneven.aims tune/$file)
+		aimsfs cat uneven.aims events | aims-diagnose -f "$file" | cmp - <(aimsfs cat uneven.aims "tune/$file")
 	done
 	same "$(aimsfs cat uneven.aims tune/findings.json | jq -r '.[0].site')" grid.c:88
 }

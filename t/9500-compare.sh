@@ -91,7 +91,7 @@ predicts_left_out_span() {
 refuses_to_guess() {
 	local file
 	for file in models predict/64; do
-		aimsfs cat p{4,8,16,32,32}.aims $file | tee said
+		aimsfs cat p{4,8,16,32,32}.aims "$file" | tee said
 		grep -q 'too few sizes.* 5 .* have 4 (4, 8, 16, 32)' said
 		same "$(wc -l <said)" 1
 	done
@@ -100,7 +100,7 @@ refuses_to_guess() {
 refuses_bad_sizes() {
 	local size
 	for size in 0 -1 1.5 many 99999999999999999999; do
-		must_fail 1 'number of nodes' aimsfs cat "${SIZES[@]}" predict/$size
+		must_fail 1 'number of nodes' aimsfs cat "${SIZES[@]}" "predict/$size"
 	done
 }
 
