@@ -128,7 +128,7 @@ function selectionContent(slice, item) {
 		return [make('b', finding.headline), make('p', finding.detail),
 			sourceBlock(site, sourcesOf(data.report).get(site))];
 	}
-	return [make('p.faint', slice.grid ? 'Zoom in to reach single events.' :
+	return [make('p.faint', slice.grid ? 'This is a summary. In the mount, zooming in reaches single events.' :
 		'Click a call, a region or a message to see its details and its source.')];
 }
 

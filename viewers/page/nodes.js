@@ -50,7 +50,8 @@ function disc(pen, x, y, radius, colour) {
 /** @param {CanvasRenderingContext2D} pen @param {import('./moment.js').Seat} seat @param {number[]} place
  * @param {number} radius */
 function drawSeat(pen, { lane, state, queue }, [x, y], radius) {
-	const look = data.states[state], roomy = radius >= 10;
+	const look = data.states[state];
+	const roomy = radius >= Math.max(10, 4 * laneName(view.lane + view.lanes - 1).length);
 	disc(pen, x, y, radius, look?.colour ?? '#f2f4f6');
 	if (roomy)
 		write(pen, laneName(lane), x, y + 1, 'center', look?.dark ? '#fff' : look ? INK : FAINT_INK);
