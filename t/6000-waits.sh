@@ -97,7 +97,7 @@ communicators() {
 		COMM=c1 coll 0 1 3 MPI_Barrier; COMM=c1 coll 2 2 3 MPI_Barrier; COMM=c2 coll 1 1 9 MPI_Barrier; COMM=c2 coll 3 8 9 MPI_Barrier
 	} | waits_are 'wait-barrier 1 1 7; wait-barrier 0 1 1'
 	{
-		for node in 0 1 2; do COMM=c1 line 0 0 $node def comm - - - "rank=$((2 - node)),size=3"; done
+		for node in 0 1 2; do COMM=c1 line 0 0 "$node" def comm - - - "rank=$((2 - node)),size=3"; done
 		COMM=c1 meet MPI_Scan
 	} | waits_are 'early-scan 0 1 3'
 	{

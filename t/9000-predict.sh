@@ -42,8 +42,8 @@ ring() {
 	{
 		region 0 0 2 work; send 0 2 2 1; recv 0 2 12 3
 		for node in 1 2 3; do
-			recv $node 0 $((3 * node)) $((node - 1)); region $node $((3 * node)) $((3 * node + 2)) work
-			send $node $((3 * node + 2)) $((3 * node + 2)) $(((node + 1) % 4))
+			recv "$node" 0 $((3 * node)) $((node - 1)); region "$node" $((3 * node)) $((3 * node + 2)) work
+			send "$node" $((3 * node + 2)) $((3 * node + 2)) $(((node + 1) % 4))
 		done
 	} >run
 	spans latency=2 16 net=ideal 8 cpu=2 8 cpu@work=4 6 cpu@2=2 11 cpu@2@work=2,cpu@3=2 10 cpu=2,cpu@0=2 7.5
@@ -53,7 +53,7 @@ check 'ring: every hop and every node lies on the path' ring
 # Three items pass stages of 1, 3 and 1 s, with hops of 1 s: 1 + 1 + 3 * 3 + 1 + 1.
 pipeline() {
 	for item in 0 1 2; do
-		region 0 $item $((item + 1)) read; send 0 $((item + 1)) $((item + 1)) 1
+		region 0 "$item" $((item + 1)) read; send 0 $((item + 1)) $((item + 1)) 1
 		recv 1 $((item ? 2 + 3 * item : 0)) $((2 + 3 * item)) 0; region 1 $((2 + 3 * item)) $((5 + 3 * item)) filter
 		send 1 $((5 + 3 * item)) $((5 + 3 * item)) 2
 		recv 2 $((item ? 4 + 3 * item : 0)) $((6 + 3 * item)) 1; region 2 $((6 + 3 * item)) $((7 + 3 * item)) write
@@ -75,9 +75,9 @@ allreduce() {
 	{
 		send 0 0 0 1 0; recv 1 0 0.5 0 0
 		for node in 0 1 2 3; do
-			coll $node $((node == 1)) 1 MPI_Barrier - 0
-			region $node 1 $((1 + work[node])) solve; SITE=b.c:1 coll $node $((1 + work[node])) 8 MPI_Allreduce - 100
-			SITE=b.c:2 coll $node $((8 + more[node])) 13 MPI_Allreduce - 100
+			coll "$node" $((node == 1)) 1 MPI_Barrier - 0
+			region "$node" 1 $((1 + work[node])) solve; SITE=b.c:1 coll "$node" $((1 + work[node])) 8 MPI_Allreduce - 100
+			SITE=b.c:2 coll "$node" $((8 + more[node])) 13 MPI_Allreduce - 100
 		done
 	} >run
 	spans cpu=1 13 net=ideal 10.5 latency=1500ms 20 bandwidth=100 17 cpu@3=2 10 cpu@solve=2 10 cpu@b.c:2=2 11 \

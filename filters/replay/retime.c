@@ -9,7 +9,8 @@
 #include "filters/replay/flow.h"
 
 /* New times count from the trace's start. Sums of a few such times do not overflow. Reaching it fails the replay. */
-#define HORIZON (TIME_MAX / 2)
+#define HORIZON (TIME_MAX >> 1)
+#define CHANGE_MAX 0x1p60
 
 struct thread_clock {
 	int64_t time;
@@ -44,7 +45,7 @@ struct replay {
 
 static int64_t whole(double nanoseconds)
 {
-	return (int64_t)fmax(fmin(nanoseconds + (nanoseconds < 0 ? -0.5 : 0.5), HORIZON / 2), -HORIZON / 2);
+	return (int64_t)fmax(fmin(nanoseconds + (nanoseconds < 0 ? -0.5 : 0.5), CHANGE_MAX), -CHANGE_MAX);
 }
 
 /* Whether the message's data left only once its receive was posted. */
