@@ -49,7 +49,8 @@ archives() {
 	compile endings
 	record 2 ./endings
 	agrees_with_ledgers
-	must_fail 1 'libfuse3' aimsfs mount trace.aims .
+	mkdir empty
+	must_fail 1 'libfuse3' aimsfs mount trace.aims empty
 }
 check 'make dist; without the optional libraries the core builds, records, and says what is left out' \
 	under openmpi archives

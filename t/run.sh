@@ -16,7 +16,8 @@ run_one() {
 	if grep -q '^not ok' "$log"; then
 		printf '%s\n' "FAIL ${1##*/}" "$(grep -v '^ok' "$log")"
 	else
-		printf '%s\n' "ok   ${1##*/} ($(grep -c '^ok' "$log") in $SECONDS s)$(sed -n 's/^ok.*# SKIP/\n     skipped:/p' "$log" | uniq)"
+		echo "ok   ${1##*/} ($(grep -c '^ok' "$log") in $SECONDS s)"
+		sed -n 's/^ok.*# SKIP/     skipped:/p' "$log" | uniq
 	fi
 }
 export logs

@@ -2,13 +2,14 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "monitor/mpi/comms.h"
 #include "monitor/probe/notes.h"
 #include "monitor/probe/parcel.h"
 
-enum { PATIENCE_SECONDS = 20, EAGER_POLLS = 1000, NAP_MICROSECONDS = 100 };
+enum { PATIENCE_SECONDS = 20, EAGER_POLLS = 1000, NAP_MICROSECONDS = 100, PARTING_NANOSECONDS = 300000000 };
 
 /* Rank 0's, for all. */
 static struct {
@@ -110,6 +111,17 @@ static void bring_parts_home(void)
 	REAL(Comm_free)(&senders);
 }
 
+/* Over UCX's TCP, MPICH 4.0 hangs if one rank closes its connections while another is still in a call: that one
+ * answers the first, which then stops answering. So all leave MPI, and stay out until the slowest surely has. */
+static void leave_together(void)
+{
+#ifndef OPEN_MPI
+	REAL(Barrier)(everyone);
+	for (struct timespec left = {.tv_nsec = PARTING_NANOSECONDS}; nanosleep(&left, &left) < 0 && errno == EINTR;)
+		;
+#endif
+}
+
 static int at_finalize(MPI_Comm self, int key, void *value, void *unused)
 {
 	(void)self, (void)key, (void)value, (void)unused;
@@ -120,6 +132,7 @@ static int at_finalize(MPI_Comm self, int key, void *value, void *unused)
 			clocks_compare(timekeepers);
 		if (!survey.all_home)
 			bring_parts_home();
+		leave_together();
 	}
 	if (timekeepers != MPI_COMM_NULL)
 		REAL(Comm_free)(&timekeepers);
