@@ -3,8 +3,8 @@ PRODUCTS += $(PAGES)
 LINTS += lint-manual
 
 .SECONDEXPANSION:
-$(PAGES): man/$$(@F) $$(sort $$(wildcard man/$$(@F).d/*))
-	@mkdir -p $(@D) && cat $^ >$@
+$(PAGES): man/$$(@F)
+	@install -D -m 644 $< $@
 
 .PHONY: lint-manual
 lint-manual: $(PAGES)
