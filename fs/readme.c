@@ -31,36 +31,17 @@ static void write_row(const struct row *row, struct sink *sink)
 	buffer_free(&name);
 }
 
-/* A row at the root, then all rows below it. */
-static void write_branch(const struct row *top, struct sink *sink)
-{
-	size_t length = strlen(top->path);
-	if (top->folder)
-		sink_text(sink, "\n");
-	for (const struct row *row = rows; row < rows + row_count; row++)
-		if (row->several == top->several && !row->unlisted && strncmp(row->path, top->path, length) == 0 &&
-		    (!row->path[length] || row->path[length] == '/'))
-			write_row(row, sink);
-}
-
-enum section { SECTION_FILES, SECTION_FOLDERS, SECTION_VIEWS };
-
-static void write_section(bool several, enum section wanted, struct sink *sink)
-{
-	for (const struct row *row = rows; row < rows + row_count; row++) {
-		enum section section = row->view ? SECTION_VIEWS : row->folder ? SECTION_FOLDERS : SECTION_FILES;
-		if (row->several == several && section == wanted && !strchr(row->path, '/'))
-			write_branch(row, sink);
-	}
-}
-
 void readme_write(bool several, struct sink *sink)
 {
 	sink_text(sink, several ? several_opening : one_opening);
-	write_section(several, SECTION_FILES, sink);
-	write_section(several, SECTION_FOLDERS, sink);
-	if (!several)
-		sink_text(sink, "\nEach view holds this same tree again:\n");
-	write_section(several, SECTION_VIEWS, sink);
+	for (const struct row *row = rows; row < rows + row_count; row++) {
+		if (row->several != several || row->unlisted)
+			continue;
+		if (row->view && !row[-1].view)
+			sink_text(sink, "\nEach view holds this same tree again:\n");
+		if (row->folder && !strchr(row->path, '/'))
+			sink_text(sink, "\n");
+		write_row(row, sink);
+	}
 	sink_text(sink, several ? several_closing : one_closing);
 }

@@ -1,9 +1,3 @@
-ROW_FILES := $(sort $(wildcard fs/rows/*.rows))
-GENERATED += $B/gen/fs/all.rows
-$B/gen/fs/all.rows: FORCE
-	@mkdir -p $(@D) && printf '#include "%s"\n' $(ROW_FILES) >$@.new && { cmp -s $@.new $@ || cp $@.new $@; }
-$(call objects,fs/row.c): $B/gen/fs/all.rows
-
 $(call feature,FUSE,$(call has_module,fuse3),libfuse3-dev fuse3,aimsfs mount)
 # Since 3.12, libfuse stops at ten threads unless it is asked through its newer interface.
 FUSE_INTERFACE := $(if $(call has_module,'fuse3 >= 3.12'),312,32)

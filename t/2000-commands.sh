@@ -34,7 +34,7 @@ every_row_is_in_the_manual() {
 	need mandoc
 	local path missing=
 	mandoc -Tascii -Owidth=300 "$BUILD/share/man/man4/aimsfs.4" | sed 's/.\x08//g' >page
-	cat "$ROOT"/fs/rows/*.rows | tr -d '\n' | grep -oE 'ROW(_[A-Z_]+)?\([[:space:]]*"[^"]+"' | cut -d'"' -f2 >paths
+	grep -P '^\t\{"' "$ROOT/fs/row.c" | cut -d'"' -f2 >paths
 	# What is listed must be among them, or the search above has missed rows.
 	aimsfs ls ring.aims | while read -r path; do grep -qxF "$path" paths; done
 	while read -r path; do
