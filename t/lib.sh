@@ -26,6 +26,7 @@ at_exit() {
 }
 
 clean_up() {
+	set +e
 	cd / || return
 	[ ! -e "$SCRATCH/.at-exit" ] || eval "$(tac "$SCRATCH/.at-exit")" >/dev/null 2>&1
 	if [ -n "${KEEP:-}" ]; then echo "# kept $SCRATCH"; else rm -rf --one-file-system "$SCRATCH"; fi

@@ -9,9 +9,17 @@
 #if HAVE_DW
 #include <elfutils/libdwfl.h>
 
+struct function {
+	GElf_Addr start, size;
+	const char *name;
+	int binding;
+};
+
 struct binary {
 	Dwfl *session;
 	Dwfl_Module *module;
+	struct buffer functions; /* by address, once one is sought: libdw goes through all symbols for each address */
+	bool listed;
 };
 
 char *__cxa_demangle(const char *name, char *room, size_t *length, int *status);
@@ -49,8 +57,10 @@ struct binary *binary_open(const char *path, const char *build)
 
 void binary_close(struct binary *binary)
 {
-	if (binary)
-		dwfl_end(binary->session);
+	if (!binary)
+		return;
+	dwfl_end(binary->session);
+	buffer_free(&binary->functions);
 	free(binary);
 }
 
@@ -83,15 +93,55 @@ const struct word *binary_line(struct binary *binary, uintptr_t address, int *nu
 	return word_format("%s/%s", folders[0], file);
 }
 
+/* Of a function's names the last counts: a global one before a weak one, and that before a local one. */
+static int by_start(const void *a, const void *b)
+{
+	const struct function *x = a, *y = b;
+	if (x->start != y->start)
+		return ORDER(x->start, y->start);
+	return x->binding != y->binding ? ORDER(x->binding, y->binding) : strcmp(y->name, x->name);
+}
+
+static void list_functions(struct binary *binary)
+{
+	for (int i = dwfl_module_getsymtab(binary->module); i-- > 0;) {
+		GElf_Sym symbol;
+		GElf_Addr start;
+		GElf_Word section;
+		const char *name = dwfl_module_getsym_info(binary->module, i, &symbol, &start, &section, NULL, NULL);
+		if (!name || !*name || !symbol.st_size || section == SHN_UNDEF || GELF_ST_TYPE(symbol.st_info) == STT_TLS)
+			continue;
+		int binding = GELF_ST_BIND(symbol.st_info);
+		*BUFFER_PUSH(&binary->functions, struct function) =
+			(struct function){start, symbol.st_size, name, (binding == STB_GLOBAL) + (binding != STB_LOCAL)};
+	}
+	BUFFER_SORT(&binary->functions, struct function, by_start);
+	binary->listed = true;
+}
+
+static const struct function *function_at(struct binary *binary, uintptr_t address)
+{
+	if (!binary->listed)
+		list_functions(binary);
+	const struct function *functions = BUFFER_ITEMS(&binary->functions, struct function);
+	size_t low = 0;
+	for (size_t high = BUFFER_COUNT(&binary->functions, struct function); low < high;) {
+		size_t middle = (low + high) / 2;
+		if (functions[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low && address - functions[low - 1].start < functions[low - 1].size ? &functions[low - 1] : NULL;
+}
+
 const struct word *binary_function(struct binary *binary, uintptr_t address, uintptr_t *offset)
 {
-	GElf_Off inside;
-	GElf_Sym symbol;
-	const char *name =
-		binary ? dwfl_module_addrinfo(binary->module, address, &inside, &symbol, NULL, NULL, NULL) : NULL;
-	if (!name || inside >= symbol.st_size)
+	const struct function *function = binary ? function_at(binary, address) : NULL;
+	if (!function)
 		return NULL;
-	*offset = inside;
+	const char *name = function->name;
+	*offset = address - function->start;
 	char *plain = strncmp(name, "_Z", 2) == 0 ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
 	const struct word *word = plain ? word_intern(plain, length_without_parameters(plain)) : word_of(name);
 	free(plain);

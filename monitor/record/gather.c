@@ -1,7 +1,6 @@
 #include "monitor/record/gather.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "monitor/record/folders.h"
@@ -88,13 +87,7 @@ static int write_run(struct writer *writer, void *context)
 {
 	struct gathering *gathering = context;
 	struct run *run = gathering->run;
-	gathering->writer = writer;
-	gathering->left_out = 0;
-	gathering->incomplete = 0;
-	MAP_EACH (&run->parts, struct part, part)
-		if (node_write(gathering, part) < 0)
-			return -1;
-	if (!run->without_source && sources_attach(gathering->translator.sites, writer) < 0)
+	if (nodes_write(gathering, writer) < 0 || (!run->without_source && sources_attach(gathering->sites, writer) < 0))
 		return -1;
 	write_facts(gathering, writer);
 	return 0;
@@ -149,15 +142,11 @@ static void report(const struct gathering *gathering)
 static int gather(struct run *run, struct writer *writer)
 {
 	comms_unite(run);
-	struct gathering *gathering = allocate(1, sizeof *gathering);
-	gathering->run = gathering->translator.run = run;
-	gathering->translator.sites = sites_open(run);
-	gathering->cut = TIME_MAX;
-	int result = run->max_size && find_cut(gathering) < 0 ? -1 : write_run(writer, gathering);
+	struct gathering gathering = {run, sites_open(run), .cut = TIME_MAX};
+	int result = run->max_size && find_cut(&gathering) < 0 ? -1 : write_run(writer, &gathering);
 	if (result == 0)
-		report(gathering);
-	sites_close(gathering->translator.sites);
-	free(gathering);
+		report(&gathering);
+	sites_close(gathering.sites);
 	return result == 0 && run->missing.length ? GATHERED_SOME : result;
 }
 

@@ -1,28 +1,35 @@
 #include "monitor/record/node.h"
 
-#include <string.h>
+#include <stdlib.h>
 
 #include "monitor/record/lines.h"
 #include "monitor/record/nesting.h"
 #include "monitor/record/samples.h"
+#include "monitor/record/translate.h"
 #include "monitor/trace/attrs.h"
+#include "monitor/trace/jobs.h"
 
 struct writing {
 	struct gathering *gathering;
-	const struct part *part;
-	struct event event;   /* the thread's latest */
+	struct writer *writer;
+	struct part *part;
+	int32_t thread;
+	int64_t latest;	      /* the time of the thread's latest event */
 	int64_t thread_reach; /* the end of its latest call */
 	int64_t reach;	      /* the node's latest moment so far */
 	int64_t open_until;
+	uint64_t left_out;
 	bool lacking;
+	bool careful; /* any line may need more than to be translated */
 	struct samples samples;
 	struct buffer regions; /* open on the thread */
+	struct translator translator;
 };
 
-static int put(struct writing *writing, const struct event *event)
+static inline int put(struct writing *writing, const struct event *event)
 {
 	writing->reach = GREATER(writing->reach, event_end(event));
-	return writer_add(writing->gathering->writer, event);
+	return writer_add(writing->writer, event);
 }
 
 static struct event definition(const struct part *part, const char *name, int64_t time)
@@ -58,7 +65,7 @@ static void lay_after_the_last(struct writing *writing, struct event *event)
 {
 	if (event->kind != KIND_CALL)
 		return;
-	event->time = GREATER(event->time, writing->thread_reach);
+	event->time = writing->latest = GREATER(event->time, writing->thread_reach);
 	writing->thread_reach = event->time + event->dur;
 	if (attrs_has(event, "over"))
 		attrs_set_number(event, "over", event->dur);
@@ -67,54 +74,65 @@ static void lay_after_the_last(struct writing *writing, struct event *event)
 static int write_samples_before(struct writing *writing, int64_t ticks)
 {
 	for (struct event sample; samples_next(&writing->samples, ticks, &sample);) {
-		sample.node = writing->event.node;
-		sample.thread = writing->event.thread;
-		sample.time = writing->event.time = GREATER(sample.time, writing->event.time);
+		sample.node = writing->part->node;
+		sample.thread = writing->thread;
+		sample.time = writing->latest = GREATER(sample.time, writing->latest);
 		if (sample.time > writing->gathering->cut)
-			writing->gathering->left_out++;
+			writing->left_out++;
 		else if (put(writing, &sample) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-static int write_line(const struct line *line, void *context)
+static struct event *event_of(struct writing *writing, const struct line *line)
 {
-	struct writing *writing = context;
-	struct gathering *gathering = writing->gathering;
-	struct event *event = &writing->event;
+	struct event *event = translate(&writing->translator, line);
+	event->thread = writing->thread;
+	event->time = writing->latest = GREATER(event->time, writing->latest);
+	return event;
+}
+
+static int write_with_care(struct writing *writing, const struct line *line)
+{
 	if (writing->samples.file && write_samples_before(writing, line->time) < 0)
 		return -1;
-	int64_t earliest = event->time;
-	translate(&gathering->translator, line, event);
-	event->time = GREATER(event->time, earliest);
-	if (gathering->run->summary)
-		lay_after_the_last(writing, event);
-	if (event->time > gathering->cut) {
-		gathering->left_out++;
+	struct event event = *event_of(writing, line);
+	if (writing->gathering->run->summary)
+		lay_after_the_last(writing, &event);
+	if (event.time > writing->gathering->cut) {
+		writing->left_out++;
 		writing->lacking = true;
 		return 0;
 	}
 	if (line->dur == LINE_OPEN) {
-		event->dur = GREATER(writing->open_until - event->time, 0);
+		event.dur = GREATER(writing->open_until - event.time, 0);
 		writing->lacking = true;
 	}
-	for (struct event leave; nesting_is_skipped(&writing->regions, event);)
-		if (nesting_close(&writing->regions, event->time, &leave) && put(writing, &leave) < 0)
+	for (struct event leave; nesting_is_skipped(&writing->regions, &event);)
+		if (nesting_close(&writing->regions, event.time, &leave) && put(writing, &leave) < 0)
 			return -1;
-	return nesting_follow(&writing->regions, event) ? put(writing, event) : 0;
+	return nesting_follow(&writing->regions, &event) ? put(writing, &event) : 0;
 }
 
 /* An `enter` with a duration stands for its `leave` too. */
-static int write_lines(const struct line *line, void *context)
+static __attribute__((noinline)) int write_unusual(struct writing *writing, const struct line *line)
 {
 	if (line->kind != KIND_ENTER || !line->dur)
-		return write_line(line, context);
+		return write_with_care(writing, line);
 	struct line enter = *line, leave = *line;
 	enter.dur = leave.dur = 0;
 	leave.kind = KIND_LEAVE;
 	leave.time += line->dur;
-	return write_line(&enter, context) < 0 ? -1 : write_line(&leave, context);
+	return write_with_care(writing, &enter) < 0 ? -1 : write_with_care(writing, &leave);
+}
+
+static int write_line(const struct line *line, void *context)
+{
+	struct writing *writing = context;
+	if (writing->careful || line->dur == LINE_OPEN || line->kind == KIND_ENTER || line->kind == KIND_LEAVE)
+		return write_unusual(writing, line);
+	return put(writing, event_of(writing, line));
 }
 
 static bool is_finished(const struct writing *writing)
@@ -154,37 +172,64 @@ static int define_end(struct writing *writing)
 	return put(writing, &end);
 }
 
-static int write_threads(struct gathering *gathering, const struct part *part)
+static int write_thread(struct writing *writing)
 {
-	struct run *run = gathering->run;
-	int64_t start = time_of(&part->scale, part->first_ticks);
-	int64_t stop = part->left_out ? time_of(&part->scale, part->stop_ticks) : part->killed ?: run->end;
-	struct writing writing = {.gathering = gathering, .part = part, .open_until = LESSER(stop, gathering->cut)};
-	if (define_node(&writing, start) < 0)
-		return -1;
-	for (int thread = 0; thread < part->threads; thread++) {
-		writing.event = (struct event){.time = start, .node = part->node, .thread = thread};
-		writing.thread_reach = 0;
-		samples_open(&writing.samples, gathering->translator.sites, part, thread);
-		int result = lines_each(run, part, thread, write_lines, &writing) < 0 ||
-					     write_samples_before(&writing, INT64_MAX) < 0
-				     ? -1
-				     : leave_regions(&writing);
-		samples_close(&writing.samples);
-		buffer_free(&writing.regions);
-		if (result < 0)
-			return -1;
-	}
-	gathering->left_out += part->left_out;
-	return define_end(&writing);
+	struct gathering *gathering = writing->gathering;
+	samples_open(&writing->samples, gathering->sites, writing->part, writing->thread);
+	writing->careful = writing->samples.file || gathering->run->summary || gathering->cut < TIME_MAX;
+	writing->thread_reach = 0;
+	bool written = lines_each(gathering->run, writing->part, writing->thread, write_line, writing) == 0 &&
+		       write_samples_before(writing, INT64_MAX) == 0 && leave_regions(writing) == 0;
+	samples_close(&writing->samples);
+	buffer_free(&writing->regions);
+	return written ? 0 : -1;
 }
 
-int node_write(struct gathering *gathering, struct part *part)
+static int write_threads(struct writing *writing)
 {
-	memset(gathering->translator.cache, 0, sizeof gathering->translator.cache);
-	gathering->translator.part = part;
-	int result = notes_read(gathering->run, part, PASS_PART) < 0 ? -1 : write_threads(gathering, part);
+	struct gathering *gathering = writing->gathering;
+	const struct part *part = writing->part;
+	int64_t start = time_of(&part->scale, part->first_ticks);
+	int64_t stop = part->left_out ? time_of(&part->scale, part->stop_ticks) : part->killed ?: gathering->run->end;
+	writing->open_until = LESSER(stop, gathering->cut);
+	if (define_node(writing, start) < 0)
+		return -1;
+	for (writing->thread = 0; writing->thread < part->threads; writing->thread++) {
+		writing->latest = start;
+		if (write_thread(writing) < 0)
+			return -1;
+	}
+	gathering->left_out += part->left_out + writing->left_out;
+	return define_end(writing);
+}
+
+struct task {
+	struct gathering *gathering;
+	struct writer *trunk;
+};
+
+static int write_node(size_t number, void *context)
+{
+	const struct task *task = context;
+	struct run *run = task->gathering->run;
+	struct writing *writing = allocate(1, sizeof *writing);
+	struct part *part = &BUFFER_ITEMS(&run->parts.items, struct part)[number];
+	writing->gathering = task->gathering;
+	writing->writer = writer_branch(task->trunk, run->parts.count);
+	writing->translator.part = writing->part = part;
+	writing->translator.run = run;
+	writing->translator.sites = task->gathering->sites;
+	int result = notes_read(run, part, PASS_PART) < 0 ? -1 : write_threads(writing);
+	result |= writer_join(writing->writer);
 	map_free(&part->labels);
 	buffer_free(&part->modules);
+	free(writing);
 	return result;
+}
+
+int nodes_write(struct gathering *gathering, struct writer *writer)
+{
+	gathering->left_out = 0;
+	gathering->incomplete = 0;
+	return jobs_run(gathering->run->parts.count, write_node, &(struct task){gathering, writer});
 }

@@ -1,15 +1,15 @@
-/* Writes one part into a trace, as a node. */
+/* Writes the parts into a trace, each as a node. */
 #pragma once
 
-#include "monitor/record/translate.h"
+#include "monitor/record/sites.h"
 
 struct gathering {
 	struct run *run;
-	struct writer *writer;
-	struct translator translator;
+	struct sites *sites;
 	int64_t cut; /* later events are left out, and counted */
-	uint64_t left_out;
-	int32_t incomplete; /* how many nodes are */
+	_Atomic uint64_t left_out;
+	_Atomic int32_t incomplete; /* how many nodes are */
 };
 
-int node_write(struct gathering *, struct part *);
+/* Uses every core that it may. */
+int nodes_write(struct gathering *, struct writer *);

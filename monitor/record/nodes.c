@@ -140,18 +140,26 @@ void nodes_number(struct run *run)
 }
 
 /* A process that left no part still gets a number, so that what was sent to it shows as unmatched. */
-int32_t node_of_peer(struct run *run, const struct part *part, int32_t peer, uint64_t comm_label)
+static int32_t node_outside_world(struct run *run, const struct part *part, int32_t peer, uint64_t comm_label)
 {
 	if (peer >= PEER_FOREIGN) {
 		const struct membership *comm = map_find(&part->memberships, &comm_label);
 		return comm ? comm_foreign_peer(run, comm, peer - PEER_FOREIGN) : NONE;
 	}
-	if (peer < part->size)
-		return part->first_node + peer;
 	if (!part->network)
 		return NONE;
 	struct address *addressee = map_get(&run->addresses, &(struct address){.key = {part->network, peer}});
 	if (!addressee->node)
 		addressee->node = ++run->node_count;
 	return addressee->node - 1;
+}
+
+int32_t node_of_peer(struct run *run, const struct part *part, int32_t peer, uint64_t comm_label)
+{
+	if (peer < part->size)
+		return part->first_node + peer;
+	run_lock();
+	int32_t node = node_outside_world(run, part, peer, comm_label);
+	run_unlock();
+	return node;
 }

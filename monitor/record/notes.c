@@ -185,12 +185,10 @@ static void take_trouble(const struct note *note)
 static void take_throttled(const struct note *note)
 {
 	const struct label *label = map_find(&note->part->labels, &note->numbers[0]);
-	if (!label)
-		return;
-	BUFFER_EACH (&note->run->throttled, const struct word *, name)
-		if (*name == label->text)
-			return;
-	*BUFFER_PUSH(&note->run->throttled, const struct word *) = label->text;
+	run_lock();
+	if (label)
+		words_add_once(&note->run->throttled, label->text);
+	run_unlock();
 }
 
 static const struct note_kind {

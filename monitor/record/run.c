@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +14,26 @@
 
 enum { TROUBLE_BYTES = 512 };
 
+void words_add_once(struct buffer *words, const struct word *word)
+{
+	BUFFER_EACH (words, const struct word *, known)
+		if (*known == word)
+			return;
+	*BUFFER_PUSH(words, const struct word *) = word;
+}
+
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+
+void run_lock(void)
+{
+	pthread_mutex_lock(&lock);
+}
+
+void run_unlock(void)
+{
+	pthread_mutex_unlock(&lock);
+}
+
 void run_trouble(struct run *run, const char *format, ...)
 {
 	char text[TROUBLE_BYTES];
@@ -21,10 +42,9 @@ void run_trouble(struct run *run, const char *format, ...)
 	vsnprintf(text, sizeof text, format, arguments);
 	va_end(arguments);
 	const struct word *trouble = word_of(text);
-	BUFFER_EACH (&run->troubles, const struct word *, known)
-		if (*known == trouble)
-			return;
-	*BUFFER_PUSH(&run->troubles, const struct word *) = trouble;
+	run_lock();
+	words_add_once(&run->troubles, trouble);
+	run_unlock();
 }
 
 int part_open(const struct part *part, int thread, const char *suffix)

@@ -118,6 +118,13 @@ struct run {
 int run_load(struct run *, const char *folder);
 void run_free(struct run *);
 
+/* Parts are written side by side. Whoever then changes the run, or asks for sites, holds this lock, which nests.
+ * run_trouble and node_of_peer take it themselves. */
+void run_lock(void);
+void run_unlock(void);
+
+void words_add_once(struct buffer *words, const struct word *);
+
 /* Keeps a sentence for `info` and standard error, once. */
 void run_trouble(struct run *, const char *format, ...) __attribute__((format(printf, 2, 3)));
 

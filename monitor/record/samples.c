@@ -63,9 +63,12 @@ bool samples_next(struct samples *samples, int64_t ticks, struct event *event)
 	if (!samples->file || sample->time >= ticks)
 		return false;
 	*event = event_blank(KIND_SAMPLE, 0, time_of(&samples->part->scale, sample->time));
+	run_lock();
 	event->name = name_of_frame(samples, 0);
 	event->site = site_of(samples->sites, samples->part, sample->frames[0] + 1);
-	attrs_set_word(event, "stack", stack_of(samples));
+	const struct word *stack = stack_of(samples);
+	run_unlock();
+	attrs_set_word(event, "stack", stack);
 	attrs_set_number(event, "period", sample->period);
 	advance(samples);
 	return true;

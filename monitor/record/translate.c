@@ -88,28 +88,42 @@ static void add_pair(const struct translator *translator, const struct line *lin
 		return;
 	}
 	buffer_add(pattern, &(char){VALUE_MARK}, 1);
-	translation->ticks_mask |= (unsigned)(row.type == VALUE_TICKS) << translation->value_count;
-	translation->sources[translation->value_count++] = (uint8_t)at;
+	translation->ticks_mask |= (unsigned)(row.type == VALUE_TICKS) << translation->event.value_count;
+	translation->sources[translation->event.value_count++] = (uint8_t)at;
+}
+
+static __attribute__((noinline)) void learn_numbers(struct translator *translator, const struct line *line,
+						    struct translation *translation)
+{
+	struct event *event = &translation->event;
+	memcpy(translation->numbers, LINE_NUMBERS(line), LINE_NUMBER_BYTES);
+	event->tag = line->tag == LINE_NO_TAG ? NO_TAG : line->tag;
+	event->bytes = line->bytes;
+	event->peer = line->peer < 0 ? NONE : node_of_peer(translator->run, translator->part, line->peer, line->comm);
 }
 
 static __attribute__((noinline)) void learn(struct translator *translator, const struct line *line,
 					    struct translation *translation)
 {
-	*translation = (struct translation){.open = line->dur == LINE_OPEN};
-	memcpy(translation->labels, LINE_LABELS(line), sizeof translation->labels);
+	*translation = (struct translation){
+		.open = line->dur == LINE_OPEN,
+		.event = event_blank((enum kind)line->kind, translator->part->node, 0),
+	};
+	memcpy(translation->labels, LINE_LABELS(line), LINE_LABEL_BYTES);
 	struct buffer pattern = {0};
 	for (unsigned at = 0; at < EVENT_VALUES && line->pairs.keys[at]; at++)
 		add_pair(translator, line, at, translation, &pattern);
 	if (translation->open)
 		buffer_print(&pattern, "%sunfinished=1", pattern.length ? "," : "");
-	struct event words = {
-		.name = word_of_label(translator, line->name),
-		.comm = word_of_label(translator, line->comm),
-		.site = word_of_site(translator, line->site),
-		.attrs = word_intern(pattern.data, pattern.length),
-	};
-	memcpy(translation->words, words.labels, sizeof translation->words);
+	struct event *event = &translation->event;
+	event->name = word_of_label(translator, line->name);
+	event->comm = word_of_label(translator, line->comm);
+	event->attrs = word_intern(pattern.data, pattern.length);
 	buffer_free(&pattern);
+	run_lock();
+	event->site = word_of_site(translator, line->site);
+	run_unlock();
+	learn_numbers(translator, line, translation);
 }
 
 static bool fits(const struct translation *translation, const struct line *line)
@@ -123,36 +137,29 @@ static bool fits(const struct translation *translation, const struct line *line)
 	return true;
 }
 
-static const struct translation *translation_of(struct translator *translator, const struct line *line)
+static struct translation *translation_of(struct translator *translator, const struct line *line)
 {
-	uint64_t pairs;
-	memcpy(&pairs, line->pairs.keys, sizeof pairs);
-	uint64_t hash = ((uint64_t)line->name << 40) + ((uint64_t)line->comm << 28) + (line->kind << 20) + line->site +
-			pairs * 0x10001003;
-	struct translation *translation = &translator->cache[(hash * 0x9e3779b97f4a7c15 >> 40) % TRANSLATIONS];
+	uint64_t words[LINE_LABEL_BYTES / 8];
+	memcpy(words, LINE_LABELS(line), sizeof words);
+	uint64_t hash = (words[0] << 16) + words[1] + (words[2] << 12) + words[3] * 5;
+	struct translation *translation = &translator->cache[hash * 0x9e3779b97f4a7c15 >> (64 - TRANSLATION_BITS)];
 	if (!fits(translation, line))
 		learn(translator, line, translation);
+	else if (memcmp(translation->numbers, LINE_NUMBERS(line), LINE_NUMBER_BYTES) != 0)
+		learn_numbers(translator, line, translation);
 	return translation;
 }
 
-void translate(struct translator *translator, const struct line *line, struct event *event)
+struct event *translate(struct translator *translator, const struct line *line)
 {
-	const struct part *part = translator->part;
-	const struct translation *translation = translation_of(translator, line);
-	memcpy(event->labels, translation->words, sizeof event->labels);
-	event->kind = (uint16_t)line->kind;
-	event->tag = line->tag == LINE_NO_TAG ? NO_TAG : line->tag;
-	event->bytes = line->bytes;
-	event->peer = line->peer < 0 ? NONE : node_of_peer(translator->run, part, line->peer, line->comm);
-	event->value_count = translation->value_count;
-	for (unsigned i = 0; i < translation->value_count; i++) {
+	struct translation *translation = translation_of(translator, line);
+	const struct timescale *scale = &translator->part->scale;
+	struct event *event = &translation->event;
+	for (unsigned i = 0; i < event->value_count; i++) {
 		int64_t value = line->pairs.values[translation->sources[i]];
-		event->values[i] =
-			translation->ticks_mask >> i & 1 ? (int64_t)((double)value * part->scale.tick) : value;
+		event->values[i] = translation->ticks_mask >> i & 1 ? (int64_t)((double)value * scale->tick) : value;
 	}
-	event->time = time_of(&part->scale, line->time);
-	if (line->dur <= 0)
-		event->dur = 0;
-	else
-		event->dur = time_of(&part->scale, line->time + line->dur) - event->time;
+	event->time = time_of(scale, line->time);
+	event->dur = line->dur > 0 ? time_of(scale, line->time + line->dur) - event->time : 0;
+	return event;
 }

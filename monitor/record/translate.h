@@ -3,15 +3,15 @@
 
 #include "monitor/record/sites.h"
 
-enum { TRANSLATIONS = 1024 };
+enum { TRANSLATION_BITS = 10, TRANSLATIONS = 1 << TRANSLATION_BITS };
 
 struct translation {
-	char labels[LINE_LABEL_BYTES]; /* as the line has them */
+	char labels[LINE_LABEL_BYTES], numbers[LINE_NUMBER_BYTES]; /* as the line has them */
 	bool open;
-	int64_t texts[EVENT_VALUES]; /* the values that went into `words` as text */
+	uint8_t sources[EVENT_VALUES]; /* which of the line's values stay numbers */
 	unsigned text_mask, ticks_mask;
-	uintptr_t words[EVENT_LABELS];
-	uint8_t sources[EVENT_VALUES], value_count; /* which of the line's values stay numbers */
+	int64_t texts[EVENT_VALUES]; /* the values that went into the event as text */
+	struct event event;
 };
 
 /* Zero the cache for each part. */
@@ -22,5 +22,5 @@ struct translator {
 	struct translation cache[TRANSLATIONS];
 };
 
-/* Fills in all but the event's node and thread. */
-void translate(struct translator *, const struct line *line, struct event *);
+/* The event, good until the next call. Its thread and time are the caller's to change. */
+struct event *translate(struct translator *, const struct line *line);

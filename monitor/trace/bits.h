@@ -40,24 +40,24 @@ static inline void bits_put(struct bits_out *out, uint64_t bits, unsigned count)
 {
 	uint64_t all = out->last | bits << out->last_count, stored = htole64(all);
 	unsigned total = out->last_count + count;
-	memcpy(out->bytes.data + out->bytes.length, &stored, sizeof stored);
+	char *to = out->bytes.data + out->bytes.length;
 	out->bytes.length += total / 8;
 	out->last = all >> (total & ~7u);
 	out->last_count = total % 8;
+	memcpy(to, &stored, sizeof stored);
 }
 
-/* `value` is from 1 to 2^BITS_WIDTH_MAX - 1. */
-static inline void bits_put_number(struct bits_out *out, uint64_t value, uint8_t *width_before)
+/* `value` is from 1 to 2^BITS_WIDTH_MAX - 1. The bytes must have room for BITS_SLACK more. */
+static inline __attribute__((always_inline)) void bits_put_number(struct bits_out *out, uint64_t value,
+								   uint8_t *width_before)
 {
-	if (!buffer_room(&out->bytes, BITS_SLACK))
-		return;
 	unsigned width = width_of(value), rest = width - 1;
 	int change = (int)width - *width_before;
 	uint64_t code = ((unsigned)change << 1 ^ (unsigned)(change >> 31)) + 1;
 	unsigned zeros = width_of(code) - 1, head_count = 2 * zeros + 1;
-	uint64_t head = (low_bits(code, zeros) << 1 | 1) << zeros, body = low_bits(value, rest);
+	uint64_t head = ((code ^ 1ULL << zeros) * 2 + 1) << zeros, body = value ^ 1ULL << rest;
 	*width_before = (uint8_t)width;
-	if (head_count + rest <= BITS_AT_ONCE) {
+	if (__builtin_expect(head_count + rest <= BITS_AT_ONCE, 1)) {
 		bits_put(out, head | body << head_count, head_count + rest);
 		return;
 	}

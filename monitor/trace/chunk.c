@@ -10,6 +10,7 @@
 #include "monitor/trace/line.h"
 #include "monitor/trace/varint.h"
 
+enum { HASTE_IN_A_JOB = 256 }; /* LZ4's acceleration: parts are short-lived, and the user's program waits for them */
 enum { MAGIC_BYTES = 4, CHECKED_BYTES = CHUNK_HEADER_BYTES - 8, LZ4_BEST_RATIO = 255 };
 
 #define FIELD(member) \
@@ -68,9 +69,10 @@ bool chunk_pack(struct buffer *out, struct chunk *chunk, const void *payload, si
 	char *room = buffer_room(out, CHUNK_HEADER_BYTES + (size_t)bound);
 	if (!room)
 		return false;
+	int haste = chunk->type == CHUNK_LINES ? HASTE_IN_A_JOB : 1;
 	char *packed = room + CHUNK_HEADER_BYTES;
 	chunk->bytes = (uint32_t)length;
-	chunk->packed_bytes = (uint32_t)LZ4_compress_default(payload, packed, (int)length, bound);
+	chunk->packed_bytes = (uint32_t)LZ4_compress_fast(payload, packed, (int)length, bound, haste);
 	chunk->checksum = checksum(packed, chunk->packed_bytes);
 	chunk_header_put((uint8_t *)room, chunk);
 	out->length += CHUNK_HEADER_BYTES + chunk->packed_bytes;

@@ -21,6 +21,7 @@ enum {
 	FORM_PEER = 8,
 	FORM_TAG = 16,
 	FORM_BYTES = 32,
+	FORM_TIMES = FORM_FROM_EDGE | FORM_GAP | FORM_DUR,
 };
 
 struct encoder {
@@ -29,7 +30,9 @@ struct encoder {
 	struct buffer columns[COLUMNS];
 	struct bits_out times;
 	size_t label_bytes; /* at most this much text is needed */
+	struct form_state *expected; /* for the next row, or NULL */
 	uint32_t previous_form, depth;
+	uint32_t rows_with_room; /* the columns need not grow before this many rows */
 	bool failed;
 };
 

@@ -3,16 +3,24 @@
 #include "monitor/trace/columns.h"
 #include "monitor/trace/line.h"
 
+enum { ROWS_A_GROWTH = 16 };
+
 struct form_key {
 	uintptr_t labels[EVENT_LABELS];
 	uint64_t shape; /* kind, flags and count of values, a byte each */
 };
 
+/* The fields of an event from its peer to its labels, which stay the same from one turn of a loop to the next. */
+#define STEADY(event) ((const char *)(event) + offsetof(struct event, peer))
+enum { STEADY_WORDS = (offsetof(struct event, values) - offsetof(struct event, peer)) / 8 };
+
 struct form_state {
 	struct form_key key;
+	uint64_t steady[STEADY_WORDS]; /* of its latest row */
 	int64_t peer, tag, bytes, values[EVENT_VALUES];
-	uint32_t successor; /* the form that came next last time */
-	uint8_t gap_width, dur_width;
+	uint32_t number, successor; /* the successor came next last time */
+	uint32_t steady_length;
+	uint8_t flags, gap_width, dur_width;
 };
 
 struct listed_word {
@@ -28,55 +36,95 @@ void encoder_init(struct encoder *encoder, uint32_t node, uint32_t thread)
 	};
 }
 
-static bool has_form(const struct form_state *form, const struct event *event, uint64_t shape)
+static struct form_state *form_at(const struct encoder *encoder, uint32_t number)
 {
-	const uintptr_t *a = form->key.labels, *b = event->labels;
-	return !((a[0] ^ b[0]) | (a[1] ^ b[1]) | (a[2] ^ b[2]) | (a[3] ^ b[3]) | (form->key.shape ^ shape));
+	return &BUFFER_ITEMS(&encoder->forms.items, struct form_state)[number];
 }
 
-static struct form_state *look_up_form(struct encoder *encoder, const struct event *event, uint64_t shape)
+static __attribute__((noinline)) bool grow_columns(struct encoder *encoder)
 {
-	struct form_key key = {.shape = shape};
+	for (int i = 0; i < COLUMNS; i++)
+		encoder->failed |= !buffer_room(&encoder->columns[i], (size_t)ROWS_A_GROWTH * VARINT_MAX *
+									      (i == COLUMN_VALUES ? EVENT_VALUES : 1));
+	encoder->failed |= !buffer_room(&encoder->times.bytes, ROWS_A_GROWTH * 2 * VARINT_MAX + BITS_SLACK);
+	encoder->rows_with_room = encoder->failed ? 0 : encoder->chunk.rows + ROWS_A_GROWTH;
+	return !encoder->failed;
+}
+
+static inline bool repeats(const struct form_state *form, const struct event *event, unsigned time_flags)
+{
+	uint64_t different = (form->flags & FORM_TIMES) ^ time_flags, word;
+#pragma GCC unroll 8
+	for (int i = 0; i < STEADY_WORDS; i++) {
+		memcpy(&word, STEADY(event) + i * sizeof word, sizeof word);
+		different |= word ^ form->steady[i];
+	}
+	return !different;
+}
+
+static struct form_state *look_up_form(struct encoder *encoder, const struct event *event, unsigned flags)
+{
+	struct form_key key = {.shape = event->kind | flags << 8 | (unsigned)event->value_count << 16};
 	memcpy(key.labels, event->labels, sizeof key.labels);
+	if (encoder->expected && memcmp(&encoder->expected->key, &key, sizeof key) == 0)
+		return encoder->expected;
 	size_t known = encoder->forms.count;
 	struct form_state *form = map_try(&encoder->forms, &key);
-	if (encoder->forms.count > known)
-		for (int i = 0; i < EVENT_LABELS; i++)
-			encoder->label_bytes += key.labels[i] ? ((const struct word *)key.labels[i])->length : 0;
-	return form;
-}
-
-/* Programs loop, so the form that followed the previous one last time is nearly always right, and saves the hash. */
-static struct form_state *next_form(struct encoder *encoder, const struct event *event, uint64_t shape)
-{
-	struct form_state *forms = BUFFER_ITEMS(&encoder->forms.items, struct form_state);
-	if (encoder->forms.count) {
-		uint32_t guess = forms[encoder->previous_form].successor;
-		if (has_form(&forms[guess], event, shape)) {
-			encoder->previous_form = guess;
-			return &forms[guess];
-		}
-	}
-	struct form_state *form = look_up_form(encoder, event, shape);
-	if (!form)
-		return NULL;
-	forms = BUFFER_ITEMS(&encoder->forms.items, struct form_state);
-	encoder->previous_form = forms[encoder->previous_form].successor = (uint32_t)(form - forms);
+	if (encoder->forms.count == known)
+		return form;
+	form->number = (uint32_t)known;
+	form->flags = (uint8_t)flags;
+	encoder->chunk.kinds |= KIND_BIT(event->kind);
+	for (int i = 0; i < EVENT_LABELS; i++)
+		encoder->label_bytes += key.labels[i] ? ((const struct word *)key.labels[i])->length : 0;
 	return form;
 }
 
 static inline void put_difference(struct buffer *column, int64_t value, int64_t *before)
 {
-	varint_put(column, difference_code(value, *before));
+	varint_put_in_room(column, difference_code(value, *before));
 	*before = value;
 }
 
-static void count_row(struct encoder *encoder, const struct event *event)
+/* Finds the form of a row that is not as expected, and puts its peer, tag and bytes. */
+static __attribute__((noinline)) struct form_state *put_news(struct encoder *encoder, const struct event *event,
+							      unsigned flags)
+{
+	flags |= (event->peer != NONE ? FORM_PEER : 0) | (event->tag != NO_TAG ? FORM_TAG : 0) |
+		 (event->bytes != NONE ? FORM_BYTES : 0);
+	struct form_state *form = look_up_form(encoder, event, flags);
+	if (!form) {
+		encoder->failed = true;
+		encoder->expected = NULL;
+		return NULL;
+	}
+	form_at(encoder, encoder->previous_form)->successor = form->number;
+	memcpy(form->steady, STEADY(event), sizeof form->steady);
+	form->steady_length = (uint32_t)line_steady_length(event);
+	if (flags & FORM_PEER)
+		put_difference(&encoder->columns[COLUMN_PEER], event->peer, &form->peer);
+	if (flags & FORM_TAG)
+		put_difference(&encoder->columns[COLUMN_TAG], event->tag, &form->tag);
+	if (flags & FORM_BYTES)
+		put_difference(&encoder->columns[COLUMN_BYTES], event->bytes, &form->bytes);
+	return form;
+}
+
+static inline void put_no_news(struct encoder *encoder, unsigned flags)
+{
+	if (flags & FORM_PEER)
+		varint_put_in_room(&encoder->columns[COLUMN_PEER], 0);
+	if (flags & FORM_TAG)
+		varint_put_in_room(&encoder->columns[COLUMN_TAG], 0);
+	if (flags & FORM_BYTES)
+		varint_put_in_room(&encoder->columns[COLUMN_BYTES], 0);
+}
+
+static inline void count_row(struct encoder *encoder, const struct form_state *form, const struct event *event)
 {
 	struct chunk *chunk = &encoder->chunk;
 	chunk->rows++;
-	chunk->text_bytes += line_length(event);
-	chunk->kinds |= KIND_BIT(event->kind);
+	chunk->text_bytes += form->steady_length + line_changing_length(event);
 	chunk->last = event->time;
 	chunk->reach = GREATER(chunk->reach, event_end(event));
 	if (event->kind == KIND_ENTER)
@@ -85,37 +133,34 @@ static void count_row(struct encoder *encoder, const struct event *event)
 		chunk->floor = encoder->depth;
 }
 
+/* Programs loop, so a row nearly always repeats the one that followed the previous form last time. */
 void encoder_add(struct encoder *encoder, const struct event *event)
 {
 	struct chunk *chunk = &encoder->chunk;
-	if (!chunk->rows)
-		chunk->first = chunk->last = chunk->reach = event->time;
+	if (chunk->rows >= encoder->rows_with_room) {
+		if (!chunk->rows)
+			chunk->first = chunk->last = chunk->reach = event->time;
+		if (!grow_columns(encoder))
+			return;
+	}
 	bool from_edge = event->time >= chunk->reach;
 	int64_t gap = event->time - (from_edge ? chunk->reach : chunk->last);
-	unsigned flags = (from_edge ? FORM_FROM_EDGE : 0) | (gap ? FORM_GAP : 0) | (event->dur ? FORM_DUR : 0) |
-			 (event->peer != NONE ? FORM_PEER : 0) | (event->tag != NO_TAG ? FORM_TAG : 0) |
-			 (event->bytes != NONE ? FORM_BYTES : 0);
-	struct form_state *form =
-		next_form(encoder, event, event->kind | flags << 8 | (unsigned)event->value_count << 16);
-	if (!form) {
-		encoder->failed = true;
+	unsigned time_flags = (from_edge ? FORM_FROM_EDGE : 0) | (gap ? FORM_GAP : 0) | (event->dur ? FORM_DUR : 0);
+	struct form_state *form = encoder->expected;
+	if (form && repeats(form, event, time_flags))
+		put_no_news(encoder, form->flags);
+	else if (!(form = put_news(encoder, event, time_flags)))
 		return;
-	}
-	struct buffer *columns = encoder->columns;
-	varint_put(&columns[COLUMN_FORM], encoder->previous_form);
-	if (flags & FORM_GAP)
+	count_row(encoder, form, event);
+	encoder->previous_form = form->number;
+	encoder->expected = form_at(encoder, form->successor);
+	varint_put_in_room(&encoder->columns[COLUMN_FORM], form->number);
+	if (gap)
 		bits_put_number(&encoder->times, (uint64_t)gap, &form->gap_width);
-	if (flags & FORM_DUR)
+	if (event->dur)
 		bits_put_number(&encoder->times, (uint64_t)event->dur, &form->dur_width);
-	if (flags & FORM_PEER)
-		put_difference(&columns[COLUMN_PEER], event->peer, &form->peer);
-	if (flags & FORM_TAG)
-		put_difference(&columns[COLUMN_TAG], event->tag, &form->tag);
-	if (flags & FORM_BYTES)
-		put_difference(&columns[COLUMN_BYTES], event->bytes, &form->bytes);
 	for (unsigned i = 0; i < event->value_count; i++)
-		put_difference(&columns[COLUMN_VALUES], event->values[i], &form->values[i]);
-	count_row(encoder, event);
+		put_difference(&encoder->columns[COLUMN_VALUES], event->values[i], &form->values[i]);
 }
 
 size_t encoder_bytes(const struct encoder *encoder)
@@ -176,7 +221,8 @@ static void start_next_chunk(struct encoder *encoder)
 		encoder->columns[i].length = 0;
 	encoder->times.bytes.length = 0;
 	encoder->label_bytes = 0;
-	encoder->previous_form = 0;
+	encoder->previous_form = encoder->rows_with_room = 0;
+	encoder->expected = NULL;
 }
 
 static void put_column(struct buffer *payload, const struct buffer *column)
@@ -203,6 +249,7 @@ bool encoder_seal(struct encoder *encoder, struct buffer *out, struct chunk *sea
 
 void encoder_release(struct encoder *encoder)
 {
+	encoder->rows_with_room = 0;
 	map_free(&encoder->forms);
 	for (int i = 0; i < COLUMNS; i++)
 		buffer_free(&encoder->columns[i]);

@@ -75,13 +75,10 @@ void progress_tell(uint64_t done, uint64_t total)
 		progress_told(progress_context, done, total);
 }
 
-void *need(void *memory)
+void out_of_memory(void)
 {
-	if (!memory) {
-		say("out of memory");
-		exit(1);
-	}
-	return memory;
+	say("out of memory");
+	exit(1);
 }
 
 void *allocate(size_t count, size_t size)

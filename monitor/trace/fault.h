@@ -24,8 +24,15 @@ bool interrupted(void);
 void progress_watch(void (*told)(void *, uint64_t done, uint64_t total), void *context);
 void progress_tell(uint64_t done, uint64_t total);
 
+_Noreturn void out_of_memory(void);
+
 /* Returns `memory`, or ends the program with a message if it is NULL. Never for the monitor, which is a guest. */
-void *need(void *memory) __attribute__((returns_nonnull));
+static inline __attribute__((returns_nonnull)) void *need(void *memory)
+{
+	if (!memory)
+		out_of_memory();
+	return memory;
+}
 
 /* Zeroed memory for `count` things, through need(). */
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));

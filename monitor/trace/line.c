@@ -1,7 +1,5 @@
 #include "monitor/trace/line.h"
 
-#include "monitor/trace/decimal.h"
-
 static size_t token_length(const struct word *word)
 {
 	return word ? word->token_length : 1;
@@ -14,16 +12,13 @@ static inline size_t kind_length(enum kind kind)
 	return 8 - (size_t)__builtin_clzll(le64toh(name)) / 8;
 }
 
-size_t line_length(const struct event *e)
+size_t line_steady_length(const struct event *e)
 {
-	size_t length = 12 + seconds_length(e->time) + seconds_length(e->dur) + integer_length(e->node) +
-			integer_length(e->thread) + kind_length(e->kind);
+	size_t length = 12 + integer_length(e->node) + integer_length(e->thread) + kind_length(e->kind);
 	length += token_length(e->name) + token_length(e->comm) + token_length(e->site);
 	length += e->peer == NONE ? 1 : integer_length(e->peer);
 	length += e->tag == NO_TAG ? 1 : integer_length(e->tag);
 	length += e->bytes == NONE ? 1 : integer_length(e->bytes);
-	for (unsigned i = 0; i < e->value_count; i++)
-		length += integer_length(e->values[i]) - 1;
 	return length + (e->attrs ? e->attrs->length : 1);
 }
 

@@ -1,7 +1,7 @@
 /* An event as a line of text. It lives here because a trace stores the length of its lines. */
 #pragma once
 
-#include "monitor/trace/event.h"
+#include "monitor/trace/decimal.h"
 
 #define LINE_COLUMNS "time dur node thread kind name peer tag bytes comm site attrs"
 #define LINE_HEADER "#time\tdur\tnode\tthread\tkind\tname\tpeer\ttag\tbytes\tcomm\tsite\tattrs\n"
@@ -18,8 +18,21 @@ static inline size_t line_room(const struct event *event)
 	return room;
 }
 
-/* With its newline. */
-size_t line_length(const struct event *);
+/* A line's length, with its newline, is the sum of two: that of its times and values, and that of the rest. */
+static inline size_t line_changing_length(const struct event *event)
+{
+	size_t length = seconds_length(event->time) + seconds_length(event->dur);
+	for (unsigned i = 0; i < event->value_count; i++)
+		length += integer_length(event->values[i]) - 1;
+	return length;
+}
+
+size_t line_steady_length(const struct event *);
+
+static inline size_t line_length(const struct event *event)
+{
+	return line_changing_length(event) + line_steady_length(event);
+}
 
 /* Writes the line and returns its end. It may spoil the rest of its room. */
 char *line_put(char *to, const struct event *);

@@ -22,7 +22,7 @@ static struct total *all_totals(const struct tally *tally)
 	return BUFFER_ITEMS(&tally->totals.items, struct total);
 }
 
-static struct total *look_up(struct tally *tally, struct total_key key, const struct word *site)
+static __attribute__((noinline)) struct total *look_up(struct tally *tally, struct total_key key, const struct word *site)
 {
 	size_t known = tally->totals.count;
 	struct total *total = map_get(&tally->totals, &key);
@@ -72,7 +72,7 @@ static inline bool count(struct total *total, const struct event *event)
 	return true;
 }
 
-static void note(struct tally *tally, enum total_type type, const struct word *name, int64_t time, int64_t bytes)
+static inline void note(struct tally *tally, enum total_type type, const struct word *name, int64_t time, int64_t bytes)
 {
 	struct total *total = total_for(tally, type, name, NULL);
 	add(&total->calls, 1);
@@ -90,13 +90,12 @@ static void pop(struct tally *tally)
 	tally->frames.length -= sizeof(struct frame);
 }
 
-static int push(struct tally *tally, const struct total *total, int64_t start, int64_t end)
+static inline int push(struct tally *tally, const struct total *total, int64_t start, int64_t end)
 {
 	if (BUFFER_COUNT(&tally->frames, struct frame) == NESTING_MAX)
 		return fault("calls and regions nest deeper than the limit of %d; are `leave` lines missing?",
 			     NESTING_MAX);
-	*(struct frame *)need(buffer_room(&tally->frames, sizeof(struct frame))) =
-		(struct frame){(size_t)(total - all_totals(tally)), start, end, 0};
+	*(struct frame *)need(buffer_room(&tally->frames, sizeof(struct frame))) = (struct frame){(size_t)(total - all_totals(tally)), start, end, 0};
 	tally->frames.length += sizeof(struct frame);
 	return 0;
 }
@@ -133,7 +132,7 @@ static int take_call(struct tally *tally, const struct event *event)
 	return folded ? 0 : push(tally, total, event->time, event_end(event));
 }
 
-static int take_enter(struct tally *tally, const struct event *event)
+static __attribute__((noinline)) int take_enter(struct tally *tally, const struct event *event)
 {
 	charge(tally, event->time, event->time);
 	struct total *total = total_for(tally, TOTAL_REGION, event->name, event->site);
@@ -171,7 +170,7 @@ static void end_down_to(struct tally *tally, size_t depth, int64_t time)
 		end_top(tally, event_blank(KIND_LEAVE, 0, time));
 }
 
-static void take_leave(struct tally *tally, const struct event *event)
+static __attribute__((noinline)) void take_leave(struct tally *tally, const struct event *event)
 {
 	const struct frame *frames = BUFFER_ITEMS(&tally->frames, struct frame);
 	size_t depth = BUFFER_COUNT(&tally->frames, struct frame);
@@ -184,7 +183,7 @@ static void take_leave(struct tally *tally, const struct event *event)
 	end_region(tally, total_for(tally, TOTAL_REGION, event->name, event->site), event, 0);
 }
 
-static void take_definition(struct tally *tally, const struct event *event)
+static __attribute__((noinline)) void take_definition(struct tally *tally, const struct event *event)
 {
 	const char *name = word_text(event->name);
 	if (strcmp(name, "end") == 0 && attrs_word(event, "complete") == word_of("no"))

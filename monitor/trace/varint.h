@@ -14,16 +14,21 @@ struct input {
 	bool overrun;
 };
 
+/* The buffer must have room for VARINT_MAX bytes. */
+static inline void varint_put_in_room(struct buffer *buffer, uint64_t value)
+{
+	char *data = buffer->data;
+	size_t length = buffer->length;
+	for (; __builtin_expect(value >= 0x80, 0); value >>= 7)
+		data[length++] = (char)(value | 0x80);
+	data[length] = (char)value;
+	buffer->length = length + 1;
+}
+
 static inline void varint_put(struct buffer *buffer, uint64_t value)
 {
-	char *out = buffer_room(buffer, VARINT_MAX);
-	if (!out)
-		return;
-	size_t length = 0;
-	for (; value >= 0x80; value >>= 7)
-		out[length++] = (char)(value | 0x80);
-	out[length++] = (char)value;
-	buffer->length += length;
+	if (buffer_room(buffer, VARINT_MAX))
+		varint_put_in_room(buffer, value);
 }
 
 static inline uint64_t varint_get(struct input *in)

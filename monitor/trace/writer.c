@@ -1,6 +1,7 @@
 #include "monitor/trace/writer.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,12 +40,15 @@ struct writer {
 	uint64_t offset;
 	struct map threads;
 	struct thread_writer *latest;
-	uint64_t events, rows_unweighed;
+	uint64_t events, next_weighing;
 	size_t rows_a_chunk;
 	struct buffer index; /* of entries, as they are stored */
 	struct buffer facts; /* of struct fact */
 	struct buffer frame;
-	char *failure; /* the first one: nothing is written after it */
+	char *failure;	      /* the first one: nothing is written after it */
+	struct writer *trunk; /* which has the file, the index and the failure: itself, unless it is a branch */
+	pthread_mutex_t lock; /* for those, and the threads */
+	size_t threads_expected;
 };
 
 static int fail(struct writer *writer)
@@ -66,21 +70,28 @@ static int put(struct writer *writer, const void *bytes, size_t length)
 	return 0;
 }
 
+static int append(struct writer *trunk, const struct chunk *chunk, const struct buffer *frame)
+{
+	if (!frame) {
+		fault("cannot write %s: out of memory", trunk->name);
+		return fail(trunk);
+	}
+	if (chunk->type != CHUNK_INDEX) {
+		uint8_t *entry = need(buffer_extend(&trunk->index, INDEX_ENTRY_BYTES));
+		fixed_put(entry, trunk->offset, 8);
+		chunk_header_put(entry + 8, chunk);
+	}
+	return put(trunk, frame->data, frame->length);
+}
+
 /* Writes the chunk that was framed in `writer->frame`. */
 static int put_frame(struct writer *writer, const struct chunk *chunk, bool framed)
 {
-	if (!framed) {
-		fault("cannot write %s: out of memory", writer->name);
-		return fail(writer);
-	}
-	if (chunk->type != CHUNK_INDEX) {
-		uint8_t *entry = need(buffer_extend(&writer->index, INDEX_ENTRY_BYTES));
-		fixed_put(entry, writer->offset, 8);
-		chunk_header_put(entry + 8, chunk);
-	}
-	size_t length = writer->frame.length;
+	pthread_mutex_lock(&writer->trunk->lock);
+	int result = append(writer->trunk, chunk, framed ? &writer->frame : NULL);
+	pthread_mutex_unlock(&writer->trunk->lock);
 	writer->frame.length = 0;
-	return put(writer, writer->frame.data, length);
+	return result;
 }
 
 static int put_chunk(struct writer *writer, struct chunk chunk, const void *payload, size_t length)
@@ -112,10 +123,38 @@ static size_t bytes_waiting(const struct writer *writer)
 	return bytes;
 }
 
-struct writer *writer_on(int fd, const char *name)
+struct writer *writer_branch(struct writer *trunk, size_t threads)
 {
 	struct writer *writer = allocate(1, sizeof *writer);
-	*writer = (struct writer){.fd = fd, .name = need(strdup(name)), .threads = MAP_OF(struct thread_writer)};
+	*writer = (struct writer){
+		.threads = MAP_OF(struct thread_writer),
+		.trunk = trunk ? trunk : writer,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.threads_expected = threads,
+	};
+	return writer;
+}
+
+int writer_join(struct writer *branch)
+{
+	struct writer *trunk = branch->trunk;
+	int result = seal_all(branch);
+	pthread_mutex_lock(&trunk->lock);
+	MAP_EACH (&branch->threads, struct thread_writer, thread)
+		*(struct thread_writer *)map_get(&trunk->threads, thread) = *thread;
+	trunk->latest = NULL;
+	trunk->events += branch->events;
+	pthread_mutex_unlock(&trunk->lock);
+	map_free(&branch->threads);
+	writer_abandon(branch);
+	return result;
+}
+
+struct writer *writer_on(int fd, const char *name)
+{
+	struct writer *writer = writer_branch(NULL, 0);
+	writer->fd = fd;
+	writer->name = need(strdup(name));
 	uint8_t header[FILE_HEADER_BYTES];
 	file_header_put(header, FORMAT_VERSION);
 	if (put(writer, header, sizeof header) == 0)
@@ -137,26 +176,45 @@ struct writer *writer_create(const char *path)
 	return writer;
 }
 
-static bool within_limits(const struct event *e)
+/* A branch goes on with a thread where the trunk has left it. */
+static void start_thread(struct writer *writer, struct thread_writer *thread)
 {
-	return (uint32_t)e->node < NODES_MAX && (uint32_t)e->thread < THREADS_MAX && e->peer >= NONE &&
-	       e->peer < NODES_MAX && e->bytes >= NONE && e->kind < KINDS && (uint64_t)e->time < TIME_MAX &&
-	       (uint64_t)e->dur < TIME_MAX && event_end(e) < TIME_MAX;
+	encoder_init(&thread->encoder, (uint32_t)(thread->key >> 32), (uint32_t)thread->key);
+	thread->tally = tally_new(false);
+	if (writer->trunk == writer)
+		return;
+	pthread_mutex_lock(&writer->trunk->lock);
+	const struct thread_writer *begun = map_find(&writer->trunk->threads, thread);
+	if (begun)
+		*thread = *begun;
+	pthread_mutex_unlock(&writer->trunk->lock);
 }
 
-static struct thread_writer *thread_of(struct writer *writer, const struct event *event)
+static __attribute__((noinline)) struct thread_writer *turn_to_thread(struct writer *writer, uint64_t key)
 {
-	uint64_t key = (uint64_t)event->node << 32 | (uint32_t)event->thread;
-	if (writer->latest && writer->latest->key == key)
-		return writer->latest;
 	struct thread_writer *thread = writer->latest = map_get(&writer->threads, &key);
-	if (!thread->encoder.chunk.type) {
-		encoder_init(&thread->encoder, (uint32_t)event->node, (uint32_t)event->thread);
-		thread->tally = tally_new(false);
-		size_t share = ROWS_OF_ALL_THREADS / writer->threads.count;
+	if (!thread->encoder.chunk.type || !writer->rows_a_chunk) {
+		size_t share = ROWS_OF_ALL_THREADS / GREATER(writer->threads.count, writer->threads_expected);
 		writer->rows_a_chunk = GREATER(LESSER(share, (size_t)ROWS_A_CHUNK_MAX), (size_t)ROWS_A_CHUNK_MIN);
 	}
+	if (!thread->encoder.chunk.type)
+		start_thread(writer, thread);
 	return thread;
+}
+
+static inline bool within_limits(const struct event *e)
+{
+	uint64_t end = (uint64_t)e->time + (e->kind == KIND_LEAVE ? 0 : (uint64_t)e->dur);
+	return (uint32_t)e->node < NODES_MAX && (uint32_t)e->thread < THREADS_MAX &&
+	       (uint32_t)e->peer + 1 <= NODES_MAX && e->bytes >= NONE && e->kind < KINDS &&
+	       ((uint64_t)e->time | (uint64_t)e->dur | end) < TIME_MAX;
+}
+
+static __attribute__((noinline)) int weigh(struct writer *writer)
+{
+	writer->next_weighing = writer->events + ROWS_BETWEEN_WEIGHINGS + writer->threads.count;
+	size_t allowed = BYTES_WAITING_MAX + writer->threads.count * BYTES_WAITING_A_THREAD;
+	return bytes_waiting(writer) > allowed ? seal_all(writer) : 0;
 }
 
 int writer_add(struct writer *writer, const struct event *event)
@@ -164,7 +222,9 @@ int writer_add(struct writer *writer, const struct event *event)
 	if (!within_limits(event))
 		return fault("an event of node %d has a time, size, node or thread outside the limits in aims(5)",
 			     event->node);
-	struct thread_writer *thread = thread_of(writer, event);
+	uint64_t key = (uint64_t)event->node << 32 | (uint32_t)event->thread;
+	struct thread_writer *thread =
+		writer->latest && writer->latest->key == key ? writer->latest : turn_to_thread(writer, key);
 	struct encoder *encoder = &thread->encoder;
 	if (event->time < encoder->chunk.last)
 		return fault("time goes back on node %d, thread %d, from %.9f to %.9f", event->node, event->thread,
@@ -172,15 +232,10 @@ int writer_add(struct writer *writer, const struct event *event)
 	if (tally_add(&thread->tally, event) < 0)
 		return -1;
 	encoder_add(encoder, event);
-	writer->events++;
 	bool full = encoder->chunk.rows >= writer->rows_a_chunk || encoder->label_bytes > BYTES_A_CHUNK;
 	if (full && seal(writer, encoder) < 0)
 		return -1;
-	if (++writer->rows_unweighed < ROWS_BETWEEN_WEIGHINGS + writer->threads.count)
-		return 0;
-	writer->rows_unweighed = 0;
-	size_t allowed = BYTES_WAITING_MAX + writer->threads.count * BYTES_WAITING_A_THREAD;
-	return bytes_waiting(writer) > allowed ? seal_all(writer) : 0;
+	return ++writer->events < writer->next_weighing ? 0 : weigh(writer);
 }
 
 void writer_fact(struct writer *writer, const char *key, const char *format, ...)

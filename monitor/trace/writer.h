@@ -17,6 +17,13 @@ struct writer *writer_on(int fd, const char *name);
 /* Threads may come in any order, but the events of one thread must come in time order. */
 int writer_add(struct writer *, const struct event *);
 
+/* A second writer into the same trace, for another thread of this process. `threads` is about how many the whole trace
+ * has. While branches are out, nothing else is done with the trunk, and no two of them write one node. */
+struct writer *writer_branch(struct writer *trunk, size_t threads);
+
+/* Writes what the branch holds, gives its threads to the trunk, and frees it. A branch only takes writer_add. */
+int writer_join(struct writer *branch);
+
 /* Sets a line of `info`, replacing any with this key. The value is free text. */
 void writer_fact(struct writer *, const char *key, const char *format, ...) __attribute__((format(printf, 3, 4)));
 
