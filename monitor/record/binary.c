@@ -109,11 +109,12 @@ static void list_functions(struct binary *binary)
 		GElf_Addr start;
 		GElf_Word section;
 		const char *name = dwfl_module_getsym_info(binary->module, i, &symbol, &start, &section, NULL, NULL);
-		if (!name || !*name || !symbol.st_size || section == SHN_UNDEF || GELF_ST_TYPE(symbol.st_info) == STT_TLS)
+		if (!name || !*name || !symbol.st_size || section == SHN_UNDEF ||
+		    GELF_ST_TYPE(symbol.st_info) == STT_TLS)
 			continue;
 		int binding = GELF_ST_BIND(symbol.st_info);
-		*BUFFER_PUSH(&binary->functions, struct function) =
-			(struct function){start, symbol.st_size, name, (binding == STB_GLOBAL) + (binding != STB_LOCAL)};
+		*BUFFER_PUSH(&binary->functions, struct function) = (struct function){
+			start, symbol.st_size, name, (binding == STB_GLOBAL) + (binding != STB_LOCAL)};
 	}
 	BUFFER_SORT(&binary->functions, struct function, by_start);
 	binary->listed = true;

@@ -87,7 +87,8 @@ static int write_run(struct writer *writer, void *context)
 {
 	struct gathering *gathering = context;
 	struct run *run = gathering->run;
-	if (nodes_write(gathering, writer) < 0 || (!run->without_source && sources_attach(gathering->sites, writer) < 0))
+	if (nodes_write(gathering, writer) < 0 ||
+	    (!run->without_source && sources_attach(gathering->sites, writer) < 0))
 		return -1;
 	write_facts(gathering, writer);
 	return 0;

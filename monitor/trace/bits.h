@@ -49,7 +49,7 @@ static inline void bits_put(struct bits_out *out, uint64_t bits, unsigned count)
 
 /* `value` is from 1 to 2^BITS_WIDTH_MAX - 1. The bytes must have room for BITS_SLACK more. */
 static inline __attribute__((always_inline)) void bits_put_number(struct bits_out *out, uint64_t value,
-								   uint8_t *width_before)
+								  uint8_t *width_before)
 {
 	unsigned width = width_of(value), rest = width - 1;
 	int change = (int)width - *width_before;

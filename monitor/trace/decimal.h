@@ -37,47 +37,55 @@ static inline unsigned seconds_length(int64_t nanoseconds)
 	return (nanoseconds < 0) + GREATER(digits_length(magnitude(nanoseconds)), 10u) + 1;
 }
 
-/* The eight digits of a value below 10^8, a byte each, the first lowest. Each step halves all groups at once. */
-static inline uint64_t eight_digits(uint32_t value)
+/* "000" to "999", each with a spare byte so that one move copies it. */
+extern const char digit_triples[1000][4];
+
+static inline char *triple_put(char *to, uint32_t value)
 {
-	uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
-	uint64_t hundreds = fours * 10486 >> 20 & 0x7f0000007f;
-	uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
-	uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000f;
-	return (tens | (twos - 10 * tens) << 8) + 0x3030303030303030;
+	memcpy(to, digit_triples[value], sizeof digit_triples[0]);
+	return to + 3;
 }
 
-/* The last `count` digits, from 1 to 8. */
-static inline char *digits_put(char *to, uint32_t value, unsigned count)
+/* For a value below 1000, without leading zeros. */
+static inline char *small_integer_put(char *to, uint32_t value)
 {
-	uint64_t digits = htole64(eight_digits(value) >> 8 * (8 - count));
-	memcpy(to, &digits, 8);
-	return to + count;
+	unsigned zeros = (value < 10) + (value < 100);
+	memcpy(to, (const char *)digit_triples + value * sizeof digit_triples[0] + zeros, sizeof digit_triples[0]);
+	return to + 3 - zeros;
 }
 
 char *long_integer_put(char *to, int64_t value);
 
 static inline char *integer_put(char *to, int64_t value)
 {
-	if ((uint64_t)value < 10) {
-		*to = (char)('0' + value);
-		return to + 1;
-	}
-	if ((uint64_t)value < 100000000)
-		return digits_put(to, (uint32_t)value, digits_length((uint64_t)value));
+	if ((uint64_t)value < 1000)
+		return small_integer_put(to, (uint32_t)value);
+	if ((uint64_t)value < 1000000)
+		return triple_put(small_integer_put(to, (uint32_t)value / 1000), (uint32_t)value % 1000);
 	return long_integer_put(to, value);
 }
 
+static inline char *nine_digits_put(char *to, uint32_t value)
+{
+	uint32_t thousands = value / 1000;
+	return triple_put(triple_put(triple_put(to, thousands / 1000), thousands % 1000), value % 1000);
+}
+
+/* With leading zeros. The value must fit in `count` digits, at most nine. */
+static inline char *digits_put(char *to, uint32_t value, unsigned count)
+{
+	nine_digits_put(to, value * (uint32_t)powers_of_ten[9 - count]);
+	return to + count;
+}
+
 /* Nine decimals. */
-static inline char *seconds_put(char *to, int64_t nanoseconds)
+static inline __attribute__((always_inline)) char *seconds_put(char *to, int64_t nanoseconds)
 {
 	*to = '-';
 	uint64_t size = magnitude(nanoseconds);
-	uint32_t fraction = (uint32_t)(size % SECOND);
 	to = integer_put(to + (nanoseconds < 0), (int64_t)(size / SECOND));
-	to[0] = '.';
-	to[1] = (char)('0' + fraction / 100000000);
-	return digits_put(to + 2, fraction % 100000000, 8);
+	*to = '.';
+	return nine_digits_put(to + 1, (uint32_t)(size % SECOND));
 }
 
 /* Sums stop at the ends of the range, so that no trace can make one wrap around. */

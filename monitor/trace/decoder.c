@@ -114,6 +114,7 @@ static bool get_numbers(struct decoder *decoder, struct form *form)
 	for (unsigned i = 0; i < event->value_count; i++)
 		event->values[i] = difference_apply(varint_get(&columns[COLUMN_VALUES]), event->values[i]);
 	bool overrun = false;
+#pragma GCC unroll 8
 	for (int i = 0; i < COLUMNS; i++)
 		overrun |= columns[i].overrun;
 	return !overrun && event->bytes >= NONE;

@@ -88,7 +88,7 @@ static inline void put_difference(struct buffer *column, int64_t value, int64_t 
 
 /* Finds the form of a row that is not as expected, and puts its peer, tag and bytes. */
 static __attribute__((noinline)) struct form_state *put_news(struct encoder *encoder, const struct event *event,
-							      unsigned flags)
+							     unsigned flags)
 {
 	flags |= (event->peer != NONE ? FORM_PEER : 0) | (event->tag != NO_TAG ? FORM_TAG : 0) |
 		 (event->bytes != NONE ? FORM_BYTES : 0);

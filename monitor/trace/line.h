@@ -13,6 +13,7 @@ enum { LINE_NUMBERS_ROOM = 512, LINE_BYTES_MAX = 13 * WORD_MAX + LINE_NUMBERS_RO
 static inline size_t line_room(const struct event *event)
 {
 	size_t room = LINE_NUMBERS_ROOM;
+#pragma GCC unroll 4
 	for (int i = 0; i < EVENT_LABELS; i++)
 		room += event->labels[i] ? ((const struct word *)event->labels[i])->token_length : 0;
 	return room;

@@ -30,9 +30,10 @@ struct scan {
 	bool stopped;
 };
 
-static bool sooner(struct turn a, struct turn b)
+/* Without a branch, as no processor can guess which thread is next. */
+static inline bool sooner(struct turn a, struct turn b)
 {
-	return a.time < b.time || (a.time == b.time && a.lane < b.lane);
+	return (uint64_t)a.time < (uint64_t)b.time + (a.lane < b.lane);
 }
 
 static void sift_down(struct scan *scan, size_t at)
@@ -69,7 +70,7 @@ static void drop_decoder(struct lane *lane)
 	lane->decoder = NULL;
 }
 
-static void open_chunk(struct scan *scan, struct lane *lane)
+static __attribute__((noinline)) void open_chunk(struct scan *scan, struct lane *lane)
 {
 	if (!lane->decoder)
 		lane->decoder = allocate(1, sizeof *lane->decoder);
@@ -112,19 +113,24 @@ static int64_t lane_time(const struct scan *scan, const struct lane *lane)
 const struct event *scan_next(struct scan *scan)
 {
 	while (scan->waiting && !scan->stopped) {
-		struct lane *lane = &scan->lanes[scan->heap[0].lane];
-		if (lane->head && !scan->delivered) {
+		struct turn *first = scan->heap;
+		struct lane *lane = &scan->lanes[first->lane];
+		if (scan->delivered || !lane->head) {
+			int64_t before = first->time;
+			scan->delivered = false;
+			if (!advance(scan, lane)) {
+				drop_decoder(lane);
+				*first = scan->heap[--scan->waiting];
+				sift_down(scan, 0);
+			} else if ((first->time = lane_time(scan, lane)) != before) {
+				sift_down(scan, 0);
+			}
+			lane = &scan->lanes[first->lane];
+		}
+		if (scan->waiting && !scan->stopped && lane->head) {
 			scan->delivered = true;
 			return lane->head;
 		}
-		scan->delivered = false;
-		if (advance(scan, lane)) {
-			scan->heap[0].time = lane_time(scan, lane);
-		} else {
-			drop_decoder(lane);
-			scan->heap[0] = scan->heap[--scan->waiting];
-		}
-		sift_down(scan, 0);
 	}
 	return NULL;
 }

@@ -22,7 +22,8 @@ static struct total *all_totals(const struct tally *tally)
 	return BUFFER_ITEMS(&tally->totals.items, struct total);
 }
 
-static __attribute__((noinline)) struct total *look_up(struct tally *tally, struct total_key key, const struct word *site)
+static __attribute__((noinline)) struct total *look_up(struct tally *tally, struct total_key key,
+						       const struct word *site)
 {
 	size_t known = tally->totals.count;
 	struct total *total = map_get(&tally->totals, &key);
@@ -95,7 +96,8 @@ static inline int push(struct tally *tally, const struct total *total, int64_t s
 	if (BUFFER_COUNT(&tally->frames, struct frame) == NESTING_MAX)
 		return fault("calls and regions nest deeper than the limit of %d; are `leave` lines missing?",
 			     NESTING_MAX);
-	*(struct frame *)need(buffer_room(&tally->frames, sizeof(struct frame))) = (struct frame){(size_t)(total - all_totals(tally)), start, end, 0};
+	*(struct frame *)need(buffer_room(&tally->frames, sizeof(struct frame))) =
+		(struct frame){(size_t)(total - all_totals(tally)), start, end, 0};
 	tally->frames.length += sizeof(struct frame);
 	return 0;
 }
