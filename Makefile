@@ -64,7 +64,7 @@ $B/flags: FORCE
 
 -include $(shell find $B -name '*.d' -type f 2>/dev/null)
 
-TESTING = $(filter test bench fuzz,$(AFTER_SETUP))
+TESTING = $(filter test sanitize bench fuzz,$(AFTER_SETUP))
 setup:
 	@t/setup.sh $(sort $(PACKAGES) $(if $(TESTING),$(TEST_PACKAGES)) $(if $(filter lint,$(AFTER_SETUP)),$(LINT_PACKAGES)))
 	@$(if $(AFTER_SETUP),$(MAKE) --no-print-directory -j$(JOBS) $(AFTER_SETUP))

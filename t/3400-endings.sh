@@ -90,7 +90,7 @@ full_disk() {
 	aimsfs check trace.aims
 }
 fills_up() {
-	full_disk 1M
+	full_disk 1280k
 	same "$(rows profile | awk '$1 == "MPI_Test" { print $2 }')" 20001
 	fact left-out | grep -q 'events from .* could not be written'
 }

@@ -6,3 +6,17 @@ UNIT_ARCHIVES := $(fs_A) $(xinstrument_A) $(convert_A) $(viewers_A) $(filters_A)
 $(foreach source,$(UNIT_SOURCES),$(call program,$(source:.c=),$(source) t/unit/main.c,$(UNIT_ARCHIVES)))
 $B/t/unit/%: FILE_LIBS = $(call module_libs,check)
 TEST_PRODUCTS += $(UNIT_SOURCES:%.c=$B/%)
+
+# `make sanitize` builds twice more, with clang, and runs the tests under its sanitizers: all of them under ASan and
+# UBSan, and under TSan those of what has threads.
+sanitized = $(MAKE) --no-print-directory B=$B/$1 CC=clang CFLAGS='-O1 -g -fsanitize=$2 -fno-sanitize-recover=all' test
+THREADED_TESTS = mount stress several 3000-record
+ifndef AFTER_SETUP
+.PHONY: sanitize sanitize-address sanitize-thread
+sanitize:
+	@$(MAKE) --no-print-directory sanitize-address && $(MAKE) --no-print-directory sanitize-thread
+sanitize-address:
+	+@$(call sanitized,address,address -fsanitize=undefined)
+sanitize-thread:
+	+@$(call sanitized,thread,thread) T='$(or $T,$(THREADED_TESTS))'
+endif

@@ -7,9 +7,16 @@ logs=$(mktemp -d)
 trap 'rm -rf "$logs"' EXIT
 
 # A script that dies, or stops before its plan, is a failure even if each test so far passed.
+# Sanitizers report into files, since nobody sees the status of a server, or minds that of a command that must fail.
 run_one() {
 	local log=$logs/${1##*/} status=0
-	timeout -k 10 "${TEST_LIMIT:-900}" "$1" >"$log" 2>&1 </dev/null || status=$?
+	local reports=log_path=$log.report
+	ASAN_OPTIONS=$reports UBSAN_OPTIONS=$reports:print_stacktrace=1 TSAN_OPTIONS=$reports \
+		timeout -k 10 "${TEST_LIMIT:-900}" "$1" >"$log" 2>&1 </dev/null || status=$?
+	if compgen -G "$log.report.*" >/dev/null; then
+		echo "not ok - a sanitizer has reported" >>"$log"
+		head -q -n 40 "$log".report.* | head -n 120 | sed 's/^/#   /' >>"$log"
+	fi
 	if ! grep -q '^not ok' "$log" && { [ $status != 0 ] || ! grep -q '^1\.\.[0-9]' "$log"; }; then
 		echo "not ok - ended early, with status $status" >>"$log"
 	fi
