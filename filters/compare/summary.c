@@ -28,7 +28,7 @@ static int side_open(struct side *side, const struct named_trace *named)
 	if (!side->survey || (engine_check() == 0 && !(side->diagnosis = diagnosis_of(trace))))
 		return -1;
 	for (size_t i = 0; i < trace->node_count; i++)
-		side->stopped |= side->survey->nodes[i].stopped;
+		side->stopped |= side->survey->nodes[i].stopped && !side->survey->nodes[i].dismissed;
 	return 0;
 }
 
@@ -62,7 +62,7 @@ static void tell_spans(const struct side *sides, struct sink *sink)
 			human_percent(100 * a->span * a->nodes / (b->span * b->nodes)).text, a->name);
 	for (const struct side *side = a; side <= b; side++)
 		if (side->stopped)
-			sink_print(sink, "%s did not finish, so its times are those of a part.\n", side->name);
+			sink_print(sink, "%s was not recorded to its end, so its times are those of a part.\n", side->name);
 }
 
 static void tell_change(const char *what, const double *times, struct sink *sink)
@@ -77,7 +77,8 @@ static void tell_uses(const struct side *sides, struct sink *sink)
 						  [USE_TRANSFER] = "moving messages",
 						  [USE_SETUP] = "starting and ending",
 						  [USE_IO] = "I/O",
-						  [USE_UNFINISHED] = "time in calls that never returned"};
+						  [USE_UNFINISHED] = "time in calls that never returned",
+						  [USE_PAUSED] = "time that was not recorded"};
 	size_t told = 0;
 	for (enum use use = 0; use < USES; use++) {
 		double times[] = {mean(&sides[0], sides[0].survey->spent[use]),

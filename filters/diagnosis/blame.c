@@ -187,6 +187,17 @@ static void write_call(const struct survey *survey, const struct code_place *pla
 	sheet_integer(sink, "bytes", all.bytes);
 }
 
+/* Its costliest instance: as a cause, unless it is a call that takes more time itself than it makes others wait. */
+static const struct cost *shown_row(const struct code_place *place)
+{
+	const struct cost *shown = NULL;
+	if (place->key.use == USE_COMPUTING || place->delay >= place->time)
+		return place->worst;
+	BUFFER_EACH (&place->spent, const struct cost *, row)
+		shown = !shown || (*row)->worst.time > shown->worst.time ? *row : shown;
+	return shown;
+}
+
 static void write_place(const struct shares *shares, const struct code_place *place, const struct costs *waits,
 			struct sink *sink)
 {
@@ -206,9 +217,10 @@ static void write_place(const struct shares *shares, const struct code_place *pl
 		write_victims(shares, place, waits, sink);
 	handle = handle ?: place->key.site ?: place->key.name;
 	sheet_word(sink, "setting", handle ? settings_name(handle) : NULL);
-	int64_t begun = shares->survey->nodes[node_index(shares->trace, place->worst->key.node)].begun;
-	sheet_seconds(sink, "from", GREATER(place->worst->worst.from, begun));
-	sheet_seconds(sink, "until", place->worst->worst.until);
+	const struct cost *shown = shown_row(place);
+	int64_t begun = shares->survey->nodes[node_index(shares->trace, shown->key.node)].begun;
+	sheet_seconds(sink, "from", GREATER(shown->worst.from, begun));
+	sheet_seconds(sink, "until", shown->worst.until);
 	sheet_end(sink);
 }
 

@@ -7,10 +7,20 @@
 #include "filters/diagnosis/sheet.h"
 #include "filters/replay/analysis.h"
 
+/* The waiting whose cause is no part of the program's recorded work. */
+static double excused(const struct costs *causes)
+{
+	double time = 0;
+	COSTS_EACH(causes, row)
+	time += row->key.use == USE_SETUP || row->key.use == USE_PAUSED ? row->time : 0;
+	return time;
+}
+
 static int run_fact(struct trace *trace, const struct survey *survey, struct sink *sink)
 {
 	const struct efficiency *efficiency = efficiency_of(trace);
-	if (!efficiency)
+	const struct costs *causes = efficiency ? causes_of(trace) : NULL;
+	if (!causes)
 		return -1;
 	bool all_nodes = trace_fact(trace, "window") && !trace_fact(trace, "only");
 	double queueing = 0;
@@ -21,8 +31,10 @@ static int run_fact(struct trace *trace, const struct survey *survey, struct sin
 	sheet_seconds(sink, "span", trace->end - trace->start);
 	sheet_seconds(sink, "time", spent_running(survey->spent));
 	sheet_seconds(sink, "setup", survey->spent[USE_SETUP]);
+	sheet_seconds(sink, "paused", survey->spent[USE_PAUSED]);
 	sheet_seconds(sink, "computing", survey->spent[USE_COMPUTING]);
 	sheet_seconds(sink, "waiting", spent_waiting(survey->spent));
+	sheet_seconds(sink, "excused", excused(causes));
 	sheet_seconds(sink, "transfer", survey->spent[USE_TRANSFER]);
 	sheet_seconds(sink, "io", survey->spent[USE_IO]);
 	sheet_seconds(sink, "monitoring", survey->monitoring);
@@ -34,7 +46,7 @@ static int run_fact(struct trace *trace, const struct survey *survey, struct sin
 	sheet_symbol(sink, "library", survey->pvm ? "pvm" : "mpi");
 	sheet_symbol(sink, "cut", !survey->cut ? "no" : all_nodes ? "time" : "nodes");
 	sheet_symbol(sink, "totals", survey->totals ? "yes" : "no");
-	sheet_symbol(sink, "gaps", trace_fact(trace, "paused") || trace_fact(trace, "missing-nodes") ? "yes" : "no");
+	sheet_symbol(sink, "gaps", trace_fact(trace, "missing-nodes") ? "yes" : "no");
 	sheet_end(sink);
 	return 0;
 }
@@ -57,7 +69,7 @@ static int coverage_fact(struct trace *trace, const struct survey *survey, struc
 
 static int graph_fact(struct trace *trace, const struct survey *survey, struct sink *sink)
 {
-	const struct graph *graph = &survey->graph;
+	const struct topology *graph = &survey->graph;
 	(void)trace;
 	sheet_begin(sink, "graph");
 	sheet_integer(sink, "talkers", graph->talkers);

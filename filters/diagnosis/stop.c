@@ -1,6 +1,7 @@
 /* The facts about a run that did not finish: who was waiting for whom, and where those chains end. */
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "filters/calls.h"
 #include "filters/comms.h"
@@ -27,10 +28,15 @@ struct absentee {
 	int64_t index;
 };
 
+static bool aborts(const struct node_survey *node)
+{
+	return node->stopped && strcasecmp(word_text(node->last_call.name), "MPI_Abort") == 0;
+}
+
 static bool is_waiting(const struct node_survey *node)
 {
 	struct call_type type = call_type(node->last_call.name);
-	return node->in_call && type.class != CALL_OTHER && type.class != CALL_PACK && type.class != CALL_IO;
+	return node->in_call && !aborts(node) && type.class != CALL_OTHER && type.class != CALL_PACK && type.class != CALL_IO;
 }
 
 static bool is_dead(const struct node_survey *node)
@@ -71,6 +77,7 @@ static int take_pending(const struct pending *pending, void *context)
 	if (pending->state == PENDING_OUTSIDE || pending->name != node->last_call.name)
 		return 0;
 	node->in_call = true;
+	node->last_call.time = LESSER(node->last_call.time, pending->since);
 	if (peer == NONE || (pending->awaits != KIND_SEND && pending->awaits != KIND_RECV))
 		return 0;
 	if (known == NONE || guilt(&stop->nodes[peer]) > guilt(&stop->nodes[known])) {
@@ -133,10 +140,38 @@ static int64_t mark_all(struct stop *stop, bool (*is_such)(const struct node_sur
 	return first;
 }
 
+static bool is_dismissed(const struct node_survey *node)
+{
+	return node->dismissed;
+}
+
+static bool has_outlived(const struct node_survey *node)
+{
+	return node->outlived;
+}
+
+static bool all_stopped_are(const struct stop *stop, bool (*is_such)(const struct node_survey *))
+{
+	for (size_t i = 0; i < stop->trace->node_count; i++)
+		if (stop->nodes[i].stopped && !is_such(&stop->nodes[i]))
+			return false;
+	return true;
+}
+
+/* Gives the kind of stop, and the first culprit or NONE. */
 static const char *mark_culprits(struct stop *stop, int64_t *first)
 {
+	*first = NONE;
+	if (trace_fact(stop->trace, "left-out") || all_stopped_are(stop, has_outlived))
+		return "unrecorded";
+	if ((*first = mark_all(stop, aborts, false)) != NONE)
+		return "abort";
 	if ((*first = mark_cycle(stop)) != NONE)
 		return "cycle";
+	if (all_stopped_are(stop, is_dismissed)) {
+		*first = mark_all(stop, is_dismissed, false);
+		return "dismissal";
+	}
 	if ((*first = mark_all(stop, is_dead, true)) != NONE)
 		return "death";
 	if ((*first = mark_all(stop, is_gone, true)) != NONE)
@@ -144,7 +179,7 @@ static const char *mark_culprits(struct stop *stop, int64_t *first)
 	if ((*first = mark_all(stop, is_dead, false)) != NONE)
 		return "death";
 	*first = mark_all(stop, is_waiting, false);
-	return "starvation";
+	return *first == NONE ? "unrecorded" : "starvation";
 }
 
 static void write_stand(const struct stop *stop, const char *role, int64_t order, int64_t index, struct sink *sink)
@@ -184,26 +219,31 @@ static void write_stands(const struct stop *stop, int64_t first, bool cycle, str
 		write_stand(stop, "victim", 1, victim, sink);
 }
 
-static void write_stop(struct stop *stop, const struct survey *survey, struct sink *sink)
+static void write_stop(struct stop *stop, struct sink *sink)
 {
 	int64_t first, count = 0, since = stop->trace->end;
+	double time = 0;
 	const char *kind = mark_culprits(stop, &first);
-	if (first == NONE)
-		kind = "unrecorded";
-	else
+	if (first != NONE)
 		write_stands(stop, first, strcmp(kind, "cycle") == 0, sink);
 	sheet_begin(sink, "stop");
 	sheet_symbol(sink, "kind", kind);
 	sheet_nodes(sink, "culprits", stop->trace, stop->marked);
+	if (first != NONE && stop->nodes[first].dismissed) {
+		sheet_integer(sink, "ender", stop->nodes[first].dismissed->node);
+		sheet_word(sink, "call", stop->nodes[first].dismissed->name);
+		sheet_word(sink, "site", stop->nodes[first].dismissed->site);
+	}
 	for (size_t i = 0; i < stop->trace->node_count; i++) {
 		bool waiting = is_waiting(&stop->nodes[i]);
 		count += stop->marked[i];
 		since = waiting ? LESSER(since, stop->nodes[i].last_call.time) : since;
+		time += waiting ? stop->trace->nodes[i].end - stop->nodes[i].last_call.time : 0;
 		stop->marked[i] = waiting && !stop->marked[i];
 	}
 	sheet_integer(sink, "culprit-count", count);
 	sheet_nodes(sink, "victims", stop->trace, stop->marked);
-	sheet_seconds(sink, "time", survey->spent[USE_UNFINISHED]);
+	sheet_seconds(sink, "time", time);
 	sheet_seconds(sink, "since", since);
 	sheet_seconds(sink, "end", stop->trace->end);
 	sheet_end(sink);
@@ -224,7 +264,7 @@ int stop_facts(struct trace *trace, const struct survey *survey, struct sink *si
 	int result = stop.comms ? pending_each(trace, take_pending, &stop) : -1;
 	if (result == 0) {
 		link_nodes(&stop);
-		write_stop(&stop, survey, sink);
+		write_stop(&stop, sink);
 	}
 	map_free(&stop.absentees);
 	free(stop.nodes);

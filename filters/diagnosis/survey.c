@@ -5,6 +5,7 @@
 #include "filters/calls.h"
 #include "filters/memo.h"
 #include "filters/replay/analysis.h"
+#include "filters/replay/crew.h"
 #include "filters/views/cut.h"
 #include "monitor/trace/decimal.h"
 #include "monitor/trace/scan.h"
@@ -24,7 +25,7 @@ struct walk {
 	struct node_survey *node;
 	struct map codes, peers;
 	int64_t call_cost, region_cost; /* of a probe */
-	bool initialized;
+	bool initialized, has_usage;
 	int32_t thread;
 	int64_t free_since;	  /* the exit of the thread's latest call */
 	const struct word *after; /* that call's site */
@@ -48,7 +49,7 @@ int64_t spent_running(const int64_t *spent)
 {
 	int64_t sum = 0;
 	for (enum use use = 0; use < USES; use++)
-		sum = capped_sum(sum, use == USE_SETUP ? 0 : spent[use]);
+		sum = capped_sum(sum, use == USE_SETUP || use == USE_PAUSED ? 0 : spent[use]);
 	return sum;
 }
 
@@ -67,17 +68,33 @@ static struct code_survey *call_entry(struct walk *walk, const struct event *eve
 	return map_get(&walk->codes, &(struct code){.name = event->name, .site = event->site});
 }
 
+static bool is_named(const struct event *call, const char *name)
+{
+	return strcmp(word_text(call->name), name) == 0;
+}
+
+static bool ends_tasks(const struct event *call)
+{
+	return call->peer == NONE ? is_named(call, "pvm_halt") : is_named(call, "pvm_kill") || is_named(call, "pvm_sendsig");
+}
+
+/* Polls are folded in any trace, but these only in a summary. */
+static bool is_total(struct call_type type, int64_t repeat)
+{
+	return repeat > 1 && (type.class == CALL_SEND || type.class == CALL_SENDRECV || type.class == CALL_COLLECTIVE ||
+			      type.class == CALL_ONE_SIDED || type.class == CALL_WAIT);
+}
+
 static void take_call(struct walk *walk, const struct event *call)
 {
 	struct node_survey *node = walk->node;
-	enum call_class class = call_type(call->name).class;
+	struct call_type type = call_type(call->name);
 	bool unfinished = call->attrs && attrs_has(call, "unfinished");
 	int64_t repeat = call->attrs ? attrs_number(call, "repeat", 1) : 1;
 	struct code_survey *calls = call_entry(walk, call);
 	calls->count = capped_sum(calls->count, repeat);
 	walk->survey->monitoring += (double)repeat * walk->call_cost;
-	walk->survey->totals |=
-		repeat > 1 && (class == CALL_SEND || class == CALL_SENDRECV || class == CALL_COLLECTIVE);
+	walk->survey->totals |= is_total(type, repeat);
 	if (call->time >= walk->free_since)
 		take_stretch(walk, (struct code){.site = call->site, .after = walk->after},
 			     call->time - walk->free_since);
@@ -85,11 +102,13 @@ static void take_call(struct walk *walk, const struct event *call)
 		walk->free_since = event_end(call);
 		walk->after = call->site;
 	}
-	if (class == CALL_INIT && !walk->initialized)
+	if (type.class == CALL_INIT && !walk->initialized)
 		node->begun = event_end(call);
-	walk->initialized |= class == CALL_INIT;
-	walk->survey->pvm |= call_type(call->name).pvm;
-	node->finalized |= class == CALL_FINALIZE && !unfinished;
+	walk->initialized |= type.class == CALL_INIT;
+	walk->survey->pvm |= type.pvm;
+	if (type.pvm && ends_tasks(call))
+		*BUFFER_PUSH(&walk->survey->endings, struct event) = *call;
+	node->finalized |= type.class == CALL_FINALIZE && !unfinished;
 	if (unfinished > node->in_call || (unfinished == node->in_call && call->time >= node->last_call.time)) {
 		node->last_call = *call;
 		node->in_call = unfinished;
@@ -138,6 +157,7 @@ static void take_definition(struct walk *walk, const struct event *event)
 		walk->region_cost = attrs_number(event, "region", 0);
 	} else if (event_defines(event, "end")) {
 		node->stopped |= attrs_word(event, "complete") == word_of("no");
+		walk->has_usage = attrs_has(event, "user");
 		node->user = attrs_number(event, "user", 0);
 		node->system = attrs_number(event, "system", 0);
 		node->ready = attrs_number(event, "runqueue", 0);
@@ -188,7 +208,7 @@ static void add_codes(struct walk *walk)
 
 static void add_partners(struct walk *walk, int32_t number)
 {
-	struct graph *graph = &walk->survey->graph;
+	struct topology *graph = &walk->survey->graph;
 	const struct peer *first = NULL;
 	int64_t most = 0, partners = 0;
 	MAP_EACH (&walk->peers, struct peer, peer)
@@ -223,10 +243,14 @@ static int survey_node(struct survey *survey, struct trace *trace, const struct 
 			    .codes = MAP_OF(struct code_survey),
 			    .peers = MAP_OF(struct peer),
 			    .thread = NONE};
-	*walk.node = (struct node_survey){.begun = node->start, .first_recv = NONE, .last_send = NONE};
-	struct scan *scan = scan_open(trace, (struct selection){.node = node, .by_thread = true});
+	walk.node->begun = node->start;
+	walk.node->first_recv = walk.node->last_send = NONE;
+	struct scan *scan = scan_open(trace, (struct selection){.node = node, .by_thread = true, .quiet = true});
 	for (const struct event *event; (event = scan_next(scan));)
 		take(&walk, event);
+	walk.node->outlived = walk.node->stopped && walk.has_usage && !walk.node->finalized &&
+			      call_type(walk.node->last_call.name).class != CALL_FINALIZE;
+	walk.node->partial = walk.node->outlived || walk.node->spent[USE_PAUSED] || (survey->cut && !walk.initialized);
 	add_codes(&walk);
 	add_partners(&walk, node->number);
 	map_free(&walk.codes);
@@ -234,10 +258,44 @@ static int survey_node(struct survey *survey, struct trace *trace, const struct 
 	return scan_close(scan);
 }
 
+/* A node's use of the cores covers its whole life, which lasted at least as long as the busiest node's use. A part of
+ * that life is taken to have its share of the queueing. Its system time stays unknown. */
+static void share_out_usage(struct survey *survey, const struct trace *trace)
+{
+	struct node_survey *end = survey->nodes + trace->node_count;
+	double life = 1;
+	for (const struct node_survey *node = survey->nodes; node < end; node++)
+		life = GREATER(life, (double)node->user + node->system + node->ready);
+	for (struct node_survey *node = survey->nodes; node < end; node++) {
+		if (!node->partial)
+			continue;
+		double running = spent_running(node->spent);
+		node->ready = (int64_t)(running * (node->ready / GREATER(life, running + node->spent[USE_PAUSED])));
+		node->user = node->system = 0;
+	}
+}
+
+/* A signal takes a moment to arrive. A task that was still there a second later has survived it. */
+static void find_dismissed(struct survey *survey, const struct trace *trace)
+{
+	const struct event *halt = NULL;
+	BUFFER_EACH (&survey->endings, struct event, call) {
+		int64_t index = node_index(trace, call->peer);
+		if (call->peer == NONE)
+			halt = call;
+		else if (index != NONE && survey->nodes[index].stopped && trace->nodes[index].end - event_end(call) < SECOND)
+			survey->nodes[index].dismissed = call;
+	}
+	for (struct node_survey *node = survey->nodes; node < survey->nodes + trace->node_count; node++)
+		if (node->stopped && !node->dismissed)
+			node->dismissed = halt;
+}
+
 static void release(void *memory)
 {
 	struct survey *survey = memory;
 	map_free(&survey->codes);
+	buffer_free(&survey->endings);
 	free(survey->nodes);
 	free(survey);
 }
@@ -250,19 +308,23 @@ static void *make(struct trace *trace)
 	struct survey *survey = allocate(1, sizeof *survey);
 	*survey = (struct survey){.nodes = allocate(trace->node_count + 1, sizeof *survey->nodes),
 				  .codes = MAP_OF(struct code_survey),
-				  .graph.hub = NONE};
-	for (size_t i = 0; i < trace->node_count; i++) {
-		if (survey_node(survey, trace, &trace->nodes[i]) < 0) {
-			release(survey);
-			return NULL;
-		}
-	}
+				  .graph.hub = NONE,
+				  .totals = trace_fact(trace, "summary")};
 	COSTS_EACH(spending, row)
 	{
 		int64_t *own = &survey->nodes[node_index(trace, row->key.node)].spent[row->key.use];
 		*own = capped_sum(*own, row->time);
 		survey->spent[row->key.use] = capped_sum(survey->spent[row->key.use], row->time);
 	}
+	for (size_t i = 0; i < trace->node_count; i++) {
+		if (survey_node(survey, trace, &trace->nodes[i]) < 0) {
+			release(survey);
+			return NULL;
+		}
+		progress_of_nodes(trace, i + 1, trace->node_count);
+	}
+	share_out_usage(survey, trace);
+	find_dismissed(survey, trace);
 	return survey;
 }
 

@@ -19,6 +19,9 @@ struct node_survey {
 	int64_t first_recv, last_send; /* or NONE */
 	int32_t feeder;		       /* the partner that it heard from before it sent to any, or NONE */
 	bool stopped;		       /* it did not finish */
+	bool outlived; /* it did, but its recording had stopped before */
+	const struct event *dismissed; /* or the program itself ended it, with this call */
+	bool partial; /* the trace has only a part of its life */
 	bool finalized;		       /* it returned from finalization */
 	struct event last_call;	       /* the one that never returned, else the latest. Its name may be NULL. */
 	bool in_call;		       /* that call never returned */
@@ -35,7 +38,7 @@ struct code_survey {
 };
 
 /* Who talks to whom. A peer that has under a twentieth of the messages of a node's main one is no partner. */
-struct graph {
+struct topology {
 	int64_t talkers;	 /* nodes with a partner */
 	int64_t links;		 /* partners, summed over nodes */
 	int64_t two_way;	 /* links with messages in both directions */
@@ -49,8 +52,9 @@ struct graph {
 
 struct survey {
 	struct node_survey *nodes; /* as trace->nodes */
+	struct buffer endings; /* of struct event: the calls that end other PVM tasks */
 	struct map codes;	   /* of struct code_survey */
-	struct graph graph;
+	struct topology graph;
 	int64_t spent[USES], collectives;
 	int64_t pieces;	   /* of computing between two calls that last PIECE_NANOSECONDS or more */
 	double monitoring; /* the probes' cost, and the pauses after the one at the start */
@@ -65,6 +69,6 @@ const struct survey *survey_of(struct trace *);
 /* A node's place in trace->nodes, or NONE. */
 int64_t node_index(const struct trace *, int64_t number);
 
-/* Of a `spent` array: all waits, and all but setting up. */
+/* Of a `spent` array: all waits, and all but setting up and pauses. */
 int64_t spent_waiting(const int64_t *spent);
 int64_t spent_running(const int64_t *spent);

@@ -31,6 +31,7 @@ struct activities activities_open(void)
 	map_get(&activities.regions, &(struct region_key){.parent = SIZE_MAX});
 	activity_with(&activities, (struct activity_key){.use = USE_UNKNOWN});
 	activity_with(&activities, (struct activity_key){.region = UINT32_MAX, .use = USE_SETUP});
+	activity_with(&activities, (struct activity_key){.use = USE_PAUSED});
 	return activities;
 }
 

@@ -9,6 +9,7 @@ enum {
 	NO_REGION = 0,
 	ACTIVITY_IDLE = 0,   /* of a thread that has nothing to do: it is counted nowhere */
 	ACTIVITY_ABSENT = 1, /* of a node that has not started */
+	ACTIVITY_PAUSED = 2, /* of one whose recording is switched off */
 };
 
 struct region {

@@ -6,6 +6,7 @@ const char *const use_names[USES] = {
 	[USE_SETUP] = "setup",
 	[USE_IO] = "io",
 	[USE_UNFINISHED] = "unfinished",
+	[USE_PAUSED] = "paused",
 	[USE_UNKNOWN] = "unknown",
 	[WAIT_LATE_SENDER] = "late-sender",
 	[WAIT_WRONG_ORDER] = "wrong-order",

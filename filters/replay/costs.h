@@ -11,6 +11,7 @@ enum use {
 	USE_SETUP,	/* initializing, finalizing and spawning; on the critical path, also a node's late start */
 	USE_IO,		/* in a call on a file */
 	USE_UNFINISHED, /* in a call that never returned */
+	USE_PAUSED,	/* not recorded, after MPI_Pcontrol(0) */
 	USE_UNKNOWN,	/* only as a cause: the wait's end is not in the past of its call, so the clocks disagree */
 	WAIT_LATE_SENDER,
 	WAIT_WRONG_ORDER, /* taken out of WAIT_LATE_SENDER, so that no moment counts twice */

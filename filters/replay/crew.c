@@ -43,6 +43,11 @@ struct share share_of(struct trace *trace, const struct crew *crew)
 	return (struct share){crew, trace, first < end ? trace->nodes + first : NULL, end - first};
 }
 
+void progress_of_nodes(const struct trace *trace, size_t done, size_t count)
+{
+	progress_tell((uint64_t)((double)trace->events * (double)done / (double)count), trace->events);
+}
+
 int share_owner(const struct share *share, int32_t number)
 {
 	const struct node *node = share->crew->size > 1 ? trace_node(share->trace, number) : NULL;

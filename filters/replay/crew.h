@@ -30,6 +30,9 @@ struct share {
 
 struct share share_of(struct trace *, const struct crew *);
 
+/* Tells how far a pass has come that takes `count` nodes one after another. */
+void progress_of_nodes(const struct trace *, size_t done, size_t count);
+
 /* The rank that has the node. A node that the trace lacks is everyone's own. */
 int share_owner(const struct share *, int32_t node);
 

@@ -60,6 +60,7 @@ int copy_nodes(struct trace *trace, struct writer *writer)
 		for (const struct event *event; result == 0 && (event = scan_next(scan));)
 			result = writer_add(writer, event);
 		result |= scan_close(scan);
+		progress_of_nodes(trace, i + 1, trace->node_count);
 	}
 	return result;
 }

@@ -65,6 +65,7 @@ struct open_call {
 	/* A run of fruitless tests is one call, which ends at `exit` if the last one succeeds. */
 	bool polling;
 	int64_t polls, polled, latest_entry; /* their number, the time inside them, and the last one's entry */
+	int64_t flushed; /* the monitor's pauses since that one */
 	struct blank *spare;		     /* for a give at the entry, when other points have come since */
 	struct message *matched;	     /* by a matched probe, and held */
 	struct buffer due;		     /* of struct request */
@@ -98,6 +99,7 @@ struct reading {
 		bool gives, entry; /* it has some; it is the entry of the last open call */
 	} point;		   /* the latest */
 	int64_t call_cost, line_cost, region_cost;
+	bool paused; /* by MPI_Pcontrol */
 	const struct word *first_comm;
 	uint64_t sends;
 };

@@ -260,8 +260,10 @@ int model_pass(const struct graph *graph, struct model *model)
 	for (size_t i = 0; i < sizeof survey.least / sizeof(int64_t); i++)
 		((int64_t *)&survey.least)[i] = INT64_MAX;
 	int result = 0;
-	for (size_t i = 0; i < graph->share.count && result == 0; i++)
+	for (size_t i = 0; i < graph->share.count && result == 0; i++) {
 		result = survey_node(&survey, graph, i);
+		progress_of_nodes(graph->share.trace, i + 1, graph->share.count);
+	}
 	if (result == 0) {
 		join_surveys(&survey, graph->share.crew);
 		*model = (struct model){0};

@@ -11,6 +11,9 @@ enum {
 	/* Between two tests, a gap that is longer than both of these is work, and ends a run of them. */
 	POLL_GAP_MAX = 2000000,
 	POLL_GAP_IN_TESTS = 1000,
+	/* After so many tests the thread spins, and a gap up to this long is a turn without a core. */
+	SPIN_TESTS = 1000,
+	SPIN_GAP_MAX = 30000000,
 };
 
 struct frame {
@@ -80,7 +83,7 @@ static struct record point_before(struct linker *linker, struct reading *reading
 		point.activity = (int64_t)call->activity;
 		point.flags = POINT_IN_CALL;
 	} else if (!rests(reading, reading->thread)) {
-		point.activity =
+		point.activity = reading->paused ? ACTIVITY_PAUSED :
 			(int64_t)activity_of_computing(&linker->graph->activities, thread->region, thread->after, site);
 	}
 	return point;
@@ -204,8 +207,14 @@ static bool gap_is_work(int64_t gap, const struct open_call *call)
 	return gap > POLL_GAP_MAX && gap / POLL_GAP_IN_TESTS > call->polled / call->polls;
 }
 
-/* All but the activity and what is due. */
-/* Member by member, since clearing the whole first would take as long as the rest of the call's handling. */
+static bool gap_ends_run(int64_t gap, const struct open_call *run)
+{
+	gap -= run->flushed;
+	return gap_is_work(gap, run) && (run->polls < SPIN_TESTS || gap > SPIN_GAP_MAX);
+}
+
+/* All but the activity and what is due. It goes member by member, since clearing the whole first would take as long
+ * as the rest of the call's handling. */
 static inline void describe_call(struct open_call *call, const struct reading *reading, const struct event *event)
 {
 	call->name = event->name;
@@ -223,6 +232,7 @@ static inline void describe_call(struct open_call *call, const struct reading *r
 	call->polling = is_test(call->type) && (call->type.class != CALL_PROBE || event->peer == NONE);
 	call->polls = 1;
 	call->polled = event->dur;
+	call->flushed = 0;
 	call->spare = NULL;
 	call->matched = NULL;
 	if (!event->attrs)
@@ -265,12 +275,19 @@ static size_t note_call(struct linker *linker, const struct reading *reading, co
 				call->site, call->unfinished ? USE_UNFINISHED : use_of_call(call->type));
 }
 
+/* The run of tests that the node's latest point began, or NULL. */
+static struct open_call *open_run(const struct reading *reading)
+{
+	struct open_call *call = reading->point.entry ? &reading->calls[reading->call_count - 1] : NULL;
+	return call && call->polling ? call : NULL;
+}
+
 /* Makes a test a part of the run of tests before it, if there is one. */
 static bool continue_run(struct linker *linker, struct reading *reading, const struct event *event)
 {
-	struct open_call *run = reading->point.entry ? &reading->calls[reading->call_count - 1] : NULL;
-	if (!run || !run->polling || !is_test(call_type(event->name)) || run->thread != reading->thread ||
-	    run->due.length || event->time < run->exit || gap_is_work(event->time - run->exit, run))
+	struct open_call *run = open_run(reading);
+	if (!run || !is_test(call_type(event->name)) || run->thread != reading->thread ||
+	    run->due.length || event->time < run->exit || gap_ends_run(event->time - run->exit, run))
 		return false;
 	struct open_call before = *run;
 	describe_call(run, reading, event);
@@ -287,7 +304,7 @@ static inline void enter_call(struct linker *linker, struct reading *reading, st
 {
 	struct thread *thread = &reading->threads[reading->thread];
 	struct record point = {.thread = reading->thread, .time = call->entry};
-	if (thread->depth || rests(reading, reading->thread))
+	if (thread->depth || reading->paused || rests(reading, reading->thread))
 		point = point_before(linker, reading, call->entry, call->site);
 	else
 		point.activity = (int64_t)activity_before(&linker->graph->activities, call->activity, thread->after);
@@ -310,6 +327,8 @@ static void take_call(struct linker *linker, struct reading *reading, const stru
 		enter_call(linker, reading, call);
 		link_entry(linker, reading, call);
 	}
+	if (event->attrs && attrs_has(event, "level"))
+		reading->paused = attrs_number(event, "level", 1) == 0;
 	owe(linker, reading, call->polls, reading->call_cost);
 }
 
@@ -362,8 +381,11 @@ static void take_region(struct linker *linker, struct reading *reading, const st
 static void take_flush(struct linker *linker, struct reading *reading, const struct event *event)
 {
 	struct thread *thread = &reading->threads[reading->thread];
-	if (!reading->point.entry || !reading->calls[reading->call_count - 1].polling)
+	struct open_call *run = open_run(reading);
+	if (!run)
 		close_calls(linker, reading, event->time, false);
+	else if (run->thread == reading->thread && event->time >= run->exit)
+		run->flushed = time_sum(run->flushed, event->dur);
 	prolong_initializing(linker, reading, event);
 	int64_t fresh = event_end(event) - GREATER(event->time, thread->pause_until);
 	if (fresh <= 0)

@@ -259,7 +259,7 @@ static struct treatment treatment_of(const struct graph *graph, const struct set
 {
 	const struct activity *activity = activity_at(&graph->activities, number);
 	struct treatment treatment = {0};
-	for (size_t i = 0; i < settings->speedup_count; i++) {
+	for (size_t i = 0; i < settings->speedup_count && number != ACTIVITY_PAUSED; i++) {
 		const struct word *name = settings->speedups[i].name;
 		treatment.speedups |= (uint32_t)(!name || activity_computes_in(&graph->activities, number, name)) << i;
 	}

@@ -160,9 +160,7 @@ int rewrite_events(const struct graph *graph, const struct timing *timing, bool 
 	for (size_t i = 0; i < graph->share.count; i++) {
 		if (rewrite_node(graph, timing, i, unmonitored, writer) < 0)
 			return -1;
-		progress_tell((uint64_t)time_share((int64_t)graph->share.trace->events, (int64_t)i + 1,
-						   (int64_t)graph->share.count),
-			      graph->share.trace->events);
+		progress_of_nodes(graph->share.trace, i + 1, graph->share.count);
 	}
 	return 0;
 }

@@ -171,6 +171,8 @@ static const struct word *own_world(struct linker *linker, const struct reading 
 
 void parts_call(struct linker *linker, struct reading *reading, struct open_call *call, const struct word *comm)
 {
+	if (call->polls > 1)
+		return; /* the total of many calls does not tell when any of them began */
 	comm = comm ? comm : own_world(linker, reading);
 	bool by_window = call->window && call->type.class != CALL_WIN_CREATE, gives;
 	struct series_key key = {reading->node->number, use_of(call->type), by_window ? call->window : comm, call->name,

@@ -119,6 +119,7 @@ int spending_pass(const struct graph *graph, struct map *rows)
 			cost_add(rows, &cell->cost);
 		}
 		map_free(&cells);
+		progress_of_nodes(graph->share.trace, i + 1, graph->share.count);
 	}
 	return result;
 }

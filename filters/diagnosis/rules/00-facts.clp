@@ -6,10 +6,12 @@
 (deftemplate run
    (slot nodes)                      ; how many
    (slot span)                       ; from the first event to the last, not summed
-   (slot time)                       ; everything but setup: what percentages are of
+   (slot time)                       ; everything but setup and pauses: what percentages are of
    (slot setup)                      ; initializing, finalizing and spawning
+   (slot paused)                     ; not recorded, after MPI_Pcontrol(0)
    (slot computing) (slot waiting) (slot transfer) (slot io)
-   (slot monitoring)                 ; the part of all those that recording has added
+   (slot excused)                    ; the part of the waiting that is for other nodes' setup or pauses
+   (slot monitoring)                 ; the part of the time that recording has added
    (slot queueing)                   ; ready to run, but without a core; 0 if unknown
    (slot pieces)                     ; stretches of computing that last 1 ms or more
    (slot collectives)                ; calls of them
@@ -17,7 +19,7 @@
    (slot library)                    ; mpi or pvm
    (slot cut)                        ; no; time, in a window; or nodes, if some may be left out
    (slot totals)                     ; yes if only each site's totals were recorded
-   (slot gaps))                      ; yes if the recording paused, or lacks nodes
+   (slot gaps))                      ; yes if the trace lacks nodes
 
 (deftemplate coverage "What the analysis could pair, and what it left out."
    (slot messages) (slot lone-messages) (slot lone-collectives)
@@ -52,11 +54,13 @@
 
 (deftemplate stop "The run did not finish."
    ;; cycle: the culprits wait for each other. death: they were not waiting. departure: they finished, and are
-   ;; waited for. starvation: they wait, but for no node in particular. unrecorded: only the recording stopped.
+   ;; waited for. starvation: they wait, but for no node in particular. abort: they called MPI_Abort.
+   ;; Two are no fault. dismissal: the program ended them itself. unrecorded: only the recording stopped.
    (slot kind)
    (slot culprits) (slot culprit-count)
    (slot victims)                    ; the other nodes that were waiting
-   (slot time)                       ; in calls that never returned
+   (slot ender) (slot call) (slot site)   ; in a dismissal, the node and the call that ended the first culprit
+   (slot time)                       ; in waits that never ended
    (slot since) (slot end))          ; when the first of those began, and when the run ended
 
 (deftemplate stand "Where a node of a stopped run was last seen."
@@ -132,6 +136,7 @@
    ?*least* = 0.05                   ; the share of the run that a finding must lose
    ?*least-crowded* = 0.10           ; the same where nodes share cores, which makes for chance delays
    ?*healthy* = 0.80                 ; the share of computing in a healthy run
+   ?*shortest* = 0.002               ; a node's time, below which a whole run shows only chance
    ?*small* = 4096                   ; bytes: such a message costs latency, not bandwidth
    ?*big* = 262144
    ?*many* = 100)                    ; calls at one site

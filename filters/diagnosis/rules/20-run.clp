@@ -31,11 +31,12 @@
               (text (if-else (> ?degree 2) "The program is a wavefront: work sweeps across a grid of nodes."
               "The program is a pipeline or a wavefront: each node passes its work on to the next.")))))
 
-(defrule halo-exchange "Each node trades with a few fixed neighbours, 26 at most in three dimensions."
+(defrule halo-exchange "Each node trades, again and again, with a few neighbours: 26 at most in three dimensions."
    (declare (salience (- ?*recognize* 3)))
    (not (pattern))
    (graph (talkers ?n&:(>= ?n 2)) (links ?links&:(>= ?links ?n)) (degree ?degree&:(<= ?degree 26)) (leaves ?leaves)
-          (followers ?followers) (two-way ?both) (turns ?turns))
+          (followers ?followers) (two-way ?both))
+   (coverage (messages ?messages&:(>= ?messages ?links)))
    (test (if (= ?n 2) then (and (= ?followers 0) (> ?both 0.9))
           else (and (<= (* 2 ?leaves) (+ ?n 1)) (or (> ?both 0.6) (= ?leaves 0)))))
    =>
@@ -79,29 +80,52 @@
    (assert (preface (order 20) (text (str-cat "Other threads or jobs compete for the cores: the nodes " (queued ?run)
       ". That makes nodes late and messages slow by chance.")))))
 
+(deffunction judged-time (?run)
+   (- (of ?run time) (of ?run excused)))
+
+(deffunction too-short (?run)
+   (and (eq (of ?run cut) no) (< (judged-time ?run) (* ?*shortest* (of ?run nodes)))))
+
+(deffunction failed "Whether the run ended in a way that the program did not mean." ()
+   (any-factp ((?stop stop)) (not (member$ ?stop:kind (create$ dismissal unrecorded)))))
+
 (defrule least-loss
    "A loss must also show beside the setup, or a program that does next to nothing would have findings."
    (declare (salience (- ?*recognize* 5)))
-   (run (time ?time) (setup ?setup) (totals no))
+   ?run <- (run (time ?time) (setup ?setup) (totals no))
+   (test (not (too-short ?run)))
    =>
    (bind ?share (if-else (crowded) ?*least-crowded* ?*least*))
    (assert (least ?share (max (* ?share ?time) (* 0.002 ?setup) 1e-9))))
 
+(deffunction unexplained "The costliest call for which no rule knows a cause, if it loses enough; else FALSE." (?least)
+   (bind ?worst FALSE)
+   (do-for-all-facts ((?place place)) (and (eq ?place:cause none) (neq ?place:kind computing) (>= ?place:lost ?least))
+      (bind ?least ?place:lost)
+      (bind ?worst ?place))
+   ?worst)
+
 (defrule healthy "A master that waits for its workers does as it should."
    (declare (salience ?*close*))
-   (run (nodes ?n) (time ?time&:(> ?time 0)) (setup ?setup) (computing ?computing) (waiting ?waiting)
-        (transfer ?transfer) (io ?io) (queueing ?queueing))
-   (least ?least ?)
+   ?run <- (run (time ?all&:(> ?all 0)) (setup ?setup) (computing ?computing) (waiting ?waiting) (excused ?excused)
+                (transfer ?transfer) (io ?io) (queueing ?queueing))
+   (least ?least ?least-time)
    (not (finding))
-   (not (stop))
+   (test (not (failed)))
    =>
+   (bind ?time (judged-time ?run))
+   (bind ?waiting (- ?waiting ?excused))
    (do-for-fact ((?idle idle-master)) TRUE
       (bind ?time (- ?time ?idle:time))
       (bind ?waiting (- ?waiting ?idle:time)))
    (bind ?figures (str-cat (human-percent (ratio ?computing ?time)) " of the time goes to computing, "
       (human-percent (ratio ?waiting ?time)) " to waiting and " (human-percent (ratio (+ ?transfer ?io) ?time))
       " to " (if-else (> ?io 0) "transfers and files" "transfers")))
-   (bind ?none (str-cat "no one cause loses as much as " (human-percent ?least)))
+   (bind ?call (unexplained ?least-time))
+   (bind ?none (if ?call
+      then (str-cat "the rules know no cause for the " (human-percent (ratio (of ?call lost) ?time)) " that is lost "
+              (where ?call))
+      else (str-cat "no one cause loses as much as " (human-percent ?least))))
    (bind ?lost (- ?time ?computing))
    (assert (note (order 0) (text
       (if (>= ?computing (* ?*healthy* ?time))
@@ -112,17 +136,40 @@
          then (str-cat "The program looks healthy, but the want of cores slows it: " ?figures ".")
          else (str-cat (capital ?figures) ", yet " ?none ". tune/tree/summary has all of them."))))))))
 
+(defrule short
+   (declare (salience ?*close*))
+   ?run <- (run (nodes ?n) (time ?time&:(> ?time 0)) (totals no))
+   (test (and (too-short ?run) (not (failed))))
+   =>
+   (assert (note (order 0) (text (str-cat "The run is too short to judge: it takes "
+      (human-time (/ (judged-time ?run) ?n)) " a node, beside starting and ending.")))))
+
 (defrule empty
+   (declare (salience ?*close*))
    (run (time ?time&:(= ?time 0)))
-   (not (stop))
+   (test (not (failed)))
    =>
    (assert (note (order 0) (text "There is nothing to judge: no time passes here outside starting and ending."))))
 
 (defrule mostly-setup
+   (least ? ?)
    (run (nodes ?n) (time ?time&:(> ?time 0)) (setup ?setup&:(> ?setup (* 0.25 ?time))))
    =>
    (assert (note (order 60) (text (str-cat "Percentages leave out starting and ending, which take "
       (human-time (/ ?setup ?n)) " a node.")))))
+
+(defrule excused
+   (least ? ?least)
+   (run (nodes ?n) (excused ?time&:(>= ?time ?least)) (paused ?paused))
+   =>
+   (assert (note (order 61) (text (str-cat "Waiting for nodes that are "
+      (if-else (> ?paused 0) "paused, " "") "starting or ending takes " (human-time (/ ?time ?n))
+      " a node, and is not counted as a loss.")))))
+
+(defrule no-lines
+   (exists (finding (site ?site&:(str-index "+0x" ?site))))
+   =>
+   (assert (note (order 65) (text "A site with +0x has no file and line. Build with -g to get them."))))
 
 (defrule costly-monitor
    (run (time ?time) (monitoring ?monitoring&:(> ?monitoring (* ?*least* ?time) 0)))
@@ -137,19 +184,30 @@
       (text "This is a part of a run. Waits for nodes or moments outside it count as transfers."))))
 
 (defrule only-totals
-   (run (totals yes))
+   (run (totals yes) (time ?time) (computing ?computing))
    =>
    (assert (preface (order 10) (text (str-cat "This trace has only totals, so no wait can be traced to its cause. "
+      "Calls take " (human-percent (ratio (- ?time ?computing) ?time)) " of the time, with their waits. "
       "See profile and tally/sites, or record without --summary.")))))
+
+(defrule paused
+   (run (time ?time) (paused ?paused&:(> ?paused 0)))
+   (coverage (lone-messages ?messages) (lone-collectives ?collectives) (backward ?backward))
+   =>
+   (assert (preface (order 10) (text (str-cat "MPI_Pcontrol paused the recording for "
+      (human-percent (/ ?paused (+ ?paused ?time))) " of the run. What follows covers the rest."
+      (if-else (= (+ ?messages ?collectives ?backward) 0) ""
+         (str-cat " Some calls lost their partners, so later ones may be paired wrongly: "
+            "pause all nodes at one point, where no message is in flight.")))))))
 
 (defrule gaps
    (run (gaps yes))
    =>
-   (assert (preface (order 10) (text (str-cat "Part of the run was not recorded (see info). "
-      "A pause counts as computing, and a wait for a missing node as a transfer.")))))
+   (assert (preface (order 10) (text
+      "Some nodes were not recorded (see info). A wait for one of them counts as a transfer."))))
 
 (defrule unmatched
-   (run (cut no))
+   (run (cut no) (totals no))
    (coverage (lone-messages ?messages) (lone-collectives ?collectives&:(> (+ ?messages ?collectives) 0)))
    =>
    (assert (note (order 80) (text (str-cat "Left out for want of a partner: "
@@ -157,7 +215,8 @@
       (if-else (> (* ?messages ?collectives) 0) " and " "")
       (if-else (> ?collectives 0) (counted ?collectives "collective call") "") ".")))))
 
-(defrule clocks-disagree
+(defrule clocks-disagree "Totals and pauses make calls seem to go backward too."
+   (run (totals no) (paused ?paused&:(= ?paused 0)))
    (coverage (backward ?count&:(> ?count 0)))
    =>
    (assert (note (order 80) (text (str-cat "The clocks disagree: " (counted ?count "message")

@@ -54,7 +54,8 @@
    ?first <- (stand (role culprit) (order 1) (node ?node))
    =>
    (if (and (= ?count ?n) (> ?n 1)) then
-      (assert (preface (order 0) (text (str-cat "The run was killed while no node was waiting. Node " ?node " "
+      (assert (preface (order 0) (text (str-cat
+         "The run was killed, or ended without finalizing, while no node was waiting. Node " ?node " "
          (last-seen ?first) "."))))
     else
       (assert (preface (order 0) (text (str-cat (capital (who ?nodes)) " died, or "
@@ -63,6 +64,16 @@
       (report-stop ?stop ?first died (str-cat "is lost waiting for " (who ?nodes) ", which never went on")
          (str-cat "look at what node " ?node
             " does after that call, and in the job's output for a crash or a limit on time or memory."))))
+
+(defrule abort
+   (declare (salience ?*tell*))
+   ?stop <- (stop (kind abort) (culprits ?nodes))
+   ?first <- (stand (role culprit) (order 1) (call ?call) (site ?site) (since ?since))
+   =>
+   (assert (preface (order 0) (text (str-cat (capital (who ?nodes)) " aborted the run, with " ?call (at ?site) ", at "
+      (human-time ?since) "." (held-up ?stop)))))
+   (report-stop ?stop ?first aborted (str-cat "is lost waiting for " (who ?nodes) ", which aborted")
+      "look at the test that leads to that call, and in the job's output for the program's own message."))
 
 (defrule departure
    (declare (salience ?*tell*))
@@ -83,8 +94,14 @@
    (report-stop ?stop ?first hang "is lost waiting for what no node was going to send"
       "see comm/pending for what each node awaits, and comm/unmatched for messages with another tag or peer."))
 
+(defrule dismissal
+   (stop (kind dismissal) (culprits ?nodes) (ender ?ender) (call ?call) (site ?site))
+   =>
+   (assert (note (order 30) (text (str-cat "The program itself ended " (who ?nodes) ": node " ?ender " called " ?call
+      (at ?site) ".")))))
+
 (defrule unrecorded
    (stop (kind unrecorded))
    =>
    (assert (preface (order 0)
-      (text "The recording stopped before the run did. What follows covers the recorded part."))))
+      (text "The recording stopped before the run did (see info). What follows covers the recorded part."))))

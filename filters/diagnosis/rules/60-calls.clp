@@ -9,6 +9,9 @@
 (deffunction calls-each (?place)
    (ratio (of ?place count) (+ (of ?place culprit-count) (of ?place peer-count))))
 
+(deffunction useful-calls "Polls that find nothing are left out." (?place)
+   (if-else (> (messages ?place) 0) (min (messages ?place) (of ?place count)) (of ?place count)))
+
 (deffunction small-cause "Many small messages, in the terms of the program's pattern." ()
    (if (any-factp ((?p pattern)) (eq ?p:name master-worker)) then (return small-tasks))
    (if (any-factp ((?p pattern)) (eq ?p:name pipeline)) then (return fine-handoffs))
@@ -20,7 +23,7 @@
    (do-for-fact ((?run run)) TRUE
       (and (or (crowded) (eq ?run:cut nodes) (and (eq ?run:cut time) (<= (calls-each ?place) 2)))
            (< (size ?place) ?*big*)
-           (or (> (size ?place) ?*small*) (< (of ?place count) (max ?*many* (* 4 ?run:pieces)))))))
+           (or (> (size ?place) ?*small*) (< (useful-calls ?place) (max ?*many* (* 4 ?run:pieces)))))))
 
 (defrule messages
    (declare (salience ?*explain*))
@@ -29,7 +32,8 @@
    =>
    (modify ?place (cause
       (if (>= (size ?place) ?*big*) then big-messages
-       else (if-else (and (<= (size ?place) ?*small*) (>= (messages ?place) ?*many*)) (small-cause) slow-messages)))))
+       else (if (> (of ?place count) (max ?*many* (* 10 (messages ?place)))) then frequent-calls
+       else (if-else (and (<= (size ?place) ?*small*) (>= (messages ?place) ?*many*)) (small-cause) slow-messages))))))
 
 (defrule polling
    (declare (salience ?*explain*))
@@ -80,8 +84,8 @@
    (bind ?sends (> (of ?place sends) 0))
    (bind ?count (of ?place (if-else ?sends sends receives)))
    (str-cat (does (of ?place nodes) (if-else ?sends "sends " "receives ") (if-else ?sends "send " "receive "))
-      (counted ?count (if-else (eq (of ?place kind) one-sided) "transfer" "message")) " of " (human-bytes (size ?place))
-      " there."))
+      (counted ?count (if-else (eq (of ?place kind) one-sided) "transfer" "message")) " there, of "
+      (human-bytes (size ?place)) (if-else (> ?count 1) " on average." ".")))
 
 (defrule tell-messages
    (declare (salience ?*tell*))
@@ -102,19 +106,22 @@
       "net=ideal" "If messages took no time"))
 
 (deffunction calling (?place)
-   (str-cat (does (of ?place nodes) "calls" "call") " it " (counted (round (calls-each ?place)) "time")
+   (str-cat (does (of ?place nodes) "calls" "each call") " it "
+      (if-else (< (calls-each ?place) 1.5) "once" (counted (round (calls-each ?place)) "time"))
       (if-else (> (of ?place bytes) 0) (str-cat " with " (human-bytes (size ?place))) "")
-      ", and each call takes " (human-time (ratio (of ?place time) (of ?place count))) " beside any waiting."))
+      ", and a call takes " (human-time (ratio (of ?place time) (of ?place count))) " beside any waiting."))
 
 (defrule tell-collectives
    (declare (salience ?*tell*))
    ?place <- (place (leads yes) (cause collectives) (nodes ?nodes) (kind ?kind))
    =>
+   (bind ?alone (< (of ?place joined) (* 0.2 (of ?place lost))))
    (report ?place ?nodes (str-cat "is lost to the cost of collectives, " (where ?place)) (calling ?place)
       (if (eq ?kind barrier) then "take out the barriers that guard nothing."
        else (if-else (> (size ?place) ?*small*) "exchange less, or compute meanwhile with the non-blocking form."
           "join several into one, or call it only every few steps."))
-      (skipped ?place) "Without that call"))
+      (if-else ?alone (skipped ?place) "net=ideal")
+      (if-else ?alone "Without that call" "If these and all messages took no time")))
 
 (defrule tell-repeated-setup
    (declare (salience ?*tell*))

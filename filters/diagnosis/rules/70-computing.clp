@@ -49,6 +49,7 @@
    (declare (salience -20))
    (not (finding))
    (not (hotspot))
+   (least ? ?)
    (run (time ?all&:(> ?all 0)))
    ?place <- (place (kind computing) (name ?name) (site ~"") (time ?most&:(> ?most (* 0.2 ?all))))
    (not (place (kind computing) (time ?more&:(> ?more ?most))))
