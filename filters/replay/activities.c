@@ -90,11 +90,14 @@ size_t activity_of_computing(struct activities *activities, size_t region, const
 size_t activity_before(struct activities *activities, size_t call, const struct word *after)
 {
 	const struct activity *known = activity_at(activities, call);
-	if (known->approach && known->after == after)
-		return known->approach;
-	size_t approach = activity_of_computing(activities, known->key.region, after, known->key.code.site);
-	activity_at(activities, call)->after = after;
-	return activity_at(activities, call)->approach = approach;
+	for (size_t i = 0; i < COUNT(known->approaches); i++)
+		if (known->approaches[i].after == after && known->approaches[i].activity)
+			return known->approaches[i].activity;
+	size_t computing = activity_of_computing(activities, known->key.region, after, known->key.code.site);
+	struct approach *approaches = activity_at(activities, call)->approaches;
+	approaches[1] = approaches[0];
+	approaches[0] = (struct approach){after, computing};
+	return computing;
 }
 
 bool activity_computes_in(const struct activities *activities, size_t number, const struct word *name)

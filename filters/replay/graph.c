@@ -40,7 +40,7 @@ void need_fill(struct linker *linker, int32_t node, const struct end *end, struc
 	end_fill(linker, node, end, &tie);
 }
 
-static void complete(struct linker *linker, struct request *request, struct end end)
+static inline void complete(struct linker *linker, struct request *request, struct end end)
 {
 	if (request->part) {
 		request->part->need = end;
@@ -86,11 +86,10 @@ void request_end(struct linker *linker, struct reading *reading, const struct ev
 		map_find(&linker->requests, &(struct request_key){event->node, attrs_number(event, "req", NONE)});
 	if (!kept)
 		return;
-	struct request request = *kept;
+	bool waited = can_wait(kept) &&
+		      (has_at_most(event, "req=") || (!attrs_has(event, "freed") && !attrs_has(event, "cancelled")));
+	complete(linker, kept, waited ? need_at(linker, reading, event) : (struct end){0});
 	map_remove(&linker->requests, kept);
-	bool waited = can_wait(&request) &&
-		      (only_request(event) || (!attrs_has(event, "freed") && !attrs_has(event, "cancelled")));
-	complete(linker, &request, waited ? need_at(linker, reading, event) : (struct end){0});
 }
 
 void link_event(struct linker *linker, struct reading *reading, const struct event *event)

@@ -48,10 +48,10 @@ struct request {
 	} send;
 };
 
-/* Whether `req=` is all that the line's attributes hold, as it most often is. */
-static inline bool only_request(const struct event *event)
+/* Whether the line has no attribute but a number after `key`, such as "req=". That is usual, and quick to see. */
+static inline bool has_at_most(const struct event *event, const char *key)
 {
-	return event->attrs && event->attrs->length == 5 && memcmp(event->attrs->text, "req=", 4) == 0;
+	return !event->attrs || (event->attrs->length == strlen(key) + 1 && memcmp(event->attrs->text, key, strlen(key)) == 0);
 }
 
 struct open_call {

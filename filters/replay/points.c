@@ -37,34 +37,41 @@ struct open_call *call_around(struct reading *reading, int64_t time)
 	return NULL;
 }
 
-static int64_t take_overhead(struct thread *thread, const struct record *point)
+/* A point, without what follows from its thread's past. */
+struct moment {
+	int32_t thread;
+	uint16_t flags;
+	int64_t time;
+	size_t activity;
+	int64_t call;
+};
+
+static int64_t take_overhead(struct thread *thread, int64_t time, bool in_call)
 {
-	int64_t later = GREATER(thread->pause_until - point->time, 0), overhead = GREATER(thread->paused - later, 0);
+	int64_t later = GREATER(thread->pause_until - time, 0), overhead = GREATER(thread->paused - later, 0);
 	thread->paused -= overhead;
-	if (!(point->flags & POINT_IN_CALL)) {
+	if (!in_call) {
 		overhead = time_sum(overhead, thread->owed);
 		thread->owed = 0;
 	}
 	return LESSER(overhead, TIME_MAX);
 }
 
+/* It writes straight to the tape: a record that is copied just after its members were set stalls the processor. */
 static inline __attribute__((always_inline)) void add_point(struct linker *linker, struct reading *reading,
-							    struct record point)
+							    struct moment at)
 {
-	struct thread *thread = &reading->threads[point.thread];
+	struct thread *thread = &reading->threads[at.thread];
 	if (reading->point.entry)
 		reading->calls[reading->call_count - 1].spare = tape_reserve(linker->graph->tapes, reading->index);
-	point.type = RECORD_POINT;
-	point.line = reading->line;
-	point.since = thread->latest == NONE ? point.time : thread->latest;
-	if (thread->latest == NONE)
-		point.activity = ACTIVITY_IDLE;
-	point.overhead = take_overhead(thread, &point);
-	thread->latest = point.time;
-	reading->point = (typeof(reading->point)){.time = point.time,
-						  .since = point.flags & POINT_IN_CALL ? point.since : INT64_MAX,
-						  .thread = point.thread};
-	tape_add(linker->graph->tapes, reading->index, &point);
+	bool first = thread->latest == NONE, in_call = at.flags & POINT_IN_CALL;
+	int64_t since = first ? at.time : thread->latest, overhead = take_overhead(thread, at.time, in_call);
+	*tape_add_point(linker->graph->tapes, reading->index) =
+		(struct record){RECORD_POINT, .flags = at.flags, .thread = at.thread, .time = at.time, .since = since,
+				.activity = first ? ACTIVITY_IDLE : (int64_t)at.activity, .overhead = overhead,
+				.line = reading->line, .call = at.call};
+	thread->latest = at.time;
+	reading->point = (typeof(reading->point)){.time = at.time, .since = in_call ? since : INT64_MAX, .thread = at.thread};
 }
 
 /* A thread besides the first that makes no calls is taken for one of a pool, which rests outside regions. */
@@ -74,17 +81,17 @@ static bool rests(const struct reading *reading, int32_t thread)
 }
 
 /* A point of the current thread, whose stretch leads up to `site`. */
-static struct record point_before(struct linker *linker, struct reading *reading, int64_t time, const struct word *site)
+static struct moment point_before(struct linker *linker, struct reading *reading, int64_t time, const struct word *site)
 {
-	struct record point = {.thread = reading->thread, .time = time, .activity = ACTIVITY_IDLE};
+	struct moment point = {.thread = reading->thread, .time = time, .activity = ACTIVITY_IDLE};
 	const struct thread *thread = &reading->threads[reading->thread];
 	const struct open_call *call = innermost_call(reading, reading->thread);
 	if (call) {
-		point.activity = (int64_t)call->activity;
+		point.activity = call->activity;
 		point.flags = POINT_IN_CALL;
 	} else if (!rests(reading, reading->thread)) {
 		point.activity = reading->paused ? ACTIVITY_PAUSED :
-			(int64_t)activity_of_computing(&linker->graph->activities, thread->region, thread->after, site);
+			activity_of_computing(&linker->graph->activities, thread->region, thread->after, site);
 	}
 	return point;
 }
@@ -103,10 +110,10 @@ static void close_call(struct linker *linker, struct reading *reading, struct op
 	reading->point.entry &= call != last;
 	bool initialized = call->type.class == CALL_INIT && !call->type.pvm;
 	add_point(linker, reading,
-		  (struct record){.thread = call->thread,
+		  (struct moment){.thread = call->thread,
 				  .flags = POINT_IN_CALL | (initialized ? POINT_INITIALIZED : 0),
 				  .time = exit_time(call),
-				  .activity = (int64_t)innermost_call(reading, call->thread)->activity,
+				  .activity = innermost_call(reading, call->thread)->activity,
 				  .call = exit_time(call) == call->exit ? call->line : 0});
 	link_exit(linker, reading, call);
 	if (call->spare)
@@ -303,11 +310,11 @@ static bool continue_run(struct linker *linker, struct reading *reading, const s
 static inline void enter_call(struct linker *linker, struct reading *reading, struct open_call *call)
 {
 	struct thread *thread = &reading->threads[reading->thread];
-	struct record point = {.thread = reading->thread, .time = call->entry};
+	struct moment point = {.thread = reading->thread, .time = call->entry};
 	if (thread->depth || reading->paused || rests(reading, reading->thread))
 		point = point_before(linker, reading, call->entry, call->site);
 	else
-		point.activity = (int64_t)activity_before(&linker->graph->activities, call->activity, thread->after);
+		point.activity = activity_before(&linker->graph->activities, call->activity, thread->after);
 	point.flags |= call->type.class == CALL_FINALIZE ? POINT_FINALIZING : 0;
 	add_point(linker, reading, point);
 	reading->call_count++;
@@ -442,7 +449,7 @@ void points_begin(struct linker *linker, struct reading *reading)
 	for (size_t i = 0; i < reading->node->strand_count; i++)
 		reading->threads[i].latest = NONE;
 	reading->last_thread = NONE;
-	add_point(linker, reading, (struct record){.time = reading->node->start});
+	add_point(linker, reading, (struct moment){.time = reading->node->start});
 }
 
 void points_end(struct linker *linker, struct reading *reading)

@@ -171,6 +171,11 @@ void tape_add(struct tapes *tapes, size_t index, const struct record *record)
 	next_row(tapes, index, record->type == RECORD_POINT)->record = *record;
 }
 
+struct record *tape_add_point(struct tapes *tapes, size_t index)
+{
+	return &next_row(tapes, index, true)->record;
+}
+
 struct blank *tape_reserve(struct tapes *tapes, size_t index)
 {
 	struct blank *blank = next_row(tapes, index, false);

@@ -14,6 +14,9 @@ void tapes_close(struct tapes *);
 
 void tape_add(struct tapes *, size_t index, const struct record *);
 
+/* The same for a point, which the caller writes there before it adds anything else. */
+struct record *tape_add_point(struct tapes *, size_t index);
+
 /* Keeps a place for a tie that is not yet known. */
 struct blank *tape_reserve(struct tapes *, size_t index);
 

@@ -74,6 +74,17 @@ static struct record give_like(const struct record *need, int32_t peer)
 			       .peer = peer, .key = need->key, .bytes = need->bytes};
 }
 
+static void tie_probe(struct linker *linker, const struct message *message, struct record need, struct record *give)
+{
+	const struct pairing *pair = message->extra;
+	need.bytes = 0;
+	need.flags = TIE_DIRECT | TIE_PROBE;
+	if (pair->probed.time >= pair->sent.time)
+		need_fill(linker, message->to, &pair->probed, need, give);
+	else
+		end_fill(linker, message->to, &pair->probed, NULL);
+}
+
 static void tie_up(struct linker *linker, const struct message *message, const struct pairing *pair)
 {
 	struct graph *graph = linker->graph;
@@ -86,13 +97,9 @@ static void tie_up(struct linker *linker, const struct message *message, const s
 			      .partners = 1,
 			      .hops = 1,
 			      .begun = pair->posted.blank ? pair->posted.time : pair->received.time};
-	struct record give = give_like(&need, message->to), probed = need;
-	probed.bytes = 0;
-	probed.flags = TIE_DIRECT | TIE_PROBE;
-	if (pair->probed.time >= pair->sent.time)
-		need_fill(linker, message->to, &pair->probed, probed, &give);
-	else
-		end_fill(linker, message->to, &pair->probed, NULL);
+	struct record give = give_like(&need, message->to);
+	if (pair->probed.blank)
+		tie_probe(linker, message, need, &give);
 	need_fill(linker, message->to, &pair->received, need, &give);
 	end_fill(linker, message->from, &pair->sent, &give);
 	graph->coverage.messages++;
@@ -207,7 +214,7 @@ static void take_send(struct linker *linker, struct reading *reading, const stru
 {
 	const struct share *share = &linker->graph->share;
 	struct call_type type = call_type(event->name);
-	bool plain = !event->attrs || only_request(event), cut = !plain && event_is_cut(event);
+	bool plain = has_at_most(event, "req="), cut = !plain && event_is_cut(event);
 	struct send_letter send = {LETTER_SEND,
 				   event->node,
 				   event->peer,

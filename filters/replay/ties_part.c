@@ -127,17 +127,19 @@ static void skip_missed_rounds(struct linker *linker, struct series *series, con
 
 void parts_coll(struct linker *linker, struct reading *reading, const struct event *event)
 {
-	const struct word *op = event->attrs ? attrs_word(event, "op") : NULL, *name = op ? op : event->name;
+	bool plain = has_at_most(event, "in=");
+	const struct word *op = plain ? NULL : attrs_word(event, "op"), *name = op ? op : event->name;
 	const struct word *comm = event->comm ? event->comm : word_of("world");
 	struct call_type type = call_type(name);
 	if (type.class != CALL_COLLECTIVE)
 		return;
-	if (event_is_cut(event)) {
+	if (!plain && event_is_cut(event)) {
 		linker->graph->coverage.lone_collectives++;
 		return;
 	}
 	/* A PVM group changes its size, and those that join late have missed its earlier collectives. */
-	int64_t variant = attrs_number(event, type.pvm ? "size" : "plan", NONE), in = attrs_number(event, "in", NONE);
+	int64_t variant = plain ? NONE : attrs_number(event, type.pvm ? "size" : "plan", NONE);
+	int64_t in = attrs_number(event, "in", NONE);
 	struct part own, *part = &own;
 	bool gives;
 	struct series_key key = {event->node, use_of(type), comm, name, variant};

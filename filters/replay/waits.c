@@ -88,13 +88,25 @@ static inline int walk_pieces(struct piece_walk walk, size_t index)
 }
 
 struct cell {
-	uint64_t key; /* the activity and the use */
+	size_t key; /* the activity and the use */
 	struct cost cost;
 };
 
-static int add_to_cell(const struct piece_walk *walk, const struct piece *piece)
+/* One node's. */
+struct cells {
+	struct buffer all;
+	uint32_t *place_of; /* by key: the cell's place plus one, or 0 */
+};
+
+static inline int add_to_cell(const struct piece_walk *walk, const struct piece *piece)
 {
-	struct cell *cell = map_get(walk->context, &(uint64_t){piece->activity * USES + piece->use});
+	struct cells *cells = walk->context;
+	size_t key = piece->activity * USES + piece->use;
+	if (!cells->place_of[key]) {
+		BUFFER_PUSH(&cells->all, struct cell)->key = key;
+		cells->place_of[key] = (uint32_t)BUFFER_COUNT(&cells->all, struct cell);
+	}
+	struct cell *cell = BUFFER_ITEMS(&cells->all, struct cell) + cells->place_of[key] - 1;
 	int64_t time = piece->until - piece->from;
 	if (time >= cell->cost.worst.time) {
 		cost_merge(&cell->cost, &(struct cost){.count = 1,
@@ -109,18 +121,21 @@ static int add_to_cell(const struct piece_walk *walk, const struct piece *piece)
 
 int spending_pass(const struct graph *graph, struct map *rows)
 {
+	struct cells cells = {.place_of = allocate(graph->activities.all.count * USES, sizeof *cells.place_of)};
 	int result = 0;
 	for (size_t i = 0; i < graph->share.count && result == 0; i++) {
-		struct map cells = MAP_OF(struct cell);
 		result = walk_pieces((struct piece_walk){graph, .visit = add_to_cell, .context = &cells}, i);
-		MAP_EACH (&cells, struct cell, cell) {
+		BUFFER_EACH (&cells.all, struct cell, cell) {
 			cell->cost.key = (struct cost_key){graph->share.nodes[i].number, cell->key % USES, 0,
 							   activity_at(&graph->activities, cell->key / USES)->key.code};
 			cost_add(rows, &cell->cost);
+			cells.place_of[cell->key] = 0;
 		}
-		map_free(&cells);
+		cells.all.length = 0;
 		progress_of_nodes(graph->share.trace, i + 1, graph->share.count);
 	}
+	buffer_free(&cells.all);
+	free(cells.place_of);
 	return result;
 }
 
