@@ -71,6 +71,22 @@ tests() {
 }
 check 'fruitless tests that end in success are a wait, unless much work lies between them' tests
 
+# spin TESTS GAP: node 1 tests for 1 ms from 1 s on, and once more after the gap. The message leaves just before that.
+spin() {
+	local last
+	last=$(minus 1.001 "(-$2)")
+	irecv 1 0 0 1; line 1 0.0001 1 call MPI_Test - - - "repeat=$1,over=1000000"
+	send 0 "$last" "$last" 1; recv 1 "$last" "$last" 0 8 0 MPI_Test req=1
+}
+
+interrupted_tests() {
+	spin 1000 0.01 | waits_are 'late-sender 1 1 0.011'
+	spin 1000 0.1 | waits_are ''
+	spin 100 0.01 | waits_are ''
+	{ spin 100 0.01; line 1.001 0.009 1 flush -; } | sort -s -n -k1,1 | waits_are 'late-sender 1 1 0.011'
+}
+check "neither the monitor's pause nor a short turn without a core ends a run of tests" interrupted_tests
+
 # Three nodes enter at 1, 4 and 2, and leave at 5.
 meet() {
 	coll 0 1 5 "$@"; coll 1 4 5 "$@"; coll 2 2 5 "$@"
@@ -203,6 +219,27 @@ monitor_starts() {
 	holds corrected/info span 6
 }
 check "the monitor's pause right after MPI_Init is setup, not computing" monitor_starts
+
+# Both nodes pause from 1 to 7 s. Beside that they work 4 and 2 s.
+paused() {
+	{
+		alive 0 0 1
+		for node in 0 1; do call "$node" 1 1 MPI_Pcontrol level=0; call "$node" 7 7 MPI_Pcontrol level=1; done
+		coll 0 10 10 MPI_Barrier; coll 1 8 10 MPI_Barrier
+	} >run
+	shows tune/tree/summary '1 2' 'paused 12; computing 6; wait-barrier 2'
+	shows tune/critpath '5 6' 'paused 6; computing 3; computing 1'
+	holds tune/efficiency run-time 4
+	holds tune/efficiency ideal-run-time 4
+	holds tune/efficiency parallel 0.75
+	holds whatif/cpu=2/info span 8
+}
+check 'a pause in the recording is no computing, and no prediction changes it' paused
+
+totals() {
+	{ call 0 1 5 MPI_Allreduce repeat=30; call 1 4 5 MPI_Allreduce repeat=30; } | waits_are ''
+}
+check "a summary's totals give no waits" totals
 
 tree() {
 	chain >run

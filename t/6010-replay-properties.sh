@@ -125,7 +125,7 @@ SEEDS=${SEEDS:-3} check 'a slower network or CPU never shortens a run' for_runs 
 ends() {
 	local view
 	for view in . corrected whatif/balance=all,eager=0,latency=9us time/1ms-2ms only/1- time/1ms-/corrected; do
-		show "$view"/tune/{waits,causes,critpath,efficiency,coverage,model,tree/summary} >/dev/null
+		show "$view"/tune/{waits,causes,critpath,efficiency,coverage,model,facts,tree/summary} >/dev/null
 	done
 }
 SEEDS=${SEEDS:-3} check 'lost lines, cut views and dead nodes stop nothing' \

@@ -1,6 +1,7 @@
 #!/bin/bash
 # aimsfs analyze: the same results for any number of ranks, where later readers find them.
 . "$(dirname "$0")/lib.sh"
+. "$ROOT/t/tree.sh"
 
 FILES=({.,corrected}/tune/{waits,causes,critpath,efficiency,coverage,tree/summary} corrected/{info,events})
 
@@ -22,8 +23,18 @@ agrees() {
 	done
 }
 check 'any number of ranks stores the same bytes, also more ranks than nodes' agrees '3 probes threads' mpirun.openmpi 1 2 3 9
-check 'so it does for a killed run with clocks apart' agrees '4 probes skew killed' mpirun.openmpi 2 3
-check 'and with lost lines, whose messages form cycles' agrees '5 probes scrambled skew' mpirun.openmpi 2 4
+
+# agrees_despite OPTIONS KEY...: the run really has what those keys of tune/coverage count.
+agrees_despite() {
+	local key
+	agrees "$1" mpirun.openmpi 2 3 4
+	for key in "${@:2}"; do
+		[ "$(aimsfs cat run.aims tune/coverage | value "$key")" -gt 0 ]
+	done
+}
+check 'so it does for a killed run with clocks apart' agrees_despite '4 probes skew killed' unfinished-calls backward
+check 'and with lost lines, whose messages lack partners or form cycles' \
+	agrees_despite '5 probes scrambled skew' unmatched-sends unmatched-receives partial-collectives
 
 under_mpich() {
 	[ -x "$BUILD/lib/aimsfs/analyze-mpich" ] || skip "built without MPICH"
@@ -61,6 +72,46 @@ refuses() {
 	same "$(grep -c '^aimsfs: ' errors)" 1
 }
 check 'a missing or damaged trace, or no place for the results, gets one line' refuses
+
+# Its analysis takes far longer than the first report. Each check ends it then.
+long_run() {
+	[ -e longer.aims ] || "$BUILD/t/bench/generate" 16 50000000 longer.aims
+}
+
+PROGRESS='[0-9]+ s, pass [0-9]+, [1-9][0-9]*%'
+
+# reports FILE PATTERN: the job in the background does, while it is at work.
+reports() {
+	local job=$! status=0
+	eventually grep -qsE "$2: $PROGRESS" "$1" || status=$?
+	kill "$job"
+	wait "$job" || :
+	return $status
+}
+
+progress_alone() {
+	need script
+	long_run
+	script -qfc 'exec aimsfs analyze longer.aims' terminal >/dev/null &
+	reports terminal '\[Kanalyze' # after the code that erases the line
+}
+check 'it shows its progress on a terminal' progress_alone
+
+progress_launched() {
+	need mpirun.openmpi
+	long_run
+	timeout -k 5 180 mpirun.openmpi -n 2 aimsfs analyze longer.aims 2>lines &
+	reports lines '^aimsfs analyze'
+}
+check 'and in lines under a launcher' progress_launched
+
+progress_mounted() {
+	long_run
+	mounted longer.aims t
+	cat t/tune/sensitivity >/dev/null &
+	reports t/log '^tune/sensitivity: being made'
+}
+check "a mount's log shows a replay's progress" progress_mounted
 
 links_no_mpi() {
 	ldd "$BUILD/bin/aimsfs" >libraries

@@ -100,6 +100,29 @@ counts_transfers() {
 		"$(value transfers <small-puts.faulty.out) $(value bytes <small-puts.faulty.out)"
 }
 
+# Their windows, locks, spawns and endings are what the simulated runs lack.
+analyzes_alike() {
+	local name
+	for name in lock-contention early-wait spawn-window deadlock; do
+		XDG_CACHE_HOME=$PWD/alone aimsfs analyze "$name.faulty.aims"
+		XDG_CACHE_HOME=$PWD/together limited mpirun -n 2 aimsfs analyze "$name.faulty.aims"
+	done
+	diff -r alone together
+}
+
+# recorded_with OPTION...: the diagnosis of many small messages.
+recorded_with() {
+	limited aimsfs record "$@" -o "with$1.aims" -- mpirun -n 2 "$BUILD/t/programs/small-messages" >/dev/null
+	aims-diagnose "with$1.aims" | tee said
+}
+
+knows_partial_recordings() {
+	recorded_with --max-size 20k | grep '^The recording stopped before the run did'
+	refute grep -iE 'killed|died|deadlock' said
+	recorded_with --summary | grep '^This trace has only totals'
+	refute grep -E 'clocks|largest share|^1\.' said
+}
+
 names_pattern() {
 	aims-diagnose "$1.healthy.aims" | grep "^The program.*$2"
 	aims-diagnose "$1.faulty.aims" | grep "^The program.*$2"
@@ -124,6 +147,8 @@ check 'the findings do not depend on the names of programs or files' ignores_nam
 check 'each pattern of waiting shows in its program' shows_each_wait
 check "a late-sender wait is within 2% of the program's own measure" agrees_with_program
 check "one-sided transfers and bytes equal the program's own count" counts_transfers
+check 'two ranks analyze recorded runs as one does' analyzes_alike
+check 'a recording with --max-size or --summary is taken for what it is' knows_partial_recordings
 check 'a master and its workers are recognized' names_pattern intensive-server 'master (node 0) with 3 workers'
 check 'a pipeline is recognized' names_pattern slow-stage pipeline
 check 'a wavefront is recognized' names_pattern wavefront wavefront

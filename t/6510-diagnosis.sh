@@ -104,6 +104,114 @@ explains_other_hangs() {
 	same "$(finding "$CULPRIT" starved)" 'hang 0-1 a.c:1'
 }
 
+# ends NODE TIME ATTRS
+ends() {
+	echo "$2 0 $1 0 def end - - - - - $3"
+}
+
+blames_abort() {
+	{ stuck 0 MPI_Recv 1 a.c:1 && echo '4.5 0.5 1 0 call MPI_Abort - - - - a.c:9 unfinished=1'; } >aborted
+	aims-diagnose aborted | sed -n 1p | grep '^Node 1 aborted the run, with MPI_Abort at a.c:9, at 4.5 s. Node 0 was left'
+	same "$(finding "$CULPRIT, \$3" aborted)" 'aborted 1 a.c:9 4.000000000'
+}
+
+# Each node tests from 1 to 5 s for a message from the other.
+counts_polling_in_deadlock() {
+	local node
+	for node in 0 1; do
+		echo "0 0 $node 0 post MPI_Irecv $((1 - node)) 7 8 world a.c:2 req=1"
+		printf "%s 0 $node 0 call MPI_Test - - - - a.c:3 -\n" 1 3 5
+		ends "$node" 5 complete=no
+	done >polled
+	same "$(finding "$CULPRIT, \$3" polled)" 'deadlock 0-1 a.c:3 8.000000000'
+	refute grep 'under way' <(aims-diagnose polled)
+}
+
+# ending CALL PEER: of a master, at 5 s. Its worker has waited since 1 s.
+ending() {
+	echo '0 0 0 0 call pvm_mytid - - - - m.c:1 -'
+	echo "5 0 0 0 call $1 $2 - - - m.c:9 -"
+	stuck 1 pvm_recv - w.c:1
+}
+
+accepts_dismissal() {
+	ending pvm_kill 1 | aims-diagnose | tee said
+	grep -qx 'The program itself ended node 1: node 0 called pvm_kill at m.c:9.' said
+	refute grep -E 'killed|^1\.' said
+	ending pvm_halt - | aims-diagnose | grep 'itself ended node 1: node 0 called pvm_halt'
+	{ ending pvm_kill 1 && stuck 2 pvm_recv 0 w.c:1; } >forgotten
+	same "$(finding "$CULPRIT" forgotten)" 'left-early 0 m.c:9'
+	{ ending pvm_sendsig 1 && ends 1 9 complete=no; } >survived
+	same "$(finding "$CULPRIT" survived)" 'hang 1 w.c:1'
+}
+
+# Each node lived 10 s, and queued for 2 s of them. The trace has the first second.
+knows_that_recording_stopped() {
+	local node
+	for node in 0 1 2 3; do
+		ends "$node" 1 complete=no,user=1000000000,system=7000000000,runqueue=2000000000
+	done | cat uneven - >short
+	aims-diagnose short | tee said
+	sed -n 1p said | grep '^The recording stopped before the run did'
+	grep -q 'spend 20% of their time queueing' said
+	same "$(aims-diagnose -f findings short | awk 'NR > 1 { print $1 }')" imbalance
+}
+
+leaves_pause_out() {
+	printf '%s 0 %s 0 call MPI_Pcontrol - - - - a.c:1 level=%s\n' 1 0 0 1 1 0 1 2 0 1 3 0 10 0 1 10 1 1 10 2 1 10 3 1 |
+		cat uneven - >paused
+	aims-diagnose paused | sed -n 1p | grep -x 'MPI_Pcontrol paused the recording for 90% of the run. What follows covers the rest.'
+	same "$(finding "$FIGURES" paused)" '60.00 2.400000000 0.600000000'
+	invent 'collective(0, "MPI_Allreduce", "grid.c:120", 11, 12)' | cat paused - | aims-diagnose | grep 'paired wrongly'
+}
+
+judges_only_totals() {
+	printf '%s %s %s 0 call %s - - - - a.c:1 %s\n' 0 0 1 MPI_Init - 0 1 0 MPI_Allreduce repeat=9 \
+		2 1 1 MPI_Allreduce repeat=9 4 0 0 MPI_Finalize - 4 0 1 MPI_Finalize - | aims-diagnose | tee said
+	grep -q '^This trace has only totals.* Calls take 25% of the time' said
+	same "$(grep -c . said)" 1
+}
+
+passes_over_short_runs() {
+	invent 'grid(4, 2, 2, 0.0001, 0.00002)' >brief
+	same "$(aims-diagnose brief | sed -n 1p)" 'The run is too short to judge: it takes 1 ms a node, beside starting and ending.'
+	same "$(finding "$CULPRIT" brief)" ''
+	aimsfs cat uneven time/0.05-0.051/tune/diagnosis | refute grep 'too short'
+}
+
+# Node 0 waits 9 s for node 1 to start. Then both work 1 s.
+excuses_late_start() {
+	{
+		echo '0 0 0 0 mark m - - - - - -'
+		invent 'collective(0, "MPI_Barrier", "a.c:1", 0, 9); collective(1, "MPI_Barrier", "a.c:1", 9, 9)
+			region(0, "f", "a.c:2", 9, 10); region(1, "f", "a.c:2", 9, 10)'
+	} | aims-diagnose | tee said
+	grep -q '^The run is healthy: 100% of the time goes to computing' said
+	grep -q '^Waiting for nodes that are starting or ending takes 4.5 s a node' said
+}
+
+names_unexplained_call() {
+	printf '%s %s 0 0 call %s - - - - a.c:1 -\n' 0 0 pvm_mytid 1 3 pvm_freezegroup | aims-diagnose |
+		grep 'no cause for the 75% that is lost in pvm_freezegroup at a.c:1'
+}
+
+# exchanges ROUNDS: three nodes, of which each sends to the next.
+exchanges() {
+	invent "for (i = 0; i < $1; i++) for (n = 0; n < 3; n++) {
+		line(i, 0, n, \"send\", \"MPI_Send\", (n + 1) % 3, 0, 8, \"world\", \"a.c:1\", \"-\")
+		line(i + 0.5, 0, n, \"recv\", \"MPI_Recv\", (n + 2) % 3, 0, 8, \"world\", \"a.c:2\", \"-\") }" | aims-diagnose
+}
+
+halo_repeats() {
+	exchanges 3 | grep 'halo exchange'
+	exchanges 1 | refute grep 'halo exchange'
+}
+
+asks_for_lines() {
+	sed 's/grid.c:88/smooth+0x1f/' uneven | aims-diagnose | grep 'Build with -g'
+	aims-diagnose uneven | refute grep 'Build with -g'
+}
+
 takes_cuts() {
 	aimsfs cat uneven time/0.25-0.75/tune/findings | awk "NR == 2 { print $CULPRIT }" | grep -x 'imbalance 2 grid.c:88'
 	aimsfs cat uneven only/2-3/tune/findings | awk "NR == 2 { print $CULPRIT }" | grep -x 'imbalance 2 grid.c:88'
@@ -173,6 +281,17 @@ check 'a host whose nodes are all slow is blamed' blames_host
 check 'a cycle through a collective and a request is found' finds_cycle_through_collective
 check 'a chain of waits leads to the node that died' follows_chain_to_dead_node
 check 'a wait for a finished node, and for nobody, is explained' explains_other_hangs
+check 'MPI_Abort is no deadlock' blames_abort
+check 'a deadlock of nodes that poll has lasted since they began to' counts_polling_in_deadlock
+check 'a task that the program itself ends is no fault, but one that it forgets is' accepts_dismissal
+check 'a run that outlives its recording was not killed, and its use of the cores is shared out' knows_that_recording_stopped
+check 'a pause does not dilute a finding' leaves_pause_out
+check 'of a summary it says only what totals can show' judges_only_totals
+check 'a whole run of a millisecond gets no findings' passes_over_short_runs
+check 'waiting for a node to start is no loss' excuses_late_start
+check 'a costly call without a known cause is named' names_unexplained_call
+check 'one round of messages is no halo exchange' halo_repeats
+check 'a site without a line brings a word about -g' asks_for_lines
 check 'a cut keeps a fault that it holds, and invents none' takes_cuts
 check 'unmatched messages are mentioned' says_what_it_left_out
 check 'a trace with next to nothing in it gets a sentence' takes_tiny_traces

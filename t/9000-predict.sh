@@ -82,10 +82,21 @@ allreduce() {
 	} >run
 	spans cpu=1 13 net=ideal 10.5 latency=1500ms 20 bandwidth=100 17 cpu@3=2 10 cpu@solve=2 10 cpu@b.c:2=2 11 \
 		balance=solve 10 balance=b.c:2 11 skip=b.c:1 8
-	# Node 1's 0.5 s before the barrier becomes 0.125 s on each node, which node 0 takes before its send.
-	spans balance=all 7.75
 }
 check 'allreduce: costs go by rounds, and balance evens each phase' allreduce
+
+# Two nodes work 1 and 5 s, then 3 and 1 s, and each allreduce takes 1 s: 5 + 1 + 3 + 1. Evened, 3 + 1 + 2 + 1.
+balance_all() {
+	{
+		alive 0 0 1; coll 0 1 6 MPI_Allreduce; coll 1 5 6 MPI_Allreduce
+		coll 0 9 10 MPI_Allreduce; coll 1 7 10 MPI_Allreduce
+	} >run
+	spans cpu=1 10 balance=all 7
+	# Node 0 sends at once, and node 1 then works 4 s. Node 0 takes its 2 s before the send, so nothing is won.
+	{ send 0 0 0 1; coll 0 0 5 MPI_Barrier; recv 1 0 1 0; coll 1 5 5 MPI_Barrier; } >run
+	spans balance=all 5
+}
+check 'balance=all evens all computing, and a node that had none takes its share first' balance_all
 
 eager_limit() {
 	{ send 0 0 0 1 1000; alive 4 0; recv 1 3 3 0 1000; } >run

@@ -57,7 +57,11 @@ static int64_t call(int node, int64_t ready, const char *name, const char *rest)
 {
 	int64_t entry = nodes[node].now;
 	nodes[node].now = GREATER(entry, ready) + some_time(2000);
-	line(node, 0, entry, nodes[node].now - entry, "call %s %s", name, rest);
+	if (nodes[node].now <= nodes[node].death)
+		line(node, 0, entry, nodes[node].now - entry, "call %s %s", name, rest);
+	else
+		line(node, 0, entry, nodes[node].death - entry, "call %s %s%cunfinished=1", name, rest,
+		     strchr(rest, '=') ? ',' : ' ');
 	return entry;
 }
 

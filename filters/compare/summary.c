@@ -62,7 +62,8 @@ static void tell_spans(const struct side *sides, struct sink *sink)
 			human_percent(100 * a->span * a->nodes / (b->span * b->nodes)).text, a->name);
 	for (const struct side *side = a; side <= b; side++)
 		if (side->stopped)
-			sink_print(sink, "%s was not recorded to its end, so its times are those of a part.\n", side->name);
+			sink_print(sink, "%s was not recorded to its end, so its times are those of a part.\n",
+				   side->name);
 }
 
 static void tell_change(const char *what, const double *times, struct sink *sink)

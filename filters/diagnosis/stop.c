@@ -36,7 +36,8 @@ static bool aborts(const struct node_survey *node)
 static bool is_waiting(const struct node_survey *node)
 {
 	struct call_type type = call_type(node->last_call.name);
-	return node->in_call && !aborts(node) && type.class != CALL_OTHER && type.class != CALL_PACK && type.class != CALL_IO;
+	return node->in_call && !aborts(node) && type.class != CALL_OTHER && type.class != CALL_PACK &&
+	       type.class != CALL_IO;
 }
 
 static bool is_dead(const struct node_survey *node)

@@ -75,7 +75,8 @@ static bool is_named(const struct event *call, const char *name)
 
 static bool ends_tasks(const struct event *call)
 {
-	return call->peer == NONE ? is_named(call, "pvm_halt") : is_named(call, "pvm_kill") || is_named(call, "pvm_sendsig");
+	return call->peer == NONE ? is_named(call, "pvm_halt")
+				  : is_named(call, "pvm_kill") || is_named(call, "pvm_sendsig");
 }
 
 /* Polls are folded in any trace, but these only in a summary. */
@@ -283,7 +284,8 @@ static void find_dismissed(struct survey *survey, const struct trace *trace)
 		int64_t index = node_index(trace, call->peer);
 		if (call->peer == NONE)
 			halt = call;
-		else if (index != NONE && survey->nodes[index].stopped && trace->nodes[index].end - event_end(call) < SECOND)
+		else if (index != NONE && survey->nodes[index].stopped &&
+			 trace->nodes[index].end - event_end(call) < SECOND)
 			survey->nodes[index].dismissed = call;
 	}
 	for (struct node_survey *node = survey->nodes; node < survey->nodes + trace->node_count; node++)

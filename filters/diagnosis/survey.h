@@ -19,9 +19,9 @@ struct node_survey {
 	int64_t first_recv, last_send; /* or NONE */
 	int32_t feeder;		       /* the partner that it heard from before it sent to any, or NONE */
 	bool stopped;		       /* it did not finish */
-	bool outlived; /* it did, but its recording had stopped before */
+	bool outlived;		       /* it did, but its recording had stopped before */
 	const struct event *dismissed; /* or the program itself ended it, with this call */
-	bool partial; /* the trace has only a part of its life */
+	bool partial;		       /* the trace has only a part of its life */
 	bool finalized;		       /* it returned from finalization */
 	struct event last_call;	       /* the one that never returned, else the latest. Its name may be NULL. */
 	bool in_call;		       /* that call never returned */
@@ -52,7 +52,7 @@ struct topology {
 
 struct survey {
 	struct node_survey *nodes; /* as trace->nodes */
-	struct buffer endings; /* of struct event: the calls that end other PVM tasks */
+	struct buffer endings;	   /* of struct event: the calls that end other PVM tasks */
 	struct map codes;	   /* of struct code_survey */
 	struct topology graph;
 	int64_t spent[USES], collectives;

@@ -28,7 +28,8 @@ struct activity {
 	} key;
 	uint64_t likeness; /* the same on all ranks, and for all regions that lead to the same code */
 	struct call_type type;
-	/* For a call: the computing that last led to it. One in a loop is reached from before the loop and from within. */
+	/* For a call: the computing that last led to it. One in a loop is reached from before the loop and from within.
+	 */
 	struct approach {
 		const struct word *after;
 		size_t activity;

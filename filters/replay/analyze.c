@@ -240,8 +240,8 @@ enum verdict analyze(const char *path, const struct crew *crew)
 	(void)!getrandom(&random, sizeof random, 0);
 	struct job job = {crew, random, false};
 	crew_sum(crew, &job.token, 1);
-	if (crew->rank == 0)
-		meter_show("aimsfs analyze");
+	if (crew == &crew_of_one)
+		meter_show("analyze");
 	struct trace *trace = trace_open(path);
 	struct coverage coverage = {0};
 	int result = agree(&job, trace && store_prepare() == 0) ? analyze_both(&job, trace, &coverage) : -1;

@@ -9,5 +9,6 @@ enum verdict {
 	BROKEN,	 /* on this rank, with a fault. The others do not know, so the caller must end them. */
 };
 
-/* All ranks call it together. Rank 0 prints one line about the result. */
+/* All ranks call it together. Rank 0 prints one line about the result. crew_of_one shows progress on a
+ * terminal. */
 enum verdict analyze(const char *path, const struct crew *);

@@ -42,7 +42,7 @@ static void weigh_phase(struct balance *balance)
 	for (struct load *load = balance->loads; load < balance->loads + balance->graph->share.count; load++) {
 		load->work[phase] = 0;
 		for (struct step step; cursor_next(&load->ahead, &step);) {
-			load->work[phase] = time_sum(load->work[phase], work_in(balance, &step));
+			load->work[phase] = capped_sum(load->work[phase], work_in(balance, &step));
 			if (ends_phase(&step))
 				break;
 		}
@@ -59,13 +59,13 @@ int64_t balance_step(struct balance *balance, size_t index, const struct step *s
 	int64_t work = load->work[load->phase % PHASES_KEPT], mean = balance->mean[load->phase % PHASES_KEPT];
 	int64_t before = load->given;
 	if (work && balance->spread[step->point->activity]) {
-		load->done = LESSER(time_sum(load->done, stretch), work);
+		load->done = LESSER(capped_sum(load->done, stretch), work);
 		load->given = time_share(mean, load->done, work);
 		stretch = GREATER(load->given - before, 0);
 	} else if (!work && load->shares && point_activity(balance->graph, step->point)->key.use == USE_COMPUTING) {
 		/* A node that had none of the work takes its share at the first chance. */
 		load->given = mean;
-		stretch = time_sum(stretch, GREATER(mean - before, 0));
+		stretch = capped_sum(stretch, GREATER(mean - before, 0));
 	}
 	if (ends_phase(step)) {
 		load->phase++;

@@ -76,7 +76,7 @@ static size_t list_work(struct inquiry *inquiry, struct ledger *ledger, int64_t 
 		struct work *work = work_at(&inquiry->works, entry->work);
 		if (!work->listed)
 			*BUFFER_PUSH(&inquiry->listed, size_t) = entry->work;
-		work->amount = time_sum(work->listed ? work->amount : 0, time_since(entry, *start));
+		work->amount = capped_sum(work->listed ? work->amount : 0, time_since(entry, *start));
 		work->listed = true;
 	}
 	return place;
@@ -122,7 +122,7 @@ static void send_claim(struct inquiry *inquiry, size_t index, struct ledger_entr
 			     inquiry->share->nodes[index].number,
 			     wait.use,
 			     wait.time,
-			     time_sum(wait.time, wait.passed),
+			     capped_sum(wait.time, wait.passed),
 			     .met = wait.from};
 	if (!(wait.flags & TIE_CLAIMS)) {
 		charge(inquiry, &head, NULL, head.cost, wait.until);
@@ -157,7 +157,7 @@ static int64_t subtract_work(struct inquiry *inquiry, const struct claim *claim,
 	}
 	int64_t excess = 0;
 	BUFFER_EACH (&inquiry->listed, size_t, number)
-		excess = time_sum(excess, work_at(&inquiry->works, *number)->amount);
+		excess = capped_sum(excess, work_at(&inquiry->works, *number)->amount);
 	return excess;
 }
 
@@ -171,7 +171,7 @@ static int64_t deal(struct dealer *dealer, int64_t weight)
 {
 	if (!weight)
 		return 0;
-	dealer->weighed = time_sum(dealer->weighed, weight);
+	dealer->weighed = capped_sum(dealer->weighed, weight);
 	int64_t before = dealer->dealt;
 	dealer->dealt = time_share(dealer->cost, dealer->weighed, dealer->weight);
 	return dealer->dealt - before;
@@ -185,7 +185,7 @@ static void settle_claim(struct inquiry *inquiry, struct ledger *ledger, const s
 	struct dealer dealer = {.cost = claim->cost, .weight = subtract_work(inquiry, claim, start, until)};
 	for (size_t i = 1; i < end; i++)
 		if (entries[i].kind == LEDGER_NEED)
-			dealer.weight = time_sum(dealer.weight, time_since(&entries[i], start));
+			dealer.weight = capped_sum(dealer.weight, time_since(&entries[i], start));
 	BUFFER_EACH (&inquiry->listed, size_t, number) {
 		const struct work *work = work_at(&inquiry->works, *number);
 		charge(inquiry, claim, activity_at(&inquiry->works.graph->activities, work->activity),
@@ -193,7 +193,8 @@ static void settle_claim(struct inquiry *inquiry, struct ledger *ledger, const s
 	}
 	for (size_t i = 1; i < end; i++)
 		if (entries[i].kind == LEDGER_NEED)
-			entries[i].passed = time_sum(entries[i].passed, deal(&dealer, time_since(&entries[i], start)));
+			entries[i].passed =
+				capped_sum(entries[i].passed, deal(&dealer, time_since(&entries[i], start)));
 	charge(inquiry, claim, NULL, dealer.cost - dealer.dealt, until);
 	clear_list(inquiry);
 }

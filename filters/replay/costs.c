@@ -37,8 +37,8 @@ static bool worse(const struct instance *a, const struct instance *b)
 void cost_merge(struct cost *sum, const struct cost *part)
 {
 	sum->count += part->count;
-	sum->time = time_sum(sum->time, part->time);
-	sum->direct = time_sum(sum->direct, part->direct);
+	sum->time = capped_sum(sum->time, part->time);
+	sum->direct = capped_sum(sum->direct, part->direct);
 	if (worse(&part->worst, &sum->worst))
 		sum->worst = part->worst;
 }
@@ -66,6 +66,6 @@ struct costs costs_of(struct map *map)
 	map_sort(map, costliest_first);
 	struct costs costs = {.rows = map->count ? BUFFER_ITEMS(&map->items, struct cost) : &none, .count = map->count};
 	COSTS_EACH(&costs, row)
-	costs.total = time_sum(costs.total, row->time);
+	costs.total = capped_sum(costs.total, row->time);
 	return costs;
 }

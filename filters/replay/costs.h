@@ -1,6 +1,7 @@
 /* Time summed by node and by place in the code: the form of the replay's results. */
 #pragma once
 
+#include "monitor/trace/decimal.h"
 #include "monitor/trace/map.h"
 #include "monitor/trace/word.h"
 
@@ -70,12 +71,6 @@ struct costs {
 
 #define COSTS_EACH(costs, row) \
 	for (const struct cost *row = (costs)->rows; row != (costs)->rows + (costs)->count; row++)
-
-/* Of two times that are not negative. It stops at INT64_MAX, which many threads of an absurd trace could pass. */
-static inline int64_t time_sum(int64_t a, int64_t b)
-{
-	return a > INT64_MAX - b ? INT64_MAX : a + b;
-}
 
 /* `time` * part / whole, rounded down, without overflow. */
 static inline int64_t time_share(int64_t time, int64_t part, int64_t whole)

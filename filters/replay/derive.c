@@ -11,7 +11,8 @@
 
 static void seconds_fact(struct writer *writer, const char *key, int64_t time)
 {
-	writer_fact(writer, key, "%s%lld.%09lld", time < 0 ? "-" : "", llabs(time) / SECOND, llabs(time) % SECOND);
+	char text[DECIMAL_ROOM];
+	writer_fact(writer, key, "%.*s", (int)(seconds_put(text, time) - text), text);
 }
 
 static int write_timing(const struct graph *graph, int retimed, struct timing *timing, bool unmonitored,

@@ -71,11 +71,11 @@ int efficiency_pass(const struct graph *graph, const struct model *model, struct
 	struct timing ideal;
 	if (retime_costs(graph, model, &(struct settings){.ideal = true}, false, &ideal) < 0)
 		return -1;
-	int64_t run_time = GREATER(-least[MINUS_END] - least[START], 0), ideal_time = ideal.finalizing - ideal.initialized;
-	*efficiency =
-		(struct efficiency){GREATER(run_time - least[PAUSED], 0), GREATER(ideal_time - least[PAUSED], 0),
-				    mean[0] + mean[1] / nodes, GREATER(-least[MINUS_USEFUL], 0),
-				    .busiest = busiest == INT64_MAX ? NONE : (int32_t)busiest};
+	int64_t run_time = GREATER(-least[MINUS_END] - least[START], 0),
+		ideal_time = ideal.finalizing - ideal.initialized;
+	*efficiency = (struct efficiency){GREATER(run_time - least[PAUSED], 0), GREATER(ideal_time - least[PAUSED], 0),
+					  mean[0] + mean[1] / nodes, GREATER(-least[MINUS_USEFUL], 0),
+					  .busiest = busiest == INT64_MAX ? NONE : (int32_t)busiest};
 	efficiency_divide(efficiency);
 	return 0;
 }

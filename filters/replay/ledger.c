@@ -40,7 +40,7 @@ static void enter_work(struct ledger *ledger, struct works *works, size_t activi
 	}
 	struct ledger_entry *entry = BUFFER_ITEMS(&ledger->entries, struct ledger_entry) + work->entry;
 	entry->from = LESSER(entry->from, from);
-	entry->time = time_sum(entry->time, until - from);
+	entry->time = capped_sum(entry->time, until - from);
 }
 
 static struct ledger_entry need_entry(const struct record *need, int64_t from, int64_t until)

@@ -51,7 +51,8 @@ struct request {
 /* Whether the line has no attribute but a number after `key`, such as "req=". That is usual, and quick to see. */
 static inline bool has_at_most(const struct event *event, const char *key)
 {
-	return !event->attrs || (event->attrs->length == strlen(key) + 1 && memcmp(event->attrs->text, key, strlen(key)) == 0);
+	return !event->attrs ||
+	       (event->attrs->length == strlen(key) + 1 && memcmp(event->attrs->text, key, strlen(key)) == 0);
 }
 
 struct open_call {
@@ -65,7 +66,7 @@ struct open_call {
 	/* A run of fruitless tests is one call, which ends at `exit` if the last one succeeds. */
 	bool polling;
 	int64_t polls, polled, latest_entry; /* their number, the time inside them, and the last one's entry */
-	int64_t flushed; /* the monitor's pauses since that one */
+	int64_t flushed;		     /* the monitor's pauses since that one */
 	struct blank *spare;		     /* for a give at the entry, when other points have come since */
 	struct message *matched;	     /* by a matched probe, and held */
 	struct buffer due;		     /* of struct request */

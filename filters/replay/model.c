@@ -47,8 +47,8 @@ static void add_bin(struct map *bins, const struct bin *part)
 {
 	struct bin *bin = map_get(bins, &part->key);
 	bin->count += part->count;
-	bin->bytes = time_sum(bin->bytes, part->bytes);
-	bin->time = time_sum(bin->time, part->time);
+	bin->bytes = capped_sum(bin->bytes, part->bytes);
+	bin->time = capped_sum(bin->time, part->time);
 }
 
 static void add_sample(struct survey *survey, enum sample_kind kind, int64_t bytes, int64_t time)

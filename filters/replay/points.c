@@ -51,7 +51,7 @@ static int64_t take_overhead(struct thread *thread, int64_t time, bool in_call)
 	int64_t later = GREATER(thread->pause_until - time, 0), overhead = GREATER(thread->paused - later, 0);
 	thread->paused -= overhead;
 	if (!in_call) {
-		overhead = time_sum(overhead, thread->owed);
+		overhead = capped_sum(overhead, thread->owed);
 		thread->owed = 0;
 	}
 	return LESSER(overhead, TIME_MAX);
@@ -66,12 +66,13 @@ static inline __attribute__((always_inline)) void add_point(struct linker *linke
 		reading->calls[reading->call_count - 1].spare = tape_reserve(linker->graph->tapes, reading->index);
 	bool first = thread->latest == NONE, in_call = at.flags & POINT_IN_CALL;
 	int64_t since = first ? at.time : thread->latest, overhead = take_overhead(thread, at.time, in_call);
-	*tape_add_point(linker->graph->tapes, reading->index) =
-		(struct record){RECORD_POINT, .flags = at.flags, .thread = at.thread, .time = at.time, .since = since,
-				.activity = first ? ACTIVITY_IDLE : (int64_t)at.activity, .overhead = overhead,
-				.line = reading->line, .call = at.call};
+	*tape_add_point(linker->graph->tapes, reading->index) = (struct record){
+		RECORD_POINT,	      .flags = at.flags,     .thread = at.thread,
+		.time = at.time,      .since = since,	     .activity = first ? ACTIVITY_IDLE : (int64_t)at.activity,
+		.overhead = overhead, .line = reading->line, .call = at.call};
 	thread->latest = at.time;
-	reading->point = (typeof(reading->point)){.time = at.time, .since = in_call ? since : INT64_MAX, .thread = at.thread};
+	reading->point =
+		(typeof(reading->point)){.time = at.time, .since = in_call ? since : INT64_MAX, .thread = at.thread};
 }
 
 /* A thread besides the first that makes no calls is taken for one of a pool, which rests outside regions. */
@@ -90,8 +91,9 @@ static struct moment point_before(struct linker *linker, struct reading *reading
 		point.activity = call->activity;
 		point.flags = POINT_IN_CALL;
 	} else if (!rests(reading, reading->thread)) {
-		point.activity = reading->paused ? ACTIVITY_PAUSED :
-			activity_of_computing(&linker->graph->activities, thread->region, thread->after, site);
+		point.activity = reading->paused ? ACTIVITY_PAUSED
+						 : activity_of_computing(&linker->graph->activities, thread->region,
+									 thread->after, site);
 	}
 	return point;
 }
@@ -262,8 +264,8 @@ static void owe(struct linker *linker, struct reading *reading, int64_t count, i
 	int64_t time;
 	if (__builtin_mul_overflow(count, cost, &time))
 		time = TIME_MAX;
-	reading->threads[reading->thread].owed = time_sum(reading->threads[reading->thread].owed, time);
-	linker->graph->probe_time = time_sum(linker->graph->probe_time, time);
+	reading->threads[reading->thread].owed = capped_sum(reading->threads[reading->thread].owed, time);
+	linker->graph->probe_time = capped_sum(linker->graph->probe_time, time);
 }
 
 static struct open_call *next_call(struct reading *reading)
@@ -293,15 +295,15 @@ static struct open_call *open_run(const struct reading *reading)
 static bool continue_run(struct linker *linker, struct reading *reading, const struct event *event)
 {
 	struct open_call *run = open_run(reading);
-	if (!run || !is_test(call_type(event->name)) || run->thread != reading->thread ||
-	    run->due.length || event->time < run->exit || gap_ends_run(event->time - run->exit, run))
+	if (!run || !is_test(call_type(event->name)) || run->thread != reading->thread || run->due.length ||
+	    event->time < run->exit || gap_ends_run(event->time - run->exit, run))
 		return false;
 	struct open_call before = *run;
 	describe_call(run, reading, event);
 	owe(linker, reading, run->polls, reading->call_cost);
 	run->activity = note_call(linker, reading, run);
 	run->entry = before.entry;
-	run->polls = time_sum(run->polls, before.polls);
+	run->polls = capped_sum(run->polls, before.polls);
 	run->polled += before.polled;
 	return true;
 }
@@ -392,14 +394,14 @@ static void take_flush(struct linker *linker, struct reading *reading, const str
 	if (!run)
 		close_calls(linker, reading, event->time, false);
 	else if (run->thread == reading->thread && event->time >= run->exit)
-		run->flushed = time_sum(run->flushed, event->dur);
+		run->flushed = capped_sum(run->flushed, event->dur);
 	prolong_initializing(linker, reading, event);
 	int64_t fresh = event_end(event) - GREATER(event->time, thread->pause_until);
 	if (fresh <= 0)
 		return;
 	thread->paused += fresh;
 	thread->pause_until = event_end(event);
-	linker->graph->flush_time = time_sum(linker->graph->flush_time, fresh);
+	linker->graph->flush_time = capped_sum(linker->graph->flush_time, fresh);
 }
 
 static int64_t cost_in(const struct event *event, const char *key)

@@ -22,9 +22,7 @@ struct trace *whatif_trace(struct trace *, const char *settings);
  *	latency=TIME  overhead=TIME  bandwidth=BYTES  eager=BYTES  net=ideal
  *	cpu=FACTOR  cpu@NODE=FACTOR  cpu@NAME=FACTOR  cpu@NODE@NAME=FACTOR  balance=all  balance=NAME  skip=NAME
  *
- * For cpu and balance, NAME is a region, with all inside it, or the `site` of some computing (see struct code). For
- *skip it is the name or the site of collective or I/O calls, which then take no time and wait for nobody. NAME is a
- *token, with `,` and `/` escaped too: settings_name writes it. */
+ * aims-predict(1) says what they mean. settings_name writes a NAME. */
 int predict_span(struct trace *, const char *settings, int64_t *span);
 
 const struct word *settings_name(const struct word *);

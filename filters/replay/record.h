@@ -38,8 +38,8 @@ enum { RECORD_WORDS = 8 };
 
 struct record {
 	uint8_t type;
-	uint8_t use; /* of a tie: the kind of wait; USE_SETUP for a spawn; USE_TRANSFER for one-sided data, with no give
-		      */
+	/* Of a tie: the kind of wait; USE_SETUP for a spawn; USE_TRANSFER for one-sided data, which has no give. */
+	uint8_t use;
 	uint16_t flags;
 	union {
 		int32_t thread; /* of a point: its place among the node's strands */

@@ -178,7 +178,7 @@ static int64_t compute(const struct replay *replay, size_t index, const struct s
 	if (point->flags & POINT_IN_CALL) {
 		thread->debt = 0;
 	} else if (replay->settings->unmonitored) {
-		int64_t owed = time_sum(thread->debt, point->overhead);
+		int64_t owed = capped_sum(thread->debt, point->overhead);
 		thread->debt = GREATER(owed - stretch, 0);
 		stretch = GREATER(stretch - owed, 0);
 	}

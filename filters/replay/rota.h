@@ -12,8 +12,7 @@ enum outcome { TURN_OVER, TURN_BLOCKED, TURN_DONE, TURN_FAILED };
 struct turn {
 	size_t index;
 	int steps;     /* how many the node may still take: it counts them off */
-	int64_t clock; /* the node sets how far it has come. This never goes back, so it is negative in a backward pass.
-			*/
+	int64_t clock; /* the node sets how far it has come; negative in a backward pass, as it never goes back */
 };
 
 struct pass {
@@ -21,8 +20,7 @@ struct pass {
 	void (*receive)(void *context, const void *letter);
 	/* When all nodes are blocked or done, the earliest blocked one must go on without what it lacks. */
 	void (*give_up)(void *context, size_t index);
-	/* Optional: whether a blocked node awaits what came later in the trace. Among equally early ones it goes first.
-	 */
+	/* Optional: whether a blocked node awaits what came later in the trace. Of equally early ones it is first. */
 	bool (*unfounded)(void *context, size_t index);
 	/* Optional: all that the nodes sent before their clocks reached `clock` has now been received. */
 	void (*settled)(void *context, int64_t clock);

@@ -102,7 +102,7 @@ void windows_event(struct linker *linker, struct reading *reading, const struct 
 		return;
 	}
 	struct window *window = window_named(linker, reading, name);
-	window->bytes = time_sum(window->bytes, GREATER(event->bytes, 0));
+	window->bytes = capped_sum(window->bytes, GREATER(event->bytes, 0));
 	window->hops = GREATER(window->hops, event->kind == KIND_GET ? 2 : 1);
 }
 

@@ -42,7 +42,7 @@ static struct branch *add_time(struct map *tree, struct branch_key key, int32_t 
 	struct branch *branch = map_get(tree, &key);
 	if (tree->count > known)
 		*branch = (struct branch){key, (int32_t)known, level, .time = 0};
-	branch->time = time_sum(branch->time, time);
+	branch->time = capped_sum(branch->time, time);
 	return branch;
 }
 

@@ -115,7 +115,7 @@ static inline int add_to_cell(const struct piece_walk *walk, const struct piece 
 		return 0;
 	}
 	cell->cost.count++;
-	cell->cost.time = time_sum(cell->cost.time, time);
+	cell->cost.time = capped_sum(cell->cost.time, time);
 	return 0;
 }
 

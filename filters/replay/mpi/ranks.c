@@ -1,10 +1,18 @@
 /* The program that `aimsfs analyze` becomes under an MPI launcher: a crew of its ranks. */
 #include <mpi.h>
+#include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
+#include "filters/meter.h"
 #include "filters/replay/analyze.h"
 
-enum { PIECE_BYTES = 1 << 30 }; /* MPI counts in ints */
+enum {
+	PIECE_BYTES = 1 << 30, /* MPI counts in ints */
+	FIRST_SILENCE = 2,     /* seconds */
+	LONGEST_SILENCE = 60,
+};
 
 static void start_transfer(struct buffer *requests, char *bytes, uint64_t length, int rank, bool sending)
 {
@@ -53,6 +61,28 @@ static void sum(const struct crew *crew, int64_t *values, int count)
 	MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
 }
 
+/* A launcher hides whether there is a terminal, so progress comes in whole lines, and ever more seldom. */
+static void *report(void *meter)
+{
+	char text[64];
+	for (unsigned silence = FIRST_SILENCE; sleep(silence) == 0; silence = LESSER(2 * silence, LONGEST_SILENCE))
+		if (meter_describe(meter, text, sizeof text))
+			fprintf(stderr, "aimsfs analyze: %s\n", text);
+	return NULL;
+}
+
+static enum verdict analyze_aloud(const char *path, const struct crew *crew)
+{
+	struct meter meter;
+	pthread_t reporter;
+	meter_start(&meter);
+	bool reports = pthread_create(&reporter, NULL, report, &meter) == 0;
+	enum verdict verdict = analyze(path, crew);
+	if (reports && pthread_cancel(reporter) == 0)
+		pthread_join(reporter, NULL);
+	return verdict;
+}
+
 int main(int argc, char **argv)
 {
 	if (argc != 2) {
@@ -60,10 +90,10 @@ int main(int argc, char **argv)
 		return 2;
 	}
 	struct crew crew = {.swap = swap, .least = least, .sum = sum};
-	MPI_Init(&argc, &argv);
+	MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &(int){0});
 	MPI_Comm_rank(MPI_COMM_WORLD, &crew.rank);
 	MPI_Comm_size(MPI_COMM_WORLD, &crew.size);
-	enum verdict verdict = analyze(argv[1], &crew);
+	enum verdict verdict = (crew.rank == 0 ? analyze_aloud : analyze)(argv[1], &crew);
 	if (verdict == BROKEN) {
 		say("%s", fault_text());
 		MPI_Abort(MPI_COMM_WORLD, 1);
