@@ -86,7 +86,7 @@ reports() {
 	eventually grep -qsE "$2: $PROGRESS" "$1" || status=$?
 	kill "$job"
 	wait "$job" || :
-	return $status
+	return "$status"
 }
 
 progress_alone() {
