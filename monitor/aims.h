@@ -44,25 +44,26 @@ void aims_land(int scope);
 #define AIMS_INLINE extern __inline__ __attribute__((__gnu_inline__, __always_inline__, __no_instrument_function__))
 
 #ifdef AIMS_DISABLE
-#define AIMS_IF(condition, call) (0 ? call : 0)
+#define AIMS_WHEN(condition) 0
 #define aims_recording() 0
 #else
-#define AIMS_IF(condition, call) (__builtin_expect(condition, 0) ? call : 0)
+#define AIMS_WHEN(condition) __builtin_expect(condition, 0)
 #endif
+#define AIMS_IF(condition, call) (AIMS_WHEN(condition) ? call : 0)
 
+int aims_inline_active(void);
 int aims_inline_probe(int, const char *);
-void aims_inline_count(const char *, double);
 void aims_inline_unwind(const int *);
 int aims_inline_land(int, int);
+
+AIMS_INLINE int aims_inline_active(void)
+{
+	return AIMS_IF(aims_active, 1);
+}
 
 AIMS_INLINE int aims_inline_probe(int aims_which, const char *aims_text)
 {
 	return AIMS_IF(aims_active, aims_probe(aims_which, aims_text));
-}
-
-AIMS_INLINE void aims_inline_count(const char *aims_name, double aims_value)
-{
-	(void)AIMS_IF(aims_active, (aims_count(aims_name, aims_value), 0));
 }
 
 AIMS_INLINE void aims_inline_unwind(const int *aims_scope)
@@ -76,10 +77,13 @@ AIMS_INLINE int aims_inline_land(int aims_result, int aims_scope)
 	return aims_result;
 }
 
-#define aims_enter(name) ((void)aims_inline_probe(AIMS_PROBE_ENTER, name))
-#define aims_leave(name) ((void)aims_inline_probe(AIMS_PROBE_LEAVE, name))
-#define aims_mark(name) ((void)aims_inline_probe(AIMS_PROBE_MARK, name))
-#define aims_count(name, value) aims_inline_count(name, value)
+/* The call stands in the macro, so that its site is the user's line. Arguments are evaluated once, recorded or not. */
+#define AIMS_NAMED(probe, name) (AIMS_WHEN(aims_inline_active()) ? (void)aims_probe(probe, name) : (void)(name))
+#define aims_enter(name) AIMS_NAMED(AIMS_PROBE_ENTER, name)
+#define aims_leave(name) AIMS_NAMED(AIMS_PROBE_LEAVE, name)
+#define aims_mark(name) AIMS_NAMED(AIMS_PROBE_MARK, name)
+#define aims_count(name, value) \
+	(AIMS_WHEN(aims_inline_active()) ? aims_count(name, value) : ((void)(name), (void)(value)))
 
 /* Declarations: the region lasts to the end of the block, however it is left. */
 #define AIMS_UNTIL_END(number, probe, text) \

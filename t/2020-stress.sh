@@ -211,7 +211,7 @@ many_views() {
 	cat views/time/{301..2300}us-/nodes/0/profile >/dev/null
 	test "$(find "/proc/$server/fd" -type l | wc -l)" -lt 64
 	aimsfs cat brief.aims time/1us-/events | cmp - views/time/1us-/events
-	refute grep -qE 'lib[at]san' "/proc/$server/maps" || skip 'a sanitizer holds on to freed memory'
+	refute grep -q fsanitize "$BUILD/flags" || skip 'a sanitizer holds on to freed memory'
 	test $(($(resident_kib) - before)) -lt 16384
 }
 check 'thousands of views leave memory and descriptors bounded' many_views

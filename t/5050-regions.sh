@@ -24,6 +24,17 @@ count cells value=-42,mark done -"
 }
 check 'regions, marks and counts have the names that the program gave' by_name
 
+at_their_lines() {
+	local call name
+	record ./api names
+	for call in 'enter forgotten' 'count cells' 'mark done'; do
+		name=${call#* }
+		same "$(aimsfs cat trace.aims events | awk -v call="$call" '$5 " " $6 == call { print $11 }' | uniq)" \
+			"api.c:$(grep -n -m 1 "aims_${call% *}(\"$name\"" "$FIXTURES/api.c" | cut -d : -f 1)"
+	done
+}
+check 'and their sites are the lines of the calls' at_their_lines
+
 chosen() {
 	record --regions 'step*,forgotten' --exclude-regions step1 ./api names
 	same "$(paths | xargs)" 'forgotten 1 step0 2 step0/forgotten 2'

@@ -7,8 +7,8 @@ $(foreach source,$(UNIT_SOURCES),$(call program,$(source:.c=),$(source) t/unit/m
 $B/t/unit/%: FILE_LIBS = $(call module_libs,check)
 TEST_PRODUCTS += $(UNIT_SOURCES:%.c=$B/%)
 
-# `make sanitize` builds twice more, with clang, and runs the tests under its sanitizers: all of them under ASan and
-# UBSan, and under TSan those of what has threads.
+# `make sanitize` builds twice more, with clang, and runs the tests under its sanitizers: under ASan and UBSan
+# all but those that run the build itself, and under TSan those of what has threads.
 sanitized = $(MAKE) --no-print-directory B=$B/$1 CC=clang CFLAGS='-O1 -g -fsanitize=$2 -fno-sanitize-recover=all' test
 THREADED_TESTS = mount stress several 3000-record
 ifndef AFTER_SETUP
@@ -16,7 +16,7 @@ ifndef AFTER_SETUP
 sanitize:
 	@$(MAKE) --no-print-directory sanitize-address && $(MAKE) --no-print-directory sanitize-thread
 sanitize-address:
-	+@$(call sanitized,address,address -fsanitize=undefined)
+	+@$(call sanitized,address,address -fsanitize=undefined) T='$T' WITHOUT='install|5060-real-programs'
 sanitize-thread:
 	+@$(call sanitized,thread,thread) T='$(or $T,$(THREADED_TESTS))'
 endif

@@ -1,5 +1,6 @@
 #!/bin/bash
 # Runs the Check suites and the shell tests, or those whose names match an argument, and adds up their TAP.
+# WITHOUT=PATTERN leaves some out.
 set -u
 cd "$(dirname "$0")/.." || exit
 export BUILD=${BUILD:-$PWD/build}
@@ -37,7 +38,8 @@ done
 {
 	find t/unit -name '*.c' ! -name main.c -printf "$BUILD/%p\n" | sed 's/\.c$//'
 	find t -maxdepth 1 -name '[0-9]*.sh'
-} | sort | grep "${patterns[@]}" | xargs -r -d '\n' -n 1 -P "${TEST_JOBS:-$(nproc)}" bash -c 'run_one "$@"' -
+} | sort | grep "${patterns[@]}" | grep -vE "${WITHOUT:-^$}" |
+	xargs -r -d '\n' -n 1 -P "${TEST_JOBS:-$(nproc)}" bash -c 'run_one "$@"' -
 
 find "$logs" -type f -exec cat {} + | awk '
 	/^ok.*# SKIP/ { skipped++; next }
