@@ -177,6 +177,44 @@ shadowed_header() {
 }
 check 'a header never gets another file of the same name' with_c shadowed_header
 
+# The copy is compiled somewhere under TMPDIR.
+includes_from_above() {
+	need gfortran
+	mkdir -p above/a/b
+	echo '#define VALUE 0' >above/value.h
+	echo '#define VALUE 1' >"$TMPDIR/value.h"
+	echo '      K = 0' >above/value.inc
+	echo '      STOP 1' >"$TMPDIR/value.inc"
+	printf '#include "../../value.h"\nint main(void) { return VALUE; }\n' >above/a/b/main.c
+	printf '      %s\n' 'K = 1' "INCLUDE '../../value.inc'" END >above/a/b/main.f
+	xinstrument gcc above/a/b/main.c -o above/c
+	xinstrument gfortran above/a/b/main.f -o above/f
+	rm "$TMPDIR"/value.*
+	above/c
+	above/f
+}
+check 'nor does an include that climbs out of its folder' with_c includes_from_above
+
+includes_itself() {
+	cat >twice.c <<-'END'
+		#ifndef NAME
+		#define NAME one
+		#include "twice.c"
+		#undef NAME
+		#define NAME two
+		#endif
+		int NAME(void) { return 0; }
+		#if !__INCLUDE_LEVEL__
+		int main(void) { return one() + two() + two(); }
+		#endif
+	END
+	xinstrument gcc twice.c -o twice 2>notes
+	grep 'includes itself.*-finstrument-functions' notes
+	record ./twice
+	same "$(calls one) $(calls two)" "1 2"
+}
+check 'a source that includes itself has each function under its own name' with_c includes_itself
+
 other_spellings() {
 	cp lib/scale.c scale.txt
 	echo "-c -Iinclude -x c 'scale.txt'" >arguments

@@ -105,6 +105,11 @@ leaves_c_alone() {
 			MAYBE(n);
 			return printf("%s", (char[]){'0' + one() + two() + outer(0), 0}) < 0;
 		}
+		#define SEMICOLON ;
+		void unused(int n)
+		{
+			while (n) n-- SEMICOLON
+		}
 	END
 	xinstrument -k all gcc hard.c -o hard 2>notes
 	cat notes
@@ -113,6 +118,7 @@ leaves_c_alone() {
 	grep 'hard.c:9: outer:loop@9 is left alone: libclang' notes
 	grep 'hard.c:15: main:loop@15 is left alone: .*macro' notes
 	grep 'hard.c:16: main:printf@16 is left alone: .*compound literal' notes
+	grep 'hard.c:21: unused:loop@21 is left alone: a macro hides where it ends' notes
 	same "$(record ./hard)" 6
 	same "$(paths | xargs)" 'main 1 main/outer 1'
 	same "$(xinstrument -q -k all gcc hard.c -o hard 2>&1)" ''

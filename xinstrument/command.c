@@ -120,10 +120,10 @@ static void settle_language(const struct command *command, struct argument *sour
 		source->language = LANGUAGE_OTHER;
 	if (source->language == LANGUAGE_FIXED_FORM && cpp)
 		source->preprocessed = cpp->text[1] != 'n';
-	COMMAND_EACH(command, compiler)
-	if (compiler->role == ROLE_COMPILER && source->language == LANGUAGE_C && !source->dialect &&
-	    matches("*@(++|cxx|CC|icp[cx])*", basename(compiler->text)) && !strchr(compiler->text, '='))
-		source->language = LANGUAGE_OTHER;
+	COMMAND_EACH (command, compiler)
+		if (compiler->role == ROLE_COMPILER && source->language == LANGUAGE_C && !source->dialect &&
+		    matches("*@(++|cxx|CC|icp[cx])*", basename(compiler->text)) && !strchr(compiler->text, '='))
+			source->language = LANGUAGE_OTHER;
 }
 
 static enum stage stage_of(const struct command *command)
@@ -132,10 +132,10 @@ static enum stage stage_of(const struct command *command)
 		return STAGE_OTHER;
 	if (command_flag(command, "-[cS]"))
 		return STAGE_COMPILE;
-	COMMAND_EACH(command, argument)
-	if (argument->role == ROLE_SOURCE ? argument->language != LANGUAGE_NONE
-					  : argument->role == ROLE_LINK && *argument->text != '-')
-		return STAGE_LINK;
+	COMMAND_EACH (command, argument)
+		if (argument->role == ROLE_SOURCE ? argument->language != LANGUAGE_NONE
+						  : argument->role == ROLE_LINK && *argument->text != '-')
+			return STAGE_LINK;
 	return command_flag(command, "-l*") ? STAGE_LINK : STAGE_OTHER;
 }
 
@@ -172,9 +172,9 @@ struct command command_read(char *const *words, int count)
 	const char **first = BUFFER_ITEMS(&expanded, const char *);
 	read_arguments(&command, first, first + BUFFER_COUNT(&expanded, const char *));
 	buffer_free(&expanded);
-	COMMAND_EACH(&command, argument)
-	if (argument->role == ROLE_SOURCE)
-		settle_language(&command, argument);
+	COMMAND_EACH (&command, argument)
+		if (argument->role == ROLE_SOURCE)
+			settle_language(&command, argument);
 	command.stage = stage_of(&command);
 	return command;
 }
@@ -193,17 +193,17 @@ void argument_words(const struct argument *argument, struct buffer *words)
 
 void command_words(const struct command *command, unsigned roles, struct buffer *words)
 {
-	COMMAND_EACH(command, argument)
-	if (argument->role & roles)
-		argument_words(argument, words);
+	COMMAND_EACH (command, argument)
+		if (argument->role & roles)
+			argument_words(argument, words);
 }
 
 const struct argument *command_flag(const struct command *command, const char *pattern)
 {
 	const struct argument *found = NULL;
-	COMMAND_EACH(command, argument)
-	if (*argument->text == '-' && matches(pattern, argument->text))
-		found = argument;
+	COMMAND_EACH (command, argument)
+		if (*argument->text == '-' && matches(pattern, argument->text))
+			found = argument;
 	return found;
 }
 

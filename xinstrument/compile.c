@@ -190,8 +190,8 @@ int compile_source(const struct wrapping *wrapping, const struct argument *sourc
 	char *folder = getcwd(NULL, 0);
 	job.outline.folder = folder;
 	int status = 0;
-	bool failed = job_instrument(&job) ||
-		      (job.changed && (!(compile.scratch = scratch_folder()) || compile_copy(&compile, &job)));
+	bool failed = job_instrument(&job) || (job.changed && (!(compile.scratch = scratch_folder_like(compile.home)) ||
+							       compile_copy(&compile, &job)));
 	if (failed)
 		status = fall_back(&compile);
 	else if (!job.changed)

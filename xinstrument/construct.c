@@ -18,8 +18,8 @@ struct outline outline_new(void)
 
 void outline_free(struct outline *outline)
 {
-	OUTLINE_EACH(outline, construct)
-	free(*construct);
+	OUTLINE_EACH (outline, construct)
+		free(*construct);
 	buffer_free(&outline->constructs);
 	map_free(&outline->names);
 }
@@ -55,8 +55,7 @@ struct construct *outline_add(struct outline *outline, struct construct *parent,
 
 void outline_list(const struct outline *outline, FILE *to)
 {
-	OUTLINE_EACH(outline, item)
-	{
+	OUTLINE_EACH (outline, item) {
 		const struct construct *construct = *item;
 		if (construct->chosen)
 			fprintf(to, "%*s%s %s %s:%d-%d\n", 2 * construct->level, "", construct_kinds[construct->kind],
@@ -77,8 +76,7 @@ void outline_explain(const struct outline *outline)
 {
 	const struct construct *first = NULL, *latest = NULL;
 	int more = 0;
-	OUTLINE_EACH(outline, item)
-	{
+	OUTLINE_EACH (outline, item) {
 		const struct construct *blocked = (*item)->routine->obstacle ? (*item)->routine : *item;
 		if (!(*item)->chosen || !blocked->obstacle || blocked == latest)
 			continue;

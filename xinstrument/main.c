@@ -161,9 +161,9 @@ static int show(const struct request *request, const struct command *command)
 	struct buffer text = {0};
 	FILE *memory = need(open_memstream(&text.data, &text.length));
 	int result = 0;
-	COMMAND_EACH(command, source)
-	if (!result && source->role == ROLE_SOURCE)
-		result = show_source(request, command, source, memory);
+	COMMAND_EACH (command, source)
+		if (!result && source->role == ROLE_SOURCE)
+			result = show_source(request, command, source, memory);
 	fclose(memory);
 	if (!result)
 		result = deliver(request->output, &text);

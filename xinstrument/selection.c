@@ -103,8 +103,7 @@ static bool is_listed(const struct selection *selection, const struct construct 
 
 void selection_apply(const struct selection *selection, struct outline *outline)
 {
-	OUTLINE_EACH(outline, item)
-	{
+	OUTLINE_EACH (outline, item) {
 		struct construct *construct = *item;
 		construct->chosen = (selection->kinds & 1U << construct->kind) &&
 				    (selection->loop_depth < 0 || construct->loop_depth <= selection->loop_depth) &&

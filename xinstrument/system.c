@@ -115,16 +115,28 @@ static int scratch_start(void)
 	return 0;
 }
 
-const char *scratch_folder(void)
+static const char *folder_made(const char *path)
 {
-	static int made;
-	if (!scratch && scratch_start())
-		return NULL;
-	const char *path = word_format("%s/%d/", scratch, made++)->text;
 	if (!mkdir(path, 0700))
 		return path;
 	fault("%s: %s", path, strerror(errno));
 	return NULL;
+}
+
+const char *scratch_folder(void)
+{
+	static int made;
+	return !scratch && scratch_start() ? NULL : folder_made(word_format("%s/%d/", scratch, made++)->text);
+}
+
+const char *scratch_folder_like(const char *folder)
+{
+	char *whole = realpath(*folder ? folder : ".", NULL);
+	const char *path = scratch_folder();
+	for (const char *slash = whole; path && slash; slash = strchr(slash + 1, '/'))
+		path = folder_made(word_format("%s-/", path)->text);
+	free(whole);
+	return path;
 }
 
 void words_add(struct buffer *words, const char *word)

@@ -16,6 +16,9 @@ const char *installed(const char *relative);
 /* A new private folder, ending in a slash. All go at exit, and on a deadly signal. NULL if it cannot be made. */
 const char *scratch_folder(void);
 
+/* Likewise, for the copy of a source in `folder`: so deep that no "../" that it includes finds a stranger's file. */
+const char *scratch_folder_like(const char *folder);
+
 /* A command line is a buffer of pointers. */
 void words_add(struct buffer *words, const char *word);
 #define WORDS_ADD(words, ...) buffer_add(words, (const char *[]){__VA_ARGS__}, sizeof((const char *[]){__VA_ARGS__}))

@@ -21,9 +21,9 @@ const char *with_suffix(const char *path, const char *suffix)
 static const char *output_of(const struct command *command)
 {
 	const char *output = NULL;
-	COMMAND_EACH(command, argument)
-	if (argument->role == ROLE_OUTPUT)
-		output = flag_value(argument, 2);
+	COMMAND_EACH (command, argument)
+		if (argument->role == ROLE_OUTPUT)
+			output = flag_value(argument, 2);
 	return output;
 }
 
@@ -46,8 +46,7 @@ static int compile_each(const struct wrapping *wrapping)
 	struct buffer product = {0};
 	command_words(wrapping->command, ROLE_STAGE | ROLE_OUTPUT | ROLE_LINK, &product);
 	int status = 0;
-	COMMAND_EACH(wrapping->command, source)
-	{
+	COMMAND_EACH (wrapping->command, source) {
 		int latest = source->role == ROLE_SOURCE ? compile_source(wrapping, source, &product) : 0;
 		status = status ? status : latest;
 	}
@@ -92,8 +91,7 @@ static int compile_and_link(const struct wrapping *wrapping)
 	const struct command *command = wrapping->command;
 	struct buffer link = {0};
 	int status = 0;
-	COMMAND_EACH(command, argument)
-	{
+	COMMAND_EACH (command, argument) {
 		int latest = 0;
 		if (argument->role == ROLE_SOURCE)
 			latest = compile_for_link(wrapping, argument, &link);

@@ -73,6 +73,8 @@ static const char *obstacle_at(struct source *source, const struct node *host, c
 		return context->obstacle;
 	if (context->nest)
 		return "a pragma takes it and the loop around it as one";
+	if (node_is_statement(host) && statement_end_is_hidden(source, host))
+		return "a macro hides where it ends";
 	if (node_is_statement(host) && statement_preamble(source, host).first == NO_PIECE)
 		return "it begins and ends in different arms of an #if";
 	return NULL;
@@ -159,9 +161,9 @@ static bool has_attribute(CXCursor function, const char *name)
 static const char *routine_obstacle(const struct source *source, const struct node *function)
 {
 	const struct node *body = function->child;
-	if (!body || function->first == NO_PIECE)
+	if (!body || function->first == NO_PIECE || body->first == NO_PIECE)
 		return "libclang finds no body for it in this file";
-	if (!piece_is(source, body->first, "{") || !piece_is(source, body->last, "}"))
+	if (piece_at(source, body->first)->type != PIECE_TOKEN || piece_at(source, body->last)->type != PIECE_TOKEN)
 		return "its braces come from a macro";
 	if (!source->job->for_compiler && piece_at(source, body->first)->branch != piece_at(source, body->last)->branch)
 		return "its braces lie in different arms of an #if";
@@ -185,17 +187,16 @@ static bool has_errors(const struct source *source, const struct node *function)
 
 static bool defines_malloc(const struct source *source)
 {
-	NODE_EACH(source, node)
-	if (!(*node)->parent && cursor_name((*node)->cursor) == word_of("malloc"))
-		return true;
+	NODE_EACH (source, node)
+		if (!(*node)->parent && cursor_name((*node)->cursor) == word_of("malloc"))
+			return true;
 	return false;
 }
 
 void constructs_find(struct source *source)
 {
 	const char *for_all = defines_malloc(source) ? "its file defines malloc, which the monitor calls" : NULL;
-	NODE_EACH(source, item)
-	{
+	NODE_EACH (source, item) {
 		struct node *function = *item;
 		if (function->parent)
 			continue;

@@ -4,8 +4,7 @@
 
 static void source_free(struct source *source)
 {
-	NODE_EACH(source, node)
-	{
+	NODE_EACH (source, node) {
 		landing_free(&(*node)->landing);
 		free(*node);
 	}

@@ -106,14 +106,24 @@ static bool ends_in_statement(const struct node *node)
 	       node->kind == CXCursor_ForStmt || node->kind == CXCursor_WhileStmt;
 }
 
+/* The last in ({ }) does, behind any labels. */
+static bool gives_value(const struct node *node)
+{
+	while (!node->next && node->parent->kind == CXCursor_LabelStmt)
+		node = node->parent;
+	return !node->next && node->parent->kind == CXCursor_CompoundStmt &&
+	       node->parent->parent->kind == CXCursor_StmtExpr;
+}
+
 bool node_is_statement(const struct node *node)
 {
 	const struct node *parent = node->parent;
 	if (!parent)
 		return false;
-	/* The last one in ({ }) gives the value. */
+	if (clang_isExpression(node->kind) && gives_value(node))
+		return false;
 	if (parent->kind == CXCursor_CompoundStmt)
-		return node->next || parent->parent->kind != CXCursor_StmtExpr || !clang_isExpression(node->kind);
+		return true;
 	if (parent->kind == CXCursor_IfStmt)
 		return node->previous;
 	if (parent->kind == CXCursor_DoStmt)
@@ -168,12 +178,24 @@ bool node_stands_apart(const struct source *source, const struct node *node)
 	return node->first != NO_PIECE && begins_apart(source, node) && ends_apart(source, node);
 }
 
+/* Whether its own pieces lack its semicolon. */
+static bool awaits_semicolon(const struct node *node)
+{
+	while (ends_in_statement(node) && node->last_child)
+		node = node->last_child;
+	return node->kind != CXCursor_CompoundStmt && node->kind != CXCursor_NullStmt &&
+	       node->kind != CXCursor_DeclStmt;
+}
+
+bool statement_end_is_hidden(const struct source *source, const struct node *node)
+{
+	return awaits_semicolon(node) && piece_at(source, node->last)->type == PIECE_TOKEN &&
+	       !piece_is(source, statement_last(source, node), ";");
+}
+
 int statement_last(const struct source *source, const struct node *node)
 {
-	const struct node *tail = node;
-	while (ends_in_statement(tail) && tail->last_child)
-		tail = tail->last_child;
-	if (tail->kind == CXCursor_CompoundStmt || tail->kind == CXCursor_NullStmt || tail->kind == CXCursor_DeclStmt)
+	if (!awaits_semicolon(node))
 		return node->last;
 	int after = piece_beside(source, node->last, 1);
 	return piece_is(source, after, ";") ? after : node->last;

@@ -146,9 +146,11 @@ static int check_inclusion(const struct source *source, CXCursor inclusion)
 	CXFile includer, included = clang_getIncludedFile(inclusion);
 	unsigned end;
 	clang_getFileLocation(clang_getRangeEnd(clang_getCursorExtent(inclusion)), &includer, NULL, NULL, &end);
+	const char *name = word_text(cursor_name(inclusion)), *path = source->job->source->text;
+	if (clang_File_isEqual(included, source->file))
+		return fault("%s includes itself, so one text would need several probes", path);
 	if (!includer || !included || !source->job->for_compiler)
 		return 0;
-	const char *name = word_text(cursor_name(inclusion)), *path = source->job->source->text;
 	if (!is_other_file(word_format("%s%s", folder_of(path), name)->text, included))
 		return 0;
 	const char *text = clang_getFileContents(source->unit, includer, NULL);
@@ -163,8 +165,8 @@ static enum CXChildVisitResult read_preprocessing(CXCursor cursor, CXCursor pare
 {
 	(void)parent;
 	struct source *source = data;
-	if (cursor.kind == CXCursor_InclusionDirective && !source->is_shadowing)
-		source->is_shadowing = check_inclusion(source, cursor);
+	if (cursor.kind == CXCursor_InclusionDirective && !source->has_bad_inclusion)
+		source->has_bad_inclusion = check_inclusion(source, cursor);
 	if (cursor.kind == CXCursor_MacroDefinition) {
 		const struct word *name = cursor_name(cursor);
 		((struct macro *)map_get(&source->macros, &name))->definition = cursor;
@@ -195,5 +197,5 @@ int source_parse(struct source *source)
 	}
 	if (!result)
 		clang_visitChildren(clang_getTranslationUnitCursor(source->unit), read_preprocessing, source);
-	return result || source->is_shadowing ? -1 : 0;
+	return result || source->has_bad_inclusion ? -1 : 0;
 }

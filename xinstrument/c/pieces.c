@@ -10,6 +10,8 @@ struct reading {
 	int branch, branches_seen;
 	unsigned previous_end;
 	bool in_directive, line_has_token;
+	bool in_operator; /* a _Pragma, up to the parenthesis that closes it */
+	int parentheses;
 };
 
 int piece_count(const struct source *source)
@@ -35,13 +37,16 @@ int piece_holding(const struct source *source, unsigned offset)
 	return low - 1;
 }
 
+static bool is_spelled(const struct source *source, const struct piece *piece, const char *token)
+{
+	return piece->end - piece->begin == strlen(token) &&
+	       !memcmp(source->text.data + piece->begin, token, strlen(token));
+}
+
 bool piece_is(const struct source *source, int index, const char *token)
 {
-	if (index == NO_PIECE)
-		return false;
-	const struct piece *piece = piece_at(source, index);
-	return piece->type == PIECE_TOKEN && piece->end - piece->begin == strlen(token) &&
-	       !memcmp(source->text.data + piece->begin, token, strlen(token));
+	return index != NO_PIECE && piece_at(source, index)->type == PIECE_TOKEN &&
+	       is_spelled(source, piece_at(source, index), token);
 }
 
 int piece_beside(const struct source *source, int index, int step)
@@ -120,7 +125,10 @@ static void read_token(struct reading *reading, struct piece token, bool is_comm
 	struct piece *latest = source->pieces.length ? (struct piece *)piece_at(source, piece_count(source) - 1) : NULL;
 	bool starts_directive = !reading->line_has_token && text[token.begin] == '#';
 	reading->line_has_token = true;
-	if (latest && (reading->in_directive || token.begin < latest->end)) {
+	if (latest && (reading->in_directive || reading->in_operator || token.begin < latest->end)) {
+		if (reading->in_operator)
+			reading->in_operator = reading->parentheses +=
+				(text[token.begin] == '(') - (text[token.begin] == ')');
 		latest->end = GREATER(latest->end, token.end);
 		return;
 	}
@@ -131,6 +139,9 @@ static void read_token(struct reading *reading, struct piece token, bool is_comm
 		follow_conditional(reading, &token);
 	} else if (range_holding(&reading->skipped, &reading->next_skipped, token.begin)) {
 		return;
+	} else if (is_spelled(source, &token, "_Pragma")) {
+		token.type = PIECE_DIRECTIVE;
+		reading->in_operator = true;
 	} else {
 		const struct piece *macro = range_holding(&source->expansions, &reading->next_expansion, token.begin);
 		token.type = macro ? PIECE_MACRO : PIECE_TOKEN;

@@ -71,9 +71,12 @@ static struct pragmas pragmas_of_text(struct source *source, const char *text, c
 static struct pragmas pragmas_of_piece(struct source *source, int index)
 {
 	const struct piece *piece = piece_at(source, index);
-	const char *end = source->text.data + piece->end, *pragma = directive_named(source, piece, "pragma");
+	const char *begin = source->text.data + piece->begin, *end = source->text.data + piece->end;
+	const char *pragma = directive_named(source, piece, "pragma");
 	if (piece->type == PIECE_MACRO)
-		return pragmas_of_text(source, source->text.data + piece->begin, end);
+		return pragmas_of_text(source, begin, end);
+	if (piece->type == PIECE_DIRECTIVE && *begin == '_')
+		pragma = begin + strcspn(begin, "\")") + 1;
 	if (!pragma || pragma > end)
 		return (struct pragmas){0};
 	return (struct pragmas){true, directive_read(pragma, end - pragma)};

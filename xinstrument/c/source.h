@@ -8,7 +8,7 @@
 
 enum { NO_PIECE = -1 };
 
-/* A token, a whole directive, or a whole use of a macro. Comments and code under a false #if are no pieces. */
+/* A token, a whole directive or _Pragma, or a whole use of a macro. Comments and code under a false #if are none. */
 struct piece {
 	enum { PIECE_TOKEN, PIECE_DIRECTIVE, PIECE_MACRO } type;
 	unsigned begin, end;
@@ -22,8 +22,8 @@ struct source {
 	CXIndex index;
 	CXTranslationUnit unit;
 	CXFile file;
-	bool is_shadowing; /* a header beside it would take the place of another */
-	CXFile noted;	   /* the latest included file that a note speaks of */
+	bool has_bad_inclusion; /* the copy would not include what the source does */
+	CXFile noted;		/* the latest included file that a note speaks of */
 	struct buffer pieces;
 	struct buffer expansions; /* pieces for the macros, before they take their place among the rest */
 	struct map macros;	  /* struct macro */
@@ -92,6 +92,9 @@ bool node_stands_apart(const struct source *, const struct node *);
 
 /* A statement's last piece, with its semicolon. */
 int statement_last(const struct source *, const struct node *);
+
+/* Whether a macro brings that semicolon, or stands before it. */
+bool statement_end_is_hidden(const struct source *, const struct node *);
 
 /* pragmas.c */
 struct preamble {

@@ -210,9 +210,9 @@ int cards_read(struct deck *deck, const struct buffer *text)
 {
 	const struct job *job = deck->job;
 	words_add(&deck->folders, folder_of(job->source->text));
-	COMMAND_EACH(job->command, argument)
-	if (!strncmp(argument->text, "-I", 2))
-		words_add(&deck->folders, flag_value(argument, 2));
+	COMMAND_EACH (job->command, argument)
+		if (!strncmp(argument->text, "-I", 2))
+			words_add(&deck->folders, flag_value(argument, 2));
 	struct buffer copy = {0};
 	buffer_add(&copy, text->data, text->length);
 	*(char *)need(buffer_room(&copy, 1)) = 0;

@@ -84,6 +84,10 @@ static void blank_label(struct deck *deck, const struct statement *statement)
 	for (int at = 0; at < card->label_end; at++)
 		if (isdigit((unsigned char)card->text[at]))
 			blank_out(deck, (struct place){statement->before.card, at});
+	/* A line that had only the label is a comment now, so the next one must begin the statement. */
+	int first = statement->places->card;
+	if (first != statement->before.card)
+		blank_out(deck, (struct place){first, card_at(deck, first)->body - 1});
 }
 
 /* A jump must pass the probes, so its label moves up to a CONTINUE before them. Returns whether there are any. */
