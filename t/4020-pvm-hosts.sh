@@ -61,6 +61,16 @@ compared_twice() {
 }
 pvm_check 'clocks are compared before and after the run' compared_twice
 
+far_samples() {
+	two_daemons
+	build_task messages
+	limited "${NEAR[@]}" aimsfs record -o out/trace.aims --sample 100 -- ./messages busy 2>said ||
+		{ grep -q libunwind-dev said && skip "libunwind is missing"; }
+	is_exact
+	aimsfs cat trace.aims nodes/1/events | awk '$5 == "sample"' | grep -c keep_busy
+}
+pvm_check "a far task's samples come back too" far_samples
+
 far_endings() {
 	two_daemons
 	build_task tasks

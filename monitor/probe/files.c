@@ -119,15 +119,17 @@ bool files_at_home(void)
 	return is_home(folder);
 }
 
+const struct file_kind file_kinds[FILE_KINDS] = {
+	{"live", true}, {"chunks", true}, {"samples", true}, {"amends", false}, {"notes", false},
+};
+
 bool files_each(bool (*visit)(const char *name, void *), void *context)
 {
-	for (int thread = 0; thread < lanes_made(); thread++)
-		if (!visit(file_named(thread, "live").text, context) ||
-		    !visit(file_named(thread, "chunks").text, context) ||
-		    !visit(file_named(thread, "samples").text, context))
-			return false;
-	return visit(file_named(WHOLE_PROCESS, "amends").text, context) &&
-	       visit(file_named(WHOLE_PROCESS, "notes").text, context);
+	for (const struct file_kind *kind = file_kinds; kind < file_kinds + FILE_KINDS; kind++)
+		for (int i = 0; i < (kind->per_thread ? lanes_made() : 1); i++)
+			if (!visit(file_named(kind->per_thread ? i : WHOLE_PROCESS, kind->suffix).text, context))
+				return false;
+	return true;
 }
 
 static bool remove_file(const char *name, void *unused)

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { FILE_NAME_BYTES = 48, WHOLE_PROCESS = -1 };
+enum { FILE_NAME_BYTES = 48, FILE_KINDS = 5, WHOLE_PROCESS = -1 };
 
 struct file_name {
 	char text[FILE_NAME_BYTES];
@@ -37,7 +37,13 @@ bool file_append(struct file_name, const void *bytes, size_t length);
 void *file_map(struct file_name, size_t size);
 void file_shorten(struct file_name, size_t size);
 
-/* Calls `visit` with each name that the part may have, in the order in which a running part must be read. */
+/* In the order in which a running part must be read. */
+extern const struct file_kind {
+	const char *suffix;
+	bool per_thread;
+} file_kinds[FILE_KINDS];
+
+/* Calls `visit` with each name that the part may have, in that order. */
 bool files_each(bool (*visit)(const char *name, void *), void *context);
 
 /* False, with errno set, if a file of this size would bring SIGXFSZ. */

@@ -1,3 +1,5 @@
+#include <time.h>
+
 #include "task.h"
 
 enum { BIG = 300000, WORKERS = 3 };
@@ -199,6 +201,18 @@ static void hear_many(void)
 		i % 10 ? pvm_getrbuf() : pvm_recv(-1, -1);
 }
 
+static void busy(void)
+{
+	hear(spawn("keep-busy", 1, &(int){0}, 1), 1);
+}
+
+static void keep_busy(void)
+{
+	for (clock_t start = clock(); clock() < start + CLOCKS_PER_SEC / 5;)
+		continue;
+	tell(parent, 1, 0);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct scene scenes[] = {
@@ -215,6 +229,8 @@ int main(int argc, char **argv)
 		{"errors", errors},
 		{"many", many},
 		{"hear-many", hear_many},
+		{"busy", busy},
+		{"keep-busy", keep_busy},
 		{0},
 	};
 	return argc < 2 || play(scenes, argv);

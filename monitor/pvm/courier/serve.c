@@ -27,16 +27,15 @@ static bool hand_over(const struct parcel *parcel, void *asked)
 	return answer(*question, parcel, parcel_size(parcel)) && (*question = hear(&(uint64_t){0})) == ASK_MORE;
 }
 
-/* Live files go first, as the parts of running tasks must be read. */
 static bool send_parts(const char *folder)
 {
-	static const char *const patterns[] = {"*.live", "*.chunks", "*.amends", "*.notes"};
 	static struct parcel room;
 	enum question question = ASK_PARTS;
 	bool going = true;
-	for (size_t i = 0; folder && going && i < COUNT(patterns); i++) {
+	for (size_t i = 0; folder && going && i < FILE_KINDS; i++) {
 		glob_t found;
-		if (chdir(folder) < 0 || glob(patterns[i], GLOB_NOSORT, NULL, &found) != 0)
+		const char *pattern = word_format("*.%s", file_kinds[i].suffix)->text;
+		if (chdir(folder) < 0 || glob(pattern, GLOB_NOSORT, NULL, &found) != 0)
 			continue;
 		for (char **name = found.gl_pathv; going && *name; name++)
 			going = parcels_of_file(folder, *name, &room, hand_over, &question);
