@@ -75,7 +75,7 @@ check 'the monitor brings no symbol and no library of its own into a job' shows_
 # The reference is the manual's list, and the header as the compiler reads it.
 covers_the_header() {
 	echo '#include <mpi.h>' >all.c
-	"mpicc.$MPI" -aux-info declared -c all.c
+	"mpicc.$MPI" -aux-info declared -fsyntax-only all.c
 	awk '$4 == "extern" && $6 ~ /^MPI_([A-Z][a-z]|T_)/ { print $6 }' declared | sort -u >functions
 	[ "$(wc -l <functions)" -gt 380 ]
 	sed -n '/^\.Ss Calls that are not/,/^\.S[hs]/ s/^\.Fn \([^ ]*\).*/^\1(_c)?$/p' "$ROOT/man/aimsfs-record.1" |

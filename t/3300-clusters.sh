@@ -79,6 +79,23 @@ without_traffic() {
 }
 for_each_mpi '--no-traffic records a job with a rank that has no monitor' without_traffic
 
+# unmonitored PLACE...: of four ranks, those at the places lack the monitor. The program checks its own results.
+unmonitored() {
+	compile strangers
+	local launch=() place
+	for place in 0 1 2 3; do
+		launch+=(: -n 1 env)
+		[[ " $* " != *" $place "* ]] || launch+=(-u LD_PRELOAD)
+		launch+=(./strangers)
+	done
+	AIMSFS_PATIENCE=1 limited aimsfs record -- "mpirun.$MPI" "${launch[@]:1}"
+	fact warnings | grep -q 'some ranks did not answer within 1 s'
+	same "$(fact missing-nodes)" "$(tr ' ' , <<<"$*")"
+	cat ledger.* | awk -v missing=" $* " '!index(missing, " " $2 " ")' | sort | diff - <(transfers)
+}
+for_each_mpi 'ranks without the monitor keep their wildcards and collectives' unmonitored 0 3
+for_each_mpi 'likewise one that only its neighbour misses' unmonitored 3
+
 two_hosts() {
 	apart
 	compile comms

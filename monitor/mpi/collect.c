@@ -6,10 +6,11 @@
 #include <unistd.h>
 
 #include "monitor/mpi/comms.h"
+#include "monitor/mpi/roll.h"
 #include "monitor/probe/notes.h"
 #include "monitor/probe/parcel.h"
 
-enum { PATIENCE_SECONDS = 20, EAGER_POLLS = 1000, NAP_MICROSECONDS = 100, PARTING_NANOSECONDS = 300000000 };
+enum { PARTING_NANOSECONDS = 300000000 };
 
 /* Rank 0's, for all. */
 static struct {
@@ -24,36 +25,6 @@ static struct survey {
 
 static MPI_Comm everyone, timekeepers;
 static struct call *finalizing;
-
-static bool completes_soon(MPI_Request *request)
-{
-	int64_t deadline = clock_nanoseconds() + PATIENCE_SECONDS * SECOND;
-	int done = 0;
-	for (int polls = 0; REAL(Test)(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done; polls++) {
-		if (clock_nanoseconds() > deadline)
-			break;
-		if (polls > EAGER_POLLS)
-			usleep(NAP_MICROSECONDS);
-	}
-	return done;
-}
-
-/* A rank without the monitor would leave a blocking collective waiting for ever. The vote makes a rank that was only
- * very late decide as those did who gave up on it. */
-static bool all_are_recorded(void)
-{
-	static int in_time, all_in_time;
-	MPI_Request roll_call, vote;
-	if (REAL(Ibarrier)(MPI_COMM_WORLD, &roll_call) != MPI_SUCCESS)
-		return false;
-	in_time = completes_soon(&roll_call);
-	if (REAL(Iallreduce)(&in_time, &all_in_time, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD, &vote) != MPI_SUCCESS)
-		return false;
-	if (!in_time)
-		TROUBLE("some ranks did not answer within %d s, so clocks were not compared and parts did not travel",
-			PATIENCE_SECONDS);
-	return in_time && REAL(Wait)(&vote, MPI_STATUS_IGNORE) == MPI_SUCCESS && all_in_time;
-}
 
 static void hear_leader(void)
 {

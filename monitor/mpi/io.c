@@ -33,6 +33,14 @@ static struct line *io_line(struct call *call)
 	return line && line->kind == KIND_IO ? line : NULL;
 }
 
+static void remember_read(struct request *request, const struct line *line)
+{
+	KEEP_ERRNO;
+	request->read = malloc(sizeof *line);
+	if (request->read)
+		*request->read = *line;
+}
+
 struct request *file_transfer(struct call *call, bool writes, int64_t count, MPI_Datatype type, MPI_File handle,
 			      bool has_request)
 {
@@ -47,6 +55,8 @@ struct request *file_transfer(struct call *call, bool writes, int64_t count, MPI
 	struct line *line = io_line(call);
 	if (line)
 		pairs_add(&line->pairs, KEY_op, label_of(writes ? "write" : "read"));
+	if (line && request && !writes)
+		remember_read(request, line);
 	return request;
 }
 

@@ -12,11 +12,12 @@
 #define HANDLE(handle) ((uintptr_t)(handle))
 
 #ifdef OPEN_MPI
+// clang-format off
 #define PREDEFINED_LIST(X) \
-	X(ompi_mpi_comm_world) \
-	X(ompi_mpi_comm_self) X(ompi_mpi_comm_null) X(ompi_mpi_datatype_null) X(ompi_mpi_byte) X(ompi_mpi_int) \
-		X(ompi_mpi_op_min) X(ompi_mpi_op_no_op) X(ompi_mpi_errors_return) X(ompi_mpi_info_null) \
-			X(ompi_mpi_group_null) X(ompi_request_null) X(ompi_message_null)
+	X(ompi_mpi_comm_world) X(ompi_mpi_comm_self) X(ompi_mpi_comm_null) X(ompi_mpi_datatype_null) \
+	X(ompi_mpi_byte) X(ompi_mpi_int) X(ompi_mpi_op_min) X(ompi_mpi_errors_return) X(ompi_mpi_info_null) \
+	X(ompi_mpi_group_null) X(ompi_request_null)
+// clang-format on
 #define PREDEFINED_MEMBER(name) void *name;
 extern struct predefined {
 	PREDEFINED_LIST(PREDEFINED_MEMBER)

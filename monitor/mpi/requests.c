@@ -37,6 +37,7 @@ static struct request *request_new(const struct transfer *transfer)
 	}
 	request->transfer = *transfer;
 	request->twin = NULL;
+	request->read = NULL;
 	request->variable = NULL;
 	request->number = request->plan = 0;
 	request->persistent = request->active = request->sized = false;
@@ -48,6 +49,8 @@ static void request_drop(struct request *request)
 {
 	if (request->twin)
 		request_drop(request->twin);
+	if (UNLIKELY(request->read))
+		free(request->read);
 	comm_release(request->transfer.comm);
 	if (mpi_threaded || unused_count >= FIRST_SLOTS * FIRST_SLOTS) {
 		free(request);
@@ -236,6 +239,10 @@ static void add_ending(struct call *call, const struct request *request, const M
 		else
 			transfer_received(call, transfer, status, request->number, request->buffer);
 	} else {
+		if (UNLIKELY(request->read) && !error && request->read->bytes > status_bytes(status)) {
+			request->read->bytes = status_bytes(status);
+			line_amend(request->thread, request->ordinal, request->read);
+		}
 		add_done(call, request, error ? KEY_error : KEY_NONE, error);
 	}
 	if (request->twin)

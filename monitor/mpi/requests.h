@@ -7,6 +7,7 @@
 struct request {
 	struct request *next;
 	struct request *twin; /* the send of an MPI_Isendrecv */
+	struct line *read;    /* a copy of the line of a read, which the file's end may cut short */
 	const void *variable; /* where the program had the handle put */
 	struct transfer transfer;
 	int64_t number; /* 0 while its start has no line */

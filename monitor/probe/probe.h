@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "monitor/clock.h"
 
@@ -45,6 +46,11 @@ void probe_end(void);
 
 /* One line on standard error. */
 void probe_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+static inline bool starts_with(const char *text, const char *start)
+{
+	return strncmp(text, start, strlen(start)) == 0;
+}
 
 /* Mixes one more number into a hash. */
 static inline uint64_t hash_with(uint64_t hash, uint64_t number)

@@ -15,11 +15,6 @@ enum { BINDING_FRAME_MAX = 4096 };
 
 const struct caller *callers[CALLER_BUCKETS];
 
-static bool starts_with(const char *text, const char *start)
-{
-	return strncmp(text, start, strlen(start)) == 0;
-}
-
 static bool program_is(const char *name)
 {
 	return strcmp(program_invocation_short_name, name) == 0;

@@ -14,11 +14,11 @@ static bool must_travel(const char *entry)
 {
 	static const char *const starts[] = {"AIMSFS_", "LD_PRELOAD=", "ASAN_OPTIONS="};
 	for (size_t i = 0; i < COUNT(starts); i++)
-		if (strncmp(entry, starts[i], strlen(starts[i])) == 0)
+		if (starts_with(entry, starts[i]))
 			return true;
 	/* In a folder whose name has a space, the monitor is preloaded by its bare name. */
 	const char *own_path = module_path((uintptr_t)must_travel);
-	return strncmp(entry, "LD_LIBRARY_PATH=", strlen("LD_LIBRARY_PATH=")) == 0 && own_path && strchr(own_path, ' ');
+	return starts_with(entry, "LD_LIBRARY_PATH=") && own_path && strchr(own_path, ' ');
 }
 
 static void export_once(struct buffer *exports, const char *entry)

@@ -1,7 +1,7 @@
 /* A thread's regions: those that it knows, and those that it is inside. Nothing here is shared between threads. */
 #pragma once
 
-#include "monitor/probe/lane.h"
+#include "monitor/probe/stack.h"
 #include "monitor/regions/signals.h"
 
 enum treatment {

@@ -5,6 +5,7 @@ program bindings
 #elif defined(MODULE)
    use mpi
 #endif
+   use iso_c_binding
    implicit none
 #if defined(F08)
    type(MPI_Request) :: requests(2)
@@ -17,6 +18,11 @@ program bindings
 #endif
    integer :: rank, other, error, which, numbers(8), room(8)
    integer(kind=MPI_ADDRESS_KIND) :: bound
+#if defined(F08) || defined(MODULE)
+   type(c_ptr) :: memory
+#else
+   integer(kind=MPI_ADDRESS_KIND) :: memory
+#endif
    logical :: found
    character(len=16) :: name
 
@@ -45,6 +51,7 @@ program bindings
    write (10, '(a,i0,a)') 'coll ', rank, ' MPI_Allgather -1 8 16'
    call MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, bound, found, error)
    if (.not. found .or. bound < 32767) error stop
+   call MPI_Alloc_mem(8_MPI_ADDRESS_KIND, MPI_INFO_NULL, memory, error)
    call MPI_Finalize(error)
 contains
    subroutine passed(tag, bytes)

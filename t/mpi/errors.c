@@ -48,6 +48,16 @@ static void truncated(MPI_Comm comm)
 	received(previous, 3, bytes);
 }
 
+/* Deeper in the stack than the call that was left. */
+static __attribute__((noinline)) int end_far_down(void)
+{
+	volatile char room[9000];
+	room[0] = 0;
+	ring(5, 5);
+	MPI_Finalize();
+	return room[0];
+}
+
 int main(void)
 {
 	static MPI_Comm comm;
@@ -64,5 +74,7 @@ int main(void)
 		MPI_Send(out, 1, MPI_INT, next, -7, comm);
 	CLAIM(handled == 1);
 	ring(4, 4);
-	MPI_Finalize();
+	if (!setjmp(escape))
+		MPI_Send(out, 1, MPI_INT, next, -7, comm);
+	return end_far_down();
 }

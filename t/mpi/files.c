@@ -29,6 +29,14 @@ int main(void)
 	MPI_File_read_at(file, 190, in, 500, MPI_BYTE, IGNORE);
 	moved("read", 8);
 	moved("read", 10);
+	MPI_File_iread_at(file, 0, in, 7, MPI_INT, &request);
+	MPI_Wait(&request, IGNORE);
+	moved("read", 28);
+#ifndef OPEN_MPI /* which hangs in this, or says that it read all */
+	MPI_File_iread_at(file, 180, in, 500, MPI_BYTE, &request);
+	MPI_Wait(&request, IGNORE);
+	moved("read", 20);
+#endif
 	MPI_File_close(&file);
 	MPI_Finalize();
 }

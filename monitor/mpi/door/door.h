@@ -15,7 +15,17 @@ enum function {
 	FUNCTIONS
 };
 
-enum door_style { DOOR_C, DOOR_PROFILING, DOOR_F77, DOOR_F08, DOOR_F08TS, DOOR_F08_LARGE, DOOR_F08TS_LARGE, STYLES };
+enum door_style {
+	DOOR_C,
+	DOOR_PROFILING,
+	DOOR_F77,
+	DOOR_CPTR,
+	DOOR_F08,
+	DOOR_F08TS,
+	DOOR_F08_LARGE,
+	DOOR_F08TS_LARGE,
+	STYLES
+};
 
 typedef int any_call(intptr_t, ...);
 

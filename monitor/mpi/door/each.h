@@ -8,7 +8,11 @@
 #ifndef FORTRAN_DOORS
 #define FORTRAN_DOORS(name, lower_name, parameters, arguments)
 #endif
+#ifndef CPTR_DOOR
+#define CPTR_DOOR(name, lower_name, parameters, arguments)
+#endif
 #include "mpi/functions.h"
 #undef FUNCTION
 #undef C_DOORS
 #undef FORTRAN_DOORS
+#undef CPTR_DOOR

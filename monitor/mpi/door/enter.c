@@ -4,13 +4,9 @@
 #include "monitor/mpi/door/door.h"
 #include "monitor/probe/modules.h"
 #include "monitor/probe/notes.h"
+#include "monitor/probe/stack.h"
 
 enum { ARGUMENTS_MAX = 16, OWNERS_KEPT = 16 };
-
-static bool starts_with(const char *text, const char *start)
-{
-	return strncmp(text, start, strlen(start)) == 0;
-}
 
 static bool look_up_owner(uintptr_t address)
 {
@@ -66,6 +62,8 @@ struct call *mpi_enter_rarely(enum function function, uintptr_t frame)
 	}
 	if (outer && is_inner(outer, function, entry))
 		return NULL;
+	if (outer)
+		call_around_program(this_lane, frame);
 	if (this_lane->depth < CALL_DEPTH)
 		return call_open(this_lane, mpi_labels + function, entry.caller, frame);
 	TROUBLE("calls nested more than %d deep in callbacks are left out", CALL_DEPTH);

@@ -41,4 +41,7 @@ FILENAME ~ /table$/ {
 	print doors("C_DOORS", name, count)
 	if (name == base)
 		print doors("FORTRAN_DOORS", name ", " tolower(name), fortran)
+	# In `use mpi` these have a second form, for TYPE(C_PTR).
+	if (name ~ /^(Alloc_mem|Win_allocate|Win_allocate_shared|Win_shared_query)$/)
+		print doors("CPTR_DOOR", name ", " tolower(name), fortran)
 }

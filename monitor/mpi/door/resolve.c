@@ -23,7 +23,8 @@ static pthread_mutex_t resolving = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
 static any_call *find_symbol(enum function function, enum door_style style)
 {
-	static const char *const endings[STYLES] = {"", "", "_", "_f08_", "_f08ts_", "_f08_large_", "_f08ts_large_"};
+	static const char *const endings[STYLES] = {"",	     "",	"_",	       "_cptr_",
+						    "_f08_", "_f08ts_", "_f08_large_", "_f08ts_large_"};
 	char symbol[SYMBOL_BYTES];
 	snprintf(symbol, sizeof symbol, "%s%s%s", style == DOOR_PROFILING ? "P" : "", mpi_functions[function].name,
 		 endings[style]);

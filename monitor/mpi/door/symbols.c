@@ -20,6 +20,7 @@
 	DOOR(mpi_##lower##_f08ts_, name, DOOR_F08TS, __VA_ARGS__) \
 	DOOR(mpi_##lower##_f08_large_, name, DOOR_F08_LARGE, __VA_ARGS__) \
 	DOOR(mpi_##lower##_f08ts_large_, name, DOOR_F08TS_LARGE, __VA_ARGS__)
+#define CPTR_DOOR(name, lower, ...) DOOR(mpi_##lower##_cptr_, name, DOOR_CPTR, __VA_ARGS__)
 #endif
 
 #include "monitor/mpi/door/each.h"

@@ -5,6 +5,10 @@
 extern const struct backend BACKEND;
 const struct backend *const backends[] = {&BACKEND, NULL};
 
+#ifdef OPEN_MPI
+extern bool ompi_mpi_param_check;
+#endif
+
 static const struct symbol {
 	const char *name;
 	void *address;
@@ -12,7 +16,7 @@ static const struct symbol {
 #define LINKED(name) {#name, (void *)&(name)},
 #include "linked.h"
 #ifdef OPEN_MPI
-	LINKED(OMPI_C_MPI_DUP_FN) PREDEFINED_LIST(LINKED)
+	LINKED(OMPI_C_MPI_DUP_FN) LINKED(ompi_mpi_param_check) PREDEFINED_LIST(LINKED)
 #else
 	LINKED(MPIR_Dup_fn)
 #endif
