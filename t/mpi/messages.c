@@ -60,7 +60,8 @@ static void derived_types(void)
 static void send_modes(void)
 {
 	static char attached[ROOM];
-	int (*const blocking[])(const void *, int, MPI_Datatype, int, int, MPI_Comm) = {MPI_Bsend, MPI_Ssend, MPI_Rsend};
+	int (*const blocking[])(const void *, int, MPI_Datatype, int, int, MPI_Comm) = {MPI_Bsend, MPI_Ssend,
+											MPI_Rsend};
 	typeof(&MPI_Isend) const starting[] = {MPI_Ibsend, MPI_Issend, MPI_Irsend};
 	MPI_Buffer_attach(attached, ROOM);
 	for (int mode = 0; mode < 3; mode++) {
