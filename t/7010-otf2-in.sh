@@ -98,6 +98,16 @@ long_wait() {
 }
 check "lines that wait in a temporary file come back in order" long_wait
 
+many_locations() {
+	need_otf2
+	seq 0 2099 | sed 's/.*/0 1 & 0 call MPI_Init/' | aimsfs pack -o wide.aims
+	atopg -f otf2 -o wide wide.aims
+	same "$(cd wide && echo *)" 'traces traces.def traces.otf2'
+	cmp <(aimsfs cat wide.aims events) <(aimsfs cat wide events)
+	same "$(otf2-print -L 2099 wide/traces.otf2 | grep -cE '^(ENTER|LEAVE) +2099 ')" 2
+}
+check "locations are written and read in batches, and none is lost" many_locations
+
 # refused FILE CAUSE COMMAND...: an archive whose FILE the command has spoilt.
 refused() {
 	need_otf2

@@ -2,6 +2,8 @@
 #include "convert/otf2/export.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,10 +12,18 @@
 #include "monitor/trace/attrs.h"
 #include "monitor/trace/checksum.h"
 
+/* The library searches its list of locations for each new one. So their files are written a batch at a time, as a small
+ * archive beside the real one, and moved over. */
+enum { LOCATIONS_A_BATCH = 1024 };
+#define BATCH_NAME "batch"
+
 struct export
 {
 	struct trace *trace;
-	OTF2_Archive *archive;
+	const char *folder;
+	int folder_fd;
+	OTF2_Archive *batch;
+	size_t lanes_moved;
 	struct catalog catalog;
 	struct emitter emitter;
 	size_t lanes_begun;
@@ -46,6 +56,63 @@ static int status(void)
 	return library_error() ? fault("cannot write the OTF2 archive: %s", library_error()) : 0;
 }
 
+static OTF2_Archive *open_archive(const char *folder, const char *name, size_t nodes)
+{
+	static const OTF2_FlushCallbacks flushing = {.otf2_pre_flush = always_flush};
+	static const OTF2_MemoryCallbacks memory = {lend_chunk, take_chunk_back};
+	/* A definition must fit in a chunk, and the largest lists all nodes. */
+	uint64_t chunk = LESSER(OTF2_CHUNK_SIZE_MIN + 10 * (uint64_t)nodes, OTF2_CHUNK_SIZE_MAX);
+	OTF2_Archive *archive = OTF2_Archive_Open(folder, name, OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN, chunk,
+						  OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
+	if (!archive) {
+		fault("cannot begin an OTF2 archive in %s", folder);
+		return NULL;
+	}
+	OTF2_Archive_SetFlushCallbacks(archive, &flushing, NULL);
+	OTF2_Archive_SetMemoryCallbacks(archive, &memory, NULL);
+	OTF2_Archive_SetCreator(archive, OWN_CREATOR);
+	OTF2_Archive_SetSerialCollectiveCallbacks(archive);
+	if (status() == 0)
+		return archive;
+	OTF2_Archive_Close(archive);
+	return NULL;
+}
+
+static int begin_batch(struct export *export)
+{
+	export->batch = open_archive(export->folder, BATCH_NAME, 0);
+	if (!export->batch)
+		return -1;
+	OTF2_Archive_OpenEvtFiles(export->batch);
+	OTF2_Archive_OpenDefFiles(export->batch);
+	return 0;
+}
+
+static int move_file(const struct export *export, size_t lane, const char *ending)
+{
+	char from[64], to[64];
+	uint64_t location = location_of(&export->trace->strands[lane]);
+	snprintf(from, sizeof from, BATCH_NAME "/%" PRIu64 ".%s", location, ending);
+	snprintf(to, sizeof to, ARCHIVE_NAME "/%" PRIu64 ".%s", location, ending);
+	return renameat(export->folder_fd, from, export->folder_fd, to) < 0 ? fault("cannot write %s: %m", to) : 0;
+}
+
+static int end_batch(struct export *export)
+{
+	if (!export->batch)
+		return 0;
+	OTF2_Archive_CloseEvtFiles(export->batch);
+	OTF2_Archive_CloseDefFiles(export->batch);
+	OTF2_Archive_Close(export->batch);
+	export->batch = NULL;
+	for (size_t *lane = &export->lanes_moved; *lane < export->lanes_begun; ++*lane)
+		if (status() < 0 || move_file(export, *lane, "evt") < 0 || move_file(export, *lane, "def") < 0)
+			return -1;
+	unlinkat(export->folder_fd, BATCH_NAME ".otf2", 0);
+	unlinkat(export->folder_fd, BATCH_NAME, AT_REMOVEDIR);
+	return 0;
+}
+
 static void end_location(struct export *export)
 {
 	if (!export->emitter.writer)
@@ -53,12 +120,12 @@ static void end_location(struct export *export)
 	size_t lane = export->lanes_begun - 1;
 	uint64_t records = 0;
 	OTF2_EvtWriter_GetNumberOfEvents(export->emitter.writer, &records);
-	OTF2_Archive_CloseEvtWriter(export->archive, export->emitter.writer);
+	OTF2_Archive_CloseEvtWriter(export->batch, export->emitter.writer);
 	emitter_turn(&export->emitter, NULL);
 	/* Nothing is defined locally, but readers expect the file. */
-	OTF2_DefWriter *local = OTF2_Archive_GetDefWriter(export->archive, location_of(&export->trace->strands[lane]));
+	OTF2_DefWriter *local = OTF2_Archive_GetDefWriter(export->batch, location_of(&export->trace->strands[lane]));
 	if (local)
-		OTF2_Archive_CloseDefWriter(export->archive, local);
+		OTF2_Archive_CloseDefWriter(export->batch, local);
 	catalog_location(&export->catalog, lane, records, export->host);
 	export->host = NULL;
 }
@@ -68,8 +135,10 @@ static int begin_lanes(struct export *export, size_t count)
 {
 	while (export->lanes_begun < count && status() == 0) {
 		end_location(export);
+		if (export->lanes_begun % LOCATIONS_A_BATCH == 0 && (end_batch(export) < 0 || begin_batch(export) < 0))
+			return -1;
 		uint64_t location = location_of(&export->trace->strands[export->lanes_begun++]);
-		emitter_turn(&export->emitter, OTF2_Archive_GetEvtWriter(export->archive, location));
+		emitter_turn(&export->emitter, OTF2_Archive_GetEvtWriter(export->batch, location));
 	}
 	return status();
 }
@@ -85,18 +154,11 @@ static int put_step(void *context, const struct step *step)
 	return 0;
 }
 
-static int put_all(struct export *export, const struct comms *comms)
+static int put_all(struct export *export, OTF2_Archive *archive, const struct comms *comms)
 {
-	static const OTF2_FlushCallbacks flushing = {.otf2_pre_flush = always_flush};
-	static const OTF2_MemoryCallbacks memory = {lend_chunk, take_chunk_back};
-	OTF2_Archive *archive = export->archive;
-	OTF2_Archive_SetFlushCallbacks(archive, &flushing, NULL);
-	OTF2_Archive_SetMemoryCallbacks(archive, &memory, NULL);
-	OTF2_Archive_SetCreator(archive, OWN_CREATOR);
-	if (OTF2_Archive_SetSerialCollectiveCallbacks(archive) != OTF2_SUCCESS)
-		return status();
-	OTF2_Archive_OpenEvtFiles(archive);
-	OTF2_Archive_OpenDefFiles(archive);
+	export->folder_fd = open(export->folder, O_PATH | O_CLOEXEC);
+	if (export->folder_fd < 0)
+		return fault("cannot open %s: %m", export->folder);
 	catalog_open(&export->catalog, export->trace, comms, OTF2_Archive_GetGlobalDefWriter(archive));
 	export->emitter = emitter_on(&export->catalog);
 	int result = steps_walk(export->trace, STEPS_BY_THREAD, put_step, export);
@@ -105,8 +167,8 @@ static int put_all(struct export *export, const struct comms *comms)
 	end_location(export);
 	emitter_free(&export->emitter);
 	catalog_close(&export->catalog);
-	OTF2_Archive_CloseEvtFiles(archive);
-	OTF2_Archive_CloseDefFiles(archive);
+	result |= end_batch(export);
+	close(export->folder_fd);
 	return result;
 }
 
@@ -135,17 +197,12 @@ int otf2_export(struct trace *trace, const char *folder)
 	const struct comms *comms = comms_of(trace);
 	if (!comms)
 		return -1;
-	/* A definition must fit in a chunk, and the largest lists all nodes. */
-	uint64_t chunk = LESSER(OTF2_CHUNK_SIZE_MIN + 10 * (uint64_t)trace->node_count, OTF2_CHUNK_SIZE_MAX);
 	library_listen();
-	struct export export = {.trace = trace,
-				.archive = OTF2_Archive_Open(folder, ARCHIVE_NAME, OTF2_FILEMODE_WRITE,
-							     OTF2_CHUNK_SIZE_MIN, chunk, OTF2_SUBSTRATE_POSIX,
-							     OTF2_COMPRESSION_NONE)};
-	if (!export.archive)
-		return fault("cannot begin an OTF2 archive in %s", folder);
-	int result = put_all(&export, comms);
-	OTF2_Archive_Close(export.archive);
+	OTF2_Archive *archive = open_archive(folder, ARCHIVE_NAME, trace->node_count);
+	if (!archive)
+		return -1;
+	int result = put_all(&(struct export){.trace = trace, .folder = folder}, archive, comms);
+	OTF2_Archive_Close(archive);
 	if (result < 0 || status() < 0)
 		return -1;
 	struct buffer anchor = {0};

@@ -4,11 +4,9 @@
 #include <endian.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "convert/otf2/lines.h"
@@ -31,11 +29,7 @@ struct import {
 	struct buffer order; /* of pointers to locations, by node */
 	bool local_definitions;
 	int64_t node_end;
-
 	size_t locations_done;
-	uint64_t records;
-	time_t show_after;
-	bool shown;
 };
 
 static int damaged(const struct import *import, const char *cause)
@@ -136,16 +130,12 @@ static int read_definitions(struct import *import, struct writer *writer)
 	return 0;
 }
 
-static void show_progress(struct import *import)
+/* Locations count alike, since EZTrace's counts of records are not to be trusted. */
+static void tell_progress(const struct import *import, const struct definition *location, uint64_t records_read)
 {
-	size_t total = import->all.of[DEFINED_LOCATION].count;
-	progress_tell(import->locations_done, total);
-	if (time(NULL) < import->show_after || !isatty(STDERR_FILENO))
-		return;
-	fprintf(stderr, "\rreading OTF2: location %zu of %zu, %" PRIu64 " records", import->locations_done + 1, total,
-		import->records);
-	import->show_after = time(NULL) + 1;
-	import->shown = true;
+	enum { PARTS = 1000 };
+	uint64_t part = (uint64_t)(PARTS * LESSER((double)records_read / ((double)location->location.records + 1), 1));
+	progress_tell(PARTS * import->locations_done + part, PARTS * import->all.of[DEFINED_LOCATION].count);
 }
 
 /* They hold the location's clock offsets, and map its ids to the global ones. */
@@ -173,13 +163,12 @@ static int read_records(struct import *import, const struct definition *location
 	for (uint64_t count = RECORDS_A_STEP; count == RECORDS_A_STEP; total += count) {
 		if (interrupted())
 			return -1;
-		show_progress(import);
+		tell_progress(import, location, total);
 		OTF2_ErrorCode code = OTF2_Reader_ReadLocalEvents(import->reader, source, RECORDS_A_STEP, &count);
 		if (import->lines.failed)
 			return fault("%s: %s", import->file.data, fault_text());
 		if (code != OTF2_SUCCESS)
 			return damaged(import, library_error());
-		import->records += count;
 	}
 	OTF2_Reader_CloseEvtReader(import->reader, source);
 	/* EZTrace's counts are too low, so only a shortfall is damage. */
@@ -268,7 +257,7 @@ static int read_locations(struct import *import)
 
 int otf2_import(const char *anchor, struct writer *writer)
 {
-	struct import import = {.anchor = anchor, .show_after = time(NULL) + 2};
+	struct import import = {.anchor = anchor};
 	int result = read_definitions(&import, writer);
 	if (result == 0) {
 		struct ranks ranks;
@@ -280,8 +269,6 @@ int otf2_import(const char *anchor, struct writer *writer)
 		lines_finish(&import.lines);
 		ranks_free(&ranks);
 	}
-	if (import.shown)
-		fputs("\r\033[K", stderr);
 	close_reader(&import);
 	definitions_free(&import.all);
 	buffer_free(&import.order);
