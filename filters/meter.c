@@ -36,9 +36,14 @@ void meter_start(struct meter *meter)
 	progress_watch(advance, meter);
 }
 
+int64_t meter_age(const struct meter *meter)
+{
+	return now() - meter->began;
+}
+
 bool meter_describe(const struct meter *meter, char *text, size_t size)
 {
-	long long seconds = (now() - meter->began) / SECOND;
+	long long seconds = meter_age(meter) / SECOND;
 	snprintf(text, size, "%lld s, pass %u, %u%%", seconds, meter->pass, meter->percent);
 	return seconds > 0;
 }

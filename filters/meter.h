@@ -13,6 +13,9 @@ struct meter {
 /* Follows this thread's scans until progress_watch(NULL, NULL). */
 void meter_start(struct meter *);
 
+/* In nanoseconds. */
+int64_t meter_age(const struct meter *);
+
 /* Such as "12 s, pass 2, 45%". False in the first second, which is not worth a word. */
 bool meter_describe(const struct meter *, char *text, size_t size);
 

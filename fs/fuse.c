@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <fuse_lowlevel.h>
 #include <limits.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
@@ -16,7 +17,7 @@
 #include "monitor/trace/event.h"
 
 /* Each slow request takes a thread, and one more must be free to hear of its interrupt. */
-enum { THREADS = 1024, IDLE_THREADS = 8, BLOCK_BYTES = 128 << 10 };
+enum { THREADS = 1024, IDLE_THREADS = 8, BLOCK_BYTES = 128 << 10, LONG_WORK_NANOSECONDS = 200000000 };
 static const double FOREVER = 1e9;
 
 /* An open file, or an open folder with its entries as the kernel wants them. */
@@ -101,6 +102,9 @@ static bool task_end(struct task *task, int error)
 {
 	interrupt_watch(NULL, NULL);
 	log_end(task->log, &task->work);
+	/* Each thread has a heap of its own, which would otherwise keep the most that any request has needed. */
+	if (meter_age(&task->work.meter) > LONG_WORK_NANOSECONDS)
+		malloc_trim(0);
 	/* Shells, desktops and git look for dot files wherever they go. */
 	if (error && !task->abandoned && basename(task->work.path)[0] != '.')
 		log_fault(task->log, task->work.path);
