@@ -5,6 +5,7 @@
 
 #include "filters/memo.h"
 #include "monitor/trace/totals.h"
+#include "monitor/trace/writer.h"
 
 struct host {
 	const struct word *key;
@@ -47,6 +48,14 @@ const struct summary *summary_of(struct trace *trace)
 {
 	static const struct memo memo = {make_summary, free};
 	return memo_get(trace, &memo);
+}
+
+void summary_note_loss(struct writer *writer, struct trace *from)
+{
+	if (!trace_damage(from, 0))
+		return;
+	writer_fact(writer, "complete", "no");
+	writer_fact(writer, "lost", "%s%s", trace_damage(from, 0), trace_damage(from, 1) ? "; and more" : "");
 }
 
 bool summary_complete(struct trace *trace, const struct summary *summary)

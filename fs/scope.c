@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "filters/summary.h"
 #include "monitor/trace/writer.h"
 
 /* The last step of a path of views, such as "corrected/time/2-3/". */
@@ -47,6 +48,7 @@ static int fill(struct writer *writer, void *context)
 	const struct derivation *derivation = context;
 	if (derivation->row->view(derivation->from, derivation->argument, writer) < 0)
 		return -1;
+	summary_note_loss(writer, derivation->from);
 	return namespace_verify(derivation->space, derivation->origin);
 }
 

@@ -179,6 +179,10 @@ damage_is_named_and_the_rest_served() {
 	awk '$3 != 0' ring.events | cmp - rest
 	must_fail 1 "$damage" aimsfs cat hit.aims time/0-1ms/only/0-1/info >window
 	same "$(value complete <window)" no
+	must_fail 1 "$damage" aimsfs cat hit.aims time/0-1ms/convert/trace.aims >sent.aims
+	aimsfs cat sent.aims info >window
+	same "$(value complete <window)" no
+	value lost <window | grep -q '^node 0 is damaged'
 	aimsfs pack -o clean.aims hit.aims
 	aimsfs check clean.aims
 	aimsfs cat clean.aims events | cmp - rest
