@@ -131,6 +131,22 @@ samples_have_a_flame() {
 	grep -qF '<title>g: 2 ms, 50%, 2 samples</title>' got.svg
 }
 
+# fill_of NAME: the colour of that frame of got.svg.
+fill_of() {
+	sed -n "s|.*<title>$1: .* fill=\"\\(#[0-9a-f]*\\)\"/>\$|\\1|p" got.svg
+}
+
+flame_of_samples_is_legible() {
+	need xmllint
+	printf '0 0 0 0 sample f - - - - - stack=_start;__libc_start_main;main;%s,period=%s\n' \
+		'PMPI_Send;progress;yield' 600 'Long_namespace::Pair::compute' 150 'pvm_recv;select' 249 \
+		"$(seq -s ';' 40)" 1 >samples.txt
+	aims-plot -f flame.svg samples.txt >got.svg
+	same "$(fill_of main) $(fill_of PMPI_Send) $(fill_of yield) $(fill_of select)" '#9dd0f2 #0072b2 #0072b2 #009e73'
+	same "$(fill_of _start)$(fill_of __libc_start_main)$(fill_of 5)" ''
+	shows flame.svg samples.txt Pair::compute 'Sampled stacks (the outer 6 levels)'
+}
+
 names_stay_text() {
 	hostile_names | all_sound
 	xmllint --xpath 'string(/)' flame.svg | grep -F '</script><img/src=x/onerror=alert(1)>&amp;"]]><!--\377\001\357\277\277'
@@ -215,6 +231,7 @@ check 'waits that all nodes share in every step are not called rare' common_wait
 check 'grouping does not hide the one slow node' slow_node_survives_grouping
 check 'the matrix includes receivers that the trace lacks' absent_peers_are_in_the_matrix
 check 'sampled stacks have a flame graph' samples_have_a_flame
+check 'it colours calls with all above them, and drops the shared trunk, spires and namespaces' flame_of_samples_is_legible
 check 'names stay text' names_stay_text
 check 'no event, one event, one node and huge numbers give sound pictures' tiny_traces
 check 'the size of a figure follows its pixels' size_follows_pixels

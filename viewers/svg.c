@@ -4,7 +4,7 @@
 
 #include "filters/quote.h"
 
-enum { TEXT_MAX = 140, PROGRAM_MAX = 40 };
+enum { TEXT_MAX = 140, PROGRAM_MAX = 40, ELLIPSIS_WIDTH = 12 };
 
 /* XML has no way to write controls, U+FFFE or U+FFFF. */
 static size_t xml_character_length(const char *text, size_t available)
@@ -34,16 +34,43 @@ void svg_escaped(struct sink *sink, const char *text, size_t most)
 	}
 }
 
-void svg_text_within(struct sink *sink, double x, double y, double width, const char *style, const char *text)
+/* In Helvetica, roughly. Of a character beyond ASCII, only the first byte counts. */
+static double byte_width(char byte)
+{
+	if ((byte & 0xc0) == 0x80)
+		return 0;
+	if (strchr("fijlrtI .,/:", byte))
+		return 3.8;
+	return strchr("mwMW%@", byte) ? 11 : byte >= 'A' && byte <= 'Z' ? 9.2 : 7.2;
+}
+
+double svg_text_width(const char *text)
+{
+	double width = 0;
+	for (; *text; text++)
+		width += byte_width(*text);
+	return width;
+}
+
+static void put_text(struct sink *sink, double x, double y, const char *style, const char *text, size_t most)
 {
 	sink_print(sink, "<text x=\"%.1f\" y=\"%.1f\"%s>", x, y, style);
-	svg_escaped(sink, text, (size_t)(width / CHARACTER_WIDTH));
+	svg_escaped(sink, text, most);
 	sink_text(sink, "</text>\n");
+}
+
+void svg_text_within(struct sink *sink, double x, double y, double width, const char *style, const char *text)
+{
+	size_t most = 1; /* the ellipsis */
+	double left = width - ELLIPSIS_WIDTH;
+	for (const char *byte = text; *byte && (left -= byte_width(*byte)) >= 0; byte++)
+		most += byte_width(*byte) > 0;
+	put_text(sink, x, y, style, text, svg_text_width(text) <= width ? SIZE_MAX : most);
 }
 
 void svg_text(struct sink *sink, double x, double y, const char *style, const char *text)
 {
-	svg_text_within(sink, x, y, TEXT_MAX * CHARACTER_WIDTH, style, text);
+	put_text(sink, x, y, style, text, TEXT_MAX);
 }
 
 void svg_rect(struct sink *sink, struct box box, const char *colour)
@@ -108,21 +135,12 @@ size_t state_keys(struct key keys[STATES], const struct cell *total)
 	return count;
 }
 
-/* Of ASCII in Helvetica, roughly. */
-static double text_width(const char *text)
-{
-	double width = 0;
-	for (; *text; text++)
-		width += strchr("fijlrtI .,/", *text) ? 3.8 : strchr("mwO%", *text) ? 11 : 7.2;
-	return width;
-}
-
 double svg_legend(struct sink *sink, double y, const struct key *keys, size_t count)
 {
 	double x = PLOT_LEFT, top = y;
 	for (const struct key *key = keys; key < keys + count; key++) {
 		double indent = key->symbol ? 26 : 18;
-		double width = indent + text_width(key->label.text);
+		double width = indent + svg_text_width(key->label.text);
 		if (x + width > FIGURE_WIDTH - MARGIN) {
 			x = PLOT_LEFT;
 			y += LINE_HEIGHT;

@@ -35,6 +35,8 @@ void svg_end(struct sink *);
 /* At most `most` characters, with an ellipsis where the text is cut. */
 void svg_escaped(struct sink *, const char *text, size_t most);
 
+double svg_text_width(const char *text);
+
 /* `style` is markup, such as CENTRED BOLD. `y` is the baseline. */
 void svg_text(struct sink *, double x, double y, const char *style, const char *text);
 void svg_text_within(struct sink *, double x, double y, double width, const char *style, const char *text);

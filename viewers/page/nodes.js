@@ -88,7 +88,8 @@ function describeMoment(seats) {
 		queued += seat.queue;
 		longest = seat.queue > longest.queue ? seat : longest;
 	}
-	const states = counts.flatMap((count, state) => count ? `${humanCount(count)} ${data.states[state].label}` : []);
+	const doings = data.states.map(({ label }) => label.endsWith('ing') ? label : `in ${label}`);
+	const states = counts.flatMap((count, state) => count ? `${humanCount(count)} ${doings[state]}` : []);
 	const grouping = seats[0]?.lanes > 1 ? `In groups of ${seats[0].lanes}: ` : '';
 	return `${grouping}${states.join(', ') || 'None is running'}. ` +
 		(queued ? `${plural(queued, 'message')} unreceived; the longest queue is ${humanCount(longest.queue)}, ` +
