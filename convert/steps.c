@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "filters/spans.h"
 #include "monitor/trace/attrs.h"
 #include "monitor/trace/scan.h"
 
@@ -142,17 +143,6 @@ static void take_line(struct walk *walk, size_t lane, const struct event *line, 
 	tell(walk, lane, (struct step){STEP_LINE, line->time, .line = line, .message = paired ? message : NULL});
 }
 
-static int by_thread(const void *thread, const void *strand)
-{
-	return ORDER(*(const int32_t *)thread, ((const struct strand *)strand)->thread);
-}
-
-static size_t lane_of(const struct trace *trace, const struct node *node, int32_t thread)
-{
-	const struct strand *strand = bsearch(&thread, node->strands, node->strand_count, sizeof *strand, by_thread);
-	return (size_t)(strand - trace->strands);
-}
-
 static void start_node(struct walk *walk, const struct node *node, int64_t time)
 {
 	size_t lane = (size_t)(node->strands - walk->trace->strands);
@@ -175,7 +165,7 @@ static void walk_lines(struct walk *walk, enum step_order order, struct scan *sc
 	size_t latest = 0;
 	for (const struct event *line; walk->result == 0 && (line = scan_next(scan));) {
 		const struct node *node = trace_node(walk->trace, line->node);
-		size_t lane = lane_of(walk->trace, node, line->thread);
+		size_t lane = (size_t)lane_of(walk->trace, line->node, line->thread);
 		if (order == STEPS_BY_THREAD && lane != latest)
 			end_lane(walk, latest);
 		latest = lane;

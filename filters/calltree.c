@@ -6,6 +6,7 @@
 #include "filters/memo.h"
 #include "filters/spans.h"
 #include "monitor/trace/attrs.h"
+#include "monitor/trace/decimal.h"
 #include "monitor/trace/map.h"
 #include "monitor/trace/scan.h"
 
@@ -43,10 +44,10 @@ static struct map plant(enum kind kind)
 	return branches;
 }
 
-static void add_saturating(int64_t *sum, int64_t more)
+static void add_visit(struct call_path *path, int64_t calls, int64_t time)
 {
-	if (__builtin_add_overflow(*sum, more, sum))
-		*sum = INT64_MAX;
+	path->calls = capped_sum(path->calls, calls);
+	path->inclusive = capped_sum(path->inclusive, time);
 }
 
 static int by_name_falling(const void *a, const void *b)
@@ -68,7 +69,7 @@ static void link_siblings(struct map *branches)
 	buffer_free(&order);
 }
 
-/* Depth first, and 0 after the last. It uses no recursion, since a path is as deep as the program's. */
+/* Depth first, and 0 after the last. */
 static size_t next_branch(const struct map *branches, const struct branch *branch)
 {
 	if (branch->first_child)
@@ -108,25 +109,27 @@ static struct calltree *harvest(struct map *branches, int result)
 static void count_thread(void *branches, const struct strand *strand, int64_t start, int64_t end)
 {
 	(void)strand;
-	branch_at(branches, 0)->path.calls++;
-	add_saturating(&branch_at(branches, 0)->path.inclusive, end - start);
+	add_visit(&branch_at(branches, 0)->path, 1, end - start);
+}
+
+static bool has_own_path(const struct span *span)
+{
+	return span->event.kind != KIND_FLUSH && span->depth < CALL_PATH_DEPTH_MAX;
 }
 
 static void open_path(void *branches, struct span *span, const struct span *outer)
 {
 	const struct event *event = &span->event;
 	span->label = outer ? outer->label : 0;
-	if (event->kind != KIND_FLUSH)
+	if (has_own_path(span))
 		span->label = branch_below(branches, span->label, event->name, event->kind, event->site)->number;
 }
 
 static void close_path(void *branches, const struct span *span, const struct span *outer)
 {
 	(void)outer;
-	if (span->event.kind == KIND_FLUSH)
-		return;
-	add_saturating(&branch_at(branches, span->label)->path.calls, span->calls);
-	add_saturating(&branch_at(branches, span->label)->path.inclusive, span->time);
+	if (has_own_path(span))
+		add_visit(&branch_at(branches, span->label)->path, span->calls, span->time);
 }
 
 static void *grow_from_spans(struct trace *trace)
@@ -146,12 +149,11 @@ static void add_sample(struct map *branches, const struct event *sample)
 	int64_t period = GREATER(0, attrs_number(sample, "period", 0));
 	const char *frames = word_text(stack ? stack : sample->name);
 	struct branch *branch = branch_at(branches, 0);
-	for (;;) {
-		branch->path.calls++;
-		add_saturating(&branch->path.inclusive, period);
+	for (size_t depth = 0;; depth++) {
+		add_visit(&branch->path, 1, period);
 		frames += strspn(frames, ";");
 		size_t length = strcspn(frames, ";");
-		if (!length)
+		if (!length || depth == CALL_PATH_DEPTH_MAX)
 			break;
 		branch = branch_below(branches, branch->number, word_intern(frames, length), KIND_SAMPLE, NULL);
 		frames += length;

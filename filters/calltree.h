@@ -3,6 +3,9 @@
 
 #include "monitor/trace/trace.h"
 
+/* What lies deeper is the exclusive time of the last path. The text of all paths grows as the square of their depth. */
+enum { CALL_PATH_DEPTH_MAX = 1024 };
+
 struct call_path {
 	const struct word *name; /* NULL at the root */
 	const struct word *site; /* where it was first met; NULL for a sampled frame */

@@ -14,14 +14,14 @@ static struct keepsake *keepsake_for(struct trace *trace, const struct memo *mem
 	return kept;
 }
 
-static void wait_briefly(struct trace *trace)
+void wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock)
 {
 	struct timespec until;
 	clock_gettime(CLOCK_REALTIME, &until);
 	until.tv_nsec += NANOSECONDS_BETWEEN_LOOKS;
 	until.tv_sec += until.tv_nsec / SECOND;
 	until.tv_nsec %= SECOND;
-	pthread_cond_timedwait(&trace->keepsake_made, &trace->keepsake_lock, &until);
+	pthread_cond_timedwait(condition, lock, &until);
 }
 
 static void *make(struct trace *trace, const struct memo *memo)
@@ -41,7 +41,7 @@ void *memo_get(struct trace *trace, const struct memo *memo)
 	do {
 		pthread_mutex_lock(&trace->keepsake_lock);
 		if (keepsake_for(trace, memo)->making)
-			wait_briefly(trace);
+			wait_briefly(&trace->keepsake_made, &trace->keepsake_lock);
 		struct keepsake *kept = keepsake_for(trace, memo), found = *kept;
 		kept->making = !kept->value;
 		pthread_mutex_unlock(&trace->keepsake_lock);

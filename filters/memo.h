@@ -15,3 +15,6 @@ struct memo {
 /* The result, which all threads share and which lasts until the trace is closed. One thread makes it while the
  * others wait. NULL with a fault if that fails or the wait is interrupted; the next call then tries again. */
 void *memo_get(struct trace *, const struct memo *);
+
+/* As pthread_cond_wait, but it returns soon in any case, so that the caller can ask whether it is interrupted. */
+void wait_briefly(pthread_cond_t *, pthread_mutex_t *);

@@ -1,5 +1,7 @@
 #include "filters/spans.h"
 
+#include <stdlib.h>
+
 #include "monitor/trace/attrs.h"
 #include "monitor/trace/scan.h"
 
@@ -12,15 +14,17 @@ struct walk {
 	size_t regions;	     /* on the stack */
 };
 
-void thread_life(const struct node *node, const struct strand *strand, int64_t *start, int64_t *end)
+static int by_thread(const void *thread, const void *strand)
 {
-	*start = node->start;
-	*end = node->end;
-	if (strand == node->strands)
-		return;
-	*start = *end = strand->chunks[0].first;
-	for (size_t i = 0; i < strand->chunk_count; i++)
-		*end = GREATER(*end, strand->chunks[i].reach);
+	return ORDER(*(const int32_t *)thread, ((const struct strand *)strand)->thread);
+}
+
+int64_t lane_of(const struct trace *trace, int32_t number, int32_t thread)
+{
+	const struct node *node = trace_node(trace, number);
+	const struct strand *strand =
+		node ? bsearch(&thread, node->strands, node->strand_count, sizeof *strand, by_thread) : NULL;
+	return strand ? strand - trace->strands : NONE;
 }
 
 static struct span *innermost(const struct walk *walk)
@@ -131,9 +135,8 @@ int spans_walk(struct trace *trace, const struct node *node, int64_t from, int64
 	const struct event *event = scan_next(scan), *missed = BUFFER_ITEMS(&earlier, struct event);
 	size_t missed_count = BUFFER_COUNT(&earlier, struct event);
 	for (const struct strand *strand = node->strands; strand < node->strands + node->strand_count; strand++) {
-		thread_life(node, strand, &walk.from, &walk.until);
-		walk.from = GREATER(walk.from, from);
-		walk.until = LESSER(walk.until, until);
+		walk.from = GREATER(thread_start(node, strand), from);
+		walk.until = LESSER(thread_end(node, strand), until);
 		bool lives = walk.from <= walk.until;
 		if (lives && visitor->thread)
 			visitor->thread(visitor->context, strand, walk.from, walk.until);

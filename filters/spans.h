@@ -26,7 +26,18 @@ struct span_visitor {
 };
 
 /* A node's first thread lives as long as the node; any other, from its first event to its last. */
-void thread_life(const struct node *, const struct strand *, int64_t *start, int64_t *end);
+static inline int64_t thread_start(const struct node *node, const struct strand *strand)
+{
+	return strand == node->strands ? node->start : strand->chunks->first;
+}
+
+static inline int64_t thread_end(const struct node *node, const struct strand *strand)
+{
+	return strand == node->strands ? node->end : strand->end;
+}
+
+/* A thread's place among the trace's strands, or NONE if it has none. */
+int64_t lane_of(const struct trace *, int32_t node, int32_t thread);
 
 /* Every span that opens also closes, inner ones first. -1 with a fault if the walk was interrupted. */
 int spans_walk(struct trace *, const struct node *, int64_t from, int64_t until, const struct span_visitor *);

@@ -1,4 +1,6 @@
 /* The tables of point-to-point messages. */
+#include "filters/traffic.h"
+
 #include "filters/match.h"
 #include "filters/summary.h"
 #include "filters/tables.h"
@@ -54,11 +56,6 @@ int unmatched_table(struct trace *trace, struct table *table)
 	return scan_close(scan) | matcher_close(matcher);
 }
 
-struct volume {
-	int64_t key; /* the receiver, or the class of size */
-	int64_t messages, bytes;
-};
-
 static void count_send(struct volume *volume, const struct event *send)
 {
 	volume->messages++;
@@ -97,23 +94,33 @@ int matrix_table(struct trace *trace, struct table *table)
 	return scan_close(scan);
 }
 
-int sizes_table(struct trace *trace, struct table *table)
+int sizes_count(struct trace *trace, struct sizes *sizes)
 {
-	struct volume classes[64] = {0}, all = {0};
+	*sizes = (struct sizes){0};
 	struct scan *scan = scan_open(trace, (struct selection){.kinds = KIND_BIT(KIND_SEND), .by_thread = true});
 	for (const struct event *send; (send = scan_next(scan));) {
-		count_send(&classes[send->bytes > 0 ? 64 - __builtin_clzll((uint64_t)send->bytes) : 0], send);
-		count_send(&all, send);
+		count_send(&sizes->classes[send->bytes > 0 ? SIZE_CLASSES - __builtin_clzll((uint64_t)send->bytes) : 0],
+			   send);
+		count_send(&sizes->all, send);
 	}
+	return scan_close(scan);
+}
+
+int sizes_table(struct trace *trace, struct table *table)
+{
+	struct sizes sizes;
+	if (sizes_count(trace, &sizes) < 0)
+		return -1;
 	table_begin(table, TABLE_ALIGNED, "min max messages bytes percent");
-	for (size_t bits = 0; bits < COUNT(classes); bits++) {
-		if (!classes[bits].messages)
+	for (size_t bits = 0; bits < SIZE_CLASSES; bits++) {
+		const struct volume *class = &sizes.classes[bits];
+		if (!class->messages)
 			continue;
 		table_integer(table, (int64_t)((1ULL << bits) / 2));
 		table_integer(table, (int64_t)((1ULL << bits) - 1));
-		table_integer(table, classes[bits].messages);
-		table_integer(table, classes[bits].bytes);
-		table_percent(table, (double)classes[bits].messages, (double)all.messages);
+		table_integer(table, class->messages);
+		table_integer(table, class->bytes);
+		table_percent(table, (double)class->messages, (double)sizes.all.messages);
 	}
-	return scan_close(scan);
+	return 0;
 }

@@ -3,11 +3,8 @@
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
-#include "monitor/trace/fault.h"
-
-enum { WAIT_NANOSECONDS = 50000000 };
+#include "filters/memo.h"
 
 void cache_init(struct cache *cache, struct footprint limit, void (*destroy)(void *))
 {
@@ -60,25 +57,15 @@ static void discard(struct cache *cache, struct kept *kept)
 	free(kept);
 }
 
-/* Waits a little with the lock let go. False if the thread should stop waiting. */
-static bool wait_for_maker(struct cache *cache)
-{
-	struct timespec until;
-	clock_gettime(CLOCK_REALTIME, &until);
-	until.tv_nsec += WAIT_NANOSECONDS;
-	until.tv_sec += until.tv_nsec / 1000000000;
-	until.tv_nsec %= 1000000000;
-	pthread_cond_timedwait(&cache->changed, &cache->lock, &until);
-	return !interrupted();
-}
-
 /* The finished thing, or an empty place that the caller must fill. */
 static struct kept *claim(struct cache *cache, const char *key)
 {
 	struct kept **found;
-	while ((found = tfind(&(struct kept){.key = (char *)key}, &cache->index, by_key)) && !(*found)->thing)
-		if (!wait_for_maker(cache))
+	while ((found = tfind(&(struct kept){.key = (char *)key}, &cache->index, by_key)) && !(*found)->thing) {
+		wait_briefly(&cache->changed, &cache->lock);
+		if (interrupted())
 			return NULL;
+	}
 	if (found) {
 		if ((*found)->holders++ == 0)
 			leave_ring(cache, *found);

@@ -1,6 +1,5 @@
 #include "viewers/frame.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "monitor/trace/attrs.h"
@@ -9,19 +8,6 @@
 struct frame whole_frame(const struct trace *trace)
 {
 	return (struct frame){trace->start, GREATER(trace->end, trace->start + 1), 0, trace->strand_count};
-}
-
-static int by_thread(const void *thread, const void *strand)
-{
-	return ORDER(*(const int32_t *)thread, ((const struct strand *)strand)->thread);
-}
-
-int64_t lane_of(const struct trace *trace, int32_t number, int32_t thread)
-{
-	const struct node *node = trace_node(trace, number);
-	const struct strand *strand =
-		node ? bsearch(&thread, node->strands, node->strand_count, sizeof *strand, by_thread) : NULL;
-	return strand ? strand - trace->strands : NONE;
 }
 
 struct phrase lane_name(const struct trace *trace, size_t lane)

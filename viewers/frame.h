@@ -11,9 +11,6 @@ struct frame {
 
 struct frame whole_frame(const struct trace *);
 
-/* NONE if the trace has no such thread. */
-int64_t lane_of(const struct trace *, int32_t node, int32_t thread);
-
 /* "3", or "3.1" for a further thread. */
 struct phrase lane_name(const struct trace *, size_t lane);
 

@@ -1,6 +1,4 @@
 /* tally/calltree, tally/stacks and tally/samples: three readings of a tree of call paths. */
-#include <math.h>
-
 #include "filters/calltree.h"
 #include "filters/inside/inside.h"
 #include "monitor/trace/map.h"
@@ -30,11 +28,6 @@ static void trail_free(struct trail *trail)
 	buffer_free(&trail->ends);
 }
 
-static double percent_of(int64_t part, int64_t whole)
-{
-	return whole ? 100.0 * (double)part / (double)whole : NAN;
-}
-
 int calltree_table(struct trace *trace, struct table *table)
 {
 	const struct calltree *tree = calltree_of_spans(trace);
@@ -48,7 +41,7 @@ int calltree_table(struct trace *trace, struct table *table)
 		table_integer(table, path->calls);
 		table_seconds(table, path->inclusive);
 		table_seconds(table, path->exclusive);
-		table_real(table, percent_of(path->inclusive, tree->paths->inclusive), 2);
+		table_percent(table, (double)path->inclusive, (double)tree->paths->inclusive);
 		table_text(table, trail_to(&trail, path));
 	}
 	trail_free(&trail);
@@ -114,7 +107,7 @@ int samples_table(struct trace *trace, struct table *table)
 		table_word(table, routine->key);
 		table_integer(table, routine->samples);
 		table_seconds(table, routine->self);
-		table_real(table, percent_of(routine->self, all), 2);
+		table_percent(table, (double)routine->self, (double)all);
 		table_seconds(table, routine->inclusive);
 	}
 	map_free(&routines);

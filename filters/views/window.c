@@ -18,8 +18,6 @@ struct cutter {
 	struct writer *writer;
 	struct window window;
 	struct map nests;
-	const struct strand *strand; /* the latest that was asked whether it lives on into the window */
-	bool strand_lives;
 };
 
 static struct buffer *open_regions(struct cutter *cutter, int32_t node, int32_t thread)
@@ -98,25 +96,12 @@ static int put(struct cutter *cutter, const struct event *event)
 	return writer_add(cutter->writer, &part);
 }
 
-static int64_t thread_end(const struct node *node, const struct strand *strand)
-{
-	int64_t start, end;
-	thread_life(node, strand, &start, &end);
-	return end;
-}
-
 /* A region that was never left ends with its thread. */
-static bool thread_lives_on(struct cutter *cutter, const struct event *event)
+static bool thread_lives_on(const struct cutter *cutter, const struct event *event)
 {
-	const struct node *node = trace_node(cutter->trace, event->node);
-	const struct strand *strand =
-		cutter->strand && cutter->strand->node == event->node ? cutter->strand : node->strands;
-	while (strand->thread != event->thread)
-		strand++;
-	if (strand != cutter->strand)
-		cutter->strand_lives = thread_end(node, strand) >= cutter->window.from;
-	cutter->strand = strand;
-	return cutter->strand_lives;
+	const struct trace *trace = cutter->trace;
+	const struct strand *strand = &trace->strands[lane_of(trace, event->node, event->thread)];
+	return thread_end(trace_node(trace, event->node), strand) >= cutter->window.from;
 }
 
 static int carry_in(const struct event *event, void *context)
