@@ -150,16 +150,18 @@ foreground_ends_cleanly() {
 }
 check 'mount -f ends with status 0 on umount and on a signal' foreground_ends_cleanly
 
+# mount(8) looks only among installed programs, so aimsfs is put there, in a namespace of the test's own.
 mount_helper_works() {
-	local helper
-	helper=$(PATH=$PATH:/sbin:/usr/sbin command -v mount.fuse3) || skip 'mount.fuse3 is not installed'
-	[ "$(id -u)" = 0 ] || skip 'mount -t is for root'
+	PATH=$PATH:/sbin:/usr/sbin need mount.fuse3
+	unshare -m true || skip 'there are no mount namespaces'
 	mkdir typed
-	at_exit fusermount3 -uz "$PWD/typed"
-	# mount(8) makes this call, but with a PATH that has only installed programs.
-	limited "$helper" "$PWD/ring.aims" "$PWD/typed" -o rw,noatime -t fuse.aimsfs
-	cmp typed/events ring.events
-	must_fail 1 Read-only touch typed/new
+	limited unshare -m sh -es "$BUILD/bin" <<-'END'
+		mount --bind "$1" /usr/local/bin
+		trap 'umount typed' EXIT
+		mount -t fuse.aimsfs -o rw,noatime "$PWD/ring.aims" typed
+		cmp typed/events ring.events
+		touch typed/new 2>&1 | grep Read-only
+	END
 }
 check 'mount -t fuse.aimsfs mounts' mount_helper_works
 

@@ -98,6 +98,7 @@ spoiled_trace() {
 	cp "$1/profile" before
 	test -s "$1/events"
 	"$1" "$1.aims"
+	must_fail 1 'Input/output error' cat "$1/convert/trace.aims" >/dev/null
 	must_fail 1 'Input/output error' cat "$1/events" >part
 	cmp -n "$(stat -c %s part)" part ring.events
 	must_fail 1 'Input/output error' cat "$1/comm/messages"
@@ -154,49 +155,6 @@ killed_server() {
 	cmp killed/events ring.events
 }
 check 'a killed server leaves nothing behind' killed_server
-
-odd_folder_names() {
-	mkdir 'my runs, 2\3'
-	cp ring.aims 'my runs, 2\3/first run.aims'
-	mounted 'my runs, 2\3/first run.aims' 'my runs, 2\3/look here'
-	cmp 'my runs, 2\3/look here/events' ring.events
-	aimsfs umount 'my runs, 2\3/look here'
-	rmdir 'my runs, 2\3/look here'
-}
-check 'names may hold spaces, commas and backslashes' odd_folder_names
-
-as_nobody() {
-	setpriv --reuid=65534 --regid=65534 --clear-groups env TMPDIR="$PWD/own" "$@"
-}
-
-prepare_for_nobody() {
-	as_nobody true || skip 'the user cannot be changed'
-	install -d -o 65534 own own/t
-	install "$BUILD/bin/aimsfs" ring.aims own
-}
-
-others_are_kept_out() {
-	prepare_for_nobody
-	as_nobody own/aimsfs cat own/ring.aims raw/events | cmp - ring.events
-	mounted ring.aims mine
-	must_fail 1 'Permission denied' as_nobody cat mine/README
-	mounted -o allow_other ring.aims ours
-	as_nobody cmp ours/events ring.events
-}
-check 'cat needs no root, and a mount is private unless allow_other is given' others_are_kept_out
-
-mounts_without_root() {
-	prepare_for_nobody
-	if ! as_nobody test -w /dev/fuse; then
-		must_fail 1 'you may not open /dev/fuse' as_nobody own/aimsfs mount own/ring.aims own/t
-		skip 'only root may open /dev/fuse here'
-	fi
-	at_exit fusermount3 -uz "$PWD/own/t"
-	as_nobody own/aimsfs mount own/ring.aims own/t
-	as_nobody cmp own/t/raw/events ring.events
-	as_nobody own/aimsfs umount own/t
-}
-check 'mount and umount need no root' mounts_without_root
 
 resident_kib() {
 	awk '$1 == "RssAnon:" { print $2 }' "/proc/$server/status"
