@@ -80,6 +80,7 @@ finds_cycle_through_collective() {
 	aims-diagnose hung | sed -n 1p | tee said
 	grep -qF 'Node 1 waits for node 2 in MPI_Barrier at a.c:1; node 2 waits for node 1 (tag 7) in MPI_Wait at a.c:3.' said
 	same "$(finding "$CULPRIT" hung)" 'deadlock 1-2 a.c:1'
+	aims-diagnose hung | grep 'Try: check that all nodes reach the same collectives'
 }
 
 follows_chain_to_dead_node() {
@@ -113,6 +114,25 @@ blames_abort() {
 	{ stuck 0 MPI_Recv 1 a.c:1 && echo '4.5 0.5 1 0 call MPI_Abort - - - - a.c:9 unfinished=1'; } >aborted
 	aims-diagnose aborted | sed -n 1p | grep '^Node 1 aborted the run, with MPI_Abort at a.c:9, at 4.5 s. Node 0 was left'
 	same "$(finding "$CULPRIT, \$3" aborted)" 'aborted 1 a.c:9 4.000000000'
+}
+
+# The run's own waits last 80 ms. It is killed while node 0 has waited for so long.
+killed_after() {
+	cat uneven
+	stuck 0 "$2" 2 a.c:1 "$1"
+	[ "$2" = MPI_Recv ] || stuck 2 "$2" 0 a.c:1 "$1"
+	ends 2 "$(awk "BEGIN { print 1 + $1 }")" complete=no
+}
+
+tells_time_limit_from_hang() {
+	killed_after 0.15 MPI_Recv >ended
+	aims-diagnose ended | sed -n 1p | grep '^Node 2 died, or was still at work.*No wait was unusually long'
+	same "$(finding "$CULPRIT" ended)" 'imbalance 2 grid.c:88'
+	same "$(killed_after 0.2 MPI_Recv | finding "$CULPRIT")" 'died 2 grid.c:120'
+	killed_after 0.05 MPI_Sendrecv >ended
+	aims-diagnose ended | sed -n 1p | grep 'only 50 ms of this.*no deadlock'
+	same "$(finding "$CULPRIT" ended)" 'imbalance 2 grid.c:88'
+	same "$(killed_after 0.2 MPI_Sendrecv | finding "$CULPRIT")" 'deadlock 0,2 a.c:1'
 }
 
 # Each node tests from 1 to 5 s for a message from the other.
@@ -152,7 +172,7 @@ knows_that_recording_stopped() {
 		ends "$node" 1 complete=no,user=1000000000,system=7000000000,runqueue=2000000000
 	done | cat uneven - >short
 	aims-diagnose short | tee said
-	sed -n 1p said | grep '^The recording stopped before the run did'
+	sed -n 1p said | grep '^The nodes ended without finalizing, or after their recording'
 	grep -q 'spend 20% of their time queueing' said
 	same "$(aims-diagnose -f findings short | awk 'NR > 1 { print $1 }')" imbalance
 }
@@ -282,6 +302,7 @@ check 'a cycle through a collective and a request is found' finds_cycle_through_
 check 'a chain of waits leads to the node that died' follows_chain_to_dead_node
 check 'a wait for a finished node, and for nobody, is explained' explains_other_hangs
 check 'MPI_Abort is no deadlock' blames_abort
+check 'a run that is killed while it makes progress did not hang' tells_time_limit_from_hang
 check 'a deadlock of nodes that poll has lasted since they began to' counts_polling_in_deadlock
 check 'a task that the program itself ends is no fault, but one that it forgets is' accepts_dismissal
 check 'a run that outlives its recording was not killed, and its use of the cores is shared out' knows_that_recording_stopped

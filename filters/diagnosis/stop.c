@@ -146,9 +146,9 @@ static bool is_dismissed(const struct node_survey *node)
 	return node->dismissed;
 }
 
-static bool has_outlived(const struct node_survey *node)
+static bool has_exited(const struct node_survey *node)
 {
-	return node->outlived;
+	return node->exited;
 }
 
 static bool all_stopped_are(const struct stop *stop, bool (*is_such)(const struct node_survey *))
@@ -163,8 +163,10 @@ static bool all_stopped_are(const struct stop *stop, bool (*is_such)(const struc
 static const char *mark_culprits(struct stop *stop, int64_t *first)
 {
 	*first = NONE;
-	if (trace_fact(stop->trace, "left-out") || all_stopped_are(stop, has_outlived))
+	if (trace_fact(stop->trace, "left-out"))
 		return "unrecorded";
+	if (all_stopped_are(stop, has_exited))
+		return "exit";
 	if ((*first = mark_all(stop, aborts, false)) != NONE)
 		return "abort";
 	if ((*first = mark_cycle(stop)) != NONE)
@@ -194,6 +196,7 @@ static void write_stand(const struct stop *stop, const char *role, int64_t order
 	sheet_word(sink, "call", node->last_call.name);
 	sheet_word(sink, "site", node->last_call.site);
 	sheet_symbol(sink, "inside", node->in_call ? "yes" : "no");
+	sheet_symbol(sink, "collective", call_type(node->last_call.name).shape != SHAPE_NONE ? "yes" : "no");
 	sheet_seconds(sink, "since", node->in_call ? node->last_call.time : event_end(&node->last_call));
 	sheet_integer(sink, "peer", awaited == NONE ? node->last_call.peer : stop->trace->nodes[awaited].number);
 	if (node->last_call.tag != NO_TAG)
@@ -220,7 +223,7 @@ static void write_stands(const struct stop *stop, int64_t first, bool cycle, str
 		write_stand(stop, "victim", 1, victim, sink);
 }
 
-static void write_stop(struct stop *stop, struct sink *sink)
+static void write_stop(struct stop *stop, const struct survey *survey, struct sink *sink)
 {
 	int64_t first, count = 0, since = stop->trace->end;
 	double time = 0;
@@ -246,6 +249,7 @@ static void write_stop(struct stop *stop, struct sink *sink)
 	sheet_nodes(sink, "victims", stop->trace, stop->marked);
 	sheet_seconds(sink, "time", time);
 	sheet_seconds(sink, "since", since);
+	sheet_seconds(sink, "longest-wait", survey->longest_wait);
 	sheet_seconds(sink, "end", stop->trace->end);
 	sheet_end(sink);
 }
@@ -265,7 +269,7 @@ int stop_facts(struct trace *trace, const struct survey *survey, struct sink *si
 	int result = stop.comms ? pending_each(trace, take_pending, &stop) : -1;
 	if (result == 0) {
 		link_nodes(&stop);
-		write_stop(&stop, sink);
+		write_stop(&stop, survey, sink);
 	}
 	map_free(&stop.absentees);
 	free(stop.nodes);

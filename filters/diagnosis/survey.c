@@ -249,9 +249,9 @@ static int survey_node(struct survey *survey, struct trace *trace, const struct 
 	struct scan *scan = scan_open(trace, (struct selection){.node = node, .by_thread = true, .quiet = true});
 	for (const struct event *event; (event = scan_next(scan));)
 		take(&walk, event);
-	walk.node->outlived = walk.node->stopped && walk.has_usage && !walk.node->finalized &&
-			      call_type(walk.node->last_call.name).class != CALL_FINALIZE;
-	walk.node->partial = walk.node->outlived || walk.node->spent[USE_PAUSED] || (survey->cut && !walk.initialized);
+	walk.node->exited = walk.node->stopped && walk.has_usage && !walk.node->finalized &&
+			    call_type(walk.node->last_call.name).class != CALL_FINALIZE;
+	walk.node->partial = walk.node->exited || walk.node->spent[USE_PAUSED] || (survey->cut && !walk.initialized);
 	add_codes(&walk);
 	add_partners(&walk, node->number);
 	map_free(&walk.codes);
@@ -317,6 +317,8 @@ static void *make(struct trace *trace)
 		int64_t *own = &survey->nodes[node_index(trace, row->key.node)].spent[row->key.use];
 		*own = capped_sum(*own, row->time);
 		survey->spent[row->key.use] = capped_sum(survey->spent[row->key.use], row->time);
+		if (use_is_wait(row->key.use))
+			survey->longest_wait = GREATER(survey->longest_wait, row->worst.time);
 	}
 	for (size_t i = 0; i < trace->node_count; i++) {
 		if (survey_node(survey, trace, &trace->nodes[i]) < 0) {

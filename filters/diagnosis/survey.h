@@ -19,8 +19,8 @@ struct node_survey {
 	int64_t first_recv, last_send; /* or NONE */
 	int32_t feeder;		       /* the partner that it heard from before it sent to any, or NONE */
 	bool stopped;		       /* it did not finish */
-	bool outlived;		       /* it did, but its recording had stopped before */
-	const struct event *dismissed; /* or the program itself ended it, with this call */
+	bool exited;		       /* yet it ended by itself: without finalizing, or after its recording */
+	const struct event *dismissed; /* or another node ended it, with this call */
 	bool partial;		       /* the trace has only a part of its life */
 	bool finalized;		       /* it returned from finalization */
 	struct event last_call;	       /* the one that never returned, else the latest. Its name may be NULL. */
@@ -56,6 +56,7 @@ struct survey {
 	struct map codes;	   /* of struct code_survey */
 	struct topology graph;
 	int64_t spent[USES], collectives;
+	int64_t longest_wait;
 	int64_t pieces;	   /* of computing between two calls that last PIECE_NANOSECONDS or more */
 	double monitoring; /* the probes' cost, and the pauses after the one at the start */
 	bool pvm;

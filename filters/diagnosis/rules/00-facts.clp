@@ -55,18 +55,21 @@
 (deftemplate stop "The run did not finish."
    ;; cycle: the culprits wait for each other. death: they were not waiting. departure: they finished, and are
    ;; waited for. starvation: they wait, but for no node in particular. abort: they called MPI_Abort.
-   ;; Two are no fault. dismissal: the program ended them itself. unrecorded: only the recording stopped.
+   ;; Three hold nobody up. dismissal: the program ended them itself. unrecorded: only the recording stopped.
+   ;; exit: all ended by themselves, but none is seen to finalize.
    (slot kind)
    (slot culprits) (slot culprit-count)
    (slot victims)                    ; the other nodes that were waiting
    (slot ender) (slot call) (slot site)   ; in a dismissal, the node and the call that ended the first culprit
    (slot time)                       ; in waits that never ended
+   (slot longest-wait)               ; of the other waits, for comparison; not summed
    (slot since) (slot end))          ; when the first of those began, and when the run ended
 
 (deftemplate stand "Where a node of a stopped run was last seen."
    (slot role)                       ; culprit (the first six) or victim (the first one)
    (slot order) (slot node) (slot call) (slot site)
    (slot inside)                     ; yes if the call never returned
+   (slot collective)                 ; yes if all members make it together
    (slot since)                      ; its entry, or else its exit
    (slot peer)                       ; the node waited for, or -1
    (slot tag (default none)))
@@ -137,6 +140,7 @@
    ?*least-crowded* = 0.10           ; the same where nodes share cores, which makes for chance delays
    ?*healthy* = 0.80                 ; the share of computing in a healthy run
    ?*shortest* = 0.002               ; a node's time, below which a whole run shows only chance
+   ?*dying* = 0.1                    ; what it may take to end a job's nodes: so short a last wait is no hang
    ?*small* = 4096                   ; bytes: such a message costs latency, not bandwidth
    ?*big* = 262144
    ?*many* = 100)                    ; calls at one site

@@ -87,7 +87,7 @@
    (and (eq (of ?run cut) no) (< (judged-time ?run) (* ?*shortest* (of ?run nodes)))))
 
 (deffunction failed "Whether the run ended in a way that the program did not mean." ()
-   (any-factp ((?stop stop)) (not (member$ ?stop:kind (create$ dismissal unrecorded)))))
+   (any-factp ((?stop stop)) (not (member$ ?stop:kind (create$ dismissal unrecorded exit)))))
 
 (defrule least-loss
    "A loss must also show beside the setup, or a program that does next to nothing would have findings."

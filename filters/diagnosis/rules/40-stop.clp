@@ -27,20 +27,32 @@
       (site (of ?stand site))
       (says ?says) (advice ?advice) (from (* 0.8 ?since)) (until (min ?end (+ ?since (max 0.01 ?since)))))))
 
+(deffunction stood "For how long the first of the waiting nodes had waited." (?stop)
+   (- (of ?stop end) (of ?stop since)))
+
 (defrule deadlock
    (declare (salience ?*tell*))
-   ?stop <- (stop (kind cycle) (culprit-count ?count) (culprits ?nodes) (since ?since) (end ?end))
+   ?stop <- (stop (kind cycle) (culprit-count ?count) (culprits ?nodes))
+   (test (> (stood ?stop) ?*dying*))
    ?first <- (stand (role culprit) (order 1))
    =>
    (assert (preface (order 0)
       (text (str-cat "Deadlock: the run was killed while nodes waited for each other in a cycle. "
-      (capital (chain ?count)) (held-up ?stop)
-      (if-else (> (- ?end ?since) 0.01) ""
-         (str-cat " The trace shows only " (human-time (- ?end ?since))
-            " of this, so it may be an exchange that was under way."))))))
+      (capital (chain ?count)) (held-up ?stop)))))
    (report-stop ?stop ?first deadlock (str-cat "is lost to the deadlock of " (who ?nodes))
-      (str-cat "check that their peers and tags agree, and let one of them send before it receives"
-         (mpi ", or use MPI_Irecv or MPI_Sendrecv") ". comm/pending has each node's open calls.")))
+      (str-cat (if (any-factp ((?stand stand)) (and (eq ?stand:role culprit) (eq ?stand:collective yes)))
+            then "check that all nodes reach the same collectives, in the same order"
+            else (str-cat "check that their peers and tags agree, and let one of them swap its send and its receive"
+                    (mpi ", or use MPI_Irecv or MPI_Sendrecv")))
+         ". comm/pending has each node's open calls.")))
+
+(defrule exchange-under-way
+   ?stop <- (stop (kind cycle) (culprit-count ?count))
+   (test (<= (stood ?stop) ?*dying*))
+   =>
+   (assert (preface (order 0) (text (str-cat "The run was killed while nodes waited for each other. "
+      (capital (chain ?count)) " The trace shows only " (human-time (stood ?stop))
+      " of this, so it is likely an exchange that was under way, and no deadlock.")))))
 
 (deffunction last-seen (?stand)
    (if (eq (of ?stand call) "") then (return "made no call"))
@@ -54,16 +66,18 @@
    ?first <- (stand (role culprit) (order 1) (node ?node))
    =>
    (if (and (= ?count ?n) (> ?n 1)) then
-      (assert (preface (order 0) (text (str-cat
-         "The run was killed, or ended without finalizing, while no node was waiting. Node " ?node " "
+      (assert (preface (order 0) (text (str-cat "The run was killed while no node was waiting. Node " ?node " "
          (last-seen ?first) "."))))
     else
+      (bind ?hung (> (stood ?stop) (max ?*dying* (* 2 (of ?stop longest-wait)))))
       (assert (preface (order 0) (text (str-cat (capital (who ?nodes)) " died, or "
          (if-else (> ?count 1) "were" "was") " still at work when the run was killed. "
-         (if-else (> ?count 1) (str-cat "Node " ?node " ") "It ") (last-seen ?first) "." (held-up ?stop)))))
-      (report-stop ?stop ?first died (str-cat "is lost waiting for " (who ?nodes) ", which never went on")
-         (str-cat "look at what node " ?node
-            " does after that call, and in the job's output for a crash or a limit on time or memory."))))
+         (if-else (> ?count 1) (str-cat "Node " ?node " ") "It ") (last-seen ?first) "." (held-up ?stop)
+         (if-else ?hung "" " No wait was unusually long: look in the job's output for a crash or a time limit.")))))
+      (if ?hung then
+         (report-stop ?stop ?first died (str-cat "is lost waiting for " (who ?nodes) ", which never went on")
+            (str-cat "look at what node " ?node
+               " does after that call, and in the job's output for a crash or a limit on time or memory.")))))
 
 (defrule abort
    (declare (salience ?*tell*))
@@ -99,6 +113,12 @@
    =>
    (assert (note (order 30) (text (str-cat "The program itself ended " (who ?nodes) ": node " ?ender " called " ?call
       (at ?site) ".")))))
+
+(defrule no-finalize
+   (stop (kind exit))
+   =>
+   (assert (preface (order 0)
+      (text "The nodes ended without finalizing, or after their recording. What follows covers the recorded part."))))
 
 (defrule unrecorded
    (stop (kind unrecorded))
