@@ -1,7 +1,6 @@
 #include "filters/compare/scaling.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "monitor/trace/trace.h"
 
@@ -43,16 +42,6 @@ size_t scaling_points(const struct buffer *runs, const double *values, struct la
 		points[count - 1].time += (value - points[count - 1].time) / ++repeats;
 	}
 	return count;
-}
-
-bool scaling_law(const struct buffer *runs, struct law *law)
-{
-	struct law_point *points = allocate(BUFFER_COUNT(runs, struct scaling_run) + 1, sizeof *points);
-	size_t count = scaling_points(runs, NULL, points);
-	if (count >= LAW_SIZES_MIN)
-		*law = law_fit(points, count);
-	free(points);
-	return count >= LAW_SIZES_MIN;
 }
 
 int scaling_table(const struct place *place, struct table *table)

@@ -19,7 +19,4 @@ void scaling_runs(const struct place *, struct buffer *runs);
  * runs of that size. Returns how many. */
 size_t scaling_points(const struct buffer *runs, const double *values, struct law_point *points);
 
-/* The law of the span, in seconds. False if the runs have too few sizes. */
-bool scaling_law(const struct buffer *runs, struct law *);
-
 int scaling_table(const struct place *, struct table *);

@@ -34,6 +34,3 @@ void diagnosis_print(const struct diagnosis *, struct sink *);
 void diagnosis_tabulate(const struct diagnosis *, struct table *);
 file_function diagnosis_file;
 table_function findings_table;
-
-/* A finding's window as a view, "time/0.40-0.52", or NULL if it has none. */
-const struct word *finding_view(const struct finding *);

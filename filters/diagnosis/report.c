@@ -5,7 +5,8 @@
 
 enum { FINDINGS_TOLD = 3, INDENT = 3 };
 
-const struct word *finding_view(const struct finding *finding)
+/* Such as "time/0.40-0.52", or NULL if it has no window. */
+static const struct word *finding_view(const struct finding *finding)
 {
 	char from[DECIMAL_ROOM], until[DECIMAL_ROOM];
 	if (finding->until <= finding->from)

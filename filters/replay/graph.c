@@ -75,7 +75,7 @@ void request_begin(struct linker *linker, struct reading *reading, const struct 
 	}
 }
 
-void request_end(struct linker *linker, struct reading *reading, const struct event *event)
+static void request_end(struct linker *linker, struct reading *reading, const struct event *event)
 {
 	struct open_call *call = call_around(reading, event->time);
 	if (call)

@@ -151,7 +151,6 @@ void link_exit(struct linker *, struct reading *, struct open_call *);
 
 /* Keeps a request until the `done` line of the event's `req=`, or else until its call's exit. */
 void request_begin(struct linker *, struct reading *, const struct event *, struct request *);
-void request_end(struct linker *, struct reading *, const struct event *);
 
 /* Fills the end's blank, if it has one, on the rank of `node`. NULL leaves the tie out. */
 void end_fill(struct linker *, int32_t node, const struct end *, const struct record *);
