@@ -36,7 +36,7 @@ class Band {
 		this.used = new Uint8Array(STATES);
 		/** The columns that hold something that is being looked for. */
 		this.lit = new Uint8Array(width);
-		/** Room for paintWashes. */
+		/** Room for painting. */
 		this.sums = new Float64Array(width);
 		this.leads = new Float64Array(width);
 		this.leaders = new Uint8Array(width);
@@ -65,6 +65,22 @@ class Band {
 			return;
 		this.step(from, start, -share);
 		this.step(from, end, share);
+	}
+
+	/** A step for each cell. Their shares are noisy, so asking which have changed would cost more than it saves.
+	 * @param {number} state @param {Uint8Array} cells
+	 * @param {number} left the first one's place @param {number} pitch the width of each */
+	addShares(state, cells, left, pitch) {
+		const steps = this.shares[state];
+		let any = 0;
+		for (let i = 0, latest = 0; i < cells.length; latest = cells[i++]) {
+			const x = i ? left + i * pitch : 0, column = x | 0;
+			const more = (cells[i] - latest) * (1 / FULL_SHARE), later = more * (x - column);
+			steps[column] += more - later;
+			steps[column + 1] += later;
+			any |= cells[i];
+		}
+		this.used[state] = any;
 	}
 
 	/** At least two columns.
@@ -105,27 +121,23 @@ function addCells(band, slice, { columns, planes }, row) {
 	const step = (slice.until - slice.from) / columns;
 	const first = Math.floor((view.from - slice.from) / step);
 	const end = Math.min(columns, Math.ceil((view.until - slice.from) / step));
-	planes.forEach((plane, state) => {
-		for (let column = first, latest = 0; plane.length && column < end; column++) {
-			const share = plane[row * columns + column];
-			if (share !== latest)
-				band.step(state, slice.from + column * step, (share - latest) / FULL_SHARE);
-			latest = share;
-		}
-	});
+	const left = (slice.from + first * step - view.from) * band.scale;
+	planes.forEach((plane, state) =>
+		band.addShares(state, plane.subarray(row * columns + first, row * columns + end), left, step * band.scale));
 }
 
 /** @param {Band} band @param {Uint32Array} pixels the row's own, from the top */
 function paintStacks(band, pixels) {
-	const { width, shares, lit } = band, states = band.states(), height = pixels.length / width;
-	const levels = new Float64Array(STATES);
-	for (let x = 0; x < width; x++) {
-		const inks = view.find && !lit[x] ? PALE_INKS : INKS;
-		let stacked = 0, y = height;
-		for (const state of states) {
-			stacked += levels[state] += shares[state][x];
-			for (const top = Math.max(0, height - Math.round(stacked * height)); y > top;)
-				pixels[--y * width + x] = inks[state * (WASHES + 1)];
+	const { width, shares, lit, sums } = band, states = band.states(), height = pixels.length / width;
+	const pales = view.find !== '', painted = new Int32Array(width);
+	sums.fill(0);
+	for (const state of states) {
+		const steps = shares[state], [ink, pale] = [INKS, PALE_INKS].map(inks => inks[state * (WASHES + 1)]);
+		for (let x = 0, level = 0; x < width; x++) {
+			level += steps[x];
+			sums[x] += level;
+			for (const top = Math.min(height, (sums[x] * height + 0.5) | 0); painted[x] < top;)
+				pixels[(height - ++painted[x]) * width + x] = pales && !lit[x] ? pale : ink;
 		}
 	}
 }

@@ -61,8 +61,10 @@ function extentOf({ start, end }) {
  * @param {number} y @param {string} colour */
 function label(pen, text, span, y, colour) {
 	const [left, width] = extentOf(span), room = Math.floor((width - 8) / (1.1 * LETTER_WIDTH));
-	if (room >= 6 || room >= text.length)
-		write(pen, text.length > room ? `${text.slice(0, room - 1)}…` : text, left + 4, y, 'left', colour);
+	// "Send" says more than "MPI_S…".
+	const name = text.length > room ? text.replace(/^(MPI|pvm)_/, '') : text;
+	if (room >= 6 || room >= name.length)
+		write(pen, name.length > room ? `${name.slice(0, room - 1)}…` : name, left + 4, y, 'left', colour);
 }
 
 /** Cuts nested regions into the stretches in which each is the innermost.
