@@ -18,8 +18,8 @@ function near(got, wanted, slack) {
 	assert.ok(wanted.every((value, i) => Math.abs(got[i] - value) <= slack), `${got} is not near ${wanted}`);
 }
 
-/** A place low in a node's row, of four, where no line is drawn. @param {number} node */
-const rowOf = node => (node + 0.7) / 4;
+/** A place in a node's row, of four, where no line or name is drawn. @param {number} node */
+const rowOf = node => (node + 0.42) / 4;
 
 test('it opens on the diagnosis and the efficiency', async viewer => {
 	await viewer.open('small.html');
