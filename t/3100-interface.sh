@@ -31,11 +31,11 @@ errors() {
 for_each_mpi 'calls that fail send nothing, and a message cut short still arrives' errors
 
 mpi4() {
-	echo '#include <mpi.h>' | "mpicc.$MPI" -dM -E -x c - | grep 'define MPI_VERSION [4-9]' >/dev/null || skip "this MPI is older than MPI-4"
+	echo '#include <mpi.h>' | "mpicc.$MPI" -dM -E -x c - | grep 'define MPI_SESSION_NULL' >/dev/null || skip "this MPI is older than MPI-4"
 	exact 2 mpi4 "$@"
 }
-check 'large counts, exchanges, persistent collectives and partitions (MPICH)' under mpich mpi4
-check 'a session without MPI_Init (MPICH)' under mpich mpi4 session
+for_each_mpi 'large counts, exchanges, persistent collectives and partitions' mpi4
+for_each_mpi 'a session without MPI_Init' mpi4 session
 
 threads() {
 	exact 2 threads

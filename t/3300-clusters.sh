@@ -101,8 +101,11 @@ two_hosts() {
 	compile comms
 	local launch=(-H "10.7.0.1:2,10.7.0.2:2" --mca plm_rsh_agent "$ROOT/t/mpi/remote-shell.sh" --mca btl "self,tcp" -x HIDDEN)
 	[ "$MPI" = openmpi ] || launch=(-hosts "10.7.0.1:2,10.7.0.2:2" -launcher rsh -launcher-exec "$ROOT/t/mpi/remote-shell.sh")
+	# Without this option, a program with AddressSanitizer would refuse to start.
+	printf '%s\n' '#!/bin/sh' 'printenv ASAN_OPTIONS | grep -q verify_asan_link_order=0 && exec ./comms' >checked
+	chmod +x checked
 	wire_two_hosts
-	limited nsenter -t "$FIRST_HOST" -n -u "${RECORD[@]}" "mpirun.$MPI" "${launch[@]}" -n 4 ./comms
+	limited nsenter -t "$FIRST_HOST" -n -u "${RECORD[@]}" "mpirun.$MPI" "${launch[@]}" -n 4 ./checked
 	is_exact
 	same "$(events | awk -F '[\t=,]' '$6 == "node" { print $3, $13 }' | sort | xargs)" \
 		"0 10.7.0.1 1 10.7.0.1 2 10.7.0.2 3 10.7.0.2"

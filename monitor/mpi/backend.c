@@ -2,6 +2,7 @@
 #include "monitor/mpi/collectives.h"
 #include "monitor/mpi/io.h"
 #include "monitor/mpi/links.h"
+#include "monitor/mpi/orphans.h"
 #include "monitor/mpi/waits.h"
 #include "monitor/mpi/windows.h"
 #include "monitor/mpi/world.h"

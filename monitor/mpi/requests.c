@@ -11,16 +11,10 @@ struct queue {
 	struct request *first, *last;
 };
 
-struct orphan {
-	MPI_Request handle;
-	struct request *request;
-};
-
 static struct map queues = MAP_OF(struct queue);
 static struct request *unused; /* not used if threads may be in MPI at once */
 static int unused_count;
 static int64_t latest_number;
-static struct buffer orphans;
 
 static struct request *request_new(const struct transfer *transfer)
 {
@@ -260,71 +254,13 @@ void request_complete(struct call *call, struct request *request, uintptr_t hand
 		request_drop(request);
 }
 
-static bool settle(struct call *call, struct orphan *orphan, bool finally)
+void request_abandon(struct call *call, struct request *request)
 {
-	MPI_Status status;
-	int arrived = 0;
-	int error = REAL(Request_get_status)(orphan->handle, &arrived, &status);
-	if (!arrived && !finally)
-		return false;
-	if (arrived)
-		add_ending(call, orphan->request, &status, error);
-	else
-		add_done(call, orphan->request, KEY_freed, 1);
-	request_drop(orphan->request);
-	REAL(Request_free)(&orphan->handle);
-	return true;
-}
-
-static void sweep_orphans(struct call *call, bool finally)
-{
-	state_lock();
-	struct buffer taken = orphans;
-	orphans = (struct buffer){0};
-	state_unlock();
-	BUFFER_EACH (&taken, struct orphan, orphan)
-		if (!settle(call, orphan, finally)) {
-			state_lock();
-			buffer_add(&orphans, orphan, sizeof *orphan);
-			state_unlock();
-		}
-	buffer_free(&taken);
-}
-
-void requests_settle(struct call *call)
-{
-	sweep_orphans(call, true);
-}
-
-/* A freed receive still takes a message, and every later one would be matched wrongly if that went unseen. So the
- * monitor keeps the request, and looks at those it keeps whenever their number has doubled. */
-static void adopt(struct call *call, struct orphan orphan)
-{
-	KEEP_ERRNO;
-	if (settle(call, &orphan, false))
-		return;
-	state_lock();
-	buffer_add(&orphans, &orphan, sizeof orphan);
-	size_t count = BUFFER_COUNT(&orphans, struct orphan);
-	state_unlock();
-	if (count > 1 && !(count & (count - 1)))
-		sweep_orphans(call, false);
-}
-
-bool request_release(struct call *call, MPI_Request *handle)
-{
-	struct request *request = handle ? request_take(HANDLE(*handle), handle) : NULL;
-	if (!request)
-		return false;
-	if (request->active && request->transfer.kind == KIND_POST) {
-		adopt(call, (struct orphan){*handle, request});
-		*handle = MPI_REQUEST_NULL;
-		return true;
-	}
 	if (request->active)
 		add_done(call, request, KEY_freed, 1);
+	if (request->twin)
+		add_done(call, request->twin, KEY_freed, 1);
 	request_drop(request);
-	return false;
 }
 
 void message_keep(struct call *call, const struct transfer *transfer, MPI_Message handle)

@@ -40,11 +40,8 @@ void request_return(struct request *, uintptr_t handle);
 /* Adds its last line. A persistent request goes back into the table, and any other is gone. */
 void request_complete(struct call *, struct request *, uintptr_t handle, const MPI_Status *, int error);
 
-/* Before MPI_Request_free. True if the monitor has freed the request, or will when its message has come. */
-bool request_release(struct call *, MPI_Request *handle);
-
-/* Before MPI ends: settles the receives that the program freed. */
-void requests_settle(struct call *);
+/* For one whose end will not be seen: adds its last line, and it is gone. */
+void request_abandon(struct call *, struct request *);
 
 /* A matched probe posts a receive, and the message's handle names it until it is taken. */
 void message_keep(struct call *, const struct transfer *, MPI_Message);

@@ -4,7 +4,7 @@
 
 #include "monitor/mpi/collect.h"
 #include "monitor/mpi/links.h"
-#include "monitor/mpi/requests.h"
+#include "monitor/mpi/orphans.h"
 #include "monitor/probe/notes.h"
 #include "monitor/probe/parcel.h"
 
@@ -56,7 +56,7 @@ void world_begin(struct call *call)
 void world_ending(struct call *call)
 {
 	KEEP_ERRNO;
-	requests_settle(call);
+	orphans_release(call, NULL);
 	note_usage("finish");
 	collect_during(call);
 }
@@ -68,7 +68,7 @@ void world_ended(void)
 		world_group = 0;
 }
 
-#if MPI_VERSION >= 4
+#ifdef MPI_SESSION_NULL
 /* Starting a session is local, so the ranks cannot confer. */
 void session_begin(MPI_Session session)
 {
@@ -80,12 +80,6 @@ void session_begin(MPI_Session session)
 	    REAL(Group_from_session_pset)(session, "mpi://WORLD", &group) == MPI_SUCCESS)
 		join_world(group);
 	collect_without_mpi();
-}
-
-void session_ending(struct call *call)
-{
-	if (shared_add(&openings, 0) == 1)
-		requests_settle(call);
 }
 #endif
 

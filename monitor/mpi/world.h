@@ -8,9 +8,8 @@ void world_begin(struct call *);
 void world_ending(struct call *);
 void world_ended(void);
 
-#if MPI_VERSION >= 4
+#ifdef MPI_SESSION_NULL /* Open MPI 5 has sessions, though it calls itself MPI-3.1 */
 void session_begin(MPI_Session);
-void session_ending(struct call *);
 #endif
 
 /* MPI_Pcontrol: level 0 pauses the recording, and any other resumes it. */

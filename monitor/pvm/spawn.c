@@ -7,19 +7,9 @@
 #include "monitor/probe/modules.h"
 #include "monitor/probe/notes.h"
 #include "monitor/pvm/task.h"
+#include "monitor/travel.h"
 
 #define MACHINE_VARIABLE "AIMSFS_PVM_MACHINE"
-
-static bool must_travel(const char *entry)
-{
-	static const char *const starts[] = {"AIMSFS_", "LD_PRELOAD=", "ASAN_OPTIONS="};
-	for (size_t i = 0; i < COUNT(starts); i++)
-		if (starts_with(entry, starts[i]))
-			return true;
-	/* In a folder whose name has a space, the monitor is preloaded by its bare name. */
-	const char *own_path = module_path((uintptr_t)must_travel);
-	return starts_with(entry, "LD_LIBRARY_PATH=") && own_path && strchr(own_path, ' ');
-}
 
 static void export_once(struct buffer *exports, const char *entry)
 {
@@ -40,9 +30,10 @@ static char **environment_for_children(void)
 	buffer_print(&exports, "PVM_EXPORT=%s", getenv("PVM_EXPORT") ?: "");
 	snprintf(machine, sizeof machine, MACHINE_VARIABLE "=%" PRIu64, task_machine());
 	export_once(&exports, machine);
+	const char *library = module_path((uintptr_t)export_once);
 	size_t count = 0;
 	for (; environ[count]; count++)
-		if (must_travel(environ[count]))
+		if (must_travel(environ[count], library))
 			export_once(&exports, environ[count]);
 	buffer_add(&entries, (char *[]){exports.data, machine}, 2 * sizeof *environ);
 	buffer_add(&entries, environ, (count + 1) * sizeof *environ);

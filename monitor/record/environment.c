@@ -6,6 +6,7 @@
 
 #include "monitor/part.h"
 #include "monitor/trace/word.h"
+#include "monitor/travel.h"
 
 int launcher_rank(void)
 {
@@ -59,20 +60,15 @@ static int preload(void)
 	return 0;
 }
 
-static bool must_travel(const char *entry)
-{
-	return strncmp(entry, "AIMSFS_", strlen("AIMSFS_")) == 0 ||
-	       strncmp(entry, "LD_PRELOAD=", strlen("LD_PRELOAD=")) == 0;
-}
-
 /* MPICH's launcher and Slurm pass on the whole environment, and Open MPI's does not. Its -x and mca_base_env_list
  * refuse to be mixed, and the job may use either; so the variables go to its daemons, whose ranks inherit them. */
 static void forward(const char *variable, const char *daemon)
 {
+	const char *folder = library_folder();
 	struct buffer command = {0};
 	buffer_print(&command, "/usr/bin/env");
 	for (char **entry = environ; *entry; entry++)
-		if (must_travel(*entry))
+		if (must_travel(*entry, folder))
 			print_for_shell(&command, *entry);
 	buffer_print(&command, " %s", getenv(variable) ? getenv(variable) : daemon);
 	/* Open MPI hands the command on inside double quotes. */

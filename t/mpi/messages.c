@@ -138,6 +138,21 @@ static void cancelled_and_freed(void)
 	ring(23, 42);
 }
 
+/* Newer MPICH waits there until nobody holds the request. */
+static void freed_and_disconnected(void)
+{
+	MPI_Request request;
+	MPI_Comm comm;
+	MPI_Comm_dup(WORLD, &comm);
+	MPI_Irecv(in, 50, MPI_BYTE, previous, 26, comm, &request);
+	MPI_Request_free(&request);
+	MPI_Send(out, 43, MPI_BYTE, next, 26, comm);
+	MPI_Sendrecv(out, 0, MPI_BYTE, next, 26, in + 50, 0, MPI_BYTE, previous, 26, comm, IGNORE);
+	passed(26, 43);
+	passed(26, 0);
+	MPI_Comm_disconnect(&comm);
+}
+
 /* Few MPIs can cancel a send. */
 static void cancelled_send(void)
 {
@@ -217,6 +232,7 @@ int main(void)
 	persistent();
 	matched_probes();
 	cancelled_and_freed();
+	freed_and_disconnected();
 	cancelled_send();
 	any_some_all();
 	very_many();

@@ -1,9 +1,10 @@
 /* What MPI-4 added, on two ranks. With an argument it has a session and no MPI_Init. */
 #include "ledger.h"
 
-#if MPI_VERSION >= 4
+#ifdef MPI_SESSION_NULL
 static void large_counts(void)
 {
+#if MPI_VERSION >= 4
 	MPI_Request request;
 	MPI_Count counts[] = {1, 2};
 	MPI_Aint places[] = {0, 8};
@@ -13,6 +14,7 @@ static void large_counts(void)
 	passed(1, 12);
 	MPI_Allgatherv_c(out, rank + 1, MPI_INT, in, counts, places, MPI_INT, WORLD);
 	took_part("Allgatherv_c", -1, 4L * (rank + 1), 12);
+#endif
 }
 
 static void exchanges(void)
