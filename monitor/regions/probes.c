@@ -73,19 +73,27 @@ static void leave_named(struct regions *regions, const struct region *region)
 	region_was_not_open(regions, region);
 }
 
-/* Fortran pads with blanks. Addresses of code and constants never have the key's top bit. */
 static struct region *region_named(struct regions *regions, const char *name, int length, uintptr_t caller)
 {
 	if (!name)
 		return &regions->hidden;
-	while (length > 0 && name[length - 1] == ' ')
-		length--;
-	uint64_t key = 0;
-	int at = 0;
-	for (; at != length && name[at] && at < NAME_BYTES_MAX; at++)
-		key = hash_with(key, (unsigned char)name[at]);
+	uint64_t key = name_key(name, &length);
 	regions->caller = caller;
-	return region_of(regions, key | 1ULL << 63, BY_NAME, name, at);
+	return region_of(regions, key, BY_NAME, name, length);
+}
+
+static __attribute__((noinline)) int probe_by_name(struct regions *regions, int which, const char *name, int length,
+						   uintptr_t caller)
+{
+	struct region *region = region_named(regions, name, length, caller);
+	int scope = 0;
+	regions->named = region->text;
+	if (which == AIMS_PROBE_ENTER)
+		scope = enter(regions, region, FRAME_USER);
+	else
+		leave_named(regions, region);
+	regions->named = NULL;
+	return scope;
 }
 
 static struct line *add_moment(struct regions *regions, enum kind kind, const struct region *region, uintptr_t caller)
@@ -99,17 +107,13 @@ static __attribute__((noinline)) int probe_rarely(struct regions *regions, int w
 						  uintptr_t caller)
 {
 	enum source source = which == AIMS_PROBE_BUFFERS ? BY_BUFFERS : BY_TEXT;
-	struct region *region = which <= AIMS_PROBE_MARK ? region_named(regions, text, length, caller)
+	struct region *region = which == AIMS_PROBE_MARK ? region_named(regions, text, length, caller)
 							 : region_of(regions, (uintptr_t)text, source, text, length);
 	int open = which == AIMS_PROBE_CLOSE || which == AIMS_PROBE_JOIN ? find_construct(regions, region) : -1;
-	if (which == AIMS_PROBE_ENTER)
-		return enter(regions, region, FRAME_USER);
 	if (which == AIMS_PROBE_OPEN || (which == AIMS_PROBE_JOIN && open < 0))
 		return enter(regions, region, FRAME_CONSTRUCT);
 	if (which == AIMS_PROBE_CLOSE && open >= 0)
 		regions_leave_to(regions, open);
-	else if (which == AIMS_PROBE_LEAVE)
-		leave_named(regions, region);
 	else if (which == AIMS_PROBE_BUFFERS)
 		regions->lane->next_buffers = region->buffers;
 	else if (which == AIMS_PROBE_MARK)
@@ -128,7 +132,9 @@ static int on_probe(int which, const char *text, int length, const void *caller)
 		scope = enter(regions, region_of(regions, (uintptr_t)text, BY_TEXT, text, length), FRAME_ROUTINE);
 	else if (which == AIMS_PROBE_RETURN)
 		leave_routine(regions, NULL);
-	else if (which >= AIMS_PROBE_ENTER && which <= AIMS_PROBE_BUFFERS)
+	else if (which == AIMS_PROBE_ENTER || which == AIMS_PROBE_LEAVE)
+		scope = probe_by_name(regions, which, text, length, (uintptr_t)caller);
+	else if (which >= AIMS_PROBE_MARK && which <= AIMS_PROBE_BUFFERS)
 		scope = probe_rarely(regions, which, text, length, (uintptr_t)caller);
 	release(regions);
 	return scope;

@@ -53,7 +53,8 @@ struct regions {
 	uint64_t stretch, stretch_end;
 	struct region hidden, unnamed, *all;
 	struct map known;
-	uintptr_t caller; /* of the running probe, if it goes by name */
+	uintptr_t caller;  /* of the running probe, if it goes by name */
+	const char *named; /* and that name, while it enters or leaves */
 	bool throttles, has_complained;
 	struct clock_reading birth;
 	int64_t weight, weighings; /* ticks for WEIGHED_PROBES, summed */
@@ -66,6 +67,19 @@ struct regions {
 static inline struct cached *cache_slot(struct regions *regions, uint64_t key)
 {
 	return &regions->cache[key * 0x9e3779b97f4a7c15 >> (64 - CACHE_BITS)];
+}
+
+/* Cuts the length to the name's. Fortran pads with blanks. Addresses of code and constants never have the top bit. */
+static inline uint64_t name_key(const char *name, int *length)
+{
+	while (*length > 0 && name[*length - 1] == ' ')
+		--*length;
+	uint64_t key = 0;
+	int at = 0;
+	for (; at != *length && name[at] && at < NAME_BYTES_MAX; at++)
+		key = hash_with(key, (unsigned char)name[at]);
+	*length = at;
+	return key | 1ULL << 63;
 }
 
 /* known.c. Without memory a region is `hidden`. A new one in a signal handler, or one too many, is `unnamed`. */
