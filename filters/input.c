@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "filters/lines.h"
+#include "filters/summary.h"
 #include "monitor/trace/scan.h"
 
 struct source {
@@ -15,12 +16,6 @@ struct source {
 	int fd;
 	struct buffer start; /* what was read to tell the type */
 };
-
-static bool has_suffix(const char *name, const char *suffix)
-{
-	size_t length = strlen(name);
-	return length >= strlen(suffix) && strcmp(name + length - strlen(suffix), suffix) == 0;
-}
 
 /* Reads until `start` holds `wanted` bytes, or to the end. */
 static int read_more(struct source *source, size_t wanted)
@@ -58,7 +53,7 @@ static int identify(struct source *source, const char *path)
 	struct stat status;
 	if (source->fd < 0 || fstat(source->fd, &status) < 0)
 		return trace_open_fault(source->name);
-	if (!standard && (S_ISDIR(status.st_mode) || has_suffix(path, ".otf2"))) {
+	if (!standard && (S_ISDIR(status.st_mode) || ends_with(path, ".otf2"))) {
 		source->type = SOURCE_ARCHIVE;
 		return archive_import
 			       ? 0
@@ -68,7 +63,7 @@ static int identify(struct source *source, const char *path)
 		return -1;
 	/* An emptied trace must not pass for no lines. */
 	if (trace_marked(source->start.data, source->start.length) ||
-	    (!source->start.length && has_suffix(source->name, ".aims")))
+	    (!source->start.length && ends_with(source->name, ".aims")))
 		source->type = SOURCE_TRACE;
 	return source->type == SOURCE_TRACE && !S_ISREG(status.st_mode) ? spool(source) : 0;
 }
@@ -104,10 +99,7 @@ int trace_copy(struct trace *trace, struct writer *writer)
 	struct scan *scan = scan_open(trace, (struct selection){.by_thread = true});
 	for (const struct event *event; result == 0 && (event = scan_next(scan));)
 		result = writer_add(writer, event);
-	if (trace_damage(trace, 0)) {
-		writer_fact(writer, "complete", "no");
-		writer_fact(writer, "lost", "%s%s", trace_damage(trace, 0), trace_damage(trace, 1) ? "; and more" : "");
-	}
+	summary_note_loss(writer, trace);
 	return scan_close(scan) | result;
 }
 

@@ -56,7 +56,7 @@ paths() {
 	local nodes
 	aimsfs ls -lR a.aims | grep -vE '^#| (raw|corrected|nodes/[1-9].*|tune/tree/[^/]*|tally/source|convert/otf2/traces)/' |
 		grep -vE '^folder.* (nodes/[1-9]|tune/tree/)' | entries a.aims
-	for nodes in 2 3 4 6 8; do ring $nodes 3 | aimsfs pack -o $nodes.aims; done
+	for nodes in 2 3 4 6 8; do ring "$nodes" 3 | aimsfs pack -o "$nodes.aims"; done
 	{
 		aimsfs ls -lR a.aims b.aims | grep -vE '^#| (a|b|diff/b|models)(/|$)' | entries a.aims b.aims
 		printf 'table - %s\n' models predict/16 | entries [2-8].aims

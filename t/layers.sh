@@ -2,7 +2,7 @@
 # Holds each folder's includes to the "may use" column of the map in CONTRIBUTING.md, and FUSE to one file.
 set -eu -o pipefail
 cd "$(dirname "$0")/.."
-grep -rnE '^#include ["<]' --include='*.[ch]' --include='*.rows' monitor xinstrument filters viewers convert fs | awk '
+grep -rnE '^#include ["<]' --include='*.[ch]' monitor xinstrument filters viewers convert fs | awk '
 	function folder_of(path,   folder, best) {
 		for (folder in allowed)
 			if (index(path, folder) == 1 && length(folder) > length(best))

@@ -7,6 +7,8 @@
 
 #include "monitor/trace/buffer.h"
 
+#include "monitor/trace/word.h"
+
 struct keyword {
 	const char *text;
 	unsigned traits;
@@ -53,7 +55,7 @@ static const struct keyword others[] = {
 static const struct keyword *keyword_at(const char *text, const struct keyword *keywords, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		if (!strncmp(text, keywords[i].text, strlen(keywords[i].text)))
+		if (starts_with(text, keywords[i].text))
 			return &keywords[i];
 	return NULL;
 }

@@ -37,7 +37,7 @@ static void set_column(struct event *line, enum column column, int64_t number, c
 static const char *key_of(const struct definition *attribute)
 {
 	const struct word *name = attribute->word;
-	if (!name || strncmp(name->text, OWN_PREFIX, strlen(OWN_PREFIX)) != 0 || strpbrk(name->text, ",="))
+	if (!name || !starts_with(name->text, OWN_PREFIX) || strpbrk(name->text, ",="))
 		return NULL;
 	return name->text + strlen(OWN_PREFIX);
 }

@@ -140,7 +140,7 @@ static void number_given(struct lines *lines, OTF2_AttributeList *attributes, OT
 /* The kind of line that a parameter of ours stands for, or KINDS. */
 static enum kind own_kind(const struct word *parameter)
 {
-	enum kind kind = parameter && strncmp(parameter->text, OWN_PREFIX, strlen(OWN_PREFIX)) == 0 ? 0 : KINDS;
+	enum kind kind = parameter && starts_with(parameter->text, OWN_PREFIX) ? 0 : KINDS;
 	while (kind < KINDS && strcmp(parameter->text + strlen(OWN_PREFIX), kind_names[kind]) != 0)
 		kind++;
 	return kind;

@@ -42,9 +42,9 @@ static int gather_waits(struct trace *trace, int side, struct map *changes)
 	const struct costs *waits = waits_of(trace);
 	if (!waits)
 		return -1;
-	COSTS_EACH(waits, row)
-	add(changes, (struct change_key){word_of(use_names[row->key.use]), row->key.code.site, row->key.node}, side,
-	    row->count, row->time, row->time);
+	COSTS_EACH (waits, row)
+		add(changes, (struct change_key){word_of(use_names[row->key.use]), row->key.code.site, row->key.node},
+		    side, row->count, row->time, row->time);
 	return 0;
 }
 

@@ -120,8 +120,7 @@ static void write_victims(const struct shares *shares, const struct code_place *
 {
 	double waiting = 0, wrong_order = 0;
 	clear(shares, shares->blame);
-	COSTS_EACH(waits, row)
-	{
+	COSTS_EACH (waits, row) {
 		if (row->key.code.name != place->held_in.name || row->key.code.site != place->held_in.site)
 			continue;
 		int64_t index = node_index(shares->trace, row->key.node);

@@ -11,8 +11,8 @@
 static double excused(const struct costs *causes)
 {
 	double time = 0;
-	COSTS_EACH(causes, row)
-	time += row->key.use == USE_SETUP || row->key.use == USE_PAUSED ? row->time : 0;
+	COSTS_EACH (causes, row)
+		time += row->key.use == USE_SETUP || row->key.use == USE_PAUSED ? row->time : 0;
 	return time;
 }
 

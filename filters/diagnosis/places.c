@@ -18,15 +18,13 @@ static struct code_place *place_of(struct map *places, const struct cost *row)
 static void add_rows(struct map *places, const struct costs *spending, const struct costs *causes)
 {
 	struct code_place *place;
-	COSTS_EACH(spending, row)
-	{
+	COSTS_EACH (spending, row) {
 		if (!(place = place_of(places, row)))
 			continue;
 		*BUFFER_PUSH(&place->spent, const struct cost *) = row;
 		place->time = capped_sum(place->time, row->time);
 	}
-	COSTS_EACH(causes, row)
-	{
+	COSTS_EACH (causes, row) {
 		if (!(place = place_of(places, row)))
 			continue;
 		*BUFFER_PUSH(&place->caused, const struct cost *) = row;

@@ -312,8 +312,7 @@ static void *make(struct trace *trace)
 				  .codes = MAP_OF(struct code_survey),
 				  .graph.hub = NONE,
 				  .totals = trace_fact(trace, "summary")};
-	COSTS_EACH(spending, row)
-	{
+	COSTS_EACH (spending, row) {
 		int64_t *own = &survey->nodes[node_index(trace, row->key.node)].spent[row->key.use];
 		*own = capped_sum(*own, row->time);
 		survey->spent[row->key.use] = capped_sum(survey->spent[row->key.use], row->time);

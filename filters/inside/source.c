@@ -18,7 +18,7 @@ struct margin {
 /* A name may be any path, so slashes, and dots that would lead out of the folder, are escaped. NULL for no source. */
 static const struct word *entry_name(const struct attachment *attachment)
 {
-	if (strncmp(word_text(attachment->name), PREFIX, strlen(PREFIX)) != 0)
+	if (!starts_with(word_text(attachment->name), PREFIX))
 		return NULL;
 	const char *name = attachment->name->text + strlen(PREFIX);
 	bool only_dots = !name[strspn(name, ".")];

@@ -66,9 +66,9 @@ static void *find_waits(struct trace *trace)
 	if (!spending)
 		return NULL;
 	struct map rows = MAP_OF(struct cost);
-	COSTS_EACH(spending, row)
-	if (use_is_wait(row->key.use))
-		cost_add(&rows, row);
+	COSTS_EACH (spending, row)
+		if (use_is_wait(row->key.use))
+			cost_add(&rows, row);
 	return own(rows);
 }
 

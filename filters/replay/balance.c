@@ -24,9 +24,9 @@ struct balance {
 
 static bool ends_phase(const struct step *step)
 {
-	STEP_EACH(step, tie)
-	if (tie->type == RECORD_NEED && tie->flags & TIE_EVERYONE)
-		return true;
+	STEP_EACH (step, tie)
+		if (tie->type == RECORD_NEED && tie->flags & TIE_EVERYONE)
+			return true;
 	return false;
 }
 

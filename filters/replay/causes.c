@@ -225,8 +225,8 @@ static bool settle_give(struct inquiry *inquiry, size_t index, const struct ledg
 	pile->wanted = give->claims;
 	if (pile->count < pile->wanted)
 		return false;
-	CLAIMS_EACH(pile, claim)
-	settle_claim(inquiry, &inquiry->ledgers[index], claim);
+	CLAIMS_EACH (pile, claim)
+		settle_claim(inquiry, &inquiry->ledgers[index], claim);
 	buffer_free(&pile->claims);
 	map_remove(&inquiry->piles, pile);
 	return true;
@@ -271,8 +271,8 @@ int causes_pass(const struct graph *graph, struct map *rows)
 		inquiry.ledgers[i].cursor = cursor_open(graph->tapes, i, BACKWARD);
 	int result = rota_run(inquiry.rota);
 	MAP_EACH (&inquiry.piles, struct pile, pile) {
-		CLAIMS_EACH(pile, claim)
-		charge(&inquiry, claim, NULL, claim->cost, claim->met);
+		CLAIMS_EACH (pile, claim)
+			charge(&inquiry, claim, NULL, claim->cost, claim->met);
 		buffer_free(&pile->claims);
 	}
 	for (size_t i = 0; i < share->count; i++)

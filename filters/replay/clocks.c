@@ -58,14 +58,13 @@ static void push_forward(void *context, size_t index, const struct step *step, i
 			time = latest->time + stretch - slack_in(latest, stretch);
 		point.time = GREATER(point.time, time);
 	}
-	STEP_EACH(step, tie)
-	if (tie->type == RECORD_NEED && values[tie - step->point] != NO_VALUE)
-		point.time = GREATER(point.time, values[tie - step->point] + least_transit(repair, tie));
+	STEP_EACH (step, tie)
+		if (tie->type == RECORD_NEED && values[tie - step->point] != NO_VALUE)
+			point.time = GREATER(point.time, values[tie - step->point] + least_transit(repair, tie));
 	point.time = LESSER(point.time, TIME_MAX - 1);
 	*latest = (struct latest){true, point.time, point.measured, .remainder = latest->remainder};
 	tape_add(repair->out, index, &point);
-	STEP_EACH(step, tie)
-	{
+	STEP_EACH (step, tie) {
 		values[tie - step->point] = point.time;
 		if (follows(repair, tie))
 			tape_add(repair->out, index, tie);
@@ -92,8 +91,7 @@ static void spread_backward(void *context, size_t index, const struct step *step
 	if (latest->known) {
 		int64_t stretch = latest->measured - point.measured;
 		int64_t time = latest->time - stretch - slack_in(latest, stretch);
-		STEP_EACH(step, tie)
-		{
+		STEP_EACH (step, tie) {
 			int64_t value = values[tie - step->point];
 			if (tie->type == RECORD_GIVE)
 				time = value == NO_VALUE ? point.time : LESSER(time, -value);
@@ -109,8 +107,8 @@ static void spread_backward(void *context, size_t index, const struct step *step
 				  point,
 				  step->point->time,
 				  .loose = point.flags & POINT_IN_CALL && !needs};
-	STEP_EACH(step, tie)
-	values[tie - step->point] = least_transit(repair, tie) - point.time;
+	STEP_EACH (step, tie)
+		values[tie - step->point] = least_transit(repair, tie) - point.time;
 	if (!point.line)
 		tape_add(repair->out, index, &point);
 }

@@ -65,7 +65,7 @@ struct costs costs_of(struct map *map)
 	static const struct cost none;
 	map_sort(map, costliest_first);
 	struct costs costs = {.rows = map->count ? BUFFER_ITEMS(&map->items, struct cost) : &none, .count = map->count};
-	COSTS_EACH(&costs, row)
-	costs.total = capped_sum(costs.total, row->time);
+	COSTS_EACH (&costs, row)
+		costs.total = capped_sum(costs.total, row->time);
 	return costs;
 }

@@ -37,9 +37,9 @@ static bool is_arrival(const struct step *step, struct crossing crossing)
 {
 	if (step->point->time != crossing.time || !crossing.key)
 		return step->point->time <= crossing.time;
-	STEP_EACH(step, tie)
-	if (tie->type == RECORD_GIVE && tie->key == crossing.key)
-		return true;
+	STEP_EACH (step, tie)
+		if (tie->type == RECORD_GIVE && tie->key == crossing.key)
+			return true;
 	return false;
 }
 
@@ -50,9 +50,9 @@ static const struct record *holding_need(const struct step *step)
 	int count = step_waits(step, waits);
 	if (count)
 		return waits[count - 1].need->flags & TIE_CLAIMS ? waits[count - 1].need : NULL;
-	STEP_EACH(step, tie)
-	if (tie->type == RECORD_NEED && tie->use == USE_SETUP)
-		return tie;
+	STEP_EACH (step, tie)
+		if (tie->type == RECORD_NEED && tie->use == USE_SETUP)
+			return tie;
 	return NULL;
 }
 

@@ -173,8 +173,7 @@ static void ask(struct flow *flow, struct walker *walker, int32_t node)
 	const struct step *step = &walker->step;
 	int64_t *values = need(buffer_room(&walker->values, (size_t)(step->end - step->point) * sizeof *values));
 	walker->serial++;
-	STEP_EACH(step, tie)
-	{
+	STEP_EACH (step, tie) {
 		uint32_t place = (uint32_t)(tie - step->point);
 		values[place] = NO_VALUE;
 		if (tie->type != flow->incoming || !followed(flow, tie))
@@ -189,9 +188,9 @@ static void take_step(struct flow *flow, struct walker *walker, size_t index)
 {
 	int64_t *values = BUFFER_ITEMS(&walker->values, int64_t);
 	flow->pass.step(flow->pass.context, index, &walker->step, values);
-	STEP_EACH(&walker->step, tie)
-	if (tie->type != flow->incoming && followed(flow, tie))
-		send(flow, tie, (struct letter){OFFER, .value = values[tie - walker->step.point]});
+	STEP_EACH (&walker->step, tie)
+		if (tie->type != flow->incoming && followed(flow, tie))
+			send(flow, tie, (struct letter){OFFER, .value = values[tie - walker->step.point]});
 	walker->step.point = NULL;
 }
 
@@ -222,9 +221,9 @@ static bool awaits_future(const struct walker *walker, const struct record *tie)
 static bool unfounded(void *context, size_t index)
 {
 	const struct walker *walker = &((struct flow *)context)->walkers[index];
-	STEP_EACH(&walker->step, tie)
-	if (awaits_future(walker, tie))
-		return true;
+	STEP_EACH (&walker->step, tie)
+		if (awaits_future(walker, tie))
+			return true;
 	return false;
 }
 
@@ -234,12 +233,12 @@ static void give_up(void *context, size_t index)
 	struct walker *walker = &flow->walkers[index];
 	int64_t *values = BUFFER_ITEMS(&walker->values, int64_t);
 	bool some = unfounded(flow, index);
-	STEP_EACH(&walker->step, tie)
-	if (some ? awaits_future(walker, tie) : values[tie - walker->step.point] == AWAITED) {
-		values[tie - walker->step.point] = NO_VALUE;
-		walker->awaited--;
-		flow->given_up++;
-	}
+	STEP_EACH (&walker->step, tie)
+		if (some ? awaits_future(walker, tie) : values[tie - walker->step.point] == AWAITED) {
+			values[tie - walker->step.point] = NO_VALUE;
+			walker->awaited--;
+			flow->given_up++;
+		}
 }
 
 int64_t flow_run(const struct share *share, struct flow_pass pass)

@@ -62,11 +62,11 @@ static void enter_step(struct ledger *ledger, struct works *works, const struct 
 		       int count)
 {
 	const struct record *point = step->point;
-	STEP_EACH(step, tie)
-	if (tie->type == RECORD_GIVE && tie->claims)
-		enter(ledger,
-		      (struct ledger_entry){LEDGER_GIVE, tie->use, tie->flags, tie->peer, point->time, point->time, 0,
-					    tie->group, .key = tie->key, .claims = tie->claims});
+	STEP_EACH (step, tie)
+		if (tie->type == RECORD_GIVE && tie->claims)
+			enter(ledger, (struct ledger_entry){LEDGER_GIVE, tie->use, tie->flags, tie->peer, point->time,
+							    point->time, 0, tie->group, .key = tie->key,
+							    .claims = tie->claims});
 	if (point->flags & POINT_INITIALIZED)
 		enter(ledger, (struct ledger_entry){LEDGER_NEED, .flags = TIE_EVERYONE, .peer = NONE,
 						    .from = point->time, .until = point->time});
@@ -75,19 +75,19 @@ static void enter_step(struct ledger *ledger, struct works *works, const struct 
 	size_t length = ledger->entries.length;
 	for (int i = count; i-- > 0;)
 		enter(ledger, need_entry(waits[i].need, waits[i].from, waits[i].until));
-	STEP_EACH(step, tie)
-	if (tie->type == RECORD_NEED && is_meeting(step, tie) && (count < 1 || tie != waits[0].need) &&
-	    (count < 2 || tie != waits[1].need))
-		enter(ledger, need_entry(tie, tie->given, tie->given));
+	STEP_EACH (step, tie)
+		if (tie->type == RECORD_NEED && is_meeting(step, tie) && (count < 1 || tie != waits[0].need) &&
+		    (count < 2 || tie != waits[1].need))
+			enter(ledger, need_entry(tie, tie->given, tie->given));
 	works->stamp += ledger->entries.length > length;
 }
 
 static bool is_plain(const struct step *step)
 {
 	struct wait waits[2];
-	STEP_EACH(step, tie)
-	if (is_meeting(step, tie))
-		return false;
+	STEP_EACH (step, tie)
+		if (is_meeting(step, tie))
+			return false;
 	return !(step->point->flags & POINT_INITIALIZED) && (step->end == step->point + 1 || !step_waits(step, waits));
 }
 

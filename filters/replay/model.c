@@ -87,8 +87,7 @@ static int64_t survey_step(struct survey *survey, const struct step *step, int64
 {
 	const struct record *point = step->point, *last = NULL;
 	int64_t sends = 0, bytes = 0;
-	STEP_EACH(step, tie)
-	{
+	STEP_EACH (step, tie) {
 		if (tie->type == RECORD_GIVE) {
 			sends += tie->use == WAIT_LATE_SENDER ? 1 : 2;
 			bytes = tie->bytes;

@@ -191,9 +191,9 @@ static void start_node(struct replay *replay, size_t index, const struct step *s
 	struct node_clock *node = &replay->nodes[index];
 	node->started = true;
 	node->start = step->point->time - replay->graph->share.trace->start;
-	STEP_EACH(step, tie)
-	if (tie->type == RECORD_NEED && tie->use == USE_SETUP && values[tie - step->point] != NO_VALUE)
-		node->start = values[tie - step->point] + (step->point->time - tie->given);
+	STEP_EACH (step, tie)
+		if (tie->type == RECORD_NEED && tie->use == USE_SETUP && values[tie - step->point] != NO_VALUE)
+			node->start = values[tie - step->point] + (step->point->time - tie->given);
 	node->measured = step->point->time;
 	node->time = node->start;
 }
@@ -203,8 +203,7 @@ static void give(const struct replay *replay, struct node_clock *node, const str
 {
 	struct thread_clock *thread = &node->threads[step->point->thread];
 	thread->starts = 0;
-	STEP_EACH(step, tie)
-	{
+	STEP_EACH (step, tie) {
 		if (tie->type != RECORD_GIVE)
 			continue;
 		int64_t *value = &values[tie - step->point];

@@ -24,8 +24,7 @@ int waits_table(struct trace *trace, struct table *table)
 	if (!waits)
 		return -1;
 	table_begin(table, TABLE_ALIGNED, "pattern node site count time name");
-	COSTS_EACH(waits, row)
-	{
+	COSTS_EACH (waits, row) {
 		table_text(table, use_names[row->key.use]);
 		table_integer(table, row->key.node);
 		table_word(table, row->key.code.site);
@@ -53,16 +52,14 @@ int causes_table(struct trace *trace, struct table *table)
 	if (!causes)
 		return -1;
 	struct map rows = MAP_OF(struct cost);
-	COSTS_EACH(causes, row)
-	{
+	COSTS_EACH (causes, row) {
 		struct cost any_pattern = *row;
 		any_pattern.key.pattern = 0;
 		cost_add(&rows, &any_pattern);
 	}
 	struct costs joined = costs_of(&rows);
 	table_begin(table, TABLE_ALIGNED, "node name site after use time percent direct");
-	COSTS_EACH(&joined, row)
-	{
+	COSTS_EACH (&joined, row) {
 		code_cells(table, row, joined.total);
 		table_seconds(table, row->direct);
 	}
@@ -76,8 +73,8 @@ int critpath_table(struct trace *trace, struct table *table)
 	if (!path)
 		return -1;
 	table_begin(table, TABLE_ALIGNED, "node name site after use time percent");
-	COSTS_EACH(path, row)
-	code_cells(table, row, path->total);
+	COSTS_EACH (path, row)
+		code_cells(table, row, path->total);
 	return 0;
 }
 

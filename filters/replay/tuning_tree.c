@@ -76,8 +76,7 @@ static void *grow(struct trace *trace)
 	struct map *tree = allocate(1, sizeof *tree);
 	*tree = (struct map)MAP_OF(struct branch);
 	add_time(tree, (struct branch_key){NONE, NONE, NULL}, 0, spending->total);
-	COSTS_EACH(spending, row)
-	{
+	COSTS_EACH (spending, row) {
 		const struct word *names[FOLDER_LEVELS] = {
 			word_of(use_names[row->key.use]),
 			folder_name(row->key.code.name, row->key.use == USE_COMPUTING ? "no-region" : "no-name"),

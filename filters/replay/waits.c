@@ -22,8 +22,7 @@ int step_waits(const struct step *step, struct wait waits[2])
 	const struct record *point = step->point, *latest[2] = {NULL, NULL};
 	if (!(point->flags & POINT_IN_CALL))
 		return 0;
-	STEP_EACH(step, tie)
-	{
+	STEP_EACH (step, tie) {
 		const struct record **known = &latest[tie->use != WAIT_LATE_SENDER];
 		if (tie->type == RECORD_NEED && use_is_wait(tie->use) && tie_held(tie) &&
 		    (!*known || tie->given > (*known)->given))
@@ -67,9 +66,9 @@ static inline int visit_step(const struct piece_walk *walk, const struct step *s
 		result = visit_piece(walk, piece, WAIT_WRONG_ORDER, split, wait->until);
 		result = result ? result : visit_piece(walk, piece, wait->need->use, wait->from, split);
 	}
-	STEP_EACH(step, tie)
-	if (tie->type == RECORD_NEED && tie->use == WAIT_LATE_SENDER && !(tie->flags & TIE_PROBE))
-		*sent = LESSER(*sent, tie->given);
+	STEP_EACH (step, tie)
+		if (tie->type == RECORD_NEED && tie->use == WAIT_LATE_SENDER && !(tie->flags & TIE_PROBE))
+			*sent = LESSER(*sent, tie->given);
 	return result;
 }
 

@@ -28,7 +28,7 @@ static void take_time(const char **at, int64_t *time)
 	if (end == *at)
 		return;
 	size_t unit = 0;
-	while (strncmp(end, units[unit].name, strlen(units[unit].name)) != 0)
+	while (!starts_with(end, units[unit].name))
 		unit++;
 	value = value * units[unit].nanoseconds + 0.5L;
 	*time = value < TIME_MAX ? (int64_t)value : TIME_MAX;

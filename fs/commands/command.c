@@ -60,17 +60,12 @@ int command_option(int argc, char **argv, const struct option *options, const ch
 	exit(command_misused(argv[0], fault_text()));
 }
 
-static bool has_suffix(const char *text, const char *suffix)
-{
-	return strlen(text) >= strlen(suffix) && strcmp(text + strlen(text) - strlen(suffix), suffix) == 0;
-}
-
 /* The tree has a trace and an archive of its own, under convert/. */
 static bool names_trace(const char *operand)
 {
-	if (has_suffix(operand, "convert/trace.aims") || strstr(operand, "convert/otf2"))
+	if (ends_with(operand, "convert/trace.aims") || strstr(operand, "convert/otf2"))
 		return false;
-	if (has_suffix(operand, ".aims") || has_suffix(operand, ".otf2"))
+	if (ends_with(operand, ".aims") || ends_with(operand, ".otf2"))
 		return true;
 	int fd = open(operand, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	if (fd < 0)

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "monitor/clock.h"
+#include "monitor/trace/word.h"
 
 #define EXPORT __attribute__((visibility("default")))
 #define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
@@ -46,11 +47,6 @@ void probe_end(void);
 
 /* One line on standard error. */
 void probe_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
-static inline bool starts_with(const char *text, const char *start)
-{
-	return strncmp(text, start, strlen(start)) == 0;
-}
 
 /* Mixes one more number into a hash. */
 static inline uint64_t hash_with(uint64_t hash, uint64_t number)

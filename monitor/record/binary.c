@@ -143,8 +143,10 @@ const struct word *binary_function(struct binary *binary, uintptr_t address, uin
 		return NULL;
 	const char *name = function->name;
 	*offset = address - function->start;
+	/* A name may end in its version, as in clock_gettime@@GLIBC_2.17. */
 	char *plain = strncmp(name, "_Z", 2) == 0 ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
-	const struct word *word = plain ? word_intern(plain, length_without_parameters(plain)) : word_of(name);
+	const struct word *word =
+		plain ? word_intern(plain, length_without_parameters(plain)) : word_intern(name, strcspn(name, "@"));
 	free(plain);
 	return word;
 }

@@ -1,8 +1,10 @@
 /* Interned names. Equal texts give the same pointer, which lasts as long as the program. Any thread may call. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 enum { WORD_MAX = 65535 }; /* bytes; longer texts are cut, so whoever reads input checks first */
 
@@ -38,3 +40,13 @@ size_t token_escape(char *to, const char *text, size_t length, const char *also)
 
 /* The reverse. A `\` without three octal digits, and `\000`, stay as they are. `to` may be `token`, or NULL. */
 size_t token_unescape(char *to, const char *token, size_t length);
+
+static inline bool starts_with(const char *text, const char *start)
+{
+	return strncmp(text, start, strlen(start)) == 0;
+}
+
+static inline bool ends_with(const char *text, const char *end)
+{
+	return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
+}

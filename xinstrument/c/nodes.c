@@ -62,7 +62,7 @@ static void note_included(struct source *source, CXCursor function, CXFile file,
 		return;
 	const char *path = word_text(word_of_clang(clang_getFileName(file)));
 	source->noted = file;
-	if (strncmp(path, "/usr/", strlen("/usr/")) != 0)
+	if (!starts_with(path, "/usr/"))
 		buffer_print(&source->job->notes, "%s:%u: from %s on, functions are left alone: the file is included\n",
 			     path, line, word_text(cursor_name(function)));
 }

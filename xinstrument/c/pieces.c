@@ -63,7 +63,7 @@ const char *directive_named(const struct source *source, const struct piece *pie
 		return NULL;
 	const char *text = source->text.data + piece->begin + 1;
 	text += strspn(text, " \t");
-	return strncmp(text, name, strlen(name)) ? NULL : text + strlen(name);
+	return starts_with(text, name) ? text + strlen(name) : NULL;
 }
 
 static int by_beginning(const void *a, const void *b)

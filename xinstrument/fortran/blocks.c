@@ -117,7 +117,7 @@ static int open_block(struct reading *reading, int index)
 		block.nest = GREATER(block.nest, directive.nest) - 1;
 		if (directive.traits & DIRECTIVE_SEALS)
 			block.obstacle = sealed;
-		if (!strncmp(control, "CONCURRENT(", strlen("CONCURRENT(")))
+		if (starts_with(control, "CONCURRENT("))
 			block.obstacle = "DO CONCURRENT allows no call there";
 	}
 	reading->blocks[++reading->depth] = block;

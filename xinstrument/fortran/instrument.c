@@ -11,7 +11,7 @@ static int width_of(const struct command *command)
 	const struct argument *flag = command_flag(command, "-@(ffixed-line-length[-=]*|132|extend[-_]source|Mextend)");
 	if (!flag)
 		return STANDARD_WIDTH;
-	if (strncmp(flag->text, "-ffixed", strlen("-ffixed")) != 0)
+	if (!starts_with(flag->text, "-ffixed"))
 		return EXTENDED_WIDTH;
 	long width = strtol(flag->text + strlen("-ffixed-line-length-"), NULL, 10);
 	return width > BODY_COLUMN && width < CARD_END ? (int)width : 0;

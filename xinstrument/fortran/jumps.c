@@ -31,7 +31,7 @@ static void jump_to_items(struct following *following, const char *list, const c
 {
 	for (const char *item = list;; item++) {
 		for (const char *const *prefix = prefixes; *prefix; prefix++) {
-			const char *digits = strncmp(item, *prefix, strlen(*prefix)) ? "" : item + strlen(*prefix);
+			const char *digits = starts_with(item, *prefix) ? item + strlen(*prefix) : "";
 			jump_to(following, label_take(&digits));
 		}
 		if (*(item = item_end(item)) != ',')

@@ -51,7 +51,7 @@ static void end_statement(struct lexer *lexer)
 static bool may_begin_hollerith(const struct lexer *lexer, size_t digits_at)
 {
 	const char *text = lexer->text.data;
-	if (lexer->label && digits_at >= strlen("FORMAT(") && !strncmp(text, "FORMAT(", strlen("FORMAT(")))
+	if (lexer->label && digits_at >= strlen("FORMAT(") && starts_with(text, "FORMAT("))
 		return true;
 	if (!digits_at || !strchr("(,/=*.+-:<>", text[digits_at - 1]))
 		return false;

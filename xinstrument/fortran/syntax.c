@@ -99,7 +99,7 @@ static const struct keyword {
 
 static const char *after(const char *text, const char *prefix)
 {
-	return strncmp(text, prefix, strlen(prefix)) ? NULL : text + strlen(prefix);
+	return starts_with(text, prefix) ? text + strlen(prefix) : NULL;
 }
 
 const char *name_end(const char *text)
