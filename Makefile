@@ -37,8 +37,9 @@ module_flags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $1 2>/dev/n
 module_libs = $(shell pkg-config --libs $1 2>/dev/null)
 
 # $(call feature,NAME,FOUND,PACKAGE,what it is for) sets HAVE_NAME for make, and to 1 or 0 for C.
-feature = $(eval HAVE_$1 := $2)$(eval PACKAGES += $3)$(eval FEATURE_FLAGS += -DHAVE_$1=$(if $2,1,0))$(if $2,,\
-	$(eval LEFT_OUT += 'left out: $4 (install $3)'))
+# `make HAVE_NAME=` leaves it out though it is found.
+feature = $(eval HAVE_$1 := $2)$(eval PACKAGES += $3)$(eval FEATURE_FLAGS += -DHAVE_$1=$(if $(HAVE_$1),1,0))\
+	$(if $(HAVE_$1),,$(eval LEFT_OUT += 'left out: $4 (install $3)'))
 
 # $(call archive,NAME,SOURCES,LIBRARIES) makes $(NAME_A) from the sources. Programs that link it get the libraries.
 archive = $(eval $1_A := $B/obj/lib$1.a)$(eval LIBS_OF_lib$1.a := $3)$(eval $B/obj/lib$1.a: $(call objects,$2))
@@ -64,9 +65,10 @@ $B/flags: FORCE
 
 -include $(shell find $B -name '*.d' -type f 2>/dev/null)
 
-TESTING = $(filter test sanitize bench fuzz,$(AFTER_SETUP))
+PACKAGES_FOR_lint = $(LINT_PACKAGES)
+$(foreach goal,test sanitize bench fuzz,$(eval PACKAGES_FOR_$(goal) = $$(TEST_PACKAGES)))
 setup:
-	@t/setup.sh $(sort $(PACKAGES) $(if $(TESTING),$(TEST_PACKAGES)) $(if $(filter lint,$(AFTER_SETUP)),$(LINT_PACKAGES)))
+	@t/setup.sh $(sort $(PACKAGES) $(foreach goal,$(AFTER_SETUP),$(PACKAGES_FOR_$(goal))))
 	@$(if $(AFTER_SETUP),$(MAKE) --no-print-directory -j$(JOBS) $(AFTER_SETUP))
 
 ifdef AFTER_SETUP

@@ -11,8 +11,11 @@ TEST_PRODUCTS += $(UNIT_SOURCES:%.c=$B/%)
 # all but those that run the build itself, and under TSan those of what has threads.
 sanitized = $(MAKE) --no-print-directory B=$B/$1 CC=clang CFLAGS='-O1 -g -fsanitize=$2 -fno-sanitize-recover=all' test
 THREADED_TESTS = mount stress several 3000-record
+PACKAGES_FOR_cross = gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user gawk python3
 ifndef AFTER_SETUP
-.PHONY: sanitize sanitize-address sanitize-thread
+.PHONY: sanitize sanitize-address sanitize-thread cross
+cross:
+	+@t/cross.sh $B/aarch64
 sanitize:
 	@$(MAKE) --no-print-directory sanitize-address && $(MAKE) --no-print-directory sanitize-thread
 sanitize-address:

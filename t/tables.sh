@@ -20,9 +20,9 @@ spoil() {
 		dd of="$1" bs=1 seek="$2" conv=notrunc status=none
 }
 
-# capped KIB COMMAND...: under a limit on memory and descriptors. Sanitizers need more address space than any limit.
+# capped KIB COMMAND...: under a limit on memory and descriptors. Sanitizers and qemu need more address space.
 capped() (
-	grep -qs fsanitize "$BUILD/flags" || ulimit -v "$1"
+	grep -qsE 'fsanitize|emulated' "$BUILD/flags" || ulimit -v "$1"
 	ulimit -n 64
 	shift
 	limited "$@"
