@@ -282,6 +282,16 @@ refuses_bad_rules() {
 	must_fail 2 'given once' aims-diagnose -r slot.clp -r open.clp even
 }
 
+# Node 1 does 60 tasks, and the others one each.
+knows_starved_workers() {
+	awk 'function message(from, to) {
+			print ++t, 0, from, 0, "call MPI_Send - - - world f.c:1\n" t, 0, from, 0, "send MPI_Send", to, "0 4 world f.c:1"
+			print t, 0.5, to, 0, "call MPI_Recv - - - world f.c:2\n" t + 0.5, 0, to, 0, "recv MPI_Recv", from, "0 4 world f.c:2"
+		}
+		BEGIN { for (i = 1; i <= 62; i++) { worker = i > 60 ? i - 59 : 1; message(worker, 0); message(0, worker) } }' |
+		aims-diagnose | grep 'a master (node 0) with 3 workers'
+}
+
 finds_rules_beside_program() {
 	mkdir -p 'a tree/bin' 'a tree/share/aimsfs'
 	cp "$BUILD/bin/aims-diagnose" 'a tree/bin'
@@ -311,6 +321,7 @@ check 'of a summary it says only what totals can show' judges_only_totals
 check 'a whole run of a millisecond gets no findings' passes_over_short_runs
 check 'waiting for a node to start is no loss' excuses_late_start
 check 'a costly call without a known cause is named' names_unexplained_call
+check 'a master is known though one worker does nearly all tasks' knows_starved_workers
 check 'one round of messages is no halo exchange' halo_repeats
 check 'a site without a line brings a word about -g' asks_for_lines
 check 'a cut keeps a fault that it holds, and invents none' takes_cuts

@@ -207,7 +207,7 @@ static void add_codes(struct walk *walk)
 	}
 }
 
-static void add_partners(struct walk *walk, int32_t number)
+static void add_partners(struct walk *walk, const struct trace *trace, int32_t number)
 {
 	struct topology *graph = &walk->survey->graph;
 	const struct peer *first = NULL;
@@ -231,10 +231,23 @@ static void add_partners(struct walk *walk, int32_t number)
 	graph->followers += follows;
 	graph->forks += partners - follows >= 2;
 	graph->leaves += partners == 1;
+	if (partners == 1 && first->key != number && node_index(trace, first->key) != NONE)
+		walk->survey->nodes[node_index(trace, first->key)].leaves++;
 	if (partners > graph->degree) {
 		graph->degree = partners;
 		graph->hub = number;
 	}
+}
+
+/* A slow worker gets next to none of the tasks, and still belongs to its master. */
+static void find_star(struct survey *survey, const struct trace *trace)
+{
+	struct topology *graph = &survey->graph;
+	for (size_t i = 0; graph->talkers >= 3 && i < trace->node_count; i++)
+		if (survey->nodes[i].leaves == graph->talkers - 1) {
+			graph->degree = graph->leaves = graph->talkers - 1;
+			graph->hub = trace->nodes[i].number;
+		}
 }
 
 static int survey_node(struct survey *survey, struct trace *trace, const struct node *node)
@@ -253,7 +266,7 @@ static int survey_node(struct survey *survey, struct trace *trace, const struct 
 			    call_type(walk.node->last_call.name).class != CALL_FINALIZE;
 	walk.node->partial = walk.node->exited || walk.node->spent[USE_PAUSED] || (survey->cut && !walk.initialized);
 	add_codes(&walk);
-	add_partners(&walk, node->number);
+	add_partners(&walk, trace, node->number);
 	map_free(&walk.codes);
 	map_free(&walk.peers);
 	return scan_close(scan);
@@ -328,6 +341,7 @@ static void *make(struct trace *trace)
 	}
 	share_out_usage(survey, trace);
 	find_dismissed(survey, trace);
+	find_star(survey, trace);
 	return survey;
 }
 

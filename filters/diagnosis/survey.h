@@ -18,6 +18,7 @@ struct node_survey {
 	int64_t sends;		       /* of messages */
 	int64_t first_recv, last_send; /* or NONE */
 	int32_t feeder;		       /* the partner that it heard from before it sent to any, or NONE */
+	int64_t leaves;		       /* nodes whose one partner it is */
 	bool stopped;		       /* it did not finish */
 	bool exited;		       /* yet it ended by itself: without finalizing, or after its recording */
 	const struct event *dismissed; /* or another node ended it, with this call */
@@ -37,7 +38,8 @@ struct code_survey {
 	int64_t bytes;		 /* of those, and of its collectives and files */
 };
 
-/* Who talks to whom. A peer that has under a twentieth of the messages of a node's main one is no partner. */
+/* Who talks to whom. A peer that has under a twentieth of the messages of a node's main one is no partner,
+ * unless the node is the centre of a star. */
 struct topology {
 	int64_t talkers;	 /* nodes with a partner */
 	int64_t links;		 /* partners, summed over nodes */
