@@ -34,14 +34,17 @@ three_ways() {
 
 cost_of_a_call() {
 	mpicc.openmpi -O2 -g -o self "$ROOT/t/bench/self-mpi.c"
+	mpicc.openmpi -O2 -DFLOOR -o floor "$ROOT/t/bench/self-mpi.c"
 	for _ in 1 2 3 4 5; do
 		three_ways idle 1 ./self 1
 		three_ways loop 1 ./self $ROUNDS
+		timed loop-floor mpirun.openmpi -n 1 ./floor $ROUNDS
 	done
 	inside() { echo "($(least call "loop-$1.out") - $(least call loop-plain.out))"; }
 	whole() { echo "(($(least "loop-$1") - $(least "idle-$1") - $(least loop-plain) + $(least idle-plain)) * 5e8 / $ROUNDS)"; }
 	local format='"%.0f ns, EZTrace %.0f ns: %.2f (target 0.20)"'
 	figure "added to a call, inside the job" "$format, $(inside ours), $(inside peer), $(inside ours) / $(inside peer)"
+	figure "the floor: reading the clock twice" "\"%.0f ns: %.2f\", $(inside floor), $(inside floor) / $(inside peer)"
 	figure "added to a call, with the gathering after the job" "$format, $(whole ours), $(whole peer), $(whole ours) / $(whole peer)"
 }
 

@@ -4,10 +4,13 @@
 
 EVENTS=${EVENTS:-10000000}
 
-# cost COMMAND...: prints CPU seconds, wall seconds and megabytes.
+# cost COMMAND...: prints CPU seconds, wall seconds and megabytes, of the best of RUNS, each from a cold cache.
 cost() {
-	/usr/bin/time -o cost -f '%U %S %e %M' "$@" >/dev/null || exit
-	awk '{ print $1 + $2, $3, $4 / 1024 }' cost
+	for _ in $(seq "${RUNS:-5}"); do
+		rm -rf "$XDG_CACHE_HOME"
+		/usr/bin/time -o cost -f '%U %S %e %M' "$@" >/dev/null || exit
+		awk '{ print $1 + $2, $3, $4 / 1024 }' cost
+	done | sort -g | head -n 1
 }
 
 # rate TRACE EVENTS PATH TARGET
@@ -28,7 +31,7 @@ rate 16-nodes "$EVENTS" tune/efficiency ' (matching, fitting and one replay; tar
 rate 16-nodes "$EVENTS" whatif/latency=5us/info ' (the same, and writing the predicted trace)'
 rate 1024-nodes-short $((EVENTS / 10)) corrected/tune/waits ''
 rate 1024-nodes "$EVENTS" corrected/tune/waits ' (target: 5/6 of the rate above, under 512 MB)'
-rate 65536-nodes $((65536 * 54)) corrected/tune/causes ' (target: under 2,048 MB)'
+RUNS=1 rate 65536-nodes $((65536 * 54)) corrected/tune/causes ' (target: under 2,048 MB)'
 
 command -v mpirun.openmpi >/dev/null || { echo 'aimsfs analyze: skipped, since Open MPI is not available' && exit; }
 "$BUILD/t/bench/generate" 8192 $((EVENTS / 4)) 8192-nodes
