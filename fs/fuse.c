@@ -235,13 +235,17 @@ static void on_opendir(fuse_req_t request, fuse_ino_t number, struct fuse_file_i
 		buffer_free(&listing.records);
 }
 
-/* The kernel drops a last record that is cut short, and asks for it again. */
+/* The kernel drops a last record that is cut short, and asks for it again. Once it has the answer, another thread may
+ * release the folder, before this one has returned: so the answer is a copy. */
 static void on_readdir(fuse_req_t request, fuse_ino_t number, size_t length, off_t offset, struct fuse_file_info *info)
 {
 	(void)number;
 	const struct buffer *records = &handle_of(info)->records;
 	size_t start = LESSER((size_t)offset, records->length);
-	fuse_reply_buf(request, records->data + start, LESSER(length, records->length - start));
+	length = LESSER(length, records->length - start);
+	char *answer = memcpy(allocate(length + 1, 1), records->data + start, length);
+	fuse_reply_buf(request, answer, length);
+	free(answer);
 }
 
 static void on_init(void *server, struct fuse_conn_info *connection)

@@ -12,7 +12,8 @@ trap 'rm -rf "$logs"' EXIT
 run_one() {
 	local log=$logs/${1##*/} status=0
 	local reports=log_path=$log.report
-	ASAN_OPTIONS=$reports UBSAN_OPTIONS=$reports:print_stacktrace=1 TSAN_OPTIONS=$reports \
+	LSAN_OPTIONS="suppressions='$PWD/t/foreign-leaks':print_suppressions=0" \
+		ASAN_OPTIONS=$reports UBSAN_OPTIONS=$reports:print_stacktrace=1 TSAN_OPTIONS=$reports \
 		timeout -k 10 "${TEST_LIMIT:-900}" "$1" >"$log" 2>&1 </dev/null || status=$?
 	if compgen -G "$log.report.*" >/dev/null; then
 		echo "not ok - a sanitizer has reported" >>"$log"
