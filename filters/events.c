@@ -176,7 +176,8 @@ ssize_t events_read(struct events_reader *reader, char *to, size_t length, uint6
 	}
 	if (extend(reader, wanted, end) < 0)
 		return -1;
-	memcpy(to, reader->text.data + (offset - reader->start), length);
+	if (to)
+		memcpy(to, reader->text.data + (offset - reader->start), length);
 	return (ssize_t)length;
 }
 

@@ -92,6 +92,7 @@ struct file {
 	struct scope scope;
 	struct events_reader *reader;
 	pthread_mutex_t reader_lock;
+	uint64_t served_until;
 };
 
 static int write_entry(const void *entry, struct sink *sink)
@@ -183,8 +184,27 @@ ssize_t file_read(struct file *file, char *to, size_t length, uint64_t offset)
 	return file->spool && spool_read(file->spool->thing, to, length, offset) < 0 ? -1 : (ssize_t)length;
 }
 
+void file_serve(struct file *file, size_t length, uint64_t offset, file_answer *answer, void *context)
+{
+	char *bytes = need(malloc(length + 1));
+	ssize_t got = file_read(file, bytes, length, offset);
+	if (!file->reader || got <= 0) {
+		answer(context, bytes, got);
+	} else {
+		pthread_mutex_lock(&file->reader_lock);
+		answer(context, bytes, got);
+		if (offset == file->served_until)
+			events_read(file->reader, NULL, length, offset + length);
+		file->served_until = offset + length;
+		pthread_mutex_unlock(&file->reader_lock);
+	}
+	free(bytes);
+}
+
 void file_close(struct file *file)
 {
+	pthread_mutex_lock(&file->reader_lock);
+	pthread_mutex_unlock(&file->reader_lock);
 	cache_release(&file->entry->space->spools, file->spool);
 	if (file->reader) {
 		events_close(file->reader);

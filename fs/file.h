@@ -26,4 +26,9 @@ int64_t file_measure(const struct entry *);
 /* As pread: short only at the end. */
 ssize_t file_read(struct file *, char *to, size_t length, uint64_t offset);
 
+/* Reads likewise, and hands over the result. Then it makes the next bytes ready, while the reader is busy with these.
+ * From the answer on, another thread may call file_close, which waits. */
+typedef void file_answer(void *context, const char *bytes, ssize_t length);
+void file_serve(struct file *, size_t length, uint64_t offset, file_answer *, void *context);
+
 void file_close(struct file *);

@@ -187,15 +187,18 @@ static void on_open(fuse_req_t request, fuse_ino_t number, struct fuse_file_info
 	reply_with_handle(request, info, (struct handle){.file = file});
 }
 
+static void answer_read(void *context, const char *bytes, ssize_t length)
+{
+	struct task *task = context;
+	if (task_end(task, length < 0 ? EIO : 0))
+		fuse_reply_buf(task->request, bytes, length);
+}
+
 static void on_read(fuse_req_t request, fuse_ino_t number, size_t length, off_t offset, struct fuse_file_info *info)
 {
-	char *bytes = need(malloc(length + 1));
 	struct task task;
 	task_begin(&task, request, inode_of(request, number)->entry.path);
-	ssize_t got = file_read(handle_of(info)->file, bytes, length, offset);
-	if (task_end(&task, got < 0 ? EIO : 0))
-		fuse_reply_buf(request, bytes, got);
-	free(bytes);
+	file_serve(handle_of(info)->file, length, offset, answer_read, &task);
 }
 
 static void on_release(fuse_req_t request, fuse_ino_t number, struct fuse_file_info *info)
