@@ -3,7 +3,8 @@ PVM_FLAGS ?= $(if $(PVM_ROOT),-isystem $(PVM_ROOT)/include)
 PVM_LIBS ?= $(if $(PVM_ROOT),$(patsubst %/,-L%,$(wildcard $(PVM_ROOT)/lib/*/))) -lpvm3
 $(call feature,PVM,$(call has_header,pvm3.h,$(PVM_FLAGS)),pvm-dev,recording under PVM)
 PACKAGES += pvm
-TEST_PACKAGES += pvm-examples netpipe-pvm gfortran iproute2 util-linux
+# The daemon reads /etc/services, from netbase, before it adds a host.
+TEST_PACKAGES += pvm-examples netpipe-pvm gfortran iproute2 util-linux netbase
 RECORD_SOURCES += $(wildcard monitor/pvm/record/*.c)
 
 ifdef HAVE_PVM
