@@ -15,6 +15,7 @@ static void end_badly(const char *how)
 		exit(4);
 	if (strcmp(how, "kill") == 0)
 		raise(SIGKILL);
+	pause(); /* MPI_Abort returns in newer MPICH, and the launcher kills the rank later */
 }
 
 int main(int argc, char **argv)
