@@ -74,6 +74,19 @@ master_leaves_first() {
 }
 pvm_check 'record waits for tasks that start after the master has gone, says so, and needs no pvm_exit' master_leaves_first
 
+console_leaves_first() {
+	start_daemon
+	console_spawns localhost >commands
+	in_background sh -c 'pvm <commands'
+	eventually test -s said
+	touch go
+	same "$(cat said)" "aimsfs: waiting for 1 PVM task to end; Ctrl-C keeps what there is"
+	ends_with 0
+	is_exact
+	same "$(fact nodes) $(about 0 parent),$(about 1 parent)" "2 ,0"
+}
+pvm_check 'record waits for tasks that start after the console has gone' console_leaves_first
+
 # blocked COUNT: that many tasks stand in a receive.
 blocked() {
 	aimsfs pack -o look.aims trace.aims.parts 2>/dev/null
@@ -158,6 +171,10 @@ static_task() {
 	must_fail 0 '/static, spawned 1 time, was not recorded: it is linked statically' record ./tasks spawn-static
 	same "$(fact complete) $(rows comm/unmatched | cut -d' ' -f2-4 | sort | xargs)" "no recv 1 0 send 0 1"
 	must_fail 0 'no trace was written: .*static programs' record ./static child-alone
+	rm trace.aims
+	printf 'spawn %s child-alone\n' "$PWD/static" "$PWD/tasks" >commands
+	must_fail 0 '/static, spawned 1 time, was not recorded' record sh -c 'pvm <commands'
+	same "$(fact complete)" no
 }
 pvm_check 'a statically linked task gets a clear message' static_task
 

@@ -95,6 +95,16 @@ far_endings() {
 }
 pvm_check 'far tasks that are killed, outlive the master or hang are all kept' far_endings
 
+far_from_console() {
+	two_daemons
+	touch go
+	console_spawns "$FAR" | record pvm
+	is_exact
+	same "$(fact nodes) $(about 0 host) $(about 1 host)" "2 $FAR $FAR"
+	far_host_is_clean
+}
+pvm_check "the parts of the console's far tasks come back" far_from_console
+
 parting() {
 	two_daemons
 	build_task tasks

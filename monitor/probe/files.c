@@ -176,16 +176,22 @@ static int open_own(struct file_name name, int flags)
 	return fd;
 }
 
+bool file_append_and_close(int fd, const void *bytes, size_t length)
+{
+	if (fd < 0)
+		return false;
+	bool written = files_size_allowed(lseek(fd, 0, SEEK_END) + (int64_t)length) && write_fully(fd, bytes, length);
+	KEEP_ERRNO;
+	close(fd);
+	return written;
+}
+
 bool file_append(struct file_name name, const void *bytes, size_t length)
 {
 	KEEP_ERRNO;
-	int fd = open_own(name, O_WRONLY | O_CREAT | O_APPEND);
-	bool written = fd >= 0 && files_size_allowed(lseek(fd, 0, SEEK_END) + (int64_t)length) &&
-		       write_fully(fd, bytes, length);
+	bool written = file_append_and_close(open_own(name, O_WRONLY | O_CREAT | O_APPEND), bytes, length);
 	if (!written)
 		give_up();
-	if (fd >= 0)
-		close(fd);
 	return written;
 }
 

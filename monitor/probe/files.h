@@ -33,6 +33,9 @@ bool files_move(const char *folder);
 int file_open(const char *folder, const char *name, int flags);
 bool file_append(struct file_name, const void *bytes, size_t length);
 
+/* For any file, also one that could not be opened. A failure says nothing and stops nothing. */
+bool file_append_and_close(int fd, const void *bytes, size_t length);
+
 /* A new file of this size, mapped and with its blocks in hand, so that no store can fail. NULL if it cannot be. */
 void *file_map(struct file_name, size_t size);
 void file_shorten(struct file_name, size_t size);

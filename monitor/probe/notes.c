@@ -1,5 +1,6 @@
 #include "monitor/probe/notes.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdarg.h>
@@ -55,18 +56,38 @@ void note(const char *format, ...)
 	file_append(file_named(WHOLE_PROCESS, "notes"), fields, length);
 }
 
-void note_text(const char *text, const char *format, ...)
+static __attribute__((format(printf, 2, 0))) struct buffer compose(const char *text, const char *format,
+								   va_list arguments)
 {
-	KEEP_ERRNO;
 	char fields[FIELDS_BYTES];
-	va_list arguments;
-	va_start(arguments, format);
 	vsnprintf(fields, sizeof fields, format, arguments);
-	va_end(arguments);
 	struct buffer notes = {0};
 	buffer_add(&notes, fields, strlen(fields));
 	add_text(&notes, text);
+	return notes;
+}
+
+void note_text(const char *text, const char *format, ...)
+{
+	KEEP_ERRNO;
+	va_list arguments;
+	va_start(arguments, format);
+	struct buffer notes = compose(text, format, arguments);
+	va_end(arguments);
 	write_notes(&notes);
+}
+
+void note_for_run(const char *text, const char *format, ...)
+{
+	KEEP_ERRNO;
+	va_list arguments;
+	va_start(arguments, format);
+	struct buffer notes = compose(text, format, arguments);
+	va_end(arguments);
+	if (!notes.failed)
+		file_append_and_close(file_open(SETTING("FOLDER"), RUN_NOTES, O_WRONLY | O_APPEND), notes.data,
+				      notes.length);
+	buffer_free(&notes);
 }
 
 void note_no_memory(void)

@@ -8,6 +8,9 @@ void note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* A note whose last field is any text. */
 void note_text(const char *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* The same, from a process that has no part, into the notes of `record`. Only on its host is it heard. */
+void note_for_run(const char *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
 /* A sentence for the trace's `info`, and for `record` to print. */
 #define TROUBLE(...) note("trouble " __VA_ARGS__)
 void note_no_memory(void);

@@ -53,10 +53,15 @@ static void tell_record_of_daemon(void)
 	close(fd);
 }
 
+static bool is_monitored(const char *file)
+{
+	return SETTING("FOLDER") && file && strcmp(file, "pvmgs") != 0 && strcmp(basename(file), COURIER) != 0;
+}
+
 /* The program never sees the longer PVM_EXPORT, so it may set its own as it likes. */
 static int spawn_monitored(char *file, char **arguments, int flags, char *where, int count, int *tids)
 {
-	if (!SETTING("FOLDER") || !file || strcmp(file, "pvmgs") == 0 || strcmp(basename(file), COURIER) == 0)
+	if (!is_monitored(file))
 		return REAL(spawn)(file, arguments, flags, where, count, tids);
 	tell_record_of_daemon();
 	char **own = environ, **longer = environment_for_children();
@@ -99,16 +104,8 @@ static void note_children(struct call *call, const char *file, const int *tids, 
 	}
 }
 
-EXPORT int pvm_spawn(char *file, char **arguments, int flags, char *where, int count, int *tids)
+static int spawn_as_node(struct call *call, char *file, char **arguments, int flags, char *where, int count, int *tids)
 {
-	struct call *call = task_enter(P_spawn);
-	if (!call)
-		return spawn_monitored(file, arguments, flags, where, count, tids);
-	int *own_tids = NULL;
-	if (!tids && count > 0) {
-		KEEP_ERRNO;
-		tids = own_tids = calloc((size_t)count, sizeof *tids);
-	}
 	call_run(call);
 	int started = spawn_monitored(file, arguments, flags, where, count, tids);
 	task_return(call, started);
@@ -116,7 +113,30 @@ EXPORT int pvm_spawn(char *file, char **arguments, int flags, char *where, int c
 		note_children(call, file, tids, started, count);
 	else if (started < 0 && started != PvmSysErr)
 		note_failure(file ? file : "a task", started);
-	free(own_tids);
 	call_finish(call);
+	return started;
+}
+
+/* The console is no node, yet `record` must wait for its tasks, fetch them, and miss those that leave no part. */
+static int spawn_as_console(char *file, char **arguments, int flags, char *where, int count, int *tids)
+{
+	int started = spawn_monitored(file, arguments, flags, where, count, tids);
+	KEEP_ERRNO;
+	for (int i = 0; i < started && tids && is_monitored(file); i++)
+		note_for_run(file, "network %" PRIu64 "\nchild %d", task_machine(), tids[i]);
+	return started;
+}
+
+EXPORT int pvm_spawn(char *file, char **arguments, int flags, char *where, int count, int *tids)
+{
+	struct call *call = task_enter(P_spawn);
+	int *own_tids = NULL;
+	if (!tids && count > 0) {
+		KEEP_ERRNO;
+		tids = own_tids = calloc((size_t)count, sizeof *tids);
+	}
+	int started = call ? spawn_as_node(call, file, arguments, flags, where, count, tids)
+			   : spawn_as_console(file, arguments, flags, where, count, tids);
+	free(own_tids);
 	return started;
 }

@@ -91,17 +91,24 @@ static void find_victims(struct run *run)
 		}
 }
 
+static void find_children(const struct run *run, const struct buffer *children, int32_t parent, struct map *lost)
+{
+	BUFFER_EACH (children, struct address, started) {
+		struct part *child = part_at(run, started);
+		if (child)
+			child->parent = parent;
+		else
+			((struct lost_program *)map_get(lost, &started->program))->count++;
+	}
+}
+
+/* What a process that is no node has started is in the recorder's notes. */
 static void find_parents(struct run *run)
 {
 	struct map lost = MAP_OF(struct lost_program);
+	find_children(run, &run->recorder.children, NONE, &lost);
 	MAP_EACH (&run->parts, struct part, part)
-		BUFFER_EACH (&part->children, struct address, started) {
-			struct part *child = part_at(run, started);
-			if (child)
-				child->parent = part->node;
-			else
-				((struct lost_program *)map_get(&lost, &started->program))->count++;
-		}
+		find_children(run, &part->children, part->node, &lost);
 	MAP_EACH (&lost, struct lost_program, program)
 		run_trouble(
 			run,

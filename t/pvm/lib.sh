@@ -37,6 +37,14 @@ exact() {
 	is_exact
 }
 
+# console_spawns HOST: prints the console's commands for a task that makes no PVM call until the file `go` is there.
+console_spawns() {
+	build_task tasks
+	printf '%s\n' '#!/bin/sh' "cd $PWD" 'until [ -e go ]; do sleep 0.05; done' 'exec ./tasks child-alone' >late
+	chmod +x late
+	printf '%s\n' "spawn -($1) $PWD/late" quit
+}
+
 # about NODE KEY
 about() {
 	aimsfs cat trace.aims "nodes/$1/info" | value "$2"

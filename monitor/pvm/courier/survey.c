@@ -27,7 +27,7 @@ void survey_folder(const char *folder, uint64_t machine, struct buffer *survey)
 {
 	*BUFFER_PUSH(survey, int) = folders_writers(&(struct folders){.local = (char *)folder});
 	glob_t found;
-	if (chdir(folder) < 0 || glob("*.notes", GLOB_NOSORT, NULL, &found) != 0)
+	if (chdir(folder) < 0 || glob("{*.notes," RUN_NOTES "}", GLOB_NOSORT | GLOB_BRACE, NULL, &found) != 0)
 		return;
 	for (char **name = found.gl_pathv; *name; name++) {
 		FILE *notes = fopen(*name, "re");
