@@ -56,34 +56,29 @@ void note(const char *format, ...)
 	file_append(file_named(WHOLE_PROCESS, "notes"), fields, length);
 }
 
-static __attribute__((format(printf, 2, 0))) struct buffer compose(const char *text, const char *format,
-								   va_list arguments)
-{
-	char fields[FIELDS_BYTES];
-	vsnprintf(fields, sizeof fields, format, arguments);
-	struct buffer notes = {0};
-	buffer_add(&notes, fields, strlen(fields));
-	add_text(&notes, text);
-	return notes;
-}
-
 void note_text(const char *text, const char *format, ...)
 {
 	KEEP_ERRNO;
+	char fields[FIELDS_BYTES];
 	va_list arguments;
 	va_start(arguments, format);
-	struct buffer notes = compose(text, format, arguments);
+	vsnprintf(fields, sizeof fields, format, arguments);
 	va_end(arguments);
+	struct buffer notes = {0};
+	buffer_add(&notes, fields, strlen(fields));
+	add_text(&notes, text);
 	write_notes(&notes);
 }
 
-void note_for_run(const char *text, const char *format, ...)
+void note_children_of_run(const char *program, uint64_t network, const int *addresses, int count)
 {
 	KEEP_ERRNO;
-	va_list arguments;
-	va_start(arguments, format);
-	struct buffer notes = compose(text, format, arguments);
-	va_end(arguments);
+	struct buffer notes = {0};
+	buffer_print(&notes, "network %" PRIu64 "\n", network);
+	for (int i = 0; i < count; i++) {
+		buffer_print(&notes, "child %d", addresses[i]);
+		add_text(&notes, program);
+	}
 	if (!notes.failed)
 		file_append_and_close(file_open(SETTING("FOLDER"), RUN_NOTES, O_WRONLY | O_APPEND), notes.data,
 				      notes.length);

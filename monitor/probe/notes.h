@@ -8,8 +8,8 @@ void note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* A note whose last field is any text. */
 void note_text(const char *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* The same, from a process that has no part, into the notes of `record`. Only on its host is it heard. */
-void note_for_run(const char *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* What a process that has no part has started, into the notes of `record`. Only on its host is it heard. */
+void note_children_of_run(const char *program, uint64_t network, const int *addresses, int count);
 
 /* A sentence for the trace's `info`, and for `record` to print. */
 #define TROUBLE(...) note("trouble " __VA_ARGS__)

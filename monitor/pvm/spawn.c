@@ -122,8 +122,8 @@ static int spawn_as_console(char *file, char **arguments, int flags, char *where
 {
 	int started = spawn_monitored(file, arguments, flags, where, count, tids);
 	KEEP_ERRNO;
-	for (int i = 0; i < started && tids && is_monitored(file); i++)
-		note_for_run(file, "network %" PRIu64 "\nchild %d", task_machine(), tids[i]);
+	if (started > 0 && tids && is_monitored(file))
+		note_children_of_run(file, task_machine(), tids, started);
 	return started;
 }
 
