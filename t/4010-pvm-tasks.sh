@@ -12,10 +12,16 @@ family() {
 }
 pvm_check 'tasks of tasks are recorded on a running daemon, numbered as they start, with their parents' family
 
+# daemon_of RECORD: the id of its private daemon.
+daemon_of() {
+	pgrep -P "$1,$(pgrep -d, -P "$1")" -x pvmd
+}
+export -f daemon_of
+
 private_daemon() {
 	build_task tasks
 	# shellcheck disable=SC2016
-	record sh -c 'echo "$PVM_TMP" >folder; pgrep -P $PPID -x pvmd >pid; exec ./tasks family' 2>said
+	record bash -c 'daemon_of $PPID >pid && echo "$PVM_TMP" >folder && exec ./tasks family' 2>said
 	is_exact
 	has_ended "$(cat pid)"
 	[ ! -e "$(cat folder)" ]
@@ -24,18 +30,52 @@ private_daemon() {
 }
 pvm_check "--pvm halts its daemon, and keeps the tasks' output" private_daemon
 
-daemon_follows_record() {
+# busy_machine: sets $daemon, its $folder, and a $worker that PVM's end alone would not end.
+busy_machine() {
 	build_task tasks
-	in_background ./tasks linger
-	eventually test -e lingering
-	local folder
-	daemon=$(pgrep -P "$recorder" -x pvmd)
+	in_background ./tasks abandon-idler
+	eventually grep -q waiting said
+	daemon=$(daemon_of "$recorder")
+	worker=$(pgrep -P "$daemon")
 	folder=$(tr '\0' '\n' <"/proc/$daemon/environ" | sed -n 's/^PVM_TMP=//p')
 	at_exit rm -rf "$folder"
+}
+
+daemon_follows_record() {
+	busy_machine
 	kill -9 "$recorder"
 	eventually test ! -e "$folder/pvmd.$UID"
+	eventually has_ended "$worker"
 }
 pvm_check 'a private daemon does not outlive a record that is killed' daemon_follows_record
+
+# SIGTERM deadlocks pvmd if it comes during a line of the log. A stopped one is as deaf, and is so every time.
+deaf_daemon_follows_record() {
+	busy_machine
+	kill -STOP "$daemon"
+	at_exit kill -CONT "$daemon"
+	kill -9 "$recorder"
+	eventually has_ended "$daemon"
+	eventually has_ended "$worker"
+}
+pvm_check 'nor does one that is deaf to SIGTERM, or its tasks' deaf_daemon_follows_record
+
+interrupted_chatter() {
+	build_task tasks
+	for _ in 1 2 3; do
+		rm -f ledger.* chattering trace.aims*
+		in_background ./tasks hear-chatter
+		eventually test -e chattering
+		daemon=$(daemon_of "$recorder")
+		kill -INT "$recorder"
+		eventually has_ended "$recorder" || { kill -9 "$daemon" && false; }
+		ends_with 130
+		has_ended "$daemon"
+		agrees_with_ledgers
+		grep -q chatter trace.aims.log
+	done
+}
+pvm_check 'Ctrl-C gives a trace while a task prints' interrupted_chatter
 
 stale_daemon() {
 	start_daemon
@@ -45,6 +85,7 @@ stale_daemon() {
 }
 pvm_check '--pvm is not fooled by the address of a dead daemon' stale_daemon
 
+# A daemon that goes takes its tasks along, so they end first. The console's halt signals its whole process group.
 own_daemons() {
 	build_task tasks
 	cat >twice <<-'END'
@@ -52,13 +93,14 @@ own_daemons() {
 			pvmd -nlocalhost </dev/null >"address.$round" &
 			until [ -s "address.$round" ]; do sleep 0.05; done
 			./tasks family
-			kill $! && wait $!
+			while pgrep -P $! >/dev/null; do sleep 0.05; done
+			echo halt | setsid -w pvm
+			wait $!
 		done
 		true
 	END
 	limited aimsfs record -- sh twice
-	agrees_with_ledgers
-	same "$(rows comm/unmatched)" ""
+	is_exact
 	same "$(fact nodes) $(about 4 parent) $(about 0 tid)" "6 3 $(about 3 tid)"
 }
 pvm_check "a script's own daemons are no nodes, and their equal tids are told apart" own_daemons

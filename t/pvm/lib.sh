@@ -78,8 +78,9 @@ in_background() {
 	at_exit kill "$recorder"
 }
 
+# An orphan stays a zombie for as long as the machine's init leaves it.
 has_ended() {
-	! kill -0 "$1" 2>/dev/null
+	[[ $(ps -o stat= -p "$1") != [^Z]* ]]
 }
 
 # ends_with STATUS: of $recorder.

@@ -157,10 +157,33 @@ static void exit_in_handler(void)
 	pvm_recv(-1, -1);
 }
 
-static void linger(void)
+static void idler(void)
 {
-	touch("lingering");
-	await("go");
+	tell(parent, 1, 0);
+	sleep(150);
+}
+
+static void abandon_idler(void)
+{
+	hear(spawn("idler", 1, &(int){0}, 0), 1);
+}
+
+/* A pipe holds less than is printed before the file is made, so the daemon is busy with its log by then. */
+static void chatter(void)
+{
+	tell(parent, 1, 0);
+	hear(parent, 1);
+	alarm(150);
+	for (long line = 0; puts("chatter") >= 0; line++)
+		if (line == 20000)
+			touch("chattering");
+}
+
+static void hear_chatter(void)
+{
+	int worker = spawn("chatter", 1, &(int){0}, 0);
+	tell(worker, 1, hear(worker, 1));
+	pvm_recv(-1, 43);
 }
 
 int main(int argc, char **argv)
@@ -182,7 +205,10 @@ int main(int argc, char **argv)
 		{"spawn-static", spawn_static},
 		{"enrol-again", enrol_again},
 		{"exit-in-handler", exit_in_handler},
-		{"linger", linger},
+		{"idler", idler},
+		{"abandon-idler", abandon_idler},
+		{"chatter", chatter},
+		{"hear-chatter", hear_chatter},
 		{0},
 	};
 	return argc < 2 || play(scenes, argv);

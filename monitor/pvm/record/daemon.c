@@ -2,10 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <sys/wait.h>
@@ -13,6 +11,7 @@
 
 #include "monitor/clock.h"
 #include "monitor/pvm/machine.h"
+#include "monitor/pvm/record/keeper.h"
 #include "monitor/record/folders.h"
 #include "monitor/trace/buffer.h"
 
@@ -20,7 +19,7 @@ enum { NOT_FOUND = 127 };
 
 /* Not under TMPDIR: PVM's buffers hold only short paths. */
 static char folder[] = "/tmp/aimsfs-pvm-XXXXXX";
-static pid_t daemon_pid;
+static pid_t keeper;
 
 /* pvmd.UID has the daemon's address, and pvml.UID is its log. */
 static const char *daemon_file(const char *kind)
@@ -62,16 +61,12 @@ static void set_places(const char *program)
 	setenv("PVM_WD", here, 0);
 }
 
-/* It has a session of its own, so that Ctrl-C leaves it to `record`, and it never outlives `record`. */
 static void __attribute__((noreturn)) become_daemon(const char *program, int ready)
 {
 	int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
 	dup2(ready, STDOUT_FILENO);
 	dup2(nothing, STDIN_FILENO);
 	dup2(nothing, STDERR_FILENO);
-	setsid();
-	signal(SIGTERM, SIG_DFL);
-	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	set_places(program);
 	if (getenv("PVM_ROOT"))
 		execl(path_in(getenv("PVM_ROOT"), "lib/pvmd"), "pvmd", "-nlocalhost", (char *)NULL);
@@ -81,10 +76,8 @@ static void __attribute__((noreturn)) become_daemon(const char *program, int rea
 
 static int halt(void)
 {
-	int status = 0;
-	kill(daemon_pid, SIGTERM);
-	waitpid(daemon_pid, &status, 0);
-	daemon_pid = 0;
+	int status = keeper_end(keeper);
+	keeper = 0;
 	return status;
 }
 
@@ -108,14 +101,14 @@ int daemon_start(const char *program)
 		return fault("--pvm: cannot make a folder for the daemon in /tmp: %m");
 	setenv("PVM_TMP", folder, 1);
 	unsetenv("PVMSOCK");
-	pid_t pid = fork();
+	pid_t pid = keeper_fork(ready[1]);
 	if (!pid)
 		become_daemon(program, ready[1]);
 	if (pid < 0) {
 		rmdir(folder);
 		return fault("--pvm: cannot start pvmd: %m");
 	}
-	daemon_pid = pid;
+	keeper = pid;
 	close(ready[1]);
 	char address[ADDRESS_BYTES];
 	ssize_t length = read(ready[0], address, sizeof address);
@@ -145,7 +138,7 @@ static void copy_task_lines(FILE *log, const char *output)
 
 void daemon_stop(const char *output)
 {
-	if (!daemon_pid)
+	if (!keeper)
 		return;
 	halt();
 	FILE *log = fopen(daemon_file("pvml"), "re");
