@@ -54,8 +54,8 @@ static void on_close(void *context, const struct span *span, const struct span *
 {
 	(void)outer;
 	struct row *row = context;
-	if (row->threads == 1 && span->event.kind != KIND_ENTER && !span->in_call && span->end > span->start)
-		spread(row, span->start, span->end, -(double)span->time / (double)(span->end - span->start));
+	if (row->threads == 1 && span->event.kind != KIND_ENTER && span->end > span->outermost)
+		spread(row, span->outermost, span->end, -(double)span->time / (double)(span->end - span->start));
 }
 
 static void on_moment(void *context, const struct event *line)

@@ -6,9 +6,6 @@
 #include "monitor/trace/attrs.h"
 #include "monitor/trace/scan.h"
 
-/* How far down the stack a `leave` looks for its `enter`. */
-enum { LEAVE_REACH = 64 };
-
 #define CALL_PARTS \
 	(KIND_BIT(KIND_SEND) | KIND_BIT(KIND_POST) | KIND_BIT(KIND_RECV) | KIND_BIT(KIND_DONE) | KIND_BIT(KIND_COLL) | \
 	 KIND_BIT(KIND_PUT) | KIND_BIT(KIND_GET) | KIND_BIT(KIND_ACC) | KIND_BIT(KIND_IO))
@@ -20,13 +17,20 @@ struct alarm {
 	size_t lane;
 };
 
+/* Its slice may have ended already, with a call that it would have outlasted. */
+struct region {
+	struct nested nested;
+	size_t depth; /* of its slice */
+};
+
 struct walk {
 	struct trace *trace;
 	int (*visit)(void *, const struct step *);
 	void *context;
-	struct buffer *stacks; /* of struct slice, one for each lane */
-	bool *born;	       /* by the first lane of each node */
-	struct buffer alarms;  /* a heap */
+	struct buffer *stacks;	 /* of struct slice, one for each lane */
+	struct nesting *regions; /* likewise */
+	bool *born;		 /* by the first lane of each node */
+	struct buffer alarms;	 /* a heap */
 	int result;
 };
 
@@ -107,8 +111,11 @@ static void begin_slice(struct walk *walk, const struct node *node, size_t lane,
 	const struct slice *outer;
 	while ((outer = innermost(walk, lane)) && outer->line.kind != KIND_ENTER && outer->limit <= line->time)
 		end_slice(walk, lane, line->time, NULL);
-	struct slice slice = {*line, outer ? outer->limit : node->end, outer ? outer->depth + 1 : 0};
-	if (line->kind != KIND_ENTER) {
+	struct slice slice = {*line, outer ? outer->limit : thread_end(node, &walk->trace->strands[lane]),
+			      outer ? outer->depth + 1 : 0};
+	if (line->kind == KIND_ENTER) {
+		NESTING_OPEN(&walk->regions[lane], struct region, line)->depth = slice.depth;
+	} else {
 		int64_t length = GREATER(attrs_number(line, "over", 0), line->dur);
 		slice.limit = line->time + LESSER(length, slice.limit - line->time);
 		set_alarm(walk, (struct alarm){.time = slice.limit, .lane = lane});
@@ -119,17 +126,15 @@ static void begin_slice(struct walk *walk, const struct node *node, size_t lane,
 
 static bool leave_region(struct walk *walk, size_t lane, const struct event *leave)
 {
-	const struct slice *top = innermost(walk, lane);
-	for (size_t above = 0; top && above <= top->depth && above < LEAVE_REACH; above++) {
-		const struct event *enter = &(top - above)->line;
-		if (enter->kind != KIND_ENTER || enter->name != leave->name)
-			continue;
-		for (; above; above--)
-			end_slice(walk, lane, leave->time, NULL);
-		end_slice(walk, lane, leave->time, leave);
-		return true;
-	}
-	return false;
+	const struct region *left = nesting_leave(&walk->regions[lane], leave);
+	const struct slice *slices = BUFFER_ITEMS(&walk->stacks[lane], struct slice), *top = innermost(walk, lane);
+	if (!left || !top || top->depth < left->depth || slices[left->depth].line.kind != KIND_ENTER ||
+	    slices[left->depth].line.time != left->nested.start)
+		return false;
+	for (size_t inside = top->depth - left->depth; inside; inside--)
+		end_slice(walk, lane, leave->time, NULL);
+	end_slice(walk, lane, leave->time, leave);
+	return true;
 }
 
 static void take_line(struct walk *walk, size_t lane, const struct event *line, const struct message *message)
@@ -150,6 +155,8 @@ static void start_node(struct walk *walk, const struct node *node, int64_t time)
 		return;
 	walk->born[lane] = true;
 	set_alarm(walk, (struct alarm){node->end, true, lane});
+	for (size_t i = 1; i < node->strand_count; i++)
+		set_alarm(walk, (struct alarm){.time = thread_end(node, &node->strands[i]), .lane = lane + i});
 	tell(walk, lane, (struct step){.type = STEP_NODE_START, .time = time});
 }
 
@@ -191,13 +198,17 @@ int steps_walk(struct trace *trace, enum step_order order, int (*visit)(void *, 
 			    .visit = visit,
 			    .context = context,
 			    .stacks = allocate(trace->strand_count, sizeof *walk.stacks),
+			    .regions = allocate(trace->strand_count, sizeof *walk.regions),
 			    .born = allocate(trace->strand_count, sizeof *walk.born)};
 	struct scan *scan = scan_open(trace, (struct selection){.by_thread = order == STEPS_BY_THREAD});
 	walk_lines(&walk, order, scan, matcher);
 	int result = walk.result | scan_close(scan) | (matcher ? matcher_close(matcher) : 0);
-	for (size_t lane = 0; lane < trace->strand_count; lane++)
+	for (size_t lane = 0; lane < trace->strand_count; lane++) {
 		buffer_free(&walk.stacks[lane]);
+		nesting_free(&walk.regions[lane]);
+	}
 	free(walk.stacks);
+	free(walk.regions);
 	free(walk.born);
 	buffer_free(&walk.alarms);
 	return result;

@@ -93,12 +93,9 @@ static struct calltree *harvest(struct map *branches, int result)
 		struct branch *branch = branch_at(branches, number);
 		struct call_path *path = &tree->paths[branch->final_index = tree->count++];
 		*path = branch->path;
-		path->exclusive = path->inclusive;
 		if (number) {
 			path->parent = branch_at(branches, branch->key.parent)->final_index;
-			struct call_path *parent = &tree->paths[path->parent];
-			path->depth = parent->depth + 1;
-			parent->exclusive = GREATER(0, parent->exclusive - path->inclusive);
+			path->depth = tree->paths[path->parent].depth + 1;
 		}
 		number = next_branch(branches, branch);
 	}
@@ -109,7 +106,9 @@ static struct calltree *harvest(struct map *branches, int result)
 static void count_thread(void *branches, const struct strand *strand, int64_t start, int64_t end)
 {
 	(void)strand;
-	add_visit(&branch_at(branches, 0)->path, 1, end - start);
+	struct call_path *root = &branch_at(branches, 0)->path;
+	add_visit(root, 1, end - start);
+	root->exclusive = capped_sum(root->exclusive, end - start);
 }
 
 static bool has_own_path(const struct span *span)
@@ -127,9 +126,14 @@ static void open_path(void *branches, struct span *span, const struct span *oute
 
 static void close_path(void *branches, const struct span *span, const struct span *outer)
 {
-	(void)outer;
+	if (span->event.kind == KIND_FLUSH)
+		return;
+	struct call_path *path = &branch_at(branches, span->label)->path, *root = &branch_at(branches, 0)->path;
 	if (has_own_path(span))
-		add_visit(&branch_at(branches, span->label)->path, span->calls, span->time);
+		add_visit(path, span->calls, span->time);
+	path->exclusive = capped_sum(path->exclusive, GREATER(span->time - span->inner, 0));
+	if (!outer)
+		root->exclusive = GREATER(root->exclusive - span->time, 0);
 }
 
 static void *grow_from_spans(struct trace *trace)
@@ -159,6 +163,7 @@ static void add_sample(struct map *branches, const struct event *sample)
 		frames += length;
 	}
 	branch->path.self_calls++;
+	branch->path.exclusive = capped_sum(branch->path.exclusive, period);
 }
 
 static void *grow_from_samples(struct trace *trace)

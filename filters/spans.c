@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "monitor/trace/attrs.h"
+#include "monitor/trace/decimal.h"
 #include "monitor/trace/scan.h"
 
 #define SPAN_KINDS (KIND_BIT(KIND_CALL) | KIND_BIT(KIND_FLUSH) | KIND_BIT(KIND_ENTER) | KIND_BIT(KIND_LEAVE))
@@ -10,8 +10,9 @@
 struct walk {
 	const struct span_visitor *visitor;
 	int64_t from, until; /* the window, cut to the thread's life */
-	struct buffer stack; /* of struct span */
-	size_t regions;	     /* on the stack */
+	int64_t window_from;
+	int64_t in_calls_until;
+	struct nesting spans;
 };
 
 static int by_thread(const void *thread, const void *strand)
@@ -27,26 +28,26 @@ int64_t lane_of(const struct trace *trace, int32_t number, int32_t thread)
 	return strand ? strand - trace->strands : NONE;
 }
 
-static struct span *innermost(const struct walk *walk)
+static void tell_close(struct walk *walk, const struct span *span)
 {
-	return walk->stack.length ? (struct span *)(void *)(walk->stack.data + walk->stack.length) - 1 : NULL;
+	struct span *outer = nesting_innermost(&walk->spans);
+	if (outer && span->event.kind != KIND_FLUSH)
+		outer->inner = capped_sum(outer->inner, span->time);
+	if (walk->visitor->close)
+		walk->visitor->close(walk->visitor->context, span, outer);
 }
 
-static void close_span(struct walk *walk, int64_t now, bool never_left)
+static void close_span(struct walk *walk, struct span *span, bool never_left)
 {
-	struct span *span = innermost(walk);
-	walk->stack.length -= sizeof *span;
-	if (span->event.kind == KIND_ENTER) {
-		walk->regions--;
-		span->end = GREATER(span->start, LESSER(now, walk->until));
+	if (span->nested.region) {
+		span->end = GREATER(span->start, LESSER(span->nested.end, walk->until));
 		span->time = span->end - span->start;
 		span->never_left = never_left;
 	}
-	if (walk->visitor->close)
-		walk->visitor->close(walk->visitor->context, span, innermost(walk));
+	tell_close(walk, span);
 }
 
-static void measure_call(const struct walk *walk, struct span *span)
+static void measure_call(struct walk *walk, struct span *span)
 {
 	const struct event *event = &span->event;
 	int64_t extent = event->dur;
@@ -57,6 +58,9 @@ static void measure_call(const struct walk *walk, struct span *span)
 	}
 	span->end = GREATER(span->start, LESSER(event->time + extent, walk->until));
 	span->time = span->end - span->start;
+	span->outermost = GREATER(span->start, walk->in_calls_until);
+	if (span->calls == 1)
+		walk->in_calls_until = GREATER(walk->in_calls_until, span->end);
 	if (extent > event->dur)
 		span->time = span->time == extent ? event->dur
 						  : (int64_t)((double)span->time * (double)event->dur / (double)extent);
@@ -64,31 +68,28 @@ static void measure_call(const struct walk *walk, struct span *span)
 
 static void open_span(struct walk *walk, const struct event *event)
 {
-	struct span *span = BUFFER_PUSH(&walk->stack, struct span);
-	span->depth = BUFFER_COUNT(&walk->stack, struct span) - 1;
-	const struct span *outer = span->depth ? span - 1 : NULL;
-	span->event = *event;
-	span->start = GREATER(event->time, walk->from);
-	span->calls = 1;
-	span->in_call = outer && (outer->in_call || outer->event.kind != KIND_ENTER);
-	if (event->kind == KIND_ENTER)
-		walk->regions++;
-	else
+	size_t depth = nesting_depth(&walk->spans);
+	struct span *span = NESTING_OPEN(&walk->spans, struct span, event);
+	const struct span *outer = depth ? span - 1 : NULL;
+	*span = (struct span){span->nested, *event, GREATER(event->time, walk->from), .calls = 1, .depth = depth};
+	if (!span->nested.region)
 		measure_call(walk, span);
 	if (walk->visitor->open)
 		walk->visitor->open(walk->visitor->context, span, outer);
 }
 
-/* A line that stands for many calls holds nothing: what comes during it lies in one of its gaps. */
-static bool is_over(const struct span *span, int64_t now)
+/* Its time may reach back beyond the thread's first line, and only a window cuts it. */
+static void take_stray(struct walk *walk, const struct event *leave)
 {
-	return span && span->event.kind != KIND_ENTER && (event_end(&span->event) <= now || span->calls > 1);
-}
-
-static void leave_region(struct walk *walk, int64_t now)
-{
-	for (size_t open = walk->regions; open && walk->regions == open;)
-		close_span(walk, now, false);
+	struct event enter = *leave;
+	enter.kind = KIND_ENTER;
+	enter.time = GREATER(leave->time - leave->dur, 0);
+	enter.dur = 0;
+	open_span(walk, &enter);
+	struct span *span = nesting_end(&walk->spans, leave->time);
+	span->end = leave->time;
+	span->time = walk->window_from ? LESSER(leave->dur, leave->time - walk->window_from) : leave->dur;
+	tell_close(walk, span);
 }
 
 static void take(struct walk *walk, const struct event *event)
@@ -98,12 +99,15 @@ static void take(struct walk *walk, const struct event *event)
 			walk->visitor->moment(walk->visitor->context, event);
 		return;
 	}
-	while (is_over(innermost(walk), event->time))
-		close_span(walk, event->time, false);
-	if (event->kind == KIND_LEAVE)
-		leave_region(walk, event->time);
-	else
+	struct span *span;
+	while ((span = nesting_end_before(&walk->spans, event)))
+		close_span(walk, span, false);
+	if (event->kind != KIND_LEAVE)
 		open_span(walk, event);
+	else if ((span = nesting_leave(&walk->spans, event)))
+		close_span(walk, span, false);
+	else
+		take_stray(walk, event);
 }
 
 static int keep_open_span(const struct event *event, void *earlier)
@@ -131,12 +135,13 @@ int spans_walk(struct trace *trace, const struct node *node, int64_t from, int64
 								.from = from,
 								.until = until < trace->end ? until : 0,
 								.by_thread = true});
-	struct walk walk = {.visitor = visitor};
+	struct walk walk = {.visitor = visitor, .window_from = from};
 	const struct event *event = scan_next(scan), *missed = BUFFER_ITEMS(&earlier, struct event);
 	size_t missed_count = BUFFER_COUNT(&earlier, struct event);
 	for (const struct strand *strand = node->strands; strand < node->strands + node->strand_count; strand++) {
 		walk.from = GREATER(thread_start(node, strand), from);
 		walk.until = LESSER(thread_end(node, strand), until);
+		walk.in_calls_until = 0;
 		bool lives = walk.from <= walk.until;
 		if (lives && visitor->thread)
 			visitor->thread(visitor->context, strand, walk.from, walk.until);
@@ -145,10 +150,10 @@ int spans_walk(struct trace *trace, const struct node *node, int64_t from, int64
 				take(&walk, missed);
 		for (; event && event->thread == strand->thread && wants_more(visitor); event = scan_next(scan))
 			take(&walk, event);
-		while (innermost(&walk))
-			close_span(&walk, walk.until, true);
+		for (struct span *span; (span = nesting_end(&walk.spans, walk.until));)
+			close_span(&walk, span, true);
 	}
-	buffer_free(&walk.stack);
+	nesting_free(&walk.spans);
 	buffer_free(&earlier);
 	return scan_close(scan);
 }

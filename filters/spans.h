@@ -1,14 +1,17 @@
 /* Walks a node's calls, regions and flushes as nested spans of time, one thread after another. */
 #pragma once
 
+#include "monitor/trace/nesting.h"
 #include "monitor/trace/trace.h"
 
 struct span {
-	struct event event;  /* the `call`, `flush` or `enter` line */
+	struct nested nested;
+	struct event event;  /* the `call`, `flush` or `enter` line; a stray `leave` gets the `enter` that it implies */
 	int64_t start, end;  /* within the window. A region's end is known only when it closes. */
 	int64_t time;	     /* end - start, or less for a line that stands for many calls with gaps between them */
+	int64_t inner;	     /* the time of the calls and regions directly inside, known when it closes */
 	int64_t calls;	     /* 1, or the line's `repeat` */
-	bool in_call;	     /* some span around it is a call or a flush */
+	int64_t outermost;   /* of a call or flush: from then to its end, no earlier one is running */
 	bool never_left;     /* a region that was still open at the end of the window, or of its thread */
 	size_t depth, label; /* the spans around it; and a number for the visitor, 0 at first */
 };

@@ -91,8 +91,8 @@ static void bin_call(void *context, struct span *span, const struct span *outer)
 {
 	(void)outer;
 	struct binning *binning = context;
-	if (span->event.kind != KIND_ENTER && !span->in_call && span->time > 0)
-		move_time(binning->survey, binning->lane, span->start, span->end,
+	if (span->event.kind != KIND_ENTER && span->end > span->outermost)
+		move_time(binning->survey, binning->lane, span->outermost, span->end,
 			  (double)span->time / (double)(span->end - span->start), STATE_COMPUTING,
 			  event_state(&span->event));
 }

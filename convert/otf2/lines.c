@@ -6,9 +6,6 @@
 #include "monitor/trace/attrs.h"
 #include "monitor/trace/writer.h"
 
-/* How far down the stack a LEAVE looks for its ENTER. */
-enum { LEAVE_REACH = 64 };
-
 struct queued {
 	struct event event;
 	bool held;
@@ -63,7 +60,7 @@ void lines_finish(struct lines *lines)
 	report(lines->writer, "left-out", &lines->left_out);
 	report(lines->writer, "mended", &lines->mended);
 	paged_free(&lines->queue);
-	buffer_free(&lines->frames);
+	nesting_free(&lines->frames);
 	buffer_free(&lines->completions);
 	map_free(&lines->awaited);
 }
@@ -137,16 +134,10 @@ void lines_advance(struct lines *lines, OTF2_TimeStamp tick)
 	lines->started = true;
 }
 
-static struct frame *innermost(const struct lines *lines)
-{
-	size_t depth = BUFFER_COUNT(&lines->frames, struct frame);
-	return depth ? BUFFER_ITEMS(&lines->frames, struct frame) + depth - 1 : NULL;
-}
-
 /* The open call that a record belongs to, where the archive does not give a line's own time. */
 static const struct frame *open_call(const struct lines *lines)
 {
-	const struct frame *frame = innermost(lines);
+	const struct frame *frame = nesting_innermost(&lines->frames);
 	return frame && frame->is_call && !lines->all->own ? frame : NULL;
 }
 
@@ -156,22 +147,26 @@ struct event *lines_call(struct lines *lines)
 	return call ? &queued(lines, call->line)->event : NULL;
 }
 
-struct event lines_child(const struct lines *lines, enum kind kind)
+static struct event line_in(const struct lines *lines, const struct frame *frame, enum kind kind)
 {
 	struct event line = event_blank(kind, lines->node, lines->now);
-	const struct frame *frame = innermost(lines);
 	if (frame) {
-		line.name = frame->name;
+		line.name = frame->nested.name;
 		line.site = frame->site;
 	}
 	return line;
+}
+
+struct event lines_child(const struct lines *lines, enum kind kind)
+{
+	return line_in(lines, nesting_innermost(&lines->frames), kind);
 }
 
 uint64_t lines_add_start(struct lines *lines, struct event *event)
 {
 	const struct frame *call = open_call(lines);
 	if (call)
-		event->time = call->entry;
+		event->time = call->nested.start;
 	return lines_add(lines, event);
 }
 
@@ -224,68 +219,61 @@ void lines_enter(struct lines *lines, const struct definition *region, const str
 	line.name = region->word;
 	line.site = site ?: region->site;
 	lines_take_attributes(lines, attributes, &line);
-	struct frame frame = {region->word,
-			      line.site,
-			      lines->now,
-			      region->code.is_call,
-			      lines_add(lines, &line),
-			      BUFFER_COUNT(&lines->completions, struct event)};
-	queued(lines, frame.line)->held = frame.is_call;
-	*BUFFER_PUSH(&lines->frames, struct frame) = frame;
+	struct event enter = {.kind = KIND_ENTER, .time = lines->now, .name = region->word};
+	uint64_t number = lines_add(lines, &line);
+	struct frame *frame = NESTING_OPEN(&lines->frames, struct frame, &enter);
+	*frame = (struct frame){frame->nested, line.site, region->code.is_call, number,
+				BUFFER_COUNT(&lines->completions, struct event)};
+	queued(lines, number)->held = frame->is_call;
 }
 
-static void pop_frame(struct lines *lines, OTF2_AttributeList *attributes)
+static void close_frame(struct lines *lines, const struct frame *frame, OTF2_AttributeList *attributes)
 {
-	struct event leave = lines_child(lines, KIND_LEAVE);
-	struct frame frame = *innermost(lines);
-	lines->frames.length -= sizeof frame;
-	struct event *ended = &leave;
-	if (frame.is_call) {
-		struct queued *call = queued(lines, frame.line);
+	struct event leave = line_in(lines, frame, KIND_LEAVE), *ended = &leave;
+	if (frame->is_call) {
+		struct queued *call = queued(lines, frame->line);
 		call->held = false;
 		ended = &call->event;
 	}
-	ended->dur = lines->now - frame.entry;
-	if (lines_take_attributes(lines, attributes, ended) && !frame.is_call)
+	ended->dur = lines->now - frame->nested.start;
+	if (lines_take_attributes(lines, attributes, ended) && !frame->is_call)
 		lines_add(lines, &leave);
-	for (size_t i = frame.completions_from; i < BUFFER_COUNT(&lines->completions, struct event); i++) {
+	for (size_t i = frame->completions_from; i < BUFFER_COUNT(&lines->completions, struct event); i++) {
 		struct event *completion = BUFFER_ITEMS(&lines->completions, struct event) + i;
 		completion->time = lines->now;
 		lines_add(lines, completion);
 	}
-	lines->completions.length = frame.completions_from * sizeof(struct event);
+	lines->completions.length = frame->completions_from * sizeof(struct event);
 }
 
-static void force_leave(struct lines *lines)
+static void force_leave(struct lines *lines, const struct frame *frame)
 {
 	count_reason(&lines->mended, "ENTER with no LEAVE");
-	pop_frame(lines, NULL);
+	close_frame(lines, frame, NULL);
 }
 
 void lines_leave(struct lines *lines, const struct definition *region, OTF2_AttributeList *attributes)
 {
-	size_t depth = BUFFER_COUNT(&lines->frames, struct frame), above = 0;
-	while (above < depth && above < LEAVE_REACH && (innermost(lines) - above)->name != region->word)
-		above++;
-	if (above == depth || above == LEAVE_REACH) {
+	struct event leave = {.kind = KIND_LEAVE, .time = lines->now, .name = region->word};
+	const struct frame *frame;
+	while ((frame = nesting_end_before(&lines->frames, &leave)))
+		force_leave(lines, frame);
+	if ((frame = nesting_leave(&lines->frames, &leave)))
+		close_frame(lines, frame, attributes);
+	else
 		lines_leave_out(lines, "LEAVE with no ENTER");
-		return;
-	}
-	for (; above; above--)
-		force_leave(lines);
-	pop_frame(lines, attributes);
 }
 
 void lines_end_location(struct lines *lines)
 {
-	while (lines->frames.length) {
+	while (nesting_depth(&lines->frames)) {
 		/* Tracers that write their archive from within MPI_Finalize never see it return. */
 		struct event *call = lines_call(lines);
 		if (call && call->name != word_of("MPI_Finalize")) {
 			attrs_set_number(call, "unfinished", 1);
 			lines->unfinished = true;
 		}
-		force_leave(lines);
+		force_leave(lines, nesting_end(&lines->frames, lines->now));
 	}
 	MAP_EACH (&lines->awaited, struct waiting, waiting) {
 		struct queued *item = queued(lines, waiting->line);

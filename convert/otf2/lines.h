@@ -7,13 +7,14 @@
 
 #include "convert/otf2/ranks.h"
 #include "convert/paged.h"
+#include "monitor/trace/nesting.h"
 
 struct writer;
 
 /* An open call or region. */
 struct frame {
-	const struct word *name, *site;
-	int64_t entry;
+	struct nested nested; /* OTF2 enters and leaves calls too, so each is a region here */
+	const struct word *site;
 	bool is_call;
 	uint64_t line;		 /* of a call; held */
 	size_t completions_from; /* its part of `completions` */
@@ -40,7 +41,8 @@ struct lines {
 
 	struct paged queue;
 	uint64_t count;
-	struct buffer frames, completions;
+	struct nesting frames;
+	struct buffer completions;
 	struct map awaited;
 };
 

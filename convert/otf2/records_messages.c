@@ -80,7 +80,7 @@ static void started(struct lines *lines, OTF2_AttributeList *attributes, enum ki
 	lines_take_attributes(lines, attributes, &line);
 	uint64_t number = lines_add_start(lines, &line);
 	if (request == BLOCKING)
-		lines_await(lines, AWAIT_COLLECTIVE, lines->frames.length, number);
+		lines_await(lines, AWAIT_COLLECTIVE, nesting_depth(&lines->frames), number);
 	else
 		lines_await(lines, AWAIT_REQUEST, request, number);
 }
@@ -108,7 +108,7 @@ static void collective_ended(struct lines *lines, OTF2_AttributeList *attributes
 	const struct word *token = ranks_comm(lines->ranks, comm, lines->node);
 	if (request == BLOCKING)
 		name_call_comm(lines, token);
-	struct event *line = request == BLOCKING ? lines_claim(lines, AWAIT_COLLECTIVE, lines->frames.length)
+	struct event *line = request == BLOCKING ? lines_claim(lines, AWAIT_COLLECTIVE, nesting_depth(&lines->frames))
 						 : lines_claim(lines, AWAIT_REQUEST, request);
 	if (!line || line->kind != KIND_COLL) {
 		lines_leave_out(lines, "collectives with no start");

@@ -8,6 +8,7 @@
 #include "filters/match.h"
 #include "filters/replay/graph.h"
 #include "filters/replay/rota.h"
+#include "monitor/trace/nesting.h"
 
 /* One end of a dependency. Without a blank there is none. */
 struct end {
@@ -75,7 +76,7 @@ struct open_call {
 struct thread {
 	int64_t latest; /* the time of its latest point, or NONE */
 	size_t region;
-	struct buffer outer; /* of struct frame */
+	struct nesting regions;
 	const struct word *after;
 	int depth; /* of open calls */
 	bool communicates;

@@ -7,7 +7,6 @@
 
 enum {
 	OPEN_CALLS_MAX = 1024, /* on one node; further calls count as part of what surrounds them */
-	FRAMES_SEARCHED = 64,  /* for the `enter` of a `leave` */
 	/* Between two tests, a gap that is longer than both of these is work, and ends a run of them. */
 	POLL_GAP_MAX = 2000000,
 	POLL_GAP_IN_TESTS = 1000,
@@ -17,7 +16,7 @@ enum {
 };
 
 struct frame {
-	const struct word *name;
+	struct nested nested;
 	size_t outside;
 };
 
@@ -360,28 +359,17 @@ static void prolong_initializing(struct linker *linker, struct reading *reading,
 	thread->owed = owed;
 }
 
-static void leave_region(struct thread *thread, const struct word *name)
-{
-	struct frame *frames = BUFFER_ITEMS(&thread->outer, struct frame);
-	size_t count = BUFFER_COUNT(&thread->outer, struct frame);
-	for (size_t i = count; i-- > 0 && count - i <= FRAMES_SEARCHED;)
-		if (frames[i].name == name) {
-			thread->region = frames[i].outside;
-			thread->outer.length = i * sizeof *frames;
-			return;
-		}
-}
-
 static void take_region(struct linker *linker, struct reading *reading, const struct event *event)
 {
 	struct thread *thread = &reading->threads[reading->thread];
 	close_calls(linker, reading, event->time, true);
 	add_point(linker, reading, point_before(linker, reading, event->time, event->site));
 	if (event->kind == KIND_ENTER) {
-		*BUFFER_PUSH(&thread->outer, struct frame) = (struct frame){event->name, thread->region};
+		NESTING_OPEN(&thread->regions, struct frame, event)->outside = thread->region;
 		thread->region = region_inside(&linker->graph->activities, thread->region, event->name, event->site);
 	} else {
-		leave_region(thread, event->name);
+		const struct frame *left = nesting_leave(&thread->regions, event);
+		thread->region = left ? left->outside : thread->region;
 	}
 	thread->after = event->site;
 	owe(linker, reading, 1, reading->region_cost);
@@ -466,7 +454,7 @@ void points_end(struct linker *linker, struct reading *reading)
 void points_free(struct reading *reading)
 {
 	for (size_t i = 0; reading->threads && i < reading->node->strand_count; i++)
-		buffer_free(&reading->threads[i].outer);
+		nesting_free(&reading->threads[i].regions);
 	for (size_t i = 0; i < reading->call_room; i++) {
 		BUFFER_EACH (&reading->calls[i].due, struct request, request)
 			free(request->part);

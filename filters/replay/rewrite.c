@@ -1,9 +1,8 @@
 /* Writes a node's events with the times of a timing. An event between two points keeps its share of the way. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "filters/replay/retime.h"
-#include "monitor/trace/attrs.h"
+#include "monitor/trace/nesting.h"
 #include "monitor/trace/scan.h"
 #include "monitor/trace/writer.h"
 
@@ -11,9 +10,14 @@ struct anchor {
 	int64_t measured, time, line, call;
 };
 
+struct entered {
+	struct nested nested;
+	int64_t shift; /* how far its `enter` has moved */
+};
+
 struct thread_shifts {
 	int64_t key;
-	struct buffer entered; /* of int64_t: how far each open region's `enter` has moved */
+	struct nesting entered;
 };
 
 struct rewriter {
@@ -77,15 +81,11 @@ static void move_region(struct rewriter *rewriter, struct event *event, int64_t 
 {
 	struct thread_shifts *thread = map_get(&rewriter->threads, &(int64_t){event->thread});
 	if (event->kind == KIND_ENTER) {
-		*BUFFER_PUSH(&thread->entered, int64_t) = shift;
+		NESTING_OPEN(&thread->entered, struct entered, event)->shift = shift;
 		return;
 	}
-	int64_t entered = rewriter->first_shift;
-	if (thread->entered.length) {
-		thread->entered.length -= sizeof entered;
-		memcpy(&entered, thread->entered.data + thread->entered.length, sizeof entered);
-	}
-	event->dur = GREATER(event->dur + shift - entered, 0);
+	const struct entered *left = nesting_leave(&thread->entered, event);
+	event->dur = GREATER(event->dur + shift - (left ? left->shift : rewriter->first_shift), 0);
 }
 
 /* For a line that stands for many calls. */
@@ -148,7 +148,7 @@ static int rewrite_node(const struct graph *graph, const struct timing *timing, 
 			result = writer_add(writer, &event);
 	}
 	MAP_EACH (&rewriter.threads, struct thread_shifts, thread)
-		buffer_free(&thread->entered);
+		nesting_free(&thread->entered);
 	map_free(&rewriter.threads);
 	buffer_free(&rewriter.anchors);
 	result |= scan_close(scan) | cursor_close(&rewriter.cursor);

@@ -8,9 +8,14 @@
 #include "monitor/trace/scan.h"
 #include "monitor/trace/writer.h"
 
+struct region {
+	struct nested nested; /* as its `enter` was written */
+	const struct word *site;
+};
+
 struct nest {
-	uint64_t key;	      /* node and thread */
-	struct buffer enters; /* of struct event, as they were written */
+	uint64_t key; /* node and thread */
+	struct nesting regions;
 };
 
 struct cutter {
@@ -20,10 +25,10 @@ struct cutter {
 	struct map nests;
 };
 
-static struct buffer *open_regions(struct cutter *cutter, int32_t node, int32_t thread)
+static struct nesting *open_regions(struct cutter *cutter, int32_t node, int32_t thread)
 {
 	uint64_t key = (uint64_t)node << 32 | (uint32_t)thread;
-	return &((struct nest *)map_get(&cutter->nests, &key))->enters;
+	return &((struct nest *)map_get(&cutter->nests, &key))->regions;
 }
 
 static int64_t share(int64_t count, int64_t part, int64_t whole)
@@ -66,14 +71,13 @@ static struct event clip_enter(struct cutter *cutter, struct event enter)
 		enter.time = cutter->window.from;
 		attrs_set_number(&enter, "cut", 1);
 	}
-	*BUFFER_PUSH(open_regions(cutter, enter.node, enter.thread), struct event) = enter;
+	NESTING_OPEN(open_regions(cutter, enter.node, enter.thread), struct region, &enter)->site = enter.site;
 	return enter;
 }
 
 static struct event clip_leave(struct cutter *cutter, struct event leave)
 {
-	struct buffer *enters = open_regions(cutter, leave.node, leave.thread);
-	enters->length -= enters->length ? sizeof(struct event) : 0;
+	nesting_leave(open_regions(cutter, leave.node, leave.thread), &leave);
 	if (leave.time - leave.dur < cutter->window.from && cutter->window.from > 0) {
 		leave.dur = leave.time - cutter->window.from;
 		attrs_set_number(&leave, "cut", 1);
@@ -129,16 +133,15 @@ static int open_node(struct cutter *cutter, const struct node *node)
 
 static int leave_regions(struct cutter *cutter, const struct node *node, const struct strand *strand)
 {
-	const struct buffer *enters = open_regions(cutter, strand->node, strand->thread);
-	if (!enters->length || thread_end(node, strand) < cutter->window.until)
+	struct nesting *regions = open_regions(cutter, strand->node, strand->thread);
+	if (thread_end(node, strand) < cutter->window.until)
 		return 0;
-	for (size_t i = BUFFER_COUNT(enters, struct event); i-- > 0;) {
-		const struct event *enter = &BUFFER_ITEMS(enters, struct event)[i];
-		struct event leave = event_blank(KIND_LEAVE, enter->node, cutter->window.until);
-		leave.thread = enter->thread;
-		leave.name = enter->name;
-		leave.site = enter->site;
-		leave.dur = leave.time - enter->time;
+	for (const struct region *region; (region = nesting_end(regions, cutter->window.until));) {
+		struct event leave = event_blank(KIND_LEAVE, strand->node, cutter->window.until);
+		leave.thread = strand->thread;
+		leave.name = region->nested.name;
+		leave.site = region->site;
+		leave.dur = leave.time - region->nested.start;
 		attrs_set_number(&leave, "cut", 1);
 		if (writer_add(cutter->writer, &leave) < 0)
 			return -1;
@@ -211,7 +214,7 @@ int window_view(struct trace *trace, const char *argument, struct writer *writer
 		      copy_inside(&cutter, edge) < 0 || each_node(&cutter, close_node) < 0;
 	edge_free(edge);
 	MAP_EACH (&cutter.nests, struct nest, nest)
-		buffer_free(&nest->enters);
+		nesting_free(&nest->regions);
 	map_free(&cutter.nests);
 	return failed ? -1 : 0;
 }

@@ -3,11 +3,16 @@
 #include <stdlib.h>
 
 #include "monitor/record/lines.h"
-#include "monitor/record/nesting.h"
 #include "monitor/record/samples.h"
 #include "monitor/record/translate.h"
 #include "monitor/trace/attrs.h"
 #include "monitor/trace/jobs.h"
+#include "monitor/trace/nesting.h"
+
+struct region {
+	struct nested nested;
+	struct event enter;
+};
 
 struct writing {
 	struct gathering *gathering;
@@ -22,7 +27,7 @@ struct writing {
 	bool lacking;
 	bool careful; /* any line may need more than to be translated */
 	struct samples samples;
-	struct buffer regions; /* open on the thread */
+	struct nesting regions; /* open on the thread */
 	struct translator translator;
 };
 
@@ -93,6 +98,29 @@ static struct event *event_of(struct writing *writing, const struct line *line)
 	return event;
 }
 
+static int put_leave(struct writing *writing, const struct region *region)
+{
+	struct event leave = region->enter;
+	leave.kind = KIND_LEAVE;
+	leave.time = region->nested.end;
+	leave.dur = region->nested.end - region->nested.start;
+	return put(writing, &leave);
+}
+
+/* Each region that ends gets a `leave` of its own, and a stray `leave`, whose `enter` was lost, is dropped. */
+static int put_nested(struct writing *writing, const struct event *event)
+{
+	if (event->kind == KIND_ENTER)
+		NESTING_OPEN(&writing->regions, struct region, event)->enter = *event;
+	if (event->kind != KIND_LEAVE)
+		return put(writing, event);
+	const struct region *region;
+	while ((region = nesting_end_before(&writing->regions, event)))
+		if (put_leave(writing, region) < 0)
+			return -1;
+	return (region = nesting_leave(&writing->regions, event)) ? put_leave(writing, region) : 0;
+}
+
 static int write_with_care(struct writing *writing, const struct line *line)
 {
 	if (writing->samples.file && write_samples_before(writing, line->time) < 0)
@@ -109,10 +137,7 @@ static int write_with_care(struct writing *writing, const struct line *line)
 		event.dur = GREATER(writing->open_until - event.time, 0);
 		writing->lacking = true;
 	}
-	for (struct event leave; nesting_is_skipped(&writing->regions, &event);)
-		if (nesting_close(&writing->regions, event.time, &leave) && put(writing, &leave) < 0)
-			return -1;
-	return nesting_follow(&writing->regions, &event) ? put(writing, &event) : 0;
+	return put_nested(writing, &event);
 }
 
 /* An `enter` with a duration stands for its `leave` too. */
@@ -152,8 +177,8 @@ static int64_t last_moment(const struct writing *writing)
 static int leave_regions(struct writing *writing)
 {
 	bool leaves = writing->part->ended || is_finished(writing);
-	for (struct event leave; leaves && nesting_close(&writing->regions, last_moment(writing), &leave);)
-		if (put(writing, &leave) < 0)
+	for (const struct region *region; leaves && (region = nesting_end(&writing->regions, last_moment(writing)));)
+		if (put_leave(writing, region) < 0)
 			return -1;
 	return 0;
 }
@@ -181,7 +206,7 @@ static int write_thread(struct writing *writing)
 	bool written = lines_each(gathering->run, writing->part, writing->thread, write_line, writing) == 0 &&
 		       write_samples_before(writing, INT64_MAX) == 0 && leave_regions(writing) == 0;
 	samples_close(&writing->samples);
-	buffer_free(&writing->regions);
+	nesting_free(&writing->regions);
 	return written ? 0 : -1;
 }
 

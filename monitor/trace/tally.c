@@ -3,13 +3,10 @@
 #include "monitor/trace/attrs.h"
 #include "monitor/trace/decimal.h"
 
-/* A leave looks this far down for its enter, past regions that a longjmp or an exception has left open. */
-enum { UNWIND_MAX = 256, OPEN_REGION = -1 };
-
 struct frame {
-	size_t total; /* its place in the map */
-	int64_t start, end;
-	int64_t inner; /* the time of what lies directly inside a region */
+	struct nested nested;
+	size_t total;  /* its place in the map */
+	int64_t inner; /* the time of what lies directly inside it */
 };
 
 struct tally tally_new(bool by_site)
@@ -57,20 +54,18 @@ static void add(int64_t *sum, int64_t more)
 	*sum = capped_sum(*sum, more);
 }
 
-/* Counts a call or a leave, and says whether it stands for several. */
-static inline bool count(struct total *total, const struct event *event)
+static inline void count(struct total *total, const struct event *event)
 {
 	int64_t repeat = event->attrs ? attrs_number(event, "repeat", 1) : 1;
 	if (repeat <= 1) {
 		add(&total->calls, 1);
 		widen(total, event->dur, event->dur);
-		return false;
+		return;
 	}
 	int64_t mean = event->dur / repeat, min = attrs_number(event, "min", mean),
 		max = attrs_number(event, "max", mean);
 	add(&total->calls, repeat);
 	widen(total, GREATER(min, 0), GREATER(max, 0));
-	return true;
 }
 
 static inline void note(struct tally *tally, enum total_type type, const struct word *name, int64_t time, int64_t bytes)
@@ -81,44 +76,52 @@ static inline void note(struct tally *tally, enum total_type type, const struct 
 	add(&total->bytes, GREATER(bytes, 0));
 }
 
-static struct frame *top(const struct tally *tally)
+/* Gives a call or a region its self time, and takes its whole time out of that of what holds it. */
+static inline void charge(struct tally *tally, struct total *total, int64_t time, int64_t inner)
 {
-	return tally->frames.length ? (struct frame *)(tally->frames.data + tally->frames.length) - 1 : NULL;
+	struct frame *outer = nesting_innermost(&tally->nesting);
+	add(&total->self, GREATER(time - inner, 0));
+	if (outer)
+		add(&outer->inner, time);
 }
 
-static void pop(struct tally *tally)
+/* Recursion counts once in the inclusive time. */
+static void count_visit(struct total *region, int64_t time)
 {
-	tally->frames.length -= sizeof(struct frame);
+	add(&region->calls, 1);
+	widen(region, time, time);
+	add(&region->time, region->open ? 0 : time);
 }
 
-static inline int push(struct tally *tally, const struct total *total, int64_t start, int64_t end)
+static inline struct total *close_frame(struct tally *tally, const struct frame *frame)
 {
-	if (BUFFER_COUNT(&tally->frames, struct frame) == NESTING_MAX)
+	struct total *total = &all_totals(tally)[frame->total];
+	int64_t time = frame->nested.end - frame->nested.start;
+	if (frame->nested.region) {
+		total->open--;
+		count_visit(total, time);
+	}
+	charge(tally, total, time, frame->inner);
+	return total;
+}
+
+static inline void close_before(struct tally *tally, const struct event *event)
+{
+	for (const struct frame *over; (over = nesting_end_before(&tally->nesting, event));)
+		close_frame(tally, over);
+}
+
+static inline int open_frame(struct tally *tally, struct total *total, const struct event *event)
+{
+	close_before(tally, event);
+	if (tally->nesting.frames.length == NESTING_MAX * sizeof(struct frame))
 		return fault("calls and regions nest deeper than the limit of %d; are `leave` lines missing?",
 			     NESTING_MAX);
-	*(struct frame *)need(buffer_room(&tally->frames, sizeof(struct frame))) =
-		(struct frame){(size_t)(total - all_totals(tally)), start, end, 0};
-	tally->frames.length += sizeof(struct frame);
+	add(&total->bytes, GREATER(event->bytes, 0));
+	struct frame *frame = NESTING_OPEN(&tally->nesting, struct frame, event);
+	frame->total = (size_t)(total - all_totals(tally));
+	frame->inner = 0;
 	return 0;
-}
-
-/* Takes the time from `start` to `end` out of the self time of what holds it. A call that ends sooner holds nothing. */
-static inline void charge(struct tally *tally, int64_t start, int64_t end)
-{
-	struct frame *outer;
-	while ((outer = top(tally)) && outer->end != OPEN_REGION && (outer->end < end || outer->end <= start))
-		pop(tally);
-	if (!outer)
-		return;
-	if (outer->end == OPEN_REGION) {
-		add(&outer->inner, end - start);
-		return;
-	}
-	int64_t share = LESSER(end - start, outer->end - outer->start - outer->inner);
-	outer->inner += share;
-	all_totals(tally)[outer->total].self -= share;
-	if (outer->end == end)
-		pop(tally);
 }
 
 static int take_call(struct tally *tally, const struct event *event)
@@ -127,62 +130,31 @@ static int take_call(struct tally *tally, const struct event *event)
 		note(tally, TOTAL_INCOMPLETE, NULL, 0, 0);
 	struct total *total = total_for(tally, TOTAL_CALL, event->name, event->site);
 	add(&total->time, event->dur);
-	add(&total->self, event->dur);
-	add(&total->bytes, GREATER(event->bytes, 0));
-	bool folded = count(total, event);
-	charge(tally, event->time, event_end(event));
-	return folded ? 0 : push(tally, total, event->time, event_end(event));
+	count(total, event);
+	return open_frame(tally, total, event);
 }
 
 static __attribute__((noinline)) int take_enter(struct tally *tally, const struct event *event)
 {
-	charge(tally, event->time, event->time);
 	struct total *total = total_for(tally, TOTAL_REGION, event->name, event->site);
 	total->open++;
-	add(&total->bytes, GREATER(event->bytes, 0));
-	return push(tally, total, event->time, OPEN_REGION);
+	return open_frame(tally, total, event);
 }
 
-/* Recursion counts once in the inclusive time. */
-static void end_region(struct tally *tally, struct total *total, const struct event *leave, int64_t inner)
+static struct total *take_stray(struct tally *tally, const struct event *leave)
 {
-	count(total, leave);
-	add(&total->time, total->open ? 0 : leave->dur);
-	add(&total->self, GREATER(leave->dur - inner, 0));
+	struct total *total = total_for(tally, TOTAL_REGION, leave->name, leave->site);
+	count_visit(total, leave->dur);
+	charge(tally, total, leave->dur, 0);
+	return total;
+}
+
+static __attribute__((noinline)) void take_leave(struct tally *tally, const struct event *leave)
+{
+	close_before(tally, leave);
+	const struct frame *left = nesting_leave(&tally->nesting, leave);
+	struct total *total = left ? close_frame(tally, left) : take_stray(tally, leave);
 	add(&total->bytes, GREATER(leave->bytes, 0));
-	charge(tally, leave->time - leave->dur, leave->time);
-}
-
-/* A leave with no duration takes it from its enter. */
-static void end_top(struct tally *tally, struct event leave)
-{
-	struct frame frame = *top(tally);
-	pop(tally);
-	if (frame.end != OPEN_REGION)
-		return;
-	struct total *total = &all_totals(tally)[frame.total];
-	total->open--;
-	leave.dur = leave.dur ? leave.dur : leave.time - frame.start;
-	end_region(tally, total, &leave, frame.inner);
-}
-
-static void end_down_to(struct tally *tally, size_t depth, int64_t time)
-{
-	while (BUFFER_COUNT(&tally->frames, struct frame) > depth)
-		end_top(tally, event_blank(KIND_LEAVE, 0, time));
-}
-
-static __attribute__((noinline)) void take_leave(struct tally *tally, const struct event *event)
-{
-	const struct frame *frames = BUFFER_ITEMS(&tally->frames, struct frame);
-	size_t depth = BUFFER_COUNT(&tally->frames, struct frame);
-	for (size_t i = depth; i-- > 0 && depth - i <= UNWIND_MAX;)
-		if (frames[i].end == OPEN_REGION && all_totals(tally)[frames[i].total].key.name == event->name) {
-			end_down_to(tally, i + 1, event->time);
-			end_top(tally, *event);
-			return;
-		}
-	end_region(tally, total_for(tally, TOTAL_REGION, event->name, event->site), event, 0);
 }
 
 static __attribute__((noinline)) void take_definition(struct tally *tally, const struct event *event)
@@ -231,15 +203,16 @@ int tally_add(struct tally *tally, const struct event *event)
 	return 0;
 }
 
-void tally_finish(struct tally *tally)
+void tally_finish(struct tally *tally, int64_t end)
 {
-	end_down_to(tally, 0, tally->reach);
+	for (const struct frame *frame; (frame = nesting_end(&tally->nesting, end));)
+		close_frame(tally, frame);
 }
 
 void tally_free(struct tally *tally)
 {
 	map_free(&tally->totals);
-	buffer_free(&tally->frames);
+	nesting_free(&tally->nesting);
 }
 
 void total_merge(struct total *sum, const struct total *part)

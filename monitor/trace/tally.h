@@ -1,8 +1,7 @@
 /* Adds up one thread's events by name. The writer does it too, so that a profile needs no events to be read. */
 #pragma once
 
-#include "monitor/trace/event.h"
-#include "monitor/trace/map.h"
+#include "monitor/trace/nesting.h"
 
 enum { NESTING_MAX = 1 << 20 };
 
@@ -36,8 +35,8 @@ struct total {
 
 struct tally {
 	struct map totals;
-	struct buffer frames;
-	int64_t reach;
+	struct nesting nesting;
+	int64_t reach; /* the latest event_end */
 	bool by_site;
 	uint8_t hints[64]; /* where in `totals` a name was found last, which saves most look-ups */
 };
@@ -47,8 +46,8 @@ struct tally tally_new(bool by_site);
 /* -1 with a fault if calls and regions nest deeper than NESTING_MAX. */
 int tally_add(struct tally *, const struct event *);
 
-/* Ends the regions that are still open at the thread's last moment. */
-void tally_finish(struct tally *);
+/* Ends what is still open at the thread's end. The totals are whole only after this. */
+void tally_finish(struct tally *, int64_t end);
 
 void tally_free(struct tally *);
 

@@ -76,11 +76,13 @@ static int visit_stored(struct trace *trace, const struct node *node, total_visi
 	return result;
 }
 
-static void hand_over(struct tally *tally, int32_t node, total_visitor *visit, void *context)
+static void hand_over(struct tally *tally, const struct trace *trace, int32_t number, int32_t thread,
+		      total_visitor *visit, void *context)
 {
-	tally_finish(tally);
+	const struct node *node = trace_node(trace, number);
+	tally_finish(tally, node && thread == node->strands->thread ? node->end : tally->reach);
 	MAP_EACH (&tally->totals, struct total, total)
-		visit(total, node, context);
+		visit(total, number, context);
 	tally_free(tally);
 	*tally = tally_new(tally->by_site);
 }
@@ -95,11 +97,11 @@ int totals_each(struct trace *trace, const struct node *node, bool by_site, tota
 	int result = 0;
 	for (const struct event *event; result == 0 && (event = scan_next(scan));) {
 		if (event->node != number || event->thread != thread)
-			hand_over(&tally, number, visit, context);
+			hand_over(&tally, trace, number, thread, visit, context);
 		number = event->node;
 		thread = event->thread;
 		result = tally_add(&tally, event);
 	}
-	hand_over(&tally, number, visit, context);
+	hand_over(&tally, trace, number, thread, visit, context);
 	return scan_close(scan) | result;
 }

@@ -302,6 +302,18 @@ static void put_totals_chunk(struct writer *writer, struct chunk chunk, struct b
 	payload->length = 0;
 }
 
+/* As thread_end, among the writer's sorted threads. */
+static int64_t end_of_thread(const struct writer *writer, const struct thread_writer *thread)
+{
+	const struct thread_writer *all = BUFFER_ITEMS(&writer->threads.items, struct thread_writer);
+	uint64_t node = thread->key >> 32;
+	int64_t end = thread->tally.reach;
+	if (thread == all || thread[-1].key >> 32 != node)
+		for (; thread < all + writer->threads.count && thread->key >> 32 == node; thread++)
+			end = GREATER(end, thread->tally.reach);
+	return end;
+}
+
 /* A failure shows when the index is written. */
 static void put_totals(struct writer *writer)
 {
@@ -309,7 +321,7 @@ static void put_totals(struct writer *writer)
 	struct chunk chunk = {.type = CHUNK_TOTALS};
 	map_sort(&writer->threads, by_thread);
 	MAP_EACH (&writer->threads, struct thread_writer, thread) {
-		tally_finish(&thread->tally);
+		tally_finish(&thread->tally, end_of_thread(writer, thread));
 		MAP_EACH (&thread->tally.totals, struct total, total) {
 			chunk.node = payload.length ? chunk.node : thread->encoder.chunk.node;
 			total_put(&payload, (int32_t)thread->encoder.chunk.node, total);
@@ -335,6 +347,9 @@ static int put_index(struct writer *writer)
 int writer_finish(struct writer *writer)
 {
 	int result = seal_all(writer);
+	MAP_EACH (&writer->threads, struct thread_writer, thread)
+		if (nesting_was_uneven(&thread->tally.nesting))
+			writer_fact(writer, NESTING_FACT, "uneven");
 	if (writer->events >= EVENTS_WORTH_TOTALS)
 		put_totals(writer);
 	result = result < 0 || put_facts(writer) < 0 ? -1 : put_index(writer);

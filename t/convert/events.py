@@ -73,7 +73,11 @@ class Trace:
         """Each call, flush and region with its end, which is no later than that of the one around it."""
         ends: dict[Line, int] = {}
         stacks: dict[tuple[int, int], list[Line]] = defaultdict(list)
-        last = {node: max(line.end for line in self.lines if line.node == node) for node in self.nodes}
+        first = {node: min(line.thread for line in self.lines if line.node == node) for node in self.nodes}
+        last: dict[tuple[int, int], int] = defaultdict(int)
+        for line in self.lines:
+            for thread in line.thread, first[line.node]:
+                last[line.node, thread] = max(last[line.node, thread], line.end)
         for line in self.of("call", "flush", "enter", "leave"):
             stack = stacks[line.node, line.thread]
             if line.kind == "leave":
@@ -85,7 +89,7 @@ class Trace:
                 continue
             while stack and stack[-1].kind != "enter" and ends[stack[-1]] <= line.time:
                 stack.pop()
-            limit = ends[stack[-1]] if stack else last[line.node]
+            limit = ends[stack[-1]] if stack else last[line.node, line.thread]
             ends[line] = limit if line.kind == "enter" else min(limit, line.end)
             stack.append(line)
         return list(ends.items())
@@ -108,8 +112,8 @@ class Trace:
         add(lines[0].time, max(line.end for line in lines), 1)
         covered = 0
         for line in lines:
-            if line.kind in ("call", "flush") and line.thread == thread and line.time >= covered and line.dur:
-                add(line.time, line.end, -line.dur / (line.end - line.time))
+            if line.kind in ("call", "flush") and line.thread == thread and line.end > covered and line.dur:
+                add(max(line.time, covered), line.end, -line.dur / (line.end - line.time))
                 covered = line.end
             elif line.kind == "send":
                 sent[min((line.time - self.start) * bins // span, bins - 1)] += line.size

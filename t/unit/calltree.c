@@ -36,7 +36,8 @@ START_TEST(paths_follow_recursion_callbacks_and_regions_left_open)
 		    "  solve 1 5 2\n"
 		    "   MPI_Barrier 1 1 1\n"
 		    "   MPI_Comm_free 1 2 1\n"
-		    "    MPI_Barrier 1 1 1\n");
+		    "    MPI_Barrier 1 1 1\n"
+		    " stray 1 0 0\n");
 	trace_close(trace);
 }
 END_TEST
