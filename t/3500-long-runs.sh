@@ -57,4 +57,17 @@ pauses() {
 }
 for_each_mpi 'MPI_Pcontrol switches the recording off and on' pauses
 
+# The program spends 0.4 s in the kernel.
+system_time_by_thread() {
+	system_time() { events | awk -F '[,=\t]' '$6 == "end" { for (i = 12; i < NF; i++) if ($i ~ /system$/) printf "%d ", ($(i + 1) > 3.5e8) }'; }
+	compile kernel
+	record 1 ./kernel
+	same "$(system_time)" '1 0 '
+	aimsfs cat trace.aims tune/findings >findings
+	refute grep system-time findings
+	record 1 ./kernel own
+	same "$(system_time)" '1 1 '
+}
+check "the system time of the thread that calls MPI is told from the others'" under openmpi system_time_by_thread
+
 finish

@@ -50,6 +50,7 @@ void world_begin(struct call *call)
 	link_to_parent(call);
 	call_settle(call);
 	collect_begin();
+	note_usage("start"); /* anew, so that meeting the other ranks does not count */
 	lane_paused(call->lane, call->end);
 }
 

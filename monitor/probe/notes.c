@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "monitor/probe/files.h"
 #include "monitor/probe/modules.h"
@@ -103,23 +105,35 @@ void note_same_moment(int64_t ticks, uint64_t other_clock, int64_t other_ticks)
 	note("moment %" PRId64 " %" PRIu64 " %" PRId64, ticks, other_clock, other_ticks);
 }
 
-/* How long the process could have run but had no core, or 0 where the kernel does not count it. */
-static int64_t time_in_queue(void)
+/* A number from a thread's file in /proc, counting from 0 after the thread's name if the file has one; or 0. */
+static int64_t thread_figure(pid_t thread, const char *file, int place)
 {
-	char text[FIELDS_BYTES] = "";
-	read_start("/proc/self/schedstat", text, sizeof text);
-	return strtoll(text + strcspn(text, " "), NULL, 10);
+	char path[64], text[FIELDS_BYTES] = "";
+	snprintf(path, sizeof path, "/proc/self/task/%d/%s", thread, file);
+	read_start(path, text, sizeof text);
+	const char *field = strrchr(text, ')') ? strrchr(text, ')') + 2 : text;
+	for (; field && place > 0; place--)
+		field = strchr(field + 1, ' ');
+	return field ? strtoll(field, NULL, 10) : 0;
 }
 
+/* A process may end on another thread than it began, so the first one's use comes from /proc. */
 void note_usage(const char *when)
 {
+	enum { STAT_USER = 11, STAT_SYSTEM = 12, SCHEDSTAT_QUEUE = 1 };
+	static pid_t first;
 	KEEP_ERRNO;
 	if (SETTING("SAMPLE")) /* its handler cannot note the libraries that it finds */
 		modules_note_all();
+	if (strcmp(when, "start") == 0)
+		first = (pid_t)syscall(SYS_gettid);
 	struct rusage usage = {0};
 	getrusage(RUSAGE_SELF, &usage);
-	note("%s %" PRId64 " %" PRId64 " %ld %" PRId64, when, nanoseconds_in(usage.ru_utime),
-	     nanoseconds_in(usage.ru_stime), usage.ru_nivcsw, time_in_queue());
+	int64_t tick = SECOND / sysconf(_SC_CLK_TCK);
+	pid_t thread = first ?: getpid();
+	note("%s %" PRId64 " %" PRId64 " %ld %" PRId64 " %" PRId64 " %" PRId64, when, nanoseconds_in(usage.ru_utime),
+	     nanoseconds_in(usage.ru_stime), usage.ru_nivcsw, thread_figure(thread, "schedstat", SCHEDSTAT_QUEUE),
+	     tick * thread_figure(thread, "stat", STAT_USER), tick * thread_figure(thread, "stat", STAT_SYSTEM));
 }
 
 uint32_t labels_new(uint32_t count)

@@ -185,7 +185,8 @@ static int leave_regions(struct writing *writing)
 
 static int define_end(struct writing *writing)
 {
-	static const char *const usage_keys[USAGES] = {"user", "system", "preempted", "runqueue"};
+	static const char *const usage_keys[USAGES] = {"user",	   "system",   "preempted",
+						       "runqueue", "own-user", "own-system"};
 	const struct part *part = writing->part;
 	struct event end = definition(part, "end", last_moment(writing));
 	if (!is_finished(writing)) {

@@ -4,7 +4,7 @@
 #include "monitor/part.h"
 #include "monitor/trace/map.h"
 
-enum usage { USAGE_USER, USAGE_SYSTEM, USAGE_PREEMPTED, USAGE_RUNQUEUE, USAGES };
+enum usage { USAGE_USER, USAGE_SYSTEM, USAGE_PREEMPTED, USAGE_RUNQUEUE, USAGE_OWN_USER, USAGE_OWN_SYSTEM, USAGES };
 
 /* Ticks become the trace's time by a straight line. */
 struct clock {
