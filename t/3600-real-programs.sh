@@ -33,6 +33,20 @@ check "LAMMPS: the same numbers, and Open MPI's own count of each message" under
 check 'likewise with one record for each rank' \
 	under openmpi melts limited mpirun.openmpi -n 4 "${COUNTING[@]}" aimsfs record -- lmp
 
+# LAMMPS' log has the least and the most seconds that a rank spent in each section.
+steps_as_lammps_times_them() {
+	need lmp
+	record 2 lmp -in "$ROOT/t/mpi/slab.lammps" -var steps 200 -log timers >/dev/null
+	aimsfs cat trace.aims tune/diagnosis >said
+	cat said timers
+	grep -q '^1\. .* uneven work on node 0' said
+	awk 'function near(said, unit, own) { return unit ~ /^ms/ && said > 0.9 * own && said < 1.1 * own }
+		/^(Pair|Neigh|Modify) *\|/ { least += $3 * 1000 / 200; most += $7 * 1000 / 200 }
+		/It computes .* a step/ && !seen++ { right = near($3, $4, most) && near($11, $12, least) }
+		END { exit !right }' timers said
+}
+check "LAMMPS with an uneven slab: a step's times are within 10% of its own timers" under openmpi steps_as_lammps_times_them
+
 # A send without a receive is the program's own; a receive without a send would be the monitor's fault.
 nothing_received_is_unmatched() {
 	same "$(rows comm/unmatched | grep -w recv)$(fact warnings) $(fact complete)" " yes"

@@ -8,6 +8,7 @@
 #include "filters/diagnosis/places.h"
 #include "filters/diagnosis/sheet.h"
 #include "filters/replay/analysis.h"
+#include "filters/replay/counterparts.h"
 #include "filters/replay/predict.h"
 #include "monitor/trace/decimal.h"
 
@@ -16,11 +17,18 @@
 #define VICTIM_SHARE 0.1
 /* A time over the mean by this factor is more than chance. */
 #define CLEAR_SURPLUS 1.02
+/* A stretch is a step's work, and no gap in the exchange after it, if it lasts at least this share of the main code's
+ * mean; and if its own code is rare, or has a mean of at least that share. */
+#define STEP_SHARE (1. / 16)
+#define STEP_CODE_SHARE (1. / 4)
+/* What runs less often than this share of the steps is no part of each step. */
+#define RARE_SHARE (1. / 8)
 
 /* The amounts of one place, node by node. */
 struct shares {
 	struct trace *trace;
 	const struct survey *survey;
+	const struct map *counterparts;
 	double *time, *blame;
 	bool *marked, *guilty;
 };
@@ -79,8 +87,22 @@ static int64_t mark_equals(const struct shares *shares)
 	return count;
 }
 
-/* Names the culprits, and sets them against the other nodes. Returns how many nodes have the place. */
-static int64_t write_culprits(const struct shares *shares, const struct code_place *place, struct sink *sink)
+/* A node that passes a place now and then does its steps' work elsewhere, so it is no measure for the culprits. */
+static void forget_rare_visitors(const struct shares *shares, const struct code_place *place)
+{
+	double *counts = shares->blame, most = 0;
+	clear(shares, counts);
+	BUFFER_EACH (&place->spent, const struct cost *, row) {
+		int64_t index = node_index(shares->trace, (*row)->key.node);
+		counts[index] += (*row)->count;
+		most = shares->marked[index] ? fmax(most, counts[index]) : most;
+	}
+	for (size_t i = 0; !place->key.name && i < shares->trace->node_count; i++)
+		shares->time[i] *= shares->marked[i] || counts[i] >= RARE_SHARE * most;
+}
+
+/* Names the culprits, and sets them against the other nodes. */
+static void write_culprits(const struct shares *shares, const struct code_place *place, struct sink *sink)
 {
 	clear(shares, shares->time);
 	clear(shares, shares->blame);
@@ -88,14 +110,15 @@ static int64_t write_culprits(const struct shares *shares, const struct code_pla
 	add_rows(shares, shares->blame, &place->caused);
 	if (place->key.use != USE_COMPUTING || place->delay == 0)
 		add_rows(shares, shares->blame, &place->spent);
-	int64_t culprits = mark(shares, shares->blame, CULPRIT_SHARE), present = 0, peers = 0;
-	if (place->key.use == USE_COMPUTING)
+	int64_t culprits = mark(shares, shares->blame, CULPRIT_SHARE), peers = 0;
+	if (place->key.use == USE_COMPUTING) {
+		forget_rare_visitors(shares, place);
 		culprits = mark_equals(shares);
+	}
 	double here[2] = {0}, anywhere[2] = {0};
 	for (size_t i = 0; i < shares->trace->node_count; i++) {
 		here[shares->marked[i]] += shares->time[i];
 		anywhere[shares->marked[i]] += shares->survey->nodes[i].spent[USE_COMPUTING];
-		present += shares->time[i] > 0;
 		peers += shares->time[i] > 0 && !shares->marked[i];
 	}
 	int64_t others = shares->trace->node_count - culprits;
@@ -112,7 +135,6 @@ static int64_t write_culprits(const struct shares *shares, const struct code_pla
 		shares->marked[i] = shares->time[i] > 0;
 	}
 	sheet_nodes(sink, "nodes", shares->trace, shares->marked);
-	return present;
 }
 
 static void write_victims(const struct shares *shares, const struct code_place *place, const struct costs *waits,
@@ -139,12 +161,13 @@ static void write_victims(const struct shares *shares, const struct code_place *
 }
 
 /* The survey's entries for a place: one for a call or a region, else one for each call that comes before it. */
-static struct code_survey surveyed(const struct survey *survey, const struct code_place *place)
+static struct code_survey surveyed(const struct shares *shares, const struct code_place *place)
 {
 	struct code_survey sum = {0};
 	bool region = place->key.use == USE_COMPUTING && place->key.name;
-	MAP_EACH (&survey->codes, struct code_survey, code) {
-		if (code->key.name != place->key.name || code->key.site != (region ? NULL : place->key.site))
+	MAP_EACH (&shares->survey->codes, struct code_survey, code) {
+		if (code->key.name != place->key.name ||
+		    work_site(shares->counterparts, code->key) != (region ? NULL : place->key.site))
 			continue;
 		sum.count = capped_sum(sum.count, code->count);
 		sum.brief += code->brief;
@@ -157,29 +180,56 @@ static struct code_survey surveyed(const struct survey *survey, const struct cod
 	return sum;
 }
 
-/* The computing that ends at one site may start at several. The rows come with the costliest first. */
-static struct code costliest_code(const struct code_place *place)
+/* A place may lie between several pairs of calls. The rows come with the costliest first. */
+static const struct cost *costliest_row(const struct code_place *place)
 {
-	return BUFFER_ITEMS(place->delay ? &place->caused : &place->spent, const struct cost *)[0]->key.code;
+	return BUFFER_ITEMS(place->delay ? &place->caused : &place->spent, const struct cost *)[0];
 }
 
-static void write_computing(const struct survey *survey, const struct code_place *place, int64_t present,
-			    struct sink *sink)
+static double mean_of(const struct cost *row)
 {
-	struct code_survey all = surveyed(survey, place);
-	struct code code = place->key.name ? (struct code){.name = place->key.name} : costliest_code(place);
-	const struct code_survey *main = map_find(&survey->codes, &code);
+	return (double)row->time / row->count;
+}
+
+/* How often the main culprit does the work. A step in which it has next to nothing to do counts too, if another node
+ * works then. */
+static int64_t steps_between_calls(const struct survey *survey, const struct code_place *place)
+{
+	const struct cost *main = NULL;
+	int64_t steps = 0;
+	BUFFER_EACH (&place->spent, const struct cost *, row) {
+		const struct code_survey *code = map_find(&survey->codes, &(*row)->key.code);
+		if ((*row)->key.node != costliest_row(place)->key.node)
+			continue;
+		main = main ?: *row;
+		if (code &&
+		    (mean_of(*row) >= STEP_CODE_SHARE * mean_of(main) || (*row)->count < RARE_SHARE * main->count))
+			steps += LESSER((*row)->count, stretches_of_length(code, STEP_SHARE * mean_of(main)));
+	}
+	return steps;
+}
+
+static int64_t steps_in_region(const struct code_survey *region)
+{
+	return region ? stretches_of_length(region, STEP_SHARE * region->sum / region->count) : 0;
+}
+
+static void write_computing(const struct shares *shares, const struct code_place *place, struct sink *sink)
+{
+	struct code_survey all = surveyed(shares, place);
+	struct code code = place->key.name ? (struct code){.name = place->key.name} : costliest_row(place)->key.code;
+	const struct code_survey *main = map_find(&shares->survey->codes, &code);
 	sheet_word(sink, "after", code.after);
 	sheet_integer(sink, "count", all.count);
-	sheet_integer(sink, "steps", llround((double)(all.count - all.brief) / GREATER(present, 1)));
+	sheet_integer(sink, "steps", code.name ? steps_in_region(main) : steps_between_calls(shares->survey, place));
 	sheet_ratio(sink, "brief", main ? main->brief : 0, main ? main->count : 0);
 	sheet_ratio(sink, "variation", sqrt(all.scatter), sqrt(all.squares));
 	sheet_symbol(sink, "phase", place->phase);
 }
 
-static void write_call(const struct survey *survey, const struct code_place *place, struct sink *sink)
+static void write_call(const struct shares *shares, const struct code_place *place, struct sink *sink)
 {
-	struct code_survey all = surveyed(survey, place);
+	struct code_survey all = surveyed(shares, place);
 	sheet_integer(sink, "count", all.count);
 	sheet_integer(sink, "sends", all.sends);
 	sheet_integer(sink, "receives", all.receives);
@@ -204,14 +254,14 @@ static void write_place(const struct shares *shares, const struct code_place *pl
 	sheet_begin(sink, "place");
 	sheet_symbol(sink, "kind", kind_of(place));
 	sheet_word(sink, "name", place->key.name);
-	sheet_word(sink, "site", place->key.site);
+	sheet_word(sink, "site", costliest_row(place)->key.code.site);
 	sheet_seconds(sink, "time", place->time);
 	sheet_seconds(sink, "delay", place->delay);
-	int64_t present = write_culprits(shares, place, sink);
+	write_culprits(shares, place, sink);
 	if (place->key.use == USE_COMPUTING)
-		write_computing(shares->survey, place, present, sink);
+		write_computing(shares, place, sink);
 	else
-		write_call(shares->survey, place, sink);
+		write_call(shares, place, sink);
 	if (place->delay > 0)
 		write_victims(shares, place, waits, sink);
 	handle = handle ?: place->key.site ?: place->key.name;
@@ -230,6 +280,7 @@ int place_facts(struct trace *trace, const struct survey *survey, struct sink *s
 	int result = waits ? places_gather(trace, survey, &places) : -1;
 	struct shares shares = {trace,
 				survey,
+				result == 0 ? counterparts_of(trace) : NULL,
 				allocate(trace->node_count + 1, sizeof(double)),
 				allocate(trace->node_count + 1, sizeof(double)),
 				allocate(trace->node_count + 1, sizeof(bool)),

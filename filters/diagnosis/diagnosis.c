@@ -7,12 +7,17 @@
 
 #include "filters/diagnosis/engine.h"
 #include "filters/diagnosis/facts.h"
+#include "filters/diagnosis/pace.h"
 #include "filters/diagnosis/sheet.h"
 #include "filters/memo.h"
 #include "filters/replay/predict.h"
 #include "filters/units.h"
 
-enum { REPLAYS_MAX = 8 };
+enum {
+	REPLAYS_MAX = 8,
+	NO_GAIN_SHARE = 200,  /* of the span */
+	SMALL_GAIN_SHARE = 3, /* of a node's loss: below that, the reader will ask where the rest went */
+};
 
 struct remark {
 	bool preface;
@@ -23,7 +28,7 @@ struct remark {
 struct draft {
 	struct finding finding;
 	bool fatal;
-	const struct word *premise;
+	const struct word *premise, *pace;
 };
 
 struct harvest {
@@ -32,16 +37,21 @@ struct harvest {
 	struct buffer drafts, remarks;
 };
 
-/* A rule's string, with the trace's names in it as they were, but for the controls that would steer a terminal. */
-static const struct word *sentence(const char *text)
+/* Without the controls that would steer a terminal. */
+static const struct word *printable(const struct word *plain)
 {
-	const struct word *plain = sheet_read(text);
 	struct buffer safe = {0};
 	for (const char *at = plain ? plain->text : ""; *at; at++)
 		buffer_print(&safe, (unsigned char)*at < ' ' || *at == '\177' ? "\\%03o" : "%c", *at);
 	const struct word *word = safe.length ? word_intern(safe.data, safe.length) : NULL;
 	buffer_free(&safe);
 	return word;
+}
+
+/* A rule's string, with the trace's names in it as they were. */
+static const struct word *sentence(const char *text)
+{
+	return printable(sheet_read(text));
 }
 
 static int64_t nanoseconds(const struct conclusion *fact, const char *slot)
@@ -85,6 +95,7 @@ static void take_finding(struct harvest *harvest, const struct conclusion *fact)
 	widen(finding, harvest->trace);
 	draft->fatal = word_of(conclusion_text(fact, "fatal") ?: "") == word_of("yes");
 	draft->premise = sentence(conclusion_text(fact, "premise") ?: "With that fixed");
+	draft->pace = sentence(conclusion_text(fact, "pace"));
 }
 
 static void conclude(void *context, const char *kind, const struct conclusion *fact)
@@ -120,13 +131,25 @@ static int predict_gain(struct trace *trace, struct draft *draft)
 		return interrupted() ? -1 : 0;
 	}
 	finding->gain = GREATER(0, span - predicted);
-	if (finding->gain <= span / 200)
-		finding->outlook = word_format("%s, the run would hardly be shorter: something else sets its pace.",
-					       draft->premise->text);
+	if (finding->gain <= span / NO_GAIN_SHARE)
+		finding->outlook = word_format("%s, the run would hardly be shorter.", draft->premise->text);
 	else
 		finding->outlook =
 			word_format("%s, the run would take %s, not %s: %s less.", draft->premise->text,
 				    human_time(predicted).text, human_time(span).text, human_time(finding->gain).text);
+	return 0;
+}
+
+static int explain_small_gain(struct trace *trace, struct draft *draft)
+{
+	struct finding *finding = &draft->finding;
+	if (finding->gain == NONE || finding->gain >= finding->time / SMALL_GAIN_SHARE / (int64_t)trace->node_count)
+		return 0;
+	if (!draft->pace && pace_setter(trace, finding->whatif->text, &draft->pace) < 0)
+		return -1;
+	if (draft->pace)
+		finding->outlook = word_format("%s Its pace would then be set by %s.", finding->outlook->text,
+					       printable(draft->pace)->text);
 	return 0;
 }
 
@@ -135,7 +158,10 @@ static int assemble(struct harvest *harvest, char *printed, struct diagnosis *di
 	size_t replays = 0;
 	BUFFER_SORT(&harvest->drafts, struct draft, by_loss);
 	BUFFER_EACH (&harvest->drafts, struct draft, draft) {
-		if (draft->finding.whatif && replays++ < REPLAYS_MAX && predict_gain(harvest->trace, draft) < 0)
+		bool told = BUFFER_COUNT(&diagnosis->findings, struct finding) < FINDINGS_IN_FULL;
+		if (draft->finding.whatif && replays++ < REPLAYS_MAX &&
+		    (predict_gain(harvest->trace, draft) < 0 ||
+		     (told && explain_small_gain(harvest->trace, draft) < 0)))
 			return -1;
 		*BUFFER_PUSH(&diagnosis->findings, struct finding) = draft->finding;
 	}

@@ -3,6 +3,8 @@
 
 #include "filters/tree.h"
 
+enum { FINDINGS_IN_FULL = 3 }; /* later ones get their headline. */
+
 /* Texts are plain, unwrapped sentences. They hold names from the trace, so escape them for any markup. */
 struct finding {
 	const struct word *cause;	 /* one token, such as "imbalance" */

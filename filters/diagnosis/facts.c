@@ -127,7 +127,7 @@ static double kernel_time(const struct node_survey *node)
 
 static int kernel_fact(struct trace *trace, const struct survey *survey, struct sink *sink)
 {
-	double most = 0, time = 0, computing = 0;
+	double most = 0, time = 0, computing = 0, other_threads = 0;
 	for (size_t i = 0; i < trace->node_count; i++)
 		most = GREATER(most, kernel_time(&survey->nodes[i]));
 	if (most == 0)
@@ -137,11 +137,13 @@ static int kernel_fact(struct trace *trace, const struct survey *survey, struct 
 		marked[i] = kernel_time(&survey->nodes[i]) >= most / 4;
 		time += marked[i] * kernel_time(&survey->nodes[i]);
 		computing += marked[i] * survey->nodes[i].spent[USE_COMPUTING];
+		other_threads += marked[i] * survey->nodes[i].other_threads;
 	}
 	sheet_begin(sink, "kernel");
 	sheet_nodes(sink, "nodes", trace, marked);
 	sheet_seconds(sink, "time", time);
 	sheet_seconds(sink, "computing", computing);
+	sheet_symbol(sink, "threaded", other_threads > computing / 4 ? "yes" : "no");
 	sheet_end(sink);
 	free(marked);
 	return 0;

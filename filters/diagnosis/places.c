@@ -1,31 +1,33 @@
 #include "filters/diagnosis/places.h"
 
 #include "filters/replay/analysis.h"
+#include "filters/replay/counterparts.h"
 #include "monitor/trace/decimal.h"
 #include "monitor/trace/scan.h"
 
 enum { PLACES_MAX = 100, PHASES_MAX = 16 };
 
-static struct code_place *place_of(struct map *places, const struct cost *row)
+static struct code_place *place_of(struct map *places, const struct map *counterparts, const struct cost *row)
 {
 	enum use use = row->key.use;
 	if (row->time == 0 || (use != USE_COMPUTING && use != USE_TRANSFER && use != USE_IO))
 		return NULL;
-	struct code_place blank = {.key = {use, row->key.code.name, row->key.code.site}};
+	struct code_place blank = {.key = {use, row->key.code.name, work_site(counterparts, row->key.code)}};
 	return map_get(places, &blank.key);
 }
 
-static void add_rows(struct map *places, const struct costs *spending, const struct costs *causes)
+static void add_rows(struct map *places, const struct map *counterparts, const struct costs *spending,
+		     const struct costs *causes)
 {
 	struct code_place *place;
 	COSTS_EACH (spending, row) {
-		if (!(place = place_of(places, row)))
+		if (!(place = place_of(places, counterparts, row)))
 			continue;
 		*BUFFER_PUSH(&place->spent, const struct cost *) = row;
 		place->time = capped_sum(place->time, row->time);
 	}
 	COSTS_EACH (causes, row) {
-		if (!(place = place_of(places, row)))
+		if (!(place = place_of(places, counterparts, row)))
 			continue;
 		*BUFFER_PUSH(&place->caused, const struct cost *) = row;
 		place->delay = capped_sum(place->delay, row->time);
@@ -130,9 +132,10 @@ static int find_phase(struct trace *trace, const struct survey *survey, struct c
 int places_gather(struct trace *trace, const struct survey *survey, struct map *places)
 {
 	const struct costs *spending = spending_of(trace), *causes = spending ? causes_of(trace) : NULL;
-	if (!causes)
+	const struct map *counterparts = causes ? counterparts_of(trace) : NULL;
+	if (!counterparts)
 		return -1;
-	add_rows(places, spending, causes);
+	add_rows(places, counterparts, spending, causes);
 	map_sort(places, by_cost);
 	while (places->count > PLACES_MAX) {
 		struct code_place *last = BUFFER_ITEMS(&places->items, struct code_place) + places->count - 1;

@@ -3,7 +3,7 @@
 
 #include "filters/diagnosis/survey.h"
 
-/* A call at one site, a region, or the computing that ends at one site. */
+/* A call at one site, a region, or the computing that ends at one site, with its counterparts. */
 struct code_place {
 	struct {
 		int64_t use; /* USE_COMPUTING, USE_TRANSFER or USE_IO */

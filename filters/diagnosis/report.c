@@ -3,7 +3,7 @@
 #include "monitor/trace/decimal.h"
 #include "monitor/trace/event.h"
 
-enum { FINDINGS_TOLD = 3, INDENT = 3 };
+enum { INDENT = 3 };
 
 /* Such as "time/0.40-0.52", or NULL if it has no window. */
 static const struct word *finding_view(const struct finding *finding)
@@ -39,11 +39,11 @@ void diagnosis_print(const struct diagnosis *diagnosis, struct sink *sink)
 	size_t count = BUFFER_COUNT(&diagnosis->findings, struct finding);
 	BUFFER_EACH (&diagnosis->preface, const struct word *, text)
 		sink_print(sink, "%s\n\n", (*text)->text);
-	for (size_t i = 0; i < count && i < FINDINGS_TOLD; i++) {
+	for (size_t i = 0; i < count && i < FINDINGS_IN_FULL; i++) {
 		print_finding(sink, i + 1, &BUFFER_ITEMS(&diagnosis->findings, struct finding)[i]);
 		sink_text(sink, "\n");
 	}
-	for (size_t i = FINDINGS_TOLD; i < count; i++)
+	for (size_t i = FINDINGS_IN_FULL; i < count; i++)
 		sink_print(sink, "%zu. %s\n%s", i + 1,
 			   BUFFER_ITEMS(&diagnosis->findings, struct finding)[i].headline->text,
 			   i + 1 == count ? "\n" : "");

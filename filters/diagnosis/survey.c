@@ -1,5 +1,6 @@
 #include "filters/diagnosis/survey.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "filters/calls.h"
@@ -53,11 +54,23 @@ int64_t spent_running(const int64_t *spent)
 	return sum;
 }
 
+static int length_class(double nanoseconds)
+{
+	return LESSER(ilogb(fmax(nanoseconds / BRIEF_NANOSECONDS, 1)), LENGTH_CLASSES - 1);
+}
+
+int64_t stretches_of_length(const struct code_survey *code, double nanoseconds)
+{
+	return code->at_least[length_class(nanoseconds)];
+}
+
 static void take_stretch(struct walk *walk, struct code code, int64_t length)
 {
 	struct code_survey *stretches = map_get(&walk->codes, &code);
 	stretches->count++;
 	stretches->brief += length < BRIEF_NANOSECONDS;
+	for (int k = length < BRIEF_NANOSECONDS ? -1 : length_class(length); k >= 0; k--)
+		stretches->at_least[k]++;
 	walk->survey->pieces += !code.name && length >= PIECE_NANOSECONDS;
 	stretches->sum += length;
 	stretches->squares += (double)length * length;
@@ -146,6 +159,20 @@ static void take_message(struct walk *walk, const struct event *event)
 	peer->receives += in;
 }
 
+/* If the trace has only the process's sums, what passes one thread's life is the others', and may be system time. */
+static void take_usage(struct walk *walk, const struct event *end)
+{
+	struct node_survey *node = walk->node;
+	int64_t user = attrs_number(end, "user", 0), system = attrs_number(end, "system", 0);
+	int64_t all = capped_sum(GREATER(user, 0), GREATER(system, 0));
+	int64_t excess = node->stopped ? 0 : GREATER(all - (end->time - node->begun), 0);
+	walk->has_usage = attrs_has(end, "user");
+	node->user = GREATER(attrs_number(end, "own-user", user), 0);
+	node->system = GREATER(attrs_number(end, "own-system", GREATER(system, 0) - excess), 0);
+	node->other_threads = GREATER(all - capped_sum(node->user, node->system), 0);
+	node->ready = attrs_number(end, "runqueue", 0);
+}
+
 static void take_definition(struct walk *walk, const struct event *event)
 {
 	struct node_survey *node = walk->node;
@@ -158,10 +185,7 @@ static void take_definition(struct walk *walk, const struct event *event)
 		walk->region_cost = attrs_number(event, "region", 0);
 	} else if (event_defines(event, "end")) {
 		node->stopped |= attrs_word(event, "complete") == word_of("no");
-		walk->has_usage = attrs_has(event, "user");
-		node->user = attrs_number(event, "user", 0);
-		node->system = attrs_number(event, "system", 0);
-		node->ready = attrs_number(event, "runqueue", 0);
+		take_usage(walk, event);
 	}
 }
 
@@ -204,6 +228,8 @@ static void add_codes(struct walk *walk)
 		all->sends += own->sends;
 		all->receives += own->receives;
 		all->bytes = capped_sum(all->bytes, own->bytes);
+		for (int k = 0; k < LENGTH_CLASSES; k++)
+			all->at_least[k] = GREATER(all->at_least[k], own->at_least[k]);
 	}
 }
 

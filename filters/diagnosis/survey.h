@@ -7,12 +7,14 @@
 enum {
 	BRIEF_NANOSECONDS = 20000,   /* computing that is shorter is the overhead of a loop, not work */
 	PIECE_NANOSECONDS = 1000000, /* computing that is longer dwarfs a small message on any network */
+	LENGTH_CLASSES = 20,
 };
 
 struct node_survey {
 	const struct word *host;
 	int64_t cores;		       /* of its host, or 0 */
-	int64_t user, system, ready;   /* its time on a core, and in the queue for one; 0 if unknown */
+	int64_t user, system, ready;   /* its first thread's time on a core, and in the queue for one; or 0 */
+	int64_t other_threads;	       /* their time on a core */
 	int64_t begun;		       /* the end of its initialization */
 	int64_t spent[USES];	       /* from the replay */
 	int64_t sends;		       /* of messages */
@@ -36,7 +38,12 @@ struct code_survey {
 	double scatter;		 /* the squared distances from each node's own mean */
 	int64_t sends, receives; /* of a call: its messages, with one-sided transfers as sends */
 	int64_t bytes;		 /* of those, and of its collectives and files */
+	/* At k: the most stretches that one node has of BRIEF_NANOSECONDS << k or longer. */
+	int64_t at_least[LENGTH_CLASSES];
 };
+
+/* The most stretches of the code that one node has, of about this length or longer. Brief ones never count. */
+int64_t stretches_of_length(const struct code_survey *, double nanoseconds);
 
 /* Who talks to whom. A peer that has under a twentieth of the messages of a node's main one is no partner,
  * unless the node is the centre of a star. */

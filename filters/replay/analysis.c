@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "filters/memo.h"
+#include "filters/replay/counterparts.h"
 #include "filters/replay/derive.h"
 #include "filters/replay/passes.h"
 #include "filters/replay/store.h"
@@ -50,9 +51,15 @@ static void *find_spending(struct trace *trace)
 	return find_costs(trace, RESULT_SPENDING, spending_pass);
 }
 
+static int causes_pass_alone(const struct graph *graph, struct map *rows)
+{
+	const struct map *counterparts = counterparts_of(graph->share.trace);
+	return counterparts ? causes_pass(graph, counterparts, rows) : -1;
+}
+
 static void *find_causes(struct trace *trace)
 {
-	return find_costs(trace, RESULT_CAUSES, causes_pass);
+	return find_costs(trace, RESULT_CAUSES, causes_pass_alone);
 }
 
 static void *find_critical_path(struct trace *trace)

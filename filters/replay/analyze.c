@@ -9,6 +9,7 @@
 
 #include "filters/input.h"
 #include "filters/meter.h"
+#include "filters/replay/counterparts.h"
 #include "filters/replay/derive.h"
 #include "filters/replay/passes.h"
 #include "filters/replay/store.h"
@@ -155,24 +156,42 @@ static int save(const struct stage *stage, enum result result, struct buffer *by
 	return agree(stage->job, saved == 0) ? 0 : -1;
 }
 
-static int save_rows(const struct stage *stage, enum result result, int (*pass)(const struct graph *, struct map *))
+/* Replaces this rank's rows with those of all: on every rank, or else on rank 0 alone. */
+static struct costs gather_rows(const struct stage *stage, struct map *rows, bool everywhere)
 {
-	struct map rows = MAP_OF(struct cost);
 	struct buffer bytes = {0};
-	int passed = pass(stage->measured, &rows);
-	rows_encode(&rows, &bytes);
-	map_free(&rows);
-	if (passed < 0) {
-		buffer_free(&bytes);
-		return -1;
+	rows_encode(rows, &bytes);
+	map_free(rows);
+	crew_gather(stage->job->crew, &bytes, everywhere);
+	rows_decode(&bytes, rows);
+	buffer_free(&bytes);
+	return costs_of(rows);
+}
+
+/* Frees the rows, which the pass that `passed` has made. With `counterparts` they are the spending, and fill those. */
+static int save_rows(const struct stage *stage, enum result result, int passed, struct map *rows,
+		     struct map *counterparts)
+{
+	struct buffer bytes = {0};
+	if (passed == 0) {
+		struct costs all = gather_rows(stage, rows, counterparts);
+		if (counterparts)
+			counterparts_find(&all, counterparts);
+		rows_encode(rows, &bytes);
 	}
-	crew_gather(stage->job->crew, &bytes, false);
-	rows_decode(&bytes, &rows);
-	costs_of(&rows);
-	bytes.length = 0;
-	rows_encode(&rows, &bytes);
-	map_free(&rows);
-	return save(stage, result, &bytes);
+	map_free(rows);
+	return passed < 0 ? -1 : save(stage, result, &bytes);
+}
+
+static int save_costs(const struct stage *stage)
+{
+	const struct graph *graph = stage->measured;
+	struct map rows = MAP_OF(struct cost), counterparts = {0};
+	bool failed = save_rows(stage, RESULT_SPENDING, spending_pass(graph, &rows), &rows, &counterparts) < 0 ||
+		      save_rows(stage, RESULT_CAUSES, causes_pass(graph, &counterparts, &rows), &rows, NULL) < 0 ||
+		      save_rows(stage, RESULT_CRITICAL_PATH, critical_path_pass(graph, &rows), &rows, NULL) < 0;
+	map_free(&counterparts);
+	return failed ? -1 : 0;
 }
 
 static int save_numbers(const struct stage *stage, enum result result, const int64_t *numbers, size_t count)
@@ -185,8 +204,7 @@ static int save_numbers(const struct stage *stage, enum result result, const int
 static int save_results(const struct stage *stage)
 {
 	struct efficiency e;
-	if (save_rows(stage, RESULT_SPENDING, spending_pass) < 0 || save_rows(stage, RESULT_CAUSES, causes_pass) < 0 ||
-	    save_rows(stage, RESULT_CRITICAL_PATH, critical_path_pass) < 0 ||
+	if (save_costs(stage) < 0 ||
 	    save_numbers(stage, RESULT_COVERAGE, (const int64_t *)&stage->measured->coverage, COVERAGE_NUMBERS) < 0 ||
 	    efficiency_pass(stage->causal, &stage->model, &e) < 0)
 		return -1;

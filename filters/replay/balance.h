@@ -1,5 +1,7 @@
-/* Spreads some work evenly over the nodes, phase by phase. A phase ends with a blocking collective in which all nodes
- * wait for all. It serves a replay in one process, which asks as each node enters its next phase. */
+/* Spreads some work evenly over the nodes, step by step. It serves a replay in one process.
+ *
+ * A phase ends with a blocking collective in which all nodes wait for all. A loop need not have one in each step, so a
+ * phase is divided further by counting: if each node does its main work a multiple of n times there, it has n steps. */
 #pragma once
 
 #include "filters/replay/graph.h"
@@ -10,5 +12,5 @@ struct balance;
 struct balance *balance_open(const struct graph *, const struct word *name);
 int balance_close(struct balance *);
 
-/* What a stretch lasts once the work is spread. It must be told every step of a node, in order. */
-int64_t balance_step(struct balance *, size_t index, const struct step *, int64_t stretch);
+/* What a stretch lasts once the work is spread. It must be told every point of a node, in order. */
+int64_t balance_stretch(struct balance *, size_t index, const struct record *point, int64_t stretch);

@@ -11,7 +11,7 @@
 enum { ENTRIES_IN_ALL = 1 << 21, ENTRIES_MIN = 32, ENTRIES_MAX = 1024 };
 
 struct amount {
-	uint64_t likeness;
+	uint64_t likeness, family;
 	int64_t time;
 };
 
@@ -43,6 +43,7 @@ struct inquiry {
 	size_t reach;
 	struct map piles;
 	struct buffer listed; /* of size_t: the works that have an amount */
+	struct buffer left;   /* of struct amount: a waiter's work that the late node's same code did not match */
 	struct buffer letter;
 };
 
@@ -137,24 +138,44 @@ static void send_claim(struct inquiry *inquiry, size_t index, struct ledger_entr
 	*claim = head;
 	for (size_t i = 0; i < head.count; i++) {
 		const struct work *work = work_at(&inquiry->works, BUFFER_ITEMS(&inquiry->listed, size_t)[i]);
-		claim->work[i] = (struct amount){work->key, work->amount};
+		claim->work[i] = (struct amount){work->key, work->family, work->amount};
 	}
 	clear_list(inquiry);
 	rota_send(inquiry->rota, share_owner(inquiry->share, wait.peer), claim, claim_size(claim));
+}
+
+/* Returns what is left of `time`. */
+static int64_t take_off(struct work *work, int64_t time)
+{
+	int64_t taken = work && work->listed ? LESSER(work->amount, time) : 0;
+	if (taken)
+		work->amount -= taken;
+	return time - taken;
+}
+
+static void take_off_family(struct inquiry *inquiry, struct amount left)
+{
+	BUFFER_EACH (&inquiry->listed, size_t, number) {
+		struct work *work = work_at(&inquiry->works, *number);
+		if (work->family == left.family && !(left.time = take_off(work, left.time)))
+			break;
+	}
 }
 
 /* Leaves the excess in the listed amounts, and returns its sum. Where the late node could not look back all the way,
  * the waiter's work counts in proportion. */
 static int64_t subtract_work(struct inquiry *inquiry, const struct claim *claim, int64_t start, int64_t until)
 {
+	inquiry->left.length = 0;
 	for (const struct amount *amount = claim->work; amount < claim->work + claim->count; amount++) {
-		struct work *work = map_find(&inquiry->works.all, &amount->likeness);
-		if (!work || !work->listed)
-			continue;
 		int64_t time = start == claim->met ? amount->time
 						   : time_share(amount->time, until - start, until - claim->met);
-		work->amount = GREATER(work->amount - time, 0);
+		time = take_off(map_find(&inquiry->works.all, &amount->likeness), time);
+		if (time && amount->family)
+			*BUFFER_PUSH(&inquiry->left, struct amount) = (struct amount){0, amount->family, time};
 	}
+	BUFFER_EACH (&inquiry->left, struct amount, left)
+		take_off_family(inquiry, *left);
 	int64_t excess = 0;
 	BUFFER_EACH (&inquiry->listed, size_t, number)
 		excess = capped_sum(excess, work_at(&inquiry->works, *number)->amount);
@@ -256,13 +277,13 @@ static void give_up(void *context, size_t index)
 	ledger_at(&inquiry->ledgers[index], &inquiry->works, 0)->claims = 0;
 }
 
-int causes_pass(const struct graph *graph, struct map *rows)
+int causes_pass(const struct graph *graph, const struct map *counterparts, struct map *rows)
 {
 	const struct share *share = &graph->share;
 	size_t reach = ENTRIES_IN_ALL / (share->trace->node_count + 1);
 	struct inquiry inquiry = {share,
 				  rows,
-				  .works = works_open(graph),
+				  .works = works_open(graph, counterparts),
 				  .ledgers = allocate(share->count, sizeof *inquiry.ledgers),
 				  .reach = LESSER(GREATER(reach, ENTRIES_MIN), ENTRIES_MAX),
 				  .piles = MAP_OF(struct pile)};
@@ -280,6 +301,7 @@ int causes_pass(const struct graph *graph, struct map *rows)
 	free(inquiry.ledgers);
 	map_free(&inquiry.piles);
 	buffer_free(&inquiry.listed);
+	buffer_free(&inquiry.left);
 	buffer_free(&inquiry.letter);
 	works_close(&inquiry.works);
 	rota_close(inquiry.rota);

@@ -116,6 +116,21 @@ int corrected_view(struct trace *trace, const char *argument, struct writer *wri
 	return model ? write_corrected(graph_of(trace), graph_of(causal_trace_of(trace)), model, writer) : -1;
 }
 
+/* Even work leaves no node any slack, so delays that the slack had hidden can add up to more than is won. Nobody would
+ * keep such a change. */
+static int undo_harmful_balance(const struct graph *graph, const struct model *model, struct settings settings,
+				bool keep, struct timing *timing)
+{
+	struct timing uneven;
+	settings.balances = false;
+	if (retime_costs(graph, model, &settings, false, &uneven) < 0)
+		return -1;
+	if (timing->end - timing->start <= uneven.end - uneven.start)
+		return 0;
+	tapes_close(timing->tapes);
+	return retime_costs(graph, model, &settings, keep, timing);
+}
+
 static int predict(struct trace *trace, const char *text, bool keep, struct timing *timing)
 {
 	struct settings settings;
@@ -123,7 +138,10 @@ static int predict(struct trace *trace, const char *text, bool keep, struct timi
 	*timing = (struct timing){0};
 	if (settings_parse(trace, text, &settings) < 0 || !(model = model_of(trace)))
 		return -1;
-	return retime_costs(graph_of(causal_trace_of(trace)), model, &settings, keep, timing);
+	const struct graph *graph = graph_of(causal_trace_of(trace));
+	if (retime_costs(graph, model, &settings, keep, timing) < 0)
+		return -1;
+	return settings.balances ? undo_harmful_balance(graph, model, settings, keep, timing) : 0;
 }
 
 int predict_span(struct trace *trace, const char *settings, int64_t *span)

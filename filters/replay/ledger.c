@@ -3,13 +3,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct works works_open(const struct graph *graph)
+#include "filters/replay/counterparts.h"
+
+static uint64_t family_of(const struct activity_key *key, const struct map *counterparts)
+{
+	bool placed = key->use == USE_COMPUTING && !key->code.name && key->code.site;
+	return placed ? hash_word(0, work_site(counterparts, key->code)) : 0;
+}
+
+struct works works_open(const struct graph *graph, const struct map *counterparts)
 {
 	size_t count = graph->activities.all.count;
 	struct works works = {graph, MAP_OF(struct work), .of_activity = allocate(count, sizeof(size_t))};
 	for (size_t i = 0; i < count; i++) {
 		struct work *work = map_get(&works.all, &activity_at(&graph->activities, i)->likeness);
 		work->activity = i;
+		work->family = family_of(&activity_at(&graph->activities, i)->key, counterparts);
 		works.of_activity[i] = (size_t)(work - work_at(&works, 0));
 	}
 	return works;

@@ -27,7 +27,8 @@ struct ledger_entry {
 struct work {
 	uint64_t key; /* their likeness */
 	size_t activity;
-	size_t entry; /* for ledger.c */
+	uint64_t family; /* the same for computing that is one work, though it lies between other calls; else 0 */
+	size_t entry;	 /* for ledger.c */
 	uint64_t stamp;
 	int64_t amount; /* for causes.c */
 	bool listed;
@@ -40,7 +41,7 @@ struct works {
 	uint64_t stamp;
 };
 
-struct works works_open(const struct graph *);
+struct works works_open(const struct graph *, const struct map *counterparts);
 void works_close(struct works *);
 
 static inline struct work *work_at(const struct works *works, size_t number)

@@ -6,7 +6,7 @@
 #include "filters/replay/predict.h"
 
 int spending_pass(const struct graph *, struct map *rows);
-int causes_pass(const struct graph *, struct map *rows);
+int causes_pass(const struct graph *, const struct map *counterparts, struct map *rows);
 int critical_path_pass(const struct graph *, struct map *rows);
 
 /* These give every rank the whole result. The last two want a graph in which nothing goes backward. */

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "filters/replay/balance.h"
+#include "filters/replay/counterparts.h"
 #include "filters/replay/flow.h"
 
 /* New times count from the trace's start. Sums of a few such times do not overflow. Reaching it fails the replay. */
@@ -125,6 +126,15 @@ static int64_t own_work(const struct replay *replay, const struct step *step, st
 	return replay->treatments[point->activity].free ? 0 : GREATER(work, 0);
 }
 
+/* Ties that the trace itself has in a cycle cannot all be followed. One that was given up holds its call as long as it
+ * did, unless the cycle comes from a new eager limit. */
+static int64_t ready_as_measured(const struct replay *replay, const struct call *call, const struct record *need,
+				 int64_t entry)
+{
+	int64_t ready = replay->settings->eager.set ? NONE : measured_ready(replay, call->point, need);
+	return ready == NONE ? NO_VALUE : entry + (ready - call->entry);
+}
+
 /* The new time of the step's point, if the call that it ends is entered at `entry`. */
 static int64_t finish_call(const struct replay *replay, const struct step *step, const int64_t *values, int64_t entry,
 			   int64_t messages)
@@ -136,6 +146,8 @@ static int64_t finish_call(const struct replay *replay, const struct step *step,
 		int64_t ready = values[need - point];
 		if (need->use == USE_TRANSFER)
 			work += extra_transit(replay, need);
+		if (ready == NO_VALUE)
+			ready = ready_as_measured(replay, &call, need, entry);
 		if (ready == NO_VALUE)
 			continue;
 		if (is_rendezvous(replay, need))
@@ -171,7 +183,7 @@ static int64_t compute(const struct replay *replay, size_t index, const struct s
 	uint32_t speedups = replay->treatments[point->activity].speedups;
 	int64_t stretch = point->flags & POINT_IN_CALL ? 0 : point->time - point->since;
 	if (replay->balance)
-		stretch = balance_step(replay->balance, index, step, stretch);
+		stretch = balance_stretch(replay->balance, index, point, stretch);
 	/* A thread that rests is woken by its node: it keeps its distance from the node's latest point. */
 	if (point->activity == ACTIVITY_IDLE)
 		return node->time + sped_up(replay, index, speedups, point->time - node->measured);
@@ -258,14 +270,28 @@ static struct treatment treatment_of(const struct graph *graph, const struct set
 {
 	const struct activity *activity = activity_at(&graph->activities, number);
 	struct treatment treatment = {0};
-	for (size_t i = 0; i < settings->speedup_count && number != ACTIVITY_PAUSED; i++) {
-		const struct word *name = settings->speedups[i].name;
-		treatment.speedups |= (uint32_t)(!name || activity_computes_in(&graph->activities, number, name)) << i;
-	}
 	for (size_t i = 0; i < settings->skip_count; i++)
 		treatment.skipped |= activity_is_skipped_by(activity, settings->skipped[i]);
 	treatment.free = settings->ideal && activity->key.use == USE_TRANSFER && activity->type.class != CALL_PACK;
 	return treatment;
+}
+
+static int choose_treatments(struct replay *replay)
+{
+	const struct settings *settings = replay->settings;
+	size_t count = replay->graph->activities.all.count;
+	for (size_t i = 0; i < count; i++)
+		replay->treatments[i] = treatment_of(replay->graph, settings, i);
+	for (size_t bit = 0; bit < settings->speedup_count; bit++) {
+		const struct word *name = settings->speedups[bit].name;
+		bool *named = activities_named(replay->graph, name);
+		if (!named)
+			return -1;
+		for (size_t i = 0; i < count; i++)
+			replay->treatments[i].speedups |= (uint32_t)(name ? named[i] : i != ACTIVITY_PAUSED) << bit;
+		free(named);
+	}
+	return 0;
 }
 
 static double change(struct setting setting, double fitted, bool ideal)
@@ -321,11 +347,9 @@ int retime_costs(const struct graph *graph, const struct model *model, const str
 				whole(model->overhead),
 				allocate(graph->activities.all.count, sizeof *replay.treatments),
 				.nodes = allocate(share->count, sizeof *replay.nodes)};
-	for (size_t i = 0; i < graph->activities.all.count; i++)
-		replay.treatments[i] = treatment_of(graph, settings, i);
 	for (size_t i = 0; i < share->count; i++)
 		replay.nodes[i].threads = allocate(share->nodes[i].strand_count, sizeof(struct thread_clock));
-	int result = run(&replay);
+	int result = choose_treatments(&replay) < 0 ? -1 : run(&replay);
 	for (size_t i = 0; i < share->count; i++)
 		free(replay.nodes[i].threads);
 	free(replay.nodes);

@@ -50,7 +50,8 @@
    (slot hosts) (slot crowded-hosts)); in the whole run
 
 (deftemplate kernel "The nodes with the most system time outside MPI and PVM."
-   (slot nodes) (slot time) (slot computing))
+   (slot nodes) (slot time) (slot computing)
+   (slot threaded))                  ; yes if other threads of theirs were at work too
 
 (deftemplate stop "The run did not finish."
    ;; cycle: the culprits wait for each other. death: they were not waiting. departure: they finished, and are
@@ -75,7 +76,8 @@
    (slot tag (default none)))
 
 (deftemplate place "One of the hundred costliest places in the code."
-   ;; computing: a region, or with no name the computing that ends at the call at `site`.
+   ;; computing: a region, or with no name the computing that ends at the call at `site`, with the same work on
+   ;; nodes that end it at another call.
    ;; Calls are message, one-sided, barrier, collective, setup (of communicators and windows), io or other.
    (slot kind) (slot name) (slot site)
    (slot time)                       ; spent here, waits left out
@@ -90,7 +92,7 @@
    (slot from) (slot until)          ; its costliest instance
    ;; Computing:
    (slot after (default ""))         ; the site of the call before it
-   (slot steps (default 0))          ; a node's instances of 20 us or more
+   (slot steps (default 0))          ; how often the main culprit does it, brief instances left out
    (slot brief (default 0))          ; the share of shorter ones
    (slot variation (default 0))      ; 0 if each node always takes the same time, up to 1
    (slot phase (default work))       ; in a tree of nodes, also split or merge
@@ -127,6 +129,7 @@
    (slot advice (default ""))        ; follows "Try: "
    (slot whatif (default ""))        ; the settings under which a replay shows the gain
    (slot premise (default ""))       ; the same in words: "With the work spread evenly"
+   (slot pace (default ""))          ; what limits the mended run, if the gain is small; else its critical path tells
    (slot from (type NUMBER)) (slot until (type NUMBER))   ; a window that shows it
    (slot fatal (default no)))        ; yes ranks it first
 

@@ -54,8 +54,11 @@
            (note (order 10)
               (text "The program is bulk-synchronous: its nodes compute, and then meet in collectives."))))
 
+(deffunction too-few-cores ()
+   (any-factp ((?host host)) (> ?host:crowded-hosts 0)))
+
 (deffunction crowded "Whether nodes had to share cores." ()
-   (or (any-factp ((?host host)) (> ?host:crowded-hosts 0))
+   (or (too-few-cores)
        (any-factp ((?run run)) (> ?run:queueing (* ?*least* ?run:time)))))
 
 (deffunction queued (?run)

@@ -1,9 +1,9 @@
 ;;; Computing that holds nobody up, but is where the time goes.
 
-(defrule system-time
+(defrule system-time "Where other threads work too, the trace does not show which of them sets the pace."
    (declare (salience ?*tell*))
    (least ? ?least)
-   (kernel (nodes ?nodes) (time ?time&:(>= ?time (* 2 ?least))) (computing ?computing))
+   (kernel (nodes ?nodes) (time ?time&:(>= ?time (* 2 ?least))) (computing ?computing) (threaded ?threaded))
    (place (kind computing) (time ?most) (site ?site) (from ?from) (until ?until))
    (not (place (kind computing) (time ?more&:(> ?more ?most))))
    (not (finding (cause system-time)))
@@ -14,8 +14,8 @@
          " of what looks like computing is spent in the kernel."
          " Most computing is " (do-for-fact ((?place place)) (= ?place:time ?most) (where ?place)) "."))
       (advice "count the system calls with `strace -c`. Look for small reads and writes, or memory allocated anew.")
-      (whatif (format nil "cpu%s=%.3f" (if-else (several ?nodes) "" (str-cat "@" ?nodes))
-         (/ ?computing (max (- ?computing ?time) (* 0.001 ?computing)))))
+      (whatif (if-else (eq ?threaded yes) "" (format nil "cpu%s=%.3f" (if-else (several ?nodes) "" (str-cat "@" ?nodes))
+         (/ ?computing (max (- ?computing ?time) (* 0.001 ?computing))))))
       (premise "Without the system time"))))
 
 (deffunction regions ()

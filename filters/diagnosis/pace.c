@@ -1,0 +1,62 @@
+#include "filters/diagnosis/pace.h"
+
+#include "filters/replay/analysis.h"
+#include "filters/replay/counterparts.h"
+#include "filters/replay/predict.h"
+
+/* The path's time in one piece of code. */
+struct stint {
+	struct {
+		int64_t use;
+		const struct word *name, *site;
+	} key;
+	int64_t time;
+	const struct cost *costliest;
+};
+
+static const char *at(const char *preposition, const struct word *site)
+{
+	return site ? word_format(" %s %s", preposition, site->text)->text : "";
+}
+
+static const struct word *describe(const struct stint *stint)
+{
+	const struct cost *row = stint->costliest;
+	const struct code *code = &row->key.code;
+	const char *node =
+		3 * (double)row->time > 2 * (double)stint->time ? word_format(" on node %d", row->key.node)->text : "";
+	if (row->key.use != USE_COMPUTING)
+		return word_format("the time in %s%s%s", word_text(code->name), at("at", code->site), node);
+	if (code->name)
+		return word_format("computing in %s%s%s", code->name->text, strchr(code->name->text, '(') ? "" : "()",
+				   node);
+	return word_format("computing%s%s", at("before the call at", code->site), node);
+}
+
+static const struct word *longest_stint(const struct costs *path, const struct map *counterparts)
+{
+	struct map stints = MAP_OF(struct stint);
+	struct stint longest = {0};
+	COSTS_EACH (path, row) {
+		if (row->key.use == USE_SETUP || row->key.use == USE_PAUSED)
+			continue;
+		struct stint blank = {
+			.key = {row->key.use, row->key.code.name, work_site(counterparts, row->key.code)}};
+		struct stint *stint = map_get(&stints, &blank.key);
+		stint->time += row->time;
+		stint->costliest = stint->costliest ?: row;
+		longest = stint->time > longest.time ? *stint : longest;
+	}
+	map_free(&stints);
+	return longest.time ? describe(&longest) : NULL;
+}
+
+int pace_setter(struct trace *trace, const char *settings, const struct word **subject)
+{
+	const struct map *counterparts = counterparts_of(trace);
+	struct trace *mended = counterparts ? whatif_trace(trace, settings) : NULL;
+	const struct costs *path = mended ? critical_path_of(mended) : NULL;
+	*subject = path ? longest_stint(path, counterparts) : NULL;
+	trace_close(mended);
+	return path ? 0 : -1;
+}
