@@ -4,6 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+static void set_text(struct field *field, const struct ident *text)
+{
+	field->word = ident_is_plain(text) ? ident_plain_word(text) : NULL;
+	field->ident = ident_is_plain(text) ? NULL : text;
+}
+
 bool fields_next(const struct event *line, struct field *field)
 {
 	static const char *const keys[] = {"peer", "tag", "bytes", "comm", "site"};
@@ -15,8 +21,12 @@ bool fields_next(const struct event *line, struct field *field)
 		field->key_length = strlen(field->key);
 		field->is_number = column < NUMBERS;
 		field->number = field->is_number ? numbers[column] : 0;
-		field->word = column == NUMBERS ? line->comm : line->site;
-		if (field->is_number ? field->number != absent[column] : field->word != NULL)
+		field->word = line->site;
+		if (column == NUMBERS)
+			set_text(field, line->comm);
+		else
+			field->ident = NULL;
+		if (field->is_number ? field->number != absent[column] : field->word || field->ident)
 			return true;
 	}
 	struct attr *attr = &field->attr;
@@ -26,7 +36,7 @@ bool fields_next(const struct event *line, struct field *field)
 	field->key_length = attr->key_length;
 	field->is_number = !attr->token;
 	field->number = attr->number;
-	field->word = attr->token ? word_of_token(attr->token, attr->token_length) : NULL;
+	set_text(field, attr->token ? ident_of_token(attr->token, attr->token_length) : NULL);
 	return true;
 }
 

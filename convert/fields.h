@@ -8,7 +8,9 @@ struct field {
 	size_t key_length;
 	bool is_number;
 	int64_t number;
+	/* A text is one of these, or neither if it is empty. */
 	const struct word *word;
+	const struct ident *ident; /* never a plain one */
 
 	unsigned column; /* where fields_next goes on */
 	struct attr attr;

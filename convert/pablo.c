@@ -69,7 +69,9 @@ static void put_record(struct sink *sink, const struct event *line, struct buffe
 	put_integer(sink, line->peer);
 	put_integer(sink, line->tag == NO_TAG ? NONE : line->tag);
 	put_integer(sink, line->bytes);
-	put_word(sink, line->comm);
+	char room[IDENT_ROOM];
+	const char *comm = ident_token(line->comm, room);
+	put_string(sink, comm, strlen(comm));
 	put_word(sink, line->site);
 	put_string(sink, attrs, (size_t)(line_put_attrs(attrs, line) - attrs));
 	sink_text(sink, " };;\n");

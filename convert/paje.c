@@ -74,6 +74,15 @@ static void put_string(struct sink *sink, const struct word *word)
 	sink_text(sink, "\"");
 }
 
+static void put_ident(struct sink *sink, const struct ident *ident)
+{
+	char room[IDENT_ROOM], plain[PLAIN_MAX + 1];
+	const char *token = ident_token(ident, room);
+	sink_text(sink, " \"");
+	sink_bytes(sink, plain, plain_text(plain, token, strlen(token)));
+	sink_text(sink, "\"");
+}
+
 static void put_header(struct sink *sink, const struct trace *trace)
 {
 	for (size_t i = 0; i < COUNT(definitions); i++)
@@ -103,7 +112,7 @@ static void put_link_end(struct sink *sink, const struct step *step)
 	bool sends = step->line->kind == KIND_SEND;
 	start_event(sink, sends ? START_LINK : END_LINK, step->time, " M r");
 	put_thread(sink, step->lane);
-	put_string(sink, message->comm);
+	put_ident(sink, message->comm);
 	SINK_INTEGERS(sink, (int64_t)message->number);
 	if (sends)
 		SINK_INTEGERS(sink, message->tag == NO_TAG ? NONE : message->tag, step->line->bytes);

@@ -29,7 +29,7 @@ enum {
 	EVENT_FLOW = 47,
 	EVENT_FLOW_END = 48,
 };
-enum { ANNOTATION_NAME = 1, ANNOTATION_NUMBER = 4, ANNOTATION_STRING = 17 };
+enum { ANNOTATION_NAME = 1, ANNOTATION_NUMBER = 4, ANNOTATION_TEXT = 6, ANNOTATION_STRING = 17 };
 enum interned { INTERNED_CATEGORY = 1, INTERNED_EVENT_NAME = 2, INTERNED_KEY = 3, INTERNED_STRING = 29 };
 enum { ENTRY_ID = 1, ENTRY_TEXT = 2 };
 
@@ -37,6 +37,7 @@ enum { ENTRY_ID = 1, ENTRY_TEXT = 2 };
 enum wire { WIRE_VARINT, WIRE_FIXED64, WIRE_BYTES };
 enum event_type { SLICE_BEGIN = 1, SLICE_END, INSTANT, COUNTER };
 enum { STATE_CLEARED = 1, STATE_NEEDED = 2, ORDER_EXPLICIT = 3 };
+enum { TEXTS_KEPT = 4096 }; /* from then on, a value that has a long number in it is spelled out each time */
 enum { ROOT_TRACK = 1, FIRST_LANE_TRACK = 2 };
 
 struct perfetto {
@@ -168,8 +169,11 @@ static void describe(struct perfetto *out, const struct event *line)
 			   intern(out, INTERNED_KEY, word_intern(field.key, field.key_length)));
 		if (field.is_number)
 			add_number(&out->part, ANNOTATION_NUMBER, (uint64_t)field.number);
+		else if (field.ident && out->texts.count >= TEXTS_KEPT)
+			add_string(&out->part, ANNOTATION_TEXT, IDENT_TEXT(field.ident));
 		else
-			add_number(&out->part, ANNOTATION_STRING, intern(out, INTERNED_STRING, field.word));
+			add_number(&out->part, ANNOTATION_STRING,
+				   intern(out, INTERNED_STRING, field.word ?: ident_word(field.ident)));
 		add_part(&out->body, EVENT_ANNOTATION, &out->part);
 	}
 }

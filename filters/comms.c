@@ -10,7 +10,7 @@
 /* One node's dealings with one communicator. */
 struct tie {
 	struct {
-		const struct word *comm;
+		const struct ident *comm;
 		int64_t node;
 	} key;
 	struct member member;
@@ -19,7 +19,7 @@ struct tie {
 };
 
 struct entry {
-	const struct word *key;
+	const struct ident *key;
 	size_t place;
 };
 
@@ -28,10 +28,10 @@ struct register_of_comms {
 	struct buffer all;
 	struct member *members;
 	struct map by_name;
-	const struct word *world;
+	const struct ident *world;
 };
 
-static struct tie *tie_of(struct map *ties, const struct word *comm, int32_t node, int64_t time)
+static struct tie *tie_of(struct map *ties, const struct ident *comm, int32_t node, int64_t time)
 {
 	struct tie fresh = {.key = {comm, node}, .member = {.node = node}, .time = time};
 	size_t known = ties->count;
@@ -59,9 +59,10 @@ static void define(struct tie *tie, const struct event *event)
 	tie->size = bounded_number(event, "size") + bounded_number(event, "remote");
 }
 
-static int find_ties(struct trace *trace, const struct word *world, struct map *ties)
+static int find_ties(struct trace *trace, const struct ident *world, struct map *ties)
 {
-	const struct word *definition = word_of("comm"), *previous = NULL;
+	const struct word *definition = word_of("comm");
+	const struct ident *previous = NULL;
 	int32_t previous_node = NONE, previous_thread = NONE;
 	for (size_t i = 0; i < trace->node_count; i++)
 		tie_of(ties, world, trace->nodes[i].number, trace->nodes[i].start);
@@ -83,7 +84,7 @@ static int find_ties(struct trace *trace, const struct word *world, struct map *
 static int by_comm_then_node(const void *left, const void *right)
 {
 	const struct tie *a = left, *b = right;
-	return a->key.comm != b->key.comm ? word_compare(a->key.comm, b->key.comm) : ORDER(a->key.node, b->key.node);
+	return a->key.comm != b->key.comm ? ident_compare(a->key.comm, b->key.comm) : ORDER(a->key.node, b->key.node);
 }
 
 static int by_rank(const void *left, const void *right)
@@ -97,7 +98,7 @@ static int by_rank(const void *left, const void *right)
 static int by_making(const void *left, const void *right)
 {
 	const struct comm *a = left, *b = right;
-	return a->made != b->made ? ORDER(a->made, b->made) : word_compare(a->name, b->name);
+	return a->made != b->made ? ORDER(a->made, b->made) : ident_compare(a->name, b->name);
 }
 
 /* `room` takes twice as many members as there are ties. Where some nodes define it, mere users are no members. */
@@ -145,7 +146,7 @@ static void *find_comms(struct trace *trace)
 {
 	struct register_of_comms *made = NULL;
 	struct map ties = MAP_OF(struct tie);
-	const struct word *world = word_of("world");
+	const struct ident *world = ident_of("world");
 	if (find_ties(trace, world, &ties) == 0) {
 		made = allocate(1, sizeof *made);
 		*made = (struct register_of_comms){.by_name = MAP_OF(struct entry), .world = world};
@@ -170,7 +171,7 @@ const struct comms *comms_of(struct trace *trace)
 	return memo_get(trace, &memo);
 }
 
-const struct comm *comms_find(const struct comms *comms, const struct word *name)
+const struct comm *comms_find(const struct comms *comms, const struct ident *name)
 {
 	const struct register_of_comms *made = (const struct register_of_comms *)comms;
 	const struct entry *entry = map_find(&made->by_name, name ? &name : &made->world);

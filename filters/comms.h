@@ -10,7 +10,7 @@ struct member {
 };
 
 struct comm {
-	const struct word *name;
+	const struct ident *name;
 	/* By side, then rank. Only nodes that the trace holds: after a cut, fewer than `size`. Without definitions,
 	 * ranks go by node number. */
 	const struct member *members;
@@ -30,7 +30,7 @@ struct comms {
 const struct comms *comms_of(struct trace *);
 
 /* NULL if no line names it. A NULL name stands for `world`. */
-const struct comm *comms_find(const struct comms *, const struct word *name);
+const struct comm *comms_find(const struct comms *, const struct ident *name);
 
 /* NULL if the node is no member. */
 const struct member *comm_member(const struct comm *, int32_t node);

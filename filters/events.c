@@ -40,7 +40,7 @@ static void put_row(struct table *table, const struct event *event, char *attrs)
 	table_optional(table, event->peer, NONE);
 	table_optional(table, event->tag, NO_TAG);
 	table_optional(table, event->bytes, NONE);
-	table_word(table, event->comm);
+	table_ident(table, event->comm);
 	table_word(table, event->site);
 	*line_put_attrs(attrs, event) = 0;
 	table_token(table, event->attrs ? attrs : NULL);

@@ -86,6 +86,13 @@ static inline bool is_token(const struct word *word, struct field field)
 	return !((eight_bytes(word->token + i) ^ eight_bytes(field.text + i)) << 8 * (8 - (field.length - i)));
 }
 
+static int check_length(const struct field *fields, enum column column)
+{
+	struct field field = fields[column];
+	bool fits = field.length <= WORD_MAX || token_unescape(NULL, field.text, field.length) <= WORD_MAX;
+	return fits ? 0 : field_fault(fields, column, "longer than the limit of 65535 bytes");
+}
+
 __attribute__((always_inline)) static inline int read_word(struct field_cache *cache, const struct field *fields,
 							   enum column column, const struct word **word)
 {
@@ -98,11 +105,24 @@ __attribute__((always_inline)) static inline int read_word(struct field_cache *c
 	uint64_t hash = (ends ^ ends >> 29) * 0x9e3779b97f4a7c15 >> 40;
 	const struct word **cached = &cache->words[hash % COUNT(cache->words)];
 	if (!is_token(*cached, field)) {
-		if (field.length > WORD_MAX && token_unescape(NULL, field.text, field.length) > WORD_MAX)
-			return field_fault(fields, column, "longer than the limit of 65535 bytes");
+		if (check_length(fields, column) < 0)
+			return -1;
 		*cached = word_of_token(field.text, field.length);
 	}
 	*word = *cached;
+	return 0;
+}
+
+static inline int read_comm(struct field_cache *cache, const struct field *fields, const struct ident **comm)
+{
+	struct field field = fields[COMM];
+	*comm = is_none(field) ? NULL : cache->comm;
+	if (is_none(field) || is_token(ident_plain_word(cache->comm), field))
+		return 0;
+	if (check_length(fields, COMM) < 0)
+		return -1;
+	*comm = ident_of_token(field.text, field.length);
+	cache->comm = ident_is_plain(*comm) ? *comm : cache->comm;
 	return 0;
 }
 
@@ -148,7 +168,7 @@ int fields_read(struct field_cache *cache, const char *line, const char *end, st
 	    read_integer(fields, THREAD, THREADS_MAX - 1, &thread) || read_kind(fields, &event->kind) ||
 	    read_word(cache, fields, NAME, &event->name) || read_integer(fields, PEER, NODES_MAX - 1, &peer) ||
 	    read_integer(fields, TAG, INT64_MAX, &event->tag) ||
-	    read_integer(fields, BYTES, INT64_MAX, &event->bytes) || read_word(cache, fields, COMM, &event->comm) ||
+	    read_integer(fields, BYTES, INT64_MAX, &event->bytes) || read_comm(cache, fields, &event->comm) ||
 	    read_word(cache, fields, SITE, &event->site) || read_attrs(cache, fields, event))
 		return -1;
 	event->node = (int32_t)node;

@@ -10,6 +10,7 @@ enum { FIELDS_SLACK = 64 };
 /* Remembers recent names, to spare look-ups. Zeroed is ready. */
 struct field_cache {
 	const struct word *words[1024];
+	const struct ident *comm; /* the latest, if it is plain */
 	const struct word *attrs[KINDS];
 };
 

@@ -7,15 +7,15 @@
 enum { CALLS, TIME, GIVEN, GOT };
 enum { MESSAGES, BYTES };
 
-static const struct word *comm_name(const struct event *event)
+static const struct ident *comm_name(const struct event *event)
 {
-	return event->comm ? event->comm : word_of("world");
+	return event->comm ? event->comm : ident_of("world");
 }
 
 static void take_collective(struct ledger *ledger, const struct event *event)
 {
-	const struct word *planned = attrs_word(event, "op");
-	struct ledger_row *row = ledger_enter(ledger, event, comm_name(event), planned ? planned : event->name);
+	const struct ident *planned = attrs_ident(event, "op");
+	struct ledger_row *row = ledger_enter(ledger, event, comm_name(event), planned ?: ident_of_word(event->name));
 	ledger_add(row, CALLS, 1);
 	ledger_add(row, TIME, ledger_call_time(ledger, event));
 	ledger_add(row, GIVEN, event->bytes);
@@ -28,8 +28,8 @@ int collectives_table(struct trace *trace, struct table *table)
 	int result = ledger_fill(&ledger, trace, KIND_BIT(KIND_COLL), take_collective);
 	table_begin(table, TABLE_ALIGNED, "comm name operations calls time bytes in nodes");
 	MAP_EACH (&ledger.rows, struct ledger_row, row) {
-		table_word(table, row->key[0]);
-		table_word(table, row->key[1]);
+		table_ident(table, row->key[0]);
+		table_ident(table, row->key[1]);
 		table_integer(table, row->most);
 		table_integer(table, row->sums[CALLS]);
 		table_seconds(table, row->sums[TIME]);
@@ -44,7 +44,7 @@ int collectives_table(struct trace *trace, struct table *table)
 /* A communicator's collectives go under its name twice, and its messages under its name alone. */
 static void take_use(struct ledger *ledger, const struct event *event)
 {
-	const struct word *comm = comm_name(event);
+	const struct ident *comm = comm_name(event);
 	struct ledger_row *row = ledger_enter(ledger, event, comm, event->kind == KIND_COLL ? comm : NULL);
 	ledger_add(row, MESSAGES, 1);
 	ledger_add(row, BYTES, event->bytes);
@@ -80,11 +80,11 @@ int comms_table(struct trace *trace, struct table *table)
 	table_begin(table, TABLE_ALIGNED, "comm size members made messages bytes collectives");
 	for (size_t i = 0; i < comms->count; i++) {
 		const struct comm *comm = &comms->all[i];
-		const struct ledger_row *sent = map_find(&ledger.rows, (const struct word *[]){comm->name, NULL});
+		const struct ledger_row *sent = map_find(&ledger.rows, (const struct ident *[]){comm->name, NULL});
 		const struct ledger_row *joint =
-			map_find(&ledger.rows, (const struct word *[]){comm->name, comm->name});
+			map_find(&ledger.rows, (const struct ident *[]){comm->name, comm->name});
 		list_members(comm, &members);
-		table_word(table, comm->name);
+		table_ident(table, comm->name);
 		table_integer(table, comm->size);
 		table_token(table, need(members.data));
 		table_seconds(table, comm->made);

@@ -6,7 +6,8 @@ static int by_names(const void *left, const void *right)
 {
 	const struct ledger_row *a = left, *b = right;
 	int differing = a->key[0] == b->key[0];
-	return strverscmp(word_token(a->key[differing]), word_token(b->key[differing]));
+	char rooms[2][IDENT_ROOM];
+	return strverscmp(ident_token(a->key[differing], rooms[0]), ident_token(b->key[differing], rooms[1]));
 }
 
 int ledger_fill(struct ledger *ledger, struct trace *trace, uint32_t kinds,
@@ -27,10 +28,10 @@ int ledger_fill(struct ledger *ledger, struct trace *trace, uint32_t kinds,
 	return scan_close(scan);
 }
 
-struct ledger_row *ledger_enter(struct ledger *ledger, const struct event *event, const struct word *first,
-				const struct word *second)
+struct ledger_row *ledger_enter(struct ledger *ledger, const struct event *event, const struct ident *first,
+				const struct ident *second)
 {
-	struct ledger_row *row = map_get(&ledger->rows, (const struct word *[]){first, second});
+	struct ledger_row *row = map_get(&ledger->rows, (const struct ident *[]){first, second});
 	if (!row->nodes || row->node != event->node) {
 		row->nodes++;
 		row->node = event->node;

@@ -8,8 +8,8 @@
 enum { LEDGER_SUMS = 10 };
 
 struct ledger_row {
-	const struct word *key[2];
-	const struct word *label; /* the caller's */
+	const struct ident *key[2];
+	const struct ident *label; /* the caller's */
 	int64_t sums[LEDGER_SUMS];
 	int64_t nodes; /* that have an entry */
 	int64_t most;  /* the most entries on one node */
@@ -27,8 +27,8 @@ struct ledger {
 int ledger_fill(struct ledger *, struct trace *, uint32_t kinds, void (*take)(struct ledger *, const struct event *));
 
 /* Makes an entry for the event, and gives its row. */
-struct ledger_row *ledger_enter(struct ledger *, const struct event *, const struct word *first,
-				const struct word *second);
+struct ledger_row *ledger_enter(struct ledger *, const struct event *, const struct ident *first,
+				const struct ident *second);
 
 /* The duration of the call that started this line; 0 if an earlier line has had it already. */
 int64_t ledger_call_time(struct ledger *, const struct event *);

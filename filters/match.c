@@ -33,7 +33,7 @@ struct flight {
 struct channel_key {
 	int32_t from, to;
 	int64_t tag;
-	const struct word *comm;
+	const struct ident *comm;
 };
 
 /* The ends that wait for a partner. All are of one side. */
@@ -62,7 +62,7 @@ struct matcher {
 	struct map *freed;	    /* likewise, while they are being looked for */
 	LIST_HEAD(, flight) flights;
 	struct flight *finished;
-	const struct word *world;
+	const struct ident *world;
 	size_t extra_bytes;
 	uint64_t messages;
 };
@@ -82,7 +82,7 @@ void message_release(struct matcher *matcher, struct message *message)
 	free(flight);
 }
 
-static struct flight *launch(struct matcher *matcher, const struct channel_key *key, const struct word *comm,
+static struct flight *launch(struct matcher *matcher, const struct channel_key *key, const struct ident *comm,
 			     bool alone)
 {
 	struct flight *flight = need(malloc(sizeof *flight + matcher->extra_bytes));
@@ -96,7 +96,7 @@ static struct flight *launch(struct matcher *matcher, const struct channel_key *
 	return flight;
 }
 
-static struct flight *meet(struct matcher *matcher, const struct channel_key *key, const struct word *comm,
+static struct flight *meet(struct matcher *matcher, const struct channel_key *key, const struct ident *comm,
 			   enum side side)
 {
 	struct channel *channel = map_get(&matcher->channels, key);
@@ -235,7 +235,7 @@ struct matcher *matcher_open(struct trace *trace, size_t extra_bytes, bool fores
 				    allocate(trace->node_count, sizeof(struct party)),
 				    MAP_OF(struct channel),
 				    foreseen,
-				    .world = word_of("world"),
+				    .world = ident_of("world"),
 				    .extra_bytes = extra_bytes};
 	for (size_t i = 0; i < trace->node_count; i++)
 		matcher->parties[i] = (struct party){{trace, &trace->nodes[i]}, .awaited = MAP_OF(struct awaited)};

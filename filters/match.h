@@ -27,7 +27,7 @@ struct message {
 	uint64_t number; /* from 1, in the order in which messages were first met */
 	int32_t from, to;
 	int64_t tag;
-	const struct word *comm;
+	const struct ident *comm;
 	struct message_end send, recv;
 	/* Of the `post` line; NONE until then, and for a blocking receive, which is posted at its call's entry. */
 	int64_t posted;

@@ -139,7 +139,7 @@ static int put_row(const struct pending *pending, void *table)
 	table_word(table, pending->site);
 	table_seconds(table, pending->since);
 	table_integer(table, pending->thread);
-	table_word(table, pending->comm);
+	table_ident(table, pending->comm);
 	table_text(table, states[pending->state]);
 	table_text(table, pending->awaits == KINDS ? NULL : kind_names[pending->awaits]);
 	return 0;

@@ -13,7 +13,8 @@ enum pending_state {
 struct pending {
 	int32_t node, thread, peer;
 	int64_t tag, since;
-	const struct word *name, *site, *comm;
+	const struct word *name, *site;
+	const struct ident *comm;
 	enum pending_state state;
 	enum kind awaits; /* KIND_SEND, KIND_RECV, KIND_COLL or a transfer; KINDS if unknown */
 };

@@ -22,7 +22,7 @@ struct posting {
 	enum posting_fate fate;
 	int32_t peer;
 	int64_t tag;
-	const struct word *comm;
+	const struct ident *comm;
 };
 
 struct node_of_trace {

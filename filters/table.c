@@ -141,6 +141,15 @@ void table_word(struct table *table, const struct word *word)
 		put(table, CELL_TEXT, word->text, word->length);
 }
 
+void table_ident(struct table *table, const struct ident *ident)
+{
+	char room[IDENT_ROOM];
+	if (ident_is_plain(ident))
+		table_word(table, ident_plain_word(ident));
+	else
+		table_text(table, ident_text(ident, room));
+}
+
 void table_text(struct table *table, const char *text)
 {
 	if (text && *text)

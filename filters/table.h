@@ -6,7 +6,7 @@
 #pragma once
 
 #include "filters/sink.h"
-#include "monitor/trace/word.h"
+#include "monitor/trace/ident.h"
 
 enum table_shape {
 	TABLE_ALIGNED, /* a header, and columns padded with spaces */
@@ -29,9 +29,10 @@ int table_close(struct table *);
 void table_begin(struct table *, enum table_shape, const char *columns);
 
 void table_none(struct table *);
-void table_word(struct table *, const struct word *); /* NULL is none */
-void table_text(struct table *, const char *);	      /* likewise */
-void table_token(struct table *, const char *);	      /* likewise, for text that is escaped already */
+void table_word(struct table *, const struct word *);	/* NULL is none */
+void table_ident(struct table *, const struct ident *); /* likewise */
+void table_text(struct table *, const char *);		/* likewise */
+void table_token(struct table *, const char *);		/* likewise, for text that is escaped already */
 void table_integer(struct table *, int64_t);
 void table_seconds(struct table *, int64_t nanoseconds);
 void table_real(struct table *, double, int decimals); /* NaN is none */

@@ -13,7 +13,7 @@ static void put_envelope(struct table *table, const struct message *message, int
 	table_optional(table, message->to, NONE);
 	table_optional(table, message->tag, NO_TAG);
 	table_optional(table, bytes, NONE);
-	table_word(table, message->comm);
+	table_ident(table, message->comm);
 }
 
 static int put_message(const struct message *message, void *table)

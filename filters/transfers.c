@@ -13,7 +13,7 @@ enum { TRANSFERS, BYTES, TIME };
 
 static void take_window_line(struct ledger *ledger, const struct event *event)
 {
-	const struct word *window = attrs_word(event, "win");
+	const struct ident *window = attrs_ident(event, "win");
 	bool transfer = TRANSFER_KINDS & KIND_BIT(event->kind);
 	if (!window && !transfer)
 		return;
@@ -38,8 +38,8 @@ int windows_table(struct trace *trace, struct table *table)
 	table_begin(table, TABLE_ALIGNED,
 		    "window comm nodes size puts gets accs putbytes getbytes accbytes syncs synctime");
 	MAP_EACH (&ledger.rows, struct ledger_row, row) {
-		table_word(table, row->key[0]);
-		table_word(table, row->label);
+		table_ident(table, row->key[0]);
+		table_ident(table, row->label);
 		table_integer(table, row->nodes);
 		for (int sum = EXPOSED; sum <= SYNCS; sum++)
 			table_integer(table, row->sums[sum]);
@@ -51,7 +51,7 @@ int windows_table(struct trace *trace, struct table *table)
 
 static void take_file_line(struct ledger *ledger, const struct event *event)
 {
-	struct ledger_row *row = ledger_enter(ledger, event, attrs_word(event, "file"), attrs_word(event, "op"));
+	struct ledger_row *row = ledger_enter(ledger, event, attrs_ident(event, "file"), attrs_ident(event, "op"));
 	ledger_add(row, TRANSFERS, 1);
 	ledger_add(row, BYTES, event->bytes);
 	ledger_add(row, TIME, event->dur ? event->dur : ledger_call_time(ledger, event));
@@ -63,8 +63,8 @@ int io_table(struct trace *trace, struct table *table)
 	int result = ledger_fill(&ledger, trace, KIND_BIT(KIND_IO), take_file_line);
 	table_begin(table, TABLE_ALIGNED, "file op transfers bytes time rate nodes");
 	MAP_EACH (&ledger.rows, struct ledger_row, row) {
-		table_word(table, row->key[0]);
-		table_word(table, row->key[1]);
+		table_ident(table, row->key[0]);
+		table_ident(table, row->key[1]);
 		table_integer(table, row->sums[TRANSFERS]);
 		table_integer(table, row->sums[BYTES]);
 		table_seconds(table, row->sums[TIME]);

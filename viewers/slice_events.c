@@ -10,7 +10,9 @@ enum { SHAPE_BYTES = 40 }; /* the most that one takes when written */
 /* What many events have in common is written once. */
 struct shape {
 	struct {
-		const struct word *name, *comm, *site, *attrs;
+		const struct word *name;
+		const struct ident *comm;
+		const struct word *site, *attrs;
 		uint32_t depth;
 		uint16_t kind, never_left;
 	} key;
@@ -44,7 +46,7 @@ static size_t shape_number(struct listing *listing, const struct event *event, s
 	if (listing->shapes.count > known) {
 		shape->number = known;
 		shape->words[0] = glossary_name(glossary, event->name);
-		shape->words[1] = glossary_name(glossary, event->comm);
+		shape->words[1] = glossary_name(glossary, ident_word(event->comm));
 		shape->words[2] = glossary_site(glossary, event->site);
 		shape->words[3] = glossary_attrs(glossary, event->attrs);
 	}

@@ -23,7 +23,7 @@ static void set_column(struct event *line, enum column column, int64_t number, c
 		line->bytes = number;
 		break;
 	case COLUMN_COMM:
-		line->comm = word;
+		line->comm = ident_of_word(word);
 		break;
 	case COLUMN_SITE:
 		line->site = word;

@@ -234,8 +234,8 @@ static void define_comms(struct catalog *catalog)
 	OTF2_GroupRef groups = ALL_LOCATIONS + 1;
 	for (OTF2_CommRef id = 0; id < catalog->comms->count; id++) {
 		const struct comm *comm = &catalog->comms->all[id];
-		OTF2_StringRef name =
-			catalog_string(catalog, comm->name == word_of("world") ? word_of(WORLD_NAME) : comm->name);
+		OTF2_StringRef name = catalog_string(catalog, comm->name == ident_of("world") ? word_of(WORLD_NAME)
+											      : ident_word(comm->name));
 		OTF2_GroupRef group = define_side(catalog, groups++, comm, 0);
 		if (comm->inter)
 			OTF2_GlobalDefWriter_WriteInterComm(catalog->writer, id, name, group,

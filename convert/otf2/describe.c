@@ -66,7 +66,7 @@ void emitter_describe(struct emitter *emitter, const struct event *line, const s
 	if (line->bytes != read->bytes)
 		emitter_add_number(emitter, column_attributes[COLUMN_BYTES], line->bytes);
 	if (line->comm != read->comm)
-		add_word(emitter, word_of(column_attributes[COLUMN_COMM]), line->comm);
+		add_word(emitter, word_of(column_attributes[COLUMN_COMM]), ident_word(line->comm));
 	if (line->site != read->site)
 		add_site(emitter, line->site);
 	for (struct attr attr = {0}; keys && attrs_next(line, &attr);)

@@ -58,7 +58,7 @@ static uint32_t rank_of(const struct emitter *emitter, int32_t number)
 static const struct comm *comm_of(const struct emitter *emitter, const struct event *line)
 {
 	const struct comm *comm = comms_find(emitter->catalog->comms, line->comm);
-	return comm && comm->name && strcmp(comm->name->text, WORLD_NAME) != 0 ? comm : NULL;
+	return comm && comm->name && comm->name != ident_of(WORLD_NAME) ? comm : NULL;
 }
 
 static OTF2_CommRef comm_id(const struct emitter *emitter, const struct comm *comm)

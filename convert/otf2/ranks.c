@@ -171,15 +171,15 @@ void ranks_free(struct ranks *ranks)
 	buffer_free(&ranks->uses);
 }
 
-const struct word *ranks_comm(const struct ranks *ranks, OTF2_CommRef id, int32_t node)
+const struct ident *ranks_comm(const struct ranks *ranks, OTF2_CommRef id, int32_t node)
 {
 	const struct definition *comm = defined(ranks->all, DEFINED_COMM, id);
 	const struct definition *group = comm ? defined(ranks->all, DEFINED_GROUP, comm->parent) : NULL;
 	if (!group || group->group.type != OTF2_GROUP_TYPE_COMM_SELF)
-		return comm ? comm->word : NULL;
+		return comm ? ident_of_word(comm->word) : NULL;
 	/* One definition stands for a communicator on each node. */
 	const char *token = word_text(comm->word), *name = strchrnul(token, ':');
-	return word_format("%.*s.%d%s", (int)(name - token), token, node, name);
+	return ident_of_word(word_format("%.*s.%d%s", (int)(name - token), token, node, name));
 }
 
 int32_t ranks_peer(const struct ranks *ranks, OTF2_CommRef id, int32_t node, uint32_t rank)
@@ -205,7 +205,7 @@ static struct event comm_line(const struct definitions *all, const struct triple
 	const struct definition *comm = defined(all, DEFINED_COMM, use->second);
 	struct event line = event_blank(KIND_DEF, (int32_t)seat->first, 0);
 	line.name = word_of("comm");
-	line.comm = comm->word;
+	line.comm = ident_of_word(comm->word);
 	attrs_set_number(&line, "rank", (int64_t)seat->third);
 	attrs_set_number(&line, "size", (int64_t)size_of(defined(all, DEFINED_GROUP, seat->second)));
 	if (comm->comm.inter) {

@@ -14,7 +14,7 @@ void ranks_assign(struct ranks *, struct definitions *);
 void ranks_free(struct ranks *);
 
 /* The communicator's token on this node. NULL if it is not defined. */
-const struct word *ranks_comm(const struct ranks *, OTF2_CommRef, int32_t node);
+const struct ident *ranks_comm(const struct ranks *, OTF2_CommRef, int32_t node);
 
 /* The node that `node` means by a rank in the communicator, or NONE. */
 int32_t ranks_peer(const struct ranks *, OTF2_CommRef, int32_t node, uint32_t rank);

@@ -19,7 +19,7 @@ static struct event request_line(const struct lines *lines, enum kind kind, uint
 	return line;
 }
 
-static void name_call_comm(struct lines *lines, const struct word *comm)
+static void name_call_comm(struct lines *lines, const struct ident *comm)
 {
 	struct event *call = lines_call(lines);
 	if (call && !call->comm)
@@ -105,7 +105,7 @@ static int32_t root_node(const struct lines *lines, OTF2_CommRef comm, uint32_t 
 static void collective_ended(struct lines *lines, OTF2_AttributeList *attributes, OTF2_CollectiveOp operation,
 			     OTF2_CommRef comm, uint32_t root, uint64_t given, uint64_t got, uint64_t request)
 {
-	const struct word *token = ranks_comm(lines->ranks, comm, lines->node);
+	const struct ident *token = ranks_comm(lines->ranks, comm, lines->node);
 	if (request == BLOCKING)
 		name_call_comm(lines, token);
 	struct event *line = request == BLOCKING ? lines_claim(lines, AWAIT_COLLECTIVE, nesting_depth(&lines->frames))

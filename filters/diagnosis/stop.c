@@ -23,7 +23,8 @@ struct stop {
 /* The member that a collective call lacks. */
 struct absentee {
 	struct {
-		const struct word *name, *comm;
+		const struct word *name;
+		const struct ident *comm;
 	} key;
 	int64_t index;
 };

@@ -13,6 +13,13 @@ uint64_t hash_word(uint64_t seed, const struct word *word)
 	return hash_number(seed, word ? checksum(word->text, word->length) : 0);
 }
 
+uint64_t hash_ident(uint64_t seed, const struct ident *ident)
+{
+	char room[IDENT_ROOM];
+	const char *text = ident_text(ident, room);
+	return hash_number(seed, ident ? checksum(text, strlen(text)) : 0);
+}
+
 static size_t activity_with(struct activities *activities, struct activity_key key)
 {
 	size_t known = activities->all.count;

@@ -74,3 +74,4 @@ bool activity_computes_in(const struct activities *, size_t number, const struct
 /* Hashes that are the same on all ranks. */
 uint64_t hash_number(uint64_t seed, uint64_t number);
 uint64_t hash_word(uint64_t seed, const struct word *);
+uint64_t hash_ident(uint64_t seed, const struct ident *);

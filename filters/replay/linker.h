@@ -57,7 +57,8 @@ static inline bool has_at_most(const struct event *event, const char *key)
 }
 
 struct open_call {
-	const struct word *name, *comm, *site, *window;
+	const struct word *name, *site;
+	const struct ident *comm, *window;
 	struct call_type type;
 	size_t activity;
 	int32_t thread, peer;
@@ -102,7 +103,7 @@ struct reading {
 	} point;		   /* the latest */
 	int64_t call_cost, line_cost, region_cost;
 	bool paused; /* by MPI_Pcontrol */
-	const struct word *first_comm;
+	const struct ident *first_comm;
 	uint64_t sends;
 };
 
@@ -172,10 +173,10 @@ void parts_open(struct linker *);
 void parts_coll(struct linker *, struct reading *, const struct event *);
 
 /* For a call that all members of `comm` make together, and that has no `coll` line. */
-void parts_call(struct linker *, struct reading *, struct open_call *, const struct word *comm);
+void parts_call(struct linker *, struct reading *, struct open_call *, const struct ident *comm);
 
 /* A part in the next of a series of meetings between two nodes. The caller adds its ends. */
-struct part parts_pair(struct linker *, struct reading *, enum use, const struct word *window, int32_t giver,
+struct part parts_pair(struct linker *, struct reading *, enum use, const struct ident *window, int32_t giver,
 		       int32_t needer, bool gives);
 void parts_spawn(struct linker *, struct reading *, int32_t child, struct end give, struct end need);
 void parts_send(struct linker *, const struct part *);

@@ -248,7 +248,7 @@ static inline void describe_call(struct open_call *call, const struct reading *r
 	call->unfinished = attrs_has(event, "unfinished");
 	call->cut = event_is_cut(event);
 	if (call_synchronizes_window(call->type)) {
-		call->window = attrs_word(event, "win");
+		call->window = attrs_ident(event, "win");
 		call->exclusive = attrs_word(event, "lock") == word_of("exclusive");
 	}
 	int64_t repeat = attrs_number(event, "repeat", 1);

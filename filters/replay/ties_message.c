@@ -35,7 +35,7 @@ struct probe {
 	struct probe_key {
 		int32_t node, thread;
 		int64_t from, tag;
-		const struct word *comm;
+		const struct ident *comm;
 	} key;
 	struct end end;
 };
@@ -195,18 +195,20 @@ void messages_receive(struct linker *linker, const void *letter)
 	struct event event = event_blank(KIND_SEND, send->from, send->end.time);
 	event.peer = send->to;
 	event.tag = send->tag;
-	event.comm = word_intern(send->comm, send->comm_length);
+	event.comm = ident_intern(send->comm, send->comm_length);
 	remote->message = start_send(linker, &event, send);
 }
 
-static void send_abroad(struct linker *linker, int rank, struct send_letter *send, const struct word *comm)
+static void send_abroad(struct linker *linker, int rank, struct send_letter *send, const struct ident *comm)
 {
-	send->comm_length = comm ? comm->length : 0;
+	char room[IDENT_ROOM];
+	const char *text = comm ? ident_text(comm, room) : "";
+	send->comm_length = (uint32_t)strlen(text);
 	linker->letter.length = 0;
 	struct send_letter *whole =
 		need(buffer_extend(&linker->letter, sizeof *send + (send->comm_length + 7) / 8 * 8));
 	*whole = *send;
-	memcpy(whole->comm, word_text(comm), send->comm_length);
+	memcpy(whole->comm, text, send->comm_length);
 	rota_send(linker->rota, rank, whole, linker->letter.length);
 }
 
@@ -238,9 +240,9 @@ static void take_send(struct linker *linker, struct reading *reading, const stru
 }
 
 static struct probe_key probe_key(const struct reading *reading, int32_t thread, int32_t from, int64_t tag,
-				  const struct word *comm)
+				  const struct ident *comm)
 {
-	return (struct probe_key){reading->node->number, thread, from, tag, comm ? comm : word_of("world")};
+	return (struct probe_key){reading->node->number, thread, from, tag, comm ? comm : ident_of("world")};
 }
 
 static void take_post(struct linker *linker, struct reading *reading, struct message *message, struct end posted)

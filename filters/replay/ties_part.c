@@ -10,7 +10,8 @@
 struct series {
 	struct series_key {
 		int32_t node, use;
-		const struct word *comm, *name;
+		const struct ident *comm;
+		const struct word *name;
 		int64_t variant;
 	} key;
 	uint64_t hash, count;
@@ -49,10 +50,10 @@ static bool name_has(const struct word *name, const char *const *pieces)
 #define NAME_HAS(name, ...) name_has(name, (const char *const[]){__VA_ARGS__, NULL})
 
 /* NULL if all nodes are members. Without definitions that is so for `world`, and saves a pass over the trace. */
-static const struct comm *comm_named(struct linker *linker, const struct word *name)
+static const struct comm *comm_named(struct linker *linker, const struct ident *name)
 {
 	struct trace *trace = linker->graph->share.trace;
-	if (linker->failed || (!(trace->kinds & KIND_BIT(KIND_DEF)) && name == word_of("world")))
+	if (linker->failed || (!(trace->kinds & KIND_BIT(KIND_DEF)) && name == ident_of("world")))
 		return NULL;
 	const struct comms *comms = comms_of(trace);
 	linker->failed = !comms;
@@ -64,7 +65,7 @@ static struct request request_for(const struct part *part)
 	return (struct request){.part = memcpy(need(malloc(sizeof *part)), part, sizeof *part)};
 }
 
-static void describe(struct linker *linker, struct series *series, const struct word *comm_name)
+static void describe(struct linker *linker, struct series *series, const struct ident *comm_name)
 {
 	const struct word *name = series->key.name;
 	const struct comm *comm = comm_named(linker, comm_name);
@@ -72,7 +73,7 @@ static void describe(struct linker *linker, struct series *series, const struct 
 	struct call_type type = call_type(name);
 	struct part *part = &series->part;
 	*part = (struct part){LETTER_PART, series->key.node, member ? member->rank : series->key.node,
-			      .group = hash_word(0, comm_name), .use = series->key.use};
+			      .group = hash_ident(0, comm_name), .use = series->key.use};
 	part->members = (int32_t)(!comm ? linker->graph->share.trace->node_count : member ? comm->member_count : 0);
 	part->together = type.shape == SHAPE_BARRIER || type.shape == SHAPE_ALL_TO_ALL || type.shape == SHAPE_NEIGHBOUR;
 	/* Where sizes vary, a member with nothing to get from another need not wait for it. */
@@ -88,8 +89,8 @@ static struct series *series_with(struct linker *linker, struct series_key key)
 {
 	struct series *series = map_get(&linker->series, &key);
 	if (!series->count)
-		series->hash =
-			hash_word(hash_word(hash_number((uint64_t)key.use, (uint64_t)key.variant), key.comm), key.name);
+		series->hash = hash_word(hash_ident(hash_number((uint64_t)key.use, (uint64_t)key.variant), key.comm),
+					 key.name);
 	return series;
 }
 
@@ -101,8 +102,8 @@ static struct part next_part(struct series *series)
 }
 
 /* False if the node is no member. `root` is NONE if there is none. */
-static bool join(struct linker *linker, struct series_key key, const struct word *comm, int32_t root, struct part *part,
-		 bool *gives)
+static bool join(struct linker *linker, struct series_key key, const struct ident *comm, int32_t root,
+		 struct part *part, bool *gives)
 {
 	struct series *series = series_with(linker, key);
 	if (!series->count)
@@ -129,7 +130,7 @@ void parts_coll(struct linker *linker, struct reading *reading, const struct eve
 {
 	bool plain = has_at_most(event, "in=");
 	const struct word *op = plain ? NULL : attrs_word(event, "op"), *name = op ? op : event->name;
-	const struct word *comm = event->comm ? event->comm : word_of("world");
+	const struct ident *comm = event->comm ? event->comm : ident_of("world");
 	struct call_type type = call_type(name);
 	if (type.class != CALL_COLLECTIVE)
 		return;
@@ -164,14 +165,14 @@ void parts_coll(struct linker *linker, struct reading *reading, const struct eve
 }
 
 /* A spawned node finalizes with a world of its own. */
-static const struct word *own_world(struct linker *linker, const struct reading *reading)
+static const struct ident *own_world(struct linker *linker, const struct reading *reading)
 {
-	const struct comm *world = comm_named(linker, word_of("world"));
+	const struct comm *world = comm_named(linker, ident_of("world"));
 	bool outside = world && !comm_member(world, reading->node->number) && reading->first_comm;
-	return outside ? reading->first_comm : word_of("world");
+	return outside ? reading->first_comm : ident_of("world");
 }
 
-void parts_call(struct linker *linker, struct reading *reading, struct open_call *call, const struct word *comm)
+void parts_call(struct linker *linker, struct reading *reading, struct open_call *call, const struct ident *comm)
 {
 	if (call->polls > 1)
 		return; /* the total of many calls does not tell when any of them began */
@@ -188,7 +189,7 @@ void parts_call(struct linker *linker, struct reading *reading, struct open_call
 	*BUFFER_PUSH(&call->due, struct request) = request_for(&part);
 }
 
-struct part parts_pair(struct linker *linker, struct reading *reading, enum use use, const struct word *window,
+struct part parts_pair(struct linker *linker, struct reading *reading, enum use use, const struct ident *window,
 		       int32_t giver, int32_t needer, bool gives)
 {
 	int32_t node = reading->node->number;

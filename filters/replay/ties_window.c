@@ -9,9 +9,9 @@ struct access {
 struct window {
 	struct window_key {
 		int64_t node;
-		const struct word *name;
+		const struct ident *name;
 	} key;
-	const struct word *comm;
+	const struct ident *comm;
 	struct buffer accesses;	 /* of struct access, from MPI_Win_start to MPI_Win_complete */
 	struct buffer exposures; /* of struct part, from MPI_Win_post to MPI_Win_wait */
 	int64_t bytes;		 /* put and got since the last synchronization */
@@ -21,7 +21,7 @@ struct window {
 struct lock {
 	struct lock_key {
 		int32_t node, target;
-		const struct word *window;
+		const struct ident *window;
 	} key;
 	struct epoch epoch;
 };
@@ -46,7 +46,7 @@ void windows_close(struct linker *linker)
 	map_free(&linker->locks);
 }
 
-static struct window *window_named(struct linker *linker, const struct reading *reading, const struct word *name)
+static struct window *window_named(struct linker *linker, const struct reading *reading, const struct ident *name)
 {
 	return map_get(&linker->windows, &(struct window_key){reading->node->number, name});
 }
@@ -76,7 +76,7 @@ void windows_finish(struct linker *linker)
 }
 
 static void take_definition(struct linker *linker, struct reading *reading, const struct event *event,
-			    const struct word *name)
+			    const struct ident *name)
 {
 	int32_t node = event->node, peer = event->peer;
 	if (event->name == word_of("window")) {
@@ -96,7 +96,7 @@ static void take_definition(struct linker *linker, struct reading *reading, cons
 
 void windows_event(struct linker *linker, struct reading *reading, const struct event *event)
 {
-	const struct word *name = attrs_word(event, "win");
+	const struct ident *name = attrs_ident(event, "win");
 	if (event->kind == KIND_DEF) {
 		take_definition(linker, reading, event, name);
 		return;
@@ -135,7 +135,7 @@ static void send_epoch(struct linker *linker, const struct reading *reading, con
 	epoch.letter = LETTER_EPOCH;
 	epoch.node = reading->node->number;
 	epoch.target = call->peer;
-	epoch.window = hash_word(0, call->window);
+	epoch.window = hash_ident(0, call->window);
 	epoch.line = call->line;
 	rota_send(linker->rota, share_home(&linker->graph->share, epoch.window), &epoch, sizeof epoch);
 }

@@ -13,7 +13,8 @@ enum sort { FULL_ROUNDS, LAST_ROUND, ARRIVALS, MISSED };
 
 struct counter {
 	struct counter_key {
-		const struct word *comm, *name;
+		const struct ident *comm;
+		const struct word *name;
 		int64_t size;
 		int32_t sort, node;
 		uint64_t round;

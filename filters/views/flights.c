@@ -9,7 +9,7 @@ struct channel {
 	struct channel_key {
 		int32_t from, to;
 		int64_t tag;
-		const struct word *comm;
+		const struct ident *comm;
 	} key;
 	int64_t flying;	      /* sent and not received, so far. A wrong clock makes it negative. */
 	int64_t early;	      /* the same at the edge */
@@ -33,7 +33,7 @@ struct taker {
 struct flights {
 	struct trace *trace;
 	bool counted;
-	const struct word *world;
+	const struct ident *world;
 	struct map channels, posts;
 	int64_t postings, postings_at_edge;
 	struct buffer posts_at_edge; /* of struct post */
@@ -45,7 +45,7 @@ struct flights *flights_open(struct trace *trace, bool counted)
 	struct flights *flights = allocate(1, sizeof *flights);
 	*flights = (struct flights){.trace = trace,
 				    .counted = counted,
-				    .world = word_of("world"),
+				    .world = ident_of("world"),
 				    .channels = MAP_OF(struct channel),
 				    .posts = MAP_OF(struct post),
 				    .takers = MAP_OF(struct taker)};

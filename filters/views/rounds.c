@@ -9,7 +9,7 @@
 /* Collectives that share one order. Counts are from the start of the epoch, a moment when all members were level. */
 struct series {
 	struct series_key {
-		const struct word *comm;
+		const struct ident *comm;
 		int64_t plan;
 	} key;
 	int64_t epoch, most;
@@ -29,7 +29,7 @@ struct part {
 
 struct rounds {
 	bool counted;
-	const struct word *world;
+	const struct ident *world;
 	struct map series, parts;
 	struct event call; /* a `coll` line follows its call directly */
 };
@@ -38,7 +38,7 @@ struct rounds *rounds_open(bool counted)
 {
 	struct rounds *rounds = allocate(1, sizeof *rounds);
 	*rounds = (struct rounds){.counted = counted,
-				  .world = word_of("world"),
+				  .world = ident_of("world"),
 				  .series = MAP_OF(struct series),
 				  .parts = MAP_OF(struct part)};
 	return rounds;

@@ -117,7 +117,7 @@ static __attribute__((noinline)) void learn(struct translator *translator, const
 		buffer_print(&pattern, "%sunfinished=1", pattern.length ? "," : "");
 	struct event *event = &translation->event;
 	event->name = word_of_label(translator, line->name);
-	event->comm = word_of_label(translator, line->comm);
+	event->comm = ident_of_word(word_of_label(translator, line->comm));
 	event->attrs = word_intern(pattern.data, pattern.length);
 	buffer_free(&pattern);
 	run_lock();

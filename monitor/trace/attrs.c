@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "monitor/trace/buffer.h"
+#include "monitor/trace/pattern.h"
 
 /* Takes only what prints back the same, so that text stays lossless: no "+1", "01" or "-0". */
 static bool canonical_integer(const char *text, size_t length, int64_t *number)
@@ -96,6 +97,16 @@ const struct word *attrs_word(const struct event *event, const char *key)
 	if (!find(event, key, &attr))
 		return NULL;
 	return attr.token ? word_of_token(attr.token, attr.token_length) : word_format("%" PRId64, attr.number);
+}
+
+const struct ident *attrs_ident(const struct event *event, const char *key)
+{
+	struct attr attr;
+	char digits[DECIMAL_ROOM];
+	if (!find(event, key, &attr))
+		return NULL;
+	return attr.token ? ident_of_token(attr.token, attr.token_length)
+			  : ident_intern(digits, (size_t)(integer_put(digits, attr.number) - digits));
 }
 
 /* Control bytes are escaped on the way, so that none can pass for a mark. */

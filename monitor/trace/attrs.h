@@ -21,6 +21,9 @@ int64_t attrs_number(const struct event *, const char *key, int64_t otherwise);
 /* The value under `key`, unescaped, or NULL. */
 const struct word *attrs_word(const struct event *, const char *key);
 
+/* The same for a value that names a window or a file, or may differ on each line. */
+const struct ident *attrs_ident(const struct event *, const char *key);
+
 /* Each replaces the pair in its place, or adds it at the end. They intern: in a hot loop, copy a prepared event and
  * change its `values`. Setting no word removes the pair. */
 void attrs_set_number(struct event *, const char *key, int64_t number);

@@ -5,16 +5,31 @@
 
 _Static_assert((int)BITS_SLACK <= (int)CHUNK_SLACK, "the times are read a little past their end");
 
+/* A word of the chunk. It is interned only as what the forms use it for. */
+struct listed {
+	const char *text;
+	size_t length;
+	const struct word *word;
+	const struct ident *ident;
+};
+
+static uintptr_t label_from(struct listed *listed, int place)
+{
+	if (place == LABEL_COMM)
+		return (uintptr_t)(listed->ident = listed->ident ?: ident_intern(listed->text, listed->length));
+	return (uintptr_t)(listed->word = listed->word ?: word_intern(listed->text, listed->length));
+}
+
 /* Lists the chunk's words after a leading "none". */
 static bool get_words(struct input *in, struct buffer *words)
 {
 	struct input texts = input_take(in, varint_get(in));
-	*BUFFER_PUSH(words, uintptr_t) = 0;
+	*BUFFER_PUSH(words, struct listed) = (struct listed){0};
 	while (texts.at < texts.end) {
 		size_t left = (size_t)(texts.end - texts.at), length = strnlen((const char *)texts.at, left);
 		if (length == left || length > WORD_MAX)
 			return false;
-		*BUFFER_PUSH(words, uintptr_t) = (uintptr_t)word_intern((const char *)texts.at, length);
+		*BUFFER_PUSH(words, struct listed) = (struct listed){.text = (const char *)texts.at, .length = length};
 		texts.at += length + 1;
 	}
 	return !in->overrun;
@@ -38,9 +53,9 @@ static bool get_form(struct input *in, const struct chunk *chunk, const struct b
 	};
 	for (int i = 0; i < EVENT_LABELS; i++) {
 		uint64_t label = varint_get(in);
-		if (label >= BUFFER_COUNT(words, uintptr_t))
+		if (label >= BUFFER_COUNT(words, struct listed))
 			return false;
-		event->labels[i] = BUFFER_ITEMS(words, uintptr_t)[label];
+		event->labels[i] = label_from(&BUFFER_ITEMS(words, struct listed)[label], i);
 	}
 	return !in->overrun && attrs_valid(event);
 }

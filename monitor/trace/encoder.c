@@ -62,6 +62,11 @@ static inline bool repeats(const struct form_state *form, const struct event *ev
 	return !different;
 }
 
+static const char *label_text(int place, uintptr_t label, char room[IDENT_ROOM])
+{
+	return place == LABEL_COMM ? ident_text((const struct ident *)label, room) : ((const struct word *)label)->text;
+}
+
 static struct form_state *look_up_form(struct encoder *encoder, const struct event *event, unsigned flags)
 {
 	struct form_key key = {.shape = event->kind | flags << 8 | (unsigned)event->value_count << 16};
@@ -75,8 +80,9 @@ static struct form_state *look_up_form(struct encoder *encoder, const struct eve
 	form->number = (uint32_t)known;
 	form->flags = (uint8_t)flags;
 	encoder->chunk.kinds |= KIND_BIT(event->kind);
+	char room[IDENT_ROOM];
 	for (int i = 0; i < EVENT_LABELS; i++)
-		encoder->label_bytes += key.labels[i] ? ((const struct word *)key.labels[i])->length : 0;
+		encoder->label_bytes += key.labels[i] ? strlen(label_text(i, key.labels[i], room)) : 0;
 	return form;
 }
 
@@ -172,7 +178,7 @@ size_t encoder_bytes(const struct encoder *encoder)
 }
 
 /* The word's number in this chunk, from 1. Its text goes to `texts` the first time. */
-static uint64_t list_word(struct map *listed, struct buffer *texts, uint64_t label)
+static uint64_t list_word(struct map *listed, struct buffer *texts, int place, uint64_t label)
 {
 	struct listed_word *entry = map_try(listed, &label);
 	if (!entry) {
@@ -180,9 +186,10 @@ static uint64_t list_word(struct map *listed, struct buffer *texts, uint64_t lab
 		return 0;
 	}
 	if (!entry->number) {
-		const struct word *word = (const struct word *)(uintptr_t)label;
+		char room[IDENT_ROOM];
+		const char *text = label_text(place, label, room);
 		entry->number = listed->count;
-		buffer_add(texts, word->text, word->length + 1);
+		buffer_add(texts, text, strlen(text) + 1);
 	}
 	return entry->number;
 }
@@ -196,7 +203,7 @@ static void put_words_and_forms(const struct encoder *encoder, struct buffer *pa
 			varint_put(&forms, form->key.shape >> 8 * i & 0xff);
 		for (int i = 0; i < EVENT_LABELS; i++) {
 			uint64_t label = form->key.labels[i];
-			varint_put(&forms, label ? list_word(&listed, &texts, label) : 0);
+			varint_put(&forms, label ? list_word(&listed, &texts, i, label) : 0);
 		}
 	}
 	varint_put(payload, texts.length);

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "monitor/trace/word.h"
+#include "monitor/trace/ident.h"
 
 /* These numbers are in trace files: add at the end only. */
 enum kind {
@@ -41,6 +41,7 @@ enum {
 	THREADS_MAX = 1 << 20, /* on one node */
 	EVENT_VALUES = 4,
 	EVENT_LABELS = 4,
+	LABEL_COMM = 1, /* the one that is no word */
 	VALUE_MARK = '\001',
 };
 
@@ -54,7 +55,9 @@ struct event {
 	int64_t tag, bytes;
 	union {
 		struct {
-			const struct word *name, *comm, *site;
+			const struct word *name;
+			const struct ident *comm;
+			const struct word *site;
 			/* The attrs field of the line, already escaped, with VALUE_MARK in place of each of its first
 			 * EVENT_VALUES integers. So req=1 and req=2 share a word, and words do not grow with the run.
 			 */

@@ -1,8 +1,16 @@
 #include "monitor/trace/line.h"
 
+#include "monitor/trace/pattern.h"
+
 static size_t token_length(const struct word *word)
 {
 	return word ? word->token_length : 1;
+}
+
+static size_t ident_length(const struct ident *ident)
+{
+	char room[IDENT_ROOM];
+	return ident_is_plain(ident) ? token_length(ident_plain_word(ident)) : strlen(ident_token(ident, room));
 }
 
 static inline size_t kind_length(enum kind kind)
@@ -15,7 +23,7 @@ static inline size_t kind_length(enum kind kind)
 size_t line_steady_length(const struct event *e)
 {
 	size_t length = 12 + integer_length(e->node) + integer_length(e->thread) + kind_length(e->kind);
-	length += token_length(e->name) + token_length(e->comm) + token_length(e->site);
+	length += token_length(e->name) + ident_length(e->comm) + token_length(e->site);
 	length += e->peer == NONE ? 1 : integer_length(e->peer);
 	length += e->tag == NO_TAG ? 1 : integer_length(e->tag);
 	length += e->bytes == NONE ? 1 : integer_length(e->bytes);
@@ -34,6 +42,14 @@ static inline char *put_token(char *to, const struct word *word)
 	return (char *)memcpy(to, word->token, WORD_SLACK) + word->token_length;
 }
 
+static inline char *put_ident(char *to, const struct ident *ident)
+{
+	if (ident_is_plain(ident))
+		return put_token(to, ident_plain_word(ident));
+	*to++ = '\t';
+	return to + strlen(ident_token(ident, to));
+}
+
 static inline char *put_number(char *to, int64_t number, int64_t none)
 {
 	*to++ = '\t';
@@ -47,15 +63,7 @@ char *line_put_attrs(char *to, const struct event *event)
 		*to = '-';
 		return to + 1;
 	}
-	const char *from = event->attrs->text;
-	for (unsigned i = 0; i < event->value_count; i++, from++) {
-		while (*from != VALUE_MARK)
-			*to++ = *from++;
-		to = integer_put(to, event->values[i]);
-	}
-	while (*from)
-		*to++ = *from++;
-	return to;
+	return pattern_fill(to, event->attrs->text, event->values, event->value_count);
 }
 
 char *line_put(char *to, const struct event *event)
@@ -71,7 +79,7 @@ char *line_put(char *to, const struct event *event)
 	to = put_number(to, event->peer, NONE);
 	to = put_number(to, event->tag, NO_TAG);
 	to = put_number(to, event->bytes, NONE);
-	to = put_token(to, event->comm);
+	to = put_ident(to, event->comm);
 	to = put_token(to, event->site);
 	*to++ = '\t';
 	to = line_put_attrs(to, event);

@@ -15,7 +15,10 @@ static inline size_t line_room(const struct event *event)
 	size_t room = LINE_NUMBERS_ROOM;
 #pragma GCC unroll 4
 	for (int i = 0; i < EVENT_LABELS; i++)
-		room += event->labels[i] ? ((const struct word *)event->labels[i])->token_length : 0;
+		if (i == LABEL_COMM && !ident_is_plain(event->comm))
+			room += IDENT_ROOM;
+		else if (event->labels[i])
+			room += ((const struct word *)event->labels[i])->token_length;
 	return room;
 }
 

@@ -16,6 +16,7 @@ struct word {
 	uint32_t length, token_length;
 	uint32_t id; /* small and unique, for arrays. It depends on what was read before: never sort by it. */
 	_Atomic uint32_t call_type; /* filters/calls.c keeps its answer here */
+	_Atomic uint32_t pattern;   /* and ident.c its index */
 	const struct word *next;
 };
 

@@ -82,10 +82,10 @@ static void prepare(struct ring *ring)
 	for (int i = 0; i < ROUTINES; i++) {
 		ring->calls[i] = event_blank(KIND_CALL, 0, 0);
 		ring->calls[i].name = word_of(names[i]);
-		ring->calls[i].comm = i == WAITALL ? NULL : word_of("world");
+		ring->calls[i].comm = i == WAITALL ? NULL : ident_of("world");
 		ring->calls[i].site = word_format("ring.c:%d", 40 + i);
 	}
-	ring->with_request.comm = word_of("world");
+	ring->with_request.comm = ident_of("world");
 	attrs_set_number(&ring->with_request, "req", 0);
 	attrs_set_number(&ring->with_result, "in", 0);
 }

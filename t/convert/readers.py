@@ -221,7 +221,7 @@ def perfetto(path: str, trace: Trace) -> None:
         for e in packet["track_event"]:
             (time,), (kind,), lane = packet["timestamp"], e["type"], lanes[e["track_uuid"][0]]
             notes = {texts["debug_annotation_names", note["name_iid"][0]]:
-                     (note["int_value"] or [texts["debug_annotation_string_values", note["string_value_iid"][0]]])[0]
+                     (note["int_value"] or note["string_value"] or [texts["debug_annotation_string_values", note["string_value_iid"][0]]])[0]
                      for note in e["debug_annotations"]}
             if kind == 1:
                 stacks[lane].append((time, texts["event_names", e["name_iid"][0]]))

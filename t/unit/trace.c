@@ -72,7 +72,7 @@ static struct sample random_sample(int32_t node, int32_t thread, int64_t time)
 	e.peer = (int32_t)random_optional(&line, random_wide(&seed, 24), NONE);
 	e.tag = random_optional(&line, random_wide(&seed, 64), NO_TAG);
 	e.bytes = random_optional(&line, random_wide(&seed, 63), NONE);
-	e.comm = random_word(&line);
+	e.comm = ident_of_word(random_word(&line));
 	e.site = random_word(&line);
 	random_attrs(&line, &e);
 	buffer_print(&line, "\n");
