@@ -35,7 +35,7 @@ char *store_path(const struct trace *trace, const char *name)
 	char *folder = folder_path();
 	struct buffer path = {0};
 	if (folder)
-		buffer_print(&path, "%s/%016" PRIx64 "-" VERSION ".%s", folder, trace->identity, name);
+		buffer_print(&path, "%s/%016" PRIx64 "-" SOURCES_HASH ".%s", folder, trace->identity, name);
 	free(folder);
 	return path.data;
 }

@@ -1,5 +1,5 @@
 /* What `aimsfs analyze` leaves for later readers: files under XDG_CACHE_HOME that are named by a trace's content and
- * the program's version. One that is missing or damaged only costs the time to work it out again. */
+ * the program's sources. One that is missing or damaged only costs the time to work it out again. */
 #pragma once
 
 #include "filters/replay/analysis.h"
