@@ -15,7 +15,7 @@ static _Thread_local struct {
 	int64_t drawn; /* when, or 0 */
 } terminal;
 
-static int64_t now(void)
+int64_t meter_now(void)
 {
 	struct timespec time;
 	clock_gettime(CLOCK_MONOTONIC, &time);
@@ -32,13 +32,13 @@ static void advance(void *context, uint64_t done, uint64_t total)
 
 void meter_start(struct meter *meter)
 {
-	*meter = (struct meter){.began = now(), .pass = 1};
+	*meter = (struct meter){.began = meter_now(), .pass = 1};
 	progress_watch(advance, meter);
 }
 
 int64_t meter_age(const struct meter *meter)
 {
-	return now() - meter->began;
+	return meter_now() - meter->began;
 }
 
 bool meter_describe(const struct meter *meter, char *text, size_t size)
@@ -52,10 +52,10 @@ static void draw(void *meter, uint64_t done, uint64_t total)
 {
 	char text[64];
 	advance(meter, done, total);
-	if (now() - terminal.drawn < SECOND / 4 || !meter_describe(meter, text, sizeof text) ||
+	if (meter_now() - terminal.drawn < SECOND / 4 || !meter_describe(meter, text, sizeof text) ||
 	    tcgetpgrp(STDERR_FILENO) != getpgrp())
 		return;
-	terminal.drawn = now();
+	terminal.drawn = meter_now();
 	fprintf(stderr, ERASE_LINE "%.48s: %s", terminal.label, text);
 }
 

@@ -14,6 +14,7 @@ struct meter {
 void meter_start(struct meter *);
 
 /* In nanoseconds. */
+int64_t meter_now(void);
 int64_t meter_age(const struct meter *);
 
 /* Such as "12 s, pass 2, 45%". False in the first second, which is not worth a word. */

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "fs/chatter.h"
+#include "fs/demand.h"
 #include "fs/file.h"
 #include "fs/inode.h"
 #include "fs/signals.h"
@@ -31,15 +32,19 @@ struct server {
 	struct name_space *space;
 	struct inodes inodes;
 	struct inode *root;
+	struct fuse_session *session;
+	struct demand demand;
 	LIST_HEAD(, handle) handles; /* an unmount may overtake their release */
 	pthread_mutex_t handles_lock;
 };
 
 /* A request that may take long. */
 struct task {
-	fuse_req_t request;
-	struct log *log;
+	fuse_req_t request; /* NULL once its reader has been let go */
+	struct server *server;
+	struct inode *inode;
 	struct work work;
+	struct path_request asked;
 	bool abandoned;
 };
 
@@ -82,35 +87,60 @@ static void reply_with_handle(fuse_req_t request, struct fuse_file_info *info, s
 		close_handle(server, handle);
 }
 
-static bool reader_gave_up(void *context)
+static bool reader_gave_up(fuse_req_t request)
+{
+	return fuse_req_interrupted(request) && reader_must_go(fuse_req_ctx(request)->pid);
+}
+
+/* The reader is let go at once, and the work goes on while it is in demand. What it makes is kept in the caches. */
+static bool making_is_abandoned(void *context)
 {
 	struct task *task = context;
-	if (!task->abandoned && fuse_req_interrupted(task->request))
-		task->abandoned = !only_harmless_signals(fuse_req_ctx(task->request)->pid);
+	if (task->request && reader_gave_up(task->request)) {
+		fuse_reply_err(task->request, EINTR);
+		task->request = NULL;
+	}
+	if (!task->request && !task->abandoned)
+		task->abandoned = !demand_lasts(&task->server->demand, &task->asked) ||
+				  fuse_session_exited(task->server->session);
 	return task->abandoned;
 }
 
-static void task_begin(struct task *task, fuse_req_t request, const char *path)
+/* A read is short, and cannot outlast its answer: the file may be closed from then on. */
+static bool read_is_abandoned(void *context)
 {
-	*task = (struct task){.request = request, .log = &server_of(request)->space->log};
-	log_begin(task->log, &task->work, path);
-	interrupt_watch(reader_gave_up, task);
+	struct task *task = context;
+	return task->abandoned = task->abandoned || reader_gave_up(task->request);
 }
 
-/* With an error, answers the request and logs the cause. True if the answer is still due. */
+static void task_begin(struct task *task, fuse_req_t request, struct inode *inode, const char *path)
+{
+	struct server *server = server_of(request);
+	*task = (struct task){.request = request, .server = server, .inode = inode};
+	inode_hold(&server->inodes, inode);
+	log_begin(&server->space->log, &task->work, path);
+	demand_add(&server->demand, &task->asked, path);
+	interrupt_watch(making_is_abandoned, task);
+}
+
+/* With an error, answers the request and logs the cause. True if the answer is still due; else the inode may be gone.
+ */
 static bool task_end(struct task *task, int error)
 {
+	struct server *server = task->server;
 	interrupt_watch(NULL, NULL);
-	log_end(task->log, &task->work);
+	demand_remove(&server->demand, &task->asked);
+	log_end(&server->space->log, &task->work);
 	/* Each thread has a heap of its own, which would otherwise keep the most that any request has needed. */
 	if (meter_age(&task->work.meter) > LONG_WORK_NANOSECONDS)
 		malloc_trim(0);
 	/* Shells, desktops and git look for dot files wherever they go. */
 	if (error && !task->abandoned && basename(task->work.path)[0] != '.')
-		log_fault(task->log, task->work.path);
-	if (error)
+		log_fault(&server->space->log, task->work.path);
+	inode_forget(&server->inodes, task->inode, 1);
+	if (error && task->request)
 		fuse_reply_err(task->request, task->abandoned ? EINTR : error);
-	return !error;
+	return !error && task->request;
 }
 
 static struct stat status_of(const struct entry *entry, int64_t size)
@@ -133,12 +163,12 @@ static struct stat status_of(const struct entry *entry, int64_t size)
  * expired, and default_permissions has it ask again before any open. */
 static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
 {
-	const struct entry *folder = &inode_of(request, parent)->entry;
-	char *path = entry_path(folder, name);
+	struct inode *folder = inode_of(request, parent);
+	char *path = entry_path(&folder->entry, name);
 	struct task task;
 	struct entry entry;
-	task_begin(&task, request, path);
-	int type = entry_step(folder, name, &entry);
+	task_begin(&task, request, folder, path);
+	int type = entry_step(&folder->entry, name, &entry);
 	if (task_end(&task, type < 0 ? EIO : type == ENTRY_ABSENT ? ENOENT : 0)) {
 		struct inodes *inodes = &server_of(request)->inodes;
 		struct inode *inode = inode_remember(inodes, &entry);
@@ -149,6 +179,8 @@ static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
 						 .entry_timeout = FOREVER};
 		if (fuse_reply_entry(request, &reply) != 0)
 			inode_forget(inodes, inode, 1);
+	} else if (type > ENTRY_ABSENT) {
+		entry_free(&entry);
 	}
 	free(path);
 }
@@ -165,7 +197,7 @@ static void on_getattr(fuse_req_t request, fuse_ino_t number, struct fuse_file_i
 	(void)info;
 	struct inode *inode = inode_of(request, number);
 	struct task task;
-	task_begin(&task, request, inode->entry.path);
+	task_begin(&task, request, inode, inode->entry.path);
 	int64_t size = inode_size(inode);
 	if (!task_end(&task, size < 0 ? EIO : 0))
 		return;
@@ -177,8 +209,10 @@ static void on_open(fuse_req_t request, fuse_ino_t number, struct fuse_file_info
 {
 	const struct entry *entry = &inode_of(request, number)->entry;
 	struct task task;
-	task_begin(&task, request, entry->path);
+	task_begin(&task, request, inode_of(request, number), entry->path);
 	struct file *file = file_open(entry);
+	if (file && !task.request)
+		file_close(file);
 	if (!task_end(&task, file ? 0 : EIO))
 		return;
 	info->keep_cache = !file_is_live(entry);
@@ -197,7 +231,9 @@ static void answer_read(void *context, const char *bytes, ssize_t length)
 static void on_read(fuse_req_t request, fuse_ino_t number, size_t length, off_t offset, struct fuse_file_info *info)
 {
 	struct task task;
-	task_begin(&task, request, inode_of(request, number)->entry.path);
+	struct inode *inode = inode_of(request, number);
+	task_begin(&task, request, inode, inode->entry.path);
+	interrupt_watch(read_is_abandoned, &task);
 	file_serve(handle_of(info)->file, length, offset, answer_read, &task);
 }
 
@@ -209,29 +245,29 @@ static void on_release(fuse_req_t request, fuse_ino_t number, struct fuse_file_i
 }
 
 struct listing {
-	fuse_req_t request;
 	const char *path;
 	struct buffer records;
 };
 
+/* fuse_add_direntry makes no use of its request, which may have been answered by now. */
 static void add_record(void *context, const char *name, enum entry_type type)
 {
 	struct listing *listing = context;
 	struct stat status = {.st_ino = inode_number(listing->path, name),
 			      .st_mode = type == ENTRY_FOLDER ? S_IFDIR : S_IFREG};
-	size_t length = fuse_add_direntry(listing->request, NULL, 0, name, NULL, 0);
+	size_t length = fuse_add_direntry(NULL, NULL, 0, name, NULL, 0);
 	char *record = need(buffer_extend(&listing->records, length));
-	fuse_add_direntry(listing->request, record, length, name, &status, (off_t)listing->records.length);
+	fuse_add_direntry(NULL, record, length, name, &status, (off_t)listing->records.length);
 }
 
 static void on_opendir(fuse_req_t request, fuse_ino_t number, struct fuse_file_info *info)
 {
 	const struct entry *folder = &inode_of(request, number)->entry;
-	struct listing listing = {.request = request, .path = folder->path};
+	struct listing listing = {.path = folder->path};
 	add_record(&listing, ".", ENTRY_FOLDER);
 	add_record(&listing, "..", ENTRY_FOLDER);
 	struct task task;
-	task_begin(&task, request, folder->path);
+	task_begin(&task, request, inode_of(request, number), folder->path);
 	if (task_end(&task, entry_list(folder, add_record, &listing) < 0 ? EIO : 0))
 		reply_with_handle(request, info, (struct handle){.records = listing.records});
 	else
@@ -315,12 +351,14 @@ static int run_session(struct fuse_session *session, bool foreground)
 
 int serve(struct name_space *space, const struct mount *mount)
 {
-	struct server server = {
-		.space = space, .inodes.lock = PTHREAD_MUTEX_INITIALIZER, .handles_lock = PTHREAD_MUTEX_INITIALIZER};
+	struct server server = {.space = space,
+				.demand.lock = PTHREAD_MUTEX_INITIALIZER,
+				.inodes.lock = PTHREAD_MUTEX_INITIALIZER,
+				.handles_lock = PTHREAD_MUTEX_INITIALIZER};
 	struct chatter chatter;
 	if (chatter_begin(&chatter) < 0)
 		return -1;
-	struct fuse_session *session = mount_session(&server, mount);
+	struct fuse_session *session = server.session = mount_session(&server, mount);
 	chatter_end(&chatter);
 	if (!session)
 		return fault("cannot mount on %s: %s; `aimsfs cat` works without FUSE", mount->folder, fault_text());

@@ -36,6 +36,13 @@ struct inode *inode_remember(struct inodes *inodes, struct entry *entry)
 	return inode;
 }
 
+void inode_hold(struct inodes *inodes, struct inode *inode)
+{
+	pthread_mutex_lock(&inodes->lock);
+	inode->lookups++;
+	pthread_mutex_unlock(&inodes->lock);
+}
+
 void inode_forget(struct inodes *inodes, struct inode *inode, uint64_t lookups)
 {
 	pthread_mutex_lock(&inodes->lock);

@@ -19,6 +19,9 @@ struct inodes {
 /* The one inode of the entry's path, with one more look-up to its count. It takes over the entry. */
 struct inode *inode_remember(struct inodes *, struct entry *);
 
+/* One more look-up, the server's own, for work that may outlast the kernel's interest. */
+void inode_hold(struct inodes *, struct inode *);
+
 /* Frees the inode once all of its look-ups are forgotten. */
 void inode_forget(struct inodes *, struct inode *, uint64_t lookups);
 

@@ -40,11 +40,11 @@ slow_file_blocks_nobody() {
 	done
 	eventually working slow 16
 	same "$(value events <slow/info)" 2500000
-	# The first one does the work. When it goes, another takes over.
 	for reader in "${readers[@]}"; do
 		kill -INT "$reader"
 		wait "$reader" || same $? 130
 	done
+	eventually working slow 0
 	same "$(cat slow/log)" ''
 	# Had the work been finished, and not ended, the size would now be known.
 	stat slow/events.json &
@@ -53,6 +53,18 @@ slow_file_blocks_nobody() {
 	wait $! || same $? 137
 }
 check 'a slow file blocks no other, log shows its progress, and Ctrl-C ends it' slow_file_blocks_nobody
+
+# Each of these files takes many of the timer's periods to make.
+timers_lose_no_work() {
+	local interrupts
+	mounted vast.aims.1 timed
+	interrupts=$(limited "$BUILD/t/reader" alarm timed/events.json)
+	same "$interrupts" 0
+	interrupts=$(limited "$BUILD/t/reader" int timed/events.csv)
+	[ "$interrupts" -gt 0 ]
+	aimsfs cat vast.aims.1 events.csv | cmp - timed/events.csv
+}
+check 'a timer does not interrupt an open, and one that is interrupted gets further with each try' timers_lose_no_work
 
 has_worked_for() {
 	awk -v least="$1" '$4 >= least { found = 1 } END { exit !found }' calm/log

@@ -1,6 +1,7 @@
 /* Reads a file in ways that no common tool does.
  *
  *	reader mmap FILE, reader sendfile FILE	copy it to standard output
+ *	reader alarm FILE, reader int FILE	open it while that signal comes every 20 ms, and count the EINTRs
  *	reader SEED FILE COPY			compares random slices, while a timer interrupts
  */
 #include <err.h>
@@ -12,10 +13,10 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
-#include <sys/time.h>
+#include <time.h>
 #include <unistd.h>
 
-enum { SLICES = 40, SLICE_MAX = 200000, INTERRUPTS = 5 };
+enum { SLICES = 40, SLICE_MAX = 200000, INTERRUPTS = 5, TRIES = 2000 };
 
 static int by_mmap(int fd)
 {
@@ -33,6 +34,32 @@ static int by_sendfile(int fd)
 	return sent < 0;
 }
 
+static void signal_every(long nanoseconds, int number, void (*handler)(int))
+{
+	timer_t timer;
+	struct timespec period = {.tv_nsec = nanoseconds};
+	sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, NULL);
+	if (timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = number},
+			 &timer) < 0 ||
+	    timer_settime(timer, 0, &(struct itimerspec){period, period}, NULL) < 0)
+		err(1, "timer");
+}
+
+static void ignore(int number)
+{
+	(void)number;
+}
+
+static int open_under_fire(const char *path, int number)
+{
+	int interrupts = 0;
+	signal_every(20000000, number, ignore);
+	while (open(path, O_RDONLY) < 0)
+		if (errno != EINTR || ++interrupts == TRIES)
+			err(1, "%s", path);
+	return printf("%d\n", interrupts) < 0;
+}
+
 static void tick(int number)
 {
 	static volatile sig_atomic_t ticks;
@@ -43,9 +70,7 @@ static void tick(int number)
 static int compare_slices(const char *path, const char *copy_path)
 {
 	static char got[SLICE_MAX], expected[SLICE_MAX];
-	struct timeval period = {.tv_usec = 1000 + random() % 20000};
-	sigaction(SIGALRM, &(struct sigaction){.sa_handler = tick}, NULL);
-	setitimer(ITIMER_REAL, &(struct itimerval){period, period}, NULL);
+	signal_every(1000000 + random() % 20000000, SIGINT, tick);
 	int fd = TEMP_FAILURE_RETRY(open(path, O_RDONLY)), copy = open(copy_path, O_RDONLY);
 	if (fd < 0 || copy < 0)
 		err(1, "%s", path);
@@ -69,6 +94,8 @@ int main(int argc, char **argv)
 		srandom(strtoul(argv[1], NULL, 10));
 		return compare_slices(argv[2], argv[3]);
 	}
+	if (argc == 3 && (strcmp(argv[1], "alarm") == 0 || strcmp(argv[1], "int") == 0))
+		return open_under_fire(argv[2], *argv[1] == 'a' ? SIGALRM : SIGINT);
 	int fd = argc == 3 ? open(argv[2], O_RDONLY) : -1;
 	if (fd < 0)
 		err(1, "open");
