@@ -16,8 +16,9 @@
 #include "monitor/trace/event.h"
 
 #define LIBRARY_NAME "libaims.so"
-#define RUN_NOTES "run"	 /* written by `record` itself, so it marks the folder that will be gathered */
-#define DROP_LINK "drop" /* leads to the folder beside the output, for parts that cannot travel */
+#define RUN_NOTES "run"	   /* written by `record` itself, so it marks the folder of a `record` */
+#define LOCAL_LINK "local" /* leads from the folder beside the output to that one */
+#define DROP_LINK "drop"   /* leads to the folder beside the output, for parts that cannot travel */
 
 enum {
 	PART_VERSION = 2, /* changes with anything here, in batch.c or in the notes */

@@ -67,7 +67,8 @@ check "either of Open MPI's ways to export variables stays the job's to use" und
 
 shows_only_its_doors() {
 	same "$(nm -D --defined-only "$BUILD/lib/aimsfs/libaims.so" |
-		awk '$3 !~ /^(P?MPI_|mpi_|pvm|aims_|__cyg_profile_func_)/')" ""
+		awk '$3 !~ /^(P?MPI_|mpi_|pvm|aims_|__cyg_profile_func_)/ { print $3 }' | xargs)" \
+		"execl execle execlp execv execve execveat execvp execvpe fexecve popen posix_spawn posix_spawnp system"
 	same "$(objdump -p "$BUILD/lib/aimsfs/libaims.so" | awk '$1 == "NEEDED" && $2 !~ /^(lib(c|m|dl|pthread|rt)\.|ld-)/')" ""
 }
 check 'the monitor brings no symbol and no library of its own into a job' shows_only_its_doors

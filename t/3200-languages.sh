@@ -33,7 +33,7 @@ linked_in() {
 		"$BUILD/lib/aimsfs/libaims-mpich.a" -l:libmpich.a $libraries
 	limited mpirun.mpich -n 3 ./messages
 	rm ledger.*
-	record 3 env -u LD_PRELOAD ./messages
+	record 3 env -u LD_PRELOAD AIMSFS_KEEP_ENV=1 ./messages
 	is_exact
 	events | awk '$5 == "send" && $11 !~ /^(messages.c|ledger.h):/ { exit 1 }'
 }
@@ -44,7 +44,7 @@ linked_and_preloaded() {
 	record 2 ./endings
 	is_exact
 	rm ledger.*
-	record 2 env -u LD_PRELOAD ./endings
+	record 2 env -u LD_PRELOAD AIMSFS_KEEP_ENV=1 ./endings
 	is_exact
 }
 for_each_mpi 'the link-time library in a dynamic program counts each call once' linked_and_preloaded

@@ -74,7 +74,7 @@ for_each_mpi 'one record for each rank gives one trace' record_for_each_rank
 
 without_traffic() {
 	compile endings
-	limited aimsfs record --no-traffic -- "mpirun.$MPI" -n 1 ./endings : -n 1 env -u LD_PRELOAD ./endings
+	limited aimsfs record --no-traffic -- "mpirun.$MPI" -n 1 ./endings : -n 1 env -u LD_PRELOAD AIMSFS_KEEP_ENV=1 ./endings
 	same "$(fact missing-nodes) $(rows comm/matrix | awk '$2 == 1 { print $1, $3 }')" "1 0 20"
 }
 for_each_mpi '--no-traffic records a job with a rank that has no monitor' without_traffic
@@ -85,7 +85,7 @@ unmonitored() {
 	local launch=() place
 	for place in 0 1 2 3; do
 		launch+=(: -n 1 env)
-		[[ " $* " != *" $place "* ]] || launch+=(-u LD_PRELOAD)
+		[[ " $* " != *" $place "* ]] || launch+=(-u LD_PRELOAD AIMSFS_KEEP_ENV=1)
 		launch+=(./strangers)
 	done
 	AIMSFS_PATIENCE=1 limited aimsfs record -- "mpirun.$MPI" "${launch[@]:1}"

@@ -13,9 +13,11 @@
 
 #include "monitor/probe/lane.h"
 #include "monitor/trace/chunk.h"
+#include "monitor/travel.h"
 
 static char folder[PATH_MAX];
 static bool writing, exist;
+static bool follows; /* its `record` is that of one rank, and that of rank 0 will gather */
 static pthread_rwlock_t moving = PTHREAD_RWLOCK_INITIALIZER;
 
 struct file_name file_named(int thread, const char *suffix)
@@ -78,8 +80,20 @@ static bool show_life(void)
 	return true;
 }
 
+/* A `record` that a launcher started may be a task of a farm, and start a launcher of its own. It could not know, so it
+ * has made no drop. */
+static void find_role(const char *local)
+{
+	char path[PATH_MAX];
+	const char *launch = SETTING("PER_RANK"), *drop = SETTING("DROP");
+	follows = launch && strtoull(launch, NULL, 10) == launch_identity();
+	if (launch && !follows && drop && mkdir(drop, 0700) == 0)
+		(void)!symlink(local, join(path, drop, LOCAL_LINK));
+}
+
 void files_start(const char *wanted)
 {
+	find_role(wanted);
 	snprintf(folder, sizeof folder, "%s", wanted);
 	bool claimed = claim_folder();
 	if (!claimed && errno == ENOENT) {
@@ -116,7 +130,7 @@ static bool is_home(const char *parent)
 
 bool files_at_home(void)
 {
-	return is_home(folder);
+	return !follows && is_home(folder);
 }
 
 const struct file_kind file_kinds[FILE_KINDS] = {
@@ -158,8 +172,10 @@ void files_discard(void)
 bool files_move(const char *target)
 {
 	pthread_rwlock_wrlock(&moving);
-	bool moved = is_home(target) && files_each(link_file, (void *)target);
-	if (moved) {
+	bool there = strcmp(target, folder) == 0;
+	bool moved = is_home(target) && (there || files_each(link_file, (void *)target));
+	follows &= !moved;
+	if (moved && !there) {
 		files_each(remove_file, NULL);
 		snprintf(folder, sizeof folder, "%s", target);
 	}

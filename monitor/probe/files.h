@@ -27,7 +27,7 @@ bool files_exist(void);
 /* Whether `aimsfs record` will gather this folder. */
 bool files_at_home(void);
 
-/* Moves the part to another folder of the same file system. */
+/* Moves the part to another folder of the same file system, which will be gathered. That may be its own. */
 bool files_move(const char *folder);
 
 int file_open(const char *folder, const char *name, int flags);

@@ -1,5 +1,7 @@
 #include "monitor/record/environment.h"
 
+#include <ctype.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -42,60 +44,106 @@ const char *library_folder(void)
 	return folder;
 }
 
-static int preload(void)
+/* LD_PRELOAD has no way to quote a space, so a library in such a folder is found by LD_LIBRARY_PATH. */
+static bool needs_search(const char *folder)
 {
-	const char *folder = library_folder();
-	if (!folder)
-		return -1;
-	const char *library = word_format("%s/" LIBRARY_NAME, folder)->text;
+	return strchr(folder, ' ');
+}
+
+static const char *preload_item(const char *folder)
+{
+	return needs_search(folder) ? LIBRARY_NAME : word_format("%s/" LIBRARY_NAME, folder)->text;
+}
+
+static int preload(const char *folder)
+{
+	const char *library = word_format("%s/" LIBRARY_NAME, folder)->text, *odd = strpbrk(folder, ":\"$`\\\n");
 	if (access(library, R_OK) < 0)
 		return fault("cannot read the monitor, %s: %m", library);
-	if (strchr(folder, ':'))
-		return fault("cannot preload the monitor from %s: the loader takes no path with a colon", folder);
-	/* LD_PRELOAD has no way to quote a space. */
-	if (strchr(folder, ' '))
+	if (odd)
+		return fault("cannot preload the monitor from %s: the loader or a launcher would trip over the %c; "
+			     "install aimsfs elsewhere",
+			     folder, *odd);
+	if (needs_search(folder))
 		add_to("LD_LIBRARY_PATH", folder, ":");
-	add_to("LD_PRELOAD", strchr(folder, ' ') ? LIBRARY_NAME : library, ":");
-	add_to("ASAN_OPTIONS", "verify_asan_link_order=0", ":");
+	add_to("LD_PRELOAD", preload_item(folder), ":");
+	add_to("ASAN_OPTIONS", SANITIZER_OPTION, ":");
 	return 0;
 }
 
-/* MPICH's launcher and Slurm pass on the whole environment, and Open MPI's does not. Its -x and mca_base_env_list
- * refuse to be mixed, and the job may use either; so the variables go to its daemons, whose ranks inherit them. */
-static void forward(const char *variable, const char *daemon)
+static void print_encoded(struct buffer *command, const char *folder)
 {
-	const char *folder = library_folder();
+	const char *separator = " " ENCODED_VARIABLE "=";
+	for (char **entry = environ; *entry; entry++) {
+		if (!must_travel(*entry, folder))
+			continue;
+		buffer_print(command, "%s", separator);
+		for (const unsigned char *c = (unsigned char *)*entry; *c; c++)
+			buffer_print(command, isalnum(*c) || strchr("_-./:=", *c) ? "%c" : "%%%02X", *c);
+		separator = ",";
+	}
+}
+
+/* MPICH's launcher passes on the whole environment, and Open MPI's does not. Its -x and mca_base_env_list refuse to be
+ * mixed, and the job may use either; so the variables go to its daemons, whose ranks inherit them. The command passes
+ * through no shell, one or several, so no quoting is right: it is encoded, and the monitor in a second env decodes it.
+ */
+static void forward_to_daemon(const char *folder, const char *variable, const char *daemon)
+{
 	struct buffer command = {0};
 	buffer_print(&command, "/usr/bin/env");
-	for (char **entry = environ; *entry; entry++)
-		if (must_travel(*entry, folder))
-			print_for_shell(&command, *entry);
-	buffer_print(&command, " %s", getenv(variable) ? getenv(variable) : daemon);
-	/* Open MPI hands the command on inside double quotes. */
-	if (!strpbrk(need(command.data), "\"$`\\\n"))
-		setenv(variable, command.data, 1);
+	if (needs_search(folder))
+		print_for_shell(&command, word_format("LD_LIBRARY_PATH=%s", folder)->text);
+	print_for_shell(&command, word_format("LD_PRELOAD=%s", preload_item(folder))->text);
+	print_encoded(&command, folder);
+	buffer_print(&command, " /usr/bin/env %s", getenv(variable) ?: daemon);
+	setenv(variable, need(command.data), 1);
 	buffer_free(&command);
 }
 
-void print_for_shell(struct buffer *command, const char *argument)
+static bool lists(const char *list, const char *name)
 {
-	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%";
-	const char *quote = *argument && !argument[strspn(argument, plain)] ? "" : "'";
-	buffer_print(command, " %s", quote);
-	for (const char *c = argument; *c; c++)
-		buffer_print(command, *c == '\'' ? "'\\%c'" : "%c", *c);
-	buffer_print(command, "%s", quote);
+	return !fnmatch(word_format("?(*,)%s?([=,]*)", name)->text, list, FNM_EXTMATCH | FNM_CASEFOLD);
+}
+
+/* After `sbatch --export=NONE`, or with a list, this variable has srun drop the rest of the environment. Ours are
+ * added to it, without what the user had in them. A list gives the later of two values. */
+static void forward_to_steps(const char *folder, const char *variable)
+{
+	const char *list = getenv(variable);
+	if (!list || lists(list, "ALL"))
+		return;
+	if (lists(list, "@(NONE|NIL)"))
+		unsetenv(variable);
+	const char *const own[][2] = {{"LD_PRELOAD", preload_item(folder)},
+				      {"ASAN_OPTIONS", SANITIZER_OPTION},
+				      {"LD_LIBRARY_PATH", needs_search(folder) ? folder : NULL}};
+	for (size_t i = 0; i < COUNT(own); i++) {
+		const char *name = own[i][0], *item = own[i][1];
+		list = getenv(variable) ?: "";
+		const char *given = strstr(list, word_format("%s=", name)->text);
+		if (item && given)
+			add_to(variable, word_format("%.*s:%s", (int)strcspn(given, ","), given, item)->text, ",");
+		else if (item && !lists(list, name))
+			add_to(variable, word_format("%s=%s", name, item)->text, ",");
+	}
+	for (char **entry = environ; *entry; entry++)
+		if (starts_with(*entry, "AIMSFS_"))
+			add_to(variable, word_intern(*entry, strcspn(*entry, "="))->text, ",");
 }
 
 int environment_prepare(const struct folders *folders)
 {
+	const char *folder = library_folder();
 	setenv("AIMSFS_FOLDER", folders->local, 1);
 	setenv("AIMSFS_DROP", folders->drop, 1);
 	if (launcher_rank() > 0)
-		setenv("AIMSFS_PER_RANK", "1", 1);
-	if (preload() < 0)
+		setenv("AIMSFS_PER_RANK", word_format("%" PRIu64, launch_identity())->text, 1);
+	if (!folder || preload(folder) < 0)
 		return -1;
-	forward("OMPI_MCA_orte_launch_agent", "orted");
-	forward("PRTE_MCA_prte_launch_agent", "prted");
+	forward_to_daemon(folder, ORTE_AGENT, "orted");
+	forward_to_daemon(folder, PRTE_AGENT, "prted");
+	forward_to_steps(folder, "SLURM_EXPORT_ENV");
+	forward_to_steps(folder, "SRUN_EXPORT_ENV");
 	return 0;
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "monitor/record/folders.h"
-#include "monitor/trace/buffer.h"
 
 /* This process's rank if a launcher started it as one of several, else -1. */
 int launcher_rank(void);
@@ -12,6 +11,3 @@ const char *library_folder(void);
 
 /* -1 with a fault. */
 int environment_prepare(const struct folders *);
-
-/* Adds a space and the argument, quoted if a shell would need that. */
-void print_for_shell(struct buffer *command, const char *argument);

@@ -40,9 +40,18 @@ static int make_local(struct folders *folders)
 	return 0;
 }
 
-/* An earlier run's parts may be all that is left of it. */
-static int make_drop(struct folders *folders, const char *output)
+bool folders_own_drop(const struct folders *folders)
 {
+	char target[PATH_MAX] = "";
+	return readlink(word_format("%s/" LOCAL_LINK, folders->drop)->text, target, sizeof target - 1) > 0 &&
+	       strcmp(target, folders->local) == 0;
+}
+
+/* An earlier run's parts may be all that is left of it. */
+int folders_make_drop(struct folders *folders, const char *output)
+{
+	if (folders_own_drop(folders))
+		return 0;
 	for (unsigned n = 1; mkdir(folders->drop, 0700) < 0; n++) {
 		if (errno != EEXIST)
 			return fault("cannot write %s.parts: %m", output);
@@ -64,7 +73,7 @@ int folders_make(struct folders *folders, const char *output, bool gathers)
 	folders->drop = absolute(word_format("%s.parts", output)->text);
 	if (make_local(folders) < 0)
 		return -1;
-	if (!gathers || make_drop(folders, output) == 0)
+	if (!gathers || folders_make_drop(folders, output) == 0)
 		return 0;
 	rmdir(folders->local);
 	return -1;

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#define LOCAL_LINK "local"
+#include "monitor/part.h"
 
 struct folders {
 	char *local, *drop; /* absolute */
@@ -15,6 +15,12 @@ char *path_in(const char *folder, const char *name);
 
 /* Only the `record` that will gather makes the drop. -1 with a fault. */
 int folders_make(struct folders *, const char *output, bool gathers);
+
+/* Whether the drop is there, and leads to this local folder. */
+bool folders_own_drop(const struct folders *);
+
+/* Makes the drop, under the next free name if need be, unless it is there. -1 with a fault. */
+int folders_make_drop(struct folders *, const char *output);
 
 /* How many processes are still writing their parts in the local folder. */
 int folders_writers(const struct folders *);

@@ -17,6 +17,19 @@ bool parts_recognize(const char *path)
 	return found;
 }
 
+enum company parts_company(const char *folder)
+{
+	struct run run;
+	enum company company = COMPANY_NONE;
+	run_load(&run, folder);
+	MAP_EACH (&run.parts, struct part, part) {
+		enum company own = !part->size ? COMPANY_NO_RANK : part->rank ? COMPANY_LATER_RANK : COMPANY_FIRST_RANK;
+		company = GREATER(company, own);
+	}
+	run_free(&run);
+	return company;
+}
+
 static int arrange(struct run *run, const char *folder)
 {
 	if (run_load(run, folder) < 0)

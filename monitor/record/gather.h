@@ -14,3 +14,7 @@ int parts_gather(const char *folder, struct writer *);
 
 /* Whether every rank of every world has a part in the folder. */
 bool parts_are_all_here(const char *folder);
+
+/* Whose parts a folder holds. The last that applies to any of them. */
+enum company { COMPANY_NONE, COMPANY_NO_RANK, COMPANY_LATER_RANK, COMPANY_FIRST_RANK };
+enum company parts_company(const char *folder);

@@ -4,8 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "monitor/clock.h"
 #include "monitor/pvm/record/machine.h"
@@ -13,13 +15,15 @@
 #include "monitor/record/gather.h"
 #include "monitor/record/job.h"
 #include "monitor/record/options.h"
+#include "monitor/travel.h"
 
 enum { STRAGGLER_SECONDS = 5 };
 
 struct recording {
 	const char *output;
+	ino_t earlier_output;
 	char **command;
-	bool gathers; /* with one `record` for each rank, only the first does */
+	bool gathers; /* with one `record` for each rank, only the first does, and any that has a job of its own */
 	struct folders folders;
 	struct job job;
 };
@@ -82,6 +86,12 @@ static void clean_up(const struct recording *recording)
 		folder_remove(recording->folders.drop);
 }
 
+static ino_t inode_of(const char *path)
+{
+	struct stat status;
+	return stat(path, &status) == 0 ? status.st_ino : 0;
+}
+
 /* Whatever can go wrong with the output should do so before the job has used its hours. */
 static int prepare(struct recording *recording)
 {
@@ -93,10 +103,10 @@ static int prepare(struct recording *recording)
 			return -1;
 		writer_abandon(trial);
 	}
+	recording->earlier_output = inode_of(recording->output);
 	if (folders_make(&recording->folders, recording->output, recording->gathers) < 0)
 		return -1;
-	if ((!recording->gathers || note_start(recording) == 0) &&
-	    machine_begin(&recording->folders, *recording->command) == 0 &&
+	if (note_start(recording) == 0 && machine_begin(&recording->folders, *recording->command) == 0 &&
 	    environment_prepare(&recording->folders) == 0)
 		return 0;
 	clean_up(recording);
@@ -136,6 +146,18 @@ static int write_trace(struct recording *recording)
 	return 0;
 }
 
+/* A task farm numbers its tasks as a launcher does its ranks. Only what has run can tell them apart: a program without
+ * MPI is a job of its own unless another `record` is gathering, or has gathered, into the same output. */
+static bool had_own_job(const struct recording *recording)
+{
+	const struct folders *folders = &recording->folders;
+	enum company company = parts_company(folders->local);
+	bool others_gather =
+		access(folders->drop, F_OK) == 0 || inode_of(recording->output) != recording->earlier_output;
+	return folders_own_drop(folders) || company == COMPANY_FIRST_RANK ||
+	       (company == COMPANY_NO_RANK && !others_gather);
+}
+
 static int finish(struct recording *recording)
 {
 	machine_collect(&recording->job, &recording->folders);
@@ -143,9 +165,13 @@ static int finish(struct recording *recording)
 		machine_end(recording->output);
 	job_wait_for_writers(&recording->job, &recording->folders);
 	machine_end(recording->output);
+	recording->gathers = recording->gathers || had_own_job(recording);
 	if (recording->gathers) {
 		wait_for_other_ranks(recording);
 		note_end(recording);
+		if (folders_make_drop(&recording->folders, recording->output) < 0)
+			return fault("%s; the parts are kept for `aimsfs pack -o FILE %s`", fault_text(),
+				     recording->folders.local);
 		return write_trace(recording);
 	}
 	if (folders_hand_over(&recording->folders) < 0)
