@@ -73,7 +73,7 @@ struct request {
 
 struct paragraph {
 	struct trace *trace;
-	const struct comms *comms;
+	struct comms *comms;
 	struct picl picl;
 	struct call *calls; /* by lane */
 	struct map regions, sends;
@@ -235,13 +235,14 @@ static void put_done(struct paragraph *out, const struct step *step, int64_t req
 /* -1 stands for all nodes. */
 static int64_t comm_number(const struct paragraph *out, const struct comm *comm)
 {
-	return !comm || comm->member_count == out->trace->node_count ? NONE : comm - out->comms->all;
+	return !comm || comm->member_count == out->trace->node_count ? NONE : (int64_t)comm->number;
 }
 
 static void put_collective(struct paragraph *out, const struct step *step)
 {
 	const struct event *line = step->line;
-	int64_t comm = comm_number(out, comms_find(out->comms, line->comm)), given = GREATER(line->bytes, 0);
+	int64_t comm = comm_number(out, comms_find(out->comms, line->comm, &(struct comm){0})),
+		given = GREATER(line->bytes, 0);
 	int64_t got = attrs_number(line, "in", given);
 	bool root = line->peer == line->node;
 	enum picl_event event = collective_events[collective_of(line)];
@@ -294,15 +295,19 @@ static int put_step(void *context, const struct step *step)
 
 static void define_comms(const struct paragraph *out, struct sink *sink)
 {
-	for (const struct comm *comm = out->comms->all; comm < out->comms->all + out->comms->count; comm++) {
-		if (comm_number(out, comm) == NONE)
+	struct buffer members = {0};
+	for (uint64_t number = 0; number < comms_count(out->comms); number++) {
+		struct comm comm = comms_at(out->comms, number);
+		if (comm_number(out, &comm) == NONE)
 			continue;
 		sink_text(sink, "-202 -812 0.000000 -1 -1");
-		SINK_INTEGERS(sink, (int64_t)comm->member_count + 1, 2, comm_number(out, comm));
-		for (size_t i = 0; i < comm->member_count; i++)
-			SINK_INTEGERS(sink, comm->members[i].node);
+		SINK_INTEGERS(sink, (int64_t)comm.member_count + 1, 2, comm_number(out, &comm));
+		comm_members(out->comms, &comm, &members);
+		BUFFER_EACH (&members, struct member, member)
+			SINK_INTEGERS(sink, member->node);
 		sink_text(sink, "\n");
 	}
+	buffer_free(&members);
 }
 
 int paragraph_file(struct trace *trace, struct sink *sink)
@@ -316,5 +321,5 @@ int paragraph_file(struct trace *trace, struct sink *sink)
 	free(out.calls);
 	map_free(&out.regions);
 	map_free(&out.sends);
-	return result;
+	return result | comms_status(out.comms);
 }

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "convert/paged.h"
 #include "filters/sink.h"
 #include "monitor/trace/map.h"
+#include "monitor/trace/paged.h"
 
 enum picl_type { PICL_UNUSED, PICL_RESERVED, PICL_MARK = -2, PICL_ENTRY = -3, PICL_EXIT = -4 };
 

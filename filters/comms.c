@@ -5,6 +5,7 @@
 
 #include "filters/memo.h"
 #include "monitor/trace/attrs.h"
+#include "monitor/trace/paged_map.h"
 #include "monitor/trace/scan.h"
 
 /* One node's dealings with one communicator. */
@@ -20,22 +21,22 @@ struct tie {
 
 struct entry {
 	const struct ident *key;
-	size_t place;
+	uint64_t number;
 };
 
-struct register_of_comms {
-	struct comms comms;
-	struct buffer all;
-	struct member *members;
-	struct map by_name;
+struct comms {
+	pthread_mutex_t lock; /* even a look moves pages */
+	uint64_t count;
+	struct paged all, members; /* each one's members lie together, by node */
+	struct paged_map by_name;
 	const struct ident *world;
 };
 
-static struct tie *tie_of(struct map *ties, const struct ident *comm, int32_t node, int64_t time)
+static struct tie *tie_of(struct paged_map *ties, const struct ident *comm, int32_t node, int64_t time)
 {
 	struct tie fresh = {.key = {comm, node}, .member = {.node = node}, .time = time};
-	size_t known = ties->count;
-	struct tie *tie = map_get(ties, &fresh.key);
+	uint64_t known = ties->count;
+	struct tie *tie = paged_map_get(ties, &fresh.key);
 	if (ties->count > known)
 		*tie = fresh;
 	if (!tie->defined)
@@ -59,7 +60,7 @@ static void define(struct tie *tie, const struct event *event)
 	tie->size = bounded_number(event, "size") + bounded_number(event, "remote");
 }
 
-static int find_ties(struct trace *trace, const struct ident *world, struct map *ties)
+static int find_ties(struct trace *trace, const struct ident *world, struct paged_map *ties)
 {
 	const struct word *definition = word_of("comm");
 	const struct ident *previous = NULL;
@@ -81,10 +82,12 @@ static int find_ties(struct trace *trace, const struct ident *world, struct map 
 	return scan_close(scan);
 }
 
+/* It only brings the ties of one communicator together. */
 static int by_comm_then_node(const void *left, const void *right)
 {
 	const struct tie *a = left, *b = right;
-	return a->key.comm != b->key.comm ? ident_compare(a->key.comm, b->key.comm) : ORDER(a->key.node, b->key.node);
+	return a->key.comm != b->key.comm ? ORDER((uintptr_t)a->key.comm, (uintptr_t)b->key.comm)
+					  : ORDER(a->key.node, b->key.node);
 }
 
 static int by_rank(const void *left, const void *right)
@@ -101,91 +104,142 @@ static int by_making(const void *left, const void *right)
 	return a->made != b->made ? ORDER(a->made, b->made) : ident_compare(a->name, b->name);
 }
 
-/* `room` takes twice as many members as there are ties. Where some nodes define it, mere users are no members. */
-static struct comm make_comm(const struct tie *first, const struct tie *end, struct member *room)
+static const struct tie *tie_at(struct paged *ties, uint64_t place)
 {
+	return paged_read(ties, place);
+}
+
+/* Takes the ties from `first` that are of one communicator, and returns their end. Where some nodes define it, mere
+ * users are no members. */
+static uint64_t add_comm(struct comms *comms, struct paged *ties, uint64_t first, uint64_t count)
+{
+	struct comm comm = {.name = tie_at(ties, first)->key.comm, .made = TIME_MAX, .first_member = first};
 	bool defined = false;
-	for (const struct tie *tie = first; tie < end; tie++)
-		defined |= tie->defined;
-	struct comm comm = {.name = first->key.comm, .made = TIME_MAX, .by_node = room};
-	for (const struct tie *tie = first; tie < end; tie++) {
-		if (tie->defined != defined)
+	uint64_t end = first;
+	for (; end < count && tie_at(ties, end)->key.comm == comm.name; end++)
+		defined |= tie_at(ties, end)->defined;
+	for (uint64_t place = first; place < end; place++) {
+		struct tie tie = *tie_at(ties, place);
+		if (tie.defined != defined)
 			continue;
-		room[comm.member_count] = tie->member;
-		if (!defined)
-			room[comm.member_count].rank = (int32_t)comm.member_count;
-		comm.member_count++;
-		comm.size = GREATER(comm.size, tie->size);
-		comm.inter |= tie->inter;
-		comm.made = LESSER(comm.made, tie->time);
+		tie.member.rank = defined ? tie.member.rank : (int32_t)comm.member_count;
+		*(struct member *)paged_at(&comms->members, first + comm.member_count++) = tie.member;
+		comm.size = GREATER(comm.size, tie.size);
+		comm.inter |= tie.inter;
+		comm.made = LESSER(comm.made, tie.time);
 	}
 	comm.size = GREATER(comm.size, (int64_t)comm.member_count);
-	comm.members = memcpy(room + comm.member_count, room, comm.member_count * sizeof *room);
-	qsort(room + comm.member_count, comm.member_count, sizeof *room, by_rank);
-	return comm;
+	*(struct comm *)paged_at(&comms->all, comms->count++) = comm;
+	return GREATER(end, first + 1);
 }
 
-static void enter_comms(struct register_of_comms *made, struct map *ties)
+static int enter_comms(struct comms *comms, struct paged_map *unsorted)
 {
-	map_sort(ties, by_comm_then_node);
-	const struct tie *all = BUFFER_ITEMS(&ties->items, struct tie);
-	made->members = allocate(2 * ties->count, sizeof *made->members);
-	for (size_t first = 0, end = 0; first < ties->count; first = end) {
-		while (end < ties->count && all[end].key.comm == all[first].key.comm)
-			end++;
-		*BUFFER_PUSH(&made->all, struct comm) = make_comm(all + first, all + end, made->members + 2 * first);
+	struct paged ties = paged_map_sorted(unsorted, by_comm_then_node);
+	for (uint64_t first = 0; first < unsorted->count;)
+		first = add_comm(comms, &ties, first, unsorted->count);
+	paged_free(&ties);
+	paged_sort(&comms->all, comms->count, by_making);
+	for (uint64_t number = 0; number < comms->count; number++) {
+		struct comm comm = comms_at(comms, number);
+		((struct entry *)paged_map_get(&comms->by_name, &comm.name))->number = number;
 	}
-	BUFFER_SORT(&made->all, struct comm, by_making);
-	need(buffer_room(&made->all, 0)); /* so that even an empty list has an address */
-	made->comms.all = BUFFER_ITEMS(&made->all, struct comm);
-	BUFFER_EACH (&made->all, struct comm, comm)
-		((struct entry *)map_get(&made->by_name, &comm->name))->place = made->comms.count++;
-}
-
-static void *find_comms(struct trace *trace)
-{
-	struct register_of_comms *made = NULL;
-	struct map ties = MAP_OF(struct tie);
-	const struct ident *world = ident_of("world");
-	if (find_ties(trace, world, &ties) == 0) {
-		made = allocate(1, sizeof *made);
-		*made = (struct register_of_comms){.by_name = MAP_OF(struct entry), .world = world};
-		enter_comms(made, &ties);
-	}
-	map_free(&ties);
-	return made;
+	return paged_status(&ties) | comms_status(comms);
 }
 
 static void free_comms(void *value)
 {
-	struct register_of_comms *made = value;
-	buffer_free(&made->all);
-	map_free(&made->by_name);
-	free(made->members);
-	free(made);
+	struct comms *comms = value;
+	paged_free(&comms->all);
+	paged_free(&comms->members);
+	paged_map_free(&comms->by_name);
+	free(comms);
 }
 
-const struct comms *comms_of(struct trace *trace)
+static void *find_comms(struct trace *trace)
+{
+	struct paged_map ties = PAGED_MAP_OF(struct tie, COMMS_IN_USE * trace->node_count);
+	struct comms *comms = allocate(1, sizeof *comms);
+	*comms = (struct comms){.lock = PTHREAD_MUTEX_INITIALIZER,
+				.all = paged_holding(sizeof(struct comm), ties.items.held),
+				.members = paged_holding(sizeof(struct member), ties.items.held),
+				.by_name = PAGED_MAP_OF(struct entry, trace->node_count),
+				.world = ident_of("world")};
+	if (find_ties(trace, comms->world, &ties) == 0 && enter_comms(comms, &ties) == 0)
+		return comms;
+	paged_map_free(&ties);
+	free_comms(comms);
+	return NULL;
+}
+
+struct comms *comms_of(struct trace *trace)
 {
 	static const struct memo memo = {find_comms, free_comms};
 	return memo_get(trace, &memo);
 }
 
-const struct comm *comms_find(const struct comms *comms, const struct ident *name)
+uint64_t comms_count(const struct comms *comms)
 {
-	const struct register_of_comms *made = (const struct register_of_comms *)comms;
-	const struct entry *entry = map_find(&made->by_name, name ? &name : &made->world);
-	return entry ? &comms->all[entry->place] : NULL;
+	return comms->count;
 }
 
-static int by_node(const void *node, const void *member)
+struct comm comms_at(struct comms *comms, uint64_t number)
 {
-	return ORDER(*(const int32_t *)node, ((const struct member *)member)->node);
+	pthread_mutex_lock(&comms->lock);
+	struct comm comm = *(const struct comm *)paged_read(&comms->all, number);
+	pthread_mutex_unlock(&comms->lock);
+	comm.number = number;
+	return comm;
 }
 
-const struct member *comm_member(const struct comm *comm, int32_t node)
+const struct comm *comms_find(struct comms *comms, const struct ident *name, struct comm *room)
 {
-	if ((size_t)node < comm->member_count && comm->by_node[node].node == node)
-		return &comm->by_node[node];
-	return bsearch(&node, comm->by_node, comm->member_count, sizeof *comm->by_node, by_node);
+	pthread_mutex_lock(&comms->lock);
+	const struct entry *entry = paged_map_find(&comms->by_name, name ? &name : &comms->world);
+	if (entry) {
+		*room = *(const struct comm *)paged_read(&comms->all, entry->number);
+		room->number = entry->number;
+	}
+	pthread_mutex_unlock(&comms->lock);
+	return entry ? room : NULL;
+}
+
+struct member comm_member_at(struct comms *comms, const struct comm *comm, size_t n)
+{
+	pthread_mutex_lock(&comms->lock);
+	struct member member = *(const struct member *)paged_read(&comms->members, comm->first_member + n);
+	pthread_mutex_unlock(&comms->lock);
+	return member;
+}
+
+/* The first guess is right for `world` and its copies. */
+const struct member *comm_member(struct comms *comms, const struct comm *comm, int32_t node, struct member *room)
+{
+	size_t low = 0, high = comm->member_count;
+	for (size_t at = (size_t)node < high ? (size_t)node : high / 2; low < high; at = (low + high) / 2) {
+		*room = comm_member_at(comms, comm, at);
+		if (room->node == node)
+			return room;
+		if (room->node < node)
+			low = at + 1;
+		else
+			high = at;
+	}
+	return NULL;
+}
+
+void comm_members(struct comms *comms, const struct comm *comm, struct buffer *members)
+{
+	members->length = 0;
+	for (size_t n = 0; n < comm->member_count; n++)
+		*BUFFER_PUSH(members, struct member) = comm_member_at(comms, comm, n);
+	BUFFER_SORT(members, struct member, by_rank);
+}
+
+int comms_status(struct comms *comms)
+{
+	pthread_mutex_lock(&comms->lock);
+	int result = paged_status(&comms->all) | paged_status(&comms->members) | paged_map_status(&comms->by_name);
+	pthread_mutex_unlock(&comms->lock);
+	return result;
 }

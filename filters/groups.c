@@ -27,7 +27,8 @@ int collectives_table(struct trace *trace, struct table *table)
 	struct ledger ledger;
 	int result = ledger_fill(&ledger, trace, KIND_BIT(KIND_COLL), take_collective);
 	table_begin(table, TABLE_ALIGNED, "comm name operations calls time bytes in nodes");
-	MAP_EACH (&ledger.rows, struct ledger_row, row) {
+	const struct ledger_row *row;
+	for (uint64_t n = 0; (row = ledger_sorted(&ledger, n)); n++) {
 		table_ident(table, row->key[0]);
 		table_ident(table, row->key[1]);
 		table_integer(table, row->most);
@@ -37,26 +38,28 @@ int collectives_table(struct trace *trace, struct table *table)
 		table_integer(table, row->sums[GOT]);
 		table_integer(table, row->nodes);
 	}
-	map_free(&ledger.rows);
-	return result;
+	return ledger_free(&ledger) | result;
 }
 
-/* A communicator's collectives go under its name twice, and its messages under its name alone. */
+/* The second name of a communicator's collectives, or of its messages. */
+static const struct ident *use_name(enum kind kind)
+{
+	return kind == KIND_COLL ? ident_of(kind_names[kind]) : NULL;
+}
+
 static void take_use(struct ledger *ledger, const struct event *event)
 {
-	const struct ident *comm = comm_name(event);
-	struct ledger_row *row = ledger_enter(ledger, event, comm, event->kind == KIND_COLL ? comm : NULL);
+	struct ledger_row *row = ledger_enter(ledger, event, comm_name(event), use_name(event->kind));
 	ledger_add(row, MESSAGES, 1);
 	ledger_add(row, BYTES, event->bytes);
 }
 
 /* In order of rank, with runs as 4-7, and a slash between the sides. */
-static void list_members(const struct comm *comm, struct buffer *text)
+static void list_members(const struct member *all, size_t count, struct buffer *text)
 {
-	const struct member *all = comm->members;
 	text->length = 0;
-	for (size_t first = 0, last = 0; first < comm->member_count; first = ++last) {
-		while (last + 1 < comm->member_count && all[last + 1].node == all[last].node + 1 &&
+	for (size_t first = 0, last = 0; first < count; first = ++last) {
+		while (last + 1 < count && all[last + 1].node == all[last].node + 1 &&
 		       all[last + 1].side == all[last].side)
 			last++;
 		buffer_print(text, "%s%d",
@@ -69,30 +72,36 @@ static void list_members(const struct comm *comm, struct buffer *text)
 	}
 }
 
+static struct ledger_row use_of(struct ledger *ledger, const struct comm *comm, enum kind kind)
+{
+	const struct ledger_row *row =
+		paged_map_find(&ledger->rows, (const struct ident *[]){comm->name, use_name(kind)});
+	return row ? *row : (struct ledger_row){0};
+}
+
 int comms_table(struct trace *trace, struct table *table)
 {
-	const struct comms *comms = comms_of(trace);
+	struct comms *comms = comms_of(trace);
 	if (!comms)
 		return -1;
 	struct ledger ledger;
-	struct buffer members = {0};
+	struct buffer members = {0}, text = {0};
 	int result = ledger_fill(&ledger, trace, KIND_BIT(KIND_SEND) | KIND_BIT(KIND_COLL), take_use);
 	table_begin(table, TABLE_ALIGNED, "comm size members made messages bytes collectives");
-	for (size_t i = 0; i < comms->count; i++) {
-		const struct comm *comm = &comms->all[i];
-		const struct ledger_row *sent = map_find(&ledger.rows, (const struct ident *[]){comm->name, NULL});
-		const struct ledger_row *joint =
-			map_find(&ledger.rows, (const struct ident *[]){comm->name, comm->name});
-		list_members(comm, &members);
-		table_ident(table, comm->name);
-		table_integer(table, comm->size);
-		table_token(table, need(members.data));
-		table_seconds(table, comm->made);
-		table_integer(table, sent ? sent->sums[MESSAGES] : 0);
-		table_integer(table, sent ? sent->sums[BYTES] : 0);
-		table_integer(table, joint ? joint->most : 0);
+	for (uint64_t number = 0; number < comms_count(comms); number++) {
+		struct comm comm = comms_at(comms, number);
+		struct ledger_row sent = use_of(&ledger, &comm, KIND_SEND);
+		comm_members(comms, &comm, &members);
+		list_members(BUFFER_ITEMS(&members, struct member), comm.member_count, &text);
+		table_ident(table, comm.name);
+		table_integer(table, comm.size);
+		table_token(table, need(text.data));
+		table_seconds(table, comm.made);
+		table_integer(table, sent.sums[MESSAGES]);
+		table_integer(table, sent.sums[BYTES]);
+		table_integer(table, use_of(&ledger, &comm, KIND_COLL).most);
 	}
 	buffer_free(&members);
-	map_free(&ledger.rows);
-	return result;
+	buffer_free(&text);
+	return ledger_free(&ledger) | comms_status(comms) | result;
 }

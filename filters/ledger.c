@@ -13,7 +13,7 @@ static int by_names(const void *left, const void *right)
 int ledger_fill(struct ledger *ledger, struct trace *trace, uint32_t kinds,
 		void (*take)(struct ledger *, const struct event *))
 {
-	*ledger = (struct ledger){.rows = MAP_OF(struct ledger_row)};
+	*ledger = (struct ledger){.rows = PAGED_MAP_OF(struct ledger_row, 0)};
 	if (!(trace->kinds & kinds))
 		return 0;
 	struct scan *scan =
@@ -24,14 +24,27 @@ int ledger_fill(struct ledger *ledger, struct trace *trace, uint32_t kinds,
 		if (kinds & KIND_BIT(event->kind))
 			take(ledger, event);
 	}
-	map_sort(&ledger->rows, by_names);
 	return scan_close(scan);
+}
+
+const struct ledger_row *ledger_sorted(struct ledger *ledger, uint64_t n)
+{
+	if (!ledger->sorted.item_size)
+		ledger->sorted = paged_map_sorted(&ledger->rows, by_names);
+	return n < ledger->rows.count && !ledger->sorted.failure ? paged_read(&ledger->sorted, n) : NULL;
+}
+
+int ledger_free(struct ledger *ledger)
+{
+	paged_map_free(&ledger->rows);
+	paged_free(&ledger->sorted);
+	return paged_map_status(&ledger->rows) | paged_status(&ledger->sorted);
 }
 
 struct ledger_row *ledger_enter(struct ledger *ledger, const struct event *event, const struct ident *first,
 				const struct ident *second)
 {
-	struct ledger_row *row = map_get(&ledger->rows, (const struct ident *[]){first, second});
+	struct ledger_row *row = paged_map_get(&ledger->rows, (const struct ident *[]){first, second});
 	if (!row->nodes || row->node != event->node) {
 		row->nodes++;
 		row->node = event->node;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "monitor/trace/decimal.h"
-#include "monitor/trace/map.h"
+#include "monitor/trace/paged_map.h"
 #include "monitor/trace/trace.h"
 
 enum { LEDGER_SUMS = 10 };
@@ -18,13 +18,19 @@ struct ledger_row {
 };
 
 struct ledger {
-	struct map rows;
+	struct paged_map rows;
+	struct paged sorted;
 	struct event call; /* the thread's latest */
 };
 
-/* Shows `take` the events of these kinds, a thread at a time. Then it sorts the rows by their names.
- * The caller frees `rows`, also after a failure. */
+/* Shows `take` the events of these kinds, a thread at a time. Free the ledger also after a failure. */
 int ledger_fill(struct ledger *, struct trace *, uint32_t kinds, void (*take)(struct ledger *, const struct event *));
+
+/* The n-th row in order of names, good until the next; or NULL after the last. `rows` is of no use from then on. */
+const struct ledger_row *ledger_sorted(struct ledger *, uint64_t n);
+
+/* -1 with a fault if a scratch file has failed. */
+int ledger_free(struct ledger *);
 
 /* Makes an entry for the event, and gives its row. */
 struct ledger_row *ledger_enter(struct ledger *, const struct event *, const struct ident *first,

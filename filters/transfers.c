@@ -37,7 +37,8 @@ int windows_table(struct trace *trace, struct table *table)
 				 take_window_line);
 	table_begin(table, TABLE_ALIGNED,
 		    "window comm nodes size puts gets accs putbytes getbytes accbytes syncs synctime");
-	MAP_EACH (&ledger.rows, struct ledger_row, row) {
+	const struct ledger_row *row;
+	for (uint64_t n = 0; (row = ledger_sorted(&ledger, n)); n++) {
 		table_ident(table, row->key[0]);
 		table_ident(table, row->label);
 		table_integer(table, row->nodes);
@@ -45,8 +46,7 @@ int windows_table(struct trace *trace, struct table *table)
 			table_integer(table, row->sums[sum]);
 		table_seconds(table, row->sums[SYNC_TIME]);
 	}
-	map_free(&ledger.rows);
-	return result;
+	return ledger_free(&ledger) | result;
 }
 
 static void take_file_line(struct ledger *ledger, const struct event *event)
@@ -62,7 +62,8 @@ int io_table(struct trace *trace, struct table *table)
 	struct ledger ledger;
 	int result = ledger_fill(&ledger, trace, KIND_BIT(KIND_IO), take_file_line);
 	table_begin(table, TABLE_ALIGNED, "file op transfers bytes time rate nodes");
-	MAP_EACH (&ledger.rows, struct ledger_row, row) {
+	const struct ledger_row *row;
+	for (uint64_t n = 0; (row = ledger_sorted(&ledger, n)); n++) {
 		table_ident(table, row->key[0]);
 		table_ident(table, row->key[1]);
 		table_integer(table, row->sums[TRANSFERS]);
@@ -72,6 +73,5 @@ int io_table(struct trace *trace, struct table *table)
 			   0);
 		table_integer(table, row->nodes);
 	}
-	map_free(&ledger.rows);
-	return result;
+	return ledger_free(&ledger) | result;
 }

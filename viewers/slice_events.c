@@ -1,6 +1,9 @@
 /* The slice that holds every event of its frame. */
+#include <float.h>
 #include <inttypes.h>
 
+#include "monitor/trace/attrs.h"
+#include "monitor/trace/decimal.h"
 #include "viewers/marks.h"
 #include "viewers/slice.h"
 #include "viewers/state.h"
@@ -39,16 +42,17 @@ static bool fits(struct listing *listing)
 static size_t shape_number(struct listing *listing, const struct event *event, size_t depth, bool never_left)
 {
 	struct glossary *glossary = &listing->slice->glossary;
+	const struct word *attrs = attrs_pattern(event);
 	size_t known = listing->shapes.count;
 	struct shape *shape =
-		map_get(&listing->shapes, &(typeof(shape->key)){event->name, event->comm, event->site, event->attrs,
+		map_get(&listing->shapes, &(typeof(shape->key)){event->name, event->comm, event->site, attrs,
 								(uint32_t)depth, event->kind, never_left});
 	if (listing->shapes.count > known) {
 		shape->number = known;
 		shape->words[0] = glossary_name(glossary, event->name);
 		shape->words[1] = glossary_name(glossary, ident_word(event->comm));
 		shape->words[2] = glossary_site(glossary, event->site);
-		shape->words[3] = glossary_attrs(glossary, event->attrs);
+		shape->words[3] = glossary_attrs(glossary, attrs);
 	}
 	return shape->number;
 }
@@ -57,6 +61,15 @@ static void write_number(struct sink *sink, int64_t number)
 {
 	sink_text(sink, ",");
 	sink_integer(sink, number);
+}
+
+/* The page only prints a value, and its numbers are exact only up to 2^53. */
+static void write_value(struct sink *sink, int64_t value)
+{
+	if (magnitude(value) >> DBL_MANT_DIG)
+		sink_print(sink, ",\"%" PRId64 "\"", value);
+	else
+		write_number(sink, value);
 }
 
 static void write_event(struct listing *listing, const struct event *event, int64_t length, size_t shape)
@@ -76,7 +89,7 @@ static void write_event(struct listing *listing, const struct event *event, int6
 			write_number(sink, event->tag);
 	}
 	for (size_t i = 0; i < event->value_count; i++)
-		write_number(sink, event->values[i]);
+		write_value(sink, event->values[i]);
 	sink_text(sink, "],");
 	fits(listing);
 }

@@ -6,21 +6,50 @@
 #include "convert/numbering.h"
 #include "convert/otf2/export.h"
 #include "filters/calls.h"
+#include "monitor/trace/attrs.h"
 
-enum { MACHINE = 0, ALL_LOCATIONS = 0, FILE_PARADIGM = 0 };
+enum { MACHINE = 0, ALL_LOCATIONS = 0, FILE_PARADIGM = 0, RECENT_MAX = 8192 };
 
 struct site {
 	const struct word *key;
 	OTF2_SourceCodeLocationRef source;
 };
 
+struct string {
+	uintptr_t key; /* a word or an identifier */
+	OTF2_StringRef id;
+};
+
+struct file {
+	const struct ident *key;
+};
+
+struct window {
+	const struct ident *key, *comm;
+};
+
+static OTF2_StringRef string_for(struct catalog *catalog, struct map *strings, uintptr_t key, const char *text)
+{
+	size_t known = strings->count;
+	struct string *string = map_get(strings, &key);
+	if (strings->count > known)
+		OTF2_GlobalDefWriter_WriteString(catalog->writer, string->id = catalog->string_count++, text);
+	return string->id;
+}
+
 OTF2_StringRef catalog_string(struct catalog *catalog, const struct word *word)
 {
-	bool fresh;
-	OTF2_StringRef id = number_for(&catalog->strings, word, 0, &fresh);
-	if (fresh)
-		OTF2_GlobalDefWriter_WriteString(catalog->writer, id, word ? word->text : "");
-	return id;
+	return string_for(catalog, &catalog->strings, (uintptr_t)word, word ? word->text : "");
+}
+
+/* One that has been forgotten is defined again, which OTF2 allows. */
+OTF2_StringRef catalog_ident(struct catalog *catalog, const struct ident *ident)
+{
+	if (ident_is_plain(ident))
+		return catalog_string(catalog, ident_plain_word(ident));
+	if (catalog->recent.count == RECENT_MAX)
+		map_free(&catalog->recent);
+	return string_for(catalog, &catalog->recent, (uintptr_t)ident, IDENT_TEXT(ident));
 }
 
 static OTF2_StringRef text(struct catalog *catalog, const char *text)
@@ -28,12 +57,14 @@ static OTF2_StringRef text(struct catalog *catalog, const char *text)
 	return catalog_string(catalog, word_of(text));
 }
 
-void catalog_open(struct catalog *catalog, const struct trace *trace, const struct comms *comms,
-		  OTF2_GlobalDefWriter *writer)
+void catalog_open(struct catalog *catalog, const struct trace *trace, struct comms *comms, OTF2_GlobalDefWriter *writer)
 {
 	*catalog = (struct catalog){.trace = trace, .comms = comms, .writer = writer, .sites = MAP_OF(struct site)};
-	catalog->strings = catalog->regions = catalog->attributes = catalog->sources = catalog->parameters = NUMBERING;
-	catalog->hosts = catalog->files = catalog->members = catalog->metrics = catalog->windows = NUMBERING;
+	catalog->strings = catalog->recent = (struct map)MAP_OF(struct string);
+	catalog->files = PAGED_MAP_OF(struct file, 0);
+	catalog->windows = PAGED_MAP_OF(struct window, 0);
+	catalog->regions = catalog->attributes = catalog->sources = catalog->parameters = NUMBERING;
+	catalog->hosts = catalog->members = catalog->metrics = NUMBERING;
 	OTF2_GlobalDefWriter_WriteClockProperties(writer, SECOND, 0, (uint64_t)trace->end, OTF2_UNDEFINED_TIMESTAMP);
 	catalog_string(catalog, NULL);
 	OTF2_StringRef machine = text(catalog, "machine");
@@ -95,11 +126,11 @@ OTF2_ParameterRef catalog_parameter(struct catalog *catalog, enum kind kind)
 	return id;
 }
 
-OTF2_IoHandleRef catalog_file(struct catalog *catalog, const struct word *name)
+OTF2_IoHandleRef catalog_file(struct catalog *catalog, const struct ident *name)
 {
-	bool fresh;
-	OTF2_IoHandleRef id = number_for(&catalog->files, name, 0, &fresh);
-	if (!fresh)
+	uint64_t known = catalog->files.count;
+	OTF2_IoHandleRef id = paged_map_place(&catalog->files, paged_map_get(&catalog->files, &name));
+	if (id < known)
 		return id;
 	if (id == 0) {
 		OTF2_StringRef paradigm = text(catalog, "MPI-IO");
@@ -107,7 +138,7 @@ OTF2_IoHandleRef catalog_file(struct catalog *catalog, const struct word *name)
 						     OTF2_IO_PARADIGM_CLASS_PARALLEL, OTF2_IO_PARADIGM_FLAG_NONE, 0,
 						     NULL, NULL, NULL);
 	}
-	OTF2_StringRef string = catalog_string(catalog, name);
+	OTF2_StringRef string = catalog_ident(catalog, name);
 	OTF2_GlobalDefWriter_WriteIoRegularFile(catalog->writer, id, string, MACHINE);
 	OTF2_GlobalDefWriter_WriteIoHandle(catalog->writer, id, string, id, FILE_PARADIGM,
 					   OTF2_IO_HANDLE_FLAG_PRE_CREATED, OTF2_UNDEFINED_COMM,
@@ -157,7 +188,7 @@ OTF2_MetricRef catalog_metric(struct catalog *catalog, const struct event *line,
 			      size_t count)
 {
 	bool fresh;
-	OTF2_MetricRef id = number_for(&catalog->metrics, line->name, (uintptr_t)line->attrs, &fresh);
+	OTF2_MetricRef id = number_for(&catalog->metrics, line->name, (uintptr_t)attrs_pattern(line), &fresh);
 	if (fresh) {
 		OTF2_MetricMemberRef members[EVENT_VALUES];
 		for (size_t i = 0; i < count; i++)
@@ -168,14 +199,17 @@ OTF2_MetricRef catalog_metric(struct catalog *catalog, const struct event *line,
 	return id;
 }
 
-OTF2_RmaWinRef catalog_window(struct catalog *catalog, const struct word *name, const struct comm **comm)
+const struct comm *catalog_comm(struct catalog *catalog, const struct ident *name)
 {
-	bool fresh;
-	OTF2_RmaWinRef id = number_for(&catalog->windows, name, 0, &fresh);
-	if (fresh)
-		*BUFFER_PUSH(&catalog->window_comms, const struct comm *) = *comm;
-	*comm = BUFFER_ITEMS(&catalog->window_comms, const struct comm *)[id];
-	return id;
+	return comms_find(catalog->comms, name, &catalog->found);
+}
+
+OTF2_RmaWinRef catalog_window(struct catalog *catalog, const struct ident *name, const struct comm **comm)
+{
+	struct window *window = paged_map_get(&catalog->windows, &name);
+	window->comm = window->comm ?: (*comm)->name;
+	*comm = catalog_comm(catalog, window->comm) ?: &catalog->found;
+	return paged_map_place(&catalog->windows, window);
 }
 
 static void define_process(struct catalog *catalog, const struct node *node, const struct word *host)
@@ -215,12 +249,14 @@ static void define_group(struct catalog *catalog, OTF2_GroupRef id, struct buffe
 
 static OTF2_GroupRef define_side(struct catalog *catalog, OTF2_GroupRef id, const struct comm *comm, int side)
 {
-	struct buffer members = {0};
-	for (const struct member *member = comm->members; member < comm->members + comm->member_count; member++) {
+	struct buffer all = {0}, members = {0};
+	comm_members(catalog->comms, comm, &all);
+	BUFFER_EACH (&all, struct member, member) {
 		const struct node *node = trace_node(catalog->trace, member->node);
 		if (node && (!comm->inter || member->side == side))
 			*BUFFER_PUSH(&members, uint64_t) = (uint64_t)(node - catalog->trace->nodes);
 	}
+	buffer_free(&all);
 	define_group(catalog, id, &members);
 	return id;
 }
@@ -232,10 +268,10 @@ static void define_comms(struct catalog *catalog)
 		*BUFFER_PUSH(&locations, uint64_t) = location_of(catalog->trace->nodes[i].strands);
 	define_group(catalog, ALL_LOCATIONS, &locations);
 	OTF2_GroupRef groups = ALL_LOCATIONS + 1;
-	for (OTF2_CommRef id = 0; id < catalog->comms->count; id++) {
-		const struct comm *comm = &catalog->comms->all[id];
-		OTF2_StringRef name = catalog_string(catalog, comm->name == ident_of("world") ? word_of(WORLD_NAME)
-											      : ident_word(comm->name));
+	for (OTF2_CommRef id = 0; id < comms_count(catalog->comms); id++) {
+		const struct comm listed = comms_at(catalog->comms, id), *comm = &listed;
+		OTF2_StringRef name =
+			catalog_ident(catalog, comm->name == ident_of("world") ? ident_of(WORLD_NAME) : comm->name);
 		OTF2_GroupRef group = define_side(catalog, groups++, comm, 0);
 		if (comm->inter)
 			OTF2_GlobalDefWriter_WriteInterComm(catalog->writer, id, name, group,
@@ -247,19 +283,21 @@ static void define_comms(struct catalog *catalog)
 	}
 }
 
-void catalog_close(struct catalog *catalog)
+int catalog_close(struct catalog *catalog)
 {
 	define_comms(catalog);
-	OTF2_RmaWinRef id = 0;
-	MAP_EACH (&catalog->windows, struct numbered, window) {
-		const struct comm *comm = BUFFER_ITEMS(&catalog->window_comms, const struct comm *)[id];
-		OTF2_GlobalDefWriter_WriteRmaWin(catalog->writer, id++, catalog_string(catalog, window->key.name),
-						 comm - catalog->comms->all, OTF2_RMA_WIN_FLAG_NONE);
+	for (OTF2_RmaWinRef id = 0; id < catalog->windows.count; id++) {
+		const struct window *window = paged_map_at(&catalog->windows, id);
+		const struct comm *comm = catalog_comm(catalog, window->comm) ?: &catalog->found;
+		OTF2_GlobalDefWriter_WriteRmaWin(catalog->writer, id, catalog_ident(catalog, window->key), comm->number,
+						 OTF2_RMA_WIN_FLAG_NONE);
 	}
 	struct map *maps[] = {&catalog->strings,    &catalog->regions, &catalog->attributes, &catalog->sources,
-			      &catalog->parameters, &catalog->hosts,   &catalog->files,	     &catalog->members,
-			      &catalog->metrics,    &catalog->windows, &catalog->sites};
+			      &catalog->parameters, &catalog->hosts,   &catalog->recent,     &catalog->members,
+			      &catalog->metrics,    &catalog->sites};
 	for (size_t i = 0; i < COUNT(maps); i++)
 		map_free(maps[i]);
-	buffer_free(&catalog->window_comms);
+	paged_map_free(&catalog->files);
+	paged_map_free(&catalog->windows);
+	return paged_map_status(&catalog->files) | paged_map_status(&catalog->windows);
 }

@@ -4,26 +4,34 @@
 
 #include "convert/otf2/library.h"
 #include "filters/comms.h"
+#include "monitor/trace/paged_map.h"
 
 struct catalog {
 	const struct trace *trace;
-	const struct comms *comms;
+	struct comms *comms;
 	OTF2_GlobalDefWriter *writer;
-	struct map strings, regions, attributes, sources, parameters, hosts, files, members, metrics, windows;
-	struct map sites;	    /* each site's source position, if it is one */
-	struct buffer window_comms; /* of pointers to communicators, by window */
+	struct map strings, regions, attributes, sources, parameters, hosts, members, metrics;
+	struct map sites;  /* each site's source position, if it is one */
+	struct map recent; /* the strings of the latest identifiers */
+	OTF2_StringRef string_count;
+	struct paged_map files, windows;
+	struct comm found; /* by catalog_comm */
 };
 
-void catalog_open(struct catalog *, const struct trace *, const struct comms *, OTF2_GlobalDefWriter *);
+void catalog_open(struct catalog *, const struct trace *, struct comms *, OTF2_GlobalDefWriter *);
 
-/* Defines the communicators and windows, which need all locations, and frees the catalog. */
-void catalog_close(struct catalog *);
+/* Defines the communicators and windows, which need all locations, and frees the catalog. -1 with a fault. */
+int catalog_close(struct catalog *);
 
 OTF2_StringRef catalog_string(struct catalog *, const struct word *);
+OTF2_StringRef catalog_ident(struct catalog *, const struct ident *);
 OTF2_RegionRef catalog_region(struct catalog *, const struct event *call_or_enter);
 OTF2_AttributeRef catalog_attribute(struct catalog *, const struct word *name, OTF2_Type);
 OTF2_ParameterRef catalog_parameter(struct catalog *, enum kind);
-OTF2_IoHandleRef catalog_file(struct catalog *, const struct word *name);
+OTF2_IoHandleRef catalog_file(struct catalog *, const struct ident *name);
+
+/* As comms_find. It is good until the next call of this or of catalog_window. */
+const struct comm *catalog_comm(struct catalog *, const struct ident *name);
 
 /* OTF2_UNDEFINED_SOURCE_CODE_LOCATION unless the site is FILE:LINE. */
 OTF2_SourceCodeLocationRef catalog_source(struct catalog *, const struct word *site);
@@ -32,7 +40,7 @@ OTF2_SourceCodeLocationRef catalog_source(struct catalog *, const struct word *s
 OTF2_MetricRef catalog_metric(struct catalog *, const struct event *, const struct word *const *names, size_t count);
 
 /* A window lies on the communicator with which it was first asked for, and `*comm` is set to that one. */
-OTF2_RmaWinRef catalog_window(struct catalog *, const struct word *name, const struct comm **comm);
+OTF2_RmaWinRef catalog_window(struct catalog *, const struct ident *name, const struct comm **comm);
 
 /* Lanes must come in order. The host counts for a node's first. */
 void catalog_location(struct catalog *, size_t lane, uint64_t records, const struct word *host);

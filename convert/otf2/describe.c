@@ -23,6 +23,12 @@ static void add_word(struct emitter *emitter, const struct word *name, const str
 	    (OTF2_AttributeValue){.stringRef = catalog_string(emitter->catalog, word)});
 }
 
+static void add_ident(struct emitter *emitter, const struct word *name, const struct ident *ident)
+{
+	add(emitter, name, OTF2_TYPE_STRING,
+	    (OTF2_AttributeValue){.stringRef = catalog_ident(emitter->catalog, ident)});
+}
+
 static void add_site(struct emitter *emitter, const struct word *site)
 {
 	OTF2_SourceCodeLocationRef source = catalog_source(emitter->catalog, site);
@@ -47,7 +53,7 @@ static void add_pair(struct emitter *emitter, const struct attr *attr)
 	char *end = mempcpy(stpcpy(name, OWN_PREFIX), attr->key, attr->key_length);
 	const struct word *word = word_intern(name, (size_t)(end - name));
 	if (attr->token)
-		add_word(emitter, word, word_of_token(attr->token, attr->token_length));
+		add_ident(emitter, word, ident_of_token(attr->token, attr->token_length));
 	else
 		add(emitter, word, OTF2_TYPE_INT64, (OTF2_AttributeValue){.int64 = attr->number});
 }
@@ -66,7 +72,7 @@ void emitter_describe(struct emitter *emitter, const struct event *line, const s
 	if (line->bytes != read->bytes)
 		emitter_add_number(emitter, column_attributes[COLUMN_BYTES], line->bytes);
 	if (line->comm != read->comm)
-		add_word(emitter, word_of(column_attributes[COLUMN_COMM]), ident_word(line->comm));
+		add_ident(emitter, word_of(column_attributes[COLUMN_COMM]), line->comm);
 	if (line->site != read->site)
 		add_site(emitter, line->site);
 	for (struct attr attr = {0}; keys && attrs_next(line, &attr);)

@@ -57,13 +57,13 @@ static uint32_t rank_of(const struct emitter *emitter, int32_t number)
 
 static const struct comm *comm_of(const struct emitter *emitter, const struct event *line)
 {
-	const struct comm *comm = comms_find(emitter->catalog->comms, line->comm);
+	const struct comm *comm = catalog_comm(emitter->catalog, line->comm);
 	return comm && comm->name && comm->name != ident_of(WORLD_NAME) ? comm : NULL;
 }
 
-static OTF2_CommRef comm_id(const struct emitter *emitter, const struct comm *comm)
+static OTF2_CommRef comm_id(const struct comm *comm)
 {
-	return (OTF2_CommRef)(comm - emitter->catalog->comms->all);
+	return (OTF2_CommRef)comm->number;
 }
 
 static void begin_request(struct emitter *emitter, const struct event *line, int64_t request)
@@ -86,10 +86,10 @@ static bool put_message(struct emitter *emitter, const struct step *step, int64_
 	emitter_describe(emitter, line, &read, CARRIED(request < 0 ? NULL : "req"));
 	bool sends = line->kind == KIND_SEND;
 	if (request < 0)
-		(sends ? OTF2_EvtWriter_MpiSend : OTF2_EvtWriter_MpiRecv)(AT(step), rank, comm_id(emitter, comm), tag,
+		(sends ? OTF2_EvtWriter_MpiSend : OTF2_EvtWriter_MpiRecv)(AT(step), rank, comm_id(comm), tag,
 									  read.bytes);
 	else
-		(sends ? OTF2_EvtWriter_MpiIsend : OTF2_EvtWriter_MpiIrecv)(AT(step), rank, comm_id(emitter, comm), tag,
+		(sends ? OTF2_EvtWriter_MpiIsend : OTF2_EvtWriter_MpiIrecv)(AT(step), rank, comm_id(comm), tag,
 									    read.bytes, request);
 	if (sends && request >= 0)
 		begin_request(emitter, line, request);
@@ -108,8 +108,8 @@ static bool put_post(struct emitter *emitter, const struct step *step, int64_t r
 
 /* What the record at a collective's end says. */
 #define COLLECTIVE(line) \
-	(OTF2_CollectiveOp) collective_of(line), comm_id(emitter, comm_of(emitter, line)), \
-		rank_of(emitter, (line)->peer), GREATER((line)->bytes, 0), GREATER(attrs_number(line, "in", 0), 0)
+	(OTF2_CollectiveOp) collective_of(line), comm_id(comm_of(emitter, line)), rank_of(emitter, (line)->peer), \
+		GREATER((line)->bytes, 0), GREATER(attrs_number(line, "in", 0), 0)
 
 static bool put_done(struct emitter *emitter, const struct step *step, int64_t request)
 {
@@ -132,13 +132,13 @@ static bool put_done(struct emitter *emitter, const struct step *step, int64_t r
 
 static OTF2_IoHandleRef file_of(const struct emitter *emitter, const struct event *line)
 {
-	return catalog_file(emitter->catalog, attrs_word(line, "file"));
+	return catalog_file(emitter->catalog, attrs_ident(line, "file"));
 }
 
 static OTF2_RmaWinRef window_of(const struct emitter *emitter, const struct event *line, const struct comm **comm)
 {
 	*comm = comm_of(emitter, line);
-	return catalog_window(emitter->catalog, attrs_word(line, "win"), comm);
+	return catalog_window(emitter->catalog, attrs_ident(line, "win"), comm);
 }
 
 static void end_operation(struct emitter *emitter, const struct step *step, const struct operation *operation)

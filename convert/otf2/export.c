@@ -154,7 +154,7 @@ static int put_step(void *context, const struct step *step)
 	return 0;
 }
 
-static int put_all(struct export *export, OTF2_Archive *archive, const struct comms *comms)
+static int put_all(struct export *export, OTF2_Archive *archive, struct comms *comms)
 {
 	export->folder_fd = open(export->folder, O_PATH | O_CLOEXEC);
 	if (export->folder_fd < 0)
@@ -166,7 +166,7 @@ static int put_all(struct export *export, OTF2_Archive *archive, const struct co
 		result = begin_lanes(export, export->trace->strand_count);
 	end_location(export);
 	emitter_free(&export->emitter);
-	catalog_close(&export->catalog);
+	result |= catalog_close(&export->catalog);
 	result |= end_batch(export);
 	close(export->folder_fd);
 	return result;
@@ -194,7 +194,7 @@ static int settle_id(const struct trace *trace, const char *anchor)
 
 int otf2_export(struct trace *trace, const char *folder)
 {
-	const struct comms *comms = comms_of(trace);
+	struct comms *comms = comms_of(trace);
 	if (!comms)
 		return -1;
 	library_listen();
@@ -203,7 +203,7 @@ int otf2_export(struct trace *trace, const char *folder)
 		return -1;
 	int result = put_all(&(struct export){.trace = trace, .folder = folder}, archive, comms);
 	OTF2_Archive_Close(archive);
-	if (result < 0 || status() < 0)
+	if (result < 0 || status() < 0 || comms_status(comms) < 0)
 		return -1;
 	struct buffer anchor = {0};
 	buffer_print(&anchor, "%s/" ARCHIVE_NAME ".otf2", folder);

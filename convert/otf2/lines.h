@@ -6,8 +6,8 @@
 #pragma once
 
 #include "convert/otf2/ranks.h"
-#include "convert/paged.h"
 #include "monitor/trace/nesting.h"
+#include "monitor/trace/paged.h"
 
 struct writer;
 

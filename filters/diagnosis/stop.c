@@ -14,7 +14,7 @@ enum { STANDS_SHOWN = 6 };
 struct stop {
 	struct trace *trace;
 	struct node_survey *nodes; /* a copy of the survey's, in which a wait has the peer of its request */
-	const struct comms *comms;
+	struct comms *comms;
 	struct map absentees;
 	int64_t *awaits; /* by node: the index of one that it waits for, or NONE */
 	bool *marked;	 /* the culprits */
@@ -57,10 +57,11 @@ static int64_t absentee_of(struct stop *stop, const struct event *call)
 	struct absentee blank = {.key = {call->name, call->comm}}, *known = map_find(&stop->absentees, &blank);
 	if (known)
 		return known->index;
-	const struct comm *comm = comms_find(stop->comms, call->comm);
+	struct comm room;
+	const struct comm *comm = comms_find(stop->comms, call->comm, &room);
 	int64_t found = NONE;
 	for (size_t i = 0; i < (comm ? comm->member_count : stop->trace->node_count); i++) {
-		int64_t index = comm ? node_index(stop->trace, comm->by_node[i].node) : (int64_t)i;
+		int64_t index = comm ? node_index(stop->trace, comm_member_at(stop->comms, comm, i).node) : (int64_t)i;
 		const struct node_survey *member = &stop->nodes[index];
 		if (member->in_call && member->last_call.name == call->name && member->last_call.comm == call->comm)
 			continue;
@@ -268,6 +269,7 @@ int stop_facts(struct trace *trace, const struct survey *survey, struct sink *si
 	stop.marked = allocate(trace->node_count, sizeof *stop.marked);
 	memcpy(stop.nodes, survey->nodes, trace->node_count * sizeof *stop.nodes);
 	int result = stop.comms ? pending_each(trace, take_pending, &stop) : -1;
+	result = result < 0 ? -1 : comms_status(stop.comms);
 	if (result == 0) {
 		link_nodes(&stop);
 		write_stop(&stop, survey, sink);

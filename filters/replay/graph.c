@@ -245,7 +245,7 @@ static int link_graph(struct graph *graph)
 	MAP_EACH (&linker.requests, struct request, request)
 		free(request->part);
 	map_free(&linker.requests);
-	map_free(&linker.series);
+	result |= parts_close(&linker);
 	free(linker.readings);
 	rota_close(linker.rota);
 	return result < 0 ? -1 : tapes_finish(graph->tapes);

@@ -9,6 +9,7 @@
 #include "filters/replay/graph.h"
 #include "filters/replay/rota.h"
 #include "monitor/trace/nesting.h"
+#include "monitor/trace/paged_map.h"
 
 /* One end of a dependency. Without a blank there is none. */
 struct end {
@@ -113,9 +114,10 @@ struct linker {
 	struct reading *readings;
 	bool failed; /* with a fault */
 	struct matcher *matcher;
+	struct comms *comms; /* once they have been needed */
 	struct map requests;
 	struct map probes, remote_sends; /* ties_message.c */
-	struct map series;		 /* ties_part.c */
+	struct paged_map series;	 /* ties_part.c */
 	struct map meetings;		 /* ties_meeting.c */
 	struct map windows, locks;	 /* ties_window.c */
 	struct map holders;		 /* ties_lock.c */
@@ -170,6 +172,7 @@ void messages_receive(struct linker *, const void *letter);
 
 /* ties_part.c */
 void parts_open(struct linker *);
+int parts_close(struct linker *);
 void parts_coll(struct linker *, struct reading *, const struct event *);
 
 /* For a call that all members of `comm` make together, and that has no `coll` line. */

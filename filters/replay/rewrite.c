@@ -3,6 +3,7 @@
 
 #include "filters/replay/retime.h"
 #include "monitor/trace/nesting.h"
+#include "monitor/trace/overflow.h"
 #include "monitor/trace/scan.h"
 #include "monitor/trace/writer.h"
 
@@ -117,7 +118,7 @@ static struct event moved(struct rewriter *rewriter, const struct event *measure
 	}
 	if (event.kind == KIND_ENTER || event.kind == KIND_LEAVE)
 		move_region(rewriter, &event, event.time - measured->time);
-	else if (event.kind == KIND_CALL && event.value_count > 1)
+	else if (event.kind == KIND_CALL && (event.value_count > 1 || overflows(event.attrs)))
 		move_repeats(rewriter, &event, measured);
 	return event;
 }

@@ -3,29 +3,34 @@
 #include <endian.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/queue.h>
 #include <unistd.h>
 
+#include "monitor/trace/paged.h"
 #include "monitor/trace/writer.h"
 
 enum {
 	ROWS_IN_ALL = 1 << 17, /* of the pages being filled, if that leaves each between the next two */
 	ROWS_MIN = 32,
 	ROWS_MAX = 1024,
+	WAITING_MIN = 16, /* so many pages may wait in memory, and some more for each tape */
+	WAITING_A_TAPE = 4,
 	TAIL_BYTES = 1 << 20, /* shorter tapes need no file */
 	PACKED_MAX = 1 + 4 + sizeof(struct record),
 };
 
-struct blank {
-	struct record record;
-	struct page *page;
-};
+/* A blank is no address, but its place: from the top, the tape's index, the page's number and the row; plus one. */
+enum { ROW_BITS = 10, NUMBER_BITS = 30 };
+_Static_assert(ROWS_MAX <= 1 << ROW_BITS && NODES_MAX <= 1LL << (64 - ROW_BITS - NUMBER_BITS), "a blank is 64 bits");
 
+/* A page that is closed waits for its blanks. If many do, as with many requests in flight, the oldest are parked. */
 struct page {
 	size_t index, number; /* its tape, and its place there */
 	size_t count, blanks;
 	bool closed;
-	struct page *next_spare;
-	struct blank rows[];
+	struct record *rows; /* NULL while they are parked */
+	uint64_t parked_at;
+	TAILQ_ENTRY(page) link; /* among the waiting, or the spare */
 };
 
 /* A page starts with a point, unless it carries on a step that was too long for the one before. */
@@ -48,7 +53,11 @@ struct tape {
 struct tapes {
 	struct tape *all;
 	size_t count, page_rows;
-	struct page *spare;
+	TAILQ_HEAD(, page) spare, waiting;
+	size_t waiting_count;
+	struct paged parked; /* of struct record */
+	uint64_t parked_end;
+	struct buffer vacant; /* of uint64_t: places there that pages have left */
 	int fd;
 	uint64_t written;
 	struct buffer tail;
@@ -63,6 +72,9 @@ struct tapes *tapes_open(const struct share *share)
 				.count = share->count,
 				.page_rows = LESSER(GREATER(rows, ROWS_MIN), ROWS_MAX),
 				.fd = -1};
+	tapes->parked = paged_holding(sizeof(struct record), (WAITING_MIN + share->count) * tapes->page_rows);
+	TAILQ_INIT(&tapes->spare);
+	TAILQ_INIT(&tapes->waiting);
 	return tapes;
 }
 
@@ -124,9 +136,9 @@ static void pack_page(struct tapes *tapes, struct page *page)
 	struct entry *entry = BUFFER_ITEMS(&tapes->all[page->index].entries, struct entry) + page->number;
 	uint64_t before[RECORD_TYPES][RECORD_WORDS] = {0};
 	uint8_t *start = need(buffer_room(&tapes->tail, page->count * PACKED_MAX + sizeof(uint64_t))), *out = start;
-	for (const struct blank *row = page->rows; row < page->rows + page->count; row++)
-		if (row->record.type != RECORD_VOID) {
-			out = pack_record(out, &row->record, before[row->record.type]);
+	for (const struct record *row = page->rows; row < page->rows + page->count; row++)
+		if (row->type != RECORD_VOID) {
+			out = pack_record(out, row, before[row->type]);
 			entry->rows++;
 		}
 	entry->offset = tapes->written + tapes->tail.length;
@@ -135,30 +147,87 @@ static void pack_page(struct tapes *tapes, struct page *page)
 	tapes->tail.length += entry->bytes;
 	if (tapes->tail.length >= TAIL_BYTES)
 		write_tail(tapes);
-	page->next_spare = tapes->spare;
-	tapes->spare = page;
+	TAILQ_INSERT_HEAD(&tapes->spare, page, link);
+}
+
+static void free_page(struct page *page)
+{
+	free(page->rows);
+	free(page);
+}
+
+/* Only its rows are ready. */
+static struct page *spare_page(struct tapes *tapes)
+{
+	struct page *page = TAILQ_FIRST(&tapes->spare);
+	if (page) {
+		TAILQ_REMOVE(&tapes->spare, page, link);
+		return page;
+	}
+	page = allocate(1, sizeof *page);
+	page->rows = need(malloc(tapes->page_rows * sizeof *page->rows));
+	return page;
+}
+
+static void park_oldest(struct tapes *tapes)
+{
+	struct page *page = TAILQ_FIRST(&tapes->waiting);
+	TAILQ_REMOVE(&tapes->waiting, page, link);
+	tapes->waiting_count--;
+	if (tapes->vacant.length) {
+		tapes->vacant.length -= sizeof(uint64_t);
+		page->parked_at = BUFFER_ITEMS(&tapes->vacant, uint64_t)[BUFFER_COUNT(&tapes->vacant, uint64_t)];
+	} else {
+		page->parked_at = tapes->parked_end;
+		tapes->parked_end += tapes->page_rows;
+	}
+	for (size_t row = 0; row < page->count; row++)
+		*(struct record *)paged_at(&tapes->parked, page->parked_at + row) = page->rows[row];
+	free(page->rows);
+	page->rows = NULL;
+}
+
+static void end_waiting(struct tapes *tapes, struct page *page)
+{
+	if (page->rows) {
+		TAILQ_REMOVE(&tapes->waiting, page, link);
+		tapes->waiting_count--;
+	} else {
+		struct page *spare = spare_page(tapes);
+		page->rows = spare->rows;
+		free(spare);
+		for (size_t row = 0; row < page->count; row++)
+			page->rows[row] = *(const struct record *)paged_read(&tapes->parked, page->parked_at + row);
+		*BUFFER_PUSH(&tapes->vacant, uint64_t) = page->parked_at;
+	}
+	pack_page(tapes, page);
+}
+
+static void close_page(struct tapes *tapes, struct page *page)
+{
+	page->closed = true;
+	if (!page->blanks) {
+		pack_page(tapes, page);
+		return;
+	}
+	TAILQ_INSERT_TAIL(&tapes->waiting, page, link);
+	if (++tapes->waiting_count > WAITING_MIN + WAITING_A_TAPE * tapes->count)
+		park_oldest(tapes);
 }
 
 static void turn_page(struct tapes *tapes, size_t index, bool carries_on)
 {
 	struct tape *tape = &tapes->all[index];
-	if (tape->page) {
-		tape->page->closed = true;
-		if (!tape->page->blanks)
-			pack_page(tapes, tape->page);
-	}
-	struct page *page = tapes->spare;
-	if (page)
-		tapes->spare = page->next_spare;
-	else
-		page = need(malloc(sizeof *page + tapes->page_rows * sizeof *page->rows));
-	*page = (struct page){.index = index, .number = BUFFER_COUNT(&tape->entries, struct entry)};
+	if (tape->page)
+		close_page(tapes, tape->page);
+	struct page *page = spare_page(tapes);
+	*page = (struct page){.index = index, .number = BUFFER_COUNT(&tape->entries, struct entry), .rows = page->rows};
 	*BUFFER_PUSH(&tape->entries, struct entry) = (struct entry){.page = page, .carries_on = carries_on};
 	tape->page = page;
 	tape->rows_wanted = carries_on ? 0 : tapes->page_rows - ROWS_MIN / 4;
 }
 
-static inline struct blank *next_row(struct tapes *tapes, size_t index, bool point)
+static inline struct record *next_row(struct tapes *tapes, size_t index, bool point)
 {
 	struct tape *tape = &tapes->all[index];
 	if (!tape->page || tape->page->count >= (point ? tape->rows_wanted : tapes->page_rows))
@@ -168,35 +237,41 @@ static inline struct blank *next_row(struct tapes *tapes, size_t index, bool poi
 
 void tape_add(struct tapes *tapes, size_t index, const struct record *record)
 {
-	next_row(tapes, index, record->type == RECORD_POINT)->record = *record;
+	*next_row(tapes, index, record->type == RECORD_POINT) = *record;
 }
 
 struct record *tape_add_point(struct tapes *tapes, size_t index)
 {
-	return &next_row(tapes, index, true)->record;
+	return next_row(tapes, index, true);
 }
 
 struct blank *tape_reserve(struct tapes *tapes, size_t index)
 {
-	struct blank *blank = next_row(tapes, index, false);
-	blank->record.type = RECORD_VOID;
-	blank->page = tapes->all[index].page;
-	blank->page->blanks++;
-	return blank;
+	next_row(tapes, index, false)->type = RECORD_VOID;
+	struct page *page = tapes->all[index].page;
+	page->blanks++;
+	return (struct blank *)(((index << NUMBER_BITS | page->number) << ROW_BITS) + page->count);
 }
 
 void tape_fill(struct tapes *tapes, struct blank *blank, const struct record *record)
 {
+	uint64_t place = (uintptr_t)blank - 1, row = place % (1 << ROW_BITS);
+	const struct tape *tape = &tapes->all[place >> ROW_BITS >> NUMBER_BITS];
+	struct page *page = BUFFER_ITEMS(&tape->entries, struct entry)[(place >> ROW_BITS) % (1 << NUMBER_BITS)].page;
 	if (record)
-		blank->record = *record;
-	if (--blank->page->blanks == 0 && blank->page->closed)
-		pack_page(tapes, blank->page);
+		*(page->rows ? &page->rows[row] : (struct record *)paged_at(&tapes->parked, page->parked_at + row)) =
+			*record;
+	if (--page->blanks == 0 && page->closed)
+		end_waiting(tapes, page);
 }
 
 static void free_spare_pages(struct tapes *tapes)
 {
-	for (struct page *page; (page = tapes->spare); free(page))
-		tapes->spare = page->next_spare;
+	for (struct page *page = TAILQ_FIRST(&tapes->spare), *next; page; page = next) {
+		next = TAILQ_NEXT(page, link);
+		free_page(page);
+	}
+	TAILQ_INIT(&tapes->spare);
 }
 
 int tapes_finish(struct tapes *tapes)
@@ -204,10 +279,11 @@ int tapes_finish(struct tapes *tapes)
 	for (size_t i = 0; i < tapes->count; i++) {
 		BUFFER_EACH (&tapes->all[i].entries, struct entry, entry)
 			if (!entry->packed)
-				pack_page(tapes, entry->page);
+				(entry->page->closed ? end_waiting : pack_page)(tapes, entry->page);
 		free_spare_pages(tapes);
 	}
-	return tapes->failure ? fault("%s", tapes->failure->text) : 0;
+	paged_free(&tapes->parked);
+	return tapes->failure ? fault("%s", tapes->failure->text) : paged_status(&tapes->parked);
 }
 
 void tapes_close(struct tapes *tapes)
@@ -217,13 +293,15 @@ void tapes_close(struct tapes *tapes)
 	for (size_t i = 0; i < tapes->count; i++) {
 		BUFFER_EACH (&tapes->all[i].entries, struct entry, entry)
 			if (!entry->packed)
-				free(entry->page);
+				free_page(entry->page);
 		buffer_free(&tapes->all[i].entries);
 	}
 	free_spare_pages(tapes);
 	if (tapes->fd >= 0)
 		close(tapes->fd);
 	buffer_free(&tapes->tail);
+	buffer_free(&tapes->vacant);
+	paged_free(&tapes->parked);
 	free(tapes->all);
 	free(tapes);
 }

@@ -1,7 +1,7 @@
 /* A tape of records for each node: written once, then read in either direction by any number of threads.
  *
- * Records are packed a page at a time into a scratch file. Memory holds the page that each node is filling, and pages
- * with a record that is still to be filled in. */
+ * Records are packed a page at a time into a scratch file. Memory holds the page that each node is filling, and the
+ * latest pages with a record that is still to be filled in. */
 #pragma once
 
 #include "filters/replay/crew.h"

@@ -9,8 +9,8 @@
 /* One node's calls of one name on one communicator or window. */
 struct series {
 	struct series_key {
-		int32_t node, use;
 		const struct ident *comm;
+		int32_t node, use;
 		const struct word *name;
 		int64_t variant;
 	} key;
@@ -20,7 +20,13 @@ struct series {
 
 void parts_open(struct linker *linker)
 {
-	linker->series = (struct map)MAP_OF(struct series);
+	linker->series = PAGED_MAP_OF(struct series, 2 * COMMS_IN_USE * linker->graph->share.count);
+}
+
+int parts_close(struct linker *linker)
+{
+	paged_map_free(&linker->series);
+	return paged_map_status(&linker->series) | (linker->comms ? comms_status(linker->comms) : 0);
 }
 
 static enum use use_of(struct call_type type)
@@ -50,14 +56,14 @@ static bool name_has(const struct word *name, const char *const *pieces)
 #define NAME_HAS(name, ...) name_has(name, (const char *const[]){__VA_ARGS__, NULL})
 
 /* NULL if all nodes are members. Without definitions that is so for `world`, and saves a pass over the trace. */
-static const struct comm *comm_named(struct linker *linker, const struct ident *name)
+static const struct comm *comm_named(struct linker *linker, const struct ident *name, struct comm *room)
 {
 	struct trace *trace = linker->graph->share.trace;
 	if (linker->failed || (!(trace->kinds & KIND_BIT(KIND_DEF)) && name == ident_of("world")))
 		return NULL;
-	const struct comms *comms = comms_of(trace);
-	linker->failed = !comms;
-	return comms ? comms_find(comms, name) : NULL;
+	linker->comms = linker->comms ?: comms_of(trace);
+	linker->failed = !linker->comms;
+	return linker->comms ? comms_find(linker->comms, name, room) : NULL;
 }
 
 static struct request request_for(const struct part *part)
@@ -68,8 +74,9 @@ static struct request request_for(const struct part *part)
 static void describe(struct linker *linker, struct series *series, const struct ident *comm_name)
 {
 	const struct word *name = series->key.name;
-	const struct comm *comm = comm_named(linker, comm_name);
-	const struct member *member = comm ? comm_member(comm, series->key.node) : NULL;
+	const struct comm *comm = comm_named(linker, comm_name, &(struct comm){0});
+	const struct member *member =
+		comm ? comm_member(linker->comms, comm, series->key.node, &(struct member){0}) : NULL;
 	struct call_type type = call_type(name);
 	struct part *part = &series->part;
 	*part = (struct part){LETTER_PART, series->key.node, member ? member->rank : series->key.node,
@@ -85,9 +92,10 @@ static void describe(struct linker *linker, struct series *series, const struct 
 		part->algorithm = ALGORITHM_SPREAD;
 }
 
+/* Good until the next. */
 static struct series *series_with(struct linker *linker, struct series_key key)
 {
-	struct series *series = map_get(&linker->series, &key);
+	struct series *series = paged_map_get(&linker->series, &key);
 	if (!series->count)
 		series->hash = hash_word(hash_ident(hash_number((uint64_t)key.use, (uint64_t)key.variant), key.comm),
 					 key.name);
@@ -143,7 +151,7 @@ void parts_coll(struct linker *linker, struct reading *reading, const struct eve
 	int64_t in = attrs_number(event, "in", NONE);
 	struct part own, *part = &own;
 	bool gives;
-	struct series_key key = {event->node, use_of(type), comm, name, variant};
+	struct series_key key = {comm, event->node, use_of(type), name, variant};
 	if (!join(linker, key, comm, event->peer, part, &gives))
 		return;
 	if (type.pvm && variant > 0)
@@ -167,8 +175,9 @@ void parts_coll(struct linker *linker, struct reading *reading, const struct eve
 /* A spawned node finalizes with a world of its own. */
 static const struct ident *own_world(struct linker *linker, const struct reading *reading)
 {
-	const struct comm *world = comm_named(linker, ident_of("world"));
-	bool outside = world && !comm_member(world, reading->node->number) && reading->first_comm;
+	const struct comm *world = comm_named(linker, ident_of("world"), &(struct comm){0});
+	bool outside = world && !comm_member(linker->comms, world, reading->node->number, &(struct member){0}) &&
+		       reading->first_comm;
 	return outside ? reading->first_comm : ident_of("world");
 }
 
@@ -178,7 +187,7 @@ void parts_call(struct linker *linker, struct reading *reading, struct open_call
 		return; /* the total of many calls does not tell when any of them began */
 	comm = comm ? comm : own_world(linker, reading);
 	bool by_window = call->window && call->type.class != CALL_WIN_CREATE, gives;
-	struct series_key key = {reading->node->number, use_of(call->type), by_window ? call->window : comm, call->name,
+	struct series_key key = {by_window ? call->window : comm, reading->node->number, use_of(call->type), call->name,
 				 NONE};
 	struct part part;
 	if (!join(linker, key, comm, call->peer, &part, &gives))
@@ -194,7 +203,7 @@ struct part parts_pair(struct linker *linker, struct reading *reading, enum use 
 {
 	int32_t node = reading->node->number;
 	/* Both sides of a node that is its own peer count apart, yet must come to the same hash. */
-	struct series_key key = {gives ? node : ~node, use, window, NULL, (int64_t)giver * NODES_MAX + needer};
+	struct series_key key = {window, gives ? node : ~node, use, NULL, (int64_t)giver * NODES_MAX + needer};
 	struct series *series = series_with(linker, key);
 	series->part = (struct part){LETTER_PART, node, .members = 2, .use = use};
 	return next_part(series);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "monitor/trace/buffer.h"
+#include "monitor/trace/overflow.h"
 #include "monitor/trace/pattern.h"
 
 /* Takes only what prints back the same, so that text stays lossless: no "+1", "01" or "-0". */
@@ -41,17 +42,47 @@ static void split_pair(const char *text, size_t length, struct attr *attr)
 	attr->offset = end + 1;
 }
 
+static const char *text_of(const struct event *event, size_t *length)
+{
+	*length = overflows(event->attrs) ? (size_t)event->values[OVERFLOW_LENGTH] : event->attrs->length;
+	return overflows(event->attrs) ? overflow_text(event->values) : event->attrs->text;
+}
+
+const struct word *attrs_pattern(const struct event *event)
+{
+	return overflows(event->attrs) ? word_of(overflow_text(event->values)) : event->attrs;
+}
+
+static void fill_token(const struct event *event, struct attr *attr)
+{
+	static _Thread_local char filled[WORD_MAX + EVENT_VALUES * DECIMAL_ROOM];
+	char *to = filled;
+	for (const char *from = attr->token; from < attr->token + attr->token_length; from++)
+		if (*from == VALUE_MARK)
+			to = integer_put(to, event->values[attr->values_seen++ % EVENT_VALUES]);
+		else
+			*to++ = *from;
+	*to = 0;
+	attr->token = filled;
+	attr->token_length = (size_t)(to - filled);
+}
+
 bool attrs_next(const struct event *event, struct attr *attr)
 {
-	if (!event->attrs || attr->offset >= event->attrs->length)
+	size_t length = 0;
+	const char *text = event->attrs ? text_of(event, &length) : NULL;
+	if (attr->offset >= length)
 		return false;
-	split_pair(event->attrs->text, event->attrs->length, attr);
+	split_pair(text, length, attr);
 	if (attr->token_length == 1 && attr->token[0] == VALUE_MARK) {
 		attr->number = event->values[attr->values_seen++ % EVENT_VALUES];
 		attr->token = NULL;
-	} else if (canonical_integer(attr->token, attr->token_length, &attr->number)) {
-		attr->token = NULL;
+		return true;
 	}
+	if (attr->values_seen < event->value_count && memchr(attr->token, VALUE_MARK, attr->token_length))
+		fill_token(event, attr);
+	if (canonical_integer(attr->token, attr->token_length, &attr->number))
+		attr->token = NULL;
 	return true;
 }
 
@@ -63,7 +94,7 @@ static bool has_key(const struct attr *attr, const char *key)
 static bool find(const struct event *event, const char *key, struct attr *attr)
 {
 	*attr = (struct attr){0};
-	if (!event->attrs || !strstr(event->attrs->text, key))
+	if (!event->attrs || (!strstr(event->attrs->text, key) && !overflows(event->attrs)))
 		return false;
 	while (attrs_next(event, attr))
 		if (has_key(attr, key))
@@ -120,33 +151,71 @@ static char *copy_printable(char *out, const char *from, const char *end)
 	return out;
 }
 
+/* The values that are left for numbers inside texts, once the integers from `rest` on have theirs. */
+static unsigned spare_values(const struct event *event, const char *field, size_t length, struct attr rest)
+{
+	unsigned spare = EVENT_VALUES - event->value_count;
+	while (spare && rest.offset <= length) {
+		split_pair(field, length, &rest);
+		spare -= canonical_integer(rest.token, rest.token_length, &rest.number);
+	}
+	return spare;
+}
+
+/* Fills in the event's values, and returns the pattern's length. `*bare` stays true if it has only keys and marks. */
+static size_t make_pattern(char *pattern, struct event *event, const char *field, size_t length, bool *bare)
+{
+	char *out = pattern;
+	for (struct attr attr = {0}; attr.offset <= length; *out++ = ',') {
+		split_pair(field, length, &attr);
+		out = copy_printable(out, attr.key, attr.token);
+		int64_t *next = event->values + event->value_count;
+		if (event->value_count < EVENT_VALUES && canonical_integer(attr.token, attr.token_length, next)) {
+			*out++ = VALUE_MARK;
+			event->value_count++;
+			continue;
+		}
+		*bare = false;
+		const char *end = copy_printable(out, attr.token, attr.token + attr.token_length);
+		out = pattern_make(out, out, (size_t)(end - out), spare_values(event, field, length, attr), next,
+				   &event->value_count);
+	}
+	return (size_t)(out - pattern) - 1;
+}
+
+/* `room` has four bytes for each one of the field. */
+static bool take_field(struct event *event, const char *field, size_t length, char *room)
+{
+	bool bare = true;
+	size_t made = make_pattern(room, event, field, length, &bare);
+	if (made > WORD_MAX)
+		return false;
+	event->attrs = bare ? word_intern(room, made) : overflow_try_word(event->kind, room, made);
+	if (event->attrs)
+		return true;
+	size_t whole = (size_t)(copy_printable(room, field, field + length) - room);
+	if (whole <= WORD_MAX) {
+		overflow_assign(event, overflow_keep(0, room, whole), whole);
+	} else { /* only its pattern is short enough */
+		event->value_count = 0;
+		event->attrs = word_intern(room, make_pattern(room, event, field, length, &bare));
+	}
+	return true;
+}
+
 bool attrs_parse(struct event *event, const char *field, size_t length)
 {
 	event->attrs = NULL;
 	event->value_count = 0;
 	if (!length || (length == 1 && field[0] == '-'))
 		return true;
-	char small[1024];
-	char *pattern = length * 4 < sizeof small ? small : allocate(length + 1, 4), *out = pattern;
-	for (struct attr attr = {0}; attr.offset <= length;) {
-		split_pair(field, length, &attr);
-		bool marked = event->value_count < EVENT_VALUES &&
-			      canonical_integer(attr.token, attr.token_length, &event->values[event->value_count]);
-		out = copy_printable(out, attr.key, attr.token + (marked ? 0 : attr.token_length));
-		if (marked) {
-			*out++ = VALUE_MARK;
-			event->value_count++;
-		}
-		*out++ = ',';
-	}
-	size_t made = (size_t)(out - pattern) - 1;
-	if (made <= WORD_MAX)
-		event->attrs = word_intern(pattern, made);
-	else
+	char small[1024], *room = length * 4 < sizeof small ? small : allocate(length + 1, 4);
+	bool taken = take_field(event, field, length, room);
+	if (!taken)
 		event->value_count = 0;
-	if (pattern != small)
-		free(pattern);
-	return made <= WORD_MAX;
+	if (room != small)
+		free(room);
+	return taken;
 }
 
 static void print_pair(struct buffer *field, const struct attr *attr)
@@ -199,14 +268,13 @@ void attrs_set_word(struct event *event, const char *key, const struct word *wor
 	free(token);
 }
 
-bool attrs_valid(const struct event *event)
+bool attrs_valid(const char *pattern, size_t length, unsigned marks)
 {
-	unsigned marks = 0;
-	for (const char *c = event->attrs ? event->attrs->text : ""; *c; c++) {
-		if (*c == VALUE_MARK)
-			marks++;
-		else if ((unsigned char)*c <= ' ' || *c == 0x7f)
+	for (size_t i = 0; i < length; i++) {
+		if (pattern[i] == VALUE_MARK && i)
+			marks--;
+		else if ((unsigned char)pattern[i] <= ' ' || pattern[i] == 0x7f)
 			return false;
 	}
-	return marks == event->value_count && marks <= EVENT_VALUES;
+	return !marks;
 }

@@ -10,7 +10,7 @@ struct attr {
 	size_t offset, values_seen; /* where attrs_next goes on */
 };
 
-/* Steps through the pairs. Start with a zeroed `attr`. */
+/* Steps through the pairs. Start with a zeroed `attr`. Its texts are good until this thread reads other attributes. */
 bool attrs_next(const struct event *, struct attr *);
 
 bool attrs_has(const struct event *, const char *key);
@@ -32,5 +32,8 @@ void attrs_set_word(struct event *, const char *key, const struct word *);
 /* Takes the attrs field of a line, with no white space in it. False if it is too long for a word. */
 bool attrs_parse(struct event *, const char *field, size_t length);
 
-/* Whether `attrs` and `value_count` agree, and the text is fit for a line. */
-bool attrs_valid(const struct event *);
+/* Whether a stored pattern is fit for a line, and has so many marks. */
+bool attrs_valid(const char *pattern, size_t length, unsigned marks);
+
+/* The pattern for `values` and `value_count`. This interns attributes that overflow. */
+const struct word *attrs_pattern(const struct event *);

@@ -8,7 +8,7 @@
 #include "monitor/trace/buffer.h"
 
 enum {
-	FORMAT_VERSION = 1,
+	FORMAT_VERSION = 2, /* that is written; all earlier ones are read */
 	FILE_HEADER_BYTES = 16,
 	CHUNK_HEADER_BYTES = 96,
 	TRAILER_BYTES = 24,

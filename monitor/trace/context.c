@@ -3,12 +3,26 @@
 
 #include "monitor/trace/columns.h"
 #include "monitor/trace/nesting.h"
+#include "monitor/trace/paged.h"
 #include "monitor/trace/scan.h"
 
 struct found {
 	struct event event;
 	uint64_t ordinal;
 };
+
+/* They include the definition of each communicator so far. */
+struct findings {
+	struct paged all;
+	uint64_t count;
+};
+
+enum { FINDINGS_HELD = 2048 };
+
+static void add_found(struct findings *findings, struct found found)
+{
+	*(struct found *)paged_at(&findings->all, findings->count++) = found;
+}
 
 struct entered {
 	struct nested nested;
@@ -18,7 +32,7 @@ struct entered {
 /* Adds the chunk's calls that are open at `time`, and its definitions, to `found`, and follows its regions. Returns the
  * number of stray `leave` lines. */
 static uint32_t search_chunk(struct trace *trace, const struct chunk *chunk, int64_t time, struct nesting *regions,
-			     struct buffer *found)
+			     struct findings *found)
 {
 	struct decoder decoder = {0};
 	uint32_t strays = 0;
@@ -30,7 +44,7 @@ static uint32_t search_chunk(struct trace *trace, const struct chunk *chunk, int
 		else if (event->kind == KIND_LEAVE)
 			strays += !nesting_leave(regions, event);
 		else if (event->kind == KIND_DEF || event_end(event) > time)
-			*BUFFER_PUSH(found, struct found) = (struct found){*event, ordinal};
+			add_found(found, (struct found){*event, ordinal});
 	}
 	if (!opened || decoder.failed)
 		trace_report_chunk(trace, chunk);
@@ -39,16 +53,16 @@ static uint32_t search_chunk(struct trace *trace, const struct chunk *chunk, int
 }
 
 /* Moves the open regions to `found`, as far as they lie below the depth `surviving`. The outermost is at `depth`. */
-static void keep_regions(struct nesting *regions, uint32_t depth, uint32_t surviving, struct buffer *found)
+static void keep_regions(struct nesting *regions, uint32_t depth, uint32_t surviving, struct findings *found)
 {
 	BUFFER_EACH (&regions->frames, struct entered, region)
 		if (depth++ < surviving)
-			*BUFFER_PUSH(found, struct found) = region->enter;
+			add_found(found, region->enter);
 	nesting_free(regions);
 }
 
 /* From the last chunk to the first. What is stray within one chunk ends a region of an earlier one. */
-static int search_back(struct trace *trace, const struct strand *strand, int64_t time, struct buffer *found)
+static int search_back(struct trace *trace, const struct strand *strand, int64_t time, struct findings *found)
 {
 	uint32_t surviving = UINT32_MAX;
 	for (const struct chunk *chunk = strand->chunks + strand->chunk_count; chunk-- > strand->chunks;) {
@@ -67,7 +81,7 @@ static int search_back(struct trace *trace, const struct strand *strand, int64_t
 }
 
 /* The headers' depths only count lines, so they are no guide where a `leave` may end several regions, or none. */
-static int search_from_start(struct trace *trace, const struct strand *strand, int64_t time, struct buffer *found)
+static int search_from_start(struct trace *trace, const struct strand *strand, int64_t time, struct findings *found)
 {
 	struct nesting regions = {0};
 	int result = 0;
@@ -87,16 +101,18 @@ static int by_ordinal(const void *a, const void *b)
 int scan_context(struct trace *trace, const struct node *node, int64_t time, int (*visit)(const struct event *, void *),
 		 void *context)
 {
-	struct buffer found = {0};
+	struct findings found = {paged_holding(sizeof(struct found), FINDINGS_HELD), 0};
 	bool uneven = trace_fact(trace, NESTING_FACT);
 	int result = 0;
 	for (size_t i = 0; i < node->strand_count && result == 0; i++) {
-		found.length = 0;
+		found.count = 0;
 		result = (uneven ? search_from_start : search_back)(trace, &node->strands[i], time, &found);
-		BUFFER_SORT(&found, struct found, by_ordinal);
-		BUFFER_EACH (&found, struct found, open)
-			result = result < 0 ? result : visit(&open->event, context);
+		paged_sort(&found.all, found.count, by_ordinal);
+		for (uint64_t n = 0; n < found.count && result == 0; n++) {
+			const struct found *open = paged_read(&found.all, n);
+			result = paged_status(&found.all) < 0 ? -1 : visit(&open->event, context);
+		}
 	}
-	buffer_free(&found);
+	paged_free(&found.all);
 	return result;
 }

@@ -2,6 +2,7 @@
 
 #include "monitor/trace/attrs.h"
 #include "monitor/trace/columns.h"
+#include "monitor/trace/overflow.h"
 
 _Static_assert((int)BITS_SLACK <= (int)CHUNK_SLACK, "the times are read a little past their end");
 
@@ -13,30 +14,69 @@ struct listed {
 	const struct ident *ident;
 };
 
-static uintptr_t label_from(struct listed *listed, int place)
-{
-	if (place == LABEL_COMM)
-		return (uintptr_t)(listed->ident = listed->ident ?: ident_intern(listed->text, listed->length));
-	return (uintptr_t)(listed->word = listed->word ?: word_intern(listed->text, listed->length));
-}
+struct words {
+	const struct chunk *chunk;
+	struct input texts;
+	struct buffer listed; /* after a leading "none" */
+};
 
-/* Lists the chunk's words after a leading "none". */
-static bool get_words(struct input *in, struct buffer *words)
+static bool get_words(struct input *in, struct words *words)
 {
-	struct input texts = input_take(in, varint_get(in));
-	*BUFFER_PUSH(words, struct listed) = (struct listed){0};
+	struct input texts = words->texts = input_take(in, varint_get(in));
+	*BUFFER_PUSH(&words->listed, struct listed) = (struct listed){0};
 	while (texts.at < texts.end) {
 		size_t left = (size_t)(texts.end - texts.at), length = strnlen((const char *)texts.at, left);
 		if (length == left || length > WORD_MAX)
 			return false;
-		*BUFFER_PUSH(words, struct listed) = (struct listed){.text = (const char *)texts.at, .length = length};
+		*BUFFER_PUSH(&words->listed, struct listed) =
+			(struct listed){.text = (const char *)texts.at, .length = length};
 		texts.at += length + 1;
 	}
 	return !in->overrun;
 }
 
-static bool get_form(struct input *in, const struct chunk *chunk, const struct buffer *words, struct form *form)
+static const struct word *word_from(struct listed *listed)
 {
+	return listed->word = listed->word ?: word_intern(listed->text, listed->length);
+}
+
+/* If they overflow, all the chunk's words are kept at once, and serve each later reading of it too. */
+static void take_attrs(const struct words *words, struct listed *listed, struct event *event)
+{
+	if (event->value_count || !listed->length) {
+		event->attrs = word_from(listed);
+		return;
+	}
+	event->attrs = listed->word = listed->word ?: overflow_try_word(event->kind, listed->text, listed->length);
+	if (event->attrs)
+		return;
+	const char *all = (const char *)words->texts.at;
+	int64_t offset = overflow_keep(words->chunk->checksum | 1, all, (size_t)(words->texts.end - words->texts.at));
+	overflow_assign(event, offset + (listed->text - all), listed->length);
+}
+
+static bool get_labels(struct input *in, const struct words *words, struct event *event)
+{
+	struct listed *labels[EVENT_LABELS];
+	for (int i = 0; i < EVENT_LABELS; i++) {
+		uint64_t number = varint_get(in);
+		if (number >= BUFFER_COUNT(&words->listed, struct listed))
+			return false;
+		labels[i] = &BUFFER_ITEMS(&words->listed, struct listed)[number];
+	}
+	struct listed *comm = labels[LABEL_COMM], *attrs = labels[LABEL_ATTRS];
+	if (in->overrun || !attrs_valid(attrs->text, attrs->length, event->value_count))
+		return false;
+	event->name = word_from(labels[LABEL_NAME]);
+	event->comm = comm->ident = comm->ident ?: ident_intern(comm->text, comm->length);
+	event->site = word_from(labels[LABEL_SITE]);
+	take_attrs(words, attrs, event);
+	return true;
+}
+
+static bool get_form(struct input *in, const struct words *words, struct form *form)
+{
+	const struct chunk *chunk = words->chunk;
 	uint64_t kind = varint_get(in), flags = varint_get(in), value_count = varint_get(in);
 	if (kind >= KINDS || !(chunk->kinds & KIND_BIT(kind)) || flags >= FORM_BYTES * 2 || value_count > EVENT_VALUES)
 		return false;
@@ -51,25 +91,19 @@ static bool get_form(struct input *in, const struct chunk *chunk, const struct b
 		.tag = flags & FORM_TAG ? 0 : NO_TAG,
 		.bytes = flags & FORM_BYTES ? 0 : NONE,
 	};
-	for (int i = 0; i < EVENT_LABELS; i++) {
-		uint64_t label = varint_get(in);
-		if (label >= BUFFER_COUNT(words, struct listed))
-			return false;
-		event->labels[i] = label_from(&BUFFER_ITEMS(words, struct listed)[label], i);
-	}
-	return !in->overrun && attrs_valid(event);
+	return get_labels(in, words, event);
 }
 
 static bool get_forms(struct decoder *decoder, struct input *in, const struct chunk *chunk)
 {
-	struct buffer words = {0};
+	struct words words = {.chunk = chunk};
 	bool sound = get_words(in, &words);
 	uint64_t count = varint_get(in);
 	sound = sound && count <= chunk->rows;
 	decoder->forms.length = 0;
 	while (sound && count--)
-		sound = get_form(in, chunk, &words, BUFFER_PUSH(&decoder->forms, struct form));
-	buffer_free(&words);
+		sound = get_form(in, &words, BUFFER_PUSH(&decoder->forms, struct form));
+	buffer_free(&words.listed);
 	return sound;
 }
 

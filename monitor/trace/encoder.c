@@ -5,6 +5,10 @@
 
 enum { ROWS_A_GROWTH = 16 };
 
+/* Attributes that overflow are a word of the chunk like any other. Their label is their offset, over low bits that no
+ * word or identifier has, and their form keeps their `values`. */
+enum { OVERFLOWING = 2 };
+
 struct form_key {
 	uintptr_t labels[EVENT_LABELS];
 	uint64_t shape; /* kind, flags and count of values, a byte each */
@@ -62,8 +66,11 @@ static inline bool repeats(const struct form_state *form, const struct event *ev
 	return !different;
 }
 
-static const char *label_text(int place, uintptr_t label, char room[IDENT_ROOM])
+static const char *label_text(const struct form_state *form, int place, char room[IDENT_ROOM])
 {
+	uintptr_t label = form->key.labels[place];
+	if (place == LABEL_ATTRS && label & OVERFLOWING)
+		return overflow_text(form->values);
 	return place == LABEL_COMM ? ident_text((const struct ident *)label, room) : ((const struct word *)label)->text;
 }
 
@@ -71,6 +78,8 @@ static struct form_state *look_up_form(struct encoder *encoder, const struct eve
 {
 	struct form_key key = {.shape = event->kind | flags << 8 | (unsigned)event->value_count << 16};
 	memcpy(key.labels, event->labels, sizeof key.labels);
+	if (overflows(event->attrs))
+		key.labels[LABEL_ATTRS] = (uintptr_t)event->values[OVERFLOW_OFFSET] << 2 | OVERFLOWING;
 	if (encoder->expected && memcmp(&encoder->expected->key, &key, sizeof key) == 0)
 		return encoder->expected;
 	size_t known = encoder->forms.count;
@@ -80,9 +89,11 @@ static struct form_state *look_up_form(struct encoder *encoder, const struct eve
 	form->number = (uint32_t)known;
 	form->flags = (uint8_t)flags;
 	encoder->chunk.kinds |= KIND_BIT(event->kind);
+	if (overflows(event->attrs))
+		memcpy(form->values, event->values, sizeof form->values);
 	char room[IDENT_ROOM];
 	for (int i = 0; i < EVENT_LABELS; i++)
-		encoder->label_bytes += key.labels[i] ? strlen(label_text(i, key.labels[i], room)) : 0;
+		encoder->label_bytes += key.labels[i] ? strlen(label_text(form, i, room)) : 0;
 	return form;
 }
 
@@ -106,6 +117,8 @@ static __attribute__((noinline)) struct form_state *put_news(struct encoder *enc
 	}
 	form_at(encoder, encoder->previous_form)->successor = form->number;
 	memcpy(form->steady, STEADY(event), sizeof form->steady);
+	if (overflows(event->attrs))
+		form->steady[STEADY_WORDS - 1] = OVERFLOWING; /* so that no row passes for a repeat */
 	form->steady_length = (uint32_t)line_steady_length(event);
 	if (flags & FORM_PEER)
 		put_difference(&encoder->columns[COLUMN_PEER], event->peer, &form->peer);
@@ -178,16 +191,16 @@ size_t encoder_bytes(const struct encoder *encoder)
 }
 
 /* The word's number in this chunk, from 1. Its text goes to `texts` the first time. */
-static uint64_t list_word(struct map *listed, struct buffer *texts, int place, uint64_t label)
+static uint64_t list_word(struct map *listed, struct buffer *texts, const struct form_state *form, int place)
 {
-	struct listed_word *entry = map_try(listed, &label);
+	struct listed_word *entry = map_try(listed, &form->key.labels[place]);
 	if (!entry) {
 		texts->failed = true;
 		return 0;
 	}
 	if (!entry->number) {
 		char room[IDENT_ROOM];
-		const char *text = label_text(place, label, room);
+		const char *text = label_text(form, place, room);
 		entry->number = listed->count;
 		buffer_add(texts, text, strlen(text) + 1);
 	}
@@ -201,10 +214,8 @@ static void put_words_and_forms(const struct encoder *encoder, struct buffer *pa
 	MAP_EACH (&encoder->forms, struct form_state, form) {
 		for (int i = 0; i < 3; i++)
 			varint_put(&forms, form->key.shape >> 8 * i & 0xff);
-		for (int i = 0; i < EVENT_LABELS; i++) {
-			uint64_t label = form->key.labels[i];
-			varint_put(&forms, label ? list_word(&listed, &texts, i, label) : 0);
-		}
+		for (int i = 0; i < EVENT_LABELS; i++)
+			varint_put(&forms, form->key.labels[i] ? list_word(&listed, &texts, form, i) : 0);
 	}
 	varint_put(payload, texts.length);
 	buffer_add(payload, texts.data, texts.length);

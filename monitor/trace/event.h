@@ -40,10 +40,10 @@ enum {
 	NODES_MAX = 1 << 24,
 	THREADS_MAX = 1 << 20, /* on one node */
 	EVENT_VALUES = 4,
-	EVENT_LABELS = 4,
-	LABEL_COMM = 1, /* the one that is no word */
 	VALUE_MARK = '\001',
 };
+
+enum { LABEL_NAME, LABEL_COMM, LABEL_SITE, LABEL_ATTRS, EVENT_LABELS };
 
 /* An event owns nothing: copy it freely. */
 struct event {
@@ -58,9 +58,9 @@ struct event {
 			const struct word *name;
 			const struct ident *comm;
 			const struct word *site;
-			/* The attrs field of the line, already escaped, with VALUE_MARK in place of each of its first
-			 * EVENT_VALUES integers. So req=1 and req=2 share a word, and words do not grow with the run.
-			 */
+			/* The attrs field of the line, already escaped, as a pattern (pattern.h): so req=1 and req=2
+			 * share a word, and so do value=0.125 and value=0.375. Read it through attrs.h, as it may
+			 * overflow. */
 			const struct word *attrs;
 		};
 		uintptr_t labels[EVENT_LABELS]; /* the same four */

@@ -27,6 +27,8 @@ size_t line_steady_length(const struct event *e)
 	length += e->peer == NONE ? 1 : integer_length(e->peer);
 	length += e->tag == NO_TAG ? 1 : integer_length(e->tag);
 	length += e->bytes == NONE ? 1 : integer_length(e->bytes);
+	if (overflows(e->attrs))
+		return length + (size_t)e->values[OVERFLOW_LENGTH];
 	return length + (e->attrs ? e->attrs->length : 1);
 }
 
@@ -63,6 +65,8 @@ char *line_put_attrs(char *to, const struct event *event)
 		*to = '-';
 		return to + 1;
 	}
+	if (overflows(event->attrs))
+		return mempcpy(to, overflow_text(event->values), (size_t)event->values[OVERFLOW_LENGTH]);
 	return pattern_fill(to, event->attrs->text, event->values, event->value_count);
 }
 

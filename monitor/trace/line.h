@@ -2,6 +2,7 @@
 #pragma once
 
 #include "monitor/trace/decimal.h"
+#include "monitor/trace/overflow.h"
 
 #define LINE_COLUMNS "time dur node thread kind name peer tag bytes comm site attrs"
 #define LINE_HEADER "#time\tdur\tnode\tthread\tkind\tname\tpeer\ttag\tbytes\tcomm\tsite\tattrs\n"
@@ -12,7 +13,7 @@ enum { LINE_NUMBERS_ROOM = 512, LINE_BYTES_MAX = 13 * WORD_MAX + LINE_NUMBERS_RO
 /* Enough room for line_put. */
 static inline size_t line_room(const struct event *event)
 {
-	size_t room = LINE_NUMBERS_ROOM;
+	size_t room = LINE_NUMBERS_ROOM + (overflows(event->attrs) ? (size_t)event->values[OVERFLOW_LENGTH] : 0);
 #pragma GCC unroll 4
 	for (int i = 0; i < EVENT_LABELS; i++)
 		if (i == LABEL_COMM && !ident_is_plain(event->comm))

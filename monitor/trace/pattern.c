@@ -41,12 +41,12 @@ char *pattern_make(char *to, const char *text, size_t length, unsigned most, int
 	unsigned found = choose(text, length, most, chosen);
 	size_t at = 0;
 	for (unsigned i = 0; i < found; i++) {
-		to = mempcpy(to, text + at, chosen[i].start - at);
-		*to++ = VALUE_MARK;
+		to = (char *)memmove(to, text + at, chosen[i].start - at) + (chosen[i].start - at);
 		values[i] = 0;
 		for (at = chosen[i].start; at < chosen[i].start + chosen[i].length; at++)
 			values[i] = values[i] * 10 + (text[at] - '0');
+		*to++ = VALUE_MARK;
 	}
 	*count += found;
-	return mempcpy(to, text + at, length - at);
+	return (char *)memmove(to, text + at, length - at) + (length - at);
 }

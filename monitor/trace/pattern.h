@@ -6,7 +6,7 @@
 
 /* Copies escaped `text` to `to`, with marks for at most `most` (up to EVENT_VALUES) of the numbers inside it: the
  * longest runs of three digits or more, without their leading zeros. `values` gets the numbers from the left, and
- * `*count` goes up by as many. Returns the end, which is never further than the text is long. */
+ * `*count` goes up by as many. Returns the end. The pattern is never longer than the text, and `to` may be `text`. */
 char *pattern_make(char *to, const char *text, size_t length, unsigned most, int64_t *values, uint16_t *count);
 
 /* The reverse, for a pattern that ends in a NUL and has `count` marks. Returns the end, and adds no NUL.

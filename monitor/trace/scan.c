@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "monitor/trace/columns.h"
+#include "monitor/trace/overflow.h"
 
 /* One thread's place. Until its time comes, a lane stands on a chunk's header and holds no memory. */
 struct lane {
@@ -199,7 +200,7 @@ uint64_t scan_lost_text(struct scan *scan)
 
 int scan_close(struct scan *scan)
 {
-	int result = scan->stopped ? fault("interrupted") : 0;
+	int result = scan->stopped ? fault("interrupted") : overflow_status();
 	for (size_t i = 0; i < scan->lane_count; i++)
 		drop_decoder(&scan->lanes[i]);
 	free(scan->lanes);

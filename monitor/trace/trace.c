@@ -47,8 +47,8 @@ static int check_header(struct trace *trace)
 	file_header_put(expected, version);
 	if (memcmp(stored, expected, sizeof stored) != 0)
 		trace_report(trace, word_of("the file's header is damaged"));
-	else if (version != FORMAT_VERSION)
-		return fault("%s has format version %u, and this aimsfs reads version %d", trace->name, version,
+	else if (!version || version > FORMAT_VERSION)
+		return fault("%s has format version %u, and this aimsfs reads versions up to %d", trace->name, version,
 			     FORMAT_VERSION);
 	return 0;
 }

@@ -73,20 +73,37 @@ static struct word *word_make(const char *text, size_t length)
 	return word;
 }
 
+static _Atomic(const struct word *) *bucket_of(const char *text, size_t length)
+{
+	return &buckets[checksum(text, length) % BUCKETS];
+}
+
+static const struct word *search(const struct word *word, const char *text, size_t length)
+{
+	while (word && (word->length != length || memcmp(word->text, text, length) != 0))
+		word = word->next;
+	return word;
+}
+
+const struct word *word_find(const char *text, size_t length)
+{
+	return search(atomic_load(bucket_of(text, length)), text, length);
+}
+
 const struct word *word_intern(const char *text, size_t length)
 {
 	length = length ? strnlen(text, LESSER(length, (size_t)WORD_MAX)) : 0;
 	if (!length)
 		return NULL;
-	_Atomic(const struct word *) *bucket = &buckets[checksum(text, length) % BUCKETS];
+	_Atomic(const struct word *) *bucket = bucket_of(text, length);
 	const struct word *head = atomic_load(bucket);
 	struct word *made = NULL;
 	do {
-		for (const struct word *word = head; word; word = word->next)
-			if (word->length == length && memcmp(word->text, text, length) == 0) {
-				free(made);
-				return word;
-			}
+		const struct word *word = search(head, text, length);
+		if (word) {
+			free(made);
+			return word;
+		}
 		made = made ? made : word_make(text, length);
 		made->next = head;
 	} while (!atomic_compare_exchange_strong(bucket, &head, made));

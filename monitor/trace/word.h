@@ -22,6 +22,7 @@ struct word {
 
 /* NULL stands for "none" everywhere, and is what the empty text gives. */
 const struct word *word_intern(const char *text, size_t length);
+const struct word *word_find(const char *text, size_t length); /* NULL unless it is a word already */
 const struct word *word_of(const char *text);
 const struct word *word_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

@@ -79,7 +79,8 @@ class Bits:
 
 
 def chunks(data: bytes) -> Iterator[Tuple[Header, bytes]]:
-    assert data[:12] == b"\211AIMS\r\n\032\1\0\0\0" and data[12:16] == struct.pack("<Q", checksum(data[:12]))[:4]
+    assert data[:8] == b"\211AIMS\r\n\032" and struct.unpack_from("<I", data, 8)[0] in (1, 2)
+    assert data[12:16] == struct.pack("<Q", checksum(data[:12]))[:4]
     mark, index_at, trailer_sum = struct.unpack("<8sQQ", data[-24:])
     assert mark == b"\211AIMSEND" and trailer_sum == checksum(data[-24:-8])
     at, entries, index = 16, b"", b""

@@ -114,7 +114,7 @@ interface Item {
 	site: string;
 	/** With a control character in place of each of `values`. For a wait, its pattern. */
 	attrs: string;
-	values: number[];
+	values: (number | string)[];
 	/** What a call sends, receives and so on. */
 	parts: Item[];
 }
