@@ -80,6 +80,11 @@ static const struct row pvm_rows[] = {
 	{0},
 };
 
+static const struct row foreign_rows[] = {
+	{"?(p)@(read|write)?(v)?(64)|f@(read|write|flush|sync|datasync)|?(f)@(open|close)?(64)", {.class = CALL_IO}},
+	{0},
+};
+
 static struct call_type look_up(const struct row *row, const char *name)
 {
 	for (; row->patterns; row++)
@@ -115,14 +120,14 @@ static struct call_type mpi_type(char *name)
 static struct call_type classify(const struct word *word)
 {
 	char name[64] = {0};
-	for (size_t i = 0; word->length < sizeof name && i < word->length; i++)
+	for (size_t i = 0; i < sizeof name - 1 && i < word->length; i++)
 		name[i] = (char)tolower((unsigned char)word->text[i]);
 	if (strncmp(name, "mpi_", 4) == 0)
 		return mpi_type(name + 4);
-	if (strncmp(name, "pvm_", 4) != 0 && strncmp(name, "pvmf", 4) != 0)
-		return (struct call_type){0};
-	struct call_type type = look_up(pvm_rows, name + 4);
-	type.pvm = true;
+	bool pvm = strncmp(name, "pvm_", 4) == 0 || strncmp(name, "pvmf", 4) == 0;
+	struct call_type type = pvm ? look_up(pvm_rows, name + 4) : look_up(foreign_rows, name);
+	type.pvm = pvm;
+	type.foreign = !pvm;
 	return type;
 }
 

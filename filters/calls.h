@@ -53,7 +53,8 @@ struct call_type {
 	bool synchronous : 1; /* MPI_Ssend and its kin */
 	bool buffered : 1;    /* never waits for the receiver: MPI_Bsend, and PVM's sends */
 	bool pvm : 1;
-	bool known : 1; /* private: the name has been looked up */
+	bool foreign : 1; /* neither MPI's nor PVM's, as in an invented or imported trace */
+	bool known : 1;	  /* private: the name has been looked up */
 };
 
 /* Case does not matter, nor does the `_c` of large counts or the `f` of PVM's Fortran names. NULL is CALL_OTHER. */

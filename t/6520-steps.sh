@@ -82,6 +82,7 @@ names_the_pace() {
 	says 'the run would hardly be shorter. Its pace would then be set by computing in solve() on node 2.'
 	line 9 0 0 def node - - - host=a,cores=1 >>run
 	line 9 0 1 def node - - - host=a,cores=1 >>run
+	line 9 0 1 def end - - - user=1,runqueue=4000000000 >>run
 	says 'Its pace would then be set by the want of cores.'
 }
 check 'where the gain is small, it says what sets the pace' names_the_pace

@@ -108,6 +108,29 @@ eager_limit() {
 }
 check 'the eager limit decides whether a send waits, and a run that would hang says so' eager_limit
 
+# Each of four nodes sends to the next for 1 s, and posts its receive in the instant in which that ends.
+changes_nothing() {
+	local node name
+	for name in MPI_Ssend MPI_Send; do
+		for node in 0 1 2 3; do
+			send "$node" 1 2 $(((node + 1) % 4)) 1024 0 "$name"; recv "$node" 2 4 $(((node + 3) % 4)) 1024
+		done >run
+		aimsfs cat run events >measured
+		aimsfs cat run whatif/cpu=1/events >predicted
+		cmp measured predicted
+	done
+	holds whatif/cpu=1/info deadlocks ''
+	shows tune/waits 1 ''
+}
+check 'cpu=1 changes nothing where each receive is posted just as a send ends' changes_nothing
+
+foreign_calls() {
+	{ call 0 0 5 write; call 0 5 7 nanosleep; send 0 7 8 1 8 0 shout; recv 1 0 9 0 8 0 listen; } >run
+	spans cpu=1 9 net=ideal 7 skip=write 4
+	shows tune/causes '2 5 6' 'write io 5; nanosleep other 2'
+}
+check "a call that is not MPI's is network only if it moves a message" foreign_calls
+
 one_sided() {
 	{
 		call 0 0 0 MPI_Put win=w1; line 0 0 0 put MPI_Put 1 - 2000 win=w1

@@ -78,6 +78,7 @@ static void tell_uses(const struct side *sides, struct sink *sink)
 						  [USE_TRANSFER] = "moving messages",
 						  [USE_SETUP] = "starting and ending",
 						  [USE_IO] = "I/O",
+						  [USE_OTHER] = "time in other calls",
 						  [USE_UNFINISHED] = "time in calls that never returned",
 						  [USE_PAUSED] = "time that was not recorded"};
 	size_t told = 0;

@@ -40,6 +40,10 @@ static const char *kind_of(const struct code_place *place)
 		return "computing";
 	if (place->key.use == USE_IO)
 		return "io";
+	if (place->key.use == USE_OTHER)
+		return "foreign";
+	if (type.foreign)
+		return "message";
 	if (type.class == CALL_COLLECTIVE)
 		return type.shape == SHAPE_BARRIER ? "barrier" : "collective";
 	if (type.class == CALL_COMM || type.class == CALL_WIN_CREATE || type.class == CALL_WIN_FREE)

@@ -37,6 +37,7 @@ static int run_fact(struct trace *trace, const struct survey *survey, struct sin
 	sheet_seconds(sink, "excused", excused(causes));
 	sheet_seconds(sink, "transfer", survey->spent[USE_TRANSFER]);
 	sheet_seconds(sink, "io", survey->spent[USE_IO]);
+	sheet_seconds(sink, "other", survey->spent[USE_OTHER]);
 	sheet_seconds(sink, "monitoring", survey->monitoring);
 	sheet_seconds(sink, "queueing", queueing);
 	sheet_integer(sink, "pieces", survey->pieces);

@@ -10,7 +10,7 @@ enum { PLACES_MAX = 100, PHASES_MAX = 16 };
 static struct code_place *place_of(struct map *places, const struct map *counterparts, const struct cost *row)
 {
 	enum use use = row->key.use;
-	if (row->time == 0 || (use != USE_COMPUTING && use != USE_TRANSFER && use != USE_IO))
+	if (row->time == 0 || (use != USE_COMPUTING && use != USE_TRANSFER && use != USE_IO && use != USE_OTHER))
 		return NULL;
 	struct code_place blank = {.key = {use, row->key.code.name, work_site(counterparts, row->key.code)}};
 	return map_get(places, &blank.key);

@@ -6,7 +6,7 @@
 /* A call at one site, a region, or the computing that ends at one site, with its counterparts. */
 struct code_place {
 	struct {
-		int64_t use; /* USE_COMPUTING, USE_TRANSFER or USE_IO */
+		int64_t use; /* USE_COMPUTING, USE_TRANSFER, USE_IO or USE_OTHER */
 		const struct word *name, *site;
 	} key;
 	struct buffer spent, caused; /* of const struct cost *: its rows in spending_of and causes_of */

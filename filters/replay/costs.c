@@ -5,6 +5,7 @@ const char *const use_names[USES] = {
 	[USE_TRANSFER] = "transfer",
 	[USE_SETUP] = "setup",
 	[USE_IO] = "io",
+	[USE_OTHER] = "other",
 	[USE_UNFINISHED] = "unfinished",
 	[USE_PAUSED] = "paused",
 	[USE_UNKNOWN] = "unknown",

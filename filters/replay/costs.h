@@ -8,9 +8,10 @@
 /* What a thread does with a moment. The kinds of wait are the patterns that aims-waits(1) defines. */
 enum use {
 	USE_COMPUTING,
-	USE_TRANSFER,	/* in a call and not waiting, unless one of the next three */
+	USE_TRANSFER,	/* in a call and not waiting, unless one of the next four */
 	USE_SETUP,	/* initializing, finalizing and spawning; on the critical path, also a node's late start */
 	USE_IO,		/* in a call on a file */
+	USE_OTHER,	/* in a call that is neither MPI's nor PVM's, and moves nothing */
 	USE_UNFINISHED, /* in a call that never returned */
 	USE_PAUSED,	/* not recorded, after MPI_Pcontrol(0) */
 	USE_UNKNOWN,	/* only as a cause: the wait's end is not in the past of its call, so the clocks disagree */

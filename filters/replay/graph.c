@@ -80,10 +80,17 @@ static void request_end(struct linker *linker, struct reading *reading, const st
 	struct open_call *call = call_around(reading, event->time);
 	if (call)
 		call->polling = false;
-	if (!event->attrs || !linker->requests.count)
+	if (!event->attrs)
 		return;
-	struct request *kept =
-		map_find(&linker->requests, &(struct request_key){event->node, attrs_number(event, "req", NONE)});
+	struct end resumed = absence_take(reading, event);
+	struct request *kept = NULL;
+	if (linker->requests.count)
+		kept = map_find(&linker->requests,
+				&(struct request_key){event->node, attrs_number(event, "req", NONE)});
+	if (kept && !kept->part && resumed.blank)
+		messages_resume_send(linker, kept, resumed);
+	else
+		end_fill(linker, event->node, &resumed, NULL);
 	if (!kept)
 		return;
 	bool waited = can_wait(kept) &&
@@ -92,8 +99,20 @@ static void request_end(struct linker *linker, struct reading *reading, const st
 	map_remove(&linker->requests, kept);
 }
 
+/* A call that is neither MPI's nor PVM's is known by what it moves. */
+static void classify_foreign_call(struct linker *linker, struct reading *reading, const struct event *event)
+{
+	struct open_call *call = call_around(reading, event->time);
+	if (call && call->type.foreign && !call->unfinished && call->name == event->name)
+		call->activity =
+			activity_of_call(&linker->graph->activities, reading->threads[call->thread].region, call->name,
+					 call->site, event->kind == KIND_IO ? USE_IO : USE_TRANSFER);
+}
+
 void link_event(struct linker *linker, struct reading *reading, const struct event *event)
 {
+	if (event->kind >= KIND_SEND && event->kind <= KIND_IO && call_type(event->name).foreign)
+		classify_foreign_call(linker, reading, event);
 	if (KIND_BIT(event->kind) & MATCH_KINDS)
 		messages_event(linker, reading, event);
 	if (event->kind == KIND_DONE || event->kind == KIND_RECV) {
@@ -113,6 +132,8 @@ void link_event(struct linker *linker, struct reading *reading, const struct eve
 
 void link_entry(struct linker *linker, struct reading *reading, struct open_call *call)
 {
+	if (reading->watched.length)
+		absence_end(linker, reading, call);
 	if (call_synchronizes_window(call->type))
 		windows_entry(linker, reading, call);
 	else if (call->type.shape != SHAPE_NONE && call->type.class != CALL_COLLECTIVE && call->type.class != CALL_INIT)
@@ -129,9 +150,13 @@ void link_before_exit(struct linker *linker, struct reading *reading, struct ope
 
 void link_exit(struct linker *linker, struct reading *reading, struct open_call *call)
 {
-	BUFFER_EACH (&call->due, struct request, request)
+	reading->latest_exit = reading->point.time;
+	BUFFER_EACH (&call->due, struct request, request) {
+		if (request->part && request->part->rooted && !call->unfinished)
+			request->part->held = need_here(linker, reading);
 		complete(linker, request,
 			 can_wait(request) && !call->unfinished ? need_here(linker, reading) : (struct end){0});
+	}
 	call->due.length = 0;
 	if (call->unfinished)
 		return;

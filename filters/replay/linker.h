@@ -15,10 +15,27 @@
 struct end {
 	struct blank *blank; /* means something only on the rank of the end's node */
 	int64_t time;
-	int64_t since; /* of a need: the start of its stretch if that lies in a call, else INT64_MAX */
+	/* Of a need: the start of its stretch if that lies in a call, else INT64_MAX. Of a give: the time of its node's
+	 * latest need. */
+	int64_t since;
 };
 
-enum letter_type { LETTER_FILL, LETTER_SEND, LETTER_SEND_END, LETTER_PART, LETTER_EPOCH };
+enum {
+	STALL_MIN = 10000,  /* nanoseconds: a call that is idle for less may have met another's by chance */
+	PROMPT_SHARE = 4,   /* a call ends promptly within this fraction of its wait */
+	EAGER_BYTES = 1024, /* every MPI sends this much at once */
+};
+
+/* Whether a need that had all else from `ready` on was plainly held until a give: it ended promptly after it. */
+static inline bool held_until(const struct end *need, int64_t ready, const struct end *give)
+{
+	if (!need->blank || !give->blank || give->time > need->time)
+		return false;
+	int64_t waited = give->time - GREATER(ready, need->since);
+	return waited >= STALL_MIN && waited / PROMPT_SHARE >= need->time - give->time;
+}
+
+enum letter_type { LETTER_FILL, LETTER_SEND, LETTER_SEND_RESUMED, LETTER_SEND_END, LETTER_PART, LETTER_EPOCH };
 
 /* A node's part in a meeting: a dependency whose ends know a common key. */
 struct part {
@@ -35,6 +52,10 @@ struct part {
 	int64_t bytes;
 	struct end give, need;
 	struct end early; /* an earlier place at which the need may have been met */
+	/* In a blocking collective with a root, MPI's algorithm may make any member wait for any other. These are the
+	 * entry of a member that has no give, and a second blank at the exit. */
+	bool rooted;
+	struct end entered, held;
 };
 
 /* What a node has begun, and will end in a later line or at the exit of its call. */
@@ -102,6 +123,8 @@ struct reading {
 		int32_t thread;
 		bool gives, entry; /* it has some; it is the entry of the last open call */
 	} point;		   /* the latest */
+	int64_t latest_exit, latest_need;
+	struct buffer watched; /* ties_absence.c */
 	int64_t call_cost, line_cost, region_cost;
 	bool paused; /* by MPI_Pcontrol */
 	const struct ident *first_comm;
@@ -116,11 +139,11 @@ struct linker {
 	struct matcher *matcher;
 	struct comms *comms; /* once they have been needed */
 	struct map requests;
-	struct map probes, remote_sends; /* ties_message.c */
-	struct paged_map series;	 /* ties_part.c */
-	struct map meetings;		 /* ties_meeting.c */
-	struct map windows, locks;	 /* ties_window.c */
-	struct map holders;		 /* ties_lock.c */
+	struct map probes, remote_sends, resumptions; /* ties_message.c */
+	struct paged_map series;		      /* ties_part.c */
+	struct map meetings;			      /* ties_meeting.c */
+	struct map windows, locks;		      /* ties_window.c */
+	struct map holders;			      /* ties_lock.c */
 	struct buffer epochs;
 	size_t epochs_left;
 	struct buffer letter;
@@ -169,6 +192,16 @@ void messages_event(struct linker *, struct reading *, const struct event *);
 void messages_probed(struct linker *, struct reading *, const struct open_call *);
 void messages_end_send(struct linker *, const struct request *, struct end);
 void messages_receive(struct linker *, const void *letter);
+
+/* Before messages_end_send, with what absence_take gave for the request. */
+void messages_resume_send(struct linker *, const struct request *, struct end);
+
+/* ties_absence.c */
+void absence_watch(struct reading *, const struct event *send_or_post);
+void absence_end(struct linker *, struct reading *, const struct open_call *);
+
+/* For the line that ends a request: the entry at which its node came back to MPI, if any. The caller fills it. */
+struct end absence_take(struct reading *, const struct event *);
 
 /* ties_part.c */
 void parts_open(struct linker *);

@@ -147,11 +147,13 @@ static inline void close_calls(struct linker *linker, struct reading *reading, i
 struct end give_here(struct linker *linker, struct reading *reading)
 {
 	reading->point.gives = true;
-	return (struct end){tape_reserve(linker->graph->tapes, reading->index), reading->point.time, INT64_MAX};
+	return (struct end){tape_reserve(linker->graph->tapes, reading->index), reading->point.time,
+			    reading->latest_need};
 }
 
 struct end need_here(struct linker *linker, struct reading *reading)
 {
+	reading->latest_need = reading->point.time;
 	return (struct end){tape_reserve(linker->graph->tapes, reading->index), reading->point.time,
 			    reading->point.since};
 }
@@ -162,7 +164,7 @@ struct end give_at_entry(struct linker *linker, struct reading *reading, struct 
 		return (struct end){0};
 	if (reading->point.entry && call == &reading->calls[reading->call_count - 1])
 		return give_here(linker, reading);
-	struct end end = {call->spare, call->entry, INT64_MAX};
+	struct end end = {call->spare, call->entry, reading->latest_need};
 	call->spare = NULL;
 	return end;
 }
@@ -439,6 +441,8 @@ void points_begin(struct linker *linker, struct reading *reading)
 	for (size_t i = 0; i < reading->node->strand_count; i++)
 		reading->threads[i].latest = NONE;
 	reading->last_thread = NONE;
+	reading->latest_need = NONE;
+	reading->latest_exit = reading->node->start;
 	add_point(linker, reading, (struct moment){.time = reading->node->start});
 }
 
@@ -460,6 +464,7 @@ void points_free(struct reading *reading)
 			free(request->part);
 		buffer_free(&reading->calls[i].due);
 	}
+	buffer_free(&reading->watched);
 	free(reading->threads);
 	free(reading->calls);
 	*reading = (struct reading){.node = reading->node};

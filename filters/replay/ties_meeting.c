@@ -60,6 +60,38 @@ static void check_need(struct linker *linker, struct part *part, struct end *nee
 	need->blank = NULL;
 }
 
+/* Ties the members that an algorithm held until the last one entered, though their results do not depend on it. If
+ * that one has a give, they join `tie` and are counted in `tally`. Else its entry makes a tie with the next key. */
+static void tie_up_held(struct linker *linker, struct part *parts, size_t count, struct record tie,
+			struct record *tally)
+{
+	struct end last = {.blank = NULL, .time = tie.given};
+	struct part *outsider = NULL;
+	for (struct part *part = parts; part < parts + count; part++) {
+		if (part->give.blank && part->node == tie.peer && !outsider)
+			last = part->give;
+		if (part->entered.blank &&
+		    ORDER(part->entered.time, last.time) + (outsider && part->node < outsider->node) > 0)
+			last = (outsider = part)->entered;
+	}
+	int64_t given = tie.given;
+	struct record give = {RECORD_GIVE, tie.use, .peer = NONE, .key = tie.key + 1, .group = tie.group};
+	if (outsider)
+		tie = (struct record){.use = tie.use,
+				      .peer = outsider->node,
+				      .key = give.key,
+				      .given = last.time,
+				      .partners = 1,
+				      .group = tie.group};
+	for (struct part *part = parts; part < parts + count; part++)
+		if (held_until(&part->held, part->need.blank ? given : 0, &last))
+			need_fill(linker, part->node, &part->held, tie, outsider ? &give : tally);
+		else
+			end_fill(linker, part->node, &part->held, NULL);
+	for (struct part *part = parts; part < parts + count; part++)
+		end_fill(linker, part->node, &part->entered, part == outsider && give.partners ? &give : NULL);
+}
+
 static void tie_up_all(struct linker *linker, struct part *parts, size_t count)
 {
 	struct record tie = common_tie(parts, count), tally = {0};
@@ -81,6 +113,7 @@ static void tie_up_all(struct linker *linker, struct part *parts, size_t count)
 		need_fill(linker, part->node, &part->early, tie, &tally);
 		need_fill(linker, part->node, &part->need, tie, &tally);
 	}
+	tie_up_held(linker, parts, count, tie, &tally);
 	tie.type = RECORD_GIVE;
 	tie.partners = tally.partners;
 	tie.peer = count == 2 ? parts[latest == parts].node : NONE;

@@ -4,8 +4,8 @@
 #include "filters/replay/linker.h"
 #include "filters/views/cut.h"
 
-/* A send has stalled if it lasted this long before the post, and this many times as long as after it. */
-enum { STALL_MIN = 10000, STALL_RATIO = 8 };
+/* A send has stalled if it lasted this many times as long before the post as after it. */
+enum { STALL_RATIO = 8 };
 
 struct pairing {
 	uint64_t id;
@@ -30,6 +30,12 @@ struct remote_send {
 	struct message *message;
 };
 
+/* Where a message's nodes came back to MPI, having begun it earlier. Few messages have any. */
+struct resumption {
+	const struct message *key;
+	struct end sender, receiver;
+};
+
 /* A probe that has found a message waits here for the thread's next receive on that channel. */
 struct probe {
 	struct probe_key {
@@ -45,12 +51,14 @@ void messages_open(struct linker *linker)
 	linker->matcher = matcher_open(linker->graph->share.trace, sizeof(struct pairing), false);
 	linker->probes = (struct map)MAP_OF(struct probe);
 	linker->remote_sends = (struct map)MAP_OF(struct remote_send);
+	linker->resumptions = (struct map)MAP_OF(struct resumption);
 }
 
 int messages_close(struct linker *linker)
 {
 	map_free(&linker->probes);
 	map_free(&linker->remote_sends);
+	map_free(&linker->resumptions);
 	buffer_free(&linker->letter);
 	return matcher_close(linker->matcher);
 }
@@ -61,7 +69,10 @@ static uint16_t message_flags(const struct pairing *pair)
 	if (!pair->posted.blank || !pair->ended.blank)
 		return flags;
 	flags |= TIE_POSTED;
-	if (pair->posted.time > pair->ended.time)
+	/* With coarse times a post can seem to end a send in the very instant in which its own node was let go. Taken
+	 * for causes, such posts can close a cycle. */
+	bool prompted = pair->posted.since >= pair->posted.time && !pair->synchronous;
+	if (pair->posted.time + prompted > pair->ended.time)
 		return flags;
 	int64_t waited = pair->posted.time - pair->ended.since;
 	bool stalled = waited >= STALL_MIN && waited / STALL_RATIO >= pair->ended.time - pair->posted.time;
@@ -141,16 +152,46 @@ static struct pairing *hold(struct message *message)
 	return pair;
 }
 
+static void swap_ends(struct end *a, struct end *b)
+{
+	struct end first = *a;
+	*a = *b;
+	*b = first;
+}
+
+/* If one node's absence held the other up, its return takes the place of its post, or of its send. */
+static void apply_resumption(struct linker *linker, const struct message *message, struct pairing *pair)
+{
+	struct resumption *resumed = map_find(&linker->resumptions, &message);
+	if (!resumed)
+		return;
+	int64_t ready = pair->bytes > EAGER_BYTES ? GREATER(pair->sent.time, pair->posted.time) : TIME_MAX;
+	if (pair->posted.blank && held_until(&pair->ended, ready, &resumed->receiver))
+		swap_ends(&pair->posted, &resumed->receiver);
+	if (pair->sent.blank && !pair->probed.blank && held_until(&pair->received, ready, &resumed->sender))
+		swap_ends(&pair->sent, &resumed->sender);
+	end_fill(linker, message->from, &resumed->sender, NULL);
+	end_fill(linker, message->to, &resumed->receiver, NULL);
+	map_remove(&linker->resumptions, resumed);
+}
+
+static struct resumption *resumption_of(struct linker *linker, const struct message *message)
+{
+	return map_get(&linker->resumptions, &message);
+}
+
 /* For when one side has had its last line. */
 static void side_ended(struct linker *linker, struct message *message)
 {
-	const struct pairing *pair = message->extra;
+	struct pairing *pair = message->extra;
+	if (!message->unmatched && !(pair->has_ended && pair->has_received))
+		return;
+	if (linker->resumptions.count)
+		apply_resumption(linker, message, pair);
 	if (message->unmatched)
 		leave_out(linker, message, pair);
-	else if (pair->has_ended && pair->has_received)
-		tie_up(linker, message, pair);
 	else
-		return;
+		tie_up(linker, message, pair);
 	message_release(linker->matcher, message);
 }
 
@@ -183,10 +224,23 @@ void messages_end_send(struct linker *linker, const struct request *request, str
 	rota_send(linker->rota, request->send.rank, &letter, sizeof letter);
 }
 
+void messages_resume_send(struct linker *linker, const struct request *request, struct end end)
+{
+	struct send_letter letter = {LETTER_SEND_RESUMED, .id = request->send.id, .end = end};
+	if (request->send.message)
+		resumption_of(linker, request->send.message)->sender = end;
+	else
+		rota_send(linker->rota, request->send.rank, &letter, sizeof letter);
+}
+
 void messages_receive(struct linker *linker, const void *letter)
 {
 	const struct send_letter *send = letter;
 	struct remote_send *remote = map_get(&linker->remote_sends, &send->id);
+	if (send->letter == LETTER_SEND_RESUMED) {
+		resumption_of(linker, remote->message)->sender = send->end;
+		return;
+	}
 	if (send->letter == LETTER_SEND_END) {
 		end_send(linker, remote->message, send->end);
 		map_remove(&linker->remote_sends, remote);
@@ -229,6 +283,7 @@ static void take_send(struct linker *linker, struct reading *reading, const stru
 		.send = {.id = send.id,
 			 .rank = share->crew->size == 1 ? 0 : share_owner(share, cut ? NONE : event->peer)}};
 	linker->sends++;
+	absence_watch(reading, event);
 	if (request.send.rank == share->crew->rank)
 		request.send.message = start_send(linker, event, &send);
 	else
@@ -281,6 +336,9 @@ static void take_receive(struct linker *linker, struct reading *reading, const s
 	struct open_call *call = call_around(reading, event->time);
 	bool blocking = message->posted == NONE;
 	struct end posted = blocking ? give_at_entry(linker, reading, call) : pair->posted;
+	struct end resumed = absence_take(reading, event);
+	if (resumed.blank)
+		resumption_of(linker, message)->receiver = resumed;
 	pair->received = need_at(linker, reading, event);
 	if (blocking)
 		take_post(linker, reading, message, posted);
@@ -300,6 +358,7 @@ void messages_event(struct linker *linker, struct reading *reading, const struct
 		take_receive(linker, reading, event, message);
 	} else if (message) {
 		take_post(linker, reading, message, give_at(linker, reading, event));
+		absence_watch(reading, event);
 		struct open_call *call = call_around(reading, event->time);
 		if (call && call->type.class == CALL_PROBE && !call->matched) {
 			message_hold(call->matched = message);

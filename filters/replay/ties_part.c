@@ -164,8 +164,10 @@ void parts_coll(struct linker *linker, struct reading *reading, const struct eve
 	part->strict &= part->bytes || type.shape == SHAPE_BARRIER;
 	part->blocking = !type.nonblocking && !op;
 	part->give = give_at(linker, reading, event);
+	part->rooted =
+		part->blocking && !type.pvm && (type.shape == SHAPE_ONE_TO_ALL || type.shape == SHAPE_ALL_TO_ONE);
 	if (!gives) {
-		end_fill(linker, event->node, &part->give, NULL);
+		part->entered = part->give;
 		part->give.blank = NULL;
 	}
 	struct request request = request_for(part);

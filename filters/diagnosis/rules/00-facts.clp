@@ -10,6 +10,7 @@
    (slot setup)                      ; initializing, finalizing and spawning
    (slot paused)                     ; not recorded, after MPI_Pcontrol(0)
    (slot computing) (slot waiting) (slot transfer) (slot io)
+   (slot other)                      ; in calls that are neither MPI's nor PVM's
    (slot excused)                    ; the part of the waiting that is for other nodes' setup or pauses
    (slot monitoring)                 ; the part of the time that recording has added
    (slot queueing)                   ; ready to run, but without a core; 0 if unknown
@@ -78,7 +79,8 @@
 (deftemplate place "One of the hundred costliest places in the code."
    ;; computing: a region, or with no name the computing that ends at the call at `site`, with the same work on
    ;; nodes that end it at another call.
-   ;; Calls are message, one-sided, barrier, collective, setup (of communicators and windows), io or other.
+   ;; Calls are message, one-sided, barrier, collective, setup (of communicators and windows), io or other; or
+   ;; foreign, if they are neither MPI's nor PVM's and move nothing.
    (slot kind) (slot name) (slot site)
    (slot time)                       ; spent here, waits left out
    (slot delay)                      ; the waiting that it causes, on any node and through any others

@@ -54,12 +54,14 @@
            (note (order 10)
               (text "The program is bulk-synchronous: its nodes compute, and then meet in collectives."))))
 
-(deffunction too-few-cores ()
+(deffunction oversubscribed ()
    (any-factp ((?host host)) (> ?host:crowded-hosts 0)))
 
+(deffunction queueing ()
+   (any-factp ((?run run)) (> ?run:queueing (* ?*least* ?run:time))))
+
 (deffunction crowded "Whether nodes had to share cores." ()
-   (or (too-few-cores)
-       (any-factp ((?run run)) (> ?run:queueing (* ?*least* ?run:time)))))
+   (or (oversubscribed) (queueing)))
 
 (deffunction queued (?run)
    (str-cat "spend " (human-percent (min 1 (ratio (of ?run queueing) (of ?run time))))
@@ -111,7 +113,7 @@
 (defrule healthy "A master that waits for its workers does as it should."
    (declare (salience ?*close*))
    ?run <- (run (time ?all&:(> ?all 0)) (setup ?setup) (computing ?computing) (waiting ?waiting) (excused ?excused)
-                (transfer ?transfer) (io ?io) (queueing ?queueing))
+                (transfer ?transfer) (io ?io) (other ?other) (queueing ?queueing))
    (least ?least ?least-time)
    (not (finding))
    (test (not (failed)))
@@ -122,8 +124,8 @@
       (bind ?time (- ?time ?idle:time))
       (bind ?waiting (- ?waiting ?idle:time)))
    (bind ?figures (str-cat (human-percent (ratio ?computing ?time)) " of the time goes to computing, "
-      (human-percent (ratio ?waiting ?time)) " to waiting and " (human-percent (ratio (+ ?transfer ?io) ?time))
-      " to " (if-else (> ?io 0) "transfers and files" "transfers")))
+      (human-percent (ratio ?waiting ?time)) " to waiting and " (human-percent (ratio (+ ?transfer ?io ?other) ?time))
+      " to " (if-else (> ?other 0) "calls" (if-else (> ?io 0) "transfers and files" "transfers"))))
    (bind ?call (unexplained ?least-time))
    (bind ?none (if ?call
       then (str-cat "the rules know no cause for the " (human-percent (ratio (of ?call lost) ?time)) " that is lost "

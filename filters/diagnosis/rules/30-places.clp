@@ -75,4 +75,5 @@
 (deffunction report "Asserts the finding of a place." (?place ?nodes ?says ?detail ?advice ?whatif ?premise)
    (assert (finding (cause (of ?place cause)) (time (of ?place lost)) (nodes ?nodes) (site (of ?place site))
       (says ?says) (detail (str-cat ?detail (elsewhere ?place))) (advice ?advice) (whatif ?whatif) (premise ?premise)
-      (pace (if-else (too-few-cores) "the want of cores" "")) (from (of ?place from)) (until (of ?place until)))))
+      (pace (if-else (and (oversubscribed) (queueing)) "the want of cores" ""))
+      (from (of ?place from)) (until (of ?place until)))))

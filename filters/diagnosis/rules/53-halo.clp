@@ -71,7 +71,7 @@
          (if (< ?others (* 0.05 ?theirs)) then "share that work out, for the others have next to none"
           else (str-cat "give " (who ?nodes) " less of " (if-else (overloaded ?place) "the work" "this work")))
          (if (> ?wrong 0.5) then (str-cat ", and take messages in the order in which they come" (mpi " (MPI_Waitany)"))
-          else (if-else (eq ?pattern late-receiver) ", or post the receive before it, with MPI_Irecv" ""))
+          else (if-else (eq ?pattern late-receiver) ", or receive the messages before that work" ""))
          ".")
       (balanced ?place) "With the work spread evenly"))
 
