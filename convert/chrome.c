@@ -10,13 +10,6 @@ static void put_word(struct sink *sink, const struct word *word)
 	quote_json(sink, word_text(word), word ? word->length : 1);
 }
 
-static void put_ident(struct sink *sink, const struct ident *ident)
-{
-	char room[IDENT_ROOM];
-	const char *text = ident_text(ident, room);
-	quote_json(sink, text, strlen(text));
-}
-
 /* All but the name, the further members and the closing brace. */
 static void start_event(struct sink *sink, const char *phase, const char *category, const struct step *step,
 			int64_t time)
@@ -43,10 +36,8 @@ static void end_with_arguments(struct sink *sink, const struct event *line)
 		sink_text(sink, ":");
 		if (field.is_number)
 			sink_integer(sink, field.number);
-		else if (field.ident)
-			put_ident(sink, field.ident);
 		else
-			put_word(sink, field.word);
+			quote_json(sink, *field.text ? field.text : "-", GREATER(strlen(field.text), 1));
 	}
 	sink_text(sink, any ? "}}" : "}");
 }

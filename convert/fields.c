@@ -4,12 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void set_text(struct field *field, const struct ident *text)
-{
-	field->word = ident_is_plain(text) ? ident_plain_word(text) : NULL;
-	field->ident = ident_is_plain(text) ? NULL : text;
-}
-
 bool fields_next(const struct event *line, struct field *field)
 {
 	static const char *const keys[] = {"peer", "tag", "bytes", "comm", "site"};
@@ -21,13 +15,11 @@ bool fields_next(const struct event *line, struct field *field)
 		field->key_length = strlen(field->key);
 		field->is_number = column < NUMBERS;
 		field->number = field->is_number ? numbers[column] : 0;
-		field->word = line->site;
-		if (column == NUMBERS)
-			set_text(field, line->comm);
-		else
-			field->ident = NULL;
-		if (field->is_number ? field->number != absent[column] : field->word || field->ident)
-			return true;
+		if (field->is_number ? field->number == absent[column] : column == NUMBERS ? !line->comm : !line->site)
+			continue;
+		static _Thread_local char room[IDENT_ROOM];
+		field->text = column == NUMBERS ? ident_text(line->comm, room) : word_text(line->site);
+		return true;
 	}
 	struct attr *attr = &field->attr;
 	if (!attrs_next(line, attr))
@@ -36,7 +28,7 @@ bool fields_next(const struct event *line, struct field *field)
 	field->key_length = attr->key_length;
 	field->is_number = !attr->token;
 	field->number = attr->number;
-	set_text(field, attr->token ? ident_of_token(attr->token, attr->token_length) : NULL);
+	field->text = attr->token ? attr_text(attr) : NULL;
 	return true;
 }
 

@@ -8,9 +8,7 @@ struct field {
 	size_t key_length;
 	bool is_number;
 	int64_t number;
-	/* A text is one of these, or neither if it is empty. */
-	const struct word *word;
-	const struct ident *ident; /* never a plain one */
+	const char *text; /* good until the next field */
 
 	unsigned column; /* where fields_next goes on */
 	struct attr attr;

@@ -37,7 +37,7 @@ enum { ENTRY_ID = 1, ENTRY_TEXT = 2 };
 enum wire { WIRE_VARINT, WIRE_FIXED64, WIRE_BYTES };
 enum event_type { SLICE_BEGIN = 1, SLICE_END, INSTANT, COUNTER };
 enum { STATE_CLEARED = 1, STATE_NEEDED = 2, ORDER_EXPLICIT = 3 };
-enum { TEXTS_KEPT = 4096 }; /* from then on, a value that has a long number in it is spelled out each time */
+enum { TEXTS_KEPT = 4096 }; /* from then on, a new value is spelled out each time */
 enum { ROOT_TRACK = 1, FIRST_LANE_TRACK = 2 };
 
 struct perfetto {
@@ -160,6 +160,16 @@ static bool put_counters(struct perfetto *out, const struct step *step)
 	return any;
 }
 
+static void add_text_value(struct perfetto *out, const char *text)
+{
+	bool full = out->texts.count >= TEXTS_KEPT;
+	const struct word *word = full ? word_find(text, strlen(text)) : word_of(text);
+	if (full && *text && (!word || !map_find(&out->texts, &(struct numbered){{word, INTERNED_STRING}})))
+		add_string(&out->part, ANNOTATION_TEXT, text);
+	else
+		add_number(&out->part, ANNOTATION_STRING, intern(out, INTERNED_STRING, word));
+}
+
 static void describe(struct perfetto *out, const struct event *line)
 {
 	add_number(&out->body, EVENT_CATEGORY, intern(out, INTERNED_CATEGORY, out->categories[line->kind]));
@@ -169,11 +179,8 @@ static void describe(struct perfetto *out, const struct event *line)
 			   intern(out, INTERNED_KEY, word_intern(field.key, field.key_length)));
 		if (field.is_number)
 			add_number(&out->part, ANNOTATION_NUMBER, (uint64_t)field.number);
-		else if (field.ident && out->texts.count >= TEXTS_KEPT)
-			add_string(&out->part, ANNOTATION_TEXT, IDENT_TEXT(field.ident));
 		else
-			add_number(&out->part, ANNOTATION_STRING,
-				   intern(out, INTERNED_STRING, field.word ?: ident_word(field.ident)));
+			add_text_value(out, field.text);
 		add_part(&out->body, EVENT_ANNOTATION, &out->part);
 	}
 }

@@ -27,3 +27,15 @@ capped() (
 	shift
 	limited "$@"
 )
+
+# peak COMMAND...: prints its largest resident size in KiB, and leaves its output in ./output.
+peak() {
+	limited /usr/bin/time -o peak -f %M "$@" >output || return
+	cat peak
+}
+
+# grows_less KIB SHORT LONG WHAT: the peak of a long run is not so much above that of a short one.
+grows_less() {
+	echo "$4: $2 KiB, then $3 KiB"
+	grep -qsE 'fsanitize|emulated' "$BUILD/flags" || [ $(($3 - $2)) -lt "$1" ]
+}

@@ -7,8 +7,9 @@
 #include "convert/otf2/export.h"
 #include "filters/calls.h"
 #include "monitor/trace/attrs.h"
+#include "monitor/trace/checksum.h"
 
-enum { MACHINE = 0, ALL_LOCATIONS = 0, FILE_PARADIGM = 0, RECENT_MAX = 8192 };
+enum { MACHINE = 0, ALL_LOCATIONS = 0, FILE_PARADIGM = 0, STRINGS_KEPT = 1 << 15 };
 
 struct site {
 	const struct word *key;
@@ -16,7 +17,7 @@ struct site {
 };
 
 struct string {
-	uintptr_t key; /* a word or an identifier */
+	uint64_t key; /* its text's checksum */
 	OTF2_StringRef id;
 };
 
@@ -28,47 +29,41 @@ struct window {
 	const struct ident *key, *comm;
 };
 
-static OTF2_StringRef string_for(struct catalog *catalog, struct map *strings, uintptr_t key, const char *text)
+/* One that has been forgotten is defined again, which OTF2 allows. */
+OTF2_StringRef catalog_text(struct catalog *catalog, const char *text)
 {
-	size_t known = strings->count;
-	struct string *string = map_get(strings, &key);
-	if (strings->count > known)
+	if (catalog->strings.count == STRINGS_KEPT)
+		map_free(&catalog->strings);
+	size_t known = catalog->strings.count;
+	struct string *string = map_get(&catalog->strings, &(uint64_t){checksum(text, strlen(text))});
+	if (catalog->strings.count > known)
 		OTF2_GlobalDefWriter_WriteString(catalog->writer, string->id = catalog->string_count++, text);
 	return string->id;
 }
 
 OTF2_StringRef catalog_string(struct catalog *catalog, const struct word *word)
 {
-	return string_for(catalog, &catalog->strings, (uintptr_t)word, word ? word->text : "");
+	return catalog_text(catalog, word ? word->text : "");
 }
 
-/* One that has been forgotten is defined again, which OTF2 allows. */
 OTF2_StringRef catalog_ident(struct catalog *catalog, const struct ident *ident)
 {
-	if (ident_is_plain(ident))
-		return catalog_string(catalog, ident_plain_word(ident));
-	if (catalog->recent.count == RECENT_MAX)
-		map_free(&catalog->recent);
-	return string_for(catalog, &catalog->recent, (uintptr_t)ident, IDENT_TEXT(ident));
-}
-
-static OTF2_StringRef text(struct catalog *catalog, const char *text)
-{
-	return catalog_string(catalog, word_of(text));
+	char room[IDENT_ROOM];
+	return catalog_text(catalog, ident ? ident_text(ident, room) : "");
 }
 
 void catalog_open(struct catalog *catalog, const struct trace *trace, struct comms *comms, OTF2_GlobalDefWriter *writer)
 {
 	*catalog = (struct catalog){.trace = trace, .comms = comms, .writer = writer, .sites = MAP_OF(struct site)};
-	catalog->strings = catalog->recent = (struct map)MAP_OF(struct string);
+	catalog->strings = (struct map)MAP_OF(struct string);
 	catalog->files = PAGED_MAP_OF(struct file, 0);
 	catalog->windows = PAGED_MAP_OF(struct window, 0);
 	catalog->regions = catalog->attributes = catalog->sources = catalog->parameters = NUMBERING;
 	catalog->hosts = catalog->members = catalog->metrics = NUMBERING;
 	OTF2_GlobalDefWriter_WriteClockProperties(writer, SECOND, 0, (uint64_t)trace->end, OTF2_UNDEFINED_TIMESTAMP);
 	catalog_string(catalog, NULL);
-	OTF2_StringRef machine = text(catalog, "machine");
-	OTF2_GlobalDefWriter_WriteParadigm(writer, OTF2_PARADIGM_MPI, text(catalog, "MPI"),
+	OTF2_StringRef machine = catalog_text(catalog, "machine");
+	OTF2_GlobalDefWriter_WriteParadigm(writer, OTF2_PARADIGM_MPI, catalog_text(catalog, "MPI"),
 					   OTF2_PARADIGM_CLASS_PROCESS);
 	OTF2_GlobalDefWriter_WriteSystemTreeNode(writer, MACHINE, machine, machine, OTF2_UNDEFINED_SYSTEM_TREE_NODE);
 }
@@ -133,7 +128,7 @@ OTF2_IoHandleRef catalog_file(struct catalog *catalog, const struct ident *name)
 	if (id < known)
 		return id;
 	if (id == 0) {
-		OTF2_StringRef paradigm = text(catalog, "MPI-IO");
+		OTF2_StringRef paradigm = catalog_text(catalog, "MPI-IO");
 		OTF2_GlobalDefWriter_WriteIoParadigm(catalog->writer, FILE_PARADIGM, paradigm, paradigm,
 						     OTF2_IO_PARADIGM_CLASS_PARALLEL, OTF2_IO_PARADIGM_FLAG_NONE, 0,
 						     NULL, NULL, NULL);
@@ -216,7 +211,7 @@ static void define_process(struct catalog *catalog, const struct node *node, con
 {
 	bool fresh;
 	OTF2_SystemTreeNodeRef parent = MACHINE + 1 + number_for(&catalog->hosts, host, 0, &fresh);
-	OTF2_StringRef class = text(catalog, "node"), name = host ? catalog_string(catalog, host) : class;
+	OTF2_StringRef class = catalog_text(catalog, "node"), name = host ? catalog_string(catalog, host) : class;
 	if (fresh)
 		OTF2_GlobalDefWriter_WriteSystemTreeNode(catalog->writer, parent, name, class, MACHINE);
 	OTF2_GlobalDefWriter_WriteLocationGroup(catalog->writer, node - catalog->trace->nodes,
@@ -292,9 +287,9 @@ int catalog_close(struct catalog *catalog)
 		OTF2_GlobalDefWriter_WriteRmaWin(catalog->writer, id, catalog_ident(catalog, window->key), comm->number,
 						 OTF2_RMA_WIN_FLAG_NONE);
 	}
-	struct map *maps[] = {&catalog->strings,    &catalog->regions, &catalog->attributes, &catalog->sources,
-			      &catalog->parameters, &catalog->hosts,   &catalog->recent,     &catalog->members,
-			      &catalog->metrics,    &catalog->sites};
+	struct map *maps[] = {&catalog->strings, &catalog->regions,    &catalog->attributes,
+			      &catalog->sources, &catalog->parameters, &catalog->hosts,
+			      &catalog->members, &catalog->metrics,    &catalog->sites};
 	for (size_t i = 0; i < COUNT(maps); i++)
 		map_free(maps[i]);
 	paged_map_free(&catalog->files);

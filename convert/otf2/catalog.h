@@ -11,8 +11,7 @@ struct catalog {
 	struct comms *comms;
 	OTF2_GlobalDefWriter *writer;
 	struct map strings, regions, attributes, sources, parameters, hosts, members, metrics;
-	struct map sites;  /* each site's source position, if it is one */
-	struct map recent; /* the strings of the latest identifiers */
+	struct map sites; /* each site's source position, if it is one */
 	OTF2_StringRef string_count;
 	struct paged_map files, windows;
 	struct comm found; /* by catalog_comm */
@@ -23,6 +22,7 @@ void catalog_open(struct catalog *, const struct trace *, struct comms *, OTF2_G
 /* Defines the communicators and windows, which need all locations, and frees the catalog. -1 with a fault. */
 int catalog_close(struct catalog *);
 
+OTF2_StringRef catalog_text(struct catalog *, const char *);
 OTF2_StringRef catalog_string(struct catalog *, const struct word *);
 OTF2_StringRef catalog_ident(struct catalog *, const struct ident *);
 OTF2_RegionRef catalog_region(struct catalog *, const struct event *call_or_enter);

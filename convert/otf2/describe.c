@@ -17,16 +17,14 @@ void emitter_add_number(struct emitter *emitter, const char *name, int64_t numbe
 	add(emitter, word_of(name), OTF2_TYPE_INT64, (OTF2_AttributeValue){.int64 = number});
 }
 
-static void add_word(struct emitter *emitter, const struct word *name, const struct word *word)
+static void add_string(struct emitter *emitter, const struct word *name, OTF2_StringRef string)
 {
-	add(emitter, name, OTF2_TYPE_STRING,
-	    (OTF2_AttributeValue){.stringRef = catalog_string(emitter->catalog, word)});
+	add(emitter, name, OTF2_TYPE_STRING, (OTF2_AttributeValue){.stringRef = string});
 }
 
-static void add_ident(struct emitter *emitter, const struct word *name, const struct ident *ident)
+static void add_word(struct emitter *emitter, const struct word *name, const struct word *word)
 {
-	add(emitter, name, OTF2_TYPE_STRING,
-	    (OTF2_AttributeValue){.stringRef = catalog_ident(emitter->catalog, ident)});
+	add_string(emitter, name, catalog_string(emitter->catalog, word));
 }
 
 static void add_site(struct emitter *emitter, const struct word *site)
@@ -53,7 +51,7 @@ static void add_pair(struct emitter *emitter, const struct attr *attr)
 	char *end = mempcpy(stpcpy(name, OWN_PREFIX), attr->key, attr->key_length);
 	const struct word *word = word_intern(name, (size_t)(end - name));
 	if (attr->token)
-		add_ident(emitter, word, ident_of_token(attr->token, attr->token_length));
+		add_string(emitter, word, catalog_text(emitter->catalog, attr_text(attr)));
 	else
 		add(emitter, word, OTF2_TYPE_INT64, (OTF2_AttributeValue){.int64 = attr->number});
 }
@@ -72,7 +70,8 @@ void emitter_describe(struct emitter *emitter, const struct event *line, const s
 	if (line->bytes != read->bytes)
 		emitter_add_number(emitter, column_attributes[COLUMN_BYTES], line->bytes);
 	if (line->comm != read->comm)
-		add_ident(emitter, word_of(column_attributes[COLUMN_COMM]), line->comm);
+		add_string(emitter, word_of(column_attributes[COLUMN_COMM]),
+			   catalog_ident(emitter->catalog, line->comm));
 	if (line->site != read->site)
 		add_site(emitter, line->site);
 	for (struct attr attr = {0}; keys && attrs_next(line, &attr);)

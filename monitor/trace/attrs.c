@@ -53,9 +53,18 @@ const struct word *attrs_pattern(const struct event *event)
 	return overflows(event->attrs) ? word_of(overflow_text(event->values)) : event->attrs;
 }
 
+static _Thread_local char filled[WORD_MAX + EVENT_VALUES * DECIMAL_ROOM];
+
+const char *attr_text(const struct attr *attr)
+{
+	static _Thread_local char text[sizeof filled];
+	bool none = attr->token_length == 1 && attr->token[0] == '-';
+	text[none ? 0 : token_unescape(text, attr->token, attr->token_length)] = 0;
+	return text;
+}
+
 static void fill_token(const struct event *event, struct attr *attr)
 {
-	static _Thread_local char filled[WORD_MAX + EVENT_VALUES * DECIMAL_ROOM];
 	char *to = filled;
 	for (const char *from = attr->token; from < attr->token + attr->token_length; from++)
 		if (*from == VALUE_MARK)

@@ -13,6 +13,9 @@ struct attr {
 /* Steps through the pairs. Start with a zeroed `attr`. Its texts are good until this thread reads other attributes. */
 bool attrs_next(const struct event *, struct attr *);
 
+/* The value of a pair that has a token, unescaped and with a NUL after it. "-" is empty. Good until the next. */
+const char *attr_text(const struct attr *);
+
 bool attrs_has(const struct event *, const char *key);
 
 /* The integer under `key`, or `otherwise` if there is none. */

@@ -29,7 +29,7 @@ struct encoder {
 	struct map forms;
 	struct buffer columns[COLUMNS];
 	struct bits_out times;
-	size_t label_bytes;	     /* at most this much text is needed */
+	size_t label_bytes;	     /* what the forms take, with their texts: so for a reader too */
 	struct form_state *expected; /* for the next row, or NULL */
 	uint32_t previous_form, depth;
 	uint32_t rows_with_room; /* the columns need not grow before this many rows */

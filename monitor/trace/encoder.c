@@ -92,6 +92,7 @@ static struct form_state *look_up_form(struct encoder *encoder, const struct eve
 	if (overflows(event->attrs))
 		memcpy(form->values, event->values, sizeof form->values);
 	char room[IDENT_ROOM];
+	encoder->label_bytes += sizeof *form;
 	for (int i = 0; i < EVENT_LABELS; i++)
 		encoder->label_bytes += key.labels[i] ? strlen(label_text(form, i, room)) : 0;
 	return form;
@@ -184,7 +185,7 @@ void encoder_add(struct encoder *encoder, const struct event *event)
 
 size_t encoder_bytes(const struct encoder *encoder)
 {
-	size_t bytes = encoder->forms.items.length + encoder->label_bytes + encoder->times.bytes.length;
+	size_t bytes = encoder->label_bytes + encoder->times.bytes.length;
 	for (int i = 0; i < COLUMNS; i++)
 		bytes += encoder->columns[i].length;
 	return bytes;
