@@ -31,9 +31,6 @@ static int read_numeral(const struct field *fields, enum column column, int64_t 
 	struct field field = fields[column];
 	bool seconds = column <= DUR;
 	enum numeral result = numeral_read(field.text, field.length, seconds ? 9 : 0, value);
-	if (result == NUMERAL_INVALID && memchr(field.text, ',', field.length))
-		return field_fault(fields, column,
-				   "but a number has no comma; write decimals with a point, as LC_ALL=C does");
 	if (result == NUMERAL_INVALID || (result == NUMERAL_ROUNDED && !seconds))
 		return field_fault(fields, column, seconds ? "not a number of seconds" : "not a whole number");
 	if (result == NUMERAL_TOO_LARGE || *value > limit)
@@ -41,11 +38,16 @@ static int read_numeral(const struct field *fields, enum column column, int64_t 
 	return *value < 0 && column != TAG ? field_fault(fields, column, "but it cannot be negative") : 0;
 }
 
+static inline bool has_nine_decimals(struct field field)
+{
+	return field.length > 10 && field.text[field.length - 10] == '.';
+}
+
 __attribute__((always_inline)) static inline int read_seconds(const struct field *fields, enum column column,
 							      int64_t *value)
 {
 	struct field field = fields[column];
-	if (field.length > 10 && field.text[field.length - 10] == '.') {
+	if (has_nine_decimals(field)) {
 		const char *decimals = field.text + field.length - 9;
 		int64_t whole = digits_value(field.text, field.length - 10), tenths = digits_value(decimals, 1);
 		int64_t rest = eight_digits_value(eight_bytes(decimals + 1));
@@ -70,9 +72,7 @@ __attribute__((always_inline)) static inline int read_integer(const struct field
 static inline int read_kind(const struct field *fields, uint16_t *kind)
 {
 	*kind = kind_of(fields[KIND]);
-	return *kind < KINDS ? 0
-			     : field_fault(fields, KIND,
-					   "not one of the kinds in aims-events(5), such as call, send and recv");
+	return *kind < KINDS ? 0 : kind_fault(fields);
 }
 
 static inline bool is_token(const struct word *word, struct field field)
@@ -139,7 +139,8 @@ static inline bool read_like(const struct word *previous, struct field field, st
 	return event->values[0] >= 0;
 }
 
-static inline int read_attrs(struct field_cache *cache, const struct field *fields, struct event *event)
+__attribute__((always_inline)) static inline int read_attrs(struct field_cache *cache, const struct field *fields,
+							    struct event *event)
 {
 	struct field field = fields[ATTRS];
 	if (read_like(cache->attrs[event->kind], field, event))
@@ -154,12 +155,9 @@ static inline int read_attrs(struct field_cache *cache, const struct field *fiel
 	return 0;
 }
 
-int fields_read(struct field_cache *cache, const char *line, const char *end, struct event *event)
+__attribute__((always_inline)) static inline enum row_type read_fields(struct field_cache *cache,
+								       const struct field *fields, struct event *event)
 {
-	struct field fields[COLUMNS];
-	int found = (unsigned)(*line - '0') < 10 && split_plain(line, end, fields) ? 1 : split_loose(line, end, fields);
-	if (found <= 0)
-		return found;
 	int64_t node, thread = 0, peer = NONE;
 	event->tag = NO_TAG;
 	event->bytes = NONE;
@@ -170,9 +168,32 @@ int fields_read(struct field_cache *cache, const char *line, const char *end, st
 	    read_integer(fields, TAG, INT64_MAX, &event->tag) ||
 	    read_integer(fields, BYTES, INT64_MAX, &event->bytes) || read_comm(cache, fields, &event->comm) ||
 	    read_word(cache, fields, SITE, &event->site) || read_attrs(cache, fields, event))
-		return -1;
+		return ROW_BAD;
 	event->node = (int32_t)node;
 	event->thread = (int32_t)thread;
 	event->peer = (int32_t)peer;
-	return 1;
+	return ROW_EVENT;
+}
+
+static inline bool is_wrapped(struct field field)
+{
+	return *field.text == '"' || *field.text == '\'';
+}
+
+/* Our own lines have no quotes but those that belong to a name, and no guards against formulas. */
+static inline bool is_as_written(struct layout *layout, const struct field *fields)
+{
+	layout->retyped |= !has_nine_decimals(fields[DUR]);
+	return !layout->retyped || !(is_wrapped(fields[NAME]) || is_wrapped(fields[COMM]) || is_wrapped(fields[SITE]));
+}
+
+enum row_type fields_read(struct field_cache *cache, struct layout *layout, const char *line, const char *end,
+			  struct event *event)
+{
+	struct field fields[COLUMNS];
+	if ((unsigned)(*line - '0') < 10 && layout_is_plain(layout) && split_plain(line, end, fields) &&
+	    is_as_written(layout, fields) && read_fields(cache, fields, event) == ROW_EVENT)
+		return ROW_EVENT;
+	enum row_type type = layout_split(layout, line, end, fields);
+	return type == ROW_EVENT ? read_fields(cache, fields, event) : type;
 }

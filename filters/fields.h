@@ -1,9 +1,7 @@
 /* One event line, read. */
 #pragma once
 
-#include <stddef.h>
-
-#include "monitor/trace/event.h"
+#include "filters/layout.h"
 
 enum { FIELDS_SLACK = 64 };
 
@@ -14,6 +12,6 @@ struct field_cache {
 	const struct word *attrs[KINDS];
 };
 
-/* Reads the line that starts at `line` and ends at `end`, which holds a newline. FIELDS_SLACK readable bytes must
- * follow. 1 for an event, 0 for a blank line, a comment or a header, and -1 with a fault that names the field. */
-int fields_read(struct field_cache *, const char *line, const char *end, struct event *);
+/* Reads the row that starts at `line` and ends at `end`, which holds a line's end. FIELDS_SLACK readable bytes must
+ * follow. A fault names the field. */
+enum row_type fields_read(struct field_cache *, struct layout *, const char *line, const char *end, struct event *);

@@ -39,17 +39,17 @@ void quote_json(struct sink *sink, const char *text, size_t length)
 	sink_text(sink, "\"");
 }
 
-static bool looks_like_formula(const char *text, size_t length)
+bool looks_like_formula(const char *text, size_t length)
 {
 	size_t start = 0;
-	while (start < length && text[start] == ' ')
+	while (start < length && (text[start] == ' ' || text[start] == '\''))
 		start++;
 	return start < length && strchr("=+-@\t\r\n", text[start]);
 }
 
 void quote_csv(struct sink *sink, const char *text, size_t length)
 {
-	bool quoted = false;
+	bool quoted = length && (text[0] == ' ' || text[length - 1] == ' ');
 	for (size_t i = 0; i < length; i++)
 		quoted |= (unsigned char)text[i] < ' ' || text[i] == '"' || text[i] == ',' || text[i] == ';';
 	sink_text(sink, quoted ? "\"" : "");

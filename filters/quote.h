@@ -11,3 +11,7 @@ void quote_json(struct sink *, const char *text, size_t length);
 
 /* A CSV cell. Text that a spreadsheet would run as a formula gets a `'` in front. */
 void quote_csv(struct sink *, const char *text, size_t length);
+
+/* Whether quote_csv puts an apostrophe before it. Apostrophes that it starts with do not count, so that a reader can
+ * tell ours from the text's own. */
+bool looks_like_formula(const char *text, size_t length);

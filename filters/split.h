@@ -8,6 +8,8 @@
 
 enum column { TIME, DUR, NODE, THREAD, KIND, NAME, PEER, TAG, BYTES, COMM, SITE, ATTRS, COLUMNS };
 
+extern const char *const column_names[COLUMNS];
+
 struct field {
 	const char *text;
 	size_t length;
@@ -68,8 +70,6 @@ static inline bool split_plain(const char *line, const char *end, struct field *
 	return true;
 }
 
-/* Splits a line as people save them, with none for the fields that it lacks. Returns as fields_read does. */
-int split_loose(const char *line, const char *end, struct field *fields);
-
-/* The fault for one field. `cause` goes on from "field 1 (time) is X, ". */
+/* The fault for one field. `cause` goes on from "the field time is X, ". */
 int field_fault(const struct field *fields, enum column, const char *cause);
+int kind_fault(const struct field *fields);

@@ -65,6 +65,11 @@ static void put_as_text(struct table *table, enum cell_type type, const char *ce
 
 static void put_as_csv(struct table *table, enum cell_type type, const char *cell, size_t length)
 {
+	/* A text that holds what looks like an escape must be escaped itself, or it would be read back as another. */
+	if (type == CELL_TEXT && token_unescape(NULL, cell, length) != length) {
+		length = escape(table, cell, length);
+		cell = table->token.data;
+	}
 	if (type >= CELL_TEXT)
 		quote_csv(table->sink, cell, length);
 	put_separated(table, cell, type == CELL_NUMBER ? length : 0, ',');

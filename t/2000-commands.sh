@@ -139,8 +139,8 @@ refuses_what_is_no_trace() {
 	echo 'Dear diary' >diary
 	: >empty
 	: >empty.aims
-	echo '0,5 0 0 0 mark a' >comma.events
-	must_fail 1 'nor event lines: line 1: .*time' aimsfs cat comma.events info
+	echo 'noon 0 0 0 mark a' >noon.events
+	must_fail 1 'nor event lines: line 1: .*time' aimsfs cat noon.events info
 	local command
 	for command in 'cat % info' 'ls %' 'check %'; do
 		# shellcheck disable=SC2086 # the words of a command

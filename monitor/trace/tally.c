@@ -111,7 +111,8 @@ static inline void close_before(struct tally *tally, const struct event *event)
 		close_frame(tally, over);
 }
 
-static inline int open_frame(struct tally *tally, struct total *total, const struct event *event)
+__attribute__((always_inline)) static inline int open_frame(struct tally *tally, struct total *total,
+							    const struct event *event)
 {
 	close_before(tally, event);
 	if (tally->nesting.frames.length == NESTING_MAX * sizeof(struct frame))
