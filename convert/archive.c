@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,6 +15,8 @@
 #include "convert/otf2/export.h"
 #include "convert/otf2/missing.h"
 #include "filters/memo.h"
+#include "monitor/trace/privacy.h"
+#include "monitor/trace/temporary.h"
 #include "monitor/trace/writer.h"
 
 /* The files are numbered: the anchor, the global definitions, then two for each thread. */
@@ -91,12 +92,6 @@ static int gather(const struct trace *trace, const char *folder, struct bundle *
 	return sink_close(&sink) | result;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *where)
-{
-	(void)status, (void)type, (void)where;
-	return remove(path);
-}
-
 static void free_bundle(void *memory)
 {
 	struct bundle *bundle = memory;
@@ -108,15 +103,13 @@ static void free_bundle(void *memory)
 
 static int fill_bundle(struct trace *trace, struct bundle *bundle)
 {
-	const char *temporary = getenv("TMPDIR");
-	struct buffer folder = {0};
-	buffer_print(&folder, "%s/aimsfs-XXXXXX", temporary && *temporary ? temporary : "/tmp");
-	int result = mkdtemp(need(folder.data)) ? 0 : fault("cannot make %s: %m", folder.data);
-	if (result == 0) {
-		result = export(trace, folder.data) < 0 ? -1 : gather(trace, folder.data, bundle);
-		nftw(folder.data, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
-	}
-	buffer_free(&folder);
+	const char *parent = getenv("TMPDIR");
+	parent = parent && *parent ? parent : "/tmp";
+	struct temporary folder;
+	if (temporary_folder(&folder, word_format("%s/aimsfs-", parent)->text) < 0)
+		return fault("cannot make a folder in %s: %m", parent);
+	int result = export(trace, folder.path) < 0 ? -1 : gather(trace, folder.path, bundle);
+	temporary_remove(&folder);
 	return result;
 }
 
@@ -167,6 +160,23 @@ static int serve(const struct place *place, const char *path, struct sink *sink)
 
 const struct subtree otf2_folder = {.find = find, .list = list, .file = serve};
 
+/* The library makes its files with the usual mode, which only the umask can narrow. */
+static int export_privately(struct trace *trace, const char *folder)
+{
+	struct stat status = {0};
+	int fd = open(folder, O_RDONLY | O_CLOEXEC);
+	if (fd >= 0) {
+		fstat(fd, &status);
+		privacy_protect(fd, folder);
+		close(fd);
+	}
+	mode_t usual = umask(S_IRWXG | S_IRWXO);
+	umask(usual | (~privacy_mode(ACCESSPERMS, status.st_mode & S_ISGID ? status.st_gid : getegid()) & ACCESSPERMS));
+	int result = export(trace, folder);
+	umask(usual);
+	return result;
+}
+
 int otf2_save(struct trace *trace, const char *folder)
 {
 	if (HAVE_OTF2 && mkdir(folder, 0777) < 0) {
@@ -180,5 +190,5 @@ int otf2_save(struct trace *trace, const char *folder)
 		if (entries)
 			return fault("%s is not empty; name a new folder for the archive", folder);
 	}
-	return export(trace, folder);
+	return export_privately(trace, folder);
 }

@@ -6,6 +6,7 @@
 #include "convert/otf2/import.h"
 #include "convert/otf2/missing.h"
 #include "filters/input.h"
+#include "monitor/trace/privacy.h"
 
 static int is_anchor(const struct dirent *entry)
 {
@@ -37,6 +38,7 @@ int archive_import(const char *path, struct writer *writer)
 	const char *anchor = find_anchor(path);
 	if (!anchor)
 		return -1;
+	privacy_note_path(anchor);
 #if HAVE_OTF2
 	return otf2_import(anchor, writer);
 #else

@@ -8,6 +8,7 @@
 
 #include "filters/input.h"
 #include "filters/meter.h"
+#include "monitor/trace/privacy.h"
 
 enum { OPTIONS_MAX = 32, FIRST_LONG_CODE = 256, WRONG_CALL = 2 };
 
@@ -128,6 +129,7 @@ static void print_help(const struct filter *filter, const struct request *reques
 
 static int run(const struct filter *filter, const struct request *request, struct sink *sink)
 {
+	privacy_cover_stdout();
 	meter_show(program_invocation_short_name);
 	struct trace *input = input_open(request->input);
 	struct trace *trace = input && filter->view ? filter->view(input) : input;

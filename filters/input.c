@@ -8,6 +8,7 @@
 
 #include "filters/lines.h"
 #include "filters/summary.h"
+#include "monitor/trace/privacy.h"
 #include "monitor/trace/scan.h"
 
 struct source {
@@ -53,6 +54,7 @@ static int identify(struct source *source, const char *path)
 	struct stat status;
 	if (source->fd < 0 || fstat(source->fd, &status) < 0)
 		return trace_open_fault(source->name);
+	privacy_note(source->fd);
 	if (!standard && (S_ISDIR(status.st_mode) || ends_with(path, ".otf2"))) {
 		source->type = SOURCE_ARCHIVE;
 		return archive_import

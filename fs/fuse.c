@@ -16,6 +16,7 @@
 #include "fs/inode.h"
 #include "fs/signals.h"
 #include "monitor/trace/event.h"
+#include "monitor/trace/privacy.h"
 
 /* Each slow request takes a thread, and one more must be free to hear of its interrupt. */
 enum { THREADS = 1024, IDLE_THREADS = 8, BLOCK_BYTES = 128 << 10, LONG_WORK_NANOSECONDS = 200000000 };
@@ -146,17 +147,18 @@ static bool task_end(struct task *task, int error)
 static struct stat status_of(const struct entry *entry, int64_t size)
 {
 	struct timespec time = entry->space->modified;
-	return (struct stat){.st_ino = inode_number(entry->path, NULL),
-			     .st_mode = entry->type == ENTRY_FOLDER ? S_IFDIR | 0755 : S_IFREG | 0644,
-			     .st_nlink = 1,
-			     .st_uid = getuid(),
-			     .st_gid = getgid(),
-			     .st_size = size,
-			     .st_blksize = BLOCK_BYTES,
-			     .st_blocks = (size + 511) / 512,
-			     .st_atim = time,
-			     .st_mtim = time,
-			     .st_ctim = time};
+	return (struct stat){
+		.st_ino = inode_number(entry->path, NULL),
+		.st_mode = privacy_mode(entry->type == ENTRY_FOLDER ? S_IFDIR | 0755 : S_IFREG | 0644, getgid()),
+		.st_nlink = 1,
+		.st_uid = getuid(),
+		.st_gid = getgid(),
+		.st_size = size,
+		.st_blksize = BLOCK_BYTES,
+		.st_blocks = (size + 511) / 512,
+		.st_atim = time,
+		.st_mtim = time,
+		.st_ctim = time};
 }
 
 /* The kernel lets one look-up into a folder at a time, so it must not make the file. It gets a size that has already

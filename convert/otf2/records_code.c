@@ -1,9 +1,11 @@
 /* Records of what code ran: regions, samples, metrics and parameters. */
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "convert/otf2/records.h"
+#include "monitor/trace/secrets.h"
 #include "monitor/trace/writer.h"
 
 /* A sample keeps its innermost callers, as many as fit in a line. */
@@ -178,9 +180,14 @@ static OTF2_CallbackCode on_ProgramBegin(RECORD_PARAMETERS, OTF2_StringRef name,
 	of->program = defined_word(of->all, DEFINED_STRING, name);
 	if (of->node == 0 && of->program) {
 		struct buffer command = {0};
+		const char **words = allocate(count, sizeof *words);
+		for (uint32_t i = 0; i < count; i++)
+			words[i] = word_text(defined_word(of->all, DEFINED_STRING, arguments[i]));
+		secrets_mask(words, count);
 		buffer_print(&command, "%s", of->program->text);
 		for (uint32_t i = 0; i < count && command.length < WORD_MAX; i++)
-			buffer_print(&command, " %s", word_text(defined_word(of->all, DEFINED_STRING, arguments[i])));
+			buffer_print(&command, " %s", words[i]);
+		free(words);
 		writer_fact(of->writer, "command", "%s", (char *)need(command.data));
 		buffer_free(&command);
 	}

@@ -1,5 +1,6 @@
 #include "fs/commands/command.h"
 #include "fs/file.h"
+#include "monitor/trace/privacy.h"
 
 static const char help[] = "usage: aimsfs cat TRACE... PATH...\n"
 			   "Prints files of the tree that `aimsfs mount TRACE...` would serve. It needs no FUSE.\n\n"
@@ -25,6 +26,7 @@ int cat_command(int argc, char **argv)
 	struct name_space *space = command_open_traces(argc, argv, 1);
 	if (!space)
 		return command_failed();
+	privacy_cover_stdout();
 	int status = 0;
 	bool writable = true;
 	for (int i = optind; i < argc && writable; i++) {

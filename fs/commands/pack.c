@@ -1,5 +1,3 @@
-#include <limits.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -8,6 +6,7 @@
 #include "fs/commands/command.h"
 #include "monitor/record/gather.h"
 #include "monitor/trace/output.h"
+#include "monitor/trace/privacy.h"
 
 static const char help[] = "usage: aimsfs pack -o FILE [INPUT...]\n"
 			   "Makes a trace. An input is event lines (standard input by default), the parts that a dead\n"
@@ -21,7 +20,7 @@ static int pack_input(const char *path, struct writer *writer)
 	if (!parts_recognize(path))
 		return input_pack(path, writer);
 	int gathered = parts_gather(path, writer);
-	return gathered < 0 || gathered == GATHERED_NOTHING ? -1 : 0;
+	return gathered < 0 || gathered >= GATHERED_NOTHING ? -1 : 0;
 }
 
 static int pack_inputs(struct writer *writer, char **inputs, int count)
@@ -48,26 +47,11 @@ static int pack(int fd, const char *name, char **inputs, int count)
 	return -1;
 }
 
-static char draft[PATH_MAX];
-
-static void drop_draft(int number)
-{
-	unlink(draft);
-	signal(number, SIG_DFL);
-	raise(number);
-}
-
-/* Ctrl-C must not leave half a trace behind. */
 static int pack_to_file(const char *path, char **inputs, int count)
 {
-	static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
 	struct output output;
 	if (output_open(&output, path) < 0)
 		return -1;
-	snprintf(draft, sizeof draft, "%s", output.draft);
-	for (size_t i = 0; i < COUNT(endings); i++)
-		if (signal(endings[i], drop_draft) == SIG_IGN)
-			signal(endings[i], SIG_IGN);
 	if (pack(output.fd, path, inputs, count) == 0)
 		return output_keep(&output);
 	output_drop(&output);
@@ -84,6 +68,8 @@ int pack_command(int argc, char **argv)
 	bool piped = strcmp(output, "-") == 0;
 	if (piped && isatty(STDOUT_FILENO))
 		return command_misused(argv[0], "a trace is not for a terminal");
+	if (piped)
+		privacy_cover_stdout();
 	int result = piped ? pack(STDOUT_FILENO, "standard output", argv + optind, argc - optind)
 			   : pack_to_file(output, argv + optind, argc - optind);
 	return result < 0 ? command_failed() : 0;

@@ -232,3 +232,10 @@ void file_shorten(struct file_name name, size_t size)
 	(void)!ftruncate(fd, (off_t)size);
 	close(fd);
 }
+
+void file_write_back(struct file_name name)
+{
+	int fd = open_own(name, O_WRONLY);
+	if (fd >= 0 && close(fd) < 0)
+		give_up();
+}

@@ -40,6 +40,10 @@ bool file_append_and_close(int fd, const void *bytes, size_t length);
 void *file_map(struct file_name, size_t size);
 void file_shorten(struct file_name, size_t size);
 
+/* Has a network file system send what was stored through the mapping, as it does at a close. A local one does nothing.
+ */
+void file_write_back(struct file_name);
+
 /* In the order in which a running part must be read. */
 extern const struct file_kind {
 	const char *suffix;

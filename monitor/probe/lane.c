@@ -32,6 +32,7 @@ static void lane_close(void *context)
 	if (&sensor_hooks)
 		sensor_hooks.stop(lane);
 	this_lane = NULL;
+	note_lines(lane->thread, lane->live);
 	munmap(lane->live, sizeof *lane->live);
 	file_shorten(file_named(lane->thread, "live"),
 		     offsetof(struct live, lines) + lane->count * sizeof(struct line));
@@ -66,6 +67,7 @@ static struct lane *lane_make(void)
 		free(lane);
 		return NULL;
 	}
+	lane->live->latest = clock_read();
 	return lane;
 }
 
@@ -86,7 +88,7 @@ struct lane *lane_get(void)
 		sensor_hooks.start(lane);
 	if (lane->thread == 0) {
 		/* Most of the first-touch faults of most runs, taken before anything is timed. */
-		memset(lane->live, 0, sizeof *lane->live);
+		memset(lane->live->lines, 0, sizeof lane->live->lines);
 		calls_weigh(lane);
 	}
 	return lane;

@@ -100,6 +100,11 @@ void note_clock(void)
 	note("clock %" PRId64 " %" PRId64 " %" PRId64, now.ticks, now.nanoseconds, now.wall);
 }
 
+void note_lines(int thread, const struct live *live)
+{
+	note("lines %d %" PRIu64, thread, live->ordinal + live->count);
+}
+
 void note_same_moment(int64_t ticks, uint64_t other_clock, int64_t other_ticks)
 {
 	note("moment %" PRId64 " %" PRIu64 " %" PRId64, ticks, other_clock, other_ticks);

@@ -1,7 +1,7 @@
 /* Notes and labels: what is too rare, or too long, for a line. Each costs a few system calls. Any thread may call. */
 #pragma once
 
-#include <stdint.h>
+#include "monitor/part.h"
 
 void note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
@@ -16,6 +16,9 @@ void note_children_of_run(const char *program, uint64_t network, const int *addr
 void note_no_memory(void);
 
 void note_clock(void);
+
+/* How many lines a thread has had. They are only mapped, so this can tell the gatherer that some were lost. */
+void note_lines(int thread, const struct live *);
 
 /* This process's ticks, and another clock's, at one moment. */
 void note_same_moment(int64_t ticks, uint64_t other_clock, int64_t other_ticks);

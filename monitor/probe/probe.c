@@ -109,6 +109,10 @@ void probe_wake(void)
 
 void probe_end(void)
 {
+	if (this_lane)
+		note_lines(this_lane->thread, this_lane->live);
+	for (int thread = 0; thread < lanes_made(); thread++)
+		file_write_back(file_named(thread, "live"));
 	note_clock();
 	note_usage("finish");
 	note("end %" PRId64, clock_ticks());

@@ -81,7 +81,8 @@ static void write_facts(const struct gathering *gathering, struct writer *writer
 	BUFFER_EACH (&run->facts, struct pair, fact)
 		writer_fact(writer, word_text(fact->key), "%s", word_text(fact->text));
 	writer_fact(writer, "complete", "%s",
-		    gathering->incomplete || run->missing.length || run->lost_children ? "no" : "yes");
+		    gathering->incomplete || run->missing.length || run->lost_children || run->unwritten ? "no"
+													 : "yes");
 	if (run->missing.length)
 		writer_fact(writer, "missing-nodes", "%s", run->missing.data);
 	if (gathering->left_out)
@@ -161,14 +162,18 @@ static int gather(struct run *run, struct writer *writer)
 	if (result == 0)
 		report(&gathering);
 	sites_close(gathering.sites);
-	return result == 0 && run->missing.length ? GATHERED_SOME : result;
+	bool elsewhere = run->missing.length && run->node_count - (int32_t)run->parts.count > run->unwritten;
+	return result == 0 && elsewhere ? GATHERED_SOME : result;
 }
 
 int parts_gather(const char *folder, struct writer *writer)
 {
 	struct run run;
 	int result = arrange(&run, folder);
-	if (result == 0 && !run.parts.count) {
+	if (result == 0 && !run.parts.count && run.unwritten) {
+		fault("%s", BUFFER_ITEMS(&run.troubles, const struct word *)[0]->text);
+		result = GATHERED_UNWRITTEN;
+	} else if (result == 0 && !run.parts.count) {
 		fault("%s holds no parts; those of other hosts are under TMPDIR there", folder);
 		result = GATHERED_NOTHING;
 	} else if (result == 0) {

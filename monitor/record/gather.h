@@ -6,10 +6,10 @@
 /* Whether this is a folder of parts. */
 bool parts_recognize(const char *path);
 
-enum gathered { GATHERED_ALL, GATHERED_SOME, GATHERED_NOTHING };
+enum gathered { GATHERED_ALL, GATHERED_SOME, GATHERED_NOTHING, GATHERED_UNWRITTEN };
 
 /* Says on standard error what the trace lacks. GATHERED_SOME: some ranks have no part here. -1 with a fault, which
- * GATHERED_NOTHING leaves too. */
+ * the last two leave too: no process was recorded, or none could write. */
 int parts_gather(const char *folder, struct writer *);
 
 /* Whether every rank of every world has a part in the folder. */

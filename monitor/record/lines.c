@@ -14,18 +14,38 @@ struct reading {
 	uint64_t ordinal;
 };
 
-/* It is read before the chunks, in case the process still runs and flushes meanwhile. NULL if there is none. */
-static struct live *read_live(const struct part *part, int thread)
+/* A page that never reached the disk reads as zeros. A line that was taken back loses only its name. */
+static bool is_blank(const struct line *line)
+{
+	return !line->name && (!line->time || (!line->site && !line->peer && !line->tag));
+}
+
+/* The line before a blank one may have lost its end. */
+static bool drop_blank_lines(struct live *live)
+{
+	for (uint64_t i = 0; i < live->count; i++)
+		if (is_blank(&live->lines[i])) {
+			live->count = i ? i - 1 : 0;
+			return true;
+		}
+	return false;
+}
+
+/* It is read before the chunks, in case the process still runs and flushes meanwhile. NULL if there is none.
+ * `torn` is set if the file is there but has lost some of its bytes. */
+static struct live *read_live(const struct part *part, int thread, bool *torn)
 {
 	int fd = part_open(part, thread, "live");
 	if (fd < 0)
 		return NULL;
 	struct live *live = need(aligned_alloc(_Alignof(struct live), sizeof *live));
 	uint64_t ordinal;
-	bool sound = read_fully(fd, live, offsetof(struct live, lines), 0) && live->count <= LIVE_LINES &&
+	bool sound = read_fully(fd, live, offsetof(struct live, lines), 0) && live->latest.wall &&
+		     live->count <= LIVE_LINES &&
 		     read_fully(fd, live->lines, live->count * sizeof *live->lines, offsetof(struct live, lines)) &&
 		     read_fully(fd, &ordinal, sizeof ordinal, offsetof(struct live, ordinal));
 	close(fd);
+	*torn = !sound || drop_blank_lines(live);
 	if (sound && ordinal == live->ordinal)
 		return live;
 	free(live);
@@ -40,9 +60,18 @@ static bool next_chunk(int fd, struct chunk *chunk)
 	       chunk_end(chunk) <= (uint64_t)lseek(fd, 0, SEEK_END);
 }
 
+/* What the notes say of the node's end does not hold for the lines that are left. */
+static void cut_short(struct run *run, struct part *part)
+{
+	run_trouble(run, "the last events of some nodes never reached the disk under TMPDIR, and are lost");
+	part->ended = part->finished_usage = false;
+	part->closed = 0;
+}
+
 static void survey_thread(struct run *run, struct part *part, int thread, int64_t *first)
 {
-	struct live *live = read_live(part, thread);
+	bool torn = false;
+	struct live *live = read_live(part, thread, &torn);
 	int fd = part_open(part, thread, "chunks");
 	uint64_t rows = 0;
 	int64_t last = part->first_ticks;
@@ -50,7 +79,10 @@ static void survey_thread(struct run *run, struct part *part, int thread, int64_
 		*first = LESSER(*first, chunk.first);
 		last = GREATER(last, chunk.reach);
 	}
-	if (live && live->latest.wall)
+	const struct line_count *noted = map_find(&part->line_counts, &(uint64_t){(uint64_t)thread});
+	if (torn || (noted && noted->lines > GREATER(rows, live ? live->ordinal + live->count : 0)))
+		cut_short(run, part);
+	if (live)
 		clock_add_reading(run, part->clock, live->latest);
 	if (live && live->ordinal > rows) {
 		part->left_out += live->ordinal + live->count - rows;
@@ -70,6 +102,9 @@ static void survey_thread(struct run *run, struct part *part, int thread, int64_
 void lines_survey(struct run *run, struct part *part)
 {
 	int64_t first = INT64_MAX;
+	MAP_EACH (&part->line_counts, struct line_count, noted)
+		if (noted->key < THREADS_MAX)
+			part->threads = GREATER(part->threads, (int)noted->key + 1);
 	for (int thread = 0; thread < part->threads; thread++)
 		survey_thread(run, part, thread, &first);
 	if (first != INT64_MAX)
@@ -135,7 +170,7 @@ int lines_each(struct run *run, const struct part *part, int thread, int (*visit
 	       void *context)
 {
 	struct reading reading = {.visit = visit, .context = context};
-	struct live *live = read_live(part, thread);
+	struct live *live = read_live(part, thread, &(bool){0});
 	read_amends(&reading.amends, part, thread);
 	int fd = part_open(part, thread, "chunks");
 	int result = read_chunks(run, part, fd, &reading);

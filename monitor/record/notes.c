@@ -124,6 +124,11 @@ static void take_end(const struct note *note)
 	note->part->end_ticks = note->numbers[0];
 }
 
+static void take_lines(const struct note *note)
+{
+	((struct line_count *)map_get(&note->part->line_counts, &note->numbers[0]))->lines = (uint64_t)note->numbers[1];
+}
+
 static void take_start(const struct note *note)
 {
 	memcpy(note->part->usage[0], note->numbers, sizeof note->part->usage[0]);
@@ -217,7 +222,8 @@ static const struct note_kind {
 	{"victim", 2, false, PASS_RUN, take_victim},	 /* PEER TICKS, which it killed */
 	{"open", 0, false, PASS_RUN, take_open},	 /* it is complete only with as many of the next */
 	{"close", 0, false, PASS_RUN, take_close},
-	{"end", 1, false, PASS_RUN, take_end}, /* TICKS */
+	{"end", 1, false, PASS_RUN, take_end},	   /* TICKS */
+	{"lines", 2, false, PASS_RUN, take_lines}, /* THREAD COUNT */
 	{"start", USAGES, false, PASS_RUN, take_start},
 	{"finish", USAGES, false, PASS_RUN, take_finish},
 	{"comm", 8, false, PASS_RUN, take_comm},	    /* LABEL ORIGIN PARENT KEY RANK SIZE REMOTE SIDE */

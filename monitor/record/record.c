@@ -15,6 +15,7 @@
 #include "monitor/record/gather.h"
 #include "monitor/record/job.h"
 #include "monitor/record/options.h"
+#include "monitor/trace/secrets.h"
 #include "monitor/travel.h"
 
 enum { STRAGGLER_SECONDS = 5 };
@@ -43,9 +44,13 @@ static int add_notes(const struct recording *recording, struct buffer *notes)
 
 static void note_command(struct buffer *notes, char **command)
 {
-	struct buffer line = {0};
+	struct buffer words = {0}, line = {0};
 	while (*command)
-		print_for_shell(&line, *command++);
+		*BUFFER_PUSH(&words, const char *) = *command++;
+	secrets_mask(BUFFER_ITEMS(&words, const char *), BUFFER_COUNT(&words, const char *));
+	BUFFER_EACH (&words, const char *, word)
+		print_for_shell(&line, *word);
+	buffer_free(&words);
 	buffer_print(notes, "fact command %s\n", word_token(word_of((char *)need(line.data) + 1)));
 	buffer_free(&line);
 }
@@ -80,7 +85,7 @@ static void note_end(const struct recording *recording)
 
 static void clean_up(const struct recording *recording)
 {
-	machine_end(recording->output);
+	machine_end();
 	folder_remove(recording->folders.local);
 	if (recording->gathers)
 		folder_remove(recording->folders.drop);
@@ -106,7 +111,8 @@ static int prepare(struct recording *recording)
 	recording->earlier_output = inode_of(recording->output);
 	if (folders_make(&recording->folders, recording->output, recording->gathers) < 0)
 		return -1;
-	if (note_start(recording) == 0 && machine_begin(&recording->folders, *recording->command) == 0 &&
+	if (note_start(recording) == 0 &&
+	    machine_begin(&recording->folders, *recording->command, recording->output) == 0 &&
 	    environment_prepare(&recording->folders) == 0)
 		return 0;
 	clean_up(recording);
@@ -143,7 +149,7 @@ static int write_trace(struct recording *recording)
 		    "covers static programs and other hosts",
 		    *recording->command);
 	clean_up(recording);
-	return 0;
+	return gathered == GATHERED_UNWRITTEN ? fault("no trace was written: %s", fault_text()) : 0;
 }
 
 /* A task farm numbers its tasks as a launcher does its ranks. Only what has run can tell them apart: a program without
@@ -162,9 +168,9 @@ static int finish(struct recording *recording)
 {
 	machine_collect(&recording->job, &recording->folders);
 	if (recording->job.signalled)
-		machine_end(recording->output);
+		machine_end();
 	job_wait_for_writers(&recording->job, &recording->folders);
-	machine_end(recording->output);
+	machine_end();
 	recording->gathers = recording->gathers || had_own_job(recording);
 	if (recording->gathers) {
 		wait_for_other_ranks(recording);
@@ -185,10 +191,13 @@ int record_command(int argc, char **argv)
 	static struct recording recording = {.output = "trace.aims"};
 	recording.command = argv + options_read(argc, argv, &recording.output);
 	recording.gathers = launcher_rank() <= 0;
+	/* A limit on the size of files must cost an error, and the job gets the signal as we did. */
+	sighandler_t at_limit = signal(SIGXFSZ, SIG_IGN);
 	if (prepare(&recording) < 0) {
 		say("%s", fault_text());
 		return 1;
 	}
+	signal(SIGXFSZ, at_limit);
 	if (job_start(&recording.job, recording.command) < 0) {
 		say("%s", fault_text());
 		clean_up(&recording);

@@ -67,6 +67,7 @@ static void start_part(struct part *part, const char *folder)
 		.parent = NONE,
 		.stop_ticks = INT64_MAX,
 		.memberships = MAP_OF(struct membership),
+		.line_counts = MAP_OF(struct line_count),
 		.labels = MAP_OF(struct label),
 	};
 }
@@ -115,10 +116,14 @@ int run_load(struct run *run, const char *folder)
 		if (notes_read(run, part, PASS_RUN) < 0)
 			return -1;
 		if (!map_find(&run->clocks, &part->clock)) {
-			run_trouble(run, "a process could not write its first notes, and is left out");
+			run->unwritten++;
 			map_remove(&run->parts, part);
 		}
 	}
+	if (run->unwritten)
+		run_trouble(run,
+			    "%d %s could write nothing under TMPDIR; look at `ulimit -f`, the quota and the free space",
+			    run->unwritten, run->unwritten == 1 ? "process" : "processes");
 	return 0;
 }
 
@@ -131,6 +136,7 @@ static void free_part(struct part *part)
 	buffer_free(&part->costs);
 	buffer_free(&part->modules);
 	map_free(&part->memberships);
+	map_free(&part->line_counts);
 	map_free(&part->labels);
 }
 

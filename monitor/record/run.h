@@ -55,6 +55,11 @@ struct label {
 	const struct word *text;
 };
 
+struct line_count {
+	uint64_t key; /* the thread */
+	uint64_t lines;
+};
+
 struct pair {
 	const struct word *key, *text; /* no text: `number` counts */
 	int64_t number;
@@ -83,6 +88,7 @@ struct part {
 	bool ended, finished_usage;
 	struct buffer about, costs; /* of struct pair */
 	struct map memberships;
+	struct map line_counts; /* as the threads noted them when they ended */
 
 	int32_t node, parent, first_node; /* the last is its world's rank 0 */
 	struct timescale scale;
@@ -109,6 +115,7 @@ struct run {
 
 	int32_t node_count;    /* grows if a message leads to a process that has no part */
 	struct buffer missing; /* the nodes of ranks without a part, as text */
+	int32_t unwritten;     /* processes that could not even write their first notes */
 	bool lost_children;    /* some process that was started has no part */
 	struct map addresses, shared, members;
 	int64_t end;

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "monitor/record/binary.h"
+#include "monitor/trace/privacy.h"
 
 struct opened {
 	struct {
@@ -146,6 +147,7 @@ static int attach(struct writer *writer, const struct source *source)
 	if (fd < 0)
 		return 0;
 	if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= ATTACHMENT_MAX) {
+		privacy_note(fd);
 		char *text = allocate((size_t)status.st_size, 1);
 		if (read_fully(fd, text, (size_t)status.st_size, 0))
 			result = writer_attach(writer, word_format("source/%s", source->key->text)->text, text,

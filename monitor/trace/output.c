@@ -5,33 +5,56 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "monitor/trace/buffer.h"
+#include "monitor/trace/fault.h"
+#include "monitor/trace/privacy.h"
+#include "monitor/trace/word.h"
+
+static const char *draft_path(const struct output *output)
+{
+	return word_format("%s/draft", output->folder.path)->text;
+}
+
+/* NFS and Lustre refuse O_TMPFILE. */
+static int open_draft(struct output *output, const char *path)
+{
+	const char *folder = word_format("%.*s.", (int)(basename(path) - path), path)->text;
+	int fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+	if (fd >= 0 || temporary_folder(&output->folder, word_format("%s.new-", path)->text) < 0)
+		return fd;
+	return open(draft_path(output), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+}
 
 int output_open(struct output *output, const char *path)
 {
 	struct stat status;
 	if (!*path)
 		return fault("cannot write a file with an empty name");
-	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+	bool exists = stat(path, &status) == 0;
+	if (!exists && errno != ENOENT)
+		return fault("cannot write %s: %m", path);
+	if (exists && !S_ISREG(status.st_mode))
 		return fault("cannot write %s: it is %s", path,
 			     S_ISDIR(status.st_mode) ? "a folder" : "no ordinary file");
-	unsigned salt = 0;
-	if (getrandom(&salt, sizeof salt, 0) < 0)
-		salt = (unsigned)getpid();
-	struct buffer draft = {0};
-	buffer_print(&draft, "%s.%08x.new", path, salt);
-	int fd = open(need(draft.data), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-	if (fd < 0) {
-		fault("cannot write %s: %m", path);
-		buffer_free(&draft);
-		return -1;
-	}
-	*output = (struct output){.fd = fd, .path = need(strdup(path)), .draft = draft.data};
-	return 0;
+	*output = (struct output){.path = need(strdup(path))};
+	output->fd = open_draft(output, path);
+	if (output->fd >= 0)
+		return 0;
+	fault("cannot write %s: %m", path);
+	output_drop(output);
+	return -1;
+}
+
+/* NFS cannot refuse to replace, so there the name is claimed first. */
+static int rename_to_new(const char *from, const char *to)
+{
+	int result = renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE);
+	if (result == 0 || errno == EEXIST)
+		return result;
+	int claim = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	return claim < 0 || close(claim) < 0 ? -1 : rename(from, to);
 }
 
 /* An empty file, such as one from mktemp, holds nothing to keep. */
@@ -39,41 +62,46 @@ static int move_aside(const char *path)
 {
 	struct stat status;
 	if (stat(path, &status) < 0 || status.st_size == 0)
-		return 0;
-	size_t length = strlen(path), suffix = strlen(".aims");
-	size_t stem = length > suffix && strcmp(path + length - suffix, ".aims") == 0 ? length - suffix : length;
-	struct buffer aside = {0};
-	int claim = -1;
-	for (unsigned n = 1; claim < 0 && (n == 1 || errno == EEXIST); n++) {
-		aside.length = 0;
-		buffer_print(&aside, "%.*s.%u%s", (int)stem, path, n, path + stem);
-		claim = open(need(aside.data), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+		return unlink(path) < 0 && errno != ENOENT ? -1 : 0;
+	int stem = (int)(strlen(path) - (ends_with(path, ".aims") ? strlen(".aims") : 0));
+	for (unsigned n = 1;; n++) {
+		const char *aside = word_format("%.*s.%u%s", stem, path, n, path + stem)->text;
+		if (rename_to_new(path, aside) == 0) {
+			say("the earlier %s is now %s", path, aside);
+			return 0;
+		}
+		if (errno != EEXIST)
+			return -1;
 	}
-	int result = claim < 0 || close(claim) < 0 ? -1 : rename(path, aside.data);
-	if (result == 0)
-		say("the earlier %s is now %s", path, aside.data);
-	buffer_free(&aside);
-	return result;
+}
+
+static int give_name(const struct output *output)
+{
+	if (output->folder.path)
+		return rename(draft_path(output), output->path);
+	return linkat(AT_FDCWD, word_format("/proc/self/fd/%d", output->fd)->text, AT_FDCWD, output->path,
+		      AT_SYMLINK_FOLLOW);
 }
 
 int output_keep(struct output *output)
 {
-	int result = 0;
-	if (close(output->fd) < 0) {
-		result = fault("cannot write %s: %m", output->path);
-		unlink(output->draft);
-	} else if (move_aside(output->path) < 0 || rename(output->draft, output->path) < 0) {
-		result = fault("cannot replace %s: %m; the new trace is %s", output->path, output->draft);
-	}
-	free(output->path);
-	free(output->draft);
+	privacy_note_path(output->path);
+	privacy_protect(output->fd, output->path);
+	/* NFS tells of a failed write at the first close. */
+	int result = close(dup(output->fd));
+	if (result == 0)
+		while ((result = move_aside(output->path)) == 0 && (result = give_name(output)) < 0 && errno == EEXIST)
+			continue;
+	if (result < 0)
+		fault("cannot write %s: %m", output->path);
+	output_drop(output);
 	return result;
 }
 
 void output_drop(struct output *output)
 {
-	close(output->fd);
-	unlink(output->draft);
+	if (output->fd >= 0)
+		close(output->fd);
+	temporary_remove(&output->folder);
 	free(output->path);
-	free(output->draft);
 }

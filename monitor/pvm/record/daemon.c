@@ -14,11 +14,12 @@
 #include "monitor/pvm/record/keeper.h"
 #include "monitor/record/folders.h"
 #include "monitor/trace/buffer.h"
+#include "monitor/trace/temporary.h"
 
 enum { NOT_FOUND = 127 };
 
-/* Not under TMPDIR: PVM's buffers hold only short paths. */
-static char folder[] = "/tmp/aimsfs-pvm-XXXXXX";
+static struct temporary folder;
+static const char *trace_path;
 static pid_t keeper;
 
 /* pvmd.UID has the daemon's address, and pvml.UID is its log. */
@@ -86,28 +87,61 @@ static int explain_failure(void)
 	char log[ADDRESS_BYTES * 2] = "";
 	int status = halt();
 	read_start(daemon_file("pvml"), log, sizeof log);
-	folder_remove(folder);
 	if (WIFEXITED(status) && WEXITSTATUS(status) == NOT_FOUND)
 		return fault("--pvm: cannot run pvmd; install PVM (the package pvm), or set PVM_ROOT");
 	return fault("--pvm: pvmd did not start: %.*s", (int)strcspn(log, "\n"), *log ? log : "it left no log");
 }
 
-int daemon_start(const char *program)
+/* As private as the daemon's own log. */
+static FILE *create_log(const char **path)
+{
+	int fd = -1;
+	for (unsigned n = 0; fd < 0 && (!n || errno == EEXIST); n++) {
+		*path = word_format(n ? "%s.%u.log" : "%s.log", trace_path, n)->text;
+		fd = open(*path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	}
+	return fd < 0 ? NULL : fdopen(fd, "w");
+}
+
+/* A line of a task is "[t80040000] DATE TIME [t40003] TEXT". */
+static void keep_task_lines(void)
+{
+	FILE *log = fopen(daemon_file("pvml"), "re"), *copy = NULL;
+	if (!log)
+		return;
+	const char *path = NULL;
+	char *line = NULL;
+	for (size_t room = 0; getline(&line, &room, log) > 0;) {
+		const char *text = strstr(line, " [t");
+		if (text && !path)
+			copy = create_log(&path);
+		if (text && copy)
+			fputs(text + 1, copy);
+	}
+	if (copy && fclose(copy) == 0)
+		say("what the spawned tasks printed is in %s", path);
+	else if (path)
+		say("cannot keep what the spawned tasks printed in %s: %m", path);
+	free(line);
+	fclose(log);
+}
+
+/* The folder is not under TMPDIR: PVM's buffers hold only short paths. It lasts until the keeper, a fork, has ended. */
+int daemon_start(const char *program, const char *output)
 {
 	if (!geteuid() && !getenv("PVM_ALLOW_ROOT"))
 		return fault("--pvm: PVM does not run as root unless PVM_ALLOW_ROOT is set");
 	int ready[2];
-	if (pipe2(ready, O_CLOEXEC) < 0 || !mkdtemp(folder))
+	if (temporary_folder(&folder, "/tmp/aimsfs-pvm-") < 0 || pipe2(ready, O_CLOEXEC) < 0)
 		return fault("--pvm: cannot make a folder for the daemon in /tmp: %m");
-	setenv("PVM_TMP", folder, 1);
+	trace_path = output;
+	setenv("PVM_TMP", folder.path, 1);
 	unsetenv("PVMSOCK");
-	pid_t pid = keeper_fork(ready[1]);
+	pid_t pid = keeper_fork(ready[1], keep_task_lines);
 	if (!pid)
 		become_daemon(program, ready[1]);
-	if (pid < 0) {
-		rmdir(folder);
+	if (pid < 0)
 		return fault("--pvm: cannot start pvmd: %m");
-	}
 	keeper = pid;
 	close(ready[1]);
 	char address[ADDRESS_BYTES];
@@ -116,35 +150,9 @@ int daemon_start(const char *program)
 	return length > 0 ? 0 : explain_failure();
 }
 
-/* A line of a task is "[t80040000] DATE TIME [t40003] TEXT". */
-static void copy_task_lines(FILE *log, const char *output)
+void daemon_stop(void)
 {
-	FILE *copy = NULL;
-	const char *path = NULL;
-	char *line = NULL;
-	for (size_t room = 0; getline(&line, &room, log) > 0;) {
-		const char *text = strstr(line, " [t");
-		for (unsigned n = 0; text && !copy && (!n || errno == EEXIST); n++)
-			copy = fopen(path = word_format(n ? "%s.%u.log" : "%s.log", output, n)->text, "wxe");
-		if (text && copy)
-			fputs(text + 1, copy);
-	}
-	free(line);
-	if (copy && fclose(copy) == 0)
-		say("what the spawned tasks printed is in %s", path);
-	else if (path)
-		say("cannot keep what the spawned tasks printed in %s: %m", path);
-}
-
-void daemon_stop(const char *output)
-{
-	if (!keeper)
-		return;
-	halt();
-	FILE *log = fopen(daemon_file("pvml"), "re");
-	if (log) {
-		copy_task_lines(log, output);
-		fclose(log);
-	}
-	folder_remove(folder);
+	if (keeper)
+		halt();
+	temporary_remove(&folder);
 }

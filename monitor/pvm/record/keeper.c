@@ -18,7 +18,7 @@ static void follow(pid_t parent)
 }
 
 /* All signals are blocked, and taken here one at a time. */
-static void __attribute__((noreturn)) keep(pid_t child, const sigset_t *all)
+static void __attribute__((noreturn)) keep(pid_t child, const sigset_t *all, void (*afterwards)(void))
 {
 	int status = 0;
 	bool asked = false;
@@ -33,10 +33,11 @@ static void __attribute__((noreturn)) keep(pid_t child, const sigset_t *all)
 			kill(child, SIGKILL);
 		}
 	}
+	afterwards();
 	_exit(WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE);
 }
 
-pid_t keeper_fork(int daemon_fd)
+pid_t keeper_fork(int daemon_fd, void (*afterwards)(void))
 {
 	pid_t owner = getpid(), keeper = fork();
 	if (keeper)
@@ -55,7 +56,7 @@ pid_t keeper_fork(int daemon_fd)
 		_exit(EXIT_FAILURE);
 	if (child) {
 		close(daemon_fd);
-		keep(child, &all);
+		keep(child, &all, afterwards);
 	}
 	follow(keeper);
 	sigprocmask(SIG_SETMASK, &none, NULL);

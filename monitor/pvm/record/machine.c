@@ -30,14 +30,14 @@ static pid_t courier_start(const char *errand, const struct folders *folders)
 	return error ? 0 : pid;
 }
 
-int machine_begin(const struct folders *folders, const char *program)
+int machine_begin(const struct folders *folders, const char *program, const char *output)
 {
 	bool wanted = getenv("AIMSFS_PVM");
 	if (!HAVE_PVM)
 		return wanted ? fault("--pvm: this aimsfs was built without PVM; install pvm-dev and build it again")
 			      : 0;
 	if (!daemon_answers())
-		return wanted ? daemon_start(program) : 0;
+		return wanted ? daemon_start(program, output) : 0;
 	pid_t courier = launcher_rank() < 0 ? courier_start("clocks", folders) : 0;
 	if (courier)
 		waitpid(courier, NULL, 0);
@@ -58,7 +58,7 @@ void machine_collect(struct job *job, const struct folders *folders)
 		}
 }
 
-void machine_end(const char *output)
+void machine_end(void)
 {
-	daemon_stop(output);
+	daemon_stop();
 }
