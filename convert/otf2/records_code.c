@@ -1,10 +1,12 @@
 /* Records of what code ran: regions, samples, metrics and parameters. */
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "convert/otf2/records.h"
+#include "monitor/trace/decimal.h"
 #include "monitor/trace/secrets.h"
 #include "monitor/trace/writer.h"
 
@@ -79,14 +81,16 @@ static void sampled(struct lines *lines, OTF2_CallingContextRef id, OTF2_Interru
 static void set_value(struct event *line, const char *key, OTF2_Type type, OTF2_MetricValue value)
 {
 	double real = value.floating_point;
-	if (type == OTF2_TYPE_UINT64 && value.signed_int < 0)
-		attrs_set_word(line, key, word_format("%" PRIu64, value.unsigned_int));
+	char text[DECIMAL_ROOM];
+	if (type == OTF2_TYPE_UINT64)
+		snprintf(text, sizeof text, "%" PRIu64, value.unsigned_int);
 	else if (type != OTF2_TYPE_DOUBLE)
-		attrs_set_number(line, key, value.signed_int);
+		*integer_put(text, value.signed_int) = 0;
 	else if (fabs(real) < (double)TIME_MAX && real == floor(real))
-		attrs_set_number(line, key, (int64_t)real);
+		*integer_put(text, (int64_t)real) = 0;
 	else
-		attrs_set_word(line, key, word_format("%.15g", real));
+		snprintf(text, sizeof text, "%.15g", real);
+	attrs_set_text(line, key, text);
 }
 
 static void counted(struct lines *lines, OTF2_AttributeList *attributes, const struct word *name, OTF2_Type type,

@@ -5,10 +5,6 @@
 #include "monitor/mpi/links.h"
 #include "monitor/probe/notes.h"
 
-struct occurrence {
-	uint64_t key, count;
-};
-
 MPI_Group world_group;
 int world_rank;
 
@@ -168,26 +164,13 @@ static bool hash_groups(MPI_Comm handle, MPI_Group within, uint64_t *hash)
 	return inside;
 }
 
-/* The same members make communicators with the same tag in the same order. */
-static uint64_t next_occurrence(uint64_t key, const struct comm *parent)
-{
-	static struct map seen = MAP_OF(struct occurrence);
-	uint64_t own_key = hash_with(key, parent ? parent->label : 0);
-	state_lock();
-	struct occurrence *occurrence = map_try(&seen, &own_key);
-	uint64_t count = occurrence ? ++occurrence->count : 0;
-	state_unlock();
-	return hash_with(key, count);
-}
-
 void comm_gathered(struct call *call, const struct comm *parent, MPI_Comm handle, uint64_t tag)
 {
 	uint64_t members = 0;
 	if (handle == MPI_COMM_NULL)
 		return;
 	hash_groups(handle, parent && parent->numbers ? parent->peers : world_group, &members);
-	comm_add(call, handle, handle, parent ? ORIGIN_CHILD : ORIGIN_GROUP, parent,
-		 next_occurrence(hash_with(members, tag), parent));
+	comm_add(call, handle, handle, ORIGIN_GROUP, parent, hash_with(members, tag));
 }
 
 void comm_bridged(struct call *call, MPI_Comm local, int leader, MPI_Comm bridge, int tag)
@@ -195,7 +178,7 @@ void comm_bridged(struct call *call, MPI_Comm local, int leader, MPI_Comm bridge
 	uint64_t members = 0;
 	if (hash_groups(bridge, world_group, &members)) {
 		comm_of(call, local);
-		comm_add(call, bridge, bridge, ORIGIN_GROUP, NULL, next_occurrence(members, NULL));
+		comm_add(call, bridge, bridge, ORIGIN_GROUP, NULL, members);
 	} else {
 		link_made(call, local, leader, bridge, ROLE_EITHER, (uint64_t)tag);
 	}
@@ -208,7 +191,7 @@ struct comm *comm_meet(struct call *call, MPI_Comm handle)
 	if (!world_group || !comm_is_plausible(handle))
 		return NULL;
 	hash_groups(handle, world_group, &members);
-	return comm_add(call, handle, handle, ORIGIN_GROUP, NULL, next_occurrence(~members, NULL));
+	return comm_add(call, handle, handle, ORIGIN_GROUP, NULL, ~members);
 }
 
 void comm_name(struct call *call, MPI_Comm handle, const char *name)

@@ -6,7 +6,7 @@
 void file_opened(struct call *call, MPI_Comm comm, const char *name, MPI_File handle)
 {
 	comm_of(call, comm);
-	thing_keep(THING_FILE, HANDLE(handle), (struct thing){.label = label_of(name)});
+	thing_keep(THING_FILE, HANDLE(handle), (struct thing){.label = labels_of(&name, 1)});
 	file_of(call, handle);
 }
 

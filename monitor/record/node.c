@@ -247,7 +247,9 @@ static int write_node(size_t number, void *context)
 	writing->translator.sites = task->gathering->sites;
 	int result = notes_read(run, part, PASS_PART) < 0 ? -1 : write_threads(writing);
 	result |= writer_join(writing->writer);
-	map_free(&part->labels);
+	result |= paged_map_status(&part->labels);
+	paged_map_free(&part->labels);
+	part->labels = PAGED_MAP_OF(struct label, 0);
 	buffer_free(&part->modules);
 	free(writing);
 	return result;
@@ -257,5 +259,6 @@ int nodes_write(struct gathering *gathering, struct writer *writer)
 {
 	gathering->left_out = 0;
 	gathering->incomplete = 0;
-	return jobs_run(gathering->run->parts.count, write_node, &(struct task){gathering, writer});
+	int result = jobs_run(gathering->run->parts.count, write_node, &(struct task){gathering, writer});
+	return result | memberships_status(gathering->run);
 }

@@ -150,8 +150,10 @@ void nodes_number(struct run *run)
 static int32_t node_outside_world(struct run *run, const struct part *part, int32_t peer, uint64_t comm_label)
 {
 	if (peer >= PEER_FOREIGN) {
-		const struct membership *comm = map_find(&part->memberships, &comm_label);
-		return comm ? comm_foreign_peer(run, comm, peer - PEER_FOREIGN) : NONE;
+		struct membership comm;
+		return membership_find(run, part, comm_label, &comm)
+			       ? comm_foreign_peer(run, &comm, peer - PEER_FOREIGN)
+			       : NONE;
 	}
 	if (!part->network)
 		return NONE;

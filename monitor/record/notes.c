@@ -12,6 +12,7 @@ struct note {
 	struct part *part;
 	int64_t numbers[NUMBERS_MAX];
 	const struct word *key, *text;
+	const struct ident *label; /* the text of a `label` note, of which there may be no end */
 };
 
 static void take_part(const struct note *note)
@@ -144,28 +145,38 @@ static void take_finish(const struct note *note)
 static void take_comm(const struct note *note)
 {
 	const int64_t *n = note->numbers;
-	struct membership membership = {(uint64_t)n[0], n[1], n[2], n[3], n[4], n[5], n[6], n[7] & 1, NULL, 0, 0};
-	*(struct membership *)map_get(&note->part->memberships, &membership.key) = membership;
+	membership_add(
+		note->run, note->part,
+		(struct membership){
+			{(uint64_t)n[0], note->part->key}, n[1], n[2], n[3], n[4], n[5], n[6], .side = n[7] & 1});
+}
+
+static struct membership *membership_named(const struct note *note)
+{
+	return paged_map_find(&note->run->memberships,
+			      &(struct membership_key){(uint64_t)note->numbers[0], note->part->key});
 }
 
 static void take_link(const struct note *note)
 {
 	const int64_t *n = note->numbers;
-	if (map_find(&note->part->memberships, &n[0]))
+	if (membership_named(note))
 		*BUFFER_PUSH(&note->run->links, struct link) =
 			(struct link){.part = note->part->key, .label = n[0], .role = n[1], .key = n[2], .ticks = n[3]};
 }
 
 static void take_name(const struct note *note)
 {
-	struct membership *named = map_find(&note->part->memberships, &note->numbers[0]);
+	struct membership *named = membership_named(note);
 	if (named)
-		named->name = note->text;
+		named->name = note->label;
 }
 
 static void take_label(const struct note *note)
 {
-	((struct label *)map_get(&note->part->labels, &note->numbers[0]))->text = note->text;
+	struct membership own;
+	if (!membership_find(note->run, note->part, (uint64_t)note->numbers[0], &own))
+		((struct label *)paged_map_get(&note->part->labels, &note->numbers[0]))->text = note->label;
 }
 
 static void take_module(const struct note *note)
@@ -189,10 +200,10 @@ static void take_trouble(const struct note *note)
 
 static void take_throttled(const struct note *note)
 {
-	const struct label *label = map_find(&note->part->labels, &note->numbers[0]);
+	const struct label *label = paged_map_find(&note->part->labels, &note->numbers[0]);
 	run_lock();
 	if (label)
-		words_add_once(&note->run->throttled, label->text);
+		words_add_once(&note->run->throttled, ident_word(label->text));
 	run_unlock();
 }
 
@@ -250,8 +261,11 @@ static int take_line(struct run *run, struct part *part, enum pass pass, char *r
 		note.numbers[i] = (int64_t)strtoull(next_field(&rest), NULL, 10);
 	if (kind->keyed)
 		note.key = word_of(next_field(&rest));
-	if (rest)
-		note.text = word_intern(rest, token_unescape(rest, rest, strlen(rest)));
+	size_t length = rest ? token_unescape(rest, rest, strlen(rest)) : 0;
+	if (strcmp(word, "label") == 0)
+		note.label = ident_intern(rest, length);
+	else
+		note.text = word_intern(rest, length);
 	if (kind->take == take_part && note.numbers[0] != PART_VERSION)
 		return fault("the parts in %s are from another version of aimsfs; pack them with that", part->folder);
 	kind->take(&note);

@@ -66,9 +66,8 @@ static void start_part(struct part *part, const char *folder)
 		.folder = folder,
 		.parent = NONE,
 		.stop_ticks = INT64_MAX,
-		.memberships = MAP_OF(struct membership),
 		.line_counts = MAP_OF(struct line_count),
-		.labels = MAP_OF(struct label),
+		.labels = PAGED_MAP_OF(struct label, 0),
 	};
 }
 
@@ -109,6 +108,7 @@ int run_load(struct run *run, const char *folder)
 	list_folder(run, folder, LOCAL_LINK);
 	if (list_folder(run, folder, ".") < 0)
 		return -1;
+	memberships_open(run);
 	if (run->recorder.folder && notes_read(run, &run->recorder, PASS_RUN) < 0)
 		return -1;
 	for (size_t i = run->parts.count; i--;) {
@@ -135,9 +135,8 @@ static void free_part(struct part *part)
 	buffer_free(&part->victims);
 	buffer_free(&part->costs);
 	buffer_free(&part->modules);
-	map_free(&part->memberships);
 	map_free(&part->line_counts);
-	map_free(&part->labels);
+	paged_map_free(&part->labels);
 }
 
 void run_free(struct run *run)
@@ -145,9 +144,10 @@ void run_free(struct run *run)
 	MAP_EACH (&run->parts, struct part, part)
 		free_part(part);
 	free_part(&run->recorder);
+	memberships_close(run);
 	BUFFER_EACH (&run->folders, char *, folder)
 		free(*folder);
-	struct map *maps[] = {&run->parts, &run->clocks, &run->addresses, &run->shared, &run->members};
+	struct map *maps[] = {&run->parts, &run->clocks, &run->addresses};
 	for (size_t i = 0; i < COUNT(maps); i++)
 		map_free(maps[i]);
 	struct buffer *buffers[] = {&run->links,     &run->facts,   &run->troubles,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "monitor/part.h"
-#include "monitor/trace/map.h"
+#include "monitor/trace/paged_map.h"
 
 enum usage { USAGE_USER, USAGE_SYSTEM, USAGE_PREEMPTED, USAGE_RUNQUEUE, USAGE_OWN_USER, USAGE_OWN_SYSTEM, USAGES };
 
@@ -32,9 +32,11 @@ static inline int64_t time_of(const struct timescale *scale, int64_t ticks)
 
 /* A communicator or window, as one member knows it. */
 struct membership {
-	uint64_t key; /* its label */
+	struct membership_key {
+		uint64_t label, part;
+	} key;
 	int64_t origin, parent, mark, rank, size, remote, side;
-	const struct word *name;
+	const struct ident *name;
 	size_t link, shared; /* places in the run's lists, plus one */
 };
 
@@ -52,7 +54,7 @@ struct module {
 
 struct label {
 	uint64_t key;
-	const struct word *text;
+	const struct ident *text;
 };
 
 struct line_count {
@@ -86,9 +88,9 @@ struct part {
 	int64_t opened, closed, end_ticks;
 	int64_t usage[2][USAGES];
 	bool ended, finished_usage;
-	struct buffer about, costs; /* of struct pair */
-	struct map memberships;
-	struct map line_counts; /* as the threads noted them when they ended */
+	struct buffer about, costs;		   /* of struct pair */
+	uint64_t first_membership, end_membership; /* places in the run's */
+	struct map line_counts;			   /* as the threads noted them when they ended */
 
 	int32_t node, parent, first_node; /* the last is its world's rank 0 */
 	struct timescale scale;
@@ -98,7 +100,7 @@ struct part {
 	uint64_t left_out;
 
 	/* Only while it is being written. */
-	struct map labels;
+	struct paged_map labels; /* but for memberships */
 	struct buffer modules;
 };
 
@@ -117,7 +119,8 @@ struct run {
 	struct buffer missing; /* the nodes of ranks without a part, as text */
 	int32_t unwritten;     /* processes that could not even write their first notes */
 	bool lost_children;    /* some process that was started has no part */
-	struct map addresses, shared, members;
+	struct map addresses;
+	struct paged_map memberships, occurrences, shared, members;
 	int64_t end;
 };
 
@@ -155,7 +158,18 @@ void nodes_number(struct run *);
 /* The node that a line's peer stands for. */
 int32_t node_of_peer(struct run *, const struct part *, int32_t peer, uint64_t comm_label);
 
+/* comms.c. Those that serve the writing of parts take the lock themselves. */
+void memberships_open(struct run *);
+int memberships_status(const struct run *); /* -1 with a fault if a scratch file has failed */
+void memberships_close(struct run *);
+
+/* A part's must be added together. */
+void membership_add(struct run *, struct part *, struct membership);
+
+/* Gives a copy. False if the label is no communicator or window. */
+bool membership_find(struct run *, const struct part *, uint64_t label, struct membership *);
+
 /* Finds which memberships are of one communicator. */
 void comms_unite(struct run *);
-const struct word *comm_token(const struct run *, const struct membership *);
+const struct ident *comm_token(struct run *, const struct membership *);
 int32_t comm_foreign_peer(struct run *, const struct membership *, int32_t rank);

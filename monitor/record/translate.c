@@ -1,10 +1,11 @@
 #include "monitor/record/translate.h"
 
 #include <float.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "monitor/trace/pattern.h"
 
 enum value_type { VALUE_NUMBER, VALUE_TICKS, VALUE_LABEL, VALUE_SIDE, VALUE_REAL };
 
@@ -15,13 +16,21 @@ static const struct key_row {
 #define KEY_ROW(name, type) [KEY_##name] = {#name, VALUE_##type},
 	KEY_LIST(KEY_ROW)};
 
+static const struct ident *ident_of_label(const struct translator *translator, uint64_t label)
+{
+	if (!label)
+		return NULL;
+	const struct label *defined = paged_map_find(&translator->part->labels, &label);
+	if (defined)
+		return defined->text;
+	struct membership own;
+	return membership_find(translator->run, translator->part, label, &own) ? comm_token(translator->run, &own)
+									       : NULL;
+}
+
 static const struct word *word_of_label(const struct translator *translator, uint64_t label)
 {
-	const struct membership *membership = map_find(&translator->part->memberships, &label);
-	if (membership)
-		return comm_token(translator->run, membership);
-	const struct label *defined = map_find(&translator->part->labels, &label);
-	return defined ? defined->text : NULL;
+	return ident_word(ident_of_label(translator, label));
 }
 
 static void add_escaped(struct buffer *pattern, const char *text)
@@ -32,15 +41,14 @@ static void add_escaped(struct buffer *pattern, const char *text)
 }
 
 /* The fewest digits that give the number back. */
-static const struct word *text_of_real(int64_t bits)
+static const char *text_of_real(int64_t bits, char room[IDENT_ROOM])
 {
 	double real;
 	memcpy(&real, &bits, sizeof real);
-	char text[32];
 	for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++)
-		if (snprintf(text, sizeof text, "%.*g", digits, real) && strtod(text, NULL) == real)
+		if (snprintf(room, IDENT_ROOM, "%.*g", digits, real) && strtod(room, NULL) == real)
 			break;
-	return word_of(text);
+	return room;
 }
 
 static const struct word *word_of_site(const struct translator *translator, uintptr_t site)
@@ -55,15 +63,32 @@ static const struct word *word_of_site(const struct translator *translator, uint
 	return word_format("%s%s", word_text(source_named(translator->sites, path->text)), colon);
 }
 
-static const struct word *text_of_value(const struct translator *translator, const struct line *line,
-					enum value_type type, int64_t value)
+static const char *text_of_value(const struct translator *translator, const struct line *line, enum value_type type,
+				 int64_t value, char room[IDENT_ROOM])
 {
 	if (type == VALUE_REAL)
-		return text_of_real(value);
-	if (type == VALUE_LABEL)
-		return word_of_label(translator, (uint64_t)value);
-	const struct membership *comm = map_find(&translator->part->memberships, &(uint64_t){line->comm});
-	return comm ? word_format("%" PRId64, comm->side) : NULL;
+		return text_of_real(value, room);
+	if (type == VALUE_LABEL) {
+		const struct ident *ident = ident_of_label(translator, (uint64_t)value);
+		return ident ? ident_text(ident, room) : NULL;
+	}
+	struct membership comm;
+	return !membership_find(translator->run, translator->part, line->comm, &comm) ? NULL : comm.side ? "1" : "0";
+}
+
+/* Its numbers may have the event's values that the later pairs do not need. */
+static void add_text(const struct line *line, unsigned at, const char *text, struct event *event,
+		     struct buffer *pattern)
+{
+	unsigned spare = EVENT_VALUES - event->value_count;
+	while (++at < EVENT_VALUES && line->pairs.keys[at])
+		spare--;
+	size_t start = pattern->length;
+	add_escaped(pattern, text);
+	char *token = pattern->data + start;
+	const char *end = pattern_make(token, token, pattern->length - start, spare, event->values + event->value_count,
+				       &event->value_count);
+	pattern->length = (size_t)(end - pattern->data);
 }
 
 static void add_pair(const struct translator *translator, const struct line *line, unsigned at,
@@ -72,11 +97,12 @@ static void add_pair(const struct translator *translator, const struct line *lin
 	unsigned key = line->pairs.keys[at];
 	struct key_row row =
 		key < FIRST_LABEL ? keys[key] : (struct key_row){word_text(word_of_label(translator, key)), 0};
-	const struct word *text = NULL;
+	char room[IDENT_ROOM];
+	const char *text = NULL;
 	if (row.type >= VALUE_LABEL) {
 		translation->text_mask |= 1U << at;
 		translation->texts[at] = line->pairs.values[at];
-		text = text_of_value(translator, line, row.type, line->pairs.values[at]);
+		text = text_of_value(translator, line, row.type, line->pairs.values[at], room);
 	}
 	if (!row.name || (row.type >= VALUE_LABEL && !text))
 		return;
@@ -84,12 +110,13 @@ static void add_pair(const struct translator *translator, const struct line *lin
 	add_escaped(pattern, row.type == VALUE_REAL ? keys[KEY_value].name : row.name);
 	buffer_add(pattern, "=", 1);
 	if (text) {
-		add_escaped(pattern, text->text);
+		add_text(line, at, text, &translation->event, pattern);
 		return;
 	}
 	buffer_add(pattern, &(char){VALUE_MARK}, 1);
-	translation->ticks_mask |= (unsigned)(row.type == VALUE_TICKS) << translation->event.value_count;
-	translation->sources[translation->event.value_count++] = (uint8_t)at;
+	translation->ticks_mask |= (unsigned)(row.type == VALUE_TICKS) << at;
+	translation->moves[translation->number_count].from = (uint8_t)at;
+	translation->moves[translation->number_count++].to = (uint8_t)translation->event.value_count++;
 }
 
 static __attribute__((noinline)) void learn_numbers(struct translator *translator, const struct line *line,
@@ -117,7 +144,7 @@ static __attribute__((noinline)) void learn(struct translator *translator, const
 		buffer_print(&pattern, "%sunfinished=1", pattern.length ? "," : "");
 	struct event *event = &translation->event;
 	event->name = word_of_label(translator, line->name);
-	event->comm = ident_of_word(word_of_label(translator, line->comm));
+	event->comm = ident_of_label(translator, line->comm);
 	event->attrs = word_intern(pattern.data, pattern.length);
 	buffer_free(&pattern);
 	run_lock();
@@ -155,9 +182,11 @@ struct event *translate(struct translator *translator, const struct line *line)
 	struct translation *translation = translation_of(translator, line);
 	const struct timescale *scale = &translator->part->scale;
 	struct event *event = &translation->event;
-	for (unsigned i = 0; i < event->value_count; i++) {
-		int64_t value = line->pairs.values[translation->sources[i]];
-		event->values[i] = translation->ticks_mask >> i & 1 ? (int64_t)((double)value * scale->tick) : value;
+	for (unsigned i = 0; i < translation->number_count; i++) {
+		unsigned from = translation->moves[i].from;
+		int64_t value = line->pairs.values[from];
+		event->values[translation->moves[i].to] =
+			translation->ticks_mask >> from & 1 ? (int64_t)((double)value * scale->tick) : value;
 	}
 	event->time = time_of(scale, line->time);
 	event->dur = line->dur > 0 ? time_of(scale, line->time + line->dur) - event->time : 0;

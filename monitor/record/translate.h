@@ -8,7 +8,10 @@ enum { TRANSLATION_BITS = 10, TRANSLATIONS = 1 << TRANSLATION_BITS };
 struct translation {
 	char labels[LINE_LABEL_BYTES], numbers[LINE_NUMBER_BYTES]; /* as the line has them */
 	bool open;
-	uint8_t sources[EVENT_VALUES]; /* which of the line's values stay numbers */
+	uint8_t number_count;
+	struct {
+		uint8_t from, to;
+	} moves[EVENT_VALUES]; /* the line's values that stay numbers, and their places among the event's */
 	unsigned text_mask, ticks_mask;
 	int64_t texts[EVENT_VALUES]; /* the values that went into the event as text */
 	struct event event;
@@ -18,7 +21,7 @@ struct translation {
 struct translator {
 	struct run *run;
 	struct sites *sites;
-	const struct part *part;
+	struct part *part;
 	struct translation cache[TRANSLATIONS];
 };
 

@@ -265,16 +265,17 @@ void attrs_set_number(struct event *event, const char *key, int64_t number)
 	replace(event, key, &(struct attr){.number = number});
 }
 
+void attrs_set_text(struct event *event, const char *key, const char *text)
+{
+	char *token = allocate(strlen(text) + 1, 4);
+	size_t length = token_escape(token, text, strlen(text), ",=");
+	replace(event, key, length ? &(struct attr){.token = token, .token_length = length} : NULL);
+	free(token);
+}
+
 void attrs_set_word(struct event *event, const char *key, const struct word *word)
 {
-	if (!word) {
-		replace(event, key, NULL);
-		return;
-	}
-	char *token = allocate(word->length, 4);
-	size_t length = token_escape(token, word->text, word->length, ",=");
-	replace(event, key, &(struct attr){.token = token, .token_length = length});
-	free(token);
+	attrs_set_text(event, key, word ? word->text : "");
 }
 
 bool attrs_valid(const char *pattern, size_t length, unsigned marks)

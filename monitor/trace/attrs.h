@@ -31,6 +31,7 @@ const struct ident *attrs_ident(const struct event *, const char *key);
  * change its `values`. Setting no word removes the pair. */
 void attrs_set_number(struct event *, const char *key, int64_t number);
 void attrs_set_word(struct event *, const char *key, const struct word *);
+void attrs_set_text(struct event *, const char *key, const char *text);
 
 /* Takes the attrs field of a line, with no white space in it. False if it is too long for a word. */
 bool attrs_parse(struct event *, const char *field, size_t length);
