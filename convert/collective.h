@@ -27,3 +27,8 @@ enum collective {
 
 /* Non-blocking, persistent, neighbourhood and PVM forms count as their plain one, and a stranger as all-to-all. */
 enum collective collective_of(const struct event *);
+
+static inline bool collective_has_root(enum collective collective)
+{
+	return (collective >= COLLECTIVE_BCAST && collective <= COLLECTIVE_SCATTERV) || collective == COLLECTIVE_REDUCE;
+}

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "convert/collective.h"
+#include "filters/calls.h"
 #include "monitor/trace/attrs.h"
 
 /* What each record's writer starts with. */
@@ -19,19 +20,22 @@ struct operation {
 
 struct emitter emitter_on(struct catalog *catalog)
 {
-	return (struct emitter){catalog, NULL, need(OTF2_AttributeList_New()), .operations = MAP_OF(struct operation)};
+	return (struct emitter){catalog, NULL, need(OTF2_AttributeList_New()), MAP_OF(struct operation),
+				.issued = NOTHING_ISSUED};
 }
 
 void emitter_free(struct emitter *emitter)
 {
 	OTF2_AttributeList_Delete(emitter->attributes);
 	map_free(&emitter->operations);
+	issued_free(&emitter->issued);
 }
 
 void emitter_turn(struct emitter *emitter, OTF2_EvtWriter *writer)
 {
 	emitter->writer = writer;
 	map_free(&emitter->operations);
+	issued_free(&emitter->issued);
 }
 
 /* What a reader knows of a record before it looks at it: the name and site of the call or region around it. */
@@ -106,15 +110,27 @@ static bool put_post(struct emitter *emitter, const struct step *step, int64_t r
 	return true;
 }
 
+/* On an inter-communicator only the other group names the root by its rank. */
+static uint32_t root_of(const struct emitter *emitter, const struct event *line)
+{
+	if (!comm_of(emitter, line)->inter || !collective_has_root(collective_of(line)))
+		return rank_of(emitter, line->peer);
+	if (line->peer == NONE)
+		return OTF2_COLLECTIVE_ROOT_THIS_GROUP;
+	return line->peer == line->node ? OTF2_COLLECTIVE_ROOT_SELF : rank_of(emitter, line->peer);
+}
+
 /* What the record at a collective's end says. */
 #define COLLECTIVE(line) \
-	(OTF2_CollectiveOp) collective_of(line), comm_id(comm_of(emitter, line)), rank_of(emitter, (line)->peer), \
+	(OTF2_CollectiveOp) collective_of(line), comm_id(comm_of(emitter, line)), root_of(emitter, line), \
 		GREATER((line)->bytes, 0), GREATER(attrs_number(line, "in", 0), 0)
 
 static bool put_done(struct emitter *emitter, const struct step *step, int64_t request)
 {
 	struct operation *begun = map_find(&emitter->operations, (int64_t[]){true, request});
 	bool cancelled = request >= 0 && attrs_number(step->line, "cancelled", 0) == 1;
+	if (issued_take_done(&emitter->issued, emitter->writer, step))
+		return false;
 	if (!begun && !cancelled)
 		return false;
 	struct event read = surroundings(step);
@@ -193,9 +209,36 @@ static bool put_collective(struct emitter *emitter, const struct step *step, int
 	return true;
 }
 
+static bool outlasts_call(const struct event *line, int64_t request)
+{
+	return request >= 0 || call_type(line->name).nonblocking;
+}
+
+static void follow_transfer(struct emitter *emitter, const struct step *step, int64_t request, uint32_t handle)
+{
+	const struct event *line = step->line;
+	if (!outlasts_call(line, request)) {
+		begin_call_operation(emitter, step);
+		return;
+	}
+	if (line->kind == KIND_IO)
+		OTF2_EvtWriter_IoOperationIssued(AT(step), handle, emitter->transfers);
+	const struct ident *object = attrs_ident(line, line->kind == KIND_IO ? "file" : "win");
+	issued_add(&emitter->issued, &(struct transfer){request, emitter->transfers++, handle, line->kind, line->peer,
+							GREATER(line->bytes, 0), object});
+}
+
+static OTF2_RmaAtomicType atomic_type(const struct event *line)
+{
+	const char *name = word_text(line->name);
+	if (strcasestr(name, "compare_and_swap"))
+		return OTF2_RMA_ATOMIC_TYPE_COMPARE_AND_SWAP;
+	bool fetches = strcasestr(name, "fetch_and_op") || strcasestr(name, "get_accumulate");
+	return fetches ? OTF2_RMA_ATOMIC_TYPE_FETCH_AND_ACCUMULATE : OTF2_RMA_ATOMIC_TYPE_ACCUMULATE;
+}
+
 static bool put_transfer(struct emitter *emitter, const struct step *step, int64_t request)
 {
-	(void)request;
 	const struct event *line = step->line;
 	uint32_t rank = rank_of(emitter, line->peer);
 	if (!comm_of(emitter, line) || rank == OTF2_UNDEFINED_UINT32)
@@ -208,13 +251,14 @@ static bool put_transfer(struct emitter *emitter, const struct step *step, int64
 	read.bytes = GREATER(line->bytes, 0);
 	read.comm = comm->name;
 	emitter_describe(emitter, line, &read, CARRIED("win"));
+	OTF2_RmaAtomicType type = line->kind == KIND_ACC ? atomic_type(line) : 0;
 	if (line->kind == KIND_ACC)
-		OTF2_EvtWriter_RmaAtomic(AT(step), window, rank, OTF2_RMA_ATOMIC_TYPE_ACCUMULATE, read.bytes, 0,
-					 emitter->transfers);
+		OTF2_EvtWriter_RmaAtomic(AT(step), window, rank, type, read.bytes,
+					 type == OTF2_RMA_ATOMIC_TYPE_ACCUMULATE ? 0 : read.bytes, emitter->transfers);
 	else
 		(line->kind == KIND_PUT ? OTF2_EvtWriter_RmaPut : OTF2_EvtWriter_RmaGet)(
 			AT(step), window, rank, read.bytes, emitter->transfers);
-	begin_call_operation(emitter, step);
+	follow_transfer(emitter, step, request, window);
 	return true;
 }
 
@@ -229,11 +273,11 @@ static bool put_io(struct emitter *emitter, const struct step *step, int64_t req
 	struct event read = surroundings(step);
 	read.bytes = GREATER(line->bytes, 0);
 	emitter_describe(emitter, line, &read, CARRIED("file", "op"));
-	OTF2_EvtWriter_IoOperationBegin(AT(step), file_of(emitter, line),
-					reads ? OTF2_IO_OPERATION_MODE_READ : OTF2_IO_OPERATION_MODE_WRITE,
-					request < 0 ? OTF2_IO_OPERATION_FLAG_NONE : OTF2_IO_OPERATION_FLAG_NON_BLOCKING,
-					read.bytes, emitter->transfers);
-	begin_call_operation(emitter, step);
+	OTF2_EvtWriter_IoOperationBegin(
+		AT(step), file_of(emitter, line), reads ? OTF2_IO_OPERATION_MODE_READ : OTF2_IO_OPERATION_MODE_WRITE,
+		outlasts_call(line, request) ? OTF2_IO_OPERATION_FLAG_NON_BLOCKING : OTF2_IO_OPERATION_FLAG_NONE,
+		read.bytes, emitter->transfers);
+	follow_transfer(emitter, step, request, file_of(emitter, line));
 	return true;
 }
 
@@ -300,6 +344,7 @@ static void put_end(struct emitter *emitter, const struct step *step)
 {
 	const struct event *begin = &step->slice->line;
 	end_call_operation(emitter, step);
+	issued_take_end(&emitter->issued, emitter->writer, step);
 	struct event read = surroundings(step);
 	read.dur = step->time - begin->time;
 	if (step->line)

@@ -3,13 +3,14 @@
 #pragma once
 
 #include "convert/otf2/catalog.h"
-#include "convert/steps.h"
+#include "convert/otf2/issued.h"
 
 struct emitter {
 	struct catalog *catalog;
 	OTF2_EvtWriter *writer;
 	OTF2_AttributeList *attributes; /* for the next record */
 	struct map operations;		/* that have begun */
+	struct issued issued;
 	uint64_t transfers;
 };
 

@@ -7,21 +7,14 @@
 #define LEFT_OUT(X) \
 	X(Unknown) X(MeasurementOnOff) X(MpiRequestTest) X(CommCreate) X(CommDestroy) X(ProgramEnd) \
 	X(OmpFork) X(OmpJoin) X(OmpAcquireLock) X(OmpReleaseLock) X(OmpTaskCreate) X(OmpTaskSwitch) X(OmpTaskComplete) \
-	X(RmaWaitChange) X(RmaOpCompleteBlocking) X(RmaOpCompleteNonBlocking) X(RmaOpTest) X(RmaOpCompleteRemote) \
+	X(RmaWaitChange) X(RmaOpTest) \
 	X(ThreadFork) X(ThreadJoin) X(ThreadTeamBegin) X(ThreadTeamEnd) X(ThreadAcquireLock) X(ThreadReleaseLock) \
 	X(ThreadTaskCreate) X(ThreadTaskSwitch) X(ThreadTaskComplete) X(ThreadCreate) X(ThreadBegin) X(ThreadWait) \
 	X(ThreadEnd) X(IoCreateHandle) X(IoDestroyHandle) X(IoDuplicateHandle) X(IoSeek) X(IoChangeStatusFlags) \
-	X(IoDeleteFile) X(IoOperationTest) X(IoOperationIssued) X(IoAcquireLock) X(IoReleaseLock) X(IoTryLock)
+	X(IoDeleteFile) X(IoOperationTest) X(IoAcquireLock) X(IoReleaseLock) X(IoTryLock)
 /* clang-format on */
 
-/* In an archive of ours such a record only completes one that had the whole line. */
-static void pass_over(struct lines *lines, const char *what)
-{
-	if (!lines->all->own)
-		lines_leave_out(lines, what);
-}
-
-#define COUNT_ONLY(what) RECORD(what, (), pass_over(lines, #what))
+#define COUNT_ONLY(what) RECORD(what, (), lines_leave_out(lines, #what))
 LEFT_OUT(COUNT_ONLY)
 
 /* NOLINTEND(misc-unused-parameters) */

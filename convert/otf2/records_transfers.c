@@ -1,5 +1,6 @@
 /* Records of windows, one-sided transfers and files. */
 #include "convert/otf2/records.h"
+#include "filters/calls.h"
 
 #define NO_RANK OTF2_UNDEFINED_UINT32
 
@@ -72,14 +73,22 @@ static void transferred(struct lines *lines, OTF2_AttributeList *attributes, enu
 	lines_add_start(lines, &line);
 }
 
-/* Operations are told apart only within a handle. */
-static uint64_t operation_id(OTF2_IoHandleRef handle, uint64_t id)
+/* The call that completes a transfer synchronizes its window, unless it is the transfer's own or a wait. */
+static void completed(struct lines *lines, OTF2_RmaWinRef window)
 {
-	return id ^ (uint64_t)handle << 32;
+	struct event *call = lines_call(lines);
+	if (call && call_synchronizes_window(call_type(call->name)))
+		on_window(lines, call, window, NO_RANK);
+}
+
+/* Operations are told apart only within a handle. As the number of a request, this stays clear of those of messages. */
+static int64_t operation_id(OTF2_IoHandleRef handle, uint64_t id)
+{
+	return (int64_t)((id ^ ((uint64_t)handle + 1) << 32) & INT64_MAX);
 }
 
 static void io_began(struct lines *lines, OTF2_AttributeList *attributes, OTF2_IoHandleRef handle,
-		     OTF2_IoOperationMode mode, uint64_t bytes, uint64_t id)
+		     OTF2_IoOperationMode mode, OTF2_IoOperationFlag flags, uint64_t bytes, uint64_t id)
 {
 	if (mode != OTF2_IO_OPERATION_MODE_READ && mode != OTF2_IO_OPERATION_MODE_WRITE) {
 		lines_leave_out(lines, "file flushes");
@@ -87,17 +96,29 @@ static void io_began(struct lines *lines, OTF2_AttributeList *attributes, OTF2_I
 	}
 	struct event line = lines_child(lines, KIND_IO);
 	line.bytes = record_bytes(bytes);
+	if ((flags & OTF2_IO_OPERATION_FLAG_NON_BLOCKING) && !lines->all->own)
+		attrs_set_number(&line, "req", operation_id(handle, id));
 	attrs_set_word(&line, "file", defined_word(lines->all, DEFINED_HANDLE, handle));
 	attrs_set_word(&line, "op", word_of(mode == OTF2_IO_OPERATION_MODE_READ ? "read" : "write"));
 	lines_take_attributes(lines, attributes, &line);
-	lines_await(lines, AWAIT_IO, operation_id(handle, id), lines_add_start(lines, &line));
+	uint64_t number = lines_add_start(lines, &line);
+	if (!lines->all->own)
+		lines_await(lines, AWAIT_IO, operation_id(handle, id), number);
 }
 
-static void io_ended(struct lines *lines, OTF2_IoHandleRef handle, uint64_t bytes, uint64_t id)
+static void io_ended(struct lines *lines, OTF2_IoHandleRef handle, uint64_t bytes, uint64_t id, bool cancelled)
 {
 	struct event *line = lines_claim(lines, AWAIT_IO, operation_id(handle, id));
-	if (line && !lines->all->own)
-		line->bytes = GREATER(record_bytes(bytes), 0);
+	if (!line)
+		return;
+	line->bytes = GREATER(record_bytes(bytes), 0);
+	if (!attrs_has(line, "req"))
+		return;
+	struct event done = lines_child(lines, KIND_DONE);
+	attrs_set_number(&done, "req", operation_id(handle, id));
+	if (cancelled)
+		attrs_set_number(&done, "cancelled", 1);
+	lines_add_completion(lines, &done);
 }
 
 /* NOLINTBEGIN(misc-unused-parameters) */
@@ -120,11 +141,16 @@ RECORD(RmaPut, (TARGET, uint64_t bytes, uint64_t id), transferred(lines, attribu
 RECORD(RmaGet, (TARGET, uint64_t bytes, uint64_t id), transferred(lines, attributes, KIND_GET, window, rank, bytes))
 RECORD(RmaAtomic, (TARGET, OTF2_RmaAtomicType type, uint64_t given, uint64_t got, uint64_t id),
        transferred(lines, attributes, KIND_ACC, window, rank, given))
+RECORD(RmaOpCompleteBlocking, (OTF2_RmaWinRef window, uint64_t id), completed(lines, window))
+RECORD(RmaOpCompleteNonBlocking, (OTF2_RmaWinRef window, uint64_t id), completed(lines, window))
+RECORD(RmaOpCompleteRemote, (OTF2_RmaWinRef window, uint64_t id), completed(lines, window))
+RECORD(IoOperationIssued, (OTF2_IoHandleRef handle, uint64_t id), (void)0)
 RECORD(IoOperationBegin,
        (OTF2_IoHandleRef handle, OTF2_IoOperationMode mode, OTF2_IoOperationFlag flags, uint64_t bytes, uint64_t id),
-       io_began(lines, attributes, handle, mode, bytes, id))
-RECORD(IoOperationComplete, (OTF2_IoHandleRef handle, uint64_t bytes, uint64_t id), io_ended(lines, handle, bytes, id))
-RECORD(IoOperationCancelled, (OTF2_IoHandleRef handle, uint64_t id), io_ended(lines, handle, 0, id))
+       io_began(lines, attributes, handle, mode, flags, bytes, id))
+RECORD(IoOperationComplete, (OTF2_IoHandleRef handle, uint64_t bytes, uint64_t id),
+       io_ended(lines, handle, bytes, id, false))
+RECORD(IoOperationCancelled, (OTF2_IoHandleRef handle, uint64_t id), io_ended(lines, handle, 0, id, true))
 /* NOLINTEND(misc-unused-parameters) */
 
 void records_of_transfers(OTF2_EvtReaderCallbacks *callbacks)
@@ -132,5 +158,6 @@ void records_of_transfers(OTF2_EvtReaderCallbacks *callbacks)
 	TAKE(RmaWinCreate), TAKE(RmaWinDestroy), TAKE(RmaCollectiveBegin), TAKE(RmaCollectiveEnd), TAKE(RmaGroupSync);
 	TAKE(RmaRequestLock), TAKE(RmaAcquireLock), TAKE(RmaTryLock), TAKE(RmaReleaseLock), TAKE(RmaSync);
 	TAKE(RmaPut), TAKE(RmaGet), TAKE(RmaAtomic);
-	TAKE(IoOperationBegin), TAKE(IoOperationComplete), TAKE(IoOperationCancelled);
+	TAKE(RmaOpCompleteBlocking), TAKE(RmaOpCompleteNonBlocking), TAKE(RmaOpCompleteRemote);
+	TAKE(IoOperationBegin), TAKE(IoOperationIssued), TAKE(IoOperationComplete), TAKE(IoOperationCancelled);
 }

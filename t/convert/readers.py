@@ -252,8 +252,8 @@ def otf2(path: str, trace: Trace) -> None:
             messages.append((*place, record[-4:].lower().decode(), peer, tag, size))
         elif record in (b"MPI_COLLECTIVE_END", b"NON_BLOCKING_COLLECTIVE_COMPLETE"):
             others.append((place[0], "coll", int(re.findall(rb", Sent: (\d+)", rest)[0])))
-        elif kind := {b"RMA_PUT": "put", b"RMA_GET": "get", b"RMA_ATOMIC": "acc", b"IO_OPERATION_COMPLETE": "io"}.get(record):
-            others.append((place[0], kind, int(re.findall(rb"(?:Bytes|Sent|Result): (\d+)", rest)[0])))
+        elif kind := {b"RMA_PUT": "put", b"RMA_GET": "get", b"RMA_ATOMIC": "acc", b"IO_OPERATION_BEGIN": "io"}.get(record):
+            others.append((place[0], kind, int(re.findall(rb"(?:Bytes|Sent|Request): (\d+)", rest)[0])))
     same("regions", edges, ((e.node, e.thread, time, record, e.name) for e, end in trace.slices() if e.kind != "flush"
                             for time, record in ((e.time, b"ENTER"), (end, b"LEAVE"))))
     same("messages", messages, ((e.node, e.thread, e.time, e.kind, e.peer, e.tag % 2**32, e.size)

@@ -9,10 +9,29 @@
 #define IN(region, from, until, ...) \
 	OTF2_EvtWriter_Enter(AT(from), region), __VA_ARGS__, OTF2_EvtWriter_Leave(AT(until), region)
 
-enum { MAIN, WORK, ISEND, IRECV, WAIT, SEND, RECV, IBCAST, WIN_CREATE, WIN_LOCK, PUT, WIN_START, WRITE, REGIONS };
+enum {
+	MAIN,
+	WORK,
+	ISEND,
+	IRECV,
+	WAIT,
+	SEND,
+	RECV,
+	IBCAST,
+	WIN_CREATE,
+	WIN_LOCK,
+	PUT,
+	WIN_START,
+	WRITE,
+	IWRITE,
+	FLUSH,
+	BCAST,
+	REGIONS
+};
 static const char *const regions[REGIONS] = {
-	"main",	      "work \"a\"",	"MPI_Isend",	"MPI_Irecv", "MPI_Wait",      "mpi_send_",	"MPI_Recv",
-	"MPI_Ibcast", "MPI_Win_create", "MPI_Win_lock", "MPI_Put",   "MPI_Win_start", "MPI_File_write",
+	"main",		  "work \"a\"",	     "MPI_Isend",	  "MPI_Irecv",	  "MPI_Wait", "mpi_send_",
+	"MPI_Recv",	  "MPI_Ibcast",	     "MPI_Win_create",	  "MPI_Win_lock", "MPI_Put",  "MPI_Win_start",
+	"MPI_File_write", "MPI_File_iwrite", "MPI_Win_flush_all", "MPI_Bcast",
 };
 enum { WORLD, REVERSED, BRIDGE };
 enum { RANKS, BOTH, BOTH_REVERSED, ONLY_0, ONLY_1 };
@@ -100,6 +119,18 @@ static void second_thread(OTF2_EvtWriter *writer)
 				 (OTF2_MetricValue[]){{.floating_point = 2.5}}),
 	   OTF2_EvtWriter_CallingContextSample(AT(41), 1, 1, 0));
 	OTF2_EvtWriter_Leave(AT(43), MAIN);
+	IN(IWRITE, 44, 46,
+	   OTF2_EvtWriter_IoOperationBegin(AT(45), 0, OTF2_IO_OPERATION_MODE_WRITE, OTF2_IO_OPERATION_FLAG_NON_BLOCKING,
+					   80, 2),
+	   OTF2_EvtWriter_IoOperationIssued(AT(45), 0, 2));
+	IN(WAIT, 47, 49, OTF2_EvtWriter_IoOperationComplete(AT(48), 0, 70, 2));
+	IN(FLUSH, 50, 52, OTF2_EvtWriter_RmaOpCompleteNonBlocking(AT(51), 0, 0),
+	   OTF2_EvtWriter_RmaOpCompleteRemote(AT(51), 0, 0));
+	IN(BCAST, 53, 55, OTF2_EvtWriter_MpiCollectiveBegin(AT(53)),
+	   OTF2_EvtWriter_MpiCollectiveEnd(AT(54), OTF2_COLLECTIVE_OP_BCAST, BRIDGE, OTF2_COLLECTIVE_ROOT_SELF, 4, 0));
+	IN(BCAST, 56, 58, OTF2_EvtWriter_MpiCollectiveBegin(AT(56)),
+	   OTF2_EvtWriter_MpiCollectiveEnd(AT(57), OTF2_COLLECTIVE_OP_BCAST, BRIDGE, OTF2_COLLECTIVE_ROOT_THIS_GROUP, 0,
+					   0));
 }
 
 static void other_process(OTF2_EvtWriter *writer)

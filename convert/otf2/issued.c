@@ -1,0 +1,81 @@
+#include "convert/otf2/issued.h"
+
+#include "filters/calls.h"
+#include "monitor/trace/attrs.h"
+
+void issued_add(struct issued *issued, const struct transfer *transfer)
+{
+	*(transfer->key < 0 ? BUFFER_PUSH(&issued->others, struct transfer)
+			    : (struct transfer *)map_get(&issued->by_request, transfer)) = *transfer;
+}
+
+static void complete(OTF2_EvtWriter *writer, int64_t time, const struct transfer *transfer, bool at_target)
+{
+	if (transfer->kind == KIND_IO) {
+		OTF2_EvtWriter_IoOperationComplete(writer, NULL, time, transfer->handle, transfer->bytes, transfer->id);
+		return;
+	}
+	OTF2_EvtWriter_RmaOpCompleteNonBlocking(writer, NULL, time, transfer->handle, transfer->id);
+	if (at_target && transfer->kind != KIND_GET)
+		OTF2_EvtWriter_RmaOpCompleteRemote(writer, NULL, time, transfer->handle, transfer->id);
+}
+
+bool issued_take_done(struct issued *issued, OTF2_EvtWriter *writer, const struct step *step)
+{
+	struct transfer *transfer = map_find(&issued->by_request, &(int64_t){attrs_number(step->line, "req", NONE)});
+	if (!transfer)
+		return false;
+	bool cancelled = attrs_number(step->line, "cancelled", 0);
+	if (cancelled && transfer->kind == KIND_IO)
+		OTF2_EvtWriter_IoOperationCancelled(writer, NULL, step->time, transfer->handle, transfer->id);
+	else if (!cancelled && !attrs_number(step->line, "freed", 0))
+		complete(writer, step->time, transfer, false);
+	map_remove(&issued->by_request, transfer);
+	return true;
+}
+
+enum completion { COMPLETES_NOTHING, COMPLETES_FILE, COMPLETES_AT_ORIGIN, COMPLETES_AT_TARGET };
+
+static enum completion completion_by(const struct event *call)
+{
+	const char *name = word_text(call->name);
+	switch (call_type(call->name).class) {
+	case CALL_IO:
+		return strcasestr(name, "_end") ? COMPLETES_FILE : COMPLETES_NOTHING;
+	case CALL_WIN_FLUSH:
+		if (strcasestr(name, "_sync"))
+			return COMPLETES_NOTHING;
+		return strcasestr(name, "_local") ? COMPLETES_AT_ORIGIN : COMPLETES_AT_TARGET;
+	case CALL_WIN_COMPLETE:
+		return COMPLETES_AT_ORIGIN;
+	case CALL_WIN_FENCE:
+	case CALL_WIN_UNLOCK:
+	case CALL_WIN_FREE:
+		return COMPLETES_AT_TARGET;
+	default:
+		return COMPLETES_NOTHING;
+	}
+}
+
+void issued_take_end(struct issued *issued, OTF2_EvtWriter *writer, const struct step *step)
+{
+	const struct event *call = &step->slice->line;
+	enum completion completion = issued->others.length ? completion_by(call) : COMPLETES_NOTHING;
+	if (!completion || attrs_has(call, "unfinished") || attrs_has(call, "error"))
+		return;
+	const struct ident *object = attrs_ident(call, completion == COMPLETES_FILE ? "file" : "win");
+	size_t kept = 0;
+	BUFFER_EACH (&issued->others, struct transfer, transfer)
+		if (transfer->object == object && (transfer->kind == KIND_IO) == (completion == COMPLETES_FILE) &&
+		    (call->peer == NONE || call->peer == transfer->peer))
+			complete(writer, step->time, transfer, completion == COMPLETES_AT_TARGET);
+		else
+			BUFFER_ITEMS(&issued->others, struct transfer)[kept++] = *transfer;
+	issued->others.length = kept * sizeof(struct transfer);
+}
+
+void issued_free(struct issued *issued)
+{
+	map_free(&issued->by_request);
+	buffer_free(&issued->others);
+}
