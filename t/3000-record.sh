@@ -67,7 +67,7 @@ check "either of Open MPI's ways to export variables stays the job's to use" und
 
 shows_only_its_doors() {
 	same "$(nm -D --defined-only "$BUILD/lib/aimsfs/libaims.so" |
-		awk '$3 !~ /^(P?MPI_|mpi_|pvm|aims_|__cyg_profile_func_)/ { print $3 }' | xargs)" \
+		awk '$3 !~ /^(aims_|__cyg_profile_func_|__gmon_start__$)/ { print $3 }' | xargs)" \
 		"execl execle execlp execv execve execveat execvp execvpe fexecve popen posix_spawn posix_spawnp system"
 	same "$(objdump -p "$BUILD/lib/aimsfs/libaims.so" | awk '$1 == "NEEDED" && $2 !~ /^(lib(c|m|dl|pthread|rt)\.|ld-)/')" ""
 }
@@ -81,7 +81,7 @@ covers_the_header() {
 	[ "$(wc -l <functions)" -gt 380 ]
 	sed -n '/^\.Ss Calls that are not/,/^\.S[hs]/ s/^\.Fn \([^ ]*\).*/^\1(_c)?$/p' "$ROOT/man/aimsfs-record.1" |
 		sed 's/\*/.*/' >untimed
-	nm -D --defined-only "$BUILD/lib/aimsfs/libaims.so" | awk '{ print $3 }' | sort >wrapped
+	nm --defined-only "$BUILD/lib/aimsfs/libaims.so" | awk '{ print $3 }' | sort >wrapped
 	same "$(comm -23 functions wrapped)" "$(grep -E -f untimed functions)"
 }
 for_each_mpi 'every function of mpi.h is timed, but for those that the manual lists' covers_the_header

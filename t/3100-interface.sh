@@ -30,12 +30,28 @@ errors() {
 }
 for_each_mpi 'calls that fail send nothing, and a message cut short still arrives' errors
 
-mpi4() {
+needs_sessions() {
 	echo '#include <mpi.h>' | "mpicc.$MPI" -dM -E -x c - | grep 'define MPI_SESSION_NULL' >/dev/null || skip "this MPI is older than MPI-4"
+}
+
+mpi4() {
+	needs_sessions
 	exact 2 mpi4 "$@"
 }
 for_each_mpi 'large counts, exchanges, persistent collectives and partitions' mpi4
 for_each_mpi 'a session without MPI_Init' mpi4 session
+
+sessions() {
+	needs_sessions
+	exact 2 sessions
+}
+for_each_mpi 'the monitor leaves nothing in a session that ends, and goes on in another' sessions
+
+frees_its_handles() {
+	compile endings
+	OMPI_MCA_mpi_show_handle_leaks=1 record_alike 2 ./endings
+}
+check 'Open MPI finds no handle of the monitor left at the end (Open MPI)' under openmpi frees_its_handles
 
 threads() {
 	exact 2 threads

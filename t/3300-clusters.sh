@@ -74,7 +74,7 @@ for_each_mpi 'one record for each rank gives one trace' record_for_each_rank
 
 without_traffic() {
 	compile endings
-	limited aimsfs record --no-traffic -- "mpirun.$MPI" -n 1 ./endings : -n 1 env -u LD_PRELOAD AIMSFS_KEEP_ENV=1 ./endings
+	limited aimsfs record --no-traffic -- "mpirun.$MPI" -n 1 ./endings : -n 1 "${UNLOADED[@]}" ./endings
 	same "$(fact missing-nodes) $(rows comm/matrix | awk '$2 == 1 { print $1, $3 }')" "1 0 20"
 }
 for_each_mpi '--no-traffic records a job with a rank that has no monitor' without_traffic
@@ -84,19 +84,22 @@ unmonitored() {
 	compile strangers
 	local launch=() place
 	for place in 0 1 2 3; do
-		launch+=(: -n 1 env)
-		[[ " $* " != *" $place "* ]] || launch+=(-u LD_PRELOAD AIMSFS_KEEP_ENV=1)
+		launch+=(: -n 1)
+		[[ " $* " != *" $place "* ]] || launch+=("${UNLOADED[@]}")
 		launch+=(./strangers)
 	done
-	AIMSFS_PATIENCE=1 limited aimsfs record -- "mpirun.$MPI" "${launch[@]:1}"
-	fact warnings | grep -q 'some ranks did not answer within 1 s'
+	# A monitor that waited for the others would wait this long.
+	AIMSFS_PATIENCE=86400 LIMIT=60 limited aimsfs record -- "mpirun.$MPI" "${launch[@]:1}"
+	fact warnings | grep -q 'some ranks ran without the monitor'
 	same "$(fact missing-nodes)" "$(tr ' ' , <<<"$*")"
 	cat ledger.* | awk -v missing=" $* " '!index(missing, " " $2 " ")' | sort | diff - <(transfers)
 }
-for_each_mpi 'ranks without the monitor keep their wildcards and collectives' unmonitored 0 3
+for_each_mpi 'nobody waits for ranks without the monitor, which keep their wildcards and collectives' unmonitored 0 3
 for_each_mpi 'likewise one that only its neighbour misses' unmonitored 3
 
+# two_hosts NAME=VALUE...: with these settings of the MPI.
 two_hosts() {
+	[ $# = 0 ] || export "${@?}"
 	apart
 	compile comms
 	local launch=(-H "10.7.0.1:2,10.7.0.2:2" --mca plm_rsh_agent "$ROOT/t/mpi/remote-shell.sh" --mca btl "self,tcp" -x HIDDEN)
@@ -112,5 +115,15 @@ two_hosts() {
 	same "$(backwards comm/messages)" 0
 }
 for_each_mpi 'two hosts: the monitor reaches the far ranks, and their parts come back' two_hosts
+check "likewise when the ranks' keys are fetched on demand (Open MPI)" \
+	under openmpi two_hosts OMPI_MCA_pmix_base_async_modex=1 OMPI_MCA_pmix_base_collect_data=0
+
+static_elsewhere() {
+	apart
+	link_statically gcc comms "$ROOT/t/mpi/comms.c"
+	limited "${RECORD[@]}" mpirun.mpich -n 1 "${UNLOADED[@]}" ./comms : -n 3 "$ELSEWHERE" 50 "${UNLOADED[@]}" ./comms
+	is_exact
+}
+check 'the parts of a static program travel too' under mpich static_elsewhere
 
 finish

@@ -5,7 +5,8 @@
 #	check 'profile counts each call once' counts_calls
 #	finish
 #
-# ONLY=TEXT runs the checks whose titles hold TEXT. KEEP=1 keeps the scratch folder.
+# ONLY=TEXT runs the checks whose titles hold TEXT, and ENDING=TEXT those whose titles end so.
+# KEEP=1 keeps the scratch folder.
 set -u
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 BUILD=${BUILD:-$ROOT/build}
@@ -40,7 +41,7 @@ trap 'exit 1' INT TERM HUP
 check() {
 	local title=$1 status
 	shift
-	[[ $title == *"${ONLY:-}"* ]] || return 0
+	[[ $title == *"${ONLY:-}"* && $title == *"${ENDING:-}" ]] || return 0
 	checks=$((checks + 1))
 	if [ -n "$skipping" ]; then
 		echo "ok $checks - $title # SKIP $skipping"

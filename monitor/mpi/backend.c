@@ -3,6 +3,7 @@
 #include "monitor/mpi/io.h"
 #include "monitor/mpi/links.h"
 #include "monitor/mpi/orphans.h"
+#include "monitor/mpi/store/store.h"
 #include "monitor/mpi/waits.h"
 #include "monitor/mpi/windows.h"
 #include "monitor/mpi/world.h"
@@ -14,8 +15,4 @@
 
 #include "wrappers.h"
 
-#ifdef OPEN_MPI
-const struct backend backend_openmpi = {"OMPI_C_MPI_DUP_FN", real_bind, {WRAPPERS}};
-#else
-const struct backend backend_mpich = {"MPIR_Dup_fn", real_bind, {WRAPPERS}};
-#endif
+const struct backend BACKEND = {real_bind, {WRAPPERS}};

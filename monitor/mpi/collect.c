@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "monitor/mpi/comms.h"
-#include "monitor/mpi/roll.h"
+#include "monitor/mpi/handshake.h"
 #include "monitor/probe/notes.h"
 #include "monitor/probe/parcel.h"
 
@@ -93,10 +93,10 @@ static void leave_together(void)
 #endif
 }
 
-static int at_finalize(MPI_Comm self, int key, void *value, void *unused)
+void collect_end(void)
 {
-	(void)self, (void)key, (void)value, (void)unused;
-	KEEP_ERRNO;
+	if (!everyone)
+		return;
 	if (finalizing && !(survey.one_clock && survey.all_home)) {
 		REAL(Barrier)(everyone);
 		if (timekeepers != MPI_COMM_NULL)
@@ -108,22 +108,6 @@ static int at_finalize(MPI_Comm self, int key, void *value, void *unused)
 	if (timekeepers != MPI_COMM_NULL)
 		REAL(Comm_free)(&timekeepers);
 	REAL(Comm_free)(&everyone);
-	return MPI_SUCCESS;
-}
-
-static int never_copied(MPI_Comm self, int key, void *unused, void *value, void *copy, int *copied)
-{
-	(void)self, (void)key, (void)unused, (void)value, (void)copy;
-	*copied = 0;
-	return MPI_SUCCESS;
-}
-
-/* MPI_Finalize first deletes the attributes of MPI_COMM_SELF, the oldest last. */
-static void hook_finalize(void)
-{
-	int key;
-	if (REAL(Comm_create_keyval)(never_copied, at_finalize, &key, NULL) == MPI_SUCCESS)
-		REAL(Comm_set_attr)(MPI_COMM_SELF, key, NULL);
 }
 
 void collect_without_mpi(void)
@@ -135,6 +119,7 @@ void collect_without_mpi(void)
 void collect_begin(void)
 {
 	if (SETTING("NO_TRAFFIC") || !all_are_recorded() || REAL(Comm_dup)(MPI_COMM_WORLD, &everyone) != MPI_SUCCESS) {
+		everyone = 0;
 		collect_without_mpi();
 		return;
 	}
@@ -148,7 +133,6 @@ void collect_begin(void)
 			clocks_compare(timekeepers);
 		REAL(Barrier)(everyone);
 	}
-	hook_finalize();
 }
 
 void collect_during(struct call *finalize)

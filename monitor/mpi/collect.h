@@ -7,8 +7,9 @@
 /* After MPI_Init, on every rank. */
 void collect_begin(void);
 
-/* Before MPI_Finalize. The rest happens inside it, after the program's own callbacks, which may still communicate. */
+/* Before MPI_Finalize, and inside it after the program's own callbacks, which may still communicate. */
 void collect_during(struct call *finalize);
+void collect_end(void);
 
 /* For ranks that cannot confer: a part that is not at home is copied beside the output when the process ends. */
 void collect_without_mpi(void);

@@ -32,8 +32,18 @@ void link_to_parent(struct call *call)
 	call->line->comm = 0;
 }
 
-/* Open MPI puts the lines under the key `env` into the children's environment. Where that fails, the gatherer pairs
- * children and spawns by their order in time. */
+/* Open MPI 5, the first with sessions, has renamed it, and prints a warning at the old name. */
+static const char *environment_key(void)
+{
+#ifdef OPEN_MPI
+	if (real_function("PMPI_Session_init"))
+		return "PMIX_ENVAR";
+#endif
+	return "env";
+}
+
+/* The lines under that key go into the children's environment. Where that fails, the gatherer pairs children and spawns
+ * by their order in time. */
 static MPI_Info info_with_key(MPI_Info original, uint64_t key)
 {
 	MPI_Info copy = MPI_INFO_NULL;
@@ -41,10 +51,10 @@ static MPI_Info info_with_key(MPI_Info original, uint64_t key)
 	int present = 0;
 	if (original == MPI_INFO_NULL ? REAL(Info_create)(&copy) : REAL(Info_dup)(original, &copy))
 		return MPI_INFO_NULL;
-	REAL(Info_get)(copy, "env", MPI_MAX_INFO_VAL, before, &present);
+	REAL(Info_get)(copy, environment_key(), MPI_MAX_INFO_VAL, before, &present);
 	int length = snprintf(after, sizeof after, "%s%sAIMSFS_SPAWN=%" PRIu64, before, present ? "\n" : "", key);
 	if (length < MPI_MAX_INFO_VAL - 1)
-		REAL(Info_set)(copy, "env", after);
+		REAL(Info_set)(copy, environment_key(), after);
 	return copy;
 }
 

@@ -28,10 +28,18 @@ extern struct predefined {
 
 bool real_bind(void);
 
-/* Both layouts are part of their MPI's binary interface, and reading them saves two calls a message. */
+/* For a function that is newer than MPI-3.0, which the running MPI may lack whatever its header said: NULL then.
+ * REAL() is for the older ones, and for those that must come with a function that the program has called. */
+void *real_function(const char *name);
+
+/* Where a status's layout is part of the MPI's binary interface, reading it saves two calls a message. */
 static inline int64_t status_bytes(const MPI_Status *status)
 {
-#ifdef OPEN_MPI
+#if defined(MPI_ABI_VERSION)
+	MPI_Count bytes = NONE;
+	REAL(Get_elements_x)(status, MPI_BYTE, &bytes);
+	return bytes;
+#elif defined(OPEN_MPI)
 	return (int64_t)status->_ucount;
 #else
 	return (int64_t)((unsigned)status->count_hi_and_cancelled >> 1) << 32 | (unsigned)status->count_lo;
@@ -40,30 +48,33 @@ static inline int64_t status_bytes(const MPI_Status *status)
 
 static inline bool status_cancelled(const MPI_Status *status)
 {
-#ifdef OPEN_MPI
+#if defined(MPI_ABI_VERSION)
+	int cancelled = false;
+	REAL(Test_cancelled)(status, &cancelled);
+	return cancelled;
+#elif defined(OPEN_MPI)
 	return status->_cancelled;
 #else
 	return status->count_hi_and_cancelled & 1;
 #endif
 }
 
-/* Asking about a bad handle would raise the error on another handler than the program's own call does. */
+/* Asking about a bad handle would raise the error on another handler than the program's own call does. MPICH's handles
+ * are integers with their kind in them. */
+#ifdef MPICH_NUMVERSION
+#define IS_PLAUSIBLE(handle, null) ((unsigned)(handle) >> 30 && ((handle)&0x3c000000) == (null))
+#else
+#define IS_PLAUSIBLE(handle, null) ((handle) && (handle) != (null))
+#endif
+
 static inline bool type_is_plausible(MPI_Datatype type)
 {
-#ifdef OPEN_MPI
-	return type && type != MPI_DATATYPE_NULL;
-#else
-	return (unsigned)type >> 30 && (type & 0x3c000000) == MPI_DATATYPE_NULL;
-#endif
+	return IS_PLAUSIBLE(type, MPI_DATATYPE_NULL);
 }
 
 static inline bool comm_is_plausible(MPI_Comm comm)
 {
-#ifdef OPEN_MPI
-	return comm && comm != MPI_COMM_NULL;
-#else
-	return (unsigned)comm >> 30 && (comm & 0x3c000000) == MPI_COMM_NULL;
-#endif
+	return IS_PLAUSIBLE(comm, MPI_COMM_NULL);
 }
 
 int error_class(int code);

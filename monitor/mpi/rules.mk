@@ -1,6 +1,8 @@
-# One backend for each kind of MPI that is found. MPICC names a site's own compiler wrappers, one or two.
+# A backend for the standard interface, and one for each kind of MPI that is found.
+# MPICC names a site's own compiler wrappers, one or two.
 MPICC ?= mpicc mpicc.openmpi mpicc.mpich
 OBJCOPY ?= objcopy
+NM ?= nm
 mpi_includes = $(patsubst -I%,-isystem %,$(filter -I%,$(shell $1 -show 2>/dev/null)))
 mpi_flavor = $(shell $(CC) $1 -include mpi.h -dM -E -x c /dev/null 2>/dev/null | \
 	sed -n 's/^.define OPEN_MPI .*/openmpi/p; s/^.define MPICH_NUMVERSION .*/mpich/p')
@@ -16,39 +18,58 @@ $(call feature,OPENMPI,$(filter openmpi,$(MPI_FLAVORS)),libopenmpi-dev openmpi-b
 $(call feature,MPICH,$(filter mpich,$(MPI_FLAVORS)),libmpich-dev mpich,recording under MPICH)
 
 BACKEND_SOURCES := $(wildcard monitor/mpi/*.c)
-DOOR_SOURCES := $(wildcard monitor/mpi/door/*.c)
+DOOR_SOURCES := $(wildcard monitor/mpi/door/*.c monitor/mpi/store/*.c)
 MPI_FUNCTIONS := $B/gen/mpi/functions.h
 
-# A static program links a library that has only the C doors, and a table in place of the search for symbols.
-LINKED_OBJECTS := $B/guest/linked-symbols.o $(call guest_objects,monitor/mpi/door/enter.c monitor/mpi/door/resolve.c \
-	$(filter-out %/lookup.c,$(CORE_SOURCES)))
+# A static program links a library that has no hooks, and a table in place of the search for symbols.
+LINKED_OBJECTS := $B/guest/linked-symbols.o \
+	$(call guest_objects,$(filter-out %/lookup.c %/symbols.c %/backends.c,$(DOOR_SOURCES) $(CORE_SOURCES)))
 $B/guest/linked-symbols.o: monitor/mpi/door/symbols.c $B/flags $(MPI_FUNCTIONS)
-	@mkdir -p $(@D) && $(GUEST_COMPILE) -O2 -DLINKED_IN -o $@ $<
+	@mkdir -p $(@D) && $(GUEST_COMPILE) -g0 -O2 -DLINKED_IN -o $@ $<
 
 # The backends have the same names inside, so each is linked alone and keeps only its table public.
 define mpi_backend
-$B/gen/mpi/$1/prototypes: monitor/mpi/door/prototypes.awk $B/flags
-	@mkdir -p $$(@D) && $(CC) $(MPI_FLAGS_$1) '-D__attribute__(x)=' -include mpi.h -E -P -x c /dev/null | awk -f $$< >$$@
 $B/gen/mpi/$1/wrappers.h: monitor/mpi/wrappers.awk monitor/mpi/calls.table $B/gen/mpi/$1/prototypes
 	@awk -f $$^ >$$@
 $B/guest/$1/%.o: monitor/mpi/%.c $B/flags $(MPI_FUNCTIONS) $B/gen/mpi/$1/wrappers.h
-	@mkdir -p $$(@D) && echo compile $$< for $1 && $$(GUEST_COMPILE) $(MPI_FLAGS_$1) -I$B/gen/mpi/$1 -o $$@ $$<
+	@mkdir -p $$(@D) && echo compile $$< for $1 && $$(GUEST_COMPILE) $(MPI_FLAGS_$1) -I$B/gen/mpi/$1 \
+		-DBACKEND=backend_$1 -o $$@ $$<
 $B/guest/backend-$1.o: $(BACKEND_SOURCES:monitor/mpi/%.c=$B/guest/$1/%.o)
 	@$(CC) -r -nostdlib -o $$@ $$^ && $(OBJCOPY) -G backend_$1 $$@
+GENERATED += $B/gen/mpi/$1/wrappers.h
+GUEST_OBJECTS += $B/guest/backend-$1.o
+endef
+
+# For an MPI that is installed: its functions, and the library for static programs.
+define mpi_installed
+$B/gen/mpi/$1/prototypes: monitor/mpi/door/prototypes.awk $B/flags
+	@mkdir -p $$(@D) && $(CC) $(MPI_FLAGS_$1) '-D__attribute__(x)=' -include mpi.h -E -P -x c /dev/null | awk -f $$< >$$@
 $B/gen/mpi/$1/linked.h: $B/gen/mpi/$1/prototypes
 	@sed '/f08/d; s/|.*//; s/.*/LINKED(PMPI_&)/' $$< >$$@
 $B/guest/$1/linked.o: monitor/mpi/linked/linked.c $B/flags $(MPI_FUNCTIONS) $B/gen/mpi/$1/linked.h
 	@mkdir -p $$(@D) && $$(GUEST_COMPILE) $(MPI_FLAGS_$1) -I$B/gen/mpi/$1 -DBACKEND=backend_$1 -o $$@ $$<
 $B/lib/aimsfs/libaims-$1.a: $B/guest/$1/linked.o $B/guest/backend-$1.o $(LINKED_OBJECTS)
 	@mkdir -p $$(@D) && echo link $$@ && $(CC) -r -nostdlib -o $B/guest/aims-$1.o $$^ $(GUEST_LZ4) && \
-		$(OBJCOPY) -g -w -G 'MPI_*' $B/guest/aims-$1.o && rm -f $$@ && $(AR) rcs $$@ $B/guest/aims-$1.o
-PRODUCTS += $B/lib/aimsfs/libaims-$1.a
-GENERATED += $B/gen/mpi/$1/wrappers.h $B/gen/mpi/$1/linked.h
-GUEST_OBJECTS += $B/guest/backend-$1.o
+		$(OBJCOPY) -g -w -G 'MPI_*' -G '__wrap_*' -G write $B/guest/aims-$1.o && \
+		rm -f $$@ && $(AR) rcs $$@ $B/guest/aims-$1.o
+# Options for the linker. The library refers weakly to what it wraps, so --undefined fetches what this MPI has of that.
+$B/lib/aimsfs/libaims-$1.wrap: $B/lib/aimsfs/libaims-$1.a
+	@{ echo --gc-sections && $(NM) $$< | sed -n 's/.* T __wrap_\(.*\)/--wrap=\1 --undefined=\1/p'; } >$$@
+PRODUCTS += $B/lib/aimsfs/libaims-$1.a $B/lib/aimsfs/libaims-$1.wrap
+GENERATED += $B/gen/mpi/$1/linked.h
 endef
 
 ifneq ($(MPI_FLAVORS),)
-$(foreach flavor,$(MPI_FLAVORS),$(eval $(call mpi_backend,$(flavor))))
+# The standard interface comes first: a library that has it may also have the marks of its maker.
+MPI_BACKENDS := abi $(MPI_FLAVORS)
+MPI_FLAGS_abi := -Imonitor/mpi/abi
+$(foreach flavor,$(MPI_BACKENDS),$(eval $(call mpi_backend,$(flavor))))
+$(foreach flavor,$(MPI_FLAVORS),$(eval $(call mpi_installed,$(flavor))))
+$B/gen/mpi/abi/prototypes: $(MPI_FLAVORS:%=$B/gen/mpi/%/prototypes)
+	@mkdir -p $(@D) && awk -F '|' '!/^T_|f08/ && !seen[$$1]++' $^ | sed -E 's/MPI_[A-Za-z_]*_function(_c)?/void/g' >$@
+$B/gen/mpi/abi/declarations.h: $B/gen/mpi/abi/prototypes
+	@sed '/|/!s/$$/|void/; s/|/(/; s/|/, /g; s/.*/int PMPI_&);/' $< >$@
+$(BACKEND_SOURCES:monitor/mpi/%.c=$B/guest/abi/%.o): $B/gen/mpi/abi/declarations.h
 GENERATED += $(MPI_FUNCTIONS)
 GUEST_SOURCES += $(DOOR_SOURCES)
 $(MPI_FUNCTIONS): monitor/mpi/door/functions.awk monitor/mpi/door/untimed monitor/mpi/calls.table \
@@ -56,7 +77,7 @@ $(MPI_FUNCTIONS): monitor/mpi/door/functions.awk monitor/mpi/door/untimed monito
 	@awk -f $^ >$@
 $(call guest_objects,$(DOOR_SOURCES)): $(MPI_FUNCTIONS)
 $(call guest_objects,monitor/mpi/door/backends.c) $B/lint/monitor/mpi/door/backends.c.ok: \
-	FILE_FLAGS = '-DFLAVORS(X)=$(foreach flavor,$(MPI_FLAVORS),X($(flavor)))'
+	FILE_FLAGS = '-DFLAVORS(X)=$(foreach flavor,$(MPI_BACKENDS),X($(flavor)))'
 # Thousands of doors of four instructions each need no debug information.
 $(call guest_objects,monitor/mpi/door/symbols.c): FILE_FLAGS = -g0 -O2 -fno-function-sections
 LINTED_MPI := $(lastword $(MPI_FLAVORS))

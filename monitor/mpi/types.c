@@ -2,16 +2,26 @@
 
 #include "monitor/probe/notes.h"
 
+typedef int large_envelope(MPI_Datatype, MPI_Count *, MPI_Count *, MPI_Count *, MPI_Count *, int *combiner);
+
+static large_envelope *get_large_envelope;
+
+static void find_large_envelope(void)
+{
+	get_large_envelope = real_function("PMPI_Type_get_envelope_c");
+}
+
+/* Where there are types with large counts, the older function refuses them. */
 static bool is_predefined(MPI_Datatype type)
 {
-	int combiner = MPI_UNDEFINED;
-#if MPI_VERSION >= 4
-	MPI_Count counts[4];
-	REAL(Type_get_envelope_c)(type, &counts[0], &counts[1], &counts[2], &counts[3], &combiner);
-#else
-	int counts[3];
-	REAL(Type_get_envelope)(type, &counts[0], &counts[1], &counts[2], &combiner);
-#endif
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	pthread_once(&once, find_large_envelope);
+	int combiner = MPI_UNDEFINED, small[3];
+	MPI_Count large[4];
+	if (get_large_envelope)
+		get_large_envelope(type, &large[0], &large[1], &large[2], &large[3], &combiner);
+	else
+		REAL(Type_get_envelope)(type, &small[0], &small[1], &small[2], &combiner);
 	return combiner == MPI_COMBINER_NAMED;
 }
 

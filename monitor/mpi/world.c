@@ -8,7 +8,13 @@
 #include "monitor/probe/notes.h"
 #include "monitor/probe/parcel.h"
 
-static int64_t openings; /* MPI_Init and sessions that have not ended */
+/* MPI_Init or a session, until it ends. A group must be freed before what it came from, so each has its own. */
+struct opening {
+	uintptr_t session; /* 0 for MPI_Init */
+	MPI_Group world;
+};
+
+static struct buffer openings;
 
 /* Ranks that cannot ask each other have the launcher's word for which job they are. */
 static uint64_t launcher_job(void)
@@ -23,7 +29,6 @@ static uint64_t launcher_job(void)
 static void join_world(MPI_Group group)
 {
 	int size = 1;
-	world_group = group;
 	REAL(Group_rank)(group, &world_rank);
 	REAL(Group_size)(group, &size);
 	note("rank %" PRIu64 " %d %d", launcher_job(), world_rank, size);
@@ -32,6 +37,63 @@ static void join_world(MPI_Group group)
 	/* A few busy ranks may take more than an even share; the gatherer makes the final cut. */
 	if (probe.room != INT64_MAX && size > 4)
 		probe.room = probe.room / size * 4;
+}
+
+static void open_world(uintptr_t session, MPI_Group group)
+{
+	state_lock();
+	buffer_add(&openings, &(struct opening){session, group}, sizeof(struct opening));
+	bool first = !world_group;
+	if (first)
+		world_group = group;
+	state_unlock();
+	if (first)
+		join_world(group);
+}
+
+static void close_world(uintptr_t session)
+{
+	MPI_Group closed = 0;
+	state_lock();
+	struct opening *all = BUFFER_ITEMS(&openings, struct opening);
+	size_t count = BUFFER_COUNT(&openings, struct opening);
+	for (size_t i = 0; i < count && !closed; i++)
+		if (all[i].session == session) {
+			closed = all[i].world;
+			all[i] = all[count - 1];
+			openings.length -= sizeof *all;
+		}
+	if (closed == world_group)
+		world_group = openings.length ? all->world : 0;
+	state_unlock();
+	if (closed)
+		REAL(Group_free)(&closed);
+}
+
+static int at_finalize(MPI_Comm self, int key, void *value, void *unused)
+{
+	(void)self, (void)key, (void)value, (void)unused;
+	KEEP_ERRNO;
+	collect_end();
+	close_world(0);
+	return MPI_SUCCESS;
+}
+
+static int never_copied(MPI_Comm self, int key, void *unused, void *value, void *copy, int *copied)
+{
+	(void)self, (void)key, (void)unused, (void)value, (void)copy;
+	*copied = 0;
+	return MPI_SUCCESS;
+}
+
+/* MPI_Finalize first deletes the attributes of MPI_COMM_SELF, the oldest last. */
+static void hook_finalize(void)
+{
+	int key;
+	if (REAL(Comm_create_keyval)(never_copied, at_finalize, &key, NULL) != MPI_SUCCESS)
+		return;
+	REAL(Comm_set_attr)(MPI_COMM_SELF, key, NULL);
+	REAL(Comm_free_keyval)(&key);
 }
 
 void world_begin(struct call *call)
@@ -44,8 +106,8 @@ void world_begin(struct call *call)
 	note("open");
 	if (REAL(Comm_group)(MPI_COMM_WORLD, &group) != MPI_SUCCESS)
 		return;
-	if (shared_add(&openings, 1) == 1)
-		join_world(group);
+	open_world(0, group);
+	hook_finalize();
 	comm_add(call, MPI_COMM_WORLD, MPI_COMM_WORLD, ORIGIN_WORLD, NULL, 0);
 	link_to_parent(call);
 	call_settle(call);
@@ -65,8 +127,6 @@ void world_ending(struct call *call)
 void world_ended(void)
 {
 	note("close");
-	if (!shared_add(&openings, -1))
-		world_group = 0;
 }
 
 #ifdef MPI_SESSION_NULL
@@ -77,10 +137,17 @@ void session_begin(MPI_Session session)
 	MPI_Group group;
 	mpi_threaded = true;
 	note("open");
-	if (shared_add(&openings, 1) == 1 &&
-	    REAL(Group_from_session_pset)(session, "mpi://WORLD", &group) == MPI_SUCCESS)
-		join_world(group);
+	if (REAL(Group_from_session_pset)(session, "mpi://WORLD", &group) == MPI_SUCCESS)
+		open_world(HANDLE(session), group);
 	collect_without_mpi();
+}
+
+void session_ending(struct call *call, const MPI_Session *session)
+{
+	KEEP_ERRNO;
+	orphans_release(call, NULL);
+	if (session && *session)
+		close_world(HANDLE(*session));
 }
 #endif
 

@@ -10,6 +10,7 @@ void world_ended(void);
 
 #ifdef MPI_SESSION_NULL /* Open MPI 5 has sessions, though it calls itself MPI-3.1 */
 void session_begin(MPI_Session);
+void session_ending(struct call *, const MPI_Session *);
 #endif
 
 /* MPI_Pcontrol: level 0 pauses the recording, and any other resumes it. */

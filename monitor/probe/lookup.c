@@ -57,3 +57,13 @@ void *module_variable(const char *name)
 {
 	return look_up(RTLD_DEFAULT, name);
 }
+
+void *module_function_beside(uintptr_t address, const char *name)
+{
+	KEEP_ERRNO;
+	const char *path = module_path(address);
+	void *library = path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+	void *found = library ? dlsym(library, name) : NULL;
+	dlerror();
+	return found;
+}

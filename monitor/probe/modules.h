@@ -15,9 +15,12 @@ const char *module_path(uintptr_t address);
 
 bool module_same(uintptr_t a, uintptr_t b);
 
-/* What the program would have called without the monitor, or NULL. It also looks in libraries that were loaded with
+/* A library's function, or NULL; its wrapper, if it is hooked. It also looks in libraries that were loaded with
  * RTLD_LOCAL, as Python loads MPI. */
 void *module_function(const char *name);
+
+/* Likewise, but only in the module that holds the address and in those that it needs. It stays loaded from now on. */
+void *module_function_beside(uintptr_t address, const char *name);
 
 /* Likewise a variable, which the executable may have a copy of. */
 void *module_variable(const char *name);

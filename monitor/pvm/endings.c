@@ -21,7 +21,7 @@ static int end_signal(struct call *call, int tid, int number, int result)
 	return result;
 }
 
-EXPORT int pvm_kill(int tid)
+int pvm_kill(int tid)
 {
 	struct call *call = task_enter(P_kill);
 	if (!call)
@@ -30,7 +30,7 @@ EXPORT int pvm_kill(int tid)
 	return end_signal(call, tid, SIGTERM, REAL(kill)(tid));
 }
 
-EXPORT int pvm_sendsig(int tid, int number)
+int pvm_sendsig(int tid, int number)
 {
 	struct call *call = task_enter(P_sendsig);
 	if (!call)
@@ -39,7 +39,7 @@ EXPORT int pvm_sendsig(int tid, int number)
 	return end_signal(call, tid, number, REAL(sendsig)(tid, number));
 }
 
-EXPORT int pvm_exit(void)
+int pvm_exit(void)
 {
 	struct call *call = task_enter(P_exit);
 	if (!call)
@@ -91,7 +91,7 @@ static void fetch_before_parting(char **hosts, int count)
 	free(arguments);
 }
 
-EXPORT int pvm_delhosts(char **hosts, int count, int *results)
+int pvm_delhosts(char **hosts, int count, int *results)
 {
 	struct call *call = task_enter(P_delhosts);
 	if (call)
@@ -105,7 +105,7 @@ EXPORT int pvm_delhosts(char **hosts, int count, int *results)
 }
 
 /* The daemon kills the caller too, so the call is put down as done beforehand. */
-EXPORT int pvm_halt(void)
+int pvm_halt(void)
 {
 	struct call *call = task_enter(P_halt);
 	if (call) {

@@ -1,5 +1,6 @@
 #include "monitor/pvm/functions.h"
 
+#include "monitor/hooks/hooks.h"
 #include "monitor/probe/modules.h"
 #include "monitor/probe/probe.h"
 
@@ -7,6 +8,12 @@
 const char *const function_names[PVM_FUNCTIONS] = {ALL_FUNCTIONS(FUNCTION_NAME)};
 
 void *function_reals[PVM_FUNCTIONS];
+
+/* The wrappers have PVM's own names, which stay inside the monitor. */
+#define HOOK(name, ...) {"pvm_" #name, pvm_##name, &function_reals[P_##name]},
+static const struct hook hooks[] = {WRAPPED_FUNCTIONS(HOOK)};
+const struct hook_set pvm_hooks = {HOOK_EXPORTS, (const char *const[]){"pvm_mytid", "pvm_joingroup", NULL}, hooks,
+				   COUNT(hooks)};
 
 static int missing(void)
 {

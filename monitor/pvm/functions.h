@@ -28,10 +28,10 @@
 #define ASKING_FUNCTIONS(X) \
 	X(parent) X(pstat, int) X(mstat, char *) X(recvinfo, char *, int, int) X(lookup, char *, int, int *)
 
-/* Each has a wrapper of its own. `handler` is no function: it stands for the delivery of a message to a handler. */
+/* Each has a wrapper of its own. */
 #define WRITTEN_FUNCTIONS(X) \
-	X(send) X(psend) X(mcast) X(recv) X(nrecv) X(trecv) X(precv) X(probe) X(notify) X(addmhf) X(handler) \
-	X(initsend) X(setsbuf) X(setrbuf) X(pkstr) X(upkstr) X(packf) X(unpackf) X(vpackf) X(vunpackf) \
+	X(send) X(psend) X(mcast) X(recv) X(nrecv) X(trecv) X(precv) X(probe) X(notify) X(addmhf) \
+	X(initsend) X(setsbuf) X(setrbuf) X(pkstr) X(upkstr) X(packf) X(unpackf) \
 	X(joingroup) X(lvgroup) X(gettid) X(barrier) X(bcast) X(reduce) X(gather) X(scatter) \
 	X(spawn) X(kill) X(sendsig) X(exit) X(halt) X(delhosts)
 
@@ -46,7 +46,9 @@
 #define BOTH_WAYS(name, type, code, X) X(pk##name) X(upk##name)
 // clang-format on
 
-#define ALL_FUNCTIONS(X) TIMED_FUNCTIONS(X) ASKING_FUNCTIONS(X) WRITTEN_FUNCTIONS(X) PACKED_TYPES(BOTH_WAYS, X)
+#define WRAPPED_FUNCTIONS(X) TIMED_FUNCTIONS(X) ASKING_FUNCTIONS(X) WRITTEN_FUNCTIONS(X) PACKED_TYPES(BOTH_WAYS, X)
+/* `handler` is no function: it stands for the delivery of a message to a handler. */
+#define ALL_FUNCTIONS(X) WRAPPED_FUNCTIONS(X) X(vpackf) X(vunpackf) X(handler)
 #define FUNCTION_CONSTANT(name, ...) P_##name,
 enum pvm_function { ALL_FUNCTIONS(FUNCTION_CONSTANT) PVM_FUNCTIONS };
 

@@ -101,7 +101,7 @@ static int end_rooted(struct call *call, int result)
 	return task_finish(call, result);
 }
 
-EXPORT int pvm_gettid(char *name, int instance)
+int pvm_gettid(char *name, int instance)
 {
 	struct call *call = task_enter(P_gettid);
 	if (call) {
@@ -115,8 +115,8 @@ EXPORT int pvm_gettid(char *name, int instance)
 	return tid;
 }
 
-EXPORT int pvm_reduce(void (*combine)(int *, void *, void *, int *, int *), void *data, int count, int type, int tag,
-		      char *name, int root)
+int pvm_reduce(void (*combine)(int *, void *, void *, int *, int *), void *data, int count, int type, int tag,
+	       char *name, int root)
 {
 	struct call *call = task_enter(P_reduce);
 	if (call)
@@ -125,7 +125,7 @@ EXPORT int pvm_reduce(void (*combine)(int *, void *, void *, int *, int *), void
 	return call ? end_rooted(call, result) : result;
 }
 
-EXPORT int pvm_gather(void *into, void *data, int count, int type, int tag, char *name, int root)
+int pvm_gather(void *into, void *data, int count, int type, int tag, char *name, int root)
 {
 	struct call *call = task_enter(P_gather);
 	if (call)
@@ -134,7 +134,7 @@ EXPORT int pvm_gather(void *into, void *data, int count, int type, int tag, char
 	return call ? end_rooted(call, result) : result;
 }
 
-EXPORT int pvm_scatter(void *into, void *data, int count, int type, int tag, char *name, int root)
+int pvm_scatter(void *into, void *data, int count, int type, int tag, char *name, int root)
 {
 	struct call *call = task_enter(P_scatter);
 	if (call)
@@ -143,7 +143,7 @@ EXPORT int pvm_scatter(void *into, void *data, int count, int type, int tag, cha
 	return call ? end_rooted(call, result) : result;
 }
 
-EXPORT int pvm_barrier(char *name, int count)
+int pvm_barrier(char *name, int count)
 {
 	struct call *call = task_enter(P_barrier);
 	if (!call)
@@ -155,7 +155,7 @@ EXPORT int pvm_barrier(char *name, int count)
 }
 
 /* The members take its messages with ordinary receives, so it has `send` lines; see pvm_mcast. */
-EXPORT int pvm_bcast(char *name, int tag)
+int pvm_bcast(char *name, int tag)
 {
 	struct call *call = task_enter(P_bcast);
 	if (!call)
@@ -168,7 +168,7 @@ EXPORT int pvm_bcast(char *name, int tag)
 }
 
 /* It gets the lowest free instance, so the group has at least that many other members. */
-EXPORT int pvm_joingroup(char *name)
+int pvm_joingroup(char *name)
 {
 	struct call *call = task_enter(P_joingroup);
 	if (!call)
@@ -189,7 +189,7 @@ EXPORT int pvm_joingroup(char *name)
 	return instance;
 }
 
-EXPORT int pvm_lvgroup(char *name)
+int pvm_lvgroup(char *name)
 {
 	struct call *call = task_enter(P_lvgroup);
 	if (!call)

@@ -50,7 +50,7 @@ static handler *stand_in_for(handler *function, uintptr_t site)
 	return function;
 }
 
-EXPORT int pvm_addmhf(int source, int tag, int context, handler *function)
+int pvm_addmhf(int source, int tag, int context, handler *function)
 {
 	struct call *call = task_enter(P_addmhf);
 	if (call) {

@@ -122,7 +122,7 @@ static void start_send(struct call *call, int tid, int tag, int64_t bytes, uint3
 	call_run(call);
 }
 
-EXPORT int pvm_send(int tid, int tag)
+int pvm_send(int tid, int tag)
 {
 	struct call *call = task_enter(P_send);
 	if (!call)
@@ -131,7 +131,7 @@ EXPORT int pvm_send(int tid, int tag)
 	return task_finish(call, REAL(send)(tid, tag));
 }
 
-EXPORT int pvm_psend(int tid, int tag, void *data, int count, int type)
+int pvm_psend(int tid, int tag, void *data, int count, int type)
 {
 	struct call *call = task_enter(P_psend);
 	if (!call)
@@ -159,7 +159,7 @@ static void start_multicast(struct call *call, const int *tids, int count, int t
 }
 
 /* pvm_bcast asks the group server for the members, and then comes here. */
-EXPORT int pvm_mcast(int *tids, int count, int tag)
+int pvm_mcast(int *tids, int count, int tag)
 {
 	struct call *call = task_enter(P_mcast), *sender = call ? call : task_inside(P_bcast);
 	if (call)
@@ -188,7 +188,7 @@ static int end_receive(struct call *call, int buffer, int tid, int tag)
 	return buffer;
 }
 
-EXPORT int pvm_recv(int tid, int tag)
+int pvm_recv(int tid, int tag)
 {
 	struct call *call = task_enter(P_recv);
 	if (call)
@@ -201,7 +201,7 @@ EXPORT int pvm_recv(int tid, int tag)
 	return buffer;
 }
 
-EXPORT int pvm_nrecv(int tid, int tag)
+int pvm_nrecv(int tid, int tag)
 {
 	struct call *call = task_enter(P_nrecv);
 	if (!call)
@@ -210,7 +210,7 @@ EXPORT int pvm_nrecv(int tid, int tag)
 	return end_receive(call, REAL(nrecv)(tid, tag), tid, tag);
 }
 
-EXPORT int pvm_trecv(int tid, int tag, struct timeval *limit)
+int pvm_trecv(int tid, int tag, struct timeval *limit)
 {
 	struct call *call = task_enter(P_trecv);
 	if (!call)
@@ -219,7 +219,7 @@ EXPORT int pvm_trecv(int tid, int tag, struct timeval *limit)
 	return end_receive(call, REAL(trecv)(tid, tag, limit), tid, tag);
 }
 
-EXPORT int pvm_precv(int tid, int tag, void *data, int count, int type, int *source, int *actual_tag, int *length)
+int pvm_precv(int tid, int tag, void *data, int count, int type, int *source, int *actual_tag, int *length)
 {
 	struct call *call = task_enter(P_precv);
 	if (!call)
@@ -245,7 +245,7 @@ EXPORT int pvm_precv(int tid, int tag, void *data, int count, int type, int *sou
 }
 
 /* Its line gets what it found, or else what it looked for. */
-EXPORT int pvm_probe(int tid, int tag)
+int pvm_probe(int tid, int tag)
 {
 	struct call *call = task_enter(P_probe);
 	if (!call)
@@ -271,7 +271,7 @@ static void expect_notice(int what, int tag, int count, const int *tids)
 		note_no_memory();
 }
 
-EXPORT int pvm_notify(int what, int tag, int count, int *tids)
+int pvm_notify(int what, int tag, int count, int *tids)
 {
 	struct call *call = task_enter(P_notify);
 	if (!call)

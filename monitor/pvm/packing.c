@@ -41,7 +41,7 @@ static void name_unpacked(struct call *call, int64_t bytes)
 }
 
 #define MOVING(name, parameters, arguments, kind, naming, bytes) \
-	EXPORT int pvm_##name parameters \
+	int pvm_##name parameters \
 	{ \
 		struct call *call = task_enter(P_##name); \
 		if (!call) \
@@ -64,7 +64,7 @@ PACKED_TYPES(ITEMS, )
 BOTH(str, (char *text), (text), (int64_t)strlen(text) + 1)
 
 #define SWITCHING(name, forgotten) \
-	EXPORT int pvm_##name(int argument) \
+	int pvm_##name(int argument) \
 	{ \
 		struct call *call = task_enter(P_##name); \
 		if (!call) \
@@ -82,7 +82,7 @@ SWITCHING(setrbuf, unpacked)
 int pvm_vpackf(const char *, va_list), pvm_vunpackf(const char *, va_list);
 
 #define FORMATTED(name) \
-	EXPORT int pvm_##name(const char *format, ...) \
+	int pvm_##name(const char *format, ...) \
 	{ \
 		struct call *call = task_enter(P_##name); \
 		if (call) \

@@ -127,7 +127,7 @@ static int spawn_as_console(char *file, char **arguments, int flags, char *where
 	return started;
 }
 
-EXPORT int pvm_spawn(char *file, char **arguments, int flags, char *where, int count, int *tids)
+int pvm_spawn(char *file, char **arguments, int flags, char *where, int count, int *tids)
 {
 	struct call *call = task_enter(P_spawn);
 	int *own_tids = NULL;

@@ -19,7 +19,7 @@
 #define ARGUMENTS7(...) a, b, c, d, e, f, g
 
 #define WRAPPER(name, can_fail, ...) \
-	EXPORT int pvm_##name(BY_COUNT(PARAMETERS, ##__VA_ARGS__)) \
+	int pvm_##name(BY_COUNT(PARAMETERS, ##__VA_ARGS__)) \
 	{ \
 		struct call *call = task_enter(P_##name); \
 		if (!call) \

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# For tests that record the programs of this folder. MPI is "openmpi" or "mpich". To try another MPI, put commands
-# named mpicc.KIND, mpif90.KIND and mpirun.KIND first in PATH.
+# For tests that record the programs of this folder. MPI is "openmpi" or "mpich". `make compat` runs the checks
+# of for_each_mpi under other versions too; see t/compat.sh.
 . "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
 
 # for_each_mpi TITLE COMMAND...: a check under each MPI, in a folder of its own.
@@ -10,6 +10,11 @@ for_each_mpi() {
 	check "$title (Open MPI)" under openmpi "$@"
 	check "$title (MPICH)" under mpich "$@"
 }
+
+# Under `make compat`, only the checks whose titles end in the name of the MPI that it tries.
+if [ -n "${OTHER_MPI:-}" ]; then
+	ENDING=$([ "$OTHER_MPI" = openmpi ] && echo '(Open MPI)' || echo '(MPICH)')
+fi
 
 under() {
 	MPI=$1
@@ -26,6 +31,20 @@ compile() {
 	[ -e "$built" ] || "mpicc.$MPI" -w -g -O1 -pthread -o "$built" "$ROOT/t/mpi/$1.c"
 	cp "$built" "$1"
 }
+
+# link_statically COMPILER PROGRAM ARGUMENT...: with the monitor and MPICH. Debian has a static one, though not of all
+# that it needs.
+link_statically() {
+	local libraries
+	libraries=$(objdump -p "$(gcc -print-file-name=libmpich.so)" | awk '$1 == "NEEDED" { print "-l:" $2 }')
+	# shellcheck disable=SC2046,SC2086
+	"$1" -w -g $(mpicc.mpich -show | grep -o -- '-I[^ ]*') -o "${@:2}" "$BUILD/lib/aimsfs/libaims-mpich.a" \
+		-l:libmpichfort.a -l:libmpich.a $libraries
+}
+
+# Before a command, runs it without the preloaded library.
+# shellcheck disable=SC2034
+UNLOADED=(env -u LD_PRELOAD AIMSFS_KEEP_ENV=1)
 
 # record RANKS COMMAND...: into trace.aims.
 record() {
@@ -81,8 +100,16 @@ exact() {
 	local ranks=$1 name=$2
 	shift 2
 	compile "$name"
-	record "$ranks" "./$name" "$@"
+	"${EXACT_RUN:-record}" "$ranks" "./$name" "$@"
 	is_exact
+}
+
+# record_alike RANKS COMMAND...: like `record`, after a plain run that must print the same, in any order.
+record_alike() {
+	limited "mpirun.$MPI" -n "$@" >plain.out 2>&1 || skip "this MPI fails without the monitor"
+	rm -f ledger.*
+	record "$@" 2>&1 | tee recorded.out
+	diff <(sort plain.out) <(sort recorded.out)
 }
 
 leaves_no_parts() {

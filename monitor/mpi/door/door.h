@@ -1,4 +1,4 @@
-/* The doors: the symbols by which a program's MPI calls come in. They know no MPI's types, which lets one library
+/* The doors: the functions by which a program's MPI calls come in. They know no MPI's types, which lets one library
  * serve all. Every argument of MPI is an integer or a pointer, so a door passes them on as machine words:
  * to a typed wrapper in the backend for the MPI that is loaded, or to one that only times the call.
  *
@@ -30,8 +30,7 @@ enum door_style {
 typedef int any_call(intptr_t, ...);
 
 struct backend {
-	const char *mark; /* a function that only this MPI has */
-	bool (*bind)(void);
+	bool (*bind)(void); /* false if mpi_real is of another MPI */
 	any_call *wrappers[FUNCTIONS];
 };
 
@@ -81,6 +80,8 @@ extern const struct function_row mpi_functions[FUNCTIONS];
 
 /* The wrapper for calls that need no more than their time. It calls the door's entry in `door_reals`. */
 int door_timed(intptr_t first, ...);
+
+/* The function that each door stands in for. */
 extern any_call *door_reals[FUNCTIONS * STYLES];
 
 /* Whether the code belongs to MPI or one of its bindings. */

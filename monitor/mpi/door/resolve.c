@@ -1,5 +1,4 @@
 /* Decides, at its first use, where a door leads. */
-#include <ctype.h>
 #include <pthread.h>
 #include <stdio.h>
 
@@ -7,7 +6,7 @@
 #include "monitor/probe/modules.h"
 #include "monitor/probe/notes.h"
 
-enum { SYMBOL_BYTES = 64, SOME_ERROR = 15 };
+enum { SYMBOL_BYTES = 64 };
 
 const struct function_row mpi_functions[FUNCTIONS] = {
 #define FUNCTION(name, base, ...) {"MPI_" #name, F_##base, __VA_ARGS__},
@@ -15,23 +14,19 @@ const struct function_row mpi_functions[FUNCTIONS] = {
 };
 
 PER_THREAD struct door door;
-any_call *door_targets[FUNCTIONS * STYLES], *door_reals[FUNCTIONS * STYLES], *mpi_real[FUNCTIONS];
+any_call *door_targets[FUNCTIONS * STYLES], *mpi_real[FUNCTIONS];
 uint32_t mpi_labels;
 
 static const struct backend *backend;
 static pthread_mutex_t resolving = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
-static any_call *find_symbol(enum function function, enum door_style style)
+/* The MPI's own PMPI_ function. One without a door is looked for in the library that holds `inside`. */
+static any_call *find_real(enum function function, any_call *inside)
 {
-	static const char *const endings[STYLES] = {"",	     "",	"_",	       "_cptr_",
-						    "_f08_", "_f08ts_", "_f08_large_", "_f08ts_large_"};
 	char symbol[SYMBOL_BYTES];
-	snprintf(symbol, sizeof symbol, "%s%s%s", style == DOOR_PROFILING ? "P" : "", mpi_functions[function].name,
-		 endings[style]);
-	for (char *c = symbol; style >= DOOR_F77 && *c; c++)
-		if (isupper((unsigned char)*c))
-			*c |= 'a' - 'A';
-	return (any_call *)module_function(symbol);
+	snprintf(symbol, sizeof symbol, "P%s", mpi_functions[function].name);
+	return door_reals[function * STYLES + DOOR_PROFILING]
+		       ?: (any_call *)module_function_beside((uintptr_t)inside, symbol);
 }
 
 void mpi_label_functions(void)
@@ -48,34 +43,25 @@ void mpi_label_functions(void)
 	pthread_mutex_unlock(&resolving);
 }
 
-/* A library without PMPI_ is a stand-in for serial runs, and is left alone. */
 static void choose_backend(void)
 {
-	if (mpi_real[F_Init] || !SETTING("FOLDER") || !find_symbol(F_Init, DOOR_PROFILING))
+	any_call *init = mpi_real[F_Init] || !SETTING("FOLDER") ? NULL : find_real(F_Init, NULL);
+	if (!init)
 		return;
 	for (int i = 0; i < FUNCTIONS; i++)
-		mpi_real[i] = find_symbol(i, DOOR_PROFILING);
+		mpi_real[i] = find_real(i, init);
 	/* A copy that was linked into a dynamic program leaves the work to the preloaded one. */
-	const char *library = module_path((uintptr_t)mpi_real[F_Init]);
+	const char *library = module_path((uintptr_t)init);
 	if (!library || strcmp(basename(library), LIBRARY_NAME) == 0)
 		return;
-	for (const struct backend *const *each = backends; *each && !backend; each++) {
-		void *mark = module_function((*each)->mark);
-		if (mark && module_same((uintptr_t)mark, (uintptr_t)mpi_real[F_Init]) && (*each)->bind())
+	for (const struct backend *const *each = backends; *each && !backend; each++)
+		if ((*each)->bind())
 			backend = *each;
-	}
 	if (backend)
 		mpi_label_functions();
 	else
 		probe_say("this build does not know the MPI in %s, so nothing is recorded; build aimsfs with its MPICC",
 			  library);
-}
-
-static int missing(intptr_t first, ...)
-{
-	(void)first;
-	probe_say("the program calls %s, which no loaded library has", mpi_functions[door.number / STYLES].name);
-	return SOME_ERROR;
 }
 
 static any_call *choose_target(enum function function, enum door_style style, any_call *real)
@@ -84,9 +70,6 @@ static any_call *choose_target(enum function function, enum door_style style, an
 		return real;
 	if (style >= DOOR_F77)
 		return door_timed;
-	/* Another tool has MPI_ as well. It keeps working, and its call of PMPI_ is the one recorded. */
-	if (!module_same((uintptr_t)real, (uintptr_t)mpi_real[function]))
-		return real;
 	if (backend->wrappers[function])
 		return backend->wrappers[function];
 	if (mpi_functions[function].typed)
@@ -98,9 +81,10 @@ static any_call *choose_target(enum function function, enum door_style style, an
 any_call *door_resolve(unsigned number)
 {
 	KEEP_ERRNO;
-	any_call *real = door_reals[number] = find_symbol(number / STYLES, number % STYLES);
-	if (!real)
-		return missing;
+	/* In a program that has linked the monitor in, MPI_Send is the door, and goes on to PMPI_Send. */
+	any_call *real = door_reals[number] = door_reals[number] ?: find_real(number / STYLES, NULL);
+	/* A target is kept for good, so its library must stay loaded. */
+	module_function_beside((uintptr_t)real, "PMPI_Init");
 	pthread_mutex_lock(&resolving);
 	choose_backend();
 	any_call *target = choose_target(number / STYLES, number % STYLES, real);

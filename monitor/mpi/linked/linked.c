@@ -1,34 +1,66 @@
-/* For a static program, in place of lookup.c and backends.c: the linker has found MPI's symbols. */
+/* For a static program, in place of the hooks, lookup.c and backends.c: the linker has found MPI's symbols. */
 #include "monitor/mpi/real.h"
+#include "monitor/mpi/store/store.h"
 #include "monitor/probe/modules.h"
 
 extern const struct backend BACKEND;
 const struct backend *const backends[] = {&BACKEND, NULL};
 
+// NOLINTBEGIN(bugprone-reserved-identifier)
 #ifdef OPEN_MPI
-extern bool ompi_mpi_param_check;
+extern any_call PMIx_Put __attribute__((weak)), PMIx_Get __attribute__((weak));
+extern bool opal_pmix_collect_all_data __attribute__((weak));
+int __real_PMIx_Commit(void) __attribute__((weak));
+
+int __wrap_PMIx_Commit(void)
+{
+	pmix_committing(__real_PMIx_Commit, "");
+	return __real_PMIx_Commit();
+}
+#else
+ssize_t __write(int fd, const void *bytes, size_t length);
+
+/* Hidden, so only what is linked into the executable comes here. */
+__attribute__((weak, visibility("hidden"))) ssize_t write(int fd, const void *bytes, size_t length)
+{
+	pmi_writing(fd, bytes, length);
+	return __write(fd, bytes, length);
+}
 #endif
+
+/* Under --wrap a function's name leads to its door. */
+#define LINKED(name) extern typeof(name) __real_##name __attribute__((weak));
+#include "linked.h"
+#undef LINKED
+// NOLINTEND(bugprone-reserved-identifier)
 
 static const struct symbol {
 	const char *name;
-	void *address;
+	void *address, *unwrapped;
 } symbols[] = {
-#define LINKED(name) {#name, (void *)&(name)},
+#define LINKED(name) {#name, (void *)&(name), (void *)&__real_##name},
+#define PLAIN(name) {#name, (void *)&(name), NULL},
 #include "linked.h"
 #ifdef OPEN_MPI
-	LINKED(OMPI_C_MPI_DUP_FN) LINKED(ompi_mpi_param_check) PREDEFINED_LIST(LINKED)
+	PLAIN(OMPI_C_MPI_DUP_FN) PLAIN(PMIx_Put) PLAIN(PMIx_Get) PLAIN(opal_pmix_collect_all_data)
+		PREDEFINED_LIST(PLAIN)
 #else
-	LINKED(MPIR_Dup_fn)
+	PLAIN(MPIR_Dup_fn)
 #endif
 };
 
-/* MPI_Send is ours, so what it would have been is PMPI_Send. */
 void *module_function(const char *name)
 {
 	for (const struct symbol *symbol = symbols; symbol < symbols + COUNT(symbols); symbol++)
-		if (strcmp(symbol->name, name) == 0 || strcmp(symbol->name + 1, name) == 0)
-			return symbol->address;
+		if (strcmp(symbol->name, name) == 0)
+			return symbol->unwrapped ?: symbol->address;
 	return NULL;
+}
+
+void *module_function_beside(uintptr_t address, const char *name)
+{
+	(void)address;
+	return module_function(name);
 }
 
 void *module_variable(const char *name)

@@ -1,0 +1,33 @@
+#include "monitor/mpi/store/store.h"
+
+#include "monitor/probe/probe.h"
+
+static bool due;
+static bool (*look_up)(int rank);
+
+void store_announce(void)
+{
+	__atomic_store_n(&due, !look_up && !SETTING("NO_TRAFFIC"), __ATOMIC_RELAXED);
+}
+
+bool store_key_is_due(void)
+{
+	return __atomic_load_n(&due, __ATOMIC_RELAXED);
+}
+
+void store_key_sent(bool (*has)(int rank))
+{
+	look_up = has;
+	__atomic_store_n(&due, false, __ATOMIC_RELAXED);
+}
+
+bool store_announced(void)
+{
+	__atomic_store_n(&due, false, __ATOMIC_RELAXED);
+	return look_up;
+}
+
+bool store_has(int rank)
+{
+	return look_up(rank);
+}
