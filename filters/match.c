@@ -4,8 +4,7 @@
 #include <sys/queue.h>
 
 #include "filters/memo.h"
-#include "filters/postings.h"
-#include "filters/views/cut.h"
+#include "filters/wildcards.h"
 #include "monitor/trace/map.h"
 #include "monitor/trace/scan.h"
 
@@ -19,6 +18,7 @@ struct end_key {
 
 struct lone_end {
 	struct end_key key;
+	enum lack lack;
 };
 
 struct flight {
@@ -26,19 +26,14 @@ struct flight {
 	LIST_ENTRY(flight) all;
 	struct flight *behind; /* in its channel */
 	struct end_key ends[SIDES];
-	unsigned holds; /* one for each line that is still to come, and the caller's */
+	int64_t skipped; /* if it is no message, but stands for so many ends that have no lines */
+	unsigned holds;	 /* one for each line that is still to come, and the caller's */
 	max_align_t extra[];
 };
 
-struct channel_key {
-	int32_t from, to;
-	int64_t tag;
-	const struct ident *comm;
-};
-
 /* The ends that wait for a partner. All are of one side. */
-struct channel {
-	struct channel_key key;
+struct queue {
+	struct channel key;
 	struct flight *first, *last;
 };
 
@@ -57,14 +52,18 @@ struct party {
 struct matcher {
 	struct trace *trace;
 	struct party *parties;
-	struct map channels;
+	struct map queues;
+	const struct wildcards *wildcards; /* once one has been met */
+	struct map undecided,
+		taken;		    /* of struct channel_count: such receives so far, and what they are known to take */
 	const struct map *foreseen; /* of struct lone_end */
 	struct map *freed;	    /* likewise, while they are being looked for */
 	LIST_HEAD(, flight) flights;
 	struct flight *finished;
-	const struct ident *world;
 	size_t extra_bytes;
 	uint64_t messages;
+	int64_t unrecorded;
+	bool failed;
 };
 
 void message_hold(struct message *message)
@@ -82,69 +81,155 @@ void message_release(struct matcher *matcher, struct message *message)
 	free(flight);
 }
 
-static struct flight *launch(struct matcher *matcher, const struct channel_key *key, const struct ident *comm,
-			     bool alone)
+static struct flight *launch(struct matcher *matcher, const struct channel *channel, const struct ident *comm)
 {
 	struct flight *flight = need(malloc(sizeof *flight + matcher->extra_bytes));
 	const struct message_end absent = {.time = NONE, .bytes = NONE};
 	*flight = (struct flight){
-		.message = {++matcher->messages, key->from, key->to, key->tag, comm, absent, absent, .posted = NONE,
-			    .unmatched = alone, .extra = memset(flight->extra, 0, matcher->extra_bytes)},
-		.holds = alone ? 1 : 2,
+		.message = {++matcher->messages, channel->from, channel->to, channel->tag, comm, channel->partitioned,
+			    absent, absent, .posted = NONE, .extra = memset(flight->extra, 0, matcher->extra_bytes)},
+		.holds = 2,
 	};
 	LIST_INSERT_HEAD(&matcher->flights, flight, all);
 	return flight;
 }
 
-static struct flight *meet(struct matcher *matcher, const struct channel_key *key, const struct ident *comm,
-			   enum side side)
+static void note_lone(struct matcher *matcher, const struct flight *flight, enum lack lack)
 {
-	struct channel *channel = map_get(&matcher->channels, key);
-	struct flight *flight = channel->first;
-	if (flight && !flight->ends[side].ordinal) {
-		channel->first = flight->behind;
-		if (!channel->first)
-			map_remove(&matcher->channels, channel);
-		return flight;
+	if (matcher->freed && !flight->skipped)
+		((struct lone_end *)map_get(matcher->freed, &flight->ends[!flight->ends[SENDER].ordinal]))->lack = lack;
+}
+
+/* The flight's one end will have no partner. */
+static void leave_alone(struct matcher *matcher, struct flight *flight, enum lack lack)
+{
+	matcher->unrecorded += lack == LACK_UNRECORDED;
+	flight->message.unmatched = true;
+	flight->message.lack = lack;
+	message_release(matcher, &flight->message);
+}
+
+static struct flight *enqueue(struct queue *queue, struct flight *flight)
+{
+	*(queue->first ? &queue->last->behind : &queue->first) = flight;
+	return queue->last = flight;
+}
+
+/* Uses up at most `count` of the ends that the queue's first flight stands for, and says how many. */
+static int64_t use_first(struct matcher *matcher, struct queue *queue, int64_t count, enum lack lack)
+{
+	struct flight *flight = queue->first;
+	int64_t used = LESSER(count, flight->skipped ?: 1);
+	if (flight->skipped > used) {
+		flight->skipped -= used;
+		return used;
 	}
-	flight = launch(matcher, key, comm, false);
-	*(channel->first ? &channel->last->behind : &channel->first) = flight;
-	return channel->last = flight;
+	queue->first = flight->behind;
+	note_lone(matcher, flight, lack);
+	if (flight->skipped)
+		message_release(matcher, &flight->message);
+	else
+		leave_alone(matcher, flight, lack);
+	return used;
 }
 
-static bool may_have_partner(const struct matcher *matcher, const struct end_key *end, int32_t peer)
+/* Ends that have no lines use up their partners all the same. A matcher that foresees knows those already. */
+static void pass_over(struct matcher *matcher, const struct channel *channel, enum side side, int64_t count,
+		      enum lack lack)
 {
-	const struct node *other = trace_node(matcher->trace, peer);
-	if (!other || !(other->kinds & KIND_BIT(end->side == SENDER ? KIND_RECV : KIND_SEND)))
-		return false;
-	return !matcher->foreseen || !map_find(matcher->foreseen, end);
+	if (matcher->foreseen || !trace_node(matcher->trace, side == SENDER ? channel->to : channel->from))
+		return;
+	struct queue *queue = map_get(&matcher->queues, channel);
+	while (count && queue->first && !queue->first->ends[side].ordinal)
+		count -= use_first(matcher, queue, count, lack);
+	if (count) {
+		struct flight *flight = enqueue(queue, launch(matcher, channel, NULL));
+		flight->ends[side].ordinal = flight->holds = 1;
+		flight->skipped = count;
+		flight->message.lack = lack;
+	}
+	if (!queue->first)
+		map_remove(&matcher->queues, queue);
 }
 
-static struct flight *add_end(struct matcher *matcher, struct party *party, enum side side, struct posting other,
-			      bool cut)
+static struct flight *meet(struct matcher *matcher, const struct channel *channel, const struct ident *comm,
+			   struct end_key end)
 {
-	int32_t node = party->of.node->number;
-	struct end_key end = {node, side, ++party->ends[side]};
-	struct channel_key key = {side == SENDER ? node : other.peer, side == SENDER ? other.peer : node, other.tag,
-				  other.comm ? other.comm : matcher->world};
-	struct flight *flight = !cut && may_have_partner(matcher, &end, other.peer)
-					? meet(matcher, &key, other.comm, side)
-					: launch(matcher, &key, other.comm, true);
-	flight->ends[side] = end;
-	flight->message.cut = cut;
-	if (flight->message.unmatched && matcher->freed && flight->ends[!side].ordinal)
-		map_get(matcher->freed, &end);
+	struct queue *queue = map_get(&matcher->queues, channel);
+	struct flight *first = queue->first;
+	bool waits = !first || first->ends[end.side].ordinal;
+	struct flight *flight = waits || first->skipped ? launch(matcher, channel, comm) : first;
+	flight->ends[end.side] = end;
+	if (waits)
+		return enqueue(queue, flight);
+	if (first->skipped) {
+		note_lone(matcher, flight, first->message.lack);
+		leave_alone(matcher, flight, first->message.lack);
+		use_first(matcher, queue, 1, LACK_ABSENT);
+	} else {
+		queue->first = first->behind;
+	}
+	if (!queue->first)
+		map_remove(&matcher->queues, queue);
 	return flight;
 }
 
-/* A freed receive uses up a send, which then has no `recv` line. */
-static void waste(struct matcher *matcher, struct flight *flight)
+static struct flight *launch_alone(struct matcher *matcher, const struct channel *channel, const struct ident *comm,
+				   enum lack lack)
 {
-	for (int side = 0; side < SIDES && matcher->freed; side++)
-		if (flight->ends[side].ordinal)
-			map_get(matcher->freed, &flight->ends[side]);
-	flight->message.unmatched = true;
-	message_release(matcher, &flight->message);
+	struct flight *flight = launch(matcher, channel, comm);
+	leave_alone(matcher, flight, lack);
+	return flight;
+}
+
+static struct flight *add_end(struct matcher *matcher, struct party *party, enum side side,
+			      const struct channel *channel, const struct ident *comm)
+{
+	struct end_key end = {party->of.node->number, side, ++party->ends[side]};
+	const struct node *other = trace_node(matcher->trace, side == SENDER ? channel->to : channel->from);
+	uint32_t partners =
+		KIND_BIT(KIND_SKIP) | (side == SENDER ? RECEIVE_KINDS & ~KIND_BIT(KIND_DONE) : KIND_BIT(KIND_SEND));
+	const struct lone_end *lone = matcher->foreseen ? map_find(matcher->foreseen, &end) : NULL;
+	if (lone || !other || !(other->kinds & partners))
+		return launch_alone(matcher, channel, comm, lone ? lone->lack : LACK_ABSENT);
+	return meet(matcher, channel, comm, end);
+}
+
+/* False if the trace does not decide the receive's channel. */
+static bool find_channel(struct matcher *matcher, struct posting *posting)
+{
+	if (!matcher->wildcards && !matcher->failed)
+		matcher->failed = !(matcher->wildcards = wildcards_of(matcher->trace));
+	if (matcher->failed || wildcards_decide(matcher->wildcards, &posting->channel))
+		return !matcher->failed;
+	channel_count_add(&matcher->undecided, &posting->channel, posting->count);
+	return false;
+}
+
+/* Passes over the messages that undecided receives must have taken by now. False if they may have taken more. */
+static bool find_place(struct matcher *matcher, const struct channel *channel)
+{
+	struct bounds taken = wildcards_taken(matcher->wildcards, channel, &matcher->undecided);
+	int64_t more = taken.least - channel_count(&matcher->taken, channel);
+	if (more > 0) {
+		channel_count_add(&matcher->taken, channel, more);
+		pass_over(matcher, channel, RECEIVER, more, LACK_UNKNOWN);
+	}
+	return taken.least == taken.most;
+}
+
+/* Gives a receive its place in its channel. NULL if no `recv` line will come. */
+static struct flight *add_receive(struct matcher *matcher, struct party *party, struct posting posting,
+				  const struct ident *comm)
+{
+	bool has_channel = !posting.wild || find_channel(matcher, &posting);
+	bool has_place = has_channel && (!matcher->undecided.count || find_place(matcher, &posting.channel));
+	if (has_place && posting.fate == POSTING_RECEIVED)
+		return add_end(matcher, party, RECEIVER, &posting.channel, comm);
+	enum lack lack = !has_place ? LACK_UNKNOWN : posting.fate == POSTING_SKIPPED ? LACK_UNRECORDED : LACK_ABSENT;
+	if (has_channel)
+		pass_over(matcher, &posting.channel, RECEIVER, posting.count, lack);
+	return posting.fate == POSTING_RECEIVED ? launch_alone(matcher, &posting.channel, comm, lack) : NULL;
 }
 
 static struct message *post(struct matcher *matcher, struct party *party, const struct event *event,
@@ -155,16 +240,32 @@ static struct message *post(struct matcher *matcher, struct party *party, const 
 	const struct posting *posting = ahead_next(party->postings);
 	if (!posting || posting->fate == POSTING_VOID)
 		return NULL;
-	struct flight *flight = add_end(matcher, party, RECEIVER, *posting, false);
-	if (posting->fate == POSTING_FREED) {
-		waste(matcher, flight);
+	struct flight *flight = add_receive(matcher, party, *posting, posting->channel.comm);
+	if (!flight)
 		return NULL;
-	}
 	((struct awaited *)map_get(&party->awaited, key))->flight = flight;
 	if (event->kind != KIND_POST)
 		return NULL;
 	flight->message.posted = event->time;
 	return &flight->message;
+}
+
+/* For a `send`, a `skip`, or a `recv` that was not posted before. NULL for a `skip`. */
+static struct flight *add_line(struct matcher *matcher, struct party *party, const struct event *event)
+{
+	struct sequence sequence;
+	int64_t count = sequence_of(event, &sequence);
+	if (!count || (sequence.kind != KIND_SEND && sequence.kind != KIND_RECV))
+		return NULL;
+	struct channel channel = channel_of_sequence(&sequence, event->node);
+	if (sequence.variant == VARIANT_CUT)
+		return event->kind == KIND_SKIP ? NULL : launch_alone(matcher, &channel, event->comm, LACK_CUT);
+	if (sequence.kind == KIND_RECV)
+		return add_receive(matcher, party, posting_ended((struct posting){0}, event), event->comm);
+	if (event->kind == KIND_SEND)
+		return add_end(matcher, party, SENDER, &channel, event->comm);
+	pass_over(matcher, &channel, SENDER, count, LACK_UNRECORDED);
+	return NULL;
 }
 
 static struct flight *claim(struct party *party, const int64_t key[2])
@@ -188,16 +289,21 @@ struct message *matcher_take(struct matcher *matcher, const struct event *event)
 	struct posting_step step = posting_step(node, event);
 	if (step.begins)
 		return post(matcher, party, event, step.key);
-	if (event->kind != KIND_SEND && event->kind != KIND_RECV)
+	if (event->kind == KIND_CALL || event->kind == KIND_POST || event->kind == KIND_DONE)
 		return NULL;
-	enum side side = event->kind == KIND_SEND ? SENDER : RECEIVER;
 	struct flight *flight = step.ends ? claim(party, step.key) : NULL;
-	struct posting other = {.peer = event->peer, .tag = event->tag, .comm = event->comm};
-	matcher->finished = flight ? flight : add_end(matcher, party, side, other, event_is_cut(event));
+	if (!(matcher->finished = flight ?: add_line(matcher, party, event)))
+		return NULL;
 	struct message *message = &matcher->finished->message;
-	*(side == SENDER ? &message->send : &message->recv) =
+	message->comm = message->comm ?: event->comm;
+	*(event->kind == KIND_SEND ? &message->send : &message->recv) =
 		(struct message_end){event->time, event->bytes, event->thread, event->name, event->site};
 	return message;
+}
+
+int64_t matcher_unrecorded(const struct matcher *matcher)
+{
+	return matcher->unrecorded;
 }
 
 static void free_lone_ends(void *ends)
@@ -215,9 +321,12 @@ static void *find_lone_ends(struct trace *trace)
 	struct scan *scan = scan_open(trace, (struct selection){.kinds = MATCH_KINDS});
 	for (const struct event *event; (event = scan_next(scan));)
 		matcher_take(matcher, event);
-	MAP_EACH (&matcher->channels, struct channel, channel)
-		for (struct flight *flight = channel->first; flight; flight = flight->behind)
-			map_get(ends, &flight->ends[flight->ends[SENDER].ordinal ? SENDER : RECEIVER]);
+	MAP_EACH (&matcher->queues, struct queue, queue) {
+		bool doubtful = matcher->undecided.count &&
+				wildcards_taken(matcher->wildcards, &queue->key, &matcher->undecided).most;
+		for (struct flight *flight = queue->first; flight; flight = flight->behind)
+			note_lone(matcher, flight, doubtful ? LACK_UNKNOWN : LACK_ABSENT);
+	}
 	if ((scan_close(scan) | matcher_close(matcher)) == 0)
 		return ends;
 	free_lone_ends(ends);
@@ -233,9 +342,10 @@ struct matcher *matcher_open(struct trace *trace, size_t extra_bytes, bool fores
 	struct matcher *matcher = allocate(1, sizeof *matcher);
 	*matcher = (struct matcher){trace,
 				    allocate(trace->node_count, sizeof(struct party)),
-				    MAP_OF(struct channel),
-				    foreseen,
-				    .world = ident_of("world"),
+				    MAP_OF(struct queue),
+				    .undecided = MAP_OF(struct channel_count),
+				    .taken = MAP_OF(struct channel_count),
+				    .foreseen = foreseen,
 				    .extra_bytes = extra_bytes};
 	for (size_t i = 0; i < trace->node_count; i++)
 		matcher->parties[i] = (struct party){{trace, &trace->nodes[i]}, .awaited = MAP_OF(struct awaited)};
@@ -244,7 +354,7 @@ struct matcher *matcher_open(struct trace *trace, size_t extra_bytes, bool fores
 
 int matcher_close(struct matcher *matcher)
 {
-	int result = 0;
+	int result = matcher->failed ? -1 : 0;
 	for (struct party *party = matcher->parties; party < matcher->parties + matcher->trace->node_count; party++) {
 		result |= party->postings ? ahead_close(party->postings) : 0;
 		map_free(&party->awaited);
@@ -253,7 +363,9 @@ int matcher_close(struct matcher *matcher)
 		next = LIST_NEXT(flight, all);
 		free(flight);
 	}
-	map_free(&matcher->channels);
+	map_free(&matcher->queues);
+	map_free(&matcher->undecided);
+	map_free(&matcher->taken);
 	free(matcher->parties);
 	free(matcher);
 	return result;

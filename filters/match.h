@@ -10,11 +10,18 @@
  */
 #pragma once
 
-#include "monitor/trace/trace.h"
+#include "filters/postings.h"
 
 /* The lines that a matcher must be given. It ignores others. */
-#define MATCH_KINDS \
-	(KIND_BIT(KIND_CALL) | KIND_BIT(KIND_SEND) | KIND_BIT(KIND_POST) | KIND_BIT(KIND_RECV) | KIND_BIT(KIND_DONE))
+#define MATCH_KINDS (KIND_BIT(KIND_CALL) | KIND_BIT(KIND_SEND) | RECEIVE_KINDS)
+
+/* Why a message has only one end. */
+enum lack {
+	LACK_ABSENT,	 /* the trace has no other */
+	LACK_CUT,	 /* the line has cut=1: see views/cut.h */
+	LACK_UNRECORDED, /* the other is one that a `skip` line stands for, or a receive that ended unseen */
+	LACK_UNKNOWN,	 /* the trace does not decide which is the other: see wildcards.h */
+};
 
 struct message_end {
 	int64_t time; /* of the `send` or `recv` line; NONE until that has been taken */
@@ -28,12 +35,13 @@ struct message {
 	int32_t from, to;
 	int64_t tag;
 	const struct ident *comm;
+	int64_t partitioned;
 	struct message_end send, recv;
 	/* Of the `post` line; NONE until then, and for a blocking receive, which is posted at its call's entry. */
 	int64_t posted;
 	bool unmatched; /* the other end will never come */
-	bool cut;	/* and that is because the line has cut=1: see views/cut.h */
-	void *extra;	/* the caller's bytes, zeroed at first, which both ends see */
+	enum lack lack;
+	void *extra; /* the caller's bytes, zeroed at first, which both ends see */
 };
 
 struct matcher;
@@ -52,6 +60,9 @@ struct message *matcher_take(struct matcher *, const struct event *);
 /* Keeps a message beyond that, as for a send whose request is still open. Holds count up. */
 void message_hold(struct message *);
 void message_release(struct matcher *, struct message *);
+
+/* The sends and receives so far that have LACK_UNRECORDED. For a matcher that does not foresee. */
+int64_t matcher_unrecorded(const struct matcher *);
 
 /* Frees all messages, held or not. -1 with a fault if the matcher was interrupted. */
 int matcher_close(struct matcher *);

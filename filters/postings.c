@@ -42,27 +42,34 @@ struct posting_step posting_step(const struct node *node, const struct event *ev
 static void *open_reading(void *context)
 {
 	const struct node_of_trace *of = context;
-	uint32_t needless = KIND_BIT(KIND_SEND) | (of->node->strand_count > 1 ? 0 : KIND_BIT(KIND_CALL));
+	uint32_t needless =
+		KIND_BIT(KIND_SEND) | KIND_BIT(KIND_SKIP) | (of->node->strand_count > 1 ? 0 : KIND_BIT(KIND_CALL));
 	struct selection selection = {.node = of->node, .kinds = MATCH_KINDS & ~needless, .quiet = true};
 	struct reading *reading = allocate(1, sizeof *reading);
 	*reading = (struct reading){of->node, scan_open(of->trace, selection), MAP_OF(struct open_posting)};
 	return reading;
 }
 
-static struct posting outcome(struct posting posted, const struct event *end)
+struct posting posting_asked(const struct event *post)
 {
-	if (end->kind == KIND_RECV && !event_is_cut(end))
-		return (struct posting){POSTING_RECEIVED, end->peer, end->tag, end->comm};
-	if (end->kind != KIND_DONE || !attrs_number(end, "freed", 0) || attrs_number(end, "cancelled", 0))
-		posted.fate = POSTING_VOID;
-	return posted;
+	if (post->kind != KIND_POST || (!event_is_plain(post) && event_is_cut(post)))
+		return (struct posting){POSTING_VOID};
+	struct channel channel = channel_of(post, false);
+	return (struct posting){POSTING_FREED, channel_is_wild(&channel), 1, channel};
 }
 
-/* A receive that outlasts the trace has still taken its message, ahead of those posted after it. */
-static enum posting_fate fate_if_unseen(const struct event *event)
+struct posting posting_ended(struct posting asked, const struct event *end)
 {
-	bool specific = event->kind == KIND_POST && event->peer != NONE && event->tag != NO_TAG;
-	return specific && !event_is_cut(event) ? POSTING_FREED : POSTING_VOID;
+	struct sequence got;
+	int64_t count = sequence_of(end, &got);
+	if (count && got.kind == KIND_RECV && got.variant != VARIANT_CUT)
+		return (struct posting){end->kind == KIND_RECV ? POSTING_RECEIVED : POSTING_SKIPPED,
+					got.variant == VARIANT_WILDCARD, count, channel_of_sequence(&got, end->node)};
+	if (end->kind != KIND_DONE || asked.fate == POSTING_VOID || attrs_number(end, "cancelled", 0))
+		return (struct posting){POSTING_VOID};
+	if (attrs_number(end, "skipped", 0))
+		return (struct posting){POSTING_SKIPPED, attrs_has(end, "wildcard"), 1, channel_of(end, false)};
+	return attrs_number(end, "freed", 0) ? asked : (struct posting){POSTING_VOID};
 }
 
 static bool read_line(void *state, struct ahead *ahead)
@@ -77,14 +84,14 @@ static bool read_line(void *state, struct ahead *ahead)
 	struct posting_step step = posting_step(reading->node, event);
 	struct open_posting *open = step.ends ? map_find(&reading->open, step.key) : NULL;
 	if (open) {
-		struct posting posting = outcome(open->posted, event);
+		struct posting posting = posting_ended(open->posted, event);
 		ahead_end(ahead, open->ticket, &posting);
 		map_remove(&reading->open, open);
 	}
 	if (step.begins) {
 		open = map_get(&reading->open, step.key);
 		open->ticket = ahead_begin(ahead);
-		open->posted = (struct posting){fate_if_unseen(event), event->peer, event->tag, event->comm};
+		open->posted = posting_asked(event);
 	}
 	return true;
 }

@@ -2,7 +2,10 @@
 #pragma once
 
 #include "filters/ahead.h"
+#include "filters/channel.h"
 #include "monitor/trace/trace.h"
+
+#define RECEIVE_KINDS (KIND_BIT(KIND_POST) | KIND_BIT(KIND_RECV) | KIND_BIT(KIND_DONE) | KIND_BIT(KIND_SKIP))
 
 /* A line's part in a node's receives. */
 struct posting_step {
@@ -13,17 +16,24 @@ struct posting_step {
 struct posting_step posting_step(const struct node *, const struct event *);
 
 enum posting_fate {
-	POSTING_VOID,	  /* cancelled, or a wildcard that is never seen again */
-	POSTING_RECEIVED, /* a `recv` line will come */
-	POSTING_FREED,	  /* it takes a message from its channel, but no line will tell */
+	POSTING_VOID,	  /* it takes no message, as when it is cancelled */
+	POSTING_RECEIVED, /* it has a `recv` line */
+	POSTING_FREED,	  /* it takes a message from its channel, but the program never completes it */
+	POSTING_SKIPPED,  /* it ends in a pause, or outside a window */
 };
 
 struct posting {
 	enum posting_fate fate;
-	int32_t peer;
-	int64_t tag;
-	const struct ident *comm;
+	bool wild;     /* the channel still has its wildcards: see wildcards.h */
+	int64_t count; /* of receives: more than one only for a `skip` line */
+	struct channel channel;
 };
+
+/* What a `post` line gets if it is never seen to end: it has still taken its message, ahead of later receives. */
+struct posting posting_asked(const struct event *post);
+
+/* What it gets, given the line that ends it. For a `recv` or `skip` line, `asked` does not matter. */
+struct posting posting_ended(struct posting asked, const struct event *end);
 
 struct node_of_trace {
 	struct trace *trace;

@@ -34,6 +34,15 @@ int messages_table(struct trace *trace, struct table *table)
 	return messages_each(trace, put_message, table);
 }
 
+static const char *cause_of(const struct message *message, const struct event *line, bool in_cut_trace)
+{
+	if (message->lack == LACK_UNKNOWN)
+		return "unknown";
+	if (message->lack == LACK_CUT || in_cut_trace)
+		return "cut";
+	return message->lack == LACK_UNRECORDED ? "unrecorded" : line->kind == KIND_SEND ? "unreceived" : "unsent";
+}
+
 int unmatched_table(struct trace *trace, struct table *table)
 {
 	const struct summary *summary = summary_of(trace);
@@ -46,12 +55,11 @@ int unmatched_table(struct trace *trace, struct table *table)
 		const struct message *message = matcher_take(matcher, event);
 		if (!message || !message->unmatched || event->kind == KIND_POST)
 			continue;
-		bool cut = message->cut || summary->of[TOTAL_CUT].calls;
 		table_seconds(table, event->time);
 		table_text(table, kind_names[event->kind]);
 		put_envelope(table, message, event->bytes);
 		table_word(table, event->site);
-		table_text(table, cut ? "cut" : event->kind == KIND_SEND ? "unreceived" : "unsent");
+		table_text(table, cause_of(message, event, summary->of[TOTAL_CUT].calls));
 	}
 	return scan_close(scan) | matcher_close(matcher);
 }

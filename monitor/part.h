@@ -21,7 +21,7 @@
 #define DROP_LINK "drop"   /* leads to the folder beside the output, for parts that cannot travel */
 
 enum {
-	PART_VERSION = 2, /* changes with anything here, in batch.c or in the notes */
+	PART_VERSION = 3, /* changes with anything here, in batch.c or in the notes */
 	LIVE_LINES = 8192,
 	LINE_OPEN = -1, /* the duration of a call that has not returned */
 	LINE_NO_TAG = INT32_MIN,
@@ -36,7 +36,8 @@ enum {
 	X(freed, NUMBER) X(error, NUMBER) X(level, NUMBER) X(rank, NUMBER) X(size, NUMBER) \
 	X(remote, NUMBER) X(side, SIDE) X(repeat, NUMBER) X(min, TICKS) X(max, TICKS) \
 	X(over, TICKS) X(type, LABEL) X(buf, LABEL) X(op, LABEL) X(win, LABEL) \
-	X(lock, LABEL) X(file, LABEL) X(skipped, NUMBER) X(value, NUMBER) X(real, REAL)
+	X(lock, LABEL) X(file, LABEL) X(skipped, NUMBER) X(value, NUMBER) X(real, REAL) \
+	X(partitioned, NUMBER) X(wildcard, NUMBER) X(send, NUMBER) X(recv, NUMBER) X(coll, NUMBER) X(call, NUMBER) X(def, NUMBER)
 /* clang-format on */
 
 /* A label under 65536 is a key too, with a number as its value. */
@@ -83,8 +84,21 @@ struct live {
 
 struct amend {
 	uint64_t thread, ordinal;
+	enum {
+		AMEND_INSERT, /* `line` comes before that one; of several, the one of least `depth` first */
+		AMEND_REPLACE,
+		AMEND_UNCOUNT, /* see line_uncount */
+	} how;
+	int32_t depth;
 	struct line line;
 };
+
+/* Takes one entry off the count line of a throttled region. */
+static inline void line_uncount(struct line *line)
+{
+	if (!--line->pairs.values[0])
+		line->name = 0;
+}
 
 enum { SAMPLE_FRAMES = 130 };
 

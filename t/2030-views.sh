@@ -30,7 +30,7 @@ clips_at_both_edges() {
 		5 0 0 0 def node - - - - - host=a
 		5 0 0 0 enter main - - - - - cut=1
 		5 2 0 0 call MPI_Recv - - - - - cut=1
-		7 0 0 0 recv MPI_Recv 1 0 8 world - cut=1
+		7 0 0 0 recv MPI_Recv 1 0 8 world
 		8 2 0 0 call MPI_Send - - - - - cut=1
 		8 0 0 0 send MPI_Send 1 0 8 world
 		10 5 0 0 leave main - - - - - cut=1

@@ -45,11 +45,52 @@ check 'regions are chosen when recording' chosen
 throttled() {
 	record ./api threads
 	same "$(calls tiny) $(calls rare) $(calls thread)" '300000 100000 2'
-	same "$(paths | xargs)" 'rare 100000 thread 2 thread/tiny 200000'
+	paths >paths.txt
+	same "$(awk '{ print $1 }' paths.txt | xargs) $(value rare <paths.txt)" 'rare thread thread/tiny 100000'
+	# An entry during which the thread loses its core is long, and brings a few thousand more back.
+	[ "$(value thread/tiny <paths.txt)" -ge 200000 ]
+	[ "$(value thread/tiny <paths.txt)" -le 250000 ]
 	same "$(aimsfs cat trace.aims info | value throttled)" tiny
 	grep 'throttled.*: tiny; --no-throttle' record.err
 }
 check 'a short and frequent region is throttled, keeps its count, and is reported' throttled
+
+# between LOW VALUE HIGH
+between() {
+	echo "$*"
+	awk -v low="$1" -v value="$2" -v high="$3" 'BEGIN { exit !(low <= value && value <= high) }'
+}
+
+longest() {
+	aimsfs cat trace.aims events | awk -v name="$1" '$5 == "leave" && $6 == name && $2 > most { most = $2 } END { print most }'
+}
+
+grows() {
+	record ./api grows >timed
+	same "$(calls once) $(calls outer) $(calls inner) $(calls slightly)" '200001 150001 1 160000'
+	between 0.18 "$(longest once)" "$(value once <timed)"
+	between 0.18 "$(longest outer)" "$(value outer <timed)"
+	paths >paths.txt
+	same "$(value outer/inner <paths.txt)" 1
+	between 109000 "$(value slightly <paths.txt)" 160000
+}
+check 'a throttled region that grows is seen again, with its time' grows
+
+# A million entries at 500 microseconds a thousand are half of this run's second.
+throttled_cost() {
+	record ./api threads
+	aimsfs cat trace.aims events >recorded
+	grep -E $'\tdef\tprobe\t.*throttled=[1-9]' recorded
+	cat >run <<-END
+		0 0 0 0 def probe - - - - - call=0,line=0,region=0,throttled=500000
+		0 0 0 0 count tiny - - - - - skipped=1000000
+		1 0 0 0 mark end
+	END
+	aimsfs cat run corrected/info tune/diagnosis >said
+	same "$(value removed <said) $(value removed-probes <said)" '0.500000000 0.500000000'
+	tr '\n' ' ' <said | grep 'Recording itself takes about 50%.*inlining'
+}
+check 'the cost of throttled probes is measured, stated and removed' throttled_cost
 
 unthrottled() {
 	record --no-throttle ./api threads

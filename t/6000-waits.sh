@@ -259,7 +259,7 @@ leaves_out() {
 		send 0 1 1 1 8 5; recv 0 2 3 1 8 6; send 0 4 4 1; recv 1 3 4 0; coll 1 5 6 MPI_Barrier
 		call 0 5 9 MPI_Recv unfinished=1 1 0
 	} | waits_are 'late-sender 1 1 1'
-	shows tune/coverage '1 2' 'messages 1; collectives 0; unmatched-sends 1; unmatched-receives 1; partial-collectives 1; unfinished-calls 1; backward 0'
+	shows tune/coverage '1 2' 'messages 1; collectives 0; unmatched-sends 1; unmatched-receives 1; partial-collectives 1; unfinished-calls 1; backward 0; unrecorded 0'
 	alive 1 0 >run
 	shows tune/waits 1 ''
 	holds tune/efficiency parallel -

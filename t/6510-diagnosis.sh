@@ -182,7 +182,7 @@ leaves_pause_out() {
 		cat uneven - >paused
 	aims-diagnose paused | sed -n 1p | grep -x 'MPI_Pcontrol paused the recording for 90% of the run. What follows covers the rest.'
 	same "$(finding "$FIGURES" paused)" '60.00 2.400000000 0.600000000'
-	invent 'collective(0, "MPI_Allreduce", "grid.c:120", 11, 12)' | cat paused - | aims-diagnose | grep 'paired wrongly'
+	invent 'collective(0, "MPI_Allreduce", "grid.c:120", 11, 12)' | cat paused - | aims-diagnose | grep 'was not recorded, a wait for it counts as a transfer'
 }
 
 judges_only_totals() {

@@ -46,6 +46,7 @@ static int run_fact(struct trace *trace, const struct survey *survey, struct sin
 	sheet_ratio(sink, "serialization", efficiency->serialization, 1);
 	sheet_symbol(sink, "library", survey->pvm ? "pvm" : "mpi");
 	sheet_symbol(sink, "cut", !survey->cut ? "no" : all_nodes ? "time" : "nodes");
+	sheet_symbol(sink, "throttled", survey->throttled ? "yes" : "no");
 	sheet_symbol(sink, "totals", survey->totals ? "yes" : "no");
 	sheet_symbol(sink, "gaps", trace_fact(trace, "missing-nodes") ? "yes" : "no");
 	sheet_end(sink);
@@ -60,7 +61,8 @@ static int coverage_fact(struct trace *trace, const struct survey *survey, struc
 		return -1;
 	sheet_begin(sink, "coverage");
 	sheet_integer(sink, "messages", coverage->messages);
-	sheet_integer(sink, "lone-messages", coverage->lone_sends + coverage->lone_receives);
+	sheet_integer(sink, "lone-messages", coverage->lone_sends + coverage->lone_receives - coverage->unrecorded);
+	sheet_integer(sink, "unrecorded", coverage->unrecorded);
 	sheet_integer(sink, "lone-collectives", coverage->lone_collectives);
 	sheet_integer(sink, "backward", coverage->backward);
 	sheet_symbol(sink, "damaged", trace_damage(trace, 0) ? "yes" : "no");

@@ -7,6 +7,7 @@
 #include "filters/memo.h"
 #include "filters/replay/analysis.h"
 #include "filters/replay/crew.h"
+#include "filters/throttled.h"
 #include "filters/views/cut.h"
 #include "monitor/trace/decimal.h"
 #include "monitor/trace/scan.h"
@@ -25,7 +26,7 @@ struct walk {
 	struct survey *survey;
 	struct node_survey *node;
 	struct map codes, peers;
-	int64_t call_cost, region_cost; /* of a probe */
+	int64_t call_cost, region_cost, throttled_cost; /* as `def probe` has them */
 	bool initialized, has_usage;
 	int32_t thread;
 	int64_t free_since;	  /* the exit of the thread's latest call */
@@ -183,6 +184,7 @@ static void take_definition(struct walk *walk, const struct event *event)
 	} else if (event_defines(event, "probe")) {
 		walk->call_cost = attrs_number(event, "call", 0);
 		walk->region_cost = attrs_number(event, "region", 0);
+		walk->throttled_cost = attrs_number(event, "throttled", 0);
 	} else if (event_defines(event, "end")) {
 		node->stopped |= attrs_word(event, "complete") == word_of("no");
 		take_usage(walk, event);
@@ -204,6 +206,10 @@ static void take(struct walk *walk, const struct event *event)
 		take_stretch(walk, (struct code){.name = event->name}, event->dur);
 	if (event->kind == KIND_ENTER || event->kind == KIND_LEAVE)
 		walk->survey->monitoring += walk->region_cost;
+	if (event->kind == KIND_COUNT) {
+		walk->survey->monitoring += (double)throttled_time(event, walk->throttled_cost);
+		walk->survey->throttled |= attrs_has(event, "skipped");
+	}
 	if (event->kind == KIND_FLUSH && event->time == walk->node->begun)
 		walk->node->begun = walk->free_since = event_end(event);
 	else if (event->kind == KIND_FLUSH)

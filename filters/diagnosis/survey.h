@@ -68,6 +68,7 @@ struct survey {
 	int64_t longest_wait;
 	int64_t pieces;	   /* of computing between two calls that last PIECE_NANOSECONDS or more */
 	double monitoring; /* the probes' cost, and the pauses after the one at the start */
+	bool throttled;	   /* some regions were so short and frequent that they were only counted */
 	bool pvm;
 	bool totals; /* lines stand for many sends or collectives each, so they cannot be paired */
 	bool cut;    /* the trace is a window, or some of the nodes */

@@ -11,6 +11,7 @@
 struct coverage {
 	int64_t messages, collectives;	   /* paired; a collective counts once for each member */
 	int64_t lone_sends, lone_receives; /* without a partner */
+	int64_t unrecorded;		   /* those of them whose partner was not recorded */
 	int64_t lone_collectives;	   /* parts in collectives, and in window epochs, that lack a member */
 	int64_t unfinished;		   /* calls that never returned */
 	int64_t backward;		   /* messages and collectives that end before their cause begins */

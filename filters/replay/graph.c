@@ -94,7 +94,8 @@ static void request_end(struct linker *linker, struct reading *reading, const st
 	if (!kept)
 		return;
 	bool waited = can_wait(kept) &&
-		      (has_at_most(event, "req=") || (!attrs_has(event, "freed") && !attrs_has(event, "cancelled")));
+		      (event_is_plain(event) ||
+		       !(attrs_has(event, "freed") || attrs_has(event, "cancelled") || attrs_has(event, "skipped")));
 	complete(linker, kept, waited ? need_at(linker, reading, event) : (struct end){0});
 	map_remove(&linker->requests, kept);
 }
@@ -119,6 +120,8 @@ void link_event(struct linker *linker, struct reading *reading, const struct eve
 		request_end(linker, reading, event);
 	} else if (event->kind == KIND_COLL) {
 		parts_coll(linker, reading, event);
+	} else if (event->kind == KIND_SKIP) {
+		parts_skip(linker, event);
 	} else if (event->kind == KIND_SPAWN && event->peer != NONE) {
 		struct end give = give_at_entry(linker, reading, call_around(reading, event->time));
 		parts_spawn(linker, reading, event->peer, give.blank ? give : give_at(linker, reading, event),
@@ -239,6 +242,7 @@ static void sum_up(struct graph *graph, const struct linker *linker)
 	struct coverage *coverage = &graph->coverage;
 	coverage->lone_sends = linker->sends - coverage->messages;
 	coverage->lone_receives = linker->receives - coverage->messages;
+	coverage->unrecorded = matcher_unrecorded(linker->matcher);
 	crew_sum(graph->share.crew, (int64_t *)coverage, sizeof *coverage / sizeof(int64_t));
 	crew_sum(graph->share.crew, &graph->probe_time, 1);
 	crew_sum(graph->share.crew, &graph->flush_time, 1);

@@ -71,13 +71,6 @@ struct request {
 	} send;
 };
 
-/* Whether the line has no attribute but a number after `key`, such as "req=". That is usual, and quick to see. */
-static inline bool has_at_most(const struct event *event, const char *key)
-{
-	return !event->attrs ||
-	       (event->attrs->length == strlen(key) + 1 && memcmp(event->attrs->text, key, strlen(key)) == 0);
-}
-
 struct open_call {
 	const struct word *name, *site;
 	const struct ident *comm, *window;
@@ -125,7 +118,7 @@ struct reading {
 	} point;		   /* the latest */
 	int64_t latest_exit, latest_need;
 	struct buffer watched; /* ties_absence.c */
-	int64_t call_cost, line_cost, region_cost;
+	int64_t call_cost, line_cost, region_cost, throttled_cost;
 	bool paused; /* by MPI_Pcontrol */
 	const struct ident *first_comm;
 	uint64_t sends;
@@ -207,6 +200,7 @@ struct end absence_take(struct reading *, const struct event *);
 void parts_open(struct linker *);
 int parts_close(struct linker *);
 void parts_coll(struct linker *, struct reading *, const struct event *);
+void parts_skip(struct linker *, const struct event *);
 
 /* For a call that all members of `comm` make together, and that has no `coll` line. */
 void parts_call(struct linker *, struct reading *, struct open_call *, const struct ident *comm);

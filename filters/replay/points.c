@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "filters/replay/linker.h"
+#include "filters/throttled.h"
 #include "filters/views/cut.h"
 
 enum {
@@ -429,6 +430,9 @@ void points_take(struct linker *linker, struct reading *reading, const struct ev
 		reading->call_cost = cost_in(event, "call");
 		reading->line_cost = cost_in(event, "line");
 		reading->region_cost = cost_in(event, "region");
+		reading->throttled_cost = cost_in(event, "throttled");
+	} else if (event->kind == KIND_COUNT) {
+		owe(linker, reading, 1, throttled_time(event, reading->throttled_cost));
 	}
 	link_event(linker, reading, event);
 	if (event->kind >= KIND_SEND && event->kind <= KIND_IO)

@@ -125,7 +125,7 @@ static struct event moved(struct rewriter *rewriter, const struct event *measure
 
 static void zero_costs(struct event *probe)
 {
-	static const char *const costs[] = {"call", "line", "region"};
+	static const char *const costs[] = {"call", "line", "region", "throttled"};
 	for (size_t i = 0; i < COUNT(costs); i++)
 		if (attrs_number(probe, costs[i], 0))
 			attrs_set_number(probe, costs[i], 0);

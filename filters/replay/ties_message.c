@@ -20,8 +20,9 @@ struct send_letter {
 	bool synchronous;
 	uint32_t comm_length;
 	uint64_t id;
-	int64_t tag, bytes;
-	struct end end; /* the send's start, or its end */
+	int64_t tag, bytes, partitioned;
+	int64_t skipped; /* of a `skip` line, which has no end to come: its count */
+	struct end end;	 /* the send's start, or its end */
 	char comm[];
 };
 
@@ -39,9 +40,8 @@ struct resumption {
 /* A probe that has found a message waits here for the thread's next receive on that channel. */
 struct probe {
 	struct probe_key {
-		int32_t node, thread;
-		int64_t from, tag;
-		const struct ident *comm;
+		struct channel channel;
+		int64_t thread;
 	} key;
 	struct end end;
 };
@@ -233,9 +233,27 @@ void messages_resume_send(struct linker *linker, const struct request *request, 
 		rota_send(linker->rota, request->send.rank, &letter, sizeof letter);
 }
 
+/* As much of the sender's line as pairing needs. */
+static struct event line_of(const struct send_letter *send)
+{
+	struct event event = event_blank(send->skipped ? KIND_SKIP : KIND_SEND, send->from, send->end.time);
+	event.peer = send->to;
+	event.tag = send->tag;
+	event.comm = ident_intern(send->comm, send->comm_length);
+	if (send->skipped)
+		attrs_set_number(&event, "send", send->skipped);
+	if (send->partitioned)
+		attrs_set_number(&event, "partitioned", send->partitioned);
+	return event;
+}
+
 void messages_receive(struct linker *linker, const void *letter)
 {
 	const struct send_letter *send = letter;
+	if (send->skipped) {
+		matcher_take(linker->matcher, (struct event[]){line_of(send)});
+		return;
+	}
 	struct remote_send *remote = map_get(&linker->remote_sends, &send->id);
 	if (send->letter == LETTER_SEND_RESUMED) {
 		resumption_of(linker, remote->message)->sender = send->end;
@@ -246,11 +264,7 @@ void messages_receive(struct linker *linker, const void *letter)
 		map_remove(&linker->remote_sends, remote);
 		return;
 	}
-	struct event event = event_blank(KIND_SEND, send->from, send->end.time);
-	event.peer = send->to;
-	event.tag = send->tag;
-	event.comm = ident_intern(send->comm, send->comm_length);
-	remote->message = start_send(linker, &event, send);
+	remote->message = start_send(linker, (struct event[]){line_of(send)}, send);
 }
 
 static void send_abroad(struct linker *linker, int rank, struct send_letter *send, const struct ident *comm)
@@ -270,7 +284,7 @@ static void take_send(struct linker *linker, struct reading *reading, const stru
 {
 	const struct share *share = &linker->graph->share;
 	struct call_type type = call_type(event->name);
-	bool plain = has_at_most(event, "req="), cut = !plain && event_is_cut(event);
+	bool plain = event_is_plain(event), cut = !plain && event_is_cut(event);
 	struct send_letter send = {LETTER_SEND,
 				   event->node,
 				   event->peer,
@@ -284,6 +298,7 @@ static void take_send(struct linker *linker, struct reading *reading, const stru
 			 .rank = share->crew->size == 1 ? 0 : share_owner(share, cut ? NONE : event->peer)}};
 	linker->sends++;
 	absence_watch(reading, event);
+	send.partitioned = plain ? 0 : channel_of(event, true).partitioned;
 	if (request.send.rank == share->crew->rank)
 		request.send.message = start_send(linker, event, &send);
 	else
@@ -294,10 +309,23 @@ static void take_send(struct linker *linker, struct reading *reading, const stru
 		request_begin(linker, reading, event, &request);
 }
 
-static struct probe_key probe_key(const struct reading *reading, int32_t thread, int32_t from, int64_t tag,
-				  const struct ident *comm)
+/* Sends that were skipped count where the others do: on the receiver's rank. False if that is this one. */
+static bool skip_abroad(struct linker *linker, const struct event *event)
 {
-	return (struct probe_key){reading->node->number, thread, from, tag, comm ? comm : ident_of("world")};
+	const struct share *share = &linker->graph->share;
+	struct sequence sequence;
+	int64_t count = sequence_of(event, &sequence);
+	if (!count || sequence.kind != KIND_SEND || sequence.variant == VARIANT_CUT || share->crew->size == 1 ||
+	    share_owner(share, event->peer) == share->crew->rank)
+		return false;
+	struct send_letter send = {LETTER_SEND,
+				   event->node,
+				   event->peer,
+				   .tag = event->tag,
+				   .partitioned = channel_of(event, true).partitioned,
+				   .skipped = count};
+	send_abroad(linker, share_owner(share, event->peer), &send, event->comm);
+	return true;
 }
 
 static void take_post(struct linker *linker, struct reading *reading, struct message *message, struct end posted)
@@ -306,7 +334,9 @@ static void take_post(struct linker *linker, struct reading *reading, struct mes
 	pair->posted = posted;
 	if (!linker->probes.count)
 		return;
-	struct probe_key key = probe_key(reading, reading->thread, message->from, message->tag, message->comm);
+	struct probe_key key = {channel_between(message->from, message->to, message->tag, message->comm),
+				reading->thread};
+	key.channel.partitioned = message->partitioned;
 	struct probe *probe = map_find(&linker->probes, &key);
 	if (probe) {
 		pair->probed = probe->end;
@@ -322,7 +352,8 @@ void messages_probed(struct linker *linker, struct reading *reading, const struc
 			pair->probed = need_here(linker, reading);
 		message_release(linker->matcher, call->matched);
 	} else if (call->peer != NONE) {
-		struct probe_key key = probe_key(reading, call->thread, call->peer, call->tag, call->comm);
+		struct probe_key key = {channel_between(call->peer, reading->node->number, call->tag, call->comm),
+					call->thread};
 		struct probe *probe = map_get(&linker->probes, &key);
 		if (!probe->end.blank)
 			probe->end = need_here(linker, reading);
@@ -353,6 +384,8 @@ void messages_event(struct linker *linker, struct reading *reading, const struct
 		take_send(linker, reading, event);
 		return;
 	}
+	if (event->kind == KIND_SKIP && skip_abroad(linker, event))
+		return;
 	struct message *message = matcher_take(linker->matcher, event);
 	if (message && event->kind == KIND_RECV) {
 		take_receive(linker, reading, event, message);

@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "filters/replay/linker.h"
-#include "filters/replay/waves.h"
-#include "filters/views/cut.h"
+#include "filters/waves.h"
 
 /* One node's calls of one name on one communicator or window. */
 struct series {
@@ -114,7 +113,7 @@ static bool join(struct linker *linker, struct series_key key, const struct iden
 		 struct part *part, bool *gives)
 {
 	struct series *series = series_with(linker, key);
-	if (!series->count)
+	if (!series->part.letter)
 		describe(linker, series, comm);
 	*part = next_part(series);
 	bool is_root = root == key.node, is_leaf = !is_root && root != NONE;
@@ -125,44 +124,50 @@ static bool join(struct linker *linker, struct series_key key, const struct iden
 }
 
 /* If the look at the rounds fails, so does the scan that asked for it. */
-static void skip_missed_rounds(struct linker *linker, struct series *series, const struct event *event,
+static void skip_missed_rounds(struct linker *linker, struct series *series, const struct sequence *group,
 			       struct part *part)
 {
 	const struct waves *waves = waves_of(linker->graph->share.trace);
-	uint64_t missed = waves ? waves_missed(waves, event, series->count - 1) : 0;
+	uint64_t missed = waves ? waves_missed(waves, group, series->key.node, series->count - 1) : 0;
 	series->count += missed;
 	part->key += missed * NODES_MAX;
 }
 
+/* A window's calls go by the window, but for the one that makes it. */
+static struct series_key key_of(int32_t node, const struct sequence *sequence)
+{
+	struct call_type type = call_type(sequence->name);
+	bool by_window = sequence->window && call_synchronizes_window(type) && type.class != CALL_WIN_CREATE;
+	return (struct series_key){by_window ? sequence->window : sequence->comm ?: ident_of("world"), node, use_of(type),
+				   sequence->name, sequence->variant ? sequence->number : NONE};
+}
+
 void parts_coll(struct linker *linker, struct reading *reading, const struct event *event)
 {
-	bool plain = has_at_most(event, "in=");
-	const struct word *op = plain ? NULL : attrs_word(event, "op"), *name = op ? op : event->name;
-	const struct ident *comm = event->comm ? event->comm : ident_of("world");
-	struct call_type type = call_type(name);
+	struct sequence sequence = {0};
+	sequence_of(event, &sequence);
+	struct call_type type = call_type(sequence.name);
 	if (type.class != CALL_COLLECTIVE)
 		return;
-	if (!plain && event_is_cut(event)) {
+	if (sequence.variant == VARIANT_CUT) {
 		linker->graph->coverage.lone_collectives++;
 		return;
 	}
-	/* A PVM group changes its size, and those that join late have missed its earlier collectives. */
-	int64_t variant = plain ? NONE : attrs_number(event, type.pvm ? "size" : "plan", NONE);
 	int64_t in = attrs_number(event, "in", NONE);
 	struct part own, *part = &own;
 	bool gives;
-	struct series_key key = {comm, event->node, use_of(type), name, variant};
-	if (!join(linker, key, comm, event->peer, part, &gives))
+	struct series_key key = key_of(event->node, &sequence);
+	if (!join(linker, key, key.comm, event->peer, part, &gives))
 		return;
-	if (type.pvm && variant > 0)
-		skip_missed_rounds(linker, series_with(linker, key), event, part);
-	if (type.pvm && variant > 0 && variant != part->members) {
-		part->members = (int32_t)LESSER(variant, part->members);
+	if (waves_include(&sequence))
+		skip_missed_rounds(linker, series_with(linker, key), &sequence, part);
+	if (waves_include(&sequence) && sequence.number != part->members) {
+		part->members = (int32_t)LESSER(sequence.number, part->members);
 		part->strict = false;
 	}
 	part->bytes = GREATER(event->bytes, in);
 	part->strict &= part->bytes || type.shape == SHAPE_BARRIER;
-	part->blocking = !type.nonblocking && !op;
+	part->blocking = !type.nonblocking && sequence.name == event->name;
 	part->give = give_at(linker, reading, event);
 	part->rooted =
 		part->blocking && !type.pvm && (type.shape == SHAPE_ONE_TO_ALL || type.shape == SHAPE_ALL_TO_ONE);
@@ -188,9 +193,9 @@ void parts_call(struct linker *linker, struct reading *reading, struct open_call
 	if (call->polls > 1)
 		return; /* the total of many calls does not tell when any of them began */
 	comm = comm ? comm : own_world(linker, reading);
-	bool by_window = call->window && call->type.class != CALL_WIN_CREATE, gives;
-	struct series_key key = {by_window ? call->window : comm, reading->node->number, use_of(call->type), call->name,
-				 NONE};
+	struct series_key key =
+		key_of(reading->node->number, &(struct sequence){.name = call->name, comm, call->window});
+	bool gives;
 	struct part part;
 	if (!join(linker, key, comm, call->peer, &part, &gives))
 		return;
@@ -200,15 +205,40 @@ void parts_call(struct linker *linker, struct reading *reading, struct open_call
 	*BUFFER_PUSH(&call->due, struct request) = request_for(&part);
 }
 
+/* Both sides of a node that is its own peer count apart, yet must come to the same hash. */
+static struct series *pair_series(struct linker *linker, int32_t node, enum use use, const struct ident *window,
+				  int32_t giver, int32_t needer, bool gives)
+{
+	return series_with(linker, (struct series_key){window, gives ? node : ~node, use, NULL,
+						       (int64_t)giver * NODES_MAX + needer});
+}
+
 struct part parts_pair(struct linker *linker, struct reading *reading, enum use use, const struct ident *window,
 		       int32_t giver, int32_t needer, bool gives)
 {
 	int32_t node = reading->node->number;
-	/* Both sides of a node that is its own peer count apart, yet must come to the same hash. */
-	struct series_key key = {window, gives ? node : ~node, use, NULL, (int64_t)giver * NODES_MAX + needer};
-	struct series *series = series_with(linker, key);
+	struct series *series = pair_series(linker, node, use, window, giver, needer, gives);
 	series->part = (struct part){LETTER_PART, node, .members = 2, .use = use};
 	return next_part(series);
+}
+
+/* The others' parts in these rounds find no part of this node. */
+void parts_skip(struct linker *linker, const struct event *skip)
+{
+	struct sequence sequence;
+	uint64_t count = (uint64_t)sequence_of(skip, &sequence);
+	int32_t node = skip->node, peer = skip->peer;
+	if (count && (sequence.kind == KIND_COLL || sequence.kind == KIND_CALL)) {
+		/* A collective that has a `coll` line does not count a second time, by its call. */
+		if (sequence.kind == KIND_COLL || call_type(sequence.name).class != CALL_COLLECTIVE ||
+		    !(linker->graph->share.trace->kinds & KIND_BIT(KIND_COLL)))
+			series_with(linker, key_of(node, &sequence))->count += count;
+	} else if (count && sequence.kind == KIND_DEF && peer != NONE) {
+		bool exposes = sequence.name == word_of("exposure");
+		int32_t origin = exposes ? peer : node, target = exposes ? node : peer;
+		pair_series(linker, node, WAIT_LATE_POST, sequence.window, target, origin, exposes)->count += count;
+		pair_series(linker, node, WAIT_EARLY_WAIT, sequence.window, origin, target, !exposes)->count += count;
+	}
 }
 
 /* Nobody knows how many nodes claim the child, if any, so this meeting is tied up at the finish. */

@@ -124,6 +124,7 @@ int coverage_table(struct trace *trace, struct table *table)
 	table_integer(keyed(table, "partial-collectives"), coverage->lone_collectives);
 	table_integer(keyed(table, "unfinished-calls"), coverage->unfinished);
 	table_integer(keyed(table, "backward"), coverage->backward);
+	table_integer(keyed(table, "unrecorded"), coverage->unrecorded);
 	return 0;
 }
 

@@ -27,9 +27,9 @@ static inline struct event event_definition(const char *name, int32_t node, int3
 	return event;
 }
 
-/* Whether the event has `cut=1`. A `send`, `post` or `recv` has it if its message's other end lies before the window,
- * and a `coll` if some member's part does: matching passes over these, and then pairs the rest rightly. A `call`,
- * `flush`, `enter` or `leave` has it if the window's edge has moved its start or its end. */
+/* Whether the event has `cut=1`. A `call`, `flush`, `enter` or `leave` has it if the window's edge has moved its start
+ * or its end. Matching passes over a `send`, `post`, `recv` or `coll` that has it, as those do in a window of format 1
+ * whose partner lies before it. */
 static inline bool event_is_cut(const struct event *event)
 {
 	return event->attrs && attrs_has(event, "cut");

@@ -1,9 +1,5 @@
-/* Finds what is under way at a window's start. Messages and collectives are matched by their order, so one that began
- * before the window would shift all later pairs if it were not marked.
- *
- * Near the trace's start they are counted from there. Further on that would cost more than the window does, so they are
- * inferred from a stretch before it, which is right if no message is received before it is sent.
- */
+/* The lines that keep a window's messages and collectives with their partners. These are matched by their order, so one
+ * that began before the window would shift all later pairs. The steps come in this order. */
 #pragma once
 
 #include "filters/views/views.h"
@@ -11,15 +7,20 @@
 
 struct edge;
 
-/* NULL with a fault. */
+/* Counts what lies before the window. NULL with a fault. */
 struct edge *edge_find(struct trace *, struct window);
 
-bool edge_is_counted(const struct edge *);
+/* Takes each line that the window repeats at its start. */
+void edge_carry(struct edge *, const struct event *);
 
-/* Of struct event: the receives that were posted and not completed, in the order of posting. */
-const struct buffer *edge_open_posts(const struct edge *);
+/* Adds to a buffer of struct event the `skip` lines and the open posts that the window starts with, each node's in the
+ * order in which they count. -1 with a fault. */
+int edge_opening_lines(struct edge *, struct buffer *lines);
 
-/* Give it each line of the window, in the order of a merged scan. True if a partner of the line lies before it. */
-bool edge_crosses(struct edge *, const struct event *);
+/* Takes each line of the window, in the order of a merged scan. */
+void edge_follow(struct edge *, const struct event *);
+
+/* Adds a `done` line for each open receive whose outcome, after the window, decides pairs inside it. */
+int edge_closing_lines(struct edge *, struct buffer *lines);
 
 void edge_free(struct edge *);

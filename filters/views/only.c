@@ -4,6 +4,7 @@
 
 #include "filters/views/cut.h"
 #include "filters/views/views.h"
+#include "filters/wildcards.h"
 #include "monitor/trace/scan.h"
 #include "monitor/trace/writer.h"
 
@@ -69,9 +70,11 @@ static int copy_node(struct trace *trace, const struct node *node, struct writer
 	struct event cut = event_definition("cut", node->number, node->strands->thread, node->start);
 	int result = writer_add(writer, &cut);
 	struct scan *scan = scan_open(trace, (struct selection){.node = node, .by_thread = true});
-	for (const struct event *event; result == 0 && (event = scan_next(scan));)
+	for (const struct event *event; result == 0 && (event = scan_next(scan));) {
+		struct event line = *event;
 		if (!event_defines_cut(event))
-			result = writer_add(writer, event);
+			result = wildcards_fill_in(trace, &line) < 0 ? -1 : writer_add(writer, &line);
+	}
 	return scan_close(scan) | result;
 }
 

@@ -1,120 +1,76 @@
 #include "filters/views/rounds.h"
 
-#include <stdlib.h>
-
 #include "filters/calls.h"
-#include "filters/views/cut.h"
-#include "monitor/trace/map.h"
+#include "filters/waves.h"
+#include "monitor/trace/attrs.h"
+#include "monitor/trace/decimal.h"
 
-/* Collectives that share one order. Counts are from the start of the epoch, a moment when all members were level. */
-struct series {
-	struct series_key {
-		const struct ident *comm;
-		int64_t plan;
-	} key;
-	int64_t epoch, most;
-	int64_t busy_until; /* the latest exit so far */
-	int64_t loose;	    /* members whose latest collective did not wait for all */
-	int64_t missing;    /* in a PVM group, whose members come and go: those that the present round still lacks */
+/* The nodes that share one order, as far as they have begun it. */
+struct group {
+	struct sequence key;
+	int64_t nodes, least;
 };
 
-struct part {
-	struct part_key {
-		struct series_key series;
-		int64_t node;
-	} key;
-	int64_t epoch, count;
-	bool loose;
-};
-
-struct rounds {
-	bool counted;
-	const struct ident *world;
-	struct map series, parts;
-	struct event call; /* a `coll` line follows its call directly */
-};
-
-struct rounds *rounds_open(bool counted)
+void rounds_note_size(struct map *sizes, const struct event *comm)
 {
-	struct rounds *rounds = allocate(1, sizeof *rounds);
-	*rounds = (struct rounds){.counted = counted,
-				  .world = ident_of("world"),
-				  .series = MAP_OF(struct series),
-				  .parts = MAP_OF(struct part)};
-	return rounds;
+	const struct ident *name = comm->comm ?: ident_of("world");
+	((struct comm_size *)map_get(sizes, &name))->members =
+		capped_sum(GREATER(attrs_number(comm, "size", 0), 0), GREATER(attrs_number(comm, "remote", 0), 0));
 }
 
-static struct series_key key_of(const struct rounds *rounds, const struct event *coll)
+/* An access epoch and its exposure are one group, named by the target as its peer and the origin as its tag. */
+static struct group *group_of(struct map *groups, const struct round_key *round)
 {
-	return (struct series_key){coll->comm ?: rounds->world, attrs_number(coll, "plan", NONE)};
-}
-
-static struct part *part_of(struct rounds *rounds, const struct series *series, int32_t node)
-{
-	struct part *part = map_get(&rounds->parts, &(struct part_key){series->key, node});
-	if (part->epoch != series->epoch)
-		part->count = 0;
-	part->epoch = series->epoch;
-	return part;
-}
-
-static bool waits_for_all(const struct event *coll)
-{
-	struct call_type type = call_type(coll->name);
-	return !type.nonblocking &&
-	       (type.shape == SHAPE_BARRIER || (type.shape == SHAPE_ALL_TO_ALL && coll->bytes > 0));
-}
-
-/* If each member has left a collective that waits for all, and has entered no other, then all are level. */
-static void look_for_level(struct rounds *rounds, struct series *series, const struct event *coll)
-{
-	if (!series->loose && series->busy_until <= coll->time) {
-		series->epoch++;
-		series->most = series->missing = 0;
+	struct sequence key = round->sequence;
+	if (key.kind == KIND_DEF) {
+		bool accesses = key.name == word_of("access");
+		key.name = NULL;
+		key.tag = accesses ? round->node : key.peer;
+		key.peer = accesses ? key.peer : (int32_t)round->node;
 	}
-	const struct event *call = &rounds->call;
-	bool follows = call->node == coll->node && call->thread == coll->thread && call->time == coll->time;
-	bool loose = !follows || !waits_for_all(coll);
-	struct part *part = part_of(rounds, series, coll->node);
-	series->loose += loose - part->loose;
-	part->loose = loose;
-	if (follows)
-		series->busy_until = GREATER(series->busy_until, event_end(call));
+	return map_get(groups, &key);
 }
 
-void rounds_count(struct rounds *rounds, const struct event *event)
+/* The rounds that all members have begun. One that has begun none is in no count, so this must know how many there are.
+ */
+static int64_t level_of(const struct group *group, const struct map *sizes, const struct trace *trace)
 {
-	if (event->kind == KIND_CALL)
-		rounds->call = *event;
-	if (event->kind != KIND_COLL || event_is_cut(event))
-		return;
-	struct series_key key = key_of(rounds, event);
-	struct series *series = map_get(&rounds->series, &key);
-	if (!rounds->counted)
-		look_for_level(rounds, series, event);
-	int64_t size = attrs_number(event, "size", 0);
-	if (size > 0) {
-		series->missing = (series->missing ?: size) - 1;
-		return;
+	const struct comm_size *size = call_type(group->key.name).pvm ? NULL : map_find(sizes, &group->key.comm);
+	int64_t members = size && size->members ? size->members : (int64_t)trace->node_count;
+	return group->nodes >= (group->key.kind == KIND_DEF ? 2 : members) ? group->least : 0;
+}
+
+static int by_node(const void *left, const void *right)
+{
+	const struct round_key *x = left, *y = right;
+	const struct sequence *a = &x->sequence, *b = &y->sequence;
+	int order = ORDER(x->node, y->node) ?: ident_compare(a->comm, b->comm) ?: ident_compare(a->window, b->window);
+	order = order ?: word_compare(a->name, b->name) ?: ORDER(a->kind, b->kind);
+	return order ?: ORDER(a->peer, b->peer) ?: ORDER(a->number, b->number);
+}
+
+int rounds_add_lines(struct backlog *backlog, const struct map *sizes, int64_t time, struct buffer *lines)
+{
+	struct map groups = MAP_OF(struct group);
+	struct waves *waves = NULL;
+	int result = 0;
+	map_sort(&backlog->rounds, by_node);
+	MAP_EACH (&backlog->rounds, struct round_count, round) {
+		struct group *group = group_of(&groups, &round->key);
+		group->least = group->nodes++ ? LESSER(group->least, round->count) : round->count;
 	}
-	int64_t count = ++part_of(rounds, series, event->node)->count;
-	series->most = GREATER(series->most, count);
-}
-
-bool rounds_cross(struct rounds *rounds, const struct event *event)
-{
-	struct series_key key = key_of(rounds, event);
-	struct series *series = map_find(&rounds->series, &key);
-	if (!series || event_is_cut(event))
-		return false;
-	if (attrs_number(event, "size", 0) > 0)
-		return series->missing > 0 && series->missing--;
-	return part_of(rounds, series, event->node)->count++ < series->most;
-}
-
-void rounds_close(struct rounds *rounds)
-{
-	map_free(&rounds->series);
-	map_free(&rounds->parts);
-	free(rounds);
+	MAP_EACH (&backlog->rounds, struct round_count, round) {
+		const struct sequence *sequence = &round->key.sequence;
+		int64_t lead = round->count - level_of(group_of(&groups, &round->key), sizes, backlog->trace);
+		if (result == 0 && waves_include(sequence)) {
+			waves = waves ?: waves_before(backlog->trace, time);
+			result = waves ? 0 : -1;
+			lead = waves ? waves_lead(waves, sequence, (int32_t)round->key.node) : 0;
+		}
+		if (lead > 0)
+			*BUFFER_PUSH(lines, struct event) = skip_line(sequence, (int32_t)round->key.node, time, lead);
+	}
+	waves_free(waves);
+	map_free(&groups);
+	return result;
 }

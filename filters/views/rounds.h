@@ -1,17 +1,15 @@
-/* The collectives that some members have entered at a window's start, and others have not. */
+/* The collectives and epochs that some members have begun at a window's start, and others have not. */
 #pragma once
 
-#include "monitor/trace/event.h"
+#include "filters/backlog.h"
 
-struct rounds;
+struct comm_size {
+	const struct ident *key;
+	int64_t members;
+};
 
-/* `counted`: the lines before the window will be given from the trace's start. */
-struct rounds *rounds_open(bool counted);
+/* Adds a `def comm` line to a map of struct comm_size. */
+void rounds_note_size(struct map *sizes, const struct event *);
 
-/* Takes the `coll` lines before the window and, unless counted, the `call` lines, in the order of a merged scan. */
-void rounds_count(struct rounds *, const struct event *);
-
-/* Then takes the window's `coll` lines. True if another member's part lies before the window. */
-bool rounds_cross(struct rounds *, const struct event *);
-
-void rounds_close(struct rounds *);
+/* Adds to a buffer of struct event a `skip` line for each member that is ahead at `time`. -1 with a fault. */
+int rounds_add_lines(struct backlog *, const struct map *sizes, int64_t time, struct buffer *lines);

@@ -4,6 +4,7 @@
 #include "filters/spans.h"
 #include "filters/views/cut.h"
 #include "filters/views/edge.h"
+#include "filters/wildcards.h"
 #include "monitor/trace/map.h"
 #include "monitor/trace/scan.h"
 #include "monitor/trace/writer.h"
@@ -23,6 +24,8 @@ struct cutter {
 	struct writer *writer;
 	struct window window;
 	struct map nests;
+	struct edge *edge;
+	struct buffer open; /* of struct event: the calls and regions that the window starts in */
 };
 
 static struct nesting *open_regions(struct cutter *cutter, int32_t node, int32_t thread)
@@ -114,7 +117,12 @@ static int carry_in(const struct event *event, void *context)
 	bool lasting = event->kind == KIND_DEF && !event_defines(event, "access") &&
 		       !event_defines(event, "exposure") && !event_defines(event, "end");
 	bool open = event->kind == KIND_CALL || event->kind == KIND_FLUSH || event->kind == KIND_ENTER;
-	return lasting || (open && thread_lives_on(cutter, event)) ? put(cutter, event) : 0;
+	if (!lasting && !(open && thread_lives_on(cutter, event)))
+		return 0;
+	edge_carry(cutter->edge, event);
+	if (open)
+		*BUFFER_PUSH(&cutter->open, struct event) = *event;
+	return open ? 0 : put(cutter, event);
 }
 
 static bool node_lives_in(const struct node *node, struct window window)
@@ -169,50 +177,58 @@ static int each_node(struct cutter *cutter, int (*step)(struct cutter *, const s
 	return 0;
 }
 
-static int put_marked(struct cutter *cutter, struct event event)
+/* They go on each node's first thread, which keeps them in order. */
+static int put_edge(struct cutter *cutter, int (*add_lines)(struct edge *, struct buffer *))
 {
-	attrs_set_number(&event, "cut", 1);
-	return put(cutter, &event);
+	struct buffer lines = {0};
+	int result = add_lines(cutter->edge, &lines);
+	BUFFER_EACH (&lines, struct event, line) {
+		const struct node *node = trace_node(cutter->trace, line->node);
+		if (result < 0 || !node || !node_lives_in(node, cutter->window))
+			continue;
+		line->thread = node->strands->thread;
+		line->time = GREATER(line->time, node->start);
+		result = put(cutter, line);
+	}
+	buffer_free(&lines);
+	return result;
 }
 
-static int carry_posts(struct cutter *cutter, const struct edge *edge)
+/* After the edge's lines, since a blocking receive that is open was posted after those. */
+static int put_open(struct cutter *cutter)
 {
-	BUFFER_EACH (edge_open_posts(edge), struct event, post)
-		if (node_lives_in(trace_node(cutter->trace, post->node), cutter->window) && put(cutter, post) < 0)
+	BUFFER_EACH (&cutter->open, struct event, event)
+		if (put(cutter, event) < 0)
 			return -1;
 	return 0;
 }
 
-static int copy_inside(struct cutter *cutter, struct edge *edge)
+static int copy_inside(struct cutter *cutter)
 {
 	struct selection inside = {.from = cutter->window.from, .until = cutter->window.until};
 	struct scan *scan = scan_open(cutter->trace, inside);
 	int result = 0;
-	for (const struct event *event; result == 0 && (event = scan_next(scan));)
-		result = edge_crosses(edge, event) ? put_marked(cutter, *event) : put(cutter, event);
+	for (const struct event *event; result == 0 && (event = scan_next(scan));) {
+		struct event line = *event;
+		result = wildcards_fill_in(cutter->trace, &line) < 0 ? -1 : put(cutter, &line);
+		edge_follow(cutter->edge, &line);
+	}
 	return scan_close(scan) | result;
-}
-
-static void state_facts(const struct cutter *cutter, const char *argument, const struct edge *edge)
-{
-	const char *outer = trace_fact(cutter->trace, "window");
-	writer_fact(cutter->writer, "window", "%s%s%s", argument, outer ? " within " : "", outer ?: "");
-	if (!edge_is_counted(edge))
-		writer_fact(cutter->writer, "window-edge", "inferred");
 }
 
 int window_view(struct trace *trace, const char *argument, struct writer *writer)
 {
 	struct cutter cutter = {.trace = trace, .writer = writer, .nests = MAP_OF(struct nest)};
-	if (window_parse(argument, &cutter.window) < 0 || writer_inherit(writer, trace) < 0)
+	if (window_parse(argument, &cutter.window) < 0 || writer_inherit(writer, trace) < 0 ||
+	    !(cutter.edge = edge_find(trace, cutter.window)))
 		return -1;
-	struct edge *edge = edge_find(trace, cutter.window);
-	if (!edge)
-		return -1;
-	state_facts(&cutter, argument, edge);
-	bool failed = each_node(&cutter, open_node) < 0 || carry_posts(&cutter, edge) < 0 ||
-		      copy_inside(&cutter, edge) < 0 || each_node(&cutter, close_node) < 0;
-	edge_free(edge);
+	const char *outer = trace_fact(trace, "window");
+	writer_fact(writer, "window", "%s%s%s", argument, outer ? " within " : "", outer ?: "");
+	bool failed = each_node(&cutter, open_node) < 0 || put_edge(&cutter, edge_opening_lines) < 0 ||
+		      put_open(&cutter) < 0 || copy_inside(&cutter) < 0 || put_edge(&cutter, edge_closing_lines) < 0 ||
+		      each_node(&cutter, close_node) < 0;
+	edge_free(cutter.edge);
+	buffer_free(&cutter.open);
 	MAP_EACH (&cutter.nests, struct nest, nest)
 		nesting_free(&nest->regions);
 	map_free(&cutter.nests);

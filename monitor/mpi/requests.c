@@ -118,7 +118,9 @@ static void request_start(struct call *call, struct request *request)
 	request->number = 0;
 	if (transfer->kind == NOTHING)
 		return;
-	int64_t number = call_is_detailed(call) ? shared_add(&latest_number, 1) : 0;
+	/* A receive that is posted in a pause keeps its place, and may get its line later. */
+	bool numbered = transfer->kind == KIND_POST ? !(probe.mode & MODE_SUMMARY) : call_is_detailed(call);
+	int64_t number = numbered ? shared_add(&latest_number, 1) : 0;
 	request->number = number;
 	if (transfer->kind == KIND_CALL) {
 		if (number)
@@ -154,9 +156,11 @@ struct request *exchange_begin(struct call *call, struct transfer out, struct tr
 #ifndef OPEN_MPI
 	/* MPICH leaves the status of such a request as it was. */
 	receive->sized = true;
+	if (in.peer == NONE || in.tag == LINE_NO_TAG)
+		receive->transfer = with_pair(in, KEY_wildcard, 1);
 	static bool noted;
 	if (in.kind == KIND_POST && !__atomic_exchange_n(&noted, true, __ATOMIC_RELAXED))
-		note("fact isendrecv MPICH does not say what it received, so recv lines show what was asked for");
+		note("fact isendrecv MPICH does not say what it received, so its recv lines have no size");
 #endif
 	return receive;
 }
@@ -195,6 +199,29 @@ void request_plan(struct call *call, const struct transfer *transfer, const MPI_
 	}
 	request->sized = transfer->kind == KIND_POST && transfer->bytes != NONE;
 	enqueue(request, HANDLE(*handle), false);
+}
+
+struct partitioned_channel {
+	struct {
+		int32_t peer, tag;
+		uint32_t comm, kind;
+	} key;
+	int64_t requests;
+};
+
+struct transfer partitioned(struct transfer transfer, int64_t count, MPI_Datatype type)
+{
+	static struct map channels = MAP_OF(struct partitioned_channel);
+	if (transfer.kind == NOTHING)
+		return transfer;
+	KEEP_ERRNO;
+	transfer.bytes = type_bytes(count, type, &transfer.type);
+	struct partitioned_channel sought = {.key = {transfer.peer, transfer.tag, transfer.comm->label, transfer.kind}};
+	state_lock();
+	struct partitioned_channel *channel = map_try(&channels, &sought);
+	int64_t number = channel ? ++channel->requests : 1;
+	state_unlock();
+	return with_pair(transfer, KEY_partitioned, number);
 }
 
 void requests_start(struct call *call, int count, const MPI_Request *handles)

@@ -16,7 +16,7 @@ struct request {
 	int thread;
 	uint32_t buffer, operation;
 	bool persistent, active;
-	bool sized; /* its status will tell nothing, so `transfer` has the size */
+	bool sized; /* its status will tell nothing, so `transfer` has all that is known */
 };
 
 /* Before a non-blocking call: adds the line, and returns the request for request_keep. NULL without memory. */
@@ -30,6 +30,10 @@ void request_keep(struct request *, const MPI_Request *handle);
 
 /* After a call that makes a persistent request. */
 void request_plan(struct call *, const struct transfer *, const MPI_Request *handle);
+
+/* For a call that makes a partitioned request, of `count` items in all. The k-th such send between two ranks, with one
+ * tag, belongs to the k-th such receive for good, in whatever order they are started. */
+struct transfer partitioned(struct transfer, int64_t count, MPI_Datatype);
 
 void requests_start(struct call *, int count, const MPI_Request *handles);
 

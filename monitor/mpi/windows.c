@@ -4,9 +4,10 @@
 
 #include "monitor/probe/notes.h"
 
-static struct line *define(struct call *call, const char *name, struct thing window)
+static struct line *define(struct line *line, const char *name, struct thing window)
 {
-	struct line *line = call_defines(call, label_of(name));
+	line->name = label_of(name);
+	line->site = 0;
 	line->comm = window.comm->label;
 	pairs_add(&line->pairs, KEY_win, window.label);
 	return line;
@@ -24,7 +25,7 @@ void window_made(struct call *call, MPI_Comm comm_handle, MPI_Win handle, int64_
 		     shared_add(&comm->children, 1), comm->rank, comm->size);
 	thing_keep(THING_WINDOW, HANDLE(handle), window);
 	pairs_add(&call->line->pairs, KEY_win, window.label);
-	define(call, "window", window)->bytes = bytes;
+	define(call_defines(call, 0), "window", window)->bytes = bytes;
 }
 
 struct thing window_of(struct call *call, MPI_Win handle)
@@ -80,12 +81,12 @@ void window_epoch(struct call *call, MPI_Win handle, MPI_Group group, const char
 {
 	struct thing window = window_of(call, handle);
 	int size = 0;
-	if (!window.comm || !call_is_detailed(call) || !group || group == MPI_GROUP_NULL)
+	if (!window.comm || probe.mode & MODE_SUMMARY || !group || group == MPI_GROUP_NULL)
 		return;
 	REAL(Group_size)(group, &size);
 	MPI_Group members = window.comm->numbers ? window.comm->peers : world_group;
 	for (int rank = 0; rank < size; rank++) {
 		int32_t peer = comm_peer(window.comm, group_rank_in(group, rank, members));
-		define(call, name, window)->peer = peer;
+		define(call_starts(call, KIND_DEF, NONE), name, window)->peer = peer;
 	}
 }

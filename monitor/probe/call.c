@@ -4,6 +4,7 @@
 
 #include "monitor/probe/fold.h"
 #include "monitor/probe/notes.h"
+#include "monitor/probe/skipped.h"
 
 enum { WEIGHINGS = 9, CALLS_A_WEIGHING = 128, LINES_WEIGHED = 4 };
 
@@ -27,27 +28,33 @@ void call_silence(struct call *call)
 	call->spare = *call->line;
 	call->line = &call->spare;
 	call->silent = true;
+	call->first_unkept = call->lane->unkept.length;
 	call->lane->count--;
 }
 
-struct line *call_line_unkept(struct call *call, int64_t bytes)
+struct line *call_line_unkept(struct call *call, enum kind kind, int64_t time, int64_t bytes)
 {
+	KEEP_ERRNO;
 	if (bytes != NONE)
 		call->line->bytes = GREATER(call->line->bytes, 0) + bytes;
-	line_start(&call->lane->nowhere, KIND_MARK, 0, 0, 0);
-	return &call->lane->nowhere;
+	struct line *line = probe.mode & MODE_SUMMARY ? NULL : buffer_extend(&call->lane->unkept, sizeof *line);
+	line = line ? line : &call->lane->nowhere;
+	line_start(line, kind, time, call->name, call->site);
+	return line;
 }
 
 struct line *call_defines(struct call *call, uint32_t name)
 {
 	if (probe.mode & MODE_SUMMARY)
-		return call_line_unkept(call, NONE);
+		return call_line_unkept(call, KIND_DEF, call->end, NONE);
 	return lane_line(call->lane, KIND_DEF, call->end, name, 0);
 }
 
 void call_retract(struct call *call)
 {
 	call->line->bytes = NONE;
+	if (call->silent)
+		call->lane->unkept.length = LESSER(call->lane->unkept.length, call->first_unkept);
 	for (uint64_t ordinal = call->ordinal + !call->silent; ordinal < call->started; ordinal++)
 		line_retract(call->lane->thread, ordinal);
 }
@@ -69,7 +76,9 @@ void call_finish_rarely(struct call *call)
 	}
 	if (call->line != &call->spare)
 		call_fold(call);
-	else if (!call->silent)
+	else if (call->silent)
+		skipped_take(call);
+	else
 		line_amend(lane->thread, call->ordinal, call->line);
 	lane->depth = (int)(call - lane->calls);
 	lane->next_buffers = (struct buffer_names){0};

@@ -67,12 +67,12 @@ static inline uint32_t call_buffer(const struct call *call, enum kind kind)
 	return receives ? names.received : names.sent;
 }
 
-struct line *call_line_unkept(struct call *, int64_t bytes);
+struct line *call_line_unkept(struct call *, enum kind, int64_t time, int64_t bytes);
 
 ALWAYS_INLINE struct line *call_line(struct call *call, enum kind kind, int64_t time, int64_t bytes)
 {
 	if (UNLIKELY(!call_is_detailed(call)))
-		return call_line_unkept(call, bytes);
+		return call_line_unkept(call, kind, time, bytes);
 	struct line *line = lane_line(call->lane, kind, time, call->name, call->site);
 	line->bytes = bytes;
 	return line;

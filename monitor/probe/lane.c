@@ -37,6 +37,7 @@ static void lane_close(void *context)
 	file_shorten(file_named(lane->thread, "live"),
 		     offsetof(struct live, lines) + lane->count * sizeof(struct line));
 	buffer_free(&lane->batch.bytes);
+	buffer_free(&lane->unkept);
 	map_free(&lane->totals);
 	free(lane);
 }
@@ -167,10 +168,14 @@ void lane_show_pause(struct lane *lane)
 	lane->pause_ticks = 0;
 }
 
+void amend_add(const struct amend *amend)
+{
+	file_append(file_named(WHOLE_PROCESS, "amends"), amend, sizeof *amend);
+}
+
 void line_amend(int thread, uint64_t ordinal, const struct line *line)
 {
-	struct amend amend = {.thread = (uint64_t)thread, .ordinal = ordinal, .line = *line};
-	file_append(file_named(WHOLE_PROCESS, "amends"), &amend, sizeof amend);
+	amend_add(&(struct amend){(uint64_t)thread, ordinal, AMEND_REPLACE, .line = *line});
 }
 
 void line_retract(int thread, uint64_t ordinal)

@@ -22,6 +22,7 @@ struct call {
 	int64_t start, end; /* `end` is `start` until it returns */
 	uintptr_t site, frame;
 	uint64_t ordinal, started; /* of its line, and of the first line after those that it started */
+	size_t first_unkept;	   /* if it is silent: where its lines start in the lane's `unkept` */
 	uint32_t name;
 	bool returned;
 	bool silent;	/* it leaves no lines of its own */
@@ -49,7 +50,8 @@ struct lane {
 	struct map totals;	     /* with MODE_SUMMARY */
 	uintptr_t pages[LANE_PAGES]; /* of code whose module has been noted */
 	struct call calls[CALL_DEPTH];
-	struct line nowhere; /* for lines that are not kept */
+	struct line nowhere;  /* for lines that are not kept */
+	struct buffer unkept; /* of struct line: those of silent calls, until skipped.h has counted them */
 	struct batch batch;
 	bool stopped;
 };
@@ -136,6 +138,9 @@ void line_retract(int thread, uint64_t ordinal);
 
 /* Replaces a line that has been flushed. */
 void line_amend(int thread, uint64_t ordinal, const struct line *);
+
+/* Leaves a change of any sort to the gatherer. */
+void amend_add(const struct amend *);
 
 int lanes_made(void);
 void lanes_forget(void);

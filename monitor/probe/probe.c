@@ -14,6 +14,7 @@
 #include "monitor/probe/modules.h"
 #include "monitor/probe/notes.h"
 #include "monitor/probe/parcel.h"
+#include "monitor/probe/skipped.h"
 #include "monitor/trace/checksum.h"
 
 enum { PART_TO_TRACE_MAX = 8 }; /* how much larger than its share of the trace a part may be */
@@ -51,6 +52,7 @@ static void after_fork(void)
 	files_forget();
 	labels_forget();
 	modules_forget();
+	skipped_forget();
 }
 
 static void describe_process(void)
@@ -109,6 +111,7 @@ void probe_wake(void)
 
 void probe_end(void)
 {
+	skipped_end();
 	if (this_lane)
 		note_lines(this_lane->thread, this_lane->live);
 	for (int thread = 0; thread < lanes_made(); thread++)

@@ -117,6 +117,8 @@ static int by_ordinal(const void *a, const void *b)
 	const struct amend *x = a, *y = b;
 	if (x->ordinal != y->ordinal)
 		return ORDER(x->ordinal, y->ordinal);
+	if (x->how != y->how || x->depth != y->depth)
+		return ORDER(x->how, y->how) ?: ORDER(x->depth, y->depth);
 	return x->line.name != y->line.name ? ORDER(y->line.name, x->line.name) : ORDER(x->line.dur, y->line.dur);
 }
 
@@ -133,14 +135,40 @@ static void read_amends(struct buffer *amends, const struct part *part, int thre
 	BUFFER_SORT(amends, struct amend, by_ordinal);
 }
 
+static const struct amend *next_amend(const struct reading *reading)
+{
+	if (reading->next_amend == BUFFER_COUNT(&reading->amends, struct amend))
+		return NULL;
+	const struct amend *amend = &BUFFER_ITEMS(&reading->amends, struct amend)[reading->next_amend];
+	return amend->ordinal == reading->ordinal ? amend : NULL;
+}
+
+static inline int visit_line(struct reading *reading, const struct line *line)
+{
+	return line->name && line->kind < KINDS ? reading->visit(line, reading->context) : 0;
+}
+
+static __attribute__((noinline)) int pass_on_amended(struct reading *reading, struct line line)
+{
+	int result = 0;
+	for (const struct amend *amend; (amend = next_amend(reading)); reading->next_amend++)
+		if (amend->how == AMEND_INSERT) {
+			struct line inserted = amend->line;
+			inserted.time = line.name ? LESSER(inserted.time, line.time) : inserted.time;
+			result |= visit_line(reading, &inserted);
+		} else if (amend->how == AMEND_UNCOUNT) {
+			line_uncount(&line);
+		} else {
+			line = amend->line;
+		}
+	return result | visit_line(reading, &line);
+}
+
 static inline int pass_on(struct reading *reading, const struct line *line)
 {
-	const struct amend *amends = BUFFER_ITEMS(&reading->amends, struct amend);
-	while (reading->next_amend * sizeof *amends < reading->amends.length &&
-	       amends[reading->next_amend].ordinal == reading->ordinal)
-		line = &amends[reading->next_amend++].line;
+	int result = next_amend(reading) ? pass_on_amended(reading, *line) : visit_line(reading, line);
 	reading->ordinal++;
-	return line->name && line->kind < KINDS ? reading->visit(line, reading->context) : 0;
+	return result;
 }
 
 static int read_chunks(struct run *run, const struct part *part, int fd, struct reading *reading)

@@ -51,6 +51,7 @@ static struct region *region_shown(struct regions *regions, const char *name, ui
 		return &regions->hidden;
 	region->name = label_of(name);
 	region->site = site;
+	region->review_after = THROTTLE_ENTRIES;
 	region->treatment = treatment_of(name);
 	return region;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "monitor/probe/stack.h"
+#include "monitor/regions/heartbeat.h"
 #include "monitor/regions/signals.h"
 
 enum treatment {
@@ -12,26 +13,29 @@ enum treatment {
 
 struct region {
 	uint32_t name;
-	bool newly_throttled;
+	bool watched;	/* it has been throttled, and may be shown again */
+	bool announced; /* to the user, which waits for its first counted entry */
 	enum treatment treatment;
 	uintptr_t site;
-	int64_t entries, ticks;	     /* while it was shown */
-	uint64_t tally, stretch;     /* the ordinal of its latest count line, and the stretch that this lies in */
-	struct buffer_names buffers; /* for the text of a BUFFERS probe, which is no region but is found as one */
-	struct region *next;	     /* in the list of all */
-	const char *text;	     /* of its name */
+	int64_t entries, ticks, beats; /* since its treatment was last reviewed */
+	int64_t review_after;	       /* so many entries that were shown */
+	uint64_t tally, stretch;       /* the ordinal of its latest count line, and the stretch that this lies in */
+	struct buffer_names buffers;   /* for the text of a BUFFERS probe, which is no region but is found as one */
+	struct region *next;	       /* in the list of all */
+	const char *text;	       /* of its name */
 };
 
 enum frame_type { FRAME_ROUTINE, FRAME_CONSTRUCT, FRAME_USER };
 
 struct frame {
 	struct region *region;
-	int64_t start;
-	uint64_t lines;		     /* in the lane, with its enter */
+	int64_t start;		     /* if it is counted and not `timed`, the latest beat before it */
+	uint64_t lines;		     /* in the lane, with its enter or its count line */
+	uint64_t tally;		     /* the ordinal of that count line */
 	struct buffer_names buffers; /* meant for a call whose arguments are being worked out */
 	uint8_t type;
-	bool shown;
-	bool leaving; /* the program has left this region of its own from a routine inside it */
+	bool shown, watched, timed; /* watched: counted, but to be shown if it lasts long */
+	bool leaving;		    /* the program has left this region of its own from a routine inside it */
 };
 
 /* What a region is known by. */
@@ -42,7 +46,17 @@ enum source {
 	BY_NAME,     /* a name's bytes */
 };
 
-enum { CACHE_BITS = 10, NAME_BYTES_MAX = 1024 };
+enum {
+	CACHE_BITS = 10,
+	NAME_BYTES_MAX = 1024,
+	THROTTLE_ENTRIES = 100000,
+	HANDLER_SLACK = 16, /* lines that are left free where the lane cannot be flushed */
+};
+
+/* What probes of one sort cost: the ticks of each weighing, summed. */
+struct weight {
+	int64_t ticks, weighings;
+};
 
 struct regions {
 	struct lane *lane;
@@ -55,9 +69,10 @@ struct regions {
 	struct map known;
 	uintptr_t caller;  /* of the running probe, if it goes by name */
 	const char *named; /* and that name, while it enters or leaves */
-	bool throttles, has_complained;
+	bool throttles, has_heartbeat, has_complained;
 	struct clock_reading birth;
-	int64_t weight, weighings; /* ticks for WEIGHED_PROBES, summed */
+	int64_t beats; /* that fell inside throttled entries */
+	struct weight shown_weight, throttled_weight;
 	struct cached {
 		uint64_t key;
 		struct region *region;
@@ -107,16 +122,20 @@ bool regions_make_room(struct regions *);
 uintptr_t site_known(struct regions *, uintptr_t address);
 
 /* throttle.c: decides whether a region that has been entered often is counted from now on. */
-void region_consider(struct regions *, struct region *);
+void region_review(struct regions *, struct region *);
 
-/* Adds a count line, for one entry so far. */
-void region_start_tally(struct regions *, struct region *);
+/* Adds a count line, for the frame's entry so far. */
+void region_start_tally(struct regions *, struct frame *);
+
+/* For a watched entry that has just been left, and has had a beat inside. */
+void region_met_beat(struct regions *, const struct frame *);
 
 /* probes.c: leaves regions until `depth` are open. */
 void regions_leave_to(struct regions *, int depth);
 
 /* weight.c: measures what a probe costs now, and notes the mean from time to time. */
 void regions_weigh(struct regions *);
+void regions_weigh_throttled(struct regions *);
 
 /* symbols.c: the caller frees the name. NULL without memory. */
 char *function_name(uintptr_t address);

@@ -4,8 +4,6 @@
 #include "monitor/probe/call.h"
 #include "monitor/regions/regions.h"
 
-enum { THROTTLE_ENTRIES = 100000, THROTTLE_STEP = 1024 };
-
 ALWAYS_INLINE bool has_room(struct regions *regions)
 {
 	return !UNLIKELY(regions->lane->count > LIVE_LINES - LANE_SLACK) || regions_make_room(regions);
@@ -20,14 +18,19 @@ ALWAYS_INLINE struct line *add_line(struct lane *lane, enum kind kind, int64_t t
 }
 
 /* The count grows in the mapped file, so it is exact however the thread ends. */
-ALWAYS_INLINE void count_entry(struct regions *regions, struct region *region)
+ALWAYS_INLINE void count_entry(struct regions *regions, struct region *region, struct frame *frame)
 {
 	struct lane *lane = regions->lane;
+	frame->watched = region->watched;
+	frame->start = heartbeat_latest();
 	bool is_latest = region->stretch == regions->stretch && regions->stretch_end == lane->ordinal + lane->count;
 	if (UNLIKELY(!(is_latest || (probe.mode & MODE_SUMMARY && region->stretch)) || region->tally < lane->ordinal))
-		region_start_tally(regions, region);
+		region_start_tally(regions, frame);
 	else
 		lane->live->lines[region->tally - lane->ordinal].pairs.values[0]++;
+	frame->tally = region->tally;
+	frame->lines = lane->ordinal + lane->count;
+	region->entries++;
 }
 
 /* Returns the scope: the depth with this region. */
@@ -38,19 +41,23 @@ ALWAYS_INLINE int enter(struct regions *regions, struct region *region, enum fra
 	struct lane *lane = regions->lane;
 	struct frame *frame = &regions->frames[regions->depth];
 	enum treatment treatment = UNLIKELY(probe.mode & MODE_PAUSED) ? HIDDEN : region->treatment;
-	*frame = (struct frame){.region = region, .type = type, .shown = treatment == SHOWN && has_room(regions)};
+	bool shown = treatment == SHOWN && has_room(regions);
+	frame->region = region;
+	frame->type = type;
+	frame->shown = shown;
+	frame->watched = frame->timed = frame->leaving = false;
 	if (type == FRAME_ROUTINE) {
 		frame->buffers = lane->next_buffers;
 		lane->next_buffers = (struct buffer_names){0};
 	}
-	if (frame->shown) {
+	if (shown) {
 		lane_at_boundary(lane);
 		frame->start = clock_ticks();
 		add_line(lane, KIND_ENTER, frame->start, region->name, region->site);
 		frame->lines = lane->ordinal + lane->count;
 		lane_publish(lane);
 	} else if (treatment == COUNTED) {
-		count_entry(regions, region);
+		count_entry(regions, region, frame);
 	}
 	return ++regions->depth;
 }
@@ -77,10 +84,15 @@ ALWAYS_INLINE void leave_innermost(struct regions *regions)
 	struct lane *lane = regions->lane;
 	if (frame->type == FRAME_ROUTINE)
 		lane->next_buffers = frame->buffers;
-	if (UNLIKELY(probe.mode & MODE_COUNTERS) && frame->shown && has_room(regions))
+	if (!frame->shown) {
+		if (frame->watched && UNLIKELY(heartbeat_latest() > frame->start))
+			region_met_beat(regions, frame);
+		return;
+	}
+	if (UNLIKELY(probe.mode & MODE_COUNTERS) && has_room(regions))
 		lane_at_boundary(lane);
 	bool is_empty = frame->lines == lane->ordinal + lane->count && lane->count && !lane->pause_ticks;
-	if (!frame->shown || !(is_empty || has_room(regions)))
+	if (!is_empty && !has_room(regions))
 		return;
 	int64_t now = ticks_after_work();
 	if (is_empty)
@@ -88,8 +100,8 @@ ALWAYS_INLINE void leave_innermost(struct regions *regions)
 	else
 		add_line(lane, KIND_LEAVE, now, region->name, region->site);
 	region->ticks += now - frame->start;
-	if (UNLIKELY(++region->entries >= THROTTLE_ENTRIES && !((region->entries - THROTTLE_ENTRIES) % THROTTLE_STEP)))
-		region_consider(regions, region);
+	if (UNLIKELY(++region->entries >= region->review_after))
+		region_review(regions, region);
 	lane_publish(lane);
 }
 

@@ -4,7 +4,7 @@
 #include "monitor/probe/notes.h"
 #include "monitor/regions/regions.h"
 
-enum { FIRST_FRAMES = 1024, FRAMES_MAX = 1 << 26, HANDLER_SLACK = 16 };
+enum { FIRST_FRAMES = 1024, FRAMES_MAX = 1 << 26 };
 
 /* Mapped memory can grow even in a signal handler. */
 bool regions_grow(struct regions *regions)
@@ -50,6 +50,8 @@ static void regions_end(struct lane *lane)
 	regions->busy = true;
 	regions_leave_to(regions, 0);
 	lane->regions = NULL;
+	if (regions->has_heartbeat)
+		heartbeat_leave();
 	for (struct region *region = regions->all, *next; region; region = next) {
 		next = region->next;
 		free(region);

@@ -1,6 +1,7 @@
 /* What a probe costs depends on the moment: on the clock's rate, and on what shares the core. So it is measured again
  * after each flush, which is when there are many, with real probes whose lines are then taken back. They are of
- * the sort that caused the flush, so the mean has the program's own mix. */
+ * the sort that caused the flush, so the mean has the program's own mix. Throttled probes are measured likewise, at
+ * some of the beats that fall inside them. */
 #include <inttypes.h>
 
 #include "monitor/aims.h"
@@ -8,7 +9,7 @@
 #include "monitor/probe/notes.h"
 #include "monitor/regions/stack.h"
 
-enum { PAIRS = 8, WORK_STEPS = 24, WEIGHED_PROBES = 2 * PAIRS };
+enum { PAIRS = 8, THROTTLED_PAIRS = 100, WORK_STEPS = 24 };
 
 extern const struct aims_monitor AIMS_MONITOR;
 
@@ -35,10 +36,10 @@ static __attribute__((noinline)) uint64_t work(uint64_t number)
 	return number;
 }
 
-ALWAYS_INLINE uint64_t work_in_region(uint64_t number, const char *text, bool by_name)
+ALWAYS_INLINE uint64_t pass_region(uint64_t number, const char *text, bool by_name, bool works)
 {
 	int scope = probe_as_linked(by_name ? AIMS_PROBE_ENTER : AIMS_PROBE_ROUTINE, text);
-	number = work(number);
+	number = works ? work(number) : number;
 	if (by_name)
 		probe_as_linked(AIMS_PROBE_LEAVE, text);
 	else
@@ -46,54 +47,93 @@ ALWAYS_INLINE uint64_t work_in_region(uint64_t number, const char *text, bool by
 	return number;
 }
 
-static int64_t weigh_round(struct regions *regions, const char *text, bool by_name)
+static int64_t time_shown(const char *text, bool by_name)
 {
-	uint64_t count = regions->lane->count, number = work_in_region(count, text, by_name);
+	uint64_t number = pass_region((uintptr_t)text, text, by_name, true);
 	int64_t before = ticks_after_work();
 	for (int i = 0; i < PAIRS; i++)
 		number = work(number);
 	int64_t start = ticks_after_work();
 	for (int i = 0; i < PAIRS; i++)
-		number = work_in_region(number, text, by_name);
-	int64_t ticks = GREATER(ticks_after_work() - start - (start - before), 0);
+		number = pass_region(number, text, by_name, true);
+	return GREATER(ticks_after_work() - start - (start - before), 0);
+}
+
+/* Where throttled probes matter, they have next to no work between them. */
+static int64_t time_throttled(const char *text, bool by_name)
+{
+	pass_region(0, text, by_name, false);
+	int64_t before = ticks_after_work(), start = ticks_after_work();
+	for (int i = 0; i < THROTTLED_PAIRS; i++)
+		pass_region(0, text, by_name, false);
+	return GREATER(ticks_after_work() - start - (start - before), 0);
+}
+
+struct sort {
+	const char *key; /* in `def probe` */
+	enum treatment treatment;
+	int64_t (*time)(const char *text, bool by_name);
+	double scale; /* from that time to what the key stands for */
+};
+
+static int64_t weigh_round(struct regions *regions, const struct sort *sort, const char *text, bool by_name)
+{
+	uint64_t count = regions->lane->count;
+	int64_t ticks = sort->time(text, by_name);
 	regions->lane->count = count;
+	regions->stretch++;
 	lane_publish(regions->lane);
 	return ticks;
 }
 
 /* The middle one of three ignores an interrupt. */
-static int64_t weigh(struct regions *regions)
+static int64_t weigh(struct regions *regions, const struct sort *sort)
 {
-	bool by_name = regions->named;
-	const char *text = by_name ? regions->named : "weight";
-	uint64_t key = by_name ? name_key(text, &(int){ENDS_WITH_NUL}) : (uintptr_t)text;
-	struct region nameless = {.treatment = SHOWN};
+	const char *named = regions->named, *text = named ? named : "weight";
+	uint64_t key = named ? name_key(text, &(int){ENDS_WITH_NUL}) : (uintptr_t)text;
+	struct region nameless = {.treatment = sort->treatment, .review_after = THROTTLE_ENTRIES};
 	struct cached *slot = cache_slot(regions, key), kept = *slot;
 	*slot = (struct cached){key, &nameless};
-	int64_t a = weigh_round(regions, text, by_name), b = weigh_round(regions, text, by_name),
-		c = weigh_round(regions, text, by_name);
+	int64_t a = weigh_round(regions, sort, text, named), b = weigh_round(regions, sort, text, named),
+		c = weigh_round(regions, sort, text, named);
 	*slot = kept;
+	regions->named = named;
 	return GREATER(LESSER(a, b), LESSER(GREATER(a, b), c));
 }
 
-/* The probe that caused the flush is half done: its frame, just above the others, and its claim must survive. */
-void regions_weigh(struct regions *regions)
+/* The running probe is half done: its frame, just above the others, and its claim must survive. */
+static void add_weighing(struct regions *regions, const struct sort *sort, struct weight *weight, bool first_counts)
 {
 	struct lane *lane = regions->lane;
 	if (probe.mode & (MODE_PAUSED | MODE_SUMMARY) || regions->depth + 2 > regions->capacity)
 		return;
 	KEEP_ERRNO;
+	HOLD_SIGNALS;
 	int64_t start = clock_ticks(), paused = lane->pause_ticks;
 	bool busy = regions->busy;
 	regions->frames[regions->depth++].leaving = false;
 	regions->busy = false;
 	lane->pause_ticks = 0;
-	regions->weight += weigh(regions);
+	weight->ticks += weigh(regions, sort);
 	regions->busy = busy;
 	regions->depth--;
 	lane->pause_ticks = paused;
-	int64_t weighings = ++regions->weighings;
-	if (!(weighings & (weighings - 1)) && (weighings > 1 || !lane->thread))
-		note("cost region %" PRId64, (regions->weight / weighings + PAIRS) / WEIGHED_PROBES);
+	int64_t weighings = ++weight->weighings;
+	if (!(weighings & (weighings - 1)) && (weighings > 1 || first_counts))
+		note("cost %s %" PRId64, sort->key,
+		     (int64_t)((double)weight->ticks / (double)weighings * sort->scale + 0.5));
 	lane_paused(lane, start);
+}
+
+void regions_weigh(struct regions *regions)
+{
+	static const struct sort shown = {"region", SHOWN, time_shown, 0.5 / PAIRS};
+	add_weighing(regions, &shown, &regions->shown_weight, !regions->lane->thread);
+}
+
+void regions_weigh_throttled(struct regions *regions)
+{
+	static const struct sort throttled = {"throttled", COUNTED, time_throttled, 1000.0 / THROTTLED_PAIRS};
+	if (!in_signal_handler())
+		add_weighing(regions, &throttled, &regions->throttled_weight, true);
 }

@@ -29,6 +29,7 @@ enum chunk_type {
 	CHUNK_LINES, /* in the monitor's parts only */
 	CHUNK_NOTE,  /* in parts only */
 	CHUNK_TOTALS,
+	CHUNK_CHECKPOINT,
 };
 
 struct chunk {

@@ -34,7 +34,9 @@ void trace_report_chunk(struct trace *trace, const struct chunk *chunk)
 		trace_report_events(trace, chunk, "damaged");
 	else
 		trace_report(trace, word_format("the %s at byte %" PRIu64 " are damaged, which costs no events",
-						chunk->type == CHUNK_TOTALS ? "totals" : "facts or source lines",
+						chunk->type == CHUNK_TOTALS	  ? "totals"
+						: chunk->type == CHUNK_CHECKPOINT ? "counts"
+										  : "facts or source lines",
 						chunk->offset));
 }
 
@@ -69,6 +71,9 @@ int trace_verify(struct trace *trace)
 		if (!rows_are_sound(trace, &decoder, chunk))
 			trace_report_chunk(trace, chunk);
 	}
+	BUFFER_EACH (&trace->checkpoints, struct chunk, chunk)
+		if (!stopped && !rows_are_sound(trace, &decoder, chunk))
+			trace_report_chunk(trace, chunk);
 	decoder_free(&decoder);
 	return stopped ? -1 : 0;
 }

@@ -26,6 +26,7 @@ enum kind {
 	KIND_MARK,
 	KIND_COUNT,
 	KIND_SAMPLE,
+	KIND_SKIP,
 	KINDS
 };
 #define KIND_BIT(kind) (1u << (kind))

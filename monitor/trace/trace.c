@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "monitor/trace/checkpoint.h"
 #include "monitor/trace/checksum.h"
 #include "monitor/trace/index.h"
 #include "monitor/trace/strands.h"
@@ -101,6 +102,8 @@ static void take_attachments(struct trace *trace)
 			take_attachment(trace, chunk);
 		else if (chunk->type == CHUNK_TOTALS)
 			*BUFFER_PUSH(&trace->totals, struct chunk) = *chunk;
+		else if (chunk->type == CHUNK_CHECKPOINT)
+			*BUFFER_PUSH(&trace->checkpoints, struct chunk) = *chunk;
 	}
 	trace->chunks.length = count * sizeof *kept;
 }
@@ -126,7 +129,7 @@ static void verify_checksums(struct trace *trace, bool events_too)
 {
 	struct buffer stored = {0};
 	BUFFER_EACH (&trace->chunks, struct chunk, chunk)
-		if (events_too || chunk->type != CHUNK_EVENTS)
+		if (events_too || (chunk->type != CHUNK_EVENTS && chunk->type != CHUNK_CHECKPOINT))
 			chunk->damaged = !chunk_fetch(trace->fd, chunk, &stored);
 	buffer_free(&stored);
 }
@@ -143,8 +146,11 @@ static int load(struct trace *trace, bool trusted)
 	if (state != INDEX_SOUND)
 		report_lost_index(trace, state);
 	size_t damages = BUFFER_COUNT(&trace->damage, const struct word *);
-	if (damages)
+	if (damages) {
 		buffer_free(&trace->totals);
+		buffer_free(&trace->checkpoints);
+	}
+	checkpoints_arrange(trace);
 	return damages && !trace->events ? fault("%s: %s", trace->name, trace_damage(trace, damages - 1)) : 0;
 }
 
@@ -207,6 +213,7 @@ void trace_close(struct trace *trace)
 	buffer_free(&trace->damage);
 	buffer_free(&trace->chunks);
 	buffer_free(&trace->totals);
+	buffer_free(&trace->checkpoints);
 	buffer_free(&trace->facts);
 	buffer_free(&trace->attachments);
 	free(trace->nodes);

@@ -62,7 +62,8 @@ struct trace {
 
 	int fd;
 	struct buffer chunks;
-	struct buffer totals; /* of struct chunk; none unless the trace was whole when it was opened */
+	struct buffer totals;	   /* of struct chunk; none unless the trace was whole when it was opened */
+	struct buffer checkpoints; /* likewise */
 	pthread_mutex_t damage_lock;
 	struct buffer damage;
 	pthread_mutex_t keepsake_lock;

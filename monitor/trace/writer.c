@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "monitor/trace/checkpoint.h"
 #include "monitor/trace/columns.h"
 #include "monitor/trace/output.h"
 #include "monitor/trace/totals.h"
@@ -31,6 +32,7 @@ struct thread_writer {
 	uint64_t key;
 	struct encoder encoder;
 	struct tally tally;
+	struct checkpoint past;
 };
 
 struct writer {
@@ -99,17 +101,21 @@ static int put_chunk(struct writer *writer, struct chunk chunk, const void *payl
 	return put_frame(writer, &chunk, chunk_pack(&writer->frame, &chunk, payload, length));
 }
 
-static int seal(struct writer *writer, struct encoder *encoder)
+static int seal(struct writer *writer, struct thread_writer *thread, bool puts_aside)
 {
 	struct chunk chunk;
-	return encoder->chunk.rows ? put_frame(writer, &chunk, encoder_seal(encoder, &writer->frame, &chunk)) : 0;
+	if (!thread->encoder.chunk.rows)
+		return 0;
+	if (put_frame(writer, &chunk, encoder_seal(&thread->encoder, &writer->frame, &chunk)) < 0)
+		return -1;
+	return checkpoint_seal(&thread->past, puts_aside, &writer->frame, &chunk) ? put_frame(writer, &chunk, true) : 0;
 }
 
 static int seal_all(struct writer *writer)
 {
 	int result = 0;
 	MAP_EACH (&writer->threads, struct thread_writer, thread) {
-		result |= seal(writer, &thread->encoder);
+		result |= seal(writer, thread, true);
 		encoder_release(&thread->encoder);
 	}
 	return result;
@@ -181,6 +187,7 @@ static void start_thread(struct writer *writer, struct thread_writer *thread)
 {
 	encoder_init(&thread->encoder, (uint32_t)(thread->key >> 32), (uint32_t)thread->key);
 	thread->tally = tally_new(false);
+	thread->past = checkpoint_new();
 	if (writer->trunk == writer)
 		return;
 	pthread_mutex_lock(&writer->trunk->lock);
@@ -232,8 +239,9 @@ int writer_add(struct writer *writer, const struct event *event)
 	if (tally_add(&thread->tally, event) < 0)
 		return -1;
 	encoder_add(encoder, event);
+	checkpoint_add(&thread->past, event);
 	bool full = encoder->chunk.rows >= writer->rows_a_chunk || encoder->label_bytes > BYTES_A_CHUNK;
-	if (full && seal(writer, encoder) < 0)
+	if (full && seal(writer, thread, false) < 0)
 		return -1;
 	return ++writer->events < writer->next_weighing ? 0 : weigh(writer);
 }
@@ -368,6 +376,7 @@ void writer_abandon(struct writer *writer)
 	MAP_EACH (&writer->threads, struct thread_writer, thread) {
 		encoder_release(&thread->encoder);
 		tally_free(&thread->tally);
+		checkpoint_free(&thread->past);
 	}
 	map_free(&writer->threads);
 	buffer_free(&writer->index);

@@ -64,10 +64,14 @@ class Trace:
                 posts[request] = place
             elif line.kind == "send":
                 sends[line.node, line.peer, line.tag, line.comm].append(line)
+            elif line.kind == "skip":
+                sends[line.node, line.peer, line.tag, line.comm] += [None] * int(line.attrs.get(b"send", 0))
+                receives[line.peer, line.node, line.tag, line.comm] += [(place, None)] * int(line.attrs.get(b"recv", 0))
             elif line.kind == "recv" and b"cut" not in line.attrs:
                 receives[line.peer, line.node, line.tag, line.comm].append((posts.pop(request, place), line))
         return [(send, receive) for channel in sends
-                for send, (_, receive) in zip(sends[channel], sorted(receives[channel]))]
+                for send, (_, receive) in zip(sends[channel], sorted(receives[channel], key=lambda r: r[0]))
+                if send and receive]
 
     def slices(self) -> list[tuple[Line, int]]:
         """Each call, flush and region with its end, which is no later than that of the one around it."""

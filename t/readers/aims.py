@@ -9,7 +9,7 @@ import struct
 import sys
 from typing import Iterator, List, NamedTuple, Optional, Tuple
 
-KINDS = b"call send post recv done coll put get acc io enter leave flush def spawn mark count sample".split()
+KINDS = b"call send post recv done coll put get acc io enter leave flush def spawn mark count sample skip".split()
 xxhash, lz4 = ctypes.CDLL("libxxhash.so.0"), ctypes.CDLL("liblz4.so.1")
 xxhash.XXH3_64bits.restype = ctypes.c_uint64
 

@@ -6,8 +6,8 @@
 
 #include "filters/match.h"
 #include "filters/tables.h"
-#include "filters/views/cut.h"
 #include "filters/views/views.h"
+#include "monitor/trace/attrs.h"
 #include "monitor/trace/scan.h"
 #include "monitor/trace/writer.h"
 #include "t/unit/unit.h"
@@ -19,6 +19,9 @@ static const char *const names[NAMES] = {"alpha", "beta", "MPI_Send", "MPI_Allre
 struct run {
 	unsigned seed;
 	int steps;
+	int64_t skew;  /* each node's clock is so much further ahead */
+	bool new_tags; /* one for each burst */
+	int64_t tag;
 	struct writer *writer;
 	int64_t clocks[NODES][2], serial, rounds;
 	struct event regions[NODES][2][DEPTH];
@@ -32,6 +35,7 @@ static int64_t pick(struct run *run, int64_t bound)
 
 static void put(struct run *run, struct event event)
 {
+	event.time += event.node * run->skew;
 	ck_assert_int_eq(writer_add(run->writer, &event), 0);
 }
 
@@ -53,7 +57,7 @@ static void put_end(struct run *run, struct event event, enum kind kind, int pee
 	event.kind = kind;
 	event.dur = 0;
 	event.peer = peer;
-	event.tag = 0;
+	event.tag = run->tag;
 	event.bytes = serial;
 	if (request)
 		attrs_set_number(&event, "req", request);
@@ -65,10 +69,12 @@ static void burst(struct run *run)
 {
 	int from = pick(run, NODES), to = (from + 1 + pick(run, NODES - 1)) % NODES, count = 1 + pick(run, BURST);
 	bool posted = pick(run, 2);
+	run->tag += run->new_tags;
 	int64_t sent[BURST];
 	for (int i = 0; i < count; i++) {
 		if (posted)
-			put_end(run, call(run, to, 0, "MPI_Irecv", 0), KIND_POST, from, NONE, run->serial + i + 1);
+			put_end(run, call(run, to, 0, "MPI_Irecv", 0), KIND_POST, pick(run, 3) ? from : NONE, NONE,
+				run->serial + i + 1);
 		struct event send = call(run, from, 0, "MPI_Send", 0);
 		put_end(run, send, KIND_SEND, to, run->serial + i, 0);
 		sent[i] = send.time + 1;
@@ -223,23 +229,32 @@ static int count_true_pair(const struct message *message, void *count)
 	return 0;
 }
 
-/* A collective must be marked just if one of its lines is missing from before the window. */
+/* On every node, a collective's place in the window must be as far from its true round. */
+static void assert_rounds_are_level(struct trace *window)
+{
+	int64_t places[NODES] = {0}, distance = INT64_MIN;
+	struct scan *scan = scan_open(window, (struct selection){0});
+	for (const struct event *event; (event = scan_next(scan));) {
+		places[event->node] += event->kind == KIND_COLL ? 1 : attrs_number(event, "coll", 0);
+		if (event->kind != KIND_COLL)
+			continue;
+		distance = distance == INT64_MIN ? event->bytes - places[event->node] : distance;
+		ck_assert_int_eq(event->bytes - places[event->node], distance);
+	}
+	scan_close(scan);
+}
+
 static void assert_edge_is_true(struct trace *trace, const struct run *run, struct trace *window, struct window bounds)
 {
 	char *ends_inside = allocate(run->serial, 1);
-	int64_t latest_round = 0, whole = 0, paired = 0;
-	struct scan *scan = scan_open(trace, (struct selection){.until = bounds.until});
+	int64_t whole = 0, paired = 0;
+	struct scan *scan = scan_open(trace, (struct selection){.from = bounds.from, .until = bounds.until});
 	for (const struct event *event; (event = scan_next(scan));)
-		if (event->kind == KIND_COLL && event->time < bounds.from)
-			latest_round = GREATER(latest_round, event->bytes);
-		else if ((event->kind == KIND_SEND || event->kind == KIND_RECV) && event->time >= bounds.from)
+		if (event->kind == KIND_SEND || event->kind == KIND_RECV)
 			whole += ++ends_inside[event->bytes] == 2;
 	scan_close(scan);
 	free(ends_inside);
-	scan = scan_open(window, (struct selection){.kinds = KIND_BIT(KIND_COLL)});
-	for (const struct event *event; (event = scan_next(scan));)
-		ck_assert_int_eq(event_is_cut(event), event->bytes <= latest_round);
-	scan_close(scan);
+	assert_rounds_are_level(window);
 	ck_assert_int_eq(messages_each(window, count_true_pair, &paired), 0);
 	ck_assert_int_eq(paired, whole);
 }
@@ -247,12 +262,12 @@ static void assert_edge_is_true(struct trace *trace, const struct run *run, stru
 static void try_edges(struct run run, int windows, bool far)
 {
 	struct trace *trace = trace_derive("run", write_run, &run);
+	ck_assert_int_eq(trace->checkpoints.length > 0, far);
 	for (int i = 0; i < windows; i++) {
-		int64_t from = trace->end - 1 - pick(&run, trace->end / (far ? 10 : 1));
+		int64_t from = trace->end - 1 - pick(&run, trace->end);
 		struct window bounds = {from, from + 1 + pick(&run, 2000)};
 		struct trace *wider = window_of(trace, GREATER(from - 100, 0), bounds.until + 100);
 		struct trace *window = window_of(i % 2 ? wider : trace, bounds.from, bounds.until);
-		ck_assert_int_eq(trace_fact(window, "window-edge") != NULL, far);
 		assert_edge_is_true(trace, &run, window, bounds);
 		trace_close(window);
 		trace_close(wider);
@@ -262,13 +277,13 @@ static void try_edges(struct run run, int windows, bool far)
 
 START_TEST(edges_shift_no_pairs)
 {
-	try_edges((struct run){.seed = _i, .steps = 300}, 10, false);
+	try_edges((struct run){.seed = _i, .steps = 300, .skew = _i % 4 * 70}, 30, false);
 }
 END_TEST
 
-START_TEST(inferred_edges_shift_no_pairs)
+START_TEST(edges_after_checkpoints_shift_no_pairs)
 {
-	try_edges((struct run){.seed = 1, .steps = 130000}, 16, true);
+	try_edges((struct run){.seed = 1, .steps = 130000, .skew = 150, .new_tags = _i}, 16, true);
 }
 END_TEST
 
@@ -277,5 +292,5 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, random_windows_add_up, 0, SEEDS);
 	tcase_add_loop_test(tests, random_subsets_of_stacked_windows_add_up, 0, SEEDS);
 	tcase_add_loop_test(tests, edges_shift_no_pairs, 0, SEEDS);
-	tcase_add_test(tests, inferred_edges_shift_no_pairs);
+	tcase_add_loop_test(tests, edges_after_checkpoints_shift_no_pairs, 0, 2);
 }

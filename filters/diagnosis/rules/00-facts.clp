@@ -19,11 +19,13 @@
    (slot load-balance) (slot serialization)   ; as in tune/efficiency
    (slot library)                    ; mpi or pvm
    (slot cut)                        ; no; time, in a window; or nodes, if some may be left out
+   (slot throttled)                  ; yes if some regions were only counted
    (slot totals)                     ; yes if only each site's totals were recorded
    (slot gaps))                      ; yes if the trace lacks nodes
 
 (deftemplate coverage "What the analysis could pair, and what it left out."
    (slot messages) (slot lone-messages) (slot lone-collectives)
+   (slot unrecorded)                 ; messages whose other end lies in a pause, or before a window
    (slot backward)                   ; messages and collectives that end before they begin
    (slot damaged))
 

@@ -177,10 +177,18 @@
    (assert (note (order 65) (text "A site with +0x has no file and line. Build with -g to get them."))))
 
 (defrule costly-monitor
-   (run (time ?time) (monitoring ?monitoring&:(> ?monitoring (* ?*least* ?time) 0)))
+   (run (time ?time) (monitoring ?monitoring&:(> ?monitoring (* ?*least* ?time) 0)) (throttled no))
    =>
    (assert (note (order 50) (text (str-cat "Recording itself takes " (human-percent (min 1 (/ ?monitoring ?time)))
       " of this run. corrected/tune/diagnosis leaves that out.")))))
+
+(defrule costly-probes "Probes in tiny routines also change the code around them, by an amount that no trace shows."
+   (run (time ?time) (monitoring ?monitoring&:(> ?monitoring (* ?*least* ?time) 0)) (throttled yes))
+   =>
+   (assert (preface (order 15) (text (str-cat "Recording itself takes about "
+      (human-percent (min 1 (/ ?monitoring ?time))) " of this run, which corrected/tune/diagnosis leaves out. "
+      "Probes in tiny routines also hinder inlining and vectorizing, at a cost that no trace shows: "
+      "build without them in the regions that info lists as throttled.")))))
 
 (defrule cut
    (run (cut ~no))
@@ -197,13 +205,12 @@
 
 (defrule paused
    (run (time ?time) (paused ?paused&:(> ?paused 0)))
-   (coverage (lone-messages ?messages) (lone-collectives ?collectives) (backward ?backward))
+   (coverage (unrecorded ?messages) (lone-collectives ?collectives))
    =>
    (assert (preface (order 10) (text (str-cat "MPI_Pcontrol paused the recording for "
       (human-percent (/ ?paused (+ ?paused ?time))) " of the run. What follows covers the rest."
-      (if-else (= (+ ?messages ?collectives ?backward) 0) ""
-         (str-cat " Some calls lost their partners, so later ones may be paired wrongly: "
-            "pause all nodes at one point, where no message is in flight.")))))))
+      (if-else (= (+ ?messages ?collectives) 0) ""
+         " Where a partner's call was not recorded, a wait for it counts as a transfer."))))))
 
 (defrule gaps
    (run (gaps yes))
@@ -212,16 +219,18 @@
       "Some nodes were not recorded (see info). A wait for one of them counts as a transfer."))))
 
 (defrule unmatched
-   (run (cut no) (totals no))
-   (coverage (lone-messages ?messages) (lone-collectives ?collectives&:(> (+ ?messages ?collectives) 0)))
+   (run (cut no) (totals no) (paused ?paused))
+   (coverage (lone-messages ?messages) (lone-collectives ?partial))
+   (test (or (> ?messages 0) (and (> ?partial 0) (= ?paused 0))))
    =>
+   (bind ?collectives (if-else (> ?paused 0) 0 ?partial))
    (assert (note (order 80) (text (str-cat "Left out for want of a partner: "
       (if-else (> ?messages 0) (str-cat (counted ?messages "message") " (see comm/unmatched)") "")
       (if-else (> (* ?messages ?collectives) 0) " and " "")
       (if-else (> ?collectives 0) (counted ?collectives "collective call") "") ".")))))
 
-(defrule clocks-disagree "Totals and pauses make calls seem to go backward too."
-   (run (totals no) (paused ?paused&:(= ?paused 0)))
+(defrule clocks-disagree "Totals make calls seem to go backward too."
+   (run (totals no))
    (coverage (backward ?count&:(> ?count 0)))
    =>
    (assert (note (order 80) (text (str-cat "The clocks disagree: " (counted ?count "message")

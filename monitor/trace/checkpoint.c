@@ -1,0 +1,159 @@
+/* Making checkpoints. */
+#include "monitor/trace/checkpoint.h"
+
+#include "monitor/trace/attrs.h"
+#include "monitor/trace/columns.h"
+
+enum {
+	ENTRIES_MAX = 8192,
+	ENTRIES_AT_REST = 256, /* of a thread that the writer has put aside */
+	/* So many of the thread's rows pay for one entry, and for a chunk's header and its place in the index. */
+	ROWS_AN_ENTRY = 64,
+	ROWS_A_CLOSED_ENTRY = 16,
+	ROWS_A_HEADER = 2048,
+	LABEL_BYTES_MAX = CHUNK_BYTES_MAX / 4,
+};
+
+struct count {
+	struct sequence key;
+	int64_t count, time; /* the time and the ordinal are those of its latest line */
+	uint64_t ordinal;
+};
+
+struct row {
+	int64_t key; /* the request */
+	uint64_t ordinal;
+	struct event event;
+};
+
+struct checkpoint checkpoint_new(void)
+{
+	return (struct checkpoint){.counts = MAP_OF(struct count), .posts = MAP_OF(struct row)};
+}
+
+void checkpoint_free(struct checkpoint *past)
+{
+	map_free(&past->counts);
+	map_free(&past->posts);
+	buffer_free(&past->kept);
+}
+
+static inline bool same_sequence(const struct sequence *a, const struct sequence *b)
+{
+	return a->name == b->name && a->kind == b->kind && a->peer == b->peer && a->tag == b->tag &&
+	       a->comm == b->comm && a->window == b->window && a->variant == b->variant && a->number == b->number;
+}
+
+static inline void count_line(struct checkpoint *past, const struct event *event)
+{
+	struct sequence sequence;
+	int64_t more = sequence_of(event, &sequence);
+	if (!more)
+		return;
+	uint64_t hash = sequence.name ? sequence.name->id : (uint64_t)sequence.peer * 7 + (uint64_t)sequence.tag;
+	uint8_t *hint = &past->hints[(hash * 3 + sequence.kind) % COUNT(past->hints)];
+	struct count *all = BUFFER_ITEMS(&past->counts.items, struct count);
+	struct count *count = *hint < past->counts.count ? &all[*hint] : NULL;
+	if (!count || !same_sequence(&count->key, &sequence)) {
+		count = map_get(&past->counts, &sequence);
+		*hint = (uint8_t)(count - BUFFER_ITEMS(&past->counts.items, struct count));
+	}
+	count->count = LESSER(count->count, TIME_MAX - more) + more;
+	count->time = event->time;
+	count->ordinal = past->rows;
+}
+
+static void keep(struct checkpoint *past, const struct event *event)
+{
+	*BUFFER_PUSH(&past->kept, struct row) = (struct row){0, past->rows, *event};
+}
+
+/* False if the line is kept as it is: its post lies on another thread, or before the latest closing. */
+static bool end_request(struct checkpoint *past, const struct event *event, int64_t request)
+{
+	struct row *post = map_find(&past->posts, &request);
+	bool counts = event->kind == KIND_RECV
+			      ? post != NULL
+			      : request == past->latest_send || (post && attrs_has(event, "cancelled"));
+	if (post && !counts)
+		*BUFFER_PUSH(&past->kept, struct row) = *post;
+	if (post)
+		map_remove(&past->posts, post);
+	if (!counts)
+		keep(past, event);
+	return counts;
+}
+
+/* A `done` line with nothing but its request is that of a send or a collective, as a receive's would say why. */
+static inline bool follow_request(struct checkpoint *past, const struct event *event)
+{
+	if (event->kind == KIND_DONE && event_is_plain(event) && !past->posts.count)
+		return false;
+	int64_t request = attrs_number(event, "req", INT64_MIN);
+	if (request == INT64_MIN)
+		return true;
+	if (event->kind == KIND_POST) {
+		*(struct row *)map_get(&past->posts, &request) = (struct row){request, past->rows, *event};
+		past->latest_send = INT64_MIN;
+		return false;
+	}
+	return (event->kind == KIND_RECV || !event_is_plain(event) || map_find(&past->posts, &request)) &&
+	       end_request(past, event, request);
+}
+
+void checkpoint_add(struct checkpoint *past, const struct event *event)
+{
+	const uint32_t requests = KIND_BIT(KIND_POST) | KIND_BIT(KIND_RECV) | KIND_BIT(KIND_DONE);
+	if (past->given_up)
+		return;
+	past->rows++;
+	if (event->kind == KIND_SEND && event->attrs)
+		past->latest_send = attrs_number(event, "req", INT64_MIN);
+	if (!event->attrs || !(requests & KIND_BIT(event->kind)) || follow_request(past, event))
+		count_line(past, event);
+}
+
+static int by_ordinal(const void *a, const void *b)
+{
+	return ORDER(((const struct row *)a)->ordinal, ((const struct row *)b)->ordinal);
+}
+
+static bool encode(const struct checkpoint *past, bool closes, struct buffer *frame, struct chunk *chunk)
+{
+	struct buffer rows = {0};
+	BUFFER_EACH (&past->kept, struct row, row)
+		*BUFFER_PUSH(&rows, struct row) = *row;
+	MAP_EACH (&past->posts, struct row, row)
+		*BUFFER_PUSH(&rows, struct row) = *row;
+	MAP_EACH (&past->counts, struct count, count)
+		*BUFFER_PUSH(&rows, struct row) =
+			(struct row){0, count->ordinal, skip_line(&count->key, 0, count->time, count->count)};
+	BUFFER_SORT(&rows, struct row, by_ordinal);
+	struct encoder encoder;
+	encoder_init(&encoder, chunk->node, chunk->thread);
+	encoder.chunk.type = CHUNK_CHECKPOINT;
+	encoder.chunk.ordinal = past->rows;
+	encoder.chunk.depth = closes;
+	BUFFER_EACH (&rows, struct row, row)
+		encoder_add(&encoder, &row->event);
+	bool sealed = encoder.label_bytes < LABEL_BYTES_MAX && encoder_seal(&encoder, frame, chunk);
+	encoder_release(&encoder);
+	buffer_free(&rows);
+	return sealed;
+}
+
+/* A thread that gives up has no later checkpoints, and is counted from its last one. */
+bool checkpoint_seal(struct checkpoint *past, bool shrink, struct buffer *frame, struct chunk *chunk)
+{
+	uint64_t entries = past->counts.count + past->posts.count + BUFFER_COUNT(&past->kept, struct row);
+	bool closes = entries > (shrink ? ENTRIES_AT_REST : ENTRIES_MAX);
+	if (!entries || (!closes && past->rows - past->written < ROWS_A_HEADER + entries * ROWS_AN_ENTRY))
+		return false;
+	bool pays = !closes || entries > ENTRIES_MAX || past->rows - past->closed >= entries * ROWS_A_CLOSED_ENTRY;
+	past->given_up = !pays || !encode(past, closes, frame, chunk);
+	past->written = past->rows;
+	past->closed = closes ? past->rows : past->closed;
+	if (closes || past->given_up)
+		checkpoint_free(past);
+	return !past->given_up;
+}
