@@ -226,4 +226,86 @@ other_spellings() {
 }
 check 'response files, -x, standard input and a missing compiler' with_c other_spellings
 
+cat >count.c <<'END'
+#include <stdio.h>
+#include "here.h"
+static int work(int n) { return n + 1; }
+int main(void) { return printf("%s %s %d\n", __FILE__, header, work(work(0))) < 0; }
+END
+
+standard_input() {
+	need gfortran g++
+	gcc -x c - -o plain <count.c
+	xinstrument gcc -x c - -o piped < <(cat count.c)
+	same "$(record ./piped) $(calls work)" "$(./plain) 2"
+	xinstrument gcc -I. -x c <(cat count.c) -o piped
+	record ./piped
+	same "$(calls work)" 2
+	xinstrument g++ -x c++ - -o piped < <(cat count.c)
+	record ./piped
+	same "$(calls work)" 2
+	printf '      %s\n' 'CALL WORK' END 'SUBROUTINE WORK' END | xinstrument gfortran -ffixed-form -x f77 - -o piped
+	record ./piped
+	same "$(calls work)" 1
+	echo 'int main(void) { return unknown; }' | refute xinstrument gcc -x c - 2>notes
+	grep '<stdin>:1.*unknown' notes
+}
+check 'a source on standard input gets its probes' with_c standard_input
+
+counts_once() {
+	"$@" -o once
+	record ./once
+	same "$(paths | xargs)" 'main 1 main/work 2'
+}
+
+wrapped_twice() {
+	printf '%s\n' '#!/bin/sh' 'exec xinstrument gcc "$@"' >inner-cc
+	chmod +x inner-cc
+	counts_once xinstrument xinstrument gcc count.c
+	counts_once xinstrument -q xinstrument -k routine gcc count.c
+	counts_once xinstrument ./inner-cc count.c
+	counts_once xinstrument gcc -finstrument-functions count.c
+	xinstrument -o written.c count.c
+	counts_once xinstrument gcc written.c
+	must_fail 1 'written.c was written by xinstrument' xinstrument written.c
+}
+check 'xinstrument within xinstrument counts each call once' with_c wrapped_twice
+
+# side_files COMPILER OUTPUT SOURCE...: the plain compiler is the reference.
+side_files() {
+	need "$1"
+	local folder
+	for folder in plain probed; do
+		rm -rf "side-$folder"
+		mkdir -p "side-$folder/bin"
+		cp -r count.c here.h lib include "side-$folder"
+	done
+	local words=("$1" -Iinclude -g -gsplit-dwarf -fstack-usage -ftest-coverage -o "${@:2}")
+	[ "$1" != gcc ] || words+=(--coverage)
+	(cd side-plain && "${words[@]}" && "./$2")
+	(cd side-probed && xinstrument "${words[@]}" && record "./$2" && same "$(calls work)" 2 && rm trace.aims record.err)
+	(cd side-plain && find . | sort) >expected
+	grep -q dwo expected
+	(cd side-probed && find . | sort) | diff expected -
+}
+
+one_step() {
+	side_files gcc count count.c
+	side_files gcc bin/app count.c lib/scale.c
+	(cd side-probed && gcov -bt bin/app-count.gcda) | grep '^function work called 2 '
+	side_files clang bin/app count.c lib/scale.c
+}
+check 'a one-step build keeps the files of --coverage and -gsplit-dwarf' with_c one_step
+
+# shellcheck disable=SC2016
+killed() {
+	printf '%s\n' '#!/bin/sh' 'case "$*" in *" -c "*) kill -KILL $PPID; exit ;; esac' 'exec gcc "$@"' >deadly-cc
+	chmod +x deadly-cc
+	local status=0
+	TMPDIR=$(mktemp -d)
+	xinstrument ./deadly-cc -c count.c 2>&1 | cat || status=$?
+	same "$status $(ls -A "$TMPDIR")" "137 "
+}
+check 'kill -9 leaves no copy of the source' with_c killed
+
 finish

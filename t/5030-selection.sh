@@ -66,6 +66,63 @@ file_chooses() {
 }
 check 'the list, cut down, is a selection file' with_c file_chooses
 
+any_case() {
+	need gfortran
+	printf '      %s\n' 'CALL WORK' 'CALL REST' END 'SUBROUTINE WORK' END 'SUBROUTINE REST' END >cases.f
+	echo 'routine Work cases.f' >chosen
+	local choice
+	for choice in '-n WORK' '-x R* -x MAIN' '-s chosen'; do
+		read -ra choice <<<"$choice"
+		xinstrument "${choice[@]}" gfortran cases.f -o cases 2>notes
+		record ./cases
+		same "$(paths) $(cat notes)" 'work 1 '
+	done
+}
+check "Fortran's names match in any case" any_case
+
+# says TEXT ARGUMENT...: the command succeeds, with that on standard error.
+says() {
+	xinstrument "${@:2}" >/dev/null 2>notes
+	same "$(sed 's/^xinstrument: //' notes)" "$1"
+}
+
+# shellcheck disable=SC2016
+chooses_nothing() {
+	echo 'int other(void) { return 0; }' >other.c
+	echo 'routine absent' >chosen
+	says 'nothing in grid.c matches -n SMOOTH, -x rough' -n SMOOTH -n main -x rough gcc -c grid.c
+	says 'nothing in grid.c matches -n rough' -l -n rough grid.c
+	says 'nothing in grid.c matches absent (chosen:1)' -s chosen gcc -c grid.c
+	says 'the options choose nothing in other.c; `xinstrument -l` lists what there is' -k io gcc -c other.c
+	says '' -n smooth -n other gcc grid.c other.c -o both
+	says '' -q -n rough gcc -c grid.c
+	says '' -n rough gcc grid.o other.o -o both
+}
+check 'a name or option that chooses nothing gets a message, and the build goes on' with_c chooses_nothing
+
+no_effect() {
+	need g++ gfortran
+	echo 'int other() { return 0; }' >other.cc
+	echo 'end' >free.f90
+	says '-n cannot choose within other.cc, which is not parsed: it is left alone' -n other g++ -c other.cc
+	says '-x, -k cannot choose within free.f90, which is not parsed: all its routines get probes, and nothing else' \
+		-k all -x main gfortran -c free.f90
+	says '' g++ -c other.cc
+}
+check 'so does one that has no effect on C++ or free form' no_effect
+
+stays_private() {
+	umask 022
+	printf '      END\n' >secret.f
+	chmod 600 secret.f
+	touch old.f
+	xinstrument -o new.f secret.f
+	xinstrument -o old.f secret.f
+	xinstrument secret.f >shown.f
+	same "$(stat -c %a new.f old.f shown.f | xargs)" "600 600 600"
+}
+check 'the source that it writes is as private as the original' stays_private
+
 # written FILE COMPILER...
 written() {
 	need "$2" pkg-config

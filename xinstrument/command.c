@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -98,6 +99,14 @@ static bool names_compiler(const char *word)
 	return *word != '-' && !is_source(word) && !matches("*.@(o|a|so|so.*|lo|obj)", word);
 }
 
+/* -1 for a path that names none. */
+static int descriptor_in(const char *path)
+{
+	if (matches("@(-|/dev/stdin)", path))
+		return 0;
+	return matches("/@(dev|proc/self)/fd/+([0-9])", path) ? (int)strtol(basename(path), NULL, 10) : -1;
+}
+
 static void read_input(struct command *command, struct argument *argument, const char *dialect)
 {
 	const struct source_form *form = source_form(argument->text, dialect);
@@ -107,8 +116,15 @@ static void read_input(struct command *command, struct argument *argument, const
 	command->sources++;
 	argument->dialect = dialect;
 	argument->preprocessed = form->preprocessed;
-	bool is_stream = !strcmp(argument->text, "-") || !strncmp(argument->text, "/dev/", 5);
-	argument->language = is_stream ? LANGUAGE_NONE : form->language;
+	bool is_standard = !strcmp(argument->text, "-");
+	argument->name = is_standard ? "<stdin>" : argument->text;
+	argument->path = is_standard ? "/dev/stdin" : argument->text;
+	argument->language = form->language;
+	/* A named pipe can be read only once, and that is left to the compiler. */
+	struct stat status;
+	if (form->language && descriptor_in(argument->text) < 0 && !stat(argument->text, &status) &&
+	    S_ISFIFO(status.st_mode))
+		argument->language = LANGUAGE_OTHER;
 }
 
 /* Flags and the compiler's name can overrule a suffix. */
@@ -179,6 +195,14 @@ struct command command_read(char *const *words, int count)
 	return command;
 }
 
+int command_keep_streams(const struct command *command)
+{
+	COMMAND_EACH (command, source)
+		if (source->language && descriptor_in(source->text) >= 0 && keep_stream(descriptor_in(source->text)))
+			return fault("%s: %m", source->name);
+	return 0;
+}
+
 void command_free(struct command *command)
 {
 	buffer_free(&command->arguments);
@@ -232,4 +256,22 @@ int command_ask(const struct command *command, const char *dialect, struct buffe
 	buffer_free(&output);
 	buffer_free(&report);
 	return status ? -1 : 0;
+}
+
+/* With -### a compiler prints its commands, each after a space. One that knows no -dumpdir has no prefix. */
+const char *command_side_prefix(const struct command *command)
+{
+	struct buffer words = {0}, report = {0};
+	command_words(command, ALL_ROLES, &words);
+	words_add(&words, "-###");
+	run(&words, &report, &report);
+	const struct word *prefix = NULL;
+	char *rest = report.data;
+	for (char *line; !prefix && (line = strsep(&rest, "\n"));) {
+		bool is_command = *line == ' ';
+		for (const struct word *word; is_command && !prefix && (word = response_word(&line));)
+			prefix = strcmp(word->text, "-dumpdir") ? NULL : response_word(&line);
+	}
+	buffer_free(&report);
+	return prefix ? prefix->text : "";
 }

@@ -22,9 +22,10 @@ enum role {
 struct argument {
 	const char *text, *value; /* `value` is the next word, if that belongs to it */
 	enum role role;
-	enum language language; /* this and the rest are a source's */
-	const char *dialect;	/* the -x in force, or NULL */
-	bool preprocessed;	/* Fortran that passes through cpp */
+	enum language language;	 /* this and the rest are a source's */
+	const char *name, *path; /* as the compiler calls it, and to read it by: `text`, but for standard input */
+	const char *dialect;	 /* the -x in force, or NULL */
+	bool preprocessed;	 /* Fortran that passes through cpp */
 };
 
 enum stage { STAGE_OTHER, STAGE_COMPILE, STAGE_LINK };
@@ -40,6 +41,9 @@ struct command {
 /* The words start with the compiler's. They must outlast the command. */
 struct command command_read(char *const *words, int count);
 void command_free(struct command *);
+
+/* Moves each source that comes through a descriptor into memory, where it can be read more than once. */
+int command_keep_streams(const struct command *);
 
 /* Whether a compiler would take this path for a source. */
 bool is_source(const char *path);
@@ -57,3 +61,6 @@ const char *flag_value(const struct argument *, size_t name_length);
 /* Appends the folders that the compiler searches for included files, and its macros as #define lines if wanted.
  * Only the compiler can tell: mpicc, for one, adds flags of its own. */
 int command_ask(const struct command *, const char *dialect, struct buffer *folders, struct buffer *macros);
+
+/* What the compiler puts before a source's name, for the files that it makes beside an object, when it also links. */
+const char *command_side_prefix(const struct command *);

@@ -77,9 +77,28 @@ static int fall_back(const struct compile *compile)
 	bool hooked = selection_wants_routines(compile->wrapping->selection);
 	int status = compile_original(compile, hooked);
 	if (!status && !compile->wrapping->quiet)
-		say("%s; %s %s", word_text(cause), compile->source->text,
+		say("%s; %s %s", word_text(cause), compile->source->name,
 		    hooked ? "goes through -finstrument-functions" : "is left alone");
+	if (!status && !compile->wrapping->quiet && hooked)
+		selection_explain_unparsed(compile->wrapping->selection, compile->source->name);
 	return status;
+}
+
+static int compile_unparsed(const struct compile *compile)
+{
+	const struct selection *selection = compile->wrapping->selection;
+	int status = compile_original(compile, selection_wants_routines(selection));
+	if (!status && !compile->wrapping->quiet)
+		selection_explain_unparsed(selection, compile->source->name);
+	return status;
+}
+
+/* A second set of probes would count everything twice. */
+static int compile_probed(const struct compile *compile)
+{
+	if (!compile->wrapping->quiet)
+		say("%s was written by xinstrument, and keeps the probes that it has", compile->source->name);
+	return compile_original(compile, false);
 }
 
 static void replace_all(struct buffer *text, const char *from, const char *to)
@@ -182,8 +201,12 @@ static int compile_copy(const struct compile *compile, const struct job *job)
 int compile_source(const struct wrapping *wrapping, const struct argument *source, const struct buffer *product)
 {
 	struct compile compile = {wrapping, wrapping->command, source, product, folder_of(source->text), NULL};
-	if (source->language == LANGUAGE_NONE || source->language == LANGUAGE_OTHER)
-		return compile_original(&compile, source->language && selection_wants_routines(wrapping->selection));
+	if (source->language == LANGUAGE_NONE)
+		return compile_original(&compile, false);
+	if (source->language == LANGUAGE_OTHER)
+		return compile_unparsed(&compile);
+	if (has_probes(source))
+		return compile_probed(&compile);
 	struct job job = job_new(wrapping->command, source, wrapping->selection);
 	job.for_compiler = true;
 	/* So that the trace can hold the source's text, wherever the program runs. */

@@ -92,11 +92,6 @@ void outline_explain(const struct outline *outline)
 	explain(first, more);
 }
 
-bool outline_has_name(const struct outline *outline, const struct word *name)
-{
-	return map_find(&outline->names, &name);
-}
-
 void construct_block(struct construct *construct, const char *obstacle)
 {
 	if (construct && obstacle && !construct->obstacle)

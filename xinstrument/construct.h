@@ -24,6 +24,7 @@ struct construct {
 struct outline {
 	struct buffer constructs; /* pointers, in the order of the source */
 	struct map names;
+	bool ignores_case;  /* as Fortran does */
 	const char *folder; /* put before a relative path; NULL for none */
 };
 
@@ -41,8 +42,6 @@ void outline_list(const struct outline *, FILE *);
 
 /* Says which chosen constructs are left alone, and why. */
 void outline_explain(const struct outline *);
-
-bool outline_has_name(const struct outline *, const struct word *);
 
 /* The first obstacle stays. That of a routine holds for all in it. NULL for either does nothing. */
 void construct_block(struct construct *, const char *obstacle);

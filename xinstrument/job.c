@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "xinstrument/system.h"
+
 struct job job_new(const struct command *command, const struct argument *source, const struct selection *selection)
 {
 	return (struct job){.command = command, .source = source, .selection = selection, .outline = outline_new()};
@@ -35,12 +37,22 @@ int job_instrument(struct job *job)
 	return job->text.failed ? fault("%s: out of memory", job->source->text) : result;
 }
 
+bool has_probes(const struct argument *source)
+{
+	struct buffer text = {0};
+	bool found = !read_whole(source->path, &text) &&
+		     (starts_with(text.data, C_PREAMBLE) || strstr(text.data, "CALL AIMS_ROUTINE(") ||
+		      strstr(text.data, "CALL AIMS_OPEN("));
+	buffer_free(&text);
+	return found;
+}
+
 void job_explain(const struct job *job)
 {
 	for (const char *line = job->notes.data; line && *line; line = strchr(line, '\n') + 1)
 		say("%.*s", (int)strcspn(line, "\n"), line);
 	outline_explain(&job->outline);
-	selection_explain(job->selection, &job->outline, job->source->text);
+	selection_explain(job->selection, job->source->name);
 }
 
 void add_quoted(struct buffer *text, const char *path)

@@ -4,6 +4,8 @@
 #include "xinstrument/command.h"
 #include "xinstrument/selection.h"
 
+#define C_PREAMBLE "#include <aims.h>\n#line 1 "
+
 struct job {
 	const struct command *command;
 	const struct argument *source;
@@ -23,6 +25,9 @@ void job_free(struct job *);
 
 /* Fills the job in, by its source's language. */
 int job_instrument(struct job *);
+
+/* Whether the source is one that xinstrument has written. */
+bool has_probes(const struct argument *source);
 
 /* Says what was left alone. */
 void job_explain(const struct job *);

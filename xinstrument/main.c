@@ -1,10 +1,13 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <getopt.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "monitor/trace/privacy.h"
 #include "xinstrument/job.h"
 #include "xinstrument/system.h"
 #include "xinstrument/wrap.h"
@@ -22,7 +25,7 @@ static const char help[] =
 	"      --no-buffers       do not name the variables of messages\n"
 	"  -l, --list             list the chosen constructs as a tree\n"
 	"  -o, --output FILE      instead of standard output\n"
-	"  -q, --quiet            do not say what is left alone\n"
+	"  -q, --quiet            do not say what is left alone, or matches nothing\n"
 	"\n"
 	"  make CC=\"xinstrument mpicc\" FC=\"xinstrument mpif77\"\n";
 
@@ -31,7 +34,7 @@ enum { FAILED = 1, MISUSED = 2, NO_BUFFERS = 256, SHOW_VERSION };
 struct request {
 	struct selection selection;
 	const char *output;
-	bool lists, quiet;
+	bool lists, quiet, has_options;
 };
 
 static int complain(int status)
@@ -103,11 +106,17 @@ static int read_options(struct request *request, int count, char **words)
 		{"version", no_argument, NULL, SHOW_VERSION},
 		{0},
 	};
-	for (int option, at = optind; (option = getopt_long(count, words, "+:k:n:x:d:s:lo:qh", options, NULL)) != -1;
-	     at = optind) {
-		int status = take_option(request, option, words[at]);
+	for (int at = optind; at < count; at = optind) {
+		int option = getopt_long(count, words, "+:k:n:x:d:s:lo:qh", options, NULL);
+		/* A build may put xinstrument before a compiler that has it already. The two are one, with all options.
+		 */
+		if (option == -1 && (optind == count || strcmp(basename(words[optind]), "xinstrument") != 0))
+			break;
+		optind += option == -1;
+		int status = option == -1 ? -1 : take_option(request, option, words[at]);
 		if (status >= 0)
 			return status;
+		request->has_options |= option != -1 && option != 'q';
 	}
 	struct selection *selection = &request->selection;
 	if (!selection->kinds && (request->lists || selection->path))
@@ -129,8 +138,10 @@ static bool same_file(const char *a, const char *b)
 static int show_source(const struct request *request, const struct command *command, const struct argument *source,
 		       FILE *to)
 {
-	if (request->output && same_file(request->output, source->text))
+	if (request->output && same_file(request->output, source->path))
 		return fault("%s: a source is never overwritten; name another output", source->text);
+	if (!request->lists && source->language != LANGUAGE_OTHER && has_probes(source))
+		return fault("%s was written by xinstrument; start from the original", source->name);
 	struct job job = job_new(command, source, &request->selection);
 	int result = job_instrument(&job);
 	if (!result && request->lists)
@@ -145,8 +156,16 @@ static int show_source(const struct request *request, const struct command *comm
 
 static int deliver(const char *output, const struct buffer *text)
 {
-	if (output)
-		return write_whole(output, text);
+	int file = output ? open(output, O_WRONLY | O_CREAT | O_CLOEXEC, privacy_mode(0666, getegid())) : -1;
+	if (file >= 0)
+		privacy_protect(file, output);
+	if (output) {
+		int result = write_whole(output, text);
+		if (file >= 0)
+			close(file);
+		return result;
+	}
+	privacy_cover_stdout();
 	if (fwrite(text->data, 1, text->length, stdout) != text->length || fflush(stdout))
 		return fault("standard output: %s", strerror(errno));
 	return 0;
@@ -186,6 +205,29 @@ static const char *usual_compiler(const char *source)
 	return choice[1];
 }
 
+/* Within a compiler that another xinstrument runs, the sources have their probes. */
+static int pass_through(const struct request *request, const struct command *command)
+{
+	struct buffer words = {0};
+	if (request->has_options && !request->quiet && command->stage == STAGE_COMPILE)
+		say("another xinstrument runs this one, and only its options count");
+	command_words(command, ALL_ROLES, &words);
+	return run_compiler(&words);
+}
+
+static int obey(const struct request *request, const struct command *command, bool wraps)
+{
+	if (wraps && getenv(WRAPPED_VARIABLE))
+		return pass_through(request, command);
+	if ((!wraps || command->stage != STAGE_OTHER) && command_keep_streams(command))
+		return complain(FAILED);
+	int status =
+		wraps ? wrap(&(struct wrapping){command, &request->selection, request->quiet}) : show(request, command);
+	if (!status && !request->quiet)
+		selection_explain_unused(&request->selection);
+	return status;
+}
+
 int main(int count, char **words)
 {
 	struct request request = {.selection = selection_new()};
@@ -195,10 +237,9 @@ int main(int count, char **words)
 		if (!wraps)
 			words[optind - 1] = (char *)usual_compiler(words[optind]), optind--;
 		struct command command = command_read(words + optind, count - optind);
-		if (wraps && !request.lists && !request.output)
-			status = wrap(&(struct wrapping){&command, &request.selection, request.quiet});
-		else
-			status = show(&request, &command);
+		request.selection.routines_hooked =
+			!request.lists && command_flag(&command, "-finstrument-functions?(-after-inlining)");
+		status = obey(&request, &command, wraps && !request.lists && !request.output);
 		command_free(&command);
 	}
 	selection_free(&request.selection);

@@ -1,5 +1,6 @@
 #include "xinstrument/selection.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -10,11 +11,32 @@ struct listed {
 		const struct word *name, *file; /* no file: any */
 	} key;
 	int line;
+	bool used;
 };
+
+/* A line of the selection file, by the name that a language would give it. */
+struct spelling {
+	struct listed_key key;
+	struct listed *listed;
+};
+
+struct used_pattern {
+	const char *key;
+};
+
+struct outcome {
+	struct map used_patterns;
+	struct buffer sources; /* the names of those that were parsed */
+	bool chose;
+};
+
+enum { NAMES_SAID = 5 };
 
 struct selection selection_new(void)
 {
-	return (struct selection){.loop_depth = -1, .listed = MAP_OF(struct listed)};
+	struct outcome *outcome = allocate(1, sizeof *outcome);
+	outcome->used_patterns = (struct map)MAP_OF(struct used_pattern);
+	return (struct selection){.loop_depth = -1, .listed = MAP_OF(struct listed), .outcome = outcome};
 }
 
 void selection_free(struct selection *selection)
@@ -22,6 +44,9 @@ void selection_free(struct selection *selection)
 	buffer_free(&selection->wanted);
 	buffer_free(&selection->unwanted);
 	map_free(&selection->listed);
+	map_free(&selection->outcome->used_patterns);
+	buffer_free(&selection->outcome->sources);
+	free(selection->outcome);
 }
 
 static unsigned kind_bit(const char *name, size_t length)
@@ -86,43 +111,140 @@ int selection_read(struct selection *selection, const char *path)
 	return result;
 }
 
-static bool matches(const struct buffer *patterns, const struct construct *construct)
+static bool matches(const struct selection *selection, const struct buffer *patterns, const struct construct *construct,
+		    int flags)
 {
+	bool any = false;
 	BUFFER_EACH (patterns, const char *, pattern)
-		if (!fnmatch(*pattern, word_text(construct->name), 0) ||
-		    !fnmatch(*pattern, word_text(construct->routine->name), 0))
-			return true;
-	return false;
+		if (!fnmatch(*pattern, word_text(construct->name), flags) ||
+		    !fnmatch(*pattern, word_text(construct->routine->name), flags)) {
+			map_get(&selection->outcome->used_patterns, pattern);
+			any = true;
+		}
+	return any;
 }
 
-static bool is_listed(const struct selection *selection, const struct construct *construct)
+static struct listed_key spelled(const struct outline *outline, const struct word *name, const struct word *file)
 {
-	return map_find(&selection->listed, &(struct listed_key){construct->name, construct->file}) ||
-	       map_find(&selection->listed, &(struct listed_key){construct->name, NULL});
+	if (!outline->ignores_case)
+		return (struct listed_key){name, file};
+	char *small = need(strdup(word_text(name)));
+	for (char *c = small; *c; c++)
+		*c = (char)tolower((unsigned char)*c);
+	struct listed_key key = {word_of(small), file};
+	free(small);
+	return key;
+}
+
+static bool is_listed(const struct map *spellings, struct listed_key key)
+{
+	struct spelling *here = map_find(spellings, &key),
+			*anywhere = map_find(spellings, &(struct listed_key){key.name, NULL});
+	if (here)
+		here->listed->used = true;
+	if (anywhere)
+		anywhere->listed->used = true;
+	return here || anywhere;
 }
 
 void selection_apply(const struct selection *selection, struct outline *outline)
 {
+	int flags = outline->ignores_case ? FNM_CASEFOLD : 0;
+	struct map spellings = MAP_OF(struct spelling);
+	MAP_EACH (&selection->listed, struct listed, listed) {
+		struct listed_key key = spelled(outline, listed->key.name, listed->key.file);
+		((struct spelling *)map_get(&spellings, &key))->listed = listed;
+	}
 	OUTLINE_EACH (outline, item) {
 		struct construct *construct = *item;
-		construct->chosen = (selection->kinds & 1U << construct->kind) &&
-				    (selection->loop_depth < 0 || construct->loop_depth <= selection->loop_depth) &&
-				    (!selection->wanted.length || matches(&selection->wanted, construct)) &&
-				    !matches(&selection->unwanted, construct) &&
-				    (!selection->path || is_listed(selection, construct));
+		bool wanted = matches(selection, &selection->wanted, construct, flags) || !selection->wanted.length;
+		bool unwanted = matches(selection, &selection->unwanted, construct, flags);
+		bool listed =
+			!selection->path || is_listed(&spellings, spelled(outline, construct->name, construct->file));
+		construct->chosen = wanted && !unwanted && listed && (selection->kinds & 1U << construct->kind) &&
+				    (selection->loop_depth < 0 || construct->loop_depth <= selection->loop_depth);
+		selection->outcome->chose |= construct->chosen;
+		construct->chosen &= construct->parent || !selection->routines_hooked;
 	}
+	map_free(&spellings);
 }
 
-void selection_explain(const struct selection *selection, const struct outline *outline, const char *source)
+void selection_explain(const struct selection *selection, const char *source)
 {
 	const struct word *file = word_of(basename(source));
+	*BUFFER_PUSH(&selection->outcome->sources, const char *) = source;
 	MAP_EACH (&selection->listed, struct listed, listed)
-		if (listed->key.file == file && !outline_has_name(outline, listed->key.name))
+		if (listed->key.file == file && !listed->used)
 			say("%s:%d: %s has no %s; list it again", selection->path, listed->line, word_text(file),
 			    word_text(listed->key.name));
+}
+
+/* With commas, and only the first few. */
+static const char *joined(const struct buffer *names)
+{
+	struct buffer text = {0};
+	size_t count = BUFFER_COUNT(names, const char *);
+	for (size_t i = 0; i < LESSER(count, NAMES_SAID); i++)
+		buffer_print(&text, "%s%s", i ? ", " : "", BUFFER_ITEMS(names, const char *)[i]);
+	if (count > NAMES_SAID)
+		buffer_print(&text, " and %zu more", count - NAMES_SAID);
+	const char *result = word_text(word_intern(text.data, text.length));
+	buffer_free(&text);
+	return result;
+}
+
+static void add_unused(const struct selection *selection, const struct buffer *patterns, char option,
+		       struct buffer *unused)
+{
+	BUFFER_EACH (patterns, const char *, pattern)
+		if (!map_find(&selection->outcome->used_patterns, pattern))
+			*BUFFER_PUSH(unused, const char *) = word_format("-%c %s", option, *pattern)->text;
+}
+
+static bool is_default(const struct selection *selection)
+{
+	return selection_wants_routines(selection) && !selection->unwanted.length;
+}
+
+void selection_explain_unused(const struct selection *selection)
+{
+	const struct outcome *outcome = selection->outcome;
+	struct buffer unused = {0};
+	add_unused(selection, &selection->wanted, 'n', &unused);
+	add_unused(selection, &selection->unwanted, 'x', &unused);
+	MAP_EACH (&selection->listed, struct listed, listed)
+		if (!listed->key.file && !listed->used)
+			*BUFFER_PUSH(&unused, const char *) =
+				word_format("%s (%s:%d)", word_text(listed->key.name), selection->path, listed->line)
+					->text;
+	if (outcome->sources.length && unused.length)
+		say("nothing in %s matches %s", joined(&outcome->sources), joined(&unused));
+	else if (outcome->sources.length && !outcome->chose && !is_default(selection))
+		say("the options choose nothing in %s; `xinstrument -l` lists what there is",
+		    joined(&outcome->sources));
+	buffer_free(&unused);
 }
 
 bool selection_wants_routines(const struct selection *selection)
 {
 	return (selection->kinds & 1U << CONSTRUCT_ROUTINE) && !selection->path && !selection->wanted.length;
+}
+
+void selection_explain_unparsed(const struct selection *selection, const char *source)
+{
+	bool deep = selection->loop_depth > 0, other_kinds = selection->kinds != 1U << CONSTRUCT_ROUTINE;
+	const char *given[] = {selection->wanted.length ? "-n" : NULL, selection->unwanted.length ? "-x" : NULL,
+			       selection->path ? "-s"
+			       : deep	       ? "-d"
+			       : other_kinds   ? "-k"
+					       : NULL};
+	struct buffer options = {0};
+	for (size_t i = 0; i < COUNT(given); i++)
+		if (given[i])
+			*BUFFER_PUSH(&options, const char *) = given[i];
+	if (options.length)
+		say("%s cannot choose within %s, which is not parsed: %s", joined(&options), source,
+		    selection_wants_routines(selection) ? "all its routines get probes, and nothing else"
+							: "it is left alone");
+	buffer_free(&options);
 }

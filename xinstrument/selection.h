@@ -10,6 +10,8 @@ struct selection {
 	const char *path;		/* of the selection file, or NULL */
 	struct map listed;		/* its lines */
 	bool without_buffers;
+	bool routines_hooked;	 /* by the command's own -finstrument-functions, so a probe would count them twice */
+	struct outcome *outcome; /* what all this has met so far */
 };
 
 enum { ALL_KINDS = (1 << CONSTRUCT_KINDS) - 1 };
@@ -26,7 +28,14 @@ int selection_read(struct selection *, const char *path);
 void selection_apply(const struct selection *, struct outline *);
 
 /* Says which lines of the selection file name this source but none of its constructs. */
-void selection_explain(const struct selection *, const struct outline *, const char *source);
+void selection_explain(const struct selection *, const char *source);
+
+/* After a command's last source: says which names and options have chosen nothing in any. It is no failure, since a
+ * build gives all its files the same options. */
+void selection_explain_unused(const struct selection *);
 
 /* Whether a source that can only have all its routines instrumented, or none, should have them. */
 bool selection_wants_routines(const struct selection *);
+
+/* Says which options can have no effect on such a source. */
+void selection_explain_unparsed(const struct selection *, const char *source);

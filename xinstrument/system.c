@@ -2,21 +2,25 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "monitor/trace/privacy.h"
+#include "monitor/trace/temporary.h"
 #include "monitor/trace/word.h"
 
 enum { READ_BYTES = 65536, FILE_BYTES_MAX = 256 << 20, SIGNALLED = 128 };
 
 static const char *scratch;
+static struct buffer temporaries; /* of struct temporary */
+static bool input_is_kept;
 static volatile sig_atomic_t child, deadly_signal;
 
 static int read_rest(int file, struct buffer *text)
@@ -39,9 +43,25 @@ int read_whole(const char *path, struct buffer *text)
 {
 	int file = open(path, O_RDONLY | O_CLOEXEC);
 	int result = file < 0 || read_rest(file, text) ? fault("%s: %s", path, strerror(errno)) : 0;
-	if (file >= 0)
+	if (file >= 0) {
+		privacy_note(file);
 		close(file);
+	}
 	return result;
+}
+
+int keep_stream(int descriptor)
+{
+	struct buffer text = {0};
+	privacy_note(descriptor);
+	int copy = memfd_create("source", MFD_CLOEXEC);
+	bool kept = copy >= 0 && !read_rest(descriptor, &text) &&
+		    write(copy, text.data, text.length) == (ssize_t)text.length && dup2(copy, descriptor) >= 0;
+	input_is_kept |= descriptor == STDIN_FILENO;
+	if (copy >= 0)
+		close(copy);
+	buffer_free(&text);
+	return kept ? 0 : -1;
 }
 
 int write_whole(const char *path, const struct buffer *text)
@@ -68,16 +88,10 @@ const char *installed(const char *relative)
 	return found;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-	(void)status, (void)type, (void)place;
-	remove(path);
-	return 0;
-}
-
 static void scratch_remove(void)
 {
-	nftw(scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+	BUFFER_EACH (&temporaries, struct temporary, temporary)
+		temporary_remove(temporary);
 }
 
 static void die_if_signalled(void)
@@ -97,17 +111,28 @@ static void pass_signal_on(int number)
 		kill(child, number);
 }
 
+static struct temporary *temporary_new(void)
+{
+	if (!temporaries.length)
+		atexit(scratch_remove);
+	return BUFFER_PUSH(&temporaries, struct temporary);
+}
+
+const char *scratch_name(const char *prefix)
+{
+	struct temporary *file = temporary_new();
+	temporary_name(file, prefix);
+	return word_of(file->path)->text;
+}
+
 static int scratch_start(void)
 {
 	const char *parent = getenv("TMPDIR");
 	parent = parent && *parent == '/' ? parent : "/tmp";
-	char *path = need(strdup(word_format("%s/xinstrument-XXXXXX", parent)->text));
-	scratch = mkdtemp(path) ? word_of(path)->text : NULL;
-	int result = scratch ? 0 : fault("cannot make a folder in %s: %s", parent, strerror(errno));
-	free(path);
-	if (result)
-		return result;
-	atexit(scratch_remove);
+	struct temporary *folder = temporary_new();
+	if (temporary_folder(folder, word_format("%s/xinstrument-", parent)->text))
+		return fault("cannot make a folder in %s: %s", parent, strerror(errno));
+	scratch = word_of(folder->path)->text;
 	static const int deadly[] = {SIGHUP, SIGINT, SIGTERM, SIGPIPE};
 	for (size_t i = 0; i < COUNT(deadly); i++)
 		if (signal(deadly[i], pass_signal_on) == SIG_IGN)
@@ -184,6 +209,8 @@ static int spawn_and_wait(char *const *words, const posix_spawn_file_actions_t *
 int run(struct buffer *words, struct buffer *output, struct buffer *errors)
 {
 	die_if_signalled();
+	if (input_is_kept)
+		lseek(STDIN_FILENO, 0, SEEK_SET);
 	words_add(words, NULL);
 	posix_spawn_file_actions_t actions;
 	posix_spawn_file_actions_init(&actions);

@@ -1,5 +1,6 @@
 #include "xinstrument/wrap.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "xinstrument/system.h"
@@ -54,17 +55,30 @@ static int compile_each(const struct wrapping *wrapping)
 	return status;
 }
 
+/* The compiler names its other files, such as those of --coverage, after the object. So if there are any, the object
+ * lies where they belong, with a suffix that no file has. NULL with a fault. */
+static const char *object_for_link(const struct command *command, const char *name)
+{
+	if (command_flag(command,
+			 "-@(?(-)coverage|gsplit-dwarf*|save-temps*|f@(test-coverage|profile-*|branch-probabilities|"
+			 "stack-usage|dump-*|callgraph-info*|save-optimization-record*|time-trace))")) {
+		const char *prefix = word_format("%s%s", command_side_prefix(command), name)->text;
+		return scratch_name(*prefix == '-' ? word_format("./%s", prefix)->text : prefix);
+	}
+	const char *folder = scratch_folder();
+	return folder ? word_format("%s%s", folder, name)->text : NULL;
+}
+
 /* Compiles to a scratch object, and adds that to the link. The dependencies still speak of the program. */
 static int compile_for_link(const struct wrapping *wrapping, const struct argument *source, struct buffer *link)
 {
 	const struct command *command = wrapping->command;
-	const char *folder = scratch_folder(), *output = output_of(command);
-	if (!folder) {
+	const char *name = with_suffix(basename(source->text), ".o");
+	const char *object = object_for_link(command, name), *output = output_of(command);
+	if (!object) {
 		say("%s", fault_text());
 		return 1;
 	}
-	const char *name = with_suffix(basename(source->text), ".o");
-	const char *object = word_format("%s%s", folder, name)->text;
 	struct buffer product = {0};
 	WORDS_ADD(&product, "-c", "-o", object);
 	if (command_flag(command, "-M?(M)D")) {
@@ -110,6 +124,8 @@ static int compile_and_link(const struct wrapping *wrapping)
 int wrap(const struct wrapping *wrapping)
 {
 	const struct command *command = wrapping->command;
+	if (command->stage != STAGE_OTHER)
+		setenv(WRAPPED_VARIABLE, "1", 1);
 	if (command->stage == STAGE_LINK)
 		return compile_and_link(wrapping);
 	if (command->stage == STAGE_COMPILE && (command->sources == 1 || (command->sources && !output_of(command))))

@@ -4,6 +4,9 @@
 #include "xinstrument/command.h"
 #include "xinstrument/selection.h"
 
+/* Set for the compiler, which may itself be, or run, an xinstrument. */
+#define WRAPPED_VARIABLE "XINSTRUMENT_WRAPPED"
+
 struct wrapping {
 	const struct command *command;
 	const struct selection *selection;

@@ -75,8 +75,8 @@ void edits_apply(struct source *source)
 	const char *text = source->text.data;
 	unsigned done = strncmp(text, "\xef\xbb\xbf", 3) ? 0 : 3;
 	job->changed = source->edits.length;
-	buffer_print(to, "#include <aims.h>\n#line 1 ");
-	add_quoted(to, job->source->text);
+	buffer_print(to, C_PREAMBLE);
+	add_quoted(to, job->source->name);
 	buffer_print(to, "\n");
 	BUFFER_SORT(&source->edits, struct edit, by_place);
 	BUFFER_EACH (&source->edits, struct edit, edit) {

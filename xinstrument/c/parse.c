@@ -98,12 +98,12 @@ static int parse(struct source *source)
 		buffer_print(&macros, "%s", clang ? "" : gcc_builtins);
 		add_flags(job->command, &folders, &flags);
 		struct CXUnsavedFile files[] = {{MACROS_PATH, macros.data, macros.length},
-						{job->source->text, source->text.data, source->text.length}};
+						{job->source->name, source->text.data, source->text.length}};
 		source->index = clang_createIndex(0, 0);
-		if (clang_parseTranslationUnit2(source->index, job->source->text, BUFFER_ITEMS(&flags, const char *),
+		if (clang_parseTranslationUnit2(source->index, job->source->name, BUFFER_ITEMS(&flags, const char *),
 						(int)BUFFER_COUNT(&flags, const char *), files, COUNT(files),
 						CXTranslationUnit_DetailedPreprocessingRecord, &source->unit))
-			result = fault("%s: libclang cannot parse it", job->source->text);
+			result = fault("%s: libclang cannot parse it", job->source->name);
 	}
 	buffer_free(&folders);
 	buffer_free(&macros);
@@ -121,7 +121,7 @@ static int read_diagnostic(struct source *source, CXDiagnostic diagnostic)
 	bool here = clang_File_isEqual(file, source->file);
 	if (severity < (here ? CXDiagnostic_Error : CXDiagnostic_Fatal))
 		return 0;
-	const char *path = file ? word_text(word_of_clang(clang_getFileName(file))) : source->job->source->text;
+	const char *path = file ? word_text(word_of_clang(clang_getFileName(file))) : source->job->source->name;
 	const char *cause = word_text(word_of_clang(clang_getDiagnosticSpelling(diagnostic)));
 	if (severity == CXDiagnostic_Fatal)
 		return fault("%s:%u: %s", path, line, cause);
@@ -146,7 +146,7 @@ static int check_inclusion(const struct source *source, CXCursor inclusion)
 	CXFile includer, included = clang_getIncludedFile(inclusion);
 	unsigned end;
 	clang_getFileLocation(clang_getRangeEnd(clang_getCursorExtent(inclusion)), &includer, NULL, NULL, &end);
-	const char *name = word_text(cursor_name(inclusion)), *path = source->job->source->text;
+	const char *name = word_text(cursor_name(inclusion)), *path = source->job->source->name;
 	if (clang_File_isEqual(included, source->file))
 		return fault("%s includes itself, so one text would need several probes", path);
 	if (!includer || !included || !source->job->for_compiler)
@@ -186,9 +186,9 @@ static enum CXChildVisitResult read_preprocessing(CXCursor cursor, CXCursor pare
 
 int source_parse(struct source *source)
 {
-	if (read_whole(source->job->source->text, &source->text) || parse(source))
+	if (read_whole(source->job->source->path, &source->text) || parse(source))
 		return -1;
-	source->file = clang_getFile(source->unit, source->job->source->text);
+	source->file = clang_getFile(source->unit, source->job->source->name);
 	int result = 0;
 	for (unsigned i = 0, count = clang_getNumDiagnostics(source->unit); i < count && !result; i++) {
 		CXDiagnostic diagnostic = clang_getDiagnostic(source->unit, i);

@@ -209,14 +209,14 @@ static int read_file(struct deck *deck, struct buffer text, const struct word *p
 int cards_read(struct deck *deck, const struct buffer *text)
 {
 	const struct job *job = deck->job;
-	words_add(&deck->folders, folder_of(job->source->text));
+	words_add(&deck->folders, folder_of(job->source->name));
 	COMMAND_EACH (job->command, argument)
 		if (!strncmp(argument->text, "-I", 2))
 			words_add(&deck->folders, flag_value(argument, 2));
 	struct buffer copy = {0};
 	buffer_add(&copy, text->data, text->length);
 	*(char *)need(buffer_room(&copy, 1)) = 0;
-	if (read_file(deck, copy, word_of(job->source->text), -1, 0))
+	if (read_file(deck, copy, word_of(job->source->name), -1, 0))
 		return -1;
 	read_directives(deck);
 	return 0;

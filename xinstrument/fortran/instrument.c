@@ -41,6 +41,7 @@ int fortran_instrument_text(struct job *job, const struct buffer *text)
 			    .debug_lines = command_flag(command, "-fd-lines-as-code"),
 			    .backslashes = command_flag(command, "-fbackslash")};
 	int result = cards_read(&deck, text) || statements_read(&deck) || units_read(&deck) ? -1 : 0;
+	job->outline.ignores_case = true;
 	selection_apply(job->selection, &job->outline);
 	BUFFER_EACH (&deck.units, struct unit, unit)
 		if (!result)
@@ -68,7 +69,7 @@ static int preprocess(const struct job *job, struct buffer *text)
 int fortran_instrument(struct job *job)
 {
 	struct buffer text = {0};
-	int result = job->source->preprocessed ? preprocess(job, &text) : read_whole(job->source->text, &text);
+	int result = job->source->preprocessed ? preprocess(job, &text) : read_whole(job->source->path, &text);
 	if (!result)
 		result = fortran_instrument_text(job, &text);
 	buffer_free(&text);
