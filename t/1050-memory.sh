@@ -61,7 +61,7 @@ check 'real numbers, names and a fifth integer that differ on each line cost no 
 full_disk() {
 	awk -v what=handles -v turns=3000 -f "$ROOT/t/fixtures/endless.awk" | aimsfs pack -o short.aims
 	for file in comm/comms comm/windows tune/waits; do
-		must_fail 1 'temporary file' env TMPDIR="$SCRATCH/none" aimsfs cat short.aims $file >output
+		must_fail 1 'temporary file' env TMPDIR="$SCRATCH/none" aimsfs cat short.aims "$file" >output
 	done
 }
 check 'what cannot be put aside is an error, and no wrong table' full_disk

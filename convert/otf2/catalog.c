@@ -56,6 +56,7 @@ void catalog_open(struct catalog *catalog, const struct trace *trace, struct com
 {
 	*catalog = (struct catalog){.trace = trace, .comms = comms, .writer = writer, .sites = MAP_OF(struct site)};
 	catalog->strings = (struct map)MAP_OF(struct string);
+	catalog->world_name = ident_of(WORLD_NAME);
 	catalog->files = PAGED_MAP_OF(struct file, 0);
 	catalog->windows = PAGED_MAP_OF(struct window, 0);
 	catalog->regions = catalog->attributes = catalog->sources = catalog->parameters = NUMBERING;
@@ -266,7 +267,7 @@ static void define_comms(struct catalog *catalog)
 	for (OTF2_CommRef id = 0; id < comms_count(catalog->comms); id++) {
 		const struct comm listed = comms_at(catalog->comms, id), *comm = &listed;
 		OTF2_StringRef name =
-			catalog_ident(catalog, comm->name == ident_of("world") ? ident_of(WORLD_NAME) : comm->name);
+			catalog_ident(catalog, comm->name == ident_of("world") ? catalog->world_name : comm->name);
 		OTF2_GroupRef group = define_side(catalog, groups++, comm, 0);
 		if (comm->inter)
 			OTF2_GlobalDefWriter_WriteInterComm(catalog->writer, id, name, group,

@@ -14,7 +14,8 @@ struct catalog {
 	struct map sites; /* each site's source position, if it is one */
 	OTF2_StringRef string_count;
 	struct paged_map files, windows;
-	struct comm found; /* by catalog_comm */
+	const struct ident *world_name; /* WORLD_NAME, which only `world` may have in the archive */
+	struct comm found;		/* by catalog_comm */
 };
 
 void catalog_open(struct catalog *, const struct trace *, struct comms *, OTF2_GlobalDefWriter *);

@@ -62,7 +62,7 @@ static uint32_t rank_of(const struct emitter *emitter, int32_t number)
 static const struct comm *comm_of(const struct emitter *emitter, const struct event *line)
 {
 	const struct comm *comm = catalog_comm(emitter->catalog, line->comm);
-	return comm && comm->name && comm->name != ident_of(WORLD_NAME) ? comm : NULL;
+	return comm && comm->name && comm->name != emitter->catalog->world_name ? comm : NULL;
 }
 
 static OTF2_CommRef comm_id(const struct comm *comm)

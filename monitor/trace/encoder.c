@@ -74,6 +74,18 @@ static const char *label_text(const struct form_state *form, int place, char roo
 	return place == LABEL_COMM ? ident_text((const struct ident *)label, room) : ((const struct word *)label)->text;
 }
 
+static __attribute__((noinline)) void begin_form(struct encoder *encoder, struct form_state *form,
+						 const struct event *event)
+{
+	encoder->chunk.kinds |= KIND_BIT(event->kind);
+	if (overflows(event->attrs))
+		memcpy(form->values, event->values, sizeof form->values);
+	char room[IDENT_ROOM];
+	encoder->label_bytes += sizeof *form;
+	for (int i = 0; i < EVENT_LABELS; i++)
+		encoder->label_bytes += form->key.labels[i] ? strlen(label_text(form, i, room)) : 0;
+}
+
 static struct form_state *look_up_form(struct encoder *encoder, const struct event *event, unsigned flags)
 {
 	struct form_key key = {.shape = event->kind | flags << 8 | (unsigned)event->value_count << 16};
@@ -88,13 +100,7 @@ static struct form_state *look_up_form(struct encoder *encoder, const struct eve
 		return form;
 	form->number = (uint32_t)known;
 	form->flags = (uint8_t)flags;
-	encoder->chunk.kinds |= KIND_BIT(event->kind);
-	if (overflows(event->attrs))
-		memcpy(form->values, event->values, sizeof form->values);
-	char room[IDENT_ROOM];
-	encoder->label_bytes += sizeof *form;
-	for (int i = 0; i < EVENT_LABELS; i++)
-		encoder->label_bytes += key.labels[i] ? strlen(label_text(form, i, room)) : 0;
+	begin_form(encoder, form, event);
 	return form;
 }
 

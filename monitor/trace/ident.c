@@ -51,7 +51,10 @@ const struct ident *ident_intern(const char *text, size_t length)
 {
 	length = length ? strnlen(text, length) : 0;
 	const struct ident *ident = NULL;
-	if (length && length <= TEXT_MAX && !memchr(text, VALUE_MARK, length))
+	size_t letters = 0;
+	while (letters < length && (text[letters] < '1' || text[letters] > '9'))
+		letters++;
+	if (letters < length && length <= TEXT_MAX && !memchr(text, VALUE_MARK, length))
 		ident = numbered(text, length, NUMBERS_MAX) ?: numbered(text, length, 1);
 	return ident ?: (const struct ident *)word_intern(text, length);
 }
