@@ -100,16 +100,16 @@ static struct posting take_post(struct backlog *backlog, struct request_of_node 
 struct posting backlog_follow(struct backlog *backlog, const struct event *line, int64_t *order)
 {
 	struct posting posting = {POSTING_VOID};
-	struct request_of_node key = {line->node, attrs_number(line, "req", INT64_MIN)};
-	struct open_post *post = key.request == INT64_MIN ? NULL : map_find(&backlog->posts, &key);
-	*order = post ? post->order : key.request == INT64_MIN ? backlog->postings : NONE;
+	struct request_of_node key = {line->node, event_request(line)};
+	struct open_post *post = key.request == NO_REQUEST ? NULL : map_find(&backlog->posts, &key);
+	*order = post ? post->order : key.request == NO_REQUEST ? backlog->postings : NONE;
 	if (post || line->kind == KIND_RECV || line->kind == KIND_SKIP)
 		posting = posting_ended(post ? posting_asked(&post->line) : posting, line);
 	if (post)
 		forget_post(backlog, post);
-	if (key.request != INT64_MIN && line->kind == KIND_POST)
+	if (key.request != NO_REQUEST && line->kind == KIND_POST)
 		posting = take_post(backlog, key, line);
-	else if (key.request != INT64_MIN && !post && (line->kind == KIND_RECV || !event_is_plain(line)) &&
+	else if (key.request != NO_REQUEST && !post && (line->kind == KIND_RECV || !event_is_plain(line)) &&
 		 on_threads(backlog, line->node))
 		((struct open_post *)map_get(&backlog->early_ends, &key))->line = *line;
 	if (posting.fate != POSTING_VOID)

@@ -33,8 +33,8 @@ struct posting_step posting_step(const struct node *node, const struct event *ev
 	}
 	if (event->kind != KIND_POST && event->kind != KIND_RECV && event->kind != KIND_DONE)
 		return (struct posting_step){0};
-	int64_t request = attrs_number(event, "req", INT64_MIN);
-	if (request != INT64_MIN)
+	int64_t request = event_request(event);
+	if (request != NO_REQUEST)
 		return (struct posting_step){{BY_REQUEST, request}, true, event->kind == KIND_POST};
 	return (struct posting_step){{BY_THREAD, event->thread}, threaded && event->kind == KIND_RECV, false};
 }

@@ -52,7 +52,7 @@ for_each_mpi "--summary keeps the profile's totals at a constant size" summarize
 pauses() {
 	long_with --fold 1 pause
 	same "$(events | awk '$5 == "send" { print $8, $10 }' | xargs)" "1 world 2 world 4 c1"
-	same "$(events | awk '$6 ~ /Pcontrol|Comm_dup/ { print $12 }' | xargs)" "level=0 level=1"
+	same "$(events | awk '$6 ~ /Pcontrol|Comm_dup/ { print $12 }' | xargs)" "level=0 call=1 level=1"
 	fact paused | grep -q yes
 }
 for_each_mpi 'MPI_Pcontrol switches the recording off and on' pauses

@@ -69,8 +69,7 @@ static int decide(struct edge *edge, struct channel *channel)
 
 static bool is_line_of(const struct open_post *post, const struct event *line)
 {
-	return line->kind == KIND_POST && line->time == post->line.time &&
-	       attrs_number(line, "req", INT64_MIN) == post->key.request;
+	return line->kind == KIND_POST && line->time == post->line.time && event_request(line) == post->key.request;
 }
 
 /* Counts do not tell where an open receive stands among those that have ended, so this reads the node again from its
@@ -211,8 +210,7 @@ static int read_outcomes(struct edge *edge, struct posts posts, struct buffer *l
 	int result = 0;
 	for (const struct event *line; result == 0 && sought.count && (line = scan_next(scan));) {
 		struct event end = *line;
-		struct open_post *post =
-			map_find(&sought, &(struct request_of_node){end.node, attrs_number(&end, "req", INT64_MIN)});
+		struct open_post *post = map_find(&sought, &(struct request_of_node){end.node, event_request(&end)});
 		if (!post)
 			continue;
 		result = wildcards_fill_in(edge->trace, &end);

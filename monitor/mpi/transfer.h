@@ -60,13 +60,6 @@ ALWAYS_INLINE struct transfer receiving(struct call *call, MPI_Datatype type, in
 	return transfer;
 }
 
-/* For a receive whose status may not tell the size. */
-static inline struct transfer of_size(struct transfer transfer, int64_t count, MPI_Datatype type)
-{
-	transfer.bytes = type_bytes(count, type, &transfer.type);
-	return transfer;
-}
-
 /* Shows on the call's own line, until it returns. */
 static inline void waits_for(struct call *call, const struct transfer *transfer)
 {

@@ -7,6 +7,7 @@
 #include "monitor/mpi/orphans.h"
 #include "monitor/probe/notes.h"
 #include "monitor/probe/parcel.h"
+#include "monitor/probe/skipped.h"
 
 /* MPI_Init or a session, until it ends. A group must be freed before what it came from, so each has its own. */
 struct opening {
@@ -153,16 +154,17 @@ void session_ending(struct call *call, const MPI_Session *session)
 
 void world_control(struct call *call, int level)
 {
+	if (level)
+		skipped_resume(call->lane);
 	if (call->silent) {
+		call->ordinal = call->lane->ordinal + call->lane->count;
 		call->line = lane_line(call->lane, KIND_CALL, call->start, call->name, call->site);
 		call->silent = false;
 	}
 	if (!(probe.mode & MODE_SUMMARY))
 		pairs_add(&call->line->pairs, KEY_level, level);
-	if (level) {
-		__atomic_and_fetch(&probe.mode, ~MODE_PAUSED, __ATOMIC_RELAXED);
+	if (level)
 		return;
-	}
 	static bool noted;
 	if (!__atomic_exchange_n(&noted, true, __ATOMIC_RELAXED))
 		note("fact paused yes: MPI_Pcontrol switched the recording off for a time");

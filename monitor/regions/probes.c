@@ -140,13 +140,29 @@ static int on_probe(int which, const char *text, int length, const void *caller)
 	return scope;
 }
 
-static void on_unwind(int scope)
+static __attribute__((noinline)) void unwind_any(int scope)
 {
 	struct regions *regions = take();
 	if (!regions)
 		return;
 	leave_to(regions, GREATER(scope - 1, 0));
 	release(regions);
+}
+
+/* Leaving a throttled routine adds no line, so a signal handler can do it no harm. */
+static void on_unwind(int scope)
+{
+	struct regions *regions = this_lane ? this_lane->regions : NULL;
+	bool is_innermost = regions && !regions->busy && regions->depth == scope && scope > 0;
+	const struct frame *frame = is_innermost ? &regions->frames[scope - 1] : NULL;
+	if (!frame || frame->shown || frame->type != FRAME_ROUTINE || (scope > 1 && frame[-1].leaving) ||
+	    has_met_beat(frame)) {
+		unwind_any(scope);
+		return;
+	}
+	regions->lane->next_buffers = frame->buffers;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	regions->depth = scope - 1;
 }
 
 /* Regions of the program's own that lie directly in the scope were entered before setjmp, as far as is known. */

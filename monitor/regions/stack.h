@@ -76,6 +76,11 @@ ALWAYS_INLINE int64_t ticks_after_work(void)
 	return clock_ticks();
 }
 
+ALWAYS_INLINE bool has_met_beat(const struct frame *frame)
+{
+	return UNLIKELY(frame->watched && heartbeat_latest() > frame->start);
+}
+
 /* A region with nothing inside, which is where the cost tells, takes one line: its enter, with a duration. */
 ALWAYS_INLINE void leave_innermost(struct regions *regions)
 {
@@ -85,7 +90,7 @@ ALWAYS_INLINE void leave_innermost(struct regions *regions)
 	if (frame->type == FRAME_ROUTINE)
 		lane->next_buffers = frame->buffers;
 	if (!frame->shown) {
-		if (frame->watched && UNLIKELY(heartbeat_latest() > frame->start))
+		if (has_met_beat(frame))
 			region_met_beat(regions, frame);
 		return;
 	}

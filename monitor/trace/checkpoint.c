@@ -63,42 +63,30 @@ static inline void count_line(struct checkpoint *past, const struct event *event
 	count->ordinal = past->rows;
 }
 
-static void keep(struct checkpoint *past, const struct event *event)
-{
-	*BUFFER_PUSH(&past->kept, struct row) = (struct row){0, past->rows, *event};
-}
-
-/* False if the line is kept as it is: its post lies on another thread, or before the latest closing. */
-static bool end_request(struct checkpoint *past, const struct event *event, int64_t request)
-{
-	struct row *post = map_find(&past->posts, &request);
-	bool counts = event->kind == KIND_RECV
-			      ? post != NULL
-			      : request == past->latest_send || (post && attrs_has(event, "cancelled"));
-	if (post && !counts)
-		*BUFFER_PUSH(&past->kept, struct row) = *post;
-	if (post)
-		map_remove(&past->posts, post);
-	if (!counts)
-		keep(past, event);
-	return counts;
-}
-
-/* A `done` line with nothing but its request is that of a send or a collective, as a receive's would say why. */
+/* Whether the line is to be counted. An end is kept as it is if its post lies on another thread or before the latest
+ * closing, or if it is no `recv` yet may have taken a message. A `done` with nothing but its request is no receive's.
+ */
 static inline bool follow_request(struct checkpoint *past, const struct event *event)
 {
-	if (event->kind == KIND_DONE && event_is_plain(event) && !past->posts.count)
-		return false;
-	int64_t request = attrs_number(event, "req", INT64_MIN);
-	if (request == INT64_MIN)
+	int64_t request = event_request(event);
+	if (request == NO_REQUEST)
 		return true;
 	if (event->kind == KIND_POST) {
 		*(struct row *)map_get(&past->posts, &request) = (struct row){request, past->rows, *event};
-		past->latest_send = INT64_MIN;
+		past->latest_send = NO_REQUEST;
 		return false;
 	}
-	return (event->kind == KIND_RECV || !event_is_plain(event) || map_find(&past->posts, &request)) &&
-	       end_request(past, event, request);
+	struct row *post = map_find(&past->posts, &request);
+	bool received = event->kind == KIND_RECV;
+	bool settled = post ? received || attrs_has(event, "cancelled")
+			    : !received && (event_is_plain(event) || request == past->latest_send);
+	if (post && !settled)
+		*BUFFER_PUSH(&past->kept, struct row) = *post;
+	if (post)
+		map_remove(&past->posts, post);
+	if (!settled)
+		*BUFFER_PUSH(&past->kept, struct row) = (struct row){request, past->rows, *event};
+	return settled && received;
 }
 
 void checkpoint_add(struct checkpoint *past, const struct event *event)
@@ -108,7 +96,7 @@ void checkpoint_add(struct checkpoint *past, const struct event *event)
 		return;
 	past->rows++;
 	if (event->kind == KIND_SEND && event->attrs)
-		past->latest_send = attrs_number(event, "req", INT64_MIN);
+		past->latest_send = event_request(event);
 	if (!event->attrs || !(requests & KIND_BIT(event->kind)) || follow_request(past, event))
 		count_line(past, event);
 }

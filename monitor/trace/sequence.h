@@ -2,7 +2,7 @@
  * many: that is a `skip` line. A sequence is the lines of one node that are counted together. */
 #pragma once
 
-#include "monitor/trace/event.h"
+#include "monitor/trace/attrs.h"
 
 #define SEQUENCE_KINDS \
 	(KIND_BIT(KIND_CALL) | KIND_BIT(KIND_SEND) | KIND_BIT(KIND_RECV) | KIND_BIT(KIND_COLL) | KIND_BIT(KIND_DEF) | \
@@ -28,6 +28,15 @@ static inline bool event_is_plain(const struct event *event)
 	const struct word *attrs = event->attrs;
 	return !attrs || (attrs->length == 5 ? memcmp(attrs->text, "req=\001", 5) == 0
 					     : attrs->length == 4 && memcmp(attrs->text, "in=\001", 4) == 0);
+}
+
+/* Its `req=`, or NO_REQUEST. */
+#define NO_REQUEST INT64_MIN
+static inline int64_t event_request(const struct event *event)
+{
+	if (!event_is_plain(event))
+		return attrs_number(event, "req", NO_REQUEST);
+	return event->attrs && event->attrs->text[0] == 'r' ? event->values[0] : NO_REQUEST;
 }
 
 static inline struct sequence sequence_plain(const struct event *event, enum kind kind)

@@ -17,15 +17,26 @@ static void large_counts(void)
 #endif
 }
 
+/* MPICH does not say how much it received. */
+static void exchanged(int tag, long bytes)
+{
+#ifdef OPEN_MPI
+	passed(tag, bytes);
+#else
+	sent(next, tag, bytes);
+	entry("recv %d %d %d -\n", node, previous, tag);
+#endif
+}
+
 static void exchanges(void)
 {
 	MPI_Request request;
 	MPI_Isendrecv(out, 5, MPI_INT, next, 2, in, 5, MPI_INT, previous, 2, WORLD, &request);
 	MPI_Wait(&request, IGNORE);
-	passed(2, 20);
+	exchanged(2, 20);
 	MPI_Isendrecv_replace(in, 6, MPI_INT, next, 3, previous, 3, WORLD, &request);
 	MPI_Wait(&request, IGNORE);
-	passed(3, 24);
+	exchanged(3, 24);
 }
 
 static void persistent_collectives(void)
