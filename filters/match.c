@@ -6,9 +6,13 @@
 #include "filters/memo.h"
 #include "filters/wildcards.h"
 #include "monitor/trace/map.h"
+#include "monitor/trace/paged.h"
 #include "monitor/trace/scan.h"
 
 enum side { SENDER, RECEIVER, SIDES };
+
+/* So many flights stay in memory, and some more for each node. */
+enum { RESIDENT_MIN = 4096, RESIDENT_A_NODE = 256 };
 
 /* Names one end of a message, whatever the order in which the nodes are read. */
 struct end_key {
@@ -24,7 +28,7 @@ struct lone_end {
 struct flight {
 	struct message message;
 	LIST_ENTRY(flight) all;
-	struct flight *behind; /* in its channel */
+	uint64_t behind; /* the ticket of the next in its channel */
 	struct end_key ends[SIDES];
 	int64_t skipped; /* if it is no message, but stands for so many ends that have no lines */
 	unsigned holds;	 /* one for each line that is still to come, and the caller's */
@@ -34,12 +38,12 @@ struct flight {
 /* The ends that wait for a partner. All are of one side. */
 struct queue {
 	struct channel key;
-	struct flight *first, *last;
+	uint64_t first, last; /* tickets */
 };
 
 struct awaited {
 	int64_t key[2];
-	struct flight *flight;
+	uint64_t ticket;
 };
 
 struct party {
@@ -58,7 +62,11 @@ struct matcher {
 		taken;		    /* of struct channel_count: such receives so far, and what they are known to take */
 	const struct map *foreseen; /* of struct lone_end */
 	struct map *freed;	    /* likewise, while they are being looked for */
-	LIST_HEAD(, flight) flights;
+	LIST_HEAD(, flight) flights; /* those in memory */
+	size_t resident, resident_max;
+	struct buffer addresses; /* of struct flight *, by ticket from 1; NULL if it is parked */
+	struct buffer vacant;	 /* of uint64_t: tickets to be used again */
+	struct paged parked;	 /* by ticket */
 	struct flight *finished;
 	size_t extra_bytes;
 	uint64_t messages;
@@ -71,27 +79,94 @@ void message_hold(struct message *message)
 	((struct flight *)message)->holds++;
 }
 
-void message_release(struct matcher *matcher, struct message *message)
+static struct flight **address_of(const struct matcher *matcher, uint64_t ticket)
 {
-	(void)matcher;
-	struct flight *flight = (struct flight *)message;
-	if (--flight->holds)
-		return;
+	return &BUFFER_ITEMS(&matcher->addresses, struct flight *)[ticket - 1];
+}
+
+static inline struct flight *move_in(struct matcher *matcher, struct flight *flight)
+{
+	flight->message.extra = flight->extra;
+	LIST_INSERT_HEAD(&matcher->flights, flight, all);
+	matcher->resident++;
+	return *address_of(matcher, flight->message.ticket) = flight;
+}
+
+static inline void move_out(struct matcher *matcher, struct flight *flight)
+{
+	*address_of(matcher, flight->message.ticket) = NULL;
+	matcher->resident--;
 	LIST_REMOVE(flight, all);
 	free(flight);
 }
 
+static __attribute__((noinline)) void park_all(struct matcher *matcher)
+{
+	for (struct flight *flight = LIST_FIRST(&matcher->flights), *next; flight; flight = next) {
+		next = LIST_NEXT(flight, all);
+		memcpy(paged_at(&matcher->parked, flight->message.ticket), flight, matcher->parked.item_size);
+		move_out(matcher, flight);
+	}
+}
+
+/* If the scratch file has failed, a blank that is never freed stands in until matcher_close says so. */
+static __attribute__((noinline)) struct flight *unpark(struct matcher *matcher, uint64_t ticket)
+{
+	const struct flight *parked = paged_read(&matcher->parked, ticket);
+	struct flight *flight = allocate(1, matcher->parked.item_size);
+	if (matcher->parked.failure)
+		*flight = (struct flight){.message.ticket = ticket, .holds = INT32_MAX};
+	else
+		memcpy(flight, parked, matcher->parked.item_size);
+	return move_in(matcher, flight);
+}
+
+static inline struct flight *flight_of(struct matcher *matcher, uint64_t ticket)
+{
+	return !ticket ? NULL : *address_of(matcher, ticket) ?: unpark(matcher, ticket);
+}
+
+struct message *matcher_fetch(struct matcher *matcher, uint64_t ticket)
+{
+	return (struct message *)flight_of(matcher, ticket);
+}
+
+void matcher_park(struct matcher *matcher)
+{
+	matcher->resident_max = RESIDENT_MIN + RESIDENT_A_NODE * matcher->trace->node_count;
+}
+
+void message_release(struct matcher *matcher, struct message *message)
+{
+	struct flight *flight = (struct flight *)message;
+	if (--flight->holds)
+		return;
+	*(uint64_t *)need(buffer_room(&matcher->vacant, sizeof(uint64_t))) = message->ticket;
+	matcher->vacant.length += sizeof(uint64_t);
+	move_out(matcher, flight);
+}
+
+static uint64_t new_ticket(struct matcher *matcher)
+{
+	if (!matcher->vacant.length) {
+		BUFFER_PUSH(&matcher->addresses, struct flight *);
+		return BUFFER_COUNT(&matcher->addresses, struct flight *);
+	}
+	matcher->vacant.length -= sizeof(uint64_t);
+	return BUFFER_ITEMS(&matcher->vacant, uint64_t)[BUFFER_COUNT(&matcher->vacant, uint64_t)];
+}
+
 static struct flight *launch(struct matcher *matcher, const struct channel *channel, const struct ident *comm)
 {
-	struct flight *flight = need(malloc(sizeof *flight + matcher->extra_bytes));
+	struct flight *flight = need(malloc(matcher->parked.item_size));
 	const struct message_end absent = {.time = NONE, .bytes = NONE};
 	*flight = (struct flight){
-		.message = {++matcher->messages, channel->from, channel->to, channel->tag, comm, channel->partitioned,
-			    absent, absent, .posted = NONE, .extra = memset(flight->extra, 0, matcher->extra_bytes)},
+		.message = {++matcher->messages, new_ticket(matcher), channel->from, channel->to, channel->tag, comm,
+			    channel->partitioned, absent, absent, .posted = NONE},
 		.holds = 2,
 	};
-	LIST_INSERT_HEAD(&matcher->flights, flight, all);
-	return flight;
+	memset(flight->extra, 0, matcher->extra_bytes);
+	return move_in(matcher, flight);
 }
 
 static void note_lone(struct matcher *matcher, const struct flight *flight, enum lack lack)
@@ -109,16 +184,17 @@ static void leave_alone(struct matcher *matcher, struct flight *flight, enum lac
 	message_release(matcher, &flight->message);
 }
 
-static struct flight *enqueue(struct queue *queue, struct flight *flight)
+static struct flight *enqueue(struct matcher *matcher, struct queue *queue, struct flight *flight)
 {
-	*(queue->first ? &queue->last->behind : &queue->first) = flight;
-	return queue->last = flight;
+	*(queue->first ? &flight_of(matcher, queue->last)->behind : &queue->first) = flight->message.ticket;
+	queue->last = flight->message.ticket;
+	return flight;
 }
 
 /* Uses up at most `count` of the ends that the queue's first flight stands for, and says how many. */
 static int64_t use_first(struct matcher *matcher, struct queue *queue, int64_t count, enum lack lack)
 {
-	struct flight *flight = queue->first;
+	struct flight *flight = flight_of(matcher, queue->first);
 	int64_t used = LESSER(count, flight->skipped ?: 1);
 	if (flight->skipped > used) {
 		flight->skipped -= used;
@@ -140,10 +216,10 @@ static void pass_over(struct matcher *matcher, const struct channel *channel, en
 	if (matcher->foreseen || !trace_node(matcher->trace, side == SENDER ? channel->to : channel->from))
 		return;
 	struct queue *queue = map_get(&matcher->queues, channel);
-	while (count && queue->first && !queue->first->ends[side].ordinal)
+	while (count && queue->first && !flight_of(matcher, queue->first)->ends[side].ordinal)
 		count -= use_first(matcher, queue, count, lack);
 	if (count) {
-		struct flight *flight = enqueue(queue, launch(matcher, channel, NULL));
+		struct flight *flight = enqueue(matcher, queue, launch(matcher, channel, NULL));
 		flight->ends[side].ordinal = flight->holds = 1;
 		flight->skipped = count;
 		flight->message.lack = lack;
@@ -156,12 +232,12 @@ static struct flight *meet(struct matcher *matcher, const struct channel *channe
 			   struct end_key end)
 {
 	struct queue *queue = map_get(&matcher->queues, channel);
-	struct flight *first = queue->first;
+	struct flight *first = flight_of(matcher, queue->first);
 	bool waits = !first || first->ends[end.side].ordinal;
 	struct flight *flight = waits || first->skipped ? launch(matcher, channel, comm) : first;
 	flight->ends[end.side] = end;
 	if (waits)
-		return enqueue(queue, flight);
+		return enqueue(matcher, queue, flight);
 	if (first->skipped) {
 		note_lone(matcher, flight, first->message.lack);
 		leave_alone(matcher, flight, first->message.lack);
@@ -243,7 +319,7 @@ static struct message *post(struct matcher *matcher, struct party *party, const 
 	struct flight *flight = add_receive(matcher, party, *posting, posting->channel.comm);
 	if (!flight)
 		return NULL;
-	((struct awaited *)map_get(&party->awaited, key))->flight = flight;
+	((struct awaited *)map_get(&party->awaited, key))->ticket = flight->message.ticket;
 	if (event->kind != KIND_POST)
 		return NULL;
 	flight->message.posted = event->time;
@@ -268,10 +344,10 @@ static struct flight *add_line(struct matcher *matcher, struct party *party, con
 	return NULL;
 }
 
-static struct flight *claim(struct party *party, const int64_t key[2])
+static struct flight *claim(struct matcher *matcher, struct party *party, const int64_t key[2])
 {
 	struct awaited *awaited = map_find(&party->awaited, key);
-	struct flight *flight = awaited ? awaited->flight : NULL;
+	struct flight *flight = awaited ? flight_of(matcher, awaited->ticket) : NULL;
 	if (awaited)
 		map_remove(&party->awaited, awaited);
 	return flight;
@@ -282,6 +358,8 @@ struct message *matcher_take(struct matcher *matcher, const struct event *event)
 	if (matcher->finished)
 		message_release(matcher, &matcher->finished->message);
 	matcher->finished = NULL;
+	if (matcher->resident > matcher->resident_max)
+		park_all(matcher);
 	const struct node *node = MATCH_KINDS & KIND_BIT(event->kind) ? trace_node(matcher->trace, event->node) : NULL;
 	if (!node)
 		return NULL;
@@ -291,7 +369,7 @@ struct message *matcher_take(struct matcher *matcher, const struct event *event)
 		return post(matcher, party, event, step.key);
 	if (event->kind == KIND_CALL || event->kind == KIND_POST || event->kind == KIND_DONE)
 		return NULL;
-	struct flight *flight = step.ends ? claim(party, step.key) : NULL;
+	struct flight *flight = step.ends ? claim(matcher, party, step.key) : NULL;
 	if (!(matcher->finished = flight ?: add_line(matcher, party, event)))
 		return NULL;
 	struct message *message = &matcher->finished->message;
@@ -324,7 +402,8 @@ static void *find_lone_ends(struct trace *trace)
 	MAP_EACH (&matcher->queues, struct queue, queue) {
 		bool doubtful = matcher->undecided.count &&
 				wildcards_taken(matcher->wildcards, &queue->key, &matcher->undecided).most;
-		for (struct flight *flight = queue->first; flight; flight = flight->behind)
+		for (struct flight *flight = flight_of(matcher, queue->first); flight;
+		     flight = flight_of(matcher, flight->behind))
 			note_lone(matcher, flight, doubtful ? LACK_UNKNOWN : LACK_ABSENT);
 	}
 	if ((scan_close(scan) | matcher_close(matcher)) == 0)
@@ -346,6 +425,8 @@ struct matcher *matcher_open(struct trace *trace, size_t extra_bytes, bool fores
 				    .undecided = MAP_OF(struct channel_count),
 				    .taken = MAP_OF(struct channel_count),
 				    .foreseen = foreseen,
+				    .resident_max = SIZE_MAX,
+				    .parked = paged_holding(sizeof(struct flight) + extra_bytes, RESIDENT_MIN),
 				    .extra_bytes = extra_bytes};
 	for (size_t i = 0; i < trace->node_count; i++)
 		matcher->parties[i] = (struct party){{trace, &trace->nodes[i]}, .awaited = MAP_OF(struct awaited)};
@@ -363,6 +444,10 @@ int matcher_close(struct matcher *matcher)
 		next = LIST_NEXT(flight, all);
 		free(flight);
 	}
+	result |= paged_status(&matcher->parked);
+	paged_free(&matcher->parked);
+	buffer_free(&matcher->addresses);
+	buffer_free(&matcher->vacant);
 	map_free(&matcher->queues);
 	map_free(&matcher->undecided);
 	map_free(&matcher->taken);

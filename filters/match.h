@@ -32,6 +32,7 @@ struct message_end {
 
 struct message {
 	uint64_t number; /* from 1, in the order in which messages were first met */
+	uint64_t ticket; /* never 0: see matcher_park */
 	int32_t from, to;
 	int64_t tag;
 	const struct ident *comm;
@@ -63,6 +64,11 @@ void message_release(struct matcher *, struct message *);
 
 /* The sends and receives so far that have LACK_UNRECORDED. For a matcher that does not foresee. */
 int64_t matcher_unrecorded(const struct matcher *);
+
+/* From now on, if very many messages are in flight, matcher_take moves them to a paged array. So an address is good
+ * only until then, and the caller keeps a message's ticket in its place. */
+void matcher_park(struct matcher *);
+struct message *matcher_fetch(struct matcher *, uint64_t ticket);
 
 /* Frees all messages, held or not. -1 with a fault if the matcher was interrupted. */
 int matcher_close(struct matcher *);

@@ -58,6 +58,30 @@ values() {
 }
 check 'real numbers, names and a fifth integer that differ on each line cost no memory' values
 
+# Node 1 posts all its receives, and ends them in one wait, which the last send holds up for 1.001 s.
+in_flight() {
+	awk -v n="$1" 'BEGIN {
+		for (i = 1; i <= n; i++)
+			printf "%de-6 5e-7 1 0 call MPI_Irecv - - - world - -\n%de-6 0 1 0 post MPI_Irecv 0 %d - world - req=%d\n", i, i, i % 3, i
+		print "1 1.0011 1 0 call MPI_Waitall"
+		for (i = 1; i <= n; i++) {
+			at = i < n ? 0.5 + i / 1e6 : 2.001
+			printf "%.6f 5e-7 0 0 call MPI_Send - - - world - -\n%.6f 0 0 0 send MPI_Send 1 %d 8 world - -\n", at, at, i % 3
+			printf "2.0011 0 1 0 recv MPI_Waitall 0 %d 8 world - req=%d\n", i % 3, i
+		}
+	}' | sort -s -g -k 1,1 | aimsfs pack -o "$2"
+}
+
+requests() {
+	in_flight 30000 short.aims
+	in_flight 120000 long.aims
+	stays_flat $((90000 * 300 / 1024)) tune/diagnosis
+	same "$(aimsfs cat long.aims tune/coverage | value messages)" 120000
+	aimsfs cat long.aims tune/waits >table
+	same "$(column pattern table) $(column time table)" 'late-sender 1.001000000'
+}
+check 'a request in flight costs the diagnosis less than 300 bytes' requests
+
 full_disk() {
 	awk -v what=handles -v turns=3000 -f "$ROOT/t/fixtures/endless.awk" | aimsfs pack -o short.aims
 	for file in comm/comms comm/windows tune/waits; do

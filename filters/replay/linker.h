@@ -65,7 +65,7 @@ struct request {
 	} key;
 	struct part *part; /* of a collective, which the request owns. Without one it is a send. */
 	struct {
-		struct message *message; /* if the receiver is on this rank */
+		uint64_t ticket; /* the message's, if the receiver is on this rank */
 		uint64_t id;
 		int rank;
 	} send;
@@ -85,7 +85,7 @@ struct open_call {
 	int64_t polls, polled, latest_entry; /* their number, the time inside them, and the last one's entry */
 	int64_t flushed;		     /* the monitor's pauses since that one */
 	struct blank *spare;		     /* for a give at the entry, when other points have come since */
-	struct message *matched;	     /* by a matched probe, and held */
+	uint64_t matched;		     /* the ticket of the message that a matched probe holds */
 	struct buffer due;		     /* of struct request */
 };
 

@@ -245,7 +245,7 @@ static inline void describe_call(struct open_call *call, const struct reading *r
 	call->polled = event->dur;
 	call->flushed = 0;
 	call->spare = NULL;
-	call->matched = NULL;
+	call->matched = 0;
 	if (!event->attrs)
 		return;
 	call->unfinished = attrs_has(event, "unfinished");

@@ -27,13 +27,12 @@ struct send_letter {
 };
 
 struct remote_send {
-	uint64_t key;
-	struct message *message;
+	uint64_t key, ticket;
 };
 
 /* Where a message's nodes came back to MPI, having begun it earlier. Few messages have any. */
 struct resumption {
-	const struct message *key;
+	uint64_t key; /* the message's ticket */
 	struct end sender, receiver;
 };
 
@@ -49,6 +48,7 @@ struct probe {
 void messages_open(struct linker *linker)
 {
 	linker->matcher = matcher_open(linker->graph->share.trace, sizeof(struct pairing), false);
+	matcher_park(linker->matcher);
 	linker->probes = (struct map)MAP_OF(struct probe);
 	linker->remote_sends = (struct map)MAP_OF(struct remote_send);
 	linker->resumptions = (struct map)MAP_OF(struct resumption);
@@ -162,7 +162,7 @@ static void swap_ends(struct end *a, struct end *b)
 /* If one node's absence held the other up, its return takes the place of its post, or of its send. */
 static void apply_resumption(struct linker *linker, const struct message *message, struct pairing *pair)
 {
-	struct resumption *resumed = map_find(&linker->resumptions, &message);
+	struct resumption *resumed = map_find(&linker->resumptions, &message->ticket);
 	if (!resumed)
 		return;
 	int64_t ready = pair->bytes > EAGER_BYTES ? GREATER(pair->sent.time, pair->posted.time) : TIME_MAX;
@@ -175,9 +175,9 @@ static void apply_resumption(struct linker *linker, const struct message *messag
 	map_remove(&linker->resumptions, resumed);
 }
 
-static struct resumption *resumption_of(struct linker *linker, const struct message *message)
+static struct resumption *resumption_of(struct linker *linker, uint64_t ticket)
 {
-	return map_get(&linker->resumptions, &message);
+	return map_get(&linker->resumptions, &ticket);
 }
 
 /* For when one side has had its last line. */
@@ -195,7 +195,8 @@ static void side_ended(struct linker *linker, struct message *message)
 	message_release(linker->matcher, message);
 }
 
-static struct message *start_send(struct linker *linker, const struct event *event, const struct send_letter *send)
+/* Gives the ticket. */
+static uint64_t start_send(struct linker *linker, const struct event *event, const struct send_letter *send)
 {
 	struct message *message = matcher_take(linker->matcher, event);
 	struct pairing *pair = hold(message);
@@ -203,11 +204,12 @@ static struct message *start_send(struct linker *linker, const struct event *eve
 	pair->bytes = GREATER(send->bytes, 0);
 	pair->sent = send->end;
 	pair->synchronous = send->synchronous;
-	return message;
+	return message->ticket;
 }
 
-static void end_send(struct linker *linker, struct message *message, struct end end)
+static void end_send(struct linker *linker, uint64_t ticket, struct end end)
 {
+	struct message *message = matcher_fetch(linker->matcher, ticket);
 	struct pairing *pair = message->extra;
 	pair->ended = end;
 	pair->has_ended = true;
@@ -216,8 +218,8 @@ static void end_send(struct linker *linker, struct message *message, struct end 
 
 void messages_end_send(struct linker *linker, const struct request *request, struct end end)
 {
-	if (request->send.message) {
-		end_send(linker, request->send.message, end);
+	if (request->send.ticket) {
+		end_send(linker, request->send.ticket, end);
 		return;
 	}
 	struct send_letter letter = {LETTER_SEND_END, .id = request->send.id, .end = end};
@@ -227,8 +229,8 @@ void messages_end_send(struct linker *linker, const struct request *request, str
 void messages_resume_send(struct linker *linker, const struct request *request, struct end end)
 {
 	struct send_letter letter = {LETTER_SEND_RESUMED, .id = request->send.id, .end = end};
-	if (request->send.message)
-		resumption_of(linker, request->send.message)->sender = end;
+	if (request->send.ticket)
+		resumption_of(linker, request->send.ticket)->sender = end;
 	else
 		rota_send(linker->rota, request->send.rank, &letter, sizeof letter);
 }
@@ -256,15 +258,15 @@ void messages_receive(struct linker *linker, const void *letter)
 	}
 	struct remote_send *remote = map_get(&linker->remote_sends, &send->id);
 	if (send->letter == LETTER_SEND_RESUMED) {
-		resumption_of(linker, remote->message)->sender = send->end;
+		resumption_of(linker, remote->ticket)->sender = send->end;
 		return;
 	}
 	if (send->letter == LETTER_SEND_END) {
-		end_send(linker, remote->message, send->end);
+		end_send(linker, remote->ticket, send->end);
 		map_remove(&linker->remote_sends, remote);
 		return;
 	}
-	remote->message = start_send(linker, (struct event[]){line_of(send)}, send);
+	remote->ticket = start_send(linker, (struct event[]){line_of(send)}, send);
 }
 
 static void send_abroad(struct linker *linker, int rank, struct send_letter *send, const struct ident *comm)
@@ -300,7 +302,7 @@ static void take_send(struct linker *linker, struct reading *reading, const stru
 	absence_watch(reading, event);
 	send.partitioned = plain ? 0 : channel_of(event, true).partitioned;
 	if (request.send.rank == share->crew->rank)
-		request.send.message = start_send(linker, event, &send);
+		request.send.ticket = start_send(linker, event, &send);
 	else
 		send_abroad(linker, request.send.rank, &send, event->comm);
 	if (type.buffered)
@@ -347,10 +349,11 @@ static void take_post(struct linker *linker, struct reading *reading, struct mes
 void messages_probed(struct linker *linker, struct reading *reading, const struct open_call *call)
 {
 	if (call->matched) {
-		struct pairing *pair = call->matched->extra;
+		struct message *message = matcher_fetch(linker->matcher, call->matched);
+		struct pairing *pair = message->extra;
 		if (!pair->probed.blank && !pair->has_received)
 			pair->probed = need_here(linker, reading);
-		message_release(linker->matcher, call->matched);
+		message_release(linker->matcher, message);
 	} else if (call->peer != NONE) {
 		struct probe_key key = {channel_between(call->peer, reading->node->number, call->tag, call->comm),
 					call->thread};
@@ -369,7 +372,7 @@ static void take_receive(struct linker *linker, struct reading *reading, const s
 	struct end posted = blocking ? give_at_entry(linker, reading, call) : pair->posted;
 	struct end resumed = absence_take(reading, event);
 	if (resumed.blank)
-		resumption_of(linker, message)->receiver = resumed;
+		resumption_of(linker, message->ticket)->receiver = resumed;
 	pair->received = need_at(linker, reading, event);
 	if (blocking)
 		take_post(linker, reading, message, posted);
@@ -394,7 +397,8 @@ void messages_event(struct linker *linker, struct reading *reading, const struct
 		absence_watch(reading, event);
 		struct open_call *call = call_around(reading, event->time);
 		if (call && call->type.class == CALL_PROBE && !call->matched) {
-			message_hold(call->matched = message);
+			message_hold(message);
+			call->matched = message->ticket;
 			call->polling = false;
 		}
 	}
