@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "filters/calls.h"
+#include "filters/comms.h"
 #include "monitor/trace/attrs.h"
 #include "monitor/trace/checkpoint.h"
 
@@ -33,7 +34,7 @@ struct backlog backlog_open(struct trace *trace)
 	return (struct backlog){trace,
 				MAP_OF(struct channel_count),
 				MAP_OF(struct channel_count),
-				MAP_OF(struct round_count),
+				PAGED_MAP_OF(struct round_count, COMMS_IN_USE * trace->node_count),
 				MAP_OF(struct open_post),
 				MAP_OF(struct awaited),
 				MAP_OF(struct open_post),
@@ -42,10 +43,11 @@ struct backlog backlog_open(struct trace *trace)
 
 void backlog_close(struct backlog *backlog)
 {
-	struct map *maps[] = {&backlog->flying, &backlog->wildcards, &backlog->rounds,
-			      &backlog->posts,	&backlog->awaited,   &backlog->early_ends};
+	struct map *maps[] = {&backlog->flying, &backlog->wildcards, &backlog->posts, &backlog->awaited,
+			      &backlog->early_ends};
 	for (size_t i = 0; i < COUNT(maps); i++)
 		map_free(maps[i]);
+	paged_map_free(&backlog->rounds);
 	free(backlog->threaded);
 }
 
@@ -135,7 +137,8 @@ static void count_round(struct backlog *backlog, struct round_key key, int64_t m
 	if (key.sequence.kind == KIND_CALL)
 		key.sequence.number = key.sequence.variant = 0;
 	key.sequence.comm = key.sequence.comm ?: ident_of("world");
-	int64_t *count = &((struct round_count *)map_get(&backlog->rounds, &key))->count;
+	key.object = key.sequence.window ?: key.sequence.comm;
+	int64_t *count = &((struct round_count *)paged_map_get(&backlog->rounds, &key))->count;
 	*count = more > 0 ? LESSER(*count, TIME_MAX - more) + more : *count + more;
 }
 
@@ -174,7 +177,7 @@ static void take_line(const struct event *line, void *context)
 
 int backlog_count(struct backlog *backlog, int64_t time)
 {
-	return checkpoints_scan(backlog->trace, time, take_line, backlog);
+	return checkpoints_scan(backlog->trace, time, take_line, backlog) < 0 ? -1 : paged_map_status(&backlog->rounds);
 }
 
 static int by_posting(const void *left, const void *right)

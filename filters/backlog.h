@@ -3,6 +3,7 @@
 #pragma once
 
 #include "filters/postings.h"
+#include "monitor/trace/paged_map.h"
 
 struct open_post {
 	struct request_of_node {
@@ -14,6 +15,7 @@ struct open_post {
 
 struct round_count {
 	struct round_key {
+		const struct ident *object; /* the window or communicator, which a paged map wants first */
 		struct sequence sequence;
 		int64_t node;
 	} key;
@@ -23,10 +25,10 @@ struct round_count {
 /* Read-only for callers. */
 struct backlog {
 	struct trace *trace;
-	struct map flying;    /* of struct channel_count: sent less received */
-	struct map wildcards; /* likewise: the receives that did not say what they got */
-	struct map rounds;    /* of struct round_count */
-	struct map posts;     /* of struct open_post */
+	struct map flying;	 /* of struct channel_count: sent less received */
+	struct map wildcards;	 /* likewise: the receives that did not say what they got */
+	struct paged_map rounds; /* of struct round_count */
+	struct map posts;	 /* of struct open_post */
 
 	struct map awaited, early_ends;
 	int64_t postings;
@@ -37,7 +39,7 @@ struct backlog {
 struct backlog backlog_open(struct trace *);
 void backlog_close(struct backlog *);
 
-/* Takes all lines before `time`, by way of the trace's checkpoints. -1 if interrupted. */
+/* Takes all lines before `time`, by way of the trace's checkpoints. -1 with a fault. */
 int backlog_count(struct backlog *, int64_t time);
 
 /* Takes a later line, for `posts` alone. Gives what the receive got that the line ends, if any, and its `order`. */

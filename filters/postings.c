@@ -9,6 +9,7 @@
 #include "monitor/trace/scan.h"
 
 enum { BY_REQUEST, BY_THREAD };
+enum { SLOTS_KEPT = 1 << 14 }; /* after a larger burst of receives, the matcher needs the memory for the same ones */
 
 struct open_posting {
 	int64_t key[2];
@@ -87,6 +88,8 @@ static bool read_line(void *state, struct ahead *ahead)
 		struct posting posting = posting_ended(open->posted, event);
 		ahead_end(ahead, open->ticket, &posting);
 		map_remove(&reading->open, open);
+		if (!reading->open.count && reading->open.slot_count > SLOTS_KEPT)
+			map_free(&reading->open);
 	}
 	if (step.begins) {
 		open = map_get(&reading->open, step.key);

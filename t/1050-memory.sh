@@ -73,6 +73,7 @@ in_flight() {
 }
 
 requests() {
+	rm -f ./*.aims
 	in_flight 30000 short.aims
 	in_flight 120000 long.aims
 	stays_flat $((90000 * 300 / 1024)) tune/diagnosis

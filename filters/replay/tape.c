@@ -335,6 +335,10 @@ bool cursor_load(struct cursor *cursor)
 	const struct buffer *list = &cursor->tapes->all[cursor->index].entries;
 	const struct entry *entries = BUFFER_ITEMS(list, struct entry);
 	size_t count = BUFFER_COUNT(list, struct entry);
+	if (cursor->records.capacity > TAIL_BYTES) { /* it has held one long step, such as a wait for many requests */
+		buffer_free(&cursor->records);
+		cursor->first = cursor->end = NULL;
+	}
 	if (cursor->pages_read == count || cursor->failed || (cursor->failed = interrupted()))
 		return false;
 	size_t first = cursor->direction == FORWARD ? cursor->pages_read : count - cursor->pages_read - 1;

@@ -12,7 +12,7 @@ struct edge {
 	struct trace *trace;
 	struct window window;
 	struct backlog backlog;
-	struct map sizes; /* of struct comm_size */
+	struct paged_map sizes; /* of struct comm_size */
 };
 
 /* The open posts of one node, in order. */
@@ -32,7 +32,7 @@ struct overtakers {
 struct edge *edge_find(struct trace *trace, struct window window)
 {
 	struct edge *edge = allocate(1, sizeof *edge);
-	*edge = (struct edge){trace, window, backlog_open(trace), MAP_OF(struct comm_size)};
+	*edge = (struct edge){trace, window, backlog_open(trace), PAGED_MAP_OF(struct comm_size, trace->node_count)};
 	if (window.from > trace->end || backlog_count(&edge->backlog, window.from) == 0)
 		return edge;
 	edge_free(edge);
@@ -233,6 +233,6 @@ int edge_closing_lines(struct edge *edge, struct buffer *lines)
 void edge_free(struct edge *edge)
 {
 	backlog_close(&edge->backlog);
-	map_free(&edge->sizes);
+	paged_map_free(&edge->sizes);
 	free(edge);
 }

@@ -7,19 +7,19 @@
 
 /* The nodes that share one order, as far as they have begun it. */
 struct group {
-	struct sequence key;
+	struct round_key key; /* of no node */
 	int64_t nodes, least;
 };
 
-void rounds_note_size(struct map *sizes, const struct event *comm)
+void rounds_note_size(struct paged_map *sizes, const struct event *comm)
 {
 	const struct ident *name = comm->comm ?: ident_of("world");
-	((struct comm_size *)map_get(sizes, &name))->members =
+	((struct comm_size *)paged_map_get(sizes, &name))->members =
 		capped_sum(GREATER(attrs_number(comm, "size", 0), 0), GREATER(attrs_number(comm, "remote", 0), 0));
 }
 
 /* An access epoch and its exposure are one group, named by the target as its peer and the origin as its tag. */
-static struct group *group_of(struct map *groups, const struct round_key *round)
+static struct group *group_of(struct paged_map *groups, const struct round_key *round)
 {
 	struct sequence key = round->sequence;
 	if (key.kind == KIND_DEF) {
@@ -28,16 +28,17 @@ static struct group *group_of(struct map *groups, const struct round_key *round)
 		key.tag = accesses ? round->node : key.peer;
 		key.peer = accesses ? key.peer : (int32_t)round->node;
 	}
-	return map_get(groups, &key);
+	return paged_map_get(groups, &(struct round_key){round->object, key, NONE});
 }
 
 /* The rounds that all members have begun. One that has begun none is in no count, so this must know how many there are.
  */
-static int64_t level_of(const struct group *group, const struct map *sizes, const struct trace *trace)
+static int64_t level_of(const struct group *group, struct paged_map *sizes, const struct trace *trace)
 {
-	const struct comm_size *size = call_type(group->key.name).pvm ? NULL : map_find(sizes, &group->key.comm);
+	const struct comm_size *size =
+		call_type(group->key.sequence.name).pvm ? NULL : paged_map_find(sizes, &group->key.sequence.comm);
 	int64_t members = size && size->members ? size->members : (int64_t)trace->node_count;
-	return group->nodes >= (group->key.kind == KIND_DEF ? 2 : members) ? group->least : 0;
+	return group->nodes >= (group->key.sequence.kind == KIND_DEF ? 2 : members) ? group->least : 0;
 }
 
 static int by_node(const void *left, const void *right)
@@ -49,28 +50,46 @@ static int by_node(const void *left, const void *right)
 	return order ?: ORDER(a->peer, b->peer) ?: ORDER(a->number, b->number);
 }
 
-int rounds_add_lines(struct backlog *backlog, const struct map *sizes, int64_t time, struct buffer *lines)
+static struct round_count round_at(struct backlog *backlog, uint64_t place)
 {
-	struct map groups = MAP_OF(struct group);
+	return *(const struct round_count *)paged_map_at(&backlog->rounds, place);
+}
+
+/* Adds a struct round_count, with the lead as its count, for each member that is ahead. */
+static int find_leads(struct backlog *backlog, struct paged_map *groups, struct paged_map *sizes, int64_t time,
+		      struct buffer *leads)
+{
 	struct waves *waves = NULL;
-	int result = 0;
-	map_sort(&backlog->rounds, by_node);
-	MAP_EACH (&backlog->rounds, struct round_count, round) {
-		struct group *group = group_of(&groups, &round->key);
-		group->least = group->nodes++ ? LESSER(group->least, round->count) : round->count;
-	}
-	MAP_EACH (&backlog->rounds, struct round_count, round) {
-		const struct sequence *sequence = &round->key.sequence;
-		int64_t lead = round->count - level_of(group_of(&groups, &round->key), sizes, backlog->trace);
-		if (result == 0 && waves_include(sequence)) {
-			waves = waves ?: waves_before(backlog->trace, time);
-			result = waves ? 0 : -1;
-			lead = waves ? waves_lead(waves, sequence, (int32_t)round->key.node) : 0;
+	for (uint64_t place = 0; place < backlog->rounds.count; place++) {
+		struct round_count round = round_at(backlog, place);
+		round.count -= level_of(group_of(groups, &round.key), sizes, backlog->trace);
+		if (waves_include(&round.key.sequence)) {
+			if (!(waves = waves ?: waves_before(backlog->trace, time)))
+				return -1;
+			round.count = waves_lead(waves, &round.key.sequence, (int32_t)round.key.node);
 		}
-		if (lead > 0)
-			*BUFFER_PUSH(lines, struct event) = skip_line(sequence, (int32_t)round->key.node, time, lead);
+		if (round.count > 0)
+			*BUFFER_PUSH(leads, struct round_count) = round;
 	}
 	waves_free(waves);
-	map_free(&groups);
-	return result;
+	return 0;
+}
+
+int rounds_add_lines(struct backlog *backlog, struct paged_map *sizes, int64_t time, struct buffer *lines)
+{
+	struct paged_map groups = PAGED_MAP_OF(struct group, backlog->trace->node_count);
+	for (uint64_t place = 0; place < backlog->rounds.count; place++) {
+		struct round_count round = round_at(backlog, place);
+		struct group *group = group_of(&groups, &round.key);
+		group->least = group->nodes++ ? LESSER(group->least, round.count) : round.count;
+	}
+	struct buffer leads = {0};
+	int result = find_leads(backlog, &groups, sizes, time, &leads);
+	BUFFER_SORT(&leads, struct round_count, by_node);
+	BUFFER_EACH (&leads, struct round_count, lead)
+		*BUFFER_PUSH(lines, struct event) =
+			skip_line(&lead->key.sequence, (int32_t)lead->key.node, time, lead->count);
+	buffer_free(&leads);
+	paged_map_free(&groups);
+	return result | paged_map_status(&groups) | paged_map_status(sizes) | paged_map_status(&backlog->rounds);
 }
