@@ -4,8 +4,6 @@
 
 # The file in which the MPI keeps its Fortran functions, which needs the one for C.
 fortran_library() {
-	need gfortran
-	echo 'call mpi_init(i); end' | "mpif90.$MPI" -ffree-form -x f95 - -o fortran
 	ldd fortran | awk '$1 ~ /^libmpi(fort|chfort|_mpifh)/ { print $3 }'
 }
 
@@ -27,6 +25,8 @@ check 'a program without MPI or PVM finds none of their names' without_mpi
 
 with_mpi() {
 	local library
+	need gfortran
+	"mpif90.$MPI" -ffree-form -x f95 - -o fortran <<<'call mpi_init(i); end'
 	library=$(fortran_library)
 	gcc -o names "$ROOT/t/mpi/names.c" -ldl
 	same_names 'loaded mpi_send_ handle error' ./names "$library"

@@ -100,6 +100,7 @@ for_each_mpi 'likewise one that only its neighbour misses' unmonitored 3
 # two_hosts NAME=VALUE...: with these settings of the MPI.
 two_hosts() {
 	[ $# = 0 ] || export "${@?}"
+	unset OMPI_MCA_btl OMPI_MCA_rmaps_base_oversubscribe PRTE_MCA_rmaps_default_mapping_policy
 	apart
 	compile comms
 	local launch=(-H "10.7.0.1:2,10.7.0.2:2" --mca plm_rsh_agent "$ROOT/t/mpi/remote-shell.sh" --mca btl "self,tcp" -x HIDDEN)

@@ -36,9 +36,12 @@ run_scripts() (
 	trap 'rm -rf "$commands"' EXIT
 	stand_in "mpicc.$kind" "$prefix/bin/$c" "-Wl,-rpath,$prefix/lib"
 	stand_in "mpif90.$kind" "$prefix/bin/$fortran" "-Wl,-rpath,$prefix/lib"
+	[ "$fortran" != - ] || stand_in "mpif90.$kind" sh -c 'echo "this interface has no Fortran" >&2; exit 77'
 	stand_in "mpirun.$kind" "$prefix/bin/mpirun"
 	export PATH=$commands:$PATH OMPI_CC=gcc OMPI_FC=gfortran MPICH_CC=gcc MPICH_FC=gfortran
 	export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe PRTE_MCA_hwloc_default_binding_policy=none
+	# Open MPI's other transports print complaints, with process numbers, on a host without a network.
+	export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,sm OMPI_MCA_osc=^ucx
 	export OTHER_MPI=$kind OTHER_PREFIX=$prefix EXACT_RUN=record_alike
 	for script in "${SCRIPTS[@]}"; do
 		"$script" </dev/null 2>&1 | tee "$commands/log" || grep -q '^not ok' "$commands/log" ||

@@ -6,6 +6,13 @@
 
 #include "monitor/mpi/door/door.h"
 
+/* Functions that only another MPI's header declares, with MPI_SESSION_NULL if sessions are among them. A session's
+ * handle is as wide as any other. */
+#ifndef MPI_SESSION_NULL
+typedef MPI_Comm MPI_Session;
+#endif
+#include "borrowed.h"
+
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
 #define REAL(name) ((typeof(&PMPI_##name))(void (*)(void))mpi_real[F_##name])

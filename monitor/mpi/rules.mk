@@ -29,14 +29,20 @@ $B/guest/linked-symbols.o: monitor/mpi/door/symbols.c $B/flags $(MPI_FUNCTIONS)
 
 # The backends have the same names inside, so each is linked alone and keeps only its table public.
 define mpi_backend
-$B/gen/mpi/$1/wrappers.h: monitor/mpi/wrappers.awk monitor/mpi/calls.table $B/gen/mpi/$1/prototypes
+$B/gen/mpi/$1/borrowed: monitor/mpi/borrowed.awk $(MPI_FLAVORS:%=$B/gen/mpi/%/prototypes)
+	@mkdir -p $$(@D) && awk -v own=$1 -f $$^ >$$@
+$B/gen/mpi/$1/borrowed.h: $B/gen/mpi/$1/borrowed
+	@sed '/|/!s/$$$$/|void/; s/|/(/; s/|/, /g; s/.*/int PMPI_&);/' $$< >$$@
+	@! grep -q '^Session_init|' $$< || echo '#define MPI_SESSION_NULL 0' >>$$@
+$B/gen/mpi/$1/wrappers.h: monitor/mpi/wrappers.awk monitor/mpi/calls.table $B/gen/mpi/$1/borrowed \
+		$(patsubst %,$B/gen/mpi/%/prototypes,$(filter $1,$(MPI_FLAVORS)))
 	@awk -f $$^ >$$@
-$B/guest/$1/%.o: monitor/mpi/%.c $B/flags $(MPI_FUNCTIONS) $B/gen/mpi/$1/wrappers.h
+$B/guest/$1/%.o: monitor/mpi/%.c $B/flags $(MPI_FUNCTIONS) $B/gen/mpi/$1/wrappers.h $B/gen/mpi/$1/borrowed.h
 	@mkdir -p $$(@D) && echo compile $$< for $1 && $$(GUEST_COMPILE) $(MPI_FLAGS_$1) -I$B/gen/mpi/$1 \
 		-DBACKEND=backend_$1 -o $$@ $$<
 $B/guest/backend-$1.o: $(BACKEND_SOURCES:monitor/mpi/%.c=$B/guest/$1/%.o)
 	@$(CC) -r -nostdlib -o $$@ $$^ && $(OBJCOPY) -G backend_$1 $$@
-GENERATED += $B/gen/mpi/$1/wrappers.h
+GENERATED += $B/gen/mpi/$1/wrappers.h $B/gen/mpi/$1/borrowed.h
 GUEST_OBJECTS += $B/guest/backend-$1.o
 endef
 
@@ -46,7 +52,7 @@ $B/gen/mpi/$1/prototypes: monitor/mpi/door/prototypes.awk $B/flags
 	@mkdir -p $$(@D) && $(CC) $(MPI_FLAGS_$1) '-D__attribute__(x)=' -include mpi.h -E -P -x c /dev/null | awk -f $$< >$$@
 $B/gen/mpi/$1/linked.h: $B/gen/mpi/$1/prototypes
 	@sed '/f08/d; s/|.*//; s/.*/LINKED(PMPI_&)/' $$< >$$@
-$B/guest/$1/linked.o: monitor/mpi/linked/linked.c $B/flags $(MPI_FUNCTIONS) $B/gen/mpi/$1/linked.h
+$B/guest/$1/linked.o: monitor/mpi/linked/linked.c $B/flags $(MPI_FUNCTIONS) $B/gen/mpi/$1/linked.h $B/gen/mpi/$1/borrowed.h
 	@mkdir -p $$(@D) && $$(GUEST_COMPILE) $(MPI_FLAGS_$1) -I$B/gen/mpi/$1 -DBACKEND=backend_$1 -o $$@ $$<
 $B/lib/aimsfs/libaims-$1.a: $B/guest/$1/linked.o $B/guest/backend-$1.o $(LINKED_OBJECTS)
 	@mkdir -p $$(@D) && echo link $$@ && $(CC) -r -nostdlib -o $B/guest/aims-$1.o $$^ $(GUEST_LZ4) && \
@@ -65,11 +71,6 @@ MPI_BACKENDS := abi $(MPI_FLAVORS)
 MPI_FLAGS_abi := -Imonitor/mpi/abi
 $(foreach flavor,$(MPI_BACKENDS),$(eval $(call mpi_backend,$(flavor))))
 $(foreach flavor,$(MPI_FLAVORS),$(eval $(call mpi_installed,$(flavor))))
-$B/gen/mpi/abi/prototypes: $(MPI_FLAVORS:%=$B/gen/mpi/%/prototypes)
-	@mkdir -p $(@D) && awk -F '|' '!/^T_|f08/ && !seen[$$1]++' $^ | sed -E 's/MPI_[A-Za-z_]*_function(_c)?/void/g' >$@
-$B/gen/mpi/abi/declarations.h: $B/gen/mpi/abi/prototypes
-	@sed '/|/!s/$$/|void/; s/|/(/; s/|/, /g; s/.*/int PMPI_&);/' $< >$@
-$(BACKEND_SOURCES:monitor/mpi/%.c=$B/guest/abi/%.o): $B/gen/mpi/abi/declarations.h
 GENERATED += $(MPI_FUNCTIONS)
 GUEST_SOURCES += $(DOOR_SOURCES)
 $(MPI_FUNCTIONS): monitor/mpi/door/functions.awk monitor/mpi/door/untimed monitor/mpi/calls.table \

@@ -68,8 +68,7 @@ abi_constants() {
 		awk '$1 == "#define" { print "printf(\"" $2 " %ld\\n\", (long)" $2 ");" }' "$ours"
 		echo '}'
 	} >constants.c
-	touch declarations.h
-	gcc -I. -include "$ours" -o ours constants.c
+	gcc -include "$ours" -o ours constants.c
 	gcc -include "$OTHER_PREFIX/include/mpi_abi.h" -o theirs constants.c
 	./ours >our-values
 	./theirs | diff our-values -

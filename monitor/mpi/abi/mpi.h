@@ -9,7 +9,6 @@
 
 typedef intptr_t MPI_Aint;
 typedef int64_t MPI_Offset, MPI_Count;
-typedef int MPI_Fint;
 
 typedef struct {
 	int MPI_SOURCE, MPI_TAG, MPI_ERROR;
@@ -25,7 +24,6 @@ typedef struct MPI_ABI_Info *MPI_Info;
 typedef struct MPI_ABI_Message *MPI_Message;
 typedef struct MPI_ABI_Op *MPI_Op;
 typedef struct MPI_ABI_Request *MPI_Request;
-typedef struct MPI_ABI_Session *MPI_Session;
 typedef struct MPI_ABI_Win *MPI_Win;
 
 #define MPI_MIN ((MPI_Op)0x22)
@@ -33,7 +31,6 @@ typedef struct MPI_ABI_Win *MPI_Win;
 #define MPI_COMM_WORLD ((MPI_Comm)0x101)
 #define MPI_COMM_SELF ((MPI_Comm)0x102)
 #define MPI_GROUP_NULL ((MPI_Group)0x108)
-#define MPI_SESSION_NULL ((MPI_Session)0x120)
 #define MPI_INFO_NULL ((MPI_Info)0x130)
 #define MPI_ERRORS_RETURN ((MPI_Errhandler)0x143)
 #define MPI_REQUEST_NULL ((MPI_Request)0x180)
@@ -61,5 +58,3 @@ typedef struct MPI_ABI_Win *MPI_Win;
 #define MPI_THREAD_MULTIPLE 4096
 #define MPI_MAX_INFO_VAL 1024
 #define MPI_MAX_OBJECT_NAME 128
-
-#include "declarations.h"

@@ -1,6 +1,10 @@
 /* PMI: requests and replies in text, over a socket. MPICH has its client built in, and Slurm allows a rank only one
  * greeting, so the monitor can neither call a client nor be one. It waits until MPI writes its first barrier, which
- * shows the socket and the version, and slips its own requests in before. */
+ * shows the socket and the version, and slips its own requests in before.
+ *
+ * MPICH 5 under its own launcher, Hydra, starts without a barrier of all ranks, and a key that is put does not spread.
+ * There the key goes to Hydra's name service, which takes a name only once. A rank that misses another's key enters it
+ * as absent, so all agree even about a rank that was merely late: that one finds its name taken, and stays silent. */
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/socket.h>
@@ -12,6 +16,8 @@
 
 #define BARRIER_1 "cmd=barrier_in\n"
 #define BARRIER_2 "cmd=kvs-fence;"
+#define EARLY_REQUEST "cmd=get_appnum\n" /* follows the greeting */
+#define SERVICE "service=aimsfs-%s-%d"
 #define KEY "key=aimsfs-%d"
 #define VALUE "value=listens"
 
@@ -82,20 +88,50 @@ static bool holds_at(const char *bytes, size_t length, size_t offset, const char
 	return length >= offset + strlen(text) && memcmp(bytes + offset, text, strlen(text)) == 0;
 }
 
-void pmi_writing(int fd, const void *bytes, size_t length)
+static bool publish(int rank, const char *state)
 {
-	if (!store_key_is_due())
-		return;
-	KEEP_ERRNO;
-	int spoken = holds_at(bytes, length, 0, BARRIER_1)		 ? 1
-		     : holds_at(bytes, length, LENGTH_DIGITS, BARRIER_2) ? 2
-									 : 0;
-	if (!spoken)
-		return;
+	return strstr(ask("cmd=publish_name " SERVICE " port=%s", store_name, rank, state), "rc=0");
+}
+
+static bool is_published(int rank)
+{
+	return strstr(ask("cmd=lookup_name " SERVICE, store_name, rank), "port=listens");
+}
+
+static bool has_published(int rank)
+{
+	return is_published(rank) || (!publish(rank, "absent") && is_published(rank));
+}
+
+/* The rank, or -1 if there is no store to use. */
+static int join(int fd, int spoken)
+{
+	const char *rank = getenv(getenv("PMI_FD") ? "PMI_RANK" : "PMI_ID");
 	server = fd;
 	version = spoken;
-	const char *rank = getenv(getenv("PMI_FD") ? "PMI_RANK" : "PMI_ID");
-	store_key_sent(rank && find_store_name() && put((int)strtol(rank, NULL, 10)) ? has : NULL);
+	return rank && find_store_name() ? (int)strtol(rank, NULL, 10) : -1;
+}
+
+static bool is_recent_hydra(void)
+{
+	return getenv("MPI_LOCALNRANKS") && getenv("PMI_HOSTNAME");
+}
+
+void pmi_writing(int fd, const void *bytes, size_t length)
+{
+	static bool past_barrier;
+	if (!store_key_is_due() || past_barrier)
+		return;
+	KEEP_ERRNO;
+	bool first = holds_at(bytes, length, 0, BARRIER_1);
+	if (first || holds_at(bytes, length, LENGTH_DIGITS, BARRIER_2)) {
+		int rank = join(fd, first ? 1 : 2);
+		store_key_sent(rank >= 0 && put(rank) ? has : NULL);
+		past_barrier = true;
+	} else if (holds_at(bytes, length, 0, EARLY_REQUEST) && is_recent_hydra()) {
+		int rank = join(fd, 1);
+		store_key_sent(rank >= 0 && publish(rank, "listens") ? has_published : NULL);
+	}
 }
 
 static ssize_t watched_write(int fd, const void *bytes, size_t length)

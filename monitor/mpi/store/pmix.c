@@ -59,7 +59,7 @@ static void *function_beside(int (*commit)(void), const char *prefix, const char
 
 void pmix_committing(int (*commit)(void), const char *prefix)
 {
-	if (!store_key_is_due())
+	if (!store_key_is_due() || get)
 		return;
 	KEEP_ERRNO;
 	put = function_beside(commit, prefix, "PMIx_Put");

@@ -7,7 +7,7 @@ static bool (*look_up)(int rank);
 
 void store_announce(void)
 {
-	__atomic_store_n(&due, !look_up && !SETTING("NO_TRAFFIC"), __ATOMIC_RELAXED);
+	__atomic_store_n(&due, !SETTING("NO_TRAFFIC"), __ATOMIC_RELAXED);
 }
 
 bool store_key_is_due(void)
@@ -18,7 +18,6 @@ bool store_key_is_due(void)
 void store_key_sent(bool (*has)(int rank))
 {
 	look_up = has;
-	__atomic_store_n(&due, false, __ATOMIC_RELAXED);
 }
 
 bool store_announced(void)

@@ -17,7 +17,7 @@ bool store_announced(void);
 /* Whether that rank's key went out too. Only for a rank whose own did. */
 bool store_has(int rank);
 
-/* For the two protocols. The first to find the key due sends it, and says how to look for the others, or NULL. */
+/* For the two protocols. One that finds the key due sends it, and says how to look for the others, or NULL. */
 bool store_key_is_due(void);
 void store_key_sent(bool (*has)(int rank));
 
