@@ -6,7 +6,10 @@ FORTRAN=(-w -g -fallow-argument-mismatch "$ROOT/t/mpi/bindings.F90")
 
 fortran() {
 	need gfortran
-	"mpif90.$MPI" "${FORTRAN[@]}" "$@" -o bindings
+	"mpif90.$MPI" "${FORTRAN[@]}" "$@" -o bindings 2>said || {
+		cat said
+		grep -q 'Cannot \(read\|open\) module file' said && skip "this MPI has no such module for this compiler"
+	}
 	record 2 ./bindings
 	each_call_once
 }
@@ -51,6 +54,7 @@ linked_in() {
 check 'a program with MPI and the monitor linked in' under mpich linked_in
 
 linked_and_preloaded() {
+	[ "${OTHER_MPI:-}" != mpich ] || skip "the link-time library needs every function of the MPICH that it was built with"
 	"mpicc.$MPI" -w -o endings "$ROOT/t/mpi/endings.c" "$BUILD/lib/aimsfs/libaims-$MPI.a"
 	record 2 ./endings
 	is_exact

@@ -97,19 +97,29 @@ unmonitored() {
 for_each_mpi 'nobody waits for ranks without the monitor, which keep their wildcards and collectives' unmonitored 0 3
 for_each_mpi 'likewise one that only its neighbour misses' unmonitored 3
 
+# on_two_hosts SCRIPT PROGRAM: records four ranks of the script, which runs the program.
+on_two_hosts() {
+	unset OMPI_MCA_btl_tcp_if_include OMPI_MCA_rmaps_base_oversubscribe PRTE_MCA_rmaps_default_mapping_policy
+	local launch=(-H "10.7.0.1:2,10.7.0.2:2" --mca plm_rsh_agent "$ROOT/t/mpi/remote-shell.sh" --mca btl "self,tcp" -x HIDDEN)
+	[ "$MPI" = openmpi ] || launch=(-hosts "10.7.0.1:2,10.7.0.2:2" -launcher rsh -launcher-exec "$ROOT/t/mpi/remote-shell.sh")
+	wire_two_hosts
+	if [ -n "${OTHER_MPI:-}" ]; then
+		LIMIT=20 limited nsenter -t "$FIRST_HOST" -n -u \
+			"mpirun.$MPI" "${launch[@]}" -n 4 "$2" || skip "this MPI fails without the monitor"
+		rm ledger.*
+	fi
+	limited nsenter -t "$FIRST_HOST" -n -u "${RECORD[@]}" "mpirun.$MPI" "${launch[@]}" -n 4 "$1"
+}
+
 # two_hosts NAME=VALUE...: with these settings of the MPI.
 two_hosts() {
 	[ $# = 0 ] || export "${@?}"
-	unset OMPI_MCA_btl OMPI_MCA_rmaps_base_oversubscribe PRTE_MCA_rmaps_default_mapping_policy
 	apart
 	compile comms
-	local launch=(-H "10.7.0.1:2,10.7.0.2:2" --mca plm_rsh_agent "$ROOT/t/mpi/remote-shell.sh" --mca btl "self,tcp" -x HIDDEN)
-	[ "$MPI" = openmpi ] || launch=(-hosts "10.7.0.1:2,10.7.0.2:2" -launcher rsh -launcher-exec "$ROOT/t/mpi/remote-shell.sh")
 	# Without this option, a program with AddressSanitizer would refuse to start.
 	printf '%s\n' '#!/bin/sh' 'printenv ASAN_OPTIONS | grep -q verify_asan_link_order=0 && exec ./comms' >checked
 	chmod +x checked
-	wire_two_hosts
-	limited nsenter -t "$FIRST_HOST" -n -u "${RECORD[@]}" "mpirun.$MPI" "${launch[@]}" -n 4 ./checked
+	on_two_hosts ./checked ./comms
 	is_exact
 	same "$(events | awk -F '[\t=,]' '$6 == "node" { print $3, $13 }' | sort | xargs)" \
 		"0 10.7.0.1 1 10.7.0.1 2 10.7.0.2 3 10.7.0.2"
@@ -118,6 +128,18 @@ two_hosts() {
 for_each_mpi 'two hosts: the monitor reaches the far ranks, and their parts come back' two_hosts
 check "likewise when the ranks' keys are fetched on demand (Open MPI)" \
 	under openmpi two_hosts OMPI_MCA_pmix_base_async_modex=1 OMPI_MCA_pmix_base_collect_data=0
+
+far_stranger() {
+	apart
+	compile strangers
+	# shellcheck disable=SC2016
+	printf '%s\n' '#!/bin/sh' '[ "${PMIX_RANK:-$PMI_RANK}" != 3 ] || set -- '"${UNLOADED[*]}" 'exec "$@" ./strangers' >mixed
+	chmod +x mixed
+	HIDDEN='' on_two_hosts ./mixed ./strangers
+	fact warnings | grep -q 'some ranks ran without the monitor'
+	same "$(fact missing-nodes)" 3
+}
+for_each_mpi 'a rank on the other host may lack the monitor' far_stranger
 
 static_elsewhere() {
 	apart

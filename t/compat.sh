@@ -41,7 +41,7 @@ run_scripts() (
 	export PATH=$commands:$PATH OMPI_CC=gcc OMPI_FC=gfortran MPICH_CC=gcc MPICH_FC=gfortran
 	export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe PRTE_MCA_hwloc_default_binding_policy=none
 	# Open MPI's other transports print complaints, with process numbers, on a host without a network.
-	export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,sm OMPI_MCA_osc=^ucx
+	export OMPI_MCA_pml=ob1 OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_osc=^ucx
 	export OTHER_MPI=$kind OTHER_PREFIX=$prefix EXACT_RUN=record_alike
 	for script in "${SCRIPTS[@]}"; do
 		"$script" </dev/null 2>&1 | tee "$commands/log" || grep -q '^not ok' "$commands/log" ||

@@ -79,11 +79,13 @@ agrees_with_ledgers() {
 	transfers | diff expected -
 }
 
-# Each request starts once and ends once, later.
+# Each request starts once and ends once, later. A send that was cancelled has only its end.
 requests_pair_up() {
 	events | awk '
 		!match($12, /req=[0-9]+/) { next }
-		{ key = $3 " " substr($12, RSTART, RLENGTH); state[key] = state[key] ($5 == "recv" || $5 == "done" ? ")" : "(") }
+		{ key = $3 " " substr($12, RSTART, RLENGTH) }
+		$5 == "done" && /cancelled=1/ && !(key in state) { state[key] = "(" }
+		{ state[key] = state[key] ($5 == "recv" || $5 == "done" ? ")" : "(") }
 		END { for (key in state) if (state[key] != "()") { print key, state[key]; wrong = 1 } exit wrong }'
 }
 

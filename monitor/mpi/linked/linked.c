@@ -8,9 +8,20 @@ const struct backend *const backends[] = {&BACKEND, NULL};
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
 #ifdef OPEN_MPI
-extern any_call PMIx_Put __attribute__((weak)), PMIx_Get __attribute__((weak));
-extern bool opal_pmix_collect_all_data __attribute__((weak));
+extern any_call __real_PMIx_Put __attribute__((weak)), __real_PMIx_Get __attribute__((weak));
 int __real_PMIx_Commit(void) __attribute__((weak));
+
+/* Wrapped only to be found: a plain reference fails where libmpi has it from a library of its own. */
+int __wrap_PMIx_Get(intptr_t process, intptr_t key, intptr_t directives, intptr_t count, intptr_t value)
+{
+	return __real_PMIx_Get(process, key, directives, count, value);
+}
+
+int __wrap_PMIx_Put(uint8_t scope, const char *key, void *value)
+{
+	pmix_putting(scope, key);
+	return __real_PMIx_Put(scope, key, value);
+}
 
 int __wrap_PMIx_Commit(void)
 {
@@ -42,8 +53,9 @@ static const struct symbol {
 #define PLAIN(name) {#name, (void *)&(name), NULL},
 #include "linked.h"
 #ifdef OPEN_MPI
-	PLAIN(OMPI_C_MPI_DUP_FN) PLAIN(PMIx_Put) PLAIN(PMIx_Get) PLAIN(opal_pmix_collect_all_data)
-		PREDEFINED_LIST(PLAIN)
+	{"PMIx_Put", NULL, __real_PMIx_Put},
+	{"PMIx_Get", NULL, __real_PMIx_Get},
+	PLAIN(OMPI_C_MPI_DUP_FN) PREDEFINED_LIST(PLAIN)
 #else
 	PLAIN(MPIR_Dup_fn)
 #endif

@@ -21,6 +21,9 @@ bool store_has(int rank);
 bool store_key_is_due(void);
 void store_key_sent(bool (*has)(int rank));
 
+/* Comes before PMIx_Put. */
+void pmix_putting(unsigned char scope, const char *key);
+
 /* Comes before PMIx_Commit, whose address this is. The library's names start with `prefix`. */
 void pmix_committing(int (*commit)(void), const char *prefix);
 
