@@ -34,13 +34,18 @@ int messages_table(struct trace *trace, struct table *table)
 	return messages_each(trace, put_message, table);
 }
 
-static const char *cause_of(const struct message *message, const struct event *line, bool in_cut_trace)
+/* In a run that the monitor recorded, a peer without events is a process that it missed. */
+static const char *cause_of(const struct trace *trace, const struct summary *summary, const struct message *message,
+			    const struct event *line)
 {
 	if (message->lack == LACK_UNKNOWN)
 		return "unknown";
-	if (message->lack == LACK_CUT || in_cut_trace)
+	if (message->lack == LACK_CUT || summary->of[TOTAL_CUT].calls)
 		return "cut";
-	return message->lack == LACK_UNRECORDED ? "unrecorded" : line->kind == KIND_SEND ? "unreceived" : "unsent";
+	bool missed = summary->of[TOTAL_PROBE].calls && line->peer != NONE && !trace_node(trace, line->peer);
+	if (message->lack == LACK_UNRECORDED || missed)
+		return "unrecorded";
+	return line->kind == KIND_SEND ? "unreceived" : "unsent";
 }
 
 int unmatched_table(struct trace *trace, struct table *table)
@@ -59,7 +64,7 @@ int unmatched_table(struct trace *trace, struct table *table)
 		table_text(table, kind_names[event->kind]);
 		put_envelope(table, message, event->bytes);
 		table_word(table, event->site);
-		table_text(table, cause_of(message, event, summary->of[TOTAL_CUT].calls));
+		table_text(table, cause_of(trace, summary, message, event));
 	}
 	return scan_close(scan) | matcher_close(matcher);
 }

@@ -27,13 +27,8 @@ open_wildcard() {
 check "a wildcard receive that is open at a window's end has its message all the same" open_wildcard
 
 overtaken() {
-	cat >run <<-END
-		1 0 1 0 post MPI_Irecv 0 0 - world - req=1
-		2 0 1 0 recv MPI_Recv 0 0 8 world
-		4 0 0 0 send MPI_Send 1 0 8 world
-		5 0 0 0 send MPI_Send 1 0 8 world
-		6 0 1 0 recv MPI_Wait 0 0 8 world - req=1
-	END
+	printf '%s 0 0 0 send MPI_Send 1 0 8 world\n' 4 5 >run
+	printf '%s 0 1 0 %s 0 0 - world - %s\n' 1 'post MPI_Irecv' req=1 2 'recv MPI_Recv' - 6 'recv MPI_Wait' req=1 >>run
 	same "$(pairs time/3-/comm/messages)" '4>6'
 }
 check 'a receive that ends before the window, and by the clocks before its send, keeps its place' overtaken
@@ -65,5 +60,20 @@ undecided() {
 	same "$(pairs comm/messages)" '4>8'
 }
 check 'after wildcards that the trace does not decide, only the certain pairs are made' undecided
+
+# Node 2 takes the place of node 1 in a group of two. It is the first in the second round, which node 0 joins late.
+changing_group() {
+	printf '%s %s %s 0 call pvm_barrier - - - g\n%s 0 %s 0 coll pvm_barrier - - 0 g - size=2\n' \
+		1 0.5 0 1 0 1 0.5 1 1 1 2 2.5 2 2 2 4 0.5 0 4 0 5 2.5 0 5 0 7 0.5 2 7 2 >run
+	aimsfs cat run time/3-/tune/waits >table
+	same "$(awk 'NR > 1 { print $1, $2, $5 + 0 }' table)" 'wait-barrier 0 2'
+}
+check 'a round of a PVM group that is half full at the edge shifts no later one' changing_group
+
+missed_node() {
+	printf '%s\n' '0 0 0 0 def probe - - - - - call=20' '1 0 0 0 send MPI_Send 1 0 8 world' >run
+	same "$(causes comm/unmatched)" '1 unrecorded'
+}
+check 'a message to a node that was not recorded is said to be so' missed_node
 
 finish

@@ -21,6 +21,7 @@ struct run {
 	int steps;
 	int64_t skew;  /* each node's clock is so much further ahead */
 	bool new_tags; /* one for each burst */
+	int waiter;    /* the thread that completes what was posted */
 	int64_t tag;
 	struct writer *writer;
 	int64_t clocks[NODES][2], serial, rounds;
@@ -81,7 +82,9 @@ static void burst(struct run *run)
 	}
 	for (int turn = 0; turn < count; turn++) {
 		int i = posted ? count - 1 - turn : turn;
-		struct event wait = call(run, to, 0, posted ? "MPI_Wait" : "MPI_Recv", sent[i]);
+		int thread = posted ? run->waiter : 0;
+		run->clocks[to][thread] = GREATER(run->clocks[to][thread], run->clocks[to][0] + 1);
+		struct event wait = call(run, to, thread, posted ? "MPI_Wait" : "MPI_Recv", sent[i]);
 		put_end(run, wait, KIND_RECV, from, run->serial + i, posted ? run->serial + i + 1 : 0);
 	}
 	run->serial += count;
@@ -277,13 +280,14 @@ static void try_edges(struct run run, int windows, bool far)
 
 START_TEST(edges_shift_no_pairs)
 {
-	try_edges((struct run){.seed = _i, .steps = 300, .skew = _i % 4 * 70}, 30, false);
+	try_edges((struct run){.seed = _i, .steps = 300, .skew = _i % 4 * 70, .waiter = _i % 3 == 1}, 30, false);
 }
 END_TEST
 
 START_TEST(edges_after_checkpoints_shift_no_pairs)
 {
-	try_edges((struct run){.seed = 1, .steps = 130000, .skew = 150, .new_tags = _i}, 16, true);
+	try_edges((struct run){.seed = 1, .steps = 130000, .skew = 150, .new_tags = _i == 1, .waiter = _i == 2}, 16,
+		  true);
 }
 END_TEST
 
@@ -292,5 +296,5 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, random_windows_add_up, 0, SEEDS);
 	tcase_add_loop_test(tests, random_subsets_of_stacked_windows_add_up, 0, SEEDS);
 	tcase_add_loop_test(tests, edges_shift_no_pairs, 0, SEEDS);
-	tcase_add_loop_test(tests, edges_after_checkpoints_shift_no_pairs, 0, 2);
+	tcase_add_loop_test(tests, edges_after_checkpoints_shift_no_pairs, 0, 3);
 }
