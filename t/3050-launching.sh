@@ -77,11 +77,11 @@ odd_values_travel() {
 	done
 	mkdir parts
 	HIDDEN=$PWD/parts LD_PRELOAD=$PWD/site/'$LIB'/tool.so limited nsenter -t "$FIRST_HOST" -n -u \
-		env TMPDIR="$PWD/parts" aimsfs record --exclude-regions '"a $b`\' -- env TMPDIR="$TMPDIR" "mpirun.$MPI" -n 2 \
+		env TMPDIR="$PWD/parts" aimsfs record --exclude-regions '"a \ $b`' -- env TMPDIR="$TMPDIR" "mpirun.$MPI" -n 2 \
 		-H 10.7.0.1,10.7.0.2 --mca plm_rsh_agent "$ROOT/t/mpi/remote-shell.sh" --mca btl self,tcp \
 		sh -c 'printenv AIMSFS_EXCLUDE_REGIONS; exec ./endings' >printed
 	is_exact
-	same "$(grep -c endings loaded) $(grep -cxF '"a $b`\' printed)" "2 2"
+	same "$(grep -c endings loaded) $(grep -cxF '"a \ $b`' printed)" "2 2"
 }
 # shellcheck disable=SC2016
 check 'a $LIB in LD_PRELOAD, or quotes in an option, reach the ranks on another host' under openmpi odd_values_travel

@@ -50,10 +50,17 @@ check 'a draft that needs a name is private, and goes with a killed process grou
 exporting() {
 	echo 0 1 0 0 call MPI_Barrier | aimsfs pack -o t.aims
 	aimsfs ls t.aims convert/otf2 | grep -q otf2 || skip "built without OTF2"
-	killed_at -e inject=unlink:signal=KILL:when=2 aimsfs cat t.aims convert/otf2/traces.otf2
+	killed_at -e inject=unlink:signal=KILL aimsfs cat t.aims convert/otf2/traces.otf2
 	eventually holds_only "$TMPDIR" ""
 }
 check 'a killed OTF2 export leaves nothing under TMPDIR' under openmpi exporting
+
+analyzing() {
+	echo 0 1 0 0 call MPI_Barrier | aimsfs pack -o t.aims
+	killed_at -e inject=unlink:signal=KILL aimsfs analyze t.aims 2>&1 | cat
+	same "$(find "$XDG_CACHE_HOME" -name '*.-1' -o -name '*.0')" ""
+}
+check 'a killed analysis leaves no drafts in the cache' under openmpi analyzing
 
 private_daemon() {
 	build_task tasks

@@ -54,9 +54,9 @@ derived() {
 	aimsfs pack -o - <t.aims >piped
 	aimsfs cat t.aims events >lines
 	aimsfs pack -o repacked lines
-	atopg -f chrome t.aims >chrome
+	atopg -f chrome t.aims >json
 	aimsfs cat t.aims info >>log
-	same "$(modes packed piped lines repacked chrome log)" "$1 $1 $1 $1 $1 644"
+	same "$(modes packed piped lines repacked json log)" "$1 $1 $1 $1 $1 644"
 	aimsfs analyze t.aims
 	same "$(find "$XDG_CACHE_HOME/aimsfs" -perm /077)" ""
 	aimsfs ls t.aims convert/otf2 | grep -q otf2 || return 0

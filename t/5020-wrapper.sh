@@ -280,10 +280,11 @@ side_files() {
 		mkdir -p "side-$folder/bin"
 		cp -r count.c here.h lib include "side-$folder"
 	done
-	local words=("$1" -Iinclude -g -gsplit-dwarf -fstack-usage -ftest-coverage -o "${@:2}")
-	[ "$1" != gcc ] || words+=(--coverage)
-	(cd side-plain && "${words[@]}" && "./$2")
-	(cd side-probed && xinstrument "${words[@]}" && record "./$2" && same "$(calls work)" 2 && rm trace.aims record.err)
+	local words=("$1" -Iinclude -g -gsplit-dwarf -ftest-coverage -o "${@:2}")
+	[ "$1" != gcc ] || words+=(--coverage -fstack-usage)
+	(cd side-plain && "${words[@]}" && "./$2") >plain.out
+	(cd side-probed && xinstrument "${words[@]}" && record "./$2" && same "$(calls work)" 2 && rm trace.aims record.err) |
+		diff plain.out -
 	(cd side-plain && find . | sort) >expected
 	grep -q dwo expected
 	(cd side-probed && find . | sort) | diff expected -

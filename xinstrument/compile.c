@@ -161,7 +161,7 @@ static struct buffer copy_words(const struct compile *compile, const struct job 
 	command_words(compile->command, ROLE_COMPILER, &words);
 	WORDS_ADD(&words, fortran ? "-I" : "-iquote", *compile->home ? compile->home : fortran ? "." : HERE);
 	if (job->maps_paths && !*compile->home)
-		words_add(&words, "-ffile-prefix-map=" HERE "=");
+		words_add(&words, job->is_clang ? "-ffile-prefix-map=" HERE "=./" : "-ffile-prefix-map=" HERE "=");
 	command_words(compile->command, ROLE_FLAG | ROLE_PRELUDE | (fortran ? 0 : ROLE_DEPENDS), &words);
 	if (job->maps_paths)
 		words_add(&words, word_format("-ffile-prefix-map=%s=%s", compile->scratch, compile->home)->text);

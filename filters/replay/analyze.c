@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 #include "filters/input.h"
@@ -13,10 +12,12 @@
 #include "filters/replay/derive.h"
 #include "filters/replay/passes.h"
 #include "filters/replay/store.h"
+#include "monitor/trace/temporary.h"
 
 struct job {
 	const struct crew *crew;
-	int64_t token; /* keeps its drafts apart from those of other jobs */
+	const char *drafts; /* how their paths begin, which keeps them apart from those of other jobs */
+	int round;	    /* and from those of its own earlier steps */
 	bool refused;
 };
 
@@ -44,11 +45,7 @@ static bool agree(struct job *job, bool well)
 /* Rank NONE stands for the whole trace. */
 static const char *draft_path(const struct stage *stage, int rank)
 {
-	char *path =
-		store_path(stage->measured->share.trace, word_format("%" PRIx64 ".%d", stage->job->token, rank)->text);
-	const struct word *word = word_of(need(path));
-	free(path);
-	return word->text;
+	return word_format("%s.%d.%d", stage->job->drafts, stage->job->round, rank)->text;
 }
 
 static int write_draft(struct stage *stage, int rank, int (*fill)(struct stage *, struct writer *))
@@ -240,29 +237,41 @@ static int analyze_both(struct job *job, struct trace *trace, struct coverage *c
 	if (stage_open(&stage, trace) == 0 && save_results(&stage) == 0) {
 		*coverage = stage.measured->coverage;
 		const char *repaired = draft_path(&stage, NONE);
-		job->token++;
+		job->round++;
 		draft = draft_path(&stage, NONE);
 		corrected = derive_together(&stage, fill_corrected);
 		unlink(repaired);
 	}
 	stage_close(&stage);
-	job->token++;
+	job->round++;
 	int result = corrected && analyze_corrected(job, corrected) == 0 ? keep_corrected(job, draft, trace) : -1;
 	trace_close(corrected);
 	return result;
 }
 
+/* Rank 0 names the drafts of all, and has them deleted if it is killed. */
+static int analyze_with_drafts(struct job *job, struct trace *trace, struct coverage *coverage)
+{
+	char *prefix = need(store_path(trace, "draft-"));
+	struct temporary drafts = {0};
+	if (job->crew->rank == 0)
+		temporary_name(&drafts, prefix);
+	crew_sum(job->crew, &drafts.digits, 1);
+	job->drafts = word_format("%s%012" PRIx64, prefix, drafts.digits)->text;
+	free(prefix);
+	int result = analyze_both(job, trace, coverage);
+	temporary_remove(&drafts);
+	return result;
+}
+
 enum verdict analyze(const char *path, const struct crew *crew)
 {
-	uint32_t random = 0;
-	(void)!getrandom(&random, sizeof random, 0);
-	struct job job = {crew, random, false};
-	crew_sum(crew, &job.token, 1);
+	struct job job = {.crew = crew};
 	if (crew == &crew_of_one)
 		meter_show("analyze");
 	struct trace *trace = trace_open(path);
 	struct coverage coverage = {0};
-	int result = agree(&job, trace && store_prepare() == 0) ? analyze_both(&job, trace, &coverage) : -1;
+	int result = agree(&job, trace && store_prepare() == 0) ? analyze_with_drafts(&job, trace, &coverage) : -1;
 	meter_hide();
 	if (result == 0 && crew->rank == 0)
 		printf("%s: analyzed %" PRIu64 " events of %zu nodes: %" PRId64 " messages paired, %" PRId64

@@ -20,7 +20,7 @@ enum { OPEN_FOLDERS = 8 };
 /* The path is in the environment, where `pkill -f aimsfs` does not find it. Without a watcher the work goes on. */
 static void start_watcher(struct temporary *temporary)
 {
-	static char script[] = "trap '' HUP INT QUIT TERM USR1 USR2; read -r _; command -p rm -rf -- \"$TEMPORARY\"";
+	static char script[] = "trap '' HUP INT QUIT TERM USR1 USR2; read -r _; command -p rm -rf -- \"$TEMPORARY\"*";
 	int ends[2];
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return;
@@ -61,8 +61,8 @@ void temporary_name(struct temporary *temporary, const char *prefix)
 	uint64_t salt = (uint64_t)getpid();
 	(void)!getrandom(&salt, sizeof salt, 0);
 	struct buffer path = {0};
-	buffer_print(&path, "%s%012" PRIx64, prefix, salt & 0xffffffffffff);
-	*temporary = (struct temporary){.path = need(path.data), .pipe = -1};
+	buffer_print(&path, "%s%012" PRIx64, prefix, salt &= 0xffffffffffff);
+	*temporary = (struct temporary){.path = need(path.data), .digits = (int64_t)salt, .pipe = -1};
 	start_watcher(temporary);
 }
 

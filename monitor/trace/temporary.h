@@ -3,15 +3,18 @@
  * made, so there is no moment at which a kill leaves something. */
 #pragma once
 
+#include <stdint.h>
 #include <sys/types.h>
 
 struct temporary {
-	char *path; /* NULL if there is none */
+	char *path;	/* NULL if there is none */
+	int64_t digits; /* at its end, as twelve hexadecimal ones */
 	pid_t watcher;
 	int pipe;
 };
 
-/* Chooses a new path, the prefix and some random digits, and makes nothing. */
+/* Chooses a new path, the prefix and some random digits, and makes nothing. After a kill, all paths that begin with it
+ * are deleted. */
 void temporary_name(struct temporary *, const char *prefix);
 
 /* Makes a private folder there too. -1 with errno set. */

@@ -391,14 +391,16 @@ int scratch_file(void)
 {
 	const char *folder = getenv("TMPDIR");
 	folder = folder && *folder ? folder : "/tmp";
-	struct buffer path = {0};
-	buffer_print(&path, "%s/aimsfs-XXXXXX", folder);
-	int fd = mkostemp(need(path.data), O_CLOEXEC);
+	int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+	if (fd >= 0)
+		return fd;
+	/* NFS and Lustre have no files without a name. */
+	struct temporary file;
+	temporary_name(&file, word_format("%s/aimsfs-", folder)->text);
+	fd = open(file.path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (fd < 0)
 		fault("cannot make a temporary file in %s: %m; set TMPDIR to a folder with room", folder);
-	else
-		unlink(path.data);
-	buffer_free(&path);
+	temporary_remove(&file);
 	return fd;
 }
 
