@@ -26,7 +26,7 @@ check 'a program without MPI or PVM finds none of their names' without_mpi
 with_mpi() {
 	local library
 	need gfortran
-	"mpif90.$MPI" -ffree-form -x f95 - -o fortran <<<'call mpi_init(i); end'
+	"mpif90.$MPI" -ffree-form -x f95 - -o fortran <<<'call mpi_init(i); end' || exit
 	library=$(fortran_library)
 	gcc -o names "$ROOT/t/mpi/names.c" -ldl
 	same_names 'loaded mpi_send_ handle error' ./names "$library"
@@ -69,6 +69,7 @@ linked_early() {
 }
 for_each_mpi 'calls before main, in a program at a fixed address' linked_early
 
+# shellcheck disable=SC2016
 stays_read_only() {
 	printf '%s\n' '#include <mpi.h>' '#include <stdlib.h>' \
 		'int main(void) { return system("cat /proc/$PPID/maps") || !MPI_Init; }' >maps.c

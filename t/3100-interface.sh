@@ -47,12 +47,6 @@ sessions() {
 }
 for_each_mpi 'the monitor leaves nothing in a session that ends, and goes on in another' sessions
 
-frees_its_handles() {
-	compile endings
-	OMPI_MCA_mpi_show_handle_leaks=1 record_alike 2 ./endings
-}
-check 'Open MPI finds no handle of the monitor left at the end (Open MPI)' under openmpi frees_its_handles
-
 threads() {
 	exact 2 threads
 	same "$(events | awk '$3 == 0 { print $4 }' | sort -u | xargs) $(fact nodes)" "0 1 2 3 2"

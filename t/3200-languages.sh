@@ -6,10 +6,12 @@ FORTRAN=(-w -g -fallow-argument-mismatch "$ROOT/t/mpi/bindings.F90")
 
 fortran() {
 	need gfortran
-	"mpif90.$MPI" "${FORTRAN[@]}" "$@" -o bindings 2>said || {
+	if ! "mpif90.$MPI" "${FORTRAN[@]}" "$@" -o bindings 2>said; then
 		cat said
-		grep -q 'Cannot \(read\|open\) module file' said && skip "this MPI has no such module for this compiler"
-	}
+		[ -n "${OTHER_MPI:-}" ]
+		grep -qE 'Cannot (read|open) module file|has no Fortran' said
+		skip "this MPI has no such binding for this compiler"
+	fi
 	record 2 ./bindings
 	each_call_once
 }

@@ -1,6 +1,7 @@
 /* Uses an MPI-4 call only if the running MPI has it, as libraries do that are built once for many MPIs. */
 #include "ledger.h"
 
+// NOLINTNEXTLINE(readability-redundant-declaration): only newer headers have it
 int MPI_Bcast_c(void *, MPI_Count, MPI_Datatype, int, MPI_Comm) __attribute__((weak));
 
 int main(void)
