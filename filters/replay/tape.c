@@ -165,7 +165,7 @@ static struct page *spare_page(struct tapes *tapes)
 		return page;
 	}
 	page = allocate(1, sizeof *page);
-	page->rows = need(malloc(tapes->page_rows * sizeof *page->rows));
+	page->rows = allocate(tapes->page_rows, sizeof *page->rows);
 	return page;
 }
 
