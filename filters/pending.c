@@ -1,5 +1,6 @@
 #include "filters/pending.h"
 
+#include <stdlib.h>
 #include <strings.h>
 
 #include "filters/calls.h"
@@ -9,7 +10,11 @@
 #include "monitor/trace/attrs.h"
 #include "monitor/trace/scan.h"
 
+/* The nodes of a job that is ended die within this of one another. */
+static const int64_t ENDING_SPREAD = SECOND / 2;
+
 struct standing {
+	bool died;
 	struct requests requests;
 	struct buffer inside; /* of struct pending */
 	struct pending last;
@@ -76,6 +81,11 @@ static void take(struct standing *standing, const struct event *event)
 /* MPI_Wait has one request, so a peer on its own line is the whole answer. */
 static int tell(struct standing *standing, struct pending pending)
 {
+	if (standing->died && pending.state != PENDING_OUTSIDE) {
+		pending.state = PENDING_DIED;
+		pending.awaits = KINDS;
+		return standing->visit(&pending, standing->context);
+	}
 	enum call_class class = call_type(pending.name).class;
 	bool answered = pending.peer != NONE && strcasecmp(word_text(pending.name), "MPI_Wait") == 0;
 	if (class != CALL_WAIT && class != CALL_TEST)
@@ -119,19 +129,56 @@ static int visit_node(struct trace *trace, const struct node *node, struct stand
 	return result;
 }
 
-int pending_each(struct trace *trace, int (*visit)(const struct pending *, void *), void *context)
+static int find_death(struct trace *trace, const struct node *node, bool *died)
+{
+	struct summary summary;
+	if (summary_of_node(trace, node, &summary) < 0)
+		return -1;
+	if (!summary.of[TOTAL_INCOMPLETE].calls)
+		return 0;
+	const struct word *cause = NULL;
+	int64_t unfinished_calls = summary.of[TOTAL_INCOMPLETE].calls;
+	struct selection last = {.node = node, .kinds = KIND_BIT(KIND_DEF), .from = node->end, .quiet = true};
+	struct scan *scan = scan_open(trace, last);
+	for (const struct event *event; (event = scan_next(scan));)
+		if (event->name == word_of("end")) {
+			cause = attrs_word(event, "cause");
+			unfinished_calls -= attrs_word(event, "complete") == word_of("no");
+		}
+	/* With no cause given, a node's end may be just its last line, unless an unfinished call ends there. */
+	bool end_is_death = cause ? cause == word_of("death") || cause == word_of("exit") : unfinished_calls > 0;
+	*died = cause == word_of("crash") || cause == word_of("kill") ||
+		(end_is_death && node->end < trace->end - ENDING_SPREAD);
+	return scan_close(scan);
+}
+
+bool *nodes_that_died(struct trace *trace)
 {
 	const struct summary *summary = summary_of(trace);
+	bool *died = allocate(trace->node_count + 1, sizeof *died);
 	int result = summary ? 0 : -1;
 	for (size_t i = 0; result == 0 && summary->of[TOTAL_INCOMPLETE].calls && i < trace->node_count; i++)
+		result = find_death(trace, &trace->nodes[i], &died[i]);
+	if (result == 0)
+		return died;
+	free(died);
+	return NULL;
+}
+
+int pending_each(struct trace *trace, int (*visit)(const struct pending *, void *), void *context)
+{
+	bool *died = nodes_that_died(trace);
+	int result = died ? 0 : -1;
+	for (size_t i = 0; result == 0 && summary_of(trace)->of[TOTAL_INCOMPLETE].calls && i < trace->node_count; i++)
 		result = visit_node(trace, &trace->nodes[i],
-				    (struct standing){requests_new(), .visit = visit, .context = context});
+				    (struct standing){died[i], requests_new(), .visit = visit, .context = context});
+	free(died);
 	return result;
 }
 
 static int put_row(const struct pending *pending, void *table)
 {
-	static const char *const states[] = {"inside", "polling", "outside"};
+	static const char *const states[] = {"inside", "polling", "outside", "died"};
 	table_integer(table, pending->node);
 	table_word(table, pending->name);
 	table_optional(table, pending->peer, NONE);

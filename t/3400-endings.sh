@@ -23,6 +23,38 @@ for_each_mpi 'a crash' ends crash
 for_each_mpi 'exit without MPI_Finalize' ends exit
 for_each_mpi 'kill -9 of a rank' ends kill
 
+# Rank 1 dies 0.2 s into its receive. Open MPI lets rank 0 wait for another second.
+dies_inside() {
+	compile endings
+	record 2 ./endings "$1-inside" || :
+	same "$(rows comm/pending | cut -d ' ' -f 1,2,9,10 | xargs)" '0 MPI_Recv inside recv 1 MPI_Recv died -'
+	events >lines
+	awk '/unfinished=1/ { ends[$3] = $1 + $2 } $6 == "end" { last[$3] = $1 }
+		END { exit !(ends[1] < ends[0] && last[1] < last[0]) }' lines
+	aimsfs cat trace.aims tune/diagnosis >diagnosis
+	grep -E "^Node 1 died at .*, inside MPI_Recv at $DEADLOCK. Node 0 was left waiting" diagnosis
+	refute grep -i deadlock diagnosis
+}
+check 'a rank that is killed inside a call is not shown as waiting' under openmpi dies_inside kill
+check 'nor is one that crashes there' under openmpi dies_inside crash
+
+# stands ENDING...: the states of two nodes that receive from each other from 1 s on, until these ends.
+stands() {
+	printf '%s\n' "1 $(($1 - 1)) 0 0 call MPI_Recv 1 5 - world - unfinished=1" "$1 0 0 0 def end - - - - - complete=no$2" \
+		"1 $(($3 - 1)) 1 0 call MPI_Recv 0 5 - world - unfinished=1" "$3 0 1 0 def end - - - - - complete=no$4" >lines
+	aimsfs cat lines comm/pending | awk 'NR > 1 { print $9 }' | xargs
+}
+
+only_what_is_known() {
+	same "$(stands 9 '' 9 '')" 'inside inside'
+	same "$(stands 9 '' 3 '')" 'inside died'
+	same "$(stands 9 ,cause=death 3 ,cause=death)" 'inside died'
+	same "$(stands 9 ,cause=crash 9 '')" 'died inside'
+	same "$(stands 9 ,cause=job 3 ,cause=job)" 'inside inside'
+	same "$(stands 9 '' 1 ,cause=unknown)" 'inside inside'
+}
+check 'a node has died only if it is known to have gone before the job' only_what_is_known
+
 until_deadlocked() {
 	# shellcheck disable=SC2016
 	limited sh -c 'until [ "$(cat ledger.* 2>/dev/null | grep -c ready)" = 2 ]; do sleep 0.1; done; sleep 0.5'
@@ -31,6 +63,7 @@ until_deadlocked() {
 shows_deadlock() {
 	agrees_with_ledgers
 	same "$(fact complete) $(pending)" "no 0 1 70 $DEADLOCK 1 0 71 $DEADLOCK"
+	same "$(rows comm/pending | cut -d ' ' -f 9 | xargs)" 'inside inside'
 }
 
 start_hanging() {

@@ -146,6 +146,7 @@ killed() {
 	same "$(events | awk '$6 ~ /kill|sendsig/ { print $7 }' | sort | xargs)" "1 2"
 	events | awk '$12 == "unfinished=1" { ends[$3] = $1 + $2 } $6 == "pvm_exit" { leaves = $1 }
 		END { exit !(ends[1] && ends[2] && ends[1] < leaves && ends[2] < leaves) }'
+	same "$(aimsfs cat trace.aims comm/pending | awk 'NR > 1 { print $1, $9 }' | xargs)" '1 died 2 died'
 }
 pvm_check 'workers that are killed keep their events, and wait no longer' killed
 

@@ -7,7 +7,9 @@
 #include "filters/comms.h"
 #include "filters/diagnosis/facts.h"
 #include "filters/diagnosis/sheet.h"
+#include "filters/numeral.h"
 #include "filters/pending.h"
+#include "monitor/trace/attrs.h"
 
 enum { STANDS_SHOWN = 6 };
 
@@ -17,7 +19,8 @@ struct stop {
 	struct comms *comms;
 	struct map absentees;
 	int64_t *awaits; /* by node: the index of one that it waits for, or NONE */
-	bool *marked;	 /* the culprits */
+	bool *died;
+	bool *marked; /* the culprits */
 };
 
 /* The member that a collective call lacks. */
@@ -77,7 +80,8 @@ static int take_pending(const struct pending *pending, void *context)
 	struct stop *stop = context;
 	struct node_survey *node = &stop->nodes[node_index(stop->trace, pending->node)];
 	int64_t peer = node_index(stop->trace, pending->peer), known = node_index(stop->trace, node->last_call.peer);
-	if (pending->state == PENDING_OUTSIDE || pending->name != node->last_call.name)
+	if (pending->state == PENDING_OUTSIDE || pending->state == PENDING_DIED ||
+	    pending->name != node->last_call.name)
 		return 0;
 	node->in_call = true;
 	node->last_call.time = LESSER(node->last_call.time, pending->since);
@@ -143,6 +147,19 @@ static int64_t mark_all(struct stop *stop, bool (*is_such)(const struct node_sur
 	return first;
 }
 
+static int64_t mark_died(struct stop *stop)
+{
+	int64_t first = NONE;
+	for (int64_t i = (int64_t)stop->trace->node_count; i-- > 0;) {
+		const struct node_survey *node = &stop->nodes[i];
+		if (stop->died[i] && !node->exited && !node->dismissed && !node->finalized) {
+			stop->marked[i] = true;
+			first = i;
+		}
+	}
+	return first;
+}
+
 static bool is_dismissed(const struct node_survey *node)
 {
 	return node->dismissed;
@@ -177,6 +194,8 @@ static const char *mark_culprits(struct stop *stop, int64_t *first)
 		*first = mark_all(stop, is_dismissed, false);
 		return "dismissal";
 	}
+	if ((*first = mark_died(stop)) != NONE)
+		return "crash";
 	if ((*first = mark_all(stop, is_dead, true)) != NONE)
 		return "death";
 	if ((*first = mark_all(stop, is_gone, true)) != NONE)
@@ -197,10 +216,12 @@ static void write_stand(const struct stop *stop, const char *role, int64_t order
 	sheet_integer(sink, "node", stop->trace->nodes[index].number);
 	sheet_word(sink, "call", node->last_call.name);
 	sheet_word(sink, "site", node->last_call.site);
-	sheet_symbol(sink, "inside", node->in_call ? "yes" : "no");
+	bool inside = node->in_call || attrs_has(&node->last_call, "unfinished");
+	sheet_symbol(sink, "inside", inside ? "yes" : "no");
 	sheet_symbol(sink, "collective", call_type(node->last_call.name).shape != SHAPE_NONE ? "yes" : "no");
-	sheet_seconds(sink, "since", node->in_call ? node->last_call.time : event_end(&node->last_call));
+	sheet_seconds(sink, "since", inside ? node->last_call.time : event_end(&node->last_call));
 	sheet_integer(sink, "peer", awaited == NONE ? node->last_call.peer : stop->trace->nodes[awaited].number);
+	sheet_seconds(sink, "end", stop->trace->nodes[index].end);
 	if (node->last_call.tag != NO_TAG)
 		sheet_integer(sink, "tag", node->last_call.tag);
 	sheet_end(sink);
@@ -223,6 +244,16 @@ static void write_stands(const struct stop *stop, int64_t first, bool cycle, str
 			victim = i;
 	if (victim != NONE)
 		write_stand(stop, "victim", 1, victim, sink);
+}
+
+/* It is later than the trace's end if nobody saw the nodes die. */
+static int64_t end_of_job(const struct trace *trace)
+{
+	const char *fact = trace_fact(trace, "job-end");
+	int64_t end = 0;
+	if (fact)
+		numeral_read(fact, strlen(fact), 9, &end);
+	return GREATER(end, trace->end);
 }
 
 static void write_stop(struct stop *stop, const struct survey *survey, struct sink *sink)
@@ -252,7 +283,7 @@ static void write_stop(struct stop *stop, const struct survey *survey, struct si
 	sheet_seconds(sink, "time", time);
 	sheet_seconds(sink, "since", since);
 	sheet_seconds(sink, "longest-wait", survey->longest_wait);
-	sheet_seconds(sink, "end", stop->trace->end);
+	sheet_seconds(sink, "end", end_of_job(stop->trace));
 	sheet_end(sink);
 }
 
@@ -268,7 +299,10 @@ int stop_facts(struct trace *trace, const struct survey *survey, struct sink *si
 	stop.awaits = allocate(trace->node_count, sizeof *stop.awaits);
 	stop.marked = allocate(trace->node_count, sizeof *stop.marked);
 	memcpy(stop.nodes, survey->nodes, trace->node_count * sizeof *stop.nodes);
-	int result = stop.comms ? pending_each(trace, take_pending, &stop) : -1;
+	stop.died = nodes_that_died(trace);
+	for (size_t i = 0; stop.died && i < trace->node_count; i++)
+		stop.nodes[i].in_call &= !stop.died[i];
+	int result = stop.comms && stop.died ? pending_each(trace, take_pending, &stop) : -1;
 	result = result < 0 ? -1 : comms_status(stop.comms);
 	if (result == 0) {
 		link_nodes(&stop);
@@ -278,5 +312,6 @@ int stop_facts(struct trace *trace, const struct survey *survey, struct sink *si
 	free(stop.nodes);
 	free(stop.awaits);
 	free(stop.marked);
+	free(stop.died);
 	return result;
 }

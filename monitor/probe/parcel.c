@@ -1,11 +1,13 @@
 #include "monitor/probe/parcel.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "monitor/crash.h"
 #include "monitor/probe/notes.h"
 #include "monitor/probe/probe.h"
 #include "monitor/trace/chunk.h"
@@ -85,8 +87,10 @@ static void on_signal(int number, siginfo_t *info, void *context)
 {
 	KEEP_ERRNO;
 	note_clock();
-	part_rescue();
 	const struct sigaction *earlier = &before[number];
+	if (earlier->sa_handler == SIG_DFL || signal_is_crash(number))
+		note("signal %d %" PRId64, number, clock_ticks());
+	part_rescue();
 	if (earlier->sa_handler == SIG_DFL) {
 		sigaction(number, earlier, NULL);
 		raise(number);

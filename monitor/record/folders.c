@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -105,6 +106,30 @@ static int is_being_written(int folder, const char *name)
 int folders_writers(const struct folders *folders)
 {
 	return each_entry(folders->local, is_being_written);
+}
+
+/* Notes whose last line was cut short are left alone. */
+void notes_add_life(int fd, uint64_t clock, enum life life)
+{
+	struct clock_reading now = clock_read();
+	char last = 0;
+	if (pread(fd, &last, 1, lseek(fd, 0, SEEK_END) - 1) == 1 && last == '\n')
+		dprintf(fd, "life %" PRId64 " %" PRId64 " %" PRId64 " %" PRIu64 " %d\n", now.ticks, now.nanoseconds,
+			now.wall, clock, life);
+}
+
+static int note_if_living(int folder, const char *name)
+{
+	int fd = is_being_written(folder, name) ? openat(folder, name, O_RDWR | O_APPEND | O_CLOEXEC) : -1;
+	if (fd < 0)
+		return 0;
+	notes_add_life(fd, clock_start(), LIFE_GOES_ON);
+	return close(fd);
+}
+
+void folder_note_living(const char *folder)
+{
+	each_entry(folder, note_if_living);
 }
 
 static int fails_to_copy(int folder, const char *name)

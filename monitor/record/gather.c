@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "monitor/record/death.h"
 #include "monitor/record/folders.h"
 #include "monitor/record/lines.h"
 #include "monitor/record/node.h"
@@ -75,6 +76,14 @@ static const char *throttled_names(const struct run *run, size_t most)
 	return text;
 }
 
+static bool some_death_is_unseen(const struct run *run)
+{
+	MAP_EACH (&run->parts, struct part, part)
+		if (!death_of(part).seen && part->closed < GREATER(part->opened, 1))
+			return true;
+	return false;
+}
+
 static void write_facts(const struct gathering *gathering, struct writer *writer)
 {
 	const struct run *run = gathering->run;
@@ -83,6 +92,8 @@ static void write_facts(const struct gathering *gathering, struct writer *writer
 	writer_fact(writer, "complete", "%s",
 		    gathering->incomplete || run->missing.length || run->lost_children || run->unwritten ? "no"
 													 : "yes");
+	if (some_death_is_unseen(run))
+		writer_fact(writer, "job-end", "%.9f", (double)run->end / SECOND);
 	if (run->missing.length)
 		writer_fact(writer, "missing-nodes", "%s", run->missing.data);
 	if (gathering->left_out)

@@ -7,8 +7,8 @@
 
 struct job {
 	pid_t pid;
-	int status;	/* as from waitpid */
-	bool signalled; /* somebody wants the run to end */
+	int status;		/* as from waitpid */
+	_Atomic bool signalled; /* somebody wants the run to end */
 };
 
 /* From here on, signals that would end `record` wait for these functions. -1 with a fault, and a shell's status. */

@@ -66,6 +66,7 @@ static void cut_short(struct run *run, struct part *part)
 	run_trouble(run, "the last events of some nodes never reached the disk under TMPDIR, and are lost");
 	part->ended = part->finished_usage = false;
 	part->closed = 0;
+	part->torn = true;
 }
 
 static void survey_thread(struct run *run, struct part *part, int thread, int64_t *first)

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "monitor/record/death.h"
 #include "monitor/record/lines.h"
 #include "monitor/record/samples.h"
 #include "monitor/record/translate.h"
@@ -169,7 +170,9 @@ static bool is_finished(const struct writing *writing)
 static int64_t last_moment(const struct writing *writing)
 {
 	const struct part *part = writing->part;
-	int64_t last = part->ended ? LESSER(time_of(&part->scale, part->end_ticks), writing->open_until) : 0;
+	int64_t last = is_finished(writing) || part->torn ? 0 : writing->open_until;
+	if (part->ended)
+		last = LESSER(time_of(&part->scale, part->end_ticks), writing->open_until);
 	return GREATER(writing->reach, last);
 }
 
@@ -191,6 +194,8 @@ static int define_end(struct writing *writing)
 	struct event end = definition(part, "end", last_moment(writing));
 	if (!is_finished(writing)) {
 		attrs_set_word(&end, "complete", word_of("no"));
+		bool cut_short = part->torn || part->left_out || writing->open_until == writing->gathering->cut;
+		attrs_set_word(&end, "cause", word_of(cut_short ? "unknown" : death_of(part).cause));
 		writing->gathering->incomplete++;
 	}
 	for (int i = 0; part->finished_usage && i < USAGES; i++)
@@ -216,7 +221,7 @@ static int write_threads(struct writing *writing)
 	struct gathering *gathering = writing->gathering;
 	const struct part *part = writing->part;
 	int64_t start = time_of(&part->scale, part->first_ticks);
-	int64_t stop = part->left_out ? time_of(&part->scale, part->stop_ticks) : part->killed ?: gathering->run->end;
+	int64_t stop = part->left_out ? time_of(&part->scale, part->stop_ticks) : death_of(part).time;
 	writing->open_until = LESSER(stop, gathering->cut);
 	if (define_node(writing, start) < 0)
 		return -1;

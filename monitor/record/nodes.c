@@ -76,18 +76,13 @@ static struct part *part_at(const struct run *run, const struct address *address
 		     : NULL;
 }
 
-/* A signal takes a moment to arrive. A process that was still at work a second later has survived it. */
 static void find_victims(struct run *run)
 {
 	MAP_EACH (&run->parts, struct part, part)
 		BUFFER_EACH (&part->victims, struct address, address) {
 			struct part *victim = part_at(run, address);
-			if (!victim)
-				continue;
-			int64_t time = time_of(&part->scale, address->ticks);
-			int64_t last = time_of(&victim->scale, victim->last_ticks);
-			if (last < time + SECOND)
-				victim->killed = GREATER(victim->killed, GREATER(time, last));
+			if (victim)
+				victim->killed = GREATER(victim->killed, time_of(&part->scale, address->ticks));
 		}
 }
 

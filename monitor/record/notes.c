@@ -119,6 +119,24 @@ static void take_close(const struct note *note)
 	note->part->closed++;
 }
 
+/* Another clock's ticks say nothing. Of two that saw a death, the first was nearer. */
+static void take_life(const struct note *note)
+{
+	const int64_t *n = note->numbers;
+	struct part *part = note->part;
+	if ((uint64_t)n[3] != part->clock || part->life >= LIFE_ENDED)
+		return;
+	clock_add_reading(note->run, part->clock, (struct clock_reading){n[0], n[1], n[2]});
+	part->life = (enum life)n[4];
+	part->life_ticks = n[0];
+}
+
+static void take_signal(const struct note *note)
+{
+	note->part->signal = (int)note->numbers[0];
+	note->part->signal_ticks = note->numbers[1];
+}
+
 static void take_end(const struct note *note)
 {
 	note->part->ended = true;
@@ -233,8 +251,10 @@ static const struct note_kind {
 	{"victim", 2, false, PASS_RUN, take_victim},	 /* PEER TICKS, which it killed */
 	{"open", 0, false, PASS_RUN, take_open},	 /* it is complete only with as many of the next */
 	{"close", 0, false, PASS_RUN, take_close},
-	{"end", 1, false, PASS_RUN, take_end},	   /* TICKS */
-	{"lines", 2, false, PASS_RUN, take_lines}, /* THREAD COUNT */
+	{"end", 1, false, PASS_RUN, take_end},	     /* TICKS */
+	{"life", 5, false, PASS_RUN, take_life},     /* TICKS NANOSECONDS WALL CLOCK STATE, by another process */
+	{"signal", 2, false, PASS_RUN, take_signal}, /* NUMBER TICKS, of one that is to end it */
+	{"lines", 2, false, PASS_RUN, take_lines},   /* THREAD COUNT */
 	{"start", USAGES, false, PASS_RUN, take_start},
 	{"finish", USAGES, false, PASS_RUN, take_finish},
 	{"comm", 8, false, PASS_RUN, take_comm},	    /* LABEL ORIGIN PARENT KEY RANK SIZE REMOTE SIDE */

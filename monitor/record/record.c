@@ -15,6 +15,7 @@
 #include "monitor/record/gather.h"
 #include "monitor/record/job.h"
 #include "monitor/record/options.h"
+#include "monitor/record/watch.h"
 #include "monitor/trace/secrets.h"
 #include "monitor/travel.h"
 
@@ -171,6 +172,7 @@ static int finish(struct recording *recording)
 		machine_end();
 	job_wait_for_writers(&recording->job, &recording->folders);
 	machine_end();
+	watch_settle();
 	recording->gathers = recording->gathers || had_own_job(recording);
 	if (recording->gathers) {
 		wait_for_other_ranks(recording);
@@ -198,6 +200,7 @@ int record_command(int argc, char **argv)
 		return 1;
 	}
 	signal(SIGXFSZ, at_limit);
+	watch_start(&recording.folders, &recording.job);
 	if (job_start(&recording.job, recording.command) < 0) {
 		say("%s", fault_text());
 		clean_up(&recording);

@@ -1,7 +1,7 @@
 /* The parts of one run, as the gatherer knows them. monitor/part.h has their files. */
 #pragma once
 
-#include "monitor/part.h"
+#include "monitor/record/folders.h"
 #include "monitor/trace/paged_map.h"
 
 enum usage { USAGE_USER, USAGE_SYSTEM, USAGE_PREEMPTED, USAGE_RUNQUEUE, USAGE_OWN_USER, USAGE_OWN_SYSTEM, USAGES };
@@ -88,6 +88,7 @@ struct part {
 	int64_t opened, closed, end_ticks;
 	int64_t usage[2][USAGES];
 	bool ended, finished_usage;
+	bool torn;				   /* its last lines are lost */
 	struct buffer about, costs;		   /* of struct pair */
 	uint64_t first_membership, end_membership; /* places in the run's */
 	struct map line_counts;			   /* as the threads noted them when they ended */
@@ -97,6 +98,9 @@ struct part {
 	int64_t first_ticks, last_ticks;
 	int64_t stop_ticks; /* where lines began to be left out, or INT64_MAX */
 	int64_t killed;	    /* the time at which another process killed it, or 0 */
+	enum life life;	    /* as another process saw it, at `life_ticks` */
+	int signal;	    /* one that was to end it, at `signal_ticks`; or 0 */
+	int64_t life_ticks, signal_ticks;
 	uint64_t left_out;
 
 	/* Only while it is being written. */

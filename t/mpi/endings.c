@@ -1,5 +1,6 @@
 /* Two ranks do some work, and then the run ends in the way that the argument names. */
 #include <signal.h>
+#include <time.h>
 
 #include "ledger.h"
 
@@ -16,6 +17,14 @@ static void end_badly(const char *how)
 	if (strcmp(how, "kill") == 0)
 		raise(SIGKILL);
 	pause(); /* MPI_Abort returns in newer MPICH, and the launcher kills the rank later */
+}
+
+/* The signal comes while this rank stands in its receive. */
+static void end_later(int number)
+{
+	timer_t timer;
+	timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = number}, &timer);
+	timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 200000000}, NULL);
 }
 
 int main(int argc, char **argv)
@@ -35,7 +44,10 @@ int main(int argc, char **argv)
 		while (system("[ $(cat ledger.* | grep -c ready) = 2 ]"))
 			usleep(20000);
 		usleep(300000);
-		end_badly(argv[1]);
+		if (strstr(argv[1], "-inside"))
+			end_later(*argv[1] == 'k' ? SIGKILL : SIGSEGV);
+		else
+			end_badly(argv[1]);
 	}
 	MPI_Recv(in, 1, MPI_INT, next, 70 + rank, WORLD, IGNORE); /* the deadlock */
 	return MPI_Finalize();

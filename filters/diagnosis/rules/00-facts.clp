@@ -75,6 +75,7 @@
    (slot inside)                     ; yes if the call never returned
    (slot collective)                 ; yes if all members make it together
    (slot since)                      ; its entry, or else its exit
+   (slot end)                        ; its last moment
    (slot peer)                       ; the node waited for, or -1
    (slot tag (default none)))
 

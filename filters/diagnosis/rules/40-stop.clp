@@ -79,6 +79,19 @@
             (str-cat "look at what node " ?node
                " does after that call, and in the job's output for a crash or a limit on time or memory.")))))
 
+(defrule crash "These nodes are known to have died before the others."
+   (declare (salience ?*tell*))
+   ?stop <- (stop (kind crash) (culprits ?nodes) (culprit-count ?count))
+   ?first <- (stand (role culprit) (order 1) (node ?node) (call ?call) (site ?site) (inside ?inside) (end ?end))
+   =>
+   (assert (preface (order 0) (text (str-cat (capital (who ?nodes)) " died"
+      (if-else (> ?count 1) (str-cat ", node " ?node) "") " at " (human-time ?end)
+      (if-else (eq ?inside yes) (str-cat ", inside " ?call (at ?site)) (str-cat ". It " (last-seen ?first))) "."
+      (held-up ?stop)))))
+   (report-stop ?stop ?first died (str-cat "is lost waiting for " (who ?nodes) ", which died")
+      (str-cat "look in the job's output for a crash or a limit on memory, and at "
+         (if-else (eq ?inside yes) "the buffers of that call." (str-cat "what node " ?node " does after that call.")))))
+
 (defrule abort
    (declare (salience ?*tell*))
    ?stop <- (stop (kind abort) (culprits ?nodes))

@@ -32,6 +32,8 @@ static bool send_parts(const char *folder)
 	static struct parcel room;
 	enum question question = ASK_PARTS;
 	bool going = true;
+	if (folder)
+		folder_note_living(folder);
 	for (size_t i = 0; folder && going && i < FILE_KINDS; i++) {
 		glob_t found;
 		const char *pattern = word_format("*.%s", file_kinds[i].suffix)->text;
