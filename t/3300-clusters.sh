@@ -103,11 +103,12 @@ on_two_hosts() {
 	local launch=(-H "10.7.0.1:2,10.7.0.2:2" --mca plm_rsh_agent "$ROOT/t/mpi/remote-shell.sh" --mca btl "self,tcp" -x HIDDEN)
 	[ "$MPI" = openmpi ] || launch=(-hosts "10.7.0.1:2,10.7.0.2:2" -launcher rsh -launcher-exec "$ROOT/t/mpi/remote-shell.sh")
 	wire_two_hosts
-	if [ -n "${OTHER_MPI:-}" ]; then
+	# Over TCP, MPICH 5 by itself hangs in most runs of these programs, but not in all.
+	for _ in ${OTHER_MPI:+1 2 3}; do
 		LIMIT=20 limited nsenter -t "$FIRST_HOST" -n -u \
 			"mpirun.$MPI" "${launch[@]}" -n 4 "$2" || skip "this MPI fails without the monitor"
 		rm ledger.*
-	fi
+	done
 	limited nsenter -t "$FIRST_HOST" -n -u "${RECORD[@]}" "mpirun.$MPI" "${launch[@]}" -n 4 "$1"
 }
 
