@@ -57,13 +57,11 @@ static const char *preload_item(const char *folder)
 
 static int preload(const char *folder)
 {
-	const char *library = word_format("%s/" LIBRARY_NAME, folder)->text, *odd = strpbrk(folder, ":\"$`\\\n");
+	const char *library = word_format("%s/" LIBRARY_NAME, folder)->text;
 	if (access(library, R_OK) < 0)
 		return fault("cannot read the monitor, %s: %m", library);
-	if (odd)
-		return fault("cannot preload the monitor from %s: the loader or a launcher would trip over the %c; "
-			     "install aimsfs elsewhere",
-			     folder, *odd);
+	if (strchr(folder, ':'))
+		return fault("cannot preload the monitor from %s: the loader takes no path with a colon", folder);
 	if (needs_search(folder))
 		add_to("LD_LIBRARY_PATH", folder, ":");
 	add_to("LD_PRELOAD", preload_item(folder), ":");
@@ -90,6 +88,8 @@ static void print_encoded(struct buffer *command, const char *folder)
  */
 static void forward_to_daemon(const char *folder, const char *variable, const char *daemon)
 {
+	if (strpbrk(folder, "\"$`\\\n"))
+		return; /* a shell could trip over the path, and fail the job; its far ranks are then reported as missing */
 	struct buffer command = {0};
 	buffer_print(&command, "/usr/bin/env");
 	if (needs_search(folder))
@@ -143,6 +143,8 @@ int environment_prepare(const struct folders *folders)
 		return -1;
 	forward_to_daemon(folder, ORTE_AGENT, "orted");
 	forward_to_daemon(folder, PRTE_AGENT, "prted");
+	/* Open MPI 5 hands the agent on to its daemons cut at the first `=`, so they could not start further ones. */
+	setenv("PRTE_MCA_plm_ssh_no_tree_spawn", "1", 0);
 	forward_to_steps(folder, "SLURM_EXPORT_ENV");
 	forward_to_steps(folder, "SRUN_EXPORT_ENV");
 	return 0;
