@@ -1,5 +1,5 @@
 # Builds the installed tree under build/. Each folder's rules.mk says what the folder makes and needs.
-VERSION = 0.1.0
+VERSION = 0.2.0
 PREFIX = /usr/local
 B = build
 CFLAGS ?= -O2 -g
@@ -8,7 +8,7 @@ LANGUAGE = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -I. -I$B/gen
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(FEATURE_FLAGS) $(FILE_FLAGS) -pthread
 JOBS := $(shell nproc)
 
-.PHONY: all setup test lint format install uninstall dist deb demo bench clean FORCE
+.PHONY: all setup test check lint format install uninstall dist deb demo bench clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 all:
@@ -66,7 +66,7 @@ $B/flags: FORCE
 -include $(shell find $B -name '*.d' -type f 2>/dev/null)
 
 PACKAGES_FOR_lint = $(LINT_PACKAGES)
-$(foreach goal,test sanitize bench fuzz,$(eval PACKAGES_FOR_$(goal) = $$(TEST_PACKAGES)))
+$(foreach goal,test check sanitize bench fuzz,$(eval PACKAGES_FOR_$(goal) = $$(TEST_PACKAGES)))
 setup:
 	@t/setup.sh $(sort $(PACKAGES) $(foreach goal,$(AFTER_SETUP),$(PACKAGES_FOR_$(goal))))
 	@$(if $(AFTER_SETUP),$(MAKE) --no-print-directory -j$(JOBS) $(AFTER_SETUP))
@@ -79,6 +79,9 @@ all: $(PRODUCTS)
 
 test: all $(TEST_PRODUCTS)
 	@BUILD=$(abspath $B) t/run.sh $T
+
+check: all $(TEST_PRODUCTS)
+	@BUILD=$(abspath $B) WITHOUT='$(SLOW_TESTS)' t/run.sh $T
 
 demo: all
 	@BUILD=$(abspath $B) t/demo.sh

@@ -201,6 +201,8 @@ check 'a cut-off trace gets one line and exit 1' cut_off_trace
 # offers WORD...: the completions of the last one.
 offers() {
 	COMP_WORDS=(aimsfs "$@") COMP_CWORD=$#
+	# shellcheck disable=SC2317 # the shell's own works only while it completes
+	compopt() { :; }
 	_aimsfs
 	echo "${COMPREPLY[*]}"
 }

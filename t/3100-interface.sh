@@ -10,7 +10,7 @@ messages() {
 		"MPI_Ssend MPI_Issend MPI_Start MPI_Startall"
 	# The message that was probed first was posted first, though it is received last.
 	same "$(events | awk '$5 == "recv" && $3 == 0 && $8 == 21 { print substr($12, 5), $9 }' | sort -n | cut -d ' ' -f 2 | xargs)" "4 8"
-	same "$(events | grep -c unfinished)" 0
+	same "$(events | matching -c unfinished)" 0
 }
 for_each_mpi 'every form of send, receive and wait' messages
 

@@ -49,7 +49,7 @@ check "LAMMPS with an uneven slab: a step's times are within 10% of its own time
 
 # A send without a receive is the program's own; a receive without a send would be the monitor's fault.
 nothing_received_is_unmatched() {
-	same "$(rows comm/unmatched | grep -w recv)$(fact warnings) $(fact complete)" " yes"
+	same "$(rows comm/unmatched | matching -w recv)$(fact warnings) $(fact complete)" " yes"
 }
 
 # HPL takes its sizes from lines 6 and 8, and its grid from lines 11 and 12.

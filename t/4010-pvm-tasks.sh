@@ -222,7 +222,7 @@ static_task() {
 pvm_check 'a statically linked task gets a clear message' static_task
 
 exports() {
-	nm -D --defined-only "$BUILD/lib/aimsfs/libaims.so" | awk '$3 ~ /^pvm/ { print $3 }' | sort >ours
+	nm --defined-only "$BUILD/lib/aimsfs/libaims.so" | awk '$2 == "t" && $3 ~ /^pvm_[^.]*$/ { print $3 }' | sort >ours
 	grep -oP '^int \Kpvm_\w+' /usr/include/pvm3.h | grep -vx 'pvm_[gs]etmwid' | sort | diff - ours
 	refute grep libpvm <(readelf -d "$BUILD/lib/aimsfs/libaims.so")
 }

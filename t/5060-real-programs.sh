@@ -7,7 +7,7 @@ EXAMPLES=/usr/share/doc/pvm-examples
 # probed COMPILER ARGUMENT...: nothing is left alone.
 probed() {
 	xinstrument -k all "$@" 2>notes || { cat notes && return 1; }
-	same "$(grep ^xinstrument notes)" ''
+	same "$(matching ^xinstrument notes)" ''
 }
 
 start_pvm() {

@@ -80,7 +80,7 @@ check 'an unknown counter is refused before the run, with the way to list them' 
 samples() {
 	busy_with --sample 1000
 	same "$(value interrupted <said)" 0
-	near "$(rows tally/samples | awk '$1 == "spin" { print $5 }')" 0.6 15
+	near "$(rows tally/samples | awk '$1 == "spin" { print $5 }')" "$(value spun <said)" 15
 	aimsfs cat trace.aims tally/stacks | grep -q ';main;nap_between_spins;spin '
 	aimsfs cat trace.aims tally/source/busy.c >annotated
 	sort -k 3,3g annotated | tail -n 1 | grep -q 'the hot line'

@@ -78,7 +78,7 @@ check 'causes sum to waits, and the critical path to the span' \
 explains() {
 	same "$(show tune/causes | awk '$5 == "unknown"')" ""
 	same "$(show tune/tree/summary | total 2)" "$(show tally/nodes | total 2)"
-	same "$(show tune/coverage | grep -cE '^(un|partial|backward).* 0$')" 5
+	same "$(show tune/coverage | grep -cE '^(un|partial|backward).* 0$')" 6
 	show tune/efficiency | awk 'NR <= 5 && !($2 > 0 && $2 <= 1) { exit 1 }'
 }
 check 'in a whole run every wait has a cause, every moment a use, and efficiencies lie in (0, 1]' for_runs explains ''

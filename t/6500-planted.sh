@@ -40,6 +40,17 @@ record_all() {
 	wait
 }
 
+# A run that the machine disturbed, by the program's own account, does not have just the planted fault. It is made again,
+# alone.
+record_disturbed() {
+	local name ranks mode
+	while read -r name ranks _; do
+		for mode in faulty healthy; do
+			! grep -q '^disturbed' "$name.$mode.out" || record "$name" "$ranks" $mode
+		done
+	done < <(grep -v '^#' "$PROGRAMS/faults")
+}
+
 first_finding() {
 	aims-diagnose -f findings "$@" | awk 'NR == 2 { print $1, $4, $5 }'
 }
@@ -138,6 +149,7 @@ elif ! aims-diagnose </dev/null >/dev/null 2>&1; then
 	skip_rest 'built without CLIPS'
 else
 	record_all
+	record_disturbed
 fi
 while read -r name _ cause nodes; do
 	check "$name: the first finding is $cause, at its nodes and site" finds_fault "$name" "$cause" "$nodes"

@@ -150,7 +150,7 @@ flame_of_samples_is_legible() {
 names_stay_text() {
 	hostile_names | all_sound
 	xmllint --xpath 'string(/)' flame.svg | grep -F '</script><img/src=x/onerror=alert(1)>&amp;"]]><!--\377\001\357\277\277'
-	same "$(cat ./*.svg | grep -cE '<(img|script|b|i)\b')" 0
+	same "$(cat ./*.svg | matching -cE '<(img|script|b|i)\b')" 0
 }
 
 tiny_traces() {

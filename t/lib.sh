@@ -19,7 +19,7 @@ export PATH=$BUILD/bin:$PATH LC_ALL=C TMPDIR=$SCRATCH/tmp XDG_CACHE_HOME=$SCRATC
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
 export OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_hwloc_base_binding_policy=none
 unset CFLAGS # those of the build are not for the programs that tests make
-checks=0 failures=0 skipping=
+checks=0 failures=0 check_depth=0 skipping=
 
 # at_exit COMMAND...: runs when the script ends, however it ends; the latest first.
 at_exit() {
@@ -36,7 +36,15 @@ clean_up() {
 trap clean_up EXIT
 trap 'exit 1' INT TERM HUP
 
-# check TITLE COMMAND...: one test, in a subshell that stops at the first failing command.
+# failed PLACE COMMAND STATUS...: the shell drops the status of $(...) in an argument and of <(...), so a failure is
+# noted in a file. A writer whose reader has had enough, as of `| head`, has not failed.
+failed() {
+	[[ " ${*:3} " =~ ^\ ((0|141)\ )+$ && $BASH_SUBSHELL -gt $check_depth ]] && return
+	echo "failed at $1: $2" | tee -a "$SCRATCH/.failed" >&2
+}
+
+# check TITLE COMMAND...: one test, in a subshell that stops at the first failing command. A command that fails inside
+# $(...) or <(...) fails it too: for a grep that may find nothing there, use `matching`.
 # `set -e` ignores `! cmd` and the left side of `&&`: give each claim a line, and use `refute`.
 check() {
 	local title=$1 status
@@ -47,13 +55,15 @@ check() {
 		echo "ok $checks - $title # SKIP $skipping"
 		return
 	fi
+	rm -f "$SCRATCH/.failed"
 	(
 		set -eE -o pipefail
-		trap 'echo "failed at ${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND" >&2' ERR
+		check_depth=$BASH_SUBSHELL
+		trap 'failed "${BASH_SOURCE[0]##*/}:$LINENO" "$BASH_COMMAND" "${PIPESTATUS[@]}"' ERR
 		"$@"
 	) >"$SCRATCH/.log" 2>&1
 	status=$?
-	if [ $status = 0 ]; then
+	if [ $status = 0 ] && [ ! -e "$SCRATCH/.failed" ]; then
 		echo "ok $checks - $title"
 	elif [ $status = 77 ]; then
 		echo "ok $checks - $title # SKIP $(tail -n 1 "$SCRATCH/.log")"
@@ -103,6 +113,11 @@ refute() {
 	local status=0
 	"$@" || status=$?
 	same "status $status" "status 1"
+}
+
+# matching GREP-ARGUMENT...: the lines that match, which may be none.
+matching() {
+	grep "$@" || [ $? = 1 ]
 }
 
 # must_fail STATUS PATTERN COMMAND...: exits so, with one line on standard error, which matches.

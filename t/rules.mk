@@ -7,6 +7,9 @@ $(foreach source,$(UNIT_SOURCES),$(call program,$(source:.c=),$(source) t/unit/m
 $B/t/unit/%: FILE_LIBS = $(call module_libs,check)
 TEST_PRODUCTS += $(UNIT_SOURCES:%.c=$B/%)
 
+# `make check` leaves out the scripts that start a job or a browser, and those that need long traces.
+SLOW_TESTS = $(shell grep -lE 'mpi/lib|pvm/lib|page/lib|mpirun|mpicc|pvmd' t/[0-9]*.sh | tr '\n' '|')1050-memory|2020-stress
+
 # `make sanitize` builds twice more, with clang, and runs the tests under its sanitizers: under ASan and UBSan
 # all but those that run the build itself, and under TSan those of what has threads.
 sanitized = $(MAKE) --no-print-directory B=$B/$1 CC=clang CFLAGS='-O1 -g -fsanitize=$2 -fno-sanitize-recover=all' test

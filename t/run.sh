@@ -48,5 +48,5 @@ find "$logs" -type f -exec cat {} + | awk '
 	/^not ok/ { failed++ }
 	END {
 		printf "%d passed, %d failed%s\n", passed, failed, skipped ? ", " skipped " skipped" : ""
-		exit failed || !(passed + skipped)
+		exit failed || !passed
 	}'

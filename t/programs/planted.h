@@ -16,7 +16,7 @@
 #define HELPER __attribute__((no_instrument_function, unused)) static
 #define WORLD MPI_COMM_WORLD
 
-enum { STEPS = 3, LONG_MS = 400, SHORT_MS = 80 };
+enum { STEPS = 3, LONG_MS = 400, SHORT_MS = 80, DISTURBED_MS = 40 };
 
 static int rank, size;
 static bool healthy;
@@ -36,7 +36,8 @@ HELPER double clock_seconds(clockid_t clock)
 	return now.tv_sec + now.tv_nsec * 1e-9;
 }
 
-/* A busy machine wakes a sleeper late. The next sleep is shorter by as much, so that lateness does not add up. */
+/* A busy machine wakes a sleeper late. The next sleep is shorter by as much, so that lateness does not add up.
+ * One that is very late has changed the fault, and says so. */
 HELPER void work(double milliseconds)
 {
 	static double overslept;
@@ -45,6 +46,8 @@ HELPER void work(double milliseconds)
 	while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &wake, NULL) == EINTR)
 		;
 	overslept = clock_seconds(CLOCK_MONOTONIC) - until;
+	if (overslept > DISTURBED_MS / 1000.0)
+		fprintf(stderr, "disturbed: rank %d woke %.0f ms late\n", rank, 1000 * overslept);
 }
 
 /* One step's work, of which the rank `slow` has five times as much as the others, unless the run is healthy. */

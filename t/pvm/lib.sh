@@ -80,7 +80,7 @@ in_background() {
 
 # An orphan stays a zombie for as long as the machine's init leaves it.
 has_ended() {
-	[[ $(ps -o stat= -p "$1") != [^Z]* ]]
+	[[ $(ps -o stat= -p "$1" || [ $? = 1 ]) != [^Z]* ]]
 }
 
 # ends_with STATUS: of $recorder.
