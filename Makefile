@@ -49,7 +49,8 @@ program = $(eval $B/$1: $(call objects,$2) $3 ; $$(LINK))
 LINK = @mkdir -p $(@D) && echo link $@ && $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ -Wl,--as-needed \
 	$(foreach archive,$(notdir $(filter %.a,$^)),$(LIBS_OF_$(archive))) $(FILE_LIBS) -lm
 
-FOLDERS = monitor/trace monitor xinstrument filters viewers convert fs man t t/mpi t/programs t/bench t/fuzz
+FOLDERS = monitor/trace monitor/guest monitor/record xinstrument filters viewers convert filters/commands fs man \
+	t t/mpi t/programs t/bench t/fuzz
 include $(wildcard $(FOLDERS:=/rules.mk))
 
 $B/obj/%.o: %.c $B/flags
@@ -68,7 +69,7 @@ $B/flags: FORCE
 PACKAGES_FOR_lint = $(LINT_PACKAGES)
 $(foreach goal,test check sanitize bench fuzz,$(eval PACKAGES_FOR_$(goal) = $$(TEST_PACKAGES)))
 setup:
-	@t/setup.sh $(sort $(PACKAGES) $(foreach goal,$(AFTER_SETUP),$(PACKAGES_FOR_$(goal))))
+	@t/tools/setup.sh $(sort $(PACKAGES) $(foreach goal,$(AFTER_SETUP),$(PACKAGES_FOR_$(goal))))
 	@$(if $(AFTER_SETUP),$(MAKE) --no-print-directory -j$(JOBS) $(AFTER_SETUP))
 
 ifdef AFTER_SETUP
@@ -84,7 +85,7 @@ check: all $(TEST_PRODUCTS)
 	@BUILD=$(abspath $B) WITHOUT='$(SLOW_TESTS)' t/run.sh $T
 
 demo: all
-	@BUILD=$(abspath $B) t/demo.sh
+	@BUILD=$(abspath $B) t/tools/demo.sh
 
 bench: all $(TEST_PRODUCTS)
 	@BUILD=$(abspath $B) t/bench/run.sh $T
@@ -105,7 +106,7 @@ dist:
 
 deb: all
 	@rm -rf $B/deb && $(MAKE) -s -o all install PREFIX=/usr DESTDIR=$(abspath $B)/deb/debian/aimsfs >/dev/null
-	@t/deb.sh $B/deb $(VERSION)
+	@t/tools/deb.sh $B/deb $(VERSION)
 
 include t/lint.mk
 endif

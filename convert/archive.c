@@ -10,13 +10,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "convert/copy.h"
-#include "convert/formats.h"
+#include "convert/common/copy.h"
+#include "convert/formats/formats.h"
 #include "convert/otf2/export.h"
 #include "convert/otf2/missing.h"
-#include "filters/memo.h"
-#include "monitor/trace/privacy.h"
-#include "monitor/trace/temporary.h"
+#include "filters/model/memo.h"
+#include "monitor/base/privacy.h"
+#include "monitor/base/temporary.h"
 #include "monitor/trace/writer.h"
 
 /* The files are numbered: the anchor, the global definitions, then two for each thread. */
@@ -29,7 +29,7 @@ struct bundle {
 
 static size_t file_count(const struct trace *trace)
 {
-	return GLOBAL_FILES + 2 * trace->strand_count;
+	return GLOBAL_FILES + 2 * trace->track_count;
 }
 
 static char *file_path(const struct trace *trace, size_t file, char path[PATH_ROOM])
@@ -38,7 +38,7 @@ static char *file_path(const struct trace *trace, size_t file, char path[PATH_RO
 		snprintf(path, PATH_ROOM, ARCHIVE_NAME ".%s", file ? "def" : "otf2");
 	else
 		snprintf(path, PATH_ROOM, ARCHIVE_NAME "/%" PRIu64 ".%s",
-			 location_of(&trace->strands[(file - GLOBAL_FILES) / 2]), file % 2 ? "evt" : "def");
+			 location_of(&trace->tracks[(file - GLOBAL_FILES) / 2]), file % 2 ? "evt" : "def");
 	return path;
 }
 
@@ -48,9 +48,9 @@ static int64_t file_at(const struct trace *trace, const char *path)
 	const char *slash = strchr(path, '/');
 	const struct node *node =
 		slash ? trace_node(trace, (int32_t)(strtoull(slash + 1, NULL, 10) % NODES_MAX)) : NULL;
-	size_t first = node ? GLOBAL_FILES + 2 * (size_t)(node->strands - trace->strands) : 0;
+	size_t first = node ? GLOBAL_FILES + 2 * (size_t)(node->tracks - trace->tracks) : 0;
 	char candidate[PATH_ROOM];
-	for (size_t file = first; file < first + (node ? 2 * node->strand_count : GLOBAL_FILES); file++)
+	for (size_t file = first; file < first + (node ? 2 * node->track_count : GLOBAL_FILES); file++)
 		if (strcmp(file_path(trace, file, candidate), path) == 0)
 			return (int64_t)file;
 	return -1;
@@ -85,7 +85,7 @@ static int gather(const struct trace *trace, const char *folder, struct bundle *
 	for (size_t file = 0; result == 0 && file < file_count(trace); file++) {
 		path.length = 0;
 		buffer_print(&path, "%s/%s", folder, file_path(trace, file, (char[PATH_ROOM]){0}));
-		result = move_file(need(path.data), &sink);
+		result = move_file(must_alloc(path.data), &sink);
 		bundle->starts[file + 1] = sink.drained + sink.held.length;
 	}
 	buffer_free(&path);

@@ -1,12 +1,12 @@
-/* Fills in the hook through which filters and the mount take an OTF2 archive. */
+#include "convert/importer.h"
+
 #include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "convert/otf2/import.h"
 #include "convert/otf2/missing.h"
-#include "filters/input.h"
-#include "monitor/trace/privacy.h"
+#include "monitor/base/privacy.h"
 
 static int is_anchor(const struct dirent *entry)
 {

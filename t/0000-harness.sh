@@ -1,10 +1,10 @@
 #!/bin/bash
 # The tests' own helpers: a test must not be able to pass by accident.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/lib/harness.sh"
 
 # verdict COMMANDS: what a script says of a check that runs them.
 verdict() {
-	printf '. %q\nbody() { %s; }\ncheck title body\n' "$ROOT/t/lib.sh" "$1" >script
+	printf '. %q\nbody() { %s; }\ncheck title body\n' "$ROOT/t/lib/harness.sh" "$1" >script
 	ONLY='' bash script >tap
 	sed -n 's/ 1 - title.*//p' tap
 }

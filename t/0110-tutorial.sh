@@ -3,7 +3,7 @@
 . "$(dirname "$0")/mpi/lib.sh"
 
 demo() {
-	limited "$ROOT/t/demo.sh" "$PWD" >said
+	limited "$ROOT/t/tools/demo.sh" "$PWD" >said
 	grep -qE '^MPI_Allreduce +(300|600) ' said
 	grep -q 'tune/diagnosis' said
 	refute grep -q " $PWD/t " /proc/mounts
@@ -13,7 +13,7 @@ check 'the demo shows a profile and a diagnosis' under openmpi demo
 demo_without_fuse() {
 	unshare -m true || skip "mount namespaces are not available"
 	# shellcheck disable=SC2016
-	limited unshare -m sh -c '[ ! -e /dev/fuse ] || mount --bind /dev/null /dev/fuse; exec "$@"' - "$ROOT/t/demo.sh" "$PWD" >said
+	limited unshare -m sh -c '[ ! -e /dev/fuse ] || mount --bind /dev/null /dev/fuse; exec "$@"' - "$ROOT/t/tools/demo.sh" "$PWD" >said
 	grep -q 'There is no FUSE here' said
 	grep -qE '^MPI_Allreduce +(300|600) ' said
 }

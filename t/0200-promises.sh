@@ -1,7 +1,7 @@
 #!/bin/bash
 # What a release has promised. t/released/ may grow, but nothing in it may change or go: see CONTRIBUTING.md.
-. "$(dirname "$0")/lib.sh"
-. "$ROOT/t/tree.sh"
+. "$(dirname "$0")/lib/harness.sh"
+. "$ROOT/t/lib/tree.sh"
 
 RELEASED=$ROOT/t/released
 

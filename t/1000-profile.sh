@@ -1,7 +1,7 @@
 #!/bin/bash
 # info, profile and tally/, against sums done on paper.
-. "$(dirname "$0")/lib.sh"
-. "$ROOT/t/tables.sh"
+. "$(dirname "$0")/lib/harness.sh"
+. "$ROOT/t/lib/tables.sh"
 
 cat >calls <<'END'
 0 0 0 0 def node - - - - - host=a,pid=7

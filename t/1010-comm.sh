@@ -1,7 +1,7 @@
 #!/bin/bash
 # The tables of comm/, against answers worked out on paper.
-. "$(dirname "$0")/lib.sh"
-. "$ROOT/t/tables.sh"
+. "$(dirname "$0")/lib/harness.sh"
+. "$ROOT/t/lib/tables.sh"
 
 cat >traffic <<'END'
 1 0 0 0 send f 1 7 10 world s1

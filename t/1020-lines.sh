@@ -1,7 +1,7 @@
 #!/bin/bash
 # Event lines as people save them, and the limits on them.
-. "$(dirname "$0")/lib.sh"
-. "$ROOT/t/tables.sh"
+. "$(dirname "$0")/lib/harness.sh"
+. "$ROOT/t/lib/tables.sh"
 
 tr ' ' '\t' >clean <<'END'
 #time dur node thread kind name peer tag bytes comm site attrs

@@ -1,7 +1,7 @@
 #!/bin/bash
 # The trace file: a second reader, damage, and size.
-. "$(dirname "$0")/lib.sh"
-. "$ROOT/t/tables.sh"
+. "$(dirname "$0")/lib/harness.sh"
+. "$ROOT/t/lib/tables.sh"
 
 # Every kind, odd names, times of every width, and enough rows for several chunks and for stored totals.
 awk 'BEGIN {

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Badly nested `enter` and `leave` lines mean the same in every file.
-. "$(dirname "$0")/lib.sh"
-. "$ROOT/t/tables.sh"
+. "$(dirname "$0")/lib/harness.sh"
+. "$ROOT/t/lib/tables.sh"
 
 # sums KEY COLUMN...: the table on standard input, added up by a column. Rows of zeros are left out.
 sums() {

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Memory does not grow with the length of a run. A short trace here is long enough to fill each reader's buffers.
-. "$(dirname "$0")/lib.sh"
-. "$ROOT/t/tables.sh"
+. "$(dirname "$0")/lib/harness.sh"
+. "$ROOT/t/lib/tables.sh"
 
 # stays_flat KIB FILE...: on short.aims and long.aims.
 stays_flat() {

@@ -1,7 +1,7 @@
 #!/bin/bash
 # The aimsfs command without a mount: cat, ls, pack and check, its manual, and bad input.
-. "$(dirname "$0")/lib.sh"
-. "$ROOT/t/tree.sh"
+. "$(dirname "$0")/lib/harness.sh"
+. "$ROOT/t/lib/tree.sh"
 
 ring 3 200 >ring.events
 aimsfs pack -o ring.aims ring.events
@@ -34,7 +34,7 @@ every_row_is_in_the_manual() {
 	need mandoc
 	local path missing=
 	mandoc -Tascii -Owidth=300 "$BUILD/share/man/man4/aimsfs.4" | sed 's/.\x08//g' >page
-	grep -P '^\t\{"' "$ROOT/fs/row.c" | cut -d'"' -f2 >paths
+	grep -P '^\t\{"' "$ROOT/fs/tree/row.c" | cut -d'"' -f2 >paths
 	# What is listed must be among them, or the search above has missed rows.
 	aimsfs ls ring.aims | while read -r path; do grep -qxF "$path" paths; done
 	while read -r path; do
@@ -208,7 +208,7 @@ offers() {
 }
 
 completes() {
-	# shellcheck source=fs/completion.sh
+	# shellcheck source=fs/commands/completion.sh
 	. "$BUILD/share/bash-completion/completions/aimsfs"
 	same "$(offers um)" umount
 	same "$(offers mount --fore)" --foreground

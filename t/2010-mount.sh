@@ -1,7 +1,7 @@
 #!/bin/bash
 # The mount: true sizes, reads at any offset, log, and how mounting fails.
-. "$(dirname "$0")/lib.sh"
-. "$ROOT/t/tree.sh"
+. "$(dirname "$0")/lib/harness.sh"
+. "$ROOT/t/lib/tree.sh"
 
 [ -w /dev/fuse ] || skip_rest 'FUSE is not available'
 ring 4 2500 >ring.events

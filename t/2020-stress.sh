@@ -1,7 +1,7 @@
 #!/bin/bash
 # The mount under stress: many readers, interrupts, and a trace, TMPDIR or server that fails.
-. "$(dirname "$0")/lib.sh"
-. "$ROOT/t/tree.sh"
+. "$(dirname "$0")/lib/harness.sh"
+. "$ROOT/t/lib/tree.sh"
 
 [ -w /dev/fuse ] || skip_rest 'FUSE is not available'
 ring 4 5000 >ring.events

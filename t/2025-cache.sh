@@ -1,7 +1,7 @@
 #!/bin/bash
 # Mounts beside the cache that `aimsfs analyze` fills: shared, spoilt, read-only and full.
-. "$(dirname "$0")/lib.sh"
-. "$ROOT/t/tree.sh"
+. "$(dirname "$0")/lib/harness.sh"
+. "$ROOT/t/lib/tree.sh"
 
 [ -w /dev/fuse ] || skip_rest 'FUSE is not available'
 FILES=(tune/{waits,causes,critpath,efficiency} corrected/{info,events,tune/waits})

@@ -1,7 +1,7 @@
 #!/bin/bash
 # time/, only/ and raw/, against values worked out on paper.
-. "$(dirname "$0")/lib.sh"
-. "$ROOT/t/tree.sh"
+. "$(dirname "$0")/lib/harness.sh"
+. "$ROOT/t/lib/tree.sh"
 
 ring 4 100 >ring.events
 aimsfs pack -o ring.aims ring.events

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Pairs that counting has to decide: at a window's edges, and after receives that do not say what they got.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/lib/harness.sh"
 
 # pairs FILE: when each message was sent and received.
 pairs() {

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Several traces in one tree.
-. "$(dirname "$0")/lib.sh"
-. "$ROOT/t/tree.sh"
+. "$(dirname "$0")/lib/harness.sh"
+. "$ROOT/t/lib/tree.sh"
 
 mkdir old new
 ring 2 10 | aimsfs pack -o old/run.aims

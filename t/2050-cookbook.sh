@@ -1,6 +1,6 @@
 #!/bin/bash
 # Runs each example of aimsfs-cookbook(7), and compares what it prints with the page.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/lib/harness.sh"
 
 [ -w /dev/fuse ] || skip_rest 'FUSE is not available'
 at_exit fusermount3 -uz "$PWD/t"

@@ -1,7 +1,7 @@
 #!/bin/bash
 # A user who is not root, and whose programs, traces, scratch files and cache all lie in folders with odd names.
-. "$(dirname "$0")/lib.sh"
-. "$ROOT/t/tree.sh"
+. "$(dirname "$0")/lib/harness.sh"
+. "$ROOT/t/lib/tree.sh"
 
 export HOME="$SCRATCH/my runs, 2\\3"
 export TMPDIR="$HOME/my scratch" XDG_CACHE_HOME="$HOME/my cache" PATH="$HOME/my tools/bin:$PATH"

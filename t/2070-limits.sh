@@ -1,8 +1,8 @@
 #!/bin/bash
 # Small traces that claim much: every file of their tree is made, under a cap on memory and time.
-. "$(dirname "$0")/lib.sh"
-. "$ROOT/t/tree.sh"
-. "$ROOT/t/tables.sh"
+. "$(dirname "$0")/lib/harness.sh"
+. "$ROOT/t/lib/tree.sh"
+. "$ROOT/t/lib/tables.sh"
 
 # stays_small MOST_BYTES: for the event lines on standard input, no file is larger.
 stays_small() {

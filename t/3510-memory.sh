@@ -1,6 +1,6 @@
 #!/bin/bash
 # Recording takes no more memory for a long run than for a short one, whatever the program makes and frees.
-. "$(dirname "$0")/tables.sh"
+. "$(dirname "$0")/lib/tables.sh"
 . "$(dirname "$0")/mpi/lib.sh" # last, for its own `rows`
 
 compile_loops() {

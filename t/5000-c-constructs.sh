@@ -1,6 +1,6 @@
 #!/bin/bash
 # xinstrument on C: every construct is entered and left as often as the program says, and nothing else changes.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/lib/harness.sh"
 . "$ROOT/t/fixtures/xinstrument/lib.sh"
 cp "$FIXTURES"/*.c .
 

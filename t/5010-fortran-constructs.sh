@@ -1,6 +1,6 @@
 #!/bin/bash
 # xinstrument on Fortran 77: every construct is entered and left as often as the program says, and nothing else changes.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/lib/harness.sh"
 . "$ROOT/t/fixtures/xinstrument/lib.sh"
 cp "$FIXTURES"/*.[fF] "$FIXTURES"/*.inc .
 FC=(gfortran -std=legacy -w)

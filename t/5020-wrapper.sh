@@ -1,6 +1,6 @@
 #!/bin/bash
 # xinstrument in a compiler's place: a build cannot tell the difference, but for the probes.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/lib/harness.sh"
 . "$ROOT/t/fixtures/xinstrument/lib.sh"
 
 mkdir -p 'my src' lib include

@@ -1,6 +1,6 @@
 #!/bin/bash
 # xinstrument's list, the ways to choose, the source that it writes, and what it leaves alone.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/lib/harness.sh"
 . "$ROOT/t/fixtures/xinstrument/lib.sh"
 
 cat >grid.c <<'END'

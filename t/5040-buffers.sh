@@ -1,6 +1,6 @@
 #!/bin/bash
 # MPI programs under xinstrument: messages name their variables, and calls lie in their routines.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/lib/harness.sh"
 . "$ROOT/t/fixtures/xinstrument/lib.sh"
 
 # messages NODE: the kind, tag and variable of each.

@@ -1,6 +1,6 @@
 #!/bin/bash
 # aims.h and its run time: regions, marks and counts, chosen and throttled, and in balance however a program ends.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/lib/harness.sh"
 . "$ROOT/t/fixtures/xinstrument/lib.sh"
 LINK=(-I"$BUILD/include" -L"$BUILD/lib" -laims-probes -ldl)
 cc -g -O1 -pthread "$FIXTURES/api.c" "${LINK[@]}" -o api

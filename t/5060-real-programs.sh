@@ -1,6 +1,6 @@
 #!/bin/bash
 # Programs that were not written for xinstrument build with every construct instrumented, and still work.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/lib/harness.sh"
 . "$ROOT/t/fixtures/xinstrument/lib.sh"
 EXAMPLES=/usr/share/doc/pvm-examples
 
@@ -48,7 +48,7 @@ itself() {
 	probed cc "${flags[@]}" -c "$ROOT"/xinstrument/fortran/*.c
 	ar rc fortran.a ./*.o
 	mkdir rest
-	(cd rest && cc "${flags[@]}" -c "$ROOT"/xinstrument/*.c)
+	(cd rest && cc "${flags[@]}" -c "$ROOT"/xinstrument/{,common/}*.c)
 	xinstrument cc rest/*.o fortran.a "$BUILD/obj/libtrace.a" -o again
 	record ./again -k all "$FIXTURES/jumps.f" >again.f
 	xinstrument -k all "$FIXTURES/jumps.f" | cmp again.f -

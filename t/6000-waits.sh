@@ -1,7 +1,7 @@
 #!/bin/bash
 # Waits, causes, the critical path and efficiency, against values worked out on paper.
-. "$(dirname "$0")/lib.sh"
-. "$ROOT/t/paper.sh"
+. "$(dirname "$0")/lib/harness.sh"
+. "$ROOT/t/lib/paper.sh"
 
 # waits_are EXPECTED: pattern, node, count and time, of the run on standard input.
 waits_are() {

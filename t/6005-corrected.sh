@@ -1,7 +1,7 @@
 #!/bin/bash
 # corrected/ and aims-pc, against times worked out on paper.
-. "$(dirname "$0")/lib.sh"
-. "$ROOT/t/paper.sh"
+. "$(dirname "$0")/lib/harness.sh"
+. "$ROOT/t/lib/paper.sh"
 
 # calls_are NODE EXPECTED: the time and duration of each of its corrected calls.
 calls_are() {

@@ -1,6 +1,6 @@
 #!/bin/bash
 # What must hold for the replay of any run, tried on random ones. SEEDS=N tries more of them.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/lib/harness.sh"
 
 # for_runs PROPERTY OPTIONS...: tries the property on run.aims, for each seed and each set of the simulator's options.
 for_runs() {

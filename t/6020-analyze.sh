@@ -1,7 +1,7 @@
 #!/bin/bash
 # aimsfs analyze: the same results for any number of ranks, where later readers find them.
-. "$(dirname "$0")/lib.sh"
-. "$ROOT/t/tree.sh"
+. "$(dirname "$0")/lib/harness.sh"
+. "$ROOT/t/lib/tree.sh"
 
 FILES=({.,corrected}/tune/{waits,causes,critpath,efficiency,coverage,tree/summary} corrected/{info,events})
 
@@ -65,8 +65,8 @@ mended_build() {
 	aimsfs analyze old.aims
 	TMPDIR=/nowhere aims-waits old.aims >stored
 	mkdir mended
-	cp -r "$ROOT"/{Makefile,filters,monitor,convert,t} mended
-	echo '/* mended */' >>mended/filters/replay/waits.c
+	cp -r "$ROOT"/{Makefile,filters,monitor,viewers,convert,t} mended
+	echo '/* mended */' >>mended/filters/replay/analysis/waits.c
 	env -u MAKEFLAGS make -C mended -j2 CFLAGS=-O0 B=build build/bin/aims-waits
 	TMPDIR=/nowhere must_fail 1 'temporary file' mended/build/bin/aims-waits old.aims
 }

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Calls that MPI holds until a late node comes, though the messages were posted in time or the results do not need it.
-. "$(dirname "$0")/lib.sh"
-. "$ROOT/t/paper.sh"
+. "$(dirname "$0")/lib/harness.sh"
+. "$ROOT/t/lib/paper.sh"
 
 # overlap BYTES RELEASED: node 1 posts at once and computes until 8 s. Node 0's send lasts from 2 s until RELEASED.
 overlap() {

@@ -1,6 +1,6 @@
 #!/bin/bash
 # The programs of t/programs/, recorded with their fault and without it.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/lib/harness.sh"
 
 PROGRAMS=$ROOT/t/programs
 AT_ONCE=6 # they mostly sleep

@@ -1,6 +1,6 @@
 #!/bin/bash
 # The diagnosis of invented runs, whose figures are worked out on paper.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/lib/harness.sh"
 
 invent() {
 	awk "$(cat "$ROOT/t/fixtures/invent.awk") BEGIN { $1 }"

@@ -1,7 +1,7 @@
 #!/bin/bash
 # What the diagnosis says of a step and of the gain, where nodes differ in their calls or in their steps.
-. "$(dirname "$0")/lib.sh"
-. "$ROOT/t/paper.sh"
+. "$(dirname "$0")/lib/harness.sh"
+. "$ROOT/t/lib/paper.sh"
 
 invent() {
 	awk "$(cat "$ROOT/t/fixtures/invent.awk" "$ROOT/t/fixtures/chain.awk") BEGIN { $1 }" >run

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Every format of several traces, each taken by another project's reader where one exists.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/lib/harness.sh"
 . "$ROOT/t/convert/lib.sh"
 . "$ROOT/t/pvm/programs.sh"
 

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Records of the OTF2 export that OTF2's documents prescribe, as otf2-print reads them.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/lib/harness.sh"
 . "$ROOT/t/convert/lib.sh"
 
 # exports NAME: the lines on standard input, which also come back unchanged. `printed` has otf2-print's records.

@@ -1,6 +1,6 @@
 #!/bin/bash
 # OTF2 archives that other tools wrote, whole and damaged.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/lib/harness.sh"
 . "$ROOT/t/convert/lib.sh"
 
 SAMPLES=$SHARED/data/otf2

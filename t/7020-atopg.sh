@@ -1,6 +1,6 @@
 #!/bin/bash
 # atopg's options, convert/ through the mount, and values worked out on paper.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/lib/harness.sh"
 . "$ROOT/t/convert/lib.sh"
 invented everything
 

@@ -1,6 +1,6 @@
 #!/bin/bash
 # timeline.txt, the SVG files and aims-plot. t/page/ring.awk says what the ring does.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/lib/harness.sh"
 . "$ROOT/t/page/lib.sh"
 
 FIGURES=(timeline utilization profile matrix sizes flame sensitivity)

@@ -1,6 +1,6 @@
 #!/bin/bash
 # view/index.html in Chromium, from file://. The tests are in t/page/behaviour.js.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/lib/harness.sh"
 . "$ROOT/t/page/lib.sh"
 
 if [ -n "$(browser_lack)" ]; then

@@ -1,7 +1,7 @@
 #!/bin/bash
 # whatif/, aims-predict and the model, against spans worked out on paper.
-. "$(dirname "$0")/lib.sh"
-. "$ROOT/t/paper.sh"
+. "$(dirname "$0")/lib/harness.sh"
+. "$ROOT/t/lib/paper.sh"
 
 spans() { # SETTINGS SPAN ...
 	while [ $# -gt 0 ]; do

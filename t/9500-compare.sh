@@ -1,6 +1,6 @@
 #!/bin/bash
 # Several traces: diff/, scaling, models and predict/.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/lib/harness.sh"
 
 invent() {
 	awk "$(cat "$ROOT/t/fixtures/invent.awk") BEGIN { $2 }" | aimsfs pack -o "$1.aims"

@@ -16,7 +16,7 @@ $B/lint/%.ok: % .shellcheckrc
 	@mkdir -p $(@D) && shellcheck $< && touch $@
 
 lint: $(patsubst %,$B/lint/%.ok,$(filter %.c,$(C_FILES)) $(SHELL_FILES)) $(LINTS)
-	@t/layers.sh
+	@t/tools/layers.sh
 	@$(if $(C_FILES),clang-format --dry-run --Werror $(C_FILES))
 
 format:

@@ -2,10 +2,13 @@ TEST_PACKAGES += check gawk jq rsync time procps git
 
 # Each file of t/unit/ is one Check suite, and one program.
 UNIT_SOURCES := $(filter-out t/unit/main.c,$(wildcard t/unit/*.c))
-UNIT_ARCHIVES := $(fs_A) $(xinstrument_A) $(convert_A) $(viewers_A) $(filters_A) $(record_A) $(trace_A)
+UNIT_ARCHIVES := $(fs_A) $(xinstrument_A) $(READER_ARCHIVES) $(record_A) $(trace_A)
 $(foreach source,$(UNIT_SOURCES),$(call program,$(source:.c=),$(source) t/unit/main.c,$(UNIT_ARCHIVES)))
 $B/t/unit/%: FILE_LIBS = $(call module_libs,check)
 TEST_PRODUCTS += $(UNIT_SOURCES:%.c=$B/%)
+
+$(call program,t/page/attach,t/page/attach.c,$(UNIT_ARCHIVES))
+TEST_PRODUCTS += $B/t/page/attach
 
 # `make check` leaves out the scripts that start a job or a browser, and those that need long traces.
 SLOW_TESTS = $(shell grep -lE 'mpi/lib|pvm/lib|page/lib|mpirun|mpicc|pvmd' t/[0-9]*.sh | tr '\n' '|')1050-memory|2020-stress
@@ -18,7 +21,7 @@ PACKAGES_FOR_cross = gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user gawk 
 ifndef AFTER_SETUP
 .PHONY: sanitize sanitize-address sanitize-thread cross
 cross:
-	+@t/cross.sh $B/aarch64
+	+@t/tools/cross.sh $B/aarch64
 sanitize:
 	@$(MAKE) --no-print-directory sanitize-address && $(MAKE) --no-print-directory sanitize-thread
 sanitize-address:

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "xinstrument/job.h"
-#include "xinstrument/system.h"
+#include "xinstrument/common/job.h"
+#include "xinstrument/common/system.h"
 #include "xinstrument/wrap.h"
 
 /* The working folder, by a name that nothing else has, so that it can be taken out of paths again. */
@@ -86,7 +86,7 @@ static int fall_back(const struct compile *compile)
 
 static int compile_unparsed(const struct compile *compile)
 {
-	const struct selection *selection = compile->wrapping->selection;
+	const struct construct_selection *selection = compile->wrapping->selection;
 	int status = compile_original(compile, selection_wants_routines(selection));
 	if (!status && !compile->wrapping->quiet)
 		selection_explain_unparsed(selection, compile->source->name);
@@ -154,7 +154,7 @@ static int mend_dependencies(const struct compile *compile, const char *path)
 	return result;
 }
 
-static struct buffer copy_words(const struct compile *compile, const struct job *job, const char *copy)
+static struct buffer copy_words(const struct compile *compile, const struct source_job *job, const char *copy)
 {
 	struct buffer words = {0};
 	bool fortran = is_fortran(compile->source);
@@ -173,7 +173,7 @@ static struct buffer copy_words(const struct compile *compile, const struct job 
 	return words;
 }
 
-static int compile_copy(const struct compile *compile, const struct job *job)
+static int compile_copy(const struct compile *compile, const struct source_job *job)
 {
 	const char *name = basename(compile->source->text);
 	const char *copy =
@@ -192,7 +192,7 @@ static int compile_copy(const struct compile *compile, const struct job *job)
 	} else if (!result) {
 		replace_all(&errors, compile->scratch, compile->home);
 		replace_all(&errors, HERE, "");
-		fputs(need(errors.data), stderr);
+		fputs(must_alloc(errors.data), stderr);
 	}
 	buffer_free(&errors);
 	return result;
@@ -207,7 +207,7 @@ int compile_source(const struct wrapping *wrapping, const struct argument *sourc
 		return compile_unparsed(&compile);
 	if (has_probes(source))
 		return compile_probed(&compile);
-	struct job job = job_new(wrapping->command, source, wrapping->selection);
+	struct source_job job = job_new(wrapping->command, source, wrapping->selection);
 	job.for_compiler = true;
 	/* So that the trace can hold the source's text, wherever the program runs. */
 	char *folder = getcwd(NULL, 0);

@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "monitor/trace/privacy.h"
-#include "xinstrument/job.h"
-#include "xinstrument/system.h"
+#include "monitor/base/privacy.h"
+#include "xinstrument/common/job.h"
+#include "xinstrument/common/system.h"
 #include "xinstrument/wrap.h"
 
 static const char help[] =
@@ -31,8 +31,8 @@ static const char help[] =
 
 enum { FAILED = 1, MISUSED = 2, NO_BUFFERS = 256, SHOW_VERSION };
 
-struct request {
-	struct selection selection;
+struct instrument_request {
+	struct construct_selection selection;
 	const char *output;
 	bool lists, quiet, has_options;
 };
@@ -54,9 +54,9 @@ static int read_depth(const char *text, int *depth)
 }
 
 /* Returns an exit status, or -1 to go on. */
-static int take_option(struct request *request, int option, const char *word)
+static int take_option(struct instrument_request *request, int option, const char *word)
 {
-	struct selection *selection = &request->selection;
+	struct construct_selection *selection = &request->selection;
 	switch (option) {
 	case 'k':
 		return selection_add_kinds(selection, optarg) ? complain(MISUSED) : -1;
@@ -90,7 +90,7 @@ static int take_option(struct request *request, int option, const char *word)
 	}
 }
 
-static int read_options(struct request *request, int count, char **words)
+static int read_options(struct instrument_request *request, int count, char **words)
 {
 	static const struct option options[] = {
 		{"kinds", required_argument, NULL, 'k'},
@@ -118,7 +118,7 @@ static int read_options(struct request *request, int count, char **words)
 			return status;
 		request->has_options |= option != -1 && option != 'q';
 	}
-	struct selection *selection = &request->selection;
+	struct construct_selection *selection = &request->selection;
 	if (!selection->kinds && (request->lists || selection->path))
 		selection->kinds = ALL_KINDS;
 	if (!selection->kinds)
@@ -135,14 +135,14 @@ static bool same_file(const char *a, const char *b)
 	return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
-static int show_source(const struct request *request, const struct command *command, const struct argument *source,
-		       FILE *to)
+static int show_source(const struct instrument_request *request, const struct command *command,
+		       const struct argument *source, FILE *to)
 {
 	if (request->output && same_file(request->output, source->path))
 		return fault("%s: a source is never overwritten; name another output", source->text);
 	if (!request->lists && source->language != LANGUAGE_OTHER && has_probes(source))
 		return fault("%s was written by xinstrument; start from the original", source->name);
-	struct job job = job_new(command, source, &request->selection);
+	struct source_job job = job_new(command, source, &request->selection);
 	int result = job_instrument(&job);
 	if (!result && request->lists)
 		outline_list(&job.outline, to);
@@ -171,14 +171,14 @@ static int deliver(const char *output, const struct buffer *text)
 	return 0;
 }
 
-static int show(const struct request *request, const struct command *command)
+static int show(const struct instrument_request *request, const struct command *command)
 {
 	if (!command->sources || (command->sources > 1 && !request->lists)) {
 		say(request->lists ? "name a source file to list" : "name one source file");
 		return MISUSED;
 	}
 	struct buffer text = {0};
-	FILE *memory = need(open_memstream(&text.data, &text.length));
+	FILE *memory = must_alloc(open_memstream(&text.data, &text.length));
 	int result = 0;
 	COMMAND_EACH (command, source)
 		if (!result && source->role == ROLE_SOURCE)
@@ -206,7 +206,7 @@ static const char *usual_compiler(const char *source)
 }
 
 /* Within a compiler that another xinstrument runs, the sources have their probes. */
-static int pass_through(const struct request *request, const struct command *command)
+static int pass_through(const struct instrument_request *request, const struct command *command)
 {
 	struct buffer words = {0};
 	if (request->has_options && !request->quiet && command->stage == STAGE_COMPILE)
@@ -215,7 +215,7 @@ static int pass_through(const struct request *request, const struct command *com
 	return run_compiler(&words);
 }
 
-static int obey(const struct request *request, const struct command *command, bool wraps)
+static int obey(const struct instrument_request *request, const struct command *command, bool wraps)
 {
 	if (wraps && getenv(WRAPPED_VARIABLE))
 		return pass_through(request, command);
@@ -230,7 +230,7 @@ static int obey(const struct request *request, const struct command *command, bo
 
 int main(int count, char **words)
 {
-	struct request request = {.selection = selection_new()};
+	struct instrument_request request = {.selection = selection_new()};
 	int status = read_options(&request, count, words);
 	if (status < 0) {
 		bool wraps = !is_source(words[optind]);

@@ -10,7 +10,7 @@ TEST_PACKAGES += gfortran clang pvm pvm-dev pvm-examples
 
 XINSTRUMENT_C := $(wildcard xinstrument/c/*.c)
 $(call built,$(XINSTRUMENT_C)): FILE_FLAGS = $(LIBCLANG_FLAGS)
-$(call archive,xinstrument,$(filter-out %/main.c,$(wildcard xinstrument/*.c xinstrument/fortran/*.c)) \
+$(call archive,xinstrument,$(filter-out %/main.c,$(wildcard xinstrument/*.c xinstrument/common/*.c xinstrument/fortran/*.c)) \
 	$(if $(HAVE_LIBCLANG),$(XINSTRUMENT_C)),$(if $(HAVE_LIBCLANG),$(LIBCLANG_LIBS)))
 $(call program,bin/xinstrument,xinstrument/main.c,$(xinstrument_A) $(trace_A))
 PRODUCTS += $B/bin/xinstrument

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "xinstrument/system.h"
+#include "xinstrument/common/system.h"
 
 int run_compiler(struct buffer *words)
 {

@@ -1,15 +1,15 @@
 /* Standing in for a compiler. */
 #pragma once
 
-#include "xinstrument/command.h"
-#include "xinstrument/selection.h"
+#include "xinstrument/common/command.h"
+#include "xinstrument/common/selection.h"
 
 /* Set for the compiler, which may itself be, or run, an xinstrument. */
 #define WRAPPED_VARIABLE "XINSTRUMENT_WRAPPED"
 
 struct wrapping {
 	const struct command *command;
-	const struct selection *selection;
+	const struct construct_selection *selection;
 	bool quiet;
 };
 

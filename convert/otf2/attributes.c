@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "convert/otf2/lines.h"
-#include "monitor/trace/attrs.h"
+#include "monitor/trace/event/attrs.h"
 
-static void set_column(struct event *line, enum column column, int64_t number, const struct word *word)
+static void set_column(struct event *line, enum line_column column, int64_t number, const struct word *word)
 {
 	switch (column) {
 	case COLUMN_DUR:

@@ -3,15 +3,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "convert/numbering.h"
+#include "convert/common/numbering.h"
 #include "convert/otf2/export.h"
-#include "filters/calls.h"
-#include "monitor/trace/attrs.h"
-#include "monitor/trace/checksum.h"
+#include "filters/model/calls.h"
+#include "monitor/base/checksum.h"
+#include "monitor/trace/event/attrs.h"
 
 enum { MACHINE = 0, ALL_LOCATIONS = 0, FILE_PARADIGM = 0, STRINGS_KEPT = 1 << 15 };
 
-struct site {
+struct catalog_site {
 	const struct word *key;
 	OTF2_SourceCodeLocationRef source;
 };
@@ -21,11 +21,11 @@ struct string {
 	OTF2_StringRef id;
 };
 
-struct file {
+struct catalog_file {
 	const struct ident *key;
 };
 
-struct window {
+struct catalog_window {
 	const struct ident *key, *comm;
 };
 
@@ -54,11 +54,12 @@ OTF2_StringRef catalog_ident(struct catalog *catalog, const struct ident *ident)
 
 void catalog_open(struct catalog *catalog, const struct trace *trace, struct comms *comms, OTF2_GlobalDefWriter *writer)
 {
-	*catalog = (struct catalog){.trace = trace, .comms = comms, .writer = writer, .sites = MAP_OF(struct site)};
+	*catalog = (struct catalog){
+		.trace = trace, .comms = comms, .writer = writer, .sites = MAP_OF(struct catalog_site)};
 	catalog->strings = (struct map)MAP_OF(struct string);
 	catalog->world_name = ident_of(WORLD_NAME);
-	catalog->files = PAGED_MAP_OF(struct file, 0);
-	catalog->windows = PAGED_MAP_OF(struct window, 0);
+	catalog->files = PAGED_MAP_OF(struct catalog_file, 0);
+	catalog->windows = PAGED_MAP_OF(struct catalog_window, 0);
 	catalog->regions = catalog->attributes = catalog->sources = catalog->parameters = NUMBERING;
 	catalog->hosts = catalog->members = catalog->metrics = NUMBERING;
 	OTF2_GlobalDefWriter_WriteClockProperties(writer, SECOND, 0, (uint64_t)trace->end, OTF2_UNDEFINED_TIMESTAMP);
@@ -161,7 +162,7 @@ OTF2_SourceCodeLocationRef catalog_source(struct catalog *catalog, const struct 
 	if (!site)
 		return OTF2_UNDEFINED_SOURCE_CODE_LOCATION;
 	size_t known = catalog->sites.count;
-	struct site *entry = map_get(&catalog->sites, &site);
+	struct catalog_site *entry = map_get(&catalog->sites, &site);
 	if (catalog->sites.count > known)
 		entry->source = define_source(catalog, site);
 	return entry->source;
@@ -202,7 +203,7 @@ const struct comm *catalog_comm(struct catalog *catalog, const struct ident *nam
 
 OTF2_RmaWinRef catalog_window(struct catalog *catalog, const struct ident *name, const struct comm **comm)
 {
-	struct window *window = paged_map_get(&catalog->windows, &name);
+	struct catalog_window *window = paged_map_get(&catalog->windows, &name);
 	window->comm = window->comm ?: (*comm)->name;
 	*comm = catalog_comm(catalog, window->comm) ?: &catalog->found;
 	return paged_map_place(&catalog->windows, window);
@@ -221,14 +222,14 @@ static void define_process(struct catalog *catalog, const struct node *node, con
 						OTF2_UNDEFINED_LOCATION_GROUP);
 }
 
-void catalog_location(struct catalog *catalog, size_t lane, uint64_t records, const struct word *host)
+void catalog_location(struct catalog *catalog, size_t index, uint64_t records, const struct word *host)
 {
-	const struct strand *strand = &catalog->trace->strands[lane];
-	const struct node *node = trace_node(catalog->trace, strand->node);
-	if (strand == node->strands)
+	const struct track *track = &catalog->trace->tracks[index];
+	const struct node *node = trace_node(catalog->trace, track->node);
+	if (track == node->tracks)
 		define_process(catalog, node, host);
-	OTF2_GlobalDefWriter_WriteLocation(catalog->writer, location_of(strand),
-					   catalog_string(catalog, word_format("thread %d", strand->thread)),
+	OTF2_GlobalDefWriter_WriteLocation(catalog->writer, location_of(track),
+					   catalog_string(catalog, word_format("thread %d", track->thread)),
 					   OTF2_LOCATION_TYPE_CPU_THREAD, records, node - catalog->trace->nodes);
 }
 
@@ -261,7 +262,7 @@ static void define_comms(struct catalog *catalog)
 {
 	struct buffer locations = {0};
 	for (size_t i = 0; i < catalog->trace->node_count; i++)
-		*BUFFER_PUSH(&locations, uint64_t) = location_of(catalog->trace->nodes[i].strands);
+		*BUFFER_PUSH(&locations, uint64_t) = location_of(catalog->trace->nodes[i].tracks);
 	define_group(catalog, ALL_LOCATIONS, &locations);
 	OTF2_GroupRef groups = ALL_LOCATIONS + 1;
 	for (OTF2_CommRef id = 0; id < comms_count(catalog->comms); id++) {
@@ -283,7 +284,7 @@ int catalog_close(struct catalog *catalog)
 {
 	define_comms(catalog);
 	for (OTF2_RmaWinRef id = 0; id < catalog->windows.count; id++) {
-		const struct window *window = paged_map_at(&catalog->windows, id);
+		const struct catalog_window *window = paged_map_at(&catalog->windows, id);
 		const struct comm *comm = catalog_comm(catalog, window->comm) ?: &catalog->found;
 		OTF2_GlobalDefWriter_WriteRmaWin(catalog->writer, id, catalog_ident(catalog, window->key), comm->number,
 						 OTF2_RMA_WIN_FLAG_NONE);

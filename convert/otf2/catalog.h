@@ -3,8 +3,8 @@
 #pragma once
 
 #include "convert/otf2/library.h"
-#include "filters/comms.h"
-#include "monitor/trace/paged_map.h"
+#include "filters/model/comms.h"
+#include "monitor/base/paged_map.h"
 
 struct catalog {
 	const struct trace *trace;
@@ -43,5 +43,5 @@ OTF2_MetricRef catalog_metric(struct catalog *, const struct event *, const stru
 /* A window lies on the communicator with which it was first asked for, and `*comm` is set to that one. */
 OTF2_RmaWinRef catalog_window(struct catalog *, const struct ident *name, const struct comm **comm);
 
-/* Lanes must come in order. The host counts for a node's first. */
-void catalog_location(struct catalog *, size_t lane, uint64_t records, const struct word *host);
+/* Tracks must come in order. The host counts for a node's first. */
+void catalog_location(struct catalog *, size_t index, uint64_t records, const struct word *host);

@@ -237,7 +237,7 @@ bool definitions_read(struct definitions *all, OTF2_Reader *reader, bool own)
 	OTF2_GlobalDefReader *source = OTF2_Reader_GetGlobalDefReader(reader);
 	if (!source)
 		return false;
-	OTF2_GlobalDefReaderCallbacks *callbacks = need(OTF2_GlobalDefReaderCallbacks_New());
+	OTF2_GlobalDefReaderCallbacks *callbacks = must_alloc(OTF2_GlobalDefReaderCallbacks_New());
 #define TAKE(what) OTF2_GlobalDefReaderCallbacks_Set##what##Callback(callbacks, on_##what)
 	TAKE(ClockProperties), TAKE(String), TAKE(Attribute), TAKE(Parameter), TAKE(SystemTreeNode);
 	TAKE(LocationGroup), TAKE(Location), TAKE(Region), TAKE(Group), TAKE(Comm), TAKE(InterComm), TAKE(RmaWin);

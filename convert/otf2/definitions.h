@@ -3,8 +3,8 @@
 #pragma once
 
 #include "convert/otf2/library.h"
-#include "monitor/trace/event.h"
-#include "monitor/trace/map.h"
+#include "monitor/base/map.h"
+#include "monitor/trace/event/event.h"
 
 enum definition_type {
 	DEFINED_STRING,
@@ -67,7 +67,7 @@ struct definition {
 		} context;
 		bool accumulates; /* a metric's member */
 		int64_t period;	  /* a timer's, in nanoseconds; 0 if it counts something else */
-		int column;	  /* an attribute's enum column, or NONE */
+		int column;	  /* an attribute's enum line_column, or NONE */
 	};
 };
 

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "convert/otf2/emitter.h"
-#include "monitor/trace/attrs.h"
+#include "monitor/trace/event/attrs.h"
 
 static void add(struct emitter *emitter, const struct word *name, OTF2_Type type, OTF2_AttributeValue value)
 {

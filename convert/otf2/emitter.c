@@ -2,15 +2,15 @@
 
 #include <string.h>
 
-#include "convert/collective.h"
-#include "filters/calls.h"
-#include "monitor/trace/attrs.h"
+#include "convert/common/collective.h"
+#include "filters/model/calls.h"
+#include "monitor/trace/event/attrs.h"
 
 /* What each record's writer starts with. */
 #define AT(step) emitter->writer, emitter->attributes, (OTF2_TimeStamp)(step)->time
 
 /* Something that needs a second record: when its request is done, or when the call at some depth returns. */
-struct operation {
+struct rma_operation {
 	struct {
 		int64_t by_request, number;
 	} key;
@@ -20,7 +20,7 @@ struct operation {
 
 struct emitter emitter_on(struct catalog *catalog)
 {
-	return (struct emitter){catalog, NULL, need(OTF2_AttributeList_New()), MAP_OF(struct operation),
+	return (struct emitter){catalog, NULL, must_alloc(OTF2_AttributeList_New()), MAP_OF(struct rma_operation),
 				.issued = NOTHING_ISSUED};
 }
 
@@ -39,10 +39,10 @@ void emitter_turn(struct emitter *emitter, OTF2_EvtWriter *writer)
 }
 
 /* What a reader knows of a record before it looks at it: the name and site of the call or region around it. */
-static struct event surroundings(const struct step *step)
+static struct event surroundings(const struct export_step *step)
 {
 	struct event read = event_blank(KIND_CALL, step->node, step->time);
-	const struct slice *slice = step->slice;
+	const struct open_slice *slice = step->slice;
 	while (slice && slice->line.kind == KIND_FLUSH)
 		slice = slice->depth ? slice - 1 : NULL;
 	if (slice) {
@@ -72,10 +72,10 @@ static OTF2_CommRef comm_id(const struct comm *comm)
 
 static void begin_request(struct emitter *emitter, const struct event *line, int64_t request)
 {
-	((struct operation *)map_get(&emitter->operations, (int64_t[]){true, request}))->line = *line;
+	((struct rma_operation *)map_get(&emitter->operations, (int64_t[]){true, request}))->line = *line;
 }
 
-static bool put_message(struct emitter *emitter, const struct step *step, int64_t request)
+static bool put_message(struct emitter *emitter, const struct export_step *step, int64_t request)
 {
 	const struct event *line = step->line;
 	const struct comm *comm = comm_of(emitter, line);
@@ -100,7 +100,7 @@ static bool put_message(struct emitter *emitter, const struct step *step, int64_
 	return true;
 }
 
-static bool put_post(struct emitter *emitter, const struct step *step, int64_t request)
+static bool put_post(struct emitter *emitter, const struct export_step *step, int64_t request)
 {
 	if (request < 0)
 		return false;
@@ -125,9 +125,9 @@ static uint32_t root_of(const struct emitter *emitter, const struct event *line)
 	(OTF2_CollectiveOp) collective_of(line), comm_id(comm_of(emitter, line)), root_of(emitter, line), \
 		GREATER((line)->bytes, 0), GREATER(attrs_number(line, "in", 0), 0)
 
-static bool put_done(struct emitter *emitter, const struct step *step, int64_t request)
+static bool put_done(struct emitter *emitter, const struct export_step *step, int64_t request)
 {
-	struct operation *begun = map_find(&emitter->operations, (int64_t[]){true, request});
+	struct rma_operation *begun = map_find(&emitter->operations, (int64_t[]){true, request});
 	bool cancelled = request >= 0 && attrs_number(step->line, "cancelled", 0) == 1;
 	if (issued_take_done(&emitter->issued, emitter->writer, step))
 		return false;
@@ -157,7 +157,8 @@ static OTF2_RmaWinRef window_of(const struct emitter *emitter, const struct even
 	return catalog_window(emitter->catalog, attrs_ident(line, "win"), comm);
 }
 
-static void end_operation(struct emitter *emitter, const struct step *step, const struct operation *operation)
+static void end_operation(struct emitter *emitter, const struct export_step *step,
+			  const struct rma_operation *operation)
 {
 	const struct event *line = &operation->line;
 	const struct comm *comm;
@@ -170,9 +171,9 @@ static void end_operation(struct emitter *emitter, const struct step *step, cons
 		OTF2_EvtWriter_RmaOpCompleteBlocking(AT(step), window_of(emitter, line, &comm), operation->transfer);
 }
 
-static void end_call_operation(struct emitter *emitter, const struct step *step)
+static void end_call_operation(struct emitter *emitter, const struct export_step *step)
 {
-	struct operation *begun =
+	struct rma_operation *begun =
 		step->slice ? map_find(&emitter->operations, (int64_t[]){false, (int64_t)step->slice->depth}) : NULL;
 	if (begun) {
 		end_operation(emitter, step, begun);
@@ -181,18 +182,18 @@ static void end_call_operation(struct emitter *emitter, const struct step *step)
 }
 
 /* An operation lasts until its call returns, or begins another. Outside a call it takes no time. */
-static void begin_call_operation(struct emitter *emitter, const struct step *step)
+static void begin_call_operation(struct emitter *emitter, const struct export_step *step)
 {
-	struct operation operation = {.line = *step->line, .transfer = emitter->transfers++};
+	struct rma_operation operation = {.line = *step->line, .transfer = emitter->transfers++};
 	if (step->slice && step->slice->line.kind == KIND_CALL) {
 		operation.key.number = (int64_t)step->slice->depth;
-		*(struct operation *)map_get(&emitter->operations, &operation.key) = operation;
+		*(struct rma_operation *)map_get(&emitter->operations, &operation.key) = operation;
 	} else {
 		end_operation(emitter, step, &operation);
 	}
 }
 
-static bool put_collective(struct emitter *emitter, const struct step *step, int64_t request)
+static bool put_collective(struct emitter *emitter, const struct export_step *step, int64_t request)
 {
 	if (!comm_of(emitter, step->line))
 		return false;
@@ -214,7 +215,7 @@ static bool outlasts_call(const struct event *line, int64_t request)
 	return request >= 0 || call_type(line->name).nonblocking;
 }
 
-static void follow_transfer(struct emitter *emitter, const struct step *step, int64_t request, uint32_t handle)
+static void follow_transfer(struct emitter *emitter, const struct export_step *step, int64_t request, uint32_t handle)
 {
 	const struct event *line = step->line;
 	if (!outlasts_call(line, request)) {
@@ -224,8 +225,8 @@ static void follow_transfer(struct emitter *emitter, const struct step *step, in
 	if (line->kind == KIND_IO)
 		OTF2_EvtWriter_IoOperationIssued(AT(step), handle, emitter->transfers);
 	const struct ident *object = attrs_ident(line, line->kind == KIND_IO ? "file" : "win");
-	issued_add(&emitter->issued, &(struct transfer){request, emitter->transfers++, handle, line->kind, line->peer,
-							GREATER(line->bytes, 0), object});
+	issued_add(&emitter->issued, &(struct issued_transfer){request, emitter->transfers++, handle, line->kind,
+							       line->peer, GREATER(line->bytes, 0), object});
 }
 
 static OTF2_RmaAtomicType atomic_type(const struct event *line)
@@ -237,7 +238,7 @@ static OTF2_RmaAtomicType atomic_type(const struct event *line)
 	return fetches ? OTF2_RMA_ATOMIC_TYPE_FETCH_AND_ACCUMULATE : OTF2_RMA_ATOMIC_TYPE_ACCUMULATE;
 }
 
-static bool put_transfer(struct emitter *emitter, const struct step *step, int64_t request)
+static bool put_transfer(struct emitter *emitter, const struct export_step *step, int64_t request)
 {
 	const struct event *line = step->line;
 	uint32_t rank = rank_of(emitter, line->peer);
@@ -262,7 +263,7 @@ static bool put_transfer(struct emitter *emitter, const struct step *step, int64
 	return true;
 }
 
-static bool put_io(struct emitter *emitter, const struct step *step, int64_t request)
+static bool put_io(struct emitter *emitter, const struct export_step *step, int64_t request)
 {
 	const struct event *line = step->line;
 	const struct word *direction = attrs_word(line, "op");
@@ -282,7 +283,7 @@ static bool put_io(struct emitter *emitter, const struct step *step, int64_t req
 }
 
 /* A line of counters, or of one value, is a metric if it holds integers and nothing else. */
-static bool put_count(struct emitter *emitter, const struct step *step, int64_t request)
+static bool put_count(struct emitter *emitter, const struct export_step *step, int64_t request)
 {
 	(void)request;
 	const struct event *line = step->line;
@@ -309,9 +310,9 @@ static bool put_count(struct emitter *emitter, const struct step *step, int64_t 
 	return true;
 }
 
-static void put_line(struct emitter *emitter, const struct step *step)
+static void put_line(struct emitter *emitter, const struct export_step *step)
 {
-	static bool (*const writers[KINDS])(struct emitter *, const struct step *, int64_t request) = {
+	static bool (*const writers[KINDS])(struct emitter *, const struct export_step *, int64_t request) = {
 		[KIND_SEND] = put_message, [KIND_RECV] = put_message,	 [KIND_POST] = put_post,
 		[KIND_DONE] = put_done,	   [KIND_COLL] = put_collective, [KIND_PUT] = put_transfer,
 		[KIND_GET] = put_transfer, [KIND_ACC] = put_transfer,	 [KIND_IO] = put_io,
@@ -327,7 +328,7 @@ static void put_line(struct emitter *emitter, const struct step *step)
 	OTF2_EvtWriter_ParameterString(AT(step), parameter, catalog_string(emitter->catalog, line->name));
 }
 
-static void put_begin(struct emitter *emitter, const struct step *step)
+static void put_begin(struct emitter *emitter, const struct export_step *step)
 {
 	const struct event *line = step->line;
 	struct event read = event_blank(line->kind, step->node, step->time);
@@ -340,7 +341,7 @@ static void put_begin(struct emitter *emitter, const struct step *step)
 		OTF2_EvtWriter_Enter(AT(step), catalog_region(emitter->catalog, line));
 }
 
-static void put_end(struct emitter *emitter, const struct step *step)
+static void put_end(struct emitter *emitter, const struct export_step *step)
 {
 	const struct event *begin = &step->slice->line;
 	end_call_operation(emitter, step);
@@ -356,7 +357,7 @@ static void put_end(struct emitter *emitter, const struct step *step)
 	OTF2_EvtWriter_Leave(AT(step), catalog_region(emitter->catalog, begin));
 }
 
-void emitter_step(struct emitter *emitter, const struct step *step)
+void emitter_step(struct emitter *emitter, const struct export_step *step)
 {
 	if (step->type == STEP_BEGIN)
 		put_begin(emitter, step);

@@ -20,7 +20,7 @@ void emitter_free(struct emitter *);
 /* Turns to another location. */
 void emitter_turn(struct emitter *, OTF2_EvtWriter *);
 
-void emitter_step(struct emitter *, const struct step *);
+void emitter_step(struct emitter *, const struct export_step *);
 
 /* Fills `attributes` with where `line` differs from what a reader makes of the record alone. `keys` are those of its
  * `attrs` that the record carries, ended by NULL; NULL for all. */

@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "convert/otf2/emitter.h"
-#include "monitor/trace/attrs.h"
-#include "monitor/trace/checksum.h"
+#include "monitor/base/checksum.h"
+#include "monitor/trace/event/attrs.h"
 
 /* The library searches its list of locations for each new one. So their files are written a batch at a time, as a small
  * archive beside the real one, and moved over. */
@@ -23,10 +23,10 @@ struct export
 	const char *folder;
 	int folder_fd;
 	OTF2_Archive *batch;
-	size_t lanes_moved;
+	size_t tracks_moved;
 	struct catalog catalog;
 	struct emitter emitter;
-	size_t lanes_begun;
+	size_t tracks_begun;
 	const struct word *host;
 };
 
@@ -41,7 +41,7 @@ static OTF2_FlushType always_flush(void *context, OTF2_FileType type, OTF2_Locat
 static void *lend_chunk(void *context, OTF2_FileType type, OTF2_LocationRef location, void **lent, uint64_t size)
 {
 	(void)context, (void)type, (void)location;
-	return *lent ? NULL : (*lent = need(malloc(size)));
+	return *lent ? NULL : (*lent = must_alloc(malloc(size)));
 }
 
 static void take_chunk_back(void *context, OTF2_FileType type, OTF2_LocationRef location, void **lent, bool last)
@@ -88,10 +88,10 @@ static int begin_batch(struct export *export)
 	return 0;
 }
 
-static int move_file(const struct export *export, size_t lane, const char *ending)
+static int move_file(const struct export *export, size_t index, const char *ending)
 {
 	char from[64], to[64];
-	uint64_t location = location_of(&export->trace->strands[lane]);
+	uint64_t location = location_of(&export->trace->tracks[index]);
 	snprintf(from, sizeof from, BATCH_NAME "/%" PRIu64 ".%s", location, ending);
 	snprintf(to, sizeof to, ARCHIVE_NAME "/%" PRIu64 ".%s", location, ending);
 	return renameat(export->folder_fd, from, export->folder_fd, to) < 0 ? fault("cannot write %s: %m", to) : 0;
@@ -105,8 +105,8 @@ static int end_batch(struct export *export)
 	OTF2_Archive_CloseDefFiles(export->batch);
 	OTF2_Archive_Close(export->batch);
 	export->batch = NULL;
-	for (size_t *lane = &export->lanes_moved; *lane < export->lanes_begun; ++*lane)
-		if (status() < 0 || move_file(export, *lane, "evt") < 0 || move_file(export, *lane, "def") < 0)
+	for (size_t *index = &export->tracks_moved; *index < export->tracks_begun; ++*index)
+		if (status() < 0 || move_file(export, *index, "evt") < 0 || move_file(export, *index, "def") < 0)
 			return -1;
 	unlinkat(export->folder_fd, BATCH_NAME ".otf2", 0);
 	unlinkat(export->folder_fd, BATCH_NAME, AT_REMOVEDIR);
@@ -117,36 +117,36 @@ static void end_location(struct export *export)
 {
 	if (!export->emitter.writer)
 		return;
-	size_t lane = export->lanes_begun - 1;
+	size_t index = export->tracks_begun - 1;
 	uint64_t records = 0;
 	OTF2_EvtWriter_GetNumberOfEvents(export->emitter.writer, &records);
 	OTF2_Archive_CloseEvtWriter(export->batch, export->emitter.writer);
 	emitter_turn(&export->emitter, NULL);
 	/* Nothing is defined locally, but readers expect the file. */
-	OTF2_DefWriter *local = OTF2_Archive_GetDefWriter(export->batch, location_of(&export->trace->strands[lane]));
+	OTF2_DefWriter *local = OTF2_Archive_GetDefWriter(export->batch, location_of(&export->trace->tracks[index]));
 	if (local)
 		OTF2_Archive_CloseDefWriter(export->batch, local);
-	catalog_location(&export->catalog, lane, records, export->host);
+	catalog_location(&export->catalog, index, records, export->host);
 	export->host = NULL;
 }
 
 /* A thread that damage has left without events still gets its location. */
-static int begin_lanes(struct export *export, size_t count)
+static int begin_tracks(struct export *export, size_t count)
 {
-	while (export->lanes_begun < count && status() == 0) {
+	while (export->tracks_begun < count && status() == 0) {
 		end_location(export);
-		if (export->lanes_begun % LOCATIONS_A_BATCH == 0 && (end_batch(export) < 0 || begin_batch(export) < 0))
+		if (export->tracks_begun % LOCATIONS_A_BATCH == 0 && (end_batch(export) < 0 || begin_batch(export) < 0))
 			return -1;
-		uint64_t location = location_of(&export->trace->strands[export->lanes_begun++]);
+		uint64_t location = location_of(&export->trace->tracks[export->tracks_begun++]);
 		emitter_turn(&export->emitter, OTF2_Archive_GetEvtWriter(export->batch, location));
 	}
 	return status();
 }
 
-static int put_step(void *context, const struct step *step)
+static int put_step(void *context, const struct export_step *step)
 {
 	struct export *export = context;
-	if (begin_lanes(export, step->lane + 1) < 0)
+	if (begin_tracks(export, step->track + 1) < 0)
 		return -1;
 	if (step->line && step->line->kind == KIND_DEF && step->line->name == word_of("node"))
 		export->host = attrs_word(step->line, "host");
@@ -163,7 +163,7 @@ static int put_all(struct export *export, OTF2_Archive *archive, struct comms *c
 	export->emitter = emitter_on(&export->catalog);
 	int result = steps_walk(export->trace, STEPS_BY_THREAD, put_step, export);
 	if (result == 0)
-		result = begin_lanes(export, export->trace->strand_count);
+		result = begin_tracks(export, export->trace->track_count);
 	end_location(export);
 	emitter_free(&export->emitter);
 	result |= catalog_close(&export->catalog);
@@ -175,7 +175,7 @@ static int put_all(struct export *export, OTF2_Archive *archive, struct comms *c
 /* The library draws the archive's id at random, and has no way to set it. The same trace must give the same bytes. */
 static int settle_id(const struct trace *trace, const char *anchor)
 {
-	uint64_t id = 0, traits[] = {trace->events, trace->strand_count, (uint64_t)trace->start, (uint64_t)trace->end};
+	uint64_t id = 0, traits[] = {trace->events, trace->track_count, (uint64_t)trace->start, (uint64_t)trace->end};
 	OTF2_Reader *reader = OTF2_Reader_Open(anchor);
 	if (!reader)
 		return status();
@@ -207,7 +207,7 @@ int otf2_export(struct trace *trace, const char *folder)
 		return -1;
 	struct buffer anchor = {0};
 	buffer_print(&anchor, "%s/" ARCHIVE_NAME ".otf2", folder);
-	result = settle_id(trace, need(anchor.data));
+	result = settle_id(trace, must_alloc(anchor.data));
 	buffer_free(&anchor);
 	return result;
 }

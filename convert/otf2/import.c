@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "convert/otf2/lines.h"
-#include "monitor/trace/attrs.h"
+#include "monitor/trace/event/attrs.h"
 #include "monitor/trace/writer.h"
 
 enum {
@@ -45,7 +45,7 @@ static const char *turn_to(struct import *import, const struct definition *locat
 	if (location)
 		buffer_print(&import->file, "/%" PRIu64, location->key);
 	buffer_print(&import->file, ".%s", ending);
-	return need(import->file.data);
+	return must_alloc(import->file.data);
 }
 
 /* The library reads on into stale memory where a file is cut off, so its end mark is looked for first. Tools that take

@@ -1,15 +1,15 @@
 #include "convert/otf2/issued.h"
 
-#include "filters/calls.h"
-#include "monitor/trace/attrs.h"
+#include "filters/model/calls.h"
+#include "monitor/trace/event/attrs.h"
 
-void issued_add(struct issued *issued, const struct transfer *transfer)
+void issued_add(struct issued *issued, const struct issued_transfer *transfer)
 {
-	*(transfer->key < 0 ? BUFFER_PUSH(&issued->others, struct transfer)
-			    : (struct transfer *)map_get(&issued->by_request, transfer)) = *transfer;
+	*(transfer->key < 0 ? BUFFER_PUSH(&issued->others, struct issued_transfer)
+			    : (struct issued_transfer *)map_get(&issued->by_request, transfer)) = *transfer;
 }
 
-static void complete(OTF2_EvtWriter *writer, int64_t time, const struct transfer *transfer, bool at_target)
+static void complete(OTF2_EvtWriter *writer, int64_t time, const struct issued_transfer *transfer, bool at_target)
 {
 	if (transfer->kind == KIND_IO) {
 		OTF2_EvtWriter_IoOperationComplete(writer, NULL, time, transfer->handle, transfer->bytes, transfer->id);
@@ -20,9 +20,10 @@ static void complete(OTF2_EvtWriter *writer, int64_t time, const struct transfer
 		OTF2_EvtWriter_RmaOpCompleteRemote(writer, NULL, time, transfer->handle, transfer->id);
 }
 
-bool issued_take_done(struct issued *issued, OTF2_EvtWriter *writer, const struct step *step)
+bool issued_take_done(struct issued *issued, OTF2_EvtWriter *writer, const struct export_step *step)
 {
-	struct transfer *transfer = map_find(&issued->by_request, &(int64_t){attrs_number(step->line, "req", NONE)});
+	struct issued_transfer *transfer =
+		map_find(&issued->by_request, &(int64_t){attrs_number(step->line, "req", NONE)});
 	if (!transfer)
 		return false;
 	bool cancelled = attrs_number(step->line, "cancelled", 0);
@@ -57,7 +58,7 @@ static enum completion completion_by(const struct event *call)
 	}
 }
 
-void issued_take_end(struct issued *issued, OTF2_EvtWriter *writer, const struct step *step)
+void issued_take_end(struct issued *issued, OTF2_EvtWriter *writer, const struct export_step *step)
 {
 	const struct event *call = &step->slice->line;
 	enum completion completion = issued->others.length ? completion_by(call) : COMPLETES_NOTHING;
@@ -65,13 +66,13 @@ void issued_take_end(struct issued *issued, OTF2_EvtWriter *writer, const struct
 		return;
 	const struct ident *object = attrs_ident(call, completion == COMPLETES_FILE ? "file" : "win");
 	size_t kept = 0;
-	BUFFER_EACH (&issued->others, struct transfer, transfer)
+	BUFFER_EACH (&issued->others, struct issued_transfer, transfer)
 		if (transfer->object == object && (transfer->kind == KIND_IO) == (completion == COMPLETES_FILE) &&
 		    (call->peer == NONE || call->peer == transfer->peer))
 			complete(writer, step->time, transfer, completion == COMPLETES_AT_TARGET);
 		else
-			BUFFER_ITEMS(&issued->others, struct transfer)[kept++] = *transfer;
-	issued->others.length = kept * sizeof(struct transfer);
+			BUFFER_ITEMS(&issued->others, struct issued_transfer)[kept++] = *transfer;
+	issued->others.length = kept * sizeof(struct issued_transfer);
 }
 
 void issued_free(struct issued *issued)

@@ -2,11 +2,11 @@
  * that MPI completes it in: a wait, a synchronization of its window, or the second half of a split collective. */
 #pragma once
 
+#include "convert/common/steps.h"
 #include "convert/otf2/library.h"
-#include "convert/steps.h"
-#include "monitor/trace/map.h"
+#include "monitor/base/map.h"
 
-struct transfer {
+struct issued_transfer {
 	int64_t key; /* its request, or NONE */
 	uint64_t id;
 	uint32_t handle; /* of its window or file */
@@ -22,15 +22,15 @@ struct issued {
 	struct buffer others;
 };
 
-#define NOTHING_ISSUED ((struct issued){.by_request = MAP_OF(struct transfer)})
+#define NOTHING_ISSUED ((struct issued){.by_request = MAP_OF(struct issued_transfer)})
 
-void issued_add(struct issued *, const struct transfer *);
+void issued_add(struct issued *, const struct issued_transfer *);
 
 /* Writes the completion that a `done` line brings. False if its request is no transfer. */
-bool issued_take_done(struct issued *, OTF2_EvtWriter *, const struct step *);
+bool issued_take_done(struct issued *, OTF2_EvtWriter *, const struct export_step *);
 
 /* Writes those that the end of a call brings. */
-void issued_take_end(struct issued *, OTF2_EvtWriter *, const struct step *);
+void issued_take_end(struct issued *, OTF2_EvtWriter *, const struct export_step *);
 
 /* Leaves it empty and usable. */
 void issued_free(struct issued *);

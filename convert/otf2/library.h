@@ -14,7 +14,7 @@
 #define SITE_ATTRIBUTE "SOURCE_CODE_LOCATION"
 
 /* The attributes that are no key of `attrs`. Their names have a second colon, which a key's name never starts with. */
-enum column {
+enum line_column {
 	COLUMN_DUR,
 	COLUMN_NAME,
 	COLUMN_PEER,

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "monitor/trace/attrs.h"
+#include "monitor/trace/event/attrs.h"
 #include "monitor/trace/writer.h"
 
 struct queued {
@@ -12,7 +12,7 @@ struct queued {
 };
 
 struct waiting {
-	uint64_t key[2]; /* enum awaited, and an id */
+	uint64_t key[2]; /* enum awaited_record, and an id */
 	uint64_t line;
 };
 
@@ -135,19 +135,19 @@ void lines_advance(struct lines *lines, OTF2_TimeStamp tick)
 }
 
 /* The open call that a record belongs to, where the archive does not give a line's own time. */
-static const struct frame *open_call(const struct lines *lines)
+static const struct import_frame *open_call(const struct lines *lines)
 {
-	const struct frame *frame = nesting_innermost(&lines->frames);
+	const struct import_frame *frame = nesting_innermost(&lines->frames);
 	return frame && frame->is_call && !lines->all->own ? frame : NULL;
 }
 
 struct event *lines_call(struct lines *lines)
 {
-	const struct frame *call = open_call(lines);
+	const struct import_frame *call = open_call(lines);
 	return call ? &queued(lines, call->line)->event : NULL;
 }
 
-static struct event line_in(const struct lines *lines, const struct frame *frame, enum kind kind)
+static struct event line_in(const struct lines *lines, const struct import_frame *frame, enum kind kind)
 {
 	struct event line = event_blank(kind, lines->node, lines->now);
 	if (frame) {
@@ -164,7 +164,7 @@ struct event lines_child(const struct lines *lines, enum kind kind)
 
 uint64_t lines_add_start(struct lines *lines, struct event *event)
 {
-	const struct frame *call = open_call(lines);
+	const struct import_frame *call = open_call(lines);
 	if (call)
 		event->time = call->nested.start;
 	return lines_add(lines, event);
@@ -178,7 +178,7 @@ void lines_add_completion(struct lines *lines, const struct event *event)
 		lines_add(lines, event);
 }
 
-struct event *lines_claim(struct lines *lines, enum awaited what, uint64_t id)
+struct event *lines_claim(struct lines *lines, enum awaited_record what, uint64_t id)
 {
 	struct waiting *waiting = map_find(&lines->awaited, (uint64_t[]){what, id});
 	if (!waiting)
@@ -200,7 +200,7 @@ static void give_up(struct lines *lines, struct event *event)
 	}
 }
 
-void lines_await(struct lines *lines, enum awaited what, uint64_t id, uint64_t line)
+void lines_await(struct lines *lines, enum awaited_record what, uint64_t id, uint64_t line)
 {
 	struct event *earlier = lines_claim(lines, what, id);
 	if (earlier) {
@@ -221,13 +221,13 @@ void lines_enter(struct lines *lines, const struct definition *region, const str
 	lines_take_attributes(lines, attributes, &line);
 	struct event enter = {.kind = KIND_ENTER, .time = lines->now, .name = region->word};
 	uint64_t number = lines_add(lines, &line);
-	struct frame *frame = NESTING_OPEN(&lines->frames, struct frame, &enter);
-	*frame = (struct frame){frame->nested, line.site, region->code.is_call, number,
-				BUFFER_COUNT(&lines->completions, struct event)};
+	struct import_frame *frame = NESTING_OPEN(&lines->frames, struct import_frame, &enter);
+	*frame = (struct import_frame){frame->nested, line.site, region->code.is_call, number,
+				       BUFFER_COUNT(&lines->completions, struct event)};
 	queued(lines, number)->held = frame->is_call;
 }
 
-static void close_frame(struct lines *lines, const struct frame *frame, OTF2_AttributeList *attributes)
+static void close_frame(struct lines *lines, const struct import_frame *frame, OTF2_AttributeList *attributes)
 {
 	struct event leave = line_in(lines, frame, KIND_LEAVE), *ended = &leave;
 	if (frame->is_call) {
@@ -246,7 +246,7 @@ static void close_frame(struct lines *lines, const struct frame *frame, OTF2_Att
 	lines->completions.length = frame->completions_from * sizeof(struct event);
 }
 
-static void force_leave(struct lines *lines, const struct frame *frame)
+static void force_leave(struct lines *lines, const struct import_frame *frame)
 {
 	count_reason(&lines->mended, "ENTER with no LEAVE");
 	close_frame(lines, frame, NULL);
@@ -255,7 +255,7 @@ static void force_leave(struct lines *lines, const struct frame *frame)
 void lines_leave(struct lines *lines, const struct definition *region, OTF2_AttributeList *attributes)
 {
 	struct event leave = {.kind = KIND_LEAVE, .time = lines->now, .name = region->word};
-	const struct frame *frame;
+	const struct import_frame *frame;
 	while ((frame = nesting_end_before(&lines->frames, &leave)))
 		force_leave(lines, frame);
 	if ((frame = nesting_leave(&lines->frames, &leave)))

@@ -6,13 +6,13 @@
 #pragma once
 
 #include "convert/otf2/ranks.h"
-#include "monitor/trace/nesting.h"
-#include "monitor/trace/paged.h"
+#include "monitor/base/paged.h"
+#include "monitor/trace/event/nesting.h"
 
 struct writer;
 
 /* An open call or region. */
-struct frame {
+struct import_frame {
 	struct nested nested; /* OTF2 enters and leaves calls too, so each is a region here */
 	const struct word *site;
 	bool is_call;
@@ -21,7 +21,7 @@ struct frame {
 };
 
 /* What a held line waits for. */
-enum awaited { AWAIT_REQUEST, AWAIT_COLLECTIVE, AWAIT_IO };
+enum awaited_record { AWAIT_REQUEST, AWAIT_COLLECTIVE, AWAIT_IO };
 
 struct lines {
 	const struct definitions *all;
@@ -77,8 +77,8 @@ void lines_add_completion(struct lines *, const struct event *);
 
 /* Holds a line until lines_claim gives it back, to be changed at once; NULL if nothing waits under that id. To drop
  * it, set its kind to KINDS. */
-void lines_await(struct lines *, enum awaited, uint64_t id, uint64_t line);
-struct event *lines_claim(struct lines *, enum awaited, uint64_t id);
+void lines_await(struct lines *, enum awaited_record, uint64_t id, uint64_t line);
+struct event *lines_claim(struct lines *, enum awaited_record, uint64_t id);
 
 /* The line of the innermost open call, to be changed at once. NULL outside calls, and where nothing is to be guessed.
  */

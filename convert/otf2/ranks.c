@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "monitor/trace/attrs.h"
+#include "monitor/trace/event/attrs.h"
 
 /* Both lists hold these, sorted. A seat is node, group and rank; a use is group, communicator and side. */
 struct triple {

@@ -21,7 +21,7 @@ LEFT_OUT(COUNT_ONLY)
 
 OTF2_EvtReaderCallbacks *records_callbacks(void)
 {
-	OTF2_EvtReaderCallbacks *callbacks = need(OTF2_EvtReaderCallbacks_New());
+	OTF2_EvtReaderCallbacks *callbacks = must_alloc(OTF2_EvtReaderCallbacks_New());
 	/* All callbacks start with the same parameters, and in C's calling conventions the rest may go undeclared. */
 #define TAKE_START(what) \
 	OTF2_EvtReaderCallbacks_Set##what##Callback(callbacks, \

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "convert/otf2/lines.h"
-#include "monitor/trace/attrs.h"
+#include "monitor/trace/event/attrs.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "convert/otf2/records.h"
-#include "monitor/trace/decimal.h"
-#include "monitor/trace/secrets.h"
+#include "monitor/base/decimal.h"
+#include "monitor/base/secrets.h"
 #include "monitor/trace/writer.h"
 
 /* A sample keeps its innermost callers, as many as fit in a line. */
@@ -192,7 +192,7 @@ static OTF2_CallbackCode on_ProgramBegin(RECORD_PARAMETERS, OTF2_StringRef name,
 		for (uint32_t i = 0; i < count && command.length < WORD_MAX; i++)
 			buffer_print(&command, " %s", words[i]);
 		free(words);
-		writer_fact(of->writer, "command", "%s", (char *)need(command.data));
+		writer_fact(of->writer, "command", "%s", (char *)must_alloc(command.data));
 		buffer_free(&command);
 	}
 	lines_advance(of, tick);

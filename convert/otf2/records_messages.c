@@ -1,6 +1,6 @@
 /* Records of messages, requests and collectives. */
 #include "convert/otf2/records.h"
-#include "filters/calls.h"
+#include "filters/model/calls.h"
 
 /* The request of a blocking operation. */
 #define BLOCKING UINT64_MAX

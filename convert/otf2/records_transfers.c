@@ -1,6 +1,6 @@
 /* Records of windows, one-sided transfers and files. */
 #include "convert/otf2/records.h"
-#include "filters/calls.h"
+#include "filters/model/calls.h"
 
 #define NO_RANK OTF2_UNDEFINED_UINT32
 

@@ -1,8 +1,8 @@
 #include <string.h>
 
+#include "filters/commands/filter.h"
 #include "filters/diagnosis/diagnosis.h"
 #include "filters/diagnosis/facts.h"
-#include "filters/filter.h"
 
 static const char *own_rules;
 

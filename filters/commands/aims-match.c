@@ -1,5 +1,5 @@
-#include "filters/filter.h"
-#include "filters/tables.h"
+#include "filters/commands/filter.h"
+#include "filters/tables/tables.h"
 
 int main(int argc, char **argv)
 {

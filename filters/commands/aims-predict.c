@@ -1,7 +1,7 @@
-#include "filters/events.h"
-#include "filters/filter.h"
-#include "filters/replay/predict.h"
-#include "filters/tables.h"
+#include "filters/commands/filter.h"
+#include "filters/replay/predict/predict.h"
+#include "filters/tables/tables.h"
+#include "filters/text/events.h"
 
 static const char *settings;
 

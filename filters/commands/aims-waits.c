@@ -1,4 +1,4 @@
-#include "filters/filter.h"
+#include "filters/commands/filter.h"
 #include "filters/replay/tune.h"
 
 int main(int argc, char **argv)

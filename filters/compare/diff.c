@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "filters/profile.h"
-#include "filters/replay/analysis.h"
-#include "monitor/trace/decimal.h"
+#include "filters/replay/analysis/analysis.h"
+#include "filters/tables/profile.h"
+#include "monitor/base/decimal.h"
 
 /* Adds one run's rows. `side` is 0 for the first run and 1 for the second. */
 typedef int gatherer(struct trace *, int side, struct map *changes);

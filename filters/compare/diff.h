@@ -1,8 +1,8 @@
 /* Two runs side by side. */
 #pragma once
 
-#include "filters/tree.h"
-#include "monitor/trace/map.h"
+#include "filters/text/provider.h"
+#include "monitor/base/map.h"
 
 /* One row of a table, as each of the two runs has it. */
 struct change {

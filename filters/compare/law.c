@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "monitor/trace/fault.h"
+#include "monitor/base/fault.h"
 
 enum { TWELFTHS_MIN = -12, TWELFTHS_MAX = 36, LOGS_MAX = 2, LAWS_MAX = (TWELFTHS_MAX - TWELFTHS_MIN + 1) * 3 };
 

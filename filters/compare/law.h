@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "monitor/trace/word.h"
+#include "monitor/base/word.h"
 
 enum { LAW_SIZES_MIN = 5 }; /* with fewer, almost any law fits */
 

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "filters/compare/scaling.h"
-#include "filters/profile.h"
-#include "monitor/trace/map.h"
+#include "filters/tables/profile.h"
+#include "monitor/base/map.h"
 
 /* The row of the whole run. No function of any language has this name. */
 #define RUN_NAME "(run)"

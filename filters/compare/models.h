@@ -1,7 +1,7 @@
 /* Growth laws for the run and for each name of its profile, from runs of several sizes. */
 #pragma once
 
-#include "filters/tree.h"
+#include "filters/text/provider.h"
 
 placed_table_function models_table;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "filters/compare/law.h"
-#include "filters/tree.h"
+#include "filters/text/provider.h"
 
 struct scaling_run {
 	const char *name; /* the place's own string */

@@ -5,12 +5,12 @@
 #include "filters/diagnosis/diagnosis.h"
 #include "filters/diagnosis/engine.h"
 #include "filters/diagnosis/survey.h"
-#include "filters/units.h"
+#include "filters/text/units.h"
 
 enum { NAMES_TOLD = 3, FINDINGS_TOLD = 3 };
 #define LEAST_CHANGE 0.01 /* of the longer span */
 
-struct side {
+struct compared_run {
 	const char *name; /* as a token */
 	double span, nodes;
 	const struct survey *survey;
@@ -18,13 +18,13 @@ struct side {
 	bool stopped;
 };
 
-static int side_open(struct side *side, const struct named_trace *named)
+static int side_open(struct compared_run *side, const struct named_trace *named)
 {
 	struct trace *trace = named->trace;
-	*side = (struct side){.name = word_token(word_of(named->name)),
-			      .span = trace->end - trace->start,
-			      .nodes = trace->node_count,
-			      .survey = survey_of(trace)};
+	*side = (struct compared_run){.name = word_token(word_of(named->name)),
+				      .span = trace->end - trace->start,
+				      .nodes = trace->node_count,
+				      .survey = survey_of(trace)};
 	if (!side->survey || (engine_check() == 0 && !(side->diagnosis = diagnosis_of(trace))))
 		return -1;
 	for (size_t i = 0; i < trace->node_count; i++)
@@ -32,19 +32,19 @@ static int side_open(struct side *side, const struct named_trace *named)
 	return 0;
 }
 
-static double mean(const struct side *side, double time)
+static double mean(const struct compared_run *side, double time)
 {
 	return time / fmax(side->nodes, 1);
 }
 
-static bool matters(const struct side *sides, double change)
+static bool matters(const struct compared_run *sides, double change)
 {
 	return change != 0 && fabs(change) >= LEAST_CHANGE * fmax(sides[0].span, sides[1].span);
 }
 
-static void tell_spans(const struct side *sides, struct sink *sink)
+static void tell_spans(const struct compared_run *sides, struct sink *sink)
 {
-	const struct side *a = &sides[0], *b = &sides[1];
+	const struct compared_run *a = &sides[0], *b = &sides[1];
 	sink_print(sink, "%s takes %s where %s takes %s", b->name, human_time(b->span).text, a->name,
 		   human_time(a->span).text);
 	if (!matters(sides, b->span - a->span))
@@ -60,7 +60,7 @@ static void tell_spans(const struct side *sides, struct sink *sink)
 			"It runs on %s nodes against %s. If the problem is the same, its efficiency is %s of %s's.\n",
 			human_count(b->nodes).text, human_count(a->nodes).text,
 			human_percent(100 * a->span * a->nodes / (b->span * b->nodes)).text, a->name);
-	for (const struct side *side = a; side <= b; side++)
+	for (const struct compared_run *side = a; side <= b; side++)
 		if (side->stopped)
 			sink_print(sink, "%s was not recorded to its end, so its times are those of a part.\n",
 				   side->name);
@@ -72,7 +72,7 @@ static void tell_change(const char *what, const double *times, struct sink *sink
 		   human_time(times[0]).text, human_time(times[1]).text);
 }
 
-static void tell_uses(const struct side *sides, struct sink *sink)
+static void tell_uses(const struct compared_run *sides, struct sink *sink)
 {
 	static const char *const phrases[USES] = {[USE_COMPUTING] = "computing",
 						  [USE_TRANSFER] = "moving messages",
@@ -92,7 +92,7 @@ static void tell_uses(const struct side *sides, struct sink *sink)
 	}
 }
 
-static int tell_names(const struct place *place, const struct side *sides, struct sink *sink)
+static int tell_names(const struct place *place, const struct compared_run *sides, struct sink *sink)
 {
 	struct map changes = MAP_OF(struct change);
 	int result = profile_changes(place, &changes);
@@ -115,7 +115,7 @@ static int tell_names(const struct place *place, const struct side *sides, struc
 }
 
 /* An edit moves lines, so a finding is the same if it has the cause, and either the site or the nodes. */
-static const struct finding *counterpart(const struct finding *finding, const struct side *other)
+static const struct finding *counterpart(const struct finding *finding, const struct compared_run *other)
 {
 	const struct finding *found = NULL;
 	BUFFER_EACH (&other->diagnosis->findings, struct finding, candidate) {
@@ -127,7 +127,7 @@ static const struct finding *counterpart(const struct finding *finding, const st
 	return found;
 }
 
-static void tell_findings(const struct side *sides, struct sink *sink)
+static void tell_findings(const struct compared_run *sides, struct sink *sink)
 {
 	size_t lines = 0;
 	for (int side = 0; side < 2; side++) {
@@ -149,7 +149,7 @@ static void tell_findings(const struct side *sides, struct sink *sink)
 
 int diff_summary_file(const struct place *place, struct sink *sink)
 {
-	struct side sides[2];
+	struct compared_run sides[2];
 	if (side_open(&sides[0], place->first) < 0 || side_open(&sides[1], place->second) < 0)
 		return -1;
 	tell_spans(sides, sink);

@@ -3,14 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "filters/calls.h"
+#include "filters/diagnosis/fact_writer.h"
 #include "filters/diagnosis/facts.h"
 #include "filters/diagnosis/places.h"
-#include "filters/diagnosis/sheet.h"
-#include "filters/replay/analysis.h"
-#include "filters/replay/counterparts.h"
-#include "filters/replay/predict.h"
-#include "monitor/trace/decimal.h"
+#include "filters/model/calls.h"
+#include "filters/replay/analysis/analysis.h"
+#include "filters/replay/analysis/counterparts.h"
+#include "filters/replay/predict/predict.h"
+#include "monitor/base/decimal.h"
 
 /* A node is to blame, or a victim, if it has at least this share of what the first one has. */
 #define CULPRIT_SHARE 0.4
@@ -126,19 +126,19 @@ static void write_culprits(const struct shares *shares, const struct code_place 
 		peers += shares->time[i] > 0 && !shares->marked[i];
 	}
 	int64_t others = shares->trace->node_count - culprits;
-	sheet_nodes(sink, "culprits", shares->trace, shares->marked);
-	sheet_integer(sink, "culprit-count", culprits);
-	sheet_integer(sink, "peer-count", peers);
-	sheet_seconds(sink, "culprit-time", here[true] / GREATER(culprits, 1));
-	sheet_seconds(sink, "peer-time", here[false] / GREATER(peers, 1));
-	sheet_seconds(sink, "culprit-computing", anywhere[true] / GREATER(culprits, 1));
-	sheet_seconds(sink, "others-computing", anywhere[false] / GREATER(others, 1));
+	fact_nodes(sink, "culprits", shares->trace, shares->marked);
+	fact_integer(sink, "culprit-count", culprits);
+	fact_integer(sink, "peer-count", peers);
+	fact_seconds(sink, "culprit-time", here[true] / GREATER(culprits, 1));
+	fact_seconds(sink, "peer-time", here[false] / GREATER(peers, 1));
+	fact_seconds(sink, "culprit-computing", anywhere[true] / GREATER(culprits, 1));
+	fact_seconds(sink, "others-computing", anywhere[false] / GREATER(others, 1));
 	for (size_t i = 0; i < shares->trace->node_count; i++) {
 		shares->guilty[i] =
 			shares->marked[i] && culprits <= others; /* among many, each also waits for the rest */
 		shares->marked[i] = shares->time[i] > 0;
 	}
-	sheet_nodes(sink, "nodes", shares->trace, shares->marked);
+	fact_nodes(sink, "nodes", shares->trace, shares->marked);
 }
 
 static void write_victims(const struct shares *shares, const struct code_place *place, const struct costs *waits,
@@ -155,13 +155,13 @@ static void write_victims(const struct shares *shares, const struct code_place *
 		wrong_order += row->key.use == WAIT_WRONG_ORDER ? row->time : 0;
 	}
 	mark(shares, shares->blame, VICTIM_SHARE);
-	sheet_symbol(sink, "pattern", use_names[place->pattern]);
-	sheet_ratio(sink, "passed-on", place->delay - place->direct, place->delay);
-	sheet_ratio(sink, "wrong-order", wrong_order, waiting);
-	sheet_nodes(sink, "victims", shares->trace, shares->marked);
-	sheet_word(sink, "victim-call", place->held_in.name);
-	sheet_word(sink, "victim-site", place->held_in.site);
-	sheet_word(sink, "victim-setting", place->held_in.site ? settings_name(place->held_in.site) : NULL);
+	fact_symbol(sink, "pattern", use_names[place->pattern]);
+	fact_ratio(sink, "passed-on", place->delay - place->direct, place->delay);
+	fact_ratio(sink, "wrong-order", wrong_order, waiting);
+	fact_nodes(sink, "victims", shares->trace, shares->marked);
+	fact_word(sink, "victim-call", place->held_in.name);
+	fact_word(sink, "victim-site", place->held_in.site);
+	fact_word(sink, "victim-setting", place->held_in.site ? settings_name(place->held_in.site) : NULL);
 }
 
 /* The survey's entries for a place: one for a call or a region, else one for each call that comes before it. */
@@ -223,21 +223,21 @@ static void write_computing(const struct shares *shares, const struct code_place
 	struct code_survey all = surveyed(shares, place);
 	struct code code = place->key.name ? (struct code){.name = place->key.name} : costliest_row(place)->key.code;
 	const struct code_survey *main = map_find(&shares->survey->codes, &code);
-	sheet_word(sink, "after", code.after);
-	sheet_integer(sink, "count", all.count);
-	sheet_integer(sink, "steps", code.name ? steps_in_region(main) : steps_between_calls(shares->survey, place));
-	sheet_ratio(sink, "brief", main ? main->brief : 0, main ? main->count : 0);
-	sheet_ratio(sink, "variation", sqrt(all.scatter), sqrt(all.squares));
-	sheet_symbol(sink, "phase", place->phase);
+	fact_word(sink, "after", code.after);
+	fact_integer(sink, "count", all.count);
+	fact_integer(sink, "steps", code.name ? steps_in_region(main) : steps_between_calls(shares->survey, place));
+	fact_ratio(sink, "brief", main ? main->brief : 0, main ? main->count : 0);
+	fact_ratio(sink, "variation", sqrt(all.scatter), sqrt(all.squares));
+	fact_symbol(sink, "phase", place->phase);
 }
 
 static void write_call(const struct shares *shares, const struct code_place *place, struct sink *sink)
 {
 	struct code_survey all = surveyed(shares, place);
-	sheet_integer(sink, "count", all.count);
-	sheet_integer(sink, "sends", all.sends);
-	sheet_integer(sink, "receives", all.receives);
-	sheet_integer(sink, "bytes", all.bytes);
+	fact_integer(sink, "count", all.count);
+	fact_integer(sink, "sends", all.sends);
+	fact_integer(sink, "receives", all.receives);
+	fact_integer(sink, "bytes", all.bytes);
 }
 
 /* Its costliest instance: as a cause, unless it is a call that takes more time itself than it makes others wait. */
@@ -255,12 +255,12 @@ static void write_place(const struct shares *shares, const struct code_place *pl
 			struct sink *sink)
 {
 	const struct word *handle = place->key.use == USE_COMPUTING ? place->key.name : NULL;
-	sheet_begin(sink, "place");
-	sheet_symbol(sink, "kind", kind_of(place));
-	sheet_word(sink, "name", place->key.name);
-	sheet_word(sink, "site", costliest_row(place)->key.code.site);
-	sheet_seconds(sink, "time", place->time);
-	sheet_seconds(sink, "delay", place->delay);
+	fact_begin(sink, "place");
+	fact_symbol(sink, "kind", kind_of(place));
+	fact_word(sink, "name", place->key.name);
+	fact_word(sink, "site", costliest_row(place)->key.code.site);
+	fact_seconds(sink, "time", place->time);
+	fact_seconds(sink, "delay", place->delay);
 	write_culprits(shares, place, sink);
 	if (place->key.use == USE_COMPUTING)
 		write_computing(shares, place, sink);
@@ -269,12 +269,12 @@ static void write_place(const struct shares *shares, const struct code_place *pl
 	if (place->delay > 0)
 		write_victims(shares, place, waits, sink);
 	handle = handle ?: place->key.site ?: place->key.name;
-	sheet_word(sink, "setting", handle ? settings_name(handle) : NULL);
+	fact_word(sink, "setting", handle ? settings_name(handle) : NULL);
 	const struct cost *shown = shown_row(place);
 	int64_t begun = shares->survey->nodes[node_index(shares->trace, shown->key.node)].begun;
-	sheet_seconds(sink, "from", GREATER(shown->worst.from, begun));
-	sheet_seconds(sink, "until", shown->worst.until);
-	sheet_end(sink);
+	fact_seconds(sink, "from", GREATER(shown->worst.from, begun));
+	fact_seconds(sink, "until", shown->worst.until);
+	fact_end(sink);
 }
 
 int place_facts(struct trace *trace, const struct survey *survey, struct sink *sink)

@@ -6,12 +6,12 @@
 #include <string.h>
 
 #include "filters/diagnosis/engine.h"
+#include "filters/diagnosis/fact_writer.h"
 #include "filters/diagnosis/facts.h"
 #include "filters/diagnosis/pace.h"
-#include "filters/diagnosis/sheet.h"
-#include "filters/memo.h"
-#include "filters/replay/predict.h"
-#include "filters/units.h"
+#include "filters/model/memo.h"
+#include "filters/replay/predict/predict.h"
+#include "filters/text/units.h"
 
 enum {
 	REPLAYS_MAX = 8,
@@ -51,7 +51,7 @@ static const struct word *printable(const struct word *plain)
 /* A rule's string, with the trace's names in it as they were. */
 static const struct word *sentence(const char *text)
 {
-	return printable(sheet_read(text));
+	return printable(fact_read(text));
 }
 
 static int64_t nanoseconds(const struct conclusion *fact, const char *slot)
@@ -77,10 +77,10 @@ static void take_finding(struct harvest *harvest, const struct conclusion *fact)
 	struct finding *finding = &draft->finding;
 	*finding = (struct finding){.cause = sentence(conclusion_text(fact, "cause")),
 				    .time = nanoseconds(fact, "time"),
-				    .nodes = sheet_read(conclusion_text(fact, "nodes")),
-				    .site = sheet_read(conclusion_text(fact, "site")),
+				    .nodes = fact_read(conclusion_text(fact, "nodes")),
+				    .site = fact_read(conclusion_text(fact, "site")),
 				    .gain = NONE,
-				    .whatif = sheet_read(conclusion_text(fact, "whatif")),
+				    .whatif = fact_read(conclusion_text(fact, "whatif")),
 				    .from = nanoseconds(fact, "from"),
 				    .until = nanoseconds(fact, "until"),
 				    .detail = sentence(conclusion_text(fact, "detail")),
@@ -185,7 +185,7 @@ struct diagnosis *diagnosis_make(struct trace *trace, const char *own_rules)
 	struct sink facts = {0};
 	int result = facts_file(trace, &facts);
 	sink_bytes(&facts, "", 1);
-	struct consultation consultation = {own_rules, need(facts.held.data), conclude, .context = &harvest};
+	struct consultation consultation = {own_rules, must_alloc(facts.held.data), conclude, .context = &harvest};
 	if (result < 0 || engine_consult(&consultation) < 0 ||
 	    assemble(&harvest, consultation.printed.data, diagnosis) < 0) {
 		diagnosis_free(diagnosis);

@@ -1,7 +1,7 @@
 /* What the rules make of a run: what is slow, whose fault it is, and what to try. */
 #pragma once
 
-#include "filters/tree.h"
+#include "filters/text/provider.h"
 
 enum { FINDINGS_IN_FULL = 3 }; /* later ones get their headline. */
 

@@ -14,7 +14,7 @@
 
 #include <clips/clips.h>
 
-#include "filters/units.h"
+#include "filters/text/units.h"
 
 #define INSTALLED_RULES "share/aimsfs/rules"
 enum { FIRINGS_MAX = 200000, ROUTER_PRIORITY = 30, COMPLAINT_MAX = 400 };
@@ -170,7 +170,7 @@ static int load_installed(struct engine *engine)
 
 static int assert_facts(struct engine *engine)
 {
-	char *facts = need(strdup(engine->consultation->facts)), *rest = facts;
+	char *facts = must_alloc(strdup(engine->consultation->facts)), *rest = facts;
 	for (char *line; !engine->complaints.length && (line = strsep(&rest, "\n"));)
 		if (*line == '(')
 			EnvAssertString(engine->clips, line);
@@ -202,7 +202,7 @@ static void start(struct engine *engine)
 	/* A new environment takes SIGINT for itself, and then ignores it. */
 	struct sigaction interrupt;
 	sigaction(SIGINT, NULL, &interrupt);
-	engine->clips = need(CreateEnvironment());
+	engine->clips = must_alloc(CreateEnvironment());
 	sigaction(SIGINT, &interrupt, NULL);
 
 	SetEnvironmentContext(engine->clips, engine);

@@ -1,8 +1,8 @@
 /* The rule engine. Only engine.c knows CLIPS, whose names clash with the trace's. Any thread may call. */
 #pragma once
 
-#include "monitor/trace/buffer.h"
-#include "monitor/trace/word.h"
+#include "monitor/base/buffer.h"
+#include "monitor/base/word.h"
 
 /* A fact that stands when the rules have run. */
 struct conclusion;

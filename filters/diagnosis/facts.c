@@ -3,9 +3,10 @@
 
 #include <stdlib.h>
 
-#include "filters/calltree.h"
-#include "filters/diagnosis/sheet.h"
-#include "filters/replay/analysis.h"
+#include "filters/diagnosis/fact_writer.h"
+#include "filters/replay/analysis/analysis.h"
+#include "filters/replay/predict/predict.h"
+#include "filters/tables/calltree.h"
 
 /* The waiting whose cause is no part of the program's recorded work. */
 static double excused(const struct costs *causes)
@@ -26,30 +27,30 @@ static int run_fact(struct trace *trace, const struct survey *survey, struct sin
 	double queueing = 0;
 	for (size_t i = 0; i < trace->node_count; i++)
 		queueing += survey->nodes[i].ready;
-	sheet_begin(sink, "run");
-	sheet_integer(sink, "nodes", trace->node_count);
-	sheet_seconds(sink, "span", trace->end - trace->start);
-	sheet_seconds(sink, "time", spent_running(survey->spent));
-	sheet_seconds(sink, "setup", survey->spent[USE_SETUP]);
-	sheet_seconds(sink, "paused", survey->spent[USE_PAUSED]);
-	sheet_seconds(sink, "computing", survey->spent[USE_COMPUTING]);
-	sheet_seconds(sink, "waiting", spent_waiting(survey->spent));
-	sheet_seconds(sink, "excused", excused(causes));
-	sheet_seconds(sink, "transfer", survey->spent[USE_TRANSFER]);
-	sheet_seconds(sink, "io", survey->spent[USE_IO]);
-	sheet_seconds(sink, "other", survey->spent[USE_OTHER]);
-	sheet_seconds(sink, "monitoring", survey->monitoring);
-	sheet_seconds(sink, "queueing", queueing);
-	sheet_integer(sink, "pieces", survey->pieces);
-	sheet_integer(sink, "collectives", survey->collectives);
-	sheet_ratio(sink, "load-balance", efficiency->load_balance, 1);
-	sheet_ratio(sink, "serialization", efficiency->serialization, 1);
-	sheet_symbol(sink, "library", survey->pvm ? "pvm" : "mpi");
-	sheet_symbol(sink, "cut", !survey->cut ? "no" : all_nodes ? "time" : "nodes");
-	sheet_symbol(sink, "throttled", survey->throttled ? "yes" : "no");
-	sheet_symbol(sink, "totals", survey->totals ? "yes" : "no");
-	sheet_symbol(sink, "gaps", trace_fact(trace, "missing-nodes") ? "yes" : "no");
-	sheet_end(sink);
+	fact_begin(sink, "run");
+	fact_integer(sink, "nodes", trace->node_count);
+	fact_seconds(sink, "span", trace->end - trace->start);
+	fact_seconds(sink, "time", spent_running(survey->spent));
+	fact_seconds(sink, "setup", survey->spent[USE_SETUP]);
+	fact_seconds(sink, "paused", survey->spent[USE_PAUSED]);
+	fact_seconds(sink, "computing", survey->spent[USE_COMPUTING]);
+	fact_seconds(sink, "waiting", spent_waiting(survey->spent));
+	fact_seconds(sink, "excused", excused(causes));
+	fact_seconds(sink, "transfer", survey->spent[USE_TRANSFER]);
+	fact_seconds(sink, "io", survey->spent[USE_IO]);
+	fact_seconds(sink, "other", survey->spent[USE_OTHER]);
+	fact_seconds(sink, "monitoring", survey->monitoring);
+	fact_seconds(sink, "queueing", queueing);
+	fact_integer(sink, "pieces", survey->pieces);
+	fact_integer(sink, "collectives", survey->collectives);
+	fact_ratio(sink, "load-balance", efficiency->load_balance, 1);
+	fact_ratio(sink, "serialization", efficiency->serialization, 1);
+	fact_symbol(sink, "library", survey->pvm ? "pvm" : "mpi");
+	fact_symbol(sink, "cut", !survey->cut ? "no" : all_nodes ? "time" : "nodes");
+	fact_symbol(sink, "throttled", survey->throttled ? "yes" : "no");
+	fact_symbol(sink, "totals", survey->totals ? "yes" : "no");
+	fact_symbol(sink, "gaps", trace_fact(trace, "missing-nodes") ? "yes" : "no");
+	fact_end(sink);
 	return 0;
 }
 
@@ -59,14 +60,14 @@ static int coverage_fact(struct trace *trace, const struct survey *survey, struc
 	(void)survey;
 	if (!coverage)
 		return -1;
-	sheet_begin(sink, "coverage");
-	sheet_integer(sink, "messages", coverage->messages);
-	sheet_integer(sink, "lone-messages", coverage->lone_sends + coverage->lone_receives - coverage->unrecorded);
-	sheet_integer(sink, "unrecorded", coverage->unrecorded);
-	sheet_integer(sink, "lone-collectives", coverage->lone_collectives);
-	sheet_integer(sink, "backward", coverage->backward);
-	sheet_symbol(sink, "damaged", trace_damage(trace, 0) ? "yes" : "no");
-	sheet_end(sink);
+	fact_begin(sink, "coverage");
+	fact_integer(sink, "messages", coverage->messages);
+	fact_integer(sink, "lone-messages", coverage->lone_sends + coverage->lone_receives - coverage->unrecorded);
+	fact_integer(sink, "unrecorded", coverage->unrecorded);
+	fact_integer(sink, "lone-collectives", coverage->lone_collectives);
+	fact_integer(sink, "backward", coverage->backward);
+	fact_symbol(sink, "damaged", trace_damage(trace, 0) ? "yes" : "no");
+	fact_end(sink);
 	return 0;
 }
 
@@ -74,16 +75,16 @@ static int graph_fact(struct trace *trace, const struct survey *survey, struct s
 {
 	const struct topology *graph = &survey->graph;
 	(void)trace;
-	sheet_begin(sink, "graph");
-	sheet_integer(sink, "talkers", graph->talkers);
-	sheet_integer(sink, "links", graph->links);
-	sheet_integer(sink, "degree", graph->degree);
-	sheet_integer(sink, "leaves", graph->leaves);
-	sheet_integer(sink, "followers", graph->followers);
-	sheet_integer(sink, "forks", graph->forks);
-	sheet_ratio(sink, "two-way", graph->two_way, graph->links);
-	sheet_ratio(sink, "turns", graph->turns, graph->messages);
-	sheet_end(sink);
+	fact_begin(sink, "graph");
+	fact_integer(sink, "talkers", graph->talkers);
+	fact_integer(sink, "links", graph->links);
+	fact_integer(sink, "degree", graph->degree);
+	fact_integer(sink, "leaves", graph->leaves);
+	fact_integer(sink, "followers", graph->followers);
+	fact_integer(sink, "forks", graph->forks);
+	fact_ratio(sink, "two-way", graph->two_way, graph->links);
+	fact_ratio(sink, "turns", graph->turns, graph->messages);
+	fact_end(sink);
 	return 0;
 }
 
@@ -105,16 +106,16 @@ static int hub_fact(struct trace *trace, const struct survey *survey, struct sin
 		first_recv = node->first_recv == NONE ? first_recv : LESSER(first_recv, node->first_recv);
 		tail += node->last_send == NONE ? 0 : last_send - node->last_send;
 	}
-	sheet_begin(sink, "hub");
-	sheet_integer(sink, "node", survey->graph.hub);
-	sheet_integer(sink, "sends", hub->sends);
-	sheet_seconds(sink, "time", spent_running(hub->spent));
-	sheet_seconds(sink, "waiting", spent_waiting(hub->spent));
-	sheet_seconds(sink, "others-computing", computing);
-	sheet_seconds(sink, "others-waiting", waiting);
-	sheet_seconds(sink, "start", first_recv == TIME_MAX ? 0 : GREATER(0, first_recv - hub->begun));
-	sheet_seconds(sink, "tail", tail);
-	sheet_end(sink);
+	fact_begin(sink, "hub");
+	fact_integer(sink, "node", survey->graph.hub);
+	fact_integer(sink, "sends", hub->sends);
+	fact_seconds(sink, "time", spent_running(hub->spent));
+	fact_seconds(sink, "waiting", spent_waiting(hub->spent));
+	fact_seconds(sink, "others-computing", computing);
+	fact_seconds(sink, "others-waiting", waiting);
+	fact_seconds(sink, "start", first_recv == TIME_MAX ? 0 : GREATER(0, first_recv - hub->begun));
+	fact_seconds(sink, "tail", tail);
+	fact_end(sink);
 	return 0;
 }
 
@@ -142,12 +143,12 @@ static int kernel_fact(struct trace *trace, const struct survey *survey, struct 
 		computing += marked[i] * survey->nodes[i].spent[USE_COMPUTING];
 		other_threads += marked[i] * survey->nodes[i].other_threads;
 	}
-	sheet_begin(sink, "kernel");
-	sheet_nodes(sink, "nodes", trace, marked);
-	sheet_seconds(sink, "time", time);
-	sheet_seconds(sink, "computing", computing);
-	sheet_symbol(sink, "threaded", other_threads > computing / 4 ? "yes" : "no");
-	sheet_end(sink);
+	fact_begin(sink, "kernel");
+	fact_nodes(sink, "nodes", trace, marked);
+	fact_seconds(sink, "time", time);
+	fact_seconds(sink, "computing", computing);
+	fact_symbol(sink, "threaded", other_threads > computing / 4 ? "yes" : "no");
+	fact_end(sink);
 	free(marked);
 	return 0;
 }
@@ -172,10 +173,10 @@ static int hotspot_fact(struct trace *trace, const struct survey *survey, struct
 	}
 	map_free(&functions);
 	if (hottest.key) {
-		sheet_begin(sink, "hotspot");
-		sheet_word(sink, "name", hottest.key);
-		sheet_ratio(sink, "share", hottest.samples, all);
-		sheet_end(sink);
+		fact_begin(sink, "hotspot");
+		fact_word(sink, "name", hottest.key);
+		fact_ratio(sink, "share", hottest.samples, all);
+		fact_end(sink);
 	}
 	return tree ? 0 : -1;
 }

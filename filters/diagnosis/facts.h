@@ -2,7 +2,7 @@
 #pragma once
 
 #include "filters/diagnosis/survey.h"
-#include "filters/sink.h"
+#include "filters/text/sink.h"
 
 file_function facts_file;
 

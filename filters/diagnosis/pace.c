@@ -1,8 +1,8 @@
 #include "filters/diagnosis/pace.h"
 
-#include "filters/replay/analysis.h"
-#include "filters/replay/counterparts.h"
-#include "filters/replay/predict.h"
+#include "filters/replay/analysis/analysis.h"
+#include "filters/replay/analysis/counterparts.h"
+#include "filters/replay/predict/predict.h"
 
 /* The path's time in one piece of code. */
 struct stint {

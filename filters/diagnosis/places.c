@@ -1,8 +1,8 @@
 #include "filters/diagnosis/places.h"
 
-#include "filters/replay/analysis.h"
-#include "filters/replay/counterparts.h"
-#include "monitor/trace/decimal.h"
+#include "filters/replay/analysis/analysis.h"
+#include "filters/replay/analysis/counterparts.h"
+#include "monitor/base/decimal.h"
 #include "monitor/trace/scan.h"
 
 enum { PLACES_MAX = 100, PHASES_MAX = 16 };

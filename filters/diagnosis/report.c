@@ -1,7 +1,7 @@
 /* A diagnosis as sentences, and as a table. */
 #include "filters/diagnosis/diagnosis.h"
-#include "monitor/trace/decimal.h"
-#include "monitor/trace/event.h"
+#include "monitor/base/decimal.h"
+#include "monitor/trace/event/event.h"
 
 enum { INDENT = 3 };
 

@@ -3,13 +3,13 @@
 #include <string.h>
 #include <strings.h>
 
-#include "filters/calls.h"
-#include "filters/comms.h"
+#include "filters/diagnosis/fact_writer.h"
 #include "filters/diagnosis/facts.h"
-#include "filters/diagnosis/sheet.h"
-#include "filters/numeral.h"
-#include "filters/pending.h"
-#include "monitor/trace/attrs.h"
+#include "filters/model/calls.h"
+#include "filters/model/comms.h"
+#include "filters/tables/pending.h"
+#include "filters/text/numeral.h"
+#include "monitor/trace/event/attrs.h"
 
 enum { STANDS_SHOWN = 6 };
 
@@ -210,21 +210,21 @@ static void write_stand(const struct stop *stop, const char *role, int64_t order
 {
 	const struct node_survey *node = &stop->nodes[index];
 	int64_t awaited = stop->awaits[index];
-	sheet_begin(sink, "stand");
-	sheet_symbol(sink, "role", role);
-	sheet_integer(sink, "order", order);
-	sheet_integer(sink, "node", stop->trace->nodes[index].number);
-	sheet_word(sink, "call", node->last_call.name);
-	sheet_word(sink, "site", node->last_call.site);
+	fact_begin(sink, "stand");
+	fact_symbol(sink, "role", role);
+	fact_integer(sink, "order", order);
+	fact_integer(sink, "node", stop->trace->nodes[index].number);
+	fact_word(sink, "call", node->last_call.name);
+	fact_word(sink, "site", node->last_call.site);
 	bool inside = node->in_call || attrs_has(&node->last_call, "unfinished");
-	sheet_symbol(sink, "inside", inside ? "yes" : "no");
-	sheet_symbol(sink, "collective", call_type(node->last_call.name).shape != SHAPE_NONE ? "yes" : "no");
-	sheet_seconds(sink, "since", inside ? node->last_call.time : event_end(&node->last_call));
-	sheet_integer(sink, "peer", awaited == NONE ? node->last_call.peer : stop->trace->nodes[awaited].number);
-	sheet_seconds(sink, "end", stop->trace->nodes[index].end);
+	fact_symbol(sink, "inside", inside ? "yes" : "no");
+	fact_symbol(sink, "collective", call_type(node->last_call.name).shape != SHAPE_NONE ? "yes" : "no");
+	fact_seconds(sink, "since", inside ? node->last_call.time : event_end(&node->last_call));
+	fact_integer(sink, "peer", awaited == NONE ? node->last_call.peer : stop->trace->nodes[awaited].number);
+	fact_seconds(sink, "end", stop->trace->nodes[index].end);
 	if (node->last_call.tag != NO_TAG)
-		sheet_integer(sink, "tag", node->last_call.tag);
-	sheet_end(sink);
+		fact_integer(sink, "tag", node->last_call.tag);
+	fact_end(sink);
 }
 
 /* Culprits come in the order of their cycle, if they form one. One victim follows, the first to be held up. */
@@ -263,13 +263,13 @@ static void write_stop(struct stop *stop, const struct survey *survey, struct si
 	const char *kind = mark_culprits(stop, &first);
 	if (first != NONE)
 		write_stands(stop, first, strcmp(kind, "cycle") == 0, sink);
-	sheet_begin(sink, "stop");
-	sheet_symbol(sink, "kind", kind);
-	sheet_nodes(sink, "culprits", stop->trace, stop->marked);
+	fact_begin(sink, "stop");
+	fact_symbol(sink, "kind", kind);
+	fact_nodes(sink, "culprits", stop->trace, stop->marked);
 	if (first != NONE && stop->nodes[first].dismissed) {
-		sheet_integer(sink, "ender", stop->nodes[first].dismissed->node);
-		sheet_word(sink, "call", stop->nodes[first].dismissed->name);
-		sheet_word(sink, "site", stop->nodes[first].dismissed->site);
+		fact_integer(sink, "ender", stop->nodes[first].dismissed->node);
+		fact_word(sink, "call", stop->nodes[first].dismissed->name);
+		fact_word(sink, "site", stop->nodes[first].dismissed->site);
 	}
 	for (size_t i = 0; i < stop->trace->node_count; i++) {
 		bool waiting = is_waiting(&stop->nodes[i]);
@@ -278,13 +278,13 @@ static void write_stop(struct stop *stop, const struct survey *survey, struct si
 		time += waiting ? stop->trace->nodes[i].end - stop->nodes[i].last_call.time : 0;
 		stop->marked[i] = waiting && !stop->marked[i];
 	}
-	sheet_integer(sink, "culprit-count", count);
-	sheet_nodes(sink, "victims", stop->trace, stop->marked);
-	sheet_seconds(sink, "time", time);
-	sheet_seconds(sink, "since", since);
-	sheet_seconds(sink, "longest-wait", survey->longest_wait);
-	sheet_seconds(sink, "end", end_of_job(stop->trace));
-	sheet_end(sink);
+	fact_integer(sink, "culprit-count", count);
+	fact_nodes(sink, "victims", stop->trace, stop->marked);
+	fact_seconds(sink, "time", time);
+	fact_seconds(sink, "since", since);
+	fact_seconds(sink, "longest-wait", survey->longest_wait);
+	fact_seconds(sink, "end", end_of_job(stop->trace));
+	fact_end(sink);
 }
 
 int stop_facts(struct trace *trace, const struct survey *survey, struct sink *sink)

@@ -3,13 +3,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "filters/calls.h"
-#include "filters/memo.h"
-#include "filters/replay/analysis.h"
-#include "filters/replay/crew.h"
-#include "filters/throttled.h"
-#include "filters/views/cut.h"
-#include "monitor/trace/decimal.h"
+#include "filters/model/calls.h"
+#include "filters/model/cut.h"
+#include "filters/model/memo.h"
+#include "filters/model/throttled.h"
+#include "filters/replay/analysis/analysis.h"
+#include "filters/replay/engine/group.h"
+#include "monitor/base/decimal.h"
 #include "monitor/trace/scan.h"
 
 enum { PARTNER_SHARE = 20 };
@@ -22,7 +22,7 @@ struct peer {
 };
 
 /* The walk over one node. */
-struct walk {
+struct survey_walk {
 	struct survey *survey;
 	struct node_survey *node;
 	struct map codes, peers;
@@ -65,7 +65,7 @@ int64_t stretches_of_length(const struct code_survey *code, double nanoseconds)
 	return code->at_least[length_class(nanoseconds)];
 }
 
-static void take_stretch(struct walk *walk, struct code code, int64_t length)
+static void take_stretch(struct survey_walk *walk, struct code code, int64_t length)
 {
 	struct code_survey *stretches = map_get(&walk->codes, &code);
 	stretches->count++;
@@ -77,7 +77,7 @@ static void take_stretch(struct walk *walk, struct code code, int64_t length)
 	stretches->squares += (double)length * length;
 }
 
-static struct code_survey *call_entry(struct walk *walk, const struct event *event)
+static struct code_survey *call_entry(struct survey_walk *walk, const struct event *event)
 {
 	return map_get(&walk->codes, &(struct code){.name = event->name, .site = event->site});
 }
@@ -100,7 +100,7 @@ static bool is_total(struct call_type type, int64_t repeat)
 			      type.class == CALL_ONE_SIDED || type.class == CALL_WAIT);
 }
 
-static void take_call(struct walk *walk, const struct event *call)
+static void take_call(struct survey_walk *walk, const struct event *call)
 {
 	struct node_survey *node = walk->node;
 	struct call_type type = call_type(call->name);
@@ -131,7 +131,7 @@ static void take_call(struct walk *walk, const struct event *call)
 	node->stopped |= unfinished;
 }
 
-static void take_transfer(struct walk *walk, const struct event *event)
+static void take_transfer(struct survey_walk *walk, const struct event *event)
 {
 	struct code_survey *call = call_entry(walk, event);
 	call->bytes = capped_sum(call->bytes, GREATER(event->bytes, 0));
@@ -140,7 +140,7 @@ static void take_transfer(struct walk *walk, const struct event *event)
 	walk->survey->collectives += event->kind == KIND_COLL;
 }
 
-static void take_message(struct walk *walk, const struct event *event)
+static void take_message(struct survey_walk *walk, const struct event *event)
 {
 	struct node_survey *node = walk->node;
 	bool in = event->kind == KIND_RECV;
@@ -161,7 +161,7 @@ static void take_message(struct walk *walk, const struct event *event)
 }
 
 /* If the trace has only the process's sums, what passes one thread's life is the others', and may be system time. */
-static void take_usage(struct walk *walk, const struct event *end)
+static void take_usage(struct survey_walk *walk, const struct event *end)
 {
 	struct node_survey *node = walk->node;
 	int64_t user = attrs_number(end, "user", 0), system = attrs_number(end, "system", 0);
@@ -174,7 +174,7 @@ static void take_usage(struct walk *walk, const struct event *end)
 	node->ready = attrs_number(end, "runqueue", 0);
 }
 
-static void take_definition(struct walk *walk, const struct event *event)
+static void take_definition(struct survey_walk *walk, const struct event *event)
 {
 	struct node_survey *node = walk->node;
 	walk->survey->cut |= event_defines_cut(event);
@@ -191,7 +191,7 @@ static void take_definition(struct walk *walk, const struct event *event)
 	}
 }
 
-static void take(struct walk *walk, const struct event *event)
+static void take(struct survey_walk *walk, const struct event *event)
 {
 	const uint32_t transfers = KIND_BIT(KIND_SEND) | KIND_BIT(KIND_RECV) | KIND_BIT(KIND_COLL) |
 				   KIND_BIT(KIND_PUT) | KIND_BIT(KIND_GET) | KIND_BIT(KIND_ACC) | KIND_BIT(KIND_IO);
@@ -222,7 +222,7 @@ static void take(struct walk *walk, const struct event *event)
 		take_message(walk, event);
 }
 
-static void add_codes(struct walk *walk)
+static void add_codes(struct survey_walk *walk)
 {
 	MAP_EACH (&walk->codes, struct code_survey, own) {
 		struct code_survey *all = map_get(&walk->survey->codes, &own->key);
@@ -239,7 +239,7 @@ static void add_codes(struct walk *walk)
 	}
 }
 
-static void add_partners(struct walk *walk, const struct trace *trace, int32_t number)
+static void add_partners(struct survey_walk *walk, const struct trace *trace, int32_t number)
 {
 	struct topology *graph = &walk->survey->graph;
 	const struct peer *first = NULL;
@@ -284,11 +284,11 @@ static void find_star(struct survey *survey, const struct trace *trace)
 
 static int survey_node(struct survey *survey, struct trace *trace, const struct node *node)
 {
-	struct walk walk = {.survey = survey,
-			    .node = &survey->nodes[node - trace->nodes],
-			    .codes = MAP_OF(struct code_survey),
-			    .peers = MAP_OF(struct peer),
-			    .thread = NONE};
+	struct survey_walk walk = {.survey = survey,
+				   .node = &survey->nodes[node - trace->nodes],
+				   .codes = MAP_OF(struct code_survey),
+				   .peers = MAP_OF(struct peer),
+				   .thread = NONE};
 	walk.node->begun = node->start;
 	walk.node->first_recv = walk.node->last_send = NONE;
 	struct scan *scan = scan_open(trace, (struct selection){.node = node, .by_thread = true, .quiet = true});

@@ -1,7 +1,7 @@
 /* What a diagnosis measures beside the replay, in one pass over the events. */
 #pragma once
 
-#include "filters/replay/costs.h"
+#include "filters/replay/graph/costs.h"
 #include "monitor/trace/trace.h"
 
 enum {

@@ -6,35 +6,35 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "filters/input.h"
-#include "filters/meter.h"
-#include "filters/replay/counterparts.h"
-#include "filters/replay/derive.h"
-#include "filters/replay/passes.h"
-#include "filters/replay/store.h"
-#include "monitor/trace/temporary.h"
+#include "filters/replay/analysis/counterparts.h"
+#include "filters/replay/analysis/passes.h"
+#include "filters/replay/analysis/store.h"
+#include "filters/replay/predict/derive.h"
+#include "filters/text/meter.h"
+#include "monitor/base/temporary.h"
+#include "monitor/trace/writer.h"
 
-struct job {
-	const struct crew *crew;
+struct analysis_job {
+	const struct group *group;
 	const char *drafts; /* how their paths begin, which keeps them apart from those of other jobs */
 	int round;	    /* and from those of its own earlier steps */
 	bool refused;
 };
 
 /* A trace, ready to be replayed. */
-struct stage {
-	struct job *job;
+struct analysis_stage {
+	struct analysis_job *job;
 	struct graph *measured, *causal; /* the same, unless something goes backward */
 	struct trace *repaired;
 	struct model model;
 };
 
 /* Whether a step that any rank may have failed went well on all. It also waits for them. */
-static bool agree(struct job *job, bool well)
+static bool agree(struct analysis_job *job, bool well)
 {
-	int64_t failed = well ? INT64_MAX : job->crew->rank;
-	crew_least(job->crew, &failed, 1);
-	if (failed == job->crew->rank) {
+	int64_t failed = well ? INT64_MAX : job->group->rank;
+	group_least(job->group, &failed, 1);
+	if (failed == job->group->rank) {
 		meter_hide();
 		say("%s", fault_text());
 	}
@@ -43,12 +43,12 @@ static bool agree(struct job *job, bool well)
 }
 
 /* Rank NONE stands for the whole trace. */
-static const char *draft_path(const struct stage *stage, int rank)
+static const char *draft_path(const struct analysis_stage *stage, int rank)
 {
 	return word_format("%s.%d.%d", stage->job->drafts, stage->job->round, rank)->text;
 }
 
-static int write_draft(struct stage *stage, int rank, int (*fill)(struct stage *, struct writer *))
+static int write_draft(struct analysis_stage *stage, int rank, int (*fill)(struct analysis_stage *, struct writer *))
 {
 	const char *path = draft_path(stage, rank);
 	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
@@ -65,7 +65,7 @@ static int write_draft(struct stage *stage, int rank, int (*fill)(struct stage *
 	return result;
 }
 
-static struct trace *open_draft(const struct stage *stage, int rank)
+static struct trace *open_draft(const struct analysis_stage *stage, int rank)
 {
 	struct trace *trace = trace_open(draft_path(stage, rank));
 	if (!trace)
@@ -73,10 +73,10 @@ static struct trace *open_draft(const struct stage *stage, int rank)
 	return trace;
 }
 
-static int join_parts(struct stage *stage, struct writer *writer)
+static int join_parts(struct analysis_stage *stage, struct writer *writer)
 {
 	int result = 0;
-	for (int rank = 0; rank < stage->job->crew->size && result == 0; rank++) {
+	for (int rank = 0; rank < stage->job->group->size && result == 0; rank++) {
 		struct trace *part = open_draft(stage, rank);
 		if (!part || (rank == 0 && writer_inherit(writer, part) < 0) || copy_nodes(part, writer) < 0 ||
 		    damage_fault(part) < 0)
@@ -87,10 +87,11 @@ static int join_parts(struct stage *stage, struct writer *writer)
 }
 
 /* Each rank writes its nodes, rank 0 joins the parts, and all open the whole. The caller moves or deletes that. */
-static struct trace *derive_together(struct stage *stage, int (*fill)(struct stage *, struct writer *))
+static struct trace *derive_together(struct analysis_stage *stage,
+				     int (*fill)(struct analysis_stage *, struct writer *))
 {
-	struct job *job = stage->job;
-	int rank = job->crew->rank;
+	struct analysis_job *job = stage->job;
+	int rank = job->group->rank;
 	bool joined = write_draft(stage, rank, fill) == 0 && agree(job, true) &&
 		      agree(job, rank || write_draft(stage, NONE, join_parts) == 0);
 	unlink(draft_path(stage, rank));
@@ -102,21 +103,21 @@ static struct trace *derive_together(struct stage *stage, int (*fill)(struct sta
 	return NULL;
 }
 
-static int fill_repaired(struct stage *stage, struct writer *writer)
+static int fill_repaired(struct analysis_stage *stage, struct writer *writer)
 {
 	return write_repaired(stage->measured, writer);
 }
 
-static int fill_corrected(struct stage *stage, struct writer *writer)
+static int fill_corrected(struct analysis_stage *stage, struct writer *writer)
 {
 	return write_corrected(stage->measured, stage->causal, &stage->model, writer);
 }
 
 /* Results of a damaged trace are not stored, since they would pass for those of a sound copy. */
-static int stage_open(struct stage *stage, struct trace *trace)
+static int stage_open(struct analysis_stage *stage, struct trace *trace)
 {
-	const struct crew *crew = stage->job->crew;
-	if (!(stage->causal = stage->measured = graph_make(trace, crew)))
+	const struct group *group = stage->job->group;
+	if (!(stage->causal = stage->measured = graph_make(trace, group)))
 		return -1;
 	bool sound = damage_fault(trace) == 0;
 	if (!sound)
@@ -125,20 +126,20 @@ static int stage_open(struct stage *stage, struct trace *trace)
 		return -1;
 	if (stage->measured->coverage.backward) {
 		if (!(stage->repaired = derive_together(stage, fill_repaired)) ||
-		    !(stage->causal = graph_make(stage->repaired, crew)))
+		    !(stage->causal = graph_make(stage->repaired, group)))
 			return -1;
 	}
 	return model_pass(stage->causal, &stage->model);
 }
 
 /* Another host's open file may not outlive its name, so this waits until all have done with the draft. */
-static void drop_repaired(struct stage *stage)
+static void drop_repaired(struct analysis_stage *stage)
 {
-	if (stage->repaired && agree(stage->job, true) && stage->job->crew->rank == 0)
+	if (stage->repaired && agree(stage->job, true) && stage->job->group->rank == 0)
 		unlink(draft_path(stage, NONE));
 }
 
-static void stage_close(struct stage *stage)
+static void stage_close(struct analysis_stage *stage)
 {
 	if (stage->causal != stage->measured)
 		graph_free(stage->causal);
@@ -146,27 +147,27 @@ static void stage_close(struct stage *stage)
 	trace_close(stage->repaired);
 }
 
-static int save(const struct stage *stage, enum result result, struct buffer *bytes)
+static int save(const struct analysis_stage *stage, enum result result, struct buffer *bytes)
 {
-	int saved = stage->job->crew->rank ? 0 : store_save(stage->measured->share.trace, result, bytes);
+	int saved = stage->job->group->rank ? 0 : store_save(stage->measured->partition.trace, result, bytes);
 	buffer_free(bytes);
 	return agree(stage->job, saved == 0) ? 0 : -1;
 }
 
 /* Replaces this rank's rows with those of all: on every rank, or else on rank 0 alone. */
-static struct costs gather_rows(const struct stage *stage, struct map *rows, bool everywhere)
+static struct costs gather_rows(const struct analysis_stage *stage, struct map *rows, bool everywhere)
 {
 	struct buffer bytes = {0};
 	rows_encode(rows, &bytes);
 	map_free(rows);
-	crew_gather(stage->job->crew, &bytes, everywhere);
+	group_gather(stage->job->group, &bytes, everywhere);
 	rows_decode(&bytes, rows);
 	buffer_free(&bytes);
 	return costs_of(rows);
 }
 
 /* Frees the rows, which the pass that `passed` has made. With `counterparts` they are the spending, and fill those. */
-static int save_rows(const struct stage *stage, enum result result, int passed, struct map *rows,
+static int save_rows(const struct analysis_stage *stage, enum result result, int passed, struct map *rows,
 		     struct map *counterparts)
 {
 	struct buffer bytes = {0};
@@ -180,7 +181,7 @@ static int save_rows(const struct stage *stage, enum result result, int passed, 
 	return passed < 0 ? -1 : save(stage, result, &bytes);
 }
 
-static int save_costs(const struct stage *stage)
+static int save_costs(const struct analysis_stage *stage)
 {
 	const struct graph *graph = stage->measured;
 	struct map rows = MAP_OF(struct cost), counterparts = {0};
@@ -191,14 +192,14 @@ static int save_costs(const struct stage *stage)
 	return failed ? -1 : 0;
 }
 
-static int save_numbers(const struct stage *stage, enum result result, const int64_t *numbers, size_t count)
+static int save_numbers(const struct analysis_stage *stage, enum result result, const int64_t *numbers, size_t count)
 {
 	struct buffer bytes = {0};
 	numbers_encode(numbers, count, &bytes);
 	return save(stage, result, &bytes);
 }
 
-static int save_results(const struct stage *stage)
+static int save_results(const struct analysis_stage *stage)
 {
 	struct efficiency e;
 	if (save_costs(stage) < 0 ||
@@ -209,9 +210,9 @@ static int save_results(const struct stage *stage)
 	return save_numbers(stage, RESULT_EFFICIENCY, numbers, EFFICIENCY_NUMBERS);
 }
 
-static int analyze_corrected(struct job *job, struct trace *corrected)
+static int analyze_corrected(struct analysis_job *job, struct trace *corrected)
 {
-	struct stage stage = {.job = job};
+	struct analysis_stage stage = {.job = job};
 	int result = stage_open(&stage, corrected) < 0 ? -1 : save_results(&stage);
 	if (result == 0)
 		drop_repaired(&stage);
@@ -219,19 +220,19 @@ static int analyze_corrected(struct job *job, struct trace *corrected)
 	return result;
 }
 
-static int keep_corrected(struct job *job, const char *draft, const struct trace *trace)
+static int keep_corrected(struct analysis_job *job, const char *draft, const struct trace *trace)
 {
 	char *path = store_path(trace, STORED_CORRECTED);
-	bool kept = job->crew->rank || rename(draft, need(path)) == 0;
+	bool kept = job->group->rank || rename(draft, must_alloc(path)) == 0;
 	if (!kept)
 		fault("cannot write %s: %m", path);
 	free(path);
 	return agree(job, kept) ? 0 : -1;
 }
 
-static int analyze_both(struct job *job, struct trace *trace, struct coverage *coverage)
+static int analyze_both(struct analysis_job *job, struct trace *trace, struct coverage *coverage)
 {
-	struct stage stage = {.job = job};
+	struct analysis_stage stage = {.job = job};
 	struct trace *corrected = NULL;
 	const char *draft = NULL;
 	if (stage_open(&stage, trace) == 0 && save_results(&stage) == 0) {
@@ -250,13 +251,13 @@ static int analyze_both(struct job *job, struct trace *trace, struct coverage *c
 }
 
 /* Rank 0 names the drafts of all, and has them deleted if it is killed. */
-static int analyze_with_drafts(struct job *job, struct trace *trace, struct coverage *coverage)
+static int analyze_with_drafts(struct analysis_job *job, struct trace *trace, struct coverage *coverage)
 {
-	char *prefix = need(store_path(trace, "draft-"));
+	char *prefix = must_alloc(store_path(trace, "draft-"));
 	struct temporary drafts = {0};
-	if (job->crew->rank == 0)
+	if (job->group->rank == 0)
 		temporary_name(&drafts, prefix);
-	crew_sum(job->crew, &drafts.digits, 1);
+	group_sum(job->group, &drafts.digits, 1);
 	job->drafts = word_format("%s%012" PRIx64, prefix, drafts.digits)->text;
 	free(prefix);
 	int result = analyze_both(job, trace, coverage);
@@ -264,16 +265,16 @@ static int analyze_with_drafts(struct job *job, struct trace *trace, struct cove
 	return result;
 }
 
-enum verdict analyze(const char *path, const struct crew *crew)
+enum verdict analyze(const char *path, const struct group *group)
 {
-	struct job job = {.crew = crew};
-	if (crew == &crew_of_one)
+	struct analysis_job job = {.group = group};
+	if (group == &group_of_one)
 		meter_show("analyze");
 	struct trace *trace = trace_open(path);
 	struct coverage coverage = {0};
 	int result = agree(&job, trace && store_prepare() == 0) ? analyze_with_drafts(&job, trace, &coverage) : -1;
 	meter_hide();
-	if (result == 0 && crew->rank == 0)
+	if (result == 0 && group->rank == 0)
 		printf("%s: analyzed %" PRIu64 " events of %zu nodes: %" PRId64 " messages paired, %" PRId64
 		       " ends unmatched\n",
 		       path, trace->events, trace->node_count, coverage.messages,

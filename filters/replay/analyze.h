@@ -1,7 +1,7 @@
-/* `aimsfs analyze`: a crew works out a trace's corrected run, and the results of both, and stores them. */
+/* `aimsfs analyze`: a group works out a trace's corrected run, and the results of both, and stores them. */
 #pragma once
 
-#include "filters/replay/crew.h"
+#include "filters/replay/engine/group.h"
 
 enum verdict {
 	ANALYZED,
@@ -9,6 +9,6 @@ enum verdict {
 	BROKEN,	 /* on this rank, with a fault. The others do not know, so the caller must end them. */
 };
 
-/* All ranks call it together. Rank 0 prints one line about the result. crew_of_one shows progress on a
+/* All ranks call it together. Rank 0 prints one line about the result. group_of_one shows progress on a
  * terminal. */
-enum verdict analyze(const char *path, const struct crew *);
+enum verdict analyze(const char *path, const struct group *);

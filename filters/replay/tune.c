@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "filters/replay/analysis.h"
-#include "filters/replay/predict.h"
+#include "filters/replay/analysis/analysis.h"
+#include "filters/replay/predict/predict.h"
 
 const char whatif_usage[] =
 	"whatif/SETTINGS/ is the whole tree of a predicted run. Settings are joined by commas; the rest stays as measured.\n"

@@ -2,15 +2,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "filters/memo.h"
-#include "filters/replay/analysis.h"
+#include "filters/model/memo.h"
+#include "filters/replay/analysis/analysis.h"
 #include "filters/replay/tune.h"
 
 enum { FOLDER_LEVELS = 3, NAME_BYTES_MAX = 255 };
 
 #define SUMMARY "summary"
 
-struct branch {
+struct tuning_branch {
 	struct branch_key {
 		int32_t parent, node; /* a node under a site, else NONE */
 		const struct word *name;
@@ -36,19 +36,19 @@ static const struct word *folder_name(const struct word *word, const char *other
 	return taken ? word_format("_%.254s", safe->text) : safe;
 }
 
-static struct branch *add_time(struct map *tree, struct branch_key key, int32_t level, int64_t time)
+static struct tuning_branch *add_time(struct map *tree, struct branch_key key, int32_t level, int64_t time)
 {
 	size_t known = tree->count;
-	struct branch *branch = map_get(tree, &key);
+	struct tuning_branch *branch = map_get(tree, &key);
 	if (tree->count > known)
-		*branch = (struct branch){key, (int32_t)known, level, .time = 0};
+		*branch = (struct tuning_branch){key, (int32_t)known, level, .time = 0};
 	branch->time = capped_sum(branch->time, time);
 	return branch;
 }
 
 static int by_parent_and_cost(const void *left, const void *right)
 {
-	const struct branch *a = left, *b = right;
+	const struct tuning_branch *a = left, *b = right;
 	int order = a->key.parent != b->key.parent ? ORDER(a->key.parent, b->key.parent) : ORDER(b->time, a->time);
 	order = order ? order : ORDER(a->key.node, b->key.node);
 	return order ? order : word_compare(a->key.name, b->key.name);
@@ -57,12 +57,12 @@ static int by_parent_and_cost(const void *left, const void *right)
 static void find_parts(struct map *tree)
 {
 	map_sort(tree, by_parent_and_cost);
-	struct branch *branches = BUFFER_ITEMS(&tree->items, struct branch);
+	struct tuning_branch *branches = BUFFER_ITEMS(&tree->items, struct tuning_branch);
 	size_t *place_of = allocate(tree->count, sizeof *place_of);
 	for (size_t i = 0; i < tree->count; i++)
 		place_of[branches[i].number] = i;
 	for (size_t i = 1; i < tree->count; i++) {
-		struct branch *parent = &branches[place_of[branches[i].key.parent]];
+		struct tuning_branch *parent = &branches[place_of[branches[i].key.parent]];
 		parent->first = parent->count++ ? parent->first : i;
 	}
 	free(place_of);
@@ -74,7 +74,7 @@ static void *grow(struct trace *trace)
 	if (!spending)
 		return NULL;
 	struct map *tree = allocate(1, sizeof *tree);
-	*tree = (struct map)MAP_OF(struct branch);
+	*tree = (struct map)MAP_OF(struct tuning_branch);
 	add_time(tree, (struct branch_key){NONE, NONE, NULL}, 0, spending->total);
 	COSTS_EACH (spending, row) {
 		const struct word *names[FOLDER_LEVELS] = {
@@ -96,19 +96,19 @@ static void fell(void *tree)
 	free(tree);
 }
 
-struct spot {
-	const struct branch *root, *folder; /* no folder if there is no such path */
+struct tuning_spot {
+	const struct tuning_branch *root, *folder; /* no folder if there is no such path */
 	bool summary;
 };
 
-static int locate(const struct place *place, const char *path, struct spot *spot)
+static int locate(const struct place *place, const char *path, struct tuning_spot *spot)
 {
 	static const struct memo memo = {grow, fell};
 	const struct map *tree = memo_get(place->trace, &memo);
 	if (!tree)
 		return -1;
-	const struct branch *root = BUFFER_ITEMS(&tree->items, struct branch);
-	*spot = (struct spot){root, root, false};
+	const struct tuning_branch *root = BUFFER_ITEMS(&tree->items, struct tuning_branch);
+	*spot = (struct tuning_spot){root, root, false};
 	while (*path && spot->folder && !(spot->summary = strcmp(path, SUMMARY) == 0)) {
 		size_t length = strcspn(path, "/");
 		spot->folder =
@@ -120,7 +120,7 @@ static int locate(const struct place *place, const char *path, struct spot *spot
 
 static int find(const struct place *place, const char *path)
 {
-	struct spot spot;
+	struct tuning_spot spot;
 	if (locate(place, path, &spot) < 0)
 		return -1;
 	if (spot.folder)
@@ -131,7 +131,7 @@ static int find(const struct place *place, const char *path)
 
 static int list(const struct place *place, const char *path, entry_visitor *visit, void *context)
 {
-	struct spot spot;
+	struct tuning_spot spot;
 	if (locate(place, path, &spot) < 0)
 		return -1;
 	visit(context, SUMMARY, ENTRY_TABLE);
@@ -145,12 +145,12 @@ static int summary(const struct place *place, const char *path, struct table *ta
 	static const char *const columns[FOLDER_LEVELS + 1] = {
 		"use time percent run-percent", "name time percent run-percent", "site time percent run-percent",
 		"node time percent run-percent"};
-	struct spot spot;
+	struct tuning_spot spot;
 	if (locate(place, path, &spot) < 0)
 		return -1;
 	table_begin(table, TABLE_ALIGNED, columns[spot.folder->level]);
 	for (size_t i = 0; i < spot.folder->count; i++) {
-		const struct branch *part = &spot.root[spot.folder->first + i];
+		const struct tuning_branch *part = &spot.root[spot.folder->first + i];
 		if (part->key.name)
 			table_word(table, part->key.name);
 		else

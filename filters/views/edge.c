@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-#include "filters/backlog.h"
-#include "filters/views/cut.h"
+#include "filters/model/backlog.h"
+#include "filters/model/cut.h"
+#include "filters/model/wildcards.h"
 #include "filters/views/rounds.h"
-#include "filters/wildcards.h"
 #include "monitor/trace/scan.h"
 
 struct edge {

@@ -2,9 +2,9 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "filters/views/cut.h"
+#include "filters/model/cut.h"
+#include "filters/model/wildcards.h"
 #include "filters/views/views.h"
-#include "filters/wildcards.h"
 #include "monitor/trace/scan.h"
 #include "monitor/trace/writer.h"
 
@@ -67,7 +67,7 @@ int only_check(struct trace *trace, const char *argument)
 
 static int copy_node(struct trace *trace, const struct node *node, struct writer *writer)
 {
-	struct event cut = event_definition("cut", node->number, node->strands->thread, node->start);
+	struct event cut = event_definition("cut", node->number, node->tracks->thread, node->start);
 	int result = writer_add(writer, &cut);
 	struct scan *scan = scan_open(trace, (struct selection){.node = node, .by_thread = true});
 	for (const struct event *event; result == 0 && (event = scan_next(scan));) {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "filters/views/views.h"
-#include "monitor/trace/event.h"
+#include "monitor/trace/event/event.h"
 
 const char window_usage[] = "time/A-B/ holds the whole tree again, for the part of the run from A up to B.\n"
 			    "A time is in seconds, or ends in s, ms, us or ns. Either end may be left out.\n"

@@ -1,35 +1,35 @@
 /* raw/: each node's times as its own clock gave them, by its `def clock` line. */
 #include <stdlib.h>
 
-#include "filters/views/cut.h"
+#include "filters/model/cut.h"
 #include "filters/views/views.h"
 #include "monitor/trace/scan.h"
 #include "monitor/trace/writer.h"
 
-struct clock {
+struct node_offset {
 	int64_t offset, drift;
 	bool defined;
 };
 
-static __int128 clock_reading(const struct clock *clock, int64_t time)
+static __int128 clock_reading(const struct node_offset *clock, int64_t time)
 {
 	return (__int128)time + clock->offset + (__int128)time * clock->drift / SECOND;
 }
 
-static int read_clocks(struct trace *trace, struct clock *clocks)
+static int read_clocks(struct trace *trace, struct node_offset *clocks)
 {
 	struct scan *scan = scan_open(trace, (struct selection){.kinds = KIND_BIT(KIND_DEF), .by_thread = true});
 	for (const struct event *event; (event = scan_next(scan));) {
-		struct clock *clock = &clocks[trace_node(trace, event->node) - trace->nodes];
+		struct node_offset *clock = &clocks[trace_node(trace, event->node) - trace->nodes];
 		if (event_defines(event, "clock") && !clock->defined)
-			*clock =
-				(struct clock){attrs_number(event, "offset", 0), attrs_number(event, "drift", 0), true};
+			*clock = (struct node_offset){attrs_number(event, "offset", 0), attrs_number(event, "drift", 0),
+						      true};
 	}
 	return scan_close(scan);
 }
 
 /* No time may be negative, so all clocks are moved on together by as much as that takes. */
-static int shift_clocks(struct trace *trace, struct clock *clocks, struct writer *writer)
+static int shift_clocks(struct trace *trace, struct node_offset *clocks, struct writer *writer)
 {
 	__int128 shift = 0;
 	for (size_t i = 0; i < trace->node_count; i++)
@@ -47,7 +47,7 @@ static int shift_clocks(struct trace *trace, struct clock *clocks, struct writer
 	return 0;
 }
 
-static struct event as_read(struct event event, const struct clock *clock)
+static struct event as_read(struct event event, const struct node_offset *clock)
 {
 	int64_t time = (int64_t)clock_reading(clock, event.time);
 	if (event.kind == KIND_LEAVE)
@@ -62,7 +62,7 @@ static struct event as_read(struct event event, const struct clock *clock)
 	return event;
 }
 
-static int copy_events(struct trace *trace, const struct clock *clocks, struct writer *writer)
+static int copy_events(struct trace *trace, const struct node_offset *clocks, struct writer *writer)
 {
 	struct scan *scan = scan_open(trace, (struct selection){.by_thread = true});
 	int result = 0;
@@ -76,7 +76,7 @@ static int copy_events(struct trace *trace, const struct clock *clocks, struct w
 int raw_view(struct trace *trace, const char *argument, struct writer *writer)
 {
 	(void)argument;
-	struct clock *clocks = allocate(trace->node_count, sizeof *clocks);
+	struct node_offset *clocks = allocate(trace->node_count, sizeof *clocks);
 	bool failed = writer_inherit(writer, trace) < 0 || read_clocks(trace, clocks) < 0 ||
 		      shift_clocks(trace, clocks, writer) < 0 || copy_events(trace, clocks, writer) < 0;
 	free(clocks);

@@ -1,12 +1,12 @@
 #include "filters/views/rounds.h"
 
-#include "filters/calls.h"
-#include "filters/waves.h"
-#include "monitor/trace/attrs.h"
-#include "monitor/trace/decimal.h"
+#include "filters/model/calls.h"
+#include "filters/model/pvm_rounds.h"
+#include "monitor/base/decimal.h"
+#include "monitor/trace/event/attrs.h"
 
 /* The nodes that share one order, as far as they have begun it. */
-struct group {
+struct round_group {
 	struct round_key key; /* of no node */
 	int64_t nodes, least;
 };
@@ -19,7 +19,7 @@ void rounds_note_size(struct paged_map *sizes, const struct event *comm)
 }
 
 /* An access epoch and its exposure are one group, named by the target as its peer and the origin as its tag. */
-static struct group *group_of(struct paged_map *groups, const struct round_key *round)
+static struct round_group *group_of(struct paged_map *groups, const struct round_key *round)
 {
 	struct sequence key = round->sequence;
 	if (key.kind == KIND_DEF) {
@@ -33,7 +33,7 @@ static struct group *group_of(struct paged_map *groups, const struct round_key *
 
 /* The rounds that all members have begun. One that has begun none is in no count, so this must know how many there are.
  */
-static int64_t level_of(const struct group *group, struct paged_map *sizes, const struct trace *trace)
+static int64_t level_of(const struct round_group *group, struct paged_map *sizes, const struct trace *trace)
 {
 	const struct comm_size *size =
 		call_type(group->key.sequence.name).pvm ? NULL : paged_map_find(sizes, &group->key.sequence.comm);
@@ -77,10 +77,10 @@ static int find_leads(struct backlog *backlog, struct paged_map *groups, struct 
 
 int rounds_add_lines(struct backlog *backlog, struct paged_map *sizes, int64_t time, struct buffer *lines)
 {
-	struct paged_map groups = PAGED_MAP_OF(struct group, backlog->trace->node_count);
+	struct paged_map groups = PAGED_MAP_OF(struct round_group, backlog->trace->node_count);
 	for (uint64_t place = 0; place < backlog->rounds.count; place++) {
 		struct round_count round = round_at(backlog, place);
-		struct group *group = group_of(&groups, &round.key);
+		struct round_group *group = group_of(&groups, &round.key);
 		group->least = group->nodes++ ? LESSER(group->least, round.count) : round.count;
 	}
 	struct buffer leads = {0};

@@ -1,7 +1,7 @@
 /* The collectives and epochs that some members have begun at a window's start, and others have not. */
 #pragma once
 
-#include "filters/backlog.h"
+#include "filters/model/backlog.h"
 
 struct comm_size {
 	const struct ident *key;

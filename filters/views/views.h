@@ -1,7 +1,7 @@
 /* The views that cut a trace or undo its clocks' alignment. Times and node numbers stay as they are. */
 #pragma once
 
-#include "filters/tree.h"
+#include "filters/text/provider.h"
 
 /* time/A-B/: what lies from A up to, but not including, B. */
 view_function window_view;

@@ -1,15 +1,15 @@
 /* time/A-B/. Each call and region is cut at the edges, so that the windows of a partition add up exactly. */
 #include <stdlib.h>
 
-#include "filters/spans.h"
-#include "filters/views/cut.h"
+#include "filters/model/cut.h"
+#include "filters/model/spans.h"
+#include "filters/model/wildcards.h"
 #include "filters/views/edge.h"
-#include "filters/wildcards.h"
-#include "monitor/trace/map.h"
+#include "monitor/base/map.h"
 #include "monitor/trace/scan.h"
 #include "monitor/trace/writer.h"
 
-struct region {
+struct window_region {
 	struct nested nested; /* as its `enter` was written */
 	const struct word *site;
 };
@@ -74,7 +74,7 @@ static struct event clip_enter(struct cutter *cutter, struct event enter)
 		enter.time = cutter->window.from;
 		attrs_set_number(&enter, "cut", 1);
 	}
-	NESTING_OPEN(open_regions(cutter, enter.node, enter.thread), struct region, &enter)->site = enter.site;
+	NESTING_OPEN(open_regions(cutter, enter.node, enter.thread), struct window_region, &enter)->site = enter.site;
 	return enter;
 }
 
@@ -107,8 +107,8 @@ static int put(struct cutter *cutter, const struct event *event)
 static bool thread_lives_on(const struct cutter *cutter, const struct event *event)
 {
 	const struct trace *trace = cutter->trace;
-	const struct strand *strand = &trace->strands[lane_of(trace, event->node, event->thread)];
-	return thread_end(trace_node(trace, event->node), strand) >= cutter->window.from;
+	const struct track *track = &trace->tracks[track_of(trace, event->node, event->thread)];
+	return thread_end(trace_node(trace, event->node), track) >= cutter->window.from;
 }
 
 static int carry_in(const struct event *event, void *context)
@@ -133,20 +133,20 @@ static bool node_lives_in(const struct node *node, struct window window)
 static int open_node(struct cutter *cutter, const struct node *node)
 {
 	int64_t from = cutter->window.from;
-	struct event cut = event_definition("cut", node->number, node->strands->thread, GREATER(from, node->start));
+	struct event cut = event_definition("cut", node->number, node->tracks->thread, GREATER(from, node->start));
 	if (writer_add(cutter->writer, &cut) < 0)
 		return -1;
 	return node->start < from ? scan_context(cutter->trace, node, from, carry_in, cutter) : 0;
 }
 
-static int leave_regions(struct cutter *cutter, const struct node *node, const struct strand *strand)
+static int leave_regions(struct cutter *cutter, const struct node *node, const struct track *track)
 {
-	struct nesting *regions = open_regions(cutter, strand->node, strand->thread);
-	if (thread_end(node, strand) < cutter->window.until)
+	struct nesting *regions = open_regions(cutter, track->node, track->thread);
+	if (thread_end(node, track) < cutter->window.until)
 		return 0;
-	for (const struct region *region; (region = nesting_end(regions, cutter->window.until));) {
-		struct event leave = event_blank(KIND_LEAVE, strand->node, cutter->window.until);
-		leave.thread = strand->thread;
+	for (const struct window_region *region; (region = nesting_end(regions, cutter->window.until));) {
+		struct event leave = event_blank(KIND_LEAVE, track->node, cutter->window.until);
+		leave.thread = track->thread;
 		leave.name = region->nested.name;
 		leave.site = region->site;
 		leave.dur = leave.time - region->nested.start;
@@ -161,10 +161,10 @@ static int close_node(struct cutter *cutter, const struct node *node)
 {
 	if (node->end < cutter->window.until)
 		return 0;
-	for (size_t i = 0; i < node->strand_count; i++)
-		if (leave_regions(cutter, node, &node->strands[i]) < 0)
+	for (size_t i = 0; i < node->track_count; i++)
+		if (leave_regions(cutter, node, &node->tracks[i]) < 0)
 			return -1;
-	struct event end = event_definition("end", node->number, node->strands->thread, cutter->window.until);
+	struct event end = event_definition("end", node->number, node->tracks->thread, cutter->window.until);
 	return writer_add(cutter->writer, &end);
 }
 
@@ -186,7 +186,7 @@ static int put_edge(struct cutter *cutter, int (*add_lines)(struct edge *, struc
 		const struct node *node = trace_node(cutter->trace, line->node);
 		if (result < 0 || !node || !node_lives_in(node, cutter->window))
 			continue;
-		line->thread = node->strands->thread;
+		line->thread = node->tracks->thread;
 		line->time = GREATER(line->time, node->start);
 		result = put(cutter, line);
 	}

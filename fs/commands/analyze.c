@@ -46,6 +46,6 @@ int analyze_command(int argc, char **argv)
 		become_rank(mpi, argv[optind]);
 		return command_failed();
 	}
-	enum verdict verdict = analyze(argv[optind], &crew_of_one);
+	enum verdict verdict = analyze(argv[optind], &group_of_one);
 	return verdict == BROKEN ? command_failed() : verdict != ANALYZED;
 }

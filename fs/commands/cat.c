@@ -1,6 +1,6 @@
 #include "fs/commands/command.h"
-#include "fs/file.h"
-#include "monitor/trace/privacy.h"
+#include "fs/tree/file.h"
+#include "monitor/base/privacy.h"
 
 static const char help[] = "usage: aimsfs cat TRACE... PATH...\n"
 			   "Prints files of the tree that `aimsfs mount TRACE...` would serve. It needs no FUSE.\n\n"

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "filters/input.h"
+#include "filters/commands/input.h"
 
 enum { OPTIONS_MAX = 8 };
 

@@ -4,7 +4,7 @@
 #include <getopt.h>
 #include <stdbool.h>
 
-#include "fs/namespace.h"
+#include "fs/tree/namespace.h"
 
 enum { EXIT_WRONG_CALL = 2 };
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "fs/commands/command.h"
-#include "fs/file.h"
+#include "fs/tree/file.h"
 
 static const char help[] = "usage: aimsfs ls [-FlR] TRACE... [PATH]\n"
 			   "Lists a folder of the tree that `aimsfs mount TRACE...` would serve. It needs no FUSE.\n\n"
@@ -27,7 +27,7 @@ struct lister {
 static void collect(void *names, const char *name, enum entry_type type)
 {
 	(void)type;
-	*BUFFER_PUSH(names, char *) = need(strdup(name));
+	*BUFFER_PUSH(names, char *) = must_alloc(strdup(name));
 }
 
 static int by_version(const void *a, const void *b)

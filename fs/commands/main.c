@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "fs/commands/command.h"
-#include "monitor/record/record.h"
+#include "monitor/record/launch/record.h"
 
-static const struct command {
+static const struct subcommand {
 	const char *name, *help;
 	int (*run)(int argc, char **argv);
 } commands[] = {
@@ -26,7 +26,7 @@ static int print_help(void)
 	for (size_t i = 0; i < COUNT(commands); i++)
 		buffer_print(&text, "  %-8s%s\n", commands[i].name, commands[i].help);
 	buffer_print(&text, "\nEach command takes --help, and has a manual page such as aimsfs-mount(1).\n");
-	int status = command_print(need(text.data));
+	int status = command_print(must_alloc(text.data));
 	buffer_free(&text);
 	return status;
 }

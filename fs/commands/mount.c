@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "fs/commands/command.h"
-#include "fs/fuse.h"
-#include "fs/mounts.h"
+#include "fs/mount/fuse.h"
+#include "fs/mount/mounts.h"
 
 static const char help[] =
 	"usage: aimsfs mount [-f] [-o OPTIONS] TRACE... DIR\n"

@@ -2,11 +2,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "filters/input.h"
+#include "filters/commands/input.h"
 #include "fs/commands/command.h"
-#include "monitor/record/gather.h"
-#include "monitor/trace/output.h"
-#include "monitor/trace/privacy.h"
+#include "monitor/base/output.h"
+#include "monitor/base/privacy.h"
+#include "monitor/record/gather/gather.h"
 
 static const char help[] = "usage: aimsfs pack -o FILE [INPUT...]\n"
 			   "Makes a trace. An input is event lines (standard input by default), the parts that a dead\n"

@@ -5,9 +5,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "fs/chatter.h"
 #include "fs/commands/command.h"
-#include "fs/mounts.h"
+#include "fs/mount/chatter.h"
+#include "fs/mount/mounts.h"
 
 static const char help[] = "usage: aimsfs umount [-l] DIR...\n"
 			   "Ends a mount, and with it its server and temporary files.\n\n"

@@ -1,8 +1,8 @@
 /* Making checkpoints. */
 #include "monitor/trace/checkpoint.h"
 
-#include "monitor/trace/attrs.h"
-#include "monitor/trace/columns.h"
+#include "monitor/trace/event/attrs.h"
+#include "monitor/trace/format/columns.h"
 
 enum {
 	ENTRIES_MAX = 8192,
@@ -20,7 +20,7 @@ struct count {
 	uint64_t ordinal;
 };
 
-struct row {
+struct checkpoint_row {
 	int64_t key; /* the request */
 	uint64_t ordinal;
 	struct event event;
@@ -28,7 +28,7 @@ struct row {
 
 struct checkpoint checkpoint_new(void)
 {
-	return (struct checkpoint){.counts = MAP_OF(struct count), .posts = MAP_OF(struct row)};
+	return (struct checkpoint){.counts = MAP_OF(struct count), .posts = MAP_OF(struct checkpoint_row)};
 }
 
 void checkpoint_free(struct checkpoint *past)
@@ -72,20 +72,21 @@ static inline bool follow_request(struct checkpoint *past, const struct event *e
 	if (request == NO_REQUEST)
 		return true;
 	if (event->kind == KIND_POST) {
-		*(struct row *)map_get(&past->posts, &request) = (struct row){request, past->rows, *event};
+		*(struct checkpoint_row *)map_get(&past->posts, &request) =
+			(struct checkpoint_row){request, past->rows, *event};
 		past->latest_send = NO_REQUEST;
 		return false;
 	}
-	struct row *post = map_find(&past->posts, &request);
+	struct checkpoint_row *post = map_find(&past->posts, &request);
 	bool received = event->kind == KIND_RECV;
 	bool settled = post ? received || attrs_has(event, "cancelled")
 			    : !received && (event_is_plain(event) || request == past->latest_send);
 	if (post && !settled)
-		*BUFFER_PUSH(&past->kept, struct row) = *post;
+		*BUFFER_PUSH(&past->kept, struct checkpoint_row) = *post;
 	if (post)
 		map_remove(&past->posts, post);
 	if (!settled)
-		*BUFFER_PUSH(&past->kept, struct row) = (struct row){request, past->rows, *event};
+		*BUFFER_PUSH(&past->kept, struct checkpoint_row) = (struct checkpoint_row){request, past->rows, *event};
 	return settled && received;
 }
 
@@ -103,26 +104,26 @@ void checkpoint_add(struct checkpoint *past, const struct event *event)
 
 static int by_ordinal(const void *a, const void *b)
 {
-	return ORDER(((const struct row *)a)->ordinal, ((const struct row *)b)->ordinal);
+	return ORDER(((const struct checkpoint_row *)a)->ordinal, ((const struct checkpoint_row *)b)->ordinal);
 }
 
 static bool encode(const struct checkpoint *past, bool closes, struct buffer *frame, struct chunk *chunk)
 {
 	struct buffer rows = {0};
-	BUFFER_EACH (&past->kept, struct row, row)
-		*BUFFER_PUSH(&rows, struct row) = *row;
-	MAP_EACH (&past->posts, struct row, row)
-		*BUFFER_PUSH(&rows, struct row) = *row;
+	BUFFER_EACH (&past->kept, struct checkpoint_row, row)
+		*BUFFER_PUSH(&rows, struct checkpoint_row) = *row;
+	MAP_EACH (&past->posts, struct checkpoint_row, row)
+		*BUFFER_PUSH(&rows, struct checkpoint_row) = *row;
 	MAP_EACH (&past->counts, struct count, count)
-		*BUFFER_PUSH(&rows, struct row) =
-			(struct row){0, count->ordinal, skip_line(&count->key, 0, count->time, count->count)};
-	BUFFER_SORT(&rows, struct row, by_ordinal);
+		*BUFFER_PUSH(&rows, struct checkpoint_row) = (struct checkpoint_row){
+			0, count->ordinal, skip_line(&count->key, 0, count->time, count->count)};
+	BUFFER_SORT(&rows, struct checkpoint_row, by_ordinal);
 	struct encoder encoder;
 	encoder_init(&encoder, chunk->node, chunk->thread);
 	encoder.chunk.type = CHUNK_CHECKPOINT;
 	encoder.chunk.ordinal = past->rows;
 	encoder.chunk.depth = closes;
-	BUFFER_EACH (&rows, struct row, row)
+	BUFFER_EACH (&rows, struct checkpoint_row, row)
 		encoder_add(&encoder, &row->event);
 	bool sealed = encoder.label_bytes < LABEL_BYTES_MAX && encoder_seal(&encoder, frame, chunk);
 	encoder_release(&encoder);
@@ -133,7 +134,7 @@ static bool encode(const struct checkpoint *past, bool closes, struct buffer *fr
 /* A thread that gives up has no later checkpoints, and is counted from its last one. */
 bool checkpoint_seal(struct checkpoint *past, bool shrink, struct buffer *frame, struct chunk *chunk)
 {
-	uint64_t entries = past->counts.count + past->posts.count + BUFFER_COUNT(&past->kept, struct row);
+	uint64_t entries = past->counts.count + past->posts.count + BUFFER_COUNT(&past->kept, struct checkpoint_row);
 	bool closes = entries > (shrink ? ENTRIES_AT_REST : ENTRIES_MAX);
 	if (!entries || (!closes && past->rows - past->written < ROWS_A_HEADER + entries * ROWS_AN_ENTRY))
 		return false;

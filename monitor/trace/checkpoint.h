@@ -5,7 +5,7 @@
  * the latest closing one. The writer closes when it has too much to remember, as with a new tag for each message. */
 #pragma once
 
-#include "monitor/trace/map.h"
+#include "monitor/base/map.h"
 #include "monitor/trace/sequence.h"
 #include "monitor/trace/trace.h"
 

@@ -1,9 +1,9 @@
 /* What is still open at a moment, found from the chunks' headers without reading the run up to it. */
 #include <stdlib.h>
 
-#include "monitor/trace/columns.h"
-#include "monitor/trace/nesting.h"
-#include "monitor/trace/paged.h"
+#include "monitor/base/paged.h"
+#include "monitor/trace/event/nesting.h"
+#include "monitor/trace/format/columns.h"
 #include "monitor/trace/scan.h"
 
 struct found {
@@ -24,7 +24,7 @@ static void add_found(struct findings *findings, struct found found)
 	*(struct found *)paged_at(&findings->all, findings->count++) = found;
 }
 
-struct entered {
+struct context_region {
 	struct nested nested;
 	struct found enter;
 };
@@ -40,7 +40,7 @@ static uint32_t search_chunk(struct trace *trace, const struct chunk *chunk, int
 	uint64_t ordinal = chunk->ordinal;
 	for (const struct event *event; (event = decoder_next(&decoder)) && event->time < time; ordinal++) {
 		if (event->kind == KIND_ENTER)
-			NESTING_OPEN(regions, struct entered, event)->enter = (struct found){*event, ordinal};
+			NESTING_OPEN(regions, struct context_region, event)->enter = (struct found){*event, ordinal};
 		else if (event->kind == KIND_LEAVE)
 			strays += !nesting_leave(regions, event);
 		else if (event->kind == KIND_DEF || event_end(event) > time)
@@ -55,17 +55,17 @@ static uint32_t search_chunk(struct trace *trace, const struct chunk *chunk, int
 /* Moves the open regions to `found`, as far as they lie below the depth `surviving`. The outermost is at `depth`. */
 static void keep_regions(struct nesting *regions, uint32_t depth, uint32_t surviving, struct findings *found)
 {
-	BUFFER_EACH (&regions->frames, struct entered, region)
+	BUFFER_EACH (&regions->frames, struct context_region, region)
 		if (depth++ < surviving)
 			add_found(found, region->enter);
 	nesting_free(regions);
 }
 
 /* From the last chunk to the first. What is stray within one chunk ends a region of an earlier one. */
-static int search_back(struct trace *trace, const struct strand *strand, int64_t time, struct findings *found)
+static int search_back(struct trace *trace, const struct track *track, int64_t time, struct findings *found)
 {
 	uint32_t surviving = UINT32_MAX;
-	for (const struct chunk *chunk = strand->chunks + strand->chunk_count; chunk-- > strand->chunks;) {
+	for (const struct chunk *chunk = track->chunks + track->chunk_count; chunk-- > track->chunks;) {
 		bool matters = chunk->floor < surviving || chunk->reach > time || (chunk->kinds & KIND_BIT(KIND_DEF));
 		if (chunk->first >= time || !matters)
 			continue;
@@ -81,12 +81,12 @@ static int search_back(struct trace *trace, const struct strand *strand, int64_t
 }
 
 /* The headers' depths only count lines, so they are no guide where a `leave` may end several regions, or none. */
-static int search_from_start(struct trace *trace, const struct strand *strand, int64_t time, struct findings *found)
+static int search_from_start(struct trace *trace, const struct track *track, int64_t time, struct findings *found)
 {
 	struct nesting regions = {0};
 	int result = 0;
-	for (size_t i = 0; result == 0 && i < strand->chunk_count && strand->chunks[i].first < time; i++) {
-		search_chunk(trace, &strand->chunks[i], time, &regions, found);
+	for (size_t i = 0; result == 0 && i < track->chunk_count && track->chunks[i].first < time; i++) {
+		search_chunk(trace, &track->chunks[i], time, &regions, found);
 		result = interrupted() ? -1 : 0;
 	}
 	keep_regions(&regions, 0, UINT32_MAX, found);
@@ -104,9 +104,9 @@ int scan_context(struct trace *trace, const struct node *node, int64_t time, int
 	struct findings found = {paged_holding(sizeof(struct found), FINDINGS_HELD), 0};
 	bool uneven = trace_fact(trace, NESTING_FACT);
 	int result = 0;
-	for (size_t i = 0; i < node->strand_count && result == 0; i++) {
+	for (size_t i = 0; i < node->track_count && result == 0; i++) {
 		found.count = 0;
-		result = (uneven ? search_from_start : search_back)(trace, &node->strands[i], time, &found);
+		result = (uneven ? search_from_start : search_back)(trace, &node->tracks[i], time, &found);
 		paged_sort(&found.all, found.count, by_ordinal);
 		for (uint64_t n = 0; n < found.count && result == 0; n++) {
 			const struct found *open = paged_read(&found.all, n);

@@ -1,8 +1,8 @@
 /* The list of what is wrong with a trace, and the reading that completes it. */
 #include <inttypes.h>
 
-#include "monitor/trace/columns.h"
-#include "monitor/trace/line.h"
+#include "monitor/trace/event/line.h"
+#include "monitor/trace/format/columns.h"
 #include "monitor/trace/trace.h"
 
 enum { DAMAGE_LINES_MAX = 1000 };
@@ -76,4 +76,15 @@ int trace_verify(struct trace *trace)
 			trace_report_chunk(trace, chunk);
 	decoder_free(&decoder);
 	return stopped ? -1 : 0;
+}
+
+int damage_fault(struct trace *trace)
+{
+	size_t count = 0;
+	while (trace_damage(trace, count))
+		count++;
+	if (count > 1)
+		return fault("%s: %s; `aimsfs check` lists more damage; the rest is served", trace->name,
+			     trace_damage(trace, 0));
+	return count ? fault("%s: %s; the rest is served", trace->name, trace_damage(trace, 0)) : 0;
 }

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "monitor/trace/map.h"
-#include "monitor/trace/varint.h"
+#include "monitor/base/map.h"
+#include "monitor/base/varint.h"
 
 /* Entries must tile the file, so that no byte escapes a checksum and no chunk is listed twice. */
 static bool take_entries(struct trace *trace, const struct buffer *entries, uint64_t *covered)

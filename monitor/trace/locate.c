@@ -2,31 +2,31 @@
 
 #include <string.h>
 
-#include "monitor/trace/columns.h"
-#include "monitor/trace/line.h"
+#include "monitor/trace/event/line.h"
+#include "monitor/trace/format/columns.h"
 
 enum { BUCKETS = 1024, NEAR_BYTES = 4 << 20 };
 
 struct search {
 	struct trace *trace;
-	const struct strand *strands, *end;
+	const struct track *tracks, *end;
 	int64_t from, until, width; /* the place lies in this span, which the buckets divide */
 	uint64_t before, buckets[BUCKETS];
 };
 
 static void start_search(struct search *search, const struct trace *trace, const struct node *node)
 {
-	search->strands = node ? node->strands : trace->strands;
-	search->end = search->strands + (node ? node->strand_count : trace->strand_count);
+	search->tracks = node ? node->tracks : trace->tracks;
+	search->end = search->tracks + (node ? node->track_count : trace->track_count);
 }
 
 /* How many of the thread's chunks have ended before `time`, or begun before it. */
-static size_t chunks_before(const struct strand *strand, int64_t time, bool begun)
+static size_t chunks_before(const struct track *track, int64_t time, bool begun)
 {
 	size_t low = 0;
-	for (size_t high = strand->chunk_count; low < high;) {
+	for (size_t high = track->chunk_count; low < high;) {
 		size_t middle = (low + high) / 2;
-		if ((begun ? strand->chunks[middle].first : strand->chunks[middle].last) < time)
+		if ((begun ? track->chunks[middle].first : track->chunks[middle].last) < time)
 			low = middle + 1;
 		else
 			high = middle;
@@ -38,9 +38,9 @@ static size_t chunks_before(const struct strand *strand, int64_t time, bool begu
 static uint64_t bound(const struct search *search, int64_t time, bool begun)
 {
 	uint64_t bytes = 0;
-	for (const struct strand *strand = search->strands; strand != search->end; strand++) {
-		size_t count = chunks_before(strand, time, begun);
-		bytes += count ? strand->chunks[count - 1].text_so_far : 0;
+	for (const struct track *track = search->tracks; track != search->end; track++) {
+		size_t count = chunks_before(track, time, begun);
+		bytes += count ? track->chunks[count - 1].text_so_far : 0;
 	}
 	return bytes;
 }
@@ -91,10 +91,10 @@ static int fill_buckets(struct search *search)
 	memset(search->buckets, 0, sizeof search->buckets);
 	search->width = (search->until - search->from + BUCKETS - 1) / BUCKETS;
 	search->before = bound(search, search->from, false);
-	for (const struct strand *strand = search->strands; strand != search->end && !stopped; strand++) {
-		size_t end = chunks_before(strand, search->until, true);
-		for (size_t i = chunks_before(strand, search->from, false); i < end && !(stopped = interrupted()); i++)
-			count_chunk(search, &decoder, &strand->chunks[i]);
+	for (const struct track *track = search->tracks; track != search->end && !stopped; track++) {
+		size_t end = chunks_before(track, search->until, true);
+		for (size_t i = chunks_before(track, search->from, false); i < end && !(stopped = interrupted()); i++)
+			count_chunk(search, &decoder, &track->chunks[i]);
 	}
 	decoder_free(&decoder);
 	return stopped ? -1 : 0;
@@ -119,6 +119,6 @@ int text_locate(struct trace *trace, const struct node *node, uint64_t offset, s
 			*place = (struct text_place){place->time + search.width, place->offset + search.buckets[i]};
 		search.from = place->time;
 		search.until = LESSER(search.until, place->time + search.width);
-	} while (search.width > 1 && offset - place->offset > NEAR_BYTES * (uint64_t)(search.end - search.strands));
+	} while (search.width > 1 && offset - place->offset > NEAR_BYTES * (uint64_t)(search.end - search.tracks));
 	return 0;
 }

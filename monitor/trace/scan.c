@@ -2,11 +2,11 @@
 
 #include <stdlib.h>
 
-#include "monitor/trace/columns.h"
-#include "monitor/trace/overflow.h"
+#include "monitor/trace/event/overflow.h"
+#include "monitor/trace/format/columns.h"
 
-/* One thread's place. Until its time comes, a lane stands on a chunk's header and holds no memory. */
-struct lane {
+/* One thread's place. Until its time comes, a reader stands on a chunk's header and holds no memory. */
+struct track_reader {
 	const struct chunk *chunk, *end;
 	struct decoder *decoder;
 	const struct event *head; /* NULL while `chunk` is unread */
@@ -14,32 +14,32 @@ struct lane {
 	uint64_t from_ordinal;
 };
 
-struct turn {
+struct merge_turn {
 	int64_t time;
-	size_t lane;
+	size_t reader;
 };
 
 struct scan {
 	struct trace *trace;
 	struct selection selection;
-	struct lane *lanes;
-	size_t lane_count;
-	struct turn *heap; /* the lanes that have more, soonest first */
+	struct track_reader *readers;
+	size_t reader_count;
+	struct merge_turn *heap; /* the readers that have more, soonest first */
 	size_t waiting;
 	uint64_t rows_read, lost_text;
-	bool delivered; /* the first lane's head is already the caller's */
+	bool delivered; /* the first reader's head is already the caller's */
 	bool stopped;
 };
 
 /* Without a branch, as no processor can guess which thread is next. */
-static inline bool sooner(struct turn a, struct turn b)
+static inline bool sooner(struct merge_turn a, struct merge_turn b)
 {
-	return (uint64_t)a.time < (uint64_t)b.time + (a.lane < b.lane);
+	return (uint64_t)a.time < (uint64_t)b.time + (a.reader < b.reader);
 }
 
 static void sift_down(struct scan *scan, size_t at)
 {
-	struct turn *heap = scan->heap, moving = heap[at];
+	struct merge_turn *heap = scan->heap, moving = heap[at];
 	for (size_t child; (child = 2 * at + 1) < scan->waiting; at = child) {
 		child += child + 1 < scan->waiting && sooner(heap[child + 1], heap[child]);
 		if (!sooner(heap[child], moving))
@@ -49,99 +49,99 @@ static void sift_down(struct scan *scan, size_t at)
 	heap[at] = moving;
 }
 
-static uint64_t head_ordinal(const struct lane *lane)
+static uint64_t head_ordinal(const struct track_reader *reader)
 {
-	return lane->chunk->ordinal + lane->chunk->rows - lane->decoder->rows_left - 1;
+	return reader->chunk->ordinal + reader->chunk->rows - reader->decoder->rows_left - 1;
 }
 
 /* Moves on to a chunk that may hold something wanted. False if there is none. */
-static bool find_chunk(const struct scan *scan, struct lane *lane)
+static bool find_chunk(const struct scan *scan, struct track_reader *reader)
 {
-	for (; lane->chunk < lane->end && lane->chunk->first < scan->selection.until; lane->chunk++)
-		if (lane->chunk->kinds & scan->selection.kinds)
+	for (; reader->chunk < reader->end && reader->chunk->first < scan->selection.until; reader->chunk++)
+		if (reader->chunk->kinds & scan->selection.kinds)
 			return true;
 	return false;
 }
 
-static void drop_decoder(struct lane *lane)
+static void drop_decoder(struct track_reader *reader)
 {
-	if (lane->decoder)
-		decoder_free(lane->decoder);
-	free(lane->decoder);
-	lane->decoder = NULL;
+	if (reader->decoder)
+		decoder_free(reader->decoder);
+	free(reader->decoder);
+	reader->decoder = NULL;
 }
 
-static __attribute__((noinline)) void open_chunk(struct scan *scan, struct lane *lane)
+static __attribute__((noinline)) void open_chunk(struct scan *scan, struct track_reader *reader)
 {
-	if (!lane->decoder)
-		lane->decoder = allocate(1, sizeof *lane->decoder);
+	if (!reader->decoder)
+		reader->decoder = allocate(1, sizeof *reader->decoder);
 	scan->stopped = interrupted();
 	if (!scan->selection.quiet)
 		progress_tell(scan->rows_read,
 			      scan->selection.node ? scan->selection.node->events : scan->trace->events);
-	scan->rows_read += lane->chunk->rows;
-	if (decoder_open(lane->decoder, scan->trace->fd, lane->chunk))
+	scan->rows_read += reader->chunk->rows;
+	if (decoder_open(reader->decoder, scan->trace->fd, reader->chunk))
 		return;
-	lane->decoder->failed = true;
-	scan->lost_text += lane->chunk->first >= lane->from ? lane->chunk->text_bytes : 0;
+	reader->decoder->failed = true;
+	scan->lost_text += reader->chunk->first >= reader->from ? reader->chunk->text_bytes : 0;
 }
 
-/* Moves the lane to its next wanted event, or to the next chunk's header. False when it has no more. */
-static bool advance(struct scan *scan, struct lane *lane)
+/* Moves the reader to its next wanted event, or to the next chunk's header. False when it has no more. */
+static bool advance(struct scan *scan, struct track_reader *reader)
 {
-	if (!lane->head)
-		open_chunk(scan, lane);
-	while ((lane->head = decoder_next(lane->decoder))) {
-		if (lane->head->time >= scan->selection.until)
+	if (!reader->head)
+		open_chunk(scan, reader);
+	while ((reader->head = decoder_next(reader->decoder))) {
+		if (reader->head->time >= scan->selection.until)
 			return false;
-		if ((scan->selection.kinds & KIND_BIT(lane->head->kind)) && lane->head->time >= lane->from &&
-		    (!lane->from_ordinal || head_ordinal(lane) >= lane->from_ordinal))
+		if ((scan->selection.kinds & KIND_BIT(reader->head->kind)) && reader->head->time >= reader->from &&
+		    (!reader->from_ordinal || head_ordinal(reader) >= reader->from_ordinal))
 			return true;
 	}
-	if (lane->decoder->failed)
-		trace_report_chunk(scan->trace, lane->chunk);
-	lane->chunk++;
-	return find_chunk(scan, lane);
+	if (reader->decoder->failed)
+		trace_report_chunk(scan->trace, reader->chunk);
+	reader->chunk++;
+	return find_chunk(scan, reader);
 }
 
-static int64_t lane_time(const struct scan *scan, const struct lane *lane)
+static int64_t reader_time(const struct scan *scan, const struct track_reader *reader)
 {
 	if (scan->selection.by_thread)
 		return 0;
-	return lane->head ? lane->head->time : lane->chunk->first;
+	return reader->head ? reader->head->time : reader->chunk->first;
 }
 
 const struct event *scan_next(struct scan *scan)
 {
 	while (scan->waiting && !scan->stopped) {
-		struct turn *first = scan->heap;
-		struct lane *lane = &scan->lanes[first->lane];
-		if (scan->delivered || !lane->head) {
+		struct merge_turn *first = scan->heap;
+		struct track_reader *reader = &scan->readers[first->reader];
+		if (scan->delivered || !reader->head) {
 			int64_t before = first->time;
 			scan->delivered = false;
-			if (!advance(scan, lane)) {
-				drop_decoder(lane);
+			if (!advance(scan, reader)) {
+				drop_decoder(reader);
 				*first = scan->heap[--scan->waiting];
 				sift_down(scan, 0);
-			} else if ((first->time = lane_time(scan, lane)) != before) {
+			} else if ((first->time = reader_time(scan, reader)) != before) {
 				sift_down(scan, 0);
 			}
-			lane = &scan->lanes[first->lane];
+			reader = &scan->readers[first->reader];
 		}
-		if (scan->waiting && !scan->stopped && lane->head) {
+		if (scan->waiting && !scan->stopped && reader->head) {
 			scan->delivered = true;
-			return lane->head;
+			return reader->head;
 		}
 	}
 	return NULL;
 }
 
-static void skip_earlier_chunks(struct lane *lane)
+static void skip_earlier_chunks(struct track_reader *reader)
 {
-	for (const struct chunk *high = lane->end; lane->chunk < high;) {
-		const struct chunk *middle = lane->chunk + (high - lane->chunk) / 2;
-		if (middle->last < lane->from || middle->ordinal + middle->rows <= lane->from_ordinal)
-			lane->chunk = middle + 1;
+	for (const struct chunk *high = reader->end; reader->chunk < high;) {
+		const struct chunk *middle = reader->chunk + (high - reader->chunk) / 2;
+		if (middle->last < reader->from || middle->ordinal + middle->rows <= reader->from_ordinal)
+			reader->chunk = middle + 1;
 		else
 			high = middle;
 	}
@@ -149,24 +149,24 @@ static void skip_earlier_chunks(struct lane *lane)
 
 struct scan *scan_resume(struct trace *trace, struct selection selection, struct position position)
 {
-	const struct strand *strands = selection.node ? selection.node->strands : trace->strands;
+	const struct track *tracks = selection.node ? selection.node->tracks : trace->tracks;
 	struct scan *scan = allocate(1, sizeof *scan);
 	selection.kinds = selection.kinds ? selection.kinds : ~0u;
 	selection.until = selection.until ? selection.until : TIME_MAX;
 	scan->trace = trace;
 	scan->selection = selection;
-	scan->lane_count = selection.node ? selection.node->strand_count : trace->strand_count;
-	scan->lanes = allocate(scan->lane_count, sizeof *scan->lanes);
-	scan->heap = allocate(scan->lane_count, sizeof *scan->heap);
-	for (size_t i = 0; i < scan->lane_count; i++) {
-		struct lane *lane = &scan->lanes[i];
-		lane->chunk = strands[i].chunks;
-		lane->end = lane->chunk + strands[i].chunk_count;
-		lane->from = GREATER(selection.from, position.time + (i < position.strand));
-		lane->from_ordinal = i == position.strand ? position.ordinal : 0;
-		skip_earlier_chunks(lane);
-		if (find_chunk(scan, lane))
-			scan->heap[scan->waiting++] = (struct turn){lane_time(scan, lane), i};
+	scan->reader_count = selection.node ? selection.node->track_count : trace->track_count;
+	scan->readers = allocate(scan->reader_count, sizeof *scan->readers);
+	scan->heap = allocate(scan->reader_count, sizeof *scan->heap);
+	for (size_t i = 0; i < scan->reader_count; i++) {
+		struct track_reader *reader = &scan->readers[i];
+		reader->chunk = tracks[i].chunks;
+		reader->end = reader->chunk + tracks[i].chunk_count;
+		reader->from = GREATER(selection.from, position.time + (i < position.track));
+		reader->from_ordinal = i == position.track ? position.ordinal : 0;
+		skip_earlier_chunks(reader);
+		if (find_chunk(scan, reader))
+			scan->heap[scan->waiting++] = (struct merge_turn){reader_time(scan, reader), i};
 	}
 	for (size_t i = scan->waiting / 2; i-- > 0;)
 		sift_down(scan, i);
@@ -182,8 +182,8 @@ struct position scan_tell(const struct scan *scan)
 {
 	if (!scan->delivered)
 		return (struct position){.time = scan->waiting ? 0 : TIME_MAX};
-	const struct lane *lane = &scan->lanes[scan->heap[0].lane];
-	return (struct position){lane->head->time, scan->heap[0].lane, head_ordinal(lane) + 1};
+	const struct track_reader *reader = &scan->readers[scan->heap[0].reader];
+	return (struct position){reader->head->time, scan->heap[0].reader, head_ordinal(reader) + 1};
 }
 
 bool scan_stopped(const struct scan *scan)
@@ -201,9 +201,9 @@ uint64_t scan_lost_text(struct scan *scan)
 int scan_close(struct scan *scan)
 {
 	int result = scan->stopped ? fault("interrupted") : overflow_status();
-	for (size_t i = 0; i < scan->lane_count; i++)
-		drop_decoder(&scan->lanes[i]);
-	free(scan->lanes);
+	for (size_t i = 0; i < scan->reader_count; i++)
+		drop_decoder(&scan->readers[i]);
+	free(scan->readers);
 	free(scan->heap);
 	free(scan);
 	return result;

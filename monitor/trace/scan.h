@@ -21,7 +21,7 @@ struct selection {
 /* A place between two events of a merged scan. */
 struct position {
 	int64_t time;
-	uint64_t strand, ordinal;
+	uint64_t track, ordinal;
 };
 
 struct scan;

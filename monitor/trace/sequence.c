@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "monitor/trace/attrs.h"
-#include "monitor/trace/buffer.h"
+#include "monitor/base/buffer.h"
+#include "monitor/trace/event/attrs.h"
 
 #define MESSAGES (KIND_BIT(KIND_SEND) | KIND_BIT(KIND_RECV))
 
@@ -72,9 +72,9 @@ struct event skip_line(const struct sequence *sequence, int32_t node, int64_t ti
 		const char *window = ident_text(sequence->window, room);
 		buffer_print(&attrs, ",win=");
 		attrs.length +=
-			token_escape(need(buffer_room(&attrs, 4 * strlen(window))), window, strlen(window), ",=");
+			token_escape(must_alloc(buffer_room(&attrs, 4 * strlen(window))), window, strlen(window), ",=");
 	}
-	attrs_parse(&line, need(attrs.data), attrs.length);
+	attrs_parse(&line, must_alloc(attrs.data), attrs.length);
 	buffer_free(&attrs);
 	return line;
 }

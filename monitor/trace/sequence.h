@@ -2,7 +2,7 @@
  * many: that is a `skip` line. A sequence is the lines of one node that are counted together. */
 #pragma once
 
-#include "monitor/trace/attrs.h"
+#include "monitor/trace/event/attrs.h"
 
 #define SEQUENCE_KINDS \
 	(KIND_BIT(KIND_CALL) | KIND_BIT(KIND_SEND) | KIND_BIT(KIND_RECV) | KIND_BIT(KIND_COLL) | KIND_BIT(KIND_DEF) | \

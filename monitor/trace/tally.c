@@ -1,9 +1,9 @@
 #include "monitor/trace/tally.h"
 
-#include "monitor/trace/attrs.h"
-#include "monitor/trace/decimal.h"
+#include "monitor/base/decimal.h"
+#include "monitor/trace/event/attrs.h"
 
-struct frame {
+struct tally_frame {
 	struct nested nested;
 	size_t total;  /* its place in the map */
 	int64_t inner; /* the time of what lies directly inside it */
@@ -79,7 +79,7 @@ static inline void note(struct tally *tally, enum total_type type, const struct 
 /* Gives a call or a region its self time, and takes its whole time out of that of what holds it. */
 static inline void charge(struct tally *tally, struct total *total, int64_t time, int64_t inner)
 {
-	struct frame *outer = nesting_innermost(&tally->nesting);
+	struct tally_frame *outer = nesting_innermost(&tally->nesting);
 	add(&total->self, GREATER(time - inner, 0));
 	if (outer)
 		add(&outer->inner, time);
@@ -93,7 +93,7 @@ static void count_visit(struct total *region, int64_t time)
 	add(&region->time, region->open ? 0 : time);
 }
 
-static inline struct total *close_frame(struct tally *tally, const struct frame *frame)
+static inline struct total *close_frame(struct tally *tally, const struct tally_frame *frame)
 {
 	struct total *total = &all_totals(tally)[frame->total];
 	int64_t time = frame->nested.end - frame->nested.start;
@@ -107,7 +107,7 @@ static inline struct total *close_frame(struct tally *tally, const struct frame 
 
 static inline void close_before(struct tally *tally, const struct event *event)
 {
-	for (const struct frame *over; (over = nesting_end_before(&tally->nesting, event));)
+	for (const struct tally_frame *over; (over = nesting_end_before(&tally->nesting, event));)
 		close_frame(tally, over);
 }
 
@@ -115,11 +115,11 @@ __attribute__((always_inline)) static inline int open_frame(struct tally *tally,
 							    const struct event *event)
 {
 	close_before(tally, event);
-	if (tally->nesting.frames.length == NESTING_MAX * sizeof(struct frame))
+	if (tally->nesting.frames.length == NESTING_MAX * sizeof(struct tally_frame))
 		return fault("calls and regions nest deeper than the limit of %d; are `leave` lines missing?",
 			     NESTING_MAX);
 	add(&total->bytes, GREATER(event->bytes, 0));
-	struct frame *frame = NESTING_OPEN(&tally->nesting, struct frame, event);
+	struct tally_frame *frame = NESTING_OPEN(&tally->nesting, struct tally_frame, event);
 	frame->total = (size_t)(total - all_totals(tally));
 	frame->inner = 0;
 	return 0;
@@ -153,7 +153,7 @@ static struct total *take_stray(struct tally *tally, const struct event *leave)
 static __attribute__((noinline)) void take_leave(struct tally *tally, const struct event *leave)
 {
 	close_before(tally, leave);
-	const struct frame *left = nesting_leave(&tally->nesting, leave);
+	const struct tally_frame *left = nesting_leave(&tally->nesting, leave);
 	struct total *total = left ? close_frame(tally, left) : take_stray(tally, leave);
 	add(&total->bytes, GREATER(leave->bytes, 0));
 }
@@ -206,7 +206,7 @@ int tally_add(struct tally *tally, const struct event *event)
 
 void tally_finish(struct tally *tally, int64_t end)
 {
-	for (const struct frame *frame; (frame = nesting_end(&tally->nesting, end));)
+	for (const struct tally_frame *frame; (frame = nesting_end(&tally->nesting, end));)
 		close_frame(tally, frame);
 }
 

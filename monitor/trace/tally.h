@@ -1,7 +1,7 @@
 /* Adds up one thread's events by name. The writer does it too, so that a profile needs no events to be read. */
 #pragma once
 
-#include "monitor/trace/nesting.h"
+#include "monitor/trace/event/nesting.h"
 
 enum { NESTING_MAX = 1 << 20 };
 

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "monitor/base/varint.h"
 #include "monitor/trace/scan.h"
-#include "monitor/trace/varint.h"
 
 static void put_text(struct buffer *payload, const struct word *word)
 {
@@ -80,7 +80,7 @@ static void hand_over(struct tally *tally, const struct trace *trace, int32_t nu
 		      total_visitor *visit, void *context)
 {
 	const struct node *node = trace_node(trace, number);
-	tally_finish(tally, node && thread == node->strands->thread ? node->end : tally->reach);
+	tally_finish(tally, node && thread == node->tracks->thread ? node->end : tally->reach);
 	MAP_EACH (&tally->totals, struct total, total)
 		visit(total, number, context);
 	tally_free(tally);

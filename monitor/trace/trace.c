@@ -9,11 +9,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "monitor/base/checksum.h"
+#include "monitor/base/varint.h"
 #include "monitor/trace/checkpoint.h"
-#include "monitor/trace/checksum.h"
 #include "monitor/trace/index.h"
-#include "monitor/trace/strands.h"
-#include "monitor/trace/varint.h"
+#include "monitor/trace/tracks.h"
 
 /* A file this small has all its checksums verified as it is opened, so that even `info` knows of any damage. */
 enum { VERIFIED_AT_ONCE_BYTES = 64 << 20 };
@@ -142,7 +142,7 @@ static int load(struct trace *trace, bool trusted)
 	if (state == INDEX_SOUND && !trusted)
 		verify_checksums(trace, trace->file_bytes <= VERIFIED_AT_ONCE_BYTES);
 	take_attachments(trace);
-	strands_arrange(trace);
+	tracks_arrange(trace);
 	if (state != INDEX_SOUND)
 		report_lost_index(trace, state);
 	size_t damages = BUFFER_COUNT(&trace->damage, const struct word *);
@@ -158,10 +158,10 @@ static struct trace *open_descriptor(int fd, const char *name, bool trusted)
 {
 	struct trace *trace = allocate(1, sizeof *trace);
 	trace->fd = fd;
-	trace->name = need(strdup(name));
+	trace->name = must_alloc(strdup(name));
 	pthread_mutex_init(&trace->damage_lock, NULL);
-	pthread_mutex_init(&trace->keepsake_lock, NULL);
-	pthread_cond_init(&trace->keepsake_made, NULL);
+	pthread_mutex_init(&trace->memo_slot_lock, NULL);
+	pthread_cond_init(&trace->memo_slot_made, NULL);
 	if (load(trace, trusted) == 0)
 		return trace;
 	trace_close(trace);
@@ -202,12 +202,12 @@ void trace_close(struct trace *trace)
 {
 	if (!trace)
 		return;
-	BUFFER_EACH (&trace->keepsakes, struct keepsake, kept)
+	BUFFER_EACH (&trace->memo_slots, struct memo_slot, kept)
 		if (kept->value && kept->release)
 			kept->release(kept->value);
-	buffer_free(&trace->keepsakes);
-	pthread_cond_destroy(&trace->keepsake_made);
-	pthread_mutex_destroy(&trace->keepsake_lock);
+	buffer_free(&trace->memo_slots);
+	pthread_cond_destroy(&trace->memo_slot_made);
+	pthread_mutex_destroy(&trace->memo_slot_lock);
 	close(trace->fd);
 	pthread_mutex_destroy(&trace->damage_lock);
 	buffer_free(&trace->damage);
@@ -217,7 +217,7 @@ void trace_close(struct trace *trace)
 	buffer_free(&trace->facts);
 	buffer_free(&trace->attachments);
 	free(trace->nodes);
-	free(trace->strands);
+	free(trace->tracks);
 	free(trace->name);
 	free(trace);
 }

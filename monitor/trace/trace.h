@@ -6,14 +6,14 @@
 
 #include <pthread.h>
 
-#include "monitor/trace/chunk.h"
-#include "monitor/trace/event.h"
+#include "monitor/trace/event/event.h"
+#include "monitor/trace/format/chunk.h"
 
 enum { ATTACHMENT_MAX = 15 << 20, TRACE_MARKS_BYTES = FILE_HEADER_BYTES + 8 };
 #define FACTS_NAME "facts"
 
 /* The chunks of one thread, in time order. */
-struct strand {
+struct track {
 	int32_t node, thread;
 	const struct chunk *chunks;
 	size_t chunk_count;
@@ -22,8 +22,8 @@ struct strand {
 
 struct node {
 	int32_t number;
-	const struct strand *strands;
-	size_t strand_count;
+	const struct track *tracks;
+	size_t track_count;
 	int64_t start, end; /* its first event's time, and its latest event_end */
 	uint64_t events;
 	uint32_t kinds; /* KIND_BIT of each kind that it has */
@@ -38,8 +38,8 @@ struct attachment {
 	struct chunk chunk;
 };
 
-/* Something that a reader has worked out and keeps until the trace is closed: see filters/memo.h. */
-struct keepsake {
+/* Something that a reader has worked out and keeps until the trace is closed: see filters/model/memo.h. */
+struct memo_slot {
 	const void *key;
 	void *value;
 	void (*release)(void *);
@@ -55,8 +55,8 @@ struct trace {
 	uint32_t kinds;	    /* KIND_BIT of each kind inside */
 	struct node *nodes; /* those with events, by number. Numbers may have gaps. */
 	size_t node_count;
-	struct strand *strands; /* by node, then thread */
-	size_t strand_count;
+	struct track *tracks; /* by node, then thread */
+	size_t track_count;
 	struct buffer facts;	   /* of struct fact */
 	struct buffer attachments; /* of struct attachment */
 
@@ -66,9 +66,9 @@ struct trace {
 	struct buffer checkpoints; /* likewise */
 	pthread_mutex_t damage_lock;
 	struct buffer damage;
-	pthread_mutex_t keepsake_lock;
-	pthread_cond_t keepsake_made;
-	struct buffer keepsakes;
+	pthread_mutex_t memo_slot_lock;
+	pthread_cond_t memo_slot_made;
+	struct buffer memo_slots;
 };
 
 /* NULL with a fault if the file is no trace, or nothing of it can be read. trace_open_fd takes over `fd`. */
@@ -94,6 +94,9 @@ int trace_attachment(struct trace *, const char *name, struct buffer *bytes);
 
 /* The n-th piece of damage met so far, as a line without the trace's name, or NULL after the last. */
 const char *trace_damage(struct trace *, size_t n);
+
+/* -1 with a fault of one line, for all the damage that readers of the trace have met. 0 if there is none. */
+int damage_fault(struct trace *);
 
 /* Reads every chunk, so that trace_damage is complete. -1 if interrupted. */
 int trace_verify(struct trace *);

@@ -8,9 +8,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "monitor/base/output.h"
+#include "monitor/base/temporary.h"
 #include "monitor/trace/checkpoint.h"
-#include "monitor/trace/columns.h"
-#include "monitor/trace/output.h"
+#include "monitor/trace/format/columns.h"
 #include "monitor/trace/totals.h"
 
 enum {
@@ -56,7 +57,7 @@ struct writer {
 static int fail(struct writer *writer)
 {
 	if (!writer->failure)
-		writer->failure = need(strdup(fault_text()));
+		writer->failure = must_alloc(strdup(fault_text()));
 	return fault("%s", writer->failure);
 }
 
@@ -79,7 +80,7 @@ static int append(struct writer *trunk, const struct chunk *chunk, const struct 
 		return fail(trunk);
 	}
 	if (chunk->type != CHUNK_INDEX) {
-		uint8_t *entry = need(buffer_extend(&trunk->index, INDEX_ENTRY_BYTES));
+		uint8_t *entry = must_alloc(buffer_extend(&trunk->index, INDEX_ENTRY_BYTES));
 		fixed_put(entry, trunk->offset, 8);
 		chunk_header_put(entry + 8, chunk);
 	}
@@ -160,7 +161,7 @@ struct writer *writer_on(int fd, const char *name)
 {
 	struct writer *writer = writer_branch(NULL, 0);
 	writer->fd = fd;
-	writer->name = need(strdup(name));
+	writer->name = must_alloc(strdup(name));
 	uint8_t header[FILE_HEADER_BYTES];
 	file_header_put(header, FORMAT_VERSION);
 	if (put(writer, header, sizeof header) == 0)
@@ -270,7 +271,7 @@ int writer_attach(struct writer *writer, const char *name, const void *bytes, si
 	buffer_add(&payload, name, strlen(name) + 1);
 	buffer_add(&payload, bytes, length);
 	int result = put_chunk(writer, (struct chunk){.type = CHUNK_ATTACHMENT},
-			       need(payload.failed ? NULL : payload.data), payload.length);
+			       must_alloc(payload.failed ? NULL : payload.data), payload.length);
 	buffer_free(&payload);
 	return result;
 }
@@ -306,7 +307,7 @@ static int by_thread(const void *a, const void *b)
 static void put_totals_chunk(struct writer *writer, struct chunk chunk, struct buffer *payload)
 {
 	if (payload->length)
-		put_chunk(writer, chunk, need(payload->failed ? NULL : payload->data), payload->length);
+		put_chunk(writer, chunk, must_alloc(payload->failed ? NULL : payload->data), payload->length);
 	payload->length = 0;
 }
 
@@ -385,23 +386,6 @@ void writer_abandon(struct writer *writer)
 	free(writer->failure);
 	free(writer->name);
 	free(writer);
-}
-
-int scratch_file(void)
-{
-	const char *folder = getenv("TMPDIR");
-	folder = folder && *folder ? folder : "/tmp";
-	int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-	if (fd >= 0)
-		return fd;
-	/* NFS and Lustre have no files without a name. */
-	struct temporary file;
-	temporary_name(&file, word_format("%s/aimsfs-", folder)->text);
-	fd = open(file.path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	if (fd < 0)
-		fault("cannot make a temporary file in %s: %m; set TMPDIR to a folder with room", folder);
-	temporary_remove(&file);
-	return fd;
 }
 
 struct trace *trace_derive(const char *name, int (*fill)(struct writer *, void *), void *context)

@@ -39,6 +39,3 @@ void writer_abandon(struct writer *);
 
 /* The trace that `fill` writes, in a private temporary file that vanishes when the trace is closed. */
 struct trace *trace_derive(const char *name, int (*fill)(struct writer *, void *), void *context);
-
-/* A private file with no name under TMPDIR, open for reading and writing. */
-int scratch_file(void);

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Recording beside EZTrace, and reading beside otf2-print, on the same work. Each time is the best of five.
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 set -e
 unset OMPI_MCA_mpi_yield_when_idle
 ROUNDS=2000000

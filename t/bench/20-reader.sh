@@ -1,6 +1,6 @@
 #!/bin/bash
 # The reader without a mount: lines in and out, growth with the events, and many nodes. Times are the processor's.
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
 generate() {
 	rm -f trace.aims

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Reading through the mount: each figure is the best of five, from a cold mount, with mounting counted.
 # EVENTS=1000000000 gives the figures for a billion events; making that trace takes over a minute, and 2 GB.
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
 [ -w /dev/fuse ] || { echo 'mount: skipped, since FUSE is not available' && exit; }
 EVENTS=${EVENTS:-100000000}

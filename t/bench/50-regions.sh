@@ -1,6 +1,6 @@
 #!/bin/bash
 # What probes cost: in a run, in a corrected trace, and in a build. Each figure is the best of five.
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 . "$ROOT/t/fixtures/xinstrument/lib.sh"
 
 least() {

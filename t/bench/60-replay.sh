@@ -1,6 +1,6 @@
 #!/bin/bash
 # The replay's speed and memory, alone and on two ranks.
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
 EVENTS=${EVENTS:-10000000}
 

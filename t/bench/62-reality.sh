@@ -1,6 +1,6 @@
 #!/bin/bash
 # Corrections and predictions, against the same program really changed and not recorded.
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
 command -v mpirun.openmpi >/dev/null || { echo 'reality: skipped, since Open MPI is not available' && exit; }
 mpicc.openmpi -O2 -g -I"$ROOT" -o planted "$ROOT/t/bench/planted-mpi.c" "$BUILD/lib/libaims-probes.a" -ldl || exit

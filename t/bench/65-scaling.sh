@@ -1,6 +1,6 @@
 #!/bin/bash
 # A real program on five sizes, and the prediction for a sixth against its run.
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
 LEFT_OUT=10
 for size in 2 3 4 6 8 $LEFT_OUT; do

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Converting: processor time and peak memory of each format going out, and of OTF2 coming in.
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
 EVENTS=${EVENTS:-2000000}
 "$BUILD/t/bench/generate" 16 "$EVENTS" trace.aims

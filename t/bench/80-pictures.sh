@@ -1,6 +1,6 @@
 #!/bin/bash
 # The pictures of 5 million events, and the page's speed on them and on the most events that it holds one by one.
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 . "$ROOT/t/page/lib.sh"
 
 # page_speed WHAT FILE

@@ -4,7 +4,7 @@
  */
 #include <stdlib.h>
 
-#include "monitor/trace/attrs.h"
+#include "monitor/trace/event/attrs.h"
 #include "monitor/trace/writer.h"
 
 enum { STEP_NANOSECONDS = 100000, STEPS_A_REDUCTION = 4, EVENTS_A_REDUCTION = 13 * STEPS_A_REDUCTION + 2 };

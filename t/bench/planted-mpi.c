@@ -11,7 +11,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "monitor/aims.h"
+#include "monitor/guest/link/aims.h"
 
 static int rank, size;
 static volatile unsigned long sink;

@@ -1,6 +1,6 @@
 /* Fixed-form Fortran, with every kind of construct selected. */
 #include "t/fuzz/fuzz.h"
-#include "xinstrument/job.h"
+#include "xinstrument/common/job.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "fs/row.h"
-#include "monitor/trace/checksum.h"
+#include "fs/tree/row.h"
+#include "monitor/base/checksum.h"
 #include "monitor/trace/trace.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);

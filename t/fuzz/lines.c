@@ -1,9 +1,9 @@
 /* Event lines. Whatever is taken must come out as lines that are taken again unchanged, and of the stated size. */
-#include "filters/lines.h"
+#include "filters/text/lines.h"
 
 #include <string.h>
 
-#include "filters/events.h"
+#include "filters/text/events.h"
 #include "t/fuzz/fuzz.h"
 
 static int pack(struct writer *writer, void *text)

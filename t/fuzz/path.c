@@ -1,8 +1,8 @@
 /* Paths in the tree, with their views, on the trace that FUZZ_TRACE names. */
 #include <string.h>
 
-#include "fs/file.h"
-#include "fs/namespace.h"
+#include "fs/tree/file.h"
+#include "fs/tree/namespace.h"
 #include "t/fuzz/fuzz.h"
 
 static void ignore(void *context, const char *name, enum entry_type type)

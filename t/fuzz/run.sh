@@ -1,6 +1,6 @@
 #!/bin/bash
 # Runs the named fuzz targets. What they learn and what they find stays in build/fuzz/, for the next run.
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
 # seed_NAME FOLDER: writes the first inputs of a target.
 seed_lines() {

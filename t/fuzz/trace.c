@@ -1,6 +1,6 @@
 /* Trace files. In this build every checksum holds. */
-#include "filters/events.h"
-#include "filters/tables.h"
+#include "filters/tables/tables.h"
+#include "filters/text/events.h"
 #include "t/fuzz/fuzz.h"
 
 enum { EVENTS_WORTH_READING = 5000 };

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # For tests that record the programs of this folder. MPI is "openmpi" or "mpich". `make compat` runs the checks
-# of for_each_mpi under other versions too; see t/compat.sh.
-. "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
+# of for_each_mpi under other versions too; see t/tools/compat.sh.
+. "$(dirname "${BASH_SOURCE[0]}")/../lib/harness.sh"
 
 # for_each_mpi TITLE COMMAND...: a check under each MPI, in a folder of its own.
 for_each_mpi() {

@@ -2,7 +2,7 @@
  * With a second argument it also makes a window and a file each time. */
 #include "ledger.h"
 
-#include "monitor/aims.h"
+#include "monitor/guest/link/aims.h"
 #include <sys/resource.h>
 
 static void use_comms(int turn)

@@ -5,6 +5,6 @@ PACKAGES_FOR_compat = $(TEST_PACKAGES)
 ifndef AFTER_SETUP
 .PHONY: compat
 compat: all
-	@BUILD=$(abspath $B) t/compat.sh $(COMPAT_FOLDER) $T
+	@BUILD=$(abspath $B) t/tools/compat.sh $(COMPAT_FOLDER) $T
 endif
 $(call built,$(wildcard t/mpi/*.c t/bench/*-mpi.c man/*.c)): FILE_FLAGS = $(MPI_FLAGS_$(lastword $(MPI_FLAVORS)))

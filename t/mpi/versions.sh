@@ -36,7 +36,7 @@ for_each_mpi 'a probe for the kind of MPI gets the true answer' python_probe
 has_what_we_call() {
 	compile optional
 	nm -D --defined-only "$(ldd optional | awk '$1 ~ /^libmpi(_abi)?\./ { print $3 }')" | awk '{ print $3 }' | sort >offered
-	grep -oh 'REAL([A-Z][a-z_0-9]*)' "$ROOT"/monitor/mpi/*.[ch] "$ROOT/monitor/mpi/calls.table" |
+	grep -oh 'REAL([A-Z][a-z_0-9]*)' "$ROOT"/monitor/guest/mpi/backend/*.[ch] "$ROOT/monitor/guest/mpi/calls.table" |
 		sed 's/REAL(/PMPI_/; s/)//' | grep -v Group_from_session_pset | sort -u >called
 	grep -qx PMPI_Comm_rank called
 	comm -23 called offered | diff /dev/null -
@@ -62,7 +62,7 @@ for_each_mpi "a handle's integer is no error code" handles_as_integers
 
 abi_constants() {
 	[ -e "$OTHER_PREFIX/include/mpi_abi.h" ] || skip "this MPI lacks the standard interface"
-	local ours=$ROOT/monitor/mpi/abi/mpi.h
+	local ours=$ROOT/monitor/guest/mpi/abi/mpi.h
 	{
 		printf '%s\n' '#include <stdio.h>' 'int main(void) {' 'printf("%zu\n", sizeof(MPI_Status));'
 		awk '$1 == "#define" { print "printf(\"" $2 " %ld\\n\", (long)" $2 ");" }' "$ours"

@@ -1,7 +1,7 @@
 /* attach TRACE NAME TEXT: packs the event lines on standard input, with TEXT as the attachment NAME. */
 #include <string.h>
 
-#include "filters/input.h"
+#include "filters/commands/input.h"
 
 int main(int argc, char **argv)
 {

@@ -16,7 +16,7 @@ export default [
 		},
 	},
 	{
-		files: ['viewers/page/*.js'],
+		files: ['viewers/page/script/*.js'],
 		languageOptions: { globals: globals.browser },
 		rules: {
 			// Names from a trace must stay text.

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Invented runs for the tests of pictures. Source t/lib.sh first.
+# Invented runs for the tests of pictures. Source t/lib/harness.sh first.
 
 # ring NODES STEPS SLOW [NAME=VALUE...]: see ring.awk.
 ring() {

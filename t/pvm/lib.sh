@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # For tests that record PVM programs. Every daemon is a private one. The ledgers' checks are those of the MPI tests.
 . "$(dirname "${BASH_SOURCE[0]}")/../mpi/lib.sh"
-. "$ROOT/t/tree.sh"
+. "$ROOT/t/lib/tree.sh"
 . "$ROOT/t/pvm/programs.sh"
 
 # pvm_check TITLE COMMAND...: a check in a folder of its own.

@@ -1,6 +1,6 @@
-#include "filters/calltree.h"
-#include "filters/lines.h"
-#include "filters/spans.h"
+#include "filters/tables/calltree.h"
+#include "filters/model/spans.h"
+#include "filters/text/lines.h"
 #include "t/unit/unit.h"
 
 static const char run[] = "0 0 0 0 mark start\n"

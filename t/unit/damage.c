@@ -54,7 +54,7 @@ static const char *judge(struct trace *whole, struct trace *harmed, enum harm ha
 	if (harmed && !trace_damage(harmed, 0))
 		return "the damage is not reported";
 	for (int32_t number = 0; number < NODES; number++) {
-		const struct chunk *chunk = whole->strands[number].chunks;
+		const struct chunk *chunk = whole->tracks[number].chunks;
 		const struct node *node = harmed ? trace_node(harmed, number) : NULL;
 		if (!node && (at >= chunk_end(chunk) || (at < chunk->offset && harm != CUT)))
 			return "a sound node is lost";

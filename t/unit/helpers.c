@@ -5,12 +5,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "filters/calls.h"
-#include "filters/lines.h"
-#include "filters/memo.h"
-#include "filters/numeral.h"
-#include "monitor/trace/decimal.h"
-#include "monitor/trace/map.h"
+#include "filters/model/calls.h"
+#include "filters/model/memo.h"
+#include "filters/text/lines.h"
+#include "filters/text/numeral.h"
+#include "monitor/base/decimal.h"
+#include "monitor/base/map.h"
 #include "t/unit/random.h"
 #include "t/unit/unit.h"
 

@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "convert/formats.h"
+#include "convert/formats/formats.h"
 #include "convert/otf2/import.h"
-#include "filters/lines.h"
+#include "filters/text/lines.h"
 #include "t/unit/unit.h"
 
 #if HAVE_OTF2

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "filters/units.h"
-#include "monitor/trace/fault.h"
+#include "filters/text/units.h"
+#include "monitor/base/fault.h"
 #include "t/unit/unit.h"
 
 enum { SIZES = 6, TRIALS = 100 };

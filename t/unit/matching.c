@@ -2,8 +2,8 @@
  */
 #include <stdlib.h>
 
-#include "filters/lines.h"
-#include "filters/match.h"
+#include "filters/model/match.h"
+#include "filters/text/lines.h"
 #include "monitor/trace/scan.h"
 #include "t/unit/random.h"
 #include "t/unit/unit.h"

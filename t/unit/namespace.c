@@ -3,9 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "fs/file.h"
-#include "fs/namespace.h"
-#include "monitor/trace/attrs.h"
+#include "fs/tree/file.h"
+#include "fs/tree/namespace.h"
+#include "monitor/base/temporary.h"
+#include "monitor/trace/event/attrs.h"
 #include "monitor/trace/writer.h"
 #include "t/unit/unit.h"
 
@@ -120,7 +121,7 @@ static void use(struct cache *cache, const char *name)
 START_TEST(the_cache_drops_the_least_recent_but_nothing_that_is_held)
 {
 	struct cache cache;
-	cache_init(&cache, (struct footprint){.things = 100, .files = 2}, destroy_thing);
+	cache_init(&cache, (struct footprint){.values = 100, .files = 2}, destroy_thing);
 	struct kept *held = cache_get(&cache, "held", make_thing, "held");
 	const char *const order[] = {"a", "b", "a", "c", "a", "held"};
 	for (size_t i = 0; i < COUNT(order); i++)

@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "monitor/trace/attrs.h"
-#include "monitor/trace/line.h"
-#include "monitor/trace/paged_map.h"
+#include "monitor/base/paged_map.h"
+#include "monitor/trace/event/attrs.h"
+#include "monitor/trace/event/line.h"
 #include "t/unit/random.h"
 #include "t/unit/unit.h"
 

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "filters/events.h"
-#include "filters/lines.h"
-#include "monitor/trace/attrs.h"
+#include "filters/text/events.h"
+#include "filters/text/lines.h"
+#include "monitor/trace/event/attrs.h"
 #include "monitor/trace/scan.h"
 #include "t/unit/random.h"
 #include "t/unit/unit.h"
@@ -85,10 +85,9 @@ static int write_samples(struct writer *writer, void *context)
 	int64_t *clocks = allocate((size_t)shape->nodes * shape->threads, sizeof *clocks);
 	int result = 0;
 	for (size_t i = 0; i < shape->events; i++) {
-		int32_t strand = (int32_t)random_below(&seed, shape->nodes * shape->threads);
-		clocks[strand] += random_wide(&seed, shape->gap_bits);
-		struct sample sample =
-			random_sample(strand / shape->threads * 7, strand % shape->threads, clocks[strand]);
+		int32_t track = (int32_t)random_below(&seed, shape->nodes * shape->threads);
+		clocks[track] += random_wide(&seed, shape->gap_bits);
+		struct sample sample = random_sample(track / shape->threads * 7, track % shape->threads, clocks[track]);
 		*BUFFER_PUSH(&samples, struct sample) = sample;
 		result |= writer_add(writer, &sample.event);
 	}
@@ -234,7 +233,7 @@ END_TEST
 START_TEST(damage_after_opening_moves_no_other_line)
 {
 	invent(4);
-	const struct chunk *victim = &trace->strands[0].chunks[1];
+	const struct chunk *victim = &trace->tracks[0].chunks[1];
 	ck_assert_int_eq(pwrite(trace->fd, "spoilt", 6, (off_t)chunk_end(victim) - 6), 6);
 	size_t end = strlen(LINE_HEADER) + victim->text_so_far, start = end - victim->text_bytes;
 	char *got = allocate(text.length, 1);

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 
 #include "t/unit/unit.h"
-#include "viewers/shelf.h"
-#include "viewers/state.h"
-#include "viewers/ticks.h"
+#include "viewers/data/mark_store.h"
+#include "viewers/data/state.h"
+#include "viewers/data/ticks.h"
 
 /* From linear RGB to what is seen: with full vision, then by Machado, Oliveira and Fernandes (2009) without red,
  * green and blue cones. */
@@ -75,19 +75,19 @@ static bool add_start(const struct mark *mark, void *sum)
 	return true;
 }
 
-START_TEST(a_shelf_finds_marks_in_its_file_and_in_memory)
+START_TEST(a_mark_store_finds_marks_in_its_file_and_in_memory)
 {
-	struct shelf shelf = {0};
-	ck_assert_int_eq(shelf_add(&shelf, &(struct mark){.start = 7, .end = 1000000}), 0);
+	struct mark_store mark_store = {0};
+	ck_assert_int_eq(mark_store_add(&mark_store, &(struct mark){.start = 7, .end = 1000000}), 0);
 	for (int64_t start = 10; start <= 100000; start += 10)
-		ck_assert_int_eq(shelf_add(&shelf, &(struct mark){.start = start, .end = start - 5}), 0);
+		ck_assert_int_eq(mark_store_add(&mark_store, &(struct mark){.start = start, .end = start - 5}), 0);
 	int64_t sum = 0;
-	ck_assert_int_eq(shelf_search(&shelf, 50001, 50016, add_start, &sum), 0);
+	ck_assert_int_eq(mark_store_search(&mark_store, 50001, 50016, add_start, &sum), 0);
 	ck_assert_int_eq(sum, 7 + 50010 + 50020);
 	sum = 0;
-	ck_assert_int_eq(shelf_search(&shelf, 99999, 200000, add_start, &sum), 0);
+	ck_assert_int_eq(mark_store_search(&mark_store, 99999, 200000, add_start, &sum), 0);
 	ck_assert_int_eq(sum, 7 + 100000);
-	shelf_free(&shelf);
+	mark_store_free(&mark_store);
 }
 END_TEST
 
@@ -95,5 +95,5 @@ void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, states_differ_for_every_kind_of_colour_vision, 0, (int)COUNT(visions));
 	tcase_add_test(tests, ticks_are_round_and_tell_a_narrow_window_apart);
-	tcase_add_test(tests, a_shelf_finds_marks_in_its_file_and_in_memory);
+	tcase_add_test(tests, a_mark_store_finds_marks_in_its_file_and_in_memory);
 }

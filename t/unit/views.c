@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "filters/match.h"
-#include "filters/tables.h"
+#include "filters/model/match.h"
+#include "filters/tables/tables.h"
 #include "filters/views/views.h"
-#include "monitor/trace/attrs.h"
+#include "monitor/trace/event/attrs.h"
 #include "monitor/trace/scan.h"
 #include "monitor/trace/writer.h"
 #include "t/unit/unit.h"

@@ -1,9 +1,9 @@
 #include <strings.h>
 
 #include "xinstrument/c/source.h"
-#include "xinstrument/calls.h"
+#include "xinstrument/common/calls.h"
 
-static bool is_address(const struct node *node)
+static bool is_address(const struct syntax_node *node)
 {
 	enum CXTypeKind type = clang_getCanonicalType(clang_getCursorType(node->cursor)).kind;
 	return type == CXType_Pointer || type == CXType_ConstantArray || type == CXType_IncompleteArray ||
@@ -11,7 +11,7 @@ static bool is_address(const struct node *node)
 }
 
 /* `&grid->rows[i][0] + n` lies in grid.rows. */
-static const struct word *variable_of(const struct node *node)
+static const struct word *variable_of(const struct syntax_node *node)
 {
 	if (!node)
 		return NULL;
@@ -37,15 +37,15 @@ static const struct word *variable_of(const struct node *node)
 	}
 }
 
-static const struct word *argument_variable(const struct node *call, int position)
+static const struct word *argument_variable(const struct syntax_node *call, int position)
 {
-	const struct node *argument = position == NO_ARGUMENT ? NULL : call->child;
+	const struct syntax_node *argument = position == NO_ARGUMENT ? NULL : call->child;
 	for (; argument && position >= 0; position--)
 		argument = argument->next;
 	return variable_of(argument);
 }
 
-const char *call_buffers_text(const struct node *call)
+const char *call_buffers_text(const struct syntax_node *call)
 {
 	struct call_buffers buffers = library_call_buffers(word_text(cursor_name(call->cursor)));
 	return buffers_text(argument_variable(call, buffers.sent), argument_variable(call, buffers.received));

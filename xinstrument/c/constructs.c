@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "xinstrument/c/source.h"
-#include "xinstrument/calls.h"
+#include "xinstrument/common/calls.h"
 
 /* What holds where a node lies. */
 struct context {
@@ -12,7 +12,7 @@ struct context {
 
 static const char in_macro[] = "it lies inside a macro or an included file";
 
-static bool is_do_while_zero(const struct node *node)
+static bool is_do_while_zero(const struct syntax_node *node)
 {
 	if (node->kind != CXCursor_DoStmt || !node->last_child || !clang_isExpression(node->last_child->kind))
 		return false;
@@ -23,9 +23,9 @@ static bool is_do_while_zero(const struct node *node)
 }
 
 /* Whether a node may run more or less often than its parent. */
-static bool runs_on_condition(const struct node *node)
+static bool runs_on_condition(const struct syntax_node *node)
 {
-	const struct node *parent = node->parent;
+	const struct syntax_node *parent = node->parent;
 	if (node_is_loop(parent))
 		return !is_do_while_zero(parent);
 	return node->previous && (parent->kind == CXCursor_IfStmt || parent->kind == CXCursor_SwitchStmt ||
@@ -33,10 +33,10 @@ static bool runs_on_condition(const struct node *node)
 }
 
 /* What probes for the node go around: itself, or the use of a macro that runs it exactly once. NULL for neither. */
-static struct node *host_of(const struct source *source, struct node *node)
+static struct syntax_node *host_of(const struct c_source *source, struct syntax_node *node)
 {
 	while (!node_stands_apart(source, node)) {
-		struct node *parent = node->parent;
+		struct syntax_node *parent = node->parent;
 		if (node->first == NO_PIECE || !parent->parent || parent->first != parent->last ||
 		    runs_on_condition(node))
 			return NULL;
@@ -47,10 +47,10 @@ static struct node *host_of(const struct source *source, struct node *node)
 	return clang_isExpression(node->kind) ? node : NULL;
 }
 
-static struct construct *construct_add(struct source *source, const struct node *node, struct construct *parent,
-				       enum construct_kind kind, const char *label)
+static struct construct *construct_add(struct c_source *source, const struct syntax_node *node,
+				       struct construct *parent, enum construct_kind kind, const char *label)
 {
-	const struct node *placed = node;
+	const struct syntax_node *placed = node;
 	while (placed->first == NO_PIECE && placed->parent)
 		placed = placed->parent;
 	const struct word *path;
@@ -65,7 +65,7 @@ static struct construct *construct_add(struct source *source, const struct node 
 	return construct;
 }
 
-static const char *obstacle_at(struct source *source, const struct node *host, const struct context *context)
+static const char *obstacle_at(struct c_source *source, const struct syntax_node *host, const struct context *context)
 {
 	if (!host)
 		return in_macro;
@@ -81,14 +81,15 @@ static const char *obstacle_at(struct source *source, const struct node *host, c
 }
 
 /* A macro stands for the first construct in it. Conditionals in macros, as in assert, are not the program's own. */
-static void add_inner(struct source *source, struct node *node, struct context *context, enum construct_kind kind,
-		      const char *label)
+static void add_inner(struct c_source *source, struct syntax_node *node, struct context *context,
+		      enum construct_kind kind, const char *label)
 {
-	struct node *host = host_of(source, node);
+	struct syntax_node *host = host_of(source, node);
 	bool is_whole_macro = node->first == node->last && node->first != NO_PIECE;
 	if ((host && host->construct) || (kind == CONSTRUCT_IF && is_whole_macro && host != node))
 		return;
-	for (const struct node *outer = node; !host && outer && outer->first == node->first; outer = outer->parent)
+	for (const struct syntax_node *outer = node; !host && outer && outer->first == node->first;
+	     outer = outer->parent)
 		if (outer->construct && outer->first == outer->last)
 			return;
 	struct construct *construct = construct_add(source, node, context->around, kind, label);
@@ -97,18 +98,18 @@ static void add_inner(struct source *source, struct node *node, struct context *
 		construct_block(construct, "a block around it would cut short the life of a compound literal");
 	if (host) {
 		host->construct = construct;
-		for (struct node *inner = node; inner != host->parent; inner = inner->parent)
+		for (struct syntax_node *inner = node; inner != host->parent; inner = inner->parent)
 			inner->around = construct;
 	}
 	node->around = context->around = construct;
 }
 
-static void add_call(struct source *source, struct node *call, struct context *context)
+static void add_call(struct c_source *source, struct syntax_node *call, struct context *context)
 {
 	const char *name = word_text(cursor_name(call->cursor));
 	enum construct_kind kind = libc_call_is_io(name) ? CONSTRUCT_IO : library_call_kind(name);
 	const char *buffers = source->job->selection->without_buffers ? NULL : call_buffers_text(call);
-	struct node *host = buffers || kind == CONSTRUCT_COMM ? host_of(source, call) : NULL;
+	struct syntax_node *host = buffers || kind == CONSTRUCT_COMM ? host_of(source, call) : NULL;
 	if (host && !host->hosts_call && !obstacle_at(source, host, context) &&
 	    (host->first != host->last || !node_contains(host, CXCursor_CompoundLiteralExpr)))
 		host->buffers = buffers;
@@ -118,12 +119,12 @@ static void add_call(struct source *source, struct node *call, struct context *c
 		add_inner(source, call, context, kind, name);
 }
 
-static bool continues_chain(const struct node *node)
+static bool continues_chain(const struct syntax_node *node)
 {
 	return node->parent->kind == CXCursor_IfStmt && node->previous && node->previous->previous;
 }
 
-static void find_in(struct source *source, struct node *node, struct context context)
+static void find_in(struct c_source *source, struct syntax_node *node, struct context context)
 {
 	node->around = context.around;
 	bool is_loop = node_is_loop(node) && !is_do_while_zero(node);
@@ -140,7 +141,7 @@ static void find_in(struct source *source, struct node *node, struct context con
 		context.obstacle = "a pragma allows no call there";
 	if (is_loop)
 		context.nest = GREATER(context.nest, directive.nest) - 1;
-	for (struct node *child = node->child; child; child = child->next) {
+	for (struct syntax_node *child = node->child; child; child = child->next) {
 		find_in(source, child, context);
 		/* The child may have found that this node, a macro, stands for a construct. */
 		context.around = node->around;
@@ -158,9 +159,9 @@ static bool has_attribute(CXCursor function, const char *name)
 	return strstr(head, word_format("((%s))", name)->text);
 }
 
-static const char *routine_obstacle(const struct source *source, const struct node *function)
+static const char *routine_obstacle(const struct c_source *source, const struct syntax_node *function)
 {
-	const struct node *body = function->child;
+	const struct syntax_node *body = function->child;
 	if (!body || function->first == NO_PIECE || body->first == NO_PIECE)
 		return "libclang finds no body for it in this file";
 	if (piece_at(source, body->first)->type != PIECE_TOKEN || piece_at(source, body->last)->type != PIECE_TOKEN)
@@ -175,7 +176,7 @@ static const char *routine_obstacle(const struct source *source, const struct no
 }
 
 /* libclang drops a statement that it cannot parse, and with it perhaps a jump. */
-static bool has_errors(const struct source *source, const struct node *function)
+static bool has_errors(const struct c_source *source, const struct syntax_node *function)
 {
 	BUFFER_EACH (&source->errors, unsigned, offset) {
 		int piece = piece_holding(source, *offset);
@@ -185,7 +186,7 @@ static bool has_errors(const struct source *source, const struct node *function)
 	return false;
 }
 
-static bool defines_malloc(const struct source *source)
+static bool defines_malloc(const struct c_source *source)
 {
 	NODE_EACH (source, node)
 		if (!(*node)->parent && cursor_name((*node)->cursor) == word_of("malloc"))
@@ -193,11 +194,11 @@ static bool defines_malloc(const struct source *source)
 	return false;
 }
 
-void constructs_find(struct source *source)
+void constructs_find(struct c_source *source)
 {
 	const char *for_all = defines_malloc(source) ? "its file defines malloc, which the monitor calls" : NULL;
 	NODE_EACH (source, item) {
-		struct node *function = *item;
+		struct syntax_node *function = *item;
 		if (function->parent)
 			continue;
 		const char *name = word_text(cursor_name(function->cursor));

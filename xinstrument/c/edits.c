@@ -12,15 +12,15 @@ struct edit {
 	char *text;
 };
 
-static void edit_add(struct source *source, struct edit edit, const char *format, va_list arguments)
+static void edit_add(struct c_source *source, struct edit edit, const char *format, va_list arguments)
 {
 	edit.sequence = source->edits.length;
 	if (vasprintf(&edit.text, format, arguments) < 0)
-		need(NULL);
+		must_alloc(NULL);
 	*BUFFER_PUSH(&source->edits, struct edit) = edit;
 }
 
-void insert_before(struct source *source, int piece, int rank, const char *format, ...)
+void insert_before(struct c_source *source, int piece, int rank, const char *format, ...)
 {
 	const struct piece *next = piece_at(source, piece);
 	va_list arguments;
@@ -30,7 +30,7 @@ void insert_before(struct source *source, int piece, int rank, const char *forma
 	va_end(arguments);
 }
 
-void insert_after(struct source *source, int piece, int rank, const char *format, ...)
+void insert_after(struct c_source *source, int piece, int rank, const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
@@ -53,7 +53,7 @@ static int by_place(const void *left, const void *right)
 /* Past this column, as in generated code, padding would make the copy grow with the square of a line's length. */
 enum { COLUMN_MAX = 4096 };
 
-static void resume_line(const struct source *source, unsigned offset, struct buffer *to)
+static void resume_line(const struct c_source *source, unsigned offset, struct buffer *to)
 {
 	const char *text = source->text.data;
 	unsigned column = 0;
@@ -68,9 +68,9 @@ static bool ends_line(const char *text)
 	return text[strspn(text, " \t\r")] == '\n';
 }
 
-void edits_apply(struct source *source)
+void edits_apply(struct c_source *source)
 {
-	struct job *job = source->job;
+	struct source_job *job = source->job;
 	struct buffer *to = &job->text;
 	const char *text = source->text.data;
 	unsigned done = strncmp(text, "\xef\xbb\xbf", 3) ? 0 : 3;

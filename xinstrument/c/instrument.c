@@ -2,7 +2,7 @@
 
 #include "xinstrument/c/source.h"
 
-static void source_free(struct source *source)
+static void source_free(struct c_source *source)
 {
 	NODE_EACH (source, node) {
 		landing_free(&(*node)->landing);
@@ -18,9 +18,9 @@ static void source_free(struct source *source)
 		clang_disposeIndex(source->index);
 }
 
-int c_instrument(struct job *job)
+int c_instrument(struct source_job *job)
 {
-	struct source source = {.job = job, .macros = MAP_OF(struct macro)};
+	struct c_source source = {.job = job, .macros = MAP_OF(struct macro)};
 	int result = source_parse(&source);
 	if (!result) {
 		pieces_read(&source);

@@ -3,11 +3,11 @@
 #include "xinstrument/c/source.h"
 
 struct visit {
-	struct source *source;
-	struct node *parent;
+	struct c_source *source;
+	struct syntax_node *parent;
 };
 
-static void locate(const struct source *source, struct node *node)
+static void locate(const struct c_source *source, struct syntax_node *node)
 {
 	CXSourceRange extent = clang_getCursorExtent(node->cursor);
 	CXFile first_file, last_file;
@@ -26,10 +26,10 @@ static void locate(const struct source *source, struct node *node)
 		node->first = node->last = NO_PIECE;
 }
 
-static struct node *node_add(struct source *source, struct node *parent, CXCursor cursor)
+static struct syntax_node *node_add(struct c_source *source, struct syntax_node *parent, CXCursor cursor)
 {
-	struct node *node = allocate(1, sizeof *node);
-	*node = (struct node){.cursor = cursor, .kind = cursor.kind, .parent = parent};
+	struct syntax_node *node = allocate(1, sizeof *node);
+	*node = (struct syntax_node){.cursor = cursor, .kind = cursor.kind, .parent = parent};
 	locate(source, node);
 	if (parent) {
 		node->depth = parent->depth + 1;
@@ -37,7 +37,7 @@ static struct node *node_add(struct source *source, struct node *parent, CXCurso
 		*(parent->child ? &parent->last_child->next : &parent->child) = node;
 		parent->last_child = node;
 	}
-	*BUFFER_PUSH(&source->nodes, struct node *) = node;
+	*BUFFER_PUSH(&source->nodes, struct syntax_node *) = node;
 	return node;
 }
 
@@ -56,7 +56,7 @@ static enum CXChildVisitResult read_node(CXCursor cursor, CXCursor parent, CXCli
 }
 
 /* Inline functions are what headers hold; anything else outside /usr is the program's own work, and would be missed. */
-static void note_included(struct source *source, CXCursor function, CXFile file, unsigned line)
+static void note_included(struct c_source *source, CXCursor function, CXFile file, unsigned line)
 {
 	if (clang_Cursor_isFunctionInlined(function) || clang_File_isEqual(file, source->noted))
 		return;
@@ -70,7 +70,7 @@ static void note_included(struct source *source, CXCursor function, CXFile file,
 static enum CXChildVisitResult read_function(CXCursor cursor, CXCursor parent, CXClientData data)
 {
 	(void)parent;
-	struct source *source = data;
+	struct c_source *source = data;
 	if (cursor.kind != CXCursor_FunctionDecl || !clang_isCursorDefinition(cursor))
 		return CXChildVisit_Continue;
 	CXFile file;
@@ -83,31 +83,31 @@ static enum CXChildVisitResult read_function(CXCursor cursor, CXCursor parent, C
 	return CXChildVisit_Continue;
 }
 
-void nodes_read(struct source *source)
+void nodes_read(struct c_source *source)
 {
 	clang_visitChildren(clang_getTranslationUnitCursor(source->unit), read_function, source);
 }
 
-bool node_is_loop(const struct node *node)
+bool node_is_loop(const struct syntax_node *node)
 {
 	return node->kind == CXCursor_ForStmt || node->kind == CXCursor_WhileStmt || node->kind == CXCursor_DoStmt;
 }
 
-bool node_is_label(const struct node *node)
+bool node_is_label(const struct syntax_node *node)
 {
 	return node->kind == CXCursor_LabelStmt || node->kind == CXCursor_CaseStmt ||
 	       node->kind == CXCursor_DefaultStmt;
 }
 
 /* Such a statement ends where its last child does. */
-static bool ends_in_statement(const struct node *node)
+static bool ends_in_statement(const struct syntax_node *node)
 {
 	return node_is_label(node) || node->kind == CXCursor_IfStmt || node->kind == CXCursor_SwitchStmt ||
 	       node->kind == CXCursor_ForStmt || node->kind == CXCursor_WhileStmt;
 }
 
 /* The last in ({ }) does, behind any labels. */
-static bool gives_value(const struct node *node)
+static bool gives_value(const struct syntax_node *node)
 {
 	while (!node->next && node->parent->kind == CXCursor_LabelStmt)
 		node = node->parent;
@@ -115,9 +115,9 @@ static bool gives_value(const struct node *node)
 	       node->parent->parent->kind == CXCursor_StmtExpr;
 }
 
-bool node_is_statement(const struct node *node)
+bool node_is_statement(const struct syntax_node *node)
 {
-	const struct node *parent = node->parent;
+	const struct syntax_node *parent = node->parent;
 	if (!parent)
 		return false;
 	if (clang_isExpression(node->kind) && gives_value(node))
@@ -131,17 +131,17 @@ bool node_is_statement(const struct node *node)
 	return ends_in_statement(parent) && !node->next;
 }
 
-bool node_contains(const struct node *node, enum CXCursorKind kind)
+bool node_contains(const struct syntax_node *node, enum CXCursorKind kind)
 {
-	for (const struct node *child = node->child; child; child = child->next)
+	for (const struct syntax_node *child = node->child; child; child = child->next)
 		if (node_contains(child, kind))
 			return true;
 	return node->kind == kind;
 }
 
-static bool begins_apart(const struct source *source, const struct node *node)
+static bool begins_apart(const struct c_source *source, const struct syntax_node *node)
 {
-	const struct node *parent = node->parent, *previous = node->previous;
+	const struct syntax_node *parent = node->parent, *previous = node->previous;
 	if (!parent || piece_at(source, node->first)->type != PIECE_MACRO)
 		return true;
 	if (previous && previous->last >= node->first)
@@ -154,12 +154,12 @@ static bool begins_apart(const struct source *source, const struct node *node)
 	return !is_else || piece_beside(source, node->first, -1) > statement_last(source, previous);
 }
 
-static bool ends_apart(const struct source *source, const struct node *node)
+static bool ends_apart(const struct c_source *source, const struct syntax_node *node)
 {
 	if (piece_at(source, node->last)->type != PIECE_MACRO)
 		return true;
 	for (; node->parent; node = node->parent) {
-		const struct node *parent = node->parent;
+		const struct syntax_node *parent = node->parent;
 		if (node->next && node->next->first != NO_PIECE && node->next->first <= node->last)
 			return false;
 		if (parent->last != node->last)
@@ -173,13 +173,13 @@ static bool ends_apart(const struct source *source, const struct node *node)
 	return true;
 }
 
-bool node_stands_apart(const struct source *source, const struct node *node)
+bool node_stands_apart(const struct c_source *source, const struct syntax_node *node)
 {
 	return node->first != NO_PIECE && begins_apart(source, node) && ends_apart(source, node);
 }
 
 /* Whether its own pieces lack its semicolon. */
-static bool awaits_semicolon(const struct node *node)
+static bool awaits_semicolon(const struct syntax_node *node)
 {
 	while (ends_in_statement(node) && node->last_child)
 		node = node->last_child;
@@ -187,13 +187,13 @@ static bool awaits_semicolon(const struct node *node)
 	       node->kind != CXCursor_DeclStmt;
 }
 
-bool statement_end_is_hidden(const struct source *source, const struct node *node)
+bool statement_end_is_hidden(const struct c_source *source, const struct syntax_node *node)
 {
 	return awaits_semicolon(node) && piece_at(source, node->last)->type == PIECE_TOKEN &&
 	       !piece_is(source, statement_last(source, node), ";");
 }
 
-int statement_last(const struct source *source, const struct node *node)
+int statement_last(const struct c_source *source, const struct syntax_node *node)
 {
 	if (!awaits_semicolon(node))
 		return node->last;

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "xinstrument/c/source.h"
-#include "xinstrument/system.h"
+#include "xinstrument/common/system.h"
 
 #define MACROS_PATH "/xinstrument/macros.h"
 
@@ -42,7 +42,7 @@ const struct word *cursor_name(CXCursor cursor)
 	return word_of_clang(clang_getCursorSpelling(cursor));
 }
 
-int source_line(const struct source *source, unsigned offset, const struct word **path)
+int source_line(const struct c_source *source, unsigned offset, const struct word **path)
 {
 	CXString file;
 	unsigned line;
@@ -85,14 +85,14 @@ static void add_flags(const struct command *command, const struct buffer *folder
 	WORDS_ADD(flags, "-idirafter", installed("include"));
 }
 
-static int parse(struct source *source)
+static int parse(struct c_source *source)
 {
-	struct job *job = source->job;
+	struct source_job *job = source->job;
 	struct buffer folders = {0}, macros = {0}, flags = {0};
 	int result = command_ask(job->command, "c", &folders, &macros);
 	if (!result) {
 		buffer_print(&macros, "\n");
-		int clang = compiler_version(need(macros.data), "#define __clang_major__ ");
+		int clang = compiler_version(must_alloc(macros.data), "#define __clang_major__ ");
 		job->is_clang = clang;
 		job->maps_paths = clang ? clang >= 10 : compiler_version(macros.data, "#define __GNUC__ ") >= 8;
 		buffer_print(&macros, "%s", clang ? "" : gcc_builtins);
@@ -112,7 +112,7 @@ static int parse(struct source *source)
 }
 
 /* Errors in headers do no harm: gcc's own are full of what clang does not know. */
-static int read_diagnostic(struct source *source, CXDiagnostic diagnostic)
+static int read_diagnostic(struct c_source *source, CXDiagnostic diagnostic)
 {
 	enum CXDiagnosticSeverity severity = clang_getDiagnosticSeverity(diagnostic);
 	CXFile file;
@@ -141,7 +141,7 @@ static bool is_other_file(const char *path, CXFile file)
 }
 
 /* The copy is compiled with the source's folder on the path for "x.h", which headers elsewhere then search too. */
-static int check_inclusion(const struct source *source, CXCursor inclusion)
+static int check_inclusion(const struct c_source *source, CXCursor inclusion)
 {
 	CXFile includer, included = clang_getIncludedFile(inclusion);
 	unsigned end;
@@ -164,7 +164,7 @@ static int check_inclusion(const struct source *source, CXCursor inclusion)
 static enum CXChildVisitResult read_preprocessing(CXCursor cursor, CXCursor parent, CXClientData data)
 {
 	(void)parent;
-	struct source *source = data;
+	struct c_source *source = data;
 	if (cursor.kind == CXCursor_InclusionDirective && !source->has_bad_inclusion)
 		source->has_bad_inclusion = check_inclusion(source, cursor);
 	if (cursor.kind == CXCursor_MacroDefinition) {
@@ -184,7 +184,7 @@ static enum CXChildVisitResult read_preprocessing(CXCursor cursor, CXCursor pare
 	return CXChildVisit_Continue;
 }
 
-int source_parse(struct source *source)
+int source_parse(struct c_source *source)
 {
 	if (read_whole(source->job->source->path, &source->text) || parse(source))
 		return -1;

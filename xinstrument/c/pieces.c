@@ -2,8 +2,8 @@
 
 #include "xinstrument/c/source.h"
 
-struct reading {
-	struct source *source;
+struct token_reading {
+	struct c_source *source;
 	struct buffer skipped; /* pieces for the ranges under a false #if */
 	size_t next_skipped, next_expansion;
 	struct buffer branches; /* of the open #ifs */
@@ -14,17 +14,17 @@ struct reading {
 	int parentheses;
 };
 
-int piece_count(const struct source *source)
+int piece_count(const struct c_source *source)
 {
 	return (int)BUFFER_COUNT(&source->pieces, struct piece);
 }
 
-const struct piece *piece_at(const struct source *source, int index)
+const struct piece *piece_at(const struct c_source *source, int index)
 {
 	return BUFFER_ITEMS(&source->pieces, struct piece) + index;
 }
 
-int piece_holding(const struct source *source, unsigned offset)
+int piece_holding(const struct c_source *source, unsigned offset)
 {
 	int low = 0, high = piece_count(source);
 	while (low < high) {
@@ -37,19 +37,19 @@ int piece_holding(const struct source *source, unsigned offset)
 	return low - 1;
 }
 
-static bool is_spelled(const struct source *source, const struct piece *piece, const char *token)
+static bool is_spelled(const struct c_source *source, const struct piece *piece, const char *token)
 {
 	return piece->end - piece->begin == strlen(token) &&
 	       !memcmp(source->text.data + piece->begin, token, strlen(token));
 }
 
-bool piece_is(const struct source *source, int index, const char *token)
+bool piece_is(const struct c_source *source, int index, const char *token)
 {
 	return index != NO_PIECE && piece_at(source, index)->type == PIECE_TOKEN &&
 	       is_spelled(source, piece_at(source, index), token);
 }
 
-int piece_beside(const struct source *source, int index, int step)
+int piece_beside(const struct c_source *source, int index, int step)
 {
 	for (index += step; index >= 0 && index < piece_count(source); index += step)
 		if (piece_at(source, index)->type != PIECE_DIRECTIVE)
@@ -57,7 +57,7 @@ int piece_beside(const struct source *source, int index, int step)
 	return NO_PIECE;
 }
 
-const char *directive_named(const struct source *source, const struct piece *piece, const char *name)
+const char *directive_named(const struct c_source *source, const struct piece *piece, const char *name)
 {
 	if (piece->type != PIECE_DIRECTIVE)
 		return NULL;
@@ -99,9 +99,9 @@ static bool line_ends_between(const char *from, const char *to)
 	return false;
 }
 
-static void follow_conditional(struct reading *reading, const struct piece *directive)
+static void follow_conditional(struct token_reading *reading, const struct piece *directive)
 {
-	const struct source *source = reading->source;
+	const struct c_source *source = reading->source;
 	if (directive_named(source, directive, "if")) {
 		*BUFFER_PUSH(&reading->branches, int) = reading->branch;
 		reading->branch = ++reading->branches_seen;
@@ -113,9 +113,9 @@ static void follow_conditional(struct reading *reading, const struct piece *dire
 	}
 }
 
-static void read_token(struct reading *reading, struct piece token, bool is_comment)
+static void read_token(struct token_reading *reading, struct piece token, bool is_comment)
 {
-	struct source *source = reading->source;
+	struct c_source *source = reading->source;
 	const char *text = source->text.data;
 	if (line_ends_between(text + reading->previous_end, text + token.begin))
 		reading->in_directive = reading->line_has_token = false;
@@ -150,9 +150,9 @@ static void read_token(struct reading *reading, struct piece token, bool is_comm
 	*BUFFER_PUSH(&source->pieces, struct piece) = token;
 }
 
-void pieces_read(struct source *source)
+void pieces_read(struct c_source *source)
 {
-	struct reading reading = {.source = source};
+	struct token_reading reading = {.source = source};
 	CXSourceRangeList *skipped = clang_getSkippedRanges(source->unit, source->file);
 	for (unsigned i = 0; i < skipped->count; i++)
 		*BUFFER_PUSH(&reading.skipped, struct piece) = piece_of_range(skipped->ranges[i]);

@@ -15,10 +15,10 @@ static void directive_merge(struct directive *into, struct directive more)
 	into->nest = GREATER(into->nest, more.nest);
 }
 
-static struct pragmas pragmas_of_text(struct source *, const char *text, const char *end);
+static struct pragmas pragmas_of_text(struct c_source *, const char *text, const char *end);
 
 /* A macro that uses itself finds itself examined, and empty. */
-static const struct macro *macro_examined(struct source *source, const struct word *name)
+static const struct macro *macro_examined(struct c_source *source, const struct word *name)
 {
 	struct macro *macro = map_find(&source->macros, &name);
 	if (!macro || macro->examined)
@@ -45,7 +45,7 @@ static bool is_name_byte(char c)
 
 /* The words of such a pragma may be pasted together from anywhere, so it is taken to bind. Any of them that could
  * belong to OpenMP or OpenACC counts. */
-static struct pragmas pragmas_of_text(struct source *source, const char *text, const char *end)
+static struct pragmas pragmas_of_text(struct c_source *source, const char *text, const char *end)
 {
 	struct pragmas pragmas = {false, {DIRECTIVE_BINDS, 1}};
 	for (const char *at = text; at < end; at++) {
@@ -68,7 +68,7 @@ static struct pragmas pragmas_of_text(struct source *source, const char *text, c
 	return pragmas;
 }
 
-static struct pragmas pragmas_of_piece(struct source *source, int index)
+static struct pragmas pragmas_of_piece(struct c_source *source, int index)
 {
 	const struct piece *piece = piece_at(source, index);
 	const char *begin = source->text.data + piece->begin, *end = source->text.data + piece->end;
@@ -83,7 +83,7 @@ static struct pragmas pragmas_of_piece(struct source *source, int index)
 }
 
 /* The piece after which nothing but a preamble can lie before the node. */
-static int preamble_floor(const struct node *node)
+static int preamble_floor(const struct syntax_node *node)
 {
 	if (node->previous)
 		return node->previous->last;
@@ -91,7 +91,7 @@ static int preamble_floor(const struct node *node)
 }
 
 /* Text that another build may see with other macros must open and close in one arm of an #if. */
-static int level_with_end(const struct source *source, const struct node *node, int first)
+static int level_with_end(const struct c_source *source, const struct syntax_node *node, int first)
 {
 	int branch = piece_at(source, statement_last(source, node))->branch, level = first;
 	while (piece_at(source, level)->branch != branch && level &&
@@ -102,7 +102,7 @@ static int level_with_end(const struct source *source, const struct node *node, 
 	return source->job->for_compiler ? first : NO_PIECE;
 }
 
-struct preamble statement_preamble(struct source *source, const struct node *node)
+struct preamble statement_preamble(struct c_source *source, const struct syntax_node *node)
 {
 	struct preamble preamble = {{0, 1}, node->first};
 	if (node->first == NO_PIECE)
@@ -121,7 +121,7 @@ struct preamble statement_preamble(struct source *source, const struct node *nod
 	return preamble;
 }
 
-void pragmas_mark_offloaded(struct source *source)
+void pragmas_mark_offloaded(struct c_source *source)
 {
 	static const unsigned declares_target = DIRECTIVE_DECLARES | DIRECTIVE_OFFLOADS;
 	struct piece *pieces = BUFFER_ITEMS(&source->pieces, struct piece);

@@ -5,12 +5,12 @@
 /* Of what goes around one node, from the outside in. */
 enum { RANK_LABEL, RANK_CONSTRUCT, RANK_BUFFERS, RANK_CALL, RANKS };
 
-static int rank_of(const struct node *node, int layer)
+static int rank_of(const struct syntax_node *node, int layer)
 {
 	return node->depth * RANKS + layer;
 }
 
-static void wrap_statement(struct source *source, const struct node *node, int layer, const char *before,
+static void wrap_statement(struct c_source *source, const struct syntax_node *node, int layer, const char *before,
 			   const char *after)
 {
 	int first = statement_preamble(source, node).first;
@@ -18,7 +18,7 @@ static void wrap_statement(struct source *source, const struct node *node, int l
 	insert_after(source, statement_last(source, node), rank_of(node, layer), "%s }", after);
 }
 
-static void probe_construct(struct source *source, struct node *node, int *scopes)
+static void probe_construct(struct c_source *source, struct syntax_node *node, int *scopes)
 {
 	const char *text = construct_text(node->construct);
 	if (node->jumped_into) {
@@ -37,7 +37,7 @@ static void probe_construct(struct source *source, struct node *node, int *scope
 }
 
 /* A macro may hold a whole statement, with its semicolon. */
-static void probe_buffers(struct source *source, const struct node *node)
+static void probe_buffers(struct c_source *source, const struct syntax_node *node)
 {
 	if (node_is_statement(node) && node->first == node->last) {
 		wrap_statement(source, node, RANK_BUFFERS, word_format("AIMS_BUFFERS(\"%s\");", node->buffers)->text,
@@ -48,14 +48,14 @@ static void probe_buffers(struct source *source, const struct node *node)
 	insert_after(source, node->last, rank_of(node, RANK_BUFFERS), ")");
 }
 
-static void probe_label(struct source *source, const struct node *label)
+static void probe_label(struct c_source *source, const struct syntax_node *label)
 {
 	struct buffer probes = {0};
 	BUFFER_EACH (&label->landing.left, struct construct *, left)
 		buffer_print(&probes, " AIMS_CLOSE(\"%s\");", construct_text(*left));
 	BUFFER_EACH (&label->landing.entered, struct construct *, entered)
 		buffer_print(&probes, " AIMS_JOIN(\"%s\");", construct_text(*entered));
-	const struct node *holder = label->parent;
+	const struct syntax_node *holder = label->parent;
 	while (node_is_label(holder))
 		holder = holder->parent;
 	if (probes.length && holder->kind == CXCursor_CompoundStmt)
@@ -65,16 +65,16 @@ static void probe_label(struct source *source, const struct node *label)
 	buffer_free(&probes);
 }
 
-static bool is_setjmp(const struct node *node)
+static bool is_setjmp(const struct syntax_node *node)
 {
 	return node->kind == CXCursor_CallExpr && node->first != NO_PIECE && node->child &&
 	       !fnmatch("*(_)?(sig|builtin_)setjmp", word_text(cursor_name(node->cursor)), FNM_EXTMATCH);
 }
 
 /* setjmp is a macro, and often lies in another, such as TRY. So the function behind it is redefined for a moment. */
-static void probe_setjmp(struct source *source, const struct node *call)
+static void probe_setjmp(struct c_source *source, const struct syntax_node *call)
 {
-	const struct node *scoped = call;
+	const struct syntax_node *scoped = call;
 	while (scoped->parent && !scoped->scope)
 		scoped = scoped->parent;
 	const char *name = word_text(cursor_name(call->cursor));
@@ -85,7 +85,7 @@ static void probe_setjmp(struct source *source, const struct node *call)
 	insert_after(source, call->last, rank_of(call, RANK_CALL), "\n#undef %s\n", name);
 }
 
-static void probe_function(struct source *source, struct node **first, struct node **end)
+static void probe_function(struct c_source *source, struct syntax_node **first, struct syntax_node **end)
 {
 	const struct construct *routine = (*first)->construct;
 	if (routine->obstacle)
@@ -93,8 +93,8 @@ static void probe_function(struct source *source, struct node **first, struct no
 	jumps_follow(source, first, end);
 	bool needs_frame = routine->chosen;
 	int scopes = 0;
-	for (struct node **item = first + 1; item < end; item++) {
-		struct node *node = *item;
+	for (struct syntax_node **item = first + 1; item < end; item++) {
+		struct syntax_node *node = *item;
 		if (construct_probed(node->construct))
 			probe_construct(source, node, &scopes);
 		if (node->buffers)
@@ -109,7 +109,7 @@ static void probe_function(struct source *source, struct node **first, struct no
 		needs_frame |= is_setjmp(node) || (node->jumped_into && construct_probed(node->construct));
 	}
 	/* Declarations and pragmas that must open a block get one of their own. */
-	const struct node *body = (*first)->child;
+	const struct syntax_node *body = (*first)->child;
 	if (needs_frame) {
 		insert_after(source, body->first, 0, " AIMS_ROUTINE(\"%s\"); {",
 			     routine->chosen ? construct_text(routine) : "");
@@ -117,11 +117,11 @@ static void probe_function(struct source *source, struct node **first, struct no
 	}
 }
 
-void probes_place(struct source *source)
+void probes_place(struct c_source *source)
 {
-	struct node **first = BUFFER_ITEMS(&source->nodes, struct node *);
-	struct node **end = first + BUFFER_COUNT(&source->nodes, struct node *);
-	for (struct node **next = first; first < end; first = next) {
+	struct syntax_node **first = BUFFER_ITEMS(&source->nodes, struct syntax_node *);
+	struct syntax_node **end = first + BUFFER_COUNT(&source->nodes, struct syntax_node *);
+	for (struct syntax_node **next = first; first < end; first = next) {
 		for (next++; next < end && (*next)->parent;)
 			next++;
 		probe_function(source, first, next);

@@ -3,8 +3,8 @@
 
 #include <clang-c/Index.h>
 
-#include "xinstrument/directive.h"
-#include "xinstrument/job.h"
+#include "xinstrument/common/directive.h"
+#include "xinstrument/common/job.h"
 
 enum { NO_PIECE = -1 };
 
@@ -16,8 +16,8 @@ struct piece {
 	bool offloaded; /* under `omp declare target` */
 };
 
-struct source {
-	struct job *job;
+struct c_source {
+	struct source_job *job;
 	struct buffer text;
 	CXIndex index;
 	CXTranslationUnit unit;
@@ -40,12 +40,12 @@ struct macro {
 };
 
 /* A function, or a statement or expression in one. */
-struct node {
+struct syntax_node {
 	CXCursor cursor;
 	enum CXCursorKind kind;
 	int first, last; /* pieces; NO_PIECE if it lies in another file */
 	int depth;
-	struct node *parent, *child, *last_child, *previous, *next;
+	struct syntax_node *parent, *child, *last_child, *previous, *next;
 	struct construct *around;    /* the innermost construct that it is, or lies in */
 	struct construct *construct; /* the one that is put around it */
 	const char *buffers;	     /* the text of a probe to put before it */
@@ -55,74 +55,76 @@ struct node {
 	struct landing landing;	     /* a label's */
 };
 
-#define NODE_EACH(source, item) BUFFER_EACH (&(source)->nodes, struct node *, item)
+#define NODE_EACH(source, item) BUFFER_EACH (&(source)->nodes, struct syntax_node *, item)
 
 /* parse.c: fills in all but the pieces, nodes and edits. */
-int source_parse(struct source *);
+int source_parse(struct c_source *);
 const struct word *word_of_clang(CXString);
 const struct word *cursor_name(CXCursor);
 
 /* The file and line that the compiler would report for an offset. `path` may be NULL. */
-int source_line(const struct source *, unsigned offset, const struct word **path);
+int source_line(const struct c_source *, unsigned offset, const struct word **path);
 
 /* pieces.c */
-void pieces_read(struct source *);
-int piece_count(const struct source *);
-const struct piece *piece_at(const struct source *, int index);
+void pieces_read(struct c_source *);
+int piece_count(const struct c_source *);
+const struct piece *piece_at(const struct c_source *, int index);
 
 /* The last piece that begins at or before the offset. */
-int piece_holding(const struct source *, unsigned offset);
-bool piece_is(const struct source *, int index, const char *token);
+int piece_holding(const struct c_source *, unsigned offset);
+bool piece_is(const struct c_source *, int index, const char *token);
 
 /* The nearest piece in the direction of `step`, 1 or -1, that is no directive. NO_PIECE if there is none. */
-int piece_beside(const struct source *, int index, int step);
+int piece_beside(const struct c_source *, int index, int step);
 
 /* A directive's text after its name, if it has this name; else NULL. */
-const char *directive_named(const struct source *, const struct piece *, const char *name);
+const char *directive_named(const struct c_source *, const struct piece *, const char *name);
 
 /* nodes.c: reads the functions that the source defines. */
-void nodes_read(struct source *);
-bool node_is_loop(const struct node *);
-bool node_is_label(const struct node *);
-bool node_is_statement(const struct node *); /* by its place: it may be an expression */
-bool node_contains(const struct node *, enum CXCursorKind);
+void nodes_read(struct c_source *);
+bool node_is_loop(const struct syntax_node *);
+bool node_is_label(const struct syntax_node *);
+bool node_is_statement(const struct syntax_node *); /* by its place: it may be an expression */
+bool node_contains(const struct syntax_node *, enum CXCursorKind);
 
 /* Whether text can go just before and after it, with no macro reaching across. */
-bool node_stands_apart(const struct source *, const struct node *);
+bool node_stands_apart(const struct c_source *, const struct syntax_node *);
 
 /* A statement's last piece, with its semicolon. */
-int statement_last(const struct source *, const struct node *);
+int statement_last(const struct c_source *, const struct syntax_node *);
 
 /* Whether a macro brings that semicolon, or stands before it. */
-bool statement_end_is_hidden(const struct source *, const struct node *);
+bool statement_end_is_hidden(const struct c_source *, const struct syntax_node *);
 
 /* pragmas.c */
 struct preamble {
 	struct directive directive; /* all that the pragmas before a statement ask */
 	int first;		    /* the piece before which it can be wrapped, or NO_PIECE */
 };
-struct preamble statement_preamble(struct source *, const struct node *);
-void pragmas_mark_offloaded(struct source *);
+struct preamble statement_preamble(struct c_source *, const struct syntax_node *);
+void pragmas_mark_offloaded(struct c_source *);
 
 /* constructs.c: makes the outline. */
-void constructs_find(struct source *);
+void constructs_find(struct c_source *);
 
 /* buffers.c: the probe text for a call's variables, or NULL. */
-const char *call_buffers_text(const struct node *call);
+const char *call_buffers_text(const struct syntax_node *call);
 
 /* jumps.c: for the nodes of one function, from `first` up to `end`. It may add obstacles. */
-void jumps_follow(const struct source *, struct node **first, struct node **end);
+void jumps_follow(const struct c_source *, struct syntax_node **first, struct syntax_node **end);
 
 /* The construct that a break or continue must close by itself, or NULL. */
-struct construct *jump_closes(const struct node *jump);
+struct construct *jump_closes(const struct syntax_node *jump);
 
 /* The colon of a label, or NO_PIECE if nothing can be put after it. */
-int label_colon(const struct source *, const struct node *label);
+int label_colon(const struct c_source *, const struct syntax_node *label);
 
 /* probes.c */
-void probes_place(struct source *);
+void probes_place(struct c_source *);
 
 /* edits.c: at one place, what has the lower rank goes on the outside. */
-void insert_before(struct source *, int piece, int rank, const char *format, ...) __attribute__((format(printf, 4, 5)));
-void insert_after(struct source *, int piece, int rank, const char *format, ...) __attribute__((format(printf, 4, 5)));
-void edits_apply(struct source *);
+void insert_before(struct c_source *, int piece, int rank, const char *format, ...)
+	__attribute__((format(printf, 4, 5)));
+void insert_after(struct c_source *, int piece, int rank, const char *format, ...)
+	__attribute__((format(printf, 4, 5)));
+void edits_apply(struct c_source *);

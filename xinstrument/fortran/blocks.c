@@ -1,7 +1,7 @@
 /* Finds the constructs of a unit, and where each DO and IF ends. */
 #include <string.h>
 
-#include "xinstrument/calls.h"
+#include "xinstrument/common/calls.h"
 #include "xinstrument/fortran/deck.h"
 
 /* What holds inside an open block. */
@@ -12,9 +12,9 @@ struct block {
 	int nest; /* loops, from here inward, that a directive takes with the one around them */
 };
 
-struct reading {
+struct block_reading {
 	struct deck *deck;
-	struct unit *unit;
+	struct program_unit *unit;
 	struct block blocks[NESTING_MAX + 1]; /* the first is the routine */
 	int depth;
 };
@@ -39,7 +39,7 @@ static void construct_reaches(const struct deck *deck, struct construct *constru
 		construct->last_line = card->line;
 }
 
-static struct construct *construct_add(const struct reading *reading, const struct statement *statement,
+static struct construct *construct_add(const struct block_reading *reading, const struct statement *statement,
 				       struct construct *parent, enum construct_kind kind, const char *label)
 {
 	const struct card *card = card_at(reading->deck, statement->before.card);
@@ -51,9 +51,9 @@ static struct construct *construct_add(const struct reading *reading, const stru
 	return construct;
 }
 
-static struct construct *routine_add(const struct reading *reading, const struct statement *head)
+static struct construct *routine_add(const struct block_reading *reading, const struct statement *head)
 {
-	const struct unit *unit = reading->unit;
+	const struct program_unit *unit = reading->unit;
 	enum verb verb = head->action.verb;
 	bool named = verb == VERB_PROGRAM || verb == VERB_ROUTINE || verb == VERB_ENTRY;
 	const struct word *name = named ? name_at(head->action.rest) : NULL;
@@ -84,7 +84,7 @@ static const struct word *argument_variable(const char *arguments, int position)
 	return NULL;
 }
 
-static void read_call(const struct reading *reading, struct statement *statement, struct construct *parent)
+static void read_call(const struct block_reading *reading, struct statement *statement, struct construct *parent)
 {
 	const struct action *call = &statement->then;
 	const char *name = word_text(name_at(call->verb == VERB_IO ? call->keyword : call->rest));
@@ -100,7 +100,7 @@ static void read_call(const struct reading *reading, struct statement *statement
 					  argument_variable(arguments, buffers.received));
 }
 
-static int open_block(struct reading *reading, int index)
+static int open_block(struct block_reading *reading, int index)
 {
 	struct statement *statement = statement_at(reading->deck, index);
 	if (reading->depth == NESTING_MAX)
@@ -111,7 +111,7 @@ static int open_block(struct reading *reading, int index)
 	block.construct = statement->construct = construct_add(
 		reading, statement, block.construct, is_loop ? CONSTRUCT_LOOP : CONSTRUCT_IF, is_loop ? "loop" : "if");
 	if (is_loop) {
-		struct place first;
+		struct card_place first;
 		struct directive directive = directives_before(reading->deck, statement, 0, DIRECTIVE_ENDS, &first);
 		const char *control = statement->action.rest + strspn(statement->action.rest, "0123456789,");
 		block.nest = GREATER(block.nest, directive.nest) - 1;
@@ -124,12 +124,12 @@ static int open_block(struct reading *reading, int index)
 	return 0;
 }
 
-static struct statement *innermost_block(const struct reading *reading)
+static struct statement *innermost_block(const struct block_reading *reading)
 {
 	return reading->depth ? statement_at(reading->deck, reading->blocks[reading->depth].statement) : NULL;
 }
 
-static void close_block(struct reading *reading, int index)
+static void close_block(struct block_reading *reading, int index)
 {
 	struct statement *opener = innermost_block(reading);
 	opener->end = index;
@@ -137,7 +137,7 @@ static void close_block(struct reading *reading, int index)
 	reading->depth--;
 }
 
-static int close_blocks(struct reading *reading, int index)
+static int close_blocks(struct block_reading *reading, int index)
 {
 	struct statement *statement = statement_at(reading->deck, index), *opener = innermost_block(reading);
 	enum verb verb = statement->action.verb;
@@ -161,7 +161,7 @@ static int close_blocks(struct reading *reading, int index)
 	return 0;
 }
 
-static int read_entry(struct reading *reading, int index)
+static int read_entry(struct block_reading *reading, int index)
 {
 	struct statement *statement = statement_at(reading->deck, index);
 	if (reading->depth)
@@ -174,7 +174,7 @@ static int read_entry(struct reading *reading, int index)
 	return 0;
 }
 
-static int read_statement(struct reading *reading, int index)
+static int read_statement(struct block_reading *reading, int index)
 {
 	struct statement *statement = statement_at(reading->deck, index);
 	const struct action *action = &statement->action;
@@ -192,9 +192,9 @@ static int read_statement(struct reading *reading, int index)
 	return close_blocks(reading, index);
 }
 
-int blocks_read(struct deck *deck, struct unit *unit)
+int blocks_read(struct deck *deck, struct program_unit *unit)
 {
-	struct reading reading = {.deck = deck, .unit = unit};
+	struct block_reading reading = {.deck = deck, .unit = unit};
 	unit->routine = routine_add(&reading, statement_at(deck, unit->first));
 	reading.blocks[0] =
 		(struct block){NO_STATEMENT, unit->routine, unit->directives & DIRECTIVE_SEALS ? sealed : NULL, 0};

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "xinstrument/common/system.h"
 #include "xinstrument/fortran/deck.h"
-#include "xinstrument/system.h"
 
 enum { INCLUDE_DEPTH_MAX = 32, CARDS_MAX = 4 << 20 };
 
@@ -93,7 +93,7 @@ static void read_directives(struct deck *deck)
 }
 
 struct directive directives_before(const struct deck *deck, const struct statement *statement, unsigned wanted,
-				   unsigned unwanted, struct place *first)
+				   unsigned unwanted, struct card_place *first)
 {
 	struct directive all = {0, 1};
 	*first = statement->before;
@@ -104,7 +104,7 @@ struct directive directives_before(const struct deck *deck, const struct stateme
 		all.traits |= directive.traits;
 		all.nest = GREATER(all.nest, directive.nest);
 		if (!wanted || directive.traits & wanted)
-			*first = (struct place){i, 0};
+			*first = (struct card_place){i, 0};
 	}
 	return all;
 }
@@ -208,14 +208,14 @@ static int read_file(struct deck *deck, struct buffer text, const struct word *p
 
 int cards_read(struct deck *deck, const struct buffer *text)
 {
-	const struct job *job = deck->job;
+	const struct source_job *job = deck->job;
 	words_add(&deck->folders, folder_of(job->source->name));
 	COMMAND_EACH (job->command, argument)
 		if (!strncmp(argument->text, "-I", 2))
 			words_add(&deck->folders, flag_value(argument, 2));
 	struct buffer copy = {0};
 	buffer_add(&copy, text->data, text->length);
-	*(char *)need(buffer_room(&copy, 1)) = 0;
+	*(char *)must_alloc(buffer_room(&copy, 1)) = 0;
 	if (read_file(deck, copy, word_of(job->source->name), -1, 0))
 		return -1;
 	read_directives(deck);

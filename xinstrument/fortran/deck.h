@@ -1,8 +1,8 @@
 /* A fixed-form source: its lines with those that it includes, the statements on them, and the lines to put between. */
 #pragma once
 
-#include "xinstrument/directive.h"
-#include "xinstrument/job.h"
+#include "xinstrument/common/directive.h"
+#include "xinstrument/common/job.h"
 
 enum { LABEL_COLUMNS = 5, BODY_COLUMN = 6, LABEL_MAX = 99999, NO_STATEMENT = -1, CARD_END = 1 << 30 };
 
@@ -20,7 +20,7 @@ struct card {
 };
 
 /* Before a byte of a card. Offset 0 is before the card, and CARD_END after it. */
-struct place {
+struct card_place {
 	int card, offset;
 };
 
@@ -61,8 +61,8 @@ struct action {
 struct statement {
 	/* In capitals, without blanks and comments, with one ' for each character or Hollerith constant. */
 	char *text;
-	struct place *places; /* of each of those bytes */
-	struct place before, after;
+	struct card_place *places; /* of each of those bytes */
+	struct card_place before, after;
 	int label;
 	struct action action;
 	struct action then; /* of a logical IF; otherwise the same as `action` */
@@ -78,7 +78,7 @@ struct statement {
 };
 
 /* A main program or a subprogram. */
-struct unit {
+struct program_unit {
 	int first, end;	  /* statements; `end` is its END */
 	int declarations; /* more may go before this one */
 	int executable;	  /* the routine starts before this one */
@@ -87,7 +87,7 @@ struct unit {
 };
 
 struct deck {
-	struct job *job;
+	struct source_job *job;
 	int width; /* the last column that is read; 0 for no limit */
 	bool openmp, debug_lines, backslashes;
 	struct buffer files; /* of struct buffer: the texts that the cards point into */
@@ -125,7 +125,7 @@ int card_fault(const struct card *, const char *cause);
 /* The directives directly before a statement. `first` gets the place before the earliest that has one of the `wanted`
  * traits and none of the `unwanted`; 0 wants any. */
 struct directive directives_before(const struct deck *, const struct statement *, unsigned wanted, unsigned unwanted,
-				   struct place *first);
+				   struct card_place *first);
 
 /* statements.c: joins cards to statements. */
 int statements_read(struct deck *);
@@ -156,22 +156,22 @@ const struct word *construct_name_of(const char *text);
 int units_read(struct deck *);
 
 /* blocks.c */
-int blocks_read(struct deck *, struct unit *);
+int blocks_read(struct deck *, struct program_unit *);
 
 /* The label that a DO names as its last statement, or 0. */
 int do_label(const struct statement *);
 
 /* jumps.c: marks the targets and, when the constructs have been chosen, fills in their landings. */
-void jumps_follow_unit(struct deck *, const struct unit *);
+void jumps_follow_unit(struct deck *, const struct program_unit *);
 
 /* The construct that an EXIT or a CYCLE must close by itself, or NULL. */
 struct construct *exit_closes(const struct deck *, const struct statement *);
 
 /* probes.c */
-int probes_place_in_unit(struct deck *, const struct unit *);
+int probes_place_in_unit(struct deck *, const struct program_unit *);
 
 /* output.c: `lines` are whole lines, which the compiler will ascribe to the card. Those at one place keep their order.
  */
-void insert_lines(struct deck *, struct place, const struct buffer *lines);
-void blank_out(struct deck *, struct place);
+void insert_lines(struct deck *, struct card_place, const struct buffer *lines);
+void blank_out(struct deck *, struct card_place);
 void deck_write(struct deck *);

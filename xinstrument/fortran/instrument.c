@@ -1,8 +1,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "xinstrument/common/system.h"
 #include "xinstrument/fortran/deck.h"
-#include "xinstrument/system.h"
 
 enum { STANDARD_WIDTH = 72, EXTENDED_WIDTH = 132 };
 
@@ -32,7 +32,7 @@ static void deck_free(struct deck *deck)
 		buffer_free(buffers[i]);
 }
 
-int fortran_instrument_text(struct job *job, const struct buffer *text)
+int fortran_instrument_text(struct source_job *job, const struct buffer *text)
 {
 	const struct command *command = job->command;
 	struct deck deck = {.job = job,
@@ -43,7 +43,7 @@ int fortran_instrument_text(struct job *job, const struct buffer *text)
 	int result = cards_read(&deck, text) || statements_read(&deck) || units_read(&deck) ? -1 : 0;
 	job->outline.ignores_case = true;
 	selection_apply(job->selection, &job->outline);
-	BUFFER_EACH (&deck.units, struct unit, unit)
+	BUFFER_EACH (&deck.units, struct program_unit, unit)
 		if (!result)
 			result = probes_place_in_unit(&deck, unit);
 	deck_write(&deck);
@@ -51,7 +51,7 @@ int fortran_instrument_text(struct job *job, const struct buffer *text)
 	return result;
 }
 
-static int preprocess(const struct job *job, struct buffer *text)
+static int preprocess(const struct source_job *job, struct buffer *text)
 {
 	struct buffer words = {0}, errors = {0};
 	command_words(job->command, ROLES_OF_PARSING, &words);
@@ -66,7 +66,7 @@ static int preprocess(const struct job *job, struct buffer *text)
 	return status ? fault("%s: cannot preprocess it: %s", job->source->text, fault_text()) : 0;
 }
 
-int fortran_instrument(struct job *job)
+int fortran_instrument(struct source_job *job)
 {
 	struct buffer text = {0};
 	int result = job->source->preprocessed ? preprocess(job, &text) : read_whole(job->source->path, &text);

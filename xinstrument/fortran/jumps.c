@@ -4,7 +4,7 @@
 
 #include "xinstrument/fortran/deck.h"
 
-struct label {
+struct fortran_label {
 	uint64_t key;
 	struct statement *statement;
 	bool assigned;
@@ -18,7 +18,7 @@ struct following {
 
 static void jump_to(struct following *following, int number)
 {
-	struct label *label = map_find(&following->labels, &(uint64_t){number});
+	struct fortran_label *label = map_find(&following->labels, &(uint64_t){number});
 	if (!label)
 		return;
 	label->statement->is_target = true;
@@ -57,18 +57,18 @@ static void follow(struct following *following, const struct action *action)
 			jump_to(following, *label);
 }
 
-void jumps_follow_unit(struct deck *deck, const struct unit *unit)
+void jumps_follow_unit(struct deck *deck, const struct program_unit *unit)
 {
-	struct following following = {.labels = MAP_OF(struct label)};
+	struct following following = {.labels = MAP_OF(struct fortran_label)};
 	struct statement *first = statement_at(deck, unit->first), *last = statement_at(deck, unit->end);
 	for (struct statement *statement = first; statement <= last; statement++)
 		if (statement->label && statement->action.verb >= VERB_ASSIGNMENT)
-			((struct label *)map_get(&following.labels, &(uint64_t){statement->label}))->statement =
+			((struct fortran_label *)map_get(&following.labels, &(uint64_t){statement->label}))->statement =
 				statement;
 	for (const struct statement *statement = first; statement <= last; statement++) {
 		const char *rest = statement->then.rest;
 		int number = statement->then.verb == VERB_ASSIGN ? label_take(&rest) : 0;
-		struct label *label = map_find(&following.labels, &(uint64_t){number});
+		struct fortran_label *label = map_find(&following.labels, &(uint64_t){number});
 		if (label && !label->assigned) {
 			label->assigned = label->statement->is_target = true;
 			*BUFFER_PUSH(&following.assigned, int) = number;

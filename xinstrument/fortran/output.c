@@ -5,7 +5,7 @@
 #include "xinstrument/fortran/deck.h"
 
 struct insertion {
-	struct place place;
+	struct card_place place;
 	size_t sequence;
 	char *lines;
 };
@@ -24,16 +24,16 @@ static void mark_edited(struct deck *deck, int card)
 		card_at(deck, i)->edited = true;
 }
 
-void insert_lines(struct deck *deck, struct place place, const struct buffer *lines)
+void insert_lines(struct deck *deck, struct card_place place, const struct buffer *lines)
 {
 	if (!lines->length)
 		return;
-	struct insertion insertion = {place, deck->insertions.length, need(strndup(lines->data, lines->length))};
+	struct insertion insertion = {place, deck->insertions.length, must_alloc(strndup(lines->data, lines->length))};
 	*BUFFER_PUSH(&deck->insertions, struct insertion) = insertion;
 	mark_edited(deck, place.card);
 }
 
-void blank_out(struct deck *deck, struct place place)
+void blank_out(struct deck *deck, struct card_place place)
 {
 	card_at(deck, place.card)->text[place.offset] = ' ';
 	mark_edited(deck, place.card);

@@ -9,7 +9,7 @@ enum { LAST_COLUMN = 72 };
 
 struct placing {
 	struct deck *deck;
-	const struct unit *unit;
+	const struct program_unit *unit;
 	struct buffer lines; /* not yet inserted */
 	bool framed;	     /* the monitor is told of the routine, if only to keep its constructs apart */
 	bool guarded;	     /* by AIMS_ON, which OpenMP's DEFAULT clause would refuse or make private */
@@ -51,7 +51,7 @@ static void add_routine(struct placing *placing, const struct construct *routine
 	add_call(&placing->lines, true, "ROUTINE", construct_probed(routine) ? construct_text(routine) : " ");
 }
 
-static void flush(struct placing *placing, struct place place)
+static void flush(struct placing *placing, struct card_place place)
 {
 	insert_lines(placing->deck, place, &placing->lines);
 	placing->lines.length = 0;
@@ -83,11 +83,11 @@ static void blank_label(struct deck *deck, const struct statement *statement)
 	const struct card *card = card_at(deck, statement->before.card);
 	for (int at = 0; at < card->label_end; at++)
 		if (isdigit((unsigned char)card->text[at]))
-			blank_out(deck, (struct place){statement->before.card, at});
+			blank_out(deck, (struct card_place){statement->before.card, at});
 	/* A line that had only the label is a comment now, so the next one must begin the statement. */
 	int first = statement->places->card;
 	if (first != statement->before.card)
-		blank_out(deck, (struct place){first, card_at(deck, first)->body - 1});
+		blank_out(deck, (struct card_place){first, card_at(deck, first)->body - 1});
 }
 
 /* A jump must pass the probes, so its label moves up to a CONTINUE before them. Returns whether there are any. */
@@ -106,7 +106,7 @@ static bool place_before(struct placing *placing, const struct statement *statem
 		placing->lines.length = 0;
 		return false;
 	}
-	struct place first;
+	struct card_place first;
 	directives_before(placing->deck, statement, DIRECTIVE_BINDS, DIRECTIVE_ENDS | DIRECTIVE_DECLARES, &first);
 	flush(placing, statement->action.verb == VERB_DO || statement->action.verb == VERB_ASSIGNMENT
 			       ? first
@@ -138,9 +138,10 @@ static void unlabel_do(struct deck *deck, const struct statement *loop)
 }
 
 /* A directive such as END PARALLEL DO belongs to its loop. */
-static struct place place_after_loop(const struct deck *deck, const struct statement *loop, struct place after)
+static struct card_place place_after_loop(const struct deck *deck, const struct statement *loop,
+					  struct card_place after)
 {
-	struct place first;
+	struct card_place first;
 	if (!(directives_before(deck, loop, 0, DIRECTIVE_ENDS, &first).traits & DIRECTIVE_BINDS) ||
 	    after.offset != CARD_END)
 		return after;
@@ -223,8 +224,8 @@ static int place_statement(struct placing *placing, int index)
 
 static void place_start(struct placing *placing, bool declares)
 {
-	const struct unit *unit = placing->unit;
-	struct place place;
+	const struct program_unit *unit = placing->unit;
+	struct card_place place;
 	directives_before(placing->deck, statement_at(placing->deck, unit->declarations), 0, DIRECTIVE_DECLARES,
 			  &place);
 	if (declares)
@@ -236,7 +237,7 @@ static void place_start(struct placing *placing, bool declares)
 	flush(placing, place);
 }
 
-int probes_place_in_unit(struct deck *deck, const struct unit *unit)
+int probes_place_in_unit(struct deck *deck, const struct program_unit *unit)
 {
 	struct placing placing = {.deck = deck,
 				  .unit = unit,

@@ -10,21 +10,21 @@ struct lexer {
 	struct deck *deck;
 	struct buffer text, places; /* of the statement so far */
 	int label;
-	struct place before;
+	struct card_place before;
 	int last_card;
 	char quote;	/* of the open character constant */
 	bool escaped;	/* after a backslash in it */
 	long hollerith; /* bytes of a Hollerith constant that are still to come */
 };
 
-static void keep(struct lexer *lexer, char c, struct place place)
+static void keep(struct lexer *lexer, char c, struct card_place place)
 {
 	if (!lexer->text.length && lexer->before.offset) {
 		lexer->before = place;
 		statement_at(lexer->deck, statement_count(lexer->deck) - 1)->after = place;
 	}
 	*BUFFER_PUSH(&lexer->text, char) = c;
-	*BUFFER_PUSH(&lexer->places, struct place) = place;
+	*BUFFER_PUSH(&lexer->places, struct card_place) = place;
 }
 
 static void end_statement(struct lexer *lexer)
@@ -32,7 +32,7 @@ static void end_statement(struct lexer *lexer)
 	if (lexer->text.length) {
 		buffer_extend(&lexer->text, 1);
 		*BUFFER_PUSH(&lexer->deck->statements, struct statement) = (struct statement){
-			.text = need(strdup(lexer->text.data)),
+			.text = must_alloc(strdup(lexer->text.data)),
 			.places = memcpy(allocate(lexer->places.length, 1), lexer->places.data, lexer->places.length),
 			.before = lexer->before,
 			.after = {lexer->last_card, CARD_END},
@@ -74,7 +74,7 @@ static bool begin_hollerith(struct lexer *lexer)
 		lexer->hollerith = lexer->hollerith * 10 + lexer->text.data[i] - '0';
 	lexer->text.data[start] = '\'';
 	lexer->text.length = start + 1;
-	lexer->places.length = lexer->text.length * sizeof(struct place);
+	lexer->places.length = lexer->text.length * sizeof(struct card_place);
 	return true;
 }
 
@@ -100,12 +100,12 @@ static void read_card(struct lexer *lexer, int index)
 			return;
 		} else if (c == ';' && lexer->text.length) {
 			end_statement(lexer);
-			lexer->before = (struct place){index, at};
+			lexer->before = (struct card_place){index, at};
 		} else if (c == '\'' || c == '"') {
 			lexer->quote = c;
-			keep(lexer, '\'', (struct place){index, at});
+			keep(lexer, '\'', (struct card_place){index, at});
 		} else if (!strchr(" \t\f;", c) && !(toupper((unsigned char)c) == 'H' && begin_hollerith(lexer))) {
-			keep(lexer, (char)toupper((unsigned char)c), (struct place){index, at});
+			keep(lexer, (char)toupper((unsigned char)c), (struct card_place){index, at});
 		}
 	}
 	/* A short line counts as padded with blanks. */
@@ -134,7 +134,7 @@ int statements_read(struct deck *deck)
 		const struct card *card = card_at(deck, i);
 		if (card->type == CARD_INITIAL) {
 			end_statement(&lexer);
-			lexer.before = (struct place){i, 0};
+			lexer.before = (struct card_place){i, 0};
 			result = read_label(card, &lexer.label);
 			started = true;
 		} else if (card->type == CARD_CONTINUATION && !started) {

@@ -31,7 +31,7 @@ static bool is_statement_function(const struct deck *deck, const struct statemen
 {
 	const struct word *name = name_at(statement->text);
 	const char *at = name_end(statement->text);
-	struct place first;
+	struct card_place first;
 	directives_before(deck, statement, 0, DIRECTIVE_DECLARES, &first);
 	if (*at != '(' || map_find(arrays, &name) || statement->is_target || first.card != statement->before.card)
 		return false;
@@ -41,7 +41,7 @@ static bool is_statement_function(const struct deck *deck, const struct statemen
 	return at[0] == ')' && at[1] == '=';
 }
 
-static void find_start(const struct deck *deck, struct unit *unit)
+static void find_start(const struct deck *deck, struct program_unit *unit)
 {
 	struct map arrays = MAP_OF(struct array);
 	int entry = NO_STATEMENT; /* the first with no declaration after it */
@@ -74,7 +74,7 @@ static bool may_follow_if(enum verb verb)
 }
 
 /* Classifies the statements of the unit, up to its END. What a definition holds is only skipped. */
-static int read_verbs(const struct deck *deck, struct unit *unit)
+static int read_verbs(const struct deck *deck, struct program_unit *unit)
 {
 	int definitions = 0;
 	for (unit->end = unit->first; unit->end < statement_count(deck); unit->end++) {
@@ -96,7 +96,7 @@ static int read_verbs(const struct deck *deck, struct unit *unit)
 	return statement_fault(deck, statement_at(deck, unit->first), "this unit has no END");
 }
 
-static unsigned traits_within(const struct deck *deck, const struct unit *unit)
+static unsigned traits_within(const struct deck *deck, const struct program_unit *unit)
 {
 	unsigned traits = 0;
 	int end = statement_at(deck, unit->end)->before.card;
@@ -113,7 +113,8 @@ static unsigned traits_within(const struct deck *deck, const struct unit *unit)
 
 int units_read(struct deck *deck)
 {
-	for (struct unit unit = {0}; unit.first < statement_count(deck); unit = (struct unit){.first = unit.end + 1}) {
+	for (struct program_unit unit = {0}; unit.first < statement_count(deck);
+	     unit = (struct program_unit){.first = unit.end + 1}) {
 		if (read_verbs(deck, &unit))
 			return -1;
 		if (statement_at(deck, unit.first)->action.verb == VERB_BLOCK_DATA)
@@ -123,7 +124,7 @@ int units_read(struct deck *deck)
 		find_start(deck, &unit);
 		if (blocks_read(deck, &unit))
 			return -1;
-		*BUFFER_PUSH(&deck->units, struct unit) = unit;
+		*BUFFER_PUSH(&deck->units, struct program_unit) = unit;
 	}
 	return 0;
 }

@@ -1,0 +1,170 @@
+#include "filters/commands/filter.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "filters/commands/input.h"
+#include "filters/text/meter.h"
+#include "monitor/base/privacy.h"
+
+enum { OPTIONS_MAX = 32, FIRST_LONG_CODE = 256, WRONG_CALL = 2 };
+
+struct filter_request {
+	const char *choice, *csv, *json, *help, *version, *input;
+	struct filter_option options[OPTIONS_MAX];
+	size_t option_count;
+};
+
+static void offer(struct filter_request *request, struct filter_option option)
+{
+	if (request->option_count < OPTIONS_MAX)
+		request->options[request->option_count++] = option;
+}
+
+static void list_options(const struct filter *filter, struct filter_request *r)
+{
+	bool tables = filter->table || (filter->prepare && !filter->file && !filter->choices);
+	for (const struct filter_choice *choice = filter->choices; choice && choice->name; choice++)
+		tables |= choice->table != NULL;
+	if (filter->choices)
+		offer(r, (struct filter_option){'f', "format", "NAME", "what to print", &r->choice});
+	for (const struct filter_option *option = filter->options; option && option->name; option++)
+		offer(r, *option);
+	if (tables) {
+		offer(r, (struct filter_option){0, "csv", NULL, "print a table as CSV", &r->csv});
+		offer(r, (struct filter_option){0, "json", NULL, "print a table as JSON", &r->json});
+	}
+	offer(r, (struct filter_option){'h', "help", NULL, "print this help", &r->help});
+	offer(r, (struct filter_option){0, "version", NULL, "print the version", &r->version});
+}
+
+static int refuse_option(int code, const char *argument)
+{
+	if (code == ':')
+		return fault("%s needs an argument", argument);
+	if (optopt > 0 && optopt < FIRST_LONG_CODE && argument[1] != '-')
+		return fault("there is no option -%c", optopt);
+	return fault("there is no option %s", argument);
+}
+
+static int read_arguments(const struct filter *filter, struct filter_request *request, int argc, char **argv)
+{
+	struct option longs[OPTIONS_MAX + 1] = {0};
+	char letters[2 * OPTIONS_MAX + 2] = ":", *letter = letters + 1;
+	for (size_t i = 0; i < request->option_count; i++) {
+		const struct filter_option *option = &request->options[i];
+		longs[i] = (struct option){option->name, option->argument != NULL, NULL,
+					   option->letter ? option->letter : FIRST_LONG_CODE + (int)i};
+		if (option->letter)
+			*letter++ = option->letter;
+		if (option->letter && option->argument)
+			*letter++ = ':';
+	}
+	for (int code; (code = getopt_long(argc, argv, letters, longs, NULL)) != -1;) {
+		size_t i = 0;
+		while (i < request->option_count && longs[i].val != code)
+			i++;
+		if (i == request->option_count)
+			return refuse_option(code, argv[optind - 1]);
+		*request->options[i].value = request->options[i].argument ? optarg : request->options[i].name;
+	}
+	if (filter->operand.argument && optind < argc)
+		*filter->operand.value = argv[optind++];
+	request->input = argv[optind];
+	return argc - optind > 1 ? fault("it takes one input, not %d", argc - optind) : 0;
+}
+
+static const char *choice_names(const struct filter *filter)
+{
+	const char *names = "";
+	for (const struct filter_choice *choice = filter->choices; choice->name; choice++)
+		names = word_format("%s%s%s", names, *names ? ", " : "", choice->name)->text;
+	return names;
+}
+
+static int choose(struct filter *filter, const struct filter_request *request)
+{
+	if (request->choice) {
+		const struct filter_choice *choice = filter->choices;
+		while (choice->name && strcmp(choice->name, request->choice) != 0)
+			choice++;
+		if (!choice->name)
+			return fault("-f takes one of %s, not %s", choice_names(filter), request->choice);
+		filter->table = choice->table;
+		filter->file = choice->file;
+	}
+	if (filter->operand.argument && !*filter->operand.value)
+		return fault("it needs %s", filter->operand.argument);
+	if (filter->prepare && filter->prepare(filter) < 0)
+		return -1;
+	if (!filter->table && !filter->file)
+		return fault("-f must name one of %s", choice_names(filter));
+	if (request->csv && request->json)
+		return fault("--csv and --json exclude each other");
+	if ((request->csv || request->json) && !filter->table)
+		return fault("--csv and --json are for tables, and this is none");
+	if (!request->input && isatty(STDIN_FILENO))
+		return fault("name a trace, or pipe event lines in");
+	return 0;
+}
+
+static void print_help(const struct filter *filter, const struct filter_request *request, struct sink *sink)
+{
+	const char *name = program_invocation_short_name, *operand = filter->operand.argument;
+	sink_print(sink, "usage: %s [OPTION...] %s%s[INPUT]\n%s\n\n", name, operand ? operand : "", operand ? " " : "",
+		   filter->help);
+	sink_text(sink, "INPUT is a trace, event lines or an OTF2 archive; the default is standard input.\n\n");
+	for (const struct filter_option *o = request->options; o < request->options + request->option_count; o++) {
+		const char *letter = o->letter ? word_format("-%c,", o->letter)->text : "";
+		const struct word *form = word_format("--%s %s", o->name, o->argument ? o->argument : "");
+		sink_print(sink, "  %-3s %-20s %s\n", letter, form->text, o->help);
+	}
+	if (filter->choices)
+		sink_print(sink, "\nNAME is one of %s.\n", choice_names(filter));
+	sink_print(sink, "\nSee %s(1).\n", name);
+}
+
+static int run(const struct filter *filter, const struct filter_request *request, struct sink *sink)
+{
+	privacy_cover_stdout();
+	meter_show(program_invocation_short_name);
+	struct trace *input = input_open(request->input);
+	struct trace *trace = input && filter->view ? filter->view(input) : input;
+	enum table_syntax syntax = request->csv ? TABLE_CSV : request->json ? TABLE_JSON : TABLE_TEXT;
+	int result = -1;
+	if (trace)
+		result = filter->table ? table_write(filter->table, trace, sink, syntax) : filter->file(trace, sink);
+	meter_hide();
+	if (result == 0)
+		result = damage_fault(input);
+	if (trace != input)
+		trace_close(trace);
+	trace_close(input);
+	return result;
+}
+
+int filter_main(struct filter *filter, int argc, char **argv)
+{
+	struct filter_request request = {0};
+	list_options(filter, &request);
+	if (read_arguments(filter, &request, argc, argv) < 0 ||
+	    (!request.help && !request.version && choose(filter, &request) < 0)) {
+		say("%s; see `%s --help`", fault_text(), program_invocation_short_name);
+		return WRONG_CALL;
+	}
+	struct sink sink = meter_output();
+	int result = 0;
+	if (request.help)
+		print_help(filter, &request, &sink);
+	else if (request.version)
+		sink_print(&sink, "%s %s\n", program_invocation_short_name, VERSION);
+	else
+		result = run(filter, &request, &sink);
+	if ((sink_close(&sink) | result) == 0)
+		return 0;
+	say("%s", fault_text());
+	return 1;
+}

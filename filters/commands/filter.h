@@ -1,0 +1,47 @@
+/* The main function of every filter: options, --help, --version, the input, the output, damage, the exit status.
+ *
+ *	int main(int argc, char **argv)
+ *	{
+ *		struct filter filter = {.help = "Prints the time in each call.", .table = profile_table};
+ *		return filter_main(&filter, argc, argv);
+ *	}
+ */
+#pragma once
+
+#include "filters/text/table.h"
+
+struct filter_option {
+	char letter;	      /* or 0 */
+	const char *name;     /* the long form, without its dashes */
+	const char *argument; /* its name in --help, or NULL if the option takes none */
+	const char *help;
+	const char **value; /* gets the argument, or the option's name if it takes none */
+};
+
+/* One of the files that a filter can give. */
+struct filter_choice {
+	const char *name;
+	table_function *table;
+	file_function *file;
+};
+
+struct filter {
+	const char *help; /* what it does, in a sentence or a few lines, without a last newline */
+	/* The result: one of these two. A table is also offered as --csv and --json. */
+	table_function *table;
+	file_function *file;
+	/* Optional, and ended by a zeroed row: results that `-f NAME` picks instead. Needs -f if both above are NULL.
+	 */
+	const struct filter_choice *choices;
+	const struct filter_option *options; /* optional, and ended by a zeroed row */
+	struct filter_option
+		operand; /* optional: one that must come before the input. It has `argument` and `value`. */
+	/* Optional. Runs after the options are read, and may set `table` or `file`. -1 with a fault is a wrong call. */
+	int (*prepare)(struct filter *);
+	/* Optional. Gives the trace to work on instead of the input, such as a view of it, which filter_main closes.
+	 * NULL with a fault. It may give the input itself. */
+	struct trace *(*view)(struct trace *);
+};
+
+/* Returns the exit status. */
+int filter_main(struct filter *, int argc, char **argv);

@@ -1,8 +1,0 @@
-/* The tables that look inside the computation. aimsfs(4) gives their columns. */
-#pragma once
-
-#include "filters/tree.h"
-
-table_function calltree_table, samples_table, counters_table, buffers_table;
-file_function stacks_file;
-extern const struct subtree source_subtree;

@@ -1,0 +1,150 @@
+#include "filters/model/calls.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <stdatomic.h>
+#include <string.h>
+
+#include "monitor/base/fault.h"
+
+#define NONBLOCKING .nonblocking = true
+#define TOGETHER .shape = SHAPE_BARRIER
+#define COLLECTIVE(which) .class = CALL_COLLECTIVE, .shape = which
+
+/* Patterns for names in lower case, without their prefix. The first row that fits counts. */
+struct call_row {
+	const char *patterns;
+	struct call_type type;
+};
+
+/* MPI_Ixxx and MPI_Xxx_init follow from MPI_Xxx. */
+static const struct call_row mpi_rows[] = {
+	{"send|rsend|psend", {.class = CALL_SEND}},
+	{"ssend", {.class = CALL_SEND, .synchronous = true}},
+	{"bsend", {.class = CALL_SEND, .buffered = true}},
+	{"recv|mrecv|precv", {.class = CALL_RECV}},
+	{"sendrecv|sendrecv_replace", {.class = CALL_SENDRECV}},
+	{"start|startall|pready*", {.class = CALL_START, NONBLOCKING}},
+	{"wait|waitall|waitany|waitsome", {.class = CALL_WAIT}},
+	{"test|testall|testany|testsome|request_get_status*|parrived", {.class = CALL_TEST, NONBLOCKING}},
+	{"probe|mprobe", {.class = CALL_PROBE}},
+	{"barrier", {COLLECTIVE(SHAPE_BARRIER)}},
+	{"bcast|scatter|scatterv", {COLLECTIVE(SHAPE_ONE_TO_ALL)}},
+	{"reduce|gather|gatherv", {COLLECTIVE(SHAPE_ALL_TO_ONE)}},
+	{"allreduce|allgather?(v)|alltoall?(v|w)|reduce_scatter?(_block)", {COLLECTIVE(SHAPE_ALL_TO_ALL)}},
+	{"scan|exscan", {COLLECTIVE(SHAPE_SCAN)}},
+	{"neighbor_allgather?(v)|neighbor_alltoall?(v|w)", {COLLECTIVE(SHAPE_NEIGHBOUR)}},
+	{"init|init_thread", {.class = CALL_INIT, TOGETHER}},
+	{"session_init", {.class = CALL_INIT}},
+	{"finalize", {.class = CALL_FINALIZE, TOGETHER}},
+	{"session_finalize|abort", {.class = CALL_FINALIZE}},
+	{"comm_dup*|comm_split*|comm_create|cart_create|cart_sub|graph_create|dist_graph_create*|"
+	 "intercomm_create|intercomm_merge|comm_accept|comm_connect|comm_disconnect",
+	 {.class = CALL_COMM, TOGETHER}},
+	{"comm_idup*", {.class = CALL_COMM, NONBLOCKING}},
+	{"comm_free|comm_create_group|comm_create_from_group|intercomm_create_from_groups|comm_join",
+	 {.class = CALL_COMM}},
+	{"comm_spawn*", {.class = CALL_SPAWN, TOGETHER}},
+	{"?(r)@(put|get|accumulate|get_accumulate)|fetch_and_op|compare_and_swap",
+	 {.class = CALL_ONE_SIDED, NONBLOCKING}},
+	{"win_create|win_create_dynamic|win_allocate*", {.class = CALL_WIN_CREATE, TOGETHER}},
+	{"win_free", {.class = CALL_WIN_FREE, TOGETHER}},
+	{"win_fence", {.class = CALL_WIN_FENCE, TOGETHER}},
+	{"win_post", {.class = CALL_WIN_POST}},
+	{"win_start", {.class = CALL_WIN_START}},
+	{"win_complete", {.class = CALL_WIN_COMPLETE}},
+	{"win_wait", {.class = CALL_WIN_WAIT}},
+	{"win_test", {.class = CALL_WIN_WAIT, NONBLOCKING}},
+	{"win_lock*", {.class = CALL_WIN_LOCK}},
+	{"win_unlock*", {.class = CALL_WIN_UNLOCK}},
+	{"win_flush*|win_sync", {.class = CALL_WIN_FLUSH}},
+	{"file_iread*|file_iwrite*|file_*_begin", {.class = CALL_IO, NONBLOCKING}},
+	{"file_*", {.class = CALL_IO}},
+	{"?(un)pack?(_external)", {.class = CALL_PACK}},
+	{0},
+};
+
+static const struct call_row pvm_rows[] = {
+	{"send|psend|mcast|bcast", {.class = CALL_SEND, .buffered = true}},
+	{"recv|precv|trecv", {.class = CALL_RECV}},
+	{"nrecv|handler", {.class = CALL_RECV, NONBLOCKING}},
+	{"probe", {.class = CALL_PROBE, NONBLOCKING}},
+	{"barrier", {COLLECTIVE(SHAPE_BARRIER)}},
+	{"scatter", {COLLECTIVE(SHAPE_ONE_TO_ALL)}},
+	{"reduce|gather", {COLLECTIVE(SHAPE_ALL_TO_ONE)}},
+	{"mytid", {.class = CALL_INIT}},
+	{"exit|halt", {.class = CALL_FINALIZE}},
+	{"joingroup|lvgroup|freezegroup|newcontext|freecontext", {.class = CALL_COMM}},
+	{"spawn", {.class = CALL_SPAWN}},
+	{"?(u)pk*|?(v)?(un)pack?(f)|initsend", {.class = CALL_PACK}},
+	{0},
+};
+
+static const struct call_row foreign_rows[] = {
+	{"?(p)@(read|write)?(v)?(64)|f@(read|write|flush|sync|datasync)|?(f)@(open|close)?(64)", {.class = CALL_IO}},
+	{0},
+};
+
+static struct call_type look_up(const struct call_row *row, const char *name)
+{
+	for (; row->patterns; row++)
+		if (fnmatch(word_format("@(%s)", row->patterns)->text, name, FNM_EXTMATCH) == 0)
+			break;
+	return row->type;
+}
+
+static bool cut_suffix(char *name, const char *suffix)
+{
+	size_t length = strlen(name), cut = strlen(suffix);
+	if (length <= cut || strcmp(name + length - cut, suffix) != 0)
+		return false;
+	name[length - cut] = 0;
+	return true;
+}
+
+static struct call_type mpi_type(char *name)
+{
+	cut_suffix(name, "_c");
+	struct call_type type = look_up(mpi_rows, name);
+	if (type.class != CALL_OTHER)
+		return type;
+	bool persistent = cut_suffix(name, "_init");
+	if (!persistent && name[0] != 'i')
+		return type;
+	type = look_up(mpi_rows, name + !persistent);
+	type.nonblocking = type.class != CALL_OTHER;
+	type.persistent = type.nonblocking && persistent;
+	return type;
+}
+
+static struct call_type classify(const struct word *word)
+{
+	char name[64] = {0};
+	for (size_t i = 0; i < sizeof name - 1 && i < word->length; i++)
+		name[i] = (char)tolower((unsigned char)word->text[i]);
+	if (strncmp(name, "mpi_", 4) == 0)
+		return mpi_type(name + 4);
+	bool pvm = strncmp(name, "pvm_", 4) == 0 || strncmp(name, "pvmf", 4) == 0;
+	struct call_type type = pvm ? look_up(pvm_rows, name + 4) : look_up(foreign_rows, name);
+	type.pvm = pvm;
+	type.foreign = !pvm;
+	return type;
+}
+
+struct call_type call_type(const struct word *name)
+{
+	union {
+		struct call_type type;
+		uint32_t bits;
+	} kept = {.bits = 0};
+	_Static_assert(sizeof kept == sizeof(uint32_t), "a word has room for 32 bits");
+	if (!name)
+		return kept.type;
+	kept.bits = atomic_load_explicit(&name->call_type, memory_order_relaxed);
+	if (!kept.type.known) {
+		kept.type = classify(name);
+		kept.type.known = true;
+		atomic_store_explicit(&((struct word *)name)->call_type, kept.bits, memory_order_relaxed);
+	}
+	return kept.type;
+}

@@ -1,0 +1,66 @@
+/* What kind of call each MPI and PVM name is. Any thread may ask, and asking costs one load. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "monitor/base/word.h"
+
+enum call_class {
+	CALL_OTHER, /* local, or unknown */
+	CALL_SEND,
+	CALL_RECV,
+	CALL_SENDRECV,
+	CALL_START, /* of persistent requests, or of their partitions */
+	CALL_WAIT,
+	CALL_TEST,
+	CALL_PROBE,
+	CALL_COLLECTIVE,
+	CALL_INIT,
+	CALL_FINALIZE,
+	CALL_COMM, /* makes or frees a communicator, or joins or leaves a PVM group */
+	CALL_SPAWN,
+	CALL_ONE_SIDED,	 /* put, get, accumulate */
+	CALL_WIN_CREATE, /* from here to CALL_WIN_FLUSH, a window's synchronization */
+	CALL_WIN_FREE,
+	CALL_WIN_FENCE,
+	CALL_WIN_POST,
+	CALL_WIN_START,
+	CALL_WIN_COMPLETE,
+	CALL_WIN_WAIT, /* MPI_Win_test too, as non-blocking */
+	CALL_WIN_LOCK,
+	CALL_WIN_UNLOCK,
+	CALL_WIN_FLUSH,
+	CALL_IO,
+	CALL_PACK, /* packing and unpacking */
+};
+
+/* Who needs whose arrival. Calls of other classes have a shape too if all members make them together. */
+enum call_shape {
+	SHAPE_NONE,
+	SHAPE_BARRIER,
+	SHAPE_ONE_TO_ALL,
+	SHAPE_ALL_TO_ONE,
+	SHAPE_ALL_TO_ALL,
+	SHAPE_SCAN,
+	SHAPE_NEIGHBOUR,
+};
+
+struct call_type {
+	enum call_class class : 8;
+	enum call_shape shape : 8;
+	bool nonblocking : 1; /* returns without waiting for another node: MPI_Isend, MPI_Iprobe, MPI_Test, pvm_nrecv */
+	bool persistent : 1;  /* only prepares a request: MPI_Send_init, MPI_Bcast_init */
+	bool synchronous : 1; /* MPI_Ssend and its kin */
+	bool buffered : 1;    /* never waits for the receiver: MPI_Bsend, and PVM's sends */
+	bool pvm : 1;
+	bool foreign : 1; /* neither MPI's nor PVM's, as in an invented or imported trace */
+	bool known : 1;	  /* private: the name has been looked up */
+};
+
+/* Case does not matter, nor does the `_c` of large counts or the `f` of PVM's Fortran names. NULL is CALL_OTHER. */
+struct call_type call_type(const struct word *name);
+
+static inline bool call_synchronizes_window(struct call_type type)
+{
+	return type.class >= CALL_WIN_CREATE && type.class <= CALL_WIN_FLUSH;
+}

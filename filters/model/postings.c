@@ -1,0 +1,111 @@
+#include "filters/model/postings.h"
+
+#include <stdlib.h>
+
+#include "filters/model/calls.h"
+#include "filters/model/cut.h"
+#include "filters/model/match.h"
+#include "monitor/base/map.h"
+#include "monitor/trace/scan.h"
+
+enum { BY_REQUEST, BY_THREAD };
+enum { SLOTS_KEPT = 1 << 14 }; /* after a larger burst of receives, the matcher needs the memory for the same ones */
+
+struct open_posting {
+	int64_t key[2];
+	uint64_t ticket;
+	struct posting posted;
+};
+
+struct postings_reading {
+	const struct node *node;
+	struct scan *scan;
+	struct map open;
+};
+
+struct posting_step posting_step(const struct node *node, const struct event *event)
+{
+	/* With one thread, nothing can be posted between a blocking receive's entry and its exit. */
+	bool threaded = node->track_count > 1;
+	if (event->kind == KIND_CALL && threaded) {
+		struct call_type type = call_type(event->name);
+		bool receives = (type.class == CALL_RECV || type.class == CALL_SENDRECV) && !type.nonblocking;
+		return (struct posting_step){{BY_THREAD, event->thread}, true, receives};
+	}
+	if (event->kind != KIND_POST && event->kind != KIND_RECV && event->kind != KIND_DONE)
+		return (struct posting_step){0};
+	int64_t request = event_request(event);
+	if (request != NO_REQUEST)
+		return (struct posting_step){{BY_REQUEST, request}, true, event->kind == KIND_POST};
+	return (struct posting_step){{BY_THREAD, event->thread}, threaded && event->kind == KIND_RECV, false};
+}
+
+static void *open_reading(void *context)
+{
+	const struct node_of_trace *of = context;
+	uint32_t needless =
+		KIND_BIT(KIND_SEND) | KIND_BIT(KIND_SKIP) | (of->node->track_count > 1 ? 0 : KIND_BIT(KIND_CALL));
+	struct selection selection = {.node = of->node, .kinds = MATCH_KINDS & ~needless, .quiet = true};
+	struct postings_reading *reading = allocate(1, sizeof *reading);
+	*reading = (struct postings_reading){of->node, scan_open(of->trace, selection), MAP_OF(struct open_posting)};
+	return reading;
+}
+
+struct posting posting_asked(const struct event *post)
+{
+	if (post->kind != KIND_POST || (!event_is_plain(post) && event_is_cut(post)))
+		return (struct posting){POSTING_VOID};
+	struct channel channel = channel_of(post, false);
+	return (struct posting){POSTING_FREED, channel_is_wild(&channel), 1, channel};
+}
+
+struct posting posting_ended(struct posting asked, const struct event *end)
+{
+	struct sequence got;
+	int64_t count = sequence_of(end, &got);
+	if (count && got.kind == KIND_RECV && got.variant != VARIANT_CUT)
+		return (struct posting){end->kind == KIND_RECV ? POSTING_RECEIVED : POSTING_SKIPPED,
+					got.variant == VARIANT_WILDCARD, count, channel_of_sequence(&got, end->node)};
+	if (end->kind != KIND_DONE || asked.fate == POSTING_VOID || attrs_number(end, "cancelled", 0))
+		return (struct posting){POSTING_VOID};
+	if (attrs_number(end, "skipped", 0))
+		return (struct posting){POSTING_SKIPPED, attrs_has(end, "wildcard"), 1, channel_of(end, false)};
+	return attrs_number(end, "freed", 0) ? asked : (struct posting){POSTING_VOID};
+}
+
+static bool read_line(void *state, struct ahead *ahead)
+{
+	struct postings_reading *reading = state;
+	const struct event *event = scan_next(reading->scan);
+	if (!event) {
+		MAP_EACH (&reading->open, struct open_posting, open)
+			ahead_end(ahead, open->ticket, &open->posted);
+		return false;
+	}
+	struct posting_step step = posting_step(reading->node, event);
+	struct open_posting *open = step.ends ? map_find(&reading->open, step.key) : NULL;
+	if (open) {
+		struct posting posting = posting_ended(open->posted, event);
+		ahead_end(ahead, open->ticket, &posting);
+		map_remove(&reading->open, open);
+		if (!reading->open.count && reading->open.slot_count > SLOTS_KEPT)
+			map_free(&reading->open);
+	}
+	if (step.begins) {
+		open = map_get(&reading->open, step.key);
+		open->ticket = ahead_begin(ahead);
+		open->posted = posting_asked(event);
+	}
+	return true;
+}
+
+static int close_reading(void *state)
+{
+	struct postings_reading *reading = state;
+	int result = scan_close(reading->scan);
+	map_free(&reading->open);
+	free(reading);
+	return result;
+}
+
+const struct ahead_source postings_source = {sizeof(struct posting), 1024, open_reading, read_line, close_reading};

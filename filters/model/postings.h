@@ -1,0 +1,44 @@
+/* What each receive that a node posts will get. Only its completion says, so this reads ahead. */
+#pragma once
+
+#include "filters/model/ahead.h"
+#include "filters/model/channel.h"
+#include "monitor/trace/trace.h"
+
+#define RECEIVE_KINDS (KIND_BIT(KIND_POST) | KIND_BIT(KIND_RECV) | KIND_BIT(KIND_DONE) | KIND_BIT(KIND_SKIP))
+
+/* A line's part in a node's receives. */
+struct posting_step {
+	int64_t key[2];	   /* the request, or the thread of a blocking receive */
+	bool ends, begins; /* if both, in this order */
+};
+
+struct posting_step posting_step(const struct node *, const struct event *);
+
+enum posting_fate {
+	POSTING_VOID,	  /* it takes no message, as when it is cancelled */
+	POSTING_RECEIVED, /* it has a `recv` line */
+	POSTING_FREED,	  /* it takes a message from its channel, but the program never completes it */
+	POSTING_SKIPPED,  /* it ends in a pause, or outside a window */
+};
+
+struct posting {
+	enum posting_fate fate;
+	bool wild;     /* the channel still has its wildcards: see wildcards.h */
+	int64_t count; /* of receives: more than one only for a `skip` line */
+	struct channel channel;
+};
+
+/* What a `post` line gets if it is never seen to end: it has still taken its message, ahead of later receives. */
+struct posting posting_asked(const struct event *post);
+
+/* What it gets, given the line that ends it. For a `recv` or `skip` line, `asked` does not matter. */
+struct posting posting_ended(struct posting asked, const struct event *end);
+
+struct node_of_trace {
+	struct trace *trace;
+	const struct node *node;
+};
+
+/* Its context is a node_of_trace, and it gives a struct posting for each line that `begins`. */
+extern const struct ahead_source postings_source;

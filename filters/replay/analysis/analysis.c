@@ -1,0 +1,94 @@
+/* The results for one process: taken from the store, or worked out, and remembered on the trace. */
+#include "filters/replay/analysis/analysis.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "filters/model/memo.h"
+#include "filters/replay/analysis/counterparts.h"
+#include "filters/replay/analysis/passes.h"
+#include "filters/replay/analysis/store.h"
+
+struct owned_costs {
+	struct costs costs;
+	struct map rows;
+};
+
+static void free_costs(void *memory)
+{
+	struct owned_costs *owned = memory;
+	map_free(&owned->rows);
+	free(owned);
+}
+
+static struct owned_costs *own(struct map rows)
+{
+	struct owned_costs *owned = allocate(1, sizeof *owned);
+	owned->rows = rows;
+	owned->costs = costs_of(&owned->rows);
+	return owned;
+}
+
+static void *find_costs(struct trace *trace, enum result result, int (*pass)(const struct graph *, struct map *))
+{
+	struct map rows = MAP_OF(struct cost);
+	struct buffer stored;
+	if (store_load(trace, result, &stored)) {
+		rows_decode(&stored, &rows);
+		buffer_free(&stored);
+		return own(rows);
+	}
+	const struct graph *graph = graph_of(trace);
+	if (graph && pass(graph, &rows) == 0)
+		return own(rows);
+	map_free(&rows);
+	return NULL;
+}
+
+static void *find_spending(struct trace *trace)
+{
+	return find_costs(trace, RESULT_SPENDING, spending_pass);
+}
+
+static int causes_pass_alone(const struct graph *graph, struct map *rows)
+{
+	const struct map *counterparts = counterparts_of(graph->partition.trace);
+	return counterparts ? causes_pass(graph, counterparts, rows) : -1;
+}
+
+static void *find_causes(struct trace *trace)
+{
+	return find_costs(trace, RESULT_CAUSES, causes_pass_alone);
+}
+
+static void *find_critical_path(struct trace *trace)
+{
+	return find_costs(trace, RESULT_CRITICAL_PATH, critical_path_pass);
+}
+
+static void *find_waits(struct trace *trace)
+{
+	const struct costs *spending = spending_of(trace);
+	if (!spending)
+		return NULL;
+	struct map rows = MAP_OF(struct cost);
+	COSTS_EACH (spending, row)
+		if (use_is_wait(row->key.use))
+			cost_add(&rows, row);
+	return own(rows);
+}
+
+static void *find_coverage(struct trace *trace)
+{
+	struct coverage stored;
+	if (store_load_numbers(trace, RESULT_COVERAGE, (int64_t *)&stored, COVERAGE_NUMBERS))
+		return duplicate(&stored, sizeof stored);
+	const struct graph *graph = graph_of(trace);
+	return graph ? duplicate(&graph->coverage, sizeof graph->coverage) : NULL;
+}
+
+REMEMBERED(const struct costs, spending_of, find_spending, free_costs)
+REMEMBERED(const struct costs, waits_of, find_waits, free_costs)
+REMEMBERED(const struct costs, causes_of, find_causes, free_costs)
+REMEMBERED(const struct costs, critical_path_of, find_critical_path, free_costs)
+REMEMBERED(const struct coverage, coverage_of, find_coverage, free)

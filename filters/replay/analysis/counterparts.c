@@ -1,0 +1,247 @@
+#include "filters/replay/analysis/counterparts.h"
+
+#include <stdlib.h>
+
+#include "filters/model/memo.h"
+
+enum {
+	WORKS_MAX = 32,	   /* counterparts are sought for the costliest works only */
+	LEAST_SHARE = 100, /* and only down to this fraction of the costliest */
+	SURPLUS_SHARE = 8, /* counts that differ by less than this fraction are equal: a window may cut a step */
+	LOOP_MIN = 4,	   /* fewer instances are no loop, so their count is no evidence */
+	WORK_SHARE = 64,   /* a smaller fraction of the work may be no more than the gap between two calls */
+	SHARED_END_WEIGHT = 8,
+};
+
+struct counterpart {
+	struct code key;
+	const struct word *site;
+};
+
+struct counted {
+	struct code key;
+	int64_t count;
+};
+
+struct site_entry {
+	const struct word *key;
+};
+
+/* Some consecutive rows, of those sorted by node and site. */
+struct rows {
+	const struct cost **first, **end;
+};
+
+#define ROWS_EACH(rows, row) for (const struct cost **row = (rows).first; row < (rows).end; row++)
+
+/* The search for the counterparts of one work. */
+struct counterpart_search {
+	const struct cost *work; /* on the node that spends most on it */
+	struct map counts;	 /* of struct counted: all computing of that node */
+	struct map nearby;	 /* of struct site_entry: those reached by any node that reaches the work's */
+	struct map *counterparts;
+};
+
+/* The rows of a peer that end at one site, as far as the peer runs them more often than the work's node. */
+struct candidate {
+	struct rows rows;
+	int64_t surplus, time;
+	bool shares_end;
+};
+
+static bool is_unnamed_computing(const struct cost *row)
+{
+	return row->key.use == USE_COMPUTING && !row->key.code.name && row->key.code.site;
+}
+
+static int by_node_and_site(const void *left, const void *right)
+{
+	const struct cost *a = *(const struct cost *const *)left, *b = *(const struct cost *const *)right;
+	return ORDER(a->key.node, b->key.node) ?: word_compare(a->key.code.site, b->key.code.site) ?: ORDER(a, b);
+}
+
+/* Takes the rows of the first node, or of its first site, off the front. */
+static struct rows take_rows(struct rows *rest, bool one_site)
+{
+	struct rows taken = {rest->first, rest->first};
+	const struct cost_key *key = &(*rest->first)->key;
+	while (taken.end < rest->end && (*taken.end)->key.node == key->node &&
+	       (!one_site || (*taken.end)->key.code.site == key->code.site))
+		taken.end++;
+	rest->first = taken.end;
+	return taken;
+}
+
+static int64_t surplus(int64_t count, int64_t other)
+{
+	return count - other > count / SURPLUS_SHARE ? count - other : 0;
+}
+
+/* How much more often the peer runs the row's code than the work's node does. */
+static int64_t surplus_of_peer(const struct counterpart_search *search, const struct cost *row)
+{
+	const struct counted *own = map_find(&search->counts, &row->key.code);
+	return map_find(search->counterparts, &row->key.code) ? 0 : surplus(row->count, own ? own->count : 0);
+}
+
+static struct candidate weigh(const struct counterpart_search *search, struct rows rows)
+{
+	const struct code *work = &search->work->key.code;
+	struct candidate candidate = {.rows = rows};
+	ROWS_EACH (rows, row) {
+		int64_t more = surplus_of_peer(search, *row);
+		candidate.surplus += more;
+		candidate.time = capped_sum(candidate.time, more ? (*row)->time : 0);
+		candidate.shares_end |=
+			more && ((*row)->key.code.after == work->after || (*row)->key.code.site == work->site);
+	}
+	return candidate;
+}
+
+/* A master's code is no counterpart of its workers', though it too runs once a task: nobody makes the calls of both. */
+static bool is_plausible(const struct counterpart_search *search, const struct candidate *candidate, int64_t missing)
+{
+	if (2 * candidate->surplus < missing)
+		return false;
+	if (missing >= LOOP_MIN && map_find(&search->nearby, &(*candidate->rows.first)->key.code.site))
+		return true;
+	return candidate->shares_end && candidate->time >= search->work->time / WORK_SHARE;
+}
+
+static double score(const struct candidate *candidate)
+{
+	return (double)candidate->time * (candidate->shares_end ? SHARED_END_WEIGHT : 1);
+}
+
+static void search_peer(const struct counterpart_search *search, struct rows peer, struct buffer *found)
+{
+	int64_t count = 0;
+	ROWS_EACH (peer, row)
+		if (memcmp(&(*row)->key.code, &search->work->key.code, sizeof(struct code)) == 0)
+			count = (*row)->count;
+	int64_t missing = surplus(search->work->count, count);
+	struct candidate best = {0};
+	while (missing && peer.first < peer.end) {
+		struct candidate candidate = weigh(search, take_rows(&peer, true));
+		if (is_plausible(search, &candidate, missing) && score(&candidate) > score(&best))
+			best = candidate;
+	}
+	ROWS_EACH (best.rows, row)
+		if (surplus_of_peer(search, *row))
+			*BUFFER_PUSH(found, struct code) = (*row)->key.code;
+}
+
+static void note_node(struct counterpart_search *search, struct rows node)
+{
+	const struct word *site = search->work->key.code.site;
+	bool reaches = false;
+	ROWS_EACH (node, row)
+		reaches |= (*row)->key.code.site == site || (*row)->key.code.after == site;
+	for (const struct cost **row = node.first; reaches && row < node.end; row++) {
+		map_get(&search->nearby, &(*row)->key.code.site);
+		map_get(&search->nearby, &(*row)->key.code.after);
+		if ((*row)->key.node == search->work->key.node)
+			((struct counted *)map_get(&search->counts, &(*row)->key.code))->count = (*row)->count;
+	}
+}
+
+static void search_work(const struct cost *work, struct rows all, struct map *counterparts)
+{
+	struct counterpart_search search = {work, MAP_OF(struct counted), MAP_OF(struct site_entry), counterparts};
+	struct buffer found = {0};
+	*BUFFER_PUSH(&found, struct code) = work->key.code;
+	for (struct rows rest = all; rest.first < rest.end;)
+		note_node(&search, take_rows(&rest, false));
+	for (struct rows rest = all; rest.first < rest.end;)
+		search_peer(&search, take_rows(&rest, false), &found);
+	BUFFER_EACH (&found, struct code, code)
+		((struct counterpart *)map_get(counterparts, code))->site = work->key.code.site;
+	buffer_free(&found);
+	map_free(&search.counts);
+	map_free(&search.nearby);
+}
+
+/* A loop's first step starts after another call than the rest, but is no work of its own. */
+static bool is_new_work(const struct cost *row, const struct map *counterparts, struct map *sites_seen)
+{
+	bool seen = map_find(sites_seen, &row->key.code.site);
+	map_get(sites_seen, &row->key.code.site);
+	return !map_find(counterparts, &row->key.code) && (!seen || row->count >= LOOP_MIN);
+}
+
+void counterparts_find(const struct costs *spending, struct map *counterparts)
+{
+	const struct cost **sorted = allocate(spending->count + 1, sizeof(const struct cost *));
+	struct rows all = {sorted, sorted};
+	COSTS_EACH (spending, row)
+		if (is_unnamed_computing(row))
+			*all.end++ = row;
+	int64_t least = all.first < all.end ? (*all.first)->time / LEAST_SHARE : 0, works = 0;
+	qsort(sorted, (size_t)(all.end - all.first), sizeof(const struct cost *), by_node_and_site);
+	struct map sites = MAP_OF(struct site_entry);
+	*counterparts = (struct map)MAP_OF(struct counterpart);
+	COSTS_EACH (spending, row)
+		if (is_unnamed_computing(row) && row->time >= least && is_new_work(row, counterparts, &sites) &&
+		    works++ < WORKS_MAX)
+			search_work(row, all, counterparts);
+	map_free(&sites);
+	free(sorted);
+}
+
+static void *make(struct trace *trace)
+{
+	const struct costs *spending = spending_of(trace);
+	struct map *counterparts = spending ? allocate(1, sizeof *counterparts) : NULL;
+	if (counterparts)
+		counterparts_find(spending, counterparts);
+	return counterparts;
+}
+
+static void release(void *counterparts)
+{
+	map_free(counterparts);
+	free(counterparts);
+}
+
+const struct map *counterparts_of(struct trace *trace)
+{
+	static const struct memo memo = {make, release};
+	return memo_get(trace, &memo);
+}
+
+const struct word *work_site(const struct map *counterparts, struct code code)
+{
+	const struct counterpart *counterpart = map_find(counterparts, &code);
+	return counterpart ? counterpart->site : code.site;
+}
+
+static void add_counterparts(const struct activities *activities, const struct map *counterparts, bool *marked)
+{
+	struct map works = MAP_OF(struct site_entry);
+	for (int adding = 0; adding < 2; adding++)
+		for (size_t i = 0; i < activities->all.count; i++) {
+			const struct activity_key *key = &activity_at(activities, i)->key;
+			const struct word *site = work_site(counterparts, key->code);
+			if (key->use != USE_COMPUTING || key->code.name)
+				continue;
+			if (marked[i])
+				map_get(&works, &site);
+			marked[i] |= adding && map_find(&works, &site);
+		}
+	map_free(&works);
+}
+
+bool *activities_named(const struct graph *graph, const struct word *name)
+{
+	const struct activities *activities = &graph->activities;
+	const struct map *counterparts = name ? counterparts_of(graph->partition.trace) : NULL;
+	if (name && !counterparts)
+		return NULL;
+	bool *marked = allocate(activities->all.count, sizeof *marked);
+	for (size_t i = 0; i < activities->all.count; i++)
+		marked[i] = name ? activity_computes_in(activities, i, name)
+				 : activity_at(activities, i)->key.use == USE_COMPUTING;
+	if (name)
+		add_counterparts(activities, counterparts, marked);
+	return marked;
+}

@@ -1,0 +1,139 @@
+#include "filters/replay/analysis/history.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "filters/replay/analysis/counterparts.h"
+
+static uint64_t family_of(const struct activity_key *key, const struct map *counterparts)
+{
+	bool placed = key->use == USE_COMPUTING && !key->code.name && key->code.site;
+	return placed ? hash_word(0, work_site(counterparts, key->code)) : 0;
+}
+
+struct works works_open(const struct graph *graph, const struct map *counterparts)
+{
+	size_t count = graph->activities.all.count;
+	struct works works = {graph, MAP_OF(struct work), .of_activity = allocate(count, sizeof(size_t))};
+	for (size_t i = 0; i < count; i++) {
+		struct work *work = map_get(&works.all, &activity_at(&graph->activities, i)->likeness);
+		work->activity = i;
+		work->family = family_of(&activity_at(&graph->activities, i)->key, counterparts);
+		works.of_activity[i] = (size_t)(work - work_at(&works, 0));
+	}
+	return works;
+}
+
+void works_close(struct works *works)
+{
+	map_free(&works->all);
+	free(works->of_activity);
+}
+
+static void enter(struct history *history, struct history_entry entry)
+{
+	*(struct history_entry *)must_alloc(buffer_room(&history->entries, sizeof entry)) = entry;
+	history->entries.length += sizeof entry;
+}
+
+static void enter_work(struct history *history, struct works *works, size_t activity, int64_t from, int64_t until)
+{
+	if (activity == ACTIVITY_IDLE || from >= until)
+		return;
+	struct work *work = work_at(works, works->of_activity[activity]);
+	if (work->stamp != works->stamp) {
+		work->stamp = works->stamp;
+		work->entry = BUFFER_COUNT(&history->entries, struct history_entry);
+		enter(history, (struct history_entry){HISTORY_WORK, .from = from, .until = until,
+						      .work = works->of_activity[activity]});
+	}
+	struct history_entry *entry = BUFFER_ITEMS(&history->entries, struct history_entry) + work->entry;
+	entry->from = LESSER(entry->from, from);
+	entry->time = capped_sum(entry->time, until - from);
+}
+
+static struct history_entry target_entry(const struct record *target, int64_t from, int64_t until)
+{
+	return (struct history_entry){HISTORY_TARGET, target->use,   target->flags,
+				      target->peer,   from,	     until,
+				      until - from,   target->group, .key = edge_source(target)};
+}
+
+static bool is_meeting(const struct step *step, const struct record *edge)
+{
+	if (edge->type == RECORD_SOURCE)
+		return edge->claims;
+	return edge->flags & EDGE_CLAIMS ||
+	       (edge->flags & EDGE_TOGETHER && edge->given == step->point->since && step->point->flags & POINT_IN_CALL);
+}
+
+static void enter_step(struct history *history, struct works *works, const struct step *step, const struct wait *waits,
+		       int count)
+{
+	const struct record *point = step->point;
+	STEP_EACH (step, edge)
+		if (edge->type == RECORD_SOURCE && edge->claims)
+			enter(history, (struct history_entry){HISTORY_SOURCE, edge->use, edge->flags, edge->peer,
+							      point->time, point->time, 0, edge->group,
+							      .key = edge->key, .claims = edge->claims});
+	if (point->flags & POINT_INITIALIZED)
+		enter(history, (struct history_entry){HISTORY_TARGET, .flags = EDGE_EVERYONE, .peer = NONE,
+						      .from = point->time, .until = point->time});
+	works->stamp++;
+	enter_work(history, works, (size_t)point->activity, count ? waits[count - 1].until : point->since, point->time);
+	size_t length = history->entries.length;
+	for (int i = count; i-- > 0;)
+		enter(history, target_entry(waits[i].target, waits[i].from, waits[i].until));
+	STEP_EACH (step, edge)
+		if (edge->type == RECORD_TARGET && is_meeting(step, edge) && (count < 1 || edge != waits[0].target) &&
+		    (count < 2 || edge != waits[1].target))
+			enter(history, target_entry(edge, edge->given, edge->given));
+	works->stamp += history->entries.length > length;
+}
+
+static bool is_plain(const struct step *step)
+{
+	struct wait waits[2];
+	STEP_EACH (step, edge)
+		if (is_meeting(step, edge))
+			return false;
+	return !(step->point->flags & POINT_INITIALIZED) && (step->end == step->point + 1 || !step_waits(step, waits));
+}
+
+/* Enters the next step that meets another node, and the work before it up to the one after. */
+bool history_read(struct history *history, struct works *works)
+{
+	if (history->ended)
+		return false;
+	struct wait waits[2];
+	if (history->held.point)
+		enter_step(history, works, &history->held, waits, step_waits(&history->held, waits));
+	else
+		works->stamp++;
+	while (cursor_next(&history->cursor, &history->held)) {
+		const struct record *point = history->held.point;
+		if (!is_plain(&history->held))
+			return true;
+		enter_work(history, works, (size_t)point->activity, point->since, point->time);
+	}
+	const struct partition *partition = &works->graph->partition;
+	enter_work(history, works, ACTIVITY_ABSENT, partition->trace->start,
+		   partition->nodes[history->cursor.index].start);
+	return history->ended = true;
+}
+
+void history_drop_first(struct history *history)
+{
+	size_t dropped = ++history->first * sizeof(struct history_entry);
+	if (dropped * 2 < history->entries.length)
+		return;
+	memmove(history->entries.data, history->entries.data + dropped, history->entries.length - dropped);
+	history->entries.length -= dropped;
+	history->first = 0;
+}
+
+int history_close(struct history *history)
+{
+	buffer_free(&history->entries);
+	return cursor_close(&history->cursor);
+}

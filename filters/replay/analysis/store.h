@@ -1,0 +1,32 @@
+/* What `aimsfs analyze` leaves for later readers: files under XDG_CACHE_HOME that are named by a trace's content and
+ * the program's sources. One that is missing or damaged only costs the time to work it out again. */
+#pragma once
+
+#include "filters/replay/analysis/analysis.h"
+
+#define STORED_CORRECTED "corrected.aims"
+
+enum result { RESULT_SPENDING, RESULT_CAUSES, RESULT_CRITICAL_PATH, RESULT_EFFICIENCY, RESULT_COVERAGE, RESULTS };
+
+/* The last two are stored as so many numbers: their integers, in order. */
+enum { EFFICIENCY_NUMBERS = 5, COVERAGE_NUMBERS = sizeof(struct coverage) / sizeof(int64_t) };
+
+/* The path of one of a trace's files, to be freed; or NULL with a fault if the user has no cache. */
+char *store_path(const struct trace *, const char *name);
+
+/* Makes the folder, and deletes all but the files of the latest analyses. -1 with a fault. */
+int store_prepare(void);
+
+int store_save(const struct trace *, enum result, const struct buffer *bytes);
+
+/* False if the result is not there, whole. */
+bool store_load(const struct trace *, enum result, struct buffer *bytes);
+
+/* Rows as bytes, which may be joined. Decoding adds to a MAP_OF(struct cost). */
+void rows_encode(const struct map *rows, struct buffer *bytes);
+void rows_decode(const struct buffer *bytes, struct map *rows);
+
+void numbers_encode(const int64_t *numbers, size_t count, struct buffer *bytes);
+
+/* As store_load, for a result that numbers_encode made. */
+bool store_load_numbers(const struct trace *, enum result, int64_t *numbers, size_t count);

@@ -1,0 +1,170 @@
+/* Splits each stretch into its waits and the rest. */
+#include <stdlib.h>
+
+#include "filters/replay/analysis/passes.h"
+
+struct stretch_piece {
+	size_t activity;
+	enum use use;
+	int32_t thread, peer; /* the thread's place */
+	int64_t from, until;
+};
+
+struct piece_walk {
+	const struct graph *graph;
+	const struct node *node;
+	int (*visit)(const struct piece_walk *, const struct stretch_piece *);
+	void *context;
+};
+
+int step_waits(const struct step *step, struct wait waits[2])
+{
+	const struct record *point = step->point, *latest[2] = {NULL, NULL};
+	if (!(point->flags & POINT_IN_CALL))
+		return 0;
+	STEP_EACH (step, edge) {
+		const struct record **known = &latest[edge->use != WAIT_LATE_SENDER];
+		if (edge->type == RECORD_TARGET && use_is_wait(edge->use) && edge_held(edge) &&
+		    (!*known || edge->given > (*known)->given))
+			*known = edge;
+	}
+	int count = 0;
+	for (int64_t from = point->since, i = 0; i < 2; i++) {
+		int64_t until = latest[i] ? LESSER(latest[i]->given, point->time) : from;
+		if (until > from) {
+			waits[count++] = (struct wait){latest[i], from, until};
+			from = until;
+		}
+	}
+	return count;
+}
+
+static inline int visit_piece(const struct piece_walk *walk, struct stretch_piece piece, enum use use, int64_t from,
+			      int64_t until)
+{
+	piece.use = use;
+	piece.from = from;
+	piece.until = until;
+	return from < until ? walk->visit(walk, &piece) : 0;
+}
+
+/* `sent` is the earliest start of a message that the thread receives after this step. */
+static inline int visit_step(const struct piece_walk *walk, const struct step *step, int64_t *sent)
+{
+	const struct record *point = step->point;
+	struct stretch_piece piece = {(size_t)point->activity, .thread = point->thread, .peer = NONE};
+	struct wait waits[2];
+	int count = step->end > point + 1 ? step_waits(step, waits) : 0, result = 0;
+	if (point->activity != ACTIVITY_IDLE)
+		result = visit_piece(walk, piece, point_activity(walk->graph, point)->key.use,
+				     count ? waits[count - 1].until : point->since, point->time);
+	for (const struct wait *wait = waits + count; wait-- > waits && result == 0;) {
+		int64_t split = wait->until;
+		if (wait->target->use == WAIT_LATE_SENDER && *sent < split)
+			split = GREATER(*sent, wait->from);
+		piece.peer = wait->target->peer;
+		result = visit_piece(walk, piece, WAIT_WRONG_ORDER, split, wait->until);
+		result = result ? result : visit_piece(walk, piece, wait->target->use, wait->from, split);
+	}
+	STEP_EACH (step, edge)
+		if (edge->type == RECORD_TARGET && edge->use == WAIT_LATE_SENDER && !(edge->flags & EDGE_PROBE))
+			*sent = LESSER(*sent, edge->given);
+	return result;
+}
+
+static inline int walk_pieces(struct piece_walk walk, size_t index)
+{
+	walk.node = &walk.graph->partition.nodes[index];
+	int64_t *sent = allocate(walk.node->track_count, sizeof *sent);
+	for (size_t i = 0; i < walk.node->track_count; i++)
+		sent[i] = TIME_MAX;
+	struct cursor cursor = cursor_open(walk.graph->tapes, index, BACKWARD);
+	int result = 0;
+	for (struct step step; result == 0 && cursor_next(&cursor, &step);)
+		result = visit_step(&walk, &step, &sent[step.point->thread]);
+	free(sent);
+	return cursor_close(&cursor) | result;
+}
+
+struct spending_cell {
+	size_t key; /* the activity and the use */
+	struct cost cost;
+};
+
+/* One node's. */
+struct spending_cells {
+	struct buffer all;
+	uint32_t *place_of; /* by key: the cell's place plus one, or 0 */
+};
+
+static inline int add_to_cell(const struct piece_walk *walk, const struct stretch_piece *piece)
+{
+	struct spending_cells *cells = walk->context;
+	size_t key = piece->activity * USES + piece->use;
+	if (!cells->place_of[key]) {
+		BUFFER_PUSH(&cells->all, struct spending_cell)->key = key;
+		cells->place_of[key] = (uint32_t)BUFFER_COUNT(&cells->all, struct spending_cell);
+	}
+	struct spending_cell *cell = BUFFER_ITEMS(&cells->all, struct spending_cell) + cells->place_of[key] - 1;
+	int64_t time = piece->until - piece->from;
+	if (time >= cell->cost.worst.time) {
+		cost_merge(&cell->cost, &(struct cost){.count = 1,
+						       .time = time,
+						       .worst = {time, piece->from, piece->until, piece->peer}});
+		return 0;
+	}
+	cell->cost.count++;
+	cell->cost.time = capped_sum(cell->cost.time, time);
+	return 0;
+}
+
+int spending_pass(const struct graph *graph, struct map *rows)
+{
+	struct spending_cells cells = {.place_of =
+					       allocate(graph->activities.all.count * USES, sizeof *cells.place_of)};
+	int result = 0;
+	for (size_t i = 0; i < graph->partition.count && result == 0; i++) {
+		result = walk_pieces((struct piece_walk){graph, .visit = add_to_cell, .context = &cells}, i);
+		BUFFER_EACH (&cells.all, struct spending_cell, cell) {
+			cell->cost.key = (struct cost_key){graph->partition.nodes[i].number, cell->key % USES, 0,
+							   activity_at(&graph->activities, cell->key / USES)->key.code};
+			cost_add(rows, &cell->cost);
+			cells.place_of[cell->key] = 0;
+		}
+		cells.all.length = 0;
+		progress_of_nodes(graph->partition.trace, i + 1, graph->partition.count);
+	}
+	buffer_free(&cells.all);
+	free(cells.place_of);
+	return result;
+}
+
+struct wait_visitor {
+	interval_visitor *visit;
+	void *context;
+};
+
+static int tell_wait(const struct piece_walk *walk, const struct stretch_piece *piece)
+{
+	const struct wait_visitor *caller = walk->context;
+	if (!use_is_wait(piece->use))
+		return 0;
+	struct interval wait = {walk->node->number,
+				walk->node->tracks[piece->thread].thread,
+				piece->peer,
+				piece->use,
+				piece->from,
+				piece->until,
+				activity_at(&walk->graph->activities, piece->activity)->key.code};
+	return caller->visit(&wait, caller->context);
+}
+
+int waits_each(struct trace *trace, interval_visitor *visit, void *context)
+{
+	const struct graph *graph = graph_of(trace);
+	struct wait_visitor caller = {visit, context};
+	for (size_t i = 0; graph && i < graph->partition.count; i++)
+		if (walk_pieces((struct piece_walk){graph, .visit = tell_wait, .context = &caller}, i) < 0)
+			return -1;
+	return graph ? 0 : -1;
+}

@@ -1,0 +1,21 @@
+/* Walks all nodes' tapes so that values pass along the edges: forward from sources to targets, or backward from targets
+ * to sources. A step is taken once its incoming values are known. Where several meet, the greatest counts. */
+#pragma once
+
+#include "filters/replay/engine/tape.h"
+
+/* For an edge that is not followed, or that had to be given up because the edges form a cycle. */
+#define NO_VALUE INT64_MIN
+
+struct flow_pass {
+	const struct tapes *tapes;
+	enum direction direction;
+	/* Must give the same answer for all edges with one key. */
+	bool (*follows)(void *context, const struct record *edge);
+	/* values[i] belongs to step->point[i]. The incoming ones are set, and it sets the outgoing ones. */
+	void (*step)(void *context, size_t index, const struct step *, int64_t *values);
+	void *context;
+};
+
+/* The edges that had to be given up, on all ranks, or -1 with a fault. */
+int64_t flow_run(const struct partition *, struct flow_pass);

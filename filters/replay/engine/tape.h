@@ -1,0 +1,64 @@
+/* A tape of records for each node: written once, then read in either direction by any number of threads.
+ *
+ * Records are packed a page at a time into a scratch file. Memory holds the page that each node is filling, and the
+ * latest pages with a record that is still to be filled in. */
+#pragma once
+
+#include "filters/replay/engine/group.h"
+#include "filters/replay/engine/record.h"
+
+struct tapes;
+
+struct tapes *tapes_open(const struct partition *);
+void tapes_close(struct tapes *);
+
+void tape_add(struct tapes *, size_t index, const struct record *);
+
+/* The same for a point, which the caller writes there before it adds anything else. */
+struct record *tape_add_point(struct tapes *, size_t index);
+
+/* Keeps a place for an edge that is not yet known. */
+struct blank *tape_reserve(struct tapes *, size_t index);
+
+/* Fills such a place in, once. With no record it is left out, as are all that are still blank at the finish. */
+void tape_fill(struct tapes *, struct blank *, const struct record *);
+
+/* Ends the writing. -1 with a fault if any of it failed. */
+int tapes_finish(struct tapes *);
+
+enum direction { BACKWARD = -1, FORWARD = 1 };
+
+struct cursor {
+	const struct tapes *tapes;
+	size_t index, pages_read;
+	enum direction direction;
+	struct buffer records;
+	const struct record *first, *end; /* those not yet given */
+	bool failed;
+};
+
+struct cursor cursor_open(const struct tapes *, size_t index, enum direction);
+
+/* -1 with a fault if reading failed or was interrupted. A zeroed cursor may be closed too. */
+int cursor_close(struct cursor *);
+
+bool cursor_load(struct cursor *);
+
+/* The next step, good until the next call. False at the end. */
+static inline bool cursor_next(struct cursor *cursor, struct step *step)
+{
+	if (cursor->first == cursor->end && !cursor_load(cursor))
+		return false;
+	if (cursor->direction == FORWARD) {
+		step->point = cursor->first;
+		while (++cursor->first < cursor->end && cursor->first->type != RECORD_POINT)
+			;
+		step->end = cursor->first;
+	} else {
+		step->end = cursor->end;
+		while ((--cursor->end)->type != RECORD_POINT)
+			;
+		step->point = cursor->end;
+	}
+	return true;
+}

@@ -1,0 +1,77 @@
+/* Numbers the things that stretches are spent on, and the paths of regions that lead to them. */
+#pragma once
+
+#include "filters/model/calls.h"
+#include "filters/replay/graph/costs.h"
+
+enum {
+	RECENT_CALLS = 256,
+	NO_REGION = 0,
+	ACTIVITY_IDLE = 0,   /* of a thread that has nothing to do: it is counted nowhere */
+	ACTIVITY_ABSENT = 1, /* of a node that has not started */
+	ACTIVITY_PAUSED = 2, /* of one whose recording is switched off */
+};
+
+struct region {
+	struct region_key {
+		size_t parent;
+		const struct word *name, *site;
+	} key;
+	size_t stands_for; /* itself; or, on recursion, the outer region of that name */
+	size_t computing;  /* the activity */
+};
+
+struct activity {
+	struct activity_key {
+		uint32_t region, use;
+		struct code code;
+	} key;
+	uint64_t likeness; /* the same on all ranks, and for all regions that lead to the same code */
+	struct call_type type;
+	/* For a call: the computing that last led to it. One in a loop is reached from before the loop and from within.
+	 */
+	struct approach {
+		const struct word *after;
+		size_t activity;
+	} approaches[2];
+};
+
+struct activities {
+	struct map regions, all;
+	uint32_t recent[RECENT_CALLS]; /* calls, to be tried before the map */
+};
+
+static inline enum use use_of_call(struct call_type type)
+{
+	if (type.class == CALL_INIT || type.class == CALL_FINALIZE || type.class == CALL_SPAWN)
+		return USE_SETUP;
+	return type.class == CALL_IO ? USE_IO : type.foreign ? USE_OTHER : USE_TRANSFER;
+}
+
+struct activities activities_open(void);
+void activities_close(struct activities *);
+
+size_t region_inside(struct activities *, size_t parent, const struct word *name, const struct word *site);
+size_t activity_of_call(struct activities *, size_t region, const struct word *name, const struct word *site, enum use);
+size_t activity_of_computing(struct activities *, size_t region, const struct word *after, const struct word *site);
+
+/* The same, for the computing that ends in a call. */
+size_t activity_before(struct activities *, size_t call, const struct word *after);
+
+static inline struct activity *activity_at(const struct activities *activities, size_t number)
+{
+	return BUFFER_ITEMS(&activities->all.items, struct activity) + number;
+}
+
+static inline struct region *region_at(const struct activities *activities, size_t number)
+{
+	return BUFFER_ITEMS(&activities->regions.items, struct region) + number;
+}
+
+/* Whether the activity is computing inside a region of this name, or at this site. */
+bool activity_computes_in(const struct activities *, size_t number, const struct word *name);
+
+/* Hashes that are the same on all ranks. */
+uint64_t hash_number(uint64_t seed, uint64_t number);
+uint64_t hash_word(uint64_t seed, const struct word *);
+uint64_t hash_ident(uint64_t seed, const struct ident *);

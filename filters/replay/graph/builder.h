@@ -1,0 +1,248 @@
+/* Private to the making of a graph. points.c turns a node's events into points, and keeps blanks for their edges.
+ * The files edges_*.c bring the ends of each dependency to one rank, which fills them in. */
+#pragma once
+
+#include <string.h>
+
+#include "filters/model/comms.h"
+#include "filters/model/match.h"
+#include "filters/replay/engine/scheduler.h"
+#include "filters/replay/graph/graph.h"
+#include "monitor/base/paged_map.h"
+#include "monitor/trace/event/nesting.h"
+
+/* One end of a dependency. Without a blank there is none. */
+struct end {
+	struct blank *blank; /* means something only on the rank of the end's node */
+	int64_t time;
+	/* Of a target: the start of its stretch if that lies in a call, else INT64_MAX. Of a source: the time of its
+	 * node's latest target. */
+	int64_t since;
+};
+
+enum {
+	STALL_MIN = 10000,  /* nanoseconds: a call that is idle for less may have met another's by chance */
+	PROMPT_SHARE = 4,   /* a call ends promptly within this fraction of its wait */
+	EAGER_BYTES = 1024, /* every MPI sends this much at once */
+};
+
+/* Whether a target that had all else from `ready` on was plainly held until a source: it ended promptly after it. */
+static inline bool held_until(const struct end *target, int64_t ready, const struct end *source)
+{
+	if (!target->blank || !source->blank || source->time > target->time)
+		return false;
+	int64_t waited = source->time - GREATER(ready, target->since);
+	return waited >= STALL_MIN && waited / PROMPT_SHARE >= target->time - source->time;
+}
+
+enum packet_type { PACKET_FILL, PACKET_SEND, PACKET_SEND_RESUMED, PACKET_SEND_END, PACKET_PART, PACKET_EPOCH };
+
+/* A node's part in a meeting: a dependency whose ends know a common key. */
+struct meeting_part {
+	enum packet_type packet;
+	int32_t node, rank;
+	int32_t members; /* the parts that make it whole */
+	uint64_t key, group;
+	enum use use;
+	bool strict;   /* no member can leave before the sources have entered, whatever the clocks say */
+	bool together; /* every member is a source and a target */
+	bool blocking;
+	enum algorithm { ALGORITHM_TREE, ALGORITHM_SPREAD, ALGORITHM_PAIRWISE } algorithm;
+	bool targets;
+	int64_t bytes;
+	struct end source, target;
+	struct end early; /* an earlier place at which the target may have been met */
+	/* In a blocking collective with a root, MPI's algorithm may make any member wait for any other. These are the
+	 * entry of a member that has no source, and a second blank at the exit. */
+	bool rooted;
+	struct end entered, held;
+};
+
+/* What a node has begun, and will end in a later line or at the exit of its call. */
+struct open_request {
+	struct request_key {
+		int64_t node, number;
+	} key;
+	struct meeting_part *part; /* of a collective, which the request owns. Without one it is a send. */
+	struct {
+		uint64_t ticket; /* the message's, if the receiver is on this rank */
+		uint64_t id;
+		int rank;
+	} send;
+};
+
+struct open_call {
+	const struct word *name, *site;
+	const struct ident *comm, *window;
+	struct call_type type;
+	size_t activity;
+	int32_t thread, peer;
+	int64_t tag;
+	int64_t entry, exit, line;
+	bool unfinished, cut, exclusive;
+	/* A run of fruitless tests is one call, which ends at `exit` if the last one succeeds. */
+	bool polling;
+	int64_t polls, polled, latest_entry; /* their number, the time inside them, and the last one's entry */
+	int64_t flushed;		     /* the monitor's pauses since that one */
+	struct blank *spare;		     /* for a source at the entry, when other points have come since */
+	uint64_t matched;		     /* the ticket of the message that a matched probe holds */
+	struct buffer due;		     /* of struct open_request */
+};
+
+struct thread {
+	int64_t latest; /* the time of its latest point, or NONE */
+	size_t region;
+	struct nesting regions;
+	const struct word *after;
+	int depth; /* of open calls */
+	bool communicates;
+	int64_t owed;		     /* probes since its latest stretch of computing */
+	int64_t paused, pause_until; /* flushes not yet in a stretch */
+};
+
+/* A node that is being read. */
+struct node_reading {
+	const struct node *node;
+	size_t index;
+	struct scan *scan;
+	int64_t line;
+	struct thread *threads;
+	int32_t thread;		 /* that of the current event */
+	int32_t last_thread;	 /* that of the event which ends the node */
+	struct open_call *calls; /* in order of entry. Those past `call_count` keep their `due` memory. */
+	size_t call_count, call_room;
+	struct {
+		int64_t time, since;
+		int32_t thread;
+		bool sources, entry; /* it has some; it is the entry of the last open call */
+	} point;		     /* the latest */
+	int64_t latest_exit, latest_target;
+	struct buffer watched; /* edges_absence.c */
+	int64_t call_cost, line_cost, region_cost, throttled_cost;
+	bool paused; /* by MPI_Pcontrol */
+	const struct ident *first_comm;
+	uint64_t sends;
+};
+
+struct builder {
+	struct graph *graph;
+	struct scheduler *scheduler;
+	struct node_reading *readings;
+	bool failed; /* with a fault */
+	struct matcher *matcher;
+	struct comms *comms; /* once they have been needed */
+	struct map requests;
+	struct map probes, remote_sends, resumptions; /* edges_message.c */
+	struct paged_map series;		      /* edges_part.c */
+	struct map meetings;			      /* edges_meeting.c */
+	struct map windows, locks;		      /* edges_window.c */
+	struct map holders;			      /* edges_lock.c */
+	struct buffer epochs;
+	size_t epochs_left;
+	struct buffer packet;
+	int64_t sends, receives;
+};
+
+/* points.c */
+void points_begin(struct builder *, struct node_reading *);
+void points_take(struct builder *, struct node_reading *, const struct event *);
+void points_end(struct builder *, struct node_reading *);
+void points_free(struct node_reading *);
+
+/* Each makes a point at the event unless the latest will do, and keeps a blank there. */
+struct end source_at(struct builder *, struct node_reading *, const struct event *);
+struct end target_at(struct builder *, struct node_reading *, const struct event *);
+
+/* At the entry of an open call, which may be NULL. There may be no room for it. */
+struct end source_at_entry(struct builder *, struct node_reading *, struct open_call *);
+
+/* At the latest point. */
+struct end source_here(struct builder *, struct node_reading *);
+struct end target_here(struct builder *, struct node_reading *);
+
+/* The innermost open call of the current thread that holds the moment, or NULL. */
+struct open_call *call_around(struct node_reading *, int64_t time);
+
+/* graph.c: what events and calls mean for edges. */
+void link_event(struct builder *, struct node_reading *, const struct event *);
+void link_entry(struct builder *, struct node_reading *, struct open_call *);
+void link_before_exit(struct builder *, struct node_reading *, struct open_call *);
+void link_exit(struct builder *, struct node_reading *, struct open_call *);
+
+/* Keeps a request until the `done` line of the event's `req=`, or else until its call's exit. */
+void request_begin(struct builder *, struct node_reading *, const struct event *, struct open_request *);
+
+/* Fills the end's blank, if it has one, on the rank of `node`. NULL leaves the edge out. */
+void end_fill(struct builder *, int32_t node, const struct end *, const struct record *);
+
+/* Fills a target as `edge`, with its claim, and counts it in `source`. */
+void target_fill(struct builder *, int32_t node, const struct end *, struct record edge, struct record *source);
+
+/* edges_message.c */
+void messages_open(struct builder *);
+int messages_close(struct builder *);
+void messages_event(struct builder *, struct node_reading *, const struct event *);
+void messages_probed(struct builder *, struct node_reading *, const struct open_call *);
+void messages_end_send(struct builder *, const struct open_request *, struct end);
+void messages_receive(struct builder *, const void *packet);
+
+/* Before messages_end_send, with what absence_take gave for the request. */
+void messages_resume_send(struct builder *, const struct open_request *, struct end);
+
+/* edges_absence.c */
+void absence_watch(struct node_reading *, const struct event *send_or_post);
+void absence_end(struct builder *, struct node_reading *, const struct open_call *);
+
+/* For the line that ends a request: the entry at which its node came back to MPI, if any. The caller fills it. */
+struct end absence_take(struct node_reading *, const struct event *);
+
+/* edges_part.c */
+void parts_open(struct builder *);
+int parts_close(struct builder *);
+void parts_coll(struct builder *, struct node_reading *, const struct event *);
+void parts_skip(struct builder *, const struct event *);
+
+/* For a call that all members of `comm` make together, and that has no `coll` line. */
+void parts_call(struct builder *, struct node_reading *, struct open_call *, const struct ident *comm);
+
+/* A part in the next of a series of meetings between two nodes. The caller adds its ends. */
+struct meeting_part parts_pair(struct builder *, struct node_reading *, enum use, const struct ident *window,
+			       int32_t source_node, int32_t target_node, bool sources);
+void parts_spawn(struct builder *, struct node_reading *, int32_t child, struct end source, struct end target);
+void parts_send(struct builder *, const struct meeting_part *);
+
+/* edges_meeting.c */
+void meetings_open(struct builder *);
+void meetings_close(struct builder *);
+void meetings_receive(struct builder *, const struct meeting_part *);
+
+/* Adds the edges of the meetings that never became whole. */
+void meetings_finish(struct builder *);
+
+/* edges_window.c */
+void windows_open(struct builder *);
+void windows_close(struct builder *);
+void windows_event(struct builder *, struct node_reading *, const struct event *);
+void windows_entry(struct builder *, struct node_reading *, struct open_call *);
+void windows_exit(struct builder *, struct node_reading *, const struct open_call *);
+void windows_finish(struct builder *);
+
+/* edges_lock.c */
+struct epoch {
+	enum packet_type packet;
+	int32_t node;
+	int32_t target; /* NONE: all */
+	bool exclusive;
+	bool frees; /* no lock, but the window's end */
+	uint64_t window;
+	int64_t line;
+	struct end locked, unlocking, unlocked;
+};
+
+void locks_open(struct builder *);
+
+/* Adds the edges of the last holders, and frees the memory. */
+void locks_forget(struct builder *);
+
+/* Adds the edges of the epochs that ended before `time`, all of which must have been received. */
+void locks_settle(struct builder *, int64_t time);

@@ -1,0 +1,72 @@
+#include "filters/replay/graph/costs.h"
+
+const char *const use_names[USES] = {
+	[USE_COMPUTING] = "computing",
+	[USE_TRANSFER] = "transfer",
+	[USE_SETUP] = "setup",
+	[USE_IO] = "io",
+	[USE_OTHER] = "other",
+	[USE_UNFINISHED] = "unfinished",
+	[USE_PAUSED] = "paused",
+	[USE_UNKNOWN] = "unknown",
+	[WAIT_LATE_SENDER] = "late-sender",
+	[WAIT_WRONG_ORDER] = "wrong-order",
+	[WAIT_LATE_RECEIVER] = "late-receiver",
+	[WAIT_BARRIER] = "wait-barrier",
+	[WAIT_NXN] = "wait-nxn",
+	[WAIT_FINALIZE] = "wait-finalize",
+	[WAIT_LATE_BROADCAST] = "late-broadcast",
+	[WAIT_EARLY_REDUCE] = "early-reduce",
+	[WAIT_EARLY_SCAN] = "early-scan",
+	[WAIT_WINDOW] = "wait-window",
+	[WAIT_FENCE] = "wait-fence",
+	[WAIT_LATE_POST] = "late-post",
+	[WAIT_EARLY_WAIT] = "early-wait",
+	[WAIT_LOCK_CONTENTION] = "lock-contention",
+};
+
+/* A total order, so that the worst instance does not depend on the order of arrival. */
+static bool worse(const struct instance *a, const struct instance *b)
+{
+	if (a->time != b->time)
+		return a->time > b->time;
+	if (a->until != b->until)
+		return a->until < b->until;
+	return a->from != b->from ? a->from < b->from : a->peer < b->peer;
+}
+
+void cost_merge(struct cost *sum, const struct cost *part)
+{
+	sum->count += part->count;
+	sum->time = capped_sum(sum->time, part->time);
+	sum->direct = capped_sum(sum->direct, part->direct);
+	if (worse(&part->worst, &sum->worst))
+		sum->worst = part->worst;
+}
+
+void cost_add(struct map *map, const struct cost *part)
+{
+	cost_merge(map_get(map, &part->key), part);
+}
+
+static int costliest_first(const void *left, const void *right)
+{
+	const struct cost *a = left, *b = right;
+	int order = ORDER(b->time, a->time);
+	order = order ? order : ORDER(a->key.node, b->key.node);
+	order = order ? order : ORDER(a->key.use, b->key.use);
+	order = order ? order : word_compare(a->key.code.name, b->key.code.name);
+	order = order ? order : word_compare(a->key.code.site, b->key.code.site);
+	order = order ? order : word_compare(a->key.code.after, b->key.code.after);
+	return order ? order : ORDER(a->key.pattern, b->key.pattern);
+}
+
+struct costs costs_of(struct map *map)
+{
+	static const struct cost none;
+	map_sort(map, costliest_first);
+	struct costs costs = {.rows = map->count ? BUFFER_ITEMS(&map->items, struct cost) : &none, .count = map->count};
+	COSTS_EACH (&costs, row)
+		costs.total = capped_sum(costs.total, row->time);
+	return costs;
+}

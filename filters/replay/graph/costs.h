@@ -1,0 +1,82 @@
+/* Time summed by node and by place in the code: the form of the replay's results. */
+#pragma once
+
+#include "monitor/base/map.h"
+#include "monitor/base/word.h"
+#include "monitor/trace/event/event.h"
+
+/* What a thread does with a moment. The kinds of wait are the patterns that aims-waits(1) defines. */
+enum use {
+	USE_COMPUTING,
+	USE_TRANSFER,	/* in a call and not waiting, unless one of the next four */
+	USE_SETUP,	/* initializing, finalizing and spawning; on the critical path, also a node's late start */
+	USE_IO,		/* in a call on a file */
+	USE_OTHER,	/* in a call that is neither MPI's nor PVM's, and moves nothing */
+	USE_UNFINISHED, /* in a call that never returned */
+	USE_PAUSED,	/* not recorded, after MPI_Pcontrol(0) */
+	USE_UNKNOWN,	/* only as a cause: the wait's end is not in the past of its call, so the clocks disagree */
+	WAIT_LATE_SENDER,
+	WAIT_WRONG_ORDER, /* taken out of WAIT_LATE_SENDER, so that no moment counts twice */
+	WAIT_LATE_RECEIVER,
+	WAIT_BARRIER,
+	WAIT_NXN,
+	WAIT_FINALIZE,
+	WAIT_LATE_BROADCAST,
+	WAIT_EARLY_REDUCE,
+	WAIT_EARLY_SCAN,
+	WAIT_WINDOW,
+	WAIT_FENCE,
+	WAIT_LATE_POST,
+	WAIT_EARLY_WAIT,
+	WAIT_LOCK_CONTENTION,
+	USES
+};
+
+extern const char *const use_names[USES]; /* "computing", "late-sender", ... */
+
+static inline bool use_is_wait(enum use use)
+{
+	return use >= WAIT_LATE_SENDER;
+}
+
+/* A place in the code. One of:
+ *  - a call: its name and site;
+ *  - computing in a region: the innermost region's name and site;
+ *  - other computing: no name, the site of the call that ends it, and `after`, that of the call before it. */
+struct code {
+	const struct word *name, *site, *after;
+};
+
+struct cost {
+	struct cost_key {
+		int32_t node;
+		uint16_t use;	  /* an enum use */
+		uint16_t pattern; /* in causes: the kind of the waits that this held up directly. Else 0. */
+		struct code code;
+	} key;
+	int64_t count, time;
+	int64_t direct; /* in causes: the part of `time` that was not passed on through other nodes' waits */
+	struct instance {
+		int64_t time;	     /* the largest single part of the row's time */
+		int64_t from, until; /* when it was. For a cause: from the last synchronization to the wait's end. */
+		int64_t peer;	     /* for a wait, the node that ended it; for a cause, the one that waited */
+	} worst;
+};
+
+/* The costliest first. */
+struct costs {
+	const struct cost *rows;
+	size_t count;
+	int64_t total;
+};
+
+#define COSTS_EACH(costs, row) \
+	for (const struct cost *row = (costs)->rows; row != (costs)->rows + (costs)->count; row++)
+
+void cost_merge(struct cost *sum, const struct cost *part);
+
+/* Adds to the row with the same key, in a MAP_OF(struct cost). */
+void cost_add(struct map *, const struct cost *);
+
+/* Sorts such a map, which keeps owning the rows. */
+struct costs costs_of(struct map *);

@@ -1,0 +1,50 @@
+/* Most MPIs move a large message only while both of its nodes are inside some call. So a node that has begun one and
+ * then computes holds its partner up until its next call. For each such request this keeps a blank at the call that
+ * ends the node's longest absence; edges_message.c uses it if the partner was indeed let go just then. */
+#include "filters/replay/graph/builder.h"
+
+enum {
+	ABSENCE_MIN = 100000, /* nanoseconds */
+	WATCHED_MAX = 64,     /* requests of one node */
+};
+
+struct watched {
+	int64_t request;
+	int64_t absence;
+	struct end resumed;
+};
+
+void absence_watch(struct node_reading *reading, const struct event *event)
+{
+	if (!event->attrs || (event->bytes != NONE && event->bytes <= EAGER_BYTES) ||
+	    BUFFER_COUNT(&reading->watched, struct watched) == WATCHED_MAX)
+		return;
+	int64_t request = attrs_number(event, "req", NONE);
+	if (request != NONE)
+		*BUFFER_PUSH(&reading->watched, struct watched) = (struct watched){request, .absence = ABSENCE_MIN - 1};
+}
+
+void absence_end(struct builder *builder, struct node_reading *reading, const struct open_call *call)
+{
+	int64_t absence = reading->call_count == 1 ? call->entry - reading->latest_exit : 0;
+	if (absence < ABSENCE_MIN)
+		return;
+	BUFFER_EACH (&reading->watched, struct watched, watched)
+		if (absence > watched->absence) {
+			end_fill(builder, reading->node->number, &watched->resumed, NULL);
+			*watched = (struct watched){watched->request, absence, source_here(builder, reading)};
+		}
+}
+
+struct end absence_take(struct node_reading *reading, const struct event *event)
+{
+	int64_t request = reading->watched.length && event->attrs ? attrs_number(event, "req", NONE) : NONE;
+	BUFFER_EACH (&reading->watched, struct watched, watched)
+		if (watched->request == request) {
+			struct end resumed = watched->resumed;
+			reading->watched.length -= sizeof *watched;
+			*watched = *(struct watched *)(void *)(reading->watched.data + reading->watched.length);
+			return resumed;
+		}
+	return (struct end){0};
+}

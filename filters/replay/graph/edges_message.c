@@ -1,0 +1,408 @@
+/* Adds the edges of a message once the receiver's rank has all its ends: the send's start and end, the post and the
+ * receive. */
+#include <string.h>
+
+#include "filters/model/cut.h"
+#include "filters/replay/graph/builder.h"
+
+/* A send has stalled if it lasted this many times as long before the post as after it. */
+enum { STALL_RATIO = 8 };
+
+struct pairing {
+	uint64_t id;
+	int64_t bytes;
+	struct end sent, ended, posted, probed, received;
+	bool synchronous, held, has_ended, has_received;
+};
+
+struct send_packet {
+	enum packet_type packet;
+	int32_t from, to;
+	bool synchronous;
+	uint32_t comm_length;
+	uint64_t id;
+	int64_t tag, bytes, partitioned;
+	int64_t skipped; /* of a `skip` line, which has no end to come: its count */
+	struct end end;	 /* the send's start, or its end */
+	char comm[];
+};
+
+struct remote_send {
+	uint64_t key, ticket;
+};
+
+/* Where a message's nodes came back to MPI, having begun it earlier. Few messages have any. */
+struct resumption {
+	uint64_t key; /* the message's ticket */
+	struct end sender, receiver;
+};
+
+/* A probe that has found a message waits here for the thread's next receive on that channel. */
+struct found_message {
+	struct probe_key {
+		struct channel channel;
+		int64_t thread;
+	} key;
+	struct end end;
+};
+
+void messages_open(struct builder *builder)
+{
+	builder->matcher = matcher_open(builder->graph->partition.trace, sizeof(struct pairing), false);
+	matcher_park(builder->matcher);
+	builder->probes = (struct map)MAP_OF(struct found_message);
+	builder->remote_sends = (struct map)MAP_OF(struct remote_send);
+	builder->resumptions = (struct map)MAP_OF(struct resumption);
+}
+
+int messages_close(struct builder *builder)
+{
+	map_free(&builder->probes);
+	map_free(&builder->remote_sends);
+	map_free(&builder->resumptions);
+	buffer_free(&builder->packet);
+	return matcher_close(builder->matcher);
+}
+
+static uint16_t message_flags(const struct pairing *pair)
+{
+	uint16_t flags = EDGE_DIRECT | (pair->synchronous ? EDGE_SYNCHRONOUS : 0);
+	if (!pair->posted.blank || !pair->ended.blank)
+		return flags;
+	flags |= EDGE_POSTED;
+	/* With coarse times a post can seem to end a send in the very instant in which its own node was let go. Taken
+	 * for causes, such posts can close a cycle. */
+	bool prompted = pair->posted.since >= pair->posted.time && !pair->synchronous;
+	if (pair->posted.time + prompted > pair->ended.time)
+		return flags;
+	int64_t waited = pair->posted.time - pair->ended.since;
+	bool stalled = waited >= STALL_MIN && waited / STALL_RATIO >= pair->ended.time - pair->posted.time;
+	return flags | EDGE_HELD | (stalled ? EDGE_STALLED : 0);
+}
+
+static struct record source_like(const struct record *target, int32_t peer)
+{
+	return (struct record){RECORD_SOURCE, target->use,	  target->flags,
+			       .peer = peer,  .key = target->key, .bytes = target->bytes};
+}
+
+static void add_probe_edge(struct builder *builder, const struct message *message, struct record target,
+			   struct record *source)
+{
+	const struct pairing *pair = message->extra;
+	target.bytes = 0;
+	target.flags = EDGE_DIRECT | EDGE_PROBE;
+	if (pair->probed.time >= pair->sent.time)
+		target_fill(builder, message->to, &pair->probed, target, source);
+	else
+		end_fill(builder, message->to, &pair->probed, NULL);
+}
+
+static void add_edges(struct builder *builder, const struct message *message, const struct pairing *pair)
+{
+	struct graph *graph = builder->graph;
+	struct record target = {.use = WAIT_LATE_SENDER,
+				.flags = message_flags(pair),
+				.peer = message->from,
+				.key = pair->id,
+				.given = pair->sent.time,
+				.bytes = pair->bytes,
+				.partners = 1,
+				.hops = 1,
+				.begun = pair->posted.blank ? pair->posted.time : pair->received.time};
+	struct record source = source_like(&target, message->to);
+	if (pair->probed.blank)
+		add_probe_edge(builder, message, target, &source);
+	target_fill(builder, message->to, &pair->received, target, &source);
+	end_fill(builder, message->from, &pair->sent, &source);
+	graph->coverage.messages++;
+	if (pair->received.time < pair->sent.time)
+		graph->coverage.backward++;
+	else
+		graph->quickest = LESSER(graph->quickest, pair->received.time - pair->sent.time);
+
+	if (!(target.flags & EDGE_POSTED)) {
+		end_fill(builder, message->from, &pair->ended, NULL);
+		end_fill(builder, message->to, &pair->posted, NULL);
+		return;
+	}
+	target.use = WAIT_LATE_RECEIVER;
+	target.peer = message->to;
+	target.key++;
+	target.given = pair->posted.time;
+	target.begun = pair->sent.time;
+	source = source_like(&target, message->from);
+	target_fill(builder, message->from, &pair->ended, target, &source);
+	end_fill(builder, message->to, &pair->posted, &source);
+}
+
+static void leave_out(struct builder *builder, const struct message *message, const struct pairing *pair)
+{
+	end_fill(builder, message->from, &pair->sent, NULL);
+	end_fill(builder, message->from, &pair->ended, NULL);
+	end_fill(builder, message->to, &pair->posted, NULL);
+	end_fill(builder, message->to, &pair->probed, NULL);
+	end_fill(builder, message->to, &pair->received, NULL);
+}
+
+static struct pairing *hold(struct message *message)
+{
+	struct pairing *pair = message->extra;
+	if (!pair->held)
+		message_hold(message);
+	pair->held = true;
+	return pair;
+}
+
+static void swap_ends(struct end *a, struct end *b)
+{
+	struct end first = *a;
+	*a = *b;
+	*b = first;
+}
+
+/* If one node's absence held the other up, its return takes the place of its post, or of its send. */
+static void apply_resumption(struct builder *builder, const struct message *message, struct pairing *pair)
+{
+	struct resumption *resumed = map_find(&builder->resumptions, &message->ticket);
+	if (!resumed)
+		return;
+	int64_t ready = pair->bytes > EAGER_BYTES ? GREATER(pair->sent.time, pair->posted.time) : TIME_MAX;
+	if (pair->posted.blank && held_until(&pair->ended, ready, &resumed->receiver))
+		swap_ends(&pair->posted, &resumed->receiver);
+	if (pair->sent.blank && !pair->probed.blank && held_until(&pair->received, ready, &resumed->sender))
+		swap_ends(&pair->sent, &resumed->sender);
+	end_fill(builder, message->from, &resumed->sender, NULL);
+	end_fill(builder, message->to, &resumed->receiver, NULL);
+	map_remove(&builder->resumptions, resumed);
+}
+
+static struct resumption *resumption_of(struct builder *builder, uint64_t ticket)
+{
+	return map_get(&builder->resumptions, &ticket);
+}
+
+/* For when one side has had its last line. */
+static void side_ended(struct builder *builder, struct message *message)
+{
+	struct pairing *pair = message->extra;
+	if (!message->unmatched && !(pair->has_ended && pair->has_received))
+		return;
+	if (builder->resumptions.count)
+		apply_resumption(builder, message, pair);
+	if (message->unmatched)
+		leave_out(builder, message, pair);
+	else
+		add_edges(builder, message, pair);
+	message_release(builder->matcher, message);
+}
+
+/* Gives the ticket. */
+static uint64_t start_send(struct builder *builder, const struct event *event, const struct send_packet *send)
+{
+	struct message *message = matcher_take(builder->matcher, event);
+	struct pairing *pair = hold(message);
+	pair->id = send->id;
+	pair->bytes = GREATER(send->bytes, 0);
+	pair->sent = send->end;
+	pair->synchronous = send->synchronous;
+	return message->ticket;
+}
+
+static void end_send(struct builder *builder, uint64_t ticket, struct end end)
+{
+	struct message *message = matcher_fetch(builder->matcher, ticket);
+	struct pairing *pair = message->extra;
+	pair->ended = end;
+	pair->has_ended = true;
+	side_ended(builder, message);
+}
+
+void messages_end_send(struct builder *builder, const struct open_request *request, struct end end)
+{
+	if (request->send.ticket) {
+		end_send(builder, request->send.ticket, end);
+		return;
+	}
+	struct send_packet packet = {PACKET_SEND_END, .id = request->send.id, .end = end};
+	scheduler_send(builder->scheduler, request->send.rank, &packet, sizeof packet);
+}
+
+void messages_resume_send(struct builder *builder, const struct open_request *request, struct end end)
+{
+	struct send_packet packet = {PACKET_SEND_RESUMED, .id = request->send.id, .end = end};
+	if (request->send.ticket)
+		resumption_of(builder, request->send.ticket)->sender = end;
+	else
+		scheduler_send(builder->scheduler, request->send.rank, &packet, sizeof packet);
+}
+
+/* As much of the sender's line as pairing needs. */
+static struct event line_of(const struct send_packet *send)
+{
+	struct event event = event_blank(send->skipped ? KIND_SKIP : KIND_SEND, send->from, send->end.time);
+	event.peer = send->to;
+	event.tag = send->tag;
+	event.comm = ident_intern(send->comm, send->comm_length);
+	if (send->skipped)
+		attrs_set_number(&event, "send", send->skipped);
+	if (send->partitioned)
+		attrs_set_number(&event, "partitioned", send->partitioned);
+	return event;
+}
+
+void messages_receive(struct builder *builder, const void *packet)
+{
+	const struct send_packet *send = packet;
+	if (send->skipped) {
+		matcher_take(builder->matcher, (struct event[]){line_of(send)});
+		return;
+	}
+	struct remote_send *remote = map_get(&builder->remote_sends, &send->id);
+	if (send->packet == PACKET_SEND_RESUMED) {
+		resumption_of(builder, remote->ticket)->sender = send->end;
+		return;
+	}
+	if (send->packet == PACKET_SEND_END) {
+		end_send(builder, remote->ticket, send->end);
+		map_remove(&builder->remote_sends, remote);
+		return;
+	}
+	remote->ticket = start_send(builder, (struct event[]){line_of(send)}, send);
+}
+
+static void send_abroad(struct builder *builder, int rank, struct send_packet *send, const struct ident *comm)
+{
+	char room[IDENT_ROOM];
+	const char *text = comm ? ident_text(comm, room) : "";
+	send->comm_length = (uint32_t)strlen(text);
+	builder->packet.length = 0;
+	struct send_packet *whole =
+		must_alloc(buffer_extend(&builder->packet, sizeof *send + (send->comm_length + 7) / 8 * 8));
+	*whole = *send;
+	memcpy(whole->comm, text, send->comm_length);
+	scheduler_send(builder->scheduler, rank, whole, builder->packet.length);
+}
+
+static void take_send(struct builder *builder, struct node_reading *reading, const struct event *event)
+{
+	const struct partition *partition = &builder->graph->partition;
+	struct call_type type = call_type(event->name);
+	bool plain = event_is_plain(event), cut = !plain && event_is_cut(event);
+	struct send_packet send = {PACKET_SEND,
+				   event->node,
+				   event->peer,
+				   type.synchronous || (!plain && attrs_has(event, "sync")),
+				   .id = (uint64_t)event->node << 40 | ++reading->sends << 1,
+				   .tag = event->tag,
+				   .bytes = event->bytes,
+				   .end = source_at(builder, reading, event)};
+	struct open_request request = {
+		.send = {.id = send.id,
+			 .rank = partition->group->size == 1 ? 0
+							     : partition_owner(partition, cut ? NONE : event->peer)}};
+	builder->sends++;
+	absence_watch(reading, event);
+	send.partitioned = plain ? 0 : channel_of(event, true).partitioned;
+	if (request.send.rank == partition->group->rank)
+		request.send.ticket = start_send(builder, event, &send);
+	else
+		send_abroad(builder, request.send.rank, &send, event->comm);
+	if (type.buffered)
+		messages_end_send(builder, &request, (struct end){0});
+	else
+		request_begin(builder, reading, event, &request);
+}
+
+/* Sends that were skipped count where the others do: on the receiver's rank. False if that is this one. */
+static bool skip_abroad(struct builder *builder, const struct event *event)
+{
+	const struct partition *partition = &builder->graph->partition;
+	struct sequence sequence;
+	int64_t count = sequence_of(event, &sequence);
+	if (!count || sequence.kind != KIND_SEND || sequence.variant == VARIANT_CUT || partition->group->size == 1 ||
+	    partition_owner(partition, event->peer) == partition->group->rank)
+		return false;
+	struct send_packet send = {PACKET_SEND,
+				   event->node,
+				   event->peer,
+				   .tag = event->tag,
+				   .partitioned = channel_of(event, true).partitioned,
+				   .skipped = count};
+	send_abroad(builder, partition_owner(partition, event->peer), &send, event->comm);
+	return true;
+}
+
+static void take_post(struct builder *builder, struct node_reading *reading, struct message *message, struct end posted)
+{
+	struct pairing *pair = hold(message);
+	pair->posted = posted;
+	if (!builder->probes.count)
+		return;
+	struct probe_key key = {channel_between(message->from, message->to, message->tag, message->comm),
+				reading->thread};
+	key.channel.partitioned = message->partitioned;
+	struct found_message *probe = map_find(&builder->probes, &key);
+	if (probe) {
+		pair->probed = probe->end;
+		map_remove(&builder->probes, probe);
+	}
+}
+
+void messages_probed(struct builder *builder, struct node_reading *reading, const struct open_call *call)
+{
+	if (call->matched) {
+		struct message *message = matcher_fetch(builder->matcher, call->matched);
+		struct pairing *pair = message->extra;
+		if (!pair->probed.blank && !pair->has_received)
+			pair->probed = target_here(builder, reading);
+		message_release(builder->matcher, message);
+	} else if (call->peer != NONE) {
+		struct probe_key key = {channel_between(call->peer, reading->node->number, call->tag, call->comm),
+					call->thread};
+		struct found_message *probe = map_get(&builder->probes, &key);
+		if (!probe->end.blank)
+			probe->end = target_here(builder, reading);
+	}
+}
+
+static void take_receive(struct builder *builder, struct node_reading *reading, const struct event *event,
+			 struct message *message)
+{
+	struct pairing *pair = hold(message);
+	struct open_call *call = call_around(reading, event->time);
+	bool blocking = message->posted == NONE;
+	struct end posted = blocking ? source_at_entry(builder, reading, call) : pair->posted;
+	struct end resumed = absence_take(reading, event);
+	if (resumed.blank)
+		resumption_of(builder, message->ticket)->receiver = resumed;
+	pair->received = target_at(builder, reading, event);
+	if (blocking)
+		take_post(builder, reading, message, posted);
+	pair->has_received = true;
+	builder->receives++;
+	side_ended(builder, message);
+}
+
+void messages_event(struct builder *builder, struct node_reading *reading, const struct event *event)
+{
+	if (event->kind == KIND_SEND) {
+		take_send(builder, reading, event);
+		return;
+	}
+	if (event->kind == KIND_SKIP && skip_abroad(builder, event))
+		return;
+	struct message *message = matcher_take(builder->matcher, event);
+	if (message && event->kind == KIND_RECV) {
+		take_receive(builder, reading, event, message);
+	} else if (message) {
+		take_post(builder, reading, message, source_at(builder, reading, event));
+		absence_watch(reading, event);
+		struct open_call *call = call_around(reading, event->time);
+		if (call && call->type.class == CALL_PROBE && !call->matched) {
+			message_hold(message);
+			call->matched = message->ticket;
+			call->polling = false;
+		}
+	}
+}

@@ -1,0 +1,321 @@
+#include "filters/replay/graph/graph.h"
+
+#include <stdlib.h>
+
+#include "filters/model/memo.h"
+#include "filters/replay/graph/builder.h"
+#include "monitor/trace/event/attrs.h"
+#include "monitor/trace/scan.h"
+
+struct fill_packet {
+	enum packet_type packet;
+	struct blank *blank;
+	struct record record;
+};
+
+void end_fill(struct builder *builder, int32_t node, const struct end *end, const struct record *record)
+{
+	if (!end->blank)
+		return;
+	const struct partition *partition = &builder->graph->partition;
+	int rank = partition->group->size == 1 ? 0 : partition_owner(partition, node);
+	if (rank == partition->group->rank) {
+		tape_fill(builder->graph->tapes, end->blank, record);
+		return;
+	}
+	struct fill_packet packet = {PACKET_FILL, end->blank, record ? *record : (struct record){0}};
+	scheduler_send(builder->scheduler, rank, &packet, sizeof packet);
+}
+
+void target_fill(struct builder *builder, int32_t node, const struct end *end, struct record edge,
+		 struct record *source)
+{
+	if (!end->blank)
+		return;
+	edge.type = RECORD_TARGET;
+	if (end->since < edge.given && edge.given <= end->time) {
+		edge.flags |= EDGE_CLAIMS;
+		source->claims++;
+	}
+	source->partners++;
+	end_fill(builder, node, end, &edge);
+}
+
+static inline void complete(struct builder *builder, struct open_request *request, struct end end)
+{
+	if (request->part) {
+		request->part->target = end;
+		parts_send(builder, request->part);
+		free(request->part);
+		request->part = NULL;
+	} else {
+		messages_end_send(builder, request, end);
+	}
+}
+
+static bool can_wait(const struct open_request *request)
+{
+	return !request->part || request->part->targets;
+}
+
+void request_begin(struct builder *builder, struct node_reading *reading, const struct event *event,
+		   struct open_request *request)
+{
+	request->key = (struct request_key){event->node, event->attrs ? attrs_number(event, "req", NONE) : NONE};
+	struct open_call *call = call_around(reading, event->time);
+	if (request->key.number != NONE) {
+		size_t known = builder->requests.count;
+		struct open_request *kept = map_get(&builder->requests, &request->key);
+		if (builder->requests.count == known)
+			complete(builder, kept, (struct end){0});
+		*kept = *request;
+	} else if (call) {
+		*(struct open_request *)must_alloc(buffer_room(&call->due, sizeof *request)) = *request;
+		call->due.length += sizeof *request;
+	} else {
+		complete(builder, request, (struct end){0});
+	}
+}
+
+static void request_end(struct builder *builder, struct node_reading *reading, const struct event *event)
+{
+	struct open_call *call = call_around(reading, event->time);
+	if (call)
+		call->polling = false;
+	if (!event->attrs)
+		return;
+	struct end resumed = absence_take(reading, event);
+	struct open_request *kept = NULL;
+	if (builder->requests.count)
+		kept = map_find(&builder->requests,
+				&(struct request_key){event->node, attrs_number(event, "req", NONE)});
+	if (kept && !kept->part && resumed.blank)
+		messages_resume_send(builder, kept, resumed);
+	else
+		end_fill(builder, event->node, &resumed, NULL);
+	if (!kept)
+		return;
+	bool waited = can_wait(kept) &&
+		      (event_is_plain(event) ||
+		       !(attrs_has(event, "freed") || attrs_has(event, "cancelled") || attrs_has(event, "skipped")));
+	complete(builder, kept, waited ? target_at(builder, reading, event) : (struct end){0});
+	map_remove(&builder->requests, kept);
+}
+
+/* A call that is neither MPI's nor PVM's is known by what it moves. */
+static void classify_foreign_call(struct builder *builder, struct node_reading *reading, const struct event *event)
+{
+	struct open_call *call = call_around(reading, event->time);
+	if (call && call->type.foreign && !call->unfinished && call->name == event->name)
+		call->activity =
+			activity_of_call(&builder->graph->activities, reading->threads[call->thread].region, call->name,
+					 call->site, event->kind == KIND_IO ? USE_IO : USE_TRANSFER);
+}
+
+void link_event(struct builder *builder, struct node_reading *reading, const struct event *event)
+{
+	if (event->kind >= KIND_SEND && event->kind <= KIND_IO && call_type(event->name).foreign)
+		classify_foreign_call(builder, reading, event);
+	if (KIND_BIT(event->kind) & MATCH_KINDS)
+		messages_event(builder, reading, event);
+	if (event->kind == KIND_DONE || event->kind == KIND_RECV) {
+		request_end(builder, reading, event);
+	} else if (event->kind == KIND_COLL) {
+		parts_coll(builder, reading, event);
+	} else if (event->kind == KIND_SKIP) {
+		parts_skip(builder, event);
+	} else if (event->kind == KIND_SPAWN && event->peer != NONE) {
+		struct end source = source_at_entry(builder, reading, call_around(reading, event->time));
+		parts_spawn(builder, reading, event->peer, source.blank ? source : source_at(builder, reading, event),
+			    (struct end){0});
+	} else if (event->kind == KIND_DEF && event->name == word_of("comm")) {
+		reading->first_comm = reading->first_comm ? reading->first_comm : event->comm;
+	} else if (event->kind == KIND_DEF || (event->kind >= KIND_PUT && event->kind <= KIND_ACC)) {
+		windows_event(builder, reading, event);
+	}
+}
+
+void link_entry(struct builder *builder, struct node_reading *reading, struct open_call *call)
+{
+	if (reading->watched.length)
+		absence_end(builder, reading, call);
+	if (call_synchronizes_window(call->type))
+		windows_entry(builder, reading, call);
+	else if (call->type.shape != SHAPE_NONE && call->type.class != CALL_COLLECTIVE && call->type.class != CALL_INIT)
+		parts_call(builder, reading, call, call->comm);
+}
+
+/* An invented trace may have a collective's call without its `coll` line. */
+void link_before_exit(struct builder *builder, struct node_reading *reading, struct open_call *call)
+{
+	if (call->type.class == CALL_COLLECTIVE && !call->type.nonblocking && !call->cut &&
+	    !(builder->graph->partition.trace->kinds & KIND_BIT(KIND_COLL)))
+		parts_call(builder, reading, call, call->comm);
+}
+
+void link_exit(struct builder *builder, struct node_reading *reading, struct open_call *call)
+{
+	reading->latest_exit = reading->point.time;
+	BUFFER_EACH (&call->due, struct open_request, request) {
+		if (request->part && request->part->rooted && !call->unfinished)
+			request->part->held = target_here(builder, reading);
+		complete(builder, request,
+			 can_wait(request) && !call->unfinished ? target_here(builder, reading) : (struct end){0});
+	}
+	call->due.length = 0;
+	if (call->unfinished)
+		return;
+	if (call->type.class == CALL_PROBE)
+		messages_probed(builder, reading, call);
+	else if (call_synchronizes_window(call->type))
+		windows_exit(builder, reading, call);
+}
+
+static void begin_reading(struct builder *builder, struct node_reading *reading)
+{
+	struct trace *trace = builder->graph->partition.trace;
+	reading->scan = scan_open(trace, (struct selection){.node = reading->node, .quiet = true});
+	points_begin(builder, reading);
+	if (trace->kinds & KIND_BIT(KIND_SPAWN))
+		parts_spawn(builder, reading, reading->node->number, (struct end){0}, target_here(builder, reading));
+}
+
+static int end_reading(struct node_reading *reading)
+{
+	int result = reading->scan ? scan_close(reading->scan) : 0;
+	points_free(reading);
+	return result;
+}
+
+static enum outcome read_node(void *context, struct turn *turn)
+{
+	struct builder *builder = context;
+	struct node_reading *reading = &builder->readings[turn->index];
+	if (!reading->scan)
+		begin_reading(builder, reading);
+	for (; turn->steps > 0; turn->steps--) {
+		const struct event *event = scan_next(reading->scan);
+		if (!event) {
+			points_end(builder, reading);
+			return end_reading(reading) < 0 || builder->failed ? TURN_FAILED : TURN_DONE;
+		}
+		points_take(builder, reading, event);
+	}
+	turn->clock = reading->point.time;
+	return builder->failed ? TURN_FAILED : TURN_OVER;
+}
+
+static void receive(void *context, const void *packet)
+{
+	struct builder *builder = context;
+	enum packet_type type = *(const enum packet_type *)packet;
+	const struct fill_packet *fill = packet;
+	if (type == PACKET_FILL)
+		tape_fill(builder->graph->tapes, fill->blank, &fill->record);
+	else if (type == PACKET_PART)
+		meetings_receive(builder, packet);
+	else if (type == PACKET_EPOCH)
+		*BUFFER_PUSH(&builder->epochs, struct epoch) = *(const struct epoch *)packet;
+	else
+		messages_receive(builder, packet);
+}
+
+static void settled(void *context, int64_t clock)
+{
+	locks_settle(context, clock);
+}
+
+static int link_nodes(struct builder *builder)
+{
+	if (scheduler_run(builder->scheduler) < 0)
+		return -1;
+	MAP_EACH (&builder->requests, struct open_request, request)
+		complete(builder, request, (struct end){0});
+	windows_finish(builder);
+	scheduler_run(builder->scheduler);
+	meetings_finish(builder);
+	locks_settle(builder, TIME_MAX);
+	locks_forget(builder);
+	return scheduler_run(builder->scheduler);
+}
+
+static void sum_up(struct graph *graph, const struct builder *builder)
+{
+	struct coverage *coverage = &graph->coverage;
+	coverage->lone_sends = builder->sends - coverage->messages;
+	coverage->lone_receives = builder->receives - coverage->messages;
+	coverage->unrecorded = matcher_unrecorded(builder->matcher);
+	group_sum(graph->partition.group, (int64_t *)coverage, sizeof *coverage / sizeof(int64_t));
+	group_sum(graph->partition.group, &graph->probe_time, 1);
+	group_sum(graph->partition.group, &graph->flush_time, 1);
+	group_least(graph->partition.group, &graph->quickest, 1);
+}
+
+static int link_graph(struct graph *graph)
+{
+	const struct partition *partition = &graph->partition;
+	struct builder builder = {.graph = graph, .requests = MAP_OF(struct open_request)};
+	builder.scheduler =
+		scheduler_open(partition, (struct pass){read_node, receive, .settled = settled, .context = &builder});
+	builder.readings = allocate(partition->count, sizeof *builder.readings);
+	for (size_t i = 0; i < partition->count; i++)
+		builder.readings[i] = (struct node_reading){.node = &partition->nodes[i], .index = i};
+	messages_open(&builder);
+	parts_open(&builder);
+	meetings_open(&builder);
+	windows_open(&builder);
+	locks_open(&builder);
+	int result = link_nodes(&builder);
+	if (result == 0)
+		sum_up(graph, &builder);
+	for (size_t i = 0; i < partition->count; i++)
+		result |= end_reading(&builder.readings[i]);
+	result |= messages_close(&builder);
+	meetings_close(&builder);
+	windows_close(&builder);
+	locks_forget(&builder);
+	MAP_EACH (&builder.requests, struct open_request, request)
+		free(request->part);
+	map_free(&builder.requests);
+	result |= parts_close(&builder);
+	free(builder.readings);
+	scheduler_close(builder.scheduler);
+	return result < 0 ? -1 : tapes_finish(graph->tapes);
+}
+
+struct graph *graph_make(struct trace *trace, const struct group *group)
+{
+	struct graph *graph = allocate(1, sizeof *graph);
+	*graph = (struct graph){
+		.partition = partition_of(trace, group), .activities = activities_open(), .quickest = TIME_MAX};
+	graph->tapes = tapes_open(&graph->partition);
+	if (link_graph(graph) == 0)
+		return graph;
+	graph_free(graph);
+	return NULL;
+}
+
+void graph_free(struct graph *graph)
+{
+	if (!graph)
+		return;
+	tapes_close(graph->tapes);
+	activities_close(&graph->activities);
+	free(graph);
+}
+
+static void *make_alone(struct trace *trace)
+{
+	return graph_make(trace, &group_of_one);
+}
+
+static void release(void *graph)
+{
+	graph_free(graph);
+}
+
+const struct graph *graph_of(struct trace *trace)
+{
+	static const struct memo memo = {make_alone, release};
+	return memo_get(trace, &memo);
+}

@@ -1,0 +1,62 @@
+/* A trace as points and edges (see record.h): what every pass of the replay reads. */
+#pragma once
+
+#include "filters/replay/engine/tape.h"
+#include "filters/replay/graph/activities.h"
+
+/* What the replay could pair, and what it had to leave out. */
+struct coverage {
+	int64_t messages, collectives;	   /* paired; a collective counts once for each member */
+	int64_t lone_sends, lone_receives; /* without a partner */
+	int64_t unrecorded;		   /* those of them whose partner was not recorded */
+	int64_t lone_collectives;	   /* parts in collectives, and in window epochs, that lack a member */
+	int64_t unfinished;		   /* calls that never returned */
+	int64_t backward;		   /* messages and collectives that end before their cause begins */
+};
+
+struct graph {
+	struct partition partition;
+	struct tapes *tapes; /* every node has a point at its start, and one at its end */
+	struct activities activities;
+	/* These are of the whole trace, on every rank. */
+	struct coverage coverage;
+	int64_t quickest; /* the least time that a message took, of those that do not go backward; else TIME_MAX */
+	int64_t probe_time, flush_time; /* the monitor's, by its own account, summed over threads */
+};
+
+/* NULL with a fault. */
+struct graph *graph_make(struct trace *, const struct group *);
+void graph_free(struct graph *);
+
+/* For one process. It is remembered on the trace. */
+const struct graph *graph_of(struct trace *);
+
+static inline const struct activity *point_activity(const struct graph *graph, const struct record *point)
+{
+	return activity_at(&graph->activities, (size_t)point->activity);
+}
+
+/* A send's end has an edge from the post of its receive whether or not it waited for it. Other edges always hold. */
+static inline bool edge_held(const struct record *edge)
+{
+	return edge->use != WAIT_LATE_RECEIVER || (edge->flags & EDGE_HELD);
+}
+
+static inline bool edge_of_message(const struct record *edge)
+{
+	return edge->use == WAIT_LATE_SENDER || edge->use == WAIT_LATE_RECEIVER;
+}
+
+/* The key of a target's latest source. */
+static inline uint64_t edge_source(const struct record *target)
+{
+	return target->key + (edge_of_message(target) ? 0 : (uint64_t)target->key_step);
+}
+
+struct wait {
+	const struct record *target;
+	int64_t from, until;
+};
+
+/* The waits in a step's stretch, in time order: at most one for senders, then one for anything later. */
+int step_waits(const struct step *, struct wait waits[2]);

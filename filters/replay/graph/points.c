@@ -1,0 +1,476 @@
+/* Turns a node's events into points. A call's exit has no line, so it becomes a point when a later event needs one. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "filters/model/cut.h"
+#include "filters/model/throttled.h"
+#include "filters/replay/graph/builder.h"
+
+enum {
+	OPEN_CALLS_MAX = 1024, /* on one node; further calls count as part of what surrounds them */
+	/* Between two tests, a gap that is longer than both of these is work, and ends a run of them. */
+	POLL_GAP_MAX = 2000000,
+	POLL_GAP_IN_TESTS = 1000,
+	/* After so many tests the thread spins, and a gap up to this long is a turn without a core. */
+	SPIN_TESTS = 1000,
+	SPIN_GAP_MAX = 30000000,
+};
+
+struct region_frame {
+	struct nested nested;
+	size_t outside;
+};
+
+static struct open_call *innermost_call(struct node_reading *reading, int32_t thread)
+{
+	for (size_t i = reading->threads[thread].depth ? reading->call_count : 0; i-- > 0;)
+		if (reading->calls[i].thread == thread)
+			return &reading->calls[i];
+	return NULL;
+}
+
+struct open_call *call_around(struct node_reading *reading, int64_t time)
+{
+	for (size_t i = reading->call_count; i-- > 0;)
+		if (reading->calls[i].thread == reading->thread && reading->calls[i].exit >= time)
+			return &reading->calls[i];
+	return NULL;
+}
+
+/* A point, without what follows from its thread's past. */
+struct moment {
+	int32_t thread;
+	uint16_t flags;
+	int64_t time;
+	size_t activity;
+	int64_t call;
+};
+
+static int64_t take_overhead(struct thread *thread, int64_t time, bool in_call)
+{
+	int64_t later = GREATER(thread->pause_until - time, 0), overhead = GREATER(thread->paused - later, 0);
+	thread->paused -= overhead;
+	if (!in_call) {
+		overhead = capped_sum(overhead, thread->owed);
+		thread->owed = 0;
+	}
+	return LESSER(overhead, TIME_MAX);
+}
+
+/* It writes straight to the tape: a record that is copied just after its members were set stalls the processor. */
+static inline __attribute__((always_inline)) void add_point(struct builder *builder, struct node_reading *reading,
+							    struct moment at)
+{
+	struct thread *thread = &reading->threads[at.thread];
+	if (reading->point.entry)
+		reading->calls[reading->call_count - 1].spare = tape_reserve(builder->graph->tapes, reading->index);
+	bool first = thread->latest == NONE, in_call = at.flags & POINT_IN_CALL;
+	int64_t since = first ? at.time : thread->latest, overhead = take_overhead(thread, at.time, in_call);
+	*tape_add_point(builder->graph->tapes, reading->index) = (struct record){
+		RECORD_POINT,	      .flags = at.flags,     .thread = at.thread,
+		.time = at.time,      .since = since,	     .activity = first ? ACTIVITY_IDLE : (int64_t)at.activity,
+		.overhead = overhead, .line = reading->line, .call = at.call};
+	thread->latest = at.time;
+	reading->point =
+		(typeof(reading->point)){.time = at.time, .since = in_call ? since : INT64_MAX, .thread = at.thread};
+}
+
+/* A thread besides the first that makes no calls is taken for one of a pool, which rests outside regions. */
+static bool rests(const struct node_reading *reading, int32_t thread)
+{
+	return thread && !reading->threads[thread].communicates && reading->threads[thread].region == NO_REGION;
+}
+
+/* A point of the current thread, whose stretch leads up to `site`. */
+static struct moment point_before(struct builder *builder, struct node_reading *reading, int64_t time,
+				  const struct word *site)
+{
+	struct moment point = {.thread = reading->thread, .time = time, .activity = ACTIVITY_IDLE};
+	const struct thread *thread = &reading->threads[reading->thread];
+	const struct open_call *call = innermost_call(reading, reading->thread);
+	if (call) {
+		point.activity = call->activity;
+		point.flags = POINT_IN_CALL;
+	} else if (!rests(reading, reading->thread)) {
+		point.activity = reading->paused ? ACTIVITY_PAUSED
+						 : activity_of_computing(&builder->graph->activities, thread->region,
+									 thread->after, site);
+	}
+	return point;
+}
+
+/* Tests that found nothing count as if they had come in one piece, and the gaps between them as work. */
+static int64_t exit_time(const struct open_call *call)
+{
+	return call->polling ? LESSER(call->entry + call->polled, call->exit) : call->exit;
+}
+
+static void close_call(struct builder *builder, struct node_reading *reading, struct open_call *call)
+{
+	struct thread *thread = &reading->threads[call->thread];
+	struct open_call *last = &reading->calls[reading->call_count - 1];
+	link_before_exit(builder, reading, call);
+	reading->point.entry &= call != last;
+	bool initialized = call->type.class == CALL_INIT && !call->type.pvm;
+	add_point(builder, reading,
+		  (struct moment){.thread = call->thread,
+				  .flags = POINT_IN_CALL | (initialized ? POINT_INITIALIZED : 0),
+				  .time = exit_time(call),
+				  .activity = innermost_call(reading, call->thread)->activity,
+				  .call = exit_time(call) == call->exit ? call->line : 0});
+	link_exit(builder, reading, call);
+	if (call->spare)
+		tape_fill(builder->graph->tapes, call->spare, NULL);
+	thread->after = call->site;
+	thread->depth--;
+	reading->call_count--;
+	if (call != last) {
+		struct buffer due = call->due;
+		memmove(call, call + 1, (size_t)(last - call) * sizeof *call);
+		last->due = due;
+	}
+}
+
+/* Closes the calls that end before `time`, and with `at` those of the current thread that end then. */
+static inline void close_calls(struct builder *builder, struct node_reading *reading, int64_t time, bool at)
+{
+	while (reading->call_count) {
+		struct open_call *first = NULL;
+		for (struct open_call *call = reading->calls; call < reading->calls + reading->call_count; call++)
+			if (exit_time(call) < time + (at && call->thread == reading->thread) &&
+			    (!first || exit_time(call) <= exit_time(first)))
+				first = call;
+		if (!first)
+			return;
+		close_call(builder, reading, first);
+	}
+}
+
+struct end source_here(struct builder *builder, struct node_reading *reading)
+{
+	reading->point.sources = true;
+	return (struct end){tape_reserve(builder->graph->tapes, reading->index), reading->point.time,
+			    reading->latest_target};
+}
+
+struct end target_here(struct builder *builder, struct node_reading *reading)
+{
+	reading->latest_target = reading->point.time;
+	return (struct end){tape_reserve(builder->graph->tapes, reading->index), reading->point.time,
+			    reading->point.since};
+}
+
+struct end source_at_entry(struct builder *builder, struct node_reading *reading, struct open_call *call)
+{
+	if (!call)
+		return (struct end){0};
+	if (reading->point.entry && call == &reading->calls[reading->call_count - 1])
+		return source_here(builder, reading);
+	struct end end = {call->spare, call->entry, reading->latest_target};
+	call->spare = NULL;
+	return end;
+}
+
+static bool stands_at(const struct node_reading *reading, const struct event *event)
+{
+	return reading->point.time == event->time && reading->point.thread == reading->thread;
+}
+
+struct end source_at(struct builder *builder, struct node_reading *reading, const struct event *event)
+{
+	struct open_call *call = call_around(reading, event->time);
+	if (call && call->latest_entry == event->time && event->kind == KIND_POST && reading->point.entry &&
+	    call == &reading->calls[reading->call_count - 1])
+		return source_here(builder, reading); /* the post of a matched probe must not split its run of tests */
+	if (!stands_at(reading, event))
+		close_calls(builder, reading, event->time, true);
+	if (!stands_at(reading, event))
+		add_point(builder, reading, point_before(builder, reading, event->time, event->site));
+	return source_here(builder, reading);
+}
+
+struct end target_at(struct builder *builder, struct node_reading *reading, const struct event *event)
+{
+	struct open_call *call = call_around(reading, event->time);
+	if (call)
+		call->polling = false;
+	close_calls(builder, reading, event->time, false);
+	while ((call = innermost_call(reading, reading->thread)) && call->exit == event->time) {
+		bool own = call->name == event->name;
+		if (!own && stands_at(reading, event) && !reading->point.entry)
+			break;
+		close_call(builder, reading, call);
+		if (own)
+			break;
+	}
+	if (!stands_at(reading, event) || reading->point.sources)
+		add_point(builder, reading, point_before(builder, reading, event->time, event->site));
+	return target_here(builder, reading);
+}
+
+static bool is_test(struct call_type type)
+{
+	return type.nonblocking &&
+	       (type.class == CALL_TEST || type.class == CALL_PROBE || (type.class == CALL_RECV && type.pvm));
+}
+
+static bool gap_is_work(int64_t gap, const struct open_call *call)
+{
+	return gap > POLL_GAP_MAX && gap / POLL_GAP_IN_TESTS > call->polled / call->polls;
+}
+
+static bool gap_ends_run(int64_t gap, const struct open_call *run)
+{
+	gap -= run->flushed;
+	return gap_is_work(gap, run) && (run->polls < SPIN_TESTS || gap > SPIN_GAP_MAX);
+}
+
+/* All but the activity and what is due. It goes member by member, since clearing the whole first would take as long
+ * as the rest of the call's handling. */
+static inline void describe_call(struct open_call *call, const struct node_reading *reading, const struct event *event)
+{
+	call->name = event->name;
+	call->comm = event->comm;
+	call->site = event->site;
+	call->window = NULL;
+	call->type = call_type(event->name);
+	call->thread = reading->thread;
+	call->peer = event->peer;
+	call->tag = event->tag;
+	call->entry = call->latest_entry = event->time;
+	call->exit = event_end(event);
+	call->line = reading->line;
+	call->unfinished = call->cut = call->exclusive = false;
+	call->polling = is_test(call->type) && (call->type.class != CALL_PROBE || event->peer == NONE);
+	call->polls = 1;
+	call->polled = event->dur;
+	call->flushed = 0;
+	call->spare = NULL;
+	call->matched = 0;
+	if (!event->attrs)
+		return;
+	call->unfinished = attrs_has(event, "unfinished");
+	call->cut = event_is_cut(event);
+	if (call_synchronizes_window(call->type)) {
+		call->window = attrs_ident(event, "win");
+		call->exclusive = attrs_word(event, "lock") == word_of("exclusive");
+	}
+	int64_t repeat = attrs_number(event, "repeat", 1);
+	call->polls = GREATER(repeat, 1);
+	int64_t over = attrs_number(event, "over", 0);
+	if (call->polling && over > event->dur && !gap_is_work((over - event->dur) / GREATER(call->polls - 1, 1), call))
+		call->exit = event->time + LESSER(over, reading->node->end - event->time);
+}
+
+static void owe(struct builder *builder, struct node_reading *reading, int64_t count, int64_t cost)
+{
+	int64_t time;
+	if (__builtin_mul_overflow(count, cost, &time))
+		time = TIME_MAX;
+	reading->threads[reading->thread].owed = capped_sum(reading->threads[reading->thread].owed, time);
+	builder->graph->probe_time = capped_sum(builder->graph->probe_time, time);
+}
+
+static struct open_call *next_call(struct node_reading *reading)
+{
+	if (reading->call_count == reading->call_room) {
+		reading->calls = must_alloc(realloc(reading->calls, ++reading->call_room * sizeof *reading->calls));
+		reading->calls[reading->call_count].due = (struct buffer){0};
+	}
+	return &reading->calls[reading->call_count];
+}
+
+static size_t note_call(struct builder *builder, const struct node_reading *reading, const struct open_call *call)
+{
+	builder->graph->coverage.unfinished += call->unfinished;
+	return activity_of_call(&builder->graph->activities, reading->threads[call->thread].region, call->name,
+				call->site, call->unfinished ? USE_UNFINISHED : use_of_call(call->type));
+}
+
+/* The run of tests that the node's latest point began, or NULL. */
+static struct open_call *open_run(const struct node_reading *reading)
+{
+	struct open_call *call = reading->point.entry ? &reading->calls[reading->call_count - 1] : NULL;
+	return call && call->polling ? call : NULL;
+}
+
+/* Makes a test a part of the run of tests before it, if there is one. */
+static bool continue_run(struct builder *builder, struct node_reading *reading, const struct event *event)
+{
+	struct open_call *run = open_run(reading);
+	if (!run || !is_test(call_type(event->name)) || run->thread != reading->thread || run->due.length ||
+	    event->time < run->exit || gap_ends_run(event->time - run->exit, run))
+		return false;
+	struct open_call before = *run;
+	describe_call(run, reading, event);
+	owe(builder, reading, run->polls, reading->call_cost);
+	run->activity = note_call(builder, reading, run);
+	run->entry = before.entry;
+	run->polls = capped_sum(run->polls, before.polls);
+	run->polled += before.polled;
+	return true;
+}
+
+/* For the call that has been described in the next place. */
+static inline void enter_call(struct builder *builder, struct node_reading *reading, struct open_call *call)
+{
+	struct thread *thread = &reading->threads[reading->thread];
+	struct moment point = {.thread = reading->thread, .time = call->entry};
+	if (thread->depth || reading->paused || rests(reading, reading->thread))
+		point = point_before(builder, reading, call->entry, call->site);
+	else
+		point.activity = activity_before(&builder->graph->activities, call->activity, thread->after);
+	point.flags |= call->type.class == CALL_FINALIZE ? POINT_FINALIZING : 0;
+	add_point(builder, reading, point);
+	reading->call_count++;
+	reading->point.entry = thread->communicates = true;
+	thread->depth++;
+}
+
+static void take_call(struct builder *builder, struct node_reading *reading, const struct event *event)
+{
+	if (continue_run(builder, reading, event))
+		return;
+	close_calls(builder, reading, event->time, true);
+	struct open_call *call = next_call(reading);
+	describe_call(call, reading, event);
+	call->activity = note_call(builder, reading, call);
+	if (reading->call_count < OPEN_CALLS_MAX) {
+		enter_call(builder, reading, call);
+		link_entry(builder, reading, call);
+	}
+	if (event->attrs && attrs_has(event, "level"))
+		reading->paused = attrs_number(event, "level", 1) == 0;
+	owe(builder, reading, call->polls, reading->call_cost);
+}
+
+/* The monitor sets itself up right after MPI_Init. That pause belongs to initializing, not to the program's work. */
+static void prolong_initializing(struct builder *builder, struct node_reading *reading, const struct event *flush)
+{
+	struct open_call *call = innermost_call(reading, reading->thread);
+	if (!call || call->type.class != CALL_INIT || call->type.pvm || call->exit != flush->time)
+		return;
+	struct thread *thread = &reading->threads[reading->thread];
+	const struct word *site = call->site;
+	call->type.class = CALL_OTHER;
+	close_calls(builder, reading, flush->time, true);
+	int64_t owed = thread->owed;
+	describe_call(call = next_call(reading), reading, flush);
+	call->type = (struct call_type){.class = CALL_INIT};
+	call->site = site;
+	call->activity = activity_of_call(&builder->graph->activities, thread->region, flush->name, site, USE_SETUP);
+	enter_call(builder, reading, call);
+	thread->owed = owed;
+}
+
+static void take_region(struct builder *builder, struct node_reading *reading, const struct event *event)
+{
+	struct thread *thread = &reading->threads[reading->thread];
+	close_calls(builder, reading, event->time, true);
+	add_point(builder, reading, point_before(builder, reading, event->time, event->site));
+	if (event->kind == KIND_ENTER) {
+		NESTING_OPEN(&thread->regions, struct region_frame, event)->outside = thread->region;
+		thread->region = region_inside(&builder->graph->activities, thread->region, event->name, event->site);
+	} else {
+		const struct region_frame *left = nesting_leave(&thread->regions, event);
+		thread->region = left ? left->outside : thread->region;
+	}
+	thread->after = event->site;
+	owe(builder, reading, 1, reading->region_cost);
+}
+
+static void take_flush(struct builder *builder, struct node_reading *reading, const struct event *event)
+{
+	struct thread *thread = &reading->threads[reading->thread];
+	struct open_call *run = open_run(reading);
+	if (!run)
+		close_calls(builder, reading, event->time, false);
+	else if (run->thread == reading->thread && event->time >= run->exit)
+		run->flushed = capped_sum(run->flushed, event->dur);
+	prolong_initializing(builder, reading, event);
+	int64_t fresh = event_end(event) - GREATER(event->time, thread->pause_until);
+	if (fresh <= 0)
+		return;
+	thread->paused += fresh;
+	thread->pause_until = event_end(event);
+	builder->graph->flush_time = capped_sum(builder->graph->flush_time, fresh);
+}
+
+static int64_t cost_in(const struct event *event, const char *key)
+{
+	int64_t cost = attrs_number(event, key, 0);
+	return GREATER(cost, 0);
+}
+
+static int32_t thread_place(const struct node *node, int32_t thread)
+{
+	size_t low = 0;
+	for (size_t high = node->track_count - 1; low < high;) {
+		size_t middle = (low + high) / 2;
+		if (node->tracks[middle].thread < thread)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return (int32_t)low;
+}
+
+void points_take(struct builder *builder, struct node_reading *reading, const struct event *event)
+{
+	reading->line++;
+	reading->thread = thread_place(reading->node, event->thread);
+	if (event_end(event) == reading->node->end && (reading->last_thread == NONE || !reading->thread))
+		reading->last_thread = reading->thread;
+	if (event->kind == KIND_CALL) {
+		take_call(builder, reading, event);
+	} else if (event->kind == KIND_ENTER || event->kind == KIND_LEAVE) {
+		take_region(builder, reading, event);
+	} else if (event->kind == KIND_FLUSH) {
+		take_flush(builder, reading, event);
+	} else if (event->kind == KIND_DEF && event->name == word_of("probe")) {
+		reading->call_cost = cost_in(event, "call");
+		reading->line_cost = cost_in(event, "line");
+		reading->region_cost = cost_in(event, "region");
+		reading->throttled_cost = cost_in(event, "throttled");
+	} else if (event->kind == KIND_COUNT) {
+		owe(builder, reading, 1, throttled_time(event, reading->throttled_cost));
+	}
+	link_event(builder, reading, event);
+	if (event->kind >= KIND_SEND && event->kind <= KIND_IO)
+		owe(builder, reading, 1, reading->line_cost);
+}
+
+void points_begin(struct builder *builder, struct node_reading *reading)
+{
+	reading->threads = allocate(reading->node->track_count, sizeof *reading->threads);
+	for (size_t i = 0; i < reading->node->track_count; i++)
+		reading->threads[i].latest = NONE;
+	reading->last_thread = NONE;
+	reading->latest_target = NONE;
+	reading->latest_exit = reading->node->start;
+	add_point(builder, reading, (struct moment){.time = reading->node->start});
+}
+
+void points_end(struct builder *builder, struct node_reading *reading)
+{
+	reading->line++;
+	close_calls(builder, reading, TIME_MAX, false);
+	reading->thread = GREATER(reading->last_thread, 0);
+	if (reading->point.time < reading->node->end)
+		add_point(builder, reading, point_before(builder, reading, reading->node->end, NULL));
+}
+
+void points_free(struct node_reading *reading)
+{
+	for (size_t i = 0; reading->threads && i < reading->node->track_count; i++)
+		nesting_free(&reading->threads[i].regions);
+	for (size_t i = 0; i < reading->call_room; i++) {
+		BUFFER_EACH (&reading->calls[i].due, struct open_request, request)
+			free(request->part);
+		buffer_free(&reading->calls[i].due);
+	}
+	buffer_free(&reading->watched);
+	free(reading->threads);
+	free(reading->calls);
+	*reading = (struct node_reading){.node = reading->node};
+}

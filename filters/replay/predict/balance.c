@@ -1,0 +1,244 @@
+#include "filters/replay/predict/balance.h"
+
+#include <stdlib.h>
+
+#include "filters/replay/analysis/counterparts.h"
+
+/* Portions are kept from the fastest node's step to the slowest's, which at worst is a whole phase. A longer phase has
+ * its steps taken several at a time. */
+enum { PORTIONS_MAX = 1 << 23 };
+
+/* A node's part in one step. */
+struct portion {
+	int64_t work;
+	int64_t points; /* that the replay has yet to pass */
+};
+
+struct balanced_step {
+	int64_t mean;
+	size_t unfinished; /* portions with points */
+	struct balanced_step *next;
+	struct portion portions[];
+};
+
+struct load {
+	bool shares;
+	const struct word *main_work;
+	struct cursor counting, weighing; /* both run ahead of the replay: by a phase, and by a step */
+	int64_t mains, points;		  /* in the phase: stretches of the main work; points not yet weighed */
+	struct balanced_step *step;	  /* the replay's; NULL past the node's end */
+	int64_t done, given;		  /* in it: of its own work, and of its even share */
+};
+
+struct balance {
+	const struct graph *graph;
+	bool *spread;		   /* by activity */
+	const struct word **works; /* likewise: a word that is the same for the same work on all nodes */
+	struct load *loads;
+	size_t sharers;
+	int64_t rounds;		      /* of the loop in the phase that is being weighed */
+	int64_t steps, steps_weighed; /* into which that is divided */
+	struct balanced_step *oldest, *newest;
+};
+
+#define SHARERS_EACH(balance, load) \
+	for (struct load *load = (balance)->loads; load < (balance)->loads + (balance)->graph->partition.count; \
+	     load++) \
+		if (load->shares)
+
+static bool ends_phase(const struct step *step)
+{
+	STEP_EACH (step, edge)
+		if (edge->type == RECORD_TARGET && edge->flags & EDGE_EVERYONE)
+			return true;
+	return false;
+}
+
+static bool is_main(const struct balance *balance, const struct load *load, const struct record *point)
+{
+	return balance->spread[point->activity] && balance->works[point->activity] == load->main_work;
+}
+
+static int64_t common_divisor(int64_t a, int64_t b)
+{
+	return b ? common_divisor(b, a % b) : a;
+}
+
+static void count_phase(struct balance *balance)
+{
+	balance->rounds = balance->steps_weighed = 0;
+	SHARERS_EACH (balance, load) {
+		bool ended = false;
+		load->mains = 0;
+		for (struct step step; !ended && cursor_next(&load->counting, &step); load->points++) {
+			load->mains += is_main(balance, load, step.point);
+			ended = ends_phase(&step);
+		}
+		balance->rounds = common_divisor(GREATER(load->mains, 1), balance->rounds);
+	}
+	balance->steps = LESSER(balance->rounds, GREATER(PORTIONS_MAX / (int64_t)balance->graph->partition.count, 1));
+}
+
+/* A step ends with a stretch of the main work, and the last one with the phase. */
+static struct portion weigh_portion(const struct balance *balance, struct load *load)
+{
+	int64_t rounds = time_share(balance->rounds, balance->steps_weighed + 1, balance->steps) -
+			 time_share(balance->rounds, balance->steps_weighed, balance->steps);
+	bool last = balance->steps_weighed + 1 == balance->steps;
+	int64_t mains = last ? INT64_MAX : load->mains / balance->rounds * rounds;
+	struct portion portion = {0};
+	for (struct step step; mains && load->points && cursor_next(&load->weighing, &step); load->points--) {
+		if (balance->spread[step.point->activity])
+			portion.work = capped_sum(portion.work, step.point->time - step.point->since);
+		mains -= is_main(balance, load, step.point);
+		portion.points++;
+	}
+	return portion;
+}
+
+static struct balanced_step *new_step(const struct balance *balance)
+{
+	return allocate(1, sizeof(struct balanced_step) + balance->graph->partition.count * sizeof(struct portion));
+}
+
+static void weigh_step(struct balance *balance)
+{
+	if (balance->steps_weighed == balance->steps)
+		count_phase(balance);
+	struct balanced_step *step = balance->newest = balance->newest->next = new_step(balance);
+	__int128 total = 0;
+	SHARERS_EACH (balance, load) {
+		struct portion portion = step->portions[load - balance->loads] = weigh_portion(balance, load);
+		total += portion.work;
+		step->unfinished += portion.points > 0;
+	}
+	step->mean = (int64_t)(total / balance->sharers);
+	balance->steps_weighed++;
+}
+
+/* Moves a node on from a step that it has finished, and frees those that all have left. */
+static void leave_step(struct balance *balance, struct load *load)
+{
+	if (!load->step->next)
+		weigh_step(balance);
+	load->step->unfinished--;
+	load->step = load->step->next->portions[load - balance->loads].points ? load->step->next : NULL;
+	load->done = load->given = 0;
+	while (!balance->oldest->unfinished && balance->oldest != balance->newest) {
+		struct balanced_step *next = balance->oldest->next;
+		free(balance->oldest);
+		balance->oldest = next;
+	}
+}
+
+int64_t balance_stretch(struct balance *balance, size_t index, const struct record *point, int64_t stretch)
+{
+	struct load *load = &balance->loads[index];
+	if (!load->step)
+		return stretch;
+	struct portion *portion = &load->step->portions[index];
+	int64_t before = load->given;
+	if (portion->work && balance->spread[point->activity]) {
+		load->done = LESSER(capped_sum(load->done, stretch), portion->work);
+		load->given = time_share(load->step->mean, load->done, portion->work);
+		stretch = GREATER(load->given - before, 0);
+	} else if (!portion->work && point_activity(balance->graph, point)->key.use == USE_COMPUTING) {
+		/* A node that had none of the work takes its share at the first chance. */
+		load->given = load->step->mean;
+		stretch = capped_sum(stretch, GREATER(load->given - before, 0));
+	}
+	if (--portion->points == 0)
+		leave_step(balance, load);
+	return stretch;
+}
+
+static int find_sharer(struct balance *balance, size_t index)
+{
+	struct cursor cursor = cursor_open(balance->graph->tapes, index, FORWARD);
+	for (struct step step; !balance->loads[index].shares && cursor_next(&cursor, &step);)
+		balance->loads[index].shares = balance->spread[step.point->activity];
+	balance->sharers += balance->loads[index].shares;
+	return cursor_close(&cursor);
+}
+
+/* The nodes that ever do the work share it, so that a master gets none. If there is but one, all do. */
+static int find_sharers(struct balance *balance)
+{
+	size_t count = balance->graph->partition.count;
+	for (size_t i = 0; i < count; i++)
+		if (find_sharer(balance, i) < 0)
+			return -1;
+	if (balance->sharers <= 1)
+		for (balance->sharers = 0; balance->sharers < count; balance->sharers++)
+			balance->loads[balance->sharers].shares = true;
+	return 0;
+}
+
+static const struct word *work_of(const struct map *counterparts, struct code code)
+{
+	return code.name ?: work_site(counterparts, code) ?: word_of("computing");
+}
+
+/* A node's main work is the costliest of all, if it has that, and else its own costliest. */
+static int find_main_works(struct balance *balance)
+{
+	const struct graph *graph = balance->graph;
+	const struct map *counterparts = counterparts_of(graph->partition.trace);
+	if (!counterparts)
+		return -1;
+	struct map spread = {.key_size = sizeof(struct word *), .item_size = sizeof(struct word *)};
+	for (size_t i = 0; i < graph->activities.all.count; i++) {
+		balance->works[i] = work_of(counterparts, activity_at(&graph->activities, i)->key.code);
+		if (balance->spread[i])
+			map_get(&spread, &balance->works[i]);
+	}
+	const struct word *costliest = NULL;
+	COSTS_EACH (spending_of(graph->partition.trace), row) {
+		const struct word *work = work_of(counterparts, row->key.code);
+		struct load *load = &balance->loads[partition_index(&graph->partition, row->key.node)];
+		if (row->key.use != USE_COMPUTING || !map_find(&spread, &work))
+			continue;
+		costliest = costliest ?: work;
+		load->main_work = work == costliest || !load->main_work ? work : load->main_work;
+	}
+	map_free(&spread);
+	return 0;
+}
+
+struct balance *balance_open(const struct graph *graph, const struct word *name)
+{
+	struct balance *balance = allocate(1, sizeof *balance);
+	*balance = (struct balance){graph, activities_named(graph, name),
+				    allocate(graph->activities.all.count, sizeof(struct word *)),
+				    .loads = allocate(graph->partition.count, sizeof *balance->loads)};
+	if (!balance->spread || find_sharers(balance) < 0 || find_main_works(balance) < 0) {
+		balance_close(balance);
+		return NULL;
+	}
+	balance->oldest = balance->newest = new_step(balance);
+	balance->oldest->unfinished = balance->sharers;
+	SHARERS_EACH (balance, load) {
+		load->counting = cursor_open(graph->tapes, (size_t)(load - balance->loads), FORWARD);
+		load->weighing = cursor_open(graph->tapes, (size_t)(load - balance->loads), FORWARD);
+		load->step = balance->oldest;
+	}
+	SHARERS_EACH (balance, load)
+		leave_step(balance, load);
+	return balance;
+}
+
+int balance_close(struct balance *balance)
+{
+	int result = 0;
+	for (size_t i = 0; i < balance->graph->partition.count; i++)
+		result |= cursor_close(&balance->loads[i].counting) | cursor_close(&balance->loads[i].weighing);
+	for (struct balanced_step *step = balance->oldest, *next; step; step = next) {
+		next = step->next;
+		free(step);
+	}
+	free(balance->loads);
+	free(balance->works);
+	free(balance->spread);
+	free(balance);
+	return result;
+}

@@ -1,0 +1,16 @@
+/* Spreads some work evenly over the nodes, step by step. It serves a replay in one process.
+ *
+ * A phase ends with a blocking collective in which all nodes wait for all. A loop need not have one in each step, so a
+ * phase is divided further by counting: if each node does its main work a multiple of n times there, it has n steps. */
+#pragma once
+
+#include "filters/replay/graph/graph.h"
+
+struct balance;
+
+/* A NULL name stands for all computing. NULL with a fault. */
+struct balance *balance_open(const struct graph *, const struct word *name);
+int balance_close(struct balance *);
+
+/* What a stretch lasts once the work is spread. It must be told every point of a node, in order. */
+int64_t balance_stretch(struct balance *, size_t index, const struct record *point, int64_t stretch);

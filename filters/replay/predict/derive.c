@@ -1,0 +1,217 @@
+#include "filters/replay/predict/derive.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "filters/model/memo.h"
+#include "filters/replay/analysis/store.h"
+#include "filters/text/units.h"
+#include "monitor/trace/scan.h"
+#include "monitor/trace/writer.h"
+
+static void seconds_fact(struct writer *writer, const char *key, int64_t time)
+{
+	char text[DECIMAL_ROOM];
+	writer_fact(writer, key, "%.*s", (int)(seconds_put(text, time) - text), text);
+}
+
+static int write_timing(const struct graph *graph, int retimed, struct timing *timing, bool unmonitored,
+			struct writer *writer)
+{
+	int result = retimed < 0 || writer_inherit(writer, graph->partition.trace) < 0
+			     ? -1
+			     : rewrite_events(graph, timing, unmonitored, writer);
+	tapes_close(timing->tapes);
+	return result;
+}
+
+int write_repaired(const struct graph *graph, struct writer *writer)
+{
+	struct timing timing;
+	if (write_timing(graph, retime_clocks(graph, &timing), &timing, false, writer) < 0)
+		return -1;
+	writer_fact(writer, "clocks-repaired", "%" PRId64 " messages and collectives went back in time",
+		    graph->coverage.backward);
+	if (timing.given_up)
+		writer_fact(writer, "clocks-not-repaired", "%" PRId64 " form cycles, which no clocks could explain",
+			    timing.given_up);
+	return 0;
+}
+
+int write_corrected(const struct graph *measured, const struct graph *causal, const struct model *model,
+		    struct writer *writer)
+{
+	struct timing timing;
+	int retimed = retime_costs(causal, model, &(struct settings){.unmonitored = true}, true, &timing);
+	if (write_timing(causal, retimed, &timing, true, writer) < 0)
+		return -1;
+	const struct trace *trace = causal->partition.trace;
+	writer_fact(writer, FACT_CORRECTED, "yes");
+	seconds_fact(writer, "removed", trace->end - trace->start - (timing.end - timing.start));
+	seconds_fact(writer, "removed-probes", measured->probe_time);
+	seconds_fact(writer, "removed-flushes", measured->flush_time);
+	return 0;
+}
+
+int copy_nodes(struct trace *trace, struct writer *writer)
+{
+	int result = 0;
+	for (size_t i = 0; i < trace->node_count && result == 0; i++) {
+		struct scan *scan = scan_open(trace, (struct selection){.node = &trace->nodes[i], .quiet = true});
+		for (const struct event *event; result == 0 && (event = scan_next(scan));)
+			result = writer_add(writer, event);
+		result |= scan_close(scan);
+		progress_of_nodes(trace, i + 1, trace->node_count);
+	}
+	return result;
+}
+
+static int fill_repaired(struct writer *writer, void *trace)
+{
+	return write_repaired(graph_of(trace), writer);
+}
+
+static void *repair(struct trace *trace)
+{
+	return trace_derive(trace->name, fill_repaired, trace);
+}
+
+static void close_trace(void *trace)
+{
+	trace_close(trace);
+}
+
+struct trace *causal_trace_of(struct trace *trace)
+{
+	static const struct memo memo = {repair, close_trace};
+	const struct graph *graph = graph_of(trace);
+	if (!graph)
+		return NULL;
+	return graph->coverage.backward ? memo_get(trace, &memo) : trace;
+}
+
+/* NULL unless `aimsfs analyze` has left one, and it is whole. */
+static struct trace *stored_corrected(const struct trace *trace)
+{
+	char *path = store_path(trace, STORED_CORRECTED);
+	struct trace *stored = path ? trace_open(path) : NULL;
+	free(path);
+	if (stored && (trace_verify(stored) < 0 || trace_damage(stored, 0))) {
+		trace_close(stored);
+		return NULL;
+	}
+	return stored;
+}
+
+int corrected_view(struct trace *trace, const char *argument, struct writer *writer)
+{
+	(void)argument;
+	struct trace *stored = stored_corrected(trace);
+	if (stored) {
+		int result = writer_inherit(writer, stored) < 0 ? -1 : copy_nodes(stored, writer);
+		trace_close(stored);
+		return result;
+	}
+	const struct model *model = model_of(trace);
+	return model ? write_corrected(graph_of(trace), graph_of(causal_trace_of(trace)), model, writer) : -1;
+}
+
+/* Even work leaves no node any slack, so delays that the slack had hidden can add up to more than is won. Nobody would
+ * keep such a change. */
+static int undo_harmful_balance(const struct graph *graph, const struct model *model, struct settings settings,
+				bool keep, struct timing *timing)
+{
+	struct timing uneven;
+	settings.balances = false;
+	if (retime_costs(graph, model, &settings, false, &uneven) < 0)
+		return -1;
+	if (timing->end - timing->start <= uneven.end - uneven.start)
+		return 0;
+	tapes_close(timing->tapes);
+	return retime_costs(graph, model, &settings, keep, timing);
+}
+
+static int predict(struct trace *trace, const char *text, bool keep, struct timing *timing)
+{
+	struct settings settings;
+	const struct model *model;
+	*timing = (struct timing){0};
+	if (settings_parse(trace, text, &settings) < 0 || !(model = model_of(trace)))
+		return -1;
+	const struct graph *graph = graph_of(causal_trace_of(trace));
+	if (retime_costs(graph, model, &settings, keep, timing) < 0)
+		return -1;
+	return settings.balances ? undo_harmful_balance(graph, model, settings, keep, timing) : 0;
+}
+
+int predict_span(struct trace *trace, const char *settings, int64_t *span)
+{
+	struct timing timing;
+	int result = predict(trace, settings, false, &timing);
+	*span = timing.end - timing.start;
+	return result;
+}
+
+static void describe_basis(struct writer *writer, const struct model *model, const struct coverage *coverage)
+{
+	writer_fact(
+		writer, "rests-on",
+		"a replay of the recorded messages, without contention; fitted latency %s, bandwidth %s%s, overhead %s",
+		model->knows_latency ? human_time(model->latency).text : "unknown",
+		model->knows_bandwidth ? human_bytes(SECOND / model->per_byte).text : "unknown",
+		model->knows_bandwidth ? " a second" : "",
+		model->knows_overhead ? human_time(model->overhead).text : "unknown");
+	int64_t lone =
+		coverage->lone_sends + coverage->lone_receives + coverage->lone_collectives + coverage->unfinished;
+	if (lone)
+		writer_fact(writer, "not-replayed",
+			    "%" PRId64 " unmatched messages, partial collectives and unfinished calls", lone);
+}
+
+int whatif_view(struct trace *trace, const char *settings, struct writer *writer)
+{
+	struct timing timing;
+	if (predict(trace, settings, true, &timing) < 0) {
+		tapes_close(timing.tapes);
+		return -1;
+	}
+	const struct graph *graph = graph_of(causal_trace_of(trace));
+	if (write_timing(graph, 0, &timing, false, writer) < 0)
+		return -1;
+	const char *earlier = trace_fact(trace, FACT_PREDICTION);
+	writer_fact(writer, FACT_PREDICTION, "%s%s%s", earlier ? earlier : "", earlier ? " then " : "", settings);
+	if (!earlier)
+		seconds_fact(writer, "measured-span", graph->partition.trace->end - graph->partition.trace->start);
+	describe_basis(writer, model_of(trace), &graph->coverage);
+	if (timing.given_up)
+		writer_fact(writer, "deadlocks", "%" PRId64 " times the run would hang; a call was let go on each time",
+			    timing.given_up);
+	return 0;
+}
+
+int whatif_check(struct trace *trace, const char *settings)
+{
+	return settings_parse(trace, settings, &(struct settings){0});
+}
+
+struct order {
+	view_function *view;
+	struct trace *trace;
+	const char *argument;
+};
+
+static int fill_view(struct writer *writer, void *context)
+{
+	const struct order *order = context;
+	return order->view(order->trace, order->argument, writer);
+}
+
+struct trace *corrected_trace(struct trace *trace)
+{
+	return trace_derive(trace->name, fill_view, &(struct order){corrected_view, trace, NULL});
+}
+
+struct trace *whatif_trace(struct trace *trace, const char *settings)
+{
+	return trace_derive(trace->name, fill_view, &(struct order){whatif_view, trace, settings});
+}

@@ -1,0 +1,285 @@
+/* Fits LogGP costs to a trace. A busy machine stretches some messages a thousandfold, so the line is laid through the
+ * median time of each class of sizes. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "filters/model/memo.h"
+#include "filters/replay/predict/derive.h"
+
+enum {
+	CLASSES_AN_OCTAVE = 4,
+	SIZE_CLASSES = 64 * CLASSES_AN_OCTAVE,
+	SMALL_BYTES = 1024,  /* a larger send spends much of its time copying */
+	SIZES_APART = 256,   /* closer sizes tell nothing of the bandwidth */
+	USUAL_EAGER = 65535, /* where the trace does not say otherwise */
+	BLOCKED_MIN = 2000,  /* a send that was blocked for less may have met the post by chance */
+	SAMPLES_TRUSTED = 8,
+};
+
+enum sample_kind { SAMPLE_TRANSIT, SAMPLE_SEND };
+
+struct transit_bin {
+	struct {
+		uint16_t kind, size_class;
+		uint32_t time_class;
+	} key;
+	int64_t count, bytes, time; /* sums */
+};
+
+struct transit_survey {
+	struct map bins;
+	/* All are least values, so that ranks can join them at once. */
+	struct {
+		int64_t blocked[SIZE_CLASSES]; /* the smallest send of each class that waited for its post */
+		int64_t minus_largest_eager, smallest, minus_largest;
+	} least;
+};
+
+/* Grows with the logarithm, in 2^bits steps an octave. */
+static unsigned class_of(int64_t value, int bits)
+{
+	int top = 63 - __builtin_clzll((uint64_t)value | 1);
+	if (top < bits)
+		return (unsigned)value;
+	return (unsigned)((top - bits) << bits) + (unsigned)(value >> (top - bits));
+}
+
+static void add_bin(struct map *bins, const struct transit_bin *part)
+{
+	struct transit_bin *bin = map_get(bins, &part->key);
+	bin->count += part->count;
+	bin->bytes = capped_sum(bin->bytes, part->bytes);
+	bin->time = capped_sum(bin->time, part->time);
+}
+
+static void add_sample(struct transit_survey *survey, enum sample_kind kind, int64_t bytes, int64_t time)
+{
+	add_bin(&survey->bins, &(struct transit_bin){{kind, class_of(bytes, 2), class_of(time, 4)}, 1, bytes, time});
+	if (kind == SAMPLE_TRANSIT) {
+		survey->least.smallest = LESSER(survey->least.smallest, bytes);
+		survey->least.minus_largest = LESSER(survey->least.minus_largest, -bytes);
+	}
+}
+
+static void note_send_end(struct transit_survey *survey, const struct record *point, const struct record *target)
+{
+	int64_t *blocked = &survey->least.blocked[class_of(target->bytes, 2)];
+	if (target->flags & EDGE_SYNCHRONOUS)
+		return;
+	if (!(target->flags & EDGE_HELD))
+		survey->least.minus_largest_eager = LESSER(survey->least.minus_largest_eager, -target->bytes);
+	else if (target->flags & EDGE_CLAIMS && target->given - point->since >= BLOCKED_MIN)
+		*blocked = LESSER(*blocked, target->bytes);
+}
+
+/* A message shows its transit if it was the last thing that its receiver waited for; or if it was large, its sender
+ * was waiting, and the call that posted it also completed it. */
+static void note_transit(struct transit_survey *survey, const struct record *point, const struct record *last)
+{
+	if (last->use != WAIT_LATE_SENDER || last->flags & EDGE_PROBE || last->given > point->time)
+		return;
+	bool fetched = last->flags & EDGE_HELD && last->begun == point->since && last->bytes > USUAL_EAGER;
+	if (last->given >= point->since || fetched)
+		add_sample(survey, SAMPLE_TRANSIT, last->bytes, point->time - GREATER(last->given, point->since));
+}
+
+/* `sent` is the size of the one message that the step before started, or NONE. Returns the same for this step. */
+static int64_t survey_step(struct transit_survey *survey, const struct step *step, int64_t sent)
+{
+	const struct record *point = step->point, *last = NULL;
+	int64_t sends = 0, bytes = 0;
+	STEP_EACH (step, edge) {
+		if (edge->type == RECORD_SOURCE) {
+			sends += edge->use == WAIT_LATE_SENDER ? 1 : 2;
+			bytes = edge->bytes;
+			continue;
+		}
+		if (edge->use == WAIT_LATE_RECEIVER)
+			note_send_end(survey, point, edge);
+		if (edge->use != WAIT_LATE_RECEIVER || edge->flags & (EDGE_CLAIMS | EDGE_SYNCHRONOUS))
+			sent = NONE;
+		bool binds = edge->use != WAIT_LATE_RECEIVER || edge->flags & EDGE_STALLED;
+		if (binds && (!last || edge->given > last->given))
+			last = edge;
+	}
+	if (last && point->flags & POINT_IN_CALL)
+		note_transit(survey, point, last);
+	if (sent != NONE && sent <= SMALL_BYTES && point->flags & POINT_IN_CALL && point->call)
+		add_sample(survey, SAMPLE_SEND, sent, point->time - point->since);
+	return sends == 1 ? bytes : NONE;
+}
+
+static int survey_node(struct transit_survey *survey, const struct graph *graph, size_t index)
+{
+	struct cursor cursor = cursor_open(graph->tapes, index, FORWARD);
+	int64_t sent = NONE;
+	int32_t thread = 0;
+	for (struct step step; cursor_next(&cursor, &step); thread = step.point->thread)
+		sent = survey_step(survey, &step, step.point->thread == thread ? sent : NONE);
+	return cursor_close(&cursor);
+}
+
+static int by_key(const void *left, const void *right)
+{
+	const struct transit_bin *a = left, *b = right;
+	int order = a->key.kind != b->key.kind ? ORDER(a->key.kind, b->key.kind)
+					       : ORDER(a->key.size_class, b->key.size_class);
+	return order ? order : ORDER(a->key.time_class, b->key.time_class);
+}
+
+static void join_surveys(struct transit_survey *survey, const struct group *group)
+{
+	struct buffer all = survey->bins.items;
+	survey->bins.items = (struct buffer){0};
+	map_free(&survey->bins);
+	group_gather(group, &all, true);
+	BUFFER_EACH (&all, struct transit_bin, bin)
+		add_bin(&survey->bins, bin);
+	buffer_free(&all);
+	map_sort(&survey->bins, by_key);
+	group_least(group, (int64_t *)&survey->least, sizeof survey->least / sizeof(int64_t));
+}
+
+struct median {
+	double bytes, time;
+	int64_t samples;
+};
+
+/* Of the class of sizes that starts at `*next`, which moves on to the one after. */
+static struct median class_median(const struct transit_bin **next, const struct transit_bin *end)
+{
+	const struct transit_bin *bin = *next;
+	int64_t samples = 0;
+	for (; *next < end && (*next)->key.kind == bin->key.kind && (*next)->key.size_class == bin->key.size_class;
+	     ++*next)
+		samples += (*next)->count;
+	for (int64_t seen = bin->count; 2 * seen < samples;)
+		seen += (++bin)->count;
+	return (struct median){(double)bin->bytes / (double)bin->count, (double)bin->time / (double)bin->count,
+			       samples};
+}
+
+/* Least squares of relative misses. Returns the time of an empty message. */
+static double fit_line(struct model *model, const struct median *medians, size_t count)
+{
+	double weights = 0, x = 0, y = 0, xx = 0, xy = 0;
+	for (const struct median *median = medians; median < medians + count; median++) {
+		double weight = (double)LESSER(median->samples, SAMPLES_TRUSTED) / pow(fmax(median->time, 1), 2);
+		weights += weight;
+		x += weight * median->bytes;
+		y += weight * median->time;
+		xx += weight * median->bytes * median->bytes;
+		xy += weight * median->bytes * median->time;
+	}
+	bool spread = count > 1 && medians[count - 1].bytes >= fmax(2 * medians->bytes, medians->bytes + SIZES_APART);
+	double slope = spread ? (weights * xy - x * y) / (weights * xx - x * x) : 0;
+	model->knows_bandwidth = slope * medians[count - 1].bytes >= 1;
+	model->per_byte = model->knows_bandwidth ? fmin(slope, xy / xx) : 0;
+	return fmax((y - model->per_byte * x) / weights, 0);
+}
+
+struct miss {
+	double fraction;
+	int64_t count;
+};
+
+static int by_share(const void *a, const void *b)
+{
+	return ORDER(((const struct miss *)a)->fraction, ((const struct miss *)b)->fraction);
+}
+
+static double median_miss(const struct model *model, const struct map *bins)
+{
+	struct buffer misses = {0};
+	MAP_EACH (bins, struct transit_bin, bin) {
+		double time = (double)bin->time / (double)bin->count, bytes = (double)bin->bytes / (double)bin->count;
+		double fitted = model->latency + 2 * model->overhead + bytes * model->per_byte;
+		if (bin->key.kind == SAMPLE_TRANSIT)
+			*BUFFER_PUSH(&misses, struct miss) =
+				(struct miss){fabs(fitted - time) / fmax(time, 1), bin->count};
+	}
+	BUFFER_SORT(&misses, struct miss, by_share);
+	double median = NAN;
+	int64_t seen = 0;
+	BUFFER_EACH (&misses, struct miss, miss) {
+		median = 2 * seen < model->transits ? miss->fraction : median;
+		seen += miss->count;
+	}
+	buffer_free(&misses);
+	return median;
+}
+
+static void fit_times(struct model *model, const struct transit_survey *survey)
+{
+	struct median medians[SIZE_CLASSES];
+	size_t count = 0;
+	const struct transit_bin *next = BUFFER_ITEMS(&survey->bins.items, struct transit_bin);
+	for (const struct transit_bin *end = next ? next + survey->bins.count : NULL; next != end;) {
+		bool transit = next->key.kind == SAMPLE_TRANSIT;
+		struct median median = class_median(&next, end);
+		if (transit) {
+			medians[count++] = median;
+			model->transits += median.samples;
+		} else if (!model->sends) {
+			model->overhead = median.time;
+			model->sends = median.samples;
+		}
+	}
+	model->knows_overhead = model->sends;
+	if (count) {
+		double empty = fit_line(model, medians, count);
+		model->overhead = fmin(model->overhead, empty / 2);
+		model->latency = empty - 2 * model->overhead;
+		model->smallest = survey->least.smallest;
+		model->largest = -survey->least.minus_largest;
+		model->knows_latency = model->knows_bandwidth || model->smallest <= USUAL_EAGER;
+		if (!model->knows_latency) {
+			/* Large messages of one size: their time is nearly all bandwidth. */
+			model->per_byte = model->latency / medians->bytes;
+			model->latency = 0;
+			model->knows_bandwidth = model->per_byte > 0;
+		}
+	}
+	model->error = median_miss(model, &survey->bins);
+}
+
+static void fit_eager(struct model *model, const struct transit_survey *survey)
+{
+	int64_t eager = survey->least.minus_largest_eager == INT64_MAX ? NONE : -survey->least.minus_largest_eager;
+	int64_t blocked = INT64_MAX;
+	for (size_t i = 0; i < SIZE_CLASSES; i++)
+		if (survey->least.blocked[i] > eager)
+			blocked = LESSER(blocked, survey->least.blocked[i]);
+	model->knows_eager = eager != NONE && blocked != INT64_MAX;
+	model->eager = model->knows_eager ? eager : GREATER(eager, LESSER(blocked - 1, USUAL_EAGER));
+}
+
+int model_pass(const struct graph *graph, struct model *model)
+{
+	struct transit_survey survey = {.bins = MAP_OF(struct transit_bin)};
+	for (size_t i = 0; i < sizeof survey.least / sizeof(int64_t); i++)
+		((int64_t *)&survey.least)[i] = INT64_MAX;
+	int result = 0;
+	for (size_t i = 0; i < graph->partition.count && result == 0; i++) {
+		result = survey_node(&survey, graph, i);
+		progress_of_nodes(graph->partition.trace, i + 1, graph->partition.count);
+	}
+	if (result == 0) {
+		join_surveys(&survey, graph->partition.group);
+		*model = (struct model){0};
+		fit_times(model, &survey);
+		fit_eager(model, &survey);
+	}
+	map_free(&survey.bins);
+	return result;
+}
+
+static void *find_model(struct trace *trace)
+{
+	struct trace *causal = causal_trace_of(trace);
+	const struct graph *graph = causal ? graph_of(causal) : NULL;
+	struct model model;
+	return graph && model_pass(graph, &model) == 0 ? duplicate(&model, sizeof model) : NULL;
+}
+
+REMEMBERED(const struct model, model_of, find_model, free)

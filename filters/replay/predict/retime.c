@@ -1,0 +1,359 @@
+/* Replays a run with other costs. Every time is the measured one plus what the settings change in the fitted model, so
+ * that what they leave alone stays exactly as it was. */
+#include "filters/replay/predict/retime.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "filters/replay/analysis/counterparts.h"
+#include "filters/replay/engine/flow.h"
+#include "filters/replay/predict/balance.h"
+
+/* New times count from the trace's start. Sums of a few such times do not overflow. Reaching it fails the replay. */
+#define HORIZON (TIME_MAX >> 1)
+#define CHANGE_MAX 0x1p60
+
+struct thread_clock {
+	int64_t time;
+	int64_t debt;	/* probes that were charged to a stretch too short for them */
+	int64_t starts; /* messages that its latest point started */
+};
+
+struct node_clock {
+	struct thread_clock *threads;
+	bool started, initialized, finalizing;
+	int64_t start, time, measured; /* the last two are of its latest point */
+	int64_t link_free;
+};
+
+struct activity_treatment {
+	uint32_t speedups; /* a bit for each that applies, if the node is right */
+	bool free;	   /* the call takes no time of its own */
+	bool skipped;
+};
+
+struct replay {
+	const struct graph *graph;
+	const struct model *model;
+	const struct settings *settings;
+	struct timing *timing;
+	double more_latency, more_overhead, more_per_byte;
+	int64_t overhead;
+	struct activity_treatment *treatments; /* by activity */
+	struct node_clock *nodes;
+	struct balance *balance;
+};
+
+static int64_t whole(double nanoseconds)
+{
+	return (int64_t)fmax(fmin(nanoseconds + (nanoseconds < 0 ? -0.5 : 0.5), CHANGE_MAX), -CHANGE_MAX);
+}
+
+/* Whether the message's data left only once its receive was posted. */
+static bool was_rendezvous(const struct replay *replay, const struct record *edge)
+{
+	return edge->flags & EDGE_HELD &&
+	       (edge->flags & (EDGE_SYNCHRONOUS | EDGE_STALLED) || edge->bytes > replay->model->eager);
+}
+
+static bool is_rendezvous(const struct replay *replay, const struct record *edge)
+{
+	const struct setting *eager = &replay->settings->eager;
+	if (!eager->set)
+		return was_rendezvous(replay, edge);
+	return edge->flags & EDGE_POSTED && (edge->flags & EDGE_SYNCHRONOUS || (double)edge->bytes > eager->value);
+}
+
+static bool follows(void *context, const struct record *edge)
+{
+	return edge->use != WAIT_LATE_RECEIVER || is_rendezvous(context, edge);
+}
+
+/* When the target's transfer could begin in the trace, or NONE if it held nothing up. */
+static int64_t measured_ready(const struct replay *replay, const struct record *point, const struct record *target)
+{
+	bool rendezvous = was_rendezvous(replay, target);
+	if (target->use == USE_TRANSFER || (target->use == WAIT_LATE_RECEIVER && !rendezvous))
+		return NONE;
+	return LESSER(rendezvous ? GREATER(target->given, target->begun) : target->given, point->time);
+}
+
+/* A call, or a bare line of no length, and what its targets did to it in the trace. */
+struct retimed_call {
+	const struct record *point;
+	int64_t entry;
+	int64_t ready; /* the latest of its targets */
+};
+
+/* From ready to arrival: as measured for what the call was waiting for, else as fitted. The receiver's overhead comes
+ * after it, and so does all of a collective's time. */
+static int64_t measured_transit(const struct replay *replay, const struct retimed_call *call,
+				const struct record *target, int64_t ready)
+{
+	if (!edge_of_message(target))
+		return 0;
+	int64_t room = ready == NONE ? HORIZON : GREATER(call->point->time - ready - replay->overhead, 0);
+	if (ready == call->ready && ready >= call->entry)
+		return room;
+	const struct model *model = replay->model;
+	int64_t fitted = whole(model->latency + model->overhead + (double)target->bytes * model->per_byte);
+	return LESSER(fitted, room);
+}
+
+static int64_t extra_transit(const struct replay *replay, const struct record *target)
+{
+	int overheads = target->use == WAIT_LATE_RECEIVER ? 0 : target->use == WAIT_LATE_SENDER ? 1 : 2;
+	return whole(target->hops * (replay->more_latency + overheads * replay->more_overhead) +
+		     (double)target->bytes * replay->more_per_byte);
+}
+
+/* The call's own time after its last arrival. `cut` gets the monitor's time that this was too short to hold. */
+static int64_t own_work(const struct replay *replay, const struct step *step, struct retimed_call *call, int64_t *cut)
+{
+	const struct record *point = step->point, *target;
+	int64_t arrival = call->entry, ready;
+	for (target = point + 1; target < step->end && target->type == RECORD_TARGET; target++)
+		if ((ready = measured_ready(replay, point, target)) > call->ready)
+			call->ready = ready;
+	for (target = point + 1; target < step->end && target->type == RECORD_TARGET; target++)
+		if ((ready = measured_ready(replay, point, target)) != NONE &&
+		    (ready += measured_transit(replay, call, target, ready)) > arrival)
+			arrival = ready;
+	int64_t work = point->time - arrival;
+	if (replay->settings->unmonitored && point->flags & POINT_IN_CALL)
+		work -= GREATER(point->overhead - GREATER(call->ready - call->entry, 0), 0);
+	*cut = GREATER(-work, 0);
+	return replay->treatments[point->activity].free ? 0 : GREATER(work, 0);
+}
+
+/* Edges that the trace itself has in a cycle cannot all be followed. One that was given up holds its call as long as it
+ * did, unless the cycle comes from a new eager limit. */
+static int64_t ready_as_measured(const struct replay *replay, const struct retimed_call *call,
+				 const struct record *target, int64_t entry)
+{
+	int64_t ready = replay->settings->eager.set ? NONE : measured_ready(replay, call->point, target);
+	return ready == NONE ? NO_VALUE : entry + (ready - call->entry);
+}
+
+/* The new time of the step's point, if the call that it ends is entered at `entry`. */
+static int64_t finish_call(const struct replay *replay, const struct step *step, const int64_t *values, int64_t entry,
+			   int64_t messages)
+{
+	const struct record *point = step->point;
+	struct retimed_call call = {point, point->flags & POINT_IN_CALL ? point->since : point->time, NONE};
+	int64_t cut, work = own_work(replay, step, &call, &cut), arrival = entry, saved = 0;
+	for (const struct record *target = point + 1; target < step->end && target->type == RECORD_TARGET; target++) {
+		int64_t ready = values[target - point];
+		if (target->use == USE_TRANSFER)
+			work += extra_transit(replay, target);
+		if (ready == NO_VALUE)
+			ready = ready_as_measured(replay, &call, target, entry);
+		if (ready == NO_VALUE)
+			continue;
+		if (is_rendezvous(replay, target))
+			ready = GREATER(ready, entry + (target->begun - call.entry));
+		int64_t transit = extra_transit(replay, target) - cut;
+		if (!replay->settings->ideal)
+			transit += measured_transit(replay, &call, target, measured_ready(replay, point, target));
+		saved = LESSER(saved, transit + cut);
+		arrival = GREATER(arrival, LESSER(ready, HORIZON) + LESSER(GREATER(transit, 0), HORIZON));
+		messages += target->use == WAIT_LATE_SENDER && !(target->flags & EDGE_PROBE);
+	}
+	work += saved + (messages ? whole((double)messages * replay->more_overhead) : 0);
+	return LESSER(arrival, HORIZON) + GREATER(work, 0);
+}
+
+static int64_t sped_up(const struct replay *replay, size_t index, uint32_t speedups, int64_t stretch)
+{
+	double factor = 1;
+	for (; speedups; speedups &= speedups - 1) {
+		const struct speedup *speedup = &replay->settings->speedups[__builtin_ctz(speedups)];
+		if (speedup->node == NONE || speedup->node == replay->graph->partition.nodes[index].number)
+			factor *= speedup->factor;
+	}
+	return factor == 1 || !stretch ? stretch : whole((double)stretch / factor);
+}
+
+/* Where the point would be if it were in no call and needed nothing; for one in a call, where its stretch begins. */
+static int64_t compute(const struct replay *replay, size_t index, const struct step *step)
+{
+	const struct record *point = step->point;
+	struct node_clock *node = &replay->nodes[index];
+	struct thread_clock *thread = &node->threads[point->thread];
+	uint32_t speedups = replay->treatments[point->activity].speedups;
+	int64_t stretch = point->flags & POINT_IN_CALL ? 0 : point->time - point->since;
+	if (replay->balance)
+		stretch = balance_stretch(replay->balance, index, point, stretch);
+	/* A thread that rests is woken by its node: it keeps its distance from the node's latest point. */
+	if (point->activity == ACTIVITY_IDLE)
+		return node->time + sped_up(replay, index, speedups, point->time - node->measured);
+	if (point->flags & POINT_IN_CALL) {
+		thread->debt = 0;
+	} else if (replay->settings->unmonitored) {
+		int64_t owed = capped_sum(thread->debt, point->overhead);
+		thread->debt = GREATER(owed - stretch, 0);
+		stretch = GREATER(stretch - owed, 0);
+	}
+	return thread->time + sped_up(replay, index, speedups, LESSER(stretch, HORIZON));
+}
+
+/* A spawned node starts as long after its parent's call as it did. */
+static void start_node(struct replay *replay, size_t index, const struct step *step, const int64_t *values)
+{
+	struct node_clock *node = &replay->nodes[index];
+	node->started = true;
+	node->start = step->point->time - replay->graph->partition.trace->start;
+	STEP_EACH (step, edge)
+		if (edge->type == RECORD_TARGET && edge->use == USE_SETUP && values[edge - step->point] != NO_VALUE)
+			node->start = values[edge - step->point] + (step->point->time - edge->given);
+	node->measured = step->point->time;
+	node->time = node->start;
+}
+
+/* Each byte that is slower than it was keeps the node's link busy, and the next message waits for it. */
+static void source(const struct replay *replay, struct node_clock *node, const struct step *step, int64_t *values)
+{
+	struct thread_clock *thread = &node->threads[step->point->thread];
+	thread->starts = 0;
+	STEP_EACH (step, edge) {
+		if (edge->type != RECORD_SOURCE)
+			continue;
+		int64_t *value = &values[edge - step->point];
+		*value = node->time;
+		thread->starts += edge->use == WAIT_LATE_SENDER;
+		if (edge->use == WAIT_LATE_SENDER && replay->more_per_byte > 0) {
+			*value = GREATER(node->time, node->link_free);
+			node->link_free = LESSER(*value + whole((double)edge->bytes * replay->more_per_byte), HORIZON);
+		}
+	}
+}
+
+static void note_point(struct replay *replay, size_t index, const struct record *point)
+{
+	struct node_clock *node = &replay->nodes[index];
+	struct timing *timing = replay->timing;
+	if (point->flags & POINT_INITIALIZED && !node->initialized) {
+		node->initialized = true;
+		timing->initialized = LESSER(timing->initialized, node->time);
+	}
+	if (point->flags & POINT_FINALIZING && !node->finalizing) {
+		node->finalizing = true;
+		timing->finalizing = GREATER(timing->finalizing, node->time);
+	}
+	if (timing->tapes)
+		tape_add(timing->tapes, index,
+			 &(struct record){RECORD_POINT, .time = node->time + replay->graph->partition.trace->start,
+					  .line = point->line, .call = point->call, .measured = point->time});
+}
+
+static void replay_step(void *context, size_t index, const struct step *step, int64_t *values)
+{
+	struct replay *replay = context;
+	const struct record *point = step->point;
+	struct node_clock *node = &replay->nodes[index];
+	struct thread_clock *thread = &node->threads[point->thread];
+	bool in_call = point->flags & POINT_IN_CALL;
+	if (!node->started)
+		start_node(replay, index, step, values);
+	int64_t time = compute(replay, index, step);
+	bool targets = step->end > point + 1 && point[1].type == RECORD_TARGET;
+	if ((in_call || targets) && !replay->treatments[point->activity].skipped)
+		time = finish_call(replay, step, values, LESSER(time, HORIZON), in_call ? thread->starts : 0);
+	/* Threads may have waited for each other unseen, so a node's points keep their order. */
+	thread->time = node->time = LESSER(GREATER(time, node->time), HORIZON);
+	node->measured = point->time;
+	source(replay, node, step, values);
+	note_point(replay, index, point);
+}
+
+static struct activity_treatment treatment_of(const struct graph *graph, const struct settings *settings, size_t number)
+{
+	const struct activity *activity = activity_at(&graph->activities, number);
+	struct activity_treatment treatment = {0};
+	for (size_t i = 0; i < settings->skip_count; i++)
+		treatment.skipped |= activity_is_skipped_by(activity, settings->skipped[i]);
+	treatment.free = settings->ideal && activity->key.use == USE_TRANSFER && activity->type.class != CALL_PACK;
+	return treatment;
+}
+
+static int choose_treatments(struct replay *replay)
+{
+	const struct settings *settings = replay->settings;
+	size_t count = replay->graph->activities.all.count;
+	for (size_t i = 0; i < count; i++)
+		replay->treatments[i] = treatment_of(replay->graph, settings, i);
+	for (size_t bit = 0; bit < settings->speedup_count; bit++) {
+		const struct word *name = settings->speedups[bit].name;
+		bool *named = activities_named(replay->graph, name);
+		if (!named)
+			return -1;
+		for (size_t i = 0; i < count; i++)
+			replay->treatments[i].speedups |= (uint32_t)(name ? named[i] : i != ACTIVITY_PAUSED) << bit;
+		free(named);
+	}
+	return 0;
+}
+
+static double change(struct setting setting, double fitted, bool ideal)
+{
+	return setting.set ? setting.value - (ideal ? 0 : fitted) : 0;
+}
+
+static void sum_up(const struct replay *replay)
+{
+	struct timing *timing = replay->timing;
+	int64_t least[] = {TIME_MAX, 0, timing->initialized, -timing->finalizing};
+	for (const struct node_clock *node = replay->nodes; node < replay->nodes + replay->graph->partition.count;
+	     node++) {
+		least[0] = LESSER(least[0], node->start);
+		least[1] = LESSER(least[1], -node->time);
+		least[2] = LESSER(least[2], node->initialized ? TIME_MAX : node->start);
+		least[3] = LESSER(least[3], node->finalizing ? 0 : -node->time);
+	}
+	group_least(replay->graph->partition.group, least, COUNT(least));
+	timing->end = -least[1];
+	timing->start = LESSER(least[0], timing->end);
+	timing->finalizing = -least[3];
+	timing->initialized = LESSER(least[2], timing->finalizing);
+}
+
+static int run(struct replay *replay)
+{
+	const struct graph *graph = replay->graph;
+	struct timing *timing = replay->timing;
+	if (replay->settings->balances && !(replay->balance = balance_open(graph, replay->settings->balanced)))
+		return -1;
+	timing->given_up =
+		flow_run(&graph->partition, (struct flow_pass){graph->tapes, FORWARD, follows, replay_step, replay});
+	if ((replay->balance && balance_close(replay->balance) < 0) || timing->given_up < 0)
+		return -1;
+	sum_up(replay);
+	if (timing->end >= HORIZON / 2)
+		return fault("the replayed run would last longer than 36 years");
+	return timing->tapes ? tapes_finish(timing->tapes) : 0;
+}
+
+int retime_costs(const struct graph *graph, const struct model *model, const struct settings *settings, bool keep,
+		 struct timing *timing)
+{
+	const struct partition *partition = &graph->partition;
+	*timing = (struct timing){keep ? tapes_open(partition) : NULL, FORWARD, .initialized = TIME_MAX};
+	struct replay replay = {graph,
+				model,
+				settings,
+				timing,
+				change(settings->latency, model->latency, settings->ideal),
+				change(settings->overhead, model->overhead, settings->ideal),
+				change(settings->per_byte, model->per_byte, settings->ideal),
+				whole(model->overhead),
+				allocate(graph->activities.all.count, sizeof *replay.treatments),
+				.nodes = allocate(partition->count, sizeof *replay.nodes)};
+	for (size_t i = 0; i < partition->count; i++)
+		replay.nodes[i].threads = allocate(partition->nodes[i].track_count, sizeof(struct thread_clock));
+	int result = choose_treatments(&replay) < 0 ? -1 : run(&replay);
+	for (size_t i = 0; i < partition->count; i++)
+		free(replay.nodes[i].threads);
+	free(replay.nodes);
+	free(replay.treatments);
+	return result;
+}

@@ -1,0 +1,29 @@
+/* Gives a graph's points new times. The result is a timing: tapes of points alone, with `time` and `measured`. */
+#pragma once
+
+#include "filters/replay/predict/predict.h"
+#include "filters/replay/predict/settings.h"
+
+struct timing {
+	struct tapes *tapes;
+	enum direction order; /* in which to read them, to go forward in time */
+	/* These are of all ranks, and count from the measured start. */
+	int64_t start, end;
+	int64_t initialized, finalizing; /* the first node's end of MPI_Init, and the last one's start of finalizing */
+	int64_t given_up;		 /* edges that formed cycles */
+};
+
+/* Replays a graph in which nothing goes backward. Tapes are written only if `keep`; the caller closes them.
+ * -1 with a fault. */
+int retime_costs(const struct graph *, const struct model *, const struct settings *, bool keep, struct timing *);
+
+/* Applies the controlled logical clock. Sets `tapes`, `order` and `given_up`. -1 with a fault. */
+int retime_clocks(const struct graph *, struct timing *);
+
+/* Writes the events of this rank's nodes with their new times. With `unmonitored` it leaves out the flushes, and sets
+ * the probes' costs to 0. -1 with a fault. */
+int rewrite_events(const struct graph *, const struct timing *, bool unmonitored, struct writer *);
+
+/* Passes that give every rank the whole result. They want a graph in which nothing goes backward. */
+int model_pass(const struct graph *, struct model *);
+int efficiency_pass(const struct graph *, const struct model *, struct efficiency *);

@@ -1,0 +1,167 @@
+/* Writes a node's events with the times of a timing. An event between two points keeps its share of the way. */
+#include <stdlib.h>
+
+#include "filters/replay/predict/retime.h"
+#include "monitor/trace/event/nesting.h"
+#include "monitor/trace/event/overflow.h"
+#include "monitor/trace/scan.h"
+#include "monitor/trace/writer.h"
+
+struct anchor {
+	int64_t measured, time, line, call;
+};
+
+struct shifted_region {
+	struct nested nested;
+	int64_t shift; /* how far its `enter` has moved */
+};
+
+struct thread_shifts {
+	int64_t key;
+	struct nesting entered;
+};
+
+struct rewriter {
+	struct cursor cursor;
+	/* The latest point at or before the current event, and those read ahead: as far as the longest open call. */
+	struct buffer anchors;
+	size_t first;
+	int64_t line, latest, first_shift;
+	struct map threads;
+};
+
+/* It may move the others. */
+static const struct anchor *anchor_at(struct rewriter *rewriter, size_t place)
+{
+	for (struct step step; rewriter->first + place >= BUFFER_COUNT(&rewriter->anchors, struct anchor);) {
+		if (!cursor_next(&rewriter->cursor, &step))
+			return NULL;
+		*(struct anchor *)must_alloc(buffer_room(&rewriter->anchors, sizeof(struct anchor))) =
+			(struct anchor){step.point->measured, step.point->time, step.point->line, step.point->call};
+		rewriter->anchors.length += sizeof(struct anchor);
+	}
+	return BUFFER_ITEMS(&rewriter->anchors, struct anchor) + rewriter->first + place;
+}
+
+static void advance_to(struct rewriter *rewriter, int64_t time)
+{
+	enum { DROPPED_AT_ONCE = 256 };
+	rewriter->line++;
+	for (const struct anchor *next;
+	     (next = anchor_at(rewriter, 1)) && (next->line <= rewriter->line || next->measured < time);)
+		rewriter->first++;
+	size_t dropped = rewriter->first * sizeof(struct anchor);
+	if (rewriter->first >= DROPPED_AT_ONCE && dropped * 2 >= rewriter->anchors.length) {
+		memmove(rewriter->anchors.data, rewriter->anchors.data + dropped, rewriter->anchors.length - dropped);
+		rewriter->anchors.length -= dropped;
+		rewriter->first = 0;
+	}
+}
+
+/* For a moment not before the current event. `call` is the line of a call that ends then, or 0. */
+static int64_t new_time(struct rewriter *rewriter, int64_t time, int64_t call)
+{
+	struct anchor before = *anchor_at(rewriter, 0);
+	const struct anchor *next;
+	int64_t exact = before.measured == time ? before.time : NONE;
+	for (size_t place = 1; (call || exact == NONE) && (next = anchor_at(rewriter, place)); place++) {
+		if (next->measured > time)
+			return exact != NONE
+				       ? exact
+				       : before.time + time_share(next->time - before.time, time - before.measured,
+								  next->measured - before.measured);
+		if (call && next->call == call)
+			return next->time;
+		before = *next;
+		exact = exact == NONE && before.measured == time ? before.time : exact;
+	}
+	return exact != NONE ? exact : before.time;
+}
+
+static void move_region(struct rewriter *rewriter, struct event *event, int64_t shift)
+{
+	struct thread_shifts *thread = map_get(&rewriter->threads, &(int64_t){event->thread});
+	if (event->kind == KIND_ENTER) {
+		NESTING_OPEN(&thread->entered, struct shifted_region, event)->shift = shift;
+		return;
+	}
+	const struct shifted_region *left = nesting_leave(&thread->entered, event);
+	event->dur = GREATER(event->dur + shift - (left ? left->shift : rewriter->first_shift), 0);
+}
+
+/* For a line that stands for many calls. */
+static void move_repeats(struct rewriter *rewriter, struct event *event, const struct event *measured)
+{
+	int64_t over = attrs_number(event, "over", NONE);
+	if (over >= 0 && over < TIME_MAX) {
+		int64_t moved = new_time(rewriter, measured->time + over, 0) - event->time;
+		if (moved != over && (event->dur != measured->dur || moved >= event->dur))
+			attrs_set_number(event, "over", GREATER(moved, event->dur));
+	}
+	static const char *const extremes[] = {"min", "max"};
+	for (size_t i = 0; i < COUNT(extremes) && event->dur != measured->dur; i++) {
+		int64_t extreme = attrs_number(event, extremes[i], NONE);
+		if (extreme > 0 && extreme <= measured->dur)
+			attrs_set_number(event, extremes[i], time_share(event->dur, extreme, measured->dur));
+	}
+}
+
+static struct event moved(struct rewriter *rewriter, const struct event *measured)
+{
+	struct event event = *measured;
+	advance_to(rewriter, event.time);
+	event.time = new_time(rewriter, event.time, 0);
+	event.time = rewriter->latest = GREATER(event.time, rewriter->latest);
+	if (event.kind == KIND_CALL || (event.dur && event.kind != KIND_LEAVE)) {
+		int64_t end = new_time(rewriter, event_end(measured), event.kind == KIND_CALL ? rewriter->line : 0);
+		event.dur = GREATER(end - event.time, 0);
+	}
+	if (event.kind == KIND_ENTER || event.kind == KIND_LEAVE)
+		move_region(rewriter, &event, event.time - measured->time);
+	else if (event.kind == KIND_CALL && (event.value_count > 1 || overflows(event.attrs)))
+		move_repeats(rewriter, &event, measured);
+	return event;
+}
+
+static void zero_costs(struct event *probe)
+{
+	static const char *const costs[] = {"call", "line", "region", "throttled"};
+	for (size_t i = 0; i < COUNT(costs); i++)
+		if (attrs_number(probe, costs[i], 0))
+			attrs_set_number(probe, costs[i], 0);
+}
+
+static int rewrite_node(const struct graph *graph, const struct timing *timing, size_t index, bool unmonitored,
+			struct writer *writer)
+{
+	struct rewriter rewriter = {cursor_open(timing->tapes, index, timing->order),
+				    .threads = MAP_OF(struct thread_shifts)};
+	const struct node *node = &graph->partition.nodes[index];
+	const struct anchor *start = anchor_at(&rewriter, 0);
+	int result = start ? 0 : -1;
+	rewriter.first_shift = start ? start->time - start->measured : 0;
+	struct scan *scan = scan_open(graph->partition.trace, (struct selection){.node = node, .quiet = true});
+	for (const struct event *measured; result == 0 && (measured = scan_next(scan));) {
+		struct event event = moved(&rewriter, measured);
+		if (unmonitored && event.kind == KIND_DEF && event.name == word_of("probe"))
+			zero_costs(&event);
+		if (!unmonitored || event.kind != KIND_FLUSH)
+			result = writer_add(writer, &event);
+	}
+	MAP_EACH (&rewriter.threads, struct thread_shifts, thread)
+		nesting_free(&thread->entered);
+	map_free(&rewriter.threads);
+	buffer_free(&rewriter.anchors);
+	result |= scan_close(scan) | cursor_close(&rewriter.cursor);
+	return result;
+}
+
+int rewrite_events(const struct graph *graph, const struct timing *timing, bool unmonitored, struct writer *writer)
+{
+	for (size_t i = 0; i < graph->partition.count; i++) {
+		if (rewrite_node(graph, timing, i, unmonitored, writer) < 0)
+			return -1;
+		progress_of_nodes(graph->partition.trace, i + 1, graph->partition.count);
+	}
+	return 0;
+}

@@ -1,0 +1,153 @@
+#include "filters/replay/predict/settings.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "filters/replay/predict/predict.h"
+
+#define VALID \
+	"latency=2us, bandwidth=10GB, overhead=1us, eager=64kB, net=ideal, cpu=2, cpu@NODE=2, cpu@NAME=2, " \
+	"balance=all, balance=NAME and skip=NAME"
+#define FACTOR_MAX 1e9
+
+struct unit {
+	const char *name;
+	double size;
+};
+
+static const struct unit time_units[] = {{"", 1e9}, {"s", 1e9}, {"ms", 1e6}, {"us", 1e3}, {"ns", 1}, {0}};
+static const struct unit no_units[] = {{"", 1}, {0}};
+static const struct unit byte_units[] = {
+	{"", 1},	  {"B", 1},	    {"k", 1e3},	      {"K", 1e3},      {"kB", 1e3}, {"KB", 1e3},
+	{"M", 1e6},	  {"MB", 1e6},	    {"G", 1e9},	      {"GB", 1e9},     {"T", 1e12}, {"TB", 1e12},
+	{"KiB", 1 << 10}, {"MiB", 1 << 20}, {"GiB", 1 << 30}, {"TiB", 0x1p40}, {0},
+};
+
+/* NaN unless the text is a plain number, not negative, with one of the units. */
+static double quantity(const char *text, const struct unit *unit)
+{
+	char *end;
+	double number = strtod(text, &end);
+	if (end == text || !strchr("0123456789.", *text) || strpbrk(text, "xX") || !isfinite(number))
+		return NAN;
+	for (; unit->name; unit++)
+		if (strcmp(end, unit->name) == 0)
+			return number * unit->size;
+	return NAN;
+}
+
+const struct word *settings_name(const struct word *name)
+{
+	const char *text = word_text(name);
+	char *token = allocate(strlen(text) + 1, 4);
+	/* A name of digits alone would read as a node. */
+	const char *also = strspn(text, "0123456789") == strlen(text) ? "0123456789" : ",/@=";
+	const struct word *word = word_intern(token, token_escape(token, text, strlen(text), also));
+	free(token);
+	return word;
+}
+
+bool activity_is_skipped_by(const struct activity *activity, const struct word *name)
+{
+	return (activity->type.class == CALL_COLLECTIVE || activity->type.class == CALL_IO ||
+		activity->type.class == CALL_WIN_FENCE) &&
+	       (activity->key.code.name == name || activity->key.code.site == name);
+}
+
+static int look_up(struct trace *trace, const char *token, bool skipped, const struct word **name)
+{
+	if (!trace)
+		return 0;
+	const struct graph *graph = graph_of(trace);
+	if (!graph)
+		return -1;
+	*name = word_of_token(token, strlen(token));
+	for (size_t i = 0; *name && i < graph->activities.all.count; i++)
+		if (skipped ? activity_is_skipped_by(activity_at(&graph->activities, i), *name)
+			    : activity_computes_in(&graph->activities, i, *name))
+			return 0;
+	return fault(skipped ? "no collective or I/O call has the name or site '%s'"
+			     : "no region has the name '%s', and no computing that site",
+		     token);
+}
+
+static int set(struct setting *setting, double value, const char *wanted)
+{
+	if (!(value >= 0 && value < (double)TIME_MAX))
+		return fault("it takes %s", wanted);
+	if (setting->set)
+		return fault("it is set twice");
+	*setting = (struct setting){true, value};
+	return 0;
+}
+
+/* `where` is what follows "cpu": nothing, @NODE, @NAME or @NODE@NAME. */
+static int add_speedup(struct trace *trace, struct settings *settings, const char *where, const char *value)
+{
+	struct speedup speedup = {NONE, NULL, quantity(value, no_units)};
+	if (!(speedup.factor >= 1 / FACTOR_MAX && speedup.factor <= FACTOR_MAX))
+		return fault("it takes a factor above 0, such as 2 or 0.5");
+	if (settings->speedup_count == SPEEDUPS_MAX)
+		return fault("at most %d speeds can be set", SPEEDUPS_MAX);
+	size_t digits = *where ? strspn(where + 1, "0123456789") : 0;
+	if (digits && (where[1 + digits] == '@' || !where[1 + digits])) {
+		long node = strtol(where + 1, NULL, 10);
+		if (node >= NODES_MAX || (trace && !trace_node(trace, (int32_t)node)))
+			return fault("the trace has no such node");
+		speedup.node = (int32_t)node;
+		where += 1 + digits;
+	}
+	if (*where && look_up(trace, where + 1, false, &speedup.name) < 0)
+		return -1;
+	settings->speedups[settings->speedup_count++] = speedup;
+	return 0;
+}
+
+static int apply(struct trace *trace, struct settings *settings, const char *key, const char *value)
+{
+	if (strcmp(key, "latency") == 0 || strcmp(key, "overhead") == 0)
+		return set(*key == 'l' ? &settings->latency : &settings->overhead, quantity(value, time_units),
+			   "a time, in s, ms, us or ns");
+	if (strcmp(key, "bandwidth") == 0)
+		return set(&settings->per_byte, SECOND / quantity(value, byte_units), "bytes a second, above 0");
+	if (strcmp(key, "eager") == 0)
+		return set(&settings->eager, quantity(value, byte_units), "a size in bytes");
+	if (strcmp(key, "net") == 0)
+		return (settings->ideal = strcmp(value, "ideal") == 0) ? 0 : fault("it can only be ideal");
+	if (strcmp(key, "cpu") == 0 || strncmp(key, "cpu@", 4) == 0)
+		return add_speedup(trace, settings, key + 3, value);
+	if (strcmp(key, "balance") == 0) {
+		if (settings->balances)
+			return fault("it is set twice");
+		settings->balances = true;
+		return strcmp(value, "all") == 0 ? 0 : look_up(trace, value, false, &settings->balanced);
+	}
+	if (strcmp(key, "skip") != 0)
+		return fault("there is no such setting");
+	if (settings->skip_count == SKIPS_MAX)
+		return fault("at most %d names can be skipped", SKIPS_MAX);
+	return look_up(trace, value, true, &settings->skipped[settings->skip_count++]);
+}
+
+static int parse_one(struct trace *trace, struct settings *settings, const char *text)
+{
+	char *key = must_alloc(strdup(text)),
+	     *equals = strncmp(key, "cpu", 3) == 0 ? strrchr(key, '=') : strchr(key, '=');
+	if (equals)
+		*equals = 0;
+	int result = equals ? apply(trace, settings, key, equals + 1) : fault("it has no value");
+	free(key);
+	return result < 0 ? fault("bad setting '%.200s': %s; valid are " VALID, text, fault_text()) : 0;
+}
+
+int settings_parse(struct trace *trace, const char *text, struct settings *settings)
+{
+	*settings = (struct settings){0};
+	char *copy = must_alloc(strdup(text)), *rest = copy;
+	int result = 0;
+	while (rest && result == 0)
+		result = parse_one(trace, settings, strsep(&rest, ","));
+	free(copy);
+	return result;
+}

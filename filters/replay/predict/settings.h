@@ -1,0 +1,34 @@
+/* What a replay changes. Zeroed is nothing. */
+#pragma once
+
+#include "filters/replay/graph/graph.h"
+
+enum { SPEEDUPS_MAX = 32, SKIPS_MAX = 8 };
+
+struct setting {
+	bool set;
+	double value;
+};
+
+struct settings {
+	struct setting latency, overhead, per_byte; /* nanoseconds */
+	struct setting eager;
+	bool ideal;
+	struct speedup {
+		int32_t node;		 /* or NONE for all */
+		const struct word *name; /* or NULL */
+		double factor;
+	} speedups[SPEEDUPS_MAX];
+	size_t speedup_count;
+	bool balances;
+	const struct word *balanced; /* NULL: all computing */
+	const struct word *skipped[SKIPS_MAX];
+	size_t skip_count;
+	bool unmonitored; /* takes out the probes and flushes */
+};
+
+/* -1 with a fault that names the bad setting and the valid ones. Without a trace, names and nodes pass. */
+int settings_parse(struct trace *, const char *text, struct settings *);
+
+/* Whether the activity is a collective or I/O call with this name or site. */
+bool activity_is_skipped_by(const struct activity *, const struct word *name);

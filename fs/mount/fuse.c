@@ -1,0 +1,377 @@
+#include "fs/mount/fuse.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fuse_lowlevel.h>
+#include <limits.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/queue.h>
+#include <unistd.h>
+
+#include "fs/mount/chatter.h"
+#include "fs/mount/demand.h"
+#include "fs/mount/inode.h"
+#include "fs/mount/signals.h"
+#include "fs/tree/file.h"
+#include "monitor/base/privacy.h"
+#include "monitor/trace/event/event.h"
+
+/* Each slow request takes a thread, and one more must be free to hear of its interrupt. */
+enum { THREADS = 1024, IDLE_THREADS = 8, BLOCK_BYTES = 128 << 10, LONG_WORK_NANOSECONDS = 200000000 };
+static const double FOREVER = 1e9;
+
+/* An open file, or an open folder with its entries as the kernel wants them. */
+struct handle {
+	struct file *file;
+	struct buffer records;
+	LIST_ENTRY(handle) all;
+};
+
+struct server {
+	struct name_space *space;
+	struct inodes inodes;
+	struct inode *root;
+	struct fuse_session *session;
+	struct demand demand;
+	LIST_HEAD(, handle) handles; /* an unmount may overtake their release */
+	pthread_mutex_t handles_lock;
+};
+
+/* A request that may take long. */
+struct fuse_task {
+	fuse_req_t request; /* NULL once its reader has been let go */
+	struct server *server;
+	struct inode *inode;
+	struct long_work work;
+	struct path_request asked;
+	bool abandoned;
+};
+
+static struct server *server_of(fuse_req_t request)
+{
+	return fuse_req_userdata(request);
+}
+
+static struct inode *inode_of(fuse_req_t request, fuse_ino_t number)
+{
+	return number == FUSE_ROOT_ID ? server_of(request)->root : (struct inode *)(uintptr_t)number;
+}
+
+static struct handle *handle_of(const struct fuse_file_info *info)
+{
+	return (struct handle *)(uintptr_t)info->fh;
+}
+
+static void close_handle(struct server *server, struct handle *handle)
+{
+	pthread_mutex_lock(&server->handles_lock);
+	LIST_REMOVE(handle, all);
+	pthread_mutex_unlock(&server->handles_lock);
+	if (handle->file)
+		file_close(handle->file);
+	buffer_free(&handle->records);
+	free(handle);
+}
+
+static void reply_with_handle(fuse_req_t request, struct fuse_file_info *info, struct handle contents)
+{
+	struct server *server = server_of(request);
+	struct handle *handle = allocate(1, sizeof *handle);
+	*handle = contents;
+	pthread_mutex_lock(&server->handles_lock);
+	LIST_INSERT_HEAD(&server->handles, handle, all);
+	pthread_mutex_unlock(&server->handles_lock);
+	info->fh = (uintptr_t)handle;
+	if (fuse_reply_open(request, info) != 0)
+		close_handle(server, handle);
+}
+
+static bool reader_gave_up(fuse_req_t request)
+{
+	return fuse_req_interrupted(request) && reader_must_go(fuse_req_ctx(request)->pid);
+}
+
+/* The reader is let go at once, and the work goes on while it is in demand. What it makes is kept in the caches. */
+static bool making_is_abandoned(void *context)
+{
+	struct fuse_task *task = context;
+	if (task->request && reader_gave_up(task->request)) {
+		fuse_reply_err(task->request, EINTR);
+		task->request = NULL;
+	}
+	if (!task->request && !task->abandoned)
+		task->abandoned = !demand_lasts(&task->server->demand, &task->asked) ||
+				  fuse_session_exited(task->server->session);
+	return task->abandoned;
+}
+
+/* A read is short, and cannot outlast its answer: the file may be closed from then on. */
+static bool read_is_abandoned(void *context)
+{
+	struct fuse_task *task = context;
+	return task->abandoned = task->abandoned || reader_gave_up(task->request);
+}
+
+static void task_begin(struct fuse_task *task, fuse_req_t request, struct inode *inode, const char *path)
+{
+	struct server *server = server_of(request);
+	*task = (struct fuse_task){.request = request, .server = server, .inode = inode};
+	inode_hold(&server->inodes, inode);
+	log_begin(&server->space->log, &task->work, path);
+	demand_add(&server->demand, &task->asked, path);
+	interrupt_watch(making_is_abandoned, task);
+}
+
+/* With an error, answers the request and logs the cause. True if the answer is still due; else the inode may be gone.
+ */
+static bool task_end(struct fuse_task *task, int error)
+{
+	struct server *server = task->server;
+	interrupt_watch(NULL, NULL);
+	demand_remove(&server->demand, &task->asked);
+	log_end(&server->space->log, &task->work);
+	/* Each thread has a heap of its own, which would otherwise keep the most that any request has needed. */
+	if (meter_age(&task->work.meter) > LONG_WORK_NANOSECONDS)
+		malloc_trim(0);
+	/* Shells, desktops and git look for dot files wherever they go. */
+	if (error && !task->abandoned && basename(task->work.path)[0] != '.')
+		log_fault(&server->space->log, task->work.path);
+	inode_forget(&server->inodes, task->inode, 1);
+	if (error && task->request)
+		fuse_reply_err(task->request, task->abandoned ? EINTR : error);
+	return !error && task->request;
+}
+
+static struct stat status_of(const struct entry *entry, int64_t size)
+{
+	struct timespec time = entry->space->modified;
+	return (struct stat){
+		.st_ino = inode_number(entry->path, NULL),
+		.st_mode = privacy_mode(entry->type == ENTRY_FOLDER ? S_IFDIR | 0755 : S_IFREG | 0644, getgid()),
+		.st_nlink = 1,
+		.st_uid = getuid(),
+		.st_gid = getgid(),
+		.st_size = size,
+		.st_blksize = BLOCK_BYTES,
+		.st_blocks = (size + 511) / 512,
+		.st_atim = time,
+		.st_mtim = time,
+		.st_ctim = time};
+}
+
+/* The kernel lets one look-up into a folder at a time, so it must not make the file. It gets a size that has already
+ * expired, and default_permissions has it ask again before any open. */
+static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
+{
+	struct inode *folder = inode_of(request, parent);
+	char *path = entry_path(&folder->entry, name);
+	struct fuse_task task;
+	struct entry entry;
+	task_begin(&task, request, folder, path);
+	int type = entry_step(&folder->entry, name, &entry);
+	if (task_end(&task, type < 0 ? EIO : type == ENTRY_ABSENT ? ENOENT : 0)) {
+		struct inodes *inodes = &server_of(request)->inodes;
+		struct inode *inode = inode_remember(inodes, &entry);
+		int64_t size = inode->size;
+		struct fuse_entry_param reply = {.ino = (uintptr_t)inode,
+						 .attr = status_of(&inode->entry, GREATER(size, 0)),
+						 .attr_timeout = size == NONE ? 0 : FOREVER,
+						 .entry_timeout = FOREVER};
+		if (fuse_reply_entry(request, &reply) != 0)
+			inode_forget(inodes, inode, 1);
+	} else if (type > ENTRY_ABSENT) {
+		entry_free(&entry);
+	}
+	free(path);
+}
+
+static void on_forget(fuse_req_t request, fuse_ino_t number, uint64_t lookups)
+{
+	if (number != FUSE_ROOT_ID)
+		inode_forget(&server_of(request)->inodes, inode_of(request, number), lookups);
+	fuse_reply_none(request);
+}
+
+static void on_getattr(fuse_req_t request, fuse_ino_t number, struct fuse_file_info *info)
+{
+	(void)info;
+	struct inode *inode = inode_of(request, number);
+	struct fuse_task task;
+	task_begin(&task, request, inode, inode->entry.path);
+	int64_t size = inode_size(inode);
+	if (!task_end(&task, size < 0 ? EIO : 0))
+		return;
+	struct stat status = status_of(&inode->entry, size);
+	fuse_reply_attr(request, &status, file_is_live(&inode->entry) ? 0 : FOREVER);
+}
+
+static void on_open(fuse_req_t request, fuse_ino_t number, struct fuse_file_info *info)
+{
+	const struct entry *entry = &inode_of(request, number)->entry;
+	struct fuse_task task;
+	task_begin(&task, request, inode_of(request, number), entry->path);
+	struct file *file = file_open(entry);
+	if (file && !task.request)
+		file_close(file);
+	if (!task_end(&task, file ? 0 : EIO))
+		return;
+	info->keep_cache = !file_is_live(entry);
+	/* The log may change while it is open and keep its size. Others stay in the page cache, for mmap. */
+	info->direct_io = entry->row->builtin == BUILTIN_LOG;
+	reply_with_handle(request, info, (struct handle){.file = file});
+}
+
+static void answer_read(void *context, const char *bytes, ssize_t length)
+{
+	struct fuse_task *task = context;
+	if (task_end(task, length < 0 ? EIO : 0))
+		fuse_reply_buf(task->request, bytes, length);
+}
+
+static void on_read(fuse_req_t request, fuse_ino_t number, size_t length, off_t offset, struct fuse_file_info *info)
+{
+	struct fuse_task task;
+	struct inode *inode = inode_of(request, number);
+	task_begin(&task, request, inode, inode->entry.path);
+	interrupt_watch(read_is_abandoned, &task);
+	file_serve(handle_of(info)->file, length, offset, answer_read, &task);
+}
+
+static void on_release(fuse_req_t request, fuse_ino_t number, struct fuse_file_info *info)
+{
+	(void)number;
+	close_handle(server_of(request), handle_of(info));
+	fuse_reply_err(request, 0);
+}
+
+struct folder_listing {
+	const char *path;
+	struct buffer records;
+};
+
+/* fuse_add_direntry makes no use of its request, which may have been answered by now. */
+static void add_record(void *context, const char *name, enum entry_type type)
+{
+	struct folder_listing *listing = context;
+	struct stat status = {.st_ino = inode_number(listing->path, name),
+			      .st_mode = type == ENTRY_FOLDER ? S_IFDIR : S_IFREG};
+	size_t length = fuse_add_direntry(NULL, NULL, 0, name, NULL, 0);
+	char *record = must_alloc(buffer_extend(&listing->records, length));
+	fuse_add_direntry(NULL, record, length, name, &status, (off_t)listing->records.length);
+}
+
+static void on_opendir(fuse_req_t request, fuse_ino_t number, struct fuse_file_info *info)
+{
+	const struct entry *folder = &inode_of(request, number)->entry;
+	struct folder_listing listing = {.path = folder->path};
+	add_record(&listing, ".", ENTRY_FOLDER);
+	add_record(&listing, "..", ENTRY_FOLDER);
+	struct fuse_task task;
+	task_begin(&task, request, inode_of(request, number), folder->path);
+	if (task_end(&task, entry_list(folder, add_record, &listing) < 0 ? EIO : 0))
+		reply_with_handle(request, info, (struct handle){.records = listing.records});
+	else
+		buffer_free(&listing.records);
+}
+
+/* The kernel drops a last record that is cut short, and asks for it again. Once it has the answer, another thread may
+ * release the folder, before this one has returned: so the answer is a copy. */
+static void on_readdir(fuse_req_t request, fuse_ino_t number, size_t length, off_t offset, struct fuse_file_info *info)
+{
+	(void)number;
+	const struct buffer *records = &handle_of(info)->records;
+	size_t start = LESSER((size_t)offset, records->length);
+	length = LESSER(length, records->length - start);
+	char *answer = memcpy(allocate(length + 1, 1), records->data + start, length);
+	fuse_reply_buf(request, answer, length);
+	free(answer);
+}
+
+static void on_init(void *server, struct fuse_conn_info *connection)
+{
+	(void)server;
+	/* A file never changes, so what the kernel has read stays good. */
+	connection->want &= ~FUSE_CAP_AUTO_INVAL_DATA;
+	/* Reading ahead for a few slow files must leave room for the others. */
+	connection->max_background = 128;
+}
+
+static const struct fuse_lowlevel_ops operations = {
+	.init = on_init,
+	.lookup = on_lookup,
+	.forget = on_forget,
+	.getattr = on_getattr,
+	.open = on_open,
+	.read = on_read,
+	.release = on_release,
+	.opendir = on_opendir,
+	.readdir = on_readdir,
+	.releasedir = on_release,
+};
+
+static struct fuse_session *mount_session(struct server *server, const struct mount *mount)
+{
+	char *options = NULL;
+	if (mount->options)
+		fuse_opt_add_opt(&options, mount->options);
+	fuse_opt_add_opt(&options, "ro,nosuid,nodev,default_permissions,auto_unmount,subtype=aimsfs");
+	fuse_opt_add_opt_escaped(&options, word_format("fsname=%s", mount->source)->text);
+	struct fuse_args arguments = FUSE_ARGS_INIT(3, ((char *[]){"aimsfs", "-o", must_alloc(options), NULL}));
+	struct fuse_session *session = fuse_session_new(&arguments, &operations, sizeof operations, server);
+	fuse_opt_free_args(&arguments);
+	free(options);
+	if (!session || fuse_session_mount(session, mount->folder) == 0)
+		return session;
+	fuse_session_destroy(session);
+	return NULL;
+}
+
+static int run_loop(struct fuse_session *session)
+{
+#if FUSE_USE_VERSION >= 312
+	struct fuse_loop_config *config = must_alloc(fuse_loop_cfg_create());
+	fuse_loop_cfg_set_max_threads(config, THREADS);
+	fuse_loop_cfg_set_idle_threads(config, IDLE_THREADS);
+	int result = fuse_session_loop_mt(session, config);
+	fuse_loop_cfg_destroy(config);
+	return result;
+#else
+	return fuse_session_loop_mt(session, &(struct fuse_loop_config){.max_idle_threads = IDLE_THREADS});
+#endif
+}
+
+static int run_session(struct fuse_session *session, bool foreground)
+{
+	if (fuse_set_signal_handlers(session) != 0 || fuse_daemonize(foreground) != 0)
+		return fault("cannot start the server: %m");
+	int result = run_loop(session);
+	fuse_remove_signal_handlers(session);
+	return result < 0 ? fault("the mount has failed: %s", strerror(-result)) : 0;
+}
+
+int serve(struct name_space *space, const struct mount *mount)
+{
+	struct server server = {.space = space,
+				.demand.lock = PTHREAD_MUTEX_INITIALIZER,
+				.inodes.lock = PTHREAD_MUTEX_INITIALIZER,
+				.handles_lock = PTHREAD_MUTEX_INITIALIZER};
+	struct chatter chatter;
+	if (chatter_begin(&chatter) < 0)
+		return -1;
+	struct fuse_session *session = server.session = mount_session(&server, mount);
+	chatter_end(&chatter);
+	if (!session)
+		return fault("cannot mount on %s: %s; `aimsfs cat` works without FUSE", mount->folder, fault_text());
+	struct entry root;
+	entry_walk(space, "", &root);
+	server.root = inode_remember(&server.inodes, &root);
+	int result = run_session(session, mount->foreground);
+	fuse_session_unmount(session);
+	fuse_session_destroy(session);
+	while (!LIST_EMPTY(&server.handles))
+		close_handle(&server, LIST_FIRST(&server.handles));
+	inodes_free(&server.inodes);
+	return result;
+}

@@ -1,0 +1,80 @@
+#include "fs/mount/inode.h"
+
+/* This header has a `struct entry` of its own. */
+#define entry search_entry
+#include <search.h>
+#undef entry
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "fs/tree/file.h"
+#include "monitor/base/checksum.h"
+#include "monitor/trace/event/event.h"
+
+static int by_path(const void *a, const void *b)
+{
+	return strcmp(((const struct inode *)a)->entry.path, ((const struct inode *)b)->entry.path);
+}
+
+static void destroy(void *inode)
+{
+	entry_free(&((struct inode *)inode)->entry);
+	free(inode);
+}
+
+struct inode *inode_remember(struct inodes *inodes, struct entry *entry)
+{
+	struct inode *fresh = allocate(1, sizeof *fresh);
+	*fresh = (struct inode){.entry = *entry, .size = entry->type == ENTRY_FOLDER ? 0 : NONE};
+	pthread_mutex_lock(&inodes->lock);
+	struct inode *inode = *(struct inode **)must_alloc(tsearch(fresh, &inodes->index, by_path));
+	inode->lookups++;
+	pthread_mutex_unlock(&inodes->lock);
+	if (inode != fresh)
+		destroy(fresh);
+	return inode;
+}
+
+void inode_hold(struct inodes *inodes, struct inode *inode)
+{
+	pthread_mutex_lock(&inodes->lock);
+	inode->lookups++;
+	pthread_mutex_unlock(&inodes->lock);
+}
+
+void inode_forget(struct inodes *inodes, struct inode *inode, uint64_t lookups)
+{
+	pthread_mutex_lock(&inodes->lock);
+	inode->lookups -= lookups;
+	if (!inode->lookups) {
+		tdelete(inode, &inodes->index, by_path);
+		destroy(inode);
+	}
+	pthread_mutex_unlock(&inodes->lock);
+}
+
+int64_t inode_size(struct inode *inode)
+{
+	if (inode->size != NONE)
+		return inode->size;
+	int64_t size = file_measure(&inode->entry);
+	if (size >= 0 && !file_is_live(&inode->entry))
+		inode->size = size;
+	return size;
+}
+
+void inodes_free(struct inodes *inodes)
+{
+	tdestroy(inodes->index, destroy);
+}
+
+uint64_t inode_number(const char *folder, const char *name)
+{
+	struct buffer path = {0};
+	buffer_print(&path, "%s%s%s", folder, *folder && name ? "/" : "", name ?: "");
+	uint64_t hash = checksum(path.data, path.length);
+	buffer_free(&path);
+	/* Some tools hold the number in a signed integer, and readdir takes 0 for a deleted entry. */
+	return hash >> 2 | 1;
+}

@@ -1,6 +1,0 @@
-#pragma once
-
-#include "filters/sink.h"
-
-/* The README of a trace's root or, with `several`, of the root above several traces. It is made from the rows. */
-void readme_write(bool several, struct sink *);

@@ -1,0 +1,214 @@
+#include "fs/tree/file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "filters/text/events.h"
+#include "fs/tree/readme.h"
+#include "fs/tree/scope.h"
+#include "fs/tree/spool.h"
+
+static int fill_table(const struct row *row, const struct scope *scope, struct table *table)
+{
+	if (row->table)
+		return row->table(scope->place.trace, table);
+	if (row->node_table)
+		return row->node_table(scope->place.trace, scope->node, table);
+	if (row->placed_table)
+		return row->placed_table(&scope->place, table);
+	return row->subtree->table(&scope->place, scope->subtree_path, table);
+}
+
+static bool is_event_text(const struct entry *entry)
+{
+	return entry->row->builtin == BUILTIN_EVENTS && entry->syntax == TABLE_TEXT;
+}
+
+static int write_in_scope(const struct entry *entry, const struct scope *scope, struct sink *sink)
+{
+	const struct row *row = entry->row;
+	if (is_event_text(entry))
+		return node_events_file(scope->place.trace, scope->node, sink);
+	if (row->file)
+		return row->file(scope->place.trace, sink);
+	if (row->placed_file)
+		return row->placed_file(&scope->place, sink);
+	if (entry->type == ENTRY_FILE)
+		return row->subtree->file(&scope->place, scope->subtree_path, sink);
+	struct table *table = table_open(sink, entry->syntax);
+	int result = fill_table(row, scope, table);
+	return table_close(table) < 0 ? -1 : result;
+}
+
+static void write_log(struct name_space *space, struct sink *sink)
+{
+	for (size_t i = 0; i < space->trace_count; i++) {
+		struct trace *trace = space->traces[i].trace;
+		const char *damage;
+		for (size_t n = 0; (damage = trace_damage(trace, n)); n++)
+			sink_print(sink, "%s: %s\n", word_token(word_of(trace->name)), damage);
+	}
+	log_write(&space->log, sink);
+}
+
+/* False if the file needs a trace. */
+static bool write_without_trace(const struct entry *entry, struct sink *sink)
+{
+	if (entry->row->builtin == BUILTIN_LOG)
+		write_log(entry->space, sink);
+	else if (entry->row->builtin == BUILTIN_README)
+		readme_write(entry->row->several, sink);
+	else if (entry->row->usage)
+		sink_text(sink, entry->row->usage);
+	else
+		return false;
+	return true;
+}
+
+int file_write(const struct entry *entry, struct sink *sink)
+{
+	if (entry->type == ENTRY_FOLDER)
+		return fault("it is a folder; `aimsfs ls` lists it");
+	if (write_without_trace(entry, sink))
+		return 0;
+	struct scope scope;
+	if (scope_open(&scope, entry) < 0)
+		return -1;
+	int result = write_in_scope(entry, &scope, sink);
+	scope_close(&scope);
+	return namespace_verify(entry->space, entry->trace) < 0 ? -1 : result;
+}
+
+bool file_is_live(const struct entry *entry)
+{
+	return entry->row && entry->row->live;
+}
+
+/* A live file has neither a spool nor a reader. */
+struct file {
+	const struct entry *entry;
+	struct kept *spool;
+
+	struct scope scope;
+	struct events_reader *reader;
+	pthread_mutex_t reader_lock;
+	uint64_t served_until;
+};
+
+static int write_entry(const void *entry, struct sink *sink)
+{
+	return file_write(entry, sink);
+}
+
+static void *make_spool(const void *entry, struct footprint *footprint)
+{
+	struct spool *spool = spool_make(write_entry, entry);
+	if (spool)
+		*footprint = spool_footprint(spool);
+	return spool;
+}
+
+static bool open_spool(struct file *file)
+{
+	file->spool = cache_get(&file->entry->space->spools, file->entry->path, make_spool, file->entry);
+	return file->spool;
+}
+
+static bool open_reader(struct file *file)
+{
+	if (scope_open(&file->scope, file->entry) < 0)
+		return false;
+	file->reader = events_open(file->scope.place.trace, file->scope.node);
+	if (!file->reader)
+		scope_close(&file->scope);
+	return file->reader;
+}
+
+struct file *file_open(const struct entry *entry)
+{
+	struct file *file = allocate(1, sizeof *file);
+	*file = (struct file){.entry = entry, .reader_lock = PTHREAD_MUTEX_INITIALIZER};
+	if (file_is_live(entry) || (is_event_text(entry) ? open_reader(file) : open_spool(file)))
+		return file;
+	free(file);
+	return NULL;
+}
+
+int64_t file_measure(const struct entry *entry)
+{
+	struct file *file = file_open(entry);
+	if (!file)
+		return -1;
+	int64_t size = file_size(file);
+	file_close(file);
+	return size;
+}
+
+/* Gives the size as of now, and copies what there is of the range. */
+static int64_t sample_live(const struct file *file, char *to, size_t length, uint64_t offset)
+{
+	struct sink sink = {0};
+	int written = file_write(file->entry, &sink);
+	size_t size = sink.held.length;
+	if (length && offset < size)
+		memcpy(to, sink.held.data + offset, LESSER(length, size - offset));
+	return sink_close(&sink) < 0 || written < 0 ? -1 : (int64_t)size;
+}
+
+int64_t file_size(struct file *file)
+{
+	if (file->spool)
+		return (int64_t)spool_size(file->spool->value);
+	if (!file->reader)
+		return sample_live(file, NULL, 0, 0);
+	int64_t size = events_size(file->scope.place.trace, file->scope.node);
+	return namespace_verify(file->entry->space, file->entry->trace) < 0 ? -1 : size;
+}
+
+static ssize_t read_events(struct file *file, char *to, size_t length, uint64_t offset)
+{
+	pthread_mutex_lock(&file->reader_lock);
+	ssize_t got = events_read(file->reader, to, length, offset);
+	pthread_mutex_unlock(&file->reader_lock);
+	return namespace_verify(file->entry->space, file->entry->trace) < 0 ? -1 : got;
+}
+
+ssize_t file_read(struct file *file, char *to, size_t length, uint64_t offset)
+{
+	if (file->reader)
+		return read_events(file, to, length, offset);
+	int64_t size = file->spool ? file_size(file) : sample_live(file, to, length, offset);
+	if (size < 0)
+		return -1;
+	length = offset < (uint64_t)size ? LESSER(length, (uint64_t)size - offset) : 0;
+	return file->spool && spool_read(file->spool->value, to, length, offset) < 0 ? -1 : (ssize_t)length;
+}
+
+void file_serve(struct file *file, size_t length, uint64_t offset, file_answer *answer, void *context)
+{
+	char *bytes = must_alloc(malloc(length + 1));
+	ssize_t got = file_read(file, bytes, length, offset);
+	if (!file->reader || got <= 0) {
+		answer(context, bytes, got);
+	} else {
+		pthread_mutex_lock(&file->reader_lock);
+		answer(context, bytes, got);
+		if (offset == file->served_until)
+			events_read(file->reader, NULL, length, offset + length);
+		file->served_until = offset + length;
+		pthread_mutex_unlock(&file->reader_lock);
+	}
+	free(bytes);
+}
+
+void file_close(struct file *file)
+{
+	pthread_mutex_lock(&file->reader_lock);
+	pthread_mutex_unlock(&file->reader_lock);
+	cache_release(&file->entry->space->spools, file->spool);
+	if (file->reader) {
+		events_close(file->reader);
+		scope_close(&file->scope);
+	}
+	free(file);
+}

@@ -1,0 +1,34 @@
+/* The bytes of an entry that is a file: as one stream, or at any offset. Failures give -1 or NULL, with a fault. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "fs/tree/entry.h"
+
+/* Makes the file from start to end, and keeps nothing. */
+int file_write(const struct entry *, struct sink *);
+
+/* Whether its bytes may change, so that neither they nor its size may be remembered. */
+bool file_is_live(const struct entry *);
+
+/* An open file. Several threads may read it at once. */
+struct file;
+
+/* This is where the time goes: all but `events` are made whole, to learn their size. The entry must outlast the file.
+ */
+struct file *file_open(const struct entry *);
+
+int64_t file_size(struct file *);
+
+/* The size of a file that is not open. */
+int64_t file_measure(const struct entry *);
+
+/* As pread: short only at the end. */
+ssize_t file_read(struct file *, char *to, size_t length, uint64_t offset);
+
+/* Reads likewise, and hands over the result. Then it makes the next bytes ready, while the reader is busy with these.
+ * From the answer on, another thread may call file_close, which waits. */
+typedef void file_answer(void *context, const char *bytes, ssize_t length);
+void file_serve(struct file *, size_t length, uint64_t offset, file_answer *, void *context);
+
+void file_close(struct file *);

@@ -1,0 +1,169 @@
+#include "fs/tree/namespace.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "filters/commands/input.h"
+#include "fs/tree/row.h"
+#include "fs/tree/spool.h"
+
+/* Together they stay well under the usual limit of 1,024 descriptors. */
+static const struct footprint views_kept = {.values = 24, .memory = 512 << 20, .files = 24, .disk = 16ULL << 30};
+static const struct footprint spools_kept = {.values = 4096, .memory = 32 << 20, .files = 128, .disk = 4ULL << 30};
+
+enum { TRACES_MAX = 512, STEM_MAX = NAME_MAX - 16 };
+
+static void destroy_view(void *trace)
+{
+	trace_close(trace);
+}
+
+static void destroy_spool(void *spool)
+{
+	spool_free(spool);
+}
+
+int namespace_find(const struct name_space *space, const char *name)
+{
+	for (size_t i = 0; i < space->trace_count; i++)
+		if (space->traces[i].name && strcmp(space->traces[i].name, name) == 0)
+			return (int)i;
+	return NONE;
+}
+
+/* "run" for "old/run.aims", "run.otf2" and "run/". */
+static const char *stem_of(const char *path)
+{
+	size_t end = strlen(path);
+	while (end && path[end - 1] == '/')
+		end--;
+	size_t start = end;
+	while (start && path[start - 1] != '/')
+		start--;
+	if (end - start > 5 && (strncmp(path + end - 5, ".aims", 5) == 0 || strncmp(path + end - 5, ".otf2", 5) == 0))
+		end -= 5;
+	while (start < end && path[start] == '.')
+		start++;
+	return start == end ? "trace" : word_intern(path + start, LESSER(end - start, STEM_MAX))->text;
+}
+
+static bool name_is_free(const struct name_space *space, const char *name)
+{
+	for (const struct row *row = rows; row < rows + row_count; row++) {
+		size_t length = strlen(row->path);
+		if (row->several && strncmp(name, row->path, length) == 0 && (!name[length] || name[length] == '.'))
+			return false;
+	}
+	return namespace_find(space, name) == NONE;
+}
+
+/* A trace that is called a-2 keeps that name, even if two called a come before it. */
+static void name_folders(struct name_space *space, char *const *paths)
+{
+	for (size_t i = 0; i < space->trace_count; i++)
+		if (name_is_free(space, stem_of(paths[i])))
+			space->traces[i].name = stem_of(paths[i]);
+	for (size_t i = 0; i < space->trace_count; i++)
+		for (unsigned n = 2; !space->traces[i].name; n++) {
+			const char *name = word_format("%s-%u", stem_of(paths[i]), n)->text;
+			if (namespace_find(space, name) == NONE)
+				space->traces[i].name = name;
+		}
+}
+
+static size_t damage_count(struct trace *trace, size_t at_least)
+{
+	while (trace_damage(trace, at_least))
+		at_least++;
+	return at_least;
+}
+
+/* Event lines are taken too, but whoever names the wrong file is thinking of traces. */
+static struct trace *open_input(const char *path)
+{
+	meter_show(path);
+	struct trace *trace = input_open(path);
+	meter_hide();
+	size_t length = strlen(path);
+	if (!trace && strncmp(fault_text(), path, length) == 0 && strncmp(fault_text() + length, ": line 1:", 9) == 0)
+		fault("%s is not a trace, nor event lines%s", path, fault_text() + length);
+	struct stat status;
+	if (trace && !trace->events && fstat(trace->fd, &status) == 0 && status.st_nlink == 0) {
+		fault("%s is not a trace, and holds no events", trace->name);
+		trace_close(trace);
+		return NULL;
+	}
+	return trace;
+}
+
+static int open_next(struct name_space *space, const char *path)
+{
+	struct trace *trace = open_input(path);
+	if (!trace)
+		return -1;
+	struct trace_origin *origin = &space->origins[space->trace_count];
+	space->traces[space->trace_count++].trace = trace;
+	origin->damage_met = damage_count(trace, 0);
+	if (fstat(trace->fd, &origin->status) < 0)
+		return fault("cannot read %s: %m", path);
+	if (origin->status.st_mtim.tv_sec >= space->modified.tv_sec)
+		space->modified = origin->status.st_mtim;
+	return 0;
+}
+
+struct name_space *namespace_open(char *const *paths, size_t count)
+{
+	struct name_space *space = allocate(1, sizeof *space);
+	space->traces = allocate(count, sizeof *space->traces);
+	space->origins = allocate(count, sizeof *space->origins);
+	cache_init(&space->views, views_kept, destroy_view);
+	cache_init(&space->spools, spools_kept, destroy_spool);
+	log_init(&space->log);
+	int result = count > TRACES_MAX ? fault("a tree holds at most %d traces", TRACES_MAX) : 0;
+	for (size_t i = 0; i < count && result == 0; i++)
+		result = open_next(space, paths[i]);
+	if (result < 0) {
+		namespace_close(space);
+		return NULL;
+	}
+	name_folders(space, paths);
+	return space;
+}
+
+void namespace_close(struct name_space *space)
+{
+	cache_free(&space->spools);
+	cache_free(&space->views);
+	log_free(&space->log);
+	for (size_t i = 0; i < space->trace_count; i++)
+		trace_close(space->traces[i].trace);
+	free(space->traces);
+	free(space->origins);
+	free(space);
+}
+
+/* Checksums keep a changed file's bytes out of any result, so a change does harm only once it shows as damage. */
+static int verify(struct trace *trace, struct trace_origin *origin)
+{
+	size_t before = origin->damage_met, met = damage_count(trace, before);
+	if (met == before)
+		return 0;
+	struct stat now;
+	const struct stat *then = &origin->status;
+	if (fstat(trace->fd, &now) < 0 || now.st_size != then->st_size || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
+	    now.st_mtim.tv_nsec != then->st_mtim.tv_nsec)
+		return fault("%s has been overwritten or cut since it was opened; mount it again", trace->name);
+	origin->damage_met = met;
+	return 0;
+}
+
+int namespace_verify(struct name_space *space, int trace)
+{
+	if (trace != NONE)
+		return verify(space->traces[trace].trace, &space->origins[trace]);
+	for (size_t i = 0; i < space->trace_count; i++)
+		if (verify(space->traces[i].trace, &space->origins[i]) < 0)
+			return -1;
+	return 0;
+}

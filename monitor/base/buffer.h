@@ -1,0 +1,44 @@
+/* Growing memory: bytes, or an array of one type. Zeroed is empty. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "monitor/base/fault.h"
+
+struct buffer {
+	char *data;
+	size_t length, capacity;
+	bool failed; /* some growth found no memory; stays set, so one check after many additions is enough */
+};
+
+bool buffer_grow(struct buffer *, size_t more);
+
+/* Room for `more` bytes at the end, not yet counted in the length. NULL without memory. */
+static inline char *buffer_room(struct buffer *buffer, size_t more)
+{
+	if (buffer->capacity - buffer->length <= more && !buffer_grow(buffer, more))
+		return NULL;
+	return buffer->data + buffer->length;
+}
+
+/* Adds zeroed bytes and returns them. NULL without memory. */
+void *buffer_extend(struct buffer *, size_t length);
+
+void buffer_add(struct buffer *, const void *bytes, size_t length);
+
+/* Appends text. A NUL follows it, outside the length. */
+void buffer_print(struct buffer *, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+void buffer_free(struct buffer *);
+
+/* As an array. BUFFER_PUSH gives a new zeroed item through must_alloc(), and may move the others. */
+#define BUFFER_PUSH(buffer, type) ((type *)must_alloc(buffer_extend(buffer, sizeof(type))))
+#define BUFFER_COUNT(buffer, type) ((buffer)->length / sizeof(type))
+#define BUFFER_ITEMS(buffer, type) ((type *)(void *)(buffer)->data)
+#define BUFFER_EACH(buffer, type, item) \
+	for (typeof(type) *item = BUFFER_ITEMS(buffer, type); \
+	     item && (const char *)item < (buffer)->data + (buffer)->length; item++)
+#define BUFFER_SORT(buffer, type, compare) buffer_sort(buffer, sizeof(type), compare)
+
+void buffer_sort(struct buffer *, size_t item_size, int (*compare)(const void *, const void *));

@@ -1,0 +1,44 @@
+/* A hash table of structs whose first member is their key.
+ *
+ * Keys are compared as bytes, so they must be a multiple of 8 bytes with no padding. Items lie in one array, in the
+ * order of their arrival until one is removed, so results do not depend on addresses. Adding or removing moves items.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "monitor/base/buffer.h"
+
+struct map {
+	size_t key_size, item_size;
+	struct buffer items;
+	uint32_t *slots; /* an item's position plus one, or 0 */
+	size_t slot_count, count;
+};
+
+/* An empty map of `type`, which starts with a member called `key`. */
+#define MAP_OF(type) \
+	{ \
+		.key_size = sizeof(((type *)0)->key), .item_size = sizeof(type) \
+	}
+#define MAP_EACH(map, type, item) BUFFER_EACH (&(map)->items, type, item)
+
+/* The item with this key, or NULL. */
+void *map_find(const struct map *, const void *key);
+
+/* The item with this key, added and otherwise zeroed if it is new. NULL without memory. */
+void *map_try(struct map *, const void *key);
+
+static inline void *map_get(struct map *map, const void *key)
+{
+	return must_alloc(map_try(map, key));
+}
+
+/* Removes an item that the map returned. The last item takes its place. */
+void map_remove(struct map *, void *item);
+
+/* Puts the items in order. Look-ups still work afterwards. */
+void map_sort(struct map *, int (*compare)(const void *, const void *));
+
+/* Leaves the map empty and usable. */
+void map_free(struct map *);

@@ -1,1 +1,0 @@
-GUEST_SOURCES += $(wildcard monitor/exec/*.c)

@@ -1,0 +1,241 @@
+#include "monitor/guest/core/files.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "monitor/guest/core/track.h"
+#include "monitor/part/environment.h"
+#include "monitor/trace/format/chunk.h"
+
+static char folder[PATH_MAX];
+static bool writing, exist;
+static bool follows; /* its `record` is that of one rank, and that of rank 0 will gather */
+static pthread_rwlock_t moving = PTHREAD_RWLOCK_INITIALIZER;
+
+struct file_name file_named(int thread, const char *suffix)
+{
+	struct file_name name;
+	if (thread == WHOLE_PROCESS)
+		snprintf(name.text, sizeof name.text, "%016" PRIx64 ".%s", probe.part, suffix);
+	else
+		snprintf(name.text, sizeof name.text, "%016" PRIx64 ".%d.%s", probe.part, thread, suffix);
+	return name;
+}
+
+static const char *join(char path[PATH_MAX], const char *parent, const char *name)
+{
+	return snprintf(path, PATH_MAX, "%s/%s", parent, name) < PATH_MAX ? path : "";
+}
+
+int file_open(const char *parent, const char *name, int flags)
+{
+	char path[PATH_MAX];
+	return open(join(path, parent, name), flags | O_CLOEXEC | O_NOFOLLOW, 0600);
+}
+
+bool files_size_allowed(int64_t size)
+{
+	struct rlimit limit;
+	if (getrlimit(RLIMIT_FSIZE, &limit) < 0 || size < 0 || (rlim_t)size <= limit.rlim_cur)
+		return true;
+	errno = EFBIG;
+	return false;
+}
+
+static void give_up(void)
+{
+	if (__atomic_exchange_n(&writing, false, __ATOMIC_RELAXED))
+		probe_say("cannot write in %s: %m; recording stops here, and the program goes on", folder);
+}
+
+/* On another host the folder is not there yet, and somebody else could have put one in its place. */
+static bool claim_folder(void)
+{
+	struct stat status;
+	if ((mkdir(folder, 0700) < 0 && errno != EEXIST) || lstat(folder, &status) < 0)
+		return false;
+	errno = EACCES;
+	return S_ISDIR(status.st_mode) && status.st_uid == geteuid();
+}
+
+/* A mapping keeps the lock when the descriptor is closed, and ends with the process, however that ends. */
+static bool show_life(void)
+{
+	int fd = file_open(folder, file_named(WHOLE_PROCESS, "notes").text, O_RDWR | O_CREAT | O_EXCL);
+	if (fd < 0)
+		return false;
+	flock(fd, LOCK_EX);
+	void *page = mmap(NULL, 1, PROT_NONE, MAP_SHARED, fd, 0);
+	if (page != MAP_FAILED)
+		madvise(page, 1, MADV_DONTFORK);
+	close(fd);
+	return true;
+}
+
+/* A `record` that a launcher started may be a task of a farm, and start a launcher of its own. It could not know, so it
+ * has made no drop. */
+static void find_role(const char *local)
+{
+	char path[PATH_MAX];
+	const char *launch = SETTING("PER_RANK"), *drop = SETTING("DROP");
+	follows = launch && strtoull(launch, NULL, 10) == launch_identity();
+	if (launch && !follows && drop && mkdir(drop, 0700) == 0)
+		(void)!symlink(local, join(path, drop, LOCAL_LINK));
+}
+
+void files_start(const char *wanted)
+{
+	find_role(wanted);
+	snprintf(folder, sizeof folder, "%s", wanted);
+	bool claimed = claim_folder();
+	if (!claimed && errno == ENOENT) {
+		snprintf(folder, sizeof folder, "/tmp/%s", basename(wanted));
+		claimed = claim_folder();
+	}
+	writing = true;
+	exist = claimed && show_life();
+	if (!exist)
+		give_up();
+}
+
+void files_forget(void)
+{
+	writing = exist = false;
+	moving = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
+}
+
+const char *files_folder(void)
+{
+	return folder;
+}
+
+bool files_exist(void)
+{
+	return exist;
+}
+
+static bool is_home(const char *parent)
+{
+	char path[PATH_MAX];
+	return access(join(path, parent, RUN_NOTES), F_OK) == 0;
+}
+
+bool files_at_home(void)
+{
+	return !follows && is_home(folder);
+}
+
+const struct file_kind file_kinds[FILE_KINDS] = {
+	{"live", true}, {"chunks", true}, {"samples", true}, {"amends", false}, {"notes", false},
+};
+
+bool files_each(bool (*visit)(const char *name, void *), void *context)
+{
+	for (const struct file_kind *kind = file_kinds; kind < file_kinds + FILE_KINDS; kind++)
+		for (int i = 0; i < (kind->per_thread ? tracks_made() : 1); i++)
+			if (!visit(file_named(kind->per_thread ? i : WHOLE_PROCESS, kind->suffix).text, context))
+				return false;
+	return true;
+}
+
+static bool remove_file(const char *name, void *unused)
+{
+	(void)unused;
+	char path[PATH_MAX];
+	unlink(join(path, folder, name));
+	return true;
+}
+
+static bool link_file(const char *name, void *target)
+{
+	char from[PATH_MAX], to[PATH_MAX];
+	return link(join(from, folder, name), join(to, target, name)) == 0 || errno == ENOENT;
+}
+
+void files_discard(void)
+{
+	pthread_rwlock_wrlock(&moving);
+	writing = exist = false;
+	files_each(remove_file, NULL);
+	rmdir(folder);
+	pthread_rwlock_unlock(&moving);
+}
+
+bool files_move(const char *target)
+{
+	pthread_rwlock_wrlock(&moving);
+	bool there = strcmp(target, folder) == 0;
+	bool moved = is_home(target) && (there || files_each(link_file, (void *)target));
+	follows &= !moved;
+	if (moved && !there) {
+		files_each(remove_file, NULL);
+		snprintf(folder, sizeof folder, "%s", target);
+	}
+	pthread_rwlock_unlock(&moving);
+	return moved;
+}
+
+static int open_own(struct file_name name, int flags)
+{
+	bool locked = pthread_rwlock_rdlock(&moving) == 0; /* not in a signal handler that has interrupted a move */
+	int fd = writing ? file_open(folder, name.text, flags) : -1;
+	if (locked)
+		pthread_rwlock_unlock(&moving);
+	return fd;
+}
+
+bool file_append_and_close(int fd, const void *bytes, size_t length)
+{
+	if (fd < 0)
+		return false;
+	bool written = files_size_allowed(lseek(fd, 0, SEEK_END) + (int64_t)length) && write_fully(fd, bytes, length);
+	KEEP_ERRNO;
+	close(fd);
+	return written;
+}
+
+bool file_append(struct file_name name, const void *bytes, size_t length)
+{
+	KEEP_ERRNO;
+	bool written = file_append_and_close(open_own(name, O_WRONLY | O_CREAT | O_APPEND), bytes, length);
+	if (!written)
+		give_up();
+	return written;
+}
+
+void *file_map(struct file_name name, size_t size)
+{
+	void *memory = MAP_FAILED;
+	int fd = open_own(name, O_RDWR | O_CREAT | O_EXCL);
+	if (fd >= 0 && files_size_allowed((int64_t)size) && !(errno = posix_fallocate(fd, 0, (off_t)size)))
+		memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (memory == MAP_FAILED)
+		give_up();
+	if (fd >= 0)
+		close(fd);
+	return memory == MAP_FAILED ? NULL : memory;
+}
+
+void file_shorten(struct file_name name, size_t size)
+{
+	int fd = open_own(name, O_WRONLY);
+	if (fd < 0)
+		return;
+	(void)!ftruncate(fd, (off_t)size);
+	close(fd);
+}
+
+void file_write_back(struct file_name name)
+{
+	int fd = open_own(name, O_WRONLY);
+	if (fd >= 0 && close(fd) < 0)
+		give_up();
+}

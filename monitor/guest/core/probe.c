@@ -1,0 +1,132 @@
+#include "monitor/guest/core/probe.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "monitor/base/checksum.h"
+#include "monitor/guest/core/files.h"
+#include "monitor/guest/core/modules.h"
+#include "monitor/guest/core/notes.h"
+#include "monitor/guest/core/parcel.h"
+#include "monitor/guest/core/skipped.h"
+#include "monitor/guest/core/track.h"
+
+enum { PART_TO_TRACE_MAX = 8 }; /* how much larger than its share of the trace a part may be */
+
+struct probe probe;
+
+static enum { FRESH, RECORDING, UNWANTED, FORKED } state;
+static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
+
+void probe_say(const char *format, ...)
+{
+	KEEP_ERRNO;
+	char cause[900], line[1024];
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(cause, sizeof cause, format, arguments);
+	va_end(arguments);
+	int length = snprintf(line, sizeof line, "aimsfs: %.60s (pid %d): %s\n", program_invocation_short_name,
+			      getpid(), cause);
+	if (files_size_allowed(lseek(STDERR_FILENO, 0, SEEK_CUR) + length))
+		(void)!write(STDERR_FILENO, line, (size_t)length);
+}
+
+uint64_t hash_text(uint64_t hash, const char *text)
+{
+	return hash_with(hash, text ? checksum(text, strlen(text)) : 0);
+}
+
+/* The child shares no mapping with the parent's part, and may have been born while a lock was held. */
+static void after_fork(void)
+{
+	state = FORKED;
+	starting = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+	tracks_forget();
+	files_forget();
+	labels_forget();
+	modules_forget();
+	skipped_forget();
+}
+
+static void describe_process(void)
+{
+	struct utsname host = {0};
+	uname(&host);
+	note("part %d %" PRIu64, PART_VERSION, probe.clock);
+	note_clock();
+	note_text(host.nodename, "about host");
+	note("about pid %d", getpid());
+	note_text(program_invocation_short_name, "about program");
+	note("about cores %ld", sysconf(_SC_NPROCESSORS_ONLN));
+}
+
+static void begin(void)
+{
+	const char *room = SETTING("MAX_SIZE");
+	probe = (struct probe){
+		.mode = (SETTING("FOLD") ? MODE_FOLD : 0) | (SETTING("SUMMARY") ? MODE_SUMMARY : 0) |
+			(SETTING("COUNTERS") && sensor_hooks.start ? MODE_COUNTERS : 0),
+		.part = unique_number(),
+		.clock = clock_start(),
+		.room = room ? strtoll(room, NULL, 10) * PART_TO_TRACE_MAX : INT64_MAX,
+	};
+	files_start(SETTING("FOLDER"));
+	describe_process();
+	pthread_atfork(NULL, NULL, after_fork);
+}
+
+bool probe_start(void)
+{
+	if (__atomic_load_n(&state, __ATOMIC_ACQUIRE) != FRESH)
+		return state == RECORDING;
+	KEEP_ERRNO;
+	pthread_mutex_lock(&starting);
+	if (state == FRESH) {
+		bool wanted = SETTING("FOLDER");
+		if (wanted)
+			begin();
+		__atomic_store_n(&state, wanted ? RECORDING : UNWANTED, __ATOMIC_RELEASE);
+	}
+	pthread_mutex_unlock(&starting);
+	return state == RECORDING;
+}
+
+bool probe_is_silent(void)
+{
+	return __atomic_load_n(&state, __ATOMIC_RELAXED) >= UNWANTED;
+}
+
+void probe_wake(void)
+{
+	if (state == FORKED)
+		state = FRESH;
+}
+
+void probe_end(void)
+{
+	skipped_end();
+	if (this_track)
+		note_lines(this_track->thread, this_track->live);
+	for (int thread = 0; thread < tracks_made(); thread++)
+		file_write_back(file_named(thread, "live"));
+	note_clock();
+	note_usage("finish");
+	note("end %" PRId64, clock_ticks());
+}
+
+/* Tracks stay open: a later destructor may still call MPI, and the gatherer reads live files anyway. */
+__attribute__((destructor)) static void at_exit(void)
+{
+	if (state != RECORDING)
+		return;
+	KEEP_ERRNO;
+	probe_end();
+	part_rescue();
+}

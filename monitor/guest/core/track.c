@@ -1,0 +1,188 @@
+#include "monitor/guest/core/track.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+
+#include "monitor/guest/core/call.h"
+#include "monitor/guest/core/files.h"
+#include "monitor/guest/core/modules.h"
+#include "monitor/guest/core/notes.h"
+
+PER_THREAD struct live_track *this_track;
+
+static int track_count;
+static int64_t bytes_written;
+static uint32_t flush_label;
+static pthread_key_t thread_exit;
+static bool have_thread_exit;
+
+int tracks_made(void)
+{
+	return __atomic_load_n(&track_count, __ATOMIC_RELAXED);
+}
+
+static void track_close(void *context)
+{
+	struct live_track *track = context;
+	if (track != this_track) /* the parent's, in a forked child */
+		return;
+	KEEP_ERRNO;
+	if (track->closing)
+		track->closing(track);
+	if (sensor_hooks.start)
+		sensor_hooks.stop(track);
+	this_track = NULL;
+	note_lines(track->thread, track->live);
+	munmap(track->live, sizeof *track->live);
+	file_shorten(file_named(track->thread, "live"),
+		     offsetof(struct live, lines) + track->count * sizeof(struct line));
+	buffer_free(&track->batch.bytes);
+	buffer_free(&track->unkept);
+	map_free(&track->totals);
+	free(track);
+}
+
+static void watch_thread_exits(void)
+{
+	have_thread_exit = pthread_key_create(&thread_exit, track_close) == 0;
+}
+
+static struct live *private_live(void)
+{
+	void *memory = mmap(NULL, sizeof(struct live), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	return memory == MAP_FAILED ? NULL : memory;
+}
+
+static struct live_track *track_make(void)
+{
+	struct live_track *track = calloc(1, sizeof *track);
+	if (!track)
+		return NULL;
+	track->thread = __atomic_fetch_add(&track_count, 1, __ATOMIC_RELAXED);
+	track->live = file_map(file_named(track->thread, "live"), sizeof *track->live);
+	if (!track->live) {
+		track->stopped = true;
+		track->live = private_live();
+	}
+	if (!track->live) {
+		free(track);
+		return NULL;
+	}
+	track->live->latest = clock_read();
+	return track;
+}
+
+struct live_track *track_get(void)
+{
+	if (this_track || !probe_start())
+		return this_track;
+	KEEP_ERRNO;
+	struct live_track *track = this_track = track_make();
+	if (!track)
+		return NULL;
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	pthread_once(&once, watch_thread_exits);
+	if (have_thread_exit)
+		pthread_setspecific(thread_exit, track);
+	flush_label = label_of("flush");
+	if (sensor_hooks.start && (SETTING("COUNTERS") || SETTING("SAMPLE")))
+		sensor_hooks.start(track);
+	if (track->thread == 0) {
+		/* Most of the first-touch faults of most runs, taken before anything is timed. */
+		memset(track->live->lines, 0, sizeof track->live->lines);
+		calls_weigh(track);
+	}
+	return track;
+}
+
+/* A wrapper that called fork, as in a callback, may return into its track: that must not be the parent's file. */
+void tracks_forget(void)
+{
+	if (this_track) {
+		(void)mmap(this_track->live, sizeof(struct live), PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+		this_track->stopped = true;
+	}
+	this_track = NULL;
+	track_count = 0;
+	bytes_written = 0;
+}
+
+void track_learn_site(struct live_track *track, uintptr_t site)
+{
+	uintptr_t page = site >> PAGE_SHIFT;
+	module_note(site);
+	track->pages[page % TRACK_PAGES] = page;
+}
+
+static bool write_chunk(struct live_track *track)
+{
+	if (__atomic_load_n(&bytes_written, __ATOMIC_RELAXED) >= probe.room)
+		return false;
+	struct buffer frame = {0};
+	bool written = batch_pack(&track->batch, track->live->lines, track->count, &frame) &&
+		       file_append(file_named(track->thread, "chunks"), frame.data, frame.length);
+	__atomic_add_fetch(&bytes_written, (int64_t)frame.length, __ATOMIC_RELAXED);
+	buffer_free(&frame);
+	return written;
+}
+
+static void keep_open_calls(struct live_track *track)
+{
+	for (struct call *call = track->calls; call < track->calls + track->depth; call++)
+		if (call->line != &call->spare) {
+			call->spare = *call->line;
+			call->line = &call->spare;
+		}
+}
+
+/* The order of the stores lets the gatherer count each line once, wherever the process dies. */
+void track_flush(struct live_track *track)
+{
+	KEEP_ERRNO;
+	int64_t start = clock_ticks();
+	track->stopped = track->stopped || !write_chunk(track);
+	keep_open_calls(track);
+	track->ordinal += track->count;
+	track->count = 0;
+	track->last_poll = NULL;
+	map_free(&track->totals);
+	__atomic_store_n(&track->live->count, 0, __ATOMIC_RELEASE);
+	__atomic_store_n(&track->live->ordinal, track->ordinal, __ATOMIC_RELEASE);
+	track->live->latest = clock_read();
+	if (!track->stopped)
+		track_paused(track, start);
+}
+
+void track_paused(struct live_track *track, int64_t start)
+{
+	if (!track->pause_ticks)
+		track->pause_start = start;
+	track->pause_ticks += clock_ticks() - start;
+}
+
+void track_show_pause(struct live_track *track)
+{
+	struct line *line = track_line(track, KIND_FLUSH, track->pause_start, flush_label, 0);
+	line->dur = track->pause_ticks;
+	track->pause_ticks = 0;
+}
+
+void amend_add(const struct amend *amend)
+{
+	file_append(file_named(WHOLE_PROCESS, "amends"), amend, sizeof *amend);
+}
+
+void line_amend(int thread, uint64_t ordinal, const struct line *line)
+{
+	amend_add(&(struct amend){(uint64_t)thread, ordinal, AMEND_REPLACE, .line = *line});
+}
+
+void line_retract(int thread, uint64_t ordinal)
+{
+	struct live_track *track = this_track;
+	if (track && track->thread == thread && ordinal >= track->ordinal)
+		track->live->lines[ordinal - track->ordinal].name = 0;
+	else
+		line_amend(thread, ordinal, &(struct line){0});
+}

@@ -1,0 +1,164 @@
+/* All of this runs inside dl_iterate_phdr, whose lock is recursive and keeps two updates apart. */
+#include "monitor/guest/hooks/hooks.h"
+
+#include "monitor/guest/core/probe.h"
+#include "monitor/guest/hooks/object.h"
+
+/* A visit to the loaded objects, but for the first `skip` of them. */
+struct object_walk {
+	size_t skip;
+	bool (*visit)(struct object *, void *context); /* true ends the walk */
+	void *context;
+};
+
+/* A set of hooks, as it is put on one library. */
+struct hooking {
+	const struct hook_set *set;
+	struct object *library;
+};
+
+/* The loader lists objects in the order of loading. So many were there at the last update. */
+static size_t old_objects;
+
+static const char *name_of(const struct object *object)
+{
+	return *object->info->dlpi_name ? object->info->dlpi_name : "the program";
+}
+
+static int step(struct dl_phdr_info *info, size_t size, void *context)
+{
+	(void)size;
+	struct object_walk *walk = context;
+	if (walk->skip) {
+		walk->skip--;
+		return 0;
+	}
+	struct object object = object_open(info);
+	bool done = walk->visit(&object, walk->context);
+	object_close(&object);
+	if (object.error && SETTING("FOLDER"))
+		probe_say("cannot redirect the calls of %s: %s; they are not recorded", name_of(&object),
+			  strerror(object.error));
+	return done;
+}
+
+static bool each_object(size_t skip, bool (*visit)(struct object *, void *), const void *context)
+{
+	return dl_iterate_phdr(step, &(struct object_walk){skip, visit, (void *)context});
+}
+
+static bool has_wrapper(struct object *object, void *context)
+{
+	const struct hook *hook = context;
+	const ElfW(Sym) *symbol = object_function(object, hook->name);
+	return symbol && object_address(object, symbol) == (uintptr_t)hook->wrapper;
+}
+
+/* The first two tests only spare most slots the search. */
+static void mend_slot(struct object *object, const char *name, uintptr_t *slot, void *context)
+{
+	const struct hooking *hooking = context;
+	const struct object *library = hooking->library;
+	const ElfW(Sym) *symbol = segment_holds(library->extent, *slot) ? object_function(library, name) : NULL;
+	if (!symbol || segment_holds(library->extent, object_address(library, symbol)))
+		return;
+	for (const struct hook *hook = hooking->set->hooks; hook < hooking->set->hooks + hooking->set->count; hook++)
+		if ((uintptr_t)hook->wrapper == object_address(library, symbol)) {
+			if (*slot == (uintptr_t)*hook->real)
+				object_write(object, slot, (uintptr_t)hook->wrapper);
+			return;
+		}
+}
+
+static bool mend_slots(struct object *object, void *hooking)
+{
+	object_each_slot(object, mend_slot, hooking);
+	return false;
+}
+
+/* False if another library has the wrapper. One that has been unloaded leaves its `real` behind, so that cannot tell.
+ */
+static bool redirect_symbol(struct object *library, const struct hook *hook)
+{
+	ElfW(Sym) *symbol = object_function(library, hook->name);
+	if (!symbol || has_wrapper(library, (void *)hook))
+		return true;
+	if (*hook->real && each_object(0, has_wrapper, hook))
+		return false;
+	__atomic_store_n(hook->real, (void *)object_address(library, symbol), __ATOMIC_RELEASE);
+	object_write(library, &symbol->st_value, (uintptr_t)hook->wrapper - library->info->dlpi_addr);
+	return true;
+}
+
+static void hook_exports(struct hooking *hooking)
+{
+	const char *refused = NULL;
+	for (const struct hook *hook = hooking->set->hooks; hook < hooking->set->hooks + hooking->set->count; hook++)
+		if (!redirect_symbol(hooking->library, hook) && !refused)
+			refused = hook->name;
+	object_close(hooking->library);
+	each_object(old_objects, mend_slots, hooking);
+	if (refused && SETTING("FOLDER"))
+		probe_say("%s is the second library with %s, and is not recorded", name_of(hooking->library), refused);
+}
+
+static void hook_import(struct object *library, const char *name, uintptr_t *slot, void *context)
+{
+	const struct hook_set *set = context;
+	for (const struct hook *hook = set->hooks; hook < set->hooks + set->count; hook++)
+		if (strcmp(hook->name, name) == 0)
+			object_write(library, slot, (uintptr_t)hook->wrapper);
+}
+
+static bool applies(const struct hook_set *set, const struct object *object)
+{
+	bool is_program = !*object->info->dlpi_name;
+	if (is_program != (set->kind == HOOK_PROGRAM_EXPORTS))
+		return false;
+	const char *const *mark = set->marks;
+	while (*mark && !object_function(object, *mark))
+		mark++;
+	return *mark;
+}
+
+static bool hook_object(struct object *object, void *unused)
+{
+	(void)unused;
+	for (const struct hook_set *const *set = hook_sets; *set; set++) {
+		if (!applies(*set, object))
+			continue;
+		if ((*set)->kind == HOOK_IMPORTS)
+			object_each_slot(object, hook_import, (void *)*set);
+		else
+			hook_exports(&(struct hooking){*set, object});
+	}
+	return false;
+}
+
+static int count_object(struct dl_phdr_info *info, size_t size, void *count)
+{
+	(void)info, (void)size;
+	++*(size_t *)count;
+	return 0;
+}
+
+/* If some of the new objects have gone again, old ones are taken for new, which does no harm. */
+static int update(struct dl_phdr_info *first, size_t size, void *unused)
+{
+	(void)size, (void)unused;
+	static unsigned long long loads_seen;
+	size_t count = 0, loads = first->dlpi_adds - loads_seen;
+	if (!loads)
+		return 1;
+	loads_seen = first->dlpi_adds;
+	dl_iterate_phdr(count_object, &count);
+	old_objects = count - LESSER(count, loads);
+	each_object(old_objects, hook_object, NULL);
+	return 1;
+}
+
+void hooks_update(void)
+{
+	KEEP_ERRNO;
+	dl_iterate_phdr(update, NULL);
+}

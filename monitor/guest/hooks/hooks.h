@@ -1,0 +1,50 @@
+/* Hooks: how a program's calls reach the monitor.
+ *
+ * A preloaded library usually exports the names that it wraps. But then a program that probes for one, by a weak
+ * reference or with dlsym, finds it even where its own library lacks it, or where there is no such library. So the
+ * monitor exports none. When a library that it knows has been loaded, it changes that library's own symbol table in
+ * memory, so that each name leads to its wrapper, and mends the slots that the loader has filled already. From then on
+ * the loader does the work, by its own rules: lazy binding, dlsym with any handle, versions, RTLD_LOCAL and other tools
+ * that come earlier in the search all behave as they do without the monitor. The price is that dladdr has no name for
+ * an address inside a hooked function.
+ *
+ * The monitor hears of new libraries through __gmon_start__, which the C runtime's start-up code in each of them calls
+ * after relocation and before any constructor.
+ *
+ * The alternatives do less. Redirecting slots alone needs wrappers of dlopen and dlsym, which act on their caller's
+ * address, and comes too late for constructors. LD_AUDIT never sees a call through a pointer or under -fno-plt.
+ */
+#pragma once
+
+#include <stddef.h>
+
+#include "monitor/base/fault.h"
+
+struct hook {
+	const char *name;
+	void *wrapper;
+	void **real; /* gets the library's own function, before the wrapper can be called */
+};
+
+enum hook_kind {
+	/* What a library defines, for every caller. Of two libraries with one name, the first keeps the wrapper. */
+	HOOK_EXPORTS,
+	/* Likewise what the executable defines, for calls from libraries. */
+	HOOK_PROGRAM_EXPORTS,
+	/* What a library calls, for that caller alone. The wrapper calls the function by its name; `real` is unused. */
+	HOOK_IMPORTS,
+};
+
+struct hook_set {
+	enum hook_kind kind;
+	const char *const *marks; /* it applies to an object that defines one of these functions. Ends with NULL. */
+	const struct hook *hooks;
+	size_t count;
+};
+
+/* Those of this build. Ends with NULL. */
+extern const struct hook_set *const hook_sets[];
+
+/* Hooks the objects that have been loaded since the last call. It runs in every process, perhaps before the C library
+ * has started, so it allocates nothing. */
+void hooks_update(void);

@@ -1,0 +1,160 @@
+#include "monitor/guest/hooks/object.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+#include "monitor/base/fault.h"
+
+enum { VERSION_HIDDEN = 0x8000 };
+
+static struct segment segment_of(const struct object *object, const ElfW(Phdr) * header)
+{
+	uintptr_t start = object->info->dlpi_addr + header->p_vaddr;
+	return (struct segment){start, start + header->p_memsz,
+				(header->p_flags & PF_R ? PROT_READ : 0) | (header->p_flags & PF_W ? PROT_WRITE : 0) |
+					(header->p_flags & PF_X ? PROT_EXEC : 0)};
+}
+
+static void read_entry(struct object *object, const ElfW(Dyn) * entry)
+{
+	/* The loader adds the bias to these only where the dynamic section is writable. */
+	uintptr_t value = entry->d_un.d_ptr, bias = object->info->dlpi_addr;
+	void *address = (void *)(value < bias ? value + bias : value);
+	switch (entry->d_tag) {
+		// clang-format off
+	case DT_SYMTAB: object->symbols = address; break;
+	case DT_STRTAB: object->names = address; break;
+	case DT_VERSYM: object->versions = address; break;
+	case DT_GNU_HASH: object->gnu_hash = address; break;
+	case DT_HASH: object->hash = address; break;
+	case DT_RELA: object->relocations[0].first = address; break;
+	case DT_RELASZ: object->relocations[0].count = value / sizeof(ElfW(Rela)); break;
+	case DT_JMPREL: object->relocations[1].first = address; break;
+	case DT_PLTRELSZ: object->relocations[1].count = value / sizeof(ElfW(Rela)); break;
+	default: break;
+		// clang-format on
+	}
+}
+
+struct object object_open(const struct dl_phdr_info *info)
+{
+	struct object object = {.info = info, .extent.start = UINTPTR_MAX};
+	for (const ElfW(Phdr) *header = info->dlpi_phdr; header < info->dlpi_phdr + info->dlpi_phnum; header++) {
+		struct segment segment = segment_of(&object, header);
+		if (header->p_type == PT_LOAD) {
+			object.extent.start = LESSER(object.extent.start, segment.start);
+			object.extent.end = GREATER(object.extent.end, segment.end);
+		}
+		if (header->p_type == PT_DYNAMIC)
+			for (const ElfW(Dyn) *entry = (const void *)segment.start; entry->d_tag != DT_NULL; entry++)
+				read_entry(&object, entry);
+	}
+	return object;
+}
+
+static bool defines(const struct object *object, uint32_t index, const char *name)
+{
+	const ElfW(Sym) *symbol = &object->symbols[index];
+	return symbol->st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC &&
+	       !(object->versions && object->versions[index] & VERSION_HIDDEN) &&
+	       strcmp(object->names + symbol->st_name, name) == 0;
+}
+
+/* The table is four counts, a Bloom filter, the buckets, and each symbol's hash, whose lowest bit ends a bucket. */
+static uint32_t find_by_gnu_hash(const struct object *object, const char *name)
+{
+	uint32_t hash = 5381, bucket_count = object->gnu_hash[0], first = object->gnu_hash[1];
+	for (const char *c = name; *c; c++)
+		hash = hash * 33 + (unsigned char)*c;
+	const uint32_t *buckets = object->gnu_hash + 4 + object->gnu_hash[2] * (sizeof(ElfW(Addr)) / sizeof hash);
+	for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
+		uint32_t found = buckets[bucket_count + index - first];
+		if ((found | 1) == (hash | 1) && defines(object, index, name))
+			return index;
+		if (found & 1)
+			break;
+	}
+	return 0;
+}
+
+/* The table is two counts, the buckets, and each symbol's successor in its bucket. */
+static uint32_t find_by_sysv_hash(const struct object *object, const char *name)
+{
+	uint32_t hash = 0, bucket_count = object->hash[0];
+	for (const char *c = name; *c; c++) {
+		hash = (hash << 4) + (unsigned char)*c;
+		hash = (hash ^ (hash >> 24 & 0xf0)) & 0x0fffffff;
+	}
+	const uint32_t *buckets = object->hash + 2;
+	uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0;
+	while (index && !defines(object, index, name))
+		index = buckets[bucket_count + index];
+	return index;
+}
+
+ElfW(Sym) * object_function(const struct object *object, const char *name)
+{
+	uint32_t index = object->gnu_hash ? find_by_gnu_hash(object, name)
+			 : object->hash	  ? find_by_sysv_hash(object, name)
+					  : 0;
+	return index ? &object->symbols[index] : NULL;
+}
+
+void object_each_slot(struct object *object, void (*visit)(struct object *, const char *, uintptr_t *, void *),
+		      void *context)
+{
+	for (const struct relocations *table = object->relocations; table < object->relocations + 2; table++)
+		for (size_t i = 0; table->first && i < table->count; i++) {
+			const ElfW(Rela) *relocation = &table->first[i];
+			size_t index = ELF64_R_SYM(relocation->r_info);
+			uintptr_t slot = object->info->dlpi_addr + relocation->r_offset;
+			if (index && !relocation->r_addend && slot % sizeof slot == 0)
+				visit(object, object->names + object->symbols[index].st_name, (uintptr_t *)slot,
+				      context);
+		}
+}
+
+/* The whole pages around the address that have one protection. RELRO leaves its last page writable if it shares it. */
+static struct segment pages_around(const struct object *object, uintptr_t address)
+{
+	uintptr_t mask = getauxval(AT_PAGESZ) - 1;
+	struct segment found = {0};
+	const struct dl_phdr_info *info = object->info;
+	for (const ElfW(Phdr) *header = info->dlpi_phdr; header < info->dlpi_phdr + info->dlpi_phnum; header++) {
+		struct segment segment = segment_of(object, header);
+		struct segment relro = {segment.start & ~mask, segment.end & ~mask, PROT_READ};
+		if (header->p_type == PT_GNU_RELRO && segment_holds(relro, address))
+			return relro;
+		if (header->p_type == PT_LOAD && segment_holds(segment, address))
+			found = (struct segment){relro.start, (segment.end + mask) & ~mask, segment.protection};
+	}
+	return found;
+}
+
+static int protect(struct segment pages, int more)
+{
+	return mprotect((void *)pages.start, pages.end - pages.start, pages.protection | more);
+}
+
+void object_write(struct object *object, uintptr_t *word, uintptr_t value)
+{
+	struct segment pages = pages_around(object, (uintptr_t)word);
+	if (!(pages.protection & PROT_WRITE) && pages.start != object->unprotected.start) {
+		object_close(object);
+		if (protect(pages, PROT_WRITE) < 0) {
+			object->error = errno;
+			return;
+		}
+		object->unprotected = pages;
+	}
+	__atomic_store_n(word, value, __ATOMIC_RELEASE);
+}
+
+void object_close(struct object *object)
+{
+	if (object->unprotected.end)
+		protect(object->unprotected, 0);
+	object->unprotected = (struct segment){0};
+}

@@ -1,0 +1,36 @@
+/* What is hooked, and when. */
+#include "monitor/guest/core/probe.h"
+#include "monitor/guest/hooks/hooks.h"
+
+static void (*start_gprof)(void);
+
+static void on_load(void)
+{
+	hooks_update();
+	if (start_gprof)
+		start_gprof();
+}
+
+EXPORT void __gmon_start__(void) __attribute__((alias("on_load"))); // NOLINT(bugprone-reserved-identifier)
+
+/* A program built with -pg has its own __gmon_start__, which comes before ours. */
+static const struct hook_set gprof_hooks = {HOOK_PROGRAM_EXPORTS, (const char *const[]){"__gmon_start__", NULL},
+					    &(const struct hook){"__gmon_start__", on_load, (void **)&start_gprof}, 1};
+
+__attribute__((constructor)) static void on_start(void)
+{
+	hooks_update();
+}
+
+extern const struct hook_set mpi_hooks, pmi_hooks, pmix_hooks, pvm_hooks;
+
+const struct hook_set *const hook_sets[] = {
+	&gprof_hooks,
+#if HAVE_OPENMPI || HAVE_MPICH
+	&mpi_hooks,   &pmi_hooks, &pmix_hooks,
+#endif
+#if HAVE_PVM
+	&pvm_hooks,
+#endif
+	NULL,
+};

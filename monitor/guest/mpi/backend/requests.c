@@ -1,0 +1,317 @@
+#include "monitor/guest/mpi/backend/requests.h"
+
+#include "monitor/guest/core/notes.h"
+
+enum { FIRST_SLOTS = 64, SEARCH_DEPTH = 32 };
+
+/* Open MPI hands one handle to several finished sends, and any MPI may hand a handle out again before the thread
+ * that completed it has come back here. So a handle names a queue of requests. */
+struct request_queue {
+	uint64_t key;
+	struct mpi_request *first, *last;
+};
+
+static struct map queues = MAP_OF(struct request_queue);
+static struct mpi_request *unused; /* not used if threads may be in MPI at once */
+static int unused_count;
+static int64_t latest_number;
+
+static struct mpi_request *request_new(const struct transfer *transfer)
+{
+	struct mpi_request *request = mpi_threaded ? NULL : unused;
+	if (request) {
+		unused = request->next;
+		unused_count--;
+	} else {
+		KEEP_ERRNO;
+		if (!(request = malloc(sizeof *request))) {
+			note_no_memory();
+			return NULL;
+		}
+	}
+	request->transfer = *transfer;
+	request->twin = NULL;
+	request->read = NULL;
+	request->variable = NULL;
+	request->number = request->plan = 0;
+	request->persistent = request->active = request->sized = false;
+	comm_hold(transfer->comm);
+	return request;
+}
+
+static void request_drop(struct mpi_request *request)
+{
+	if (request->twin)
+		request_drop(request->twin);
+	if (UNLIKELY(request->read))
+		free(request->read);
+	comm_release(request->transfer.comm);
+	if (mpi_threaded || unused_count >= FIRST_SLOTS * FIRST_SLOTS) {
+		free(request);
+		return;
+	}
+	request->next = unused;
+	unused = request;
+	unused_count++;
+}
+
+static void enqueue(struct mpi_request *request, uint64_t handle, bool at_front)
+{
+	state_lock();
+	struct request_queue *queue = map_try(&queues, &handle);
+	if (queue && (at_front || !queue->first)) {
+		request->next = queue->first;
+		queue->last = queue->first ? queue->last : request;
+		queue->first = request;
+	} else if (queue) {
+		request->next = NULL;
+		queue->last = queue->last->next = request;
+	}
+	state_unlock();
+	if (!queue) {
+		note_no_memory();
+		request_drop(request);
+	}
+}
+
+void request_return(struct mpi_request *request, uintptr_t handle)
+{
+	enqueue(request, handle, true);
+}
+
+/* The request before the one that was put in this variable. NULL stands for the oldest. */
+static struct mpi_request *before_variable(const struct request_queue *queue, const void *variable)
+{
+	struct mpi_request *before = queue->first;
+	if (before->variable == variable)
+		return NULL;
+	for (int depth = 0; before->next && depth < SEARCH_DEPTH; before = before->next, depth++)
+		if (before->next->variable == variable)
+			return before;
+	return NULL;
+}
+
+/* Empty queues stay, as their handles come again, until there are many. */
+struct mpi_request *request_take(uintptr_t handle, const void *variable)
+{
+	uint64_t key = handle;
+	state_lock();
+	struct request_queue *queue = map_find(&queues, &key);
+	struct mpi_request *request = NULL;
+	if (queue && queue->first) {
+		struct mpi_request *before = before_variable(queue, variable),
+				   **link = before ? &before->next : &queue->first;
+		request = *link;
+		*link = request->next;
+		queue->last = queue->last == request ? before : queue->last;
+		if (!queue->first && queues.count > FIRST_SLOTS)
+			map_remove(&queues, queue);
+	}
+	state_unlock();
+	return request;
+}
+
+static void request_start(struct call *call, struct mpi_request *request)
+{
+	const struct transfer *transfer = &request->transfer;
+	request->active = true;
+	request->number = 0;
+	if (transfer->kind == NOTHING)
+		return;
+	/* A receive that is posted in a pause keeps its place, and may get its line later. */
+	bool numbered = transfer->kind == KIND_POST ? !(probe.mode & MODE_SUMMARY) : call_is_detailed(call);
+	int64_t number = numbered ? shared_add(&latest_number, 1) : 0;
+	request->number = number;
+	if (transfer->kind == KIND_CALL) {
+		if (number)
+			pairs_add(&call->line->pairs, KEY_req, number);
+		return;
+	}
+	struct line *line = call_starts(call, transfer->kind, transfer->kind == KIND_POST ? NONE : transfer->bytes);
+	request->thread = call->track->thread;
+	request->ordinal = call->track->ordinal + call->track->count - 1;
+	transfer_describe(line, transfer, number, request->plan ? 0 : request->buffer);
+	if (request->plan) {
+		pairs_add(&line->pairs, KEY_op, request->operation);
+		pairs_add(&line->pairs, KEY_plan, request->plan);
+	}
+}
+
+struct mpi_request *request_begin(struct call *call, const struct transfer *transfer)
+{
+	struct mpi_request *request = request_new(transfer);
+	if (request) {
+		request->buffer = call_buffer(call, transfer->kind);
+		request_start(call, request);
+	}
+	return request;
+}
+
+struct mpi_request *exchange_begin(struct call *call, struct transfer out, struct transfer in)
+{
+	struct mpi_request *send = request_begin(call, &out), *receive = request_begin(call, &in);
+	if (!receive)
+		return send;
+	receive->twin = send;
+#ifndef OPEN_MPI
+	/* MPICH leaves the status of such a request as it was. */
+	receive->sized = true;
+	if (in.peer == NONE || in.tag == LINE_NO_TAG)
+		receive->transfer = with_pair(in, KEY_wildcard, 1);
+	static bool noted;
+	if (in.kind == KIND_POST && !__atomic_exchange_n(&noted, true, __ATOMIC_RELAXED))
+		note("fact isendrecv MPICH does not say what it received, so its recv lines have no size");
+#endif
+	return receive;
+}
+
+void request_keep(struct mpi_request *request, const MPI_Request *handle)
+{
+	if (!request)
+		return;
+	request->variable = handle;
+	if (handle && *handle != MPI_REQUEST_NULL)
+		enqueue(request, HANDLE(*handle), false);
+	else
+		request_drop(request);
+}
+
+/* MPI_Bcast_init_c starts an MPI_Bcast. */
+static uint32_t operation_of(const struct call *call)
+{
+	const char *name = mpi_functions[call->name - mpi_labels].name;
+	char operation[MPI_MAX_OBJECT_NAME] = "";
+	strncat(operation, name, (size_t)(strstr(name, "_init") - name));
+	return label_of(operation);
+}
+
+void request_plan(struct call *call, const struct transfer *transfer, const MPI_Request *handle)
+{
+	struct mpi_request *request = request_new(transfer);
+	if (!request)
+		return;
+	request->persistent = true;
+	request->buffer = call_buffer(call, transfer->kind);
+	request->variable = handle;
+	if (transfer->kind == KIND_COLL) {
+		request->plan = shared_add(&transfer->comm->plans, 1);
+		request->operation = operation_of(call);
+	}
+	request->sized = transfer->kind == KIND_POST && transfer->bytes != NONE;
+	enqueue(request, HANDLE(*handle), false);
+}
+
+struct partitioned_channel {
+	struct {
+		int32_t peer, tag;
+		uint32_t comm, kind;
+	} key;
+	int64_t requests;
+};
+
+struct transfer partitioned(struct transfer transfer, int64_t count, MPI_Datatype type)
+{
+	static struct map channels = MAP_OF(struct partitioned_channel);
+	if (transfer.kind == NOTHING)
+		return transfer;
+	KEEP_ERRNO;
+	transfer.bytes = type_bytes(count, type, &transfer.type);
+	struct partitioned_channel sought = {.key = {transfer.peer, transfer.tag, transfer.comm->label, transfer.kind}};
+	state_lock();
+	struct partitioned_channel *channel = map_try(&channels, &sought);
+	int64_t number = channel ? ++channel->requests : 1;
+	state_unlock();
+	return with_pair(transfer, KEY_partitioned, number);
+}
+
+void requests_start(struct call *call, int count, const MPI_Request *handles)
+{
+	for (int i = 0; handles && i < count; i++) {
+		struct mpi_request *request = request_take(HANDLE(handles[i]), &handles[i]);
+		if (request && request->persistent)
+			request_start(call, request);
+		if (request)
+			request_return(request, HANDLE(handles[i]));
+	}
+}
+
+static void add_done(struct call *call, const struct mpi_request *request, enum key key, int64_t value)
+{
+	if (!request->number)
+		return;
+	struct line *line = call_ends(call, KIND_DONE, NONE);
+	pairs_add(&line->pairs, KEY_req, request->number);
+	if (key)
+		pairs_add(&line->pairs, key, value);
+}
+
+static void add_ending(struct call *call, const struct mpi_request *request, const MPI_Status *status, int error)
+{
+	const struct transfer *transfer = &request->transfer;
+	bool message = transfer->kind == KIND_SEND || transfer->kind == KIND_POST;
+	if (message && !request->sized && status_cancelled(status)) {
+		if (transfer->kind == KIND_SEND && request->number)
+			line_retract(request->thread, request->ordinal);
+		add_done(call, request, KEY_cancelled, 1);
+	} else if (transfer->kind == KIND_POST && was_delivered(error)) {
+		if (request->sized)
+			transfer_describe(call_ends(call, KIND_RECV, transfer->bytes), transfer, request->number,
+					  request->buffer);
+		else
+			transfer_received(call, transfer, status, request->number, request->buffer);
+	} else {
+		if (UNLIKELY(request->read) && !error && request->read->bytes > status_bytes(status)) {
+			request->read->bytes = status_bytes(status);
+			line_amend(request->thread, request->ordinal, request->read);
+		}
+		add_done(call, request, error ? KEY_error : KEY_NONE, error);
+	}
+	if (request->twin)
+		add_done(call, request->twin, KEY_NONE, 0);
+}
+
+void request_complete(struct call *call, struct mpi_request *request, uintptr_t handle, const MPI_Status *status,
+		      int error)
+{
+	if (request->active)
+		add_ending(call, request, status, error);
+	request->active = false;
+	if (request->persistent)
+		request_return(request, handle);
+	else
+		request_drop(request);
+}
+
+void request_abandon(struct call *call, struct mpi_request *request)
+{
+	if (request->active)
+		add_done(call, request, KEY_freed, 1);
+	if (request->twin)
+		add_done(call, request->twin, KEY_freed, 1);
+	request_drop(request);
+}
+
+void message_keep(struct call *call, const struct transfer *transfer, MPI_Message handle)
+{
+	struct mpi_request *request = transfer->kind == KIND_POST ? request_begin(call, transfer) : NULL;
+	if (request)
+		enqueue(request, HANDLE(handle), false);
+}
+
+struct mpi_request *message_take(struct call *call, const MPI_Message *handle, MPI_Datatype type)
+{
+	struct mpi_request *request = handle ? request_take(HANDLE(*handle), NULL) : NULL;
+	if (!request)
+		return NULL;
+	type_bytes(0, type, &request->transfer.type);
+	request->buffer = call_buffer(call, KIND_RECV);
+	call->line->comm = request->transfer.comm->label;
+	waits_for(call, &request->transfer);
+	return request;
+}
+
+void message_received(struct call *call, struct mpi_request *request, const MPI_Status *status, int result)
+{
+	if (request)
+		request_complete(call, request, 0, status, result);
+}

@@ -1,0 +1,55 @@
+/* Transfers that outlive their call. A request holds all that its last line needs, since the program may free the
+ * datatype and the communicator first. */
+#pragma once
+
+#include "monitor/guest/mpi/backend/transfer.h"
+
+struct mpi_request {
+	struct mpi_request *next;
+	struct mpi_request *twin; /* the send of an MPI_Isendrecv */
+	struct line *read;	  /* a copy of the line of a read, which the file's end may cut short */
+	const void *variable;	  /* where the program had the handle put */
+	struct transfer transfer;
+	int64_t number; /* 0 while its start has no line */
+	int64_t plan;
+	uint64_t ordinal; /* of its line, should it be cancelled */
+	int thread;
+	uint32_t buffer, operation;
+	bool persistent, active;
+	bool sized; /* its status will tell nothing, so `transfer` has all that is known */
+};
+
+/* Before a non-blocking call: adds the line, and returns the request for request_keep. NULL without memory. */
+struct mpi_request *request_begin(struct call *, const struct transfer *);
+
+/* Likewise for a send and a receive under one handle. */
+struct mpi_request *exchange_begin(struct call *, struct transfer out, struct transfer in);
+
+/* After it. A NULL handle, from a call that failed, drops the request. */
+void request_keep(struct mpi_request *, const MPI_Request *handle);
+
+/* After a call that makes a persistent request. */
+void request_plan(struct call *, const struct transfer *, const MPI_Request *handle);
+
+/* For a call that makes a partitioned request, of `count` items in all. The k-th such send between two ranks, with one
+ * tag, belongs to the k-th such receive for good, in whatever order they are started. */
+struct transfer partitioned(struct transfer, int64_t count, MPI_Datatype);
+
+void requests_start(struct call *, int count, const MPI_Request *handles);
+
+/* Takes the request out of the table, or gives NULL. It must be returned or completed. */
+struct mpi_request *request_take(uintptr_t handle, const void *variable);
+void request_return(struct mpi_request *, uintptr_t handle);
+
+/* Adds its last line. A persistent request goes back into the table, and any other is gone. */
+void request_complete(struct call *, struct mpi_request *, uintptr_t handle, const MPI_Status *, int error);
+
+/* For one whose end will not be seen: adds its last line, and it is gone. */
+void request_abandon(struct call *, struct mpi_request *);
+
+/* A matched probe posts a receive, and the message's handle names it until it is taken. */
+void message_keep(struct call *, const struct transfer *, MPI_Message);
+struct mpi_request *message_take(struct call *, const MPI_Message *, MPI_Datatype);
+
+/* After MPI_Mrecv. */
+void message_received(struct call *, struct mpi_request *, const MPI_Status *, int result);

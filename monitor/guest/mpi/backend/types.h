@@ -1,0 +1,25 @@
+/* Datatypes: their sizes, and their names, which may come after their first use. */
+#pragma once
+
+#include "monitor/guest/mpi/backend/handles.h"
+
+int64_t type_size_slowly(MPI_Datatype, uint32_t *label);
+
+/* The size of `count` elements, or NONE if MPI will refuse them. `label` is 0 for an unnamed predefined type. */
+ALWAYS_INLINE int64_t type_bytes(int64_t count, MPI_Datatype type, uint32_t *label)
+{
+	const struct handle_info *known = handle_find(HANDLE_TYPE, HANDLE(type));
+	int64_t size = NONE, bytes;
+	if (known) {
+		size = known->size;
+		*label = known->label;
+	}
+	if (UNLIKELY(size == NONE))
+		size = type_size_slowly(type, label);
+	if (!count)
+		return 0;
+	return count < 0 || size < 0 || __builtin_mul_overflow(count, size, &bytes) ? NONE : bytes;
+}
+
+void type_name(MPI_Datatype, const char *name);
+void type_forget(const MPI_Datatype *);

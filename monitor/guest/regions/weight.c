@@ -1,0 +1,140 @@
+/* What a probe costs depends on the moment: on the clock's rate, and on what shares the core. So it is measured again
+ * after each flush, which is when there are many, with real probes whose lines are then taken back. They are of
+ * the sort that caused the flush, so the mean has the program's own mix. Throttled probes are measured likewise, at
+ * some of the beats that fall inside them. */
+#include <inttypes.h>
+
+#include "monitor/guest/core/notes.h"
+#include "monitor/guest/link/aims.h"
+#include "monitor/guest/link/monitor.h"
+#include "monitor/guest/regions/stack.h"
+
+enum { PAIRS = 8, THROTTLED_PAIRS = 100, WORK_STEPS = 24 };
+
+extern const struct aims_monitor AIMS_MONITOR;
+
+/* As in the library that programs link: a call that leads to a call through a pointer. */
+static const struct aims_monitor *volatile monitor = &AIMS_MONITOR;
+
+static __attribute__((noinline)) int probe_as_linked(int which, const char *text)
+{
+	return monitor->probe(which, text, ENDS_WITH_NUL, __builtin_return_address(0));
+}
+
+static __attribute__((noinline)) void unwind_as_linked(int scope)
+{
+	monitor->unwind(scope);
+}
+
+/* Part of a probe runs beside the start of its region's work, so probes around nothing would seem too dear. */
+static __attribute__((noinline)) uint64_t work(uint64_t number)
+{
+	for (int i = 0; i < WORK_STEPS; i++) {
+		number *= number + 1;
+		__asm__ volatile("" : "+r"(number));
+	}
+	return number;
+}
+
+ALWAYS_INLINE uint64_t pass_region(uint64_t number, const char *text, bool by_name, bool works)
+{
+	int scope = probe_as_linked(by_name ? AIMS_PROBE_ENTER : AIMS_PROBE_ROUTINE, text);
+	number = works ? work(number) : number;
+	if (by_name)
+		probe_as_linked(AIMS_PROBE_LEAVE, text);
+	else
+		unwind_as_linked(scope);
+	return number;
+}
+
+static int64_t time_shown(const char *text, bool by_name)
+{
+	uint64_t number = pass_region((uintptr_t)text, text, by_name, true);
+	int64_t before = ticks_after_work();
+	for (int i = 0; i < PAIRS; i++)
+		number = work(number);
+	int64_t start = ticks_after_work();
+	for (int i = 0; i < PAIRS; i++)
+		number = pass_region(number, text, by_name, true);
+	return GREATER(ticks_after_work() - start - (start - before), 0);
+}
+
+/* Where throttled probes matter, they have next to no work between them. */
+static int64_t time_throttled(const char *text, bool by_name)
+{
+	pass_region(0, text, by_name, false);
+	int64_t before = ticks_after_work(), start = ticks_after_work();
+	for (int i = 0; i < THROTTLED_PAIRS; i++)
+		pass_region(0, text, by_name, false);
+	return GREATER(ticks_after_work() - start - (start - before), 0);
+}
+
+struct probe_sort {
+	const char *key; /* in `def probe` */
+	enum treatment treatment;
+	int64_t (*time)(const char *text, bool by_name);
+	double scale; /* from that time to what the key stands for */
+};
+
+static int64_t weigh_round(struct regions *regions, const struct probe_sort *sort, const char *text, bool by_name)
+{
+	uint64_t count = regions->track->count;
+	int64_t ticks = sort->time(text, by_name);
+	regions->track->count = count;
+	regions->stretch++;
+	track_publish(regions->track);
+	return ticks;
+}
+
+/* The middle one of three ignores an interrupt. */
+static int64_t weigh(struct regions *regions, const struct probe_sort *sort)
+{
+	const char *named = regions->named, *text = named ? named : "weight";
+	uint64_t key = named ? name_key(text, &(int){ENDS_WITH_NUL}) : (uintptr_t)text;
+	struct probe_region nameless = {.treatment = sort->treatment, .review_after = THROTTLE_ENTRIES};
+	struct cached *slot = cache_slot(regions, key), kept = *slot;
+	*slot = (struct cached){key, &nameless};
+	int64_t a = weigh_round(regions, sort, text, named), b = weigh_round(regions, sort, text, named),
+		c = weigh_round(regions, sort, text, named);
+	*slot = kept;
+	regions->named = named;
+	return GREATER(LESSER(a, b), LESSER(GREATER(a, b), c));
+}
+
+/* The running probe is half done: its frame, just above the others, and its claim must survive. */
+static void add_weighing(struct regions *regions, const struct probe_sort *sort, struct weight *weight,
+			 bool first_counts)
+{
+	struct live_track *track = regions->track;
+	if (probe.mode & (MODE_PAUSED | MODE_SUMMARY) || regions->depth + 2 > regions->capacity)
+		return;
+	KEEP_ERRNO;
+	HOLD_SIGNALS;
+	int64_t start = clock_ticks(), paused = track->pause_ticks;
+	bool busy = regions->busy;
+	regions->frames[regions->depth++].leaving = false;
+	regions->busy = false;
+	track->pause_ticks = 0;
+	weight->ticks += weigh(regions, sort);
+	regions->busy = busy;
+	regions->depth--;
+	track->pause_ticks = paused;
+	int64_t weighings = ++weight->weighings;
+	if (!(weighings & (weighings - 1)) && (weighings > 1 || first_counts))
+		note("cost %s %" PRId64, sort->key,
+		     (int64_t)((double)weight->ticks / (double)weighings * sort->scale + 0.5));
+	track_paused(track, start);
+}
+
+void regions_weigh(struct regions *regions)
+{
+	static const struct probe_sort shown = {"region", SHOWN, time_shown, 0.5 / PAIRS};
+	add_weighing(regions, &shown, &regions->shown_weight, !regions->track->thread);
+}
+
+void regions_weigh_throttled(struct regions *regions)
+{
+	static const struct probe_sort throttled = {"throttled", COUNTED, time_throttled, 1000.0 / THROTTLED_PAIRS};
+	if (!in_signal_handler())
+		add_weighing(regions, &throttled, &regions->throttled_weight, true);
+}

@@ -1,0 +1,139 @@
+/* A part: what one process leaves in the run's folder, for `aimsfs record` to gather into a trace.
+ * Parts last only as long as a run, and only the version that wrote them reads them.
+ *
+ *	ID.notes	text, a line a fact; record/notes.c lists them. Locked for as long as the process lives.
+ *	ID.T.live	thread T's latest lines: a `struct live`, which the process has mapped
+ *	ID.T.chunks	its earlier lines, as chunks that batch.h packs
+ *	ID.T.samples	its `struct sample`s, each with only the frames that it has
+ *	ID.amends	`struct amend`s: lines that changed after they had left the live file
+ *
+ * Times are ticks of clock.h. Texts, communicators and windows are labels: numbers that the notes explain.
+ */
+#pragma once
+
+#include <stddef.h>
+
+#include "monitor/trace/event/event.h"
+
+#define LIBRARY_NAME "libaims.so"
+#define RUN_NOTES "run"	   /* written by `record` itself, so it marks the folder of a `record` */
+#define LOCAL_LINK "local" /* leads from the folder beside the output to that one */
+#define DROP_LINK "drop"   /* leads to the folder beside the output, for parts that cannot travel */
+
+enum {
+	PART_VERSION = 3, /* changes with anything here, in batch.c or in the notes */
+	LIVE_LINES = 8192,
+	LINE_OPEN = -1, /* the duration of a call that has not returned */
+	LINE_NO_TAG = INT32_MIN,
+	PEER_FOREIGN = 1 << 30, /* added to a rank in the line's communicator, for a process of another MPI world */
+};
+
+/* An attribute's key, and what its value is: a NUMBER, TICKS that passed, a LABEL (left out if it never gets a
+ * text), the SIDE of the line's communicator, which only the gatherer knows, or the bits of a REAL `value=`. */
+/* clang-format off */
+#define KEY_LIST(X) \
+	X(req, NUMBER) X(sync, NUMBER) X(in, NUMBER) X(plan, NUMBER) X(cancelled, NUMBER) \
+	X(freed, NUMBER) X(error, NUMBER) X(level, NUMBER) X(rank, NUMBER) X(size, NUMBER) \
+	X(remote, NUMBER) X(side, SIDE) X(repeat, NUMBER) X(min, TICKS) X(max, TICKS) \
+	X(over, TICKS) X(type, LABEL) X(buf, LABEL) X(op, LABEL) X(win, LABEL) \
+	X(lock, LABEL) X(file, LABEL) X(skipped, NUMBER) X(value, NUMBER) X(real, REAL) \
+	X(partitioned, NUMBER) X(wildcard, NUMBER) X(send, NUMBER) X(recv, NUMBER) X(coll, NUMBER) X(call, NUMBER) X(def, NUMBER)
+/* clang-format on */
+
+/* A label under 65536 is a key too, with a number as its value. */
+#define KEY_CONSTANT(name, type) KEY_##name,
+enum key { KEY_NONE, KEY_LIST(KEY_CONSTANT) FIRST_LABEL };
+
+struct pairs {
+	uint16_t keys[EVENT_VALUES];
+	int64_t values[EVENT_VALUES];
+};
+
+/* With this bit a site is no address, but the label of "PATH:LINE". */
+#define SITE_IS_LABEL ((uintptr_t)1 << 63)
+
+/* An event line. One with no name has been taken back. */
+struct line {
+	int64_t time, dur;
+	int64_t bytes;
+	int32_t peer, tag; /* the peer is a rank in the process's own world or, without one, a task's address */
+	uintptr_t site;	   /* a return address */
+	uint32_t name, comm;
+	uint64_t kind;
+	struct pairs pairs;
+};
+
+/* Two stretches of a line, without padding: from `bytes` to `tag`, and from `site` to the keys. */
+#define LINE_NUMBERS(of) ((char *)(of) + offsetof(struct line, bytes))
+#define LINE_LABELS(of) ((char *)(of) + offsetof(struct line, site))
+enum {
+	LINE_NUMBER_BYTES = offsetof(struct line, site) - offsetof(struct line, bytes),
+	LINE_LABEL_BYTES = offsetof(struct line, pairs.values) - offsetof(struct line, site),
+};
+
+struct clock_reading {
+	int64_t ticks, nanoseconds, wall;
+};
+
+struct live {
+	uint64_t ordinal; /* lines before these. Those that the chunks lack were left out. */
+	uint64_t count;
+	struct clock_reading latest;
+	_Alignas(64) struct line lines[LIVE_LINES];
+};
+
+struct amend {
+	uint64_t thread, ordinal;
+	enum {
+		AMEND_INSERT, /* `line` comes before that one; of several, the one of least `depth` first */
+		AMEND_REPLACE,
+		AMEND_UNCOUNT, /* see line_uncount */
+	} how;
+	int32_t depth;
+	struct line line;
+};
+
+/* Takes one entry off the count line of a throttled region. */
+static inline void line_uncount(struct line *line)
+{
+	if (!--line->pairs.values[0])
+		line->name = 0;
+}
+
+enum { SAMPLE_FRAMES = 130 };
+
+struct sample {
+	int64_t time, period; /* the period is CPU time, in nanoseconds */
+	uint64_t depth;
+	uintptr_t frames[SAMPLE_FRAMES]; /* the running instruction, then return addresses */
+};
+
+static inline size_t sample_size(const struct sample *sample)
+{
+	return offsetof(struct sample, frames) + sample->depth * sizeof *sample->frames;
+}
+
+/* Pairs past EVENT_VALUES are not kept: a caller with more makes a second line. */
+static inline void pairs_add(struct pairs *pairs, unsigned key, int64_t value)
+{
+	for (int i = 0; i < EVENT_VALUES; i++)
+		if (!pairs->keys[i]) {
+			pairs->keys[i] = (uint16_t)key;
+			pairs->values[i] = value;
+			return;
+		}
+}
+
+/* How a communicator or window came to be, which lets the gatherer find it on the other members. */
+enum origin {
+	ORIGIN_WORLD,
+	ORIGIN_GROUP,	/* its key is the same on all members, which are of one world or of none */
+	ORIGIN_CHILD,	/* its key tells it from the parent's other children */
+	ORIGIN_WINDOW,	/* likewise */
+	ORIGIN_HALF,	/* likewise, but a `link` note must lead to its other group */
+	ORIGIN_NETWORK, /* its key is the same in all the tasks of one `network` */
+	ORIGINS
+};
+
+/* Halves with one key are paired in order of time, each with one in the opposite role. */
+enum role { ROLE_CALLED = -1, ROLE_EITHER, ROLE_CALLER, ROLE_SPAWNED = -2, ROLE_SPAWNER = 2 };

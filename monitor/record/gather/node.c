@@ -1,0 +1,270 @@
+#include "monitor/record/gather/node.h"
+
+#include <stdlib.h>
+
+#include "monitor/base/jobs.h"
+#include "monitor/record/gather/death.h"
+#include "monitor/record/gather/lines.h"
+#include "monitor/record/gather/samples.h"
+#include "monitor/record/gather/translate.h"
+#include "monitor/trace/event/attrs.h"
+#include "monitor/trace/event/nesting.h"
+
+struct open_region {
+	struct nested nested;
+	struct event enter;
+};
+
+struct node_writing {
+	struct gathering *gathering;
+	struct writer *writer;
+	struct part *part;
+	int32_t thread;
+	int64_t latest;	      /* the time of the thread's latest event */
+	int64_t thread_reach; /* the end of its latest call */
+	int64_t reach;	      /* the node's latest moment so far */
+	int64_t open_until;
+	uint64_t left_out;
+	bool lacking;
+	bool careful; /* any line may need more than to be translated */
+	struct samples samples;
+	struct nesting regions; /* open on the thread */
+	struct translator translator;
+};
+
+static inline int put(struct node_writing *writing, const struct event *event)
+{
+	writing->reach = GREATER(writing->reach, event_end(event));
+	return writer_add(writing->writer, event);
+}
+
+static struct event definition(const struct part *part, const char *name, int64_t time)
+{
+	struct event event = event_blank(KIND_DEF, part->node, time);
+	event.name = word_of(name);
+	return event;
+}
+
+static int define_node(struct node_writing *writing, int64_t start)
+{
+	const struct part *part = writing->part;
+	struct event node = definition(part, "node", start), probe = definition(part, "probe", start),
+		     clock = definition(part, "clock", start);
+	BUFFER_EACH (&part->about, struct pair, about)
+		attrs_set_word(&node, word_text(about->key), about->text);
+	if (part->size)
+		attrs_set_number(&node, "rank", part->rank);
+	if (part->parent != NONE)
+		attrs_set_number(&node, "parent", part->parent);
+	BUFFER_EACH (&part->costs, struct pair, cost)
+		attrs_set_number(&probe, word_text(cost->key),
+				 (int64_t)((double)cost->number * part->scale.tick + 0.5));
+	int64_t offset, drift;
+	clock_describe(writing->gathering->run, part, &offset, &drift);
+	attrs_set_number(&clock, "offset", offset);
+	attrs_set_number(&clock, "drift", drift);
+	return put(writing, &node) < 0 || put(writing, &probe) < 0 ? -1 : put(writing, &clock);
+}
+
+/* A summary's totals began inside one another. End to end, in the order of their first calls, they still fit. */
+static void lay_after_the_last(struct node_writing *writing, struct event *event)
+{
+	if (event->kind != KIND_CALL)
+		return;
+	event->time = writing->latest = GREATER(event->time, writing->thread_reach);
+	writing->thread_reach = event->time + event->dur;
+	if (attrs_has(event, "over"))
+		attrs_set_number(event, "over", event->dur);
+}
+
+static int write_samples_before(struct node_writing *writing, int64_t ticks)
+{
+	for (struct event sample; samples_next(&writing->samples, ticks, &sample);) {
+		sample.node = writing->part->node;
+		sample.thread = writing->thread;
+		sample.time = writing->latest = GREATER(sample.time, writing->latest);
+		if (sample.time > writing->gathering->cut)
+			writing->left_out++;
+		else if (put(writing, &sample) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static struct event *event_of(struct node_writing *writing, const struct line *line)
+{
+	struct event *event = translate(&writing->translator, line);
+	event->thread = writing->thread;
+	event->time = writing->latest = GREATER(event->time, writing->latest);
+	return event;
+}
+
+static int put_leave(struct node_writing *writing, const struct open_region *region)
+{
+	struct event leave = region->enter;
+	leave.kind = KIND_LEAVE;
+	leave.time = region->nested.end;
+	leave.dur = region->nested.end - region->nested.start;
+	return put(writing, &leave);
+}
+
+/* Each region that ends gets a `leave` of its own, and a stray `leave`, whose `enter` was lost, is dropped. */
+static int put_nested(struct node_writing *writing, const struct event *event)
+{
+	if (event->kind == KIND_ENTER)
+		NESTING_OPEN(&writing->regions, struct open_region, event)->enter = *event;
+	if (event->kind != KIND_LEAVE)
+		return put(writing, event);
+	const struct open_region *region;
+	while ((region = nesting_end_before(&writing->regions, event)))
+		if (put_leave(writing, region) < 0)
+			return -1;
+	return (region = nesting_leave(&writing->regions, event)) ? put_leave(writing, region) : 0;
+}
+
+static int write_with_care(struct node_writing *writing, const struct line *line)
+{
+	if (writing->samples.file && write_samples_before(writing, line->time) < 0)
+		return -1;
+	struct event event = *event_of(writing, line);
+	if (writing->gathering->run->summary)
+		lay_after_the_last(writing, &event);
+	if (event.time > writing->gathering->cut) {
+		writing->left_out++;
+		writing->lacking = true;
+		return 0;
+	}
+	if (line->dur == LINE_OPEN) {
+		event.dur = GREATER(writing->open_until - event.time, 0);
+		writing->lacking = true;
+	}
+	return put_nested(writing, &event);
+}
+
+/* An `enter` with a duration stands for its `leave` too. */
+static __attribute__((noinline)) int write_unusual(struct node_writing *writing, const struct line *line)
+{
+	if (line->kind != KIND_ENTER || !line->dur)
+		return write_with_care(writing, line);
+	struct line enter = *line, leave = *line;
+	enter.dur = leave.dur = 0;
+	leave.kind = KIND_LEAVE;
+	leave.time += line->dur;
+	return write_with_care(writing, &enter) < 0 ? -1 : write_with_care(writing, &leave);
+}
+
+static int write_line(const struct line *line, void *context)
+{
+	struct node_writing *writing = context;
+	if (writing->careful || line->dur == LINE_OPEN || line->kind == KIND_ENTER || line->kind == KIND_LEAVE)
+		return write_unusual(writing, line);
+	return put(writing, event_of(writing, line));
+}
+
+static bool is_finished(const struct node_writing *writing)
+{
+	const struct part *part = writing->part;
+	return (part->opened ? part->closed >= part->opened : part->ended) && !writing->lacking && !part->left_out;
+}
+
+static int64_t last_moment(const struct node_writing *writing)
+{
+	const struct part *part = writing->part;
+	int64_t last = is_finished(writing) || part->torn ? 0 : writing->open_until;
+	if (part->ended)
+		last = LESSER(time_of(&part->scale, part->end_ticks), writing->open_until);
+	return GREATER(writing->reach, last);
+}
+
+/* exit and STOP leave all regions. Those of a node that was cut short stay open, to show where it stood. */
+static int leave_regions(struct node_writing *writing)
+{
+	bool leaves = writing->part->ended || is_finished(writing);
+	for (const struct open_region *region;
+	     leaves && (region = nesting_end(&writing->regions, last_moment(writing)));)
+		if (put_leave(writing, region) < 0)
+			return -1;
+	return 0;
+}
+
+static int define_end(struct node_writing *writing)
+{
+	static const char *const usage_keys[USAGES] = {"user",	   "system",   "preempted",
+						       "runqueue", "own-user", "own-system"};
+	const struct part *part = writing->part;
+	struct event end = definition(part, "end", last_moment(writing));
+	if (!is_finished(writing)) {
+		attrs_set_word(&end, "complete", word_of("no"));
+		bool cut_short = part->torn || part->left_out || writing->open_until == writing->gathering->cut;
+		attrs_set_word(&end, "cause", word_of(cut_short ? "unknown" : death_of(part).cause));
+		writing->gathering->incomplete++;
+	}
+	for (int i = 0; part->finished_usage && i < USAGES; i++)
+		attrs_set_number(&end, usage_keys[i], part->usage[1][i] - part->usage[0][i]);
+	return put(writing, &end);
+}
+
+static int write_thread(struct node_writing *writing)
+{
+	struct gathering *gathering = writing->gathering;
+	samples_open(&writing->samples, gathering->sites, writing->part, writing->thread);
+	writing->careful = writing->samples.file || gathering->run->summary || gathering->cut < TIME_MAX;
+	writing->thread_reach = 0;
+	bool written = lines_each(gathering->run, writing->part, writing->thread, write_line, writing) == 0 &&
+		       write_samples_before(writing, INT64_MAX) == 0 && leave_regions(writing) == 0;
+	samples_close(&writing->samples);
+	nesting_free(&writing->regions);
+	return written ? 0 : -1;
+}
+
+static int write_threads(struct node_writing *writing)
+{
+	struct gathering *gathering = writing->gathering;
+	const struct part *part = writing->part;
+	int64_t start = time_of(&part->scale, part->first_ticks);
+	int64_t stop = part->left_out ? time_of(&part->scale, part->stop_ticks) : death_of(part).time;
+	writing->open_until = LESSER(stop, gathering->cut);
+	if (define_node(writing, start) < 0)
+		return -1;
+	for (writing->thread = 0; writing->thread < part->threads; writing->thread++) {
+		writing->latest = start;
+		if (write_thread(writing) < 0)
+			return -1;
+	}
+	gathering->left_out += part->left_out + writing->left_out;
+	return define_end(writing);
+}
+
+struct node_task {
+	struct gathering *gathering;
+	struct writer *trunk;
+};
+
+static int write_node(size_t number, void *context)
+{
+	const struct node_task *task = context;
+	struct run *run = task->gathering->run;
+	struct node_writing *writing = allocate(1, sizeof *writing);
+	struct part *part = &BUFFER_ITEMS(&run->parts.items, struct part)[number];
+	writing->gathering = task->gathering;
+	writing->writer = writer_branch(task->trunk, run->parts.count);
+	writing->translator.part = writing->part = part;
+	writing->translator.run = run;
+	writing->translator.sites = task->gathering->sites;
+	int result = notes_read(run, part, PASS_PART) < 0 ? -1 : write_threads(writing);
+	result |= writer_join(writing->writer);
+	result |= paged_map_status(&part->labels);
+	paged_map_free(&part->labels);
+	part->labels = PAGED_MAP_OF(struct label, 0);
+	buffer_free(&part->modules);
+	free(writing);
+	return result;
+}
+
+int nodes_write(struct gathering *gathering, struct writer *writer)
+{
+	gathering->left_out = 0;
+	gathering->incomplete = 0;
+	int result = jobs_run(gathering->run->parts.count, write_node, &(struct node_task){gathering, writer});
+	return result | memberships_status(gathering->run);
+}

@@ -1,0 +1,15 @@
+/* Writes the parts into a trace, each as a node. */
+#pragma once
+
+#include "monitor/record/gather/sites.h"
+
+struct gathering {
+	struct run *run;
+	struct sites *sites;
+	int64_t cut; /* later events are left out, and counted */
+	_Atomic uint64_t left_out;
+	_Atomic int32_t incomplete; /* how many nodes are */
+};
+
+/* Uses every core that it may. */
+int nodes_write(struct gathering *, struct writer *);

@@ -1,0 +1,157 @@
+#include "monitor/record/gather/run.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "monitor/record/gather/folders.h"
+
+enum { TROUBLE_BYTES = 512 };
+
+void words_add_once(struct buffer *words, const struct word *word)
+{
+	BUFFER_EACH (words, const struct word *, known)
+		if (*known == word)
+			return;
+	*BUFFER_PUSH(words, const struct word *) = word;
+}
+
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+
+void run_lock(void)
+{
+	pthread_mutex_lock(&lock);
+}
+
+void run_unlock(void)
+{
+	pthread_mutex_unlock(&lock);
+}
+
+void run_trouble(struct run *run, const char *format, ...)
+{
+	char text[TROUBLE_BYTES];
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(text, sizeof text, format, arguments);
+	va_end(arguments);
+	const struct word *trouble = word_of(text);
+	run_lock();
+	words_add_once(&run->troubles, trouble);
+	run_unlock();
+}
+
+int part_open(const struct part *part, int thread, const char *suffix)
+{
+	char path[PATH_MAX];
+	if (!part->key)
+		snprintf(path, sizeof path, "%s/" RUN_NOTES, part->folder);
+	else if (thread < 0)
+		snprintf(path, sizeof path, "%s/%016" PRIx64 ".%s", part->folder, part->key, suffix);
+	else
+		snprintf(path, sizeof path, "%s/%016" PRIx64 ".%d.%s", part->folder, part->key, thread, suffix);
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+static void start_part(struct part *part, const char *folder)
+{
+	*part = (struct part){
+		.key = part->key,
+		.folder = folder,
+		.parent = NONE,
+		.stop_ticks = INT64_MAX,
+		.line_counts = MAP_OF(struct line_count),
+		.labels = PAGED_MAP_OF(struct label, 0),
+	};
+}
+
+/* A part that is in both folders counts in the first. */
+static void add_file(struct run *run, const char *folder, const char *name)
+{
+	char *end;
+	uint64_t key = strtoull(name, &end, 16);
+	if (end != name + 16 || *end != '.' || !key)
+		return;
+	struct part *part = map_get(&run->parts, &key);
+	if (!part->folder)
+		start_part(part, folder);
+	long thread = strtol(end + 1, &end, 10);
+	if (part->folder == folder && *end == '.' && thread >= part->threads && thread < THREADS_MAX)
+		part->threads = (int)thread + 1;
+}
+
+static int list_folder(struct run *run, const char *parent, const char *child)
+{
+	char *folder = path_in(parent, child);
+	*BUFFER_PUSH(&run->folders, char *) = folder;
+	DIR *listing = opendir(folder);
+	if (!listing)
+		return fault("cannot read %s: %m", parent);
+	for (struct dirent *entry; (entry = readdir(listing));) {
+		add_file(run, folder, entry->d_name);
+		if (strcmp(entry->d_name, RUN_NOTES) == 0 && entry->d_type != DT_DIR && !run->recorder.folder)
+			start_part(&run->recorder, folder);
+	}
+	closedir(listing);
+	return 0;
+}
+
+int run_load(struct run *run, const char *folder)
+{
+	*run = (struct run){.parts = MAP_OF(struct part), .clocks = MAP_OF(struct clock)};
+	list_folder(run, folder, LOCAL_LINK);
+	if (list_folder(run, folder, ".") < 0)
+		return -1;
+	memberships_open(run);
+	if (run->recorder.folder && notes_read(run, &run->recorder, PASS_RUN) < 0)
+		return -1;
+	for (size_t i = run->parts.count; i--;) {
+		struct part *part = &BUFFER_ITEMS(&run->parts.items, struct part)[i];
+		if (notes_read(run, part, PASS_RUN) < 0)
+			return -1;
+		if (!map_find(&run->clocks, &part->clock)) {
+			run->unwritten++;
+			map_remove(&run->parts, part);
+		}
+	}
+	if (run->unwritten)
+		run_trouble(run,
+			    "%d %s could write nothing under TMPDIR; look at `ulimit -f`, the quota and the free space",
+			    run->unwritten, run->unwritten == 1 ? "process" : "processes");
+	return 0;
+}
+
+static void free_part(struct part *part)
+{
+	buffer_free(&part->about);
+	buffer_free(&part->addresses);
+	buffer_free(&part->children);
+	buffer_free(&part->victims);
+	buffer_free(&part->costs);
+	buffer_free(&part->modules);
+	map_free(&part->line_counts);
+	paged_map_free(&part->labels);
+}
+
+void run_free(struct run *run)
+{
+	MAP_EACH (&run->parts, struct part, part)
+		free_part(part);
+	free_part(&run->recorder);
+	memberships_close(run);
+	BUFFER_EACH (&run->folders, char *, folder)
+		free(*folder);
+	struct map *maps[] = {&run->parts, &run->clocks, &run->addresses};
+	for (size_t i = 0; i < COUNT(maps); i++)
+		map_free(maps[i]);
+	struct buffer *buffers[] = {&run->links,     &run->facts,   &run->troubles,
+				    &run->throttled, &run->folders, &run->missing};
+	for (size_t i = 0; i < COUNT(buffers); i++)
+		buffer_free(buffers[i]);
+}

@@ -1,0 +1,33 @@
+#include "monitor/record/launch/choice.h"
+
+#include <stdlib.h>
+
+#include "monitor/base/fault.h"
+#include "monitor/counters/counters.h"
+
+enum { RATE_MAX = 10000 };
+
+const char *counters_check(const char *list)
+{
+	struct meters meters;
+	const char *failure = meters_open(&meters, list);
+	if (failure)
+		fault("cannot count %s: %s; there are " OWN_METERS
+		      ", and those that papi_avail and papi_native_avail list",
+		      meters.culprit, failure);
+	meters_close(&meters);
+	return failure ? NULL : list;
+}
+
+const char *sampling_check(const char *rate)
+{
+	char *end;
+	long number = strtol(rate, &end, 10);
+	if (!HAVE_UNWIND)
+		fault("this aimsfs was built without libunwind-dev");
+	else if (*end || number < 1 || number > RATE_MAX)
+		fault("it takes the samples a second, from 1 to %d", RATE_MAX);
+	else
+		return rate;
+	return NULL;
+}

@@ -1,0 +1,99 @@
+/* The code for times, which are most of a trace and too noisy for LZ4: a number's width in bits, as a change from the
+ * width before it, and then the bits below its leading one. Bits fill bytes from the lowest. */
+#pragma once
+
+#include <endian.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "monitor/base/buffer.h"
+
+enum {
+	BITS_AT_ONCE = 56,
+	BITS_WIDTH_MAX = 62,
+	BITS_SLACK = 32, /* bytes that one number may touch */
+};
+
+/* Zeroed is empty. `bytes` holds the unfinished last byte too, beyond its length. */
+struct bits_out {
+	struct buffer bytes;
+	uint64_t last;
+	unsigned last_count;
+};
+
+struct bits_in {
+	const uint8_t *bytes; /* BITS_SLACK readable bytes follow the end */
+	uint64_t at, end;     /* in bits */
+};
+
+static inline unsigned width_of(uint64_t value)
+{
+	return 64 - (unsigned)__builtin_clzll(value);
+}
+
+static inline uint64_t low_bits(uint64_t value, unsigned count)
+{
+	return value & ((1ULL << count) - 1);
+}
+
+static inline void bits_put(struct bits_out *out, uint64_t bits, unsigned count)
+{
+	uint64_t all = out->last | bits << out->last_count, stored = htole64(all);
+	unsigned total = out->last_count + count;
+	char *to = out->bytes.data + out->bytes.length;
+	out->bytes.length += total / 8;
+	out->last = all >> (total & ~7u);
+	out->last_count = total % 8;
+	memcpy(to, &stored, sizeof stored);
+}
+
+/* `value` is from 1 to 2^BITS_WIDTH_MAX - 1. The bytes must have room for BITS_SLACK more. */
+static inline __attribute__((always_inline)) void bits_put_number(struct bits_out *out, uint64_t value,
+								  uint8_t *width_before)
+{
+	unsigned width = width_of(value), rest = width - 1;
+	int change = (int)width - *width_before;
+	uint64_t code = ((unsigned)change << 1 ^ (unsigned)(change >> 31)) + 1;
+	unsigned zeros = width_of(code) - 1, head_count = 2 * zeros + 1;
+	uint64_t head = ((code ^ 1ULL << zeros) * 2 + 1) << zeros, body = value ^ 1ULL << rest;
+	*width_before = (uint8_t)width;
+	if (__builtin_expect(head_count + rest <= BITS_AT_ONCE, 1)) {
+		bits_put(out, head | body << head_count, head_count + rest);
+		return;
+	}
+	bits_put(out, head | low_bits(body, 32) << head_count, head_count + 32);
+	bits_put(out, body >> 32, rest - 32);
+}
+
+/* Counts the unfinished byte in. */
+static inline void bits_finish(struct bits_out *out)
+{
+	out->bytes.length += out->last_count > 0;
+	out->last = out->last_count = 0;
+}
+
+/* At least BITS_AT_ONCE of them are good. */
+static inline uint64_t bits_peek(const struct bits_in *in, uint64_t at)
+{
+	uint64_t stored;
+	memcpy(&stored, in->bytes + at / 8, sizeof stored);
+	return le64toh(stored) >> at % 8;
+}
+
+/* UINT64_MAX if the bits are no number, or run out. */
+static inline uint64_t bits_get_number(struct bits_in *in, uint8_t *width_before)
+{
+	uint64_t bits = bits_peek(in, in->at);
+	unsigned zeros = (unsigned)__builtin_ctzll(bits | 1 << 8), head_count = 2 * zeros + 1;
+	unsigned code = (unsigned)low_bits(bits >> (zeros + 1), zeros) + (1u << zeros) - 1;
+	unsigned rest = *width_before + (code >> 1 ^ (0 - (code & 1))) - 1;
+	uint64_t body_at = in->at + head_count;
+	if (rest >= BITS_WIDTH_MAX || body_at + rest > in->end)
+		return UINT64_MAX;
+	*width_before = (uint8_t)(rest + 1);
+	in->at = body_at + rest;
+	uint64_t body = bits >> head_count;
+	if (head_count + rest > BITS_AT_ONCE)
+		body = low_bits(bits_peek(in, body_at), 32) | bits_peek(in, body_at + 32) << 32;
+	return low_bits(body, rest) | 1ULL << rest;
+}

@@ -1,0 +1,77 @@
+/* The column code of a chunk of events: one thread's rows, in time order. aims(5) gives the bytes.
+ *
+ * What rows have in common (kind, name, communicator, site, attribute keys) is a form, stored once a chunk.
+ * Each other field is a column, coded against the previous row of the same form.
+ */
+#pragma once
+
+#include "monitor/base/map.h"
+#include "monitor/base/varint.h"
+#include "monitor/trace/event/event.h"
+#include "monitor/trace/format/bits.h"
+#include "monitor/trace/format/chunk.h"
+
+enum chunk_column { COLUMN_FORM, COLUMN_PEER, COLUMN_TAG, COLUMN_BYTES, COLUMN_VALUES, COLUMNS };
+
+/* A form's flags. */
+enum {
+	FORM_FROM_EDGE = 1, /* the time counts from the latest end so far, not from the previous row's time */
+	FORM_GAP = 2,
+	FORM_DUR = 4,
+	FORM_PEER = 8,
+	FORM_TAG = 16,
+	FORM_BYTES = 32,
+	FORM_TIMES = FORM_FROM_EDGE | FORM_GAP | FORM_DUR,
+};
+
+struct encoder {
+	struct chunk chunk; /* the one being filled */
+	struct map forms;
+	struct buffer columns[COLUMNS];
+	struct bits_out times;
+	size_t label_bytes;	     /* what the forms take, with their texts: so for a reader too */
+	struct form_state *expected; /* for the next row, or NULL */
+	uint32_t previous_form, depth;
+	uint32_t rows_with_room; /* the columns need not grow before this many rows */
+	bool failed;
+};
+
+void encoder_init(struct encoder *, uint32_t node, uint32_t thread);
+
+/* The event must not be earlier than the one before it. Seal before CHUNK_ROWS_MAX rows. */
+void encoder_add(struct encoder *, const struct event *);
+
+/* The memory that the rows so far hold. */
+size_t encoder_bytes(const struct encoder *);
+
+/* Appends the rows as one framed chunk to `out`, describes it in `sealed`, and starts the next chunk of the thread.
+ * False if memory ran out since the last seal. */
+bool encoder_seal(struct encoder *, struct buffer *out, struct chunk *sealed);
+
+/* Gives the memory back. A sealed encoder can go on afterwards. */
+void encoder_release(struct encoder *);
+
+struct form {
+	struct event event; /* the form's latest row */
+	unsigned flags;
+	uint8_t gap_width, dur_width;
+};
+
+/* Zeroed is ready. It can be opened again and again. */
+struct decoder {
+	struct buffer payload;
+	struct buffer forms; /* of struct form; a caller may change their labels before the first row */
+	struct input columns[COLUMNS];
+	struct bits_in times;
+	uint32_t rows_left;
+	int64_t time, edge, last, reach;
+	bool failed; /* a row made no sense, and ended the chunk */
+};
+
+/* Reads a chunk of events from a file. False if it is damaged. */
+bool decoder_open(struct decoder *, int fd, const struct chunk *);
+
+/* The next row, good until the next call, or NULL. */
+const struct event *decoder_next(struct decoder *);
+
+void decoder_free(struct decoder *);

@@ -1,0 +1,193 @@
+#include <string.h>
+
+#include "monitor/trace/event/attrs.h"
+#include "monitor/trace/event/overflow.h"
+#include "monitor/trace/format/columns.h"
+
+_Static_assert((int)BITS_SLACK <= (int)CHUNK_SLACK, "the times are read a little past their end");
+
+/* A word of the chunk. It is interned only as what the forms use it for. */
+struct chunk_word {
+	const char *text;
+	size_t length;
+	const struct word *word;
+	const struct ident *ident;
+};
+
+struct words {
+	const struct chunk *chunk;
+	struct input texts;
+	struct buffer listed; /* after a leading "none" */
+};
+
+static bool get_words(struct input *in, struct words *words)
+{
+	struct input texts = words->texts = input_take(in, varint_get(in));
+	*BUFFER_PUSH(&words->listed, struct chunk_word) = (struct chunk_word){0};
+	while (texts.at < texts.end) {
+		size_t left = (size_t)(texts.end - texts.at), length = strnlen((const char *)texts.at, left);
+		if (length == left || length > WORD_MAX)
+			return false;
+		*BUFFER_PUSH(&words->listed, struct chunk_word) =
+			(struct chunk_word){.text = (const char *)texts.at, .length = length};
+		texts.at += length + 1;
+	}
+	return !in->overrun;
+}
+
+static const struct word *word_from(struct chunk_word *listed)
+{
+	return listed->word = listed->word ?: word_intern(listed->text, listed->length);
+}
+
+/* If they overflow, all the chunk's words are kept at once, and serve each later reading of it too. */
+static void take_attrs(const struct words *words, struct chunk_word *listed, struct event *event)
+{
+	if (event->value_count || !listed->length) {
+		event->attrs = word_from(listed);
+		return;
+	}
+	event->attrs = listed->word = listed->word ?: overflow_try_word(event->kind, listed->text, listed->length);
+	if (event->attrs)
+		return;
+	const char *all = (const char *)words->texts.at;
+	int64_t offset = overflow_keep(words->chunk->checksum | 1, all, (size_t)(words->texts.end - words->texts.at));
+	overflow_assign(event, offset + (listed->text - all), listed->length);
+}
+
+static bool get_labels(struct input *in, const struct words *words, struct event *event)
+{
+	struct chunk_word *labels[EVENT_LABELS];
+	for (int i = 0; i < EVENT_LABELS; i++) {
+		uint64_t number = varint_get(in);
+		if (number >= BUFFER_COUNT(&words->listed, struct chunk_word))
+			return false;
+		labels[i] = &BUFFER_ITEMS(&words->listed, struct chunk_word)[number];
+	}
+	struct chunk_word *comm = labels[LABEL_COMM], *attrs = labels[LABEL_ATTRS];
+	if (in->overrun || !attrs_valid(attrs->text, attrs->length, event->value_count))
+		return false;
+	event->name = word_from(labels[LABEL_NAME]);
+	event->comm = comm->ident = comm->ident ?: ident_intern(comm->text, comm->length);
+	event->site = word_from(labels[LABEL_SITE]);
+	take_attrs(words, attrs, event);
+	return true;
+}
+
+static bool get_form(struct input *in, const struct words *words, struct form *form)
+{
+	const struct chunk *chunk = words->chunk;
+	uint64_t kind = varint_get(in), flags = varint_get(in), value_count = varint_get(in);
+	if (kind >= KINDS || !(chunk->kinds & KIND_BIT(kind)) || flags >= FORM_BYTES * 2 || value_count > EVENT_VALUES)
+		return false;
+	form->flags = (unsigned)flags;
+	struct event *event = &form->event;
+	*event = (struct event){
+		.kind = (uint16_t)kind,
+		.node = (int32_t)chunk->node,
+		.thread = (int32_t)chunk->thread,
+		.value_count = (uint16_t)value_count,
+		.peer = flags & FORM_PEER ? 0 : NONE,
+		.tag = flags & FORM_TAG ? 0 : NO_TAG,
+		.bytes = flags & FORM_BYTES ? 0 : NONE,
+	};
+	return get_labels(in, words, event);
+}
+
+static bool get_forms(struct decoder *decoder, struct input *in, const struct chunk *chunk)
+{
+	struct words words = {.chunk = chunk};
+	bool sound = get_words(in, &words);
+	uint64_t count = varint_get(in);
+	sound = sound && count <= chunk->rows;
+	decoder->forms.length = 0;
+	while (sound && count--)
+		sound = get_form(in, &words, BUFFER_PUSH(&decoder->forms, struct form));
+	buffer_free(&words.listed);
+	return sound;
+}
+
+bool decoder_open(struct decoder *decoder, int fd, const struct chunk *chunk)
+{
+	decoder->rows_left = 0;
+	decoder->failed = false;
+	if (!chunk_read(fd, chunk, &decoder->payload))
+		return false;
+	memset(decoder->payload.data + decoder->payload.length, 0, BITS_SLACK);
+	const uint8_t *bytes = (const uint8_t *)decoder->payload.data;
+	struct input in = {.at = bytes, .end = bytes + decoder->payload.length};
+	if (!get_forms(decoder, &in, chunk))
+		return false;
+	for (int i = 0; i < COLUMNS; i++)
+		decoder->columns[i] = input_take(&in, varint_get(&in));
+	struct input times = input_take(&in, varint_get(&in));
+	if (in.overrun)
+		return false;
+	decoder->times = (struct bits_in){times.at, 0, 8 * (uint64_t)(times.end - times.at)};
+	decoder->rows_left = chunk->rows;
+	decoder->time = decoder->edge = chunk->first;
+	decoder->last = chunk->last;
+	decoder->reach = chunk->reach;
+	return true;
+}
+
+/* The header's times bound every row, so that no sum overflows and chunks cannot overlap. */
+static bool get_times(struct decoder *decoder, struct form *form)
+{
+	struct event *event = &form->event;
+	int64_t base = form->flags & FORM_FROM_EDGE ? decoder->edge : decoder->time;
+	uint64_t gap = form->flags & FORM_GAP ? bits_get_number(&decoder->times, &form->gap_width) : 0;
+	uint64_t dur = form->flags & FORM_DUR ? bits_get_number(&decoder->times, &form->dur_width) : 0;
+	if ((gap | dur) >= TIME_MAX || base + (int64_t)gap > decoder->last)
+		return false;
+	event->time = decoder->time = base + (int64_t)gap;
+	event->dur = (int64_t)dur;
+	decoder->edge = GREATER(decoder->edge, event_end(event));
+	return decoder->edge <= decoder->reach;
+}
+
+static bool get_numbers(struct decoder *decoder, struct form *form)
+{
+	struct input *columns = decoder->columns;
+	struct event *event = &form->event;
+	if (form->flags & FORM_PEER) {
+		int64_t peer = difference_apply(varint_get(&columns[COLUMN_PEER]), event->peer);
+		if (peer < 0 || peer >= NODES_MAX)
+			return false;
+		event->peer = (int32_t)peer;
+	}
+	if (form->flags & FORM_TAG)
+		event->tag = difference_apply(varint_get(&columns[COLUMN_TAG]), event->tag);
+	if (form->flags & FORM_BYTES)
+		event->bytes = difference_apply(varint_get(&columns[COLUMN_BYTES]), event->bytes);
+	for (unsigned i = 0; i < event->value_count; i++)
+		event->values[i] = difference_apply(varint_get(&columns[COLUMN_VALUES]), event->values[i]);
+	bool overrun = false;
+#pragma GCC unroll 8
+	for (int i = 0; i < COLUMNS; i++)
+		overrun |= columns[i].overrun;
+	return !overrun && event->bytes >= NONE;
+}
+
+const struct event *decoder_next(struct decoder *decoder)
+{
+	if (!decoder->rows_left)
+		return NULL;
+	decoder->rows_left--;
+	uint64_t index = varint_get(&decoder->columns[COLUMN_FORM]);
+	if (index < CHUNK_ROWS_MAX && index * sizeof(struct form) < decoder->forms.length) {
+		struct form *form = &BUFFER_ITEMS(&decoder->forms, struct form)[index];
+		if (get_times(decoder, form) && get_numbers(decoder, form))
+			return &form->event;
+	}
+	decoder->rows_left = 0;
+	decoder->failed = true;
+	return NULL;
+}
+
+void decoder_free(struct decoder *decoder)
+{
+	buffer_free(&decoder->payload);
+	buffer_free(&decoder->forms);
+	*decoder = (struct decoder){0};
+}

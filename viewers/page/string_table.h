@@ -1,0 +1,23 @@
+/* The texts that a piece of the page refers to by number, and the source lines of those that are sites. */
+#pragma once
+
+#include "filters/text/sink.h"
+#include "monitor/base/map.h"
+#include "monitor/trace/trace.h"
+
+struct string_table {
+	struct map terms;
+	size_t bytes; /* at most so many will be written for the texts */
+};
+
+struct string_table string_table_empty(void);
+
+/* None is 0. A name is cut short at a length that a page can show, and an event's attributes at a longer one. */
+size_t string_table_name(struct string_table *, const struct word *);
+size_t string_table_attrs(struct string_table *, const struct word *);
+size_t string_table_site(struct string_table *, const struct word *);
+
+/* Writes the members "words" and "sources", with no comma after them. */
+void string_table_write(const struct string_table *, struct trace *, struct sink *);
+
+void string_table_free(struct string_table *);
