@@ -65,4 +65,26 @@ meetings_in_a_pause() {
 }
 for_each_mpi 'collectives, fences and epochs keep theirs when one rank pauses' meetings_in_a_pause
 
+window_inside_pause() {
+	cat >nap.c <<-'END'
+		#include <mpi.h>
+		#include <unistd.h>
+		int main(void)
+		{
+			MPI_Init(0, 0);
+			MPI_Pcontrol(0);
+			usleep(300000);
+			MPI_Pcontrol(1);
+			return MPI_Finalize();
+		}
+	END
+	mpicc.openmpi -o nap nap.c
+	record 1 ./nap
+	local window
+	window=$(events | awk '$12 == "level=0" { printf "time/%.6f-%.6f", $1 + 0.1, $1 + 0.2 }')
+	same "$(rows "$window/tune/critpath" | cut -d ' ' -f 5,6)" 'paused 0.100000000'
+	same "$(rows "$window/$window/tune/critpath" | cut -d ' ' -f 5,6)" 'paused 0.100000000'
+}
+check 'a window that starts inside a pause shows no computing' under openmpi window_inside_pause
+
 finish

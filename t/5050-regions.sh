@@ -165,4 +165,31 @@ binding() {
 check 'the Fortran binding, in fixed form' binding f
 check 'and in free form' binding f90
 
+# The loader puts the second library where the first was.
+reloads() {
+	local name
+	for name in alpha gamma; do
+		echo "void $name(void) {} void run(void) { $name(); }" >$name.c
+		cc -g -shared -fPIC -finstrument-functions -o $name.so $name.c
+	done
+	cat >host.c <<-'END'
+		#include <dlfcn.h>
+		int main(int argc, char **argv)
+		{
+			for (int i = 1; i < argc; i++) {
+				void *library = dlopen(argv[i], RTLD_NOW);
+				((void (*)(void))dlsym(library, "run"))();
+				dlclose(library);
+			}
+			return 0;
+		}
+	END
+	cc -g -finstrument-functions -o host host.c "${LINK[@]}"
+	record ./host ./alpha.so ./gamma.so ./gamma.so
+	same "$(paths | paste -sd ,)" 'main 1,main/run 3,main/run/alpha 1,main/run/gamma 2'
+	aimsfs cat trace.aims events >listed
+	refute grep -E 'alpha.*gamma\.c|gamma.*alpha\.c' listed
+}
+check 'a library that is loaded where another was has its own names' reloads
+
 finish

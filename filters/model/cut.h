@@ -27,6 +27,14 @@ static inline struct event event_definition(const char *name, int32_t node, int3
 	return event;
 }
 
+/* Whether a node's recording is off after this line: MPI_Pcontrol has its level, and so has the start of a window that
+ * lies in a pause. */
+static inline bool paused_after(const struct event *event, bool paused)
+{
+	bool tells = event->attrs && (event->kind == KIND_CALL || event_defines_cut(event));
+	return tells ? attrs_number(event, "level", !paused) == 0 : paused;
+}
+
 /* Whether the event has `cut=1`. A `call`, `flush`, `enter` or `leave` has it if the window's edge has moved its start
  * or its end. Matching passes over a `send`, `post`, `recv` or `coll` that has it, as those do in a window of format 1
  * whose partner lies before it. */

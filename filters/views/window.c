@@ -130,11 +130,28 @@ static bool node_lives_in(const struct node *node, struct window window)
 	return node->start < window.until && node->end >= window.from;
 }
 
+/* 1 if MPI_Pcontrol has the node's recording off at that time, else 0; or -1. No index tells, so this reads its calls.
+ */
+static int is_paused_at(struct trace *trace, const struct node *node, int64_t time)
+{
+	if (node->start >= time || !trace_fact(trace, "paused"))
+		return 0;
+	bool paused = false;
+	struct selection earlier = {node, KIND_BIT(KIND_CALL) | KIND_BIT(KIND_DEF), .until = time, .quiet = true};
+	struct scan *scan = scan_open(trace, earlier);
+	for (const struct event *event; (event = scan_next(scan));)
+		paused = paused_after(event, paused);
+	return scan_close(scan) < 0 ? -1 : paused;
+}
+
 static int open_node(struct cutter *cutter, const struct node *node)
 {
 	int64_t from = cutter->window.from;
 	struct event cut = event_definition("cut", node->number, node->tracks->thread, GREATER(from, node->start));
-	if (writer_add(cutter->writer, &cut) < 0)
+	int paused = is_paused_at(cutter->trace, node, from + (from == node->start));
+	if (paused > 0)
+		attrs_set_number(&cut, "level", 0);
+	if (paused < 0 || writer_add(cutter->writer, &cut) < 0)
 		return -1;
 	return node->start < from ? scan_context(cutter->trace, node, from, carry_in, cutter) : 0;
 }

@@ -339,8 +339,7 @@ static void take_call(struct builder *builder, struct node_reading *reading, con
 		enter_call(builder, reading, call);
 		link_entry(builder, reading, call);
 	}
-	if (event->attrs && attrs_has(event, "level"))
-		reading->paused = attrs_number(event, "level", 1) == 0;
+	reading->paused = paused_after(event, reading->paused);
 	owe(builder, reading, call->polls, reading->call_cost);
 }
 
@@ -427,6 +426,8 @@ void points_take(struct builder *builder, struct node_reading *reading, const st
 		take_region(builder, reading, event);
 	} else if (event->kind == KIND_FLUSH) {
 		take_flush(builder, reading, event);
+	} else if (event_defines_cut(event)) {
+		reading->paused = paused_after(event, reading->paused);
 	} else if (event->kind == KIND_DEF && event->name == word_of("probe")) {
 		reading->call_cost = cost_in(event, "call");
 		reading->line_cost = cost_in(event, "line");

@@ -103,6 +103,8 @@ bool probe_is_silent(void)
 	return __atomic_load_n(&state, __ATOMIC_RELAXED) >= UNWANTED;
 }
 
+uint64_t probe_unloads;
+
 void probe_wake(void)
 {
 	if (state == FORKED)

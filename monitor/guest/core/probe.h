@@ -56,3 +56,6 @@ static inline uint64_t hash_with(uint64_t hash, uint64_t number)
 }
 
 uint64_t hash_text(uint64_t hash, const char *text);
+
+/* How many libraries had been unloaded when the latest was loaded. Once it changes, an address may mean other code. */
+extern uint64_t probe_unloads;

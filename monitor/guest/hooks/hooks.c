@@ -151,6 +151,7 @@ static int update(struct dl_phdr_info *first, size_t size, void *unused)
 	if (!loads)
 		return 1;
 	loads_seen = first->dlpi_adds;
+	__atomic_store_n(&probe_unloads, first->dlpi_subs, __ATOMIC_RELAXED);
 	dl_iterate_phdr(count_object, &count);
 	old_objects = count - LESSER(count, loads);
 	each_object(old_objects, hook_object, NULL);

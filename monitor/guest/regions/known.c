@@ -98,13 +98,23 @@ static struct probe_region *region_of_constant(struct regions *regions, enum reg
 	return known ? known->region : &regions->hidden;
 }
 
+/* An address is learned anew after an unload, yet a routine that is running must keep its region. */
+static struct probe_region *region_of_function(struct regions *regions, uintptr_t address, const char *name)
+{
+	uint64_t key = hash_text(address, name) | 1ULL << 63;
+	struct known *known = map_try(&regions->known, &key);
+	if (known && !known->region)
+		known->region = region_shown(regions, name, site_known(regions, address + 1));
+	return known ? known->region : &regions->hidden;
+}
+
 static struct probe_region *region_meet(struct regions *regions, uint64_t key, enum region_source source,
 					const char *text, int length)
 {
 	char *copy = source == BY_FUNCTION ? function_name(key) : strndup(text, length < 0 ? SIZE_MAX : (size_t)length);
 	struct probe_region *region = &regions->hidden;
 	if (copy && source == BY_FUNCTION)
-		region = region_shown(regions, copy, site_known(regions, key + 1));
+		region = region_of_function(regions, key, copy);
 	else if (copy && source == BY_NAME)
 		region = region_shown(regions, copy, site_known(regions, regions->caller));
 	else if (copy)
@@ -127,9 +137,23 @@ static struct probe_region *region_learn(struct regions *regions, uint64_t key, 
 	return region;
 }
 
+static void forget_addresses(struct regions *regions)
+{
+	regions->unloads = __atomic_load_n(&probe_unloads, __ATOMIC_RELAXED);
+	memset(regions->cache, 0, sizeof regions->cache);
+	memset(regions->track->pages, 0, sizeof regions->track->pages);
+	for (size_t i = regions->known.count; i-- > 0;) {
+		struct known *known = BUFFER_ITEMS(&regions->known.items, struct known) + i;
+		if (!(known->key >> 63))
+			map_remove(&regions->known, known);
+	}
+}
+
 struct probe_region *region_find(struct regions *regions, uint64_t key, enum region_source source, const char *text,
 				 int length)
 {
+	if (regions->unloads != __atomic_load_n(&probe_unloads, __ATOMIC_RELAXED) && !in_signal_handler())
+		forget_addresses(regions);
 	const struct known *known = map_find(&regions->known, &key);
 	bool is_full = source == BY_NAME && regions->known.count >= KEYS_MAX;
 	if (!known && (is_full || in_signal_handler()))

@@ -67,6 +67,7 @@ struct regions {
 	uint64_t stretch, stretch_end;
 	struct probe_region hidden, unnamed, *all;
 	struct map known;
+	uint64_t unloads;  /* probe_unloads, when the addresses in there were learned */
 	uintptr_t caller;  /* of the running probe, if it goes by name */
 	const char *named; /* and that name, while it enters or leaves */
 	bool throttles, has_heartbeat, has_complained;
@@ -108,7 +109,8 @@ static inline struct probe_region *region_of(struct regions *regions, uint64_t k
 					     const char *text, int length)
 {
 	const struct cached *cached = cache_slot(regions, key);
-	return UNLIKELY(cached->key != key) ? region_find(regions, key, source, text, length) : cached->region;
+	bool stale = regions->unloads != __atomic_load_n(&probe_unloads, __ATOMIC_RELAXED);
+	return UNLIKELY(cached->key != key || stale) ? region_find(regions, key, source, text, length) : cached->region;
 }
 
 /* thread.c: this thread's regions, if it can have any now. */

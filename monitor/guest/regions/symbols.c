@@ -20,8 +20,7 @@ struct symbol {
 
 /* A module's file stays mapped. The list only grows, so it needs no lock. */
 struct symbols {
-	const struct link_map *module;
-	uintptr_t bias;
+	uint64_t module; /* a hash of its path and place: another may get the same link_map */
 	struct map functions;
 	struct symbols *next;
 };
@@ -67,11 +66,12 @@ static void read_functions(struct map *functions, const char *path)
 static const struct symbols *symbols_of(const struct link_map *module)
 {
 	struct symbols *symbols = __atomic_load_n(&modules, __ATOMIC_ACQUIRE);
-	while (symbols && (symbols->module != module || symbols->bias != module->l_addr))
+	uint64_t key = hash_text(module->l_addr, module->l_name);
+	while (symbols && symbols->module != key)
 		symbols = symbols->next;
 	if (symbols || !(symbols = malloc(sizeof *symbols)))
 		return symbols;
-	*symbols = (struct symbols){module, module->l_addr, MAP_OF(struct symbol), NULL};
+	*symbols = (struct symbols){key, MAP_OF(struct symbol), NULL};
 	read_functions(&symbols->functions, *module->l_name ? module->l_name : "/proc/self/exe");
 	while (!__atomic_compare_exchange_n(&modules, &symbols->next, symbols, true, __ATOMIC_RELEASE,
 					    __ATOMIC_RELAXED))

@@ -67,13 +67,17 @@ static struct binary *binary_of(struct sites *sites, const struct code_address *
 	return opened->binary;
 }
 
-/* The latest module counts, as a library may have been loaded where another was. */
+/* NULL too if one library was loaded where another had been, as a line does not say which of them it is from. */
 static const struct module *module_of(const struct part *part, uintptr_t address)
 {
 	const struct module *found = NULL;
-	BUFFER_EACH (&part->modules, struct module, module)
-		if (address >= module->start && address <= module->end && module->path)
-			found = module;
+	BUFFER_EACH (&part->modules, struct module, module) {
+		if (address < module->start || address > module->end || !module->path)
+			continue;
+		if (found && address < found->end && (found->path != module->path || found->bias != module->bias))
+			return NULL;
+		found = module;
+	}
 	return found;
 }
 

@@ -141,8 +141,8 @@ static int write_trace(struct recording *recording)
 	if (gathered < 0)
 		return fault("%s; the parts are kept for `aimsfs pack -o FILE %s`", fault_text(), folders->drop);
 	if (gathered == GATHERED_SOME) {
-		say("parts on other hosts are in %s there; copy them to %s and run `aimsfs pack` on it", folders->local,
-		    folders->drop);
+		say("any parts on other hosts are in %s there; copy them to %s and run `aimsfs pack` on it",
+		    folders->local, folders->drop);
 		return 0;
 	}
 	if (gathered == GATHERED_NOTHING)
