@@ -189,7 +189,7 @@ filters_behave() {
 	aims-tally --help | grep '^usage: aims-tally'
 	aims-match --version | grep -E '^aims-match [0-9]'
 	must_fail 2 'no option --fast' aims-tally --fast
-	must_fail 2 '-f needs an argument' aims-tally -f
+	must_fail 2 '-f needs a value' aims-tally -f
 	must_fail 2 'one of profile, nodes' aims-tally -f colours
 	must_fail 2 'one input' aims-tally calls calls
 	must_fail 1 'cannot open absent' aims-tally absent

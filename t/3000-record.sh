@@ -25,7 +25,7 @@ refuses_early() {
 	[ ! -e ran ]
 	must_fail 127 'cannot run no-such-command' aimsfs record -- no-such-command
 	must_fail 2 'a command is needed' aimsfs record
-	must_fail 2 'no such option' aimsfs record --bogus true
+	must_fail 2 'no option --bogus' aimsfs record --bogus true
 	must_fail 2 'max-size lots: it takes a size' aimsfs record --max-size lots true
 	leaves_no_parts
 }

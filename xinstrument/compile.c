@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "monitor/base/install.h"
 #include "xinstrument/common/job.h"
 #include "xinstrument/common/system.h"
 #include "xinstrument/wrap.h"

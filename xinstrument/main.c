@@ -1,35 +1,41 @@
 #include <errno.h>
 #include <fcntl.h>
-#include <getopt.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "monitor/base/options.h"
 #include "monitor/base/privacy.h"
 #include "xinstrument/common/job.h"
 #include "xinstrument/common/system.h"
 #include "xinstrument/wrap.h"
 
-static const char help[] =
-	"usage: xinstrument [OPTION...] COMPILER ARGUMENT...   compile and link with probes\n"
-	"       xinstrument [OPTION...] FILE [FLAG...]         write the instrumented source\n"
-	"       xinstrument -l [OPTION...] FILE... [FLAG...]   list the constructs\n"
-	"\n"
-	"  -k, --kinds LIST       of routine, loop, if, comm, io, or all (default: routine; with -l or -s, all)\n"
-	"  -n, --name PATTERN     only what has such a name, or lies in a routine that has\n"
-	"  -x, --exclude PATTERN  not those\n"
-	"  -d, --depth N          only down to N loops deep; by default it adds loops to the kinds\n"
-	"  -s, --select FILE      only what FILE lists, in the form of -l\n"
-	"      --no-buffers       do not name the variables of messages\n"
-	"  -l, --list             list the chosen constructs as a tree\n"
-	"  -o, --output FILE      instead of standard output\n"
-	"  -q, --quiet            do not say what is left alone, or matches nothing\n"
-	"\n"
-	"  make CC=\"xinstrument mpicc\" FC=\"xinstrument mpif77\"\n";
+static const char help[] = "usage: xinstrument [OPTION...] COMPILER ARGUMENT...   compile and link with probes\n"
+			   "       xinstrument [OPTION...] FILE [FLAG...]         write the instrumented source\n"
+			   "       xinstrument -l [OPTION...] FILE... [FLAG...]   list the constructs\n"
+			   "\n%s\n"
+			   "  make CC=\"xinstrument mpicc\" FC=\"xinstrument mpif77\"\n";
 
-enum { FAILED = 1, MISUSED = 2, NO_BUFFERS = 256, SHOW_VERSION };
+enum { FAILED = 1, MISUSED = EXIT_WRONG_CALL };
+enum { KINDS, NAME, EXCLUDE, DEPTH, SELECT, NO_BUFFERS, LIST, OUTPUT, QUIET, HELP, SHOW_VERSION };
+
+static const struct option_row options[] = {
+	[KINDS] = {'k', "kinds", "LIST",
+		   "of routine, loop, if, comm, io, or all (default: routine; with -l or -s, all)"},
+	[NAME] = {'n', "name", "PATTERN", "only what has such a name, or lies in a routine that has"},
+	[EXCLUDE] = {'x', "exclude", "PATTERN", "not those"},
+	[DEPTH] = {'d', "depth", "N", "only down to N loops deep; by default it adds loops to the kinds"},
+	[SELECT] = {'s', "select", "FILE", "only what FILE lists, in the form of -l"},
+	[NO_BUFFERS] = {0, "no-buffers", NULL, "do not name the variables of messages"},
+	[LIST] = {'l', "list", NULL, "list the chosen constructs as a tree"},
+	[OUTPUT] = {'o', "output", "FILE", "instead of standard output"},
+	[QUIET] = {'q', "quiet", NULL, "do not say what is left alone, or matches nothing"},
+	[HELP] = {'h', "help", NULL, NULL},
+	[SHOW_VERSION] = {0, "version", NULL, NULL},
+	{0},
+};
 
 struct instrument_request {
 	struct construct_selection selection;
@@ -53,70 +59,64 @@ static int read_depth(const char *text, int *depth)
 	return 0;
 }
 
+static int print_help(void)
+{
+	struct buffer lines = {0};
+	options_describe(options, &lines);
+	int written = printf(help, (char *)must_alloc(lines.data));
+	buffer_free(&lines);
+	return written < 0;
+}
+
 /* Returns an exit status, or -1 to go on. */
-static int take_option(struct instrument_request *request, int option, const char *word)
+static int take_option(struct instrument_request *request, int option)
 {
 	struct construct_selection *selection = &request->selection;
 	switch (option) {
-	case 'k':
+	case KINDS:
 		return selection_add_kinds(selection, optarg) ? complain(MISUSED) : -1;
-	case 'd':
+	case DEPTH:
 		return read_depth(optarg, &selection->loop_depth) ? complain(MISUSED) : -1;
-	case 's':
+	case SELECT:
 		return selection_read(selection, optarg) ? complain(FAILED) : -1;
-	case 'n':
-	case 'x':
-		words_add(option == 'n' ? &selection->wanted : &selection->unwanted, optarg);
+	case NAME:
+	case EXCLUDE:
+		words_add(option == NAME ? &selection->wanted : &selection->unwanted, optarg);
 		return -1;
 	case NO_BUFFERS:
 		selection->without_buffers = true;
 		return -1;
-	case 'l':
+	case LIST:
 		request->lists = true;
 		return -1;
-	case 'o':
+	case OUTPUT:
 		request->output = optarg;
 		return -1;
-	case 'q':
+	case QUIET:
 		request->quiet = true;
 		return -1;
-	case 'h':
+	case HELP:
+		return print_help();
 	case SHOW_VERSION:
-		return fputs(option == 'h' ? help : "xinstrument " VERSION "\n", stdout) < 0;
+		return puts("xinstrument " VERSION) < 0;
 	default:
-		say(option == ':' ? "%s needs a value; see xinstrument --help" : "no option %s; see xinstrument --help",
-		    word);
+		say("%s; see xinstrument --help", fault_text());
 		return MISUSED;
 	}
 }
 
 static int read_options(struct instrument_request *request, int count, char **words)
 {
-	static const struct option options[] = {
-		{"kinds", required_argument, NULL, 'k'},
-		{"name", required_argument, NULL, 'n'},
-		{"exclude", required_argument, NULL, 'x'},
-		{"depth", required_argument, NULL, 'd'},
-		{"select", required_argument, NULL, 's'},
-		{"no-buffers", no_argument, NULL, NO_BUFFERS},
-		{"list", no_argument, NULL, 'l'},
-		{"output", required_argument, NULL, 'o'},
-		{"quiet", no_argument, NULL, 'q'},
-		{"help", no_argument, NULL, 'h'},
-		{"version", no_argument, NULL, SHOW_VERSION},
-		{0},
-	};
-	for (int at = optind; at < count; at = optind) {
-		int option = getopt_long(count, words, "+:k:n:x:d:s:lo:qh", options, NULL);
-		/* A build may put xinstrument before a compiler that has it already. The two are one, with all options.
-		 */
-		if (option == -1 && (optind == count || strcmp(basename(words[optind]), "xinstrument") != 0))
+	while (optind < count) {
+		int option = option_next(count, words, options, OPTIONS_FIRST);
+		/* A build may put xinstrument before a compiler that has it already. The two are one. */
+		if (option == OPTIONS_END && (optind == count || strcmp(basename(words[optind]), "xinstrument") != 0))
 			break;
-		optind += option == -1;
-		int status = option == -1 ? -1 : take_option(request, option, words[at]);
+		optind += option == OPTIONS_END;
+		int status = option == OPTIONS_END ? -1 : take_option(request, option);
 		if (status >= 0)
 			return status;
-		request->has_options |= option != -1 && option != 'q';
+		request->has_options |= option != OPTIONS_END && option != QUIET;
 	}
 	struct construct_selection *selection = &request->selection;
 	if (!selection->kinds && (request->lists || selection->path))

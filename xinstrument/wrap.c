@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "monitor/base/install.h"
 #include "xinstrument/common/system.h"
 
 int run_compiler(struct buffer *words)

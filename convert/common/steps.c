@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "filters/model/spans.h"
+#include "monitor/base/heap.h"
 #include "monitor/trace/event/attrs.h"
 #include "monitor/trace/scan.h"
 
@@ -10,12 +11,8 @@
 	(KIND_BIT(KIND_SEND) | KIND_BIT(KIND_POST) | KIND_BIT(KIND_RECV) | KIND_BIT(KIND_DONE) | KIND_BIT(KIND_COLL) | \
 	 KIND_BIT(KIND_PUT) | KIND_BIT(KIND_GET) | KIND_BIT(KIND_ACC) | KIND_BIT(KIND_IO))
 
-/* A moment at which a track's slices may be over, or at which its node is. */
-struct alarm {
-	int64_t time;
-	bool node_ends;
-	size_t track;
-};
+/* An alarm is a moment at which a track's slices may be over, ranked by the track. With this bit its node is over. */
+#define NODE_ENDS (1ULL << 63)
 
 /* Its slice may have ended already, with a call that it would have outlasted. */
 struct slice_region {
@@ -33,36 +30,6 @@ struct steps_walk {
 	struct buffer alarms;	 /* a heap */
 	int result;
 };
-
-static bool rings_first(const struct alarm *a, const struct alarm *b)
-{
-	return (ORDER(a->time, b->time) ?: ORDER(a->node_ends, b->node_ends) ?: ORDER(a->track, b->track)) < 0;
-}
-
-static void set_alarm(struct steps_walk *walk, struct alarm alarm)
-{
-	size_t at = BUFFER_COUNT(&walk->alarms, struct alarm);
-	BUFFER_PUSH(&walk->alarms, struct alarm);
-	struct alarm *heap = BUFFER_ITEMS(&walk->alarms, struct alarm);
-	for (; at && rings_first(&alarm, &heap[(at - 1) / 2]); at = (at - 1) / 2)
-		heap[at] = heap[(at - 1) / 2];
-	heap[at] = alarm;
-}
-
-static struct alarm take_alarm(struct steps_walk *walk)
-{
-	walk->alarms.length -= sizeof(struct alarm);
-	size_t count = BUFFER_COUNT(&walk->alarms, struct alarm), at = 0;
-	struct alarm *heap = BUFFER_ITEMS(&walk->alarms, struct alarm), first = heap[0], last = heap[count];
-	for (size_t child; (child = 2 * at + 1) < count; at = child) {
-		child += child + 1 < count && rings_first(&heap[child + 1], &heap[child]);
-		if (!rings_first(&heap[child], &last))
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = last;
-	return first;
-}
 
 static struct open_slice *innermost(const struct steps_walk *walk, size_t track)
 {
@@ -94,14 +61,15 @@ static void end_slices_until(struct steps_walk *walk, size_t track, int64_t time
 
 static void ring_alarms_before(struct steps_walk *walk, int64_t time)
 {
-	while (walk->alarms.length && BUFFER_ITEMS(&walk->alarms, struct alarm)->time < time) {
-		struct alarm alarm = take_alarm(walk);
+	while (heap_first(&walk->alarms).time < time) {
+		struct heap_item alarm = heap_pop(&walk->alarms);
+		size_t track = alarm.rank & ~NODE_ENDS;
 		const struct node *node =
-			alarm.node_ends ? trace_node(walk->trace, walk->trace->tracks[alarm.track].node) : NULL;
+			alarm.rank & NODE_ENDS ? trace_node(walk->trace, walk->trace->tracks[track].node) : NULL;
 		for (size_t i = 0; i < (node ? node->track_count : 1); i++)
-			end_slices_until(walk, alarm.track + i, alarm.time);
+			end_slices_until(walk, track + i, alarm.time);
 		if (node)
-			tell(walk, alarm.track, (struct export_step){.type = STEP_NODE_END, .time = alarm.time});
+			tell(walk, track, (struct export_step){.type = STEP_NODE_END, .time = alarm.time});
 	}
 }
 
@@ -118,7 +86,7 @@ static void begin_slice(struct steps_walk *walk, const struct node *node, size_t
 	} else {
 		int64_t length = GREATER(attrs_number(line, "over", 0), line->dur);
 		slice.limit = line->time + LESSER(length, slice.limit - line->time);
-		set_alarm(walk, (struct alarm){.time = slice.limit, .track = track});
+		heap_push(&walk->alarms, (struct heap_item){slice.limit, track});
 	}
 	*BUFFER_PUSH(&walk->stacks[track], struct open_slice) = slice;
 	tell(walk, track, (struct export_step){STEP_BEGIN, line->time, .line = line});
@@ -156,9 +124,9 @@ static void start_node(struct steps_walk *walk, const struct node *node, int64_t
 	if (walk->born[track])
 		return;
 	walk->born[track] = true;
-	set_alarm(walk, (struct alarm){node->end, true, track});
+	heap_push(&walk->alarms, (struct heap_item){node->end, NODE_ENDS | track});
 	for (size_t i = 1; i < node->track_count; i++)
-		set_alarm(walk, (struct alarm){.time = thread_end(node, &node->tracks[i]), .track = track + i});
+		heap_push(&walk->alarms, (struct heap_item){thread_end(node, &node->tracks[i]), track + i});
 	tell(walk, track, (struct export_step){.type = STEP_NODE_START, .time = time});
 }
 

@@ -44,8 +44,8 @@ int main(int argc, char **argv)
 		{0},
 	};
 	static const struct filter_option options[] = {
-		{'r', "rules", "PATH", "add the CLIPS rules of a file, or of a folder's .clp files", &own_rules},
-		{0},
+		{{'r', "rules", "PATH", "add the CLIPS rules of a file, or of a folder's .clp files"}, &own_rules},
+		{{0}, NULL},
 	};
 	struct filter filter = {.help = "Says what is slow in a run, whose fault it is, and what to try.",
 				.file = print_diagnosis,

@@ -44,8 +44,8 @@ int main(int argc, char **argv)
 		{0},
 	};
 	static const struct filter_option options[] = {
-		{'w', "width", "COLUMNS", "the width of timeline.txt; 80 unless told", &width_option},
-		{0},
+		{{'w', "width", "COLUMNS", "the width of timeline.txt; 80 unless told"}, &width_option},
+		{{0}, NULL},
 	};
 	struct filter filter = {.help = "Draws one of the pictures of view/. Without -f it is the timeline as text.",
 				.file = text_as_wide_as_asked,

@@ -26,7 +26,7 @@ int main(int argc, char **argv)
 			"cpu=2, cpu@NODE=2, cpu@NAME=2, balance=all, balance=NAME, skip=NAME.",
 		.file = events_file,
 		.choices = choices,
-		.operand = {.argument = "SETTINGS", .value = &settings},
+		.operand = {.name = "SETTINGS", .value = &settings},
 		.prepare = check_settings,
 		.view = predict,
 	};

@@ -30,8 +30,8 @@ int main(int argc, char **argv)
 		{"aims", .file = aims_file},	     {0},
 	};
 	static const struct filter_option options[] = {
-		{'o', "output", "FOLDER", "where -f otf2 puts its archive", &folder},
-		{0},
+		{{'o', "output", "FOLDER", "where -f otf2 puts its archive"}, &folder},
+		{{0}, NULL},
 	};
 	struct filter filter = {.help = "Prints a trace in another tool's format.",
 				.choices = formats,

@@ -1,7 +1,7 @@
 #include "filters/commands/filter.h"
 
+#include <assert.h>
 #include <errno.h>
-#include <getopt.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,18 +10,18 @@
 #include "filters/text/meter.h"
 #include "monitor/base/privacy.h"
 
-enum { OPTIONS_MAX = 32, FIRST_LONG_CODE = 256, WRONG_CALL = 2 };
-
 struct filter_request {
 	const char *choice, *csv, *json, *help, *version, *input;
-	struct filter_option options[OPTIONS_MAX];
+	struct option_row rows[OPTIONS_MAX + 1];
+	const char **values[OPTIONS_MAX];
 	size_t option_count;
 };
 
 static void offer(struct filter_request *request, struct filter_option option)
 {
-	if (request->option_count < OPTIONS_MAX)
-		request->options[request->option_count++] = option;
+	assert(request->option_count < OPTIONS_MAX);
+	request->rows[request->option_count] = option.row;
+	request->values[request->option_count++] = option.value;
 }
 
 static void list_options(const struct filter *filter, struct filter_request *r)
@@ -30,48 +30,25 @@ static void list_options(const struct filter *filter, struct filter_request *r)
 	for (const struct filter_choice *choice = filter->choices; choice && choice->name; choice++)
 		tables |= choice->table != NULL;
 	if (filter->choices)
-		offer(r, (struct filter_option){'f', "format", "NAME", "what to print", &r->choice});
-	for (const struct filter_option *option = filter->options; option && option->name; option++)
+		offer(r, (struct filter_option){{'f', "format", "NAME", "what to print"}, &r->choice});
+	for (const struct filter_option *option = filter->options; option && option->row.name; option++)
 		offer(r, *option);
 	if (tables) {
-		offer(r, (struct filter_option){0, "csv", NULL, "print a table as CSV", &r->csv});
-		offer(r, (struct filter_option){0, "json", NULL, "print a table as JSON", &r->json});
+		offer(r, (struct filter_option){{0, "csv", NULL, "print a table as CSV"}, &r->csv});
+		offer(r, (struct filter_option){{0, "json", NULL, "print a table as JSON"}, &r->json});
 	}
-	offer(r, (struct filter_option){'h', "help", NULL, "print this help", &r->help});
-	offer(r, (struct filter_option){0, "version", NULL, "print the version", &r->version});
-}
-
-static int refuse_option(int code, const char *argument)
-{
-	if (code == ':')
-		return fault("%s needs an argument", argument);
-	if (optopt > 0 && optopt < FIRST_LONG_CODE && argument[1] != '-')
-		return fault("there is no option -%c", optopt);
-	return fault("there is no option %s", argument);
+	offer(r, (struct filter_option){{'h', "help", NULL, "print this help"}, &r->help});
+	offer(r, (struct filter_option){{0, "version", NULL, "print the version"}, &r->version});
 }
 
 static int read_arguments(const struct filter *filter, struct filter_request *request, int argc, char **argv)
 {
-	struct option longs[OPTIONS_MAX + 1] = {0};
-	char letters[2 * OPTIONS_MAX + 2] = ":", *letter = letters + 1;
-	for (size_t i = 0; i < request->option_count; i++) {
-		const struct filter_option *option = &request->options[i];
-		longs[i] = (struct option){option->name, option->argument != NULL, NULL,
-					   option->letter ? option->letter : FIRST_LONG_CODE + (int)i};
-		if (option->letter)
-			*letter++ = option->letter;
-		if (option->letter && option->argument)
-			*letter++ = ':';
+	for (int i; (i = option_next(argc, argv, request->rows, OPTIONS_ANYWHERE)) != OPTIONS_END;) {
+		if (i == OPTION_WRONG)
+			return -1;
+		*request->values[i] = request->rows[i].argument ? optarg : request->rows[i].name;
 	}
-	for (int code; (code = getopt_long(argc, argv, letters, longs, NULL)) != -1;) {
-		size_t i = 0;
-		while (i < request->option_count && longs[i].val != code)
-			i++;
-		if (i == request->option_count)
-			return refuse_option(code, argv[optind - 1]);
-		*request->options[i].value = request->options[i].argument ? optarg : request->options[i].name;
-	}
-	if (filter->operand.argument && optind < argc)
+	if (filter->operand.name && optind < argc)
 		*filter->operand.value = argv[optind++];
 	request->input = argv[optind];
 	return argc - optind > 1 ? fault("it takes one input, not %d", argc - optind) : 0;
@@ -96,8 +73,8 @@ static int choose(struct filter *filter, const struct filter_request *request)
 		filter->table = choice->table;
 		filter->file = choice->file;
 	}
-	if (filter->operand.argument && !*filter->operand.value)
-		return fault("it needs %s", filter->operand.argument);
+	if (filter->operand.name && !*filter->operand.value)
+		return fault("it needs %s", filter->operand.name);
 	if (filter->prepare && filter->prepare(filter) < 0)
 		return -1;
 	if (!filter->table && !filter->file)
@@ -113,15 +90,14 @@ static int choose(struct filter *filter, const struct filter_request *request)
 
 static void print_help(const struct filter *filter, const struct filter_request *request, struct sink *sink)
 {
-	const char *name = program_invocation_short_name, *operand = filter->operand.argument;
+	const char *name = program_invocation_short_name, *operand = filter->operand.name;
 	sink_print(sink, "usage: %s [OPTION...] %s%s[INPUT]\n%s\n\n", name, operand ? operand : "", operand ? " " : "",
 		   filter->help);
 	sink_text(sink, "INPUT is a trace, event lines or an OTF2 archive; the default is standard input.\n\n");
-	for (const struct filter_option *o = request->options; o < request->options + request->option_count; o++) {
-		const char *letter = o->letter ? word_format("-%c,", o->letter)->text : "";
-		const struct word *form = word_format("--%s %s", o->name, o->argument ? o->argument : "");
-		sink_print(sink, "  %-3s %-20s %s\n", letter, form->text, o->help);
-	}
+	struct buffer lines = {0};
+	options_describe(request->rows, &lines);
+	sink_text(sink, must_alloc(lines.data));
+	buffer_free(&lines);
 	if (filter->choices)
 		sink_print(sink, "\nNAME is one of %s.\n", choice_names(filter));
 	sink_print(sink, "\nSee %s(1).\n", name);
@@ -153,7 +129,7 @@ int filter_main(struct filter *filter, int argc, char **argv)
 	if (read_arguments(filter, &request, argc, argv) < 0 ||
 	    (!request.help && !request.version && choose(filter, &request) < 0)) {
 		say("%s; see `%s --help`", fault_text(), program_invocation_short_name);
-		return WRONG_CALL;
+		return EXIT_WRONG_CALL;
 	}
 	struct sink sink = meter_output();
 	int result = 0;

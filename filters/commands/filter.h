@@ -9,12 +9,10 @@
 #pragma once
 
 #include "filters/text/table.h"
+#include "monitor/base/options.h"
 
 struct filter_option {
-	char letter;	      /* or 0 */
-	const char *name;     /* the long form, without its dashes */
-	const char *argument; /* its name in --help, or NULL if the option takes none */
-	const char *help;
+	struct option_row row;
 	const char **value; /* gets the argument, or the option's name if it takes none */
 };
 
@@ -34,8 +32,9 @@ struct filter {
 	 */
 	const struct filter_choice *choices;
 	const struct filter_option *options; /* optional, and ended by a zeroed row */
-	struct filter_option
-		operand; /* optional: one that must come before the input. It has `argument` and `value`. */
+	struct {
+		const char *name, **value;
+	} operand; /* optional: one that must come before the input */
 	/* Optional. Runs after the options are read, and may set `table` or `file`. -1 with a fault is a wrong call. */
 	int (*prepare)(struct filter *);
 	/* Optional. Gives the trace to work on instead of the input, such as a view of it, which filter_main closes.

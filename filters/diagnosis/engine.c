@@ -15,8 +15,8 @@
 #include <clips/clips.h>
 
 #include "filters/text/units.h"
+#include "monitor/base/install.h"
 
-#define INSTALLED_RULES "share/aimsfs/rules"
 enum { FIRINGS_MAX = 200000, ROUTER_PRIORITY = 30, COMPLAINT_MAX = 400 };
 
 struct engine {
@@ -158,12 +158,7 @@ static int load(struct engine *engine, const char *path)
 
 static int load_installed(struct engine *engine)
 {
-	char path[PATH_MAX] = "";
-	if (readlink("/proc/self/exe", path, sizeof path - 1) < 0)
-		return fault("cannot find the rules: /proc/self/exe: %s", strerror(errno));
-	for (int up = 0; up < 2 && strrchr(path, '/'); up++)
-		*strrchr(path, '/') = '\0';
-	if (load(engine, word_format("%s/" INSTALLED_RULES, path)->text) < 0)
+	if (load(engine, installed("share/aimsfs/rules")) < 0)
 		return fault("cannot load the installed rules: %s", fault_text());
 	return 0;
 }

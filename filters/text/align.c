@@ -2,13 +2,12 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "monitor/base/temporary.h"
-#include "monitor/trace/writer.h"
+#include "monitor/base/spill.h"
 
 enum {
 	HELD_BYTES_MAX = 4 << 20,
+	BLOCK_BYTES = 1 << 16,
 	WIDTH_MAX = 64, /* a longer cell pushes its own row aside, and not the whole table */
 	GAP = 2,
 };
@@ -19,10 +18,7 @@ struct padding {
 };
 
 struct aligner {
-	struct buffer cells; /* each ended by a newline */
-	int spool;
-	uint64_t spooled;
-	bool failed;
+	struct spill cells; /* each ended by a newline */
 	size_t column, column_count;
 	struct padding columns[];
 };
@@ -30,7 +26,6 @@ struct aligner {
 struct aligner *aligner_open(size_t columns)
 {
 	struct aligner *aligner = allocate(1, sizeof *aligner + columns * sizeof(struct padding));
-	aligner->spool = -1;
 	aligner->column_count = columns;
 	return aligner;
 }
@@ -43,16 +38,6 @@ static size_t characters(const char *text, size_t length)
 	return count;
 }
 
-static void spill(struct aligner *aligner)
-{
-	if (aligner->spool < 0 && !aligner->failed)
-		aligner->spool = scratch_file();
-	aligner->failed |=
-		aligner->spool < 0 || !write_fully(aligner->spool, aligner->cells.data, aligner->cells.length);
-	aligner->spooled += aligner->cells.length;
-	aligner->cells.length = 0;
-}
-
 void aligner_add(struct aligner *aligner, const char *cell, size_t length, bool number)
 {
 	struct padding *column = &aligner->columns[aligner->column];
@@ -62,10 +47,9 @@ void aligner_add(struct aligner *aligner, const char *cell, size_t length, bool 
 	/* The first column stays left, so that `grep ^NAME` finds a row. */
 	column->right |= number && aligner->column > 0;
 	aligner->column = (aligner->column + 1) % aligner->column_count;
-	*(char *)mempcpy(must_alloc(buffer_room(&aligner->cells, length + 1)), cell, length) = '\n';
-	aligner->cells.length += length + 1;
-	if (aligner->cells.length > HELD_BYTES_MAX)
-		spill(aligner);
+	*(char *)mempcpy(must_alloc(buffer_room(&aligner->cells.tail, length + 1)), cell, length) = '\n';
+	aligner->cells.tail.length += length + 1;
+	spill_trim(&aligner->cells, HELD_BYTES_MAX);
 }
 
 static void put_cell(struct aligner *aligner, const char *cell, size_t length, struct sink *sink)
@@ -95,29 +79,20 @@ static size_t put_cells(struct aligner *aligner, const char *cells, size_t lengt
 	return done;
 }
 
-static void put_spooled(struct aligner *aligner, struct sink *sink)
+int aligner_close(struct aligner *aligner, struct sink *sink)
 {
 	struct buffer block = {0};
-	for (uint64_t done = 0, length; done < aligner->spooled && !aligner->failed; done += length) {
-		length = LESSER(aligner->spooled - done, (uint64_t)HELD_BYTES_MAX);
-		aligner->failed = !read_fully(aligner->spool, must_alloc(buffer_room(&block, length)), length, done);
-		block.length += aligner->failed ? 0 : length;
-		size_t used = put_cells(aligner, block.data, block.length, sink);
+	int result = 0;
+	aligner->column = 0;
+	for (uint64_t done = 0, length; done < spill_size(&aligner->cells); done += length) {
+		length = LESSER(spill_size(&aligner->cells) - done, (uint64_t)BLOCK_BYTES);
+		if ((result = spill_read(&aligner->cells, must_alloc(buffer_room(&block, length)), length, done)) < 0)
+			break;
+		size_t used = put_cells(aligner, block.data, block.length += length, sink);
 		memmove(block.data, block.data + used, block.length -= used);
 	}
 	buffer_free(&block);
-}
-
-int aligner_close(struct aligner *aligner, struct sink *sink)
-{
-	aligner->column = 0;
-	put_spooled(aligner, sink);
-	int result = aligner->failed ? fault("cannot keep a long table under TMPDIR; set it to a folder with room") : 0;
-	if (result == 0)
-		put_cells(aligner, aligner->cells.data, aligner->cells.length, sink);
-	if (aligner->spool >= 0)
-		close(aligner->spool);
-	buffer_free(&aligner->cells);
+	spill_free(&aligner->cells);
 	free(aligner);
 	return result;
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "fs/commands/command.h"
+#include "monitor/base/install.h"
 
 static const char help[] =
 	"usage: mpirun -n K aimsfs analyze TRACE\n"
@@ -25,20 +26,14 @@ static const char *launching_mpi(void)
 
 static int become_rank(const char *mpi, char *trace)
 {
-	char *folder = realpath("/proc/self/exe", NULL);
-	if (!folder)
-		return fault("cannot find the installed tree: /proc/self/exe: %m");
-	*strrchr(folder, '/') = 0;
-	const char *program = word_format("%s/../lib/aimsfs/analyze-%s", folder, mpi)->text;
-	free(folder);
+	const char *program = installed(word_format("lib/aimsfs/analyze-%s", mpi)->text);
 	execv(program, (char *[]){"aimsfs", trace, NULL});
 	return fault("cannot run %s: %m; build aimsfs with MPICC set to this MPI's compiler wrapper", program);
 }
 
 int analyze_command(int argc, char **argv)
 {
-	while (command_option(argc, argv, (const struct option[]){{0}}, help) != -1)
-		continue;
+	command_option(argc, argv, NULL, help);
 	if (argc - optind != 1)
 		return command_misused("analyze", "it takes one trace");
 	const char *mpi = launching_mpi();

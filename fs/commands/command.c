@@ -8,8 +8,6 @@
 
 #include "filters/commands/input.h"
 
-enum { OPTIONS_MAX = 8 };
-
 int command_misused(const char *command, const char *complaint)
 {
 	say("%s; see `aimsfs %s%s--help`", complaint, command, *command ? " " : "");
@@ -36,28 +34,27 @@ int command_print(const char *text)
 	return sink_close(&out) < 0 ? command_failed() : 0;
 }
 
-int command_option(int argc, char **argv, const struct option *options, const char *help)
+static int print_help(const char *help, const struct option_row *rows)
 {
-	struct option all[OPTIONS_MAX + 2] = {{"help", no_argument, NULL, 'h'}};
-	char letters[2 * OPTIONS_MAX + 3] = ":h", *end = letters + 2;
-	for (size_t i = 0; options && options[i].name; i++) {
-		all[i + 1] = options[i];
-		*end++ = (char)options[i].val;
-		if (options[i].has_arg)
-			*end++ = ':';
-	}
-	int letter = getopt_long(argc, argv, letters, all, NULL);
-	if (letter == 'h')
-		exit(command_print(help));
-	if (letter == ':')
-		fault("%s needs a value", argv[optind - 1]);
-	else if (letter == '?' && optopt)
-		fault("there is no option -%c", optopt);
-	else if (letter == '?')
-		fault("there is no option %s", argv[optind - 1]);
-	else
-		return letter;
-	exit(command_misused(argv[0], fault_text()));
+	struct buffer text = {0};
+	buffer_print(&text, "%s", help);
+	options_describe(rows, &text);
+	int status = command_print(must_alloc(text.data));
+	buffer_free(&text);
+	return status;
+}
+
+int command_option(int argc, char **argv, const struct option_row *options, const char *help)
+{
+	struct option_row rows[OPTIONS_MAX + 1] = {{'h', "help", NULL, NULL}};
+	for (size_t i = 0; options && options[i].name; i++)
+		rows[i + 1] = options[i];
+	int place = option_next(argc, argv, rows, OPTIONS_ANYWHERE);
+	if (place == OPTION_WRONG)
+		exit(command_misused(argv[0], fault_text()));
+	if (place == 0)
+		exit(print_help(help, rows));
+	return place == OPTIONS_END ? -1 : rows[place].letter;
 }
 
 /* The tree has a trace and an archive of its own, under convert/. */

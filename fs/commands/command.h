@@ -1,12 +1,11 @@
 /* The subcommands of `aimsfs`. Each takes its own name as argv[0], and returns the exit status. */
 #pragma once
 
-#include <getopt.h>
 #include <stdbool.h>
+#include <unistd.h>
 
 #include "fs/tree/namespace.h"
-
-enum { EXIT_WRONG_CALL = 2 };
+#include "monitor/base/options.h"
 
 int mount_command(int argc, char **argv);
 int umount_command(int argc, char **argv);
@@ -16,9 +15,9 @@ int pack_command(int argc, char **argv);
 int check_command(int argc, char **argv);
 int analyze_command(int argc, char **argv);
 
-/* The next option's letter, or -1 after the last. `options` ends with a zeroed row, and each `val` is the short form.
- * Exits after --help, which prints `help`, and after a wrong option. */
-int command_option(int argc, char **argv, const struct option *options, const char *help);
+/* The next option's letter, or -1 after the last. `options` may be NULL. Exits after a wrong option, and after
+ * --help, which prints `help` and the options. */
+int command_option(int argc, char **argv, const struct option_row *options, const char *help);
 
 /* Each says one line and gives the exit status. */
 int command_misused(const char *command, const char *complaint);

@@ -6,15 +6,14 @@
 #include "fs/tree/file.h"
 
 static const char help[] = "usage: aimsfs ls [-FlR] TRACE... [PATH]\n"
-			   "Lists a folder of the tree that `aimsfs mount TRACE...` would serve. It needs no FUSE.\n\n"
-			   "  -F, --classify   end each folder's name with a slash\n"
-			   "  -l, --long       also give each entry's type and size, which makes each file\n"
-			   "  -R, --recursive  list the folders inside too, as paths\n";
+			   "Lists a folder of the tree that `aimsfs mount TRACE...` would serve. It needs no FUSE.\n\n";
 
-static const struct option options[] = {{"classify", no_argument, NULL, 'F'},
-					{"long", no_argument, NULL, 'l'},
-					{"recursive", no_argument, NULL, 'R'},
-					{0}};
+static const struct option_row options[] = {
+	{'F', "classify", NULL, "end each folder's name with a slash"},
+	{'l', "long", NULL, "also give each entry's type and size, which makes each file"},
+	{'R', "recursive", NULL, "list the folders inside too, as paths"},
+	{0},
+};
 
 struct lister {
 	bool classify, long_form, recursive;

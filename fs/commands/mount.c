@@ -13,12 +13,13 @@ static const char help[] =
 	"usage: aimsfs mount [-f] [-o OPTIONS] TRACE... DIR\n"
 	"Serves a trace or an OTF2 archive as files in the empty folder DIR, and returns once they are\n"
 	"readable. Several traces get a folder each, and files that compare them. Start with\n"
-	"DIR/README, and end with `aimsfs umount DIR`.\n\n"
-	"  -f, --foreground       stay in front until the folder is unmounted, or Ctrl-C\n"
-	"  -o, --options OPTIONS  for FUSE, such as allow_other\n";
+	"DIR/README, and end with `aimsfs umount DIR`.\n\n";
 
-static const struct option options[] = {
-	{"foreground", no_argument, NULL, 'f'}, {"options", required_argument, NULL, 'o'}, {0}};
+static const struct option_row options[] = {
+	{'f', "foreground", NULL, "stay in front until the folder is unmounted, or Ctrl-C"},
+	{'o', "options", "OPTIONS", "for FUSE, such as allow_other"},
+	{0},
+};
 
 static int check_fuse(const char *trace)
 {

@@ -10,10 +10,12 @@
 
 static const char help[] = "usage: aimsfs pack -o FILE [INPUT...]\n"
 			   "Makes a trace. An input is event lines (standard input by default), the parts that a dead\n"
-			   "run left, an OTF2 archive, or a trace, of which it copies what is not damaged.\n\n"
-			   "  -o, --output FILE  the new trace, or - for standard output; an earlier FILE is kept\n";
+			   "run left, an OTF2 archive, or a trace, of which it copies what is not damaged.\n\n";
 
-static const struct option options[] = {{"output", required_argument, NULL, 'o'}, {0}};
+static const struct option_row options[] = {
+	{'o', "output", "FILE", "the new trace, or - for standard output; an earlier FILE is kept"},
+	{0},
+};
 
 static int pack_input(const char *path, struct writer *writer)
 {

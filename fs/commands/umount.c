@@ -10,10 +10,12 @@
 #include "fs/mount/mounts.h"
 
 static const char help[] = "usage: aimsfs umount [-l] DIR...\n"
-			   "Ends a mount, and with it its server and temporary files.\n\n"
-			   "  -l, --lazy  free DIR now even if it is in use; the server ends with its last reader\n";
+			   "Ends a mount, and with it its server and temporary files.\n\n";
 
-static const struct option options[] = {{"lazy", no_argument, NULL, 'l'}, {0}};
+static const struct option_row options[] = {
+	{'l', "lazy", NULL, "free DIR now even if it is in use; the server ends with its last reader"},
+	{0},
+};
 
 /* Only this helper can unmount for a user who is not root. */
 static int run_fusermount(char *folder, bool lazy)

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "monitor/base/heap.h"
 #include "monitor/trace/event/overflow.h"
 #include "monitor/trace/format/columns.h"
 
@@ -14,40 +15,16 @@ struct track_reader {
 	uint64_t from_ordinal;
 };
 
-struct merge_turn {
-	int64_t time;
-	size_t reader;
-};
-
 struct scan {
 	struct trace *trace;
 	struct selection selection;
 	struct track_reader *readers;
 	size_t reader_count;
-	struct merge_turn *heap; /* the readers that have more, soonest first */
-	size_t waiting;
+	struct buffer waiting; /* a heap of the readers that have more, ranked by their place */
 	uint64_t rows_read, lost_text;
 	bool delivered; /* the first reader's head is already the caller's */
 	bool stopped;
 };
-
-/* Without a branch, as no processor can guess which thread is next. */
-static inline bool sooner(struct merge_turn a, struct merge_turn b)
-{
-	return (uint64_t)a.time < (uint64_t)b.time + (a.reader < b.reader);
-}
-
-static void sift_down(struct scan *scan, size_t at)
-{
-	struct merge_turn *heap = scan->heap, moving = heap[at];
-	for (size_t child; (child = 2 * at + 1) < scan->waiting; at = child) {
-		child += child + 1 < scan->waiting && sooner(heap[child + 1], heap[child]);
-		if (!sooner(heap[child], moving))
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = moving;
-}
 
 static uint64_t head_ordinal(const struct track_reader *reader)
 {
@@ -113,22 +90,21 @@ static int64_t reader_time(const struct scan *scan, const struct track_reader *r
 
 const struct event *scan_next(struct scan *scan)
 {
-	while (scan->waiting && !scan->stopped) {
-		struct merge_turn *first = scan->heap;
-		struct track_reader *reader = &scan->readers[first->reader];
+	while (scan->waiting.length && !scan->stopped) {
+		const struct heap_item *first = BUFFER_ITEMS(&scan->waiting, struct heap_item);
+		struct track_reader *reader = &scan->readers[first->rank];
 		if (scan->delivered || !reader->head) {
-			int64_t before = first->time;
 			scan->delivered = false;
 			if (!advance(scan, reader)) {
 				drop_decoder(reader);
-				*first = scan->heap[--scan->waiting];
-				sift_down(scan, 0);
-			} else if ((first->time = reader_time(scan, reader)) != before) {
-				sift_down(scan, 0);
+				heap_pop(&scan->waiting);
+			} else if (reader_time(scan, reader) != first->time) {
+				heap_replace_first(&scan->waiting,
+						   (struct heap_item){reader_time(scan, reader), first->rank});
 			}
-			reader = &scan->readers[first->reader];
+			reader = &scan->readers[first->rank];
 		}
-		if (scan->waiting && !scan->stopped && reader->head) {
+		if (scan->waiting.length && !scan->stopped && reader->head) {
 			scan->delivered = true;
 			return reader->head;
 		}
@@ -157,7 +133,6 @@ struct scan *scan_resume(struct trace *trace, struct selection selection, struct
 	scan->selection = selection;
 	scan->reader_count = selection.node ? selection.node->track_count : trace->track_count;
 	scan->readers = allocate(scan->reader_count, sizeof *scan->readers);
-	scan->heap = allocate(scan->reader_count, sizeof *scan->heap);
 	for (size_t i = 0; i < scan->reader_count; i++) {
 		struct track_reader *reader = &scan->readers[i];
 		reader->chunk = tracks[i].chunks;
@@ -166,10 +141,8 @@ struct scan *scan_resume(struct trace *trace, struct selection selection, struct
 		reader->from_ordinal = i == position.track ? position.ordinal : 0;
 		skip_earlier_chunks(reader);
 		if (find_chunk(scan, reader))
-			scan->heap[scan->waiting++] = (struct merge_turn){reader_time(scan, reader), i};
+			heap_push(&scan->waiting, (struct heap_item){reader_time(scan, reader), i});
 	}
-	for (size_t i = scan->waiting / 2; i-- > 0;)
-		sift_down(scan, i);
 	return scan;
 }
 
@@ -181,9 +154,10 @@ struct scan *scan_open(struct trace *trace, struct selection selection)
 struct position scan_tell(const struct scan *scan)
 {
 	if (!scan->delivered)
-		return (struct position){.time = scan->waiting ? 0 : TIME_MAX};
-	const struct track_reader *reader = &scan->readers[scan->heap[0].reader];
-	return (struct position){reader->head->time, scan->heap[0].reader, head_ordinal(reader) + 1};
+		return (struct position){.time = scan->waiting.length ? 0 : TIME_MAX};
+	size_t place = heap_first(&scan->waiting).rank;
+	const struct track_reader *reader = &scan->readers[place];
+	return (struct position){reader->head->time, place, head_ordinal(reader) + 1};
 }
 
 bool scan_stopped(const struct scan *scan)
@@ -204,7 +178,7 @@ int scan_close(struct scan *scan)
 	for (size_t i = 0; i < scan->reader_count; i++)
 		drop_decoder(&scan->readers[i]);
 	free(scan->readers);
-	free(scan->heap);
+	buffer_free(&scan->waiting);
 	free(scan);
 	return result;
 }

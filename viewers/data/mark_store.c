@@ -1,38 +1,50 @@
 #include "viewers/data/mark_store.h"
 
-#include <errno.h>
-#include <string.h>
-#include <unistd.h>
+#include <lz4.h>
+#include <stdlib.h>
 
-#include "monitor/base/temporary.h"
-#include "monitor/trace/writer.h"
+#include "monitor/trace/event/event.h"
 
-enum { BLOCK_MARKS = 4096 };
+enum { BLOCK_BYTES = 4096 * sizeof(struct mark), PACKED_MAX = LZ4_COMPRESSBOUND(BLOCK_BYTES) };
 
-static int write_block(struct mark_store *mark_store)
+struct mark_block {
+	uint64_t offset;
+	int length;
+	int64_t first, last; /* of the times that its marks touch */
+};
+
+static int write_block(struct mark_store *store)
 {
-	size_t count = BUFFER_COUNT(&mark_store->blocks, struct chunk);
-	if (!count && (mark_store->fd = scratch_file()) < 0)
-		return -1;
-	struct chunk *block = BUFFER_PUSH(&mark_store->blocks, struct chunk);
-	*block = (struct chunk){.type = CHUNK_NOTE, .first = TIME_MAX, .offset = count ? chunk_end(block - 1) : 0};
-	BUFFER_EACH (&mark_store->latest, struct mark, mark) {
+	struct mark_block *block = BUFFER_PUSH(&store->blocks, struct mark_block);
+	*block = (struct mark_block){spill_size(&store->packed), .first = TIME_MAX};
+	BUFFER_EACH (&store->latest, struct mark, mark) {
 		block->first = LESSER(block->first, LESSER(mark->start, mark->end));
-		block->reach = GREATER(block->reach, GREATER(mark->start, mark->end));
+		block->last = GREATER(block->last, GREATER(mark->start, mark->end));
 	}
-	struct buffer packed = {0};
-	bool written = chunk_pack(&packed, block, mark_store->latest.data, mark_store->latest.length) &&
-		       write_fully(mark_store->fd, packed.data, packed.length);
-	int result = written ? 0 : fault("cannot write a scratch file under TMPDIR: %s", strerror(errno));
-	buffer_free(&packed);
-	mark_store->latest.length = 0;
-	return result;
+	char *room = must_alloc(buffer_room(&store->packed.tail, PACKED_MAX));
+	block->length = LZ4_compress_default(store->latest.data, room, BLOCK_BYTES, PACKED_MAX);
+	store->packed.tail.length += (size_t)block->length;
+	store->latest.length = 0;
+	return spill_trim(&store->packed, 0);
 }
 
-int mark_store_add(struct mark_store *mark_store, const struct mark *mark)
+int mark_store_add(struct mark_store *store, const struct mark *mark)
 {
-	*BUFFER_PUSH(&mark_store->latest, struct mark) = *mark;
-	return BUFFER_COUNT(&mark_store->latest, struct mark) < BLOCK_MARKS ? 0 : write_block(mark_store);
+	*BUFFER_PUSH(&store->latest, struct mark) = *mark;
+	return store->latest.length < BLOCK_BYTES ? 0 : write_block(store);
+}
+
+static int read_block(const struct mark_store *store, const struct mark_block *block, struct buffer *marks)
+{
+	char *packed = allocate((size_t)block->length, 1);
+	int result = interrupted() ? -1 : spill_read(&store->packed, packed, (size_t)block->length, block->offset);
+	marks->length = 0;
+	char *room = must_alloc(buffer_room(marks, BLOCK_BYTES));
+	marks->length = BLOCK_BYTES;
+	if (result == 0 && LZ4_decompress_safe(packed, room, block->length, BLOCK_BYTES) != BLOCK_BYTES)
+		result = fault("a temporary file under TMPDIR is damaged");
+	free(packed);
+	return result;
 }
 
 static bool visit_touching(const struct buffer *marks, int64_t from, int64_t until,
@@ -45,33 +57,25 @@ static bool visit_touching(const struct buffer *marks, int64_t from, int64_t unt
 	return true;
 }
 
-int mark_store_search(const struct mark_store *mark_store, int64_t from, int64_t until,
+int mark_store_search(const struct mark_store *store, int64_t from, int64_t until,
 		      bool (*visit)(const struct mark *, void *), void *context)
 {
 	struct buffer marks = {0};
 	bool wanted = true;
 	int result = 0;
-	BUFFER_EACH (&mark_store->blocks, const struct chunk, block) {
-		if (block->first > until || block->reach < from)
-			continue;
-		if (interrupted())
-			result = -1;
-		else if (!chunk_read(mark_store->fd, block, &marks))
-			result = fault("cannot read back a scratch file under TMPDIR");
-		wanted = result == 0 && visit_touching(&marks, from, until, visit, context);
-		if (!wanted)
-			break;
-	}
+	BUFFER_EACH (&store->blocks, const struct mark_block, block)
+		if (wanted && block->first <= until && block->last >= from)
+			wanted = (result = read_block(store, block, &marks)) == 0 &&
+				 visit_touching(&marks, from, until, visit, context);
 	if (wanted)
-		visit_touching(&mark_store->latest, from, until, visit, context);
+		visit_touching(&store->latest, from, until, visit, context);
 	buffer_free(&marks);
 	return result;
 }
 
-void mark_store_free(struct mark_store *mark_store)
+void mark_store_free(struct mark_store *store)
 {
-	if (mark_store->blocks.length)
-		close(mark_store->fd);
-	buffer_free(&mark_store->latest);
-	buffer_free(&mark_store->blocks);
+	spill_free(&store->packed);
+	buffer_free(&store->latest);
+	buffer_free(&store->blocks);
 }

@@ -1,7 +1,7 @@
 /* Any number of marks, kept compressed in a scratch file, and found again by their time. */
 #pragma once
 
-#include "monitor/base/buffer.h"
+#include "monitor/base/spill.h"
 #include "monitor/base/word.h"
 
 /* A message, a wait, or a leg of the critical path. */
@@ -21,9 +21,9 @@ struct mark {
 
 /* Zeroed is empty. */
 struct mark_store {
-	struct buffer latest; /* of struct mark, not yet in the file */
-	struct buffer blocks; /* of struct chunk */
-	int fd;		      /* open once there is a block */
+	struct buffer latest; /* of struct mark, not yet in a block */
+	struct buffer blocks; /* of struct mark_block */
+	struct spill packed;
 };
 
 /* -1 with a fault. Marks may come in any order, and are found fastest if that is roughly their time's. */

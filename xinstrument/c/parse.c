@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "monitor/base/install.h"
 #include "xinstrument/c/source.h"
 #include "xinstrument/common/system.h"
 

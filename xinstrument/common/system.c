@@ -79,15 +79,6 @@ const char *folder_of(const char *path)
 	return slash ? word_intern(path, slash + 1 - path)->text : "";
 }
 
-const char *installed(const char *relative)
-{
-	char *path = must_alloc(realpath("/proc/self/exe", NULL));
-	*strrchr(path, '/') = 0;
-	const char *found = word_format("%s%s", folder_of(path), relative)->text;
-	free(path);
-	return found;
-}
-
 static void scratch_remove(void)
 {
 	BUFFER_EACH (&temporaries, struct temporary, temporary)

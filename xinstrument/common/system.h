@@ -13,9 +13,6 @@ int keep_stream(int descriptor);
 /* The path up to and with its last slash: empty if it has none. Like every text here, it lasts. */
 const char *folder_of(const char *path);
 
-/* A file of the installed tree, such as "include". */
-const char *installed(const char *relative);
-
 /* A new private folder, ending in a slash. All go when this process ends, however it ends. NULL if it cannot be made.
  */
 const char *scratch_folder(void);

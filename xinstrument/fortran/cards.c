@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "monitor/base/install.h"
 #include "xinstrument/common/system.h"
 #include "xinstrument/fortran/deck.h"
 

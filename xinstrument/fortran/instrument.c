@@ -1,6 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "monitor/base/install.h"
 #include "xinstrument/common/system.h"
 #include "xinstrument/fortran/deck.h"
 

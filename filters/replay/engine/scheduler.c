@@ -1,4 +1,5 @@
 #include "filters/replay/engine/scheduler.h"
+#include "monitor/base/heap.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,11 +11,6 @@ enum {
 	STEPS_A_ROUND = 1 << 15,
 };
 
-struct queue_place {
-	int64_t clock;
-	size_t rank; /* breaks ties */
-};
-
 struct node_state {
 	int64_t clock;
 	enum outcome outcome;
@@ -24,9 +20,9 @@ struct node_state {
 struct scheduler {
 	const struct partition *partition;
 	struct pass pass;
-	struct node_state *seats;
+	struct node_state *states;
 	int steps_a_turn;
-	struct buffer ready; /* a heap of spots, ranked by index */
+	struct buffer ready; /* a heap of nodes by their clocks, ranked by index */
 	/* Only a stalemate brings the heap of blocked nodes up to date, from the list of those that blocked since. */
 	struct buffer blocked, newly_blocked;
 	struct buffer *outboxes, inbox;
@@ -39,41 +35,6 @@ struct scheduler {
 	int64_t surrenders;
 };
 
-static bool before(struct queue_place a, struct queue_place b)
-{
-	return a.clock < b.clock || (a.clock == b.clock && a.rank < b.rank);
-}
-
-static void heap_push(struct buffer *heap, struct queue_place spot)
-{
-	size_t at = BUFFER_COUNT(heap, struct queue_place);
-	must_alloc(buffer_room(heap, sizeof spot));
-	heap->length += sizeof spot;
-	struct queue_place *spots = BUFFER_ITEMS(heap, struct queue_place);
-	for (; at && before(spot, spots[(at - 1) / 2]); at = (at - 1) / 2)
-		spots[at] = spots[(at - 1) / 2];
-	spots[at] = spot;
-}
-
-static struct queue_place heap_top(const struct buffer *heap)
-{
-	return heap->length ? *BUFFER_ITEMS(heap, struct queue_place) : (struct queue_place){INT64_MAX, INT64_MAX};
-}
-
-static void heap_pop(struct buffer *heap)
-{
-	heap->length -= sizeof(struct queue_place);
-	size_t count = BUFFER_COUNT(heap, struct queue_place), at = 0;
-	struct queue_place *spots = BUFFER_ITEMS(heap, struct queue_place), moving = spots[count];
-	for (size_t child; (child = 2 * at + 1) < count; at = child) {
-		child += child + 1 < count && before(spots[child + 1], spots[child]);
-		if (!before(spots[child], moving))
-			break;
-		spots[at] = spots[child];
-	}
-	spots[at] = moving;
-}
-
 struct scheduler *scheduler_open(const struct partition *partition, struct pass pass)
 {
 	struct scheduler *scheduler = allocate(1, sizeof *scheduler);
@@ -81,15 +42,15 @@ struct scheduler *scheduler_open(const struct partition *partition, struct pass 
 	*scheduler =
 		(struct scheduler){.partition = partition,
 				   .pass = pass,
-				   .seats = allocate(partition->count, sizeof *scheduler->seats),
+				   .states = allocate(partition->count, sizeof *scheduler->states),
 				   .steps_a_turn = (int)LESSER(GREATER(steps, STEPS_MIN), STEPS_MAX),
 				   .outboxes = allocate((size_t)partition->group->size, sizeof *scheduler->outboxes),
 				   .slowest = -TIME_MAX,
 				   .furthest = -TIME_MAX,
 				   .marks = {-TIME_MAX, -TIME_MAX}};
 	for (size_t i = 0; i < partition->count; i++) {
-		scheduler->seats[i].clock = -TIME_MAX;
-		heap_push(&scheduler->ready, (struct queue_place){-TIME_MAX, i});
+		scheduler->states[i].clock = -TIME_MAX;
+		heap_push(&scheduler->ready, (struct heap_item){-TIME_MAX, i});
 	}
 	return scheduler;
 }
@@ -123,30 +84,30 @@ static void swap_packets(struct scheduler *scheduler)
 
 void scheduler_wake(struct scheduler *scheduler, size_t index)
 {
-	struct node_state *seat = &scheduler->seats[index];
-	if (seat->outcome == TURN_BLOCKED) {
-		seat->outcome = TURN_OVER;
-		heap_push(&scheduler->ready, (struct queue_place){seat->clock, index});
+	struct node_state *state = &scheduler->states[index];
+	if (state->outcome == TURN_BLOCKED) {
+		state->outcome = TURN_OVER;
+		heap_push(&scheduler->ready, (struct heap_item){state->clock, index});
 	}
 }
 
 /* The steps taken, or -1. */
 static int take_turn(struct scheduler *scheduler)
 {
-	struct turn turn = {.index = heap_top(&scheduler->ready).rank, .steps = scheduler->steps_a_turn};
-	struct node_state *seat = &scheduler->seats[turn.index];
+	struct turn turn = {.index = heap_first(&scheduler->ready).rank, .steps = scheduler->steps_a_turn};
+	struct node_state *state = &scheduler->states[turn.index];
 	heap_pop(&scheduler->ready);
-	turn.clock = seat->clock;
-	seat->outcome = scheduler->pass.turn(scheduler->pass.context, &turn);
-	seat->clock = turn.clock;
+	turn.clock = state->clock;
+	state->outcome = scheduler->pass.turn(scheduler->pass.context, &turn);
+	state->clock = turn.clock;
 	scheduler->furthest = GREATER(scheduler->furthest, turn.clock);
-	if (seat->outcome == TURN_OVER)
-		heap_push(&scheduler->ready, (struct queue_place){turn.clock, turn.index});
-	if (seat->outcome == TURN_BLOCKED && !seat->listed) {
-		seat->listed = true;
+	if (state->outcome == TURN_OVER)
+		heap_push(&scheduler->ready, (struct heap_item){turn.clock, turn.index});
+	if (state->outcome == TURN_BLOCKED && !state->listed) {
+		state->listed = true;
 		*BUFFER_PUSH(&scheduler->newly_blocked, size_t) = turn.index;
 	}
-	return seat->outcome == TURN_FAILED ? -1 : 1 + scheduler->steps_a_turn - GREATER(turn.steps, 0);
+	return state->outcome == TURN_FAILED ? -1 : 1 + scheduler->steps_a_turn - GREATER(turn.steps, 0);
 }
 
 /* Looks at every node only as often as the steps taken pay for it. */
@@ -162,14 +123,14 @@ static void survey(struct scheduler *scheduler, size_t steps)
 	scheduler->steps_unsurveyed = 0;
 	scheduler->slowest = INT64_MAX;
 	for (size_t i = 0; i < scheduler->partition->count; i++)
-		if (scheduler->seats[i].outcome != TURN_DONE)
-			scheduler->slowest = LESSER(scheduler->slowest, scheduler->seats[i].clock);
+		if (scheduler->states[i].outcome != TURN_DONE)
+			scheduler->slowest = LESSER(scheduler->slowest, scheduler->states[i].clock);
 }
 
 static int work(struct scheduler *scheduler, int64_t horizon)
 {
 	size_t steps = 0;
-	while (steps < STEPS_A_ROUND && scheduler->ready.length && heap_top(&scheduler->ready).clock <= horizon) {
+	while (steps < STEPS_A_ROUND && scheduler->ready.length && heap_first(&scheduler->ready).time <= horizon) {
 		int taken = take_turn(scheduler);
 		if (taken < 0)
 			return -1;
@@ -180,47 +141,47 @@ static int work(struct scheduler *scheduler, int64_t horizon)
 }
 
 /* Among nodes blocked at one moment, those that wait for the future come first. */
-static struct queue_place blocked_spot(const struct scheduler *scheduler, size_t index)
+static struct heap_item blocked_item(const struct scheduler *scheduler, size_t index)
 {
-	const struct node_state *seat = &scheduler->seats[index];
+	const struct node_state *state = &scheduler->states[index];
 	bool unfounded = scheduler->pass.unfounded && scheduler->pass.unfounded(scheduler->pass.context, index);
-	return (struct queue_place){seat->clock,
-				    (size_t)scheduler->partition->nodes[index].number + (unfounded ? 0 : NODES_MAX)};
+	return (struct heap_item){state->clock,
+				  (size_t)scheduler->partition->nodes[index].number + (unfounded ? 0 : NODES_MAX)};
 }
 
-static struct queue_place earliest_blocked(struct scheduler *scheduler)
+static struct heap_item earliest_blocked(struct scheduler *scheduler)
 {
 	BUFFER_EACH (&scheduler->newly_blocked, size_t, index) {
-		scheduler->seats[*index].listed = false;
-		if (scheduler->seats[*index].outcome == TURN_BLOCKED)
-			heap_push(&scheduler->blocked, blocked_spot(scheduler, *index));
+		scheduler->states[*index].listed = false;
+		if (scheduler->states[*index].outcome == TURN_BLOCKED)
+			heap_push(&scheduler->blocked, blocked_item(scheduler, *index));
 	}
 	scheduler->newly_blocked.length = 0;
 	while (scheduler->blocked.length) {
-		struct queue_place top = heap_top(&scheduler->blocked);
+		struct heap_item top = heap_first(&scheduler->blocked);
 		size_t index = partition_index(scheduler->partition, (int32_t)(top.rank % NODES_MAX));
 		bool current =
-			scheduler->seats[index].outcome == TURN_BLOCKED && scheduler->seats[index].clock == top.clock;
-		if (current && blocked_spot(scheduler, index).rank == top.rank)
+			scheduler->states[index].outcome == TURN_BLOCKED && scheduler->states[index].clock == top.time;
+		if (current && blocked_item(scheduler, index).rank == top.rank)
 			break;
 		heap_pop(&scheduler->blocked);
 		if (current)
-			heap_push(&scheduler->blocked, blocked_spot(scheduler, index));
+			heap_push(&scheduler->blocked, blocked_item(scheduler, index));
 	}
-	return heap_top(&scheduler->blocked);
+	return heap_first(&scheduler->blocked);
 }
 
 /* False if no node is blocked, on any rank. */
 static bool break_stalemate(struct scheduler *scheduler)
 {
-	struct queue_place own = earliest_blocked(scheduler);
-	int64_t clock = own.clock;
+	struct heap_item own = earliest_blocked(scheduler);
+	int64_t clock = own.time;
 	group_least(scheduler->partition->group, &clock, 1);
 	if (clock == INT64_MAX)
 		return false;
-	int64_t rank = own.clock == clock ? (int64_t)own.rank : INT64_MAX;
+	int64_t rank = own.time == clock ? (int64_t)own.rank : INT64_MAX;
 	group_least(scheduler->partition->group, &rank, 1);
-	if (own.clock == clock && (int64_t)own.rank == rank) {
+	if (own.time == clock && (int64_t)own.rank == rank) {
 		size_t index = partition_index(scheduler->partition, (int32_t)(rank % NODES_MAX));
 		scheduler->surrenders++;
 		scheduler->pass.give_up(scheduler->pass.context, index);
@@ -244,7 +205,7 @@ int scheduler_run(struct scheduler *scheduler)
 		if (work(scheduler, horizon) < 0)
 			return -1;
 		swap_packets(scheduler);
-		int64_t all[FIGURES] = {scheduler->slowest, heap_top(&scheduler->ready).clock, !scheduler->posted};
+		int64_t all[FIGURES] = {scheduler->slowest, heap_first(&scheduler->ready).time, !scheduler->posted};
 		group_least(scheduler->partition->group, all, FIGURES);
 		if (all[NEXT_READY] == INT64_MAX && all[QUIET] && !break_stalemate(scheduler))
 			return 0;
@@ -267,7 +228,7 @@ int64_t scheduler_close(struct scheduler *scheduler)
 	buffer_free(&scheduler->blocked);
 	buffer_free(&scheduler->newly_blocked);
 	free(scheduler->outboxes);
-	free(scheduler->seats);
+	free(scheduler->states);
 	free(scheduler);
 	return surrenders;
 }

@@ -4,11 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
-#include <unistd.h>
 
 #include "monitor/base/paged.h"
-#include "monitor/base/temporary.h"
-#include "monitor/trace/writer.h"
+#include "monitor/base/spill.h"
 
 enum {
 	ROWS_IN_ALL = 1 << 17, /* of the pages being filled, if that leaves each between the next two */
@@ -59,10 +57,7 @@ struct tapes {
 	struct paged parked; /* of struct record */
 	uint64_t parked_end;
 	struct buffer vacant; /* of uint64_t: places there that pages have left */
-	int fd;
-	uint64_t written;
-	struct buffer tail;
-	const struct word *failure;
+	struct spill packed;
 };
 
 struct tapes *tapes_open(const struct partition *partition)
@@ -71,8 +66,7 @@ struct tapes *tapes_open(const struct partition *partition)
 	size_t rows = ROWS_IN_ALL / (partition->trace->node_count + 1);
 	*tapes = (struct tapes){.all = allocate(partition->count, sizeof *tapes->all),
 				.count = partition->count,
-				.page_rows = LESSER(GREATER(rows, ROWS_MIN), ROWS_MAX),
-				.fd = -1};
+				.page_rows = LESSER(GREATER(rows, ROWS_MIN), ROWS_MAX)};
 	tapes->parked = paged_holding(sizeof(struct record), (WAITING_MIN + partition->count) * tapes->page_rows);
 	TAILQ_INIT(&tapes->spare);
 	TAILQ_INIT(&tapes->waiting);
@@ -122,33 +116,22 @@ static const uint8_t *unpack_record(const uint8_t *in, struct record *record, ui
 	return in;
 }
 
-static void write_tail(struct tapes *tapes)
-{
-	if (!tapes->failure && tapes->fd < 0 && (tapes->fd = scratch_file()) < 0)
-		tapes->failure = word_of(fault_text());
-	if (!tapes->failure && !write_fully(tapes->fd, tapes->tail.data, tapes->tail.length))
-		tapes->failure = word_format("cannot write a temporary file: %m; set TMPDIR to a folder with room");
-	tapes->written += tapes->tail.length;
-	tapes->tail.length = 0;
-}
-
 static void pack_page(struct tapes *tapes, struct tape_page *page)
 {
 	struct page_entry *entry = BUFFER_ITEMS(&tapes->all[page->index].entries, struct page_entry) + page->number;
 	uint64_t before[RECORD_TYPES][RECORD_WORDS] = {0};
-	uint8_t *start = must_alloc(buffer_room(&tapes->tail, page->count * PACKED_MAX + sizeof(uint64_t))),
+	uint8_t *start = must_alloc(buffer_room(&tapes->packed.tail, page->count * PACKED_MAX + sizeof(uint64_t))),
 		*out = start;
 	for (const struct record *row = page->rows; row < page->rows + page->count; row++)
 		if (row->type != RECORD_VOID) {
 			out = pack_record(out, row, before[row->type]);
 			entry->rows++;
 		}
-	entry->offset = tapes->written + tapes->tail.length;
+	entry->offset = spill_size(&tapes->packed);
 	entry->bytes = (uint32_t)(out - start);
 	entry->packed = true;
-	tapes->tail.length += entry->bytes;
-	if (tapes->tail.length >= TAIL_BYTES)
-		write_tail(tapes);
+	tapes->packed.tail.length += entry->bytes;
+	spill_trim(&tapes->packed, TAIL_BYTES);
 	TAILQ_INSERT_HEAD(&tapes->spare, page, link);
 }
 
@@ -287,7 +270,7 @@ int tapes_finish(struct tapes *tapes)
 		free_spare_pages(tapes);
 	}
 	paged_free(&tapes->parked);
-	return tapes->failure ? fault("%s", tapes->failure->text) : paged_status(&tapes->parked);
+	return spill_status(&tapes->packed) ?: paged_status(&tapes->parked);
 }
 
 void tapes_close(struct tapes *tapes)
@@ -301,9 +284,7 @@ void tapes_close(struct tapes *tapes)
 		buffer_free(&tapes->all[i].entries);
 	}
 	free_spare_pages(tapes);
-	if (tapes->fd >= 0)
-		close(tapes->fd);
-	buffer_free(&tapes->tail);
+	spill_free(&tapes->packed);
 	buffer_free(&tapes->vacant);
 	paged_free(&tapes->parked);
 	free(tapes->all);
@@ -319,10 +300,8 @@ static bool unpack_page(struct cursor *cursor, const struct page_entry *entry)
 {
 	const struct tapes *tapes = cursor->tapes;
 	uint8_t packed[ROWS_MAX * PACKED_MAX + sizeof(uint64_t)];
-	if (entry->offset >= tapes->written)
-		memcpy(packed, tapes->tail.data + (entry->offset - tapes->written), entry->bytes);
-	else if (!read_fully(tapes->fd, packed, entry->bytes, entry->offset))
-		return !fault("cannot read a temporary file: %m");
+	if (spill_read(&tapes->packed, packed, entry->bytes, entry->offset) < 0)
+		return false;
 	memset(packed + entry->bytes, 0, sizeof(uint64_t));
 	uint64_t before[RECORD_TYPES][RECORD_WORDS] = {0};
 	struct record *records = must_alloc(buffer_room(&cursor->records, entry->rows * sizeof *records));

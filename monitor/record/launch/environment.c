@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "monitor/base/install.h"
 #include "monitor/base/word.h"
 #include "monitor/part/environment.h"
 #include "monitor/part/part.h"
@@ -28,20 +29,6 @@ static void add_to(const char *variable, const char *item, const char *separator
 	buffer_print(&list, "%s%s%s", before ? before : "", before && *before ? separator : "", item);
 	setenv(variable, must_alloc(list.data), 1);
 	buffer_free(&list);
-}
-
-const char *library_folder(void)
-{
-	char *program = realpath("/proc/self/exe", NULL);
-	if (!program) {
-		fault("cannot find the monitor: /proc/self/exe: %m");
-		return NULL;
-	}
-	*strrchr(program, '/') = 0;
-	char *slash = strrchr(program, '/');
-	const char *folder = word_format("%.*s/lib/aimsfs", slash ? (int)(slash - program) : 0, program)->text;
-	free(program);
-	return folder;
 }
 
 /* LD_PRELOAD has no way to quote a space, so a library in such a folder is found by LD_LIBRARY_PATH. */
@@ -135,12 +122,12 @@ static void forward_to_steps(const char *folder, const char *variable)
 
 int environment_prepare(const struct folders *folders)
 {
-	const char *folder = library_folder();
+	const char *folder = installed("lib/aimsfs");
 	setenv("AIMSFS_FOLDER", folders->local, 1);
 	setenv("AIMSFS_DROP", folders->drop, 1);
 	if (launcher_rank() > 0)
 		setenv("AIMSFS_PER_RANK", word_format("%" PRIu64, launch_identity())->text, 1);
-	if (!folder || preload(folder) < 0)
+	if (preload(folder) < 0)
 		return -1;
 	forward_to_daemon(folder, ORTE_AGENT, "orted");
 	forward_to_daemon(folder, PRTE_AGENT, "prted");

@@ -6,8 +6,5 @@
 /* This process's rank if a launcher started it as one of several, else -1. */
 int launcher_rank(void);
 
-/* Where the monitor is installed. NULL with a fault. */
-const char *library_folder(void);
-
 /* -1 with a fault. */
 int environment_prepare(const struct folders *);

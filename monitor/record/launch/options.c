@@ -1,17 +1,18 @@
 #include "monitor/record/launch/options.h"
 
 #include <ctype.h>
-#include <getopt.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "monitor/base/buffer.h"
+#include "monitor/base/options.h"
 #include "monitor/base/word.h"
 #include "monitor/record/launch/choice.h"
 
-enum { EXIT_WRONG_CALL = 2, SIZE_MIN = 4096, FIRST_ROW = 256 };
+enum { SIZE_MIN = 4096 };
 
 static const char *check_size(const char *text)
 {
@@ -29,32 +30,39 @@ static const char *check_size(const char *text)
 	return NULL;
 }
 
-static const struct option_row {
-	const char *name, *argument, *help;
-	const char *(*check)(const char *); /* gives the value for the monitor, or NULL with a fault */
-} rows[] = {
-	{"fold", NULL, "make one line of a run of fruitless polls", NULL},
-	{"max-size", "SIZE", "keep only as much of the run's beginning as fits, such as 500M", check_size},
-	{"summary", NULL, "keep only the totals of each call and site", NULL},
-	{"regions", "LIST", "record only the regions that match a pattern, such as 'solve*,smooth'", NULL},
-	{"exclude-regions", "LIST", "record none of those", NULL},
-	{"no-throttle", NULL, "time a region however often it is entered, and however briefly", NULL},
-	{"counters", "LIST", "read counters at each call and region, such as cpu,faults,PAPI_TOT_INS", counters_check},
-	{"sample", "HZ", "sample stacks so many times a second of CPU time", sampling_check},
-	{"no-source", NULL, "leave the program's source text out of the trace", NULL},
-	{"pvm", NULL, "start a private PVM daemon for the run if none is running", NULL},
-	{"no-traffic", NULL, "send nothing over MPI, for jobs in which some ranks cannot be recorded", NULL},
+/* Those from FIRST_SETTING on go to the monitor, in the environment. */
+enum { OUTPUT, HELP, FIRST_SETTING };
+
+static const struct option_row rows[] = {
+	[OUTPUT] = {'o', "output", "FILE", "the trace (trace.aims); an earlier FILE is kept"},
+	[HELP] = {'h', "help", NULL, NULL},
+	{0, "fold", NULL, "make one line of a run of fruitless polls"},
+	{0, "max-size", "SIZE", "keep only as much of the run's beginning as fits, such as 500M"},
+	{0, "summary", NULL, "keep only the totals of each call and site"},
+	{0, "regions", "LIST", "record only the regions that match a pattern, such as 'solve*,smooth'"},
+	{0, "exclude-regions", "LIST", "record none of those"},
+	{0, "no-throttle", NULL, "time a region however often it is entered, and however briefly"},
+	{0, "counters", "LIST", "read counters at each call and region, such as cpu,faults,PAPI_TOT_INS"},
+	{0, "sample", "HZ", "sample stacks so many times a second of CPU time"},
+	{0, "no-source", NULL, "leave the program's source text out of the trace"},
+	{0, "pvm", NULL, "start a private PVM daemon for the run if none is running"},
+	{0, "no-traffic", NULL, "send nothing over MPI"},
+	{0},
 };
+
+static const struct {
+	const char *option;
+	const char *(*check)(const char *); /* gives the value for the monitor, or NULL with a fault */
+} checks[] = {{"max-size", check_size}, {"counters", counters_check}, {"sample", sampling_check}};
 
 static void __attribute__((noreturn)) print_help(void)
 {
+	struct buffer lines = {0};
+	options_describe(rows, &lines);
 	printf("usage: aimsfs record [-o FILE] [OPTION...] [--] COMMAND...\n"
-	       "Runs an MPI or PVM job under the monitor, and writes its trace.\n\n"
-	       "  %-24s%s\n",
-	       "-o, --output FILE", "the trace (trace.aims); an earlier FILE is kept");
-	for (const struct option_row *row = rows; row < rows + COUNT(rows); row++)
-		printf("  %-24s%s\n", word_format("--%s %s", row->name, row->argument ? row->argument : "")->text,
-		       row->help);
+	       "Runs an MPI or PVM job under the monitor, and writes its trace.\n\n%s",
+	       (char *)must_alloc(lines.data));
+	buffer_free(&lines);
 	exit(fflush(stdout) != 0);
 }
 
@@ -80,29 +88,25 @@ static void pass_on(const struct option_row *row, const char *value)
 static void take(const struct option_row *row)
 {
 	const char *value = row->argument ? optarg : "1";
-	if (row->check && !(value = row->check(value)))
-		refuse(word_format("--%s %s", row->name, optarg ? optarg : "")->text, fault_text());
+	for (size_t i = 0; i < COUNT(checks); i++)
+		if (strcmp(checks[i].option, row->name) == 0 && !(value = checks[i].check(value)))
+			refuse(word_format("--%s %s", row->name, optarg)->text, fault_text());
 	pass_on(row, value);
 }
 
 int options_read(int argc, char **argv, const char **output)
 {
-	struct option options[COUNT(rows) + 3] = {{"output", required_argument, NULL, 'o'}, {"help", 0, NULL, 'h'}};
-	for (size_t i = 0; i < COUNT(rows); i++) {
-		options[i + 2] = (struct option){rows[i].name, rows[i].argument != NULL, NULL, FIRST_ROW + (int)i};
-		pass_on(&rows[i], NULL);
-	}
-	for (int letter; (letter = getopt_long(argc, argv, "+:o:h", options, NULL)) != -1;) {
-		if (letter == 'h')
+	for (const struct option_row *row = rows + FIRST_SETTING; row->name; row++)
+		pass_on(row, NULL);
+	for (int place; (place = option_next(argc, argv, rows, OPTIONS_FIRST)) != OPTIONS_END;) {
+		if (place == OPTION_WRONG)
+			refuse("", fault_text());
+		else if (place == HELP)
 			print_help();
-		else if (letter == 'o')
+		else if (place == OUTPUT)
 			*output = optarg;
-		else if (letter >= FIRST_ROW)
-			take(&rows[letter - FIRST_ROW]);
 		else
-			refuse(letter == '?' && optopt > 0 && optopt < FIRST_ROW ? word_format("-%c", optopt)->text
-										 : argv[optind - 1],
-			       letter == ':' ? "it needs a value" : "there is no such option");
+			take(&rows[place]);
 	}
 	if (getenv("AIMSFS_SUMMARY") && (getenv("AIMSFS_COUNTERS") || getenv("AIMSFS_SAMPLE")))
 		refuse("--summary", "it keeps no counters and no samples");

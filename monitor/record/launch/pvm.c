@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "monitor/base/fault.h"
+#include "monitor/base/install.h"
 #include "monitor/base/word.h"
 #include "monitor/part/pvm.h"
 #include "monitor/record/launch/environment.h"
@@ -14,10 +15,8 @@
 /* In a process group of its own, so that it hears of Ctrl-C only from `record`. 0 if it cannot be run. */
 static pid_t courier_start(const char *errand, const struct folders *folders)
 {
-	const char *libraries = library_folder();
-	if (!libraries)
-		return 0;
-	char *path = path_in(libraries, COURIER), *arguments[] = {path, (char *)errand, folders->local, NULL};
+	char *path = path_in(installed("lib/aimsfs"), COURIER),
+	     *arguments[] = {path, (char *)errand, folders->local, NULL};
 	posix_spawnattr_t attributes;
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);

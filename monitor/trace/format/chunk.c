@@ -125,26 +125,3 @@ void trailer_put(uint8_t to[TRAILER_BYTES], uint64_t index_offset)
 	fixed_put(to + 8, index_offset, 8);
 	fixed_put(to + 16, checksum(to, 16), 8);
 }
-
-bool read_fully(int fd, void *to, size_t length, uint64_t offset)
-{
-	for (size_t done = 0; done < length;) {
-		errno = 0;
-		ssize_t got = pread(fd, (char *)to + done, length - done, (off_t)(offset + done));
-		if (got <= 0 && errno != EINTR)
-			return false;
-		done += got > 0 ? (size_t)got : 0;
-	}
-	return true;
-}
-
-bool write_fully(int fd, const void *from, size_t length)
-{
-	for (size_t done = 0; done < length;) {
-		ssize_t put = write(fd, (const char *)from + done, length - done);
-		if (put < 0 && errno != EINTR)
-			return false;
-		done += put > 0 ? (size_t)put : 0;
-	}
-	return true;
-}

@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include "monitor/base/buffer.h"
+#include "monitor/base/io.h"
 
 enum {
 	FORMAT_VERSION = 2, /* that is written; all earlier ones are read */
@@ -72,7 +73,3 @@ bool chunk_read(int fd, const struct chunk *, struct buffer *payload);
 
 void file_header_put(uint8_t to[FILE_HEADER_BYTES], uint32_t version);
 void trailer_put(uint8_t to[TRAILER_BYTES], uint64_t index_offset);
-
-/* All of the bytes, or false with errno set (to 0 at the end of the file). */
-bool read_fully(int fd, void *to, size_t length, uint64_t offset);
-bool write_fully(int fd, const void *from, size_t length);
