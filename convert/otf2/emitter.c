@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "convert/common/collective.h"
 #include "filters/model/calls.h"
 #include "monitor/trace/event/attrs.h"
 
@@ -231,10 +230,10 @@ static void follow_transfer(struct emitter *emitter, const struct export_step *s
 
 static OTF2_RmaAtomicType atomic_type(const struct event *line)
 {
-	const char *name = word_text(line->name);
-	if (strcasestr(name, "compare_and_swap"))
+	enum call_operation operation = call_type(line->name).operation;
+	if (operation == OP_COMPARE_AND_SWAP)
 		return OTF2_RMA_ATOMIC_TYPE_COMPARE_AND_SWAP;
-	bool fetches = strcasestr(name, "fetch_and_op") || strcasestr(name, "get_accumulate");
+	bool fetches = operation == OP_FETCH_AND_ACCUMULATE;
 	return fetches ? OTF2_RMA_ATOMIC_TYPE_FETCH_AND_ACCUMULATE : OTF2_RMA_ATOMIC_TYPE_ACCUMULATE;
 }
 

@@ -39,14 +39,14 @@ enum completion { COMPLETES_NOTHING, COMPLETES_FILE, COMPLETES_AT_ORIGIN, COMPLE
 
 static enum completion completion_by(const struct event *call)
 {
-	const char *name = word_text(call->name);
-	switch (call_type(call->name).class) {
+	struct call_type type = call_type(call->name);
+	switch (type.class) {
 	case CALL_IO:
-		return strcasestr(name, "_end") ? COMPLETES_FILE : COMPLETES_NOTHING;
+		return type.operation == OP_SPLIT_END ? COMPLETES_FILE : COMPLETES_NOTHING;
 	case CALL_WIN_FLUSH:
-		if (strcasestr(name, "_sync"))
+		if (type.operation == OP_WIN_SYNC)
 			return COMPLETES_NOTHING;
-		return strcasestr(name, "_local") ? COMPLETES_AT_ORIGIN : COMPLETES_AT_TARGET;
+		return type.operation == OP_FLUSH_LOCAL ? COMPLETES_AT_ORIGIN : COMPLETES_AT_TARGET;
 	case CALL_WIN_COMPLETE:
 		return COMPLETES_AT_ORIGIN;
 	case CALL_WIN_FENCE:

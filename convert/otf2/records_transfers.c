@@ -51,9 +51,9 @@ static void window_made(struct lines *lines, OTF2_RmaWinRef window)
 static void group_synchronized(struct lines *lines, OTF2_RmaWinRef window, OTF2_GroupRef id)
 {
 	const struct event *call = window_call(lines, window, NO_RANK);
-	bool access = call && call->name == word_of("MPI_Win_start");
+	bool access = call && call_type(call->name).class == CALL_WIN_START;
 	const struct definition *group = defined(lines->all, DEFINED_GROUP, id);
-	if (!group || !call || !(access || call->name == word_of("MPI_Win_post")))
+	if (!group || !call || !(access || call_type(call->name).class == CALL_WIN_POST))
 		return;
 	struct event line = window_definition(lines, access ? "access" : "exposure", window);
 	for (size_t i = 0; i < BUFFER_COUNT(&group->members, uint64_t); i++) {

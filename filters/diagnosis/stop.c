@@ -34,7 +34,7 @@ struct absentee {
 
 static bool aborts(const struct node_survey *node)
 {
-	return node->stopped && strcasecmp(word_text(node->last_call.name), "MPI_Abort") == 0;
+	return node->stopped && call_type(node->last_call.name).operation == OP_ABORT;
 }
 
 static bool is_waiting(const struct node_survey *node)

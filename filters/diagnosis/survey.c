@@ -82,15 +82,9 @@ static struct code_survey *call_entry(struct survey_walk *walk, const struct eve
 	return map_get(&walk->codes, &(struct code){.name = event->name, .site = event->site});
 }
 
-static bool is_named(const struct event *call, const char *name)
-{
-	return strcmp(word_text(call->name), name) == 0;
-}
-
 static bool ends_tasks(const struct event *call)
 {
-	return call->peer == NONE ? is_named(call, "pvm_halt")
-				  : is_named(call, "pvm_kill") || is_named(call, "pvm_sendsig");
+	return call_type(call->name).operation == (call->peer == NONE ? OP_HALT : OP_KILL);
 }
 
 /* Polls are folded in any trace, but these only in a summary. */

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "monitor/base/fault.h"
+#include "monitor/trace/event/attrs.h"
 
 #define NONBLOCKING .nonblocking = true
 #define TOGETHER .shape = SHAPE_BARRIER
@@ -85,11 +86,49 @@ static const struct call_row foreign_rows[] = {
 	{0},
 };
 
+/* Patterns for whole names in lower case, of any library. The first row that fits counts. */
+static const struct {
+	const char *patterns;
+	enum call_operation operation;
+} operations[] = {
+	{"*reduce_scatter_block*", OP_REDUCE_SCATTER_BLOCK},
+	{"*reduce_scatter*", OP_REDUCE_SCATTER},
+	{"*allgatherv*", OP_ALLGATHERV},
+	{"*allgather*", OP_ALLGATHER},
+	{"*alltoallv*", OP_ALLTOALLV},
+	{"*alltoallw*", OP_ALLTOALLW},
+	{"*alltoall*", OP_ALLTOALL},
+	{"*allreduce*", OP_ALLREDUCE},
+	{"*gatherv*", OP_GATHERV},
+	{"*gather*", OP_GATHER},
+	{"*scatterv*", OP_SCATTERV},
+	{"*scatter*", OP_SCATTER},
+	{"*barrier*", OP_BARRIER},
+	{"*exscan*", OP_EXSCAN},
+	{"*reduce*", OP_REDUCE},
+	{"*bcast*", OP_BCAST},
+	{"*scan*", OP_SCAN},
+	{"mpi_abort", OP_ABORT},
+	{"pvm?kill|pvm?sendsig", OP_KILL},
+	{"pvm?halt", OP_HALT},
+	{"mpi_wait", OP_WAIT_ONE},
+	{"mpi_file_*_end", OP_SPLIT_END},
+	{"mpi_win_sync", OP_WIN_SYNC},
+	{"mpi_win_flush_local*", OP_FLUSH_LOCAL},
+	{"*compare_and_swap*", OP_COMPARE_AND_SWAP},
+	{"*fetch_and_op*|*get_accumulate*", OP_FETCH_AND_ACCUMULATE},
+	{"*", OP_OTHER},
+};
+
+static bool fits(const char *patterns, const char *name)
+{
+	return fnmatch(word_format("@(%s)", patterns)->text, name, FNM_EXTMATCH) == 0;
+}
+
 static struct call_type look_up(const struct call_row *row, const char *name)
 {
-	for (; row->patterns; row++)
-		if (fnmatch(word_format("@(%s)", row->patterns)->text, name, FNM_EXTMATCH) == 0)
-			break;
+	while (row->patterns && !fits(row->patterns, name))
+		row++;
 	return row->type;
 }
 
@@ -122,12 +161,17 @@ static struct call_type classify(const struct word *word)
 	char name[64] = {0};
 	for (size_t i = 0; i < sizeof name - 1 && i < word->length; i++)
 		name[i] = (char)tolower((unsigned char)word->text[i]);
-	if (strncmp(name, "mpi_", 4) == 0)
-		return mpi_type(name + 4);
+	size_t row = 0;
+	while (!fits(operations[row].patterns, name))
+		row++;
+	bool mpi = strncmp(name, "mpi_", 4) == 0;
 	bool pvm = strncmp(name, "pvm_", 4) == 0 || strncmp(name, "pvmf", 4) == 0;
-	struct call_type type = pvm ? look_up(pvm_rows, name + 4) : look_up(foreign_rows, name);
+	struct call_type type = mpi   ? mpi_type(name + 4)
+				: pvm ? look_up(pvm_rows, name + 4)
+				      : look_up(foreign_rows, name);
 	type.pvm = pvm;
-	type.foreign = !pvm;
+	type.foreign = !mpi && !pvm;
+	type.operation = operations[row].operation;
 	return type;
 }
 
@@ -139,7 +183,7 @@ struct call_type call_type(const struct word *name)
 	} kept = {.bits = 0};
 	_Static_assert(sizeof kept == sizeof(uint32_t), "a word has room for 32 bits");
 	if (!name)
-		return kept.type;
+		return (struct call_type){.operation = OP_OTHER};
 	kept.bits = atomic_load_explicit(&name->call_type, memory_order_relaxed);
 	if (!kept.type.known) {
 		kept.type = classify(name);
@@ -147,4 +191,22 @@ struct call_type call_type(const struct word *name)
 		atomic_store_explicit(&((struct word *)name)->call_type, kept.bits, memory_order_relaxed);
 	}
 	return kept.type;
+}
+
+enum call_operation collective_of(const struct event *line)
+{
+	enum call_operation operation = call_type(attrs_word(line, "op") ?: line->name).operation;
+	return operation < OP_OTHER ? operation : OP_ALLTOALL;
+}
+
+bool collective_sizes_vary(struct call_type type)
+{
+	static const bool varies[OP_OTHER] = {[OP_GATHERV] = true,
+					      [OP_SCATTERV] = true,
+					      [OP_ALLGATHERV] = true,
+					      [OP_ALLTOALLV] = true,
+					      [OP_ALLTOALLW] = true,
+					      [OP_REDUCE_SCATTER] = true,
+					      [OP_REDUCE_SCATTER_BLOCK] = true};
+	return type.shape == SHAPE_NEIGHBOUR || (type.operation < OP_OTHER && varies[type.operation]);
 }

@@ -1,9 +1,9 @@
-/* What kind of call each MPI and PVM name is. Any thread may ask, and asking costs one load. */
+/* What a call's name means. No other reader looks at names. Any thread may ask, and asking costs one load. */
 #pragma once
 
 #include <stdbool.h>
 
-#include "monitor/base/word.h"
+#include "monitor/trace/event/event.h"
 
 enum call_class {
 	CALL_OTHER, /* local, or unknown */
@@ -45,9 +45,43 @@ enum call_shape {
 	SHAPE_NEIGHBOUR,
 };
 
+/* What a call does, where that matters beyond its class. Non-blocking, persistent, neighbourhood and PVM forms count as
+ * their plain one. */
+enum call_operation {
+	/* The collectives, in the order of OTF2's. */
+	OP_BARRIER,
+	OP_BCAST,
+	OP_GATHER,
+	OP_GATHERV,
+	OP_SCATTER,
+	OP_SCATTERV,
+	OP_ALLGATHER,
+	OP_ALLGATHERV,
+	OP_ALLTOALL,
+	OP_ALLTOALLV,
+	OP_ALLTOALLW,
+	OP_ALLREDUCE,
+	OP_REDUCE,
+	OP_REDUCE_SCATTER,
+	OP_SCAN,
+	OP_EXSCAN,
+	OP_REDUCE_SCATTER_BLOCK,
+	OP_OTHER,
+	OP_ABORT,
+	OP_KILL, /* ends, or signals, the task that is its peer */
+	OP_HALT, /* ends all tasks */
+	OP_WAIT_ONE,
+	OP_SPLIT_END, /* of a split collective on a file */
+	OP_WIN_SYNC,
+	OP_FLUSH_LOCAL,
+	OP_COMPARE_AND_SWAP,
+	OP_FETCH_AND_ACCUMULATE,
+};
+
 struct call_type {
 	enum call_class class : 8;
 	enum call_shape shape : 8;
+	enum call_operation operation : 8;
 	bool nonblocking : 1; /* returns without waiting for another node: MPI_Isend, MPI_Iprobe, MPI_Test, pvm_nrecv */
 	bool persistent : 1;  /* only prepares a request: MPI_Send_init, MPI_Bcast_init */
 	bool synchronous : 1; /* MPI_Ssend and its kin */
@@ -64,3 +98,14 @@ static inline bool call_synchronizes_window(struct call_type type)
 {
 	return type.class >= CALL_WIN_CREATE && type.class <= CALL_WIN_FLUSH;
 }
+
+/* The collective that a `coll` line is part of. A stranger counts as all-to-all. */
+enum call_operation collective_of(const struct event *);
+
+static inline bool collective_has_root(enum call_operation operation)
+{
+	return (operation >= OP_BCAST && operation <= OP_SCATTERV) || operation == OP_REDUCE;
+}
+
+/* Whether members may give and get different amounts, or nothing. */
+bool collective_sizes_vary(struct call_type);

@@ -87,7 +87,7 @@ static int tell(struct standing *standing, struct pending pending)
 		return standing->visit(&pending, standing->context);
 	}
 	enum call_class class = call_type(pending.name).class;
-	bool answered = pending.peer != NONE && strcasecmp(word_text(pending.name), "MPI_Wait") == 0;
+	bool answered = pending.peer != NONE && call_type(pending.name).operation == OP_WAIT_ONE;
 	if (class != CALL_WAIT && class != CALL_TEST)
 		return standing->visit(&pending, standing->context);
 	size_t told = 0;

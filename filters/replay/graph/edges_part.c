@@ -44,15 +44,14 @@ static enum use use_of(struct call_type type)
 	return call_synchronizes_window(type) ? WAIT_WINDOW : WAIT_NXN;
 }
 
-static bool name_has(const struct word *name, const char *const *pieces)
+/* How the usual algorithm moves the data. */
+static enum algorithm algorithm_of(struct call_type type)
 {
-	for (; *pieces; pieces++)
-		if (strcasestr(word_text(name), *pieces))
-			return true;
-	return false;
+	if (type.shape == SHAPE_NEIGHBOUR || (type.operation >= OP_GATHER && type.operation <= OP_ALLGATHERV) ||
+	    type.operation == OP_REDUCE_SCATTER || type.operation == OP_REDUCE_SCATTER_BLOCK)
+		return ALGORITHM_SPREAD;
+	return type.operation >= OP_ALLTOALL && type.operation <= OP_ALLTOALLW ? ALGORITHM_PAIRWISE : ALGORITHM_TREE;
 }
-
-#define NAME_HAS(name, ...) name_has(name, (const char *const[]){__VA_ARGS__, NULL})
 
 /* NULL if all nodes are members. Without definitions that is so for `world`, and saves a pass over the trace. */
 static const struct comm *comm_named(struct builder *builder, const struct ident *name, struct comm *room)
@@ -85,12 +84,8 @@ static void describe(struct builder *builder, struct series *series, const struc
 					   : 0);
 	part->together = type.shape == SHAPE_BARRIER || type.shape == SHAPE_ALL_TO_ALL || type.shape == SHAPE_NEIGHBOUR;
 	/* Where sizes vary, a member with nothing to get from another need not wait for it. */
-	part->strict = type.class == CALL_COLLECTIVE && !(comm && comm->inter) &&
-		       !NAME_HAS(name, "gatherv", "scatterv", "alltoallv", "alltoallw", "reduce_scatter", "neighbor");
-	if (NAME_HAS(name, "alltoall") && type.shape != SHAPE_NEIGHBOUR)
-		part->algorithm = ALGORITHM_PAIRWISE;
-	else if (NAME_HAS(name, "gather", "scatter", "neighbor"))
-		part->algorithm = ALGORITHM_SPREAD;
+	part->strict = type.class == CALL_COLLECTIVE && !(comm && comm->inter) && !collective_sizes_vary(type);
+	part->algorithm = algorithm_of(type);
 }
 
 /* Good until the next. */
