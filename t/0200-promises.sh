@@ -98,4 +98,15 @@ is_public() {
 }
 check 'the paths, columns, keys, options and symbols are those of t/released/public' is_public
 
+documents_attributes() {
+	local key
+	grep -oP '^\tX\(\w+, "\K[^"]+' "$ROOT/monitor/trace/event/attributes.h" >keys
+	[ "$(wc -l <keys)" -gt 40 ]
+	while read -r key; do
+		grep -qE "[ ,]$key=" "$ROOT/man/aims-events.5" || echo "$key"
+	done <keys >missing
+	same "$(xargs <missing)" ''
+}
+check 'the manual has each attribute' documents_attributes
+
 finish

@@ -84,7 +84,7 @@ static void begin_slice(struct steps_walk *walk, const struct node *node, size_t
 	if (line->kind == KIND_ENTER) {
 		NESTING_OPEN(&walk->regions[track], struct slice_region, line)->depth = slice.depth;
 	} else {
-		int64_t length = GREATER(attrs_number(line, "over", 0), line->dur);
+		int64_t length = GREATER(attrs_number(line, ATTR_OVER, 0), line->dur);
 		slice.limit = line->time + LESSER(length, slice.limit - line->time);
 		heap_push(&walk->alarms, (struct heap_item){slice.limit, track});
 	}

@@ -242,7 +242,7 @@ static void put_collective(struct paragraph *out, const struct export_step *step
 	const struct event *line = step->line;
 	int64_t comm = comm_number(out, comms_find(out->comms, line->comm, &(struct comm){0})),
 		given = GREATER(line->bytes, 0);
-	int64_t got = attrs_number(line, "in", given);
+	int64_t got = attrs_number(line, ATTR_IN, given);
 	bool root = line->peer == line->node;
 	enum picl_event event = collective_events[collective_of(line)];
 	struct picl_operation part = operation(step, event);
@@ -263,7 +263,7 @@ static void put_collective(struct paragraph *out, const struct export_step *step
 static void put_line(struct paragraph *out, const struct export_step *step)
 {
 	const struct event *line = step->line;
-	int64_t request = attrs_number(line, "req", NONE);
+	int64_t request = attrs_number(line, ATTR_REQ, NONE);
 	if (line->kind == KIND_SEND && trace_node(out->trace, line->peer))
 		put_send(out, step, request);
 	else if (line->kind == KIND_POST && (line->peer == NONE || trace_node(out->trace, line->peer)))
@@ -275,7 +275,7 @@ static void put_line(struct paragraph *out, const struct export_step *step)
 	else if (line->kind == KIND_COLL)
 		put_collective(out, step);
 	else if (line->kind == KIND_IO)
-		start(out, step, operation(step, attrs_word(line, "op") == word_of("read") ? READ : WRITE));
+		start(out, step, operation(step, attrs_word(line, ATTR_OP) == word_of("read") ? READ : WRITE));
 	else if (line->kind == KIND_MARK)
 		picl_add(&out->picl, record(step, PICL_MARK, (int32_t)number_for(&out->regions, line->name, 0, NULL)));
 }

@@ -122,12 +122,12 @@ static uint32_t root_of(const struct emitter *emitter, const struct event *line)
 /* What the record at a collective's end says. */
 #define COLLECTIVE(line) \
 	(OTF2_CollectiveOp) collective_of(line), comm_id(comm_of(emitter, line)), root_of(emitter, line), \
-		GREATER((line)->bytes, 0), GREATER(attrs_number(line, "in", 0), 0)
+		GREATER((line)->bytes, 0), GREATER(attrs_number(line, ATTR_IN, 0), 0)
 
 static bool put_done(struct emitter *emitter, const struct export_step *step, int64_t request)
 {
 	struct rma_operation *begun = map_find(&emitter->operations, (int64_t[]){true, request});
-	bool cancelled = request >= 0 && attrs_number(step->line, "cancelled", 0) == 1;
+	bool cancelled = request >= 0 && attrs_number(step->line, ATTR_CANCELLED, 0) == 1;
 	if (issued_take_done(&emitter->issued, emitter->writer, step))
 		return false;
 	if (!begun && !cancelled)
@@ -147,13 +147,13 @@ static bool put_done(struct emitter *emitter, const struct export_step *step, in
 
 static OTF2_IoHandleRef file_of(const struct emitter *emitter, const struct event *line)
 {
-	return catalog_file(emitter->catalog, attrs_ident(line, "file"));
+	return catalog_file(emitter->catalog, attrs_ident(line, ATTR_FILE));
 }
 
 static OTF2_RmaWinRef window_of(const struct emitter *emitter, const struct event *line, const struct comm **comm)
 {
 	*comm = comm_of(emitter, line);
-	return catalog_window(emitter->catalog, attrs_ident(line, "win"), comm);
+	return catalog_window(emitter->catalog, attrs_ident(line, ATTR_WIN), comm);
 }
 
 static void end_operation(struct emitter *emitter, const struct export_step *step,
@@ -265,7 +265,7 @@ static bool put_transfer(struct emitter *emitter, const struct export_step *step
 static bool put_io(struct emitter *emitter, const struct export_step *step, int64_t request)
 {
 	const struct event *line = step->line;
-	const struct word *direction = attrs_word(line, "op");
+	const struct word *direction = attrs_word(line, ATTR_OP);
 	bool reads = direction == word_of("read");
 	if (!reads && direction != word_of("write"))
 		return false;
@@ -318,7 +318,7 @@ static void put_line(struct emitter *emitter, const struct export_step *step)
 		[KIND_COUNT] = put_count,
 	};
 	const struct event *line = step->line;
-	if (writers[line->kind] && writers[line->kind](emitter, step, attrs_number(line, "req", NONE)))
+	if (writers[line->kind] && writers[line->kind](emitter, step, attrs_number(line, ATTR_REQ, NONE)))
 		return;
 	struct event read = event_blank(line->kind, step->node, step->time);
 	read.name = line->name;

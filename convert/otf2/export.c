@@ -149,7 +149,7 @@ static int put_step(void *context, const struct export_step *step)
 	if (begin_tracks(export, step->track + 1) < 0)
 		return -1;
 	if (step->line && step->line->kind == KIND_DEF && step->line->name == word_of("node"))
-		export->host = attrs_word(step->line, "host");
+		export->host = attrs_word(step->line, ATTR_HOST);
 	emitter_step(&export->emitter, step);
 	return 0;
 }

@@ -184,7 +184,7 @@ static int end_node(struct import *import)
 	struct event end = event_blank(KIND_DEF, lines->node, import->node_end);
 	end.name = word_of("end");
 	if (lines->unfinished)
-		attrs_set_word(&end, "complete", word_of("no"));
+		attrs_set_word(&end, ATTR_COMPLETE, word_of("no"));
 	bool lived = lines->thread > 0;
 	lines->thread = 0;
 	lines->unfinished = false;

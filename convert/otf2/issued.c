@@ -23,13 +23,13 @@ static void complete(OTF2_EvtWriter *writer, int64_t time, const struct issued_t
 bool issued_take_done(struct issued *issued, OTF2_EvtWriter *writer, const struct export_step *step)
 {
 	struct issued_transfer *transfer =
-		map_find(&issued->by_request, &(int64_t){attrs_number(step->line, "req", NONE)});
+		map_find(&issued->by_request, &(int64_t){attrs_number(step->line, ATTR_REQ, NONE)});
 	if (!transfer)
 		return false;
-	bool cancelled = attrs_number(step->line, "cancelled", 0);
+	bool cancelled = attrs_number(step->line, ATTR_CANCELLED, 0);
 	if (cancelled && transfer->kind == KIND_IO)
 		OTF2_EvtWriter_IoOperationCancelled(writer, NULL, step->time, transfer->handle, transfer->id);
-	else if (!cancelled && !attrs_number(step->line, "freed", 0))
+	else if (!cancelled && !attrs_number(step->line, ATTR_FREED, 0))
 		complete(writer, step->time, transfer, false);
 	map_remove(&issued->by_request, transfer);
 	return true;
@@ -62,7 +62,7 @@ void issued_take_end(struct issued *issued, OTF2_EvtWriter *writer, const struct
 {
 	const struct event *call = &step->slice->line;
 	enum completion completion = issued->others.length ? completion_by(call) : COMPLETES_NOTHING;
-	if (!completion || attrs_has(call, "unfinished") || attrs_has(call, "error"))
+	if (!completion || attrs_has(call, ATTR_UNFINISHED) || attrs_has(call, ATTR_ERROR))
 		return;
 	const struct ident *object = attrs_ident(call, completion == COMPLETES_FILE ? "file" : "win");
 	size_t kept = 0;

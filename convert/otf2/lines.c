@@ -115,10 +115,10 @@ static void define_node(struct lines *lines)
 	line.name = word_of("node");
 	/* The root of the system tree is the whole machine, or in EZTrace the program. */
 	if (host && host->parent != OTF2_UNDEFINED_SYSTEM_TREE_NODE)
-		attrs_set_word(&line, "host", host->word);
-	attrs_set_word(&line, "program", lines->program);
+		attrs_set_word(&line, ATTR_HOST, host->word);
+	attrs_set_word(&line, ATTR_PROGRAM, lines->program);
 	if (world && (size_t)lines->node < BUFFER_COUNT(&world->members, uint64_t))
-		attrs_set_number(&line, "rank", lines->node);
+		attrs_set_number(&line, ATTR_RANK, lines->node);
 	lines_add(lines, &line);
 	ranks_define(lines->ranks, lines->node, add_definition, lines);
 }
@@ -270,7 +270,7 @@ void lines_end_location(struct lines *lines)
 		/* Tracers that write their archive from within MPI_Finalize never see it return. */
 		struct event *call = lines_call(lines);
 		if (call && call->name != word_of("MPI_Finalize")) {
-			attrs_set_number(call, "unfinished", 1);
+			attrs_set_number(call, ATTR_UNFINISHED, 1);
 			lines->unfinished = true;
 		}
 		force_leave(lines, nesting_end(&lines->frames, lines->now));

@@ -206,12 +206,12 @@ static struct event comm_line(const struct definitions *all, const struct triple
 	struct event line = event_blank(KIND_DEF, (int32_t)seat->first, 0);
 	line.name = word_of("comm");
 	line.comm = ident_of_word(comm->word);
-	attrs_set_number(&line, "rank", (int64_t)seat->third);
-	attrs_set_number(&line, "size", (int64_t)size_of(defined(all, DEFINED_GROUP, seat->second)));
+	attrs_set_number(&line, ATTR_RANK, (int64_t)seat->third);
+	attrs_set_number(&line, ATTR_SIZE, (int64_t)size_of(defined(all, DEFINED_GROUP, seat->second)));
 	if (comm->comm.inter) {
 		uint64_t remote = use->third ? comm->parent : comm->comm.other_group;
-		attrs_set_number(&line, "remote", (int64_t)size_of(defined(all, DEFINED_GROUP, remote)));
-		attrs_set_number(&line, "side", (int64_t)use->third);
+		attrs_set_number(&line, ATTR_REMOTE, (int64_t)size_of(defined(all, DEFINED_GROUP, remote)));
+		attrs_set_number(&line, ATTR_SIDE, (int64_t)use->third);
 	}
 	return line;
 }

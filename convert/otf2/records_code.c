@@ -72,9 +72,9 @@ static void sampled(struct lines *lines, OTF2_CallingContextRef id, OTF2_Interru
 	struct event line = event_blank(KIND_SAMPLE, lines->node, lines->now);
 	line.name = defined_word(lines->all, DEFINED_REGION, context->context.region);
 	line.site = context_site(lines->all, context);
-	attrs_set_word(&line, "stack", context->word);
+	attrs_set_word(&line, ATTR_STACK, context->word);
 	if (timer && timer->period)
-		attrs_set_number(&line, "period", timer->period);
+		attrs_set_number(&line, ATTR_PERIOD, timer->period);
 	lines_add(lines, &line);
 }
 
@@ -160,7 +160,7 @@ static void text_given(struct lines *lines, OTF2_AttributeList *attributes, OTF2
 	struct event line = event_blank(kind == KINDS ? KIND_MARK : kind, lines->node, lines->now);
 	line.name = kind == KINDS ? parameter : text;
 	if (kind == KINDS)
-		attrs_set_word(&line, "value", text);
+		attrs_set_word(&line, ATTR_VALUE, text);
 	lines_take_attributes(lines, attributes, &line);
 	lines_add(lines, &line);
 }

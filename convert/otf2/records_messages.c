@@ -9,7 +9,7 @@ static struct event request_line(const struct lines *lines, enum kind kind, uint
 {
 	static _Thread_local struct event numbered;
 	if (!numbered.attrs)
-		attrs_set_number(&numbered, "req", 0);
+		attrs_set_number(&numbered, ATTR_REQ, 0);
 	struct event line = lines_child(lines, kind);
 	if (request != BLOCKING) {
 		line.attrs = numbered.attrs;
@@ -46,7 +46,7 @@ static void sent(struct lines *lines, OTF2_AttributeList *attributes, uint32_t r
 	if (!address(lines, &line, rank, comm, tag, bytes))
 		return;
 	if (!lines->all->own && call_type(line.name).synchronous)
-		attrs_set_number(&line, "sync", 1);
+		attrs_set_number(&line, ATTR_SYNC, 1);
 	lines_take_attributes(lines, attributes, &line);
 	name_call_comm(lines, line.comm);
 	uint64_t number = lines_add_start(lines, &line);
@@ -92,7 +92,7 @@ static void done(struct lines *lines, OTF2_AttributeList *attributes, uint64_t r
 		start->kind = KINDS;
 	struct event line = request_line(lines, KIND_DONE, request);
 	if (cancelled)
-		attrs_set_number(&line, "cancelled", 1);
+		attrs_set_number(&line, ATTR_CANCELLED, 1);
 	lines_take_attributes(lines, attributes, &line);
 	lines_add_completion(lines, &line);
 }
@@ -118,7 +118,7 @@ static void collective_ended(struct lines *lines, OTF2_AttributeList *attributes
 		line->comm = token;
 		line->peer = root_node(lines, comm, root);
 		line->bytes = record_bytes(given);
-		attrs_set_number(line, "in", GREATER(record_bytes(got), 0));
+		attrs_set_number(line, ATTR_IN, GREATER(record_bytes(got), 0));
 	}
 	if (request != BLOCKING)
 		done(lines, attributes, request, false);

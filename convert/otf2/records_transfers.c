@@ -10,7 +10,7 @@ static void on_window(const struct lines *lines, struct event *line, OTF2_RmaWin
 	const struct definition *window = defined(lines->all, DEFINED_WINDOW, id);
 	if (!line || !window)
 		return;
-	attrs_set_word(line, "win", window->word);
+	attrs_set_word(line, ATTR_WIN, window->word);
 	line->comm = ranks_comm(lines->ranks, window->parent, lines->node);
 	if (rank != NO_RANK)
 		line->peer = ranks_peer(lines->ranks, window->parent, lines->node, rank);
@@ -30,7 +30,7 @@ static void locked(struct lines *lines, OTF2_RmaWinRef window, uint32_t rank, OT
 {
 	struct event *call = window_call(lines, window, rank);
 	if (call)
-		attrs_set_word(call, "lock", word_of(type == OTF2_LOCK_SHARED ? "shared" : "exclusive"));
+		attrs_set_word(call, ATTR_LOCK, word_of(type == OTF2_LOCK_SHARED ? "shared" : "exclusive"));
 }
 
 static struct event window_definition(const struct lines *lines, const char *name, OTF2_RmaWinRef window)
@@ -97,9 +97,9 @@ static void io_began(struct lines *lines, OTF2_AttributeList *attributes, OTF2_I
 	struct event line = lines_child(lines, KIND_IO);
 	line.bytes = record_bytes(bytes);
 	if ((flags & OTF2_IO_OPERATION_FLAG_NON_BLOCKING) && !lines->all->own)
-		attrs_set_number(&line, "req", operation_id(handle, id));
-	attrs_set_word(&line, "file", defined_word(lines->all, DEFINED_HANDLE, handle));
-	attrs_set_word(&line, "op", word_of(mode == OTF2_IO_OPERATION_MODE_READ ? "read" : "write"));
+		attrs_set_number(&line, ATTR_REQ, operation_id(handle, id));
+	attrs_set_word(&line, ATTR_FILE, defined_word(lines->all, DEFINED_HANDLE, handle));
+	attrs_set_word(&line, ATTR_OP, word_of(mode == OTF2_IO_OPERATION_MODE_READ ? "read" : "write"));
 	lines_take_attributes(lines, attributes, &line);
 	uint64_t number = lines_add_start(lines, &line);
 	if (!lines->all->own)
@@ -112,12 +112,12 @@ static void io_ended(struct lines *lines, OTF2_IoHandleRef handle, uint64_t byte
 	if (!line)
 		return;
 	line->bytes = GREATER(record_bytes(bytes), 0);
-	if (!attrs_has(line, "req"))
+	if (!attrs_has(line, ATTR_REQ))
 		return;
 	struct event done = lines_child(lines, KIND_DONE);
-	attrs_set_number(&done, "req", operation_id(handle, id));
+	attrs_set_number(&done, ATTR_REQ, operation_id(handle, id));
 	if (cancelled)
-		attrs_set_number(&done, "cancelled", 1);
+		attrs_set_number(&done, ATTR_CANCELLED, 1);
 	lines_add_completion(lines, &done);
 }
 

@@ -216,7 +216,7 @@ static void write_stand(const struct stop *stop, const char *role, int64_t order
 	fact_integer(sink, "node", stop->trace->nodes[index].number);
 	fact_word(sink, "call", node->last_call.name);
 	fact_word(sink, "site", node->last_call.site);
-	bool inside = node->in_call || attrs_has(&node->last_call, "unfinished");
+	bool inside = node->in_call || attrs_has(&node->last_call, ATTR_UNFINISHED);
 	fact_symbol(sink, "inside", inside ? "yes" : "no");
 	fact_symbol(sink, "collective", call_type(node->last_call.name).shape != SHAPE_NONE ? "yes" : "no");
 	fact_seconds(sink, "since", inside ? node->last_call.time : event_end(&node->last_call));

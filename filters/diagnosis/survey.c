@@ -98,8 +98,8 @@ static void take_call(struct survey_walk *walk, const struct event *call)
 {
 	struct node_survey *node = walk->node;
 	struct call_type type = call_type(call->name);
-	bool unfinished = call->attrs && attrs_has(call, "unfinished");
-	int64_t repeat = call->attrs ? attrs_number(call, "repeat", 1) : 1;
+	bool unfinished = call->attrs && attrs_has(call, ATTR_UNFINISHED);
+	int64_t repeat = call->attrs ? attrs_number(call, ATTR_REPEAT, 1) : 1;
 	struct code_survey *calls = call_entry(walk, call);
 	calls->count = capped_sum(calls->count, repeat);
 	walk->survey->monitoring += (double)repeat * walk->call_cost;
@@ -158,14 +158,14 @@ static void take_message(struct survey_walk *walk, const struct event *event)
 static void take_usage(struct survey_walk *walk, const struct event *end)
 {
 	struct node_survey *node = walk->node;
-	int64_t user = attrs_number(end, "user", 0), system = attrs_number(end, "system", 0);
+	int64_t user = attrs_number(end, ATTR_USER, 0), system = attrs_number(end, ATTR_SYSTEM, 0);
 	int64_t all = capped_sum(GREATER(user, 0), GREATER(system, 0));
 	int64_t excess = node->stopped ? 0 : GREATER(all - (end->time - node->begun), 0);
-	walk->has_usage = attrs_has(end, "user");
-	node->user = GREATER(attrs_number(end, "own-user", user), 0);
-	node->system = GREATER(attrs_number(end, "own-system", GREATER(system, 0) - excess), 0);
+	walk->has_usage = attrs_has(end, ATTR_USER);
+	node->user = GREATER(attrs_number(end, ATTR_OWN_USER, user), 0);
+	node->system = GREATER(attrs_number(end, ATTR_OWN_SYSTEM, GREATER(system, 0) - excess), 0);
 	node->other_threads = GREATER(all - capped_sum(node->user, node->system), 0);
-	node->ready = attrs_number(end, "runqueue", 0);
+	node->ready = attrs_number(end, ATTR_RUNQUEUE, 0);
 }
 
 static void take_definition(struct survey_walk *walk, const struct event *event)
@@ -173,14 +173,14 @@ static void take_definition(struct survey_walk *walk, const struct event *event)
 	struct node_survey *node = walk->node;
 	walk->survey->cut |= event_defines_cut(event);
 	if (event_defines(event, "node")) {
-		node->host = attrs_word(event, "host");
-		node->cores = attrs_number(event, "cores", 0);
+		node->host = attrs_word(event, ATTR_HOST);
+		node->cores = attrs_number(event, ATTR_CORES, 0);
 	} else if (event_defines(event, "probe")) {
-		walk->call_cost = attrs_number(event, "call", 0);
-		walk->region_cost = attrs_number(event, "region", 0);
-		walk->throttled_cost = attrs_number(event, "throttled", 0);
+		walk->call_cost = attrs_number(event, ATTR_CALL, 0);
+		walk->region_cost = attrs_number(event, ATTR_REGION, 0);
+		walk->throttled_cost = attrs_number(event, ATTR_THROTTLED, 0);
 	} else if (event_defines(event, "end")) {
-		node->stopped |= attrs_word(event, "complete") == word_of("no");
+		node->stopped |= attrs_word(event, ATTR_COMPLETE) == word_of("no");
 		take_usage(walk, event);
 	}
 }
@@ -202,7 +202,7 @@ static void take(struct survey_walk *walk, const struct event *event)
 		walk->survey->monitoring += walk->region_cost;
 	if (event->kind == KIND_COUNT) {
 		walk->survey->monitoring += (double)throttled_time(event, walk->throttled_cost);
-		walk->survey->throttled |= attrs_has(event, "skipped");
+		walk->survey->throttled |= attrs_has(event, ATTR_SKIPPED);
 	}
 	if (event->kind == KIND_FLUSH && event->time == walk->node->begun)
 		walk->node->begun = walk->free_since = event_end(event);

@@ -195,7 +195,7 @@ struct call_type call_type(const struct word *name)
 
 enum call_operation collective_of(const struct event *line)
 {
-	enum call_operation operation = call_type(attrs_word(line, "op") ?: line->name).operation;
+	enum call_operation operation = call_type(attrs_word(line, ATTR_OP) ?: line->name).operation;
 	return operation < OP_OTHER ? operation : OP_ALLTOALL;
 }
 

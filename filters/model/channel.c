@@ -13,7 +13,7 @@ struct channel channel_of(const struct event *line, bool sends)
 {
 	struct channel channel = channel_between(sends ? line->node : line->peer, sends ? line->peer : line->node,
 						 line->tag, line->comm);
-	channel.partitioned = event_is_plain(line) ? 0 : attrs_number(line, "partitioned", 0);
+	channel.partitioned = event_is_plain(line) ? 0 : attrs_number(line, ATTR_PARTITIONED, 0);
 	return channel;
 }
 

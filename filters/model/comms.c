@@ -54,10 +54,10 @@ static void define(struct tie *tie, const struct event *event)
 {
 	tie->time = tie->defined ? tie->time : event->time;
 	tie->defined = true;
-	tie->inter = attrs_has(event, "remote");
-	tie->member.rank = bounded_number(event, "rank");
-	tie->member.side = bounded_number(event, "side") != 0;
-	tie->size = bounded_number(event, "size") + bounded_number(event, "remote");
+	tie->inter = attrs_has(event, ATTR_REMOTE);
+	tie->member.rank = bounded_number(event, ATTR_RANK);
+	tie->member.side = bounded_number(event, ATTR_SIDE) != 0;
+	tie->size = bounded_number(event, ATTR_SIZE) + bounded_number(event, ATTR_REMOTE);
 }
 
 static int find_ties(struct trace *trace, const struct ident *world, struct paged_map *ties)

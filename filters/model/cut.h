@@ -32,7 +32,7 @@ static inline struct event event_definition(const char *name, int32_t node, int3
 static inline bool paused_after(const struct event *event, bool paused)
 {
 	bool tells = event->attrs && (event->kind == KIND_CALL || event_defines_cut(event));
-	return tells ? attrs_number(event, "level", !paused) == 0 : paused;
+	return tells ? attrs_number(event, ATTR_LEVEL, !paused) == 0 : paused;
 }
 
 /* Whether the event has `cut=1`. A `call`, `flush`, `enter` or `leave` has it if the window's edge has moved its start
@@ -40,5 +40,5 @@ static inline bool paused_after(const struct event *event, bool paused)
  * whose partner lies before it. */
 static inline bool event_is_cut(const struct event *event)
 {
-	return event->attrs && attrs_has(event, "cut");
+	return event->attrs && attrs_has(event, ATTR_CUT);
 }

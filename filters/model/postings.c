@@ -66,11 +66,11 @@ struct posting posting_ended(struct posting asked, const struct event *end)
 	if (count && got.kind == KIND_RECV && got.variant != VARIANT_CUT)
 		return (struct posting){end->kind == KIND_RECV ? POSTING_RECEIVED : POSTING_SKIPPED,
 					got.variant == VARIANT_WILDCARD, count, channel_of_sequence(&got, end->node)};
-	if (end->kind != KIND_DONE || asked.fate == POSTING_VOID || attrs_number(end, "cancelled", 0))
+	if (end->kind != KIND_DONE || asked.fate == POSTING_VOID || attrs_number(end, ATTR_CANCELLED, 0))
 		return (struct posting){POSTING_VOID};
-	if (attrs_number(end, "skipped", 0))
-		return (struct posting){POSTING_SKIPPED, attrs_has(end, "wildcard"), 1, channel_of(end, false)};
-	return attrs_number(end, "freed", 0) ? asked : (struct posting){POSTING_VOID};
+	if (attrs_number(end, ATTR_SKIPPED, 0))
+		return (struct posting){POSTING_SKIPPED, attrs_has(end, ATTR_WILDCARD), 1, channel_of(end, false)};
+	return attrs_number(end, ATTR_FREED, 0) ? asked : (struct posting){POSTING_VOID};
 }
 
 static bool read_line(void *state, struct ahead *ahead)

@@ -9,7 +9,8 @@ struct requests requests_new(void)
 
 enum kind requests_take(struct requests *requests, const struct event *event)
 {
-	int64_t number = event->attrs && event->kind != KIND_CALL ? attrs_number(event, "req", INT64_MIN) : INT64_MIN;
+	int64_t number =
+		event->attrs && event->kind != KIND_CALL ? attrs_number(event, ATTR_REQ, INT64_MIN) : INT64_MIN;
 	if (number == INT64_MIN)
 		return KINDS;
 	struct request *request = map_find(&requests->open, &number);

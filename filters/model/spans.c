@@ -52,9 +52,9 @@ static void measure_call(struct walk *walk, struct span *span)
 	const struct event *event = &span->event;
 	int64_t extent = event->dur;
 	if (event->attrs) {
-		span->calls = GREATER(1, attrs_number(event, "repeat", 1));
+		span->calls = GREATER(1, attrs_number(event, ATTR_REPEAT, 1));
 		if (span->calls > 1)
-			extent = GREATER(extent, LESSER(attrs_number(event, "over", 0), TIME_MAX - 1));
+			extent = GREATER(extent, LESSER(attrs_number(event, ATTR_OVER, 0), TIME_MAX - 1));
 	}
 	span->end = GREATER(span->start, LESSER(event->time + extent, walk->until));
 	span->time = span->end - span->start;

@@ -134,14 +134,14 @@ bool wildcards_decide(const struct wildcards *wildcards, struct channel *channel
 
 int wildcards_fill_in(struct trace *trace, struct event *line)
 {
-	if (!(RECEIVE_KINDS & KIND_BIT(line->kind)) || event_is_plain(line) || !attrs_has(line, "wildcard"))
+	if (!(RECEIVE_KINDS & KIND_BIT(line->kind)) || event_is_plain(line) || !attrs_has(line, ATTR_WILDCARD))
 		return 0;
 	const struct wildcards *wildcards = wildcards_of(trace);
 	struct channel channel = channel_of(line, false);
 	if (wildcards && wildcards_decide(wildcards, &channel)) {
 		line->peer = channel.from;
 		line->tag = channel.tag;
-		attrs_set_word(line, "wildcard", NULL);
+		attrs_set_word(line, ATTR_WILDCARD, NULL);
 	}
 	return wildcards ? 0 : -1;
 }

@@ -43,8 +43,8 @@ static void share_time(struct tallying *tallying, struct current *call)
 /* The line that ends a request may not repeat its variable. */
 static const struct word *variable_of(struct tallying *tallying, const struct event *event)
 {
-	const struct word *name = attrs_word(event, "buf");
-	int64_t request = attrs_number(event, "req", NONE);
+	const struct word *name = attrs_word(event, ATTR_BUF);
+	int64_t request = attrs_number(event, ATTR_REQ, NONE);
 	if (request != NONE && (event->kind == KIND_DONE || event->kind == KIND_RECV)) {
 		struct started *started = map_find(&tallying->requests, &request);
 		if (!started)

@@ -149,8 +149,8 @@ static void *grow_from_spans(struct trace *trace)
 
 static void add_sample(struct map *branches, const struct event *sample)
 {
-	const struct word *stack = attrs_word(sample, "stack");
-	int64_t period = GREATER(0, attrs_number(sample, "period", 0));
+	const struct word *stack = attrs_word(sample, ATTR_STACK);
+	int64_t period = GREATER(0, attrs_number(sample, ATTR_PERIOD, 0));
 	const char *frames = word_text(stack ? stack : sample->name);
 	struct path_branch *branch = branch_at(branches, 0);
 	for (size_t depth = 0;; depth++) {

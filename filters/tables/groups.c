@@ -14,12 +14,12 @@ static const struct ident *comm_name(const struct event *event)
 
 static void take_collective(struct sums *sums, const struct event *event)
 {
-	const struct ident *planned = attrs_ident(event, "op");
+	const struct ident *planned = attrs_ident(event, ATTR_OP);
 	struct sums_row *row = sums_enter(sums, event, comm_name(event), planned ?: ident_of_word(event->name));
 	sums_add(row, CALLS, 1);
 	sums_add(row, TIME, sums_call_time(sums, event));
 	sums_add(row, GIVEN, event->bytes);
-	sums_add(row, GOT, attrs_number(event, "in", 0));
+	sums_add(row, GOT, attrs_number(event, ATTR_IN, 0));
 }
 
 int collectives_table(struct trace *trace, struct table *table)

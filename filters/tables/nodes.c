@@ -62,7 +62,7 @@ static void settle(struct account *account, const struct stay *stay)
 
 static void take_call(struct account *account, struct stay *stay, const struct event *call)
 {
-	bool folded = call->attrs && attrs_number(call, "repeat", 1) > 1;
+	bool folded = call->attrs && attrs_number(call, ATTR_REPEAT, 1) > 1;
 	if (!folded && call->time < stay->end && event_end(call) <= stay->end)
 		return;
 	settle(account, stay);

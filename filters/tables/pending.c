@@ -46,7 +46,7 @@ static void take_call(struct standing *standing, const struct event *call)
 	struct call_type type = call_type(call->name);
 	bool polls = type.class == CALL_TEST ||
 		     (type.nonblocking && (type.class == CALL_PROBE || (type.pvm && type.class == CALL_RECV)));
-	if (attrs_number(call, "unfinished", 0))
+	if (attrs_number(call, ATTR_UNFINISHED, 0))
 		*BUFFER_PUSH(&standing->inside, struct pending) = at_call(call, PENDING_INSIDE);
 	else if (!polls)
 		stand_outside(standing, call);
@@ -142,8 +142,8 @@ static int find_death(struct trace *trace, const struct node *node, bool *died)
 	struct scan *scan = scan_open(trace, last);
 	for (const struct event *event; (event = scan_next(scan));)
 		if (event->name == word_of("end")) {
-			cause = attrs_word(event, "cause");
-			unfinished_calls -= attrs_word(event, "complete") == word_of("no");
+			cause = attrs_word(event, ATTR_CAUSE);
+			unfinished_calls -= attrs_word(event, ATTR_COMPLETE) == word_of("no");
 		}
 	/* With no cause given, a node's end may be just its last line, unless an unfinished call ends there. */
 	bool end_is_death = cause ? cause == word_of("death") || cause == word_of("exit") : unfinished_calls > 0;

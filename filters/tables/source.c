@@ -81,7 +81,7 @@ static int fill_margins(struct trace *trace, const char *file, struct map *margi
 	for (const struct event *event; (event = scan_next(scan));) {
 		struct margin *margin = margin_of(margins, file, event->site);
 		if (margin)
-			margin->sampled += LESSER(GREATER(attrs_number(event, "period", 0), 0), INT32_MAX);
+			margin->sampled += LESSER(GREATER(attrs_number(event, ATTR_PERIOD, 0), 0), INT32_MAX);
 	}
 	return scan_close(scan);
 }

@@ -13,7 +13,7 @@ enum { TRANSFERS, BYTES, TIME };
 
 static void take_window_line(struct sums *sums, const struct event *event)
 {
-	const struct ident *window = attrs_ident(event, "win");
+	const struct ident *window = attrs_ident(event, ATTR_WIN);
 	bool transfer = TRANSFER_KINDS & KIND_BIT(event->kind);
 	if (!window && !transfer)
 		return;
@@ -25,7 +25,7 @@ static void take_window_line(struct sums *sums, const struct event *event)
 	} else if (event->kind == KIND_DEF) {
 		sums_add(row, EXPOSED, event->name == word_of("window") ? event->bytes : 0);
 	} else if (call_type(event->name).class > CALL_WIN_FREE && call_synchronizes_window(call_type(event->name))) {
-		sums_add(row, SYNCS, attrs_number(event, "repeat", 1));
+		sums_add(row, SYNCS, attrs_number(event, ATTR_REPEAT, 1));
 		sums_add(row, SYNC_TIME, event->dur);
 	}
 }
@@ -51,7 +51,7 @@ int windows_table(struct trace *trace, struct table *table)
 
 static void take_file_line(struct sums *sums, const struct event *event)
 {
-	struct sums_row *row = sums_enter(sums, event, attrs_ident(event, "file"), attrs_ident(event, "op"));
+	struct sums_row *row = sums_enter(sums, event, attrs_ident(event, ATTR_FILE), attrs_ident(event, ATTR_OP));
 	sums_add(row, TRANSFERS, 1);
 	sums_add(row, BYTES, event->bytes);
 	sums_add(row, TIME, event->dur ? event->dur : sums_call_time(sums, event));

@@ -190,10 +190,10 @@ static void add_outcome(const struct edge *edge, const struct open_post *post, s
 	end.time = edge->window.until;
 	end.bytes = NONE;
 	attrs_parse(&end, "", 0);
-	attrs_set_number(&end, "req", post->key.request);
+	attrs_set_number(&end, ATTR_REQ, post->key.request);
 	attrs_set_number(&end, got.fate == POSTING_VOID ? "cancelled" : "skipped", 1);
 	if (got.wild)
-		attrs_set_number(&end, "wildcard", 1);
+		attrs_set_number(&end, ATTR_WILDCARD, 1);
 	*BUFFER_PUSH(lines, struct event) = end;
 }
 

@@ -22,8 +22,8 @@ static int read_clocks(struct trace *trace, struct node_offset *clocks)
 	for (const struct event *event; (event = scan_next(scan));) {
 		struct node_offset *clock = &clocks[trace_node(trace, event->node) - trace->nodes];
 		if (event_defines(event, "clock") && !clock->defined)
-			*clock = (struct node_offset){attrs_number(event, "offset", 0), attrs_number(event, "drift", 0),
-						      true};
+			*clock = (struct node_offset){attrs_number(event, ATTR_OFFSET, 0),
+						      attrs_number(event, ATTR_DRIFT, 0), true};
 	}
 	return scan_close(scan);
 }
@@ -56,8 +56,8 @@ static struct event as_read(struct event event, const struct node_offset *clock)
 		event.dur = (int64_t)clock_reading(clock, event_end(&event)) - time;
 	event.time = time;
 	if (event_defines(&event, "clock")) {
-		attrs_set_number(&event, "offset", 0);
-		attrs_set_number(&event, "drift", 0);
+		attrs_set_number(&event, ATTR_OFFSET, 0);
+		attrs_set_number(&event, ATTR_DRIFT, 0);
 	}
 	return event;
 }

@@ -14,8 +14,8 @@ struct round_group {
 void rounds_note_size(struct paged_map *sizes, const struct event *comm)
 {
 	const struct ident *name = comm->comm ?: ident_of("world");
-	((struct comm_size *)paged_map_get(sizes, &name))->members =
-		capped_sum(GREATER(attrs_number(comm, "size", 0), 0), GREATER(attrs_number(comm, "remote", 0), 0));
+	((struct comm_size *)paged_map_get(sizes, &name))->members = capped_sum(
+		GREATER(attrs_number(comm, ATTR_SIZE, 0), 0), GREATER(attrs_number(comm, ATTR_REMOTE, 0), 0));
 }
 
 /* An access epoch and its exposure are one group, named by the target as its peer and the origin as its tag. */

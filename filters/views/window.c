@@ -42,16 +42,16 @@ static int64_t share(int64_t count, int64_t part, int64_t whole)
 /* A line that stands for many calls gives each window a share of them, as of its time. */
 static void clip_repeats(struct event *part, const struct event *whole, int64_t until)
 {
-	int64_t repeat = attrs_number(whole, "repeat", 1), before = part->time - whole->time;
-	int64_t over = LESSER(GREATER(attrs_number(whole, "over", 0), whole->dur), TIME_MAX);
-	if (attrs_has(whole, "over") && (before || over > until - whole->time))
-		attrs_set_number(part, "over", LESSER(over - before, until - part->time));
+	int64_t repeat = attrs_number(whole, ATTR_REPEAT, 1), before = part->time - whole->time;
+	int64_t over = LESSER(GREATER(attrs_number(whole, ATTR_OVER, 0), whole->dur), TIME_MAX);
+	if (attrs_has(whole, ATTR_OVER) && (before || over > until - whole->time))
+		attrs_set_number(part, ATTR_OVER, LESSER(over - before, until - part->time));
 	if (repeat <= 1 || part->dur == whole->dur)
 		return;
 	int64_t calls = share(repeat, before + part->dur, whole->dur) - share(repeat, before, whole->dur);
-	attrs_set_number(part, "repeat", GREATER(calls, 1));
-	attrs_set_number(part, "min", LESSER(attrs_number(whole, "min", 0), part->dur));
-	attrs_set_number(part, "max", LESSER(attrs_number(whole, "max", TIME_MAX), part->dur));
+	attrs_set_number(part, ATTR_REPEAT, GREATER(calls, 1));
+	attrs_set_number(part, ATTR_MIN, LESSER(attrs_number(whole, ATTR_MIN, 0), part->dur));
+	attrs_set_number(part, ATTR_MAX, LESSER(attrs_number(whole, ATTR_MAX, TIME_MAX), part->dur));
 }
 
 static struct event clip_call(const struct event *whole, struct window window)
@@ -64,7 +64,7 @@ static struct event clip_call(const struct event *whole, struct window window)
 	if (whole->attrs)
 		clip_repeats(&part, whole, window.until);
 	if (part.dur < whole->dur)
-		attrs_set_number(&part, "cut", 1);
+		attrs_set_number(&part, ATTR_CUT, 1);
 	return part;
 }
 
@@ -72,7 +72,7 @@ static struct event clip_enter(struct cutter *cutter, struct event enter)
 {
 	if (enter.time < cutter->window.from) {
 		enter.time = cutter->window.from;
-		attrs_set_number(&enter, "cut", 1);
+		attrs_set_number(&enter, ATTR_CUT, 1);
 	}
 	NESTING_OPEN(open_regions(cutter, enter.node, enter.thread), struct window_region, &enter)->site = enter.site;
 	return enter;
@@ -83,7 +83,7 @@ static struct event clip_leave(struct cutter *cutter, struct event leave)
 	nesting_leave(open_regions(cutter, leave.node, leave.thread), &leave);
 	if (leave.time - leave.dur < cutter->window.from && cutter->window.from > 0) {
 		leave.dur = leave.time - cutter->window.from;
-		attrs_set_number(&leave, "cut", 1);
+		attrs_set_number(&leave, ATTR_CUT, 1);
 	}
 	return leave;
 }
@@ -150,7 +150,7 @@ static int open_node(struct cutter *cutter, const struct node *node)
 	struct event cut = event_definition("cut", node->number, node->tracks->thread, GREATER(from, node->start));
 	int paused = is_paused_at(cutter->trace, node, from + (from == node->start));
 	if (paused > 0)
-		attrs_set_number(&cut, "level", 0);
+		attrs_set_number(&cut, ATTR_LEVEL, 0);
 	if (paused < 0 || writer_add(cutter->writer, &cut) < 0)
 		return -1;
 	return node->start < from ? scan_context(cutter->trace, node, from, carry_in, cutter) : 0;
@@ -167,7 +167,7 @@ static int leave_regions(struct cutter *cutter, const struct node *node, const s
 		leave.name = region->nested.name;
 		leave.site = region->site;
 		leave.dur = leave.time - region->nested.start;
-		attrs_set_number(&leave, "cut", 1);
+		attrs_set_number(&leave, ATTR_CUT, 1);
 		if (writer_add(cutter->writer, &leave) < 0)
 			return -1;
 	}

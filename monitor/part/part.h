@@ -13,6 +13,7 @@
 
 #include <stddef.h>
 
+#include "monitor/trace/event/attributes.h"
 #include "monitor/trace/event/event.h"
 
 #define LIBRARY_NAME "libaims.so"
@@ -21,28 +22,16 @@
 #define DROP_LINK "drop"   /* leads to the folder beside the output, for parts that cannot travel */
 
 enum {
-	PART_VERSION = 3, /* changes with anything here, in batch.c or in the notes */
+	PART_VERSION = 4, /* changes with anything here, in batch.c or in the notes */
 	LIVE_LINES = 8192,
 	LINE_OPEN = -1, /* the duration of a call that has not returned */
 	LINE_NO_TAG = INT32_MIN,
 	PEER_FOREIGN = 1 << 30, /* added to a rank in the line's communicator, for a process of another MPI world */
 };
 
-/* An attribute's key, and what its value is: a NUMBER, TICKS that passed, a LABEL (left out if it never gets a
- * text), the SIDE of the line's communicator, which only the gatherer knows, or the bits of a REAL `value=`. */
-/* clang-format off */
-#define KEY_LIST(X) \
-	X(req, NUMBER) X(sync, NUMBER) X(in, NUMBER) X(plan, NUMBER) X(cancelled, NUMBER) \
-	X(freed, NUMBER) X(error, NUMBER) X(level, NUMBER) X(rank, NUMBER) X(size, NUMBER) \
-	X(remote, NUMBER) X(side, SIDE) X(repeat, NUMBER) X(min, TICKS) X(max, TICKS) \
-	X(over, TICKS) X(type, LABEL) X(buf, LABEL) X(op, LABEL) X(win, LABEL) \
-	X(lock, LABEL) X(file, LABEL) X(skipped, NUMBER) X(value, NUMBER) X(real, REAL) \
-	X(partitioned, NUMBER) X(wildcard, NUMBER) X(send, NUMBER) X(recv, NUMBER) X(coll, NUMBER) X(call, NUMBER) X(def, NUMBER)
-/* clang-format on */
-
 /* A label under 65536 is a key too, with a number as its value. */
-#define KEY_CONSTANT(name, type) KEY_##name,
-enum key { KEY_NONE, KEY_LIST(KEY_CONSTANT) FIRST_LABEL };
+#define KEY_CONSTANT(name, key, type) KEY_##name,
+enum key { KEY_NONE, ATTRIBUTES(KEY_CONSTANT) FIRST_LABEL };
 
 struct pairs {
 	uint16_t keys[EVENT_VALUES];

@@ -79,7 +79,7 @@ static inline bool follow_request(struct checkpoint *past, const struct event *e
 	}
 	struct checkpoint_row *post = map_find(&past->posts, &request);
 	bool received = event->kind == KIND_RECV;
-	bool settled = post ? received || attrs_has(event, "cancelled")
+	bool settled = post ? received || attrs_has(event, ATTR_CANCELLED)
 			    : !received && (event_is_plain(event) || request == past->latest_send);
 	if (post && !settled)
 		*BUFFER_PUSH(&past->kept, struct checkpoint_row) = *post;

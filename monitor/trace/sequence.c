@@ -11,11 +11,11 @@ static const struct {
 	const char *key;
 	uint32_t kinds;
 } variants[VARIANTS] = {
-	[VARIANT_CUT] = {"cut", MESSAGES | KIND_BIT(KIND_COLL) | KIND_BIT(KIND_CALL)},
-	[VARIANT_WILDCARD] = {"wildcard", KIND_BIT(KIND_RECV)},
-	[VARIANT_PARTITIONED] = {"partitioned", MESSAGES},
-	[VARIANT_PLAN] = {"plan", KIND_BIT(KIND_COLL)},
-	[VARIANT_SIZE] = {"size", KIND_BIT(KIND_COLL)},
+	[VARIANT_CUT] = {ATTR_CUT, MESSAGES | KIND_BIT(KIND_COLL) | KIND_BIT(KIND_CALL)},
+	[VARIANT_WILDCARD] = {ATTR_WILDCARD, KIND_BIT(KIND_RECV)},
+	[VARIANT_PARTITIONED] = {ATTR_PARTITIONED, MESSAGES},
+	[VARIANT_PLAN] = {ATTR_PLAN, KIND_BIT(KIND_COLL)},
+	[VARIANT_SIZE] = {ATTR_SIZE, KIND_BIT(KIND_COLL)},
 };
 
 /* A `skip` line has the kind of its lines as a key. */
@@ -24,7 +24,7 @@ static int64_t count_of(const struct event *event, enum kind *kind)
 	static const enum kind skipped[] = {KIND_SEND, KIND_RECV, KIND_COLL, KIND_CALL, KIND_DEF};
 	*kind = event->kind;
 	if (event->kind != KIND_SKIP)
-		return event->kind != KIND_CALL || attrs_number(event, "repeat", 1) <= 1;
+		return event->kind != KIND_CALL || attrs_number(event, ATTR_REPEAT, 1) <= 1;
 	for (size_t i = 0; i < COUNT(skipped); i++) {
 		int64_t count = attrs_number(event, kind_names[ *kind = skipped[i]], 0);
 		if (count > 0)
@@ -46,9 +46,9 @@ int64_t sequence_of_unusual(const struct event *event, struct sequence *sequence
 		return 0;
 	*sequence = sequence_plain(event, kind);
 	if (kind == KIND_COLL)
-		sequence->name = attrs_word(event, "op") ?: event->name;
+		sequence->name = attrs_word(event, ATTR_OP) ?: event->name;
 	else if (kind == KIND_CALL || kind == KIND_DEF)
-		sequence->window = attrs_ident(event, "win");
+		sequence->window = attrs_ident(event, ATTR_WIN);
 	for (enum variant variant = VARIANT_CUT; variant < VARIANTS && !sequence->variant; variant++)
 		if (variants[variant].kinds & KIND_BIT(kind) &&
 		    (sequence->number = attrs_number(event, variants[variant].key, 0)))

@@ -35,7 +35,7 @@ static inline bool event_is_plain(const struct event *event)
 static inline int64_t event_request(const struct event *event)
 {
 	if (!event_is_plain(event))
-		return attrs_number(event, "req", NO_REQUEST);
+		return attrs_number(event, ATTR_REQ, NO_REQUEST);
 	return event->attrs && event->attrs->text[0] == 'r' ? event->values[0] : NO_REQUEST;
 }
 

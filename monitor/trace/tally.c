@@ -56,14 +56,14 @@ static void add(int64_t *sum, int64_t more)
 
 static inline void count(struct total *total, const struct event *event)
 {
-	int64_t repeat = event->attrs ? attrs_number(event, "repeat", 1) : 1;
+	int64_t repeat = event->attrs ? attrs_number(event, ATTR_REPEAT, 1) : 1;
 	if (repeat <= 1) {
 		add(&total->calls, 1);
 		widen(total, event->dur, event->dur);
 		return;
 	}
-	int64_t mean = event->dur / repeat, min = attrs_number(event, "min", mean),
-		max = attrs_number(event, "max", mean);
+	int64_t mean = event->dur / repeat, min = attrs_number(event, ATTR_MIN, mean),
+		max = attrs_number(event, ATTR_MAX, mean);
 	add(&total->calls, repeat);
 	widen(total, GREATER(min, 0), GREATER(max, 0));
 }
@@ -127,7 +127,7 @@ __attribute__((always_inline)) static inline int open_frame(struct tally *tally,
 
 static int take_call(struct tally *tally, const struct event *event)
 {
-	if (event->attrs && attrs_number(event, "unfinished", 0))
+	if (event->attrs && attrs_number(event, ATTR_UNFINISHED, 0))
 		note(tally, TOTAL_INCOMPLETE, NULL, 0, 0);
 	struct total *total = total_for(tally, TOTAL_CALL, event->name, event->site);
 	add(&total->time, event->dur);
@@ -161,12 +161,12 @@ static __attribute__((noinline)) void take_leave(struct tally *tally, const stru
 static __attribute__((noinline)) void take_definition(struct tally *tally, const struct event *event)
 {
 	const char *name = word_text(event->name);
-	if (strcmp(name, "end") == 0 && attrs_word(event, "complete") == word_of("no"))
+	if (strcmp(name, "end") == 0 && attrs_word(event, ATTR_COMPLETE) == word_of("no"))
 		note(tally, TOTAL_INCOMPLETE, NULL, 0, 0);
 	else if (strcmp(name, "probe") == 0)
-		note(tally, TOTAL_PROBE, NULL, attrs_number(event, "call", 0), 0);
-	else if (strcmp(name, "node") == 0 && attrs_word(event, "host"))
-		note(tally, TOTAL_HOST, attrs_word(event, "host"), 0, 0);
+		note(tally, TOTAL_PROBE, NULL, attrs_number(event, ATTR_CALL, 0), 0);
+	else if (strcmp(name, "node") == 0 && attrs_word(event, ATTR_HOST))
+		note(tally, TOTAL_HOST, attrs_word(event, ATTR_HOST), 0, 0);
 	else if (strcmp(name, "cut") == 0)
 		note(tally, TOTAL_CUT, NULL, 0, 0);
 }
@@ -192,9 +192,9 @@ int tally_add(struct tally *tally, const struct event *event)
 		note(tally, TOTAL_FLUSH, NULL, event->dur, 0);
 		break;
 	case KIND_COUNT:
-		if (attrs_number(event, "skipped", 0) > 0)
+		if (attrs_number(event, ATTR_SKIPPED, 0) > 0)
 			add(&total_for(tally, TOTAL_REGION, event->name, event->site)->calls,
-			    attrs_number(event, "skipped", 0));
+			    attrs_number(event, ATTR_SKIPPED, 0));
 		break;
 	default:
 		break;

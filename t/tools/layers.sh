@@ -2,7 +2,7 @@
 # Holds the source to the map in CONTRIBUTING.md, FUSE to one file, and each struct or enum tag to one meaning.
 set -eu -o pipefail
 cd "$(dirname "$0")/../.."
-grep -rnE '^#include ["<]|\b(struct|enum|union) \w+ \{|\(weak\)' --include='*.[ch]' \
+grep -rnE '^#include ["<]|\b(struct|enum|union) \w+ \{|\(weak\)|attrs_\w+\([^",]*, "' --include='*.[ch]' \
 	monitor xinstrument filters viewers convert fs | awk '
 	function complain(what) {
 		print $0 ": " what
@@ -48,6 +48,7 @@ grep -rnE '^#include ["<]|\b(struct|enum|union) \w+ \{|\(weak\)' --include='*.[c
 			complain("only fs/mount/fuse.c knows FUSE")
 		next
 	}
+	/attrs_[a-z_]+\([^",]*, "/ { complain("attributes are named in attributes.h") }
 	# The linker makes the __real_ names, of what a static program may lack.
 	/__attribute__\(\(weak/ && !/__real_/ { complain("a weak symbol hides who uses whom") }
 	match($0, /(struct|enum|union) [a-z_0-9]+ \{/) {

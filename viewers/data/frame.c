@@ -46,7 +46,7 @@ const struct word *program_name(struct trace *trace)
 	const struct word *program = NULL;
 	struct scan *scan = scan_open(trace, (struct selection){.node = trace->nodes, .kinds = KIND_BIT(KIND_DEF)});
 	for (const struct event *event; !program && (event = scan_next(scan));)
-		program = attrs_word(event, "program");
+		program = attrs_word(event, ATTR_PROGRAM);
 	scan_close(scan);
 	return program ? word_of(basename(program->text)) : NULL;
 }

@@ -245,9 +245,9 @@ static struct event line_of(const struct send_packet *send)
 	event.tag = send->tag;
 	event.comm = ident_intern(send->comm, send->comm_length);
 	if (send->skipped)
-		attrs_set_number(&event, "send", send->skipped);
+		attrs_set_number(&event, ATTR_SEND, send->skipped);
 	if (send->partitioned)
-		attrs_set_number(&event, "partitioned", send->partitioned);
+		attrs_set_number(&event, ATTR_PARTITIONED, send->partitioned);
 	return event;
 }
 
@@ -292,7 +292,7 @@ static void take_send(struct builder *builder, struct node_reading *reading, con
 	struct send_packet send = {PACKET_SEND,
 				   event->node,
 				   event->peer,
-				   type.synchronous || (!plain && attrs_has(event, "sync")),
+				   type.synchronous || (!plain && attrs_has(event, ATTR_SYNC)),
 				   .id = (uint64_t)event->node << 40 | ++reading->sends << 1,
 				   .tag = event->tag,
 				   .bytes = event->bytes,

@@ -150,7 +150,7 @@ void parts_coll(struct builder *builder, struct node_reading *reading, const str
 		builder->graph->coverage.lone_collectives++;
 		return;
 	}
-	int64_t in = attrs_number(event, "in", NONE);
+	int64_t in = attrs_number(event, ATTR_IN, NONE);
 	struct meeting_part own, *part = &own;
 	bool sources;
 	struct series_key key = key_of(event->node, &sequence);

@@ -97,7 +97,7 @@ static void take_definition(struct builder *builder, struct node_reading *readin
 
 void windows_event(struct builder *builder, struct node_reading *reading, const struct event *event)
 {
-	const struct ident *name = attrs_ident(event, "win");
+	const struct ident *name = attrs_ident(event, ATTR_WIN);
 	if (event->kind == KIND_DEF) {
 		take_definition(builder, reading, event, name);
 		return;

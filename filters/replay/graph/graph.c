@@ -61,7 +61,7 @@ static bool can_wait(const struct open_request *request)
 void request_begin(struct builder *builder, struct node_reading *reading, const struct event *event,
 		   struct open_request *request)
 {
-	request->key = (struct request_key){event->node, event->attrs ? attrs_number(event, "req", NONE) : NONE};
+	request->key = (struct request_key){event->node, event->attrs ? attrs_number(event, ATTR_REQ, NONE) : NONE};
 	struct open_call *call = call_around(reading, event->time);
 	if (request->key.number != NONE) {
 		size_t known = builder->requests.count;
@@ -88,7 +88,7 @@ static void request_end(struct builder *builder, struct node_reading *reading, c
 	struct open_request *kept = NULL;
 	if (builder->requests.count)
 		kept = map_find(&builder->requests,
-				&(struct request_key){event->node, attrs_number(event, "req", NONE)});
+				&(struct request_key){event->node, attrs_number(event, ATTR_REQ, NONE)});
 	if (kept && !kept->part && resumed.blank)
 		messages_resume_send(builder, kept, resumed);
 	else
@@ -96,8 +96,8 @@ static void request_end(struct builder *builder, struct node_reading *reading, c
 	if (!kept)
 		return;
 	bool waited = can_wait(kept) &&
-		      (event_is_plain(event) ||
-		       !(attrs_has(event, "freed") || attrs_has(event, "cancelled") || attrs_has(event, "skipped")));
+		      (event_is_plain(event) || !(attrs_has(event, ATTR_FREED) || attrs_has(event, ATTR_CANCELLED) ||
+						  attrs_has(event, ATTR_SKIPPED)));
 	complete(builder, kept, waited ? target_at(builder, reading, event) : (struct end){0});
 	map_remove(&builder->requests, kept);
 }

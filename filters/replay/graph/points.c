@@ -249,15 +249,15 @@ static inline void describe_call(struct open_call *call, const struct node_readi
 	call->matched = 0;
 	if (!event->attrs)
 		return;
-	call->unfinished = attrs_has(event, "unfinished");
+	call->unfinished = attrs_has(event, ATTR_UNFINISHED);
 	call->cut = event_is_cut(event);
 	if (call_synchronizes_window(call->type)) {
-		call->window = attrs_ident(event, "win");
-		call->exclusive = attrs_word(event, "lock") == word_of("exclusive");
+		call->window = attrs_ident(event, ATTR_WIN);
+		call->exclusive = attrs_word(event, ATTR_LOCK) == word_of("exclusive");
 	}
-	int64_t repeat = attrs_number(event, "repeat", 1);
+	int64_t repeat = attrs_number(event, ATTR_REPEAT, 1);
 	call->polls = GREATER(repeat, 1);
-	int64_t over = attrs_number(event, "over", 0);
+	int64_t over = attrs_number(event, ATTR_OVER, 0);
 	if (call->polling && over > event->dur && !gap_is_work((over - event->dur) / GREATER(call->polls - 1, 1), call))
 		call->exit = event->time + LESSER(over, reading->node->end - event->time);
 }
@@ -429,10 +429,10 @@ void points_take(struct builder *builder, struct node_reading *reading, const st
 	} else if (event_defines_cut(event)) {
 		reading->paused = paused_after(event, reading->paused);
 	} else if (event->kind == KIND_DEF && event->name == word_of("probe")) {
-		reading->call_cost = cost_in(event, "call");
-		reading->line_cost = cost_in(event, "line");
-		reading->region_cost = cost_in(event, "region");
-		reading->throttled_cost = cost_in(event, "throttled");
+		reading->call_cost = cost_in(event, ATTR_CALL);
+		reading->line_cost = cost_in(event, ATTR_LINE);
+		reading->region_cost = cost_in(event, ATTR_REGION);
+		reading->throttled_cost = cost_in(event, ATTR_THROTTLED);
 	} else if (event->kind == KIND_COUNT) {
 		owe(builder, reading, 1, throttled_time(event, reading->throttled_cost));
 	}

@@ -92,13 +92,13 @@ static void move_region(struct rewriter *rewriter, struct event *event, int64_t 
 /* For a line that stands for many calls. */
 static void move_repeats(struct rewriter *rewriter, struct event *event, const struct event *measured)
 {
-	int64_t over = attrs_number(event, "over", NONE);
+	int64_t over = attrs_number(event, ATTR_OVER, NONE);
 	if (over >= 0 && over < TIME_MAX) {
 		int64_t moved = new_time(rewriter, measured->time + over, 0) - event->time;
 		if (moved != over && (event->dur != measured->dur || moved >= event->dur))
-			attrs_set_number(event, "over", GREATER(moved, event->dur));
+			attrs_set_number(event, ATTR_OVER, GREATER(moved, event->dur));
 	}
-	static const char *const extremes[] = {"min", "max"};
+	static const char *const extremes[] = {ATTR_MIN, ATTR_MAX};
 	for (size_t i = 0; i < COUNT(extremes) && event->dur != measured->dur; i++) {
 		int64_t extreme = attrs_number(event, extremes[i], NONE);
 		if (extreme > 0 && extreme <= measured->dur)
@@ -125,7 +125,7 @@ static struct event moved(struct rewriter *rewriter, const struct event *measure
 
 static void zero_costs(struct event *probe)
 {
-	static const char *const costs[] = {"call", "line", "region", "throttled"};
+	static const char *const costs[] = {ATTR_CALL, ATTR_LINE, ATTR_REGION, ATTR_THROTTLED};
 	for (size_t i = 0; i < COUNT(costs); i++)
 		if (attrs_number(probe, costs[i], 0))
 			attrs_set_number(probe, costs[i], 0);

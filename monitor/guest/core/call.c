@@ -89,7 +89,7 @@ static __attribute__((noinline)) void empty_call(struct live_track *track, int l
 {
 	struct call *call = call_open(track, 0, 0, 0);
 	for (int i = 0; i < lines; i++)
-		pairs_add(&call_starts(call, KIND_SEND, i)->pairs, KEY_req, i);
+		pairs_add(&call_starts(call, KIND_SEND, i)->pairs, KEY_REQ, i);
 	call_run(call);
 	call_return(call);
 	call_finish(call);

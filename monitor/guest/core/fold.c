@@ -11,8 +11,8 @@ struct folded_total {
 
 static void add_call(struct line *total, const struct line *line)
 {
-	if (total->pairs.keys[AT_REPEAT] != KEY_repeat)
-		total->pairs = (struct pairs){{KEY_repeat, KEY_min, KEY_max, KEY_over}, {1, total->dur, total->dur}};
+	if (total->pairs.keys[AT_REPEAT] != KEY_REPEAT)
+		total->pairs = (struct pairs){{KEY_REPEAT, KEY_MIN, KEY_MAX, KEY_OVER}, {1, total->dur, total->dur}};
 	int64_t *values = total->pairs.values;
 	values[AT_MIN] = LESSER(values[AT_MIN], line->dur);
 	values[AT_MAX] = GREATER(values[AT_MAX], line->dur);

@@ -39,7 +39,7 @@ void skipped_forget(void)
 
 static int64_t request_of(const struct line *line)
 {
-	return line->pairs.keys[0] == KEY_req ? line->pairs.values[0] : 0;
+	return line->pairs.keys[0] == KEY_REQ ? line->pairs.values[0] : 0;
 }
 
 /* Those that say which channel or series a line is of. */
@@ -47,20 +47,20 @@ static void copy_identity(struct pairs *to, const struct pairs *from)
 {
 	for (int i = 0; i < EVENT_VALUES && from->keys[i]; i++) {
 		unsigned key = from->keys[i];
-		if (key == KEY_partitioned || key == KEY_wildcard || key == KEY_plan || key == KEY_op ||
-		    key == KEY_size || key == KEY_win)
+		if (key == KEY_PARTITIONED || key == KEY_WILDCARD || key == KEY_PLAN || key == KEY_OP ||
+		    key == KEY_SIZE || key == KEY_WIN)
 			pairs_add(to, key, from->values[i]);
 	}
 }
 
 static struct line count_of_one(struct skip_log *log, const struct line *line, enum key kind, int64_t time)
 {
-	bool is_message = kind == KEY_send || kind == KEY_recv;
+	bool is_message = kind == KEY_SEND || kind == KEY_RECV;
 	if (!log->messages_label)
 		log->messages_label = label_of("messages");
 	struct line skip = {0};
 	line_start(&skip, KIND_SKIP, time, is_message ? log->messages_label : line->name, 0);
-	skip.peer = is_message || kind == KEY_def ? line->peer : NONE;
+	skip.peer = is_message || kind == KEY_DEF ? line->peer : NONE;
 	skip.tag = is_message ? line->tag : LINE_NO_TAG;
 	skip.comm = line->comm;
 	pairs_add(&skip.pairs, kind, 1);
@@ -85,7 +85,7 @@ static void append(struct skip_log *log, struct line line)
 /* Where a count like this one is, or else `place`, which it is about to get. */
 static size_t place_of(struct map *merged, const struct line *line, uint64_t posts_before, size_t place)
 {
-	struct merged_key key = {line->pairs.keys[0] == KEY_recv ? posts_before : 0,
+	struct merged_key key = {line->pairs.keys[0] == KEY_RECV ? posts_before : 0,
 				 line->peer,
 				 line->tag,
 				 line->name,
@@ -140,7 +140,7 @@ static void write_end(struct live_track *track, const struct line *end)
 	done->bytes = NONE;
 	if (end->kind == KIND_DONE && end->pairs.keys[1])
 		return;
-	done->pairs = (struct pairs){{KEY_req, KEY_skipped}, {request_of(end), 1}};
+	done->pairs = (struct pairs){{KEY_REQ, KEY_SKIPPED}, {request_of(end), 1}};
 	copy_identity(&done->pairs, &end->pairs);
 }
 
@@ -153,19 +153,19 @@ static void take_end(struct skip_log *log, struct live_track *track, const struc
 	}
 	struct line *line = &BUFFER_ITEMS(&log->lines, struct line)[post->place];
 	if (end->kind == KIND_RECV)
-		*line = count_of_one(log, end, KEY_recv, line->time);
-	else if (end->pairs.keys[1] != KEY_freed) /* that one may still take a message, and so stays a post */
+		*line = count_of_one(log, end, KEY_RECV, line->time);
+	else if (end->pairs.keys[1] != KEY_FREED) /* that one may still take a message, and so stays a post */
 		line->name = 0;
 	map_remove(&log->posts, post);
 }
 
 static void take_line(struct skip_log *log, struct live_track *track, const struct line *line)
 {
-	static const enum key counted[KINDS] = {[KIND_SEND] = KEY_send,
-						[KIND_RECV] = KEY_recv,
-						[KIND_COLL] = KEY_coll,
-						[KIND_CALL] = KEY_call,
-						[KIND_DEF] = KEY_def};
+	static const enum key counted[KINDS] = {[KIND_SEND] = KEY_SEND,
+						[KIND_RECV] = KEY_RECV,
+						[KIND_COLL] = KEY_COLL,
+						[KIND_CALL] = KEY_CALL,
+						[KIND_DEF] = KEY_DEF};
 	if (line->kind == KIND_POST)
 		append(log, *line);
 	else if (request_of(line) && (line->kind == KIND_RECV || line->kind == KIND_DONE))

@@ -57,11 +57,11 @@ static void start_line(struct call *call, const struct pvm_collective *collectiv
 	struct line *line = call_starts(call, KIND_COLL, given);
 	line->peer = peer_of(root_tid);
 	line->comm = collective->label;
-	pairs_add(&line->pairs, KEY_in, got);
-	pairs_add(&line->pairs, KEY_size, collective->size);
+	pairs_add(&line->pairs, KEY_IN, got);
+	pairs_add(&line->pairs, KEY_SIZE, collective->size);
 	uint32_t variable = call_buffer(call, given ? KIND_COLL : KIND_RECV);
 	if (variable && collective->bytes)
-		pairs_add(&line->pairs, KEY_buf, variable);
+		pairs_add(&line->pairs, KEY_BUF, variable);
 	call_run(call);
 	if (collective->asking && call_is_detailed(call)) {
 		call->track->pause_start = call->start;
@@ -184,8 +184,8 @@ int pvm_joingroup(char *name)
 		group->tid = task.tid;
 		struct line *line = call_defines(call, label_of("comm"));
 		call->line->comm = line->comm = group->label;
-		pairs_add(&line->pairs, KEY_rank, instance);
-		pairs_add(&line->pairs, KEY_size, instance + 1);
+		pairs_add(&line->pairs, KEY_RANK, instance);
+		pairs_add(&line->pairs, KEY_SIZE, instance + 1);
 	}
 	call_finish(call);
 	return instance;

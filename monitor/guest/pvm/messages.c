@@ -51,7 +51,7 @@ static void describe(struct line *line, int tid, int tag, int context, uint32_t 
 {
 	address(line, tid, tag, context);
 	if (UNLIKELY(variable))
-		pairs_add(&line->pairs, KEY_buf, variable);
+		pairs_add(&line->pairs, KEY_BUF, variable);
 }
 
 static void sent(struct call *call, int tid, int tag, int64_t bytes, uint32_t variable)

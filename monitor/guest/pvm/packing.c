@@ -37,7 +37,7 @@ static void name_unpacked(struct call *call, int64_t bytes)
 		return;
 	struct line *line = &track->live->lines[unpacked.ordinal - track->ordinal];
 	unpacked.bytes = bytes;
-	line->pairs = (struct pairs){{KEY_buf}, {call_buffer(call, KIND_RECV)}};
+	line->pairs = (struct pairs){{KEY_BUF}, {call_buffer(call, KIND_RECV)}};
 }
 
 #define MOVING(name, parameters, arguments, kind, naming, bytes) \

@@ -99,7 +99,7 @@ static void note_children(struct call *call, const char *file, const int *tids, 
 		note_text(file, "child %d", tids[i]);
 	}
 	if (started < count) {
-		pairs_add(&call->line->pairs, KEY_error, tids[started]);
+		pairs_add(&call->line->pairs, KEY_ERROR, tids[started]);
 		note_failure(file, tids[started]);
 	}
 }

@@ -59,7 +59,7 @@ static inline void task_return(struct call *call, int result)
 	task_watch_tid();
 	if (UNLIKELY(result < 0)) {
 		call_retract(call);
-		pairs_add(&call->line->pairs, KEY_error, result);
+		pairs_add(&call->line->pairs, KEY_ERROR, result);
 	}
 }
 

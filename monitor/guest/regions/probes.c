@@ -190,7 +190,7 @@ static void on_count(const char *name, int length, double value, const void *cal
 	bool is_whole = (double)whole == value;
 	if (!is_whole)
 		memcpy(&whole, &value, sizeof whole);
-	line->pairs = (struct pairs){{is_whole ? KEY_value : KEY_real}, {whole}};
+	line->pairs = (struct pairs){{is_whole ? KEY_VALUE : KEY_REAL}, {whole}};
 	track_publish(regions->track);
 	release(regions);
 }

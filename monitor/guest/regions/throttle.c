@@ -74,7 +74,7 @@ void region_start_tally(struct regions *regions, struct probe_frame *frame)
 	regions->stretch += regions->stretch_end != track->ordinal + track->count;
 	frame->start = clock_ticks();
 	frame->timed = true;
-	pairs_add(&add_line(track, KIND_COUNT, frame->start, region->name, region->site)->pairs, KEY_skipped, 1);
+	pairs_add(&add_line(track, KIND_COUNT, frame->start, region->name, region->site)->pairs, KEY_SKIPPED, 1);
 	region->tally = track->ordinal + track->count - 1;
 	region->stretch = regions->stretch;
 	track_publish(track);

@@ -53,16 +53,16 @@ static int define_node(struct node_writing *writing, int64_t start)
 	BUFFER_EACH (&part->about, struct pair, about)
 		attrs_set_word(&node, word_text(about->key), about->text);
 	if (part->size)
-		attrs_set_number(&node, "rank", part->rank);
+		attrs_set_number(&node, ATTR_RANK, part->rank);
 	if (part->parent != NONE)
-		attrs_set_number(&node, "parent", part->parent);
+		attrs_set_number(&node, ATTR_PARENT, part->parent);
 	BUFFER_EACH (&part->costs, struct pair, cost)
 		attrs_set_number(&probe, word_text(cost->key),
 				 (int64_t)((double)cost->number * part->scale.tick + 0.5));
 	int64_t offset, drift;
 	clock_describe(writing->gathering->run, part, &offset, &drift);
-	attrs_set_number(&clock, "offset", offset);
-	attrs_set_number(&clock, "drift", drift);
+	attrs_set_number(&clock, ATTR_OFFSET, offset);
+	attrs_set_number(&clock, ATTR_DRIFT, drift);
 	return put(writing, &node) < 0 || put(writing, &probe) < 0 ? -1 : put(writing, &clock);
 }
 
@@ -73,8 +73,8 @@ static void lay_after_the_last(struct node_writing *writing, struct event *event
 		return;
 	event->time = writing->latest = GREATER(event->time, writing->thread_reach);
 	writing->thread_reach = event->time + event->dur;
-	if (attrs_has(event, "over"))
-		attrs_set_number(event, "over", event->dur);
+	if (attrs_has(event, ATTR_OVER))
+		attrs_set_number(event, ATTR_OVER, event->dur);
 }
 
 static int write_samples_before(struct node_writing *writing, int64_t ticks)
@@ -189,14 +189,14 @@ static int leave_regions(struct node_writing *writing)
 
 static int define_end(struct node_writing *writing)
 {
-	static const char *const usage_keys[USAGES] = {"user",	   "system",   "preempted",
-						       "runqueue", "own-user", "own-system"};
+	static const char *const usage_keys[USAGES] = {ATTR_USER,     ATTR_SYSTEM,   ATTR_PREEMPTED,
+						       ATTR_RUNQUEUE, ATTR_OWN_USER, ATTR_OWN_SYSTEM};
 	const struct part *part = writing->part;
 	struct event end = definition(part, "end", last_moment(writing));
 	if (!is_finished(writing)) {
-		attrs_set_word(&end, "complete", word_of("no"));
+		attrs_set_word(&end, ATTR_COMPLETE, word_of("no"));
 		bool cut_short = part->torn || part->left_out || writing->open_until == writing->gathering->cut;
-		attrs_set_word(&end, "cause", word_of(cut_short ? "unknown" : death_of(part).cause));
+		attrs_set_word(&end, ATTR_CAUSE, word_of(cut_short ? "unknown" : death_of(part).cause));
 		writing->gathering->incomplete++;
 	}
 	for (int i = 0; part->finished_usage && i < USAGES; i++)

@@ -68,8 +68,8 @@ bool samples_next(struct samples *samples, int64_t ticks, struct event *event)
 	event->site = site_of(samples->sites, samples->part, sample->frames[0] + 1);
 	const struct word *stack = stack_of(samples);
 	run_unlock();
-	attrs_set_word(event, "stack", stack);
-	attrs_set_number(event, "period", sample->period);
+	attrs_set_word(event, ATTR_STACK, stack);
+	attrs_set_number(event, ATTR_PERIOD, sample->period);
 	advance(samples);
 	return true;
 }

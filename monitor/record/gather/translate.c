@@ -7,14 +7,12 @@
 
 #include "monitor/trace/event/pattern.h"
 
-enum value_type { VALUE_NUMBER, VALUE_TICKS, VALUE_LABEL, VALUE_SIDE, VALUE_REAL };
-
 static const struct key_row {
 	const char *name;
-	enum value_type type;
+	enum attribute_type type;
 } keys[FIRST_LABEL] = {
-#define KEY_ROW(name, type) [KEY_##name] = {#name, VALUE_##type},
-	KEY_LIST(KEY_ROW)};
+#define KEY_ROW(name, key, type) [KEY_##name] = {key, VALUE_##type},
+	ATTRIBUTES(KEY_ROW)};
 
 static const struct ident *ident_of_label(const struct translator *translator, uint64_t label)
 {
@@ -63,12 +61,12 @@ static const struct word *word_of_site(const struct translator *translator, uint
 	return word_format("%s%s", word_text(source_named(translator->sites, path->text)), colon);
 }
 
-static const char *text_of_value(const struct translator *translator, const struct line *line, enum value_type type,
+static const char *text_of_value(const struct translator *translator, const struct line *line, enum attribute_type type,
 				 int64_t value, char room[IDENT_ROOM])
 {
 	if (type == VALUE_REAL)
 		return text_of_real(value, room);
-	if (type == VALUE_LABEL) {
+	if (type == VALUE_TEXT) {
 		const struct ident *ident = ident_of_label(translator, (uint64_t)value);
 		return ident ? ident_text(ident, room) : NULL;
 	}
@@ -99,22 +97,22 @@ static void add_pair(const struct translator *translator, const struct line *lin
 		key < FIRST_LABEL ? keys[key] : (struct key_row){word_text(word_of_label(translator, key)), 0};
 	char room[IDENT_ROOM];
 	const char *text = NULL;
-	if (row.type >= VALUE_LABEL) {
+	if (row.type >= VALUE_TEXT) {
 		translation->text_mask |= 1U << at;
 		translation->texts[at] = line->pairs.values[at];
 		text = text_of_value(translator, line, row.type, line->pairs.values[at], room);
 	}
-	if (!row.name || (row.type >= VALUE_LABEL && !text))
+	if (!row.name || (row.type >= VALUE_TEXT && !text))
 		return;
 	buffer_add(pattern, ",", pattern->length > 0);
-	add_escaped(pattern, row.type == VALUE_REAL ? keys[KEY_value].name : row.name);
+	add_escaped(pattern, row.name);
 	buffer_add(pattern, "=", 1);
 	if (text) {
 		add_text(line, at, text, &translation->event, pattern);
 		return;
 	}
 	buffer_add(pattern, &(char){VALUE_MARK}, 1);
-	translation->ticks_mask |= (unsigned)(row.type == VALUE_TICKS) << at;
+	translation->ticks_mask |= (unsigned)(row.type == VALUE_TIME) << at;
 	translation->moves[translation->number_count].from = (uint8_t)at;
 	translation->moves[translation->number_count++].to = (uint8_t)translation->event.value_count++;
 }

@@ -1,6 +1,7 @@
-/* An event's attributes: key=value pairs. Keys given here are plain tokens, without `,` or `=`. */
+/* An event's attributes: key=value pairs. Keys come from attributes.h, or are plain tokens without `,` or `=`. */
 #pragma once
 
+#include "monitor/trace/event/attributes.h"
 #include "monitor/trace/event/event.h"
 
 struct attr {

@@ -67,7 +67,7 @@ static inline void *nesting_open(struct nesting *nesting, size_t frame_size, con
 	struct nested *frame = must_alloc(buffer_room(&nesting->frames, frame_size));
 	nesting->frames.length += nesting->frame_size = frame_size;
 	bool region = event->kind == KIND_ENTER;
-	bool single_call = event->kind == KIND_CALL && (!event->attrs || attrs_number(event, "repeat", 1) <= 1);
+	bool single_call = event->kind == KIND_CALL && (!event->attrs || attrs_number(event, ATTR_REPEAT, 1) <= 1);
 	*frame = (struct nested){event->name, event->time, event_end(event), region, region || single_call};
 	if (region && nesting->names)
 		nesting_count_region(nesting, event->name, 1);

@@ -35,7 +35,7 @@ static int64_t total(const struct amount *amount, int ranks)
 
 static struct transfer part_in(struct mpi_comm *comm, int64_t given, int64_t got)
 {
-	struct transfer transfer = with_pair(transfer_of(comm ? KIND_COLL : NOTHING, comm), KEY_in, got);
+	struct transfer transfer = with_pair(transfer_of(comm ? KIND_COLL : NOTHING, comm), KEY_IN, got);
 	transfer.bytes = given;
 	return transfer;
 }

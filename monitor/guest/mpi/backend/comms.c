@@ -66,11 +66,11 @@ static void define(struct call *call, const struct mpi_comm *comm)
 {
 	struct line *line = call_defines(call, label_of("comm"));
 	line->comm = comm->label;
-	pairs_add(&line->pairs, KEY_rank, comm->rank);
-	pairs_add(&line->pairs, KEY_size, comm->size);
+	pairs_add(&line->pairs, KEY_RANK, comm->rank);
+	pairs_add(&line->pairs, KEY_SIZE, comm->size);
 	if (comm->remote) {
-		pairs_add(&line->pairs, KEY_remote, comm->remote);
-		pairs_add(&line->pairs, KEY_side, 0);
+		pairs_add(&line->pairs, KEY_REMOTE, comm->remote);
+		pairs_add(&line->pairs, KEY_SIDE, 0);
 	}
 }
 

@@ -14,7 +14,7 @@ uint32_t file_of(struct call *call, MPI_File handle)
 {
 	const struct handle_info *file = handle_find(HANDLE_FILE, HANDLE(handle));
 	if (file)
-		pairs_add(&call->line->pairs, KEY_file, file->label);
+		pairs_add(&call->line->pairs, KEY_FILE, file->label);
 	return file ? file->label : 0;
 }
 
@@ -45,7 +45,7 @@ struct mpi_request *file_transfer(struct call *call, bool writes, int64_t count,
 				  bool has_request)
 {
 	uint32_t file = file_of(call, handle), unused;
-	struct transfer transfer = with_pair(transfer_of(KIND_IO, NULL), KEY_file, file);
+	struct transfer transfer = with_pair(transfer_of(KIND_IO, NULL), KEY_FILE, file);
 	transfer.bytes = type_bytes(count, type, &unused);
 	if (!file || transfer.bytes == NONE)
 		return NULL;
@@ -54,7 +54,7 @@ struct mpi_request *file_transfer(struct call *call, bool writes, int64_t count,
 		transfer_begin(call, &transfer);
 	struct line *line = io_line(call);
 	if (line)
-		pairs_add(&line->pairs, KEY_op, label_of(writes ? "write" : "read"));
+		pairs_add(&line->pairs, KEY_OP, label_of(writes ? "write" : "read"));
 	if (line && request && !writes)
 		remember_read(request, line);
 	return request;

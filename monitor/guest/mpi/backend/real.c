@@ -41,7 +41,7 @@ int error_class(int code)
 
 void mpi_failed(struct call *call, int code)
 {
-	pairs_add(&call->line->pairs, KEY_error, code);
+	pairs_add(&call->line->pairs, KEY_ERROR, code);
 	if (error_class(code) != MPI_ERR_TRUNCATE)
 		call_retract(call);
 }

@@ -124,7 +124,7 @@ static void request_start(struct call *call, struct mpi_request *request)
 	request->number = number;
 	if (transfer->kind == KIND_CALL) {
 		if (number)
-			pairs_add(&call->line->pairs, KEY_req, number);
+			pairs_add(&call->line->pairs, KEY_REQ, number);
 		return;
 	}
 	struct line *line = call_starts(call, transfer->kind, transfer->kind == KIND_POST ? NONE : transfer->bytes);
@@ -132,8 +132,8 @@ static void request_start(struct call *call, struct mpi_request *request)
 	request->ordinal = call->track->ordinal + call->track->count - 1;
 	transfer_describe(line, transfer, number, request->plan ? 0 : request->buffer);
 	if (request->plan) {
-		pairs_add(&line->pairs, KEY_op, request->operation);
-		pairs_add(&line->pairs, KEY_plan, request->plan);
+		pairs_add(&line->pairs, KEY_OP, request->operation);
+		pairs_add(&line->pairs, KEY_PLAN, request->plan);
 	}
 }
 
@@ -157,7 +157,7 @@ struct mpi_request *exchange_begin(struct call *call, struct transfer out, struc
 	/* MPICH leaves the status of such a request as it was. */
 	receive->sized = true;
 	if (in.peer == NONE || in.tag == LINE_NO_TAG)
-		receive->transfer = with_pair(in, KEY_wildcard, 1);
+		receive->transfer = with_pair(in, KEY_WILDCARD, 1);
 	static bool noted;
 	if (in.kind == KIND_POST && !__atomic_exchange_n(&noted, true, __ATOMIC_RELAXED))
 		note("fact isendrecv MPICH does not say what it received, so its recv lines have no size");
@@ -221,7 +221,7 @@ struct transfer partitioned(struct transfer transfer, int64_t count, MPI_Datatyp
 	struct partitioned_channel *channel = map_try(&channels, &sought);
 	int64_t number = channel ? ++channel->requests : 1;
 	state_unlock();
-	return with_pair(transfer, KEY_partitioned, number);
+	return with_pair(transfer, KEY_PARTITIONED, number);
 }
 
 void requests_start(struct call *call, int count, const MPI_Request *handles)
@@ -240,7 +240,7 @@ static void add_done(struct call *call, const struct mpi_request *request, enum 
 	if (!request->number)
 		return;
 	struct line *line = call_ends(call, KIND_DONE, NONE);
-	pairs_add(&line->pairs, KEY_req, request->number);
+	pairs_add(&line->pairs, KEY_REQ, request->number);
 	if (key)
 		pairs_add(&line->pairs, key, value);
 }
@@ -252,7 +252,7 @@ static void add_ending(struct call *call, const struct mpi_request *request, con
 	if (message && !request->sized && status_cancelled(status)) {
 		if (transfer->kind == KIND_SEND && request->number)
 			line_retract(request->thread, request->ordinal);
-		add_done(call, request, KEY_cancelled, 1);
+		add_done(call, request, KEY_CANCELLED, 1);
 	} else if (transfer->kind == KIND_POST && was_delivered(error)) {
 		if (request->sized)
 			transfer_describe(call_ends(call, KIND_RECV, transfer->bytes), transfer, request->number,
@@ -264,7 +264,7 @@ static void add_ending(struct call *call, const struct mpi_request *request, con
 			request->read->bytes = status_bytes(status);
 			line_amend(request->thread, request->ordinal, request->read);
 		}
-		add_done(call, request, error ? KEY_error : KEY_NONE, error);
+		add_done(call, request, error ? KEY_ERROR : KEY_NONE, error);
 	}
 	if (request->twin)
 		add_done(call, request->twin, KEY_NONE, 0);
@@ -285,9 +285,9 @@ void request_complete(struct call *call, struct mpi_request *request, uintptr_t 
 void request_abandon(struct call *call, struct mpi_request *request)
 {
 	if (request->active)
-		add_done(call, request, KEY_freed, 1);
+		add_done(call, request, KEY_FREED, 1);
 	if (request->twin)
-		add_done(call, request->twin, KEY_freed, 1);
+		add_done(call, request->twin, KEY_FREED, 1);
 	request_drop(request);
 }
 

@@ -75,13 +75,13 @@ ALWAYS_INLINE void transfer_describe(struct line *line, const struct transfer *t
 	line->tag = transfer->tag;
 	line->comm = transfer->comm ? transfer->comm->label : 0;
 	if (request)
-		pairs_add(&line->pairs, KEY_req, request);
+		pairs_add(&line->pairs, KEY_REQ, request);
 	if (transfer->key)
 		pairs_add(&line->pairs, transfer->key, transfer->value);
 	if (UNLIKELY(transfer->type))
-		pairs_add(&line->pairs, KEY_type, transfer->type);
+		pairs_add(&line->pairs, KEY_TYPE, transfer->type);
 	if (UNLIKELY(buffer))
-		pairs_add(&line->pairs, KEY_buf, buffer);
+		pairs_add(&line->pairs, KEY_BUF, buffer);
 }
 
 /* Before a blocking call. */

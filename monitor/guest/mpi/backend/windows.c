@@ -9,7 +9,7 @@ static struct line *define(struct line *line, const char *name, struct handle_in
 	line->name = label_of(name);
 	line->site = 0;
 	line->comm = window.comm->label;
-	pairs_add(&line->pairs, KEY_win, window.label);
+	pairs_add(&line->pairs, KEY_WIN, window.label);
 	return line;
 }
 
@@ -24,7 +24,7 @@ void window_made(struct call *call, MPI_Comm comm_handle, MPI_Win handle, int64_
 		note("comm %" PRIu32 " %d %" PRIu32 " %" PRId64 " %d %d 0 0", window.label, ORIGIN_WINDOW, comm->label,
 		     shared_add(&comm->children, 1), comm->rank, comm->size);
 	handle_keep(HANDLE_WINDOW, HANDLE(handle), window);
-	pairs_add(&call->line->pairs, KEY_win, window.label);
+	pairs_add(&call->line->pairs, KEY_WIN, window.label);
 	define(call_defines(call, 0), "window", window)->bytes = bytes;
 }
 
@@ -34,7 +34,7 @@ struct handle_info window_of(struct call *call, MPI_Win handle)
 	if (!window)
 		return (struct handle_info){0};
 	call->line->comm = window->comm->label;
-	pairs_add(&call->line->pairs, KEY_win, window->label);
+	pairs_add(&call->line->pairs, KEY_WIN, window->label);
 	return *window;
 }
 
@@ -54,7 +54,7 @@ void window_name(struct call *call, MPI_Win handle, const char *name)
 struct transfer one_sided(struct call *call, enum kind kind, int64_t count, MPI_Datatype type, int rank, MPI_Win handle)
 {
 	struct handle_info window = window_of(call, handle);
-	struct transfer transfer = with_pair(transfer_of(NOTHING, window.comm), KEY_win, window.label);
+	struct transfer transfer = with_pair(transfer_of(NOTHING, window.comm), KEY_WIN, window.label);
 	if (!window.comm || (transfer.peer = comm_peer(window.comm, rank)) == NONE)
 		return transfer;
 	transfer.bytes = type_bytes(count, type, &transfer.type);
@@ -74,7 +74,7 @@ void window_lock(struct call *call, int lock_type)
 	bool shared = lock_type == MPI_LOCK_SHARED;
 	if (!__atomic_load_n(&labels[shared], __ATOMIC_RELAXED))
 		__atomic_store_n(&labels[shared], label_of(shared ? "shared" : "exclusive"), __ATOMIC_RELAXED);
-	pairs_add(&call->line->pairs, KEY_lock, labels[shared]);
+	pairs_add(&call->line->pairs, KEY_LOCK, labels[shared]);
 }
 
 void window_epoch(struct call *call, MPI_Win handle, MPI_Group group, const char *name)

@@ -162,7 +162,7 @@ void world_control(struct call *call, int level)
 		call->silent = false;
 	}
 	if (!(probe.mode & MODE_SUMMARY))
-		pairs_add(&call->line->pairs, KEY_level, level);
+		pairs_add(&call->line->pairs, KEY_LEVEL, level);
 	if (level)
 		return;
 	static bool noted;

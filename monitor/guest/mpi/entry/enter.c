@@ -94,7 +94,7 @@ int entry_timed(intptr_t first, ...)
 	if (!call->returned)
 		call_return(call);
 	if (result && !fortran)
-		pairs_add(&call->line->pairs, KEY_error, result);
+		pairs_add(&call->line->pairs, KEY_ERROR, result);
 	call_finish(call);
 	return result;
 }
