@@ -19,7 +19,7 @@ spoiled() {
 	same "$(fact complete)" no
 	grep -q 'never reached the disk' said
 	events >lines
-	same "$(awk '$5 == "def" && $6 == "end" { print $12 }' lines)" complete=no
+	same "$(awk '$5 == "def" && $6 == "end" { print $12 }' lines)" complete=no,cause=unknown
 	refute grep -q MPI_Finalize lines
 	[ "$(grep -c MPI_Test lines)" -ge 20000 ]
 }

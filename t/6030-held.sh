@@ -61,7 +61,7 @@ gather() {
 gather_holds_all() {
 	local root
 	for root in 0 2; do
-		gather $root >run
+		gather "$root" >run
 		shows tune/waits '1 2 5' 'early-reduce 0 7; early-reduce 1 7'
 		shows tune/causes '1 6' '2 14'
 		holds whatif/cpu@2=2/info span 5

@@ -80,9 +80,11 @@ names_the_pace() {
 		recv 0 1 7 1 && send 1 7 7 0
 	} >run
 	says 'the run would hardly be shorter. Its pace would then be set by computing in solve() on node 2.'
-	line 9 0 0 def node - - - host=a,cores=1 >>run
-	line 9 0 1 def node - - - host=a,cores=1 >>run
-	line 9 0 1 def end - - - user=1,runqueue=4000000000 >>run
+	{
+		line 9 0 0 def node - - - host=a,cores=1
+		line 9 0 1 def node - - - host=a,cores=1
+		line 9 0 1 def end - - - user=1,runqueue=4000000000
+	} >>run
 	says 'Its pace would then be set by the want of cores.'
 }
 check 'where the gain is small, it says what sets the pace' names_the_pace

@@ -88,7 +88,7 @@ static void open_post(struct backlog *backlog, struct request_of_node key, const
 static struct posting take_post(struct backlog *backlog, struct request_of_node key, const struct event *line)
 {
 	struct open_post *end = map_find(&backlog->early_ends, &key);
-	struct posting posting = {POSTING_VOID};
+	struct posting posting = {.fate = POSTING_VOID};
 	if (!end || end->line.time < line->time) {
 		open_post(backlog, key, line);
 		return posting;
@@ -101,7 +101,7 @@ static struct posting take_post(struct backlog *backlog, struct request_of_node 
 
 struct posting backlog_follow(struct backlog *backlog, const struct event *line, int64_t *order)
 {
-	struct posting posting = {POSTING_VOID};
+	struct posting posting = {.fate = POSTING_VOID};
 	struct request_of_node key = {line->node, event_request(line)};
 	struct open_post *post = key.request == NO_REQUEST ? NULL : map_find(&backlog->posts, &key);
 	*order = post ? post->order : key.request == NO_REQUEST ? backlog->postings : NONE;

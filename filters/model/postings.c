@@ -54,7 +54,7 @@ static void *open_reading(void *context)
 struct posting posting_asked(const struct event *post)
 {
 	if (post->kind != KIND_POST || (!event_is_plain(post) && event_is_cut(post)))
-		return (struct posting){POSTING_VOID};
+		return (struct posting){.fate = POSTING_VOID};
 	struct channel channel = channel_of(post, false);
 	return (struct posting){POSTING_FREED, channel_is_wild(&channel), 1, channel};
 }
@@ -67,10 +67,10 @@ struct posting posting_ended(struct posting asked, const struct event *end)
 		return (struct posting){end->kind == KIND_RECV ? POSTING_RECEIVED : POSTING_SKIPPED,
 					got.variant == VARIANT_WILDCARD, count, channel_of_sequence(&got, end->node)};
 	if (end->kind != KIND_DONE || asked.fate == POSTING_VOID || attrs_number(end, ATTR_CANCELLED, 0))
-		return (struct posting){POSTING_VOID};
+		return (struct posting){.fate = POSTING_VOID};
 	if (attrs_number(end, ATTR_SKIPPED, 0))
 		return (struct posting){POSTING_SKIPPED, attrs_has(end, ATTR_WILDCARD), 1, channel_of(end, false)};
-	return attrs_number(end, ATTR_FREED, 0) ? asked : (struct posting){POSTING_VOID};
+	return attrs_number(end, ATTR_FREED, 0) ? asked : (struct posting){.fate = POSTING_VOID};
 }
 
 static bool read_line(void *state, struct ahead *ahead)

@@ -6,9 +6,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {
 	char *words[] = {"gfortran", "input.f", "-fopenmp"};
 	struct command command = command_read(words, 2 + length % 2);
-	struct selection selection = selection_new();
+	struct construct_selection selection = selection_new();
 	selection.kinds = ALL_KINDS;
-	struct job job = job_new(&command, &BUFFER_ITEMS(&command.arguments, struct argument)[1], &selection);
+	struct source_job job = job_new(&command, &BUFFER_ITEMS(&command.arguments, struct argument)[1], &selection);
 	struct buffer text = {0};
 	buffer_add(&text, bytes, length);
 	buffer_print(&text, "%s", "");

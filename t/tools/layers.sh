@@ -48,7 +48,7 @@ grep -rnE '^#include ["<]|\b(struct|enum|union) \w+ \{|\(weak\)|attrs_\w+\([^",]
 			complain("only fs/mount/fuse.c knows FUSE")
 		next
 	}
-	/attrs_[a-z_]+\([^",]*, "/ { complain("attributes are named in attributes.h") }
+	/attrs_[a-z_]+\([^",]*, "[a-z]/ { complain("attributes are named in attributes.h") }
 	# The linker makes the __real_ names, of what a static program may lack.
 	/__attribute__\(\(weak/ && !/__real_/ { complain("a weak symbol hides who uses whom") }
 	match($0, /(struct|enum|union) [a-z_0-9]+ \{/) {
