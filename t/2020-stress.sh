@@ -134,6 +134,17 @@ missing_scratch_folder() {
 }
 check 'without TMPDIR, large files and views fail with the cause, and recover' missing_scratch_folder
 
+# To know whether the region exists, the look-up replays the run.
+unchecked_setting() {
+	ring 4 20000 | aimsfs pack -o long.aims
+	TMPDIR=$PWD/not-yet mounted long.aims unchecked
+	must_fail 1 'Input/output error' cat unchecked/whatif/cpu@step=2/info
+	mkdir not-yet
+	grep -q '^prediction  *cpu@step=2' unchecked/whatif/cpu@step=2/info
+	must_fail 1 'No such file' cat unchecked/whatif/cpu@nowhere=2/info
+}
+check "a view whose argument cannot be checked is an error, and not absent" unchecked_setting
+
 full_scratch_folder() {
 	mkdir small
 	mount -t tmpfs -o size=64k none small || skip 'a small file system cannot be mounted'

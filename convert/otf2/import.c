@@ -166,7 +166,7 @@ static int read_records(struct import *import, const struct definition *location
 		tell_progress(import, location, total);
 		OTF2_ErrorCode code = OTF2_Reader_ReadLocalEvents(import->reader, source, RECORDS_A_STEP, &count);
 		if (import->lines.failed)
-			return fault("%s: %s", import->file.data, fault_text());
+			return fault_wrap("%s: %s", import->file.data, fault_text());
 		if (code != OTF2_SUCCESS)
 			return damaged(import, library_error());
 	}
@@ -212,7 +212,7 @@ static int read_location(struct import *import, const struct definition *locatio
 	lines->thread += lines->started;
 	import->node_end = GREATER(import->node_end, lines->now);
 	import->locations_done++;
-	return lines->failed ? fault("%s: %s", import->file.data, fault_text()) : 0;
+	return lines->failed ? fault_wrap("%s: %s", import->file.data, fault_text()) : 0;
 }
 
 static int read_batch(struct import *import, const struct definition **locations, size_t count)

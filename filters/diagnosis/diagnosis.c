@@ -128,7 +128,7 @@ static int predict_gain(struct trace *trace, struct draft *draft)
 	int64_t span = trace->end - trace->start, predicted;
 	if (predict_span(trace, finding->whatif->text, &predicted) < 0) {
 		finding->outlook = sentence(word_format("unknown: %s.", fault_text())->text);
-		return interrupted() ? -1 : 0;
+		return fault_code() == FAULT_INPUT ? 0 : -1;
 	}
 	finding->gain = GREATER(0, span - predicted);
 	if (finding->gain <= span / NO_GAIN_SHARE)

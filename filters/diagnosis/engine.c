@@ -159,7 +159,7 @@ static int load(struct engine *engine, const char *path)
 static int load_installed(struct engine *engine)
 {
 	if (load(engine, installed("share/aimsfs/rules")) < 0)
-		return fault("cannot load the installed rules: %s", fault_text());
+		return fault_wrap("cannot load the installed rules: %s", fault_text());
 	return 0;
 }
 

@@ -69,7 +69,7 @@ static struct trace *open_draft(const struct analysis_stage *stage, int rank)
 {
 	struct trace *trace = trace_open(draft_path(stage, rank));
 	if (!trace)
-		fault("%s; XDG_CACHE_HOME must be a folder that all ranks share", fault_text());
+		fault_wrap("%s; XDG_CACHE_HOME must be a folder that all ranks share", fault_text());
 	return trace;
 }
 
@@ -121,7 +121,7 @@ static int stage_open(struct analysis_stage *stage, struct trace *trace)
 		return -1;
 	bool sound = damage_fault(trace) == 0;
 	if (!sound)
-		fault("%s; analyze a clean copy from `aimsfs pack`", fault_text());
+		fault_wrap("%s; analyze a clean copy from `aimsfs pack`", fault_text());
 	if (!agree(stage->job, sound))
 		return -1;
 	if (stage->measured->coverage.backward) {

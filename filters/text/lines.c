@@ -29,7 +29,7 @@ void line_write(struct sink *sink, const struct event *event)
 
 static int refuse_line(const struct packing *packing)
 {
-	return fault("%s: line %" PRIu64 ": %s", packing->name, packing->line, fault_text());
+	return fault_wrap("%s: line %" PRIu64 ": %s", packing->name, packing->line, fault_text());
 }
 
 static bool has_digit(const char *at, const char *end)

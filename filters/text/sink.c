@@ -24,6 +24,7 @@ static void drain(struct sink *sink)
 	if (!sink->failed && sink->held.length && sink->drain(sink->context, sink->held.data, sink->held.length) < 0) {
 		sink->failed = true;
 		sink->failure = must_alloc(strdup(fault_text()));
+		sink->failure_code = fault_code();
 	}
 	sink->drained += sink->held.length;
 	sink->held.length = 0;
@@ -85,7 +86,7 @@ int sink_close(struct sink *sink)
 	if (sink->drain)
 		drain(sink);
 	if (sink->failure)
-		fault("%s", sink->failure);
+		fault_as(sink->failure_code, "%s", sink->failure);
 	free(sink->failure);
 	sink->failure = NULL;
 	buffer_free(&sink->held);

@@ -15,6 +15,7 @@ struct sink {
 	void *context;
 	bool failed; /* a long writer may look, and stop early */
 	char *failure;
+	enum fault_code failure_code;
 };
 
 /* A sink on a descriptor, which stays the caller's. */

@@ -23,7 +23,7 @@ int command_failed(void)
 
 int command_failed_at(const char *path)
 {
-	fault("%.*s%s: %s", PATH_SHOWN_MAX, path, strlen(path) > PATH_SHOWN_MAX ? "..." : "", fault_text());
+	fault_wrap("%.*s%s: %s", PATH_SHOWN_MAX, path, strlen(path) > PATH_SHOWN_MAX ? "..." : "", fault_text());
 	return command_failed();
 }
 

@@ -56,7 +56,7 @@ int umount_command(int argc, char **argv)
 	int status = 0;
 	for (int i = optind; i < argc; i++)
 		if (unmount(argv[i], lazy) < 0) {
-			fault("cannot unmount %s: %s", argv[i], fault_text());
+			fault_wrap("cannot unmount %s: %s", argv[i], fault_text());
 			status = command_failed();
 		}
 	return status;

@@ -363,7 +363,8 @@ int serve(struct name_space *space, const struct mount *mount)
 	struct fuse_session *session = server.session = mount_session(&server, mount);
 	chatter_end(&chatter);
 	if (!session)
-		return fault("cannot mount on %s: %s; `aimsfs cat` works without FUSE", mount->folder, fault_text());
+		return fault_wrap("cannot mount on %s: %s; `aimsfs cat` works without FUSE", mount->folder,
+				  fault_text());
 	struct entry root;
 	entry_walk(space, "", &root);
 	server.root = inode_remember(&server.inodes, &root);

@@ -62,7 +62,9 @@ static int take_argument(struct entry *entry, const char *name)
 		return -1;
 	int checked = entry->row->check(scope.place.trace, name);
 	scope_close(&scope);
-	return checked < 0 ? ENTRY_ABSENT : take_view(entry);
+	if (checked < 0)
+		return fault_code() == FAULT_INPUT ? ENTRY_ABSENT : -1;
+	return take_view(entry);
 }
 
 /* A node has one name only: no sign, and no leading zero. */

@@ -87,7 +87,7 @@ static struct trace *open_input(const char *path)
 	meter_hide();
 	size_t length = strlen(path);
 	if (!trace && strncmp(fault_text(), path, length) == 0 && strncmp(fault_text() + length, ": line 1:", 9) == 0)
-		fault("%s is not a trace, nor event lines%s", path, fault_text() + length);
+		fault_wrap("%s is not a trace, nor event lines%s", path, fault_text() + length);
 	struct stat status;
 	if (trace && !trace->events && fstat(trace->fd, &status) == 0 && status.st_nlink == 0) {
 		fault("%s is not a trace, and holds no events", trace->name);

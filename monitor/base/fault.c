@@ -9,6 +9,7 @@
 enum { LINE_BYTES = 1024 };
 
 static _Thread_local char cause[LINE_BYTES];
+static _Thread_local enum fault_code cause_code;
 static _Thread_local bool (*stop_wanted)(void *);
 static _Thread_local void *stop_context;
 static _Thread_local void (*progress_told)(void *, uint64_t, uint64_t);
@@ -23,15 +24,36 @@ static void format_one_line(char line[LINE_BYTES], const char *format, va_list a
 			*c = '?';
 }
 
-int fault(const char *format, ...)
+static int keep_cause(enum fault_code code, const char *format, va_list arguments)
 {
 	char line[LINE_BYTES];
+	format_one_line(line, format, arguments);
+	memcpy(cause, line, strlen(line) + 1);
+	cause_code = code;
+	return -1;
+}
+
+int fault(const char *format, ...)
+{
 	va_list arguments;
 	va_start(arguments, format);
-	format_one_line(line, format, arguments);
+	int result = keep_cause(strstr(format, "%m") ? FAULT_SYSTEM : FAULT_INPUT, format, arguments);
 	va_end(arguments);
-	memcpy(cause, line, strlen(line) + 1);
-	return -1;
+	return result;
+}
+
+int fault_as(enum fault_code code, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	int result = keep_cause(code, format, arguments);
+	va_end(arguments);
+	return result;
+}
+
+enum fault_code fault_code(void)
+{
+	return cause_code;
 }
 
 const char *fault_text(void)
@@ -59,7 +81,7 @@ bool interrupted(void)
 {
 	if (!stop_wanted || !stop_wanted(stop_context))
 		return false;
-	fault("interrupted");
+	fault_as(FAULT_INTERRUPTED, "interrupted");
 	return true;
 }
 

@@ -5,11 +5,21 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Keeps one line of cause for this thread and returns -1. The arguments may include fault_text(). */
-int fault(const char *format, ...) __attribute__((format(printf, 1, 2)));
+enum fault_code {
+	FAULT_INPUT,  /* what was asked for, or read, makes no sense */
+	FAULT_SYSTEM, /* the machine failed us, and another try may work */
+	FAULT_INTERRUPTED,
+};
 
-/* The latest cause on this thread. */
+/* Each keeps one line of cause and a code for this thread, and returns -1. The arguments may include fault_text().
+ * `fault` gives FAULT_SYSTEM if the format has %m, and else FAULT_INPUT. `fault_wrap` keeps the latest code. */
+int fault(const char *format, ...) __attribute__((format(printf, 1, 2)));
+int fault_as(enum fault_code, const char *format, ...) __attribute__((format(printf, 2, 3)));
+#define fault_wrap(...) fault_as(fault_code(), __VA_ARGS__)
+
+/* The latest on this thread. */
 const char *fault_text(void);
+enum fault_code fault_code(void);
 
 /* Prints "PROGRAM: " and one line on standard error. */
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));

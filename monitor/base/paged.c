@@ -117,7 +117,7 @@ void paged_sort(struct paged *paged, uint64_t count, int (*compare)(const void *
 
 int paged_status(const struct paged *paged)
 {
-	return paged->failure ? fault("%s", paged->failure->text) : 0;
+	return paged->failure ? fault_as(FAULT_SYSTEM, "%s", paged->failure->text) : 0;
 }
 
 void paged_free(struct paged *paged)

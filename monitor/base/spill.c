@@ -9,7 +9,7 @@
 
 int spill_status(const struct spill *spill)
 {
-	return spill->failure ? fault("%s", spill->failure->text) : 0;
+	return spill->failure ? fault_as(FAULT_SYSTEM, "%s", spill->failure->text) : 0;
 }
 
 int spill_trim(struct spill *spill, size_t held)
@@ -32,7 +32,7 @@ int spill_read(const struct spill *spill, void *to, size_t length, uint64_t offs
 	if (spill_status(spill) < 0)
 		return -1;
 	if (stored && !read_fully(spill->fd, to, stored, offset))
-		return fault("cannot read back a temporary file under TMPDIR");
+		return fault_as(FAULT_SYSTEM, "cannot read back a temporary file under TMPDIR");
 	if (stored < length)
 		memcpy((char *)to + stored, spill->tail.data + (offset + stored - spill->written), length - stored);
 	return 0;

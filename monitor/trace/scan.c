@@ -174,7 +174,7 @@ uint64_t scan_lost_text(struct scan *scan)
 
 int scan_close(struct scan *scan)
 {
-	int result = scan->stopped ? fault("interrupted") : overflow_status();
+	int result = scan->stopped ? fault_as(FAULT_INTERRUPTED, "interrupted") : overflow_status();
 	for (size_t i = 0; i < scan->reader_count; i++)
 		drop_decoder(&scan->readers[i]);
 	free(scan->readers);

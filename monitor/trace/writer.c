@@ -48,7 +48,8 @@ struct writer {
 	struct buffer index; /* of entries, as they are stored */
 	struct buffer facts; /* of struct fact */
 	struct buffer frame;
-	char *failure;	      /* the first one: nothing is written after it */
+	char *failure; /* the first one: nothing is written after it */
+	enum fault_code failure_code;
 	struct writer *trunk; /* which has the file, the index and the failure: itself, unless it is a branch */
 	pthread_mutex_t lock; /* for those, and the threads */
 	size_t threads_expected;
@@ -56,9 +57,11 @@ struct writer {
 
 static int fail(struct writer *writer)
 {
-	if (!writer->failure)
+	if (!writer->failure) {
 		writer->failure = must_alloc(strdup(fault_text()));
-	return fault("%s", writer->failure);
+		writer->failure_code = fault_code();
+	}
+	return fault_as(writer->failure_code, "%s", writer->failure);
 }
 
 static int put(struct writer *writer, const void *bytes, size_t length)

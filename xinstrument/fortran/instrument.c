@@ -64,7 +64,7 @@ static int preprocess(const struct source_job *job, struct buffer *text)
 	if (!status && errors.length && job->for_compiler)
 		fputs(errors.data, stderr);
 	buffer_free(&errors);
-	return status ? fault("%s: cannot preprocess it: %s", job->source->text, fault_text()) : 0;
+	return status ? fault_wrap("%s: cannot preprocess it: %s", job->source->text, fault_text()) : 0;
 }
 
 int fortran_instrument(struct source_job *job)

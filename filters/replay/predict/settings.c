@@ -138,7 +138,9 @@ static int parse_one(struct trace *trace, struct settings *settings, const char 
 		*equals = 0;
 	int result = equals ? apply(trace, settings, key, equals + 1) : fault("it has no value");
 	free(key);
-	return result < 0 ? fault("bad setting '%.200s': %s; valid are " VALID, text, fault_text()) : 0;
+	if (result < 0 && fault_code() != FAULT_INPUT)
+		return -1;
+	return result < 0 ? fault_wrap("bad setting '%.200s': %s; valid are " VALID, text, fault_text()) : 0;
 }
 
 int settings_parse(struct trace *trace, const char *text, struct settings *settings)

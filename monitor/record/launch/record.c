@@ -139,7 +139,7 @@ static int write_trace(struct recording *recording)
 	else if (writer)
 		writer_abandon(writer);
 	if (gathered < 0)
-		return fault("%s; the parts are kept for `aimsfs pack -o FILE %s`", fault_text(), folders->drop);
+		return fault_wrap("%s; the parts are kept for `aimsfs pack -o FILE %s`", fault_text(), folders->drop);
 	if (gathered == GATHERED_SOME) {
 		say("any parts on other hosts are in %s there; copy them to %s and run `aimsfs pack` on it",
 		    folders->local, folders->drop);
@@ -150,7 +150,7 @@ static int write_trace(struct recording *recording)
 		    "covers static programs and other hosts",
 		    *recording->command);
 	clean_up(recording);
-	return gathered == GATHERED_UNWRITTEN ? fault("no trace was written: %s", fault_text()) : 0;
+	return gathered == GATHERED_UNWRITTEN ? fault_wrap("no trace was written: %s", fault_text()) : 0;
 }
 
 /* A task farm numbers its tasks as a launcher does its ranks. Only what has run can tell them apart: a program without
@@ -178,8 +178,8 @@ static int finish(struct recording *recording)
 		wait_for_other_ranks(recording);
 		note_end(recording);
 		if (folders_make_drop(&recording->folders, recording->output) < 0)
-			return fault("%s; the parts are kept for `aimsfs pack -o FILE %s`", fault_text(),
-				     recording->folders.local);
+			return fault_wrap("%s; the parts are kept for `aimsfs pack -o FILE %s`", fault_text(),
+					  recording->folders.local);
 		return write_trace(recording);
 	}
 	if (folders_hand_over(&recording->folders) < 0)
