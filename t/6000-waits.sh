@@ -273,4 +273,13 @@ clocks_disagree() {
 }
 check 'a wait never exceeds its call, even where clocks disagree' clocks_disagree
 
+example_of_internals() {
+	sed -n '/^\.Ss An example/,/^\.Ed/p' "$ROOT/man/aimsfs-internals.7" | grep '^[0-9]' >run
+	shows tune/waits '1 2 5' 'late-sender 1 3'
+	shows tune/causes '1 3 6' '0 a.c:7 3'
+	shows tune/critpath '1 5 6' '0 computing 5; 1 transfer 1'
+	holds whatif/balance=all/info span 4.5
+}
+check 'the example of aimsfs-internals(7) goes as it tells' example_of_internals
+
 finish

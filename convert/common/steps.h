@@ -1,4 +1,6 @@
-/* A trace as the viewers of other tools want it: slices that begin and end, well nested on each thread, with time
+/* This folder has what several exports share.
+ *
+ * A trace as the viewers of other tools want it: slices that begin and end, well nested on each thread, with time
  * never going back. It holds for any trace: a slice that would outlast the one around it is cut short there. */
 #pragma once
 

@@ -1,4 +1,6 @@
-/* What the rules make of a run: what is slow, whose fault it is, and what to try. */
+/* This folder turns the replay's results into facts, and what the rules conclude into sentences.
+ *
+ * What the rules make of a run: what is slow, whose fault it is, and what to try. */
 #pragma once
 
 #include "filters/text/provider.h"

@@ -1,4 +1,6 @@
-/* What a call's name means. No other reader looks at names. Any thread may ask, and asking costs one load. */
+/* This folder says what events mean: calls, communicators, requests, and which ends make a message.
+ *
+ * What a call's name means. No other reader looks at names. Any thread may ask, and asking costs one load. */
 #pragma once
 
 #include <stdbool.h>

@@ -9,7 +9,7 @@
 #include "monitor/trace/scan.h"
 
 /* One node's dealings with one communicator. */
-struct tie {
+struct joining {
 	struct {
 		const struct ident *comm;
 		int64_t node;
@@ -32,16 +32,16 @@ struct comms {
 	const struct ident *world;
 };
 
-static struct tie *tie_of(struct paged_map *ties, const struct ident *comm, int32_t node, int64_t time)
+static struct joining *joining_of(struct paged_map *joinings, const struct ident *comm, int32_t node, int64_t time)
 {
-	struct tie fresh = {.key = {comm, node}, .member = {.node = node}, .time = time};
-	uint64_t known = ties->count;
-	struct tie *tie = paged_map_get(ties, &fresh.key);
-	if (ties->count > known)
-		*tie = fresh;
-	if (!tie->defined)
-		tie->time = LESSER(tie->time, time);
-	return tie;
+	struct joining fresh = {.key = {comm, node}, .member = {.node = node}, .time = time};
+	uint64_t known = joinings->count;
+	struct joining *joining = paged_map_get(joinings, &fresh.key);
+	if (joinings->count > known)
+		*joining = fresh;
+	if (!joining->defined)
+		joining->time = LESSER(joining->time, time);
+	return joining;
 }
 
 static int32_t bounded_number(const struct event *event, const char *key)
@@ -50,31 +50,31 @@ static int32_t bounded_number(const struct event *event, const char *key)
 	return number < 0 || number > NODES_MAX ? 0 : (int32_t)number;
 }
 
-static void define(struct tie *tie, const struct event *event)
+static void define(struct joining *joining, const struct event *event)
 {
-	tie->time = tie->defined ? tie->time : event->time;
-	tie->defined = true;
-	tie->inter = attrs_has(event, ATTR_REMOTE);
-	tie->member.rank = bounded_number(event, ATTR_RANK);
-	tie->member.side = bounded_number(event, ATTR_SIDE) != 0;
-	tie->size = bounded_number(event, ATTR_SIZE) + bounded_number(event, ATTR_REMOTE);
+	joining->time = joining->defined ? joining->time : event->time;
+	joining->defined = true;
+	joining->inter = attrs_has(event, ATTR_REMOTE);
+	joining->member.rank = bounded_number(event, ATTR_RANK);
+	joining->member.side = bounded_number(event, ATTR_SIDE) != 0;
+	joining->size = bounded_number(event, ATTR_SIZE) + bounded_number(event, ATTR_REMOTE);
 }
 
-static int find_ties(struct trace *trace, const struct ident *world, struct paged_map *ties)
+static int find_joinings(struct trace *trace, const struct ident *world, struct paged_map *joinings)
 {
 	const struct word *definition = word_of("comm");
 	const struct ident *previous = NULL;
 	int32_t previous_node = NONE, previous_thread = NONE;
 	for (size_t i = 0; i < trace->node_count; i++)
-		tie_of(ties, world, trace->nodes[i].number, trace->nodes[i].start);
+		joining_of(joinings, world, trace->nodes[i].number, trace->nodes[i].start);
 	struct scan *scan = scan_open(trace, (struct selection){.by_thread = true});
 	for (const struct event *event; (event = scan_next(scan));) {
 		if (!event->comm)
 			continue;
 		if (event->kind == KIND_DEF && event->name == definition)
-			define(tie_of(ties, event->comm, event->node, event->time), event);
+			define(joining_of(joinings, event->comm, event->node, event->time), event);
 		else if (event->comm != previous || event->node != previous_node || event->thread != previous_thread)
-			tie_of(ties, event->comm, event->node, event->time);
+			joining_of(joinings, event->comm, event->node, event->time);
 		previous = event->comm;
 		previous_node = event->node;
 		previous_thread = event->thread;
@@ -82,10 +82,10 @@ static int find_ties(struct trace *trace, const struct ident *world, struct page
 	return scan_close(scan);
 }
 
-/* It only brings the ties of one communicator together. */
+/* It only brings the joinings of one communicator together. */
 static int by_comm_then_node(const void *left, const void *right)
 {
-	const struct tie *a = left, *b = right;
+	const struct joining *a = left, *b = right;
 	return a->key.comm != b->key.comm ? ORDER((uintptr_t)a->key.comm, (uintptr_t)b->key.comm)
 					  : ORDER(a->key.node, b->key.node);
 }
@@ -104,29 +104,29 @@ static int by_making(const void *left, const void *right)
 	return a->made != b->made ? ORDER(a->made, b->made) : ident_compare(a->name, b->name);
 }
 
-static const struct tie *tie_at(struct paged *ties, uint64_t place)
+static const struct joining *joining_at(struct paged *joinings, uint64_t place)
 {
-	return paged_read(ties, place);
+	return paged_read(joinings, place);
 }
 
-/* Takes the ties from `first` that are of one communicator, and returns their end. Where some nodes define it, mere
+/* Takes the joinings from `first` that are of one communicator, and returns their end. Where some nodes define it, mere
  * users are no members. */
-static uint64_t add_comm(struct comms *comms, struct paged *ties, uint64_t first, uint64_t count)
+static uint64_t add_comm(struct comms *comms, struct paged *joinings, uint64_t first, uint64_t count)
 {
-	struct comm comm = {.name = tie_at(ties, first)->key.comm, .made = TIME_MAX, .first_member = first};
+	struct comm comm = {.name = joining_at(joinings, first)->key.comm, .made = TIME_MAX, .first_member = first};
 	bool defined = false;
 	uint64_t end = first;
-	for (; end < count && tie_at(ties, end)->key.comm == comm.name; end++)
-		defined |= tie_at(ties, end)->defined;
+	for (; end < count && joining_at(joinings, end)->key.comm == comm.name; end++)
+		defined |= joining_at(joinings, end)->defined;
 	for (uint64_t place = first; place < end; place++) {
-		struct tie tie = *tie_at(ties, place);
-		if (tie.defined != defined)
+		struct joining joining = *joining_at(joinings, place);
+		if (joining.defined != defined)
 			continue;
-		tie.member.rank = defined ? tie.member.rank : (int32_t)comm.member_count;
-		*(struct member *)paged_at(&comms->members, first + comm.member_count++) = tie.member;
-		comm.size = GREATER(comm.size, tie.size);
-		comm.inter |= tie.inter;
-		comm.made = LESSER(comm.made, tie.time);
+		joining.member.rank = defined ? joining.member.rank : (int32_t)comm.member_count;
+		*(struct member *)paged_at(&comms->members, first + comm.member_count++) = joining.member;
+		comm.size = GREATER(comm.size, joining.size);
+		comm.inter |= joining.inter;
+		comm.made = LESSER(comm.made, joining.time);
 	}
 	comm.size = GREATER(comm.size, (int64_t)comm.member_count);
 	*(struct comm *)paged_at(&comms->all, comms->count++) = comm;
@@ -135,16 +135,16 @@ static uint64_t add_comm(struct comms *comms, struct paged *ties, uint64_t first
 
 static int enter_comms(struct comms *comms, struct paged_map *unsorted)
 {
-	struct paged ties = paged_map_sorted(unsorted, by_comm_then_node);
+	struct paged joinings = paged_map_sorted(unsorted, by_comm_then_node);
 	for (uint64_t first = 0; first < unsorted->count;)
-		first = add_comm(comms, &ties, first, unsorted->count);
-	paged_free(&ties);
+		first = add_comm(comms, &joinings, first, unsorted->count);
+	paged_free(&joinings);
 	paged_sort(&comms->all, comms->count, by_making);
 	for (uint64_t number = 0; number < comms->count; number++) {
 		struct comm comm = comms_at(comms, number);
 		((struct comm_entry *)paged_map_get(&comms->by_name, &comm.name))->number = number;
 	}
-	return paged_status(&ties) | comms_status(comms);
+	return paged_status(&joinings) | comms_status(comms);
 }
 
 static void free_comms(void *value)
@@ -158,16 +158,16 @@ static void free_comms(void *value)
 
 static void *find_comms(struct trace *trace)
 {
-	struct paged_map ties = PAGED_MAP_OF(struct tie, COMMS_IN_USE * trace->node_count);
+	struct paged_map joinings = PAGED_MAP_OF(struct joining, COMMS_IN_USE * trace->node_count);
 	struct comms *comms = allocate(1, sizeof *comms);
 	*comms = (struct comms){.lock = PTHREAD_MUTEX_INITIALIZER,
-				.all = paged_holding(sizeof(struct comm), ties.items.held),
-				.members = paged_holding(sizeof(struct member), ties.items.held),
+				.all = paged_holding(sizeof(struct comm), joinings.items.held),
+				.members = paged_holding(sizeof(struct member), joinings.items.held),
 				.by_name = PAGED_MAP_OF(struct comm_entry, trace->node_count),
 				.world = ident_of("world")};
-	if (find_ties(trace, comms->world, &ties) == 0 && enter_comms(comms, &ties) == 0)
+	if (find_joinings(trace, comms->world, &joinings) == 0 && enter_comms(comms, &joinings) == 0)
 		return comms;
-	paged_map_free(&ties);
+	paged_map_free(&joinings);
 	free_comms(comms);
 	return NULL;
 }

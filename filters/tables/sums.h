@@ -23,7 +23,7 @@ struct sums {
 	struct event call; /* the thread's latest */
 };
 
-/* Shows `take` the events of these kinds, a thread at a time. Free the ledger also after a failure. */
+/* Shows `take` the events of these kinds, a thread at a time. Free the sums also after a failure. */
 int sums_fill(struct sums *, struct trace *, uint32_t kinds, void (*take)(struct sums *, const struct event *));
 
 /* The n-th row in order of names, good until the next; or NULL after the last. `rows` is of no use from then on. */

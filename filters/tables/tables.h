@@ -1,4 +1,6 @@
-/* The tables that count and add up. aimsfs(4) gives their columns. */
+/* This folder turns a trace into tables, where that takes no replay.
+ *
+ * The tables that count and add up. aimsfs(4) gives their columns. */
 #pragma once
 
 #include "filters/text/table.h"

@@ -1,4 +1,6 @@
-/* The one writer of tables, streams and key-and-value files, as text, CSV or JSON.
+/* This folder has event lines and tables, in and out. It does not know what events mean.
+ *
+ * The one writer of tables, streams and key-and-value files, as text, CSV or JSON.
  *
  *	table_begin(table, TABLE_ALIGNED, "from to messages bytes");
  *	table_integer(table, from); ... one call a cell; a row ends after its last column

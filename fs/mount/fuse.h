@@ -1,4 +1,6 @@
-/* Serves a namespace through the kernel. fuse.c is the only file that knows FUSE. */
+/* This folder is the edge to the kernel, and the only place where a failure becomes an errno.
+ *
+ * Serves a namespace through the kernel. fuse.c is the only file that knows FUSE. */
 #pragma once
 
 #include "fs/tree/namespace.h"

@@ -1,4 +1,6 @@
-/* The tree of one or more traces, with all that its readers share. Any number of threads may use it. */
+/* This folder is the tree of files, which works with or without a mount.
+ *
+ * The tree of one or more traces, with all that its readers share. Any number of threads may use it. */
 #pragma once
 
 #include <sys/stat.h>

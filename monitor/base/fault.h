@@ -1,4 +1,6 @@
-/* How a failure's cause travels to whoever can show it, and how long work learns that it should stop. */
+/* This folder has what any program needs, and knows nothing of traces.
+ *
+ * How a failure's cause travels to whoever can show it, and how long work learns that it should stop. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,6 @@
-/* A part: what one process leaves in the run's folder, for `aimsfs record` to gather into a trace.
+/* This folder is the contract between the guest and `aimsfs record`.
+ *
+ * A part: what one process leaves in the run's folder, for `aimsfs record` to gather into a trace.
  * Parts last only as long as a run, and only the version that wrote them reads them.
  *
  *	ID.notes	text, a line a fact; record/notes.c lists them. Locked for as long as the process lives.

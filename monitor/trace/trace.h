@@ -1,4 +1,6 @@
-/* An open trace: what its index says. Events are read with scan.h. Any number of threads may read one trace.
+/* This folder reads and writes whole traces.
+ *
+ * An open trace: what its index says. Events are read with scan.h. Any number of threads may read one trace.
  *
  * Damage is no failure: readers go on without the chunks that it touches, and trace_damage lists what they have met.
  */

@@ -1,4 +1,6 @@
-/* The files of view/. aimsfs(4) says what each shows. */
+/* This folder gathers what the pictures show, in amounts that follow their pixels.
+ *
+ * The files of view/. aimsfs(4) says what each shows. */
 #pragma once
 
 #include "filters/text/provider.h"

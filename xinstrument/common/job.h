@@ -1,4 +1,6 @@
-/* The work on one source file. */
+/* This folder has what the instrumentors of all languages share.
+ *
+ * The work on one source file. */
 #pragma once
 
 #include "xinstrument/common/command.h"

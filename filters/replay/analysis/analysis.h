@@ -1,4 +1,6 @@
-/* Where a run waited, why, and what that cost. aims-waits(1) has the definitions.
+/* This folder has the passes that explain the run as it was measured.
+ *
+ * Where a run waited, why, and what that cost. aims-waits(1) has the definitions.
  *
  * Results are remembered on the trace, which owns them. A failure gives NULL or -1, with a fault. Nodes are given by
  * their numbers. Threads' times add up. */

@@ -1,6 +1,7 @@
 /* Traces waits to their causes, from the run's end backward. A node that waited sends the late node a claim, with what
  * it did itself since they last met. The late node splits the claim between its excess work and its own waits, which
  * then claim their share too. */
+#include <assert.h>
 #include <stdlib.h>
 
 #include "filters/replay/analysis/history.h"
@@ -218,6 +219,7 @@ static void settle_claim(struct inquiry *inquiry, struct history *history, const
 		if (entries[i].kind == HISTORY_TARGET)
 			entries[i].passed =
 				capped_sum(entries[i].passed, deal(&dealer, time_since(&entries[i], start)));
+	assert(dealer.dealt <= dealer.cost); /* so the causes sum to the waits */
 	charge(inquiry, claim, NULL, dealer.cost - dealer.dealt, until);
 	clear_list(inquiry);
 }

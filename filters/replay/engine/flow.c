@@ -1,5 +1,6 @@
 #include "filters/replay/engine/flow.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "filters/replay/engine/scheduler.h"
@@ -188,6 +189,7 @@ static void ask(struct flow *flow, struct walker *walker, int32_t node)
 
 static void take_step(struct flow *flow, struct walker *walker, size_t index)
 {
+	assert(!walker->awaited && walker->step.point->type == RECORD_POINT);
 	int64_t *values = BUFFER_ITEMS(&walker->values, int64_t);
 	flow->pass.step(flow->pass.context, index, &walker->step, values);
 	STEP_EACH (&walker->step, edge)

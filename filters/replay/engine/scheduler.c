@@ -1,6 +1,7 @@
 #include "filters/replay/engine/scheduler.h"
 #include "monitor/base/heap.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -57,6 +58,7 @@ struct scheduler *scheduler_open(const struct partition *partition, struct pass 
 
 void scheduler_send(struct scheduler *scheduler, int rank, const void *packet, size_t length)
 {
+	assert(rank >= 0 && rank < scheduler->partition->group->size);
 	if (rank == scheduler->partition->group->rank) {
 		scheduler->pass.receive(scheduler->pass.context, packet);
 		return;

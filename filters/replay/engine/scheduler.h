@@ -1,4 +1,6 @@
-/* Gives a group's nodes turns, the earliest first, and carries packets between the ranks.
+/* This folder moves a replay along: tapes, turns, and packets between ranks. It knows no MPI call.
+ *
+ * Gives a group's nodes turns, the earliest first, and carries packets between the ranks.
  *
  * Packets from one rank to another keep their order. Nothing else about the order of turns or packets may matter to a
  * pass, and then its result is the same for any number of ranks.

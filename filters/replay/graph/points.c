@@ -1,4 +1,5 @@
 /* Turns a node's events into points. A call's exit has no line, so it becomes a point when a later event needs one. */
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -121,6 +122,7 @@ static void close_call(struct builder *builder, struct node_reading *reading, st
 	link_exit(builder, reading, call);
 	if (call->spare)
 		tape_fill(builder->graph->tapes, call->spare, NULL);
+	assert(thread->depth > 0 && reading->call_count > 0);
 	thread->after = call->site;
 	thread->depth--;
 	reading->call_count--;

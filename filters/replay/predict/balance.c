@@ -1,5 +1,6 @@
 #include "filters/replay/predict/balance.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "filters/replay/analysis/counterparts.h"
@@ -137,6 +138,7 @@ int64_t balance_stretch(struct balance *balance, size_t index, const struct reco
 	if (!load->step)
 		return stretch;
 	struct portion *portion = &load->step->portions[index];
+	assert(portion->points > 0);
 	int64_t before = load->given;
 	if (portion->work && balance->spread[point->activity]) {
 		load->done = LESSER(capped_sum(load->done, stretch), portion->work);

@@ -1,4 +1,6 @@
-/* A run replayed with other costs: without the monitor's, or under other settings. aims-predict(1) has the model.
+/* This folder has the passes that give the run new times.
+ *
+ * A run replayed with other costs: without the monitor's, or under other settings. aims-predict(1) has the model.
  * A failure gives NULL or -1, with a fault. */
 #pragma once
 

@@ -1,4 +1,6 @@
-/* The monitor's life in one process. Nothing happens until a wrapper is called, since the library also lands in
+/* This folder is what every source of events in the guest builds on: tracks, calls, notes and labels.
+ *
+ * The monitor's life in one process. Nothing happens until a wrapper is called, since the library also lands in
  * launchers and shells. Nothing in this folder exits, changes errno or keeps a descriptor open. */
 #pragma once
 

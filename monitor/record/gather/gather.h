@@ -1,4 +1,6 @@
-/* Makes a trace from the parts of a run. */
+/* This folder works after the job: it aligns clocks, numbers nodes and communicators, and resolves sites.
+ *
+ * Makes a trace from the parts of a run. */
 #pragma once
 
 #include "monitor/trace/writer.h"

@@ -1,4 +1,6 @@
-/* `aimsfs record`. */
+/* This folder starts the job with the guest in its environment, and sees it to its end.
+ *
+ * `aimsfs record`. */
 #pragma once
 
 /* Takes its own name as argv[0], and returns the exit status. */

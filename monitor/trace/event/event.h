@@ -1,4 +1,6 @@
-/* The event model: one struct for one event line. aims-events(5) says what each kind and attribute means. */
+/* This folder says what an event is, in memory and as a line of text.
+ *
+ * The event model: one struct for one event line. aims-events(5) says what each kind and attribute means. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,6 @@
-/* The frames of a trace file: its header, chunks and trailer. aims(5) gives the bytes.
+/* This folder turns events into the bytes of a trace file and back. aims(5) specifies them.
+ *
+ * The frames of a trace file: its header, chunks and trailer. aims(5) gives the bytes.
  * Nothing here exits or prints, since the monitor frames its parts the same way. */
 #pragma once
 
