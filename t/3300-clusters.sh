@@ -92,6 +92,8 @@ unmonitored() {
 	AIMSFS_PATIENCE=86400 LIMIT=60 limited aimsfs record -- "mpirun.$MPI" "${launch[@]:1}"
 	fact warnings | grep -q 'some ranks ran without the monitor'
 	same "$(fact missing-nodes)" "$(tr ' ' , <<<"$*")"
+	aimsfs cat trace.aims tune/diagnosis >verdict
+	refute grep -E 'healthy|100% of their time queueing' verdict
 	cat ledger.* | awk -v missing=" $* " '!index(missing, " " $2 " ")' | sort | diff - <(transfers)
 }
 for_each_mpi 'nobody waits for ranks without the monitor, which keep their wildcards and collectives' unmonitored 0 3

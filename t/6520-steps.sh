@@ -50,6 +50,22 @@ idles_in_most_steps() {
 }
 check 'a step in which the culprit has next to nothing to do is a step' idles_in_most_steps
 
+# Node 0 works 2 s before each of ten sends. Node 1 only receives, and its one longer stretch comes at its end.
+# Nine steps take 1.001 s and the last 1.051 s, after which node 1 has 100/102 of that step's share left.
+idle_receiver() {
+	local step
+	{
+		alive 0 0 1
+		for step in 1 2 3 4 5 6 7 8 9 10; do
+			SITE=a.c:2 send 0 $((2 * step)) $((2 * step)) 1
+			SITE=a.c:3 recv 1 $((2 * step - 2)).002 $((2 * step)) 0
+		done
+		SITE=a.c:4 call 1 20.1 20.1 MPI_Type_free
+	} >run
+	holds whatif/balance=all/info span 11.090392157
+}
+check 'a node with next to no work gets its share step by step, and not where it spent most' idle_receiver
+
 # Both nodes work 8 s, up to different calls. Then node 0 works 3 s and node 1 1 s, up to one barrier.
 blames_the_difference() {
 	{
@@ -88,6 +104,20 @@ names_the_pace() {
 	says 'Its pace would then be set by the want of cores.'
 }
 check 'where the gain is small, it says what sets the pace' names_the_pace
+
+# probed COST: one routine of four takes 70% of the run, and each of the eight probes costs so many nanoseconds.
+probed() {
+	line 0 0 0 def probe - - - "region=$1"
+	region 0 0 7 hot && region 0 7 8 a && region 0 8 9 b && region 0 9 10 c
+}
+
+hot_from_probes() {
+	probed 1000 >run
+	shows tune/findings 1 hot-routine
+	probed 500000000 >run
+	shows tune/findings 1 ''
+}
+check 'no routine is called hot in a run that is much slowed by its probes' hot_from_probes
 
 # usage ATTRS: one node that computes for 10 s.
 usage() {

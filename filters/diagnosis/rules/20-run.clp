@@ -113,7 +113,7 @@
 (defrule healthy "A master that waits for its workers does as it should."
    (declare (salience ?*close*))
    ?run <- (run (time ?all&:(> ?all 0)) (setup ?setup) (computing ?computing) (waiting ?waiting) (excused ?excused)
-                (transfer ?transfer) (io ?io) (other ?other) (queueing ?queueing))
+                (transfer ?transfer) (io ?io) (other ?other) (queueing ?queueing) (gaps ?gaps))
    (least ?least ?least-time)
    (not (finding))
    (test (not (failed)))
@@ -133,13 +133,15 @@
       else (str-cat "no one cause loses as much as " (human-percent ?least))))
    (bind ?lost (- ?time ?computing))
    (assert (note (order 0) (text
-      (if (>= ?computing (* ?*healthy* ?time))
+      (if (eq ?gaps yes)
+         then (str-cat "The run cannot be judged without its other nodes. On these, " ?figures ".")
+       else (if (>= ?computing (* ?*healthy* ?time))
          then (str-cat "The run is healthy: " ?figures ", and " ?none ".")
        else (if (< ?lost (* 0.02 ?setup))
          then "The run is too short to judge: nearly all of it is starting and ending."
        else (if (> ?queueing (* 0.5 ?lost))
          then (str-cat "The program looks healthy, but the want of cores slows it: " ?figures ".")
-         else (str-cat (capital ?figures) ", yet " ?none ". tune/tree/summary has all of them."))))))))
+         else (str-cat (capital ?figures) ", yet " ?none ". tune/tree/summary has all of them.")))))))))
 
 (defrule short
    (declare (salience ?*close*))

@@ -25,7 +25,7 @@
    (declare (salience -10))
    (not (finding))
    (least ? ?)
-   (run (time ?all))
+   (run (time ?all) (monitoring ?probes&:(< ?probes (* 0.25 ?all))))   ; or it may be hot from its probes alone
    ?place <- (place (kind computing) (name ?name&~"") (time ?time&:(> ?time (* 0.6 ?all))) (nodes ?nodes) (site ?site))
    (test (>= (regions) 4))
    =>

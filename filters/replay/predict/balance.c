@@ -23,7 +23,7 @@ struct balanced_step {
 };
 
 struct load {
-	bool shares;
+	bool shares, main_repeats;
 	const struct word *main_work;
 	struct cursor counting, weighing; /* both run ahead of the replay: by a phase, and by a step */
 	int64_t mains, points;		  /* in the phase: stretches of the main work; points not yet weighed */
@@ -181,7 +181,8 @@ static const struct word *work_of(const struct map *counterparts, struct code co
 	return code.name ?: work_site(counterparts, code) ?: word_of("computing");
 }
 
-/* A node's main work is the costliest of all, if it has that, and else its own costliest. */
+/* A node's main work is the costliest of all, if it has that, and else its own costliest. A node with next to
+ * no work may spend most on some set-up, so what it repeats goes first. */
 static int find_main_works(struct balance *balance)
 {
 	const struct graph *graph = balance->graph;
@@ -201,7 +202,12 @@ static int find_main_works(struct balance *balance)
 		if (row->key.use != USE_COMPUTING || !map_find(&spread, &work))
 			continue;
 		costliest = costliest ?: work;
-		load->main_work = work == costliest || !load->main_work ? work : load->main_work;
+		bool repeats = row->count > 1;
+		if (work == costliest || !load->main_work ||
+		    (load->main_work != costliest && repeats > load->main_repeats)) {
+			load->main_work = work;
+			load->main_repeats = repeats;
+		}
 	}
 	map_free(&spread);
 	return 0;
