@@ -1,6 +1,6 @@
 /* This folder turns events into the graph. aimsfs-internals(7) has an overview of the replay.
  *
- * A trace as points and edges (see record.h): what every pass of the replay reads. */
+ * A trace as points and edges (see ../engine/record.h): what every pass of the replay reads. */
 #pragma once
 
 #include "filters/replay/engine/tape.h"

@@ -43,8 +43,8 @@ struct live_track {
 	int depth, thread;
 	int64_t pause_start, pause_ticks;     /* a flush that has no line yet */
 	struct buffer_names next_buffers;     /* of the next call */
-	struct sensors *sensors;	      /* see monitor/sensors/ */
-	struct regions *regions;	      /* see monitor/regions/ */
+	struct sensors *sensors;	      /* see ../sensors/ */
+	struct regions *regions;	      /* see ../regions/ */
 	void (*closing)(struct live_track *); /* runs at the thread's exit, while lines can still be added */
 	struct line *last_poll;
 	struct map totals;	      /* with MODE_SUMMARY */
