@@ -169,8 +169,8 @@ check 'and in free form' binding f90
 reloads() {
 	local name
 	for name in alpha gamma; do
-		echo "void $name(void) {} void run(void) { $name(); }" >$name.c
-		cc -g -shared -fPIC -finstrument-functions -o $name.so $name.c
+		echo "void $name(void) {} void run(void) { $name(); }" >"$name.c"
+		cc -g -shared -fPIC -finstrument-functions -o "$name.so" "$name.c"
 	done
 	cat >host.c <<-'END'
 		#include <dlfcn.h>
