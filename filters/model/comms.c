@@ -172,11 +172,7 @@ static void *find_comms(struct trace *trace)
 	return NULL;
 }
 
-struct comms *comms_of(struct trace *trace)
-{
-	static const struct memo memo = {find_comms, free_comms};
-	return memo_get(trace, &memo);
-}
+REMEMBERED(struct comms, comms_of, find_comms, free_comms)
 
 uint64_t comms_count(const struct comms *comms)
 {

@@ -1,7 +1,6 @@
 /* Remembers an analysis on its trace, so that the files that share it pay for it once.
  *
- *	static const struct memo waits_memo = {find_waits, free_waits};
- *	const struct waits *waits = memo_get(trace, &waits_memo);
+ *	REMEMBERED(const struct waits, waits_of, find_waits, free_waits)
  */
 #pragma once
 
@@ -23,6 +22,3 @@ void *memo_get(struct trace *, const struct memo *);
 		static const struct memo memo = {make, release}; \
 		return memo_get(trace, &memo); \
 	}
-
-/* As pthread_cond_wait, but it returns soon in any case, so that the caller can ask whether it is interrupted. */
-void wait_briefly(pthread_cond_t *, pthread_mutex_t *);

@@ -98,11 +98,7 @@ static void *find_waves(struct trace *trace)
 	return waves_before(trace, TIME_MAX);
 }
 
-const struct waves *waves_of(struct trace *trace)
-{
-	static const struct memo memo = {find_waves, waves_free};
-	return memo_get(trace, &memo);
-}
+REMEMBERED(const struct waves, waves_of, find_waves, waves_free)
 
 uint64_t waves_missed(const struct waves *waves, const struct sequence *group, int32_t node, uint64_t last)
 {

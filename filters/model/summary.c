@@ -44,11 +44,7 @@ static void *make_summary(struct trace *trace)
 	return NULL;
 }
 
-const struct summary *summary_of(struct trace *trace)
-{
-	static const struct memo memo = {make_summary, free};
-	return memo_get(trace, &memo);
-}
+REMEMBERED(const struct summary, summary_of, make_summary, free)
 
 void summary_note_loss(struct writer *writer, struct trace *from)
 {

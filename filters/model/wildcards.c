@@ -118,11 +118,7 @@ static void *make(struct trace *trace)
 	return wildcards;
 }
 
-const struct wildcards *wildcards_of(struct trace *trace)
-{
-	static const struct memo memo = {make, release};
-	return memo_get(trace, &memo);
-}
+REMEMBERED(const struct wildcards, wildcards_of, make, release)
 
 bool wildcards_decide(const struct wildcards *wildcards, struct channel *channel)
 {

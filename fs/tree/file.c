@@ -110,7 +110,7 @@ static void *make_spool(const void *entry, struct footprint *footprint)
 
 static bool open_spool(struct file *file)
 {
-	file->spool = cache_get(&file->entry->space->spools, file->entry->path, make_spool, file->entry);
+	file->spool = cache_get(&file->entry->space->spools, file->entry->path, make_spool, spool_free, file->entry);
 	return file->spool;
 }
 

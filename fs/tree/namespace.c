@@ -14,16 +14,6 @@ static const struct footprint spools_kept = {.values = 4096, .memory = 32 << 20,
 
 enum { TRACES_MAX = 512, STEM_MAX = NAME_MAX - 16 };
 
-static void destroy_view(void *trace)
-{
-	trace_close(trace);
-}
-
-static void destroy_spool(void *spool)
-{
-	spool_free(spool);
-}
-
 int namespace_find(const struct name_space *space, const char *name)
 {
 	for (size_t i = 0; i < space->trace_count; i++)
@@ -117,8 +107,8 @@ struct name_space *namespace_open(char *const *paths, size_t count)
 	struct name_space *space = allocate(1, sizeof *space);
 	space->traces = allocate(count, sizeof *space->traces);
 	space->origins = allocate(count, sizeof *space->origins);
-	cache_init(&space->views, views_kept, destroy_view);
-	cache_init(&space->spools, spools_kept, destroy_spool);
+	cache_init(&space->views, views_kept);
+	cache_init(&space->spools, spools_kept);
 	log_init(&space->log);
 	int result = count > TRACES_MAX ? fault("a tree holds at most %d traces", TRACES_MAX) : 0;
 	for (size_t i = 0; i < count && result == 0; i++)

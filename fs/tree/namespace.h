@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 
 #include "filters/text/provider.h"
-#include "fs/tree/cache.h"
 #include "fs/tree/log.h"
+#include "monitor/base/cache.h"
 #include "monitor/trace/trace.h"
 
 /* What a trace's file was like when it was opened. */

@@ -73,6 +73,11 @@ static void *derive(const void *context, struct footprint *footprint)
 	return trace;
 }
 
+static void close_view(void *trace)
+{
+	trace_close(trace);
+}
+
 static struct trace *hold(struct name_space *space, int origin, const char *view, struct kept **derived)
 {
 	if (!*view)
@@ -80,7 +85,7 @@ static struct trace *hold(struct name_space *space, int origin, const char *view
 	struct buffer key = {0};
 	buffer_print(&key, "%d/%s", origin, view);
 	struct derivation derivation = {.space = space, .origin = origin, .view = view};
-	*derived = cache_get(&space->views, must_alloc(key.data), derive, &derivation);
+	*derived = cache_get(&space->views, must_alloc(key.data), derive, close_view, &derivation);
 	buffer_free(&key);
 	return *derived ? (*derived)->value : NULL;
 }

@@ -102,10 +102,9 @@ int spool_read(const struct spool *spool, char *to, size_t length, uint64_t offs
 	return 0;
 }
 
-void spool_free(struct spool *spool)
+void spool_free(void *memory)
 {
-	if (!spool)
-		return;
+	struct spool *spool = memory;
 	buffer_free(&spool->ends);
 	spill_free(&spool->packed);
 	buffer_free(&spool->block);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "filters/text/sink.h"
-#include "fs/tree/cache.h"
+#include "monitor/base/cache.h"
 
 struct spool;
 
@@ -16,4 +16,4 @@ struct footprint spool_footprint(const struct spool *);
 /* The range must lie inside the spool. -1 with a fault. */
 int spool_read(const struct spool *, char *to, size_t length, uint64_t offset);
 
-void spool_free(struct spool *);
+void spool_free(void *spool);

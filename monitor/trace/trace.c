@@ -160,8 +160,7 @@ static struct trace *open_descriptor(int fd, const char *name, bool trusted)
 	trace->fd = fd;
 	trace->name = must_alloc(strdup(name));
 	pthread_mutex_init(&trace->damage_lock, NULL);
-	pthread_mutex_init(&trace->memo_slot_lock, NULL);
-	pthread_cond_init(&trace->memo_slot_made, NULL);
+	cache_init(&trace->memos, NO_LIMIT);
 	if (load(trace, trusted) == 0)
 		return trace;
 	trace_close(trace);
@@ -202,12 +201,7 @@ void trace_close(struct trace *trace)
 {
 	if (!trace)
 		return;
-	BUFFER_EACH (&trace->memo_slots, struct memo_slot, kept)
-		if (kept->value && kept->release)
-			kept->release(kept->value);
-	buffer_free(&trace->memo_slots);
-	pthread_cond_destroy(&trace->memo_slot_made);
-	pthread_mutex_destroy(&trace->memo_slot_lock);
+	cache_free(&trace->memos);
 	close(trace->fd);
 	pthread_mutex_destroy(&trace->damage_lock);
 	buffer_free(&trace->damage);

@@ -8,6 +8,7 @@
 
 #include <pthread.h>
 
+#include "monitor/base/cache.h"
 #include "monitor/trace/event/event.h"
 #include "monitor/trace/format/chunk.h"
 
@@ -40,14 +41,6 @@ struct attachment {
 	struct chunk chunk;
 };
 
-/* Something that a reader has worked out and keeps until the trace is closed: see filters/model/memo.h. */
-struct memo_slot {
-	const void *key;
-	void *value;
-	void (*release)(void *);
-	bool making;
-};
-
 /* Read-only for callers. */
 struct trace {
 	char *name;
@@ -68,9 +61,7 @@ struct trace {
 	struct buffer checkpoints; /* likewise */
 	pthread_mutex_t damage_lock;
 	struct buffer damage;
-	pthread_mutex_t memo_slot_lock;
-	pthread_cond_t memo_slot_made;
-	struct buffer memo_slots;
+	struct cache memos; /* what readers have worked out: see filters/model/memo.h */
 };
 
 /* NULL with a fault if the file is no trace, or nothing of it can be read. trace_open_fd takes over `fd`. */

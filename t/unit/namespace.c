@@ -115,20 +115,20 @@ static void destroy_thing(void *thing)
 
 static void use(struct cache *cache, const char *name)
 {
-	cache_release(cache, cache_get(cache, name, make_thing, name));
+	cache_release(cache, cache_get(cache, name, make_thing, destroy_thing, name));
 }
 
 START_TEST(the_cache_drops_the_least_recent_but_nothing_that_is_held)
 {
 	struct cache cache;
-	cache_init(&cache, (struct footprint){.values = 100, .files = 2}, destroy_thing);
-	struct kept *held = cache_get(&cache, "held", make_thing, "held");
+	cache_init(&cache, (struct footprint){.values = 100, .files = 2});
+	struct kept *held = cache_get(&cache, "held", make_thing, destroy_thing, "held");
 	const char *const order[] = {"a", "b", "a", "c", "a", "held"};
 	for (size_t i = 0; i < COUNT(order); i++)
 		use(&cache, order[i]);
 	ck_assert_int_eq(made, 4);
 	ck_assert_int_eq(destroyed, 1);
-	ck_assert_ptr_null(cache_get(&cache, "b", make_thing, NULL));
+	ck_assert_ptr_null(cache_get(&cache, "b", make_thing, destroy_thing, NULL));
 	use(&cache, "b");
 	cache_release(&cache, held);
 	cache_free(&cache);

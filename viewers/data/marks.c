@@ -111,20 +111,6 @@ static void *gather_path(struct trace *trace)
 	return finish(&gathering, critical_path_each(trace, add_piece, &gathering) < 0 ? -1 : end_leg(&gathering));
 }
 
-static const struct memo messages_memo = {gather_messages, release}, waits_memo = {gather_waits, release},
-			 path_memo = {gather_path, release};
-
-const struct mark_store *message_marks(struct trace *trace)
-{
-	return memo_get(trace, &messages_memo);
-}
-
-const struct mark_store *wait_marks(struct trace *trace)
-{
-	return memo_get(trace, &waits_memo);
-}
-
-const struct mark_store *path_marks(struct trace *trace)
-{
-	return memo_get(trace, &path_memo);
-}
+REMEMBERED(const struct mark_store, message_marks, gather_messages, release)
+REMEMBERED(const struct mark_store, wait_marks, gather_waits, release)
+REMEMBERED(const struct mark_store, path_marks, gather_path, release)

@@ -42,11 +42,7 @@ static void free_roster(void *roster)
 	free(roster);
 }
 
-const struct roster *roster_of(struct trace *trace)
-{
-	static const struct memo memo = {make_roster, free_roster};
-	return memo_get(trace, &memo);
-}
+REMEMBERED(const struct roster, roster_of, make_roster, free_roster)
 
 size_t roster_place(const struct roster *roster, int32_t node)
 {

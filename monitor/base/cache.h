@@ -11,11 +11,14 @@ struct footprint {
 	uint64_t values, memory, files, disk;
 };
 
+#define NO_LIMIT ((struct footprint){UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX})
+
 struct kept {
 	void *value;
 
 	/* The cache's own. */
 	char *key;
+	void (*destroy)(void *value);
 	struct footprint footprint;
 	struct kept *older, *newer; /* among those that nobody holds */
 	size_t holders;
@@ -23,7 +26,6 @@ struct kept {
 
 struct cache {
 	struct footprint limit, used;
-	void (*destroy)(void *value);
 	void *index;
 	struct kept idle; /* the head of a ring */
 	pthread_mutex_t lock;
@@ -33,11 +35,12 @@ struct cache {
 /* Returns the thing and says what it takes, or NULL with a fault. */
 typedef void *cache_maker(const void *context, struct footprint *);
 
-void cache_init(struct cache *, struct footprint limit, void (*destroy)(void *value));
+void cache_init(struct cache *, struct footprint limit);
 
 /* Holds the thing until cache_release. NULL with a fault if `make` fails, or if this thread is interrupted while it
- * waits for another. Failures are not kept. */
-struct kept *cache_get(struct cache *, const char *key, cache_maker *make, const void *context);
+ * waits for another. Failures are not kept. `destroy` may be NULL. */
+struct kept *cache_get(struct cache *, const char *key, cache_maker *make, void (*destroy)(void *),
+		       const void *context);
 
 void cache_release(struct cache *, struct kept *);
 

@@ -1,14 +1,17 @@
-#include "fs/tree/cache.h"
+#include "monitor/base/cache.h"
 
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
-#include "filters/model/memo.h"
+#include "monitor/base/decimal.h"
 
-void cache_init(struct cache *cache, struct footprint limit, void (*destroy)(void *))
+enum { NANOSECONDS_BETWEEN_LOOKS = 50000000 };
+
+void cache_init(struct cache *cache, struct footprint limit)
 {
-	*cache = (struct cache){.limit = limit, .destroy = destroy};
+	*cache = (struct cache){.limit = limit};
 	cache->idle.older = cache->idle.newer = &cache->idle;
 	pthread_mutex_init(&cache->lock, NULL);
 	pthread_cond_init(&cache->changed, NULL);
@@ -49,12 +52,23 @@ static void join_ring(struct cache *cache, struct kept *kept)
 	account(&cache->used, &kept->footprint, 1);
 }
 
-static void discard(struct cache *cache, struct kept *kept)
+static void discard(struct kept *kept)
 {
-	if (kept->value)
-		cache->destroy(kept->value);
+	if (kept->value && kept->destroy)
+		kept->destroy(kept->value);
 	free(kept->key);
 	free(kept);
+}
+
+/* It returns soon in any case, so that the caller can ask whether it is interrupted. */
+static void wait_briefly(struct cache *cache)
+{
+	struct timespec until;
+	clock_gettime(CLOCK_REALTIME, &until);
+	until.tv_nsec += NANOSECONDS_BETWEEN_LOOKS;
+	until.tv_sec += until.tv_nsec / SECOND;
+	until.tv_nsec %= SECOND;
+	pthread_cond_timedwait(&cache->changed, &cache->lock, &until);
 }
 
 /* The finished thing, or an empty place that the caller must fill. */
@@ -62,7 +76,7 @@ static struct kept *claim(struct cache *cache, const char *key)
 {
 	struct kept **found;
 	while ((found = tfind(&(struct kept){.key = (char *)key}, &cache->index, by_key)) && !(*found)->value) {
-		wait_briefly(&cache->changed, &cache->lock);
+		wait_briefly(cache);
 		if (interrupted())
 			return NULL;
 	}
@@ -77,7 +91,8 @@ static struct kept *claim(struct cache *cache, const char *key)
 	return kept;
 }
 
-struct kept *cache_get(struct cache *cache, const char *key, cache_maker *make, const void *context)
+struct kept *cache_get(struct cache *cache, const char *key, cache_maker *make, void (*destroy)(void *),
+		       const void *context)
 {
 	pthread_mutex_lock(&cache->lock);
 	struct kept *kept = claim(cache, key);
@@ -94,9 +109,10 @@ struct kept *cache_get(struct cache *cache, const char *key, cache_maker *make, 
 
 	pthread_mutex_lock(&cache->lock);
 	kept->value = value;
+	kept->destroy = destroy;
 	if (!value) {
 		tdelete(kept, &cache->index, by_key);
-		discard(cache, kept);
+		discard(kept);
 	}
 	pthread_cond_broadcast(&cache->changed);
 	pthread_mutex_unlock(&cache->lock);
@@ -116,7 +132,7 @@ static void trim(struct cache *cache)
 		pthread_mutex_unlock(&cache->lock);
 		if (!oldest)
 			return;
-		discard(cache, oldest);
+		discard(oldest);
 	}
 }
 
