@@ -1,7 +1,7 @@
 # The library is a guest in any program, so it is built without sanitizers or probes, and with its own LZ4.
 CORE_SOURCES := $(wildcard monitor/guest/core/*.c monitor/part/*.c) monitor/trace/format/chunk.c \
 	$(patsubst %,monitor/base/%.c,buffer checksum io map)
-GUEST_SOURCES := $(CORE_SOURCES) $(wildcard $(patsubst %,monitor/guest/%/*.c,hooks exec regions))
+GUEST_SOURCES := $(CORE_SOURCES) monitor/guest/sources.c $(wildcard $(patsubst %,monitor/guest/%/*.c,hooks exec regions))
 GUEST_OBJECTS :=
 GUEST_LZ4 := $(filter -L%,$(call module_libs,liblz4)) -l:liblz4.a
 # Its own unwinder, so that it loads no libgcc_s before the one that the program wants.

@@ -53,6 +53,7 @@ static void after_fork(void)
 	labels_forget();
 	modules_forget();
 	skipped_forget();
+	TELL_SOURCES(forked);
 }
 
 static void describe_process(void)
@@ -71,8 +72,7 @@ static void begin(void)
 {
 	const char *room = SETTING("MAX_SIZE");
 	probe = (struct probe){
-		.mode = (SETTING("FOLD") ? MODE_FOLD : 0) | (SETTING("SUMMARY") ? MODE_SUMMARY : 0) |
-			(SETTING("COUNTERS") && sensor_hooks.start ? MODE_COUNTERS : 0),
+		.mode = (SETTING("FOLD") ? MODE_FOLD : 0) | (SETTING("SUMMARY") ? MODE_SUMMARY : 0),
 		.part = unique_number(),
 		.clock = clock_start(),
 		.room = room ? strtoll(room, NULL, 10) * PART_TO_TRACE_MAX : INT64_MAX,
@@ -80,6 +80,7 @@ static void begin(void)
 	files_start(SETTING("FOLDER"));
 	describe_process();
 	pthread_atfork(NULL, NULL, after_fork);
+	TELL_SOURCES(start);
 }
 
 bool probe_start(void)
@@ -113,6 +114,7 @@ void probe_wake(void)
 
 void probe_end(void)
 {
+	TELL_SOURCES(end);
 	skipped_end();
 	if (this_track)
 		note_lines(this_track->thread, this_track->live);

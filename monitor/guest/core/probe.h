@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "monitor/base/word.h"
+#include "monitor/guest/core/source.h"
 #include "monitor/part/clock.h"
 
 #define EXPORT __attribute__((visibility("default")))

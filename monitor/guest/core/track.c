@@ -27,10 +27,7 @@ static void track_close(void *context)
 	if (track != this_track) /* the parent's, in a forked child */
 		return;
 	KEEP_ERRNO;
-	if (track->closing)
-		track->closing(track);
-	if (sensor_hooks.start)
-		sensor_hooks.stop(track);
+	TELL_SOURCES(track_end, track);
 	this_track = NULL;
 	note_lines(track->thread, track->live);
 	munmap(track->live, sizeof *track->live);
@@ -85,8 +82,7 @@ struct live_track *track_get(void)
 	if (have_thread_exit)
 		pthread_setspecific(thread_exit, track);
 	flush_label = label_of("flush");
-	if (sensor_hooks.start && (SETTING("COUNTERS") || SETTING("SAMPLE")))
-		sensor_hooks.start(track);
+	TELL_SOURCES(track_start, track);
 	if (track->thread == 0) {
 		/* Most of the first-touch faults of most runs, taken before anything is timed. */
 		memset(track->live->lines, 0, sizeof track->live->lines);
@@ -106,6 +102,11 @@ void tracks_forget(void)
 	this_track = NULL;
 	track_count = 0;
 	bytes_written = 0;
+}
+
+void track_tell_boundary(struct live_track *track)
+{
+	TELL_SOURCES(boundary, track);
 }
 
 void track_learn_site(struct live_track *track, uintptr_t site)

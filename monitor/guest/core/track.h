@@ -41,11 +41,10 @@ struct live_track {
 	struct live *live;
 	uint64_t count, ordinal; /* ahead of those in `live` until track_publish */
 	int depth, thread;
-	int64_t pause_start, pause_ticks;     /* a flush that has no line yet */
-	struct buffer_names next_buffers;     /* of the next call */
-	struct sensors *sensors;	      /* see ../sensors/ */
-	struct regions *regions;	      /* see ../regions/ */
-	void (*closing)(struct live_track *); /* runs at the thread's exit, while lines can still be added */
+	int64_t pause_start, pause_ticks; /* a flush that has no line yet */
+	struct buffer_names next_buffers; /* of the next call */
+	struct sensors *sensors;	  /* see ../sensors/ */
+	struct regions *regions;	  /* see ../regions/ */
 	struct line *last_poll;
 	struct map totals;	      /* with MODE_SUMMARY */
 	uintptr_t pages[TRACK_PAGES]; /* of code whose module has been noted */
@@ -62,16 +61,13 @@ extern PER_THREAD struct live_track *this_track;
  * made works all the same, so that a full disk changes nothing but the trace. */
 struct live_track *track_get(void);
 
-/* Zeroed in the library for static programs, which has no sensors. */
-extern const struct sensor_hooks {
-	void (*start)(struct live_track *), (*stop)(struct live_track *), (*read_counters)(struct live_track *);
-} sensor_hooks;
+void track_tell_boundary(struct live_track *);
 
 /* Just before the clock is read for the entry or the exit of a call or region. */
 static inline void track_at_boundary(struct live_track *track)
 {
 	if (UNLIKELY(probe.mode & MODE_COUNTERS))
-		sensor_hooks.read_counters(track);
+		track_tell_boundary(track);
 }
 
 /* Packs the lines and appends them to the chunks. */

@@ -124,14 +124,12 @@ static bool applies(const struct hook_set *set, const struct object *object)
 static bool hook_object(struct object *object, void *unused)
 {
 	(void)unused;
-	for (const struct hook_set *const *set = hook_sets; *set; set++) {
-		if (!applies(*set, object))
-			continue;
-		if ((*set)->kind == HOOK_IMPORTS)
-			object_each_slot(object, hook_import, (void *)*set);
-		else
-			hook_exports(&(struct hooking){*set, object});
-	}
+	for (const struct source *const *source = all_sources; *source; source++)
+		for (const struct hook_set *const *set = (*source)->hooks; set && *set; set++)
+			if (applies(*set, object) && (*set)->kind == HOOK_IMPORTS)
+				object_each_slot(object, hook_import, (void *)*set);
+			else if (applies(*set, object))
+				hook_exports(&(struct hooking){*set, object});
 	return false;
 }
 

@@ -42,8 +42,7 @@ struct hook_set {
 	size_t count;
 };
 
-/* Those of this build. Ends with NULL. */
-extern const struct hook_set *const hook_sets[];
+#define HOOK_SETS(...) ((const struct hook_set *const[]){__VA_ARGS__, NULL})
 
 /* Hooks the objects that have been loaded since the last call. It runs in every process, perhaps before the C library
  * has started, so it allocates nothing. */

@@ -12,8 +12,9 @@ void *function_reals[PVM_FUNCTIONS];
 /* The wrappers have PVM's own names, which stay inside the monitor. */
 #define HOOK(name, ...) {"pvm_" #name, pvm_##name, &function_reals[P_##name]},
 static const struct hook hooks[] = {WRAPPED_FUNCTIONS(HOOK)};
-const struct hook_set pvm_hooks = {HOOK_EXPORTS, (const char *const[]){"pvm_mytid", "pvm_joingroup", NULL}, hooks,
-				   COUNT(hooks)};
+static const struct hook_set pvm_hooks = {HOOK_EXPORTS, (const char *const[]){"pvm_mytid", "pvm_joingroup", NULL},
+					  hooks, COUNT(hooks)};
+const struct source pvm_source = {"pvm", .hooks = HOOK_SETS(&pvm_hooks)};
 
 static int missing(void)
 {

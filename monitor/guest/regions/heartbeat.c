@@ -52,24 +52,17 @@ int64_t heartbeat_after(int64_t ticks)
 	return ticks;
 }
 
-static void after_fork(void)
+void heartbeat_forget(void)
 {
 	lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	users = 0;
 	running = false;
 }
 
-static void watch_forks(void)
-{
-	pthread_atfork(NULL, NULL, after_fork);
-}
-
 bool heartbeat_join(void)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	KEEP_ERRNO;
 	HOLD_SIGNALS; /* which the new thread inherits */
-	pthread_once(&once, watch_forks);
 	pthread_mutex_lock(&lock);
 	pthread_t thread;
 	if (!running && pthread_create(&thread, NULL, beat, NULL) == 0) {

@@ -23,3 +23,4 @@ int64_t heartbeat_after(int64_t ticks);
 /* It beats from the first join to the last leave. False if no thread can be started. Not for a signal handler. */
 bool heartbeat_join(void);
 void heartbeat_leave(void);
+void heartbeat_forget(void);

@@ -47,6 +47,8 @@ uintptr_t site_known(struct regions *regions, uintptr_t address)
 static void regions_end(struct live_track *track)
 {
 	struct regions *regions = track->regions;
+	if (!regions)
+		return;
 	regions->busy = true;
 	regions_leave_to(regions, 0);
 	track->regions = NULL;
@@ -76,7 +78,6 @@ static struct regions *regions_make(struct live_track *track)
 	regions->throttles = !SETTING("NO_THROTTLE");
 	regions->birth = clock_read();
 	track->regions = regions;
-	track->closing = regions_end;
 	track_make_room(track);
 	track_paused(track, start);
 	regions_weigh(regions);
@@ -97,3 +98,5 @@ struct regions *regions_start(void)
 	starting = false;
 	return regions;
 }
+
+const struct source regions_source = {"regions", .track_end = regions_end, .forked = heartbeat_forget};

@@ -25,13 +25,14 @@ static void start_counting(struct sensors *sensors, const char *list)
 	for (int i = 0; i < sensors->meters.count; i++)
 		sensors->keys[i] = label_of(sensors->meters.each[i].name);
 	sensors->counting = true;
+	__atomic_or_fetch(&probe.mode, MODE_COUNTERS, __ATOMIC_RELAXED);
 }
 
 static void start(struct live_track *track)
 {
 	static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
 	const char *list = SETTING("COUNTERS"), *rate = SETTING("SAMPLE");
-	struct sensors *sensors = track->sensors = calloc(1, sizeof *sensors);
+	struct sensors *sensors = track->sensors = list || rate ? calloc(1, sizeof *sensors) : NULL;
 	if (!sensors)
 		return;
 	pthread_mutex_lock(&starting);
@@ -72,4 +73,4 @@ static void read_counters(struct live_track *track)
 	}
 }
 
-const struct sensor_hooks sensor_hooks = {start, stop, read_counters};
+const struct source sensors_source = {"sensors", .track_start = start, .boundary = read_counters, .track_end = stop};

@@ -2,6 +2,7 @@
  * linker in the one that static programs link. */
 #include "monitor/guest/hooks/hooks.h"
 #include "monitor/guest/mpi/entry/entry.h"
+#include "monitor/guest/mpi/launcher/store.h"
 
 #define NUMBER(name, style) (F_##name * STYLES + (style))
 #define PASS(name, style) entry_pass(NUMBER(name, style), CALLER())
@@ -43,5 +44,6 @@ static const struct hook hooks[] = {
 /* Only MPI's own libraries, for C and for Fortran, have these: neither another tool, nor a stand-in for serial runs. */
 static const char *const marks[] = {"PMPI_Wtick", "pmpi_wtick_", "pmpi_barrier_f08_", "pmpir_barrier_f08_", NULL};
 
-const struct hook_set mpi_hooks = {HOOK_EXPORTS, marks, hooks, COUNT(hooks)};
+static const struct hook_set mpi_hooks = {HOOK_EXPORTS, marks, hooks, COUNT(hooks)};
+const struct source mpi_source = {"mpi", .hooks = HOOK_SETS(&mpi_hooks, &pmi_hooks, &pmix_hooks)};
 #endif

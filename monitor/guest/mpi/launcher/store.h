@@ -8,6 +8,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+extern const struct hook_set pmi_hooks, pmix_hooks;
+
 /* Before MPI starts: this rank will listen to the monitor's messages. */
 void store_announce(void);
 

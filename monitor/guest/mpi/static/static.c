@@ -80,4 +80,4 @@ void *module_variable(const char *name)
 	return module_function(name);
 }
 
-const struct sensor_hooks sensor_hooks;
+const struct source *const all_sources[] = {&(const struct source){.name = "mpi"}, NULL};

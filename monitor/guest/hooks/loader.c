@@ -1,4 +1,4 @@
-/* What is hooked, and when. */
+/* How the monitor hears of what is loaded. */
 #include "monitor/guest/core/probe.h"
 #include "monitor/guest/hooks/hooks.h"
 
@@ -22,15 +22,4 @@ __attribute__((constructor)) static void on_start(void)
 	hooks_update();
 }
 
-extern const struct hook_set mpi_hooks, pmi_hooks, pmix_hooks, pvm_hooks;
-
-const struct hook_set *const hook_sets[] = {
-	&gprof_hooks,
-#if HAVE_OPENMPI || HAVE_MPICH
-	&mpi_hooks,   &pmi_hooks, &pmix_hooks,
-#endif
-#if HAVE_PVM
-	&pvm_hooks,
-#endif
-	NULL,
-};
+const struct source loader_source = {"loader", .hooks = HOOK_SETS(&gprof_hooks)};

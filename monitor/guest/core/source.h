@@ -1,0 +1,22 @@
+/* A source of events, such as MPI or the regions. All but its name is optional. */
+#pragma once
+
+struct live_track;
+
+struct source {
+	const char *name;
+	const struct hook_set *const *hooks;	  /* ends with NULL; see ../hooks/hooks.h */
+	void (*start)(void);			  /* the part has begun. It must not ask for a track. */
+	void (*track_start)(struct live_track *); /* on the track's thread, before its first line */
+	void (*boundary)(struct live_track *);	  /* only with MODE_COUNTERS: see track_at_boundary */
+	void (*track_end)(struct live_track *);	  /* at the thread's exit, while lines can still be added */
+	void (*forked)(void);			  /* in the child, which is silent, and may start again */
+	void (*end)(void);			  /* before the last notes; twice if the part is sent away */
+};
+
+/* In ../sources.c, and for static programs in ../mpi/static/static.c. Ends with NULL. */
+extern const struct source *const all_sources[];
+
+#define TELL_SOURCES(function, ...) \
+	for (const struct source *const *each = all_sources; *each; each++) \
+	(*each)->function ? (*each)->function(__VA_ARGS__) : (void)0

@@ -1,0 +1,14 @@
+/* The sources of the preloaded library, which are told of things in this order. */
+#include "monitor/guest/core/probe.h"
+
+extern const struct source mpi_source, pvm_source, regions_source, sensors_source, loader_source;
+
+const struct source *const all_sources[] = {
+#if HAVE_OPENMPI || HAVE_MPICH
+	&mpi_source,
+#endif
+#if HAVE_PVM
+	&pvm_source,
+#endif
+	&regions_source, &sensors_source, &loader_source, NULL,
+};
