@@ -72,6 +72,8 @@ check "so does PAPI's task clock" under openmpi counts_by_papi
 refuses() {
 	must_fail 2 'cannot count NO_SUCH: .*papi_avail' aimsfs record --counters cpu,NO_SUCH -- touch ran
 	must_fail 2 'sample often' aimsfs record --sample often -- touch ran
+	must_fail 2 'without io,: it takes some of' aimsfs record --without io, -- touch ran
+	must_fail 2 'without oi' aimsfs record --without oi -- touch ran
 	must_fail 2 'keeps no counters' aimsfs record --summary --counters cpu -- touch ran
 	[ ! -e ran ]
 }

@@ -6,7 +6,7 @@ GUEST_OBJECTS :=
 GUEST_LZ4 := $(filter -L%,$(call module_libs,liblz4)) -l:liblz4.a
 # Its own unwinder, so that it loads no libgcc_s before the one that the program wants.
 GUEST_LIBS := $(GUEST_LZ4) -ldl -static-libgcc
-GUEST_CFLAGS = $(filter-out -fsanitize% -fno-sanitize%,$(CFLAGS)) -fPIC -fvisibility=hidden -DAIMS_DISABLE \
+GUEST_CFLAGS = $(filter-out -fsanitize% -fno-sanitize%,$(CFLAGS)) -fPIC -fplt -fvisibility=hidden -DAIMS_DISABLE \
 	-ffunction-sections -fdata-sections
 GUEST_COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(GUEST_CFLAGS) $(FEATURE_FLAGS) $(FILE_FLAGS) -pthread -MMD -MP -c
 guest_objects = $(patsubst %.c,$B/guest/%.o,$1)

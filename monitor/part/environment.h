@@ -19,6 +19,20 @@
 #define ORTE_AGENT "OMPI_MCA_orte_launch_agent"
 #define PRTE_AGENT "PRTE_MCA_prte_launch_agent"
 
+/* What `record --without` can leave out. */
+#define OPTIONAL_SOURCES "paths,samples,threads,io,memory"
+
+/* The list has commas, or is NULL. */
+static inline bool list_has(const char *list, const char *name)
+{
+	for (size_t length; list && *list; list += length + !!list[length]) {
+		length = strcspn(list, ",");
+		if (length == strlen(name) && !strncmp(list, name, length))
+			return true;
+	}
+	return false;
+}
+
 /* Whether `record` made this entry, NAME=VALUE, as a whole. */
 static inline bool is_setting(const char *entry)
 {

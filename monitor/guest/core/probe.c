@@ -16,10 +16,13 @@
 #include "monitor/guest/core/parcel.h"
 #include "monitor/guest/core/skipped.h"
 #include "monitor/guest/core/track.h"
+#include "monitor/part/environment.h"
 
+enum { SOURCES_MAX = 16 };
 enum { PART_TO_TRACE_MAX = 8 }; /* how much larger than its share of the trace a part may be */
 
 struct probe probe;
+const struct source *active_sources[SOURCES_MAX + 1];
 
 static enum { FRESH, RECORDING, UNWANTED, FORKED } state;
 static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
@@ -68,6 +71,20 @@ static void describe_process(void)
 	note("about cores %ld", sysconf(_SC_NPROCESSORS_ONLN));
 }
 
+bool recording_without(const char *name)
+{
+	return list_has(SETTING("WITHOUT"), name);
+}
+
+static void choose_sources(void)
+{
+	const struct source **next = active_sources;
+	for (const struct source *const *each = all_sources; *each && next < active_sources + SOURCES_MAX; each++)
+		if (!recording_without((*each)->name))
+			*next++ = *each;
+	*next = NULL;
+}
+
 static void begin(void)
 {
 	const char *room = SETTING("MAX_SIZE");
@@ -80,6 +97,7 @@ static void begin(void)
 	files_start(SETTING("FOLDER"));
 	describe_process();
 	pthread_atfork(NULL, NULL, after_fork);
+	choose_sources();
 	TELL_SOURCES(start);
 }
 

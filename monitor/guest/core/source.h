@@ -1,10 +1,12 @@
 /* A source of events, such as MPI or the regions. All but its name is optional. */
 #pragma once
 
+#include <stdbool.h>
+
 struct live_track;
 
 struct source {
-	const char *name;
+	const char *name; /* if `record --without` lists it, the source has no hooks and is told nothing */
 	const struct hook_set *const *hooks;	  /* ends with NULL; see ../hooks/hooks.h */
 	void (*start)(void);			  /* the part has begun. It must not ask for a track. */
 	void (*track_start)(struct live_track *); /* on the track's thread, before its first line */
@@ -17,6 +19,13 @@ struct source {
 /* In ../sources.c, and for static programs in ../mpi/static/static.c. Ends with NULL. */
 extern const struct source *const all_sources[];
 
+/* Whether `record --without` lists the name, which need not be a source's. It reads the environment: keep the answer.
+ */
+bool recording_without(const char *name);
+
+/* Those that are not left out, once the part has begun. Ends with NULL. */
+extern const struct source *active_sources[];
+
 #define TELL_SOURCES(function, ...) \
-	for (const struct source *const *each = all_sources; *each; each++) \
+	for (const struct source *const *each = active_sources; *each; each++) \
 	(*each)->function ? (*each)->function(__VA_ARGS__) : (void)0

@@ -1,6 +1,8 @@
 /* All of this runs inside dl_iterate_phdr, whose lock is recursive and keeps two updates apart. */
 #include "monitor/guest/hooks/hooks.h"
 
+#include <dlfcn.h>
+
 #include "monitor/guest/core/probe.h"
 #include "monitor/guest/hooks/object.h"
 
@@ -19,6 +21,11 @@ struct hooking {
 
 /* The loader lists objects in the order of loading. So many were there at the last update. */
 static size_t old_objects;
+
+enum { LATE_KINDS = 1 << HOOK_EXPORTS_LATE };
+static unsigned kinds_due = ~(unsigned)LATE_KINDS;
+
+const char *const libc_marks[] = {"gnu_get_libc_version", "__pthread_get_minstack", NULL};
 
 static const char *name_of(const struct object *object)
 {
@@ -50,7 +57,7 @@ static bool each_object(size_t skip, bool (*visit)(struct object *, void *), con
 static bool has_wrapper(struct object *object, void *context)
 {
 	const struct hook *hook = context;
-	const ElfW(Sym) *symbol = object_function(object, hook->name);
+	const ElfW(Sym) *symbol = object_versions(object, hook->name).each[0];
 	return symbol && object_address(object, symbol) == (uintptr_t)hook->wrapper;
 }
 
@@ -59,7 +66,7 @@ static void mend_slot(struct object *object, const char *name, uintptr_t *slot, 
 {
 	const struct hooking *hooking = context;
 	const struct object *library = hooking->library;
-	const ElfW(Sym) *symbol = segment_holds(library->extent, *slot) ? object_function(library, name) : NULL;
+	const ElfW(Sym) *symbol = segment_holds(library->extent, *slot) ? object_versions(library, name).each[0] : NULL;
 	if (!symbol || segment_holds(library->extent, object_address(library, symbol)))
 		return;
 	for (const struct hook *hook = hooking->set->hooks; hook < hooking->set->hooks + hooking->set->count; hook++)
@@ -72,7 +79,8 @@ static void mend_slot(struct object *object, const char *name, uintptr_t *slot, 
 
 static bool mend_slots(struct object *object, void *hooking)
 {
-	object_each_slot(object, mend_slot, hooking);
+	if (!segment_holds(object->extent, (uintptr_t)mend_slots))
+		object_each_slot(object, mend_slot, hooking);
 	return false;
 }
 
@@ -80,13 +88,17 @@ static bool mend_slots(struct object *object, void *hooking)
  */
 static bool redirect_symbol(struct object *library, const struct hook *hook)
 {
-	ElfW(Sym) *symbol = object_function(library, hook->name);
-	if (!symbol || has_wrapper(library, (void *)hook))
+	struct versions versions = object_versions(library, hook->name);
+	if (!versions.count || has_wrapper(library, (void *)hook))
 		return true;
 	if (*hook->real && each_object(0, has_wrapper, hook))
 		return false;
-	__atomic_store_n(hook->real, (void *)object_address(library, symbol), __ATOMIC_RELEASE);
-	object_write(library, &symbol->st_value, (uintptr_t)hook->wrapper - library->info->dlpi_addr);
+	uintptr_t real = object_address(library, versions.each[0]);
+	__atomic_store_n(hook->real, (void *)real, __ATOMIC_RELEASE);
+	for (ElfW(Sym) **symbol = versions.each; symbol < versions.each + versions.count; symbol++)
+		if (object_address(library, *symbol) == real)
+			object_write(library, &(*symbol)->st_value,
+				     (uintptr_t)hook->wrapper - library->info->dlpi_addr);
 	return true;
 }
 
@@ -98,7 +110,7 @@ static void hook_exports(struct hooking *hooking)
 			refused = hook->name;
 	object_close(hooking->library);
 	each_object(old_objects, mend_slots, hooking);
-	if (refused && SETTING("FOLDER"))
+	if (refused && hooking->set->marks != libc_marks && SETTING("FOLDER"))
 		probe_say("%s is the second library with %s, and is not recorded", name_of(hooking->library), refused);
 }
 
@@ -121,15 +133,22 @@ static bool applies(const struct hook_set *set, const struct object *object)
 	return *mark;
 }
 
-static bool hook_object(struct object *object, void *unused)
+static void hook_with(struct object *object, const struct hook_set *set)
 {
-	(void)unused;
+	if (set->kind == HOOK_IMPORTS)
+		object_each_slot(object, hook_import, (void *)set);
+	else
+		hook_exports(&(struct hooking){set, object});
+}
+
+/* `kinds` has a bit for each kind of set. */
+static bool hook_object(struct object *object, void *kinds)
+{
 	for (const struct source *const *source = all_sources; *source; source++)
 		for (const struct hook_set *const *set = (*source)->hooks; set && *set; set++)
-			if (applies(*set, object) && (*set)->kind == HOOK_IMPORTS)
-				object_each_slot(object, hook_import, (void *)*set);
-			else if (applies(*set, object))
-				hook_exports(&(struct hooking){*set, object});
+			if (*(unsigned *)kinds & 1U << (*set)->kind && applies(*set, object) &&
+			    !recording_without((*source)->name))
+				hook_with(object, *set);
 	return false;
 }
 
@@ -152,7 +171,7 @@ static int update(struct dl_phdr_info *first, size_t size, void *unused)
 	__atomic_store_n(&probe_unloads, first->dlpi_subs, __ATOMIC_RELAXED);
 	dl_iterate_phdr(count_object, &count);
 	old_objects = count - LESSER(count, loads);
-	each_object(old_objects, hook_object, NULL);
+	each_object(old_objects, hook_object, &kinds_due);
 	return 1;
 }
 
@@ -160,4 +179,35 @@ void hooks_update(void)
 {
 	KEEP_ERRNO;
 	dl_iterate_phdr(update, NULL);
+}
+
+static int count_loads(struct dl_phdr_info *first, size_t size, void *loads)
+{
+	(void)size;
+	*(unsigned long long *)loads = first->dlpi_adds;
+	return 1;
+}
+
+static int start_late(struct dl_phdr_info *first, size_t size, void *loads)
+{
+	(void)size;
+	if (first->dlpi_adds != *(unsigned long long *)loads)
+		return -1;
+	__atomic_or_fetch(&kinds_due, LATE_KINDS, __ATOMIC_RELAXED);
+	old_objects = 0;
+	each_object(0, hook_object, &(unsigned){LATE_KINDS});
+	return 1;
+}
+
+/* The loader lists an object before it relocates it, and we must not protect pages that it still writes to. dladdr
+ * waits for any dlopen under way. So if nothing has been added since before that, all objects are ready. */
+void hooks_start_late(void)
+{
+	KEEP_ERRNO;
+	unsigned long long loads;
+	while (!(__atomic_load_n(&kinds_due, __ATOMIC_RELAXED) & LATE_KINDS)) {
+		dl_iterate_phdr(count_loads, &loads);
+		dladdr((void *)hooks_start_late, &(Dl_info){0});
+		dl_iterate_phdr(start_late, &loads);
+	}
 }

@@ -20,6 +20,8 @@
 
 #include "monitor/base/fault.h"
 
+/* It takes the function's default version or, without one, its old one, and any other version at the same address.
+ * A function that the library lacks, or chooses by an IFUNC, is left alone, and its `real` stays NULL. */
 struct hook {
 	const char *name;
 	void *wrapper;
@@ -33,6 +35,14 @@ enum hook_kind {
 	HOOK_PROGRAM_EXPORTS,
 	/* What a library calls, for that caller alone. The wrapper calls the function by its name; `real` is unused. */
 	HOOK_IMPORTS,
+	/* As HOOK_EXPORTS, for a library that any program may have, such as libc. It is hooked only when the process
+	 * gets its first track, so launchers and shells pay nothing. Mind that:
+	 * - other threads may be inside the library by then, and a wrapper may see the end of what it did not see
+	 * begin;
+	 * - a forked child keeps the hooks, and has no track;
+	 * - the monitor's own calls go straight to the library, as do the library's calls to itself, and calls through
+	 *   a pointer that the program has copied before. */
+	HOOK_EXPORTS_LATE,
 };
 
 struct hook_set {
@@ -42,8 +52,14 @@ struct hook_set {
 	size_t count;
 };
 
+/* For libc and, before glibc 2.34, for libpthread, which has some of the same functions and then comes first. */
+extern const char *const libc_marks[];
+
 #define HOOK_SETS(...) ((const struct hook_set *const[]){__VA_ARGS__, NULL})
 
 /* Hooks the objects that have been loaded since the last call. It runs in every process, perhaps before the C library
  * has started, so it allocates nothing. */
 void hooks_update(void);
+
+/* Puts the late hooks in place, also for objects to come. Only its first call does anything. */
+void hooks_start_late(void);

@@ -22,4 +22,11 @@ __attribute__((constructor)) static void on_start(void)
 	hooks_update();
 }
 
-const struct source loader_source = {"loader", .hooks = HOOK_SETS(&gprof_hooks)};
+/* Not at the part's start, whose lock another thread may want while it holds the loader's. */
+static void on_track(struct live_track *track)
+{
+	(void)track;
+	hooks_start_late();
+}
+
+const struct source loader_source = {"loader", .hooks = HOOK_SETS(&gprof_hooks), .track_start = on_track};

@@ -54,16 +54,22 @@ struct object object_open(const struct dl_phdr_info *info)
 	return object;
 }
 
-static bool defines(const struct object *object, uint32_t index, const char *name)
+static void consider(const struct object *object, uint32_t index, const char *name, struct versions *found)
 {
-	const ElfW(Sym) *symbol = &object->symbols[index];
-	return symbol->st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC &&
-	       !(object->versions && object->versions[index] & VERSION_HIDDEN) &&
-	       strcmp(object->names + symbol->st_name, name) == 0;
+	ElfW(Sym) *symbol = &object->symbols[index];
+	if (symbol->st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC ||
+	    strcmp(object->names + symbol->st_name, name) != 0 || found->count == COUNT(found->each))
+		return;
+	found->each[found->count++] = symbol;
+	if (object->versions && object->versions[index] & VERSION_HIDDEN)
+		return;
+	found->each[found->count - 1] = found->each[0];
+	found->each[0] = symbol;
+	found->has_default = true;
 }
 
 /* The table is four counts, a Bloom filter, the buckets, and each symbol's hash, whose lowest bit ends a bucket. */
-static uint32_t find_by_gnu_hash(const struct object *object, const char *name)
+static void find_by_gnu_hash(const struct object *object, const char *name, struct versions *versions)
 {
 	uint32_t hash = 5381, bucket_count = object->gnu_hash[0], first = object->gnu_hash[1];
 	for (const char *c = name; *c; c++)
@@ -71,16 +77,15 @@ static uint32_t find_by_gnu_hash(const struct object *object, const char *name)
 	const uint32_t *buckets = object->gnu_hash + 4 + object->gnu_hash[2] * (sizeof(ElfW(Addr)) / sizeof hash);
 	for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
 		uint32_t found = buckets[bucket_count + index - first];
-		if ((found | 1) == (hash | 1) && defines(object, index, name))
-			return index;
+		if ((found | 1) == (hash | 1))
+			consider(object, index, name, versions);
 		if (found & 1)
 			break;
 	}
-	return 0;
 }
 
 /* The table is two counts, the buckets, and each symbol's successor in its bucket. */
-static uint32_t find_by_sysv_hash(const struct object *object, const char *name)
+static void find_by_sysv_hash(const struct object *object, const char *name, struct versions *versions)
 {
 	uint32_t hash = 0, bucket_count = object->hash[0];
 	for (const char *c = name; *c; c++) {
@@ -88,18 +93,25 @@ static uint32_t find_by_sysv_hash(const struct object *object, const char *name)
 		hash = (hash ^ (hash >> 24 & 0xf0)) & 0x0fffffff;
 	}
 	const uint32_t *buckets = object->hash + 2;
-	uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0;
-	while (index && !defines(object, index, name))
-		index = buckets[bucket_count + index];
-	return index;
+	for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index;
+	     index = buckets[bucket_count + index])
+		consider(object, index, name, versions);
+}
+
+struct versions object_versions(const struct object *object, const char *name)
+{
+	struct versions versions = {0};
+	if (object->gnu_hash)
+		find_by_gnu_hash(object, name, &versions);
+	else if (object->hash)
+		find_by_sysv_hash(object, name, &versions);
+	return versions;
 }
 
 ElfW(Sym) * object_function(const struct object *object, const char *name)
 {
-	uint32_t index = object->gnu_hash ? find_by_gnu_hash(object, name)
-			 : object->hash	  ? find_by_sysv_hash(object, name)
-					  : 0;
-	return index ? &object->symbols[index] : NULL;
+	struct versions versions = object_versions(object, name);
+	return versions.has_default ? versions.each[0] : NULL;
 }
 
 void object_each_slot(struct object *object, void (*visit)(struct object *, const char *, uintptr_t *, void *),

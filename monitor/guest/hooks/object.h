@@ -32,6 +32,14 @@ struct object object_open(const struct dl_phdr_info *info);
 /* The default version of a function that the object defines, or NULL. */
 ElfW(Sym) * object_function(const struct object *, const char *name);
 
+/* All versions of a function, the default first. */
+struct versions {
+	ElfW(Sym) * each[8];
+	size_t count;
+	bool has_default;
+};
+struct versions object_versions(const struct object *, const char *name);
+
 static inline uintptr_t object_address(const struct object *object, const ElfW(Sym) * symbol)
 {
 	return object->info->dlpi_addr + symbol->st_value;

@@ -4,6 +4,7 @@
 
 #include "monitor/base/fault.h"
 #include "monitor/counters/counters.h"
+#include "monitor/part/environment.h"
 
 enum { RATE_MAX = 10000 };
 
@@ -17,6 +18,20 @@ const char *counters_check(const char *list)
 		      meters.culprit, failure);
 	meters_close(&meters);
 	return failure ? NULL : list;
+}
+
+const char *without_check(const char *list)
+{
+	for (const char *item = list;; item++) {
+		const struct word *name = word_intern(item, strcspn(item, ","));
+		if (!name || !list_has(OPTIONAL_SOURCES, name->text)) {
+			fault("it takes some of " OPTIONAL_SOURCES ", with commas between");
+			return NULL;
+		}
+		item += strlen(name->text);
+		if (!*item)
+			return list;
+	}
 }
 
 const char *sampling_check(const char *rate)

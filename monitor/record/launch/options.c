@@ -10,6 +10,7 @@
 #include "monitor/base/buffer.h"
 #include "monitor/base/options.h"
 #include "monitor/base/word.h"
+#include "monitor/part/environment.h"
 #include "monitor/record/launch/choice.h"
 
 enum { SIZE_MIN = 4096 };
@@ -39,6 +40,7 @@ static const struct option_row rows[] = {
 	{0, "fold", NULL, "make one line of a run of fruitless polls"},
 	{0, "max-size", "SIZE", "keep only as much of the run's beginning as fits, such as 500M"},
 	{0, "summary", NULL, "keep only the totals of each call and site"},
+	{0, "without", "LIST", "leave out some of paths,samples,threads,io,memory"},
 	{0, "regions", "LIST", "record only the regions that match a pattern, such as 'solve*,smooth'"},
 	{0, "exclude-regions", "LIST", "record none of those"},
 	{0, "no-throttle", NULL, "time a region however often it is entered, and however briefly"},
@@ -53,7 +55,8 @@ static const struct option_row rows[] = {
 static const struct {
 	const char *option;
 	const char *(*check)(const char *); /* gives the value for the monitor, or NULL with a fault */
-} checks[] = {{"max-size", check_size}, {"counters", counters_check}, {"sample", sampling_check}};
+} checks[] = {
+	{"max-size", check_size}, {"counters", counters_check}, {"sample", sampling_check}, {"without", without_check}};
 
 static void __attribute__((noreturn)) print_help(void)
 {
@@ -91,6 +94,8 @@ static void take(const struct option_row *row)
 	for (size_t i = 0; i < COUNT(checks); i++)
 		if (strcmp(checks[i].option, row->name) == 0 && !(value = checks[i].check(value)))
 			refuse(word_format("--%s %s", row->name, optarg)->text, fault_text());
+	if (strcmp(row->name, "without") == 0 && getenv("AIMSFS_WITHOUT"))
+		value = word_format("%s,%s", getenv("AIMSFS_WITHOUT"), value)->text;
 	pass_on(row, value);
 }
 
@@ -110,6 +115,8 @@ int options_read(int argc, char **argv, const char **output)
 	}
 	if (getenv("AIMSFS_SUMMARY") && (getenv("AIMSFS_COUNTERS") || getenv("AIMSFS_SAMPLE")))
 		refuse("--summary", "it keeps no counters and no samples");
+	if (getenv("AIMSFS_SAMPLE") && list_has(getenv("AIMSFS_WITHOUT"), "samples"))
+		refuse("--sample", "--without leaves samples out");
 	if (optind == argc)
 		refuse("", "a command is needed");
 	return optind;
