@@ -168,6 +168,32 @@ threads() {
 }
 check 'each thread has its own waits' threads
 
+# Thread 1 sends at 5 s, after thread 0's call at 4 s. Only thread 0's work is sped up.
+two_threads() {
+	alive 0 0 1
+	region 0 0 4 solve
+	THREAD=1 call 0 0 0 MPI_Wtime
+	THREAD=1 send 0 5 5 1
+	recv 1 0 5 0
+}
+
+threads_keep_order() {
+	two_threads >run
+	holds whatif/cpu@solve=0.5/info span 8
+	shows tune/critpath '1 5 6' '0 computing 5'
+	{ line 0 0 0 def track - - - kind=thread,sync=1; two_threads; } >run
+	shows whatif/cpu@solve=0.5/tune/waits '1 5' 'late-sender 5'
+}
+check "a node's threads keep their order, unless the trace shows how they wait for each other" threads_keep_order
+
+sampled_thread() {
+	{ region 0 0 8 solve; THREAD=1 line 1 0 0 sample idle; THREAD=1 line 6 0 0 sample idle; } >run
+	holds whatif/cpu@solve=4/info span 2
+	shows tune/tree/summary '1 2' 'computing 8'
+	shows whatif/cpu@solve=4/events '1 5' '0 enter; 0.25 sample; 1.5 sample; 2 leave'
+}
+check 'a thread that has only samples moves with its node, and holds nothing up' sampled_thread
+
 # Node 2 works 5 s where the others work 1. Node 1 waits 4 s for it, and node 0 waits 4 s for node 1.
 chain() {
 	region 0 0 1 smooth; region 1 0 1 smooth; region 2 0 5 smooth

@@ -34,7 +34,7 @@ struct interval {
 /* Returns -1 with a fault to stop the walk. */
 typedef int interval_visitor(const struct interval *, void *context);
 
-/* Visits each single wait: node after node, and each node's from its last to its first. */
+/* Visits each single wait: thread after thread, and each one's from its last to its first. */
 int waits_each(struct trace *, interval_visitor *, void *context);
 
 /* Visits the critical path from the run's end back to its start. Each piece ends where the one before it began. */

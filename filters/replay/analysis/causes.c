@@ -1,6 +1,6 @@
-/* Traces waits to their causes, from the run's end backward. A node that waited sends the late node a claim, with what
- * it did itself since they last met. The late node splits the claim between its excess work and its own waits, which
- * then claim their share too. */
+/* Traces waits to their causes, from the run's end backward. A track that waited sends the late track a claim, with
+ * what it did itself since they last met. The late track splits the claim between its excess work and its own waits,
+ * which then claim their share too. */
 #include <assert.h>
 #include <stdlib.h>
 
@@ -8,7 +8,7 @@
 #include "filters/replay/analysis/passes.h"
 #include "filters/replay/engine/scheduler.h"
 
-/* How far a node looks back, in entries: ENTRIES_IN_ALL over the nodes, if that is between the next two. */
+/* How far a track looks back, in entries: ENTRIES_IN_ALL over the tracks, if that is between the next two. */
 enum { ENTRIES_IN_ALL = 1 << 21, ENTRIES_MIN = 32, ENTRIES_MAX = 1024 };
 
 struct work_amount {
@@ -19,10 +19,10 @@ struct work_amount {
 struct claim {
 	struct pile_key {
 		uint64_t source;
-		int64_t node;
+		int64_t track;
 	} on;
-	int32_t waiter, pattern;
-	int64_t own, cost; /* the wait; and that with what was passed to it */
+	int32_t waiter, pattern; /* the former is a node */
+	int64_t own, cost;	 /* the wait; and that with what was passed to it */
 	int64_t met;
 	size_t count;
 	struct work_amount work[];
@@ -31,7 +31,7 @@ struct claim {
 struct pile {
 	struct pile_key key;
 	int64_t count;
-	int64_t wanted; /* once the node is blocked on it */
+	int64_t wanted; /* once the track is blocked on it */
 	struct buffer claims;
 };
 
@@ -44,7 +44,7 @@ struct inquiry {
 	size_t reach;
 	struct map piles;
 	struct buffer listed; /* of size_t: the works that have an amount */
-	struct buffer left;   /* of struct work_amount: a waiter's work that the late node's same code did not match */
+	struct buffer left;   /* of struct work_amount: a waiter's work that the late track's same code did not match */
 	struct buffer packet;
 };
 
@@ -91,7 +91,7 @@ static void clear_list(struct inquiry *inquiry)
 	inquiry->listed.length = 0;
 }
 
-/* When one of the two nodes last waited for the other, or both left a collective together. */
+/* When one of the two tracks last waited for the other, or both left a collective together. */
 static int64_t last_met(struct inquiry *inquiry, struct history *history, const struct history_entry *wait)
 {
 	const struct history_entry *entry;
@@ -109,7 +109,8 @@ static void charge(struct inquiry *inquiry, const struct claim *claim, const str
 {
 	if (!time)
 		return;
-	struct cost_key key = {(int32_t)claim->on.node, activity ? activity->key.use : USE_UNKNOWN, claim->pattern,
+	struct cost_key key = {inquiry->partition->trace->tracks[claim->on.track].node,
+			       activity ? activity->key.use : USE_UNKNOWN, claim->pattern,
 			       activity ? activity->key.code : (struct code){0}};
 	cost_add(inquiry->rows, &(struct cost){key,
 					       1,
@@ -122,7 +123,7 @@ static void send_claim(struct inquiry *inquiry, size_t index, struct history_ent
 {
 	struct history *history = &inquiry->histories[index];
 	struct claim head = {{wait.key, wait.peer},
-			     inquiry->partition->nodes[index].number,
+			     track_at(inquiry->partition, index)->node,
 			     wait.use,
 			     wait.time,
 			     capped_sum(wait.time, wait.passed),
@@ -143,7 +144,7 @@ static void send_claim(struct inquiry *inquiry, size_t index, struct history_ent
 		claim->work[i] = (struct work_amount){work->key, work->family, work->amount};
 	}
 	clear_list(inquiry);
-	scheduler_send(inquiry->scheduler, partition_owner(inquiry->partition, wait.peer), claim, claim_size(claim));
+	scheduler_send(inquiry->scheduler, track_owner(inquiry->partition, wait.peer), claim, claim_size(claim));
 }
 
 /* Returns what is left of `time`. */
@@ -164,7 +165,7 @@ static void take_off_family(struct inquiry *inquiry, struct work_amount left)
 	}
 }
 
-/* Leaves the excess in the listed amounts, and returns its sum. Where the late node could not look back all the way,
+/* Leaves the excess in the listed amounts, and returns its sum. Where the late track could not look back all the way,
  * the waiter's work counts in proportion. */
 static int64_t subtract_work(struct inquiry *inquiry, const struct claim *claim, int64_t start, int64_t until)
 {
@@ -234,7 +235,7 @@ static void receive(void *context, const void *packet)
 		must_alloc(pile->claims.failed ? NULL : pile->claims.data);
 	}
 	if (++pile->count == pile->wanted)
-		scheduler_wake(inquiry->scheduler, partition_index(inquiry->partition, (int32_t)claim->on.node));
+		scheduler_wake(inquiry->scheduler, (size_t)claim->on.track - inquiry->partition->first);
 }
 
 #define CLAIMS_EACH(pile, claim) \
@@ -246,7 +247,7 @@ static void receive(void *context, const void *packet)
 static bool settle_source(struct inquiry *inquiry, size_t index, const struct history_entry *source)
 {
 	struct pile *pile =
-		map_get(&inquiry->piles, &(struct pile_key){source->key, inquiry->partition->nodes[index].number});
+		map_get(&inquiry->piles, &(struct pile_key){source->key, (int64_t)(inquiry->partition->first + index)});
 	pile->wanted = source->claims;
 	if (pile->count < pile->wanted)
 		return false;
@@ -284,7 +285,7 @@ static void give_up(void *context, size_t index)
 int causes_pass(const struct graph *graph, const struct map *counterparts, struct map *rows)
 {
 	const struct partition *partition = &graph->partition;
-	size_t reach = ENTRIES_IN_ALL / (partition->trace->node_count + 1);
+	size_t reach = ENTRIES_IN_ALL / (partition->trace->track_count + 1);
 	struct inquiry inquiry = {partition,
 				  rows,
 				  .works = works_open(graph, counterparts),

@@ -1,13 +1,13 @@
-/* Walks back from the last event, and at the end of each wait crosses to the node that ended it. */
+/* Walks back from the last event, and at the end of each wait crosses to the track that ended it. */
 #include <stdlib.h>
 
 #include "filters/replay/analysis/passes.h"
 #include "filters/replay/engine/scheduler.h"
 
 struct crossing {
-	int64_t node; /* NONE at the run's start */
+	int64_t track; /* its place; NONE at the run's start */
 	int64_t time;
-	uint64_t key; /* of the source to arrive at; 0 for the node's last point */
+	uint64_t key; /* of the source to arrive at; 0 for the track's last point */
 };
 
 struct path {
@@ -43,46 +43,39 @@ static bool is_arrival(const struct step *step, struct crossing crossing)
 	return false;
 }
 
-/* The target that the step's point came after: the end of its last wait, or the node's spawning. */
+/* The target that the step's point came after: the end of its last wait, or what started or woke its track. */
 static const struct record *holding_target(const struct step *step)
 {
 	struct wait waits[2];
 	int count = step_waits(step, waits);
 	if (count)
 		return waits[count - 1].target->flags & EDGE_CLAIMS ? waits[count - 1].target : NULL;
-	STEP_EACH (step, edge)
-		if (edge->type == RECORD_TARGET && edge->use == USE_SETUP)
-			return edge;
-	return NULL;
+	return step->point->activity == ACTIVITY_IDLE ? step_follows(step) : NULL;
 }
 
-static struct crossing walk_node(struct path *path, struct crossing crossing)
+static struct crossing walk_track(struct path *path, struct crossing crossing)
 {
-	enum { ARRIVING = -2, ANY_THREAD = -1 };
 	const struct partition *partition = &path->graph->partition;
-	size_t index = partition_index(partition, (int32_t)crossing.node);
-	const struct node *node = &partition->nodes[index];
-	path->piece = (struct interval){node->number, node->tracks->thread, NONE, .from = crossing.time};
-	int32_t thread = ARRIVING;
+	size_t index = (size_t)crossing.track - partition->first;
+	const struct track *track = track_at(partition, index);
+	path->piece = (struct interval){track->node, track->thread, NONE, .from = crossing.time};
+	bool arrived = false;
 	for (struct step step; path->result == 0 && cursor_next(&path->cursors[index], &step);) {
 		const struct record *point = step.point;
-		if (thread == ARRIVING ? !is_arrival(&step, crossing) : thread != ANY_THREAD && thread != point->thread)
+		if (!(arrived = arrived || is_arrival(&step, crossing)))
 			continue;
-		path->piece.thread = node->tracks[point->thread].thread;
 		go_back(path, point->time, ACTIVITY_IDLE);
 		const struct record *target = holding_target(&step);
 		if (target) {
 			go_back(path, target->given,
-				target->use == USE_SETUP ? ACTIVITY_ABSENT : (size_t)point->activity);
+				target->flags & EDGE_STARTS ? ACTIVITY_ABSENT : (size_t)point->activity);
 			return (struct crossing){target->peer, path->piece.from, edge_source(target)};
 		}
-		thread = point->activity == ACTIVITY_IDLE ? ANY_THREAD : point->thread;
-		if (thread != ANY_THREAD)
-			go_back(path, point->since, (size_t)point->activity);
+		go_back(path, point->since, (size_t)point->activity);
 	}
 	path->result |= path->cursors[index].failed ? -1 : 0;
 	go_back(path, partition->trace->start, ACTIVITY_ABSENT);
-	return (struct crossing){.node = NONE};
+	return (struct crossing){.track = NONE};
 }
 
 static void arrive(void *context, const void *packet)
@@ -90,10 +83,10 @@ static void arrive(void *context, const void *packet)
 	struct path *path = context;
 	const struct partition *partition = &path->graph->partition;
 	struct crossing crossing = *(const struct crossing *)packet;
-	while (crossing.node != NONE && partition_owner(partition, (int32_t)crossing.node) == partition->group->rank)
-		crossing = walk_node(path, crossing);
-	if (crossing.node != NONE)
-		scheduler_send(path->scheduler, partition_owner(partition, (int32_t)crossing.node), &crossing,
+	while (crossing.track != NONE && track_owner(partition, (int32_t)crossing.track) == partition->group->rank)
+		crossing = walk_track(path, crossing);
+	if (crossing.track != NONE)
+		scheduler_send(path->scheduler, track_owner(partition, (int32_t)crossing.track), &crossing,
 			       sizeof crossing);
 }
 
@@ -113,7 +106,8 @@ static int walk_path(const struct graph *graph, interval_visitor *visit, void *c
 		path.cursors[i] = cursor_open(graph->tapes, i, BACKWARD);
 	for (size_t i = 0; i < partition->trace->node_count && partition->group->rank == 0; i++)
 		if (partition->trace->nodes[i].end == partition->trace->end) {
-			arrive(&path, &(struct crossing){partition->trace->nodes[i].number, partition->trace->end, 0});
+			arrive(&path, &(struct crossing){partition->trace->nodes[i].tracks - partition->trace->tracks,
+							 partition->trace->end, 0});
 			break;
 		}
 	scheduler_run(path.scheduler);

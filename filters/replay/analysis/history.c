@@ -100,7 +100,7 @@ static bool is_plain(const struct step *step)
 	return !(step->point->flags & POINT_INITIALIZED) && (step->end == step->point + 1 || !step_waits(step, waits));
 }
 
-/* Enters the next step that meets another node, and the work before it up to the one after. */
+/* Enters the next step that meets another track, and the work before it up to the one after. */
 bool history_read(struct history *history, struct works *works)
 {
 	if (history->ended)
@@ -118,7 +118,7 @@ bool history_read(struct history *history, struct works *works)
 	}
 	const struct partition *partition = &works->graph->partition;
 	enter_work(history, works, ACTIVITY_ABSENT, partition->trace->start,
-		   partition->nodes[history->cursor.index].start);
+		   trace_node(partition->trace, track_at(partition, history->cursor.index)->node)->start);
 	return history->ended = true;
 }
 

@@ -1,4 +1,4 @@
-/* A node's past, latest first, in brief: the moments at which it met another node, and between each two of them its
+/* A track's past, latest first, in brief: the moments at which it met another track, and between each two of them its
  * time summed by kind of work. It is read from the tape as far as it is looked at. */
 #pragma once
 

@@ -6,13 +6,13 @@
 struct stretch_piece {
 	size_t activity;
 	enum use use;
-	int32_t thread, peer; /* the thread's place */
+	int32_t peer; /* a node */
 	int64_t from, until;
 };
 
 struct piece_walk {
 	const struct graph *graph;
-	const struct node *node;
+	const struct track *track;
 	int (*visit)(const struct piece_walk *, const struct stretch_piece *);
 	void *context;
 };
@@ -23,7 +23,7 @@ int step_waits(const struct step *step, struct wait waits[2])
 	if (!(point->flags & POINT_IN_CALL))
 		return 0;
 	STEP_EACH (step, edge) {
-		const struct record **known = &latest[edge->use != WAIT_LATE_SENDER];
+		const struct record **known = &latest[!(edge->flags & EDGE_DATA)];
 		if (edge->type == RECORD_TARGET && use_is_wait(edge->use) && edge_held(edge) &&
 		    (!*known || edge->given > (*known)->given))
 			*known = edge;
@@ -52,7 +52,7 @@ static inline int visit_piece(const struct piece_walk *walk, struct stretch_piec
 static inline int visit_step(const struct piece_walk *walk, const struct step *step, int64_t *sent)
 {
 	const struct record *point = step->point;
-	struct stretch_piece piece = {(size_t)point->activity, .thread = point->thread, .peer = NONE};
+	struct stretch_piece piece = {(size_t)point->activity, .peer = NONE};
 	struct wait waits[2];
 	int count = step->end > point + 1 ? step_waits(step, waits) : 0, result = 0;
 	if (point->activity != ACTIVITY_IDLE)
@@ -60,29 +60,26 @@ static inline int visit_step(const struct piece_walk *walk, const struct step *s
 				     count ? waits[count - 1].until : point->since, point->time);
 	for (const struct wait *wait = waits + count; wait-- > waits && result == 0;) {
 		int64_t split = wait->until;
-		if (wait->target->use == WAIT_LATE_SENDER && *sent < split)
+		if (wait->target->flags & EDGE_DATA && *sent < split)
 			split = GREATER(*sent, wait->from);
-		piece.peer = wait->target->peer;
+		piece.peer = walk->graph->partition.trace->tracks[wait->target->peer].node;
 		result = visit_piece(walk, piece, WAIT_WRONG_ORDER, split, wait->until);
 		result = result ? result : visit_piece(walk, piece, wait->target->use, wait->from, split);
 	}
 	STEP_EACH (step, edge)
-		if (edge->type == RECORD_TARGET && edge->use == WAIT_LATE_SENDER && !(edge->flags & EDGE_PROBE))
+		if (edge->type == RECORD_TARGET && edge_delivers(edge))
 			*sent = LESSER(*sent, edge->given);
 	return result;
 }
 
 static inline int walk_pieces(struct piece_walk walk, size_t index)
 {
-	walk.node = &walk.graph->partition.nodes[index];
-	int64_t *sent = allocate(walk.node->track_count, sizeof *sent);
-	for (size_t i = 0; i < walk.node->track_count; i++)
-		sent[i] = TIME_MAX;
+	walk.track = track_at(&walk.graph->partition, index);
+	int64_t sent = TIME_MAX;
 	struct cursor cursor = cursor_open(walk.graph->tapes, index, BACKWARD);
 	int result = 0;
 	for (struct step step; result == 0 && cursor_next(&cursor, &step);)
-		result = visit_step(&walk, &step, &sent[step.point->thread]);
-	free(sent);
+		result = visit_step(&walk, &step, &sent);
 	return cursor_close(&cursor) | result;
 }
 
@@ -91,7 +88,7 @@ struct spending_cell {
 	struct cost cost;
 };
 
-/* One node's. */
+/* One track's. */
 struct spending_cells {
 	struct buffer all;
 	uint32_t *place_of; /* by key: the cell's place plus one, or 0 */
@@ -126,7 +123,7 @@ int spending_pass(const struct graph *graph, struct map *rows)
 	for (size_t i = 0; i < graph->partition.count && result == 0; i++) {
 		result = walk_pieces((struct piece_walk){graph, .visit = add_to_cell, .context = &cells}, i);
 		BUFFER_EACH (&cells.all, struct spending_cell, cell) {
-			cell->cost.key = (struct cost_key){graph->partition.nodes[i].number, cell->key % USES, 0,
+			cell->cost.key = (struct cost_key){track_at(&graph->partition, i)->node, cell->key % USES, 0,
 							   activity_at(&graph->activities, cell->key / USES)->key.code};
 			cost_add(rows, &cell->cost);
 			cells.place_of[cell->key] = 0;
@@ -149,8 +146,8 @@ static int tell_wait(const struct piece_walk *walk, const struct stretch_piece *
 	const struct wait_visitor *caller = walk->context;
 	if (!use_is_wait(piece->use))
 		return 0;
-	struct interval wait = {walk->node->number,
-				walk->node->tracks[piece->thread].thread,
+	struct interval wait = {walk->track->node,
+				walk->track->thread,
 				piece->peer,
 				piece->use,
 				piece->from,

@@ -9,7 +9,7 @@
 #define AWAITED (INT64_MIN + 1)
 
 struct asker {
-	int32_t node;
+	int32_t track;
 	uint32_t place; /* in its step */
 	uint64_t serial;
 };
@@ -64,7 +64,7 @@ struct flow {
 
 static void take_answer(struct flow *flow, struct asker asker, int64_t value)
 {
-	size_t index = partition_index(flow->partition, asker.node);
+	size_t index = (size_t)asker.track - flow->partition->first;
 	struct walker *walker = &flow->walkers[index];
 	int64_t *values = BUFFER_ITEMS(&walker->values, int64_t);
 	if (walker->serial != asker.serial || !walker->awaited || values[asker.place] != AWAITED)
@@ -76,7 +76,7 @@ static void take_answer(struct flow *flow, struct asker asker, int64_t value)
 
 static void answer(struct flow *flow, struct asker asker, int64_t value)
 {
-	int rank = flow->partition->group->size == 1 ? 0 : partition_owner(flow->partition, asker.node);
+	int rank = track_owner(flow->partition, asker.track);
 	if (rank == flow->partition->group->rank)
 		take_answer(flow, asker, value);
 	else
@@ -157,21 +157,21 @@ static bool followed(const struct flow *flow, const struct record *edge)
 	return edge->partners && flow->pass.follows(flow->pass.context, edge);
 }
 
-/* The slot of a direct edge lies with the node that asks. */
+/* The slot of a direct edge lies with the track that asks. */
 static void send(struct flow *flow, const struct record *edge, struct packet packet)
 {
 	int rank = flow->partition->group->rank;
 	if (!(edge->flags & EDGE_DIRECT))
 		rank = partition_home(flow->partition, edge->key);
-	else if (packet.type == OFFER && flow->partition->group->size > 1)
-		rank = partition_owner(flow->partition, edge->peer);
+	else if (packet.type == OFFER)
+		rank = track_owner(flow->partition, edge->peer);
 	packet.key = edge->key;
 	packet.partners = edge->partners;
 	packet.chain = edge->flags & (EDGE_HAS_NEXT | EDGE_HAS_PREVIOUS);
 	deliver(flow, rank, packet);
 }
 
-static void ask(struct flow *flow, struct walker *walker, int32_t node)
+static void ask(struct flow *flow, struct walker *walker, int32_t track)
 {
 	const struct step *step = &walker->step;
 	int64_t *values = must_alloc(buffer_room(&walker->values, (size_t)(step->end - step->point) * sizeof *values));
@@ -183,7 +183,7 @@ static void ask(struct flow *flow, struct walker *walker, int32_t node)
 			continue;
 		values[place] = AWAITED;
 		walker->awaited++;
-		send(flow, edge, (struct packet){ASK, .asker = {node, place, walker->serial}});
+		send(flow, edge, (struct packet){ASK, .asker = {track, place, walker->serial}});
 	}
 }
 
@@ -207,7 +207,7 @@ static enum outcome walk(void *context, struct turn *turn)
 			if (!cursor_next(&walker->cursor, &walker->step))
 				return cursor_close(&walker->cursor) < 0 ? TURN_FAILED : TURN_DONE;
 			turn->clock = walker->step.point->time * flow->pass.direction;
-			ask(flow, walker, flow->partition->nodes[turn->index].number);
+			ask(flow, walker, (int32_t)(flow->partition->first + turn->index));
 		}
 		if (walker->awaited)
 			return TURN_BLOCKED;

@@ -1,5 +1,5 @@
-/* Walks all nodes' tapes so that values pass along the edges: forward from sources to targets, or backward from targets
- * to sources. A step is taken once its incoming values are known. Where several meet, the greatest counts. */
+/* Walks all tracks' tapes so that values pass along the edges: forward from sources to targets, or backward from
+ * targets to sources. A step is taken once its incoming values are known. Where several meet, the greatest counts. */
 #pragma once
 
 #include "filters/replay/engine/tape.h"

@@ -40,7 +40,15 @@ static size_t first_of(const struct trace *trace, const struct group *group, int
 struct partition partition_of(struct trace *trace, const struct group *group)
 {
 	size_t first = first_of(trace, group, group->rank), end = first_of(trace, group, group->rank + 1);
-	return (struct partition){group, trace, first < end ? trace->nodes + first : NULL, end - first};
+	if (first == end)
+		return (struct partition){group, trace, .nodes = NULL};
+	const struct node *nodes = trace->nodes + first, *last = trace->nodes + end - 1;
+	return (struct partition){group,
+				  trace,
+				  nodes,
+				  end - first,
+				  (size_t)(nodes->tracks - trace->tracks),
+				  (size_t)(last->tracks - nodes->tracks) + last->track_count};
 }
 
 void progress_of_nodes(const struct trace *trace, size_t done, size_t count)
@@ -48,7 +56,7 @@ void progress_of_nodes(const struct trace *trace, size_t done, size_t count)
 	progress_tell((uint64_t)((double)trace->events * (double)done / (double)count), trace->events);
 }
 
-int partition_owner(const struct partition *partition, int32_t number)
+int node_owner(const struct partition *partition, int32_t number)
 {
 	const struct node *node = partition->group->size > 1 ? trace_node(partition->trace, number) : NULL;
 	if (!node)

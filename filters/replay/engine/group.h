@@ -1,4 +1,5 @@
-/* The processes that replay a trace together. Each has a rank, and a run of the trace's nodes as its partition. */
+/* The processes that replay a trace together. Each has a rank, and the tracks of a run of the trace's nodes as its
+ * partition. */
 #pragma once
 
 #include "monitor/trace/trace.h"
@@ -24,25 +25,51 @@ void group_gather(const struct group *, struct buffer *bytes, bool everywhere);
 struct partition {
 	const struct group *group;
 	struct trace *trace;
-	const struct node *nodes; /* this rank's; a node's place here is its `index` throughout the replay */
-	size_t count;
+	const struct node *nodes; /* this rank's */
+	size_t node_count;
+	/* Their tracks. One has a place in the trace, and an `index` on this rank, which is that place less `first`. */
+	size_t first, count;
 };
 
 struct partition partition_of(struct trace *, const struct group *);
 
-/* Tells how far a pass has come that takes `count` nodes one after another. */
+/* Tells how far a pass has come that takes `count` nodes or tracks one after another. */
 void progress_of_nodes(const struct trace *, size_t done, size_t count);
 
 /* The rank that has the node. A node that the trace lacks is everyone's own. */
-int partition_owner(const struct partition *, int32_t node);
+int node_owner(const struct partition *, int32_t node);
 
-/* The index of one of this rank's nodes. */
-static inline size_t partition_index(const struct partition *partition, int32_t node)
+/* The same for the track at a place. */
+static inline int track_owner(const struct partition *partition, int32_t place)
 {
-	size_t guess = (size_t)(node - partition->nodes[0].number);
-	if (guess < partition->count && partition->nodes[guess].number == node)
-		return guess;
-	return (size_t)(trace_node(partition->trace, node) - partition->nodes);
+	if ((size_t)place - partition->first < partition->count)
+		return partition->group->rank;
+	return node_owner(partition, partition->trace->tracks[place].node);
+}
+
+static inline const struct track *track_at(const struct partition *partition, size_t index)
+{
+	return &partition->trace->tracks[partition->first + index];
+}
+
+/* The index of the first track of one of this rank's nodes. */
+static inline size_t first_index(const struct partition *partition, int32_t node)
+{
+	return (size_t)(trace_node(partition->trace, node)->tracks - track_at(partition, 0));
+}
+
+/* A thread's place among its node's tracks. */
+static inline int32_t thread_place(const struct node *node, int32_t thread)
+{
+	size_t low = 0;
+	for (size_t high = node->track_count - 1; low < high;) {
+		size_t middle = (low + high) / 2;
+		if (node->tracks[middle].thread < thread)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return (int32_t)low;
 }
 
 /* The rank that looks after something which belongs to no node. */

@@ -1,4 +1,4 @@
-/* What the replay keeps of a node: its points in time order, each followed by its edges to other points.
+/* What the replay keeps of a track: its points in time order, each followed by its edges to other points.
  *
  * A point is a moment at which a thread changes what it does: it enters or leaves a call or a region. The time since
  * the thread's previous point is the point's stretch. An edge is one end of a dependency: the point of a target could
@@ -18,7 +18,7 @@ enum point_flag {
 };
 
 enum edge_flag {
-	EDGE_DIRECT = 1 << 0, /* between two nodes, each of which has the other as `peer` */
+	EDGE_DIRECT = 1 << 0, /* between two tracks, each of which has the other as `peer` */
 	EDGE_CLAIMS = 1 << 1, /* of a target: its call was under way when the latest source came */
 	/* In a scan, the edge with the next key includes this one. */
 	EDGE_HAS_NEXT = 1 << 2,
@@ -32,6 +32,12 @@ enum edge_flag {
 	EDGE_POSTED = 1 << 9,	   /* the send's end has an edge from the post */
 	EDGE_PROBE = 1 << 10,	   /* only on the target of a probe, which finds a message and leaves it */
 	EDGE_CERTAIN = 1 << 11,	   /* of a meeting: it holds whatever the clocks say, as a message does */
+	/* What an edge is to the passes. One that is none of these is a plain dependency, such as a barrier. */
+	EDGE_DATA = 1 << 12,	  /* it carries data, from a send's start to the receive's end */
+	EDGE_HANDSHAKE = 1 << 13, /* from a receive's post to the send's end; it holds only with EDGE_HELD */
+	EDGE_STARTS = 1 << 14,	  /* it starts the target's track */
+	EDGE_ORDERS =
+		1 << 15, /* no wait: it keeps two points of a node in order, and a resting track at its distance */
 };
 
 enum { RECORD_WORDS = 8 };
@@ -41,10 +47,7 @@ struct record {
 	/* Of an edge: the kind of wait; USE_SETUP for a spawn; USE_TRANSFER for one-sided data, which has no source. */
 	uint8_t use;
 	uint16_t flags;
-	union {
-		int32_t thread; /* of a point: its place among the node's tracks */
-		int32_t peer;	/* of a target: the node of the latest source */
-	};
+	int32_t peer; /* of a target: the track of the latest source, by its place in the trace */
 	union {
 		struct { /* a point */
 			int64_t time, since;

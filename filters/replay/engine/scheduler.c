@@ -1,4 +1,5 @@
 #include "filters/replay/engine/scheduler.h"
+#include "filters/replay/engine/tape.h"
 #include "monitor/base/heap.h"
 
 #include <assert.h>
@@ -6,13 +7,13 @@
 #include <string.h>
 
 enum {
-	STEPS_IN_ALL = 1 << 16, /* of one turn for every node, if that leaves each between the next two */
+	STEPS_IN_ALL = 1 << 16, /* of one turn for every track, if that leaves each between the next two */
 	STEPS_MIN = 8,
 	STEPS_MAX = 256,
 	STEPS_A_ROUND = 1 << 15,
 };
 
-struct node_state {
+struct track_state {
 	int64_t clock;
 	enum outcome outcome;
 	bool listed;
@@ -21,14 +22,14 @@ struct node_state {
 struct scheduler {
 	const struct partition *partition;
 	struct pass pass;
-	struct node_state *states;
+	struct track_state *states;
 	int steps_a_turn;
-	struct buffer ready; /* a heap of nodes by their clocks, ranked by index */
-	/* Only a stalemate brings the heap of blocked nodes up to date, from the list of those that blocked since. */
+	struct buffer ready; /* a heap of tracks by their clocks, ranked by index */
+	/* Only a stalemate brings the heap of blocked tracks up to date, from the list of those that blocked since. */
 	struct buffer blocked, newly_blocked;
 	struct buffer *outboxes, inbox;
 	bool posted;
-	int64_t slowest; /* no clock of an unfinished node here is before it */
+	int64_t slowest; /* no clock of an unfinished track here is before it */
 	size_t steps_unsurveyed;
 	/* How far this rank had come one and two rounds' worth of steps ago. It waits for ranks behind the latter. */
 	int64_t furthest, marks[2];
@@ -39,7 +40,7 @@ struct scheduler {
 struct scheduler *scheduler_open(const struct partition *partition, struct pass pass)
 {
 	struct scheduler *scheduler = allocate(1, sizeof *scheduler);
-	size_t steps = STEPS_IN_ALL / (partition->trace->node_count + 1);
+	size_t steps = STEPS_IN_ALL / (partition->trace->track_count + 1);
 	*scheduler =
 		(struct scheduler){.partition = partition,
 				   .pass = pass,
@@ -86,7 +87,7 @@ static void swap_packets(struct scheduler *scheduler)
 
 void scheduler_wake(struct scheduler *scheduler, size_t index)
 {
-	struct node_state *state = &scheduler->states[index];
+	struct track_state *state = &scheduler->states[index];
 	if (state->outcome == TURN_BLOCKED) {
 		state->outcome = TURN_OVER;
 		heap_push(&scheduler->ready, (struct heap_item){state->clock, index});
@@ -97,7 +98,7 @@ void scheduler_wake(struct scheduler *scheduler, size_t index)
 static int take_turn(struct scheduler *scheduler)
 {
 	struct turn turn = {.index = heap_first(&scheduler->ready).rank, .steps = scheduler->steps_a_turn};
-	struct node_state *state = &scheduler->states[turn.index];
+	struct track_state *state = &scheduler->states[turn.index];
 	heap_pop(&scheduler->ready);
 	turn.clock = state->clock;
 	state->outcome = scheduler->pass.turn(scheduler->pass.context, &turn);
@@ -112,7 +113,7 @@ static int take_turn(struct scheduler *scheduler)
 	return state->outcome == TURN_FAILED ? -1 : 1 + scheduler->steps_a_turn - GREATER(turn.steps, 0);
 }
 
-/* Looks at every node only as often as the steps taken pay for it. */
+/* Looks at every track only as often as the steps taken pay for it. */
 static void survey(struct scheduler *scheduler, size_t steps)
 {
 	if ((scheduler->steps_unmarked += steps) >= STEPS_A_ROUND + scheduler->partition->count * STEPS_MIN) {
@@ -142,13 +143,12 @@ static int work(struct scheduler *scheduler, int64_t horizon)
 	return 0;
 }
 
-/* Among nodes blocked at one moment, those that wait for the future come first. */
+/* Among tracks blocked at one moment, those that wait for the future come first. */
 static struct heap_item blocked_item(const struct scheduler *scheduler, size_t index)
 {
-	const struct node_state *state = &scheduler->states[index];
+	const struct track_state *state = &scheduler->states[index];
 	bool unfounded = scheduler->pass.unfounded && scheduler->pass.unfounded(scheduler->pass.context, index);
-	return (struct heap_item){state->clock,
-				  (size_t)scheduler->partition->nodes[index].number + (unfounded ? 0 : NODES_MAX)};
+	return (struct heap_item){state->clock, scheduler->partition->first + index + (unfounded ? 0 : TRACKS_MAX)};
 }
 
 static struct heap_item earliest_blocked(struct scheduler *scheduler)
@@ -161,7 +161,7 @@ static struct heap_item earliest_blocked(struct scheduler *scheduler)
 	scheduler->newly_blocked.length = 0;
 	while (scheduler->blocked.length) {
 		struct heap_item top = heap_first(&scheduler->blocked);
-		size_t index = partition_index(scheduler->partition, (int32_t)(top.rank % NODES_MAX));
+		size_t index = top.rank % TRACKS_MAX - scheduler->partition->first;
 		bool current =
 			scheduler->states[index].outcome == TURN_BLOCKED && scheduler->states[index].clock == top.time;
 		if (current && blocked_item(scheduler, index).rank == top.rank)
@@ -173,7 +173,7 @@ static struct heap_item earliest_blocked(struct scheduler *scheduler)
 	return heap_first(&scheduler->blocked);
 }
 
-/* False if no node is blocked, on any rank. */
+/* False if no track is blocked, on any rank. */
 static bool break_stalemate(struct scheduler *scheduler)
 {
 	struct heap_item own = earliest_blocked(scheduler);
@@ -184,7 +184,7 @@ static bool break_stalemate(struct scheduler *scheduler)
 	int64_t rank = own.time == clock ? (int64_t)own.rank : INT64_MAX;
 	group_least(scheduler->partition->group, &rank, 1);
 	if (own.time == clock && (int64_t)own.rank == rank) {
-		size_t index = partition_index(scheduler->partition, (int32_t)(rank % NODES_MAX));
+		size_t index = own.rank % TRACKS_MAX - scheduler->partition->first;
 		scheduler->surrenders++;
 		scheduler->pass.give_up(scheduler->pass.context, index);
 		scheduler_wake(scheduler, index);

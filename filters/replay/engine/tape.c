@@ -18,9 +18,7 @@ enum {
 	PACKED_MAX = 1 + 4 + sizeof(struct record),
 };
 
-/* A blank is no address, but its place: from the top, the tape's index, the page's number and the row; plus one. */
-enum { ROW_BITS = 10, NUMBER_BITS = 30 };
-_Static_assert(ROWS_MAX <= 1 << ROW_BITS && NODES_MAX <= 1LL << (64 - ROW_BITS - NUMBER_BITS), "a blank is 64 bits");
+_Static_assert(ROWS_MAX <= 1 << ROW_BITS, "a blank holds a row");
 
 /* A page that is closed waits for its blanks. If many do, as with many requests in flight, the oldest are parked. */
 struct tape_page {
@@ -51,7 +49,7 @@ struct tape {
 
 struct tapes {
 	struct tape *all;
-	size_t count, page_rows;
+	size_t first, count, page_rows;
 	TAILQ_HEAD(, tape_page) spare, waiting;
 	size_t waiting_count;
 	struct paged parked; /* of struct record */
@@ -63,8 +61,9 @@ struct tapes {
 struct tapes *tapes_open(const struct partition *partition)
 {
 	struct tapes *tapes = allocate(1, sizeof *tapes);
-	size_t rows = ROWS_IN_ALL / (partition->trace->node_count + 1);
+	size_t rows = ROWS_IN_ALL / (partition->trace->track_count + 1);
 	*tapes = (struct tapes){.all = allocate(partition->count, sizeof *tapes->all),
+				.first = partition->first,
 				.count = partition->count,
 				.page_rows = LESSER(GREATER(rows, ROWS_MIN), ROWS_MAX)};
 	tapes->parked = paged_holding(sizeof(struct record), (WAITING_MIN + partition->count) * tapes->page_rows);
@@ -236,13 +235,13 @@ struct blank *tape_reserve(struct tapes *tapes, size_t index)
 	next_row(tapes, index, false)->type = RECORD_VOID;
 	struct tape_page *page = tapes->all[index].page;
 	page->blanks++;
-	return (struct blank *)(((index << NUMBER_BITS | page->number) << ROW_BITS) + page->count);
+	return (struct blank *)((((tapes->first + index) << NUMBER_BITS | page->number) << ROW_BITS) + page->count);
 }
 
 void tape_fill(struct tapes *tapes, struct blank *blank, const struct record *record)
 {
 	uint64_t place = (uintptr_t)blank - 1, row = place % (1 << ROW_BITS);
-	const struct tape *tape = &tapes->all[place >> ROW_BITS >> NUMBER_BITS];
+	const struct tape *tape = &tapes->all[(place >> ROW_BITS >> NUMBER_BITS) - tapes->first];
 	struct tape_page *page =
 		BUFFER_ITEMS(&tape->entries, struct page_entry)[(place >> ROW_BITS) % (1 << NUMBER_BITS)].page;
 	if (record)

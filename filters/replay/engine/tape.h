@@ -1,6 +1,6 @@
-/* A tape of records for each node: written once, then read in either direction by any number of threads.
+/* A tape of records for each track: written once, then read in either direction by any number of threads.
  *
- * Records are packed a page at a time into a scratch file. Memory holds the page that each node is filling, and the
+ * Records are packed a page at a time into a scratch file. Memory holds the page that each track is filling, and the
  * latest pages with a record that is still to be filled in. */
 #pragma once
 
@@ -16,6 +16,9 @@ void tape_add(struct tapes *, size_t index, const struct record *);
 
 /* The same for a point, which the caller writes there before it adds anything else. */
 struct record *tape_add_point(struct tapes *, size_t index);
+
+/* A blank is no address, but says where it is: from the top, the track's place, the page and the row; plus one. */
+enum { ROW_BITS = 10, NUMBER_BITS = 30, TRACKS_MAX = 1 << (64 - ROW_BITS - NUMBER_BITS) };
 
 /* Keeps a place for an edge that is not yet known. */
 struct blank *tape_reserve(struct tapes *, size_t index);

@@ -13,12 +13,18 @@
 
 /* One end of a dependency. Without a blank there is none. */
 struct end {
-	struct blank *blank; /* means something only on the rank of the end's node */
+	struct blank *blank; /* it tells the end's track; see end_track */
 	int64_t time;
 	/* Of a target: the start of its stretch if that lies in a call, else INT64_MAX. Of a source: the time of its
-	 * node's latest target. */
+	 * track's latest target. */
 	int64_t since;
 };
+
+/* The place of the track on which an end with a blank lies. */
+static inline int32_t end_track(const struct end *end)
+{
+	return (int32_t)(((uintptr_t)end->blank - 1) >> ROW_BITS >> NUMBER_BITS);
+}
 
 enum {
 	STALL_MIN = 10000,  /* nanoseconds: a call that is idle for less may have met another's by chance */
@@ -90,7 +96,8 @@ struct open_call {
 };
 
 struct thread {
-	int64_t latest; /* the time of its latest point, or NONE */
+	int64_t latest, latest_target; /* the times of its latest point, and of the latest with a target */
+	bool begun;		       /* it has a point besides that at the node's start */
 	size_t region;
 	struct nesting regions;
 	const struct word *after;
@@ -103,7 +110,7 @@ struct thread {
 /* A node that is being read. */
 struct node_reading {
 	const struct node *node;
-	size_t index;
+	size_t index; /* of its first track */
 	struct scan *scan;
 	int64_t line;
 	struct thread *threads;
@@ -116,19 +123,20 @@ struct node_reading {
 		int32_t thread;
 		bool sources, entry; /* it has some; it is the entry of the last open call */
 	} point;		     /* the latest */
-	int64_t latest_exit, latest_target;
+	int64_t latest_exit;
 	struct buffer watched; /* edges_absence.c */
 	int64_t call_cost, line_cost, region_cost, throttled_cost;
-	bool paused; /* by MPI_Pcontrol */
+	bool paused;	   /* by MPI_Pcontrol */
+	bool synchronized; /* the trace says how its threads wait for each other */
 	const struct ident *first_comm;
-	uint64_t sends;
+	uint64_t sends, orders; /* so far: they make the keys of edges */
 };
 
 struct builder {
 	struct graph *graph;
 	struct scheduler *scheduler;
-	struct node_reading *readings;
-	bool failed; /* with a fault */
+	struct node_reading *readings; /* by node */
+	bool failed;		       /* with a fault */
 	struct matcher *matcher;
 	struct comms *comms; /* once they have been needed */
 	struct map requests;
@@ -172,11 +180,11 @@ void link_exit(struct builder *, struct node_reading *, struct open_call *);
 /* Keeps a request until the `done` line of the event's `req=`, or else until its call's exit. */
 void request_begin(struct builder *, struct node_reading *, const struct event *, struct open_request *);
 
-/* Fills the end's blank, if it has one, on the rank of `node`. NULL leaves the edge out. */
-void end_fill(struct builder *, int32_t node, const struct end *, const struct record *);
+/* Fills the end's blank, if it has one, on the rank of its track. NULL leaves the edge out. */
+void end_fill(struct builder *, const struct end *, const struct record *);
 
-/* Fills a target as `edge`, with its claim, and counts it in `source`. */
-void target_fill(struct builder *, int32_t node, const struct end *, struct record edge, struct record *source);
+/* Fills a target as `edge`, with its claim, and counts it in `source`, whose peer it becomes. */
+void target_fill(struct builder *, const struct end *, struct record edge, struct record *source);
 
 /* edges_message.c */
 void messages_open(struct builder *);

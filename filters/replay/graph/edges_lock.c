@@ -27,7 +27,7 @@ static void let_go(struct builder *builder, struct holder *holder)
 {
 	if (!holder || --holder->references)
 		return;
-	end_fill(builder, holder->node, &holder->unlocking, holder->source.partners ? &holder->source : NULL);
+	end_fill(builder, &holder->unlocking, holder->source.partners ? &holder->source : NULL);
 	free(holder);
 }
 
@@ -66,17 +66,16 @@ static void edge_to(struct builder *builder, const struct epoch *epoch, struct h
 	for (size_t i = 0; i < COUNT(ends); i++) {
 		if (!before || before->node == epoch->node || !before->unlocking.blank ||
 		    before->unlocking.time > ends[i]->time) {
-			end_fill(builder, epoch->node, ends[i], NULL);
+			end_fill(builder, ends[i], NULL);
 			continue;
 		}
 		struct record edge = {.use = WAIT_LOCK_CONTENTION,
-				      .peer = before->node,
+				      .peer = end_track(&before->unlocking),
 				      .key = before->source.key,
 				      .given = before->unlocking.time,
 				      .partners = 1,
 				      .hops = 1};
-		before->source.peer = epoch->node;
-		target_fill(builder, epoch->node, ends[i], edge, &before->source);
+		target_fill(builder, ends[i], edge, &before->source);
 	}
 }
 

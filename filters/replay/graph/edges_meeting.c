@@ -37,7 +37,8 @@ static struct record common_edge(const struct meeting_part *parts, size_t count)
 		edge.hops = (int32_t)others;
 	if (parts->use == USE_SETUP || parts->use == WAIT_FINALIZE)
 		edge.hops = 0;
-	edge.flags = (parts->together ? EDGE_TOGETHER : 0) | (parts->strict ? EDGE_CERTAIN : 0);
+	edge.flags = (parts->together ? EDGE_TOGETHER : 0) | (parts->strict ? EDGE_CERTAIN : 0) |
+		     (parts->use == USE_SETUP ? EDGE_STARTS : 0);
 	return edge;
 }
 
@@ -57,7 +58,7 @@ static void check_target(struct builder *builder, struct meeting_part *part, str
 		builder->graph->coverage.backward++;
 		return;
 	}
-	end_fill(builder, part->node, target, NULL);
+	end_fill(builder, target, NULL);
 	target->blank = NULL;
 }
 
@@ -70,28 +71,29 @@ static void add_held_edges(struct builder *builder, struct meeting_part *parts, 
 	struct end last = {.blank = NULL, .time = edge.given};
 	struct meeting_part *outsider = NULL;
 	for (struct meeting_part *part = parts; part < parts + count; part++) {
-		if (part->source.blank && part->node == edge.peer && !outsider)
+		if (part->source.blank && end_track(&part->source) == edge.peer && !outsider)
 			last = part->source;
 		if (part->entered.blank &&
 		    ORDER(part->entered.time, last.time) + (outsider && part->node < outsider->node) > 0)
 			last = (outsider = part)->entered;
 	}
 	int64_t given = edge.given;
-	struct record source = {RECORD_SOURCE, edge.use, .peer = NONE, .key = edge.key + 1, .group = edge.group};
+	struct record source = {RECORD_SOURCE, edge.use, .key = edge.key + 1, .group = edge.group};
 	if (outsider)
 		edge = (struct record){.use = edge.use,
-				       .peer = outsider->node,
+				       .peer = end_track(&last),
 				       .key = source.key,
 				       .given = last.time,
 				       .partners = 1,
 				       .group = edge.group};
 	for (struct meeting_part *part = parts; part < parts + count; part++)
 		if (held_until(&part->held, part->target.blank ? given : 0, &last))
-			target_fill(builder, part->node, &part->held, edge, outsider ? &source : tally);
+			target_fill(builder, &part->held, edge, outsider ? &source : tally);
 		else
-			end_fill(builder, part->node, &part->held, NULL);
+			end_fill(builder, &part->held, NULL);
+	source.peer = NONE;
 	for (struct meeting_part *part = parts; part < parts + count; part++)
-		end_fill(builder, part->node, &part->entered, part == outsider && source.partners ? &source : NULL);
+		end_fill(builder, &part->entered, part == outsider && source.partners ? &source : NULL);
 }
 
 static void add_common_edges(struct builder *builder, struct meeting_part *parts, size_t count)
@@ -109,19 +111,19 @@ static void add_common_edges(struct builder *builder, struct meeting_part *parts
 		everyone &= part->blocking && part->target.blank;
 	}
 	edge.flags |= everyone ? EDGE_EVERYONE : 0;
-	edge.peer = latest ? latest->node : NONE;
+	edge.peer = latest ? end_track(&latest->source) : NONE;
 	edge.given = latest ? latest->source.time : 0;
 	for (struct meeting_part *part = parts; part < parts + count; part++) {
-		target_fill(builder, part->node, &part->early, edge, &tally);
-		target_fill(builder, part->node, &part->target, edge, &tally);
+		target_fill(builder, &part->early, edge, &tally);
+		target_fill(builder, &part->target, edge, &tally);
 	}
 	add_held_edges(builder, parts, count, edge, &tally);
 	edge.type = RECORD_SOURCE;
 	edge.partners = tally.partners;
-	edge.peer = count == 2 ? parts[latest == parts].node : NONE;
+	edge.peer = count == 2 ? tally.peer : NONE;
 	for (struct meeting_part *part = parts; part < parts + count; part++) {
 		edge.claims = part == latest ? tally.claims : 0;
-		end_fill(builder, part->node, &part->source, edge.partners ? &edge : NULL);
+		end_fill(builder, &part->source, edge.partners ? &edge : NULL);
 	}
 }
 
@@ -144,8 +146,8 @@ static size_t choose_links(struct builder *builder, struct meeting_part *parts, 
 			latest = later ? kept : latest;
 			kept++;
 		} else {
-			end_fill(builder, kept->node, &kept->target, NULL);
-			end_fill(builder, kept->node, &kept->source, NULL);
+			end_fill(builder, &kept->target, NULL);
+			end_fill(builder, &kept->source, NULL);
 		}
 	}
 	return (size_t)(kept - parts);
@@ -163,18 +165,18 @@ static void add_scan_edges(struct builder *builder, struct meeting_part *parts, 
 		struct record edge = common;
 		edge.key += i;
 		edge.flags |= (i ? EDGE_HAS_PREVIOUS : 0) | (i + 1 < count ? EDGE_HAS_NEXT : 0);
-		edge.peer = NONE;
 		sources[i] = edge;
 		edge.partners = 1;
-		edge.peer = parts[latest].node;
+		edge.peer = end_track(&parts[latest].source);
 		edge.given = parts[latest].source.time;
 		edge.key_step = (int64_t)latest - (int64_t)i;
-		target_fill(builder, parts[i].node, &parts[i].target, edge, &sources[latest]);
+		target_fill(builder, &parts[i].target, edge, &sources[latest]);
 	}
 	for (size_t i = 0; i < count; i++) {
 		sources[i].type = RECORD_SOURCE;
+		sources[i].peer = NONE;
 		sources[i].partners = 1;
-		end_fill(builder, parts[i].node, &parts[i].source, &sources[i]);
+		end_fill(builder, &parts[i].source, &sources[i]);
 	}
 	free(sources);
 }

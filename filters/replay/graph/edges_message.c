@@ -80,41 +80,39 @@ static uint16_t message_flags(const struct pairing *pair)
 	return flags | EDGE_HELD | (stalled ? EDGE_STALLED : 0);
 }
 
-static struct record source_like(const struct record *target, int32_t peer)
+static struct record source_like(const struct record *target)
 {
-	return (struct record){RECORD_SOURCE, target->use,	  target->flags,
-			       .peer = peer,  .key = target->key, .bytes = target->bytes};
+	return (struct record){RECORD_SOURCE, target->use, target->flags, .key = target->key, .bytes = target->bytes};
 }
 
-static void add_probe_edge(struct builder *builder, const struct message *message, struct record target,
+static void add_probe_edge(struct builder *builder, const struct pairing *pair, struct record target,
 			   struct record *source)
 {
-	const struct pairing *pair = message->extra;
 	target.bytes = 0;
-	target.flags = EDGE_DIRECT | EDGE_PROBE;
+	target.flags = EDGE_DIRECT | EDGE_DATA | EDGE_PROBE;
 	if (pair->probed.time >= pair->sent.time)
-		target_fill(builder, message->to, &pair->probed, target, source);
+		target_fill(builder, &pair->probed, target, source);
 	else
-		end_fill(builder, message->to, &pair->probed, NULL);
+		end_fill(builder, &pair->probed, NULL);
 }
 
-static void add_edges(struct builder *builder, const struct message *message, const struct pairing *pair)
+static void add_edges(struct builder *builder, const struct pairing *pair)
 {
 	struct graph *graph = builder->graph;
 	struct record target = {.use = WAIT_LATE_SENDER,
-				.flags = message_flags(pair),
-				.peer = message->from,
+				.flags = EDGE_DATA | message_flags(pair),
+				.peer = end_track(&pair->sent),
 				.key = pair->id,
 				.given = pair->sent.time,
 				.bytes = pair->bytes,
 				.partners = 1,
 				.hops = 1,
 				.begun = pair->posted.blank ? pair->posted.time : pair->received.time};
-	struct record source = source_like(&target, message->to);
+	struct record source = source_like(&target);
 	if (pair->probed.blank)
-		add_probe_edge(builder, message, target, &source);
-	target_fill(builder, message->to, &pair->received, target, &source);
-	end_fill(builder, message->from, &pair->sent, &source);
+		add_probe_edge(builder, pair, target, &source);
+	target_fill(builder, &pair->received, target, &source);
+	end_fill(builder, &pair->sent, &source);
 	graph->coverage.messages++;
 	if (pair->received.time < pair->sent.time)
 		graph->coverage.backward++;
@@ -122,27 +120,28 @@ static void add_edges(struct builder *builder, const struct message *message, co
 		graph->quickest = LESSER(graph->quickest, pair->received.time - pair->sent.time);
 
 	if (!(target.flags & EDGE_POSTED)) {
-		end_fill(builder, message->from, &pair->ended, NULL);
-		end_fill(builder, message->to, &pair->posted, NULL);
+		end_fill(builder, &pair->ended, NULL);
+		end_fill(builder, &pair->posted, NULL);
 		return;
 	}
 	target.use = WAIT_LATE_RECEIVER;
-	target.peer = message->to;
+	target.flags ^= EDGE_DATA | EDGE_HANDSHAKE;
+	target.peer = end_track(&pair->posted);
 	target.key++;
 	target.given = pair->posted.time;
 	target.begun = pair->sent.time;
-	source = source_like(&target, message->from);
-	target_fill(builder, message->from, &pair->ended, target, &source);
-	end_fill(builder, message->to, &pair->posted, &source);
+	source = source_like(&target);
+	target_fill(builder, &pair->ended, target, &source);
+	end_fill(builder, &pair->posted, &source);
 }
 
-static void leave_out(struct builder *builder, const struct message *message, const struct pairing *pair)
+static void leave_out(struct builder *builder, const struct pairing *pair)
 {
-	end_fill(builder, message->from, &pair->sent, NULL);
-	end_fill(builder, message->from, &pair->ended, NULL);
-	end_fill(builder, message->to, &pair->posted, NULL);
-	end_fill(builder, message->to, &pair->probed, NULL);
-	end_fill(builder, message->to, &pair->received, NULL);
+	end_fill(builder, &pair->sent, NULL);
+	end_fill(builder, &pair->ended, NULL);
+	end_fill(builder, &pair->posted, NULL);
+	end_fill(builder, &pair->probed, NULL);
+	end_fill(builder, &pair->received, NULL);
 }
 
 static struct pairing *hold(struct message *message)
@@ -172,8 +171,8 @@ static void apply_resumption(struct builder *builder, const struct message *mess
 		swap_ends(&pair->posted, &resumed->receiver);
 	if (pair->sent.blank && !pair->probed.blank && held_until(&pair->received, ready, &resumed->sender))
 		swap_ends(&pair->sent, &resumed->sender);
-	end_fill(builder, message->from, &resumed->sender, NULL);
-	end_fill(builder, message->to, &resumed->receiver, NULL);
+	end_fill(builder, &resumed->sender, NULL);
+	end_fill(builder, &resumed->receiver, NULL);
 	map_remove(&builder->resumptions, resumed);
 }
 
@@ -191,9 +190,9 @@ static void side_ended(struct builder *builder, struct message *message)
 	if (builder->resumptions.count)
 		apply_resumption(builder, message, pair);
 	if (message->unmatched)
-		leave_out(builder, message, pair);
+		leave_out(builder, pair);
 	else
-		add_edges(builder, message, pair);
+		add_edges(builder, pair);
 	message_release(builder->matcher, message);
 }
 
@@ -299,8 +298,7 @@ static void take_send(struct builder *builder, struct node_reading *reading, con
 				   .end = source_at(builder, reading, event)};
 	struct open_request request = {
 		.send = {.id = send.id,
-			 .rank = partition->group->size == 1 ? 0
-							     : partition_owner(partition, cut ? NONE : event->peer)}};
+			 .rank = partition->group->size == 1 ? 0 : node_owner(partition, cut ? NONE : event->peer)}};
 	builder->sends++;
 	absence_watch(reading, event);
 	send.partitioned = plain ? 0 : channel_of(event, true).partitioned;
@@ -321,7 +319,7 @@ static bool skip_abroad(struct builder *builder, const struct event *event)
 	struct sequence sequence;
 	int64_t count = sequence_of(event, &sequence);
 	if (!count || sequence.kind != KIND_SEND || sequence.variant == VARIANT_CUT || partition->group->size == 1 ||
-	    partition_owner(partition, event->peer) == partition->group->rank)
+	    node_owner(partition, event->peer) == partition->group->rank)
 		return false;
 	struct send_packet send = {PACKET_SEND,
 				   event->node,
@@ -329,7 +327,7 @@ static bool skip_abroad(struct builder *builder, const struct event *event)
 				   .tag = event->tag,
 				   .partitioned = channel_of(event, true).partitioned,
 				   .skipped = count};
-	send_abroad(builder, partition_owner(partition, event->peer), &send, event->comm);
+	send_abroad(builder, node_owner(partition, event->peer), &send, event->comm);
 	return true;
 }
 

@@ -19,7 +19,7 @@ struct series {
 
 void parts_open(struct builder *builder)
 {
-	builder->series = PAGED_MAP_OF(struct series, 2 * COMMS_IN_USE * builder->graph->partition.count);
+	builder->series = PAGED_MAP_OF(struct series, 2 * COMMS_IN_USE * builder->graph->partition.node_count);
 }
 
 int parts_close(struct builder *builder)

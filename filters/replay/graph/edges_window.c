@@ -150,7 +150,7 @@ static void complete_transfers(struct builder *builder, struct node_reading *rea
 	if (!window->hops)
 		return;
 	struct end end = target_here(builder, reading);
-	end_fill(builder, reading->node->number, &end,
+	end_fill(builder, &end,
 		 &(struct record){RECORD_TARGET, USE_TRANSFER, .peer = NONE, .bytes = window->bytes,
 				  .hops = passive ? 2 : window->hops});
 	window->bytes = window->hops = 0;
@@ -160,7 +160,7 @@ static void complete_transfers(struct builder *builder, struct node_reading *rea
 static void await_origins(struct builder *builder, struct node_reading *reading, struct window_state *window, bool test)
 {
 	BUFFER_EACH (&window->exposures, struct meeting_part, part) {
-		end_fill(builder, part->node, &part->target, NULL);
+		end_fill(builder, &part->target, NULL);
 		part->target = target_here(builder, reading);
 	}
 	if (!test)

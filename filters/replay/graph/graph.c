@@ -13,12 +13,12 @@ struct fill_packet {
 	struct record record;
 };
 
-void end_fill(struct builder *builder, int32_t node, const struct end *end, const struct record *record)
+void end_fill(struct builder *builder, const struct end *end, const struct record *record)
 {
 	if (!end->blank)
 		return;
 	const struct partition *partition = &builder->graph->partition;
-	int rank = partition->group->size == 1 ? 0 : partition_owner(partition, node);
+	int rank = track_owner(partition, end_track(end));
 	if (rank == partition->group->rank) {
 		tape_fill(builder->graph->tapes, end->blank, record);
 		return;
@@ -27,8 +27,7 @@ void end_fill(struct builder *builder, int32_t node, const struct end *end, cons
 	scheduler_send(builder->scheduler, rank, &packet, sizeof packet);
 }
 
-void target_fill(struct builder *builder, int32_t node, const struct end *end, struct record edge,
-		 struct record *source)
+void target_fill(struct builder *builder, const struct end *end, struct record edge, struct record *source)
 {
 	if (!end->blank)
 		return;
@@ -37,8 +36,9 @@ void target_fill(struct builder *builder, int32_t node, const struct end *end, s
 		edge.flags |= EDGE_CLAIMS;
 		source->claims++;
 	}
-	source->partners++;
-	end_fill(builder, node, end, &edge);
+	if (!source->partners++ || end_track(end) != edge.peer)
+		source->peer = end_track(end);
+	end_fill(builder, end, &edge);
 }
 
 static inline void complete(struct builder *builder, struct open_request *request, struct end end)
@@ -92,7 +92,7 @@ static void request_end(struct builder *builder, struct node_reading *reading, c
 	if (kept && !kept->part && resumed.blank)
 		messages_resume_send(builder, kept, resumed);
 	else
-		end_fill(builder, event->node, &resumed, NULL);
+		end_fill(builder, &resumed, NULL);
 	if (!kept)
 		return;
 	bool waited = can_wait(kept) &&
@@ -176,8 +176,6 @@ static void begin_reading(struct builder *builder, struct node_reading *reading)
 	struct trace *trace = builder->graph->partition.trace;
 	reading->scan = scan_open(trace, (struct selection){.node = reading->node, .quiet = true});
 	points_begin(builder, reading);
-	if (trace->kinds & KIND_BIT(KIND_SPAWN))
-		parts_spawn(builder, reading, reading->node->number, (struct end){0}, target_here(builder, reading));
 }
 
 static int end_reading(struct node_reading *reading)
@@ -187,10 +185,15 @@ static int end_reading(struct node_reading *reading)
 	return result;
 }
 
+/* A node is read in the turns of its first track. */
 static enum outcome read_node(void *context, struct turn *turn)
 {
 	struct builder *builder = context;
-	struct node_reading *reading = &builder->readings[turn->index];
+	const struct partition *partition = &builder->graph->partition;
+	const struct node *node = trace_node(partition->trace, track_at(partition, turn->index)->node);
+	struct node_reading *reading = &builder->readings[node - partition->nodes];
+	if (node->tracks != track_at(partition, turn->index))
+		return TURN_DONE;
 	if (!reading->scan)
 		begin_reading(builder, reading);
 	for (; turn->steps > 0; turn->steps--) {
@@ -257,9 +260,10 @@ static int link_graph(struct graph *graph)
 	struct builder builder = {.graph = graph, .requests = MAP_OF(struct open_request)};
 	builder.scheduler =
 		scheduler_open(partition, (struct pass){read_node, receive, .settled = settled, .context = &builder});
-	builder.readings = allocate(partition->count, sizeof *builder.readings);
-	for (size_t i = 0; i < partition->count; i++)
-		builder.readings[i] = (struct node_reading){.node = &partition->nodes[i], .index = i};
+	builder.readings = allocate(partition->node_count, sizeof *builder.readings);
+	for (size_t i = 0; i < partition->node_count; i++)
+		builder.readings[i] = (struct node_reading){
+			&partition->nodes[i], .index = first_index(partition, partition->nodes[i].number)};
 	messages_open(&builder);
 	parts_open(&builder);
 	meetings_open(&builder);
@@ -268,7 +272,7 @@ static int link_graph(struct graph *graph)
 	int result = link_nodes(&builder);
 	if (result == 0)
 		sum_up(graph, &builder);
-	for (size_t i = 0; i < partition->count; i++)
+	for (size_t i = 0; i < partition->node_count; i++)
 		result |= end_reading(&builder.readings[i]);
 	result |= messages_close(&builder);
 	meetings_close(&builder);
@@ -289,7 +293,9 @@ struct graph *graph_make(struct trace *trace, const struct group *group)
 	*graph = (struct graph){
 		.partition = partition_of(trace, group), .activities = activities_open(), .quickest = TIME_MAX};
 	graph->tapes = tapes_open(&graph->partition);
-	if (link_graph(graph) == 0)
+	if (trace->track_count > TRACKS_MAX)
+		fault("a replay takes at most %d threads", TRACKS_MAX);
+	else if (link_graph(graph) == 0)
 		return graph;
 	graph_free(graph);
 	return NULL;

@@ -18,7 +18,7 @@ struct coverage {
 
 struct graph {
 	struct partition partition;
-	struct tapes *tapes; /* every node has a point at its start, and one at its end */
+	struct tapes *tapes; /* every track has a point at its node's start, and one at its end */
 	struct activities activities;
 	/* These are of the whole trace, on every rank. */
 	struct coverage coverage;
@@ -41,12 +41,26 @@ static inline const struct activity *point_activity(const struct graph *graph, c
 /* A send's end has an edge from the post of its receive whether or not it waited for it. Other edges always hold. */
 static inline bool edge_held(const struct record *edge)
 {
-	return edge->use != WAIT_LATE_RECEIVER || (edge->flags & EDGE_HELD);
+	return !(edge->flags & EDGE_HANDSHAKE) || (edge->flags & EDGE_HELD);
 }
 
 static inline bool edge_of_message(const struct record *edge)
 {
-	return edge->use == WAIT_LATE_SENDER || edge->use == WAIT_LATE_RECEIVER;
+	return edge->flags & (EDGE_DATA | EDGE_HANDSHAKE);
+}
+
+/* Whether the edge's data ends up at its target. That of a probe only looks. */
+static inline bool edge_delivers(const struct record *edge)
+{
+	return (edge->flags & (EDGE_DATA | EDGE_PROBE)) == EDGE_DATA;
+}
+
+/* The target of a step that starts its track, or keeps it in order; or NULL. It comes before all others. */
+static inline const struct record *step_follows(const struct step *step)
+{
+	const struct record *edge = step->point + 1;
+	return edge < step->end && edge->type == RECORD_TARGET && edge->flags & (EDGE_STARTS | EDGE_ORDERS) ? edge
+													    : NULL;
 }
 
 /* The key of a target's latest source. */
@@ -60,5 +74,5 @@ struct wait {
 	int64_t from, until;
 };
 
-/* The waits in a step's stretch, in time order: at most one for senders, then one for anything later. */
+/* The waits in a step's stretch, in time order: at most one for data, then one for anything later. */
 int step_waits(const struct step *, struct wait waits[2]);

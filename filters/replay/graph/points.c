@@ -1,4 +1,5 @@
-/* Turns a node's events into points. A call's exit has no line, so it becomes a point when a later event needs one. */
+/* Turns a node's events into points on its tracks. A call's exit has no line, so it becomes a point when a later event
+ * needs one. */
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
@@ -58,20 +59,46 @@ static int64_t take_overhead(struct thread *thread, int64_t time, bool in_call)
 	return LESSER(overhead, TIME_MAX);
 }
 
+static struct blank *reserve_here(struct builder *builder, const struct node_reading *reading)
+{
+	return tape_reserve(builder->graph->tapes, reading->index + (size_t)reading->point.thread);
+}
+
+/* Makes the point that has just been written to a thread's tape follow the node's point before it. */
+static void keep_order(struct builder *builder, struct node_reading *reading, int32_t thread)
+{
+	size_t from = reading->index + (size_t)reading->point.thread, to = reading->index + (size_t)thread;
+	size_t first = builder->graph->partition.first;
+	struct record edge = {RECORD_SOURCE,
+			      .flags = EDGE_ORDERS | EDGE_DIRECT | EDGE_CERTAIN,
+			      .peer = (int32_t)(first + to),
+			      .key = (uint64_t)reading->node->number << 40 | 1ULL << 39 | ++reading->orders,
+			      .given = reading->point.time,
+			      .partners = 1};
+	tape_add(builder->graph->tapes, from, &edge);
+	edge.type = RECORD_TARGET;
+	edge.peer = (int32_t)(first + from);
+	tape_add(builder->graph->tapes, to, &edge);
+}
+
 /* It writes straight to the tape: a record that is copied just after its members were set stalls the processor. */
 static inline __attribute__((always_inline)) void add_point(struct builder *builder, struct node_reading *reading,
 							    struct moment at)
 {
 	struct thread *thread = &reading->threads[at.thread];
 	if (reading->point.entry)
-		reading->calls[reading->call_count - 1].spare = tape_reserve(builder->graph->tapes, reading->index);
-	bool first = thread->latest == NONE, in_call = at.flags & POINT_IN_CALL;
-	int64_t since = first ? at.time : thread->latest, overhead = take_overhead(thread, at.time, in_call);
-	*tape_add_point(builder->graph->tapes, reading->index) = (struct record){
-		RECORD_POINT,	      .flags = at.flags,     .thread = at.thread,
-		.time = at.time,      .since = since,	     .activity = first ? ACTIVITY_IDLE : (int64_t)at.activity,
-		.overhead = overhead, .line = reading->line, .call = at.call};
+		reading->calls[reading->call_count - 1].spare = reserve_here(builder, reading);
+	bool in_call = at.flags & POINT_IN_CALL;
+	int64_t since = thread->latest, overhead = take_overhead(thread, at.time, in_call);
+	int64_t activity = thread->begun ? (int64_t)at.activity : ACTIVITY_IDLE;
+	*tape_add_point(builder->graph->tapes, reading->index + (size_t)at.thread) =
+		(struct record){RECORD_POINT,	      .flags = at.flags,    .time = at.time,	   .since = since,
+				.activity = activity, .overhead = overhead, .line = reading->line, .call = at.call};
+	/* Threads may have waited for each other unseen, and what woke a resting one is never known. */
+	if (at.thread != reading->point.thread && (!reading->synchronized || activity == ACTIVITY_IDLE))
+		keep_order(builder, reading, at.thread);
 	thread->latest = at.time;
+	thread->begun = reading->line || !at.thread;
 	reading->point =
 		(typeof(reading->point)){.time = at.time, .since = in_call ? since : INT64_MAX, .thread = at.thread};
 }
@@ -151,15 +178,14 @@ static inline void close_calls(struct builder *builder, struct node_reading *rea
 struct end source_here(struct builder *builder, struct node_reading *reading)
 {
 	reading->point.sources = true;
-	return (struct end){tape_reserve(builder->graph->tapes, reading->index), reading->point.time,
-			    reading->latest_target};
+	return (struct end){reserve_here(builder, reading), reading->point.time,
+			    reading->threads[reading->point.thread].latest_target};
 }
 
 struct end target_here(struct builder *builder, struct node_reading *reading)
 {
-	reading->latest_target = reading->point.time;
-	return (struct end){tape_reserve(builder->graph->tapes, reading->index), reading->point.time,
-			    reading->point.since};
+	reading->threads[reading->point.thread].latest_target = reading->point.time;
+	return (struct end){reserve_here(builder, reading), reading->point.time, reading->point.since};
 }
 
 struct end source_at_entry(struct builder *builder, struct node_reading *reading, struct open_call *call)
@@ -168,14 +194,15 @@ struct end source_at_entry(struct builder *builder, struct node_reading *reading
 		return (struct end){0};
 	if (reading->point.entry && call == &reading->calls[reading->call_count - 1])
 		return source_here(builder, reading);
-	struct end end = {call->spare, call->entry, reading->latest_target};
+	struct end end = {call->spare, call->entry, reading->threads[call->thread].latest_target};
 	call->spare = NULL;
 	return end;
 }
 
 static bool stands_at(const struct node_reading *reading, const struct event *event)
 {
-	return reading->point.time == event->time && reading->point.thread == reading->thread;
+	return reading->point.time == event->time && reading->point.thread == reading->thread &&
+	       reading->threads[reading->thread].begun;
 }
 
 struct end source_at(struct builder *builder, struct node_reading *reading, const struct event *event)
@@ -403,24 +430,12 @@ static int64_t cost_in(const struct event *event, const char *key)
 	return GREATER(cost, 0);
 }
 
-static int32_t thread_place(const struct node *node, int32_t thread)
-{
-	size_t low = 0;
-	for (size_t high = node->track_count - 1; low < high;) {
-		size_t middle = (low + high) / 2;
-		if (node->tracks[middle].thread < thread)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return (int32_t)low;
-}
-
 void points_take(struct builder *builder, struct node_reading *reading, const struct event *event)
 {
 	reading->line++;
 	reading->thread = thread_place(reading->node, event->thread);
-	if (event_end(event) == reading->node->end && (reading->last_thread == NONE || !reading->thread))
+	if (event_end(event) == reading->node->end && event->kind != KIND_SAMPLE &&
+	    (reading->last_thread == NONE || !reading->thread))
 		reading->last_thread = reading->thread;
 	if (event->kind == KIND_CALL) {
 		take_call(builder, reading, event);
@@ -435,6 +450,8 @@ void points_take(struct builder *builder, struct node_reading *reading, const st
 		reading->line_cost = cost_in(event, ATTR_LINE);
 		reading->region_cost = cost_in(event, ATTR_REGION);
 		reading->throttled_cost = cost_in(event, ATTR_THROTTLED);
+	} else if (event->kind == KIND_DEF && event->name == word_of("track")) {
+		reading->synchronized |= attrs_has(event, ATTR_SYNC);
 	} else if (event->kind == KIND_COUNT) {
 		owe(builder, reading, 1, throttled_time(event, reading->throttled_cost));
 	}
@@ -445,13 +462,16 @@ void points_take(struct builder *builder, struct node_reading *reading, const st
 
 void points_begin(struct builder *builder, struct node_reading *reading)
 {
-	reading->threads = allocate(reading->node->track_count, sizeof *reading->threads);
-	for (size_t i = 0; i < reading->node->track_count; i++)
-		reading->threads[i].latest = NONE;
+	const struct node *node = reading->node;
+	reading->threads = allocate(node->track_count, sizeof *reading->threads);
 	reading->last_thread = NONE;
-	reading->latest_target = NONE;
-	reading->latest_exit = reading->node->start;
-	add_point(builder, reading, (struct moment){.time = reading->node->start});
+	reading->latest_exit = node->start;
+	for (int32_t i = 0; i < (int32_t)node->track_count; i++) {
+		reading->threads[i] = (struct thread){node->start, .latest_target = NONE};
+		add_point(builder, reading, (struct moment){i, .time = node->start});
+		if (!i && builder->graph->partition.trace->kinds & KIND_BIT(KIND_SPAWN))
+			parts_spawn(builder, reading, node->number, (struct end){0}, target_here(builder, reading));
+	}
 }
 
 void points_end(struct builder *builder, struct node_reading *reading)
@@ -461,6 +481,10 @@ void points_end(struct builder *builder, struct node_reading *reading)
 	reading->thread = GREATER(reading->last_thread, 0);
 	if (reading->point.time < reading->node->end)
 		add_point(builder, reading, point_before(builder, reading, reading->node->end, NULL));
+	/* The other tracks rest until then. Their lines move with the node, and cannot hold it up. */
+	for (int32_t i = 0, last = reading->point.thread; i < (int32_t)reading->node->track_count; i++)
+		if (i != last)
+			add_point(builder, reading, (struct moment){i, .time = reading->node->end});
 }
 
 void points_free(struct node_reading *reading)

@@ -29,13 +29,16 @@ struct load {
 	int64_t mains, points;		  /* in the phase: stretches of the main work; points not yet weighed */
 	struct balanced_step *step;	  /* the replay's; NULL past the node's end */
 	int64_t done, given;		  /* in it: of its own work, and of its even share */
+	struct scaling {
+		int64_t mean, work, until;
+	} left; /* of the step before, which the node's other tracks may still be in */
 };
 
 struct balance {
 	const struct graph *graph;
 	bool *spread;		   /* by activity */
 	const struct word **works; /* likewise: a word that is the same for the same work on all nodes */
-	struct load *loads;
+	struct load *loads;	   /* by node */
 	size_t sharers;
 	int64_t rounds;		      /* of the loop in the phase that is being weighed */
 	int64_t steps, steps_weighed; /* into which that is divided */
@@ -43,7 +46,7 @@ struct balance {
 };
 
 #define SHARERS_EACH(balance, load) \
-	for (struct load *load = (balance)->loads; load < (balance)->loads + (balance)->graph->partition.count; \
+	for (struct load *load = (balance)->loads; load < (balance)->loads + (balance)->graph->partition.node_count; \
 	     load++) \
 		if (load->shares)
 
@@ -77,7 +80,8 @@ static void count_phase(struct balance *balance)
 		}
 		balance->rounds = common_divisor(GREATER(load->mains, 1), balance->rounds);
 	}
-	balance->steps = LESSER(balance->rounds, GREATER(PORTIONS_MAX / (int64_t)balance->graph->partition.count, 1));
+	balance->steps =
+		LESSER(balance->rounds, GREATER(PORTIONS_MAX / (int64_t)balance->graph->partition.node_count, 1));
 }
 
 /* A step ends with a stretch of the main work, and the last one with the phase. */
@@ -99,7 +103,8 @@ static struct portion weigh_portion(const struct balance *balance, struct load *
 
 static struct balanced_step *new_step(const struct balance *balance)
 {
-	return allocate(1, sizeof(struct balanced_step) + balance->graph->partition.count * sizeof(struct portion));
+	return allocate(1,
+			sizeof(struct balanced_step) + balance->graph->partition.node_count * sizeof(struct portion));
 }
 
 static void weigh_step(struct balance *balance)
@@ -132,12 +137,39 @@ static void leave_step(struct balance *balance, struct load *load)
 	}
 }
 
+static struct load *load_of(const struct balance *balance, const struct node *node)
+{
+	return &balance->loads[node - balance->graph->partition.nodes];
+}
+
+static struct cursor open_first(const struct balance *balance, const struct load *load)
+{
+	const struct partition *partition = &balance->graph->partition;
+	return cursor_open(balance->graph->tapes,
+			   first_index(partition, partition->nodes[load - balance->loads].number), FORWARD);
+}
+
+static int64_t stretch_beside(const struct balance *balance, const struct load *load, const struct record *point,
+			      int64_t stretch)
+{
+	struct scaling by = load->left;
+	if (load->step && point->since >= by.until)
+		by = (struct scaling){load->step->mean, .work = load->step->portions[load - balance->loads].work};
+	if (!by.work || !balance->spread[point->activity])
+		return stretch;
+	return (int64_t)LESSER((__int128)stretch * by.mean / by.work, TIME_MAX);
+}
+
 int64_t balance_stretch(struct balance *balance, size_t index, const struct record *point, int64_t stretch)
 {
-	struct load *load = &balance->loads[index];
+	const struct track *track = track_at(&balance->graph->partition, index);
+	const struct node *node = trace_node(balance->graph->partition.trace, track->node);
+	struct load *load = load_of(balance, node);
+	if (track != node->tracks)
+		return stretch_beside(balance, load, point, stretch);
 	if (!load->step)
 		return stretch;
-	struct portion *portion = &load->step->portions[index];
+	struct portion *portion = &load->step->portions[load - balance->loads];
 	assert(portion->points > 0);
 	int64_t before = load->given;
 	if (portion->work && balance->spread[point->activity]) {
@@ -149,14 +181,16 @@ int64_t balance_stretch(struct balance *balance, size_t index, const struct reco
 		load->given = load->step->mean;
 		stretch = capped_sum(stretch, GREATER(load->given - before, 0));
 	}
-	if (--portion->points == 0)
+	if (--portion->points == 0) {
+		load->left = (struct scaling){load->step->mean, portion->work, point->time};
 		leave_step(balance, load);
+	}
 	return stretch;
 }
 
 static int find_sharer(struct balance *balance, size_t index)
 {
-	struct cursor cursor = cursor_open(balance->graph->tapes, index, FORWARD);
+	struct cursor cursor = open_first(balance, &balance->loads[index]);
 	for (struct step step; !balance->loads[index].shares && cursor_next(&cursor, &step);)
 		balance->loads[index].shares = balance->spread[step.point->activity];
 	balance->sharers += balance->loads[index].shares;
@@ -166,7 +200,7 @@ static int find_sharer(struct balance *balance, size_t index)
 /* The nodes that ever do the work share it, so that a master gets none. If there is but one, all do. */
 static int find_sharers(struct balance *balance)
 {
-	size_t count = balance->graph->partition.count;
+	size_t count = balance->graph->partition.node_count;
 	for (size_t i = 0; i < count; i++)
 		if (find_sharer(balance, i) < 0)
 			return -1;
@@ -198,7 +232,7 @@ static int find_main_works(struct balance *balance)
 	const struct word *costliest = NULL;
 	COSTS_EACH (spending_of(graph->partition.trace), row) {
 		const struct word *work = work_of(counterparts, row->key.code);
-		struct load *load = &balance->loads[partition_index(&graph->partition, row->key.node)];
+		struct load *load = load_of(balance, trace_node(graph->partition.trace, row->key.node));
 		if (row->key.use != USE_COMPUTING || !map_find(&spread, &work))
 			continue;
 		costliest = costliest ?: work;
@@ -218,7 +252,7 @@ struct balance *balance_open(const struct graph *graph, const struct word *name)
 	struct balance *balance = allocate(1, sizeof *balance);
 	*balance = (struct balance){graph, activities_named(graph, name),
 				    allocate(graph->activities.all.count, sizeof(struct word *)),
-				    .loads = allocate(graph->partition.count, sizeof *balance->loads)};
+				    .loads = allocate(graph->partition.node_count, sizeof *balance->loads)};
 	if (!balance->spread || find_sharers(balance) < 0 || find_main_works(balance) < 0) {
 		balance_close(balance);
 		return NULL;
@@ -226,8 +260,8 @@ struct balance *balance_open(const struct graph *graph, const struct word *name)
 	balance->oldest = balance->newest = new_step(balance);
 	balance->oldest->unfinished = balance->sharers;
 	SHARERS_EACH (balance, load) {
-		load->counting = cursor_open(graph->tapes, (size_t)(load - balance->loads), FORWARD);
-		load->weighing = cursor_open(graph->tapes, (size_t)(load - balance->loads), FORWARD);
+		load->counting = open_first(balance, load);
+		load->weighing = open_first(balance, load);
 		load->step = balance->oldest;
 	}
 	SHARERS_EACH (balance, load)
@@ -238,7 +272,7 @@ struct balance *balance_open(const struct graph *graph, const struct word *name)
 int balance_close(struct balance *balance)
 {
 	int result = 0;
-	for (size_t i = 0; i < balance->graph->partition.count; i++)
+	for (size_t i = 0; i < balance->graph->partition.node_count; i++)
 		result |= cursor_close(&balance->loads[i].counting) | cursor_close(&balance->loads[i].weighing);
 	for (struct balanced_step *step = balance->oldest, *next; step; step = next) {
 		next = step->next;

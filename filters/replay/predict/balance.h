@@ -1,7 +1,8 @@
 /* Spreads some work evenly over the nodes, step by step. It serves a replay in one process.
  *
  * A phase ends with a blocking collective in which all nodes wait for all. A loop need not have one in each step, so a
- * phase is divided further by counting: if each node does its main work a multiple of n times there, it has n steps. */
+ * phase is divided further by counting: if each node does its main work a multiple of n times there, it has n steps.
+ * All this goes by each node's first track. The work of the others grows or shrinks with that track's. */
 #pragma once
 
 #include "filters/replay/graph/graph.h"
@@ -12,5 +13,5 @@ struct balance;
 struct balance *balance_open(const struct graph *, const struct word *name);
 int balance_close(struct balance *);
 
-/* What a stretch lasts once the work is spread. It must be told every point of a node, in order. */
+/* What a stretch lasts once the work is spread. It must be told every point of a track, in order. */
 int64_t balance_stretch(struct balance *, size_t index, const struct record *point, int64_t stretch);

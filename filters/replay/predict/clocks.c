@@ -1,6 +1,6 @@
-/* The controlled logical clock. Going forward, a point comes after all that it needs, and its node's clock then runs
+/* The controlled logical clock. Going forward, a point comes after all that it needs, and its track's clock then runs
  * slightly slow until the jump is used up. Going backward, each jump is spread over the time before it, as far as the
- * node's earlier messages allow. */
+ * track's earlier messages allow. */
 #include <stdlib.h>
 
 #include "filters/replay/engine/flow.h"
@@ -15,13 +15,14 @@ struct latest_point {
 	bool known;
 	int64_t time, measured;
 	int64_t remainder; /* of the measured time, too little yet to gain or lose a nanosecond on */
-	/* Going backward: the point waits for the one before it, unless it is the node's first. */
+	/* Going backward: the point waits for the one before it, unless it is the track's first. */
 	struct record unwritten;
 	int64_t pushed; /* its time after the forward pass */
 	bool loose;
 };
 
 struct repair {
+	const struct partition *partition;
 	struct tapes *out;
 	struct latest_point *latest;
 	int64_t least_latency;
@@ -30,7 +31,7 @@ struct repair {
 static bool follows(void *context, const struct record *edge)
 {
 	(void)context;
-	return edge->use == WAIT_LATE_SENDER || edge->flags & EDGE_CERTAIN;
+	return edge->flags & (EDGE_DATA | EDGE_CERTAIN);
 }
 
 static int64_t slack_in(struct latest_point *latest, int64_t stretch)
@@ -44,7 +45,17 @@ static int64_t slack_in(struct latest_point *latest, int64_t stretch)
 /* A collective's last member needs its own source, which takes no time to reach it. */
 static int64_t least_transit(const struct repair *repair, const struct record *edge)
 {
-	return edge->use == WAIT_LATE_SENDER && !(edge->flags & EDGE_PROBE) ? repair->least_latency : 0;
+	return edge_delivers(edge) ? repair->least_latency : 0;
+}
+
+/* A node's tracks have one clock, so a jump on one of them moves the others too. */
+static int64_t kept_distance(const struct repair *repair, size_t index, const struct record *target, int64_t time)
+{
+	const struct track *own = track_at(repair->partition, index),
+			   *peer = &repair->partition->trace->tracks[target->peer];
+	int64_t distance = time - target->given;
+	return peer != own && peer->node == own->node ? GREATER(distance - distance / SLACK, 0)
+						      : least_transit(repair, target);
 }
 
 static void push_forward(void *context, size_t index, const struct step *step, int64_t *values)
@@ -60,7 +71,8 @@ static void push_forward(void *context, size_t index, const struct step *step, i
 	}
 	STEP_EACH (step, edge)
 		if (edge->type == RECORD_TARGET && values[edge - step->point] != NO_VALUE)
-			point.time = GREATER(point.time, values[edge - step->point] + least_transit(repair, edge));
+			point.time = GREATER(point.time, values[edge - step->point] +
+								 kept_distance(repair, index, edge, point.measured));
 	point.time = LESSER(point.time, TIME_MAX - 1);
 	*latest = (struct latest_point){true, point.time, point.measured, .remainder = latest->remainder};
 	tape_add(repair->out, index, &point);
@@ -76,7 +88,7 @@ static void write_later_point(struct repair *repair, size_t index, const struct 
 {
 	struct latest_point *latest = &repair->latest[index];
 	struct record *later = &latest->unwritten;
-	if (latest->loose && later->thread == entry->thread)
+	if (latest->loose)
 		later->time =
 			GREATER(latest->pushed, LESSER(later->time, entry->time + later->measured - entry->measured));
 	tape_add(repair->out, index, later);
@@ -117,7 +129,7 @@ static void spread_backward(void *context, size_t index, const struct step *step
 static struct tapes *run(const struct graph *graph, struct flow_pass pass, int64_t *given_up)
 {
 	const struct partition *partition = &graph->partition;
-	struct repair repair = {tapes_open(partition), allocate(partition->count, sizeof *repair.latest),
+	struct repair repair = {partition, tapes_open(partition), allocate(partition->count, sizeof *repair.latest),
 				LESSER(graph->quickest, LEAST_LATENCY_MAX)};
 	pass.follows = follows;
 	pass.context = &repair;

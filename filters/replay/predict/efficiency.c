@@ -10,17 +10,16 @@ struct useful_life {
 	int64_t start, end, useful, paused;
 };
 
-static int measure(const struct graph *graph, size_t index, struct useful_life *life)
+static int measure(const struct graph *graph, const struct node *node, struct useful_life *life)
 {
-	const struct node *node = &graph->partition.nodes[index];
 	*life = (struct useful_life){node->start, .end = node->end};
-	struct cursor cursor = cursor_open(graph->tapes, index, FORWARD);
+	struct cursor cursor = cursor_open(graph->tapes, first_index(&graph->partition, node->number), FORWARD);
 	bool initialized = false;
 	for (struct step step; cursor_next(&cursor, &step);) {
 		const struct record *point = step.point;
-		if (!point->thread && point_activity(graph, point)->key.use == USE_COMPUTING)
+		if (point_activity(graph, point)->key.use == USE_COMPUTING)
 			life->useful += point->time - GREATER(point->since, life->start);
-		if (!point->thread && point->activity == ACTIVITY_PAUSED)
+		if (point->activity == ACTIVITY_PAUSED)
 			life->paused += point->time - point->since;
 		if (point->flags & POINT_INITIALIZED && !initialized) {
 			initialized = true;
@@ -54,9 +53,9 @@ int efficiency_pass(const struct graph *graph, const struct model *model, struct
 	const struct partition *partition = &graph->partition;
 	int64_t nodes = (int64_t)GREATER(partition->trace->node_count, 1), busiest = INT64_MAX;
 	int64_t least[FIGURES] = {TIME_MAX, 0, 1, TIME_MAX}, mean[2] = {0}; /* a quotient and a remainder */
-	for (size_t i = 0; i < partition->count; i++) {
+	for (size_t i = 0; i < partition->node_count; i++) {
 		struct useful_life life;
-		if (measure(graph, i, &life) < 0)
+		if (measure(graph, &partition->nodes[i], &life) < 0)
 			return -1;
 		busiest = -life.useful < least[MINUS_USEFUL] ? partition->nodes[i].number : busiest;
 		least[START] = LESSER(least[START], life.start);

@@ -76,7 +76,7 @@ static void note_send_end(struct transit_survey *survey, const struct record *po
  * was waiting, and the call that posted it also completed it. */
 static void note_transit(struct transit_survey *survey, const struct record *point, const struct record *last)
 {
-	if (last->use != WAIT_LATE_SENDER || last->flags & EDGE_PROBE || last->given > point->time)
+	if (!edge_delivers(last) || last->given > point->time)
 		return;
 	bool fetched = last->flags & EDGE_HELD && last->begun == point->since && last->bytes > USUAL_EAGER;
 	if (last->given >= point->since || fetched)
@@ -89,16 +89,18 @@ static int64_t survey_step(struct transit_survey *survey, const struct step *ste
 	const struct record *point = step->point, *last = NULL;
 	int64_t sends = 0, bytes = 0;
 	STEP_EACH (step, edge) {
+		if (edge->flags & EDGE_ORDERS)
+			continue;
 		if (edge->type == RECORD_SOURCE) {
-			sends += edge->use == WAIT_LATE_SENDER ? 1 : 2;
+			sends += edge->flags & EDGE_DATA ? 1 : 2;
 			bytes = edge->bytes;
 			continue;
 		}
-		if (edge->use == WAIT_LATE_RECEIVER)
+		if (edge->flags & EDGE_HANDSHAKE)
 			note_send_end(survey, point, edge);
-		if (edge->use != WAIT_LATE_RECEIVER || edge->flags & (EDGE_CLAIMS | EDGE_SYNCHRONOUS))
+		if (!(edge->flags & EDGE_HANDSHAKE) || edge->flags & (EDGE_CLAIMS | EDGE_SYNCHRONOUS))
 			sent = NONE;
-		bool binds = edge->use != WAIT_LATE_RECEIVER || edge->flags & EDGE_STALLED;
+		bool binds = !(edge->flags & EDGE_HANDSHAKE) || edge->flags & EDGE_STALLED;
 		if (binds && (!last || edge->given > last->given))
 			last = edge;
 	}
@@ -109,13 +111,12 @@ static int64_t survey_step(struct transit_survey *survey, const struct step *ste
 	return sends == 1 ? bytes : NONE;
 }
 
-static int survey_node(struct transit_survey *survey, const struct graph *graph, size_t index)
+static int survey_track(struct transit_survey *survey, const struct graph *graph, size_t index)
 {
 	struct cursor cursor = cursor_open(graph->tapes, index, FORWARD);
 	int64_t sent = NONE;
-	int32_t thread = 0;
-	for (struct step step; cursor_next(&cursor, &step); thread = step.point->thread)
-		sent = survey_step(survey, &step, step.point->thread == thread ? sent : NONE);
+	for (struct step step; cursor_next(&cursor, &step);)
+		sent = survey_step(survey, &step, sent);
 	return cursor_close(&cursor);
 }
 
@@ -261,7 +262,7 @@ int model_pass(const struct graph *graph, struct model *model)
 		((int64_t *)&survey.least)[i] = INT64_MAX;
 	int result = 0;
 	for (size_t i = 0; i < graph->partition.count && result == 0; i++) {
-		result = survey_node(&survey, graph, i);
+		result = survey_track(&survey, graph, i);
 		progress_of_nodes(graph->partition.trace, i + 1, graph->partition.count);
 	}
 	if (result == 0) {

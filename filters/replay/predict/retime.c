@@ -13,17 +13,12 @@
 #define HORIZON (TIME_MAX >> 1)
 #define CHANGE_MAX 0x1p60
 
-struct thread_clock {
-	int64_t time;
-	int64_t debt;	/* probes that were charged to a stretch too short for them */
-	int64_t starts; /* messages that its latest point started */
-};
-
-struct node_clock {
-	struct thread_clock *threads;
-	bool started, initialized, finalizing;
-	int64_t start, time, measured; /* the last two are of its latest point */
+struct track_clock {
+	int64_t start, time; /* of its first and latest points */
+	int64_t debt;	     /* probes that were charged to a stretch too short for them */
+	int64_t starts;	     /* messages that its latest point started */
 	int64_t link_free;
+	bool initialized, finalizing; /* kept on a node's first track, for all */
 };
 
 struct activity_treatment {
@@ -40,7 +35,7 @@ struct replay {
 	double more_latency, more_overhead, more_per_byte;
 	int64_t overhead;
 	struct activity_treatment *treatments; /* by activity */
-	struct node_clock *nodes;
+	struct track_clock *tracks;
 	struct balance *balance;
 };
 
@@ -66,14 +61,14 @@ static bool is_rendezvous(const struct replay *replay, const struct record *edge
 
 static bool follows(void *context, const struct record *edge)
 {
-	return edge->use != WAIT_LATE_RECEIVER || is_rendezvous(context, edge);
+	return !(edge->flags & EDGE_HANDSHAKE) || is_rendezvous(context, edge);
 }
 
 /* When the target's transfer could begin in the trace, or NONE if it held nothing up. */
 static int64_t measured_ready(const struct replay *replay, const struct record *point, const struct record *target)
 {
 	bool rendezvous = was_rendezvous(replay, target);
-	if (target->use == USE_TRANSFER || (target->use == WAIT_LATE_RECEIVER && !rendezvous))
+	if (!target->partners || target->flags & EDGE_ORDERS || (target->flags & EDGE_HANDSHAKE && !rendezvous))
 		return NONE;
 	return LESSER(rendezvous ? GREATER(target->given, target->begun) : target->given, point->time);
 }
@@ -102,7 +97,7 @@ static int64_t measured_transit(const struct replay *replay, const struct retime
 
 static int64_t extra_transit(const struct replay *replay, const struct record *target)
 {
-	int overheads = target->use == WAIT_LATE_RECEIVER ? 0 : target->use == WAIT_LATE_SENDER ? 1 : 2;
+	int overheads = target->flags & EDGE_HANDSHAKE ? 0 : target->flags & EDGE_DATA ? 1 : 2;
 	return whole(target->hops * (replay->more_latency + overheads * replay->more_overhead) +
 		     (double)target->bytes * replay->more_per_byte);
 }
@@ -144,11 +139,11 @@ static int64_t finish_call(const struct replay *replay, const struct step *step,
 	int64_t cut, work = own_work(replay, step, &call, &cut), arrival = entry, saved = 0;
 	for (const struct record *target = point + 1; target < step->end && target->type == RECORD_TARGET; target++) {
 		int64_t ready = values[target - point];
-		if (target->use == USE_TRANSFER)
+		if (!target->partners)
 			work += extra_transit(replay, target);
 		if (ready == NO_VALUE)
 			ready = ready_as_measured(replay, &call, target, entry);
-		if (ready == NO_VALUE)
+		if (ready == NO_VALUE || target->flags & EDGE_ORDERS)
 			continue;
 		if (is_rendezvous(replay, target))
 			ready = GREATER(ready, entry + (target->begun - call.entry));
@@ -157,7 +152,7 @@ static int64_t finish_call(const struct replay *replay, const struct step *step,
 			transit += measured_transit(replay, &call, target, measured_ready(replay, point, target));
 		saved = LESSER(saved, transit + cut);
 		arrival = GREATER(arrival, LESSER(ready, HORIZON) + LESSER(GREATER(transit, 0), HORIZON));
-		messages += target->use == WAIT_LATE_SENDER && !(target->flags & EDGE_PROBE);
+		messages += edge_delivers(target);
 	}
 	work += saved + (messages ? whole((double)messages * replay->more_overhead) : 0);
 	return LESSER(arrival, HORIZON) + GREATER(work, 0);
@@ -168,101 +163,97 @@ static int64_t sped_up(const struct replay *replay, size_t index, uint32_t speed
 	double factor = 1;
 	for (; speedups; speedups &= speedups - 1) {
 		const struct speedup *speedup = &replay->settings->speedups[__builtin_ctz(speedups)];
-		if (speedup->node == NONE || speedup->node == replay->graph->partition.nodes[index].number)
+		if (speedup->node == NONE || speedup->node == track_at(&replay->graph->partition, index)->node)
 			factor *= speedup->factor;
 	}
 	return factor == 1 || !stretch ? stretch : whole((double)stretch / factor);
 }
 
 /* Where the point would be if it were in no call and needed nothing; for one in a call, where its stretch begins. */
-static int64_t compute(const struct replay *replay, size_t index, const struct step *step)
+static int64_t compute(const struct replay *replay, size_t index, const struct record *point)
 {
-	const struct record *point = step->point;
-	struct node_clock *node = &replay->nodes[index];
-	struct thread_clock *thread = &node->threads[point->thread];
-	uint32_t speedups = replay->treatments[point->activity].speedups;
+	struct track_clock *track = &replay->tracks[index];
 	int64_t stretch = point->flags & POINT_IN_CALL ? 0 : point->time - point->since;
 	if (replay->balance)
 		stretch = balance_stretch(replay->balance, index, point, stretch);
-	/* A thread that rests is woken by its node: it keeps its distance from the node's latest point. */
-	if (point->activity == ACTIVITY_IDLE)
-		return node->time + sped_up(replay, index, speedups, point->time - node->measured);
 	if (point->flags & POINT_IN_CALL) {
-		thread->debt = 0;
-	} else if (replay->settings->unmonitored) {
-		int64_t owed = capped_sum(thread->debt, point->overhead);
-		thread->debt = GREATER(owed - stretch, 0);
+		track->debt = 0;
+	} else if (replay->settings->unmonitored && point->activity != ACTIVITY_IDLE) {
+		int64_t owed = capped_sum(track->debt, point->overhead);
+		track->debt = GREATER(owed - stretch, 0);
 		stretch = GREATER(stretch - owed, 0);
 	}
-	return thread->time + sped_up(replay, index, speedups, LESSER(stretch, HORIZON));
+	return track->time +
+	       sped_up(replay, index, replay->treatments[point->activity].speedups, LESSER(stretch, HORIZON));
 }
 
-/* A spawned node starts as long after its parent's call as it did. */
-static void start_node(struct replay *replay, size_t index, const struct step *step, const int64_t *values)
+/* A track that is started, or woken from rest, goes on as long after the source as it did. */
+static int64_t wake(const struct replay *replay, size_t index, const struct record *point, const struct record *target,
+		    int64_t source)
 {
-	struct node_clock *node = &replay->nodes[index];
-	node->started = true;
-	node->start = step->point->time - replay->graph->partition.trace->start;
-	STEP_EACH (step, edge)
-		if (edge->type == RECORD_TARGET && edge->use == USE_SETUP && values[edge - step->point] != NO_VALUE)
-			node->start = values[edge - step->point] + (step->point->time - edge->given);
-	node->measured = step->point->time;
-	node->time = node->start;
+	uint32_t speedups = target->flags & EDGE_STARTS ? 0 : replay->treatments[ACTIVITY_IDLE].speedups;
+	return source + sped_up(replay, index, speedups, point->time - target->given);
 }
 
-/* Each byte that is slower than it was keeps the node's link busy, and the next message waits for it. */
-static void source(const struct replay *replay, struct node_clock *node, const struct step *step, int64_t *values)
+/* Each byte that is slower than it was keeps the link busy, and the track's next message waits for it. */
+static void source(const struct replay *replay, struct track_clock *track, const struct step *step, int64_t *values)
 {
-	struct thread_clock *thread = &node->threads[step->point->thread];
-	thread->starts = 0;
+	track->starts = 0;
 	STEP_EACH (step, edge) {
 		if (edge->type != RECORD_SOURCE)
 			continue;
 		int64_t *value = &values[edge - step->point];
-		*value = node->time;
-		thread->starts += edge->use == WAIT_LATE_SENDER;
-		if (edge->use == WAIT_LATE_SENDER && replay->more_per_byte > 0) {
-			*value = GREATER(node->time, node->link_free);
-			node->link_free = LESSER(*value + whole((double)edge->bytes * replay->more_per_byte), HORIZON);
+		*value = track->time;
+		track->starts += edge_delivers(edge);
+		if (edge_delivers(edge) && replay->more_per_byte > 0) {
+			*value = GREATER(track->time, track->link_free);
+			track->link_free = LESSER(*value + whole((double)edge->bytes * replay->more_per_byte), HORIZON);
 		}
 	}
 }
 
+static struct track_clock *first_clock(const struct replay *replay, size_t index)
+{
+	return &replay->tracks[first_index(&replay->graph->partition,
+					   track_at(&replay->graph->partition, index)->node)];
+}
+
 static void note_point(struct replay *replay, size_t index, const struct record *point)
 {
-	struct node_clock *node = &replay->nodes[index];
+	int64_t time = replay->tracks[index].time;
 	struct timing *timing = replay->timing;
-	if (point->flags & POINT_INITIALIZED && !node->initialized) {
-		node->initialized = true;
-		timing->initialized = LESSER(timing->initialized, node->time);
+	if (point->flags & POINT_INITIALIZED) {
+		first_clock(replay, index)->initialized = true;
+		timing->initialized = LESSER(timing->initialized, time);
 	}
-	if (point->flags & POINT_FINALIZING && !node->finalizing) {
-		node->finalizing = true;
-		timing->finalizing = GREATER(timing->finalizing, node->time);
+	if (point->flags & POINT_FINALIZING && !first_clock(replay, index)->finalizing) {
+		first_clock(replay, index)->finalizing = true;
+		timing->finalizing = GREATER(timing->finalizing, time);
 	}
 	if (timing->tapes)
 		tape_add(timing->tapes, index,
-			 &(struct record){RECORD_POINT, .time = node->time + replay->graph->partition.trace->start,
+			 &(struct record){RECORD_POINT, .time = time + replay->graph->partition.trace->start,
 					  .line = point->line, .call = point->call, .measured = point->time});
 }
 
 static void replay_step(void *context, size_t index, const struct step *step, int64_t *values)
 {
 	struct replay *replay = context;
-	const struct record *point = step->point;
-	struct node_clock *node = &replay->nodes[index];
-	struct thread_clock *thread = &node->threads[point->thread];
+	const struct record *point = step->point, *followed = step_follows(step);
+	struct track_clock *track = &replay->tracks[index];
 	bool in_call = point->flags & POINT_IN_CALL;
-	if (!node->started)
-		start_node(replay, index, step, values);
-	int64_t time = compute(replay, index, step);
+	int64_t time = compute(replay, index, point), before = followed ? values[1] : NO_VALUE;
+	if (before != NO_VALUE && point->activity == ACTIVITY_IDLE)
+		time = wake(replay, index, point, followed, before);
+	else if (!point->line)
+		time = point->time - replay->graph->partition.trace->start;
+	if (!point->line)
+		track->start = time;
 	bool targets = step->end > point + 1 && point[1].type == RECORD_TARGET;
 	if ((in_call || targets) && !replay->treatments[point->activity].skipped)
-		time = finish_call(replay, step, values, LESSER(time, HORIZON), in_call ? thread->starts : 0);
-	/* Threads may have waited for each other unseen, so a node's points keep their order. */
-	thread->time = node->time = LESSER(GREATER(time, node->time), HORIZON);
-	node->measured = point->time;
-	source(replay, node, step, values);
+		time = finish_call(replay, step, values, LESSER(time, HORIZON), in_call ? track->starts : 0);
+	track->time = LESSER(GREATER(GREATER(time, before), track->time), HORIZON);
+	source(replay, track, step, values);
 	note_point(replay, index, point);
 }
 
@@ -303,12 +294,12 @@ static void sum_up(const struct replay *replay)
 {
 	struct timing *timing = replay->timing;
 	int64_t least[] = {TIME_MAX, 0, timing->initialized, -timing->finalizing};
-	for (const struct node_clock *node = replay->nodes; node < replay->nodes + replay->graph->partition.count;
-	     node++) {
-		least[0] = LESSER(least[0], node->start);
-		least[1] = LESSER(least[1], -node->time);
-		least[2] = LESSER(least[2], node->initialized ? TIME_MAX : node->start);
-		least[3] = LESSER(least[3], node->finalizing ? 0 : -node->time);
+	for (size_t i = 0; i < replay->graph->partition.count; i++) {
+		const struct track_clock *track = &replay->tracks[i], *first = first_clock(replay, i);
+		least[0] = LESSER(least[0], track->start);
+		least[1] = LESSER(least[1], -track->time);
+		least[2] = LESSER(least[2], first->initialized ? TIME_MAX : track->start);
+		least[3] = LESSER(least[3], first->finalizing ? 0 : -track->time);
 	}
 	group_least(replay->graph->partition.group, least, COUNT(least));
 	timing->end = -least[1];
@@ -347,13 +338,9 @@ int retime_costs(const struct graph *graph, const struct model *model, const str
 				change(settings->per_byte, model->per_byte, settings->ideal),
 				whole(model->overhead),
 				allocate(graph->activities.all.count, sizeof *replay.treatments),
-				.nodes = allocate(partition->count, sizeof *replay.nodes)};
-	for (size_t i = 0; i < partition->count; i++)
-		replay.nodes[i].threads = allocate(partition->nodes[i].track_count, sizeof(struct thread_clock));
+				.tracks = allocate(partition->count, sizeof *replay.tracks)};
 	int result = choose_treatments(&replay) < 0 ? -1 : run(&replay);
-	for (size_t i = 0; i < partition->count; i++)
-		free(replay.nodes[i].threads);
-	free(replay.nodes);
+	free(replay.tracks);
 	free(replay.treatments);
 	return result;
 }

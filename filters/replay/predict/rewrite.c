@@ -1,4 +1,5 @@
-/* Writes a node's events with the times of a timing. An event between two points keeps its share of the way. */
+/* Writes a node's events with the times of a timing. An event between two points of its track keeps its share of the
+ * way. */
 #include <stdlib.h>
 
 #include "filters/replay/predict/retime.h"
@@ -16,18 +17,14 @@ struct shifted_region {
 	int64_t shift; /* how far its `enter` has moved */
 };
 
-struct thread_shifts {
-	int64_t key;
-	struct nesting entered;
-};
-
+/* One track's. */
 struct rewriter {
 	struct cursor cursor;
 	/* The latest point at or before the current event, and those read ahead: as far as the longest open call. */
 	struct buffer anchors;
 	size_t first;
 	int64_t line, latest, first_shift;
-	struct map threads;
+	struct nesting entered;
 };
 
 /* It may move the others. */
@@ -46,7 +43,6 @@ static const struct anchor *anchor_at(struct rewriter *rewriter, size_t place)
 static void advance_to(struct rewriter *rewriter, int64_t time)
 {
 	enum { DROPPED_AT_ONCE = 256 };
-	rewriter->line++;
 	for (const struct anchor *next;
 	     (next = anchor_at(rewriter, 1)) && (next->line <= rewriter->line || next->measured < time);)
 		rewriter->first++;
@@ -80,12 +76,11 @@ static int64_t new_time(struct rewriter *rewriter, int64_t time, int64_t call)
 
 static void move_region(struct rewriter *rewriter, struct event *event, int64_t shift)
 {
-	struct thread_shifts *thread = map_get(&rewriter->threads, &(int64_t){event->thread});
 	if (event->kind == KIND_ENTER) {
-		NESTING_OPEN(&thread->entered, struct shifted_region, event)->shift = shift;
+		NESTING_OPEN(&rewriter->entered, struct shifted_region, event)->shift = shift;
 		return;
 	}
-	const struct shifted_region *left = nesting_leave(&thread->entered, event);
+	const struct shifted_region *left = nesting_leave(&rewriter->entered, event);
 	event->dur = GREATER(event->dur + shift - (left ? left->shift : rewriter->first_shift), 0);
 }
 
@@ -131,37 +126,43 @@ static void zero_costs(struct event *probe)
 			attrs_set_number(probe, costs[i], 0);
 }
 
-static int rewrite_node(const struct graph *graph, const struct timing *timing, size_t index, bool unmonitored,
-			struct writer *writer)
+static int rewrite_node(const struct graph *graph, const struct timing *timing, const struct node *node,
+			bool unmonitored, struct writer *writer)
 {
-	struct rewriter rewriter = {cursor_open(timing->tapes, index, timing->order),
-				    .threads = MAP_OF(struct thread_shifts)};
-	const struct node *node = &graph->partition.nodes[index];
-	const struct anchor *start = anchor_at(&rewriter, 0);
-	int result = start ? 0 : -1;
-	rewriter.first_shift = start ? start->time - start->measured : 0;
+	struct rewriter *rewriters = allocate(node->track_count, sizeof *rewriters);
+	int result = 0;
+	for (size_t i = 0, first = first_index(&graph->partition, node->number); i < node->track_count; i++) {
+		rewriters[i].cursor = cursor_open(timing->tapes, first + i, timing->order);
+		const struct anchor *start = anchor_at(&rewriters[i], 0);
+		result |= start ? 0 : -1;
+		rewriters[i].first_shift = start ? start->time - start->measured : 0;
+	}
 	struct scan *scan = scan_open(graph->partition.trace, (struct selection){.node = node, .quiet = true});
+	int64_t line = 0;
 	for (const struct event *measured; result == 0 && (measured = scan_next(scan));) {
-		struct event event = moved(&rewriter, measured);
+		struct rewriter *rewriter = &rewriters[thread_place(node, measured->thread)];
+		rewriter->line = ++line;
+		struct event event = moved(rewriter, measured);
 		if (unmonitored && event.kind == KIND_DEF && event.name == word_of("probe"))
 			zero_costs(&event);
 		if (!unmonitored || event.kind != KIND_FLUSH)
 			result = writer_add(writer, &event);
 	}
-	MAP_EACH (&rewriter.threads, struct thread_shifts, thread)
-		nesting_free(&thread->entered);
-	map_free(&rewriter.threads);
-	buffer_free(&rewriter.anchors);
-	result |= scan_close(scan) | cursor_close(&rewriter.cursor);
-	return result;
+	for (size_t i = 0; i < node->track_count; i++) {
+		nesting_free(&rewriters[i].entered);
+		buffer_free(&rewriters[i].anchors);
+		result |= cursor_close(&rewriters[i].cursor);
+	}
+	free(rewriters);
+	return scan_close(scan) | result;
 }
 
 int rewrite_events(const struct graph *graph, const struct timing *timing, bool unmonitored, struct writer *writer)
 {
-	for (size_t i = 0; i < graph->partition.count; i++) {
-		if (rewrite_node(graph, timing, i, unmonitored, writer) < 0)
+	for (size_t i = 0; i < graph->partition.node_count; i++) {
+		if (rewrite_node(graph, timing, &graph->partition.nodes[i], unmonitored, writer) < 0)
 			return -1;
-		progress_of_nodes(graph->partition.trace, i + 1, graph->partition.count);
+		progress_of_nodes(graph->partition.trace, i + 1, graph->partition.node_count);
 	}
 	return 0;
 }
