@@ -14,7 +14,8 @@ awk 'BEGIN {
 		print sprintf("%d.%09d", n / 1e9, n % 1e9), sprintf("%d.%09d", i % 997 ? 0 : 2 ^ (rand() * 30), 2 ^ (rand() * 29) - 1),
 			i % 10 ? 0 : 5, i % 7 == 0, kind[1 + int(rand() * kinds)], name[1 + int(rand() * 7)],
 			i % 3 ? "-" : int(rand() * 9), i % 4 ? "-" : int(rand() * 99) - 50, i % 5 ? "-" : int(2 ^ (rand() * 30)),
-			i % 2 ? "world" : "-", "a.c:" i % 3, i % 6 ? "-" : "req=" i ",x=y,a=-1,b=2,c=3,d=4"
+			i % 2 ? "world" : "-", "a.c:" i % 3,
+			i % 6 ? (i % 11 ? "-" : "path=" i % 13) : "req=" i ",x=y,a=-1,b=2,c=3,d=4" (i % 5 ? "" : ",path=7")
 	}
 }' | sort -s -k1,1n -k3,3n -k4,4n >lines
 aimsfs pack -o all.aims lines
@@ -38,6 +39,15 @@ reads_totals_and_facts() {
 	same "$(second_reader facts copy.aims | value complete)" no
 }
 check 'and the totals and the facts' reads_totals_and_facts
+
+passes_over_later_kinds() {
+	need python3
+	python3 "$ROOT/t/readers/later.py" >later.aims
+	aimsfs check later.aims
+	same "$(aimsfs cat later.aims events | tail -n +2 | cut -f 5,6 | xargs)" 'call f mark g call f'
+	same "$(aims-tally later.aims | awk 'NR > 1 { print $1, $2 }')" 'f 2'
+}
+check 'a kind from a later version counts for nothing, and costs no other line' passes_over_later_kinds
 
 serves_the_rest() {
 	cp all.aims hurt.aims

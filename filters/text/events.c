@@ -43,7 +43,7 @@ static void put_row(struct table *table, const struct event *event, char *attrs)
 	table_ident(table, event->comm);
 	table_word(table, event->site);
 	*line_put_attrs(attrs, event) = 0;
-	table_token(table, event->attrs ? attrs : NULL);
+	table_token(table, event->attrs || event->path ? attrs : NULL);
 }
 
 int node_events_table(struct trace *trace, const struct node *node, struct table *table)

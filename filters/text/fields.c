@@ -4,6 +4,7 @@
 #include "filters/text/split.h"
 #include "monitor/base/fault.h"
 #include "monitor/trace/event/attrs.h"
+#include "monitor/trace/event/line.h"
 
 /* The value of eight digits, or -1. */
 static inline int64_t eight_digits_value(uint64_t bytes)
@@ -139,15 +140,33 @@ static inline bool read_like(const struct word *previous, struct field field, st
 	return event->values[0] >= 0;
 }
 
+/* Takes a last attribute `path=N` off the field, and gives N or 0. */
+static inline int64_t take_path(struct field *field)
+{
+	const size_t key = strlen(PATH_KEY);
+	const char *end = field->text + field->length, *digits = end;
+	while (digits > field->text && (unsigned)(digits[-1] - '0') < 10)
+		digits--;
+	size_t before = (size_t)(digits - field->text);
+	if (before < key || memcmp(digits - key, PATH_KEY, key) != 0 || *digits == '0' ||
+	    (before > key && (before == key + 1 || digits[-1 - (int)key] != ',')))
+		return 0;
+	int64_t path = digits_value(digits, (size_t)(end - digits));
+	if (path > 0)
+		field->length = before - key - (before > key);
+	return GREATER(path, 0);
+}
+
 __attribute__((always_inline)) static inline int read_attrs(struct field_cache *cache, const struct field *fields,
 							    struct event *event)
 {
 	struct field field = fields[ATTRS];
-	if (read_like(cache->attrs[event->kind], field, event))
-		return 0;
 	/* Spreadsheets quote a cell that has a comma. */
 	while (field.length > 1 && field.text[0] == '"' && field.text[field.length - 1] == '"')
 		field = (struct field){field.text + 1, field.length - 2};
+	event->path = take_path(&field);
+	if (read_like(cache->attrs[event->kind], field, event))
+		return 0;
 	if (!attrs_parse(event, field.text, field.length))
 		return field_fault(fields, ATTRS, "longer than the limit of 65535 bytes");
 	if (event->value_count == 1 && event->attrs->text[event->attrs->length - 1] == VALUE_MARK)

@@ -37,7 +37,7 @@ static bool get_total(struct input *in, struct total *total)
 	int64_t *figures[] = {&total->calls, &total->time, &total->self, &total->bytes, &total->min, &total->max};
 	for (size_t i = 0; i < COUNT(figures); i++)
 		*figures[i] = difference_apply(varint_get(in), 0);
-	return !in->overrun && total->key.type < TOTAL_TYPES && (total->calls | total->time | total->bytes) >= 0;
+	return !in->overrun && (total->calls | total->time | total->bytes) >= 0;
 }
 
 static bool visit_payload(const struct trace *trace, const struct buffer *payload, const struct node *only,
@@ -50,7 +50,7 @@ static bool visit_payload(const struct trace *trace, const struct buffer *payloa
 		struct total total;
 		if (!get_total(&in, &total) || !node)
 			return false;
-		if (!only || node == only)
+		if ((!only || node == only) && total.key.type < TOTAL_TYPES)
 			visit(&total, node->number, context);
 	}
 	return true;

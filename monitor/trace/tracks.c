@@ -58,7 +58,7 @@ static void list_tracks(struct trace *trace)
 		}
 		chunk->text_so_far = chunk->text_bytes + (track->chunk_count++ ? chunk[-1].text_so_far : 0);
 		track->end = GREATER(track->end, chunk->reach);
-		trace->kinds |= chunk->kinds;
+		trace->kinds |= chunk->kinds | (chunk->kinds >> KINDS ? KIND_BIT(KIND_MARK) : 0);
 	}
 	must_alloc(buffer_room(&tracks, 0)); /* so that even an empty list has an address */
 	trace->tracks = BUFFER_ITEMS(&tracks, struct track);

@@ -217,7 +217,7 @@ static inline bool within_limits(const struct event *e)
 {
 	uint64_t end = (uint64_t)e->time + (e->kind == KIND_LEAVE ? 0 : (uint64_t)e->dur);
 	return (uint32_t)e->node < NODES_MAX && (uint32_t)e->thread < THREADS_MAX &&
-	       (uint32_t)e->peer + 1 <= NODES_MAX && e->bytes >= NONE && e->kind < KINDS &&
+	       (uint32_t)e->peer + 1 <= NODES_MAX && e->bytes >= NONE && e->path >= 0 && e->kind < KINDS &&
 	       ((uint64_t)e->time | (uint64_t)e->dur | end) < TIME_MAX;
 }
 

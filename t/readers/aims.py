@@ -110,11 +110,16 @@ def seconds(time: int) -> bytes:
     return b"%d.%09d" % divmod(time, 10**9)
 
 
+def form_at(cursor: Cursor) -> List[int]:
+    form = [cursor.varint() for _ in range(7)]
+    return form + [cursor.varint() if form[1] & 64 else 0]
+
+
 def rows(header: Header, payload: bytes) -> List[Tuple[int, int, int, int, bytes]]:
     cursor = Cursor(payload)
     words = [b""] + cursor.block().split(b"\0")
     tokens = [token(word) for word in words]
-    forms = [[cursor.varint() for _ in range(7)] for _ in range(cursor.varint())]
+    forms = [form_at(cursor) for _ in range(cursor.varint())]
     form_column, *columns, values_column = (Cursor(cursor.block()) for _ in range(5))
     times = Bits(cursor.block())
     widths, latest = [[0, 0] for _ in forms], [[0] * 7 for _ in forms]
@@ -122,7 +127,7 @@ def rows(header: Header, payload: bytes) -> List[Tuple[int, int, int, int, bytes
     kinds, depth, floor, found = 0, header.depth, header.depth, []
     for ordinal in range(header.ordinal, header.ordinal + header.rows):
         form = form_column.varint()
-        kind, flags, value_count, name, comm, site, attrs = forms[form]
+        kind, flags, value_count, name, comm, site, attrs, path = forms[form]
         time = (reach if flags & 1 else time) + (times.number(widths[form], 0) if flags & 2 else 0)
         duration = times.number(widths[form], 1) if flags & 4 else 0
         numbers, pairs = [b"-"] * 3, words[attrs] or b"-"
@@ -133,6 +138,8 @@ def rows(header: Header, payload: bytes) -> List[Tuple[int, int, int, int, bytes
         for i in range(3, 3 + value_count):
             latest[form][i] = values_column.after(latest[form][i])
             pairs = pairs.replace(b"\1", b"%d" % latest[form][i], 1)
+        if path:
+            pairs = (pairs + b"," if attrs else b"") + b"path=%d" % path
         fields = [seconds(time), seconds(duration), b"%d" % header.node, b"%d" % header.thread, KINDS[kind],
                   tokens[name], *numbers, tokens[comm], tokens[site], pairs]
         found.append((time, header.node, header.thread, ordinal, b"\t".join(fields) + b"\n"))

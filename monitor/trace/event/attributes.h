@@ -42,6 +42,11 @@ enum attribute_type {
 	X(VALUE, "value", NUMBER) \
 	X(STACK, "stack", TEXT) \
 	X(PERIOD, "period", TIME) \
+	/* of the definitions of paths, which also have a PARENT */ \
+	X(ROUTINE, "routine", TEXT) \
+	X(INLINED, "inlined", NUMBER) \
+	X(CODE, "code", TEXT) \
+	X(WRAPPER, "wrapper", NUMBER) \
 	/* of `skip` lines; CALL is also a probe's cost */ \
 	X(SEND, "send", NUMBER) \
 	X(RECV, "recv", NUMBER) \

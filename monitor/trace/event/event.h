@@ -9,7 +9,7 @@
 #include "monitor/base/decimal.h"
 #include "monitor/trace/event/ident.h"
 
-/* These numbers are in trace files: add at the end only. */
+/* These numbers are in trace files: add at the end only, and as aims(5) allows. */
 enum kind {
 	KIND_CALL,
 	KIND_SEND,
@@ -32,6 +32,7 @@ enum kind {
 	KIND_SKIP,
 	KINDS
 };
+enum { KINDS_MAX = 32 };
 #define KIND_BIT(kind) (1u << (kind))
 
 extern const char kind_names[KINDS][8];
@@ -56,6 +57,7 @@ struct event {
 	uint16_t kind;
 	uint16_t value_count; /* the marks in `attrs` */
 	int64_t tag, bytes;
+	int64_t path; /* the number of a call path, or 0. Its line has it as the last attribute. */
 	union {
 		struct {
 			const struct word *name;

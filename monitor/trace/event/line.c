@@ -27,9 +27,10 @@ size_t line_steady_length(const struct event *e)
 	length += e->peer == NONE ? 1 : integer_length(e->peer);
 	length += e->tag == NO_TAG ? 1 : integer_length(e->tag);
 	length += e->bytes == NONE ? 1 : integer_length(e->bytes);
+	length += e->path ? !!e->attrs + strlen(PATH_KEY) + integer_length(e->path) : !e->attrs;
 	if (overflows(e->attrs))
 		return length + (size_t)e->values[OVERFLOW_LENGTH];
-	return length + (e->attrs ? e->attrs->length : 1);
+	return length + (e->attrs ? e->attrs->length : 0);
 }
 
 static inline char *put_token(char *to, const struct word *word)
@@ -61,13 +62,16 @@ static inline char *put_number(char *to, int64_t number, int64_t none)
 
 char *line_put_attrs(char *to, const struct event *event)
 {
-	if (!event->attrs) {
-		*to = '-';
-		return to + 1;
-	}
 	if (overflows(event->attrs))
-		return mempcpy(to, overflow_text(event->values), (size_t)event->values[OVERFLOW_LENGTH]);
-	return pattern_fill(to, event->attrs->text, event->values, event->value_count);
+		to = mempcpy(to, overflow_text(event->values), (size_t)event->values[OVERFLOW_LENGTH]);
+	else if (event->attrs)
+		to = pattern_fill(to, event->attrs->text, event->values, event->value_count);
+	else if (!event->path)
+		*to++ = '-';
+	if (!event->path)
+		return to;
+	*to = ',';
+	return integer_put(mempcpy(to + !!event->attrs, PATH_KEY, strlen(PATH_KEY)), event->path);
 }
 
 char *line_put(char *to, const struct event *event)

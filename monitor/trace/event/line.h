@@ -4,6 +4,7 @@
 #include "monitor/base/decimal.h"
 #include "monitor/trace/event/overflow.h"
 
+#define PATH_KEY "path="
 #define LINE_COLUMNS "time dur node thread kind name peer tag bytes comm site attrs"
 #define LINE_HEADER "#time\tdur\tnode\tthread\tkind\tname\tpeer\ttag\tbytes\tcomm\tsite\tattrs\n"
 

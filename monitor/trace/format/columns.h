@@ -1,6 +1,6 @@
 /* The column code of a chunk of events: one thread's rows, in time order. aims(5) gives the bytes.
  *
- * What rows have in common (kind, name, communicator, site, attribute keys) is a form, stored once a chunk.
+ * What rows have in common (kind, name, communicator, site, path, attribute keys) is a form, stored once a chunk.
  * Each other field is a column, coded against the previous row of the same form.
  */
 #pragma once
@@ -21,6 +21,7 @@ enum {
 	FORM_PEER = 8,
 	FORM_TAG = 16,
 	FORM_BYTES = 32,
+	FORM_PATH = 64,
 	FORM_TIMES = FORM_FROM_EDGE | FORM_GAP | FORM_DUR,
 };
 

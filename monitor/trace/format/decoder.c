@@ -78,12 +78,13 @@ static bool get_form(struct input *in, const struct words *words, struct form *f
 {
 	const struct chunk *chunk = words->chunk;
 	uint64_t kind = varint_get(in), flags = varint_get(in), value_count = varint_get(in);
-	if (kind >= KINDS || !(chunk->kinds & KIND_BIT(kind)) || flags >= FORM_BYTES * 2 || value_count > EVENT_VALUES)
+	if (kind >= KINDS_MAX || !(chunk->kinds & KIND_BIT(kind)) || flags >= FORM_PATH * 2 ||
+	    value_count > EVENT_VALUES)
 		return false;
 	form->flags = (unsigned)flags;
 	struct event *event = &form->event;
 	*event = (struct event){
-		.kind = (uint16_t)kind,
+		.kind = kind < KINDS ? (uint16_t)kind : KIND_MARK,
 		.node = (int32_t)chunk->node,
 		.thread = (int32_t)chunk->thread,
 		.value_count = (uint16_t)value_count,
@@ -91,7 +92,9 @@ static bool get_form(struct input *in, const struct words *words, struct form *f
 		.tag = flags & FORM_TAG ? 0 : NO_TAG,
 		.bytes = flags & FORM_BYTES ? 0 : NONE,
 	};
-	return get_labels(in, words, event);
+	bool sound = get_labels(in, words, event);
+	event->path = flags & FORM_PATH ? (int64_t)varint_get(in) : 0;
+	return sound && event->path >= 0;
 }
 
 static bool get_forms(struct decoder *decoder, struct input *in, const struct chunk *chunk)

@@ -11,6 +11,7 @@ enum { OVERFLOWING = 2 };
 
 struct form_key {
 	uintptr_t labels[EVENT_LABELS];
+	int64_t path;
 	uint64_t shape; /* kind, flags and count of values, a byte each */
 };
 
@@ -88,7 +89,7 @@ static __attribute__((noinline)) void begin_form(struct encoder *encoder, struct
 
 static struct form_state *look_up_form(struct encoder *encoder, const struct event *event, unsigned flags)
 {
-	struct form_key key = {.shape = event->kind | flags << 8 | (unsigned)event->value_count << 16};
+	struct form_key key = {.path = event->path, event->kind | flags << 8 | (unsigned)event->value_count << 16};
 	memcpy(key.labels, event->labels, sizeof key.labels);
 	if (overflows(event->attrs))
 		key.labels[LABEL_ATTRS] = (uintptr_t)event->values[OVERFLOW_OFFSET] << 2 | OVERFLOWING;
@@ -115,7 +116,7 @@ static __attribute__((noinline)) struct form_state *put_news(struct encoder *enc
 							     unsigned flags)
 {
 	flags |= (event->peer != NONE ? FORM_PEER : 0) | (event->tag != NO_TAG ? FORM_TAG : 0) |
-		 (event->bytes != NONE ? FORM_BYTES : 0);
+		 (event->bytes != NONE ? FORM_BYTES : 0) | (event->path ? FORM_PATH : 0);
 	struct form_state *form = look_up_form(encoder, event, flags);
 	if (!form) {
 		encoder->failed = true;
@@ -223,6 +224,8 @@ static void put_words_and_forms(const struct encoder *encoder, struct buffer *pa
 			varint_put(&forms, form->key.shape >> 8 * i & 0xff);
 		for (int i = 0; i < EVENT_LABELS; i++)
 			varint_put(&forms, form->key.labels[i] ? list_word(&listed, &texts, form, i) : 0);
+		if (form->key.path)
+			varint_put(&forms, (uint64_t)form->key.path);
 	}
 	varint_put(payload, texts.length);
 	buffer_add(payload, texts.data, texts.length);

@@ -1,0 +1,118 @@
+#include "filters/model/paths.h"
+
+#include <stdlib.h>
+
+#include "filters/model/cut.h"
+#include "filters/model/memo.h"
+#include "monitor/trace/scan.h"
+
+struct interned_frame {
+	struct stack_frame key;
+	const struct stack_frame *frame;
+};
+
+const struct stack_frame *frame_below(const struct stack_frame *caller, const struct word *routine,
+				      const struct word *site, uint32_t flags)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	static struct map all = MAP_OF(struct interned_frame);
+	if (caller && caller->depth == PATH_FRAMES_MAX)
+		caller = frame_below(NULL, word_of(ROUTINE_CUT), NULL, FRAME_LIBRARY | FRAME_RUNTIME);
+	struct stack_frame key = {caller, routine, site, flags, caller ? caller->depth + 1 : 1};
+	pthread_mutex_lock(&lock);
+	struct interned_frame *known = map_get(&all, &key);
+	const struct stack_frame *frame = known->frame = known->frame ?: duplicate(&key, sizeof key);
+	pthread_mutex_unlock(&lock);
+	return frame;
+}
+
+const struct stack_frame *frame_without(const struct stack_frame *frame, uint32_t flags)
+{
+	while (frame && frame->flags & flags)
+		frame = frame->caller;
+	return frame;
+}
+
+const struct stack_frame *frame_of(const struct stack_frame *frame, const struct word *routine)
+{
+	while (frame && frame->routine != routine)
+		frame = frame->caller;
+	return frame;
+}
+
+/* A stripped `main` that only enters a library says less than the library's own routine does. */
+const struct stack_frame *frame_asking(const struct stack_frame *path)
+{
+	const struct stack_frame *own = frame_without(path, FRAME_WRAPPER | FRAME_LIBRARY);
+	if (own && own->site && !strstr(own->site->text, "+0x"))
+		return own;
+	return frame_without(path, FRAME_WRAPPER | FRAME_RUNTIME) ?: path;
+}
+
+struct paths paths_open(void)
+{
+	return (struct paths){MAP_OF(struct numbered_path)};
+}
+
+void paths_close(struct paths *paths)
+{
+	map_free(&paths->numbered);
+}
+
+static const struct stack_frame *numbered(const struct paths *paths, int64_t number, int32_t node)
+{
+	const struct numbered_path *found = map_find(&paths->numbered, &(struct path_number){number, node})
+						    ?: map_find(&paths->numbered, &(struct path_number){number, NONE});
+	return found ? found->path : NULL;
+}
+
+const struct stack_frame *path_of(const struct paths *paths, const struct event *line)
+{
+	return line->path ? numbered(paths, line->path, line->node) : NULL;
+}
+
+static uint32_t flags_of(const struct event *line)
+{
+	const char *code = word_text(attrs_word(line, ATTR_CODE));
+	return (attrs_has(line, ATTR_INLINED) ? FRAME_INLINED : 0) |
+	       (attrs_has(line, ATTR_WRAPPER) ? FRAME_WRAPPER : 0) |
+	       (strcmp(code, "runtime") == 0 ? FRAME_LIBRARY | FRAME_RUNTIME : 0) |
+	       (strcmp(code, "library") == 0 ? FRAME_LIBRARY : 0);
+}
+
+void paths_take(struct paths *paths, const struct event *line)
+{
+	if (!line->path || !event_defines(line, "path"))
+		return;
+	int64_t parent = attrs_number(line, ATTR_PARENT, 0);
+	const struct stack_frame *caller = numbered(paths, parent, line->node);
+	if (parent && !caller)
+		caller = frame_below(NULL, word_of(ROUTINE_CUT), NULL, FRAME_LIBRARY | FRAME_RUNTIME);
+	const struct stack_frame *path =
+		frame_below(caller, attrs_word(line, ATTR_ROUTINE) ?: word_of("(unnamed)"), line->site, flags_of(line));
+	const struct stack_frame *known = path_of(paths, line);
+	if (known != path)
+		((struct numbered_path *)map_get(&paths->numbered,
+						 &(struct path_number){line->path, known ? line->node : NONE}))
+			->path = path;
+}
+
+static void release(void *paths)
+{
+	paths_close(paths);
+	free(paths);
+}
+
+static void *read_paths(struct trace *trace)
+{
+	struct paths *paths = duplicate((struct paths[]){paths_open()}, sizeof *paths);
+	struct scan *scan = scan_open(trace, (struct selection){.kinds = KIND_BIT(KIND_DEF), .by_thread = true});
+	for (const struct event *line; (line = scan_next(scan));)
+		paths_take(paths, line);
+	if (scan_close(scan) == 0)
+		return paths;
+	release(paths);
+	return NULL;
+}
+
+REMEMBERED(const struct paths, paths_of, read_paths, release)
