@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "filters/model/calls.h"
 #include "monitor/trace/event/attrs.h"
 #include "monitor/trace/writer.h"
 
@@ -269,7 +270,8 @@ void lines_end_location(struct lines *lines)
 	while (nesting_depth(&lines->frames)) {
 		/* Tracers that write their archive from within MPI_Finalize never see it return. */
 		struct event *call = lines_call(lines);
-		if (call && call->name != word_of("MPI_Finalize")) {
+		struct call_type type = call_type(call ? call->name : NULL);
+		if (call && (type.class != CALL_FINALIZE || type.shape == SHAPE_NONE)) {
 			attrs_set_number(call, ATTR_UNFINISHED, 1);
 			lines->unfinished = true;
 		}

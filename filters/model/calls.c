@@ -210,3 +210,10 @@ bool collective_sizes_vary(struct call_type type)
 					      [OP_REDUCE_SCATTER_BLOCK] = true};
 	return type.shape == SHAPE_NEIGHBOUR || (type.operation < OP_OTHER && varies[type.operation]);
 }
+
+const struct word *call_of_routine(const struct word *routine)
+{
+	const struct word *name =
+		routine && strncasecmp(routine->text, "pmpi_", 5) == 0 ? word_of(routine->text + 1) : routine;
+	return call_type(name).foreign ? NULL : name;
+}

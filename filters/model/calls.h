@@ -111,3 +111,6 @@ static inline bool collective_has_root(enum call_operation operation)
 
 /* Whether members may give and get different amounts, or nothing. */
 bool collective_sizes_vary(struct call_type);
+
+/* The call of MPI or PVM that a routine on a stack stands for, or NULL. An MPI library's own name is PMPI_Send. */
+const struct word *call_of_routine(const struct word *);

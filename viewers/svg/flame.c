@@ -1,6 +1,7 @@
 /* Flame graphs: one of regions and calls, and one of sampled stacks if there are any. */
 #include <string.h>
 
+#include "filters/model/calls.h"
 #include "filters/tables/calltree.h"
 #include "viewers/data/pictures.h"
 #include "viewers/svg/axis.h"
@@ -31,20 +32,12 @@ static size_t level_of(const struct flame *flame, const struct call_path *path)
 	return path->depth - LESSER(path->depth, flame->trunk);
 }
 
-/* A stack shows the MPI library's own name for a call, which is PMPI_Send. */
-static const struct word *call_of_frame(const struct word *frame)
-{
-	const char *text = word_text(frame);
-	text += strncasecmp(text, "pmpi_", 5) == 0;
-	return strncasecmp(text, "mpi_", 4) == 0 || strncmp(text, "pvm_", 4) == 0 ? word_of(text) : NULL;
-}
-
 /* What a library does within a sampled call is that call's time. */
 static enum state state_of(const struct flame *flame, const struct call_path *path)
 {
 	const struct word *call = path->kind == KIND_CALL ? path->name : NULL;
 	for (; flame->sampled && path->depth; path = &flame->tree->paths[path->parent])
-		call = call_of_frame(path->name) ?: call;
+		call = call_of_routine(path->name) ?: call;
 	return call ? call_state(call) : STATE_COMPUTING;
 }
 
@@ -103,7 +96,7 @@ static double lay_out(struct flame *flame)
 /* "Recv" says more than "MPI_R", and "Pair::compute" more than "LAMMPS_NS::Pa". */
 static const char *shortened(const struct call_path *path, const char *name, double room)
 {
-	if (svg_text_width(name) > room && call_of_frame(path->name))
+	if (svg_text_width(name) > room && call_of_routine(path->name) && strchr(name, '_'))
 		return strchr(name, '_') + 1;
 	for (const char *scope; svg_text_width(name) > room && (scope = strstr(name, "::"));) {
 		if (scope > name + strcspn(name, "<("))
