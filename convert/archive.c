@@ -1,6 +1,5 @@
 /* An OTF2 archive as a folder of the tree. The library writes only to real files, so they are made in a temporary
  * folder and then moved into one scratch file, which lasts as long as the trace. */
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -15,6 +14,7 @@
 #include "convert/otf2/export.h"
 #include "convert/otf2/missing.h"
 #include "filters/model/memo.h"
+#include "monitor/base/io.h"
 #include "monitor/base/privacy.h"
 #include "monitor/base/temporary.h"
 #include "monitor/trace/writer.h"
@@ -58,12 +58,7 @@ static int64_t file_at(const struct trace *trace, const char *path)
 
 static int export(struct trace *trace, const char *folder)
 {
-#if HAVE_OTF2
-	return otf2_export(trace, folder);
-#else
-	(void)trace, (void)folder;
-	return fault(OTF2_MISSING);
-#endif
+	return HAVE_OTF2 ? otf2_export(trace, folder) : fault(OTF2_MISSING);
 }
 
 static int move_file(const char *path, struct sink *sink)
@@ -103,8 +98,7 @@ static void free_bundle(void *memory)
 
 static int fill_bundle(struct trace *trace, struct bundle *bundle)
 {
-	const char *parent = getenv("TMPDIR");
-	parent = parent && *parent ? parent : "/tmp";
+	const char *parent = scratch_parent();
 	struct temporary folder;
 	if (temporary_folder(&folder, word_format("%s/aimsfs-", parent)->text) < 0)
 		return fault("cannot make a folder in %s: %m", parent);
@@ -180,14 +174,10 @@ static int export_privately(struct trace *trace, const char *folder)
 int otf2_save(struct trace *trace, const char *folder)
 {
 	if (HAVE_OTF2 && mkdir(folder, 0777) < 0) {
-		DIR *listing = errno == EEXIST ? opendir(folder) : NULL;
-		if (!listing)
+		int empty = errno == EEXIST ? folder_is_empty(folder) : -1;
+		if (empty < 0)
 			return fault("cannot make the folder %s: %m", folder);
-		size_t entries = 0;
-		for (const struct dirent *entry; (entry = readdir(listing));)
-			entries += strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
-		closedir(listing);
-		if (entries)
+		if (!empty)
 			return fault("%s is not empty; name a new folder for the archive", folder);
 	}
 	return export_privately(trace, folder);

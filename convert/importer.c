@@ -10,8 +10,7 @@
 
 static int is_anchor(const struct dirent *entry)
 {
-	const char *ending = strrchr(entry->d_name, '.');
-	return entry->d_type != DT_DIR && ending && strcmp(ending, ".otf2") == 0;
+	return entry->d_type != DT_DIR && ends_with(entry->d_name, ".otf2");
 }
 
 /* `path` itself, unless it is a folder. NULL with a fault. */
@@ -39,10 +38,5 @@ int archive_import(const char *path, struct writer *writer)
 	if (!anchor)
 		return -1;
 	privacy_note_path(anchor);
-#if HAVE_OTF2
-	return otf2_import(anchor, writer);
-#else
-	(void)writer;
-	return fault("cannot read %s: " OTF2_MISSING, anchor);
-#endif
+	return HAVE_OTF2 ? otf2_import(anchor, writer) : fault("cannot read %s: " OTF2_MISSING, anchor);
 }

@@ -118,9 +118,7 @@ static const char *as_make_writes(const char *path)
 	struct buffer text = {0};
 	for (const char *c = path; *c; c++)
 		buffer_print(&text, "%s%c", *c == '$' ? "$" : strchr(" \t#", *c) ? "\\" : "", *c);
-	const char *written = text.length ? word_of(text.data)->text : "";
-	buffer_free(&text);
-	return written;
+	return text.length ? word_take(&text)->text : "";
 }
 
 /* Has the compiler read the original for its messages, or with `unwanted` for its dependencies. */

@@ -59,15 +59,6 @@ static int read_depth(const char *text, int *depth)
 	return 0;
 }
 
-static int print_help(void)
-{
-	struct buffer lines = {0};
-	options_describe(options, &lines);
-	int written = printf(help, (char *)must_alloc(lines.data));
-	buffer_free(&lines);
-	return written < 0;
-}
-
 /* Returns an exit status, or -1 to go on. */
 static int take_option(struct instrument_request *request, int option)
 {
@@ -96,7 +87,7 @@ static int take_option(struct instrument_request *request, int option)
 		request->quiet = true;
 		return -1;
 	case HELP:
-		return print_help();
+		return printf(help, options_describe(options)) < 0;
 	case SHOW_VERSION:
 		return puts("xinstrument " VERSION) < 0;
 	default:

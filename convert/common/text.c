@@ -30,10 +30,10 @@ size_t plain_text(char *to, const char *token, size_t length)
 	return (size_t)(out - to);
 }
 
-void sink_plain(struct sink *sink, const struct word *word)
+void sink_plain(struct sink *sink, const char *token)
 {
 	char *room = sink_room(sink, PLAIN_MAX + 1);
-	sink_advance(sink, room + plain_text(room, word_token(word), word ? word->token_length : 1));
+	sink_advance(sink, room + plain_text(room, token, strlen(token)));
 }
 
 void sink_integers(struct sink *sink, const int64_t *numbers, size_t count)

@@ -11,8 +11,8 @@ enum { PLAIN_MAX = 1000 };
  * What is too long ends in "...". `to` needs PLAIN_MAX + 1 bytes, for a NUL. Returns the length. */
 size_t plain_text(char *to, const char *token, size_t length);
 
-/* A name as plain text, `-` for none. */
-void sink_plain(struct sink *, const struct word *);
+/* A field of a line as plain text. */
+void sink_plain(struct sink *, const char *token);
 
 /* Each number with a space before it. */
 void sink_integers(struct sink *, const int64_t *numbers, size_t count);

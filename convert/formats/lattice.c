@@ -1,6 +1,5 @@
 /* One field of nodes by time bins, in the formats of AVS and IRIS Explorer. A row is worked out when it is written. */
 #include <math.h>
-#include <string.h>
 
 #include "convert/common/text.h"
 #include "convert/formats/formats.h"

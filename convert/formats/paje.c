@@ -67,19 +67,10 @@ static void put_thread(struct sink *sink, size_t index)
 	sink_integer(sink, (int64_t)index);
 }
 
-static void put_string(struct sink *sink, const struct word *word)
+static void put_string(struct sink *sink, const char *token)
 {
 	sink_text(sink, " \"");
-	sink_plain(sink, word);
-	sink_text(sink, "\"");
-}
-
-static void put_ident(struct sink *sink, const struct ident *ident)
-{
-	char room[IDENT_ROOM], plain[PLAIN_MAX + 1];
-	const char *token = ident_token(ident, room);
-	sink_text(sink, " \"");
-	sink_bytes(sink, plain, plain_text(plain, token, strlen(token)));
+	sink_plain(sink, token);
 	sink_text(sink, "\"");
 }
 
@@ -112,7 +103,7 @@ static void put_link_end(struct sink *sink, const struct export_step *step)
 	bool sends = step->line->kind == KIND_SEND;
 	start_event(sink, sends ? START_LINK : END_LINK, step->time, " M r");
 	put_thread(sink, step->track);
-	put_ident(sink, message->comm);
+	put_string(sink, ident_token(message->comm, (char[IDENT_ROOM]){0}));
 	SINK_INTEGERS(sink, (int64_t)message->number);
 	if (sends)
 		SINK_INTEGERS(sink, message->tag == NO_TAG ? NONE : message->tag, step->line->bytes);
@@ -129,7 +120,7 @@ static void put_variables(struct paje *out, const struct export_step *step)
 		if (fresh) {
 			/* Types share one space of names, in which a series must not pass for another type. */
 			sink_print(out->sink, "%d v%zu T \"%zu: ", DEFINE_VARIABLE, number, number);
-			sink_plain(out->sink, name);
+			sink_plain(out->sink, word_token(name));
 			sink_text(out->sink, "\" \"0.2 0.4 0.8\"\n");
 		}
 		start_event(out->sink, SET_VARIABLE, step->time, " v");
@@ -148,7 +139,7 @@ static void put_line(struct paje *out, const struct export_step *step)
 		start_event(out->sink, NEW_EVENT, step->time, " ");
 		sink_text(out->sink, kind_names[line->kind]);
 		put_thread(out->sink, step->track);
-		put_string(out->sink, line->name);
+		put_string(out->sink, word_token(line->name));
 		SINK_INTEGERS(out->sink, line->peer, line->bytes);
 		sink_text(out->sink, "\n");
 	} else {
@@ -166,8 +157,8 @@ static int put_step(void *context, const struct export_step *step)
 	start_event(out->sink, step->type == STEP_BEGIN ? PUSH : POP, step->time, " S");
 	put_thread(out->sink, step->track);
 	if (step->type == STEP_BEGIN) {
-		put_string(out->sink, step->line->name);
-		put_string(out->sink, step->line->site);
+		put_string(out->sink, word_token(step->line->name));
+		put_string(out->sink, word_token(step->line->site));
 	}
 	sink_text(out->sink, "\n");
 	return 0;

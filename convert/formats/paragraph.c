@@ -66,16 +66,12 @@ struct picl_call {
 	struct picl_record exit; /* of the operation that was started last, or PICL_UNUSED */
 };
 
-struct picl_request {
-	int64_t key[2]; /* node and number */
-};
-
 struct paragraph {
 	struct trace *trace;
 	struct comms *comms;
 	struct picl picl;
-	struct picl_call *calls; /* by track */
-	struct map regions, sends;
+	struct picl_call *calls;   /* by track */
+	struct map regions, sends; /* the latter of node and request */
 };
 
 static struct picl_record record(const struct export_step *step, enum picl_type type, int32_t event)
@@ -189,7 +185,7 @@ static void put_send(struct paragraph *out, const struct export_step *step, int6
 	send.entry.message = step->message ? step->message->number : 0;
 	if (request != NONE) {
 		FIELDS(send.exit, request);
-		map_get(&out->sends, &(struct picl_request){{line->node, request}});
+		map_get(&out->sends, (int64_t[]){line->node, request});
 	}
 	start(out, step, send);
 }
@@ -221,7 +217,7 @@ static void put_receive(struct paragraph *out, const struct export_step *step, i
 
 static void put_done(struct paragraph *out, const struct export_step *step, int64_t request)
 {
-	struct picl_request *send = map_find(&out->sends, &(struct picl_request){{step->node, request}});
+	void *send = map_find(&out->sends, (int64_t[]){step->node, request});
 	if (!send)
 		return;
 	map_remove(&out->sends, send);
@@ -311,7 +307,7 @@ static void define_comms(const struct paragraph *out, struct sink *sink)
 
 int paragraph_file(struct trace *trace, struct sink *sink)
 {
-	struct paragraph out = {trace, comms_of(trace), picl_on(sink), NULL, NUMBERING, MAP_OF(struct picl_request)};
+	struct paragraph out = {trace, comms_of(trace), picl_on(sink), NULL, NUMBERING, SET_OF(int64_t[2])};
 	if (!out.comms)
 		return -1;
 	out.calls = allocate(trace->track_count, sizeof *out.calls);

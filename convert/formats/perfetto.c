@@ -117,20 +117,15 @@ static void put_packet(struct perfetto *out, unsigned field, unsigned flags)
 static void put_track(struct perfetto *out, uint64_t uuid, size_t index, const struct word *series)
 {
 	const struct track *track = &out->trace->tracks[index];
-	struct buffer name = {0};
-	buffer_print(&name, "node %d", track->node);
-	if (track->thread)
-		buffer_print(&name, " thread %d", track->thread);
-	if (series)
-		buffer_print(&name, " %s", series->text);
+	const struct word *name =
+		word_format(track->thread ? "node %d thread %d" : "node %d", track->node, track->thread);
 	add_number(&out->body, TRACK_UUID, uuid);
-	add_string(&out->body, TRACK_NAME, must_alloc(name.data));
+	add_string(&out->body, TRACK_NAME, (series ? word_format("%s %s", name->text, series->text) : name)->text);
 	add_number(&out->body, TRACK_PARENT, ROOT_TRACK);
 	if (series)
 		add_part(&out->body, TRACK_COUNTER, &out->part);
 	add_number(&out->body, TRACK_RANK, index);
 	put_packet(out, PACKET_TRACK, STATE_NEEDED);
-	buffer_free(&name);
 }
 
 static void put_event(struct perfetto *out, enum event_type type, int64_t time, uint64_t track)

@@ -89,7 +89,7 @@ static void put_names(const struct upshot *out)
 		if (!mark)
 			sink_print(out->sink, " %s:gray", colours[(size_t)type / 2 % COUNT(colours)]);
 		sink_text(out->sink, " ");
-		sink_plain(out->sink, name->key.name);
+		sink_plain(out->sink, word_token(name->key.name));
 		sink_text(out->sink, "\n");
 		type += 2;
 	}

@@ -21,10 +21,6 @@ struct string {
 	OTF2_StringRef id;
 };
 
-struct catalog_file {
-	const struct ident *key;
-};
-
 struct catalog_window {
 	const struct ident *key, *comm;
 };
@@ -58,7 +54,7 @@ void catalog_open(struct catalog *catalog, const struct trace *trace, struct com
 		.trace = trace, .comms = comms, .writer = writer, .sites = MAP_OF(struct catalog_site)};
 	catalog->strings = (struct map)MAP_OF(struct string);
 	catalog->world_name = ident_of(WORLD_NAME);
-	catalog->files = PAGED_MAP_OF(struct catalog_file, 0);
+	catalog->files = paged_map_new(sizeof(const struct ident *), sizeof(const struct ident *), 0);
 	catalog->windows = PAGED_MAP_OF(struct catalog_window, 0);
 	catalog->regions = catalog->attributes = catalog->sources = catalog->parameters = NUMBERING;
 	catalog->hosts = catalog->members = catalog->metrics = NUMBERING;

@@ -2,14 +2,11 @@
 
 #include <ctype.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* The library fixes each callback's parameters, and few are needed. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 /* NOLINTBEGIN(misc-unused-parameters) */
-
-#define NO_PARENT UINT64_MAX
 
 struct definition *defined(const struct definitions *all, enum definition_type type, uint64_t id)
 {
@@ -22,163 +19,106 @@ const struct word *defined_word(const struct definitions *all, enum definition_t
 	return definition ? definition->word : NULL;
 }
 
-static struct definition *define(struct definitions *all, enum definition_type type, uint64_t id, OTF2_StringRef name,
-				 uint64_t parent)
+static OTF2_CallbackCode define(struct definitions *all, enum definition_type type, struct definition fresh)
 {
-	struct definition *definition = map_get(&all->of[type], &id);
+	struct definition *definition = map_get(&all->of[type], &fresh.key);
 	buffer_free(&definition->members);
-	*definition = (struct definition){.key = id, .name = name, .parent = parent};
-	return definition;
+	*definition = fresh;
+	return OTF2_CALLBACK_SUCCESS;
 }
 
-#define ON(what, ...) static OTF2_CallbackCode on_##what(void *all, __VA_ARGS__)
+/* The callback for the definition `what`, whose first parameter is `id`. The members that it keeps come last. */
+#define ON(what, parameters, type, ...) \
+	static OTF2_CallbackCode on_##what(void *all, LIST parameters) \
+	{ \
+		return define(all, type, (struct definition){id, __VA_ARGS__}); \
+	}
+#define LIST(...) __VA_ARGS__
+#define NO_NAME OTF2_UNDEFINED_STRING
 
-ON(ClockProperties, uint64_t resolution, uint64_t offset, uint64_t length, uint64_t date)
+static int64_t period_of(OTF2_InterruptGeneratorMode mode, OTF2_Base base, int64_t exponent, uint64_t period)
+{
+	double nanoseconds = (double)period * pow(base == OTF2_BASE_BINARY ? 2 : 10, (double)exponent) * SECOND;
+	return mode == OTF2_INTERRUPT_GENERATOR_MODE_TIME && nanoseconds < (double)TIME_MAX ? llround(nanoseconds) : 0;
+}
+
+ON(String, (OTF2_StringRef id, const char *text), DEFINED_STRING, id, .word = word_of(text))
+ON(Attribute, (OTF2_AttributeRef id, OTF2_StringRef name, OTF2_StringRef description, OTF2_Type type),
+   DEFINED_ATTRIBUTE, .name = name)
+ON(Parameter, (OTF2_ParameterRef id, OTF2_StringRef name, OTF2_ParameterType type), DEFINED_PARAMETER, .name = name)
+ON(SystemTreeNode,
+   (OTF2_SystemTreeNodeRef id, OTF2_StringRef name, OTF2_StringRef class, OTF2_SystemTreeNodeRef parent), DEFINED_HOST,
+   name, .parent = parent)
+ON(LocationGroup,
+   (OTF2_LocationGroupRef id, OTF2_StringRef name, OTF2_LocationGroupType type, OTF2_SystemTreeNodeRef host,
+    OTF2_LocationGroupRef creator),
+   DEFINED_PROCESS, name, .parent = host,
+   .process = {type == OTF2_LOCATION_GROUP_TYPE_ACCELERATOR ? creator : id, NONE})
+ON(Location,
+   (OTF2_LocationRef id, OTF2_StringRef name, OTF2_LocationType type, uint64_t records, OTF2_LocationGroupRef process),
+   DEFINED_LOCATION, name, .parent = process, .location.records = records)
+ON(Region,
+   (OTF2_RegionRef id, OTF2_StringRef name, OTF2_StringRef canonical, OTF2_StringRef description, OTF2_RegionRole role,
+    OTF2_Paradigm paradigm, OTF2_RegionFlag flags, OTF2_StringRef file, uint32_t line, uint32_t last_line),
+   DEFINED_REGION, name, .code = {file, line, .paradigm = paradigm})
+ON(Comm, (OTF2_CommRef id, OTF2_StringRef name, OTF2_GroupRef group, OTF2_CommRef parent, OTF2_CommFlag flags),
+   DEFINED_COMM, name, .parent = group, .comm.derived = parent != OTF2_UNDEFINED_COMM)
+ON(InterComm,
+   (OTF2_CommRef id, OTF2_StringRef name, OTF2_GroupRef group, OTF2_GroupRef other, OTF2_CommRef common,
+    OTF2_CommFlag flags),
+   DEFINED_COMM, name, .parent = group, .comm = {.inter = true, .derived = true, .other_group = other})
+ON(RmaWin, (OTF2_RmaWinRef id, OTF2_StringRef name, OTF2_CommRef comm, OTF2_RmaWinFlag flags), DEFINED_WINDOW, name,
+   .parent = comm)
+ON(MetricMember,
+   (OTF2_MetricMemberRef id, OTF2_StringRef name, OTF2_StringRef description, OTF2_MetricType type,
+    OTF2_MetricMode mode, OTF2_Type value_type, OTF2_Base base, int64_t exponent, OTF2_StringRef unit),
+   DEFINED_METRIC_MEMBER, name, .accumulates = mode == OTF2_METRIC_ACCUMULATED_START)
+ON(MetricInstance,
+   (OTF2_MetricRef id, OTF2_MetricRef class, OTF2_LocationRef recorder, OTF2_MetricScope kind, uint64_t scope),
+   DEFINED_METRIC, NO_NAME, .parent = class)
+ON(SourceCodeLocation, (OTF2_SourceCodeLocationRef id, OTF2_StringRef file, uint32_t line), DEFINED_SOURCE, file,
+   .code = {.file = file, .line = line})
+ON(CallingContext,
+   (OTF2_CallingContextRef id, OTF2_RegionRef region, OTF2_SourceCodeLocationRef source, OTF2_CallingContextRef caller),
+   DEFINED_CONTEXT, NO_NAME, .parent = caller, .context = {region, source})
+ON(InterruptGenerator,
+   (OTF2_InterruptGeneratorRef id, OTF2_StringRef name, OTF2_InterruptGeneratorMode mode, OTF2_Base base,
+    int64_t exponent, uint64_t period),
+   DEFINED_TIMER, name, .period = period_of(mode, base, exponent, period))
+ON(IoRegularFile, (OTF2_IoFileRef id, OTF2_StringRef name, OTF2_SystemTreeNodeRef scope), DEFINED_FILE, .name = name)
+ON(IoHandle,
+   (OTF2_IoHandleRef id, OTF2_StringRef name, OTF2_IoFileRef file, OTF2_IoParadigmRef paradigm, OTF2_IoHandleFlag flags,
+    OTF2_CommRef comm, OTF2_IoHandleRef parent),
+   DEFINED_HANDLE, name, .parent = file)
+
+static OTF2_CallbackCode on_ClockProperties(void *all, uint64_t resolution, uint64_t offset, uint64_t length,
+					    uint64_t date)
 {
 	((struct definitions *)all)->ticks_a_second = resolution;
 	((struct definitions *)all)->first_tick = offset;
 	return OTF2_CALLBACK_SUCCESS;
 }
 
-ON(String, OTF2_StringRef id, const char *text)
-{
-	define(all, DEFINED_STRING, id, id, NO_PARENT)->word = word_of(text);
-	return OTF2_CALLBACK_SUCCESS;
-}
-
-ON(Attribute, OTF2_AttributeRef id, OTF2_StringRef name, OTF2_StringRef description, OTF2_Type type)
-{
-	define(all, DEFINED_ATTRIBUTE, id, name, NO_PARENT);
-	return OTF2_CALLBACK_SUCCESS;
-}
-
-ON(Parameter, OTF2_ParameterRef id, OTF2_StringRef name, OTF2_ParameterType type)
-{
-	define(all, DEFINED_PARAMETER, id, name, NO_PARENT);
-	return OTF2_CALLBACK_SUCCESS;
-}
-
-ON(SystemTreeNode, OTF2_SystemTreeNodeRef id, OTF2_StringRef name, OTF2_StringRef class, OTF2_SystemTreeNodeRef parent)
-{
-	define(all, DEFINED_HOST, id, name, parent);
-	return OTF2_CALLBACK_SUCCESS;
-}
-
-ON(LocationGroup, OTF2_LocationGroupRef id, OTF2_StringRef name, OTF2_LocationGroupType type,
-   OTF2_SystemTreeNodeRef host, OTF2_LocationGroupRef creator)
-{
-	struct definition *process = define(all, DEFINED_PROCESS, id, name, host);
-	process->process.creator = type == OTF2_LOCATION_GROUP_TYPE_ACCELERATOR ? creator : id;
-	process->process.node = NONE;
-	return OTF2_CALLBACK_SUCCESS;
-}
-
-ON(Location, OTF2_LocationRef id, OTF2_StringRef name, OTF2_LocationType type, uint64_t records,
-   OTF2_LocationGroupRef process)
-{
-	define(all, DEFINED_LOCATION, id, name, process)->location.records = records;
-	return OTF2_CALLBACK_SUCCESS;
-}
-
-ON(Region, OTF2_RegionRef id, OTF2_StringRef name, OTF2_StringRef canonical, OTF2_StringRef description,
-   OTF2_RegionRole role, OTF2_Paradigm paradigm, OTF2_RegionFlag flags, OTF2_StringRef file, uint32_t line,
-   uint32_t last_line)
-{
-	struct definition *region = define(all, DEFINED_REGION, id, name, NO_PARENT);
-	region->code = (typeof(region->code)){.file = file, .line = line, .paradigm = paradigm};
-	return OTF2_CALLBACK_SUCCESS;
-}
-
-ON(Group, OTF2_GroupRef id, OTF2_StringRef name, OTF2_GroupType type, OTF2_Paradigm paradigm, OTF2_GroupFlag flags,
-   uint32_t count, const uint64_t *members)
+static OTF2_CallbackCode on_Group(void *all, OTF2_GroupRef id, OTF2_StringRef name, OTF2_GroupType type,
+				  OTF2_Paradigm paradigm, OTF2_GroupFlag flags, uint32_t count, const uint64_t *members)
 {
 	/* EZTrace gives the list of ranks and the world's group one id, so the two are kept apart. */
 	bool ranks = type == OTF2_GROUP_TYPE_COMM_LOCATIONS;
-	struct definition *group = define(all, ranks ? DEFINED_RANKS : DEFINED_GROUP, ranks ? paradigm : id, name, 0);
-	group->group = (typeof(group->group)){type, paradigm, flags & OTF2_GROUP_FLAG_GLOBAL_MEMBERS};
+	struct definition group = {ranks ? paradigm : id, name,
+				   .group = {type, paradigm, flags & OTF2_GROUP_FLAG_GLOBAL_MEMBERS}};
 	for (uint32_t i = 0; i < count; i++)
-		*BUFFER_PUSH(&group->members, uint64_t) = members[i];
-	return OTF2_CALLBACK_SUCCESS;
+		*BUFFER_PUSH(&group.members, uint64_t) = members[i];
+	return define(all, ranks ? DEFINED_RANKS : DEFINED_GROUP, group);
 }
 
-ON(Comm, OTF2_CommRef id, OTF2_StringRef name, OTF2_GroupRef group, OTF2_CommRef parent, OTF2_CommFlag flags)
+static OTF2_CallbackCode on_MetricClass(void *all, OTF2_MetricRef id, uint8_t count,
+					const OTF2_MetricMemberRef *members, OTF2_MetricOccurrence occurrence,
+					OTF2_RecorderKind recorder)
 {
-	define(all, DEFINED_COMM, id, name, group)->comm.derived = parent != OTF2_UNDEFINED_COMM;
-	return OTF2_CALLBACK_SUCCESS;
-}
-
-ON(InterComm, OTF2_CommRef id, OTF2_StringRef name, OTF2_GroupRef group, OTF2_GroupRef other, OTF2_CommRef common,
-   OTF2_CommFlag flags)
-{
-	struct definition *comm = define(all, DEFINED_COMM, id, name, group);
-	comm->comm = (typeof(comm->comm)){.inter = true, .derived = true, .other_group = other};
-	return OTF2_CALLBACK_SUCCESS;
-}
-
-ON(RmaWin, OTF2_RmaWinRef id, OTF2_StringRef name, OTF2_CommRef comm, OTF2_RmaWinFlag flags)
-{
-	define(all, DEFINED_WINDOW, id, name, comm);
-	return OTF2_CALLBACK_SUCCESS;
-}
-
-ON(MetricMember, OTF2_MetricMemberRef id, OTF2_StringRef name, OTF2_StringRef description, OTF2_MetricType type,
-   OTF2_MetricMode mode, OTF2_Type value_type, OTF2_Base base, int64_t exponent, OTF2_StringRef unit)
-{
-	define(all, DEFINED_METRIC_MEMBER, id, name, NO_PARENT)->accumulates = mode == OTF2_METRIC_ACCUMULATED_START;
-	return OTF2_CALLBACK_SUCCESS;
-}
-
-ON(MetricClass, OTF2_MetricRef id, uint8_t count, const OTF2_MetricMemberRef *members, OTF2_MetricOccurrence occurrence,
-   OTF2_RecorderKind recorder)
-{
-	struct definition *metric = define(all, DEFINED_METRIC, id, OTF2_UNDEFINED_STRING, id);
+	struct definition metric = {id, NO_NAME, .parent = id};
 	for (unsigned i = 0; i < count; i++)
-		*BUFFER_PUSH(&metric->members, uint64_t) = members[i];
-	return OTF2_CALLBACK_SUCCESS;
-}
-
-ON(MetricInstance, OTF2_MetricRef id, OTF2_MetricRef class, OTF2_LocationRef recorder, OTF2_MetricScope kind,
-   uint64_t scope)
-{
-	define(all, DEFINED_METRIC, id, OTF2_UNDEFINED_STRING, class);
-	return OTF2_CALLBACK_SUCCESS;
-}
-
-ON(SourceCodeLocation, OTF2_SourceCodeLocationRef id, OTF2_StringRef file, uint32_t line)
-{
-	struct definition *source = define(all, DEFINED_SOURCE, id, file, NO_PARENT);
-	source->code = (typeof(source->code)){.file = file, .line = line};
-	return OTF2_CALLBACK_SUCCESS;
-}
-
-ON(CallingContext, OTF2_CallingContextRef id, OTF2_RegionRef region, OTF2_SourceCodeLocationRef source,
-   OTF2_CallingContextRef caller)
-{
-	struct definition *context = define(all, DEFINED_CONTEXT, id, OTF2_UNDEFINED_STRING, caller);
-	context->context = (typeof(context->context)){region, source};
-	return OTF2_CALLBACK_SUCCESS;
-}
-
-ON(InterruptGenerator, OTF2_InterruptGeneratorRef id, OTF2_StringRef name, OTF2_InterruptGeneratorMode mode,
-   OTF2_Base base, int64_t exponent, uint64_t period)
-{
-	double nanoseconds = (double)period * pow(base == OTF2_BASE_BINARY ? 2 : 10, (double)exponent) * SECOND;
-	bool timed = mode == OTF2_INTERRUPT_GENERATOR_MODE_TIME && nanoseconds < (double)TIME_MAX;
-	define(all, DEFINED_TIMER, id, name, NO_PARENT)->period = timed ? llround(nanoseconds) : 0;
-	return OTF2_CALLBACK_SUCCESS;
-}
-
-ON(IoRegularFile, OTF2_IoFileRef id, OTF2_StringRef name, OTF2_SystemTreeNodeRef scope)
-{
-	define(all, DEFINED_FILE, id, name, NO_PARENT);
-	return OTF2_CALLBACK_SUCCESS;
-}
-
-ON(IoHandle, OTF2_IoHandleRef id, OTF2_StringRef name, OTF2_IoFileRef file, OTF2_IoParadigmRef paradigm,
-   OTF2_IoHandleFlag flags, OTF2_CommRef comm, OTF2_IoHandleRef parent)
-{
-	define(all, DEFINED_HANDLE, id, name, file);
-	return OTF2_CALLBACK_SUCCESS;
+		*BUFFER_PUSH(&metric.members, uint64_t) = members[i];
+	return define(all, DEFINED_METRIC, metric);
 }
 
 /* NOLINTEND(misc-unused-parameters) */

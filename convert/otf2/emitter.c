@@ -64,11 +64,6 @@ static const struct comm *comm_of(const struct emitter *emitter, const struct ev
 	return comm && comm->name && comm->name != emitter->catalog->world_name ? comm : NULL;
 }
 
-static OTF2_CommRef comm_id(const struct comm *comm)
-{
-	return (OTF2_CommRef)comm->number;
-}
-
 static void begin_request(struct emitter *emitter, const struct event *line, int64_t request)
 {
 	((struct rma_operation *)map_get(&emitter->operations, (int64_t[]){true, request}))->line = *line;
@@ -89,10 +84,10 @@ static bool put_message(struct emitter *emitter, const struct export_step *step,
 	emitter_describe(emitter, line, &read, CARRIED(request < 0 ? NULL : "req"));
 	bool sends = line->kind == KIND_SEND;
 	if (request < 0)
-		(sends ? OTF2_EvtWriter_MpiSend : OTF2_EvtWriter_MpiRecv)(AT(step), rank, comm_id(comm), tag,
+		(sends ? OTF2_EvtWriter_MpiSend : OTF2_EvtWriter_MpiRecv)(AT(step), rank, comm->number, tag,
 									  read.bytes);
 	else
-		(sends ? OTF2_EvtWriter_MpiIsend : OTF2_EvtWriter_MpiIrecv)(AT(step), rank, comm_id(comm), tag,
+		(sends ? OTF2_EvtWriter_MpiIsend : OTF2_EvtWriter_MpiIrecv)(AT(step), rank, comm->number, tag,
 									    read.bytes, request);
 	if (sends && request >= 0)
 		begin_request(emitter, line, request);
@@ -121,7 +116,7 @@ static uint32_t root_of(const struct emitter *emitter, const struct event *line)
 
 /* What the record at a collective's end says. */
 #define COLLECTIVE(line) \
-	(OTF2_CollectiveOp) collective_of(line), comm_id(comm_of(emitter, line)), root_of(emitter, line), \
+	(OTF2_CollectiveOp) collective_of(line), comm_of(emitter, line)->number, root_of(emitter, line), \
 		GREATER((line)->bytes, 0), GREATER(attrs_number(line, ATTR_IN, 0), 0)
 
 static bool put_done(struct emitter *emitter, const struct export_step *step, int64_t request)

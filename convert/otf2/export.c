@@ -205,9 +205,5 @@ int otf2_export(struct trace *trace, const char *folder)
 	OTF2_Archive_Close(archive);
 	if (result < 0 || status() < 0 || comms_status(comms) < 0)
 		return -1;
-	struct buffer anchor = {0};
-	buffer_print(&anchor, "%s/" ARCHIVE_NAME ".otf2", folder);
-	result = settle_id(trace, must_alloc(anchor.data));
-	buffer_free(&anchor);
-	return result;
+	return settle_id(trace, word_format("%s/" ARCHIVE_NAME ".otf2", folder)->text);
 }

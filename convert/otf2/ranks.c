@@ -1,5 +1,6 @@
 #include "convert/otf2/ranks.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "monitor/trace/event/attrs.h"
@@ -89,14 +90,7 @@ static void number_nodes(struct definitions *all)
 /* Tracers invent a name for what the program left without one. */
 static bool name_is_invented(const struct word *name)
 {
-	static const char *const stems[] = {"MPI_COMM_", "Comm ", "Win "};
-	for (size_t i = 0; name && i < COUNT(stems); i++) {
-		size_t length = strlen(stems[i]);
-		if (strncmp(name->text, stems[i], length) == 0 &&
-		    strspn(name->text + length, "0123456789") == name->length - length)
-			return true;
-	}
-	return !name;
+	return !name || fnmatch("@(MPI_COMM_|Comm |Win )*([0-9])", name->text, FNM_EXTMATCH) == 0;
 }
 
 static const struct word *token_for(char letter, size_t number, const struct word *name)

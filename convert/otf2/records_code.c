@@ -55,9 +55,7 @@ static const struct word *stack_of(const struct definitions *all, const struct d
 	struct buffer text = {0};
 	while (depth--)
 		buffer_print(&text, "%s%s", names[depth], depth ? ";" : "");
-	const struct word *stack = word_intern(text.data, text.length);
-	buffer_free(&text);
-	return stack;
+	return word_take(&text);
 }
 
 static void sampled(struct lines *lines, OTF2_CallingContextRef id, OTF2_InterruptGeneratorRef generator)
@@ -192,8 +190,7 @@ static OTF2_CallbackCode on_ProgramBegin(RECORD_PARAMETERS, OTF2_StringRef name,
 		for (uint32_t i = 0; i < count && command.length < WORD_MAX; i++)
 			buffer_print(&command, " %s", words[i]);
 		free(words);
-		writer_fact(of->writer, "command", "%s", (char *)must_alloc(command.data));
-		buffer_free(&command);
+		writer_fact(of->writer, "command", "%s", word_take(&command)->text);
 	}
 	lines_advance(of, tick);
 	return lines_drain(of);

@@ -48,7 +48,6 @@ int main(int argc, char **argv)
 		{{0}, NULL},
 	};
 	struct filter filter = {.help = "Says what is slow in a run, whose fault it is, and what to try.",
-				.file = print_diagnosis,
 				.choices = choices,
 				.options = options};
 	if (names_rules_twice(argv + 1)) {

@@ -16,7 +16,6 @@ int main(int argc, char **argv)
 	};
 	struct filter filter = {
 		.help = "Pairs each send with its receive, as the file comm/messages does.",
-		.table = messages_table,
 		.choices = choices,
 	};
 	return filter_main(&filter, argc, argv);

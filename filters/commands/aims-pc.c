@@ -9,7 +9,6 @@ int main(int argc, char **argv)
 		{"events", .file = events_file}, {"info", .table = info_table}, {0}};
 	struct filter filter = {
 		.help = "Repairs the clocks and takes the monitor's cost out, as the file corrected/events does.",
-		.file = events_file,
 		.choices = choices,
 		.view = corrected_trace,
 	};

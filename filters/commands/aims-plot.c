@@ -16,11 +16,11 @@ static int page_of_whole_trace(struct trace *trace, struct sink *sink)
 	return page_html(&(struct place){.trace = trace, .view = ""}, sink);
 }
 
-static int read_width(struct filter *filter)
+static int read_width(const struct filter_choice *choice)
 {
 	if (!width_option)
 		return 0;
-	if (filter->file != text_as_wide_as_asked)
+	if (choice->file != text_as_wide_as_asked)
 		return fault("-w is for timeline.txt only");
 	char *end;
 	width = strtoul(width_option, &end, 10);
@@ -48,7 +48,6 @@ int main(int argc, char **argv)
 		{{0}, NULL},
 	};
 	struct filter filter = {.help = "Draws one of the pictures of view/. Without -f it is the timeline as text.",
-				.file = text_as_wide_as_asked,
 				.choices = choices,
 				.options = options,
 				.prepare = read_width};

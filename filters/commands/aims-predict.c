@@ -5,9 +5,9 @@
 
 static const char *settings;
 
-static int check_settings(struct filter *filter)
+static int check_settings(const struct filter_choice *choice)
 {
-	(void)filter;
+	(void)choice;
 	return whatif_check(NULL, settings);
 }
 
@@ -24,7 +24,6 @@ int main(int argc, char **argv)
 		.help = "Predicts the run under other conditions, as the file whatif/SETTINGS/events does.\n"
 			"SETTINGS are joined by commas: latency=2us, bandwidth=10GB, overhead=1us, eager=64kB, net=ideal,\n"
 			"cpu=2, cpu@NODE=2, cpu@NAME=2, balance=all, balance=NAME, skip=NAME.",
-		.file = events_file,
 		.choices = choices,
 		.operand = {.name = "SETTINGS", .value = &settings},
 		.prepare = check_settings,

@@ -9,7 +9,6 @@ int main(int argc, char **argv)
 	};
 	struct filter filter = {
 		.help = "Adds up calls and regions by name, as the file `profile` does.",
-		.table = profile_table,
 		.choices = choices,
 	};
 	return filter_main(&filter, argc, argv);

@@ -15,7 +15,6 @@ int main(int argc, char **argv)
 	};
 	struct filter filter = {
 		.help = "Prints the time lost waiting, by pattern, node and site, as the file tune/waits does.",
-		.table = waits_table,
 		.choices = choices,
 	};
 	return filter_main(&filter, argc, argv);

@@ -10,11 +10,11 @@ static int otf2_into_folder(struct trace *trace, struct sink *sink)
 	return otf2_save(trace, folder);
 }
 
-static int check_folder(struct filter *filter)
+static int check_folder(const struct filter_choice *choice)
 {
-	if (filter->file == otf2_into_folder && !folder)
+	if (choice->file == otf2_into_folder && !folder)
 		return fault("an OTF2 archive is many files, so -f otf2 needs -o FOLDER");
-	if (filter->file != otf2_into_folder && folder)
+	if (choice->file != otf2_into_folder && folder)
 		return fault("-o is for -f otf2; the other formats go to standard output");
 	return 0;
 }
@@ -35,6 +35,7 @@ int main(int argc, char **argv)
 	};
 	struct filter filter = {.help = "Prints a trace in another tool's format.",
 				.choices = formats,
+				.no_default = true,
 				.options = options,
 				.prepare = check_folder};
 	return filter_main(&filter, argc, argv);

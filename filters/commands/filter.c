@@ -2,7 +2,6 @@
 
 #include <assert.h>
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -12,6 +11,7 @@
 
 struct filter_request {
 	const char *choice, *csv, *json, *help, *version, *input;
+	const struct filter_choice *chosen;
 	struct option_row rows[OPTIONS_MAX + 1];
 	const char **values[OPTIONS_MAX];
 	size_t option_count;
@@ -26,11 +26,10 @@ static void offer(struct filter_request *request, struct filter_option option)
 
 static void list_options(const struct filter *filter, struct filter_request *r)
 {
-	bool tables = filter->table || (filter->prepare && !filter->file && !filter->choices);
-	for (const struct filter_choice *choice = filter->choices; choice && choice->name; choice++)
+	bool tables = false;
+	for (const struct filter_choice *choice = filter->choices; choice->name; choice++)
 		tables |= choice->table != NULL;
-	if (filter->choices)
-		offer(r, (struct filter_option){{'f', "format", "NAME", "what to print"}, &r->choice});
+	offer(r, (struct filter_option){{'f', "format", "NAME", "what to print"}, &r->choice});
 	for (const struct filter_option *option = filter->options; option && option->row.name; option++)
 		offer(r, *option);
 	if (tables) {
@@ -62,26 +61,23 @@ static const char *choice_names(const struct filter *filter)
 	return names;
 }
 
-static int choose(struct filter *filter, const struct filter_request *request)
+static int choose(const struct filter *filter, struct filter_request *request)
 {
-	if (request->choice) {
-		const struct filter_choice *choice = filter->choices;
-		while (choice->name && strcmp(choice->name, request->choice) != 0)
-			choice++;
-		if (!choice->name)
-			return fault("-f takes one of %s, not %s", choice_names(filter), request->choice);
-		filter->table = choice->table;
-		filter->file = choice->file;
-	}
+	const struct filter_choice *choice = filter->choices;
+	while (request->choice && choice->name && strcmp(choice->name, request->choice) != 0)
+		choice++;
+	if (!choice->name)
+		return fault("-f takes one of %s, not %s", choice_names(filter), request->choice);
+	request->chosen = choice;
 	if (filter->operand.name && !*filter->operand.value)
 		return fault("it needs %s", filter->operand.name);
-	if (filter->prepare && filter->prepare(filter) < 0)
+	if (filter->prepare && filter->prepare(choice) < 0)
 		return -1;
-	if (!filter->table && !filter->file)
+	if (filter->no_default && !request->choice)
 		return fault("-f must name one of %s", choice_names(filter));
 	if (request->csv && request->json)
 		return fault("--csv and --json exclude each other");
-	if ((request->csv || request->json) && !filter->table)
+	if ((request->csv || request->json) && !choice->table)
 		return fault("--csv and --json are for tables, and this is none");
 	if (!request->input && isatty(STDIN_FILENO))
 		return fault("name a trace, or pipe event lines in");
@@ -94,12 +90,8 @@ static void print_help(const struct filter *filter, const struct filter_request 
 	sink_print(sink, "usage: %s [OPTION...] %s%s[INPUT]\n%s\n\n", name, operand ? operand : "", operand ? " " : "",
 		   filter->help);
 	sink_text(sink, "INPUT is a trace, event lines or an OTF2 archive; the default is standard input.\n\n");
-	struct buffer lines = {0};
-	options_describe(request->rows, &lines);
-	sink_text(sink, must_alloc(lines.data));
-	buffer_free(&lines);
-	if (filter->choices)
-		sink_print(sink, "\nNAME is one of %s.\n", choice_names(filter));
+	sink_text(sink, options_describe(request->rows));
+	sink_print(sink, "\nNAME is one of %s.\n", choice_names(filter));
 	sink_print(sink, "\nSee %s(1).\n", name);
 }
 
@@ -110,9 +102,10 @@ static int run(const struct filter *filter, const struct filter_request *request
 	struct trace *input = input_open(request->input);
 	struct trace *trace = input && filter->view ? filter->view(input) : input;
 	enum table_syntax syntax = request->csv ? TABLE_CSV : request->json ? TABLE_JSON : TABLE_TEXT;
+	const struct filter_choice *choice = request->chosen;
 	int result = -1;
 	if (trace)
-		result = filter->table ? table_write(filter->table, trace, sink, syntax) : filter->file(trace, sink);
+		result = choice->table ? table_write(choice->table, trace, sink, syntax) : choice->file(trace, sink);
 	meter_hide();
 	if (result == 0)
 		result = damage_fault(input);
@@ -122,7 +115,7 @@ static int run(const struct filter *filter, const struct filter_request *request
 	return result;
 }
 
-int filter_main(struct filter *filter, int argc, char **argv)
+int filter_main(const struct filter *filter, int argc, char **argv)
 {
 	struct filter_request request = {0};
 	list_options(filter, &request);

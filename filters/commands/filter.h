@@ -2,7 +2,8 @@
  *
  *	int main(int argc, char **argv)
  *	{
- *		struct filter filter = {.help = "Prints the time in each call.", .table = profile_table};
+ *		static const struct filter_choice choices[] = {{"profile", .table = profile_table}, {0}};
+ *		struct filter filter = {.help = "Prints the time in each call.", .choices = choices};
  *		return filter_main(&filter, argc, argv);
  *	}
  */
@@ -25,22 +26,21 @@ struct filter_choice {
 
 struct filter {
 	const char *help; /* what it does, in a sentence or a few lines, without a last newline */
-	/* The result: one of these two. A table is also offered as --csv and --json. */
-	table_function *table;
-	file_function *file;
-	/* Optional, and ended by a zeroed row: results that `-f NAME` picks instead. Needs -f if both above are NULL.
-	 */
+	/* Ended by a zeroed row. `-f NAME` picks one, and the first is the default. A table is also offered as --csv
+	 * and
+	 * --json. */
 	const struct filter_choice *choices;
+	bool no_default;
 	const struct filter_option *options; /* optional, and ended by a zeroed row */
 	struct {
 		const char *name, **value;
 	} operand; /* optional: one that must come before the input */
-	/* Optional. Runs after the options are read, and may set `table` or `file`. -1 with a fault is a wrong call. */
-	int (*prepare)(struct filter *);
+	/* Optional. Runs after the options are read. -1 with a fault is a wrong call. */
+	int (*prepare)(const struct filter_choice *);
 	/* Optional. Gives the trace to work on instead of the input, such as a view of it, which filter_main closes.
 	 * NULL with a fault. It may give the input itself. */
 	struct trace *(*view)(struct trace *);
 };
 
 /* Returns the exit status. */
-int filter_main(struct filter *, int argc, char **argv);
+int filter_main(const struct filter *, int argc, char **argv);

@@ -84,7 +84,8 @@ static struct trace *open_trace(struct input_source *source)
 	return trace_open_fd(fd, source->name);
 }
 
-int trace_copy(struct trace *trace, struct writer *writer)
+/* The copy says `complete no` if some events were damaged. */
+static int trace_copy(struct trace *trace, struct writer *writer)
 {
 	int result = writer_inherit(writer, trace);
 	struct scan *scan = scan_open(trace, (struct selection){.by_thread = true});

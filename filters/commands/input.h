@@ -9,6 +9,3 @@ struct trace *input_open(const char *path);
 /* Adds the input's events to a trace. Of a damaged trace it adds what survives, says on standard error what does not,
  * and sets the fact `complete no`. -1 with a fault. */
 int input_pack(const char *path, struct writer *);
-
-/* Adds a trace's events, facts and attachments to another, which says `complete no` if some were damaged. */
-int trace_copy(struct trace *, struct writer *);

@@ -70,16 +70,6 @@ int profile_changes(const struct place *place, struct map *changes)
 	return find_changes(place, gather_names, changes);
 }
 
-static int site_changes(const struct place *place, struct map *changes)
-{
-	return find_changes(place, gather_sites, changes);
-}
-
-static int wait_changes(const struct place *place, struct map *changes)
-{
-	return find_changes(place, gather_waits, changes);
-}
-
 /* The columns that every table has after those of its key. */
 #define SIDES "time_a time_b change percent"
 
@@ -116,11 +106,11 @@ static void write_wait(const struct change *change, struct table *table)
 	write_sides(change, table);
 }
 
-static int write_changes(const struct place *place, change_finder *find, const char *columns,
+static int write_changes(const struct place *place, gatherer *gather, const char *columns,
 			 void (*write)(const struct change *, struct table *), struct table *table)
 {
 	struct map changes = MAP_OF(struct change);
-	int result = find(place, &changes);
+	int result = find_changes(place, gather, &changes);
 	if (result == 0) {
 		table_begin(table, TABLE_ALIGNED, columns);
 		MAP_EACH (&changes, struct change, change)
@@ -132,15 +122,15 @@ static int write_changes(const struct place *place, change_finder *find, const c
 
 int diff_profile_table(const struct place *place, struct table *table)
 {
-	return write_changes(place, profile_changes, "name calls_a calls_b " SIDES " self_a self_b", write_name, table);
+	return write_changes(place, gather_names, "name calls_a calls_b " SIDES " self_a self_b", write_name, table);
 }
 
 int diff_sites_table(const struct place *place, struct table *table)
 {
-	return write_changes(place, site_changes, "site name calls_a calls_b " SIDES, write_site, table);
+	return write_changes(place, gather_sites, "site name calls_a calls_b " SIDES, write_site, table);
 }
 
 int diff_waits_table(const struct place *place, struct table *table)
 {
-	return write_changes(place, wait_changes, "pattern node site count_a count_b " SIDES, write_wait, table);
+	return write_changes(place, gather_waits, "pattern node site count_a count_b " SIDES, write_wait, table);
 }

@@ -13,9 +13,8 @@ struct change {
 	int64_t count[2], time[2], self[2];
 };
 
-/* Each fills an empty MAP_OF(struct change), with the largest change in time first. -1 with a fault. */
-typedef int change_finder(const struct place *, struct map *);
-change_finder profile_changes;
+/* Fills an empty MAP_OF(struct change), with the largest change in time first. -1 with a fault. */
+int profile_changes(const struct place *, struct map *);
 
 /* diff/A/B/ */
 placed_table_function diff_profile_table, diff_sites_table, diff_waits_table;

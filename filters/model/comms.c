@@ -93,9 +93,7 @@ static int by_comm_then_node(const void *left, const void *right)
 static int by_rank(const void *left, const void *right)
 {
 	const struct member *a = left, *b = right;
-	if (a->side != b->side)
-		return ORDER(a->side, b->side);
-	return a->rank != b->rank ? ORDER(a->rank, b->rank) : ORDER(a->node, b->node);
+	return ORDER(a->side, b->side) ?: ORDER(a->rank, b->rank) ?: ORDER(a->node, b->node);
 }
 
 static int by_making(const void *left, const void *right)

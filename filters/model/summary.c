@@ -7,10 +7,6 @@
 #include "monitor/trace/totals.h"
 #include "monitor/trace/writer.h"
 
-struct host_name {
-	const struct word *key;
-};
-
 struct summing {
 	struct summary *summary;
 	struct map hosts;
@@ -28,7 +24,7 @@ static void add_total(const struct total *total, int32_t node, void *context)
 int summary_of_node(struct trace *trace, const struct node *node, struct summary *summary)
 {
 	*summary = (struct summary){0};
-	struct summing summing = {summary, MAP_OF(struct host_name)};
+	struct summing summing = {summary, SET_OF(const struct word *)};
 	int result = totals_each(trace, node, false, add_total, &summing);
 	summary->hosts = summing.hosts.count;
 	map_free(&summing.hosts);

@@ -2,9 +2,9 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "monitor/base/decimal.h"
+#include "monitor/base/word.h"
 #include "monitor/trace/format/chunk.h"
 
 enum { DRAIN_BYTES = 1 << 17 };
@@ -23,7 +23,7 @@ static void drain(struct sink *sink)
 {
 	if (!sink->failed && sink->held.length && sink->drain(sink->context, sink->held.data, sink->held.length) < 0) {
 		sink->failed = true;
-		sink->failure = must_alloc(strdup(fault_text()));
+		sink->failure = word_of(fault_text());
 		sink->failure_code = fault_code();
 	}
 	sink->drained += sink->held.length;
@@ -86,9 +86,7 @@ int sink_close(struct sink *sink)
 	if (sink->drain)
 		drain(sink);
 	if (sink->failure)
-		fault_as(sink->failure_code, "%s", sink->failure);
-	free(sink->failure);
-	sink->failure = NULL;
+		fault_as(sink->failure_code, "%s", sink->failure->text);
 	buffer_free(&sink->held);
 	return sink->failed ? -1 : 0;
 }

@@ -14,7 +14,7 @@ struct sink {
 	int (*drain)(void *context, const char *bytes, size_t length);
 	void *context;
 	bool failed; /* a long writer may look, and stop early */
-	char *failure;
+	const struct word *failure;
 	enum fault_code failure_code;
 };
 

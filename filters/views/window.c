@@ -1,5 +1,4 @@
 /* time/A-B/. Each call and region is cut at the edges, so that the windows of a partition add up exactly. */
-#include <stdlib.h>
 
 #include "filters/model/cut.h"
 #include "filters/model/spans.h"
@@ -34,11 +33,6 @@ static struct nesting *open_regions(struct cutter *cutter, int32_t node, int32_t
 	return &((struct nest *)map_get(&cutter->nests, &key))->regions;
 }
 
-static int64_t share(int64_t count, int64_t part, int64_t whole)
-{
-	return (int64_t)((__int128)count * part / whole);
-}
-
 /* A line that stands for many calls gives each window a share of them, as of its time. */
 static void clip_repeats(struct event *part, const struct event *whole, int64_t until)
 {
@@ -48,7 +42,7 @@ static void clip_repeats(struct event *part, const struct event *whole, int64_t 
 		attrs_set_number(part, ATTR_OVER, LESSER(over - before, until - part->time));
 	if (repeat <= 1 || part->dur == whole->dur)
 		return;
-	int64_t calls = share(repeat, before + part->dur, whole->dur) - share(repeat, before, whole->dur);
+	int64_t calls = time_share(repeat, before + part->dur, whole->dur) - time_share(repeat, before, whole->dur);
 	attrs_set_number(part, ATTR_REPEAT, GREATER(calls, 1));
 	attrs_set_number(part, ATTR_MIN, LESSER(attrs_number(whole, ATTR_MIN, 0), part->dur));
 	attrs_set_number(part, ATTR_MAX, LESSER(attrs_number(whole, ATTR_MAX, TIME_MAX), part->dur));

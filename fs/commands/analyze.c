@@ -1,7 +1,6 @@
 #include "filters/replay/analyze.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "fs/commands/command.h"

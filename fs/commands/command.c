@@ -1,12 +1,9 @@
 #include "fs/commands/command.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#include "filters/commands/input.h"
 
 int command_misused(const char *command, const char *complaint)
 {
@@ -34,16 +31,6 @@ int command_print(const char *text)
 	return sink_close(&out) < 0 ? command_failed() : 0;
 }
 
-static int print_help(const char *help, const struct option_row *rows)
-{
-	struct buffer text = {0};
-	buffer_print(&text, "%s", help);
-	options_describe(rows, &text);
-	int status = command_print(must_alloc(text.data));
-	buffer_free(&text);
-	return status;
-}
-
 int command_option(int argc, char **argv, const struct option_row *options, const char *help)
 {
 	struct option_row rows[OPTIONS_MAX + 1] = {{'h', "help", NULL, NULL}};
@@ -53,7 +40,7 @@ int command_option(int argc, char **argv, const struct option_row *options, cons
 	if (place == OPTION_WRONG)
 		exit(command_misused(argv[0], fault_text()));
 	if (place == 0)
-		exit(print_help(help, rows));
+		exit(command_print(word_format("%s%s", help, options_describe(rows))->text));
 	return place == OPTIONS_END ? -1 : rows[place].letter;
 }
 

@@ -26,9 +26,7 @@ static int print_help(void)
 	for (size_t i = 0; i < COUNT(commands); i++)
 		buffer_print(&text, "  %-8s%s\n", commands[i].name, commands[i].help);
 	buffer_print(&text, "\nEach command takes --help, and has a manual page such as aimsfs-mount(1).\n");
-	int status = command_print(must_alloc(text.data));
-	buffer_free(&text);
-	return status;
+	return command_print(word_take(&text)->text);
 }
 
 int main(int argc, char **argv)

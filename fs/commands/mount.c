@@ -1,13 +1,12 @@
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "fs/commands/command.h"
 #include "fs/mount/fuse.h"
 #include "fs/mount/mounts.h"
+#include "monitor/base/io.h"
 
 static const char help[] =
 	"usage: aimsfs mount [-f] [-o OPTIONS] TRACE... DIR\n"
@@ -31,19 +30,6 @@ static int check_fuse(const char *trace)
 	return obstacle ? fault("cannot mount: %s; `aimsfs cat %s profile` works without it", obstacle, trace) : 0;
 }
 
-static int check_empty(const char *folder)
-{
-	DIR *entries = opendir(folder);
-	if (!entries)
-		return fault("cannot mount on %s: %m", folder);
-	const struct dirent *entry;
-	while ((entry = readdir(entries)) && (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0))
-		continue;
-	int result = entry ? fault("cannot mount on %s: it is not empty, and its files would be hidden", folder) : 0;
-	closedir(entries);
-	return result;
-}
-
 static int check_folder(const char *given, const char *folder)
 {
 	if (!folder)
@@ -51,7 +37,10 @@ static int check_folder(const char *given, const char *folder)
 	if (mounts_has(folder))
 		return fault("cannot mount on %s: it is busy with another trace; `aimsfs umount %s` frees it", given,
 			     given);
-	return check_empty(given);
+	int empty = folder_is_empty(given);
+	if (empty < 0)
+		return fault("cannot mount on %s: %m", given);
+	return empty ? 0 : fault("cannot mount on %s: it is not empty, and its files would be hidden", given);
 }
 
 /* The server leaves the working directory. */

@@ -10,18 +10,15 @@ static const int64_t GRACE = 2 * SECOND;
 void demand_add(struct demand *demand, struct path_request *request, const char *path)
 {
 	pthread_mutex_lock(&demand->lock);
-	*request = (struct path_request){path, .has_reader = true, .older = demand->newest};
-	demand->newest = request;
+	*request = (struct path_request){path, .has_reader = true};
+	LIST_INSERT_HEAD(&demand->requests, request, all);
 	pthread_mutex_unlock(&demand->lock);
 }
 
 void demand_remove(struct demand *demand, struct path_request *request)
 {
 	pthread_mutex_lock(&demand->lock);
-	struct path_request **link = &demand->newest;
-	while (*link != request)
-		link = &(*link)->older;
-	*link = request->older;
+	LIST_REMOVE(request, all);
 	pthread_mutex_unlock(&demand->lock);
 }
 
@@ -31,7 +28,7 @@ bool demand_lasts(struct demand *demand, struct path_request *request)
 	struct path_request *oldest = request;
 	bool asked = false;
 	pthread_mutex_lock(&demand->lock);
-	for (struct path_request *other = demand->newest; other; other = other->older)
+	for (struct path_request *other = LIST_FIRST(&demand->requests); other; other = LIST_NEXT(other, all))
 		if (strcmp(other->path, request->path) == 0) {
 			asked |= other->has_reader;
 			oldest = other;

@@ -6,17 +6,18 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/queue.h>
 
 struct path_request {
 	const char *path;
 	int64_t wanted_until;
 	bool has_reader;
-	struct path_request *older;
+	LIST_ENTRY(path_request) all;
 };
 
 struct demand {
 	pthread_mutex_t lock;
-	struct path_request *newest;
+	LIST_HEAD(, path_request) requests; /* the newest first */
 };
 
 void demand_add(struct demand *, struct path_request *, const char *path);

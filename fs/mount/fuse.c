@@ -78,8 +78,7 @@ static void close_handle(struct server *server, struct handle *handle)
 static void reply_with_handle(fuse_req_t request, struct fuse_file_info *info, struct handle contents)
 {
 	struct server *server = server_of(request);
-	struct handle *handle = allocate(1, sizeof *handle);
-	*handle = contents;
+	struct handle *handle = duplicate(&contents, sizeof contents);
 	pthread_mutex_lock(&server->handles_lock);
 	LIST_INSERT_HEAD(&server->handles, handle, all);
 	pthread_mutex_unlock(&server->handles_lock);

@@ -5,6 +5,8 @@
 #include <search.h>
 #undef entry
 
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -71,10 +73,9 @@ void inodes_free(struct inodes *inodes)
 
 uint64_t inode_number(const char *folder, const char *name)
 {
-	struct buffer path = {0};
-	buffer_print(&path, "%s%s%s", folder, *folder && name ? "/" : "", name ?: "");
-	uint64_t hash = checksum(path.data, path.length);
-	buffer_free(&path);
+	char path[2 * PATH_MAX];
+	snprintf(path, sizeof path, "%s%s%s", folder, *folder && name ? "/" : "", name ?: "");
+	uint64_t hash = checksum(path, strlen(path));
 	/* Some tools hold the number in a signed integer, and readdir takes 0 for a deleted entry. */
 	return hash >> 2 | 1;
 }

@@ -44,9 +44,9 @@ void log_fault(struct log *log, const char *path)
 void log_begin(struct log *log, struct long_work *work, const char *path)
 {
 	pthread_mutex_lock(&log->lock);
-	*work = (struct long_work){.path = path, .next = log->works};
+	*work = (struct long_work){.path = path};
 	meter_start(&work->meter);
-	log->works = work;
+	LIST_INSERT_HEAD(&log->works, work, all);
 	pthread_mutex_unlock(&log->lock);
 }
 
@@ -54,10 +54,7 @@ void log_end(struct log *log, struct long_work *work)
 {
 	progress_watch(NULL, NULL);
 	pthread_mutex_lock(&log->lock);
-	struct long_work **link = &log->works;
-	while (*link != work)
-		link = &(*link)->next;
-	*link = work->next;
+	LIST_REMOVE(work, all);
 	pthread_mutex_unlock(&log->lock);
 }
 
@@ -76,7 +73,7 @@ void log_write(struct log *log, struct sink *sink)
 	pthread_mutex_lock(&log->lock);
 	for (size_t i = log->count - LESSER(log->count, LOG_LINES); i < log->count; i++)
 		sink_text(sink, log->lines[i % LOG_LINES]);
-	for (const struct long_work *work = log->works; work; work = work->next)
+	for (const struct long_work *work = LIST_FIRST(&log->works); work; work = LIST_NEXT(work, all))
 		write_work(work, sink);
 	pthread_mutex_unlock(&log->lock);
 }

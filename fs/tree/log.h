@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <sys/queue.h>
 
 #include "filters/text/meter.h"
 
@@ -11,14 +12,14 @@ enum { LOG_LINES = 256, PATH_SHOWN_MAX = 400 };
 struct long_work {
 	const char *path;
 	struct meter meter;
-	struct long_work *next;
+	LIST_ENTRY(long_work) all;
 };
 
 struct log {
 	pthread_mutex_t lock;
 	char *lines[LOG_LINES]; /* a ring */
 	size_t count;
-	struct long_work *works;
+	LIST_HEAD(, long_work) works;
 };
 
 void log_init(struct log *);

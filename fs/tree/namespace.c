@@ -6,7 +6,6 @@
 
 #include "filters/commands/input.h"
 #include "fs/tree/row.h"
-#include "fs/tree/spool.h"
 
 /* Together they stay well under the usual limit of 1,024 descriptors. */
 static const struct footprint views_kept = {.values = 24, .memory = 512 << 20, .files = 24, .disk = 16ULL << 30};

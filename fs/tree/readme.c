@@ -23,12 +23,9 @@ static const char several_closing[] = "\nAny table also opens as NAME.csv and NA
 
 static void write_row(const struct row *row, struct sink *sink)
 {
-	struct buffer name = {0};
-	buffer_print(&name, "  %s%s", row->path, row_type(row) == ENTRY_FOLDER ? "/" : "");
-	if (row->argument)
-		buffer_print(&name, "%s/", row->argument);
-	sink_print(sink, "%-*s %s\n", HELP_COLUMN - 1, (char *)must_alloc(name.data), row->help);
-	buffer_free(&name);
+	const struct word *name = word_format("  %s%s%s%s", row->path, row_type(row) == ENTRY_FOLDER ? "/" : "",
+					      row->argument ?: "", row->argument ? "/" : "");
+	sink_print(sink, "%-*s %s\n", HELP_COLUMN - 1, name->text, row->help);
 }
 
 void readme_write(bool several, struct sink *sink)

@@ -1,6 +1,8 @@
 #include "monitor/base/io.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
 bool read_fully(int fd, void *to, size_t length, uint64_t offset)
@@ -24,4 +26,16 @@ bool write_fully(int fd, const void *from, size_t length)
 		done += put > 0 ? (size_t)put : 0;
 	}
 	return true;
+}
+
+int folder_is_empty(const char *path)
+{
+	DIR *entries = opendir(path);
+	if (!entries)
+		return -1;
+	const struct dirent *entry;
+	while ((entry = readdir(entries)) && (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0))
+		continue;
+	closedir(entries);
+	return !entry;
 }

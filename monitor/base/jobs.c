@@ -4,9 +4,9 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "monitor/base/fault.h"
+#include "monitor/base/word.h"
 
 enum { WORKERS_MAX = 32 }; /* login nodes are shared, and one file takes no more */
 
@@ -16,7 +16,7 @@ struct jobs {
 	void *context;
 	atomic_size_t next;
 	atomic_bool failed;
-	char *cause;
+	const struct word *cause;
 };
 
 static void *work(void *context)
@@ -24,7 +24,7 @@ static void *work(void *context)
 	struct jobs *jobs = context;
 	for (size_t number; !jobs->failed && (number = jobs->next++) < jobs->count;)
 		if (jobs->job(number, jobs->context) < 0 && !atomic_exchange(&jobs->failed, true))
-			jobs->cause = must_alloc(strdup(fault_text()));
+			jobs->cause = word_of(fault_text());
 	return NULL;
 }
 
@@ -41,7 +41,5 @@ int jobs_run(size_t count, int (*job)(size_t, void *), void *context)
 	work(&jobs);
 	while (started)
 		pthread_join(others[--started], NULL);
-	int result = jobs.failed ? fault("%s", jobs.cause) : 0;
-	free(jobs.cause);
-	return result;
+	return jobs.failed ? fault("%s", word_text(jobs.cause)) : 0;
 }

@@ -21,6 +21,9 @@ struct map {
 	{ \
 		.key_size = sizeof(((type *)0)->key), .item_size = sizeof(type) \
 	}
+/* An empty map whose items are keys and nothing else. */
+#define SET_OF(type) ((struct map){.key_size = sizeof(type), .item_size = sizeof(type)})
+
 #define MAP_EACH(map, type, item) BUFFER_EACH (&(map)->items, type, item)
 
 /* The item with this key, or NULL. */

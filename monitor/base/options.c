@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <getopt.h>
 
+#include "monitor/base/buffer.h"
 #include "monitor/base/word.h"
 
 enum { FIRST_LONG_CODE = 256 };
@@ -42,12 +43,14 @@ static const struct word *form_of(const struct option_row *row)
 			   row->argument ?: "");
 }
 
-void options_describe(const struct option_row *rows, struct buffer *text)
+const char *options_describe(const struct option_row *rows)
 {
+	struct buffer text = {0};
 	uint32_t width = 0;
 	for (const struct option_row *row = rows; row->name; row++)
 		width = row->help ? GREATER(width, form_of(row)->length) : width;
 	for (const struct option_row *row = rows; row->name; row++)
 		if (row->help)
-			buffer_print(text, "  %-*s  %s\n", (int)width, form_of(row)->text, row->help);
+			buffer_print(&text, "  %-*s  %s\n", (int)width, form_of(row)->text, row->help);
+	return text.length ? word_take(&text)->text : "";
 }

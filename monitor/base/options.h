@@ -1,8 +1,6 @@
 /* A command's options, as one table that serves both the parsing and --help. */
 #pragma once
 
-#include "monitor/base/buffer.h"
-
 enum { EXIT_WRONG_CALL = 2, OPTIONS_MAX = 32 };
 
 /* A table of them ends with a zeroed row. */
@@ -20,5 +18,5 @@ enum { OPTION_WRONG = -1, OPTIONS_END = -2 };
  * and OPTION_WRONG comes with a fault. */
 int option_next(int argc, char **argv, const struct option_row *, enum option_order);
 
-/* Adds a line for each option. */
-void options_describe(const struct option_row *, struct buffer *text);
+/* A line for each option. */
+const char *options_describe(const struct option_row *);

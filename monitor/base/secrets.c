@@ -86,10 +86,8 @@ static const char *mask_script(const char *script)
 			     masked(BUFFER_ITEMS(&words, const char *), BUFFER_COUNT(&words, const char *) - 1));
 		rest += blanks + length;
 	}
-	script = result.length ? word_of(result.data)->text : script;
 	buffer_free(&words);
-	buffer_free(&result);
-	return script;
+	return result.length ? word_take(&result)->text : script;
 }
 
 /* From the end, since each word is judged by those before it. */

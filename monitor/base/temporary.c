@@ -25,8 +25,6 @@ static void start_watcher(struct temporary *temporary)
 	int ends[2];
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return;
-	struct buffer variable = {0};
-	buffer_print(&variable, "TEMPORARY=%s", temporary->path);
 	posix_spawn_file_actions_t actions;
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
@@ -34,11 +32,10 @@ static void start_watcher(struct temporary *temporary)
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
 	if (posix_spawn(&temporary->watcher, "/bin/sh", &actions, &attributes, (char *[]){"sh", "-c", script, NULL},
-			(char *[]){must_alloc(variable.data), NULL}) != 0)
+			(char *[]){(char *)word_format("TEMPORARY=%s", temporary->path)->text, NULL}) != 0)
 		temporary->watcher = 0;
 	posix_spawnattr_destroy(&attributes);
 	posix_spawn_file_actions_destroy(&actions);
-	buffer_free(&variable);
 	close(ends[0]);
 	temporary->pipe = ends[1];
 }
@@ -91,10 +88,15 @@ void temporary_remove(struct temporary *temporary)
 	forget(temporary);
 }
 
-int scratch_file(void)
+const char *scratch_parent(void)
 {
 	const char *folder = getenv("TMPDIR");
-	folder = folder && *folder ? folder : "/tmp";
+	return folder && *folder ? folder : "/tmp";
+}
+
+int scratch_file(void)
+{
+	const char *folder = scratch_parent();
 	int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
 	if (fd >= 0)
 		return fd;

@@ -23,5 +23,8 @@ int temporary_folder(struct temporary *, const char *prefix);
 /* Deletes the path with all that is in it, if there is one. */
 void temporary_remove(struct temporary *);
 
+/* TMPDIR, or else /tmp. */
+const char *scratch_parent(void);
+
 /* A private file with no name under TMPDIR, open for reading and writing. -1 with a fault. */
 int scratch_file(void);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "monitor/base/buffer.h"
 #include "monitor/base/checksum.h"
 #include "monitor/base/fault.h"
 
@@ -124,6 +125,15 @@ const struct word *word_format(const char *format, ...)
 	va_end(arguments);
 	const struct word *word = word_of(must_alloc(length < 0 ? NULL : text));
 	free(text);
+	return word;
+}
+
+const struct word *word_take(struct buffer *text)
+{
+	if (text->failed)
+		out_of_memory();
+	const struct word *word = word_intern(text->data, text->length);
+	buffer_free(text);
 	return word;
 }
 

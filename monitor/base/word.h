@@ -26,6 +26,10 @@ const struct word *word_find(const char *text, size_t length); /* NULL unless it
 const struct word *word_of(const char *text);
 const struct word *word_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* The text that a buffer holds. Frees the buffer. */
+struct buffer;
+const struct word *word_take(struct buffer *);
+
 /* The word that a field of a line stands for. "-" is none. */
 const struct word *word_of_token(const char *token, size_t length);
 

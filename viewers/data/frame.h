@@ -2,7 +2,7 @@
 #pragma once
 
 #include "filters/model/spans.h"
-#include "viewers/data/phrase.h"
+#include "filters/text/units.h"
 
 struct frame {
 	int64_t from, until;	    /* from < until */

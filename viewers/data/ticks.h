@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "viewers/data/phrase.h"
+#include "filters/text/units.h"
 
 struct ticks {
 	double first, step;

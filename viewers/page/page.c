@@ -1,5 +1,7 @@
 /* index.html: the page's own markup, style and script, around a run's data. */
 
+#include <inttypes.h>
+
 #include "filters/replay/predict/predict.h"
 #include "viewers/data/pictures.h"
 #include "viewers/data/roster.h"
@@ -38,13 +40,14 @@ static void write_tracks(const struct trace *trace, struct sink *sink)
 	sink_text(sink, "],");
 }
 
-static void write_roster(const struct roster *roster, struct sink *sink)
+static void write_roster(const struct map *roster, struct sink *sink)
 {
+	const int64_t *nodes = BUFFER_ITEMS(&roster->items, int64_t);
 	sink_print(sink, "\"perGroup\":%zu,\"roster\":[", group_size(roster->count, MATRIX_GROUPS_MAX));
 	for (size_t start = 0, end; start < roster->count; start = end) {
-		for (end = start + 1; end < roster->count && roster->nodes[end] == roster->nodes[end - 1] + 1;)
+		for (end = start + 1; end < roster->count && nodes[end] == nodes[end - 1] + 1;)
 			end++;
-		sink_print(sink, "%s[%d,%zu]", start ? "," : "", roster->nodes[start], end - start);
+		sink_print(sink, "%s[%" PRId64 ",%zu]", start ? "," : "", nodes[start], end - start);
 	}
 	sink_text(sink, "],");
 }
@@ -52,7 +55,7 @@ static void write_roster(const struct roster *roster, struct sink *sink)
 /* `folder` leads from the page's view to the one that has these times. */
 static int write_timing(struct trace *trace, const char *name, const char *folder, struct sink *sink)
 {
-	const struct roster *roster = roster_of(trace);
+	const struct map *roster = roster_of(trace);
 	if (!roster)
 		return -1;
 	sink_print(sink, "{\"name\":\"%s\",\"folder\":\"%s\",", name, folder);

@@ -22,7 +22,7 @@ struct bin_series {
 struct totals {
 	struct slice *slice;
 	struct map names, pairs;
-	const struct roster *roster;
+	const struct map *roster;
 	size_t per_group;
 	bool in_frame;
 };

@@ -11,25 +11,25 @@ enum { GROUPS_MAX = 128, SIDE = 384, TOP = PLOT_TOP + 18, LABELLED_MAX = 8, GRID
 
 struct heat {
 	const char *title;
-	struct quantity (*say)(double);
+	struct phrase (*say)(double);
 	double *amounts; /* groups by groups */
 	double least, most, sum;
 };
 
 struct matrix {
-	const struct roster *roster;
+	const struct map *roster;
 	size_t per_group, groups;
 	struct heat bytes, messages;
 };
 
-static struct quantity say_count(double count)
+static struct phrase say_count(double count)
 {
 	return human_count(llround(count));
 }
 
 static struct phrase name_node(const void *roster, size_t place)
 {
-	return phrase_of("%d", ((const struct roster *)roster)->nodes[place]);
+	return phrase_of("%d", (int)BUFFER_ITEMS(&((const struct map *)roster)->items, int64_t)[place]);
 }
 
 static void find_range(struct heat *heat, size_t count)

@@ -41,13 +41,8 @@ void insert_after(struct c_source *source, int piece, int rank, const char *form
 static int by_place(const void *left, const void *right)
 {
 	const struct edit *a = left, *b = right;
-	if (a->offset != b->offset)
-		return ORDER(a->offset, b->offset);
-	if (a->opens != b->opens)
-		return ORDER(a->opens, b->opens);
-	if (a->rank != b->rank)
-		return a->opens ? ORDER(a->rank, b->rank) : ORDER(b->rank, a->rank);
-	return ORDER(a->sequence, b->sequence);
+	int by_rank = a->opens ? ORDER(a->rank, b->rank) : ORDER(b->rank, a->rank);
+	return ORDER(a->offset, b->offset) ?: ORDER(a->opens, b->opens) ?: by_rank ?: ORDER(a->sequence, b->sequence);
 }
 
 /* Past this column, as in generated code, padding would make the copy grow with the square of a line's length. */

@@ -1,4 +1,3 @@
-#include <string.h>
 
 #include "xinstrument/c/source.h"
 

@@ -32,8 +32,7 @@ static const char gcc_builtins[] =
 
 const struct word *word_of_clang(CXString string)
 {
-	const char *text = clang_getCString(string);
-	const struct word *word = text ? word_of(text) : NULL;
+	const struct word *word = word_of(clang_getCString(string));
 	clang_disposeString(string);
 	return word;
 }

@@ -60,10 +60,10 @@ static struct pragmas pragmas_of_text(struct c_source *source, const char *text,
 		if (macro)
 			directive_merge(&pragmas.directive, macro->pragma);
 		if (!strcmp(name->text, "acc"))
-			directive_merge(&pragmas.directive, directive_read(start, end - start));
+			directive_merge(&pragmas.directive, directive_read("", start, end - start));
 		else if (!strcmp(name->text, "collapse") || !strcmp(name->text, "simd") ||
 			 !strcmp(name->text, "target") || !strcmp(name->text, "atomic"))
-			directive_merge(&pragmas.directive, directive_read_openmp(start, end - start));
+			directive_merge(&pragmas.directive, directive_read("omp", start, end - start));
 	}
 	return pragmas;
 }
@@ -79,7 +79,7 @@ static struct pragmas pragmas_of_piece(struct c_source *source, int index)
 		pragma = begin + strcspn(begin, "\")") + 1;
 	if (!pragma || pragma > end)
 		return (struct pragmas){0};
-	return (struct pragmas){true, directive_read(pragma, end - pragma)};
+	return (struct pragmas){true, directive_read("", pragma, end - pragma)};
 }
 
 /* The piece after which nothing but a preamble can lie before the node. */

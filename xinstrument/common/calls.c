@@ -75,13 +75,5 @@ bool libc_call_is_io(const char *name)
 
 const char *buffers_text(const struct word *sent, const struct word *received)
 {
-	if (!sent && !received)
-		return NULL;
-	struct buffer text = {0};
-	text_add_escaped(&text, word_text(sent));
-	buffer_print(&text, " ");
-	text_add_escaped(&text, word_text(received));
-	const struct word *word = word_of(must_alloc(text.data));
-	buffer_free(&text);
-	return word->text;
+	return sent || received ? word_format("%s %s", probe_escaped(sent), probe_escaped(received))->text : NULL;
 }

@@ -103,7 +103,8 @@ bool construct_probed(const struct construct *construct)
 	return construct && construct->chosen && !construct->obstacle && !construct->routine->obstacle;
 }
 
-struct construct *construct_common(struct construct *a, struct construct *b)
+/* The innermost construct that holds both, or is one of them. NULL if there is none. */
+static struct construct *construct_common(struct construct *a, struct construct *b)
 {
 	while (a && b && a != b) {
 		if (a->level > b->level)
@@ -114,22 +115,19 @@ struct construct *construct_common(struct construct *a, struct construct *b)
 	return a == b ? a : NULL;
 }
 
-void text_add_escaped(struct buffer *text, const char *name)
+const char *probe_escaped(const struct word *name)
 {
-	for (const unsigned char *c = (const unsigned char *)name; *c; c++)
-		buffer_print(text, isalnum(*c) || strchr("_.:@+-$/", *c) ? "%c" : "%%%02X", *c);
+	struct buffer text = {0};
+	for (const unsigned char *c = (const unsigned char *)word_text(name); *c; c++)
+		buffer_print(&text, isalnum(*c) || strchr("_.:@+-$/", *c) ? "%c" : "%%%02X", *c);
+	return word_take(&text)->text;
 }
 
 const char *construct_text(const struct construct *construct)
 {
-	struct buffer text = {0};
-	text_add_escaped(&text, word_text(construct->name));
-	buffer_print(&text, " ");
-	text_add_escaped(&text, word_text(construct->path));
-	buffer_print(&text, ":%d", construct->first_line);
-	const struct word *word = word_of(must_alloc(text.data));
-	buffer_free(&text);
-	return word->text;
+	return word_format("%s %s:%d", probe_escaped(construct->name), probe_escaped(construct->path),
+			   construct->first_line)
+		->text;
 }
 
 struct construct *construct_left(struct construct *from, struct construct *to)

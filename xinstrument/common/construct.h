@@ -48,14 +48,11 @@ void construct_block(struct construct *, const char *obstacle);
 
 bool construct_probed(const struct construct *);
 
-/* The innermost construct that holds both, or is one of them. NULL if there is none. */
-struct construct *construct_common(struct construct *, struct construct *);
-
 /* What its probes pass to the monitor. It needs no escapes in any language. */
 const char *construct_text(const struct construct *);
 
-/* Appends a name in the manner of that text. */
-void text_add_escaped(struct buffer *, const char *name);
+/* A name in the manner of that text. */
+const char *probe_escaped(const struct word *name);
 
 /* What jumps to one place do, for the probes there to make up for. Zeroed is none. */
 struct landing {

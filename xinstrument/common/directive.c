@@ -83,32 +83,16 @@ static struct directive read_openmp(const char *text)
 	return directive;
 }
 
-/* The caller frees it. */
-static char *squeeze(const char *prefix, const char *text, size_t length)
+struct directive directive_read(const char *prefix, const char *text, size_t length)
 {
 	char *squeezed = allocate(strlen(prefix) + length + 1, 1), *to = stpcpy(squeezed, prefix);
 	for (size_t i = 0; i < length; i++)
 		if (!isspace((unsigned char)text[i]) && text[i] != '\\')
 			*to++ = (char)tolower((unsigned char)text[i]);
-	return squeezed;
-}
-
-static struct directive read_squeezed(char *squeezed)
-{
 	const struct directive_keyword *other = keyword_at(squeezed, others, COUNT(others));
 	struct directive directive = {other ? other->traits : DIRECTIVE_BINDS, 1};
 	if (!strncmp(squeezed, "omp", 3))
 		directive = read_openmp(squeezed + 3);
 	free(squeezed);
 	return directive;
-}
-
-struct directive directive_read(const char *text, size_t length)
-{
-	return read_squeezed(squeeze("", text, length));
-}
-
-struct directive directive_read_openmp(const char *text, size_t length)
-{
-	return read_squeezed(squeeze("omp", text, length));
 }

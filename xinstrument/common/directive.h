@@ -18,8 +18,6 @@ struct directive {
 	int nest; /* how many loops, one directly in the other, it takes as a whole */
 };
 
-/* `text` is what follows `#pragma`, or the comment sign and `$`. Blanks and letter case mean nothing. */
-struct directive directive_read(const char *text, size_t length);
-
-/* Likewise for what follows `omp`. */
-struct directive directive_read_openmp(const char *text, size_t length);
+/* Reads what follows `#pragma`, or the comment sign and `$`: the prefix, and then the text. Blanks and letter case mean
+ * nothing. */
+struct directive directive_read(const char *prefix, const char *text, size_t length);

@@ -20,10 +20,6 @@ struct spelling {
 	struct listed_construct *listed;
 };
 
-struct used_pattern {
-	const char *key;
-};
-
 struct selection_outcome {
 	struct map used_patterns;
 	struct buffer sources; /* the names of those that were parsed */
@@ -35,7 +31,7 @@ enum { NAMES_SAID = 5 };
 struct construct_selection selection_new(void)
 {
 	struct selection_outcome *outcome = allocate(1, sizeof *outcome);
-	outcome->used_patterns = (struct map)MAP_OF(struct used_pattern);
+	outcome->used_patterns = SET_OF(const char *);
 	return (struct construct_selection){
 		.loop_depth = -1, .listed = MAP_OF(struct listed_construct), .outcome = outcome};
 }
@@ -189,9 +185,7 @@ static const char *joined(const struct buffer *names)
 		buffer_print(&text, "%s%s", i ? ", " : "", BUFFER_ITEMS(names, const char *)[i]);
 	if (count > NAMES_SAID)
 		buffer_print(&text, " and %zu more", count - NAMES_SAID);
-	const char *result = word_text(word_intern(text.data, text.length));
-	buffer_free(&text);
-	return result;
+	return word_text(word_take(&text));
 }
 
 static void add_unused(const struct construct_selection *selection, const struct buffer *patterns, char option,

@@ -104,7 +104,7 @@ static int open_block(struct block_reading *reading, int index)
 {
 	struct statement *statement = statement_at(reading->deck, index);
 	if (reading->depth == NESTING_MAX)
-		return card_fault(card_at(reading->deck, statement->before.card), "blocks lie more than 1000 deep");
+		return statement_fault(reading->deck, statement, "blocks lie more than 1000 deep");
 	struct block block = reading->blocks[reading->depth];
 	bool is_loop = statement->action.verb == VERB_DO;
 	block.statement = index;
@@ -141,23 +141,21 @@ static int close_blocks(struct block_reading *reading, int index)
 {
 	struct statement *statement = statement_at(reading->deck, index), *opener = innermost_block(reading);
 	enum verb verb = statement->action.verb;
-	const struct card *card = card_at(reading->deck, statement->before.card);
 	if (verb == VERB_END_IF || verb == VERB_END_DO) {
 		if (!opener || opener->action.verb != (verb == VERB_END_DO ? VERB_DO : VERB_BLOCK_IF) ||
 		    (do_label(opener) && do_label(opener) != statement->label))
-			return card_fault(card, "this ends no open block");
+			return statement_fault(reading->deck, statement, "this ends no open block");
 		close_block(reading, index);
 	}
 	if (verb == VERB_END_IF)
 		statement->around = reading->blocks[reading->depth].construct;
 	while (statement->label && (opener = innermost_block(reading)) && do_label(opener) == statement->label) {
 		if (verb < VERB_ASSIGNMENT || verb == VERB_END || opener == statement)
-			return card_fault(card, "a DO cannot end on this statement");
+			return statement_fault(reading->deck, statement, "a DO cannot end on this statement");
 		close_block(reading, index);
 	}
 	if (verb == VERB_END && reading->depth)
-		return card_fault(card_at(reading->deck, innermost_block(reading)->before.card),
-				  "this block has no end");
+		return statement_fault(reading->deck, innermost_block(reading), "this block has no end");
 	return 0;
 }
 
@@ -165,7 +163,7 @@ static int read_entry(struct block_reading *reading, int index)
 {
 	struct statement *statement = statement_at(reading->deck, index);
 	if (reading->depth)
-		return card_fault(card_at(reading->deck, statement->before.card), "an ENTRY cannot lie in a block");
+		return statement_fault(reading->deck, statement, "an ENTRY cannot lie in a block");
 	statement->construct = routine_add(reading, statement);
 	if (index < reading->unit->executable)
 		construct_block(statement->construct, "it lies among declarations, and so counts as its routine");

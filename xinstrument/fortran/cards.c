@@ -86,7 +86,7 @@ static void read_directives(struct deck *deck)
 		buffer_print(&text, "%.*s", GREATER(card->body_end - start, 0), card->text + start);
 		for (; end < card_count(deck) && continues_directive(card = card_at(deck, end)); end++)
 			buffer_print(&text, "%.*s", card->body_end - card->body, card->text + card->body);
-		struct directive directive = directive_read(text.data, text.length);
+		struct directive directive = directive_read("", text.data, text.length);
 		for (int i = first; i < end; i++)
 			card_at(deck, i)->directive = directive;
 		buffer_free(&text);

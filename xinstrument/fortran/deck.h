@@ -154,6 +154,7 @@ const struct word *construct_name_of(const char *text);
 
 /* units.c: finds the units and their constructs. */
 int units_read(struct deck *);
+int statement_fault(const struct deck *, const struct statement *, const char *cause);
 
 /* blocks.c */
 int blocks_read(struct deck *, struct program_unit *);

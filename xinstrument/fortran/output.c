@@ -42,11 +42,7 @@ void blank_out(struct deck *deck, struct card_place place)
 static int by_place(const void *left, const void *right)
 {
 	const struct insertion *a = left, *b = right;
-	if (a->place.card != b->place.card)
-		return ORDER(a->place.card, b->place.card);
-	if (a->place.offset != b->place.offset)
-		return ORDER(a->place.offset, b->place.offset);
-	return ORDER(a->sequence, b->sequence);
+	return ORDER(a->place.card, b->place.card) ?: ORDER(a->place.offset, b->place.offset) ?: ORDER(a->sequence, b->sequence);
 }
 
 static void write_line(struct writing *writing, const struct card *card, int indent, const char *text, int length)

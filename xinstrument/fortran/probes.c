@@ -17,10 +17,6 @@ struct placing {
 	int fresh_label;
 };
 
-struct used_label {
-	uint64_t key;
-};
-
 /* A long text is joined from pieces, since the meaning of a continued constant depends on the line length. */
 static void add_call(struct buffer *lines, bool guarded, const char *routine, const char *text)
 {
@@ -194,7 +190,7 @@ static int place_entry(struct placing *placing, const struct statement *entry)
 	while (map_find(&placing->labels, &(uint64_t){placing->fresh_label}))
 		placing->fresh_label--;
 	if (placing->fresh_label <= 0)
-		return card_fault(card_at(placing->deck, entry->before.card), "no label is free for this ENTRY");
+		return statement_fault(placing->deck, entry, "no label is free for this ENTRY");
 	buffer_print(&placing->lines, "      GO TO %d\n", placing->fresh_label);
 	flush(placing, entry->before);
 	add_routine(placing, entry->construct);
@@ -243,7 +239,7 @@ int probes_place_in_unit(struct deck *deck, const struct program_unit *unit)
 				  .unit = unit,
 				  .framed = construct_probed(unit->routine),
 				  .guarded = !(unit->directives & DIRECTIVE_OPENMP),
-				  .labels = MAP_OF(struct used_label),
+				  .labels = SET_OF(uint64_t),
 				  .fresh_label = LABEL_MAX};
 	bool has_buffers = false;
 	for (int i = unit->first; i <= unit->end; i++) {

@@ -1,7 +1,6 @@
 /* Takes out of a statement all that means nothing to its syntax: blanks, comments, letter case and what constants say.
  */
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "xinstrument/fortran/deck.h"
@@ -31,14 +30,14 @@ static void end_statement(struct lexer *lexer)
 {
 	if (lexer->text.length) {
 		buffer_extend(&lexer->text, 1);
-		*BUFFER_PUSH(&lexer->deck->statements, struct statement) = (struct statement){
-			.text = must_alloc(strdup(lexer->text.data)),
-			.places = memcpy(allocate(lexer->places.length, 1), lexer->places.data, lexer->places.length),
-			.before = lexer->before,
-			.after = {lexer->last_card, CARD_END},
-			.label = lexer->label,
-			.block = NO_STATEMENT,
-			.end = NO_STATEMENT};
+		*BUFFER_PUSH(&lexer->deck->statements, struct statement) =
+			(struct statement){.text = must_alloc(strdup(lexer->text.data)),
+					   .places = duplicate(lexer->places.data, lexer->places.length),
+					   .before = lexer->before,
+					   .after = {lexer->last_card, CARD_END},
+					   .label = lexer->label,
+					   .block = NO_STATEMENT,
+					   .end = NO_STATEMENT};
 	}
 	lexer->text.length = lexer->places.length = 0;
 	lexer->label = 0;

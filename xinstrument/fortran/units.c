@@ -3,11 +3,7 @@
 
 #include "xinstrument/fortran/deck.h"
 
-struct array {
-	const struct word *key;
-};
-
-static int statement_fault(const struct deck *deck, const struct statement *statement, const char *cause)
+int statement_fault(const struct deck *deck, const struct statement *statement, const char *cause)
 {
 	return card_fault(card_at(deck, statement->before.card), cause);
 }
@@ -43,7 +39,7 @@ static bool is_statement_function(const struct deck *deck, const struct statemen
 
 static void find_start(const struct deck *deck, struct program_unit *unit)
 {
-	struct map arrays = MAP_OF(struct array);
+	struct map arrays = SET_OF(const struct word *);
 	int entry = NO_STATEMENT; /* the first with no declaration after it */
 	unit->declarations = NO_STATEMENT;
 	for (unit->executable = unit->first;; unit->executable++) {

@@ -1,7 +1,6 @@
 #include "monitor/record/launch/options.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,12 +59,9 @@ static const struct {
 
 static void __attribute__((noreturn)) print_help(void)
 {
-	struct buffer lines = {0};
-	options_describe(rows, &lines);
 	printf("usage: aimsfs record [-o FILE] [OPTION...] [--] COMMAND...\n"
 	       "Runs an MPI or PVM job under the monitor, and writes its trace.\n\n%s",
-	       (char *)must_alloc(lines.data));
-	buffer_free(&lines);
+	       options_describe(rows));
 	exit(fflush(stdout) != 0);
 }
 

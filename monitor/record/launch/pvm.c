@@ -56,8 +56,3 @@ void machine_collect(struct job *job, const struct folders *folders)
 			hurried = true;
 		}
 }
-
-void machine_end(void)
-{
-	daemon_stop();
-}

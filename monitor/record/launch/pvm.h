@@ -10,6 +10,3 @@ int machine_begin(const struct folders *, const char *program, const char *outpu
 /* Waits for the tasks that the command left behind, until a signal says not to, and fetches the parts of other hosts.
  */
 void machine_collect(struct job *, const struct folders *);
-
-/* Halts a private daemon. */
-void machine_end(void);

@@ -17,6 +17,7 @@
 #include "monitor/record/launch/job.h"
 #include "monitor/record/launch/options.h"
 #include "monitor/record/launch/pvm.h"
+#include "monitor/record/launch/pvm_daemon.h"
 #include "monitor/record/launch/watch.h"
 
 enum { STRAGGLER_SECONDS = 5 };
@@ -86,7 +87,7 @@ static void note_end(const struct recording *recording)
 
 static void clean_up(const struct recording *recording)
 {
-	machine_end();
+	daemon_stop();
 	folder_remove(recording->folders.local);
 	if (recording->gathers)
 		folder_remove(recording->folders.drop);
@@ -169,9 +170,9 @@ static int finish(struct recording *recording)
 {
 	machine_collect(&recording->job, &recording->folders);
 	if (recording->job.signalled)
-		machine_end();
+		daemon_stop();
 	job_wait_for_writers(&recording->job, &recording->folders);
-	machine_end();
+	daemon_stop();
 	watch_settle();
 	recording->gathers = recording->gathers || had_own_job(recording);
 	if (recording->gathers) {
