@@ -216,8 +216,4 @@ static void release(void *diagnosis)
 	diagnosis_free(diagnosis);
 }
 
-const struct diagnosis *diagnosis_of(struct trace *trace)
-{
-	static const struct memo memo = {make, release};
-	return memo_get(trace, &memo);
-}
+REMEMBERED(const struct diagnosis, diagnosis_of, make, release)

@@ -371,8 +371,4 @@ static void *make(struct trace *trace)
 	return survey;
 }
 
-const struct survey *survey_of(struct trace *trace)
-{
-	static const struct memo memo = {make, release};
-	return memo_get(trace, &memo);
-}
+REMEMBERED(const struct survey, survey_of, make, release)

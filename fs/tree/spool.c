@@ -1,12 +1,11 @@
 #include "fs/tree/spool.h"
 
-#include <lz4.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "monitor/base/spill.h"
 
-enum { BLOCK_BYTES = 64 << 10, PACKED_MAX = LZ4_COMPRESSBOUND(BLOCK_BYTES), HELD_MAX = 256 << 10 };
+enum { BLOCK_BYTES = 64 << 10, HELD_MAX = 256 << 10 };
 
 struct spool {
 	uint64_t size;
@@ -17,12 +16,9 @@ struct spool {
 
 static int pack_block(struct spool *spool)
 {
-	char *room = must_alloc(buffer_room(&spool->packed.tail, PACKED_MAX));
-	spool->packed.tail.length +=
-		LZ4_compress_default(spool->block.data, room, (int)spool->block.length, PACKED_MAX);
-	*BUFFER_PUSH(&spool->ends, uint64_t) = spill_size(&spool->packed);
 	spool->size += spool->block.length;
-	spool->block.length = 0;
+	spill_pack(&spool->packed, &spool->block);
+	*BUFFER_PUSH(&spool->ends, uint64_t) = spill_size(&spool->packed);
 	return spill_trim(&spool->packed, HELD_MAX);
 }
 
@@ -77,15 +73,8 @@ struct footprint spool_footprint(const struct spool *spool)
 static int unpack_block(const struct spool *spool, uint64_t number, char to[BLOCK_BYTES])
 {
 	const uint64_t *ends = BUFFER_ITEMS(&spool->ends, uint64_t);
-	uint64_t start = number ? ends[number - 1] : 0;
-	int length = (int)(ends[number] - start);
-	char stored[PACKED_MAX];
-	if (spill_read(&spool->packed, stored, (size_t)length, start) < 0)
-		return -1;
-	int unpacked = LZ4_decompress_safe(stored, to, length, BLOCK_BYTES);
-	if (unpacked != (int)LESSER(BLOCK_BYTES, spool->size - number * BLOCK_BYTES))
-		return fault("a temporary file under TMPDIR is damaged");
-	return 0;
+	size_t length = LESSER(BLOCK_BYTES, spool->size - number * BLOCK_BYTES);
+	return spill_unpack(&spool->packed, to, length, number ? ends[number - 1] : 0, ends[number]);
 }
 
 int spool_read(const struct spool *spool, char *to, size_t length, uint64_t offset)

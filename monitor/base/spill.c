@@ -1,6 +1,8 @@
 #include "monitor/base/spill.h"
 
 #include <assert.h>
+#include <lz4.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "monitor/base/io.h"
@@ -36,6 +38,24 @@ int spill_read(const struct spill *spill, void *to, size_t length, uint64_t offs
 	if (stored < length)
 		memcpy((char *)to + stored, spill->tail.data + (offset + stored - spill->written), length - stored);
 	return 0;
+}
+
+void spill_pack(struct spill *spill, struct buffer *block)
+{
+	int most = LZ4_compressBound((int)block->length);
+	char *room = must_alloc(buffer_room(&spill->tail, (size_t)most));
+	spill->tail.length += (size_t)LZ4_compress_default(block->data, room, (int)block->length, most);
+	block->length = 0;
+}
+
+int spill_unpack(const struct spill *spill, void *to, size_t length, uint64_t start, uint64_t end)
+{
+	char *packed = must_alloc(malloc(end - start));
+	int result = spill_read(spill, packed, end - start, start);
+	if (result == 0 && LZ4_decompress_safe(packed, to, (int)(end - start), (int)length) != (int)length)
+		result = fault("a temporary file under TMPDIR is damaged");
+	free(packed);
+	return result;
 }
 
 void spill_free(struct spill *spill)

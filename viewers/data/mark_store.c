@@ -1,15 +1,11 @@
 #include "viewers/data/mark_store.h"
 
-#include <lz4.h>
-#include <stdlib.h>
-
 #include "monitor/trace/event/event.h"
 
-enum { BLOCK_BYTES = 4096 * sizeof(struct mark), PACKED_MAX = LZ4_COMPRESSBOUND(BLOCK_BYTES) };
+enum { BLOCK_BYTES = 4096 * sizeof(struct mark) };
 
 struct mark_block {
-	uint64_t offset;
-	int length;
+	uint64_t start, end; /* in the spill */
 	int64_t first, last; /* of the times that its marks touch */
 };
 
@@ -21,10 +17,8 @@ static int write_block(struct mark_store *store)
 		block->first = LESSER(block->first, LESSER(mark->start, mark->end));
 		block->last = GREATER(block->last, GREATER(mark->start, mark->end));
 	}
-	char *room = must_alloc(buffer_room(&store->packed.tail, PACKED_MAX));
-	block->length = LZ4_compress_default(store->latest.data, room, BLOCK_BYTES, PACKED_MAX);
-	store->packed.tail.length += (size_t)block->length;
-	store->latest.length = 0;
+	spill_pack(&store->packed, &store->latest);
+	block->end = spill_size(&store->packed);
 	return spill_trim(&store->packed, 0);
 }
 
@@ -36,15 +30,10 @@ int mark_store_add(struct mark_store *store, const struct mark *mark)
 
 static int read_block(const struct mark_store *store, const struct mark_block *block, struct buffer *marks)
 {
-	char *packed = allocate((size_t)block->length, 1);
-	int result = interrupted() ? -1 : spill_read(&store->packed, packed, (size_t)block->length, block->offset);
 	marks->length = 0;
 	char *room = must_alloc(buffer_room(marks, BLOCK_BYTES));
 	marks->length = BLOCK_BYTES;
-	if (result == 0 && LZ4_decompress_safe(packed, room, block->length, BLOCK_BYTES) != BLOCK_BYTES)
-		result = fault("a temporary file under TMPDIR is damaged");
-	free(packed);
-	return result;
+	return interrupted() ? -1 : spill_unpack(&store->packed, room, BLOCK_BYTES, block->start, block->end);
 }
 
 static bool visit_touching(const struct buffer *marks, int64_t from, int64_t until,

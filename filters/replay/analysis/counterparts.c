@@ -203,11 +203,7 @@ static void release(void *counterparts)
 	free(counterparts);
 }
 
-const struct map *counterparts_of(struct trace *trace)
-{
-	static const struct memo memo = {make, release};
-	return memo_get(trace, &memo);
-}
+REMEMBERED(const struct map, counterparts_of, make, release)
 
 const struct word *work_site(const struct map *counterparts, struct code code)
 {

@@ -320,8 +320,4 @@ static void release(void *graph)
 	graph_free(graph);
 }
 
-const struct graph *graph_of(struct trace *trace)
-{
-	static const struct memo memo = {make_alone, release};
-	return memo_get(trace, &memo);
-}
+REMEMBERED(const struct graph, graph_of, make_alone, release)

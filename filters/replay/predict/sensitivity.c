@@ -66,8 +66,4 @@ static void *find_sensitivity(struct trace *trace)
 	return result;
 }
 
-const struct sensitivity *sensitivity_of(struct trace *trace)
-{
-	static const struct memo memo = {find_sensitivity, free};
-	return memo_get(trace, &memo);
-}
+REMEMBERED(const struct sensitivity, sensitivity_of, find_sensitivity, free)
