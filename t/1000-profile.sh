@@ -20,14 +20,14 @@ END
 
 adds_calls() {
 	rows aims-tally calls <<-END
-		#name calls time self percent min max bytes imbalance
-		MPI_Send 3 6 6 30 1 3 150 1.33
-		MPI_Barrier 2 3 3 15 1 2 0 1.33
+		#name calls time self percent min max bytes imbalance kind worst
+		MPI_Send 3 6 6 30 1 3 150 1.33 mpi 0
+		MPI_Barrier 2 3 3 15 1 2 0 1.33 mpi 0
 	END
 	rows aimsfs cat calls nodes/1/profile <<-END
-		#name calls time self percent min max bytes imbalance
-		MPI_Send 1 2 2 20 2 2 0 1
-		MPI_Barrier 1 1 1 10 1 1 0 1
+		#name calls time self percent min max bytes imbalance kind worst
+		MPI_Send 1 2 2 20 2 2 0 1 mpi 1
+		MPI_Barrier 1 1 1 10 1 1 0 1 mpi 1
 	END
 	rows aimsfs cat calls tally/sites <<-END
 		#site name calls time self percent min max bytes imbalance nodes
@@ -80,15 +80,15 @@ END
 
 nests() {
 	rows aims-tally nested <<-END
-		#name calls time self percent min max bytes imbalance
-		main 1 20 7 35 20 20 0 1
-		fib 102 5 4 20 3 5 0 1
-		MPI_Finalize 1 6 3 15 6 6 0 1
-		MPI_Barrier 1 2 2 10 2 2 0 1
-		MPI_Recv 1 1 1 5 1 1 0 1
-		MPI_Send 1 1 1 5 1 1 0 1
-		MPI_Test 10 1 1 5 0.05 0.3 64 1
-		callback 1 1 1 5 1 1 0 1
+		#name calls time self percent min max bytes imbalance kind worst
+		main 1 20 7 35 20 20 0 1 region 0
+		fib 102 5 4 20 3 5 0 1 region 0
+		MPI_Finalize 1 6 3 15 6 6 0 1 mpi 0
+		MPI_Barrier 1 2 2 10 2 2 0 1 mpi 0
+		MPI_Recv 1 1 1 5 1 1 0 1 mpi 0
+		MPI_Send 1 1 1 5 1 1 0 1 mpi 0
+		MPI_Test 10 1 1 5 0.05 0.3 64 1 mpi 0
+		callback 1 1 1 5 1 1 0 1 region 0
 	END
 }
 check 'self time, recursion, folded, skipped and unfinished calls' nests
@@ -111,7 +111,7 @@ stored_totals_agree() {
 	same "$(column calls table)" '6000 612000 6000 6000 6000 6000 60000 6000'
 	same "$(column percent table)" '35.00 20.00 15.00 10.00 5.00 5.00 5.00 5.00'
 	for node in 0 63 64 65 3000 5999; do
-		aimsfs cat many.aims "nodes/$node/profile" | cmp - <(aims-tally nested)
+		aimsfs cat many.aims "nodes/$node/profile" | cmp - <(awk -v node="$node" '{ $3 = node } 1' nested | aims-tally)
 	done
 	same "$(aimsfs cat many.aims info | value complete)" no
 }
@@ -171,7 +171,7 @@ names_stay_text() {
 	printf '%s\n' '0 5 0 0 call =cmd()' '5 4 0 0 call a,"b"\012c' '9 3 0 0 call </script>\134' '12 2 0 0 call é\377' \
 		'14 1 0 0 call \043x' >lines
 	aims-tally lines >table
-	same "$(awk '{ print NF }' table | uniq) $(grep -c '^#' table)" '9 1'
+	same "$(awk '{ print NF }' table | uniq) $(grep -c '^#' table)" '11 1'
 	same "$(aims-tally --json lines | jq -ac 'map(.name)')" '["=cmd()","a,\"b\"\nc","</script>\\","\u00e9\\377","#x"]'
 	same "$(aims-tally --json lines | jq -c '.[0] | [.calls, .time]')" '[1,5]'
 	aims-tally --csv lines | head -n 4 >table.csv

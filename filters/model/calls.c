@@ -193,6 +193,11 @@ struct call_type call_type(const struct word *name)
 	return kept.type;
 }
 
+const char *call_family(struct call_type type)
+{
+	return type.pvm ? "pvm" : !type.foreign ? "mpi" : type.class == CALL_IO ? "io" : NULL;
+}
+
 enum call_operation collective_of(const struct event *line)
 {
 	enum call_operation operation = call_type(attrs_word(line, ATTR_OP) ?: line->name).operation;

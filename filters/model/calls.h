@@ -96,6 +96,9 @@ struct call_type {
 /* Case does not matter, nor does the `_c` of large counts or the `f` of PVM's Fortran names. NULL is CALL_OTHER. */
 struct call_type call_type(const struct word *name);
 
+/* Its `kind` in the profile, such as "mpi". NULL if it is of no library that we know. */
+const char *call_family(struct call_type);
+
 static inline bool call_synchronizes_window(struct call_type type)
 {
 	return type.class >= CALL_WIN_CREATE && type.class <= CALL_WIN_FLUSH;

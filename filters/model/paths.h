@@ -2,12 +2,10 @@
 #pragma once
 
 #include "monitor/base/map.h"
+#include "monitor/trace/event/sample.h"
 #include "monitor/trace/trace.h"
 
 enum { PATH_FRAMES_MAX = 1024 }; /* a longer path loses its outer frames */
-
-#define ROUTINE_CUT "..."	    /* stands for the outer frames of a path that is cut */
-#define ROUTINE_OFF_CPU "(off-cpu)" /* the whole path of time that a thread spent without a processor */
 
 enum frame_flag {
 	FRAME_INLINED = 1,

@@ -9,10 +9,10 @@ enum { CALL_PATH_DEPTH_MAX = 1024 };
 struct call_path {
 	const struct word *name; /* NULL at the root */
 	const struct word *site; /* where it was first met; NULL for a sampled frame */
-	enum kind kind;		 /* KIND_ENTER, KIND_CALL or KIND_SAMPLE */
+	enum kind kind;		 /* KIND_ENTER, KIND_CALL, or KIND_SAMPLE for a frame, whose entries nobody counted */
 	size_t parent, depth;	 /* the parent's index. The root is its own parent, at depth 0. */
 	int64_t calls;		 /* entries; or samples that hold the path */
-	int64_t self_calls;	 /* samples that end here; 0 in a tree of spans */
+	int64_t self_calls;	 /* samples that end here */
 	int64_t inclusive, exclusive;
 };
 
@@ -24,9 +24,13 @@ struct calltree {
 
 /* Both are remembered on the trace, which owns them. NULL with a fault. */
 
-/* Of regions and calls. The root's inclusive time is the life of all threads, so its exclusive time is that outside any
- * span. A recursive region has a path for each depth. Entries that were throttled are not counted. */
+/* Of regions and calls, with the frames that lead to calls and the samples outside both. The root's inclusive time is
+ * the life of all threads, so its exclusive time is that outside any span. A recursive region has a path for each
+ * depth. Entries that were throttled are not counted. */
 const struct calltree *calltree_of_spans(struct trace *);
 
 /* Of `sample` lines, each worth its `period`. Without samples it has only a root. */
 const struct calltree *calltree_of_samples(struct trace *);
+
+/* Whether the tree of spans shows all that the other would. */
+bool calltree_holds_samples(const struct calltree *spans, const struct trace *);

@@ -3,6 +3,6 @@
 
 #include "filters/text/provider.h"
 
-table_function calltree_table, samples_table, counters_table, buffers_table;
+table_function calltree_table, paths_table, samples_table, counters_table, buffers_table;
 file_function stacks_file;
 extern const struct subtree source_subtree;

@@ -1,7 +1,8 @@
-/* tally/calltree, tally/stacks and tally/samples: three readings of a tree of call paths. */
+/* tally/calltree, tally/stacks, tally/samples and tally/paths: the readings of call paths. */
+#include "filters/model/paths.h"
 #include "filters/tables/calltree.h"
 #include "filters/tables/inside.h"
-#include "monitor/base/map.h"
+#include "monitor/trace/scan.h"
 
 struct routine {
 	const struct word *key;
@@ -38,7 +39,7 @@ int calltree_table(struct trace *trace, struct table *table)
 	for (const struct call_path *path = tree->paths + 1; path < tree->paths + tree->count; path++) {
 		table_word(table, path->name);
 		table_integer(table, (int64_t)path->depth);
-		table_integer(table, path->calls);
+		table_optional(table, path->kind == KIND_SAMPLE ? NONE : path->calls, NONE);
 		table_seconds(table, path->inclusive);
 		table_seconds(table, path->exclusive);
 		table_percent(table, (double)path->inclusive, (double)tree->paths->inclusive);
@@ -50,8 +51,9 @@ int calltree_table(struct trace *trace, struct table *table)
 
 int stacks_file(struct trace *trace, struct sink *sink)
 {
-	const struct calltree *tree =
-		(trace->kinds & KIND_BIT(KIND_SAMPLE) ? calltree_of_samples : calltree_of_spans)(trace);
+	const struct calltree *tree = calltree_of_spans(trace);
+	if (tree && !calltree_holds_samples(tree, trace))
+		tree = calltree_of_samples(trace);
 	if (!tree)
 		return -1;
 	struct trail trail = {0};
@@ -112,4 +114,61 @@ int samples_table(struct trace *trace, struct table *table)
 	}
 	map_free(&routines);
 	return 0;
+}
+
+struct path_use {
+	struct {
+		int64_t number;
+		const struct stack_frame *path;
+	} key;
+	int64_t calls, samples;
+};
+
+static int by_number(const void *a, const void *b)
+{
+	return ORDER(((const struct path_use *)a)->key.number, ((const struct path_use *)b)->key.number);
+}
+
+static void print_frames(struct buffer *text, const struct stack_frame *frame)
+{
+	if (frame->caller)
+		print_frames(text, frame->caller);
+	buffer_print(text, "%s%s%s%s", frame->caller ? ";" : "", frame->routine->text, frame->site ? "@" : "",
+		     frame->site ? frame->site->text : "");
+}
+
+static int count_uses(struct trace *trace, const struct paths *paths, struct map *uses)
+{
+	struct scan *scan = scan_open(
+		trace, (struct selection){.kinds = KIND_BIT(KIND_CALL) | KIND_BIT(KIND_SAMPLE), .by_thread = true});
+	for (const struct event *line; (line = scan_next(scan));) {
+		if (!line->path)
+			continue;
+		struct path_use *use = map_get(uses, &(typeof(use->key)){line->path, path_of(paths, line)});
+		int64_t repeat = attrs_number(line, ATTR_REPEAT, 1);
+		use->calls = capped_sum(use->calls, line->kind == KIND_CALL ? GREATER(repeat, 1) : 0);
+		use->samples += line->kind == KIND_SAMPLE;
+	}
+	map_sort(uses, by_number);
+	return scan_close(scan);
+}
+
+int paths_table(struct trace *trace, struct table *table)
+{
+	const struct paths *paths = paths_of(trace);
+	struct map uses = MAP_OF(struct path_use);
+	int result = paths ? count_uses(trace, paths, &uses) : -1;
+	table_begin(table, TABLE_ALIGNED, "path calls samples frames");
+	MAP_EACH (&uses, struct path_use, use) {
+		struct buffer frames = {0};
+		if (use->key.path)
+			print_frames(&frames, use->key.path);
+		table_integer(table, use->key.number);
+		table_integer(table, use->calls);
+		table_integer(table, use->samples);
+		table_text(table, frames.data);
+		buffer_free(&frames);
+	}
+	map_free(&uses);
+	return result;
 }

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "filters/model/paths.h"
 #include "filters/tables/inside.h"
 #include "filters/tables/profile.h"
-#include "monitor/trace/event/attrs.h"
 #include "monitor/trace/scan.h"
 
 #define PREFIX "source/"
@@ -65,10 +65,18 @@ static struct margin *margin_of(struct map *margins, const char *file, const str
 	return map_get(margins, &(int64_t){strtoll(site->text + length + 1, NULL, 10)});
 }
 
+/* Time in a library counts for the user's line that called it. */
+static const struct word *own_line(const struct paths *paths, const struct event *sample)
+{
+	const struct stack_frame *own = frame_without(path_of(paths, sample), FRAME_LIBRARY);
+	return own && own->site ? own->site : sample->site;
+}
+
 static int fill_margins(struct trace *trace, const char *file, struct map *margins)
 {
 	const struct profile *sites = sites_of(trace);
-	if (!sites)
+	const struct paths *paths = sites ? paths_of(trace) : NULL;
+	if (!paths)
 		return -1;
 	for (const struct profile_row *row = sites->rows; row < sites->rows + sites->count; row++) {
 		struct margin *margin = margin_of(margins, file, row->site);
@@ -79,9 +87,10 @@ static int fill_margins(struct trace *trace, const char *file, struct map *margi
 	}
 	struct scan *scan = scan_open(trace, (struct selection){.kinds = KIND_BIT(KIND_SAMPLE), .by_thread = true});
 	for (const struct event *event; (event = scan_next(scan));) {
-		struct margin *margin = margin_of(margins, file, event->site);
+		struct margin *margin =
+			attrs_has(event, ATTR_CALL) ? NULL : margin_of(margins, file, own_line(paths, event));
 		if (margin)
-			margin->sampled += LESSER(GREATER(attrs_number(event, ATTR_PERIOD, 0), 0), INT32_MAX);
+			margin->sampled = capped_sum(margin->sampled, sample_time(event));
 	}
 	return scan_close(scan);
 }

@@ -1,7 +1,7 @@
 #include "monitor/trace/tally.h"
 
 #include "monitor/base/decimal.h"
-#include "monitor/trace/event/attrs.h"
+#include "monitor/trace/event/sample.h"
 
 struct tally_frame {
 	struct nested nested;
@@ -171,6 +171,31 @@ static __attribute__((noinline)) void take_definition(struct tally *tally, const
 		note(tally, TOTAL_CUT, NULL, 0, 0);
 }
 
+static void count_frame(struct tally *tally, const struct word *routine, int64_t time)
+{
+	struct total *total = total_for(tally, TOTAL_SAMPLED, routine, NULL);
+	add(&total->time, total->open == tally->samples ? 0 : time);
+	total->open = tally->samples;
+}
+
+/* Calls and regions are timed, so what is sampled inside them counts already. */
+static __attribute__((noinline)) void take_sample(struct tally *tally, const struct event *sample)
+{
+	close_before(tally, sample);
+	if (tally->by_site || !sample_is_outside(sample) || !sample->name || nesting_depth(&tally->nesting))
+		return;
+	int64_t time = sample_time(sample);
+	tally->samples++;
+	struct total *running = total_for(tally, TOTAL_SAMPLED, sample->name, sample->site);
+	add(&running->calls, 1);
+	add(&running->self, time);
+	count_frame(tally, sample->name, time);
+	const struct word *stack = attrs_word(sample, ATTR_STACK);
+	for (const char *at = stack ? stack->text : ""; *(at += strspn(at, ";")); at += strcspn(at, ";"))
+		if (!starts_with(at, ROUTINE_CUT))
+			count_frame(tally, word_intern(at, strcspn(at, ";")), time);
+}
+
 int tally_add(struct tally *tally, const struct event *event)
 {
 	tally->reach = GREATER(tally->reach, event_end(event));
@@ -185,6 +210,9 @@ int tally_add(struct tally *tally, const struct event *event)
 	case KIND_DEF:
 		take_definition(tally, event);
 		return 0;
+	case KIND_SAMPLE:
+		take_sample(tally, event);
+		break;
 	case KIND_SEND:
 		note(tally, TOTAL_SENT, NULL, 0, event->bytes);
 		break;

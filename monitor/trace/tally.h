@@ -16,6 +16,7 @@ enum total_type {
 	TOTAL_PROBE,	  /* `def probe`, with the sum of call= as the time */
 	TOTAL_HOST,	  /* `def node`, named by its host= */
 	TOTAL_CUT,	  /* `def cut` */
+	TOTAL_SAMPLED,	  /* a routine, with the time of the samples that hold it and, as `self`, that end in it */
 	TOTAL_TYPES
 };
 
@@ -30,13 +31,14 @@ struct total {
 	const struct word *site; /* the first one */
 	int64_t calls, time, self, bytes;
 	int64_t min, max; /* NONE while nothing has been timed */
-	uint32_t open;	  /* entries of a region that have not been left */
+	uint32_t open;	  /* entries of a region that have not been left; of a routine, its latest sample */
 };
 
 struct tally {
 	struct map totals;
 	struct nesting nesting;
 	int64_t reach; /* the latest event_end */
+	uint32_t samples;
 	bool by_site;
 	uint8_t hints[64]; /* where in `totals` a name was found last, which saves most look-ups */
 };

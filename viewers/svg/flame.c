@@ -55,10 +55,13 @@ static size_t trunk_of(const struct calltree *tree)
 static size_t levels_worth_showing(const struct flame *flame)
 {
 	size_t levels = 0;
-	for (const struct call_path *path = flame->tree->paths; path < flame->tree->paths + flame->tree->count; path++)
+	bool framed = false;
+	for (const struct call_path *path = flame->tree->paths; path < flame->tree->paths + flame->tree->count; path++) {
+		framed |= path->kind == KIND_SAMPLE;
 		if (WIDTH * share_of(flame, path) >= LABELLED_WIDTH_MIN)
 			levels = GREATER(levels, level_of(flame, path) + 2);
-	return flame->sampled ? LESSER(levels, LEVELS_MAX) : LEVELS_MAX;
+	}
+	return framed ? LESSER(levels, LEVELS_MAX) : LEVELS_MAX;
 }
 
 static size_t measure(struct flame *flame, size_t most_levels)
@@ -116,7 +119,7 @@ static void draw_frame(struct sink *sink, const struct flame *flame, const struc
 	sink_print(sink, ": %s, ", human_time((double)path->inclusive).text);
 	svg_escaped(sink, share.text, NAME_MAX_SHOWN);
 	const char *counted = flame->sampled ? "sample" : path->depth ? "call" : "thread";
-	sink_print(sink, ", %s</title>", phrase_count(path->calls, counted).text);
+	sink_print(sink, ", %s</title>", path->calls ? phrase_count(path->calls, counted).text : "calls not counted");
 	bool labelled = box.width >= LABELLED_WIDTH_MIN;
 	box.width -= box.width > 3;
 	svg_rect(sink, box, look->colour);
@@ -170,7 +173,9 @@ int flame_svg(struct trace *trace, struct sink *sink)
 		{calltree_of_samples(trace), "Sampled stacks", "CPU time summed over nodes", .sampled = true}};
 	if (!flames[0].tree || !flames[1].tree)
 		return -1;
-	double heights[] = {lay_out(&flames[0]), lay_out(&flames[1])}, top = PLOT_TOP - 8;
+	bool merged = calltree_holds_samples(flames[0].tree, trace);
+	flames[0].title = merged && flames[1].tree->count > 1 ? "Routines and calls" : flames[0].title;
+	double heights[] = {lay_out(&flames[0]), merged ? 0 : lay_out(&flames[1])}, top = PLOT_TOP - 8;
 	double legend = top + GREATER(heights[0] + heights[1], AXIS_HEIGHT);
 	struct legend_key keys[STATES];
 	size_t key_count = list_keys(keys, flames);
