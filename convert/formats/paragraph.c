@@ -270,7 +270,7 @@ static void put_line(struct paragraph *out, const struct export_step *step)
 		put_done(out, step, request);
 	else if (line->kind == KIND_COLL)
 		put_collective(out, step);
-	else if (line->kind == KIND_IO)
+	else if (line->kind == KIND_IO && (line->bytes != NONE || call_type(line->name).class != CALL_FILE))
 		start(out, step, operation(step, attrs_word(line, ATTR_OP) == word_of("read") ? READ : WRITE));
 	else if (line->kind == KIND_MARK)
 		picl_add(&out->picl, record(step, PICL_MARK, (int32_t)number_for(&out->regions, line->name, 0, NULL)));

@@ -9,7 +9,7 @@
 #include "monitor/base/checksum.h"
 #include "monitor/trace/event/attrs.h"
 
-enum { MACHINE = 0, ALL_LOCATIONS = 0, FILE_PARADIGM = 0, STRINGS_KEPT = 1 << 15 };
+enum { MACHINE = 0, ALL_LOCATIONS = 0, STRINGS_KEPT = 1 << 15 };
 
 struct catalog_site {
 	const struct word *key;
@@ -80,10 +80,15 @@ static OTF2_RegionRole role_of(struct call_type type)
 		return OTF2_REGION_ROLE_POINT2POINT;
 	if (type.class == CALL_ONE_SIDED)
 		return OTF2_REGION_ROLE_RMA;
-	return type.class == CALL_IO ? OTF2_REGION_ROLE_FILE_IO : OTF2_REGION_ROLE_FUNCTION;
+	return call_is_io(type) ? OTF2_REGION_ROLE_FILE_IO : OTF2_REGION_ROLE_FUNCTION;
 }
 
 /* OTF2 knows no PVM, and viewers draw only MPI's messages, so PVM's calls pass as MPI's. */
+static OTF2_Paradigm paradigm_of(struct call_type type)
+{
+	return call_is_aside(type) ? OTF2_PARADIGM_NONE : OTF2_PARADIGM_MPI;
+}
+
 OTF2_RegionRef catalog_region(struct catalog *catalog, const struct event *line)
 {
 	bool fresh, call = line->kind == KIND_CALL;
@@ -92,8 +97,8 @@ OTF2_RegionRef catalog_region(struct catalog *catalog, const struct event *line)
 		OTF2_StringRef name = catalog_string(catalog, line->name);
 		OTF2_GlobalDefWriter_WriteRegion(catalog->writer, id, name, name, catalog_string(catalog, NULL),
 						 call ? role_of(call_type(line->name)) : OTF2_REGION_ROLE_FUNCTION,
-						 call ? OTF2_PARADIGM_MPI : OTF2_PARADIGM_USER, OTF2_REGION_FLAG_NONE,
-						 OTF2_UNDEFINED_STRING, 0, 0);
+						 call ? paradigm_of(call_type(line->name)) : OTF2_PARADIGM_USER,
+						 OTF2_REGION_FLAG_NONE, OTF2_UNDEFINED_STRING, 0, 0);
 	}
 	return id;
 }
@@ -119,23 +124,33 @@ OTF2_ParameterRef catalog_parameter(struct catalog *catalog, enum kind kind)
 	return id;
 }
 
-OTF2_IoHandleRef catalog_file(struct catalog *catalog, const struct ident *name)
+enum { FILES_OF_MPI, FILES_OF_POSIX };
+
+static void define_file_paradigms(struct catalog *catalog)
 {
+	OTF2_StringRef mpi = catalog_text(catalog, "MPI-IO"), posix = catalog_text(catalog, "POSIX");
+	OTF2_GlobalDefWriter_WriteIoParadigm(catalog->writer, FILES_OF_MPI, mpi, mpi, OTF2_IO_PARADIGM_CLASS_PARALLEL,
+					     OTF2_IO_PARADIGM_FLAG_NONE, 0, NULL, NULL, NULL);
+	OTF2_GlobalDefWriter_WriteIoParadigm(catalog->writer, FILES_OF_POSIX, posix, posix,
+					     OTF2_IO_PARADIGM_CLASS_SERIAL, OTF2_IO_PARADIGM_FLAG_OS, 0, NULL, NULL,
+					     NULL);
+}
+
+/* A file has one handle, of the paradigm that uses it first. */
+OTF2_IoHandleRef catalog_file(struct catalog *catalog, const struct event *io)
+{
+	const struct ident *name = attrs_ident(io, ATTR_FILE);
 	uint64_t known = catalog->files.count;
 	OTF2_IoHandleRef id = paged_map_place(&catalog->files, paged_map_get(&catalog->files, &name));
 	if (id < known)
 		return id;
-	if (id == 0) {
-		OTF2_StringRef paradigm = catalog_text(catalog, "MPI-IO");
-		OTF2_GlobalDefWriter_WriteIoParadigm(catalog->writer, FILE_PARADIGM, paradigm, paradigm,
-						     OTF2_IO_PARADIGM_CLASS_PARALLEL, OTF2_IO_PARADIGM_FLAG_NONE, 0,
-						     NULL, NULL, NULL);
-	}
+	if (id == 0)
+		define_file_paradigms(catalog);
 	OTF2_StringRef string = catalog_ident(catalog, name);
 	OTF2_GlobalDefWriter_WriteIoRegularFile(catalog->writer, id, string, MACHINE);
-	OTF2_GlobalDefWriter_WriteIoHandle(catalog->writer, id, string, id, FILE_PARADIGM,
-					   OTF2_IO_HANDLE_FLAG_PRE_CREATED, OTF2_UNDEFINED_COMM,
-					   OTF2_UNDEFINED_IO_HANDLE);
+	OTF2_GlobalDefWriter_WriteIoHandle(
+		catalog->writer, id, string, id, call_type(io->name).class == CALL_FILE ? FILES_OF_POSIX : FILES_OF_MPI,
+		OTF2_IO_HANDLE_FLAG_PRE_CREATED, OTF2_UNDEFINED_COMM, OTF2_UNDEFINED_IO_HANDLE);
 	OTF2_GlobalDefWriter_WriteIoPreCreatedHandleState(catalog->writer, id, OTF2_IO_ACCESS_MODE_READ_WRITE,
 							  OTF2_IO_STATUS_FLAG_NONE);
 	return id;

@@ -29,7 +29,7 @@ OTF2_StringRef catalog_ident(struct catalog *, const struct ident *);
 OTF2_RegionRef catalog_region(struct catalog *, const struct event *call_or_enter);
 OTF2_AttributeRef catalog_attribute(struct catalog *, const struct word *name, OTF2_Type);
 OTF2_ParameterRef catalog_parameter(struct catalog *, enum kind);
-OTF2_IoHandleRef catalog_file(struct catalog *, const struct ident *name);
+OTF2_IoHandleRef catalog_file(struct catalog *, const struct event *io);
 
 /* As comms_find. It is good until the next call of this or of catalog_window. */
 const struct comm *catalog_comm(struct catalog *, const struct ident *name);

@@ -142,7 +142,7 @@ static bool put_done(struct emitter *emitter, const struct export_step *step, in
 
 static OTF2_IoHandleRef file_of(const struct emitter *emitter, const struct event *line)
 {
-	return catalog_file(emitter->catalog, attrs_ident(line, ATTR_FILE));
+	return catalog_file(emitter->catalog, line);
 }
 
 static OTF2_RmaWinRef window_of(const struct emitter *emitter, const struct event *line, const struct comm **comm)
@@ -261,17 +261,21 @@ static bool put_io(struct emitter *emitter, const struct export_step *step, int6
 {
 	const struct event *line = step->line;
 	const struct word *direction = attrs_word(line, ATTR_OP);
-	bool reads = direction == word_of("read");
-	if (!reads && direction != word_of("write"))
+	bool reads = direction == word_of("read"),
+	     flushes = direction == word_of("sync") || direction == word_of("flush");
+	if (!reads && !flushes && direction != word_of("write"))
 		return false;
 	end_call_operation(emitter, step);
 	struct event read = surroundings(step);
 	read.bytes = GREATER(line->bytes, 0);
-	emitter_describe(emitter, line, &read, CARRIED("file", "op"));
-	OTF2_EvtWriter_IoOperationBegin(
-		AT(step), file_of(emitter, line), reads ? OTF2_IO_OPERATION_MODE_READ : OTF2_IO_OPERATION_MODE_WRITE,
-		outlasts_call(line, request) ? OTF2_IO_OPERATION_FLAG_NON_BLOCKING : OTF2_IO_OPERATION_FLAG_NONE,
-		read.bytes, emitter->transfers);
+	emitter_describe(emitter, line, &read, CARRIED("file", direction == word_of("flush") ? NULL : "op"));
+	OTF2_EvtWriter_IoOperationBegin(AT(step), file_of(emitter, line),
+					flushes ? OTF2_IO_OPERATION_MODE_FLUSH
+					: reads ? OTF2_IO_OPERATION_MODE_READ
+						: OTF2_IO_OPERATION_MODE_WRITE,
+					outlasts_call(line, request) ? OTF2_IO_OPERATION_FLAG_NON_BLOCKING
+								     : OTF2_IO_OPERATION_FLAG_NONE,
+					read.bytes, emitter->transfers);
 	follow_transfer(emitter, step, request, file_of(emitter, line));
 	return true;
 }

@@ -90,16 +90,15 @@ static int64_t operation_id(OTF2_IoHandleRef handle, uint64_t id)
 static void io_began(struct lines *lines, OTF2_AttributeList *attributes, OTF2_IoHandleRef handle,
 		     OTF2_IoOperationMode mode, OTF2_IoOperationFlag flags, uint64_t bytes, uint64_t id)
 {
-	if (mode != OTF2_IO_OPERATION_MODE_READ && mode != OTF2_IO_OPERATION_MODE_WRITE) {
-		lines_leave_out(lines, "file flushes");
-		return;
-	}
 	struct event line = lines_child(lines, KIND_IO);
 	line.bytes = record_bytes(bytes);
 	if ((flags & OTF2_IO_OPERATION_FLAG_NON_BLOCKING) && !lines->all->own)
 		attrs_set_number(&line, ATTR_REQ, operation_id(handle, id));
 	attrs_set_word(&line, ATTR_FILE, defined_word(lines->all, DEFINED_HANDLE, handle));
-	attrs_set_word(&line, ATTR_OP, word_of(mode == OTF2_IO_OPERATION_MODE_READ ? "read" : "write"));
+	attrs_set_word(&line, ATTR_OP,
+		       word_of(mode == OTF2_IO_OPERATION_MODE_READ    ? "read"
+			       : mode == OTF2_IO_OPERATION_MODE_WRITE ? "write"
+								      : "sync"));
 	lines_take_attributes(lines, attributes, &line);
 	uint64_t number = lines_add_start(lines, &line);
 	if (!lines->all->own)

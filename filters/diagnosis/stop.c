@@ -41,7 +41,7 @@ static bool is_waiting(const struct node_survey *node)
 {
 	struct call_type type = call_type(node->last_call.name);
 	return node->in_call && !aborts(node) && type.class != CALL_OTHER && type.class != CALL_PACK &&
-	       type.class != CALL_IO;
+	       type.class != CALL_IO && !call_is_aside(type);
 }
 
 static bool is_dead(const struct node_survey *node)

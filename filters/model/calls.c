@@ -82,7 +82,13 @@ static const struct call_row pvm_rows[] = {
 };
 
 static const struct call_row foreign_rows[] = {
-	{"?(p)@(read|write)?(v)?(64)|f@(read|write|flush|sync|datasync)|?(f)@(open|close)?(64)", {.class = CALL_IO}},
+	{"?(p)@(read|write)?(v)?(64)|f@(read|write|flush|sync|datasync)|?(f)@(open|close)?(64)", {.class = CALL_FILE}},
+	{"?(f|d)printf|?(f)puts|fputc|fget[cs]|getline|fscanf|[lf]seek|rewind|fsetpos|syncfs|sync_file_range",
+	 {.class = CALL_FILE}},
+	{"openat|creat|mkstemp|freopen|@(open|close|rm)dir|?(l|f)stat|fstatat|statx|access|faccessat|remove|"
+	 "@(rename|unlink|mkdir)?(at)|?(f)truncate",
+	 {.class = CALL_FILE}},
+	{"?(u|nano|clock_nano|thrd_)sleep|select|poll", {.class = CALL_SLEEP}},
 	{0},
 };
 
@@ -195,7 +201,11 @@ struct call_type call_type(const struct word *name)
 
 const char *call_family(struct call_type type)
 {
-	return type.pvm ? "pvm" : !type.foreign ? "mpi" : type.class == CALL_IO ? "io" : NULL;
+	return type.pvm			  ? "pvm"
+	       : !type.foreign		  ? "mpi"
+	       : type.class == CALL_FILE  ? "io"
+	       : type.class == CALL_SLEEP ? "sleep"
+					  : NULL;
 }
 
 enum call_operation collective_of(const struct event *line)

@@ -32,7 +32,9 @@ enum call_class {
 	CALL_WIN_LOCK,
 	CALL_WIN_UNLOCK,
 	CALL_WIN_FLUSH,
-	CALL_IO,
+	CALL_IO,   /* MPI-IO */
+	CALL_FILE, /* the C library's calls on files */
+	CALL_SLEEP,
 	CALL_PACK, /* packing and unpacking */
 };
 
@@ -98,6 +100,17 @@ struct call_type call_type(const struct word *name);
 
 /* Its `kind` in the profile, such as "mpi". NULL if it is of no library that we know. */
 const char *call_family(struct call_type);
+
+static inline bool call_is_io(struct call_type type)
+{
+	return type.class == CALL_IO || type.class == CALL_FILE;
+}
+
+/* Such a call needs no partner. It interrupts a stretch of computing, or a run of polls, and does not end it. */
+static inline bool call_is_aside(struct call_type type)
+{
+	return type.class == CALL_FILE || type.class == CALL_SLEEP;
+}
 
 static inline bool call_synchronizes_window(struct call_type type)
 {

@@ -46,7 +46,10 @@ static void take_call(struct standing *standing, const struct event *call)
 	struct call_type type = call_type(call->name);
 	bool polls = type.class == CALL_TEST ||
 		     (type.nonblocking && (type.class == CALL_PROBE || (type.pvm && type.class == CALL_RECV)));
-	if (attrs_number(call, ATTR_UNFINISHED, 0))
+	bool unfinished = attrs_number(call, ATTR_UNFINISHED, 0);
+	if (unfinished ? type.class == CALL_SLEEP && standing->last.state == PENDING_POLLING : call_is_aside(type))
+		return;
+	if (unfinished)
 		*BUFFER_PUSH(&standing->inside, struct pending) = at_call(call, PENDING_INSIDE);
 	else if (!polls)
 		stand_outside(standing, call);

@@ -52,9 +52,14 @@ int windows_table(struct trace *trace, struct table *table)
 static void take_file_line(struct sums *sums, const struct event *event)
 {
 	struct sums_row *row = sums_enter(sums, event, attrs_ident(event, ATTR_FILE), attrs_ident(event, ATTR_OP));
-	sums_add(row, TRANSFERS, 1);
+	sums_add(row, TRANSFERS, GREATER(attrs_number(event, ATTR_REPEAT, 1), 1));
 	sums_add(row, BYTES, event->bytes);
 	sums_add(row, TIME, event->dur ? event->dur : sums_call_time(sums, event));
+}
+
+static bool moves_bytes(const struct sums_row *row)
+{
+	return row->sums[BYTES] || !row->key[1] || row->key[1] == ident_of("read") || row->key[1] == ident_of("write");
 }
 
 int io_table(struct trace *trace, struct table *table)
@@ -69,7 +74,10 @@ int io_table(struct trace *trace, struct table *table)
 		table_integer(table, row->sums[TRANSFERS]);
 		table_integer(table, row->sums[BYTES]);
 		table_seconds(table, row->sums[TIME]);
-		table_real(table, row->sums[TIME] ? (double)row->sums[BYTES] * SECOND / (double)row->sums[TIME] : NAN,
+		table_real(table,
+			   row->sums[TIME] && moves_bytes(row)
+				   ? (double)row->sums[BYTES] * SECOND / (double)row->sums[TIME]
+				   : NAN,
 			   0);
 		table_integer(table, row->nodes);
 	}

@@ -21,11 +21,17 @@ const char *const traffic_shades[SHADES] = {"#cfe2ef", "#a6cae3", "#7bb1d5", "#4
 enum state call_state(const struct word *name)
 {
 	static const enum state by_class[] = {
-		[CALL_SEND] = STATE_SENDING,	    [CALL_START] = STATE_SENDING,
-		[CALL_RECV] = STATE_RECEIVING,	    [CALL_SENDRECV] = STATE_RECEIVING,
-		[CALL_WAIT] = STATE_RECEIVING,	    [CALL_TEST] = STATE_RECEIVING,
-		[CALL_PROBE] = STATE_RECEIVING,	    [CALL_COLLECTIVE] = STATE_COLLECTIVE,
-		[CALL_ONE_SIDED] = STATE_ONE_SIDED, [CALL_IO] = STATE_IO,
+		[CALL_SEND] = STATE_SENDING,
+		[CALL_START] = STATE_SENDING,
+		[CALL_RECV] = STATE_RECEIVING,
+		[CALL_SENDRECV] = STATE_RECEIVING,
+		[CALL_WAIT] = STATE_RECEIVING,
+		[CALL_TEST] = STATE_RECEIVING,
+		[CALL_PROBE] = STATE_RECEIVING,
+		[CALL_COLLECTIVE] = STATE_COLLECTIVE,
+		[CALL_ONE_SIDED] = STATE_ONE_SIDED,
+		[CALL_IO] = STATE_IO,
+		[CALL_FILE] = STATE_IO,
 	};
 	struct call_type type = call_type(name);
 	if (call_synchronizes_window(type))

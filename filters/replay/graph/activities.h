@@ -45,7 +45,7 @@ static inline enum use use_of_call(struct call_type type)
 {
 	if (type.class == CALL_INIT || type.class == CALL_FINALIZE || type.class == CALL_SPAWN)
 		return USE_SETUP;
-	return type.class == CALL_IO ? USE_IO : type.foreign ? USE_OTHER : USE_TRANSFER;
+	return call_is_io(type) ? USE_IO : type.foreign ? USE_OTHER : USE_TRANSFER;
 }
 
 struct activities activities_open(void);

@@ -50,7 +50,7 @@ const struct word *settings_name(const struct word *name)
 
 bool activity_is_skipped_by(const struct activity *activity, const struct word *name)
 {
-	return (activity->type.class == CALL_COLLECTIVE || activity->type.class == CALL_IO ||
+	return (activity->type.class == CALL_COLLECTIVE || call_is_io(activity->type) ||
 		activity->type.class == CALL_WIN_FENCE) &&
 	       (activity->key.code.name == name || activity->key.code.site == name);
 }
