@@ -49,9 +49,16 @@ const struct stack_frame *frame_asking(const struct stack_frame *path)
 	return frame_without(path, FRAME_WRAPPER | FRAME_RUNTIME) ?: path;
 }
 
+int frame_compare(const struct stack_frame *a, const struct stack_frame *b)
+{
+	if (a == b || !a || !b)
+		return ORDER(!!a, !!b);
+	return word_compare(a->routine, b->routine) ?: word_compare(a->site, b->site) ?: ORDER(a->flags, b->flags) ?: frame_compare(a->caller, b->caller);
+}
+
 struct paths paths_open(void)
 {
-	return (struct paths){MAP_OF(struct numbered_path)};
+	return (struct paths){.numbered = MAP_OF(struct numbered_path)};
 }
 
 void paths_close(struct paths *paths)
@@ -61,8 +68,9 @@ void paths_close(struct paths *paths)
 
 static const struct stack_frame *numbered(const struct paths *paths, int64_t number, int32_t node)
 {
-	const struct numbered_path *found = map_find(&paths->numbered, &(struct path_number){number, node})
-						    ?: map_find(&paths->numbered, &(struct path_number){number, NONE});
+	const struct numbered_path *found =
+		paths->clashing ? map_find(&paths->numbered, &(struct path_number){number, node}) : NULL;
+	found = found ?: map_find(&paths->numbered, &(struct path_number){number, NONE});
 	return found ? found->path : NULL;
 }
 
@@ -91,6 +99,8 @@ void paths_take(struct paths *paths, const struct event *line)
 	const struct stack_frame *path =
 		frame_below(caller, attrs_word(line, ATTR_ROUTINE) ?: word_of("(unnamed)"), line->site, flags_of(line));
 	const struct stack_frame *known = path_of(paths, line);
+	paths->clashing |= known && known != path;
+	paths->wrapped |= path->site && path->flags & (FRAME_WRAPPER | FRAME_RUNTIME);
 	if (known != path)
 		((struct numbered_path *)map_get(&paths->numbered,
 						 &(struct path_number){line->path, known ? line->node : NONE}))

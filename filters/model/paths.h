@@ -36,9 +36,14 @@ const struct stack_frame *frame_of(const struct stack_frame *, const struct word
  * user's own code, outside libraries. */
 const struct stack_frame *frame_asking(const struct stack_frame *);
 
+/* Orders by the frames' texts, from the innermost. */
+int frame_compare(const struct stack_frame *, const struct stack_frame *);
+
 /* The paths that some `def path` lines have numbered. */
 struct paths {
 	struct map numbered; /* of struct numbered_path */
+	bool clashing;	     /* some are a node's own */
+	bool wrapped;	     /* some end in a wrapper, or in the language's own library */
 };
 
 struct numbered_path {
@@ -60,3 +65,11 @@ const struct paths *paths_of(struct trace *);
 
 /* The line's path. NULL if it has none, or its definition is missing. */
 const struct stack_frame *path_of(const struct paths *, const struct event *);
+
+/* A call's site as the analyses know it: outside any wrapper, so that each of a wrapper's callers has its own. */
+static inline const struct word *site_outside_wrappers(const struct paths *paths, const struct event *call)
+{
+	const struct stack_frame *frame =
+		paths->wrapped ? frame_without(path_of(paths, call), FRAME_WRAPPER | FRAME_RUNTIME) : NULL;
+	return frame && frame->site ? frame->site : call->site;
+}

@@ -8,6 +8,7 @@
 
 #include "filters/replay/analysis/counterparts.h"
 #include "filters/replay/analysis/passes.h"
+#include "filters/replay/analysis/routines.h"
 #include "filters/replay/analysis/store.h"
 #include "filters/replay/predict/derive.h"
 #include "filters/text/meter.h"
@@ -184,11 +185,14 @@ static int save_rows(const struct analysis_stage *stage, enum result result, int
 static int save_costs(const struct analysis_stage *stage)
 {
 	const struct graph *graph = stage->measured;
-	struct map rows = MAP_OF(struct cost), counterparts = {0};
-	bool failed = save_rows(stage, RESULT_SPENDING, spending_pass(graph, &rows), &rows, &counterparts) < 0 ||
+	struct map spending = MAP_OF(struct cost), rows = MAP_OF(struct cost), counterparts = {0};
+	int passed = spending_pass(graph, &spending) ?: sampled_pass(graph, (struct costs[]){costs_of(&spending)}, &rows);
+	bool failed = save_rows(stage, RESULT_SPENDING, passed, &spending, &counterparts) < 0 ||
+		      save_rows(stage, RESULT_SAMPLED, 0, &rows, NULL) < 0 ||
 		      save_rows(stage, RESULT_CAUSES, causes_pass(graph, &counterparts, &rows), &rows, NULL) < 0 ||
 		      save_rows(stage, RESULT_CRITICAL_PATH, critical_path_pass(graph, &rows), &rows, NULL) < 0;
 	map_free(&counterparts);
+	map_free(&rows);
 	return failed ? -1 : 0;
 }
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "filters/replay/analysis/analysis.h"
+#include "filters/replay/analysis/works.h"
 #include "filters/replay/predict/predict.h"
 
 const char whatif_usage[] =
@@ -10,7 +10,7 @@ const char whatif_usage[] =
 	"\n"
 	"    latency=2us  bandwidth=10GB  overhead=500ns  eager=64kB   the network; tune/model has the fitted values\n"
 	"    net=ideal                      communication takes no time, and only the waiting for partners remains\n"
-	"    cpu=2  cpu@3=2  cpu@NAME=2     computing is twice as fast: everywhere, on node 3, in a region or before a site\n"
+	"    cpu=2  cpu@3=2  cpu@NAME=2     computing is twice as fast: everywhere, on node 3, in a routine or before a site\n"
 	"    balance=all  balance=NAME      that work is spread evenly between collectives of all nodes\n"
 	"    skip=NAME                      the collective or I/O calls of that name or site are free\n"
 	"\n"
@@ -35,13 +35,18 @@ int waits_table(struct trace *trace, struct table *table)
 	return 0;
 }
 
-static void code_cells(struct table *table, const struct cost *row, int64_t total)
+static const struct word *routine_of(const struct sampled_works *works, const struct cost *row, int64_t delay)
+{
+	return row->key.use == USE_COMPUTING ? routine_to_blame(works, row->key.node, row->key.code, delay) : NULL;
+}
+
+static void code_cells(struct table *table, const struct cost *row, const struct word *routine, int64_t total)
 {
 	table_integer(table, row->key.node);
 	table_word(table, row->key.code.name);
 	table_word(table, row->key.code.site);
 	table_word(table, row->key.code.after);
-	table_text(table, use_names[row->key.use]);
+	table_text(table, routine == word_of(ROUTINE_OFF_CPU) ? USE_NAME_OFF_CPU : use_names[row->key.use]);
 	table_seconds(table, row->time);
 	table_real(table, 100.0 * (double)row->time / (double)total, 2);
 }
@@ -49,7 +54,8 @@ static void code_cells(struct table *table, const struct cost *row, int64_t tota
 int causes_table(struct trace *trace, struct table *table)
 {
 	const struct costs *causes = causes_of(trace);
-	if (!causes)
+	const struct sampled_works *works = causes ? sampled_works_of(trace) : NULL;
+	if (!works)
 		return -1;
 	struct map rows = MAP_OF(struct cost);
 	COSTS_EACH (causes, row) {
@@ -58,10 +64,12 @@ int causes_table(struct trace *trace, struct table *table)
 		cost_add(&rows, &any_pattern);
 	}
 	struct costs joined = costs_of(&rows);
-	table_begin(table, TABLE_ALIGNED, "node name site after use time percent direct");
+	table_begin(table, TABLE_ALIGNED, "node name site after use time percent direct routine");
 	COSTS_EACH (&joined, row) {
-		code_cells(table, row, joined.total);
+		const struct word *routine = routine_of(works, row, row->time);
+		code_cells(table, row, routine, joined.total);
 		table_seconds(table, row->direct);
+		table_word(table, routine);
 	}
 	map_free(&rows);
 	return 0;
@@ -70,11 +78,15 @@ int causes_table(struct trace *trace, struct table *table)
 int critpath_table(struct trace *trace, struct table *table)
 {
 	const struct costs *path = critical_path_of(trace);
-	if (!path)
+	const struct sampled_works *works = path ? sampled_works_of(trace) : NULL;
+	if (!works)
 		return -1;
-	table_begin(table, TABLE_ALIGNED, "node name site after use time percent");
-	COSTS_EACH (path, row)
-		code_cells(table, row, path->total);
+	table_begin(table, TABLE_ALIGNED, "node name site after use time percent routine");
+	COSTS_EACH (path, row) {
+		const struct word *routine = routine_of(works, row, 0);
+		code_cells(table, row, routine, path->total);
+		table_word(table, routine);
+	}
 	return 0;
 }
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "filters/model/memo.h"
-#include "filters/replay/analysis/analysis.h"
+#include "filters/replay/analysis/works.h"
 #include "filters/replay/tune.h"
 
 enum { FOLDER_LEVELS = 3, NAME_BYTES_MAX = 255 };
@@ -17,6 +17,7 @@ struct tuning_branch {
 	} key;
 	int32_t number, level; /* the root is 0 in both */
 	int64_t time;
+	const struct word *routine; /* that is to blame for a pattern of waiting */
 	size_t first, count; /* its parts, once they are sorted */
 };
 
@@ -68,24 +69,51 @@ static void find_parts(struct map *tree)
 	free(place_of);
 }
 
+static void add_row(struct map *tree, const struct cost *row)
+{
+	const struct stack_frame *working = frame_at_work(row->key.path);
+	bool off = working && working->routine == word_of(ROUTINE_OFF_CPU);
+	const struct word *name = row->key.code.name ?: working && !off ? working->routine : NULL;
+	const struct word *names[FOLDER_LEVELS] = {
+		word_of(off ? USE_NAME_OFF_CPU : use_names[row->key.use]),
+		folder_name(name, row->key.use == USE_COMPUTING ? "no-region" : "no-name"),
+		folder_name(row->key.code.site, "no-site")};
+	int32_t parent = 0;
+	for (int32_t i = 0; i < FOLDER_LEVELS; i++)
+		parent = add_time(tree, (struct branch_key){parent, NONE, names[i]}, i + 1, row->time)->number;
+	add_time(tree, (struct branch_key){parent, row->key.node, NULL}, FOLDER_LEVELS + 1, row->time);
+}
+
+/* Gives each pattern of waiting the routine of its costliest cause. */
+static void blame_routines(struct map *tree, const struct costs *causes, const struct sampled_works *works)
+{
+	bool seen[USES] = {0};
+	COSTS_EACH (causes, row) {
+		struct tuning_branch *waits =
+			map_find(tree, &(struct branch_key){0, NONE, word_of(use_names[row->key.pattern])});
+		if (waits && !seen[row->key.pattern] && row->key.use == USE_COMPUTING)
+			waits->routine = routine_to_blame(works, row->key.node, row->key.code, row->time);
+		seen[row->key.pattern] |= row->key.use != USE_SETUP;
+	}
+}
+
 static void *grow(struct trace *trace)
 {
-	const struct costs *spending = spending_of(trace);
-	if (!spending)
+	const struct costs *spending = spending_of(trace), *sampled = spending ? sampled_of(trace) : NULL;
+	const struct sampled_works *works = sampled ? sampled_works_of(trace) : NULL;
+	const struct costs *causes = works && sampled->count ? causes_of(trace) : sampled;
+	if (!works || !causes)
 		return NULL;
 	struct map *tree = allocate(1, sizeof *tree);
 	*tree = (struct map)MAP_OF(struct tuning_branch);
 	add_time(tree, (struct branch_key){NONE, NONE, NULL}, 0, spending->total);
-	COSTS_EACH (spending, row) {
-		const struct word *names[FOLDER_LEVELS] = {
-			word_of(use_names[row->key.use]),
-			folder_name(row->key.code.name, row->key.use == USE_COMPUTING ? "no-region" : "no-name"),
-			folder_name(row->key.code.site, "no-site")};
-		int32_t parent = 0;
-		for (int32_t i = 0; i < FOLDER_LEVELS; i++)
-			parent = add_time(tree, (struct branch_key){parent, NONE, names[i]}, i + 1, row->time)->number;
-		add_time(tree, (struct branch_key){parent, row->key.node, NULL}, FOLDER_LEVELS + 1, row->time);
-	}
+	COSTS_EACH (spending, row)
+		if (row->key.use != USE_COMPUTING || !sampled->count)
+			add_row(tree, row);
+	COSTS_EACH (sampled, row)
+		if (row->time)
+			add_row(tree, row);
+	blame_routines(tree, causes, works);
 	find_parts(tree);
 	return tree;
 }
@@ -143,7 +171,7 @@ static int list(const struct place *place, const char *path, entry_visitor *visi
 static int summary(const struct place *place, const char *path, struct table *table)
 {
 	static const char *const columns[FOLDER_LEVELS + 1] = {
-		"use time percent run-percent", "name time percent run-percent", "site time percent run-percent",
+		"use time percent run-percent routine", "name time percent run-percent", "site time percent run-percent",
 		"node time percent run-percent"};
 	struct tuning_spot spot;
 	if (locate(place, path, &spot) < 0)
@@ -158,6 +186,8 @@ static int summary(const struct place *place, const char *path, struct table *ta
 		table_seconds(table, part->time);
 		table_real(table, 100.0 * (double)part->time / (double)spot.folder->time, 2);
 		table_real(table, 100.0 * (double)part->time / (double)spot.root->time, 2);
+		if (!spot.folder->level)
+			table_word(table, part->routine);
 	}
 	return 0;
 }

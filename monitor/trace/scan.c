@@ -125,13 +125,13 @@ static void skip_earlier_chunks(struct track_reader *reader)
 
 struct scan *scan_resume(struct trace *trace, struct selection selection, struct position position)
 {
-	const struct track *tracks = selection.node ? selection.node->tracks : trace->tracks;
+	const struct track *tracks = selection.track ?: selection.node ? selection.node->tracks : trace->tracks;
 	struct scan *scan = allocate(1, sizeof *scan);
 	selection.kinds = selection.kinds ? selection.kinds : ~0u;
 	selection.until = selection.until ? selection.until : TIME_MAX;
 	scan->trace = trace;
 	scan->selection = selection;
-	scan->reader_count = selection.node ? selection.node->track_count : trace->track_count;
+	scan->reader_count = selection.track ? 1 : selection.node ? selection.node->track_count : trace->track_count;
 	scan->readers = allocate(scan->reader_count, sizeof *scan->readers);
 	for (size_t i = 0; i < scan->reader_count; i++) {
 		struct track_reader *reader = &scan->readers[i];

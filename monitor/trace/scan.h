@@ -16,6 +16,7 @@ struct selection {
 	int64_t from, until;	 /* only from <= time < until. An `until` of 0 is open. */
 	bool by_thread;		 /* one thread after another, not merged: quicker, and holds one chunk in all */
 	bool quiet;		 /* tells no progress, being a part of other work */
+	const struct track *track; /* only this one */
 };
 
 /* A place between two events of a merged scan. */

@@ -7,6 +7,7 @@
 #include "filters/model/memo.h"
 #include "filters/replay/analysis/counterparts.h"
 #include "filters/replay/analysis/passes.h"
+#include "filters/replay/analysis/routines.h"
 #include "filters/replay/analysis/store.h"
 
 struct owned_costs {
@@ -66,6 +67,17 @@ static void *find_critical_path(struct trace *trace)
 	return find_costs(trace, RESULT_CRITICAL_PATH, critical_path_pass);
 }
 
+static int sampled_pass_alone(const struct graph *graph, struct map *rows)
+{
+	const struct costs *spending = spending_of(graph->partition.trace);
+	return spending ? sampled_pass(graph, spending, rows) : -1;
+}
+
+static void *find_sampled(struct trace *trace)
+{
+	return find_costs(trace, RESULT_SAMPLED, sampled_pass_alone);
+}
+
 static void *find_waits(struct trace *trace)
 {
 	const struct costs *spending = spending_of(trace);
@@ -88,6 +100,7 @@ static void *find_coverage(struct trace *trace)
 }
 
 REMEMBERED(const struct costs, spending_of, find_spending, free_costs)
+REMEMBERED(const struct costs, sampled_of, find_sampled, free_costs)
 REMEMBERED(const struct costs, waits_of, find_waits, free_costs)
 REMEMBERED(const struct costs, causes_of, find_causes, free_costs)
 REMEMBERED(const struct costs, critical_path_of, find_critical_path, free_costs)

@@ -111,7 +111,7 @@ static void charge(struct inquiry *inquiry, const struct claim *claim, const str
 		return;
 	struct cost_key key = {inquiry->partition->trace->tracks[claim->on.track].node,
 			       activity ? activity->key.use : USE_UNKNOWN, claim->pattern,
-			       activity ? activity->key.code : (struct code){0}};
+			       .code = activity ? activity->key.code : (struct code){0}};
 	cost_add(inquiry->rows, &(struct cost){key,
 					       1,
 					       time,

@@ -121,7 +121,7 @@ static int walk_path(const struct graph *graph, interval_visitor *visit, void *c
 static int add_piece(const struct interval *piece, void *rows)
 {
 	int64_t time = piece->until - piece->from;
-	cost_add(rows, &(struct cost){{piece->node, piece->use, 0, piece->code},
+	cost_add(rows, &(struct cost){{piece->node, piece->use, .code = piece->code},
 				      1,
 				      time,
 				      .worst = {time, piece->from, piece->until, NONE}});

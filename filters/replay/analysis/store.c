@@ -15,7 +15,7 @@
 
 enum { FILES_KEPT = 8 * (2 * RESULTS + 1), CHECKSUM_BYTES = 8 };
 
-static const char *const result_names[RESULTS] = {"spending", "causes", "critpath", "efficiency", "coverage"};
+static const char *const result_names[RESULTS] = {"spending", "causes", "critpath", "sampled", "efficiency", "coverage"};
 
 static char *folder_path(void)
 {
@@ -174,6 +174,26 @@ static const struct word *take_word(struct input *in)
 	return word_intern((const char *)text.at, (size_t)(text.end - text.at));
 }
 
+static void put_path(struct buffer *bytes, const struct stack_frame *path)
+{
+	if (!path)
+		return;
+	put_path(bytes, path->caller);
+	put_word(bytes, path->routine);
+	put_word(bytes, path->site);
+	varint_put(bytes, path->flags);
+}
+
+static const struct stack_frame *take_path(struct input *in)
+{
+	const struct stack_frame *path = NULL;
+	for (const struct word *routine; (routine = take_word(in));) {
+		const struct word *site = take_word(in);
+		path = frame_below(path, routine, site, (uint32_t)varint_get(in));
+	}
+	return path;
+}
+
 enum { ROW_NUMBERS = 10 };
 
 void rows_encode(const struct map *rows, struct buffer *bytes)
@@ -182,6 +202,8 @@ void rows_encode(const struct map *rows, struct buffer *bytes)
 		put_word(bytes, row->key.code.name);
 		put_word(bytes, row->key.code.site);
 		put_word(bytes, row->key.code.after);
+		put_path(bytes, row->key.path);
+		put_word(bytes, NULL);
 		int64_t numbers[ROW_NUMBERS] = {row->key.node,	  row->key.use,	  row->key.pattern, row->count,
 						row->time,	  row->direct,	  row->worst.time,  row->worst.from,
 						row->worst.until, row->worst.peer};
@@ -196,9 +218,10 @@ void rows_decode(const struct buffer *bytes, struct map *rows)
 		code.name = take_word(&in);
 		code.site = take_word(&in);
 		code.after = take_word(&in);
+		const struct stack_frame *path = take_path(&in);
 		int64_t n[ROW_NUMBERS];
 		take_numbers(&in, n, ROW_NUMBERS);
-		cost_add(rows, &(struct cost){{(int32_t)n[0], (uint64_t)n[1] % USES, (uint64_t)n[2] % USES, code},
+		cost_add(rows, &(struct cost){{(int32_t)n[0], (uint64_t)n[1] % USES, (uint64_t)n[2] % USES, code, path},
 					      n[3],
 					      n[4],
 					      n[5],

@@ -40,6 +40,11 @@ enum edge_flag {
 		1 << 15, /* no wait: it keeps two points of a node in order, and a resting track at its distance */
 };
 
+/* How many times as long a stretch has become: all of it, and on top of that the routine which is evened out. */
+struct sample_pace {
+	float all, balanced;
+};
+
 enum { RECORD_WORDS = 8 };
 
 struct record {
@@ -52,7 +57,10 @@ struct record {
 		struct { /* a point */
 			int64_t time, since;
 			int64_t activity; /* what the stretch was spent on */
-			int64_t overhead; /* the monitor's part of the stretch */
+			union {
+				int64_t overhead; /* the monitor's part of the stretch */
+				struct sample_pace pace; /* once a replay has changed its costs */
+			};
 			int64_t line;	  /* counts the node's events, up to the one that made the point */
 			int64_t call;	  /* at an exit, the same count for the call's line; else 0 */
 			int64_t measured; /* `time` in the trace, once a replay has changed that */

@@ -101,6 +101,8 @@ size_t activity_before(struct activities *activities, size_t call, const struct 
 		if (known->approaches[i].after == after && known->approaches[i].activity)
 			return known->approaches[i].activity;
 	size_t computing = activity_of_computing(activities, known->key.region, after, known->key.code.site);
+	if (activity_at(activities, computing)->key.region == NO_REGION)
+		activity_at(activities, computing)->wrapped_site = activity_at(activities, call)->wrapped_site;
 	struct approach *approaches = activity_at(activities, call)->approaches;
 	approaches[1] = approaches[0];
 	approaches[0] = (struct approach){after, computing};
@@ -111,5 +113,5 @@ bool activity_computes_in(const struct activities *activities, size_t number, co
 {
 	const struct activity_key *key = &activity_at(activities, number)->key;
 	return key->use == USE_COMPUTING &&
-	       (key->code.site == name || region_named(activities, key->region, name) != NO_REGION);
+	       (key->code.site == name || activity_at(activities, number)->wrapped_site == name || region_named(activities, key->region, name) != NO_REGION);
 }

@@ -28,6 +28,7 @@ struct activity {
 	} key;
 	uint64_t likeness; /* the same on all ranks, and for all regions that lead to the same code */
 	struct call_type type;
+	const struct word *wrapped_site; /* of a call that is made in a wrapper, or of the computing before one */
 	/* For a call: the computing that last led to it. One in a loop is reached from before the loop and from within.
 	 */
 	struct approach {

@@ -58,7 +58,8 @@ static int costliest_first(const void *left, const void *right)
 	order = order ? order : word_compare(a->key.code.name, b->key.code.name);
 	order = order ? order : word_compare(a->key.code.site, b->key.code.site);
 	order = order ? order : word_compare(a->key.code.after, b->key.code.after);
-	return order ? order : ORDER(a->key.pattern, b->key.pattern);
+	order = order ? order : ORDER(a->key.pattern, b->key.pattern);
+	return order ? order : frame_compare(a->key.path, b->key.path);
 }
 
 struct costs costs_of(struct map *map)

@@ -1,9 +1,7 @@
 /* Time summed by node and by place in the code: the form of the replay's results. */
 #pragma once
 
-#include "monitor/base/map.h"
-#include "monitor/base/word.h"
-#include "monitor/trace/event/event.h"
+#include "filters/model/paths.h"
 
 /* What a thread does with a moment. The kinds of wait are the patterns that aims-waits(1) defines. */
 enum use {
@@ -42,7 +40,8 @@ static inline bool use_is_wait(enum use use)
 /* A place in the code. One of:
  *  - a call: its name and site;
  *  - computing in a region: the innermost region's name and site;
- *  - other computing: no name, the site of the call that ends it, and `after`, that of the call before it. */
+ *  - other computing: no name, the site of the call that ends it, and `after`, that of the call before it.
+ * A call's site lies outside any wrapper. */
 struct code {
 	const struct word *name, *site, *after;
 };
@@ -53,6 +52,7 @@ struct cost {
 		uint16_t use;	  /* an enum use */
 		uint16_t pattern; /* in causes: the kind of the waits that this held up directly. Else 0. */
 		struct code code;
+		const struct stack_frame *path; /* only in sampled_of */
 	} key;
 	int64_t count, time;
 	int64_t direct; /* in causes: the part of `time` that was not passed on through other nodes' waits */

@@ -291,7 +291,7 @@ struct graph *graph_make(struct trace *trace, const struct group *group)
 {
 	struct graph *graph = allocate(1, sizeof *graph);
 	*graph = (struct graph){
-		.partition = partition_of(trace, group), .activities = activities_open(), .quickest = TIME_MAX};
+		.partition = partition_of(trace, group), .activities = activities_open(), .paths = paths_open(), .quickest = TIME_MAX};
 	graph->tapes = tapes_open(&graph->partition);
 	if (trace->track_count > TRACKS_MAX)
 		fault("a replay takes at most %d threads", TRACKS_MAX);
@@ -307,6 +307,7 @@ void graph_free(struct graph *graph)
 		return;
 	tapes_close(graph->tapes);
 	activities_close(&graph->activities);
+	paths_close(&graph->paths);
 	free(graph);
 }
 

@@ -20,6 +20,7 @@ struct graph {
 	struct partition partition;
 	struct tapes *tapes; /* every track has a point at its node's start, and one at its end */
 	struct activities activities;
+	struct paths paths; /* those that this rank's nodes define */
 	/* These are of the whole trace, on every rank. */
 	struct coverage coverage;
 	int64_t quickest; /* the least time that a message took, of those that do not go backward; else TIME_MAX */

@@ -256,11 +256,11 @@ static bool gap_ends_run(int64_t gap, const struct open_call *run)
 
 /* All but the activity and what is due. It goes member by member, since clearing the whole first would take as long
  * as the rest of the call's handling. */
-static inline void describe_call(struct open_call *call, const struct node_reading *reading, const struct event *event)
+static inline void describe_call(struct open_call *call, const struct graph *graph, const struct node_reading *reading, const struct event *event)
 {
 	call->name = event->name;
 	call->comm = event->comm;
-	call->site = event->site;
+	call->site = site_outside_wrappers(&graph->paths, event);
 	call->window = NULL;
 	call->type = call_type(event->name);
 	call->thread = reading->thread;
@@ -331,7 +331,7 @@ static bool continue_run(struct builder *builder, struct node_reading *reading, 
 	    event->time < run->exit || gap_ends_run(event->time - run->exit, run))
 		return false;
 	struct open_call before = *run;
-	describe_call(run, reading, event);
+	describe_call(run, builder->graph, reading, event);
 	owe(builder, reading, run->polls, reading->call_cost);
 	run->activity = note_call(builder, reading, run);
 	run->entry = before.entry;
@@ -362,8 +362,10 @@ static void take_call(struct builder *builder, struct node_reading *reading, con
 		return;
 	close_calls(builder, reading, event->time, true);
 	struct open_call *call = next_call(reading);
-	describe_call(call, reading, event);
+	describe_call(call, builder->graph, reading, event);
 	call->activity = note_call(builder, reading, call);
+	if (call->site != event->site)
+		activity_at(&builder->graph->activities, call->activity)->wrapped_site = event->site;
 	if (reading->call_count < OPEN_CALLS_MAX) {
 		enter_call(builder, reading, call);
 		link_entry(builder, reading, call);
@@ -383,7 +385,7 @@ static void prolong_initializing(struct builder *builder, struct node_reading *r
 	call->type.class = CALL_OTHER;
 	close_calls(builder, reading, flush->time, true);
 	int64_t owed = thread->owed;
-	describe_call(call = next_call(reading), reading, flush);
+	describe_call(call = next_call(reading), builder->graph, reading, flush);
 	call->type = (struct call_type){.class = CALL_INIT};
 	call->site = site;
 	call->activity = activity_of_call(&builder->graph->activities, thread->region, flush->name, site, USE_SETUP);
@@ -452,6 +454,8 @@ void points_take(struct builder *builder, struct node_reading *reading, const st
 		reading->throttled_cost = cost_in(event, ATTR_THROTTLED);
 	} else if (event->kind == KIND_DEF && event->name == word_of("track")) {
 		reading->synchronized |= attrs_has(event, ATTR_SYNC);
+	} else if (event->kind == KIND_DEF) {
+		paths_take(&builder->graph->paths, event);
 	} else if (event->kind == KIND_COUNT) {
 		owe(builder, reading, 1, throttled_time(event, reading->throttled_cost));
 	}

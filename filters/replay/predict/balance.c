@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "filters/replay/analysis/counterparts.h"
+#include "filters/replay/predict/named.h"
 
 /* Portions are kept from the fastest node's step to the slowest's, which at worst is a whole phase. A longer phase has
  * its steps taken several at a time. */
@@ -36,8 +37,8 @@ struct load {
 
 struct balance {
 	const struct graph *graph;
-	bool *spread;		   /* by activity */
-	const struct word **works; /* likewise: a word that is the same for the same work on all nodes */
+	struct named_work spread;
+	const struct word **works; /* by activity: a word that is the same for the same work on all nodes */
 	struct load *loads;	   /* by node */
 	size_t sharers;
 	int64_t rounds;		      /* of the loop in the phase that is being weighed */
@@ -60,7 +61,13 @@ static bool ends_phase(const struct step *step)
 
 static bool is_main(const struct balance *balance, const struct load *load, const struct record *point)
 {
-	return balance->spread[point->activity] && balance->works[point->activity] == load->main_work;
+	return balance->spread.marked[point->activity] && balance->works[point->activity] == load->main_work;
+}
+
+static int64_t work_in(const struct balance *balance, const struct load *load, const struct record *point)
+{
+	return named_time(&balance->spread, balance->graph->partition.nodes[load - balance->loads].number,
+			  (size_t)point->activity, point->time - point->since);
 }
 
 static int64_t common_divisor(int64_t a, int64_t b)
@@ -93,8 +100,7 @@ static struct portion weigh_portion(const struct balance *balance, struct load *
 	int64_t mains = last ? INT64_MAX : load->mains / balance->rounds * rounds;
 	struct portion portion = {0};
 	for (struct step step; mains && load->points && cursor_next(&load->weighing, &step); load->points--) {
-		if (balance->spread[step.point->activity])
-			portion.work = capped_sum(portion.work, step.point->time - step.point->since);
+		portion.work = capped_sum(portion.work, work_in(balance, load, step.point));
 		mains -= is_main(balance, load, step.point);
 		portion.points++;
 	}
@@ -149,50 +155,54 @@ static struct cursor open_first(const struct balance *balance, const struct load
 			   first_index(partition, partition->nodes[load - balance->loads].number), FORWARD);
 }
 
-static int64_t stretch_beside(const struct balance *balance, const struct load *load, const struct record *point,
-			      int64_t stretch)
+static int64_t work_beside(const struct balance *balance, const struct load *load, const struct record *point, int64_t work)
 {
 	struct scaling by = load->left;
 	if (load->step && point->since >= by.until)
 		by = (struct scaling){load->step->mean, .work = load->step->portions[load - balance->loads].work};
-	if (!by.work || !balance->spread[point->activity])
-		return stretch;
-	return (int64_t)LESSER((__int128)stretch * by.mean / by.work, TIME_MAX);
+	return by.work ? (int64_t)LESSER((__int128)work * by.mean / by.work, TIME_MAX) : work;
 }
 
-int64_t balance_stretch(struct balance *balance, size_t index, const struct record *point, int64_t stretch)
+/* What the stretch's part of the work becomes. */
+static int64_t even_work(struct balance *balance, struct load *load, const struct record *point, int64_t work)
 {
-	const struct track *track = track_at(&balance->graph->partition, index);
-	const struct node *node = trace_node(balance->graph->partition.trace, track->node);
-	struct load *load = load_of(balance, node);
-	if (track != node->tracks)
-		return stretch_beside(balance, load, point, stretch);
-	if (!load->step)
-		return stretch;
 	struct portion *portion = &load->step->portions[load - balance->loads];
 	assert(portion->points > 0);
 	int64_t before = load->given;
-	if (portion->work && balance->spread[point->activity]) {
-		load->done = LESSER(capped_sum(load->done, stretch), portion->work);
+	load->done = LESSER(capped_sum(load->done, work), portion->work);
+	if (portion->work)
 		load->given = time_share(load->step->mean, load->done, portion->work);
-		stretch = GREATER(load->given - before, 0);
-	} else if (!portion->work && point_activity(balance->graph, point)->key.use == USE_COMPUTING) {
-		/* A node that had none of the work takes its share at the first chance. */
-		load->given = load->step->mean;
-		stretch = capped_sum(stretch, GREATER(load->given - before, 0));
-	}
+	else if (point_activity(balance->graph, point)->key.use == USE_COMPUTING)
+		load->given = load->step->mean; /* a node that had none of the work takes its share at the first chance */
+	work = GREATER(load->given - before, 0);
 	if (--portion->points == 0) {
 		load->left = (struct scaling){load->step->mean, portion->work, point->time};
 		leave_step(balance, load);
 	}
-	return stretch;
+	return work;
+}
+
+int64_t balance_stretch(struct balance *balance, size_t index, const struct record *point, int64_t stretch,
+			struct sample_pace *pace)
+{
+	const struct track *track = track_at(&balance->graph->partition, index);
+	const struct node *node = trace_node(balance->graph->partition.trace, track->node);
+	struct load *load = load_of(balance, node);
+	int64_t work = work_in(balance, load, point), even = work;
+	if (track != node->tracks)
+		even = work_beside(balance, load, point, work);
+	else if (load->step)
+		even = even_work(balance, load, point, work);
+	if (work)
+		*(balance->spread.routine ? &pace->balanced : &pace->all) = (float)even / (float)work;
+	return capped_sum(stretch - work, even);
 }
 
 static int find_sharer(struct balance *balance, size_t index)
 {
 	struct cursor cursor = open_first(balance, &balance->loads[index]);
 	for (struct step step; !balance->loads[index].shares && cursor_next(&cursor, &step);)
-		balance->loads[index].shares = balance->spread[step.point->activity];
+		balance->loads[index].shares = balance->spread.marked[step.point->activity];
 	balance->sharers += balance->loads[index].shares;
 	return cursor_close(&cursor);
 }
@@ -226,7 +236,7 @@ static int find_main_works(struct balance *balance)
 	struct map spread = {.key_size = sizeof(struct word *), .item_size = sizeof(struct word *)};
 	for (size_t i = 0; i < graph->activities.all.count; i++) {
 		balance->works[i] = work_of(counterparts, activity_at(&graph->activities, i)->key.code);
-		if (balance->spread[i])
+		if (balance->spread.marked[i])
 			map_get(&spread, &balance->works[i]);
 	}
 	const struct word *costliest = NULL;
@@ -250,10 +260,9 @@ static int find_main_works(struct balance *balance)
 struct balance *balance_open(const struct graph *graph, const struct word *name)
 {
 	struct balance *balance = allocate(1, sizeof *balance);
-	*balance = (struct balance){graph, activities_named(graph, name),
-				    allocate(graph->activities.all.count, sizeof(struct word *)),
+	*balance = (struct balance){graph, .works = allocate(graph->activities.all.count, sizeof(struct word *)),
 				    .loads = allocate(graph->partition.node_count, sizeof *balance->loads)};
-	if (!balance->spread || find_sharers(balance) < 0 || find_main_works(balance) < 0) {
+	if (named_open(&balance->spread, graph, name) < 0 || find_sharers(balance) < 0 || find_main_works(balance) < 0) {
 		balance_close(balance);
 		return NULL;
 	}
@@ -280,7 +289,7 @@ int balance_close(struct balance *balance)
 	}
 	free(balance->loads);
 	free(balance->works);
-	free(balance->spread);
+	named_close(&balance->spread);
 	free(balance);
 	return result;
 }

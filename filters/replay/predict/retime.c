@@ -5,9 +5,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "filters/replay/analysis/counterparts.h"
 #include "filters/replay/engine/flow.h"
 #include "filters/replay/predict/balance.h"
+#include "filters/replay/predict/speeds.h"
 
 /* New times count from the trace's start. Sums of a few such times do not overflow. Reaching it fails the replay. */
 #define HORIZON (TIME_MAX >> 1)
@@ -18,11 +18,11 @@ struct track_clock {
 	int64_t debt;	     /* probes that were charged to a stretch too short for them */
 	int64_t starts;	     /* messages that its latest point started */
 	int64_t link_free;
+	struct sample_pace pace;
 	bool initialized, finalizing; /* kept on a node's first track, for all */
 };
 
 struct activity_treatment {
-	uint32_t speedups; /* a bit for each that applies, if the node is right */
 	bool free;	   /* the call takes no time of its own */
 	bool skipped;
 };
@@ -37,6 +37,7 @@ struct replay {
 	struct activity_treatment *treatments; /* by activity */
 	struct track_clock *tracks;
 	struct balance *balance;
+	struct speeds speeds;
 };
 
 static int64_t whole(double nanoseconds)
@@ -158,14 +159,8 @@ static int64_t finish_call(const struct replay *replay, const struct step *step,
 	return LESSER(arrival, HORIZON) + GREATER(work, 0);
 }
 
-static int64_t sped_up(const struct replay *replay, size_t index, uint32_t speedups, int64_t stretch)
+static int64_t sped_up(int64_t stretch, double factor)
 {
-	double factor = 1;
-	for (; speedups; speedups &= speedups - 1) {
-		const struct speedup *speedup = &replay->settings->speedups[__builtin_ctz(speedups)];
-		if (speedup->node == NONE || speedup->node == track_at(&replay->graph->partition, index)->node)
-			factor *= speedup->factor;
-	}
 	return factor == 1 || !stretch ? stretch : whole((double)stretch / factor);
 }
 
@@ -173,9 +168,12 @@ static int64_t sped_up(const struct replay *replay, size_t index, uint32_t speed
 static int64_t compute(const struct replay *replay, size_t index, const struct record *point)
 {
 	struct track_clock *track = &replay->tracks[index];
+	int32_t node = track_at(&replay->graph->partition, index)->node;
 	int64_t stretch = point->flags & POINT_IN_CALL ? 0 : point->time - point->since;
+	track->pace = (struct sample_pace){1, 1};
 	if (replay->balance)
-		stretch = balance_stretch(replay->balance, index, point, stretch);
+		stretch = balance_stretch(replay->balance, index, point, stretch, &track->pace);
+	int64_t balanced = stretch;
 	if (point->flags & POINT_IN_CALL) {
 		track->debt = 0;
 	} else if (replay->settings->unmonitored && point->activity != ACTIVITY_IDLE) {
@@ -183,16 +181,23 @@ static int64_t compute(const struct replay *replay, size_t index, const struct r
 		track->debt = GREATER(owed - stretch, 0);
 		stretch = GREATER(stretch - owed, 0);
 	}
-	return track->time +
-	       sped_up(replay, index, replay->treatments[point->activity].speedups, LESSER(stretch, HORIZON));
+	stretch = LESSER(stretch, HORIZON);
+	if (replay->settings->speedup_count)
+		stretch = sped_up(stretch, speed_of(&replay->speeds, node, (size_t)point->activity));
+	if (stretch != balanced)
+		track->pace.all *= (float)stretch / (float)balanced;
+	if (replay->speeds.sampled)
+		stretch = sped_up(stretch, 1 / speeds_leave(&replay->speeds, node, (size_t)point->activity));
+	return track->time + stretch;
 }
 
 /* A track that is started, or woken from rest, goes on as long after the source as it did. */
 static int64_t wake(const struct replay *replay, size_t index, const struct record *point, const struct record *target,
 		    int64_t source)
 {
-	uint32_t speedups = target->flags & EDGE_STARTS ? 0 : replay->treatments[ACTIVITY_IDLE].speedups;
-	return source + sped_up(replay, index, speedups, point->time - target->given);
+	int32_t node = track_at(&replay->graph->partition, index)->node;
+	return source + sped_up(point->time - target->given,
+				target->flags & EDGE_STARTS ? 1 : speed_of(&replay->speeds, node, ACTIVITY_IDLE));
 }
 
 /* Each byte that is slower than it was keeps the link busy, and the track's next message waits for it. */
@@ -233,7 +238,7 @@ static void note_point(struct replay *replay, size_t index, const struct record 
 	if (timing->tapes)
 		tape_add(timing->tapes, index,
 			 &(struct record){RECORD_POINT, .time = time + replay->graph->partition.trace->start,
-					  .line = point->line, .call = point->call, .measured = point->time});
+					  .line = point->line, .call = point->call, .measured = point->time, .pace = replay->tracks[index].pace});
 }
 
 static void replay_step(void *context, size_t index, const struct step *step, int64_t *values)
@@ -252,7 +257,10 @@ static void replay_step(void *context, size_t index, const struct step *step, in
 	bool targets = step->end > point + 1 && point[1].type == RECORD_TARGET;
 	if ((in_call || targets) && !replay->treatments[point->activity].skipped)
 		time = finish_call(replay, step, values, LESSER(time, HORIZON), in_call ? track->starts : 0);
-	track->time = LESSER(GREATER(GREATER(time, before), track->time), HORIZON);
+	time = LESSER(GREATER(GREATER(time, before), track->time), HORIZON);
+	if (in_call && replay->timing->tapes && point->time > point->since)
+		track->pace.all = (float)(time - track->time) / (float)(point->time - point->since);
+	track->time = time;
 	source(replay, track, step, values);
 	note_point(replay, index, point);
 }
@@ -265,24 +273,6 @@ static struct activity_treatment treatment_of(const struct graph *graph, const s
 		treatment.skipped |= activity_is_skipped_by(activity, settings->skipped[i]);
 	treatment.free = settings->ideal && activity->key.use == USE_TRANSFER && activity->type.class != CALL_PACK;
 	return treatment;
-}
-
-static int choose_treatments(struct replay *replay)
-{
-	const struct settings *settings = replay->settings;
-	size_t count = replay->graph->activities.all.count;
-	for (size_t i = 0; i < count; i++)
-		replay->treatments[i] = treatment_of(replay->graph, settings, i);
-	for (size_t bit = 0; bit < settings->speedup_count; bit++) {
-		const struct word *name = settings->speedups[bit].name;
-		bool *named = activities_named(replay->graph, name);
-		if (!named)
-			return -1;
-		for (size_t i = 0; i < count; i++)
-			replay->treatments[i].speedups |= (uint32_t)(name ? named[i] : i != ACTIVITY_PAUSED) << bit;
-		free(named);
-	}
-	return 0;
 }
 
 static double change(struct setting setting, double fitted, bool ideal)
@@ -339,7 +329,13 @@ int retime_costs(const struct graph *graph, const struct model *model, const str
 				whole(model->overhead),
 				allocate(graph->activities.all.count, sizeof *replay.treatments),
 				.tracks = allocate(partition->count, sizeof *replay.tracks)};
-	int result = choose_treatments(&replay) < 0 ? -1 : run(&replay);
+	for (size_t i = 0; i < graph->activities.all.count; i++)
+		replay.treatments[i] = treatment_of(graph, settings, i);
+	int result = speeds_open(&replay.speeds, graph, settings) < 0 ? -1 : run(&replay);
+	timing->costs_changed = true;
+	timing->settings = *settings;
+	timing->sampled = replay.speeds.sampled;
+	speeds_close(&replay.speeds);
 	free(replay.tracks);
 	free(replay.treatments);
 	return result;

@@ -11,6 +11,10 @@ struct timing {
 	int64_t start, end;
 	int64_t initialized, finalizing; /* the first node's end of MPI_Init, and the last one's start of finalizing */
 	int64_t given_up;		 /* edges that formed cycles */
+	/* What gave samples new lengths, unless only the clocks were repaired. */
+	bool costs_changed;
+	struct settings settings;
+	uint32_t sampled; /* as in struct speeds */
 };
 
 /* Replays a graph in which nothing goes backward. Tapes are written only if `keep`; the caller closes them.

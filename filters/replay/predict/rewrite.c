@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "filters/replay/predict/retime.h"
+#include "filters/replay/predict/speeds.h"
 #include "monitor/trace/event/nesting.h"
 #include "monitor/trace/event/overflow.h"
 #include "monitor/trace/scan.h"
@@ -10,6 +11,7 @@
 
 struct anchor {
 	int64_t measured, time, line, call;
+	struct sample_pace pace;
 };
 
 struct shifted_region {
@@ -34,7 +36,7 @@ static const struct anchor *anchor_at(struct rewriter *rewriter, size_t place)
 		if (!cursor_next(&rewriter->cursor, &step))
 			return NULL;
 		*(struct anchor *)must_alloc(buffer_room(&rewriter->anchors, sizeof(struct anchor))) =
-			(struct anchor){step.point->measured, step.point->time, step.point->line, step.point->call};
+			(struct anchor){step.point->measured, step.point->time, step.point->line, step.point->call, step.point->pace};
 		rewriter->anchors.length += sizeof(struct anchor);
 	}
 	return BUFFER_ITEMS(&rewriter->anchors, struct anchor) + rewriter->first + place;
@@ -118,6 +120,20 @@ static struct event moved(struct rewriter *rewriter, const struct event *measure
 	return event;
 }
 
+static void weigh_sample(const struct graph *graph, const struct timing *timing, struct rewriter *rewriter,
+			 struct event *sample)
+{
+	const struct anchor *end = anchor_at(rewriter, 1);
+	double scale = end ? end->pace.all : 1;
+	if (sample_is_outside(sample)) {
+		const struct stack_frame *path = path_of(&graph->paths, sample);
+		scale /= speed_of_path(&timing->settings, timing->sampled, sample->node, path);
+		scale *= end && frame_of(path, timing->settings.balanced) ? end->pace.balanced : 1;
+	}
+	if (scale != 1)
+		attrs_set_number(sample, ATTR_PERIOD, (int64_t)LESSER((double)sample_time(sample) * scale + 0.5, 0x1p61));
+}
+
 static void zero_costs(struct event *probe)
 {
 	static const char *const costs[] = {ATTR_CALL, ATTR_LINE, ATTR_REGION, ATTR_THROTTLED};
@@ -143,6 +159,8 @@ static int rewrite_node(const struct graph *graph, const struct timing *timing, 
 		struct rewriter *rewriter = &rewriters[thread_place(node, measured->thread)];
 		rewriter->line = ++line;
 		struct event event = moved(rewriter, measured);
+		if (event.kind == KIND_SAMPLE && event.path && timing->costs_changed)
+			weigh_sample(graph, timing, rewriter, &event);
 		if (unmonitored && event.kind == KIND_DEF && event.name == word_of("probe"))
 			zero_costs(&event);
 		if (!unmonitored || event.kind != KIND_FLUSH)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "filters/replay/predict/named.h"
 #include "filters/replay/predict/predict.h"
 
 #define VALID \
@@ -52,7 +53,25 @@ bool activity_is_skipped_by(const struct activity *activity, const struct word *
 {
 	return (activity->type.class == CALL_COLLECTIVE || call_is_io(activity->type) ||
 		activity->type.class == CALL_WIN_FENCE) &&
-	       (activity->key.code.name == name || activity->key.code.site == name);
+	       (activity->key.code.name == name || activity->key.code.site == name || activity->wrapped_site == name);
+}
+
+static int look_up_call(const struct graph *graph, const struct word *name)
+{
+	for (size_t i = 0; name && i < graph->activities.all.count; i++)
+		if (activity_is_skipped_by(activity_at(&graph->activities, i), name))
+			return 0;
+	return fault("no collective or I/O call has the name or site '%s'", name ? name->token : "");
+}
+
+static int look_up_work(const struct graph *graph, const struct word *name)
+{
+	struct named_work work;
+	int result = named_open(&work, graph, name);
+	if (result == 0 && (!name || named_is_empty(&work)))
+		result = fault("no region has the name '%s', nor any sampled routine, and no computing that site", name ? name->token : "");
+	named_close(&work);
+	return result;
 }
 
 static int look_up(struct trace *trace, const char *token, bool skipped, const struct word **name)
@@ -60,16 +79,8 @@ static int look_up(struct trace *trace, const char *token, bool skipped, const s
 	if (!trace)
 		return 0;
 	const struct graph *graph = graph_of(trace);
-	if (!graph)
-		return -1;
 	*name = word_of_token(token, strlen(token));
-	for (size_t i = 0; *name && i < graph->activities.all.count; i++)
-		if (skipped ? activity_is_skipped_by(activity_at(&graph->activities, i), *name)
-			    : activity_computes_in(&graph->activities, i, *name))
-			return 0;
-	return fault(skipped ? "no collective or I/O call has the name or site '%s'"
-			     : "no region has the name '%s', and no computing that site",
-		     token);
+	return graph ? (skipped ? look_up_call : look_up_work)(graph, *name) : -1;
 }
 
 static int set(struct setting *setting, double value, const char *wanted)

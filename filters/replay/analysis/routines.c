@@ -1,0 +1,134 @@
+/* Weighs one mix of routines against another. */
+#include "filters/replay/analysis/routines.h"
+
+#include <math.h>
+
+enum { SAMPLES_MIN = 5 };
+
+/* Standard deviations. Many routines are tried, so chance needs a wider margin than a gap between samples does. */
+#define CHANCE_MARGIN 3.0
+#define GAP_MARGIN 2.0
+#define GAP_DEVIATION 0.29 /* of a routine's end, which may lie anywhere in the gap: 1 / sqrt(12) */
+
+#define MOST 0.6	 /* of a difference, for a routine with what it calls */
+#define MUCH 0.25	 /* the same for a routine alone, where none has most */
+#define EVERYWHERE 0.9 /* of all computing */
+
+struct mix mix_new(void)
+{
+	return (struct mix){MAP_OF(struct ingredient), .divisor = 1};
+}
+
+void mix_free(struct mix *mix)
+{
+	map_free(&mix->routines);
+}
+
+void mix_add(struct mix *mix, const struct cost *row)
+{
+	const struct stack_frame *working = frame_at_work(row->key.path);
+	mix->time += row->time;
+	mix->stretches += working ? 0 : row->count;
+	if (!working)
+		return;
+	mix->sampled += row->time;
+	mix->unresolved += row->direct;
+	mix->samples += row->count;
+	for (const struct stack_frame *frame = working; frame; frame = frame_without(frame->caller, FRAME_RUNTIME)) {
+		if (frame != working && frame_of(working, frame->routine) != frame)
+			continue; /* recursion counts once */
+		struct ingredient *routine = map_get(&mix->routines, &frame->routine);
+		routine->time += row->time;
+		routine->self += frame == working ? row->time : 0;
+		if (!routine->path || row->time > routine->costliest) {
+			routine->path = frame;
+			routine->costliest = row->time;
+		}
+	}
+}
+
+static double share_in(const struct mix *mix, const struct word *name)
+{
+	const struct ingredient *routine = map_find(&mix->routines, &name);
+	return routine && mix->sampled > 0 ? routine->time / mix->sampled : 0;
+}
+
+static double total(const struct mix *mix)
+{
+	return mix->divisor > 0 ? mix->time / mix->divisor : 0;
+}
+
+double mix_time(const struct mix *mix, const struct word *routine)
+{
+	return share_in(mix, routine) * total(mix);
+}
+
+/* How far off the time of a routine with this share may be. */
+static double margin(const struct mix *mix, double share)
+{
+	double samples = (double)mix->samples, likely = (share * samples + 1) / (samples + 2);
+	if (!mix->samples)
+		return total(mix) / 2;
+	double chance = CHANCE_MARGIN * sqrt(likely * (1 - likely) / samples);
+	double gaps = GAP_MARGIN * GAP_DEVIATION * mix->unresolved / fmax(mix->sampled, 1);
+	return total(mix) * fmin(hypot(chance, gaps), 0.5);
+}
+
+struct excess excess_of(const struct mix *heavy, const struct mix *light, const struct word *name)
+{
+	const struct ingredient *routine = map_find(&heavy->routines, &name);
+	double share = share_in(heavy, name), light_share = light->samples ? share_in(light, name) : share;
+	double margins[2] = {margin(heavy, share), margin(light, light_share)}, both = hypot(margins[0], margins[1]);
+	struct excess excess = {EXCESS_TOO_FEW, routine ? routine->path : NULL, share * total(heavy),
+				light_share * total(light), false};
+	if (!routine || heavy->samples < SAMPLES_MIN || excess.heavy - excess.light <= both)
+		return excess;
+	excess.state = EXCESS_NAMED;
+	double rests[2] = {total(heavy) - excess.heavy, total(light) - excess.light};
+	excess.whole = total(light) > 0 && total(heavy) > total(light) &&
+		       fabs(rests[0] - rests[1]) <= both * GAP_MARGIN / CHANCE_MARGIN;
+	if (excess.whole) {
+		double rest = (rests[0] * margins[1] * margins[1] + rests[1] * margins[0] * margins[0]) / (both * both);
+		excess.heavy = total(heavy) - fmin(rest, total(light));
+		excess.light = total(light) - fmin(rest, total(light));
+	}
+	return excess;
+}
+
+static bool says_nothing(const struct mix *all, const struct word *name)
+{
+	const struct ingredient *routine = map_find(&all->routines, &name);
+	return routine && routine->time >= EVERYWHERE * all->sampled && routine->self < routine->time / 2;
+}
+
+/* Of two routines with about the same time, one calls the other. */
+static bool lies_deeper(const struct ingredient *routine, const struct ingredient *other)
+{
+	if (routine->time != other->time)
+		return routine->time < other->time;
+	return routine->path->depth != other->path->depth ? routine->path->depth > other->path->depth
+							  : word_compare(routine->key, other->key) < 0;
+}
+
+struct excess excess_find(const struct mix *heavy, const struct mix *light, const struct mix *all)
+{
+	double difference = total(heavy) - total(light), largest = MUCH * difference;
+	const struct ingredient *most = NULL, *much = NULL;
+	if (difference <= 0 || !all->samples)
+		return (struct excess){EXCESS_UNSAMPLED};
+	MAP_EACH (&heavy->routines, struct ingredient, routine) {
+		if (says_nothing(all, routine->key) || excess_of(heavy, light, routine->key).state != EXCESS_NAMED)
+			continue;
+		double more = mix_time(heavy, routine->key) - mix_time(light, routine->key);
+		if (more >= MOST * difference && (!most || lies_deeper(routine, most)))
+			most = routine;
+		if (more > largest && routine->self >= routine->time / 2) {
+			much = routine;
+			largest = more;
+		}
+	}
+	if (most || much)
+		return excess_of(heavy, light, (most ?: much)->key);
+	bool few = heavy->samples < SAMPLES_MIN || hypot(margin(heavy, 0.5), margin(light, 0.5)) > MOST * difference;
+	return (struct excess){.state = few ? EXCESS_TOO_FEW : EXCESS_SPREAD};
+}

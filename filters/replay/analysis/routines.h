@@ -1,0 +1,69 @@
+/* Joins samples to the replay: which routines each node's computing is made of, and in which of them nodes differ.
+ *
+ * The time of a piece of code is exact, and samples only say how it divides. So a difference between two nodes is known
+ * before anybody knows whose it is, and a routine gets it only where chance cannot explain the samples. */
+#pragma once
+
+#include "filters/replay/analysis/analysis.h"
+
+/* In the `pattern` of the rows below: whether stretches are longer than the mean of their code on their node. */
+enum { STRETCHES_SHORTER, STRETCHES_LONGER };
+
+/* The computing of spending_of, by `path`. `count` is samples. `direct` is
+ * how much of the time lies where no sample ever fell, as when steps keep time with the kernel's tick.
+ * A row without a path counts the stretches, and has their time if they have no samples.
+ * Remembered on the trace, and empty without samples. NULL with a fault. */
+const struct costs *sampled_of(struct trace *);
+
+/* The same as a pass, for the spending of all nodes or of this rank's. */
+int sampled_pass(const struct graph *, const struct costs *spending, struct map *rows);
+
+#define USE_NAME_OFF_CPU "off-cpu" /* of the computing that samples show to be ROUTINE_OFF_CPU */
+
+/* The routine that a sample counts for: the innermost that is not the language's own. */
+static inline const struct stack_frame *frame_at_work(const struct stack_frame *path)
+{
+	return frame_without(path, FRAME_RUNTIME) ?: path;
+}
+
+/* Some computing, by routine. Rows of sampled_of add up to one. */
+struct mix {
+	struct map routines;		  /* of struct ingredient */
+	double time, sampled, unresolved; /* all of it, that which has samples, and the sum of `direct` */
+	double stretches;
+	int64_t samples;
+	double divisor; /* set it to compare means, such as by node or by stretch. 1 at first. */
+};
+
+struct ingredient {
+	const struct word *key;
+	double time, self;		/* with what it calls, and without all but the language's own routines */
+	const struct stack_frame *path; /* its costliest, up to its own frame */
+	double costliest;
+};
+
+struct mix mix_new(void);
+void mix_add(struct mix *, const struct cost *row);
+void mix_free(struct mix *);
+
+/* A routine's time in the mix, over the divisor. */
+double mix_time(const struct mix *, const struct word *routine);
+
+struct excess {
+	enum excess_state {
+		EXCESS_UNSAMPLED, /* there are no samples, or no difference */
+		EXCESS_TOO_FEW,	  /* they are too few to tell */
+		EXCESS_SPREAD,	  /* no one routine has much of it */
+		EXCESS_NAMED,
+	} state;
+	const struct stack_frame *path; /* ends in the routine */
+	double heavy, light;		/* its time on each side */
+	bool whole;			/* as far as samples can tell it has all the difference, and is given just that */
+};
+
+/* How far one routine explains that `heavy` takes longer than `light`. */
+struct excess excess_of(const struct mix *heavy, const struct mix *light, const struct word *routine);
+
+/* The innermost routine that explains most of it. Against an empty mix, that is the one which most time goes to.
+ * `all` is the whole run's mix, by which routines such as `main` are known for saying nothing. */
+struct excess excess_find(const struct mix *heavy, const struct mix *light, const struct mix *all);

@@ -1,0 +1,179 @@
+/* Lays each track's samples over its stretches.
+ *
+ * Samples come with the kernel's tick, so in a step of 16 ms they may hit the same four spots every time. Counting them
+ * would then make a routine of 6 ms one of 4 or 8. So a stretch is cut into slices, each slice weighs the same however
+ * often it was hit, and one that never was goes to its nearest neighbour. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "filters/replay/analysis/routines.h"
+#include "monitor/trace/scan.h"
+
+enum {
+	SLICES = 32,
+	SLICED_MIN = 48, /* fewer samples leave slices empty by chance, and are just counted */
+};
+
+/* One node's shorter or longer stretches of some code. */
+struct stretch_class {
+	struct cost_key key;
+	int64_t stretches, time, samples;
+	int64_t hits[SLICES];
+	double weights[SLICES], weight, gap;
+};
+
+struct sample_cell {
+	struct cell_key {
+		uint32_t class, slice;
+		const struct stack_frame *path;
+	} key;
+	int64_t samples;
+	double time;
+};
+
+struct sampling {
+	const struct graph *graph;
+	struct map means; /* of struct cost: this rank's computing, by node and code */
+	struct map classes, cells;
+	struct activity_classes {
+		int32_t node; /* plus one, for which the rest holds */
+		int64_t mean;
+		uint32_t places[2]; /* in `classes`, plus one */
+	} * of_activity;
+	struct map *rows;
+};
+
+static struct stretch_class *class_at(const struct sampling *sampling, size_t place)
+{
+	return BUFFER_ITEMS(&sampling->classes.items, struct stretch_class) + place;
+}
+
+static uint32_t class_of(struct sampling *sampling, int32_t node, const struct record *point)
+{
+	struct activity_classes *known = &sampling->of_activity[point->activity];
+	struct cost_key key = {node, USE_COMPUTING, .code = point_activity(sampling->graph, point)->key.code};
+	if (known->node != node + 1) {
+		const struct cost *all = map_find(&sampling->means, &key);
+		*known = (struct activity_classes){node + 1, .mean = all ? all->time / all->count : 0};
+	}
+	key.pattern = point->time - point->since > known->mean ? STRETCHES_LONGER : STRETCHES_SHORTER;
+	uint32_t *place = &known->places[key.pattern];
+	if (!*place) {
+		const struct stretch_class *class = map_get(&sampling->classes, &key);
+		*place = (uint32_t)(class - class_at(sampling, 0)) + 1;
+	}
+	return *place - 1;
+}
+
+static void take_sample(struct sampling *sampling, uint32_t place, const struct record *point,
+			const struct event *sample)
+{
+	const struct stack_frame *path = path_of(&sampling->graph->paths, sample);
+	if (!path || !sample_is_outside(sample) || sample->time < point->since)
+		return;
+	int64_t slice = LESSER(time_share(SLICES, sample->time - point->since, point->time - point->since), SLICES - 1);
+	struct sample_cell *cell = map_get(&sampling->cells, &(struct cell_key){place, (uint32_t)slice, path});
+	cell->samples++;
+	cell->time += (double)sample_time(sample);
+	class_at(sampling, place)->hits[slice]++;
+	class_at(sampling, place)->samples++;
+}
+
+static int sample_track(struct sampling *sampling, size_t index)
+{
+	const struct graph *graph = sampling->graph;
+	const struct track *track = track_at(&graph->partition, index);
+	struct scan *scan = scan_open(graph->partition.trace,
+				      (struct selection){.track = track, .kinds = KIND_BIT(KIND_SAMPLE), .quiet = true});
+	const struct event *sample = scan_next(scan);
+	struct cursor cursor = cursor_open(graph->tapes, index, FORWARD);
+	for (struct step step; cursor_next(&cursor, &step);) {
+		const struct record *point = step.point;
+		if (point->time == point->since || point_activity(graph, point)->key.use != USE_COMPUTING)
+			continue;
+		uint32_t place = class_of(sampling, track->node, point);
+		class_at(sampling, place)->stretches++;
+		class_at(sampling, place)->time =
+			capped_sum(class_at(sampling, place)->time, point->time - point->since);
+		for (; sample && sample->time <= point->time; sample = scan_next(scan))
+			take_sample(sampling, place, point, sample);
+	}
+	return cursor_close(&cursor) | scan_close(scan);
+}
+
+/* Gives each slice the weight of one sample in it. */
+static void weigh_slices(struct stretch_class *class)
+{
+	int widest = 0;
+	for (int slice = 0, last = -1; slice <= SLICES; slice++) {
+		if (slice < SLICES && !class->hits[slice])
+			continue;
+		double empty = slice - last - 1;
+		if (last >= 0)
+			class->weights[last] += slice < SLICES ? empty / 2 : empty;
+		if (slice < SLICES)
+			class->weights[slice] = 1 + (last >= 0 ? empty / 2 : empty);
+		widest = GREATER(widest, slice - last - 1);
+		last = slice;
+	}
+	for (int slice = 0; slice < SLICES; slice++)
+		class->weights[slice] =
+			class->samples < SLICED_MIN ? 1 : class->weights[slice] / (double)GREATER(class->hits[slice], 1);
+	/* The widest gap that chance leaves is no news: the margin for chance has it. */
+	double samples = (double)GREATER(class->samples, 1);
+	class->gap = fmax((double)widest / SLICES - log(samples + 1) / (samples + 1), 0);
+}
+
+/* A class's time is dealt out to the last nanosecond. */
+static void add_node(struct sampling *sampling)
+{
+	MAP_EACH (&sampling->classes, struct stretch_class, class)
+		weigh_slices(class);
+	MAP_EACH (&sampling->cells, struct sample_cell, cell) {
+		struct stretch_class *class = class_at(sampling, cell->key.class);
+		class->weight += cell->time *= class->weights[cell->key.slice];
+	}
+	MAP_EACH (&sampling->cells, struct sample_cell, cell) {
+		struct stretch_class *class = class_at(sampling, cell->key.class);
+		struct cost row = {class->key, cell->samples, .time = class->time};
+		class->samples -= cell->samples;
+		if (class->samples)
+			row.time = cell->time > 0 ? (int64_t)((double)class->time * fmin(cell->time / class->weight, 1)) : 0;
+		row.time = LESSER(row.time, class->time);
+		row.direct = (int64_t)((double)row.time * class->gap);
+		row.key.path = cell->key.path;
+		class->time -= row.time;
+		class->weight -= cell->time;
+		cost_add(sampling->rows, &row);
+	}
+	MAP_EACH (&sampling->classes, struct stretch_class, class)
+		cost_add(sampling->rows, &(struct cost){class->key, class->stretches, .time = class->time});
+	map_free(&sampling->classes);
+	map_free(&sampling->cells);
+}
+
+int sampled_pass(const struct graph *graph, const struct costs *spending, struct map *rows)
+{
+	const struct partition *partition = &graph->partition;
+	if (!(partition->trace->kinds & KIND_BIT(KIND_SAMPLE)))
+		return 0;
+	struct sampling sampling = {graph,
+				    MAP_OF(struct cost),
+				    MAP_OF(struct stretch_class),
+				    MAP_OF(struct sample_cell),
+				    allocate(graph->activities.all.count, sizeof *sampling.of_activity),
+				    rows};
+	COSTS_EACH (spending, row)
+		if (row->key.use == USE_COMPUTING && node_owner(partition, row->key.node) == partition->group->rank)
+			cost_add(&sampling.means, row);
+	int result = 0;
+	for (size_t i = 0; i < partition->count && result == 0; i++) {
+		result = sample_track(&sampling, i);
+		if (i + 1 == partition->count || track_at(partition, i + 1)->node != track_at(partition, i)->node)
+			add_node(&sampling);
+		progress_of_nodes(partition->trace, i + 1, partition->count);
+	}
+	map_free(&sampling.means);
+	free(sampling.of_activity);
+	return result;
+}

@@ -1,0 +1,216 @@
+#include "filters/replay/analysis/works.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "filters/model/memo.h"
+#include "filters/replay/analysis/counterparts.h"
+
+#define EQUAL 1.02 /* times that differ by less */
+
+struct sampled_work {
+	struct code key;
+	struct buffer rows;
+	struct mix heavy, light; /* a node's mean, of those above the mean of all, and of the others */
+	size_t nodes;
+};
+
+struct sampled_works {
+	const struct map *counterparts;
+	struct map all;
+	struct mix run;
+};
+
+/* One node's rows of a work. */
+struct node_rows {
+	const struct cost *const *first;
+	size_t count;
+	double time;
+};
+
+static struct code key_of(const struct sampled_works *works, struct code code)
+{
+	return (struct code){code.name, .site = work_site(works->counterparts, code)};
+}
+
+static struct node_rows rows_from(const struct sampled_work *work, size_t first)
+{
+	struct node_rows rows = {BUFFER_ITEMS(&work->rows, const struct cost *) + first, .count = 0};
+	for (; first + rows.count < BUFFER_COUNT(&work->rows, const struct cost *) &&
+	       rows.first[rows.count]->key.node == rows.first[0]->key.node;
+	     rows.count++)
+		rows.time += rows.first[rows.count]->time;
+	return rows;
+}
+
+#define NODES_EACH(work, own) \
+	for (struct node_rows own = rows_from(work, 0); own.count; \
+	     own = rows_from(work, (size_t)(own.first - BUFFER_ITEMS(&(work)->rows, const struct cost *)) + own.count))
+
+static struct node_rows rows_of_node(const struct sampled_work *work, int32_t node)
+{
+	size_t low = 0;
+	for (size_t high = BUFFER_COUNT(&work->rows, const struct cost *); low < high;) {
+		size_t middle = (low + high) / 2;
+		if (BUFFER_ITEMS(&work->rows, const struct cost *)[middle]->key.node < node)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	struct node_rows rows = rows_from(work, low);
+	return rows.count && rows.first[0]->key.node == node ? rows : (struct node_rows){0};
+}
+
+static void mix_rows(struct mix *mix, struct node_rows rows)
+{
+	for (size_t i = 0; i < rows.count; i++)
+		mix_add(mix, rows.first[i]);
+}
+
+static int by_node(const void *left, const void *right)
+{
+	const struct cost *a = *(const struct cost *const *)left, *b = *(const struct cost *const *)right;
+	return ORDER(a->key.node, b->key.node) ?: ORDER(a, b);
+}
+
+static void divide(struct sampled_work *work)
+{
+	double time = 0;
+	BUFFER_SORT(&work->rows, const struct cost *, by_node);
+	NODES_EACH(work, own) {
+		time += own.time;
+		work->nodes++;
+	}
+	work->heavy = work->light = mix_new();
+	work->heavy.divisor = work->light.divisor = 0;
+	NODES_EACH(work, own) {
+		struct mix *side = own.time > time / (double)work->nodes ? &work->heavy : &work->light;
+		mix_rows(side, own);
+		side->divisor++;
+	}
+}
+
+static void *gather(struct trace *trace)
+{
+	const struct costs *sampled = sampled_of(trace);
+	const struct map *counterparts = sampled ? counterparts_of(trace) : NULL;
+	if (!counterparts)
+		return NULL;
+	struct sampled_works *works = allocate(1, sizeof *works);
+	*works = (struct sampled_works){counterparts, MAP_OF(struct sampled_work), mix_new()};
+	COSTS_EACH (sampled, row) {
+		struct sampled_work *work = map_get(&works->all, (struct code[]){key_of(works, row->key.code)});
+		*BUFFER_PUSH(&work->rows, const struct cost *) = row;
+		mix_add(&works->run, row);
+	}
+	MAP_EACH (&works->all, struct sampled_work, work)
+		divide(work);
+	return works;
+}
+
+static void release(void *memory)
+{
+	struct sampled_works *works = memory;
+	MAP_EACH (&works->all, struct sampled_work, work) {
+		buffer_free(&work->rows);
+		mix_free(&work->heavy);
+		mix_free(&work->light);
+	}
+	map_free(&works->all);
+	mix_free(&works->run);
+	free(works);
+}
+
+REMEMBERED(const struct sampled_works, sampled_works_of, gather, release)
+
+const struct mix *mix_of_run(const struct sampled_works *works)
+{
+	return &works->run;
+}
+
+static const struct sampled_work *work_with(const struct sampled_works *works, struct code code)
+{
+	return map_find(&works->all, (struct code[]){key_of(works, code)});
+}
+
+const struct buffer *rows_of_work(const struct sampled_works *works, struct code code)
+{
+	static const struct buffer none;
+	const struct sampled_work *work = work_with(works, code);
+	return work ? &work->rows : &none;
+}
+
+/* Only the costliest code counts, or its first step after set-up would be set against all the others. */
+struct excess excess_in_time(const struct sampled_works *works, const struct cost *const *rows, size_t count,
+			     double delay)
+{
+	struct mix mixes[] = {[STRETCHES_SHORTER] = mix_new(), [STRETCHES_LONGER] = mix_new()};
+	struct mix *longer = &mixes[STRETCHES_LONGER], *shorter = &mixes[STRETCHES_SHORTER];
+	for (size_t i = 0; i < count; i++)
+		if (memcmp(&rows[i]->key.code, &rows[0]->key.code, sizeof(struct code)) == 0)
+			mix_add(&mixes[rows[i]->key.pattern == STRETCHES_LONGER], rows[i]);
+	longer->divisor = longer->stretches;
+	shorter->divisor = shorter->stretches;
+	double surplus = longer->time - longer->stretches * shorter->time / fmax(shorter->stretches, 1);
+	/* Where all nodes are slow in the same steps, nobody waits for that. */
+	bool fits = shorter->stretches > 0 && delay >= surplus / 4 && surplus >= delay / (2.0 * (double)count);
+	struct excess excess = fits ? excess_find(longer, shorter, &works->run) : (struct excess){EXCESS_UNSAMPLED};
+	mix_free(longer);
+	mix_free(shorter);
+	return excess;
+}
+
+const struct word *routine_to_blame(const struct sampled_works *works, int32_t node, struct code code, int64_t delay)
+{
+	const struct sampled_work *work = work_with(works, code);
+	struct node_rows own = work ? rows_of_node(work, node) : (struct node_rows){0};
+	if (!own.count)
+		return NULL;
+	struct mix mix = mix_new(), none = mix_new();
+	mix_rows(&mix, own);
+	struct excess excess;
+	if (own.time * work->light.divisor > EQUAL * work->light.time)
+		excess = excess_find(&mix, &work->light, &works->run);
+	else if (work->nodes == 1 || !delay)
+		excess = excess_find(&mix, &none, &works->run);
+	else
+		excess = excess_in_time(works, own.first, own.count, (double)delay);
+	mix_free(&mix);
+	return excess.state == EXCESS_NAMED ? excess.path->routine : NULL;
+}
+
+/* `rest` is what each node spends on other routines, or NaN if each node's own samples must tell. */
+static void share_out(struct node_rows own, const struct word *routine, double rest, struct map *shares)
+{
+	struct map codes = MAP_OF(struct cost);
+	double held = 0, sampled = 0;
+	for (size_t i = 0; i < own.count; i++) {
+		const struct cost *row = own.first[i];
+		int64_t time = frame_of(row->key.path, routine) ? row->time : 0;
+		cost_add(&codes, &(struct cost){{.code = row->key.code}, .time = row->time, .direct = time});
+		held += time;
+		sampled += row->key.path ? row->time : 0;
+	}
+	double wanted = isnan(rest) ? held * own.time / fmax(sampled, 1) : fmax(own.time - rest, 0);
+	MAP_EACH (&codes, struct cost, code) {
+		double counted = code->direct / fmax(code->time, 1);
+		/* What is missing comes out of the other routines' time, evenly. */
+		double share = wanted <= held ? counted * wanted / fmax(held, 1)
+					      : counted + (1 - counted) * (wanted - held) / (own.time - held);
+		if (share > 0 || counted > 0) {
+			struct share_key key = {own.first[0]->key.node, code->key.code};
+			*(struct routine_share *)map_get(shares, &key) = (struct routine_share){key, fmin(share, 1), counted};
+		}
+	}
+	map_free(&codes);
+}
+
+void routine_shares(const struct sampled_works *works, const struct word *routine, struct map *shares)
+{
+	MAP_EACH (&works->all, struct sampled_work, work) {
+		struct excess excess = excess_of(&work->heavy, &work->light, routine);
+		double rest = excess.whole ? work->light.time / work->light.divisor - excess.light : NAN;
+		NODES_EACH(work, own)
+			share_out(own, routine, rest, shares);
+	}
+}

@@ -1,0 +1,93 @@
+#include "filters/replay/predict/speeds.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "filters/replay/predict/named.h"
+
+static bool applies(const struct speedup *speedup, int64_t node)
+{
+	return speedup->node == NONE || speedup->node == node;
+}
+
+double speed_of_path(const struct settings *settings, uint32_t sampled, int32_t node, const struct stack_frame *path)
+{
+	double factor = 1;
+	for (; sampled; sampled &= sampled - 1) {
+		const struct speedup *speedup = &settings->speedups[__builtin_ctz(sampled)];
+		factor *= applies(speedup, node) && frame_of(path, speedup->name) ? speedup->factor : 1;
+	}
+	return factor;
+}
+
+/* Until scale_by_samples, a scale's `share` holds what the routines' best shares add to that which samples give. */
+static int add_speedup(struct speeds *speeds, size_t bit)
+{
+	const struct speedup *speedup = &speeds->settings->speedups[bit];
+	struct named_work work;
+	int result = named_open(&work, speeds->graph, speedup->name);
+	speeds->sampled |= (uint32_t)(work.routine != NULL) << bit;
+	for (size_t i = 0; result == 0 && !work.routine && i < speeds->graph->activities.all.count; i++)
+		speeds->of_activity[i] |= (uint32_t)(speedup->name ? work.marked[i] : i != ACTIVITY_PAUSED) << bit;
+	MAP_EACH (&work.shares, struct routine_share, own)
+		if (applies(speedup, own->key.node))
+			((struct routine_share *)map_get(&speeds->scales, &own->key))->share +=
+				(own->share - own->counted) * (1 / speedup->factor - 1);
+	named_close(&work);
+	return result;
+}
+
+/* Path by path, since one routine that is named may call another. */
+static void scale_by_samples(struct speeds *speeds, const struct costs *sampled)
+{
+	COSTS_EACH (sampled, row) {
+		struct routine_share *scale = map_find(&speeds->scales, &(struct share_key){row->key.node, row->key.code});
+		if (scale)
+			scale->counted += row->time;
+	}
+	COSTS_EACH (sampled, row) {
+		struct routine_share *scale = map_find(&speeds->scales, &(struct share_key){row->key.node, row->key.code});
+		double factor = speed_of_path(speeds->settings, speeds->sampled, row->key.node, row->key.path);
+		if (scale && row->time)
+			scale->share += row->time / scale->counted * (1 / factor - 1);
+	}
+	MAP_EACH (&speeds->scales, struct routine_share, scale)
+		scale->share = fmax(1 + scale->share, 0);
+}
+
+int speeds_open(struct speeds *speeds, const struct graph *graph, const struct settings *settings)
+{
+	*speeds = (struct speeds){graph, settings, allocate(graph->activities.all.count, sizeof *speeds->of_activity),
+				  .scales = MAP_OF(struct routine_share)};
+	for (size_t bit = 0; bit < settings->speedup_count; bit++)
+		if (add_speedup(speeds, bit) < 0)
+			return -1;
+	if (speeds->scales.count)
+		scale_by_samples(speeds, sampled_of(graph->partition.trace));
+	return 0;
+}
+
+void speeds_close(struct speeds *speeds)
+{
+	free(speeds->of_activity);
+	map_free(&speeds->scales);
+}
+
+double speed_of(const struct speeds *speeds, int32_t node, size_t activity)
+{
+	double factor = 1;
+	for (uint32_t bits = speeds->of_activity[activity]; bits; bits &= bits - 1) {
+		const struct speedup *speedup = &speeds->settings->speedups[__builtin_ctz(bits)];
+		factor *= applies(speedup, node) ? speedup->factor : 1;
+	}
+	return factor;
+}
+
+double speeds_leave(const struct speeds *speeds, int32_t node, size_t activity)
+{
+	const struct activity_key *key = &activity_at(&speeds->graph->activities, activity)->key;
+	const struct routine_share *scale = speeds->scales.count && key->use == USE_COMPUTING
+						    ? map_find(&speeds->scales, &(struct share_key){node, key->code})
+						    : NULL;
+	return scale ? scale->share : 1;
+}
