@@ -5,7 +5,7 @@
 
 #include "filters/diagnosis/fact_writer.h"
 #include "filters/diagnosis/facts.h"
-#include "filters/diagnosis/places.h"
+#include "filters/diagnosis/routine_facts.h"
 #include "filters/model/calls.h"
 #include "filters/replay/analysis/analysis.h"
 #include "filters/replay/analysis/counterparts.h"
@@ -133,11 +133,16 @@ static void write_culprits(const struct shares *shares, const struct code_place 
 	fact_seconds(sink, "peer-time", here[false] / GREATER(peers, 1));
 	fact_seconds(sink, "culprit-computing", anywhere[true] / GREATER(culprits, 1));
 	fact_seconds(sink, "others-computing", anywhere[false] / GREATER(others, 1));
+	if (place->key.use == USE_COMPUTING)
+		routine_slots(shares->trace, shares->survey, place, (struct sides){shares->marked, shares->time}, sink);
 	for (size_t i = 0; i < shares->trace->node_count; i++) {
 		shares->guilty[i] =
 			shares->marked[i] && culprits <= others; /* among many, each also waits for the rest */
-		shares->marked[i] = shares->time[i] > 0;
+		shares->marked[i] = shares->time[i] > 0 && !shares->marked[i];
 	}
+	fact_nodes(sink, "peers", shares->trace, shares->marked);
+	for (size_t i = 0; i < shares->trace->node_count; i++)
+		shares->marked[i] = shares->time[i] > 0;
 	fact_nodes(sink, "nodes", shares->trace, shares->marked);
 }
 
@@ -161,6 +166,7 @@ static void write_victims(const struct shares *shares, const struct code_place *
 	fact_nodes(sink, "victims", shares->trace, shares->marked);
 	fact_word(sink, "victim-call", place->held_in.name);
 	fact_word(sink, "victim-site", place->held_in.site);
+	fact_word(sink, "victim-way", way_to_call(shares->survey, place->held_in));
 	fact_word(sink, "victim-setting", place->held_in.site ? settings_name(place->held_in.site) : NULL);
 }
 
@@ -235,6 +241,8 @@ static void write_call(const struct shares *shares, const struct code_place *pla
 {
 	struct code_survey all = surveyed(shares, place);
 	fact_integer(sink, "count", all.count);
+	fact_word(sink, "way", way_to_call(shares->survey, costliest_row(place)->key.code));
+	fact_word(sink, "routine", routine_of_call(shares->survey, costliest_row(place)->key.code));
 	fact_integer(sink, "sends", all.sends);
 	fact_integer(sink, "receives", all.receives);
 	fact_integer(sink, "bytes", all.bytes);

@@ -28,7 +28,7 @@ struct remark {
 struct draft {
 	struct finding finding;
 	bool fatal;
-	const struct word *premise, *pace;
+	const struct word *premise, *condition, *pace;
 };
 
 struct harvest {
@@ -79,6 +79,7 @@ static void take_finding(struct harvest *harvest, const struct conclusion *fact)
 				    .time = nanoseconds(fact, "time"),
 				    .nodes = fact_read(conclusion_text(fact, "nodes")),
 				    .site = fact_read(conclusion_text(fact, "site")),
+				    .routine = fact_read(conclusion_text(fact, "routine")),
 				    .gain = NONE,
 				    .whatif = fact_read(conclusion_text(fact, "whatif")),
 				    .from = nanoseconds(fact, "from"),
@@ -95,6 +96,7 @@ static void take_finding(struct harvest *harvest, const struct conclusion *fact)
 	widen(finding, harvest->trace);
 	draft->fatal = word_of(conclusion_text(fact, "fatal") ?: "") == word_of("yes");
 	draft->premise = sentence(conclusion_text(fact, "premise") ?: "With that fixed");
+	draft->condition = sentence(conclusion_text(fact, "condition"));
 	draft->pace = sentence(conclusion_text(fact, "pace"));
 }
 
@@ -122,8 +124,9 @@ static int by_order(const void *first, const void *second)
 	return ORDER(a->order, b->order) ?: word_compare(a->text, b->text);
 }
 
-static int predict_gain(struct trace *trace, struct draft *draft)
+static int predict_gain(const struct harvest *harvest, struct draft *draft)
 {
+	struct trace *trace = harvest->trace;
 	struct finding *finding = &draft->finding;
 	int64_t span = trace->end - trace->start, predicted;
 	if (predict_span(trace, finding->whatif->text, &predicted) < 0) {
@@ -133,6 +136,10 @@ static int predict_gain(struct trace *trace, struct draft *draft)
 	finding->gain = GREATER(0, span - predicted);
 	if (finding->gain <= span / NO_GAIN_SHARE)
 		finding->outlook = word_format("%s, the run would hardly be shorter.", draft->premise->text);
+	else if (draft->condition)
+		finding->outlook = word_format("%s of %s, %s.", human_time(finding->gain).text,
+					       human_time((double)harvest->run_time / trace->node_count).text,
+					       draft->condition->text);
 	else
 		finding->outlook =
 			word_format("%s, the run would take %s, not %s: %s less.", draft->premise->text,
@@ -160,8 +167,7 @@ static int assemble(struct harvest *harvest, char *printed, struct diagnosis *di
 	BUFFER_EACH (&harvest->drafts, struct draft, draft) {
 		bool told = BUFFER_COUNT(&diagnosis->findings, struct finding) < FINDINGS_IN_FULL;
 		if (draft->finding.whatif && replays++ < REPLAYS_MAX &&
-		    (predict_gain(harvest->trace, draft) < 0 ||
-		     (told && explain_small_gain(harvest->trace, draft) < 0)))
+		    (predict_gain(harvest, draft) < 0 || (told && explain_small_gain(harvest->trace, draft) < 0)))
 			return -1;
 		*BUFFER_PUSH(&diagnosis->findings, struct finding) = draft->finding;
 	}

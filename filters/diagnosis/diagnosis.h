@@ -13,6 +13,7 @@ struct finding {
 	int64_t time;			 /* lost, summed over nodes */
 	double percent;			 /* of all nodes' time */
 	const struct word *nodes, *site; /* the culprit's. Nodes are written as for only/: "2", "0-3,8". */
+	const struct word *routine;	 /* at fault, or NULL */
 	int64_t gain;			 /* how much sooner the run would end with it fixed, or NONE if unknown */
 	const struct word *whatif;	 /* the settings that gave `gain`, or NULL */
 	int64_t from, until;		 /* a window that shows it; both 0 if there is none */

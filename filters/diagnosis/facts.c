@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "filters/diagnosis/fact_writer.h"
+#include "filters/diagnosis/routine_facts.h"
 #include "filters/replay/analysis/analysis.h"
 #include "filters/replay/predict/predict.h"
-#include "filters/tables/calltree.h"
 
 /* The waiting whose cause is no part of the program's recorded work. */
 static double excused(const struct costs *causes)
@@ -24,6 +24,8 @@ static int run_fact(struct trace *trace, const struct survey *survey, struct sin
 	if (!causes)
 		return -1;
 	bool all_nodes = trace_fact(trace, "window") && !trace_fact(trace, "only");
+	const struct ingredient *off = map_find(&mix_of_run(sampled_works_of(trace))->routines,
+						(const struct word *[]){word_of(ROUTINE_OFF_CPU)});
 	double queueing = 0;
 	for (size_t i = 0; i < trace->node_count; i++)
 		queueing += survey->nodes[i].ready;
@@ -34,6 +36,7 @@ static int run_fact(struct trace *trace, const struct survey *survey, struct sin
 	fact_seconds(sink, "setup", survey->spent[USE_SETUP]);
 	fact_seconds(sink, "paused", survey->spent[USE_PAUSED]);
 	fact_seconds(sink, "computing", survey->spent[USE_COMPUTING]);
+	fact_seconds(sink, "off-cpu", off ? off->time : 0);
 	fact_seconds(sink, "waiting", spent_waiting(survey->spent));
 	fact_seconds(sink, "excused", excused(causes));
 	fact_seconds(sink, "transfer", survey->spent[USE_TRANSFER]);
@@ -151,34 +154,6 @@ static int kernel_fact(struct trace *trace, const struct survey *survey, struct 
 	fact_end(sink);
 	free(marked);
 	return 0;
-}
-
-struct sampled {
-	const struct word *key;
-	double samples;
-};
-
-static int hotspot_fact(struct trace *trace, const struct survey *survey, struct sink *sink)
-{
-	const struct calltree *tree = calltree_of_samples(trace);
-	struct map functions = MAP_OF(struct sampled);
-	struct sampled hottest = {0};
-	double all = 0;
-	(void)survey;
-	for (size_t i = 1; tree && i < tree->count; i++) {
-		struct sampled *function = map_get(&functions, &tree->paths[i].name);
-		function->samples += tree->paths[i].self_calls;
-		all += tree->paths[i].self_calls;
-		hottest = function->samples > hottest.samples ? *function : hottest;
-	}
-	map_free(&functions);
-	if (hottest.key) {
-		fact_begin(sink, "hotspot");
-		fact_word(sink, "name", hottest.key);
-		fact_ratio(sink, "share", hottest.samples, all);
-		fact_end(sink);
-	}
-	return tree ? 0 : -1;
 }
 
 int facts_file(struct trace *trace, struct sink *sink)

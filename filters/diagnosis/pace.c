@@ -1,7 +1,7 @@
 #include "filters/diagnosis/pace.h"
 
-#include "filters/replay/analysis/analysis.h"
 #include "filters/replay/analysis/counterparts.h"
+#include "filters/replay/analysis/works.h"
 #include "filters/replay/predict/predict.h"
 
 /* The path's time in one piece of code. */
@@ -19,7 +19,7 @@ static const char *at(const char *preposition, const struct word *site)
 	return site ? word_format(" %s %s", preposition, site->text)->text : "";
 }
 
-static const struct word *describe(const struct stint *stint)
+static const struct word *describe(const struct stint *stint, const struct sampled_works *works)
 {
 	const struct cost *row = stint->costliest;
 	const struct code *code = &row->key.code;
@@ -27,13 +27,14 @@ static const struct word *describe(const struct stint *stint)
 		3 * (double)row->time > 2 * (double)stint->time ? word_format(" on node %d", row->key.node)->text : "";
 	if (row->key.use != USE_COMPUTING)
 		return word_format("the time in %s%s%s", word_text(code->name), at("at", code->site), node);
-	if (code->name)
-		return word_format("computing in %s%s%s", code->name->text, strchr(code->name->text, '(') ? "" : "()",
-				   node);
+	const struct word *name = code->name ?: routine_to_blame(works, row->key.node, *code, 0);
+	if (name && name != word_of(ROUTINE_OFF_CPU))
+		return word_format("computing in %s%s%s", name->text, strpbrk(name->text, "(+") ? "" : "()", node);
 	return word_format("computing%s%s", at("before the call at", code->site), node);
 }
 
-static const struct word *longest_stint(const struct costs *path, const struct map *counterparts)
+static const struct word *longest_stint(const struct costs *path, const struct map *counterparts,
+					const struct sampled_works *works)
 {
 	struct map stints = MAP_OF(struct stint);
 	struct stint longest = {0};
@@ -48,7 +49,7 @@ static const struct word *longest_stint(const struct costs *path, const struct m
 		longest = stint->time > longest.time ? *stint : longest;
 	}
 	map_free(&stints);
-	return longest.time ? describe(&longest) : NULL;
+	return longest.time ? describe(&longest, works) : NULL;
 }
 
 int pace_setter(struct trace *trace, const char *settings, const struct word **subject)
@@ -56,7 +57,8 @@ int pace_setter(struct trace *trace, const char *settings, const struct word **s
 	const struct map *counterparts = counterparts_of(trace);
 	struct trace *mended = counterparts ? whatif_trace(trace, settings) : NULL;
 	const struct costs *path = mended ? critical_path_of(mended) : NULL;
-	*subject = path ? longest_stint(path, counterparts) : NULL;
+	const struct sampled_works *works = path ? sampled_works_of(mended) : NULL;
+	*subject = works ? longest_stint(path, counterparts, works) : NULL;
 	trace_close(mended);
-	return path ? 0 : -1;
+	return works ? 0 : -1;
 }

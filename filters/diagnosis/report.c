@@ -53,7 +53,7 @@ void diagnosis_print(const struct diagnosis *diagnosis, struct sink *sink)
 
 void diagnosis_tabulate(const struct diagnosis *diagnosis, struct table *table)
 {
-	table_begin(table, TABLE_ALIGNED, "cause percent time nodes site gain whatif view");
+	table_begin(table, TABLE_ALIGNED, "cause percent time nodes site gain whatif view routine");
 	BUFFER_EACH (&diagnosis->findings, struct finding, finding) {
 		table_word(table, finding->cause);
 		table_real(table, finding->percent, 2);
@@ -66,6 +66,7 @@ void diagnosis_tabulate(const struct diagnosis *diagnosis, struct table *table)
 			table_seconds(table, finding->gain);
 		table_word(table, finding->whatif);
 		table_word(table, finding_view(finding));
+		table_word(table, finding->routine);
 	}
 }
 

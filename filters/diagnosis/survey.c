@@ -7,7 +7,7 @@
 #include "filters/model/cut.h"
 #include "filters/model/memo.h"
 #include "filters/model/throttled.h"
-#include "filters/replay/analysis/analysis.h"
+#include "filters/replay/analysis/works.h"
 #include "filters/replay/engine/group.h"
 #include "monitor/base/decimal.h"
 #include "monitor/trace/scan.h"
@@ -31,6 +31,8 @@ struct survey_walk {
 	int32_t thread;
 	int64_t free_since;	  /* the exit of the thread's latest call */
 	const struct word *after; /* that call's site */
+	const struct paths *paths;
+	const struct word *made_at, *site; /* of the latest call: its line's site, and that outside wrappers */
 };
 
 int64_t node_index(const struct trace *trace, int64_t number)
@@ -79,7 +81,8 @@ static void take_stretch(struct survey_walk *walk, struct code code, int64_t len
 
 static struct code_survey *call_entry(struct survey_walk *walk, const struct event *event)
 {
-	return map_get(&walk->codes, &(struct code){.name = event->name, .site = event->site});
+	const struct word *site = event->site == walk->made_at ? walk->site : event->site;
+	return map_get(&walk->codes, &(struct code){.name = event->name, .site = site});
 }
 
 static bool ends_tasks(const struct event *call)
@@ -100,16 +103,19 @@ static void take_call(struct survey_walk *walk, const struct event *call)
 	struct call_type type = call_type(call->name);
 	bool unfinished = call->attrs && attrs_has(call, ATTR_UNFINISHED);
 	int64_t repeat = call->attrs ? attrs_number(call, ATTR_REPEAT, 1) : 1;
+	walk->made_at = call->site;
+	walk->site = site_outside_wrappers(walk->paths, call);
 	struct code_survey *calls = call_entry(walk, call);
+	calls->path = calls->count ? calls->path : path_of(walk->paths, call);
 	calls->count = capped_sum(calls->count, repeat);
 	walk->survey->monitoring += (double)repeat * walk->call_cost;
 	walk->survey->totals |= is_total(type, repeat);
 	if (call->time >= walk->free_since)
-		take_stretch(walk, (struct code){.site = call->site, .after = walk->after},
+		take_stretch(walk, (struct code){.site = walk->site, .after = walk->after},
 			     call->time - walk->free_since);
 	if (event_end(call) >= walk->free_since) {
 		walk->free_since = event_end(call);
-		walk->after = call->site;
+		walk->after = walk->site;
 	}
 	if (type.class == CALL_INIT && !walk->initialized)
 		node->begun = event_end(call);
@@ -185,6 +191,15 @@ static void take_definition(struct survey_walk *walk, const struct event *event)
 	}
 }
 
+static void take_sample(struct survey_walk *walk, const struct event *sample)
+{
+	for (const struct stack_frame *frame = path_of(walk->paths, sample); frame; frame = frame->caller) {
+		struct line_survey line = {{frame->routine, frame->site ?: sample->site}, (double)sample_time(sample)};
+		if (!(frame->flags & FRAME_RUNTIME) && line.key.site && !strstr(line.key.site->text, "+0x"))
+			((struct line_survey *)map_get(&walk->survey->lines, &line))->time += line.time;
+	}
+}
+
 static void take(struct survey_walk *walk, const struct event *event)
 {
 	const uint32_t transfers = KIND_BIT(KIND_SEND) | KIND_BIT(KIND_RECV) | KIND_BIT(KIND_COLL) |
@@ -208,6 +223,8 @@ static void take(struct survey_walk *walk, const struct event *event)
 		walk->node->begun = walk->free_since = event_end(event);
 	else if (event->kind == KIND_FLUSH)
 		walk->survey->monitoring += event->dur;
+	if (event->kind == KIND_SAMPLE && sample_is_outside(event))
+		take_sample(walk, event);
 	if (event->kind == KIND_DEF)
 		take_definition(walk, event);
 	if (KIND_BIT(event->kind) & transfers)
@@ -221,6 +238,7 @@ static void add_codes(struct survey_walk *walk)
 	MAP_EACH (&walk->codes, struct code_survey, own) {
 		struct code_survey *all = map_get(&walk->survey->codes, &own->key);
 		all->count = capped_sum(all->count, own->count);
+		all->path = all->path ?: own->path;
 		all->brief += own->brief;
 		all->sum += own->sum;
 		all->squares += own->squares;
@@ -282,7 +300,8 @@ static int survey_node(struct survey *survey, struct trace *trace, const struct 
 				   .node = &survey->nodes[node - trace->nodes],
 				   .codes = MAP_OF(struct code_survey),
 				   .peers = MAP_OF(struct peer),
-				   .thread = NONE};
+				   .thread = NONE,
+				   .paths = paths_of(trace)};
 	walk.node->begun = node->start;
 	walk.node->first_recv = walk.node->last_send = NONE;
 	struct scan *scan = scan_open(trace, (struct selection){.node = node, .by_thread = true, .quiet = true});
@@ -336,6 +355,7 @@ static void release(void *memory)
 {
 	struct survey *survey = memory;
 	map_free(&survey->codes);
+	map_free(&survey->lines);
 	buffer_free(&survey->endings);
 	free(survey->nodes);
 	free(survey);
@@ -344,11 +364,12 @@ static void release(void *memory)
 static void *make(struct trace *trace)
 {
 	const struct costs *spending = spending_of(trace);
-	if (!spending)
+	if (!spending || !paths_of(trace) || !sampled_works_of(trace))
 		return NULL;
 	struct survey *survey = allocate(1, sizeof *survey);
 	*survey = (struct survey){.nodes = allocate(trace->node_count + 1, sizeof *survey->nodes),
 				  .codes = MAP_OF(struct code_survey),
+				  .lines = MAP_OF(struct line_survey),
 				  .graph.hub = NONE,
 				  .totals = trace_fact(trace, "summary")};
 	COSTS_EACH (spending, row) {

@@ -40,6 +40,15 @@ struct code_survey {
 	int64_t bytes;		 /* of those, and of its collectives and files */
 	/* At k: the most stretches that one node has of BRIEF_NANOSECONDS << k or longer. */
 	int64_t at_least[LENGTH_CLASSES];
+	const struct stack_frame *path; /* of a call: the first that led to it */
+};
+
+/* The sampled time at a line of a routine, with what it calls from there. */
+struct line_survey {
+	struct {
+		const struct word *routine, *site;
+	} key;
+	double time;
 };
 
 /* The most stretches of the code that one node has, of about this length or longer. Brief ones never count. */
@@ -63,6 +72,7 @@ struct survey {
 	struct node_survey *nodes; /* as trace->nodes */
 	struct buffer endings;	   /* of struct event: the calls that end other PVM tasks */
 	struct map codes;	   /* of struct code_survey */
+	struct map lines;	   /* of struct line_survey */
 	struct topology graph;
 	int64_t spent[USES], collectives;
 	int64_t longest_wait;

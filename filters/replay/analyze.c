@@ -186,7 +186,8 @@ static int save_costs(const struct analysis_stage *stage)
 {
 	const struct graph *graph = stage->measured;
 	struct map spending = MAP_OF(struct cost), rows = MAP_OF(struct cost), counterparts = {0};
-	int passed = spending_pass(graph, &spending) ?: sampled_pass(graph, (struct costs[]){costs_of(&spending)}, &rows);
+	int passed =
+		spending_pass(graph, &spending) ?: sampled_pass(graph, (struct costs[]){costs_of(&spending)}, &rows);
 	bool failed = save_rows(stage, RESULT_SPENDING, passed, &spending, &counterparts) < 0 ||
 		      save_rows(stage, RESULT_SAMPLED, 0, &rows, NULL) < 0 ||
 		      save_rows(stage, RESULT_CAUSES, causes_pass(graph, &counterparts, &rows), &rows, NULL) < 0 ||

@@ -18,7 +18,7 @@ struct tuning_branch {
 	int32_t number, level; /* the root is 0 in both */
 	int64_t time;
 	const struct word *routine; /* that is to blame for a pattern of waiting */
-	size_t first, count; /* its parts, once they are sorted */
+	size_t first, count;	    /* its parts, once they are sorted */
 };
 
 /* What is not fit for a file's name or a bare field becomes `_`. Names that then agree share a folder. */
@@ -171,8 +171,8 @@ static int list(const struct place *place, const char *path, entry_visitor *visi
 static int summary(const struct place *place, const char *path, struct table *table)
 {
 	static const char *const columns[FOLDER_LEVELS + 1] = {
-		"use time percent run-percent routine", "name time percent run-percent", "site time percent run-percent",
-		"node time percent run-percent"};
+		"use time percent run-percent routine", "name time percent run-percent",
+		"site time percent run-percent", "node time percent run-percent"};
 	struct tuning_spot spot;
 	if (locate(place, path, &spot) < 0)
 		return -1;

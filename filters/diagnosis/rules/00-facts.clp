@@ -10,6 +10,7 @@
    (slot setup)                      ; initializing, finalizing and spawning
    (slot paused)                     ; not recorded, after MPI_Pcontrol(0)
    (slot computing) (slot waiting) (slot transfer) (slot io)
+   (slot off-cpu (default 0))        ; the part of `computing` in which threads had no processor
    (slot other)                      ; in calls that are neither MPI's nor PVM's
    (slot excused)                    ; the part of the waiting that is for other nodes' setup or pauses
    (slot monitoring)                 ; the part of the time that recording has added
@@ -90,7 +91,7 @@
    (slot count)                      ; how often it ran
    (slot nodes)                      ; all that have it
    (slot culprits) (slot culprit-count)   ; those that cause most of its cost
-   (slot peer-count)                 ; the other nodes that have it
+   (slot peers (default "")) (slot peer-count)   ; the other nodes that have it
    (slot culprit-time) (slot peer-time)   ; a node's mean time here
    (slot culprit-computing) (slot others-computing)   ; a node's mean computing, anywhere
    (slot setting)                    ; its name in whatif/
@@ -101,13 +102,23 @@
    (slot brief (default 0))          ; the share of shorter ones
    (slot variation (default 0))      ; 0 if each node always takes the same time, up to 1
    (slot phase (default work))       ; in a tree of nodes, also split or merge
+   (slot samples (default none))     ; named, if they show a routine; else too-few, spread, off-cpu or none
+   ;; How they show it. excess: the culprits spend more in it than their peers. varying: it makes long instances
+   ;; long. most: it just has most of the time.
+   (slot basis (default none))
+   (slot routine (default ""))       ; for a call, that in which it is made
+   (slot routine-name (default "")) (slot routine-place (default ""))   ; "f()", and that with its line and callers
+   (slot routine-setting (default ""))
+   (slot routine-time (default 0)) (slot peer-routine-time (default 0))   ; a node's mean, or with `varying` an instance's
    ;; Calls:
+   (slot way (default ""))           ; follows the site, if a wrapper or a library makes the call
    (slot sends (default 0)) (slot receives (default 0)) (slot bytes (default 0))
    ;; With a delay:
    (slot pattern (default none))     ; the main kind of wait, as in tune/waits
    (slot passed-on (default 0))      ; the share that came through other nodes' waits
    (slot wrong-order (default 0))    ; the share of the victims' waiting in which another message lay unread
    (slot victims (default "")) (slot victim-call (default "")) (slot victim-site (default ""))
+   (slot victim-way (default ""))
    (slot victim-setting (default "")); that call's name in whatif/
    ;; Set by the rules:
    (slot cause (default none))
@@ -116,7 +127,8 @@
    (slot leads (default no)))        ; yes once it stands for those, and loses enough to be told
 
 (deftemplate hotspot "The function in which most samples were taken."
-   (slot name) (slot share))
+   (slot name) (slot share)
+   (slot place (default "")))        ; with its line and callers
 
 (deftemplate idle-master "Set by the rules: a master's waiting that is no loss." (slot time))
 
@@ -129,11 +141,13 @@
    (slot cause (default unnamed))    ; one word
    (slot time (type NUMBER))         ; lost
    (slot nodes (default "")) (slot site (default ""))   ; the culprit's
+   (slot routine (default ""))
    (slot says (default ""))          ; ends the sentence "41% of the run (1.6 s) ..."
    (slot detail (default ""))
    (slot advice (default ""))        ; follows "Try: "
    (slot whatif (default ""))        ; the settings under which a replay shows the gain
    (slot premise (default ""))       ; the same in words: "With the work spread evenly"
+   (slot condition (default ""))     ; or as the end of "250 ms of 1.60 s, ": "if f() were even"
    (slot pace (default ""))          ; what limits the mended run, if the gain is small; else its critical path tells
    (slot from (type NUMBER)) (slot until (type NUMBER))   ; a window that shows it
    (slot fatal (default no)))        ; yes ranks it first

@@ -46,10 +46,14 @@
 (deffunction at (?site)
    (if-else (eq ?site "") "" (str-cat " at " ?site)))
 
+(deffunction sampled "Whether samples have named the routine of some computing." (?place)
+   (neq (of ?place routine-place) ""))
+
 (deffunction where (?place)
    (bind ?name (of ?place name))
    (bind ?site (of ?place site))
-   (if (neq (of ?place kind) computing) then (return (str-cat "in " ?name (at ?site))))
+   (if (neq (of ?place kind) computing) then (return (str-cat "in " ?name (at ?site) (of ?place way))))
+   (if (sampled ?place) then (return (str-cat "in " (of ?place routine-place))))
    (if (neq ?name "") then (return (str-cat "in " ?name (if-else (str-index "(" ?name) "" "()") (at ?site))))
    (if (eq ?site "") then (return "between calls"))
    (if (or (eq (of ?place after) "") (eq (of ?place after) ?site)) then (return (str-cat "before the call at " ?site)))
@@ -58,20 +62,42 @@
 (deffunction a-step "A node's time at a place, by the step if it has steps." (?place ?time)
    (human-time (/ ?time (max 1 (of ?place steps)))))
 
+(deffunction routine-times (?place)
+   (str-cat "It takes " (a-step ?place (of ?place routine-time)) (if-else (> (of ?place steps) 1) " a step" "")
+      " there and " (if-else (< (of ?place peer-routine-time) (* 0.01 (of ?place routine-time))) "next to nothing"
+                       (a-step ?place (of ?place peer-routine-time)))))
+
 (deffunction comparison "What the culprits compute, against the others." (?place)
    (bind ?start (if-else (several (of ?place culprits)) "They compute " "It computes "))
    (if (= (of ?place peer-count) 0) then
       (return (str-cat ?start "for " (human-time (of ?place culprit-computing))
          " in all, where the others average " (human-time (of ?place others-computing)) ".")))
+   (if (sampled ?place) then (return (str-cat (routine-times ?place) " on the others.")))
    (str-cat ?start (a-step ?place (of ?place culprit-time)) (if-else (> (of ?place steps) 1) " a step" " there")
-      " where the others take " (a-step ?place (of ?place peer-time)) "."))
+      " where the others take " (a-step ?place (of ?place peer-time)) "."
+      (if (neq (of ?place basis) excess) then ""
+       else (switch (of ?place samples)
+         (case too-few then " The samples are too few to tell in which routine.")
+         (case spread then " No one routine makes that difference.")
+         (case off-cpu then " That difference is time off the processor.")
+         (default "")))))
+
+(deffunction held-in (?place)
+   (str-cat " in " (of ?place victim-call) (at (of ?place victim-site)) (of ?place victim-way)
+      (if-else (> (of ?place passed-on) 0.25)
+         (if-else (several (of ?place victims)) ", and hold up others in turn." ", and holds up others in turn.") ".")))
 
 (deffunction victims "Who waits for a place, and where; with a space in front." (?place)
    (bind ?nodes (of ?place victims))
    (if (eq ?nodes "") then (return ""))
-   (str-cat " " (does ?nodes "waits" "wait") " in " (of ?place victim-call) (at (of ?place victim-site))
-      (if-else (> (of ?place passed-on) 0.25)
-         (if-else (several ?nodes) ", and hold up others in turn." ", and holds up others in turn.") ".")))
+   (str-cat " " (does ?nodes "waits" "wait") (held-in ?place)))
+
+(deffunction unevenness "The comparison, and who waits." (?place)
+   (bind ?peers (of ?place peers))
+   (if (and (sampled ?place) (neq ?peers "") (eq ?peers (of ?place victims)))
+      then (str-cat (routine-times ?place) " on " (who ?peers) (if-else (several ?peers) ", which wait" ", which waits")
+              (held-in ?place))
+      else (str-cat (comparison ?place) (victims ?place))))
 
 (deffunction elsewhere "What other places have added; with a space in front." (?place)
    (bind ?share (ratio (of ?place joined) (of ?place lost)))

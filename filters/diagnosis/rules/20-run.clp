@@ -113,7 +113,7 @@
 (defrule healthy "A master that waits for its workers does as it should."
    (declare (salience ?*close*))
    ?run <- (run (time ?all&:(> ?all 0)) (setup ?setup) (computing ?computing) (waiting ?waiting) (excused ?excused)
-                (transfer ?transfer) (io ?io) (other ?other) (queueing ?queueing) (gaps ?gaps))
+                (transfer ?transfer) (io ?io) (other ?other) (queueing ?queueing) (gaps ?gaps) (off-cpu ?off))
    (least ?least ?least-time)
    (not (finding))
    (test (not (failed)))
@@ -123,7 +123,10 @@
    (do-for-fact ((?idle idle-master)) TRUE
       (bind ?time (- ?time ?idle:time))
       (bind ?waiting (- ?waiting ?idle:time)))
+   (bind ?off (if-else (>= ?off (* 0.02 ?time)) ?off 0))
+   (bind ?computing (- ?computing ?off))
    (bind ?figures (str-cat (human-percent (ratio ?computing ?time)) " of the time goes to computing, "
+      (if-else (> ?off 0) (str-cat (human-percent (ratio ?off ?time)) " to threads that are off the processor, ") "")
       (human-percent (ratio ?waiting ?time)) " to waiting and " (human-percent (ratio (+ ?transfer ?io ?other) ?time))
       " to " (if-else (> ?other 0) "calls" (if-else (> ?io 0) "transfers and files" "transfers"))))
    (bind ?call (unexplained ?least-time))

@@ -18,6 +18,14 @@
 (deffunction uneven "They compute more than the others at this place." (?place)
    (and (> (of ?place peer-count) 0) (explains ?place (- (of ?place culprit-time) (of ?place peer-time)))))
 
+(defrule routine-is-beside-the-point "Where nodes or steps differ, the routine with most of the time need not."
+   (declare (salience (+ ?*join* 1)))
+   ?place <- (place (kind computing) (routine ~"") (basis ?basis&~excess) (cause ?cause) (peer-count ?peers))
+   (test (or (and (eq ?cause wandering-imbalance) (eq ?basis most))
+             (and (member$ ?cause (create$ imbalance slow-stage uneven-split slow-host)) (> ?peers 0))))
+   =>
+   (modify ?place (routine "") (routine-place "")))
+
 (deffunction standing "Of the places with one cause, the highest names the site: it shows the cause itself."
    (?place)
    (* (of ?place lost)
@@ -28,11 +36,16 @@
       (if-else (and (eq (of ?place kind) setup) (not (str-index "free" (of ?place name)))) 1e6 1)
       (if-else (eq (of ?place kind) computing) 1 1e3)))
 
-(deffunction belongs "A node's own fault takes in only that node's other places, and only those too small to be told."
+(deffunction same-routine (?a ?b)
+   (and (sampled ?a) (sampled ?b) (eq (of ?a routine) (of ?b routine))))
+
+(deffunction belongs
+   "A node's own fault takes in only that node's other places: those of its routine or, without one, the small ones."
    (?place ?leader ?least)
    (and (eq (of ?place cause) (of ?leader cause))
         (or (not (member$ (of ?leader cause) (create$ imbalance slow-stage uneven-split)))
-            (and (eq (of ?place culprits) (of ?leader culprits)) (< (of ?place lost) ?least)))))
+            (and (eq (of ?place culprits) (of ?leader culprits))
+                 (or (same-routine ?place ?leader) (and (< (of ?place lost) ?least) (not (sampled ?leader))))))))
 
 (deffunction lower (?a ?b)
    (< (standing ?a) (standing ?b)))
@@ -45,13 +58,16 @@
    (while (> (length$ ?places) 0)
       (bind ?leader (nth$ 1 ?places))
       (bind ?joined 0)
+      (bind ?own 0)
       (bind ?left (create$))
       (foreach ?place (rest$ ?places)
          (if (belongs ?place ?leader ?least)
-            then (bind ?joined (+ ?joined (of ?place lost)))
+            then (if (same-routine ?place ?leader)
+                    then (bind ?own (+ ?own (of ?place lost)))
+                    else (bind ?joined (+ ?joined (of ?place lost))))
             else (bind ?left (create$ ?left ?place))))
       (bind ?places ?left)
-      (bind ?lost (+ (of ?leader lost) ?joined))
+      (bind ?lost (+ (of ?leader lost) ?own ?joined))
       (if (>= ?lost ?least) then (modify ?leader (lost ?lost) (joined ?joined) (leads yes)))))
 
 ;;; Settings for whatif/.
@@ -62,7 +78,12 @@
 (deffunction overlapped "Work that n nodes do in turn takes an n-th of the time when they do it at once." (?place)
    (faster ?place (+ 1 (ratio (of ?place lost) (of ?place time)))))
 
+(deffunction one-routine "Whether a sampled routine has all of a place's loss." (?place)
+   (and (sampled ?place) (<= (of ?place joined) (* 0.2 (of ?place lost)))))
+
 (deffunction balanced (?place)
+   (if (and (one-routine ?place) (> (of ?place peer-count) 0)) then
+      (return (str-cat "balance=" (of ?place routine-setting))))
    (str-cat "balance="
       (if-else (or (eq (of ?place setting) "") (> (of ?place joined) (* 0.2 (of ?place lost)))
                    (and (= (of ?place peer-count) 0) (neq (of ?place culprit-computing) (of ?place others-computing))
@@ -74,6 +95,9 @@
 
 (deffunction report "Asserts the finding of a place." (?place ?nodes ?says ?detail ?advice ?whatif ?premise)
    (assert (finding (cause (of ?place cause)) (time (of ?place lost)) (nodes ?nodes) (site (of ?place site))
+      (routine (if-else (and (eq (of ?place kind) computing) (not (sampled ?place))) (of ?place name) (of ?place routine)))
+      (condition (if-else (and (sampled ?place) (eq ?whatif (str-cat "balance=" (of ?place routine-setting))))
+         (str-cat "if " (of ?place routine-name) " were even") ""))
       (says ?says) (detail (str-cat ?detail (elsewhere ?place))) (advice ?advice) (whatif ?whatif) (premise ?premise)
       (pace (if-else (and (oversubscribed) (queueing)) "the want of cores" ""))
       (from (of ?place from)) (until (of ?place until)))))

@@ -12,7 +12,7 @@
    ?place <- (place (leads yes) (cause slow-stage) (culprits ?nodes))
    =>
    (report ?place ?nodes (str-cat "is lost to a slow stage of the pipeline, on " (who ?nodes) ", " (where ?place))
-      (str-cat (comparison ?place) (victims ?place))
+      (unevenness ?place)
       "move some of that stage's work to its neighbours, or run the stage on several nodes."
       "balance=all" "With equal stages"))
 

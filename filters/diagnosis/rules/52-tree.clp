@@ -41,6 +41,6 @@
    =>
    (report ?place ?nodes
       (str-cat "is lost to an uneven split, which gives most work to " (who ?nodes) ", " (where ?place))
-      (str-cat (comparison ?place) (victims ?place))
+      (unevenness ?place)
       "split by cost and not by size, or into more parts than there are nodes."
       "balance=all" "With the work spread evenly"))

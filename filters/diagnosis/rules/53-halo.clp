@@ -66,7 +66,7 @@
                     (culprit-computing ?theirs) (others-computing ?others))
    =>
    (report ?place ?nodes (str-cat "is lost to uneven work on " (who ?nodes) ", " (where ?place))
-      (str-cat (comparison ?place) (victims ?place))
+      (unevenness ?place)
       (str-cat
          (if (< ?others (* 0.05 ?theirs)) then "share that work out, for the others have next to none"
           else (str-cat "give " (who ?nodes) " less of " (if-else (overloaded ?place) "the work" "this work")))

@@ -4,11 +4,12 @@
    (declare (salience ?*tell*))
    (least ? ?least)
    (kernel (nodes ?nodes) (time ?time&:(>= ?time (* 2 ?least))) (computing ?computing) (threaded ?threaded))
-   (place (kind computing) (time ?most) (site ?site) (from ?from) (until ?until))
+   (place (kind computing) (time ?most) (site ?site) (routine ?routine) (from ?from) (until ?until))
    (not (place (kind computing) (time ?more&:(> ?more ?most))))
    (not (finding (cause system-time)))
    =>
    (assert (finding (cause system-time) (time ?time) (nodes ?nodes) (site ?site) (from ?from) (until ?until)
+      (routine ?routine)
       (says (str-cat "is lost to system time on " (who ?nodes)))
       (detail (str-cat "At least " (human-percent (ratio ?time ?computing))
          " of what looks like computing is spent in the kernel."
@@ -29,7 +30,8 @@
    ?place <- (place (kind computing) (name ?name&~"") (time ?time&:(> ?time (* 0.6 ?all))) (nodes ?nodes) (site ?site))
    (test (>= (regions) 4))
    =>
-   (assert (finding (cause hot-routine) (time ?time) (nodes ?nodes) (site ?site) (from (of ?place from))
+   (assert (finding (cause hot-routine) (time ?time) (nodes ?nodes) (site ?site) (routine ?name)
+      (from (of ?place from))
       (until (of ?place until))
       (says (str-cat "is spent in one hot routine, " (sub-string 4 (str-length (where ?place)) (where ?place))))
       (detail (str-cat "It runs " (counted (of ?place count) "time") ", for "
@@ -40,10 +42,11 @@
 
 (defrule sampled-hotspot
    (declare (salience -20))
-   (hotspot (name ?name) (share ?share&:(>= ?share 0.2)))
+   (hotspot (name ?name) (share ?share&:(>= ?share 0.2)) (place ?place))
    =>
-   (assert (note (order 20) (text (str-cat "The hottest function is " ?name ", with " (human-percent ?share)
-      " of the samples. tally/samples has the rest.")))))
+   (assert (note (order 20) (text (str-cat "The hottest function is " (if-else (eq ?place "") ?name ?place) ", with "
+      (human-percent ?share)
+      (if-else (eq ?place "") " of the samples. tally/samples has the rest." " of the computing. profile has the rest."))))))
 
 (defrule most-computing "Where nothing is lost, the way to a shorter run is through the computing."
    (declare (salience -20))
@@ -51,10 +54,9 @@
    (not (hotspot))
    (least ? ?)
    (run (time ?all&:(> ?all 0)))
-   ?place <- (place (kind computing) (name ?name) (site ~"") (time ?most&:(> ?most (* 0.2 ?all))))
+   ?place <- (place (kind computing) (site ~"") (time ?most&:(> ?most (* 0.2 ?all))))
    (not (place (kind computing) (time ?more&:(> ?more ?most))))
    (not (note (order 20)))
    =>
    (assert (note (order 20) (text (str-cat "The largest share, " (human-percent (/ ?most ?all)) ", is computing "
-      (where ?place) "."
-      (if-else (eq ?name "") " To see inside it, record with --sample 100." ""))))))
+      (where ?place) ".")))))

@@ -10,8 +10,8 @@ enum { SAMPLES_MIN = 5 };
 #define GAP_MARGIN 2.0
 #define GAP_DEVIATION 0.29 /* of a routine's end, which may lie anywhere in the gap: 1 / sqrt(12) */
 
-#define MOST 0.6	 /* of a difference, for a routine with what it calls */
-#define MUCH 0.25	 /* the same for a routine alone, where none has most */
+#define MOST 0.6       /* of a difference, for a routine with what it calls */
+#define MUCH 0.25      /* the same for a routine alone, where none has most */
 #define EVERYWHERE 0.9 /* of all computing */
 
 struct mix mix_new(void)
@@ -85,8 +85,9 @@ struct excess excess_of(const struct mix *heavy, const struct mix *light, const 
 		return excess;
 	excess.state = EXCESS_NAMED;
 	double rests[2] = {total(heavy) - excess.heavy, total(light) - excess.light};
-	excess.whole = total(light) > 0 && total(heavy) > total(light) &&
-		       fabs(rests[0] - rests[1]) <= both * GAP_MARGIN / CHANCE_MARGIN;
+	/* That the other routines are uneven too is likelier than that they are uneven the other way. */
+	excess.whole = total(light) > 0 && total(heavy) > total(light) && rests[1] - rests[0] <= both &&
+		       rests[0] - rests[1] <= both * GAP_MARGIN / CHANCE_MARGIN;
 	if (excess.whole) {
 		double rest = (rests[0] * margins[1] * margins[1] + rests[1] * margins[0] * margins[0]) / (both * both);
 		excess.heavy = total(heavy) - fmin(rest, total(light));

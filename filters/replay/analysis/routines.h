@@ -58,7 +58,7 @@ struct excess {
 	} state;
 	const struct stack_frame *path; /* ends in the routine */
 	double heavy, light;		/* its time on each side */
-	bool whole;			/* as far as samples can tell it has all the difference, and is given just that */
+	bool whole; /* as far as samples can tell it has all the difference, and is given just that */
 };
 
 /* How far one routine explains that `heavy` takes longer than `light`. */

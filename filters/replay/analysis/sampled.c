@@ -83,8 +83,9 @@ static int sample_track(struct sampling *sampling, size_t index)
 {
 	const struct graph *graph = sampling->graph;
 	const struct track *track = track_at(&graph->partition, index);
-	struct scan *scan = scan_open(graph->partition.trace,
-				      (struct selection){.track = track, .kinds = KIND_BIT(KIND_SAMPLE), .quiet = true});
+	struct scan *scan =
+		scan_open(graph->partition.trace,
+			  (struct selection){.track = track, .kinds = KIND_BIT(KIND_SAMPLE), .quiet = true});
 	const struct event *sample = scan_next(scan);
 	struct cursor cursor = cursor_open(graph->tapes, index, FORWARD);
 	for (struct step step; cursor_next(&cursor, &step);) {
@@ -117,8 +118,9 @@ static void weigh_slices(struct stretch_class *class)
 		last = slice;
 	}
 	for (int slice = 0; slice < SLICES; slice++)
-		class->weights[slice] =
-			class->samples < SLICED_MIN ? 1 : class->weights[slice] / (double)GREATER(class->hits[slice], 1);
+		class->weights[slice] = class->samples < SLICED_MIN
+						? 1
+						: class->weights[slice] / (double)GREATER(class->hits[slice], 1);
 	/* The widest gap that chance leaves is no news: the margin for chance has it. */
 	double samples = (double)GREATER(class->samples, 1);
 	class->gap = fmax((double)widest / SLICES - log(samples + 1) / (samples + 1), 0);
@@ -138,7 +140,8 @@ static void add_node(struct sampling *sampling)
 		struct cost row = {class->key, cell->samples, .time = class->time};
 		class->samples -= cell->samples;
 		if (class->samples)
-			row.time = cell->time > 0 ? (int64_t)((double)class->time * fmin(cell->time / class->weight, 1)) : 0;
+			row.time = cell->time > 0 ? (int64_t)((double)class->time * fmin(cell->time / class->weight, 1))
+						  : 0;
 		row.time = LESSER(row.time, class->time);
 		row.direct = (int64_t)((double)row.time * class->gap);
 		row.key.path = cell->key.path;

@@ -15,7 +15,8 @@
 
 enum { FILES_KEPT = 8 * (2 * RESULTS + 1), CHECKSUM_BYTES = 8 };
 
-static const char *const result_names[RESULTS] = {"spending", "causes", "critpath", "sampled", "efficiency", "coverage"};
+static const char *const result_names[RESULTS] = {"spending", "causes",	    "critpath",
+						  "sampled",  "efficiency", "coverage"};
 
 static char *folder_path(void)
 {

@@ -6,7 +6,15 @@
 
 #define STORED_CORRECTED "corrected.aims"
 
-enum result { RESULT_SPENDING, RESULT_CAUSES, RESULT_CRITICAL_PATH, RESULT_SAMPLED, RESULT_EFFICIENCY, RESULT_COVERAGE, RESULTS };
+enum result {
+	RESULT_SPENDING,
+	RESULT_CAUSES,
+	RESULT_CRITICAL_PATH,
+	RESULT_SAMPLED,
+	RESULT_EFFICIENCY,
+	RESULT_COVERAGE,
+	RESULTS
+};
 
 /* The last two are stored as so many numbers: their integers, in order. */
 enum { EFFICIENCY_NUMBERS = 5, COVERAGE_NUMBERS = sizeof(struct coverage) / sizeof(int64_t) };

@@ -123,7 +123,9 @@ int spending_pass(const struct graph *graph, struct map *rows)
 	for (size_t i = 0; i < graph->partition.count && result == 0; i++) {
 		result = walk_pieces((struct piece_walk){graph, .visit = add_to_cell, .context = &cells}, i);
 		BUFFER_EACH (&cells.all, struct spending_cell, cell) {
-			cell->cost.key = (struct cost_key){track_at(&graph->partition, i)->node, cell->key % USES, .code = activity_at(&graph->activities, cell->key / USES)->key.code};
+			cell->cost.key =
+				(struct cost_key){track_at(&graph->partition, i)->node, cell->key % USES,
+						  .code = activity_at(&graph->activities, cell->key / USES)->key.code};
 			cost_add(rows, &cell->cost);
 			cells.place_of[cell->key] = 0;
 		}

@@ -45,7 +45,8 @@ static struct node_rows rows_from(const struct sampled_work *work, size_t first)
 
 #define NODES_EACH(work, own) \
 	for (struct node_rows own = rows_from(work, 0); own.count; \
-	     own = rows_from(work, (size_t)(own.first - BUFFER_ITEMS(&(work)->rows, const struct cost *)) + own.count))
+	     own = rows_from(work, \
+			     (size_t)(own.first - BUFFER_ITEMS(&(work)->rows, const struct cost *)) + own.count))
 
 static struct node_rows rows_of_node(const struct sampled_work *work, int32_t node)
 {
@@ -77,13 +78,13 @@ static void divide(struct sampled_work *work)
 {
 	double time = 0;
 	BUFFER_SORT(&work->rows, const struct cost *, by_node);
-	NODES_EACH(work, own) {
+	NODES_EACH (work, own) {
 		time += own.time;
 		work->nodes++;
 	}
 	work->heavy = work->light = mix_new();
 	work->heavy.divisor = work->light.divisor = 0;
-	NODES_EACH(work, own) {
+	NODES_EACH (work, own) {
 		struct mix *side = own.time > time / (double)work->nodes ? &work->heavy : &work->light;
 		mix_rows(side, own);
 		side->divisor++;
@@ -199,7 +200,8 @@ static void share_out(struct node_rows own, const struct word *routine, double r
 					      : counted + (1 - counted) * (wanted - held) / (own.time - held);
 		if (share > 0 || counted > 0) {
 			struct share_key key = {own.first[0]->key.node, code->key.code};
-			*(struct routine_share *)map_get(shares, &key) = (struct routine_share){key, fmin(share, 1), counted};
+			*(struct routine_share *)map_get(shares, &key) =
+				(struct routine_share){key, fmin(share, 1), counted};
 		}
 	}
 	map_free(&codes);
@@ -210,7 +212,7 @@ void routine_shares(const struct sampled_works *works, const struct word *routin
 	MAP_EACH (&works->all, struct sampled_work, work) {
 		struct excess excess = excess_of(&work->heavy, &work->light, routine);
 		double rest = excess.whole ? work->light.time / work->light.divisor - excess.light : NAN;
-		NODES_EACH(work, own)
+		NODES_EACH (work, own)
 			share_out(own, routine, rest, shares);
 	}
 }

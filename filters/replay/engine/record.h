@@ -58,7 +58,7 @@ struct record {
 			int64_t time, since;
 			int64_t activity; /* what the stretch was spent on */
 			union {
-				int64_t overhead; /* the monitor's part of the stretch */
+				int64_t overhead;	 /* the monitor's part of the stretch */
 				struct sample_pace pace; /* once a replay has changed its costs */
 			};
 			int64_t line;	  /* counts the node's events, up to the one that made the point */

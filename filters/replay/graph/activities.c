@@ -113,5 +113,6 @@ bool activity_computes_in(const struct activities *activities, size_t number, co
 {
 	const struct activity_key *key = &activity_at(activities, number)->key;
 	return key->use == USE_COMPUTING &&
-	       (key->code.site == name || activity_at(activities, number)->wrapped_site == name || region_named(activities, key->region, name) != NO_REGION);
+	       (key->code.site == name || activity_at(activities, number)->wrapped_site == name ||
+		region_named(activities, key->region, name) != NO_REGION);
 }

@@ -290,8 +290,10 @@ static int link_graph(struct graph *graph)
 struct graph *graph_make(struct trace *trace, const struct group *group)
 {
 	struct graph *graph = allocate(1, sizeof *graph);
-	*graph = (struct graph){
-		.partition = partition_of(trace, group), .activities = activities_open(), .paths = paths_open(), .quickest = TIME_MAX};
+	*graph = (struct graph){.partition = partition_of(trace, group),
+				.activities = activities_open(),
+				.paths = paths_open(),
+				.quickest = TIME_MAX};
 	graph->tapes = tapes_open(&graph->partition);
 	if (trace->track_count > TRACKS_MAX)
 		fault("a replay takes at most %d threads", TRACKS_MAX);

@@ -256,7 +256,8 @@ static bool gap_ends_run(int64_t gap, const struct open_call *run)
 
 /* All but the activity and what is due. It goes member by member, since clearing the whole first would take as long
  * as the rest of the call's handling. */
-static inline void describe_call(struct open_call *call, const struct graph *graph, const struct node_reading *reading, const struct event *event)
+static inline void describe_call(struct open_call *call, const struct graph *graph, const struct node_reading *reading,
+				 const struct event *event)
 {
 	call->name = event->name;
 	call->comm = event->comm;

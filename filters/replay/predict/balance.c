@@ -155,7 +155,8 @@ static struct cursor open_first(const struct balance *balance, const struct load
 			   first_index(partition, partition->nodes[load - balance->loads].number), FORWARD);
 }
 
-static int64_t work_beside(const struct balance *balance, const struct load *load, const struct record *point, int64_t work)
+static int64_t work_beside(const struct balance *balance, const struct load *load, const struct record *point,
+			   int64_t work)
 {
 	struct scaling by = load->left;
 	if (load->step && point->since >= by.until)
@@ -173,7 +174,8 @@ static int64_t even_work(struct balance *balance, struct load *load, const struc
 	if (portion->work)
 		load->given = time_share(load->step->mean, load->done, portion->work);
 	else if (point_activity(balance->graph, point)->key.use == USE_COMPUTING)
-		load->given = load->step->mean; /* a node that had none of the work takes its share at the first chance */
+		load->given =
+			load->step->mean; /* a node that had none of the work takes its share at the first chance */
 	work = GREATER(load->given - before, 0);
 	if (--portion->points == 0) {
 		load->left = (struct scaling){load->step->mean, portion->work, point->time};
@@ -262,7 +264,8 @@ struct balance *balance_open(const struct graph *graph, const struct word *name)
 	struct balance *balance = allocate(1, sizeof *balance);
 	*balance = (struct balance){graph, .works = allocate(graph->activities.all.count, sizeof(struct word *)),
 				    .loads = allocate(graph->partition.node_count, sizeof *balance->loads)};
-	if (named_open(&balance->spread, graph, name) < 0 || find_sharers(balance) < 0 || find_main_works(balance) < 0) {
+	if (named_open(&balance->spread, graph, name) < 0 || find_sharers(balance) < 0 ||
+	    find_main_works(balance) < 0) {
 		balance_close(balance);
 		return NULL;
 	}

@@ -14,4 +14,5 @@ struct balance *balance_open(const struct graph *, const struct word *name);
 int balance_close(struct balance *);
 
 /* What a stretch lasts once the work is spread. It must be told every point of a track, in order. */
-int64_t balance_stretch(struct balance *, size_t index, const struct record *point, int64_t stretch, struct sample_pace *);
+int64_t balance_stretch(struct balance *, size_t index, const struct record *point, int64_t stretch,
+			struct sample_pace *);

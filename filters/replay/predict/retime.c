@@ -23,7 +23,7 @@ struct track_clock {
 };
 
 struct activity_treatment {
-	bool free;	   /* the call takes no time of its own */
+	bool free; /* the call takes no time of its own */
 	bool skipped;
 };
 
@@ -238,7 +238,8 @@ static void note_point(struct replay *replay, size_t index, const struct record 
 	if (timing->tapes)
 		tape_add(timing->tapes, index,
 			 &(struct record){RECORD_POINT, .time = time + replay->graph->partition.trace->start,
-					  .line = point->line, .call = point->call, .measured = point->time, .pace = replay->tracks[index].pace});
+					  .line = point->line, .call = point->call, .measured = point->time,
+					  .pace = replay->tracks[index].pace});
 }
 
 static void replay_step(void *context, size_t index, const struct step *step, int64_t *values)

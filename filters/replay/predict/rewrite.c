@@ -35,8 +35,8 @@ static const struct anchor *anchor_at(struct rewriter *rewriter, size_t place)
 	for (struct step step; rewriter->first + place >= BUFFER_COUNT(&rewriter->anchors, struct anchor);) {
 		if (!cursor_next(&rewriter->cursor, &step))
 			return NULL;
-		*(struct anchor *)must_alloc(buffer_room(&rewriter->anchors, sizeof(struct anchor))) =
-			(struct anchor){step.point->measured, step.point->time, step.point->line, step.point->call, step.point->pace};
+		*(struct anchor *)must_alloc(buffer_room(&rewriter->anchors, sizeof(struct anchor))) = (struct anchor){
+			step.point->measured, step.point->time, step.point->line, step.point->call, step.point->pace};
 		rewriter->anchors.length += sizeof(struct anchor);
 	}
 	return BUFFER_ITEMS(&rewriter->anchors, struct anchor) + rewriter->first + place;
@@ -131,7 +131,8 @@ static void weigh_sample(const struct graph *graph, const struct timing *timing,
 		scale *= end && frame_of(path, timing->settings.balanced) ? end->pace.balanced : 1;
 	}
 	if (scale != 1)
-		attrs_set_number(sample, ATTR_PERIOD, (int64_t)LESSER((double)sample_time(sample) * scale + 0.5, 0x1p61));
+		attrs_set_number(sample, ATTR_PERIOD,
+				 (int64_t)LESSER((double)sample_time(sample) * scale + 0.5, 0x1p61));
 }
 
 static void zero_costs(struct event *probe)

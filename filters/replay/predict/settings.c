@@ -69,7 +69,8 @@ static int look_up_work(const struct graph *graph, const struct word *name)
 	struct named_work work;
 	int result = named_open(&work, graph, name);
 	if (result == 0 && (!name || named_is_empty(&work)))
-		result = fault("no region has the name '%s', nor any sampled routine, and no computing that site", name ? name->token : "");
+		result = fault("no region has the name '%s', nor any sampled routine, and no computing that site",
+			       name ? name->token : "");
 	named_close(&work);
 	return result;
 }

@@ -41,12 +41,14 @@ static int add_speedup(struct speeds *speeds, size_t bit)
 static void scale_by_samples(struct speeds *speeds, const struct costs *sampled)
 {
 	COSTS_EACH (sampled, row) {
-		struct routine_share *scale = map_find(&speeds->scales, &(struct share_key){row->key.node, row->key.code});
+		struct routine_share *scale =
+			map_find(&speeds->scales, &(struct share_key){row->key.node, row->key.code});
 		if (scale)
 			scale->counted += row->time;
 	}
 	COSTS_EACH (sampled, row) {
-		struct routine_share *scale = map_find(&speeds->scales, &(struct share_key){row->key.node, row->key.code});
+		struct routine_share *scale =
+			map_find(&speeds->scales, &(struct share_key){row->key.node, row->key.code});
 		double factor = speed_of_path(speeds->settings, speeds->sampled, row->key.node, row->key.path);
 		if (scale && row->time)
 			scale->share += row->time / scale->counted * (1 / factor - 1);

@@ -1,0 +1,211 @@
+#include "filters/diagnosis/routine_facts.h"
+
+#include <math.h>
+
+#include "filters/diagnosis/fact_writer.h"
+#include "filters/replay/predict/predict.h"
+#include "filters/tables/calltree.h"
+
+enum { CALLERS_NAMED = 3 };
+
+static bool is_line(const struct word *site)
+{
+	return site && !strstr(site->text, "+0x");
+}
+
+/* Names such as <module> and a.out+0x1230 are no functions' names. */
+static void print_routine(struct buffer *text, const struct word *routine, const struct word *site)
+{
+	bool plain = !strchr("<(.", *routine->text) || strstr(routine->text, "::");
+	if (*routine->text == '<' && is_line(site)) {
+		buffer_print(text, "%s", site->text);
+		return;
+	}
+	buffer_print(text, "%s%s", routine->text, plain && is_line(routine) ? "()" : "");
+	if (is_line(site))
+		buffer_print(text, " at %s", site->text);
+}
+
+static const struct word *hottest_line(const struct survey *survey, const struct word *routine)
+{
+	const struct line_survey *hottest = NULL;
+	MAP_EACH (&survey->lines, struct line_survey, line)
+		if (line->key.routine == routine && (!hottest || line->time > hottest->time))
+			hottest = line;
+	return hottest ? hottest->key.site : NULL;
+}
+
+static const struct stack_frame *caller_of(const struct stack_frame *frame)
+{
+	return frame_without(frame->caller, FRAME_RUNTIME);
+}
+
+const struct word *routine_phrase(const struct survey *survey, const struct stack_frame *path)
+{
+	struct buffer text = {0};
+	const struct stack_frame *caller = caller_of(path), *own = frame_without(caller, FRAME_LIBRARY);
+	const struct stack_frame *last = own && is_line(own->site) ? own : caller;
+	print_routine(&text, path->routine, hottest_line(survey, path->routine));
+	for (int named = 0; caller; caller = caller == last ? NULL : caller_of(caller)) {
+		bool skips = ++named == CALLERS_NAMED && caller != last;
+		caller = skips ? last : caller;
+		buffer_print(&text, named == 1 ? ", called from " : skips ? ", and further up from " : ", from ");
+		print_routine(&text, caller->routine, caller->site);
+	}
+	return word_take(&text);
+}
+
+static const struct stack_frame *path_to_call(const struct survey *survey, struct code call)
+{
+	const struct code_survey *known = map_find(&survey->codes, &(struct code){call.name, .site = call.site});
+	return known ? known->path : NULL;
+}
+
+const struct word *routine_of_call(const struct survey *survey, struct code call)
+{
+	const struct stack_frame *frame = frame_without(path_to_call(survey, call), FRAME_WRAPPER | FRAME_RUNTIME);
+	return frame ? frame->routine : NULL;
+}
+
+const struct word *way_to_call(const struct survey *survey, struct code call)
+{
+	const struct stack_frame *wrapper = NULL, *frame = path_to_call(survey, call);
+	for (; frame && frame->site != call.site; frame = frame->caller)
+		wrapper = frame->flags & FRAME_RUNTIME ? wrapper : frame;
+	struct buffer text = {0};
+	if (frame && wrapper) {
+		buffer_print(&text, ", through ");
+		print_routine(&text, wrapper->routine, NULL);
+	}
+	const struct stack_frame *own = frame_without(frame, FRAME_LIBRARY);
+	if (own && own != frame && is_line(own->site)) {
+		buffer_print(&text, ", under ");
+		print_routine(&text, own->routine, own->site);
+	}
+	return word_take(&text);
+}
+
+/* The rows of a place, by the side that their node is on. */
+struct comparison {
+	struct mix culprits, peers;
+	struct buffer culprit_rows;
+};
+
+static void take_sides(struct trace *trace, const struct buffer *rows, struct sides sides, struct comparison *both)
+{
+	int32_t latest = NONE;
+	both->culprits.divisor = both->peers.divisor = 0;
+	BUFFER_EACH (rows, const struct cost *, row) {
+		int64_t index = node_index(trace, (*row)->key.node);
+		struct mix *side = sides.culprit[index] ? &both->culprits : &both->peers;
+		if (!sides.culprit[index] && !(sides.time[index] > 0))
+			continue;
+		mix_add(side, *row);
+		side->divisor += (*row)->key.node != latest;
+		latest = (*row)->key.node;
+		if (sides.culprit[index])
+			*BUFFER_PUSH(&both->culprit_rows, const struct cost *) = *row;
+	}
+}
+
+/* As the rules' `uneven`: the culprits' surplus, if all others waited for it, would make half of the delay. */
+static bool is_uneven(const struct trace *trace, const struct comparison *both, double delay)
+{
+	double culprits = both->culprits.divisor, peers = both->peers.divisor;
+	return culprits && peers && delay > 0 &&
+	       (both->culprits.time / culprits - both->peers.time / peers) * ((double)trace->node_count - culprits) >=
+		       delay / 2;
+}
+
+static struct excess find_routine(struct trace *trace, const struct code_place *place, const struct comparison *both,
+				  const char **basis)
+{
+	const struct sampled_works *works = sampled_works_of(trace);
+	*basis = "excess";
+	if (is_uneven(trace, both, place->delay))
+		return excess_find(&both->culprits, &both->peers, mix_of_run(works));
+	*basis = "varying";
+	struct excess excess = excess_in_time(works, BUFFER_ITEMS(&both->culprit_rows, const struct cost *),
+					      BUFFER_COUNT(&both->culprit_rows, const struct cost *), place->delay);
+	if (excess.state == EXCESS_NAMED)
+		return excess;
+	*basis = "most";
+	return excess_find(&both->culprits, (struct mix[]){mix_new()}, mix_of_run(works));
+}
+
+void routine_slots(struct trace *trace, const struct survey *survey, const struct code_place *place, struct sides sides,
+		   struct sink *sink)
+{
+	static const char *const states[] = {[EXCESS_UNSAMPLED] = "none",
+					     [EXCESS_TOO_FEW] = "too-few",
+					     [EXCESS_SPREAD] = "spread",
+					     [EXCESS_NAMED] = "named"};
+	const struct sampled_works *works = sampled_works_of(trace);
+	if (!mix_of_run(works)->samples || !place->spent.length)
+		return;
+	struct comparison both = {mix_new(), .peers = mix_new()};
+	const char *basis;
+	take_sides(trace, rows_of_work(works, BUFFER_ITEMS(&place->spent, const struct cost *)[0]->key.code), sides,
+		   &both);
+	struct excess excess = find_routine(trace, place, &both, &basis);
+	const struct word *routine = excess.state == EXCESS_NAMED ? excess.path->routine : NULL;
+	bool off = routine == word_of(ROUTINE_OFF_CPU);
+	fact_symbol(sink, "samples", off ? "off-cpu" : states[excess.state]);
+	fact_symbol(sink, "basis", basis);
+	if (routine && !off && routine != place->key.name) {
+		struct buffer name = {0};
+		print_routine(&name, routine, NULL);
+		fact_word(sink, "routine", routine);
+		fact_word(sink, "routine-name", word_take(&name));
+		fact_word(sink, "routine-place", routine_phrase(survey, excess.path));
+		fact_word(sink, "routine-setting", settings_name(routine));
+		fact_seconds(sink, "routine-time", excess.heavy);
+		fact_seconds(sink, "peer-routine-time", excess.light);
+	}
+	mix_free(&both.culprits);
+	mix_free(&both.peers);
+	buffer_free(&both.culprit_rows);
+}
+
+/* Samples without paths take no part in the replay. */
+static int hottest_sampled(struct trace *trace, struct sink *sink)
+{
+	const struct calltree *tree = calltree_of_samples(trace);
+	struct map functions = MAP_OF(struct ingredient);
+	struct ingredient hottest = {0};
+	double all = 0;
+	for (size_t i = 1; tree && i < tree->count; i++) {
+		struct ingredient *function = map_get(&functions, &tree->paths[i].name);
+		function->self += tree->paths[i].self_calls;
+		all += tree->paths[i].self_calls;
+		hottest = function->self > hottest.self ? *function : hottest;
+	}
+	map_free(&functions);
+	if (hottest.key) {
+		fact_begin(sink, "hotspot");
+		fact_word(sink, "name", hottest.key);
+		fact_ratio(sink, "share", hottest.self, all);
+		fact_end(sink);
+	}
+	return tree ? 0 : -1;
+}
+
+int hotspot_fact(struct trace *trace, const struct survey *survey, struct sink *sink)
+{
+	enum { SAMPLES_MIN = 20 };
+	const struct mix *all = mix_of_run(sampled_works_of(trace));
+	const struct ingredient *hottest = NULL;
+	if (!paths_of(trace)->numbered.count)
+		return hottest_sampled(trace, sink);
+	MAP_EACH (&all->routines, struct ingredient, routine)
+		if (routine->key != word_of(ROUTINE_OFF_CPU) && (!hottest || routine->self > hottest->self))
+			hottest = routine;
+	if (!hottest || all->samples < SAMPLES_MIN)
+		return 0;
+	fact_begin(sink, "hotspot");
+	fact_word(sink, "name", hottest->key);
+	fact_ratio(sink, "share", hottest->self, all->sampled);
+	fact_word(sink, "place", routine_phrase(survey, hottest->path));
+	fact_end(sink);
+	return 0;
+}

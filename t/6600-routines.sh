@@ -1,0 +1,168 @@
+#!/bin/bash
+# Samples and call paths in the tables, the replay and the diagnosis, on invented runs whose figures are known.
+. "$(dirname "$0")/lib/harness.sh"
+. "$ROOT/t/lib/paper.sh"
+
+# invent PLAN: into the file `run`; see fixtures/sampled.awk.
+invent() {
+	awk -v PLAN="$1" -v STEPS="${STEPS:-100}" -v TICK="${TICK:-4}" -v PHASE="${PHASE:-0.5}" -v SWAP="${SWAP:-0}" \
+		-f "$ROOT/t/fixtures/sampled.awk" | sort -s -k1,1n -k3,3n >run
+}
+
+says() {
+	aimsfs cat run tune/diagnosis | tee said
+	grep -qE -e "$1" said
+}
+
+# first PATH COLUMN...: of the table's first row.
+first() {
+	aimsfs cat run "$1" | sed -n 2p | columns "${@:2}"
+}
+
+# near GOT EXPECTED TOLERANCE
+near() {
+	awk -v a="$1" -v b="$2" -v by="$3" 'BEGIN { print "got " a ", expected " b; exit a == "" || a - b > by || b - a > by }'
+}
+
+span() {
+	aimsfs cat run "$1/info" | value span
+}
+
+UNEVEN='extra:1:6 common/exp:10:10 sum'
+
+fills_the_profile() {
+	TICK=1 invent "$UNEVEN"
+	shows profile '1 2 3 4 10 11' \
+		'exp - 2 2 sampled 0; extra - 0.7 0.7 sampled 1; MPI_Allreduce 200 0.5 0.5 mpi 0; main - 2.7 0 sampled 1; common - 2 0 sampled 0'
+	shows nodes/0/profile '1 4' 'exp 1; MPI_Allreduce 0.5; extra 0.1; main 0; common 0'
+	grep -v ' def ' run | aims-tally | columns 1 3 4 | cmp - <(aimsfs cat run profile | columns 1 3 4)
+	shows tally/samples '1 2' 'exp 2000; extra 700; MPI_Allreduce 500; main 0; common 0; global_sum 0'
+}
+check 'sampled routines stand beside calls in the profile, also without their definitions' fills_the_profile
+
+hides_inside_regions() {
+	TICK=1 invent "$UNEVEN"
+	{ region 1 0 1.6 solve && cat run; } | sort -s -k1,1n >lines
+	aimsfs pack -o - lines >run
+	shows nodes/1/profile '1 4 10' 'solve 1.6 region; MPI_Allreduce 0 mpi'
+}
+check 'samples inside a region add no row' hides_inside_regions
+
+fills_the_tree() {
+	TICK=1 invent "$UNEVEN"
+	shows tally/calltree '7 3 4 5' "main - 3.2 0; main;common - 2 0; main;common;exp - 2 2; main;extra - 0.7 0.7; \
+main;global_sum - 0.5 0; main;global_sum;MPI_Allreduce 200 0.5 0.5"
+	shows tally/paths '2 3 4' "0 700 main@a.c:101;extra; 0 2000 main@a.c:102;common@common.c:5;exp; \
+200 500 main@a.c:103;global_sum@sum.c:3"
+	same "$(aimsfs cat run tally/stacks | xargs)" \
+		'main;common;exp 2000000000 main;extra 700000000 main;global_sum;MPI_Allreduce 500000000'
+	aimsfs cat run view/flame.svg | grep -F 'MPI_Allreduce: 500 ms'
+	shows only/1/time/0.8-1.6/tally/calltree '1 4' 'main 0.8; common 0.5; exp 0.5; extra 0.3; global_sum 0; MPI_Allreduce 0'
+}
+check 'calls stand under their paths, with samples between them, on views too' fills_the_tree
+
+keeps_runs_apart() {
+	printf '%s\n' '0 0 0 0 def path - - - - a.c:1 routine=f,path=1' '0 0 1 0 def path - - - - b.c:1 parent=9,routine=g,path=1' \
+		'1 1 0 0 call MPI_Send - - - - a.c:1 path=1' '1 2 1 0 call MPI_Send - - - - b.c:1 path=1' \
+		'4 1 1 0 call MPI_Recv - - - - b.c:1 path=2' >run
+	shows tally/calltree '7 4' '... 2; ...;g 2; ...;g;MPI_Send 2; MPI_Recv 1; f 1; f;MPI_Send 1'
+}
+check 'one number for two paths, and a definition that is missing, give no wrong path' keeps_runs_apart
+
+names_the_difference() {
+	TICK=1 invent "$UNEVEN"
+	says '^1\. 16% of the run \(250 ms a node\) is lost to uneven work on node 1, in extra\(\) at extra.c:7, called from main\(\) at a.c:101\.$'
+	grep -E 'It takes (5.9|6|6.[01]).? ms a step there and (9.. us|(1|1.[01].?) ms) on node 0, which waits in MPI_Allreduce at a.c:103' said
+	grep -F 'Gain: 250 ms of 1.6 s, if extra() were even.' said
+	grep -F 'The hottest function is common() at common.c:5' said
+	same "$(first tune/findings 1 4 6 7 9)" 'imbalance 1 0.25 balance=extra extra'
+	same "$(first tune/causes 1 9) $(first tune/critpath 1 8)" '1 extra 1 extra'
+	shows tune/tree/summary '1 2 5' 'computing 2.7 -; wait-nxn 0.5 extra'
+	near "$(aimsfs cat run tune/tree/computing/summary | awk '$1 == "extra" { print $2 }')" 0.7 0.03
+}
+check 'the routine that is named is the one that differs, not the hottest' names_the_difference
+
+# A step is four ticks, so plain counts give extra() 4 or 8 ms on node 1, and 0 or 4 on node 0.
+is_not_fooled_by_the_tick() {
+	for PHASE in 0.2 0.9 1.5 2.5 3.1 3.9; do
+		invent "$UNEVEN"
+		same "$PHASE $(first tune/findings 9)" "$PHASE extra"
+		near "$(first tune/findings 6)" 0.25 0.07
+	done
+}
+check 'steps that keep time with the tick get the same answer' is_not_fooled_by_the_tick
+
+tells_callers_apart() {
+	TICK=3.7 invent 'advect:4:4 sum diffuse:4:4 sum chemistry:1:7 sum output:1:1 sum'
+	shows tune/waits '2 3 5' '0 a.c:106 0.6'
+	says 'uneven work on node 1, in chemistry\(\).*a.c:105'
+	grep -F 'waits in MPI_Allreduce at a.c:106, through global_sum().' said
+	same "$(span whatif/skip=a.c:106) $(span whatif/cpu@sum.c:3=2)" '1.600000000 0.800000000'
+	same "$(aimsfs cat run whatif/skip=sum.c:3/tune/waits | wc -l)" 1
+}
+check "each caller of a wrapper has its own site, and the wrapper's still stands for all" tells_callers_apart
+
+names_the_parent() {
+	TICK=0.37 invent 'step/a:1:3 step/b:1:3 step/c:1:3 common:10:10 sum'
+	same "$(first tune/findings 9)" step
+	TICK=0.37 invent 'a:2:4 b:2:4 c:2:4 d:2:4 e:2:4 sum'
+	says 'No one routine makes that difference'
+	same "$(first tune/findings 9) $(first tune/causes 9)" '- -'
+}
+check 'a difference that is spread goes to the routine above, but never to main' names_the_parent
+
+admits_too_few() {
+	STEPS=2 TICK=7 invent "$UNEVEN"
+	says 'The samples are too few to tell in which routine'
+	same "$(first tune/findings 1 9) $(first tune/causes 9)" 'imbalance - -'
+	refute grep -E '(extra|common)\(' said
+}
+check 'too few samples name no routine, and say so' admits_too_few
+
+follows_what_wanders() {
+	SWAP=1 TICK=0.37 invent "$UNEVEN"
+	same "$(first tune/findings 1 9) $(first tune/causes 9)" 'wandering-imbalance extra extra'
+}
+check 'work that moves from node to node is traced to the routine that varies' follows_what_wanders
+
+shows_time_off() {
+	TICK=1 invent 'common:10:10 (off-cpu):0:6 sum'
+	same "$(first tune/causes 1 5 9) $(first tune/findings 9)" '1 off-cpu (off-cpu) -'
+	says 'That difference is time off the processor'
+	near "$(aimsfs cat run tune/tree/summary | awk '$1 == "off-cpu" { print $2 }')" 0.6 0.03
+	same "$(aimsfs cat run profile | awk '$1 == "(off-cpu)" { print $4, $10 }')" '0.600000000 sleep'
+	TICK=1 invent 'common:4:4 (off-cpu):6:6 sum'
+	says '4.% of the time goes to computing, [56].% to threads that are off the processor'
+	refute grep healthy said
+}
+check 'time off the processor is not computing' shows_time_off
+
+predicts_routines() {
+	TICK=0.37 invent "$UNEVEN"
+	near "$(span whatif/cpu@extra=2)" 1.3 0.02
+	near "$(span whatif/cpu@common=2)" 1.1 0.02
+	near "$(span whatif/cpu@common=2,cpu@exp=2,cpu@1@extra=3)" 0.45 0.02
+	near "$(span whatif/cpu@0@common=2)" 1.6 0
+	near "$(span whatif/balance=extra)" 1.35 0.001
+	near "$(span whatif/balance=common)" 1.6 0.02
+	for view in cpu@extra=2:0.3 balance=extra:0.35; do
+		aimsfs cat run "whatif/${view%:*}/nodes/1/profile" >table
+		near "$(awk '$1 == "extra" { print $4 }' table)" "${view#*:}" 0.02
+		near "$(awk '$1 == "exp" { print $4 }' table)" 1 0.02
+	done
+	aimsfs cat run whatif/cpu=1/events | cmp - <(aimsfs cat run events)
+	must_fail 1 'nor any sampled routine' aimsfs cat run whatif/cpu@nothing=2/info
+}
+check 'whatif/ takes a sampled routine, and its profile shows the change' predicts_routines
+
+is_stored() {
+	invent "$UNEVEN"
+	aimsfs pack -o run.aims run
+	aimsfs cat run.aims tune/tree/computing/summary >before
+	aimsfs analyze run.aims
+	[ -s "$(find "$XDG_CACHE_HOME" -name '*.sampled' | head -n 1)" ]
+	aimsfs cat run.aims tune/tree/computing/summary | cmp - before
+}
+check 'analyze keeps the routines with its results' is_stored
+
+finish
