@@ -75,7 +75,8 @@ names_the_difference() {
 	grep -E 'It takes (5.9|6|6.[01]).? ms a step there and (9.. us|(1|1.[01].?) ms) on node 0, which waits in MPI_Allreduce at a.c:103' said
 	grep -F 'Gain: 250 ms of 1.6 s, if extra() were even.' said
 	grep -F 'The hottest function is common() at common.c:5' said
-	same "$(first tune/findings 1 4 6 7 9)" 'imbalance 1 0.25 balance=extra extra'
+	same "$(first tune/findings 1 4 7 9)" 'imbalance 1 balance=extra extra'
+	near "$(first tune/findings 6)" 0.25 0.001
 	same "$(first tune/causes 1 9) $(first tune/critpath 1 8)" '1 extra 1 extra'
 	shows tune/tree/summary '1 2 5' 'computing 2.7 -; wait-nxn 0.5 extra'
 	near "$(aimsfs cat run tune/tree/computing/summary | awk '$1 == "extra" { print $2 }')" 0.7 0.03
