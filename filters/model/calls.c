@@ -89,6 +89,16 @@ static const struct call_row foreign_rows[] = {
 	 "@(rename|unlink|mkdir)?(at)|?(f)truncate",
 	 {.class = CALL_FILE}},
 	{"?(u|nano|clock_nano|thrd_)sleep|select|poll", {.class = CALL_SLEEP}},
+	{"omp_parallel", {.class = CALL_THREAD_FORK}},
+	{"omp_idle", {.class = CALL_THREAD_IDLE}},
+	{"omp_join", {.class = CALL_THREAD_CLOSE}},
+	{"omp_barrier|pthread_barrier_wait", {.class = CALL_THREAD_BARRIER}},
+	{"omp_taskwait", {.class = CALL_THREAD_TASKS}},
+	{"omp_@(critical|atomic|set_lock|ordered)|pthread_@(mutex|rwlock)_?(timed|clock|rd|wr)lock",
+	 {.class = CALL_THREAD_LOCK}},
+	{"pthread_cond_*wait", {.class = CALL_THREAD_SLEEP}},
+	{"pthread_join", {.class = CALL_THREAD_JOIN}},
+	{"omp_release|pthread_@(start|exit|*_unlock|cond_signal|cond_broadcast)", {.class = CALL_THREAD_RELEASE}},
 	{0},
 };
 
@@ -201,6 +211,8 @@ struct call_type call_type(const struct word *name)
 
 const char *call_family(struct call_type type)
 {
+	if (call_is_of_threads(type))
+		return "thread";
 	return type.pvm			  ? "pvm"
 	       : !type.foreign		  ? "mpi"
 	       : type.class == CALL_FILE  ? "io"

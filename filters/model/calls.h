@@ -36,6 +36,16 @@ enum call_class {
 	CALL_FILE, /* the C library's calls on files */
 	CALL_SLEEP,
 	CALL_PACK, /* packing and unpacking */
+	/* From here on, what a thread does to work with others. */
+	CALL_THREAD_FORK,  /* starts a team */
+	CALL_THREAD_IDLE,  /* waits in a pool for a team */
+	CALL_THREAD_CLOSE, /* a team's closing barrier */
+	CALL_THREAD_BARRIER,
+	CALL_THREAD_TASKS, /* waits for tasks to end */
+	CALL_THREAD_LOCK,
+	CALL_THREAD_SLEEP,   /* waits for a signal */
+	CALL_THREAD_JOIN,    /* waits for a thread to end */
+	CALL_THREAD_RELEASE, /* lets another thread go, or marks the own one's start */
 };
 
 /* Who needs whose arrival. Calls of other classes have a shape too if all members make them together. */
@@ -115,6 +125,11 @@ static inline bool call_is_aside(struct call_type type)
 static inline bool call_synchronizes_window(struct call_type type)
 {
 	return type.class >= CALL_WIN_CREATE && type.class <= CALL_WIN_FLUSH;
+}
+
+static inline bool call_is_of_threads(struct call_type type)
+{
+	return type.class >= CALL_THREAD_FORK && type.class <= CALL_THREAD_RELEASE;
 }
 
 /* The collective that a `coll` line is part of. A stranger counts as all-to-all. */

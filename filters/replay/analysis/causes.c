@@ -216,12 +216,18 @@ static void settle_claim(struct inquiry *inquiry, struct history *history, const
 		charge(inquiry, claim, activity_at(&inquiry->works.graph->activities, work->activity),
 		       deal(&dealer, work->amount), until);
 	}
-	for (size_t i = 1; i < end; i++)
-		if (entries[i].kind == HISTORY_TARGET)
-			entries[i].passed =
-				capped_sum(entries[i].passed, deal(&dealer, time_since(&entries[i], start)));
+	/* A thread that sleeps may have no core of its own, so it must not make its waker's waits seem costlier. */
+	int64_t kept = 0;
+	for (size_t i = 1; i < end; i++) {
+		int64_t share = entries[i].kind == HISTORY_TARGET ? deal(&dealer, time_since(&entries[i], start)) : 0;
+		int64_t slept =
+			share && claim->pattern == WAIT_THREAD_SLEEP ? time_share(share, claim->own, claim->cost) : 0;
+		if (share)
+			entries[i].passed = capped_sum(entries[i].passed, share - slept);
+		kept += slept;
+	}
 	assert(dealer.dealt <= dealer.cost); /* so the causes sum to the waits */
-	charge(inquiry, claim, NULL, dealer.cost - dealer.dealt, until);
+	charge(inquiry, claim, NULL, dealer.cost - dealer.dealt + kept, until);
 	clear_list(inquiry);
 }
 

@@ -9,7 +9,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum record_type { RECORD_VOID, RECORD_POINT, RECORD_TARGET, RECORD_SOURCE, RECORD_TYPES };
+enum record_type { RECORD_VOID, RECORD_POINT, RECORD_TARGET, RECORD_SOURCE, RECORD_SHARE, RECORD_TYPES };
 
 enum point_flag {
 	POINT_IN_CALL = 1,     /* the stretch lies in a call */
@@ -78,6 +78,11 @@ struct record {
 			int64_t claims;	  /* of a source: the targets with EDGE_CLAIMS whose latest source it is */
 			uint64_t group;	  /* stands for the communicator or window */
 		};
+		/* No edge, though it lies among the sources: the computing from here to the track's next barrier. */
+		struct {
+			int64_t work, mean;    /* the track's, and that of all who meet there */
+			int64_t team, barrier; /* activities */
+		} share;
 	};
 };
 

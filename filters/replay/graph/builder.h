@@ -93,6 +93,11 @@ struct open_call {
 	struct blank *spare;		     /* for a source at the entry, when other points have come since */
 	uint64_t matched;		     /* the ticket of the message that a matched probe holds */
 	struct buffer due;		     /* of struct open_request */
+	struct among_threads {		     /* only for their calls */
+		bool recorded, folded;
+		int64_t object, size, round;
+		struct end entered;
+	} among;
 };
 
 struct thread {
@@ -103,6 +108,7 @@ struct thread {
 	const struct word *after;
 	int depth; /* of open calls */
 	bool communicates;
+	int64_t computed;	     /* its time outside calls so far */
 	int64_t owed;		     /* probes since its latest stretch of computing */
 	int64_t paused, pause_until; /* flushes not yet in a stretch */
 };
@@ -126,11 +132,19 @@ struct node_reading {
 	int64_t latest_exit;
 	struct buffer watched; /* edges_absence.c */
 	int64_t call_cost, line_cost, region_cost, throttled_cost;
-	bool paused;	   /* by MPI_Pcontrol */
-	bool synchronized; /* the trace says how its threads wait for each other */
+	bool paused;		   /* by MPI_Pcontrol */
+	bool synchronized;	   /* the trace says how its threads wait for each other */
+	struct teamwork *teamwork; /* edges_thread.c */
+	int64_t team_size;	   /* the largest */
 	const struct ident *first_comm;
 	uint64_t sends, orders; /* so far: they make the keys of edges */
 };
+
+/* For an edge within the node. */
+static inline uint64_t local_key(struct node_reading *reading)
+{
+	return (uint64_t)reading->node->number << 40 | 1ULL << 39 | ++reading->orders;
+}
 
 struct builder {
 	struct graph *graph;
@@ -173,7 +187,7 @@ struct open_call *call_around(struct node_reading *, int64_t time);
 
 /* graph.c: what events and calls mean for edges. */
 void link_event(struct builder *, struct node_reading *, const struct event *);
-void link_entry(struct builder *, struct node_reading *, struct open_call *);
+void link_entry(struct builder *, struct node_reading *, struct open_call *, const struct event *);
 void link_before_exit(struct builder *, struct node_reading *, struct open_call *);
 void link_exit(struct builder *, struct node_reading *, struct open_call *);
 
@@ -234,6 +248,14 @@ void windows_event(struct builder *, struct node_reading *, const struct event *
 void windows_entry(struct builder *, struct node_reading *, struct open_call *);
 void windows_exit(struct builder *, struct node_reading *, const struct open_call *);
 void windows_finish(struct builder *);
+
+/* edges_thread.c */
+void threads_entry(struct builder *, struct node_reading *, struct open_call *, const struct event *);
+void threads_before_exit(struct node_reading *, struct open_call *);
+void threads_exit(struct builder *, struct node_reading *, const struct open_call *);
+void threads_finalize(struct builder *, struct node_reading *);
+void threads_end(struct builder *, struct node_reading *);
+void threads_free(struct node_reading *);
 
 /* edges_lock.c */
 struct epoch {

@@ -6,6 +6,7 @@ const char *const use_names[USES] = {
 	[USE_SETUP] = "setup",
 	[USE_IO] = "io",
 	[USE_OTHER] = "other",
+	[USE_THREADING] = "threading",
 	[USE_UNFINISHED] = "unfinished",
 	[USE_PAUSED] = "paused",
 	[USE_UNKNOWN] = "unknown",
@@ -23,6 +24,10 @@ const char *const use_names[USES] = {
 	[WAIT_LATE_POST] = "late-post",
 	[WAIT_EARLY_WAIT] = "early-wait",
 	[WAIT_LOCK_CONTENTION] = "lock-contention",
+	[WAIT_THREAD_BARRIER] = "thread-barrier",
+	[WAIT_THREAD_LOCK] = "thread-lock",
+	[WAIT_THREAD_IDLE] = "thread-idle",
+	[WAIT_THREAD_SLEEP] = "thread-idle",
 };
 
 /* A total order, so that the worst instance does not depend on the order of arrival. */

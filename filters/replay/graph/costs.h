@@ -10,6 +10,7 @@ enum use {
 	USE_SETUP,	/* initializing, finalizing and spawning; on the critical path, also a node's late start */
 	USE_IO,		/* in a call on a file */
 	USE_OTHER,	/* in a call that is neither MPI's nor PVM's, and moves nothing */
+	USE_THREADING,	/* starting, waking and ending threads' work, and not waiting */
 	USE_UNFINISHED, /* in a call that never returned */
 	USE_PAUSED,	/* not recorded, after MPI_Pcontrol(0) */
 	USE_UNKNOWN,	/* only as a cause: the wait's end is not in the past of its call, so the clocks disagree */
@@ -27,6 +28,10 @@ enum use {
 	WAIT_LATE_POST,
 	WAIT_EARLY_WAIT,
 	WAIT_LOCK_CONTENTION,
+	WAIT_THREAD_BARRIER,
+	WAIT_THREAD_LOCK,
+	WAIT_THREAD_IDLE,  /* in a pool */
+	WAIT_THREAD_SLEEP, /* on a condition or in a join. It has the same name, but no core need be lost. */
 	USES
 };
 
@@ -36,6 +41,13 @@ static inline bool use_is_wait(enum use use)
 {
 	return use >= WAIT_LATE_SENDER;
 }
+
+static inline bool use_is_thread_wait(enum use use)
+{
+	return use >= WAIT_THREAD_BARRIER && use <= WAIT_THREAD_SLEEP;
+}
+
+#define TEAM_REGION "omp_parallel" /* the name of the computing in a parallel region */
 
 /* A place in the code. One of:
  *  - a call: its name and site;

@@ -26,7 +26,9 @@ void absence_watch(struct node_reading *reading, const struct event *event)
 
 void absence_end(struct builder *builder, struct node_reading *reading, const struct open_call *call)
 {
-	int64_t absence = reading->call_count == 1 ? call->entry - reading->latest_exit : 0;
+	int64_t absence = call->entry - reading->latest_exit;
+	for (const struct open_call *other = reading->calls; absence >= ABSENCE_MIN && other < call; other++)
+		absence = call_is_of_threads(other->type) ? absence : 0;
 	if (absence < ABSENCE_MIN)
 		return;
 	BUFFER_EACH (&reading->watched, struct watched, watched)

@@ -135,8 +135,15 @@ void link_event(struct builder *builder, struct node_reading *reading, const str
 	}
 }
 
-void link_entry(struct builder *builder, struct node_reading *reading, struct open_call *call)
+void link_entry(struct builder *builder, struct node_reading *reading, struct open_call *call,
+		const struct event *event)
 {
+	if (call_is_of_threads(call->type)) {
+		threads_entry(builder, reading, call, event);
+		return;
+	}
+	if (reading->teamwork && call->type.class == CALL_FINALIZE)
+		threads_finalize(builder, reading);
 	if (reading->watched.length)
 		absence_end(builder, reading, call);
 	if (call_synchronizes_window(call->type))
@@ -148,6 +155,8 @@ void link_entry(struct builder *builder, struct node_reading *reading, struct op
 /* An invented trace may have a collective's call without its `coll` line. */
 void link_before_exit(struct builder *builder, struct node_reading *reading, struct open_call *call)
 {
+	if (call_is_of_threads(call->type))
+		threads_before_exit(reading, call);
 	if (call->type.class == CALL_COLLECTIVE && !call->type.nonblocking && !call->cut &&
 	    !(builder->graph->partition.trace->kinds & KIND_BIT(KIND_COLL)))
 		parts_call(builder, reading, call, call->comm);
@@ -155,7 +164,8 @@ void link_before_exit(struct builder *builder, struct node_reading *reading, str
 
 void link_exit(struct builder *builder, struct node_reading *reading, struct open_call *call)
 {
-	reading->latest_exit = reading->point.time;
+	if (!call_is_of_threads(call->type))
+		reading->latest_exit = reading->point.time;
 	BUFFER_EACH (&call->due, struct open_request, request) {
 		if (request->part && request->part->rooted && !call->unfinished)
 			request->part->held = target_here(builder, reading);
@@ -169,6 +179,8 @@ void link_exit(struct builder *builder, struct node_reading *reading, struct ope
 		messages_probed(builder, reading, call);
 	else if (call_synchronizes_window(call->type))
 		windows_exit(builder, reading, call);
+	else if (call_is_of_threads(call->type))
+		threads_exit(builder, reading, call);
 }
 
 static void begin_reading(struct builder *builder, struct node_reading *reading)
@@ -181,6 +193,7 @@ static void begin_reading(struct builder *builder, struct node_reading *reading)
 static int end_reading(struct node_reading *reading)
 {
 	int result = reading->scan ? scan_close(reading->scan) : 0;
+	threads_free(reading);
 	points_free(reading);
 	return result;
 }
@@ -200,6 +213,7 @@ static enum outcome read_node(void *context, struct turn *turn)
 		const struct event *event = scan_next(reading->scan);
 		if (!event) {
 			points_end(builder, reading);
+			threads_end(builder, reading);
 			return end_reading(reading) < 0 || builder->failed ? TURN_FAILED : TURN_DONE;
 		}
 		points_take(builder, reading, event);

@@ -14,6 +14,7 @@ struct coverage {
 	int64_t lone_collectives;	   /* parts in collectives, and in window epochs, that lack a member */
 	int64_t unfinished;		   /* calls that never returned */
 	int64_t backward;		   /* messages and collectives that end before their cause begins */
+	int64_t pool_threads;		   /* each node's largest team, less its leader */
 };
 
 struct graph {

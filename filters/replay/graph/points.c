@@ -72,7 +72,7 @@ static void keep_order(struct builder *builder, struct node_reading *reading, in
 	struct record edge = {RECORD_SOURCE,
 			      .flags = EDGE_ORDERS | EDGE_DIRECT | EDGE_CERTAIN,
 			      .peer = (int32_t)(first + to),
-			      .key = (uint64_t)reading->node->number << 40 | 1ULL << 39 | ++reading->orders,
+			      .key = local_key(reading),
 			      .given = reading->point.time,
 			      .partners = 1};
 	tape_add(builder->graph->tapes, from, &edge);
@@ -97,6 +97,7 @@ static inline __attribute__((always_inline)) void add_point(struct builder *buil
 	/* Threads may have waited for each other unseen, and what woke a resting one is never known. */
 	if (at.thread != reading->point.thread && (!reading->synchronized || activity == ACTIVITY_IDLE))
 		keep_order(builder, reading, at.thread);
+	thread->computed += in_call ? 0 : at.time - since;
 	thread->latest = at.time;
 	thread->begun = reading->line || !at.thread;
 	reading->point =
@@ -142,7 +143,8 @@ static void close_call(struct builder *builder, struct node_reading *reading, st
 	bool initialized = call->type.class == CALL_INIT && !call->type.pvm;
 	add_point(builder, reading,
 		  (struct moment){.thread = call->thread,
-				  .flags = POINT_IN_CALL | (initialized ? POINT_INITIALIZED : 0),
+				  .flags = (call->activity == ACTIVITY_IDLE ? 0 : POINT_IN_CALL) |
+					   (initialized ? POINT_INITIALIZED : 0),
 				  .time = exit_time(call),
 				  .activity = innermost_call(reading, call->thread)->activity,
 				  .call = exit_time(call) == call->exit ? call->line : 0});
@@ -369,7 +371,7 @@ static void take_call(struct builder *builder, struct node_reading *reading, con
 		activity_at(&builder->graph->activities, call->activity)->wrapped_site = event->site;
 	if (reading->call_count < OPEN_CALLS_MAX) {
 		enter_call(builder, reading, call);
-		link_entry(builder, reading, call);
+		link_entry(builder, reading, call, event);
 	}
 	reading->paused = paused_after(event, reading->paused);
 	owe(builder, reading, call->polls, reading->call_cost);

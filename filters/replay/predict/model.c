@@ -89,7 +89,7 @@ static int64_t survey_step(struct transit_survey *survey, const struct step *ste
 	const struct record *point = step->point, *last = NULL;
 	int64_t sends = 0, bytes = 0;
 	STEP_EACH (step, edge) {
-		if (edge->flags & EDGE_ORDERS)
+		if (edge->flags & EDGE_ORDERS || edge->type == RECORD_SHARE)
 			continue;
 		if (edge->type == RECORD_SOURCE) {
 			sends += edge->flags & EDGE_DATA ? 1 : 2;

@@ -7,6 +7,7 @@
 
 #include "filters/replay/engine/flow.h"
 #include "filters/replay/predict/balance.h"
+#include "filters/replay/predict/shares.h"
 #include "filters/replay/predict/speeds.h"
 
 /* New times count from the trace's start. Sums of a few such times do not overflow. Reaching it fails the replay. */
@@ -19,6 +20,7 @@ struct track_clock {
 	int64_t starts;	     /* messages that its latest point started */
 	int64_t link_free;
 	struct sample_pace pace;
+	struct share_dealing share;
 	bool initialized, finalizing; /* kept on a node's first track, for all */
 };
 
@@ -165,12 +167,15 @@ static int64_t sped_up(int64_t stretch, double factor)
 }
 
 /* Where the point would be if it were in no call and needed nothing; for one in a call, where its stretch begins. */
-static int64_t compute(const struct replay *replay, size_t index, const struct record *point)
+static int64_t compute(const struct replay *replay, size_t index, const struct step *step)
 {
+	const struct record *point = step->point;
 	struct track_clock *track = &replay->tracks[index];
 	int32_t node = track_at(&replay->graph->partition, index)->node;
 	int64_t stretch = point->flags & POINT_IN_CALL ? 0 : point->time - point->since;
 	track->pace = (struct sample_pace){1, 1};
+	if (replay->settings->balances_threads)
+		stretch = share_stretch(replay->graph, replay->settings->balanced, &track->share, step, stretch);
 	if (replay->balance)
 		stretch = balance_stretch(replay->balance, index, point, stretch, &track->pace);
 	int64_t balanced = stretch;
@@ -248,7 +253,7 @@ static void replay_step(void *context, size_t index, const struct step *step, in
 	const struct record *point = step->point, *followed = step_follows(step);
 	struct track_clock *track = &replay->tracks[index];
 	bool in_call = point->flags & POINT_IN_CALL;
-	int64_t time = compute(replay, index, point), before = followed ? values[1] : NO_VALUE;
+	int64_t time = compute(replay, index, step), before = followed ? values[1] : NO_VALUE;
 	if (before != NO_VALUE && point->activity == ACTIVITY_IDLE)
 		time = wake(replay, index, point, followed, before);
 	else if (!point->line)

@@ -25,7 +25,7 @@ static struct settings settings_at(const struct model *model, enum parameter par
 		point->value = SECOND / settings.per_byte.value;
 	} else {
 		settings.speedups[settings.speedup_count++] =
-			(struct speedup){NONE, NULL, point->value = point->factor};
+			(struct speedup){NONE, NULL, .factor = point->value = point->factor};
 	}
 	return settings;
 }

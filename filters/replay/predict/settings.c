@@ -6,10 +6,11 @@
 
 #include "filters/replay/predict/named.h"
 #include "filters/replay/predict/predict.h"
+#include "filters/replay/predict/shares.h"
 
 #define VALID \
 	"latency=2us, bandwidth=10GB, overhead=1us, eager=64kB, net=ideal, cpu=2, cpu@NODE=2, cpu@NAME=2, " \
-	"balance=all, balance=NAME and skip=NAME"
+	"serial=2, balance=all, balance=threads, balance=NAME and skip=NAME"
 #define FACTOR_MAX 1e9
 
 struct unit {
@@ -52,7 +53,7 @@ const struct word *settings_name(const struct word *name)
 bool activity_is_skipped_by(const struct activity *activity, const struct word *name)
 {
 	return (activity->type.class == CALL_COLLECTIVE || call_is_io(activity->type) ||
-		activity->type.class == CALL_WIN_FENCE) &&
+		activity->type.class == CALL_WIN_FENCE || activity->key.use == USE_THREADING) &&
 	       (activity->key.code.name == name || activity->key.code.site == name || activity->wrapped_site == name);
 }
 
@@ -94,10 +95,11 @@ static int set(struct setting *setting, double value, const char *wanted)
 	return 0;
 }
 
-/* `where` is what follows "cpu": nothing, @NODE, @NAME or @NODE@NAME. */
+/* `where` is what follows "cpu": nothing, @NODE, @NAME or @NODE@NAME. NULL is for "serial". */
 static int add_speedup(struct trace *trace, struct settings *settings, const char *where, const char *value)
 {
-	struct speedup speedup = {NONE, NULL, quantity(value, no_units)};
+	struct speedup speedup = {NONE, NULL, quantity(value, no_units), .serial = !where};
+	where = where ?: "";
 	if (!(speedup.factor >= 1 / FACTOR_MAX && speedup.factor <= FACTOR_MAX))
 		return fault("it takes a factor above 0, such as 2 or 0.5");
 	if (settings->speedup_count == SPEEDUPS_MAX)
@@ -129,9 +131,17 @@ static int apply(struct trace *trace, struct settings *settings, const char *key
 		return (settings->ideal = strcmp(value, "ideal") == 0) ? 0 : fault("it can only be ideal");
 	if (strcmp(key, "cpu") == 0 || strncmp(key, "cpu@", 4) == 0)
 		return add_speedup(trace, settings, key + 3, value);
+	if (strcmp(key, "serial") == 0)
+		return add_speedup(trace, settings, NULL, value);
 	if (strcmp(key, "balance") == 0) {
-		if (settings->balances)
+		if (settings->balances || settings->balances_threads)
 			return fault("it is set twice");
+		const struct graph *graph = trace ? graph_of(trace) : NULL;
+		settings->balances_threads = graph && shares_are_named(graph, word_of_token(value, strlen(value)));
+		if (settings->balances_threads) {
+			settings->balanced = word_of_token(value, strlen(value));
+			return 0;
+		}
 		settings->balances = true;
 		return strcmp(value, "all") == 0 ? 0 : look_up(trace, value, false, &settings->balanced);
 	}

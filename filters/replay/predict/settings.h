@@ -18,9 +18,10 @@ struct settings {
 		int32_t node;		 /* or NONE for all */
 		const struct word *name; /* or NULL */
 		double factor;
+		bool serial; /* only outside parallel regions */
 	} speedups[SPEEDUPS_MAX];
 	size_t speedup_count;
-	bool balances;
+	bool balances, balances_threads;
 	const struct word *balanced; /* NULL: all computing */
 	const struct word *skipped[SKIPS_MAX];
 	size_t skip_count;
@@ -30,5 +31,5 @@ struct settings {
 /* -1 with a fault that names the bad setting and the valid ones. Without a trace, names and nodes pass. */
 int settings_parse(struct trace *, const char *text, struct settings *);
 
-/* Whether the activity is a collective or I/O call with this name or site. */
+/* Whether the activity is a collective, I/O call or threads' call with this name or site. */
 bool activity_is_skipped_by(const struct activity *, const struct word *name);

@@ -20,6 +20,13 @@ double speed_of_path(const struct settings *settings, uint32_t sampled, int32_t 
 	return factor;
 }
 
+/* For a speed-up without a name. */
+static bool is_sped_up(const struct graph *graph, const struct speedup *speedup, size_t activity)
+{
+	return activity != ACTIVITY_PAUSED &&
+	       !(speedup->serial && activity_computes_in(&graph->activities, activity, word_of(TEAM_REGION)));
+}
+
 /* Until scale_by_samples, a scale's `share` holds what the routines' best shares add to that which samples give. */
 static int add_speedup(struct speeds *speeds, size_t bit)
 {
@@ -28,7 +35,8 @@ static int add_speedup(struct speeds *speeds, size_t bit)
 	int result = named_open(&work, speeds->graph, speedup->name);
 	speeds->sampled |= (uint32_t)(work.routine != NULL) << bit;
 	for (size_t i = 0; result == 0 && !work.routine && i < speeds->graph->activities.all.count; i++)
-		speeds->of_activity[i] |= (uint32_t)(speedup->name ? work.marked[i] : i != ACTIVITY_PAUSED) << bit;
+		speeds->of_activity[i] |=
+			(uint32_t)(speedup->name ? work.marked[i] : is_sped_up(speeds->graph, speedup, i)) << bit;
 	MAP_EACH (&work.shares, struct routine_share, own)
 		if (applies(speedup, own->key.node))
 			((struct routine_share *)map_get(&speeds->scales, &own->key))->share +=

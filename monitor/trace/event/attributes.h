@@ -37,6 +37,13 @@ enum attribute_type {
 	X(MIN, "min", TIME) \
 	X(MAX, "max", TIME) \
 	X(OVER, "over", TIME) \
+	/* of threads */ \
+	X(TEAM, "team", NUMBER) \
+	X(ROUND, "round", NUMBER) \
+	X(OBJECT, "object", NUMBER) \
+	X(KIND, "kind", TEXT) \
+	X(NAME, "name", TEXT) \
+	X(CORE, "core", NUMBER) \
 	/* of counts and samples */ \
 	X(SKIPPED, "skipped", NUMBER) \
 	X(VALUE, "value", NUMBER) \

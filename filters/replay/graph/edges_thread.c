@@ -1,0 +1,320 @@
+/* Adds the edges between a node's threads. All their ends are on this rank, and come in order of time.
+ *
+ * A barrier links its members once the last has left. Every other wait is for a release: a fork, an unlock, a signal or
+ * a thread's end. Its source is the latest release of its object. */
+#include <stdlib.h>
+
+#include "filters/replay/graph/builder.h"
+
+enum {
+	KEPT_MAX = 512, /* of a node's releases, and of its barriers that lack a member; then all are dealt with */
+	TEAMS_DEEP = 8,
+	FINALIZING = -2, /* the object that a pool waits for after its last region */
+};
+
+struct thread_release {
+	int64_t key;
+	int32_t thread;
+	struct end end;
+	struct record source;
+};
+
+struct barrier_member {
+	struct end source, target, share;
+	int64_t work;
+	size_t team, barrier; /* activities */
+};
+
+struct thread_barrier {
+	struct barrier_key {
+		int64_t object, round;
+	} key;
+	struct buffer members;
+};
+
+struct team_place {
+	int depth;
+	struct {
+		size_t outside, computing; /* a region, and an activity */
+	} teams[TEAMS_DEEP];
+	struct end share; /* at the start of the work that its next barrier ends */
+	int64_t computed; /* by then */
+};
+
+struct teamwork {
+	struct map releases, barriers;
+	struct team_place threads[];
+};
+
+/* Teams and other objects are numbered apart. */
+static int64_t object_of(const struct event *call)
+{
+	int64_t team = attrs_number(call, ATTR_TEAM, NONE), object = attrs_number(call, ATTR_OBJECT, NONE);
+	return team >= 0 ? team % TIME_MAX * 2 + 1 : object >= 0 ? object % TIME_MAX * 2 : NONE;
+}
+
+static struct record new_edge(struct node_reading *reading, enum use use, bool together)
+{
+	return (struct record){RECORD_SOURCE, use, EDGE_DIRECT | EDGE_CERTAIN | (together ? EDGE_TOGETHER : 0),
+			       .key = local_key(reading), .group = (uint64_t)reading->node->number + 1};
+}
+
+static void close_release(struct builder *builder, struct thread_release *release)
+{
+	end_fill(builder, &release->end, release->source.partners ? &release->source : NULL);
+}
+
+static void close_releases(struct builder *builder, struct teamwork *work)
+{
+	MAP_EACH (&work->releases, struct thread_release, release)
+		close_release(builder, release);
+	map_free(&work->releases);
+}
+
+static void add_release(struct builder *builder, struct node_reading *reading, int64_t object, bool forks)
+{
+	if (reading->teamwork->releases.count == KEPT_MAX)
+		close_releases(builder, reading->teamwork);
+	struct thread_release *release = map_get(&reading->teamwork->releases, &object);
+	close_release(builder, release);
+	*release = (struct thread_release){object, reading->thread, source_here(builder, reading),
+					   new_edge(reading, forks ? WAIT_THREAD_IDLE : WAIT_THREAD_LOCK, forks)};
+}
+
+/* What let the call go, or NULL. A team, and a thread that is joined, need not have been waited for. */
+static struct thread_release *release_for(const struct node_reading *reading, const struct open_call *call)
+{
+	struct thread_release *release = map_find(&reading->teamwork->releases, &call->among.object);
+	bool lasts = call->type.class == CALL_THREAD_IDLE || call->type.class == CALL_THREAD_JOIN;
+	return release && release->thread != call->thread && release->end.time <= call->exit &&
+			       (lasts || release->end.time >= call->entry)
+		       ? release
+		       : NULL;
+}
+
+/* A wait whose cause the trace does not show. It keeps its length in a prediction. */
+static void wait_for_unknown(struct builder *builder, struct node_reading *reading, enum use use)
+{
+	struct end end = target_here(builder, reading);
+	end_fill(builder, &end, &(struct record){RECORD_TARGET, use, .peer = end_track(&end), .given = end.time});
+}
+
+static void await_release(struct builder *builder, struct node_reading *reading, const struct open_call *call,
+			  enum use use)
+{
+	struct thread_release *release = release_for(reading, call);
+	if (!release) {
+		if (call->activity != ACTIVITY_IDLE)
+			wait_for_unknown(builder, reading, use);
+		return;
+	}
+	struct end end = target_here(builder, reading);
+	struct record edge = release->source;
+	edge.use = use;
+	edge.peer = end_track(&release->end);
+	edge.given = release->end.time;
+	edge.partners = 1;
+	edge.claims = 0;
+	target_fill(builder, &end, edge, &release->source);
+}
+
+static void link_barrier(struct builder *builder, struct node_reading *reading, struct thread_barrier *barrier)
+{
+	struct record edge = new_edge(reading, WAIT_THREAD_BARRIER, true), source = edge;
+	const struct barrier_member *latest = BUFFER_ITEMS(&barrier->members, struct barrier_member);
+	int64_t work = 0, sharers = 0;
+	BUFFER_EACH (&barrier->members, struct barrier_member, member) {
+		latest = member->source.time > latest->source.time ? member : latest;
+		edge.partners++;
+		work = capped_sum(work, member->share.blank ? member->work : 0);
+		sharers += member->share.blank != NULL;
+	}
+	source.peer = edge.peer = end_track(&latest->source);
+	edge.given = latest->source.time;
+	BUFFER_EACH (&barrier->members, struct barrier_member, member) {
+		if (member->target.time >= edge.given)
+			target_fill(builder, &member->target, edge, &source);
+		else
+			end_fill(builder, &member->target, NULL);
+		end_fill(builder, &member->share,
+			 &(struct record){RECORD_SHARE, .share = {member->work, work / GREATER(sharers, 1),
+								  (int64_t)member->team, (int64_t)member->barrier}});
+	}
+	BUFFER_EACH (&barrier->members, struct barrier_member, member) {
+		struct record own = source;
+		own.claims = member == latest ? source.claims : 0;
+		end_fill(builder, &member->source, &own);
+	}
+	buffer_free(&barrier->members);
+}
+
+static void link_barriers(struct builder *builder, struct node_reading *reading)
+{
+	MAP_EACH (&reading->teamwork->barriers, struct thread_barrier, barrier)
+		link_barrier(builder, reading, barrier);
+	map_free(&reading->teamwork->barriers);
+}
+
+static void leave_barrier(struct builder *builder, struct node_reading *reading, const struct open_call *call)
+{
+	struct teamwork *work = reading->teamwork;
+	struct team_place *place = &work->threads[call->thread];
+	if (work->barriers.count == KEPT_MAX)
+		link_barriers(builder, reading);
+	struct thread_barrier *barrier =
+		map_get(&work->barriers, &(struct barrier_key){call->among.object, call->among.round});
+	*BUFFER_PUSH(&barrier->members, struct barrier_member) =
+		(struct barrier_member){call->among.entered,
+					target_here(builder, reading),
+					place->share,
+					reading->threads[call->thread].computed - place->computed,
+					place->depth ? place->teams[place->depth - 1].computing : call->activity,
+					call->activity};
+	place->share.blank = NULL;
+	if ((int64_t)BUFFER_COUNT(&barrier->members, struct barrier_member) >= call->among.size) {
+		link_barrier(builder, reading, barrier);
+		map_remove(&work->barriers, barrier);
+	}
+}
+
+static void begin_share(struct builder *builder, struct node_reading *reading, int32_t thread, bool begins)
+{
+	struct team_place *place = &reading->teamwork->threads[thread];
+	end_fill(builder, &place->share, NULL);
+	place->share = begins ? source_here(builder, reading) : (struct end){0};
+	place->computed = reading->threads[thread].computed;
+}
+
+/* To the passes, a team's work is computing in a region. */
+static void enter_team(struct builder *builder, struct node_reading *reading, const struct open_call *call)
+{
+	struct team_place *place = &reading->teamwork->threads[call->thread];
+	struct thread *thread = &reading->threads[call->thread];
+	struct activities *activities = &builder->graph->activities;
+	if (place->depth == TEAMS_DEEP)
+		return;
+	place->teams[place->depth].outside = thread->region;
+	thread->region = region_inside(activities, thread->region, word_of(TEAM_REGION), call->site);
+	place->teams[place->depth++].computing = region_at(activities, thread->region)->computing;
+	begin_share(builder, reading, call->thread, call->polls == 1);
+}
+
+static void leave_team(struct builder *builder, struct node_reading *reading, const struct open_call *call)
+{
+	struct team_place *place = &reading->teamwork->threads[call->thread];
+	if (place->depth)
+		reading->threads[call->thread].region = place->teams[--place->depth].outside;
+	struct thread_release *fork = map_find(&reading->teamwork->releases, &call->among.object);
+	if (fork && fork->thread == call->thread) {
+		close_release(builder, fork);
+		map_remove(&reading->teamwork->releases, fork);
+	}
+}
+
+void threads_entry(struct builder *builder, struct node_reading *reading, struct open_call *call,
+		   const struct event *event)
+{
+	call->among = (struct among_threads){reading->synchronized,
+					     attrs_has(event, ATTR_REPEAT),
+					     object_of(event),
+					     attrs_number(event, ATTR_SIZE, 1),
+					     attrs_number(event, ATTR_ROUND, NONE),
+					     {0}};
+	if (!call->among.recorded)
+		return;
+	if (!reading->teamwork) {
+		reading->teamwork =
+			allocate(1, sizeof(struct teamwork) + reading->node->track_count * sizeof(struct team_place));
+		reading->teamwork->releases = (struct map)MAP_OF(struct thread_release);
+		reading->teamwork->barriers = (struct map)MAP_OF(struct thread_barrier);
+	}
+	if (call->type.class <= CALL_THREAD_CLOSE)
+		call->site = event->site; /* a routine that is one parallel region may pass for a wrapper */
+	if (!call->unfinished)
+		call->activity = activity_of_call(&builder->graph->activities, reading->threads[call->thread].region,
+						  call->name, call->site, USE_THREADING);
+	bool forks = call->type.class == CALL_THREAD_FORK;
+	if (call->among.round != NONE)
+		call->among.entered = source_here(builder, reading);
+	else if ((forks || call->type.class == CALL_THREAD_RELEASE) && call->among.object != NONE)
+		add_release(builder, reading, call->among.object, forks);
+	if (forks && call->among.size > reading->team_size)
+		reading->team_size = LESSER(call->among.size, THREADS_MAX);
+}
+
+/* A pool's last wait goes on to the end, but its cores are lost only while the program works. */
+void threads_finalize(struct builder *builder, struct node_reading *reading)
+{
+	add_release(builder, reading, FINALIZING, true);
+	for (struct open_call *call = reading->calls; call < reading->calls + reading->call_count; call++)
+		if (call->type.class == CALL_THREAD_IDLE && call->among.object == NONE &&
+		    call->exit > reading->point.time) {
+			call->among.object = FINALIZING;
+			call->exit = reading->point.time;
+			call->line = 0;
+		}
+}
+
+/* A thread that nobody is seen to wake has only rested. */
+void threads_before_exit(struct node_reading *reading, struct open_call *call)
+{
+	enum call_class class = call->type.class;
+	if (call->among.recorded &&
+	    (class == CALL_THREAD_IDLE || class == CALL_THREAD_SLEEP || class == CALL_THREAD_JOIN) &&
+	    !release_for(reading, call))
+		call->activity = ACTIVITY_IDLE;
+}
+
+/* A barrier without a round is a piece of one, which a task has ended; or many tiny ones, which are overhead. */
+static void exit_barrier(struct builder *builder, struct node_reading *reading, const struct open_call *call)
+{
+	bool closes = call->type.class == CALL_THREAD_CLOSE;
+	if (call->among.round != NONE)
+		leave_barrier(builder, reading, call);
+	else if (!call->among.folded)
+		wait_for_unknown(builder, reading, WAIT_THREAD_BARRIER);
+	if (call->among.round != NONE || call->among.folded)
+		begin_share(builder, reading, call->thread, !closes && !call->among.folded);
+	if (closes && call->among.object != NONE)
+		leave_team(builder, reading, call);
+}
+
+void threads_exit(struct builder *builder, struct node_reading *reading, const struct open_call *call)
+{
+	static const enum use waits[CALL_THREAD_RELEASE + 1] = {[CALL_THREAD_IDLE] = WAIT_THREAD_IDLE,
+								[CALL_THREAD_TASKS] = WAIT_THREAD_BARRIER,
+								[CALL_THREAD_LOCK] = WAIT_THREAD_LOCK,
+								[CALL_THREAD_SLEEP] = WAIT_THREAD_SLEEP,
+								[CALL_THREAD_JOIN] = WAIT_THREAD_SLEEP};
+	enum call_class class = call->type.class;
+	if (!call->among.recorded)
+		return;
+	if (class == CALL_THREAD_BARRIER || class == CALL_THREAD_CLOSE)
+		exit_barrier(builder, reading, call);
+	else if (waits[class] && !(class == CALL_THREAD_TASKS && call->among.folded))
+		await_release(builder, reading, call, waits[class]);
+	if ((class == CALL_THREAD_FORK || class == CALL_THREAD_IDLE) && call->among.object >= 0)
+		enter_team(builder, reading, call);
+}
+
+void threads_end(struct builder *builder, struct node_reading *reading)
+{
+	if (!reading->teamwork)
+		return;
+	link_barriers(builder, reading);
+	close_releases(builder, reading->teamwork);
+	for (size_t i = 0; i < reading->node->track_count; i++)
+		end_fill(builder, &reading->teamwork->threads[i].share, NULL);
+	builder->graph->coverage.pool_threads += GREATER(reading->team_size - 1, 0);
+}
+
+void threads_free(struct node_reading *reading)
+{
+	if (!reading->teamwork)
+		return;
+	MAP_EACH (&reading->teamwork->barriers, struct thread_barrier, barrier)
+		buffer_free(&barrier->members);
+	map_free(&reading->teamwork->barriers);
+	map_free(&reading->teamwork->releases);
+	free(reading->teamwork);
+}
