@@ -2,6 +2,7 @@
 #include "monitor/guest/core/probe.h"
 
 extern const struct source mpi_source, pvm_source, regions_source, sensors_source, loader_source;
+extern const struct source stacks_source, python_source, paths_source, samples_source;
 
 const struct source *const all_sources[] = {
 #if HAVE_OPENMPI || HAVE_MPICH
@@ -10,5 +11,12 @@ const struct source *const all_sources[] = {
 #if HAVE_PVM
 	&pvm_source,
 #endif
-	&regions_source, &sensors_source, &loader_source, NULL,
+	&regions_source,
+	&sensors_source,
+	&stacks_source,
+	&python_source,
+	&paths_source,
+	&loader_source,
+	&samples_source, /* it looks for the threads that the loader's hooks have come too late for */
+	NULL,
 };

@@ -6,7 +6,8 @@
  *	ID.notes	text, a line a fact; record/notes.c lists them. Locked for as long as the process lives.
  *	ID.T.live	thread T's latest lines: a `struct live`, which the process has mapped
  *	ID.T.chunks	its earlier lines, as chunks that batch.h packs
- *	ID.T.samples	its `struct sample`s, each with only the frames that it has
+ *	ID.S.recent	stream S's latest records of paths and samples: a `struct recent` of stream.h, likewise mapped
+ *	ID.S.stream	its earlier records
  *	ID.amends	`struct amend`s: lines that changed after they had left the live file
  *
  * Times are ticks of clock.h. Texts, communicators and windows are labels: numbers that the notes explain.
@@ -24,7 +25,7 @@
 #define DROP_LINK "drop"   /* leads to the folder beside the output, for parts that cannot travel */
 
 enum {
-	PART_VERSION = 4, /* changes with anything here, in batch.c or in the notes */
+	PART_VERSION = 5, /* changes with anything here, in batch.c or in the notes */
 	LIVE_LINES = 8192,
 	LINE_OPEN = -1, /* the duration of a call that has not returned */
 	LINE_NO_TAG = INT32_MIN,
@@ -42,6 +43,8 @@ struct pairs {
 
 /* With this bit a site is no address, but the label of "PATH:LINE". */
 #define SITE_IS_LABEL ((uintptr_t)1 << 63)
+/* With this one it is the number of a call path, whose last frame is the site. */
+#define SITE_IS_PATH ((uintptr_t)1 << 62)
 
 /* An event line. One with no name has been taken back. */
 struct line {
@@ -89,19 +92,6 @@ static inline void line_uncount(struct line *line)
 {
 	if (!--line->pairs.values[0])
 		line->name = 0;
-}
-
-enum { SAMPLE_FRAMES = 130 };
-
-struct sample {
-	int64_t time, period; /* the period is CPU time, in nanoseconds */
-	uint64_t depth;
-	uintptr_t frames[SAMPLE_FRAMES]; /* the running instruction, then return addresses */
-};
-
-static inline size_t sample_size(const struct sample *sample)
-{
-	return offsetof(struct sample, frames) + sample->depth * sizeof *sample->frames;
 }
 
 /* Pairs past EVENT_VALUES are not kept: a caller with more makes a second line. */

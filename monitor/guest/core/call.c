@@ -87,7 +87,7 @@ void call_finish_rarely(struct call *call)
 
 static __attribute__((noinline)) void empty_call(struct live_track *track, int lines)
 {
-	struct call *call = call_open(track, 0, 0, 0);
+	struct call *call = call_open(track, 0, track->site_with_path ? CALLER() : 0, 0);
 	for (int i = 0; i < lines; i++)
 		pairs_add(&call_starts(call, KIND_SEND, i)->pairs, KEY_REQ, i);
 	call_run(call);

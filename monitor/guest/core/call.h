@@ -21,23 +21,41 @@ struct call *call_around(struct live_track *, uintptr_t frame);
 void call_silence(struct call *);
 void call_finish_rarely(struct call *);
 
+/* The thread enters or leaves a call. */
+ALWAYS_INLINE void call_passes(struct live_track *track, int64_t now, bool from_outside)
+{
+	int64_t since = track->boundary;
+	track->boundary = now;
+	track->outside += from_outside ? now - since : 0;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	if (UNLIKELY(now - since > track->long_interval))
+		track->after_long_interval(track, from_outside ? since : now);
+}
+
 /* The track's depth must be under CALL_DEPTH. */
 ALWAYS_INLINE struct call *call_open(struct live_track *track, uint32_t name, uintptr_t site, uintptr_t frame)
 {
-	track_know_site(track, site);
+	if (track->site_with_path)
+		site = track->site_with_path(track, site);
+	else
+		track_know_site(track, site);
 	track_make_room(track);
 	track_at_boundary(track);
-	struct call *call = &track->calls[track->depth++];
+	struct call *call = &track->calls[track->depth];
 	call->track = track;
 	call->site = site;
 	call->frame = frame;
 	call->name = name;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST); /* a sample reads the innermost call */
+	track->depth++;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	call->returned = call->silent = call->fruitless = call->binding = call->joined = false;
 	call->ordinal = track->ordinal + track->count;
 	call->line = &track->live->lines[track->count++];
 	call->start = call->end = clock_ticks();
 	line_start(call->line, KIND_CALL, call->start, name, site);
 	call->line->dur = LINE_OPEN;
+	call_passes(track, call->start, call == track->calls);
 	if (UNLIKELY(probe.mode & MODE_PAUSED))
 		call_silence(call);
 	return call;
@@ -106,6 +124,7 @@ static inline void call_return(struct call *call)
 	call->returned = true;
 	call->line->peer = NONE;
 	call->line->tag = LINE_NO_TAG;
+	call_passes(call->track, call->end, false);
 }
 
 /* Puts a call that has returned into the part as it stands, though its wrapper has more to do. */

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
@@ -17,6 +18,7 @@
 
 static char folder[PATH_MAX];
 static bool writing, exist;
+static int stream_count;
 static bool follows; /* its `record` is that of one rank, and that of rank 0 will gather */
 static pthread_rwlock_t moving = PTHREAD_RWLOCK_INITIALIZER;
 
@@ -109,6 +111,7 @@ void files_start(const char *wanted)
 void files_forget(void)
 {
 	writing = exist = false;
+	stream_count = 0;
 	moving = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
 }
 
@@ -133,15 +136,28 @@ bool files_at_home(void)
 	return !follows && is_home(folder);
 }
 
+int files_new_stream(void)
+{
+	return __atomic_fetch_add(&stream_count, 1, __ATOMIC_RELAXED);
+}
+
+int files_streams_made(void)
+{
+	return __atomic_load_n(&stream_count, __ATOMIC_RELAXED);
+}
+
 const struct file_kind file_kinds[FILE_KINDS] = {
-	{"live", true}, {"chunks", true}, {"samples", true}, {"amends", false}, {"notes", false},
+	{"live", FOR_TRACK},	{"chunks", FOR_TRACK},	 {"recent", FOR_STREAM},
+	{"stream", FOR_STREAM}, {"amends", FOR_PROCESS}, {"notes", FOR_PROCESS},
 };
 
 bool files_each(bool (*visit)(const char *name, void *), void *context)
 {
+	int counts[] = {[FOR_PROCESS] = 1, [FOR_TRACK] = tracks_made(), [FOR_STREAM] = files_streams_made()};
 	for (const struct file_kind *kind = file_kinds; kind < file_kinds + FILE_KINDS; kind++)
-		for (int i = 0; i < (kind->per_thread ? tracks_made() : 1); i++)
-			if (!visit(file_named(kind->per_thread ? i : WHOLE_PROCESS, kind->suffix).text, context))
+		for (int i = 0; i < counts[kind->owner]; i++)
+			if (!visit(file_named(kind->owner == FOR_PROCESS ? WHOLE_PROCESS : i, kind->suffix).text,
+				   context))
 				return false;
 	return true;
 }
@@ -160,18 +176,34 @@ static bool link_file(const char *name, void *target)
 	return link(join(from, folder, name), join(to, target, name)) == 0 || errno == ENOENT;
 }
 
+/* A signal handler that writes must not find the lock half taken by its own thread. */
+static sigset_t lock_for_moving(void)
+{
+	sigset_t all, before;
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &before);
+	pthread_rwlock_wrlock(&moving);
+	return before;
+}
+
+static void unlock_after_moving(const sigset_t *mask)
+{
+	pthread_rwlock_unlock(&moving);
+	pthread_sigmask(SIG_SETMASK, mask, NULL);
+}
+
 void files_discard(void)
 {
-	pthread_rwlock_wrlock(&moving);
+	sigset_t mask = lock_for_moving();
 	writing = exist = false;
 	files_each(remove_file, NULL);
 	rmdir(folder);
-	pthread_rwlock_unlock(&moving);
+	unlock_after_moving(&mask);
 }
 
 bool files_move(const char *target)
 {
-	pthread_rwlock_wrlock(&moving);
+	sigset_t mask = lock_for_moving();
 	bool there = strcmp(target, folder) == 0;
 	bool moved = is_home(target) && (there || files_each(link_file, (void *)target));
 	follows &= !moved;
@@ -179,13 +211,13 @@ bool files_move(const char *target)
 		files_each(remove_file, NULL);
 		snprintf(folder, sizeof folder, "%s", target);
 	}
-	pthread_rwlock_unlock(&moving);
+	unlock_after_moving(&mask);
 	return moved;
 }
 
 static int open_own(struct file_name name, int flags)
 {
-	bool locked = pthread_rwlock_rdlock(&moving) == 0; /* not in a signal handler that has interrupted a move */
+	bool locked = pthread_rwlock_rdlock(&moving) == 0;
 	int fd = writing ? file_open(folder, name.text, flags) : -1;
 	if (locked)
 		pthread_rwlock_unlock(&moving);

@@ -6,13 +6,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { FILE_NAME_BYTES = 48, FILE_KINDS = 5, WHOLE_PROCESS = -1 };
+enum { FILE_NAME_BYTES = 48, FILE_KINDS = 6, WHOLE_PROCESS = -1 };
 
 struct file_name {
 	char text[FILE_NAME_BYTES];
 };
 
-/* The name of a thread's file, or with WHOLE_PROCESS of one that they share. */
+/* The name of a thread's or a stream's file, or with WHOLE_PROCESS of one that they share. */
 struct file_name file_named(int thread, const char *suffix);
 
 void files_start(const char *folder);
@@ -44,10 +44,14 @@ void file_shorten(struct file_name, size_t size);
  */
 void file_write_back(struct file_name);
 
+/* The number for a stream's files. */
+int files_new_stream(void);
+int files_streams_made(void);
+
 /* In the order in which a running part must be read. */
 extern const struct file_kind {
 	const char *suffix;
-	bool per_thread;
+	enum { FOR_PROCESS, FOR_TRACK, FOR_STREAM } owner;
 } file_kinds[FILE_KINDS];
 
 /* Calls `visit` with each name that the part may have, in that order. */

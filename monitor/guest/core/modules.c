@@ -3,15 +3,12 @@
 #include <inttypes.h>
 #include <link.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "monitor/base/map.h"
 #include "monitor/guest/core/files.h"
 #include "monitor/guest/core/notes.h"
 #include "monitor/guest/core/probe.h"
-
-enum { BUILD_ID_MAX = 32 };
 
 struct loaded_module {
 	uintptr_t address; /* the one sought */
@@ -73,22 +70,32 @@ static void print_build_id(char *hex, const char *at, const char *end)
 		at = bytes + ((header->n_descsz + 3) & ~3U);
 		if (at <= end && header->n_type == NT_GNU_BUILD_ID && header->n_descsz <= BUILD_ID_MAX &&
 		    header->n_namesz == sizeof "GNU" && strcmp(name, "GNU") == 0)
-			for (size_t i = 0; i < header->n_descsz; i++)
-				sprintf(hex + 2 * i, "%02x", (unsigned char)bytes[i]);
+			for (size_t i = 0; i < 2 * (size_t)header->n_descsz; i++)
+				hex[i] = "0123456789abcdef"[bytes[i / 2] >> (i % 2 ? 0 : 4) & 15];
 	}
+}
+
+struct build_id module_build_id(uintptr_t bias, const ElfW(Phdr) * headers, size_t count)
+{
+	struct build_id build = {"-"};
+	for (const ElfW(Phdr) *header = headers; header < headers + count; header++)
+		if (header->p_type == PT_NOTE) {
+			const char *notes = (const char *)(bias + header->p_vaddr);
+			print_build_id(build.hex, notes, notes + header->p_memsz);
+		}
+	return build;
+}
+
+char *module_real_path(const char *path)
+{
+	return realpath(*path ? path : "/proc/self/exe", NULL);
 }
 
 static void describe(const struct loaded_module *module)
 {
-	char build[2 * BUILD_ID_MAX + 1] = "-";
-	for (const ElfW(Phdr) *header = module->headers; header < module->headers + module->header_count; header++)
-		if (header->p_type == PT_NOTE) {
-			const char *notes = (const char *)(module->bias + header->p_vaddr);
-			print_build_id(build, notes, notes + header->p_memsz);
-		}
-	char *path = realpath(*module->path ? module->path : "/proc/self/exe", NULL);
+	char *path = module_real_path(module->path);
 	note_text(path ? path : module->path, "module %" PRIuPTR " %" PRIuPTR " %" PRIuPTR " %s", module->start,
-		  module->end, module->bias, build);
+		  module->end, module->bias, module_build_id(module->bias, module->headers, module->header_count).hex);
 	free(path);
 }
 
@@ -106,24 +113,6 @@ void module_note(uintptr_t address)
 		describe(&module);
 	}
 	pthread_mutex_unlock(&noted_lock);
-}
-
-static int list_code(struct dl_phdr_info *info, size_t size, void *starts)
-{
-	(void)size;
-	for (const ElfW(Phdr) *header = info->dlpi_phdr; header < info->dlpi_phdr + info->dlpi_phnum; header++)
-		if (header->p_type == PT_LOAD && header->p_flags & PF_X)
-			buffer_add(starts, &(uintptr_t){info->dlpi_addr + header->p_vaddr}, sizeof(uintptr_t));
-	return 0;
-}
-
-void modules_note_all(void)
-{
-	struct buffer starts = {0};
-	dl_iterate_phdr(list_code, &starts);
-	BUFFER_EACH (&starts, uintptr_t, start)
-		module_note(*start);
-	buffer_free(&starts);
 }
 
 void modules_forget(void)

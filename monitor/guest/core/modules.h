@@ -1,14 +1,22 @@
 /* The program's executable and libraries. */
 #pragma once
 
+#include <link.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 /* Notes the module that holds this code, once, so that the gatherer can turn its addresses into sites. */
 void module_note(uintptr_t address);
 
-/* Notes every module that is loaded now. */
-void modules_note_all(void);
+/* In hexadecimal, or "-". */
+enum { BUILD_ID_MAX = 32 };
+struct build_id {
+	char hex[2 * BUILD_ID_MAX + 1];
+};
+struct build_id module_build_id(uintptr_t bias, const ElfW(Phdr) * headers, size_t count);
+
+/* The file that the loader knows by this path, to be freed; or NULL. */
+char *module_real_path(const char *path);
 
 /* The path of the module that holds the address: "" for the executable, NULL for none. Good while it is loaded. */
 const char *module_path(uintptr_t address);

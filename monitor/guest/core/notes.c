@@ -12,7 +12,6 @@
 
 #include "monitor/base/map.h"
 #include "monitor/guest/core/files.h"
-#include "monitor/guest/core/modules.h"
 #include "monitor/guest/core/probe.h"
 
 enum { FIELDS_BYTES = 512 };
@@ -128,8 +127,6 @@ void note_usage(const char *when)
 	enum { STAT_USER = 11, STAT_SYSTEM = 12, SCHEDSTAT_QUEUE = 1 };
 	static pid_t first;
 	KEEP_ERRNO;
-	if (SETTING("SAMPLE")) /* its handler cannot note the libraries that it finds */
-		modules_note_all();
 	if (strcmp(when, "start") == 0)
 		first = (pid_t)syscall(SYS_gettid);
 	struct rusage usage = {0};

@@ -10,6 +10,7 @@
 #include "monitor/guest/core/notes.h"
 #include "monitor/guest/core/probe.h"
 #include "monitor/part/crash.h"
+#include "monitor/part/stream.h"
 #include "monitor/trace/format/chunk.h"
 
 struct parcel_packing {
@@ -27,6 +28,8 @@ static int64_t bytes_in_use(int fd, const char *name)
 	uint64_t count;
 	if (strstr(name, ".live") && read_fully(fd, &count, sizeof count, offsetof(struct live, count)))
 		return (int64_t)(offsetof(struct live, lines) + count * sizeof(struct line));
+	if (strstr(name, ".recent") && read_fully(fd, &count, sizeof count, offsetof(struct recent, length)))
+		return (int64_t)(offsetof(struct recent, bytes) + count);
 	return lseek(fd, 0, SEEK_END);
 }
 

@@ -138,6 +138,8 @@ void probe_end(void)
 		note_lines(this_track->thread, this_track->live);
 	for (int thread = 0; thread < tracks_made(); thread++)
 		file_write_back(file_named(thread, "live"));
+	for (int stream = 0; stream < files_streams_made(); stream++)
+		file_write_back(file_named(stream, "recent"));
 	note_clock();
 	note_usage("finish");
 	note("end %" PRId64, clock_ticks());

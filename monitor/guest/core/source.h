@@ -2,8 +2,15 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 struct live_track;
+
+struct thread_birth {
+	void *(*function)(void *), *argument;
+	uintptr_t site; /* of pthread_create */
+	bool is_inner;	/* it was started inside a call, as MPI's own are, or by such a thread */
+};
 
 struct source {
 	const char *name; /* if `record --without` lists it, the source has no hooks and is told nothing */
@@ -12,8 +19,12 @@ struct source {
 	void (*track_start)(struct live_track *); /* on the track's thread, before its first line */
 	void (*boundary)(struct live_track *);	  /* only with MODE_COUNTERS: see track_at_boundary */
 	void (*track_end)(struct live_track *);	  /* at the thread's exit, while lines can still be added */
-	void (*forked)(void);			  /* in the child, which is silent, and may start again */
-	void (*end)(void);			  /* before the last notes; twice if the part is sent away */
+	/* On a thread that pthread_create has started since the first track, around its function. It may get no track.
+	 */
+	void (*thread_start)(const struct thread_birth *), (*thread_end)(void);
+	void (*loaded)(void); /* a library has been, and has not run yet */
+	void (*forked)(void); /* in the child, which is silent, and may start again */
+	void (*end)(void);    /* before the last notes; twice if the part is sent away */
 };
 
 /* In ../sources.c, and for static programs in ../mpi/static/static.c. Ends with NULL. */

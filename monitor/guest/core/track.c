@@ -29,6 +29,7 @@ static void track_close(void *context)
 	KEEP_ERRNO;
 	TELL_SOURCES(track_end, track);
 	this_track = NULL;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	note_lines(track->thread, track->live);
 	munmap(track->live, sizeof *track->live);
 	file_shorten(file_named(track->thread, "live"),
@@ -66,6 +67,7 @@ static struct live_track *track_make(void)
 		return NULL;
 	}
 	track->live->latest = clock_read();
+	track->long_interval = INT64_MAX;
 	return track;
 }
 

@@ -43,8 +43,14 @@ struct live_track {
 	int depth, thread;
 	int64_t pause_start, pause_ticks; /* a flush that has no line yet */
 	struct buffer_names next_buffers; /* of the next call */
-	struct sensors *sensors;	  /* see ../sensors/ */
-	struct regions *regions;	  /* see ../regions/ */
+	/* See ../stacks/. A signal handler reads the last two while the depth is 0. */
+	uintptr_t (*site_with_path)(struct live_track *, uintptr_t site); /* NULL: calls have no paths */
+	void (*after_long_interval)(struct live_track *, int64_t since);
+	int64_t long_interval;
+	int64_t boundary,
+		outside; /* the ticks of the latest entry or exit of a call, and those outside calls until then */
+	struct sensors *sensors; /* see ../sensors/ */
+	struct regions *regions; /* see ../regions/ */
 	struct line *last_poll;
 	struct map totals;	      /* with MODE_SUMMARY */
 	uintptr_t pages[TRACK_PAGES]; /* of code whose module has been noted */

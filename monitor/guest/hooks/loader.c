@@ -7,6 +7,7 @@ static void (*start_gprof)(void);
 static void on_load(void)
 {
 	hooks_update();
+	TELL_SOURCES(loaded);
 	if (start_gprof)
 		start_gprof();
 }
@@ -29,4 +30,7 @@ static void on_track(struct live_track *track)
 	hooks_start_late();
 }
 
-const struct source loader_source = {"loader", .hooks = HOOK_SETS(&gprof_hooks), .track_start = on_track};
+extern const struct hook_set thread_start_hooks;
+
+const struct source loader_source = {"loader", .hooks = HOOK_SETS(&gprof_hooks, &thread_start_hooks),
+				     .track_start = on_track};

@@ -23,7 +23,8 @@ MPI_FUNCTIONS := $B/gen/mpi/functions.h
 
 # A static program links a library that has no hooks, and a table in place of the search for symbols.
 LINKED_OBJECTS := $B/guest/linked-symbols.o \
-	$(call guest_objects,$(filter-out %/lookup.c %/symbols.c %/backends.c,$(ENTRY_SOURCES) $(CORE_SOURCES)))
+	$(call guest_objects,$(filter-out %/lookup.c %/symbols.c %/backends.c,$(ENTRY_SOURCES) $(CORE_SOURCES)) \
+	$(patsubst %,monitor/guest/stacks/%.c,callers cfi images memory paths stacks stream unwind walker))
 $B/guest/linked-symbols.o: monitor/guest/mpi/entry/symbols.c $B/flags $(MPI_FUNCTIONS)
 	@mkdir -p $(@D) && $(GUEST_COMPILE) -g0 -O2 -DLINKED_IN -o $@ $<
 
@@ -60,7 +61,7 @@ $B/lib/aimsfs/libaims-$1.a: $B/guest/$1/linked.o $B/guest/backend-$1.o $(LINKED_
 		rm -f $$@ && $(AR) rcs $$@ $B/guest/aims-$1.o
 # Options for the linker. The library refers weakly to what it wraps, so --undefined fetches what this MPI has of that.
 $B/lib/aimsfs/libaims-$1.wrap: $B/lib/aimsfs/libaims-$1.a
-	@{ echo --gc-sections && $(NM) $$< | sed -n 's/.* T __wrap_\(.*\)/--wrap=\1 --undefined=\1/p'; } >$$@
+	@{ echo --gc-sections --eh-frame-hdr && $(NM) $$< | sed -n 's/.* T __wrap_\(.*\)/--wrap=\1 --undefined=\1/p'; } >$$@
 PRODUCTS += $B/lib/aimsfs/libaims-$1.a $B/lib/aimsfs/libaims-$1.wrap
 GENERATED += $B/gen/mpi/$1/linked.h
 endef

@@ -1,15 +1,12 @@
-/* Gives each track the counters and the sampler that were asked for. */
+/* Gives each track the counters that were asked for. */
 #include <pthread.h>
 
 #include "monitor/counters/counters.h"
-#include "monitor/guest/core/modules.h"
 #include "monitor/guest/core/notes.h"
 #include "monitor/guest/core/track.h"
-#include "monitor/guest/sensors/sampler.h"
 
 struct sensors {
 	struct meters meters;
-	struct sampler sampler;
 	bool counting;
 	uint32_t name, keys[METERS_MAX];
 };
@@ -31,26 +28,19 @@ static void start_counting(struct sensors *sensors, const char *list)
 static void start(struct live_track *track)
 {
 	static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
-	const char *list = SETTING("COUNTERS"), *rate = SETTING("SAMPLE");
-	struct sensors *sensors = track->sensors = list || rate ? calloc(1, sizeof *sensors) : NULL;
+	const char *list = SETTING("COUNTERS");
+	struct sensors *sensors = track->sensors = list ? calloc(1, sizeof *sensors) : NULL;
 	if (!sensors)
 		return;
 	pthread_mutex_lock(&starting);
-	if (list)
-		start_counting(sensors, list);
-	const char *failure = rate ? sampler_start(&sensors->sampler, strtol(rate, NULL, 10)) : NULL;
+	start_counting(sensors, list);
 	pthread_mutex_unlock(&starting);
-	if (failure)
-		TROUBLE("cannot sample: %s", failure);
-	if (rate && !track->thread)
-		modules_note_all();
 }
 
 static void stop(struct live_track *track)
 {
 	if (!track->sensors)
 		return;
-	sampler_stop(&track->sensors->sampler);
 	if (track->sensors->meters.count)
 		meters_close(&track->sensors->meters);
 	free(track->sensors);

@@ -4,10 +4,11 @@
 #include <string.h>
 
 #include "monitor/base/buffer.h"
-#include "monitor/part/symbol.h"
+#include "monitor/base/varint.h"
 
 #if HAVE_DW
-#include <elfutils/libdwfl.h>
+#include "monitor/record/gather/names.h"
+#include "monitor/record/gather/units.h"
 
 struct binary_function {
 	GElf_Addr start, size;
@@ -19,10 +20,9 @@ struct binary {
 	Dwfl *session;
 	Dwfl_Module *module;
 	struct buffer functions; /* by address, once one is sought: libdw goes through all symbols for each address */
-	bool listed;
+	bool listed, has_fortran;
+	struct units *units;
 };
-
-char *__cxa_demangle(const char *name, char *room, size_t *length, int *status);
 
 static bool is_build(Dwfl_Module *module, const char *wanted)
 {
@@ -49,6 +49,7 @@ struct binary *binary_open(const char *path, const char *build)
 	binary->session = must_alloc(dwfl_begin(&callbacks));
 	binary->module = dwfl_report_elf(binary->session, path, path, -1, 0, true);
 	dwfl_report_end(binary->session, NULL, NULL);
+	binary->units = units_open(binary->module);
 	if (binary->module && is_build(binary->module, build))
 		return binary;
 	binary_close(binary);
@@ -59,38 +60,15 @@ void binary_close(struct binary *binary)
 {
 	if (!binary)
 		return;
+	units_close(binary->units);
 	dwfl_end(binary->session);
 	buffer_free(&binary->functions);
 	free(binary);
 }
 
-/* clang writes no table of address ranges, without which libdw finds no unit. */
-static Dwarf_Die *unit_at(struct binary *binary, uintptr_t address, Dwarf_Addr *bias)
-{
-	Dwarf_Die *unit = dwfl_module_addrdie(binary->module, address, bias);
-	if (unit && dwarf_haspc(unit, address - *bias) > 0)
-		return unit;
-	for (unit = NULL; (unit = dwfl_module_nextcu(binary->module, unit, bias));)
-		if (dwarf_haspc(unit, address - *bias) > 0)
-			break;
-	return unit;
-}
-
 const struct word *binary_line(struct binary *binary, uintptr_t address, int *number)
 {
-	Dwarf_Addr bias = 0;
-	Dwarf_Die *unit = binary ? unit_at(binary, address, &bias) : NULL;
-	Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, address - bias) : NULL;
-	const char *file = line ? dwarf_linesrc(line, NULL, NULL) : NULL;
-	if (!file || dwarf_lineno(line, number) < 0 || *number <= 0)
-		return NULL;
-	const char *const *folders;
-	Dwarf_Files *files;
-	size_t count;
-	if (*file == '/' || dwarf_getsrcfiles(unit, &files, &count) < 0 ||
-	    dwarf_getsrcdirs(files, &folders, &count) < 0 || !folders[0])
-		return word_of(file);
-	return word_format("%s/%s", folders[0], file);
+	return binary ? units_line(binary->units, address, number) : NULL;
 }
 
 /* Of a function's names the last counts: a global one before a weak one, and that before a local one. */
@@ -109,6 +87,7 @@ static void list_functions(struct binary *binary)
 		GElf_Addr start;
 		GElf_Word section;
 		const char *name = dwfl_module_getsym_info(binary->module, i, &symbol, &start, &section, NULL, NULL);
+		binary->has_fortran |= name && starts_with(name, "_gfortran_");
 		if (!name || !*name || !symbol.st_size || section == SHN_UNDEF ||
 		    GELF_ST_TYPE(symbol.st_info) == STT_TLS)
 			continue;
@@ -141,14 +120,63 @@ const struct word *binary_function(struct binary *binary, uintptr_t address, uin
 	const struct binary_function *function = binary ? function_at(binary, address) : NULL;
 	if (!function)
 		return NULL;
-	const char *name = function->name;
 	*offset = address - function->start;
-	/* A name may end in its version, as in clock_gettime@@GLIBC_2.17. */
-	char *plain = strncmp(name, "_Z", 2) == 0 ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
-	const struct word *word =
-		plain ? word_intern(plain, length_without_parameters(plain)) : word_intern(name, strcspn(name, "@"));
-	free(plain);
-	return word;
+	return function_of_symbol(function->name);
+}
+
+int binary_frames(struct binary *binary, uintptr_t address, bool in_detail, struct source_frame frames[INLINED_MAX])
+{
+	const struct binary_function *function = binary ? function_at(binary, address) : NULL;
+	*frames = (struct source_frame){0};
+	if (function)
+		frames->routine = routine_of_symbol(function->name, binary->has_fortran) ?: word_of(function->name);
+	return binary && in_detail ? units_frames(binary->units, address, frames) : 1;
+}
+
+/* The next section after `section` whose name starts so, or NULL. */
+static Elf_Scn *next_section(struct binary *binary, Elf_Scn *section, const char *start, GElf_Shdr *header)
+{
+	size_t names;
+	Elf *elf = binary ? dwfl_module_getelf(binary->module, &(GElf_Addr){0}) : NULL;
+	if (!elf || elf_getshdrstrndx(elf, &names) < 0)
+		return NULL;
+	while ((section = elf_nextscn(elf, section)))
+		if (gelf_getshdr(section, header) && starts_with(elf_strptr(elf, names, header->sh_name) ?: "", start))
+			break;
+	return section;
+}
+
+/* After the header, each row has a function's start and its FDE, in four bytes each and relative to the section. */
+uintptr_t binary_function_start(struct binary *binary, uintptr_t address)
+{
+	enum { HEADER_BYTES = 12, ROW_BYTES = 8 };
+	GElf_Shdr header;
+	Elf_Scn *section = next_section(binary, NULL, ".eh_frame_hdr", &header);
+	const Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
+	if (!data || !data->d_buf || data->d_size < HEADER_BYTES || memcmp(data->d_buf, "\x01\x1b\x03\x3b", 4) != 0)
+		return 0;
+	uintptr_t found = 0;
+	for (size_t low = 0, high = (data->d_size - HEADER_BYTES) / ROW_BYTES; low < high;) {
+		size_t middle = (low + high) / 2;
+		const uint8_t *row = (const uint8_t *)data->d_buf + HEADER_BYTES + middle * ROW_BYTES;
+		uintptr_t start = header.sh_addr + (uintptr_t)(int32_t)fixed_get(row, 4);
+		if (start <= address) {
+			found = start;
+			low = middle + 1;
+		} else {
+			high = middle;
+		}
+	}
+	return found;
+}
+
+bool binary_is_stub(struct binary *binary, uintptr_t address)
+{
+	GElf_Shdr header;
+	for (Elf_Scn *section = NULL; (section = next_section(binary, section, ".plt", &header));)
+		if (address - header.sh_addr < header.sh_size)
+			return true;
+	return false;
 }
 #else
 struct binary *binary_open(const char *path, const char *build)
@@ -172,5 +200,24 @@ const struct word *binary_function(struct binary *binary, uintptr_t address, uin
 {
 	(void)binary, (void)address, (void)offset;
 	return NULL;
+}
+
+int binary_frames(struct binary *binary, uintptr_t address, bool in_detail, struct source_frame frames[INLINED_MAX])
+{
+	(void)binary, (void)address, (void)in_detail;
+	*frames = (struct source_frame){0};
+	return 1;
+}
+
+uintptr_t binary_function_start(struct binary *binary, uintptr_t address)
+{
+	(void)binary, (void)address;
+	return 0;
+}
+
+bool binary_is_stub(struct binary *binary, uintptr_t address)
+{
+	(void)binary, (void)address;
+	return false;
 }
 #endif

@@ -7,6 +7,7 @@
 #include "monitor/record/gather/folders.h"
 #include "monitor/record/gather/lines.h"
 #include "monitor/record/gather/node.h"
+#include "monitor/record/gather/stacks.h"
 
 enum { CUTS_MAX = 40, SOURCES_NEED = 1 << 20, THROTTLED_KEPT = 200, THROTTLED_SAID = 5 };
 
@@ -168,11 +169,15 @@ static void report(const struct gathering *gathering)
 static int gather(struct run *run, struct writer *writer)
 {
 	comms_unite(run);
-	struct gathering gathering = {run, sites_open(run), .cut = TIME_MAX};
+	struct sites *sites = sites_open(run);
+	struct call_paths paths = call_paths_open(sites);
+	struct gathering gathering = {run, sites, &paths, .cut = TIME_MAX};
+	stacks_survey(run, &paths);
 	int result = run->max_size && find_cut(&gathering) < 0 ? -1 : write_run(writer, &gathering);
 	if (result == 0)
 		report(&gathering);
-	sites_close(gathering.sites);
+	call_paths_close(&paths);
+	sites_close(sites);
 	bool elsewhere = run->missing.length && run->node_count - (int32_t)run->parts.count > run->unwritten;
 	return result == 0 && elsewhere ? GATHERED_SOME : result;
 }

@@ -27,6 +27,7 @@ struct node_writing {
 	uint64_t left_out;
 	bool lacking;
 	bool careful; /* any line may need more than to be translated */
+	struct part_stacks stacks;
 	struct samples samples;
 	struct nesting regions; /* open on the thread */
 	struct translator translator;
@@ -77,11 +78,34 @@ static void lay_after_the_last(struct node_writing *writing, struct event *event
 		attrs_set_number(event, ATTR_OVER, event->dur);
 }
 
+static int define_paths(struct node_writing *writing, int64_t start)
+{
+	struct buffer numbers = {0};
+	int result = 0;
+	run_lock();
+	part_stacks_list(&writing->stacks, &numbers);
+	run_unlock();
+	BUFFER_EACH (&numbers, uint32_t, number) {
+		struct event path = definition(writing->part, "path", start);
+		run_lock();
+		call_path_describe(writing->gathering->paths, *number, &path);
+		run_unlock();
+		result = result < 0 ? result : put(writing, &path);
+	}
+	buffer_free(&numbers);
+	return result;
+}
+
+/* Samples are kept only from the time that the lines cover. */
 static int write_samples_before(struct node_writing *writing, int64_t ticks)
 {
-	for (struct event sample; samples_next(&writing->samples, ticks, &sample);) {
-		sample.node = writing->part->node;
-		sample.thread = writing->thread;
+	const struct part *part = writing->part;
+	int64_t last = part->left_out ? part->stop_ticks : part->torn ? part->last_ticks : INT64_MAX;
+	for (struct event sample; writing->samples.next_ticks < ticks;) {
+		bool is_covered =
+			writing->samples.next_ticks >= part->first_ticks && writing->samples.next_ticks <= last;
+		if (!samples_take(&writing->samples, &sample) || !is_covered)
+			continue;
 		sample.time = writing->latest = GREATER(sample.time, writing->latest);
 		if (sample.time > writing->gathering->cut)
 			writing->left_out++;
@@ -124,7 +148,7 @@ static int put_nested(struct node_writing *writing, const struct event *event)
 
 static int write_with_care(struct node_writing *writing, const struct line *line)
 {
-	if (writing->samples.file && write_samples_before(writing, line->time) < 0)
+	if (write_samples_before(writing, line->time) < 0)
 		return -1;
 	struct event event = *event_of(writing, line);
 	if (writing->gathering->run->summary)
@@ -156,7 +180,8 @@ static __attribute__((noinline)) int write_unusual(struct node_writing *writing,
 static int write_line(const struct line *line, void *context)
 {
 	struct node_writing *writing = context;
-	if (writing->careful || line->dur == LINE_OPEN || line->kind == KIND_ENTER || line->kind == KIND_LEAVE)
+	if (writing->careful || writing->samples.next_ticks < line->time || line->dur == LINE_OPEN ||
+	    line->kind == KIND_ENTER || line->kind == KIND_LEAVE)
 		return write_unusual(writing, line);
 	return put(writing, event_of(writing, line));
 }
@@ -207,12 +232,11 @@ static int define_end(struct node_writing *writing)
 static int write_thread(struct node_writing *writing)
 {
 	struct gathering *gathering = writing->gathering;
-	samples_open(&writing->samples, gathering->sites, writing->part, writing->thread);
-	writing->careful = writing->samples.file || gathering->run->summary || gathering->cut < TIME_MAX;
+	samples_begin_thread(&writing->samples, writing->thread);
+	writing->careful = gathering->run->summary || gathering->cut < TIME_MAX;
 	writing->thread_reach = 0;
 	bool written = lines_each(gathering->run, writing->part, writing->thread, write_line, writing) == 0 &&
 		       write_samples_before(writing, INT64_MAX) == 0 && leave_regions(writing) == 0;
-	samples_close(&writing->samples);
 	nesting_free(&writing->regions);
 	return written ? 0 : -1;
 }
@@ -224,9 +248,9 @@ static int write_threads(struct node_writing *writing)
 	int64_t start = time_of(&part->scale, part->first_ticks);
 	int64_t stop = part->left_out ? time_of(&part->scale, part->stop_ticks) : death_of(part).time;
 	writing->open_until = LESSER(stop, gathering->cut);
-	if (define_node(writing, start) < 0)
+	if (define_node(writing, start) < 0 || define_paths(writing, start) < 0)
 		return -1;
-	for (writing->thread = 0; writing->thread < part->threads; writing->thread++) {
+	for (writing->thread = 0; writing->thread < writing->stacks.threads; writing->thread++) {
 		writing->latest = start;
 		if (write_thread(writing) < 0)
 			return -1;
@@ -251,7 +275,12 @@ static int write_node(size_t number, void *context)
 	writing->translator.part = writing->part = part;
 	writing->translator.run = run;
 	writing->translator.sites = task->gathering->sites;
+	writing->translator.stacks = &writing->stacks;
+	part_stacks_open(&writing->stacks, run, task->gathering->paths, part);
+	samples_open(&writing->samples, &writing->translator);
 	int result = notes_read(run, part, PASS_PART) < 0 ? -1 : write_threads(writing);
+	samples_close(&writing->samples);
+	part_stacks_close(&writing->stacks);
 	result |= writer_join(writing->writer);
 	result |= paged_map_status(&part->labels);
 	paged_map_free(&part->labels);

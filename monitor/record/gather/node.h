@@ -1,11 +1,12 @@
 /* Writes the parts into a trace, each as a node. */
 #pragma once
 
-#include "monitor/record/gather/sites.h"
+#include "monitor/record/gather/callpaths.h"
 
 struct gathering {
 	struct run *run;
 	struct sites *sites;
+	struct call_paths *paths;
 	int64_t cut; /* later events are left out, and counted */
 	_Atomic uint64_t left_out;
 	_Atomic int32_t incomplete; /* how many nodes are */

@@ -204,6 +204,12 @@ static void take_module(const struct note *note)
 		(struct module){(uintptr_t)n[0], (uintptr_t)n[1], (uintptr_t)n[2], note->key, note->text};
 }
 
+static void take_image(const struct note *note)
+{
+	((struct part_image *)map_get(&note->part->images, note->numbers))->name =
+		(struct binary_name){note->text, note->key};
+}
+
 static void take_options(const struct note *note)
 {
 	note->run->summary = note->numbers[0];
@@ -235,6 +241,7 @@ static const struct note_kind {
 	{"label", 1, false, PASS_PART, take_label},	 /* LABEL TEXT */
 	{"label", 1, false, PASS_RUN, take_name},	 /* likewise, for communicators */
 	{"module", 3, true, PASS_PART, take_module},	 /* START END BIAS BUILD-ID PATH */
+	{"image", 1, true, PASS_IMAGES, take_image},	 /* NUMBER BUILD-ID PATH */
 	{"part", 2, false, PASS_RUN, take_part},	 /* VERSION CLOCK */
 	{"clock", 3, false, PASS_RUN, take_clock},	 /* TICKS NANOSECONDS WALL */
 	{"moment", 3, false, PASS_RUN, take_moment},	 /* TICKS OTHER-CLOCK ITS-TICKS */

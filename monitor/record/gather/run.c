@@ -67,6 +67,7 @@ static void start_part(struct part *part, const char *folder)
 		.parent = NONE,
 		.stop_ticks = INT64_MAX,
 		.line_counts = MAP_OF(struct line_count),
+		.images = MAP_OF(struct part_image),
 		.labels = PAGED_MAP_OF(struct label, 0),
 	};
 }
@@ -81,9 +82,10 @@ static void add_file(struct run *run, const char *folder, const char *name)
 	struct part *part = map_get(&run->parts, &key);
 	if (!part->folder)
 		start_part(part, folder);
-	long thread = strtol(end + 1, &end, 10);
-	if (part->folder == folder && *end == '.' && thread >= part->threads && thread < THREADS_MAX)
-		part->threads = (int)thread + 1;
+	long number = strtol(end + 1, &end, 10);
+	int *count = strcmp(end, ".recent") == 0 || strcmp(end, ".stream") == 0 ? &part->streams : &part->threads;
+	if (part->folder == folder && *end == '.' && number >= *count && number < THREADS_MAX)
+		*count = (int)number + 1;
 }
 
 static int list_folder(struct run *run, const char *parent, const char *child)

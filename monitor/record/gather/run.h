@@ -52,6 +52,15 @@ struct module {
 	const struct word *build, *path;
 };
 
+struct binary_name {
+	const struct word *path, *build;
+};
+
+struct part_image {
+	uint64_t key; /* its number in the part's streams */
+	struct binary_name name;
+};
+
 struct label {
 	uint64_t key;
 	const struct ident *text;
@@ -80,7 +89,7 @@ struct address {
 struct part {
 	uint64_t key;
 	const char *folder;
-	int threads;
+	int threads, streams;
 	uint64_t clock, job;			    /* the job is the same in the ranks of one world */
 	int64_t rank, size;			    /* a size of 0: it is in no MPI world */
 	uint64_t network;			    /* within which its addresses hold */
@@ -106,6 +115,7 @@ struct part {
 	/* Only while it is being written. */
 	struct paged_map labels; /* but for memberships */
 	struct buffer modules;
+	struct map images;
 };
 
 struct run {
@@ -145,8 +155,8 @@ void run_trouble(struct run *, const char *format, ...) __attribute__((format(pr
 /* A descriptor for one of the part's files, or -1. A negative thread gives a file of the whole process. */
 int part_open(const struct part *, int thread, const char *suffix);
 
-/* The first pass reads what concerns the whole run, and the second the part's labels and modules. */
-enum notes_pass { PASS_RUN, PASS_PART };
+/* The first pass reads what concerns the whole run, the others the part's images, and its labels and modules. */
+enum notes_pass { PASS_RUN, PASS_IMAGES, PASS_PART };
 int notes_read(struct run *, struct part *, enum notes_pass);
 
 /* Fills in each part's `scale`, with the first event at time 0, and the run's end. */

@@ -1,75 +1,136 @@
 #include "monitor/record/gather/samples.h"
 
-#include <string.h>
-
 #include "monitor/trace/event/attrs.h"
+#include "monitor/trace/event/sample.h"
 
-enum { STACK_BYTES_MAX = WORD_MAX / 8 }; /* with room for escapes; a longer stack loses its outer frames */
+enum { IDLE_PIECES_MAX = 1000, PREPARED_MAX = 1 << 16 };
+
+/* Setting attributes interns them, so each event is made once. */
+struct prepared_sample {
+	struct sample_key {
+		uint64_t path, call;
+		const struct word *site;
+		int64_t period;
+	} key;
+	struct event event;
+};
+
+void samples_open(struct samples *samples, struct translator *translator)
+{
+	*samples = (struct samples){INT64_MAX, translator, .prepared = MAP_OF(struct prepared_sample)};
+}
 
 void samples_close(struct samples *samples)
 {
-	if (samples->file)
-		fclose(samples->file);
-	samples->file = NULL;
+	stream_reader_close(samples->reader);
+	map_free(&samples->prepared);
 }
 
+static bool open_stretch(struct samples *samples)
+{
+	const struct part_stacks *stacks = samples->translator->stacks;
+	const struct stream_stretch *next = BUFFER_ITEMS(&stacks->stretches, struct stream_stretch);
+	stream_reader_close(samples->reader);
+	samples->reader = NULL;
+	if (samples->stretch == BUFFER_COUNT(&stacks->stretches, struct stream_stretch) ||
+	    (next += samples->stretch)->thread != samples->thread)
+		return false;
+	samples->stretch++;
+	samples->reader = stream_reader_open(stacks->part, next->stream, next->offset, next->end);
+	return true;
+}
+
+static bool read_timed(struct samples *samples)
+{
+	struct stream_record *record = &samples->record;
+	do {
+		while (!samples->reader || !stream_reader_next(samples->reader, record))
+			if (!open_stretch(samples))
+				return false;
+		if (record->kind == RECORD_THREAD)
+			samples->period = record->fields[0];
+	} while (!record_is_timed(record->kind) || !record->fields[1]);
+	samples->piece = 0;
+	samples->pieces = record->kind == RECORD_IDLE ? LESSER(record->fields[1], IDLE_PIECES_MAX) : 1;
+	return true;
+}
+
+/* Time off the processor is spread evenly over its interval. */
 static void advance(struct samples *samples)
 {
-	struct sample *next = &samples->next;
-	if (samples->file &&
-	    (fread(next, offsetof(struct sample, frames), 1, samples->file) != 1 || next->depth - 1 >= SAMPLE_FRAMES ||
-	     fread(next->frames, sizeof *next->frames, next->depth, samples->file) != next->depth))
-		samples_close(samples);
-}
-
-void samples_open(struct samples *samples, struct sites *sites, const struct part *part, int thread)
-{
-	int fd = part_open(part, thread, "samples");
-	samples->file = fd < 0 ? NULL : must_alloc(fdopen(fd, "r"));
-	samples->sites = sites;
-	samples->part = part;
-	advance(samples);
-}
-
-/* Code without a symbol counts for its object, or each instruction would be a function of its own. */
-static const struct word *name_of_frame(const struct samples *samples, size_t frame)
-{
-	const struct word *name = function_of(samples->sites, samples->part, samples->next.frames[frame] - (frame > 0));
-	const char *offset = strstr(name->text, "+0x");
-	return offset ? word_intern(name->text, (size_t)(offset - name->text)) : name;
-}
-
-static const struct word *stack_of(const struct samples *samples)
-{
-	const struct word *names[SAMPLE_FRAMES];
-	size_t count = 0, length = 0;
-	for (size_t frame = 0; frame < samples->next.depth && length < STACK_BYTES_MAX; frame++) {
-		if (frame && is_in_monitor(samples->part, samples->next.frames[frame]))
-			continue;
-		names[count] = name_of_frame(samples, frame);
-		length += names[count++]->length + 1;
+	const struct stream_record *record = &samples->record;
+	if (++samples->piece >= samples->pieces && !read_timed(samples)) {
+		samples->next_ticks = INT64_MAX;
+		return;
 	}
-	struct buffer text = {0};
-	while (count--)
-		buffer_print(&text, "%s%s", names[count]->text, count ? ";" : "");
-	const struct word *stack = word_of(text.data);
-	buffer_free(&text);
-	return stack;
+	uint64_t step = record->kind == RECORD_IDLE ? record->fields[2] / samples->pieces : 0;
+	samples->next_ticks = (int64_t)((record->fields[0] + step * samples->piece + step / 2) % INT64_MAX);
 }
 
-bool samples_next(struct samples *samples, int64_t ticks, struct event *event)
+void samples_begin_thread(struct samples *samples, int32_t thread)
 {
-	const struct sample *sample = &samples->next;
-	if (!samples->file || sample->time >= ticks)
-		return false;
-	*event = event_blank(KIND_SAMPLE, 0, time_of(&samples->part->scale, sample->time));
-	run_lock();
-	event->name = name_of_frame(samples, 0);
-	event->site = site_of(samples->sites, samples->part, sample->frames[0] + 1);
-	const struct word *stack = stack_of(samples);
-	run_unlock();
-	attrs_set_word(event, ATTR_STACK, stack);
-	attrs_set_number(event, ATTR_PERIOD, sample->period);
+	samples->thread = thread;
+	samples->pieces = 0;
 	advance(samples);
+}
+
+static struct sample_key key_inside_call(struct samples *samples)
+{
+	const uint64_t *fields = samples->record.fields;
+	struct line line = {
+		.bytes = NONE, .peer = NONE, .tag = LINE_NO_TAG, .name = (uint32_t)fields[2], .kind = KIND_CALL};
+	line.site = (fields[3] ? SITE_IS_PATH : 0) | fields[4];
+	const struct event *call = translate(samples->translator, &line);
+	return (struct sample_key){call->name ? (uint64_t)call->path : 0, (uintptr_t)call->name, call->site, 0};
+}
+
+static struct sample_key key_of(struct samples *samples)
+{
+	const struct stream_record *record = &samples->record;
+	const struct part_stacks *stacks = samples->translator->stacks;
+	struct sample_key key = {.path = stacks->idle_path};
+	if (record->kind == RECORD_INSIDE) {
+		key = key_inside_call(samples);
+	} else if (record->kind == RECORD_SAMPLE) {
+		struct placed_path placed = path_of_sample(stacks, record);
+		key = (struct sample_key){.path = placed.number, .site = placed.site};
+	}
+	uint64_t periods = record->fields[1] / samples->pieces + (samples->piece < record->fields[1] % samples->pieces);
+	key.period = nanoseconds_of(periods, samples->period);
+	return key;
+}
+
+static struct event prepare(const struct part_stacks *stacks, struct sample_key key)
+{
+	struct event event = event_blank(KIND_SAMPLE, stacks->part->node, 0);
+	const struct word *call = (const struct word *)key.call;
+	run_lock();
+	const struct word *stack = key.path ? call_path_stack(stacks->paths, (uint32_t)key.path) : NULL;
+	event.name = call ?: call_path_at(stacks->paths, key.path)->key.frame.routine;
+	run_unlock();
+	event.site = key.site;
+	event.path = (int64_t)key.path;
+	attrs_set_word(&event, ATTR_STACK, call && stack ? word_format("%s;%s", stack->text, call->text) : call ?: stack);
+	attrs_set_number(&event, ATTR_PERIOD, key.period);
+	if (call)
+		attrs_set_number(&event, ATTR_CALL, 1);
+	return event;
+}
+
+bool samples_take(struct samples *samples, struct event *event)
+{
+	struct sample_key key = key_of(samples);
+	int64_t ticks = samples->next_ticks;
+	advance(samples);
+	if (!key.path && !key.call)
+		return false;
+	if (samples->prepared.count == PREPARED_MAX)
+		map_free(&samples->prepared);
+	struct prepared_sample *prepared = map_get(&samples->prepared, &key);
+	if (!prepared->event.name)
+		prepared->event = prepare(samples->translator->stacks, key);
+	*event = prepared->event;
+	event->thread = samples->thread;
+	event->time = time_of(&samples->translator->part->scale, ticks);
 	return true;
 }

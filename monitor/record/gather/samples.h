@@ -1,20 +1,26 @@
-/* One thread's sampled stacks, as `sample` events. */
+/* A part's samples as events, thread after thread. */
 #pragma once
 
-#include <stdio.h>
-
-#include "monitor/record/gather/sites.h"
+#include "monitor/record/gather/translate.h"
 
 struct samples {
-	FILE *file; /* NULL after the last */
-	struct sites *sites;
-	const struct part *part;
-	struct sample next;
+	int64_t next_ticks; /* INT64_MAX after the thread's last */
+	struct translator *translator;
+	int32_t thread;
+	size_t stretch; /* the next */
+	struct stream_reader *reader;
+	uint64_t period;
+	struct stream_record record;
+	uint64_t pieces, piece; /* that the record gives, and the next of them */
+	struct map prepared;
 };
 
-void samples_open(struct samples *, struct sites *, const struct part *, int thread);
+void samples_open(struct samples *, struct translator *);
 
-/* Fills in all but the node and thread of the next sample, if there is one before these ticks. */
-bool samples_next(struct samples *, int64_t ticks, struct event *);
+/* The threads must come in order. */
+void samples_begin_thread(struct samples *, int32_t thread);
+
+/* The one at `next_ticks`. False if it has been lost with its path. */
+bool samples_take(struct samples *, struct event *);
 
 void samples_close(struct samples *);

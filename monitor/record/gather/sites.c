@@ -8,37 +8,39 @@
 #include <unistd.h>
 
 #include "monitor/base/privacy.h"
-#include "monitor/record/gather/binary.h"
 
 struct opened {
-	struct {
-		const struct word *path, *build;
-	} key;
+	struct binary_name key;
 	struct binary *binary;
 	bool tried;
 };
 
 struct code_address {
 	struct {
-		const struct word *path, *build;
+		struct binary_name binary;
 		uintptr_t address;
 	} key;
-	const struct word *site, *function;
+	const struct word *site;
 };
 
 struct source_file {
 	const struct word *key, *path;
 };
 
+struct source_name {
+	const struct word *key, *name; /* the key is a path */
+};
+
 struct sites {
 	struct run *run;
-	struct map binaries, places, sources;
+	struct map binaries, places, sources, source_names;
 };
 
 struct sites *sites_open(struct run *run)
 {
 	struct sites *sites = allocate(1, sizeof *sites);
-	*sites = (struct sites){run, MAP_OF(struct opened), MAP_OF(struct code_address), MAP_OF(struct source_file)};
+	*sites = (struct sites){run, MAP_OF(struct opened), MAP_OF(struct code_address), MAP_OF(struct source_file),
+				MAP_OF(struct source_name)};
 	return sites;
 }
 
@@ -49,21 +51,22 @@ void sites_close(struct sites *sites)
 	map_free(&sites->binaries);
 	map_free(&sites->places);
 	map_free(&sites->sources);
+	map_free(&sites->source_names);
 	free(sites);
 }
 
-static struct binary *binary_of(struct sites *sites, const struct code_address *place)
+struct binary *sites_binary(struct sites *sites, struct binary_name name)
 {
-	struct opened *opened = map_get(&sites->binaries, &place->key);
+	struct opened *opened = map_get(&sites->binaries, &name);
 	if (opened->tried)
 		return opened->binary;
 	opened->tried = true;
-	opened->binary = binary_open(place->key.path->text, word_text(place->key.build));
+	opened->binary = binary_open(name.path->text, word_text(name.build));
 	if (!HAVE_DW)
 		run_trouble(sites->run, "sites are only addresses: this aimsfs was built without libdw-dev");
-	else if (!opened->binary && strchr(place->key.path->text, '/'))
+	else if (!opened->binary && strchr(name.path->text, '/') && !is_system_file(name.path->text))
 		run_trouble(sites->run, "%s is missing here or has changed, so its sites are only addresses",
-			    place->key.path->text);
+			    name.path->text);
 	return opened->binary;
 }
 
@@ -81,28 +84,22 @@ static const struct module *module_of(const struct part *part, uintptr_t address
 	return found;
 }
 
-bool is_in_monitor(const struct part *part, uintptr_t address)
+bool is_system_file(const char *path)
 {
-	const struct module *module = module_of(part, address);
-	return module && strcmp(basename(module->path->text), LIBRARY_NAME) == 0;
+	if (starts_with(path, "/usr/"))
+		return !starts_with(path, "/usr/src/") && !starts_with(path, "/usr/local/src/") &&
+		       !starts_with(path, "/usr/users/") && !starts_with(path, "/usr/workspace/");
+	return starts_with(path, "/lib/") || starts_with(path, "/lib64/") || strstr(path, "/lib/python3") ||
+	       strstr(path, "/site-packages/") || is_system_header(path);
 }
 
-static struct code_address *place_of(struct sites *sites, const struct part *part, uintptr_t address)
+bool is_system_header(const char *path)
 {
-	const struct module *found = module_of(part, address);
-	if (!found)
-		return NULL;
-	return map_get(&sites->places,
-		       &(struct code_address){.key = {found->path, found->build, address - found->bias}});
+	return starts_with(path, "/usr/include/") || strstr(path, "/include/c++/") || strstr(path, "/lib/gcc/") ||
+	       strstr(path, "/lib/clang/");
 }
 
-static const struct word *bare_address(const struct code_address *place, uintptr_t address)
-{
-	return place ? word_format("%s+0x%" PRIxPTR, basename(place->key.path->text), place->key.address)
-		     : word_format("unknown+0x%" PRIxPTR, address);
-}
-
-const struct word *source_named(struct sites *sites, const char *path)
+static const struct word *name_source(struct sites *sites, const char *path)
 {
 	char *resolved = realpath(path, NULL);
 	const struct word *whole = word_of(resolved ? resolved : path), *name = NULL;
@@ -118,31 +115,39 @@ const struct word *source_named(struct sites *sites, const char *path)
 	return name;
 }
 
-const struct word *site_of(struct sites *sites, const struct part *part, uintptr_t address)
+const struct word *source_named(struct sites *sites, const char *path)
 {
-	if (!address)
-		return NULL;
-	struct code_address *place = place_of(sites, part, address);
-	if (!place || place->site)
-		return place ? place->site : bare_address(NULL, address);
-	struct binary *binary = binary_of(sites, place);
-	uintptr_t call = place->key.address - 1, offset;
-	int line;
-	const struct word *found = binary_line(binary, call, &line);
-	if (found)
-		return place->site = word_format("%s:%d", word_text(source_named(sites, found->text)), line);
-	found = binary_function(binary, call, &offset);
-	return place->site =
-		       found ? word_format("%s+0x%" PRIxPTR, found->text, offset + 1) : bare_address(place, address);
+	const struct word *key = word_of(path);
+	struct source_name *known = map_get(&sites->source_names, &key);
+	return known->name = known->name ?: name_source(sites, path);
 }
 
-const struct word *function_of(struct sites *sites, const struct part *part, uintptr_t address)
+const struct word *site_at_line(struct sites *sites, const struct word *file, int line)
 {
-	struct code_address *place = place_of(sites, part, address);
+	return word_format("%s:%d", word_text(source_named(sites, file->text)), line);
+}
+
+const struct word *site_by_symbol(struct sites *sites, struct binary_name name, uintptr_t address)
+{
 	uintptr_t offset;
-	if (place && !place->function)
-		place->function = binary_function(binary_of(sites, place), place->key.address, &offset);
-	return place && place->function ? place->function : bare_address(place, address);
+	const struct word *function = binary_function(sites_binary(sites, name), address - 1, &offset);
+	return function ? word_format("%s+0x%" PRIxPTR, function->text, offset + 1)
+			: word_format("%s+0x%" PRIxPTR, basename(name.path->text), address);
+}
+
+const struct word *site_of(struct sites *sites, const struct part *part, uintptr_t address)
+{
+	const struct module *module = address ? module_of(part, address) : NULL;
+	if (!module)
+		return address ? word_format("unknown+0x%" PRIxPTR, address) : NULL;
+	struct binary_name name = {module->path, module->build};
+	address -= module->bias;
+	struct code_address *place = map_get(&sites->places, &(struct code_address){.key = {name, address}});
+	if (place->site)
+		return place->site;
+	int line;
+	const struct word *file = binary_line(sites_binary(sites, name), address - 1, &line);
+	return place->site = file ? site_at_line(sites, file, line) : site_by_symbol(sites, name, address);
 }
 
 static int attach(struct writer *writer, const struct source_file *source)
@@ -166,7 +171,7 @@ static int attach(struct writer *writer, const struct source_file *source)
 int sources_attach(struct sites *sites, struct writer *writer)
 {
 	MAP_EACH (&sites->sources, struct source_file, source)
-		if (attach(writer, source) < 0)
+		if (!is_system_file(source->path->text) && attach(writer, source) < 0)
 			return -1;
 	return 0;
 }

@@ -61,6 +61,19 @@ static const struct word *word_of_site(const struct translator *translator, uint
 	return word_format("%s%s", word_text(source_named(translator->sites, path->text)), colon);
 }
 
+static void place_event(const struct translator *translator, uintptr_t site, struct event *event)
+{
+	if (site & SITE_IS_PATH) {
+		struct placed_path placed = path_of_call(translator->stacks, site & ~SITE_IS_PATH);
+		event->site = placed.site;
+		event->path = event->kind == KIND_CALL ? placed.number : 0;
+		return;
+	}
+	run_lock();
+	event->site = word_of_site(translator, site);
+	run_unlock();
+}
+
 static const char *text_of_value(const struct translator *translator, const struct line *line, enum attribute_type type,
 				 int64_t value, char room[IDENT_ROOM])
 {
@@ -145,9 +158,7 @@ static __attribute__((noinline)) void learn(struct translator *translator, const
 	event->comm = ident_of_label(translator, line->comm);
 	event->attrs = word_intern(pattern.data, pattern.length);
 	buffer_free(&pattern);
-	run_lock();
-	event->site = word_of_site(translator, line->site);
-	run_unlock();
+	place_event(translator, line->site, event);
 	learn_numbers(translator, line, translation);
 }
 

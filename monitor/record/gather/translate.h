@@ -1,7 +1,7 @@
 /* Turns a part's lines into events: labels into words, ticks into time, peers into nodes. */
 #pragma once
 
-#include "monitor/record/gather/sites.h"
+#include "monitor/record/gather/stacks.h"
 
 enum { TRANSLATION_BITS = 10, TRANSLATIONS = 1 << TRANSLATION_BITS };
 
@@ -22,6 +22,7 @@ struct translator {
 	struct run *run;
 	struct sites *sites;
 	struct part *part;
+	struct part_stacks *stacks;
 	struct translation cache[TRANSLATIONS];
 };
 

@@ -38,11 +38,8 @@ const char *sampling_check(const char *rate)
 {
 	char *end;
 	long number = strtol(rate, &end, 10);
-	if (!HAVE_UNWIND)
-		fault("this aimsfs was built without libunwind-dev");
-	else if (*end || number < 1 || number > RATE_MAX)
-		fault("it takes the samples a second, from 1 to %d", RATE_MAX);
-	else
+	if (!*end && number >= 1 && number <= RATE_MAX)
 		return rate;
+	fault("it takes the samples a second, from 1 to %d", RATE_MAX);
 	return NULL;
 }

@@ -80,4 +80,5 @@ void *module_variable(const char *name)
 	return module_function(name);
 }
 
-const struct source *const all_sources[] = {&(const struct source){.name = "mpi"}, NULL};
+extern const struct source stacks_source, paths_source;
+const struct source *const all_sources[] = {&stacks_source, &paths_source, NULL};

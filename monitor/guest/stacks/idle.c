@@ -1,0 +1,53 @@
+/* Time off the processor outside any call. A timer on CPU time sees none of it, and one on the wall clock would cut
+ * sleeps short. So the thread's CPU time is read at each sample, and at a call's entry or exit after a long interval.
+ * What the time outside calls exceeds it by was spent off the processor. CPU time in short calls hides as much again,
+ * so this errs on the low side. */
+#include "monitor/guest/stacks/sampler.h"
+
+enum { LONG_NANOSECONDS = 200 * 1000, LONG_COUNTER_TICKS = 500 * 1000 };
+
+static struct cpu_reading read_now(const struct live_track *track, int64_t now)
+{
+	struct timespec cpu = {0};
+	int64_t nanoseconds = clock_nanoseconds();
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &cpu);
+	return (struct cpu_reading){now, track->outside + now - track->boundary, nanoseconds,
+				    cpu.tv_sec * SECOND + cpu.tv_nsec, 0};
+}
+
+void idle_read(struct stack_walker *walker, const struct live_track *track, int64_t since, int64_t now)
+{
+	if (!track->boundary)
+		return;
+	struct cpu_reading before = walker->reading, *reading = &walker->reading;
+	*reading = read_now(track, now);
+	if (!before.ticks || now <= before.ticks || probe.mode & MODE_PAUSED || !walker->timer.is_armed)
+		return;
+	double share = (double)(reading->outside - before.outside) / (double)(now - before.ticks);
+	int64_t outside = (int64_t)(share * (double)(reading->nanoseconds - before.nanoseconds));
+	reading->owed = before.owed + GREATER(outside - (reading->cpu - before.cpu), 0);
+	since = GREATER(since, before.ticks);
+	if (reading->owed < sample_period || since >= now)
+		return;
+	STREAM_PUT(&walker->stream, RECORD_IDLE, (uint64_t)since, (uint64_t)(reading->owed / sample_period),
+		   (uint64_t)(now - since));
+	reading->owed %= sample_period;
+}
+
+static void after_long_interval(struct live_track *track, int64_t since)
+{
+	KEEP_ERRNO;
+	struct stack_walker *walker = this_walker;
+	if (!walker || !sampler_is_on() || !walker_enter(walker))
+		return;
+	idle_read(walker, track, since, track->boundary);
+	walker_leave(walker);
+	if (!walker->timer.is_armed)
+		sampler_check_mask();
+}
+
+void idle_watch(struct live_track *track)
+{
+	track->after_long_interval = after_long_interval;
+	track->long_interval = clock_by_counter ? LONG_COUNTER_TICKS : LONG_NANOSECONDS;
+}

@@ -1,0 +1,105 @@
+/* The signal handler. It may have interrupted anything: malloc, the loader, an exception, or the monitor. */
+#include "monitor/guest/stacks/sampler.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* More than this has piled up behind a mask that we did not see, and is not the running code's. */
+enum { OVERRUN_NANOSECONDS_MAX = 200 * 1000 * 1000 };
+
+struct tick {
+	struct stack_walker *walker;
+	const ucontext_t *context;
+	int64_t time;
+	uint64_t periods;
+};
+
+static void record_inside(const struct tick *tick, const struct call *call)
+{
+	STREAM_PUT(&tick->walker->stream, RECORD_INSIDE, (uint64_t)tick->time, tick->periods, call->name,
+		   !!(call->site & SITE_IS_PATH), call->site & ~SITE_IS_PATH);
+}
+
+static void record_stack(const struct tick *tick)
+{
+	struct stack_walker *walker = tick->walker;
+	struct registers registers;
+	registers_of_signal(&registers, tick->context);
+	unwind(&walker->unwinder, &registers);
+	uint64_t *frames = walker->frames, *outer_frames = frames + WALK_FRAMES_MAX + 1;
+	struct python_walk outer = python.frames ? python.frames(walker, outer_frames, true) : (struct python_walk){0};
+	int count = walker_keep_frames(walker, 0, outer.count);
+	memmove(frames + count, outer_frames, (size_t)outer.count * sizeof *frames);
+	count += outer.count;
+	if (!count)
+		frames[count++] = frame_make(IMAGE_UNKNOWN, 0);
+	bool is_whole = outer.count ? outer.is_whole : walker->unwinder.is_whole;
+	uint32_t path = walker_path(walker, frames + 1, count - 1, is_whole, PATHS_FOR_SAMPLES);
+	STREAM_PUT(&walker->stream, RECORD_SAMPLE, (uint64_t)tick->time, tick->periods,
+		   path == PATH_REFUSED ? PATH_CUT : path, frame_image(*frames), frame_offset(*frames));
+}
+
+static void record(void *context)
+{
+	const struct tick *tick = context;
+	const struct live_track *track = this_track;
+	if (track && track->depth) {
+		record_inside(tick, &track->calls[track->depth - 1]);
+		return;
+	}
+	if (track)
+		idle_read(tick->walker, track, track->boundary, tick->time);
+	record_stack(tick);
+}
+
+#ifdef __x86_64__
+__asm__(".pushsection .text\n"
+	".type call_on_stack, @function\n"
+	"call_on_stack: .cfi_startproc\n"
+	"push %rbp; .cfi_def_cfa_offset 16; .cfi_offset %rbp, -16\n"
+	"mov %rsp, %rbp; .cfi_def_cfa_register %rbp\n"
+	"mov %rdx, %rsp; call *%rsi\n"
+	"leave; .cfi_def_cfa %rsp, 8\n"
+	"ret; .cfi_endproc\n"
+	".popsection");
+#elif defined __aarch64__
+__asm__(".pushsection .text\n"
+	".balign 4; .type call_on_stack, %function\n"
+	"call_on_stack: .cfi_startproc\n"
+	"stp x29, x30, [sp, -16]!; .cfi_offset x29, -16; .cfi_offset x30, -8\n"
+	"mov x29, sp; .cfi_def_cfa x29, 16\n"
+	"mov sp, x2; blr x1; mov sp, x29\n"
+	"ldp x29, x30, [sp], 16; .cfi_def_cfa sp, 0; .cfi_restore x29; .cfi_restore x30\n"
+	"ret; .cfi_endproc\n"
+	".popsection");
+#else
+#define call_on_stack(context, function, top) function(context)
+#endif
+__attribute__((visibility("hidden"))) void(call_on_stack)(void *context, void (*function)(void *), char *top);
+
+/* A thread that ran before the recording began hears of its walker by its first signal. */
+static struct stack_walker *walker_named(const siginfo_t *info)
+{
+	struct stack_walker *walker = __atomic_load_n(&walkers, __ATOMIC_ACQUIRE);
+	while (walker && walker != info->si_value.sival_ptr)
+		walker = walker->next;
+	return walker && walker->is_adopted && walker->tid == syscall(SYS_gettid) ? this_walker = walker : NULL;
+}
+
+/* The program's own alternate stack may have room for little more than the kernel's frame. */
+void sample_take(int signal, siginfo_t *info, void *context)
+{
+	(void)signal;
+	KEEP_ERRNO;
+	struct stack_walker *walker =
+		info->si_code == SI_TIMER && sampler_is_on() ? this_walker ?: walker_named(info) : NULL;
+	if (!walker || probe.mode & MODE_PAUSED || !walker_enter(walker))
+		return;
+	int64_t overrun = LESSER(info->si_overrun, OVERRUN_NANOSECONDS_MAX / sample_period);
+	struct tick tick = {walker, context, clock_ticks(), 1 + (uint64_t)overrun};
+	if ((uintptr_t)__builtin_frame_address(0) - (uintptr_t)walker->side_stack < SIDE_STACK_BYTES)
+		record(&tick);
+	else
+		call_on_stack(&tick, record, walker->side_stack + SIDE_STACK_BYTES);
+	walker_leave(walker);
+}

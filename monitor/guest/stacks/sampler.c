@@ -1,0 +1,244 @@
+/* Each thread has a timer on its own CPU time. That never fires while the thread sleeps, and the kernel raises its
+ * signal only on the way back to the program, so no system call is cut short. It is disarmed while the program blocks
+ * the signal, which would else wait for a ppoll, a sigsuspend or a sigwait to let it in. */
+#include "monitor/guest/stacks/sampler.h"
+
+#include <dirent.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "monitor/guest/core/notes.h"
+
+enum { DEFAULT_RATE = 250, STATUS_BYTES = 4096 };
+
+static pid_t sampled_process; /* not a child of vfork, which shares this memory */
+static bool is_on;
+
+bool sampler_is_on(void)
+{
+	return __atomic_load_n(&is_on, __ATOMIC_RELAXED);
+}
+
+static struct timespec timespec_of(int64_t nanoseconds)
+{
+	return (struct timespec){nanoseconds / SECOND, nanoseconds % SECOND};
+}
+
+/* Another thread may be stepping aside meanwhile, and may have passed this timer already. */
+static void arm(struct thread_timer *timer)
+{
+	struct itimerspec setting = {timespec_of(sample_period), timer->left};
+	if (!timer->left.tv_sec && !timer->left.tv_nsec)
+		setting.it_value = setting.it_interval;
+	timer->is_armed = timer_settime(timer->id, 0, &setting, NULL) == 0;
+	if (!__atomic_load_n(&is_on, __ATOMIC_SEQ_CST))
+		timer_settime(timer->id, 0, &(struct itimerspec){0}, NULL);
+}
+
+/* The first sample comes at any time within a period, so that short threads get their share. */
+static bool make_timer(struct stack_walker *walker)
+{
+	struct thread_timer *timer = &walker->timer;
+	struct sigevent event = {
+		.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SAMPLE_SIGNAL, .sigev_value.sival_ptr = walker};
+	event._sigev_un._tid = walker->tid;
+	clockid_t clock = (clockid_t)(~(unsigned)walker->tid << 3 | 6); /* as pthread_getcpuclockid makes it */
+	timer->is_armed = false;
+	timer->left =
+		timespec_of(1 + (int64_t)(hash_with(probe.part, (uint64_t)walker->tid) % (uint64_t)sample_period));
+	__atomic_store_n(&timer->exists, timer_create(clock, &event, &timer->id) == 0, __ATOMIC_SEQ_CST);
+	return timer->exists;
+}
+
+static void delete_timer(struct thread_timer *timer)
+{
+	if (__atomic_exchange_n(&timer->exists, false, __ATOMIC_SEQ_CST))
+		timer_delete(timer->id);
+	timer->is_armed = false;
+}
+
+void sampler_pause(void)
+{
+	struct thread_timer *timer = this_walker ? &this_walker->timer : NULL;
+	if (!timer || !timer->is_armed || getpid() != sampled_process)
+		return;
+	KEEP_ERRNO;
+	struct itimerspec before = {0};
+	timer->is_armed = false;
+	timer_settime(timer->id, 0, &(struct itimerspec){0}, &before);
+	timer->left = before.it_value;
+}
+
+void sampler_resume(void)
+{
+	struct thread_timer *timer = this_walker ? &this_walker->timer : NULL;
+	KEEP_ERRNO;
+	if (timer && timer->exists && !timer->is_armed && sampler_is_on() && getpid() == sampled_process)
+		arm(timer);
+}
+
+void sampler_check_mask(void)
+{
+	sigset_t blocked;
+	if (pthread_sigmask(SIG_BLOCK, NULL, &blocked) == 0 && !sigismember(&blocked, SAMPLE_SIGNAL))
+		sampler_resume();
+}
+
+static void stop_timers(void)
+{
+	for (struct stack_walker *walker = __atomic_load_n(&walkers, __ATOMIC_ACQUIRE); walker; walker = walker->next)
+		if (__atomic_load_n(&walker->timer.exists, __ATOMIC_SEQ_CST))
+			timer_settime(walker->timer.id, 0, &(struct itimerspec){0}, NULL);
+}
+
+static void say_handled(const char *since, int signal)
+{
+	note("fact samples %s: the program handles %s", since,
+	     signal == SIGPROF	   ? "SIGPROF"
+	     : signal == SIGVTALRM ? "SIGVTALRM"
+				   : "SIGURG");
+}
+
+void sampler_step_aside(int signal)
+{
+	KEEP_ERRNO;
+	if (getpid() != sampled_process || !__atomic_exchange_n(&is_on, false, __ATOMIC_SEQ_CST))
+		return;
+	stop_timers();
+	signals_give_back();
+	say_handled("stopped", signal);
+}
+
+static void release_thread(struct stack_walker *walker)
+{
+	stack_t stack;
+	delete_timer(&walker->timer);
+	if (sigaltstack(NULL, &stack) == 0 && stack.ss_sp == walker->side_stack)
+		sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
+}
+
+/* A stack of our own spares that of a coroutine, which may have no room for the kernel's frame. */
+static void sample_this_thread(void)
+{
+	struct stack_walker *walker = sampler_is_on() ? walker_get() : NULL;
+	if (!walker || (walker->releasing && walker->timer.exists))
+		return;
+	stack_t stack;
+	if (sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_DISABLE)
+		sigaltstack(&(stack_t){.ss_sp = walker->side_stack, .ss_size = SIDE_STACK_BYTES}, NULL);
+	walker->releasing = release_thread;
+	delete_timer(&walker->timer);
+	if (make_timer(walker))
+		sampler_check_mask();
+	else
+		note("fact samples not of every thread: there is no timer to be had: %m");
+}
+
+static bool blocks_signal(pid_t tid)
+{
+	char path[64], status[STATUS_BYTES] = "";
+	snprintf(path, sizeof path, "/proc/self/task/%d/status", tid);
+	const char *mask = read_start(path, status, sizeof status) ? strstr(status, "\nSigBlk:") : NULL;
+	return !mask || strtoull(mask + strlen("\nSigBlk:"), NULL, 16) >> (SAMPLE_SIGNAL - 1) & 1;
+}
+
+static void adopt_threads(void)
+{
+	DIR *tasks = opendir("/proc/self/task");
+	for (const struct dirent *task; tasks && (task = readdir(tasks));) {
+		pid_t tid = (pid_t)strtol(task->d_name, NULL, 10);
+		struct stack_walker *walker = tid > 0 && !blocks_signal(tid) ? walker_adopt(tid) : NULL;
+		if (walker && make_timer(walker))
+			arm(&walker->timer);
+	}
+	if (tasks)
+		closedir(tasks);
+}
+
+/* An older kernel raises the signal in its timer interrupt, also within a system call that is about to sleep. */
+static bool kernel_spares_system_calls(void)
+{
+#ifdef __x86_64__
+	enum { FIRST_RELEASE = 509 };
+#elif defined __aarch64__
+	enum { FIRST_RELEASE = 516 };
+#else
+	enum { FIRST_RELEASE = INT32_MAX };
+#endif
+	struct utsname host = {0};
+	uname(&host);
+	char *minor;
+	long major = strtol(host.release, &minor, 10);
+	return *minor && major * 100 + strtol(minor + 1, NULL, 10) >= FIRST_RELEASE;
+}
+
+static void begin_sampling(void)
+{
+	if (!SETTING("SAMPLE") && !kernel_spares_system_calls()) {
+		note("fact samples none: this kernel may cut a sleep short for one; --sample %d takes that risk",
+		     DEFAULT_RATE);
+		return;
+	}
+	int in_the_way = signals_take();
+	if (in_the_way) {
+		say_handled("none", in_the_way);
+		return;
+	}
+	sampled_process = getpid();
+	__atomic_store_n(&is_on, true, __ATOMIC_SEQ_CST);
+	adopt_threads();
+}
+
+static void start(void)
+{
+	const char *rate = SETTING("SAMPLE");
+	sample_period = SECOND / (rate ? LESSER(GREATER(strtol(rate, NULL, 10), 1), SECOND) : DEFAULT_RATE);
+}
+
+static void start_track(struct live_track *track)
+{
+	if (!this_walker || probe.mode & MODE_SUMMARY)
+		return;
+	if (!track->thread)
+		begin_sampling();
+	sample_this_thread();
+	idle_watch(track);
+}
+
+/* A library's own threads, such as MPI's for progress, do none of the program's work. */
+static void start_thread(const struct thread_birth *birth)
+{
+	if (!birth->is_inner)
+		sample_this_thread();
+}
+
+static void end(void)
+{
+	struct stack_walker *walker = this_walker;
+	const struct live_track *track = this_track;
+	if (sampler_is_on() && walker && track && !track->depth && walker_enter(walker)) {
+		idle_read(walker, track, track->boundary, clock_ticks());
+		walker_leave(walker);
+	}
+	if (getpid() == sampled_process && __atomic_exchange_n(&is_on, false, __ATOMIC_SEQ_CST))
+		stop_timers();
+}
+
+/* A child has no timers. */
+static void forked(void)
+{
+	is_on = false;
+	signals_give_back();
+}
+
+const struct source samples_source = {
+	"samples",
+	HOOK_SETS(&signal_hooks),
+	.start = start,
+	.track_start = start_track,
+	.thread_start = start_thread,
+	.forked = forked,
+	.end = end,
+};

@@ -1,0 +1,38 @@
+/* What paths and samples both need. This source must come before theirs. */
+#include "monitor/guest/stacks/images.h"
+#include "monitor/guest/stacks/walker.h"
+
+struct interpreter python;
+
+static bool is_wanted;
+
+static void start(void)
+{
+	is_wanted = !(probe.mode & MODE_SUMMARY) && !(recording_without("paths") && recording_without("samples"));
+	walkers_start();
+}
+
+static void loaded(void)
+{
+	if (is_wanted)
+		images_refresh();
+}
+
+static void start_track(struct live_track *track)
+{
+	loaded();
+	struct stack_walker *walker = is_wanted ? walker_get() : NULL;
+	if (!walker || !walker_enter(walker))
+		return;
+	stream_set_track(&walker->stream, track->thread);
+	walker_leave(walker);
+}
+
+static void forked(void)
+{
+	is_wanted = false;
+	walkers_forget();
+}
+
+const struct source stacks_source = {"stacks", .start = start, .track_start = start_track, .loaded = loaded,
+				     .forked = forked};
