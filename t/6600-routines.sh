@@ -138,6 +138,12 @@ shows_time_off() {
 }
 check 'time off the processor is not computing' shows_time_off
 
+sees_through_preemption() {
+	TICK=0.37 invent 'extra:1:6 (off-cpu):2:12 sum'
+	same "$(first tune/causes 9)" extra
+}
+check 'time off the processor that comes with more work does not hide the routine' sees_through_preemption
+
 predicts_routines() {
 	TICK=0.37 invent "$UNEVEN"
 	near "$(span whatif/cpu@extra=2)" 1.3 0.02

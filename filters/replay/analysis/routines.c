@@ -34,6 +34,10 @@ void mix_add(struct mix *mix, const struct cost *row)
 	mix->sampled += row->time;
 	mix->unresolved += row->direct;
 	mix->samples += row->count;
+	if (working->routine == word_of(ROUTINE_OFF_CPU)) {
+		mix->off += row->time;
+		mix->off_samples += row->count;
+	}
 	for (const struct stack_frame *frame = working; frame; frame = frame_without(frame->caller, FRAME_RUNTIME)) {
 		if (frame != working && frame_of(working, frame->routine) != frame)
 			continue; /* recursion counts once */
@@ -74,7 +78,19 @@ static double margin(const struct mix *mix, double share)
 	return total(mix) * fmin(hypot(chance, gaps), 0.5);
 }
 
-struct excess excess_of(const struct mix *heavy, const struct mix *light, const struct word *name)
+/* It shares the routines with `mix`. */
+static struct mix on_processor(const struct mix *mix)
+{
+	struct mix part = *mix;
+	part.time -= mix->off;
+	part.sampled -= mix->off;
+	part.unresolved *= part.sampled / fmax(mix->sampled, 1);
+	part.samples -= mix->off_samples;
+	part.off = part.off_samples = 0;
+	return part;
+}
+
+static struct excess weigh(const struct mix *heavy, const struct mix *light, const struct word *name)
 {
 	const struct ingredient *routine = map_find(&heavy->routines, &name);
 	double share = share_in(heavy, name), light_share = light->samples ? share_in(light, name) : share;
@@ -96,10 +112,17 @@ struct excess excess_of(const struct mix *heavy, const struct mix *light, const 
 	return excess;
 }
 
+struct excess excess_of(const struct mix *heavy, const struct mix *light, const struct word *name)
+{
+	if (name == word_of(ROUTINE_OFF_CPU))
+		return weigh(heavy, light, name);
+	return weigh((struct mix[]){on_processor(heavy)}, (struct mix[]){on_processor(light)}, name);
+}
+
 static bool says_nothing(const struct mix *all, const struct word *name)
 {
 	const struct ingredient *routine = map_find(&all->routines, &name);
-	return routine && routine->time >= EVERYWHERE * all->sampled && routine->self < routine->time / 2;
+	return routine && routine->time >= EVERYWHERE * (all->sampled - all->off) && routine->self < routine->time / 2;
 }
 
 /* Of two routines with about the same time, one calls the other. */
@@ -111,14 +134,14 @@ static bool lies_deeper(const struct ingredient *routine, const struct ingredien
 							  : word_compare(routine->key, other->key) < 0;
 }
 
-struct excess excess_find(const struct mix *heavy, const struct mix *light, const struct mix *all)
+static struct excess find_routine(const struct mix *heavy, const struct mix *light, const struct mix *all)
 {
 	double difference = total(heavy) - total(light), largest = MUCH * difference;
 	const struct ingredient *most = NULL, *much = NULL;
 	if (difference <= 0 || !all->samples)
 		return (struct excess){EXCESS_UNSAMPLED};
 	MAP_EACH (&heavy->routines, struct ingredient, routine) {
-		if (says_nothing(all, routine->key) || excess_of(heavy, light, routine->key).state != EXCESS_NAMED)
+		if (routine->key == word_of(ROUTINE_OFF_CPU) || says_nothing(all, routine->key) || excess_of(heavy, light, routine->key).state != EXCESS_NAMED)
 			continue;
 		double more = mix_time(heavy, routine->key) - mix_time(light, routine->key);
 		if (more >= MOST * difference && (!most || lies_deeper(routine, most)))
@@ -132,4 +155,15 @@ struct excess excess_find(const struct mix *heavy, const struct mix *light, cons
 		return excess_of(heavy, light, (most ?: much)->key);
 	bool few = heavy->samples < SAMPLES_MIN || hypot(margin(heavy, 0.5), margin(light, 0.5)) > MOST * difference;
 	return (struct excess){.state = few ? EXCESS_TOO_FEW : EXCESS_SPREAD};
+}
+
+struct excess excess_find(const struct mix *heavy, const struct mix *light, const struct mix *all)
+{
+	struct mix running[2] = {on_processor(heavy), on_processor(light)};
+	double difference = total(heavy) - total(light), working = total(&running[0]) - total(&running[1]);
+	struct excess excess = find_routine(&running[0], &running[1], all);
+	if (difference <= 0 || working >= (excess.state == EXCESS_NAMED ? MUCH : 1 - MOST) * difference)
+		return excess;
+	struct excess off = excess_of(heavy, light, word_of(ROUTINE_OFF_CPU));
+	return off.state == EXCESS_NAMED ? off : (struct excess){.state = EXCESS_TOO_FEW};
 }

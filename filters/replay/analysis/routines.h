@@ -31,7 +31,8 @@ struct mix {
 	struct map routines;		  /* of struct ingredient */
 	double time, sampled, unresolved; /* all of it, that which has samples, and the sum of `direct` */
 	double stretches;
-	int64_t samples;
+	double off; /* the time off the processor */
+	int64_t samples, off_samples;
 	double divisor; /* set it to compare means, such as by node or by stretch. 1 at first. */
 };
 
@@ -65,5 +66,6 @@ struct excess {
 struct excess excess_of(const struct mix *heavy, const struct mix *light, const struct word *routine);
 
 /* The innermost routine that explains most of it. Against an empty mix, that is the one which most time goes to.
+ * The longer a node computes the more often it loses its processor, so that comes second to any routine.
  * `all` is the whole run's mix, by which routines such as `main` are known for saying nothing. */
 struct excess excess_find(const struct mix *heavy, const struct mix *light, const struct mix *all);

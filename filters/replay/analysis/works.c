@@ -184,15 +184,16 @@ const struct word *routine_to_blame(const struct sampled_works *works, int32_t n
 static void share_out(struct node_rows own, const struct word *routine, double rest, struct map *shares)
 {
 	struct map codes = MAP_OF(struct cost);
-	double held = 0, sampled = 0;
+	double held = 0, sampled = 0, off = 0;
 	for (size_t i = 0; i < own.count; i++) {
 		const struct cost *row = own.first[i];
 		int64_t time = frame_of(row->key.path, routine) ? row->time : 0;
 		cost_add(&codes, &(struct cost){{.code = row->key.code}, .time = row->time, .direct = time});
 		held += time;
 		sampled += row->key.path ? row->time : 0;
+		off += frame_of(row->key.path, word_of(ROUTINE_OFF_CPU)) ? row->time : 0;
 	}
-	double wanted = isnan(rest) ? held * own.time / fmax(sampled, 1) : fmax(own.time - rest, 0);
+	double wanted = isnan(rest) ? held * own.time / fmax(sampled, 1) : fmax(own.time - off - rest, 0);
 	MAP_EACH (&codes, struct cost, code) {
 		double counted = code->direct / fmax(code->time, 1);
 		/* What is missing comes out of the other routines' time, evenly. */
@@ -211,7 +212,8 @@ void routine_shares(const struct sampled_works *works, const struct word *routin
 {
 	MAP_EACH (&works->all, struct sampled_work, work) {
 		struct excess excess = excess_of(&work->heavy, &work->light, routine);
-		double rest = excess.whole ? work->light.time / work->light.divisor - excess.light : NAN;
+		bool whole = excess.whole && routine != word_of(ROUTINE_OFF_CPU);
+		double rest = whole ? (work->light.time - work->light.off) / work->light.divisor - excess.light : NAN;
 		NODES_EACH (work, own)
 			share_out(own, routine, rest, shares);
 	}
