@@ -12,6 +12,7 @@ enum { SAMPLES_MIN = 5 };
 
 #define MOST 0.6       /* of a difference, for a routine with what it calls */
 #define MUCH 0.25      /* the same for a routine alone, where none has most */
+#define SOME 0.15 /* the same for what a routine does on the processor, where the rest is time off it */
 #define EVERYWHERE 0.9 /* of all computing */
 
 struct mix mix_new(void)
@@ -162,7 +163,7 @@ struct excess excess_find(const struct mix *heavy, const struct mix *light, cons
 	struct mix running[2] = {on_processor(heavy), on_processor(light)};
 	double difference = total(heavy) - total(light), working = total(&running[0]) - total(&running[1]);
 	struct excess excess = find_routine(&running[0], &running[1], all);
-	if (difference <= 0 || working >= (excess.state == EXCESS_NAMED ? MUCH : 1 - MOST) * difference)
+	if (difference <= 0 || working >= (excess.state == EXCESS_NAMED ? SOME : 1 - MOST) * difference)
 		return excess;
 	struct excess off = excess_of(heavy, light, word_of(ROUTINE_OFF_CPU));
 	return off.state == EXCESS_NAMED ? off : (struct excess){.state = EXCESS_TOO_FEW};

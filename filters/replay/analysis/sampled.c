@@ -18,6 +18,7 @@ enum {
 struct stretch_class {
 	struct cost_key key;
 	int64_t stretches, time, samples;
+	struct cost off; /* time off the processor is measured, and where its samples lie means little */
 	int64_t hits[SLICES];
 	double weights[SLICES], weight, gap;
 };
@@ -71,6 +72,12 @@ static void take_sample(struct sampling *sampling, uint32_t place, const struct 
 	const struct stack_frame *path = path_of(&sampling->graph->paths, sample);
 	if (!path || !sample_is_outside(sample) || sample->time < point->since)
 		return;
+	if (path->routine == word_of(ROUTINE_OFF_CPU)) {
+		struct cost *off = &class_at(sampling, place)->off;
+		cost_merge(off, &(struct cost){.count = 1, .time = sample_time(sample)});
+		off->key.path = path;
+		return;
+	}
 	int64_t slice = LESSER(time_share(SLICES, sample->time - point->since, point->time - point->since), SLICES - 1);
 	struct sample_cell *cell = map_get(&sampling->cells, &(struct cell_key){place, (uint32_t)slice, path});
 	cell->samples++;
@@ -126,11 +133,22 @@ static void weigh_slices(struct stretch_class *class)
 	class->gap = fmax((double)widest / SLICES - log(samples + 1) / (samples + 1), 0);
 }
 
+static void add_time_off(struct sampling *sampling, struct stretch_class *class)
+{
+	struct cost row = {class->key, class->off.count, .time = LESSER(class->off.time, class->time)};
+	row.key.path = class->off.key.path;
+	class->time -= row.time;
+	if (row.count)
+		cost_add(sampling->rows, &row);
+}
+
 /* A class's time is dealt out to the last nanosecond. */
 static void add_node(struct sampling *sampling)
 {
-	MAP_EACH (&sampling->classes, struct stretch_class, class)
+	MAP_EACH (&sampling->classes, struct stretch_class, class) {
+		add_time_off(sampling, class);
 		weigh_slices(class);
+	}
 	MAP_EACH (&sampling->cells, struct sample_cell, cell) {
 		struct stretch_class *class = class_at(sampling, cell->key.class);
 		class->weight += cell->time *= class->weights[cell->key.slice];
