@@ -36,6 +36,7 @@ int main(int argc, char **argv)
 		{"timeline.svg", .file = timeline_svg},
 		{"utilization.svg", .file = utilization_svg},
 		{"profile.svg", .file = profile_svg},
+		{"steps.svg", .file = steps_svg},
 		{"matrix.svg", .file = matrix_svg},
 		{"sizes.svg", .file = sizes_svg},
 		{"flame.svg", .file = flame_svg},

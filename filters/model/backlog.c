@@ -6,6 +6,7 @@
 #include "filters/model/comms.h"
 #include "monitor/trace/checkpoint.h"
 #include "monitor/trace/event/attrs.h"
+#include "monitor/trace/scan.h"
 
 /* What open posts ask for. */
 struct backlog_channel {
@@ -175,9 +176,26 @@ static void take_line(const struct event *line, void *context)
 	}
 }
 
-int backlog_count(struct backlog *backlog, int64_t time)
+/* The lines of the nodes that come to the window later than the first. */
+static int take_stragglers(struct backlog *backlog, struct window window)
 {
-	return checkpoints_scan(backlog->trace, time, take_line, backlog) < 0 ? -1 : paged_map_status(&backlog->rounds);
+	struct selection lines = {
+		.from = window.from, .until = window_latest_start(window, backlog->trace), .quiet = true};
+	if (lines.until == lines.from)
+		return 0;
+	struct scan *scan = scan_open(backlog->trace, lines);
+	for (const struct event *line; (line = scan_next(scan));)
+		if (line->time < window_on(window, backlog->trace, line->node).from)
+			take_line(line, backlog);
+	return scan_close(scan);
+}
+
+int backlog_count(struct backlog *backlog, struct window window)
+{
+	if (checkpoints_scan(backlog->trace, window.from, take_line, backlog) < 0 ||
+	    take_stragglers(backlog, window) < 0)
+		return -1;
+	return paged_map_status(&backlog->rounds);
 }
 
 static int by_posting(const void *left, const void *right)

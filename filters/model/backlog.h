@@ -3,6 +3,7 @@
 #pragma once
 
 #include "filters/model/postings.h"
+#include "filters/model/window.h"
 #include "monitor/base/paged_map.h"
 
 struct open_post {
@@ -39,8 +40,8 @@ struct backlog {
 struct backlog backlog_open(struct trace *);
 void backlog_close(struct backlog *);
 
-/* Takes all lines before `time`, by way of the trace's checkpoints. -1 with a fault. */
-int backlog_count(struct backlog *, int64_t time);
+/* Takes all lines before the window, by way of the trace's checkpoints. -1 with a fault. */
+int backlog_count(struct backlog *, struct window);
 
 /* Takes a later line, for `posts` alone. Gives what the receive got that the line ends, if any, and its `order`. */
 struct posting backlog_follow(struct backlog *, const struct event *, int64_t *order);

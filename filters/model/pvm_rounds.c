@@ -74,16 +74,18 @@ void waves_free(void *waves)
 	free(waves);
 }
 
-struct waves *waves_before(struct trace *trace, int64_t time)
+struct waves *waves_before(struct trace *trace, struct window window)
 {
 	struct waves *waves = allocate(1, sizeof *waves);
 	waves->counters = (struct map)MAP_OF(struct round_counter);
-	struct selection collectives = {
-		.kinds = KIND_BIT(KIND_COLL) | KIND_BIT(KIND_SKIP), .until = time, .quiet = true};
+	struct selection collectives = {.kinds = KIND_BIT(KIND_COLL) | KIND_BIT(KIND_SKIP),
+					.until = window_latest_start(window, trace),
+					.quiet = true};
 	struct scan *scan = scan_open(trace, collectives);
 	for (const struct event *event; (event = scan_next(scan));) {
 		struct sequence group;
-		int64_t count = sequence_of(event, &group);
+		int64_t count =
+			event->time < window_on(window, trace, event->node).from ? sequence_of(event, &group) : 0;
 		for (count = LESSER(count, ROUNDS_A_SKIP_MAX); count && waves_include(&group); count--)
 			arrive(waves, &group, event->node);
 	}
@@ -95,7 +97,7 @@ struct waves *waves_before(struct trace *trace, int64_t time)
 
 static void *find_waves(struct trace *trace)
 {
-	return waves_before(trace, TIME_MAX);
+	return waves_before(trace, (struct window){.from = TIME_MAX});
 }
 
 REMEMBERED(const struct waves, waves_of, find_waves, waves_free)

@@ -2,6 +2,7 @@
  * in the earliest round that is not yet full and that follows its own last one. */
 #pragma once
 
+#include "filters/model/window.h"
 #include "monitor/trace/sequence.h"
 #include "monitor/trace/trace.h"
 
@@ -13,8 +14,8 @@ bool waves_include(const struct sequence *);
 /* Remembered on the trace. NULL with a fault. */
 const struct waves *waves_of(struct trace *);
 
-/* Those of the lines before `time`. The caller frees them. NULL with a fault. */
-struct waves *waves_before(struct trace *, int64_t time);
+/* Those of the lines before the window. The caller frees them. NULL with a fault. */
+struct waves *waves_before(struct trace *, struct window);
 void waves_free(void *waves);
 
 /* How many rounds went by without the node, between the round `last` and its next one. Rounds count from 1, apart for

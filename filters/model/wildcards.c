@@ -84,7 +84,7 @@ static void release(void *memory)
 static int count_all(struct trace *trace, struct wildcards *wildcards)
 {
 	struct backlog backlog = backlog_open(trace);
-	int result = backlog_count(&backlog, TIME_MAX);
+	int result = backlog_count(&backlog, (struct window){.from = TIME_MAX});
 	MAP_EACH (&backlog.flying, struct channel_count, item)
 		channel_count_add(&wildcards->surplus, &item->key, item->count);
 	MAP_EACH (&backlog.wildcards, struct channel_count, item)

@@ -33,7 +33,7 @@ struct edge *edge_find(struct trace *trace, struct window window)
 {
 	struct edge *edge = allocate(1, sizeof *edge);
 	*edge = (struct edge){trace, window, backlog_open(trace), PAGED_MAP_OF(struct comm_size, trace->node_count)};
-	if (window.from > trace->end || backlog_count(&edge->backlog, window.from) == 0)
+	if (window.from > trace->end || backlog_count(&edge->backlog, window) == 0)
 		return edge;
 	edge_free(edge);
 	return NULL;
@@ -45,6 +45,11 @@ void edge_carry(struct edge *edge, const struct event *line)
 		backlog_uncount(&edge->backlog, line);
 	else if (event_defines(line, "comm"))
 		rounds_note_size(&edge->sizes, line);
+}
+
+static struct window window_of(const struct edge *edge, const struct open_post *post)
+{
+	return window_on(edge->window, edge->trace, post->line.node);
 }
 
 /* Steps from node to node. Start with zeroed `posts`. */
@@ -81,9 +86,10 @@ static int find_overtakers(struct edge *edge, struct posts posts, struct backlog
 	if (posts.first == posts.end)
 		return 0;
 	int64_t *orders = allocate((size_t)(posts.end - posts.first), sizeof *orders), order;
-	struct scan *scan = scan_open(edge->trace,
-				      (struct selection){trace_node(edge->trace, posts.first->line.node), RECEIVE_KINDS,
-							 posts.first->line.time, edge->window.from, .quiet = true});
+	struct scan *scan =
+		scan_open(edge->trace,
+			  (struct selection){trace_node(edge->trace, posts.first->line.node), RECEIVE_KINDS,
+					     posts.first->line.time, window_of(edge, posts.first).from, .quiet = true});
 	size_t met = 0;
 	for (const struct event *line; (line = scan_next(scan));) {
 		if (posts.first + met < posts.end && is_line_of(posts.first + met, line))
@@ -163,8 +169,7 @@ int edge_opening_lines(struct edge *edge, struct buffer *lines)
 	struct map overtakers = MAP_OF(struct overtakers);
 	backlog_sort(&edge->backlog);
 	map_sort(&edge->backlog.wildcards, by_channel);
-	int result =
-		rounds_add_lines(&edge->backlog, &edge->sizes, edge->window.from, lines) | add_wildcards(edge, lines);
+	int result = rounds_add_lines(&edge->backlog, &edge->sizes, edge->window, lines) | add_wildcards(edge, lines);
 	for (struct posts posts = {0}; result == 0 && next_node(&edge->backlog, &posts);)
 		result = find_overtakers(edge, posts, &again, &overtakers);
 	add_messages(edge, &overtakers, lines);
@@ -187,7 +192,7 @@ static void add_outcome(const struct edge *edge, const struct open_post *post, s
 	if (got.fate == POSTING_FREED || (got.fate != POSTING_VOID && !asked.wild))
 		return;
 	end.kind = KIND_DONE;
-	end.time = edge->window.until;
+	end.time = window_of(edge, post).until;
 	end.bytes = NONE;
 	attrs_parse(&end, "", 0);
 	attrs_set_number(&end, ATTR_REQ, post->key.request);
@@ -204,9 +209,9 @@ static int read_outcomes(struct edge *edge, struct posts posts, struct buffer *l
 	for (const struct open_post *post = posts.first; post < posts.end; post++)
 		if (backlog_may_be_overtaken(&edge->backlog, post))
 			*(struct open_post *)map_get(&sought, post) = *post;
-	struct scan *scan =
-		scan_open(edge->trace, (struct selection){trace_node(edge->trace, posts.first->line.node),
-							  RECEIVE_KINDS, edge->window.until, .quiet = true});
+	struct scan *scan = scan_open(edge->trace,
+				      (struct selection){trace_node(edge->trace, posts.first->line.node), RECEIVE_KINDS,
+							 window_of(edge, posts.first).until, .quiet = true});
 	int result = 0;
 	for (const struct event *line; result == 0 && sought.count && (line = scan_next(scan));) {
 		struct event end = *line;

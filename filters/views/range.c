@@ -37,7 +37,7 @@ static void take_time(const char **at, int64_t *time)
 
 int window_parse(const char *text, struct window *window)
 {
-	*window = (struct window){0, TIME_MAX};
+	*window = (struct window){0, TIME_MAX, NULL};
 	take_time(&text, &window->from);
 	bool joined = *text == '-';
 	text += joined;

@@ -56,7 +56,7 @@ static struct round_count round_at(struct backlog *backlog, uint64_t place)
 }
 
 /* Adds a struct round_count, with the lead as its count, for each member that is ahead. */
-static int find_leads(struct backlog *backlog, struct paged_map *groups, struct paged_map *sizes, int64_t time,
+static int find_leads(struct backlog *backlog, struct paged_map *groups, struct paged_map *sizes, struct window window,
 		      struct buffer *leads)
 {
 	struct waves *waves = NULL;
@@ -64,7 +64,7 @@ static int find_leads(struct backlog *backlog, struct paged_map *groups, struct 
 		struct round_count round = round_at(backlog, place);
 		round.count -= level_of(group_of(groups, &round.key), sizes, backlog->trace);
 		if (waves_include(&round.key.sequence)) {
-			if (!(waves = waves ?: waves_before(backlog->trace, time)))
+			if (!(waves = waves ?: waves_before(backlog->trace, window)))
 				return -1;
 			round.count = waves_lead(waves, &round.key.sequence, (int32_t)round.key.node);
 		}
@@ -75,7 +75,7 @@ static int find_leads(struct backlog *backlog, struct paged_map *groups, struct 
 	return 0;
 }
 
-int rounds_add_lines(struct backlog *backlog, struct paged_map *sizes, int64_t time, struct buffer *lines)
+int rounds_add_lines(struct backlog *backlog, struct paged_map *sizes, struct window window, struct buffer *lines)
 {
 	struct paged_map groups = PAGED_MAP_OF(struct round_group, backlog->trace->node_count);
 	for (uint64_t place = 0; place < backlog->rounds.count; place++) {
@@ -84,11 +84,11 @@ int rounds_add_lines(struct backlog *backlog, struct paged_map *sizes, int64_t t
 		group->least = group->nodes++ ? LESSER(group->least, round.count) : round.count;
 	}
 	struct buffer leads = {0};
-	int result = find_leads(backlog, &groups, sizes, time, &leads);
+	int result = find_leads(backlog, &groups, sizes, window, &leads);
 	BUFFER_SORT(&leads, struct round_count, by_node);
 	BUFFER_EACH (&leads, struct round_count, lead)
 		*BUFFER_PUSH(lines, struct event) =
-			skip_line(&lead->key.sequence, (int32_t)lead->key.node, time, lead->count);
+			skip_line(&lead->key.sequence, (int32_t)lead->key.node, window.from, lead->count);
 	buffer_free(&leads);
 	paged_map_free(&groups);
 	return result | paged_map_status(&groups) | paged_map_status(sizes) | paged_map_status(&backlog->rounds);

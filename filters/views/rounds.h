@@ -11,5 +11,6 @@ struct comm_size {
 /* Adds a `def comm` line to a map of struct comm_size. */
 void rounds_note_size(struct paged_map *sizes, const struct event *);
 
-/* Adds to a buffer of struct event a `skip` line for each member that is ahead at `time`. -1 with a fault. */
-int rounds_add_lines(struct backlog *, struct paged_map *sizes, int64_t time, struct buffer *lines);
+/* Adds to a buffer of struct event a `skip` line for each member that is ahead at the window's start. -1 with a fault.
+ */
+int rounds_add_lines(struct backlog *, struct paged_map *sizes, struct window, struct buffer *lines);

@@ -21,11 +21,25 @@ struct nest {
 struct cutter {
 	struct trace *trace;
 	struct writer *writer;
-	struct window window;
+	struct window whole;
+	struct window window; /* that of the node at hand */
+	line_hook *hook;
+	void *context;
 	struct map nests;
 	struct edge *edge;
 	struct buffer open; /* of struct event: the calls and regions that the window starts in */
 };
+
+static void turn_to(struct cutter *cutter, int32_t node)
+{
+	cutter->window = window_on(cutter->whole, cutter->trace, node);
+}
+
+static int write_line(struct cutter *cutter, const struct event *line)
+{
+	int verdict = cutter->hook ? cutter->hook(cutter->context, cutter->writer, line) : 0;
+	return verdict ? LESSER(verdict, 0) : writer_add(cutter->writer, line);
+}
 
 static struct nesting *open_regions(struct cutter *cutter, int32_t node, int32_t thread)
 {
@@ -85,6 +99,7 @@ static struct event clip_leave(struct cutter *cutter, struct event leave)
 static int put(struct cutter *cutter, const struct event *event)
 {
 	struct event part = *event;
+	turn_to(cutter, event->node);
 	if (event->kind == KIND_CALL || event->kind == KIND_FLUSH)
 		part = clip_call(event, cutter->window);
 	else if (event->kind == KIND_ENTER)
@@ -94,7 +109,7 @@ static int put(struct cutter *cutter, const struct event *event)
 	else if (event_defines_cut(event))
 		return 0;
 	part.time = GREATER(part.time, cutter->window.from);
-	return writer_add(cutter->writer, &part);
+	return write_line(cutter, &part);
 }
 
 /* A region that was never left ends with its thread. */
@@ -145,7 +160,7 @@ static int open_node(struct cutter *cutter, const struct node *node)
 	int paused = is_paused_at(cutter->trace, node, from + (from == node->start));
 	if (paused > 0)
 		attrs_set_number(&cut, ATTR_LEVEL, 0);
-	if (paused < 0 || writer_add(cutter->writer, &cut) < 0)
+	if (paused < 0 || write_line(cutter, &cut) < 0)
 		return -1;
 	return node->start < from ? scan_context(cutter->trace, node, from, carry_in, cutter) : 0;
 }
@@ -162,7 +177,7 @@ static int leave_regions(struct cutter *cutter, const struct node *node, const s
 		leave.site = region->site;
 		leave.dur = leave.time - region->nested.start;
 		attrs_set_number(&leave, ATTR_CUT, 1);
-		if (writer_add(cutter->writer, &leave) < 0)
+		if (write_line(cutter, &leave) < 0)
 			return -1;
 	}
 	return 0;
@@ -176,15 +191,17 @@ static int close_node(struct cutter *cutter, const struct node *node)
 		if (leave_regions(cutter, node, &node->tracks[i]) < 0)
 			return -1;
 	struct event end = event_definition("end", node->number, node->tracks->thread, cutter->window.until);
-	return writer_add(cutter->writer, &end);
+	return write_line(cutter, &end);
 }
 
 static int each_node(struct cutter *cutter, int (*step)(struct cutter *, const struct node *))
 {
 	const struct trace *trace = cutter->trace;
-	for (const struct node *node = trace->nodes; node < trace->nodes + trace->node_count; node++)
+	for (const struct node *node = trace->nodes; node < trace->nodes + trace->node_count; node++) {
+		turn_to(cutter, node->number);
 		if (node_lives_in(node, cutter->window) && step(cutter, node) < 0)
 			return -1;
+	}
 	return 0;
 }
 
@@ -195,6 +212,7 @@ static int put_edge(struct cutter *cutter, int (*add_lines)(struct edge *, struc
 	int result = add_lines(cutter->edge, &lines);
 	BUFFER_EACH (&lines, struct event, line) {
 		const struct node *node = trace_node(cutter->trace, line->node);
+		turn_to(cutter, line->node);
 		if (result < 0 || !node || !node_lives_in(node, cutter->window))
 			continue;
 		line->thread = node->tracks->thread;
@@ -216,25 +234,28 @@ static int put_open(struct cutter *cutter)
 
 static int copy_inside(struct cutter *cutter)
 {
-	struct selection inside = {.from = cutter->window.from, .until = cutter->window.until};
+	struct selection inside = {.from = cutter->whole.from, .until = cutter->whole.until};
 	struct scan *scan = scan_open(cutter->trace, inside);
 	int result = 0;
 	for (const struct event *event; result == 0 && (event = scan_next(scan));) {
 		struct event line = *event;
+		turn_to(cutter, line.node);
+		if (line.time < cutter->window.from || line.time >= cutter->window.until)
+			continue;
 		result = wildcards_fill_in(cutter->trace, &line) < 0 ? -1 : put(cutter, &line);
 		edge_follow(cutter->edge, &line);
 	}
 	return scan_close(scan) | result;
 }
 
-int window_view(struct trace *trace, const char *argument, struct writer *writer)
+int window_cut(struct trace *trace, struct window window, const char *title, struct writer *writer, line_hook *hook,
+	       void *context)
 {
-	struct cutter cutter = {.trace = trace, .writer = writer, .nests = MAP_OF(struct nest)};
-	if (window_parse(argument, &cutter.window) < 0 || writer_inherit(writer, trace) < 0 ||
-	    !(cutter.edge = edge_find(trace, cutter.window)))
+	struct cutter cutter = {trace, writer, window, window, hook, context, .nests = MAP_OF(struct nest)};
+	if (writer_inherit(writer, trace) < 0 || !(cutter.edge = edge_find(trace, window)))
 		return -1;
 	const char *outer = trace_fact(trace, "window");
-	writer_fact(writer, "window", "%s%s%s", argument, outer ? " within " : "", outer ?: "");
+	writer_fact(writer, "window", "%s%s%s", title, outer ? " within " : "", outer ?: "");
 	bool failed = each_node(&cutter, open_node) < 0 || put_edge(&cutter, edge_opening_lines) < 0 ||
 		      put_open(&cutter) < 0 || copy_inside(&cutter) < 0 || put_edge(&cutter, edge_closing_lines) < 0 ||
 		      each_node(&cutter, close_node) < 0;
@@ -244,4 +265,10 @@ int window_view(struct trace *trace, const char *argument, struct writer *writer
 		nesting_free(&nest->regions);
 	map_free(&cutter.nests);
 	return failed ? -1 : 0;
+}
+
+int window_view(struct trace *trace, const char *argument, struct writer *writer)
+{
+	struct window window;
+	return window_parse(argument, &window) < 0 ? -1 : window_cut(trace, window, argument, writer, NULL, NULL);
 }

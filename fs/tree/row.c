@@ -8,6 +8,7 @@
 #include "filters/diagnosis/diagnosis.h"
 #include "filters/diagnosis/facts.h"
 #include "filters/replay/predict/predict.h"
+#include "filters/replay/step_tables.h"
 #include "filters/replay/tune.h"
 #include "filters/tables/inside.h"
 #include "filters/tables/tables.h"
@@ -34,6 +35,7 @@ const struct row rows[] = {
 	{"tally", "where the time went", .folder = true},
 	{"tally/nodes", "each node's life: busy, sending, receiving, in collectives", .table = nodes_table},
 	{"tally/sites", "the profile by place in the source", .table = sites_table},
+	{"tally/steps", "each step of the main loop: its time by use, and its slowest node", .table = steps_table},
 	{"tally/io", "reads and writes of each file", .table = io_table},
 	{"tally/calltree", "routines, regions and calls by the path that led to them", .table = calltree_table},
 	{"tally/paths", "each numbered call path, with its lines", .table = paths_table},
@@ -57,6 +59,7 @@ const struct row rows[] = {
 	{"tune/diagnosis", "what is slow, whose fault it is, and what to try", .file = diagnosis_file},
 	{"tune/findings", "the same as a table, by time lost", .table = findings_table},
 	{"tune/facts", "the measurements that the diagnosis rests on", .file = facts_file},
+	{"tune/phases", "start-up, each run of like steps, and shut-down", .table = phases_table},
 	{"tune/waits", "time lost waiting, by pattern, node and site", .table = waits_table},
 	{"tune/causes", "the node and the code that each wait goes back to", .table = causes_table},
 	{"tune/critpath", "the code that the run's length depends on", .table = critpath_table},
@@ -71,6 +74,7 @@ const struct row rows[] = {
 	{"view/timeline.svg", "states, waits, messages and the critical path", .file = timeline_svg},
 	{"view/utilization.svg", "the share of nodes that compute, communicate and wait", .file = utilization_svg},
 	{"view/profile.svg", "each node's time, by state", .file = profile_svg},
+	{"view/steps.svg", "each step's time by use, and its slowest node", .file = steps_svg},
 	{"view/matrix.svg", "bytes and messages between each pair of nodes", .file = matrix_svg},
 	{"view/sizes.svg", "messages and their bytes, by size", .file = sizes_svg},
 	{"view/flame.svg", "a flame graph of routines, regions and calls", .file = flame_svg},
@@ -94,6 +98,8 @@ const struct row rows[] = {
 	{"raw", "times as each host's clock gave them", .view = raw_view},
 	{"corrected", "causal, with the monitor's cost and its knock-on waits taken out", .view = corrected_view},
 	{"time", "a window, such as time/2-3.5/", .view = window_view, "A-B", window_check, window_usage},
+	{"step", "some steps, such as step/100-200/", .view = step_view, "A-B", step_check, step_usage},
+	{"phase", "one phase, such as phase/1/", .view = phase_view, "N", phase_check, phase_usage},
 	{"only", "some nodes, such as only/0-3,8/", .view = only_view, "LIST", only_check, only_usage},
 	{"whatif", "the run under other conditions", .view = whatif_view, "SETTINGS", whatif_check, whatif_usage},
 

@@ -268,7 +268,7 @@ static void try_edges(struct run run, int windows, bool far)
 	ck_assert_int_eq(trace->checkpoints.length > 0, far);
 	for (int i = 0; i < windows; i++) {
 		int64_t from = trace->end - 1 - pick(&run, trace->end);
-		struct window bounds = {from, from + 1 + pick(&run, 2000)};
+		struct window bounds = {from, from + 1 + pick(&run, 2000), NULL};
 		struct trace *wider = window_of(trace, GREATER(from - 100, 0), bounds.until + 100);
 		struct trace *window = window_of(i % 2 ? wider : trace, bounds.from, bounds.until);
 		assert_edge_is_true(trace, &run, window, bounds);

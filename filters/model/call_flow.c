@@ -1,0 +1,143 @@
+#include "filters/model/call_flow.h"
+
+#include "filters/model/calls.h"
+
+/* Waiting shows in whichever call comes first, so calls weigh little. They decide only where nothing is computed. */
+enum { CALL_DISCOUNT = 64 };
+
+struct call_flow flow_new(struct trace *trace, const struct paths *paths, bool foreign)
+{
+	struct call_flow flow = {trace, paths, foreign, MAP_OF(struct flow_vertex), MAP_OF(struct flow_arc)};
+	map_get(&flow.vertices, &(struct flow_call){0});
+	return flow;
+}
+
+void flow_free(struct call_flow *flow)
+{
+	map_free(&flow->vertices);
+	map_free(&flow->arcs);
+}
+
+static bool polls(struct call_type type)
+{
+	return type.class == CALL_TEST || (type.pvm && type.nonblocking) ||
+	       (type.nonblocking && (type.class == CALL_PROBE || type.class == CALL_WIN_WAIT));
+}
+
+static bool is_vertex(const struct call_flow *flow, struct call_type type)
+{
+	if (flow->foreign || type.foreign)
+		return flow->foreign && (type.class == CALL_THREAD_FORK || (type.foreign && type.class == CALL_OTHER));
+	return type.class != CALL_OTHER && type.class != CALL_PACK && !polls(type);
+}
+
+static uint32_t vertex_of(struct call_flow *flow, const struct flow_call *call, struct call_type type)
+{
+	struct flow_vertex *vertex = map_get(&flow->vertices, call);
+	bool mutual = type.shape == SHAPE_ALL_TO_ALL || type.shape == SHAPE_BARRIER || type.shape == SHAPE_NEIGHBOUR ||
+		      type.class == CALL_SENDRECV || type.class == CALL_START;
+	vertex->reduces = type.shape == SHAPE_ALL_TO_ALL;
+	vertex->gives = mutual || type.class == CALL_SEND || type.shape == SHAPE_ONE_TO_ALL;
+	vertex->takes = mutual || type.class == CALL_RECV || type.shape == SHAPE_ALL_TO_ONE;
+	return (uint32_t)(vertex - flow_vertex(flow, 0));
+}
+
+static struct flow_arc *arc_from(struct call_flow *flow, uint32_t from, const struct event *line, struct call_type type)
+{
+	struct flow_call call = {line->name, line->site, path_of(flow->paths, line)};
+	size_t latest = flow_vertex(flow, from)->latest;
+	if (latest && !memcmp(&flow_vertex(flow, flow_arc(flow, latest - 1)->key.to)->key, &call, sizeof call))
+		return flow_arc(flow, latest - 1);
+	struct flow_arc *arc = map_get(&flow->arcs, &(struct flow_ends){from, vertex_of(flow, &call, type)});
+	flow_vertex(flow, from)->latest = (size_t)(arc - flow_arc(flow, 0)) + 1;
+	return arc;
+}
+
+struct flow_walk flow_walk(struct call_flow *flow, const struct track *track, uint32_t also)
+{
+	const struct node *node = trace_node(flow->trace, track->node);
+	struct selection lines = {node, KIND_BIT(KIND_CALL) | also, .by_thread = true, .quiet = true};
+	struct flow_moment start = {.time = node->start};
+	return (struct flow_walk){flow,	     scan_open(flow->trace, lines), track->thread, NULL, start, start, start,
+				  FLOW_START};
+}
+
+/* A call from a callback is a part of the call that ran it. */
+static void take_call(struct flow_walk *walk, const struct event *line)
+{
+	struct call_type type = call_type(line->name);
+	bool vertex = is_vertex(walk->flow, type);
+	if (line->time < walk->spent.time || (type.foreign && !vertex && !call_is_io(type)))
+		return;
+	walk->spent.time = event_end(line);
+	if (call_is_io(type))
+		walk->spent.io += line->dur;
+	else if (!type.foreign)
+		walk->spent.communicating += line->dur;
+	if (vertex || polls(type))
+		walk->after = walk->spent;
+	if (!vertex)
+		return;
+	walk->arc = arc_from(walk->flow, walk->vertex, line, type);
+	walk->vertex = walk->arc->key.to;
+}
+
+const struct event *flow_next(struct flow_walk *walk)
+{
+	const struct event *line;
+	while ((line = scan_next(walk->scan)) && line->thread < walk->thread)
+		;
+	walk->arc = NULL;
+	walk->before = walk->after;
+	if (!line || line->thread != walk->thread)
+		return NULL;
+	if (line->kind == KIND_CALL && line->name)
+		take_call(walk, line);
+	return line;
+}
+
+int flow_close(struct flow_walk *walk)
+{
+	return scan_close(walk->scan);
+}
+
+/* The last frame of a path is where the call is made or the sample taken, so it is never one that stays in a call. */
+static size_t shared_depth(const struct stack_frame *a, const struct stack_frame *b)
+{
+	a = a ? a->caller : NULL;
+	b = b ? b->caller : NULL;
+	while (a && b && a != b) {
+		if (a->depth >= b->depth)
+			a = a->caller;
+		else
+			b = b->caller;
+	}
+	return a && b ? a->depth : 0;
+}
+
+int flow_measure(struct call_flow *flow, const struct track *track)
+{
+	struct flow_walk walk = flow_walk(flow, track, KIND_BIT(KIND_SAMPLE));
+	struct flow_moment since = walk.after;
+	size_t sampled = SIZE_MAX;
+	for (const struct event *line; (line = flow_next(&walk));) {
+		struct flow_arc *arc = walk.arc;
+		if (line->kind == KIND_SAMPLE && line->time >= walk.spent.time) {
+			/* One that shares not even the outermost frame has a broken stack. */
+			size_t depth =
+				shared_depth(flow_vertex(flow, walk.vertex)->key.path, path_of(flow->paths, line));
+			sampled = depth ? LESSER(sampled, depth) : sampled;
+		}
+		if (!arc)
+			continue;
+		if (!arc->count++)
+			arc->depth = arc->sampled_depth = shared_depth(flow_vertex(flow, arc->key.from)->key.path,
+								       flow_vertex(flow, arc->key.to)->key.path);
+		double in_calls = (double)(walk.after.communicating - since.communicating + walk.after.io - since.io);
+		arc->weight += (double)(walk.after.time - since.time) - in_calls + in_calls / CALL_DISCOUNT + 1;
+		arc->sampled_depth = LESSER(arc->sampled_depth, sampled);
+		sampled = SIZE_MAX;
+		since = walk.after;
+	}
+	return flow_close(&walk);
+}

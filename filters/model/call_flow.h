@@ -1,0 +1,80 @@
+/* Which call follows which on one thread: the graph in which loops.h finds the steps.
+ *
+ * A vertex is a call with its site and path. Only calls that involve other nodes are vertices: how often a poll or a
+ * local call is made says nothing of the program's loops. */
+#pragma once
+
+#include "filters/model/paths.h"
+#include "monitor/base/map.h"
+#include "monitor/trace/scan.h"
+
+enum { FLOW_START = 0 }; /* the vertex before a thread's first call */
+
+struct flow_vertex {
+	struct flow_call {
+		const struct word *name, *site;
+		const struct stack_frame *path;
+	} key;
+	bool reduces;  /* all members learn its result, as a test of convergence needs */
+	bool gives;    /* it sends, or hands out */
+	bool takes;    /* it receives, or collects */
+	uint32_t loop; /* set by loops_find: the loop of steps that it lies in, from 1; or 0 */
+	size_t latest; /* private: the arc last taken from here, plus one */
+};
+
+struct flow_arc {
+	struct flow_ends {
+		uint32_t from, to;
+	} key;
+	int64_t count;
+	double weight;	      /* the computing between the two calls, and a little of the second call */
+	size_t depth;	      /* the frames that are not seen to return between them */
+	size_t sampled_depth; /* the same, going by the samples between them too */
+	bool begins_step;     /* set by loops_find */
+};
+
+struct call_flow {
+	struct trace *trace;
+	const struct paths *paths;
+	bool foreign; /* the vertices are the calls that are neither MPI's nor PVM's, such as parallel regions */
+	struct map vertices, arcs;
+};
+
+struct call_flow flow_new(struct trace *, const struct paths *, bool foreign);
+void flow_free(struct call_flow *);
+
+static inline struct flow_vertex *flow_vertex(const struct call_flow *flow, size_t number)
+{
+	return BUFFER_ITEMS(&flow->vertices.items, struct flow_vertex) + number;
+}
+
+static inline struct flow_arc *flow_arc(const struct call_flow *flow, size_t number)
+{
+	return BUFFER_ITEMS(&flow->arcs.items, struct flow_arc) + number;
+}
+
+/* A moment of a thread, with the time that it has spent in calls until then. */
+struct flow_moment {
+	int64_t time;
+	int64_t communicating, io;
+};
+
+/* Follows a thread through the graph, and adds the vertices and arcs that are new. */
+struct flow_walk {
+	struct call_flow *flow;
+	struct scan *scan;
+	int32_t thread;
+	struct flow_arc *arc;	   /* the one that the latest line has taken, or NULL if that is no vertex */
+	struct flow_moment before; /* the end of the latest vertex or poll before that line */
+	struct flow_moment after;  /* the same, with that line */
+	struct flow_moment spent;  /* the end of the latest call of any kind */
+	uint32_t vertex;	   /* the latest */
+};
+
+/* It gives the thread's `call` lines, and those of the KIND_BITs in `also`, each good until the next. */
+struct flow_walk flow_walk(struct call_flow *, const struct track *, uint32_t also);
+const struct event *flow_next(struct flow_walk *);
+int flow_close(struct flow_walk *); /* -1 if interrupted */
+
+/* Walks the thread, and counts and weighs the arcs. -1 if interrupted. */
+int flow_measure(struct call_flow *, const struct track *);

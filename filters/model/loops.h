@@ -1,0 +1,10 @@
+/* Which loops of a thread are its steps. aimsfs-steps(7) has the rules. */
+#pragma once
+
+#include "filters/model/call_flow.h"
+
+enum { STEPS_MIN = 4 }; /* what repeats less often is no loop */
+
+/* Measures a new flow on the thread, and sets its arcs' `begins_step` and its vertices' `loop`. Gives the number of
+ * loops, or -1 with a fault. */
+int loops_find(struct call_flow *, const struct track *);

@@ -1,0 +1,189 @@
+#include "filters/model/step_edges.h"
+
+#include "filters/model/loops.h"
+#include "monitor/trace/event/attrs.h"
+
+enum { THREADS_TRIED = 4 };
+
+static const uint32_t sign_kinds[SIGNS] = {
+	[SIGN_MARKS] = KIND_BIT(KIND_MARK), [SIGN_REGIONS] = KIND_BIT(KIND_ENTER) | KIND_BIT(KIND_LEAVE)};
+
+struct edge_walk {
+	struct flow_walk walk;
+	struct paged *moments;
+	struct node_edges *edges;
+	struct flow_moment end; /* of the latest step, as far as it is known */
+	int64_t lead_in;	/* the computing with which the second step begins */
+	struct flow_moment first_call;
+};
+
+static struct flow_moment *edge_at(struct paged *moments, const struct node_edges *edges, uint64_t edge)
+{
+	return paged_at(moments, edges->first + edge);
+}
+
+/* At a time that is no earlier than the latest call's entry. */
+static struct flow_moment moment_at(const struct flow_walk *walk, const struct flow_moment *earlier, int64_t time)
+{
+	struct flow_moment moment = walk->spent;
+	int64_t ahead = GREATER(moment.time - time, 0);
+	moment.communicating = GREATER(moment.communicating - ahead, earlier->communicating);
+	moment.io = GREATER(moment.io - ahead, earlier->io);
+	moment.time = time;
+	return moment;
+}
+
+static void begin_step(struct edge_walk *at, struct flow_moment edge)
+{
+	*edge_at(at->moments, at->edges, at->edges->steps++) = at->end = edge;
+}
+
+static struct site_life *note_site(struct node_edges *edges, uint32_t vertex, const struct event *line)
+{
+	while (BUFFER_COUNT(&edges->sites, struct site_life) <= vertex)
+		BUFFER_PUSH(&edges->sites, struct site_life)->first = NONE;
+	struct site_life *life = BUFFER_ITEMS(&edges->sites, struct site_life) + vertex;
+	*life = (struct site_life){line->site, life->first == NONE ? line->time : life->first, line->time};
+	return life;
+}
+
+/* A step begins as the last call of the one before returns. */
+static void follow_loop(struct edge_walk *at, const struct event *line)
+{
+	const struct flow_walk *walk = &at->walk;
+	if (walk->arc && walk->arc->begins_step) {
+		if (at->edges->steps == 0)
+			at->first_call = moment_at(walk, &walk->before, line->time);
+		if (at->edges->steps == 1)
+			at->lead_in = line->time - walk->before.time;
+		begin_step(at, walk->before);
+	}
+	if (at->edges->steps && flow_vertex(walk->flow, walk->vertex)->loop)
+		at->end = walk->after;
+}
+
+/* The computing before the first call may be set-up as well. The first step gets as much of it as the second has. */
+static void trim_first_step(struct edge_walk *at)
+{
+	struct flow_moment *first = edge_at(at->moments, at->edges, 0);
+	if (at->first_call.time - at->lead_in > first->time) {
+		*first = at->first_call;
+		first->time -= at->lead_in;
+	}
+}
+
+/* After the last mark, the step lasts as long as it repeats calls of earlier steps. */
+static void follow_names(struct edge_walk *at, const struct event *line, const struct site_life *life, bool marks)
+{
+	struct node_edges *edges = at->edges;
+	if (line->kind == KIND_CALL) {
+		if (marks && life && edges->steps && life->first < edge_at(at->moments, edges, edges->steps - 1)->time)
+			at->end = at->walk.after;
+		return;
+	}
+	if (!line->name || strcmp(line->name->text, STEP_NAME) != 0)
+		return;
+	struct flow_moment now = moment_at(&at->walk, &at->end, line->time);
+	if (marks && !edges->steps && (edges->numbered = attrs_number(line, ATTR_VALUE, 0) > 0))
+		edges->skipped = (uint64_t)attrs_number(line, ATTR_VALUE, 0) - 1;
+	if (line->kind == KIND_LEAVE)
+		at->end = now;
+	else
+		begin_step(at, now);
+}
+
+static void close_steps(struct edge_walk *at, const struct node *node, enum step_sign sign)
+{
+	struct node_edges *edges = at->edges;
+	if (!edges->steps)
+		return;
+	if (edges->numbered)
+		at->end = moment_at(&at->walk, &at->end, node->end);
+	if (sign >= SIGN_CALLS)
+		trim_first_step(at);
+	else if (!edges->numbered && at->end.time == edge_at(at->moments, edges, edges->steps - 1)->time)
+		edges->steps--;
+	*edge_at(at->moments, edges, edges->steps) = at->end;
+	if (edges->steps < (edges->numbered ? 1 : sign >= SIGN_CALLS ? STEPS_MIN : 2))
+		edges->steps = 0;
+}
+
+static struct flow_walk start(struct step_finder *finder, const struct track *track, uint32_t kinds,
+			      struct node_edges *edges)
+{
+	edges->track = track;
+	edges->numbered = false;
+	edges->steps = edges->skipped = edges->sites.length = 0;
+	return flow_walk(&finder->flow, track, kinds);
+}
+
+int edges_apply(struct step_finder *finder, const struct track *track, struct node_edges *edges)
+{
+	struct edge_walk at = {start(finder, track, sign_kinds[finder->sign], edges), finder->moments, .edges = edges};
+	for (const struct event *line; (line = flow_next(&at.walk));) {
+		const struct site_life *life = at.walk.arc ? note_site(edges, at.walk.vertex, line) : NULL;
+		if (finder->sign >= SIGN_CALLS)
+			follow_loop(&at, line);
+		else
+			follow_names(&at, line, life, finder->sign == SIGN_MARKS);
+	}
+	close_steps(&at, trace_node(finder->flow.trace, track->node), finder->sign);
+	return flow_close(&at.walk);
+}
+
+static int try_sign(struct step_finder *finder, enum step_sign sign, const struct track *track,
+		    struct node_edges *edges)
+{
+	struct call_flow *flow = &finder->flow;
+	flow_free(flow);
+	*flow = flow_new(flow->trace, flow->paths, sign == SIGN_FOREIGN_CALLS);
+	finder->sign = sign;
+	int loops = sign >= SIGN_CALLS ? loops_find(flow, track) : 1;
+	return loops > 0 ? edges_apply(finder, track, edges) : loops;
+}
+
+int edges_learn(struct step_finder *finder, const struct node *node, struct node_edges *edges)
+{
+	edges->track = node->tracks;
+	edges->steps = 0;
+	for (enum step_sign sign = 0; sign < SIGNS; sign++) {
+		size_t threads =
+			sign == SIGN_CALLS || sign == SIGN_MARKS ? LESSER(node->track_count, THREADS_TRIED) : 1;
+		if (!(node->kinds & (sign_kinds[sign] ?: KIND_BIT(KIND_CALL))))
+			continue;
+		for (size_t i = 0; i < threads && !edges->steps; i++)
+			if (try_sign(finder, sign, &node->tracks[i], edges) < 0)
+				return -1;
+	}
+	return 0;
+}
+
+/* Outside its life a node computes nothing, so that time counts as if it were in calls. */
+static struct flow_moment copied_moment(const struct flow_walk *walk, const struct node *node,
+					const struct flow_moment *earlier, int64_t time)
+{
+	struct flow_moment moment = moment_at(walk, earlier, time);
+	moment.communicating += LESSER(time - node->start, 0) + GREATER(time - node->end, 0);
+	return moment;
+}
+
+int edges_copy(struct step_finder *finder, const struct track *track, const struct node_edges *from,
+	       struct node_edges *edges)
+{
+	const struct node *node = trace_node(finder->flow.trace, track->node);
+	struct flow_walk walk = start(finder, track, 0, edges), passed = walk;
+	struct flow_moment earlier = walk.spent;
+	const struct event *line = flow_next(&walk);
+	for (uint64_t edge = 0; edge <= from->steps; edge++) {
+		int64_t time = ((const struct flow_moment *)paged_read(finder->moments, from->first + edge))->time;
+		for (; line && line->time < time; line = flow_next(&walk)) {
+			if (walk.arc)
+				note_site(edges, walk.vertex, line);
+			earlier = passed.spent;
+			passed = walk;
+		}
+		*edge_at(finder->moments, edges, edge) = copied_moment(&passed, node, &earlier, time);
+	}
+	edges->steps = from->steps;
+	return flow_close(&walk);
+}

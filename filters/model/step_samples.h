@@ -1,0 +1,30 @@
+/* Which routines a set of steps is spent in, going by the samples. */
+#pragma once
+
+#include "filters/model/steps.h"
+
+/* The innermost routine that is not the language's own, or ROUTINE_OFF_CPU. NULL inside a call or the monitor. */
+const struct word *sample_routine(const struct paths *, const struct event *sample);
+
+/* The samples of one routine in one set. */
+struct step_share {
+	struct routine_in_set {
+		const struct word *routine;
+		size_t set;
+	} key;
+	double samples, time;
+};
+
+/* Gives the sets that a step of a node belongs to, as bits. */
+typedef uint64_t step_sorter(const void *context, int32_t node, uint64_t step);
+
+/* Adds the samples of the threads that take the steps to a MAP_OF(struct step_share). A call on a file, or a sleep,
+ * counts as a sample of the routine that made it, with its own time. -1 with a fault. */
+int step_samples_count(const struct steps *, step_sorter *, const void *context, struct map *shares);
+
+/* The routine with most time in a set, or NULL. */
+const struct word *busiest_routine(const struct map *shares, size_t set);
+
+/* The routine whose time in a set most exceeds `scale` times that in another. NULL unless that is beyond chance. */
+const struct step_share *grown_routine(const struct map *shares, size_t set, size_t other, double scale,
+				       double *excess);
