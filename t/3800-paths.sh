@@ -71,6 +71,9 @@ too_deep() {
 		'main@deep.c:3;down@deep.c:2;down@deep.c:2 ...@-;many'
 	same "$(events | awk '$6 == "MPI_Barrier" && $5 != "sample" { print $11 }' | sort -u)" deep.c:2
 	rm trace.aims
+	OPTIONS='--without samples' alone ./deep
+	same "$(paths_of MPI_Barrier | head -n 1) $(sampled .)" 'main@deep.c:3;down@deep.c:2;down@deep.c:2 0'
+	rm trace.aims
 	OPTIONS='--without paths,samples' alone ./deep
 	same "$(events | awk '/path/ || $5 == "sample" || $6 == "MPI_Barrier" { print $11 }' | sort -u)" deep.c:2
 }

@@ -32,6 +32,7 @@ check 'time asleep is off the processor, and no computing' under openmpi sleepin
 blocking() {
 	with_trouble block
 	says 'pending 0 poll 0'
+	same "$(fact samples)" 'not all the time: the program blocks SIGURG'
 	near "$(sampled ';spin_late')" 0.2
 }
 check 'a program that blocks signals never finds ours waiting' under openmpi blocking

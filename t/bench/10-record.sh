@@ -48,20 +48,41 @@ cost_of_a_call() {
 	figure "added to a call, with the gathering after the job" "$format, $(whole ours), $(whole peer), $(whole ours) / $(whole peer)"
 }
 
+cost_of_a_path() {
+	local without
+	for _ in 1 2 3 4 5; do
+		for without in samples paths,samples; do
+			rm -f deep.aims
+			timed "without-$without" aimsfs record -o deep.aims --without $without -- mpirun.openmpi -n 1 ./self $ROUNDS 8
+		done
+	done
+	figure "of that, a path of 10 frames" \
+		"\"%.1f ns (target 15)\", $(least call without-samples.out) - $(least call without-paths,samples.out)"
+}
+
 lammps() {
 	local runs=(lmp -in "$MELT" -log none) way
-	for _ in 1 2 3 4 5; do three_ways melt 2 "${runs[@]}"; done
-	for way in plain ours; do awk '/^Loop time/ { print "loop", $4 }' melt-$way.out >melt-$way.loops; done
+	for _ in 1 2 3 4 5; do
+		three_ways melt 2 "${runs[@]}"
+		rm -f unsampled.aims
+		timed melt-unsampled aimsfs record -o unsampled.aims --without samples -- mpirun.openmpi -n 2 "${runs[@]}"
+	done
+	for way in plain ours unsampled; do awk '/^Loop time/ { print "loop", $4 }' melt-$way.out >melt-$way.loops; done
 	figure "LAMMPS melt on 2 ranks, its own loop time" \
 		"\"%+.1f%% (target under 1%%)\", 100 * ($(least loop melt-ours.loops) / $(least loop melt-plain.loops) - 1)"
-	figure "likewise, the whole command" "\"%+.1f%%\", 100 * ($(least melt-ours) / $(least melt-plain) - 1)"
+	figure "of that, sampling" \
+		"\"%+.1f%% (target 1%%)\", 100 * ($(least loop melt-ours.loops) - $(least loop melt-unsampled.loops)) / $(least loop melt-plain.loops)"
+	figure "the whole command" "\"%+.1f%%\", 100 * ($(least melt-ours) / $(least melt-plain) - 1)"
 	OMPI_MCA_mpi_yield_when_idle=1 three_ways melt 4 "${runs[@]}"
 	local ours peer calls
 	ours=$(stat -c %s melt.aims)
 	peer=$(find melt.otf2 -type f -printf '%s\n' | awk '{ sum += $1 } END { print sum }')
 	calls=$(aimsfs cat melt.aims info | value calls)
 	figure "its trace on 4 ranks, in bytes a call" \
-		"\"%.2f, EZTrace %.1f: %.3f (target 0.125)\", $ours / $calls, $peer / $calls, $ours / $peer"
+		"\"%.2f, EZTrace %.1f: %.3f (target 0.167)\", $ours / $calls, $peer / $calls, $ours / $peer"
+	OMPI_MCA_mpi_yield_when_idle=1 timed bare aimsfs record -o bare.aims --without paths,samples -- mpirun.openmpi -n 4 "${runs[@]}"
+	ours=$(stat -c %s bare.aims)
+	figure "likewise, without paths and samples" "\"%.2f: %.3f (target 0.125)\", $ours / $calls, $ours / $peer"
 }
 
 reading() {
@@ -94,6 +115,7 @@ monitor_memory() {
 }
 
 cost_of_a_call
+cost_of_a_path
 lammps
 monitor_memory
 reading

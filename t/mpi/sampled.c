@@ -29,7 +29,8 @@ static double seconds_by(clockid_t clock)
 #define SPINNER(name) \
 	static __attribute__((noinline)) void *name(void *unused) \
 	{ \
-		for (double end = seconds_by(CLOCK_THREAD_CPUTIME_ID) + 0.2; seconds_by(CLOCK_THREAD_CPUTIME_ID) < end;) \
+		for (double end = seconds_by(CLOCK_THREAD_CPUTIME_ID) + 0.2; \
+		     seconds_by(CLOCK_THREAD_CPUTIME_ID) < end;) \
 			for (int i = 0; i < 100000; i++) \
 				sink += __LINE__; \
 		return unused; \
@@ -66,6 +67,7 @@ static void spin_blocked(void)
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &before);
 	spin_early(NULL);
+	MPI_Barrier(MPI_COMM_SELF);
 	sigpending(&pending);
 	printf("pending %d\n", sigismember(&pending, SIGURG));
 	printf("poll %d\n", ppoll(NULL, 0, &(struct timespec){0, 1000}, &before));
@@ -146,8 +148,8 @@ static const struct {
 	const char *name;
 	void (*run)(void);
 } troubles[] = {
-	{"sleep", sleep_and_spin},	 {"block", spin_blocked}, {"reset", spin_after_reset},
-	{"handler", spin_with_handler},	 {"die", spin_and_die},	  {"threads", spin_on_threads},
+	{"sleep", sleep_and_spin},	  {"block", spin_blocked},     {"reset", spin_after_reset},
+	{"handler", spin_with_handler},	  {"die", spin_and_die},       {"threads", spin_on_threads},
 	{"stacks", spin_on_small_stacks}, {"profiler", spin_profiled},
 };
 

@@ -2,6 +2,7 @@
  * sleeps short. So the thread's CPU time is read at each sample, and at a call's entry or exit after a long interval.
  * What the time outside calls exceeds it by was spent off the processor. CPU time in short calls hides as much again,
  * so this errs on the low side. */
+#include "monitor/guest/core/notes.h"
 #include "monitor/guest/stacks/sampler.h"
 
 enum { LONG_NANOSECONDS = 200 * 1000, LONG_COUNTER_TICKS = 500 * 1000 };
@@ -34,6 +35,14 @@ void idle_read(struct stack_walker *walker, const struct live_track *track, int6
 	reading->owed %= sample_period;
 }
 
+static void look_at_mask(void)
+{
+	static bool is_noted;
+	sampler_check_mask();
+	if (!this_walker->timer.is_armed && !__atomic_exchange_n(&is_noted, true, __ATOMIC_RELAXED))
+		note("fact samples not all the time: the program blocks SIGURG");
+}
+
 static void after_long_interval(struct live_track *track, int64_t since)
 {
 	KEEP_ERRNO;
@@ -42,8 +51,8 @@ static void after_long_interval(struct live_track *track, int64_t since)
 		return;
 	idle_read(walker, track, since, track->boundary);
 	walker_leave(walker);
-	if (!walker->timer.is_armed)
-		sampler_check_mask();
+	if (!walker->timer.is_armed && walker->timer.exists)
+		look_at_mask();
 }
 
 void idle_watch(struct live_track *track)

@@ -1,9 +1,6 @@
 /* The signal handler. It may have interrupted anything: malloc, the loader, an exception, or the monitor. */
 #include "monitor/guest/stacks/sampler.h"
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
 /* More than this has piled up behind a mask that we did not see, and is not the running code's. */
 enum { OVERRUN_NANOSECONDS_MAX = 200 * 1000 * 1000 };
 
@@ -77,13 +74,15 @@ __asm__(".pushsection .text\n"
 #endif
 __attribute__((visibility("hidden"))) void(call_on_stack)(void *context, void (*function)(void *), char *top);
 
-/* A thread that ran before the recording began hears of its walker by its first signal. */
-static struct stack_walker *walker_named(const siginfo_t *info)
+/* The signal may have waited behind a mask that we did not hear of, until a call such as ppoll let it in. */
+static bool is_due(const struct stack_walker *walker, const siginfo_t *info, const ucontext_t *context)
 {
-	struct stack_walker *walker = __atomic_load_n(&walkers, __ATOMIC_ACQUIRE);
-	while (walker && walker != info->si_value.sival_ptr)
-		walker = walker->next;
-	return walker && walker->is_adopted && walker->tid == syscall(SYS_gettid) ? this_walker = walker : NULL;
+	if (!walker || info->si_code != SI_TIMER || info->si_value.sival_ptr != walker)
+		return false;
+	bool was_blocked = sigismember(&context->uc_sigmask, SAMPLE_SIGNAL);
+	if (was_blocked)
+		sampler_pause();
+	return !was_blocked && !(probe.mode & MODE_PAUSED);
 }
 
 /* The program's own alternate stack may have room for little more than the kernel's frame. */
@@ -91,9 +90,8 @@ void sample_take(int signal, siginfo_t *info, void *context)
 {
 	(void)signal;
 	KEEP_ERRNO;
-	struct stack_walker *walker =
-		info->si_code == SI_TIMER && sampler_is_on() ? this_walker ?: walker_named(info) : NULL;
-	if (!walker || probe.mode & MODE_PAUSED || !walker_enter(walker))
+	struct stack_walker *walker = sampler_is_on() ? walker_if_any() : NULL;
+	if (!is_due(walker, info, context) || !walker_enter(walker))
 		return;
 	int64_t overrun = LESSER(info->si_overrun, OVERRUN_NANOSECONDS_MAX / sample_period);
 	struct tick tick = {walker, context, clock_ticks(), 1 + (uint64_t)overrun};

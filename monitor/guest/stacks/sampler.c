@@ -11,10 +11,11 @@
 
 #include "monitor/guest/core/notes.h"
 
-enum { DEFAULT_RATE = 250, STATUS_BYTES = 4096 };
+enum { STATUS_BYTES = 4096 };
 
 static pid_t sampled_process; /* not a child of vfork, which shares this memory */
-static bool is_on;
+static bool is_on, has_begun;
+static pthread_mutex_t beginning = PTHREAD_MUTEX_INITIALIZER;
 
 bool sampler_is_on(void)
 {
@@ -61,7 +62,7 @@ static void delete_timer(struct thread_timer *timer)
 
 void sampler_pause(void)
 {
-	struct thread_timer *timer = this_walker ? &this_walker->timer : NULL;
+	struct thread_timer *timer = walker_if_any() ? &this_walker->timer : NULL;
 	if (!timer || !timer->is_armed || getpid() != sampled_process)
 		return;
 	KEEP_ERRNO;
@@ -161,7 +162,7 @@ static void adopt_threads(void)
 static bool kernel_spares_system_calls(void)
 {
 #ifdef __x86_64__
-	enum { FIRST_RELEASE = 509 };
+	enum { FIRST_RELEASE = 511 };
 #elif defined __aarch64__
 	enum { FIRST_RELEASE = 516 };
 #else
@@ -178,7 +179,7 @@ static void begin_sampling(void)
 {
 	if (!SETTING("SAMPLE") && !kernel_spares_system_calls()) {
 		note("fact samples none: this kernel may cut a sleep short for one; --sample %d takes that risk",
-		     DEFAULT_RATE);
+		     DEFAULT_SAMPLE_RATE);
 		return;
 	}
 	int in_the_way = signals_take();
@@ -194,15 +195,19 @@ static void begin_sampling(void)
 static void start(void)
 {
 	const char *rate = SETTING("SAMPLE");
-	sample_period = SECOND / (rate ? LESSER(GREATER(strtol(rate, NULL, 10), 1), SECOND) : DEFAULT_RATE);
+	if (rate)
+		sample_period = SECOND / LESSER(GREATER(strtol(rate, NULL, 10), 1), SECOND);
 }
 
 static void start_track(struct live_track *track)
 {
 	if (!this_walker || probe.mode & MODE_SUMMARY)
 		return;
-	if (!track->thread)
+	pthread_mutex_lock(&beginning);
+	if (!has_begun)
 		begin_sampling();
+	has_begun = true;
+	pthread_mutex_unlock(&beginning);
 	sample_this_thread();
 	idle_watch(track);
 }
@@ -229,7 +234,8 @@ static void end(void)
 /* A child has no timers. */
 static void forked(void)
 {
-	is_on = false;
+	is_on = has_begun = false;
+	beginning = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	signals_give_back();
 }
 

@@ -1,5 +1,6 @@
 #include "monitor/guest/stacks/stream.h"
 
+#include <locale.h>
 #include <pthread.h>
 #include <sys/mman.h>
 
@@ -20,12 +21,14 @@ static bool flush(struct stream *stream)
 	return true;
 }
 
-/* A thread that is to be cancelled must not meet its end in our system calls. */
+/* A thread that is to be cancelled must not meet its end in our system calls. A failure is told in the C locale,
+ * since a translation would be loaded with malloc. */
 static bool make_room(struct stream *stream)
 {
 	KEEP_ERRNO;
 	int state;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+	locale_t locale = uselocale(newlocale(LC_ALL_MASK, "C", NULL));
 	if (stream->recent) {
 		stream->is_stopped = !flush(stream);
 	} else {
@@ -33,6 +36,7 @@ static bool make_room(struct stream *stream)
 		stream->recent = file_map(file_named(stream->number, "recent"), sizeof *stream->recent);
 		stream->is_stopped = !stream->recent;
 	}
+	uselocale(locale);
 	pthread_setcancelstate(state, NULL);
 	return !stream->is_stopped;
 }

@@ -15,7 +15,7 @@ enum { GUARD_BYTES = 64 << 10, CUT_FRAMES = 4, PATHS_FOR_CUTS = PROCESS_PATHS_MA
 
 PER_THREAD struct stack_walker *this_walker;
 struct stack_walker *walkers;
-int64_t sample_period;
+int64_t sample_period = SECOND / DEFAULT_SAMPLE_RATE;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_key_t thread_exit;
@@ -39,7 +39,7 @@ static struct stack_walker *walker_make(void)
 
 static struct stack_walker *walker_of(pid_t tid)
 {
-	struct stack_walker *walker = walkers;
+	struct stack_walker *walker = __atomic_load_n(&walkers, __ATOMIC_ACQUIRE);
 	while (walker && !(walker->is_taken && walker->tid == tid))
 		walker = walker->next;
 	return walker;
@@ -110,6 +110,14 @@ struct stack_walker *walker_get(void)
 	if (have_thread_exit)
 		pthread_setspecific(thread_exit, walker);
 	return walker;
+}
+
+struct stack_walker *walker_if_any(void)
+{
+	if (this_walker)
+		return this_walker;
+	struct stack_walker *walker = walker_of((pid_t)syscall(SYS_gettid));
+	return walker && walker->is_adopted ? this_walker = walker : NULL;
 }
 
 struct stack_walker *walker_adopt(pid_t tid)

@@ -54,11 +54,15 @@ extern struct stack_walker *walkers;
 /* This thread's, taken if need be. NULL without memory. Not for a signal handler. */
 struct stack_walker *walker_get(void);
 
+/* This thread's, also one that has been adopted for it, or NULL. It takes no lock. */
+struct stack_walker *walker_if_any(void);
+
 /* One for another thread, which does not know of it yet. NULL if that has one. */
 struct stack_walker *walker_adopt(pid_t);
 
 /* The nanoseconds to a sample, for the streams. */
 extern int64_t sample_period;
+enum { DEFAULT_SAMPLE_RATE = 250 };
 
 /* For a new part, and in a forked child. */
 void walkers_start(void);
