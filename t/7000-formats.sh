@@ -48,9 +48,23 @@ otf2_holds() {
 	$PYTHON "$HERE/readers.py" otf2/traces.otf2 events
 }
 
-# The order of a line's attributes is not kept.
+# The order of a line's attributes is not kept, nor are the numbers of paths, so each is spelled out.
 sorted_attrs() {
-	gawk -v OFS='\t' '{ split($12, pairs, ","); $12 = ""; for (i = asort(pairs); i; i--) $12 = $12 "," pairs[i] } 1'
+	LC_ALL=C gawk -v OFS='\t' '{
+		count = split($12, pairs, ",")
+		for (i = 1; i <= count; i++)
+			if ($5 == "def" && $6 == "path" && pairs[i] ~ /^path=/) {
+				number = substr(pairs[i], 6)
+				pairs[i] = ""
+			} else if (pairs[i] ~ /^path=/ || $6 == "path" && pairs[i] ~ /^parent=/) {
+				pairs[i] = "(" frames[substr(pairs[i], index(pairs[i], "=") + 1)] ")"
+			}
+		$12 = ""
+		for (i = asort(pairs); i; i--)
+			$12 = $12 "," pairs[i]
+	}
+	$5 == "def" && $6 == "path" { frames[number] = $11 $12; next }
+	1'
 }
 
 survives_otf2() {
@@ -74,6 +88,7 @@ converts() {
 	check "$1: pj_dump finds the states, links and values" holds "$1" paje trace.paje pj_dump
 	check "$1: chrome.json holds the slices and flows" holds "$1" chrome chrome.json jq
 	check "$1: protoc finds the slices and flows" holds "$1" perfetto perfetto.pftrace protoc
+	check "$1: protoc finds the calls and samples of each path in profile.pprof" holds "$1" pprof profile.pprof protoc
 	check "$1: VTK finds the field in avs.inp" holds "$1" avs-inp avs.inp python3-vtkmodules
 	check "$1: PyMOL finds the field in avs.fld" holds "$1" avs-fld avs.fld python3-pymol
 	check "$1: explorer.lat holds the field" holds "$1" explorer explorer.lat
@@ -89,6 +104,7 @@ cut_from() {
 
 converts everything invented everything
 converts window cut_from everything time/2.2ms-14.2ms/only/0-1
+converts paths invented paths
 converts untidy invented untidy
 converts hostile hostile
 converts pvm invented pvm

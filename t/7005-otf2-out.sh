@@ -98,4 +98,12 @@ windows() {
 }
 check 'a one-sided transfer completes where its window and target are synchronized' windows
 
+# Of a sample's frames, those below a routine that has only moved on are new.
+distances() {
+	need_otf2
+	atopg -f otf2 -o paths "$HERE/paths.events"
+	same "$(otf2-print -L 0 paths/traces.otf2 | sed -nE 's/.*Unwind Distance: ([0-9]+).*/\1/p' | xargs)" '5 1 1 1 3 2'
+}
+check "a sample's unwind distance counts the frames that are new" distances
+
 finish

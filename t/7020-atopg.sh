@@ -92,10 +92,26 @@ cycle() {
 }
 check "messages that cannot be put in order are refused for ParaGraph" cycle
 
+pprof_on_paper() {
+	need protoc
+	atopg -f pprof "$HERE/paths.events" | protoc --decode=Profile -I"$HERE" "$HERE/pprof.proto" >decoded
+	# 13 calls, and 9 samples: 30 ms in calls, and 25.5 ms sampled outside them.
+	same "$(awk '$1 == "value:" { sum[n++ % 4] += $2 } END { print sum[0], sum[1], sum[2], sum[3] }' decoded)" \
+		'13 9 29500000 55500000'
+}
+check "pprof's time is that of the calls and of the samples outside them" pprof_on_paper
+
+page_without_samples() {
+	aims-plot -f index.html "$HERE/paths.events" | grep -o '"shapes":\[[^}]*' >shapes
+	grep -F '["mark"' shapes
+	refute grep -E '"(sample|def)"' shapes
+}
+check "the page lists neither samples nor the definitions of paths" page_without_samples
+
 no_events() {
 	: >nothing
 	local format
-	for format in pablo paragraph avs-fld avs-inp explorer upshot paje perfetto; do
+	for format in pablo paragraph avs-fld avs-inp explorer upshot paje perfetto pprof; do
 		atopg -f "$format" nothing >/dev/null
 		echo '1 0 0 0 mark only' | atopg -f "$format" >one
 		refute grep -aiwE 'nan|inf' one

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "filters/model/cut.h"
 #include "filters/model/spans.h"
 #include "monitor/base/heap.h"
 #include "monitor/trace/event/attrs.h"
@@ -152,7 +153,7 @@ static void walk_lines(struct steps_walk *walk, enum step_order order, struct sc
 		const struct message *message = matcher ? matcher_take(matcher, line) : NULL;
 		if (line->kind == KIND_CALL || line->kind == KIND_FLUSH || line->kind == KIND_ENTER)
 			begin_slice(walk, node, track, line);
-		else if (line->kind != KIND_LEAVE || !leave_region(walk, track, line))
+		else if (line->kind == KIND_LEAVE ? !leave_region(walk, track, line) : !event_defines(line, "path"))
 			take_line(walk, track, line, message);
 	}
 	if (walk->trace->track_count)

@@ -23,7 +23,8 @@ struct export_step {
 	size_t track; /* the thread's place in the trace's `tracks` */
 	/* What begins or ends. For STEP_LINE, the innermost that is open, or NULL. */
 	const struct open_slice *slice;
-	/* STEP_LINE is each line that neither begins nor ends a slice. STEP_END has its `leave`, if it has one. */
+	/* STEP_LINE is each line that neither begins nor ends a slice, nor defines a path. STEP_END has its `leave`, if
+	 * it has one. */
 	const struct event *line;
 	const struct message *message; /* of a `send` or `recv` that has its other end; else NULL */
 };

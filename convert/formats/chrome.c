@@ -1,9 +1,23 @@
 /* Chrome's trace events, in JSON: a process for each node, and one event a line. */
+#include <inttypes.h>
+
 #include "convert/common/fields.h"
+#include "convert/common/stacks.h"
 #include "convert/common/steps.h"
 #include "convert/common/text.h"
 #include "convert/formats/formats.h"
+#include "filters/model/spans.h"
 #include "filters/text/quote.h"
+#include "monitor/trace/event/sample.h"
+#include "monitor/trace/scan.h"
+
+struct chrome {
+	struct trace *trace;
+	struct sink *sink;
+	const struct paths *paths;
+	struct map frames;
+	struct map sampled; /* the tracks that have had a sample */
+};
 
 static void put_word(struct sink *sink, const struct word *word)
 {
@@ -42,13 +56,23 @@ static void end_with_arguments(struct sink *sink, const struct event *line)
 	sink_text(sink, any ? "}}" : "}");
 }
 
-static void put_slice(struct sink *sink, const struct export_step *step, int64_t end)
+static void put_stack(struct chrome *out, const struct stack_frame *stack)
 {
+	if (!stack)
+		return;
+	sink_text(out->sink, ",\"sf\":");
+	sink_integer(out->sink, (int64_t)frame_number(&out->frames, stack));
+}
+
+static void put_slice(struct chrome *out, const struct export_step *step, int64_t end)
+{
+	struct sink *sink = out->sink;
 	const struct event *line = &step->slice->line;
 	start_event(sink, "X", line->kind == KIND_ENTER ? "region" : kind_names[line->kind], step, line->time);
 	put_word(sink, line->name);
 	sink_text(sink, ",\"dur\":");
 	sink_fixed(sink, end - line->time, 3);
+	put_stack(out, path_of(out->paths, line));
 	end_with_arguments(sink, line);
 }
 
@@ -88,26 +112,89 @@ static void put_line(struct sink *sink, const struct export_step *step)
 	}
 }
 
-static int put_step(void *sink, const struct export_step *step)
+/* Viewers find a sample's thread by its tid alone, so samples have threads whose ids no other process has. */
+static int64_t sampled_tid(int64_t track)
 {
+	return THREADS_MAX + track;
+}
+
+static void name_sampled_thread(struct chrome *out, const struct export_step *step)
+{
+	uint64_t track = step->track;
+	if (map_find(&out->sampled, &track))
+		return;
+	map_get(&out->sampled, &track);
+	sink_print(out->sink,
+		   ",\n{\"ph\":\"M\",\"pid\":%d,\"tid\":%" PRId64 ",\"name\":\"thread_name\","
+		   "\"args\":{\"name\":\"samples of thread %d\"}}",
+		   step->node, sampled_tid((int64_t)track), step->thread);
+}
+
+static int put_step(void *context, const struct export_step *step)
+{
+	struct chrome *out = context;
 	/* A call comes before the flows that bind to it. A region's end is known only when it is left. */
 	bool region = step->slice && step->slice->line.kind == KIND_ENTER;
-	if (step->type == STEP_LINE)
-		put_line(sink, step);
+	if (step->type == STEP_LINE && step->line->kind == KIND_SAMPLE)
+		name_sampled_thread(out, step);
+	else if (step->type == STEP_LINE)
+		put_line(out->sink, step);
 	else if (step->slice && step->type == (region ? STEP_END : STEP_BEGIN))
-		put_slice(sink, step, region ? step->time : step->slice->limit);
+		put_slice(out, step, region ? step->time : step->slice->limit);
 	return 0;
+}
+
+static int put_samples(struct chrome *out)
+{
+	struct sink *sink = out->sink;
+	struct scan *scan =
+		scan_open(out->trace, (struct selection){.kinds = KIND_BIT(KIND_SAMPLE), .by_thread = true});
+	const char *before = ",\"samples\":[";
+	for (const struct event *line; !sink->failed && (line = scan_next(scan));) {
+		sink_print(sink, "%s\n{\"pid\":%d,\"tid\":%" PRId64 ",\"name\":\"time\",\"weight\":", before,
+			   line->node, sampled_tid(track_of(out->trace, line->node, line->thread)));
+		sink_fixed(sink, sample_time(line), 3);
+		sink_text(sink, ",\"ts\":");
+		sink_fixed(sink, line->time, 3);
+		put_stack(out, stack_of_line(out->paths, line));
+		before = "},";
+	}
+	sink_text(sink, *before == '}' ? "}\n]" : "");
+	return scan_close(scan);
+}
+
+static void put_frames(struct chrome *out)
+{
+	for (size_t number = 1; number <= out->frames.count; number++) {
+		const struct stack_frame *frame = frame_numbered(&out->frames, number);
+		sink_print(out->sink, "%s\n\"%zu\":{\"name\":", number > 1 ? "," : ",\"stackFrames\":{", number);
+		put_word(out->sink, frame->routine);
+		sink_text(out->sink, ",\"category\":");
+		put_word(out->sink, frame->site);
+		if (frame->caller)
+			sink_print(out->sink, ",\"parent\":\"%" PRIu64 "\"", frame_number(&out->frames, frame->caller));
+		sink_text(out->sink, number < out->frames.count ? "}" : "}\n}");
+	}
 }
 
 int chrome_file(struct trace *trace, struct sink *sink)
 {
+	struct chrome out = {trace, sink, paths_of(trace), SET_OF(const struct stack_frame *), SET_OF(uint64_t)};
+	if (!out.paths)
+		return -1;
 	sink_text(sink, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
 	for (const struct node *node = trace->nodes; node < trace->nodes + trace->node_count; node++)
 		sink_print(sink,
 			   "%s\n{\"ph\":\"M\",\"pid\":%d,\"name\":\"process_name\",\"args\":{\"name\":\"node %d\"}},"
 			   "\n{\"ph\":\"M\",\"pid\":%d,\"name\":\"process_sort_index\",\"args\":{\"sort_index\":%d}}",
 			   node == trace->nodes ? "" : ",", node->number, node->number, node->number, node->number);
-	int result = steps_walk(trace, STEPS_MATCHED, put_step, sink);
-	sink_text(sink, "\n]}\n");
+	int result = steps_walk(trace, STEPS_MATCHED, put_step, &out);
+	sink_text(sink, "\n]");
+	if (result == 0 && out.sampled.count)
+		result = put_samples(&out);
+	put_frames(&out);
+	sink_text(sink, "}\n");
+	map_free(&out.frames);
+	map_free(&out.sampled);
 	return result;
 }

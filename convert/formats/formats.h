@@ -3,7 +3,7 @@
 
 #include "filters/text/provider.h"
 
-file_function pablo_file, paragraph_file, upshot_file, paje_file, chrome_file, perfetto_file;
+file_function pablo_file, paragraph_file, upshot_file, paje_file, chrome_file, perfetto_file, pprof_file;
 file_function avs_field_file, avs_cells_file, explorer_file;
 
 /* The trace's own bytes. */

@@ -1,6 +1,7 @@
 /* Pablo's SDDF, in ASCII: a record for each line, named after its kind. It keeps to what PVM's reader takes. */
 #include "convert/common/text.h"
 #include "convert/formats/formats.h"
+#include "filters/model/cut.h"
 #include "monitor/trace/event/line.h"
 #include "monitor/trace/scan.h"
 
@@ -85,8 +86,12 @@ int pablo_file(struct trace *trace, struct sink *sink)
 			describe(sink, kind);
 	struct buffer scratch = {0};
 	struct scan *scan = scan_open(trace, (struct selection){0});
-	for (const struct event *line; !sink->failed && (line = scan_next(scan));)
-		put_record(sink, line, &scratch);
+	for (const struct event *line; !sink->failed && (line = scan_next(scan));) {
+		struct event pathless = *line;
+		pathless.path = 0;
+		if (!event_defines(line, "path"))
+			put_record(sink, &pathless, &scratch);
+	}
 	buffer_free(&scratch);
 	return scan_close(scan);
 }

@@ -46,7 +46,7 @@ static const struct {
 /* A send or a receive is among these only if it has no other end. */
 #define EVENT_KINDS \
 	(KIND_BIT(KIND_SEND) | KIND_BIT(KIND_RECV) | KIND_BIT(KIND_COLL) | KIND_BIT(KIND_PUT) | KIND_BIT(KIND_GET) | \
-	 KIND_BIT(KIND_ACC) | KIND_BIT(KIND_IO) | KIND_BIT(KIND_SPAWN) | KIND_BIT(KIND_MARK) | KIND_BIT(KIND_SAMPLE))
+	 KIND_BIT(KIND_ACC) | KIND_BIT(KIND_IO) | KIND_BIT(KIND_SPAWN) | KIND_BIT(KIND_MARK))
 
 struct paje {
 	struct sink *sink;

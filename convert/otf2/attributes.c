@@ -74,8 +74,20 @@ bool lines_take_attributes(struct lines *lines, OTF2_AttributeList *list, struct
 			line->site = source->site;
 		else if (attribute && take_own(lines->all, attribute, type, value, line))
 			real &= attribute->column != COLUMN_IMPLIED;
-		else
+		else if (type != OTF2_TYPE_CALLING_CONTEXT || !line->path)
 			lines_leave_out(lines, "attributes");
 	}
 	return real;
+}
+
+const struct stack_frame *attributes_path(const struct definitions *all, OTF2_AttributeList *list)
+{
+	OTF2_AttributeRef id;
+	OTF2_Type type;
+	OTF2_AttributeValue value;
+	for (uint32_t i = 0, count = list ? OTF2_AttributeList_GetNumberOfElements(list) : 0; i < count; i++)
+		if (OTF2_AttributeList_GetAttributeByIndex(list, i, &id, &type, &value) == OTF2_SUCCESS &&
+		    type == OTF2_TYPE_CALLING_CONTEXT)
+			return defined_stack(all, value.callingContextRef);
+	return NULL;
 }

@@ -9,7 +9,7 @@
 #include "monitor/base/checksum.h"
 #include "monitor/trace/event/attrs.h"
 
-enum { MACHINE = 0, ALL_LOCATIONS = 0, STRINGS_KEPT = 1 << 15 };
+enum { MACHINE = 0, ALL_LOCATIONS = 0, STRINGS_KEPT = 1 << 15, TIMERS_MAX = 16 };
 
 struct catalog_site {
 	const struct word *key;
@@ -48,16 +48,18 @@ OTF2_StringRef catalog_ident(struct catalog *catalog, const struct ident *ident)
 	return catalog_text(catalog, ident ? ident_text(ident, room) : "");
 }
 
-void catalog_open(struct catalog *catalog, const struct trace *trace, struct comms *comms, OTF2_GlobalDefWriter *writer)
+void catalog_open(struct catalog *catalog, const struct trace *trace, struct comms *comms, const struct paths *paths,
+		  OTF2_GlobalDefWriter *writer)
 {
 	*catalog = (struct catalog){
-		.trace = trace, .comms = comms, .writer = writer, .sites = MAP_OF(struct catalog_site)};
+		.trace = trace, .comms = comms, .paths = paths, .writer = writer, .sites = MAP_OF(struct catalog_site)};
 	catalog->strings = (struct map)MAP_OF(struct string);
 	catalog->world_name = ident_of(WORLD_NAME);
 	catalog->files = paged_map_new(sizeof(const struct ident *), sizeof(const struct ident *), 0);
 	catalog->windows = PAGED_MAP_OF(struct catalog_window, 0);
 	catalog->regions = catalog->attributes = catalog->sources = catalog->parameters = NUMBERING;
-	catalog->hosts = catalog->members = catalog->metrics = NUMBERING;
+	catalog->hosts = catalog->members = catalog->metrics = catalog->timers = NUMBERING;
+	catalog->contexts = SET_OF(const struct stack_frame *);
 	OTF2_GlobalDefWriter_WriteClockProperties(writer, SECOND, 0, (uint64_t)trace->end, OTF2_UNDEFINED_TIMESTAMP);
 	catalog_string(catalog, NULL);
 	OTF2_StringRef machine = catalog_text(catalog, "machine");
@@ -89,18 +91,24 @@ static OTF2_Paradigm paradigm_of(struct call_type type)
 	return call_is_aside(type) ? OTF2_PARADIGM_NONE : OTF2_PARADIGM_MPI;
 }
 
-OTF2_RegionRef catalog_region(struct catalog *catalog, const struct event *line)
+static OTF2_RegionRef region_named(struct catalog *catalog, const struct word *word, OTF2_Paradigm paradigm)
 {
-	bool fresh, call = line->kind == KIND_CALL;
-	OTF2_RegionRef id = number_for(&catalog->regions, line->name, call, &fresh);
+	bool fresh;
+	OTF2_RegionRef id = number_for(&catalog->regions, word, paradigm, &fresh);
 	if (fresh) {
-		OTF2_StringRef name = catalog_string(catalog, line->name);
-		OTF2_GlobalDefWriter_WriteRegion(catalog->writer, id, name, name, catalog_string(catalog, NULL),
-						 call ? role_of(call_type(line->name)) : OTF2_REGION_ROLE_FUNCTION,
-						 call ? paradigm_of(call_type(line->name)) : OTF2_PARADIGM_USER,
-						 OTF2_REGION_FLAG_NONE, OTF2_UNDEFINED_STRING, 0, 0);
+		OTF2_StringRef name = catalog_string(catalog, word);
+		OTF2_RegionRole role =
+			paradigm == paradigm_of(call_type(word)) ? role_of(call_type(word)) : OTF2_REGION_ROLE_FUNCTION;
+		OTF2_GlobalDefWriter_WriteRegion(catalog->writer, id, name, name, catalog_string(catalog, NULL), role,
+						 paradigm, OTF2_REGION_FLAG_NONE, OTF2_UNDEFINED_STRING, 0, 0);
 	}
 	return id;
+}
+
+OTF2_RegionRef catalog_region(struct catalog *catalog, const struct event *line)
+{
+	return region_named(catalog, line->name,
+			    line->kind == KIND_CALL ? paradigm_of(call_type(line->name)) : OTF2_PARADIGM_USER);
 }
 
 OTF2_AttributeRef catalog_attribute(struct catalog *catalog, const struct word *name, OTF2_Type type)
@@ -158,13 +166,12 @@ OTF2_IoHandleRef catalog_file(struct catalog *catalog, const struct event *io)
 
 static OTF2_SourceCodeLocationRef define_source(struct catalog *catalog, const struct word *site)
 {
-	const char *colon = strrchr(site->text, ':');
-	uint32_t line = colon ? (uint32_t)strtoul(colon + 1, NULL, 10) : 0;
-	const struct word *file = colon ? word_intern(site->text, (size_t)(colon - site->text)) : NULL;
-	if (!file || !line || word_format("%s:%u", file->text, line) != site)
+	struct source_line source = source_line_of(site);
+	if (!source.line)
 		return OTF2_UNDEFINED_SOURCE_CODE_LOCATION;
 	OTF2_SourceCodeLocationRef id = number_for(&catalog->sources, site, 0, NULL);
-	OTF2_GlobalDefWriter_WriteSourceCodeLocation(catalog->writer, id, catalog_string(catalog, file), line);
+	OTF2_GlobalDefWriter_WriteSourceCodeLocation(catalog->writer, id, catalog_string(catalog, source.file),
+						     source.line);
 	return id;
 }
 
@@ -177,6 +184,51 @@ OTF2_SourceCodeLocationRef catalog_source(struct catalog *catalog, const struct 
 	if (catalog->sites.count > known)
 		entry->source = define_source(catalog, site);
 	return entry->source;
+}
+
+static void define_context(struct catalog *catalog, OTF2_CallingContextRef id)
+{
+	_Static_assert(FRAME_INLINED == 1 && FRAME_LIBRARY == 2 && FRAME_RUNTIME == 4 && FRAME_WRAPPER == 8,
+		       "archives hold these numbers");
+	const struct stack_frame *frame = frame_numbered(&catalog->contexts, id + 1);
+	OTF2_RegionRef region = region_named(catalog, frame->routine,
+					     frame->flags & FRAME_CALL ? paradigm_of(call_type(frame->routine))
+								       : OTF2_PARADIGM_SAMPLING);
+	OTF2_SourceCodeLocationRef source = catalog_source(catalog, frame->site);
+	OTF2_GlobalDefWriter_WriteCallingContext(catalog->writer, id, region, source,
+						 frame->caller ? frame_number(&catalog->contexts, frame->caller) - 1
+							       : OTF2_UNDEFINED_CALLING_CONTEXT);
+	if (frame->site && source == OTF2_UNDEFINED_SOURCE_CODE_LOCATION) {
+		OTF2_AttributeValue site = {.stringRef = catalog_string(catalog, frame->site)};
+		OTF2_GlobalDefWriter_WriteCallingContextProperty(
+			catalog->writer, id, catalog_text(catalog, SITE_PROPERTY), OTF2_TYPE_STRING, site);
+	}
+	if (frame->flags & ~FRAME_CALL)
+		OTF2_GlobalDefWriter_WriteCallingContextProperty(
+			catalog->writer, id, catalog_text(catalog, FLAGS_PROPERTY), OTF2_TYPE_UINT32,
+			(OTF2_AttributeValue){.uint32 = frame->flags});
+}
+
+OTF2_CallingContextRef catalog_context(struct catalog *catalog, const struct stack_frame *frame)
+{
+	size_t defined = catalog->contexts.count;
+	OTF2_CallingContextRef id = frame_number(&catalog->contexts, frame) - 1;
+	while (defined < catalog->contexts.count)
+		define_context(catalog, defined++);
+	return id;
+}
+
+OTF2_InterruptGeneratorRef catalog_timer(struct catalog *catalog, int64_t *period)
+{
+	if (catalog->timers.count == TIMERS_MAX && !map_find(&catalog->timers, &(struct numbered){{NULL, *period}}))
+		*period = (int64_t)BUFFER_ITEMS(&catalog->timers.items, struct numbered)->key.sort;
+	bool fresh;
+	OTF2_InterruptGeneratorRef id = number_for(&catalog->timers, NULL, *period, &fresh);
+	if (fresh)
+		OTF2_GlobalDefWriter_WriteInterruptGenerator(catalog->writer, id, catalog_text(catalog, "timer"),
+							     OTF2_INTERRUPT_GENERATOR_MODE_TIME, OTF2_BASE_DECIMAL, -9,
+							     *period);
+	return id;
 }
 
 static OTF2_MetricMemberRef define_member(struct catalog *catalog, const struct word *name, bool accumulates)
@@ -300,9 +352,9 @@ int catalog_close(struct catalog *catalog)
 		OTF2_GlobalDefWriter_WriteRmaWin(catalog->writer, id, catalog_ident(catalog, window->key), comm->number,
 						 OTF2_RMA_WIN_FLAG_NONE);
 	}
-	struct map *maps[] = {&catalog->strings, &catalog->regions,    &catalog->attributes,
-			      &catalog->sources, &catalog->parameters, &catalog->hosts,
-			      &catalog->members, &catalog->metrics,    &catalog->sites};
+	struct map *maps[] = {&catalog->strings,    &catalog->regions,	&catalog->attributes, &catalog->sources,
+			      &catalog->parameters, &catalog->hosts,	&catalog->members,    &catalog->metrics,
+			      &catalog->sites,	    &catalog->contexts, &catalog->timers};
 	for (size_t i = 0; i < COUNT(maps); i++)
 		map_free(maps[i]);
 	paged_map_free(&catalog->files);

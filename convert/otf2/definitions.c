@@ -80,7 +80,7 @@ ON(SourceCodeLocation, (OTF2_SourceCodeLocationRef id, OTF2_StringRef file, uint
    .code = {.file = file, .line = line})
 ON(CallingContext,
    (OTF2_CallingContextRef id, OTF2_RegionRef region, OTF2_SourceCodeLocationRef source, OTF2_CallingContextRef caller),
-   DEFINED_CONTEXT, NO_NAME, .parent = caller, .context = {region, source})
+   DEFINED_CONTEXT, NO_NAME, .parent = caller, .context = {.region = region, .source = source})
 ON(InterruptGenerator,
    (OTF2_InterruptGeneratorRef id, OTF2_StringRef name, OTF2_InterruptGeneratorMode mode, OTF2_Base base,
     int64_t exponent, uint64_t period),
@@ -121,6 +121,14 @@ static OTF2_CallbackCode on_MetricClass(void *all, OTF2_MetricRef id, uint8_t co
 	return define(all, DEFINED_METRIC, metric);
 }
 
+static OTF2_CallbackCode on_CallingContextProperty(void *all, OTF2_CallingContextRef context, OTF2_StringRef name,
+						   OTF2_Type type, OTF2_AttributeValue value)
+{
+	return define(all, DEFINED_PROPERTY,
+		      (struct definition){(uint64_t)name << 32 | context, name, .parent = context,
+					  .property = {type, value}});
+}
+
 /* NOLINTEND(misc-unused-parameters) */
 
 static const struct word *site_of(const struct definitions *all, const struct definition *code)
@@ -142,12 +150,52 @@ static void classify_region(const struct definitions *all, struct definition *re
 	OTF2_Paradigm paradigm = region->code.paradigm;
 	region->site = site_of(all, region);
 	if (all->own) {
-		region->code.is_call = paradigm != OTF2_PARADIGM_USER;
+		region->code.is_call = paradigm != OTF2_PARADIGM_USER && paradigm != OTF2_PARADIGM_SAMPLING;
 	} else if (region->word && paradigm != OTF2_PARADIGM_COMPILER) {
 		/* To EZTrace, every region is the user's. */
 		region->word = c_name(region->word);
 		region->code.is_call = paradigm == OTF2_PARADIGM_MPI || strncmp(region->word->text, "MPI_", 4) == 0;
 	}
+}
+
+static void resolve_contexts(struct definitions *all)
+{
+	MAP_EACH (&all->of[DEFINED_CONTEXT], struct definition, context) {
+		const struct definition *source = defined(all, DEFINED_SOURCE, context->context.source);
+		context->site = source ? source->site : NULL;
+	}
+	MAP_EACH (&all->of[DEFINED_PROPERTY], struct definition, property) {
+		struct definition *context = defined(all, DEFINED_CONTEXT, property->parent);
+		if (context && property->word == word_of(SITE_PROPERTY) && property->property.type == OTF2_TYPE_STRING)
+			context->site = defined_word(all, DEFINED_STRING, property->property.value.stringRef);
+		if (context && property->word == word_of(FLAGS_PROPERTY) && property->property.type == OTF2_TYPE_UINT32)
+			context->context.flags = property->property.value.uint32 & ~FRAME_CALL;
+	}
+}
+
+/* `room` ends a chain of callers that is too long, or runs in a circle. */
+static const struct stack_frame *stack_within(const struct definitions *all, uint64_t id, size_t room)
+{
+	struct definition *context = defined(all, DEFINED_CONTEXT, id);
+	if (!context || context->context.frame)
+		return context ? context->context.frame : NULL;
+	if (!room)
+		return frame_below(NULL, word_of(ROUTINE_CUT), NULL, FRAME_LIBRARY | FRAME_RUNTIME);
+	const struct stack_frame *caller = stack_within(all, context->parent, room - 1);
+	const struct definition *region = defined(all, DEFINED_REGION, context->context.region);
+	const struct word *name = (region ? region->word : NULL) ?: word_of("(unnamed)");
+	if (caller && caller->flags & FRAME_CALL)
+		context->context.frame = caller;
+	else if (region && region->code.is_call)
+		context->context.frame = frame_below(caller, name, NULL, FRAME_CALL);
+	else
+		context->context.frame = frame_below(caller, name, context->site, context->context.flags);
+	return context->context.frame;
+}
+
+const struct stack_frame *defined_stack(const struct definitions *all, OTF2_CallingContextRef id)
+{
+	return stack_within(all, id, PATH_FRAMES_MAX);
 }
 
 static void resolve(struct definitions *all)
@@ -159,6 +207,7 @@ static void resolve(struct definitions *all)
 		classify_region(all, region);
 	MAP_EACH (&all->of[DEFINED_SOURCE], struct definition, source)
 		source->site = site_of(all, source);
+	resolve_contexts(all);
 	MAP_EACH (&all->of[DEFINED_HANDLE], struct definition, handle)
 		handle->word = defined_word(all, DEFINED_FILE, handle->parent) ?: handle->word;
 	MAP_EACH (&all->of[DEFINED_ATTRIBUTE], struct definition, attribute) {
@@ -182,7 +231,7 @@ bool definitions_read(struct definitions *all, OTF2_Reader *reader, bool own)
 	TAKE(ClockProperties), TAKE(String), TAKE(Attribute), TAKE(Parameter), TAKE(SystemTreeNode);
 	TAKE(LocationGroup), TAKE(Location), TAKE(Region), TAKE(Group), TAKE(Comm), TAKE(InterComm), TAKE(RmaWin);
 	TAKE(MetricMember), TAKE(MetricClass), TAKE(MetricInstance), TAKE(SourceCodeLocation), TAKE(CallingContext);
-	TAKE(InterruptGenerator), TAKE(IoRegularFile), TAKE(IoHandle);
+	TAKE(InterruptGenerator), TAKE(IoRegularFile), TAKE(IoHandle), TAKE(CallingContextProperty);
 	OTF2_Reader_RegisterGlobalDefCallbacks(reader, source, callbacks, all);
 	OTF2_GlobalDefReaderCallbacks_Delete(callbacks);
 	uint64_t count;

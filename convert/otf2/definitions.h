@@ -2,6 +2,7 @@
  * reference is followed only after all have been read. */
 #pragma once
 
+#include "convert/common/stacks.h"
 #include "convert/otf2/library.h"
 #include "monitor/base/map.h"
 #include "monitor/trace/event/event.h"
@@ -22,6 +23,7 @@ enum definition_type {
 	DEFINED_METRIC,
 	DEFINED_SOURCE,
 	DEFINED_CONTEXT,
+	DEFINED_PROPERTY, /* of a context, under that context's id and, above 32 bits, its name's */
 	DEFINED_TIMER,
 	DEFINED_FILE,
 	DEFINED_HANDLE,
@@ -32,7 +34,7 @@ struct definition {
 	uint64_t key;
 	OTF2_StringRef name;
 	const struct word *word; /* the name as a trace has it */
-	const struct word *site; /* of a region or a source position */
+	const struct word *site; /* of a region, a source position or a context */
 	struct buffer members;	 /* of uint64_t: a group's, a paradigm's or a metric's */
 	/* What it lies in or stands on: a process's host, a location's process, a communicator's group, a window's
 	 * communicator, a metric instance's class, a context's caller, a handle's file. */
@@ -64,7 +66,13 @@ struct definition {
 		struct {
 			OTF2_RegionRef region;
 			OTF2_SourceCodeLocationRef source;
+			uint32_t flags;
+			const struct stack_frame *frame; /* once it has been asked for */
 		} context;
+		struct {
+			OTF2_Type type;
+			OTF2_AttributeValue value;
+		} property;
 		bool accumulates; /* a metric's member */
 		int64_t period;	  /* a timer's, in nanoseconds; 0 if it counts something else */
 		int column;	  /* an attribute's enum line_column, or NONE */
@@ -84,3 +92,6 @@ void definitions_free(struct definitions *);
 /* Each gives NULL for what is not defined. */
 struct definition *defined(const struct definitions *, enum definition_type, uint64_t id);
 const struct word *defined_word(const struct definitions *, enum definition_type, uint64_t id);
+
+/* A calling context as a stack, which ends at the outermost call in it. */
+const struct stack_frame *defined_stack(const struct definitions *, OTF2_CallingContextRef);

@@ -22,16 +22,16 @@ static void add_string(struct emitter *emitter, const struct word *name, OTF2_St
 	add(emitter, name, OTF2_TYPE_STRING, (OTF2_AttributeValue){.stringRef = string});
 }
 
-static void add_word(struct emitter *emitter, const struct word *name, const struct word *word)
+void emitter_add_word(struct emitter *emitter, const char *name, const struct word *word)
 {
-	add_string(emitter, name, catalog_string(emitter->catalog, word));
+	add_string(emitter, word_of(name), catalog_string(emitter->catalog, word));
 }
 
 static void add_site(struct emitter *emitter, const struct word *site)
 {
 	OTF2_SourceCodeLocationRef source = catalog_source(emitter->catalog, site);
 	if (source == OTF2_UNDEFINED_SOURCE_CODE_LOCATION)
-		add_word(emitter, word_of(column_attributes[COLUMN_SITE]), site);
+		emitter_add_word(emitter, column_attributes[COLUMN_SITE], site);
 	else
 		add(emitter, word_of(SITE_ATTRIBUTE), OTF2_TYPE_SOURCE_CODE_LOCATION,
 		    (OTF2_AttributeValue){.sourceCodeLocationRef = source});
@@ -62,7 +62,7 @@ void emitter_describe(struct emitter *emitter, const struct event *line, const s
 	if (line->dur != read->dur)
 		emitter_add_number(emitter, column_attributes[COLUMN_DUR], line->dur);
 	if (line->name != read->name)
-		add_word(emitter, word_of(column_attributes[COLUMN_NAME]), line->name);
+		emitter_add_word(emitter, column_attributes[COLUMN_NAME], line->name);
 	if (line->peer != read->peer)
 		emitter_add_number(emitter, column_attributes[COLUMN_PEER], line->peer);
 	if (line->tag != read->tag)
@@ -74,6 +74,10 @@ void emitter_describe(struct emitter *emitter, const struct event *line, const s
 			   catalog_ident(emitter->catalog, line->comm));
 	if (line->site != read->site)
 		add_site(emitter, line->site);
+	const struct stack_frame *path = line->kind == KIND_CALL ? path_of(emitter->catalog->paths, line) : NULL;
+	if (path)
+		add(emitter, word_of(PATH_ATTRIBUTE), OTF2_TYPE_CALLING_CONTEXT,
+		    (OTF2_AttributeValue){.callingContextRef = catalog_context(emitter->catalog, path)});
 	for (struct attr attr = {0}; keys && attrs_next(line, &attr);)
 		if (!is_among(&attr, keys))
 			add_pair(emitter, &attr);

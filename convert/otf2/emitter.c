@@ -4,6 +4,7 @@
 
 #include "filters/model/calls.h"
 #include "monitor/trace/event/attrs.h"
+#include "monitor/trace/event/sample.h"
 
 /* What each record's writer starts with. */
 #define AT(step) emitter->writer, emitter->attributes, (OTF2_TimeStamp)(step)->time
@@ -33,6 +34,7 @@ void emitter_free(struct emitter *emitter)
 void emitter_turn(struct emitter *emitter, OTF2_EvtWriter *writer)
 {
 	emitter->writer = writer;
+	emitter->sampled = NULL;
 	map_free(&emitter->operations);
 	issued_free(&emitter->issued);
 }
@@ -308,13 +310,50 @@ static bool put_count(struct emitter *emitter, const struct export_step *step, i
 	return true;
 }
 
+/* One more than the frames that are new since the previous sample. A routine that has only moved on is not new. */
+static uint32_t unwind_distance(const struct stack_frame *before, const struct stack_frame *now)
+{
+	for (uint32_t distance = 1;; distance++, now = now->caller) {
+		while (before && now && before->depth > now->depth)
+			before = before->caller;
+		if (!now || (before && before->caller == now->caller && before->routine == now->routine))
+			return distance;
+	}
+}
+
+/* A sample without a path would be read back with one, so it stays a parameter. */
+static bool put_sample(struct emitter *emitter, const struct export_step *step, int64_t request)
+{
+	(void)request;
+	const struct event *line = step->line;
+	if (!path_of(emitter->catalog->paths, line))
+		return false;
+	const struct stack_frame *stack = stack_of_line(emitter->catalog->paths, line);
+	int64_t period = sample_time(line);
+	OTF2_InterruptGeneratorRef timer = catalog_timer(emitter->catalog, &period);
+	struct event read = event_blank(KIND_SAMPLE, step->node, step->time);
+	read.name = stack->routine;
+	read.site = stack->flags & FRAME_CALL ? stack->caller->site : stack->site;
+	const struct word *names = attrs_word(line, ATTR_STACK);
+	if (names != stack_names(stack))
+		emitter_add_word(emitter, OWN_PREFIX "stack", names);
+	if (period && !attrs_has(line, ATTR_PERIOD))
+		emitter_add_word(emitter, OWN_PREFIX "period", NULL);
+	bool timed = period && period == attrs_number(line, ATTR_PERIOD, 0);
+	emitter_describe(emitter, line, &read, CARRIED(ATTR_STACK, ATTR_CALL, timed ? ATTR_PERIOD : NULL));
+	OTF2_EvtWriter_CallingContextSample(AT(step), catalog_context(emitter->catalog, stack),
+					    unwind_distance(emitter->sampled, stack), timer);
+	emitter->sampled = stack;
+	return true;
+}
+
 static void put_line(struct emitter *emitter, const struct export_step *step)
 {
 	static bool (*const writers[KINDS])(struct emitter *, const struct export_step *, int64_t request) = {
 		[KIND_SEND] = put_message, [KIND_RECV] = put_message,	 [KIND_POST] = put_post,
 		[KIND_DONE] = put_done,	   [KIND_COLL] = put_collective, [KIND_PUT] = put_transfer,
 		[KIND_GET] = put_transfer, [KIND_ACC] = put_transfer,	 [KIND_IO] = put_io,
-		[KIND_COUNT] = put_count,
+		[KIND_COUNT] = put_count,  [KIND_SAMPLE] = put_sample,
 	};
 	const struct event *line = step->line;
 	if (writers[line->kind] && writers[line->kind](emitter, step, attrs_number(line, ATTR_REQ, NONE)))

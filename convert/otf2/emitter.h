@@ -12,6 +12,7 @@ struct emitter {
 	struct map operations;		/* that have begun */
 	struct issued issued;
 	uint64_t transfers;
+	const struct stack_frame *sampled; /* the latest sample's stack */
 };
 
 struct emitter emitter_on(struct catalog *);
@@ -28,3 +29,4 @@ void emitter_describe(struct emitter *, const struct event *line, const struct e
 #define CARRIED(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 void emitter_add_number(struct emitter *, const char *name, int64_t);
+void emitter_add_word(struct emitter *, const char *name, const struct word *);

@@ -154,12 +154,12 @@ static int put_step(void *context, const struct export_step *step)
 	return 0;
 }
 
-static int put_all(struct export *export, OTF2_Archive *archive, struct comms *comms)
+static int put_all(struct export *export, OTF2_Archive *archive, struct comms *comms, const struct paths *paths)
 {
 	export->folder_fd = open(export->folder, O_PATH | O_CLOEXEC);
 	if (export->folder_fd < 0)
 		return fault("cannot open %s: %m", export->folder);
-	catalog_open(&export->catalog, export->trace, comms, OTF2_Archive_GetGlobalDefWriter(archive));
+	catalog_open(&export->catalog, export->trace, comms, paths, OTF2_Archive_GetGlobalDefWriter(archive));
 	export->emitter = emitter_on(&export->catalog);
 	int result = steps_walk(export->trace, STEPS_BY_THREAD, put_step, export);
 	if (result == 0)
@@ -195,13 +195,14 @@ static int settle_id(const struct trace *trace, const char *anchor)
 int otf2_export(struct trace *trace, const char *folder)
 {
 	struct comms *comms = comms_of(trace);
-	if (!comms)
+	const struct paths *paths = comms ? paths_of(trace) : NULL;
+	if (!paths)
 		return -1;
 	library_listen();
 	OTF2_Archive *archive = open_archive(folder, ARCHIVE_NAME, trace->node_count);
 	if (!archive)
 		return -1;
-	int result = put_all(&(struct export){.trace = trace, .folder = folder}, archive, comms);
+	int result = put_all(&(struct export){.trace = trace, .folder = folder}, archive, comms, paths);
 	OTF2_Archive_Close(archive);
 	if (result < 0 || status() < 0 || comms_status(comms) < 0)
 		return -1;

@@ -13,6 +13,11 @@
 /* Score-P's name for the attribute that holds a site. */
 #define SITE_ATTRIBUTE "SOURCE_CODE_LOCATION"
 
+/* The attribute that holds a call's path, and the properties for what a calling context cannot say of its frame. */
+#define PATH_ATTRIBUTE "CALLING_CONTEXT"
+#define SITE_PROPERTY OWN_PREFIX "site"
+#define FLAGS_PROPERTY OWN_PREFIX "flags"
+
 /* The attributes that are no key of `attrs`. Their names have a second colon, which a key's name never starts with. */
 enum line_column {
 	COLUMN_DUR,

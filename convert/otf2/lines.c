@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "filters/model/calls.h"
+#include "filters/model/cut.h"
 #include "monitor/trace/event/attrs.h"
 #include "monitor/trace/writer.h"
 
@@ -30,7 +31,9 @@ void lines_init(struct lines *lines, const struct ranks *ranks, struct writer *w
 				.left_out = MAP_OF(struct reason),
 				.mended = MAP_OF(struct reason),
 				.queue = PAGED_OF(struct queued),
-				.awaited = MAP_OF(struct waiting)};
+				.awaited = MAP_OF(struct waiting),
+				.frames_numbered = SET_OF(const struct stack_frame *),
+				.frames_defined = SET_OF(const struct stack_frame *)};
 }
 
 static void count_reason(struct map *reasons, const char *what)
@@ -63,6 +66,8 @@ void lines_finish(struct lines *lines)
 	paged_free(&lines->queue);
 	nesting_free(&lines->frames);
 	buffer_free(&lines->completions);
+	map_free(&lines->frames_numbered);
+	map_free(&lines->frames_defined);
 	map_free(&lines->awaited);
 }
 
@@ -213,12 +218,35 @@ void lines_await(struct lines *lines, enum awaited_record what, uint64_t id, uin
 	queued(lines, line)->held = true;
 }
 
-void lines_enter(struct lines *lines, const struct definition *region, const struct word *site,
+int64_t lines_path(struct lines *lines, const struct stack_frame *path)
+{
+	int64_t number = (int64_t)frame_number(&lines->frames_numbered, path);
+	if (!path || map_find(&lines->frames_defined, &path))
+		return number;
+	map_get(&lines->frames_defined, &path);
+	struct event line = event_definition("path", lines->node, lines->thread, lines->now);
+	line.site = path->site;
+	line.path = number;
+	if (path->caller)
+		attrs_set_number(&line, ATTR_PARENT, lines_path(lines, path->caller));
+	attrs_set_word(&line, ATTR_ROUTINE, path->routine);
+	if (path->flags & FRAME_INLINED)
+		attrs_set_number(&line, ATTR_INLINED, 1);
+	if (path->flags & FRAME_LIBRARY)
+		attrs_set_text(&line, ATTR_CODE, path->flags & FRAME_RUNTIME ? "runtime" : "library");
+	if (path->flags & FRAME_WRAPPER)
+		attrs_set_number(&line, ATTR_WRAPPER, 1);
+	lines_add(lines, &line);
+	return number;
+}
+
+void lines_enter(struct lines *lines, const struct definition *region, const struct stack_frame *path,
 		 OTF2_AttributeList *attributes)
 {
 	struct event line = event_blank(region->code.is_call ? KIND_CALL : KIND_ENTER, lines->node, lines->now);
 	line.name = region->word;
-	line.site = site ?: region->site;
+	line.site = (path && !lines->all->own ? path->site : NULL) ?: region->site;
+	line.path = region->code.is_call ? lines_path(lines, path) : 0;
 	lines_take_attributes(lines, attributes, &line);
 	struct event enter = {.kind = KIND_ENTER, .time = lines->now, .name = region->word};
 	uint64_t number = lines_add(lines, &line);
@@ -283,5 +311,6 @@ void lines_end_location(struct lines *lines)
 		give_up(lines, &item->event);
 	}
 	map_free(&lines->awaited);
+	map_free(&lines->frames_defined);
 	lines_drain(lines);
 }

@@ -44,6 +44,8 @@ struct lines {
 	struct nesting frames;
 	struct buffer completions;
 	struct map awaited;
+	struct map frames_numbered; /* as frame_number has them, for the whole archive */
+	struct map frames_defined;  /* on this location */
 };
 
 void lines_init(struct lines *, const struct ranks *, struct writer *);
@@ -70,6 +72,9 @@ struct event lines_child(const struct lines *, enum kind);
  * that the record stands for no line. */
 bool lines_take_attributes(struct lines *, OTF2_AttributeList *, struct event *);
 
+/* The path that a record's attributes give, or NULL. */
+const struct stack_frame *attributes_path(const struct definitions *, OTF2_AttributeList *);
+
 /* Adds a line at its own time, at the entry of the open call, or at its exit. The first two give its number. */
 uint64_t lines_add(struct lines *, const struct event *);
 uint64_t lines_add_start(struct lines *, struct event *);
@@ -84,7 +89,11 @@ struct event *lines_claim(struct lines *, enum awaited_record, uint64_t id);
  */
 struct event *lines_call(struct lines *);
 
-void lines_enter(struct lines *, const struct definition *region, const struct word *site, OTF2_AttributeList *);
+/* A path's number. At its first use on a thread, this adds the lines that define it. */
+int64_t lines_path(struct lines *, const struct stack_frame *);
+
+/* `path` is that of the caller, or NULL. */
+void lines_enter(struct lines *, const struct definition *region, const struct stack_frame *path, OTF2_AttributeList *);
 void lines_leave(struct lines *, const struct definition *region, OTF2_AttributeList *);
 
 /* The callbacks for all records, which take a `struct lines`. The caller deletes them. */

@@ -10,69 +10,49 @@
 #include "monitor/base/secrets.h"
 #include "monitor/trace/writer.h"
 
-/* A sample keeps its innermost callers, as many as fit in a line. */
-enum { STACK_DEPTH_MAX = 256, STACK_BYTES_MAX = WORD_MAX / 5 };
-
-static void crossed(struct lines *lines, OTF2_AttributeList *attributes, OTF2_RegionRef id, const struct word *site,
-		    bool entering)
+static void crossed(struct lines *lines, OTF2_AttributeList *attributes, OTF2_RegionRef id,
+		    const struct stack_frame *path, bool entering)
 {
 	const struct definition *region = defined(lines->all, DEFINED_REGION, id);
 	if (!region)
 		lines_leave_out(lines, "records of undefined regions");
 	else if (entering)
-		lines_enter(lines, region, site, attributes);
+		lines_enter(lines, region, path && path->flags & FRAME_CALL ? path->caller : path, attributes);
 	else
 		lines_leave(lines, region, attributes);
 }
 
-static const struct word *context_site(const struct definitions *all, const struct definition *context)
-{
-	const struct definition *source = context ? defined(all, DEFINED_SOURCE, context->context.source) : NULL;
-	return source ? source->site : NULL;
-}
-
-/* A call's site is where its caller stands. */
 static void context_crossed(struct lines *lines, OTF2_AttributeList *attributes, OTF2_CallingContextRef id,
 			    bool entering)
 {
 	const struct definition *context = defined(lines->all, DEFINED_CONTEXT, id);
-	const struct definition *caller = context ? defined(lines->all, DEFINED_CONTEXT, context->parent) : NULL;
 	crossed(lines, attributes, context ? context->context.region : OTF2_UNDEFINED_REGION,
-		context_site(lines->all, caller), entering);
+		context ? defined_stack(lines->all, context->parent) : NULL, entering);
 }
 
-static const struct word *stack_of(const struct definitions *all, const struct definition *context)
+static void sampled(struct lines *lines, OTF2_AttributeList *attributes, OTF2_CallingContextRef id,
+		    OTF2_InterruptGeneratorRef generator)
 {
-	const char *names[STACK_DEPTH_MAX];
-	size_t depth = 0, bytes = 0;
-	for (; context && depth < STACK_DEPTH_MAX; context = defined(all, DEFINED_CONTEXT, context->parent)) {
-		const char *name = word_text(defined_word(all, DEFINED_REGION, context->context.region));
-		bytes += strlen(name) + 1;
-		if (bytes > STACK_BYTES_MAX)
-			break;
-		names[depth++] = name;
-	}
-	struct buffer text = {0};
-	while (depth--)
-		buffer_print(&text, "%s%s", names[depth], depth ? ";" : "");
-	return word_take(&text);
-}
-
-static void sampled(struct lines *lines, OTF2_CallingContextRef id, OTF2_InterruptGeneratorRef generator)
-{
-	struct definition *context = defined(lines->all, DEFINED_CONTEXT, id);
+	const struct stack_frame *stack = defined_stack(lines->all, id);
 	const struct definition *timer = defined(lines->all, DEFINED_TIMER, generator);
-	if (!context) {
+	if (!stack) {
 		lines_leave_out(lines, "records of undefined regions");
 		return;
 	}
-	context->word = context->word ?: stack_of(lines->all, context);
+	struct definition *context = defined(lines->all, DEFINED_CONTEXT, id);
+	context->word = context->word ?: stack_names(stack);
+	bool in_call = stack->flags & FRAME_CALL;
 	struct event line = event_blank(KIND_SAMPLE, lines->node, lines->now);
-	line.name = defined_word(lines->all, DEFINED_REGION, context->context.region);
-	line.site = context_site(lines->all, context);
+	line.name = stack->routine;
+	line.site = in_call && stack->caller ? stack->caller->site : stack->site;
+	line.path = lines_path(lines, in_call ? stack->caller
+					      : frame_below(stack->caller, stack->routine, NULL, stack->flags));
 	attrs_set_word(&line, ATTR_STACK, context->word);
 	if (timer && timer->period)
 		attrs_set_number(&line, ATTR_PERIOD, timer->period);
+	if (in_call)
+		attrs_set_number(&line, ATTR_CALL, 1);
+	lines_take_attributes(lines, attributes, &line);
 	lines_add(lines, &line);
 }
 
@@ -196,13 +176,14 @@ static OTF2_CallbackCode on_ProgramBegin(RECORD_PARAMETERS, OTF2_StringRef name,
 	return lines_drain(of);
 }
 
-RECORD(Enter, (OTF2_RegionRef region), crossed(lines, attributes, region, NULL, true))
+RECORD(Enter, (OTF2_RegionRef region),
+       crossed(lines, attributes, region, attributes_path(((struct lines *)lines)->all, attributes), true))
 RECORD(Leave, (OTF2_RegionRef region), crossed(lines, attributes, region, NULL, false))
 RECORD(CallingContextEnter, (OTF2_CallingContextRef context, uint32_t distance),
        context_crossed(lines, attributes, context, true))
 RECORD(CallingContextLeave, (OTF2_CallingContextRef context), context_crossed(lines, attributes, context, false))
 RECORD(CallingContextSample, (OTF2_CallingContextRef context, uint32_t distance, OTF2_InterruptGeneratorRef generator),
-       sampled(lines, context, generator))
+       sampled(lines, attributes, context, generator))
 RECORD(Metric, (OTF2_MetricRef metric, uint8_t count, const OTF2_Type *types, const OTF2_MetricValue *values),
        measured(lines, attributes, metric, count, types, values))
 RECORD(ParameterInt, (OTF2_ParameterRef parameter, int64_t value),

@@ -22,12 +22,19 @@ static int check_folder(const struct filter_choice *choice)
 int main(int argc, char **argv)
 {
 	static const struct filter_choice formats[] = {
-		{"pablo", .file = pablo_file},	     {"paragraph", .file = paragraph_file},
-		{"avs-fld", .file = avs_field_file}, {"avs-inp", .file = avs_cells_file},
-		{"explorer", .file = explorer_file}, {"upshot", .file = upshot_file},
-		{"paje", .file = paje_file},	     {"chrome", .file = chrome_file},
-		{"perfetto", .file = perfetto_file}, {"otf2", .file = otf2_into_folder},
-		{"aims", .file = aims_file},	     {0},
+		{"pablo", .file = pablo_file},
+		{"paragraph", .file = paragraph_file},
+		{"avs-fld", .file = avs_field_file},
+		{"avs-inp", .file = avs_cells_file},
+		{"explorer", .file = explorer_file},
+		{"upshot", .file = upshot_file},
+		{"paje", .file = paje_file},
+		{"chrome", .file = chrome_file},
+		{"perfetto", .file = perfetto_file},
+		{"pprof", .file = pprof_file},
+		{"otf2", .file = otf2_into_folder},
+		{"aims", .file = aims_file},
+		{0},
 	};
 	static const struct filter_option options[] = {
 		{{'o', "output", "FOLDER", "where -f otf2 puts its archive"}, &folder},

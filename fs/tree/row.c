@@ -92,6 +92,7 @@ const struct row rows[] = {
 	{"convert/trace.paje", "for ViTE and PajeNG", .file = paje_file},
 	{"convert/chrome.json", "for Perfetto, chrome://tracing and speedscope", .file = chrome_file},
 	{"convert/perfetto.pftrace", "for Perfetto, and smaller than the JSON", .file = perfetto_file},
+	{"convert/profile.pprof", "for pprof: time and calls by call path, with lines", .file = pprof_file},
 	{"convert/otf2", "for Vampir and Pipit: open traces.otf2 here, or copy the folder", .subtree = &otf2_folder},
 	{"convert/trace.aims", "this view as a trace of its own", .file = aims_file},
 

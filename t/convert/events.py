@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Hashable, Iterable, Optional
 
+Stack = tuple[tuple[bytes, bytes], ...]  # each frame's routine and site, the outermost first
+
 
 def unescape(token: bytes) -> bytes:
     return re.sub(rb"\\([0-3][0-7]{2})", lambda match: bytes([int(match[1], 8)]), token)
@@ -47,12 +49,30 @@ class Trace:
     def __init__(self, path: str) -> None:
         with open(path, "rb") as file:
             self.lines = [parse_line(text) for text in file if not text.startswith(b"#")]
+        self.paths = {line.attrs[b"path"]: line for line in self.of("def") if line.name == b"path"}
         self.nodes = sorted({line.node for line in self.lines})
         self.start = self.lines[0].time
         self.end = max(line.end for line in self.lines)
 
     def of(self, *kinds: str) -> list[Line]:
         return [line for line in self.lines if line.kind in kinds]
+
+    def frames(self, number: Optional[bytes]) -> Stack:
+        if not number:
+            return ()
+        line = self.paths[number]
+        return (*self.frames(line.attrs.get(b"parent")), (unescape(line.attrs[b"routine"]), line.site))
+
+    def stack(self, line: Line) -> Stack:
+        """Of a call or a sample, down to where its thread stood."""
+        path = self.frames(line.attrs.get(b"path"))
+        if line.kind == "call" or b"call" in line.attrs:
+            return (*path, (line.name, b"-" if path else line.site))
+        callers = path or [(name, b"-") for name in unescape(line.attrs[b"stack"]).split(b";")]
+        return (*callers[:-1], (line.name, line.site))
+
+    def with_path(self, kind: str) -> list[Line]:
+        return [line for line in self.of(kind) if b"path" in line.attrs]
 
     def messages(self) -> list[tuple[Line, Line]]:
         """The k-th send of a channel, with the k-th receive posted on it."""

@@ -26,15 +26,17 @@ lammps() {
 	limited aimsfs record -o trace.aims -- mpirun -n 4 lmp -in in.melt -log none -screen none
 }
 
-# Each name stands as a region, a call, a communicator, a site, a mark, a series, a window and a file.
+# Each name stands as a region, a call, a communicator, a site, a mark, a series, a window, a file and a routine.
 hostile() {
 	local name time=0
 	for name in 'say"hi"' 'back\134slash\134' 'two\012lines\015' 'a\054b;;c' 'größe→∞' $'bad\377\300' '\0751+1' '\043x#y' \
 		'%s%n%22' '</script>' '}\040};;' '\011tab\040' '*/' "$(printf 'long%.0s' {1..2000})"; do
 		time=$((time + 1))
 		printf '%s\n' "$time.0 0 0 0 enter $name - - - - $name:7 -" \
-			"$time.1 0.1 0 0 call $name - - - $name $name -" \
+			"$time.0 0 0 0 def path - - - - $name routine=$name,path=$time" \
+			"$time.1 0.1 0 0 call $name - - - $name $name path=$time" \
 			"$time.1 0 0 0 send $name 1 1 8 $name $name -" \
+			"$time.15 0 0 0 sample $name - - - - $name period=1,call=1,path=$time" \
 			"$time.3 0 0 0 mark $name - - - - - -" \
 			"$time.4 0 0 0 count $name - - - - - value=$time" \
 			"$time.5 0 0 0 put $name 1 - 8 $name - win=$name" \

@@ -9,12 +9,13 @@ import re
 import struct
 import subprocess
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from decimal import Decimal
+from itertools import pairwise
 from typing import Any, Callable, Sequence
 from urllib.parse import unquote_to_bytes
 
-from events import Trace, nanoseconds, same
+from events import Line, Stack, Trace, nanoseconds, same
 
 BINS = 100
 
@@ -58,7 +59,8 @@ def pablo(path: str, trace: Trace) -> None:
         found.append((match[1].decode(), nanoseconds(match[2]), nanoseconds(match[3]),
                       *(int(match[i]) for i in (4, 5, 8, 9, 10)), *(plain(match[i]) for i in (7, 12, 14))))
     same("records", found, ((e.kind, e.time, e.dur, e.node, e.thread, e.peer, e.tag, e.size, short(e.name), short(e.comm),
-                             short(e.site)) for e in trace.lines))
+                             short(e.site)) for e in trace.lines if (e.kind, e.name) != ("def", b"path")))
+    assert not any(b"path=" in line for line in lines_of(path))
 
 
 # The numbers of fields at entry and at exit.
@@ -151,7 +153,7 @@ def paje(path: str, trace: Trace) -> None:
     linked = {line for pair in trace.messages() for line in pair}
     same("events", ((*thread(r[1]), r[2].decode(), nanoseconds(r[3]), plain(r[4])) for r in rows if r[0] == b"Event"),
          ((e.node, e.thread, e.kind, e.time, short(e.name)) for e in trace.lines if e not in linked
-          and e.kind in "send recv coll put get acc io spawn mark sample".split()))
+          and e.kind in "send recv coll put get acc io spawn mark".split()))
     same("variables", ((plain(r[2].split(b": ", 1)[1]), nanoseconds(r[3]), float(r[6])) for r in rows if r[0] == b"Variable"),
          ((short(name), e.time, value) for e, name, value in trace.series()))
 
@@ -165,12 +167,34 @@ def compare_timeline(trace: Trace, slices: list[Any], flows: dict[int, dict[str,
     same("values", values, ((e.time, value) for e, _, value in trace.series()))
 
 
+def texts_of(stack: Stack) -> tuple[tuple[str, str], ...]:
+    return tuple((as_utf8(routine), as_utf8(site)) for routine, site in stack)
+
+
+def compare_stacks(trace: Trace, calls: list[Any], samples: list[Any], sampled: list[Line]) -> None:
+    same("paths of calls", calls,
+         ((e.node, e.thread, e.time, texts_of(trace.stack(e)[:-1])) for e in trace.with_path("call")))
+    same("samples", samples, ((e.node, e.thread, e.time, texts_of(trace.stack(e))) for e in sampled))
+
+
 SIZED = ("send", "recv", "coll", "put", "io")
 
 
 def chrome(path: str, trace: Trace) -> None:
     with open(path, encoding="utf-8") as file:
-        events = json.load(file, parse_float=Decimal)["traceEvents"]
+        whole = json.load(file, parse_float=Decimal)
+    events, samples = whole["traceEvents"], whole.get("samples", [])
+
+    def stack(number: Any) -> tuple[tuple[str, str], ...]:
+        frame = whole["stackFrames"][str(number)]
+        return (*(stack(frame["parent"]) if "parent" in frame else ()), (frame["name"], frame["category"]))
+
+    threads = {e["tid"]: (e["pid"], int(e["args"]["name"].split()[-1])) for e in events if e["name"] == "thread_name"}
+    assert not any(e["tid"] in threads for e in events if e["ph"] != "M")
+    compare_stacks(trace, [(e["pid"], e["tid"], int(e["ts"] * 1000), stack(e["sf"])) for e in events if "sf" in e],
+                   [(*threads[s["tid"]], int(s["ts"] * 1000), stack(s["sf"])) for s in samples], trace.of("sample"))
+    same("weights", (s["weight"] * 1000 for s in samples), (int(e.attrs.get(b"period", 0)) for e in trace.of("sample")))
+    assert not any(e.get("cat") == "sample" for e in events)
     assert int(run("jq", '[.traceEvents[] | select(.ph == "s")] | length', path)) == len(trace.messages())
     slices, sizes, values = [], [], []
     flows: dict[int, dict[str, Any]] = defaultdict(dict)
@@ -188,11 +212,11 @@ def chrome(path: str, trace: Trace) -> None:
     compare_timeline(trace, slices, flows, sizes, values)
 
 
-def decode_packets(path: str) -> list[dict[str, Any]]:
+def decode(path: str, schema: str, message: str) -> dict[str, Any]:
     """protoc's text as dictionaries of lists. It checks the strings for UTF-8, and shows unknown fields as numbers."""
     here = os.path.dirname(__file__)
     stack: list[dict[str, Any]] = [defaultdict(list)]
-    for row in run("protoc", "--decode=Trace", f"-I{here}", f"{here}/perfetto.proto", source=path).splitlines():
+    for row in run("protoc", f"--decode={message}", f"-I{here}", f"{here}/{schema}.proto", source=path).splitlines():
         key, _, value = row.strip().decode().partition(" ")
         assert not key[0].isdigit(), row
         if key == "}":
@@ -204,7 +228,7 @@ def decode_packets(path: str) -> list[dict[str, Any]]:
             stack[-1][key[:-1]].append(value[1:-1].encode().decode("unicode_escape").encode("latin-1").decode())
         else:
             stack[-1][key[:-1]].append(float(value) if key.startswith("double") else int(value))
-    return list(stack[0]["packet"])
+    return stack[0]
 
 
 def perfetto(path: str, trace: Trace) -> None:
@@ -212,9 +236,17 @@ def perfetto(path: str, trace: Trace) -> None:
     texts, lanes, slices, sizes, values = {}, {}, [], [], []
     flows: dict[int, dict[str, Any]] = defaultdict(dict)
     stacks = defaultdict(list)
-    for packet in decode_packets(path):
+    calls: list[Any] = []
+    samples: list[Any] = []
+
+    def frame(number: int) -> tuple[str, str]:
+        entry = texts["frames", number]
+        site = [texts["source_paths", file] for file in entry["source_path_iid"]] + list(map(str, entry["line_number"]))
+        return texts["function_names", entry["function_name_id"][0]], ":".join(site) or "-"
+
+    for packet in decode(path, "perfetto", "Trace")["packet"]:
         for interned in packet["interned_data"]:
-            texts.update({(table, entry["iid"][0]): entry["name"][0] for table in interned for entry in interned[table]})
+            texts.update({(table, entry["iid"][0]): (entry["name"] or [entry])[0] for table in interned for entry in interned[table]})
         for track in packet["track_descriptor"]:
             if match := re.match(r"node (\d+)(?: thread (\d+))?", track["name"][0]):
                 lanes[track["uuid"][0]] = (int(match[1]), int(match[2] or 0))
@@ -223,6 +255,8 @@ def perfetto(path: str, trace: Trace) -> None:
             notes = {texts["debug_annotation_names", note["name_iid"][0]]:
                      (note["int_value"] or note["string_value"] or [texts["debug_annotation_string_values", note["string_value_iid"][0]]])[0]
                      for note in e["debug_annotations"]}
+            for number in e["callstack_iid"]:
+                (calls if kind == 1 else samples).append((*lane, time, tuple(map(frame, texts["callstacks", number]["frame_ids"]))))
             if kind == 1:
                 stacks[lane].append((time, texts["event_names", e["name_iid"][0]]))
             elif kind == 2:
@@ -236,17 +270,65 @@ def perfetto(path: str, trace: Trace) -> None:
                 for flow in e[field]:
                     flows[flow][end] = (*lane, time)
     compare_timeline(trace, slices, flows, sizes, values)
+    compare_stacks(trace, calls, samples, trace.of("sample"))
+
+
+def pprof(path: str, trace: Trace) -> None:
+    profile = decode(path, "pprof", "Profile")
+    strings = profile["string_table"]
+    assert strings[0] == "" and profile["duration_nanos"] == [trace.end - trace.start]
+    assert [strings[kind["type"][0]] for kind in profile["sample_type"]] == ["calls", "samples", "sampled", "time"]
+    functions = {f["id"][0]: (strings[f["name"][0]], strings[f["filename"][0]]) for f in profile["function"]}
+    places = {place["id"][0]: (*functions[line["function_id"][0]], line["line"][0])
+              for place in profile["location"] for line in place["line"]}
+    found: Counter[Any] = Counter()
+    expected: Counter[Any] = Counter()
+    for sample in profile["sample"]:
+        stack = tuple(places[number] for number in reversed(sample["location_id"]))
+        found.update({(stack, column): value for column, value in enumerate(sample["value"])})
+    calls = trace.of("call")
+    nested = any(outer.end > inner.time for outer, inner in pairwise(sorted(
+        trace.of("call", "enter"), key=lambda e: (e.node, e.thread))) if (outer.node, outer.thread) == (inner.node, inner.thread))
+    for e in calls + trace.of("sample"):
+        stack = tuple((name, *((match[1], int(match[2])) if (match := re.fullmatch(r"(?s)(.+):([1-9]\d*)", site)) else ("", 0)))
+                      for name, site in texts_of(trace.stack(e)))
+        period = int(e.attrs.get(b"period", 0))
+        outside = b"path" in e.attrs and b"call" not in e.attrs
+        values = (int(e.attrs.get(b"repeat", 1)), 0, 0, e.dur) if e.kind == "call" else (0, 1, period, period * outside)
+        expected.update({(stack, column): value for column, value in enumerate(values)})
+    # The time of a call that holds others is less theirs, which only the tidy traces spare us from working out.
+    same("values", *([item for item in (+sums).items() if item[0][1] < 3 or not nested] for sums in (found, expected)))
+
+
+def otf2_stacks(path: str) -> dict[int, tuple[tuple[str, str], ...]]:
+    """The calling contexts, from otf2-print's list of definitions."""
+    parts = re.split(rb"\n([A-Z_]+) +(\d*) +", run("otf2-print", "-G", path))
+    rows = list(zip(parts[1::3], parts[2::3], parts[3::3]))
+    sites = {int(match[1]): match[2] for kind, _, rest in rows if kind == b"CALLING_CONTEXT_PROPERTY"
+             if (match := re.search(rb'(?s)<(\d+)>, Name: "aims:site".*Value: "(.*)" <\d+>', rest))}
+    stacks: dict[int, tuple[tuple[str, str], ...]] = {}
+    for kind, number, rest in rows:
+        if kind == b"CALLING_CONTEXT":
+            routine, site, parent = re.findall(
+                rb'(?s)Region: "(.*)" <\d+>, Source code location: (?:UNDEFINED|"(.*)" <\d+>), Parent: (?:UNDEFINED|.* <(\d+)>)', rest)[0]
+            frame = (routine, site or sites.get(int(number), b"-"))
+            stacks[int(number)] = (*(stacks[int(parent)] if parent else ()), *texts_of((frame,)))
+    return stacks
 
 
 def otf2(path: str, trace: Trace) -> None:
     """otf2-print shows a name as it is, line ends and all, so records are told apart by how they start."""
     text = run("otf2-print", "-Werror", path)
     parts = re.split(rb"\n([A-Z_]+) +(\d+) +(\d+) +", text)
-    edges, messages, others = [], [], []
+    edges, messages, others, calls, samples = [], [], [], [], []
+    contexts = otf2_stacks(path)
     for record, location, time, rest in zip(parts[1::4], parts[2::4], parts[3::4], parts[4::4]):
         place = (int(location) % 2**32, int(location) >> 32, int(time))
         if record in (b"ENTER", b"LEAVE"):
             edges.append((*place, record, re.findall(rb'(?s)Region: "(.*?)" <\d+>', rest)[0]))
+            calls += [(*place, contexts[int(number)]) for number in re.findall(rb'(?s)CALLING_CONTEXT; ".*?" <(\d+)>', rest)]
+        elif record == b"CALLING_CONTEXT_SAMPLE":
+            samples.append((*place, contexts[int(re.findall(rb"<(\d+)>, Unwind", rest)[0])]))
         elif record in (b"MPI_SEND", b"MPI_ISEND", b"MPI_RECV", b"MPI_IRECV"):
             peer, tag, size = map(int, re.findall(rb"(?s)<(\d+)>\), Comm.*?, Tag: (\d+), Length: (\d+)", rest)[0])
             messages.append((*place, record[-4:].lower().decode(), peer, tag, size))
@@ -258,6 +340,8 @@ def otf2(path: str, trace: Trace) -> None:
                             for time, record in ((e.time, b"ENTER"), (end, b"LEAVE"))))
     same("messages", messages, ((e.node, e.thread, e.time, e.kind, e.peer, e.tag % 2**32, e.size)
                                 for e in trace.of("send", "recv") if e.peer in trace.nodes))
+    compare_stacks(trace, calls, samples, trace.with_path("sample"))
+    assert b'Value: "path"' not in text
     same("transfers", others, ((e.node, e.kind, max(e.size, 0)) for e in trace.of("coll", "put", "get", "acc", "io")))
 
 
@@ -307,7 +391,7 @@ def explorer(path: str, trace: Trace) -> None:
 
 READERS: dict[str, Callable[[str, Trace], None]] = {
     ".sddf": pablo, ".trf": paragraph, ".alog": upshot, ".paje": paje, ".json": chrome, ".pftrace": perfetto,
-    ".otf2": otf2, ".inp": avs_cells, ".fld": avs_field, ".lat": explorer,
+    ".pprof": pprof, ".otf2": otf2, ".inp": avs_cells, ".fld": avs_field, ".lat": explorer,
 }
 
 if __name__ == "__main__":

@@ -88,6 +88,8 @@ static void define(OTF2_GlobalDefWriter *out)
 	OTF2_GlobalDefWriter_WriteSourceCodeLocation(out, 0, file, 33);
 	OTF2_GlobalDefWriter_WriteCallingContext(out, 0, MAIN, 0, OTF2_UNDEFINED_CALLING_CONTEXT);
 	OTF2_GlobalDefWriter_WriteCallingContext(out, 1, WORK, 0, 0);
+	OTF2_GlobalDefWriter_WriteCallingContext(out, 2, WAIT, OTF2_UNDEFINED_SOURCE_CODE_LOCATION, 1);
+	OTF2_GlobalDefWriter_WriteCallingContext(out, 3, WORK, 0, 2);
 	OTF2_GlobalDefWriter_WriteInterruptGenerator(out, 0, none, OTF2_INTERRUPT_GENERATOR_MODE_TIME,
 						     OTF2_BASE_DECIMAL, -6, 250);
 }
@@ -131,6 +133,9 @@ static void second_thread(OTF2_EvtWriter *writer)
 	IN(BCAST, 56, 58, OTF2_EvtWriter_MpiCollectiveBegin(AT(56)),
 	   OTF2_EvtWriter_MpiCollectiveEnd(AT(57), OTF2_COLLECTIVE_OP_BCAST, BRIDGE, OTF2_COLLECTIVE_ROOT_THIS_GROUP, 0,
 					   0));
+	OTF2_EvtWriter_CallingContextEnter(AT(58), 2, 2);
+	OTF2_EvtWriter_CallingContextSample(AT(58), 3, 2, 0);
+	OTF2_EvtWriter_CallingContextLeave(AT(58), 2);
 }
 
 static void other_process(OTF2_EvtWriter *writer)

@@ -135,7 +135,8 @@ static void list_region(void *context, const struct span *span, const struct spa
 static void list_moment(void *context, const struct event *event)
 {
 	struct event_listing *listing = context;
-	if (listing->in_frame)
+	/* Samples would bury the marks, and use up the room. */
+	if (listing->in_frame && event->kind != KIND_SAMPLE)
 		write_event(listing, event, event->dur, shape_number(listing, event, 0, false));
 }
 
