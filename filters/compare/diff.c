@@ -9,20 +9,22 @@
 /* Adds one run's rows. `side` is 0 for the first run and 1 for the second. */
 typedef int gatherer(struct trace *, int side, struct map *changes);
 
-static void add(struct map *changes, struct change_key key, int side, int64_t count, int64_t time, int64_t self)
+static struct change *add(struct map *changes, struct change_key key, int side, int64_t count, int64_t time,
+			  int64_t self)
 {
 	struct change *change = map_get(changes, &key);
 	change->count[side] = capped_sum(change->count[side], count);
 	change->time[side] = capped_sum(change->time[side], time);
 	change->self[side] = capped_sum(change->self[side], self);
+	return change;
 }
 
 static int add_profile(const struct profile *profile, bool by_site, int side, struct map *changes)
 {
 	for (size_t i = 0; profile && i < profile->count; i++) {
 		const struct profile_row *row = &profile->rows[i];
-		add(changes, (struct change_key){row->name, by_site ? row->site : NULL, NONE}, side, row->calls,
-		    row->time, row->self);
+		struct change_key key = {row->name, by_site ? row->site : NULL, NONE};
+		add(changes, key, side, row->calls, row->time, row->self)->sampled[side] = row->sampled;
 	}
 	return profile ? 0 : -1;
 }
@@ -75,8 +77,10 @@ int profile_changes(const struct place *place, struct map *changes)
 
 static void write_sides(const struct change *change, struct table *table)
 {
-	table_integer(table, change->count[0]);
-	table_integer(table, change->count[1]);
+	for (int side = 0; side < 2; side++) {
+		bool unknown = change->sampled[side] || (change->sampled[!side] && !change->count[side]);
+		table_optional(table, unknown ? NONE : change->count[side], NONE);
+	}
 	table_seconds(table, change->time[0]);
 	table_seconds(table, change->time[1]);
 	table_seconds(table, change->time[1] - change->time[0]);

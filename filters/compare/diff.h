@@ -11,6 +11,7 @@ struct change {
 		int64_t node;			/* or NONE */
 	} key;
 	int64_t count[2], time[2], self[2];
+	bool sampled[2]; /* the run knows it from samples alone, and so not its count */
 };
 
 /* Fills an empty MAP_OF(struct change), with the largest change in time first. -1 with a fault. */

@@ -62,6 +62,7 @@ static void fit(struct law *law, const struct law_point *points, size_t count)
 		fit_coefficients(law, points, count, i, largest);
 		double miss = law->constant + law->factor * term_at(law, points[i].nodes) - points[i].time;
 		law->error += fabs(miss) / scale_of(&points[i], largest) / count;
+		law->noise += points[i].noise / count;
 	}
 	fit_coefficients(law, points, count, count, largest);
 }
@@ -75,7 +76,8 @@ static double score(const struct law *law)
 	complexity += law->logs && fraction ? 1 : 0;
 	complexity += is_flat(law) ? 0 : 2;
 	complexity += law->factor < 0 ? 2 : 0;
-	return fmax(law->error, ERROR_FLOOR) * pow(PRICE_OF_COMPLEXITY, complexity);
+	/* A law that misses by less than the noise has only been lucky. */
+	return fmax(fmax(law->error, law->noise), ERROR_FLOOR) * pow(PRICE_OF_COMPLEXITY, complexity);
 }
 
 /* Fits every law, and gives the best. */
@@ -112,8 +114,9 @@ struct estimate law_estimate(const struct law_point *points, size_t count, doubl
 		if (score(law) > 2 * score(best))
 			continue;
 		/* A mean miss covers about half the cases, and three of them nearly all. */
-		estimate.low = fmin(estimate.low, law_at(law, nodes) * fmax(0, 1 - 3 * law->error));
-		estimate.high = fmax(estimate.high, law_at(law, nodes) * (1 + 3 * law->error));
+		double miss = 3 * fmax(law->error, law->noise);
+		estimate.low = fmin(estimate.low, law_at(law, nodes) * fmax(0, 1 - miss));
+		estimate.high = fmax(estimate.high, law_at(law, nodes) * (1 + miss));
 	}
 	return estimate;
 }

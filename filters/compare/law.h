@@ -12,11 +12,13 @@ struct law {
 	int twelfths;		 /* the power, which goes in quarters and thirds from -1 to 3 */
 	int logs;		 /* 0 to 2 */
 	double error;		 /* the mean relative miss at each size, when fitted to the other sizes */
+	double noise;		 /* the mean of the points' */
 };
 
 /* One measurement. No two of a fit have the same `nodes`. */
 struct law_point {
 	double nodes, time;
+	double noise; /* the relative miss that chance alone gives, as in a sampled time; or 0 */
 };
 
 /* The simplest law among those that predict left-out sizes best. It takes at least LAW_SIZES_MIN points. */

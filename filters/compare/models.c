@@ -11,17 +11,25 @@
 /* The row of the whole run. No function of any language has this name. */
 #define RUN_NAME "(run)"
 
+enum {
+	SAMPLES_MIN = 100,	  /* a routine that has fewer in every run gets no law */
+	SAMPLES_A_HOLDER_MIN = 3, /* with fewer, a node may have the routine and yet no sample of it */
+};
+
 enum measure {
 	MEASURE_TIME,	 /* the mean seconds on a node that has the name */
 	MEASURE_HOLDERS, /* how many nodes have it */
 	MEASURE_CALLS,
-	MEASURE_PART, /* its part of the span: its own time, over all nodes. The run's is what no name has. */
+	MEASURE_PART,	 /* its part of the span: its own time, over all nodes. The run's is what no name has. */
+	MEASURE_SAMPLES, /* that its time rests on; 0 if it is timed */
 	MEASURES
 };
 
 struct subject {
 	const struct word *key;
-	double *values;		  /* of each measure in turn, one for each run */
+	double *values; /* of each measure in turn, one for each run */
+	bool timed;	/* in some run, and not only sampled */
+	double most_samples;
 	struct law law;		  /* of the first measure */
 	struct estimate expected; /* for the size in question */
 };
@@ -39,12 +47,54 @@ static void record(struct study *study, const struct word *name, size_t run, con
 	subject->values = subject->values ?: allocate(MEASURES * study->run_count, sizeof(double));
 	for (enum measure measure = 0; measure < MEASURES; measure++)
 		subject->values[measure * study->run_count + run] = values[measure];
+	subject->timed |= values[MEASURE_SAMPLES] == 0;
+	subject->most_samples = fmax(subject->most_samples, values[MEASURE_SAMPLES]);
 }
 
 static const struct law_point *points_of(struct study *study, const struct subject *subject, enum measure measure)
 {
 	scaling_points(&study->runs, subject->values + measure * study->run_count, study->points);
+	const double *samples = subject->values + MEASURE_SAMPLES * study->run_count;
+	const struct scaling_run *runs = BUFFER_ITEMS(&study->runs, struct scaling_run);
+	for (size_t size = 0, run = 0; measure == MEASURE_TIME && size < study->size_count; size++) {
+		double count = 0;
+		for (; run < study->run_count && runs[run].nodes == study->points[size].nodes; run++)
+			count += samples[run];
+		study->points[size].noise = count ? 1 / sqrt(count) : 0;
+	}
 	return study->points;
+}
+
+/* The mean time that a sample stands for. */
+static double period_of(const struct profile *profile)
+{
+	double time = 0, samples = 0;
+	for (const struct profile_row *row = profile->rows; row != profile->rows + profile->count; row++) {
+		time += row->sampled ? (double)row->self : 0;
+		samples += row->sampled ? (double)row->calls : 0;
+	}
+	return fmax(time / fmax(samples, 1), 1);
+}
+
+/* Sampled time is no part of the span: the run's own part has it, and exactly. */
+static void record_sampled(struct study *study, const struct profile_row *row, size_t index, double period)
+{
+	double samples = fmax((double)row->time / period, 1), holders = (double)row->nodes;
+	if (samples < SAMPLES_A_HOLDER_MIN * holders)
+		holders = (double)BUFFER_ITEMS(&study->runs, struct scaling_run)[index].nodes;
+	record(study, row->name, index,
+	       (double[MEASURES]){(double)row->time / SECOND / holders, holders, [MEASURE_SAMPLES] = samples});
+}
+
+static void drop_rarely_sampled(struct map *subjects)
+{
+	for (size_t i = subjects->count; i-- > 0;) {
+		struct subject *subject = BUFFER_ITEMS(&subjects->items, struct subject) + i;
+		if (subject->timed || subject->most_samples >= SAMPLES_MIN)
+			continue;
+		free(subject->values);
+		map_remove(subjects, subject);
+	}
 }
 
 static int take_run(struct study *study, size_t index)
@@ -53,16 +103,20 @@ static int take_run(struct study *study, size_t index)
 	const struct profile *profile = profile_of(run->trace);
 	if (!profile)
 		return -1;
-	double span = (double)run->span / SECOND, rest = span;
+	double span = (double)run->span / SECOND, rest = span, period = period_of(profile);
 	for (const struct profile_row *row = profile->rows; row != profile->rows + profile->count; row++) {
 		double time = (double)row->time / SECOND, part = (double)row->self / SECOND / run->nodes;
 		if (row->name == word_of(RUN_NAME))
 			continue;
+		if (row->sampled) {
+			record_sampled(study, row, index, period);
+			continue;
+		}
 		record(study, row->name, index,
-		       (double[]){time / GREATER(row->nodes, 1), row->nodes, row->calls, part});
+		       (double[MEASURES]){time / GREATER(row->nodes, 1), row->nodes, row->calls, part});
 		rest -= part;
 	}
-	record(study, word_of(RUN_NAME), index, (double[]){span, run->nodes, run->nodes, rest});
+	record(study, word_of(RUN_NAME), index, (double[MEASURES]){span, run->nodes, run->nodes, rest});
 	return 0;
 }
 
@@ -77,6 +131,7 @@ static int study_open(struct study *study, const struct place *place)
 	for (size_t i = 0; i < study->run_count && study->size_count >= LAW_SIZES_MIN; i++)
 		if (take_run(study, i) < 0)
 			return -1;
+	drop_rarely_sampled(&study->subjects);
 	MAP_EACH (&study->subjects, struct subject, subject) {
 		if (interrupted())
 			return -1;
@@ -193,7 +248,7 @@ static void write_prediction(struct study *study, double nodes, struct table *ta
 		seconds_cell(table, subject->expected.low);
 		seconds_cell(table, subject->expected.high);
 		seconds_cell(table, subject->expected.time * fmin(nodes, fmax(1, holders)));
-		table_real(table, estimate(study, subject, MEASURE_CALLS, nodes).time, 0);
+		table_real(table, subject->timed ? estimate(study, subject, MEASURE_CALLS, nodes).time : NAN, 0);
 	}
 }
 
