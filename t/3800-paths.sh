@@ -166,7 +166,7 @@ python() {
 	same "$(events | awk '$5 == "sample" && $6 == "spin" { print $11 }' | most_common)" \
 		"paths.py:$(grep -n 'the hot line' paths.py | cut -d: -f1)"
 	near "$(sampled '^<module>;spin')" 0.2
-	near "$(sampled '^<module>;squeeze;deflate')" 0.2
+	near "$(sampled '^<module>;squeeze;(zlib_[a-z_]*;)*deflate')" 0.2
 	aimsfs cat trace.aims tally/source/paths.py | grep -q 'the hot line'
 }
 check "Python's paths equal its own tracebacks, and samples find its lines and the native code below" under "${PYTHON_MPI:-openmpi}" python

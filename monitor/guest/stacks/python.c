@@ -180,9 +180,10 @@ static bool find_api(const char *version)
 	api.code_type = (uintptr_t)find("PyCode_Type");
 	api.str_type = (uintptr_t)find("PyUnicode_Type");
 	api.bytes_type = (uintptr_t)find("PyBytes_Type");
-	bool has_other_objects =
-		find("_Py_DecRefShared") || find("_Py_ForgetReference"); /* no lock; traced references */
-	if (!api.layout || has_other_objects || !api.is_running || !api.thread_state || !api.line_at || !api.code_type)
+	if (!api.layout || !api.is_running || !api.thread_state || !api.line_at || !api.code_type)
+		return false;
+	/* A free-threaded build has more in front of each object's type. */
+	if (word_at(api.code_type + OBJECT_TYPE) != (uintptr_t)find("PyType_Type"))
 		return false;
 	api.name = code_member("co_qualname") ?: code_member("co_name");
 	api.file = code_member("co_filename");

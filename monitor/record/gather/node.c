@@ -100,11 +100,11 @@ static int define_paths(struct node_writing *writing, int64_t start)
 static int write_samples_before(struct node_writing *writing, int64_t ticks)
 {
 	const struct part *part = writing->part;
-	int64_t last = part->left_out ? part->stop_ticks : part->torn ? part->last_ticks : INT64_MAX;
+	bool is_past_lines = ticks == INT64_MAX && (part->left_out || part->torn);
 	for (struct event sample; writing->samples.next_ticks < ticks;) {
-		bool is_covered =
-			writing->samples.next_ticks >= part->first_ticks && writing->samples.next_ticks <= last;
-		if (!samples_take(&writing->samples, &sample) || !is_covered)
+		bool is_early = writing->samples.next_ticks < part->first_ticks;
+		if (!samples_take(&writing->samples, &sample) || is_early ||
+		    (is_past_lines && sample.time > writing->reach))
 			continue;
 		sample.time = writing->latest = GREATER(sample.time, writing->latest);
 		if (sample.time > writing->gathering->cut)
