@@ -42,7 +42,7 @@ many() {
 	record ./messages many
 	same "$(rows comm/matrix) $(rows comm/unmatched)" "0 1 6000 24000 "
 	limited aimsfs record --pvm --summary -o summary.aims -- ./messages many
-	diff <(rows profile | cut -d' ' -f1,2,8 | sort) <(aimsfs cat summary.aims profile | awk 'NR > 1 { print $1, $2, $8 }' | sort)
+	diff <(rows profile | awk '$2 != "-" { print $1, $2, $8 }' | sort) <(aimsfs cat summary.aims profile | awk 'NR > 1 { print $1, $2, $8 }' | sort)
 }
 pvm_check 'a long run loses nothing, and --summary has its totals' many
 

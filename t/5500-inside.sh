@@ -83,7 +83,7 @@ samples() {
 	busy_with --sample 1000
 	same "$(value interrupted <said)" 0
 	near "$(rows tally/samples | awk '$1 == "spin" { print $5 }')" "$(value spun <said)" 15
-	aimsfs cat trace.aims tally/stacks | grep -q ';main;nap_between_spins;spin '
+	aimsfs cat trace.aims tally/stacks | grep -q '^main;nap_between_spins;spin '
 	aimsfs cat trace.aims tally/source/busy.c >annotated
 	sort -k 3,3g annotated | tail -n 1 | grep -q 'the hot line'
 	same "$(awk '/MPI_Init/ { print $2, $4 }' annotated)" "1 $(grep -n MPI_Init "$ROOT/t/fixtures/busy.c" | cut -d: -f1)"

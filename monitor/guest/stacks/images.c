@@ -69,7 +69,7 @@ static enum image_role role_of(const char *path, struct image image)
 {
 	if (*path && (uintptr_t)role_of - image.start < image.end - image.start)
 		return IMAGE_OF_MONITOR;
-	return strstr(path, "/mpi4py/") ? IMAGE_OF_INTERPRETER : IMAGE_ORDINARY;
+	return strstr(path, MPI4PY_FOLDER) ? IMAGE_OF_INTERPRETER : IMAGE_ORDINARY;
 }
 
 static int take_image(struct dl_phdr_info *info, size_t size, void *unused)
@@ -86,10 +86,10 @@ static int take_image(struct dl_phdr_info *info, size_t size, void *unused)
 	if (number == image_count) {
 		char *path = module_real_path(info->dlpi_name);
 		note_text(path ?: info->dlpi_name, "image %u %s", number, build.hex);
-		free(path);
 		images[number] = (struct image){.number = number};
 		identities[number] = identity;
-		image_roles[number] = role_of(info->dlpi_name, loaded);
+		image_roles[number] = role_of(*info->dlpi_name && path ? path : info->dlpi_name, loaded);
+		free(path);
 		__atomic_store_n(&image_count, number + 1, __ATOMIC_RELEASE);
 	}
 	last_seen[number] = changes_seen;

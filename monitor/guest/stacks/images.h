@@ -5,6 +5,9 @@
 
 #include "monitor/part/stream.h"
 
+#define MPI4PY_FOLDER "-packages/mpi4py/"
+
+/* mpi4py counts as part of the interpreter. */
 enum image_role { IMAGE_ORDINARY, IMAGE_OF_MONITOR, IMAGE_OF_INTERPRETER };
 
 struct image {

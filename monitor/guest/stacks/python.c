@@ -75,7 +75,7 @@ static size_t copy_text(struct memory *memory, uintptr_t str, char *out, size_t 
 static bool is_hidden(const char *file)
 {
 	return !*file || starts_with(file, "<frozen ") || strcmp(file, "<shim>") == 0 ||
-	       strcmp(file, "__init__") == 0 || strstr(file, "/mpi4py/");
+	       strcmp(file, "__init__") == 0 || strstr(file, MPI4PY_FOLDER);
 }
 
 static int line_of(struct memory *memory, const struct python_key *key)

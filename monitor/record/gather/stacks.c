@@ -165,12 +165,14 @@ static uint32_t resolve(struct part_stacks *stacks, uint64_t key, int depth)
 	return path->number = starts_up ? 0 : extend(stacks->paths, parent, own.frames, own.place.count);
 }
 
-/* If main has jumped to the call, only a start-up frame is left to be its site. */
+/* The call's own file is named first, and so gets the shortest name. If main has jumped to the call, only a start-up
+ * frame is left to be its site. */
 static struct placed_path place_calls(struct part_stacks *stacks, const struct part_path *path)
 {
+	struct expanded own;
+	expand(stacks, path->frame, ROUTINE_CUT, &own);
 	uint32_t number = resolve(stacks, path->key, 0);
 	if (!number) {
-		struct expanded own;
 		expand(stacks, path->frame, ROUTINE_CUT, &own);
 		number = extend(stacks->paths, 0, own.frames, own.place.count);
 	}
