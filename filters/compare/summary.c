@@ -72,19 +72,25 @@ static void tell_change(const char *what, const double *times, struct sink *sink
 		   human_time(times[0]).text, human_time(times[1]).text);
 }
 
+static double mean_spent(const struct compared_run *side, enum use use)
+{
+	int64_t slept = side->survey->slept;
+	return mean(side, use == USE_SLEEP ? slept : side->survey->spent[use] - (use == USE_COMPUTING ? slept : 0));
+}
+
 static void tell_uses(const struct compared_run *sides, struct sink *sink)
 {
 	static const char *const phrases[USES] = {[USE_COMPUTING] = "computing",
 						  [USE_TRANSFER] = "moving messages",
 						  [USE_SETUP] = "starting and ending",
 						  [USE_IO] = "I/O",
+						  [USE_SLEEP] = "sleeping",
 						  [USE_OTHER] = "time in other calls",
 						  [USE_UNFINISHED] = "time in calls that never returned",
 						  [USE_PAUSED] = "time that was not recorded"};
 	size_t told = 0;
 	for (enum use use = 0; use < USES; use++) {
-		double times[] = {mean(&sides[0], sides[0].survey->spent[use]),
-				  mean(&sides[1], sides[1].survey->spent[use])};
+		double times[] = {mean_spent(&sides[0], use), mean_spent(&sides[1], use)};
 		if (!matters(sides, times[1] - times[0]))
 			continue;
 		sink_text(sink, told++ ? "" : "\nOn the average node:\n");

@@ -5,6 +5,7 @@
 
 #include "filters/diagnosis/fact_writer.h"
 #include "filters/diagnosis/facts.h"
+#include "filters/diagnosis/file_facts.h"
 #include "filters/diagnosis/routine_facts.h"
 #include "filters/model/calls.h"
 #include "filters/replay/analysis/analysis.h"
@@ -105,6 +106,15 @@ static void forget_rare_visitors(const struct shares *shares, const struct code_
 		shares->time[i] *= shares->marked[i] || counts[i] >= RARE_SHARE * most;
 }
 
+/* Of its delay or, without one, of its time. */
+static double share_asleep(const struct code_place *place)
+{
+	double slept = 0;
+	BUFFER_EACH (place->delay ? &place->caused : &place->spent, const struct cost *, row)
+		slept += (*row)->slept;
+	return slept / (double)GREATER(place->delay ?: place->time, 1);
+}
+
 /* Names the culprits, and sets them against the other nodes. */
 static void write_culprits(const struct shares *shares, const struct code_place *place, struct sink *sink)
 {
@@ -133,7 +143,7 @@ static void write_culprits(const struct shares *shares, const struct code_place 
 	fact_seconds(sink, "peer-time", here[false] / GREATER(peers, 1));
 	fact_seconds(sink, "culprit-computing", anywhere[true] / GREATER(culprits, 1));
 	fact_seconds(sink, "others-computing", anywhere[false] / GREATER(others, 1));
-	if (place->key.use == USE_COMPUTING)
+	if (place->key.use == USE_COMPUTING && share_asleep(place) <= 0.5)
 		routine_slots(shares->trace, shares->survey, place, (struct sides){shares->marked, shares->time}, sink);
 	for (size_t i = 0; i < shares->trace->node_count; i++) {
 		shares->guilty[i] =
@@ -198,7 +208,7 @@ static const struct cost *costliest_row(const struct code_place *place)
 
 static double mean_of(const struct cost *row)
 {
-	return (double)row->time / row->count;
+	return (double)row->time / GREATER(row->count, 1);
 }
 
 /* How often the main culprit does the work. A step in which it has next to nothing to do counts too, if another node
@@ -235,6 +245,11 @@ static void write_computing(const struct shares *shares, const struct code_place
 	fact_ratio(sink, "brief", main ? main->brief : 0, main ? main->count : 0);
 	fact_ratio(sink, "variation", sqrt(all.scatter), sqrt(all.squares));
 	fact_symbol(sink, "phase", place->phase);
+	if (!main || !main->nap.length)
+		return;
+	fact_ratio(sink, "asleep", share_asleep(place), 1);
+	fact_word(sink, "sleep-call", main->nap.call.name);
+	fact_word(sink, "sleep-site", main->nap.call.site);
 }
 
 static void write_call(const struct shares *shares, const struct code_place *place, struct sink *sink)
@@ -246,6 +261,7 @@ static void write_call(const struct shares *shares, const struct code_place *pla
 	fact_integer(sink, "sends", all.sends);
 	fact_integer(sink, "receives", all.receives);
 	fact_integer(sink, "bytes", all.bytes);
+	file_slots(file_uses_of(shares->trace), costliest_row(place)->key.code, sink);
 }
 
 /* Its costliest instance: as a cause, unless it is a call that takes more time itself than it makes others wait. */
@@ -289,7 +305,7 @@ int place_facts(struct trace *trace, const struct survey *survey, struct sink *s
 {
 	const struct costs *waits = waits_of(trace);
 	struct map places = MAP_OF(struct code_place);
-	int result = waits ? places_gather(trace, survey, &places) : -1;
+	int result = waits && file_uses_of(trace) ? places_gather(trace, survey, &places) : -1;
 	struct shares shares = {trace,
 				survey,
 				result == 0 ? counterparts_of(trace) : NULL,

@@ -37,6 +37,7 @@ static int run_fact(struct trace *trace, const struct survey *survey, struct sin
 	fact_seconds(sink, "paused", survey->spent[USE_PAUSED]);
 	fact_seconds(sink, "computing", survey->spent[USE_COMPUTING]);
 	fact_seconds(sink, "off-cpu", off ? off->time : 0);
+	fact_seconds(sink, "sleeping", survey->slept);
 	fact_seconds(sink, "waiting", spent_waiting(survey->spent));
 	fact_seconds(sink, "excused", excused(causes));
 	fact_seconds(sink, "transfer", survey->spent[USE_TRANSFER]);

@@ -31,6 +31,8 @@ struct survey_walk {
 	int32_t thread;
 	int64_t free_since;	  /* the exit of the thread's latest call */
 	const struct word *after; /* that call's site */
+	int64_t in_files;	  /* since then */
+	struct nap nap;		  /* the longest since then */
 	const struct paths *paths;
 	const struct word *made_at, *site; /* of the latest call: its line's site, and that outside wrappers */
 };
@@ -67,9 +69,11 @@ int64_t stretches_of_length(const struct code_survey *code, double nanoseconds)
 	return code->at_least[length_class(nanoseconds)];
 }
 
-static void take_stretch(struct survey_walk *walk, struct code code, int64_t length)
+static void take_stretch(struct survey_walk *walk, struct code code, int64_t from, int64_t length)
 {
 	struct code_survey *stretches = map_get(&walk->codes, &code);
+	if (walk->nap.time >= from && walk->nap.length > stretches->nap.length)
+		stretches->nap = walk->nap;
 	stretches->count++;
 	stretches->brief += length < BRIEF_NANOSECONDS;
 	for (int k = length < BRIEF_NANOSECONDS ? -1 : length_class(length); k >= 0; k--)
@@ -97,6 +101,21 @@ static bool is_total(struct call_type type, int64_t repeat)
 			      type.class == CALL_ONE_SIDED || type.class == CALL_WAIT);
 }
 
+/* It does not end a stretch of computing. Only a node that hangs in a call on a file is last seen in one. */
+static void take_aside(struct survey_walk *walk, const struct event *call, bool unfinished)
+{
+	bool sleeps = call_type(call->name).class == CALL_SLEEP;
+	if (sleeps && call->dur > walk->nap.length)
+		walk->nap = (struct nap){{call->name, .site = walk->site}, call->time, call->dur};
+	if (!sleeps && call->time >= walk->free_since)
+		walk->in_files = capped_sum(walk->in_files, call->dur);
+	if (!sleeps && unfinished && !walk->node->in_call) {
+		walk->node->last_call = *call;
+		walk->node->in_call = true;
+	}
+	walk->node->stopped |= unfinished;
+}
+
 static void take_call(struct survey_walk *walk, const struct event *call)
 {
 	struct node_survey *node = walk->node;
@@ -108,11 +127,16 @@ static void take_call(struct survey_walk *walk, const struct event *call)
 	struct code_survey *calls = call_entry(walk, call);
 	calls->path = calls->count ? calls->path : path_of(walk->paths, call);
 	calls->count = capped_sum(calls->count, repeat);
-	walk->survey->monitoring += (double)repeat * walk->call_cost;
+	walk->survey->monitoring += (double)(call->dur || !call_is_aside(type) ? repeat : 1) * walk->call_cost;
+	if (call_is_aside(type)) {
+		take_aside(walk, call, unfinished);
+		return;
+	}
 	walk->survey->totals |= is_total(type, repeat);
 	if (call->time >= walk->free_since)
-		take_stretch(walk, (struct code){.site = walk->site, .after = walk->after},
-			     call->time - walk->free_since);
+		take_stretch(walk, (struct code){.site = walk->site, .after = walk->after}, walk->free_since,
+			     GREATER(call->time - walk->free_since - walk->in_files, 0));
+	walk->in_files = walk->nap.length = 0;
 	if (event_end(call) >= walk->free_since) {
 		walk->free_since = event_end(call);
 		walk->after = walk->site;
@@ -208,11 +232,12 @@ static void take(struct survey_walk *walk, const struct event *event)
 		walk->thread = event->thread;
 		walk->free_since = event->time;
 		walk->after = NULL;
+		walk->in_files = walk->nap.length = 0;
 	}
 	if (event->kind == KIND_CALL)
 		take_call(walk, event);
 	if (event->kind == KIND_LEAVE)
-		take_stretch(walk, (struct code){.name = event->name}, event->dur);
+		take_stretch(walk, (struct code){.name = event->name}, event->time - event->dur, event->dur);
 	if (event->kind == KIND_ENTER || event->kind == KIND_LEAVE)
 		walk->survey->monitoring += walk->region_cost;
 	if (event->kind == KIND_COUNT) {
@@ -239,6 +264,7 @@ static void add_codes(struct survey_walk *walk)
 		struct code_survey *all = map_get(&walk->survey->codes, &own->key);
 		all->count = capped_sum(all->count, own->count);
 		all->path = all->path ?: own->path;
+		all->nap = own->nap.length > all->nap.length ? own->nap : all->nap;
 		all->brief += own->brief;
 		all->sum += own->sum;
 		all->squares += own->squares;
@@ -376,6 +402,7 @@ static void *make(struct trace *trace)
 		int64_t *own = &survey->nodes[node_index(trace, row->key.node)].spent[row->key.use];
 		*own = capped_sum(*own, row->time);
 		survey->spent[row->key.use] = capped_sum(survey->spent[row->key.use], row->time);
+		survey->slept = capped_sum(survey->slept, row->slept);
 		if (use_is_wait(row->key.use))
 			survey->longest_wait = GREATER(survey->longest_wait, row->worst.time);
 	}

@@ -41,6 +41,10 @@ struct code_survey {
 	/* At k: the most stretches that one node has of BRIEF_NANOSECONDS << k or longer. */
 	int64_t at_least[LENGTH_CLASSES];
 	const struct stack_frame *path; /* of a call: the first that led to it */
+	struct nap {
+		struct code call;
+		int64_t time, length;
+	} nap; /* of computing: its longest sleep */
 };
 
 /* The sampled time at a line of a routine, with what it calls from there. */
@@ -75,6 +79,7 @@ struct survey {
 	struct map lines;	   /* of struct line_survey */
 	struct topology graph;
 	int64_t spent[USES], collectives;
+	int64_t slept; /* the part of the computing that is sleep */
 	int64_t longest_wait;
 	int64_t pieces;	   /* of computing between two calls that last PIECE_NANOSECONDS or more */
 	double monitoring; /* the probes' cost, and the pauses after the one at the start */

@@ -11,6 +11,7 @@ const char whatif_usage[] =
 	"    latency=2us  bandwidth=10GB  overhead=500ns  eager=64kB   the network; tune/model has the fitted values\n"
 	"    net=ideal                      communication takes no time, and only the waiting for partners remains\n"
 	"    cpu=2  cpu@3=2  cpu@NAME=2     computing is twice as fast: everywhere, on node 3, in a routine or before a site\n"
+	"    io=4                           calls on files are four times as fast\n"
 	"    balance=all  balance=NAME      that work is spread evenly between collectives of all nodes\n"
 	"    skip=NAME                      the collective or I/O calls of that name or site are free\n"
 	"\n"
@@ -57,13 +58,13 @@ int causes_table(struct trace *trace, struct table *table)
 	const struct sampled_works *works = causes ? sampled_works_of(trace) : NULL;
 	if (!works)
 		return -1;
-	struct map rows = MAP_OF(struct cost);
+	struct map rows = MAP_OF(struct cost), shown = MAP_OF(struct cost);
 	COSTS_EACH (causes, row) {
 		struct cost any_pattern = *row;
 		any_pattern.key.pattern = 0;
 		cost_add(&rows, &any_pattern);
 	}
-	struct costs joined = costs_of(&rows);
+	struct costs all = costs_of(&rows), joined = costs_with_sleep(&all, &shown);
 	table_begin(table, TABLE_ALIGNED, "node name site after use time percent direct routine");
 	COSTS_EACH (&joined, row) {
 		const struct word *routine = routine_of(works, row, row->time);
@@ -72,6 +73,7 @@ int causes_table(struct trace *trace, struct table *table)
 		table_word(table, routine);
 	}
 	map_free(&rows);
+	map_free(&shown);
 	return 0;
 }
 
@@ -82,11 +84,14 @@ int critpath_table(struct trace *trace, struct table *table)
 	if (!works)
 		return -1;
 	table_begin(table, TABLE_ALIGNED, "node name site after use time percent routine");
-	COSTS_EACH (path, row) {
+	struct map shown = MAP_OF(struct cost);
+	struct costs rows = costs_with_sleep(path, &shown);
+	COSTS_EACH (&rows, row) {
 		const struct word *routine = routine_of(works, row, 0);
 		code_cells(table, row, routine, path->total);
 		table_word(table, routine);
 	}
+	map_free(&shown);
 	return 0;
 }
 

@@ -76,7 +76,7 @@ static void add_row(struct map *tree, const struct cost *row)
 	const struct word *name = row->key.code.name ?: working && !off ? working->routine : NULL;
 	const struct word *names[FOLDER_LEVELS] = {
 		word_of(off ? USE_NAME_OFF_CPU : use_names[row->key.use]),
-		folder_name(name, row->key.use == USE_COMPUTING ? "no-region" : "no-name"),
+		folder_name(name, use_is_work(row->key.use) ? "no-region" : "no-name"),
 		folder_name(row->key.code.site, "no-site")};
 	int32_t parent = 0;
 	for (int32_t i = 0; i < FOLDER_LEVELS; i++)
@@ -91,7 +91,7 @@ static void blame_routines(struct map *tree, const struct costs *causes, const s
 	COSTS_EACH (causes, row) {
 		struct tuning_branch *waits =
 			map_find(tree, &(struct branch_key){0, NONE, word_of(use_names[row->key.pattern])});
-		if (waits && !seen[row->key.pattern] && row->key.use == USE_COMPUTING)
+		if (waits && !seen[row->key.pattern] && row->key.use == USE_COMPUTING && row->slept <= row->time / 2)
 			waits->routine = routine_to_blame(works, row->key.node, row->key.code, row->time);
 		seen[row->key.pattern] |= row->key.use != USE_SETUP;
 	}
@@ -107,9 +107,12 @@ static void *grow(struct trace *trace)
 	struct map *tree = allocate(1, sizeof *tree);
 	*tree = (struct map)MAP_OF(struct tuning_branch);
 	add_time(tree, (struct branch_key){NONE, NONE, NULL}, 0, spending->total);
-	COSTS_EACH (spending, row)
+	struct map shown = MAP_OF(struct cost);
+	struct costs rows = costs_with_sleep(spending, &shown);
+	COSTS_EACH (&rows, row)
 		if (row->key.use != USE_COMPUTING || !sampled->count)
 			add_row(tree, row);
+	map_free(&shown);
 	COSTS_EACH (sampled, row)
 		if (row->time)
 			add_row(tree, row);

@@ -10,6 +10,7 @@
    (slot setup)                      ; initializing, finalizing and spawning
    (slot paused)                     ; not recorded, after MPI_Pcontrol(0)
    (slot computing) (slot waiting) (slot transfer) (slot io)
+   (slot sleeping (default 0))       ; the part of `computing` that is sleep: here and in places, the two count as one
    (slot off-cpu (default 0))        ; the part of `computing` in which threads had no processor
    (slot other)                      ; in calls that are neither MPI's nor PVM's
    (slot excused)                    ; the part of the waiting that is for other nodes' setup or pauses
@@ -102,6 +103,8 @@
    (slot brief (default 0))          ; the share of shorter ones
    (slot variation (default 0))      ; 0 if each node always takes the same time, up to 1
    (slot phase (default work))       ; in a tree of nodes, also split or merge
+   (slot asleep (default 0))         ; the share of its delay, or else of its time, that is sleep
+   (slot sleep-call (default "")) (slot sleep-site (default ""))   ; of the longest sleep
    (slot samples (default none))     ; named, if they show a routine; else too-few, spread, off-cpu or none
    ;; How they show it. excess: the culprits spend more in it than their peers. varying: it makes long instances
    ;; long. most: it just has most of the time.
@@ -113,6 +116,14 @@
    ;; Calls:
    (slot way (default ""))           ; follows the site, if a wrapper or a library makes the call
    (slot sends (default 0)) (slot receives (default 0)) (slot bytes (default 0))
+   ;; Calls on files:
+   (slot op (default ""))            ; as in tally/io
+   (slot mpi-io (default no))
+   (slot timed (default 0))          ; calls, but for those that stay in stdio's buffer
+   (slot failed (default 0))
+   (slot file (default ""))          ; the costliest
+   (slot file-share (default 0)) (slot file-nodes (default 0))   ; of the time; how many use it here
+   (slot files (default 0)) (slot more-files (default no))       ; how many, up to 16; yes if there are more
    ;; With a delay:
    (slot pattern (default none))     ; the main kind of wait, as in tune/waits
    (slot passed-on (default 0))      ; the share that came through other nodes' waits
@@ -165,6 +176,7 @@
    ?*dying* = 0.1                    ; what it may take to end a job's nodes: so short a last wait is no hang
    ?*small* = 4096                   ; bytes: such a message costs latency, not bandwidth
    ?*big* = 262144
+   ?*crowd* = 8                      ; nodes that read one file
    ?*many* = 100)                    ; calls at one site
 
 ;;; Rules run in stages, from the highest salience down. One with none runs when the findings stand.

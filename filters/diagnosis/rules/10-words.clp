@@ -99,6 +99,12 @@
               (held-in ?place))
       else (str-cat (comparison ?place) (victims ?place))))
 
+(deffunction sleeps "With a space in front." (?place)
+   (bind ?share (of ?place asleep))
+   (if-else (< ?share 0.2) ""
+      (str-cat " " (if-else (> ?share 0.95) "That" (str-cat (human-percent ?share) " of that")) " time is sleep, as in "
+         (of ?place sleep-call) (at (of ?place sleep-site)) ".")))
+
 (deffunction elsewhere "What other places have added; with a space in front." (?place)
    (bind ?share (ratio (of ?place joined) (of ?place lost)))
    (if (and (>= ?share 0.2) (> (of ?place sends) 0)) then

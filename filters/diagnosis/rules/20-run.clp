@@ -113,7 +113,8 @@
 (defrule healthy "A master that waits for its workers does as it should."
    (declare (salience ?*close*))
    ?run <- (run (time ?all&:(> ?all 0)) (setup ?setup) (computing ?computing) (waiting ?waiting) (excused ?excused)
-                (transfer ?transfer) (io ?io) (other ?other) (queueing ?queueing) (gaps ?gaps) (off-cpu ?off))
+                (transfer ?transfer) (io ?io) (other ?other) (queueing ?queueing) (gaps ?gaps) (off-cpu ?off)
+                (sleeping ?slept))
    (least ?least ?least-time)
    (not (finding))
    (test (not (failed)))
@@ -125,7 +126,9 @@
       (bind ?waiting (- ?waiting ?idle:time)))
    (bind ?off (if-else (>= ?off (* 0.02 ?time)) ?off 0))
    (bind ?computing (- ?computing ?off))
-   (bind ?figures (str-cat (human-percent (ratio ?computing ?time)) " of the time goes to computing, "
+   (bind ?slept (if-else (>= ?slept (* 0.005 ?time)) ?slept 0))
+   (bind ?figures (str-cat (human-percent (ratio (- ?computing ?slept) ?time)) " of the time goes to computing, "
+      (if-else (> ?slept 0) (str-cat (human-percent (ratio ?slept ?time)) " to sleeping, ") "")
       (if-else (> ?off 0) (str-cat (human-percent (ratio ?off ?time)) " to threads that are off the processor, ") "")
       (human-percent (ratio ?waiting ?time)) " to waiting and " (human-percent (ratio (+ ?transfer ?io ?other) ?time))
       " to " (if-else (> ?other 0) "calls" (if-else (> ?io 0) "transfers and files" "transfers"))))

@@ -98,6 +98,6 @@
       (routine (if-else (and (eq (of ?place kind) computing) (not (sampled ?place))) (of ?place name) (of ?place routine)))
       (condition (if-else (and (sampled ?place) (eq ?whatif (str-cat "balance=" (of ?place routine-setting))))
          (str-cat "if " (of ?place routine-name) " were even") ""))
-      (says ?says) (detail (str-cat ?detail (elsewhere ?place))) (advice ?advice) (whatif ?whatif) (premise ?premise)
+      (says ?says) (detail (str-cat ?detail (sleeps ?place) (elsewhere ?place))) (advice ?advice) (whatif ?whatif) (premise ?premise)
       (pace (if-else (and (oversubscribed) (queueing)) "the want of cores" ""))
       (from (of ?place from)) (until (of ?place until)))))

@@ -65,13 +65,6 @@
    =>
    (modify ?place (cause repeated-setup)))
 
-(defrule files
-   (declare (salience ?*explain*))
-   (run (nodes ?n))
-   ?place <- (place (cause none) (kind io) (culprit-count ?count))
-   =>
-   (modify ?place (cause (if-else (and (<= (* 2 ?count) ?n) (= (of ?place peer-count) 0)) serial-io slow-io))))
-
 (defrule tight-loop "The moments between a loop's calls are no work to balance: they go with the calls."
    (declare (salience (- ?*explain* 1)))
    (place (cause ?cause&~none) (kind ~computing) (lost ?most))
@@ -138,16 +131,3 @@
    (report ?place ?nodes (str-cat "is lost to calls that move nothing, " (where ?place)) (calling ?place)
       "call it less often. Recording makes such calls dearer: corrected/tune/diagnosis takes that out."
       "net=ideal" "If these and all messages took no time"))
-
-(defrule tell-files
-   (declare (salience ?*tell*))
-   ?place <- (place (leads yes) (cause ?cause&serial-io|slow-io) (culprits ?nodes) (bytes ?bytes) (culprit-time ?time))
-   =>
-   (report ?place ?nodes
-      (str-cat "is lost to " (if-else (eq ?cause serial-io) (str-cat "serial I/O on " (who ?nodes)) "I/O") ", "
-         (where ?place))
-      (str-cat (if-else (> ?bytes 0) (str-cat "It moves " (human-bytes ?bytes) " in ") "It takes ") (human-time ?time)
-         "." (victims ?place))
-      (if-else (eq ?cause serial-io) "let every node write its own part (MPI_File_write_at_all), or write less often."
-         "move fewer and larger pieces, with collective calls, or compute meanwhile (MPI_File_iwrite_at).")
-      (skipped ?place) "Without that I/O"))

@@ -58,5 +58,6 @@
    (not (place (kind computing) (time ?more&:(> ?more ?most))))
    (not (note (order 20)))
    =>
-   (assert (note (order 20) (text (str-cat "The largest share, " (human-percent (/ ?most ?all)) ", is computing "
+   (assert (note (order 20) (text (str-cat "The largest share, " (human-percent (/ ?most ?all))
+      (if-else (> (of ?place asleep) 0.5) ", is sleeping " ", is computing ")
       (where ?place) ".")))))

@@ -116,7 +116,7 @@ static void charge(struct inquiry *inquiry, const struct claim *claim, const str
 					       1,
 					       time,
 					       time_share(time, claim->own, claim->cost),
-					       {time, claim->met, until, claim->waiter}});
+					       .worst = {time, claim->met, until, claim->waiter}});
 }
 
 static void send_claim(struct inquiry *inquiry, size_t index, struct history_entry wait)

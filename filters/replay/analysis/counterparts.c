@@ -218,7 +218,7 @@ static void add_counterparts(const struct activities *activities, const struct m
 		for (size_t i = 0; i < activities->all.count; i++) {
 			const struct activity_key *key = &activity_at(activities, i)->key;
 			const struct word *site = work_site(counterparts, key->code);
-			if (key->use != USE_COMPUTING || key->code.name)
+			if (!use_is_work(key->use) || key->code.name)
 				continue;
 			if (marked[i])
 				map_get(&works, &site);
@@ -236,7 +236,7 @@ bool *activities_named(const struct graph *graph, const struct word *name)
 	bool *marked = allocate(activities->all.count, sizeof *marked);
 	for (size_t i = 0; i < activities->all.count; i++)
 		marked[i] = name ? activity_computes_in(activities, i, name)
-				 : activity_at(activities, i)->key.use == USE_COMPUTING;
+				 : use_is_work(activity_at(activities, i)->key.use);
 	if (name)
 		add_counterparts(activities, counterparts, marked);
 	return marked;

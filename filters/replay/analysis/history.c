@@ -7,7 +7,7 @@
 
 static uint64_t family_of(const struct activity_key *key, const struct map *counterparts)
 {
-	bool placed = key->use == USE_COMPUTING && !key->code.name && key->code.site;
+	bool placed = use_is_work(key->use) && !key->code.name && key->code.site;
 	return placed ? hash_word(0, work_site(counterparts, key->code)) : 0;
 }
 

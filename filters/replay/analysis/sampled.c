@@ -55,7 +55,8 @@ static uint32_t class_of(struct sampling *sampling, int32_t node, const struct r
 	struct cost_key key = {node, USE_COMPUTING, .code = point_activity(sampling->graph, point)->key.code};
 	if (known->node != node + 1) {
 		const struct cost *all = map_find(&sampling->means, &key);
-		*known = (struct activity_classes){node + 1, .mean = all ? all->time / all->count : 0};
+		*known = (struct activity_classes){node + 1,
+						   .mean = all ? (all->time - all->slept) / GREATER(all->count, 1) : 0};
 	}
 	key.pattern = point->time - point->since > known->mean ? STRETCHES_LONGER : STRETCHES_SHORTER;
 	uint32_t *place = &known->places[key.pattern];

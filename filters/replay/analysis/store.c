@@ -195,7 +195,7 @@ static const struct stack_frame *take_path(struct input *in)
 	return path;
 }
 
-enum { ROW_NUMBERS = 10 };
+enum { ROW_NUMBERS = 11 };
 
 void rows_encode(const struct map *rows, struct buffer *bytes)
 {
@@ -205,9 +205,9 @@ void rows_encode(const struct map *rows, struct buffer *bytes)
 		put_word(bytes, row->key.code.after);
 		put_path(bytes, row->key.path);
 		put_word(bytes, NULL);
-		int64_t numbers[ROW_NUMBERS] = {row->key.node,	  row->key.use,	  row->key.pattern, row->count,
-						row->time,	  row->direct,	  row->worst.time,  row->worst.from,
-						row->worst.until, row->worst.peer};
+		int64_t numbers[ROW_NUMBERS] = {row->key.node,	  row->key.use,	   row->key.pattern, row->count,
+						row->time,	  row->direct,	   row->worst.time,  row->worst.from,
+						row->worst.until, row->worst.peer, row->slept};
 		numbers_encode(numbers, ROW_NUMBERS, bytes);
 	}
 }
@@ -226,7 +226,8 @@ void rows_decode(const struct buffer *bytes, struct map *rows)
 					      n[3],
 					      n[4],
 					      n[5],
-					      {n[6], n[7], n[8], n[9]}});
+					      {n[6], n[7], n[8], n[9]},
+					      n[10]});
 	}
 }
 

@@ -8,6 +8,7 @@ struct stretch_piece {
 	enum use use;
 	int32_t peer; /* a node */
 	int64_t from, until;
+	bool resumes; /* an earlier piece has counted for it */
 };
 
 struct piece_walk {
@@ -52,7 +53,7 @@ static inline int visit_piece(const struct piece_walk *walk, struct stretch_piec
 static inline int visit_step(const struct piece_walk *walk, const struct step *step, int64_t *sent)
 {
 	const struct record *point = step->point;
-	struct stretch_piece piece = {(size_t)point->activity, .peer = NONE};
+	struct stretch_piece piece = {(size_t)point->activity, .peer = NONE, .resumes = point->flags & POINT_RESUMES};
 	struct wait waits[2];
 	int count = step->end > point + 1 ? step_waits(step, waits) : 0, result = 0;
 	if (point->activity != ACTIVITY_IDLE)
@@ -105,12 +106,12 @@ static inline int add_to_cell(const struct piece_walk *walk, const struct stretc
 	struct spending_cell *cell = BUFFER_ITEMS(&cells->all, struct spending_cell) + cells->place_of[key] - 1;
 	int64_t time = piece->until - piece->from;
 	if (time >= cell->cost.worst.time) {
-		cost_merge(&cell->cost, &(struct cost){.count = 1,
+		cost_merge(&cell->cost, &(struct cost){.count = !piece->resumes,
 						       .time = time,
 						       .worst = {time, piece->from, piece->until, piece->peer}});
 		return 0;
 	}
-	cell->cost.count++;
+	cell->cost.count += !piece->resumes;
 	cell->cost.time = capped_sum(cell->cost.time, time);
 	return 0;
 }

@@ -15,6 +15,9 @@ enum point_flag {
 	POINT_IN_CALL = 1,     /* the stretch lies in a call */
 	POINT_INITIALIZED = 2, /* the exit of MPI_Init */
 	POINT_FINALIZING = 4,  /* the entry of MPI_Finalize or pvm_exit */
+	/* Of the pieces into which sleeps and calls on files cut the computing between two other calls. */
+	POINT_GOES_ON = 8,  /* it is not the last */
+	POINT_RESUMES = 16, /* nor the first */
 };
 
 enum edge_flag {

@@ -27,7 +27,7 @@ static size_t activity_with(struct activities *activities, struct activity_key k
 	if (activities->all.count > known) {
 		activity->likeness =
 			hash_word(hash_word(hash_word(key.use, key.code.name), key.code.site), key.code.after);
-		activity->type = call_type(key.use == USE_COMPUTING ? NULL : key.code.name);
+		activity->type = call_type(use_is_work(key.use) ? NULL : key.code.name);
 	}
 	return (size_t)(activity - activity_at(activities, 0));
 }
@@ -109,10 +109,19 @@ size_t activity_before(struct activities *activities, size_t call, const struct 
 	return computing;
 }
 
+size_t activity_of_sleep(struct activities *activities, size_t computing)
+{
+	struct activity_key key = activity_at(activities, computing)->key;
+	key.use = USE_SLEEP;
+	size_t sleep = activity_with(activities, key);
+	activity_at(activities, sleep)->wrapped_site = activity_at(activities, computing)->wrapped_site;
+	return sleep;
+}
+
 bool activity_computes_in(const struct activities *activities, size_t number, const struct word *name)
 {
 	const struct activity_key *key = &activity_at(activities, number)->key;
-	return key->use == USE_COMPUTING &&
+	return use_is_work(key->use) &&
 	       (key->code.site == name || activity_at(activities, number)->wrapped_site == name ||
 		region_named(activities, key->region, name) != NO_REGION);
 }

@@ -59,6 +59,9 @@ size_t activity_of_computing(struct activities *, size_t region, const struct wo
 /* The same, for the computing that ends in a call. */
 size_t activity_before(struct activities *, size_t call, const struct word *after);
 
+/* The sleep at the place of some computing. */
+size_t activity_of_sleep(struct activities *, size_t computing);
+
 static inline struct activity *activity_at(const struct activities *activities, size_t number)
 {
 	return BUFFER_ITEMS(&activities->all.items, struct activity) + number;

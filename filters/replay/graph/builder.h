@@ -8,6 +8,7 @@
 #include "filters/model/match.h"
 #include "filters/replay/engine/scheduler.h"
 #include "filters/replay/graph/graph.h"
+#include "filters/replay/graph/lookahead.h"
 #include "monitor/base/paged_map.h"
 #include "monitor/trace/event/nesting.h"
 
@@ -89,6 +90,7 @@ struct open_call {
 	/* A run of fruitless tests is one call, which ends at `exit` if the last one succeeds. */
 	bool polling;
 	int64_t polls, polled, latest_entry; /* their number, the time inside them, and the last one's entry */
+	int64_t slept;			     /* between them */
 	int64_t flushed;		     /* the monitor's pauses since that one */
 	struct blank *spare;		     /* for a source at the entry, when other points have come since */
 	uint64_t matched;		     /* the ticket of the message that a matched probe holds */
@@ -106,6 +108,9 @@ struct thread {
 	size_t region;
 	struct nesting regions;
 	const struct word *after;
+	size_t interrupted;  /* the computing of which a piece lies before its latest sleep or call on a file, or 0 */
+	size_t interrupting; /* that in which its latest sleep lies */
+	struct lookahead ahead;
 	int depth; /* of open calls */
 	bool communicates;
 	int64_t computed;	     /* its time outside calls so far */

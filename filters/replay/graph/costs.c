@@ -5,6 +5,7 @@ const char *const use_names[USES] = {
 	[USE_TRANSFER] = "transfer",
 	[USE_SETUP] = "setup",
 	[USE_IO] = "io",
+	[USE_SLEEP] = "sleep",
 	[USE_OTHER] = "other",
 	[USE_THREADING] = "threading",
 	[USE_UNFINISHED] = "unfinished",
@@ -45,13 +46,38 @@ void cost_merge(struct cost *sum, const struct cost *part)
 	sum->count += part->count;
 	sum->time = capped_sum(sum->time, part->time);
 	sum->direct = capped_sum(sum->direct, part->direct);
+	sum->slept = capped_sum(sum->slept, part->slept);
 	if (worse(&part->worst, &sum->worst))
 		sum->worst = part->worst;
 }
 
 void cost_add(struct map *map, const struct cost *part)
 {
-	cost_merge(map_get(map, &part->key), part);
+	if (part->key.use != USE_SLEEP) {
+		cost_merge(map_get(map, &part->key), part);
+		return;
+	}
+	struct cost sleep = *part;
+	sleep.key.use = USE_COMPUTING;
+	sleep.slept = sleep.time;
+	cost_merge(map_get(map, &sleep.key), &sleep);
+}
+
+struct costs costs_with_sleep(const struct costs *costs, struct map *map)
+{
+	COSTS_EACH (costs, row) {
+		struct cost awake = *row, asleep = *row;
+		asleep.key.use = USE_SLEEP;
+		asleep.direct = row->slept ? (int64_t)((__int128)row->direct * row->slept / row->time) : 0;
+		asleep.time = row->slept;
+		awake.time -= asleep.time;
+		awake.direct -= asleep.direct;
+		if (awake.time || !asleep.time)
+			cost_merge(map_get(map, &awake.key), &awake);
+		if (asleep.time)
+			cost_merge(map_get(map, &asleep.key), &asleep);
+	}
+	return costs_of(map);
 }
 
 static int costliest_first(const void *left, const void *right)

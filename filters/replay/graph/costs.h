@@ -9,6 +9,7 @@ enum use {
 	USE_TRANSFER,	/* in a call and not waiting, unless one of the next four */
 	USE_SETUP,	/* initializing, finalizing and spawning; on the critical path, also a node's late start */
 	USE_IO,		/* in a call on a file */
+	USE_SLEEP,	/* at the place of the computing that it interrupts. A struct cost has it as `slept`. */
 	USE_OTHER,	/* in a call that is neither MPI's nor PVM's, and moves nothing */
 	USE_THREADING,	/* starting, waking and ending threads' work, and not waiting */
 	USE_UNFINISHED, /* in a call that never returned */
@@ -36,6 +37,11 @@ enum use {
 };
 
 extern const char *const use_names[USES]; /* "computing", "late-sender", ... */
+
+static inline bool use_is_work(enum use use)
+{
+	return use == USE_COMPUTING || use == USE_SLEEP;
+}
 
 static inline bool use_is_wait(enum use use)
 {
@@ -73,6 +79,8 @@ struct cost {
 		int64_t from, until; /* when it was. For a cause: from the last synchronization to the wait's end. */
 		int64_t peer;	     /* for a wait, the node that ended it; for a cause, the one that waited */
 	} worst;
+	int64_t slept; /* of computing: the part of `time` that is sleep. It holds others up alike, so most passes join
+			  them. */
 };
 
 /* The costliest first. */
@@ -87,8 +95,11 @@ struct costs {
 
 void cost_merge(struct cost *sum, const struct cost *part);
 
-/* Adds to the row with the same key, in a MAP_OF(struct cost). */
+/* Adds to the row with the same key, in a MAP_OF(struct cost). USE_SLEEP goes to the row of its computing. */
 void cost_add(struct map *, const struct cost *);
+
+/* For showing: copies the rows into such a map with their sleep in rows of its own, and sorts it. */
+struct costs costs_with_sleep(const struct costs *, struct map *);
 
 /* Sorts such a map, which keeps owning the rows. */
 struct costs costs_of(struct map *);

@@ -164,7 +164,7 @@ void link_before_exit(struct builder *builder, struct node_reading *reading, str
 
 void link_exit(struct builder *builder, struct node_reading *reading, struct open_call *call)
 {
-	if (!call_is_of_threads(call->type))
+	if (!call_is_of_threads(call->type) && !call_is_aside(call->type))
 		reading->latest_exit = reading->point.time;
 	BUFFER_EACH (&call->due, struct open_request, request) {
 		if (request->part && request->part->rooted && !call->unfinished)

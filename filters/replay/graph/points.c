@@ -81,6 +81,21 @@ static void keep_order(struct builder *builder, struct node_reading *reading, in
 	tape_add(builder->graph->tapes, to, &edge);
 }
 
+/* The pieces of some computing count as one stretch: the first that takes any time stands for it. */
+static uint16_t join_pieces(struct builder *builder, struct thread *thread, struct moment at)
+{
+	if (at.flags & POINT_IN_CALL)
+		return 0;
+	bool asleep = activity_at(&builder->graph->activities, at.activity)->key.use == USE_SLEEP;
+	size_t computing = asleep ? thread->interrupting : at.activity;
+	bool resumes = thread->interrupted == computing;
+	if (!(at.flags & POINT_GOES_ON))
+		thread->interrupted = 0;
+	else if (at.time > thread->latest)
+		thread->interrupted = computing;
+	return resumes ? POINT_RESUMES : 0;
+}
+
 /* It writes straight to the tape: a record that is copied just after its members were set stalls the processor. */
 static inline __attribute__((always_inline)) void add_point(struct builder *builder, struct node_reading *reading,
 							    struct moment at)
@@ -91,6 +106,8 @@ static inline __attribute__((always_inline)) void add_point(struct builder *buil
 	bool in_call = at.flags & POINT_IN_CALL;
 	int64_t since = thread->latest, overhead = take_overhead(thread, at.time, in_call);
 	int64_t activity = thread->begun ? (int64_t)at.activity : ACTIVITY_IDLE;
+	if (thread->interrupted || at.flags & POINT_GOES_ON)
+		at.flags |= join_pieces(builder, thread, at);
 	*tape_add_point(builder->graph->tapes, reading->index + (size_t)at.thread) =
 		(struct record){RECORD_POINT,	      .flags = at.flags,    .time = at.time,	   .since = since,
 				.activity = activity, .overhead = overhead, .line = reading->line, .call = at.call};
@@ -131,7 +148,16 @@ static struct moment point_before(struct builder *builder, struct node_reading *
 /* Tests that found nothing count as if they had come in one piece, and the gaps between them as work. */
 static int64_t exit_time(const struct open_call *call)
 {
-	return call->polling ? LESSER(call->entry + call->polled, call->exit) : call->exit;
+	return call->polling ? LESSER(call->entry + call->polled + call->slept, call->exit) : call->exit;
+}
+
+/* A sleep is a piece of the computing around it. */
+static uint16_t flags_of_exit(const struct builder *builder, const struct open_call *call)
+{
+	if (call->type.class == CALL_SLEEP &&
+	    activity_at(&builder->graph->activities, call->activity)->key.use == USE_SLEEP)
+		return POINT_GOES_ON;
+	return call->activity == ACTIVITY_IDLE ? 0 : POINT_IN_CALL;
 }
 
 static void close_call(struct builder *builder, struct node_reading *reading, struct open_call *call)
@@ -143,8 +169,7 @@ static void close_call(struct builder *builder, struct node_reading *reading, st
 	bool initialized = call->type.class == CALL_INIT && !call->type.pvm;
 	add_point(builder, reading,
 		  (struct moment){.thread = call->thread,
-				  .flags = (call->activity == ACTIVITY_IDLE ? 0 : POINT_IN_CALL) |
-					   (initialized ? POINT_INITIALIZED : 0),
+				  .flags = flags_of_exit(builder, call) | (initialized ? POINT_INITIALIZED : 0),
 				  .time = exit_time(call),
 				  .activity = innermost_call(reading, call->thread)->activity,
 				  .call = exit_time(call) == call->exit ? call->line : 0});
@@ -152,7 +177,7 @@ static void close_call(struct builder *builder, struct node_reading *reading, st
 	if (call->spare)
 		tape_fill(builder->graph->tapes, call->spare, NULL);
 	assert(thread->depth > 0 && reading->call_count > 0);
-	thread->after = call->site;
+	thread->after = call_is_aside(call->type) ? thread->after : call->site;
 	thread->depth--;
 	reading->call_count--;
 	if (call != last) {
@@ -276,7 +301,7 @@ static inline void describe_call(struct open_call *call, const struct graph *gra
 	call->polling = is_test(call->type) && (call->type.class != CALL_PROBE || event->peer == NONE);
 	call->polls = 1;
 	call->polled = event->dur;
-	call->flushed = 0;
+	call->flushed = call->slept = 0;
 	call->spare = NULL;
 	call->matched = 0;
 	if (!event->attrs)
@@ -340,6 +365,7 @@ static bool continue_run(struct builder *builder, struct node_reading *reading, 
 	run->entry = before.entry;
 	run->polls = capped_sum(run->polls, before.polls);
 	run->polled += before.polled;
+	run->slept = before.slept;
 	return true;
 }
 
@@ -359,8 +385,81 @@ static inline void enter_call(struct builder *builder, struct node_reading *read
 	thread->depth++;
 }
 
+static const struct event *next_major(struct builder *builder, struct node_reading *reading, const struct event *aside)
+{
+	return look_ahead(&reading->threads[reading->thread].ahead, builder->graph->partition.trace,
+			  &reading->node->tracks[reading->thread], aside->time, reading->line);
+}
+
+/* A sleep in a loop of tests is part of their waiting, and a brief call on a file is part of the gap between two. */
+static bool joins_run(struct builder *builder, struct node_reading *reading, const struct event *aside)
+{
+	struct open_call *run = open_run(reading);
+	if (!run || run->thread != reading->thread || run->due.length || aside->time < run->exit ||
+	    gap_ends_run(aside->time - run->exit, run))
+		return false;
+	const struct event *next = next_major(builder, reading, aside);
+	if (next->kind != KIND_CALL || !is_test(call_type(next->name)) ||
+	    (run->polls == 1 && site_outside_wrappers(&builder->graph->paths, next) != run->site))
+		return false;
+	if (call_type(aside->name).class != CALL_SLEEP)
+		return aside->dur <= POLL_GAP_MAX;
+	run->slept += aside->dur;
+	run->exit = event_end(aside);
+	run->line = reading->line;
+	return true;
+}
+
+/* The computing up to a sleep or a call on a file is known by the call that will end it. */
+static struct moment point_aside(struct builder *builder, struct node_reading *reading, const struct event *aside)
+{
+	const struct event *next = next_major(builder, reading, aside);
+	const struct word *site =
+		next->kind == KIND_CALL ? site_outside_wrappers(&builder->graph->paths, next) : next->site;
+	struct moment point = point_before(builder, reading, aside->time, site);
+	struct activity *computing = activity_at(&builder->graph->activities, point.activity);
+	if (computing->key.use == USE_COMPUTING && computing->key.region == NO_REGION && site != next->site)
+		computing->wrapped_site = next->site;
+	point.flags |= point.flags ? 0 : POINT_GOES_ON;
+	return point;
+}
+
+static void enter_aside(struct builder *builder, struct node_reading *reading, const struct event *event)
+{
+	struct activities *activities = &builder->graph->activities;
+	struct thread *thread = &reading->threads[reading->thread];
+	struct moment point = point_aside(builder, reading, event);
+	struct open_call *call = next_call(reading);
+	describe_call(call, builder->graph, reading, event);
+	if (call->type.class == CALL_FILE)
+		call->activity = note_call(builder, reading, call);
+	else if (activity_at(activities, point.activity)->key.use == USE_COMPUTING)
+		call->activity = activity_of_sleep(activities, thread->interrupting = point.activity);
+	else
+		call->activity = point.activity;
+	add_point(builder, reading, point);
+	reading->call_count++;
+	reading->point.entry = true;
+	thread->depth++;
+}
+
+/* Calls that take no time have only used stdio's buffer, and have cost the monitor next to nothing. */
+static void take_aside(struct builder *builder, struct node_reading *reading, const struct event *event)
+{
+	owe(builder, reading, event->dur ? GREATER(attrs_number(event, ATTR_REPEAT, 1), 1) : 1, reading->call_cost);
+	if (!event->dur || joins_run(builder, reading, event))
+		return;
+	close_calls(builder, reading, event->time, true);
+	if (reading->call_count < OPEN_CALLS_MAX)
+		enter_aside(builder, reading, event);
+}
+
 static void take_call(struct builder *builder, struct node_reading *reading, const struct event *event)
 {
+	if (call_is_aside(call_type(event->name))) {
+		take_aside(builder, reading, event);
+		return;
+	}
 	if (continue_run(builder, reading, event))
 		return;
 	close_calls(builder, reading, event->time, true);
@@ -496,8 +595,10 @@ void points_end(struct builder *builder, struct node_reading *reading)
 
 void points_free(struct node_reading *reading)
 {
-	for (size_t i = 0; reading->threads && i < reading->node->track_count; i++)
+	for (size_t i = 0; reading->threads && i < reading->node->track_count; i++) {
 		nesting_free(&reading->threads[i].regions);
+		lookahead_close(&reading->threads[i].ahead);
+	}
 	for (size_t i = 0; i < reading->call_room; i++) {
 		BUFFER_EACH (&reading->calls[i].due, struct open_request, request)
 			free(request->part);

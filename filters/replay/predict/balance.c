@@ -61,7 +61,8 @@ static bool ends_phase(const struct step *step)
 
 static bool is_main(const struct balance *balance, const struct load *load, const struct record *point)
 {
-	return balance->spread.marked[point->activity] && balance->works[point->activity] == load->main_work;
+	return !(point->flags & POINT_GOES_ON) && balance->spread.marked[point->activity] &&
+	       balance->works[point->activity] == load->main_work;
 }
 
 static int64_t work_in(const struct balance *balance, const struct load *load, const struct record *point)

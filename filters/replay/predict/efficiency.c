@@ -17,7 +17,7 @@ static int measure(const struct graph *graph, const struct node *node, struct us
 	bool initialized = false;
 	for (struct step step; cursor_next(&cursor, &step);) {
 		const struct record *point = step.point;
-		if (point_activity(graph, point)->key.use == USE_COMPUTING)
+		if (use_is_work(point_activity(graph, point)->key.use))
 			life->useful += point->time - GREATER(point->since, life->start);
 		if (point->activity == ACTIVITY_PAUSED)
 			life->paused += point->time - point->since;

@@ -21,7 +21,7 @@ struct trace *whatif_trace(struct trace *, const char *settings);
 
 /* The span of whatif/SETTINGS/, with no trace written. Settings are joined by commas:
  *
- *	latency=TIME  overhead=TIME  bandwidth=BYTES  eager=BYTES  net=ideal
+ *	latency=TIME  overhead=TIME  bandwidth=BYTES  eager=BYTES  net=ideal  io=FACTOR
  *	cpu=FACTOR  cpu@NODE=FACTOR  cpu@NAME=FACTOR  cpu@NODE@NAME=FACTOR  balance=all  balance=NAME  skip=NAME
  *
  * aims-predict(1) says what they mean. settings_name writes a NAME. */

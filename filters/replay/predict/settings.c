@@ -39,6 +39,12 @@ static double quantity(const char *text, const struct unit *unit)
 	return NAN;
 }
 
+static double factor_in(const char *text)
+{
+	double factor = quantity(text, no_units);
+	return factor >= 1 / FACTOR_MAX && factor <= FACTOR_MAX ? factor : NAN;
+}
+
 const struct word *settings_name(const struct word *name)
 {
 	const char *text = word_text(name);
@@ -127,6 +133,8 @@ static int apply(struct trace *trace, struct settings *settings, const char *key
 		return set(&settings->per_byte, SECOND / quantity(value, byte_units), "bytes a second, above 0");
 	if (strcmp(key, "eager") == 0)
 		return set(&settings->eager, quantity(value, byte_units), "a size in bytes");
+	if (strcmp(key, "io") == 0)
+		return set(&settings->io, factor_in(value), "a factor above 0, such as 4 or 0.5");
 	if (strcmp(key, "net") == 0)
 		return (settings->ideal = strcmp(value, "ideal") == 0) ? 0 : fault("it can only be ideal");
 	if (strcmp(key, "cpu") == 0 || strncmp(key, "cpu@", 4) == 0)

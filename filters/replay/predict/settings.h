@@ -13,6 +13,7 @@ struct setting {
 struct settings {
 	struct setting latency, overhead, per_byte; /* nanoseconds */
 	struct setting eager;
+	struct setting io; /* how many times as fast calls on files are */
 	bool ideal;
 	struct speedup {
 		int32_t node;		 /* or NONE for all */
