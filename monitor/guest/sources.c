@@ -1,7 +1,7 @@
 /* The sources of the preloaded library, which are told of things in this order. */
 #include "monitor/guest/core/probe.h"
 
-extern const struct source mpi_source, pvm_source, regions_source, sensors_source, loader_source;
+extern const struct source mpi_source, posix_source, pvm_source, regions_source, sensors_source, loader_source;
 extern const struct source stacks_source, python_source, paths_source, samples_source;
 
 const struct source *const all_sources[] = {
@@ -16,7 +16,7 @@ const struct source *const all_sources[] = {
 	&stacks_source,
 	&python_source,
 	&paths_source,
-	&loader_source,
+	&posix_source, &loader_source,
 	&samples_source, /* it looks for the threads that the loader's hooks have come too late for */
 	NULL,
 };

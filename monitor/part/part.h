@@ -29,6 +29,7 @@ enum {
 	LIVE_LINES = 8192,
 	LINE_OPEN = -1, /* the duration of a call that has not returned */
 	LINE_NO_TAG = INT32_MIN,
+	LINE_MAY_OUTLIVE = INT32_MIN + 1, /* the tag of an open call that a process may well end in, such as a sleep */
 	PEER_FOREIGN = 1 << 30, /* added to a rank in the line's communicator, for a process of another MPI world */
 };
 

@@ -70,7 +70,7 @@ transfers() {
 		$5 == "send" || $5 == "recv" { print $5, $3, $7, $8, $9 }
 		$5 == "coll" { print $5, $3, attr("op") ? attr("op") : $6, $7 == "-" ? -1 : $7, $9, attr("in") }
 		$5 == "put" || $5 == "get" || $5 == "acc" { print $5, $3, $7, $9 }
-		$5 == "io" { print $5, $3, attr("op"), $9 }' | sort
+		$5 == "io" && $6 ~ /^MPI_/ { print $5, $3, attr("op"), $9 }' | sort
 }
 
 agrees_with_ledgers() {

@@ -10,7 +10,7 @@
 
 #define VALID \
 	"latency=2us, bandwidth=10GB, overhead=1us, eager=64kB, net=ideal, cpu=2, cpu@NODE=2, cpu@NAME=2, " \
-	"serial=2, balance=all, balance=threads, balance=NAME and skip=NAME"
+	"serial=2, io=4, balance=all, balance=threads, balance=NAME and skip=NAME"
 #define FACTOR_MAX 1e9
 
 struct unit {
@@ -104,9 +104,9 @@ static int set(struct setting *setting, double value, const char *wanted)
 /* `where` is what follows "cpu": nothing, @NODE, @NAME or @NODE@NAME. NULL is for "serial". */
 static int add_speedup(struct trace *trace, struct settings *settings, const char *where, const char *value)
 {
-	struct speedup speedup = {NONE, NULL, quantity(value, no_units), .serial = !where};
+	struct speedup speedup = {NONE, NULL, factor_in(value), .serial = !where};
 	where = where ?: "";
-	if (!(speedup.factor >= 1 / FACTOR_MAX && speedup.factor <= FACTOR_MAX))
+	if (isnan(speedup.factor))
 		return fault("it takes a factor above 0, such as 2 or 0.5");
 	if (settings->speedup_count == SPEEDUPS_MAX)
 		return fault("at most %d speeds can be set", SPEEDUPS_MAX);

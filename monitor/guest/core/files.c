@@ -16,6 +16,8 @@
 #include "monitor/part/environment.h"
 #include "monitor/trace/format/chunk.h"
 
+int64_t known_bytes[2];
+
 static char folder[PATH_MAX];
 static bool writing, exist;
 static int stream_count;
@@ -230,6 +232,7 @@ bool file_append_and_close(int fd, const void *bytes, size_t length)
 		return false;
 	bool written = files_size_allowed(lseek(fd, 0, SEEK_END) + (int64_t)length) && write_fully(fd, bytes, length);
 	KEEP_ERRNO;
+	count_known_bytes(true, (int64_t)length);
 	close(fd);
 	return written;
 }

@@ -57,5 +57,14 @@ extern const struct file_kind {
 /* Calls `visit` with each name that the part may have, in that order. */
 bool files_each(bool (*visit)(const char *name, void *), void *context);
 
+/* What the process has read [0] and written [1], as the kernel counts it, through the monitor or under its eyes. */
+extern int64_t known_bytes[2];
+
+static inline void count_known_bytes(bool written, int64_t bytes)
+{
+	if (bytes)
+		__atomic_add_fetch(&known_bytes[written], bytes, __ATOMIC_RELAXED);
+}
+
 /* False, with errno set, if a file of this size would bring SIGXFSZ. */
 bool files_size_allowed(int64_t size);

@@ -9,10 +9,15 @@ struct folded_total {
 	struct line *line;
 };
 
-static void add_call(struct line *total, const struct line *line)
+static void start_total(struct line *total)
 {
 	if (total->pairs.keys[AT_REPEAT] != KEY_REPEAT)
 		total->pairs = (struct pairs){{KEY_REPEAT, KEY_MIN, KEY_MAX, KEY_OVER}, {1, total->dur, total->dur}};
+}
+
+static void add_call(struct line *total, const struct line *line)
+{
+	start_total(total);
 	int64_t *values = total->pairs.values;
 	values[AT_MIN] = LESSER(values[AT_MIN], line->dur);
 	values[AT_MAX] = GREATER(values[AT_MAX], line->dur);
@@ -23,12 +28,27 @@ static void add_call(struct line *total, const struct line *line)
 		total->bytes = GREATER(total->bytes, 0) + line->bytes;
 }
 
+/* A sleep between two polls is part of their waiting. Its line goes with the later one's. */
+static void take_sleep(struct call *call, struct line *poll)
+{
+	struct line *sleep = poll + 1;
+	start_total(poll);
+	poll->dur += sleep->dur;
+	sleep->name = 0;
+	call->ordinal--;
+	call->track->run_end = call->track->sleep_end = UINT64_MAX;
+}
+
 static struct line *earlier_poll(struct call *call)
 {
 	struct line *line = call->line, *poll = call->track->last_poll;
-	if (poll && poll + 1 == line && poll->name == line->name && poll->site == line->site &&
-	    poll->comm == line->comm && poll->peer == line->peer && poll->tag == line->tag)
+	bool slept = call->track->sleep_end == call->ordinal;
+	if (poll && poll + 1 + slept == line && poll->name == line->name && poll->site == line->site &&
+	    poll->comm == line->comm && poll->peer == line->peer && poll->tag == line->tag) {
+		if (slept)
+			take_sleep(call, poll);
 		return poll;
+	}
 	call->track->last_poll = line;
 	return NULL;
 }

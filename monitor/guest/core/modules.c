@@ -57,6 +57,12 @@ const char *module_path(uintptr_t address)
 	return module_at(address).path;
 }
 
+struct extent module_extent(uintptr_t address)
+{
+	struct loaded_module module = module_at(address);
+	return (struct extent){module.start, module.end};
+}
+
 bool module_same(uintptr_t a, uintptr_t b)
 {
 	return module_at(a).headers == module_at(b).headers;

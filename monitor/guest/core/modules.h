@@ -21,6 +21,12 @@ char *module_real_path(const char *path);
 /* The path of the module that holds the address: "" for the executable, NULL for none. Good while it is loaded. */
 const char *module_path(uintptr_t address);
 
+/* The segment that holds the address; empty if none does. */
+struct extent {
+	uintptr_t start, end;
+};
+struct extent module_extent(uintptr_t address);
+
 bool module_same(uintptr_t a, uintptr_t b);
 
 /* A library's function, or NULL; its wrapper, if it is hooked. It also looks in libraries that were loaded with

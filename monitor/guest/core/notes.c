@@ -115,6 +115,7 @@ static int64_t thread_figure(pid_t thread, const char *file, int place)
 	char path[64], text[FIELDS_BYTES] = "";
 	snprintf(path, sizeof path, "/proc/self/task/%d/%s", thread, file);
 	read_start(path, text, sizeof text);
+	count_known_bytes(false, (int64_t)strlen(text));
 	const char *field = strrchr(text, ')') ? strrchr(text, ')') + 2 : text;
 	for (; field && place > 0; place--)
 		field = strchr(field + 1, ' ');
@@ -129,6 +130,7 @@ void note_usage(const char *when)
 	KEEP_ERRNO;
 	if (strcmp(when, "start") == 0)
 		first = (pid_t)syscall(SYS_gettid);
+	TELL_SOURCES(usage, when);
 	struct rusage usage = {0};
 	getrusage(RUSAGE_SELF, &usage);
 	int64_t tick = SECOND / sysconf(_SC_CLK_TCK);

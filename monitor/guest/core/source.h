@@ -23,6 +23,7 @@ struct source {
 	 */
 	void (*thread_start)(const struct thread_birth *), (*thread_end)(void);
 	void (*loaded)(void); /* a library has been, and has not run yet */
+	void (*usage)(const char *when); /* see note_usage */
 	void (*forked)(void); /* in the child, which is silent, and may start again */
 	void (*end)(void);    /* before the last notes; twice if the part is sent away */
 };

@@ -85,6 +85,19 @@ static bool some_death_is_unseen(const struct run *run)
 	return false;
 }
 
+static void write_unseen(const struct run *run, struct writer *writer)
+{
+	static const char *const keys[] = {"unseen-read", "unseen-written"};
+	for (size_t way = 0; way < COUNT(keys); way++) {
+		int64_t bytes = NONE;
+		MAP_EACH (&run->parts, struct part, part)
+			if (part->finished_unseen)
+				bytes = GREATER(bytes, 0) + GREATER(part->unseen[1][way] - part->unseen[0][way], 0);
+		if (bytes != NONE)
+			writer_fact(writer, keys[way], "%" PRId64, bytes);
+	}
+}
+
 static void write_facts(const struct gathering *gathering, struct writer *writer)
 {
 	const struct run *run = gathering->run;
@@ -101,6 +114,7 @@ static void write_facts(const struct gathering *gathering, struct writer *writer
 		writer_fact(writer, "left-out", "%s", omission(gathering)->text);
 	if (run->throttled.length)
 		writer_fact(writer, "throttled", "%s", throttled_names(run, THROTTLED_KEPT));
+	write_unseen(run, writer);
 	struct buffer warnings = {0};
 	BUFFER_EACH (&run->troubles, const struct word *, trouble)
 		buffer_print(&warnings, "%s%s", warnings.length ? "; " : "", (*trouble)->text);

@@ -165,9 +165,20 @@ static int write_with_care(struct node_writing *writing, const struct line *line
 	return put_nested(writing, &event);
 }
 
+/* A thread that sleeps while another ends the process leaves nothing undone. */
+static int write_outliving(struct node_writing *writing, struct line line)
+{
+	line.tag = LINE_NO_TAG;
+	if (writing->part->ended)
+		line.dur = GREATER(writing->part->end_ticks - line.time, 0);
+	return write_with_care(writing, &line);
+}
+
 /* An `enter` with a duration stands for its `leave` too. */
 static __attribute__((noinline)) int write_unusual(struct node_writing *writing, const struct line *line)
 {
+	if (line->dur == LINE_OPEN && line->tag == LINE_MAY_OUTLIVE)
+		return write_outliving(writing, *line);
 	if (line->kind != KIND_ENTER || !line->dur)
 		return write_with_care(writing, line);
 	struct line enter = *line, leave = *line;

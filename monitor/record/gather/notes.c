@@ -160,6 +160,18 @@ static void take_finish(const struct note *note)
 	note->part->finished_usage = true;
 }
 
+static void take_unseen_start(const struct note *note)
+{
+	memcpy(note->part->unseen[0], note->numbers, sizeof note->part->unseen[0]);
+}
+
+static void take_unseen_finish(const struct note *note)
+{
+	if (!note->part->finished_unseen)
+		memcpy(note->part->unseen[1], note->numbers, sizeof note->part->unseen[1]);
+	note->part->finished_unseen = true;
+}
+
 static void take_comm(const struct note *note)
 {
 	const int64_t *n = note->numbers;
@@ -264,6 +276,8 @@ static const struct note_kind {
 	{"lines", 2, false, PASS_RUN, take_lines},   /* THREAD COUNT */
 	{"start", USAGES, false, PASS_RUN, take_start},
 	{"finish", USAGES, false, PASS_RUN, take_finish},
+	{"unseen-start", 2, false, PASS_RUN, take_unseen_start}, /* READ WRITTEN */
+	{"unseen-finish", 2, false, PASS_RUN, take_unseen_finish},
 	{"comm", 8, false, PASS_RUN, take_comm},	    /* LABEL ORIGIN PARENT KEY RANK SIZE REMOTE SIDE */
 	{"link", 4, false, PASS_RUN, take_link},	    /* LABEL ROLE KEY TICKS */
 	{"options", 3, false, PASS_RUN, take_options},	    /* SUMMARY NO-SOURCE MAX-SIZE */

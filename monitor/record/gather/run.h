@@ -96,7 +96,8 @@ struct part {
 	struct buffer addresses, children, victims; /* of struct address: its own, and whom it started or killed */
 	int64_t opened, closed, end_ticks;
 	int64_t usage[2][USAGES];
-	bool ended, finished_usage;
+	int64_t unseen[2][2]; /* at the start and the finish: the bytes read and written that the monitor did not see */
+	bool ended, finished_usage, finished_unseen;
 	bool torn;				   /* its last lines are lost */
 	struct buffer about, costs;		   /* of struct pair */
 	uint64_t first_membership, end_membership; /* places in the run's */

@@ -10,6 +10,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "monitor/guest/core/files.h"
 #include "monitor/guest/core/probe.h"
 #include "monitor/guest/hooks/hooks.h"
 #include "monitor/guest/mpi/launcher/store.h"
@@ -137,7 +138,9 @@ void pmi_writing(int fd, const void *bytes, size_t length)
 static ssize_t watched_write(int fd, const void *bytes, size_t length)
 {
 	pmi_writing(fd, bytes, length);
-	return write(fd, bytes, length);
+	ssize_t written = write(fd, bytes, length);
+	count_known_bytes(true, GREATER(written, 0));
+	return written;
 }
 
 const struct hook_set pmi_hooks = {HOOK_IMPORTS,

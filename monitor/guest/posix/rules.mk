@@ -1,0 +1,1 @@
+GUEST_SOURCES += $(wildcard monitor/guest/posix/*.c)
