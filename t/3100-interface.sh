@@ -65,8 +65,8 @@ for_each_mpi 'one-sided transfers under fence, post and lock' onesided
 files() {
 	exact 2 files
 	same "$(stat -c %s 'some data')" 200
-	same "$(events | awk '$5 == "io" && $12 !~ /file=some\\040data/')" ""
-	same "$(events | awk '$5 == "call" && $6 !~ /^MPI_File_/ { print $6 }' | sort -u | xargs)" \
+	same "$(events | awk '$5 == "io" && $11 !~ /^ledger/ && $12 !~ /file=some\\040data/')" ""
+	same "$(events | awk '$5 == "call" && !/file=.*ledger/ && $6 !~ /^MPI_File_/ { print $6 }' | sort -u | xargs)" \
 		"MPI_Barrier MPI_Finalize MPI_Init MPI_Wait"
 	rows tally/io | grep -q data
 }

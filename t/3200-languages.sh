@@ -19,8 +19,8 @@ fortran() {
 each_call_once() {
 	is_exact
 	grep -o 'call MPI_[A-Za-z_]*' "$ROOT/t/mpi/bindings.F90" | cut -c 6- | grep -v Comm_rank >written
-	events | awk '$5 == "call" && $3 == 0 { print $6 }' | diff written -
-	same "$(events | awk '$5 == "call" && $11 !~ /^bindings.F90:/')" ""
+	events | awk '$5 == "call" && $3 == 0 && !/file=.*ledger/ { print $6 }' | diff written -
+	same "$(events | awk '$5 == "call" && !/file=.*ledger/ && $11 !~ /^bindings.F90:/')" ""
 	same "$(events | awk '$5 == "send" && $8 == 1 { print $10, $11 }' | uniq)" \
 		"c1:back bindings.F90:$(grep -n 'the site' "$ROOT/t/mpi/bindings.F90" | cut -d: -f1)"
 }

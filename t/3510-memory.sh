@@ -30,7 +30,7 @@ stays_right() {
 	same "$(rows comm/comms | awk '{ n[$3]++ } END { print n["0-1"], n["0"], n["1"], NR }')" '2401 1200 1200 4801'
 	record 2 ./loops 130 with-files
 	same "$(rows comm/windows | awk '$1 == "w" NR && $3 == 2' | wc -l)" 130
-	same "$(rows tally/io | awk '$1 == sprintf("out.%06d", NR - 1) && $3 == 2' | wc -l)" 130
+	same "$(rows tally/io | grep ^out | awk '$1 == sprintf("out.%06d", NR - 1) && $3 == 2' | wc -l)" 130
 }
 check 'the members of thousands of communicators find one another' under openmpi stays_right
 

@@ -24,7 +24,7 @@ lammps() {
 	same "$(events | awk '$5 == "send" { n[$3 " " $7]++; b[$3 " " $7] += $9 } END { for (k in n) print k, n[k], b[k] }' | sort)" \
 		"$(counted_by_open_mpi)"
 	same "$(rows profile | cut -d ' ' -f 1,2 | grep ^MPI | sort)" \
-		"$(events | awk '$5 == "call" { n[$6]++ } END { for (k in n) print k, n[k] }' | sort)"
+		"$(events | awk '$5 == "call" && $6 ~ /^MPI/ { n[$6]++ } END { for (k in n) print k, n[k] }' | sort)"
 	events | aimsfs pack -o again.aims
 	aimsfs cat again.aims events | cmp - <(events)
 	aimsfs ls -lR trace.aims >/dev/null

@@ -57,7 +57,7 @@ counts() {
 	near "$(gained spinning cpu)" "$(value spinning <said)e9" 2
 	near "$(gained touching faults)" 2000 2
 	near "$(gained outer faults 4)" 2000 5
-	[ "$(gained - switches)" -ge 200 ]
+	[ "$(gained poll switches)" -ge 200 ]
 	[ "$(gained MPI_Init faults)" -gt 0 ]
 }
 check "the kernel's counters agree with the program's own figures" under openmpi counts

@@ -125,9 +125,9 @@ changes_nothing() {
 check 'cpu=1 changes nothing where each receive is posted just as a send ends' changes_nothing
 
 foreign_calls() {
-	{ call 0 0 5 write; call 0 5 7 nanosleep; send 0 7 8 1 8 0 shout; recv 1 0 9 0 8 0 listen; } >run
+	{ call 0 0 5 write; call 0 5 7 ponder; send 0 7 8 1 8 0 shout; recv 1 0 9 0 8 0 listen; } >run
 	spans cpu=1 9 net=ideal 7 skip=write 4
-	shows tune/causes '2 5 6' 'write io 5; nanosleep other 2'
+	shows tune/causes '2 5 6' 'write io 5; ponder other 2'
 }
 check "a call that is not MPI's is network only if it moves a message" foreign_calls
 

@@ -16,7 +16,8 @@ const struct source *const all_sources[] = {
 	&stacks_source,
 	&python_source,
 	&paths_source,
-	&posix_source, &loader_source,
+	&posix_source,
+	&loader_source,
 	&samples_source, /* it looks for the threads that the loader's hooks have come too late for */
 	NULL,
 };

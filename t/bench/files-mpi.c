@@ -16,7 +16,7 @@ int main(int argc, char **argv)
 	int kind = strcmp(argv[1], "fwrite") == 0 ? 0 : strcmp(argv[1], "fprintf") == 0 ? 1 : 2, fd = fileno(file);
 	double start = MPI_Wtime();
 	for (long i = 0; i < rounds; i++)
-		if (kind == 0   ? !fwrite(&i, sizeof i, 1, file)
+		if (kind == 0	? !fwrite(&i, sizeof i, 1, file)
 		    : kind == 1 ? fprintf(file, "%ld\n", i) < 0
 				: write(fd, &i, sizeof i) < 0)
 			return 1;

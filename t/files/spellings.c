@@ -118,7 +118,10 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} kinds[] = {{"descriptors", descriptors}, {"streams", streams}, {"behind-libc", behind_libc}, {"many", many},
+	} kinds[] = {{"descriptors", descriptors},
+		     {"streams", streams},
+		     {"behind-libc", behind_libc},
+		     {"many", many},
 		     {"mpi", through_mpi}};
 	MPI_Init(&argc, &argv);
 	for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)

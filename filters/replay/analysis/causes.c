@@ -112,10 +112,7 @@ static void charge(struct inquiry *inquiry, const struct claim *claim, const str
 	struct cost_key key = {inquiry->partition->trace->tracks[claim->on.track].node,
 			       activity ? activity->key.use : USE_UNKNOWN, claim->pattern,
 			       .code = activity ? activity->key.code : (struct code){0}};
-	cost_add(inquiry->rows, &(struct cost){key,
-					       1,
-					       time,
-					       time_share(time, claim->own, claim->cost),
+	cost_add(inquiry->rows, &(struct cost){key, 1, time, time_share(time, claim->own, claim->cost),
 					       .worst = {time, claim->met, until, claim->waiter}});
 }
 

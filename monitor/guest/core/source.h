@@ -22,10 +22,10 @@ struct source {
 	/* On a thread that pthread_create has started since the first track, around its function. It may get no track.
 	 */
 	void (*thread_start)(const struct thread_birth *), (*thread_end)(void);
-	void (*loaded)(void); /* a library has been, and has not run yet */
+	void (*loaded)(void);		 /* a library has been, and has not run yet */
 	void (*usage)(const char *when); /* see note_usage */
-	void (*forked)(void); /* in the child, which is silent, and may start again */
-	void (*end)(void);    /* before the last notes; twice if the part is sent away */
+	void (*forked)(void);		 /* in the child, which is silent, and may start again */
+	void (*end)(void);		 /* before the last notes; twice if the part is sent away */
 };
 
 /* In ../sources.c, and for static programs in ../mpi/static/static.c. Ends with NULL. */

@@ -49,9 +49,9 @@ struct live_track {
 	int64_t long_interval;
 	int64_t boundary,
 		outside; /* the ticks of the latest entry or exit of a call, and those outside calls until then */
-	struct sensors *sensors; /* see ../sensors/ */
-	struct regions *regions; /* see ../regions/ */
-	struct call_run *run; /* see ../posix/ */
+	struct sensors *sensors;     /* see ../sensors/ */
+	struct regions *regions;     /* see ../regions/ */
+	struct call_run *run;	     /* see ../posix/ */
 	uint64_t run_end, sleep_end; /* the ordinal after the run's last line, and after the latest sleep's */
 	struct line *last_poll;
 	struct map totals;	      /* with MODE_SUMMARY */

@@ -122,7 +122,8 @@ static void note_unseen(const char *when)
 	const char *second = read_start("/proc/self/io", text, sizeof text) ? strstr(text, "wchar: ") : NULL;
 	bytes_seen(DOES_read, (int64_t)strlen(text));
 	if (second && starts_with(text, "rchar: "))
-		note("unseen-%s %" PRId64 " %" PRId64, when, (int64_t)strtoll(text + strlen("rchar: "), NULL, 10) - read,
+		note("unseen-%s %" PRId64 " %" PRId64, when,
+		     (int64_t)strtoll(text + strlen("rchar: "), NULL, 10) - read,
 		     (int64_t)strtoll(second + strlen("wchar: "), NULL, 10) - written);
 }
 

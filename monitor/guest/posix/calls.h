@@ -6,7 +6,10 @@
 #include "monitor/guest/posix/names.h"
 #include "monitor/guest/posix/runs.h"
 
-#define POSIX_CALL(which) {.site = CALLER(), .frame = FRAME(), .function = (which)}
+#define POSIX_CALL(which) \
+	{ \
+		.site = CALLER(), .frame = FRAME(), .function = (which) \
+	}
 
 /* This thread's track, if the call may be recorded: not inside another call, nor where that is unsafe. */
 struct live_track *posix_track(const struct posix_call *);

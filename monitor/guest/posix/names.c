@@ -28,7 +28,8 @@ void names_start(void)
 		descriptors_forget(0, DESCRIPTORS);
 		memset(recent_names, 0, sizeof recent_names);
 	} else {
-		void *table = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+		void *table =
+			mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 		if (table == MAP_FAILED)
 			return;
 		madvise(table, size, MADV_WIPEONFORK);

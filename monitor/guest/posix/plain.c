@@ -1,4 +1,5 @@
-/* The functions whose arguments are all numbers or pointers, so that one kind of wrapper passes on six words for any. */
+/* The functions whose arguments are all numbers or pointers, so that one kind of wrapper passes on six words for any.
+ */
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -224,8 +225,8 @@ static long closes_unrecorded(struct libc_call *libc)
 	static libc_function *real_##symbol; \
 	static long wrap_##symbol(long a, long b, long c, long d, long e, long f) \
 	{ \
-		return handler(&(struct libc_call){POSIX_CALL(POSIX_##name), real_##symbol, (long[]){a, b, c, d, e, f}, \
-						   subject}); \
+		return handler(&(struct libc_call){POSIX_CALL(POSIX_##name), real_##symbol, \
+						   (long[]){a, b, c, d, e, f}, subject}); \
 	}
 SYMBOLS(WRAPPER) // NOLINT(bugprone-reserved-identifier)
 

@@ -15,7 +15,8 @@ static int64_t ticks_in(int milliseconds)
 	static int64_t millisecond;
 	if (!__atomic_load_n(&millisecond, __ATOMIC_RELAXED)) {
 		struct clock_reading now = clock_read();
-		double rate = (double)(now.ticks - birth.ticks) / (double)GREATER(now.nanoseconds - birth.nanoseconds, 1);
+		double rate =
+			(double)(now.ticks - birth.ticks) / (double)GREATER(now.nanoseconds - birth.nanoseconds, 1);
 		__atomic_store_n(&millisecond, (int64_t)(rate * 1e6), __ATOMIC_RELAXED);
 	}
 	return milliseconds * millisecond;

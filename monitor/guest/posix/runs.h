@@ -1,6 +1,6 @@
 /* A run: brief calls that follow each other closely, with no other line between them. Those with the same function,
- * path, file and outcome share a line, also where several kinds take turns. The lines lie end to end, so that they never
- * overlap, and the computing between the calls seems to come after them. */
+ * path, file and outcome share a line, also where several kinds take turns. The lines lie end to end, so that they
+ * never overlap, and the computing between the calls seems to come after them. */
 #pragma once
 
 #include "monitor/guest/core/call.h"

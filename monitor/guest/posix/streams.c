@@ -132,7 +132,8 @@ ALWAYS_INLINE void end(struct stream_transfer *transfer, int64_t bytes)
 
 FIXED_SYMBOLS(WRAPPER) // NOLINT(bugprone-reserved-identifier)
 
-/* A function with a format has two symbols. Both wrappers call the one that takes a va_list, so that is hooked first. */
+/* A function with a format has two symbols. Both wrappers call the one that takes a va_list, so that is hooked first.
+ */
 #define UNWRAP(...) __VA_ARGS__
 #define FORMATTED(symbol, listed, parameters, arguments, body, ...) \
 	static int (*real_##listed)(UNWRAP parameters, va_list), (*real_##symbol)(UNWRAP parameters, ...); \
@@ -184,7 +185,8 @@ static int64_t bytes_scanned(const struct stream_transfer *transfer, int64_t off
 
 #define SCANS(real_call, name, on) \
 	int64_t offset; \
-	TRANSFER(name, on, false, SIZE_UNKNOWN, (offset = offset_of(&transfer), real_call), bytes_scanned(&transfer, offset))
+	TRANSFER(name, on, false, SIZE_UNKNOWN, (offset = offset_of(&transfer), real_call), \
+		 bytes_scanned(&transfer, offset))
 
 /* clang-format off */
 #define SCANNERS(X, prefix) \

@@ -1,4 +1,5 @@
-/* What a stream's buffer holds. These members of FILE are part of glibc's binary interface, since its macros use them. */
+/* What a stream's buffer holds. These members of FILE are part of glibc's binary interface, since its macros use them.
+ */
 #pragma once
 
 #include <stdint.h>
