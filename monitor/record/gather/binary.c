@@ -72,13 +72,13 @@ const struct word *binary_line(struct binary *binary, uintptr_t address, int *nu
 }
 
 /* Of a function's names the last counts: an exported one before a local one, then that with fewer underscores in
- * front, and a global one before a weak one. */
+ * front, a global one before a weak one, and the shorter. */
 static int by_start(const void *a, const void *b)
 {
 	const struct binary_function *x = a, *y = b;
 	if (x->start != y->start)
 		return ORDER(x->start, y->start);
-	return ORDER(!!x->binding, !!y->binding) ?: ORDER(strspn(y->name, "_"), strspn(x->name, "_")) ?: ORDER(x->binding, y->binding) ?: strcmp(y->name, x->name);
+	return ORDER(!!x->binding, !!y->binding) ?: ORDER(strspn(y->name, "_"), strspn(x->name, "_")) ?: ORDER(x->binding, y->binding) ?: ORDER(strcspn(y->name, "@"), strcspn(x->name, "@")) ?: strcmp(y->name, x->name);
 }
 
 static void list_functions(struct binary *binary)

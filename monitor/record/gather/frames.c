@@ -1,12 +1,16 @@
 #include "monitor/record/gather/frames.h"
 
+#include <dlfcn.h>
 #include <inttypes.h>
+#include <link.h>
 
 // clang-format off
 static const char *const c_library[] = {"libc.so", "libc-2.", "libpthread", "ld-linux", "ld-2.", NULL};
 static const char *const other_runtimes[] = {"libm.so", "libm-2.", "libmvec", "libdl.", "librt.", "libstdc++", "libc++",
 	"libgcc_s", "libgfortran", "libquadmath", "libgomp", "libomp.", "libiomp5", "linux-vdso", NULL};
 static const char *const start_up_routines[] = {"__libc_start_", "start_thread", "thread_start", NULL};
+static const char *const chosen_at_run_time[] = {"memcpy", "memset", "memcmp", "memchr", "strlen", "strcmp", "strncmp",
+	"strchr", "strcpy", "sin", "cos", "tan", "atan", "sincos", "sinf", "cosf", "expf", "logf", "powf", "log2", NULL};
 // clang-format on
 
 static bool starts_with_any(const char *text, const char *const *starts)
@@ -37,12 +41,33 @@ static enum code_owner owner_of(const struct named_place *place, const struct so
 	return is_own ? CODE_OWN : CODE_LIBRARY;
 }
 
+/* The C library has several of each of these, and exports only the code that chooses among them. If this process has
+ * the same library, it knows which one was chosen here. */
+static const char *chosen_function(const char *path, uintptr_t start)
+{
+	void *library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+	const struct link_map *map;
+	const char *const *name = chosen_at_run_time;
+	if (!library)
+		return NULL;
+	bool is_mapped = dlinfo(library, RTLD_DI_LINKMAP, &map) == 0;
+	while (*name && !(is_mapped && (uintptr_t)dlsym(library, *name) == map->l_addr + start))
+		name++;
+	dlclose(library);
+	return *name;
+}
+
 /* Without a start, all of a binary is one routine, or else each instruction would be one. */
 static const struct word *name_without_symbol(const struct named_place *place, struct binary *binary)
 {
 	const char *object = basename(place->key.binary.path->text);
 	uintptr_t start = binary_function_start(binary, place->key.address);
-	return start ? word_format("%s+0x%" PRIxPTR, object, start) : word_of(object);
+	if (!start)
+		return word_of(object);
+	const char *chosen = starts_with(object, "libc") || starts_with(object, "libm")
+				     ? chosen_function(place->key.binary.path->text, start)
+				     : NULL;
+	return chosen ? word_of(chosen) : word_format("%s+0x%" PRIxPTR, object, start);
 }
 
 static void name_frames(struct frame_namer *namer, struct named_place *place, bool is_runtime)
@@ -51,6 +76,7 @@ static void name_frames(struct frame_namer *namer, struct named_place *place, bo
 	struct binary *binary = sites_binary(namer->sites, place->key.binary);
 	place->count = binary_frames(binary, place->key.address, !is_runtime, found);
 	place->is_passage |= !found->routine && binary_is_stub(binary, place->key.address);
+	place->is_helper = is_runtime && !found->routine;
 	place->may_start_up |= found->routine && starts_with_any(found->routine->text, start_up_routines);
 	for (int i = 0; i < place->count; i++)
 		place->has_lines |= found[i].file != NULL;

@@ -20,6 +20,7 @@ struct named_place {
 	int count;
 	bool has_lines;
 	bool is_passage;   /* it only leads on, so its time is its caller's */
+	bool is_helper;	   /* a nameless routine of a runtime library, whose time is that of its caller in there */
 	bool may_start_up; /* it may be what runs before main, or before a thread's function */
 };
 

@@ -179,14 +179,24 @@ static struct placed_path place_calls(struct part_stacks *stacks, const struct p
 	return (struct placed_path){number, call_path_at(stacks->paths, number)->key.frame.site};
 }
 
+/* The frame that a sample counts for: `pow`, and not the nameless code that it calls. */
+static struct leaf_key owner_of_leaf(const struct part_stacks *stacks, struct leaf_key leaf)
+{
+	for (const struct part_path *caller; (caller = defined_path(stacks, leaf.path));) {
+		struct expanded own;
+		expand(stacks, leaf.frame, "(unknown)", &own);
+		if (!own.place.is_passage &&
+		    !(own.place.is_helper && frame_image(caller->frame) == frame_image(leaf.frame)))
+			break;
+		leaf = (struct leaf_key){caller->parent, caller->frame};
+	}
+	return leaf;
+}
+
 /* What is inlined from a system header, such as a vector's [], is part of the line that uses it. */
 static struct placed_path place_leaf(struct part_stacks *stacks, struct leaf_key leaf)
 {
 	struct expanded own;
-	const struct part_path *caller = defined_path(stacks, leaf.path);
-	expand(stacks, leaf.frame, "(unknown)", &own);
-	if (caller && own.place.is_passage)
-		leaf = (struct leaf_key){caller->parent, caller->frame};
 	uint32_t parent = resolve(stacks, leaf.path, 0);
 	expand(stacks, leaf.frame, "(unknown)", &own);
 	int last = own.place.count - 1;
@@ -224,7 +234,7 @@ void part_stacks_open(struct part_stacks *stacks, struct run *run, struct call_p
 		if (path->has_calls && path->is_defined)
 			path->of_calls = place_calls(stacks, path);
 	MAP_EACH (&stacks->leaves, struct sampled_leaf, leaf)
-		leaf->placed = place_leaf(stacks, leaf->key);
+		leaf->placed = place_leaf(stacks, owner_of_leaf(stacks, leaf->key));
 	if (has_idle)
 		stacks->idle_path =
 			call_path_below(paths, 0, (struct named_frame){.routine = word_of(ROUTINE_OFF_CPU)});
