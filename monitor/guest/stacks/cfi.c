@@ -287,6 +287,21 @@ static struct frame_rule distrust_epilogue(struct frame_rule rule)
 	return rule;
 }
 
+/* aarch64's PLT has no FDE. Its entries are known by their last two instructions, and touch neither stack nor link. */
+static struct frame_rule rule_without_fde(struct memory *memory, uintptr_t address)
+{
+#ifdef __aarch64__
+	const uint32_t add_x16 = 0x91000210, immediate = 0x3ffc00, branch_x17 = 0xd61f0220, push_x16_x30 = 0xa9bf7bf0;
+	const uint32_t *code = (const uint32_t *)address;
+	if (address % sizeof *code == 0 && memory_has(memory, (uintptr_t)(code - 4), 8 * sizeof *code))
+		for (int i = 0; i < 4; i++)
+			if (code[i] == branch_x17 && (code[i - 1] & ~immediate) == add_x16 && code[i - 4] != push_x16_x30)
+				return (struct frame_rule){.cfa = place_make(PLACE_REGISTER, REGISTER_SP, 0)};
+#endif
+	(void)memory, (void)address;
+	return (struct frame_rule){.cfa = unknown};
+}
+
 struct frame_rule cfi_rule(uintptr_t table, uintptr_t address)
 {
 	const struct frame_rule none = {.cfa = unknown};
@@ -296,10 +311,10 @@ struct frame_rule cfi_rule(uintptr_t table, uintptr_t address)
 	uintptr_t cie = (uintptr_t)fde.at;
 	cie -= get_fixed(&fde, 4);
 	if (fde.overrun || !read_cie(entry_at(&memory, cie), &machine.cie))
-		return none;
+		return rule_without_fde(&memory, address);
 	machine.location = get_encoded(&fde, machine.cie.encoding);
 	if (address - machine.location >= get_encoded(&fde, machine.cie.encoding & ENCODED_FORMAT))
-		return none;
+		return rule_without_fde(&memory, address);
 	if (machine.cie.is_augmented)
 		input_take(&fde, varint_get(&fde));
 	run_program(&machine, machine.cie.program);
