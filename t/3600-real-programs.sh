@@ -25,8 +25,8 @@ lammps() {
 		"$(counted_by_open_mpi)"
 	same "$(rows profile | cut -d ' ' -f 1,2 | grep ^MPI | sort)" \
 		"$(events | awk '$5 == "call" && $6 ~ /^MPI/ { n[$6]++ } END { for (k in n) print k, n[k] }' | sort)"
-	events | aimsfs pack -o again.aims
-	aimsfs cat again.aims events | cmp - <(events)
+	all_events | aimsfs pack -o again.aims
+	aimsfs cat again.aims events | cmp - <(all_events)
 	aimsfs ls -lR trace.aims >/dev/null
 }
 check "LAMMPS: the same numbers, and Open MPI's own count of each message" under openmpi lammps

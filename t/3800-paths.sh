@@ -69,13 +69,13 @@ too_deep() {
 	alone ./deep
 	same "$(paths_of MPI_Barrier | sed 's/\(;down@deep.c:2\)\{200,\}$/;many/' | paste -sd ' ')" \
 		'main@deep.c:3;down@deep.c:2;down@deep.c:2 ...@-;many'
-	same "$(events | awk '$6 == "MPI_Barrier" && $5 != "sample" { print $11 }' | sort -u)" deep.c:2
+	same "$(all_events | awk '$6 == "MPI_Barrier" { print $11 }' | sort -u)" deep.c:2
 	rm trace.aims
 	OPTIONS='--without samples' alone ./deep
 	same "$(paths_of MPI_Barrier | head -n 1) $(sampled .)" 'main@deep.c:3;down@deep.c:2;down@deep.c:2 0'
 	rm trace.aims
 	OPTIONS='--without paths,samples' alone ./deep
-	same "$(events | awk '/path/ || $5 == "sample" || $6 == "MPI_Barrier" { print $11 }' | sort -u)" deep.c:2
+	same "$(all_events | awk '/path/ || $5 == "sample" || $6 == "MPI_Barrier" { print $11 }' | sort -u)" deep.c:2
 }
 check 'a path that is too long is visibly cut, and --without leaves only the site' under openmpi too_deep
 
@@ -138,7 +138,7 @@ owners() {
 	objcopy --only-keep-debug library.so library.debug
 	strip library.so
 	alone ./user
-	marks() { events | awk '$6 == "path" && $11 != "-" && !/runtime|main/ { gsub(/(parent|routine)=|,path=.*|^parent=[0-9]*,/, "", $12); print $12 }' | sort -u | paste -sd ' '; }
+	marks() { all_events | awk '$6 == "path" && $11 != "-" && !/runtime|main/ { gsub(/(parent|routine)=|,path=.*|^parent=[0-9]*,/, "", $12); print $12 }' | sort -u | paste -sd ' '; }
 	same "$(marks)" "exported,code=library,wrapper=1 library.so+0x$start,code=library,wrapper=1 meet,wrapper=1 solve"
 	rm trace.aims
 	objcopy --add-gnu-debuglink=library.debug library.so
@@ -163,7 +163,7 @@ python() {
 	cp "$ROOT/t/mpi/paths.py" .
 	alone "$python" paths.py
 	paths_of MPI_Barrier | sed 's/Grid\.//g' | diff - ledger
-	same "$(events | awk '$5 == "sample" && $6 == "spin" { print $11 }' | most_common)" \
+	same "$(all_events | awk '$5 == "sample" && $6 == "spin" { print $11 }' | most_common)" \
 		"paths.py:$(grep -n 'the hot line' paths.py | cut -d: -f1)"
 	near "$(sampled '^<module>;spin')" 0.2
 	near "$(sampled '^<module>;squeeze;(zlib_[a-z_]*;)*deflate')" 0.2

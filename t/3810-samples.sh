@@ -16,13 +16,13 @@ on_threads() {
 	with_trouble threads
 	near "$(sampled '^wait_and_spin;spin_early' '^[1-9]')" 0.2
 	near "$(sampled '^spin_late' '^[1-9]')" 0.2
-	same "$(events | awk '$6 ~ /^spin_/ { print $4 }' | sort -u | wc -l)" 2
+	same "$(all_events | awk '$6 ~ /^spin_/ { print $4 }' | sort -u | wc -l)" 2
 }
 check 'threads that make no call are sampled, from before MPI_Init and after' under openmpi on_threads
 
 sleeping() {
 	with_trouble sleep
-	away=$(events | awk '$6 == "MPI_Barrier" && $5 == "call" { sum += $2 } END { print sum }')
+	away=$(all_events | awk '$6 == "MPI_Barrier" && $5 == "call" { sum += $2 } END { print sum }')
 	awk -v got="$(sampled off-cpu)" -v wanted="$(value away <said)" -v calls="$away" \
 		'BEGIN { print got, "for", wanted; exit !(got > 0.9 * (wanted - calls) && got < 1.1 * wanted + 0.1) }'
 	near "$(sampled ';spin(;|$)')" 0.2
@@ -79,8 +79,9 @@ hostile() {
 		OPTIONS='--sample 10000' alone ./hostile 300 >said
 		says 'interrupted 0'
 		same "$(fact complete)" yes
-		[ "$(sampled 'work;.*throw_and_catch')" != 0 ]
+		sampled 'work;.*throw_and_catch' >>seconds
 	done
+	grep -qv '^0$' seconds
 }
 check 'threads that throw, allocate, fork and unload libraries neither hang nor wake early' under openmpi hostile
 

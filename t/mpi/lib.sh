@@ -51,8 +51,13 @@ record() {
 	limited aimsfs record -- "mpirun.$MPI" -n "$@"
 }
 
-events() {
+all_events() {
 	aimsfs cat trace.aims events
+}
+
+# Without samples, which fall by chance and may have a call's name, and without paths.
+events() {
+	all_events | sed -E '/\t(sample|def\tpath)\t/d; s/,path=[0-9]+$//; s/\tpath=[0-9]+$/\t-/'
 }
 
 fact() {

@@ -19,7 +19,7 @@ make_plugins() {
 
 # paths_of NAME: for each such call, its frames as ROUTINE@SITE or `runtime`, outermost first.
 paths_of() {
-	events | awk -v name="$1" '
+	all_events | awk -v name="$1" '
 		function attr(key) { return match("," $12, "," key "=[^,]*") ? substr($12, RSTART + length(key) + 1, RLENGTH - length(key) - 2) : "" }
 		$5 == "def" && $6 == "path" {
 			path[attr("path")] = (attr("parent") ? path[attr("parent")] ";" : "") (attr("code") == "runtime" ? "runtime" : attr("routine") "@" $11)
@@ -29,7 +29,7 @@ paths_of() {
 
 # sampled PATTERN [THREAD-PATTERN]: the seconds of the samples whose stacks match.
 sampled() {
-	events | awk -v pattern="$1" -v thread="${2:-.}" '$5 == "sample" && $4 ~ thread && match($12, /,period=[0-9]+/) {
+	all_events | awk -v pattern="$1" -v thread="${2:-.}" '$5 == "sample" && $4 ~ thread && match($12, /,period=[0-9]+/) {
 		period = substr($12, RSTART + 8, RLENGTH - 8)
 		sum += substr($12, 7, RSTART - 7) ~ pattern ? period : 0
 	} END { print sum / 1e9 }'
