@@ -59,6 +59,75 @@ sums_up() {
 	grep -q '^Still in a-2, after 60% in a' said
 }
 
+# sampled NAME PLAN [PHASE STEPS]: see the fixture.
+sampled() {
+	awk -f "$ROOT/t/fixtures/sampled.awk" -v PLAN="$2" -v TICK=4 -v PHASE="${3:-1}" -v STEPS="${4:-100}" |
+		sort -s -k1,1n -k3,3n | aimsfs pack -o - >"$1.aims"
+}
+
+changed_routines() {
+	aimsfs cat before.aims after.aims diff/before/after/summary | tee said >&2
+	sed -n '/^Sampled routines/,/^$/ s/^  //p' said
+}
+
+# Steps of 12 and 16 ms keep time with the tick, so that counting samples makes eos 4 ms longer, or 8, or none.
+names_the_routine() {
+	local phase
+	for phase in 0.5 1.5 2.5 3.5; do
+		sampled before 'force:8:8 eos:2:2 sum' "$phase"
+		sampled after 'force:8:8 eos:6:6 sum' "$phase"
+		same "$(changed_routines | sed 's/ at [^ ]*//; s/, from.*//')" 'eos() rises by 400 ms'
+	done
+	aimsfs cat before.aims after.aims diff/after/before/summary | grep 'eos().* falls by 400 ms'
+	same "$(aimsfs cat before.aims after.aims diff/before/after/profile | row force | cut -d ' ' -f 1,2)" '- -'
+}
+
+# In steps of 12 ms the tick gives `force` two samples of three, or only one, by its phase alone.
+says_nothing_of_chance() {
+	sampled before 'force:6:6 eos:6:6 sum' 1
+	sampled after 'force:6:6 eos:6:6 sum' 3
+	same "$(aimsfs cat before.aims after.aims diff/before/after/profile | row force | cut -d ' ' -f 5)" -0.800000000
+	same "$(changed_routines)" ''
+	refute grep -E '^  (force|eos)' said
+	# Nodes in step are hit in the same routine by the same tick, so seven samples on each are seven, and not fourteen.
+	sampled before 'force:9.9:9.9 sum' 1
+	sampled after 'force:9.6:9.6 eos:0.3:0.3 sum' 1
+	same "$(changed_routines)" ''
+	sampled before 'force:8:8 eos:2:2 sum' 1 3
+	sampled after 'force:8:8 eos:3:3 sum' 1 3
+	same "$(changed_routines)" ''
+}
+
+names_several_routines() {
+	sampled before 'force:9.1:9.1 eos:2:2 io:3:3 sum' 1 400
+	sampled after 'force:5.1:5.1 eos:5:5 io:3:3 sum' 1 400
+	changed_routines >told
+	same "$(awk '{ print $1, $4, $6 }' told)" $'force() falls about\neos() rises about'
+	awk '{ exit !(NR > 1 || $7 > 1.5 && $7 < 1.7) }' told
+	sampled before 'force:9.1:9.1 solve/a:1:1 solve/b:1:1 solve/c:1:1 sum' 1 400
+	sampled after 'force:9.1:9.1 solve/a:2:2 solve/b:2:2 solve/c:2:2 sum' 1 400
+	same "$(changed_routines | sed 's/ at [^ ]*//; s/, from.*//')" 'solve() rises by 1.2 s'
+}
+
+# Each node draws its samples at random: `flat` 1 s of them, `root` the square root of the nodes, and `rare` next to none.
+sampled_laws() {
+	local size
+	for size in 2 4 8 16 32; do
+		invent "s$size" "p = $size; seed = 7919 * p; noise(); split(\"flat root rare\", names); span = 1 + sqrt(p) / 2
+			for (n = 0; n < p; n++) {
+				for (i = 1; i <= 3; i++)
+					define(0, n, \"path\", \"routine=\" names[i] \",path=\" i)
+				for (t = 0; t < span; t += 0.004) {
+					i = t == 0 && n % 4 == 0 ? 3 : (noise() + 1) / 2 * span < 1 ? 1 : 2
+					line(t, 0, n, \"sample\", names[i], \"-\", \"-\", \"-\", \"-\", \"-\", \"period=4000000,path=\" i)
+				}
+			}"
+	done
+	same "$(aimsfs cat s{2,4,8,16,32}.aims models | awk 'NR > 1 && $1 != "(run)" { printf "%s %s, ", $1, $2 }')" \
+		'root p^(1/2), flat 1, '
+	aimsfs cat s{2,4,8,16,32}.aims predict/64 | row root | awk '{ print; exit !($2 < 4 && 4 < $3 && $5 == "-") }'
+}
+
 scales() {
 	same "$(aimsfs cat c.aims a.aims scaling | awk '{ $1 = $1; print }')" '#nodes span speedup efficiency trace
 4 1.000000000 1.000 1.000 a
@@ -115,6 +184,10 @@ serves_mount() {
 check 'diff/a/b/profile has both sides, by change' differs_by_name
 check 'so have sites and waits' differs_by_site_and_wait
 check 'the summary says what changed, and which findings came and went' sums_up
+check 'it names the one sampled routine that changed, with the exact difference' names_the_routine
+check 'it names none where the tick, or chance, explains the samples' says_nothing_of_chance
+check 'it names routines that change both ways, and the caller of several that change alike' names_several_routines
+check 'sampled routines get growth laws, unless their samples are few' sampled_laws
 check 'scaling gives speed-up and efficiency' scales
 check 'growth laws are recovered from runs with 2% noise, the worst first' recovers_laws
 check 'predict/N is within 5% of the laws, and its range holds them' predicts

@@ -12,7 +12,7 @@
 #define RUN_NAME "(run)"
 
 enum {
-	SAMPLES_MIN = 100,	  /* a routine that has fewer in every run gets no law */
+	SAMPLES_MIN = 25,	  /* a routine that has fewer on a node, in every run, gets no law */
 	SAMPLES_A_HOLDER_MIN = 3, /* with fewer, a node may have the routine and yet no sample of it */
 };
 
@@ -21,7 +21,7 @@ enum measure {
 	MEASURE_HOLDERS, /* how many nodes have it */
 	MEASURE_CALLS,
 	MEASURE_PART,	 /* its part of the span: its own time, over all nodes. The run's is what no name has. */
-	MEASURE_SAMPLES, /* that its time rests on; 0 if it is timed */
+	MEASURE_SAMPLES, /* on one node, since nodes in step share their chance; 0 if it is timed */
 	MEASURES
 };
 
@@ -83,7 +83,8 @@ static void record_sampled(struct study *study, const struct profile_row *row, s
 	if (samples < SAMPLES_A_HOLDER_MIN * holders)
 		holders = (double)BUFFER_ITEMS(&study->runs, struct scaling_run)[index].nodes;
 	record(study, row->name, index,
-	       (double[MEASURES]){(double)row->time / SECOND / holders, holders, [MEASURE_SAMPLES] = samples});
+	       (double[MEASURES]){(double)row->time / SECOND / holders,
+				  holders, [MEASURE_SAMPLES] = samples / holders});
 }
 
 static void drop_rarely_sampled(struct map *subjects)

@@ -1,9 +1,11 @@
 /* What changed from one run to another, in sentences. Times are a node's mean, so that runs of two sizes compare. */
 #include <math.h>
 
+#include "filters/compare/changed.h"
 #include "filters/compare/diff.h"
 #include "filters/diagnosis/diagnosis.h"
 #include "filters/diagnosis/engine.h"
+#include "filters/diagnosis/routine_facts.h"
 #include "filters/diagnosis/survey.h"
 #include "filters/text/units.h"
 
@@ -98,25 +100,57 @@ static void tell_uses(const struct compared_run *sides, struct sink *sink)
 	}
 }
 
-static int tell_names(const struct place *place, const struct compared_run *sides, struct sink *sink)
+static bool is_timed(const struct change *change)
 {
-	struct map changes = MAP_OF(struct change);
-	int result = profile_changes(place, &changes);
-	for (size_t told = 0; result == 0 && told < NAMES_TOLD; told++) {
+	return change && !change->sampled[0] && !change->sampled[1];
+}
+
+static void tell_names(struct map *changes, const struct compared_run *sides, struct sink *sink)
+{
+	for (size_t told = 0; told < NAMES_TOLD; told++) {
 		struct change *largest = NULL;
 		double times[2] = {0};
-		MAP_EACH (&changes, struct change, change) {
+		MAP_EACH (changes, struct change, change) {
 			double before = mean(&sides[0], change->self[0]), after = mean(&sides[1], change->self[1]);
-			if (fabs(after - before) > fabs(times[1] - times[0]))
+			if (is_timed(change) && fabs(after - before) > fabs(times[1] - times[0]))
 				largest = change, times[0] = before, times[1] = after;
 		}
 		if (!largest || !matters(sides, times[1] - times[0]))
 			break;
 		sink_text(sink, told ? "" : "\nThe largest changes in a routine's own time, on the average node:\n");
 		tell_change(word_token(largest->key.name), times, sink);
-		map_remove(&changes, largest);
+		map_remove(changes, largest);
 	}
-	map_free(&changes);
+}
+
+static void tell_routine(const struct changed_routine *routine, const struct compared_run *sides, struct sink *sink)
+{
+	const double *times = routine->times;
+	const struct stack_frame *alone = frame_below(NULL, routine->path->routine, NULL, 0);
+	bool rises = times[1] > times[0], off = routine->path->routine == word_of(ROUTINE_OFF_CPU);
+	sink_print(sink, "  %s %s by %s%s, from about %s to %s%s\n",
+		   off ? "time off the processor" : routine_phrase(sides[rises].survey, alone)->text,
+		   rises ? "rises" : "falls", routine->exact ? "" : "about ",
+		   human_time(fabs(times[1] - times[0])).text, human_time(times[0]).text, human_time(times[1]).text,
+		   routine->exact ? "; no other shows a change" : "");
+}
+
+/* A routine that is a region too is left to its timed figures. */
+static int tell_routines(const struct place *place, const struct map *changes, const struct compared_run *sides,
+			 struct sink *sink)
+{
+	struct buffer changed = {0};
+	int result = changed_routines(place, LEAST_CHANGE * fmax(sides[0].span, sides[1].span), &changed);
+	size_t told = 0;
+	BUFFER_EACH (&changed, struct changed_routine, routine) {
+		if (told == NAMES_TOLD ||
+		    is_timed(map_find(changes, &(struct change_key){routine->path->routine, NULL, NONE})))
+			continue;
+		sink_text(sink,
+			  told++ ? "" : "\nSampled routines that changed by more than chance, on the average node:\n");
+		tell_routine(routine, sides, sink);
+	}
+	buffer_free(&changed);
 	return result;
 }
 
@@ -160,9 +194,11 @@ int diff_summary_file(const struct place *place, struct sink *sink)
 		return -1;
 	tell_spans(sides, sink);
 	tell_uses(sides, sink);
-	if (tell_names(place, sides, sink) < 0)
-		return -1;
+	struct map changes = MAP_OF(struct change);
+	int result = profile_changes(place, &changes) < 0 ? -1 : tell_routines(place, &changes, sides, sink);
+	tell_names(&changes, sides, sink);
+	map_free(&changes);
 	if (sides[0].diagnosis)
 		tell_findings(sides, sink);
-	return 0;
+	return result;
 }

@@ -20,7 +20,7 @@ START_TEST(every_law_is_recovered_from_exact_times)
 		for (int logs = 0; logs <= 2 && (twelfths % 3 == 0 || twelfths % 4 == 0); logs++) {
 			struct law_point points[LAW_SIZES_MIN];
 			for (int i = 0; i < LAW_SIZES_MIN; i++)
-				points[i] = (struct law_point){4 << i, truth(2, 3, twelfths, logs, 4 << i)};
+				points[i] = (struct law_point){4 << i, .time = truth(2, 3, twelfths, logs, 4 << i)};
 			struct law law = law_fit(points, LAW_SIZES_MIN);
 			ck_assert_int_eq(law.twelfths, twelfths);
 			ck_assert_int_eq(law.logs, logs);
@@ -48,7 +48,7 @@ START_TEST(usual_laws_are_recovered_through_noise)
 		struct law_point points[SIZES];
 		for (int i = 0; i < SIZES; i++) {
 			double time = truth(1, usual[_i].factor, usual[_i].twelfths, usual[_i].logs, 4 << i);
-			points[i] = (struct law_point){4 << i, time * (0.98 + 0.04 * erand48(seed))};
+			points[i] = (struct law_point){4 << i, .time = time * (0.98 + 0.04 * erand48(seed))};
 		}
 		struct law law = law_fit(points, SIZES);
 		double next = truth(1, usual[_i].factor, usual[_i].twelfths, usual[_i].logs, 4 << SIZES);
@@ -63,8 +63,8 @@ END_TEST
 
 START_TEST(times_of_zero_give_finite_laws)
 {
-	struct law_point none[] = {{1, 0}, {2, 0}, {4, 0}, {8, 0}, {16, 0}};
-	struct law_point tree[] = {{1, 0}, {2, 1}, {4, 2}, {8, 3}, {16, 4}};
+	struct law_point none[] = {{1, 0, 0}, {2, 0, 0}, {4, 0, 0}, {8, 0, 0}, {16, 0, 0}};
+	struct law_point tree[] = {{1, 0, 0}, {2, 1, 0}, {4, 2, 0}, {8, 3, 0}, {16, 4, 0}};
 	struct law flat = law_fit(none, COUNT(none)), rising = law_fit(tree, COUNT(tree));
 	ck_assert_str_eq(law_formula(&flat)->text, "0");
 	ck_assert_str_eq(law_formula(&rising)->text, "0+1*log2(p)");
