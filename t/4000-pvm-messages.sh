@@ -1,6 +1,7 @@
 #!/bin/bash
 # PVM's messages and groups, against each task's own ledger.
 . "$(dirname "$0")/pvm/lib.sh"
+. "$ROOT/t/mpi/stacks.sh"
 
 all_forms() {
 	exact messages all-forms
@@ -104,11 +105,12 @@ fortran_sites() {
 	record ./echo
 	diff <(grep -n 'call pvmf' "$ECHO" | sed 's/^/echo.f:/; s/: .*//' | sort) <(events | awk '$5 == "call" { print $11 }' | sort -u)
 	same "$(messages)" "3 1 88,1 2 88"
+	same "$(paths_of pvm_barrier | sed 's/^main@[^;]*;//')" "echo@echo.f:$(grep -n pvmfbarrier "$ECHO" | cut -d: -f1)"
 	strip echo
 	record ./echo
 	same "$(events | awk '$5 == "call" { print $11 }' | sort -u | wc -l)" "$(grep -c 'call pvmf' "$ECHO")"
 }
-pvm_check "a Fortran call's site is in the user's program, stripped or not" fortran_sites
+pvm_check "a Fortran call's site and path are in the user's program, stripped or not" fortran_sites
 
 variables() {
 	need gfortran

@@ -64,8 +64,7 @@ pvm_check 'clocks are compared before and after the run' compared_twice
 far_samples() {
 	two_daemons
 	build_task messages
-	limited "${NEAR[@]}" aimsfs record -o out/trace.aims --sample 100 -- ./messages busy 2>said ||
-		{ grep -q libunwind-dev said && skip "libunwind is missing"; }
+	limited "${NEAR[@]}" aimsfs record -o out/trace.aims --sample 100 -- ./messages busy
 	is_exact
 	aimsfs cat trace.aims nodes/1/events | awk '$5 == "sample"' | grep -c keep_busy
 }
