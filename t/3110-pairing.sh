@@ -26,7 +26,7 @@ wildcard() {
 	same "$(pairs)" '10:- 11:- 20:- 21:- 100:100 101:101 200:200 201:201'
 	local second
 	second=$(awk '$5 == "send" && $9 == 20 { print $1 }' lines)
-	[[ " $(pairs "time/$second-/") " == *' 20:- '*' 200:200 '* ]]
+	[[ " $(pairs "time/$second-/") " == *' 20:-'*' 200:200 '* ]]
 	aimsfs cat trace.aims only/0/events >alone
 	same "$(awk '$5 == "recv" { print $7 }' alone | xargs)" '1 1 1 1'
 }

@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <time.h>
 #include <ucontext.h>
@@ -54,7 +55,7 @@ static void sleep_and_spin(void)
 {
 	double wall = seconds_by(CLOCK_MONOTONIC), cpu = seconds_by(CLOCK_THREAD_CPUTIME_ID);
 	for (int i = 0; i < 100; i++) {
-		usleep(3000);
+		syscall(SYS_nanosleep, &(struct timespec){0, 3000000}, NULL); /* libc's would be a call */
 		MPI_Barrier(MPI_COMM_SELF);
 	}
 	spin(NULL);

@@ -22,7 +22,7 @@ const struct word *function_of_symbol(const char *symbol)
 static void remove_all(char *text, const char *start, char last)
 {
 	for (char *at, *end; (at = strstr(text, start)) && (end = strchr(at + strlen(start) - 1, last));)
-		memmove(at, end + 1, strlen(end));
+		memmove(at, end + 1, strlen(end + 1) + 1);
 }
 
 static bool is_operator(const char *text, const char *at)
