@@ -186,6 +186,7 @@ static struct call_type classify(const struct word *word)
 				: pvm ? look_up(pvm_rows, name + 4)
 				      : look_up(foreign_rows, name);
 	type.pvm = pvm;
+	type.openmp = starts_with(name, "omp_");
 	type.foreign = !mpi && !pvm;
 	type.operation = operations[row].operation;
 	return type;

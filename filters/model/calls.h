@@ -100,7 +100,7 @@ struct call_type {
 	bool persistent : 1;  /* only prepares a request: MPI_Send_init, MPI_Bcast_init */
 	bool synchronous : 1; /* MPI_Ssend and its kin */
 	bool buffered : 1;    /* never waits for the receiver: MPI_Bsend, and PVM's sends */
-	bool pvm : 1;
+	bool pvm : 1, openmp : 1;
 	bool foreign : 1; /* neither MPI's nor PVM's, as in an invented or imported trace */
 	bool known : 1;	  /* private: the name has been looked up */
 };
@@ -130,6 +130,12 @@ static inline bool call_synchronizes_window(struct call_type type)
 static inline bool call_is_of_threads(struct call_type type)
 {
 	return type.class >= CALL_THREAD_FORK && type.class <= CALL_THREAD_RELEASE;
+}
+
+/* Whether the thread has nothing to do until another gives it something. */
+static inline bool call_rests(struct call_type type)
+{
+	return type.class == CALL_THREAD_IDLE || type.class == CALL_THREAD_SLEEP || type.class == CALL_THREAD_JOIN;
 }
 
 /* The collective that a `coll` line is part of. A stranger counts as all-to-all. */

@@ -83,7 +83,8 @@ static void take(struct account *account, const struct event *event)
 	struct stay *stay = map_get(&account->stays, &(int64_t){event->thread});
 	enum kind ended = requests_take(&account->requests, event);
 	if (event->kind == KIND_CALL) {
-		take_call(account, stay, event);
+		if (!call_is_of_threads(call_type(event->name))) /* another thread is at work meanwhile */
+			take_call(account, stay, event);
 	} else if (stay->completes && event->time <= stay->end) {
 		enum life_use use = use_of_line(event->kind == KIND_DONE ? ended : event->kind);
 		stay->use = GREATER(stay->use, use);

@@ -73,7 +73,7 @@ static void take_start(struct standing *standing, const struct event *line)
 static void take(struct standing *standing, const struct event *event)
 {
 	requests_take(&standing->requests, event);
-	if (event->kind == KIND_CALL)
+	if (event->kind == KIND_CALL && !call_is_of_threads(call_type(event->name)))
 		take_call(standing, event);
 	else if (event->kind == KIND_SEND || event->kind == KIND_COLL)
 		take_start(standing, event);

@@ -171,7 +171,7 @@ static void leave_barrier(struct builder *builder, struct node_reading *reading,
 					place->depth ? place->teams[place->depth - 1].computing : call->activity,
 					call->activity};
 	place->share.blank = NULL;
-	if ((int64_t)BUFFER_COUNT(&barrier->members, struct barrier_member) >= call->among.size) {
+	if (BUFFER_COUNT(&barrier->members, struct barrier_member) >= (uint64_t)call->among.size) {
 		link_barrier(builder, reading, barrier);
 		map_remove(&work->barriers, barrier);
 	}
@@ -217,7 +217,7 @@ void threads_entry(struct builder *builder, struct node_reading *reading, struct
 	call->among = (struct among_threads){reading->synchronized,
 					     attrs_has(event, ATTR_REPEAT),
 					     object_of(event),
-					     attrs_number(event, ATTR_SIZE, 1),
+					     attrs_number(event, ATTR_SIZE, NONE),
 					     attrs_number(event, ATTR_ROUND, NONE),
 					     {0}};
 	if (!call->among.recorded)
@@ -233,6 +233,7 @@ void threads_entry(struct builder *builder, struct node_reading *reading, struct
 	if (!call->unfinished)
 		call->activity = activity_of_call(&builder->graph->activities, reading->threads[call->thread].region,
 						  call->name, call->site, USE_THREADING);
+	builder->graph->coverage.unfinished -= call->unfinished && call_rests(call->type);
 	bool forks = call->type.class == CALL_THREAD_FORK;
 	if (call->among.round != NONE)
 		call->among.entered = source_here(builder, reading);
@@ -258,10 +259,7 @@ void threads_finalize(struct builder *builder, struct node_reading *reading)
 /* A thread that nobody is seen to wake has only rested. */
 void threads_before_exit(struct node_reading *reading, struct open_call *call)
 {
-	enum call_class class = call->type.class;
-	if (call->among.recorded &&
-	    (class == CALL_THREAD_IDLE || class == CALL_THREAD_SLEEP || class == CALL_THREAD_JOIN) &&
-	    !release_for(reading, call))
+	if (call->among.recorded && call_rests(call->type) && !release_for(reading, call))
 		call->activity = ACTIVITY_IDLE;
 }
 

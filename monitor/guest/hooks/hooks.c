@@ -102,11 +102,27 @@ static bool redirect_symbol(struct object *library, const struct hook *hook)
 	return true;
 }
 
+/* These come before any wrapper can be called, and from the same library as the first wrapper's function. */
+static void find_functions(const struct hooking *hooking)
+{
+	const struct hook *hooks = hooking->set->hooks, *end = hooks + hooking->set->count, *first = hooks;
+	while (first < end && !first->wrapper)
+		first++;
+	if (first == hooks || (first < end && each_object(0, has_wrapper, first)))
+		return;
+	for (const struct hook *hook = hooks; hook < end; hook++) {
+		const ElfW(Sym) *symbol = hook->wrapper ? NULL : object_function(hooking->library, hook->name);
+		if (symbol)
+			*hook->real = (void *)object_address(hooking->library, symbol);
+	}
+}
+
 static void hook_exports(struct hooking *hooking)
 {
+	find_functions(hooking);
 	const char *refused = NULL;
 	for (const struct hook *hook = hooking->set->hooks; hook < hooking->set->hooks + hooking->set->count; hook++)
-		if (!redirect_symbol(hooking->library, hook) && !refused)
+		if (hook->wrapper && !redirect_symbol(hooking->library, hook) && !refused)
 			refused = hook->name;
 	object_close(hooking->library);
 	each_object(old_objects, mend_slots, hooking);

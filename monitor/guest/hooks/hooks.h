@@ -24,8 +24,8 @@
  * A function that the library lacks, or chooses by an IFUNC, is left alone, and its `real` stays NULL. */
 struct hook {
 	const char *name;
-	void *wrapper;
-	void **real; /* gets the library's own function, before the wrapper can be called */
+	void *wrapper; /* NULL only finds the function, for other wrappers of the set to call */
+	void **real;   /* gets the library's own function, before the wrapper can be called */
 };
 
 enum hook_kind {

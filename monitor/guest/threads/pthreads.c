@@ -1,0 +1,126 @@
+/* POSIX threads. A lock is tried first, and a release has a line only if some thread waits, so neither costs a line or
+ * a reading of the clock without contention. */
+#include "monitor/guest/core/safety.h"
+#include "monitor/guest/threads/waits.h"
+
+/* Each takes an object, and at most three more integers or pointers. */
+typedef int pthread_entry(void *, void *, void *, void *);
+
+struct pthread_call {
+	pthread_entry *real;
+	enum thread_name name;
+	uintptr_t site;
+	void *object, *a, *b, *c;
+};
+
+/* clang-format off */
+#define LOCKS(X) \
+	X(pthread_mutex_lock, pthread_mutex_trylock) X(pthread_mutex_timedlock, pthread_mutex_trylock) \
+	X(pthread_mutex_clocklock, pthread_mutex_trylock) \
+	X(pthread_rwlock_rdlock, pthread_rwlock_tryrdlock) X(pthread_rwlock_wrlock, pthread_rwlock_trywrlock)
+#define RELEASES(X) X(pthread_mutex_unlock) X(pthread_rwlock_unlock) X(pthread_cond_signal) X(pthread_cond_broadcast)
+#define WAITS(X) \
+	X(pthread_cond_wait, await_signal) X(pthread_cond_timedwait, await_signal) \
+	X(pthread_cond_clockwait, await_signal) X(pthread_join, await) X(pthread_barrier_wait, await_barrier)
+/* clang-format on */
+
+#define REAL(name, ...) static void *real_##name;
+LOCKS(REAL)
+RELEASES(REAL) WAITS(REAL)
+
+	static struct live_thread *recorded(uintptr_t site)
+{
+	return thread_may_be_ready() && !lies_in(runtime_code, site) && place_is_safe(site, FRAME()) ? thread_ready()
+												     : NULL;
+}
+
+static struct live_thread *begin(const struct pthread_call *call, struct pairs pairs)
+{
+	KEEP_FROM_CANCELLING;
+	return wait_begin(recorded(call->site), call->name, call->site, pairs);
+}
+
+static int run(const struct pthread_call *call, struct live_thread *thread)
+{
+	int result = call->real(call->object, call->a, call->b, call->c);
+	if (thread) {
+		KEEP_FROM_CANCELLING;
+		wait_end(thread);
+	}
+	return result;
+}
+
+/* A thread that is cancelled stays in the crowd, which costs only needless lines. Its call ends with its track. */
+static __attribute__((noinline)) int await(const struct pthread_call *call)
+{
+	crowd_add(call->object, 1);
+	struct live_thread *thread = begin(call, object_pairs((uintptr_t)call->object));
+	if (!thread)
+		crowd_add(call->object, -1);
+	int result = run(call, thread);
+	if (thread)
+		crowd_add(call->object, -1);
+	return result;
+}
+
+static void note_release(enum thread_name name, uintptr_t site, void *object, int64_t time)
+{
+	KEEP_FROM_CANCELLING;
+	release_line(recorded(site), name, site, (uintptr_t)object, time);
+}
+
+static int await_signal(const struct pthread_call *call)
+{
+	if (is_awaited(call->a))
+		note_release(NAME_pthread_mutex_unlock, call->site, call->a, clock_ticks());
+	return await(call);
+}
+
+/* Since 2.23 glibc keeps the arrivals so far and the barrier's size in these two words. */
+static int await_barrier(const struct pthread_call *call)
+{
+	enum { ARRIVALS = 0, SIZE = 2 };
+	const unsigned *words = call->object;
+	struct pairs pairs = object_pairs((uintptr_t)call->object);
+	pairs_add(&pairs, KEY_SIZE, words[SIZE]);
+	pairs_add(&pairs, KEY_ROUND, __atomic_load_n(&words[ARRIVALS], __ATOMIC_RELAXED) / GREATER(words[SIZE], 1));
+	return run(call, begin(call, pairs));
+}
+
+static __attribute__((noinline)) int release(pthread_entry *real, enum thread_name name, uintptr_t site, void *object)
+{
+	int64_t time = clock_ticks();
+	int result = real(object, NULL, NULL, NULL);
+	note_release(name, site, object, time);
+	return result;
+}
+
+#define THE_CALL(name) (&(struct pthread_call){real_##name, NAME_##name, CALLER(), object, a, b, c})
+
+#define LOCK(name, try) \
+	static int wrap_##name(void *object, void *a, void *b, void *c) \
+	{ \
+		int result = try(object); \
+		return UNLIKELY(result == EBUSY) ? await(THE_CALL(name)) : result; \
+	}
+LOCKS(LOCK)
+
+#define RELEASE(name) \
+	static int wrap_##name(void *object) \
+	{ \
+		return UNLIKELY(is_awaited(object)) ? release(real_##name, NAME_##name, CALLER(), object) \
+						    : ((int (*)(void *))real_##name)(object); \
+	}
+RELEASES(RELEASE)
+
+#define WAIT(name, how) \
+	static int wrap_##name(void *object, void *a, void *b, void *c) \
+	{ \
+		return how(THE_CALL(name)); \
+	}
+WAITS(WAIT)
+
+#define HOOK(name, ...) {#name, wrap_##name, &real_##name},
+static const struct hook hooks[] = {LOCKS(HOOK) RELEASES(HOOK) WAITS(HOOK)};
+
+const struct hook_set pthread_hooks = {HOOK_EXPORTS_LATE, libc_marks, hooks, COUNT(hooks)};

@@ -1,0 +1,169 @@
+/* The threads that are recorded: their lives and names. */
+#include "monitor/guest/threads/thread.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "monitor/guest/core/notes.h"
+#include "monitor/guest/threads/team.h"
+#include "monitor/guest/threads/waits.h"
+
+enum { THREADS_RECORDED = 1024 }; /* each takes a file or two */
+
+struct live_thread *all_threads;
+PER_THREAD struct live_thread *this_thread;
+uint32_t thread_labels;
+int64_t tiny_ticks, work_begun;
+struct extent monitor_code, runtime_code;
+
+static bool is_recording;
+static int threads_made;
+static PER_THREAD bool is_helper, is_barred;
+
+/* Programs name a thread once it runs, so this is done again at its end. Any thread may. */
+static void read_name(const struct live_thread *thread)
+{
+	char path[64], name[32] = "";
+	pid_t tid = __atomic_load_n(&thread->tid, __ATOMIC_RELAXED);
+	snprintf(path, sizeof path, "/proc/self/task/%d/comm", tid);
+	if (!tid || !read_start(path, name, sizeof name))
+		return;
+	name[strcspn(name, "\n")] = 0;
+	label_define(thread->name, name);
+}
+
+static struct pairs *define(struct live_thread *thread, enum thread_name name)
+{
+	return &track_line(thread->track, KIND_DEF, clock_ticks(), thread_labels + name, 0)->pairs;
+}
+
+void thread_define_affinity(struct live_thread *thread)
+{
+	KEEP_ERRNO;
+	cpu_set_t cores;
+	if (sched_getaffinity(0, sizeof cores, &cores) < 0)
+		return;
+	int first = 0;
+	while (first < CPU_SETSIZE && !CPU_ISSET(first, &cores))
+		first++;
+	*define(thread, NAME_affinity) = (struct pairs){{KEY_CORES, KEY_CORE}, {CPU_COUNT(&cores), first}};
+}
+
+static struct live_thread *thread_on(struct live_track *track)
+{
+	struct live_thread *thread = track ? calloc(1, sizeof *thread) : NULL;
+	if (!thread)
+		return NULL;
+	*thread = (struct live_thread){track, .name = labels_new(1), .tid = (pid_t)syscall(SYS_gettid)};
+	read_name(thread);
+	*define(thread, NAME_track) =
+		(struct pairs){{KEY_KIND, KEY_NAME, KEY_SYNC}, {thread_labels + NAME_thread, thread->name, 1}};
+	track_publish(track);
+	thread->next = __atomic_load_n(&all_threads, __ATOMIC_RELAXED);
+	while (!__atomic_compare_exchange_n(&all_threads, &thread->next, thread, true, __ATOMIC_RELEASE,
+					    __ATOMIC_RELAXED))
+		;
+	return thread;
+}
+
+static bool may_make(bool for_team)
+{
+	return __atomic_load_n(&is_recording, __ATOMIC_ACQUIRE) && !is_barred && !(probe.mode & MODE_PAUSED) &&
+	       (this_track ? !this_track->depth : for_team || !is_helper);
+}
+
+bool thread_may_be_ready(void)
+{
+	return this_thread ? thread_ready() != NULL : may_make(false);
+}
+
+struct live_thread *thread_make(bool for_team)
+{
+	if (!may_make(for_team))
+		return NULL;
+	KEEP_ERRNO;
+	KEEP_FROM_CANCELLING;
+	is_barred = true; /* for good, if this fails */
+	int made = __atomic_fetch_add(&threads_made, 1, __ATOMIC_RELAXED);
+	if (made == THREADS_RECORDED)
+		TROUBLE("waits between threads are recorded for only the first %d of a process", THREADS_RECORDED);
+	this_thread = made < THREADS_RECORDED ? thread_on(track_get()) : NULL;
+	is_barred = !this_thread;
+	return this_thread;
+}
+
+static void start(void)
+{
+	static const char *const names[] = {
+#define THREAD_TEXT(name) #name,
+		THREAD_NAMES(THREAD_TEXT)};
+	struct clock_reading before = clock_read(), after;
+	thread_labels = labels_of(names, COUNT(names));
+	monitor_code = module_extent((uintptr_t)start);
+	while ((after = clock_read()).nanoseconds - before.nanoseconds < TINY_NANOSECONDS)
+		;
+	tiny_ticks = (after.ticks - before.ticks) * TINY_NANOSECONDS / (after.nanoseconds - before.nanoseconds);
+}
+
+/* Only now may other threads ask for tracks: the first must be the one that started the recording. */
+static void start_track(struct live_track *track)
+{
+	if (!track->thread && !(probe.mode & MODE_SUMMARY))
+		__atomic_store_n(&is_recording, true, __ATOMIC_RELEASE);
+}
+
+static void note_beginning(const char *when)
+{
+	if (strcmp(when, "start") == 0)
+		work_begun = clock_ticks();
+}
+
+static void start_thread(const struct thread_birth *birth)
+{
+	is_helper = birth->is_inner;
+	struct live_thread *thread = thread_ready();
+	if (thread)
+		release_line(thread, NAME_pthread_start, 0, 0, clock_ticks());
+}
+
+static void end_track(struct live_track *track)
+{
+	(void)track;
+	struct live_thread *thread = this_thread;
+	is_barred = true;
+	if (!thread)
+		return;
+	team_unpark(thread);
+	wait_end(thread);
+	if (!thread->in_team && thread_ready())
+		release_line(thread, NAME_pthread_exit, 0, (uintptr_t)pthread_self(), clock_ticks());
+	this_thread = NULL;
+	read_name(thread);
+	__atomic_store_n(&thread->tid, 0, __ATOMIC_RELAXED);
+}
+
+static void end(void)
+{
+	for (const struct live_thread *each = __atomic_load_n(&all_threads, __ATOMIC_ACQUIRE); each; each = each->next)
+		read_name(each);
+}
+
+static void forked(void)
+{
+	is_recording = false;
+	all_threads = this_thread = NULL;
+	threads_made = 0;
+}
+
+const struct source threads_source = {"threads",
+				      HOOK_SETS(&gomp_hooks, &ompt_hooks, &pthread_hooks),
+				      .thread_start = start_thread,
+				      .usage = note_beginning,
+				      .start = start,
+				      .track_start = start_track,
+				      .track_end = end_track,
+				      .forked = forked,
+				      .end = end};

@@ -1,0 +1,119 @@
+#include "monitor/guest/threads/waits.h"
+
+enum { RUN_LINES = 8 }; /* past so many, lines of one name fold together whatever their sites */
+
+struct crowd crowds[1 << CROWD_BITS];
+
+/* A function that ends in a call jumps to it, and then seems to call from the code that ran the function. */
+static uintptr_t site_in_program(const struct live_thread *thread, uintptr_t site)
+{
+	if (!lies_in(monitor_code, site) && !lies_in(runtime_code, site))
+		return site;
+	return thread->depth ? thread->members[thread->depth - 1].site : 0;
+}
+
+/* The call outlives our frame, and is never taken for one that a longjmp has left. */
+struct call *wait_open(struct live_thread *thread)
+{
+	struct thread_wait *wait = &thread->wait;
+	thread->busy = true;
+	struct call *call = thread->call =
+		call_open(thread->track, thread_labels + wait->name, site_in_program(thread, wait->site), UINTPTR_MAX);
+	thread->busy = false;
+	wait->site = call->site;
+	call->line->pairs = wait->pairs;
+	return call;
+}
+
+struct live_thread *wait_begin(struct live_thread *thread, enum thread_name name, uintptr_t site, struct pairs pairs)
+{
+	if (!thread)
+		return NULL;
+	thread->wait = (struct thread_wait){name, site, pairs, false};
+	struct call *call = wait_open(thread);
+	if (name >= NAME_pthread_cond_wait && name <= NAME_pthread_cond_clockwait)
+		call->line->tag = LINE_MAY_OUTLIVE;
+	call_run(call);
+	return thread;
+}
+
+static struct line *line_like(struct line *first, const struct line *line)
+{
+	for (struct line *earlier = first; earlier < line; earlier++)
+		if (earlier->name == line->name && (earlier->site == line->site || line - first >= RUN_LINES))
+			return earlier;
+	return NULL;
+}
+
+/* Tiny waits that follow each other become one line for each name and site. These lie end to end at the run's start. */
+static void fold(struct live_thread *thread, const struct call *call)
+{
+	struct live_track *track = thread->track;
+	struct line *line = call->line, *first = line_numbered(track, thread->run.first);
+	bool folds = earns_folding(&thread->run.credit, call->end - thread->run.latest);
+	thread->run.latest = call->end;
+	if (!folds || line == &call->spare || call->ordinal + 1 != next_ordinal(track))
+		return;
+	if (!first || thread->run.end != call->ordinal || call->end - first->time > FOLD_SPAN * tiny_ticks) {
+		thread->run.first = call->ordinal;
+		first = line;
+	}
+	struct line *total = line_like(first, line);
+	if (total) {
+		total->dur += line->dur;
+		total->pairs.values[0]++;
+		track->count--;
+	} else {
+		line->pairs = (struct pairs){{KEY_REPEAT}, {1}};
+	}
+	for (line = first + 1; line < track->live->lines + track->count; line++)
+		line->time = line[-1].time + line[-1].dur;
+	thread->run.end = next_ordinal(track);
+	track_publish(track);
+}
+
+void wait_finish(struct live_thread *thread)
+{
+	struct call *call = thread->call;
+	if (!call)
+		return;
+	thread->call = NULL;
+	call_return(call);
+	call_finish(call);
+}
+
+void wait_end(struct live_thread *thread)
+{
+	const struct call *call = thread ? thread->call : NULL;
+	if (!call)
+		return;
+	wait_finish(thread);
+	fold(thread, call);
+}
+
+static void past_line(struct live_thread *thread, struct thread_wait wait, int64_t start, bool lasts)
+{
+	thread->wait = wait;
+	struct call *call = wait_open(thread);
+	int64_t end = lasts ? call->start : start;
+	thread->call = NULL;
+	call->line->time = call->start = start;
+	call_return(call);
+	call->end = end;
+	call_finish(call);
+	fold(thread, call);
+}
+
+void wait_past(struct live_thread *thread, enum thread_name name, uintptr_t site, uintptr_t object, int64_t start)
+{
+	past_line(thread, (struct thread_wait){name, site, object_pairs(object), false}, start, true);
+}
+
+void release_line(struct live_thread *thread, enum thread_name name, uintptr_t site, uintptr_t object, int64_t time)
+{
+	if (thread)
+		past_line(thread,
+			  (struct thread_wait){name, site, object ? object_pairs(object) : (struct pairs){.keys = {0}},
+					       false},
+			  time, false);
+}

@@ -1,0 +1,68 @@
+/* The lines of a wait, and of the release that ends another thread's. */
+#pragma once
+
+#include <pthread.h>
+
+#include "monitor/guest/threads/thread.h"
+
+static inline void cancelling_restore(const int *state)
+{
+	pthread_setcancelstate(*state, NULL);
+}
+
+static inline int cancelling_stop(void)
+{
+	int state;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+	return state;
+}
+/* Until the end of the block. Writing a file is a cancellation point, and taking a lock must not become one. */
+#define KEEP_FROM_CANCELLING \
+	__attribute__((cleanup(cancelling_restore), unused)) const int cancelling = cancelling_stop()
+
+/* Opens the call of `thread->wait`, and leaves it to the caller to run. The thread must be ready. */
+struct call *wait_open(struct live_thread *);
+
+/* Gives the thread, so that `wait_end(wait_begin(thread_ready(), ...))` works. Both take NULL. */
+struct live_thread *wait_begin(struct live_thread *, enum thread_name, uintptr_t site, struct pairs);
+void wait_end(struct live_thread *);
+
+/* Ends the open call, if there is one, and never folds it. */
+void wait_finish(struct live_thread *);
+
+/* For a wait that is known to be one only afterwards. It began at `start`, and ends now. */
+void wait_past(struct live_thread *, enum thread_name, uintptr_t site, uintptr_t object, int64_t start);
+
+/* A call of no length at `time`, which lets those go that wait for the object, if it is not 0. */
+void release_line(struct live_thread *, enum thread_name, uintptr_t site, uintptr_t object, int64_t time);
+
+/* A number that stands for the object, and does not give its address away. */
+static inline struct pairs object_pairs(uintptr_t object)
+{
+	return (struct pairs){{KEY_OBJECT}, {(int64_t)(hash_with(probe.part, object) >> 33)}};
+}
+
+/* What is known of the objects whose addresses fall together here. Any thread may use it. */
+struct crowd {
+	_Alignas(64) int count; /* of the threads that wait; for a lock that cannot be tried, with its holder */
+	int64_t acquired;	/* under OMPT: when one last got such a lock after a wait */
+};
+
+enum { CROWD_BITS = 9 };
+extern struct crowd crowds[1 << CROWD_BITS];
+
+static inline struct crowd *crowd_of(const volatile void *object)
+{
+	return &crowds[(uintptr_t)object * 0x9e3779b97f4a7c15 >> (64 - CROWD_BITS)];
+}
+
+/* Gives the count before. */
+static inline int crowd_add(const volatile void *object, int step)
+{
+	return __atomic_fetch_add(&crowd_of(object)->count, step, __ATOMIC_RELAXED);
+}
+
+static inline bool is_awaited(const volatile void *object)
+{
+	return __atomic_load_n(&crowd_of(object)->count, __ATOMIC_RELAXED) > 0;
+}

@@ -1,0 +1,37 @@
+/* For programs that time their own waits. Each prints lines of a pattern and seconds. */
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+static double now(void)
+{
+	struct timespec time;
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+static inline __attribute__((always_inline)) void spin(double milliseconds)
+{
+	for (double end = now() + milliseconds / 1e3; now() < end;)
+		for (volatile int i = 0; i < 200; i++)
+			;
+}
+
+struct mode {
+	const char *name;
+	void (*run)(void);
+};
+
+/* Runs the modes that the arguments name. The table ends with a row of zeros. */
+static int run_modes(int argc, char **argv, const struct mode *modes)
+{
+	int provided;
+	MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+	for (int i = 1; i < argc; i++)
+		for (const struct mode *mode = modes; mode->name; mode++)
+			if (strcmp(mode->name, argv[i]) == 0)
+				mode->run();
+	return MPI_Finalize();
+}

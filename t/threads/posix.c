@@ -1,0 +1,136 @@
+/* POSIX threads that wait for each other in each way. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#include <errno.h>
+#include <pthread.h>
+
+#include "own.h"
+
+enum { STEPS = 10 };
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_rwlock_t rwlock = PTHREAD_RWLOCK_INITIALIZER;
+static pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
+static pthread_barrier_t barrier;
+static double waited, released, arrived[STEPS][2];
+static int ready;
+
+static void in_pair(void *(*function)(void *))
+{
+	pthread_t other;
+	pthread_create(&other, NULL, function, &other);
+	pthread_setname_np(other, "partner");
+	function(NULL);
+	pthread_join(other, NULL);
+}
+
+static void *take_turns(void *is_second)
+{
+	(void)is_second;
+	for (int step = 0; step < STEPS; step++) {
+		double asked = now();
+		pthread_mutex_lock(&mutex);
+		waited += released > asked ? released - asked : 0;
+		spin(8);
+		released = now();
+		pthread_mutex_unlock(&mutex);
+		spin(1);
+	}
+	return NULL;
+}
+
+static void contended(void)
+{
+	in_pair(take_turns);
+	printf("thread-lock %.6f\n", waited);
+}
+
+static void *meet(void *is_second)
+{
+	for (int step = 0; step < STEPS; step++) {
+		spin(is_second ? 12 : 2);
+		arrived[step][!!is_second] = now();
+		pthread_barrier_wait(&barrier);
+	}
+	return NULL;
+}
+
+static void uneven(void)
+{
+	double sum = 0;
+	pthread_barrier_init(&barrier, NULL, 2);
+	in_pair(meet);
+	for (const double *at = *arrived; at < *arrived + 2 * STEPS; at += 2)
+		sum += at[0] > at[1] ? at[0] - at[1] : at[1] - at[0];
+	printf("thread-barrier %.6f\n", sum);
+}
+
+static void free_locks(void)
+{
+	for (int i = 0; i < 1000; i++) {
+		pthread_mutex_lock(&mutex);
+		pthread_cond_signal(&condition);
+		pthread_mutex_unlock(&mutex);
+		pthread_rwlock_rdlock(&rwlock);
+		pthread_rwlock_unlock(&rwlock);
+	}
+}
+
+static void unlock(void *unused)
+{
+	(void)unused;
+	pthread_mutex_unlock(&mutex);
+}
+
+static void *sleep_on(void *unused)
+{
+	pthread_mutex_lock(&mutex);
+	pthread_cleanup_push(unlock, unused);
+	for (ready++;;)
+		pthread_cond_wait(&condition, &mutex);
+	pthread_cleanup_pop(1);
+	return NULL;
+}
+
+/* One sleeper is cancelled, and the other outlives the program. */
+static void sleepers(void)
+{
+	pthread_t threads[2];
+	void *result;
+	for (int i = 0; i < 2; i++)
+		pthread_create(&threads[i], NULL, sleep_on, NULL);
+	for (int seen = 0; seen < 2; pthread_mutex_unlock(&mutex)) {
+		spin(1);
+		pthread_mutex_lock(&mutex);
+		seen = ready;
+	}
+	spin(100);
+	pthread_cond_broadcast(&condition);
+	pthread_cancel(*threads);
+	pthread_join(*threads, &result);
+	printf("cancelled %d\n", result == PTHREAD_CANCELED);
+}
+
+static void errors(void)
+{
+	pthread_mutex_t checked = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP, plain = PTHREAD_MUTEX_INITIALIZER;
+	struct timespec past = {1, 0};
+	errno = EDOM;
+	pthread_mutex_lock(&checked);
+	pthread_mutex_lock(&plain);
+	pthread_rwlock_wrlock(&rwlock);
+	int results[] = {pthread_mutex_lock(&checked), pthread_mutex_timedlock(&plain, &past),
+			 pthread_rwlock_rdlock(&rwlock), pthread_cond_timedwait(&condition, &checked, &past),
+			 pthread_join(pthread_self(), NULL)};
+	int error = errno;
+	for (size_t i = 0; i < sizeof results / sizeof *results; i++)
+		printf("result %zu %d, errno %d\n", i, results[i], error);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct mode modes[] = {{"contended", contended}, {"uneven", uneven}, {"free", free_locks},
+					    {"sleepers", sleepers},   {"errors", errors}, {0}};
+	return run_modes(argc, argv, modes);
+}
