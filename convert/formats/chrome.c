@@ -6,6 +6,7 @@
 #include "convert/common/steps.h"
 #include "convert/common/text.h"
 #include "convert/formats/formats.h"
+#include "filters/model/cut.h"
 #include "filters/model/spans.h"
 #include "filters/text/quote.h"
 #include "monitor/trace/event/sample.h"
@@ -95,9 +96,20 @@ static bool put_counters(struct sink *sink, const struct export_step *step)
 	return any;
 }
 
+static void name_thread(struct sink *sink, const struct event *track)
+{
+	sink_print(sink,
+		   ",\n{\"ph\":\"M\",\"pid\":%d,\"tid\":%d,\"name\":\"thread_name\",\"args\":{\"name\":", track->node,
+		   track->thread);
+	put_word(sink, attrs_word(track, ATTR_NAME));
+	sink_text(sink, "}}");
+}
+
 static void put_line(struct sink *sink, const struct export_step *step)
 {
 	const struct event *line = step->line;
+	if (event_defines(line, "track") && attrs_word(line, ATTR_NAME))
+		name_thread(sink, line);
 	if (line->kind == KIND_DEF || put_counters(sink, step))
 		return;
 	start_event(sink, "i", kind_names[line->kind], step, step->time);

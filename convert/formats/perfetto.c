@@ -7,6 +7,7 @@
 #include "convert/common/stacks.h"
 #include "convert/common/steps.h"
 #include "convert/formats/formats.h"
+#include "filters/model/cut.h"
 
 /* Field numbers, by message. */
 enum { TRACE_PACKET = 1 };
@@ -122,7 +123,7 @@ static void put_packet(struct perfetto *out, unsigned field, unsigned flags)
 
 enum track_use { TRACK_OF_SLICES, TRACK_OF_COUNTS, TRACK_OF_SAMPLES };
 
-/* `series` is NULL for the thread's own track. */
+/* For the thread's own track, `series` is its name or NULL. A track may be described anew. */
 static void put_track(struct perfetto *out, uint64_t uuid, size_t index, enum track_use use, const struct word *series)
 {
 	const struct track *track = &out->trace->tracks[index];
@@ -219,6 +220,8 @@ static int put_step(void *context, const struct export_step *step)
 	uint64_t track = FIRST_THREAD_TRACK + step->track;
 	if (step->type == STEP_END) {
 		put_event(out, SLICE_END, step->time, track);
+	} else if (step->line && event_defines(step->line, "track")) {
+		put_track(out, track, step->track, TRACK_OF_SLICES, attrs_word(step->line, ATTR_NAME));
 	} else if (step->line && step->line->kind == KIND_SAMPLE) {
 		put_sample(out, step);
 	} else if (step->line && step->line->kind != KIND_DEF && !put_counters(out, step)) {

@@ -76,6 +76,19 @@ static OTF2_RegionRole role_of(struct call_type type)
 		[SHAPE_ALL_TO_ALL] = OTF2_REGION_ROLE_COLL_ALL2ALL, [SHAPE_SCAN] = OTF2_REGION_ROLE_COLL_OTHER,
 		[SHAPE_NEIGHBOUR] = OTF2_REGION_ROLE_COLL_OTHER,
 	};
+	static const OTF2_RegionRole of_threads[] = {
+		[CALL_THREAD_FORK] = OTF2_REGION_ROLE_PARALLEL,
+		[CALL_THREAD_IDLE] = OTF2_REGION_ROLE_ARTIFICIAL,
+		[CALL_THREAD_CLOSE] = OTF2_REGION_ROLE_IMPLICIT_BARRIER,
+		[CALL_THREAD_BARRIER] = OTF2_REGION_ROLE_BARRIER,
+		[CALL_THREAD_TASKS] = OTF2_REGION_ROLE_TASK_WAIT,
+		[CALL_THREAD_LOCK] = OTF2_REGION_ROLE_CRITICAL,
+		[CALL_THREAD_SLEEP] = OTF2_REGION_ROLE_WRAPPER,
+		[CALL_THREAD_JOIN] = OTF2_REGION_ROLE_THREAD_WAIT,
+		[CALL_THREAD_RELEASE] = OTF2_REGION_ROLE_WRAPPER,
+	};
+	if (call_is_of_threads(type))
+		return of_threads[type.class];
 	if (type.class == CALL_COLLECTIVE)
 		return collectives[type.shape];
 	if (type.class == CALL_SEND || type.class == CALL_RECV || type.class == CALL_SENDRECV)
@@ -88,6 +101,8 @@ static OTF2_RegionRole role_of(struct call_type type)
 /* OTF2 knows no PVM, and viewers draw only MPI's messages, so PVM's calls pass as MPI's. */
 static OTF2_Paradigm paradigm_of(struct call_type type)
 {
+	if (call_is_of_threads(type))
+		return type.openmp ? OTF2_PARADIGM_OPENMP : OTF2_PARADIGM_PTHREAD;
 	return call_is_aside(type) ? OTF2_PARADIGM_NONE : OTF2_PARADIGM_MPI;
 }
 

@@ -60,7 +60,7 @@ ON(Location,
 ON(Region,
    (OTF2_RegionRef id, OTF2_StringRef name, OTF2_StringRef canonical, OTF2_StringRef description, OTF2_RegionRole role,
     OTF2_Paradigm paradigm, OTF2_RegionFlag flags, OTF2_StringRef file, uint32_t line, uint32_t last_line),
-   DEFINED_REGION, name, .code = {file, line, .paradigm = paradigm})
+   DEFINED_REGION, name, .code = {file, line, paradigm, .role = role})
 ON(Comm, (OTF2_CommRef id, OTF2_StringRef name, OTF2_GroupRef group, OTF2_CommRef parent, OTF2_CommFlag flags),
    DEFINED_COMM, name, .parent = group, .comm.derived = parent != OTF2_UNDEFINED_COMM)
 ON(InterComm,

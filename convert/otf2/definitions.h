@@ -52,6 +52,7 @@ struct definition {
 			OTF2_StringRef file;
 			uint32_t line;
 			OTF2_Paradigm paradigm;
+			OTF2_RegionRole role;
 			bool is_call;
 		} code; /* a region or a source position */
 		struct {

@@ -27,6 +27,7 @@ struct emitter emitter_on(struct catalog *catalog)
 void emitter_free(struct emitter *emitter)
 {
 	OTF2_AttributeList_Delete(emitter->attributes);
+	buffer_free(&emitter->forks);
 	map_free(&emitter->operations);
 	issued_free(&emitter->issued);
 }
@@ -35,6 +36,7 @@ void emitter_turn(struct emitter *emitter, OTF2_EvtWriter *writer)
 {
 	emitter->writer = writer;
 	emitter->sampled = NULL;
+	emitter->forks.length = 0;
 	map_free(&emitter->operations);
 	issued_free(&emitter->issued);
 }
@@ -365,9 +367,27 @@ static void put_line(struct emitter *emitter, const struct export_step *step)
 	OTF2_EvtWriter_ParameterString(AT(step), parameter, catalog_string(emitter->catalog, line->name));
 }
 
+static void put_fork(struct emitter *emitter, const struct export_step *step)
+{
+	*BUFFER_PUSH(&emitter->forks, int64_t) = attrs_number(step->line, ATTR_TEAM, NONE);
+	OTF2_EvtWriter_ThreadFork(AT(step), OTF2_PARADIGM_OPENMP, (uint32_t)attrs_number(step->line, ATTR_SIZE, 1));
+}
+
+static void put_join(struct emitter *emitter, const struct export_step *step)
+{
+	size_t count = BUFFER_COUNT(&emitter->forks, int64_t);
+	if (!count ||
+	    BUFFER_ITEMS(&emitter->forks, int64_t)[count - 1] != attrs_number(&step->slice->line, ATTR_TEAM, NONE))
+		return;
+	emitter->forks.length -= sizeof(int64_t);
+	OTF2_EvtWriter_ThreadJoin(AT(step), OTF2_PARADIGM_OPENMP);
+}
+
 static void put_begin(struct emitter *emitter, const struct export_step *step)
 {
 	const struct event *line = step->line;
+	if (line->kind == KIND_CALL && call_type(line->name).class == CALL_THREAD_FORK)
+		put_fork(emitter, step);
 	struct event read = event_blank(line->kind, step->node, step->time);
 	read.name = line->kind == KIND_FLUSH ? word_of("flush") : line->name;
 	read.dur = line->kind == KIND_ENTER ? 0 : line->dur;
@@ -392,6 +412,8 @@ static void put_end(struct emitter *emitter, const struct export_step *step)
 	else if (begin->dur != read.dur)
 		emitter_add_number(emitter, column_attributes[COLUMN_DUR], begin->dur);
 	OTF2_EvtWriter_Leave(AT(step), catalog_region(emitter->catalog, begin));
+	if (begin->kind == KIND_CALL && call_type(begin->name).class == CALL_THREAD_CLOSE)
+		put_join(emitter, step);
 }
 
 void emitter_step(struct emitter *emitter, const struct export_step *step)

@@ -12,6 +12,7 @@ struct emitter {
 	struct map operations;		/* that have begun */
 	struct issued issued;
 	uint64_t transfers;
+	struct buffer forks;		   /* of int64_t: the teams that the location leads now */
 	const struct stack_frame *sampled; /* the latest sample's stack */
 };
 

@@ -34,6 +34,7 @@ void lines_init(struct lines *lines, const struct ranks *ranks, struct writer *w
 				.awaited = MAP_OF(struct waiting),
 				.frames_numbered = SET_OF(const struct stack_frame *),
 				.frames_defined = SET_OF(const struct stack_frame *)};
+	teams_init(&lines->teams);
 }
 
 static void count_reason(struct map *reasons, const char *what)
@@ -64,6 +65,7 @@ void lines_finish(struct lines *lines)
 	report(lines->writer, "left-out", &lines->left_out);
 	report(lines->writer, "mended", &lines->mended);
 	paged_free(&lines->queue);
+	teams_free(&lines->teams);
 	nesting_free(&lines->frames);
 	buffer_free(&lines->completions);
 	map_free(&lines->frames_numbered);
@@ -295,6 +297,7 @@ void lines_leave(struct lines *lines, const struct definition *region, OTF2_Attr
 
 void lines_end_location(struct lines *lines)
 {
+	teams_end_location(lines);
 	while (nesting_depth(&lines->frames)) {
 		/* Tracers that write their archive from within MPI_Finalize never see it return. */
 		struct event *call = lines_call(lines);

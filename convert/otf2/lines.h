@@ -6,7 +6,7 @@
 #pragma once
 
 #include "convert/otf2/ranks.h"
-#include "monitor/base/paged.h"
+#include "monitor/base/paged_map.h"
 #include "monitor/trace/event/nesting.h"
 
 struct writer;
@@ -21,7 +21,29 @@ struct import_frame {
 };
 
 /* What a held line waits for. */
-enum awaited_record { AWAIT_REQUEST, AWAIT_COLLECTIVE, AWAIT_IO };
+enum awaited_record { AWAIT_REQUEST, AWAIT_COLLECTIVE, AWAIT_IO, AWAIT_TEAM_SITE, AWAIT_BARRIER, AWAIT_JOIN };
+
+struct open_team {
+	uint64_t place; /* among the known */
+	int64_t round;
+	const struct word *site;
+	bool leads;
+};
+
+struct suspended_barrier {
+	bool waits; /* else the task began outside any */
+	const struct word *site;
+};
+
+/* For records_threads.c. All but the maps is the location's. */
+struct import_teams {
+	struct paged_map counts, known;
+	struct buffer open, suspended;
+	int64_t forked, wanted; /* when it forked a team that has yet to begin, or NONE; and with how many threads */
+	int64_t idle_since;
+	uint64_t joining;
+	bool defined; /* it has its `def track` line */
+};
 
 struct lines {
 	const struct definitions *all;
@@ -46,6 +68,7 @@ struct lines {
 	struct map awaited;
 	struct map frames_numbered; /* as frame_number has them, for the whole archive */
 	struct map frames_defined;  /* on this location */
+	struct import_teams teams;
 };
 
 void lines_init(struct lines *, const struct ranks *, struct writer *);
@@ -95,6 +118,13 @@ int64_t lines_path(struct lines *, const struct stack_frame *);
 /* `path` is that of the caller, or NULL. */
 void lines_enter(struct lines *, const struct definition *region, const struct stack_frame *path, OTF2_AttributeList *);
 void lines_leave(struct lines *, const struct definition *region, OTF2_AttributeList *);
+
+void teams_init(struct import_teams *);
+void teams_free(struct import_teams *);
+void teams_end_location(struct lines *);
+
+/* Hears of each region's entry and exit. True if it is a team's barrier, which needs no line of its own. */
+bool teams_take_region(struct lines *, const struct definition *region, bool entering);
 
 /* The callbacks for all records, which take a `struct lines`. The caller deletes them. */
 OTF2_EvtReaderCallbacks *records_callbacks(void);

@@ -8,7 +8,6 @@
 	X(Unknown) X(MeasurementOnOff) X(MpiRequestTest) X(CommCreate) X(CommDestroy) X(ProgramEnd) \
 	X(OmpFork) X(OmpJoin) X(OmpAcquireLock) X(OmpReleaseLock) X(OmpTaskCreate) X(OmpTaskSwitch) X(OmpTaskComplete) \
 	X(RmaWaitChange) X(RmaOpTest) \
-	X(ThreadFork) X(ThreadJoin) X(ThreadTeamBegin) X(ThreadTeamEnd) X(ThreadAcquireLock) X(ThreadReleaseLock) \
 	X(ThreadTaskCreate) X(ThreadTaskSwitch) X(ThreadTaskComplete) X(ThreadCreate) X(ThreadBegin) X(ThreadWait) \
 	X(ThreadEnd) X(IoCreateHandle) X(IoDestroyHandle) X(IoDuplicateHandle) X(IoSeek) X(IoChangeStatusFlags) \
 	X(IoDeleteFile) X(IoOperationTest) X(IoAcquireLock) X(IoReleaseLock) X(IoTryLock)
@@ -28,6 +27,7 @@ OTF2_EvtReaderCallbacks *records_callbacks(void)
 						    (OTF2_EvtReaderCallback_##what)(void (*)(void))on_##what);
 	LEFT_OUT(TAKE_START)
 	records_of_code(callbacks);
+	records_of_threads(callbacks);
 	records_of_messages(callbacks);
 	records_of_transfers(callbacks);
 	return callbacks;

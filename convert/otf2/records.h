@@ -29,5 +29,6 @@ static inline int64_t record_bytes(uint64_t bytes)
 
 /* Each sets the callbacks of one family. */
 void records_of_code(OTF2_EvtReaderCallbacks *);
+void records_of_threads(OTF2_EvtReaderCallbacks *);
 void records_of_messages(OTF2_EvtReaderCallbacks *);
 void records_of_transfers(OTF2_EvtReaderCallbacks *);

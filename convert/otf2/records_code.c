@@ -16,6 +16,8 @@ static void crossed(struct lines *lines, OTF2_AttributeList *attributes, OTF2_Re
 	const struct definition *region = defined(lines->all, DEFINED_REGION, id);
 	if (!region)
 		lines_leave_out(lines, "records of undefined regions");
+	else if (teams_take_region(lines, region, entering))
+		return;
 	else if (entering)
 		lines_enter(lines, region, path && path->flags & FRAME_CALL ? path->caller : path, attributes);
 	else

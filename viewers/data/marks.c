@@ -73,7 +73,7 @@ static int add_wait(const struct interval *wait, void *context)
 		.start = wait->from,
 		.end = wait->until,
 		.track = (int32_t)track_of(gathering->trace, wait->node, wait->thread),
-		.other = first_track(gathering->trace, wait->peer),
+		.other = (int32_t)track_of(gathering->trace, wait->peer, wait->peer_thread),
 		.name = wait->code.name,
 		.site = wait->code.site,
 		.pattern = word_of(use_names[wait->use]),

@@ -29,6 +29,7 @@ struct interval {
 	enum use use;
 	int64_t from, until; /* from < until */
 	struct code code;
+	int32_t peer_thread; /* for a wait */
 };
 
 /* Returns -1 with a fault to stop the walk. */

@@ -6,7 +6,7 @@
 struct stretch_piece {
 	size_t activity;
 	enum use use;
-	int32_t peer; /* a node */
+	int32_t peer, peer_thread;
 	int64_t from, until;
 	bool resumes; /* an earlier piece has counted for it */
 };
@@ -64,6 +64,7 @@ static inline int visit_step(const struct piece_walk *walk, const struct step *s
 		if (wait->target->flags & EDGE_DATA && *sent < split)
 			split = GREATER(*sent, wait->from);
 		piece.peer = walk->graph->partition.trace->tracks[wait->target->peer].node;
+		piece.peer_thread = walk->graph->partition.trace->tracks[wait->target->peer].thread;
 		result = visit_piece(walk, piece, WAIT_WRONG_ORDER, split, wait->until);
 		result = result ? result : visit_piece(walk, piece, wait->target->use, wait->from, split);
 	}
@@ -154,7 +155,8 @@ static int tell_wait(const struct piece_walk *walk, const struct stretch_piece *
 				piece->use,
 				piece->from,
 				piece->until,
-				activity_at(&walk->graph->activities, piece->activity)->key.code};
+				activity_at(&walk->graph->activities, piece->activity)->key.code,
+				piece->peer_thread};
 	return caller->visit(&wait, caller->context);
 }
 
