@@ -129,9 +129,9 @@ sampled_laws() {
 }
 
 scales() {
-	same "$(aimsfs cat c.aims a.aims scaling | awk '{ $1 = $1; print }')" '#nodes span speedup efficiency trace
-4 1.000000000 1.000 1.000 a
-8 0.200000000 5.000 2.500 c'
+	same "$(aimsfs cat c.aims a.aims scaling | awk '{ $1 = $1; print }')" '#nodes span speedup efficiency trace computation
+4 1.000000000 1.000 1.000 a 1.000
+8 0.200000000 5.000 2.500 c 1.000'
 }
 
 recovers_laws() {

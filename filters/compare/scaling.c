@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "monitor/trace/trace.h"
+#include "filters/replay/predict/predict.h"
 
 void scaling_runs(const struct place *place, struct buffer *runs)
 {
@@ -44,17 +44,34 @@ size_t scaling_points(const struct buffer *runs, const double *values, struct la
 	return count;
 }
 
+/* The computing of all threads together, or NaN with a fault. */
+static double useful_time(const struct scaling_run *run)
+{
+	const struct efficiency *efficiency = efficiency_of((struct trace *)run->trace);
+	return efficiency ? (double)efficiency->mean_computing * efficiency->threads : NAN;
+}
+
 int scaling_table(const struct place *place, struct table *table)
 {
 	struct buffer runs = {0};
 	scaling_runs(place, &runs);
-	table_begin(table, TABLE_ALIGNED, "nodes span speedup efficiency trace");
+	double base = 0, repeats = 0;
+	BUFFER_EACH (&runs, struct scaling_run, run) {
+		if (isnan(useful_time(run))) {
+			buffer_free(&runs);
+			return -1;
+		}
+		if (run->nodes == BUFFER_ITEMS(&runs, struct scaling_run)->nodes)
+			base += (useful_time(run) - base) / ++repeats;
+	}
+	table_begin(table, TABLE_ALIGNED, "nodes span speedup efficiency trace computation");
 	BUFFER_EACH (&runs, struct scaling_run, run) {
 		table_integer(table, run->nodes);
 		table_seconds(table, run->span);
 		table_real(table, run->speedup, 3);
 		table_real(table, run->efficiency, 3);
 		table_text(table, run->name);
+		table_real(table, useful_time(run) ? base / useful_time(run) : NAN, 3);
 	}
 	buffer_free(&runs);
 	return 0;

@@ -13,7 +13,8 @@ static double excused(const struct costs *causes)
 {
 	double time = 0;
 	COSTS_EACH (causes, row)
-		time += row->key.use == USE_SETUP || row->key.use == USE_PAUSED ? row->time : 0;
+		if (row->key.use == USE_SETUP || row->key.use == USE_PAUSED)
+			time += row->time - (row->key.pattern == WAIT_THREAD_SLEEP ? row->direct : 0);
 	return time;
 }
 
@@ -42,7 +43,7 @@ static int run_fact(struct trace *trace, const struct survey *survey, struct sin
 	fact_seconds(sink, "excused", excused(causes));
 	fact_seconds(sink, "transfer", survey->spent[USE_TRANSFER]);
 	fact_seconds(sink, "io", survey->spent[USE_IO]);
-	fact_seconds(sink, "other", survey->spent[USE_OTHER]);
+	fact_seconds(sink, "other", (double)survey->spent[USE_OTHER] + survey->spent[USE_THREADING]);
 	fact_seconds(sink, "monitoring", survey->monitoring);
 	fact_seconds(sink, "queueing", queueing);
 	fact_integer(sink, "pieces", survey->pieces);
@@ -159,8 +160,8 @@ static int kernel_fact(struct trace *trace, const struct survey *survey, struct 
 
 int facts_file(struct trace *trace, struct sink *sink)
 {
-	static facts_part *const parts[] = {run_fact,	 coverage_fact, graph_fact, hub_fact,	host_facts,
-					    kernel_fact, hotspot_fact,	stop_facts, place_facts};
+	static facts_part *const parts[] = {run_fact,	 coverage_fact, graph_fact, hub_fact,	 host_facts,
+					    kernel_fact, hotspot_fact,	stop_facts, place_facts, thread_facts};
 	const struct survey *survey = survey_of(trace);
 	for (size_t i = 0; survey && i < COUNT(parts); i++)
 		if (parts[i](trace, survey, sink) < 0)

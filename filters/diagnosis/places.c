@@ -10,10 +10,24 @@ enum { PLACES_MAX = 100, PHASES_MAX = 16 };
 static struct code_place *place_of(struct map *places, const struct map *counterparts, const struct cost *row)
 {
 	enum use use = row->key.use;
-	if (row->time == 0 || (use != USE_COMPUTING && use != USE_TRANSFER && use != USE_IO && use != USE_OTHER))
+	if (row->time == 0 ||
+	    (use_is_thread_wait(row->key.pattern) && use == USE_COMPUTING && row->key.pattern != WAIT_THREAD_SLEEP) ||
+	    (use != USE_COMPUTING && use != USE_TRANSFER && use != USE_IO && use != USE_OTHER))
 		return NULL;
 	struct code_place blank = {.key = {use, row->key.code.name, work_site(counterparts, row->key.code)}};
 	return map_get(places, &blank.key);
+}
+
+/* What threads wait for within a node has rules of its own, but for this: cores that idle during a call add to its
+ * cost, and a wait in MPI that was passed on to a sleeping thread is a delay like any other. */
+static void add_threads_cause(struct code_place *place, const struct cost *row)
+{
+	if (row->key.pattern == WAIT_THREAD_SLEEP && row->time > row->direct) {
+		*BUFFER_PUSH(&place->caused, const struct cost *) = row;
+		place->delay = capped_sum(place->delay, row->time - row->direct);
+	} else if (row->key.pattern == WAIT_THREAD_IDLE && row->key.use != USE_COMPUTING) {
+		place->time = capped_sum(place->time, row->time);
+	}
 }
 
 static void add_rows(struct map *places, const struct map *counterparts, const struct costs *spending,
@@ -29,6 +43,10 @@ static void add_rows(struct map *places, const struct map *counterparts, const s
 	COSTS_EACH (causes, row) {
 		if (!(place = place_of(places, counterparts, row)))
 			continue;
+		if (use_is_thread_wait(row->key.pattern)) {
+			add_threads_cause(place, row);
+			continue;
+		}
 		*BUFFER_PUSH(&place->caused, const struct cost *) = row;
 		place->delay = capped_sum(place->delay, row->time);
 		place->direct = capped_sum(place->direct, row->direct);

@@ -21,11 +21,16 @@ struct peer {
 	bool first_in, latest_in;
 };
 
+/* Threads are bound to the same cores or to different ones, so a set's first core stands for it. */
+struct core_set {
+	int64_t key, cores;
+};
+
 /* The walk over one node. */
 struct survey_walk {
 	struct survey *survey;
 	struct node_survey *node;
-	struct map codes, peers;
+	struct map codes, peers, core_sets;
 	int64_t call_cost, region_cost, throttled_cost; /* as `def probe` has them */
 	bool initialized, has_usage;
 	int32_t thread;
@@ -147,7 +152,13 @@ static void take_call(struct survey_walk *walk, const struct event *call)
 	walk->survey->pvm |= type.pvm;
 	if (type.pvm && ends_tasks(call))
 		*BUFFER_PUSH(&walk->survey->endings, struct event) = *call;
+	if (type.class == CALL_THREAD_FORK) {
+		node->team_size = GREATER(node->team_size, attrs_number(call, ATTR_SIZE, 0));
+		node->regions = capped_sum(node->regions, GREATER(repeat, 1));
+	}
 	node->finalized |= type.class == CALL_FINALIZE && !unfinished;
+	if (call_is_of_threads(type) && (!unfinished || node->in_call || call_rests(type)))
+		return;
 	if (unfinished > node->in_call || (unfinished == node->in_call && call->time >= node->last_call.time)) {
 		node->last_call = *call;
 		node->in_call = unfinished;
@@ -209,6 +220,14 @@ static void take_definition(struct survey_walk *walk, const struct event *event)
 		walk->call_cost = attrs_number(event, ATTR_CALL, 0);
 		walk->region_cost = attrs_number(event, ATTR_REGION, 0);
 		walk->throttled_cost = attrs_number(event, ATTR_THROTTLED, 0);
+	} else if (event_defines(event, "track")) {
+		walk->survey->threaded |= attrs_has(event, ATTR_SYNC);
+	} else if (event_defines(event, "affinity")) {
+		struct core_set *set = map_get(&walk->core_sets, &(int64_t){attrs_number(event, ATTR_CORE, 0)});
+		int64_t more =
+			GREATER(LESSER(attrs_number(event, ATTR_CORES, 0), THREADS_MAX), set->cores) - set->cores;
+		set->cores += more;
+		node->team_cores += more;
 	} else if (event_defines(event, "end")) {
 		node->stopped |= attrs_word(event, ATTR_COMPLETE) == word_of("no");
 		take_usage(walk, event);
@@ -326,6 +345,7 @@ static int survey_node(struct survey *survey, struct trace *trace, const struct 
 				   .node = &survey->nodes[node - trace->nodes],
 				   .codes = MAP_OF(struct code_survey),
 				   .peers = MAP_OF(struct peer),
+				   .core_sets = MAP_OF(struct core_set),
 				   .thread = NONE,
 				   .paths = paths_of(trace)};
 	walk.node->begun = node->start;
@@ -340,6 +360,7 @@ static int survey_node(struct survey *survey, struct trace *trace, const struct 
 	add_partners(&walk, trace, node->number);
 	map_free(&walk.codes);
 	map_free(&walk.peers);
+	map_free(&walk.core_sets);
 	return scan_close(scan);
 }
 
@@ -399,6 +420,8 @@ static void *make(struct trace *trace)
 				  .graph.hub = NONE,
 				  .totals = trace_fact(trace, "summary")};
 	COSTS_EACH (spending, row) {
+		if (row->key.use == WAIT_THREAD_SLEEP) /* such a thread seldom has a core to lose */
+			continue;
 		int64_t *own = &survey->nodes[node_index(trace, row->key.node)].spent[row->key.use];
 		*own = capped_sum(*own, row->time);
 		survey->spent[row->key.use] = capped_sum(survey->spent[row->key.use], row->time);

@@ -15,6 +15,8 @@ struct node_survey {
 	int64_t cores;		       /* of its host, or 0 */
 	int64_t user, system, ready;   /* its first thread's time on a core, and in the queue for one; or 0 */
 	int64_t other_threads;	       /* their time on a core */
+	int64_t team_size, team_cores; /* its largest team, and the cores that its teams may use; or 0 */
+	int64_t regions;	       /* parallel ones */
 	int64_t begun;		       /* the end of its initialization */
 	int64_t spent[USES];	       /* from the replay */
 	int64_t sends;		       /* of messages */
@@ -85,8 +87,9 @@ struct survey {
 	double monitoring; /* the probes' cost, and the pauses after the one at the start */
 	bool throttled;	   /* some regions were so short and frequent that they were only counted */
 	bool pvm;
-	bool totals; /* lines stand for many sends or collectives each, so they cannot be paired */
-	bool cut;    /* the trace is a window, or some of the nodes */
+	bool threaded; /* threads' waits for each other are recorded */
+	bool totals;   /* lines stand for many sends or collectives each, so they cannot be paired */
+	bool cut;      /* the trace is a window, or some of the nodes */
 };
 
 /* Remembered on the trace. NULL with a fault. */

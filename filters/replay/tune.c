@@ -109,6 +109,20 @@ static void count_or_none(struct table *table, int64_t count, bool known)
 		table_none(table);
 }
 
+/* POP's multiplicative model: each figure over all threads is that of MPI times that of OpenMP. */
+static void hybrid_rows(const struct efficiency *all, struct table *table)
+{
+	static const char *const names[] = {"parallel", "load-balance", "communication"};
+	double mean = all->mean_computing, most = all->max_computing;
+	double hybrid[] = {mean / all->run_time, mean / most, most / all->run_time};
+	double mpi[] = {all->parallel, all->load_balance, all->communication};
+	table_integer(keyed(table, "threads"), all->threads);
+	for (size_t i = 0; i < COUNT(names); i++)
+		table_real(keyed(table, word_format("hybrid-%s", names[i])->text), hybrid[i], 4);
+	for (size_t i = 0; i < COUNT(names); i++)
+		table_real(keyed(table, word_format("openmp-%s", names[i])->text), hybrid[i] / mpi[i], 4);
+}
+
 int efficiency_table(struct trace *trace, struct table *table)
 {
 	const struct efficiency *efficiency = efficiency_of(trace);
@@ -125,6 +139,8 @@ int efficiency_table(struct trace *trace, struct table *table)
 	table_seconds(keyed(table, "mean-useful"), efficiency->mean_useful);
 	table_seconds(keyed(table, "max-useful"), efficiency->max_useful);
 	count_or_none(keyed(table, "busiest-node"), efficiency->busiest, efficiency->busiest != NONE);
+	if (efficiency->threads > (int64_t)GREATER(trace->node_count, 1))
+		hybrid_rows(efficiency, table);
 	return 0;
 }
 

@@ -17,7 +17,7 @@ enum result {
 };
 
 /* The last two are stored as so many numbers: their integers, in order. */
-enum { EFFICIENCY_NUMBERS = 5, COVERAGE_NUMBERS = sizeof(struct coverage) / sizeof(int64_t) };
+enum { EFFICIENCY_NUMBERS = 8, COVERAGE_NUMBERS = sizeof(struct coverage) / sizeof(int64_t) };
 
 /* The path of one of a trace's files, to be freed; or NULL with a fault if the user has no cache. */
 char *store_path(const struct trace *, const char *name);

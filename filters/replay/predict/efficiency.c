@@ -8,6 +8,7 @@
 
 struct useful_life {
 	int64_t start, end, useful, paused;
+	int64_t computing; /* what is useful, less the work and the waits with other threads */
 };
 
 static int measure(const struct graph *graph, const struct node *node, struct useful_life *life)
@@ -17,8 +18,10 @@ static int measure(const struct graph *graph, const struct node *node, struct us
 	bool initialized = false;
 	for (struct step step; cursor_next(&cursor, &step);) {
 		const struct record *point = step.point;
-		if (use_is_work(point_activity(graph, point)->key.use))
-			life->useful += point->time - GREATER(point->since, life->start);
+		enum use use = point_activity(graph, point)->key.use;
+		int64_t stretch = point->time - GREATER(point->since, life->start);
+		life->computing += use_is_work(use) ? stretch : 0;
+		life->useful += use_is_work(use) || use == USE_THREADING ? stretch : 0;
 		if (point->activity == ACTIVITY_PAUSED)
 			life->paused += point->time - point->since;
 		if (point->flags & POINT_INITIALIZED && !initialized) {
@@ -31,6 +34,50 @@ static int measure(const struct graph *graph, const struct node *node, struct us
 		}
 	}
 	return cursor_close(&cursor);
+}
+
+/* What another track computes in parallel regions, or -1. */
+static int64_t computing_in_teams(const struct graph *graph, size_t index, const bool *in_team)
+{
+	int64_t time = 0;
+	struct cursor cursor = cursor_open(graph->tapes, index, FORWARD);
+	for (struct step step; cursor_next(&cursor, &step);)
+		time += in_team[step.point->activity] ? step.point->time - step.point->since : 0;
+	return cursor_close(&cursor) < 0 ? -1 : time;
+}
+
+/* Sums of times are kept as a quotient and a remainder. */
+struct thread_sums {
+	int64_t threads, mean[2], minus_most;
+};
+
+static void add_thread(struct thread_sums *sums, int64_t computing)
+{
+	sums->mean[0] += computing / sums->threads;
+	sums->mean[1] += computing % sums->threads;
+	sums->minus_most = LESSER(sums->minus_most, -computing);
+}
+
+/* Adds the pools' threads to the first ones, and sets the figures. */
+static int sum_threads(const struct graph *graph, struct thread_sums *sums, struct efficiency *efficiency)
+{
+	const struct partition *partition = &graph->partition;
+	bool *in_team = allocate(graph->activities.all.count, sizeof *in_team);
+	int64_t time = 0;
+	for (size_t i = 0; i < graph->activities.all.count; i++)
+		in_team[i] = activity_computes_in(&graph->activities, i, word_of(TEAM_REGION));
+	for (size_t i = 0; graph->coverage.pool_threads && i < partition->count && time >= 0; i++)
+		if (i != first_index(partition, track_at(partition, i)->node))
+			add_thread(sums, time = computing_in_teams(graph, i, in_team));
+	free(in_team);
+	if (time < 0)
+		return -1;
+	group_sum(partition->group, sums->mean, COUNT(sums->mean));
+	group_least(partition->group, &sums->minus_most, 1);
+	efficiency->threads = sums->threads;
+	efficiency->mean_computing = sums->mean[0] + sums->mean[1] / sums->threads;
+	efficiency->max_computing = -sums->minus_most;
+	return 0;
 }
 
 static double ratio(int64_t part, int64_t whole)
@@ -53,6 +100,7 @@ int efficiency_pass(const struct graph *graph, const struct model *model, struct
 	const struct partition *partition = &graph->partition;
 	int64_t nodes = (int64_t)GREATER(partition->trace->node_count, 1), busiest = INT64_MAX;
 	int64_t least[FIGURES] = {TIME_MAX, 0, 1, TIME_MAX}, mean[2] = {0}; /* a quotient and a remainder */
+	struct thread_sums threads = {.threads = nodes + graph->coverage.pool_threads};
 	for (size_t i = 0; i < partition->node_count; i++) {
 		struct useful_life life;
 		if (measure(graph, &partition->nodes[i], &life) < 0)
@@ -64,6 +112,7 @@ int efficiency_pass(const struct graph *graph, const struct model *model, struct
 		least[PAUSED] = LESSER(least[PAUSED], life.paused);
 		mean[0] += life.useful / nodes;
 		mean[1] += life.useful % nodes;
+		add_thread(&threads, life.computing);
 	}
 	int64_t own = least[MINUS_USEFUL];
 	group_least(partition->group, least, FIGURES);
@@ -79,7 +128,7 @@ int efficiency_pass(const struct graph *graph, const struct model *model, struct
 					  mean[0] + mean[1] / nodes, GREATER(-least[MINUS_USEFUL], 0),
 					  .busiest = busiest == INT64_MAX ? NONE : (int32_t)busiest};
 	efficiency_divide(efficiency);
-	return 0;
+	return sum_threads(graph, &threads, efficiency);
 }
 
 static void *find_efficiency(struct trace *trace)
@@ -87,7 +136,8 @@ static void *find_efficiency(struct trace *trace)
 	struct efficiency efficiency;
 	int64_t n[EFFICIENCY_NUMBERS];
 	if (store_load_numbers(trace, RESULT_EFFICIENCY, n, EFFICIENCY_NUMBERS)) {
-		efficiency = (struct efficiency){n[0], n[1], n[2], n[3], .busiest = (int32_t)n[4]};
+		efficiency =
+			(struct efficiency){n[0], n[1], n[2], n[3], (int32_t)n[4], n[5], n[6], .max_computing = n[7]};
 		efficiency_divide(&efficiency);
 		return duplicate(&efficiency, sizeof efficiency);
 	}

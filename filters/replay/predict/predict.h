@@ -63,7 +63,9 @@ const struct sensitivity *sensitivity_of(struct trace *);
 struct efficiency {
 	int64_t run_time, ideal_run_time;
 	int64_t mean_useful, max_useful;
-	int32_t busiest; /* the node with max_useful, or NONE */
+	int32_t busiest;		       /* the node with max_useful, or NONE */
+	int64_t threads;		       /* of each node's largest team, or 1 */
+	int64_t mean_computing, max_computing; /* of those threads */
 	/* From 0 to 1, or NaN where there is no time to divide by. */
 	double parallel, load_balance, communication, serialization, transfer;
 };

@@ -1,0 +1,127 @@
+;;; Threads that wait for each other, or for a core.
+
+(deftemplate teams "OpenMP's." (slot size) (slot regions))   ; the largest, and how many there were
+
+(deftemplate thread-loss "One kind of loss on all nodes, with its costliest place."
+   ;; imbalance: waits at barriers and for tasks. serial: computing while a pool is idle. lock: waits for locks.
+   ;; overhead: the runtime's own time in regions and barriers, and all waiting in those too tiny to record singly.
+   (slot kind) (slot time) (slot nodes)
+   (slot name) (slot site) (slot after)   ; the call; for serial, the computing, as in a place
+   (slot setting)                    ; its name in whatif/
+   (slot share) (slot site-time) (slot count)   ; its part of the loss, and how often that arose
+   (slot routine) (slot routine-place)    ; the latter only if samples show it
+   (slot from) (slot until))
+
+(deftemplate shared-cores "Nodes whose team may run on fewer cores than it has threads."
+   (slot time) (slot nodes)
+   (slot threads) (slot cores) (slot host-cores))   ; of the one that loses most
+
+(deffunction other-sites (?loss)
+   (if-else (> (of ?loss share) 0.8) ""
+      (str-cat " " (human-percent (- 1 (of ?loss share))) " of this loss arises at other sites.")))
+
+(deffunction in-routine (?loss)
+   (bind ?routine (of ?loss routine))
+   (if-else (eq ?routine "") "" (str-cat ", in " ?routine (if-else (str-index "+0x" ?routine) "" "()"))))
+
+(deffunction each-time (?loss)
+   (human-time (ratio (of ?loss site-time) (of ?loss count))))
+
+(deffunction report-threads (?loss ?cause ?says ?detail ?advice ?whatif ?premise)
+   (assert (finding (cause ?cause) (time (of ?loss time)) (nodes (of ?loss nodes)) (site (of ?loss site))
+      (routine (of ?loss routine)) (says ?says) (detail (str-cat ?detail (other-sites ?loss))) (advice ?advice)
+      (whatif ?whatif) (premise ?premise) (from (of ?loss from)) (until (of ?loss until)))))
+
+(defrule shared-core "Such threads wait for each other whatever the program does, so nothing else is said of them."
+   (declare (salience (+ ?*tell* 1)))
+   (least ? ?least)
+   (shared-cores (time ?time&:(>= ?time ?least)) (nodes ?nodes) (threads ?threads) (cores ?cores) (host-cores ?all))
+   =>
+   (bind ?bound (< ?cores ?all))
+   (assert (threads-crowded)
+      (finding (cause shared-core) (time ?time) (nodes ?nodes)
+         (says (str-cat "is lost to threads that share " (if-else (= ?cores 1) "a core" "cores") " on " (who ?nodes)))
+         (detail (str-cat "A team of " ?threads " threads "
+            (if-else ?bound (str-cat "is bound to " (counted ?cores "core") " of the host's " ?all)
+                            (str-cat "has " (counted ?cores "core")))
+            ", so they take turns. With a core each, parallel regions could run up to "
+            (format nil "%.3g" (/ ?threads ?cores)) " times as fast."))
+         (advice (if-else ?bound
+            (str-cat "give each rank " ?threads " cores: `mpirun --map-by slot:PE=" ?threads "` or `--bind-to none` with "
+               "Open MPI, `-bind-to core:" ?threads "` with MPICH, `srun --cpus-per-task=" ?threads "` with Slurm.")
+            (str-cat "run fewer threads: OMP_NUM_THREADS=" ?cores " at most."))))))
+
+(defrule thread-imbalance
+   (declare (salience ?*tell*))
+   (least ? ?least)
+   (not (threads-crowded))
+   ?loss <- (thread-loss (kind imbalance) (time ?time&:(>= ?time ?least)) (name ?name) (site ?site) (routine-place ?place))
+   =>
+   (bind ?tasks (eq ?name "omp_taskwait"))
+   (report-threads ?loss thread-imbalance
+      (str-cat "is lost to uneven work among threads, "
+         (switch ?name (case "omp_join" then "in the parallel region") (case "omp_taskwait" then "in the tasks awaited")
+            (default "before the barrier"))
+         (at ?site))
+      (str-cat "Threads wait there for the slowest " (counted (of ?loss count) "time") ", for " (each-time ?loss) " each."
+         (if-else (eq ?place "") "" (str-cat " The work is mostly in " ?place "."))
+         " tally/threads shows who waits.")
+      (if (eq ?name "pthread_barrier_wait") then "give the threads equal shares, or let them take pieces from a queue."
+       else (if-else ?tasks "make more and smaller tasks."
+          "give the threads equal shares: schedule(dynamic) or schedule(guided) on a loop, or more and smaller tasks."))
+      (if ?tasks then ""
+       else (str-cat "balance=" (if-else (and (> (of ?loss share) 0.8) (neq ?site "")) (of ?loss setting) threads)))
+      "With the work spread evenly over the threads"))
+
+(defrule serial-section
+   (declare (salience ?*tell*))
+   (least ? ?least)
+   (not (threads-crowded))
+   (teams (size ?size))
+   ?loss <- (thread-loss (kind serial) (time ?time&:(>= ?time ?least)) (name ?name) (site ?site) (routine-place ?place))
+   =>
+   (report-threads ?loss serial-section
+      (str-cat "is lost to serial work, "
+         (if (neq ?place "") then (str-cat "in " ?place)
+          else (if (neq ?name "") then (str-cat "in " ?name "()" (at ?site))
+          else (if-else (eq ?site "") "between calls" (str-cat "before " ?site)))))
+      (str-cat "One thread computes there outside any parallel region, while the "
+         (if-else (= ?size 2) "other is" (str-cat "other " (- ?size 1) " are")) " idle.")
+      "put that work into a parallel region too, or run more ranks with fewer threads each."
+      (str-cat "serial=" ?size) "With all serial work shared among the threads"))
+
+(defrule lock-contention
+   (declare (salience ?*tell*))
+   (least ? ?least)
+   (not (threads-crowded))
+   ?loss <- (thread-loss (kind lock) (time ?time&:(>= ?time ?least)) (name ?name) (site ?site))
+   =>
+   (report-threads ?loss lock-contention
+      (str-cat "is lost to threads that queue for "
+         (switch ?name (case "omp_critical" then "the critical section") (case "omp_atomic" then "the atomic update")
+            (case "omp_ordered" then "the ordered section") (default "the lock"))
+         (at ?site) (in-routine ?loss))
+      (str-cat "They find it taken " (counted (of ?loss count) "time") ", and wait for " (each-time ?loss) " each.")
+      "move work out of it, or give each thread its own copy of the data and combine the copies once, as a reduction does."
+      (str-cat "skip=" (of ?loss setting)) "Without waiting there"))
+
+(defrule small-regions
+   (declare (salience ?*tell*))
+   (least ? ?least)
+   (not (threads-crowded))
+   (teams (regions ?regions))
+   (run (time ?all) (computing ?computing))
+   ?loss <- (thread-loss (kind overhead) (time ?time&:(>= ?time ?least)) (name ?name) (site ?site)
+               (count ?count&:(>= ?count ?*many*)))
+   (test (< (ratio (of ?loss site-time) ?count) 50e-6))   ; a slower one has waited for a core, or slept
+   =>
+   (bind ?barrier (member$ ?name (create$ "omp_barrier" "omp_taskwait" "pthread_barrier_wait")))
+   (report-threads ?loss small-regions
+      (str-cat "is lost to " (if-else ?barrier "barriers with too little work between them" "parallel regions that are too small for their cost")
+         (if-else (eq ?site "") "" ",") (at ?site) (in-routine ?loss))
+      (str-cat (if-else ?barrier (str-cat "Threads meet there " (counted ?count "time"))
+                                 (str-cat "The run has " (counted ?regions "parallel region")))
+         ", and each costs a thread " (each-time ?loss) " beside its work.")
+      (if-else ?barrier "give each step more work: fuse the loops, or add nowait where the next does not depend on it."
+         "put one region around the outer loop, or keep small cases serial with an if clause.")
+      (str-cat "skip=" (of ?loss setting)) "Without that cost"))
