@@ -181,7 +181,8 @@ START_TEST(a_scan_selects_and_resumes_anywhere)
 					      all[random_below(&seed, count) / 2].event.time,
 					      all[count - 1 - random_below(&seed, count) / 2].event.time + 1,
 					      false,
-					      false};
+					      false,
+					      NULL};
 		struct scan *scan = scan_open(trace, selection);
 		for (size_t i = 0; i < count; i++) {
 			if (!selects(selection, &all[i].event))
