@@ -6,6 +6,7 @@
 #include "filters/diagnosis/fact_writer.h"
 #include "filters/diagnosis/facts.h"
 #include "filters/diagnosis/file_facts.h"
+#include "filters/diagnosis/noise.h"
 #include "filters/diagnosis/routine_facts.h"
 #include "filters/model/calls.h"
 #include "filters/replay/analysis/analysis.h"
@@ -76,11 +77,11 @@ static void clear(const struct shares *shares, double *amounts)
 	memset(amounts, 0, shares->trace->node_count * sizeof *amounts);
 }
 
-/* Of several nodes that are equally slow, only the last is waited for. This marks the others, and counts all. */
-static int64_t mark_equals(const struct shares *shares)
+/* Of several nodes that are equally slow, only the last is waited for. This marks the others. */
+static void mark_equals(const struct shares *shares)
 {
 	double least = INFINITY, sum = 0;
-	int64_t count = 0, present = 0;
+	int64_t present = 0;
 	for (size_t i = 0; i < shares->trace->node_count; i++) {
 		least = shares->marked[i] ? fmin(least, shares->time[i]) : least;
 		sum += shares->time[i];
@@ -88,8 +89,7 @@ static int64_t mark_equals(const struct shares *shares)
 	}
 	double mean = sum / GREATER(present, 1), bar = (3 * least + mean) / 4;
 	for (size_t i = 0; i < shares->trace->node_count; i++)
-		count += shares->marked[i] |= least > CLEAR_SURPLUS * mean && shares->time[i] >= bar;
-	return count;
+		shares->marked[i] |= least > CLEAR_SURPLUS * mean && shares->time[i] >= bar;
 }
 
 /* A node that passes a place now and then does its steps' work elsewhere, so it is no measure for the culprits. */
@@ -127,7 +127,8 @@ static void write_culprits(const struct shares *shares, const struct code_place 
 	int64_t culprits = mark(shares, shares->blame, CULPRIT_SHARE), peers = 0;
 	if (place->key.use == USE_COMPUTING) {
 		forget_rare_visitors(shares, place);
-		culprits = mark_equals(shares);
+		mark_equals(shares);
+		culprits = noise_slots(shares->trace, shares->survey, place, shares->time, shares->marked, sink);
 	}
 	double here[2] = {0}, anywhere[2] = {0};
 	for (size_t i = 0; i < shares->trace->node_count; i++) {

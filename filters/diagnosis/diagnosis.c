@@ -8,16 +8,9 @@
 #include "filters/diagnosis/engine.h"
 #include "filters/diagnosis/fact_writer.h"
 #include "filters/diagnosis/facts.h"
-#include "filters/diagnosis/pace.h"
+#include "filters/diagnosis/gains.h"
 #include "filters/model/memo.h"
-#include "filters/replay/predict/predict.h"
 #include "filters/text/units.h"
-
-enum {
-	REPLAYS_MAX = 8,
-	NO_GAIN_SHARE = 200,  /* of the span */
-	SMALL_GAIN_SHARE = 3, /* of a node's loss: below that, the reader will ask where the rest went */
-};
 
 struct remark {
 	bool preface;
@@ -25,28 +18,11 @@ struct remark {
 	const struct word *text;
 };
 
-struct draft {
-	struct finding finding;
-	bool fatal;
-	const struct word *premise, *condition, *pace;
-};
-
 struct harvest {
 	struct trace *trace;
 	int64_t run_time; /* summed over nodes */
 	struct buffer drafts, remarks;
 };
-
-/* Without the controls that would steer a terminal. */
-static const struct word *printable(const struct word *plain)
-{
-	struct buffer safe = {0};
-	for (const char *at = plain ? plain->text : ""; *at; at++)
-		buffer_print(&safe, (unsigned char)*at < ' ' || *at == '\177' ? "\\%03o" : "%c", *at);
-	const struct word *word = safe.length ? word_intern(safe.data, safe.length) : NULL;
-	buffer_free(&safe);
-	return word;
-}
 
 /* A rule's string, with the trace's names in it as they were. */
 static const struct word *sentence(const char *text)
@@ -81,6 +57,8 @@ static void take_finding(struct harvest *harvest, const struct conclusion *fact)
 				    .site = fact_read(conclusion_text(fact, "site")),
 				    .routine = fact_read(conclusion_text(fact, "routine")),
 				    .gain = NONE,
+				    .gain_low = NONE,
+				    .gain_high = NONE,
 				    .whatif = fact_read(conclusion_text(fact, "whatif")),
 				    .from = nanoseconds(fact, "from"),
 				    .until = nanoseconds(fact, "until"),
@@ -97,6 +75,8 @@ static void take_finding(struct harvest *harvest, const struct conclusion *fact)
 	draft->fatal = word_of(conclusion_text(fact, "fatal") ?: "") == word_of("yes");
 	draft->premise = sentence(conclusion_text(fact, "premise") ?: "With that fixed");
 	draft->condition = sentence(conclusion_text(fact, "condition"));
+	draft->sure = fmin(fmax(conclusion_number(fact, "sure"), 0), 1);
+	draft->hoped = fmax(conclusion_number(fact, "hoped"), 1);
 	draft->pace = sentence(conclusion_text(fact, "pace"));
 }
 
@@ -124,53 +104,15 @@ static int by_order(const void *first, const void *second)
 	return ORDER(a->order, b->order) ?: word_compare(a->text, b->text);
 }
 
-static int predict_gain(const struct harvest *harvest, struct draft *draft)
-{
-	struct trace *trace = harvest->trace;
-	struct finding *finding = &draft->finding;
-	int64_t span = trace->end - trace->start, predicted;
-	if (predict_span(trace, finding->whatif->text, &predicted) < 0) {
-		finding->outlook = sentence(word_format("unknown: %s.", fault_text())->text);
-		return fault_code() == FAULT_INPUT ? 0 : -1;
-	}
-	finding->gain = GREATER(0, span - predicted);
-	if (finding->gain <= span / NO_GAIN_SHARE)
-		finding->outlook = word_format("%s, the run would hardly be shorter.", draft->premise->text);
-	else if (draft->condition)
-		finding->outlook = word_format("%s of %s, %s.", human_time(finding->gain).text,
-					       human_time((double)harvest->run_time / trace->node_count).text,
-					       draft->condition->text);
-	else
-		finding->outlook =
-			word_format("%s, the run would take %s, not %s: %s less.", draft->premise->text,
-				    human_time(predicted).text, human_time(span).text, human_time(finding->gain).text);
-	return 0;
-}
-
-static int explain_small_gain(struct trace *trace, struct draft *draft)
-{
-	struct finding *finding = &draft->finding;
-	if (finding->gain == NONE || finding->gain >= finding->time / SMALL_GAIN_SHARE / (int64_t)trace->node_count)
-		return 0;
-	if (!draft->pace && pace_setter(trace, finding->whatif->text, &draft->pace) < 0)
-		return -1;
-	if (draft->pace)
-		finding->outlook = word_format("%s Its pace would then be set by %s.", finding->outlook->text,
-					       printable(draft->pace)->text);
-	return 0;
-}
-
 static int assemble(struct harvest *harvest, char *printed, struct diagnosis *diagnosis)
 {
-	size_t replays = 0;
+	const struct word *together;
 	BUFFER_SORT(&harvest->drafts, struct draft, by_loss);
-	BUFFER_EACH (&harvest->drafts, struct draft, draft) {
-		bool told = BUFFER_COUNT(&diagnosis->findings, struct finding) < FINDINGS_IN_FULL;
-		if (draft->finding.whatif && replays++ < REPLAYS_MAX &&
-		    (predict_gain(harvest, draft) < 0 || (told && explain_small_gain(harvest->trace, draft) < 0)))
-			return -1;
+	if (gains_predict(harvest->trace, &harvest->drafts,
+			  (double)harvest->run_time / GREATER(harvest->trace->node_count, 1), &together) < 0)
+		return -1;
+	BUFFER_EACH (&harvest->drafts, struct draft, draft)
 		*BUFFER_PUSH(&diagnosis->findings, struct finding) = draft->finding;
-	}
 	BUFFER_SORT(&harvest->remarks, struct remark, by_order);
 	BUFFER_EACH (&harvest->remarks, struct remark, remark)
 		*BUFFER_PUSH(remark->preface ? &diagnosis->preface : &diagnosis->notes, const struct word *) =
@@ -178,6 +120,8 @@ static int assemble(struct harvest *harvest, char *printed, struct diagnosis *di
 	for (char *line; (line = strsep(&printed, "\n"));)
 		if (*line)
 			*BUFFER_PUSH(&diagnosis->notes, const struct word *) = sentence(line);
+	if (together)
+		*BUFFER_PUSH(&diagnosis->notes, const struct word *) = together;
 	return 0;
 }
 

@@ -15,6 +15,7 @@ struct finding {
 	const struct word *nodes, *site; /* the culprit's. Nodes are written as for only/: "2", "0-3,8". */
 	const struct word *routine;	 /* at fault, or NULL */
 	int64_t gain;			 /* how much sooner the run would end with it fixed, or NONE if unknown */
+	int64_t gain_low, gain_high;	 /* the range that the real fix should lie in, or NONE */
 	const struct word *whatif;	 /* the settings that gave `gain`, or NULL */
 	int64_t from, until;		 /* a window that shows it; both 0 if there is none */
 	const struct word *headline;	 /* "41% of the run (1.6 s) is lost to uneven work on node 2, ..." */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "filters/diagnosis/fact_writer.h"
+#include "filters/diagnosis/noise.h"
 #include "filters/diagnosis/routine_facts.h"
 #include "filters/replay/analysis/analysis.h"
 #include "filters/replay/predict/predict.h"
@@ -160,8 +161,9 @@ static int kernel_fact(struct trace *trace, const struct survey *survey, struct 
 
 int facts_file(struct trace *trace, struct sink *sink)
 {
-	static facts_part *const parts[] = {run_fact,	 coverage_fact, graph_fact, hub_fact,	 host_facts,
-					    kernel_fact, hotspot_fact,	stop_facts, place_facts, thread_facts};
+	static facts_part *const parts[] = {run_fact,	coverage_fact, graph_fact,	hub_fact,
+					    host_facts, kernel_fact,   preemption_fact, hotspot_fact,
+					    stop_facts, place_facts,   thread_facts};
 	const struct survey *survey = survey_of(trace);
 	for (size_t i = 0; survey && i < COUNT(parts); i++)
 		if (parts[i](trace, survey, sink) < 0)

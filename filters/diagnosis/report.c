@@ -53,20 +53,19 @@ void diagnosis_print(const struct diagnosis *diagnosis, struct sink *sink)
 
 void diagnosis_tabulate(const struct diagnosis *diagnosis, struct table *table)
 {
-	table_begin(table, TABLE_ALIGNED, "cause percent time nodes site gain whatif view routine");
+	table_begin(table, TABLE_ALIGNED, "cause percent time nodes site gain whatif view routine gain-low gain-high");
 	BUFFER_EACH (&diagnosis->findings, struct finding, finding) {
 		table_word(table, finding->cause);
 		table_real(table, finding->percent, 2);
 		table_seconds(table, finding->time);
 		table_word(table, finding->nodes);
 		table_word(table, finding->site);
-		if (finding->gain == NONE)
-			table_none(table);
-		else
-			table_seconds(table, finding->gain);
+		table_moment(table, finding->gain);
 		table_word(table, finding->whatif);
 		table_word(table, finding_view(finding));
 		table_word(table, finding->routine);
+		table_moment(table, finding->gain_low);
+		table_moment(table, finding->gain_high);
 	}
 }
 

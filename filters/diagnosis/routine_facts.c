@@ -161,6 +161,8 @@ void routine_slots(struct trace *trace, const struct survey *survey, const struc
 		fact_word(sink, "routine-setting", settings_name(routine));
 		fact_seconds(sink, "routine-time", excess.heavy);
 		fact_seconds(sink, "peer-routine-time", excess.light);
+		fact_ratio(sink, "routine-error", excess.error, excess.heavy - excess.light);
+		fact_symbol(sink, "routine-whole", excess.whole ? "yes" : "no");
 	}
 	mix_free(&both.culprits);
 	mix_free(&both.peers);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "filters/diagnosis/lengths.h"
 #include "filters/model/calls.h"
 #include "filters/model/cut.h"
 #include "filters/model/memo.h"
@@ -39,6 +40,8 @@ struct survey_walk {
 	int64_t in_files;	  /* since then */
 	struct nap nap;		  /* the longest since then */
 	const struct paths *paths;
+	bool sampled;
+	struct map lengths;		   /* if so */
 	const struct word *made_at, *site; /* of the latest call: its line's site, and that outside wrappers */
 };
 
@@ -84,6 +87,8 @@ static void take_stretch(struct survey_walk *walk, struct code code, int64_t fro
 	for (int k = length < BRIEF_NANOSECONDS ? -1 : length_class(length); k >= 0; k--)
 		stretches->at_least[k]++;
 	walk->survey->pieces += !code.name && length >= PIECE_NANOSECONDS;
+	if (walk->sampled && length >= BRIEF_NANOSECONDS)
+		lengths_add(map_get(&walk->lengths, &code), length);
 	stretches->sum += length;
 	stretches->squares += (double)length * length;
 }
@@ -236,6 +241,8 @@ static void take_definition(struct survey_walk *walk, const struct event *event)
 
 static void take_sample(struct survey_walk *walk, const struct event *sample)
 {
+	if (sample->name == word_of(ROUTINE_OFF_CPU))
+		walk->node->off_cpu = capped_sum(walk->node->off_cpu, sample_time(sample));
 	for (const struct stack_frame *frame = path_of(walk->paths, sample); frame; frame = frame->caller) {
 		struct line_survey line = {{frame->routine, frame->site ?: sample->site}, (double)sample_time(sample)};
 		if (!(frame->flags & FRAME_RUNTIME) && line.key.site && !strstr(line.key.site->text, "+0x"))
@@ -296,6 +303,16 @@ static void add_codes(struct survey_walk *walk)
 	}
 }
 
+static void add_steady_shares(struct survey_walk *walk, int32_t node)
+{
+	MAP_EACH (&walk->lengths, struct lengths, lengths) {
+		const struct code_survey *code = map_find(&walk->codes, &lengths->key);
+		((struct steady_share *)map_get(&walk->survey->steady, &(struct steady_key){node, lengths->key}))
+			->share = lengths_steady_share(lengths, code->brief);
+	}
+	map_free(&walk->lengths);
+}
+
 static void add_partners(struct survey_walk *walk, const struct trace *trace, int32_t number)
 {
 	struct topology *graph = &walk->survey->graph;
@@ -345,6 +362,8 @@ static int survey_node(struct survey *survey, struct trace *trace, const struct 
 				   .node = &survey->nodes[node - trace->nodes],
 				   .codes = MAP_OF(struct code_survey),
 				   .peers = MAP_OF(struct peer),
+				   .lengths = MAP_OF(struct lengths),
+				   .sampled = trace->kinds & KIND_BIT(KIND_SAMPLE),
 				   .core_sets = MAP_OF(struct core_set),
 				   .thread = NONE,
 				   .paths = paths_of(trace)};
@@ -357,6 +376,7 @@ static int survey_node(struct survey *survey, struct trace *trace, const struct 
 			    call_type(walk.node->last_call.name).class != CALL_FINALIZE;
 	walk.node->partial = walk.node->exited || walk.node->spent[USE_PAUSED] || (survey->cut && !walk.initialized);
 	add_codes(&walk);
+	add_steady_shares(&walk, node->number);
 	add_partners(&walk, trace, node->number);
 	map_free(&walk.codes);
 	map_free(&walk.peers);
@@ -403,6 +423,7 @@ static void release(void *memory)
 	struct survey *survey = memory;
 	map_free(&survey->codes);
 	map_free(&survey->lines);
+	map_free(&survey->steady);
 	buffer_free(&survey->endings);
 	free(survey->nodes);
 	free(survey);
@@ -417,6 +438,7 @@ static void *make(struct trace *trace)
 	*survey = (struct survey){.nodes = allocate(trace->node_count + 1, sizeof *survey->nodes),
 				  .codes = MAP_OF(struct code_survey),
 				  .lines = MAP_OF(struct line_survey),
+				  .steady = MAP_OF(struct steady_share),
 				  .graph.hub = NONE,
 				  .totals = trace_fact(trace, "summary")};
 	COSTS_EACH (spending, row) {

@@ -14,6 +14,7 @@ struct node_survey {
 	const struct word *host;
 	int64_t cores;		       /* of its host, or 0 */
 	int64_t user, system, ready;   /* its first thread's time on a core, and in the queue for one; or 0 */
+	int64_t off_cpu;	       /* outside calls, by its samples */
 	int64_t other_threads;	       /* their time on a core */
 	int64_t team_size, team_cores; /* its largest team, and the cores that its teams may use; or 0 */
 	int64_t regions;	       /* parallel ones */
@@ -78,6 +79,7 @@ struct survey {
 	struct node_survey *nodes; /* as trace->nodes */
 	struct buffer endings;	   /* of struct event: the calls that end other PVM tasks */
 	struct map codes;	   /* of struct code_survey */
+	struct map steady;	   /* of struct steady_share, in a trace with samples */
 	struct map lines;	   /* of struct line_survey */
 	struct topology graph;
 	int64_t spent[USES], collectives;

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "filters/replay/analysis/works.h"
-#include "filters/replay/predict/predict.h"
+#include "filters/replay/predict/derive.h"
 
 const char whatif_usage[] =
 	"whatif/SETTINGS/ is the whole tree of a predicted run. Settings are joined by commas; the rest stays as measured.\n"
@@ -168,7 +168,7 @@ int model_table(struct trace *trace, struct table *table)
 		return -1;
 	table_begin(table, TABLE_PAIRS, "key value");
 	table_real(keyed(table, "latency"), model->knows_latency ? model->latency / SECOND : NAN, 9);
-	table_real(keyed(table, "bandwidth"), model->knows_bandwidth ? SECOND / model->per_byte : NAN, 0);
+	table_real(keyed(table, "bandwidth"), model->knows_bandwidth ? SECOND / link_per_byte(trace, model) : NAN, 0);
 	table_real(keyed(table, "overhead"), model->knows_overhead ? model->overhead / SECOND : NAN, 9);
 	count_or_none(keyed(table, "eager"), model->eager, model->knows_eager);
 	table_real(keyed(table, "error-percent"), 100 * model->error, 1);
@@ -180,6 +180,30 @@ int model_table(struct trace *trace, struct table *table)
 		"%s%s%s%s", model->knows_latency ? "" : ",latency", model->knows_bandwidth ? "" : ",bandwidth",
 		model->knows_overhead ? "" : ",overhead", model->knows_eager ? "" : ",eager");
 	table_text(keyed(table, "undetermined"), unknown ? unknown->text + 1 : NULL);
+	return 0;
+}
+
+int links_table(struct trace *trace, struct table *table)
+{
+	static const char *const reaches[REACHES] = {"within", "between"};
+	const struct model *model = model_of(trace);
+	if (!model)
+		return -1;
+	table_begin(table, TABLE_ALIGNED, "hosts from to transits start bandwidth sharing");
+	for (int i = 0; i < REACHES * SIZE_RANGES; i++) {
+		int reach = i / SIZE_RANGES, range = i % SIZE_RANGES;
+		const struct size_fit *fit = &model->fits[reach][range];
+		if (!fit->transits)
+			continue;
+		table_text(table, reaches[reach]);
+		table_integer(table, range_starts[range]);
+		count_or_none(table, range + 1 < SIZE_RANGES ? range_starts[range + 1] - 1 : 0,
+			      range + 1 < SIZE_RANGES);
+		table_integer(table, fit->transits);
+		table_real(table, fit->empty / SECOND, 9);
+		table_real(table, fit->per_byte > 0 ? SECOND / fit->per_byte : NAN, 0);
+		table_real(table, reach == REACH_BETWEEN ? sharing_of(causal_trace_of(trace))->mean : NAN, 2);
+	}
 	return 0;
 }
 

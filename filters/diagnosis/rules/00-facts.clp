@@ -113,6 +113,14 @@
    (slot routine-name (default "")) (slot routine-place (default ""))   ; "f()", and that with its line and callers
    (slot routine-setting (default ""))
    (slot routine-time (default 0)) (slot peer-routine-time (default 0))   ; a node's mean, or with `varying` an instance's
+   (slot routine-error (default 0))  ; of their difference, as a share of it
+   (slot routine-whole (default no)) ; yes if the routine has all that the nodes differ by there
+   ;; With samples, `culprit-time` and `peer-time` leave out the time for which nodes were preempted.
+   (slot preempted (default 0))      ; that time
+   (slot stretched (default 0))      ; the factor by which it lengthens the culprits' time
+   (slot steady (default 1))         ; the share of that which they would take at the pace of their quickest quarter
+   (slot steady-surplus (default 0)) ; by which share that is more than their peers would
+   (slot checked (default no))       ; set by the rules: work, or noise
    ;; Calls:
    (slot way (default ""))           ; follows the site, if a wrapper or a library makes the call
    (slot sends (default 0)) (slot receives (default 0)) (slot bytes (default 0))
@@ -137,6 +145,9 @@
    (slot joined (default 0))         ; the part of that which other places with its cause have added
    (slot leads (default no)))        ; yes once it stands for those, and loses enough to be told
 
+(deftemplate preemption "The nodes that most often lose their processor outside calls."
+   (slot nodes) (slot time) (slot computing))
+
 (deftemplate hotspot "The function in which most samples were taken."
    (slot name) (slot share)
    (slot place (default "")))        ; with its line and callers
@@ -159,6 +170,7 @@
    (slot whatif (default ""))        ; the settings under which a replay shows the gain
    (slot premise (default ""))       ; the same in words: "With the work spread evenly"
    (slot condition (default ""))     ; or as the end of "250 ms of 1.60 s, ": "if f() were even"
+   (slot sure (default 1)) (slot hoped (default 1))   ; the least and the most that the real fix gains, over the replay's
    (slot pace (default ""))          ; what limits the mended run, if the gain is small; else its critical path tells
    (slot from (type NUMBER)) (slot until (type NUMBER))   ; a window that shows it
    (slot fatal (default no)))        ; yes ranks it first
@@ -174,6 +186,7 @@
    ?*healthy* = 0.80                 ; the share of computing in a healthy run
    ?*shortest* = 0.002               ; a node's time, below which a whole run shows only chance
    ?*dying* = 0.1                    ; what it may take to end a job's nodes: so short a last wait is no hang
+   ?*ideal-reached* = 0.5            ; the share of an ideal network's gain that a real fix is taken to reach at least
    ?*small* = 4096                   ; bytes: such a message costs latency, not bandwidth
    ?*big* = 262144
    ?*crowd* = 8                      ; nodes that read one file

@@ -7,6 +7,9 @@
    =>
    (modify ?place (lost (if-else (eq ?kind computing) ?delay (+ ?time ?delay)))))
 
+(deffunction surplus (?place)
+   (- (of ?place culprit-time) (of ?place peer-time)))
+
 (deffunction explains "Whether each culprit's surplus, if all others waited for it, would make half of the delay."
    (?place ?surplus)
    (do-for-fact ((?run run)) TRUE
@@ -16,7 +19,7 @@
    (explains ?place (- (of ?place culprit-computing) (of ?place others-computing))))
 
 (deffunction uneven "They compute more than the others at this place." (?place)
-   (and (> (of ?place peer-count) 0) (explains ?place (- (of ?place culprit-time) (of ?place peer-time)))))
+   (and (> (of ?place peer-count) 0) (explains ?place (surplus ?place))))
 
 (defrule routine-is-beside-the-point "Where nodes or steps differ, the routine with most of the time need not."
    (declare (salience (+ ?*join* 1)))
@@ -40,19 +43,24 @@
    (and (sampled ?a) (sampled ?b) (eq (of ?a routine) (of ?b routine))))
 
 (deffunction belongs
-   "A node's own fault takes in only that node's other places: those of its routine or, without one, the small ones."
+   "A node's own fault takes in only that node's other places: those of its routine, and those too small to be told."
    (?place ?leader ?least)
    (and (eq (of ?place cause) (of ?leader cause))
         (or (not (member$ (of ?leader cause) (create$ imbalance slow-stage uneven-split)))
             (and (eq (of ?place culprits) (of ?leader culprits))
-                 (or (same-routine ?place ?leader) (and (< (of ?place lost) ?least) (not (sampled ?leader))))))))
+                 (or (same-routine ?place ?leader) (< (of ?place lost) ?least))))))
 
 (deffunction lower (?a ?b)
    (< (standing ?a) (standing ?b)))
 
+(deffunction least-share "Work that has been told from noise needs no margin for it. Noise itself must be ample."
+   (?place ?share)
+   (if (eq (of ?place checked) work) then ?*least*
+    else (if-else (eq (of ?place cause) noise) (max ?share ?*least-crowded*) ?share)))
+
 (defrule join
    (declare (salience ?*join*))
-   (least ? ?least)
+   (least ?share ?least)
    =>
    (bind ?places (sort lower (find-all-facts ((?place place)) (and (neq ?place:cause none) (> ?place:lost 0)))))
    (while (> (length$ ?places) 0)
@@ -68,7 +76,8 @@
             else (bind ?left (create$ ?left ?place))))
       (bind ?places ?left)
       (bind ?lost (+ (of ?leader lost) ?own ?joined))
-      (if (>= ?lost ?least) then (modify ?leader (lost ?lost) (joined ?joined) (leads yes)))))
+      (if (>= ?lost (* ?least (/ (least-share ?leader ?share) ?share))) then
+         (modify ?leader (lost ?lost) (joined ?joined) (leads yes)))))
 
 ;;; Settings for whatif/.
 
@@ -93,11 +102,24 @@
 (deffunction skipped (?place)
    (str-cat "skip=" (of ?place setting)))
 
+(deffunction sampling-error (?place ?whatif)
+   (if-else (and (sampled ?place) (str-index (of ?place routine-setting) ?whatif)) (of ?place routine-error) 0))
+
+(deffunction surely "Gathered messages still take some time; the samples may err; and no new split evens out noise."
+   (?place ?whatif)
+   (* (if-else (eq ?whatif "net=ideal") ?*ideal-reached* 1)
+      (max 0 (- 1 (sampling-error ?place ?whatif)))
+      (if (and (eq (of ?place checked) work) (> (of ?place peer-count) 0))
+         then (min 1 (ratio (* (surplus ?place) (of ?place stretched) (of ?place peer-count)) (of ?place delay)))
+         else 1)))
+
 (deffunction report "Asserts the finding of a place." (?place ?nodes ?says ?detail ?advice ?whatif ?premise)
    (assert (finding (cause (of ?place cause)) (time (of ?place lost)) (nodes ?nodes) (site (of ?place site))
       (routine (if-else (and (eq (of ?place kind) computing) (not (sampled ?place))) (of ?place name) (of ?place routine)))
       (condition (if-else (and (sampled ?place) (eq ?whatif (str-cat "balance=" (of ?place routine-setting))))
          (str-cat "if " (of ?place routine-name) " were even") ""))
+      (sure (surely ?place ?whatif))
+      (hoped (+ 1 (if-else (eq (of ?place routine-whole) yes) 0 (sampling-error ?place ?whatif))))
       (says ?says) (detail (str-cat ?detail (sleeps ?place) (elsewhere ?place))) (advice ?advice) (whatif ?whatif) (premise ?premise)
       (pace (if-else (and (oversubscribed) (queueing)) "the want of cores" ""))
       (from (of ?place from)) (until (of ?place until)))))

@@ -22,11 +22,12 @@
    =>
    (modify ?place (cause lock-contention)))
 
-(defrule slow-host
+(defrule slow-host "A slow host is slow in every routine alike."
    (declare (salience (- ?*explain* 1)))
    (host (nodes ?nodes&:(several ?nodes)) (hosts ?hosts&:(> ?hosts 1)))
    ?place <- (place (cause none) (kind computing) (culprits ?nodes))
-   (test (overloaded ?place))
+   (test (and (overloaded ?place)
+              (not (and (eq (of ?place routine-whole) yes) (< (of ?place routine-time) (* 0.7 (of ?place culprit-time)))))))
    =>
    (modify ?place (cause slow-host)))
 

@@ -12,7 +12,7 @@ enum { SAMPLES_MIN = 5 };
 
 #define MOST 0.6       /* of a difference, for a routine with what it calls */
 #define MUCH 0.25      /* the same for a routine alone, where none has most */
-#define SOME 0.15 /* the same for what a routine does on the processor, where the rest is time off it */
+#define SOME 0.15      /* the same for what a routine does on the processor, where the rest is time off it */
 #define EVERYWHERE 0.9 /* of all computing */
 
 struct mix mix_new(void)
@@ -97,14 +97,14 @@ static struct excess weigh(const struct mix *heavy, const struct mix *light, con
 	double share = share_in(heavy, name), light_share = light->samples ? share_in(light, name) : share;
 	double margins[2] = {margin(heavy, share), margin(light, light_share)}, both = hypot(margins[0], margins[1]);
 	struct excess excess = {EXCESS_TOO_FEW, routine ? routine->path : NULL, share * total(heavy),
-				light_share * total(light), false};
+				light_share * total(light), .error = both * GAP_MARGIN / CHANCE_MARGIN};
 	if (!routine || heavy->samples < SAMPLES_MIN || excess.heavy - excess.light <= both)
 		return excess;
 	excess.state = EXCESS_NAMED;
 	double rests[2] = {total(heavy) - excess.heavy, total(light) - excess.light};
 	/* That the other routines are uneven too is likelier than that they are uneven the other way. */
 	excess.whole = total(light) > 0 && total(heavy) > total(light) && rests[1] - rests[0] <= both &&
-		       rests[0] - rests[1] <= both * GAP_MARGIN / CHANCE_MARGIN;
+		       rests[0] - rests[1] <= excess.error;
 	if (excess.whole) {
 		double rest = (rests[0] * margins[1] * margins[1] + rests[1] * margins[0] * margins[0]) / (both * both);
 		excess.heavy = total(heavy) - fmin(rest, total(light));
@@ -142,7 +142,8 @@ static struct excess find_routine(const struct mix *heavy, const struct mix *lig
 	if (difference <= 0 || !all->samples)
 		return (struct excess){EXCESS_UNSAMPLED};
 	MAP_EACH (&heavy->routines, struct ingredient, routine) {
-		if (routine->key == word_of(ROUTINE_OFF_CPU) || says_nothing(all, routine->key) || excess_of(heavy, light, routine->key).state != EXCESS_NAMED)
+		if (routine->key == word_of(ROUTINE_OFF_CPU) || says_nothing(all, routine->key) ||
+		    excess_of(heavy, light, routine->key).state != EXCESS_NAMED)
 			continue;
 		double more = mix_time(heavy, routine->key) - mix_time(light, routine->key);
 		if (more >= MOST * difference && (!most || lies_deeper(routine, most)))

@@ -59,6 +59,7 @@ struct excess {
 	} state;
 	const struct stack_frame *path; /* ends in the routine */
 	double heavy, light;		/* its time on each side */
+	double error;			/* of their difference: two standard deviations */
 	bool whole; /* as far as samples can tell it has all the difference, and is given just that */
 };
 

@@ -1,6 +1,7 @@
 #include "filters/replay/predict/derive.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "filters/model/memo.h"
@@ -144,21 +145,40 @@ static int predict(struct trace *trace, const char *text, bool keep, struct timi
 	return settings.balances ? undo_harmful_balance(graph, model, settings, keep, timing) : 0;
 }
 
-int predict_span(struct trace *trace, const char *settings, int64_t *span)
+static int by_size(const void *a, const void *b)
+{
+	return ORDER(*(const double *)a, *(const double *)b);
+}
+
+/* By the median difference of neighbouring parts, so that neither a trend nor a single large gain passes for chance. */
+static double spread_of(const struct timing *timing)
+{
+	enum { PAIRS = GAIN_PARTS - 1 };
+	const double median_difference = 0.954; /* of two normal draws, in standard deviations */
+	double differences[PAIRS];
+	for (int i = 0; i < PAIRS; i++)
+		differences[i] = fabs(timing->gains[i + 1] - timing->gains[i]);
+	qsort(differences, PAIRS, sizeof *differences, by_size);
+	return 2 * sqrt(GAIN_PARTS) * differences[PAIRS / 2] / median_difference;
+}
+
+int predict_gain(struct trace *trace, const char *settings, struct gain *gain)
 {
 	struct timing timing;
 	int result = predict(trace, settings, false, &timing);
-	*span = timing.end - timing.start;
+	*gain = (struct gain){trace->end - trace->start - (timing.end - timing.start), spread_of(&timing)};
 	return result;
 }
 
-static void describe_basis(struct writer *writer, const struct model *model, const struct coverage *coverage)
+static void describe_basis(struct writer *writer, struct trace *trace, const struct coverage *coverage)
 {
+	const struct model *model = model_of(trace);
+	double per_byte = link_per_byte(trace, model);
 	writer_fact(
 		writer, "rests-on",
 		"a replay of the recorded messages, without contention; fitted latency %s, bandwidth %s%s, overhead %s",
 		model->knows_latency ? human_time(model->latency).text : "unknown",
-		model->knows_bandwidth ? human_bytes(SECOND / model->per_byte).text : "unknown",
+		model->knows_bandwidth ? human_bytes(SECOND / per_byte).text : "unknown",
 		model->knows_bandwidth ? " a second" : "",
 		model->knows_overhead ? human_time(model->overhead).text : "unknown");
 	int64_t lone =
@@ -182,7 +202,7 @@ int whatif_view(struct trace *trace, const char *settings, struct writer *writer
 	writer_fact(writer, FACT_PREDICTION, "%s%s%s", earlier ? earlier : "", earlier ? " then " : "", settings);
 	if (!earlier)
 		seconds_fact(writer, "measured-span", graph->partition.trace->end - graph->partition.trace->start);
-	describe_basis(writer, model_of(trace), &graph->coverage);
+	describe_basis(writer, trace, &graph->coverage);
 	if (timing.given_up)
 		writer_fact(writer, "deadlocks", "%" PRId64 " times the run would hang; a call was let go on each time",
 			    timing.given_up);

@@ -16,7 +16,7 @@ enum {
 	SAMPLES_TRUSTED = 8,
 };
 
-enum sample_kind { SAMPLE_TRANSIT, SAMPLE_SEND };
+enum { SAMPLE_SEND = REACHES }; /* the kind of a transit is its reach */
 
 struct transit_bin {
 	struct {
@@ -27,6 +27,9 @@ struct transit_bin {
 };
 
 struct transit_survey {
+	const struct graph *graph;
+	const struct hosts *hosts;
+	size_t index; /* of the track that is being read */
 	struct map bins;
 	/* All are least values, so that ranks can join them at once. */
 	struct {
@@ -52,10 +55,10 @@ static void add_bin(struct map *bins, const struct transit_bin *part)
 	bin->time = capped_sum(bin->time, part->time);
 }
 
-static void add_sample(struct transit_survey *survey, enum sample_kind kind, int64_t bytes, int64_t time)
+static void add_sample(struct transit_survey *survey, int kind, int64_t bytes, int64_t time)
 {
 	add_bin(&survey->bins, &(struct transit_bin){{kind, class_of(bytes, 2), class_of(time, 4)}, 1, bytes, time});
-	if (kind == SAMPLE_TRANSIT) {
+	if (kind != SAMPLE_SEND) {
 		survey->least.smallest = LESSER(survey->least.smallest, bytes);
 		survey->least.minus_largest = LESSER(survey->least.minus_largest, -bytes);
 	}
@@ -80,7 +83,8 @@ static void note_transit(struct transit_survey *survey, const struct record *poi
 		return;
 	bool fetched = last->flags & EDGE_HELD && last->begun == point->since && last->bytes > USUAL_EAGER;
 	if (last->given >= point->since || fetched)
-		add_sample(survey, SAMPLE_TRANSIT, last->bytes, point->time - GREATER(last->given, point->since));
+		add_sample(survey, reach_of(survey->graph, survey->hosts, survey->index, last), last->bytes,
+			   point->time - GREATER(last->given, point->since));
 }
 
 /* `sent` is the size of the one message that the step before started, or NONE. Returns the same for this step. */
@@ -115,6 +119,7 @@ static int survey_track(struct transit_survey *survey, const struct graph *graph
 {
 	struct cursor cursor = cursor_open(graph->tapes, index, FORWARD);
 	int64_t sent = NONE;
+	survey->index = index;
 	for (struct step step; cursor_next(&cursor, &step);)
 		sent = survey_step(survey, &step, sent);
 	return cursor_close(&cursor);
@@ -194,10 +199,11 @@ static double median_miss(const struct model *model, const struct map *bins)
 	struct buffer misses = {0};
 	MAP_EACH (bins, struct transit_bin, bin) {
 		double time = (double)bin->time / (double)bin->count, bytes = (double)bin->bytes / (double)bin->count;
-		double fitted = model->latency + 2 * model->overhead + bytes * model->per_byte;
-		if (bin->key.kind == SAMPLE_TRANSIT)
-			*BUFFER_PUSH(&misses, struct miss) =
-				(struct miss){fabs(fitted - time) / fmax(time, 1), bin->count};
+		if (bin->key.kind == SAMPLE_SEND)
+			continue;
+		const struct size_fit *fit = &model->fits[bin->key.kind][size_range((int64_t)bytes)];
+		*BUFFER_PUSH(&misses, struct miss) =
+			(struct miss){fabs(fit->empty + bytes * fit->per_byte - time) / fmax(time, 1), bin->count};
 	}
 	BUFFER_SORT(&misses, struct miss, by_share);
 	double median = NAN;
@@ -210,16 +216,59 @@ static double median_miss(const struct model *model, const struct map *bins)
 	return median;
 }
 
+struct medians {
+	struct median each[SIZE_CLASSES];
+	size_t count;
+};
+
+/* A range with one size has the slope of all sizes, and one with none their whole line. */
+static void fit_ranges(struct size_fit *fits, const struct medians *medians, struct size_fit whole)
+{
+	struct model line = {0};
+	if (medians->count)
+		whole = (struct size_fit){.empty = fit_line(&line, medians->each, medians->count)};
+	whole.per_byte = medians->count ? line.per_byte : whole.per_byte;
+	const struct median *next = medians->each;
+	for (int range = 0; range < SIZE_RANGES; range++) {
+		const struct median *first = next;
+		fits[range] = whole;
+		for (; next < medians->each + medians->count && size_range((int64_t)next->bytes) == range; next++)
+			fits[range].transits += next->samples;
+		if (next == first)
+			continue;
+		fits[range].empty = fit_line(&line, first, (size_t)(next - first));
+		fits[range].per_byte = line.knows_bandwidth
+					       ? line.per_byte
+					       : fmin(whole.per_byte, fits[range].empty / fmax(first->bytes, 1));
+		fits[range].empty -= line.knows_bandwidth ? 0 : fits[range].per_byte * first->bytes;
+	}
+}
+
+static void fit_network(struct model *model, const struct medians *medians, const struct transit_survey *survey)
+{
+	double empty = fit_line(model, medians->each, medians->count);
+	model->overhead = fmin(model->overhead, empty / 2);
+	model->latency = empty - 2 * model->overhead;
+	model->smallest = survey->least.smallest;
+	model->largest = -survey->least.minus_largest;
+	model->knows_latency = model->knows_bandwidth || medians->each->bytes <= USUAL_EAGER;
+	if (!model->knows_latency) {
+		/* Large messages of one size: their time is nearly all bandwidth. */
+		model->per_byte = model->latency / medians->each->bytes;
+		model->latency = 0;
+		model->knows_bandwidth = model->per_byte > 0;
+	}
+}
+
 static void fit_times(struct model *model, const struct transit_survey *survey)
 {
-	struct median medians[SIZE_CLASSES];
-	size_t count = 0;
+	struct medians medians[REACHES] = {0};
 	const struct transit_bin *next = BUFFER_ITEMS(&survey->bins.items, struct transit_bin);
 	for (const struct transit_bin *end = next ? next + survey->bins.count : NULL; next != end;) {
-		bool transit = next->key.kind == SAMPLE_TRANSIT;
+		int kind = next->key.kind;
 		struct median median = class_median(&next, end);
-		if (transit) {
-			medians[count++] = median;
+		if (kind != SAMPLE_SEND) {
+			medians[kind].each[medians[kind].count++] = median;
 			model->transits += median.samples;
 		} else if (!model->sends) {
 			model->overhead = median.time;
@@ -227,20 +276,11 @@ static void fit_times(struct model *model, const struct transit_survey *survey)
 		}
 	}
 	model->knows_overhead = model->sends;
-	if (count) {
-		double empty = fit_line(model, medians, count);
-		model->overhead = fmin(model->overhead, empty / 2);
-		model->latency = empty - 2 * model->overhead;
-		model->smallest = survey->least.smallest;
-		model->largest = -survey->least.minus_largest;
-		model->knows_latency = model->knows_bandwidth || model->smallest <= USUAL_EAGER;
-		if (!model->knows_latency) {
-			/* Large messages of one size: their time is nearly all bandwidth. */
-			model->per_byte = model->latency / medians->bytes;
-			model->latency = 0;
-			model->knows_bandwidth = model->per_byte > 0;
-		}
-	}
+	if (model->transits)
+		fit_network(model, &medians[medians[REACH_BETWEEN].count ? REACH_BETWEEN : REACH_WITHIN], survey);
+	for (int reach = 0; reach < REACHES; reach++)
+		fit_ranges(model->fits[reach], &medians[reach],
+			   (struct size_fit){model->latency + 2 * model->overhead, .per_byte = model->per_byte});
 	model->error = median_miss(model, &survey->bins);
 }
 
@@ -257,10 +297,10 @@ static void fit_eager(struct model *model, const struct transit_survey *survey)
 
 int model_pass(const struct graph *graph, struct model *model)
 {
-	struct transit_survey survey = {.bins = MAP_OF(struct transit_bin)};
+	struct transit_survey survey = {graph, hosts_of(graph->partition.trace), .bins = MAP_OF(struct transit_bin)};
 	for (size_t i = 0; i < sizeof survey.least / sizeof(int64_t); i++)
 		((int64_t *)&survey.least)[i] = INT64_MAX;
-	int result = 0;
+	int result = survey.hosts ? 0 : -1;
 	for (size_t i = 0; i < graph->partition.count && result == 0; i++) {
 		result = survey_track(&survey, graph, i);
 		progress_of_nodes(graph->partition.trace, i + 1, graph->partition.count);
@@ -280,7 +320,12 @@ static void *find_model(struct trace *trace)
 	struct trace *causal = causal_trace_of(trace);
 	const struct graph *graph = causal ? graph_of(causal) : NULL;
 	struct model model;
-	return graph && model_pass(graph, &model) == 0 ? duplicate(&model, sizeof model) : NULL;
+	return graph && sharing_of(causal) && model_pass(graph, &model) == 0 ? duplicate(&model, sizeof model) : NULL;
 }
 
 REMEMBERED(const struct model, model_of, find_model, free)
+
+double link_per_byte(struct trace *trace, const struct model *model)
+{
+	return model->per_byte / sharing_of(causal_trace_of(trace))->mean;
+}

@@ -4,6 +4,7 @@
  * A failure gives NULL or -1, with a fault. */
 #pragma once
 
+#include "filters/replay/predict/network.h"
 #include "filters/text/provider.h"
 #include "monitor/trace/trace.h"
 
@@ -19,28 +20,41 @@ view_check whatif_check; /* the trace may be NULL, to check the form alone */
 struct trace *corrected_trace(struct trace *);
 struct trace *whatif_trace(struct trace *, const char *settings);
 
-/* The span of whatif/SETTINGS/, with no trace written. Settings are joined by commas:
+struct gain {
+	int64_t time;  /* by which the span is shorter; it may be negative */
+	double spread; /* by how much another run may differ, as the parts of this one do: two standard deviations */
+};
+
+/* What whatif/SETTINGS/ gains, with no trace written. Settings are joined by commas:
  *
  *	latency=TIME  overhead=TIME  bandwidth=BYTES  eager=BYTES  net=ideal  io=FACTOR
  *	cpu=FACTOR  cpu@NODE=FACTOR  cpu@NAME=FACTOR  cpu@NODE@NAME=FACTOR  balance=all  balance=NAME  skip=NAME
  *
  * aims-predict(1) says what they mean. settings_name writes a NAME. */
-int predict_span(struct trace *, const char *settings, int64_t *span);
+int predict_gain(struct trace *, const char *settings, struct gain *);
 
 const struct word *settings_name(const struct word *);
 
-/* LogGP costs, fitted to the trace. A message of b bytes takes overhead + latency + b * per_byte + overhead. */
+/* LogGP costs, fitted to the trace. A message of b bytes takes overhead + latency + b * per_byte + overhead.
+ * In a run on several hosts they are those of the messages between hosts, if there are any. */
 struct model {
 	double latency, overhead, per_byte; /* nanoseconds; 0 where unknown */
 	int64_t eager;			    /* a larger send waits for its receive */
 	bool knows_latency, knows_overhead, knows_bandwidth, knows_eager;
 	int64_t transits, sends;   /* the samples behind latency and bandwidth, and behind overhead */
 	int64_t smallest, largest; /* sizes among the transits */
-	double error;		   /* the median miss of a transit, as a share of its time; NaN without any */
+	struct size_fit {
+		double empty, per_byte; /* the time of a message of no bytes, and of each one */
+		int64_t transits;
+	} fits[REACHES][SIZE_RANGES];
+	double error; /* the median miss of a transit, as a share of its time; NaN without any */
 };
 
 /* Remembered on the trace, as is the next. */
 const struct model *model_of(struct trace *);
+
+/* That of a host's link, which its tracks share: what bandwidth= sets. For a model that model_of has given. */
+double link_per_byte(struct trace *, const struct model *);
 
 enum parameter { PARAMETER_LATENCY, PARAMETER_BANDWIDTH, PARAMETER_CPU, PARAMETERS };
 enum { SENSITIVITY_STEPS = 7 };

@@ -35,11 +35,17 @@ struct replay {
 	const struct settings *settings;
 	struct timing *timing;
 	double more_latency, more_overhead, more_per_byte;
+	const struct hosts *hosts;
+	const struct sharing *sharing; /* only if the bandwidth is set */
 	int64_t overhead;
 	struct activity_treatment *treatments; /* by activity */
 	struct track_clock *tracks;
 	struct balance *balance;
 	struct speeds speeds;
+	struct {
+		int number;
+		double start, gain; /* in the trace, and by then */
+	} part;			    /* of the run, which the first track is in */
 };
 
 static int64_t whole(double nanoseconds)
@@ -79,6 +85,7 @@ static int64_t measured_ready(const struct replay *replay, const struct record *
 /* A call, or a bare line of no length, and what its targets did to it in the trace. */
 struct retimed_call {
 	const struct record *point;
+	size_t index;
 	int64_t entry;
 	int64_t ready; /* the latest of its targets */
 };
@@ -94,15 +101,36 @@ static int64_t measured_transit(const struct replay *replay, const struct retime
 	if (ready == call->ready && ready >= call->entry)
 		return room;
 	const struct model *model = replay->model;
-	int64_t fitted = whole(model->latency + model->overhead + (double)target->bytes * model->per_byte);
+	const struct size_fit *fit =
+		&model->fits[reach_of(replay->graph, replay->hosts, call->index, target)][size_range(target->bytes)];
+	int64_t fitted = whole(fmax(fit->empty - model->overhead, 0) + (double)target->bytes * fit->per_byte);
 	return LESSER(fitted, room);
 }
 
-static int64_t extra_transit(const struct replay *replay, const struct record *target)
+/* In a run on one host the network's settings hold for all messages. On several, they leave those within a host alone.
+ */
+static bool takes_network(const struct replay *replay, size_t index, const struct record *edge)
 {
+	return replay->hosts->count == 1 || reach_of(replay->graph, replay->hosts, index, edge) == REACH_BETWEEN;
+}
+
+/* What the settings add for an edge's bytes, on the link of the track at this place. */
+static double extra_bytes(const struct replay *replay, size_t place, const struct record *edge)
+{
+	return replay->sharing ? (double)edge->bytes * replay->more_per_byte *
+					 replay->sharing->of_host[replay->hosts->of_track[place]]
+			       : 0;
+}
+
+static int64_t extra_transit(const struct replay *replay, size_t index, const struct record *target)
+{
+	if (!takes_network(replay, index, target))
+		return 0;
+	bool received = target->flags & EDGE_DATA;
 	int overheads = target->flags & EDGE_HANDSHAKE ? 0 : target->flags & EDGE_DATA ? 1 : 2;
-	return whole(target->hops * (replay->more_latency + overheads * replay->more_overhead) +
-		     (double)target->bytes * replay->more_per_byte);
+	return whole(
+		target->hops * (replay->more_latency + overheads * replay->more_overhead) +
+		extra_bytes(replay, received ? (size_t)target->peer : replay->graph->partition.first + index, target));
 }
 
 /* The call's own time after its last arrival. `cut` gets the monitor's time that this was too short to hold. */
@@ -136,23 +164,23 @@ static int64_t ready_as_measured(const struct replay *replay, const struct retim
 }
 
 /* The new time of the step's point, if the call that it ends is entered at `entry`. */
-static int64_t finish_call(const struct replay *replay, const struct step *step, const int64_t *values, int64_t entry,
-			   int64_t messages)
+static int64_t finish_call(const struct replay *replay, size_t index, const struct step *step, const int64_t *values,
+			   int64_t entry, int64_t messages)
 {
 	const struct record *point = step->point;
-	struct retimed_call call = {point, point->flags & POINT_IN_CALL ? point->since : point->time, NONE};
+	struct retimed_call call = {point, index, point->flags & POINT_IN_CALL ? point->since : point->time, NONE};
 	int64_t cut, work = own_work(replay, step, &call, &cut), arrival = entry, saved = 0;
 	for (const struct record *target = point + 1; target < step->end && target->type == RECORD_TARGET; target++) {
 		int64_t ready = values[target - point];
 		if (!target->partners)
-			work += extra_transit(replay, target);
+			work += extra_transit(replay, index, target);
 		if (ready == NO_VALUE)
 			ready = ready_as_measured(replay, &call, target, entry);
 		if (ready == NO_VALUE || target->flags & EDGE_ORDERS)
 			continue;
 		if (is_rendezvous(replay, target))
 			ready = GREATER(ready, entry + (target->begun - call.entry));
-		int64_t transit = extra_transit(replay, target) - cut;
+		int64_t transit = extra_transit(replay, index, target) - cut;
 		if (!replay->settings->ideal)
 			transit += measured_transit(replay, &call, target, measured_ready(replay, point, target));
 		saved = LESSER(saved, transit + cut);
@@ -177,7 +205,7 @@ static int64_t compute(const struct replay *replay, size_t index, const struct s
 	int64_t stretch = point->flags & POINT_IN_CALL ? 0 : point->time - point->since;
 	track->pace = (struct sample_pace){1, 1};
 	if (replay->settings->balances_threads)
-		stretch = share_stretch(replay->graph, replay->settings->balanced, &track->share, step, stretch);
+		stretch = share_stretch(replay->graph, replay->settings->balanced_region, &track->share, step, stretch);
 	if (replay->balance)
 		stretch = balance_stretch(replay->balance, index, point, stretch, &track->pace);
 	int64_t balanced = stretch;
@@ -208,8 +236,9 @@ static int64_t wake(const struct replay *replay, size_t index, const struct reco
 }
 
 /* Each byte that is slower than it was keeps the link busy, and the track's next message waits for it. */
-static void source(const struct replay *replay, struct track_clock *track, const struct step *step, int64_t *values)
+static void source(const struct replay *replay, size_t index, const struct step *step, int64_t *values)
 {
+	struct track_clock *track = &replay->tracks[index];
 	track->starts = 0;
 	STEP_EACH (step, edge) {
 		if (edge->type != RECORD_SOURCE)
@@ -217,9 +246,11 @@ static void source(const struct replay *replay, struct track_clock *track, const
 		int64_t *value = &values[edge - step->point];
 		*value = track->time;
 		track->starts += edge_delivers(edge);
-		if (edge_delivers(edge) && replay->more_per_byte > 0) {
+		if (edge_delivers(edge) && replay->more_per_byte > 0 && takes_network(replay, index, edge)) {
 			*value = GREATER(track->time, track->link_free);
-			track->link_free = LESSER(*value + whole((double)edge->bytes * replay->more_per_byte), HORIZON);
+			track->link_free = LESSER(
+				*value + whole(extra_bytes(replay, replay->graph->partition.first + index, edge)),
+				HORIZON);
 		}
 	}
 }
@@ -249,6 +280,21 @@ static void note_point(struct replay *replay, size_t index, const struct record 
 					  .pace = replay->tracks[index].pace});
 }
 
+/* A part of the run ends at the first call's exit past its share, so that it holds whole waits. */
+static void note_gain(struct replay *replay, const struct record *point)
+{
+	const struct trace *trace = replay->graph->partition.trace;
+	double length = (double)(trace->end - trace->start) / GAIN_PARTS, now = (double)(point->time - trace->start);
+	if (!(point->flags & POINT_IN_CALL) || now < length * (replay->part.number + 1) || now <= replay->part.start)
+		return;
+	double gain = now - (double)replay->tracks[0].time;
+	for (; replay->part.number < GAIN_PARTS && now >= length * (replay->part.number + 1); replay->part.number++)
+		replay->timing->gains[replay->part.number] =
+			(gain - replay->part.gain) * length / (now - replay->part.start);
+	replay->part.start = now;
+	replay->part.gain = gain;
+}
+
 static void replay_step(void *context, size_t index, const struct step *step, int64_t *values)
 {
 	struct replay *replay = context;
@@ -264,13 +310,15 @@ static void replay_step(void *context, size_t index, const struct step *step, in
 		track->start = time;
 	bool targets = step->end > point + 1 && point[1].type == RECORD_TARGET;
 	if ((in_call || targets) && !replay->treatments[point->activity].skipped)
-		time = finish_call(replay, step, values, LESSER(time, HORIZON), in_call ? track->starts : 0);
+		time = finish_call(replay, index, step, values, LESSER(time, HORIZON), in_call ? track->starts : 0);
 	time = LESSER(GREATER(GREATER(time, before), track->time), HORIZON);
 	if (in_call && replay->timing->tapes && point->time > point->since)
 		track->pace.all = (float)(time - track->time) / (float)(point->time - point->since);
 	track->time = time;
-	source(replay, track, step, values);
+	source(replay, index, step, values);
 	note_point(replay, index, point);
+	if (!index && step->end > point + 1)
+		note_gain(replay, point);
 }
 
 static struct activity_treatment treatment_of(const struct graph *graph, const struct settings *settings, size_t number)
@@ -327,16 +375,21 @@ int retime_costs(const struct graph *graph, const struct model *model, const str
 {
 	const struct partition *partition = &graph->partition;
 	*timing = (struct timing){keep ? tapes_open(partition) : NULL, FORWARD, .initialized = TIME_MAX};
-	struct replay replay = {graph,
-				model,
-				settings,
-				timing,
-				change(settings->latency, model->latency, settings->ideal),
-				change(settings->overhead, model->overhead, settings->ideal),
-				change(settings->per_byte, model->per_byte, settings->ideal),
-				whole(model->overhead),
-				allocate(graph->activities.all.count, sizeof *replay.treatments),
-				.tracks = allocate(partition->count, sizeof *replay.tracks)};
+	const struct sharing *sharing =
+		settings->per_byte.set ? sharing_of(partition->trace) : NULL; /* model_of has made it */
+	struct replay replay = {
+		graph,
+		model,
+		settings,
+		timing,
+		change(settings->latency, model->latency, settings->ideal),
+		change(settings->overhead, model->overhead, settings->ideal),
+		change(settings->per_byte, model->per_byte / (sharing ? sharing->mean : 1), settings->ideal),
+		hosts_of(partition->trace),
+		sharing,
+		whole(model->overhead),
+		allocate(graph->activities.all.count, sizeof *replay.treatments),
+		.tracks = allocate(partition->count, sizeof *replay.tracks)};
 	for (size_t i = 0; i < graph->activities.all.count; i++)
 		replay.treatments[i] = treatment_of(graph, settings, i);
 	int result = speeds_open(&replay.speeds, graph, settings) < 0 ? -1 : run(&replay);

@@ -4,6 +4,8 @@
 #include "filters/replay/predict/predict.h"
 #include "filters/replay/predict/settings.h"
 
+enum { GAIN_PARTS = 16 };
+
 struct timing {
 	struct tapes *tapes;
 	enum direction order; /* in which to read them, to go forward in time */
@@ -11,6 +13,7 @@ struct timing {
 	int64_t start, end;
 	int64_t initialized, finalizing; /* the first node's end of MPI_Init, and the last one's start of finalizing */
 	int64_t given_up;		 /* edges that formed cycles */
+	double gains[GAIN_PARTS];	 /* of the first track in equal parts of the run, at its mean pace in each */
 	/* What gave samples new lengths, unless only the clocks were repaired. */
 	bool costs_changed;
 	struct settings settings;

@@ -12,16 +12,16 @@ const char *const parameter_names[PARAMETERS] = {"latency", "bandwidth", "cpu"};
 static const double factors[SENSITIVITY_STEPS] = {1.0 / 16, 1.0 / 4, 1.0 / 2, 1, 2, 4, 16};
 
 /* Sets the point's value too. */
-static struct settings settings_at(const struct model *model, enum parameter parameter, bool assumed,
-				   struct sensitivity_point *point)
+static struct settings settings_at(struct trace *trace, const struct model *model, enum parameter parameter,
+				   bool assumed, struct sensitivity_point *point)
 {
 	struct settings settings = {0};
 	if (parameter == PARAMETER_LATENCY) {
 		settings.latency = (struct setting){true, (assumed ? USUAL_LATENCY : model->latency) * point->factor};
 		point->value = settings.latency.value / SECOND;
 	} else if (parameter == PARAMETER_BANDWIDTH) {
-		settings.per_byte =
-			(struct setting){true, (assumed ? USUAL_PER_BYTE : model->per_byte) / point->factor};
+		settings.per_byte = (struct setting){true, (assumed ? USUAL_PER_BYTE : link_per_byte(trace, model)) /
+								   point->factor};
 		point->value = SECOND / settings.per_byte.value;
 	} else {
 		settings.speedups[settings.speedup_count++] =
@@ -37,7 +37,7 @@ static int vary(const struct graph *graph, const struct model *model, enum param
 	for (int step = 0; step < SENSITIVITY_STEPS; step++) {
 		struct sensitivity_point *point = &result->points[parameter][step];
 		*point = (struct sensitivity_point){.factor = factors[step], .span = result->span};
-		struct settings settings = settings_at(model, parameter, assumed, point);
+		struct settings settings = settings_at(graph->partition.trace, model, parameter, assumed, point);
 		struct timing timing;
 		if (point->factor == 1 && !assumed)
 			continue;

@@ -142,15 +142,17 @@ static int apply(struct trace *trace, struct settings *settings, const char *key
 	if (strcmp(key, "serial") == 0)
 		return add_speedup(trace, settings, NULL, value);
 	if (strcmp(key, "balance") == 0) {
-		if (settings->balances || settings->balances_threads)
-			return fault("it is set twice");
 		const struct graph *graph = trace ? graph_of(trace) : NULL;
-		settings->balances_threads = graph && shares_are_named(graph, word_of_token(value, strlen(value)));
-		if (settings->balances_threads) {
-			settings->balanced = word_of_token(value, strlen(value));
+		const struct word *name = word_of_token(value, strlen(value));
+		bool threads = graph ? shares_are_named(graph, name) : name != word_of("all") && settings->balances;
+		bool *done = threads ? &settings->balances_threads : &settings->balances;
+		if (*done)
+			return fault("it is set twice");
+		*done = true;
+		if (threads) {
+			settings->balanced_region = name;
 			return 0;
 		}
-		settings->balances = true;
 		return strcmp(value, "all") == 0 ? 0 : look_up(trace, value, false, &settings->balanced);
 	}
 	if (strcmp(key, "skip") != 0)

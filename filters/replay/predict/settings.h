@@ -23,7 +23,8 @@ struct settings {
 	} speedups[SPEEDUPS_MAX];
 	size_t speedup_count;
 	bool balances, balances_threads;
-	const struct word *balanced; /* NULL: all computing */
+	const struct word *balanced;	    /* NULL: all computing */
+	const struct word *balanced_region; /* over its threads */
 	const struct word *skipped[SKIPS_MAX];
 	size_t skip_count;
 	bool unmonitored; /* takes out the probes and flushes */

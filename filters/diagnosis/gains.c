@@ -1,0 +1,164 @@
+#include "filters/diagnosis/gains.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "filters/diagnosis/pace.h"
+#include "filters/replay/predict/predict.h"
+#include "filters/replay/predict/settings.h"
+#include "filters/text/units.h"
+
+enum {
+	REPLAYS_MAX = 8,
+	NO_GAIN_SHARE = 200,  /* of the span */
+	SMALL_GAIN_SHARE = 3, /* of a node's loss: below that, the reader will ask where the rest went */
+	OVERLAP_SHARE = 4,    /* of the smaller gain, that must go missing for two fixes to overlap */
+	RANGE_SHARE = 10,     /* of a gain: a range that is narrower on both sides is not worth words */
+};
+
+/* The fixes so far, made at once. */
+struct joint_fix {
+	struct trace *trace;
+	struct buffer settings; /* of const struct word * */
+	int64_t gain;
+	size_t fixes, first; /* the latter is a finding's number */
+};
+
+const struct word *printable(const struct word *plain)
+{
+	struct buffer safe = {0};
+	for (const char *at = plain ? plain->text : ""; *at; at++)
+		buffer_print(&safe, (unsigned char)*at < ' ' || *at == '\177' ? "\\%03o" : "%c", *at);
+	return word_take(&safe);
+}
+
+static void add_sentence(struct finding *finding, const struct word *sentence)
+{
+	finding->outlook = word_format("%s %s", finding->outlook->text, sentence->text);
+}
+
+static bool is_real(const struct trace *trace, int64_t gain)
+{
+	return gain > (trace->end - trace->start) / NO_GAIN_SHARE;
+}
+
+static void word_gain(const struct trace *trace, struct draft *draft, double run_time)
+{
+	struct finding *finding = &draft->finding;
+	int64_t span = trace->end - trace->start, gain = finding->gain;
+	if (!is_real(trace, gain)) {
+		finding->outlook = word_format("%s, the run would hardly be shorter.", draft->premise->text);
+		return;
+	}
+	if (draft->condition)
+		finding->outlook = word_format("%s of %s, %s.", human_time(gain).text, human_time(run_time).text,
+					       draft->condition->text);
+	else
+		finding->outlook =
+			word_format("%s, the run would take %s, not %s: %s less.", draft->premise->text,
+				    human_time(span - gain).text, human_time(span).text, human_time(gain).text);
+	if (GREATER(gain - finding->gain_low, finding->gain_high - gain) > gain / RANGE_SHARE)
+		add_sentence(finding, word_format("Expect between %s and %s.", human_time(finding->gain_low).text,
+						  human_time(finding->gain_high).text));
+}
+
+static int predict_alone(struct trace *trace, struct draft *draft, double run_time)
+{
+	struct finding *finding = &draft->finding;
+	struct gain gain;
+	if (predict_gain(trace, finding->whatif->text, &gain) < 0) {
+		finding->outlook = printable(word_format("unknown: %s.", fault_text()));
+		return fault_code() == FAULT_INPUT ? 0 : -1;
+	}
+	double time = (double)(finding->gain = GREATER(gain.time, 0));
+	finding->gain_low = (int64_t)fmax(time - hypot(time * (1 - draft->sure), gain.spread), 0);
+	finding->gain_high =
+		(int64_t)fmin(time + hypot(time * (draft->hoped - 1), gain.spread), trace->end - trace->start);
+	finding->gain_high = GREATER(finding->gain_high, finding->gain);
+	word_gain(trace, draft, run_time);
+	return 0;
+}
+
+static int explain_small_gain(struct trace *trace, struct draft *draft)
+{
+	struct finding *finding = &draft->finding;
+	if (finding->gain == NONE || finding->gain >= finding->time / SMALL_GAIN_SHARE / (int64_t)trace->node_count)
+		return 0;
+	if (!draft->pace && pace_setter(trace, finding->whatif->text, &draft->pace) < 0)
+		return -1;
+	if (draft->pace)
+		add_sentence(finding, word_format("Its pace would then be set by %s.", printable(draft->pace)->text));
+	return 0;
+}
+
+/* The setting that evens out all of what this one evens out a part of; else itself. */
+static const struct word *widest(struct trace *trace, const struct word *setting)
+{
+	struct settings parsed;
+	if (!starts_with(setting->text, "balance=") || settings_parse(trace, setting->text, &parsed) < 0)
+		return setting;
+	return word_of(parsed.balances ? "balance=all" : "balance=threads");
+}
+
+static void add_setting(struct trace *trace, struct buffer *settings, const struct word *setting)
+{
+	BUFFER_EACH (settings, const struct word *, known)
+		if (widest(trace, *known) == widest(trace, setting)) {
+			*known = *known == setting ? setting : widest(trace, setting);
+			return;
+		}
+	*BUFFER_PUSH(settings, const struct word *) = setting;
+}
+
+static const struct word *joined(const struct buffer *settings)
+{
+	struct buffer text = {0};
+	BUFFER_EACH (settings, const struct word *, setting)
+		buffer_print(&text, "%s%s", text.length ? "," : "", (*setting)->text);
+	return word_take(&text);
+}
+
+/* Settings that contradict each other, as a rule of the user's may give, leave no joint gain. */
+static int add_fix(struct joint_fix *joint, struct finding *finding, size_t number)
+{
+	for (const char *at = finding->whatif->text; *(at += strspn(at, ",")); at += strcspn(at, ","))
+		add_setting(joint->trace, &joint->settings, word_intern(at, strcspn(at, ",")));
+	struct gain all = {.time = finding->gain};
+	if (joint->fixes && predict_gain(joint->trace, joined(&joint->settings)->text, &all) < 0) {
+		joint->gain = NONE;
+		return fault_code() == FAULT_INPUT ? 0 : -1;
+	}
+	int64_t more = GREATER(all.time - joint->gain, 0);
+	if (finding->gain - more > LESSER(finding->gain, joint->gain) / OVERLAP_SHARE && joint->fixes)
+		add_sentence(finding,
+			     word_format("This overlaps with %s: it adds %s to that.",
+					 joint->fixes > 1 ? "the findings above"
+							  : word_format("finding %zu", joint->first)->text,
+					 is_real(joint->trace, more) ? human_time(more).text : "next to nothing"));
+	joint->gain += more;
+	joint->first = joint->fixes++ ? joint->first : number;
+	return 0;
+}
+
+int gains_predict(struct trace *trace, struct buffer *drafts, double run_time, const struct word **together)
+{
+	struct joint_fix joint = {.trace = trace};
+	size_t replays = 0, number = 0;
+	int result = 0;
+	BUFFER_EACH (drafts, struct draft, draft) {
+		number++;
+		if (result < 0 || !draft->finding.whatif || replays++ >= REPLAYS_MAX)
+			continue;
+		result = predict_alone(trace, draft, run_time);
+		if (result == 0 && number <= FINDINGS_IN_FULL)
+			result = explain_small_gain(trace, draft);
+		if (result == 0 && draft->finding.gain != NONE && joint.gain != NONE)
+			result = add_fix(&joint, &draft->finding, number);
+	}
+	*together = joint.fixes > 1 && is_real(trace, joint.gain)
+			    ? word_format("All these fixes together would gain %s of %s.", human_time(joint.gain).text,
+					  human_time(run_time).text)
+			    : NULL;
+	buffer_free(&joint.settings);
+	return result;
+}

@@ -1,0 +1,61 @@
+;;; Work or noise? The files before this one take a late node at its word. Where there are samples, this one checks.
+
+(defglobal
+   ?*steady* = 0.06                  ; by which a node must be slower even in its quickest steps
+   ?*gross* = 0.25)                  ; by which no neighbour on its core slows a node for a whole run
+
+(deftemplate preempted-loss "Set by the rules: waiting that a place owes to preemption." (slot place) (slot time))
+
+(deffunction proven "Whether the culprits are slower at a place in a way that chance does not explain." (?place)
+   (bind ?share (ratio (surplus ?place) (of ?place culprit-time)))
+   (and (neq (of ?place cause) wandering-imbalance)
+        (or (>= ?share ?*gross*)
+            (and (>= ?share ?*steady*) (>= (of ?place steady-surplus) ?*steady*))
+            (and (sampled ?place) (eq (of ?place basis) excess)
+                 (>= (of ?place routine-time) (* 1.5 (of ?place peer-routine-time)))))))
+
+(defrule work-or-noise
+   "More work brings more preemption with it, and that part stays with the work."
+   (declare (salience (+ ?*join* 2)))
+   (run (nodes ?n))
+   ?place <- (place (kind computing) (checked no) (stretched ?stretched&:(> ?stretched 0)) (preempted ?preempted)
+                    (cause ?cause&imbalance|wandering-imbalance|slow-host) (lost ?lost) (culprit-count ?count)
+                    (asleep ?asleep&:(< ?asleep 0.2)))
+   =>
+   (bind ?disturbed (>= (* ?preempted (- ?n 1)) (* 0.25 ?lost)))
+   (bind ?jitter (and (>= (of ?place steady) (- 1 ?*gross*)) (neq (of ?place basis) varying)))
+   (bind ?work (if (proven ?place) then (min ?lost (* (surplus ?place) ?stretched (- ?n ?count)))
+                else (if-else ?jitter 0 (max 0 (- ?lost (* ?preempted (- ?n 1)))))))
+   (if ?disturbed then (assert (preempted-loss (place (fact-index ?place)) (time (- ?lost ?work)))))
+   (modify ?place (checked (if-else (proven ?place) work noise)) (lost (if-else ?disturbed ?work ?lost))
+      (cause (if (proven ?place) then ?cause else (if-else ?jitter noise wandering-imbalance)))))
+
+(defrule tell-preemption
+   (declare (salience ?*tell*))
+   (least ? ?least)
+   (preemption (nodes ?nodes) (time ?time) (computing ?computing))
+   =>
+   (bind ?lost 0)
+   (do-for-all-facts ((?part preempted-loss)) TRUE (bind ?lost (+ ?lost ?part:time)))
+   (if (>= ?lost ?least) then
+      (assert (finding (cause noise) (time ?lost) (nodes ?nodes)
+         (says (str-cat "is lost to waiting for nodes that have lost their processor: " (who ?nodes)))
+         (detail (str-cat (does ?nodes "is" "are") " ready to compute, but without a core, for "
+            (human-percent (ratio ?time ?computing)) " of " (if-else (several ?nodes) "their" "its")
+            " time between calls. That is no fault of the program's."))
+         (advice (if-else (oversubscribed) "run at most one rank a core."
+            (str-cat "look for other processes on those cores, for ranks that are bound to the same core, "
+               "and for a CPU quota (nr_throttled in the cgroup's cpu.stat).")))
+         (whatif "cpu@(off-cpu)=1000000") (premise "If they always had a core while they compute")))))
+
+(defrule tell-jitter
+   (declare (salience ?*tell*))
+   ?place <- (place (leads yes) (cause noise) (culprits ?nodes))
+   =>
+   (bind ?finding (report ?place ?nodes "is lost to delays that wander from node to node" ""
+      (str-cat "look for what else uses the hosts' caches and memory, or changes their clock speed; "
+         "or synchronize less often, so that such delays cancel.")
+      "balance=all" "If no node were ever slower than another"))
+   (modify ?finding (routine "")
+      (detail (str-cat "At their best the nodes are equally quick, but now one is slower and now another, most of all "
+         (where ?place) "." (victims ?place)))))

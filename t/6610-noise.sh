@@ -1,0 +1,83 @@
+#!/bin/bash
+# Work or noise, and the range and the overlap of gains, on invented runs.
+. "$(dirname "$0")/lib/harness.sh"
+. "$ROOT/t/lib/sampled.sh"
+
+TICK=0.37
+
+causes() {
+	aimsfs cat run tune/findings | columns 1 4
+}
+
+# cell COLUMN: of the first finding, by name.
+cell() {
+	aimsfs cat run tune/findings.csv | awk -F, -v name="$1" '{ sub(/\r/, "") } NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i }
+		NR == 2 { print $at[name] }'
+}
+
+blames_preemption() {
+	QUEUED=0.6 invent 'force:10:10 (off-cpu):0:6 sum'
+	same "$(causes)" 'noise 1'
+	says 'lost their processor: node 1'
+	grep -F 'CPU quota' said
+	refute grep 'uneven work' said
+	near "$(cell gain)" 0.6 0.02
+}
+check 'a node that is preempted has no uneven work' blames_preemption
+
+tells_both() {
+	QUEUED=0.8 invent 'force:14:8 sum update:4:4 (off-cpu):0:8 sum'
+	same "$(causes)" 'noise 1; imbalance 0'
+}
+check 'uneven work is still found beside preemption' tells_both
+
+passes_over_jitter() {
+	EVERY=2 invent 'force:10:14 sum'
+	refute grep -E 'imbalance' <(causes)
+	SWAP=1 invent 'force:6:9 update:6:9 neighbours:6:9 halo:6:9 output:6:9 sum'
+	same "$(causes)" 'noise 0-1'
+	says 'delays that wander'
+	refute grep 'uneven work' said
+}
+check 'a node that is as quick as the other at its best has no uneven work' passes_over_jitter
+
+finds_steady_and_gross() {
+	invent 'force:10:12 sum'
+	same "$(causes)" 'imbalance 1'
+	EVERY=4 invent 'force:10:30 sum'
+	same "$(causes)" 'imbalance 1'
+	invent 'force:10:10.5 sum'
+	same "$(causes)" ''
+}
+check 'a fifth more in each step, or far more in some, is work; a twentieth is no finding' finds_steady_and_gross
+
+adds_up_fixes() {
+	invent 'fluid:10:2 sum solid:2:10 sum'
+	says 'Gain: 400 ms of 2 s, if solid\(\) were even'
+	same "$(tail -n 1 said)" 'All these fixes together would gain 800 ms of 2 s.'
+	refute grep overlaps said
+	invent 'extra:1:6 sum'
+	refute grep together <(aimsfs cat run tune/diagnosis)
+}
+check 'the diagnosis ends with what all fixes gain together' adds_up_fixes
+
+tells_overlap() {
+	invent 'extra:2:10 sum'
+	echo '(defrule again (run) => (assert (finding (cause other) (time 0.1) (whatif "cpu@1=2.5"))))' >own.clp
+	aims-diagnose -r own.clp run | tee said
+	grep -F 'the run would take 400 ms, not 1 s: 600 ms less. This overlaps with finding 1: it adds 200 ms to that.' said
+}
+check 'two fixes for one loss say that they overlap' tells_overlap
+
+has_a_range() {
+	TICK=4.3 STEPS=400 invent 'extra:1:6 common:10:10 sum'
+	local many
+	many=$(awk "BEGIN { print $(cell gain-low) / $(cell gain) }")
+	awk "BEGIN { exit !($(cell gain-low) <= 1 && 1 <= $(cell gain-high) * 1.01 && $(cell gain-high) < 1.2 && $many > 0.7) }"
+	TICK=4.3 STEPS=30 invent 'extra:1:6 common:10:10 sum'
+	awk "BEGIN { exit !($(cell gain-low) / $(cell gain) < $many - 0.1) }"
+	says 'Expect between'
+}
+check 'a gain has a range, which holds the true one and is wider with fewer samples' has_a_range
+
+finish

@@ -1,0 +1,182 @@
+/* Programs that are bound by the processor, each with one kind of fault, and with the fix that a diagnosis proposes.
+ *
+ *	mended-mpi NAME [mended]	prints the seconds of its loop
+ */
+#include <fcntl.h>
+#include <mpi.h>
+#include <omp.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define WORLD MPI_COMM_WORLD
+/* A unit is about a millisecond. */
+#define ROUTINE(name) \
+	static __attribute__((noipa)) void name(double units) \
+	{ \
+		double x = units; \
+		for (long i = 0; i < (long)(units * 500000); i++) \
+			x = x * 0.999999 + 1e-3; \
+		result = x; \
+	}
+
+enum { STEPS = 100, VALUES = 20000 };
+
+static int rank;
+static bool mended;
+static volatile _Thread_local double result;
+
+ROUTINE(common)
+ROUTINE(fluid)
+ROUTINE(solid)
+
+static void sum(void)
+{
+	double value = 1;
+	MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_SUM, WORLD);
+}
+
+static void trade(void)
+{
+	double value = 1;
+	MPI_Sendrecv_replace(&value, 1, MPI_DOUBLE, 1 - rank, 0, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE);
+}
+
+static void imbalance(int step)
+{
+	(void)step;
+	fluid(mended ? 4 : rank ? 7 : 1);
+	common(6);
+	sum();
+}
+
+static void two_imbalances(int step)
+{
+	(void)step;
+	fluid(mended ? 4 : rank ? 7 : 1);
+	sum();
+	solid(mended ? 4 : rank ? 2 : 6);
+	sum();
+}
+
+static void wandering(int step)
+{
+	fluid(mended ? 5 : (step + rank) % 2 ? 9 : 1);
+	common(3);
+	sum();
+}
+
+static void serialized(int step)
+{
+	double value = step;
+	if (mended)
+		fluid(5);
+	for (int turn = 0; turn < 2; turn++) {
+		if (turn == rank && !mended)
+			fluid(5);
+		if (turn == rank)
+			MPI_Send(&value, 1, MPI_DOUBLE, 1 - rank, 0, WORLD);
+		else
+			MPI_Recv(&value, 1, MPI_DOUBLE, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE);
+	}
+}
+
+static void needless_barrier(int step)
+{
+	(void)step;
+	fluid(rank ? 7 : 1);
+	if (!mended)
+		MPI_Barrier(WORLD);
+	solid(rank ? 1 : 7);
+	trade();
+}
+
+static void small_messages(int step)
+{
+	static double out[VALUES], in[VALUES];
+	int count = mended ? VALUES : 1;
+	common(5);
+	for (int i = 0; i < VALUES / 2; i += count)
+		MPI_Sendrecv(out + i, mended ? VALUES / 2 : 1, MPI_DOUBLE, 1 - rank, step, in + i, count, MPI_DOUBLE,
+			     1 - rank, step, WORLD, MPI_STATUS_IGNORE);
+}
+
+static void collectives(int step)
+{
+	static double values[VALUES / 2];
+	int count = mended ? VALUES / 2 : 1;
+	(void)step;
+	common(5);
+	for (int i = 0; i < VALUES / 2; i += count)
+		MPI_Allreduce(MPI_IN_PLACE, values + i, count, MPI_DOUBLE, MPI_SUM, WORLD);
+}
+
+static void small_io(int step)
+{
+	static char record[VALUES * 4];
+	static int fd;
+	size_t size = mended ? sizeof record : 8;
+	if (!step)
+		fd = open(rank ? "out.1" : "out.0", O_WRONLY | O_CREAT | O_TRUNC, 0600);
+	common(5);
+	for (size_t done = 0; done < sizeof record; done += size)
+		if (write(fd, record + done, size) < 0)
+			abort();
+	sum();
+}
+
+static void drift(int step)
+{
+	common(4);
+	fluid(mended ? 0 : step * 0.12);
+	sum();
+}
+
+static void thread_imbalance(int step)
+{
+	(void)step;
+#pragma omp parallel num_threads(2)
+	fluid(mended ? 6 : omp_get_thread_num() ? 10 : 2);
+	sum();
+}
+
+static void serial_section(int step)
+{
+	(void)step;
+	if (!mended)
+		solid(8);
+#pragma omp parallel num_threads(2)
+	{
+		if (mended)
+			solid(4);
+		fluid(3);
+	}
+	sum();
+}
+
+int main(int argc, char **argv)
+{
+#define CASE(name) {#name, name}
+	static const struct {
+		const char *name;
+		void (*step)(int);
+	} cases[] = {CASE(imbalance), CASE(two_imbalances), CASE(wandering), CASE(serialized), CASE(needless_barrier),
+		     CASE(small_messages), CASE(collectives), CASE(small_io), CASE(drift), CASE(thread_imbalance),
+		     CASE(serial_section)};
+	int level;
+	mended = argc > 2;
+	MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
+	MPI_Comm_rank(WORLD, &rank);
+	MPI_Barrier(WORLD);
+	double start = MPI_Wtime();
+	for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+		for (int step = 0; argc > 1 && strcmp(cases[i].name, argv[1]) == 0 && step < STEPS; step++)
+			cases[i].step(step);
+	MPI_Barrier(WORLD);
+	if (!rank)
+		printf("%.6f\n", MPI_Wtime() - start);
+	MPI_Finalize();
+	return 0;
+}
