@@ -27,10 +27,12 @@ static const struct word *describe(const struct stint *stint, const struct sampl
 		3 * (double)row->time > 2 * (double)stint->time ? word_format(" on node %d", row->key.node)->text : "";
 	if (row->key.use != USE_COMPUTING)
 		return word_format("the time in %s%s%s", word_text(code->name), at("at", code->site), node);
-	const struct word *name = code->name ?: routine_to_blame(works, row->key.node, *code, 0);
+	bool in_team = code->name == word_of(TEAM_REGION);
+	const struct word *name = (in_team ? NULL : code->name) ?: routine_to_blame(works, row->key.node, *code, 0);
 	if (name && name != word_of(ROUTINE_OFF_CPU))
 		return word_format("computing in %s%s%s", name->text, strpbrk(name->text, "(+") ? "" : "()", node);
-	return word_format("computing%s%s", at("before the call at", code->site), node);
+	return word_format("computing%s%s",
+			   at(in_team ? "in the parallel region at" : "before the call at", code->site), node);
 }
 
 static const struct word *longest_stint(const struct costs *path, const struct map *counterparts,

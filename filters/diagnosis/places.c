@@ -25,7 +25,8 @@ static void add_threads_cause(struct code_place *place, const struct cost *row)
 	if (row->key.pattern == WAIT_THREAD_SLEEP && row->time > row->direct) {
 		*BUFFER_PUSH(&place->caused, const struct cost *) = row;
 		place->delay = capped_sum(place->delay, row->time - row->direct);
-	} else if (row->key.pattern == WAIT_THREAD_IDLE && row->key.use != USE_COMPUTING) {
+	} else if ((row->key.pattern == WAIT_THREAD_IDLE || row->key.pattern == WAIT_THREAD_BARRIER) &&
+		   row->key.use != USE_COMPUTING) {
 		place->time = capped_sum(place->time, row->time);
 	}
 }

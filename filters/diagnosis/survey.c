@@ -162,7 +162,7 @@ static void take_call(struct survey_walk *walk, const struct event *call)
 		node->regions = capped_sum(node->regions, GREATER(repeat, 1));
 	}
 	node->finalized |= type.class == CALL_FINALIZE && !unfinished;
-	if (call_is_of_threads(type) && (!unfinished || node->in_call || call_rests(type)))
+	if (call_is_of_threads(type)) /* it says nothing of where the node stands */
 		return;
 	if (unfinished > node->in_call || (unfinished == node->in_call && call->time >= node->last_call.time)) {
 		node->last_call = *call;

@@ -17,7 +17,7 @@ struct loss_site {
 };
 
 struct loss_sum {
-	double time;
+	double time; /* of waits, by their causes, so that none counts twice */
 	struct map sites;
 	double *by_node;
 };
@@ -39,19 +39,23 @@ static void add_loss(struct trace *trace, struct loss_sum *sum, const struct cos
 	site->costliest = site->costliest ?: row;
 	site->time += row->time;
 	site->count += row->count;
-	sum->time += row->time;
+	sum->time += use_is_wait(row->key.use) ? 0 : row->time;
 	sum->by_node[node_index(trace, row->key.node)] += row->time;
 }
 
-/* A wait in MPI that has been passed on to a wait between threads is their loss too. */
+/* These include the waits in MPI that were passed on to threads. One that is late for a barrier from a call, or because
+ * it was slow to wake, has no excess of work. */
 static void add_cause(struct trace *trace, struct loss_sum *sums, const struct cost *row)
 {
-	if (row->key.use != USE_COMPUTING)
-		return;
-	if (row->key.pattern == WAIT_THREAD_IDLE)
+	enum use use = row->key.use, pattern = row->key.pattern;
+	if (pattern == WAIT_THREAD_IDLE && use == USE_COMPUTING)
 		add_loss(trace, &sums[LOSS_SERIAL], row);
-	else if (row->key.pattern == WAIT_THREAD_BARRIER || row->key.pattern == WAIT_THREAD_LOCK)
-		sums[row->key.pattern == WAIT_THREAD_LOCK ? LOSS_LOCK : LOSS_IMBALANCE].time += row->time - row->direct;
+	else if (pattern == WAIT_THREAD_LOCK)
+		sums[LOSS_LOCK].time += row->time;
+	else if (pattern == WAIT_THREAD_BARRIER && (use == USE_COMPUTING || use == USE_UNKNOWN))
+		sums[LOSS_IMBALANCE].time += row->time;
+	else if (pattern == WAIT_THREAD_BARRIER && use == USE_THREADING)
+		sums[LOSS_OVERHEAD].time += row->time;
 }
 
 /* The computing that a barrier at the site waits for: the costliest such cause there, or else anywhere. */

@@ -140,7 +140,7 @@ static struct excess find_routine(const struct mix *heavy, const struct mix *lig
 	double difference = total(heavy) - total(light), largest = MUCH * difference;
 	const struct ingredient *most = NULL, *much = NULL;
 	if (difference <= 0 || !all->samples)
-		return (struct excess){EXCESS_UNSAMPLED};
+		return (struct excess){.state = EXCESS_UNSAMPLED};
 	MAP_EACH (&heavy->routines, struct ingredient, routine) {
 		if (routine->key == word_of(ROUTINE_OFF_CPU) || says_nothing(all, routine->key) ||
 		    excess_of(heavy, light, routine->key).state != EXCESS_NAMED)

@@ -243,13 +243,16 @@ void threads_entry(struct builder *builder, struct node_reading *reading, struct
 		reading->team_size = LESSER(call->among.size, THREADS_MAX);
 }
 
-/* A pool's last wait goes on to the end, but its cores are lost only while the program works. */
+/* A pool's last wait goes on to the end, but its cores are lost only while the program works. A library's
+ * threads, which are woken only to end, have merely rested. */
 void threads_finalize(struct builder *builder, struct node_reading *reading)
 {
 	add_release(builder, reading, FINALIZING, true);
 	for (struct open_call *call = reading->calls; call < reading->calls + reading->call_count; call++)
-		if (call->type.class == CALL_THREAD_IDLE && call->among.object == NONE &&
-		    call->exit > reading->point.time) {
+		if (call->type.class == CALL_THREAD_SLEEP) {
+			call->among.object = NONE;
+		} else if (call->type.class == CALL_THREAD_IDLE && call->among.object == NONE &&
+			   call->exit > reading->point.time) {
 			call->among.object = FINALIZING;
 			call->exit = reading->point.time;
 			call->line = 0;

@@ -29,8 +29,10 @@ typedef uintptr_t plain_entry(void *);
 #define REAL(name) static void *real_##name;
 #define REAL_LOCK(kind) static void *real_omp_set_##kind, *real_omp_unset_##kind, *real_omp_test_##kind;
 PARALLELS(REAL)
-BARRIERS(REAL) TASKS(REAL) TASKWAITS(REAL) OTHERS(REAL) LOCKS(REAL_LOCK) static void *real_omp_get_level,
-	*real_omp_get_num_threads, *real_omp_get_max_threads;
+BARRIERS(REAL)
+TASKS(REAL)
+TASKWAITS(REAL) OTHERS(REAL) LOCKS(REAL_LOCK) static void *real_omp_get_level, *real_omp_get_num_threads,
+	*real_omp_get_max_threads;
 
 #define CALL(name, argument) ((plain_entry *)real_##name)(argument)
 #define ASK(name) ((int (*)(void))real_##name)()

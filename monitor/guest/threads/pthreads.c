@@ -26,9 +26,10 @@ struct pthread_call {
 
 #define REAL(name, ...) static void *real_##name;
 LOCKS(REAL)
-RELEASES(REAL) WAITS(REAL)
+RELEASES(REAL)
+WAITS(REAL)
 
-	static struct live_thread *recorded(uintptr_t site)
+static struct live_thread *recorded(uintptr_t site)
 {
 	return thread_may_be_ready() && !lies_in(runtime_code, site) && place_is_safe(site, FRAME()) ? thread_ready()
 												     : NULL;

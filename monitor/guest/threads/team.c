@@ -92,9 +92,6 @@ static void enlist(struct live_thread *thread)
 
 bool team_fork(struct live_thread *thread, struct team *team, uintptr_t site)
 {
-	static struct {
-		_Alignas(128) int64_t count; /* apart from what the other threads read */
-	} teams;
 	if (thread->depth == TEAM_DEPTH)
 		return false;
 	if (UNLIKELY(!thread->in_team))
@@ -102,7 +99,7 @@ bool team_fork(struct live_thread *thread, struct team *team, uintptr_t site)
 	team->leader = thread;
 	team->depth = thread->depth;
 	team->folding = !thread->depth && thread->burst.ended ? fold_as_leader(thread, clock_ticks()) : FOLD_NOT;
-	team->number = __atomic_add_fetch(&teams.count, 1, __ATOMIC_RELAXED);
+	team->number = ((int64_t)thread->track->thread << 40) + ++thread->teams;
 	wait_begin(thread, NAME_omp_parallel, site, (struct pairs){{KEY_TEAM}, {team->number}});
 	team->site = thread->call->site;
 	team->start = thread->call->start;

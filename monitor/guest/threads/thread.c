@@ -21,7 +21,8 @@ struct extent monitor_code, runtime_code;
 
 static bool is_recording;
 static int threads_made;
-static PER_THREAD bool is_helper, is_barred;
+/* A thread from before the recording is taken for a library's, like one that was started inside a call. */
+static PER_THREAD bool is_programs, is_barred;
 
 /* Programs name a thread once it runs, so this is done again at its end. Any thread may. */
 static void read_name(const struct live_thread *thread)
@@ -72,7 +73,7 @@ static struct live_thread *thread_on(struct live_track *track)
 static bool may_make(bool for_team)
 {
 	return __atomic_load_n(&is_recording, __ATOMIC_ACQUIRE) && !is_barred && !(probe.mode & MODE_PAUSED) &&
-	       (this_track ? !this_track->depth : for_team || !is_helper);
+	       (this_track ? !this_track->depth : for_team || is_programs);
 }
 
 bool thread_may_be_ready(void)
@@ -123,7 +124,7 @@ static void note_beginning(const char *when)
 
 static void start_thread(const struct thread_birth *birth)
 {
-	is_helper = birth->is_inner;
+	is_programs = !birth->is_inner;
 	struct live_thread *thread = thread_ready();
 	if (thread)
 		release_line(thread, NAME_pthread_start, 0, 0, clock_ticks());

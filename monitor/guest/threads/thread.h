@@ -60,7 +60,8 @@ struct live_thread {
 			fold; /* ordinals, plus one: of the latest region's first line, and of the folded one */
 		int64_t ended;
 		int credit;
-	} burst; /* of folded regions */
+	} burst;       /* of folded regions */
+	int64_t teams; /* that it has led */
 	uint32_t name;
 	pid_t tid;
 	bool in_team;
@@ -112,10 +113,11 @@ static inline struct line *line_numbered(const struct live_track *track, uint64_
 	return ordinal - track->ordinal < track->count ? &track->live->lines[ordinal - track->ordinal] : NULL;
 }
 
+enum { CREDIT_NEEDED = 256, CREDIT_MAX = 512, LONG_COSTS = 4 };
+
 /* Folding begins once many things in a row have been tiny, and a few long ones do not end it. */
 static inline bool earns_folding(int *credit, int64_t ticks)
 {
-	enum { CREDIT_NEEDED = 256, CREDIT_MAX = 512, LONG_COSTS = 4 };
 	*credit = ticks < tiny_ticks ? LESSER(*credit + 1, CREDIT_MAX) : GREATER(*credit - LONG_COSTS, 0);
 	return ticks < tiny_ticks && *credit >= CREDIT_NEEDED;
 }

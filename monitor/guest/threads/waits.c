@@ -12,14 +12,20 @@ static uintptr_t site_in_program(const struct live_thread *thread, uintptr_t sit
 	return thread->depth ? thread->members[thread->depth - 1].site : 0;
 }
 
-/* The call outlives our frame, and is never taken for one that a longjmp has left. */
+/* The call outlives our frame, and is never taken for one that a longjmp has left. While waits are being folded
+ * they get no paths, of which recursive tasks would make one for each.  */
 struct call *wait_open(struct live_thread *thread)
 {
 	struct thread_wait *wait = &thread->wait;
+	struct live_track *track = thread->track;
+	uintptr_t site = site_in_program(thread, wait->site);
+	typeof(track->site_with_path) with_path = track->site_with_path;
+	if (thread->run.credit >= CREDIT_NEEDED && wait->name > NAME_omp_join && !(site & SITE_IS_PATH))
+		track->site_with_path = NULL;
 	thread->busy = true;
-	struct call *call = thread->call =
-		call_open(thread->track, thread_labels + wait->name, site_in_program(thread, wait->site), UINTPTR_MAX);
+	struct call *call = thread->call = call_open(track, thread_labels + wait->name, site, UINTPTR_MAX);
 	thread->busy = false;
+	track->site_with_path = with_path;
 	wait->site = call->site;
 	call->line->pairs = wait->pairs;
 	return call;
