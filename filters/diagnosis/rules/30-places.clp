@@ -56,7 +56,7 @@
 (deffunction least-share "Work that has been told from noise needs no margin for it. Noise itself must be ample."
    (?place ?share)
    (if (eq (of ?place checked) work) then ?*least*
-    else (if-else (eq (of ?place cause) noise) (max ?share ?*least-crowded*) ?share)))
+    else (if-else (eq (of ?place checked) noise) (max ?share ?*least-crowded*) ?share)))
 
 (defrule join
    (declare (salience ?*join*))
@@ -119,7 +119,8 @@
       (condition (if-else (and (sampled ?place) (eq ?whatif (str-cat "balance=" (of ?place routine-setting))))
          (str-cat "if " (of ?place routine-name) " were even") ""))
       (sure (surely ?place ?whatif))
-      (hoped (+ 1 (if-else (eq (of ?place routine-whole) yes) 0 (sampling-error ?place ?whatif))))
+      (hoped (* (max 1 (of ?place stretched))
+                (+ 1 (if-else (eq (of ?place routine-whole) yes) 0 (sampling-error ?place ?whatif)))))
       (says ?says) (detail (str-cat ?detail (sleeps ?place) (elsewhere ?place))) (advice ?advice) (whatif ?whatif) (premise ?premise)
       (pace (if-else (and (oversubscribed) (queueing)) "the want of cores" ""))
       (from (of ?place from)) (until (of ?place until)))))

@@ -14,6 +14,10 @@
             (and (sampled ?place) (eq (of ?place basis) excess)
                  (>= (of ?place routine-time) (* 1.5 (of ?place peer-routine-time)))))))
 
+(deffunction swings "Whether one routine takes at least twice as long in the long instances." (?place)
+   (and (sampled ?place) (eq (of ?place basis) varying)
+        (>= (of ?place routine-time) (* 2 (of ?place peer-routine-time)))))
+
 (defrule work-or-noise
    "More work brings more preemption with it, and that part stays with the work."
    (declare (salience (+ ?*join* 2)))
@@ -23,7 +27,7 @@
                     (asleep ?asleep&:(< ?asleep 0.2)))
    =>
    (bind ?disturbed (>= (* ?preempted (- ?n 1)) (* 0.25 ?lost)))
-   (bind ?jitter (and (>= (of ?place steady) (- 1 ?*gross*)) (neq (of ?place basis) varying)))
+   (bind ?jitter (and (>= (of ?place steady) (- 1 ?*gross*)) (not (swings ?place))))
    (bind ?work (if (proven ?place) then (min ?lost (* (surplus ?place) ?stretched (- ?n ?count)))
                 else (if-else ?jitter 0 (max 0 (- ?lost (* ?preempted (- ?n 1)))))))
    (if ?disturbed then (assert (preempted-loss (place (fact-index ?place)) (time (- ?lost ?work)))))
@@ -32,12 +36,12 @@
 
 (defrule tell-preemption
    (declare (salience ?*tell*))
-   (least ? ?least)
+   (least ?share ?least)
    (preemption (nodes ?nodes) (time ?time) (computing ?computing))
    =>
    (bind ?lost 0)
    (do-for-all-facts ((?part preempted-loss)) TRUE (bind ?lost (+ ?lost ?part:time)))
-   (if (>= ?lost ?least) then
+   (if (>= ?lost (* ?least (/ (max ?share ?*least-crowded*) ?share))) then
       (assert (finding (cause noise) (time ?lost) (nodes ?nodes)
          (says (str-cat "is lost to waiting for nodes that have lost their processor: " (who ?nodes)))
          (detail (str-cat (does ?nodes "is" "are") " ready to compute, but without a core, for "
