@@ -158,6 +158,16 @@ without() {
 }
 check '--without io leaves files out, and --summary keeps their totals' in_folder without
 
+polls() {
+	spellings -U_FORTIFY_SOURCE
+	limited aimsfs record -- ./spellings polls
+	same "$(rows profile | awk '$1 == "usleep" { print $2, ($3 >= 0.1), $10 }')" '100 1 sleep'
+	limited aimsfs record --fold -- ./spellings polls
+	same "$(events | awk '$5 == "call" && $6 ~ /Iprobe|usleep/ { print $6, ($2 >= 0.099 || $6 == "usleep") }' | xargs)" \
+		'MPI_Iprobe 1 usleep 1'
+}
+check 'sleeps are calls, and --fold takes those between polls into the polls' in_folder polls
+
 hazards() {
 	"mpicc.$MPI" -w -g -fno-builtin -pthread -o hazards "$SOURCES/hazards.c"
 	limited ./hazards | cat >plain

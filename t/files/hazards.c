@@ -85,8 +85,7 @@ static void jump_out_of_sleep(void)
 
 static void *sleep_long(void *started)
 {
-	int rank;
-	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+	MPI_Barrier(MPI_COMM_SELF); /* so that it is recorded */
 	pthread_barrier_wait(started);
 	sleep(100);
 	return NULL;
@@ -107,6 +106,27 @@ static void leave_sleepers(void)
 	pthread_create(&thread, NULL, sleep_long, &started);
 	pthread_barrier_wait(&started);
 	usleep(20000);
+}
+
+static void *cancelled_later(void *passed)
+{
+	struct stat status;
+	MPI_Barrier(MPI_COMM_SELF);
+	pthread_cancel(pthread_self());
+	stat("a-new-name", &status);
+	*(int *)passed = 1;
+	pthread_testcancel();
+	return NULL;
+}
+
+/* stat is no point of cancellation, though the monitor writes the name to a file of its own. */
+static void pass_cancellation(void)
+{
+	pthread_t thread;
+	int passed = 0;
+	pthread_create(&thread, NULL, cancelled_later, &passed);
+	pthread_join(thread, NULL);
+	printf("passed %d\n", passed);
 }
 
 static void in_children(void)
@@ -175,6 +195,7 @@ int main(int argc, char **argv)
 	in_children();
 	put(after);
 	results();
+	pass_cancellation();
 	leave_sleepers();
 	return MPI_Finalize();
 }

@@ -105,6 +105,15 @@ static void many(void)
 	close(fd);
 }
 
+static void polls(void)
+{
+	int found;
+	for (int i = 0; i < 100; i++) {
+		MPI_Iprobe(0, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+		usleep(1000);
+	}
+}
+
 static void through_mpi(void)
 {
 	MPI_File file;
@@ -122,6 +131,7 @@ int main(int argc, char **argv)
 		     {"streams", streams},
 		     {"behind-libc", behind_libc},
 		     {"many", many},
+		     {"polls", polls},
 		     {"mpi", through_mpi}};
 	MPI_Init(&argc, &argv);
 	for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)

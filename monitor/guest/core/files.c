@@ -237,12 +237,17 @@ bool file_append_and_close(int fd, const void *bytes, size_t length)
 	return written;
 }
 
+/* The thread must not be cancelled here: it may hold a lock of ours, and its own call may be no point of cancellation.
+ */
 bool file_append(struct file_name name, const void *bytes, size_t length)
 {
 	KEEP_ERRNO;
+	int state;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
 	bool written = file_append_and_close(open_own(name, O_WRONLY | O_CREAT | O_APPEND), bytes, length);
 	if (!written)
 		give_up();
+	pthread_setcancelstate(state, NULL);
 	return written;
 }
 

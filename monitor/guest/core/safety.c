@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <gnu/libc-version.h>
 #include <malloc.h>
+#include <pthread.h>
 #include <unwind.h>
 
 #include "monitor/guest/core/modules.h"
@@ -15,12 +16,28 @@ PER_THREAD uint32_t safe_places[1 << SAFE_PLACE_BITS];
 /* The library with the program's malloc, unless that is libc, which calls no wrapper; and that with our own `open`. */
 static struct extent allocator, opener;
 
-void safety_start(void)
+static PER_THREAD struct extent own_stack;
+
+static void find_libraries(void)
 {
 	const char *path = module_path((uintptr_t)malloc);
 	if (path && *path && !module_same((uintptr_t)malloc, (uintptr_t)gnu_get_libc_version))
 		allocator = module_extent((uintptr_t)malloc);
 	opener = module_extent((uintptr_t)open);
+}
+
+void safety_start(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	pthread_once(&once, find_libraries);
+	pthread_attr_t attributes;
+	void *start;
+	size_t size;
+	if (pthread_getattr_np(pthread_self(), &attributes) != 0)
+		return;
+	if (pthread_attr_getstack(&attributes, &start, &size) == 0)
+		own_stack = (struct extent){(uintptr_t)start, (uintptr_t)start + size};
+	pthread_attr_destroy(&attributes);
 }
 
 static bool holds(struct extent extent, uintptr_t address)
@@ -54,6 +71,8 @@ bool stack_is_safe(uintptr_t site)
 {
 	KEEP_ERRNO;
 	struct danger_search search = {0};
+	if (own_stack.end && !holds(own_stack, (uintptr_t)&search))
+		return false;
 	_Unwind_Backtrace(look_for_danger, &search);
 	return !search.found && !(holds(opener, site) && monitor_is_interrupted());
 }

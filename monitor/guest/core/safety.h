@@ -1,5 +1,6 @@
 /* Whether a wrapper of libc may record, which may lock and allocate. It must not in a signal handler, inside the
- * program's malloc, or where another tool has led one of the monitor's own calls back to it. */
+ * program's malloc, or where another tool has led one of the monitor's own calls back to it. A stack that is not the
+ * thread's own, such as a coroutine's, counts as unsafe, since it may end in a frame that cannot be unwound. */
 #pragma once
 
 #include "monitor/guest/core/probe.h"
@@ -22,5 +23,5 @@ static inline bool place_is_safe(uintptr_t site, uintptr_t frame)
 	return *place == mark || place_learn(site, place, mark);
 }
 
-/* Comes before the others, and not in a signal handler. */
+/* For each thread that gets a track, and for one before any hook is in place. */
 void safety_start(void);

@@ -1,6 +1,4 @@
 /* How the monitor hears of what is loaded. */
-#include <pthread.h>
-
 #include "monitor/guest/core/safety.h"
 #include "monitor/guest/hooks/hooks.h"
 
@@ -29,8 +27,7 @@ __attribute__((constructor)) static void on_start(void)
 static void on_track(struct live_track *track)
 {
 	(void)track;
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	pthread_once(&once, safety_start);
+	safety_start();
 	hooks_start_late();
 }
 

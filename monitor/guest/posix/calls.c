@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "monitor/guest/core/files.h"
 #include "monitor/guest/core/notes.h"
 #include "monitor/guest/core/stack.h"
 
@@ -88,6 +89,12 @@ void posix_finish(struct call *call, const struct posix_call *posix, int64_t byt
 	track->next_buffers = buffers;
 }
 
+void bytes_seen(bool recorded, int fd, enum file_operation operation, int64_t bytes)
+{
+	if (bytes && (recorded || (this_track && this_track->depth) || probe.mode & MODE_PAUSED || !is_of_file(fd)))
+		count_known_bytes(operation == DOES_write, bytes);
+}
+
 static void start(void)
 {
 #define NAME_OF(name, ...) #name,
@@ -120,7 +127,7 @@ static void note_unseen(const char *when)
 	char text[512] = "";
 	int64_t read = known_bytes[0], written = known_bytes[1];
 	const char *second = read_start("/proc/self/io", text, sizeof text) ? strstr(text, "wchar: ") : NULL;
-	bytes_seen(DOES_read, (int64_t)strlen(text));
+	count_known_bytes(false, (int64_t)strlen(text));
 	if (second && starts_with(text, "rchar: "))
 		note("unseen-%s %" PRId64 " %" PRId64, when,
 		     (int64_t)strtoll(text + strlen("rchar: "), NULL, 10) - read,

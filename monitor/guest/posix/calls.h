@@ -1,7 +1,6 @@
 /* What all wrappers do. One that gets no track just calls libc. Nothing here changes errno. */
 #pragma once
 
-#include "monitor/guest/core/files.h"
 #include "monitor/guest/core/safety.h"
 #include "monitor/guest/posix/names.h"
 #include "monitor/guest/posix/runs.h"
@@ -23,8 +22,6 @@ struct call *posix_enter(const struct posix_call *);
 /* Ends a call that has returned. One whose file is NO_FILE leaves no line. */
 void posix_finish(struct call *, const struct posix_call *, int64_t bytes);
 
-/* What the kernel has read or written, and we have seen, whether or not it is recorded. */
-static inline void bytes_seen(enum file_operation operation, int64_t bytes)
-{
-	count_known_bytes(operation == DOES_write, bytes);
-}
+/* Accounts for bytes that the kernel has read or written. Those of an ordinary file stay unseen if a call that ought to
+ * be recorded is not, as on a thread without a track. */
+void bytes_seen(bool recorded, int fd, enum file_operation, int64_t bytes);

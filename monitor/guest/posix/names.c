@@ -155,6 +155,21 @@ uint32_t file_of_descriptor(int fd, uintptr_t site)
 	return file_known(fd) ?: learn(fd, site);
 }
 
+bool is_of_file(int fd)
+{
+	KEEP_ERRNO;
+	bool is_open;
+	if (file_known(fd))
+		return file_known(fd) != NO_FILE;
+	if (!in_recorded_process())
+		return false;
+	if (is_ordinary(fd, &is_open))
+		return true;
+	if (is_open)
+		remember(fd, NO_FILE);
+	return false;
+}
+
 /* A path such as /dev/stdout may lead to an ordinary file. */
 uint32_t file_just_opened(int fd, int folder, const char *path, uintptr_t site)
 {

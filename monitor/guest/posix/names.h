@@ -25,5 +25,8 @@ uint32_t file_of_descriptor(int fd, uintptr_t site);
 uint32_t file_of_path(int folder, const char *path, uintptr_t site);
 uint32_t file_just_opened(int fd, int folder, const char *path, uintptr_t site);
 
+/* Whether it is an ordinary file, as far as is known without its name. It is safe anywhere. */
+bool is_of_file(int fd);
+
 /* The descriptors from `first` to `last` may mean other files from now on. It is safe anywhere. */
 void descriptors_forget(unsigned first, unsigned last);

@@ -37,7 +37,7 @@ static long transfers(struct libc_call *libc)
 {
 	struct call *call = posix_enter_file(&libc->posix, (int)libc->arguments[0]);
 	long result = call_real(libc, call);
-	bytes_seen(posix_operations[libc->posix.function], GREATER(result, 0));
+	bytes_seen(call, (int)libc->arguments[0], posix_operations[libc->posix.function], GREATER(result, 0));
 	finish(libc, call, result < 0, GREATER(result, 0));
 	return result;
 }
@@ -77,7 +77,7 @@ static long closes_stream(struct libc_call *libc)
 	FILE *stream = (FILE *)libc->arguments[0];
 	int fd = stream_descriptor(stream);
 	if (fd >= 0)
-		bytes_seen(DOES_write, stream_pending(stream));
+		bytes_seen(this_track, fd, DOES_write, stream_pending(stream));
 	return close_descriptor(libc, fd);
 }
 
@@ -93,11 +93,21 @@ static long on_stream(struct libc_call *libc)
 	bool is_idle = libc->posix.function == POSIX_fflush && !pending;
 	struct call *call = is_idle ? NULL : posix_enter_file(&libc->posix, fd);
 	long result = call_real(libc, call);
-	bytes_seen(DOES_write, pending - stream_pending(stream));
+	bytes_seen(call, fd, DOES_write, pending - stream_pending(stream));
 	if (stream->_IO_read_end != read_end && !pending)
-		bytes_seen(DOES_read, stream->_IO_read_end - stream->_IO_read_base);
+		bytes_seen(call, fd, DOES_read, stream->_IO_read_end - stream->_IO_read_base);
 	finish(libc, call, libc->posix.function != POSIX_rewind && (int)result < 0, NONE);
 	return result;
+}
+
+static bool is_about_path(int error)
+{
+	static const int errors[] = {ENOENT, EEXIST, EACCES, ENOTDIR, EISDIR, ENOTEMPTY,
+				     ELOOP,  EROFS,  EXDEV,  ENOSPC,  EDQUOT};
+	for (size_t i = 0; i < COUNT(errors); i++)
+		if (errors[i] == error)
+			return true;
+	return false;
 }
 
 /* The path is read only once the kernel has, since the program may have passed a bad pointer. */
@@ -110,7 +120,7 @@ static void finish_path(struct libc_call *libc, struct call *call, int folder, b
 	KEEP_ERRNO;
 	const char *path = (const char *)libc->arguments[libc->subject];
 	libc->posix.error = failed ? errno : 0;
-	if (!path || (failed && errno != ENOENT && errno != EEXIST && errno != EACCES && errno != ENOTDIR))
+	if (!path || (failed && !is_about_path(errno)))
 		libc->posix.file = NO_FILE;
 	else if (opened >= 0)
 		libc->posix.file = file_just_opened(opened, folder, path, libc->posix.site);

@@ -52,11 +52,12 @@ ALWAYS_INLINE void begin(struct stream_transfer *transfer, int64_t size)
 
 static __attribute__((noinline)) void end_with_line(struct stream_transfer *transfer, int64_t bytes, bool buffered)
 {
-	struct call *call = transfer->call;
+	struct call *call = transfer->call ?: posix_enter_file(&transfer->posix, transfer->fd);
 	int64_t more = held_by(transfer) - transfer->held;
 	if (!buffered)
-		bytes_seen(transfer->writes ? DOES_write : DOES_read, transfer->writes ? bytes - more : bytes + more);
-	if (!call && !(call = posix_enter_file(&transfer->posix, transfer->fd)))
+		bytes_seen(call, transfer->fd, transfer->writes ? DOES_write : DOES_read,
+			   transfer->writes ? bytes - more : bytes + more);
+	if (!call)
 		return;
 	if (!transfer->call && !buffered && transfer->start && transfer->lines == call->ordinal)
 		call->line->time = call->start = transfer->start;
@@ -76,7 +77,8 @@ ALWAYS_INLINE void end(struct stream_transfer *transfer, int64_t bytes)
 		struct live_track *track = this_track;
 		struct posix_call posix = transfer->posix;
 		posix.file = file_known(transfer->fd);
-		if (!track || posix.file == NO_FILE || (!track->depth && run_count_buffered(track, &posix, bytes)))
+		if (!track || posix.file == NO_FILE || probe.mode & MODE_PAUSED ||
+		    (!track->depth && run_count_buffered(track, &posix, bytes)))
 			return;
 	}
 	end_with_line(transfer, GREATER(bytes, 0), buffered);
@@ -157,7 +159,7 @@ FIXED_SYMBOLS(WRAPPER) // NOLINT(bugprone-reserved-identifier)
 	struct posix_call posix = POSIX_CALL(POSIX_##name); \
 	struct call *call = posix_enter_file(&posix, on); \
 	int result = real_call; \
-	bytes_seen(DOES_write, GREATER(result, 0)); \
+	bytes_seen(call, on, DOES_write, GREATER(result, 0)); \
 	if (call) { \
 		call_return(call); \
 		posix_finish(call, &posix, GREATER(result, 0)); \
