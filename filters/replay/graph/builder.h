@@ -104,7 +104,7 @@ struct open_call {
 
 struct thread {
 	int64_t latest, latest_target; /* the times of its latest point, and of the latest with a target */
-	bool begun;		       /* it has a point besides that at the node's start */
+	bool begun;		       /* it has a point besides that at the node's start, and does not rest since */
 	size_t region;
 	struct nesting regions;
 	const struct word *after;

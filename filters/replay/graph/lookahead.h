@@ -7,8 +7,9 @@
 /* Zeroed is unused. */
 struct lookahead {
 	struct scan *scan;
-	int64_t line;	   /* the reader's, when it last asked */
-	struct event next; /* it has no name and no site at the track's end */
+	int64_t line;	       /* the reader's, when it last asked */
+	struct event next;     /* it has no name and no site at the track's end */
+	int64_t sleeps, slept; /* before it, since the line of its sort before: how many, and how long */
 };
 
 /* The track's first call, `enter` or `leave` after `time` that is not aside (calls.h). Times must not fall. */

@@ -16,6 +16,8 @@ enum {
 	/* After so many tests the thread spins, and a gap up to this long is a turn without a core. */
 	SPIN_TESTS = 1000,
 	SPIN_GAP_MAX = 30000000,
+	WATCH_SLEEPS = 3,
+	WATCH_AWAKE_SHARE = 10,
 };
 
 struct region_frame {
@@ -443,6 +445,21 @@ static void enter_aside(struct builder *builder, struct node_reading *reading, c
 	thread->depth++;
 }
 
+/* A further thread that does little but sleep, again and again or to the end, watches for something that the trace does
+ * not show. It rests, or no prediction could end before it did. */
+static bool keeps_watch(struct builder *builder, struct node_reading *reading, const struct event *aside)
+{
+	const struct thread *thread = &reading->threads[reading->thread];
+	if (!reading->thread || thread->region != NO_REGION || thread->depth ||
+	    (call_type(aside->name).class == CALL_FILE && aside->dur > POLL_GAP_MAX))
+		return false;
+	const struct event *next = next_major(builder, reading, aside);
+	if (next->name && (thread->ahead.sleeps < WATCH_SLEEPS || !call_is_of_threads(call_type(next->name))))
+		return false;
+	int64_t length = LESSER(next->time, reading->node->tracks[reading->thread].end) - thread->latest;
+	return thread->ahead.slept >= length - length / WATCH_AWAKE_SHARE;
+}
+
 /* Calls that take no time have only used stdio's buffer, and have cost the monitor next to nothing. */
 static void take_aside(struct builder *builder, struct node_reading *reading, const struct event *event)
 {
@@ -450,7 +467,9 @@ static void take_aside(struct builder *builder, struct node_reading *reading, co
 	if (!event->dur || joins_run(builder, reading, event))
 		return;
 	close_calls(builder, reading, event->time, true);
-	if (reading->call_count < OPEN_CALLS_MAX)
+	if (keeps_watch(builder, reading, event))
+		reading->threads[reading->thread].begun = false;
+	else if (reading->call_count < OPEN_CALLS_MAX)
 		enter_aside(builder, reading, event);
 }
 

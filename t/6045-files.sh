@@ -1,6 +1,7 @@
 #!/bin/bash
 # Files and sleeps in the replay, in runs worked out on paper.
 . "$(dirname "$0")/lib/harness.sh"
+. "$ROOT/t/convert/lib.sh"
 . "$ROOT/t/lib/paper.sh"
 
 io() { # NODE FROM UNTIL NAME OP FILE [BYTES REPEAT]
@@ -95,6 +96,22 @@ naps() {
 }
 check 'a sleep between fruitless polls is part of their wait' naps
 
+# The second thread looks at a flag once a second, until the first has finished its 10 s of work.
+keeps_watch() {
+	{
+		alive 0 0
+		THREAD=1 call 0 0 0 pthread_start
+		for second in 0 1 2 3 4 5 6 7 8 9; do
+			THREAD=1 call 0 $second $((second + 1)) sleep
+		done
+		call 0 10 10 MPI_Finalize
+		SITE=b.c:1 THREAD=1 call 0 10 10 pthread_exit
+	} >run
+	shows tune/tree/summary '1 2' 'computing 10'
+	spans cpu=1 10 cpu@a.c:1=2 5
+}
+check 'a thread that only sleeps in the background is no work, and holds no prediction up' keeps_watch
+
 killed_asleep() {
 	{
 		call 0 0 0 MPI_Iprobe
@@ -108,9 +125,9 @@ killed_asleep() {
 check 'a node that is stopped between polls is polling, and one in a call on a file is inside it' killed_asleep
 
 exports() {
-	need otf2-print
+	need_otf2
 	writes
-	aimsfs cp run convert/otf2 out 2>/dev/null || skip 'built without OTF2'
+	atopg -f otf2 -o out run
 	otf2-print -Werror -A out/*.otf2 >printed
 	grep -q '^IO_PARADIGM .*"POSIX"' printed
 	same "$(grep -o 'IO_OPERATION_BEGIN .*Mode: [A-Z]*' printed | sed 's/.* //' | xargs)" 'WRITE FLUSH WRITE'
