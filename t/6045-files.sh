@@ -85,8 +85,8 @@ naps() {
 		send 0 2.5 2.5 1
 		irecv 1 0 0 1
 		for second in 0 1 2; do
-			call 1 $second $second MPI_Test
-			SITE=a.c:2 call 1 $second $((second + 1)) sleep
+			call 1 "$second" "$second" MPI_Test
+			SITE=a.c:2 call 1 "$second" $((second + 1)) sleep
 		done
 		recv 1 3 3 0 8 0 MPI_Test req=1
 	} >run
@@ -102,7 +102,7 @@ keeps_watch() {
 		alive 0 0
 		THREAD=1 call 0 0 0 pthread_start
 		for second in 0 1 2 3 4 5 6 7 8 9; do
-			THREAD=1 call 0 $second $((second + 1)) sleep
+			THREAD=1 call 0 "$second" $((second + 1)) sleep
 		done
 		call 0 10 10 MPI_Finalize
 		SITE=b.c:1 THREAD=1 call 0 10 10 pthread_exit
