@@ -64,14 +64,19 @@ static bool is_slower(const struct node_pace *pace, struct node_pace mean)
 	return pace->running > SLOWER * mean.running && pace->steady > SLOWER * mean.steady;
 }
 
-static void mark_slower(const struct node_pace *paces, size_t count, bool *culprit)
+/* Under noise any node is late at times. `waited` is the delay for each other node. */
+static void mark_slower(const struct node_pace *paces, size_t count, double waited, bool *culprit)
 {
 	struct node_pace mean = mean_pace(paces, count, NULL, false);
-	bool any = false;
-	for (size_t i = 0; i < count; i++)
-		any |= is_slower(&paces[i], mean);
-	for (size_t i = 0; any && i < count; i++)
-		culprit[i] = is_slower(&paces[i], mean);
+	bool *slower = allocate(count, sizeof *slower), any = false, all_blamed = true;
+	for (size_t i = 0; i < count; i++) {
+		any |= slower[i] = is_slower(&paces[i], mean);
+		all_blamed &= culprit[i] || !paces[i].running;
+	}
+	double surplus = mean_pace(paces, count, slower, true).running - mean_pace(paces, count, slower, false).running;
+	if (any && (mean.preempted * (double)count >= waited / 2 || (all_blamed && surplus >= waited / 4)))
+		memcpy(culprit, slower, count * sizeof *culprit);
+	free(slower);
 }
 
 int64_t noise_slots(struct trace *trace, const struct survey *survey, const struct code_place *place, double *time,
@@ -86,8 +91,8 @@ int64_t noise_slots(struct trace *trace, const struct survey *survey, const stru
 			preempted += paces[i].preempted;
 			time[i] = paces[i].running;
 		}
-		if (place->delay && preempted * (double)(count - 1) >= (double)place->delay / 2)
-			mark_slower(paces, count, culprit);
+		if (place->delay && count > 1)
+			mark_slower(paces, count, (double)place->delay / (double)(count - 1), culprit);
 		struct node_pace culprits = mean_pace(paces, count, culprit, true),
 				 peers = mean_pace(paces, count, culprit, false);
 		fact_seconds(sink, "preempted", preempted);

@@ -108,13 +108,13 @@ static void take_sides(struct trace *trace, const struct buffer *rows, struct si
 	}
 }
 
-/* As the rules' `uneven`: the culprits' surplus, if all others waited for it, would make half of the delay. */
+/* As the rules' `uneven`: the culprits' surplus, if all others waited for it, would make much of the delay. */
 static bool is_uneven(const struct trace *trace, const struct comparison *both, double delay)
 {
 	double culprits = both->culprits.divisor, peers = both->peers.divisor;
 	return culprits && peers && delay > 0 &&
 	       (both->culprits.time / culprits - both->peers.time / peers) * ((double)trace->node_count - culprits) >=
-		       delay / 2;
+		       delay / 4;
 }
 
 static struct excess find_routine(struct trace *trace, const struct code_place *place, const struct comparison *both,

@@ -55,7 +55,7 @@
 
 (deffunction least-share "Work that has been told from noise needs no margin for it. Noise itself must be ample."
    (?place ?share)
-   (if (eq (of ?place checked) work) then ?*least*
+   (if (eq (of ?place checked) work) then (* ?*least* (if-else (>= (of ?place steady-surplus) 0.1) 0.6 1))
     else (if-else (eq (of ?place checked) noise) (max ?share ?*least-crowded*) ?share)))
 
 (defrule join

@@ -8,11 +8,11 @@
 
 (deffunction proven "Whether the culprits are slower at a place in a way that chance does not explain." (?place)
    (bind ?share (ratio (surplus ?place) (of ?place culprit-time)))
-   (and (neq (of ?place cause) wandering-imbalance)
-        (or (>= ?share ?*gross*)
-            (and (>= ?share ?*steady*) (>= (of ?place steady-surplus) ?*steady*))
-            (and (sampled ?place) (eq (of ?place basis) excess)
-                 (>= (of ?place routine-time) (* 1.5 (of ?place peer-routine-time)))))))
+   (or (and (> (of ?place peer-count) 0) (>= ?share ?*steady*) (>= (of ?place steady-surplus) ?*steady*))
+       (and (neq (of ?place cause) wandering-imbalance)
+            (or (>= ?share ?*gross*)
+                (and (sampled ?place) (eq (of ?place basis) excess)
+                     (>= (of ?place routine-time) (* 1.5 (of ?place peer-routine-time))))))))
 
 (deffunction swings "Whether one routine takes at least twice as long in the long instances." (?place)
    (and (sampled ?place) (eq (of ?place basis) varying)
@@ -31,8 +31,10 @@
    (bind ?work (if (proven ?place) then (min ?lost (* (surplus ?place) ?stretched (- ?n ?count)))
                 else (if-else ?jitter 0 (max 0 (- ?lost (* ?preempted (- ?n 1)))))))
    (if ?disturbed then (assert (preempted-loss (place (fact-index ?place)) (time (- ?lost ?work)))))
-   (modify ?place (checked (if-else (proven ?place) work noise)) (lost (if-else ?disturbed ?work ?lost))
-      (cause (if (proven ?place) then ?cause else (if-else ?jitter noise wandering-imbalance)))))
+   (modify ?place (checked (if-else (proven ?place) work noise))
+      (lost (if-else (or ?disturbed (and (proven ?place) (eq ?cause wandering-imbalance))) ?work ?lost))
+      (cause (if (proven ?place) then (if-else (eq ?cause slow-host) ?cause imbalance)
+              else (if-else ?jitter noise wandering-imbalance)))))
 
 (defrule tell-preemption
    (declare (salience ?*tell*))
