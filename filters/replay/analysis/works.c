@@ -155,7 +155,8 @@ struct excess excess_in_time(const struct sampled_works *works, const struct cos
 	double surplus = longer->time - longer->stretches * shorter->time / fmax(shorter->stretches, 1);
 	/* Where all nodes are slow in the same steps, nobody waits for that. */
 	bool fits = shorter->stretches > 0 && delay >= surplus / 4 && surplus >= delay / (2.0 * (double)count);
-	struct excess excess = fits ? excess_find(longer, shorter, &works->run) : (struct excess){EXCESS_UNSAMPLED};
+	struct excess excess =
+		fits ? excess_find(longer, shorter, &works->run) : (struct excess){.state = EXCESS_UNSAMPLED};
 	mix_free(longer);
 	mix_free(shorter);
 	return excess;

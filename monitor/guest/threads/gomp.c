@@ -31,8 +31,8 @@ typedef uintptr_t plain_entry(void *);
 PARALLELS(REAL)
 BARRIERS(REAL)
 TASKS(REAL)
-TASKWAITS(REAL) OTHERS(REAL) LOCKS(REAL_LOCK) static void *real_omp_get_level, *real_omp_get_num_threads,
-	*real_omp_get_max_threads;
+TASKWAITS(REAL)
+OTHERS(REAL) LOCKS(REAL_LOCK) static void *real_omp_get_level, *real_omp_get_num_threads, *real_omp_get_max_threads;
 
 #define CALL(name, argument) ((plain_entry *)real_##name)(argument)
 #define ASK(name) ((int (*)(void))real_##name)()

@@ -37,8 +37,7 @@ struct live_thread *wait_begin(struct live_thread *thread, enum thread_name name
 		return NULL;
 	thread->wait = (struct thread_wait){name, site, pairs, false};
 	struct call *call = wait_open(thread);
-	if (name >= NAME_pthread_cond_wait && name <= NAME_pthread_cond_clockwait)
-		call->line->tag = LINE_MAY_OUTLIVE;
+	call->line->tag = LINE_MAY_OUTLIVE;
 	call_run(call);
 	return thread;
 }
