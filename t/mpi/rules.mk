@@ -7,5 +7,5 @@ ifndef AFTER_SETUP
 compat: all
 	@BUILD=$(abspath $B) t/tools/compat.sh $(COMPAT_FOLDER) $T
 endif
-$(call built,$(wildcard t/mpi/*.c t/files/*.c t/bench/*-mpi.c man/*.c)): FILE_FLAGS = $(MPI_FLAGS_$(lastword $(MPI_FLAVORS)))
+$(call built,$(wildcard t/mpi/*.c t/files/*.c t/threads/*.c t/bench/*-mpi.c man/*.c)): FILE_FLAGS = $(MPI_FLAGS_$(lastword $(MPI_FLAVORS)))
 $(call built,t/files/hdf5.c): FILE_FLAGS += $(call module_flags,hdf5-serial)

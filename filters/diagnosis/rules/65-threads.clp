@@ -44,8 +44,10 @@
          (detail (str-cat "A team of " ?threads " threads "
             (if-else ?bound (str-cat "is bound to " (counted ?cores "core") " of the host's " ?all)
                             (str-cat "has " (counted ?cores "core")))
-            ", so they take turns. With a core each, parallel regions could run up to "
-            (format nil "%.3g" (/ ?threads ?cores)) " times as fast."))
+            ", so they take turns."))
+         (routine (if-else (any-factp ((?hot hotspot)) TRUE) (do-for-fact ((?hot hotspot)) TRUE ?hot:name) ""))
+         (whatif (if-else ?bound (format nil "teams=%.3f" (/ ?threads ?cores)) ""))
+         (premise "With a core for each thread, and even shares") (sure 0.5)
          (advice (if-else ?bound
             (str-cat "give each rank " ?threads " cores: `mpirun --map-by slot:PE=" ?threads "` or `--bind-to none` with "
                "Open MPI, `-bind-to core:" ?threads "` with MPICH, `srun --cpus-per-task=" ?threads "` with Slurm.")

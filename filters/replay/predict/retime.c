@@ -149,6 +149,8 @@ static int64_t own_work(const struct replay *replay, const struct step *step, st
 	if (replay->settings->unmonitored && point->flags & POINT_IN_CALL)
 		work -= GREATER(point->overhead - GREATER(call->ready - call->entry, 0), 0);
 	*cut = GREATER(-work, 0);
+	if (replay->settings->teams.set && point_activity(replay->graph, point)->key.use == USE_THREADING)
+		work = whole((double)work / replay->settings->teams.value);
 	if (replay->settings->io.set && point_activity(replay->graph, point)->key.use == USE_IO)
 		work = whole((double)work / replay->settings->io.value);
 	return replay->treatments[point->activity].free ? 0 : GREATER(work, 0);

@@ -10,7 +10,7 @@
 
 #define VALID \
 	"latency=2us, bandwidth=10GB, overhead=1us, eager=64kB, net=ideal, cpu=2, cpu@NODE=2, cpu@NAME=2, " \
-	"serial=2, io=4, balance=all, balance=threads, balance=NAME and skip=NAME"
+	"serial=2, teams=2, io=4, balance=all, balance=threads, balance=NAME and skip=NAME"
 #define FACTOR_MAX 1e9
 
 struct unit {
@@ -139,6 +139,9 @@ static int apply(struct trace *trace, struct settings *settings, const char *key
 		return (settings->ideal = strcmp(value, "ideal") == 0) ? 0 : fault("it can only be ideal");
 	if (strcmp(key, "cpu") == 0 || strncmp(key, "cpu@", 4) == 0)
 		return add_speedup(trace, settings, key + 3, value);
+	if (strcmp(key, "teams") == 0)
+		return add_speedup(trace, settings, "@" TEAM_REGION, value)
+			       ?: set(&settings->teams, quantity(value, no_units), "a factor");
 	if (strcmp(key, "serial") == 0)
 		return add_speedup(trace, settings, NULL, value);
 	if (strcmp(key, "balance") == 0) {

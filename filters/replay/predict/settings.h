@@ -22,6 +22,7 @@ struct settings {
 		bool serial; /* only outside parallel regions */
 	} speedups[SPEEDUPS_MAX];
 	size_t speedup_count;
+	struct setting teams; /* a factor for the time in threads' calls; it comes with one of the speed-ups */
 	bool balances, balances_threads;
 	const struct word *balanced;	    /* NULL: all computing */
 	const struct word *balanced_region; /* over its threads */
