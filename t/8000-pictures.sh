@@ -3,7 +3,7 @@
 . "$(dirname "$0")/lib/harness.sh"
 . "$ROOT/t/page/lib.sh"
 
-FIGURES=(timeline utilization profile matrix sizes flame sensitivity steps)
+FIGURES=(timeline utilization profile matrix sizes flame sensitivity steps memory)
 ring 4 10 2 >ring.txt
 
 # texts: the text of each text element of the SVG on standard input, as an XML parser reads it.

@@ -37,6 +37,7 @@ int main(int argc, char **argv)
 		{"utilization.svg", .file = utilization_svg},
 		{"profile.svg", .file = profile_svg},
 		{"steps.svg", .file = steps_svg},
+		{"memory.svg", .file = memory_svg},
 		{"matrix.svg", .file = matrix_svg},
 		{"sizes.svg", .file = sizes_svg},
 		{"flame.svg", .file = flame_svg},

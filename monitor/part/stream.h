@@ -14,9 +14,11 @@ enum record_kind {
 	RECORD_PATH,   /* PATH PARENT IMAGE OFFSET */
 	RECORD_CALLS,  /* PATH: calls are made from it */
 	RECORD_CODE,   /* CODE LENGTH, then so many bytes: a Python function's name, a NUL, and its file */
+	RECORD_FAULTS, /* COUNT: the next sample has caught its thread in the kernel, after so many page faults */
 	RECORD_SAMPLE, /* TIME PERIODS PATH IMAGE OFFSET: the running frame, and the path of its caller */
 	RECORD_INSIDE, /* TIME PERIODS NAME SITE-IS-PATH SITE: a sample inside a call */
 	RECORD_IDLE,   /* TIME PERIODS TICKS: time off the processor, in the ticks from then on */
+	RECORD_MEMORY, /* TIME RESIDENT SHARED AVAILABLE ALLOWED: bytes; the last two may be 0 */
 	RECORD_KINDS
 };
 
@@ -30,7 +32,7 @@ enum {
 	WALK_FRAMES_MAX = 256,
 };
 
-static const uint8_t record_field_counts[RECORD_KINDS] = {1, 1, 4, 1, 2, 5, 5, 3};
+static const uint8_t record_field_counts[RECORD_KINDS] = {1, 1, 4, 1, 2, 1, 5, 5, 3, 5};
 
 static inline int record_is_timed(enum record_kind kind)
 {

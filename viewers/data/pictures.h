@@ -11,7 +11,7 @@ file_function timeline_text;
 int timeline_text_of_width(struct trace *, struct sink *, size_t width);
 
 file_function timeline_svg, utilization_svg, profile_svg, matrix_svg, sizes_svg, flame_svg, sensitivity_svg;
-file_function steps_svg;
+file_function steps_svg, memory_svg;
 placed_file_function scaling_svg;
 
 placed_file_function page_html;

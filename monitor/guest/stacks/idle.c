@@ -3,6 +3,7 @@
  * What the time outside calls exceeds it by was spent off the processor. CPU time in short calls hides as much again,
  * so this errs on the low side. */
 #include "monitor/guest/core/notes.h"
+#include "monitor/guest/stacks/resident.h"
 #include "monitor/guest/stacks/sampler.h"
 
 enum { LONG_NANOSECONDS = 200 * 1000, LONG_COUNTER_TICKS = 500 * 1000 };
@@ -47,11 +48,13 @@ static void after_long_interval(struct live_track *track, int64_t since)
 {
 	KEEP_ERRNO;
 	struct stack_walker *walker = this_walker;
-	if (!walker || !sampler_is_on() || !walker_enter(walker))
+	if (!walker || !walker_enter(walker))
 		return;
-	idle_read(walker, track, since, track->boundary);
+	if (sampler_is_on())
+		idle_read(walker, track, since, track->boundary);
+	resident_read(walker, track->boundary);
 	walker_leave(walker);
-	if (!walker->timer.is_armed && walker->timer.exists)
+	if (sampler_is_on() && !walker->timer.is_armed && walker->timer.exists)
 		look_at_mask();
 }
 

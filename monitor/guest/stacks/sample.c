@@ -1,6 +1,8 @@
 /* The signal handler. It may have interrupted anything: malloc, the loader, an exception, or the monitor. */
 #include "monitor/guest/stacks/sampler.h"
 
+#include "monitor/guest/stacks/resident.h"
+
 /* More than this has piled up behind a mask that we did not see, and is not the running code's. */
 enum { OVERRUN_NANOSECONDS_MAX = 200 * 1000 * 1000 };
 
@@ -40,13 +42,14 @@ static void record(void *context)
 {
 	const struct tick *tick = context;
 	const struct live_track *track = this_track;
-	if (track && track->depth) {
-		record_inside(tick, &track->calls[track->depth - 1]);
-		return;
-	}
-	if (track)
+	if (track && !track->depth)
 		idle_read(tick->walker, track, track->boundary, tick->time);
-	record_stack(tick);
+	resident_read(tick->walker, tick->time);
+	resident_note_faults(tick->walker);
+	if (track && track->depth)
+		record_inside(tick, &track->calls[track->depth - 1]);
+	else
+		record_stack(tick);
 }
 
 #ifdef __x86_64__

@@ -1,14 +1,15 @@
-/* What paths and samples both need. This source must come before theirs. */
+/* What paths, samples and the readings of memory all need. This source must come before theirs. */
 #include "monitor/guest/stacks/images.h"
-#include "monitor/guest/stacks/walker.h"
+#include "monitor/guest/stacks/resident.h"
 
 struct interpreter python;
 
-static bool is_wanted;
+static bool is_wanted, reads_memory;
 
 static void start(void)
 {
 	is_wanted = !(probe.mode & MODE_SUMMARY) && !(recording_without("paths") && recording_without("samples"));
+	reads_memory = resident_start();
 	walkers_start();
 }
 
@@ -21,16 +22,17 @@ static void loaded(void)
 static void start_track(struct live_track *track)
 {
 	loaded();
-	struct stack_walker *walker = is_wanted ? walker_get() : NULL;
+	struct stack_walker *walker = is_wanted || reads_memory ? walker_get() : NULL;
 	if (!walker || !walker_enter(walker))
 		return;
 	stream_set_track(&walker->stream, track->thread);
+	resident_watch(track);
 	walker_leave(walker);
 }
 
 static void forked(void)
 {
-	is_wanted = false;
+	is_wanted = reads_memory = false;
 	walkers_forget();
 }
 

@@ -33,6 +33,10 @@ struct stack_walker {
 	struct cpu_reading { /* see idle.c */
 		int64_t ticks, outside, nanoseconds, cpu, owed;
 	} reading;
+	struct fault_reading { /* see resident.c */
+		pid_t tid;
+		int64_t count, in_kernel;
+	} faults;
 	struct known_calls { /* see callers.c */
 		uint32_t epoch;
 		size_t used;

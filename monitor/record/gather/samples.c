@@ -49,6 +49,8 @@ static bool read_timed(struct samples *samples)
 				return false;
 		if (record->kind == RECORD_THREAD)
 			samples->period = record->fields[0];
+		if (record->kind == RECORD_FAULTS)
+			samples->faults = record->fields[0];
 	} while (!record_is_timed(record->kind) || !record->fields[1]);
 	samples->piece = 0;
 	samples->pieces = record->kind == RECORD_IDLE ? LESSER(record->fields[1], IDLE_PIECES_MAX) : 1;
@@ -117,11 +119,22 @@ static struct event prepare(const struct part_stacks *stacks, struct sample_key 
 	return event;
 }
 
-bool samples_take(struct samples *samples, struct event *event)
+static struct event memory_reading(const struct samples *samples)
+{
+	static const char *const keys[] = {ATTR_VALUE, ATTR_SHARED, ATTR_AVAILABLE, ATTR_ALLOWED};
+	struct event event = event_blank(KIND_COUNT, samples->translator->part->node, 0);
+	event.name = word_of(COUNT_RESIDENT);
+	for (size_t i = 0; i < COUNT(keys); i++)
+		if (samples->record.fields[i + 1])
+			attrs_set_number(&event, keys[i], (int64_t)(samples->record.fields[i + 1] % TIME_MAX));
+	return event;
+}
+
+static bool sample_event(struct samples *samples, struct event *event)
 {
 	struct sample_key key = key_of(samples);
-	int64_t ticks = samples->next_ticks;
-	advance(samples);
+	uint64_t faults = samples->faults;
+	samples->faults = 0;
 	if (!key.path && !key.call)
 		return false;
 	if (samples->prepared.count == PREPARED_MAX)
@@ -130,7 +143,20 @@ bool samples_take(struct samples *samples, struct event *event)
 	if (!prepared->event.name)
 		prepared->event = prepare(samples->translator->stacks, key);
 	*event = prepared->event;
-	event->thread = samples->thread;
-	event->time = time_of(&samples->translator->part->scale, ticks);
+	if (faults)
+		attrs_set_number(event, ATTR_FAULTS, (int64_t)(faults % TIME_MAX));
 	return true;
+}
+
+bool samples_take(struct samples *samples, struct event *event)
+{
+	bool taken = true;
+	if (samples->record.kind == RECORD_MEMORY)
+		*event = memory_reading(samples);
+	else
+		taken = sample_event(samples, event);
+	event->thread = samples->thread;
+	event->time = time_of(&samples->translator->part->scale, samples->next_ticks);
+	advance(samples);
+	return taken;
 }

@@ -1,4 +1,4 @@
-/* A part's samples as events, thread after thread. */
+/* A part's samples and readings of memory as events, thread after thread. */
 #pragma once
 
 #include "monitor/record/gather/translate.h"
@@ -9,7 +9,7 @@ struct samples {
 	int32_t thread;
 	size_t stretch; /* the next */
 	struct stream_reader *reader;
-	uint64_t period;
+	uint64_t period, faults; /* the latter of the next sample */
 	struct stream_record record;
 	uint64_t pieces, piece; /* that the record gives, and the next of them */
 	struct map prepared;

@@ -30,6 +30,7 @@ enum attribute_type {
 	X(FILE, "file", TEXT) \
 	/* of calls */ \
 	X(ERROR, "error", NUMBER) \
+	X(HANDLE, "handle", NUMBER) \
 	X(LEVEL, "level", NUMBER) \
 	X(UNFINISHED, "unfinished", NUMBER) \
 	X(CUT, "cut", NUMBER) \
@@ -49,6 +50,10 @@ enum attribute_type {
 	X(VALUE, "value", NUMBER) \
 	X(STACK, "stack", TEXT) \
 	X(PERIOD, "period", TIME) \
+	X(FAULTS, "faults", NUMBER) \
+	X(SHARED, "shared", NUMBER) \
+	X(AVAILABLE, "available", NUMBER) \
+	X(ALLOWED, "allowed", NUMBER) \
 	/* of the definitions of paths, which also have a PARENT */ \
 	X(ROUTINE, "routine", TEXT) \
 	X(INLINED, "inlined", NUMBER) \

@@ -6,6 +6,8 @@
 #define ROUTINE_CUT "..."	    /* stands for the outer frames of a path that is cut */
 #define ROUTINE_OFF_CPU "(off-cpu)" /* the whole path of time that a thread spent without a processor */
 
+#define COUNT_RESIDENT "(resident)" /* the `count` lines with the process's memory */
+
 /* The time that it stands for. */
 static inline int64_t sample_time(const struct event *sample)
 {

@@ -188,6 +188,7 @@ static uint32_t operation_of(const struct call *call)
 void request_plan(struct call *call, const struct transfer *transfer, const MPI_Request *handle)
 {
 	struct mpi_request *request = request_new(transfer);
+	CALL_NAMES_HANDLE(call, handle);
 	if (!request)
 		return;
 	request->persistent = true;
