@@ -45,7 +45,7 @@ finds_steady_and_gross() {
 	invent 'force:10:12 sum'
 	same "$(causes)" 'imbalance 1'
 	EVERY=4 invent 'force:10:30 sum'
-	same "$(causes)" 'imbalance 1'
+	same "$(causes)" 'slow-steps 1; imbalance 1'
 	invent 'force:10:10.5 sum'
 	same "$(causes)" ''
 }

@@ -8,6 +8,7 @@
 #include "filters/diagnosis/file_facts.h"
 #include "filters/diagnosis/noise.h"
 #include "filters/diagnosis/routine_facts.h"
+#include "filters/diagnosis/step_facts.h"
 #include "filters/model/calls.h"
 #include "filters/replay/analysis/analysis.h"
 #include "filters/replay/analysis/counterparts.h"
@@ -299,6 +300,11 @@ static void write_place(const struct shares *shares, const struct code_place *pl
 	int64_t begun = shares->survey->nodes[node_index(shares->trace, shown->key.node)].begun;
 	fact_seconds(sink, "from", GREATER(shown->worst.from, begun));
 	fact_seconds(sink, "until", shown->worst.until);
+	struct whereabouts where = whereabouts_of(phases_of(shares->trace), costliest_row(place)->key.code.site,
+						  GREATER(shown->worst.from, begun), shown->worst.until,
+						  (double)costliest_row(place)->time);
+	fact_symbol(sink, "in-steps", where.in_steps ? "yes" : "no");
+	fact_integer(sink, "loop-steps", (int64_t)where.steps);
 	fact_end(sink);
 }
 
@@ -306,7 +312,7 @@ int place_facts(struct trace *trace, const struct survey *survey, struct sink *s
 {
 	const struct costs *waits = waits_of(trace);
 	struct map places = MAP_OF(struct code_place);
-	int result = waits && file_uses_of(trace) ? places_gather(trace, survey, &places) : -1;
+	int result = waits && file_uses_of(trace) && phases_of(trace) ? places_gather(trace, survey, &places) : -1;
 	struct shares shares = {trace,
 				survey,
 				result == 0 ? counterparts_of(trace) : NULL,

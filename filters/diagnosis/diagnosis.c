@@ -9,6 +9,7 @@
 #include "filters/diagnosis/fact_writer.h"
 #include "filters/diagnosis/facts.h"
 #include "filters/diagnosis/gains.h"
+#include "filters/diagnosis/step_facts.h"
 #include "filters/model/memo.h"
 #include "filters/text/units.h"
 
@@ -47,6 +48,15 @@ static void widen(struct finding *finding, const struct trace *trace)
 	finding->until = length > 0 ? (until + unit - 1) / unit * unit : 0;
 }
 
+/* By the rule's word, or else by the finding's site and window. The facts have made the phases. */
+static const struct word *phase_of(struct trace *trace, const struct finding *finding, const struct conclusion *fact)
+{
+	const struct phases *phases = phases_of(trace);
+	double time = (double)finding->time / (double)GREATER(trace->node_count, 1);
+	struct whereabouts where = whereabouts_of(phases, finding->site, finding->from, finding->until, time);
+	return fact_read(conclusion_text(fact, "phase")) ?: phases_of_finding(phases, where, finding->nodes);
+}
+
 static void take_finding(struct harvest *harvest, const struct conclusion *fact)
 {
 	struct draft *draft = BUFFER_PUSH(&harvest->drafts, struct draft);
@@ -71,8 +81,13 @@ static void take_finding(struct harvest *harvest, const struct conclusion *fact)
 	finding->headline = word_format("%s of the run (%s%s) %s.", human_percent(finding->percent).text,
 					human_time((double)finding->time / GREATER(nodes, 1)).text,
 					nodes > 1 ? " a node" : "", says->text);
+	const struct word *own = sentence(conclusion_text(fact, "headline"));
+	finding->headline = own ?: finding->headline;
+	finding->timeless = own;
+	finding->phase = phase_of(harvest->trace, finding, fact);
 	widen(finding, harvest->trace);
-	draft->fatal = word_of(conclusion_text(fact, "fatal") ?: "") == word_of("yes");
+	draft->tier = conclusion_number(fact, "tier");
+	finding->fatal = word_of(conclusion_text(fact, "fatal") ?: "") == word_of("yes");
 	draft->premise = sentence(conclusion_text(fact, "premise") ?: "With that fixed");
 	draft->condition = sentence(conclusion_text(fact, "condition"));
 	draft->sure = fmin(fmax(conclusion_number(fact, "sure"), 0), 1);
@@ -94,7 +109,7 @@ static void conclude(void *context, const char *kind, const struct conclusion *f
 static int by_loss(const void *first, const void *second)
 {
 	const struct draft *a = first, *b = second;
-	return ORDER(b->fatal, a->fatal)
+	return ORDER(b->finding.fatal, a->finding.fatal) ?: ORDER(b->tier, a->tier)
 		       ?: ORDER(b->finding.time, a->finding.time) ?: word_compare(a->finding.headline, b->finding.headline);
 }
 

@@ -14,6 +14,9 @@ struct finding {
 	double percent;			 /* of all nodes' time */
 	const struct word *nodes, *site; /* the culprit's. Nodes are written as for only/: "2", "0-3,8". */
 	const struct word *routine;	 /* at fault, or NULL */
+	const struct word *phase;	 /* such as "2" or "1-3", or NULL */
+	bool fatal;			 /* it ended the run */
+	bool timeless;			 /* it costs no time yet, as a leak; such a one is always told in full */
 	int64_t gain;			 /* how much sooner the run would end with it fixed, or NONE if unknown */
 	int64_t gain_low, gain_high;	 /* the range that the real fix should lie in, or NONE */
 	const struct word *whatif;	 /* the settings that gave `gain`, or NULL */

@@ -6,6 +6,7 @@
 #include "filters/diagnosis/fact_writer.h"
 #include "filters/diagnosis/noise.h"
 #include "filters/diagnosis/routine_facts.h"
+#include "filters/diagnosis/step_facts.h"
 #include "filters/replay/analysis/analysis.h"
 #include "filters/replay/predict/predict.h"
 
@@ -161,9 +162,9 @@ static int kernel_fact(struct trace *trace, const struct survey *survey, struct 
 
 int facts_file(struct trace *trace, struct sink *sink)
 {
-	static facts_part *const parts[] = {run_fact,	coverage_fact, graph_fact,	hub_fact,
-					    host_facts, kernel_fact,   preemption_fact, hotspot_fact,
-					    stop_facts, place_facts,   thread_facts};
+	static facts_part *const parts[] = {run_fact,	  coverage_fact,   graph_fact,	 hub_fact,     host_facts,
+					    kernel_fact,  preemption_fact, hotspot_fact, stop_facts,   place_facts,
+					    thread_facts, phase_facts,	   change_facts, memory_facts, handle_facts};
 	const struct survey *survey = survey_of(trace);
 	for (size_t i = 0; survey && i < COUNT(parts); i++)
 		if (parts[i](trace, survey, sink) < 0)

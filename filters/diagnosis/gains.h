@@ -6,7 +6,7 @@
 /* A finding, with what the rules said of its fix. */
 struct draft {
 	struct finding finding;
-	bool fatal;
+	double tier;
 	const struct word *premise, *condition, *pace;
 	double sure, hoped; /* the least and the most that the fix may gain, over what the replay says */
 };

@@ -39,21 +39,24 @@ void diagnosis_print(const struct diagnosis *diagnosis, struct sink *sink)
 	size_t count = BUFFER_COUNT(&diagnosis->findings, struct finding);
 	BUFFER_EACH (&diagnosis->preface, const struct word *, text)
 		sink_print(sink, "%s\n\n", (*text)->text);
-	for (size_t i = 0; i < count && i < FINDINGS_IN_FULL; i++) {
-		print_finding(sink, i + 1, &BUFFER_ITEMS(&diagnosis->findings, struct finding)[i]);
-		sink_text(sink, "\n");
+	for (size_t i = 0; i < count; i++) {
+		const struct finding *finding = &BUFFER_ITEMS(&diagnosis->findings, struct finding)[i];
+		bool in_full = i < FINDINGS_IN_FULL || finding->timeless;
+		if (in_full)
+			print_finding(sink, i + 1, finding);
+		else
+			sink_print(sink, "%zu. %s\n", i + 1, finding->headline->text);
+		if (in_full || i + 1 == count)
+			sink_text(sink, "\n");
 	}
-	for (size_t i = FINDINGS_IN_FULL; i < count; i++)
-		sink_print(sink, "%zu. %s\n%s", i + 1,
-			   BUFFER_ITEMS(&diagnosis->findings, struct finding)[i].headline->text,
-			   i + 1 == count ? "\n" : "");
 	BUFFER_EACH (&diagnosis->notes, const struct word *, text)
 		sink_print(sink, "%s\n", (*text)->text);
 }
 
 void diagnosis_tabulate(const struct diagnosis *diagnosis, struct table *table)
 {
-	table_begin(table, TABLE_ALIGNED, "cause percent time nodes site gain whatif view routine gain-low gain-high");
+	table_begin(table, TABLE_ALIGNED,
+		    "cause percent time nodes site gain whatif view routine gain-low gain-high phase");
 	BUFFER_EACH (&diagnosis->findings, struct finding, finding) {
 		table_word(table, finding->cause);
 		table_real(table, finding->percent, 2);
@@ -66,6 +69,7 @@ void diagnosis_tabulate(const struct diagnosis *diagnosis, struct table *table)
 		table_word(table, finding->routine);
 		table_moment(table, finding->gain_low);
 		table_moment(table, finding->gain_high);
+		table_word(table, finding->phase);
 	}
 }
 

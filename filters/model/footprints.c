@@ -48,12 +48,14 @@ static void pass_until(struct quarters *quarters, int64_t time)
 static void take_reading(struct node_memory *memory, struct quarters *quarters, const struct event *line)
 {
 	memory->last = bytes_in(line, ATTR_VALUE);
+	memory->shared = LESSER(bytes_in(line, ATTR_SHARED), memory->last);
+	memory->changed = line->time;
 	memory->first = memory->first ?: memory->last;
 	memory->peak = GREATER(memory->peak, memory->last);
 	memory->available = memory->available ?: bytes_in(line, ATTR_AVAILABLE);
 	memory->allowed = memory->allowed ?: bytes_in(line, ATTR_ALLOWED);
 	pass_until(quarters, line->time);
-	quarters->size = (double)(memory->last - bytes_in(line, ATTR_SHARED));
+	quarters->size = (double)(memory->last - memory->shared);
 	if (quarters->passed && quarters->passed <= QUARTERS)
 		quarters->least[quarters->passed - 1] = LESSER(quarters->least[quarters->passed - 1], quarters->size);
 }
@@ -140,14 +142,16 @@ int routine_touching_pages(struct trace *trace, const struct node *node, int64_t
 	if (!paths)
 		return -1;
 	struct map touchers = MAP_OF(struct toucher);
-	struct scan *scan = scan_open(trace, (struct selection){node, KIND_BIT(KIND_SAMPLE), from, until, .quiet = true});
+	struct scan *scan =
+		scan_open(trace, (struct selection){node, KIND_BIT(KIND_SAMPLE), from, until, .quiet = true});
 	for (const struct event *line; (line = scan_next(scan));) {
 		const struct stack_frame *frame = touching_frame(paths, line);
 		struct toucher *toucher = frame ? map_get(&touchers, &frame->routine) : NULL;
 		double faults = (double)GREATER(attrs_number(line, ATTR_FAULTS, 0), 0);
 		if (toucher)
-			*toucher = (struct toucher){frame->routine, faults > 0 ? frame : toucher->path, toucher->samples + 1,
-						    toucher->caught + (faults > 0), toucher->faults + faults};
+			*toucher = (struct toucher){frame->routine, faults > 0 ? frame : toucher->path,
+						    toucher->samples + 1, toucher->caught + (faults > 0),
+						    toucher->faults + faults};
 	}
 	*path = main_toucher(&touchers);
 	map_free(&touchers);

@@ -6,6 +6,7 @@
 /* Sizes are bytes. */
 struct node_memory {
 	int64_t first, peak, last; /* resident; 0 if the node has no reading */
+	int64_t shared, changed;   /* the part of the last that is files or shared memory, and its time */
 	int64_t available;	   /* on its host when it began, or 0 */
 	int64_t allowed;	   /* by its control group, or 0 */
 	/* If what it does not share with others grows all through the steps, or without steps through its life: */

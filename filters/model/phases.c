@@ -9,12 +9,15 @@
 #include "filters/model/memo.h"
 #include "filters/model/step_samples.h"
 
-enum { SETBACK = 3, LEAST_SHARE = 20 /* of the time of all steps */ };
+enum { SAMPLES_A_STEP = 5 /* count at most */, LEAST_SHARE = 20 /* of the time of all steps */ };
 enum { BY_CALLS, BY_ROUTINE, BY_CULPRIT, LABELS };
 enum { LABEL_UNKNOWN, LABEL_MIXED, LABEL_FIRST };
 
-/* The lead that a new value needs. A sample, or a late node, says less than a call does. */
-static const int64_t leads[LABELS] = {STEPS_MIN, 12, 12};
+/* The lead that a new value needs, and what a step with the old one takes from it. A late node says less than a call
+ * does, and samples of two routines in one step can keep time with the tick for a while. */
+static const struct {
+	int64_t lead, setback;
+} rules[LABELS] = {{STEPS_MIN, 3}, {24, 24}, {12, 3}};
 
 struct contest {
 	uint64_t holder, challenger;
@@ -29,7 +32,8 @@ struct splitter {
 	double least_time;
 	uint64_t step;
 	uint64_t labels[LABELS]; /* of that step, so far */
-	struct buffer seen;	 /* of uint64_t: the latest step that made each vertex's call */
+	int64_t samples;
+	struct buffer seen; /* of uint64_t: the latest step that made each vertex's call */
 };
 
 /* Labels that change together seldom agree on the very step. The calls know it best, and they take over first. */
@@ -51,13 +55,14 @@ static void contend(struct splitter *splitter, size_t which, double time)
 	if (label == LABEL_UNKNOWN)
 		return;
 	if (label != contest->challenger)
-		contest->lead -= label == contest->holder ? SETBACK : 1;
+		contest->lead -= label == contest->holder || which == BY_ROUTINE ? rules[which].setback : 1;
 	if (contest->lead <= 0 && label >= LABEL_FIRST && label != contest->holder)
 		*contest = (struct contest){contest->holder, label, splitter->step, 0, 0};
 	if (label != contest->challenger)
 		return;
 	contest->time += time;
-	if (++contest->lead < leads[which] || contest->time < splitter->least_time)
+	contest->lead += which == BY_ROUTINE ? LESSER(splitter->samples, SAMPLES_A_STEP) : 1;
+	if (contest->lead < rules[which].lead || contest->time < splitter->least_time)
 		return;
 	if (contest->holder)
 		split_at(splitter, contest->since);
@@ -75,6 +80,7 @@ static void finish_steps(struct splitter *splitter, uint64_t before)
 			contend(splitter, i, sums.time);
 			splitter->labels[i] = LABEL_UNKNOWN;
 		}
+		splitter->samples = 0;
 	}
 }
 
@@ -92,8 +98,10 @@ static void label_call(struct splitter *splitter, uint32_t vertex)
 static void label_sample(struct splitter *splitter, const struct word *routine)
 {
 	uint64_t *label = &splitter->labels[BY_ROUTINE];
-	if (routine && strcmp(routine->text, ROUTINE_OFF_CPU) != 0)
-		*label = *label == LABEL_UNKNOWN || *label == (uintptr_t)routine ? (uintptr_t)routine : LABEL_MIXED;
+	if (!routine || strcmp(routine->text, ROUTINE_OFF_CPU) == 0)
+		return;
+	*label = *label == LABEL_UNKNOWN || *label == (uintptr_t)routine ? (uintptr_t)routine : LABEL_MIXED;
+	splitter->samples++;
 }
 
 static int split(struct splitter *splitter, const struct paths *paths)
@@ -117,20 +125,20 @@ static int split(struct splitter *splitter, const struct paths *paths)
 }
 
 /* Boyer and Moore's vote, and then a count. */
-static int32_t culprit_of(const struct steps *steps, const struct phase *phase)
+int32_t steps_culprit(const struct steps *steps, uint64_t first, uint64_t last)
 {
 	int32_t node = NONE;
 	uint64_t lead = 0, blamed = 0;
-	for (uint64_t step = phase->first; step <= phase->last; step++) {
+	for (uint64_t step = first; step <= last; step++) {
 		int32_t slowest = steps_sums(steps, step).slowest;
 		node = lead ? node : slowest;
 		lead = slowest == node ? lead + 1 : lead - 1;
 	}
-	for (uint64_t step = phase->first; step <= phase->last; step++) {
+	for (uint64_t step = first; step <= last; step++) {
 		struct step_sums sums = steps_sums(steps, step);
 		blamed += sums.slowest == node && step_is_uneven(&sums);
 	}
-	return 4 * blamed > 3 * (phase->last - phase->first + 1) ? node : NONE;
+	return 4 * blamed > 3 * (last - first + 1) ? node : NONE;
 }
 
 static int find_phases(struct phases *phases, const struct paths *paths)
@@ -144,7 +152,7 @@ static int find_phases(struct phases *phases, const struct paths *paths)
 	phases->of[1] = (struct phase){1, steps->count, NONE};
 	int result = split(&splitter, paths);
 	for (size_t i = 1; i <= phases->last; i++)
-		phases->of[i].culprit = culprit_of(steps, &phases->of[i]);
+		phases->of[i].culprit = steps_culprit(steps, phases->of[i].first, phases->of[i].last);
 	phases->of[++phases->last] = (struct phase){steps->count + 1, steps->count + 1, NONE};
 	buffer_free(&splitter.seen);
 	return result | steps_status(steps);

@@ -39,3 +39,6 @@ static inline bool step_is_uneven(const struct step_sums *step)
 {
 	return (double)step->most - step->computing - step->io > 0.1 * step->time;
 }
+
+/* The node that is the slowest of such a step in most of these, or NONE. */
+int32_t steps_culprit(const struct steps *, uint64_t first, uint64_t last);

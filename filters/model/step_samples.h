@@ -13,6 +13,8 @@ struct step_share {
 		size_t set;
 	} key;
 	double samples, time;
+	double in_calls;		/* of the time */
+	const struct stack_frame *path; /* one that ends in the routine */
 };
 
 /* Gives the sets that a step of a node belongs to, as bits. */
@@ -25,6 +27,13 @@ int step_samples_count(const struct steps *, step_sorter *, const void *context,
 /* The routine with most time in a set, or NULL. */
 const struct word *busiest_routine(const struct map *shares, size_t set);
 
-/* The routine whose time in a set most exceeds `scale` times that in another. NULL unless that is beyond chance. */
-const struct step_share *grown_routine(const struct map *shares, size_t set, size_t other, double scale,
-				       double *excess);
+/* What a set has beyond `scale` times another, on the processor or in calls on files and sleeps. */
+struct step_excess {
+	double samples;			/* in the set */
+	bool off_cpu;			/* what it has more of is mainly time off the processor */
+	bool grown;			/* beyond chance, by a quarter or more */
+	const struct step_share *share; /* the routine that has most of the excess, if that is beyond chance */
+	double time;			/* its excess */
+};
+
+struct step_excess step_excess_of(const struct map *shares, size_t set, size_t other, double scale);

@@ -24,8 +24,8 @@ static const struct handle_call {
 } handle_calls[] = {
 	{"MPI_Comm_@(free|disconnect)", CLASS_COMM, true, NULL},
 	{"MPI_Win_free", CLASS_WINDOW, true, ATTR_WIN},
-	{"MPI_File_open", CLASS_FILE, false, ATTR_FILE},
-	{"MPI_File_close", CLASS_FILE, true, ATTR_FILE},
+	{"MPI_File_open", CLASS_FILE, false, ATTR_HANDLE},
+	{"MPI_File_close", CLASS_FILE, true, ATTR_HANDLE},
 	{"MPI_Type_free", CLASS_TYPE, true, ATTR_HANDLE},
 	{"MPI_Type_@(contiguous|dup|?(create_)@(?(h)vector|?(h)indexed?(_block)|struct|subarray|darray|resized))?(_c)",
 	 CLASS_TYPE, false, ATTR_HANDLE},
@@ -76,7 +76,8 @@ static enum handle_class kind_shown(struct handle_id key)
 
 static void note_made(struct ledger *ledger, struct handle_id key, const struct event *call, int64_t count)
 {
-	struct maker *maker = map_get(&ledger->makers, &(struct handle_site_key){kind_shown(key), call->name, call->site});
+	struct maker *maker =
+		map_get(&ledger->makers, &(struct handle_site_key){kind_shown(key), call->name, call->site});
 	maker->first = maker->made ? maker->first : call->time;
 	maker->last = call->time;
 	maker->made = capped_sum(maker->made, count);

@@ -14,7 +14,7 @@ struct handle_site {
 		const struct word *name, *site; /* of the call */
 	} key;
 	int64_t made, freed, nodes;
-	bool unsure;	    /* some of its kind were freed that the trace does not trace to a site */
+	bool unsure;	     /* some of its kind were freed that the trace does not trace to a site */
 	struct buffer leaks; /* of struct handle_leak, for each node that frees fewer than it makes */
 };
 

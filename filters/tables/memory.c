@@ -15,7 +15,8 @@ int memory_table(struct trace *trace, struct table *table)
 		const struct stack_frame *path = NULL;
 		if (!memory->peak)
 			continue;
-		if (memory->growth && routine_touching_pages(trace, &trace->nodes[i], memory->from, memory->until, &path) < 0)
+		if (memory->growth &&
+		    routine_touching_pages(trace, &trace->nodes[i], memory->from, memory->until, &path) < 0)
 			return -1;
 		table_integer(table, trace->nodes[i].number);
 		table_integer(table, memory->first);

@@ -55,9 +55,9 @@ all_events() {
 	aimsfs cat trace.aims events
 }
 
-# Without samples, which fall by chance and may have a call's name, and without paths.
+# Without samples, which fall by chance and may have a call's name, and without paths and memory.
 events() {
-	all_events | sed -E '/\t(sample|def\tpath)\t/d; s/,path=[0-9]+$//; s/\tpath=[0-9]+$/\t-/'
+	all_events | sed -E '/\t(sample|def\tpath|count\t.resident.)\t/d; s/,path=[0-9]+$//; s/\tpath=[0-9]+$/\t-/'
 }
 
 fact() {

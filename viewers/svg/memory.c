@@ -45,7 +45,8 @@ static int draw_curve(struct trace *trace, const struct node *node, double top, 
 		drawn = x_of(trace, line->time);
 		highest = latest;
 	}
-	sink_print(sink, "V%.1fV%.1fH%.1f\" %s/>\n", y_of(highest, top), y_of(latest, top), x_of(trace, node->end), style);
+	sink_print(sink, "V%.1fV%.1fH%.1f\" %s/>\n", y_of(highest, top), y_of(latest, top), x_of(trace, node->end),
+		   style);
 	return scan_close(scan);
 }
 
@@ -53,7 +54,8 @@ static void draw_axes(const struct trace *trace, double top, struct sink *sink)
 {
 	bool giga = top > 2e9;
 	double high = top / (giga ? 1e9 : 1e6);
-	axis_linear(sink, plot, LEFT, 0, high, plain_ticks(0, high, 6, 0.001), giga ? "resident (GB)" : "resident (MB)");
+	axis_linear(sink, plot, LEFT, 0, high, plain_ticks(0, high, 6, 0.001),
+		    giga ? "resident (GB)" : "resident (MB)");
 	axis_time(sink, plot, BELOW, (double)trace->start, (double)GREATER(trace->end, trace->start + 1), "time");
 }
 
@@ -65,18 +67,19 @@ static int draw_nodes(struct trace *trace, const struct node_memory *nodes, size
 	double top = 1.05 * fmax((double)most->peak, near ? limit : 0);
 	size_t stride = (trace->node_count + CURVES_MAX - 1) / CURVES_MAX, keys_used = 1;
 	struct legend_key keys[3] = {
-		{phrase_of("node %d, up to %s", trace->nodes[largest].number, human_bytes((double)most->peak).text), NULL,
-		 SYMBOL(LARGEST_STYLE)}};
+		{phrase_of("node %d, up to %s", trace->nodes[largest].number, human_bytes((double)most->peak).text),
+		 NULL, SYMBOL(LARGEST_STYLE)}};
 	draw_axes(trace, top, sink);
 	for (size_t i = 0; i < trace->node_count; i += stride)
 		if (i != largest && nodes[i].peak && draw_curve(trace, &trace->nodes[i], top, OTHER_STYLE, sink) < 0)
 			return -1;
 	if (trace->node_count > 1)
-		keys[keys_used++] = (struct legend_key){
-			stride > 1 ? phrase_of("one in %zu of the others", stride) : phrase_of("the others"), NULL,
-			SYMBOL(OTHER_STYLE)};
+		keys[keys_used++] = (struct legend_key){stride > 1 ? phrase_of("one in %zu of the others", stride)
+								   : phrase_of("the others"),
+							NULL, SYMBOL(OTHER_STYLE)};
 	if (near) {
-		sink_print(sink, "<path d=\"M%d %.1fh%d\" " LIMIT_STYLE "/>\n", PLOT_LEFT, y_of(limit, top), PLOT_WIDTH);
+		sink_print(sink, "<path d=\"M%d %.1fh%d\" " LIMIT_STYLE "/>\n", PLOT_LEFT, y_of(limit, top),
+			   PLOT_WIDTH);
 		keys[keys_used++] = (struct legend_key){phrase_of("the limit on its host, %s", human_bytes(limit).text),
 							NULL, SYMBOL(LIMIT_STYLE)};
 	}

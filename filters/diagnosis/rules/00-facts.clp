@@ -97,6 +97,8 @@
    (slot culprit-computing) (slot others-computing)   ; a node's mean computing, anywhere
    (slot setting)                    ; its name in whatif/
    (slot from) (slot until)          ; its costliest instance
+   (slot in-steps (default no))      ; yes if it lies in the main loop
+   (slot loop-steps (default 0))     ; the steps of the phases through which it recurs
    ;; Computing:
    (slot after (default ""))         ; the site of the call before it
    (slot steps (default 0))          ; how often the main culprit does it, brief instances left out
@@ -173,6 +175,9 @@
    (slot sure (default 1)) (slot hoped (default 1))   ; the least and the most that the real fix gains, over the replay's
    (slot pace (default ""))          ; what limits the mended run, if the gain is small; else its critical path tells
    (slot from (type NUMBER)) (slot until (type NUMBER))   ; a window that shows it
+   (slot phase (default ""))         ; such as "2" or "1-3"; by default that of its site and window
+   (slot headline (default ""))      ; the whole first sentence, for what costs no time
+   (slot tier (default 0))           ; a higher one ranks before a greater loss
    (slot fatal (default no)))        ; yes ranks it first
 
 (deftemplate preface "Said before the findings." (slot order (default 50)) (slot text (default "")))

@@ -60,11 +60,20 @@
    (if (or (eq (of ?place after) "") (eq (of ?place after) ?site)) then (return (str-cat "before the call at " ?site)))
    (str-cat "between the calls at " (of ?place after) " and " ?site))
 
-(deffunction a-step "A node's time at a place, by the step if it has steps." (?place ?time)
+(deffunction a-visit "A node's time at a place, by the visit." (?place ?time)
    (human-time (/ ?time (max 1 (of ?place steps)))))
 
+(deffunction by-step (?place)
+   (and (> (of ?place loop-steps) 1) (> (of ?place steps) 1)))
+
+(deffunction a-step "The same by the run's steps, if it recurs through them." (?place ?time)
+   (if (by-step ?place) then (human-time (/ ?time (of ?place loop-steps))) else (a-visit ?place ?time)))
+
+(deffunction per-visit "The words that go with that." (?place ?once)
+   (if (by-step ?place) then " a step" else (if-else (> (of ?place steps) 1) " each time" ?once)))
+
 (deffunction routine-times (?place)
-   (str-cat "It takes " (a-step ?place (of ?place routine-time)) (if-else (> (of ?place steps) 1) " a step" "")
+   (str-cat "It takes " (a-step ?place (of ?place routine-time)) (per-visit ?place "")
       " there and " (if-else (< (of ?place peer-routine-time) (* 0.01 (of ?place routine-time))) "next to nothing"
                        (a-step ?place (of ?place peer-routine-time)))))
 
@@ -74,7 +83,7 @@
       (return (str-cat ?start "for " (human-time (of ?place culprit-computing))
          " in all, where the others average " (human-time (of ?place others-computing)) ".")))
    (if (sampled ?place) then (return (str-cat (routine-times ?place) " on the others.")))
-   (str-cat ?start (a-step ?place (of ?place culprit-time)) (if-else (> (of ?place steps) 1) " a step" " there")
+   (str-cat ?start (a-step ?place (of ?place culprit-time)) (per-visit ?place " there")
       " where the others take " (a-step ?place (of ?place peer-time)) "."
       (if (neq (of ?place basis) excess) then ""
        else (switch (of ?place samples)

@@ -22,7 +22,7 @@
    =>
    (report ?place ?nodes (str-cat "is lost to filling and draining the pipeline, " (where ?place))
       (str-cat "The stages are equal, but the work comes in " (counted (max 1 ?steps) "piece") " of "
-         (a-step ?place ?time)
+         (a-visit ?place ?time)
          ", so the last stages idle at the start and the first ones at the end.")
       "cut the work into more and smaller pieces, or start the next sweep before this one ends."
       (overlapped ?place) "With all stages busy at once"))

@@ -115,7 +115,7 @@
    ?place <- (place (leads yes) (cause serialized) (culprits ?nodes) (culprit-time ?time))
    =>
    (report ?place ?nodes (str-cat "is lost to a serialized exchange: the nodes work in turn, " (where ?place))
-      (str-cat "Each computes " (a-step ?place ?time) " there, but starts only when it has heard from the one before."
+      (str-cat "Each computes " (a-visit ?place ?time) " there, but starts only when it has heard from the one before."
          (victims ?place))
       (str-cat (mpi "post the receives first with MPI_Irecv, and ") "do what needs no message before waiting for one.")
       (overlapped ?place) "If the nodes did that work at once"))
@@ -125,7 +125,7 @@
    ?place <- (place (leads yes) (cause lock-contention) (nodes ?nodes) (culprit-time ?time))
    =>
    (report ?place ?nodes (str-cat "is lost to contention for a lock that is held " (where ?place))
-      (str-cat (does ?nodes "holds" "hold") " it for " (a-step ?place ?time) " at a time." (victims ?place))
+      (str-cat (does ?nodes "holds" "hold") " it for " (a-visit ?place ?time) " at a time." (victims ?place))
       "do that work outside the lock, or use a shared lock with atomic updates (MPI_Accumulate, MPI_Fetch_and_op)."
       (overlapped ?place) "If the nodes did that work at once"))
 

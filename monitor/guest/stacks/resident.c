@@ -13,7 +13,8 @@ enum {
 	LONG_TICKS = 500 * 1000, /* between two boundaries of calls. In a tight loop a flush takes as long. */
 };
 
-/* The calling thread's clocks that count whole ticks: in all, and outside the kernel. See the kernel's posix-timers.h. */
+/* The calling thread's clocks that count whole ticks: in all, and outside the kernel. See the kernel's posix-timers.h.
+ */
 enum { CLOCK_OWN_TICKS = -4, CLOCK_OWN_USER_TICKS = -3 };
 
 static struct {
@@ -89,10 +90,10 @@ static void take_reading(struct stack_walker *walker, int64_t now)
 	const char *at = read_small_file("/proc/self/statm", text, sizeof text);
 	take_number(&at);
 	uint64_t size = take_number(&at) * resident.page, shared = take_number(&at) * resident.page;
-	if (!size || llabs((int64_t)size - resident.told) < GREATER(LEAST_CHANGE_BYTES, resident.told / LEAST_CHANGE_SHARE))
+	if (!size ||
+	    llabs((int64_t)size - resident.told) < GREATER(LEAST_CHANGE_BYTES, resident.told / LEAST_CHANGE_SHARE))
 		return;
-	STREAM_PUT(&walker->stream, RECORD_MEMORY, (uint64_t)now, size, shared,
-		   resident.available, resident.allowed);
+	STREAM_PUT(&walker->stream, RECORD_MEMORY, (uint64_t)now, size, shared, resident.available, resident.allowed);
 	resident.told = (int64_t)size;
 }
 
@@ -145,6 +146,7 @@ void resident_note_faults(struct stack_walker *walker)
 	struct fault_reading before = walker->faults, *now = &walker->faults;
 	*now = (struct fault_reading){walker->tid, usage.ru_minflt,
 				      read_clock(CLOCK_OWN_TICKS) - read_clock(CLOCK_OWN_USER_TICKS)};
-	if (before.tid == now->tid && now->count > before.count && now->in_kernel - before.in_kernel > sample_period / 8)
+	if (before.tid == now->tid && now->count > before.count &&
+	    now->in_kernel - before.in_kernel > sample_period / 8)
 		STREAM_PUT(&walker->stream, RECORD_FAULTS, (uint64_t)(now->count - before.count));
 }

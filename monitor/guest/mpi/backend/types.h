@@ -3,8 +3,9 @@
 
 #include "monitor/guest/mpi/backend/handles.h"
 
-/* Notes which type or request the call makes or frees, given its address, so that readers can pair the two. */
-#define CALL_NAMES_HANDLE(call, at) ((at) ? pairs_add(&(call)->line->pairs, KEY_HANDLE, (int64_t)HANDLE(*(at))) : (void)0)
+/* Notes which type, request or file the call makes or frees, given its address, so that readers can pair the two. */
+#define CALL_NAMES_HANDLE(call, at) \
+	((at) ? pairs_add(&(call)->line->pairs, KEY_HANDLE, (int64_t)HANDLE(*(at))) : (void)0)
 
 int64_t type_size_slowly(MPI_Datatype, uint32_t *label);
 

@@ -1,0 +1,155 @@
+#!/bin/bash
+# What the diagnosis says of steps that change, of memory and of handles, in invented runs.
+. "$(dirname "$0")/lib/harness.sh"
+. "$ROOT/t/lib/paper.sh"
+. "$ROOT/t/lib/stepper.sh"
+
+says() {
+	aims-diagnose run >said
+	cat said
+	for phrase; do
+		grep -qF "$phrase" said
+	done
+}
+
+# finds 'CAUSE NODES ROUTINE PHASE; ...' PROGRAM
+finds() {
+	stepper "$2"
+	shows tune/findings '1 4 9 12' "$1"
+}
+
+# Step i takes 2 + i ms, so 4,950 of 5,150 ms are growth.
+drift() {
+	finds 'drift - search 1' 'for (i = 0; i < 100; i++) {
+		work(0.002, 0.002, "main:2/solve"); work(i / 1000, i / 1000, "main:3/search"); sum("main:5") }'
+	says '96% of the run' 'steps that grow, in search(), called from main() at a.c:3' 'to 102 ms over 100 steps'
+	aimsfs cat run tune/findings | awk 'NR == 2 { exit !($6 > 4.8 && $6 < 5.05) }'
+	aimsfs cat run tune/phases | awk '$1 == 1 { exit !($6 > 0.00098 && $6 < 0.00102) }'
+}
+check 'steps that grow are found with their routine, and with the gain' drift
+
+growing_imbalance() {
+	stepper 'for (i = 0; i < 60; i++) { work(0.01, 0.01 + i / 1000, "main:3/push"); sum("main:5") }'
+	says 'imbalance that grows, on node 1, in push()'
+}
+check 'so is imbalance that grows' growing_imbalance
+
+check 'one jump is no drift' finds '' \
+	'for (i = 0; i < 100; i++) { t = (i < 50 ? 10 : 18) + noise(); work(t / 1000, t / 1000, "main:2/solve"); sum("main:5") }'
+
+off_the_processor() {
+	stepper 'for (i = 0; i < 100; i++) {
+		work(0.01, 0.01, "main:2/solve"); t = i / 2000 + 0.2 * (i % 20 == 7); work(t, t, "(off-cpu)"); sum("main:5") }'
+	aims-diagnose run | refute grep -E 'grow|slow steps|step in every'
+}
+check 'nor is a growing or a regular want of a core' off_the_processor
+
+by_chance() {
+	local seed
+	for seed in 11 222 3333 44444; do
+		SEED=$seed finds '' 'for (i = 0; i < 100; i++) {
+			t = pick(1, 12) == 1 ? 0.05 : pick(8, 12) / 1000; work(t, t); sum(5) }'
+	done
+}
+check 'steps that are slow by chance give no finding' by_chance
+
+moving() {
+	stepper 'for (i = 0; i < 80; i++) { work(i < 40 ? 0.01 : 0.002, i < 40 ? 0.002 : 0.01, "main:3/burn"); sum("main:5") }'
+	shows tune/findings '1 12' 'moving-imbalance 1-2'
+	says 'The slowest is node 0 from step 1, then node 1 from step 41.'
+}
+check 'imbalance that moves is told with its way' moving
+
+two_phases() {
+	finds 'imbalance 0 fluid 1; imbalance 1 solid 2' \
+		'for (i = 0; i < 50; i++) { work(0.010, 0.002, "main:2/fluid"); sum("main:3") }
+		for (i = 0; i < 40; i++) { work(0.002, 0.010, "main:4/solid"); sum("main:5") }'
+	same "$(aims-diagnose run | grep -c 'It takes 10 ms a step there and 2 ms')" 2
+}
+check 'each finding has its phase, and "a step" is a step of that phase' two_phases
+
+# The uneven routine runs three times a step.
+a_step() {
+	stepper 'for (i = 0; i < 30; i++) { for (k = 0; k < 3; k++) { work(0.010, 0.002); halo(4) } sum(5) }'
+	says 'It computes 30 ms a step where the others take 6'
+}
+check '"a step" is no turn of an inner loop' a_step
+
+checkpoint() {
+	local program='for (i = 1; i <= 100; i++) {
+		work(0.005, 0.005, "main:2/solve"); if (i % 20 == 0) work(LONG, LONG, "main:3/save"); sum("main:5") }'
+	finds 'slow-steps - save 1' "${program//LONG/0.1}"
+	says '50% of the run' 'One step in every 20 takes 105 ms, where the others take 5'
+	finds '' "${program//LONG/0.012}"
+	says 'The run is healthy' 'One step in every 20 takes 17 ms' 'in save()'
+}
+check 'rare slow steps are found with their beat and their routine; a small share is a note' checkpoint
+
+check 'so are those that follow no beat' finds 'slow-steps - remesh 1' \
+	'for (i = 1; i <= 100; i++) { work(0.005, 0.005, "main:2/solve")
+		if (i == 13 || i == 31 || i == 88) work(0.1, 0.1, "main:3/remesh"); sum("main:5") }'
+
+check 'and a slow start' finds 'warm-up - compile 1' \
+	'for (i = 1; i <= 60; i++) { halo("main:1"); work(0.005, 0.005, "main:2/solve")
+		if (i <= 4) work(0.05, 0.05, "main:3/compile"); sum("main:5") }'
+
+# The steps lose 80 ms, which is 2% of the run and 40% of themselves.
+trial() {
+	finds 'imbalance 1 solve 1; imbalance 0 read_mesh 0' 'work(2, 0.1, "main:1/read_mesh"); meet("MPI_Bcast", "main:2")
+		for (i = 0; i < 10; i++) { work(0.002, 0.01, "main:3/solve"); sum("main:5") }'
+	says 'The 10 steps take only 100 ms. Start-up takes 2 s, mostly in read_mesh' "40% of the steps' time"
+}
+check 'a long start-up does not crowd out the steps of a trial' trial
+
+fails_above() {
+	stepper 'for (i = 0; i < 10; i++) { work(0.002, 0.01); sum(5) }'
+	aims-diagnose --fail-above 41 run
+	local status=0
+	aims-diagnose --fail-above 39% -f findings run || status=$?
+	same "$status" 3
+	for limit in '' x 101 -1 5x nan; do
+		must_fail 2 'takes a percentage' aims-diagnose --fail-above "$limit" run
+	done
+}
+check '--fail-above sets the exit status' fails_above
+
+# growing BYTES [ATTRS]: 40 steps of 0.1 s. Node 1 has 100 MB and these bytes, of step i, and touches them in remesh().
+growing() {
+	stepper 'for (n = 0; n < 2; n++) define(now, n, "node", "host=h")
+		for (i = 1; i <= 40; i++) {
+			line(now + 0.01, 0, 1, "sample", "remesh", "-", "-", "-", "-", "-", "period=1,faults=9,path=" path("main:2/remesh"))
+			for (n = 0; n < 2; n++)
+				line(now + 0.05, 0, n, "count", "(resident)", "-", "-", "-", "-", "-",
+					"value=" (100000000 + n * ('"$1"')) ",available=2000000000'"${2:-}"'")
+			work(0.099989, 0.099989); sum("main:5") }'"${3:-}"
+}
+
+# The two nodes end with 600 MB, so 1,400 are left: 14 s at 100 MB a second.
+memory_growth() {
+	growing 'i * 10000000'
+	shows tally/memory '1 2 3 4 5 6' '0 100000000 100000000 100000000 0 -; 1 110000000 500000000 500000000 10000000 remesh'
+	shows tune/findings '1 4 9' 'memory-growth 1 remesh'
+	says 'by 10 MB a step, in remesh()' 'the 2 GB that the host had free after another 14 s, or 140 steps'
+	growing 'i * 10000000' ,allowed=800000000
+	says "the job's limit of 800 MB after another 2 s, or 20 steps"
+}
+check 'memory that grows is told with its routine, and with when it would run out' memory_growth
+
+no_growth() {
+	for size in '(i > 20) * 300000000' '(i < 8 ? i : 8) * 10000000' 'i % 7 * 10000000' 'i * 10000'; do
+		growing "$size"
+		shows tune/findings 1 ''
+	done
+}
+check 'memory that is taken once, given back, or little, is no finding' no_growth
+
+killed() {
+	local dies='; for (n = 0; n < 2; n++) define(now, n, "end", "complete=no,cause=" (n ? "death" : "job")); exit'
+	growing 'i * 10000000' ,allowed=620000000 "$dies"
+	aims-diagnose run | head -n 1 | grep 'killed for want of memory.* 600 MB.* 620 MB.* Node 1 .* in remesh()'
+	growing 'i * 10000000' '' "$dies"
+	aims-diagnose run | refute grep 'want of memory'
+}
+check 'after a kill near the limit, the diagnosis opens with that' killed
+
+finish
