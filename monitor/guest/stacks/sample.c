@@ -42,6 +42,10 @@ static void record(void *context)
 {
 	const struct tick *tick = context;
 	const struct live_track *track = this_track;
+	if (probe.mode & MODE_PAUSED) {
+		tick->walker->reading.ticks = 0; /* or the pause's time off the processor would be told after it */
+		return;
+	}
 	if (track && !track->depth)
 		idle_read(tick->walker, track, track->boundary, tick->time);
 	resident_read(tick->walker, tick->time);
@@ -85,7 +89,7 @@ static bool is_due(const struct stack_walker *walker, const siginfo_t *info, con
 	bool was_blocked = sigismember(&context->uc_sigmask, SAMPLE_SIGNAL);
 	if (was_blocked)
 		sampler_pause();
-	return !was_blocked && !(probe.mode & MODE_PAUSED);
+	return !was_blocked;
 }
 
 /* The program's own alternate stack may have room for little more than the kernel's frame. */
