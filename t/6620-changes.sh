@@ -15,7 +15,7 @@ says() {
 # finds 'CAUSE NODES ROUTINE PHASE; ...' PROGRAM
 finds() {
 	stepper "$2"
-	shows tune/findings '1 4 9 12' "$1"
+	shows tune/findings '1 4 9 10' "$1"
 }
 
 # Step i takes 2 + i ms, so 4,950 of 5,150 ms are growth.
@@ -55,7 +55,7 @@ check 'steps that are slow by chance give no finding' by_chance
 
 moving() {
 	stepper 'for (i = 0; i < 80; i++) { work(i < 40 ? 0.01 : 0.002, i < 40 ? 0.002 : 0.01, "main:3/burn"); sum("main:5") }'
-	shows tune/findings '1 12' 'moving-imbalance 1-2'
+	shows tune/findings '1 10' 'moving-imbalance 1-2'
 	says 'The slowest is node 0 from step 1, then node 1 from step 41.'
 }
 check 'imbalance that moves is told with its way' moving
@@ -112,6 +112,30 @@ fails_above() {
 	done
 }
 check '--fail-above sets the exit status' fails_above
+
+# nightly NAME STEPS MILLISECONDS: steps grow by 0.1 ms each, and vary by a fifth of 10 ms either way.
+nightly() {
+	SEED=$(($2 * 7919 + ${#1})) stepper "for (i = 0; i < $2; i++) {
+		t = ($3 + i / 10 + 2 * noise()) / 1000; work(t, t, \"main:2/solve\"); sum(\"main:5\") }"
+	mv run "$1.aims"
+}
+
+compares_by_step() {
+	nightly old 64 10
+	nightly longer 200 10
+	nightly slow 100 13
+	aimsfs cat old.aims longer.aims diff/old/longer/summary | tee said
+	grep -q 'no real change' said
+	grep -q 'longer has 200 steps and old has 64' said
+	refute grep -E 'rises|falls|slower' said
+	aimsfs cat old.aims slow.aims diff/old/slow/summary | tee said
+	grep -q "more, which is beyond the steps' spread" said
+	grep -q 'solve().* rises' said
+	aimsfs cat old.aims slow.aims diff/old/slow/steps | tee table
+	same "$(columns 2 3 4 10 <table)" 'all 64 100 yes; computing 64 100 yes; io 64 100 no; calls 64 100 no'
+	awk '$2 == "all" { exit !($7 > 0.0025 && $7 < 0.0035) }' table
+}
+check 'diff/ compares runs of different length by step, and only a change beyond their spread is real' compares_by_step
 
 # growing BYTES [ATTRS]: 40 steps of 0.1 s. Node 1 has 100 MB and these bytes, of step i, and touches them in remesh().
 growing() {

@@ -1,6 +1,7 @@
 /* What changed from one run to another, in sentences. Times are a node's mean, so that runs of two sizes compare. */
 #include <math.h>
 
+#include "filters/compare/by_step.h"
 #include "filters/compare/changed.h"
 #include "filters/compare/diff.h"
 #include "filters/diagnosis/diagnosis.h"
@@ -8,6 +9,8 @@
 #include "filters/diagnosis/routine_facts.h"
 #include "filters/diagnosis/survey.h"
 #include "filters/text/units.h"
+#include "filters/views/views.h"
+#include "monitor/trace/writer.h"
 
 enum { NAMES_TOLD = 3, FINDINGS_TOLD = 3 };
 #define LEAST_CHANGE 0.01 /* of the longer span */
@@ -15,19 +18,20 @@ enum { NAMES_TOLD = 3, FINDINGS_TOLD = 3 };
 struct compared_run {
 	const char *name; /* as a token */
 	double span, nodes;
+	double chance; /* the change that the spread of the steps explains */
 	const struct survey *survey;
 	const struct diagnosis *diagnosis; /* NULL in a build with no rule engine */
 	bool stopped;
 };
 
-static int side_open(struct compared_run *side, const struct named_trace *named)
+static int side_open(struct compared_run *side, const struct named_trace *named, bool diagnosed)
 {
 	struct trace *trace = named->trace;
 	*side = (struct compared_run){.name = word_token(word_of(named->name)),
 				      .span = trace->end - trace->start,
 				      .nodes = trace->node_count,
 				      .survey = survey_of(trace)};
-	if (!side->survey || (engine_check() == 0 && !(side->diagnosis = diagnosis_of(trace))))
+	if (!side->survey || (diagnosed && engine_check() == 0 && !(side->diagnosis = diagnosis_of(trace))))
 		return -1;
 	for (size_t i = 0; i < trace->node_count; i++)
 		side->stopped |= side->survey->nodes[i].stopped && !side->survey->nodes[i].dismissed;
@@ -41,7 +45,7 @@ static double mean(const struct compared_run *side, double time)
 
 static bool matters(const struct compared_run *sides, double change)
 {
-	return change != 0 && fabs(change) >= LEAST_CHANGE * fmax(sides[0].span, sides[1].span);
+	return fabs(change) > sides->chance && fabs(change) >= LEAST_CHANGE * fmax(sides[0].span, sides[1].span);
 }
 
 static void tell_spans(const struct compared_run *sides, struct sink *sink)
@@ -140,7 +144,8 @@ static int tell_routines(const struct place *place, const struct map *changes, c
 			 struct sink *sink)
 {
 	struct buffer changed = {0};
-	int result = changed_routines(place, LEAST_CHANGE * fmax(sides[0].span, sides[1].span), &changed);
+	int result = changed_routines(place, fmax(LEAST_CHANGE * fmax(sides[0].span, sides[1].span), sides->chance),
+				      &changed);
 	size_t told = 0;
 	BUFFER_EACH (&changed, struct changed_routine, routine) {
 		if (told == NAMES_TOLD ||
@@ -187,17 +192,96 @@ static void tell_findings(const struct compared_run *sides, struct sink *sink)
 	}
 }
 
-int diff_summary_file(const struct place *place, struct sink *sink)
+static void tell_phase(const struct compared_run *sides, const struct paired_phase *paired, bool several,
+		       struct sink *sink)
 {
-	struct compared_run sides[2];
-	if (side_open(&sides[0], place->first) < 0 || side_open(&sides[1], place->second) < 0)
-		return -1;
+	const struct paired_times *all = &paired->parts[PART_ALL];
+	double change = all->times[1] - all->times[0];
+	sink_text(sink, several ? word_format("In phase %zu, a step", paired->number)->text : "A step");
+	sink_print(sink, " takes %s in %s and %s in %s", human_time(all->times[1]).text, sides[1].name,
+		   human_time(all->times[0]).text, sides[0].name);
+	if (all->real)
+		sink_print(sink, ": %s %s, which is beyond the steps' spread of %s.\n",
+			   all->times[0] > 0 ? human_percent(100 * fabs(change) / all->times[0]).text
+					     : human_time(change).text,
+			   change < 0 ? "less" : "more", human_time(all->spread).text);
+	else if (fabs(change) <= all->spread && change != 0)
+		sink_print(sink, ": no real change, as the steps' spread is %s.\n", human_time(all->spread).text);
+	else
+		sink_text(sink, ": no real change.\n");
+}
+
+/* Sets the sides' `chance`, and `common` to the steps that both have if their numbers differ. */
+static int tell_steps(const struct place *place, struct compared_run *sides, uint64_t *common, struct sink *sink)
+{
+	struct paired_phase pairs[PHASES_MAX];
+	int count = pair_phases(place, pairs);
+	uint64_t steps[2] = {0};
+	for (int i = 0; i < count; i++) {
+		tell_phase(sides, &pairs[i], count > 1, sink);
+		sides->chance += pairs[i].parts[PART_ALL].spread * (double)pairs[i].common;
+		steps[0] += pairs[i].steps[0];
+		steps[1] += pairs[i].steps[1];
+	}
+	*common = steps[0] == steps[1] ? 0 : LESSER(steps[0], steps[1]);
+	if (*common)
+		sink_print(sink, "%s has %s and %s has %s, so what follows is of the first %s of each.\n",
+			   sides[1].name, phrase_count((int64_t)steps[1], "step").text, sides[0].name,
+			   human_count((int64_t)steps[0]).text, human_count((int64_t)*common).text);
+	return LESSER(count, 0);
+}
+
+static int tell_times(const struct place *place, const struct compared_run *sides, struct sink *sink)
+{
 	tell_spans(sides, sink);
 	tell_uses(sides, sink);
 	struct map changes = MAP_OF(struct change);
 	int result = profile_changes(place, &changes) < 0 ? -1 : tell_routines(place, &changes, sides, sink);
 	tell_names(&changes, sides, sink);
 	map_free(&changes);
+	return result;
+}
+
+struct first_steps {
+	struct trace *trace;
+	uint64_t count;
+};
+
+static int cut_first_steps(struct writer *writer, void *context)
+{
+	const struct first_steps *first = context;
+	return step_view(first->trace,
+			 phrase_of("-%llu", (unsigned long long)(steps_of(first->trace)->skipped + first->count)).text,
+			 writer);
+}
+
+static int tell_first_steps(const struct place *place, const struct compared_run *whole, uint64_t count,
+			    struct sink *sink)
+{
+	struct named_trace parts[2] = {*place->first, *place->second};
+	struct compared_run sides[2];
+	int result = 0;
+	for (int i = 0; i < 2; i++) {
+		struct first_steps first = {parts[i].trace, count};
+		parts[i].trace = result < 0 ? NULL : trace_derive(first.trace->name, cut_first_steps, &first);
+		result = parts[i].trace ? side_open(&sides[i], &parts[i], false) : -1;
+	}
+	sides->chance = whole->chance;
+	if (result == 0)
+		result = tell_times(&(struct place){.first = &parts[0], .second = &parts[1]}, sides, sink);
+	trace_close(parts[0].trace);
+	trace_close(parts[1].trace);
+	return result;
+}
+
+int diff_summary_file(const struct place *place, struct sink *sink)
+{
+	struct compared_run sides[2];
+	uint64_t common;
+	if (side_open(&sides[0], place->first, true) < 0 || side_open(&sides[1], place->second, true) < 0 ||
+	    tell_steps(place, sides, &common, sink) < 0)
+		return -1;
+	int result = common ? tell_first_steps(place, sides, common, sink) : tell_times(place, sides, sink);
 	if (sides[0].diagnosis)
 		tell_findings(sides, sink);
 	return result;

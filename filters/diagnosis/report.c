@@ -56,7 +56,7 @@ void diagnosis_print(const struct diagnosis *diagnosis, struct sink *sink)
 void diagnosis_tabulate(const struct diagnosis *diagnosis, struct table *table)
 {
 	table_begin(table, TABLE_ALIGNED,
-		    "cause percent time nodes site gain whatif view routine gain-low gain-high phase");
+		    "cause percent time nodes site gain whatif view routine phase gain-low gain-high");
 	BUFFER_EACH (&diagnosis->findings, struct finding, finding) {
 		table_word(table, finding->cause);
 		table_real(table, finding->percent, 2);
@@ -67,9 +67,9 @@ void diagnosis_tabulate(const struct diagnosis *diagnosis, struct table *table)
 		table_word(table, finding->whatif);
 		table_word(table, finding_view(finding));
 		table_word(table, finding->routine);
+		table_word(table, finding->phase);
 		table_moment(table, finding->gain_low);
 		table_moment(table, finding->gain_high);
-		table_word(table, finding->phase);
 	}
 }
 

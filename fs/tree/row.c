@@ -2,6 +2,7 @@
 #include "fs/tree/row.h"
 
 #include "convert/formats/formats.h"
+#include "filters/compare/by_step.h"
 #include "filters/compare/diff.h"
 #include "filters/compare/models.h"
 #include "filters/compare/scaling.h"
@@ -118,6 +119,8 @@ const struct row rows[] = {
 	{"diff/A", "run A against the others", SEVERAL, .folder = true},
 	{"diff/A/B", "what changed from run A to run B", SEVERAL, .folder = true},
 	{"diff/A/B/summary", "what changed, in sentences", SEVERAL, .placed_file = diff_summary_file},
+	{"diff/A/B/steps", "a step's time in both, and whether its change is real", SEVERAL,
+	 .placed_table = diff_steps_table},
 	{"diff/A/B/profile", "both profiles, by change in time", SEVERAL, .placed_table = diff_profile_table},
 	{"diff/A/B/sites", "the same by call site", SEVERAL, .placed_table = diff_sites_table},
 	{"diff/A/B/waits", "the same for waits", SEVERAL, .placed_table = diff_waits_table},
