@@ -21,7 +21,8 @@ struct remark {
 
 struct harvest {
 	struct trace *trace;
-	int64_t run_time; /* summed over nodes */
+	int64_t run_time; /* summed over threads */
+	int64_t workers;  /* the nodes or, if more are at work on average, their threads */
 	struct buffer drafts, remarks;
 };
 
@@ -77,10 +78,13 @@ static void take_finding(struct harvest *harvest, const struct conclusion *fact)
 	finding->percent = harvest->run_time ? 100.0 * finding->time / harvest->run_time : 0;
 	const struct word *says =
 		sentence(conclusion_text(fact, "says")) ?: word_format("is lost to %s", word_text(finding->cause));
-	size_t nodes = harvest->trace->node_count;
+	int64_t nodes = (int64_t)harvest->trace->node_count;
 	finding->headline = word_format("%s of the run (%s%s) %s.", human_percent(finding->percent).text,
-					human_time((double)finding->time / GREATER(nodes, 1)).text,
-					nodes > 1 ? " a node" : "", says->text);
+					human_time((double)finding->time / harvest->workers).text,
+					harvest->workers > GREATER(nodes, 1) ? " a thread"
+					: nodes > 1			     ? " a node"
+									     : "",
+					says->text);
 	const struct word *own = sentence(conclusion_text(fact, "headline"));
 	finding->headline = own ?: finding->headline;
 	finding->timeless = own;
@@ -123,8 +127,8 @@ static int assemble(struct harvest *harvest, char *printed, struct diagnosis *di
 {
 	const struct word *together;
 	BUFFER_SORT(&harvest->drafts, struct draft, by_loss);
-	if (gains_predict(harvest->trace, &harvest->drafts,
-			  (double)harvest->run_time / GREATER(harvest->trace->node_count, 1), &together) < 0)
+	if (gains_predict(harvest->trace, &harvest->drafts, (double)harvest->run_time / harvest->workers, &together) <
+	    0)
 		return -1;
 	BUFFER_EACH (&harvest->drafts, struct draft, draft)
 		*BUFFER_PUSH(&diagnosis->findings, struct finding) = draft->finding;
@@ -140,13 +144,24 @@ static int assemble(struct harvest *harvest, char *printed, struct diagnosis *di
 	return 0;
 }
 
+static int64_t count_workers(const struct trace *trace, const struct survey *survey)
+{
+	double nodes = GREATER(trace->node_count, 1), lives = 0;
+	for (size_t i = 0; i < trace->node_count; i++)
+		lives += trace->nodes[i].end - trace->nodes[i].start;
+	lives -= (double)survey->spent[USE_SETUP] + survey->spent[USE_PAUSED];
+	double threads = survey->threaded && lives > 0 ? round(spent_running(survey->spent) / lives) : 1;
+	return llround(nodes * fmin(fmax(threads, 1), THREADS_MAX));
+}
+
 struct diagnosis *diagnosis_make(struct trace *trace, const char *own_rules)
 {
 	const struct survey *survey = engine_check() < 0 ? NULL : survey_of(trace);
 	if (!survey)
 		return NULL;
 	struct diagnosis *diagnosis = allocate(1, sizeof *diagnosis);
-	struct harvest harvest = {.trace = trace, .run_time = spent_running(survey->spent)};
+	struct harvest harvest = {
+		.trace = trace, .run_time = spent_running(survey->spent), .workers = count_workers(trace, survey)};
 	struct sink facts = {0};
 	int result = facts_file(trace, &facts);
 	sink_bytes(&facts, "", 1);

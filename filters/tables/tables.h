@@ -11,7 +11,7 @@ int node_info_table(struct trace *, const struct node *, struct table *);
 int node_profile_table(struct trace *, const struct node *, struct table *);
 
 /* tally/ */
-table_function nodes_table, sites_table, io_table, memory_table, handles_table;
+table_function nodes_table, threads_table, sites_table, io_table, memory_table, handles_table;
 
 /* comm/ */
 table_function messages_table, matrix_table, sizes_table, collectives_table, comms_table, windows_table;

@@ -1,0 +1,144 @@
+#!/bin/bash
+# Recording threads, against what the programs measure themselves. t/6040 has the analysis of invented runs.
+. "$(dirname "$0")/mpi/lib.sh"
+
+export OMP_WAIT_POLICY=passive # the cores may be busy
+
+# with COMPILER PROGRAM COMMAND...: makes ./PROGRAM first.
+with() {
+	need "$1"
+	local built=$SCRATCH/$2.$1
+	[ -e "$built" ] || MPICH_CC=$1 mpicc.mpich -g -O1 -fopenmp -pthread -o "$built" "$ROOT/t/threads/$2.c"
+	cp "$built" "$2"
+	"${@:3}"
+}
+
+for_each_runtime() {
+	check "$1 (libgomp)" under mpich with gcc openmp "${@:2}"
+	check "$1 (libomp)" under mpich with clang openmp "${@:2}"
+}
+
+posix() {
+	check "$1" under mpich with gcc posix "${@:2}"
+}
+
+# Sums a column of the rows that start with a word.
+sum() {
+	rows "$1" | awk -v key="$2" -v column="$3" '$1 == key { sum += $column } END { print sum + 0 }'
+}
+
+calls() {
+	events | awk -v name="$1" '$5 == "call" && $6 == name { count += match($12, /repeat=[0-9]+/) ? substr($12, RSTART + 7) : 1 }
+		END { print count + 0 }'
+}
+
+# Within a twentieth, and what one turn without a core may take.
+near() {
+	echo "recorded $1, own $2"
+	awk -v got="$1" -v own="$2" 'BEGIN { exit !(own > 0.02 && (got - own) ^ 2 <= (own / 20 + 0.01) ^ 2) }'
+}
+
+# waits_as_measured PATTERN PROGRAM MODE
+waits_as_measured() {
+	record 1 "./$2" "$3" >own
+	near "$(sum tune/waits "$1" 5)" "$(value "$1" <own)"
+	same "$(fact complete) $(fact warnings)" 'yes '
+}
+
+closing_barrier() {
+	waits_as_measured thread-barrier openmp uneven
+	same "$(calls omp_parallel) $(calls omp_join)" '20 40'
+	same "$(rows tune/waits | awk '$1 == "thread-barrier" { print $3, $6 }' | sort -u)" \
+		"openmp.c:$(grep -n '/\* steps' "$ROOT/t/threads/openmp.c" | cut -d: -f1) omp_join"
+	same "$(rows profile | awk '$NF != "" && /kernel|omp_join/ { print $1, $(NF - 1) }' | sort | xargs)" 'kernel sampled omp_join thread'
+}
+for_each_runtime "a closing barrier's waits are the program's own, at its line, and the body is sampled" closing_barrier
+for_each_runtime 'a pool idles for as long as the serial work takes' waits_as_measured thread-idle openmp serial
+for_each_runtime "a critical section's waits are the program's own" waits_as_measured thread-lock openmp critical
+
+tasks_are_work() {
+	record 1 ./openmp tasks >own
+	rows tally/threads
+	awk -v busy="$(sum tally/threads 0 5)" -v own="$(value worked <own)" 'BEGIN { exit !(own > 0.09 && busy >= own) }'
+}
+for_each_runtime 'tasks that run in a barrier are computing' tasks_are_work
+
+constructs() {
+	record_alike 1 ./openmp constructs
+	grep -qx 'sum 101004 order 12345 locked 14 nested 2 fibonacci 144' recorded.out
+	same "$(fact complete) $(fact warnings) $(calls MPI_Barrier) $(calls omp_parallel)" 'yes  1 5'
+	[ "$(calls omp_taskwait)" -gt 0 ] && [ "$(calls omp_barrier)" -ge 6 ]
+	cmp <(all_events) <(aimsfs cat trace.aims whatif/cpu=1/events)
+}
+for_each_runtime 'every construct gives its result, and an MPI call in a region is recorded' constructs
+
+folds() {
+	record 1 ./openmp tiny barriers >own
+	same "$(value sum <own) $(calls omp_parallel) $(calls omp_barrier)" '40000 20001 40000'
+	aimsfs cat trace.aims tune/diagnosis
+}
+for_each_runtime 'tiny regions and barriers keep exact counts' folds
+
+left_out() {
+	limited aimsfs record --without threads -- mpirun.mpich -n 1 ./openmp constructs
+	same "$(events | awk '$6 ~ /^(omp_|pthread_|track)/')" ''
+}
+for_each_runtime '--without threads leaves them out' left_out
+
+bound_to_a_core() {
+	need taskset
+	[ "$(getconf _NPROCESSORS_ONLN)" -ge 2 ] || skip 'there is only one core'
+	record 1 taskset -c "$(taskset -cp $$ | sed 's/.*[ ,-]//')" ./openmp even
+	same "$(rows tune/findings | awk '{ print $1, $2 }')" 'shared-core 50.00'
+	aimsfs cat trace.aims tune/diagnosis | grep -F -- '--bind-to none'
+}
+for_each_runtime 'two threads that are bound to one core are found' bound_to_a_core
+
+contended_mutex() {
+	waits_as_measured thread-lock posix contended
+	same "$(rows tally/threads | awk '{ print $2, $3 }' | xargs)" '0 posix 1 partner'
+	rows tune/causes | awk '$5 ~ /computing|off-cpu/ { held += $7 } END { exit held < 50 }'
+}
+posix "a mutex's waits are the program's own, its holder is their cause, and threads have their names" contended_mutex
+posix "a barrier's waits are the program's own" waits_as_measured thread-barrier posix uneven
+
+free_locks() {
+	mpicc.openmpi -g -pthread -o posix "$ROOT/t/threads/posix.c"
+	record 1 ./posix free
+	same "$(events | awk 'NR > 1 && $4 > 0 || $6 ~ /^pthread_/')" ''
+}
+check "locks that are free, and MPI's own threads, write no line" under openmpi free_locks
+
+sleepers() {
+	record_alike 1 ./posix sleepers errors
+	grep -qx 'cancelled 1' recorded.out
+	same "$(fact complete)" yes
+	same "$(rows tune/findings)" ''
+}
+posix 'results, errno and cancelling are unchanged, and sleeping threads are no loss' sleepers
+
+fortran() {
+	need mpifort.mpich
+	mpifort.mpich -g -fopenmp -o locks "$ROOT/t/threads/fortran.f90"
+	same "$(record 1 ./locks)" 'count 2'
+	same "$(rows tune/waits | awk '$1 == "thread-lock" { print $3, $4, $6 }')" 'fortran.f90:21 1 omp_set_lock'
+}
+check "Fortran's names for locks" under mpich fortran
+
+exported() {
+	need otf2-print
+	record 1 ./openmp uneven critical
+	atopg -f otf2 -o archive trace.aims
+	otf2-print -Werror archive/traces.otf2 | awk '{ print $1 }' >printed
+	same "$(grep -c THREAD_FORK printed) $(grep -c THREAD_JOIN printed)" '21 21'
+	cmp <(aimsfs cat trace.aims tune/waits) <(aimsfs cat archive/traces.otf2 tune/waits)
+	aimsfs cat trace.aims convert/chrome.json | grep -F '"tid":1,"name":"thread_name","args":{"name":"openmp"}'
+}
+check 'OTF2 has forks and joins, and gives the same waits back' under mpich with gcc openmp exported
+
+imported() {
+	need eztrace
+	limited eztrace -t 'mpich openmp' -o archive ./openmp uneven >own
+	near "$(aimsfs cat archive/*/*.otf2 tune/waits | awk '$1 == "thread-barrier" { print $5 }')" "$(value thread-barrier <own)"
+}
+check "EZTrace's archive of an OpenMP run gives the waits that the program measures" under mpich with gcc openmp imported

@@ -1,0 +1,140 @@
+#!/bin/bash
+# Waits between threads, their causes and their findings, on invented runs that are worked out on paper.
+. "$(dirname "$0")/lib/harness.sh"
+. "$ROOT/t/lib/paper.sh"
+
+on() { # THREAD NODE FROM UNTIL NAME [ATTRS]
+	THREAD=$1 COMM=- call "${@:2}"
+}
+
+begin() { # NODE [CORES]
+	local thread
+	line 0 0 "$1" def node - - - cores=8
+	for thread in 0 1; do
+		THREAD=$thread line 0 0 "$1" def track - - - "kind=thread,name=t$thread,sync=1"
+		THREAD=$thread line 0 0 "$1" def affinity - - - "cores=${2:-2},core=0"
+	done
+}
+
+# team NODE NUMBER IDLE-SINCE START END-OF-0 END-OF-1
+team() {
+	local SITE=k.c:5 team=team=$2,size=2 end=$(($5 > $6 ? $5 : $6))
+	on 0 "$1" "$4" "$4" omp_parallel "$team"
+	on 1 "$1" "$3" "$4" omp_idle "$team"
+	on 0 "$1" "$5" $end omp_join "$team,round=0"
+	on 1 "$1" "$6" $end omp_join "$team,round=0"
+}
+
+finds() {
+	shows tune/findings '1 2 5 6' "$1"
+}
+
+# Twice, thread 0 works 2 s and thread 1 10 s.
+imbalance() {
+	{ begin 0; team 0 1 0 0 2 10; team 0 2 10 10 12 20; } >run
+	shows tune/waits '1 3 4 5' 'thread-barrier k.c:5 2 16'
+	shows tune/causes '2 3 6' 'omp_parallel k.c:5 16'
+	shows tune/critpath '2 6' 'omp_parallel 20'
+	shows tally/threads '2 3 4 5 6 7 8' '0 t0 20 4 0 16 0; 1 t1 20 20 0 0 0'
+	holds whatif/balance=k.c:5/info span 12
+	holds whatif/balance=threads/info span 12
+	finds 'thread-imbalance 40 k.c:5 8'
+	aimsfs cat run tune/diagnosis | grep -F '40% of the run (8 s a thread) is lost to uneven work among threads'
+}
+check 'uneven shares: the wait, its cause, the path, the gain and the finding' imbalance
+
+healthy() {
+	{ begin 0; team 0 1 0 0 50 49; team 0 2 50 51 100 100; } >run
+	finds ''
+	aimsfs cat run tune/diagnosis | grep -F 'The run is healthy: 99%'
+}
+check 'even shares with little between them are healthy' healthy
+
+# 8 s alone before a region of 2 s, and 4 s after it. The pool's last wait outlasts finalizing.
+serial() {
+	{ begin 0; team 0 1 0 8 10 10; on 1 0 10 15 omp_idle; call 0 14 15 MPI_Finalize; } >run
+	shows tune/waits '1 5' 'thread-idle 8; thread-idle 4'
+	holds whatif/serial=2/info span 9
+	finds 'serial-section 42.86 k.c:5 6'
+	shows tally/nodes '2 3' '15 14'
+	cmp <(aimsfs cat run events) <(aimsfs cat run whatif/serial=1/events)
+}
+check 'serial work idles the pool, until finalizing begins' serial
+
+# Node 0's second thread takes 9 s, and all others 3 s.
+hybrid() {
+	{
+		begin 0; team 0 1 0 0 3 9; coll 0 9 10 MPI_Barrier
+		begin 1; team 1 1 0 0 3 3; coll 1 3 10 MPI_Barrier
+	} >run
+	shows tune/causes '1 2 6 8' '0 omp_parallel 12 6'
+	holds whatif/balance=k.c:5/info span 7
+	aimsfs cat run tune/efficiency >shown
+	same "$(grep -E 'parallel|balance|threads' shown | columns 1 2)" 'parallel 0.6; load-balance 0.6667; threads 4; hybrid-parallel 0.45; hybrid-load-balance 0.5; openmp-parallel 0.75; openmp-load-balance 0.75'
+}
+check "a wait in MPI is traced to a slow thread of another node, and POP's figures multiply" hybrid
+
+# Thread 0 holds the lock until HELD s. Thread 1 asks at 1 s, and works 2 s after it.
+locked() {
+	begin 0
+	on 1 0 0 0 pthread_start
+	SITE=l.c:9 on 0 0 "$1" "$1" pthread_mutex_unlock object=7
+	SITE=l.c:3 on 1 0 1 "$1" pthread_mutex_lock object=7
+	on 1 0 "$2" "$2" pthread_exit object=8
+	on 0 0 "$1" "$2" pthread_join object=8
+}
+
+lock() {
+	locked 7 9 >run
+	shows tune/waits '1 3 5' 'thread-lock l.c:3 6; thread-idle a.c:1 2'
+	shows tune/critpath '3 6' 'l.c:9 7; a.c:1 2'
+	finds 'lock-contention 37.5 l.c:3 2'
+	locked 1.2 9 >run
+	finds ''
+}
+check "a lock's holder is the cause, and a thread that waits to join another is no loss" lock
+
+burst() { # SECONDS-IN-THE-RUNTIME
+	local SITE=k.c:5 thread
+	begin 0
+	on 0 0 0 0 omp_parallel team=1,size=2,repeat=1000000
+	on 1 0 0 0 omp_idle team=1,size=2,repeat=1000000
+	for thread in 0 1; do
+		on $thread 0 "$(minus 10 "$1")" 10 omp_join team=1,repeat=1000000
+	done
+}
+
+small_regions() {
+	burst 6 >run
+	finds 'small-regions 60 k.c:5 6'
+	burst 0.1 >run
+	finds ''
+}
+check 'regions that cost more than they do' small_regions
+
+shared_core() {
+	{ begin 0 1; team 0 1 0 0 2 10; } >run
+	shows tune/findings '1 2 6' 'shared-core 50 5'
+	aimsfs cat run tune/diagnosis | grep -F 'mpirun --map-by slot:PE=2'
+}
+check 'threads that share a core are told that, and nothing else' shared_core
+
+windows() {
+	{ begin 0; team 0 1 0 0 2 10; team 0 2 10 10 12 20; } >run
+	shows time/5-15/tune/waits '1 5' 'thread-barrier 5'
+	holds time/5-15/whatif/cpu=1/info span 10
+}
+check 'a window cuts regions, and keeps the waits that end in it' windows
+
+killed_in_a_region() {
+	{
+		begin 0
+		on 0 0 0 0 omp_parallel team=1,size=2
+		on 1 0 0 0 omp_idle team=1,size=2
+		on 0 0 2 9 omp_join team=1,size=2,round=0,unfinished=1
+		line 9 0 0 def end - - - complete=no,cause=job
+	} >run
+	aimsfs cat run tune/diagnosis | tee said
+	refute grep -E 'no node at work|omp_join' said
+}
+check 'a node that is killed while one thread waits for another was at work' killed_in_a_region
