@@ -15,9 +15,10 @@ struct pthread_call {
 
 /* clang-format off */
 #define LOCKS(X) \
-	X(pthread_mutex_lock, pthread_mutex_trylock) X(pthread_mutex_timedlock, pthread_mutex_trylock) \
-	X(pthread_mutex_clocklock, pthread_mutex_trylock) \
+	X(pthread_mutex_lock, pthread_mutex_trylock) \
 	X(pthread_rwlock_rdlock, pthread_rwlock_tryrdlock) X(pthread_rwlock_wrlock, pthread_rwlock_trywrlock)
+#define TIMED_LOCKS(X) \
+	X(pthread_mutex_timedlock, pthread_mutex_trylock) X(pthread_mutex_clocklock, pthread_mutex_trylock)
 #define RELEASES(X) X(pthread_mutex_unlock) X(pthread_rwlock_unlock) X(pthread_cond_signal) X(pthread_cond_broadcast)
 #define WAITS(X) \
 	X(pthread_cond_wait, await_signal) X(pthread_cond_timedwait, await_signal) \
@@ -26,10 +27,9 @@ struct pthread_call {
 
 #define REAL(name, ...) static void *real_##name;
 LOCKS(REAL)
-RELEASES(REAL)
-WAITS(REAL)
+TIMED_LOCKS(REAL) RELEASES(REAL) WAITS(REAL)
 
-static struct live_thread *recorded(uintptr_t site)
+	static struct live_thread *recorded(uintptr_t site)
 {
 	return thread_may_be_ready() && !lies_in(runtime_code, site) && place_is_safe(site, FRAME()) ? thread_ready()
 												     : NULL;
@@ -98,13 +98,28 @@ static __attribute__((noinline)) int release(pthread_entry *real, enum thread_na
 
 #define THE_CALL(name) (&(struct pthread_call){real_##name, NAME_##name, CALLER(), object, a, b, c})
 
+static __attribute__((noinline)) int await_lock(pthread_entry *real, enum thread_name name, uintptr_t site,
+						void *object)
+{
+	return await(&(struct pthread_call){real, name, site, .object = object});
+}
+
+/* These are called far more often than any other, so they keep nothing but the lock across the try. */
 #define LOCK(name, try) \
+	static int wrap_##name(void *object) \
+	{ \
+		int result = try(object); \
+		return UNLIKELY(result == EBUSY) ? await_lock(real_##name, NAME_##name, CALLER(), object) : result; \
+	}
+LOCKS(LOCK)
+
+#define TIMED_LOCK(name, try) \
 	static int wrap_##name(void *object, void *a, void *b, void *c) \
 	{ \
 		int result = try(object); \
 		return UNLIKELY(result == EBUSY) ? await(THE_CALL(name)) : result; \
 	}
-LOCKS(LOCK)
+TIMED_LOCKS(TIMED_LOCK)
 
 #define RELEASE(name) \
 	static int wrap_##name(void *object) \
@@ -122,6 +137,6 @@ RELEASES(RELEASE)
 WAITS(WAIT)
 
 #define HOOK(name, ...) {#name, wrap_##name, &real_##name},
-static const struct hook hooks[] = {LOCKS(HOOK) RELEASES(HOOK) WAITS(HOOK)};
+static const struct hook hooks[] = {LOCKS(HOOK) TIMED_LOCKS(HOOK) RELEASES(HOOK) WAITS(HOOK)};
 
 const struct hook_set pthread_hooks = {HOOK_EXPORTS_LATE, libc_marks, hooks, COUNT(hooks)};
