@@ -45,6 +45,7 @@ static void descriptors(void)
 	for (int i = 0; i < 3; i++)
 		must(-!stat("data/none", &status));
 	must(rename("data/a", "data/b") | unlink("data/b") | mkdir("data/c", 0700) | close(creat("data/c/d", 0600)));
+	must(chdir("data/c") | stat("d", &status) | chdir("../.."));
 	must(unlinkat(folder, "c/d", 0) | rmdir("data/c") | close(folder));
 }
 

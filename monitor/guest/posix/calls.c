@@ -61,7 +61,8 @@ struct call *posix_enter_file(struct posix_call *posix, int fd)
 struct call *posix_enter(const struct posix_call *posix)
 {
 	struct live_track *track = posix_track(posix);
-	return track && in_recorded_process() ? open_call(track, posix) : NULL;
+	bool opens = posix_operations[posix->function] == DOES_open;
+	return track && (opens ? in_recorded_process() : in_recorded_memory()) ? open_call(track, posix) : NULL;
 }
 
 static void take_back(struct call *call)

@@ -11,11 +11,12 @@
 #include "monitor/guest/core/safety.h"
 #include "monitor/guest/core/track.h"
 
-enum { NAMES_KEPT = 1 << 14 };
+enum { NAMES_KEPT = 1 << 14, FOLDER_BYTES_KEPT = 248 };
 
 uint32_t *descriptor_files;
 
 static unsigned descriptors_used;
+static uint64_t folder_changes = 1;
 static pid_t recorded;
 
 /* Half of a name's hash, and its label. One that has been pushed out gets another label, so memory does not grow. */
@@ -23,7 +24,7 @@ static uint64_t recent_names[NAMES_KEPT];
 
 void names_start(void)
 {
-	size_t size = DESCRIPTORS * sizeof *descriptor_files;
+	size_t size = (DESCRIPTORS + 1) * sizeof *descriptor_files;
 	if (descriptor_files) {
 		descriptors_forget(0, DESCRIPTORS);
 		memset(recent_names, 0, sizeof recent_names);
@@ -35,6 +36,7 @@ void names_start(void)
 		madvise(table, size, MADV_WIPEONFORK);
 		descriptor_files = table;
 	}
+	descriptor_files[DESCRIPTORS] = NO_FILE;
 	recorded = getpid();
 }
 
@@ -107,6 +109,30 @@ static bool append(char name[PATH_MAX], const char *path)
 	return true;
 }
 
+void folder_forget(void)
+{
+	__atomic_add_fetch(&folder_changes, 1, __ATOMIC_RELEASE);
+}
+
+/* Asking the kernel takes as long as a stat does, so each thread keeps the answer if it is short. */
+static bool working_folder(char name[PATH_MAX])
+{
+	static PER_THREAD struct {
+		uint64_t changes;
+		char name[FOLDER_BYTES_KEPT];
+	} kept;
+	uint64_t changes = __atomic_load_n(&folder_changes, __ATOMIC_ACQUIRE);
+	if (kept.changes == changes)
+		return memcpy(name, kept.name, sizeof kept.name);
+	if (!getcwd(name, PATH_MAX))
+		return false;
+	if (strlen(name) < sizeof kept.name && in_recorded_process()) {
+		memcpy(kept.name, name, strlen(name) + 1);
+		kept.changes = changes;
+	}
+	return true;
+}
+
 uint32_t file_of_path(int folder, const char *path, uintptr_t site)
 {
 	if (!*path)
@@ -115,7 +141,7 @@ uint32_t file_of_path(int folder, const char *path, uintptr_t site)
 	strcpy(name, "/");
 	if (*path != '/' && folder != AT_FDCWD)
 		read_name(folder, name);
-	else if (*path != '/' && !getcwd(name, sizeof name))
+	else if (*path != '/' && !working_folder(name))
 		return NO_FILE;
 	return *name == '/' && append(name, path) ? label_of_name(name, site) : NO_FILE;
 }

@@ -6,7 +6,8 @@
 
 enum { DESCRIPTORS = 1 << 20, FILE_UNKNOWN = 0, NO_FILE = 1 };
 
-/* By descriptor: a label, or one of those two. A child that any kind of fork has made finds it blank. */
+/* By descriptor: a label, or one of those two. A child that any kind of fork has made finds it blank, and so the mark
+ * after its end. */
 extern uint32_t *descriptor_files;
 
 static inline uint32_t file_known(int fd)
@@ -19,6 +20,15 @@ void names_start(void);
 
 /* False in a child that has come about without fork's handlers, as by vfork. */
 bool in_recorded_process(void);
+
+/* The same without a system call, but true after vfork too, whose child may add lines while the parent waits. */
+static inline bool in_recorded_memory(void)
+{
+	return descriptor_files && descriptor_files[DESCRIPTORS];
+}
+
+/* The working directory may have changed. It is safe anywhere. */
+void folder_forget(void);
 
 /* These three give a label or NO_FILE. They need a track, and a place that is safe (../core/safety.h). */
 uint32_t file_of_descriptor(int fd, uintptr_t site);

@@ -184,6 +184,13 @@ static long replaces(struct libc_call *libc)
 	return result;
 }
 
+static long moves(struct libc_call *libc)
+{
+	long result = call_real(libc, NULL);
+	folder_forget();
+	return result;
+}
+
 static long closes_unrecorded(struct libc_call *libc)
 {
 	long result = call_real(libc, NULL);
@@ -228,7 +235,7 @@ static long closes_unrecorded(struct libc_call *libc)
 	X(select, select, may_sleep, 0) X(poll, poll, may_sleep, 1) \
 	X(dup2, close, replaces, 0) X(dup3, close, replaces, 0) X(close_range, close, closes_unrecorded, 0) \
 	X(closefrom, close, closes_unrecorded, 0) X(pclose, close, closes_unrecorded, 0) \
-	X(fcloseall, close, closes_unrecorded, 0)
+	X(fcloseall, close, closes_unrecorded, 0) X(chdir, stat, moves, 0) X(fchdir, stat, moves, 0)
 /* clang-format on */
 
 #define WRAPPER(symbol, name, handler, subject) \
