@@ -104,6 +104,8 @@ static void close_steps(struct edge_walk *at, const struct node *node, enum step
 	else if (!edges->numbered && at->end.time == edge_at(at->moments, edges, edges->steps - 1)->time)
 		edges->steps--;
 	*edge_at(at->moments, edges, edges->steps) = at->end;
+	if (sign == SIGN_CALLS)
+		edges_join_turns(at->moments, edges);
 	if (edges->steps < (edges->numbered ? 1 : sign >= SIGN_CALLS ? STEPS_MIN : 2))
 		edges->steps = 0;
 }

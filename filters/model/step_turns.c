@@ -1,0 +1,70 @@
+/* A step whose only calls are a loop over its neighbours makes the same graph as that loop alone. Only time tells them
+ * apart: next to nothing is computed in any turn but every so many. */
+#include "filters/model/loops.h"
+#include "filters/model/step_edges.h"
+#include "filters/model/step_series.h"
+
+enum {
+	TURNS_MAX = 27,
+	GROUPS_TRIED = 9,
+	LIGHT_NANOSECONDS = 200000, /* a turn that computes for longer is a step, however long the others are */
+	LIGHT_SHARE = 10,	    /* of the heavy turn's computing, that all others may have together */
+};
+
+struct beat {
+	uint64_t period, heavy;
+};
+
+static double computing_in(struct paged *moments, const struct node_edges *edges, uint64_t turn)
+{
+	struct flow_moment from = *(const struct flow_moment *)paged_read(moments, edges->first + turn);
+	const struct flow_moment *until = paged_read(moments, edges->first + turn + 1);
+	return (double)(until->time - from.time - (until->communicating - from.communicating) - (until->io - from.io));
+}
+
+/* Sets the beat's heavy turn, by the first groups. */
+static bool has_beat(struct paged *moments, const struct node_edges *edges, struct beat *beat)
+{
+	size_t groups = LESSER(edges->steps / beat->period, GROUPS_TRIED), long_turns = 0;
+	double most = 0, all = 0, values[GROUPS_TRIED];
+	for (uint64_t place = 0; place < beat->period; place++) {
+		for (size_t i = 0; i < groups; i++)
+			values[i] = computing_in(moments, edges, i * beat->period + place);
+		double median = median_of(values, groups);
+		beat->heavy = median > most ? place : beat->heavy;
+		most = GREATER(most, median);
+		all += median;
+		long_turns += median > LIGHT_NANOSECONDS;
+	}
+	return long_turns <= 1 && LIGHT_SHARE * (all - most) < most;
+}
+
+static bool keeps_beat(struct paged *moments, const struct node_edges *edges, struct beat beat)
+{
+	uint64_t groups = 0, kept = 0;
+	for (uint64_t turn = beat.heavy; turn + beat.period <= edges->steps; turn += beat.period, groups++) {
+		double heavy = computing_in(moments, edges, turn), others = 0;
+		for (uint64_t i = 1; i < beat.period; i++)
+			others += computing_in(moments, edges, turn + i);
+		kept += heavy > others;
+	}
+	return 3 * kept >= 2 * groups;
+}
+
+void edges_join_turns(struct paged *moments, struct node_edges *edges)
+{
+	struct beat beat = {2, 0};
+	uint64_t most = LESSER(TURNS_MAX, edges->steps / STEPS_MIN), steps = 1;
+	while (beat.period <= most && !has_beat(moments, edges, &beat))
+		beat.period++;
+	if (beat.period > most || !keeps_beat(moments, edges, beat))
+		return;
+	for (uint64_t turn = beat.heavy + beat.period;; turn += beat.period, steps++) {
+		struct flow_moment edge =
+			*(const struct flow_moment *)paged_read(moments, edges->first + LESSER(turn, edges->steps));
+		*(struct flow_moment *)paged_at(moments, edges->first + steps) = edge;
+		if (turn >= edges->steps)
+			break;
+	}
+	edges->steps = steps;
+}
