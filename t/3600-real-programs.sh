@@ -36,7 +36,8 @@ check 'likewise with one record for each rank' \
 # LAMMPS' log has the least and the most seconds that a rank spent in each section.
 steps_as_lammps_times_them() {
 	need lmp
-	record 2 lmp -in "$ROOT/t/mpi/slab.lammps" -var steps 200 -log timers >/dev/null
+	limited aimsfs record --without samples -- mpirun.openmpi -n 2 lmp -in "$ROOT/t/mpi/slab.lammps" -var steps 200 \
+		-log timers >/dev/null
 	aimsfs cat trace.aims tune/diagnosis >said
 	cat said timers
 	grep -q '^1\. .* uneven work on node 0' said
@@ -46,6 +47,18 @@ steps_as_lammps_times_them() {
 		END { exit !right }' timers said
 }
 check "LAMMPS with an uneven slab: a step's times are within 10% of its own timers" under openmpi steps_as_lammps_times_them
+
+# LAMMPS' timers count the time for which it is preempted, which we show apart.
+blames_the_pair_forces() {
+	need lmp
+	record 2 lmp -in "$ROOT/t/mpi/slab.lammps" -var steps 300 -log timers >/dev/null
+	aimsfs cat trace.aims tune/diagnosis | grep -F 'uneven work on node 0, in LAMMPS_NS::PairLJCut::compute(), called from'
+	rows profile | awk 'NR == FNR { if (/^Pair *\|/) own = 2 * $5; next }
+		$10 == "sampled" { on += $4 } $1 == "(off-cpu)" { off = $4 } $1 == "LAMMPS_NS::PairLJCut::compute" { pair = $3 }
+		END { ours = pair * (on + off) / on; print ours, own; exit ours < 0.9 * own || ours > 1.1 * own }' timers -
+}
+check "the slab is blamed on its pair forces, whose time in the profile is within 10% of LAMMPS' own" \
+	under openmpi blames_the_pair_forces
 
 # A send without a receive is the program's own; a receive without a send would be the monitor's fault.
 nothing_received_is_unmatched() {

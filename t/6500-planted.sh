@@ -7,14 +7,11 @@ AT_ONCE=6 # they mostly sleep
 
 # record NAME RANKS faulty|healthy: leaves NAME.MODE.aims, and what the program printed in NAME.MODE.out.
 record() {
-	# Samples show that these programs sleep in place of work, and such a run is not called healthy.
-	local blind=()
-	[ "$3" != healthy ] || blind=(--without samples)
 	local run=$1.$3
 	if [ "$run" = deadlock.faulty ]; then
 		record_until_stuck "$run" mpirun -n "$2" "$BUILD/t/programs/$1"
 	else
-		limited aimsfs record -o "$run.aims" "${blind[@]}" -- mpirun -n "$2" "$BUILD/t/programs/$1" "$3" >"$run.out" 2>&1
+		limited aimsfs record -o "$run.aims" -- mpirun -n "$2" "$BUILD/t/programs/$1" "$3" >"$run.out" 2>&1
 	fi </dev/null
 }
 

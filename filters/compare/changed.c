@@ -19,6 +19,7 @@ static void count_ticks(struct mix *mix, const struct trace *trace)
 	int64_t on = (int64_t)ceil((double)(mix->samples - mix->off_samples) / at_once);
 	mix->off_samples = (int64_t)ceil((double)mix->off_samples / at_once);
 	mix->samples = on + mix->off_samples;
+	mix->nodes = 1;
 }
 
 static int mix_run(struct trace *trace, struct run_mixes *run)

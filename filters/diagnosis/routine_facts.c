@@ -35,15 +35,19 @@ static const struct word *hottest_line(const struct survey *survey, const struct
 	return hottest ? hottest->key.site : NULL;
 }
 
+/* A routine that calls itself, or the body of its own parallel region, is not its own caller. */
 static const struct stack_frame *caller_of(const struct stack_frame *frame)
 {
-	return frame_without(frame->caller, FRAME_RUNTIME);
+	const struct stack_frame *caller = frame_without(frame->caller, FRAME_RUNTIME);
+	return caller && caller->routine == frame->routine ? caller_of(caller) : caller;
 }
 
 const struct word *routine_phrase(const struct survey *survey, const struct stack_frame *path)
 {
 	struct buffer text = {0};
-	const struct stack_frame *caller = caller_of(path), *own = frame_without(caller, FRAME_LIBRARY);
+	const struct stack_frame *caller = caller_of(path), *own = caller;
+	while (own && own->flags & FRAME_LIBRARY)
+		own = caller_of(own);
 	const struct stack_frame *last = own && is_line(own->site) ? own : caller;
 	print_routine(&text, path->routine, hottest_line(survey, path->routine));
 	for (int named = 0; caller; caller = caller == last ? NULL : caller_of(caller)) {

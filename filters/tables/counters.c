@@ -5,7 +5,7 @@
 #include "monitor/base/map.h"
 #include "monitor/trace/event/attrs.h"
 
-struct gain {
+struct counter_gain {
 	struct {
 		const struct word *name, *counter;
 	} key;
@@ -50,7 +50,7 @@ static void share_out(struct counting *counting, const struct word *counter, uin
 	size_t depth = BUFFER_COUNT(&counting->open, const struct word *);
 	counting->readings++;
 	for (size_t i = 0; i < GREATER(depth, 1); i++) {
-		struct gain *gain = map_get(&counting->gains, &(struct gain){.key = {depth ? open[i] : NULL, counter}});
+		struct counter_gain *gain = map_get(&counting->gains, &(struct counter_gain){.key = {depth ? open[i] : NULL, counter}});
 		gain->self += i + 1 >= depth ? gained : 0;
 		gain->inclusive += gain->reading != counting->readings ? gained : 0;
 		gain->reading = counting->readings;
@@ -75,7 +75,7 @@ static void on_moment(void *context, const struct event *event)
 
 static int by_counter(const void *a, const void *b)
 {
-	const struct gain *x = a, *y = b;
+	const struct counter_gain *x = a, *y = b;
 	if (x->key.counter != y->key.counter)
 		return word_compare(x->key.counter, y->key.counter);
 	return x->self != y->self ? ORDER(y->self, x->self) : word_compare(x->key.name, y->key.name);
@@ -83,14 +83,14 @@ static int by_counter(const void *a, const void *b)
 
 int counters_table(struct trace *trace, struct table *table)
 {
-	struct counting counting = {word_of("counters"), MAP_OF(struct gain), MAP_OF(struct latest_count), {0}, 0};
+	struct counting counting = {word_of("counters"), MAP_OF(struct counter_gain), MAP_OF(struct latest_count), {0}, 0};
 	struct span_visitor visitor = {on_thread, on_open, on_close, on_moment, &counting, NULL};
 	int result = 0;
 	for (size_t i = 0; result == 0 && trace->kinds & KIND_BIT(KIND_COUNT) && i < trace->node_count; i++)
 		result = spans_walk(trace, &trace->nodes[i], 0, TIME_MAX, &visitor);
 	map_sort(&counting.gains, by_counter);
 	table_begin(table, TABLE_ALIGNED, "name counter self inclusive");
-	MAP_EACH (&counting.gains, struct gain, gain) {
+	MAP_EACH (&counting.gains, struct counter_gain, gain) {
 		table_word(table, gain->key.name);
 		table_word(table, gain->key.counter);
 		table_integer(table, (int64_t)gain->self);

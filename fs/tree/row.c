@@ -71,6 +71,7 @@ const struct row rows[] = {
 	{"tune/tree", "all time by use, routine, site and node, in a summary a folder", .subtree = &tuning_tree},
 	{"tune/coverage", "what these analyses paired, and what they left out", .table = coverage_table},
 	{"tune/model", "the network's costs, fitted to the trace", .table = model_table},
+	{"tune/links", "the same by range of sizes, within hosts and between them", .table = links_table},
 	{"tune/sensitivity", "the run's length against latency, bandwidth and CPU speed", .table = sensitivity_table},
 
 	{"view", "pictures", .folder = true},

@@ -28,6 +28,8 @@ void mix_free(struct mix *mix)
 void mix_add(struct mix *mix, const struct cost *row)
 {
 	const struct stack_frame *working = frame_at_work(row->key.path);
+	mix->nodes += !mix->nodes || mix->node != row->key.node;
+	mix->node = row->key.node;
 	mix->time += row->time;
 	mix->stretches += working ? 0 : row->count;
 	if (!working)
@@ -68,10 +70,11 @@ double mix_time(const struct mix *mix, const struct word *routine)
 	return share_in(mix, routine) * total(mix);
 }
 
-/* How far off the time of a routine with this share may be. */
+/* How far off the time of a routine with this share may be. Nodes in step on one host are sampled by the same tick, and
+ * those on others are not, so further nodes count for less than their samples. */
 static double margin(const struct mix *mix, double share)
 {
-	double samples = (double)mix->samples, likely = (share * samples + 1) / (samples + 2);
+	double samples = (double)mix->samples / sqrt(GREATER(mix->nodes, 1)), likely = (share * samples + 1) / (samples + 2);
 	if (!mix->samples)
 		return total(mix) / 2;
 	double chance = CHANCE_MARGIN * sqrt(likely * (1 - likely) / samples);
