@@ -92,7 +92,7 @@
       "put that work into a parallel region too, or run more ranks with fewer threads each."
       (str-cat "serial=" ?size) "With all serial work shared among the threads"))
 
-(defrule lock-contention
+(defrule thread-lock-contention
    (declare (salience ?*tell*))
    (least ? ?least)
    (not (threads-crowded))
