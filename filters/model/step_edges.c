@@ -85,7 +85,7 @@ static void follow_names(struct edge_walk *at, const struct event *line, const s
 		return;
 	struct flow_moment now = moment_at(&at->walk, &at->end, line->time);
 	if (marks && !edges->steps && (edges->numbered = attrs_number(line, ATTR_VALUE, 0) > 0))
-		edges->skipped = (uint64_t)attrs_number(line, ATTR_VALUE, 0) - 1;
+		edges->skipped = (uint64_t)(attrs_number(line, ATTR_VALUE, 0) - 1) % TIME_MAX;
 	if (line->kind == KIND_LEAVE)
 		at->end = now;
 	else

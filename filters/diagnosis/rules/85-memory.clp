@@ -76,9 +76,10 @@
    (bind ?calls "")
    (do-for-all-facts ((?leak leak)) TRUE
       (bind ?sites (str-cat ?sites (if-else (eq ?sites "") "" ", ") ?leak:kind "s" (at ?leak:site)))
-      (bind ?detail (str-cat ?detail (if-else (eq ?detail "") "" " ") ?leak:name " leaves " (human-count ?leak:count)
+      (bind ?detail (str-cat ?detail (if-else (eq ?detail "") "" " ") ?leak:name " leaves "
+         (if-else (several ?leak:nodes) "up to " "") (human-count ?leak:count)
          (if-else (> ?leak:steps 0) (str-cat " in " (counted ?leak:steps "step")) "")
-         " on " (if-else (several ?leak:nodes) "the worst of " "") (who ?leak:nodes) "."))
+         " on " (if-else (several ?leak:nodes) "each of " "") (who ?leak:nodes) "."))
       (if (not (str-index (way-to-free ?leak:kind) ?calls)) then
          (bind ?calls (str-cat ?calls (if-else (eq ?calls "") "" "; ") (way-to-free ?leak:kind)))))
    (assert (finding (cause handle-leak) (time 0) (nodes ?nodes) (site ?site)

@@ -3,6 +3,7 @@
 . "$(dirname "$0")/lib/harness.sh"
 . "$ROOT/t/lib/paper.sh"
 . "$ROOT/t/lib/stepper.sh"
+. "$ROOT/t/lib/tables.sh"
 
 # has_steps 'COUNT...' PROGRAM: the steps of each phase.
 has_steps() {
@@ -141,5 +142,17 @@ adds_up() {
 	done
 }
 check 'the phases add up to the run, and others are refused' adds_up
+
+stays_flat() {
+	local steps peaks=()
+	for steps in 20000 160000; do
+		awk -v steps="$steps" 'BEGIN { for (i = 1; i <= steps; i++) print i, 0.5, 0, 0, "call MPI_Barrier - - - world a.c:1 -" }' |
+			aimsfs pack -o "$steps.aims"
+		peaks+=("$(peak aimsfs cat "$steps.aims" tune/phases)")
+		same "$(awk '$1 == 1 { print $4 }' output)" "$steps"
+	done
+	grows_less 2000 "${peaks[@]}" tune/phases
+}
+check 'more steps take no more memory' stays_flat
 
 finish
