@@ -9,6 +9,7 @@
 #include "monitor/base/options.h"
 #include "monitor/base/privacy.h"
 #include "xinstrument/common/job.h"
+#include "xinstrument/common/size.h"
 #include "xinstrument/common/system.h"
 #include "xinstrument/wrap.h"
 
@@ -110,6 +111,8 @@ static int read_options(struct instrument_request *request, int count, char **wo
 		request->has_options |= option != OPTIONS_END && option != QUIET;
 	}
 	struct construct_selection *selection = &request->selection;
+	if (!selection->kinds && !request->lists && !selection->path && !selection->wanted.length)
+		selection->least_size = SIZE_WORTH_PROBES;
 	if (!selection->kinds && (request->lists || selection->path))
 		selection->kinds = ALL_KINDS;
 	if (!selection->kinds)

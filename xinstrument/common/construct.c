@@ -18,8 +18,10 @@ struct outline outline_new(void)
 
 void outline_free(struct outline *outline)
 {
-	OUTLINE_EACH (outline, construct)
+	OUTLINE_EACH (outline, construct) {
+		buffer_free(&(*construct)->callees);
 		free(*construct);
+	}
 	buffer_free(&outline->constructs);
 	map_free(&outline->names);
 }
@@ -46,7 +48,7 @@ struct construct *outline_add(struct outline *outline, struct construct *parent,
 			name_apart(outline, word_format("%s:%s@%d", word_text(parent->routine->name), label, line));
 	} else {
 		construct->routine = construct;
-		construct->name = word_of(label);
+		construct->name = construct->key = word_of(label);
 	}
 	map_get(&outline->names, &construct->name);
 	*BUFFER_PUSH(&outline->constructs, struct construct *) = construct;

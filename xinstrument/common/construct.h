@@ -19,6 +19,16 @@ struct construct {
 	int level, loop_depth;		    /* its ancestors; the loops among them and itself */
 	bool chosen;
 	const struct word *obstacle; /* why it cannot be instrumented safely */
+
+	/* A language sets these of a routine, where they apply. */
+	const struct construct *host; /* the routine in whose text it lies, and whose name chooses it too */
+	const struct word *key;	      /* what calls know it by; at first its name */
+	bool is_main, in_header;
+
+	/* See size.h. A language sets a loop's `turns`. */
+	int64_t turns, work, size, least_size;
+	bool sweeps;
+	struct buffer callees;
 };
 
 struct outline {

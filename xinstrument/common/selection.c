@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "xinstrument/common/size.h"
+
 struct listed_construct {
 	struct listed_key {
 		const struct word *name, *file; /* no file: any */
@@ -108,13 +110,20 @@ int selection_read(struct construct_selection *selection, const char *path)
 	return result;
 }
 
+static bool lies_in(const struct construct *construct, const char *pattern, int flags)
+{
+	for (; construct; construct = construct->parent ? construct->routine : construct->host)
+		if (!fnmatch(pattern, word_text(construct->name), flags))
+			return true;
+	return false;
+}
+
 static bool matches(const struct construct_selection *selection, const struct buffer *patterns,
 		    const struct construct *construct, int flags)
 {
 	bool any = false;
 	BUFFER_EACH (patterns, const char *, pattern)
-		if (!fnmatch(*pattern, word_text(construct->name), flags) ||
-		    !fnmatch(*pattern, word_text(construct->routine->name), flags)) {
+		if (lies_in(construct, *pattern, flags)) {
 			map_get(&selection->outcome->used_patterns, pattern);
 			any = true;
 		}
@@ -152,6 +161,7 @@ void selection_apply(const struct construct_selection *selection, struct outline
 		struct listed_key key = spelled(outline, listed->key.name, listed->key.file);
 		((struct spelling *)map_get(&spellings, &key))->listed = listed;
 	}
+	outline_measure(outline);
 	OUTLINE_EACH (outline, item) {
 		struct construct *construct = *item;
 		bool wanted = matches(selection, &selection->wanted, construct, flags) || !selection->wanted.length;
@@ -160,6 +170,8 @@ void selection_apply(const struct construct_selection *selection, struct outline
 			!selection->path || is_listed(&spellings, spelled(outline, construct->name, construct->file));
 		construct->chosen = wanted && !unwanted && listed && (selection->kinds & 1U << construct->kind) &&
 				    (selection->loop_depth < 0 || construct->loop_depth <= selection->loop_depth);
+		if (construct->kind <= CONSTRUCT_LOOP)
+			construct->chosen &= construct->size >= selection->least_size;
 		selection->outcome->chose |= construct->chosen;
 		construct->chosen &= construct->parent || !selection->routines_hooked;
 	}

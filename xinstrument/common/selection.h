@@ -6,6 +6,7 @@
 struct construct_selection {
 	unsigned kinds;			/* a bit for each */
 	int loop_depth;			/* at most; -1 for any */
+	int least_size;			/* see size.h; 0 for any */
 	struct buffer wanted, unwanted; /* shell patterns, for a construct's name or its routine's */
 	const char *path;		/* of the selection file, or NULL */
 	struct map listed;		/* its lines */
