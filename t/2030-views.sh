@@ -127,7 +127,7 @@ check 'raw/ gives the times of each host' raw_undoes_alignment
 
 refuses_nonsense() {
 	local argument
-	for argument in 2 a-b 1-2-3 --1 1h-2h 0x1-2 1,5-2 inf- 1-nan '1 -2' .-1; do
+	for argument in 2 a-b 1-2-3 --1 1d-2d last- last-0 last-1-2 0x1-2 1,5-2 inf- 1-nan '1 -2' .-1; do
 		must_fail 1 'a window is A-B' aimsfs cat ring.aims "time/$argument/info"
 	done
 	for argument in 2-2 3-2 150-200ms 1e99-; do

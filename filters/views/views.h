@@ -29,4 +29,4 @@ typedef int line_hook(void *context, struct writer *, const struct event *);
 int window_cut(struct trace *, struct window, const char *title, struct writer *, line_hook *, void *context);
 
 /* Reads A-B. -1 with a fault. */
-int window_parse(const char *text, struct window *);
+int window_parse(const struct trace *, const char *text, struct window *);

@@ -270,5 +270,6 @@ int window_cut(struct trace *trace, struct window window, const char *title, str
 int window_view(struct trace *trace, const char *argument, struct writer *writer)
 {
 	struct window window;
-	return window_parse(argument, &window) < 0 ? -1 : window_cut(trace, window, argument, writer, NULL, NULL);
+	return window_parse(trace, argument, &window) < 0 ? -1
+							  : window_cut(trace, window, argument, writer, NULL, NULL);
 }

@@ -55,14 +55,16 @@ static void anchor_scratch_folder(void)
 
 static int mount_traces(char **paths, int count, struct mount *mount)
 {
-	struct name_space *space = namespace_open(paths, count);
-	if (!space)
+	struct series *series = series_open(paths, count);
+	if (!series)
 		return -1;
-	command_report_damage(space);
+	struct name_space *first = series_latest(series);
+	command_report_damage(first);
+	series_release(first);
 	anchor_scratch_folder();
 	mount->source = paths[0];
-	int result = HAVE_FUSE ? serve(space, mount) : -1;
-	namespace_close(space);
+	int result = HAVE_FUSE ? serve(series, mount) : -1;
+	series_close(series);
 	return result;
 }
 

@@ -25,12 +25,13 @@ static const double FOREVER = 1e9;
 /* An open file, or an open folder with its entries as the kernel wants them. */
 struct handle {
 	struct file *file;
+	struct name_space *space; /* held for the file */
 	struct buffer records;
 	LIST_ENTRY(handle) all;
 };
 
 struct server {
-	struct name_space *space;
+	struct series *series;
 	struct inodes inodes;
 	struct inode *root;
 	struct fuse_session *session;
@@ -44,6 +45,7 @@ struct fuse_task {
 	fuse_req_t request; /* NULL once its reader has been let go */
 	struct server *server;
 	struct inode *inode;
+	struct name_space *space; /* held, or NULL */
 	struct long_work work;
 	struct path_request asked;
 	bool abandoned;
@@ -71,6 +73,8 @@ static void close_handle(struct server *server, struct handle *handle)
 	pthread_mutex_unlock(&server->handles_lock);
 	if (handle->file)
 		file_close(handle->file);
+	if (handle->space)
+		series_release(handle->space);
 	buffer_free(&handle->records);
 	free(handle);
 }
@@ -118,7 +122,7 @@ static void task_begin(struct fuse_task *task, fuse_req_t request, struct inode 
 	struct server *server = server_of(request);
 	*task = (struct fuse_task){.request = request, .server = server, .inode = inode};
 	inode_hold(&server->inodes, inode);
-	log_begin(&server->space->log, &task->work, path);
+	log_begin(series_log(server->series), &task->work, path);
 	demand_add(&server->demand, &task->asked, path);
 	interrupt_watch(making_is_abandoned, task);
 }
@@ -130,22 +134,54 @@ static bool task_end(struct fuse_task *task, int error)
 	struct server *server = task->server;
 	interrupt_watch(NULL, NULL);
 	demand_remove(&server->demand, &task->asked);
-	log_end(&server->space->log, &task->work);
+	log_end(series_log(server->series), &task->work);
 	/* Each thread has a heap of its own, which would otherwise keep the most that any request has needed. */
 	if (meter_age(&task->work.meter) > LONG_WORK_NANOSECONDS)
 		malloc_trim(0);
 	/* Shells, desktops and git look for dot files wherever they go. */
-	if (error && !task->abandoned && basename(task->work.path)[0] != '.')
-		log_fault(&server->space->log, task->work.path);
+	if (error && error != ESTALE && !task->abandoned && basename(task->work.path)[0] != '.')
+		log_fault(series_log(server->series), task->work.path);
+	if (task->space)
+		series_release(task->space);
 	inode_forget(&server->inodes, task->inode, 1);
 	if (error && task->request)
 		fuse_reply_err(task->request, task->abandoned ? EINTR : error);
 	return !error && task->request;
 }
 
-static struct stat status_of(const struct entry *entry, int64_t size)
+/* Holds the tree of the task's file, or any for a folder. If it is gone, ESTALE has the kernel look the path up anew.
+ */
+static int hold_own_tree(struct fuse_task *task)
 {
-	struct timespec time = entry->space->modified;
+	struct series *series = task->server->series;
+	const struct inode *inode = task->inode;
+	task->space = inode->entry.type == ENTRY_FOLDER ? series_latest(series) : series_numbered(series, inode->tree);
+	return task->space ? 0 : ESTALE;
+}
+
+/* Holds the tree as of now, and finds the task's folder in it. `log` must open even if no snapshot can be made. */
+static int find_folder(struct fuse_task *task, struct entry *folder)
+{
+	struct series *series = task->server->series;
+	const struct entry *known = &task->inode->entry;
+	*folder = (struct entry){0};
+	task->space = strcmp(basename(task->work.path), "log") == 0 ? series_latest(series) : series_fresh(series);
+	if (!task->space)
+		return -1;
+	if (task->space->number != task->inode->tree)
+		return entry_walk(task->space, known->path, folder);
+	*folder = *known;
+	folder->path = must_alloc(strdup(known->path));
+	return ENTRY_FOLDER;
+}
+
+static int error_of(int type)
+{
+	return type < 0 ? EIO : type == ENTRY_ABSENT ? ENOENT : 0;
+}
+
+static struct stat status_of(const struct entry *entry, int64_t size, struct timespec time)
+{
 	return (struct stat){
 		.st_ino = inode_number(entry->path, NULL),
 		.st_mode = privacy_mode(entry->type == ENTRY_FOLDER ? S_IFDIR | 0755 : S_IFREG | 0644, getgid()),
@@ -160,29 +196,35 @@ static struct stat status_of(const struct entry *entry, int64_t size)
 		.st_ctim = time};
 }
 
+/* While a job runs, the kernel must ask for a file's name each time, to be led to the latest snapshot. */
+static struct fuse_entry_param remember(struct server *server, struct entry *entry)
+{
+	const struct name_space *space = entry->space;
+	struct inode *inode = inode_remember(&server->inodes, entry);
+	int64_t size = inode->size;
+	return (struct fuse_entry_param){
+		.ino = (uintptr_t)inode,
+		.attr = status_of(&inode->entry, GREATER(size, 0), space->modified),
+		.attr_timeout = size == NONE ? 0 : FOREVER,
+		.entry_timeout = space->has_successor && inode->entry.type != ENTRY_FOLDER ? 0 : FOREVER};
+}
+
 /* The kernel lets one look-up into a folder at a time, so it must not make the file. It gets a size that has already
  * expired, and default_permissions has it ask again before any open. */
 static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
 {
-	struct inode *folder = inode_of(request, parent);
-	char *path = entry_path(&folder->entry, name);
+	struct server *server = server_of(request);
+	char *path = entry_path(&inode_of(request, parent)->entry, name);
 	struct fuse_task task;
-	struct entry entry;
-	task_begin(&task, request, folder, path);
-	int type = entry_step(&folder->entry, name, &entry);
-	if (task_end(&task, type < 0 ? EIO : type == ENTRY_ABSENT ? ENOENT : 0)) {
-		struct inodes *inodes = &server_of(request)->inodes;
-		struct inode *inode = inode_remember(inodes, &entry);
-		int64_t size = inode->size;
-		struct fuse_entry_param reply = {.ino = (uintptr_t)inode,
-						 .attr = status_of(&inode->entry, GREATER(size, 0)),
-						 .attr_timeout = size == NONE ? 0 : FOREVER,
-						 .entry_timeout = FOREVER};
-		if (fuse_reply_entry(request, &reply) != 0)
-			inode_forget(inodes, inode, 1);
-	} else if (type > ENTRY_ABSENT) {
-		entry_free(&entry);
-	}
+	struct entry folder, entry;
+	task_begin(&task, request, inode_of(request, parent), path);
+	int type = find_folder(&task, &folder);
+	type = type > ENTRY_ABSENT ? entry_step(&folder, name, &entry) : type;
+	entry_free(&folder);
+	struct fuse_entry_param reply = type > ENTRY_ABSENT ? remember(server, &entry) : (struct fuse_entry_param){0};
+	bool told = task_end(&task, error_of(type)) && fuse_reply_entry(request, &reply) == 0;
+	if (reply.ino && !told)
+		inode_forget(&server->inodes, (struct inode *)(uintptr_t)reply.ino, 1);
 	free(path);
 }
 
@@ -199,10 +241,11 @@ static void on_getattr(fuse_req_t request, fuse_ino_t number, struct fuse_file_i
 	struct inode *inode = inode_of(request, number);
 	struct fuse_task task;
 	task_begin(&task, request, inode, inode->entry.path);
-	int64_t size = inode_size(inode);
-	if (!task_end(&task, size < 0 ? EIO : 0))
+	int error = hold_own_tree(&task);
+	int64_t size = error ? -1 : inode_size(inode);
+	struct stat status = error ? (struct stat){0} : status_of(&inode->entry, size, task.space->modified);
+	if (!task_end(&task, size < 0 ? error ?: EIO : 0))
 		return;
-	struct stat status = status_of(&inode->entry, size);
 	fuse_reply_attr(request, &status, file_is_live(&inode->entry) ? 0 : FOREVER);
 }
 
@@ -211,15 +254,18 @@ static void on_open(fuse_req_t request, fuse_ino_t number, struct fuse_file_info
 	const struct entry *entry = &inode_of(request, number)->entry;
 	struct fuse_task task;
 	task_begin(&task, request, inode_of(request, number), entry->path);
-	struct file *file = file_open(entry);
-	if (file && !task.request)
-		file_close(file);
-	if (!task_end(&task, file ? 0 : EIO))
+	int error = hold_own_tree(&task);
+	struct handle handle = {.file = error ? NULL : file_open(entry)};
+	if (handle.file && !task.request)
+		file_close(handle.file);
+	else if (handle.file)
+		handle.space = series_numbered(task.server->series, task.space->number);
+	if (!task_end(&task, handle.file ? 0 : error ?: EIO))
 		return;
 	info->keep_cache = !file_is_live(entry);
 	/* The log may change while it is open and keep its size. Others stay in the page cache, for mmap. */
 	info->direct_io = entry->row->builtin == BUILTIN_LOG;
-	reply_with_handle(request, info, (struct handle){.file = file});
+	reply_with_handle(request, info, handle);
 }
 
 static void answer_read(void *context, const char *bytes, ssize_t length)
@@ -269,7 +315,12 @@ static void on_opendir(fuse_req_t request, fuse_ino_t number, struct fuse_file_i
 	add_record(&listing, "..", ENTRY_FOLDER);
 	struct fuse_task task;
 	task_begin(&task, request, inode_of(request, number), folder->path);
-	if (task_end(&task, entry_list(folder, add_record, &listing) < 0 ? EIO : 0))
+	struct entry present;
+	int type = find_folder(&task, &present);
+	if (type > ENTRY_ABSENT && entry_list(&present, add_record, &listing) < 0)
+		type = -1;
+	entry_free(&present);
+	if (task_end(&task, error_of(type)))
 		reply_with_handle(request, info, (struct handle){.records = listing.records});
 	else
 		buffer_free(&listing.records);
@@ -350,9 +401,9 @@ static int run_session(struct fuse_session *session, bool foreground)
 	return result < 0 ? fault("the mount has failed: %s", strerror(-result)) : 0;
 }
 
-int serve(struct name_space *space, const struct mount *mount)
+int serve(struct series *series, const struct mount *mount)
 {
-	struct server server = {.space = space,
+	struct server server = {.series = series,
 				.demand.lock = PTHREAD_MUTEX_INITIALIZER,
 				.inodes.lock = PTHREAD_MUTEX_INITIALIZER,
 				.handles_lock = PTHREAD_MUTEX_INITIALIZER};
@@ -365,8 +416,10 @@ int serve(struct name_space *space, const struct mount *mount)
 		return fault_wrap("cannot mount on %s: %s; `aimsfs cat` works without FUSE", mount->folder,
 				  fault_text());
 	struct entry root;
-	entry_walk(space, "", &root);
+	struct name_space *first = series_latest(series);
+	entry_walk(first, "", &root);
 	server.root = inode_remember(&server.inodes, &root);
+	series_release(first);
 	int result = run_session(session, mount->foreground);
 	fuse_session_unmount(session);
 	fuse_session_destroy(session);

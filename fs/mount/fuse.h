@@ -1,9 +1,9 @@
 /* This folder is the edge to the kernel, and the only place where a failure becomes an errno.
  *
- * Serves a namespace through the kernel. fuse.c is the only file that knows FUSE. */
+ * Serves a series of trees through the kernel. fuse.c is the only file that knows FUSE. */
 #pragma once
 
-#include "fs/tree/namespace.h"
+#include "fs/tree/series.h"
 
 #define MOUNT_TYPE "fuse.aimsfs"
 
@@ -16,4 +16,4 @@ struct mount {
 
 /* Returns when the folder is unmounted. Unless in the foreground, that is in a child: the caller's own process exits
  * with status 0 once the folder is readable. -1 with a fault. */
-int serve(struct name_space *, const struct mount *);
+int serve(struct series *, const struct mount *);

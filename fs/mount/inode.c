@@ -11,12 +11,16 @@
 #include <string.h>
 
 #include "fs/tree/file.h"
+#include "fs/tree/namespace.h"
 #include "monitor/base/checksum.h"
 #include "monitor/trace/event/event.h"
 
 static int by_path(const void *a, const void *b)
 {
-	return strcmp(((const struct inode *)a)->entry.path, ((const struct inode *)b)->entry.path);
+	const struct inode *x = a, *y = b;
+	uint64_t trees[] = {x->entry.type == ENTRY_FOLDER ? 0 : x->tree + 1,
+			    y->entry.type == ENTRY_FOLDER ? 0 : y->tree + 1};
+	return strcmp(x->entry.path, y->entry.path) ?: ORDER(trees[0], trees[1]);
 }
 
 static void destroy(void *inode)
@@ -28,7 +32,8 @@ static void destroy(void *inode)
 struct inode *inode_remember(struct inodes *inodes, struct entry *entry)
 {
 	struct inode *fresh = allocate(1, sizeof *fresh);
-	*fresh = (struct inode){.entry = *entry, .size = entry->type == ENTRY_FOLDER ? 0 : NONE};
+	*fresh = (struct inode){
+		.entry = *entry, .tree = entry->space->number, .size = entry->type == ENTRY_FOLDER ? 0 : NONE};
 	pthread_mutex_lock(&inodes->lock);
 	struct inode *inode = *(struct inode **)must_alloc(tsearch(fresh, &inodes->index, by_path));
 	inode->lookups++;

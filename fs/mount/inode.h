@@ -1,4 +1,7 @@
-/* The entries that the kernel knows by number. Any thread may call. */
+/* The entries that the kernel knows by number. Any thread may call.
+ *
+ * A folder has one inode, in which a shell may stand. A file has one for each tree of the series, with its own size
+ * and pages: so whoever has it open keeps a snapshot, while a new look-up finds the next. */
 #pragma once
 
 #include <pthread.h>
@@ -6,7 +9,8 @@
 #include "fs/tree/entry.h"
 
 struct inode {
-	struct entry entry;
+	struct entry entry;   /* its `space` is good only while that tree is held */
+	uint64_t tree;	      /* the number of that tree */
 	_Atomic int64_t size; /* NONE until somebody has asked */
 	uint64_t lookups;
 };
@@ -16,7 +20,7 @@ struct inodes {
 	void *index;
 };
 
-/* The one inode of the entry's path, with one more look-up to its count. It takes over the entry. */
+/* The one inode of the entry, with one more look-up to its count. It takes over the entry. */
 struct inode *inode_remember(struct inodes *, struct entry *);
 
 /* One more look-up, the server's own, for work that may outlast the kernel's interest. */

@@ -6,6 +6,7 @@
 #include "filters/text/events.h"
 #include "fs/tree/readme.h"
 #include "fs/tree/scope.h"
+#include "fs/tree/series.h"
 #include "fs/tree/spool.h"
 
 static int fill_table(const struct row *row, const struct scope *scope, struct table *table)
@@ -48,7 +49,7 @@ static void write_log(struct name_space *space, struct sink *sink)
 		for (size_t n = 0; (damage = trace_damage(trace, n)); n++)
 			sink_print(sink, "%s: %s\n", word_token(word_of(trace->name)), damage);
 	}
-	log_write(&space->log, sink);
+	log_write(series_log(space->series), sink);
 }
 
 /* False if the file needs a trace. */

@@ -11,7 +11,7 @@
 static const struct footprint views_kept = {.values = 24, .memory = 512 << 20, .files = 24, .disk = 16ULL << 30};
 static const struct footprint spools_kept = {.values = 4096, .memory = 32 << 20, .files = 128, .disk = 4ULL << 30};
 
-enum { TRACES_MAX = 512, STEM_MAX = NAME_MAX - 16 };
+enum { STEM_MAX = NAME_MAX - 16 };
 
 int namespace_find(const struct name_space *space, const char *name)
 {
@@ -86,55 +86,68 @@ static struct trace *open_input(const char *path)
 	return trace;
 }
 
-static int open_next(struct name_space *space, const char *path)
+struct trace_origin *origin_of(struct trace *trace)
 {
-	struct trace *trace = open_input(path);
 	if (!trace)
-		return -1;
-	struct trace_origin *origin = &space->origins[space->trace_count];
-	space->traces[space->trace_count++].trace = trace;
-	origin->damage_met = damage_count(trace, 0);
-	if (fstat(trace->fd, &origin->status) < 0)
-		return fault("cannot read %s: %m", path);
-	if (origin->status.st_mtim.tv_sec >= space->modified.tv_sec)
-		space->modified = origin->status.st_mtim;
-	return 0;
+		return NULL;
+	struct trace_origin *origin = allocate(1, sizeof *origin);
+	*origin = (struct trace_origin){trace, 1, .damage_met = damage_count(trace, 0)};
+	if (fstat(trace->fd, &origin->status) == 0)
+		return origin;
+	fault("cannot read %s: %m", trace->name);
+	origin_release(origin);
+	return NULL;
 }
 
-struct name_space *namespace_open(char *const *paths, size_t count)
+struct trace_origin *origin_open(const char *path)
+{
+	return origin_of(open_input(path));
+}
+
+struct trace_origin *origin_share(struct trace_origin *origin)
+{
+	origin->holders++;
+	return origin;
+}
+
+void origin_release(struct trace_origin *origin)
+{
+	if (!origin || --origin->holders)
+		return;
+	trace_close(origin->trace);
+	free(origin);
+}
+
+struct name_space *namespace_make(char *const *paths, struct trace_origin **origins, size_t count)
 {
 	struct name_space *space = allocate(1, sizeof *space);
-	space->traces = allocate(count, sizeof *space->traces);
-	space->origins = allocate(count, sizeof *space->origins);
+	*space = (struct name_space){allocate(count + 1, sizeof *space->traces), origins, .trace_count = count};
 	cache_init(&space->views, views_kept);
 	cache_init(&space->spools, spools_kept);
-	log_init(&space->log);
-	int result = count > TRACES_MAX ? fault("a tree holds at most %d traces", TRACES_MAX) : 0;
-	for (size_t i = 0; i < count && result == 0; i++)
-		result = open_next(space, paths[i]);
-	if (result < 0) {
-		namespace_close(space);
-		return NULL;
+	for (size_t i = 0; i < count; i++) {
+		space->traces[i].trace = origins[i]->trace;
+		if (origins[i]->status.st_mtim.tv_sec >= space->modified.tv_sec)
+			space->modified = origins[i]->status.st_mtim;
 	}
 	name_folders(space, paths);
 	return space;
 }
 
-void namespace_close(struct name_space *space)
+void namespace_free(struct name_space *space)
 {
 	cache_free(&space->spools);
 	cache_free(&space->views);
-	log_free(&space->log);
 	for (size_t i = 0; i < space->trace_count; i++)
-		trace_close(space->traces[i].trace);
+		origin_release(space->origins[i]);
 	free(space->traces);
 	free(space->origins);
 	free(space);
 }
 
 /* Checksums keep a changed file's bytes out of any result, so a change does harm only once it shows as damage. */
-static int verify(struct trace *trace, struct trace_origin *origin)
+static int verify(struct trace_origin *origin)
 {
+	struct trace *trace = origin->trace;
 	size_t before = origin->damage_met, met = damage_count(trace, before);
 	if (met == before)
 		return 0;
@@ -150,9 +163,9 @@ static int verify(struct trace *trace, struct trace_origin *origin)
 int namespace_verify(struct name_space *space, int trace)
 {
 	if (trace != NONE)
-		return verify(space->traces[trace].trace, &space->origins[trace]);
+		return verify(space->origins[trace]);
 	for (size_t i = 0; i < space->trace_count; i++)
-		if (verify(space->traces[i].trace, &space->origins[i]) < 0)
+		if (verify(space->origins[i]) < 0)
 			return -1;
 	return 0;
 }

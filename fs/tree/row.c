@@ -35,7 +35,8 @@ const struct row rows[] = {
 
 	{"tally", "where the time went", .folder = true},
 	{"tally/nodes", "each node's life: busy, sending, receiving, in collectives", .table = nodes_table},
-	{"tally/threads", "each thread's life: busy, in calls, waiting for other threads, idle", .table = threads_table},
+	{"tally/threads", "each thread's life: busy, in calls, waiting for other threads, idle",
+	 .table = threads_table},
 	{"tally/sites", "the profile by place in the source", .table = sites_table},
 	{"tally/steps", "each step of the main loop: its time by use, and its slowest node", .table = steps_table},
 	{"tally/memory", "each node's resident size, and how it grows", .table = memory_table},

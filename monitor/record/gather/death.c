@@ -6,6 +6,9 @@
  * itself counts unless it went on working, since a core file may take minutes to write. */
 struct death death_of(const struct part *part)
 {
+	if (part->presence != PRESENCE_GONE)
+		return (struct death){time_of(&part->scale, part->until_ticks),
+				      part->presence == PRESENCE_STOPPED ? "stopped" : "running", true};
 	int64_t active = time_of(&part->scale, part->last_ticks), seen = time_of(&part->scale, part->life_ticks);
 	int64_t known = part->life ? GREATER(seen, active) : active;
 	if (part->killed && known < part->killed + SECOND)

@@ -22,7 +22,7 @@ char *path_in(const char *folder, const char *name)
 	return must_alloc(path.data);
 }
 
-static char *absolute(const char *path)
+char *path_absolute(const char *path)
 {
 	if (*path == '/')
 		return must_alloc(strdup(path));
@@ -35,7 +35,7 @@ static int make_local(struct folders *folders)
 {
 	const char *parent = getenv("TMPDIR");
 	parent = parent && *parent ? parent : "/tmp";
-	folders->local = absolute(word_format("%s/aimsfs-%016" PRIx64, parent, unique_number())->text);
+	folders->local = path_absolute(word_format("%s/aimsfs-%016" PRIx64, parent, unique_number())->text);
 	if (mkdir(folders->local, 0700) < 0)
 		return fault("cannot make a folder in %s: %m; set TMPDIR to a local folder with room", parent);
 	return 0;
@@ -57,7 +57,7 @@ int folders_make_drop(struct folders *folders, const char *output)
 		if (errno != EEXIST)
 			return fault("cannot write %s.parts: %m", output);
 		free(folders->drop);
-		folders->drop = absolute(word_format("%s.%u.parts", output, n)->text);
+		folders->drop = path_absolute(word_format("%s.%u.parts", output, n)->text);
 	}
 	char *link = path_in(folders->drop, LOCAL_LINK);
 	int result = symlink(folders->local, link);
@@ -71,7 +71,7 @@ int folders_make_drop(struct folders *folders, const char *output)
 
 int folders_make(struct folders *folders, const char *output, bool gathers)
 {
-	folders->drop = absolute(word_format("%s.parts", output)->text);
+	folders->drop = path_absolute(word_format("%s.parts", output)->text);
 	if (make_local(folders) < 0)
 		return -1;
 	if (!gathers || folders_make_drop(folders, output) == 0)

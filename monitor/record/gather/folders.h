@@ -12,6 +12,7 @@ struct folders {
 
 /* In new memory. */
 char *path_in(const char *folder, const char *name);
+char *path_absolute(const char *path);
 
 /* Only the `record` that will gather makes the drop. -1 with a fault. */
 int folders_make(struct folders *, const char *output, bool gathers);

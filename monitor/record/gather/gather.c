@@ -85,6 +85,15 @@ static bool some_death_is_unseen(const struct run *run)
 	return false;
 }
 
+/* A PVM task that another has killed is part of the program's plan. */
+static const char *state_of(const struct run *run)
+{
+	bool killed = run->recorder.folder && !run->recorder.ended;
+	MAP_EACH (&run->parts, struct part, part)
+		killed |= !part->ended && !part->torn && !part->killed && part->closed < GREATER(part->opened, 1);
+	return run->is_running ? "running" : killed ? "killed" : "ended";
+}
+
 static void write_unseen(const struct run *run, struct writer *writer)
 {
 	static const char *const keys[] = {"unseen-read", "unseen-written"};
@@ -103,9 +112,12 @@ static void write_facts(const struct gathering *gathering, struct writer *writer
 	const struct run *run = gathering->run;
 	BUFFER_EACH (&run->facts, struct pair, fact)
 		writer_fact(writer, word_text(fact->key), "%s", word_text(fact->text));
+	writer_fact(writer, "state", "%s", state_of(run));
 	writer_fact(writer, "complete", "%s",
-		    gathering->incomplete || run->missing.length || run->lost_children || run->unwritten ? "no"
-													 : "yes");
+		    gathering->incomplete || run->missing.length || run->lost_children || run->unwritten ||
+				    run->is_running
+			    ? "no"
+			    : "yes");
 	if (some_death_is_unseen(run))
 		writer_fact(writer, "job-end", "%.9f", (double)run->end / SECOND);
 	if (run->missing.length)
@@ -123,7 +135,7 @@ static void write_facts(const struct gathering *gathering, struct writer *writer
 	buffer_free(&warnings);
 }
 
-static int write_run(struct writer *writer, void *context)
+int gathering_write(struct writer *writer, void *context)
 {
 	struct gathering *gathering = context;
 	struct run *run = gathering->run;
@@ -143,7 +155,7 @@ static int find_cut(struct gathering *gathering)
 			gathering->cut = LESSER(gathering->cut, time_of(&part->scale, part->stop_ticks));
 	int64_t fits = -1, too_long = LESSER(gathering->cut, run->end);
 	for (int tries = 0; tries < CUTS_MAX; tries++) {
-		struct trace *trial = trace_derive("a trial", write_run, gathering);
+		struct trace *trial = trace_derive("a trial", gathering_write, gathering);
 		if (!trial)
 			return -1;
 		int64_t spare = run->max_size - (int64_t)trial->file_bytes;
@@ -187,7 +199,7 @@ static int gather(struct run *run, struct writer *writer)
 	struct call_paths paths = call_paths_open(sites);
 	struct gathering gathering = {run, sites, &paths, .cut = TIME_MAX};
 	stacks_survey(run, &paths);
-	int result = run->max_size && find_cut(&gathering) < 0 ? -1 : write_run(writer, &gathering);
+	int result = run->max_size && find_cut(&gathering) < 0 ? -1 : gathering_write(writer, &gathering);
 	if (result == 0)
 		report(&gathering);
 	call_paths_close(&paths);

@@ -81,7 +81,8 @@ static void survey_thread(struct run *run, struct part *part, int thread, int64_
 		last = GREATER(last, chunk.reach);
 	}
 	const struct line_count *noted = map_find(&part->line_counts, &(uint64_t){(uint64_t)thread});
-	if (torn || (noted && noted->lines > GREATER(rows, live ? live->ordinal + live->count : 0)))
+	torn |= noted && noted->lines > GREATER(rows, live ? live->ordinal + live->count : 0);
+	if (torn && part->presence == PRESENCE_GONE)
 		cut_short(run, part);
 	if (live)
 		clock_add_reading(run, part->clock, live->latest);

@@ -197,6 +197,20 @@ static int write_line(const struct line *line, void *context)
 	return put(writing, event_of(writing, line));
 }
 
+/* In a snapshot, a call that returned after its end is still in progress. A line for many calls is left whole. */
+static int write_line_so_far(const struct line *line, void *context)
+{
+	int64_t until = ((struct node_writing *)context)->part->until_ticks;
+	if (line->time > until)
+		return 0;
+	bool is_one_call = line->kind == KIND_CALL && line->pairs.keys[0] != KEY_REPEAT;
+	if (line->time + line->dur <= until || (!is_one_call && line->kind != KIND_ENTER))
+		return write_line(line, context);
+	struct line begun = *line;
+	begun.dur = is_one_call ? LINE_OPEN : 0;
+	return write_line(&begun, context);
+}
+
 static bool is_finished(const struct node_writing *writing)
 {
 	const struct part *part = writing->part;
@@ -246,8 +260,10 @@ static int write_thread(struct node_writing *writing)
 	samples_begin_thread(&writing->samples, writing->thread);
 	writing->careful = gathering->run->summary || gathering->cut < TIME_MAX;
 	writing->thread_reach = 0;
-	bool written = lines_each(gathering->run, writing->part, writing->thread, write_line, writing) == 0 &&
-		       write_samples_before(writing, INT64_MAX) == 0 && leave_regions(writing) == 0;
+	int64_t until = writing->part->until_ticks;
+	bool written = lines_each(gathering->run, writing->part, writing->thread,
+				  until == INT64_MAX ? write_line : write_line_so_far, writing) == 0 &&
+		       write_samples_before(writing, until) == 0 && leave_regions(writing) == 0;
 	nesting_free(&writing->regions);
 	return written ? 0 : -1;
 }

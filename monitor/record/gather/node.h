@@ -14,3 +14,6 @@ struct gathering {
 
 /* Uses every core that it may. */
 int nodes_write(struct gathering *, struct writer *);
+
+/* In gather.c: the nodes, their sources and the run's facts. The context is a struct gathering. */
+int gathering_write(struct writer *, void *context);

@@ -66,6 +66,7 @@ static void start_part(struct part *part, const char *folder)
 		.folder = folder,
 		.parent = NONE,
 		.stop_ticks = INT64_MAX,
+		.until_ticks = INT64_MAX,
 		.line_counts = MAP_OF(struct line_count),
 		.images = MAP_OF(struct part_image),
 		.labels = PAGED_MAP_OF(struct label, 0),
@@ -88,7 +89,13 @@ static void add_file(struct run *run, const char *folder, const char *name)
 		*count = (int)number + 1;
 }
 
-static int list_folder(struct run *run, const char *parent, const char *child)
+static bool is_chosen(const struct map *chosen, const char *folder, const char *name)
+{
+	const struct chosen_part *part = map_find(chosen, &(uint64_t){strtoull(name, NULL, 16)});
+	return part && strcmp(part->folder, folder) == 0;
+}
+
+static int list_folder(struct run *run, const char *parent, const char *child, const struct map *chosen)
 {
 	char *folder = path_in(parent, child);
 	*BUFFER_PUSH(&run->folders, char *) = folder;
@@ -96,7 +103,8 @@ static int list_folder(struct run *run, const char *parent, const char *child)
 	if (!listing)
 		return fault("cannot read %s: %m", parent);
 	for (struct dirent *entry; (entry = readdir(listing));) {
-		add_file(run, folder, entry->d_name);
+		if (!chosen || is_chosen(chosen, child, entry->d_name))
+			add_file(run, folder, entry->d_name);
 		if (strcmp(entry->d_name, RUN_NOTES) == 0 && entry->d_type != DT_DIR && !run->recorder.folder)
 			start_part(&run->recorder, folder);
 	}
@@ -106,9 +114,14 @@ static int list_folder(struct run *run, const char *parent, const char *child)
 
 int run_load(struct run *run, const char *folder)
 {
+	return run_load_chosen(run, folder, NULL);
+}
+
+int run_load_chosen(struct run *run, const char *folder, const struct map *chosen)
+{
 	*run = (struct run){.parts = MAP_OF(struct part), .clocks = MAP_OF(struct clock)};
-	list_folder(run, folder, LOCAL_LINK);
-	if (list_folder(run, folder, ".") < 0)
+	list_folder(run, folder, LOCAL_LINK, chosen);
+	if (list_folder(run, folder, ".", chosen) < 0)
 		return -1;
 	memberships_open(run);
 	if (run->recorder.folder && notes_read(run, &run->recorder, PASS_RUN) < 0)
@@ -118,8 +131,8 @@ int run_load(struct run *run, const char *folder)
 		if (notes_read(run, part, PASS_RUN) < 0)
 			return -1;
 		if (!map_find(&run->clocks, &part->clock)) {
-			run->unwritten++;
-			map_remove(&run->parts, part);
+			run->unwritten += !chosen;
+			run_drop_part(run, part);
 		}
 	}
 	if (run->unwritten)
@@ -139,6 +152,12 @@ static void free_part(struct part *part)
 	buffer_free(&part->modules);
 	map_free(&part->line_counts);
 	paged_map_free(&part->labels);
+}
+
+void run_drop_part(struct run *run, struct part *part)
+{
+	free_part(part);
+	map_remove(&run->parts, part);
 }
 
 void run_free(struct run *run)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "monitor/base/paged_map.h"
+#include "monitor/part/presence.h"
 #include "monitor/record/gather/folders.h"
 
 enum usage { USAGE_USER, USAGE_SYSTEM, USAGE_PREEMPTED, USAGE_RUNQUEUE, USAGE_OWN_USER, USAGE_OWN_SYSTEM, USAGES };
@@ -28,6 +29,11 @@ static inline int64_t time_of(const struct timescale *scale, int64_t ticks)
 {
 	int64_t time = scale->time + (int64_t)((double)(ticks - scale->ticks) * scale->tick);
 	return time < 0 ? 0 : time;
+}
+
+static inline int64_t ticks_of(const struct timescale *scale, int64_t time)
+{
+	return scale->ticks + (int64_t)((double)(time - scale->time) / scale->tick);
 }
 
 /* A communicator or window, as one member knows it. */
@@ -112,6 +118,8 @@ struct part {
 	int signal;	    /* one that was to end it, at `signal_ticks`; or 0 */
 	int64_t life_ticks, signal_ticks;
 	uint64_t left_out;
+	enum presence presence; /* gone, unless this is a snapshot of a running job */
+	int64_t until_ticks;	/* where that snapshot ends, or INT64_MAX */
 
 	/* Only while it is being written. */
 	struct paged_map labels; /* but for memberships */
@@ -128,6 +136,7 @@ struct run {
 	struct buffer throttled; /* likewise: the names of regions, each once */
 	struct buffer folders;	 /* of char * */
 	bool summary, without_source;
+	bool is_running;
 	int64_t max_size;
 
 	int32_t node_count;    /* grows if a message leads to a process that has no part */
@@ -142,6 +151,17 @@ struct run {
 /* Lists the parts in the folder, and in the one that its link `local` leads to. -1 with a fault. */
 int run_load(struct run *, const char *folder);
 void run_free(struct run *);
+
+struct chosen_part {
+	uint64_t key;
+	const char *folder; /* within the run's, such as LOCAL_LINK or "." */
+};
+
+/* Likewise, but only the parts in a map whose items begin with a struct chosen_part. */
+int run_load_chosen(struct run *, const char *folder, const struct map *chosen);
+
+/* Before the nodes are numbered. The last part takes its place. */
+void run_drop_part(struct run *, struct part *);
 
 /* Parts are written side by side. Whoever then changes the run, or asks for sites, holds this lock, which nests.
  * run_trouble and node_of_peer take it themselves. */

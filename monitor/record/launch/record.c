@@ -1,9 +1,11 @@
 #include "monitor/record/launch/record.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -55,6 +57,16 @@ static void note_command(struct buffer *notes, char **command)
 	buffer_free(&words);
 	buffer_print(notes, "fact command %s\n", word_token(word_of((char *)must_alloc(line.data) + 1)));
 	buffer_free(&line);
+}
+
+/* Whoever reads the running job learns from this lock, which ends with the process, that `record` lives. */
+static void lock_notes(const struct recording *recording)
+{
+	char *path = path_in(recording->folders.local, RUN_NOTES);
+	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+	if (fd >= 0)
+		flock(fd, LOCK_EX);
+	free(path);
 }
 
 static int note_start(const struct recording *recording)
@@ -113,6 +125,7 @@ static int prepare(struct recording *recording)
 	recording->earlier_output = inode_of(recording->output);
 	if (folders_make(&recording->folders, recording->output, recording->gathers) < 0)
 		return -1;
+	lock_notes(recording);
 	if (note_start(recording) == 0 &&
 	    machine_begin(&recording->folders, *recording->command, recording->output) == 0 &&
 	    environment_prepare(&recording->folders) == 0)

@@ -1,0 +1,20 @@
+/* This folder reads a job while it runs. A live trace is a series of snapshots, each a trace like any other.
+ *
+ * A recording: the run that `aimsfs record` was told to write under some name. One thread at a time may use it. */
+#pragma once
+
+#include "monitor/trace/trace.h"
+
+struct live_recording;
+
+/* NULL if the latest run of that name has been written, or if there is none. */
+struct live_recording *recording_find(const char *output);
+
+/* The run so far, whose fact `state` says whether it goes on; or the finished trace, once there is one. It is the
+ * caller's, and may outlast the recording. NULL with a fault. */
+struct trace *recording_snapshot(struct live_recording *);
+
+/* Whether the latest snapshot is the last. */
+bool recording_is_over(const struct live_recording *);
+
+void recording_close(struct live_recording *);
