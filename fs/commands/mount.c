@@ -55,7 +55,7 @@ static void anchor_scratch_folder(void)
 
 static int mount_traces(char **paths, int count, struct mount *mount)
 {
-	struct series *series = series_open(paths, count);
+	struct tree_series *series = series_open(paths, count);
 	if (!series)
 		return -1;
 	struct name_space *first = series_latest(series);

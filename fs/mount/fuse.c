@@ -31,7 +31,7 @@ struct handle {
 };
 
 struct server {
-	struct series *series;
+	struct tree_series *series;
 	struct inodes inodes;
 	struct inode *root;
 	struct fuse_session *session;
@@ -153,7 +153,7 @@ static bool task_end(struct fuse_task *task, int error)
  */
 static int hold_own_tree(struct fuse_task *task)
 {
-	struct series *series = task->server->series;
+	struct tree_series *series = task->server->series;
 	const struct inode *inode = task->inode;
 	task->space = inode->entry.type == ENTRY_FOLDER ? series_latest(series) : series_numbered(series, inode->tree);
 	return task->space ? 0 : ESTALE;
@@ -162,7 +162,7 @@ static int hold_own_tree(struct fuse_task *task)
 /* Holds the tree as of now, and finds the task's folder in it. `log` must open even if no snapshot can be made. */
 static int find_folder(struct fuse_task *task, struct entry *folder)
 {
-	struct series *series = task->server->series;
+	struct tree_series *series = task->server->series;
 	const struct entry *known = &task->inode->entry;
 	*folder = (struct entry){0};
 	task->space = strcmp(basename(task->work.path), "log") == 0 ? series_latest(series) : series_fresh(series);
@@ -401,7 +401,7 @@ static int run_session(struct fuse_session *session, bool foreground)
 	return result < 0 ? fault("the mount has failed: %s", strerror(-result)) : 0;
 }
 
-int serve(struct series *series, const struct mount *mount)
+int serve(struct tree_series *series, const struct mount *mount)
 {
 	struct server server = {.series = series,
 				.demand.lock = PTHREAD_MUTEX_INITIALIZER,

@@ -16,4 +16,4 @@ struct mount {
 
 /* Returns when the folder is unmounted. Unless in the foreground, that is in a child: the caller's own process exits
  * with status 0 once the folder is readable. -1 with a fault. */
-int serve(struct series *, const struct mount *);
+int serve(struct tree_series *, const struct mount *);

@@ -25,7 +25,7 @@ struct name_space {
 	struct timespec modified; /* the newest trace's time, which every entry has */
 	struct cache views;	  /* of struct trace */
 	struct cache spools;	  /* of struct spool */
-	struct series *series;
+	struct tree_series *series;
 	uint64_t number;    /* in the series */
 	bool has_successor; /* a job still ran when it was made */
 };

@@ -15,7 +15,7 @@ struct issued_tree {
 	int64_t used;
 };
 
-struct series {
+struct tree_series {
 	char **paths;
 	size_t count;
 	struct live_recording **recordings; /* NULL for a trace that changes no more */
@@ -26,17 +26,17 @@ struct series {
 	struct buffer trees; /* of struct issued_tree; the latest is last */
 };
 
-static struct issued_tree *tree_at(struct series *series, size_t place)
+static struct issued_tree *tree_at(struct tree_series *series, size_t place)
 {
 	return &BUFFER_ITEMS(&series->trees, struct issued_tree)[place];
 }
 
-static size_t tree_count(const struct series *series)
+static size_t tree_count(const struct tree_series *series)
 {
 	return BUFFER_COUNT(&series->trees, struct issued_tree);
 }
 
-static struct name_space *take_idle(struct series *series)
+static struct name_space *take_idle(struct tree_series *series)
 {
 	struct name_space *idle = NULL;
 	pthread_mutex_lock(&series->lock);
@@ -52,14 +52,14 @@ static struct name_space *take_idle(struct series *series)
 	return idle;
 }
 
-static struct trace_origin *next_origin(struct series *series, const struct name_space *before, size_t place)
+static struct trace_origin *next_origin(struct tree_series *series, const struct name_space *before, size_t place)
 {
 	if (!series->recordings[place])
 		return before ? origin_share(before->origins[place]) : origin_open(series->paths[place]);
 	return origin_of(recording_snapshot(series->recordings[place]));
 }
 
-static int add_tree(struct series *series, const struct name_space *before)
+static int add_tree(struct tree_series *series, const struct name_space *before)
 {
 	struct trace_origin **origins = allocate(series->count, sizeof(struct trace_origin *));
 	size_t opened = 0;
@@ -86,16 +86,16 @@ static int add_tree(struct series *series, const struct name_space *before)
 	return 0;
 }
 
-struct series *series_open(char *const *paths, size_t count)
+struct tree_series *series_open(char *const *paths, size_t count)
 {
 	if (count > TRACES_MAX) {
 		fault("a tree holds at most %d traces", TRACES_MAX);
 		return NULL;
 	}
-	struct series *series = allocate(1, sizeof *series);
-	*series = (struct series){allocate(count, sizeof(char *)), count,
-				  allocate(count, sizeof(struct live_recording *)),
-				  .refreshing = PTHREAD_MUTEX_INITIALIZER, .lock = PTHREAD_MUTEX_INITIALIZER};
+	struct tree_series *series = allocate(1, sizeof *series);
+	*series = (struct tree_series){allocate(count, sizeof(char *)), count,
+				       allocate(count, sizeof(struct live_recording *)),
+				       .refreshing = PTHREAD_MUTEX_INITIALIZER, .lock = PTHREAD_MUTEX_INITIALIZER};
 	log_init(&series->log);
 	for (size_t i = 0; i < count; i++) {
 		series->paths[i] = must_alloc(strdup(paths[i]));
@@ -107,7 +107,7 @@ struct series *series_open(char *const *paths, size_t count)
 	return NULL;
 }
 
-void series_close(struct series *series)
+void series_close(struct tree_series *series)
 {
 	BUFFER_EACH (&series->trees, struct issued_tree, tree)
 		namespace_free(tree->space);
@@ -122,7 +122,7 @@ void series_close(struct series *series)
 	free(series);
 }
 
-static struct issued_tree *tree_numbered(struct series *series, uint64_t number)
+static struct issued_tree *tree_numbered(struct tree_series *series, uint64_t number)
 {
 	BUFFER_EACH (&series->trees, struct issued_tree, tree)
 		if (tree->space->number == number)
@@ -130,7 +130,7 @@ static struct issued_tree *tree_numbered(struct series *series, uint64_t number)
 	return NULL;
 }
 
-static struct name_space *hold_and_unlock(struct series *series, struct issued_tree *tree)
+static struct name_space *hold_and_unlock(struct tree_series *series, struct issued_tree *tree)
 {
 	struct name_space *space = tree ? tree->space : NULL;
 	if (tree)
@@ -139,13 +139,13 @@ static struct name_space *hold_and_unlock(struct series *series, struct issued_t
 	return space;
 }
 
-struct name_space *series_latest(struct series *series)
+struct name_space *series_latest(struct tree_series *series)
 {
 	pthread_mutex_lock(&series->lock);
 	return hold_and_unlock(series, tree_at(series, tree_count(series) - 1));
 }
 
-struct name_space *series_numbered(struct series *series, uint64_t number)
+struct name_space *series_numbered(struct tree_series *series, uint64_t number)
 {
 	pthread_mutex_lock(&series->lock);
 	return hold_and_unlock(series, tree_numbered(series, number));
@@ -153,7 +153,7 @@ struct name_space *series_numbered(struct series *series, uint64_t number)
 
 void series_release(struct name_space *space)
 {
-	struct series *series = space->series;
+	struct tree_series *series = space->series;
 	pthread_mutex_lock(&series->lock);
 	struct issued_tree *tree = tree_numbered(series, space->number);
 	tree->holders--;
@@ -161,12 +161,12 @@ void series_release(struct name_space *space)
 	pthread_mutex_unlock(&series->lock);
 }
 
-static bool is_old(const struct series *series)
+static bool is_old(const struct tree_series *series)
 {
 	return series->refreshed < meter_now() - AGE_MAX;
 }
 
-static int refresh(struct series *series)
+static int refresh(struct tree_series *series)
 {
 	struct name_space *before = series_latest(series);
 	int result = add_tree(series, before);
@@ -177,7 +177,7 @@ static int refresh(struct series *series)
 }
 
 /* Those who come while one refreshes wait for its tree, or until their reader has gone. */
-struct name_space *series_fresh(struct series *series)
+struct name_space *series_fresh(struct tree_series *series)
 {
 	int result = 0;
 	while (result == 0 && is_old(series)) {
@@ -192,14 +192,14 @@ struct name_space *series_fresh(struct series *series)
 	return result < 0 ? NULL : series_latest(series);
 }
 
-struct log *series_log(struct series *series)
+struct log *series_log(struct tree_series *series)
 {
 	return &series->log;
 }
 
 struct name_space *namespace_open(char *const *paths, size_t count)
 {
-	struct series *series = series_open(paths, count);
+	struct tree_series *series = series_open(paths, count);
 	return series ? series_latest(series) : NULL;
 }
 
