@@ -23,6 +23,8 @@ check 'a loop over neighbours lies within a step' has_steps 30 \
 	'for (i = 0; i < 30; i++) { for (k = 0; k < 6; k++) halo(5); work(0.01, 0.01); sum(10) }'
 check 'also where it makes all the calls of the step' has_steps 30 \
 	'for (i = 0; i < 30; i++) { for (k = 0; k < 4; k++) halo(5); work(0.01, 0.01) }'
+check 'however many those are' has_steps 8 \
+	'for (i = 0; i < 8; i++) { work(0.002, 0.002); for (k = 0; k < 500; k++) halo(5) }'
 check 'so do the stages of a step' has_steps 30 \
 	'for (i = 0; i < 30; i++) { for (k = 0; k < 4; k++) { halo(5); work(0.01, 0.01) } sum(10) }'
 check 'so does a solver of varying length' has_steps 30 \

@@ -37,6 +37,13 @@ overhead() {
 }
 check 'overhead counts at both ends, and an unknown bandwidth is taken for endless' overhead
 
+# Each of two calls takes 1 s, and 0.25 s of the 2 s after it is the monitor's.
+spares_probes() {
+	{ line 0 0 0 def probe - - - call=250000000; coll 0 0 1 MPI_Allreduce; coll 0 3 4 MPI_Barrier; alive 6 0; } >run
+	spans cpu=1 6 skip=MPI_Barrier 4.75 net=ideal 3.5
+}
+check 'a call that takes no time takes none of the monitor either' spares_probes
+
 # A token goes round four nodes. Each hop takes 1 s, and each node works 2 s.
 ring() {
 	{

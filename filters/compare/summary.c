@@ -251,7 +251,7 @@ static int cut_first_steps(struct writer *writer, void *context)
 {
 	const struct first_steps *first = context;
 	return step_view(first->trace,
-			 phrase_of("-%llu", (unsigned long long)(steps_of(first->trace)->skipped + first->count)).text,
+			 phrase_of("-%llu", (unsigned long long)steps_of(first->trace)->skipped + first->count).text,
 			 writer);
 }
 

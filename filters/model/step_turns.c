@@ -1,5 +1,5 @@
-/* A step whose only calls are a loop over its neighbours makes the same graph as that loop alone. Only time tells them
- * apart: next to nothing is computed in any turn but every so many. */
+/* A step whose only calls are a loop over its neighbours, or over many small messages, makes the same graph as that
+ * loop alone. Only time tells them apart: next to nothing is computed in any turn but every so many. */
 #include "filters/model/loops.h"
 #include "filters/model/step_edges.h"
 #include "filters/model/step_series.h"
@@ -9,6 +9,7 @@ enum {
 	GROUPS_TRIED = 9,
 	LIGHT_NANOSECONDS = 200000, /* a turn that computes for longer is a step, however long the others are */
 	LIGHT_SHARE = 10,	    /* of the heavy turn's computing, that all others may have together */
+	IDLE_NANOSECONDS = 2000,    /* or each of them so much, which a bare loop and its probes may take */
 };
 
 struct beat {
@@ -20,6 +21,11 @@ static double computing_in(struct paged *moments, const struct node_edges *edges
 	struct flow_moment from = *(const struct flow_moment *)paged_read(moments, edges->first + turn);
 	const struct flow_moment *until = paged_read(moments, edges->first + turn + 1);
 	return (double)(until->time - from.time - (until->communicating - from.communicating) - (until->io - from.io));
+}
+
+static bool are_idle(uint64_t turns, double heavy, double others)
+{
+	return heavy > LIGHT_NANOSECONDS && others < (double)turns * IDLE_NANOSECONDS;
 }
 
 /* Sets the beat's heavy turn, by the first groups. */
@@ -36,7 +42,39 @@ static bool has_beat(struct paged *moments, const struct node_edges *edges, stru
 		all += median;
 		long_turns += median > LIGHT_NANOSECONDS;
 	}
-	return long_turns <= 1 && LIGHT_SHARE * (all - most) < most;
+	return long_turns <= 1 && (LIGHT_SHARE * (all - most) < most || are_idle(beat->period, most, all - most));
+}
+
+/* The usual number of turns from one long one to the next, or 0. */
+static uint64_t long_period(struct paged *moments, const struct node_edges *edges)
+{
+	double distances[2 * GROUPS_TRIED + 1], usual = 0;
+	size_t count = 0, most = 1;
+	for (uint64_t turn = 1, latest = 0; turn < edges->steps && count < COUNT(distances); turn++) {
+		if (computing_in(moments, edges, turn) > LIGHT_NANOSECONDS) {
+			distances[count++] = (double)(turn - latest);
+			latest = turn;
+		}
+	}
+	for (size_t i = 0; i < count; i++) {
+		size_t equal = 0;
+		for (size_t k = 0; k < count; k++)
+			equal += distances[k] == distances[i];
+		usual = equal > most ? distances[i] : usual;
+		most = GREATER(most, equal);
+	}
+	return (uint64_t)usual;
+}
+
+/* Every short period is tried, and one long one. */
+static bool find_beat(struct paged *moments, const struct node_edges *edges, struct beat *beat)
+{
+	uint64_t most = edges->steps / STEPS_MIN;
+	for (beat->period = 2; beat->period <= LESSER(most, TURNS_MAX); beat->period++)
+		if (has_beat(moments, edges, beat))
+			return true;
+	beat->period = long_period(moments, edges);
+	return beat->period > TURNS_MAX && beat->period <= most && has_beat(moments, edges, beat);
 }
 
 static bool keeps_beat(struct paged *moments, const struct node_edges *edges, struct beat beat)
@@ -46,19 +84,17 @@ static bool keeps_beat(struct paged *moments, const struct node_edges *edges, st
 		double heavy = computing_in(moments, edges, turn), others = 0;
 		for (uint64_t i = 1; i < beat.period; i++)
 			others += computing_in(moments, edges, turn + i);
-		kept += heavy > others;
+		kept += heavy > others || are_idle(beat.period, heavy, others);
 	}
 	return 3 * kept >= 2 * groups;
 }
 
 void edges_join_turns(struct paged *moments, struct node_edges *edges)
 {
-	struct beat beat = {2, 0};
-	uint64_t most = LESSER(TURNS_MAX, edges->steps / STEPS_MIN), steps = 1;
-	while (beat.period <= most && !has_beat(moments, edges, &beat))
-		beat.period++;
-	if (beat.period > most || !keeps_beat(moments, edges, beat))
+	struct beat beat = {0};
+	if (!find_beat(moments, edges, &beat) || !keeps_beat(moments, edges, beat))
 		return;
+	uint64_t steps = 1;
 	for (uint64_t turn = beat.heavy + beat.period;; turn += beat.period, steps++) {
 		struct flow_moment edge =
 			*(const struct flow_moment *)paged_read(moments, edges->first + LESSER(turn, edges->steps));

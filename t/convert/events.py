@@ -57,6 +57,9 @@ class Trace:
     def of(self, *kinds: str) -> list[Line]:
         return [line for line in self.lines if line.kind in kinds]
 
+    def file_operations(self, *operations: bytes) -> list[Line]:
+        return [line for line in self.of("io") if line.attrs.get(b"op") in operations]
+
     def frames(self, number: Optional[bytes]) -> Stack:
         if not number:
             return ()

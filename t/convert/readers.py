@@ -104,7 +104,7 @@ def paragraph(path: str, trace: Trace) -> None:
     same("sends", sends, ((e.node, e.peer, e.tag, e.size) for e in trace.of("send") if e.peer in trace.nodes))
     same("receives", receives, ((e.peer, e.node, e.tag, e.size) for _, e in trace.messages()))
     same("collectives", (node for node, event in entries if event in PICL_COLLECTIVES), (e.node for e in trace.of("coll")))
-    same("transfers", (node for node, event in entries if event in (-221, -251)), (e.node for e in trace.of("io")))
+    same("transfers", (node for node, event in entries if event in (-221, -251)), (e.node for e in trace.file_operations(b"read", b"write")))
 
 
 def upshot(path: str, trace: Trace) -> None:
@@ -208,7 +208,7 @@ def chrome(path: str, trace: Trace) -> None:
         elif e["ph"] == "C":
             values.append((time, float(e["args"]["value"])))
         elif e.get("cat") in SIZED:
-            sizes.append((e["cat"], time, e["args"]["bytes"], e["args"].get("comm", "-")))
+            sizes.append((e["cat"], time, e["args"].get("bytes", -1), e["args"].get("comm", "-")))
     compare_timeline(trace, slices, flows, sizes, values)
 
 
@@ -265,7 +265,7 @@ def perfetto(path: str, trace: Trace) -> None:
             elif kind == 4:
                 values.append((time, e["double_counter_value"][0]))
             elif (category := texts["event_categories", e["category_iids"][0]]) in SIZED:
-                sizes.append((category, time, notes["bytes"], notes.get("comm", "-")))
+                sizes.append((category, time, notes.get("bytes", -1), notes.get("comm", "-")))
             for end, field in (("s", "flow_ids"), ("f", "terminating_flow_ids")):
                 for flow in e[field]:
                     flows[flow][end] = (*lane, time)
@@ -342,7 +342,8 @@ def otf2(path: str, trace: Trace) -> None:
                                 for e in trace.of("send", "recv") if e.peer in trace.nodes))
     compare_stacks(trace, calls, samples, trace.with_path("sample"))
     assert b'Value: "path"' not in text
-    same("transfers", others, ((e.node, e.kind, max(e.size, 0)) for e in trace.of("coll", "put", "get", "acc", "io")))
+    same("transfers", others, ((e.node, e.kind, max(e.size, 0)) for e in trace.of("coll", "put", "get", "acc")
+                               + trace.file_operations(b"read", b"write", b"sync", b"flush")))
 
 
 def compare_field(trace: Trace, busy: Sequence[float], sent: Sequence[float]) -> None:

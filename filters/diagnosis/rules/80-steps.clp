@@ -32,6 +32,7 @@
 (defglobal
    ?*growth* = 1.5                   ; by which steps must grow: a host's own speed may change by less
    ?*slow-steps* = 0.25              ; the share that rare slow steps must take to be a finding, and not a note
+   ?*bare* = 2e-5                    ; a shorter step is only calls, and the slow ones are the program's work
    ?*trial* = 0.02)                  ; a node's time in steps, below which they are not judged by themselves
 
 (deffunction judged "What losses in the steps are measured against." ()
@@ -101,7 +102,8 @@
 (defrule slow-steps "A program may well rebuild its lists every few steps, so only a large share is a finding."
    (declare (salience ?*tell*))
    (least ? ?least)
-   ?change <- (change (kind slow) (time ?time&:(>= ?time ?least)) (period ?period) (step ?step))
+   ?change <- (change (kind slow) (time ?time&:(>= ?time ?least)) (period ?period) (step ?step)
+                      (usual ?usual&:(>= ?usual ?*bare*)))
    (test (or (special ?change) (and (> ?period 0) (neq (of ?change samples) off-cpu) (not (crowded)))))
    =>
    (if (>= ?time (* ?*slow-steps* (judged)))

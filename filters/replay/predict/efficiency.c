@@ -120,7 +120,7 @@ int efficiency_pass(const struct graph *graph, const struct model *model, struct
 	busiest = own == least[MINUS_USEFUL] ? busiest : INT64_MAX;
 	group_least(partition->group, &busiest, 1);
 	struct timing ideal;
-	if (retime_costs(graph, model, &(struct settings){.ideal = true}, false, &ideal) < 0)
+	if (retime_costs(graph, model, &(struct settings){.ideal = true, .keeps_probes = true}, false, &ideal) < 0)
 		return -1;
 	int64_t run_time = GREATER(-least[MINUS_END] - least[START], 0),
 		ideal_time = ideal.finalizing - ideal.initialized;

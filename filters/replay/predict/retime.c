@@ -19,6 +19,7 @@ struct track_clock {
 	int64_t debt;	     /* probes that were charged to a stretch too short for them */
 	int64_t starts;	     /* messages that its latest point started */
 	int64_t link_free;
+	bool spared; /* its latest call is as good as gone, and its probes with it */
 	struct sample_pace pace;
 	struct share_dealing share;
 	bool initialized, finalizing; /* kept on a node's first track, for all */
@@ -27,6 +28,7 @@ struct track_clock {
 struct activity_treatment {
 	bool free; /* the call takes no time of its own */
 	bool skipped;
+	bool unprobed;
 };
 
 struct replay {
@@ -213,7 +215,7 @@ static int64_t compute(const struct replay *replay, size_t index, const struct s
 	int64_t balanced = stretch;
 	if (point->flags & POINT_IN_CALL) {
 		track->debt = 0;
-	} else if (replay->settings->unmonitored && point->activity != ACTIVITY_IDLE) {
+	} else if ((replay->settings->unmonitored || track->spared) && point->activity != ACTIVITY_IDLE) {
 		int64_t owed = capped_sum(track->debt, point->overhead);
 		track->debt = GREATER(owed - stretch, 0);
 		stretch = GREATER(stretch - owed, 0);
@@ -316,6 +318,8 @@ static void replay_step(void *context, size_t index, const struct step *step, in
 	time = LESSER(GREATER(GREATER(time, before), track->time), HORIZON);
 	if (in_call && replay->timing->tapes && point->time > point->since)
 		track->pace.all = (float)(time - track->time) / (float)(point->time - point->since);
+	if (in_call)
+		track->spared = replay->treatments[point->activity].unprobed;
 	track->time = time;
 	source(replay, index, step, values);
 	note_point(replay, index, point);
@@ -330,6 +334,7 @@ static struct activity_treatment treatment_of(const struct graph *graph, const s
 	for (size_t i = 0; i < settings->skip_count; i++)
 		treatment.skipped |= activity_is_skipped_by(activity, settings->skipped[i]);
 	treatment.free = settings->ideal && activity->key.use == USE_TRANSFER && activity->type.class != CALL_PACK;
+	treatment.unprobed = treatment.skipped || (treatment.free && !settings->keeps_probes);
 	return treatment;
 }
 

@@ -15,6 +15,7 @@ struct settings {
 	struct setting eager;
 	struct setting io; /* how many times as fast calls on files are */
 	bool ideal;
+	bool keeps_probes; /* even of calls that take no time, so that computing stays as measured */
 	struct speedup {
 		int32_t node;		 /* or NONE for all */
 		const struct word *name; /* or NULL */
