@@ -40,7 +40,7 @@ builds_with_make() {
 	printf '%s\n' 'module grid' 'contains' 'integer function half(n)' 'half = n / 2' 'end function' 'end module' \
 		'function kfree(n)' 'use grid' 'kfree = half(n)' 'end' >free.f90
 	cksum ./*.[cf]* >before
-	MAKEFLAGS='' make CC='xinstrument gcc' FC='xinstrument gfortran' CXX='xinstrument g++'
+	MAKEFLAGS='' make CC='xinstrument gcc' FC='xinstrument -k routine gfortran' CXX='xinstrument g++'
 	cksum ./*.[cf]* | cmp before -
 	same "$(./app | xargs)" '5 7 2'
 	record ./app
@@ -119,7 +119,7 @@ check "so are clang's" with_c diagnostics clang
 fortran_diagnostics() {
 	need gfortran
 	echo '      INTEGER K' >include/k.inc
-	printf "      SUBROUTINE F\n      INCLUDE 'k.inc'\n      DO 10 I = 1, 2\n   10 K = 1.5\n      END\n" >warns.F
+	printf "      SUBROUTINE F\n      INCLUDE 'k.inc'\n      DO 10 I = 1, 2000\n   10 K = 1.5\n      END\n" >warns.F
 	both_ways gfortran -std=legacy -Wconversion -Iinclude -MD -c warns.F
 	grep 'warns.F:4:' env.out
 	grep -x include/k.inc env.out
@@ -244,7 +244,7 @@ standard_input() {
 	xinstrument g++ -x c++ - -o piped < <(cat count.c)
 	record ./piped
 	same "$(calls work)" 2
-	printf '      %s\n' 'CALL WORK' END 'SUBROUTINE WORK' END | xinstrument gfortran -ffixed-form -x f77 - -o piped
+	printf '      %s\n' 'CALL WORK' END 'SUBROUTINE WORK' END | xinstrument -k routine gfortran -ffixed-form -x f77 - -o piped
 	record ./piped
 	same "$(calls work)" 1
 	echo 'int main(void) { return unknown; }' | refute xinstrument gcc -x c - 2>notes

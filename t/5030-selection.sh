@@ -73,7 +73,7 @@ any_case() {
 	local choice
 	for choice in '-n WORK' '-x R* -x MAIN' '-s chosen'; do
 		read -ra choice <<<"$choice"
-		xinstrument "${choice[@]}" gfortran cases.f -o cases 2>notes
+		xinstrument -k routine "${choice[@]}" gfortran cases.f -o cases 2>notes
 		record ./cases
 		same "$(paths) $(cat notes)" 'work 1 '
 	done
@@ -101,15 +101,12 @@ chooses_nothing() {
 check 'a name or option that chooses nothing gets a message, and the build goes on' with_c chooses_nothing
 
 no_effect() {
-	need g++ gfortran
+	need g++
 	echo 'int other() { return 0; }' >other.cc
-	echo 'end' >free.f90
 	says '-n cannot choose within other.cc, which is not parsed: it is left alone' -n other g++ -c other.cc
-	says '-x, -k cannot choose within free.f90, which is not parsed: all its routines get probes, and nothing else' \
-		-k all -x main gfortran -c free.f90
 	says '' g++ -c other.cc
 }
-check 'so does one that has no effect on C++ or free form' no_effect
+check 'so does one that has no effect on C++' no_effect
 
 stays_private() {
 	umask 022
@@ -189,11 +186,9 @@ leaves_fortran_alone() {
 	printf '      %s\n' 'SUBROUTINE F(N)' 'CALL G' CONTAINS 'SUBROUTINE G' 'PRINT *, N' 'END SUBROUTINE' END >inner.f
 	xinstrument -k all gfortran pure.f inner.f -o pure 2>notes
 	cat notes
-	grep 'pure.f:1: k is left alone: a pure routine' notes
-	grep 'pure.f:7: main:if@7 is left alone: DO CONCURRENT' notes
-	grep 'inner.f:3: .*inner.f goes through -finstrument-functions' notes
+	same "$(cat notes)" 'xinstrument: pure.f:7: main:if@7 is left alone: the turns of DO CONCURRENT may run in any order'
 	same "$(record ./pure | xargs)" 2
-	same "$(paths | xargs)" 'main 1 main/f 1 main/f/g 1 main/loop@6 1'
+	same "$(paths | xargs)" 'main 1 main/f 1 main/f/f::g 1 main/f/f::g/print@5 1 main/k 1 main/loop@6 1'
 }
 check 'so it is in Fortran' leaves_fortran_alone
 
@@ -204,7 +199,7 @@ bad_input() {
 	must_fail 2 'no option --bogus' xinstrument --bogus grid.c
 	must_fail 2 'name one source' xinstrument a.f b.f
 	must_fail 1 'absent.f: No such file' xinstrument absent.f
-	must_fail 1 'only C and fixed-form Fortran' xinstrument -l x.cpp
+	must_fail 1 'only C and Fortran' xinstrument -l x.cpp
 	must_fail 1 'grid.c:2: expected a kind and a name' xinstrument -s grid.c grid.c
 	printf '      END\n' >end.f
 	must_fail 1 'never overwritten' xinstrument -o ./end.f end.f

@@ -168,6 +168,9 @@ static struct buffer copy_words(const struct compile *compile, const struct sour
 		words_add(&words, "-fdiagnostics-color");
 	if (fortran && command_flag(compile->command, "-cpp"))
 		words_add(&words, "-nocpp");
+	/* The first line marker then names the source, in the debug information and in module files. */
+	if (fortran)
+		words_add(&words, "-fpreprocessed");
 	add_input(compile, fortran ? NULL : compile->source->dialect, copy, &words);
 	return words;
 }
@@ -175,9 +178,9 @@ static struct buffer copy_words(const struct compile *compile, const struct sour
 static int compile_copy(const struct compile *compile, const struct source_job *job)
 {
 	const char *name = basename(compile->source->text);
-	const char *copy =
-		word_format("%s%s", compile->scratch, is_fortran(compile->source) ? with_suffix(name, ".f") : name)
-			->text;
+	if (is_fortran(compile->source))
+		name = with_suffix(name, compile->source->free_form ? ".f90" : ".f");
+	const char *copy = word_format("%s%s", compile->scratch, name)->text;
 	if (write_whole(copy, &job->text))
 		return -1;
 	struct buffer words = copy_words(compile, job, copy), errors = {0};
@@ -191,7 +194,7 @@ static int compile_copy(const struct compile *compile, const struct source_job *
 	} else if (!result) {
 		replace_all(&errors, compile->scratch, compile->home);
 		replace_all(&errors, HERE, "");
-		fputs(must_alloc(errors.data), stderr);
+		fprintf(stderr, "%s%s", job->warnings.data ?: "", (char *)must_alloc(errors.data));
 	}
 	buffer_free(&errors);
 	return result;

@@ -36,13 +36,15 @@ static const struct flag_form {
 static const struct source_form {
 	const char *suffix, *dialect;
 	enum language language;
-	bool preprocessed;
+	bool preprocessed, free_form;
 } source_forms[] = {
-	{"c", "c", LANGUAGE_C, false},
-	{"@(f|for|ftn|f77)", "f77", LANGUAGE_FIXED_FORM, false},
-	{"@(F|FOR|FTN|fpp|FPP|F77)", "f77-cpp-input", LANGUAGE_FIXED_FORM, true},
-	{"@(cc|cp|cxx|cpp|CPP|c++|C|i|ii|[fF]@(90|95|03|08))", "@(c++|*cpp-output|f95*)", LANGUAGE_OTHER, false},
-	{"@(s|S|sx|cu|h|hh|hpp)", "*", LANGUAGE_NONE, false},
+	{"c", "c", LANGUAGE_C, false, false},
+	{"@(f|for|ftn|f77)", "f77", LANGUAGE_FORTRAN, false, false},
+	{"@(F|FOR|FTN|fpp|FPP|F77)", "f77-cpp-input", LANGUAGE_FORTRAN, true, false},
+	{"f@(90|95|03|08)", "f95", LANGUAGE_FORTRAN, false, true},
+	{"F@(90|95|03|08)", "f95-cpp-input", LANGUAGE_FORTRAN, true, true},
+	{"@(cc|cp|cxx|cpp|CPP|c++|C|i|ii)", "@(c++|*cpp-output)", LANGUAGE_OTHER, false, false},
+	{"@(s|S|sx|cu|h|hh|hpp)", "*", LANGUAGE_NONE, false, false},
 };
 
 static bool matches(const char *pattern, const char *text)
@@ -116,6 +118,10 @@ static void read_input(struct command *command, struct argument *argument, const
 	command->sources++;
 	argument->dialect = dialect;
 	argument->preprocessed = form->preprocessed;
+	/* -x f95 leaves the form to the suffix. */
+	const struct source_form *by_suffix = source_form(argument->text, NULL);
+	argument->free_form =
+		form->free_form && (!by_suffix || by_suffix->language != LANGUAGE_FORTRAN || by_suffix->free_form);
 	bool is_standard = !strcmp(argument->text, "-");
 	argument->name = is_standard ? "<stdin>" : argument->text;
 	argument->path = is_standard ? "/dev/stdin" : argument->text;
@@ -132,9 +138,9 @@ static void settle_language(const struct command *command, struct argument *sour
 {
 	const struct argument *form = command_flag(command, "-@(ffree-form|free|Mfree|ffixed-form|fixed|Mfixed)");
 	const struct argument *cpp = command_flag(command, "-?(no)@(cpp|fpp)");
-	if (source->language == LANGUAGE_FIXED_FORM && form && strstr(form->text, "free"))
-		source->language = LANGUAGE_OTHER;
-	if (source->language == LANGUAGE_FIXED_FORM && cpp)
+	if (source->language == LANGUAGE_FORTRAN && form)
+		source->free_form = strstr(form->text, "free");
+	if (source->language == LANGUAGE_FORTRAN && cpp)
 		source->preprocessed = cpp->text[1] != 'n';
 	COMMAND_EACH (command, compiler)
 		if (compiler->role == ROLE_COMPILER && source->language == LANGUAGE_C && !source->dialect &&

@@ -3,7 +3,7 @@
 
 #include "monitor/base/buffer.h"
 
-enum language { LANGUAGE_NONE, LANGUAGE_C, LANGUAGE_FIXED_FORM, LANGUAGE_OTHER /* C++ and free form */ };
+enum language { LANGUAGE_NONE, LANGUAGE_C, LANGUAGE_FORTRAN, LANGUAGE_OTHER /* C++ */ };
 
 enum argument_role {
 	ROLE_COMPILER = 1,
@@ -26,6 +26,7 @@ struct argument {
 	const char *name, *path; /* as the compiler calls it, and to read it by: `text`, but for standard input */
 	const char *dialect;	 /* the -x in force, or NULL */
 	bool preprocessed;	 /* Fortran that passes through cpp */
+	bool free_form;
 };
 
 enum stage { STAGE_OTHER, STAGE_COMPILE, STAGE_LINK };

@@ -16,6 +16,7 @@ void job_free(struct source_job *job)
 	outline_free(&job->outline);
 	buffer_free(&job->text);
 	buffer_free(&job->notes);
+	buffer_free(&job->warnings);
 }
 
 #if !HAVE_LIBCLANG
@@ -30,12 +31,11 @@ int job_instrument(struct source_job *job)
 	int result;
 	if (job->source->language == LANGUAGE_C)
 		result = c_instrument(job);
-	else if (job->source->language == LANGUAGE_FIXED_FORM)
+	else if (job->source->language == LANGUAGE_FORTRAN)
 		result = fortran_instrument(job);
 	else
-		result = fault(
-			"%s: only C and fixed-form Fortran are parsed; for the rest, run `xinstrument COMPILER ...`",
-			job->source->text);
+		result = fault("%s: only C and Fortran are parsed; for the rest, run `xinstrument COMPILER ...`",
+			       job->source->text);
 	return job->text.failed ? fault("%s: out of memory", job->source->text) : result;
 }
 

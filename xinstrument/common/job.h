@@ -15,10 +15,11 @@ struct source_job {
 	bool for_compiler; /* keep every line and column in its place, at the cost of looks */
 
 	struct outline outline;
-	struct buffer text;  /* the instrumented source */
-	struct buffer notes; /* lines about what is left alone, beyond the outline's obstacles */
-	bool changed;	     /* some probe went in */
-	bool maps_paths;     /* the compiler knows -ffile-prefix-map */
+	struct buffer text;	/* the instrumented source */
+	struct buffer notes;	/* lines about what is left alone, beyond the outline's obstacles */
+	struct buffer warnings; /* the preprocessor's, which the compiler cannot give of the copy */
+	bool changed;		/* some probe went in */
+	bool maps_paths;	/* the compiler knows -ffile-prefix-map */
 	bool is_clang;
 };
 

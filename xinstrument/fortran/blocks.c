@@ -1,4 +1,4 @@
-/* Finds the constructs of a unit, and where each DO and IF ends. */
+/* Finds the constructs of a unit, and where each block ends. */
 #include <string.h>
 
 #include "xinstrument/common/calls.h"
@@ -35,7 +35,7 @@ static const char *obstacle_in(const struct block *block)
 static void construct_reaches(const struct deck *deck, struct construct *construct, const struct statement *statement)
 {
 	const struct card *card = card_at(deck, statement->after.card);
-	if (card->file && construct->file && !strcmp(basename(card->file->text), construct->file->text))
+	if (construct && card->file && construct->file && !strcmp(basename(card->file->text), construct->file->text))
 		construct->last_line = card->line;
 }
 
@@ -51,16 +51,20 @@ static struct construct *construct_add(const struct block_reading *reading, cons
 	return construct;
 }
 
+/* For the unit's first statement, or for an ENTRY. */
 static struct construct *routine_add(const struct block_reading *reading, const struct statement *head)
 {
-	const struct program_unit *unit = reading->unit;
-	enum verb verb = head->action.verb;
-	bool named = verb == VERB_PROGRAM || verb == VERB_ROUTINE || verb == VERB_ENTRY;
-	const struct word *name = named ? name_at(head->action.rest) : NULL;
-	struct construct *routine = construct_add(reading, head, NULL, CONSTRUCT_ROUTINE, name ? name->text : "main");
-	construct_reaches(reading->deck, routine, statement_at(reading->deck, unit->end));
-	if (!strcmp(statement_at(reading->deck, unit->first)->action.keyword, "PURE"))
-		construct_block(routine, "a pure routine may call no probe");
+	const struct program_unit *unit = reading->unit, *host = unit_at(reading->deck, unit->host);
+	bool is_entry = head != statement_at(reading->deck, unit->first);
+	bool is_main = !is_entry && head->action.verb != VERB_ROUTINE;
+	const struct word *key = is_main ? unit->name : name_at(head->action.rest), *name = unit->name;
+	if (is_entry)
+		name = host ? word_format("%s::%s", host->name->text, word_text(key)) : key;
+	struct construct *routine = construct_add(reading, head, NULL, CONSTRUCT_ROUTINE, word_text(name));
+	routine->key = key;
+	routine->is_main = is_main;
+	routine->host = host ? host->routine : NULL;
+	construct_reaches(reading->deck, routine, statement_at(reading->deck, unit->last));
 	if (unit->directives & DIRECTIVE_OFFLOADS)
 		construct_block(routine, "it may run on a device");
 	return routine;
@@ -100,6 +104,16 @@ static void read_call(const struct block_reading *reading, struct statement *sta
 					  argument_variable(arguments, buffers.received));
 }
 
+/* An ATOMIC directive may take an IF. */
+static struct construct *if_add(const struct block_reading *reading, const struct statement *statement)
+{
+	struct construct *construct = construct_add(reading, statement, statement->around, CONSTRUCT_IF, "if");
+	struct card_place first;
+	if (directives_before(reading->deck, statement, 0, DIRECTIVE_ENDS, &first).traits & DIRECTIVE_SEALS)
+		construct_block(construct, sealed);
+	return construct;
+}
+
 static int open_block(struct block_reading *reading, int index)
 {
 	struct statement *statement = statement_at(reading->deck, index);
@@ -108,8 +122,10 @@ static int open_block(struct block_reading *reading, int index)
 	struct block block = reading->blocks[reading->depth];
 	bool is_loop = statement->action.verb == VERB_DO;
 	block.statement = index;
-	block.construct = statement->construct = construct_add(
-		reading, statement, block.construct, is_loop ? CONSTRUCT_LOOP : CONSTRUCT_IF, is_loop ? "loop" : "if");
+	if (statement->action.verb != VERB_BLOCK)
+		block.construct = statement->construct =
+			is_loop ? construct_add(reading, statement, block.construct, CONSTRUCT_LOOP, "loop")
+				: if_add(reading, statement);
 	if (is_loop) {
 		struct card_place first;
 		struct directive directive = directives_before(reading->deck, statement, 0, DIRECTIVE_ENDS, &first);
@@ -118,7 +134,7 @@ static int open_block(struct block_reading *reading, int index)
 		if (directive.traits & DIRECTIVE_SEALS)
 			block.obstacle = sealed;
 		if (starts_with(control, "CONCURRENT("))
-			block.obstacle = "DO CONCURRENT allows no call there";
+			block.obstacle = "the turns of DO CONCURRENT may run in any order";
 	}
 	reading->blocks[++reading->depth] = block;
 	return 0;
@@ -141,13 +157,13 @@ static int close_blocks(struct block_reading *reading, int index)
 {
 	struct statement *statement = statement_at(reading->deck, index), *opener = innermost_block(reading);
 	enum verb verb = statement->action.verb;
-	if (verb == VERB_END_IF || verb == VERB_END_DO) {
-		if (!opener || opener->action.verb != (verb == VERB_END_DO ? VERB_DO : VERB_BLOCK_IF) ||
+	if (verb == VERB_END_BLOCK || verb == VERB_END_DO) {
+		if (!opener || (opener->action.verb == VERB_DO) != (verb == VERB_END_DO) ||
 		    (do_label(opener) && do_label(opener) != statement->label))
 			return statement_fault(reading->deck, statement, "this ends no open block");
 		close_block(reading, index);
 	}
-	if (verb == VERB_END_IF)
+	if (verb == VERB_END_BLOCK)
 		statement->around = reading->blocks[reading->depth].construct;
 	while (statement->label && (opener = innermost_block(reading)) && do_label(opener) == statement->label) {
 		if (verb < VERB_ASSIGNMENT || verb == VERB_END || opener == statement)
@@ -180,11 +196,11 @@ static int read_statement(struct block_reading *reading, int index)
 	statement->block = reading->blocks[reading->depth].statement;
 	if (action->verb == VERB_ENTRY)
 		return read_entry(reading, index);
-	if (action->verb == VERB_DO || action->verb == VERB_BLOCK_IF)
+	if (action->verb == VERB_DO || action->verb == VERB_BLOCK_IF || action->verb == VERB_BLOCK)
 		return open_block(reading, index);
 	if (action->verb == VERB_LOGICAL_IF || action->verb == VERB_ARITHMETIC_IF ||
 	    (action->verb == VERB_GOTO && *action->rest == '('))
-		statement->construct = construct_add(reading, statement, statement->around, CONSTRUCT_IF, "if");
+		statement->construct = if_add(reading, statement);
 	if (statement->then.verb == VERB_CALL || statement->then.verb == VERB_IO)
 		read_call(reading, statement, statement->construct ? statement->construct : statement->around);
 	return close_blocks(reading, index);

@@ -1,17 +1,25 @@
-/* A fixed-form source: its lines with those that it includes, the statements on them, and the lines to put between. */
+/* A Fortran source: its lines with those that it includes, the statements on them, and the lines to put between.
+ *
+ * The two source forms differ only in how lines make statements. The lexer squeezes the blanks out of either, which
+ * loses nothing, as all of the language can be written in fixed form. The parser then tells what kind each statement
+ * is, and matches the blocks. It builds no expressions and reads no modules. */
 #pragma once
 
 #include "xinstrument/common/directive.h"
 #include "xinstrument/common/job.h"
 
-enum { LABEL_COLUMNS = 5, BODY_COLUMN = 6, LABEL_MAX = 99999, NO_STATEMENT = -1, CARD_END = 1 << 30 };
+/* Begins an inserted line that continues the one before. */
+#define CONTINUATION "     &"
+
+enum { LABEL_COLUMNS = 5, BODY_COLUMN = 6, LABEL_MAX = 99999, CARD_END = 1 << 30 };
+enum { NO_STATEMENT = -1, NO_UNIT = -1, UNKNOWN_EXTENT = -1 };
 
 /* A line. Its text may be blanked in place. */
 struct card {
 	enum { CARD_COMMENT, CARD_DIRECTIVE, CARD_INCLUDE, CARD_INITIAL, CARD_CONTINUATION } type;
 	char *text;
 	int length;
-	int label_end, body, body_end; /* offsets: the label ends, and columns 7 to 72 lie from one to the other */
+	int label_end, body, body_end; /* offsets: fixed form's label ends; code lies from one to the other */
 	const struct word *file;
 	int line;
 	int includer; /* the card that included it, or -1 */
@@ -26,10 +34,12 @@ struct card_place {
 
 enum verb {
 	VERB_UNKNOWN,
-	VERB_PROGRAM, /* these three, and no others, begin a unit */
+	VERB_PROGRAM, /* these four, and no others, begin a unit */
 	VERB_ROUTINE,
+	VERB_MODULE, /* and SUBMODULE */
 	VERB_BLOCK_DATA,
 	VERB_DECLARATION, /* one that can make arrays */
+	VERB_COMPONENT,	  /* such a one in a type */
 	VERB_SPECIFICATION,
 	VERB_DEFINITION, /* of an interface or a type, up to its end */
 	VERB_END_DEFINITION,
@@ -39,8 +49,9 @@ enum verb {
 	VERB_PLAIN,
 	VERB_DO,
 	VERB_END_DO,
-	VERB_BLOCK_IF, /* and SELECT CASE */
-	VERB_END_IF,
+	VERB_BLOCK_IF,	/* and SELECT */
+	VERB_BLOCK,	/* and ASSOCIATE, CRITICAL and CHANGE TEAM, which are no constructs of ours */
+	VERB_END_BLOCK, /* of either of those */
 	VERB_LOGICAL_IF,
 	VERB_ARITHMETIC_IF,
 	VERB_GOTO,
@@ -49,7 +60,7 @@ enum verb {
 	VERB_IO,
 	VERB_RETURN,
 	VERB_EXIT, /* and CYCLE */
-	VERB_END,
+	VERB_END,  /* and CONTAINS */
 };
 
 /* What a statement does. `text` is all of it, and `rest` what follows the keyword. */
@@ -71,29 +82,45 @@ struct statement {
 	struct construct *construct; /* that it begins, or is */
 	struct construct *call;	     /* that `then` is */
 	const char *buffers;	     /* the text of a probe to put before `then` */
-	int block;		     /* the statement that began the innermost DO or IF around it */
-	int end;		     /* of a DO or a block IF: its last statement */
+	int block;		     /* the statement that began the innermost block around it */
+	int end;		     /* of a block: its last statement */
 	bool is_target;
 	struct landing landing;
 };
 
-/* A main program or a subprogram. */
+/* A name that a unit declares. */
+struct entity {
+	const struct word *key;
+	bool is_array, is_constant;
+	int64_t elements; /* of an array, or UNKNOWN_EXTENT */
+	int64_t value;	  /* of a constant */
+};
+
+/* A main program, a subprogram or a module. Those that it contains follow it in the deck. */
 struct program_unit {
-	int first, end;	  /* statements; `end` is its END */
+	int first, end;	  /* statements; `end` is its CONTAINS, or else its END */
+	int last;	  /* its END */
 	int declarations; /* more may go before this one */
 	int executable;	  /* the routine starts before this one */
-	struct construct *routine;
-	unsigned directives; /* the traits of all in it */
+	int host;
+	const struct word *name;   /* with those of its hosts */
+	struct construct *routine; /* NULL if it runs nothing */
+	unsigned directives;	   /* the traits of all in it */
+	struct map entities;
+	bool declares_all; /* IMPLICIT NONE holds */
 };
 
 struct deck {
 	struct source_job *job;
-	int width; /* the last column that is read; 0 for no limit */
-	bool openmp, debug_lines, backslashes;
+	const struct word *original; /* the file that the compiler would take for the main one */
+	int width;		     /* the last column that is read; 0 for no limit */
+	bool free_form, openmp, debug_lines, backslashes;
+	bool shuns_common;   /* the standard in force calls COMMON obsolescent */
 	struct buffer files; /* of struct buffer: the texts that the cards point into */
 	struct buffer folders;
 	bool asked; /* the compiler, for more folders */
 	struct buffer cards, statements, units, insertions;
+	struct map routines; /* the names of all in it */
 };
 
 static inline struct card *card_at(const struct deck *deck, int index)
@@ -116,22 +143,39 @@ static inline int statement_count(const struct deck *deck)
 	return (int)BUFFER_COUNT(&deck->statements, struct statement);
 }
 
+static inline struct program_unit *unit_at(const struct deck *deck, int index)
+{
+	return index == NO_UNIT ? NULL : BUFFER_ITEMS(&deck->units, struct program_unit) + index;
+}
+
 /* cards.c */
 int cards_read(struct deck *, const struct buffer *text);
 
 /* Sets the cause, with the card's file and line. */
 int card_fault(const struct card *, const char *cause);
 
+/* forms.c: sets a card's type and fields. In free form only the lexer can tell that it is a continuation. */
+void card_classify(const struct deck *, struct card *);
+
+/* directives.c: gives each card of a directive the meaning of the whole. */
+void directives_read(struct deck *);
+
 /* The directives directly before a statement. `first` gets the place before the earliest that has one of the `wanted`
  * traits and none of the `unwanted`; 0 wants any. */
 struct directive directives_before(const struct deck *, const struct statement *, unsigned wanted, unsigned unwanted,
 				   struct card_place *first);
 
+/* Of the traits of a unit's directives, those that bear on all of it. */
+unsigned directives_within(const struct deck *, const struct program_unit *);
+
 /* statements.c: joins cards to statements. */
 int statements_read(struct deck *);
 
 /* syntax.c: all on squeezed text. */
-struct action action_of(const char *text, bool starts_unit);
+enum position { WITHIN_UNIT, BEFORE_UNIT, AFTER_CONTAINS };
+
+/* A routine's keyword is MODULE if its interface lies in a module, and otherwise empty. */
+struct action action_of(const char *text, enum position);
 const char *name_end(const char *text);
 
 /* Past the parenthesis that matches the one at `text`, or at the text's end. */
@@ -156,6 +200,22 @@ const struct word *construct_name_of(const char *text);
 int units_read(struct deck *);
 int statement_fault(const struct deck *, const struct statement *, const char *cause);
 
+/* names.c: fills in what a unit declares. Its host comes first. */
+void names_read(const struct deck *, struct program_unit *);
+
+/* What the unit or a host declares by this name, or NULL. A component's name has a % before it. */
+const struct entity *entity_named(const struct deck *, const struct program_unit *, const struct word *name);
+
+/* Reads a sum of products of numbers and named constants, up to a comma, a colon, a parenthesis or the end. */
+bool constant_take(const struct deck *, const struct program_unit *, const char **text, int64_t *value);
+
+/* The elements that a list in parentheses spans, or UNKNOWN_EXTENT. An item without a colon is a bound in a
+ * declaration, and elsewhere one element. */
+int64_t extent_of(const struct deck *, const struct program_unit *, const char *list, bool declares);
+
+/* work.c: tells a unit's constructs how much they do. */
+void work_count(const struct deck *, const struct program_unit *);
+
 /* blocks.c */
 int blocks_read(struct deck *, struct program_unit *);
 
@@ -171,8 +231,9 @@ struct construct *exit_closes(const struct deck *, const struct statement *);
 /* probes.c */
 int probes_place_in_unit(struct deck *, const struct program_unit *);
 
-/* output.c: `lines` are whole lines, which the compiler will ascribe to the card. Those at one place keep their order.
- */
+/* output.c: `lines` are whole lines of fixed form, which the compiler will ascribe to the card. Those at one place keep
+ * their order, but for declarations, which come first. */
 void insert_lines(struct deck *, struct card_place, const struct buffer *lines);
+void insert_declarations(struct deck *, struct card_place, const struct buffer *lines);
 void blank_out(struct deck *, struct card_place);
 void deck_write(struct deck *);

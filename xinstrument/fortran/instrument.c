@@ -18,6 +18,12 @@ static int width_of(const struct command *command)
 	return width > BODY_COLUMN && width < CARD_END ? (int)width : 0;
 }
 
+static bool has_openmp(const struct command *command)
+{
+	const struct argument *flag = command_flag(command, "-?([fq])?(no-)openmp");
+	return (flag && !strstr(flag->text, "no-")) || command_flag(command, "-[fq]openmp-simd");
+}
+
 static void deck_free(struct deck *deck)
 {
 	BUFFER_EACH (&deck->files, struct buffer, file)
@@ -27,6 +33,9 @@ static void deck_free(struct deck *deck)
 		free(statement->places);
 		landing_free(&statement->landing);
 	}
+	BUFFER_EACH (&deck->units, struct program_unit, unit)
+		map_free(&unit->entities);
+	map_free(&deck->routines);
 	struct buffer *buffers[] = {&deck->files,      &deck->folders, &deck->cards,
 				    &deck->statements, &deck->units,   &deck->insertions};
 	for (size_t i = 0; i < COUNT(buffers); i++)
@@ -37,22 +46,25 @@ int fortran_instrument_text(struct source_job *job, const struct buffer *text)
 {
 	const struct command *command = job->command;
 	struct deck deck = {.job = job,
-			    .width = width_of(command),
-			    .openmp = command_flag(command, "-?([fq])openmp?(-simd)"),
+			    .width = job->source->free_form ? 0 : width_of(command),
+			    .free_form = job->source->free_form,
+			    .openmp = has_openmp(command),
+			    .shuns_common = command_flag(command, "-std=f20@(08ts|18|2?)"),
+			    .routines = SET_OF(const struct word *),
 			    .debug_lines = command_flag(command, "-fd-lines-as-code"),
 			    .backslashes = command_flag(command, "-fbackslash")};
 	int result = cards_read(&deck, text) || statements_read(&deck) || units_read(&deck) ? -1 : 0;
 	job->outline.ignores_case = true;
 	selection_apply(job->selection, &job->outline);
 	BUFFER_EACH (&deck.units, struct program_unit, unit)
-		if (!result)
+		if (!result && unit->routine)
 			result = probes_place_in_unit(&deck, unit);
 	deck_write(&deck);
 	deck_free(&deck);
 	return result;
 }
 
-static int preprocess(const struct source_job *job, struct buffer *text)
+static int preprocess(struct source_job *job, struct buffer *text)
 {
 	struct buffer words = {0}, errors = {0};
 	command_words(job->command, ROLES_OF_PARSING, &words);
@@ -61,8 +73,11 @@ static int preprocess(const struct source_job *job, struct buffer *text)
 		WORDS_ADD(&words, "-x", job->source->dialect);
 	words_add(&words, job->source->text);
 	int status = run(&words, text, &errors);
-	if (!status && errors.length && job->for_compiler)
-		fputs(errors.data, stderr);
+	/* What it says of its options, it will say again. */
+	char *rest = errors.data;
+	for (char *line; (line = strsep(&rest, "\n")) && rest;)
+		if (!starts_with(line, "f951: "))
+			buffer_print(&job->warnings, "%s\n", line);
 	buffer_free(&errors);
 	return status ? fault_wrap("%s: cannot preprocess it: %s", job->source->text, fault_text()) : 0;
 }

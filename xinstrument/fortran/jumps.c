@@ -48,8 +48,9 @@ static void follow(struct following *following, const struct action *action)
 		jump_to_items(following, group_end(rest), bare);
 	else if (action->verb == VERB_GOTO && !isalpha((unsigned char)*rest))
 		jump_to_items(following, rest + (*rest == '('), bare);
-	else if (action->verb == VERB_CALL && *name_end(rest) == '(')
-		jump_to_items(following, name_end(rest) + 1, returns);
+	else if (action->verb == VERB_CALL)
+		for (const char *list = strchr(rest, '('); list; list = strchr(group_end(list), '('))
+			jump_to_items(following, list + 1, returns);
 	else if (action->verb == VERB_IO && *rest == '(')
 		jump_to_items(following, rest + 1, branches);
 	else if (action->verb == VERB_GOTO)
@@ -88,7 +89,8 @@ struct construct *exit_closes(const struct deck *deck, const struct statement *s
 	for (int i = statement->block; i != NO_STATEMENT; i = statement_at(deck, i)->block) {
 		const struct statement *block = statement_at(deck, i);
 		if (name ? construct_name_of(block->text) == name : block->action.verb == VERB_DO)
-			return construct_left(statement->construct ?: statement->around, block->construct);
+			return construct_left(statement->construct ?: statement->around,
+					      block->construct ?: block->around);
 	}
 	return NULL;
 }

@@ -5,23 +5,38 @@
 
 #include "xinstrument/fortran/deck.h"
 
-enum { LAST_COLUMN = 72 };
+enum { LAST_COLUMN = 71 }; /* which leaves room for free form's & */
+
+enum probe { PROBE_ROUTINE, PROBE_RETURN, PROBE_OPEN, PROBE_CLOSE, PROBE_JOIN, PROBE_BUFFERS, PROBE_KINDS };
+
+static const char *const probe_names[PROBE_KINDS] = {"ROUTINE", "RETURN", "OPEN", "CLOSE", "JOIN", "BUFFERS"};
 
 struct placing {
 	struct deck *deck;
 	const struct program_unit *unit;
 	struct buffer lines; /* not yet inserted */
 	bool framed;	     /* the monitor is told of the routine, if only to keep its constructs apart */
-	bool guarded;	     /* by AIMS_ON, which OpenMP's DEFAULT clause would refuse or make private */
-	struct map labels;   /* in use */
+	bool calls[PROBE_KINDS], has_guard;
+	struct map labels; /* in use */
 	int fresh_label;
 };
 
-/* A long text is joined from pieces, since the meaning of a continued constant depends on the line length. */
-static void add_call(struct buffer *lines, bool guarded, const char *routine, const char *text)
+/* Whether AIMS_ON is tested first. OpenMP's DEFAULT clause would refuse it, or make it private. */
+static bool is_guarded(const struct placing *placing, enum probe probe)
 {
+	bool may_be_parallel = placing->unit->directives & DIRECTIVE_OPENMP && probe > PROBE_RETURN;
+	return !may_be_parallel && !placing->deck->shuns_common;
+}
+
+/* A long text is joined from pieces, since the meaning of a continued constant depends on the line length. */
+static void add_call(struct placing *placing, enum probe probe, const char *text)
+{
+	struct buffer *lines = &placing->lines;
 	size_t start = lines->length;
-	buffer_print(lines, "      %sCALL AIMS_%s%s", guarded ? "IF (AIMS_ON.EQ.'Y') " : "", routine,
+	bool guarded = is_guarded(placing, probe);
+	placing->calls[probe] = true;
+	placing->has_guard |= guarded;
+	buffer_print(lines, "      %sCALL AIMS_%s%s", guarded ? "IF (AIMS_ON.EQ.'Y') " : "", probe_names[probe],
 		     text ? "(" : "\n");
 	if (!text)
 		return;
@@ -29,22 +44,22 @@ static void add_call(struct buffer *lines, bool guarded, const char *routine, co
 		buffer_print(lines, "'%s')\n", text);
 		return;
 	}
-	for (int room = LAST_COLUMN - (int)strlen("     &  ''//"); *text;) {
+	for (int room = LAST_COLUMN - (int)strlen(CONTINUATION "  ''//"); *text;) {
 		int length = (int)strnlen(text, room);
-		buffer_print(lines, "\n     &  '%.*s'%s", length, text, text[length] ? "//" : ")\n");
+		buffer_print(lines, "\n" CONTINUATION "  '%.*s'%s", length, text, text[length] ? "//" : ")\n");
 		text += length;
 	}
 }
 
-static void add_probe(struct placing *placing, const char *routine, const struct construct *construct)
+static void add_probe(struct placing *placing, enum probe probe, const struct construct *construct)
 {
 	if (construct_probed(construct))
-		add_call(&placing->lines, placing->guarded, routine, construct_text(construct));
+		add_call(placing, probe, construct_text(construct));
 }
 
 static void add_routine(struct placing *placing, const struct construct *routine)
 {
-	add_call(&placing->lines, true, "ROUTINE", construct_probed(routine) ? construct_text(routine) : " ");
+	add_call(placing, PROBE_ROUTINE, construct_probed(routine) ? construct_text(routine) : " ");
 }
 
 static void flush(struct placing *placing, struct card_place place)
@@ -56,27 +71,33 @@ static void flush(struct placing *placing, struct card_place place)
 static void add_landing(struct placing *placing, const struct landing *landing)
 {
 	BUFFER_EACH (&landing->left, struct construct *, left)
-		add_probe(placing, "CLOSE", *left);
+		add_probe(placing, PROBE_CLOSE, *left);
 	BUFFER_EACH (&landing->entered, struct construct *, entered)
-		add_probe(placing, "JOIN", *entered);
+		add_probe(placing, PROBE_JOIN, *entered);
 }
 
 /* What must directly precede a statement, or the second half of a logical IF. */
 static void add_before_action(struct placing *placing, const struct statement *statement)
 {
 	enum verb verb = statement->then.verb;
-	add_probe(placing, "OPEN", statement->call);
+	add_probe(placing, PROBE_OPEN, statement->call);
 	if (statement->buffers)
-		add_call(&placing->lines, placing->guarded, "BUFFERS", statement->buffers);
+		add_call(placing, PROBE_BUFFERS, statement->buffers);
 	if (verb == VERB_EXIT)
-		add_probe(placing, "CLOSE", exit_closes(placing->deck, statement));
+		add_probe(placing, PROBE_CLOSE, exit_closes(placing->deck, statement));
 	if (placing->framed && (verb == VERB_RETURN || verb == VERB_END))
-		add_call(&placing->lines, true, "RETURN", NULL);
+		add_call(placing, PROBE_RETURN, NULL);
 }
 
 static void blank_label(struct deck *deck, const struct statement *statement)
 {
 	const struct card *card = card_at(deck, statement->before.card);
+	if (deck->free_form) {
+		int at = GREATER(statement->before.offset, card->body);
+		for (at += (int)strspn(card->text + at, " \t\f"); isdigit((unsigned char)card->text[at]); at++)
+			blank_out(deck, (struct card_place){statement->before.card, at});
+		return;
+	}
 	for (int at = 0; at < card->label_end; at++)
 		if (isdigit((unsigned char)card->text[at]))
 			blank_out(deck, (struct card_place){statement->before.card, at});
@@ -95,7 +116,7 @@ static bool place_before(struct placing *placing, const struct statement *statem
 		label_length = placing->lines.length;
 	}
 	add_landing(placing, &statement->landing);
-	add_probe(placing, "OPEN", statement->construct);
+	add_probe(placing, PROBE_OPEN, statement->construct);
 	if (statement->action.verb != VERB_LOGICAL_IF)
 		add_before_action(placing, statement);
 	if (placing->lines.length == label_length) {
@@ -108,14 +129,16 @@ static bool place_before(struct placing *placing, const struct statement *statem
 			       ? first
 			       : statement->before);
 	if (statement->is_target)
-		blank_label(placing->deck, statement);
+		blank_label(placing->deck, statement->action.verb == VERB_END
+						   ? statement_at(placing->deck, placing->unit->last)
+						   : statement);
 	return true;
 }
 
 /* Makes a block of a logical IF whose second half needs probes. */
 static bool place_inside(struct placing *placing, const struct statement *statement)
 {
-	buffer_print(&placing->lines, "     &  THEN\n");
+	buffer_print(&placing->lines, CONTINUATION "  THEN\n");
 	size_t bare = placing->lines.length;
 	add_before_action(placing, statement);
 	if (placing->lines.length == bare) {
@@ -166,7 +189,7 @@ static void close_blocks(struct placing *placing, int index, bool touched)
 	const struct statement *innermost = block_ending_at(deck, statement, index);
 	for (block = innermost; block && (outer = block_ending_at(deck, block, index)); block = outer)
 		touched |= construct_probed(block->construct);
-	bool ends_itself = statement->action.verb == VERB_END_DO || statement->action.verb == VERB_END_IF;
+	bool ends_itself = statement->action.verb == VERB_END_DO || statement->action.verb == VERB_END_BLOCK;
 	for (block = innermost; block; block = outer) {
 		outer = block_ending_at(deck, block, index);
 		if (touched && do_label(block)) {
@@ -177,8 +200,8 @@ static void close_blocks(struct placing *placing, int index, bool touched)
 				buffer_print(&placing->lines, "      END DO\n");
 		}
 		flush(placing, statement->after);
-		add_probe(placing, "CLOSE", block->construct);
-		if (block == innermost && statement->action.verb == VERB_END_IF)
+		add_probe(placing, PROBE_CLOSE, block->construct);
+		if (block == innermost && statement->action.verb == VERB_END_BLOCK)
 			add_landing(placing, &statement->landing);
 		flush(placing, outer ? statement->after : place_after_loop(deck, block, statement->after));
 	}
@@ -205,32 +228,42 @@ static int place_statement(struct placing *placing, int index)
 	enum verb verb = statement->action.verb;
 	if (verb == VERB_ENTRY)
 		return placing->framed ? place_entry(placing, statement) : 0;
-	bool touched = verb == VERB_END_IF ? statement->landing.left.length || statement->landing.entered.length
-					   : place_before(placing, statement);
+	bool touched = verb == VERB_END_BLOCK ? statement->landing.left.length || statement->landing.entered.length
+					      : place_before(placing, statement);
 	bool split = verb == VERB_LOGICAL_IF && place_inside(placing, statement);
-	add_probe(placing, "CLOSE", statement->call);
+	add_probe(placing, PROBE_CLOSE, statement->call);
 	if (split)
 		buffer_print(&placing->lines, "      END IF\n");
 	if (verb == VERB_LOGICAL_IF || verb == VERB_GOTO)
-		add_probe(placing, "CLOSE", statement->construct);
+		add_probe(placing, PROBE_CLOSE, statement->construct);
 	flush(placing, statement->after);
 	close_blocks(placing, index, touched || split);
 	return 0;
 }
 
-static void place_start(struct placing *placing, bool declares)
+/* Before a statement and its directives. */
+static struct card_place place_at(const struct deck *deck, int index)
 {
-	const struct program_unit *unit = placing->unit;
 	struct card_place place;
-	directives_before(placing->deck, statement_at(placing->deck, unit->declarations), 0, DIRECTIVE_DECLARES,
-			  &place);
-	if (declares)
-		buffer_print(&placing->lines, "      CHARACTER AIMS_ON\n      COMMON /AIMS_STATE/ AIMS_ON\n");
-	flush(placing, place);
-	directives_before(placing->deck, statement_at(placing->deck, unit->executable), 0, DIRECTIVE_DECLARES, &place);
-	if (placing->framed)
-		add_routine(placing, unit->routine);
-	flush(placing, place);
+	directives_before(deck, statement_at(deck, index), 0, DIRECTIVE_DECLARES, &place);
+	return place;
+}
+
+/* The probes change nothing that the program can see, so they may pass for pure. A pure routine can then call them,
+ * and one that the compiler finds to be pure stays so, for the optimizer and in its module's file. */
+static void declare_probes(struct placing *placing)
+{
+	struct buffer *lines = &placing->lines;
+	for (enum probe probe = 0; probe < PROBE_KINDS; probe++)
+		if (placing->calls[probe])
+			buffer_print(lines, "%s        PURE SUBROUTINE AIMS_%s%s\n        END SUBROUTINE\n",
+				     lines->length ? "" : "      INTERFACE\n", probe_names[probe],
+				     probe == PROBE_RETURN ? "" : "(TEXT)\n          CHARACTER(*), INTENT(IN) :: TEXT");
+	if (lines->length)
+		buffer_print(lines, "      END INTERFACE\n");
+	if (placing->has_guard)
+		buffer_print(lines, "      CHARACTER AIMS_ON\n      COMMON /AIMS_STATE/ AIMS_ON\n");
+	insert_declarations(placing->deck, place_at(placing->deck, placing->unit->declarations), lines);
 }
 
 int probes_place_in_unit(struct deck *deck, const struct program_unit *unit)
@@ -238,21 +271,21 @@ int probes_place_in_unit(struct deck *deck, const struct program_unit *unit)
 	struct placing placing = {.deck = deck,
 				  .unit = unit,
 				  .framed = construct_probed(unit->routine),
-				  .guarded = !(unit->directives & DIRECTIVE_OPENMP),
 				  .labels = SET_OF(uint64_t),
 				  .fresh_label = LABEL_MAX};
-	bool has_buffers = false;
 	for (int i = unit->first; i <= unit->end; i++) {
 		const struct statement *statement = statement_at(deck, i);
 		placing.framed |= construct_probed(statement->construct) || construct_probed(statement->call);
-		has_buffers |= statement->buffers != NULL;
 		map_get(&placing.labels, &(uint64_t){statement->label});
 	}
 	jumps_follow_unit(deck, unit);
-	place_start(&placing, placing.framed || (has_buffers && placing.guarded));
+	if (placing.framed)
+		add_routine(&placing, unit->routine);
+	flush(&placing, place_at(deck, unit->executable));
 	int result = 0;
 	for (int i = unit->executable; i <= unit->end && !result; i++)
 		result = place_statement(&placing, i);
+	declare_probes(&placing);
 	buffer_free(&placing.lines);
 	map_free(&placing.labels);
 	return result;

@@ -11,16 +11,22 @@ struct lexer {
 	int label;
 	struct card_place before;
 	int last_card;
+	bool continued; /* the last line of free form ended in an & */
 	char quote;	/* of the open character constant */
 	bool escaped;	/* after a backslash in it */
 	long hollerith; /* bytes of a Hollerith constant that are still to come */
 };
 
+/* After a semicolon, the statement before reaches up to this one's first byte. */
 static void keep(struct lexer *lexer, char c, struct card_place place)
 {
-	if (!lexer->text.length && lexer->before.offset) {
+	if (!lexer->text.length && !lexer->label && lexer->before.offset) {
 		lexer->before = place;
 		statement_at(lexer->deck, statement_count(lexer->deck) - 1)->after = place;
+	}
+	if (!lexer->text.length && lexer->deck->free_form && isdigit((unsigned char)c)) {
+		lexer->label = LESSER(lexer->label * 10 + c - '0', LABEL_MAX + 1);
+		return;
 	}
 	*BUFFER_PUSH(&lexer->text, char) = c;
 	*BUFFER_PUSH(&lexer->places, struct card_place) = place;
@@ -85,13 +91,25 @@ static void read_quoted(struct lexer *lexer, char c)
 	lexer->escaped = lexer->deck->backslashes && c == '\\' && !lexer->escaped;
 }
 
+/* Within a constant no comment may follow. */
+static bool is_continued(const struct lexer *lexer, const char *text)
+{
+	if (!lexer->deck->free_form || *text != '&')
+		return false;
+	char next = text[1 + strspn(text + 1, " \t\f")];
+	return !next || (next == '!' && !lexer->quote && !lexer->hollerith);
+}
+
 static void read_card(struct lexer *lexer, int index)
 {
 	const struct card *card = card_at(lexer->deck, index);
 	lexer->last_card = index;
 	for (int at = card->body; at < card->body_end; at++) {
 		char c = card->text[at];
-		if (lexer->hollerith) {
+		if (is_continued(lexer, card->text + at)) {
+			lexer->continued = true;
+			return;
+		} else if (lexer->hollerith) {
 			lexer->hollerith--;
 		} else if (lexer->quote) {
 			read_quoted(lexer, c);
@@ -124,17 +142,29 @@ static int read_label(const struct card *card, int *label)
 	return 0;
 }
 
+/* A line with nothing but its & changes nothing. */
+static void continue_free(struct lexer *lexer, struct card *card)
+{
+	const char *first = card->text + card->body + strspn(card->text + card->body, " \t\f");
+	card->type = CARD_CONTINUATION;
+	lexer->continued = !lexer->quote && is_continued(lexer, first);
+	if (*first == '&')
+		card->body = (int)(first + 1 - card->text);
+}
+
 int statements_read(struct deck *deck)
 {
 	struct lexer lexer = {.deck = deck};
 	int result = 0;
 	bool started = false;
 	for (int i = 0; i < card_count(deck) && !result; i++) {
-		const struct card *card = card_at(deck, i);
-		if (card->type == CARD_INITIAL) {
+		struct card *card = card_at(deck, i);
+		if (card->type == CARD_INITIAL && lexer.continued) {
+			continue_free(&lexer, card);
+		} else if (card->type == CARD_INITIAL) {
 			end_statement(&lexer);
 			lexer.before = (struct card_place){i, 0};
-			result = read_label(card, &lexer.label);
+			result = deck->free_form ? 0 : read_label(card, &lexer.label);
 			started = true;
 		} else if (card->type == CARD_CONTINUATION && !started) {
 			result = card_fault(card, "this line continues no statement");

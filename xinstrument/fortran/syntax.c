@@ -23,7 +23,18 @@ static const struct keyword {
 	{"POINTER", VERB_DECLARATION},
 	{"TARGET", VERB_DECLARATION},
 	{"RECORD", VERB_DECLARATION},
+	{"TYPEIS(", VERB_PLAIN},
+	{"CLASSIS(", VERB_PLAIN},
+	{"CLASSDEFAULT", VERB_PLAIN},
+	{"CLASS", VERB_DECLARATION},
 	{"IMPLICIT", VERB_SPECIFICATION},
+	{"IMPORT", VERB_SPECIFICATION},
+	{"PUBLIC", VERB_SPECIFICATION},
+	{"PRIVATE", VERB_SPECIFICATION},
+	{"PROTECTED", VERB_SPECIFICATION},
+	{"CONTIGUOUS", VERB_SPECIFICATION},
+	{"CODIMENSION", VERB_SPECIFICATION},
+	{"GENERIC", VERB_SPECIFICATION},
 	{"PARAMETER", VERB_SPECIFICATION},
 	{"EXTERNAL", VERB_SPECIFICATION},
 	{"INTRINSIC", VERB_SPECIFICATION},
@@ -54,6 +65,8 @@ static const struct keyword {
 	{"DATA", VERB_ANYWHERE},
 	{"ENTRY", VERB_ENTRY},
 	{"PROGRAM", VERB_PROGRAM},
+	{"MODULE", VERB_MODULE},
+	{"SUBMODULE", VERB_MODULE},
 	{"BLOCKDATA", VERB_BLOCK_DATA},
 	{"CONTINUE", VERB_PLAIN},
 	{"STOP", VERB_PLAIN},
@@ -68,11 +81,26 @@ static const struct keyword {
 	{"ENDWHERE", VERB_PLAIN},
 	{"FORALL", VERB_PLAIN},
 	{"ENDFORALL", VERB_PLAIN},
+	{"RANK", VERB_PLAIN},
+	{"SYNC", VERB_PLAIN},
+	{"EVENT", VERB_PLAIN},
+	{"LOCK", VERB_PLAIN},
+	{"UNLOCK", VERB_PLAIN},
+	{"FORMTEAM", VERB_PLAIN},
+	{"FAILIMAGE", VERB_PLAIN},
 	{"DO", VERB_DO},
 	{"ENDDO", VERB_END_DO},
-	{"SELECTCASE", VERB_BLOCK_IF},
-	{"ENDIF", VERB_END_IF},
-	{"ENDSELECT", VERB_END_IF},
+	{"SELECT", VERB_BLOCK_IF},
+	{"BLOCK", VERB_BLOCK},
+	{"ASSOCIATE", VERB_BLOCK},
+	{"CRITICAL", VERB_BLOCK},
+	{"CHANGETEAM", VERB_BLOCK},
+	{"ENDIF", VERB_END_BLOCK},
+	{"ENDSELECT", VERB_END_BLOCK},
+	{"ENDBLOCK", VERB_END_BLOCK},
+	{"ENDASSOCIATE", VERB_END_BLOCK},
+	{"ENDCRITICAL", VERB_END_BLOCK},
+	{"ENDTEAM", VERB_END_BLOCK},
 	{"IF", VERB_LOGICAL_IF},
 	{"GOTO", VERB_GOTO},
 	{"ASSIGN", VERB_ASSIGN},
@@ -94,7 +122,10 @@ static const struct keyword {
 	{"ENDPROGRAM", VERB_END},
 	{"ENDSUBROUTINE", VERB_END},
 	{"ENDFUNCTION", VERB_END},
-	{"ENDBLOCKDATA", VERB_END},
+	{"ENDPROCEDURE", VERB_END},
+	{"ENDMODULE", VERB_END},
+	{"ENDSUBMODULE", VERB_END},
+	{"CONTAINS", VERB_END},
 };
 
 static const char *after(const char *text, const char *prefix)
@@ -165,9 +196,9 @@ static bool is_assignment(const char *text)
 	const char *at = name_end(text);
 	if (at == text)
 		return false;
-	while (*at == '(' || *at == '%' || *at == '.')
-		at = *at == '(' ? group_end(at) : name_end(at + 1);
-	return *at == '=' && !*item_end(at);
+	while (*at && strchr("([%.", *at))
+		at = strchr("([", *at) ? group_end(at) : name_end(at + 1);
+	return at[0] == '=' && at[1] != '=' && !*item_end(at);
 }
 
 static const struct keyword *keyword_of(const char *text)
@@ -187,21 +218,32 @@ static bool has_function_head(const char *text)
 	       *group_end(list) != ',';
 }
 
-/* The keyword is PURE for a routine that may call no other kind. */
-static struct action routine_head(const char *text)
+/* Past one word of those that may precede SUBROUTINE or FUNCTION, or NULL. */
+static const char *prefix_end(const char *text)
 {
-	struct action action = {VERB_UNKNOWN, "", text, text};
-	for (const char *at = text, *rest;; at = rest) {
-		const struct keyword *type = keyword_of(at);
-		if ((rest = after(at, "SUBROUTINE")) || ((rest = after(at, "FUNCTION")) && has_function_head(rest)))
-			return (struct action){VERB_ROUTINE, action.keyword, text, rest};
-		if ((rest = after(at, "PURE")) || (rest = after(at, "ELEMENTAL")))
-			action.keyword = "PURE";
-		else if (type && (type->verb == VERB_DECLARATION || after(at, "TYPE(")))
-			rest = selector_end(after(at, type->text));
-		else if (!(rest = after(at, "RECURSIVE")) && !(rest = after(at, "IMPURE")))
-			return action;
+	static const char *const prefixes[] = {"PURE", "IMPURE", "ELEMENTAL", "RECURSIVE", "NON_RECURSIVE"};
+	for (size_t i = 0; i < COUNT(prefixes); i++)
+		if (after(text, prefixes[i]))
+			return after(text, prefixes[i]);
+	const struct keyword *type = keyword_of(text);
+	return type && (type->verb == VERB_DECLARATION || after(text, "TYPE(")) ? selector_end(after(text, type->text))
+										: NULL;
+}
+
+/* MODULE SUBROUTINES begins a module, or after CONTAINS a subroutine. */
+static struct action routine_head(const char *text, enum position position)
+{
+	const char *keyword = "", *rest;
+	for (const char *at = text; at; at = rest) {
+		if ((rest = after(at, "SUBROUTINE")) || (*keyword && (rest = after(at, "PROCEDURE"))) ||
+		    ((rest = after(at, "FUNCTION")) && has_function_head(rest)))
+			return (struct action){VERB_ROUTINE, keyword, text, rest};
+		if (position == AFTER_CONTAINS && (rest = after(at, "MODULE")))
+			keyword = "MODULE";
+		else
+			rest = prefix_end(at);
 	}
+	return (struct action){VERB_UNKNOWN, "", text, text};
 }
 
 static enum verb verb_of_if(const char *rest)
@@ -222,13 +264,15 @@ static enum verb verb_of_type(const char *rest)
 	return *rest == '*' || *rest == '\'' || isdigit((unsigned char)*rest) ? VERB_IO : VERB_DEFINITION;
 }
 
-struct action action_of(const char *text, bool starts_unit)
+struct action action_of(const char *text, enum position position)
 {
 	if (is_assignment(text))
 		return (struct action){VERB_ASSIGNMENT, "", text, text};
 	if (!strcmp(text, "END"))
 		return (struct action){VERB_END, "END", text, text + strlen(text)};
-	struct action action = starts_unit ? routine_head(text) : (struct action){VERB_UNKNOWN, "", text, text};
+	struct action action = {VERB_UNKNOWN, "", text, text};
+	if (position != WITHIN_UNIT)
+		action = routine_head(text, position);
 	const char *start = construct_name_of(text) ? name_end(text) + 1 : text;
 	const struct keyword *keyword = keyword_of(start);
 	if (action.verb == VERB_ROUTINE || !keyword)

@@ -3,33 +3,25 @@
 
 #include "xinstrument/fortran/deck.h"
 
+enum { HOSTS_MAX = 2 }; /* a module, and a routine of it */
+
 int statement_fault(const struct deck *deck, const struct statement *statement, const char *cause)
 {
 	return card_fault(card_at(deck, statement->before.card), cause);
 }
 
-static void add_arrays(const struct action *declaration, struct map *arrays)
-{
-	const char *colons = strstr(declaration->rest, "::");
-	const char *dimension = colons ? strstr(declaration->rest, "DIMENSION(") : NULL;
-	bool all = dimension && dimension < colons;
-	for (const char *at = colons ? colons : selector_end(declaration->rest); *at;) {
-		const char *end = name_end(at);
-		const struct word *name = end > at && (all || *end == '(') ? name_at(at) : NULL;
-		if (name)
-			map_get(arrays, &name);
-		at = end > at ? end : *at == '(' ? group_end(at) : at + 1;
-	}
-}
-
-/* An array from a module looks the same. The routine then starts a statement late, which changes no result. */
-static bool is_statement_function(const struct deck *deck, const struct statement *statement, const struct map *arrays)
+/* An array from a module looks the same, unless all must be declared. The routine then starts a statement late, which
+ * changes no result. */
+static bool is_statement_function(const struct deck *deck, const struct program_unit *unit,
+				  const struct statement *statement)
 {
 	const struct word *name = name_at(statement->text);
+	const struct entity *entity = entity_named(deck, unit, name);
 	const char *at = name_end(statement->text);
 	struct card_place first;
 	directives_before(deck, statement, 0, DIRECTIVE_DECLARES, &first);
-	if (*at != '(' || map_find(arrays, &name) || statement->is_target || first.card != statement->before.card)
+	if (*at != '(' || (entity ? entity->is_array : unit->declares_all) || statement->is_target ||
+	    first.card != statement->before.card)
 		return false;
 	do
 		at = name_end(at + 1);
@@ -39,17 +31,14 @@ static bool is_statement_function(const struct deck *deck, const struct statemen
 
 static void find_start(const struct deck *deck, struct program_unit *unit)
 {
-	struct map arrays = SET_OF(const struct word *);
 	int entry = NO_STATEMENT; /* the first with no declaration after it */
 	unit->declarations = NO_STATEMENT;
 	for (unit->executable = unit->first;; unit->executable++) {
 		const struct statement *statement = statement_at(deck, unit->executable);
 		enum verb verb = statement->action.verb;
 		if (verb >= VERB_ASSIGNMENT &&
-		    (verb != VERB_ASSIGNMENT || !is_statement_function(deck, statement, &arrays)))
+		    (verb != VERB_ASSIGNMENT || !is_statement_function(deck, unit, statement)))
 			break;
-		if (verb == VERB_DECLARATION)
-			add_arrays(&statement->action, &arrays);
 		if (verb == VERB_ASSIGNMENT && unit->declarations == NO_STATEMENT)
 			unit->declarations = unit->executable;
 		if (verb == VERB_ENTRY && entry == NO_STATEMENT)
@@ -61,7 +50,6 @@ static void find_start(const struct deck *deck, struct program_unit *unit)
 		unit->executable = entry;
 	if (unit->declarations == NO_STATEMENT)
 		unit->declarations = unit->executable;
-	map_free(&arrays);
 }
 
 static bool may_follow_if(enum verb verb)
@@ -69,58 +57,117 @@ static bool may_follow_if(enum verb verb)
 	return verb == VERB_ASSIGNMENT || verb == VERB_PLAIN || (verb >= VERB_ARITHMETIC_IF && verb < VERB_END);
 }
 
-/* Classifies the statements of the unit, up to its END. What a definition holds is only skipped. */
+/* The interfaces and types that are open. */
+struct definitions {
+	int depth;
+	bool is_type; /* the outermost */
+};
+
+/* What a definition holds is only skipped, but for a type's components. */
+static enum verb verb_among(struct definitions *definitions, const struct action *action)
+{
+	if (!definitions->depth)
+		definitions->is_type = !strcmp(action->keyword, "TYPE");
+	definitions->depth += (action->verb == VERB_DEFINITION) - (action->verb == VERB_END_DEFINITION);
+	if (definitions->depth <= 0)
+		return definitions->depth ? VERB_UNKNOWN : action->verb;
+	return definitions->is_type && action->verb == VERB_DECLARATION ? VERB_COMPONENT : VERB_SPECIFICATION;
+}
+
+/* Classifies the statements of the unit, up to its CONTAINS or END. */
 static int read_verbs(const struct deck *deck, struct program_unit *unit)
 {
-	int definitions = 0;
-	for (unit->end = unit->first; unit->end < statement_count(deck); unit->end++) {
+	struct definitions definitions = {0};
+	const struct statement *head = statement_at(deck, unit->first);
+	enum position position = unit->host == NO_UNIT ? BEFORE_UNIT : AFTER_CONTAINS;
+	for (unit->end = unit->first; unit->end < statement_count(deck); unit->end++, position = WITHIN_UNIT) {
 		struct statement *statement = statement_at(deck, unit->end);
-		struct action action = action_of(statement->text, unit->end == unit->first);
-		definitions += (action.verb == VERB_DEFINITION) - (action.verb == VERB_END_DEFINITION);
-		if (definitions)
-			action.verb = VERB_SPECIFICATION;
+		struct action action = action_of(statement->text, position);
+		action.verb = verb_among(&definitions, &action);
+		if (action.verb == VERB_END_BLOCK && head->action.verb == VERB_BLOCK_DATA)
+			action.verb = VERB_END;
 		statement->action = statement->then = action;
 		if (action.verb == VERB_LOGICAL_IF)
-			statement->then = action_of(group_end(action.rest), false);
-		if (action.verb == VERB_UNKNOWN || definitions < 0 ||
-		    (action.verb <= VERB_BLOCK_DATA && unit->end > unit->first) ||
+			statement->then = action_of(group_end(action.rest), WITHIN_UNIT);
+		if (position == AFTER_CONTAINS && action.verb != VERB_ROUTINE)
+			return statement_fault(deck, statement, "only routines may follow CONTAINS");
+		if (action.verb == VERB_UNKNOWN || (action.verb <= VERB_BLOCK_DATA && position == WITHIN_UNIT) ||
 		    (action.verb == VERB_LOGICAL_IF && !may_follow_if(statement->then.verb)))
-			return statement_fault(deck, statement, "this is no statement of Fortran 77");
+			return statement_fault(deck, statement, "this is no statement of Fortran 2018");
 		if (action.verb == VERB_END)
 			return 0;
 	}
-	return statement_fault(deck, statement_at(deck, unit->first), "this unit has no END");
+	return statement_fault(deck, head, "this unit has no END");
 }
 
-static unsigned traits_within(const struct deck *deck, const struct program_unit *unit)
+/* A routine whose interface lies in a module belongs to that module, whichever submodule has its text. */
+static const struct word *unit_name(const struct deck *deck, const struct program_unit *unit)
 {
-	unsigned traits = 0;
-	int end = statement_at(deck, unit->end)->before.card;
-	for (int i = statement_at(deck, unit->first)->before.card; i < end; i++) {
-		unsigned more = card_at(deck, i)->directive.traits;
-		/* A loop's own seal is for the loop alone, and a declaration's for none. */
-		bool is_block = !(more & (DIRECTIVE_BINDS | DIRECTIVE_DECLARES)) || more & DIRECTIVE_OFFLOADS;
-		traits |= more & (DIRECTIVE_OPENMP | (is_block ? DIRECTIVE_SEALS : 0));
-		if (more & DIRECTIVE_DECLARES && more & DIRECTIVE_OFFLOADS)
-			traits |= DIRECTIVE_OFFLOADS;
+	const struct action *head = &statement_at(deck, unit->first)->action;
+	const struct word *name = head->verb <= VERB_BLOCK_DATA ? name_at(selector_end(head->rest)) : NULL;
+	const struct program_unit *host = unit_at(deck, unit->host);
+	if (!host)
+		return name ? name : word_of("main");
+	const char *ancestors = statement_at(deck, host->first)->action.rest;
+	const struct word *scope = *head->keyword && *ancestors == '(' ? name_at(ancestors + 1) : host->name;
+	return word_format("%s::%s", word_text(scope), word_text(name));
+}
+
+static bool is_contains(const struct statement *statement)
+{
+	return !strcmp(statement->text, "CONTAINS");
+}
+
+/* Reads a unit with those that it contains. Returns its END, or NO_STATEMENT with a fault. */
+static int read_unit(struct deck *deck, int first, int host, int depth)
+{
+	struct program_unit unit = {.first = first, .host = host, .entities = MAP_OF(struct entity)};
+	if (depth > HOSTS_MAX)
+		return statement_fault(deck, statement_at(deck, first), "an internal routine can contain none");
+	if (read_verbs(deck, &unit))
+		return NO_STATEMENT;
+	unit.name = unit_name(deck, &unit);
+	int index = (int)BUFFER_COUNT(&deck->units, struct program_unit), last = unit.end;
+	*BUFFER_PUSH(&deck->units, struct program_unit) = unit;
+	while (is_contains(statement_at(deck, unit.end))) {
+		if (++last == statement_count(deck))
+			return statement_fault(deck, statement_at(deck, first), "this unit has no END");
+		const struct statement *next = statement_at(deck, last);
+		if (action_of(next->text, AFTER_CONTAINS).verb == VERB_END && !is_contains(next))
+			break;
+		if ((last = read_unit(deck, last, index, depth + 1)) == NO_STATEMENT)
+			return NO_STATEMENT;
 	}
-	return traits;
+	/* A jump to the END must pass the probes before the CONTAINS. */
+	statement_at(deck, unit.end)->label = statement_at(deck, last)->label;
+	return unit_at(deck, index)->last = last;
+}
+
+static int read_inside(struct deck *deck, struct program_unit *unit)
+{
+	enum verb verb = statement_at(deck, unit->first)->action.verb;
+	names_read(deck, unit);
+	if (verb == VERB_MODULE || verb == VERB_BLOCK_DATA)
+		return 0;
+	unit->directives = directives_within(deck, unit);
+	jumps_follow_unit(deck, unit);
+	find_start(deck, unit);
+	if (blocks_read(deck, unit))
+		return -1;
+	map_get(&deck->routines, &unit->routine->key);
+	return 0;
 }
 
 int units_read(struct deck *deck)
 {
-	for (struct program_unit unit = {0}; unit.first < statement_count(deck);
-	     unit = (struct program_unit){.first = unit.end + 1}) {
-		if (read_verbs(deck, &unit))
+	for (int at = 0; at < statement_count(deck); at++)
+		if ((at = read_unit(deck, at, NO_UNIT, 0)) == NO_STATEMENT)
 			return -1;
-		if (statement_at(deck, unit.first)->action.verb == VERB_BLOCK_DATA)
-			continue;
-		unit.directives = traits_within(deck, &unit);
-		jumps_follow_unit(deck, &unit);
-		find_start(deck, &unit);
-		if (blocks_read(deck, &unit))
+	BUFFER_EACH (&deck->units, struct program_unit, unit)
+		if (read_inside(deck, unit))
 			return -1;
-		*BUFFER_PUSH(&deck->units, struct program_unit) = unit;
-	}
+	BUFFER_EACH (&deck->units, struct program_unit, unit)
+		if (unit->routine)
+			work_count(deck, unit);
 	return 0;
 }
