@@ -172,10 +172,10 @@ unsigned directives_within(const struct deck *, const struct program_unit *);
 int statements_read(struct deck *);
 
 /* syntax.c: all on squeezed text. */
-enum position { WITHIN_UNIT, BEFORE_UNIT, AFTER_CONTAINS };
+enum unit_position { WITHIN_UNIT, BEFORE_UNIT, AFTER_CONTAINS };
 
 /* A routine's keyword is MODULE if its interface lies in a module, and otherwise empty. */
-struct action action_of(const char *text, enum position);
+struct action action_of(const char *text, enum unit_position);
 const char *name_end(const char *text);
 
 /* Past the parenthesis that matches the one at `text`, or at the text's end. */

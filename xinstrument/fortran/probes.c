@@ -7,7 +7,7 @@
 
 enum { LAST_COLUMN = 71 }; /* which leaves room for free form's & */
 
-enum probe { PROBE_ROUTINE, PROBE_RETURN, PROBE_OPEN, PROBE_CLOSE, PROBE_JOIN, PROBE_BUFFERS, PROBE_KINDS };
+enum probe_call { PROBE_ROUTINE, PROBE_RETURN, PROBE_OPEN, PROBE_CLOSE, PROBE_JOIN, PROBE_BUFFERS, PROBE_KINDS };
 
 static const char *const probe_names[PROBE_KINDS] = {"ROUTINE", "RETURN", "OPEN", "CLOSE", "JOIN", "BUFFERS"};
 
@@ -22,14 +22,14 @@ struct placing {
 };
 
 /* Whether AIMS_ON is tested first. OpenMP's DEFAULT clause would refuse it, or make it private. */
-static bool is_guarded(const struct placing *placing, enum probe probe)
+static bool is_guarded(const struct placing *placing, enum probe_call probe)
 {
 	bool may_be_parallel = placing->unit->directives & DIRECTIVE_OPENMP && probe > PROBE_RETURN;
 	return !may_be_parallel && !placing->deck->shuns_common;
 }
 
 /* A long text is joined from pieces, since the meaning of a continued constant depends on the line length. */
-static void add_call(struct placing *placing, enum probe probe, const char *text)
+static void add_call(struct placing *placing, enum probe_call probe, const char *text)
 {
 	struct buffer *lines = &placing->lines;
 	size_t start = lines->length;
@@ -51,7 +51,7 @@ static void add_call(struct placing *placing, enum probe probe, const char *text
 	}
 }
 
-static void add_probe(struct placing *placing, enum probe probe, const struct construct *construct)
+static void add_probe(struct placing *placing, enum probe_call probe, const struct construct *construct)
 {
 	if (construct_probed(construct))
 		add_call(placing, probe, construct_text(construct));
@@ -254,7 +254,7 @@ static struct card_place place_at(const struct deck *deck, int index)
 static void declare_probes(struct placing *placing)
 {
 	struct buffer *lines = &placing->lines;
-	for (enum probe probe = 0; probe < PROBE_KINDS; probe++)
+	for (enum probe_call probe = 0; probe < PROBE_KINDS; probe++)
 		if (placing->calls[probe])
 			buffer_print(lines, "%s        PURE SUBROUTINE AIMS_%s%s\n        END SUBROUTINE\n",
 				     lines->length ? "" : "      INTERFACE\n", probe_names[probe],

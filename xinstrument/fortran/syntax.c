@@ -231,7 +231,7 @@ static const char *prefix_end(const char *text)
 }
 
 /* MODULE SUBROUTINES begins a module, or after CONTAINS a subroutine. */
-static struct action routine_head(const char *text, enum position position)
+static struct action routine_head(const char *text, enum unit_position position)
 {
 	const char *keyword = "", *rest;
 	for (const char *at = text; at; at = rest) {
@@ -264,7 +264,7 @@ static enum verb verb_of_type(const char *rest)
 	return *rest == '*' || *rest == '\'' || isdigit((unsigned char)*rest) ? VERB_IO : VERB_DEFINITION;
 }
 
-struct action action_of(const char *text, enum position position)
+struct action action_of(const char *text, enum unit_position position)
 {
 	if (is_assignment(text))
 		return (struct action){VERB_ASSIGNMENT, "", text, text};

@@ -58,13 +58,13 @@ static bool may_follow_if(enum verb verb)
 }
 
 /* The interfaces and types that are open. */
-struct definitions {
+struct open_definitions {
 	int depth;
 	bool is_type; /* the outermost */
 };
 
 /* What a definition holds is only skipped, but for a type's components. */
-static enum verb verb_among(struct definitions *definitions, const struct action *action)
+static enum verb verb_among(struct open_definitions *definitions, const struct action *action)
 {
 	if (!definitions->depth)
 		definitions->is_type = !strcmp(action->keyword, "TYPE");
@@ -77,9 +77,9 @@ static enum verb verb_among(struct definitions *definitions, const struct action
 /* Classifies the statements of the unit, up to its CONTAINS or END. */
 static int read_verbs(const struct deck *deck, struct program_unit *unit)
 {
-	struct definitions definitions = {0};
+	struct open_definitions definitions = {0};
 	const struct statement *head = statement_at(deck, unit->first);
-	enum position position = unit->host == NO_UNIT ? BEFORE_UNIT : AFTER_CONTAINS;
+	enum unit_position position = unit->host == NO_UNIT ? BEFORE_UNIT : AFTER_CONTAINS;
 	for (unit->end = unit->first; unit->end < statement_count(deck); unit->end++, position = WITHIN_UNIT) {
 		struct statement *statement = statement_at(deck, unit->end);
 		struct action action = action_of(statement->text, position);

@@ -8,7 +8,7 @@
 
 static const char reductions[] = "@(all|any|count|dot_product|findloc|m@(in|ax)@(loc|val)|matmul|norm2|product|sum)";
 
-struct counting {
+struct work_counting {
 	const struct deck *deck;
 	const struct program_unit *unit;
 };
@@ -19,7 +19,7 @@ static int64_t greater_extent(int64_t a, int64_t b)
 }
 
 /* Of one part of A%B(1:N). A range of a scalar is a substring. */
-static int64_t part_extent(const struct counting *counting, const struct entity *entity, const char *rest)
+static int64_t part_extent(const struct work_counting *counting, const struct entity *entity, const char *rest)
 {
 	if (entity && !entity->is_array)
 		return 1;
@@ -30,7 +30,7 @@ static int64_t part_extent(const struct counting *counting, const struct entity 
 }
 
 /* The elements of the variable that the text begins with, or UNKNOWN_EXTENT. */
-static int64_t variable_extent(const struct counting *counting, const char *text)
+static int64_t variable_extent(const struct work_counting *counting, const char *text)
 {
 	int64_t extent = 1;
 	for (const struct word *name = name_at(text); name;) {
@@ -44,7 +44,7 @@ static int64_t variable_extent(const struct counting *counting, const char *text
 }
 
 /* Adds the calls of this file's functions, and returns the elements of the largest reduction. */
-static int64_t read_references(const struct counting *counting, const char *text, struct construct *construct)
+static int64_t read_references(const struct work_counting *counting, const char *text, struct construct *construct)
 {
 	int64_t extent = 1;
 	for (const char *end; *text; text = end > text ? end : text + 1) {
@@ -70,7 +70,7 @@ static const char *add_call(const char *text, struct construct *construct)
 	return name_end(text);
 }
 
-static int64_t turns_of(const struct counting *counting, const char *control)
+static int64_t turns_of(const struct work_counting *counting, const char *control)
 {
 	control += strspn(control, "0123456789,");
 	if (*name_end(control) != '=')
@@ -94,7 +94,7 @@ static int64_t operations_in(const char *text)
 	return count;
 }
 
-static int64_t target_extent(const struct counting *counting, const struct action *action)
+static int64_t target_extent(const struct work_counting *counting, const struct action *action)
 {
 	if (!strcmp(action->keyword, "FORALL"))
 		return UNKNOWN_EXTENT;
@@ -103,7 +103,7 @@ static int64_t target_extent(const struct counting *counting, const struct actio
 	return assigns && !strstr(text, "=>") ? variable_extent(counting, text) : 1;
 }
 
-static void count_statement(const struct counting *counting, const struct statement *statement)
+static void count_statement(const struct work_counting *counting, const struct statement *statement)
 {
 	struct construct *construct = statement->construct ?: statement->around;
 	const struct action *action = &statement->then;
@@ -122,7 +122,7 @@ static void count_statement(const struct counting *counting, const struct statem
 
 void work_count(const struct deck *deck, const struct program_unit *unit)
 {
-	struct counting counting = {deck, unit};
+	struct work_counting counting = {deck, unit};
 	construct_add_work(unit->routine, 1);
 	for (int i = unit->executable; i < unit->end; i++) {
 		const struct statement *statement = statement_at(deck, i);
