@@ -12,6 +12,13 @@
 
 #define PID_NOTE "\nabout pid "
 
+uint64_t part_of_notes(const char *name)
+{
+	char *rest;
+	uint64_t key = strtoull(name, &rest, 16);
+	return strcmp(rest, ".notes") == 0 ? key : 0;
+}
+
 static bool is_stopped(const char *notes)
 {
 	char path[32], status[128] = "";

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "monitor/guest/core/copier.h"
 #include "monitor/guest/core/notes.h"
 #include "monitor/guest/core/probe.h"
 #include "monitor/part/crash.h"
@@ -113,6 +114,7 @@ void part_insure(const char *drop)
 	snprintf(link, sizeof link, "%s/" DROP_LINK, files_folder());
 	if (SETTING("PER_RANK"))
 		(void)!symlink(drop, link);
+	copier_start(drop);
 	for (const int *number = deadly; number < deadly + COUNT(deadly); number++) {
 		if (sigaction(*number, NULL, &before[*number]) < 0 || before[*number].sa_handler == SIG_IGN)
 			continue;

@@ -27,7 +27,7 @@ bool parcels_of_file(const char *folder, const char *name, struct parcel *room,
 bool parcel_store(const struct parcel *, void *folder);
 
 /* For a process whose folder will not be gathered: from now on an exit or a deadly signal copies its part to `drop`,
- * if it can see that folder. */
+ * if it can see that folder, and so does a reader's request. */
 void part_insure(const char *drop);
 
 /* Makes that copy now, if the part is insured. */

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "monitor/base/checksum.h"
+#include "monitor/guest/core/copier.h"
 #include "monitor/guest/core/files.h"
 #include "monitor/guest/core/modules.h"
 #include "monitor/guest/core/notes.h"
@@ -54,6 +55,7 @@ static void after_fork(void)
 	tracks_forget();
 	files_forget();
 	labels_forget();
+	copier_forget();
 	modules_forget();
 	skipped_forget();
 	TELL_SOURCES(forked);
@@ -99,6 +101,8 @@ static void begin(void)
 	pthread_atfork(NULL, NULL, after_fork);
 	choose_sources();
 	TELL_SOURCES(start);
+	if (!SETTING("PER_RANK") && !files_at_home())
+		copier_start(SETTING("DROP"));
 }
 
 bool probe_start(void)
@@ -132,6 +136,7 @@ void probe_wake(void)
 
 void probe_end(void)
 {
+	copier_stop();
 	TELL_SOURCES(end);
 	skipped_end();
 	if (this_track)

@@ -6,9 +6,10 @@
  * itself counts unless it went on working, since a core file may take minutes to write. */
 struct death death_of(const struct part *part)
 {
+	static const char *const causes[] = {
+		[PRESENCE_RUNNING] = "running", [PRESENCE_STOPPED] = "stopped", [PRESENCE_UNKNOWN] = "unknown"};
 	if (part->presence != PRESENCE_GONE)
-		return (struct death){time_of(&part->scale, part->until_ticks),
-				      part->presence == PRESENCE_STOPPED ? "stopped" : "running", true};
+		return (struct death){time_of(&part->scale, part->until_ticks), causes[part->presence], true};
 	int64_t active = time_of(&part->scale, part->last_ticks), seen = time_of(&part->scale, part->life_ticks);
 	int64_t known = part->life ? GREATER(seen, active) : active;
 	if (part->killed && known < part->killed + SECOND)

@@ -81,9 +81,10 @@ int folders_make(struct folders *folders, const char *output, bool gathers)
 }
 
 /* Adds up what `visit` returns for each entry. */
-static int each_entry(const char *folder, int (*visit)(int folder, const char *name))
+static int each_entry_at(int parent, const char *folder, int (*visit)(int folder, const char *name))
 {
-	DIR *listing = opendir(folder);
+	int fd = openat(parent, folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	DIR *listing = fd < 0 ? NULL : must_alloc(fdopendir(fd));
 	int sum = 0;
 	for (struct dirent *entry; listing && (entry = readdir(listing));)
 		if (entry->d_name[0] != '.')
@@ -91,6 +92,11 @@ static int each_entry(const char *folder, int (*visit)(int folder, const char *n
 	if (listing)
 		closedir(listing);
 	return sum;
+}
+
+static int each_entry(const char *folder, int (*visit)(int folder, const char *name))
+{
+	return each_entry_at(AT_FDCWD, folder, visit);
 }
 
 static int is_being_written(int folder, const char *name)
@@ -155,7 +161,10 @@ int folders_hand_over(const struct folders *folders)
 
 static int remove_entry(int folder, const char *name)
 {
-	return unlinkat(folder, name, 0);
+	if (unlinkat(folder, name, 0) == 0 || errno != EISDIR)
+		return 0;
+	each_entry_at(folder, name, remove_entry);
+	return unlinkat(folder, name, AT_REMOVEDIR);
 }
 
 void folder_remove(const char *folder)

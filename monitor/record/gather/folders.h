@@ -39,5 +39,5 @@ void folder_note_living(const char *folder);
  * parts remain. */
 int folders_hand_over(const struct folders *);
 
-/* Deletes one with the files in it. */
+/* Deletes one with all that is in it. */
 void folder_remove(const char *folder);

@@ -234,6 +234,11 @@ static void take_trouble(const struct note *note)
 	run_trouble(note->run, "%s", word_text(note->text));
 }
 
+static void take_hidden(const struct note *note)
+{
+	words_add_once(&note->run->hidden, note->text);
+}
+
 static void take_throttled(const struct note *note)
 {
 	const struct label *label = paged_map_find(&note->part->labels, &note->numbers[0]);
@@ -262,6 +267,7 @@ static const struct note_kind {
 	{"cost", 0, true, PASS_RUN, take_cost},		 /* KEY TICKS, for `def probe` */
 	{"fact", 0, true, PASS_RUN, take_fact},		 /* KEY TEXT, for `info` */
 	{"trouble", 0, false, PASS_RUN, take_trouble},	 /* TEXT, for `info` and standard error */
+	{"hidden", 0, false, PASS_RUN, take_hidden},	 /* HOST, which cannot see the folder beside the output */
 	{"rank", 3, false, PASS_RUN, take_rank},	 /* JOB RANK SIZE */
 	{"world", 1, false, PASS_RUN, take_world},	 /* JOB, as the ranks agreed on it */
 	{"address", 1, false, PASS_RUN, take_address},	 /* PEER, by which others know it */

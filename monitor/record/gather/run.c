@@ -112,6 +112,17 @@ static int list_folder(struct run *run, const char *parent, const char *child, c
 	return 0;
 }
 
+static void list_chosen(struct run *run, const char *parent, const struct map *chosen)
+{
+	struct map listed = SET_OF(const struct word *);
+	for (size_t at = 0; at < chosen->items.length; at += chosen->item_size)
+		map_get(&listed, &(const struct word *){
+					 word_of(((struct chosen_part *)(void *)(chosen->items.data + at))->folder)});
+	MAP_EACH (&listed, const struct word *, child)
+		list_folder(run, parent, (*child)->text, chosen);
+	map_free(&listed);
+}
+
 int run_load(struct run *run, const char *folder)
 {
 	return run_load_chosen(run, folder, NULL);
@@ -120,9 +131,13 @@ int run_load(struct run *run, const char *folder)
 int run_load_chosen(struct run *run, const char *folder, const struct map *chosen)
 {
 	*run = (struct run){.parts = MAP_OF(struct part), .clocks = MAP_OF(struct clock)};
-	list_folder(run, folder, LOCAL_LINK, chosen);
-	if (list_folder(run, folder, ".", chosen) < 0)
-		return -1;
+	if (chosen) {
+		list_chosen(run, folder, chosen);
+	} else {
+		list_folder(run, folder, LOCAL_LINK, NULL);
+		if (list_folder(run, folder, ".", NULL) < 0)
+			return -1;
+	}
 	memberships_open(run);
 	if (run->recorder.folder && notes_read(run, &run->recorder, PASS_RUN) < 0)
 		return -1;
@@ -171,8 +186,8 @@ void run_free(struct run *run)
 	struct map *maps[] = {&run->parts, &run->clocks, &run->addresses};
 	for (size_t i = 0; i < COUNT(maps); i++)
 		map_free(maps[i]);
-	struct buffer *buffers[] = {&run->links,     &run->facts,   &run->troubles,
-				    &run->throttled, &run->folders, &run->missing};
+	struct buffer *buffers[] = {&run->links,   &run->facts,	  &run->troubles, &run->throttled,
+				    &run->folders, &run->missing, &run->hidden};
 	for (size_t i = 0; i < COUNT(buffers); i++)
 		buffer_free(buffers[i]);
 }

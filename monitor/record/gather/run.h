@@ -134,6 +134,7 @@ struct run {
 	struct buffer facts;	 /* of struct pair */
 	struct buffer troubles;	 /* of const struct word *: sentences for the user */
 	struct buffer throttled; /* likewise: the names of regions, each once */
+	struct buffer hidden;	 /* likewise: hosts that a reader of the running job cannot ask */
 	struct buffer folders;	 /* of char * */
 	bool summary, without_source;
 	bool is_running;
@@ -157,7 +158,7 @@ struct chosen_part {
 	const char *folder; /* within the run's, such as LOCAL_LINK or "." */
 };
 
-/* Likewise, but only the parts in a map whose items begin with a struct chosen_part. */
+/* Likewise, but only the parts in a map whose items begin with a struct chosen_part. The key 0 is `record`. */
 int run_load_chosen(struct run *, const char *folder, const struct map *chosen);
 
 /* Before the nodes are numbered. The last part takes its place. */

@@ -20,6 +20,7 @@
 #include "monitor/record/launch/options.h"
 #include "monitor/record/launch/pvm.h"
 #include "monitor/record/launch/pvm_daemon.h"
+#include "monitor/record/launch/serving.h"
 #include "monitor/record/launch/watch.h"
 
 enum { STRAGGLER_SECONDS = 5 };
@@ -100,6 +101,7 @@ static void note_end(const struct recording *recording)
 static void clean_up(const struct recording *recording)
 {
 	daemon_stop();
+	serving_stop();
 	folder_remove(recording->folders.local);
 	if (recording->gathers)
 		folder_remove(recording->folders.drop);
@@ -215,6 +217,8 @@ int record_command(int argc, char **argv)
 	}
 	signal(SIGXFSZ, at_limit);
 	watch_start(&recording.folders, &recording.job);
+	if (recording.gathers)
+		serving_start(&recording.folders);
 	if (job_start(&recording.job, recording.command) < 0) {
 		say("%s", fault_text());
 		clean_up(&recording);

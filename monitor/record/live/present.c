@@ -1,6 +1,15 @@
 #include "monitor/record/live/present.h"
 
 #include "monitor/record/gather/lines.h"
+#include "monitor/record/live/recording.h"
+
+enum { HOSTS_NAMED = 200 };
+
+static long double wall_in_tick(const struct clock *clock)
+{
+	return (long double)(clock->last.wall - clock->first.wall) /
+	       (long double)GREATER(clock->last.ticks - clock->first.ticks, 1);
+}
 
 static bool has_seat(const struct part *part)
 {
@@ -37,13 +46,13 @@ static void cut_living(struct run *run, const struct census *census)
 	int64_t cut = TIME_MAX;
 	MAP_EACH (&run->parts, struct part, part) {
 		int64_t seen = time_of(&part->scale, ticks_at(run, part, map_find(&census->parts, &part->key)));
-		cut = part->presence == PRESENCE_GONE ? cut : LESSER(cut, seen);
+		cut = presence_is_living(part->presence) ? LESSER(cut, seen) : cut;
+		part->until_ticks = part->presence == PRESENCE_UNKNOWN ? ticks_of(&part->scale, seen) : INT64_MAX;
 	}
-	if (cut == TIME_MAX)
-		return;
-	run->end = cut;
+	run->end = cut < TIME_MAX ? cut : run->end;
 	MAP_EACH (&run->parts, struct part, part) {
-		part->until_ticks = ticks_of(&part->scale, cut);
+		if (cut < TIME_MAX)
+			part->until_ticks = LESSER(part->until_ticks, ticks_of(&part->scale, cut));
 		if (part->presence == PRESENCE_GONE && part->last_ticks > part->until_ticks)
 			part->presence = PRESENCE_RUNNING;
 		if (part->presence == PRESENCE_GONE)
@@ -53,14 +62,54 @@ static void cut_living(struct run *run, const struct census *census)
 	}
 }
 
+static const struct word *joined(const struct buffer *hosts)
+{
+	struct buffer text = {0};
+	size_t count = BUFFER_COUNT(hosts, const struct word *);
+	for (size_t i = 0; i < count && i < HOSTS_NAMED; i++)
+		buffer_print(&text, "%s%s", i ? " " : "", word_token(BUFFER_ITEMS(hosts, const struct word *)[i]));
+	if (count > HOSTS_NAMED)
+		buffer_print(&text, " and %zu more", count - HOSTS_NAMED);
+	return word_take(&text);
+}
+
+static void tell_what_is_amiss(struct run *run, const char *drop, const struct census *census)
+{
+	if (census->has_living && !census->has_recorder && census->at_home)
+		run_trouble(run, "`record` is gone, so no trace will be written; `aimsfs pack -o FILE %s` makes one",
+			    drop);
+	if (census->unseen.length)
+		run_trouble(run, "no answer came from %.400s", joined(&census->unseen)->text);
+	if (run->hidden.length)
+		run_trouble(run, "%.200s cannot be seen from %.200s", drop, joined(&run->hidden)->text);
+	BUFFER_EACH (&census->unseen, const struct word *, host)
+		words_add_once(&run->hidden, *host);
+	if (run->hidden.length)
+		*BUFFER_PUSH(&run->facts, struct pair) =
+			(struct pair){word_of(FACT_UNSEEN_HOSTS), joined(&run->hidden), 0};
+}
+
+/* Clocks are compared as a job begins, and again only at its end. Till then the time of day, which NTP steers, tells
+ * how far their crystals have drifted apart since. */
+static void compare_by_time_of_day(struct run *run)
+{
+	MAP_EACH (&run->clocks, struct clock, clock) {
+		const struct clock *other = clock->compared ? map_find(&run->clocks, &clock->reference) : NULL;
+		if (!other || clock->moments[0].own != clock->moments[1].own ||
+		    LESSER(clock->last.wall - clock->first.wall, other->last.wall - other->first.wall) < SECOND)
+			continue;
+		long double ticks = (long double)(clock->last.ticks - clock->moments[0].own);
+		clock->moments[1].own = clock->last.ticks;
+		clock->moments[1].other += (int64_t)(ticks * wall_in_tick(clock) / wall_in_tick(other));
+	}
+}
+
 int present_load(struct run *run, const char *drop, const struct census *census)
 {
 	if (run_load_chosen(run, drop, &census->parts) < 0)
 		return -1;
 	run->is_running = census->has_recorder || census->has_living;
-	if (census->has_living && !census->has_recorder)
-		run_trouble(run, "`record` is gone, so no trace will be written; `aimsfs pack -o FILE %s` makes one",
-			    drop);
+	tell_what_is_amiss(run, drop, census);
 	MAP_EACH (&run->parts, struct part, part) {
 		const struct sighted_part *sighting = map_find(&census->parts, &part->key);
 		part->presence = sighting->presence;
@@ -72,6 +121,7 @@ int present_load(struct run *run, const char *drop, const struct census *census)
 		return 0;
 	MAP_EACH (&run->parts, struct part, part)
 		lines_survey(run, part);
+	compare_by_time_of_day(run);
 	clocks_align(run);
 	nodes_number(run);
 	cut_living(run, census);

@@ -15,6 +15,7 @@ struct live_recording {
 	char *name;	     /* as it was given */
 	char *output, *drop; /* absolute */
 	struct stat earlier; /* what had the output's name when the run was found; zeroed if nothing */
+	struct census census;
 	bool is_over;
 };
 
@@ -56,13 +57,20 @@ static char *latest_drop(const char *output, int64_t written)
 	return latest;
 }
 
-/* A run that has died does not hide the trace of an earlier one. */
-static bool replaces_earlier(const struct live_recording *recording)
+static bool is_written(void *context)
 {
-	struct census census;
-	census_take(&census, recording->drop);
-	bool runs = census.has_recorder || census.has_living;
-	census_free(&census);
+	const struct live_recording *recording = context;
+	struct stat now;
+	return stat(recording->output, &now) == 0 && now.st_size &&
+	       (now.st_ino != recording->earlier.st_ino || time_modified(&now) != time_modified(&recording->earlier));
+}
+
+/* A run that has died does not hide the trace of an earlier one. */
+static bool replaces_earlier(struct live_recording *recording)
+{
+	struct census *census = &recording->census;
+	bool runs = census_take(census, recording->drop, is_written, recording) == 0 &&
+		    (census->has_recorder || census->has_living);
 	if (runs)
 		say("%s is being recorded anew, and this is the running job", recording->name);
 	return runs;
@@ -71,6 +79,7 @@ static bool replaces_earlier(const struct live_recording *recording)
 struct live_recording *recording_find(const char *output)
 {
 	struct live_recording *recording = allocate(1, sizeof *recording);
+	recording->census = census_new();
 	recording->name = must_alloc(strdup(output));
 	recording->output = path_absolute(output);
 	if (stat(output, &recording->earlier) < 0)
@@ -83,13 +92,6 @@ struct live_recording *recording_find(const char *output)
 	}
 	privacy_note_path(recording->drop);
 	return recording;
-}
-
-static bool is_written(const struct live_recording *recording)
-{
-	struct stat now;
-	return stat(recording->output, &now) == 0 && now.st_size &&
-	       (now.st_ino != recording->earlier.st_ino || time_modified(&now) != time_modified(&recording->earlier));
 }
 
 static struct trace *open_finished(struct live_recording *recording)
@@ -106,11 +108,12 @@ static struct trace *open_finished(struct live_recording *recording)
 
 static struct trace *gather_so_far(struct live_recording *recording)
 {
-	struct census census;
+	struct census *census = &recording->census;
 	struct run run;
 	struct trace *trace = NULL;
-	census_take(&census, recording->drop);
-	if (present_load(&run, recording->drop, &census) == 0) {
+	if (census_take(census, recording->drop, is_written, recording) < 0)
+		return NULL;
+	if (present_load(&run, recording->drop, census) == 0) {
 		struct sites *sites = sites_open(&run);
 		struct call_paths paths = call_paths_open(sites);
 		stacks_survey(&run, &paths);
@@ -119,9 +122,8 @@ static struct trace *gather_so_far(struct live_recording *recording)
 		call_paths_close(&paths);
 		sites_close(sites);
 	}
-	recording->is_over = trace && !run.is_running;
+	recording->is_over = trace && !run.is_running && census->at_home && !census->unseen.length;
 	run_free(&run);
-	census_free(&census);
 	return trace;
 }
 
@@ -144,6 +146,7 @@ void recording_close(struct live_recording *recording)
 {
 	if (!recording)
 		return;
+	census_free(&recording->census);
 	free(recording->name);
 	free(recording->output);
 	free(recording->drop);

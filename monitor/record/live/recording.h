@@ -5,6 +5,11 @@
 
 #include "monitor/trace/trace.h"
 
+#define FACT_UNSEEN_HOSTS "unseen-hosts"
+
+/* A process may still change a line that is younger than this, as it folds a run of calls on a file into one. */
+enum { SETTLING_NANOSECONDS = 1100000000 };
+
 struct live_recording;
 
 /* NULL if the latest run of that name has been written, or if there is none. */

@@ -10,7 +10,7 @@
 #include "monitor/guest/mpi/backend/comms.h"
 #include "monitor/guest/mpi/backend/handshake.h"
 
-enum { PARTING_NANOSECONDS = 300000000 };
+enum { PARTING_NANOSECONDS = 300000000, HOST_NAME_BYTES = 72 };
 
 /* Rank 0's, for all. */
 static struct {
@@ -56,6 +56,27 @@ static void choose_timekeepers(void)
 	REAL(Comm_rank)(sharers, &rank);
 	REAL(Comm_free)(&sharers);
 	REAL(Comm_split)(everyone, rank ? MPI_UNDEFINED : 0, 0, &timekeepers);
+}
+
+/* A host that cannot see the drop has no way to answer a reader, nor to say so. One that can is told its name. */
+static void name_hidden_hosts(void)
+{
+	char own[HOST_NAME_BYTES] = "";
+	int rank = 0, size = 1;
+	REAL(Comm_rank)(timekeepers, &rank);
+	REAL(Comm_size)(timekeepers, &size);
+	bool is_seen = files_at_home() || access(leader.drop, W_OK) == 0;
+	char *names = is_seen ? calloc((size_t)size, sizeof own) : NULL;
+	int offer[] = {is_seen, names ? rank : INT_MAX}, least[] = {true, INT_MAX};
+	REAL(Allreduce)(offer, least, COUNT(offer), MPI_INT, MPI_MIN, timekeepers);
+	if (!is_seen)
+		gethostname(own, sizeof own - 1);
+	if (!least[0] && least[1] != INT_MAX)
+		REAL(Gather)(own, sizeof own, MPI_BYTE, names, sizeof own, MPI_BYTE, least[1], timekeepers);
+	for (const char *name = names; names && name < names + (size_t)size * sizeof own; name += sizeof own)
+		if (*name)
+			note_text(name, "hidden");
+	free(names);
 }
 
 static void bring_parts_home(void)
@@ -129,8 +150,10 @@ void collect_begin(void)
 	take_survey();
 	if (!survey.one_clock) {
 		choose_timekeepers();
-		if (timekeepers != MPI_COMM_NULL)
+		if (timekeepers != MPI_COMM_NULL) {
 			clocks_compare(timekeepers);
+			name_hidden_hosts();
+		}
 		REAL(Barrier)(everyone);
 	}
 }
