@@ -8,12 +8,161 @@ command -v gfortran >/dev/null || skip_rest 'gfortran is not installed'
 # These tests name a routine without its module and host.
 eval "scoped_$(declare -f paths)"
 paths() {
-	scoped_paths | sed -E 's/[a-z_]*:://g' | sort
+	scoped_paths | sed -E 's/[a-z_.]*:://g' | sort
 }
 
 MODERN=(gfortran -fcoarray=single -fno-backtrace)
 check 'every construct of Fortran 2018, and every way out' agrees modern.f90 "${MODERN[@]}" -O2
 check 'what meets the standard still does' agrees modern.f90 "${MODERN[@]}" -std=f2018 -pedantic -Wimplicit-procedure
-check 'directives and the preprocessor' agrees directives.F90 gfortran -fopenmp -fopenacc -foffload=disable -DLOUD
+check 'directives and the preprocessor' agrees directives.F90 gfortran -fopenmp -fopenacc -foffload=disable -DLOUD -P
+
+sed 's/$/\r/' modern.f90 >crlf.f
+check 'lines that end in CRLF, and a flag that overrules the suffix' agrees crlf.f "${MODERN[@]}" -ffree-form
+
+names() {
+	xinstrument -q -l -k routine modern.f90 | cut -d ' ' -f 2- | sed -n '1p; 4,9p; $p' | diff - <(cat <<-END
+		subroutines::area modern.f90:41-44
+		subroutines::search modern.f90:56-69
+		subroutines::search::first modern.f90:66-68
+		subroutines::apart modern.f90:75-79
+		subroutines.inner::hidden modern.f90:81-83
+		subroutines::twice modern.f90:88-92
+		modern modern.f90:95-$(wc -l <modern.f90)
+		modern::fails modern.f90:207-214
+	END
+	)
+	same "$(xinstrument -q -l -k routine,loop -n '*::SEARCH' -x '*::first' modern.f90 | awk '{ print $2 }' | xargs)" \
+		'subroutines::search subroutines::search:loop@60'
+}
+check 'a routine is named after its module and host, and the main program once' names
+
+as_in_paths() {
+	printf '%s\n' 'module p' interface 'module subroutine a' end 'end interface' end 'submodule (p) c' contains \
+		'module procedure a' 'call h' end 'subroutine h' 'call sleep(0)' end end 'use p' 'call a' end >parts.f90
+	xinstrument -n main gfortran parts.f90 -o parts
+	record ./parts
+	aimsfs cat trace.aims tally/paths | grep -F 'p::a' | grep -F 'p.c::h'
+	same "$(xinstrument -l parts.f90 | cut -d ' ' -f 2 | xargs)" 'p::a p.c::h main'
+}
+check "a submodule's routines have the same names in call paths" as_in_paths
+
+# gfortran 12 cannot compile the original.
+end_label() {
+	printf '%s\n' 'call a' 'call a' end 'subroutine a' do 'goto 9' 'end do' contains 'subroutine b' 'end subroutine' '9 end' >label.f90
+	xinstrument -k routine,loop gfortran label.f90 -o label
+	record ./label
+	same "$(paths | xargs)" 'main 1 main/a 2 main/a/loop@5 2'
+}
+check 'a jump to the END after CONTAINS leaves the routine' end_label
+
+cat >sizes.f90 <<'END'
+module sizes
+   implicit none
+   integer, parameter :: dims = 3, cells = dims*1000
+   type grid
+      real, allocatable :: u(:)
+      real :: corner(dims)
+   end type
+contains
+   elemental real function small_square(x)
+      real, intent(in) :: x
+      small_square = x*x
+   end function
+   pure subroutine small_vectors(g, a, b)
+      type(grid), intent(inout) :: g
+      real, intent(in) :: a(dims), b(0:dims - 1)
+      integer :: i
+      g%corner = a + b*sum(a)
+      do i = 1, dims
+         g%corner(i) = small_square(g%u(i))
+      end do
+   end subroutine
+   subroutine small_text(text, n)
+      character(*) :: text
+      integer :: n
+      text(1:n) = 'x'
+   end subroutine
+   pure subroutine large_loop(a)
+      real, intent(inout) :: a(cells)
+      integer :: i
+      do i = 1, cells
+         a(i) = small_square(a(i))
+      end do
+   end subroutine
+   subroutine large_component(g)
+      type(grid) :: g
+      g%u = 2*g%u
+   end subroutine
+   real function large_sum(a)
+      real :: a(:)
+      large_sum = sum(a)
+   end function
+   real function large_caller(a)
+      real :: a(:)
+      large_caller = large_sum(a)
+   end function
+end module
+END
+
+# probed OPTION...: the constructs that get probes.
+probed() {
+	xinstrument "$@" sizes.f90 | grep -oE "sizes::[a-z_]+(:loop)?" | sed 's/sizes:://' | sort -u | xargs
+}
+
+by_size() {
+	same "$(probed)" 'large_caller large_component large_loop large_sum'
+	same "$(probed -d 1)" 'large_caller large_component large_loop large_loop:loop large_sum'
+	same "$(probed -n '*small_square')" small_square
+	gfortran -O3 -fopt-info-vec-optimized -c sizes.f90 2>&1 | grep -o '^sizes.f90:[0-9]*' | sort -u >plain.out
+	xinstrument gfortran -O3 -fopt-info-vec-optimized -c sizes.f90 2>&1 | grep -o '^sizes.f90:[0-9]*' | sort -u | diff plain.out -
+	grep -x sizes.f90:30 plain.out
+}
+check 'by default what is small has no probes, and loops are vectorized as before' by_size
+
+mkdir -p project/{src,include}
+cat >project/src/grid.F90 <<'END'
+module grid
+   implicit none
+#include "cells.h"
+contains
+   integer function total(n)
+      integer, intent(in) :: n
+      integer :: i, unused
+      include 'start.inc'
+      do i = 1, n*CELLS; total = total + 1.5; end do
+   end function
+end module
+END
+printf '#define CELLS 1\n#undef CELLS\n#define CELLS 2\n#warning cells\n' >project/include/cells.h
+echo 'total = 0' >project/include/start.inc
+printf '%s\n' 'program app' 'use grid' 'print *, total(2) + total(3)' end >project/src/app.f90
+
+# leaves WAY ARGUMENT...: all that a compile says and writes, but the code.
+leaves() {
+	rm -rf out
+	mkdir out
+	"$1" gfortran -Iinclude -Iabsent -Jout -o out/grid.o "${@:2}" 2>&1 | sort || echo "status $?"
+	find out -name '*.d' -exec cat {} + -o -name '*.mod' -exec zcat {} +
+	[ ! -e out/grid.o ] || readelf --debug-dump=info out/grid.o | grep -E 'DW_AT_(name|comp_dir).*/' | sed 's/.*: //'
+}
+
+as_the_original() {
+	cd project
+	leaves env -g -Wall -MD -c src/grid.F90 >plain.out
+	leaves xinstrument -g -Wall -MD -c src/grid.F90 | diff plain.out -
+	nm out/grid.o | grep aims_routine
+	grep 'src/grid.F90:9:' plain.out
+	grep IMPLICIT_PURE plain.out
+	leaves env -Wall -Werror -c src/grid.F90 >plain.out
+	leaves xinstrument -Wall -Werror -c src/grid.F90 | diff plain.out -
+	grep -x 'status 1' plain.out
+}
+check "messages, dependencies, module files and debug names are the original's" as_the_original
+
+runtime_header() {
+	printf '%s\n' 'program header' "include 'omp_lib.h'" 'print *, omp_get_thread_num()' end >header.f90
+	same "$(xinstrument -l -k routine gfortran -fopenmp header.f90)" 'routine header header.f90:1-4'
+}
+check "the compiler's own include files are found" runtime_header
 
 finish

@@ -1,10 +1,10 @@
-/* Fixed-form Fortran, with every kind of construct selected. */
+/* Fortran, with every kind of construct selected. The length chooses the form, and whether OpenMP is on. */
 #include "t/fuzz/fuzz.h"
 #include "xinstrument/common/job.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {
-	char *words[] = {"gfortran", "input.f", "-fopenmp"};
+	char *words[] = {"gfortran", length & 2 ? "input.f90" : "input.f", "-fopenmp"};
 	struct command command = command_read(words, 2 + length % 2);
 	struct construct_selection selection = selection_new();
 	selection.kinds = ALL_KINDS;

@@ -25,7 +25,13 @@ seed_path() {
 }
 
 seed_fortran() {
-	cp "$ROOT"/t/fixtures/xinstrument/*.[fF] "$1"
+	local source name
+	for source in "$ROOT"/t/fixtures/xinstrument/*.[fF]{,90}; do
+		name=$1/${source##*/}
+		cp "$source" "$name"
+		# In both forms.
+		cat "$source" - <<<$'\n' >"$name.2"
+	done
 }
 
 fuzzes() {

@@ -67,7 +67,9 @@ int fortran_instrument_text(struct source_job *job, const struct buffer *text)
 static int preprocess(struct source_job *job, struct buffer *text)
 {
 	struct buffer words = {0}, errors = {0};
-	command_words(job->command, ROLES_OF_PARSING, &words);
+	COMMAND_EACH (job->command, argument)
+		if (argument->role & ROLES_OF_PARSING && strcmp(argument->text, "-P") != 0) /* it hides the lines */
+			argument_words(argument, &words);
 	WORDS_ADD(&words, "-I", installed("include"), "-E");
 	if (job->source->dialect)
 		WORDS_ADD(&words, "-x", job->source->dialect);

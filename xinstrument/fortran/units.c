@@ -100,17 +100,25 @@ static int read_verbs(const struct deck *deck, struct program_unit *unit)
 	return statement_fault(deck, head, "this unit has no END");
 }
 
-/* A routine whose interface lies in a module belongs to that module, whichever submodule has its text. */
+/* The module at the root of a submodule, or NULL. */
+static const struct word *ancestor_of(const struct deck *deck, const struct program_unit *unit)
+{
+	const struct action *head = &statement_at(deck, unit->first)->action;
+	return !strcmp(head->keyword, "SUBMODULE") && *head->rest == '(' ? name_at(head->rest + 1) : NULL;
+}
+
+/* As in gfortran's symbols, a submodule is MODULE.NAME, but a routine that the module declares is the module's. */
 static const struct word *unit_name(const struct deck *deck, const struct program_unit *unit)
 {
 	const struct action *head = &statement_at(deck, unit->first)->action;
 	const struct word *name = head->verb <= VERB_BLOCK_DATA ? name_at(selector_end(head->rest)) : NULL;
 	const struct program_unit *host = unit_at(deck, unit->host);
+	if (ancestor_of(deck, unit))
+		return word_format("%s.%s", ancestor_of(deck, unit)->text, word_text(name));
 	if (!host)
 		return name ? name : word_of("main");
-	const char *ancestors = statement_at(deck, host->first)->action.rest;
-	const struct word *scope = *head->keyword && *ancestors == '(' ? name_at(ancestors + 1) : host->name;
-	return word_format("%s::%s", word_text(scope), word_text(name));
+	const struct word *scope = *head->keyword ? ancestor_of(deck, host) : NULL;
+	return word_format("%s::%s", word_text(scope ?: host->name), word_text(name));
 }
 
 static bool is_contains(const struct statement *statement)

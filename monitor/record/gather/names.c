@@ -89,7 +89,9 @@ const struct word *routine_of_symbol(const char *symbol, bool may_be_fortran)
 {
 	if (!*symbol)
 		return NULL;
-	const struct word *name = word_intern(symbol, 1 + strcspn(symbol + 1, ".@"));
+	/* A submodule's name has a dot in it. */
+	const char *own = (starts_with(symbol, "__") ? strstr(symbol, "_MOD_") : NULL) ?: symbol + 1;
+	const struct word *name = word_intern(symbol, own - symbol + strcspn(own, ".@"));
 	const char *text = name->text, *module_end = starts_with(text, "__") ? strstr(text + 2, "_MOD_") : NULL;
 	if (starts_with(text, "_Z"))
 		return routine_of_mangled(text);
