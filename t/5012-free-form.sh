@@ -13,8 +13,16 @@ paths() {
 
 MODERN=(gfortran -fcoarray=single -fno-backtrace)
 check 'every construct of Fortran 2018, and every way out' agrees modern.f90 "${MODERN[@]}" -O2
-check 'what meets the standard still does' agrees modern.f90 "${MODERN[@]}" -std=f2018 -pedantic -Wimplicit-procedure
+check 'under the standard that frowns on COMMON' agrees modern.f90 "${MODERN[@]}" -std=f2018
 check 'directives and the preprocessor' agrees directives.F90 gfortran -fopenmp -fopenacc -foffload=disable -DLOUD -P
+
+no_new_warnings() {
+	local flags=(-std=f2018 -pedantic -Wall -Wextra -Wimplicit-interface -c modern.f90)
+	"${MODERN[@]}" "${flags[@]}" 2>plain.err
+	xinstrument -q -k all "${MODERN[@]}" "${flags[@]}" 2>&1 | diff plain.err -
+	nm modern.o | grep aims_open
+}
+check 'the probes draw no warning' no_new_warnings
 
 sed 's/$/\r/' modern.f90 >crlf.f
 check 'lines that end in CRLF, and a flag that overrules the suffix' agrees crlf.f "${MODERN[@]}" -ffree-form
@@ -48,7 +56,7 @@ check "a submodule's routines have the same names in call paths" as_in_paths
 
 # gfortran 12 cannot compile the original.
 end_label() {
-	printf '%s\n' 'call a' 'call a' end 'subroutine a' do 'goto 9' 'end do' contains 'subroutine b' 'end subroutine' '9 end' >label.f90
+	printf '%s\n' 'call a' 'call a' end 'subroutine a' 'do' 'goto 9' 'end do' contains 'subroutine b' 'end subroutine' '9 end' >label.f90
 	xinstrument -k routine,loop gfortran label.f90 -o label
 	record ./label
 	same "$(paths | xargs)" 'main 1 main/a 2 main/a/loop@5 2'

@@ -78,8 +78,7 @@ static void write_line(struct writing *writing, const struct card *card, int ind
 /* What follows an insertion starts a statement in the columns that it had: a continued constant depends on them. */
 static void write_part(struct writing *writing, const struct card *card, int from, int to, const char *next)
 {
-	bool is_empty = from < card->body && to < card->length &&
-			card->body + (int)strspn(card->text + card->body, " \t") >= to;
+	bool is_empty = to < card->length && card->body + (int)strspn(card->text + card->body, " \t") >= to;
 	if (from)
 		write_line(writing, card, writing->deck->free_form ? from : BODY_COLUMN + from - card->body,
 			   card->text + from, LESSER(to, card->body_end) - from, next);
