@@ -8,4 +8,4 @@ file_function facts_file;
 
 /* Its parts, for this folder. Each gives -1 with a fault. */
 typedef int facts_part(struct trace *, const struct survey *, struct sink *);
-facts_part place_facts, thread_facts, stop_facts, host_facts;
+facts_part place_facts, thread_facts, stop_facts, present_fact, host_facts;

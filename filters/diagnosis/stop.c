@@ -7,6 +7,8 @@
 #include "filters/diagnosis/facts.h"
 #include "filters/model/calls.h"
 #include "filters/model/comms.h"
+#include "filters/now/phrases.h"
+#include "filters/now/verdict.h"
 #include "filters/tables/pending.h"
 #include "filters/text/numeral.h"
 #include "monitor/trace/event/attrs.h"
@@ -17,6 +19,7 @@ struct stop {
 	struct trace *trace;
 	struct node_survey *nodes; /* a copy of the survey's, in which a wait has the peer of its request */
 	struct comms *comms;
+	const struct job_verdict *verdict;
 	struct map absentees;
 	int64_t *awaits; /* by node: the index of one that it waits for, or NONE */
 	bool *died;
@@ -206,6 +209,21 @@ static const char *mark_culprits(struct stop *stop, int64_t *first)
 	return *first == NONE ? "unrecorded" : "starvation";
 }
 
+/* What samples or a sleep show of a node that is in no call of MPI or PVM. */
+static void write_doing(const struct stop *stop, int64_t index, struct sink *sink)
+{
+	const struct stand *stand = node_spokesman(&stop->verdict->stands.nodes[index]);
+	if (stand->state < STAND_SLEEPING || stand->state > STAND_BLOCKED || stand->after_call || !stand_frame(stand))
+		return;
+	struct sink text = {0};
+	put_doing(&text, stand);
+	fact_begin(sink, "doing");
+	fact_integer(sink, "node", stand->track->node);
+	fact_word(sink, "text", word_take(&text.held));
+	fact_word(sink, "routine", stand_frame(stand)->routine);
+	fact_end(sink);
+}
+
 static void write_stand(const struct stop *stop, const char *role, int64_t order, int64_t index, struct sink *sink)
 {
 	const struct node_survey *node = &stop->nodes[index];
@@ -225,6 +243,7 @@ static void write_stand(const struct stop *stop, const char *role, int64_t order
 	if (node->last_call.tag != NO_TAG)
 		fact_integer(sink, "tag", node->last_call.tag);
 	fact_end(sink);
+	write_doing(stop, index, sink);
 }
 
 /* Culprits come in the order of their cycle, if they form one. One victim follows, the first to be held up. */
@@ -292,9 +311,12 @@ int stop_facts(struct trace *trace, const struct survey *survey, struct sink *si
 	bool stopped = false;
 	for (size_t i = 0; i < trace->node_count; i++)
 		stopped |= survey->nodes[i].stopped;
-	if (!stopped)
-		return 0;
-	struct stop stop = {.trace = trace, .comms = comms_of(trace), .absentees = MAP_OF(struct absentee)};
+	const struct job_verdict *verdict = stopped ? verdict_of(trace) : NULL;
+	if (!verdict)
+		return stopped ? -1 : 0;
+	if (verdict->stands.running)
+		return present_fact(trace, survey, sink);
+	struct stop stop = {trace, .comms = comms_of(trace), .verdict = verdict, .absentees = MAP_OF(struct absentee)};
 	stop.nodes = allocate(trace->node_count, sizeof *stop.nodes);
 	stop.awaits = allocate(trace->node_count, sizeof *stop.awaits);
 	stop.marked = allocate(trace->node_count, sizeof *stop.marked);

@@ -133,6 +133,10 @@ static const struct {
 	{"mpi_win_flush_local*", OP_FLUSH_LOCAL},
 	{"*compare_and_swap*", OP_COMPARE_AND_SWAP},
 	{"*fetch_and_op*|*get_accumulate*", OP_FETCH_AND_ACCUMULATE},
+	{"pvm?trecv|pthread_*_@(timed|clock)*", OP_TIMED},
+	{"mpi_comm_create_keyval|mpi_keyval_create|pvm_addmhf|pvm_recvf", OP_HOOK},
+	{"mpi_grequest_start|mpi_comm_idup*|mpi_cancel", OP_OWN_REQUEST},
+	{"pthread_exit", OP_THREAD_EXIT},
 	{"*", OP_OTHER},
 };
 

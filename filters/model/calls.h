@@ -90,6 +90,10 @@ enum call_operation {
 	OP_FLUSH_LOCAL,
 	OP_COMPARE_AND_SWAP,
 	OP_FETCH_AND_ACCUMULATE,
+	OP_TIMED,	/* a wait that gives up after a time */
+	OP_HOOK,	/* gives the library code to run inside later calls */
+	OP_OWN_REQUEST, /* starts a request that has no line of its own, or cancels one */
+	OP_THREAD_EXIT,
 };
 
 struct call_type {

@@ -8,6 +8,7 @@
 #include "filters/compare/scaling.h"
 #include "filters/diagnosis/diagnosis.h"
 #include "filters/diagnosis/facts.h"
+#include "filters/now/verdict.h"
 #include "filters/replay/predict/predict.h"
 #include "filters/replay/step_tables.h"
 #include "filters/replay/tune.h"
@@ -24,6 +25,7 @@ const struct row rows[] = {
 	{"README", "what each entry is, with one-liners to try", .builtin = BUILTIN_README},
 	{"info", "the run at a glance: command, nodes, events, span, completeness", .table = info_table, .live = true},
 	{"log", LOG_HELP, .builtin = BUILTIN_LOG, .live = true},
+	{"now", "where each thread stands, and for whom it waits", .file = now_file},
 	{"profile", "the time of each routine, region and call", .table = profile_table},
 	{"events", "every node's events, in time order", .table = events_table, .builtin = BUILTIN_EVENTS},
 

@@ -92,7 +92,8 @@
    (and (eq (of ?run cut) no) (< (judged-time ?run) (* ?*shortest* (of ?run nodes)))))
 
 (deffunction failed "Whether the run ended in a way that the program did not mean." ()
-   (any-factp ((?stop stop)) (not (member$ ?stop:kind (create$ dismissal unrecorded exit)))))
+   (or (any-factp ((?stop stop)) (not (member$ ?stop:kind (create$ dismissal unrecorded exit))))
+       (any-factp ((?now present)) (not (member$ ?now:kind (create$ moving silent holdup ended))))))
 
 (defrule least-loss
    "A loss must also show beside the setup, or a program that does next to nothing would have findings."
@@ -229,6 +230,7 @@
 (defrule unmatched
    (run (cut no) (totals no) (paused ?paused))
    (coverage (lone-messages ?messages) (lone-collectives ?partial))
+   (not (present))
    (test (or (> ?messages 0) (and (> ?partial 0) (= ?paused 0))))
    =>
    (bind ?collectives (if-else (> ?paused 0) 0 ?partial))

@@ -20,11 +20,16 @@
          "in " ?stand:call (at ?stand:site) ".")))
    ?text)
 
+(deffunction after-call (?stand ?slot)
+   (bind ?value "")
+   (do-for-fact ((?doing doing)) (= ?doing:node (of ?stand node)) (bind ?value (of ?doing ?slot)))
+   ?value)
+
 (deffunction report-stop (?stop ?stand ?cause ?says ?advice)
    (bind ?end (of ?stop end))
    (bind ?since (min (of ?stop since) (of ?stand since)))
    (assert (finding (cause ?cause) (fatal yes) (time (of ?stop time)) (nodes (of ?stop culprits))
-      (site (of ?stand site))
+      (site (of ?stand site)) (routine (after-call ?stand routine))
       (says ?says) (advice ?advice) (from (* 0.8 ?since)) (until (min ?end (+ ?since (max 0.01 ?since)))))))
 
 (deffunction stood "For how long the first of the waiting nodes had waited." (?stop)
@@ -57,7 +62,8 @@
 (deffunction last-seen (?stand)
    (if (eq (of ?stand call) "") then (return "made no call"))
    (str-cat "was last seen " (if-else (eq (of ?stand inside) yes) "entering " "leaving ") (of ?stand call)
-      (at (of ?stand site)) ", at " (human-time (of ?stand since))))
+      (at (of ?stand site)) ", at " (human-time (of ?stand since))
+      (if-else (eq (after-call ?stand text) "") "" (str-cat ", and then " (after-call ?stand text)))))
 
 (defrule death "Nobody waits for nodes that were all at work: then the run was ended from outside."
    (declare (salience ?*tell*))

@@ -33,6 +33,9 @@ enum attribute_type {
 	X(HANDLE, "handle", NUMBER) \
 	X(LEVEL, "level", NUMBER) \
 	X(UNFINISHED, "unfinished", NUMBER) \
+	X(AWAITS, "awaits", NUMBER) \
+	X(FIRST, "first", NUMBER) \
+	X(LAST, "last", NUMBER) \
 	X(CUT, "cut", NUMBER) \
 	X(REPEAT, "repeat", NUMBER) \
 	X(MIN, "min", TIME) \
@@ -45,6 +48,9 @@ enum attribute_type {
 	X(KIND, "kind", TEXT) \
 	X(NAME, "name", TEXT) \
 	X(CORE, "core", NUMBER) \
+	X(MULTIPLE, "multiple", NUMBER) \
+	X(STRANGERS, "strangers", NUMBER) \
+	X(PARKED, "parked", NUMBER) \
 	/* of counts and samples */ \
 	X(SKIPPED, "skipped", NUMBER) \
 	X(VALUE, "value", NUMBER) \

@@ -21,6 +21,31 @@ static struct mpi_request *take(const struct mpi_wait *wait, int i)
 	return handle == MPI_REQUEST_NULL ? NULL : request_take(HANDLE(handle), &wait->handles[i]);
 }
 
+/* Until the call returns, its line has the count and the range of its requests, unless some have no lines. */
+static void show_requests(struct mpi_wait *wait, struct call *call)
+{
+	int64_t count = 0, first = INT64_MAX, last = 0;
+	for (const struct awaited *each = wait->awaited; each < wait->awaited + wait->count; each++) {
+		const struct mpi_request *request = each->request;
+		if (request ? !request->active || request->transfer.kind == NOTHING : each->handle == MPI_REQUEST_NULL)
+			continue;
+		if (!request || !request->number || request->transfer.kind == KIND_CALL || request->twin)
+			return;
+		count++;
+		first = LESSER(first, request->number);
+		last = GREATER(last, request->number);
+	}
+	wait->shown = count;
+	if (count)
+		call->line->pairs = (struct pairs){{KEY_AWAITS, KEY_FIRST, KEY_LAST}, {count, first, last}};
+}
+
+/* An error may have come after them. */
+static void hide_requests(struct pairs *pairs)
+{
+	*pairs = (struct pairs){{pairs->keys[EVENT_VALUES - 1]}, {pairs->values[EVENT_VALUES - 1]}};
+}
+
 MPI_Status *wait_begin(struct mpi_wait *wait, struct call *call, int count, const MPI_Request *handles,
 		       MPI_Status *statuses, unsigned form)
 {
@@ -30,6 +55,7 @@ MPI_Status *wait_begin(struct mpi_wait *wait, struct call *call, int count, cons
 	wait->awaited = wait->few_awaited;
 	wait->statuses = wait->few_statuses;
 	wait->memory = NULL;
+	wait->shown = false;
 	size_t status_count = !ignored ? 0 : form & WAIT_ONE_STATUS ? 1 : (size_t)count;
 	if (!handles || count <= 0 || (count > WAIT_FEW && !make_room(wait, (size_t)count, status_count)))
 		return statuses;
@@ -44,6 +70,8 @@ MPI_Status *wait_begin(struct mpi_wait *wait, struct call *call, int count, cons
 	}
 	if (count == 1 && wait->awaited->request)
 		waits_for(call, &wait->awaited->request->transfer);
+	if (form & WAIT_BLOCKS_FOR_ALL)
+		show_requests(wait, call);
 	return wait->statuses;
 }
 
@@ -63,6 +91,8 @@ static void complete(struct mpi_wait *wait, struct call *call, int i, const MPI_
 void wait_end(struct mpi_wait *wait, struct call *call, int result, int done, const int *indices)
 {
 	bool in_status = UNLIKELY(result) && error_class(result) == MPI_ERR_IN_STATUS;
+	if (wait->shown)
+		hide_requests(&call->line->pairs);
 	if (in_status && !indices)
 		done = wait->count;
 	call->fruitless = !done;

@@ -13,6 +13,7 @@ struct awaited {
 
 struct mpi_wait {
 	int count;
+	bool shown; /* its requests are on the call's line */
 	const MPI_Request *handles;
 	struct awaited *awaited;
 	MPI_Status *statuses;

@@ -27,6 +27,13 @@ static uint64_t launcher_job(void)
 	return hash;
 }
 
+static void allow_threads(void)
+{
+	if (!mpi_threaded)
+		note("about multiple 1");
+	mpi_threaded = true;
+}
+
 static void join_world(MPI_Group group)
 {
 	int size = 1;
@@ -103,7 +110,8 @@ void world_begin(struct call *call)
 	MPI_Group group;
 	int level = MPI_THREAD_MULTIPLE;
 	REAL(Query_thread)(&level);
-	mpi_threaded |= level == MPI_THREAD_MULTIPLE;
+	if (level == MPI_THREAD_MULTIPLE)
+		allow_threads();
 	note("open");
 	if (REAL(Comm_group)(MPI_COMM_WORLD, &group) != MPI_SUCCESS)
 		return;
@@ -136,7 +144,7 @@ void session_begin(MPI_Session session)
 {
 	KEEP_ERRNO;
 	MPI_Group group;
-	mpi_threaded = true;
+	allow_threads();
 	note("open");
 	if (REAL(Group_from_session_pset)(session, "mpi://WORLD", &group) == MPI_SUCCESS)
 		open_world(HANDLE(session), group);
