@@ -51,6 +51,30 @@ finds_steady_and_gross() {
 }
 check 'a fifth more in each step, or far more in some, is work; a twentieth is no finding' finds_steady_and_gross
 
+# paced PLAN PACE0 PACE1 BEST
+paced() {
+	invent "$1"
+	{ line 0 0 0 def probe - - - "pace=$2,best-pace=$4"; line 0 0 1 def probe - - - "pace=$3,best-pace=$4"; cat run; } >both
+	mv both run
+}
+
+tells_cores_from_work() {
+	paced 'force:10:14 sum' 300 420 300
+	same "$(causes)" 'slow-host 1'
+	says 'A fixed loop takes 40% longer there than on the others'
+	refute grep 'uneven work' said
+	paced 'force:10:12 sum' 480 480 300
+	same "$(causes)" 'noise 1'
+	says 'takes 60% longer there than at its best'
+	paced 'force:10:12 sum' 300 300 300
+	same "$(causes)" 'imbalance 1'
+	paced 'force:10:20 sum' 300 420 300
+	same "$(causes)" 'imbalance 1'
+	paced 'common:10:12 extra:1:5 sum' 300 420 300
+	same "$(causes)" 'imbalance 1'
+}
+check 'a slower core is no uneven work, and does not hide what it cannot explain' tells_cores_from_work
+
 adds_up_fixes() {
 	invent 'fluid:10:2 sum solid:2:10 sum'
 	says 'Gain: 400 ms of 2 s, if solid\(\) were even'

@@ -79,6 +79,23 @@ static void mark_slower(const struct node_pace *paces, size_t count, double wait
 	free(slower);
 }
 
+/* The monitor's fixed loop on the culprits' cores, against their peers' and against their own best. */
+static void core_slots(const struct survey *survey, const struct node_pace *paces, size_t count, const bool *culprit,
+		       struct sink *sink)
+{
+	double pace[2] = {0}, best = 0, nodes[2] = {0};
+	for (size_t i = 0; i < count; i++)
+		if (paces[i].running > 0 && survey->nodes[i].pace && survey->nodes[i].best_pace) {
+			pace[culprit[i]] += (double)survey->nodes[i].pace;
+			best += culprit[i] * (double)survey->nodes[i].best_pace;
+			nodes[culprit[i]]++;
+		}
+	if (!nodes[false] || !nodes[true])
+		return;
+	fact_ratio(sink, "core-slower", pace[true] / nodes[true], pace[false] / nodes[false]);
+	fact_ratio(sink, "core-disturbed", pace[true], best);
+}
+
 int64_t noise_slots(struct trace *trace, const struct survey *survey, const struct code_place *place, double *time,
 		    bool *culprit, struct sink *sink)
 {
@@ -99,6 +116,7 @@ int64_t noise_slots(struct trace *trace, const struct survey *survey, const stru
 		fact_ratio(sink, "stretched", culprits.running + culprits.preempted, culprits.running);
 		fact_ratio(sink, "steady", culprits.steady, culprits.running);
 		fact_ratio(sink, "steady-surplus", culprits.steady - peers.steady, culprits.steady);
+		core_slots(survey, paces, count, culprit, sink);
 		free(paces);
 	}
 	int64_t culprits = 0;

@@ -222,6 +222,8 @@ static void take_definition(struct survey_walk *walk, const struct event *event)
 		node->host = attrs_word(event, ATTR_HOST);
 		node->cores = attrs_number(event, ATTR_CORES, 0);
 	} else if (event_defines(event, "probe")) {
+		node->pace = GREATER(attrs_number(event, ATTR_PACE, 0), 0);
+		node->best_pace = GREATER(attrs_number(event, ATTR_BEST_PACE, node->pace), 0);
 		walk->call_cost = attrs_number(event, ATTR_CALL, 0);
 		walk->region_cost = attrs_number(event, ATTR_REGION, 0);
 		walk->throttled_cost = attrs_number(event, ATTR_THROTTLED, 0);

@@ -122,7 +122,9 @@
    (slot stretched (default 0))      ; the factor by which it lengthens the culprits' time
    (slot steady (default 1))         ; the share of that which they would take at the pace of their quickest quarter
    (slot steady-surplus (default 0)) ; by which share that is more than their peers would
-   (slot checked (default no))       ; set by the rules: work, or noise
+   (slot core-slower (default 1))    ; the factor by which a fixed loop takes longer on their cores than on their peers'
+   (slot core-disturbed (default 1)) ; and than at its best
+   (slot checked (default no))       ; set by the rules: work, noise or core
    ;; Calls:
    (slot way (default ""))           ; follows the site, if a wrapper or a library makes the call
    (slot sends (default 0)) (slot receives (default 0)) (slot bytes (default 0))

@@ -90,7 +90,7 @@
 
 (defrule tell-slow-host
    (declare (salience ?*tell*))
-   ?place <- (place (leads yes) (cause slow-host) (culprits ?nodes))
+   ?place <- (place (leads yes) (cause slow-host) (checked ~core) (culprits ?nodes))
    (host (nodes ?nodes) (name ?name))
    =>
    (report ?place ?nodes (str-cat "is lost to a slow host, " ?name ", which runs " (who ?nodes))

@@ -2,21 +2,43 @@
 
 (defglobal
    ?*steady* = 0.06                  ; by which a node must be slower even in its quickest steps
-   ?*gross* = 0.25)                  ; by which no neighbour on its core slows a node for a whole run
+   ?*gross* = 0.25                   ; or in all, where its core does not explain that
+   ?*unseen* = 0.3)                  ; of what disturbs a core, the part that may come on top through caches and memory
 
 (deftemplate preempted-loss "Set by the rules: waiting that a place owes to preemption." (slot place) (slot time))
 
-(deffunction proven "Whether the culprits are slower at a place in a way that chance does not explain." (?place)
+(deffunction routine-exceeds "Whether one routine takes half as long again as on the peers, beyond a factor." (?place ?factor)
+   (and (sampled ?place) (eq (of ?place basis) excess)
+        (>= (of ?place routine-time) (* 1.5 ?factor (of ?place peer-routine-time)))))
+
+(deffunction slower "Whether the culprits are slower at a place in a way that chance does not explain." (?place)
    (bind ?share (ratio (surplus ?place) (of ?place culprit-time)))
    (or (and (> (of ?place peer-count) 0) (>= ?share ?*steady*) (>= (of ?place steady-surplus) ?*steady*))
        (and (neq (of ?place cause) wandering-imbalance)
-            (or (>= ?share ?*gross*)
-                (and (sampled ?place) (eq (of ?place basis) excess)
-                     (>= (of ?place routine-time) (* 1.5 (of ?place peer-routine-time))))))))
+            (or (>= ?share ?*gross*) (routine-exceeds ?place 1)))))
+
+(deffunction core-explains "Whether the culprits' cores alone could make them that slow." (?place)
+   (bind ?factor (* (of ?place core-slower) (+ 1 (* ?*unseen* (- (of ?place core-disturbed) 1)))))
+   (and (> ?factor (+ 1 ?*steady*)) (not (routine-exceeds ?place ?factor))
+        (< (of ?place culprit-time) (* (of ?place peer-time) ?factor (+ 1 ?*steady*)))))
+
+(deffunction proven (?place)
+   (and (slower ?place) (not (core-explains ?place))))
 
 (deffunction swings "Whether one routine takes at least twice as long in the long instances." (?place)
    (and (sampled ?place) (eq (of ?place basis) varying)
         (>= (of ?place routine-time) (* 2 (of ?place peer-routine-time)))))
+
+(deffunction disturbed "Whether preemption is behind much of the waiting." (?place)
+   (do-for-fact ((?run run)) TRUE (>= (* (of ?place preempted) (- ?run:nodes 1)) (* 0.25 (of ?place lost)))))
+
+(defrule slower-core
+   (declare (salience (+ ?*join* 3)))
+   ?place <- (place (kind computing) (checked no) (cause imbalance|wandering-imbalance|slow-host)
+                    (asleep ?asleep&:(< ?asleep 0.2)) (core-slower ?slower))
+   (test (and (slower ?place) (core-explains ?place) (not (disturbed ?place))))
+   =>
+   (modify ?place (checked core) (cause (if-else (> ?slower (+ 1 ?*steady*)) slow-host noise))))
 
 (defrule work-or-noise
    "More work brings more preemption with it, and that part stays with the work."
@@ -26,7 +48,7 @@
                     (cause ?cause&imbalance|wandering-imbalance|slow-host) (lost ?lost) (culprit-count ?count)
                     (asleep ?asleep&:(< ?asleep 0.2)))
    =>
-   (bind ?disturbed (>= (* ?preempted (- ?n 1)) (* 0.25 ?lost)))
+   (bind ?disturbed (disturbed ?place))
    (bind ?jitter (and (>= (of ?place steady) (- 1 ?*gross*)) (not (swings ?place))))
    (bind ?work (if (proven ?place) then (min ?lost (* (surplus ?place) ?stretched (- ?n ?count)))
                 else (if-else ?jitter 0 (max 0 (- ?lost (* ?preempted (- ?n 1)))))))
@@ -56,7 +78,7 @@
 
 (defrule tell-jitter
    (declare (salience ?*tell*))
-   ?place <- (place (leads yes) (cause noise) (culprits ?nodes))
+   ?place <- (place (leads yes) (cause noise) (checked ~core) (culprits ?nodes))
    =>
    (bind ?finding (report ?place ?nodes "is lost to delays that wander from node to node" ""
       (str-cat "look for what else uses the hosts' caches and memory, or changes their clock speed; "
@@ -65,3 +87,19 @@
    (modify ?finding (routine "")
       (detail (str-cat "At their best the nodes are equally quick, but now one is slower and now another, most of all "
          (where ?place) "." (victims ?place)))))
+
+(defrule tell-slower-core
+   (declare (salience ?*tell*))
+   ?place <- (place (leads yes) (checked core) (cause ?cause) (culprits ?nodes) (core-slower ?slower)
+                    (core-disturbed ?disturbed))
+   =>
+   (bind ?finding (report ?place ?nodes
+      (str-cat "is lost to " (if-else (eq ?cause noise) "cores whose speed changes" "a slower processor") ", on " (who ?nodes)) ""
+      (str-cat "look for other work on the same cores' second threads, on the host, or on the machine beneath a virtual one; "
+         "and at the clock speeds.")
+      "balance=all" "With all nodes equally fast"))
+   (modify ?finding (routine "")
+      (detail (str-cat "A fixed loop takes "
+         (if-else (eq ?cause noise) (str-cat (human-percent (- ?disturbed 1)) " longer there than at its best")
+            (str-cat (human-percent (- ?slower 1)) " longer there than on the others"))
+         ", so the program's work may well be even." (victims ?place)))))

@@ -50,10 +50,12 @@ static void record(void *context)
 		idle_read(tick->walker, track, track->boundary, tick->time);
 	resident_read(tick->walker, tick->time);
 	resident_note_faults(tick->walker);
-	if (track && track->depth)
+	if (track && track->depth) {
 		record_inside(tick, &track->calls[track->depth - 1]);
-	else
-		record_stack(tick);
+		return;
+	}
+	record_stack(tick);
+	pace_read();
 }
 
 #ifdef __x86_64__

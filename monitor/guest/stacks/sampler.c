@@ -245,6 +245,7 @@ const struct source samples_source = {
 	.start = start,
 	.track_start = start_track,
 	.thread_start = start_thread,
+	.usage = pace_note,
 	.forked = forked,
 	.end = end,
 };

@@ -29,6 +29,10 @@ void sample_take(int signal, siginfo_t *, void *context);
 void idle_read(struct stack_walker *, const struct live_track *, int64_t since, int64_t now);
 void idle_watch(struct live_track *);
 
+/* pace.c: how fast the cores run while the program computes. */
+void pace_read(void);
+void pace_note(const char *when);
+
 /* signals.c: takes the signal, unless the program handles it or has a profiler. Gives the signal in the way, or 0. */
 int signals_take(void);
 void signals_give_back(void);

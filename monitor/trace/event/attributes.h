@@ -75,6 +75,8 @@ enum attribute_type {
 	X(LINE, "line", TIME) \
 	X(REGION, "region", TIME) \
 	X(THROTTLED, "throttled", TIME) \
+	X(PACE, "pace", TIME) \
+	X(BEST_PACE, "best-pace", TIME) \
 	X(RANK, "rank", NUMBER) \
 	X(SIZE, "size", NUMBER) \
 	X(REMOTE, "remote", NUMBER) \
