@@ -43,6 +43,22 @@ imbalance() {
 }
 check 'uneven shares: the wait, its cause, the path, the gain and the finding' imbalance
 
+# Five steps of 10 s, between 1 s of initializing and 1 s of finalizing.
+is_no_trial() {
+	local at
+	{
+		begin 0
+		call 0 0 1 MPI_Init
+		for at in 1 11 21 31 41; do team 0 $at $at $at $((at + 2)) $((at + 10)); done
+		call 0 51 52 MPI_Finalize
+		on 1 0 51 52 omp_idle
+	} >run
+	aimsfs cat run tune/diagnosis | tee said
+	grep -F 'The run has 5 steps of 10 s' said
+	refute grep "steps' time" said
+}
+check 'steps that fill the run do so for all its threads' is_no_trial
+
 healthy() {
 	{ begin 0; team 0 1 0 0 50 49; team 0 2 50 51 100 100; } >run
 	finds ''

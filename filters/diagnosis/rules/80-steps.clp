@@ -35,9 +35,13 @@
    ?*bare* = 2e-5                    ; a shorter step is only calls, and the slow ones are the program's work
    ?*trial* = 0.02)                  ; a node's time in steps, below which they are not judged by themselves
 
+(deffunction with-threads "A time of the nodes, as that of all their threads, which is what losses are summed over." (?time)
+   (do-for-fact ((?run run)) TRUE
+      (* ?time (max 1 (ratio ?run:time (- (* ?run:nodes ?run:span) ?run:setup ?run:paused))))))
+
 (deffunction judged "What losses in the steps are measured against." ()
    (do-for-fact ((?run run)) TRUE
-      (if-else (any-factp ((?trial trial)) TRUE) (do-for-fact ((?steps steps)) TRUE ?steps:time) ?run:time)))
+      (if-else (any-factp ((?trial trial)) TRUE) (do-for-fact ((?steps steps)) TRUE (with-threads ?steps:time)) ?run:time)))
 
 (deffunction culprit-of (?change)
    (if-else (< (of ?change node) 0) "" (str-cat (of ?change node))))
@@ -159,10 +163,10 @@
    (not (trial))
    ?old <- (least ?share ?least)
    (run (nodes ?n) (time ?all) (cut no))
-   (steps (time ?time&:(< (* ?n ?*trial*) ?time (* 0.5 ?all))))
+   (steps (time ?time&:(> ?time (* ?n ?*trial*))&:(< (with-threads ?time) (* 0.5 ?all))))
    =>
    (retract ?old)
-   (assert (trial (least ?least)) (least ?share (* ?share ?time))))
+   (assert (trial (least ?least)) (least ?share (* ?share (with-threads ?time)))))
 
 (deffunction in-steps (?finding)
    (or (neq (of ?finding phase) "")
@@ -179,11 +183,10 @@
 (defrule steps-come-first
    (declare (salience (- ?*tell* 3)))
    (trial)
-   (steps (time ?all))
    ?finding <- (finding (fatal no) (headline "") (tier 0) (time ?time) (detail ?detail))
    (test (in-steps ?finding))
    =>
-   (modify ?finding (tier 1) (detail (str-cat "That is " (human-percent (min 1 (/ ?time ?all))) " of the steps' time."
+   (modify ?finding (tier 1) (detail (str-cat "That is " (human-percent (min 1 (/ ?time (judged)))) " of the steps' time."
       (if-else (eq ?detail "") "" " ") ?detail))))
 
 (deffunction mostly-in (?phase)
