@@ -66,15 +66,15 @@ struct flow_walk flow_walk(struct call_flow *flow, const struct track *track, ui
 static void take_call(struct flow_walk *walk, const struct event *line)
 {
 	struct call_type type = call_type(line->name);
-	bool vertex = is_vertex(walk->flow, type);
-	if (line->time < walk->spent.time || (type.foreign && !vertex && !call_is_io(type)))
+	bool vertex = is_vertex(walk->flow, type), closes = walk->flow->foreign && type.class == CALL_THREAD_CLOSE;
+	if (line->time < walk->spent.time || (type.foreign && !vertex && !closes && !call_is_io(type)))
 		return;
 	walk->spent.time = event_end(line);
 	if (call_is_io(type))
 		walk->spent.io += line->dur;
 	else if (!type.foreign)
 		walk->spent.communicating += line->dur;
-	if (vertex || polls(type))
+	if (vertex || closes || polls(type))
 		walk->after = walk->spent;
 	if (!vertex)
 		return;

@@ -65,7 +65,7 @@ struct flow_walk {
 	struct scan *scan;
 	int32_t thread;
 	struct flow_arc *arc;	   /* the one that the latest line has taken, or NULL if that is no vertex */
-	struct flow_moment before; /* the end of the latest vertex or poll before that line */
+	struct flow_moment before; /* the end of the latest vertex, poll or parallel region before that line */
 	struct flow_moment after;  /* the same, with that line */
 	struct flow_moment spent;  /* the end of the latest call of any kind */
 	uint32_t vertex;	   /* the latest */
