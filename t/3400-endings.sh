@@ -119,15 +119,20 @@ full_disk() {
 	# shellcheck disable=SC2016
 	limited unshare -m sh -c 'mount -t tmpfs -o "size=$1" none small && TMPDIR=$PWD/small aimsfs record -- \
 		env TMPDIR="$TMPDIR" "mpirun.$2" -n 1 ./long 300000' - "$1" "$MPI" 2>said
-	same "$(grep -c 'No space left on device; recording stops here' said) $(fact complete)" "1 no"
 	aimsfs check trace.aims
 }
+
 fills_up() {
 	full_disk 1280k
-	same "$(rows profile | awk '$1 == "MPI_Test" { print $2 }')" 20001
-	fact left-out | grep -q 'events from .* could not be written'
+	same "$(rows profile | awk '$1 ~ /^MPI_(Test|Sendrecv)$/ { print $2 }' | sort | xargs) $(fact complete)" \
+		"20001 300000 yes"
 }
-for_each_mpi 'a disk that fills stops the recording, not the program' fills_up
-for_each_mpi 'likewise one with no room to begin' full_disk 100k
+for_each_mpi 'a disk that fills costs events, but neither the totals nor the program' fills_up
+
+no_room() {
+	full_disk 100k
+	same "$(grep -c 'No space left on device; recording stops here' said) $(fact complete)" "1 no"
+}
+for_each_mpi 'one with no room to begin stops the recording' no_room
 
 finish

@@ -24,19 +24,13 @@ for_each_mpi '--fold makes one line of fruitless polls, which counts as all of t
 
 bounded() {
 	long_with --max-size=200k 300000 2>said
-	local bytes kept lost
-	bytes=$(stat -c %s trace.aims)
-	[ "$bytes" -le 200000 ]
-	[ "$bytes" -gt 100000 ]
-	grep -q 'left out: .* events from .* to stay within --max-size' said
-	kept=$(events | awk '$5 ~ /^(call|send|post|recv)$/' | wc -l)
-	lost=$(fact left-out | cut -d ' ' -f 1)
-	# Three lines a message, the polls, and eight more. A few flushes are among those left out.
-	[ $((kept + lost - 940009)) -ge 0 ]
-	[ $((kept + lost - 940009)) -lt 120 ]
-	same "$(fact complete)" no
+	[ "$(stat -c %s trace.aims)" -le 200000 ]
+	same "$(calls) $(fact complete)" "MPI_Iprobe 20000 MPI_Sendrecv 300000 MPI_Test 20001 yes"
+	same "$(rows comm/matrix | head -n 1)" "0 0 300001 3000004"
+	same "$(events | awk '$5 == "call" && !/gap=1/ { name = $6 } END { print name }')" MPI_Finalize
+	grep -q 'totals for the whole run' said
 }
-for_each_mpi '--max-size bounds the trace, and says what it left out' bounded
+for_each_mpi '--max-size bounds the trace, which keeps its totals and its end' bounded
 
 summarizes() {
 	long_with --summary 1000

@@ -128,7 +128,7 @@ recorded_with() {
 }
 
 knows_partial_recordings() {
-	recorded_with --max-size 20k | grep '^The recording stopped before the run did'
+	recorded_with --max-size 20k | grep '^The recording passed its limit'
 	refute grep -iE 'killed|died|deadlock' said
 	recorded_with --summary | grep '^This trace has only totals'
 	refute grep -E 'clocks|largest share|^1\.' said

@@ -65,8 +65,8 @@ static bool names_rules_twice(char **arguments)
 int main(int argc, char **argv)
 {
 	static const struct filter_choice choices[] = {
-		{"diagnosis", .file = print_diagnosis},
-		{"findings", .table = print_findings},
+		{"diagnosis", .file = print_diagnosis, .basis = BASIS_OWN},
+		{"findings", .table = print_findings, .basis = BASIS_OWN},
 		{"facts", .file = facts_file},
 		{0},
 	};

@@ -19,7 +19,7 @@ static struct trace *predict(struct trace *trace)
 int main(int argc, char **argv)
 {
 	static const struct filter_choice choices[] = {
-		{"events", .file = events_file}, {"info", .table = info_table}, {0}};
+		{"events", .file = events_file}, {"info", .table = info_table, .basis = BASIS_OWN}, {0}};
 	struct filter filter = {
 		.help = "Predicts the run under other conditions, as the file whatif/SETTINGS/events does.\n"
 			"SETTINGS are joined by commas: latency=2us, bandwidth=10GB, overhead=1us, eager=64kB, net=ideal,\n"

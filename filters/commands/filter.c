@@ -95,21 +95,31 @@ static void print_help(const struct filter *filter, const struct filter_request 
 	sink_print(sink, "\nSee %s(1).\n", name);
 }
 
+static int write_table(const struct filter_choice *choice, struct trace *trace, struct sink *sink,
+		       enum table_syntax syntax)
+{
+	struct table *table = table_open(sink, syntax);
+	basis_tell(table, trace, choice->basis);
+	int result = choice->table(trace, table);
+	return table_close(table) | result;
+}
+
 static int run(const struct filter *filter, const struct filter_request *request, struct sink *sink)
 {
 	privacy_cover_stdout();
 	meter_show(program_invocation_short_name);
 	struct trace *input = input_open(request->input);
-	struct trace *trace = input && filter->view ? filter->view(input) : input;
-	enum table_syntax syntax = request->csv ? TABLE_CSV : request->json ? TABLE_JSON : TABLE_TEXT;
 	const struct filter_choice *choice = request->chosen;
+	struct trace *basis = input ? basis_trace(input, filter->view ? BASIS_WINDOW : choice->basis) : NULL;
+	struct trace *trace = basis && filter->view ? filter->view(basis) : basis;
+	enum table_syntax syntax = request->csv ? TABLE_CSV : request->json ? TABLE_JSON : TABLE_TEXT;
 	int result = -1;
 	if (trace)
-		result = choice->table ? table_write(choice->table, trace, sink, syntax) : choice->file(trace, sink);
+		result = choice->table ? write_table(choice, trace, sink, syntax) : choice->file(trace, sink);
 	meter_hide();
 	if (result == 0)
 		result = damage_fault(input);
-	if (trace != input)
+	if (trace != basis)
 		trace_close(trace);
 	trace_close(input);
 	return result;

@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "filters/text/table.h"
+#include "filters/views/basis.h"
 #include "monitor/base/options.h"
 
 struct filter_option {
@@ -22,6 +22,7 @@ struct filter_choice {
 	const char *name;
 	table_function *table;
 	file_function *file;
+	enum basis basis; /* as its row of the tree has it */
 };
 
 struct filter {

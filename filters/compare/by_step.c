@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#include "filters/model/gaps.h"
+
 enum { BLOCKS = 16 };
 #define LEAST_CHANGE 0.01
 #define STANDARD_ERRORS 3.3 /* which matter where the blocks are few */
@@ -51,6 +53,8 @@ static struct paired_phase pair(const struct steps *const steps[2], const struct
 
 int pair_phases(const struct place *place, struct paired_phase pairs[PHASES_MAX])
 {
+	if (gaps_refuse(place->first->trace) < 0 || gaps_refuse(place->second->trace) < 0)
+		return -1;
 	const struct phases *a = phases_of(place->first->trace), *b = a ? phases_of(place->second->trace) : NULL;
 	if (!b)
 		return -1;

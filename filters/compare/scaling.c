@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "filters/model/gaps.h"
 #include "filters/replay/predict/predict.h"
 
 void scaling_runs(const struct place *place, struct buffer *runs)
@@ -44,9 +45,11 @@ size_t scaling_points(const struct buffer *runs, const double *values, struct la
 	return count;
 }
 
-/* The computing of all threads together, or NaN with a fault. */
+/* The computing of all threads together, or NaN with a fault. It is unknown, and 0, for a trace with gaps. */
 static double useful_time(const struct scaling_run *run)
 {
+	if (has_gaps(run->trace))
+		return 0;
 	const struct efficiency *efficiency = efficiency_of((struct trace *)run->trace);
 	return efficiency ? (double)efficiency->mean_computing * efficiency->threads : NAN;
 }
@@ -62,7 +65,7 @@ int scaling_table(const struct place *place, struct table *table)
 			return -1;
 		}
 		if (run->nodes == BUFFER_ITEMS(&runs, struct scaling_run)->nodes)
-			base += (useful_time(run) - base) / ++repeats;
+			base += has_gaps(run->trace) ? NAN : (useful_time(run) - base) / ++repeats;
 	}
 	table_begin(table, TABLE_ALIGNED, "nodes span speedup efficiency trace computation");
 	BUFFER_EACH (&runs, struct scaling_run, run) {

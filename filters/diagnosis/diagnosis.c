@@ -5,11 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "filters/diagnosis/by_window.h"
 #include "filters/diagnosis/engine.h"
 #include "filters/diagnosis/fact_writer.h"
 #include "filters/diagnosis/facts.h"
 #include "filters/diagnosis/gains.h"
 #include "filters/diagnosis/step_facts.h"
+#include "filters/model/gaps.h"
 #include "filters/model/memo.h"
 #include "filters/text/units.h"
 
@@ -156,6 +158,8 @@ static int64_t count_workers(const struct trace *trace, const struct survey *sur
 
 struct diagnosis *diagnosis_make(struct trace *trace, const char *own_rules)
 {
+	if (has_gaps(trace))
+		return diagnosis_by_window(trace, own_rules);
 	const struct survey *survey = engine_check() < 0 ? NULL : survey_of(trace);
 	if (!survey)
 		return NULL;
@@ -171,6 +175,8 @@ struct diagnosis *diagnosis_make(struct trace *trace, const char *own_rules)
 		diagnosis_free(diagnosis);
 		diagnosis = NULL;
 	}
+	if (diagnosis && trace_fact(trace, FACT_RESTS_ON))
+		diagnosis_confine(diagnosis, trace_fact(trace, FACT_RESTS_ON));
 	buffer_free(&facts.held);
 	buffer_free(&consultation.printed);
 	buffer_free(&harvest.drafts);

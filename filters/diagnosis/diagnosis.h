@@ -21,6 +21,7 @@ struct finding {
 	int64_t gain_low, gain_high;	 /* the range that the real fix should lie in, or NONE */
 	const struct word *whatif;	 /* the settings that gave `gain`, or NULL */
 	int64_t from, until;		 /* a window that shows it; both 0 if there is none */
+	const struct word *window;	 /* in a trace with gaps, the one that its figures are of; or NULL */
 	const struct word *headline;	 /* "41% of the run (1.6 s) is lost to uneven work on node 2, ..." */
 	const struct word *detail, *advice, *outlook; /* the evidence, what to try, the gain in words; or NULL */
 };
@@ -29,6 +30,7 @@ struct diagnosis {
 	struct buffer preface;	/* of const struct word *: what to know first, such as a deadlock or too few cores */
 	struct buffer findings; /* of struct finding, the costliest first */
 	struct buffer notes;	/* of const struct word *: the program's pattern, good health, what was left out */
+	bool has_windows;
 };
 
 /* Made with the installed rules, and remembered on the trace, which owns it. NULL with a fault. */

@@ -7,6 +7,7 @@
 #include "filters/diagnosis/noise.h"
 #include "filters/diagnosis/routine_facts.h"
 #include "filters/diagnosis/step_facts.h"
+#include "filters/model/gaps.h"
 #include "filters/replay/analysis/analysis.h"
 #include "filters/replay/predict/predict.h"
 
@@ -166,6 +167,8 @@ int facts_file(struct trace *trace, struct sink *sink)
 					    kernel_fact,  preemption_fact, hotspot_fact, stop_facts,   place_facts,
 					    thread_facts, phase_facts,	   change_facts, memory_facts, handle_facts};
 	const struct survey *survey = survey_of(trace);
+	if (survey && basis_note(trace))
+		sink_print(sink, "; %s\n", basis_note(trace));
 	for (size_t i = 0; survey && i < COUNT(parts); i++)
 		if (parts[i](trace, survey, sink) < 0)
 			return -1;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "filters/diagnosis/pace.h"
+#include "filters/model/gaps.h"
 #include "filters/replay/predict/predict.h"
 #include "filters/replay/predict/settings.h"
 #include "filters/text/units.h"
@@ -142,7 +143,8 @@ static int add_fix(struct joint_fix *joint, struct finding *finding, size_t numb
 
 int gains_predict(struct trace *trace, struct buffer *drafts, double run_time, const struct word **together)
 {
-	struct joint_fix joint = {.trace = trace};
+	/* A window's findings are listed among those of others, where they have other numbers. */
+	struct joint_fix joint = {.trace = trace, .gain = trace_fact(trace, FACT_RESTS_ON) ? NONE : 0};
 	size_t replays = 0, number = 0;
 	int result = 0;
 	BUFFER_EACH (drafts, struct draft, draft) {

@@ -4,6 +4,7 @@
 #include "filters/diagnosis/fact_writer.h"
 #include "filters/diagnosis/step_facts.h"
 #include "filters/model/footprints.h"
+#include "filters/model/gaps.h"
 #include "filters/tables/handles.h"
 
 enum { LEAKS_TOLD = 6, LEAKS_IN_STEPS = 10, LEAKS_WITHOUT_STEPS = 100 };
@@ -76,8 +77,14 @@ static int memory_fact(struct trace *trace, const struct survey *survey, const s
 	return 0;
 }
 
+/* Memory is read in the gaps too. So the last window tells of the whole run's, and the others of none. */
 int memory_facts(struct trace *trace, const struct survey *survey, struct sink *sink)
 {
+	struct trace *whole = whole_of_last_window(trace);
+	if (trace_fact(trace, FACT_RESTS_ON) && !whole)
+		return 0;
+	if (whole && whole->node_count == trace->node_count)
+		trace = whole;
 	const struct node_memory *nodes = footprints_of(trace);
 	if (!nodes)
 		return -1;

@@ -55,8 +55,9 @@ void diagnosis_print(const struct diagnosis *diagnosis, struct sink *sink)
 
 void diagnosis_tabulate(const struct diagnosis *diagnosis, struct table *table)
 {
+	static const char columns[] = "cause percent time nodes site gain whatif view routine phase gain-low gain-high";
 	table_begin(table, TABLE_ALIGNED,
-		    "cause percent time nodes site gain whatif view routine phase gain-low gain-high");
+		    word_format("%s%s", columns, diagnosis->has_windows ? " rests-on" : "")->text);
 	BUFFER_EACH (&diagnosis->findings, struct finding, finding) {
 		table_word(table, finding->cause);
 		table_real(table, finding->percent, 2);
@@ -70,6 +71,8 @@ void diagnosis_tabulate(const struct diagnosis *diagnosis, struct table *table)
 		table_word(table, finding->phase);
 		table_moment(table, finding->gain_low);
 		table_moment(table, finding->gain_high);
+		if (diagnosis->has_windows)
+			table_word(table, finding->window);
 	}
 }
 

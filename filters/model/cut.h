@@ -27,11 +27,11 @@ static inline struct event event_definition(const char *name, int32_t node, int3
 	return event;
 }
 
-/* Whether a node's recording is off after this line: MPI_Pcontrol has its level, and so has the start of a window that
- * lies in a pause. */
+/* Whether a node's recording is off after this line: MPI_Pcontrol has its level, and so has a gap that holds one, and
+ * the start of a window that lies in a pause. */
 static inline bool paused_after(const struct event *event, bool paused)
 {
-	bool tells = event->attrs && (event->kind == KIND_CALL || event_defines_cut(event));
+	bool tells = event->attrs && (event->kind == KIND_CALL || event->kind == KIND_GAP || event_defines_cut(event));
 	return tells ? attrs_number(event, ATTR_LEVEL, !paused) == 0 : paused;
 }
 

@@ -72,7 +72,9 @@ static void open_span(struct walk *walk, const struct event *event)
 	struct span *span = NESTING_OPEN(&walk->spans, struct span, event);
 	const struct span *outer = depth ? span - 1 : NULL;
 	*span = (struct span){span->nested, *event, GREATER(event->time, walk->from), .calls = 1, .depth = depth};
-	if (!span->nested.region)
+	if (span->nested.region)
+		span->calls = event_repeat(event);
+	else
 		measure_call(walk, span);
 	if (walk->visitor->open)
 		walk->visitor->open(walk->visitor->context, span, outer);

@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "filters/model/gaps.h"
 #include "filters/model/memo.h"
 
 enum { NODES_TRIED = 6 }; /* if most of so many disagree, the others are not asked */
@@ -269,7 +270,7 @@ static void *make(struct trace *trace)
 		paged_holding(sizeof(struct step_sums), STEPS_HELD),
 		allocate(trace->node_count + 1, sizeof(struct node_edges)), MAP_OF(struct site_steps)};
 	struct step_finder finder = {.flow = flow_new(trace, paths, false), .moments = &steps->store->moments};
-	int result = find_steps(steps, &finder);
+	int result = has_gaps(trace) ? 0 : find_steps(steps, &finder);
 	flow_free(&finder.flow);
 	if (result == 0)
 		return steps;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "filters/model/backlog.h"
+#include "filters/model/gaps.h"
 #include "filters/model/memo.h"
 #include "filters/model/summary.h"
 #include "monitor/base/decimal.h"
@@ -102,12 +103,14 @@ static int count_all(struct trace *trace, struct wildcards *wildcards)
 static void *make(struct trace *trace)
 {
 	const struct summary *summary = summary_of(trace);
-	if (!summary)
+	const struct gaps *gaps = summary ? gaps_of(trace) : NULL;
+	if (!gaps)
 		return NULL;
 	struct wildcards *wildcards = allocate(1, sizeof *wildcards);
 	const struct map counts = MAP_OF(struct channel_count);
 	*wildcards = (struct wildcards){counts, counts, counts, MAP_OF(struct choice),
-					summary->of[TOTAL_CUT].calls || trace_fact(trace, "missing-nodes")};
+					summary->of[TOTAL_CUT].calls || gaps->tagless.count ||
+						trace_fact(trace, "missing-nodes")};
 	if (!wildcards->partial && count_all(trace, wildcards) < 0) {
 		release(wildcards);
 		return NULL;

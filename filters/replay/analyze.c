@@ -12,6 +12,7 @@
 #include "filters/replay/analysis/store.h"
 #include "filters/replay/predict/derive.h"
 #include "filters/text/meter.h"
+#include "filters/views/basis.h"
 #include "monitor/base/temporary.h"
 #include "monitor/trace/writer.h"
 
@@ -276,7 +277,7 @@ enum verdict analyze(const char *path, const struct group *group)
 	struct analysis_job job = {.group = group};
 	if (group == &group_of_one)
 		meter_show("analyze");
-	struct trace *trace = trace_open(path);
+	struct trace *whole = trace_open(path), *trace = whole ? basis_trace(whole, BASIS_WINDOW) : NULL;
 	struct coverage coverage = {0};
 	int result = agree(&job, trace && store_prepare() == 0) ? analyze_with_drafts(&job, trace, &coverage) : -1;
 	meter_hide();
@@ -285,6 +286,6 @@ enum verdict analyze(const char *path, const struct group *group)
 		       " ends unmatched\n",
 		       path, trace->events, trace->node_count, coverage.messages,
 		       coverage.lone_sends + coverage.lone_receives);
-	trace_close(trace);
+	trace_close(whole);
 	return result == 0 ? ANALYZED : job.refused ? REFUSED : BROKEN;
 }

@@ -5,6 +5,7 @@
 #include "filters/model/step_samples.h"
 #include "filters/model/step_series.h"
 #include "filters/replay/analysis/analysis.h"
+#include "filters/views/basis.h"
 
 struct step_waiting {
 	const struct steps *steps;
@@ -43,13 +44,14 @@ int steps_each(const struct steps *steps, step_visitor *visit, void *context)
 struct step_rows {
 	const struct phases *phases;
 	struct table *table;
+	bool is_thinned, is_numbered; /* the former: the steps are those of windows */
 };
 
 static void step_row(void *context, uint64_t step, const struct step_sums *sums, double waiting)
 {
 	const struct step_rows *rows = context;
-	table_integer(rows->table, (int64_t)(rows->phases->steps->skipped + step));
-	table_integer(rows->table, (int64_t)phases_at(rows->phases, step));
+	table_optional(rows->table, rows->is_numbered ? (int64_t)(rows->phases->steps->skipped + step) : NONE, NONE);
+	table_optional(rows->table, rows->is_thinned ? NONE : (int64_t)phases_at(rows->phases, step), NONE);
 	table_seconds(rows->table, llround(sums->start));
 	table_seconds(rows->table, llround(sums->time));
 	table_seconds(rows->table, llround(sums->computing));
@@ -57,14 +59,59 @@ static void step_row(void *context, uint64_t step, const struct step_sums *sums,
 	table_integer(rows->table, sums->slowest);
 	table_seconds(rows->table, sums->most);
 	table_seconds(rows->table, llround(sums->io));
+	if (rows->is_thinned)
+		table_integer(rows->table, 1);
+}
+
+#define STEP_COLUMNS "step phase start time computing waiting slowest work io"
+
+/* The steps between two windows have one row, with their mean time. */
+static void gap_row(struct table *table, const struct steps *before, const struct steps *after)
+{
+	enum { UNKNOWN_COLUMNS = 5 };
+	uint64_t first = before->skipped + before->count + 1, count = after->skipped + 1 - first;
+	struct step_sums last = steps_sums(before, before->count);
+	if (!count)
+		return;
+	table_integer(table, (int64_t)first);
+	table_none(table);
+	table_seconds(table, llround(last.start + last.time));
+	table_seconds(table, llround(fmax(steps_sums(after, 1).start - last.start - last.time, 0) / (double)count));
+	for (int i = 0; i < UNKNOWN_COLUMNS; i++)
+		table_none(table);
+	table_integer(table, (int64_t)count);
+}
+
+static int thinned_steps_table(struct trace *trace, const struct gaps *gaps, struct table *table)
+{
+	const struct steps *before = NULL;
+	table_rests_on(table, "The steps of the windows, and a row with the mean time of those in each gap.", NULL);
+	table_begin(table, TABLE_ALIGNED, STEP_COLUMNS " steps");
+	for (size_t place = 0; place < BUFFER_COUNT(&gaps->windows, struct period); place++) {
+		struct trace *window = window_trace(trace, place);
+		struct step_rows rows = {window ? phases_of(window) : NULL, table, .is_thinned = true};
+		if (!rows.phases)
+			return -1;
+		const struct steps *steps = rows.phases->steps;
+		rows.is_numbered = steps->count && steps->skipped >= (before ? before->skipped + before->count : place > 0);
+		if (rows.is_numbered && before)
+			gap_row(table, before, steps);
+		before = rows.is_numbered ? steps : before;
+		if (steps_each(steps, step_row, &rows) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 int steps_table(struct trace *trace, struct table *table)
 {
-	struct step_rows rows = {phases_of(trace), table};
+	if (has_gaps(trace))
+		return gaps_of(trace) ? thinned_steps_table(trace, gaps_of(trace), table) : -1;
+	struct step_rows rows = {phases_of(trace), table, .is_numbered = true};
 	if (!rows.phases)
 		return -1;
-	table_begin(table, TABLE_ALIGNED, "step phase start time computing waiting slowest work io");
+	basis_tell(table, trace, BASIS_WINDOW);
+	table_begin(table, TABLE_ALIGNED, STEP_COLUMNS);
 	return steps_each(rows.phases->steps, step_row, &rows);
 }
 

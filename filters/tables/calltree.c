@@ -223,14 +223,14 @@ static void close_path(void *context, const struct span *span, const struct span
 static void take_moment(void *context, const struct event *line)
 {
 	struct tree_growth *growth = context;
-	if (line->kind != KIND_SAMPLE || growth->regions.length || !sample_is_outside(line) ||
+	if (line->kind != KIND_SAMPLE || sample_is_covered(line, growth->regions.length) || !sample_is_outside(line) ||
 	    !path_of(growth->paths, line))
 		return;
 	struct path_route *route = route_of(growth, line, NULL);
 	struct call_path *running = &branch_at(&growth->branches, route->to)->path;
 	route->time = capped_sum(route->time, sample_time(line));
 	running->exclusive = capped_sum(running->exclusive, sample_time(line));
-	running->self_calls++;
+	running->self_calls += event_repeat(line);
 	take_from_root(&growth->branches, sample_time(line));
 }
 
@@ -257,7 +257,7 @@ static void add_sample(struct map *branches, const struct event *sample)
 	const char *frames = word_text(stack ? stack : sample->name);
 	struct path_branch *branch = branch_at(branches, 0);
 	for (size_t depth = 0;; depth++) {
-		add_visit(&branch->path, 1, period);
+		add_visit(&branch->path, event_repeat(sample), period);
 		frames += strspn(frames, ";");
 		size_t length = strcspn(frames, ";");
 		if (!length || depth == CALL_PATH_DEPTH_MAX)
@@ -265,7 +265,7 @@ static void add_sample(struct map *branches, const struct event *sample)
 		branch = branch_below(branches, branch->number, word_intern(frames, length), KIND_SAMPLE, NULL);
 		frames += length;
 	}
-	branch->path.self_calls++;
+	branch->path.self_calls += event_repeat(sample);
 	branch->path.exclusive = capped_sum(branch->path.exclusive, period);
 }
 

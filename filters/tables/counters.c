@@ -50,7 +50,8 @@ static void share_out(struct counting *counting, const struct word *counter, uin
 	size_t depth = BUFFER_COUNT(&counting->open, const struct word *);
 	counting->readings++;
 	for (size_t i = 0; i < GREATER(depth, 1); i++) {
-		struct counter_gain *gain = map_get(&counting->gains, &(struct counter_gain){.key = {depth ? open[i] : NULL, counter}});
+		struct counter_gain *gain =
+			map_get(&counting->gains, &(struct counter_gain){.key = {depth ? open[i] : NULL, counter}});
 		gain->self += i + 1 >= depth ? gained : 0;
 		gain->inclusive += gain->reading != counting->readings ? gained : 0;
 		gain->reading = counting->readings;
@@ -83,7 +84,8 @@ static int by_counter(const void *a, const void *b)
 
 int counters_table(struct trace *trace, struct table *table)
 {
-	struct counting counting = {word_of("counters"), MAP_OF(struct counter_gain), MAP_OF(struct latest_count), {0}, 0};
+	struct counting counting = {
+		word_of("counters"), MAP_OF(struct counter_gain), MAP_OF(struct latest_count), {0}, 0};
 	struct span_visitor visitor = {on_thread, on_open, on_close, on_moment, &counting, NULL};
 	int result = 0;
 	for (size_t i = 0; result == 0 && trace->kinds & KIND_BIT(KIND_COUNT) && i < trace->node_count; i++)

@@ -2,7 +2,7 @@
 #include "filters/model/comms.h"
 #include "filters/tables/sums.h"
 #include "filters/tables/tables.h"
-#include "monitor/trace/event/attrs.h"
+#include "monitor/trace/event/total.h"
 
 enum { CALLS, TIME, GIVEN, GOT };
 enum { MESSAGES, BYTES };
@@ -16,7 +16,7 @@ static void take_collective(struct sums *sums, const struct event *event)
 {
 	const struct ident *planned = attrs_ident(event, ATTR_OP);
 	struct sums_row *row = sums_enter(sums, event, comm_name(event), planned ?: ident_of_word(event->name));
-	sums_add(row, CALLS, 1);
+	sums_add(row, CALLS, event_repeat(event));
 	sums_add(row, TIME, sums_call_time(sums, event));
 	sums_add(row, GIVEN, event->bytes);
 	sums_add(row, GOT, attrs_number(event, ATTR_IN, 0));
@@ -50,7 +50,7 @@ static const struct ident *use_name(enum kind kind)
 static void take_use(struct sums *sums, const struct event *event)
 {
 	struct sums_row *row = sums_enter(sums, event, comm_name(event), use_name(event->kind));
-	sums_add(row, MESSAGES, 1);
+	sums_add(row, MESSAGES, event_repeat(event));
 	sums_add(row, BYTES, event->bytes);
 }
 

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "filters/model/gaps.h"
 #include "filters/model/summary.h"
 #include "filters/tables/tables.h"
 #include "monitor/trace/event/attrs.h"
@@ -66,10 +67,24 @@ static void put_damage(struct info_writer *info, struct trace *trace)
 		put_text(info, i ? word_format("damage-%zu", i + 1)->text : "damage", trace_damage(trace, i));
 }
 
+static void put_windows(struct info_writer *info, const struct trace *trace, const struct gaps *gaps)
+{
+	struct buffer names = {0};
+	int64_t time = 0;
+	BUFFER_EACH (&gaps->windows, struct period, window) {
+		buffer_print(&names, "%s%s", names.length ? " " : "", window_name(trace, *window).text);
+		time += GREATER(LESSER(window->until, trace->end) - window->from, 0);
+	}
+	put_text(info, "windows", names.data);
+	put_time(info, "window-time", time);
+	buffer_free(&names);
+}
+
 int info_table(struct trace *trace, struct table *table)
 {
 	const struct summary *summary = summary_of(trace);
-	if (!summary)
+	const struct gaps *gaps = summary ? gaps_of(trace) : NULL;
+	if (!gaps)
 		return -1;
 	struct info_writer info = {table, MAP_OF(struct used_key)};
 	struct node all = {
@@ -81,6 +96,8 @@ int info_table(struct trace *trace, struct table *table)
 	table_optional(table, (int64_t)summary->hosts, 0);
 	put_sums(&info, &all, summary, summary_complete(trace, summary));
 	put_damage(&info, trace);
+	if (has_gaps(trace))
+		put_windows(&info, trace, gaps);
 	BUFFER_EACH (&trace->facts, struct fact, fact)
 		if (put_key(&info, fact->key))
 			table_word(table, fact->value);

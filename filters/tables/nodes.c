@@ -1,9 +1,11 @@
 /* tally/nodes: how each node's life divides between computing and the kinds of call. */
+#include <string.h>
+
 #include "filters/model/calls.h"
 #include "filters/model/requests.h"
 #include "filters/tables/tables.h"
 #include "monitor/base/decimal.h"
-#include "monitor/trace/event/attrs.h"
+#include "monitor/trace/event/total.h"
 #include "monitor/trace/scan.h"
 
 /* A wait that ends requests of several kinds counts as the last of these. */
@@ -47,6 +49,16 @@ static enum life_use use_of_line(enum kind kind)
 	return uses[kind];
 }
 
+/* A total has no lines for what its calls have completed. */
+static enum life_use use_of_ends(const struct event *total)
+{
+	const struct word *ends = attrs_word(total, ATTR_ENDS);
+	for (enum kind kind = KIND_SEND; ends && kind <= KIND_COLL; kind++)
+		if (strcmp(ends->text, kind_names[kind]) == 0)
+			return use_of_line(kind);
+	return USE_OTHER;
+}
+
 /* A test that ends nothing was looking for what is open. */
 static enum life_use use_of_open(const struct requests *requests)
 {
@@ -62,7 +74,7 @@ static void settle(struct account *account, const struct stay *stay)
 
 static void take_call(struct account *account, struct stay *stay, const struct event *call)
 {
-	bool folded = call->attrs && attrs_number(call, ATTR_REPEAT, 1) > 1;
+	bool folded = event_repeat(call) > 1 && !event_is_total(call);
 	if (!folded && call->time < stay->end && event_end(call) <= stay->end)
 		return;
 	settle(account, stay);
@@ -75,6 +87,8 @@ static void take_call(struct account *account, struct stay *stay, const struct e
 			      use_of_call(type),
 			      waits ? use_of_open(&account->requests) : USE_OTHER,
 			      .completes = waits || type.class == CALL_START || type.class == CALL_OTHER};
+	if (stay->completes && event_is_total(call))
+		stay->use = use_of_ends(call);
 	account->covered = GREATER(account->covered, stay->end);
 }
 

@@ -2,6 +2,7 @@
 #include "filters/model/paths.h"
 #include "filters/tables/calltree.h"
 #include "filters/tables/inside.h"
+#include "monitor/trace/event/total.h"
 #include "monitor/trace/scan.h"
 
 struct routine {
@@ -145,9 +146,8 @@ static int count_uses(struct trace *trace, const struct paths *paths, struct map
 		if (!line->path)
 			continue;
 		struct path_use *use = map_get(uses, &(typeof(use->key)){line->path, path_of(paths, line)});
-		int64_t repeat = attrs_number(line, ATTR_REPEAT, 1);
-		use->calls = capped_sum(use->calls, line->kind == KIND_CALL ? GREATER(repeat, 1) : 0);
-		use->samples += line->kind == KIND_SAMPLE;
+		int64_t *uses_so_far = line->kind == KIND_CALL ? &use->calls : &use->samples;
+		*uses_so_far = capped_sum(*uses_so_far, event_repeat(line));
 	}
 	map_sort(uses, by_number);
 	return scan_close(scan);

@@ -1,5 +1,6 @@
 #include "filters/tables/sums.h"
 
+#include "monitor/trace/event/total.h"
 #include "monitor/trace/scan.h"
 
 static int by_names(const void *left, const void *right)
@@ -49,7 +50,7 @@ struct sums_row *sums_enter(struct sums *sums, const struct event *event, const 
 		row->node = event->node;
 		row->on_node = 0;
 	}
-	row->on_node++;
+	row->on_node = capped_sum(row->on_node, event_repeat(event));
 	row->most = GREATER(row->most, row->on_node);
 	return row;
 }

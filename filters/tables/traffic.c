@@ -5,6 +5,7 @@
 #include "filters/model/summary.h"
 #include "filters/tables/tables.h"
 #include "monitor/base/decimal.h"
+#include "monitor/trace/event/total.h"
 #include "monitor/trace/scan.h"
 
 static void put_envelope(struct table *table, const struct message *message, int64_t bytes)
@@ -71,7 +72,7 @@ int unmatched_table(struct trace *trace, struct table *table)
 
 static void count_send(struct volume *volume, const struct event *send)
 {
-	volume->messages++;
+	volume->messages = capped_sum(volume->messages, event_repeat(send));
 	volume->bytes = capped_sum(volume->bytes, GREATER(send->bytes, 0));
 }
 
@@ -112,8 +113,8 @@ int sizes_count(struct trace *trace, struct sizes *sizes)
 	*sizes = (struct sizes){0};
 	struct scan *scan = scan_open(trace, (struct selection){.kinds = KIND_BIT(KIND_SEND), .by_thread = true});
 	for (const struct event *send; (send = scan_next(scan));) {
-		count_send(&sizes->classes[send->bytes > 0 ? SIZE_CLASSES - __builtin_clzll((uint64_t)send->bytes) : 0],
-			   send);
+		int64_t bytes = send->bytes / event_repeat(send);
+		count_send(&sizes->classes[bytes > 0 ? SIZE_CLASSES - __builtin_clzll((uint64_t)bytes) : 0], send);
 		count_send(&sizes->all, send);
 	}
 	return scan_close(scan);

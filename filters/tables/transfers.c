@@ -4,7 +4,7 @@
 #include "filters/model/calls.h"
 #include "filters/tables/sums.h"
 #include "filters/tables/tables.h"
-#include "monitor/trace/event/attrs.h"
+#include "monitor/trace/event/total.h"
 
 enum { EXPOSED, PUTS, GETS, ACCS, PUT_BYTES, GET_BYTES, ACC_BYTES, SYNCS, SYNC_TIME };
 enum { TRANSFERS, BYTES, TIME };
@@ -20,7 +20,7 @@ static void take_window_line(struct sums *sums, const struct event *event)
 	struct sums_row *row = sums_enter(sums, event, window, NULL);
 	row->label = row->label ? row->label : event->comm;
 	if (transfer) {
-		sums_add(row, PUTS + event->kind - KIND_PUT, 1);
+		sums_add(row, PUTS + event->kind - KIND_PUT, event_repeat(event));
 		sums_add(row, PUT_BYTES + event->kind - KIND_PUT, event->bytes);
 	} else if (event->kind == KIND_DEF) {
 		sums_add(row, EXPOSED, event->name == word_of("window") ? event->bytes : 0);
@@ -52,7 +52,7 @@ int windows_table(struct trace *trace, struct table *table)
 static void take_file_line(struct sums *sums, const struct event *event)
 {
 	struct sums_row *row = sums_enter(sums, event, attrs_ident(event, ATTR_FILE), attrs_ident(event, ATTR_OP));
-	sums_add(row, TRANSFERS, GREATER(attrs_number(event, ATTR_REPEAT, 1), 1));
+	sums_add(row, TRANSFERS, event_repeat(event));
 	sums_add(row, BYTES, event->bytes);
 	sums_add(row, TIME, event->dur ? event->dur : sums_call_time(sums, event));
 }

@@ -20,6 +20,8 @@ struct table {
 	uint64_t rows;
 	struct aligner *aligner;
 	struct buffer token;
+	const char *note, *window;
+	bool has_window_column;
 };
 
 struct table *table_open(struct sink *sink, enum table_syntax syntax)
@@ -107,6 +109,25 @@ static void put(struct table *table, enum cell_type type, const char *cell, size
 	if (++table->column == table->column_count) {
 		table->column = 0;
 		table->rows++;
+	} else if (table->has_window_column && table->column + 1 == table->column_count) {
+		put(table, CELL_TEXT, table->window, strlen(table->window));
+	}
+}
+
+void table_rests_on(struct table *table, const char *note, const char *window)
+{
+	table->note = note;
+	table->window = window;
+}
+
+static void put_header(struct table *table)
+{
+	bool text = table->syntax == TABLE_TEXT;
+	if (text && table->shape == TABLE_ALIGNED)
+		table->aligner = aligner_open(table->column_count);
+	BUFFER_EACH (&table->columns, const struct word *, name) {
+		const struct word *title = text && !table->column ? word_format("#%s", (*name)->text) : *name;
+		put(table, CELL_TOKEN, title->text, title->length);
 	}
 }
 
@@ -115,20 +136,15 @@ void table_begin(struct table *table, enum table_shape shape, const char *column
 	table->shape = shape;
 	for (size_t length; (length = strcspn(columns += strspn(columns, " "), " ")); columns += length)
 		*BUFFER_PUSH(&table->columns, const struct word *) = word_intern(columns, length);
+	bool has_window_column = table->window && table->syntax != TABLE_TEXT && shape != TABLE_PAIRS;
+	if (has_window_column)
+		*BUFFER_PUSH(&table->columns, const struct word *) = word_of("rests-on");
 	table->column_count = BUFFER_COUNT(&table->columns, const struct word *);
-	if (table->syntax == TABLE_JSON) {
+	if (table->syntax == TABLE_JSON)
 		sink_text(table->sink, shape == TABLE_PAIRS ? "{" : "[");
-		return;
-	}
-	bool text = table->syntax == TABLE_TEXT;
-	if (text && shape == TABLE_PAIRS)
-		return;
-	if (text && shape == TABLE_ALIGNED)
-		table->aligner = aligner_open(table->column_count);
-	BUFFER_EACH (&table->columns, const struct word *, name) {
-		const struct word *title = text && !table->column ? word_format("#%s", (*name)->text) : *name;
-		put(table, CELL_TOKEN, title->text, title->length);
-	}
+	else if (table->syntax != TABLE_TEXT || shape != TABLE_PAIRS)
+		put_header(table);
+	table->has_window_column = has_window_column;
 }
 
 void table_none(struct table *table)
@@ -223,7 +239,13 @@ bool table_failed(const struct table *table)
 
 int table_close(struct table *table)
 {
+	if (table->window && table->shape == TABLE_PAIRS && !table->column) {
+		table_text(table, "rests-on");
+		table_text(table, table->window);
+	}
 	int result = table->aligner ? aligner_close(table->aligner, table->sink) : 0;
+	if (table->note && table->column_count && table->syntax == TABLE_TEXT && table->shape != TABLE_PAIRS)
+		sink_print(table->sink, "# %s\n", table->note);
 	if (table->syntax == TABLE_JSON && table->column_count)
 		sink_text(table->sink, table->shape == TABLE_PAIRS ? "\n}\n" : "\n]\n");
 	buffer_free(&table->columns);

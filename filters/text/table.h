@@ -28,6 +28,10 @@ typedef int table_function(struct trace *, struct table *);
 struct table *table_open(struct sink *, enum table_syntax);
 int table_close(struct table *);
 
+/* Before table_begin, for a table of a trace with gaps. Text ends with the note, as a comment. CSV and JSON have no
+ * comments, and get the window as a last column. Pairs get it as a pair. Either may be NULL. */
+void table_rests_on(struct table *, const char *note, const char *window);
+
 void table_begin(struct table *, enum table_shape, const char *columns);
 
 void table_none(struct table *);

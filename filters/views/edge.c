@@ -6,6 +6,7 @@
 #include "filters/model/cut.h"
 #include "filters/model/wildcards.h"
 #include "filters/views/rounds.h"
+#include "filters/views/tagless.h"
 #include "monitor/trace/scan.h"
 
 struct edge {
@@ -115,6 +116,14 @@ static void add_skip(struct buffer *lines, const struct channel *channel, int64_
 		skip_line(&sequence, sent > 0 ? channel->from : channel->to, 0, llabs(sent));
 }
 
+static void add_undecided(struct buffer *lines, const struct channel *channel, int64_t receives)
+{
+	struct sequence unknown = channel_sequence(channel, KIND_RECV);
+	unknown.variant = VARIANT_WILDCARD;
+	unknown.number = 1;
+	*BUFFER_PUSH(lines, struct event) = skip_line(&unknown, channel->to, 0, receives);
+}
+
 static int add_wildcards(struct edge *edge, struct buffer *lines)
 {
 	MAP_EACH (&edge->backlog.wildcards, struct channel_count, takers) {
@@ -122,15 +131,22 @@ static int add_wildcards(struct edge *edge, struct buffer *lines)
 		int decided = decide(edge, &channel);
 		if (decided < 0)
 			return -1;
-		struct sequence unknown = channel_sequence(&channel, KIND_RECV);
-		unknown.variant = VARIANT_WILDCARD;
-		unknown.number = 1;
 		if (decided)
 			channel_count_add(&edge->backlog.flying, &channel, -takers->count);
 		else
-			*BUFFER_PUSH(lines, struct event) = skip_line(&unknown, channel.to, 0, takers->count);
+			add_undecided(lines, &channel, takers->count);
 	}
 	return 0;
+}
+
+static int add_tagless(struct edge *edge, struct buffer *lines)
+{
+	struct map unknown = MAP_OF(struct channel_count);
+	int result = tagless_recover(&edge->backlog, edge->window, &unknown);
+	MAP_EACH (&unknown, struct channel_count, flying)
+		add_undecided(lines, &flying->key, llabs(flying->count));
+	map_free(&unknown);
+	return result;
 }
 
 static int by_post(const void *left, const void *right)
@@ -170,6 +186,7 @@ int edge_opening_lines(struct edge *edge, struct buffer *lines)
 	backlog_sort(&edge->backlog);
 	map_sort(&edge->backlog.wildcards, by_channel);
 	int result = rounds_add_lines(&edge->backlog, &edge->sizes, edge->window, lines) | add_wildcards(edge, lines);
+	result |= add_tagless(edge, lines);
 	for (struct posts posts = {0}; result == 0 && next_node(&edge->backlog, &posts);)
 		result = find_overtakers(edge, posts, &again, &overtakers);
 	add_messages(edge, &overtakers, lines);

@@ -4,6 +4,7 @@
 
 #include "filters/model/cut.h"
 #include "filters/model/phases.h"
+#include "filters/views/basis.h"
 #include "filters/views/views.h"
 #include "monitor/trace/scan.h"
 #include "monitor/trace/writer.h"
@@ -34,9 +35,27 @@ static void take_number(const char **at, uint64_t *number)
 	*at = end;
 }
 
+/* In a trace with gaps, those of the window that has the first step that the text names. */
+static const struct steps *steps_holding(struct trace *trace, const char *text)
+{
+	const struct gaps *gaps = gaps_of(trace);
+	if (!gaps || !has_gaps(trace))
+		return gaps ? steps_of(trace) : NULL;
+	uint64_t first = 1;
+	take_number(&text, &first);
+	const struct steps *steps = NULL;
+	for (size_t place = 0; place < BUFFER_COUNT(&gaps->windows, struct period); place++) {
+		struct trace *window = window_trace(trace, place);
+		if (!window || !(steps = steps_of(window)) || first - steps->skipped - 1 < steps->count)
+			return window ? steps : NULL;
+	}
+	fault("step %llu lies in none of the windows; tally/steps lists those that do", (unsigned long long)first);
+	return NULL;
+}
+
 static int parse_steps(struct trace *trace, const char *text, struct step_range *range)
 {
-	const struct steps *steps = range->steps = steps_of(trace);
+	const struct steps *steps = range->steps = steps_holding(trace, text);
 	if (!steps)
 		return -1;
 	if (!steps->count)
@@ -148,7 +167,7 @@ int step_view(struct trace *trace, const char *argument, struct writer *writer)
 	struct step_range range;
 	if (parse_steps(trace, argument, &range) < 0)
 		return -1;
-	return cut_steps(trace, range, word_format("step %s", argument)->text, writer);
+	return cut_steps(range.steps->trace, range, word_format("step %s", argument)->text, writer);
 }
 
 int phase_view(struct trace *trace, const char *argument, struct writer *writer)

@@ -1,6 +1,7 @@
 /* time/A-B/. Each call and region is cut at the edges, so that the windows of a partition add up exactly. */
 
 #include "filters/model/cut.h"
+#include "filters/model/gaps.h"
 #include "filters/model/spans.h"
 #include "filters/model/wildcards.h"
 #include "filters/views/edge.h"
@@ -146,7 +147,8 @@ static int is_paused_at(struct trace *trace, const struct node *node, int64_t ti
 	if (node->start >= time || !trace_fact(trace, "paused"))
 		return 0;
 	bool paused = false;
-	struct selection earlier = {node, KIND_BIT(KIND_CALL) | KIND_BIT(KIND_DEF), .until = time, .quiet = true};
+	struct selection earlier = {node, KIND_BIT(KIND_CALL) | KIND_BIT(KIND_DEF) | KIND_BIT(KIND_GAP), .until = time,
+				    .quiet = true};
 	struct scan *scan = scan_open(trace, earlier);
 	for (const struct event *event; (event = scan_next(scan));)
 		paused = paused_after(event, paused);
@@ -270,6 +272,11 @@ int window_cut(struct trace *trace, struct window window, const char *title, str
 int window_view(struct trace *trace, const char *argument, struct writer *writer)
 {
 	struct window window;
-	return window_parse(trace, argument, &window) < 0 ? -1
-							  : window_cut(trace, window, argument, writer, NULL, NULL);
+	const struct gaps *gaps = window_parse(trace, argument, &window) < 0 ? NULL : gaps_of(trace);
+	if (!gaps)
+		return -1;
+	struct period period = gaps_around(gaps, (struct period){window.from, window.until});
+	bool is_moved = period.from != window.from || period.until != window.until;
+	const char *title = is_moved ? word_format("%s, widened to the edges of gaps", argument)->text : argument;
+	return window_cut(trace, (struct window){period.from, period.until, NULL}, title, writer, NULL, NULL);
 }

@@ -37,6 +37,7 @@ static int write_in_scope(const struct entry *entry, const struct scope *scope, 
 	if (entry->type == ENTRY_FILE)
 		return row->subtree->file(&scope->place, scope->subtree_path, sink);
 	struct table *table = table_open(sink, entry->syntax);
+	basis_tell(table, scope->place.trace, row->basis);
 	int result = fill_table(row, scope, table);
 	return table_close(table) < 0 ? -1 : result;
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "filters/text/provider.h"
+#include "filters/views/basis.h"
 
 /* Files whose text the namespace serves in a way of its own. */
 enum builtin { BUILTIN_NONE, BUILTIN_README, BUILTIN_LOG, BUILTIN_EVENTS };
@@ -31,6 +32,8 @@ struct row {
 	const char *argument;
 	view_check *check;
 	const char *usage; /* the text of PATH/README */
+
+	enum basis basis; /* what it is given of a trace with gaps */
 };
 
 extern const struct row rows[];

@@ -46,7 +46,8 @@ static void find_last_step(struct derivation *derivation)
 static int fill(struct writer *writer, void *context)
 {
 	const struct derivation *derivation = context;
-	if (derivation->row->view(derivation->from, derivation->argument, writer) < 0)
+	struct trace *basis = basis_trace(derivation->from, derivation->row->basis);
+	if (!basis || derivation->row->view(basis, derivation->argument, writer) < 0)
 		return -1;
 	summary_note_loss(writer, derivation->from);
 	return namespace_verify(derivation->space, derivation->origin);
@@ -115,6 +116,8 @@ int scope_open(struct scope *scope, const struct entry *entry)
 	if (entry->trace == NONE)
 		return 0;
 	scope->place.trace = hold(space, entry->trace, scope->view, &scope->derived);
+	if (scope->place.trace && entry->row)
+		scope->place.trace = basis_trace(scope->place.trace, entry->row->basis);
 	if (!scope->place.trace) {
 		scope_close(scope);
 		return -1;

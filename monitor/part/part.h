@@ -5,10 +5,13 @@
  *
  *	ID.notes	text, a line a fact; record/notes.c lists them. Locked for as long as the process lives.
  *	ID.T.live	thread T's latest lines: a `struct live`, which the process has mapped
- *	ID.T.chunks	its earlier lines, as chunks that batch.h packs
+ *	ID.T.chunks	its earlier lines, as chunks that batch.h packs. segment.h has the files that may follow.
  *	ID.S.recent	stream S's latest records of paths and samples: a `struct recent` of stream.h, likewise mapped
  *	ID.S.stream	its earlier records
  *	ID.amends	`struct amend`s: lines that changed after they had left the live file
+ *	ID.spare	empty, but with blocks in hand, for the totals on a full disk
+ *
+ * Past its limit, a process writes its streams and amends anew, and renames them into place.
  *
  * Times are ticks of clock.h. Texts, communicators and windows are labels: numbers that the notes explain.
  */
@@ -25,7 +28,7 @@
 #define DROP_LINK "drop"   /* leads to the folder beside the output, for parts that cannot travel */
 
 enum {
-	PART_VERSION = 5, /* changes with anything here, in batch.c or in the notes */
+	PART_VERSION = 6, /* changes with anything here, in batch.c or in the notes */
 	LIVE_LINES = 8192,
 	LINE_OPEN = -1, /* the duration of a call that has not returned */
 	LINE_NO_TAG = INT32_MIN,
@@ -36,6 +39,9 @@ enum {
 /* A label under 65536 is a key too, with a number as its value. */
 #define KEY_CONSTANT(name, key, type) KEY_##name,
 enum key { KEY_NONE, ATTRIBUTES(KEY_CONSTANT) FIRST_LABEL };
+
+/* The name of the `skip` lines that count messages. */
+enum { LABEL_MESSAGES = KEY_SEND };
 
 struct pairs {
 	uint16_t keys[EVENT_VALUES];
@@ -104,6 +110,40 @@ static inline void pairs_add(struct pairs *pairs, unsigned key, int64_t value)
 			pairs->values[i] = value;
 			return;
 		}
+}
+
+/* Its request, or 0. */
+static inline int64_t line_request(const struct line *line)
+{
+	return line->pairs.keys[0] == KEY_REQ ? line->pairs.values[0] : 0;
+}
+
+/* Whether the pair says which channel or series a line is of. */
+static inline bool key_names_sequence(unsigned key)
+{
+	return key == KEY_PARTITIONED || key == KEY_WILDCARD || key == KEY_PLAN || key == KEY_OP || key == KEY_SIZE ||
+	       key == KEY_WIN;
+}
+
+static inline void pairs_add_sequence(struct pairs *to, const struct pairs *from)
+{
+	for (int i = 0; i < EVENT_VALUES && from->keys[i]; i++)
+		if (key_names_sequence(from->keys[i]))
+			pairs_add(to, from->keys[i], from->values[i]);
+}
+
+/* For a request whose start has a line, and whose end is left out. That of a receive says which channel it took from.
+ */
+static inline struct line line_of_unseen_end(const struct line *end)
+{
+	struct line done = *end;
+	done.kind = KIND_DONE;
+	done.bytes = NONE;
+	if (end->kind == KIND_DONE && end->pairs.keys[1])
+		return done;
+	done.pairs = (struct pairs){{KEY_REQ, KEY_SKIPPED}, {line_request(end), 1}};
+	pairs_add_sequence(&done.pairs, &end->pairs);
+	return done;
 }
 
 /* How a communicator or window came to be, which lets the gatherer find it on the other members. */

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "monitor/base/buffer.h"
-#include "monitor/trace/event/attrs.h"
+#include "monitor/trace/event/total.h"
 
 #define MESSAGES (KIND_BIT(KIND_SEND) | KIND_BIT(KIND_RECV))
 
@@ -18,13 +18,13 @@ static const struct {
 	[VARIANT_SIZE] = {ATTR_SIZE, KIND_BIT(KIND_COLL)},
 };
 
-/* A `skip` line has the kind of its lines as a key. */
+/* A `skip` line has the kind of its lines as a key. The totals of a gap leave the counting to such lines. */
 static int64_t count_of(const struct event *event, enum kind *kind)
 {
 	static const enum kind skipped[] = {KIND_SEND, KIND_RECV, KIND_COLL, KIND_CALL, KIND_DEF};
 	*kind = event->kind;
 	if (event->kind != KIND_SKIP)
-		return event->kind != KIND_CALL || attrs_number(event, ATTR_REPEAT, 1) <= 1;
+		return !event_is_total(event) && (event->kind != KIND_CALL || event_repeat(event) == 1);
 	for (size_t i = 0; i < COUNT(skipped); i++) {
 		int64_t count = attrs_number(event, kind_names[ *kind = skipped[i]], 0);
 		if (count > 0)

@@ -2,11 +2,13 @@
 
 #include "monitor/base/decimal.h"
 #include "monitor/trace/event/sample.h"
+#include "monitor/trace/sequence.h"
 
 struct tally_frame {
 	struct nested nested;
-	size_t total;  /* its place in the map */
-	int64_t inner; /* the time of what lies directly inside it */
+	size_t total;	 /* its place in the map */
+	int64_t inner;	 /* the time of what lies directly inside it */
+	bool is_counted; /* a region whose `enter` has told its visits */
 };
 
 struct tally tally_new(bool by_site)
@@ -68,12 +70,19 @@ static inline void count(struct total *total, const struct event *event)
 	widen(total, GREATER(min, 0), GREATER(max, 0));
 }
 
-static inline void note(struct tally *tally, enum total_type type, const struct word *name, int64_t time, int64_t bytes)
+static inline void note(struct tally *tally, enum total_type type, const struct word *name, int64_t time)
 {
 	struct total *total = total_for(tally, type, name, NULL);
 	add(&total->calls, 1);
 	add(&total->time, GREATER(time, 0));
-	add(&total->bytes, GREATER(bytes, 0));
+}
+
+static inline void note_line(struct tally *tally, enum total_type type, const struct event *line)
+{
+	struct total *total = total_for(tally, type, NULL, NULL);
+	add(&total->calls, event_is_plain(line) ? 1 : event_repeat(line));
+	add(&total->time, type == TOTAL_FLUSH ? line->dur : 0);
+	add(&total->bytes, type == TOTAL_SENT ? GREATER(line->bytes, 0) : 0);
 }
 
 /* Gives a call or a region its self time, and takes its whole time out of that of what holds it. */
@@ -86,10 +95,11 @@ static inline void charge(struct tally *tally, struct total *total, int64_t time
 }
 
 /* Recursion counts once in the inclusive time. */
-static void count_visit(struct total *region, int64_t time)
+static void count_visit(struct total *region, int64_t time, bool is_counted)
 {
-	add(&region->calls, 1);
-	widen(region, time, time);
+	add(&region->calls, !is_counted);
+	if (!is_counted)
+		widen(region, time, time);
 	add(&region->time, region->open ? 0 : time);
 }
 
@@ -99,7 +109,7 @@ static inline struct total *close_frame(struct tally *tally, const struct tally_
 	int64_t time = frame->nested.end - frame->nested.start;
 	if (frame->nested.region) {
 		total->open--;
-		count_visit(total, time);
+		count_visit(total, time, frame->is_counted);
 	}
 	charge(tally, total, time, frame->inner);
 	return total;
@@ -122,13 +132,16 @@ __attribute__((always_inline)) static inline int open_frame(struct tally *tally,
 	struct tally_frame *frame = NESTING_OPEN(&tally->nesting, struct tally_frame, event);
 	frame->total = (size_t)(total - all_totals(tally));
 	frame->inner = 0;
+	frame->is_counted = event->kind == KIND_ENTER && event_repeat(event) > 1;
+	if (frame->is_counted)
+		count(total, event);
 	return 0;
 }
 
 static int take_call(struct tally *tally, const struct event *event)
 {
 	if (event->attrs && attrs_number(event, ATTR_UNFINISHED, 0))
-		note(tally, TOTAL_INCOMPLETE, NULL, 0, 0);
+		note(tally, TOTAL_INCOMPLETE, NULL, 0);
 	struct total *total = total_for(tally, TOTAL_CALL, event->name, event->site);
 	add(&total->time, event->dur);
 	count(total, event);
@@ -145,7 +158,7 @@ static __attribute__((noinline)) int take_enter(struct tally *tally, const struc
 static struct total *take_stray(struct tally *tally, const struct event *leave)
 {
 	struct total *total = total_for(tally, TOTAL_REGION, leave->name, leave->site);
-	count_visit(total, leave->dur);
+	count_visit(total, leave->dur, false);
 	charge(tally, total, leave->dur, 0);
 	return total;
 }
@@ -162,13 +175,13 @@ static __attribute__((noinline)) void take_definition(struct tally *tally, const
 {
 	const char *name = word_text(event->name);
 	if (strcmp(name, "end") == 0 && attrs_word(event, ATTR_COMPLETE) == word_of("no"))
-		note(tally, TOTAL_INCOMPLETE, NULL, 0, 0);
+		note(tally, TOTAL_INCOMPLETE, NULL, 0);
 	else if (strcmp(name, "probe") == 0)
-		note(tally, TOTAL_PROBE, NULL, attrs_number(event, ATTR_CALL, 0), 0);
+		note(tally, TOTAL_PROBE, NULL, attrs_number(event, ATTR_CALL, 0));
 	else if (strcmp(name, "node") == 0 && attrs_word(event, ATTR_HOST))
-		note(tally, TOTAL_HOST, attrs_word(event, ATTR_HOST), 0, 0);
+		note(tally, TOTAL_HOST, attrs_word(event, ATTR_HOST), 0);
 	else if (strcmp(name, "cut") == 0)
-		note(tally, TOTAL_CUT, NULL, 0, 0);
+		note(tally, TOTAL_CUT, NULL, 0);
 }
 
 static void count_frame(struct tally *tally, const struct word *routine, int64_t time)
@@ -182,12 +195,13 @@ static void count_frame(struct tally *tally, const struct word *routine, int64_t
 static __attribute__((noinline)) void take_sample(struct tally *tally, const struct event *sample)
 {
 	close_before(tally, sample);
-	if (tally->by_site || !sample_is_outside(sample) || !sample->name || nesting_depth(&tally->nesting))
+	if (tally->by_site || !sample_is_outside(sample) || !sample->name ||
+	    sample_is_covered(sample, nesting_depth(&tally->nesting)))
 		return;
 	int64_t time = sample_time(sample);
 	tally->samples++;
 	struct total *running = total_for(tally, TOTAL_SAMPLED, sample->name, sample->site);
-	add(&running->calls, 1);
+	add(&running->calls, event_repeat(sample));
 	add(&running->self, time);
 	count_frame(tally, sample->name, time);
 	const struct word *stack = attrs_word(sample, ATTR_STACK);
@@ -214,10 +228,10 @@ int tally_add(struct tally *tally, const struct event *event)
 		take_sample(tally, event);
 		break;
 	case KIND_SEND:
-		note(tally, TOTAL_SENT, NULL, 0, event->bytes);
+		note_line(tally, TOTAL_SENT, event);
 		break;
 	case KIND_FLUSH:
-		note(tally, TOTAL_FLUSH, NULL, event->dur, 0);
+		note_line(tally, TOTAL_FLUSH, event);
 		break;
 	case KIND_COUNT:
 		if (attrs_number(event, ATTR_SKIPPED, 0) > 0)

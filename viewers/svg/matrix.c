@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "monitor/trace/scan.h"
+#include "monitor/trace/event/total.h"
 #include "viewers/data/pictures.h"
 #include "viewers/data/roster.h"
 #include "viewers/svg/axis.h"
@@ -114,7 +115,7 @@ static int add_up(struct matrix *matrix, struct trace *trace)
 		size_t cell = roster_place(matrix->roster, send->node) / matrix->per_group * matrix->groups +
 			      roster_place(matrix->roster, send->peer) / matrix->per_group;
 		matrix->bytes.amounts[cell] += (double)GREATER(0, send->bytes);
-		matrix->messages.amounts[cell]++;
+		matrix->messages.amounts[cell] += (double)event_repeat(send);
 	}
 	find_range(&matrix->bytes, matrix->groups * matrix->groups);
 	find_range(&matrix->messages, matrix->groups * matrix->groups);

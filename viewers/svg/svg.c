@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "filters/model/gaps.h"
 #include "filters/text/quote.h"
 
 enum { TEXT_MAX = 140, PROGRAM_MAX = 40, ELLIPSIS_WIDTH = 12 };
@@ -110,8 +111,9 @@ void svg_begin_run(struct sink *sink, double height, struct trace *trace, const 
 		word_format("%.*s%s%s%s%s", PROGRAM_MAX, program ? program->text : "", program ? ": " : "",
 			    run_extent(trace).text, remark ? "; " : "", remark ? remark : "");
 	svg_begin(sink, height, title, line->text);
-	if (damage_note(trace))
-		svg_text(sink, FIGURE_WIDTH - MARGIN, 30, FLUSH_RIGHT BOLD, damage_note(trace));
+	const char *note = damage_note(trace) ?: basis_note(trace);
+	if (note)
+		svg_text(sink, FIGURE_WIDTH - MARGIN, 30, FLUSH_RIGHT BOLD, note);
 }
 
 void svg_end(struct sink *sink)

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "filters/model/gaps.h"
 #include "viewers/data/pictures.h"
 #include "viewers/data/survey.h"
 #include "viewers/data/ticks.h"
@@ -119,6 +120,8 @@ static void print_timeline(struct text_layout *layout, struct trace *trace, stru
 	print_legend(layout, sink);
 	if (longest)
 		sink_print(sink, "%s\n", longest->text);
+	if (basis_note(trace))
+		sink_print(sink, "%s\n", basis_note(trace));
 	if (damage_note(trace))
 		sink_print(sink, "%s\n", damage_note(trace));
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "filters/model/gaps.h"
 #include "filters/model/memo.h"
 #include "filters/replay/graph/builder.h"
 #include "monitor/trace/event/attrs.h"
@@ -303,6 +304,8 @@ static int link_graph(struct graph *graph)
 
 struct graph *graph_make(struct trace *trace, const struct group *group)
 {
+	if (gaps_refuse(trace) < 0)
+		return NULL;
 	struct graph *graph = allocate(1, sizeof *graph);
 	*graph = (struct graph){.partition = partition_of(trace, group),
 				.activities = activities_open(),

@@ -1,5 +1,6 @@
 #include "monitor/guest/core/files.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <pthread.h>
@@ -10,17 +11,23 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "monitor/guest/core/room.h"
 #include "monitor/guest/core/track.h"
 #include "monitor/part/environment.h"
+#include "monitor/part/segment.h"
 #include "monitor/trace/format/chunk.h"
+
+enum { NOTES_RESERVE = 64 << 10, SPARE_BYTES = 128 << 10 };
 
 int64_t known_bytes[2];
 
 static char folder[PATH_MAX];
 static bool writing, exist;
 static int stream_count;
+static _Atomic int copiers;
 static bool follows; /* its `record` is that of one rank, and that of rank 0 will gather */
 static pthread_rwlock_t moving = PTHREAD_RWLOCK_INITIALIZER;
 
@@ -54,7 +61,7 @@ bool files_size_allowed(int64_t size)
 	return false;
 }
 
-static void give_up(void)
+void files_give_up(void)
 {
 	if (__atomic_exchange_n(&writing, false, __ATOMIC_RELAXED))
 		probe_say("cannot write in %s: %m; recording stops here, and the program goes on", folder);
@@ -84,6 +91,17 @@ static bool show_life(void)
 	return true;
 }
 
+/* Blocks past a file's end, so that notes and totals can still be written once the disk is full. */
+static void reserve(const char *suffix, off_t bytes)
+{
+	int fd = file_open(folder, file_named(WHOLE_PROCESS, suffix).text, O_WRONLY | O_CREAT);
+	if (fd < 0)
+		return;
+	if (files_size_allowed(bytes))
+		(void)!fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, bytes);
+	close(fd);
+}
+
 /* A `record` that a launcher started may be a task of a farm, and start a launcher of its own. It could not know, so it
  * has made no drop. */
 static void find_role(const char *local)
@@ -106,14 +124,18 @@ void files_start(const char *wanted)
 	}
 	writing = true;
 	exist = claimed && show_life();
-	if (!exist)
-		give_up();
+	if (!exist) {
+		files_give_up();
+		return;
+	}
+	reserve("notes", NOTES_RESERVE);
+	reserve("spare", SPARE_BYTES);
 }
 
 void files_forget(void)
 {
 	writing = exist = false;
-	stream_count = 0;
+	stream_count = copiers = 0;
 	moving = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
 }
 
@@ -149,19 +171,65 @@ int files_streams_made(void)
 }
 
 const struct file_kind file_kinds[FILE_KINDS] = {
-	{"live", FOR_TRACK},	{"chunks", FOR_TRACK},	 {"recent", FOR_STREAM},
-	{"stream", FOR_STREAM}, {"amends", FOR_PROCESS}, {"notes", FOR_PROCESS},
+	{"live", FOR_TRACK},	 {SEGMENT_ENDING, FOR_SEGMENT}, {"recent", FOR_STREAM}, {"stream", FOR_STREAM},
+	{"amends", FOR_PROCESS}, {"spare", FOR_PROCESS},	{"notes", FOR_PROCESS},
 };
+
+bool files_list(bool (*visit)(int folder, const char *name, void *), void *context)
+{
+	_Alignas(struct dirent64) char room[2048];
+	int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	bool going = true;
+	for (long got; going && fd >= 0 && (got = syscall(SYS_getdents64, fd, room, sizeof room)) > 0;)
+		for (const char *at = room; going && at < room + got;) {
+			const struct dirent64 *entry = (const void *)at;
+			going = visit(fd, entry->d_name, context);
+			at += entry->d_reclen;
+		}
+	if (fd >= 0)
+		close(fd);
+	return going;
+}
+
+struct segment_visit {
+	struct file_name part;
+	bool (*visit)(const char *name, void *);
+	void *context;
+};
+
+static bool visit_if_segment(int unused, const char *name, void *context)
+{
+	(void)unused;
+	const struct segment_visit *each = context;
+	return !starts_with(name, each->part.text) || !ends_with(name, "." SEGMENT_ENDING) ||
+	       each->visit(name, each->context);
+}
+
+static bool each_of_kind(const struct file_kind *kind, bool (*visit)(const char *name, void *), void *context)
+{
+	if (kind->owner == FOR_SEGMENT)
+		return files_list(visit_if_segment,
+				  &(struct segment_visit){file_named(WHOLE_PROCESS, ""), visit, context});
+	int counts[] = {[FOR_PROCESS] = 1, [FOR_TRACK] = tracks_made(), [FOR_STREAM] = files_streams_made()};
+	for (int i = 0; i < counts[kind->owner]; i++)
+		if (!visit(file_named(kind->owner == FOR_PROCESS ? WHOLE_PROCESS : i, kind->suffix).text, context))
+			return false;
+	return true;
+}
 
 bool files_each(bool (*visit)(const char *name, void *), void *context)
 {
-	int counts[] = {[FOR_PROCESS] = 1, [FOR_TRACK] = tracks_made(), [FOR_STREAM] = files_streams_made()};
-	for (const struct file_kind *kind = file_kinds; kind < file_kinds + FILE_KINDS; kind++)
-		for (int i = 0; i < counts[kind->owner]; i++)
-			if (!visit(file_named(kind->owner == FOR_PROCESS ? WHOLE_PROCESS : i, kind->suffix).text,
-				   context))
-				return false;
-	return true;
+	bool going = true;
+	copiers++;
+	for (const struct file_kind *kind = file_kinds; going && kind < file_kinds + FILE_KINDS; kind++)
+		going = each_of_kind(kind, visit, context);
+	copiers--;
+	return going;
+}
+
+bool files_are_being_copied(void)
+{
+	return copiers;
 }
 
 static bool remove_file(const char *name, void *unused)
@@ -237,18 +305,88 @@ bool file_append_and_close(int fd, const void *bytes, size_t length)
 	return written;
 }
 
+static bool is_for_want_of_room(void)
+{
+	return errno == ENOSPC || errno == EDQUOT;
+}
+
+static enum written append_whole(struct file_name name, const void *bytes, size_t length)
+{
+	int fd = open_own(name, O_WRONLY | O_CREAT | O_APPEND);
+	off_t size = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
+	if (file_append_and_close(fd, bytes, length))
+		return WRITTEN;
+	if (!writing || !is_for_want_of_room())
+		return NOT_WRITTEN;
+	KEEP_ERRNO;
+	if (size)
+		file_shorten(name, (size_t)size);
+	else
+		file_remove(name);
+	room_ran_out();
+	return NO_ROOM;
+}
+
 /* The thread must not be cancelled here: it may hold a lock of ours, and its own call may be no point of cancellation.
  */
-bool file_append(struct file_name name, const void *bytes, size_t length)
+static enum written append(struct file_name name, const void *bytes, size_t length, bool is_needed)
 {
 	KEEP_ERRNO;
 	int state;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-	bool written = file_append_and_close(open_own(name, O_WRONLY | O_CREAT | O_APPEND), bytes, length);
-	if (!written)
-		give_up();
+	enum written written = append_whole(name, bytes, length);
+	if (written == NO_ROOM && is_needed) {
+		files_free_spare();
+		written = append_whole(name, bytes, length);
+	}
+	if (written == NOT_WRITTEN || (written == NO_ROOM && is_needed))
+		files_give_up();
 	pthread_setcancelstate(state, NULL);
 	return written;
+}
+
+bool file_append(struct file_name name, const void *bytes, size_t length)
+{
+	return append(name, bytes, length, true) == WRITTEN;
+}
+
+enum written file_append_if_room(struct file_name name, const void *bytes, size_t length)
+{
+	return append(name, bytes, length, false);
+}
+
+/* On a full disk there is no room for a copy, but what is shorter fits where the old bytes were. */
+bool file_replace(struct file_name name, const void *bytes, size_t length)
+{
+	char from[PATH_MAX], to[PATH_MAX];
+	struct file_name copy;
+	snprintf(copy.text, sizeof copy.text, THINNED_START "%.64s", name.text);
+	enum written written = append_whole(copy, bytes, length);
+	if (written == NO_ROOM)
+		files_free_spare();
+	if (written != NO_ROOM)
+		return written == WRITTEN && rename(join(from, folder, copy.text), join(to, folder, name.text)) == 0;
+	int fd = open_own(name, O_WRONLY | O_CREAT);
+	bool replaced = fd >= 0 && fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)GREATER(length, 1)) == 0 &&
+			write_fully(fd, bytes, length) && ftruncate(fd, (off_t)length) == 0;
+	if (fd >= 0)
+		close(fd);
+	return replaced;
+}
+
+int file_read_own(struct file_name name)
+{
+	return open_own(name, O_RDONLY);
+}
+
+void file_remove(struct file_name name)
+{
+	remove_file(name.text, NULL);
+}
+
+void files_free_spare(void)
+{
+	file_remove(file_named(WHOLE_PROCESS, "spare"));
 }
 
 void *file_map(struct file_name name, size_t size)
@@ -258,7 +396,7 @@ void *file_map(struct file_name name, size_t size)
 	if (fd >= 0 && files_size_allowed((int64_t)size) && !(errno = posix_fallocate(fd, 0, (off_t)size)))
 		memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (memory == MAP_FAILED)
-		give_up();
+		files_give_up();
 	if (fd >= 0)
 		close(fd);
 	return memory == MAP_FAILED ? NULL : memory;
@@ -277,5 +415,5 @@ void file_write_back(struct file_name name)
 {
 	int fd = open_own(name, O_WRONLY);
 	if (fd >= 0 && close(fd) < 0)
-		give_up();
+		files_give_up();
 }

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { FILE_NAME_BYTES = 48, FILE_KINDS = 6, WHOLE_PROCESS = -1 };
+enum { FILE_NAME_BYTES = 96, FILE_KINDS = 7, WHOLE_PROCESS = -1 };
 
 struct file_name {
 	char text[FILE_NAME_BYTES];
@@ -33,6 +33,23 @@ bool files_move(const char *folder);
 int file_open(const char *folder, const char *name, int flags);
 bool file_append(struct file_name, const void *bytes, size_t length);
 
+/* The same, but a full disk leaves the file as it was, and stops nothing. */
+enum written { NOT_WRITTEN, WRITTEN, NO_ROOM };
+enum written file_append_if_room(struct file_name, const void *bytes, size_t length);
+
+/* Gives a file new bytes at one stroke. A failure says nothing and stops nothing. */
+bool file_replace(struct file_name, const void *bytes, size_t length);
+
+/* A descriptor, or -1. */
+int file_read_own(struct file_name);
+void file_remove(struct file_name);
+
+/* Gives back the blocks that were set aside for a full disk. */
+void files_free_spare(void);
+
+/* Nothing more is written, for the reason in errno. */
+void files_give_up(void);
+
 /* For any file, also one that could not be opened. A failure says nothing and stops nothing. */
 bool file_append_and_close(int fd, const void *bytes, size_t length);
 
@@ -51,11 +68,17 @@ int files_streams_made(void);
 /* In the order in which a running part must be read. */
 extern const struct file_kind {
 	const char *suffix;
-	enum { FOR_PROCESS, FOR_TRACK, FOR_STREAM } owner;
+	enum { FOR_PROCESS, FOR_TRACK, FOR_STREAM, FOR_SEGMENT } owner;
 } file_kinds[FILE_KINDS];
 
 /* Calls `visit` with each name that the part may have, in that order. */
 bool files_each(bool (*visit)(const char *name, void *), void *context);
+
+/* Whether some thread is in files_each, so that no file should be deleted or written anew. */
+bool files_are_being_copied(void);
+
+/* Calls `visit` for each entry of the folder, whosever it is, until that returns false. Safe in a signal handler. */
+bool files_list(bool (*visit)(int folder, const char *name, void *), void *context);
 
 /* What the process has read [0] and written [1], as the kernel counts it, through the monitor or under its eyes. */
 extern int64_t known_bytes[2];

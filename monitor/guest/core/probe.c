@@ -10,17 +10,18 @@
 #include <unistd.h>
 
 #include "monitor/base/checksum.h"
+#include "monitor/guest/core/amends.h"
 #include "monitor/guest/core/copier.h"
 #include "monitor/guest/core/files.h"
 #include "monitor/guest/core/modules.h"
 #include "monitor/guest/core/notes.h"
 #include "monitor/guest/core/parcel.h"
+#include "monitor/guest/core/room.h"
 #include "monitor/guest/core/skipped.h"
 #include "monitor/guest/core/track.h"
 #include "monitor/part/environment.h"
 
 enum { SOURCES_MAX = 16 };
-enum { PART_TO_TRACE_MAX = 8 }; /* how much larger than its share of the trace a part may be */
 
 struct probe probe;
 const struct source *active_sources[SOURCES_MAX + 1];
@@ -54,6 +55,7 @@ static void after_fork(void)
 	starting = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	tracks_forget();
 	files_forget();
+	amends_forget();
 	labels_forget();
 	copier_forget();
 	modules_forget();
@@ -89,13 +91,12 @@ static void choose_sources(void)
 
 static void begin(void)
 {
-	const char *room = SETTING("MAX_SIZE");
 	probe = (struct probe){
 		.mode = (SETTING("FOLD") ? MODE_FOLD : 0) | (SETTING("SUMMARY") ? MODE_SUMMARY : 0),
 		.part = unique_number(),
 		.clock = clock_start(),
-		.room = room ? strtoll(room, NULL, 10) * PART_TO_TRACE_MAX : INT64_MAX,
 	};
+	room_start();
 	files_start(SETTING("FOLDER"));
 	describe_process();
 	pthread_atfork(NULL, NULL, after_fork);
@@ -139,8 +140,10 @@ void probe_end(void)
 	copier_stop();
 	TELL_SOURCES(end);
 	skipped_end();
-	if (this_track)
+	if (this_track) {
+		segments_settle(this_track);
 		note_lines(this_track->thread, this_track->live);
+	}
 	for (int thread = 0; thread < tracks_made(); thread++)
 		file_write_back(file_named(thread, "live"));
 	for (int stream = 0; stream < files_streams_made(); stream++)

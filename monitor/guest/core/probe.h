@@ -32,7 +32,6 @@ enum probe_mode { MODE_FOLD = 1, MODE_SUMMARY = 2, MODE_PAUSED = 4, MODE_COUNTER
 struct probe {
 	unsigned mode;
 	uint64_t part, clock; /* identities */
-	int64_t room;	      /* bytes of chunks that it may write */
 };
 extern struct probe probe;
 

@@ -29,7 +29,6 @@ static struct skip_log {
 	struct buffer lines;
 	struct map posts;
 	size_t merged; /* lines after the latest merge */
-	uint32_t messages_label;
 } log_of_pause = {PTHREAD_MUTEX_INITIALIZER, .posts = MAP_OF(struct skipped_post)};
 
 void skipped_forget(void)
@@ -37,40 +36,23 @@ void skipped_forget(void)
 	log_of_pause = (struct skip_log){PTHREAD_MUTEX_INITIALIZER, .posts = MAP_OF(struct skipped_post)};
 }
 
-static int64_t request_of(const struct line *line)
-{
-	return line->pairs.keys[0] == KEY_REQ ? line->pairs.values[0] : 0;
-}
-
-/* Those that say which channel or series a line is of. */
-static void copy_identity(struct pairs *to, const struct pairs *from)
-{
-	for (int i = 0; i < EVENT_VALUES && from->keys[i]; i++) {
-		unsigned key = from->keys[i];
-		if (key == KEY_PARTITIONED || key == KEY_WILDCARD || key == KEY_PLAN || key == KEY_OP ||
-		    key == KEY_SIZE || key == KEY_WIN)
-			pairs_add(to, key, from->values[i]);
-	}
-}
-
-static struct line count_of_one(struct skip_log *log, const struct line *line, enum key kind, int64_t time)
+static struct line count_of_one(const struct line *line, enum key kind, int64_t time)
 {
 	bool is_message = kind == KEY_SEND || kind == KEY_RECV;
-	if (!log->messages_label)
-		log->messages_label = label_of("messages");
 	struct line skip = {0};
-	line_start(&skip, KIND_SKIP, time, is_message ? log->messages_label : line->name, 0);
+	line_start(&skip, KIND_SKIP, time, is_message ? LABEL_MESSAGES : line->name, 0);
 	skip.peer = is_message || kind == KEY_DEF ? line->peer : NONE;
 	skip.tag = is_message ? line->tag : LINE_NO_TAG;
 	skip.comm = line->comm;
 	pairs_add(&skip.pairs, kind, 1);
-	copy_identity(&skip.pairs, &line->pairs);
+	pairs_add_sequence(&skip.pairs, &line->pairs);
 	return skip;
 }
 
 static void append(struct skip_log *log, struct line line)
 {
-	struct skipped_post *post = line.kind == KIND_POST ? map_try(&log->posts, &(int64_t){request_of(&line)}) : NULL;
+	struct skipped_post *post =
+		line.kind == KIND_POST ? map_try(&log->posts, &(int64_t){line_request(&line)}) : NULL;
 	struct line *room = buffer_extend(&log->lines, sizeof line);
 	if (room)
 		*room = line;
@@ -108,7 +90,7 @@ static void merge(struct skip_log *log)
 		if (!line->name)
 			continue;
 		struct skipped_post *post =
-			line->kind == KIND_POST ? map_find(&log->posts, &(int64_t){request_of(line)}) : NULL;
+			line->kind == KIND_POST ? map_find(&log->posts, &(int64_t){line_request(line)}) : NULL;
 		if (post)
 			post->place = kept;
 		posts += line->kind == KIND_POST;
@@ -131,29 +113,16 @@ static void write_lines(struct skip_log *log, struct live_track *track)
 	map_free(&log->posts);
 }
 
-/* A request whose start has a line gets one for its end. That of a receive says which channel it took from. */
-static void write_end(struct live_track *track, const struct line *end)
-{
-	struct line *done = track_line(track, KIND_DONE, 0, 0, 0);
-	*done = *end;
-	done->kind = KIND_DONE;
-	done->bytes = NONE;
-	if (end->kind == KIND_DONE && end->pairs.keys[1])
-		return;
-	done->pairs = (struct pairs){{KEY_REQ, KEY_SKIPPED}, {request_of(end), 1}};
-	copy_identity(&done->pairs, &end->pairs);
-}
-
 static void take_end(struct skip_log *log, struct live_track *track, const struct line *end)
 {
-	struct skipped_post *post = map_find(&log->posts, &(int64_t){request_of(end)});
+	struct skipped_post *post = map_find(&log->posts, &(int64_t){line_request(end)});
 	if (!post) {
-		write_end(track, end);
+		*track_line(track, KIND_DONE, 0, 0, 0) = line_of_unseen_end(end);
 		return;
 	}
 	struct line *line = &BUFFER_ITEMS(&log->lines, struct line)[post->place];
 	if (end->kind == KIND_RECV)
-		*line = count_of_one(log, end, KEY_RECV, line->time);
+		*line = count_of_one(end, KEY_RECV, line->time);
 	else if (end->pairs.keys[1] != KEY_FREED) /* that one may still take a message, and so stays a post */
 		line->name = 0;
 	map_remove(&log->posts, post);
@@ -168,10 +137,10 @@ static void take_line(struct skip_log *log, struct live_track *track, const stru
 						[KIND_DEF] = KEY_DEF};
 	if (line->kind == KIND_POST)
 		append(log, *line);
-	else if (request_of(line) && (line->kind == KIND_RECV || line->kind == KIND_DONE))
+	else if (line_request(line) && (line->kind == KIND_RECV || line->kind == KIND_DONE))
 		take_end(log, track, line);
 	else if (counted[line->kind])
-		append(log, count_of_one(log, line, counted[line->kind], line->time));
+		append(log, count_of_one(line, counted[line->kind], line->time));
 }
 
 static void take_unkept(struct skip_log *log, struct live_track *track, size_t from)

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
+#include "monitor/guest/core/amends.h"
 #include "monitor/guest/core/call.h"
 #include "monitor/guest/core/files.h"
 #include "monitor/guest/core/modules.h"
@@ -11,7 +12,6 @@
 PER_THREAD struct live_track *this_track;
 
 static int track_count;
-static int64_t bytes_written;
 static uint32_t flush_label;
 static pthread_key_t thread_exit;
 static bool have_thread_exit;
@@ -34,7 +34,8 @@ static void track_close(void *context)
 	munmap(track->live, sizeof *track->live);
 	file_shorten(file_named(track->thread, "live"),
 		     offsetof(struct live, lines) + track->count * sizeof(struct line));
-	buffer_free(&track->batch.bytes);
+	segments_settle(track);
+	segments_free(&track->segments);
 	buffer_free(&track->unkept);
 	map_free(&track->totals);
 	free(track);
@@ -103,7 +104,6 @@ void tracks_forget(void)
 	}
 	this_track = NULL;
 	track_count = 0;
-	bytes_written = 0;
 }
 
 void track_tell_boundary(struct live_track *track)
@@ -116,18 +116,6 @@ void track_learn_site(struct live_track *track, uintptr_t site)
 	uintptr_t page = site >> PAGE_SHIFT;
 	module_note(site);
 	track->pages[page % TRACK_PAGES] = page;
-}
-
-static bool write_chunk(struct live_track *track)
-{
-	if (__atomic_load_n(&bytes_written, __ATOMIC_RELAXED) >= probe.room)
-		return false;
-	struct buffer frame = {0};
-	bool written = batch_pack(&track->batch, track->live->lines, track->count, &frame) &&
-		       file_append(file_named(track->thread, "chunks"), frame.data, frame.length);
-	__atomic_add_fetch(&bytes_written, (int64_t)frame.length, __ATOMIC_RELAXED);
-	buffer_free(&frame);
-	return written;
 }
 
 static void keep_open_calls(struct live_track *track)
@@ -144,7 +132,7 @@ void track_flush(struct live_track *track)
 {
 	KEEP_ERRNO;
 	int64_t start = clock_ticks();
-	track->stopped = track->stopped || !write_chunk(track);
+	track->stopped = track->stopped || !segments_store(track);
 	keep_open_calls(track);
 	track->ordinal += track->count;
 	track->count = 0;
@@ -169,11 +157,6 @@ void track_show_pause(struct live_track *track)
 	struct line *line = track_line(track, KIND_FLUSH, track->pause_start, flush_label, 0);
 	line->dur = track->pause_ticks;
 	track->pause_ticks = 0;
-}
-
-void amend_add(const struct amend *amend)
-{
-	file_append(file_named(WHOLE_PROCESS, "amends"), amend, sizeof *amend);
 }
 
 void line_amend(int thread, uint64_t ordinal, const struct line *line)

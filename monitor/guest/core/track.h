@@ -6,7 +6,7 @@
 
 #include "monitor/base/map.h"
 #include "monitor/guest/core/probe.h"
-#include "monitor/part/batch.h"
+#include "monitor/guest/core/segments.h"
 
 enum {
 	CALL_DEPTH = 32,
@@ -49,9 +49,10 @@ struct live_track {
 	int64_t long_interval;
 	int64_t boundary,
 		outside; /* the ticks of the latest entry or exit of a call, and those outside calls until then */
-	struct sensors *sensors;     /* see ../sensors/ */
-	struct regions *regions;     /* see ../regions/ */
-	struct call_run *run;	     /* see ../posix/ */
+	struct sensors *sensors;			 /* see ../sensors/ */
+	struct regions *regions;			 /* see ../regions/ */
+	bool (*is_in_region)(const struct live_track *); /* one that has lines; for a signal handler */
+	struct call_run *run;				 /* see ../posix/ */
 	uint64_t run_end, sleep_end; /* the ordinal after the run's last line, and after the latest sleep's */
 	struct line *last_poll;
 	struct map totals;	      /* with MODE_SUMMARY */
@@ -59,7 +60,7 @@ struct live_track {
 	struct call calls[CALL_DEPTH];
 	struct line nowhere;  /* for lines that are not kept */
 	struct buffer unkept; /* of struct line: those of silent calls, until skipped.h has counted them */
-	struct batch batch;
+	struct segments segments;
 	bool stopped;
 };
 
@@ -78,7 +79,7 @@ static inline void track_at_boundary(struct live_track *track)
 		track_tell_boundary(track);
 }
 
-/* Packs the lines and appends them to the chunks. */
+/* Moves the lines to the segments. */
 void track_flush(struct live_track *);
 
 void track_learn_site(struct live_track *, uintptr_t site);
@@ -143,9 +144,6 @@ void line_retract(int thread, uint64_t ordinal);
 
 /* Replaces a line that has been flushed. */
 void line_amend(int thread, uint64_t ordinal, const struct line *);
-
-/* Leaves a change of any sort to the gatherer. */
-void amend_add(const struct amend *);
 
 int tracks_made(void);
 void tracks_forget(void);

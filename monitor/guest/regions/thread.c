@@ -63,6 +63,16 @@ static void regions_end(struct live_track *track)
 	free(regions);
 }
 
+/* A probe that is at work may be moving the frames. */
+static bool is_in_region(const struct live_track *track)
+{
+	const struct regions *regions = track->regions;
+	for (int depth = 0; regions && depth < regions->depth; depth++)
+		if (regions->busy || regions->frames[depth].shown)
+			return true;
+	return false;
+}
+
 static struct regions *regions_make(struct live_track *track)
 {
 	int64_t start = clock_ticks();
@@ -78,6 +88,7 @@ static struct regions *regions_make(struct live_track *track)
 	regions->throttles = !SETTING("NO_THROTTLE");
 	regions->birth = clock_read();
 	track->regions = regions;
+	track->is_in_region = is_in_region;
 	track_make_room(track);
 	track_paused(track, start);
 	regions_weigh(regions);

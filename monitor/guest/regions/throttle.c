@@ -5,6 +5,7 @@
  * be short, it is shown again until it has had a run of short ones. */
 #include <inttypes.h>
 
+#include "monitor/guest/core/amends.h"
 #include "monitor/guest/core/notes.h"
 #include "monitor/guest/regions/stack.h"
 

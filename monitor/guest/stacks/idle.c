@@ -31,6 +31,7 @@ void idle_read(struct stack_walker *walker, const struct live_track *track, int6
 	since = GREATER(since, before.ticks);
 	if (reading->owed < sample_period || since >= now)
 		return;
+	walker_note_region(walker, track);
 	STREAM_PUT(&walker->stream, RECORD_IDLE, (uint64_t)since, (uint64_t)(reading->owed / sample_period),
 		   (uint64_t)(now - since));
 	reading->owed %= sample_period;

@@ -34,6 +34,7 @@ static void record_stack(const struct tick *tick)
 		frames[count++] = frame_make(IMAGE_UNKNOWN, 0);
 	bool is_whole = outer.count ? outer.is_whole : walker->unwinder.is_whole;
 	uint32_t path = walker_path(walker, frames + 1, count - 1, is_whole, PATHS_FOR_SAMPLES);
+	walker_note_region(walker, this_track);
 	STREAM_PUT(&walker->stream, RECORD_SAMPLE, (uint64_t)tick->time, tick->periods,
 		   path == PATH_REFUSED ? PATH_CUT : path, frame_image(*frames), frame_offset(*frames));
 }

@@ -37,3 +37,10 @@ void pace_note(const char *when);
 int signals_take(void);
 void signals_give_back(void);
 extern const struct hook_set signal_hooks;
+
+/* Just before a sample. Once that is in a sum, its time no longer tells whether a region has counted it. */
+static inline void walker_note_region(struct stack_walker *walker, const struct live_track *track)
+{
+	if (track && track->is_in_region && track->is_in_region(track))
+		STREAM_PUT(&walker->stream, RECORD_IN_REGION, 0);
+}

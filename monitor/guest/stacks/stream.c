@@ -4,20 +4,54 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
-#include "monitor/base/varint.h"
 #include "monitor/guest/core/files.h"
+#include "monitor/guest/core/notes.h"
 #include "monitor/guest/core/probe.h"
+#include "monitor/guest/core/room.h"
+#include "monitor/guest/stacks/thinning.h"
+
+/* Writing it anew takes room for a copy of half of it. */
+static void set_size(struct recent *recent, uint64_t bytes)
+{
+	room_take((int64_t)(bytes + bytes / 2) - (int64_t)(recent->before + recent->before / 2));
+	__atomic_store_n(&recent->before, bytes, __ATOMIC_RELEASE);
+}
+
+bool stream_replace(struct stream *stream, const void *records, size_t length)
+{
+	struct recent *recent = stream->recent;
+	uint64_t recent_length = __atomic_exchange_n(&recent->length, 0, __ATOMIC_ACQ_REL);
+	if (!file_replace(file_named(stream->number, "stream"), records, length)) {
+		__atomic_store_n(&recent->length, recent_length, __ATOMIC_RELEASE);
+		return false;
+	}
+	set_size(recent, stream->thinned = length);
+	return true;
+}
+
+static bool should_thin(const struct stream *stream)
+{
+	uint64_t bytes = stream->recent->before;
+	return bytes > stream->thinned + stream->thinned / 8 && room_is_short((int64_t)(bytes + bytes / 2)) &&
+	       !files_are_being_copied();
+}
 
 /* The order of the stores lets the gatherer read each byte once, wherever the process dies. */
 static bool flush(struct stream *stream)
 {
 	struct recent *recent = stream->recent;
 	uint64_t length = recent->length;
-	if (recent->before >= (uint64_t)probe.room ||
-	    !file_append(file_named(stream->number, "stream"), recent->bytes, length))
+	if (should_thin(stream) && stream_thin(stream, UINT64_MAX))
+		return true;
+	enum written written = file_append_if_room(file_named(stream->number, "stream"), recent->bytes, length);
+	if (written == NO_ROOM && stream_thin(stream, 0))
+		return true;
+	if (written == NO_ROOM)
+		TROUBLE("the disk under TMPDIR was full, so later samples and call paths are missing");
+	if (written != WRITTEN)
 		return false;
 	__atomic_store_n(&recent->length, 0, __ATOMIC_RELEASE);
-	__atomic_store_n(&recent->before, recent->before + length, __ATOMIC_RELEASE);
+	set_size(recent, recent->before + length);
 	return true;
 }
 
@@ -33,6 +67,7 @@ static bool make_room(struct stream *stream)
 		stream->is_stopped = !flush(stream);
 	} else {
 		stream->number = files_new_stream();
+		stream->birth = clock_read();
 		stream->recent = file_map(file_named(stream->number, "recent"), sizeof *stream->recent);
 		stream->is_stopped = !stream->recent;
 	}
@@ -47,16 +82,9 @@ static bool put(struct stream *stream, enum record_kind kind, const uint64_t *fi
 	    ((!stream->recent || stream->recent->length > RECENT_BYTES - RECORD_BYTES_MAX) && !make_room(stream)))
 		return false;
 	struct buffer out = {.data = (char *)stream->recent->bytes, .length = stream->recent->length};
-	varint_put_in_room(&out, kind);
-	for (int i = 0; i < record_field_counts[kind]; i++)
-		varint_put_in_room(&out, !i && record_is_timed(kind) ? difference_code((int64_t)*fields, stream->time)
-								     : fields[i]);
-	if (record_is_timed(kind))
-		stream->time = (int64_t)*fields;
-	if (text) {
-		memcpy(out.data + out.length, text, fields[1]);
-		out.length += fields[1];
-	}
+	struct stream_record record = {kind, .text = text};
+	memcpy(record.fields, fields, sizeof record.fields);
+	record_put(&out, &record, &stream->time);
 	__atomic_store_n(&stream->recent->length, out.length, __ATOMIC_RELEASE);
 	return true;
 }
@@ -79,7 +107,7 @@ bool stream_put(struct stream *stream, enum record_kind kind, const uint64_t fie
 void stream_begin_thread(struct stream *stream, uint64_t period)
 {
 	stream->period = period;
-	stream->time = stream->track = 0;
+	stream->track = 0;
 	stream->told_thread = stream->told_track = false;
 }
 

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "monitor/part/part.h"
 #include "monitor/part/stream.h"
 
 /* Zeroed is ready. */
@@ -12,6 +13,8 @@ struct stream {
 	struct recent *recent;
 	int number;
 	int64_t time;
+	struct clock_reading birth;
+	uint64_t thinned; /* its bytes when it was last written anew */
 	bool is_stopped;
 	uint64_t period;
 	int track;		      /* the thread's, plus one */
@@ -25,6 +28,9 @@ void stream_begin_thread(struct stream *, uint64_t period);
 bool stream_put(struct stream *, enum record_kind, const uint64_t fields[RECORD_FIELDS], const char *text);
 
 #define STREAM_PUT(stream, kind, ...) stream_put(stream, kind, (const uint64_t[RECORD_FIELDS]){__VA_ARGS__}, NULL)
+
+/* Puts these in place of all its records. */
+bool stream_replace(struct stream *, const void *records, size_t length);
 
 /* Tells the number of the thread's track. */
 void stream_set_track(struct stream *, int thread);

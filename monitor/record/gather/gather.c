@@ -5,11 +5,12 @@
 
 #include "monitor/record/gather/death.h"
 #include "monitor/record/gather/folders.h"
+#include "monitor/record/gather/gaps.h"
 #include "monitor/record/gather/lines.h"
 #include "monitor/record/gather/node.h"
 #include "monitor/record/gather/stacks.h"
 
-enum { CUTS_MAX = 40, SOURCES_NEED = 1 << 20, THROTTLED_KEPT = 200, THROTTLED_SAID = 5 };
+enum { TRIALS_MAX = 12, SOURCES_NEED = 1 << 20, THROTTLED_KEPT = 200, THROTTLED_SAID = 5 };
 
 bool parts_recognize(const char *path)
 {
@@ -55,12 +56,12 @@ bool parts_are_all_here(const char *folder)
 
 static const struct word *omission(const struct gathering *gathering)
 {
-	int64_t from = gathering->cut;
+	int64_t from = TIME_MAX;
 	MAP_EACH (&gathering->run->parts, struct part, part)
 		if (part->left_out)
 			from = LESSER(from, time_of(&part->scale, part->stop_ticks));
-	return word_format("%" PRIu64 " events from %.6f s on, %s", gathering->left_out, (double)from / SECOND,
-			   gathering->cut < TIME_MAX ? "to stay within --max-size" : "which could not be written");
+	return word_format("%" PRIu64 " events from %.6f s on, which could not be written", gathering->left_out,
+			   (double)from / SECOND);
 }
 
 static const char *throttled_names(const struct run *run, size_t most)
@@ -146,33 +147,39 @@ int gathering_write(struct writer *writer, void *context)
 	return 0;
 }
 
-/* All nodes are cut at one time, so that what is kept is the whole of the run's beginning. */
-static int find_cut(struct gathering *gathering)
+/* The bytes of the trace as it would be now, or -1. With `shares`, also where its events lie if it is too large. */
+static int64_t try_writing(struct gathering *gathering, struct event_shares *shares)
+{
+	struct trace *trial = trace_derive("a trial", gathering_write, gathering);
+	int64_t bytes = trial ? (int64_t)trial->file_bytes : -1;
+	if (shares && bytes > gathering->run->max_size && event_shares_read(shares, trial, &gathering->run->gaps) < 0)
+		bytes = -1;
+	trace_close(trial);
+	return bytes;
+}
+
+/* The parts of each host keep to the limit. Together, or with the source text, they may still give too much. */
+static int make_it_fit(struct gathering *gathering)
 {
 	struct run *run = gathering->run;
-	MAP_EACH (&run->parts, struct part, part)
-		if (part->left_out)
-			gathering->cut = LESSER(gathering->cut, time_of(&part->scale, part->stop_ticks));
-	int64_t fits = -1, too_long = LESSER(gathering->cut, run->end);
-	for (int tries = 0; tries < CUTS_MAX; tries++) {
-		struct trace *trial = trace_derive("a trial", gathering_write, gathering);
-		if (!trial)
-			return -1;
-		int64_t spare = run->max_size - (int64_t)trial->file_bytes;
-		trace_close(trial);
-		if (spare >= 0 && (!tries || spare < run->max_size / 10))
-			return 0;
-		if (spare >= 0)
-			fits = gathering->cut;
-		else if (tries)
-			too_long = gathering->cut;
-		run->without_source |= spare < 0 && run->max_size < SOURCES_NEED;
-		gathering->cut = (fits + too_long) / 2;
+	struct event_shares shares = {0};
+	int64_t bytes = try_writing(gathering, &shares), most = run->max_size;
+	double fits = 0, too_much = 1, fraction = 1;
+	if (bytes <= most)
+		return bytes < 0 ? -1 : 0;
+	run->without_source |= most < SOURCES_NEED;
+	for (int trials = 0; bytes >= 0 && (bytes > most || bytes < most - most / 4) && trials < TRIALS_MAX; trials++) {
+		*(bytes > most ? &too_much : &fits) = fraction;
+		fraction = fits ? (fits + too_much) / 2 : too_much * 0.9 * (double)most / (double)bytes / (trials + 1);
+		gaps_widen(&shares, fraction, &gathering->run->gaps);
+		bytes = try_writing(gathering, NULL);
 	}
-	gathering->cut = GREATER(fits, 0);
-	if (fits < 0)
-		run_trouble(run, "even the list of nodes is larger than --max-size");
-	return 0;
+	if (bytes > most)
+		gaps_widen(&shares, fits, &gathering->run->gaps);
+	if (bytes > most && !fits)
+		run_trouble(run, "even the totals are larger than --max-size");
+	event_shares_free(&shares);
+	return bytes < 0 ? -1 : 0;
 }
 
 static void report(const struct gathering *gathering)
@@ -183,6 +190,8 @@ static void report(const struct gathering *gathering)
 	if (run->throttled.length)
 		say("throttled, and only counted after 100,000 short entries: %s; --no-throttle times all",
 		    throttled_names(run, THROTTLED_SAID));
+	if (gathering->run->gaps.length)
+		say("the trace has totals for the whole run, and single events for the windows that info lists");
 	if (gathering->left_out)
 		say("left out: %s", omission(gathering)->text);
 	else if (gathering->incomplete)
@@ -197,9 +206,11 @@ static int gather(struct run *run, struct writer *writer)
 	comms_unite(run);
 	struct sites *sites = sites_open(run);
 	struct call_paths paths = call_paths_open(sites);
-	struct gathering gathering = {run, sites, &paths, .cut = TIME_MAX};
+	struct gathering gathering = {.run = run, .sites = sites, .paths = &paths};
 	stacks_survey(run, &paths);
-	int result = run->max_size && find_cut(&gathering) < 0 ? -1 : gathering_write(writer, &gathering);
+	int result = run->max_size && !run->summary && make_it_fit(&gathering) < 0
+			     ? -1
+			     : gathering_write(writer, &gathering);
 	if (result == 0)
 		report(&gathering);
 	call_paths_close(&paths);

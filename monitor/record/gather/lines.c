@@ -5,14 +5,7 @@
 #include <unistd.h>
 
 #include "monitor/part/batch.h"
-
-struct lines_reading {
-	int (*visit)(const struct line *, void *);
-	void *context;
-	struct buffer amends; /* this thread's, in order */
-	size_t next_amend;
-	uint64_t ordinal;
-};
+#include "monitor/record/gather/segments.h"
 
 /* A page that never reached the disk reads as zeros. A line that was taken back loses only its name. */
 static bool is_blank(const struct line *line)
@@ -52,14 +45,6 @@ static struct live *read_live(const struct part *part, int thread, bool *torn)
 	return NULL;
 }
 
-/* A chunk that the end of the file cuts short was being written, and its lines are still in the live file. */
-static bool next_chunk(int fd, struct chunk *chunk)
-{
-	chunk->offset = chunk->rows ? chunk_end(chunk) : 0;
-	return fd >= 0 && chunk_read_header(fd, chunk) && chunk->type == CHUNK_LINES && chunk->rows &&
-	       chunk_end(chunk) <= (uint64_t)lseek(fd, 0, SEEK_END);
-}
-
 /* What the notes say of the node's end does not hold for the lines that are left. */
 static void cut_short(struct run *run, struct part *part)
 {
@@ -69,17 +54,35 @@ static void cut_short(struct run *run, struct part *part)
 	part->torn = true;
 }
 
+/* Gives the number of their lines. */
+static uint64_t survey_segments(struct part *part, int thread, int64_t *first, int64_t *last)
+{
+	struct buffer segments = {0};
+	uint64_t rows = 0;
+	segments_open(part, thread, &segments);
+	BUFFER_EACH (&segments, struct open_segment, segment) {
+		const struct gap_head *head = &segment->head;
+		rows = segment->name.end ?: rows;
+		if (head->lines) {
+			*BUFFER_PUSH(&part->gaps, struct period) = (struct period){head->from, head->until};
+			*first = LESSER(*first, head->from);
+			*last = GREATER(*last, head->until);
+		}
+		for (struct chunk chunk = {0}; segment_next_chunk(segment->fd, &chunk); rows += chunk.rows) {
+			*first = LESSER(*first, chunk.first);
+			*last = GREATER(*last, chunk.reach);
+		}
+	}
+	segments_close(&segments);
+	return rows;
+}
+
 static void survey_thread(struct run *run, struct part *part, int thread, int64_t *first)
 {
 	bool torn = false;
 	struct live *live = read_live(part, thread, &torn);
-	int fd = part_open(part, thread, "chunks");
-	uint64_t rows = 0;
 	int64_t last = part->first_ticks;
-	for (struct chunk chunk = {0}; next_chunk(fd, &chunk); rows += chunk.rows) {
-		*first = LESSER(*first, chunk.first);
-		last = GREATER(last, chunk.reach);
-	}
+	uint64_t rows = survey_segments(part, thread, first, &last);
 	const struct line_count *noted = map_find(&part->line_counts, &(uint64_t){(uint64_t)thread});
 	torn |= noted && noted->lines > GREATER(rows, live ? live->ordinal + live->count : 0);
 	if (torn && part->presence == PRESENCE_GONE)
@@ -97,8 +100,6 @@ static void survey_thread(struct run *run, struct part *part, int thread, int64_
 	}
 	part->last_ticks = GREATER(part->last_ticks, last);
 	free(live);
-	if (fd >= 0)
-		close(fd);
 }
 
 void lines_survey(struct run *run, struct part *part)
@@ -113,71 +114,11 @@ void lines_survey(struct run *run, struct part *part)
 		part->first_ticks = first;
 }
 
-/* Of two for one line, the one that takes it back or lasts longer is the later. */
-static int by_ordinal(const void *a, const void *b)
-{
-	const struct amend *x = a, *y = b;
-	if (x->ordinal != y->ordinal)
-		return ORDER(x->ordinal, y->ordinal);
-	if (x->how != y->how || x->depth != y->depth)
-		return ORDER(x->how, y->how) ?: ORDER(x->depth, y->depth);
-	return x->line.name != y->line.name ? ORDER(y->line.name, x->line.name) : ORDER(x->line.dur, y->line.dur);
-}
-
-static void read_amends(struct buffer *amends, const struct part *part, int thread)
-{
-	int fd = part_open(part, -1, "amends");
-	if (fd < 0)
-		return;
-	struct amend amend;
-	for (uint64_t offset = 0; read_fully(fd, &amend, sizeof amend, offset); offset += sizeof amend)
-		if (amend.thread == (uint64_t)thread)
-			*BUFFER_PUSH(amends, struct amend) = amend;
-	close(fd);
-	BUFFER_SORT(amends, struct amend, by_ordinal);
-}
-
-static const struct amend *next_amend(const struct lines_reading *reading)
-{
-	if (reading->next_amend == BUFFER_COUNT(&reading->amends, struct amend))
-		return NULL;
-	const struct amend *amend = &BUFFER_ITEMS(&reading->amends, struct amend)[reading->next_amend];
-	return amend->ordinal == reading->ordinal ? amend : NULL;
-}
-
-static inline int visit_line(struct lines_reading *reading, const struct line *line)
-{
-	return line->name && line->kind < KINDS ? reading->visit(line, reading->context) : 0;
-}
-
-static __attribute__((noinline)) int pass_on_amended(struct lines_reading *reading, struct line line)
-{
-	int result = 0;
-	for (const struct amend *amend; (amend = next_amend(reading)); reading->next_amend++)
-		if (amend->how == AMEND_INSERT) {
-			struct line inserted = amend->line;
-			inserted.time = line.name ? LESSER(inserted.time, line.time) : inserted.time;
-			result |= visit_line(reading, &inserted);
-		} else if (amend->how == AMEND_UNCOUNT) {
-			line_uncount(&line);
-		} else {
-			line = amend->line;
-		}
-	return result | visit_line(reading, &line);
-}
-
-static inline int pass_on(struct lines_reading *reading, const struct line *line)
-{
-	int result = next_amend(reading) ? pass_on_amended(reading, *line) : visit_line(reading, line);
-	reading->ordinal++;
-	return result;
-}
-
-static int read_chunks(struct run *run, const struct part *part, int fd, struct lines_reading *reading)
+static int read_chunks(struct run *run, const struct part *part, int fd, struct amending *reading)
 {
 	struct batch *batch = allocate(1, sizeof *batch);
 	int result = 0;
-	for (struct chunk chunk = {0}; result == 0 && next_chunk(fd, &chunk);) {
+	for (struct chunk chunk = {0}; result == 0 && segment_next_chunk(fd, &chunk);) {
 		if (interrupted()) {
 			result = -1;
 			break;
@@ -185,29 +126,37 @@ static int read_chunks(struct run *run, const struct part *part, int fd, struct 
 		uint64_t end = reading->ordinal + chunk.rows;
 		bool sound = batch_open(batch, fd, &chunk);
 		for (const struct line *line; sound && result == 0 && (line = batch_next(batch));)
-			result = pass_on(reading, line);
+			result = amending_pass_on(reading, line);
 		if (result == 0 && reading->ordinal < end)
 			run_trouble(run, "the part of node %d is damaged, and some of its events are lost", part->node);
 		while (result == 0 && reading->ordinal < end)
-			pass_on(reading, &(struct line){0});
+			amending_pass_on(reading, &(struct line){0});
 	}
 	buffer_free(&batch->bytes);
 	free(batch);
 	return result;
 }
 
-int lines_each(struct run *run, const struct part *part, int thread, int (*visit)(const struct line *, void *),
+int lines_each(struct run *run, const struct part *part, int thread, line_visitor *visit, gap_visitor *visit_gap,
 	       void *context)
 {
-	struct lines_reading reading = {.visit = visit, .context = context};
+	struct amending reading = {.visit = visit, .context = context};
+	struct buffer segments = {0};
 	struct live *live = read_live(part, thread, &(bool){0});
-	read_amends(&reading.amends, part, thread);
-	int fd = part_open(part, thread, "chunks");
-	int result = read_chunks(run, part, fd, &reading);
+	int amends = part_open(part, -1, "amends"), result = 0;
+	amending_read(&reading, amends, thread);
+	if (amends >= 0)
+		close(amends);
+	segments_open(part, thread, &segments);
+	BUFFER_EACH (&segments, struct open_segment, segment) {
+		reading.ordinal = segment->name.end ?: segment->name.first;
+		if (result == 0)
+			result = segment->name.end ? visit_gap(segment->fd, &segment->head, context)
+						   : read_chunks(run, part, segment->fd, &reading);
+	}
 	while (result == 0 && live && reading.ordinal - live->ordinal < live->count)
-		result = pass_on(&reading, &live->lines[reading.ordinal - live->ordinal]);
-	if (fd >= 0)
-		close(fd);
+		result = amending_pass_on(&reading, &live->lines[reading.ordinal - live->ordinal]);
+	segments_close(&segments);
 	free(live);
 	buffer_free(&reading.amends);
 	return result;

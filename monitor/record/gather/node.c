@@ -4,6 +4,7 @@
 
 #include "monitor/base/jobs.h"
 #include "monitor/record/gather/death.h"
+#include "monitor/record/gather/gaps.h"
 #include "monitor/record/gather/lines.h"
 #include "monitor/record/gather/samples.h"
 #include "monitor/record/gather/translate.h"
@@ -24,17 +25,48 @@ struct node_writing {
 	int64_t thread_reach; /* the end of its latest call */
 	int64_t reach;	      /* the node's latest moment so far */
 	int64_t open_until;
-	uint64_t left_out;
 	bool lacking;
-	bool careful; /* any line may need more than to be translated */
+	bool is_summary;
 	struct part_stacks stacks;
 	struct samples samples;
 	struct nesting regions; /* open on the thread */
 	struct translator translator;
+
+	/* Lines and samples each go through the gathering's gaps, and have the place of the next that is not over. */
+	size_t lines_gap, samples_gap, told_gap;
+	int64_t untold;		  /* from this time on, an event may need a `gap` line before it */
+	bool has_begun;		  /* the thread has an event */
+	struct gap gap;		  /* the lines that are being folded */
+	int64_t in_call_until;	  /* in ticks: the end of the calls that have their own lines */
+	struct period sample_gap; /* from the first of the samples that are being folded to their gap's end */
+	bool is_unplanned;	  /* they are sums that a running process has made since the gaps were planned */
 };
+
+static const struct period *gap_from(const struct node_writing *writing, size_t *place, int64_t time)
+{
+	const struct buffer *gaps = &writing->gathering->run->gaps;
+	while (*place < BUFFER_COUNT(gaps, struct period) && BUFFER_ITEMS(gaps, struct period)[*place].until <= time)
+		++*place;
+	return *place < BUFFER_COUNT(gaps, struct period) ? &BUFFER_ITEMS(gaps, struct period)[*place] : NULL;
+}
+
+/* Gives the thread a `gap` line for the gap that its next event lies in, if that is new. */
+static __attribute__((noinline)) int announce_gap(struct node_writing *writing, int64_t time)
+{
+	const struct period *gap = gap_from(writing, &writing->told_gap, time);
+	writing->untold = !gap ? INT64_MAX : gap->from <= time ? gap->until : gap->from;
+	if (!gap || gap->from > time)
+		return 0;
+	struct event line = gap_line(writing->part, (struct period){writing->has_begun ? gap->from : time, gap->until});
+	line.thread = writing->thread;
+	return writer_add(writing->writer, &line);
+}
 
 static inline int put(struct node_writing *writing, const struct event *event)
 {
+	if (event->time >= writing->untold && announce_gap(writing, event->time) < 0)
+		return -1;
+	writing->has_begun = true;
 	writing->reach = GREATER(writing->reach, event_end(event));
 	return writer_add(writing->writer, event);
 }
@@ -96,23 +128,60 @@ static int define_paths(struct node_writing *writing, int64_t start)
 	return result;
 }
 
+static int put_in_order(struct event *event, void *context)
+{
+	struct node_writing *writing = context;
+	event->thread = writing->thread;
+	event->time = writing->latest = GREATER(event->time, writing->latest);
+	return put(writing, event);
+}
+
+static int end_sample_gap(struct node_writing *writing)
+{
+	if (!writing->samples.sums.count)
+		return 0;
+	struct event line = gap_line(writing->part, writing->sample_gap);
+	writing->latest = GREATER(writing->latest, line.time);
+	if (writing->is_unplanned && put_in_order(&line, writing) < 0)
+		return -1;
+	return samples_put_sums(&writing->samples, put_in_order, writing);
+}
+
+static bool fold_sample(struct node_writing *writing, int64_t time)
+{
+	struct samples *samples = &writing->samples;
+	const struct period *gap = gap_from(writing, &writing->samples_gap, time);
+	bool is_planned = gap && gap->from <= time;
+	if (!samples->sums.count) {
+		writing->sample_gap = (struct period){time, is_planned ? gap->until : time + 1};
+		writing->is_unplanned = !is_planned;
+	}
+	return (is_planned || samples->repeat) && samples_fold(samples);
+}
+
 /* Samples are kept only from the time that the lines cover. */
+static int write_sample(struct node_writing *writing, bool is_past_lines)
+{
+	const struct part *part = writing->part;
+	int64_t time = time_of(&part->scale, writing->samples.next_ticks);
+	if (time >= writing->sample_gap.until && end_sample_gap(writing) < 0)
+		return -1;
+	struct event sample;
+	bool is_early = writing->samples.next_ticks < part->first_ticks;
+	if ((!is_early && fold_sample(writing, time)) || !samples_take(&writing->samples, &sample) || is_early ||
+	    (is_past_lines && sample.time > writing->reach))
+		return 0;
+	return put_in_order(&sample, writing);
+}
+
 static int write_samples_before(struct node_writing *writing, int64_t ticks)
 {
 	const struct part *part = writing->part;
-	bool is_past_lines = ticks == INT64_MAX && (part->left_out || part->torn);
-	for (struct event sample; writing->samples.next_ticks < ticks;) {
-		bool is_early = writing->samples.next_ticks < part->first_ticks;
-		if (!samples_take(&writing->samples, &sample) || is_early ||
-		    (is_past_lines && sample.time > writing->reach))
-			continue;
-		sample.time = writing->latest = GREATER(sample.time, writing->latest);
-		if (sample.time > writing->gathering->cut)
-			writing->left_out++;
-		else if (put(writing, &sample) < 0)
+	while (writing->samples.next_ticks < ticks)
+		if (write_sample(writing, ticks == INT64_MAX && (part->left_out || part->torn)) < 0)
 			return -1;
-	}
-	return 0;
+	bool is_over = ticks == INT64_MAX || time_of(&part->scale, ticks) >= writing->sample_gap.until;
+	return is_over ? end_sample_gap(writing) : 0;
 }
 
 static struct event *event_of(struct node_writing *writing, const struct line *line)
@@ -151,13 +220,8 @@ static int write_with_care(struct node_writing *writing, const struct line *line
 	if (write_samples_before(writing, line->time) < 0)
 		return -1;
 	struct event event = *event_of(writing, line);
-	if (writing->gathering->run->summary)
+	if (writing->is_summary)
 		lay_after_the_last(writing, &event);
-	if (event.time > writing->gathering->cut) {
-		writing->left_out++;
-		writing->lacking = true;
-		return 0;
-	}
 	if (line->dur == LINE_OPEN) {
 		event.dur = GREATER(writing->open_until - event.time, 0);
 		writing->lacking = true;
@@ -191,10 +255,80 @@ static __attribute__((noinline)) int write_unusual(struct node_writing *writing,
 static int write_line(const struct line *line, void *context)
 {
 	struct node_writing *writing = context;
-	if (writing->careful || writing->samples.next_ticks < line->time || line->dur == LINE_OPEN ||
+	if (writing->is_summary || writing->samples.next_ticks < line->time || line->dur == LINE_OPEN ||
 	    line->kind == KIND_ENTER || line->kind == KIND_LEAVE)
 		return write_unusual(writing, line);
 	return put(writing, event_of(writing, line));
+}
+
+/* Readings of memory keep their times among the totals. */
+static int put_folded(struct event *event, void *context)
+{
+	struct node_writing *writing = context;
+	const struct timescale *scale = &writing->part->scale;
+	while (writing->samples.next_ticks < INT64_MAX && time_of(scale, writing->samples.next_ticks) < event->time)
+		if (write_sample(writing, false) < 0)
+			return -1;
+	event->thread = writing->thread;
+	event->time = writing->latest = GREATER(event->time, writing->latest);
+	return put_nested(writing, event);
+}
+
+static int end_gap(struct node_writing *writing)
+{
+	const struct gap_head *head = &writing->gap.head;
+	const struct timescale *scale = &writing->part->scale;
+	struct period own = {time_of(scale, head->from), time_of(scale, head->until) + 1};
+	const struct period *planned = gap_from(writing, &(size_t){0}, own.from);
+	struct event line = gap_line(writing->part, own);
+	gap_describe(&writing->gap, &line);
+	bool has_news = !planned || planned->from > own.from || planned->until < own.until || line.value_count > 1 ||
+			head->lost_tags;
+	int result = 0;
+	if (head->lines && (!has_news || (result = put_folded(&line, writing)) == 0))
+		result = gap_write(&writing->gap, &writing->translator, put_folded, writing);
+	gap_free(&writing->gap);
+	return result;
+}
+
+/* A call that crosses an edge keeps its line, and so does all that it starts, holds and ends. */
+static bool is_to_fold(struct node_writing *writing, const struct line *line, const struct period *gap)
+{
+	const struct timescale *scale = &writing->part->scale;
+	int64_t time = time_of(scale, line->time);
+	if (!gap || time < gap->from || line->dur == LINE_OPEN)
+		return false;
+	if (line->kind == KIND_FLUSH && writing->gap.head.lines)
+		return true;
+	return line->time > writing->in_call_until && time_of(scale, line->time + line->dur) < gap->until;
+}
+
+static int fold_or_write_line(const struct line *line, void *context)
+{
+	struct node_writing *writing = context;
+	size_t place = writing->lines_gap;
+	const struct period *gap = gap_from(writing, &writing->lines_gap, time_of(&writing->part->scale, line->time));
+	bool folds = is_to_fold(writing, line, gap);
+	if (writing->gap.head.lines && (!folds || place != writing->lines_gap) && end_gap(writing) < 0)
+		return -1;
+	if (folds) {
+		gap_add(&writing->gap, line);
+		return 0;
+	}
+	if (line->kind == KIND_CALL)
+		writing->in_call_until = GREATER(writing->in_call_until, line->time + GREATER(line->dur, 0));
+	return writing->samples.sums.count ? write_unusual(writing, line) : write_line(line, writing);
+}
+
+static int take_gap(int fd, const struct gap_head *head, void *context)
+{
+	struct node_writing *writing = context;
+	size_t place = writing->lines_gap;
+	int64_t from = time_of(&writing->part->scale, head->from);
+	gap_from(writing, &writing->lines_gap, from);
+	if (place != writing->lines_gap && end_gap(writing) < 0)
+		return -1;
+	return gap_add_file(&writing->gap, fd) ? 0 : fault("the totals of node %d cannot be read", writing->part->node);
 }
 
 /* In a snapshot, a call that returned after its end is still in progress. A line for many calls is left whole. */
@@ -205,10 +339,10 @@ static int write_line_so_far(const struct line *line, void *context)
 		return 0;
 	bool is_one_call = line->kind == KIND_CALL && line->pairs.keys[0] != KEY_REPEAT;
 	if (line->time + line->dur <= until || (!is_one_call && line->kind != KIND_ENTER))
-		return write_line(line, context);
+		return fold_or_write_line(line, context);
 	struct line begun = *line;
 	begun.dur = is_one_call ? LINE_OPEN : 0;
-	return write_line(&begun, context);
+	return fold_or_write_line(&begun, context);
 }
 
 static bool is_finished(const struct node_writing *writing)
@@ -245,7 +379,7 @@ static int define_end(struct node_writing *writing)
 	struct event end = definition(part, "end", last_moment(writing));
 	if (!is_finished(writing)) {
 		attrs_set_word(&end, ATTR_COMPLETE, word_of("no"));
-		bool cut_short = part->torn || part->left_out || writing->open_until == writing->gathering->cut;
+		bool cut_short = part->torn || part->left_out;
 		attrs_set_word(&end, ATTR_CAUSE, word_of(cut_short ? "unknown" : death_of(part).cause));
 		writing->gathering->incomplete++;
 	}
@@ -258,12 +392,21 @@ static int write_thread(struct node_writing *writing)
 {
 	struct gathering *gathering = writing->gathering;
 	samples_begin_thread(&writing->samples, writing->thread);
-	writing->careful = gathering->run->summary || gathering->cut < TIME_MAX;
+	writing->is_summary = gathering->run->summary;
 	writing->thread_reach = 0;
+	writing->lines_gap = writing->samples_gap = writing->told_gap = 0;
+	writing->untold = 0;
+	writing->has_begun = !writing->thread;
+	writing->in_call_until = INT64_MIN;
+	writing->gap = gap_new();
+	line_visitor *visit = gathering->run->gaps.length || !writing->part->ended ? fold_or_write_line : write_line;
 	int64_t until = writing->part->until_ticks;
-	bool written = lines_each(gathering->run, writing->part, writing->thread,
-				  until == INT64_MAX ? write_line : write_line_so_far, writing) == 0 &&
-		       write_samples_before(writing, until) == 0 && leave_regions(writing) == 0;
+	visit = until == INT64_MAX ? visit : write_line_so_far;
+	bool written = lines_each(gathering->run, writing->part, writing->thread, visit, take_gap, writing) == 0 &&
+		       end_gap(writing) == 0 && write_samples_before(writing, until) == 0 &&
+		       end_sample_gap(writing) == 0 && leave_regions(writing) == 0;
+	writing->untold = INT64_MAX;
+	gap_free(&writing->gap);
 	nesting_free(&writing->regions);
 	return written ? 0 : -1;
 }
@@ -273,8 +416,7 @@ static int write_threads(struct node_writing *writing)
 	struct gathering *gathering = writing->gathering;
 	const struct part *part = writing->part;
 	int64_t start = time_of(&part->scale, part->first_ticks);
-	int64_t stop = part->left_out ? time_of(&part->scale, part->stop_ticks) : death_of(part).time;
-	writing->open_until = LESSER(stop, gathering->cut);
+	writing->open_until = part->left_out ? time_of(&part->scale, part->stop_ticks) : death_of(part).time;
 	if (define_node(writing, start) < 0 || define_paths(writing, start) < 0)
 		return -1;
 	for (writing->thread = 0; writing->thread < writing->stacks.threads; writing->thread++) {
@@ -282,7 +424,7 @@ static int write_threads(struct node_writing *writing)
 		if (write_thread(writing) < 0)
 			return -1;
 	}
-	gathering->left_out += part->left_out + writing->left_out;
+	gathering->left_out += part->left_out;
 	return define_end(writing);
 }
 
@@ -298,6 +440,7 @@ static int write_node(size_t number, void *context)
 	struct node_writing *writing = allocate(1, sizeof *writing);
 	struct part *part = &BUFFER_ITEMS(&run->parts.items, struct part)[number];
 	writing->gathering = task->gathering;
+	writing->untold = INT64_MAX;
 	writing->writer = writer_branch(task->trunk, run->parts.count);
 	writing->translator.part = writing->part = part;
 	writing->translator.run = run;

@@ -7,8 +7,7 @@ struct gathering {
 	struct run *run;
 	struct sites *sites;
 	struct call_paths *paths;
-	int64_t cut; /* later events are left out, and counted */
-	_Atomic uint64_t left_out;
+	_Atomic uint64_t left_out;  /* lines that could not be written */
 	_Atomic int32_t incomplete; /* how many nodes are */
 };
 

@@ -11,6 +11,7 @@
 #include <string.h>
 
 #include "monitor/record/gather/folders.h"
+#include "monitor/record/gather/segments.h"
 
 enum { TROUBLE_BYTES = 512 };
 
@@ -87,6 +88,9 @@ static void add_file(struct run *run, const char *folder, const char *name)
 	int *count = strcmp(end, ".recent") == 0 || strcmp(end, ".stream") == 0 ? &part->streams : &part->threads;
 	if (part->folder == folder && *end == '.' && number >= *count && number < THREADS_MAX)
 		*count = (int)number + 1;
+	struct segment_name segment;
+	if (part->folder == folder && *end == '.' && segment_parse(end + 1, &segment))
+		*BUFFER_PUSH(&part->segments, struct listed_segment) = (struct listed_segment){number, segment};
 }
 
 static bool is_chosen(const struct map *chosen, const char *folder, const char *name)
@@ -165,6 +169,8 @@ static void free_part(struct part *part)
 	buffer_free(&part->victims);
 	buffer_free(&part->costs);
 	buffer_free(&part->modules);
+	buffer_free(&part->segments);
+	buffer_free(&part->gaps);
 	map_free(&part->line_counts);
 	paged_map_free(&part->labels);
 }
@@ -186,8 +192,8 @@ void run_free(struct run *run)
 	struct map *maps[] = {&run->parts, &run->clocks, &run->addresses};
 	for (size_t i = 0; i < COUNT(maps); i++)
 		map_free(maps[i]);
-	struct buffer *buffers[] = {&run->links,   &run->facts,	  &run->troubles, &run->throttled,
-				    &run->folders, &run->missing, &run->hidden};
+	struct buffer *buffers[] = {&run->links, &run->facts,	&run->troubles, &run->throttled,
+				    &run->gaps,	 &run->folders, &run->missing,	&run->hidden};
 	for (size_t i = 0; i < COUNT(buffers); i++)
 		buffer_free(buffers[i]);
 }

@@ -4,6 +4,7 @@
 #include "monitor/base/paged_map.h"
 #include "monitor/part/presence.h"
 #include "monitor/record/gather/folders.h"
+#include "monitor/trace/event/total.h"
 
 enum usage { USAGE_USER, USAGE_SYSTEM, USAGE_PREEMPTED, USAGE_RUNQUEUE, USAGE_OWN_USER, USAGE_OWN_SYSTEM, USAGES };
 
@@ -107,6 +108,8 @@ struct part {
 	bool torn;				   /* its last lines are lost */
 	struct buffer about, costs;		   /* of struct pair */
 	uint64_t first_membership, end_membership; /* places in the run's */
+	struct buffer segments;			   /* of struct listed_segment */
+	struct buffer gaps;			   /* of struct period, in ticks: where a thread has only totals */
 	struct map line_counts;			   /* as the threads noted them when they ended */
 
 	int32_t node, parent, first_node; /* the last is its world's rank 0 */
@@ -139,6 +142,7 @@ struct run {
 	bool summary, without_source;
 	bool is_running;
 	int64_t max_size;
+	struct buffer gaps; /* of struct period, in order and in the trace's time: what lies in them is folded */
 
 	int32_t node_count;    /* grows if a message leads to a process that has no part */
 	struct buffer missing; /* the nodes of ranks without a part, as text */

@@ -3,7 +3,7 @@
 #include "monitor/trace/event/attrs.h"
 #include "monitor/trace/event/sample.h"
 
-enum { IDLE_PIECES_MAX = 1000, PREPARED_MAX = 1 << 16 };
+enum { PREPARED_MAX = 1 << 16 };
 
 /* Setting attributes interns them, so each event is made once. */
 struct prepared_sample {
@@ -15,15 +15,25 @@ struct prepared_sample {
 	struct event event;
 };
 
+struct sample_sum {
+	struct {
+		struct sample_key sample; /* without its period */
+		uint64_t in_region;
+	} key;
+	int64_t count, period;
+};
+
 void samples_open(struct samples *samples, struct translator *translator)
 {
-	*samples = (struct samples){INT64_MAX, translator, .prepared = MAP_OF(struct prepared_sample)};
+	*samples = (struct samples){INT64_MAX, translator, .prepared = MAP_OF(struct prepared_sample),
+				    .sums = MAP_OF(struct sample_sum)};
 }
 
 void samples_close(struct samples *samples)
 {
 	stream_reader_close(samples->reader);
 	map_free(&samples->prepared);
+	map_free(&samples->sums);
 }
 
 static bool open_stretch(struct samples *samples)
@@ -43,6 +53,7 @@ static bool open_stretch(struct samples *samples)
 static bool read_timed(struct samples *samples)
 {
 	struct stream_record *record = &samples->record;
+	samples->repeat = samples->in_region = false;
 	do {
 		while (!samples->reader || !stream_reader_next(samples->reader, record))
 			if (!open_stretch(samples))
@@ -51,9 +62,12 @@ static bool read_timed(struct samples *samples)
 			samples->period = record->fields[0];
 		if (record->kind == RECORD_FAULTS)
 			samples->faults = record->fields[0];
+		if (record->kind == RECORD_REPEAT)
+			samples->repeat = record->fields[0] % TIME_MAX;
+		samples->in_region |= record->kind == RECORD_IN_REGION;
 	} while (!record_is_timed(record->kind) || !record->fields[1]);
 	samples->piece = 0;
-	samples->pieces = record->kind == RECORD_IDLE ? LESSER(record->fields[1], IDLE_PIECES_MAX) : 1;
+	samples->pieces = samples->repeat ? 1 : record_samples(record);
 	return true;
 }
 
@@ -146,6 +160,39 @@ static bool sample_event(struct samples *samples, struct event *event)
 	if (faults)
 		attrs_set_number(event, ATTR_FAULTS, (int64_t)(faults % TIME_MAX));
 	return true;
+}
+
+bool samples_fold(struct samples *samples)
+{
+	if (samples->record.kind == RECORD_MEMORY)
+		return false;
+	struct sample_sum more = {{key_of(samples), samples->in_region}, (int64_t)GREATER(samples->repeat, 1), 0};
+	more.period = more.key.sample.period;
+	more.key.sample.period = 0;
+	if (more.key.sample.path || more.key.sample.call) {
+		struct sample_sum *sum = map_get(&samples->sums, &more.key);
+		sum->count = capped_sum(sum->count, more.count);
+		sum->period = capped_sum(sum->period, more.period);
+	}
+	samples->faults = 0;
+	advance(samples);
+	return true;
+}
+
+int samples_put_sums(struct samples *samples, int (*put)(struct event *, void *), void *context)
+{
+	int result = 0;
+	MAP_EACH (&samples->sums, struct sample_sum, sum) {
+		struct event event = prepare(samples->translator->stacks, sum->key.sample);
+		attrs_set_number(&event, ATTR_PERIOD, sum->period);
+		if (sum->key.in_region)
+			attrs_set_number(&event, ATTR_REGION, 1);
+		attrs_set_number(&event, ATTR_REPEAT, sum->count);
+		attrs_set_number(&event, ATTR_GAP, 1);
+		result = result < 0 ? result : put(&event, context);
+	}
+	map_free(&samples->sums);
+	return result;
 }
 
 bool samples_take(struct samples *samples, struct event *event)

@@ -9,10 +9,12 @@ struct samples {
 	int32_t thread;
 	size_t stretch; /* the next */
 	struct stream_reader *reader;
-	uint64_t period, faults; /* the latter of the next sample */
+	uint64_t period;
+	uint64_t faults, repeat; /* of the next sample. It is the sum of a gap's if it has the latter. */
+	bool in_region;
 	struct stream_record record;
 	uint64_t pieces, piece; /* that the record gives, and the next of them */
-	struct map prepared;
+	struct map prepared, sums;
 };
 
 void samples_open(struct samples *, struct translator *);
@@ -22,5 +24,11 @@ void samples_begin_thread(struct samples *, int32_t thread);
 
 /* The one at `next_ticks`. False if it has been lost with its path. */
 bool samples_take(struct samples *, struct event *);
+
+/* Takes it into a sum instead. False, and it stays, if it is a reading of memory. */
+bool samples_fold(struct samples *);
+
+/* Gives the sums to `put`, without thread and time, and forgets them. Stops with -1 if `put` returns -1. */
+int samples_put_sums(struct samples *, int (*put)(struct event *, void *), void *context);
 
 void samples_close(struct samples *);

@@ -1,5 +1,6 @@
 #include "monitor/record/gather/stacks.h"
 
+#include "monitor/record/gather/gaps.h"
 #include "monitor/trace/event/sample.h"
 
 /* A path as its process numbered it. */
@@ -91,6 +92,8 @@ static void take_record(struct stream_survey *survey, const struct stream_record
 		((struct part_path *)map_get(&stacks->nodes, fields))->has_calls = true;
 	} else if (record->kind == RECORD_CODE) {
 		define_code(stacks, record);
+	} else if (record->kind == RECORD_GAP) {
+		*BUFFER_PUSH(&stacks->gaps, struct period) = (struct period){(int64_t)fields[0], (int64_t)fields[1]};
 	} else if (record->kind == RECORD_SAMPLE) {
 		struct leaf_key key = leaf_in(record);
 		((struct sampled_leaf *)map_get(&stacks->leaves, &key))->sampled +=
@@ -248,6 +251,7 @@ void part_stacks_close(struct part_stacks *stacks)
 	map_free(&stacks->codes);
 	map_free(&stacks->leaves);
 	buffer_free(&stacks->stretches);
+	buffer_free(&stacks->gaps);
 }
 
 struct placed_path path_of_call(const struct part_stacks *stacks, uint64_t number)
@@ -298,7 +302,9 @@ void stacks_survey(struct run *run, struct call_paths *paths)
 				call_path_at(paths, path->of_calls.number)->has_calls = true;
 		MAP_EACH (&stacks.leaves, struct sampled_leaf, leaf)
 			call_path_at(paths, leaf->placed.number)->sampled += leaf->sampled;
+		buffer_add(&part->gaps, stacks.gaps.data, stacks.gaps.length);
 		part_stacks_close(&stacks);
 	}
 	call_paths_find_wrappers(paths);
+	gaps_plan(run);
 }

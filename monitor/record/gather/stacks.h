@@ -21,6 +21,7 @@ struct part_stacks {
 	struct part *part;
 	struct map nodes, codes, leaves;
 	struct buffer stretches; /* by thread */
+	struct buffer gaps;	 /* of struct period, in ticks: where its samples are sums */
 	int32_t threads;	 /* with those that have only samples */
 	uint32_t idle_path;	 /* 0 if it has no such samples */
 };
@@ -36,5 +37,6 @@ struct placed_path path_of_sample(const struct part_stacks *, const struct strea
 /* Appends the numbers of the paths that the part uses, callers first, as uint32_t. Hold the run's lock. */
 void part_stacks_list(const struct part_stacks *, struct buffer *numbers);
 
-/* Numbers the paths of all parts, and finds the wrappers among them. */
+/* Numbers the paths of all parts, finds the wrappers among them, and plans the run's gaps, which the streams have a say
+ * in. */
 void stacks_survey(struct run *, struct call_paths *);

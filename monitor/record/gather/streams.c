@@ -52,35 +52,18 @@ static void fill(struct stream_reader *reader)
 	reader->input = (struct input){reader->window, reader->window + length, false};
 }
 
-static bool decode(struct input *in, struct stream_record *record)
-{
-	uint64_t kind = varint_get(in);
-	if (kind >= RECORD_KINDS)
-		return false;
-	record->kind = (enum record_kind)kind;
-	for (int i = 0; i < record_field_counts[kind]; i++)
-		record->fields[i] = varint_get(in);
-	if (kind == RECORD_CODE)
-		record->text = (const char *)input_take(in, record->fields[1]).at;
-	return !in->overrun && (kind != RECORD_THREAD || record->fields[0] - 1 < SECOND);
-}
-
 bool stream_reader_next(struct stream_reader *reader, struct stream_record *record)
 {
 	if (reader->offset >= reader->end)
 		return false;
 	const uint8_t *start = reader->input.at;
-	if (!decode(&reader->input, record)) {
+	if (!record_get(&reader->input, record, &reader->time)) {
 		fill(reader);
 		start = reader->input.at;
-		if (!decode(&reader->input, record))
+		if (!record_get(&reader->input, record, &reader->time))
 			return false;
 	}
 	reader->offset += (uint64_t)(reader->input.at - start);
-	if (record->kind == RECORD_THREAD)
-		reader->time = 0;
-	if (record_is_timed(record->kind))
-		record->fields[0] = (uint64_t)(reader->time = difference_apply(record->fields[0], reader->time));
 	return true;
 }
 

@@ -7,12 +7,6 @@
 
 enum { STREAM_WINDOW_BYTES = 32 << 10 };
 
-struct stream_record {
-	enum record_kind kind;
-	uint64_t fields[RECORD_FIELDS]; /* a TIME is in ticks, and no step */
-	const char *text;		/* of RECORD_CODE; good until the next record */
-};
-
 /* A damaged count gives no time that would overflow a sum. */
 static inline int64_t nanoseconds_of(uint64_t periods, uint64_t period)
 {

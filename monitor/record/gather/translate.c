@@ -154,7 +154,7 @@ static __attribute__((noinline)) void learn(struct translator *translator, const
 	if (translation->open)
 		buffer_print(&pattern, "%sunfinished=1", pattern.length ? "," : "");
 	struct event *event = &translation->event;
-	event->name = word_of_label(translator, line->name);
+	event->name = line->name == LABEL_MESSAGES ? word_of("messages") : word_of_label(translator, line->name);
 	event->comm = ident_of_label(translator, line->comm);
 	event->attrs = word_intern(pattern.data, pattern.length);
 	buffer_free(&pattern);

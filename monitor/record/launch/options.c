@@ -37,7 +37,7 @@ static const struct option_row rows[] = {
 	[OUTPUT] = {'o', "output", "FILE", "the trace (trace.aims); an earlier FILE is kept"},
 	[HELP] = {'h', "help", NULL, NULL},
 	{0, "fold", NULL, "make one line of a run of fruitless polls"},
-	{0, "max-size", "SIZE", "keep only as much of the run's beginning as fits, such as 500M"},
+	{0, "max-size", "SIZE", "past this size, such as 500M, keep totals and some windows of events"},
 	{0, "summary", NULL, "keep only the totals of each call and site"},
 	{0, "without", "LIST", "leave out some of paths,samples,threads,io,memory"},
 	{0, "regions", "LIST", "record only the regions that match a pattern, such as 'solve*,smooth'"},

@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 #include "monitor/part/clock.h"
+#include "monitor/part/segment.h"
+#include "monitor/record/launch/environment.h"
 
 enum { WATCHERS_MAX = 512, STACK_BYTES = 256 << 10, NAP_MICROSECONDS = 1000, NAPS_MAX = 1000 };
 
@@ -58,14 +60,28 @@ static void watch_part(const char *name)
 	close(fd);
 }
 
+static void watch_room(const char *name)
+{
+	static bool is_said;
+	bool is_gap = ends_with(name, "." SEGMENT_ENDING) && strchr(name, '-');
+	if (is_said || !(is_gap || starts_with(name, THINNED_START)) || launcher_rank() > 0)
+		return;
+	is_said = true;
+	say("%s: from now on, totals for the whole run and events for some windows of it",
+	    getenv("AIMSFS_MAX_SIZE") ? "the recording has reached --max-size, or filled TMPDIR"
+				      : "the recording has reached a tenth of the room in TMPDIR (see --max-size)");
+}
+
 static void *await_parts(void *notices)
 {
 	_Alignas(struct inotify_event) char room[4096];
 	for (ssize_t got; (got = read((int)(intptr_t)notices, room, sizeof room)) > 0;)
 		for (const char *at = room; at < room + got;) {
 			const struct inotify_event *notice = (const void *)at;
-			if (notice->len)
+			if (notice->len) {
 				watch_part(notice->name);
+				watch_room(notice->name);
+			}
 			at += sizeof *notice + notice->len;
 		}
 	return NULL;

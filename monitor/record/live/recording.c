@@ -118,7 +118,7 @@ static struct trace *gather_so_far(struct live_recording *recording)
 		struct call_paths paths = call_paths_open(sites);
 		stacks_survey(&run, &paths);
 		trace = trace_derive(recording->name, gathering_write,
-				     &(struct gathering){&run, sites, &paths, .cut = TIME_MAX});
+				     &(struct gathering){.run = &run, .sites = sites, .paths = &paths});
 		call_paths_close(&paths);
 		sites_close(sites);
 	}

@@ -71,6 +71,10 @@ enum attribute_type {
 	X(COLL, "coll", NUMBER) \
 	X(DEF, "def", NUMBER) \
 	X(CALL, "call", NUMBER) \
+	/* of gaps and their totals, which may also have a LEVEL or a REGION */ \
+	X(GAP, "gap", NUMBER) \
+	X(ENDS, "ends", TEXT) \
+	X(TAGS, "tags", TEXT) \
 	/* of definitions */ \
 	X(LINE, "line", TIME) \
 	X(REGION, "region", TIME) \

@@ -30,6 +30,7 @@ enum kind {
 	KIND_COUNT,
 	KIND_SAMPLE,
 	KIND_SKIP,
+	KIND_GAP,
 	KINDS
 };
 enum { KINDS_MAX = 32 };

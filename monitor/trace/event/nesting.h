@@ -6,7 +6,7 @@
  * - A `leave` with no such region is stray. It ends nothing, and stands for one visit of the duration that it states.
  * - A region that is never left ends with its thread: see thread_end.
  * - A call holds the regions that are entered during it, and the calls that lie wholly within it. A flush, and a line
- *   that stands for many calls, hold nothing.
+ *   that stands for many calls, hold nothing, but for the totals of a gap.
  *
  *	for (struct frame *over; (over = nesting_end_before(&nesting, event));)
  *		...
@@ -19,7 +19,7 @@
 #pragma once
 
 #include "monitor/base/map.h"
-#include "monitor/trace/event/attrs.h"
+#include "monitor/trace/event/total.h"
 
 /* The first member of each reader's own frame. */
 struct nested {
@@ -67,7 +67,7 @@ static inline void *nesting_open(struct nesting *nesting, size_t frame_size, con
 	struct nested *frame = must_alloc(buffer_room(&nesting->frames, frame_size));
 	nesting->frames.length += nesting->frame_size = frame_size;
 	bool region = event->kind == KIND_ENTER;
-	bool single_call = event->kind == KIND_CALL && (!event->attrs || attrs_number(event, ATTR_REPEAT, 1) <= 1);
+	bool single_call = event->kind == KIND_CALL && (event_repeat(event) == 1 || event_is_total(event));
 	*frame = (struct nested){event->name, event->time, event_end(event), region, region || single_call};
 	if (region && nesting->names)
 		nesting_count_region(nesting, event->name, 1);

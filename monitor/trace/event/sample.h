@@ -1,7 +1,7 @@
 /* What a `sample` line says. */
 #pragma once
 
-#include "monitor/trace/event/attrs.h"
+#include "monitor/trace/event/total.h"
 
 #define ROUTINE_CUT "..."	    /* stands for the outer frames of a path that is cut */
 #define ROUTINE_OFF_CPU "(off-cpu)" /* the whole path of time that a thread spent without a processor */
@@ -13,6 +13,13 @@ static inline int64_t sample_time(const struct event *sample)
 {
 	int64_t period = attrs_number(sample, ATTR_PERIOD, 0);
 	return LESSER(GREATER(period, 0), TIME_MAX);
+}
+
+/* Whether a call or a region has counted its time already. `is_nested` tells whether the line lies in one, which says
+ * nothing of a total. */
+static inline bool sample_is_covered(const struct event *sample, bool is_nested)
+{
+	return event_is_total(sample) ? attrs_has(sample, ATTR_REGION) : is_nested;
 }
 
 /* Whether it is known to lie outside any call. One without a path does not say. */

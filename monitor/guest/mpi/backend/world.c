@@ -4,6 +4,7 @@
 
 #include "monitor/guest/core/notes.h"
 #include "monitor/guest/core/parcel.h"
+#include "monitor/guest/core/room.h"
 #include "monitor/guest/core/skipped.h"
 #include "monitor/guest/mpi/backend/collect.h"
 #include "monitor/guest/mpi/backend/links.h"
@@ -42,9 +43,7 @@ static void join_world(MPI_Group group)
 	note("rank %" PRIu64 " %d %d", launcher_job(), world_rank, size);
 	note_clock();
 	note_usage("start");
-	/* A few busy ranks may take more than an even share; the gatherer makes the final cut. */
-	if (probe.room != INT64_MAX && size > 4)
-		probe.room = probe.room / size * 4;
+	room_divide(size);
 }
 
 static void open_world(uintptr_t session, MPI_Group group)

@@ -1,0 +1,35 @@
+/* Applies a thread's amends to its lines, as these are read in order. */
+#pragma once
+
+#include "monitor/base/buffer.h"
+#include "monitor/part/part.h"
+
+typedef int line_visitor(const struct line *, void *context);
+
+struct amending {
+	line_visitor *visit;
+	void *context;
+	uint64_t ordinal;     /* of the next line. It may be moved on. */
+	struct buffer amends; /* in order */
+	size_t next;
+};
+
+/* Reads those of one thread from the part's file, which may be -1. */
+void amending_read(struct amending *, int fd, int thread);
+
+int amending_pass_on_rarely(struct amending *, struct line);
+
+static inline int amending_visit(const struct amending *amending, const struct line *line)
+{
+	return line->name && line->kind < KINDS ? amending->visit(line, amending->context) : 0;
+}
+
+/* Visits the line as it has come to be, unless it was taken back, and any that were put before it. */
+static inline int amending_pass_on(struct amending *amending, const struct line *line)
+{
+	bool is_due = amending->next < BUFFER_COUNT(&amending->amends, struct amend) &&
+		      BUFFER_ITEMS(&amending->amends, struct amend)[amending->next].ordinal <= amending->ordinal;
+	int result = is_due ? amending_pass_on_rarely(amending, *line) : amending_visit(amending, line);
+	amending->ordinal++;
+	return result;
+}

@@ -1,0 +1,88 @@
+#include "monitor/record/gather/segments.h"
+
+#include <dirent.h>
+#include <unistd.h>
+
+enum { TRIES = 8 };
+
+/* A chunk that the end of the file cuts short was being written, and its lines are still in the live file. */
+bool segment_next_chunk(int fd, struct chunk *chunk)
+{
+	chunk->offset = chunk->rows ? chunk_end(chunk) : 0;
+	return fd >= 0 && chunk_read_header(fd, chunk) && chunk->type == CHUNK_LINES && chunk->rows &&
+	       chunk_end(chunk) <= (uint64_t)lseek(fd, 0, SEEK_END);
+}
+
+static uint64_t end_of(const struct open_segment *segment)
+{
+	uint64_t end = segment->name.end ?: segment->name.first;
+	for (struct chunk chunk = {0}; !segment->name.end && segment_next_chunk(segment->fd, &chunk);)
+		end += chunk.rows;
+	return end;
+}
+
+static int by_lines(const void *left, const void *right)
+{
+	const struct segment_name *a = left, *b = right;
+	return ORDER(a->first, b->first) ?: ORDER(b->end, a->end);
+}
+
+/* False if some file has gone since it was listed. */
+static bool open_listed(const struct part *part, int thread, struct buffer *names, struct buffer *segments)
+{
+	uint64_t next = 0;
+	bool all = true;
+	BUFFER_SORT(names, struct segment_name, by_lines);
+	BUFFER_EACH (names, struct segment_name, name) {
+		if (name->first != next)
+			continue;
+		struct open_segment segment = {*name, .fd = part_open(part, thread, segment_suffix(*name).text)};
+		all &= segment.fd >= 0;
+		if (segment.fd >= 0 && (!name->end || gap_read_head(segment.fd, &segment.head))) {
+			*BUFFER_PUSH(segments, struct open_segment) = segment;
+			next = end_of(&segment);
+		} else if (segment.fd >= 0) {
+			close(segment.fd);
+		}
+	}
+	return all;
+}
+
+static void list_anew(const struct part *part, int thread, struct buffer *names)
+{
+	char prefix[32];
+	int length = snprintf(prefix, sizeof prefix, "%016" PRIx64 ".%d.", part->key, thread);
+	struct segment_name name;
+	DIR *listing = opendir(part->folder);
+	names->length = 0;
+	for (struct dirent *entry; listing && (entry = readdir(listing));)
+		if (starts_with(entry->d_name, prefix) && segment_parse(entry->d_name + length, &name))
+			*BUFFER_PUSH(names, struct segment_name) = name;
+	if (listing)
+		closedir(listing);
+}
+
+void segments_open(const struct part *part, int thread, struct buffer *segments)
+{
+	struct buffer names = {0};
+	BUFFER_EACH (&part->segments, struct listed_segment, listed)
+		if (listed->thread == thread)
+			*BUFFER_PUSH(&names, struct segment_name) = listed->name;
+	if (!names.length) /* it may have come since */
+		BUFFER_PUSH(&names, struct segment_name);
+	bool may_change = BUFFER_COUNT(&names, struct segment_name) > 1;
+	if (may_change && !part->ended)
+		list_anew(part, thread, &names);
+	for (int tries = 1; !open_listed(part, thread, &names, segments) && may_change && tries < TRIES; tries++) {
+		segments_close(segments);
+		list_anew(part, thread, &names);
+	}
+	buffer_free(&names);
+}
+
+void segments_close(struct buffer *segments)
+{
+	BUFFER_EACH (segments, struct open_segment, segment)
+		close(segment->fd);
+	buffer_free(segments);
+}

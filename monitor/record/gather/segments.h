@@ -1,0 +1,27 @@
+/* The files with a thread's earlier lines, which monitor/part/segment.h describes, as one row without overlaps. */
+#pragma once
+
+#include "monitor/part/gap.h"
+#include "monitor/part/segment.h"
+#include "monitor/record/gather/run.h"
+#include "monitor/trace/format/chunk.h"
+
+/* As run_load lists them for a part. */
+struct listed_segment {
+	int64_t thread;
+	struct segment_name name;
+};
+
+struct open_segment {
+	struct segment_name name;
+	int fd;
+	struct gap_head head; /* of a gap */
+};
+
+/* Fills a buffer of struct open_segment. They are all open at once, so a process that still runs cannot take one away.
+ * They end before the first line that no file has. */
+void segments_open(const struct part *, int thread, struct buffer *segments);
+void segments_close(struct buffer *segments);
+
+/* Steps to a segment's next chunk of lines. Start with a zeroed one. */
+bool segment_next_chunk(int fd, struct chunk *);

@@ -1,0 +1,69 @@
+#!/bin/bash
+# What the tree makes of a trace with gaps, worked out on paper.
+. "$(dirname "$0")/lib/harness.sh"
+. "$ROOT/t/lib/paper.sh"
+
+# Node 0 sends 103 messages. The one of 11 bytes leaves in the gap, and arrives after it.
+# The receiver waits 1 s in the first window and 2 s in the last.
+{
+	send 0 1 1 1 10
+	recv 1 0 1 0 10
+	for node in 0 1; do
+		line 2 0 $node gap totals - - - over=8000000000
+	done
+	line 2 0 0 enter solve - - - repeat=4,min=500000000,max=2000000000,gap=1
+	call 0 2 3 MPI_Send repeat=101,min=1000,max=90000000,gap=1
+	line 2 0 0 send MPI_Send 1 - 1111 repeat=101,gap=1
+	line 7 5 0 leave solve
+	line 9 0 0 skip messages 1 0 - send=101
+	call 1 2 8 MPI_Recv repeat=100,min=1000,max=90000000,ends=recv,gap=1
+	line 9 0 1 skip messages 0 0 - recv=100
+	recv 1 10 10.5 0 11
+	recv 1 11 13 0 12
+	send 0 13 13 1 12
+} | sort -s -g -k 1,1 | aimsfs pack -o "$SCRATCH/gaps.aims"
+
+shown() {
+	aimsfs cat "$SCRATCH/gaps.aims" "$1" | tr -s ' \t' ' ' | sed 's/^ //'
+}
+
+sums_are_whole() {
+	same "$(shown comm/matrix | tail -n +2)" "0 1 103 1133
+# Of the whole run, from events and exact totals."
+	same "$(shown comm/sizes | awk '$1 == 8 { print $3 }')" 103
+	same "$(shown profile | awk '$1 == "solve" { print $2, $3 + 0, $4 + 0, $6 + 0, $7 + 0 }')" "4 5 4 0.5 2"
+	same "$(shown tally/calltree | awk '$7 == "solve;MPI_Send" { print $3 }')" 101
+	same "$(shown info | grep -E '^(messages|windows) ')" "messages 103
+windows 0.00-2.00 10.00-"
+}
+check 'sums are of the whole run, and say so' sums_are_whole
+
+events_are_of_a_window() {
+	same "$(shown comm/messages | awk '!/^#/ { print $1 + 0, $2 + 0, $6 }')" "13 13 12"
+	same "$(shown tune/waits | awk '$1 == "late-sender" { print $5 + 0 }')" 2
+	same "$(shown time/0-2/tune/waits | awk '$1 == "late-sender" { print $5 + 0 }')" 1
+	diff <(aims-waits "$SCRATCH/gaps.aims") <(aimsfs cat "$SCRATCH/gaps.aims" tune/waits)
+}
+check 'waits and pairs are those of the last window, or of the one that is named' events_are_of_a_window
+
+# No file may pass a window off as the run.
+all_say_what_they_rest_on() {
+	local folder file
+	for folder in tally comm tune view; do
+		for file in $(aimsfs ls "$SCRATCH/gaps.aims" "$folder" | grep -vE '/$|\.(csv|json)$|^(stacks|steps|source|tree)$'); do
+			shown "$folder/$file" >text
+			grep -qE 'Of the whole run|time/10.00-|rests-on' text || same "$folder/$file" "a file that says so"
+		done
+	done
+	same "$(shown tune/waits.csv | awk -F, '{ print $NF }' | xargs)" "rests-on 10.00-"
+	shown corrected/profile | grep -q 'Of the window time/10.00- alone'
+}
+check 'each table and picture says what it rests on' all_say_what_they_rest_on
+
+edges_move_out() {
+	same "$(shown time/3-4/comm/matrix | tail -n +2)" "0 1 101 1111
+# Of 2.000 s to 10.000 s, from events and exact totals."
+}
+check 'a view never splits the totals of a gap' edges_move_out
+
+finish
