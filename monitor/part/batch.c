@@ -67,7 +67,8 @@ bool batch_pack(struct batch *batch, const struct line *lines, size_t count, str
 		return false;
 	memset(batch->slots, 0, sizeof batch->slots);
 	int64_t time = GREATER(batch->time, lines->time), reach = time;
-	struct chunk chunk = {.type = CHUNK_LINES, .rows = (uint32_t)count, .first = time};
+	struct chunk chunk = {
+		.type = CHUNK_LINES, .rows = (uint32_t)count, .first = time, .is_hasty = !batch->is_tight};
 	for (const struct line *line = lines; line < lines + count; line++) {
 		int64_t gap = GREATER(line->time - time, 0);
 		time += gap;

@@ -16,7 +16,8 @@ struct batch {
 	struct buffer bytes;
 	struct line slots[BATCH_SLOTS];
 	int64_t time;
-	size_t at; /* in reading */
+	size_t at;     /* in reading */
+	bool is_tight; /* room is worth more than time: this may take a third of it, for 5 ns a line */
 };
 
 /* Appends the lines to `out` as one chunk. None is given a time before the line that came before it. */

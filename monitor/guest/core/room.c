@@ -105,7 +105,7 @@ void room_take(int64_t bytes)
 {
 	room.own += bytes;
 	room.written += GREATER(bytes, 0);
-	if (room.is_out || (room.own > ROOM_MIN && room.written > room.share / SURVEYS_A_SHARE))
+	if (room.is_out || room.written > room.share / SURVEYS_A_SHARE)
 		survey_if_due();
 }
 

@@ -178,6 +178,7 @@ static void begin_folding(struct live_track *track)
 	struct folding *folding = segments->folding = place < 0 ? NULL : calloc(1, sizeof *folding);
 	if (!folding)
 		return;
+	segments->packing.is_tight = true;
 	folding->first = segment_at(track, (size_t)place)->first;
 	folding->gap = gap_new();
 	folding->lines = (struct amending){fold_line, &folding->gap, .ordinal = folding->first};

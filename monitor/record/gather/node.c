@@ -57,7 +57,8 @@ static __attribute__((noinline)) int announce_gap(struct node_writing *writing, 
 	writing->untold = !gap ? INT64_MAX : gap->from <= time ? gap->until : gap->from;
 	if (!gap || gap->from > time)
 		return 0;
-	struct event line = gap_line(writing->part, (struct period){writing->has_begun ? gap->from : time, gap->until});
+	int64_t start = writing->has_begun ? time_of(&writing->part->scale, writing->part->first_ticks) : time;
+	struct event line = gap_line(writing->part, (struct period){GREATER(gap->from, start), gap->until});
 	line.thread = writing->thread;
 	return writer_add(writing->writer, &line);
 }

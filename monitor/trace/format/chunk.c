@@ -69,7 +69,7 @@ bool chunk_pack(struct buffer *out, struct chunk *chunk, const void *payload, si
 	char *room = buffer_room(out, CHUNK_HEADER_BYTES + (size_t)bound);
 	if (!room)
 		return false;
-	int haste = chunk->type == CHUNK_LINES ? HASTE_IN_A_JOB : 1;
+	int haste = chunk->is_hasty ? HASTE_IN_A_JOB : 1;
 	char *packed = room + CHUNK_HEADER_BYTES;
 	chunk->bytes = (uint32_t)length;
 	chunk->packed_bytes = (uint32_t)LZ4_compress_fast(payload, packed, (int)length, bound, haste);

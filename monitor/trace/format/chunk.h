@@ -47,6 +47,7 @@ struct chunk {
 	uint64_t checksum;     /* of the packed payload */
 	/* The rest is not in the header. */
 	bool damaged;
+	bool is_hasty;	      /* to be packed quickly rather than tightly */
 	uint64_t offset;      /* in the file */
 	uint64_t text_so_far; /* the thread's text_bytes up to and with this chunk */
 };
