@@ -19,7 +19,7 @@ bounded() {
 	[ "$(cat largest)" -le $((4000000 + 2 * CONSTANT)) ]
 	[ "$(stat -c %s trace.aims)" -le 4000000 ]
 	same "$(grep -c 'has reached --max-size' said) $(fact complete) $(fact warnings)" "1 yes "
-	[ "$(fact windows | wc -w)" -ge 3 ]
+	[ "$(fact windows | wc -w)" -ge 2 ]
 	all_windows_pair_rightly
 	same "$(sums tune/findings | awk 'NR == 1 { print $4, $NF }')" "1 $(fact windows | awk '{ print $NF }')"
 	same "$(sums tally/steps | awk '{ steps += $NF; last = $1 } END { print steps, last }')" "5000 5000"

@@ -8,6 +8,7 @@ full_size() {
 	echo "# $(fact calls) calls; parts of at most $(cat largest) bytes; a trace of $(stat -c %s trace.aims)" | tee "$SCRATCH/figures"
 	[ "$(fact calls)" -ge 100000000 ]
 	has_exact_totals
+	[ "$(fact windows | wc -w)" -ge 5 ]
 	[ "$(cat largest)" -le 20000000 ]
 	[ "$(stat -c %s trace.aims)" -le 20000000 ]
 	for window in $(fact windows); do
