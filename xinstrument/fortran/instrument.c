@@ -75,13 +75,16 @@ static int preprocess(struct source_job *job, struct buffer *text)
 		WORDS_ADD(&words, "-x", job->source->dialect);
 	words_add(&words, job->source->text);
 	int status = run(&words, text, &errors);
-	/* What it says of its options, it will say again. */
+	const struct word *cause = word_of(fault_text());
 	char *rest = errors.data;
-	for (char *line; (line = strsep(&rest, "\n")) && rest;)
-		if (!starts_with(line, "f951: "))
+	for (char *line; (line = strsep(&rest, "\n")) && rest;) {
+		if (strcasestr(line, "error: "))
+			cause = word_of(line);
+		if (!starts_with(line, "f951: ")) /* what it says of its options, it will say again */
 			buffer_print(&job->warnings, "%s\n", line);
+	}
 	buffer_free(&errors);
-	return status ? fault_wrap("%s: cannot preprocess it: %s", job->source->text, fault_text()) : 0;
+	return status ? fault("%s: cannot preprocess it: %s", job->source->text, word_text(cause)) : 0;
 }
 
 int fortran_instrument(struct source_job *job)
