@@ -38,11 +38,16 @@ packages() {
 check 'make deb' under openmpi packages
 
 # An empty PKG_CONFIG_LIBDIR hides the optional libraries, but for those that have only a header to show.
+make_bare() {
+	LIMIT=600 PKG_CONFIG_LIBDIR=/nowhere MAKEFLAGS='' limited make -s -j2 CFLAGS=-O0 MPICC=mpicc.openmpi WERROR=1 "$@"
+}
+
 archives() {
 	git -C "$ROOT" rev-parse HEAD >/dev/null 2>&1 || skip "this is not a git checkout"
 	tar -xzf "$(in_checkout dist | sed "s|^[^/]|$ROOT/&|")"
-	cd aimsfs-* || return
-	LIMIT=600 PKG_CONFIG_LIBDIR=/nowhere MAKEFLAGS='' limited make -s -j2 CFLAGS=-O0 MPICC=mpicc.openmpi WERROR=1 >said
+	mv aimsfs-* "$SCRATCH/bare"
+	cd "$SCRATCH/bare" || return
+	make_bare >said
 	grep -q 'left out: aimsfs mount (install libfuse3-dev' said
 	grep -q 'left out: recording under MPICH' said
 	PATH=$PWD/build/bin:$PATH
@@ -54,5 +59,17 @@ archives() {
 }
 check 'make dist; without the optional libraries the core builds, records, and says what is left out' \
 	under openmpi archives
+
+# The replay needs a temporary file for a run this long, so without one only stored results can be served.
+mended_build() {
+	cd "$SCRATCH/bare" || skip "there is no tree from the archive"
+	"$BUILD/t/bench/generate" 4 200000 old.aims
+	build/bin/aimsfs analyze old.aims
+	TMPDIR=/nowhere build/bin/aims-waits old.aims >stored
+	echo '/* mended */' >>filters/replay/analysis/waits.c
+	make_bare build/bin/aims-waits
+	TMPDIR=/nowhere must_fail 1 'temporary file' build/bin/aims-waits old.aims
+}
+check 'a build from other sources, of the same version, does not serve stored analyses' under openmpi mended_build
 
 finish

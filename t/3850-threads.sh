@@ -142,3 +142,5 @@ imported() {
 	near "$(aimsfs cat archive/*/*.otf2 tune/waits | awk '$1 == "thread-barrier" { print $5 }')" "$(value thread-barrier <own)"
 }
 check "EZTrace's archive of an OpenMP run gives the waits that the program measures" under mpich with gcc openmp imported
+
+finish

@@ -60,18 +60,6 @@ is_used() {
 }
 check 'stored results are used, are private, and are passed over when damaged' is_used
 
-mended_build() {
-	"$BUILD/t/bench/generate" 4 200000 old.aims
-	aimsfs analyze old.aims
-	TMPDIR=/nowhere aims-waits old.aims >stored
-	mkdir mended
-	cp -r "$ROOT"/{Makefile,filters,monitor,viewers,convert,t} mended
-	echo '/* mended */' >>mended/filters/replay/analysis/waits.c
-	env -u MAKEFLAGS make -C mended -j2 CFLAGS=-O0 B=build build/bin/aims-waits
-	TMPDIR=/nowhere must_fail 1 'temporary file' mended/build/bin/aims-waits old.aims
-}
-check 'a build from other sources, of the same version, does not serve them' mended_build
-
 refuses() {
 	must_fail 2 'one trace' aimsfs analyze
 	must_fail 1 'absent.aims' aimsfs analyze absent.aims

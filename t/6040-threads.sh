@@ -154,3 +154,5 @@ killed_in_a_region() {
 	refute grep -E 'no node at work|omp_join' said
 }
 check 'a node that is killed while one thread waits for another was at work' killed_in_a_region
+
+finish

@@ -38,7 +38,7 @@ pvm_reads_pablo() {
 	[ -r "$SHARED/tools/sddf-count.c" ] || skip "$SHARED/tools is absent"
 	[ -x ../sddf-count ] || cc -o ../sddf-count "$SHARED/tools/sddf-count.c" -lpvmtrc -lpvm3 || skip "pvm-dev is not installed"
 	../sddf-count <pablo.sddf >count
-	same "$(tail -n 1 count)" "$(grep -vc '^#' events)"
+	same "$(tail -n 1 count)" "$(awk '!/^#/ && !($5 == "def" && $6 == "path")' events | wc -l)"
 }
 
 otf2_holds() {
