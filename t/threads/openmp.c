@@ -54,9 +54,11 @@ static void critical(void)
 #pragma omp parallel num_threads(2)
 	for (int step = 0; step < STEPS; step++) {
 		double asked = now();
+		requests++;
 #pragma omp critical
 		{
 			waited += released > asked ? released - asked : 0;
+			await_rival(step, STEPS);
 			kernel(6);
 			released = now();
 		}

@@ -19,6 +19,17 @@ static inline __attribute__((always_inline)) void spin(double milliseconds)
 			;
 }
 
+/* Two threads on one core might never meet at a lock. So each counts its requests, and the holder waits until the other
+ * has made one, or has had all its turns. */
+static _Atomic int requests, turns_begun;
+
+static void await_rival(int own_turn, int turns)
+{
+	int begun = ++turns_begun;
+	while (requests == begun && begun - own_turn - 1 < turns)
+		;
+}
+
 struct mode {
 	const char *name;
 	void (*run)(void);

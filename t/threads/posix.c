@@ -30,8 +30,10 @@ static void *take_turns(void *is_second)
 	(void)is_second;
 	for (int step = 0; step < STEPS; step++) {
 		double asked = now();
+		requests++;
 		pthread_mutex_lock(&mutex);
 		waited += released > asked ? released - asked : 0;
+		await_rival(step, STEPS);
 		spin(8);
 		released = now();
 		pthread_mutex_unlock(&mutex);
