@@ -63,6 +63,46 @@ end_label() {
 }
 check 'a jump to the END after CONTAINS leaves the routine' end_label
 
+# At -O3 gfortran inlines the start of f, and learns only then that its result is not used.
+unused_result() {
+	cat >unused.f90 <<-'END'
+		module m
+		contains
+		   pure real function f(n)
+		      intent(in) n
+		      f = 0
+		      if (n /= 5) return
+		      do i = 1, n
+		         f = f + sin(f*i)/cos(f + i) + exp(-f*i)*log(f + i) + sqrt(f*i)
+		         if (f > 100) f = f/3 + tan(f) + atan(f*i) + cosh(f)
+		         if (f < -100) f = f/7 + tan(f + 1) + atan(f - i) + sinh(f)
+		      end do
+		   end function
+		   subroutine g(n, y)
+		      integer :: squares(4)
+		      squares = [(i*i, i=1, 4)]
+		      t = f(n)
+		      if (n > 99) print *, n
+		      if (sum(squares) /= 30) y = t
+		   end subroutine
+		   real function twice(n)
+		      twice = f(n) + f(n + 1)
+		   end function
+		end module
+		use m
+		do k = 1, 3
+		   call g(command_argument_count() + 5, y)
+		end do
+		end
+	END
+	xinstrument -k routine gfortran -O3 "$@" unused.f90 -o unused
+	record ./unused
+	same "$(paths | grep -v /f | xargs)" 'main 1 main/g 3'
+	same "$(calls m::g)" 3
+}
+check 'the optimizer drops both probes of a pure function, or neither' unused_result
+check 'probes work under -fwhole-program' unused_result -fwhole-program
+
 cat >sizes.f90 <<'END'
 module sizes
    implicit none

@@ -171,6 +171,9 @@ static struct buffer copy_words(const struct compile *compile, const struct sour
 	/* The first line marker then names the source, in the debug information and in module files. */
 	if (fortran)
 		words_add(&words, "-fpreprocessed");
+	/* gcc would split a pure function between its probes, and drop the second half where the result is unused. */
+	if (fortran)
+		words_add(&words, "-fno-partial-inlining");
 	add_input(compile, fortran ? NULL : compile->source->dialect, copy, &words);
 	return words;
 }

@@ -115,7 +115,7 @@ struct deck {
 	const struct word *original; /* the file that the compiler would take for the main one */
 	int width;		     /* the last column that is read; 0 for no limit */
 	bool free_form, openmp, debug_lines, backslashes;
-	bool shuns_common;   /* the standard in force calls COMMON obsolescent */
+	bool shuns_common;   /* the standard in force warns of COMMON, or the library could not reach it */
 	struct buffer files; /* of struct buffer: the texts that the cards point into */
 	struct buffer folders;
 	bool asked; /* the compiler, for more folders */

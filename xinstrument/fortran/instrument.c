@@ -49,7 +49,7 @@ int fortran_instrument_text(struct source_job *job, const struct buffer *text)
 			    .width = job->source->free_form ? 0 : width_of(command),
 			    .free_form = job->source->free_form,
 			    .openmp = has_openmp(command),
-			    .shuns_common = command_flag(command, "-std=f20@(08ts|18|2?)"),
+			    .shuns_common = command_flag(command, "-@(std=f20@(08ts|18|2?)|fwhole-program)"),
 			    .routines = SET_OF(const struct word *),
 			    .debug_lines = command_flag(command, "-fd-lines-as-code"),
 			    .backslashes = command_flag(command, "-fbackslash")};
