@@ -5,14 +5,6 @@
 # What aimsfs-windows(7) allows each thread beyond the limit.
 CONSTANT=2000000
 
-all_windows_pair_rightly() {
-	local window
-	for window in $(fact windows); do
-		pairs_rightly "time/$window"
-	done
-	[ "$(wc -l <paired)" -gt 1000 ]
-}
-
 bounded() {
 	marathon --max-size=4M 2 5000 nap
 	has_exact_totals
@@ -50,6 +42,37 @@ killed() {
 	all_windows_pair_rightly
 }
 check 'a killed run has its totals and its last events' under openmpi killed
+
+# The parts are many files by now, and the hosts' clocks differ.
+apart() {
+	unshare -m -T -n true || skip "namespaces are not available"
+	compile_marathon
+	mkdir parts
+	HIDDEN=$PWD/parts limited env TMPDIR="$PWD/parts" aimsfs record --no-throttle --max-size 2M -- \
+		env TMPDIR="$TMPDIR" "mpirun.$MPI" -n 1 ./marathon 2500 : -n 1 "$ROOT/t/mpi/elsewhere.sh" 100 ./marathon 2500
+	has_exact_totals
+	same "$(fact complete) $(fact warnings)" "yes "
+	all_windows_pair_rightly
+	leaves_no_parts
+}
+check 'totals and windows travel from other hosts' under openmpi apart
+
+# Each has a few of every kind of line, and the least size leaves nothing but totals.
+every_kind() {
+	local program
+	for program in messages:3 collectives:3 onesided:3 files:2; do
+		compile "${program%:*}"
+		folds_alike 4096 "mpirun.$MPI" -n "${program#*:}" "./${program%:*}"
+		rm -r parts ./*.aims
+	done
+}
+check 'messages, collectives, windows and files have the same sums as totals' under openmpi every_kind
+
+with_threads() {
+	"mpicc.$MPI" -g -O1 -fopenmp -pthread -o openmp "$ROOT/t/threads/openmp.c"
+	OMP_WAIT_POLICY=passive folds_alike 4096 "mpirun.$MPI" -n 1 ./openmp constructs
+}
+check 'so have threads' under mpich with_threads
 
 # on_small_disk SIZE ARGUMENT...: with no option.
 # shellcheck disable=SC2016

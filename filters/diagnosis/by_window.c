@@ -52,9 +52,12 @@ void diagnosis_confine(struct diagnosis *diagnosis, const char *window)
 	diagnosis->has_windows = true;
 }
 
-static void take_findings(struct map *all, const struct diagnosis *own, size_t place)
+/* Only the last window knows what has come of the run as a whole. */
+static void take_findings(struct map *all, const struct diagnosis *own, size_t place, bool is_last)
 {
 	BUFFER_EACH (&own->findings, struct finding, finding) {
+		if (!finding->window && !is_last)
+			continue;
 		struct recurrent *known = map_get(all, (const struct word *[]){finding->cause, finding->site});
 		if (!known->windows || finding->time >= known->worst.time) {
 			known->worst = *finding;
@@ -130,7 +133,7 @@ struct diagnosis *diagnosis_by_window(struct trace *trace, const char *own_rules
 	for (struct trace *window;
 	     made < count && (window = window_trace(trace, made)) && (own[made] = diagnosis_make(window, own_rules));
 	     made++) {
-		take_findings(&all, own[made], made);
+		take_findings(&all, own[made], made, made + 1 == count);
 		time += (double)spent_running(survey_of(window)->spent);
 	}
 	if (made == count)

@@ -30,13 +30,19 @@ static void take_gap(struct gaps *gaps, const struct event *line)
 		map_get(&gaps->tagless, &(int64_t){line->node});
 }
 
+static int read_gaps(struct trace *trace, struct gaps *gaps)
+{
+	struct scan *scan = scan_open(trace, (struct selection){.kinds = KIND_BIT(KIND_GAP), .quiet = true});
+	for (const struct event *line; (line = scan_next(scan));)
+		take_gap(gaps, line);
+	return scan_close(scan);
+}
+
 static void *make(struct trace *trace)
 {
 	struct gaps *gaps = allocate(1, sizeof *gaps);
 	gaps->tagless = SET_OF(int64_t);
-	struct scan *scan = scan_open(trace, (struct selection){.kinds = KIND_BIT(KIND_GAP), .quiet = true});
-	for (const struct event *line; (line = scan_next(scan));)
-		take_gap(gaps, line);
+	int result = has_gaps(trace) ? read_gaps(trace, gaps) : 0;
 	int64_t from = trace->start;
 	BUFFER_EACH (&gaps->gaps, struct period, gap) {
 		if (gap->from > from)
@@ -45,7 +51,7 @@ static void *make(struct trace *trace)
 	}
 	if (from <= trace->end || !gaps->windows.length)
 		*BUFFER_PUSH(&gaps->windows, struct period) = (struct period){LESSER(from, TIME_MAX - 1), TIME_MAX};
-	if (scan_close(scan) == 0)
+	if (result == 0)
 		return gaps;
 	release(gaps);
 	return NULL;

@@ -110,7 +110,7 @@ int main(int argc, char **argv)
 		exchange(step, has_tags);
 		aims_leave("exchange");
 		if (has_fault && rank == 1 && step >= steps - steps / 10)
-			refine(300000);
+			refine(200000);
 		if (naps && rank == 1 && step >= steps - steps / 10)
 			usleep(5000);
 		MPI_Allreduce(MPI_IN_PLACE, &residual, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);

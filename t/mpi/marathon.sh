@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Records marathon.c under a limit, and holds the trace against the program's own counts.
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
+. "$ROOT/t/lib/windows.sh"
 
 compile_marathon() {
 	local built=$SCRATCH/marathon.$MPI
@@ -23,23 +24,10 @@ marathon() {
 		done | sort -n | tail -n 1 | cut -f 1 >largest' job "mpirun.$MPI" -n "$1" ./marathon "${@:2}" 2>said
 }
 
-# Rows without the sentence that says what they rest on.
-sums() {
-	rows "$1" | grep -v '^#'
-}
-
 has_exact_totals() {
 	same "$(sums comm/matrix)" "$(sed -n 's/^matrix //p' counts.*)"
 	same "$(sums profile | awk '$1 ~ /^(MPI_(I?recv|Recv|[IB]send|Waitall|Allreduce)|exchange|solve)$/ { print $1, $2 }' | sort)" \
 		"$(awk '$1 == "calls" { sum[$2] += $3 } END { for (name in sum) print name, sum[name] }' counts.* | sort)"
 	same "$(sums tally/io | awk '$1 ~ /log$/ && $2 == "write" { print $3, $4 }')" \
 		"$(awk '$1 == "writes" { sum += $2 } END { print sum, 10 * sum }' counts.*)"
-}
-
-# pairs_rightly VIEW: nearly all of its messages have both ends, and each receive has the size of its send.
-pairs_rightly() {
-	aimsfs cat trace.aims "$1/events" | awk '$5 == "recv" { print $1, $3, $9 }' | sort >received
-	aimsfs cat trace.aims "$1/comm/messages" | awk '!/^#/ { print $2, $4, $6 }' | sort >paired
-	same "$(comm -13 received paired | head -n 3)" ""
-	[ "$(comm -23 received paired | wc -l)" -le 150 ]
 }

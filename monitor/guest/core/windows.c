@@ -23,18 +23,25 @@ ptrdiff_t windows_least_wanted(const void *items, size_t count, size_t item_size
 		period *= 2;
 	size_t ring = count;
 	double to_end = 0, from_start = 0, from_moment = INFINITY, farthest = -1;
-	for (; ring && !run_at(items, item_size, ring - 1)->is_gap; ring--)
+	for (bool goes_on = true; goes_on && ring && !run_at(items, item_size, ring - 1)->is_gap; ring--) {
 		to_end += (double)run_at(items, item_size, ring - 1)->bytes;
+		goes_on = !run_at(items, item_size, ring - 1)->holds_gap;
+	}
 	ptrdiff_t least = NONE;
 	for (size_t place = 0; place < count; place++) {
 		const struct run_of_events *run = run_at(items, item_size, place);
 		double bytes = run->is_gap ? INFINITY : (double)run->bytes;
 		from_start += bytes;
-		from_moment = bytes + (run->until / period > run->from / period ? 0 : from_moment);
+		bool has_moment = run->until / period > run->from / period;
+		from_moment = bytes + (has_moment ? 0 : from_moment);
 		double distance = LESSER(from_start / BEGINNING_WEIGHT, from_moment);
 		if (place >= ring) {
 			distance = LESSER(distance, to_end / END_WEIGHT);
 			to_end -= bytes;
+		}
+		if (run->holds_gap) {
+			from_start = INFINITY;
+			from_moment = has_moment ? from_moment : INFINITY;
 		}
 		if (!run->is_gap && !run->is_pinned && distance > farthest) {
 			farthest = distance;

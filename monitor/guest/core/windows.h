@@ -15,6 +15,7 @@ struct run_of_events {
 	int64_t from, until; /* by the time of day */
 	int64_t bytes;
 	bool is_gap, is_pinned;
+	bool holds_gap; /* so no window reaches across it */
 };
 
 /* The place of the one that should be folded next, or -1 if none may be. The runs are in order, and each is the first

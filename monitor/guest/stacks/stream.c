@@ -8,6 +8,7 @@
 #include "monitor/guest/core/notes.h"
 #include "monitor/guest/core/probe.h"
 #include "monitor/guest/core/room.h"
+#include "monitor/guest/core/track.h"
 #include "monitor/guest/stacks/thinning.h"
 
 /* Writing it anew takes room for a copy of half of it. */
@@ -41,10 +42,10 @@ static bool flush(struct stream *stream)
 {
 	struct recent *recent = stream->recent;
 	uint64_t length = recent->length;
-	if (should_thin(stream) && stream_thin(stream, UINT64_MAX))
+	if (should_thin(stream) && stream_thin(stream, UINT64_MAX, this_track ? this_track->boundary : 0))
 		return true;
 	enum written written = file_append_if_room(file_named(stream->number, "stream"), recent->bytes, length);
-	if (written == NO_ROOM && stream_thin(stream, 0))
+	if (written == NO_ROOM && stream_thin(stream, 0, 0))
 		return true;
 	if (written == NO_ROOM)
 		TROUBLE("the disk under TMPDIR was full, so later samples and call paths are missing");

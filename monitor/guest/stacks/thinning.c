@@ -10,6 +10,7 @@
 
 enum {
 	BLOCKS = 128,
+	BLOCKS_BEFORE_SILENCE = 16,
 	SUM_SLOTS = 1 << 17,
 	READINGS_A_RUN = 512, /* of memory, in gaps */
 	GROWTH_MAX = 8,	      /* of a record that is written as a sum */
@@ -188,6 +189,7 @@ static uint64_t measure_blocks(struct thinning *thinning)
 	int64_t time = 0, wall = thinning->birth.wall;
 	for (const uint8_t *start = in.at; in.at < in.end && record_get(&in, &record, &time); start = in.at) {
 		is_sum |= record.kind == RECORD_REPEAT;
+		block_at(thinning, &in)->holds_gap |= record.kind == RECORD_GAP;
 		if (!record_is_timed(record.kind))
 			continue;
 		struct run_of_events *block = block_at(thinning, &in);
@@ -203,9 +205,21 @@ static uint64_t measure_blocks(struct thinning *thinning)
 	return bytes;
 }
 
-static void choose_gaps(struct thinning *thinning, uint64_t wanted)
+/* A thread that hangs goes on being sampled. A gap in its samples must not cost the calls that led up to that. */
+static void pin_before(struct thinning *thinning, int64_t last_call)
+{
+	size_t last = 0;
+	while (last + 1 < BLOCKS && thinning->blocks[last].until < time_of_day(thinning, last_call))
+		last++;
+	for (size_t place = last - LESSER(last, BLOCKS_BEFORE_SILENCE); place <= last; place++)
+		thinning->blocks[place].is_pinned = true;
+}
+
+static void choose_gaps(struct thinning *thinning, uint64_t wanted, int64_t last_call)
 {
 	uint64_t bytes = measure_blocks(thinning);
+	if (last_call)
+		pin_before(thinning, last_call);
 	wanted = LESSER(wanted, bytes / 2);
 	for (ptrdiff_t place; bytes > wanted && (place = windows_least_wanted(thinning->blocks, BLOCKS,
 									      sizeof *thinning->blocks)) >= 0;) {
@@ -227,7 +241,7 @@ static bool read_stream(const struct stream *stream, uint8_t *to)
 }
 
 /* The memory is mapped, since malloc may have been interrupted. Only what is touched of it counts. */
-bool stream_thin(struct stream *stream, uint64_t bytes)
+bool stream_thin(struct stream *stream, uint64_t bytes, int64_t last_call)
 {
 	struct recent *recent = stream->recent;
 	size_t length = recent->before + recent->length;
@@ -244,7 +258,7 @@ bool stream_thin(struct stream *stream, uint64_t bytes)
 	thinning->now = clock_read();
 	bool thinned = read_stream(stream, records);
 	if (thinned) {
-		choose_gaps(thinning, bytes);
+		choose_gaps(thinning, bytes, last_call);
 		rewrite(thinning);
 		thinned = stream_replace(stream, thinning->out.data, thinning->out.length);
 	}

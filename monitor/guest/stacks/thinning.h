@@ -4,6 +4,6 @@
 
 #include "monitor/guest/stacks/stream.h"
 
-/* Takes in the recent records too, and leaves half of the single samples, or `bytes` of them if that is less. False
- * if the stream is as it was. */
-bool stream_thin(struct stream *, uint64_t bytes);
+/* Takes in the recent records too, and leaves half of the single samples, or `bytes` of them if that is less. Those
+ * just before `last_call` stay, which is in ticks, or 0. False if the stream is as it was. */
+bool stream_thin(struct stream *, uint64_t bytes, int64_t last_call);

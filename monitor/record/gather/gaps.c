@@ -249,6 +249,29 @@ static int put_counts(const struct gap_writing *writing)
 	return result;
 }
 
+/* Such as the definition with which a thread begins. */
+static bool is_early(const struct gap_writing *writing, const struct line *line)
+{
+	return line->kind == KIND_DEF && writing->tree->child && line->time <= total_at(writing, 1)->time;
+}
+
+static int put_early_lines(const struct gap_writing *writing)
+{
+	int result = 0;
+	BUFFER_EACH (&writing->gap->kept, struct line, line)
+		result |= is_early(writing, line) ? put_line(writing, *line, line->time) : 0;
+	return result;
+}
+
+/* The totals end before the last of their lines did, and that may be the thread's end. */
+static int put_end(const struct gap_writing *writing)
+{
+	const struct part *part = writing->translator->part;
+	struct event end = event_blank(KIND_GAP, part->node, time_of(&part->scale, writing->gap->head.until));
+	end.name = word_of("end");
+	return writing->put(&end, writing->context);
+}
+
 static int by_posting(const void *left, const void *right)
 {
 	const struct gap_post *a = left, *b = right;
@@ -263,7 +286,7 @@ static int put_lines(const struct gap_writing *writing)
 	struct buffer posts = {0};
 	int result = 0;
 	BUFFER_EACH (&gap->kept, struct line, line)
-		result |= put_line(writing, *line, gap->head.until);
+		result |= is_early(writing, line) ? 0 : put_line(writing, *line, gap->head.until);
 	result |= put_counts(writing);
 	buffer_add(&posts, gap->posts.items.data, gap->posts.items.length);
 	BUFFER_SORT(&posts, struct gap_post, by_posting);
@@ -300,7 +323,7 @@ int gap_write(const struct gap *gap, struct translator *translator, int (*put)(s
 		*(parent->child ? &tree[parent->last_child].sibling : &parent->child) = place;
 		parent->last_child = place;
 	}
-	int result = put_tree(&writing) < 0 ? -1 : put_lines(&writing);
+	bool failed = put_early_lines(&writing) < 0 || put_tree(&writing) < 0 || put_lines(&writing) < 0;
 	free(tree);
-	return result;
+	return failed ? -1 : put_end(&writing);
 }

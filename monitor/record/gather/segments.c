@@ -1,9 +1,28 @@
 #include "monitor/record/gather/segments.h"
 
 #include <dirent.h>
+#include <pthread.h>
 #include <unistd.h>
 
-enum { TRIES = 8 };
+enum { TRIES = 8, DESCRIPTORS_MAX = 256 };
+
+/* Parts are read side by side, and a process may have as few as 1,024 descriptors. */
+static pthread_mutex_t descriptors_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t descriptors_freed = PTHREAD_COND_INITIALIZER;
+static ptrdiff_t all_descriptors;
+static __thread ptrdiff_t own_descriptors;
+
+/* A thread that has some never waits. */
+static void count_descriptors(ptrdiff_t more)
+{
+	pthread_mutex_lock(&descriptors_lock);
+	while (more > 1 && !own_descriptors && all_descriptors && all_descriptors + more > DESCRIPTORS_MAX)
+		pthread_cond_wait(&descriptors_freed, &descriptors_lock);
+	all_descriptors += more;
+	own_descriptors += more;
+	pthread_cond_broadcast(&descriptors_freed);
+	pthread_mutex_unlock(&descriptors_lock);
+}
 
 /* A chunk that the end of the file cuts short was being written, and its lines are still in the live file. */
 bool segment_next_chunk(int fd, struct chunk *chunk)
@@ -32,6 +51,8 @@ static bool open_listed(const struct part *part, int thread, struct buffer *name
 {
 	uint64_t next = 0;
 	bool all = true;
+	ptrdiff_t most = (ptrdiff_t)BUFFER_COUNT(names, struct segment_name);
+	count_descriptors(most);
 	BUFFER_SORT(names, struct segment_name, by_lines);
 	BUFFER_EACH (names, struct segment_name, name) {
 		if (name->first != next)
@@ -45,6 +66,7 @@ static bool open_listed(const struct part *part, int thread, struct buffer *name
 			close(segment.fd);
 		}
 	}
+	count_descriptors((ptrdiff_t)BUFFER_COUNT(segments, struct open_segment) - most);
 	return all;
 }
 
@@ -84,5 +106,6 @@ void segments_close(struct buffer *segments)
 {
 	BUFFER_EACH (segments, struct open_segment, segment)
 		close(segment->fd);
+	count_descriptors(-(ptrdiff_t)BUFFER_COUNT(segments, struct open_segment));
 	buffer_free(segments);
 }
