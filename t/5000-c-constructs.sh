@@ -29,4 +29,21 @@ out:
 END
 check 'asm goto leaves a loop' in_c asm.c gcc
 
+cat >arms.c <<'END'
+#include <stdio.h>
+int main(void) /* = main 1 */
+{
+#ifdef _OPENMP
+#pragma omp parallel for
+	for (int i = 0; i < 2; i++)
+		;
+#else
+	for (int i = 0; i < 2; i++) /* = main/loop@ 1 */
+		;
+#endif
+	return puts("out") < 0; /* = main/puts@ 1 */
+}
+END
+check 'a pragma in another arm of an #if binds nothing' in_c arms.c gcc
+
 finish

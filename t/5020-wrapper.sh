@@ -19,6 +19,11 @@ END
 printf '#include "factor.h"\nint scale(int n) { return FACTOR * n; }\n' >lib/scale.c
 FLAGS=(-Iinclude -D OFFSET=5)
 
+# The routines here are small.
+xinstrument() {
+	command xinstrument --min-size 0 "$@"
+}
+
 with_c() {
 	parses_c
 	"$@"
@@ -40,7 +45,7 @@ builds_with_make() {
 	printf '%s\n' 'module grid' 'contains' 'integer function half(n)' 'half = n / 2' 'end function' 'end module' \
 		'function kfree(n)' 'use grid' 'kfree = half(n)' 'end' >free.f90
 	cksum ./*.[cf]* >before
-	MAKEFLAGS='' make CC='xinstrument gcc' FC='xinstrument -k routine gfortran' CXX='xinstrument g++'
+	MAKEFLAGS='' make CC='xinstrument -k routine gcc' FC='xinstrument -k routine gfortran' CXX='xinstrument -k routine g++'
 	cksum ./*.[cf]* | cmp before -
 	same "$(./app | xargs)" '5 7 2'
 	record ./app
@@ -171,9 +176,8 @@ shadowed_header() {
 	echo '#include "config.h"' >shadow/api/api.h
 	printf '#include "api.h"\nint main(void) { return VALUE - 2; }\n' >shadow/src/main.c
 	xinstrument gcc -Ishadow/api -Ishadow/config shadow/src/main.c -o shadowed 2>notes
-	grep 'another config.h.*-finstrument-functions' notes
-	record ./shadowed
-	same "$(calls main)" 1
+	grep 'another config.h.*main.c is compiled plain$' notes
+	./shadowed
 }
 check 'a header never gets another file of the same name' with_c shadowed_header
 
@@ -209,11 +213,12 @@ includes_itself() {
 		#endif
 	END
 	xinstrument gcc twice.c -o twice 2>notes
-	grep 'includes itself.*-finstrument-functions' notes
+	same "$(cat notes)" 'xinstrument: twice.c includes itself, so one text would need several probes; twice.c is compiled plain'
+	xinstrument gcc -finstrument-functions twice.c -o twice
 	record ./twice
 	same "$(calls one) $(calls two)" "1 2"
 }
-check 'a source that includes itself has each function under its own name' with_c includes_itself
+check 'a source that includes itself is compiled plain, or with the hooks that the command asks for' with_c includes_itself
 
 other_spellings() {
 	cp lib/scale.c scale.txt
@@ -259,7 +264,7 @@ counts_once() {
 }
 
 wrapped_twice() {
-	printf '%s\n' '#!/bin/sh' 'exec xinstrument gcc "$@"' >inner-cc
+	printf '%s\n' '#!/bin/sh' 'exec xinstrument -k routine gcc "$@"' >inner-cc
 	chmod +x inner-cc
 	counts_once xinstrument xinstrument gcc count.c
 	counts_once xinstrument -q xinstrument -k routine gcc count.c
@@ -280,8 +285,8 @@ side_files() {
 		mkdir -p "side-$folder/bin"
 		cp -r count.c here.h lib include "side-$folder"
 	done
-	local words=("$1" -Iinclude -g -gsplit-dwarf -ftest-coverage -o "${@:2}")
-	[ "$1" != gcc ] || words+=(--coverage -fstack-usage)
+	local words=("$1" -Iinclude -g -gsplit-dwarf --coverage -o "${@:2}")
+	[ "$1" = clang ] || words+=(-fstack-usage)
 	(cd side-plain && "${words[@]}" && "./$2") >plain.out
 	(cd side-probed && xinstrument "${words[@]}" && record "./$2" && same "$(calls work)" 2 && rm trace.aims record.err) |
 		diff plain.out -
@@ -295,6 +300,7 @@ one_step() {
 	side_files gcc bin/app count.c lib/scale.c
 	(cd side-probed && gcov -bt bin/app-count.gcda) | grep '^function work called 2 '
 	side_files clang bin/app count.c lib/scale.c
+	side_files g++ count count.c
 }
 check 'a one-step build keeps the files of --coverage and -gsplit-dwarf' with_c one_step
 

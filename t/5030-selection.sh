@@ -100,13 +100,12 @@ chooses_nothing() {
 }
 check 'a name or option that chooses nothing gets a message, and the build goes on' with_c chooses_nothing
 
-no_effect() {
-	need g++
-	echo 'int other() { return 0; }' >other.cc
-	says '-n cannot choose within other.cc, which is not parsed: it is left alone' -n other g++ -c other.cc
-	says '' g++ -c other.cc
+not_parsed() {
+	echo 'int other(void) { return 0; }' >other.i
+	says 'other.i: preprocessed C, CUDA and named pipes are not parsed; other.i is compiled plain' -n other gcc -c other.i
+	nm other.o | grep -w other
 }
-check 'so does one that has no effect on C++' no_effect
+check 'so does a source that is not parsed' not_parsed
 
 stays_private() {
 	umask 022
@@ -199,7 +198,7 @@ bad_input() {
 	must_fail 2 'no option --bogus' xinstrument --bogus grid.c
 	must_fail 2 'name one source' xinstrument a.f b.f
 	must_fail 1 'absent.f: No such file' xinstrument absent.f
-	must_fail 1 'only C and Fortran' xinstrument -l x.cpp
+	must_fail 1 'CUDA .* not parsed' xinstrument -l x.cu
 	must_fail 1 'grid.c:2: expected a kind and a name' xinstrument -s grid.c grid.c
 	printf '      END\n' >end.f
 	must_fail 1 'never overwritten' xinstrument -o ./end.f end.f

@@ -128,7 +128,7 @@ timer_wrapper() {
 	parses_c
 	printf '%s\n' '#include <aims.h>' 'void stop(void) { aims_leave("phase"); }' 'void work(void) {}' \
 		'int main(void) { aims_enter("phase"); work(); stop(); work(); }' >wrapper.c
-	xinstrument gcc wrapper.c -o wrapper
+	xinstrument -k routine gcc wrapper.c -o wrapper
 	record ./wrapper
 	same "$(paths | xargs)" 'main 1 main/phase 1 main/phase/stop 1 main/phase/work 1 main/work 1'
 }

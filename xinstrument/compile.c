@@ -44,30 +44,9 @@ static struct buffer original_words(const struct compile *compile)
 	return words;
 }
 
-/* The inline functions of system headers would bury the program's own, and slow it many times over. */
-static void add_hooks(const struct compile *compile, struct buffer *words)
-{
-	struct buffer folders = {0}, macros = {0};
-	if (is_fortran(compile->source)) {
-		words_add(words, "-finstrument-functions");
-		return;
-	}
-	command_ask(compile->command, "c", &folders, &macros);
-	if (macros.data && strstr(macros.data, "__clang__"))
-		words_add(words, "-finstrument-functions-after-inlining");
-	else
-		WORDS_ADD(
-			words, "-finstrument-functions",
-			"-finstrument-functions-exclude-file-list=/usr/include/,/include/c++/,/lib/gcc/,/ompi/mpi/cxx/");
-	buffer_free(&folders);
-	buffer_free(&macros);
-}
-
-static int compile_original(const struct compile *compile, bool hooked)
+static int compile_original(const struct compile *compile)
 {
 	struct buffer words = original_words(compile);
-	if (hooked)
-		add_hooks(compile, &words);
 	return run_compiler(&words);
 }
 
@@ -75,22 +54,9 @@ static int compile_original(const struct compile *compile, bool hooked)
 static int fall_back(const struct compile *compile)
 {
 	const struct word *cause = word_of(fault_text());
-	bool hooked = selection_wants_routines(compile->wrapping->selection);
-	int status = compile_original(compile, hooked);
+	int status = compile_original(compile);
 	if (!status && !compile->wrapping->quiet)
-		say("%s; %s %s", word_text(cause), compile->source->name,
-		    hooked ? "goes through -finstrument-functions" : "is left alone");
-	if (!status && !compile->wrapping->quiet && hooked)
-		selection_explain_unparsed(compile->wrapping->selection, compile->source->name);
-	return status;
-}
-
-static int compile_unparsed(const struct compile *compile)
-{
-	const struct construct_selection *selection = compile->wrapping->selection;
-	int status = compile_original(compile, selection_wants_routines(selection));
-	if (!status && !compile->wrapping->quiet)
-		selection_explain_unparsed(selection, compile->source->name);
+		say("%s; %s is compiled plain", word_text(cause), compile->source->name);
 	return status;
 }
 
@@ -99,7 +65,7 @@ static int compile_probed(const struct compile *compile)
 {
 	if (!compile->wrapping->quiet)
 		say("%s was written by xinstrument, and keeps the probes that it has", compile->source->name);
-	return compile_original(compile, false);
+	return compile_original(compile);
 }
 
 static void replace_all(struct buffer *text, const char *from, const char *to)
@@ -131,7 +97,15 @@ static int check_original(const struct compile *compile, struct buffer *unwanted
 	return run(&words, NULL, unwanted);
 }
 
-static int mend_dependencies(const struct compile *compile, const char *path)
+/* Compilers drop a leading "./" from dependencies. */
+static void replace_path(struct buffer *dependencies, const char *from, const char *to)
+{
+	while (starts_with(to, "./"))
+		to += 2;
+	replace_all(dependencies, as_make_writes(from), as_make_writes(to));
+}
+
+static int mend_dependencies(const struct compile *compile, const struct source_job *job, const char *path)
 {
 	/* The copy of a Fortran source has lost the files that it includes. */
 	if (is_fortran(compile->source)) {
@@ -143,10 +117,9 @@ static int mend_dependencies(const struct compile *compile, const char *path)
 	struct buffer text = {0};
 	int result = 0;
 	if (!read_whole(path, &text)) {
-		const char *home = compile->home;
-		while (!strncmp(home, "./", 2))
-			home += 2;
-		replace_all(&text, as_make_writes(compile->scratch), as_make_writes(home));
+		replace_path(&text, compile->scratch, compile->home);
+		BUFFER_EACH (&job->headers, struct header_copy, header)
+			replace_path(&text, header->path, header->name);
 		result = write_whole(path, &text);
 	}
 	buffer_free(&text);
@@ -186,11 +159,14 @@ static int compile_copy(const struct compile *compile, const struct source_job *
 	const char *copy = word_format("%s%s", compile->scratch, name)->text;
 	if (write_whole(copy, &job->text))
 		return -1;
+	BUFFER_EACH (&job->headers, struct header_copy, header)
+		if (write_whole(header->path, &header->text))
+			return -1;
 	struct buffer words = copy_words(compile, job, copy), errors = {0};
 	int result = run(&words, NULL, &errors) ? fault("the compiler refuses the instrumented copy") : 0;
 	const char *dependencies = dependency_file(compile->command, compile->source);
 	if (!result && dependencies)
-		result = mend_dependencies(compile, dependencies);
+		result = mend_dependencies(compile, job, dependencies);
 	/* gcc quotes the lines that a message names, but clang those of the copy. */
 	if (!result && errors.length && job->is_clang) {
 		check_original(compile, NULL);
@@ -207,13 +183,11 @@ int compile_source(const struct wrapping *wrapping, const struct argument *sourc
 {
 	struct compile compile = {wrapping, wrapping->command, source, product, folder_of(source->text), NULL};
 	if (source->language == LANGUAGE_NONE)
-		return compile_original(&compile, false);
-	if (source->language == LANGUAGE_OTHER)
-		return compile_unparsed(&compile);
+		return compile_original(&compile);
 	if (has_probes(source))
 		return compile_probed(&compile);
 	struct source_job job = job_new(wrapping->command, source, wrapping->selection);
-	job.for_compiler = true;
+	job.for_compiler = job.reaches_headers = true;
 	/* So that the trace can hold the source's text, wherever the program runs. */
 	char *folder = getcwd(NULL, 0);
 	job.outline.folder = folder;
@@ -223,7 +197,7 @@ int compile_source(const struct wrapping *wrapping, const struct argument *sourc
 	if (failed)
 		status = fall_back(&compile);
 	else if (!job.changed)
-		status = compile_original(&compile, false);
+		status = compile_original(&compile);
 	if (!failed && !status && !wrapping->quiet)
 		job_explain(&job);
 	job_free(&job);

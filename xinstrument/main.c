@@ -17,10 +17,27 @@ static const char help[] = "usage: xinstrument [OPTION...] COMPILER ARGUMENT... 
 			   "       xinstrument [OPTION...] FILE [FLAG...]         write the instrumented source\n"
 			   "       xinstrument -l [OPTION...] FILE... [FLAG...]   list the constructs\n"
 			   "\n%s\n"
-			   "  make CC=\"xinstrument mpicc\" FC=\"xinstrument mpif77\"\n";
+			   "  make CC=\"xinstrument mpicc\" CXX=\"xinstrument mpicxx\" FC=\"xinstrument mpif90\"\n";
+
+#define USUAL_OVERHEAD 0.01
 
 enum { FAILED = 1, MISUSED = EXIT_WRONG_CALL };
-enum { KINDS, NAME, EXCLUDE, DEPTH, SELECT, NO_BUFFERS, LIST, OUTPUT, QUIET, HELP, SHOW_VERSION };
+enum {
+	KINDS,
+	NAME,
+	EXCLUDE,
+	DEPTH,
+	SELECT,
+	MIN_SIZE,
+	FROM,
+	OVERHEAD,
+	NO_BUFFERS,
+	LIST,
+	OUTPUT,
+	QUIET,
+	HELP,
+	SHOW_VERSION
+};
 
 static const struct option_row options[] = {
 	[KINDS] = {'k', "kinds", "LIST",
@@ -29,6 +46,10 @@ static const struct option_row options[] = {
 	[EXCLUDE] = {'x', "exclude", "PATTERN", "not those"},
 	[DEPTH] = {'d', "depth", "N", "only down to N loops deep; by default it adds loops to the kinds"},
 	[SELECT] = {'s', "select", "FILE", "only what FILE lists, in the form of -l"},
+	[MIN_SIZE] = {0, "min-size", "N",
+		      "no routine or loop of under N operations (default: 1000, or 0 if you choose)"},
+	[FROM] = {0, "from", "TRACE", "only the routines and loops that mattered in that run"},
+	[OVERHEAD] = {0, "overhead", "PERCENT", "what the probes of --from may add to the run (default: 1)"},
 	[NO_BUFFERS] = {0, "no-buffers", NULL, "do not name the variables of messages"},
 	[LIST] = {'l', "list", NULL, "list the chosen constructs as a tree"},
 	[OUTPUT] = {'o', "output", "FILE", "instead of standard output"},
@@ -40,7 +61,8 @@ static const struct option_row options[] = {
 
 struct instrument_request {
 	struct construct_selection selection;
-	const char *output;
+	struct guide guide;
+	const char *trace, *output;
 	bool lists, quiet, has_options;
 };
 
@@ -50,13 +72,22 @@ static int complain(int status)
 	return status;
 }
 
-static int read_depth(const char *text, int *depth)
+static int read_number(const char *what, const char *text, int *number)
 {
 	char *end;
 	long value = strtol(text, &end, 10);
 	if (end == text || *end || value < 0 || value > INT_MAX)
-		return fault("the depth must be a number from 0, not '%s'", text);
-	*depth = (int)value;
+		return fault("the %s must be a number from 0, not '%s'", what, text);
+	*number = (int)value;
+	return 0;
+}
+
+static int read_overhead(const char *text, double *overhead)
+{
+	char *end;
+	*overhead = strtod(text, &end) / 100;
+	if (end == text || end[*end == '%'] || !(*overhead > 0 && *overhead <= 1))
+		return fault("the overhead must be a percentage above 0 and up to 100, not '%s'", text);
 	return 0;
 }
 
@@ -68,7 +99,15 @@ static int take_option(struct instrument_request *request, int option)
 	case KINDS:
 		return selection_add_kinds(selection, optarg) ? complain(MISUSED) : -1;
 	case DEPTH:
-		return read_depth(optarg, &selection->loop_depth) ? complain(MISUSED) : -1;
+		return read_number("depth", optarg, &selection->loop_depth) ? complain(MISUSED) : -1;
+	case MIN_SIZE:
+		return read_number("size", optarg, &selection->min_size) ? complain(MISUSED) : -1;
+	case FROM:
+		request->trace = optarg;
+		selection->guide = &request->guide;
+		return -1;
+	case OVERHEAD:
+		return read_overhead(optarg, &request->guide.overhead) ? complain(MISUSED) : -1;
 	case SELECT:
 		return selection_read(selection, optarg) ? complain(FAILED) : -1;
 	case NAME:
@@ -97,6 +136,19 @@ static int take_option(struct instrument_request *request, int option)
 	}
 }
 
+static void take_defaults(struct construct_selection *selection, bool lists)
+{
+	bool is_asked_for =
+		selection->kinds || lists || selection->path || selection->wanted.length || selection->guide;
+	if (selection->min_size < 0)
+		selection->min_size = is_asked_for ? 0 : SIZE_WORTH_PROBES;
+	if (!selection->kinds && ((lists && !selection->guide) || selection->path))
+		selection->kinds = ALL_KINDS;
+	if (!selection->kinds)
+		selection->kinds = 1U << CONSTRUCT_ROUTINE | (selection->loop_depth > 0 || selection->guide)
+								     << CONSTRUCT_LOOP;
+}
+
 static int read_options(struct instrument_request *request, int count, char **words)
 {
 	while (optind < count) {
@@ -110,16 +162,13 @@ static int read_options(struct instrument_request *request, int count, char **wo
 			return status;
 		request->has_options |= option != OPTIONS_END && option != QUIET;
 	}
-	struct construct_selection *selection = &request->selection;
-	if (!selection->kinds && !request->lists && !selection->path && !selection->wanted.length)
-		selection->least_size = SIZE_WORTH_PROBES;
-	if (!selection->kinds && (request->lists || selection->path))
-		selection->kinds = ALL_KINDS;
-	if (!selection->kinds)
-		selection->kinds = 1U << CONSTRUCT_ROUTINE | (selection->loop_depth > 0) << CONSTRUCT_LOOP;
-	if (optind < count)
+	take_defaults(&request->selection, request->lists);
+	if (request->guide.overhead > 0 && !request->trace)
+		say("--overhead needs --from; see xinstrument --help");
+	else if (optind == count)
+		say("name a compiler or a source file; see xinstrument --help");
+	else
 		return -1;
-	say("name a compiler or a source file; see xinstrument --help");
 	return MISUSED;
 }
 
@@ -130,16 +179,17 @@ static bool same_file(const char *a, const char *b)
 }
 
 static int show_source(const struct instrument_request *request, const struct command *command,
-		       const struct argument *source, FILE *to)
+		       const struct argument *source, struct map *listed, FILE *to)
 {
 	if (request->output && same_file(request->output, source->path))
 		return fault("%s: a source is never overwritten; name another output", source->text);
-	if (!request->lists && source->language != LANGUAGE_OTHER && has_probes(source))
+	if (!request->lists && has_probes(source))
 		return fault("%s was written by xinstrument; start from the original", source->name);
 	struct source_job job = job_new(command, source, &request->selection);
+	job.reaches_headers = request->lists;
 	int result = job_instrument(&job);
 	if (!result && request->lists)
-		outline_list(&job.outline, to);
+		outline_list(&job.outline, listed, to);
 	else if (!result && job.text.length)
 		fwrite(job.text.data, 1, job.text.length, to);
 	if (!result && !request->quiet)
@@ -172,11 +222,13 @@ static int show(const struct instrument_request *request, const struct command *
 		return MISUSED;
 	}
 	struct buffer text = {0};
+	struct map listed = SET_OF(const struct word *);
 	FILE *memory = must_alloc(open_memstream(&text.data, &text.length));
 	int result = 0;
 	COMMAND_EACH (command, source)
 		if (!result && source->role == ROLE_SOURCE)
-			result = show_source(request, command, source, memory);
+			result = show_source(request, command, source, &listed, memory);
+	map_free(&listed);
 	fclose(memory);
 	if (!result)
 		result = deliver(request->output, &text);
@@ -187,8 +239,9 @@ static int show(const struct instrument_request *request, const struct command *
 /* With none named, MPI's compiler is asked for macros and headers, since it knows where mpi.h is. */
 static const char *usual_compiler(const char *source)
 {
-	static const char *const choices[][2] = {{"mpicc", "cc"}, {"mpif77", "gfortran"}};
-	const char *const *choice = choices[strchr("fF", strrchr(source, '.')[1]) != NULL];
+	static const char *const choices[][2] = {{"mpicc", "cc"}, {"mpicxx", "c++"}, {"mpif77", "gfortran"}};
+	const char *suffix = strrchr(source, '.') + 1;
+	const char *const *choice = choices[strchr("fF", *suffix) ? 2 : strcmp(suffix, "c") != 0];
 	for (const char *path = getenv("PATH"); path && *path; path += strspn(path, ":")) {
 		int length = (int)strcspn(path, ":");
 		struct stat found;
@@ -209,11 +262,19 @@ static int pass_through(const struct instrument_request *request, const struct c
 	return run_compiler(&words);
 }
 
-static int obey(const struct instrument_request *request, const struct command *command, bool wraps)
+static int read_trace(struct instrument_request *request, const struct command *command)
+{
+	if (request->guide.overhead <= 0)
+		request->guide.overhead = USUAL_OVERHEAD;
+	return request->trace && command->sources ? run_profile_read(&request->guide.profile, request->trace) : 0;
+}
+
+static int obey(struct instrument_request *request, const struct command *command, bool wraps)
 {
 	if (wraps && getenv(WRAPPED_VARIABLE))
 		return pass_through(request, command);
-	if ((!wraps || command->stage != STAGE_OTHER) && command_keep_streams(command))
+	if ((!wraps || command->stage != STAGE_OTHER) &&
+	    (command_keep_streams(command) || read_trace(request, command)))
 		return complain(FAILED);
 	int status =
 		wraps ? wrap(&(struct wrapping){command, &request->selection, request->quiet}) : show(request, command);
@@ -236,6 +297,7 @@ int main(int count, char **words)
 		status = obey(&request, &command, wraps && !request.lists && !request.output);
 		command_free(&command);
 	}
+	guide_free(&request.guide);
 	selection_free(&request.selection);
 	return status;
 }

@@ -42,6 +42,24 @@ const char *dependency_file(const struct command *command, const struct argument
 	return named ? named : with_suffix(output ? output : basename(source->text), ".d");
 }
 
+/* CMake's launcher for compilers sees no link, and for Fortran there is no other. So such an object takes the library
+ * in. Where ld cannot do that, as with -flto, the link will say what it lacks. */
+static void add_library(const struct command *command)
+{
+	const char *object = output_of(command);
+	if (!object || !strstr(object, "CMakeFiles/") || command_flag(command, "-@(S|flto?(=*))"))
+		return;
+	struct buffer text = {0}, words = {0}, errors = {0};
+	if (!read_whole(object, &text) && memmem(text.data, text.length, "aims_", strlen("aims_"))) {
+		const char *joined = scratch_name(object);
+		WORDS_ADD(&words, "ld", "-r", "-o", joined, object, installed("lib/libaims-probes.a"));
+		if (!run(&words, NULL, &errors))
+			rename(joined, object);
+	}
+	buffer_free(&text);
+	buffer_free(&errors);
+}
+
 /* Like the compiler, it goes on after a failure, so that all errors show at once. */
 static int compile_each(const struct wrapping *wrapping)
 {
@@ -53,6 +71,8 @@ static int compile_each(const struct wrapping *wrapping)
 		status = status ? status : latest;
 	}
 	buffer_free(&product);
+	if (!status)
+		add_library(wrapping->command);
 	return status;
 }
 

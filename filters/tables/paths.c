@@ -138,6 +138,15 @@ static void print_frames(struct buffer *text, const struct stack_frame *frame)
 		     frame->site ? frame->site->text : "");
 }
 
+void table_frames(struct table *table, const struct stack_frame *path)
+{
+	struct buffer frames = {0};
+	if (path)
+		print_frames(&frames, path);
+	table_text(table, frames.data);
+	buffer_free(&frames);
+}
+
 static int count_uses(struct trace *trace, const struct paths *paths, struct map *uses)
 {
 	struct scan *scan = scan_open(
@@ -160,14 +169,10 @@ int paths_table(struct trace *trace, struct table *table)
 	int result = paths ? count_uses(trace, paths, &uses) : -1;
 	table_begin(table, TABLE_ALIGNED, "path calls samples frames");
 	MAP_EACH (&uses, struct path_use, use) {
-		struct buffer frames = {0};
-		if (use->key.path)
-			print_frames(&frames, use->key.path);
 		table_integer(table, use->key.number);
 		table_integer(table, use->calls);
 		table_integer(table, use->samples);
-		table_text(table, frames.data);
-		buffer_free(&frames);
+		table_frames(table, use->key.path);
 	}
 	map_free(&uses);
 	return result;

@@ -54,6 +54,8 @@ const struct row rows[] = {
 	{"tally/calltree", "routines, regions and calls by the path that led to them", .table = calltree_table,
 	 .basis = BASIS_TOTALS},
 	{"tally/paths", "each numbered call path, with its lines", .table = paths_table, .basis = BASIS_TOTALS},
+	{"tally/lines", "the lines that samples found running, by call path", .table = lines_table,
+	 .basis = BASIS_TOTALS},
 	{"tally/stacks", "the call tree, folded for flame graphs", .file = stacks_file, .basis = BASIS_TOTALS},
 	{"tally/samples", "the routines and calls that samples found running", .table = samples_table,
 	 .basis = BASIS_TOTALS},

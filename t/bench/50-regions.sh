@@ -10,7 +10,7 @@ least() {
 }
 
 gcc -O2 "$FIXTURES/pairs.c" -o plain
-xinstrument gcc -O2 "$FIXTURES/pairs.c" -o probed
+xinstrument -k routine gcc -O2 "$FIXTURES/pairs.c" -o probed
 call=$(least ./plain 50000000)
 # pair WHAT NOTE COMMAND...
 pair() {
@@ -32,7 +32,7 @@ unrecorded() {
 corrected() {
 	record --no-throttle "${TINY[@]}" >/dev/null && echo "$(span corrected/) $(span '')"
 }
-xinstrument mpicc -O2 "$FIXTURES/tiny.c" -o tiny
+xinstrument -k routine mpicc -O2 "$FIXTURES/tiny.c" -o tiny
 echo "$(least unrecorded) $(least corrected)" | awk '{
 	printf "2 million tiny functions, %.1f times slower recorded: corrected is %+.1f%% from unrecorded (target within 10%%)\n",
 		$3 / $1, 100 * ($2 - $1) / $1 }'
@@ -43,8 +43,9 @@ processor_seconds() {
 }
 # build WHAT COMMAND...
 build() {
-	echo "$(least processor_seconds "${@:2}") $(least processor_seconds xinstrument "${@:2}")" | awk -v what="$1" '{
+	echo "$(least processor_seconds "${@:2}") $(least processor_seconds xinstrument -k routine "${@:2}")" | awk -v what="$1" '{
 		printf "instrumenting %s: adds %.2f of the %.2f s that compiling takes (target at most 1)\n", what, $2 / $1 - 1, $1 }'
 }
 build C gcc -O2 -g -std=gnu11 -D_GNU_SOURCE -I"$ROOT" -c "$ROOT"/xinstrument/fortran/*.c
+build C++ g++ -O2 -g -std=c++17 -c "$FIXTURES"/{shapes,more}.cc
 build Fortran gfortran -O2 -g -std=legacy -c "$FIXTURES"/{jumps,cards}.f

@@ -49,8 +49,8 @@ grep -rnE '^#include ["<]|\b(struct|enum|union) \w+ \{|\(weak\)|attrs_\w+\([^",]
 		next
 	}
 	/attrs_[a-z_]+\([^",]*, "[a-z]/ { complain("attributes are named in attributes.h") }
-	# The linker makes the __real_ names, of what a static program may lack.
-	/__attribute__\(\(weak/ && !/__real_/ { complain("a weak symbol hides who uses whom") }
+	# The linker makes the __real_ names, of what a static program may lack. A program may link probes.c many times.
+	/__attribute__\(\(weak/ && !/__real_|^monitor\/guest\/link\/probes\.c:/ { complain("a weak symbol hides who uses whom") }
 	match($0, /(struct|enum|union) [a-z_0-9]+ \{/) {
 		split(substr($0, RSTART, RLENGTH), word, " ")
 		if (word[2] in declared)

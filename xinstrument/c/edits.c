@@ -1,3 +1,4 @@
+#include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -5,7 +6,7 @@
 #include "xinstrument/c/source.h"
 
 struct edit {
-	unsigned offset;
+	unsigned offset, replaced;
 	bool opens, before_directive;
 	int rank;
 	size_t sequence;
@@ -25,8 +26,12 @@ void insert_before(struct c_source *source, int piece, int rank, const char *for
 	const struct piece *next = piece_at(source, piece);
 	va_list arguments;
 	va_start(arguments, format);
-	edit_add(source, (struct edit){next->begin, true, next->type == PIECE_DIRECTIVE, rank, 0, NULL}, format,
-		 arguments);
+	edit_add(source,
+		 (struct edit){.offset = next->begin,
+			       .opens = true,
+			       .before_directive = next->type == PIECE_DIRECTIVE,
+			       .rank = rank},
+		 format, arguments);
 	va_end(arguments);
 }
 
@@ -35,6 +40,20 @@ void insert_after(struct c_source *source, int piece, int rank, const char *form
 	va_list arguments;
 	va_start(arguments, format);
 	edit_add(source, (struct edit){.offset = piece_at(source, piece)->end, .rank = rank}, format, arguments);
+	va_end(arguments);
+}
+
+void replace_piece(struct c_source *source, int piece, const char *format, ...)
+{
+	const struct piece *old = piece_at(source, piece);
+	BUFFER_EACH (&source->edits, struct edit, edit)
+		if (edit->replaced && edit->offset == old->begin)
+			return;
+	va_list arguments;
+	va_start(arguments, format);
+	edit_add(source,
+		 (struct edit){.offset = old->begin, .replaced = old->end - old->begin, .opens = true, .rank = INT_MAX},
+		 format, arguments);
 	va_end(arguments);
 }
 
@@ -63,27 +82,48 @@ static bool ends_line(const char *text)
 	return text[strspn(text, " \t\r")] == '\n';
 }
 
-void edits_apply(struct c_source *source)
+/* What is replaced is a directive, and keeps its number of lines. */
+static void put_edit(const struct c_source *source, const struct edit *edit, struct buffer *to)
 {
-	struct source_job *job = source->job;
-	struct buffer *to = &job->text;
+	const char *text = source->text.data + edit->offset;
+	buffer_print(to, "%s", edit->text);
+	for (unsigned i = 0; i < edit->replaced; i++)
+		if (text[i] == '\n')
+			buffer_print(to, " \\\n");
+	bool more_here = (const char *)(edit + 1) < source->edits.data + source->edits.length &&
+			 edit[1].offset == edit->offset && !edit[1].replaced;
+	bool moves_text = edit->before_directive || (source->job->for_compiler && !ends_line(text));
+	if (!edit->replaced && (strchr(edit->text, '\n') || (!more_here && moves_text)))
+		resume_line(source, edit->offset, to);
+}
+
+static void put_text(struct c_source *source, struct buffer *to)
+{
 	const char *text = source->text.data;
 	unsigned done = strncmp(text, "\xef\xbb\xbf", 3) ? 0 : 3;
-	job->changed = source->edits.length;
-	buffer_print(to, C_PREAMBLE);
-	add_quoted(to, job->source->name);
+	buffer_print(to, source->is_header ? "#line 1 " : C_PREAMBLE);
+	add_quoted(to, source->name);
 	buffer_print(to, "\n");
 	BUFFER_SORT(&source->edits, struct edit, by_place);
 	BUFFER_EACH (&source->edits, struct edit, edit) {
 		buffer_add(to, text + done, edit->offset - done);
-		done = edit->offset;
-		buffer_print(to, "%s", edit->text);
-		bool more_here =
-			(char *)(edit + 1) < source->edits.data + source->edits.length && edit[1].offset == done;
-		if (strchr(edit->text, '\n') ||
-		    (!more_here && (edit->before_directive || (job->for_compiler && !ends_line(text + done)))))
-			resume_line(source, done, to);
-		free(edit->text);
+		put_edit(source, edit, to);
+		done = edit->offset + edit->replaced;
 	}
 	buffer_add(to, text + done, source->text.length - done);
+}
+
+void edits_apply(struct c_source *source)
+{
+	struct source_job *job = source->job;
+	if (source->copy) {
+		struct header_copy *header = BUFFER_PUSH(&job->headers, struct header_copy);
+		*header = (struct header_copy){.name = source->name, .path = source->copy};
+		put_text(source, &header->text);
+	} else if (!source->is_header) {
+		job->changed = source->edits.length;
+		put_text(source, &job->text);
+	}
+	BUFFER_EACH (&source->edits, struct edit, edit)
+		free(edit->text);
 }

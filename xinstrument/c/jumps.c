@@ -119,6 +119,13 @@ struct construct *jump_closes(const struct syntax_node *jump)
 	return loop ? unscoped_below(jump, loop) : NULL;
 }
 
+static bool lies_in_try(const struct syntax_node *node)
+{
+	while (node && node->kind != CXCursor_CXXTryStmt)
+		node = node->parent;
+	return node;
+}
+
 void jumps_follow(const struct c_source *source, struct syntax_node **first, struct syntax_node **end)
 {
 	struct buffer jumps = {0};
@@ -132,6 +139,8 @@ void jumps_follow(const struct c_source *source, struct syntax_node **first, str
 	for (struct syntax_node **item = first + 1; item < end; item++) {
 		if (!unique)
 			construct_block((*item)->construct, "its function has two labels of one name");
+		if ((*item)->jumped_into && lies_in_try(*item))
+			construct_block((*item)->construct, "a jump enters it, and an exception may leave it");
 		if (jump_closes(*item) && !node_stands_apart(source, *item))
 			block_below(*item, loop_left_by(*item));
 	}

@@ -1,4 +1,3 @@
-
 #include "xinstrument/c/source.h"
 
 struct visit {
@@ -25,6 +24,17 @@ static void locate(const struct c_source *source, struct syntax_node *node)
 		node->first = node->last = NO_PIECE;
 }
 
+/* In C++ a statement and a declaration may come before the condition. */
+static void place_in_if(const struct c_source *source, struct syntax_node *node)
+{
+	const struct syntax_node *previous = node->previous;
+	if (previous && (previous->is_condition || previous->arm))
+		node->arm = previous->arm ? ELSE_ARM : THEN_ARM;
+	else if (clang_isExpression(node->kind))
+		node->is_condition = previous || node->first == NO_PIECE || node->first == node->parent->first ||
+				     !piece_is(source, piece_beside(source, node->last, 1), ";");
+}
+
 static struct syntax_node *node_add(struct c_source *source, struct syntax_node *parent, CXCursor cursor)
 {
 	struct syntax_node *node = allocate(1, sizeof *node);
@@ -36,60 +46,53 @@ static struct syntax_node *node_add(struct c_source *source, struct syntax_node 
 		*(parent->child ? &parent->last_child->next : &parent->child) = node;
 		parent->last_child = node;
 	}
+	if (parent && parent->kind == CXCursor_IfStmt)
+		place_in_if(source, node);
+	if (node->first != NO_PIECE)
+		BUFFER_ITEMS(&source->pieces, struct piece)[node->first].starts_node = true;
 	*BUFFER_PUSH(&source->nodes, struct syntax_node *) = node;
 	return node;
 }
 
+bool node_holds_functions(const struct syntax_node *node)
+{
+	return node->parent && (node->kind == CXCursor_LambdaExpr || node->kind == CXCursor_StructDecl ||
+				node->kind == CXCursor_ClassDecl || node->kind == CXCursor_UnionDecl);
+}
+
 static enum CXChildVisitResult read_node(CXCursor cursor, CXCursor parent, CXClientData data)
 {
-	(void)parent;
 	const struct visit *visit = data;
 	/* A loop with a hint is wrapped in such a statement, which begins at the pragma. */
 	if (cursor.kind == CXCursor_UnexposedStmt)
 		return CXChildVisit_Recurse;
-	if (!visit->parent->parent && cursor.kind != CXCursor_CompoundStmt)
+	/* The variable of a condition comes once more, in a statement. */
+	if (cursor.kind == CXCursor_VarDecl && parent.kind == CXCursor_IfStmt)
 		return CXChildVisit_Continue;
-	clang_visitChildren(cursor, read_node,
-			    &(struct visit){visit->source, node_add(visit->source, visit->parent, cursor)});
+	struct syntax_node *node = node_add(visit->source, visit->parent, cursor);
+	if (!node_holds_functions(node))
+		clang_visitChildren(cursor, read_node, &(struct visit){visit->source, node});
 	return CXChildVisit_Continue;
 }
 
-/* Inline functions are what headers hold; anything else outside /usr is the program's own work, and would be missed. */
-static void note_included(struct c_source *source, CXCursor function, CXFile file, unsigned line)
+struct syntax_node *nodes_read(struct c_source *source, CXCursor function, const CXCursor *body)
 {
-	if (clang_Cursor_isFunctionInlined(function) || clang_File_isEqual(file, source->noted))
-		return;
-	const char *path = word_text(word_of_clang(clang_getFileName(file)));
-	source->noted = file;
-	if (!starts_with(path, "/usr/"))
-		buffer_print(&source->job->notes, "%s:%u: from %s on, functions are left alone: the file is included\n",
-			     path, line, word_text(cursor_name(function)));
+	struct syntax_node *node = node_add(source, NULL, function);
+	if (body)
+		read_node(*body, function, &(struct visit){source, node});
+	return node;
 }
 
-static enum CXChildVisitResult read_function(CXCursor cursor, CXCursor parent, CXClientData data)
+const struct syntax_node *function_block(const struct syntax_node *function)
 {
-	(void)parent;
-	struct c_source *source = data;
-	if (cursor.kind != CXCursor_FunctionDecl || !clang_isCursorDefinition(cursor))
-		return CXChildVisit_Continue;
-	CXFile file;
-	unsigned line;
-	clang_getExpansionLocation(clang_getCursorLocation(cursor), &file, &line, NULL, NULL);
-	if (clang_File_isEqual(file, source->file))
-		clang_visitChildren(cursor, read_node, &(struct visit){source, node_add(source, NULL, cursor)});
-	else
-		note_included(source, cursor, file, line);
-	return CXChildVisit_Continue;
-}
-
-void nodes_read(struct c_source *source)
-{
-	clang_visitChildren(clang_getTranslationUnitCursor(source->unit), read_function, source);
+	const struct syntax_node *body = function->child;
+	return body && body->kind == CXCursor_CXXTryStmt ? body->child : body;
 }
 
 bool node_is_loop(const struct syntax_node *node)
 {
-	return node->kind == CXCursor_ForStmt || node->kind == CXCursor_WhileStmt || node->kind == CXCursor_DoStmt;
+	return node->kind == CXCursor_ForStmt || node->kind == CXCursor_CXXForRangeStmt ||
+	       node->kind == CXCursor_WhileStmt || node->kind == CXCursor_DoStmt;
 }
 
 bool node_is_label(const struct syntax_node *node)
@@ -102,7 +105,7 @@ bool node_is_label(const struct syntax_node *node)
 static bool ends_in_statement(const struct syntax_node *node)
 {
 	return node_is_label(node) || node->kind == CXCursor_IfStmt || node->kind == CXCursor_SwitchStmt ||
-	       node->kind == CXCursor_ForStmt || node->kind == CXCursor_WhileStmt;
+	       (node_is_loop(node) && node->kind != CXCursor_DoStmt);
 }
 
 /* The last in ({ }) does, behind any labels. */
@@ -124,7 +127,7 @@ bool node_is_statement(const struct syntax_node *node)
 	if (parent->kind == CXCursor_CompoundStmt)
 		return true;
 	if (parent->kind == CXCursor_IfStmt)
-		return node->previous;
+		return node->arm;
 	if (parent->kind == CXCursor_DoStmt)
 		return !node->previous;
 	return ends_in_statement(parent) && !node->next;
@@ -149,8 +152,8 @@ static bool begins_apart(const struct c_source *source, const struct syntax_node
 		return parent->last != node->last && !previous && begins_apart(source, parent) &&
 		       (parent->kind == CXCursor_BinaryOperator || parent->kind == CXCursor_ConditionalOperator);
 	/* The macro may begin with the `else`. */
-	bool is_else = parent->kind == CXCursor_IfStmt && previous && previous->previous;
-	return !is_else || piece_beside(source, node->first, -1) > statement_last(source, previous);
+	return !previous || node->arm != ELSE_ARM ||
+	       piece_beside(source, node->first, -1) > statement_last(source, previous);
 }
 
 static bool ends_apart(const struct c_source *source, const struct syntax_node *node)
@@ -183,7 +186,7 @@ static bool awaits_semicolon(const struct syntax_node *node)
 	while (ends_in_statement(node) && node->last_child)
 		node = node->last_child;
 	return node->kind != CXCursor_CompoundStmt && node->kind != CXCursor_NullStmt &&
-	       node->kind != CXCursor_DeclStmt;
+	       node->kind != CXCursor_DeclStmt && node->kind != CXCursor_CXXTryStmt;
 }
 
 bool statement_end_is_hidden(const struct c_source *source, const struct syntax_node *node)

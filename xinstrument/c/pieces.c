@@ -37,6 +37,25 @@ int piece_holding(const struct c_source *source, unsigned offset)
 	return low - 1;
 }
 
+/* From a piece's location, since libclang searches all that it has read to find the location of an offset. */
+int source_line(const struct c_source *source, unsigned offset, const struct word **path)
+{
+	int index = piece_holding(source, offset);
+	const struct piece *piece = index == NO_PIECE ? NULL : piece_at(source, index);
+	const struct word *name = word_of(source->name);
+	unsigned line = 1;
+	if (piece) {
+		CXString file;
+		clang_getPresumedLocation(piece->location, &file, &line, NULL);
+		name = word_of_clang(file);
+	}
+	for (unsigned at = piece ? piece->begin : 0; at < offset; at++)
+		line += source->text.data[at] == '\n';
+	if (path)
+		*path = name;
+	return (int)line;
+}
+
 static bool is_spelled(const struct c_source *source, const struct piece *piece, const char *token)
 {
 	return piece->end - piece->begin == strlen(token) &&
@@ -73,7 +92,7 @@ static int by_beginning(const void *a, const void *b)
 
 static struct piece piece_of_range(CXSourceRange range)
 {
-	struct piece piece = {0};
+	struct piece piece = {.location = clang_getRangeStart(range)};
 	clang_getFileLocation(clang_getRangeStart(range), NULL, NULL, NULL, &piece.begin);
 	clang_getFileLocation(clang_getRangeEnd(range), NULL, NULL, NULL, &piece.end);
 	return piece;
@@ -133,11 +152,12 @@ static void read_token(struct token_reading *reading, struct piece token, bool i
 		return;
 	}
 	token.branch = reading->branch;
+	token.is_skipped = range_holding(&reading->skipped, &reading->next_skipped, token.begin);
 	if (starts_directive) {
 		token.type = PIECE_DIRECTIVE;
 		reading->in_directive = true;
 		follow_conditional(reading, &token);
-	} else if (range_holding(&reading->skipped, &reading->next_skipped, token.begin)) {
+	} else if (token.is_skipped) {
 		return;
 	} else if (is_spelled(source, &token, "_Pragma")) {
 		token.type = PIECE_DIRECTIVE;
@@ -153,22 +173,22 @@ static void read_token(struct token_reading *reading, struct piece token, bool i
 void pieces_read(struct c_source *source)
 {
 	struct token_reading reading = {.source = source};
-	CXSourceRangeList *skipped = clang_getSkippedRanges(source->unit, source->file);
+	CXSourceRangeList *skipped = clang_getSkippedRanges(source->whole->unit, source->file);
 	for (unsigned i = 0; i < skipped->count; i++)
 		*BUFFER_PUSH(&reading.skipped, struct piece) = piece_of_range(skipped->ranges[i]);
 	clang_disposeSourceRangeList(skipped);
 	BUFFER_SORT(&source->expansions, struct piece, by_beginning);
 
 	CXSourceRange whole =
-		clang_getRange(clang_getLocationForOffset(source->unit, source->file, 0),
-			       clang_getLocationForOffset(source->unit, source->file, source->text.length));
+		clang_getRange(clang_getLocationForOffset(source->whole->unit, source->file, 0),
+			       clang_getLocationForOffset(source->whole->unit, source->file, source->text.length));
 	CXToken *tokens;
 	unsigned count;
-	clang_tokenize(source->unit, whole, &tokens, &count);
+	clang_tokenize(source->whole->unit, whole, &tokens, &count);
 	for (unsigned i = 0; i < count; i++)
-		read_token(&reading, piece_of_range(clang_getTokenExtent(source->unit, tokens[i])),
+		read_token(&reading, piece_of_range(clang_getTokenExtent(source->whole->unit, tokens[i])),
 			   clang_getTokenKind(tokens[i]) == CXToken_Comment);
-	clang_disposeTokens(source->unit, tokens, count);
+	clang_disposeTokens(source->whole->unit, tokens, count);
 	buffer_free(&reading.skipped);
 	buffer_free(&reading.branches);
 }

@@ -20,7 +20,7 @@ static struct pragmas pragmas_of_text(struct c_source *, const char *text, const
 /* A macro that uses itself finds itself examined, and empty. */
 static const struct macro *macro_examined(struct c_source *source, const struct word *name)
 {
-	struct macro *macro = map_find(&source->macros, &name);
+	struct macro *macro = map_find(&source->whole->macros, &name);
 	if (!macro || macro->examined)
 		return macro;
 	macro->examined = true;
@@ -29,7 +29,7 @@ static const struct macro *macro_examined(struct c_source *source, const struct 
 	unsigned begin, end;
 	clang_getFileLocation(clang_getRangeStart(extent), &file, NULL, NULL, &begin);
 	clang_getFileLocation(clang_getRangeEnd(extent), NULL, NULL, NULL, &end);
-	const char *text = file ? clang_getFileContents(source->unit, file, NULL) : NULL;
+	const char *text = file ? clang_getFileContents(source->whole->unit, file, NULL) : NULL;
 	if (text) {
 		struct pragmas pragmas = pragmas_of_text(source, text + begin, text + end);
 		macro->has_pragma = pragmas.found;
@@ -99,6 +99,8 @@ static int level_with_end(const struct c_source *source, const struct syntax_nod
 		level--;
 	if (piece_at(source, level)->branch == branch)
 		return level;
+	while (piece_at(source, first)->is_skipped && first < node->first)
+		first++;
 	return source->job->for_compiler ? first : NO_PIECE;
 }
 

@@ -85,18 +85,43 @@ static void probe_setjmp(struct c_source *source, const struct syntax_node *call
 	insert_after(source, call->last, rank_of(call, RANK_CALL), "\n#undef %s\n", name);
 }
 
-static void probe_function(struct c_source *source, struct syntax_node **first, struct syntax_node **end)
+/* Declarations and pragmas that must open a block get one of their own. In C++ that is the exception, since gcc builds
+ * a result in its caller's place only if it is declared in the outermost block. */
+static bool needs_inner_block(const struct c_source *source, const struct syntax_node *body)
+{
+	const char *pragma = directive_named(source, piece_at(source, body->first + 1), "pragma");
+	pragma = pragma ? pragma + strspn(pragma, " \t") : "";
+	return !source->whole->standard || piece_is(source, body->first + 1, "__label__") ||
+	       starts_with(pragma, "STDC") || starts_with(pragma, "clang fp") || starts_with(pragma, "float_control");
+}
+
+static void probe_routine(struct c_source *source, const struct syntax_node *function)
+{
+	const struct syntax_node *body = function_block(function);
+	const char *text = function->construct->chosen ? construct_text(function->construct) : "";
+	bool has_block = needs_inner_block(source, body);
+	if (function->scope)
+		insert_after(source, body->first, 0, " AIMS_INNER(%d, \"%s\");%s", function->scope, text,
+			     has_block ? " {" : "");
+	else
+		insert_after(source, body->first, 0, " AIMS_ROUTINE(\"%s\");%s", text, has_block ? " {" : "");
+	if (has_block)
+		insert_before(source, body->last, 0, "}");
+}
+
+/* A function in another goes on with that one's numbers, so that no scope's variable hides another. */
+static void probe_function(struct c_source *source, struct syntax_node **first, struct syntax_node **end, int *scopes)
 {
 	const struct construct *routine = (*first)->construct;
+	(*first)->scope = *scopes = (*first)->site ? *scopes + 1 : 0;
 	if (routine->obstacle)
 		return;
 	jumps_follow(source, first, end);
 	bool needs_frame = routine->chosen;
-	int scopes = 0;
 	for (struct syntax_node **item = first + 1; item < end; item++) {
 		struct syntax_node *node = *item;
 		if (construct_probed(node->construct))
-			probe_construct(source, node, &scopes);
+			probe_construct(source, node, scopes);
 		if (node->buffers)
 			probe_buffers(source, node);
 		if (node_is_label(node))
@@ -108,22 +133,18 @@ static void probe_function(struct c_source *source, struct syntax_node **first, 
 			probe_setjmp(source, node);
 		needs_frame |= is_setjmp(node) || (node->jumped_into && construct_probed(node->construct));
 	}
-	/* Declarations and pragmas that must open a block get one of their own. */
-	const struct syntax_node *body = (*first)->child;
-	if (needs_frame) {
-		insert_after(source, body->first, 0, " AIMS_ROUTINE(\"%s\"); {",
-			     routine->chosen ? construct_text(routine) : "");
-		insert_before(source, body->last, 0, "}");
-	}
+	if (needs_frame)
+		probe_routine(source, *first);
 }
 
 void probes_place(struct c_source *source)
 {
 	struct syntax_node **first = BUFFER_ITEMS(&source->nodes, struct syntax_node *);
 	struct syntax_node **end = first + BUFFER_COUNT(&source->nodes, struct syntax_node *);
+	int scopes = 0;
 	for (struct syntax_node **next = first; first < end; first = next) {
 		for (next++; next < end && (*next)->parent;)
 			next++;
-		probe_function(source, first, next);
+		probe_function(source, first, next, &scopes);
 	}
 }

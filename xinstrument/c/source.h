@@ -1,4 +1,4 @@
-/* A C source as libclang sees it, tied to places in its text. Probes are text put between its pieces. */
+/* A C or C++ source as libclang sees it, tied to places in its text. Probes are text put between its pieces. */
 #pragma once
 
 #include <clang-c/Index.h>
@@ -12,24 +12,51 @@ enum { NO_PIECE = -1 };
 struct piece {
 	enum { PIECE_TOKEN, PIECE_DIRECTIVE, PIECE_MACRO } type;
 	unsigned begin, end;
-	int branch;	/* which arm of which #if its beginning lies in */
-	bool offloaded; /* under `omp declare target` */
+	CXSourceLocation location;
+	bool starts_node, is_skipped; /* only a directive may be the latter */
+	int branch;		      /* which arm of which #if its beginning lies in */
+	bool offloaded;		      /* under `omp declare target` */
 };
 
-struct c_source {
+/* What the compiler reads at once. */
+struct c_unit {
 	struct source_job *job;
-	struct buffer text;
 	CXIndex index;
 	CXTranslationUnit unit;
-	CXFile file;
+	int standard;		   /* of C++, as __cplusplus has it; 0 for C */
+	bool probes_are_constexpr; /* as aims.h makes them, if it can */
+	struct buffer sources;	   /* pointers: the file that is compiled, and then the program's own headers */
+	struct buffer inclusions;
+	struct map macros, files, functions;
 	bool has_bad_inclusion; /* the copy would not include what the source does */
 	CXFile noted;		/* the latest included file that a note speaks of */
+};
+
+/* One file that may get probes. */
+struct c_source {
+	struct c_unit *whole;
+	struct source_job *job;
+	CXFile file;
+	const char *name; /* as the compiler has it */
+	bool is_header;
+	const char *obstacle, *copy; /* why a header can have no copy; or that copy's path, once it is needed */
+	struct buffer text;
 	struct buffer pieces;
 	struct buffer expansions; /* pieces for the macros, before they take their place among the rest */
-	struct map macros;	  /* struct macro */
 	struct buffer errors;	  /* the offsets, as unsigned, at which libclang found fault */
 	struct buffer nodes;	  /* pointers, parents first */
 	struct buffer edits;
+};
+
+struct known_file {
+	CXFile key;
+	struct c_source *source;
+	size_t searched; /* the length of `sources` when it was last looked for */
+};
+
+struct known_function {
+	const struct word *key;
+	struct syntax_node *node;
 };
 
 struct macro {
@@ -45,6 +72,9 @@ struct syntax_node {
 	enum CXCursorKind kind;
 	int first, last; /* pieces; NO_PIECE if it lies in another file */
 	int depth;
+	enum { NO_ARM, THEN_ARM, ELSE_ARM } arm; /* of the `if` that is its parent */
+	bool is_condition;			 /* of that `if` */
+	bool is_sealed;				 /* a pragma allows no call in it */
 	struct syntax_node *parent, *child, *last_child, *previous, *next;
 	struct construct *around;    /* the innermost construct that it is, or lies in */
 	struct construct *construct; /* the one that is put around it */
@@ -53,22 +83,44 @@ struct syntax_node {
 	bool jumped_into;	     /* its construct cannot be a scope */
 	int scope;		     /* the number of its construct's scope */
 	struct landing landing;	     /* a label's */
+
+	/* A function's. */
+	const struct word *name;  /* for a lambda, that of the variable that it initializes outside any function */
+	struct syntax_node *site; /* where it lies in another function */
+	bool suspends, is_repeated;
 };
 
+#define SOURCE_EACH(whole, item) BUFFER_EACH (&(whole)->sources, struct c_source *, item)
 #define NODE_EACH(source, item) BUFFER_EACH (&(source)->nodes, struct syntax_node *, item)
 
-/* parse.c: fills in all but the pieces, nodes and edits. */
-int source_parse(struct c_source *);
+/* parse.c: finds the sources, and fills in all but their pieces, nodes and edits. */
+int unit_parse(struct c_unit *);
 const struct word *word_of_clang(CXString);
 const struct word *cursor_name(CXCursor);
 
-/* The file and line that the compiler would report for an offset. `path` may be NULL. */
-int source_line(const struct c_source *, unsigned offset, const struct word **path);
+/* Notes that libclang has not understood the text at an offset. */
+void source_add_error(struct c_source *, unsigned offset, unsigned line, const char *cause);
+
+/* headers.c. The first source that is added is the file that is compiled. NULL with a fault. */
+struct c_source *source_add(struct c_unit *, const char *name, const char *path);
+
+/* NULL for a file that is not the program's own. */
+struct c_source *source_of(struct c_unit *, CXFile);
+
+/* Takes each #include in order, and then settles which headers can have a copy. */
+int inclusion_read(struct c_unit *, CXCursor directive);
+void headers_settle(struct c_unit *);
+
+/* Once the probes are placed: if a header has any, gives headers copies and has the sources include those. */
+int headers_redirect(struct c_unit *);
 
 /* pieces.c */
 void pieces_read(struct c_source *);
 int piece_count(const struct c_source *);
 const struct piece *piece_at(const struct c_source *, int index);
+
+/* The file and line that the compiler would report for an offset in a piece, or at its end. `path` may be NULL. */
+int source_line(const struct c_source *, unsigned offset, const struct word **path);
 
 /* The last piece that begins at or before the offset. */
 int piece_holding(const struct c_source *, unsigned offset);
@@ -80,8 +132,24 @@ int piece_beside(const struct c_source *, int index, int step);
 /* A directive's text after its name, if it has this name; else NULL. */
 const char *directive_named(const struct c_source *, const struct piece *, const char *name);
 
-/* nodes.c: reads the functions that the source defines. */
-void nodes_read(struct c_source *);
+/* functions.c: reads the functions that the sources define. */
+void functions_read(struct c_unit *);
+bool cursor_is_function(CXCursor);
+
+/* Whether a function's head, with its macros expanded, holds the text. */
+bool declaration_says(CXCursor function, const char *text);
+
+/* What a definition is known by, and the source that has it. NULL for both if none has. */
+const struct word *function_key(struct c_unit *, CXCursor function, struct c_source **);
+
+/* nodes.c: adds a function, whose one child is its body, if it has one. */
+struct syntax_node *nodes_read(struct c_source *, CXCursor function, const CXCursor *body);
+
+/* The block with which a function starts, or NULL. */
+const struct syntax_node *function_block(const struct syntax_node *);
+
+/* A lambda or a local class. What lies in it has no nodes in this function. */
+bool node_holds_functions(const struct syntax_node *);
 bool node_is_loop(const struct syntax_node *);
 bool node_is_label(const struct syntax_node *);
 bool node_is_statement(const struct syntax_node *); /* by its place: it may be an expression */
@@ -107,8 +175,17 @@ void pragmas_mark_offloaded(struct c_source *);
 /* constructs.c: makes the outline. */
 void constructs_find(struct c_source *);
 
+/* work.c: adds what the node itself does to the construct around it. */
+void node_weigh(struct c_source *, const struct syntax_node *);
+int64_t loop_turns(const struct syntax_node *);
+bool node_is_zero(const struct syntax_node *);
+CXCursor call_callee(const struct syntax_node *call);
+
+/* Whether it leads to an exception or the program's end, and so hardly ever runs. */
+bool node_is_dead_end(const struct syntax_node *);
+
 /* buffers.c: the probe text for a call's variables, or NULL. */
-const char *call_buffers_text(const struct syntax_node *call);
+const char *call_buffers_text(const struct syntax_node *call, const char *name);
 
 /* jumps.c: for the nodes of one function, from `first` up to `end`. It may add obstacles. */
 void jumps_follow(const struct c_source *, struct syntax_node **first, struct syntax_node **end);
@@ -127,4 +204,7 @@ void insert_before(struct c_source *, int piece, int rank, const char *format, .
 	__attribute__((format(printf, 4, 5)));
 void insert_after(struct c_source *, int piece, int rank, const char *format, ...)
 	__attribute__((format(printf, 4, 5)));
+void replace_piece(struct c_source *, int piece, const char *format, ...) __attribute__((format(printf, 3, 4)));
+
+/* Gives the job the source's new text. */
 void edits_apply(struct c_source *);

@@ -39,12 +39,13 @@ static const struct source_form {
 	bool preprocessed, free_form;
 } source_forms[] = {
 	{"c", "c", LANGUAGE_C, false, false},
+	{"@(cc|cp|cxx|cpp|CPP|c++|C)", "c++", LANGUAGE_CXX, false, false},
 	{"@(f|for|ftn|f77)", "f77", LANGUAGE_FORTRAN, false, false},
 	{"@(F|FOR|FTN|fpp|FPP|F77)", "f77-cpp-input", LANGUAGE_FORTRAN, true, false},
 	{"f@(90|95|03|08)", "f95", LANGUAGE_FORTRAN, false, true},
 	{"F@(90|95|03|08)", "f95-cpp-input", LANGUAGE_FORTRAN, true, true},
-	{"@(cc|cp|cxx|cpp|CPP|c++|C|i|ii)", "@(c++|*cpp-output)", LANGUAGE_OTHER, false, false},
-	{"@(s|S|sx|cu|h|hh|hpp)", "*", LANGUAGE_NONE, false, false},
+	{"@(i|ii|cu)", "@(*cpp-output|cu|cuda|hip)", LANGUAGE_OTHER, false, false},
+	{"@(s|S|sx|h|hh|hpp)", "*", LANGUAGE_NONE, false, false},
 };
 
 static bool matches(const char *pattern, const char *text)
@@ -145,7 +146,7 @@ static void settle_language(const struct command *command, struct argument *sour
 	COMMAND_EACH (command, compiler)
 		if (compiler->role == ROLE_COMPILER && source->language == LANGUAGE_C && !source->dialect &&
 		    matches("*@(++|cxx|CC|icp[cx])*", basename(compiler->text)) && !strchr(compiler->text, '='))
-			source->language = LANGUAGE_OTHER;
+			source->language = LANGUAGE_CXX;
 }
 
 static enum stage stage_of(const struct command *command)

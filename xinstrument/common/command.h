@@ -3,7 +3,7 @@
 
 #include "monitor/base/buffer.h"
 
-enum language { LANGUAGE_NONE, LANGUAGE_C, LANGUAGE_FORTRAN, LANGUAGE_OTHER /* C++ */ };
+enum language { LANGUAGE_NONE, LANGUAGE_C, LANGUAGE_CXX, LANGUAGE_FORTRAN, LANGUAGE_OTHER /* not parsed */ };
 
 enum argument_role {
 	ROLE_COMPILER = 1,

@@ -26,8 +26,7 @@ void outline_free(struct outline *outline)
 	map_free(&outline->names);
 }
 
-/* The second of a kind on one line ends in .2 */
-static const struct word *name_apart(struct outline *outline, const struct word *name)
+const struct word *outline_name_apart(struct outline *outline, const struct word *name)
 {
 	int count = ++((struct name_use *)map_get(&outline->names, &name))->count;
 	return count == 1 ? name : word_format("%s.%d", name->text, count);
@@ -44,8 +43,8 @@ struct construct *outline_add(struct outline *outline, struct construct *parent,
 		construct->routine = parent->routine;
 		construct->level = parent->level + 1;
 		construct->loop_depth = parent->loop_depth + (kind == CONSTRUCT_LOOP);
-		construct->name =
-			name_apart(outline, word_format("%s:%s@%d", word_text(parent->routine->name), label, line));
+		construct->name = outline_name_apart(
+			outline, word_format("%s:%s@%d", word_text(parent->routine->name), label, line));
 	} else {
 		construct->routine = construct;
 		construct->name = construct->key = word_of(label);
@@ -55,11 +54,18 @@ struct construct *outline_add(struct outline *outline, struct construct *parent,
 	return construct;
 }
 
-void outline_list(const struct outline *outline, FILE *to)
+static bool is_first_time(const struct construct *construct, struct map *listed)
+{
+	size_t count = listed->count;
+	map_get(listed, &(const struct word *){word_of(construct_text(construct))});
+	return listed->count > count;
+}
+
+void outline_list(const struct outline *outline, struct map *listed, FILE *to)
 {
 	OUTLINE_EACH (outline, item) {
 		const struct construct *construct = *item;
-		if (construct->chosen)
+		if (construct->chosen && (!construct->routine->in_header || is_first_time(construct, listed)))
 			fprintf(to, "%*s%s %s %s:%d-%d\n", 2 * construct->level, "", construct_kinds[construct->kind],
 				word_token(construct->name), word_token(construct->file), construct->first_line,
 				construct->last_line);

@@ -23,10 +23,10 @@ struct construct {
 	/* A language sets these of a routine, where they apply. */
 	const struct construct *host; /* the routine in whose text it lies, and whose name chooses it too */
 	const struct word *key;	      /* what calls know it by; at first its name */
-	bool is_main, in_header;
+	bool is_main, is_inline, in_header;
 
 	/* See size.h. A language sets a loop's `turns`. */
-	int64_t turns, work, size, least_size;
+	int64_t turns, work, size, least_size, inline_size;
 	bool sweeps;
 	struct buffer callees;
 };
@@ -47,8 +47,12 @@ void outline_free(struct outline *);
 struct construct *outline_add(struct outline *, struct construct *parent, enum construct_kind, const char *label,
 			      const char *path, int line);
 
-/* Prints the chosen constructs, in the form that a selection file has. */
-void outline_list(const struct outline *, FILE *);
+/* The name, or if it has been asked for before, the name and .2, .3 and so on. */
+const struct word *outline_name_apart(struct outline *, const struct word *name);
+
+/* Prints the chosen constructs, in the form that a selection file has. `listed`, a set of words, keeps a header's
+ * from being printed again for each source. */
+void outline_list(const struct outline *, struct map *listed, FILE *);
 
 /* Says which chosen constructs are left alone, and why. */
 void outline_explain(const struct outline *);

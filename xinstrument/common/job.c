@@ -15,6 +15,9 @@ void job_free(struct source_job *job)
 {
 	outline_free(&job->outline);
 	buffer_free(&job->text);
+	BUFFER_EACH (&job->headers, struct header_copy, header)
+		buffer_free(&header->text);
+	buffer_free(&job->headers);
 	buffer_free(&job->notes);
 	buffer_free(&job->warnings);
 }
@@ -22,27 +25,27 @@ void job_free(struct source_job *job)
 #if !HAVE_LIBCLANG
 int c_instrument(struct source_job *job)
 {
-	return fault("%s: this xinstrument cannot parse C; build it with libclang-dev installed", job->source->text);
+	return fault("%s: this xinstrument cannot parse C or C++; build it with libclang-dev installed",
+		     job->source->text);
 }
 #endif
 
 int job_instrument(struct source_job *job)
 {
 	int result;
-	if (job->source->language == LANGUAGE_C)
+	if (job->source->language == LANGUAGE_C || job->source->language == LANGUAGE_CXX)
 		result = c_instrument(job);
 	else if (job->source->language == LANGUAGE_FORTRAN)
 		result = fortran_instrument(job);
 	else
-		result = fault("%s: only C and Fortran are parsed; for the rest, run `xinstrument COMPILER ...`",
-			       job->source->text);
+		result = fault("%s: preprocessed C, CUDA and named pipes are not parsed", job->source->text);
 	return job->text.failed ? fault("%s: out of memory", job->source->text) : result;
 }
 
 bool has_probes(const struct argument *source)
 {
 	struct buffer text = {0};
-	bool found = !read_whole(source->path, &text) &&
+	bool found = source->language != LANGUAGE_OTHER && !read_whole(source->path, &text) &&
 		     (starts_with(text.data, C_PREAMBLE) || strstr(text.data, "CALL AIMS_ROUTINE(") ||
 		      strstr(text.data, "CALL AIMS_OPEN("));
 	buffer_free(&text);
@@ -51,8 +54,7 @@ bool has_probes(const struct argument *source)
 
 void job_explain(const struct source_job *job)
 {
-	for (const char *line = job->notes.data; line && *line; line = strchr(line, '\n') + 1)
-		say("%.*s", (int)strcspn(line, "\n"), line);
+	say_lines(&job->notes);
 	outline_explain(&job->outline);
 	selection_explain(job->selection, job->source->name);
 }

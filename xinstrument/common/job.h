@@ -8,14 +8,21 @@
 
 #define C_PREAMBLE "#include <aims.h>\n#line 1 "
 
+struct header_copy {
+	const char *name, *path; /* the original's, as the compiler has it; and where the source looks for the copy */
+	struct buffer text;
+};
+
 struct source_job {
 	const struct command *command;
 	const struct argument *source;
 	const struct construct_selection *selection;
-	bool for_compiler; /* keep every line and column in its place, at the cost of looks */
+	bool for_compiler;    /* keep every line and column in its place, at the cost of looks */
+	bool reaches_headers; /* the program's own belong to the outline */
 
 	struct outline outline;
 	struct buffer text;	/* the instrumented source */
+	struct buffer headers;	/* the struct header_copy that it includes */
 	struct buffer notes;	/* lines about what is left alone, beyond the outline's obstacles */
 	struct buffer warnings; /* the preprocessor's, which the compiler cannot give of the copy */
 	bool changed;		/* some probe went in */

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "xinstrument/common/size.h"
+#include "xinstrument/common/system.h"
 
 struct listed_construct {
 	struct listed_key {
@@ -35,7 +36,7 @@ struct construct_selection selection_new(void)
 	struct selection_outcome *outcome = allocate(1, sizeof *outcome);
 	outcome->used_patterns = SET_OF(const char *);
 	return (struct construct_selection){
-		.loop_depth = -1, .listed = MAP_OF(struct listed_construct), .outcome = outcome};
+		.loop_depth = -1, .min_size = -1, .listed = MAP_OF(struct listed_construct), .outcome = outcome};
 }
 
 void selection_free(struct construct_selection *selection)
@@ -110,10 +111,22 @@ int selection_read(struct construct_selection *selection, const char *path)
 	return result;
 }
 
+/* With or without its namespaces, classes and modules. */
+static bool is_named(const struct construct *construct, const char *pattern, int flags)
+{
+	const char *name = word_text(construct->name);
+	while (fnmatch(pattern, name, flags)) {
+		if (!(name = strstr(name, "::")))
+			return false;
+		name += strlen("::");
+	}
+	return true;
+}
+
 static bool lies_in(const struct construct *construct, const char *pattern, int flags)
 {
 	for (; construct; construct = construct->parent ? construct->routine : construct->host)
-		if (!fnmatch(pattern, word_text(construct->name), flags))
+		if (is_named(construct, pattern, flags))
 			return true;
 	return false;
 }
@@ -171,17 +184,23 @@ void selection_apply(const struct construct_selection *selection, struct outline
 		construct->chosen = wanted && !unwanted && listed && (selection->kinds & 1U << construct->kind) &&
 				    (selection->loop_depth < 0 || construct->loop_depth <= selection->loop_depth);
 		if (construct->kind <= CONSTRUCT_LOOP)
-			construct->chosen &= construct->size >= selection->least_size;
-		selection->outcome->chose |= construct->chosen;
-		construct->chosen &= construct->parent || !selection->routines_hooked;
+			construct->chosen &= construct->size >= selection->min_size;
 	}
 	map_free(&spellings);
+	if (selection->guide)
+		guide_apply(selection->guide, outline);
+	OUTLINE_EACH (outline, item) {
+		selection->outcome->chose |= (*item)->chosen;
+		(*item)->chosen &= (*item)->parent || !selection->routines_hooked;
+	}
 }
 
 void selection_explain(const struct construct_selection *selection, const char *source)
 {
 	const struct word *file = word_of(basename(source));
 	*BUFFER_PUSH(&selection->outcome->sources, const char *) = source;
+	if (selection->guide)
+		say_lines(&selection->guide->notes);
 	MAP_EACH (&selection->listed, struct listed_construct, listed)
 		if (listed->key.file == file && !listed->used)
 			say("%s:%d: %s has no %s; list it again", selection->path, listed->line, word_text(file),
@@ -210,7 +229,8 @@ static void add_unused(const struct construct_selection *selection, const struct
 
 static bool is_default(const struct construct_selection *selection)
 {
-	return selection_wants_routines(selection) && !selection->unwanted.length;
+	return selection->kinds & 1U << CONSTRUCT_ROUTINE && !selection->path && !selection->guide &&
+	       !selection->wanted.length && !selection->unwanted.length;
 }
 
 void selection_explain_unused(const struct construct_selection *selection)
@@ -230,28 +250,4 @@ void selection_explain_unused(const struct construct_selection *selection)
 		say("the options choose nothing in %s; `xinstrument -l` lists what there is",
 		    joined(&outcome->sources));
 	buffer_free(&unused);
-}
-
-bool selection_wants_routines(const struct construct_selection *selection)
-{
-	return (selection->kinds & 1U << CONSTRUCT_ROUTINE) && !selection->path && !selection->wanted.length;
-}
-
-void selection_explain_unparsed(const struct construct_selection *selection, const char *source)
-{
-	bool deep = selection->loop_depth > 0, other_kinds = selection->kinds != 1U << CONSTRUCT_ROUTINE;
-	const char *given[] = {selection->wanted.length ? "-n" : NULL, selection->unwanted.length ? "-x" : NULL,
-			       selection->path ? "-s"
-			       : deep	       ? "-d"
-			       : other_kinds   ? "-k"
-					       : NULL};
-	struct buffer options = {0};
-	for (size_t i = 0; i < COUNT(given); i++)
-		if (given[i])
-			*BUFFER_PUSH(&options, const char *) = given[i];
-	if (options.length)
-		say("%s cannot choose within %s, which is not parsed: %s", joined(&options), source,
-		    selection_wants_routines(selection) ? "all its routines get probes, and nothing else"
-							: "it is left alone");
-	buffer_free(&options);
 }

@@ -11,9 +11,14 @@ enum { CALL_LEVELS = 6 };
 #define SIZE_LIMIT INT32_MAX
 
 /* What stands in for the things that the source does not say. */
-static const struct guesses {
-	int64_t many_turns, few_turns, unseen_call, waiting_call, percent_of_branches;
-} likely = {1000, 8, 250, 4000, 50}, least = {1, 1, 5, 100, 0};
+struct guesses {
+	int64_t many_turns, few_turns, unseen_call, waiting_call, largest_call, percent_of_branches;
+};
+static const struct guesses likely = {1000, 8, 250, 4000, SIZE_LIMIT, 50};
+static const struct guesses least = {1, 1, 5, 100, SIZE_LIMIT, 0};
+
+/* Whoever declares a routine inline expects it to be short: it hands on to another, or does much only in rare cases. */
+static const struct guesses inlined = {1000, 0, 250, 4000, 250, 0};
 
 struct callee {
 	const struct word *key;
@@ -49,7 +54,7 @@ static int64_t call_size(const struct construct *caller, const struct word *key,
 {
 	const struct callee *callee = map_find(callees, &key);
 	if (callee && (callee->routine->in_header || !caller->in_header))
-		return callee->routine == caller ? 0 : callee->size;
+		return callee->routine == caller ? 0 : LESSER(callee->size, guesses->largest_call);
 	return waits(word_text(key)) ? guesses->waiting_call : guesses->unseen_call;
 }
 
@@ -97,8 +102,13 @@ void outline_measure(struct outline *outline)
 	measure(outline, &least);
 	OUTLINE_EACH (outline, item)
 		(*item)->least_size = (*item)->size;
+	measure(outline, &inlined);
+	OUTLINE_EACH (outline, item)
+		(*item)->inline_size = (*item)->size;
 	measure(outline, &likely);
 	OUTLINE_EACH (outline, item)
 		if ((*item)->is_main || !(*item)->routine->work)
 			(*item)->size = INT64_MAX;
+		else if ((*item)->is_inline)
+			(*item)->size = (*item)->inline_size;
 }

@@ -79,6 +79,14 @@ const char *folder_of(const char *path)
 	return slash ? word_intern(path, slash + 1 - path)->text : "";
 }
 
+const char *real_path(const char *path)
+{
+	char *whole = realpath(path, NULL);
+	const char *result = word_text(word_of(whole ?: path));
+	free(whole);
+	return result;
+}
+
 static void scratch_remove(void)
 {
 	BUFFER_EACH (&temporaries, struct temporary, temporary)
@@ -153,6 +161,12 @@ const char *scratch_folder_like(const char *folder)
 		path = folder_made(word_format("%s-/", path)->text);
 	free(whole);
 	return path;
+}
+
+void say_lines(const struct buffer *text)
+{
+	for (const char *line = text->data; line && *line; line = strchr(line, '\n') + 1)
+		say("%.*s", (int)strcspn(line, "\n"), line);
 }
 
 void words_add(struct buffer *words, const char *word)

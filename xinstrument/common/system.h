@@ -13,6 +13,9 @@ int keep_stream(int descriptor);
 /* The path up to and with its last slash: empty if it has none. Like every text here, it lasts. */
 const char *folder_of(const char *path);
 
+/* Absolute and without links, if the file exists. */
+const char *real_path(const char *path);
+
 /* A new private folder, ending in a slash. All go when this process ends, however it ends. NULL if it cannot be made.
  */
 const char *scratch_folder(void);
@@ -22,6 +25,9 @@ const char *scratch_folder_like(const char *folder);
 
 /* A path for a file that goes likewise: the prefix, and some digits. */
 const char *scratch_name(const char *prefix);
+
+/* say(), for each line of a text. */
+void say_lines(const struct buffer *);
 
 /* A command line is a buffer of pointers. */
 void words_add(struct buffer *words, const char *word);

@@ -51,9 +51,17 @@ void aims_land(int scope);
 #endif
 #define AIMS_IF(condition, call) (AIMS_WHEN(condition) ? call : 0)
 
-int aims_inline_active(void);
+/* A probe leaves a function or lambda fit for constant expressions, in which it does nothing. */
+#if defined __cplusplus && __cplusplus >= 201402 && (__GNUC__ >= 9 || (defined __clang__ && __clang_major__ >= 9))
+#define AIMS_CONSTEXPR constexpr
+#define AIMS_RUNNING (!__builtin_is_constant_evaluated() && aims_active)
+#else
+#define AIMS_CONSTEXPR
+#define AIMS_RUNNING aims_active
 int aims_inline_probe(int, const char *);
 void aims_inline_unwind(const int *);
+#endif
+int aims_inline_active(void);
 int aims_inline_land(int, int);
 
 AIMS_INLINE int aims_inline_active(void)
@@ -61,12 +69,12 @@ AIMS_INLINE int aims_inline_active(void)
 	return AIMS_IF(aims_active, 1);
 }
 
-AIMS_INLINE int aims_inline_probe(int aims_which, const char *aims_text)
+AIMS_INLINE AIMS_CONSTEXPR int aims_inline_probe(int aims_which, const char *aims_text)
 {
-	return AIMS_IF(aims_active, aims_probe(aims_which, aims_text));
+	return AIMS_IF(AIMS_RUNNING, aims_probe(aims_which, aims_text));
 }
 
-AIMS_INLINE void aims_inline_unwind(const int *aims_scope)
+AIMS_INLINE AIMS_CONSTEXPR void aims_inline_unwind(const int *aims_scope)
 {
 	(void)AIMS_IF(*aims_scope, (aims_unwind(*aims_scope), 0));
 }
@@ -85,11 +93,13 @@ AIMS_INLINE int aims_inline_land(int aims_result, int aims_scope)
 #define aims_count(name, value) \
 	(AIMS_WHEN(aims_inline_active()) ? aims_count(name, value) : ((void)(name), (void)(value)))
 
-/* Declarations: the region lasts to the end of the block, however it is left. */
+/* Declarations: the region lasts to the end of the block, however it is left. Were the variable const, C++
+ * would work its value out while compiling. */
 #define AIMS_UNTIL_END(number, probe, text) \
-	const int aims_scope_##number __attribute__((__cleanup__(aims_inline_unwind), __unused__)) = \
+	int aims_scope_##number __attribute__((__cleanup__(aims_inline_unwind), __unused__)) = \
 		aims_inline_probe(probe, text)
 #define AIMS_ROUTINE(text) AIMS_UNTIL_END(0, AIMS_PROBE_ROUTINE, text)
+#define AIMS_INNER(number, text) AIMS_UNTIL_END(number, AIMS_PROBE_ROUTINE, text) /* a routine in another */
 #define AIMS_SCOPE(number, text) AIMS_UNTIL_END(number, AIMS_PROBE_OPEN, text)
 
 /* Expressions, for a construct that a jump may enter. */

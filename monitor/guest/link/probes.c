@@ -1,5 +1,6 @@
 /* libaims-probes.a: the functions of aims.h and aimsf.h. They do nothing unless libaims.so has been preloaded. Each
- * executable and shared library has a hidden copy. */
+ * executable and shared library has a hidden copy. All is weak, since xinstrument puts a copy in each object that CMake
+ * compiles. */
 #include <dlfcn.h>
 #include <stdint.h>
 
@@ -9,15 +10,14 @@
 #define CALLER __builtin_return_address(0)
 #define QUOTE(name) #name
 #define NAME_OF(symbol) QUOTE(symbol)
-#define ALSO_CALLED(name, alias_name) extern __typeof__(name) alias_name __attribute__((alias(#name)))
+#define ALSO_CALLED(name, alias_name) extern __typeof__(name) alias_name __attribute__((weak, alias(#name)))
+#define WEAK __attribute__((weak))
 
 static const struct aims_monitor *monitor;
-int aims_active;
+WEAK int aims_active;
 
 /* COMMON /AIMS_STATE/ AIMS_ON: a CHARACTER, whose size no compiler flag changes, aligned as any common block. */
-_Alignas(64) char aims_state_;
-ALSO_CALLED(aims_state_, aims_state__);
-ALSO_CALLED(aims_state_, aims_state);
+WEAK _Alignas(64) char aims_state_, aims_state__, aims_state;
 
 /* Before the program's own constructors, which may have probes. */
 __attribute__((constructor(101))) static void find_monitor(void)
@@ -29,39 +29,39 @@ __attribute__((constructor(101))) static void find_monitor(void)
 		return;
 	monitor = found;
 	aims_active = 1;
-	aims_state_ = 'Y';
+	aims_state_ = aims_state__ = aims_state = 'Y';
 }
 
 #define PROBE(which, text, length) (monitor ? monitor->probe(which, text, length, CALLER) : 0)
 #define COUNT(name, length, value) (monitor ? monitor->count(name, length, value, CALLER) : (void)0)
 
-int(aims_recording)(void)
+WEAK int(aims_recording)(void)
 {
 	return aims_active;
 }
 
-int aims_probe(int probe, const char *text)
+WEAK int aims_probe(int probe, const char *text)
 {
 	return PROBE(probe, text, ENDS_WITH_NUL);
 }
 
-void aims_unwind(int scope)
+WEAK void aims_unwind(int scope)
 {
 	monitor->unwind(scope);
 }
 
-void aims_land(int scope)
+WEAK void aims_land(int scope)
 {
 	monitor->land(scope);
 }
 
-void(aims_count)(const char *name, double value)
+WEAK void(aims_count)(const char *name, double value)
 {
 	COUNT(name, ENDS_WITH_NUL, value);
 }
 
 #define C_PROBE(name, which) \
-	void(name)(const char *text) \
+	WEAK void(name)(const char *text) \
 	{ \
 		(void)PROBE(which, text, ENDS_WITH_NUL); \
 	}
@@ -73,7 +73,7 @@ C_PROBE(aims_mark, AIMS_PROBE_MARK)
 /* Fortran passes a text's length last. Compilers add one underscore to a name, or two; or none, which is for the
  * probes of xinstrument alone, since C has the other names. */
 #define FORTRAN_PROBE(name, which) \
-	void name##_(const char *text, int length) \
+	WEAK void name##_(const char *text, int length) \
 	{ \
 		(void)PROBE(which, text, length); \
 	} \
@@ -82,7 +82,7 @@ C_PROBE(aims_mark, AIMS_PROBE_MARK)
 	FORTRAN_PROBE(name, which); \
 	ALSO_CALLED(name##_, name)
 #define FORTRAN_COUNT(name, type) \
-	void name##_(const char *text, const type *value, int length) \
+	WEAK void name##_(const char *text, const type *value, int length) \
 	{ \
 		COUNT(text, length, (double)*value); \
 	} \
@@ -102,14 +102,14 @@ FORTRAN_COUNT(aims_count_r4, float);
 FORTRAN_COUNT(aims_count_i4, int32_t);
 FORTRAN_COUNT(aims_count_i8, int64_t);
 
-void aims_return_(void)
+WEAK void aims_return_(void)
 {
 	(void)PROBE(AIMS_PROBE_RETURN, "", 0);
 }
 ALSO_CALLED(aims_return_, aims_return__);
 ALSO_CALLED(aims_return_, aims_return);
 
-int64_t aims_recording_(void)
+WEAK int64_t aims_recording_(void)
 {
 	return aims_active;
 }

@@ -13,15 +13,28 @@ struct known {
 	struct probe_region *region;
 };
 
-/* A pattern for a routine covers its constructs, which are named ROUTINE:LABEL@LINE. */
+/* A pattern for a routine covers its constructs and lambdas, which are named ROUTINE:LABEL@LINE. */
+static bool covers(const char *pattern, const char *name)
+{
+	char *routine = strdup(name);
+	bool found = !fnmatch(pattern, name, 0);
+	for (char *at; routine && !found && (at = strrchr(routine, '@'));) {
+		*at = 0;
+		char *colon = strrchr(routine, ':');
+		if (colon)
+			*colon = 0;
+		found = colon && !fnmatch(pattern, routine, 0);
+	}
+	free(routine);
+	return found;
+}
+
 static bool is_among(const char *name, const char *patterns)
 {
-	const char *colon = strchr(name, '@') ? strchr(name, ':') : NULL;
-	char *routine = strndup(name, colon ? (size_t)(colon - name) : strlen(name)), *list = strdup(patterns);
+	char *list = strdup(patterns);
 	bool found = false;
-	for (char *rest = list, *pattern; routine && !found && (pattern = strsep(&rest, ","));)
-		found = !fnmatch(pattern, name, 0) || !fnmatch(pattern, routine, 0);
-	free(routine);
+	for (char *rest = list, *pattern; !found && (pattern = strsep(&rest, ","));)
+		found = covers(pattern, name);
 	free(list);
 	return found;
 }
