@@ -16,13 +16,18 @@ static __attribute__((noinline)) struct regions *take_rarely(void)
 	return regions;
 }
 
+ALWAYS_INLINE void hold(struct regions *regions)
+{
+	regions->busy = true;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
 ALWAYS_INLINE struct regions *take(void)
 {
 	struct regions *regions = this_track ? this_track->regions : NULL;
 	if (UNLIKELY(!regions || regions->busy) && !(regions = take_rarely()))
 		return NULL;
-	regions->busy = true;
-	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	hold(regions);
 	return regions;
 }
 
@@ -124,7 +129,7 @@ static __attribute__((noinline)) int probe_rarely(struct regions *regions, int w
 	return 0;
 }
 
-static int on_probe(int which, const char *text, int length, const void *caller)
+static __attribute__((noinline)) int probe_any(int which, const char *text, int length, const void *caller)
 {
 	struct regions *regions = take();
 	if (!regions)
@@ -142,6 +147,32 @@ static int on_probe(int which, const char *text, int length, const void *caller)
 	return scope;
 }
 
+/* The usual entry of a throttled region calls nothing, and so saves no registers. 0 for any other. */
+ALWAYS_INLINE int enter_throttled(struct regions *regions, const char *text, enum frame_type type)
+{
+	const struct cached *cached = cache_slot(regions, (uintptr_t)text);
+	struct probe_region *region = cached->region;
+	if (cached->key != (uintptr_t)text || !region || region->treatment != COUNTED || probe.mode & MODE_PAUSED ||
+	    regions->unloads != __atomic_load_n(&probe_unloads, __ATOMIC_RELAXED) ||
+	    regions->depth == regions->capacity || !has_tally(regions, region))
+		return 0;
+	count_entry(regions, region, frame_start(regions, region, type, false), true);
+	return ++regions->depth;
+}
+
+static int on_probe(int which, const char *text, int length, const void *caller)
+{
+	struct regions *regions = this_track ? this_track->regions : NULL;
+	if (regions && !regions->busy && (which == AIMS_PROBE_ROUTINE || which == AIMS_PROBE_OPEN)) {
+		hold(regions);
+		int scope = enter_throttled(regions, text, which == AIMS_PROBE_OPEN ? FRAME_CONSTRUCT : FRAME_ROUTINE);
+		release(regions);
+		if (scope)
+			return scope;
+	}
+	return probe_any(which, text, length, caller);
+}
+
 static __attribute__((noinline)) void unwind_any(int scope)
 {
 	struct regions *regions = take();
@@ -151,18 +182,18 @@ static __attribute__((noinline)) void unwind_any(int scope)
 	release(regions);
 }
 
-/* Leaving a throttled routine adds no line, so a signal handler can do it no harm. */
+/* Leaving a throttled region adds no line, so a signal handler can do it no harm. */
 static void on_unwind(int scope)
 {
 	struct regions *regions = this_track ? this_track->regions : NULL;
 	bool is_innermost = regions && !regions->busy && regions->depth == scope && scope > 0;
 	const struct probe_frame *frame = is_innermost ? &regions->frames[scope - 1] : NULL;
-	if (!frame || frame->shown || frame->type != FRAME_ROUTINE || (scope > 1 && frame[-1].leaving) ||
-	    has_met_beat(frame)) {
+	if (!frame || frame->shown || (scope > 1 && frame[-1].leaving) || has_met_beat(frame)) {
 		unwind_any(scope);
 		return;
 	}
-	regions->track->next_buffers = frame->buffers;
+	if (frame->type == FRAME_ROUTINE)
+		regions->track->next_buffers = frame->buffers;
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	regions->depth = scope - 1;
 }

@@ -18,14 +18,22 @@ ALWAYS_INLINE struct line *add_line(struct live_track *track, enum kind kind, in
 	return track_line(track, kind, time, name, site);
 }
 
+/* Whether the region has a count line that can go on counting. */
+ALWAYS_INLINE bool has_tally(const struct regions *regions, const struct probe_region *region)
+{
+	const struct live_track *track = regions->track;
+	bool is_latest = region->stretch == regions->stretch && regions->stretch_end == track->ordinal + track->count;
+	return (is_latest || (probe.mode & MODE_SUMMARY && region->stretch)) && region->tally >= track->ordinal;
+}
+
 /* The count grows in the mapped file, so it is exact however the thread ends. */
-ALWAYS_INLINE void count_entry(struct regions *regions, struct probe_region *region, struct probe_frame *frame)
+ALWAYS_INLINE void count_entry(struct regions *regions, struct probe_region *region, struct probe_frame *frame,
+			       bool with_tally)
 {
 	struct live_track *track = regions->track;
 	frame->watched = region->watched;
 	frame->start = heartbeat_latest();
-	bool is_latest = region->stretch == regions->stretch && regions->stretch_end == track->ordinal + track->count;
-	if (UNLIKELY(!(is_latest || (probe.mode & MODE_SUMMARY && region->stretch)) || region->tally < track->ordinal))
+	if (UNLIKELY(!with_tally))
 		region_start_tally(regions, frame);
 	else
 		track->live->lines[region->tally - track->ordinal].pairs.values[0]++;
@@ -34,23 +42,31 @@ ALWAYS_INLINE void count_entry(struct regions *regions, struct probe_region *reg
 	region->entries++;
 }
 
+/* The next frame, for which there must be room. */
+ALWAYS_INLINE struct probe_frame *frame_start(struct regions *regions, struct probe_region *region,
+					      enum frame_type type, bool shown)
+{
+	struct probe_frame *frame = &regions->frames[regions->depth];
+	frame->region = region;
+	frame->type = type;
+	frame->shown = shown;
+	frame->watched = frame->timed = frame->leaving = false;
+	if (type == FRAME_ROUTINE) {
+		frame->buffers = regions->track->next_buffers;
+		regions->track->next_buffers = (struct buffer_names){0};
+	}
+	return frame;
+}
+
 /* Returns the scope: the depth with this region. */
 ALWAYS_INLINE int enter(struct regions *regions, struct probe_region *region, enum frame_type type)
 {
 	if (UNLIKELY(regions->depth == regions->capacity) && !regions_grow(regions))
 		return 0;
 	struct live_track *track = regions->track;
-	struct probe_frame *frame = &regions->frames[regions->depth];
 	enum treatment treatment = UNLIKELY(probe.mode & MODE_PAUSED) ? HIDDEN : region->treatment;
 	bool shown = treatment == SHOWN && has_room(regions);
-	frame->region = region;
-	frame->type = type;
-	frame->shown = shown;
-	frame->watched = frame->timed = frame->leaving = false;
-	if (type == FRAME_ROUTINE) {
-		frame->buffers = track->next_buffers;
-		track->next_buffers = (struct buffer_names){0};
-	}
+	struct probe_frame *frame = frame_start(regions, region, type, shown);
 	if (shown) {
 		track_at_boundary(track);
 		frame->start = clock_ticks();
@@ -58,7 +74,7 @@ ALWAYS_INLINE int enter(struct regions *regions, struct probe_region *region, en
 		frame->lines = track->ordinal + track->count;
 		track_publish(track);
 	} else if (treatment == COUNTED) {
-		count_entry(regions, region, frame);
+		count_entry(regions, region, frame, has_tally(regions, region));
 	}
 	return ++regions->depth;
 }
