@@ -134,6 +134,17 @@ timer_wrapper() {
 }
 check 'a region that is left from an instrumented routine ends after it' timer_wrapper
 
+# A sample comes every 4 ms of processor time, however busy the machine is.
+sampled() {
+	printf '%s\n' '#include <aims.h>' '#include <time.h>' \
+		'int main(void) { aims_enter("all"); while (clock() < CLOCKS_PER_SEC / 5) continue; return 0; }' >spins.c
+	cc spins.c "${LINK[@]}" -o spins
+	record --sample 250 ./spins
+	aimsfs cat trace.aims tally/lines | awk '$4 ~ /^main/ { count += $2 } END { print count; exit count < 10 }'
+	refute grep SIGURG <(aimsfs cat trace.aims info)
+}
+check 'a thread that begins with a region is sampled' sampled
+
 header() {
 	need "$1"
 	printf '#include <aims.h>\nint main(void)\n{\n%s\n%s\n}\n' \

@@ -3,6 +3,7 @@
 
 #include "monitor/guest/core/notes.h"
 #include "monitor/guest/regions/regions.h"
+#include "monitor/guest/stacks/sampler.h"
 
 enum { FIRST_FRAMES = 1024, FRAMES_MAX = 1 << 26 };
 
@@ -95,17 +96,31 @@ static struct regions *regions_make(struct live_track *track)
 	return regions;
 }
 
-/* The program's own malloc may have probes. A forked child is not recorded, and must learn that cheaply. */
-struct regions *regions_start(void)
+/* The program's own malloc may have probes. */
+static PER_THREAD bool starting;
+
+static struct live_track *track_get_undisturbed(void)
 {
-	static PER_THREAD bool starting;
-	if (starting || probe_is_silent() || in_signal_handler())
-		return NULL;
-	KEEP_ERRNO;
 	HOLD_SIGNALS;
 	starting = true;
 	struct live_track *track = track_get();
-	struct regions *regions = track ? regions_make(track) : NULL;
+	starting = false;
+	return track;
+}
+
+/* A forked child is not recorded, and must learn that cheaply. */
+struct regions *regions_start(void)
+{
+	if (starting || probe_is_silent() || in_signal_handler())
+		return NULL;
+	KEEP_ERRNO;
+	struct live_track *track = track_get_undisturbed();
+	if (!track)
+		return NULL;
+	sampler_check_mask(); /* a new track has found the signal of samples held */
+	HOLD_SIGNALS;
+	starting = true;
+	struct regions *regions = track->regions ?: regions_make(track);
 	starting = false;
 	return regions;
 }
