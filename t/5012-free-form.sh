@@ -167,6 +167,48 @@ by_size() {
 }
 check 'by default what is small has no probes, and loops are vectorized as before' by_size
 
+cat >run.f90 <<'END'
+module flow
+contains
+   subroutine relax(u)
+      real :: u(:)
+      call sweep
+   contains
+      subroutine sweep
+         do i = 1, 100000
+            u(i) = sqrt(u(i))
+         end do
+      end subroutine
+   end subroutine
+   subroutine idle(u)
+      real :: u(:)
+      u = 0
+   end subroutine
+end module
+program run
+   use flow
+   real :: u(100000)
+   call relax(u)
+end program
+END
+
+# guided SITE SITE SITE: what --from chooses, by samples in sweep with the names that a trace has.
+guided() {
+	{
+		echo "0 0 0 0 def path - - - - $1 routine=MAIN__,path=1"
+		echo "0 0 0 0 def path - - - - $2 parent=1,routine=flow::relax,path=2"
+		echo "0 0 0 0 def path - - - - - parent=2,routine=sweep,path=3"
+		seq 0.004 0.004 8 | sed "s/$/ 0 0 0 sample sweep - - - - $3 period=4000000,path=3/"
+	} >run
+	xinstrument -q -l --from run run.f90 | awk '{ print $2 }' | xargs
+}
+
+by_run() {
+	same "$(guided run.f90:21 run.f90:5 run.f90:9)" 'flow::relax flow::relax::sweep flow::relax::sweep:loop@8 run'
+	same "$(guided - - -)" 'flow::relax flow::relax::sweep run'
+}
+check "--from finds a trace's routines by their lines, or else by their names" by_run
+
 mkdir -p project/{src,include}
 cat >project/src/grid.F90 <<'END'
 module grid
@@ -206,6 +248,45 @@ as_the_original() {
 	grep -x 'status 1' plain.out
 }
 check "messages, dependencies, module files and debug names are the original's" as_the_original
+
+# by_cmake GENERATOR ARGUMENT...
+by_cmake() {
+	need cmake "$1"
+	cd project
+	cat >CMakeLists.txt <<-'END'
+		cmake_minimum_required(VERSION 3.13)
+		set(CMAKE_Fortran_COMPILER_WORKS 1)
+		project(app Fortran)
+		add_library(grid SHARED src/grid.F90)
+		target_include_directories(grid PRIVATE include)
+		add_executable(app src/app.f90)
+		target_link_libraries(app grid)
+	END
+	FC=gfortran cmake -B "$1" -DCMAKE_Fortran_COMPILER_LAUNCHER='xinstrument;-k;routine,loop' "${@:2}" .
+	MAKEFLAGS='' cmake --build "$1" -j 2 2>&1 | tee log
+	refute grep -q '^xinstrument' log
+	same "$(record "$1/app" | xargs) $(paths | xargs)" '10 app 1 app/total 2 app/total/loop@9 2'
+	same "$(aimsfs cat trace.aims events | awk '$5 == "enter" { print $11 }' | sort -u | xargs)" 'app.f90:1 grid.F90:5 grid.F90:9'
+}
+check "it is CMake's launcher, with make" by_cmake make
+check 'and with Ninja, which preprocesses apart' by_cmake ninja -G Ninja
+
+# The parser does not know this extension of gfortran's.
+unparsed() {
+	printf '%s\n' 'integer k' 'inc&' "&lude 'project/include/start.inc'" 'print *, 7' end >odd.f90
+	xinstrument gfortran -fdec-include odd.f90 -o odd 2>notes
+	same "$(cat notes)" 'xinstrument: odd.f90:2: this is no statement of Fortran 2018; odd.f90 is compiled plain'
+	same "$(./odd | xargs)" 7
+	printf '%s\n' 'module m' contains 'integer k' end >wrong.f90
+	must_fail 1 'wrong.f90:3: only routines may follow CONTAINS' xinstrument wrong.f90
+	echo '#include "absent.h"' >wrong.F90
+	must_fail 1 'wrong.F90: cannot preprocess it: .*absent.h' xinstrument wrong.F90
+	printf '%s\n' 'subroutine s' contains >wrong.f90
+	must_fail 1 'wrong.f90:1: this unit has no END' xinstrument wrong.f90
+	printf '%s\n' block 'do' 'end block' end >wrong.f90
+	must_fail 1 'wrong.f90:3: this ends no open block' xinstrument wrong.f90
+}
+check 'what cannot be parsed is compiled plain, with one line' unparsed
 
 runtime_header() {
 	printf '%s\n' 'program header' "include 'omp_lib.h'" 'print *, omp_get_thread_num()' end >header.f90

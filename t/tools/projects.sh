@@ -1,5 +1,5 @@
 #!/bin/bash
-# C++ projects that others wrote build through xinstrument by their own build systems, and pass their own tests with
+# Projects that others wrote build through xinstrument by their own build systems, and pass their own tests with
 # every region left. It fetches them from Debian, and takes some minutes. ONLY=NAME picks one.
 . "$(dirname "$0")/../lib/harness.sh"
 . "$ROOT/t/lib/debian.sh"
@@ -25,7 +25,7 @@ judge() {
 	paths >paths.txt
 	regions=$(aimsfs cat trace.aims profile | awk '$10 == "region" { n++; entries += $2 } END { print n, "regions,", entries }')
 	{
-		echo "# ${PWD##*/}: $(matching -cE 'Building CXX|^xinstrument -.*\.cpp' build.log) compiles," \
+		echo "# ${PWD##*/}: $(matching -cE 'Building (CXX|Fortran) object|^xinstrument -.*\.cpp' build.log) compiles," \
 			"$(matching -c '^xinstrument: .*\(compiled plain\|cannot parse\)' build.log) not wholly parsed;" \
 			"$regions entries"
 		matching -h '^xinstrument: ' build.log | sort -u | sed 's/^/#   /'
@@ -54,6 +54,18 @@ muparser() {
 	judge out/t_ParserTest
 }
 check 'muparser, by CMake and Ninja, with clang' muparser
+
+netcdf_fortran() {
+	need cmake ninja gfortran nc-config
+	debian_source netcdf-fortran
+	cd netcdf-fortran
+	FC=gfortran cmake -S . -B out -G Ninja -DCMAKE_BUILD_TYPE=None -DCMAKE_Fortran_FLAGS=-fallow-argument-mismatch \
+		-DCMAKE_Fortran_COMPILER_LAUNCHER="$(IFS=';' && echo "${PROBED[*]}")"
+	cmake --build out -j 2 2>&1 | tee build.log
+	(cd out && ctest --output-on-failure)
+	judge "$(find out -type f -name '*f90tst_vars4')"
+}
+check 'netcdf-fortran, by CMake and Ninja' netcdf_fortran
 
 cat "$SCRATCH/report"
 finish
