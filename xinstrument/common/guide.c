@@ -36,16 +36,17 @@ static bool judge(struct guide *guide, struct outline_survey *survey, const stru
 {
 	double cost = probe_seconds(survey, construct), percent = 100 / guide->profile.seconds;
 	bool fits = cost <= *allowance;
-	*allowance -= fits ? cost : 0;
 	const struct surveyed *seen = surveyed(survey, construct);
 	buffer_print(&guide->notes, "%s:%d: %s %s, %.0f%% of the run", word_text(construct->file),
 		     construct->first_line, fits ? "chose" : "left out", word_text(construct->name),
 		     seen->seconds * percent);
 	if (!fits)
-		buffer_print(&guide->notes, ": its probes could add %.2g%%", LESSER(cost * percent, 99));
+		buffer_print(&guide->notes, ": its probes could add %.2g%%, and its share is %.2g%%",
+			     LESSER(cost * percent, 99), *allowance * percent);
 	if (seen->lacks_lines)
 		buffer_print(&guide->notes, "; the trace lacks its lines, so its cost is a guess: build with -g");
 	buffer_print(&guide->notes, "\n");
+	*allowance -= fits ? cost : 0;
 	return fits;
 }
 
@@ -70,10 +71,13 @@ void guide_apply(struct guide *guide, struct outline *outline)
 		seen->share *= guide->overhead;
 	OUTLINE_EACH (outline, item) {
 		struct construct *construct = *item;
-		construct->chosen = construct->chosen && matters(&survey, construct);
-		if (construct_probed(construct))
-			construct->chosen =
-				judge(guide, &survey, construct, &surveyed(&survey, construct->routine)->share);
+		struct surveyed *seen = surveyed(&survey, construct);
+		seen->is_left_out = construct->parent && surveyed(&survey, construct->parent)->is_left_out;
+		construct->chosen = construct->chosen && !seen->is_left_out && matters(&survey, construct);
+		if (!construct_probed(construct))
+			continue;
+		construct->chosen = judge(guide, &survey, construct, &surveyed(&survey, construct->routine)->share);
+		seen->is_left_out = !construct->chosen;
 	}
 	warn(guide, &survey);
 	outline_survey_free(&survey);

@@ -11,6 +11,7 @@ struct surveyed {
 	double calls;	    /* of MPI or PVM, on such a line that no `if` guards; 0 for none */
 	double share;	    /* a routine's part of the run's seconds; those of all routines add up to no more */
 	bool is_blamed;
+	bool is_left_out;	/* as too costly, or with what it lies in */
 	bool lacks_lines;	/* it is known only by name */
 	struct buffer sites;	/* of struct source_place: where a routine was seen to be called */
 	const void *last_stack; /* to add to `seconds` */

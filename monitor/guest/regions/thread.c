@@ -99,12 +99,17 @@ static struct regions *regions_make(struct live_track *track)
 /* The program's own malloc may have probes. */
 static PER_THREAD bool starting;
 
+/* Were the signal of samples held too, the sampler would take the program for one that blocks it. */
 static struct live_track *track_get_undisturbed(void)
 {
-	HOLD_SIGNALS;
+	sigset_t held, before;
+	sigfillset(&held);
+	sigdelset(&held, SAMPLE_SIGNAL);
+	pthread_sigmask(SIG_BLOCK, &held, &before);
 	starting = true;
 	struct live_track *track = track_get();
 	starting = false;
+	signals_release(&before);
 	return track;
 }
 
@@ -117,7 +122,6 @@ struct regions *regions_start(void)
 	struct live_track *track = track_get_undisturbed();
 	if (!track)
 		return NULL;
-	sampler_check_mask(); /* a new track has found the signal of samples held */
 	HOLD_SIGNALS;
 	starting = true;
 	struct regions *regions = track->regions ?: regions_make(track);
