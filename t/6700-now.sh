@@ -10,7 +10,7 @@ nodes() {
 		[[ " ${HIDDEN:-} " != *" $node "* ]] || continue
 		line 0 0 "$node" def node - - - "host=h${2:+,$2}"
 		line 0 0 "$node" def comm - - - "rank=$node,size=$1"
-		if [[ " ${FINISHED:-} " == *" "$node" "* ]]; then
+		if [[ " ${FINISHED:-} " == *" $node "* ]]; then
 			call "$node" 9 10 MPI_Finalize
 			line 10 0 "$node" def end
 		else
