@@ -224,7 +224,7 @@ only_slow() {
 	aimsfs cat run tune/diagnosis | grep -q '^The job may only be slow.*up to 5 s'
 	refute grep -q stuck <(aimsfs cat run tune/findings)
 	{ nodes 2 && meeting 0 MPI_Barrier && computing 1; } | says '^Node 1 has not'
-	aimsfs cat run tune/diagnosis | grep -q 'may be its start-up'
+	aimsfs cat run tune/diagnosis | grep -q 'too few earlier waits'
 }
 check 'but a wait like earlier ones, or the first, is no hang' only_slow
 

@@ -1,6 +1,7 @@
 /* The fact about a job that is still running: whether it goes on, and if not, who holds it up. */
 #include "filters/diagnosis/fact_writer.h"
 #include "filters/diagnosis/facts.h"
+#include "filters/model/gaps.h"
 #include "filters/now/phrases.h"
 #include "filters/now/verdict.h"
 
@@ -45,7 +46,7 @@ static double time_waited(const struct job_verdict *verdict)
 
 int present_fact(struct trace *trace, const struct survey *survey, struct sink *sink)
 {
-	const struct job_verdict *verdict = verdict_of(trace);
+	const struct job_verdict *verdict = verdict_of(whole_of_last_window(trace) ?: trace);
 	if (!verdict)
 		return -1;
 	struct sink text = {0};
@@ -54,7 +55,7 @@ int present_fact(struct trace *trace, const struct survey *survey, struct sink *
 	fact_symbol(sink, "kind", kinds[verdict->kind]);
 	fact_symbol(sink, "certain", verdict_is_deadlock(verdict) && !verdict->doubt ? "yes" : "no");
 	fact_word(sink, "text", word_take(&text.held));
-	fact_nodes(sink, "culprits", trace, verdict->culprits);
+	fact_nodes(sink, "culprits", verdict->stands.trace, verdict->culprits);
 	if (verdict->culprit)
 		write_place(verdict, sink);
 	fact_seconds(sink, "age", (double)verdict->age);

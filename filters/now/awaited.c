@@ -89,11 +89,16 @@ static bool may_await(const struct event *call, const struct request *request)
 	return call->peer == NONE || (call->peer == request->start.peer && call->tag == request->start.tag);
 }
 
-/* Only one thread's posts have a known order. */
+static int by_number(const void *a, const void *b)
+{
+	return ORDER(((const struct request *)a)->key, ((const struct request *)b)->key);
+}
+
+/* Only one thread's posts have a known order, which a gap keeps only in their numbers. */
 static void add_needs(struct request_reading *reading, struct stand *stand)
 {
 	struct map posts = MAP_OF(struct channel_count);
-	requests_sort(&reading->requests);
+	map_sort(&reading->requests.open, by_number);
 	MAP_EACH (&reading->requests.open, struct request, request) {
 		const struct request_place *place = map_find(&reading->places, &request->key);
 		struct need need = {request->start, .state = NEED_MET};

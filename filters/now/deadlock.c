@@ -62,24 +62,16 @@ bool node_waits(const struct node_stand *node)
 
 static enum doubt need_doubt(const struct stand *stand, const struct need *need)
 {
-	bool early = need->state >= NEED_PEER && (!need->firm || !stand->needed) && stand_age(stand) < LONG_STILL;
+	bool takes_time = !need->firm || !stand->needed || stand->node->multiple; /* to count the strangers anew */
+	bool early = need->state >= NEED_PEER && takes_time && stand_age(stand) < LONG_STILL;
 	return need->doubt ?: early ? DOUBT_EARLY : DOUBT_NONE;
-}
-
-static bool lacks_lines(struct trace *trace)
-{
-	static const char *const facts[] = {"left-out", "summary", "lost", "window", "prediction"};
-	bool lacks = trace_damage(trace, 0);
-	for (size_t i = 0; i < COUNT(facts); i++)
-		lacks |= trace_fact(trace, facts[i]) != NULL;
-	return lacks;
 }
 
 /* A node that has ended a session may begin another. */
 static enum doubt own_doubt(const struct stands *stands, const struct job_ledger *ledger, const struct node_stand *node)
 {
 	struct call_type last = call_type(node->threads->call.name);
-	if (node->torn || lacks_lines(stands->trace))
+	if (node->torn || ledger->lacks_lines)
 		return DOUBT_TRACE;
 	if (node->fate == FATE_FINISHED || node->fate == FATE_DIED)
 		return last.class == CALL_FINALIZE && last.shape == SHAPE_NONE && !last.pvm ? DOUBT_HOOKS : DOUBT_NONE;

@@ -4,8 +4,10 @@
 
 #include "filters/model/calls.h"
 #include "filters/model/cut.h"
+#include "filters/model/gaps.h"
 #include "monitor/trace/checkpoint.h"
 #include "monitor/trace/scan.h"
+#include "monitor/trace/totals.h"
 
 struct offer {
 	struct channel key, channel;
@@ -89,11 +91,13 @@ static void follow_post(struct job_ledger *ledger, const struct event *line)
 		map_remove(&ledger->posts, post);
 }
 
-static void note_habit(struct job_ledger *ledger, int32_t node, struct call_type type)
+static void note_habit(const struct total *total, int32_t node, void *context)
 {
-	if (type.operation == OP_HOOK || type.operation == OP_OWN_REQUEST)
+	struct job_ledger *ledger = context;
+	enum call_operation operation = total->key.type == TOTAL_CALL ? call_type(total->key.name).operation : OP_OTHER;
+	if (operation == OP_HOOK || operation == OP_OWN_REQUEST)
 		ledger->habits[stands_node(ledger->stands, node) - ledger->stands->nodes] |=
-			type.operation == OP_HOOK ? HABIT_HOOKS : HABIT_REQUESTS;
+			operation == OP_HOOK ? HABIT_HOOKS : HABIT_REQUESTS;
 }
 
 static void count_line(const struct event *line, void *context)
@@ -110,8 +114,6 @@ static void count_line(const struct event *line, void *context)
 	} else if (count && rounds_of_sequence(&sequence, &key.rounds) && map_find(&ledger->wanted, &key.rounds.comm)) {
 		struct entries *entries = map_get(&ledger->entered, &key);
 		entries->count = capped_sum(entries->count, count);
-	} else if (count) {
-		note_habit(ledger, line->node, call_type(sequence.name));
 	}
 }
 
@@ -165,10 +167,23 @@ static int find_members(struct job_ledger *ledger)
 	return scan_close(scan);
 }
 
+static bool lacks_lines(struct trace *trace)
+{
+	static const char *const facts[] = {"left-out", "summary", "lost", "window", "prediction"};
+	bool lacks = trace_damage(trace, 0);
+	for (size_t i = 0; i < COUNT(facts); i++)
+		lacks |= trace_fact(trace, facts[i]) != NULL;
+	return lacks;
+}
+
 int ledger_count(struct job_ledger *ledger)
 {
-	if (checkpoints_scan(ledger->stands->trace, TIME_MAX, count_line, ledger) < 0)
+	struct trace *trace = ledger->stands->trace;
+	const struct gaps *gaps = has_gaps(trace) ? gaps_of(trace) : NULL;
+	if ((has_gaps(trace) && !gaps) || checkpoints_scan(trace, TIME_MAX, count_line, ledger) < 0 ||
+	    totals_each(trace, NULL, false, note_habit, ledger) < 0)
 		return -1;
+	ledger->lacks_lines = lacks_lines(trace) || (gaps && gaps->tagless.count);
 	list_open_ends(ledger);
 	return find_members(ledger);
 }

@@ -35,6 +35,7 @@ struct job_ledger {
 	struct map wanted, entered;
 	struct buffer sets; /* of struct node_set * */
 	uint8_t *habits;    /* by a node's place in the trace */
+	bool lacks_lines;   /* so that its counts may be wrong */
 };
 
 /* Name the communicators that will be asked about, then count. -1 with a fault. */

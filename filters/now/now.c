@@ -206,17 +206,19 @@ static void put_state(struct sink *sink, const struct stand_group *entry)
 		put_name(sink, key->call);
 	sink_print(sink, wordings[key->state].after, ages_of(entry).text);
 	if (key->call && key->state > STAND_SLEEPING) {
-		sink_text(sink, ", leaving ");
+		sink_text(sink, ", after ");
 		put_name(sink, key->call);
 	}
 	put_awaited(sink, entry);
 }
 
+/* Without lines, a site is its routine and an offset. */
 static void put_frame(struct sink *sink, const struct word *routine, const struct word *site, size_t width)
 {
 	sink_text(sink, "    ");
-	size_t columns = put_name(sink, routine);
-	if (site) {
+	bool repeats = site && starts_with(site->text, routine->text) && site->text[routine->length] == '+';
+	size_t columns = put_name(sink, repeats ? site : routine);
+	if (site && !repeats) {
 		sink_print(sink, "%*s", (int)(width - LESSER(columns, width) + 2), "");
 		put_name(sink, site);
 	}

@@ -221,6 +221,17 @@ static int look_outside(struct trace *trace, struct tail *tail)
 	return scan_close(scan);
 }
 
+/* The monitor looks once a second. A thread that it found blocked soon after its last sign has been so since then. */
+static void take_blockage(struct tail *tail, const struct event *blocked)
+{
+	struct stand *stand = tail->stand;
+	stand->state = STAND_BLOCKED;
+	stand->since = blocked->time - stand->since > 2 * LATELY ? blocked->time : stand->since;
+	stand->stack = stand->steady = path_of(tail->paths, blocked);
+	stand->after_call = false;
+	stand->parked = attrs_has(blocked, ATTR_PARKED);
+}
+
 static int read_thread(struct trace *trace, struct stand *stand, const struct event *blocked)
 {
 	const uint32_t kinds = KIND_BIT(KIND_CALL) | KIND_BIT(KIND_SEND) | KIND_BIT(KIND_COLL) | KIND_BIT(KIND_RECV) |
@@ -231,14 +242,10 @@ static int read_thread(struct trace *trace, struct stand *stand, const struct ev
 	for (const struct event *line; (line = scan_next(scan));)
 		take_line(&tail, line);
 	settle(&tail);
-	if (scan_close(scan) < 0)
+	if (scan_close(scan) < 0 || (stand->state == STAND_COMPUTING && look_outside(trace, &tail) < 0))
 		return -1;
-	if (stand->state != STAND_COMPUTING || !blocked->name)
-		return stand->state == STAND_COMPUTING ? look_outside(trace, &tail) : 0;
-	stand->state = STAND_BLOCKED;
-	stand->since = blocked->time;
-	stand->stack = stand->steady = stack_of_sample(tail.paths, blocked);
-	stand->parked = attrs_has(blocked, ATTR_PARKED);
+	if (stand->state == STAND_UNSEEN && blocked->name)
+		take_blockage(&tail, blocked);
 	return 0;
 }
 

@@ -3,6 +3,7 @@
 
 extern const struct source mpi_source, posix_source, pvm_source, regions_source, sensors_source, loader_source;
 extern const struct source stacks_source, python_source, paths_source, samples_source, threads_source;
+extern const struct source lookout_source;
 
 const struct source *const all_sources[] = {
 #if HAVE_OPENMPI || HAVE_MPICH
@@ -16,6 +17,7 @@ const struct source *const all_sources[] = {
 	&stacks_source,
 	&python_source,
 	&paths_source,
+	&lookout_source,
 	&posix_source,
 	&threads_source,
 	&loader_source,

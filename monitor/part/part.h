@@ -28,7 +28,7 @@
 #define DROP_LINK "drop"   /* leads to the folder beside the output, for parts that cannot travel */
 
 enum {
-	PART_VERSION = 6, /* changes with anything here, in batch.c or in the notes */
+	PART_VERSION = 7, /* changes with anything here, in batch.c or in the notes */
 	LIVE_LINES = 8192,
 	LINE_OPEN = -1, /* the duration of a call that has not returned */
 	LINE_NO_TAG = INT32_MIN,
@@ -80,6 +80,7 @@ struct live {
 	uint64_t ordinal; /* lines before these. Those that the chunks lack were left out. */
 	uint64_t count;
 	struct clock_reading latest;
+	struct line blocked; /* while this has a name, it tells where the thread is blocked outside any call */
 	_Alignas(64) struct line lines[LIVE_LINES];
 };
 

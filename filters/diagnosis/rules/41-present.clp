@@ -40,7 +40,7 @@
    (coverage (messages ?messages))
    =>
    (if (< (+ ?collectives ?messages) (* ?*history* ?n)) then
-      (return (tell-present ?now "" " The job has hardly begun to communicate, so this may be its start-up.")))
+      (return (tell-present ?now "" " There are too few earlier waits to compare this with, as in a start-up.")))
    (if (<= ?age (* ?*unusual* ?longest)) then
       (return (tell-present ?now "The job may only be slow. "
          (str-cat " Waits of up to " (human-time ?longest) " have ended before."))))

@@ -295,7 +295,8 @@ static struct frame_rule rule_without_fde(struct memory *memory, uintptr_t addre
 	const uint32_t *code = (const uint32_t *)address;
 	if (address % sizeof *code == 0 && memory_has(memory, (uintptr_t)(code - 4), 8 * sizeof *code))
 		for (int i = 0; i < 4; i++)
-			if (code[i] == branch_x17 && (code[i - 1] & ~immediate) == add_x16 && code[i - 4] != push_x16_x30)
+			if (code[i] == branch_x17 && (code[i - 1] & ~immediate) == add_x16 &&
+			    code[i - 4] != push_x16_x30)
 				return (struct frame_rule){.cfa = place_make(PLACE_REGISTER, REGISTER_SP, 0)};
 #endif
 	(void)memory, (void)address;

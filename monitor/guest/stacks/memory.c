@@ -18,7 +18,7 @@ static bool is_readable(uintptr_t page)
 
 bool memory_probe(struct memory *memory, uintptr_t address, size_t length)
 {
-	if (!(address >> PAGE_SHIFT) || length > LENGTH_MAX || address + length < address)
+	if (memory->is_confined || !(address >> PAGE_SHIFT) || length > LENGTH_MAX || address + length < address)
 		return false;
 	for (uintptr_t page = address >> PAGE_SHIFT; page << PAGE_SHIFT < address + length; page++) {
 		uintptr_t *known = &memory->pages[page % MEMORY_PAGES];

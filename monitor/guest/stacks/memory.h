@@ -12,6 +12,7 @@ enum { MEMORY_PAGES = 8 };
 struct memory {
 	uintptr_t low, size;
 	uintptr_t pages[MEMORY_PAGES];
+	bool is_confined; /* nothing else counts as readable */
 };
 
 /* Asks the kernel about each page that is not known. */

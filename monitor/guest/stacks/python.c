@@ -1,8 +1,11 @@
 /* CPython's public functions for frames need its lock, for which a call would wait 5 ms beside a busy thread. So this
  * reads the interpreter's structures. The offsets that its types do not publish are in a table, for 64-bit builds. */
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <link.h>
+#include <unistd.h>
 
+#include "monitor/guest/core/files.h"
 #include "monitor/guest/core/notes.h"
 #include "monitor/guest/stacks/images.h"
 #include "monitor/guest/stacks/walker.h"
@@ -10,7 +13,7 @@
 /* The same in all versions: of any object, of a type, of `bytes` and of `str`. */
 enum { OBJECT_TYPE = 8, OBJECT_SIZE = 16, TYPE_BASIC_SIZE = 32, TYPE_MEMBERS = 240, BYTES_DATA = 32, STR_STATE = 32 };
 enum { STR_KIND_SHIFT = 2, STR_COMPACT = 0x20, STR_ASCII = 0x40, STR_MORE_FOR_UNICODE = 16, REFERENCE_TAGS = 3 };
-enum { NAME_BYTES_MAX = 256, NO_STEP = -1 };
+enum { NAME_BYTES_MAX = 256, NO_STEP = -1, FRAME_WORDS = 16 };
 
 static const struct python_layout {
 	int minor;
@@ -124,9 +127,10 @@ static uint64_t frame_of(struct stack_walker *walker, struct memory *memory, uin
 	return place->frame;
 }
 
-static uintptr_t innermost_frame(struct memory *memory)
+static uintptr_t innermost_frame(struct stack_walker *walker, struct memory *memory)
 {
 	uintptr_t at = api.is_running() ? api.thread_state() : 0;
+	__atomic_store_n(&walker->python.state, at, __ATOMIC_RELAXED);
 	bool found =
 		at && memory_word(memory, at + (uintptr_t)api.layout->thread_frame, &at) &&
 		(api.layout->then == NO_STEP || (at && memory_word(memory, at + (uintptr_t)api.layout->then, &at)));
@@ -137,7 +141,7 @@ static struct python_walk walk_frames(struct stack_walker *walker, uint64_t *fra
 {
 	struct memory memory = {.size = after_signal ? 0 : UINTPTR_MAX};
 	size_t size = (size_t)api.layout->instruction + sizeof(uintptr_t);
-	uintptr_t frame = innermost_frame(&memory);
+	uintptr_t frame = innermost_frame(walker, &memory);
 	int count = 0;
 	for (int steps = 0; frame && frame % sizeof frame == 0 && steps < WALK_FRAMES_MAX; steps++) {
 		if (!memory_has(&memory, frame, size))
@@ -146,6 +150,35 @@ static struct python_walk walk_frames(struct stack_walker *walker, uint64_t *fra
 		count += frames[count] != 0;
 		frame = word_at(frame + (uintptr_t)api.layout->previous);
 	}
+	return (struct python_walk){count, !frame};
+}
+
+static bool copy_words(int fd, uintptr_t address, uintptr_t *words, size_t size)
+{
+	ssize_t got = pread(fd, words, size, (off_t)address);
+	count_known_bytes(false, GREATER(got, 0));
+	return got == (ssize_t)size;
+}
+
+/* Frames may be unmapped at any moment, so the kernel copies them. */
+struct python_walk python_frames_of(struct stack_walker *own, uintptr_t state, uint64_t *frames)
+{
+	const struct python_layout *layout = api.layout;
+	int fd = api.is_running() ? open("/proc/self/mem", O_RDONLY | O_CLOEXEC) : -1, count = 0;
+	uintptr_t frame = 0, copy[FRAME_WORDS];
+	struct memory memory = {0};
+	if (fd < 0)
+		return (struct python_walk){0};
+	bool found = copy_words(fd, state + (uintptr_t)layout->thread_frame, &frame, sizeof frame) &&
+		     (layout->then == NO_STEP || copy_words(fd, frame + (uintptr_t)layout->then, &frame, sizeof frame));
+	for (int steps = 0; found && frame && steps < WALK_FRAMES_MAX; steps++) {
+		if (!copy_words(fd, frame, copy, (size_t)layout->instruction + sizeof frame))
+			break;
+		frames[count] = frame_of(own, &memory, (uintptr_t)copy);
+		count += frames[count] != 0;
+		frame = copy[(size_t)layout->previous / sizeof frame];
+	}
+	close(fd);
 	return (struct python_walk){count, !frame};
 }
 

@@ -10,6 +10,7 @@ enum { PYTHON_CACHE_BITS = 10 };
 struct stack_walker;
 
 struct python_cache {
+	uintptr_t state; /* the thread's, when it last looked */
 	struct python_place {
 		/* A code object's address may be used again, so some of what it holds is part of the key. */
 		struct python_key {
@@ -32,3 +33,6 @@ extern struct interpreter {
 	/* Gives up to WALK_FRAMES_MAX, innermost first. After a signal the frames may be half made. */
 	struct python_walk (*frames)(struct stack_walker *, uint64_t *frames, bool after_signal);
 } python;
+
+/* The same for another thread, which may wake and change them meanwhile. */
+struct python_walk python_frames_of(struct stack_walker *own, uintptr_t state, uint64_t *frames);

@@ -45,7 +45,7 @@ static bool make_timer(struct stack_walker *walker)
 	struct sigevent event = {
 		.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SAMPLE_SIGNAL, .sigev_value.sival_ptr = walker};
 	event._sigev_un._tid = walker->tid;
-	clockid_t clock = (clockid_t)(~(unsigned)walker->tid << 3 | 6); /* as pthread_getcpuclockid makes it */
+	clockid_t clock = thread_clock(walker->tid);
 	timer->is_armed = false;
 	timer->left =
 		timespec_of(1 + (int64_t)(hash_with(probe.part, (uint64_t)walker->tid) % (uint64_t)sample_period));

@@ -1,8 +1,10 @@
 /* What paths, samples and the readings of memory all need. This source must come before theirs. */
 #include "monitor/guest/stacks/images.h"
+#include "monitor/guest/stacks/lookout.h"
 #include "monitor/guest/stacks/resident.h"
 
 struct interpreter python;
+_Atomic bool lookout_counts_strangers;
 
 static bool is_wanted, reads_memory;
 

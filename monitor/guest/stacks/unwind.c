@@ -160,6 +160,7 @@ void unwind(struct unwinder *unwinder, struct registers *registers)
 	uintptr_t sp = registers->values[REGISTER_SP];
 	if (sp >= unwinder->stack_low && sp < unwinder->stack_high)
 		unwinding.memory = (struct memory){.low = sp, .size = unwinder->stack_high - sp};
+	unwinding.memory.is_confined = unwinder->is_confined;
 	unwinder->count = unwinder->witness_count = 0;
 	const struct known_rule *known;
 	do {

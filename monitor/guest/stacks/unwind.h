@@ -26,6 +26,7 @@ struct witness {
 /* One thread's. Zeroed is ready. */
 struct unwinder {
 	uintptr_t stack_low, stack_high; /* of the thread's own stack, if they are known */
+	bool is_confined; /* to that stack, which is another thread's: anything else may go at any moment */
 
 	/* The latest walk, innermost first. */
 	int count, witness_count;

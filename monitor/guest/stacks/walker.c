@@ -56,6 +56,7 @@ static struct stack_walker *walker_take(pid_t tid)
 	walker->is_busy = walker->is_adopted = false;
 	walker->tid = tid;
 	walker->calls.epoch = 0;
+	walker->python.state = 0;
 	walker->reading = (struct cpu_reading){0};
 	walker->unwinder.stack_low = walker->unwinder.stack_high = 0;
 	stream_begin_thread(&walker->stream, (uint64_t)sample_period);

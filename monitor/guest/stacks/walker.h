@@ -68,6 +68,12 @@ struct stack_walker *walker_adopt(pid_t);
 extern int64_t sample_period;
 enum { DEFAULT_SAMPLE_RATE = 250 };
 
+/* A thread's CPU time, as pthread_getcpuclockid makes it. */
+static inline clockid_t thread_clock(pid_t tid)
+{
+	return (clockid_t)(~(unsigned)tid << 3 | 6);
+}
+
 /* For a new part, and in a forked child. */
 void walkers_start(void);
 void walkers_forget(void);

@@ -156,6 +156,8 @@ int lines_each(struct run *run, const struct part *part, int thread, line_visito
 	}
 	while (result == 0 && live && reading.ordinal - live->ordinal < live->count)
 		result = amending_pass_on(&reading, &live->lines[reading.ordinal - live->ordinal]);
+	if (result == 0 && live && live->blocked.name && live->blocked.kind == KIND_DEF && !part->ended)
+		result = visit(&live->blocked, context);
 	segments_close(&segments);
 	free(live);
 	buffer_free(&reading.amends);

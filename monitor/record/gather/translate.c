@@ -66,7 +66,7 @@ static void place_event(const struct translator *translator, uintptr_t site, str
 	if (site & SITE_IS_PATH) {
 		struct placed_path placed = path_of_call(translator->stacks, site & ~SITE_IS_PATH);
 		event->site = placed.site;
-		event->path = event->kind == KIND_CALL ? placed.number : 0;
+		event->path = event->kind == KIND_CALL || event->kind == KIND_DEF ? placed.number : 0;
 		return;
 	}
 	run_lock();

@@ -21,6 +21,7 @@
 #include "monitor/record/launch/pvm.h"
 #include "monitor/record/launch/pvm_daemon.h"
 #include "monitor/record/launch/serving.h"
+#include "monitor/record/launch/standstill.h"
 #include "monitor/record/launch/watch.h"
 
 enum { STRAGGLER_SECONDS = 5 };
@@ -187,6 +188,7 @@ static int finish(struct recording *recording)
 	if (recording->job.signalled)
 		daemon_stop();
 	job_wait_for_writers(&recording->job, &recording->folders);
+	standstill_stop();
 	daemon_stop();
 	watch_settle();
 	recording->gathers = recording->gathers || had_own_job(recording);
@@ -224,6 +226,8 @@ int record_command(int argc, char **argv)
 		clean_up(&recording);
 		return job_end_alike(&recording.job);
 	}
+	if (recording.gathers)
+		standstill_watch(&recording.folders, recording.output);
 	job_wait(&recording.job);
 	bool failed = finish(&recording) < 0;
 	if (failed)

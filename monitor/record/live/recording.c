@@ -76,6 +76,19 @@ static bool replaces_earlier(struct live_recording *recording)
 	return runs;
 }
 
+/* Of several jobs that were given one name, each can be read by its own folder of parts. */
+static bool take_as_drop(struct live_recording *recording)
+{
+	if (!ends_with(recording->output, ".parts") || !S_ISDIR(recording->earlier.st_mode))
+		return false;
+	recording->drop = must_alloc(strdup(recording->output));
+	*strrchr(recording->output, '.') = 0;
+	if (stat(recording->output, &recording->earlier) < 0)
+		recording->earlier = (struct stat){0};
+	privacy_note_path(recording->drop);
+	return true;
+}
+
 struct live_recording *recording_find(const char *output)
 {
 	struct live_recording *recording = allocate(1, sizeof *recording);
@@ -84,6 +97,8 @@ struct live_recording *recording_find(const char *output)
 	recording->output = path_absolute(output);
 	if (stat(output, &recording->earlier) < 0)
 		recording->earlier = (struct stat){0};
+	if (take_as_drop(recording))
+		return recording;
 	if (!recording->earlier.st_mode || S_ISREG(recording->earlier.st_mode))
 		recording->drop = latest_drop(recording->output, time_modified(&recording->earlier));
 	if (!recording->drop || (recording->earlier.st_size && !replaces_earlier(recording))) {

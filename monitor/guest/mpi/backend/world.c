@@ -9,6 +9,7 @@
 #include "monitor/guest/mpi/backend/collect.h"
 #include "monitor/guest/mpi/backend/links.h"
 #include "monitor/guest/mpi/backend/orphans.h"
+#include "monitor/guest/stacks/lookout.h"
 
 /* MPI_Init or a session, until it ends. A group must be freed before what it came from, so each has its own. */
 struct opening {
@@ -32,7 +33,7 @@ static void allow_threads(void)
 {
 	if (!mpi_threaded)
 		note("about multiple 1");
-	mpi_threaded = true;
+	lookout_counts_strangers = mpi_threaded = true;
 }
 
 static void join_world(MPI_Group group)

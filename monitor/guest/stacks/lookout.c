@@ -1,0 +1,207 @@
+/* It looks once a second, and makes no system call for a thread that has passed a call since. It starts only in a
+ * process that has other threads anyway, since a second one makes the C library take its locks. */
+#include "monitor/guest/stacks/lookout.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "monitor/guest/core/notes.h"
+
+enum {
+	IDLE_NANOSECONDS = 2 * 1000 * 1000, /* of CPU time between two looks */
+	INNER_THREADS_MAX = 64,
+	STRANGER_NOTES_MAX = 100,
+	LINKS_OF_ONE_TASK = 3,
+	CLOSE_RANGE_IN_OWN_TABLE = 2,
+};
+
+/* A thread as it was at the latest look. */
+struct watched_thread {
+	struct watched_thread *next;
+	struct live_track *track;
+	const struct stack_walker *walker;
+	int64_t boundary, cpu_time, ticks;
+};
+
+static struct lookout {
+	pthread_mutex_t lock; /* while it is held, no watched thread ends */
+	struct watched_thread *threads;
+	pid_t inner[INNER_THREADS_MAX];
+	int inner_count, strangers, stranger_notes;
+	bool is_started, has_ended;
+	pthread_t thread;
+	sem_t dismissal;
+} lookout = {PTHREAD_MUTEX_INITIALIZER, .strangers = NONE};
+
+static uint32_t blocked_label;
+
+static void withdraw(struct line *line)
+{
+	if (line->name)
+		__atomic_store_n(&line->name, 0, __ATOMIC_RELEASE);
+}
+
+static void show_blocked(struct line *line, const struct watched_thread *thread, int64_t cpu_time)
+{
+	struct blockage blockage = {0};
+	bool is_blocked = blockage_read(thread->walker->tid, &blockage);
+	uint32_t path = is_blocked ? blockage_path(thread->walker, &blockage, cpu_time) : 0;
+	if (path && line->name && line->site == (SITE_IS_PATH | path))
+		return;
+	withdraw(line);
+	if (!path)
+		return;
+	blocked_label = blocked_label ?: label_of("blocked");
+	line_start(line, KIND_DEF, thread->ticks, 0, SITE_IS_PATH | path);
+	if (blockage.is_parked)
+		pairs_add(&line->pairs, KEY_PARKED, 1);
+	__atomic_store_n(&line->name, blocked_label, __ATOMIC_RELEASE);
+}
+
+/* True if it has been in one call since the last look. */
+static bool look_at(struct watched_thread *thread, int64_t now)
+{
+	struct line *line = &thread->track->live->blocked;
+	int64_t boundary = __atomic_load_n(&thread->track->boundary, __ATOMIC_RELAXED);
+	bool is_inside = __atomic_load_n(&thread->track->depth, __ATOMIC_RELAXED), stays = boundary == thread->boundary;
+	int64_t cpu_time = is_inside || !stays ? 0 : thread_cpu_time(thread->walker->tid);
+	if (!cpu_time || probe.mode & MODE_PAUSED ||
+	    (thread->cpu_time && cpu_time - thread->cpu_time > IDLE_NANOSECONDS))
+		withdraw(line);
+	else if (cpu_time != thread->cpu_time)
+		show_blocked(line, thread, cpu_time);
+	*thread = (struct watched_thread){thread->next, thread->track, thread->walker, boundary, cpu_time, now};
+	return is_inside && stays;
+}
+
+static bool is_known(pid_t tid)
+{
+	bool found = false;
+	for (const struct watched_thread *thread = lookout.threads; thread; thread = thread->next)
+		found |= thread->walker->tid == tid;
+	for (int i = 0; i < lookout.inner_count; i++)
+		found |= lookout.inner[i] == tid;
+	return found;
+}
+
+/* Notes must not grow with the run, and the last must not be a 0 that is never taken back. */
+static void note_strangers(void)
+{
+	if (lookout.strangers && lookout.stranger_notes >= STRANGER_NOTES_MAX)
+		return;
+	int count = strangers_count(is_known);
+	if (count == lookout.strangers)
+		return;
+	note("about strangers %d", lookout.strangers = count);
+	lookout.stranger_notes++;
+}
+
+static void look(void)
+{
+	bool some_stay_inside = false;
+	int64_t now = clock_ticks();
+	for (struct watched_thread *thread = lookout.threads; thread; thread = thread->next)
+		some_stay_inside |= look_at(thread, now);
+	if (some_stay_inside && lookout_counts_strangers)
+		note_strangers();
+}
+
+static bool is_dismissed(void)
+{
+	struct timespec until;
+	clock_gettime(CLOCK_REALTIME, &until);
+	until.tv_sec++;
+	return sem_timedwait(&lookout.dismissal, &until) == 0 || __atomic_load_n(&lookout.has_ended, __ATOMIC_RELAXED);
+}
+
+/* A program may close descriptors that it has not opened, or count on getting the lowest. */
+static void *keep_watch(void *unused)
+{
+	pthread_setname_np(pthread_self(), "aims-lookout");
+#ifdef SYS_close_range
+	syscall(SYS_close_range, 0, ~0U, CLOSE_RANGE_IN_OWN_TABLE);
+#endif
+	while (!is_dismissed()) {
+		pthread_mutex_lock(&lookout.lock);
+		look();
+		pthread_mutex_unlock(&lookout.lock);
+	}
+	return unused;
+}
+
+static void begin_watch(void)
+{
+	if (lookout.is_started || !lookout.threads)
+		return;
+	sigset_t all, before;
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &before); /* which the new thread inherits */
+	sem_init(&lookout.dismissal, 0, 0);
+	lookout.is_started = pthread_create(&lookout.thread, NULL, keep_watch, NULL) == 0;
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static void start_track(struct live_track *track)
+{
+	struct watched_thread *thread = this_walker && !(probe.mode & MODE_SUMMARY) ? malloc(sizeof *thread) : NULL;
+	struct stat tasks;
+	if (!thread)
+		return;
+	pthread_mutex_lock(&lookout.lock);
+	*thread = (struct watched_thread){lookout.threads, track, this_walker, .boundary = NONE};
+	lookout.threads = thread;
+	if (!lookout.is_started && stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink > LINKS_OF_ONE_TASK)
+		begin_watch();
+	pthread_mutex_unlock(&lookout.lock);
+}
+
+static void start_thread(const struct thread_birth *birth)
+{
+	pthread_mutex_lock(&lookout.lock);
+	if (birth->is_inner && lookout.inner_count < INNER_THREADS_MAX)
+		lookout.inner[lookout.inner_count++] = (pid_t)syscall(SYS_gettid);
+	begin_watch();
+	pthread_mutex_unlock(&lookout.lock);
+}
+
+/* A process ends with its last thread, which must be one of the program's. So the lookout goes with the last track, and
+ * does not come back. */
+static void end_track(struct live_track *track)
+{
+	pthread_mutex_lock(&lookout.lock);
+	struct watched_thread **place = &lookout.threads, *thread;
+	while ((thread = *place) && thread->track != track)
+		place = &thread->next;
+	*place = thread ? thread->next : NULL;
+	withdraw(&track->live->blocked);
+	bool is_last = lookout.is_started && !lookout.threads &&
+		       !__atomic_exchange_n(&lookout.has_ended, true, __ATOMIC_RELAXED);
+	pthread_mutex_unlock(&lookout.lock);
+	free(thread);
+	if (!is_last)
+		return;
+	int state;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+	sem_post(&lookout.dismissal);
+	pthread_join(lookout.thread, NULL);
+	pthread_setcancelstate(state, NULL);
+}
+
+static void end(void)
+{
+	__atomic_store_n(&lookout.has_ended, true, __ATOMIC_RELAXED);
+}
+
+static void forked(void)
+{
+	lookout = (struct lookout){PTHREAD_MUTEX_INITIALIZER, .strangers = NONE};
+	blocked_label = 0;
+}
+
+const struct source lookout_source = {
+	"samples", .track_start = start_track, .track_end = end_track, .thread_start = start_thread, .forked = forked,
+	.end = end};
