@@ -143,4 +143,12 @@ imported() {
 }
 check "EZTrace's archive of an OpenMP run gives the waits that the program measures" under mpich with gcc openmp imported
 
+in_a_row() {
+	MPICH_CC=gcc mpicc.mpich -g -O2 -fopenmp -o twice "$ROOT/t/threads/twice.c"
+	record 1 ./twice
+	same "$(events | awk '$6 == "omp_parallel" { print $11 }' | sort | uniq -c | xargs)" \
+		"$(grep -n 'pragma omp' "$ROOT/t/threads/twice.c" | sed 's/:.*//; s/^/20 twice.c:/' | xargs)"
+}
+check 'two regions in a row each have the line of their own directive' under mpich in_a_row
+
 finish

@@ -110,6 +110,9 @@ struct recent {
  * offset is the address in its file of a byte of the instruction. For Python the offset is a code and a line. */
 enum { IMAGE_UNKNOWN, IMAGE_PYTHON, FIRST_IMAGE, IMAGES_MAX = 4096, OFFSET_BITS = 48, PYTHON_LINE_BITS = 24 };
 
+/* With this bit in its offset, a frame is the start of a parallel region's body. It only gives its caller a line. */
+#define FRAME_IS_BODY (1ULL << (OFFSET_BITS - 1))
+
 static inline uint64_t frame_make(uint64_t image, uint64_t offset)
 {
 	return image << OFFSET_BITS | offset;

@@ -62,7 +62,7 @@ static void run_share(void *context)
 		struct live_thread *thread = alone ? NULL : thread_ready(); \
 		struct gomp_region region = {&real_##name == &real_GOMP_parallel_reductions ? *(uintptr_t *)data : 0, \
 					     body, .data = data}; \
-		if (!thread || !team_fork(thread, &region.team, CALLER())) \
+		if (!thread || !team_fork(thread, &region.team, CALLER(), (uintptr_t)body)) \
 			return real(body, data, threads, a, b, c, d, e); \
 		uintptr_t result = real(run_share, &region, threads, a, b, c, d, e); \
 		team_join(&region.team); \

@@ -68,7 +68,7 @@ static void parallel_begin(union ompt_data *task, const void *frame, union ompt_
 		return;
 	struct ompt_region *region = &own->regions[own->region_count];
 	region->address = (uintptr_t)address;
-	if (team_fork(thread, &region->team, region->address)) {
+	if (team_fork(thread, &region->team, region->address, 0)) {
 		parallel->pointer = region;
 		own->region_count++;
 	}

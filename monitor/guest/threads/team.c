@@ -9,6 +9,7 @@
 
 #include <sched.h>
 
+#include "monitor/guest/stacks/bodies.h"
 #include "monitor/guest/threads/waits.h"
 
 enum { LEADER_WRITES = -1, FOLDED_LINES_MAX = 64 };
@@ -90,7 +91,7 @@ static void enlist(struct live_thread *thread)
 	thread_define_affinity(thread);
 }
 
-bool team_fork(struct live_thread *thread, struct team *team, uintptr_t site)
+bool team_fork(struct live_thread *thread, struct team *team, uintptr_t site, uintptr_t body)
 {
 	if (thread->depth == TEAM_DEPTH)
 		return false;
@@ -101,6 +102,9 @@ bool team_fork(struct live_thread *thread, struct team *team, uintptr_t site)
 	team->folding = !thread->depth && thread->burst.ended ? fold_as_leader(thread, clock_ticks()) : FOLD_NOT;
 	team->number = ((int64_t)thread->track->thread << 40) + ++thread->teams;
 	wait_begin(thread, NAME_omp_parallel, site, (struct pairs){{KEY_TEAM}, {team->number}});
+	if (body)
+		thread->wait.site = thread->call->line->site = thread->call->site =
+			site_with_body(thread->call->site, body);
 	team->site = thread->call->site;
 	team->start = thread->call->start;
 	return true;

@@ -21,8 +21,8 @@ struct team {
 	enum team_folding folding; /* of the region before this one */
 };
 
-/* The thread must be ready. False if the region is not recorded. */
-bool team_fork(struct live_thread *, struct team *, uintptr_t site);
+/* The thread must be ready. `body` may be 0. False if the region is not recorded. */
+bool team_fork(struct live_thread *, struct team *, uintptr_t site, uintptr_t body);
 
 /* Gives the thread, or NULL if its share is not recorded. */
 struct live_thread *team_begin(const struct team *, int size, uintptr_t key);

@@ -125,7 +125,8 @@ struct expanded {
 static void expand(const struct part_stacks *stacks, uint64_t frame, const char *unknown, struct expanded *out)
 {
 	struct frame_namer *namer = &stacks->paths->namer;
-	uint64_t image = frame_image(frame), offset = frame_offset(frame), number = offset >> PYTHON_LINE_BITS;
+	uint64_t image = frame_image(frame), offset = frame_offset(frame) & ~FRAME_IS_BODY,
+		 number = offset >> PYTHON_LINE_BITS;
 	const struct part_image *file = map_find(&stacks->part->images, &image);
 	const struct python_code *code = image == IMAGE_PYTHON ? map_find(&stacks->codes, &number) : NULL;
 	*out = (struct expanded){&out->only, {.count = 1}, {.routine = word_of(unknown)}, false};
@@ -152,6 +153,19 @@ static const struct part_path *defined_path(const struct part_stacks *stacks, ui
 	return path && path->is_defined ? path : NULL;
 }
 
+/* A routine that ends in a region jumps to the runtime, and then the path ends in its caller, which keeps its line. */
+static uint32_t move_to_body(struct call_paths *paths, uint32_t number, const struct expanded *body)
+{
+	if (!number || !body->place.has_lines)
+		return number;
+	const struct trace_path *path = call_path_at(paths, number);
+	struct named_frame frame = path->key.frame;
+	if (frame.routine != body->frames->routine)
+		return number;
+	frame.site = body->frames->site;
+	return call_path_below(paths, (uint32_t)path->key.parent, frame);
+}
+
 /* The outermost frame of a whole stack is _start or clone, and the C library's follow it. */
 static uint32_t resolve(struct part_stacks *stacks, uint64_t key, int depth)
 {
@@ -165,6 +179,8 @@ static uint32_t resolve(struct part_stacks *stacks, uint64_t key, int depth)
 	expand(stacks, path->frame, ROUTINE_CUT, &own);
 	bool starts_up = !parent && own.is_native && (!path->parent || own.place.may_start_up);
 	path->is_resolved = true;
+	if (path->frame & FRAME_IS_BODY)
+		return path->number = move_to_body(stacks->paths, parent, &own);
 	return path->number = starts_up ? 0 : extend(stacks->paths, parent, own.frames, own.place.count);
 }
 
