@@ -291,6 +291,8 @@ check 'what cannot be parsed is compiled plain, with one line' unparsed
 runtime_header() {
 	printf '%s\n' 'program header' "include 'omp_lib.h'" 'print *, omp_get_thread_num()' end >header.f90
 	same "$(xinstrument -l -k routine gfortran -fopenmp header.f90)" 'routine header header.f90:1-4'
+	sed 's/include.*/#include "omp_lib.h"/' header.f90 >header.F90
+	same "$(xinstrument -l -k routine gfortran -fopenmp header.F90)" 'routine header header.F90:1-4'
 }
 check "the compiler's own include files are found" runtime_header
 

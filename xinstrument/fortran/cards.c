@@ -30,16 +30,16 @@ static const struct word *included_name(const struct deck *deck, const struct ca
 	return close ? word_intern(at + 1, close - at - 1) : NULL;
 }
 
-/* It has omp_lib.h, and is not among the preprocessor's. */
-static void add_intrinsic_folder(struct deck *deck)
+const char *intrinsic_folder(const struct command *command)
 {
 	struct buffer words = {0}, output = {0}, errors = {0};
-	command_words(deck->job->command, ROLE_COMPILER, &words);
+	command_words(command, ROLE_COMPILER, &words);
 	words_add(&words, "-print-file-name=finclude");
-	if (!run(&words, &output, &errors) && output.length && *output.data == '/')
-		words_add(&deck->folders, word_intern(output.data, strcspn(output.data, "\n"))->text);
+	bool found = !run(&words, &output, &errors) && output.length && *output.data == '/';
+	const char *folder = found ? word_intern(output.data, strcspn(output.data, "\n"))->text : NULL;
 	buffer_free(&output);
 	buffer_free(&errors);
+	return folder;
 }
 
 static const struct word *find_included(struct deck *deck, const struct word *name)
@@ -58,7 +58,9 @@ static const struct word *find_included(struct deck *deck, const struct word *na
 	deck->asked = true;
 	command_ask(deck->job->command, "f77-cpp-input", &deck->folders, NULL);
 	words_add(&deck->folders, installed("include"));
-	add_intrinsic_folder(deck);
+	const char *intrinsic = intrinsic_folder(deck->job->command);
+	if (intrinsic)
+		words_add(&deck->folders, intrinsic);
 	return find_included(deck, name);
 }
 

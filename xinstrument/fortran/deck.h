@@ -151,6 +151,9 @@ static inline struct program_unit *unit_at(const struct deck *deck, int index)
 /* cards.c */
 int cards_read(struct deck *, const struct buffer *text);
 
+/* The compiler's folder that has omp_lib.h, or NULL. gfortran leaves it out when it only preprocesses. */
+const char *intrinsic_folder(const struct command *);
+
 /* Sets the cause, with the card's file and line. */
 int card_fault(const struct card *, const char *cause);
 

@@ -64,13 +64,15 @@ int fortran_instrument_text(struct source_job *job, const struct buffer *text)
 	return result;
 }
 
-static int preprocess(struct source_job *job, struct buffer *text)
+static int preprocess_with(struct source_job *job, const char *folder, struct buffer *text)
 {
 	struct buffer words = {0}, errors = {0};
 	COMMAND_EACH (job->command, argument)
 		if (argument->role & ROLES_OF_PARSING && strcmp(argument->text, "-P") != 0) /* it hides the lines */
 			argument_words(argument, &words);
 	WORDS_ADD(&words, "-I", installed("include"), "-E");
+	if (folder)
+		WORDS_ADD(&words, "-I", folder);
 	if (job->source->dialect)
 		WORDS_ADD(&words, "-x", job->source->dialect);
 	words_add(&words, job->source->text);
@@ -85,6 +87,16 @@ static int preprocess(struct source_job *job, struct buffer *text)
 	}
 	buffer_free(&errors);
 	return status ? fault("%s: cannot preprocess it: %s", job->source->text, word_text(cause)) : 0;
+}
+
+/* Few sources need the compiler's own folder, so only they pay for asking where it is. */
+static int preprocess(struct source_job *job, struct buffer *text)
+{
+	if (!preprocess_with(job, NULL, text))
+		return 0;
+	buffer_free(text);
+	buffer_free(&job->warnings);
+	return preprocess_with(job, intrinsic_folder(job->command), text);
 }
 
 int fortran_instrument(struct source_job *job)
