@@ -172,18 +172,22 @@ buffers() {
 check 'a message from a container has its name' with_cxx buffers
 
 launched() {
-	need cmake make
+	need cmake make gfortran
 	mkdir launched
-	printf '%s\n' 'cmake_minimum_required(VERSION 3.13)' 'project(app CXX)' 'add_library(part SHARED part.cc)' \
+	printf '%s\n' 'cmake_minimum_required(VERSION 3.13)' 'project(app CXX Fortran)' 'add_executable(solo solo.f90 work.f90)' 'add_library(part SHARED part.cc)' \
 		'add_executable(app app.cc other.cc)' 'target_link_libraries(app part)' >launched/CMakeLists.txt
 	echo 'inline int both() { return 0; }' >launched/both.h
 	printf '#include "both.h"\nint part() { return both(); }\n' >launched/part.cc
 	printf '#include "both.h"\nint other() { return both(); }\n' >launched/other.cc
 	echo 'int part(), other(); int main() { return part() + other(); }' >launched/app.cc
-	MAKEFLAGS='' cmake -S launched -B launched/out -DCMAKE_CXX_COMPILER_LAUNCHER='xinstrument;-k;routine' -DCMAKE_CXX_COMPILER_WORKS=1
+	printf '%s\n' 'call work' end >launched/solo.f90
+	printf '%s\n' 'subroutine work' end >launched/work.f90
+	MAKEFLAGS='' cmake -S launched -B launched/out -DCMAKE_{CXX,Fortran}_COMPILER_LAUNCHER='xinstrument;-k;routine'
 	MAKEFLAGS='' cmake --build launched/out -j 2
 	record launched/out/app
 	same "$(paths | xargs)" 'main 1 main/other 1 main/other/both 1 main/part 1 main/part/both 1'
+	record launched/out/solo
+	same "$(paths | xargs)" 'main 1 main/work 1'
 	same "$(nm -D --defined-only launched/out/libpart.so | matching aims)" ''
 }
 check "CMake needs only its launcher for compilers" with_cxx launched

@@ -99,8 +99,6 @@ static int level_with_end(const struct c_source *source, const struct syntax_nod
 		level--;
 	if (piece_at(source, level)->branch == branch)
 		return level;
-	while (piece_at(source, first)->is_skipped && first < node->first)
-		first++;
 	return source->job->for_compiler ? first : NO_PIECE;
 }
 
@@ -113,7 +111,8 @@ struct preamble statement_preamble(struct c_source *source, const struct syntax_
 		struct pragmas pragmas = pragmas_of_piece(source, i);
 		if (!pragmas.found && i < node->first && piece_at(source, i)->type == PIECE_TOKEN)
 			break;
-		if (!pragmas.found)
+		/* Only text that is written out may be compiled with other macros. */
+		if (!pragmas.found || (piece_at(source, i)->is_skipped && source->job->reaches_headers))
 			continue;
 		directive_merge(&preamble.directive, pragmas.directive);
 		if (pragmas.directive.traits & DIRECTIVE_BINDS)

@@ -124,6 +124,11 @@ static int ask_aimsfs(const char *trace, struct buffer *text)
 	int status = run(&words, text, &errors);
 	if (status && errors.length)
 		fault("%.*s", (int)strcspn(errors.data, "\n"), errors.data);
+	/* As where aimsfs was built without its rule engine. */
+	if (status && starts_with(fault_text(), "aimsfs: tune/findings: ")) {
+		say("%s; the samples alone decide", fault_text());
+		status = 0;
+	}
 	buffer_free(&errors);
 	return status ? -1 : 0;
 }
