@@ -153,6 +153,24 @@ counts_decide() {
 }
 check "counts of calls and regions overrule the samples, and a changed trace is read again" with_c counts_decide
 
+# Node 1 waits for node 0 at a barrier in rare(), in which no sample fell.
+blamed() {
+	invent <<<'200 main@run.c:29 relax@run.c:14'
+	same "$(probes --from run -k routine run.c)" 'relax main'
+	echo '0 0 1 0 mark start' | cat - run >begun
+	awk 'BEGIN {
+		for (step = 1; step <= 20; step++)
+			for (node = 1; node >= 0; node--) {
+				at = step + (node ? 0.1 : 0.9)
+				print at, step + 0.901 - at, node, 0, "call MPI_Barrier - - - world run.c:19 -"
+				print at, 0, node, 0, "coll MPI_Barrier - - 0 world run.c:19 -"
+			}
+	}' | cat begun - >run
+	aimsfs cat run tune/findings | grep run.c:19
+	same "$(probes --from run -k routine run.c)" 'relax rare main'
+}
+check 'a routine that a finding blames is chosen too' with_c blamed
+
 without_lines() {
 	invent <<<'200 main@main+0x10 relax@-'
 	same "$(probes --from run run.c)" 'relax main'
