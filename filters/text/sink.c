@@ -37,6 +37,12 @@ char *sink_room(struct sink *sink, size_t length)
 	return must_alloc(buffer_room(&sink->held, length));
 }
 
+void sink_flush(struct sink *sink)
+{
+	if (sink->drain)
+		drain(sink);
+}
+
 void sink_advance(struct sink *sink, const char *end)
 {
 	sink->held.length = (size_t)(end - sink->held.data);

@@ -32,6 +32,9 @@ void sink_print(struct sink *, const char *format, ...) __attribute__((format(pr
 void sink_integer(struct sink *, int64_t);
 void sink_seconds(struct sink *, int64_t nanoseconds); /* nine decimals */
 
+/* Drains what is held. */
+void sink_flush(struct sink *);
+
 /* Drains the rest and frees the memory. -1 with the first fault if anything failed. */
 int sink_close(struct sink *);
 

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "monitor/record/live/recording.h"
+
 int command_misused(const char *command, const char *complaint)
 {
 	say("%s; see `aimsfs %s%s--help`", complaint, command, *command ? " " : "");
@@ -70,8 +72,13 @@ struct name_space *command_open_traces(int argc, char **argv, int paths_min)
 int command_report_damage(const struct name_space *space)
 {
 	int status = 0;
-	for (size_t i = 0; i < space->trace_count; i++)
-		if (damage_fault(space->traces[i].trace) < 0)
+	for (size_t i = 0; i < space->trace_count; i++) {
+		struct trace *trace = space->traces[i].trace;
+		const char *unseen = trace_fact(trace, FACT_UNSEEN_HOSTS);
+		if (unseen)
+			say("%s lacks the latest from %s; `info` says why", trace->name, unseen);
+		if (damage_fault(trace) < 0)
 			status = command_failed();
+	}
 	return status;
 }

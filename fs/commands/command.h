@@ -31,5 +31,6 @@ int command_print(const char *text);
  * for paths. NULL with a fault. */
 struct name_space *command_open_traces(int argc, char **argv, int paths_min);
 
-/* Says a line for each trace in which damage has been met, and gives the exit status. */
+/* Says a line for each trace in which damage has been met or of which some hosts are unseen, and gives the exit status.
+ */
 int command_report_damage(const struct name_space *);

@@ -235,6 +235,14 @@ static void on_forget(fuse_req_t request, fuse_ino_t number, uint64_t lookups)
 	fuse_reply_none(request);
 }
 
+static struct timespec time_of_latest(struct server *server)
+{
+	struct name_space *space = series_latest(server->series);
+	struct timespec time = space->modified;
+	series_release(space);
+	return time;
+}
+
 static void on_getattr(fuse_req_t request, fuse_ino_t number, struct fuse_file_info *info)
 {
 	(void)info;
@@ -244,9 +252,10 @@ static void on_getattr(fuse_req_t request, fuse_ino_t number, struct fuse_file_i
 	int error = hold_own_tree(&task);
 	int64_t size = error ? -1 : inode_size(inode);
 	struct stat status = error ? (struct stat){0} : status_of(&inode->entry, size, task.space->modified);
-	if (!task_end(&task, size < 0 ? error ?: EIO : 0))
-		return;
-	fuse_reply_attr(request, &status, file_is_live(&inode->entry) ? 0 : FOREVER);
+	if (size >= 0 && inode->entry.row && inode->entry.row->builtin == BUILTIN_FOLLOW)
+		status.st_mtim = status.st_ctim = time_of_latest(task.server);
+	if (task_end(&task, size < 0 ? error ?: EIO : 0))
+		fuse_reply_attr(request, &status, file_is_live(&inode->entry) ? 0 : FOREVER);
 }
 
 static void on_open(fuse_req_t request, fuse_ino_t number, struct fuse_file_info *info)
@@ -263,8 +272,8 @@ static void on_open(fuse_req_t request, fuse_ino_t number, struct fuse_file_info
 	if (!task_end(&task, handle.file ? 0 : error ?: EIO))
 		return;
 	info->keep_cache = !file_is_live(entry);
-	/* The log may change while it is open and keep its size. Others stay in the page cache, for mmap. */
-	info->direct_io = entry->row->builtin == BUILTIN_LOG;
+	/* The log and `follow` change while they are open. Others stay in the page cache, for mmap. */
+	info->direct_io = entry->row->builtin == BUILTIN_LOG || entry->row->builtin == BUILTIN_FOLLOW;
 	reply_with_handle(request, info, handle);
 }
 

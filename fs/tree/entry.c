@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "fs/tree/scope.h"
+#include "fs/tree/series.h"
 
 #define ABSENT(...) (fault(__VA_ARGS__), ENTRY_ABSENT)
 #define NO_SUCH_ENTRY "there is no such entry; README lists them"
@@ -15,7 +16,7 @@ const char *const syntax_suffixes[] = {[TABLE_TEXT] = "", [TABLE_CSV] = ".csv", 
 /* The last component of the row's path if the row stands in this folder, or NULL. */
 static const char *name_within(const struct entry *folder, const struct row *row)
 {
-	if (row->several != (folder->trace == NONE))
+	if (row->several != (folder->trace == NONE) || (row->builtin == BUILTIN_FOLLOW && folder->depth))
 		return NULL;
 	const char *name = row->path;
 	if (folder->row) {
@@ -288,6 +289,9 @@ int entry_list(const struct entry *folder, entry_visitor *visit, void *context)
 		const char *name = name_within(folder, row);
 		/* Views stack without end, and `find` must come to one. */
 		if (!name || row->unlisted || (row->view && !row->argument && folder->depth))
+			continue;
+		/* Of a finished trace, `cp -r` would copy the events twice. */
+		if (row->builtin == BUILTIN_FOLLOW && !series_began_live(folder->space->series))
 			continue;
 		if (stands_for_trace(name))
 			list_traces(folder, visit, context);

@@ -2,12 +2,16 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "filters/text/events.h"
+#include "fs/tree/follow.h"
 #include "fs/tree/readme.h"
 #include "fs/tree/scope.h"
 #include "fs/tree/series.h"
 #include "fs/tree/spool.h"
+
+enum { FOLLOW_NAP_MICROSECONDS = 200000 };
 
 static int fill_table(const struct row *row, const struct scope *scope, struct table *table)
 {
@@ -67,8 +71,39 @@ static bool write_without_trace(const struct entry *entry, struct sink *sink)
 	return true;
 }
 
+static struct follow *follow_of(const struct entry *entry)
+{
+	return entry->row && entry->row->builtin == BUILTIN_FOLLOW ? series_follow(entry->space->series, entry->trace)
+								   : NULL;
+}
+
+static int write_follow(struct follow *follow, bool to_end, struct sink *sink)
+{
+	ssize_t got = follow_begin(follow);
+	for (uint64_t offset = 0; got >= 0 && !sink->failed; offset += (uint64_t)got) {
+		bool is_whole = !to_end || follow_is_whole(follow);
+		char *room = sink_room(sink, SINK_ROOM_MAX);
+		got = follow_read(follow, room, SINK_ROOM_MAX, offset, to_end);
+		sink_advance(sink, room + GREATER(got, 0));
+		if (!got && is_whole)
+			break;
+		if (!got) {
+			sink_flush(sink);
+			usleep(FOLLOW_NAP_MICROSECONDS);
+		}
+	}
+	return got < 0 ? -1 : 0;
+}
+
+int file_write_to_end(const struct entry *entry, struct sink *sink)
+{
+	return follow_of(entry) ? write_follow(follow_of(entry), true, sink) : file_write(entry, sink);
+}
+
 int file_write(const struct entry *entry, struct sink *sink)
 {
+	if (follow_of(entry))
+		return write_follow(follow_of(entry), false, sink);
 	if (entry->type == ENTRY_FOLDER)
 		return fault("it is a folder; `aimsfs ls` lists it");
 	if (write_without_trace(entry, sink))
@@ -95,6 +130,7 @@ struct file {
 	struct events_reader *reader;
 	pthread_mutex_t reader_lock;
 	uint64_t served_until;
+	_Atomic bool is_at_end; /* of `follow` */
 };
 
 static int write_entry(const void *entry, struct sink *sink)
@@ -128,6 +164,8 @@ static bool open_reader(struct file *file)
 
 struct file *file_open(const struct entry *entry)
 {
+	if (follow_of(entry) && follow_begin(follow_of(entry)) < 0)
+		return NULL;
 	struct file *file = allocate(1, sizeof *file);
 	*file = (struct file){.entry = entry, .reader_lock = PTHREAD_MUTEX_INITIALIZER};
 	if (file_is_live(entry) || (is_event_text(entry) ? open_reader(file) : open_spool(file)))
@@ -138,6 +176,8 @@ struct file *file_open(const struct entry *entry)
 
 int64_t file_measure(const struct entry *entry)
 {
+	if (follow_of(entry))
+		return follow_size(follow_of(entry));
 	struct file *file = file_open(entry);
 	if (!file)
 		return -1;
@@ -159,6 +199,8 @@ static int64_t sample_live(const struct file *file, char *to, size_t length, uin
 
 int64_t file_size(struct file *file)
 {
+	if (follow_of(file->entry))
+		return follow_size(follow_of(file->entry));
 	if (file->spool)
 		return (int64_t)spool_size(file->spool->value);
 	if (!file->reader)
@@ -175,10 +217,20 @@ static ssize_t read_events(struct file *file, char *to, size_t length, uint64_t 
 	return namespace_verify(file->entry->space, file->entry->trace) < 0 ? -1 : got;
 }
 
+/* It grows under a reader only once that has met its end. So `cat` ends, however fast the job goes on. */
+static ssize_t read_follow(struct file *file, char *to, size_t length, uint64_t offset)
+{
+	ssize_t got = follow_read(follow_of(file->entry), to, length, offset, file->is_at_end);
+	file->is_at_end = !got;
+	return got;
+}
+
 ssize_t file_read(struct file *file, char *to, size_t length, uint64_t offset)
 {
 	if (file->reader)
 		return read_events(file, to, length, offset);
+	if (follow_of(file->entry))
+		return read_follow(file, to, length, offset);
 	int64_t size = file->spool ? file_size(file) : sample_live(file, to, length, offset);
 	if (size < 0)
 		return -1;

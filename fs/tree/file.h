@@ -8,6 +8,9 @@
 /* Makes the file from start to end, and keeps nothing. */
 int file_write(const struct entry *, struct sink *);
 
+/* Likewise, but `follow` goes on until its job has ended. */
+int file_write_to_end(const struct entry *, struct sink *);
+
 /* Whether its bytes may change, so that neither they nor its size may be remembered. */
 bool file_is_live(const struct entry *);
 

@@ -91,7 +91,7 @@ struct trace_origin *origin_of(struct trace *trace)
 	if (!trace)
 		return NULL;
 	struct trace_origin *origin = allocate(1, sizeof *origin);
-	*origin = (struct trace_origin){trace, 1, .damage_met = damage_count(trace, 0)};
+	*origin = (struct trace_origin){trace, 1, true, .damage_met = damage_count(trace, 0)};
 	if (fstat(trace->fd, &origin->status) == 0)
 		return origin;
 	fault("cannot read %s: %m", trace->name);

@@ -14,6 +14,7 @@
 struct trace_origin {
 	struct trace *trace;
 	_Atomic size_t holders;
+	bool is_last; /* its job has ended */
 	struct stat status;
 	_Atomic size_t damage_met; /* while the file was still like that */
 };

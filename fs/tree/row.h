@@ -9,13 +9,13 @@
 #include "filters/views/basis.h"
 
 /* Files whose text the namespace serves in a way of its own. */
-enum builtin { BUILTIN_NONE, BUILTIN_README, BUILTIN_LOG, BUILTIN_EVENTS };
+enum builtin { BUILTIN_NONE, BUILTIN_README, BUILTIN_LOG, BUILTIN_EVENTS, BUILTIN_FOLLOW };
 
 struct row {
 	const char *path, *help;
 	bool several;  /* it stands beside the traces' folders in a mount of several */
 	bool unlisted; /* it opens only by name */
-	bool live;     /* it tells of errors or damage met so far, so it is made anew for each read */
+	bool live;     /* it grows, or tells of errors or damage met so far, so it is made anew for each read */
 	enum builtin builtin;
 
 	/* One of these, unless it is built in. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "fs/tree/follow.h"
 #include "monitor/record/live/recording.h"
 
 enum { TRACES_MAX = 512, PATIENCE_NANOSECONDS = 50000000 };
@@ -19,6 +20,8 @@ struct tree_series {
 	char **paths;
 	size_t count;
 	struct live_recording **recordings; /* NULL for a trace that changes no more */
+	struct follow **follows;
+	bool began_live;
 	struct log log;
 	pthread_mutex_t refreshing;
 	_Atomic int64_t refreshed;
@@ -56,7 +59,10 @@ static struct trace_origin *next_origin(struct tree_series *series, const struct
 {
 	if (!series->recordings[place])
 		return before ? origin_share(before->origins[place]) : origin_open(series->paths[place]);
-	return origin_of(recording_snapshot(series->recordings[place]));
+	struct trace_origin *origin = origin_of(recording_snapshot(series->recordings[place]));
+	if (origin)
+		origin->is_last = recording_is_over(series->recordings[place]);
+	return origin;
 }
 
 static int add_tree(struct tree_series *series, const struct name_space *before)
@@ -93,13 +99,18 @@ struct tree_series *series_open(char *const *paths, size_t count)
 		return NULL;
 	}
 	struct tree_series *series = allocate(1, sizeof *series);
-	*series = (struct tree_series){allocate(count, sizeof(char *)), count,
+	*series = (struct tree_series){allocate(count, sizeof(char *)),
+				       count,
 				       allocate(count, sizeof(struct live_recording *)),
-				       .refreshing = PTHREAD_MUTEX_INITIALIZER, .lock = PTHREAD_MUTEX_INITIALIZER};
+				       allocate(count, sizeof(struct follow *)),
+				       .refreshing = PTHREAD_MUTEX_INITIALIZER,
+				       .lock = PTHREAD_MUTEX_INITIALIZER};
 	log_init(&series->log);
 	for (size_t i = 0; i < count; i++) {
 		series->paths[i] = must_alloc(strdup(paths[i]));
 		series->recordings[i] = recording_find(paths[i]);
+		series->began_live |= series->recordings[i] != NULL;
+		series->follows[i] = follow_new(series, (int)i);
 	}
 	if (add_tree(series, NULL) == 0)
 		return series;
@@ -113,10 +124,12 @@ void series_close(struct tree_series *series)
 		namespace_free(tree->space);
 	for (size_t i = 0; i < series->count; i++) {
 		recording_close(series->recordings[i]);
+		follow_free(series->follows[i]);
 		free(series->paths[i]);
 	}
 	log_free(&series->log);
 	buffer_free(&series->trees);
+	free(series->follows);
 	free(series->recordings);
 	free(series->paths);
 	free(series);
@@ -195,6 +208,16 @@ struct name_space *series_fresh(struct tree_series *series)
 struct log *series_log(struct tree_series *series)
 {
 	return &series->log;
+}
+
+struct follow *series_follow(struct tree_series *series, int trace)
+{
+	return series->follows[trace];
+}
+
+bool series_began_live(const struct tree_series *series)
+{
+	return series->began_live;
 }
 
 struct name_space *namespace_open(char *const *paths, size_t count)

@@ -19,3 +19,9 @@ struct name_space *series_numbered(struct tree_series *, uint64_t number);
 void series_release(struct name_space *);
 
 struct log *series_log(struct tree_series *);
+
+/* That of the trace at this place. */
+struct follow *series_follow(struct tree_series *, int trace);
+
+/* Whether some job was still being recorded when the series was opened. */
+bool series_began_live(const struct tree_series *);

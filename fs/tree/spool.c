@@ -8,7 +8,7 @@
 enum { BLOCK_BYTES = 64 << 10, HELD_MAX = 256 << 10 };
 
 struct spool {
-	uint64_t size;
+	uint64_t size;	    /* of the packed blocks */
 	struct buffer ends; /* of uint64_t: where each packed block ends */
 	struct spill packed;
 	struct buffer block; /* the one being filled */
@@ -22,7 +22,12 @@ static int pack_block(struct spool *spool)
 	return spill_trim(&spool->packed, HELD_MAX);
 }
 
-static int take(void *context, const char *bytes, size_t length)
+struct spool *spool_new(void)
+{
+	return allocate(1, sizeof(struct spool));
+}
+
+int spool_add(void *context, const char *bytes, size_t length)
 {
 	struct spool *spool = context;
 	for (size_t step; length; bytes += step, length -= step) {
@@ -32,7 +37,12 @@ static int take(void *context, const char *bytes, size_t length)
 		if (spool->block.length == BLOCK_BYTES && pack_block(spool) < 0)
 			return -1;
 	}
-	return interrupted() ? -1 : 0;
+	return 0;
+}
+
+static int take(void *spool, const char *bytes, size_t length)
+{
+	return spool_add(spool, bytes, length) < 0 || interrupted() ? -1 : 0;
 }
 
 /* Leaves the packed bytes in one place, and holds no more memory than they need. */
@@ -49,7 +59,7 @@ static int settle(struct spool *spool)
 
 struct spool *spool_make(int (*write)(const void *, struct sink *), const void *context)
 {
-	struct spool *spool = allocate(1, sizeof *spool);
+	struct spool *spool = spool_new();
 	struct sink sink = {.drain = take, .context = spool};
 	int written = write(context, &sink);
 	if (sink_close(&sink) == 0 && written == 0 && settle(spool) == 0)
@@ -60,7 +70,7 @@ struct spool *spool_make(int (*write)(const void *, struct sink *), const void *
 
 uint64_t spool_size(const struct spool *spool)
 {
-	return spool->size;
+	return spool->size + spool->block.length;
 }
 
 struct footprint spool_footprint(const struct spool *spool)
@@ -73,6 +83,10 @@ struct footprint spool_footprint(const struct spool *spool)
 static int unpack_block(const struct spool *spool, uint64_t number, char to[BLOCK_BYTES])
 {
 	const uint64_t *ends = BUFFER_ITEMS(&spool->ends, uint64_t);
+	if (number == BUFFER_COUNT(&spool->ends, uint64_t)) {
+		memcpy(to, spool->block.data, spool->block.length);
+		return 0;
+	}
 	size_t length = LESSER(BLOCK_BYTES, spool->size - number * BLOCK_BYTES);
 	return spill_unpack(&spool->packed, to, length, number ? ends[number - 1] : 0, ends[number]);
 }

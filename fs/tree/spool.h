@@ -10,6 +10,10 @@ struct spool;
 /* What `write` puts in the sink. NULL with a fault. */
 struct spool *spool_make(int (*write)(const void *context, struct sink *), const void *context);
 
+/* One that grows, which its owner must guard. spool_add is a sink's drain, and gives -1 with a fault. */
+struct spool *spool_new(void);
+int spool_add(void *spool, const char *bytes, size_t length);
+
 uint64_t spool_size(const struct spool *);
 struct footprint spool_footprint(const struct spool *);
 

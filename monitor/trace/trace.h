@@ -20,7 +20,8 @@ struct track {
 	int32_t node, thread;
 	const struct chunk *chunks;
 	size_t chunk_count;
-	int64_t end; /* its latest event_end */
+	int64_t end;	    /* its latest event_end */
+	uint64_t unsettled; /* see `lineage` */
 };
 
 struct node {
@@ -45,6 +46,9 @@ struct attachment {
 struct trace {
 	char *name;
 	uint64_t identity; /* a hash of the content */
+	/* Not 0 for a snapshot of a writer that goes on. Its later ones have the same number, and each track begins
+	 * there as it does here, but for the last `unsettled` rows. Such a trace shares its file with them. */
+	uint64_t lineage;
 	uint64_t file_bytes, events;
 	int64_t start, end; /* both 0 without events */
 	uint32_t kinds;	    /* KIND_BIT of each kind inside */

@@ -54,7 +54,7 @@ static void list_tracks(struct trace *trace)
 	BUFFER_EACH (&trace->chunks, struct chunk, chunk) {
 		if (!track || !same_thread(track->chunks, chunk)) {
 			track = BUFFER_PUSH(&tracks, struct track);
-			*track = (struct track){(int32_t)chunk->node, (int32_t)chunk->thread, chunk, 0, 0};
+			*track = (struct track){(int32_t)chunk->node, (int32_t)chunk->thread, .chunks = chunk};
 		}
 		chunk->text_so_far = chunk->text_bytes + (track->chunk_count++ ? chunk[-1].text_so_far : 0);
 		track->end = GREATER(track->end, chunk->reach);
