@@ -6,7 +6,7 @@ $(call archive,viewers,$(wildcard viewers/*/*.c))
 
 # The page's modules become one script: each follows those that it needs while it loads, and loses its imports.
 PAGE_MODULES := $(patsubst %,viewers/page/script/%.js,format dom slice run view bands geometry timeline totals panels moment \
-	nodes player pick details find gestures report main)
+	nodes player pick details find gestures report live main)
 PAGE_PARTS := $B/gen/viewers/before.html $B/gen/viewers/after.html
 $(call objects,viewers/page/page.c): $(PAGE_PARTS)
 $(call built,viewers/page/page.c): FILE_FLAGS = -DPAGE_FOLDER='"$B/gen/viewers/"'

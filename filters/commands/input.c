@@ -11,7 +11,6 @@
 #include "filters/text/lines.h"
 #include "monitor/base/privacy.h"
 #include "monitor/base/temporary.h"
-#include "monitor/trace/scan.h"
 
 struct input_source {
 	const char *name;
@@ -87,12 +86,9 @@ static struct trace *open_trace(struct input_source *source)
 /* The copy says `complete no` if some events were damaged. */
 static int trace_copy(struct trace *trace, struct writer *writer)
 {
-	int result = writer_inherit(writer, trace);
-	struct scan *scan = scan_open(trace, (struct selection){.by_thread = true});
-	for (const struct event *event; result == 0 && (event = scan_next(scan));)
-		result = writer_add(writer, event);
+	int result = writer_add_trace(writer, trace);
 	summary_note_loss(writer, trace);
-	return scan_close(scan) | result;
+	return result;
 }
 
 static int pack_source(struct writer *writer, void *context)

@@ -11,6 +11,7 @@ int mount_command(int argc, char **argv);
 int umount_command(int argc, char **argv);
 int cat_command(int argc, char **argv);
 int ls_command(int argc, char **argv);
+int top_command(int argc, char **argv);
 int pack_command(int argc, char **argv);
 int check_command(int argc, char **argv);
 int analyze_command(int argc, char **argv);

@@ -3,11 +3,15 @@
 #include <stdlib.h>
 
 #include "filters/model/cut.h"
+#include "filters/model/gaps.h"
 #include "filters/text/lines.h"
 #include "monitor/base/heap.h"
 #include "monitor/record/live/recording.h"
 #include "monitor/trace/event/attrs.h"
 #include "monitor/trace/scan.h"
+
+/* The other threads wait this long for a call, so that its lines come in their place. */
+static const int64_t SHORT_CALL = SECOND;
 
 struct told_thread {
 	struct told_thread_key {
@@ -35,6 +39,7 @@ struct telling {
 	struct trace *trace;
 	bool last;
 	struct sink *sink; /* NULL: the lines count as told */
+	int64_t until;
 };
 
 /* One track's part in a merge. */
@@ -78,30 +83,23 @@ static uint64_t latest_ordinal(const struct scan *scan)
 	return scan_tell(scan).ordinal - 1;
 }
 
-static bool is_due(const struct trace *trace, const struct track *track, const struct event *event, uint64_t ordinal)
+static uint64_t settled_rows(const struct track *track)
 {
-	if (trace->lineage)
-		return ordinal < rows_of(track) - track->unsettled;
-	return event->time < trace->end - SETTLING_NANOSECONDS && !attrs_has(event, ATTR_UNFINISHED) &&
-	       !attrs_has(event, ATTR_COMPLETE);
+	return rows_of(track) - track->unsettled;
 }
 
-/* The time before which all lines are due, or -1. */
-static int64_t head_end(struct trace *trace, bool last)
+/* The time of the first line that is not settled, among those from `since` on; or -1. */
+static int64_t settled_until(struct trace *trace, int64_t since, bool last)
 {
-	int64_t end = TIME_MAX;
+	int64_t end = last ? TIME_MAX : GREATER(trace->end - SETTLING_NANOSECONDS, 0);
 	for (const struct track *track = trace->tracks; !last && track < trace->tracks + trace->track_count; track++) {
-		uint64_t settled = trace->lineage ? rows_of(track) - track->unsettled : 0;
-		struct scan *scan = scan_from(trace, track, (struct position){.ordinal = settled});
-		const struct event *event;
-		while ((event = scan_next(scan)) && event->time < end &&
-		       is_due(trace, track, event, latest_ordinal(scan)))
-			continue;
-		end = event ? LESSER(end, event->time) : end;
+		struct scan *scan = scan_from(trace, track, (struct position){.ordinal = settled_rows(track)});
+		const struct event *event = scan_next(scan);
+		end = event && event->time >= since ? LESSER(end, event->time) : end;
 		if (scan_close(scan) < 0)
 			return -1;
 	}
-	return last ? end : LESSER(end, GREATER(trace->end - SETTLING_NANOSECONDS, 0));
+	return end;
 }
 
 /* Gives the bytes of the track's lines before `end`, or -1, and puts their count and latest time into `told`. */
@@ -124,7 +122,7 @@ static int64_t measure_head(struct trace *trace, const struct track *track, int6
 
 int64_t sequel_head_bytes(struct trace *trace, bool last)
 {
-	int64_t end = head_end(trace, last), sum = end < 0 ? -1 : 0;
+	int64_t end = settled_until(trace, 0, last), sum = end < 0 ? -1 : 0;
 	for (size_t i = 0; sum >= 0 && i < trace->track_count; i++) {
 		int64_t bytes = measure_head(trace, &trace->tracks[i], end, &(struct told_thread){0});
 		sum = bytes < 0 ? -1 : sum + bytes;
@@ -197,8 +195,8 @@ static void tell(const struct telling *telling, struct told_thread *told, struct
 
 int sequel_skip_head(struct sequel *sequel, struct trace *trace, bool last)
 {
-	struct telling telling = {sequel, trace, last, NULL};
-	int64_t end = head_end(trace, last);
+	struct telling telling = {sequel, trace, last, NULL, 0};
+	int64_t end = settled_until(trace, 0, last);
 	int result = end < 0 ? -1 : 0;
 	sequel->lineage = trace->lineage;
 	for (const struct track *track = trace->tracks; !result && track < trace->tracks + trace->track_count;
@@ -229,7 +227,7 @@ static int find_place_by_time(const struct telling *telling, const struct track 
 static int find_place(const struct telling *telling, const struct track *track)
 {
 	struct told_thread *told = told_of(telling, track);
-	bool by_time = told->lines && trace_fact(telling->trace, "left-out");
+	bool by_time = told->lines && has_gaps(telling->trace);
 	told->ordinal = told->lines;
 	int result = by_time ? find_place_by_time(telling, track, told) : 0;
 	struct scan *scan = scan_open(telling->trace, (struct selection){.track = track, .kinds = KIND_BIT(KIND_DEF)});
@@ -261,7 +259,7 @@ static bool step(const struct telling *telling, struct teller *teller)
 {
 	teller->next = scan_next(teller->scan);
 	teller->ordinal = teller->next ? latest_ordinal(teller->scan) : 0;
-	return teller->next && (telling->last || is_due(telling->trace, teller->track, teller->next, teller->ordinal));
+	return teller->next && teller->next->time < telling->until && (telling->last || teller->ordinal < settled_rows(teller->track));
 }
 
 static void merge(const struct telling *telling, struct teller *tellers, struct buffer *waiting)
@@ -282,8 +280,8 @@ static void merge(const struct telling *telling, struct teller *tellers, struct 
 
 int sequel_write(struct sequel *sequel, struct trace *trace, bool last, struct sink *sink)
 {
-	struct telling telling = {sequel, trace, last, sink};
-	if (find_places(&telling) < 0)
+	struct telling telling = {sequel, trace, last, sink, settled_until(trace, trace->end - SETTLING_NANOSECONDS - SHORT_CALL, last)};
+	if (telling.until < 0 || find_places(&telling) < 0)
 		return -1;
 	for (size_t i = 0; i < trace->track_count; i++)
 		told_of(&telling, &trace->tracks[i]);

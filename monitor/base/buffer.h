@@ -30,6 +30,15 @@ void buffer_add(struct buffer *, const void *bytes, size_t length);
 /* Appends text. A NUL follows it, outside the length. */
 void buffer_print(struct buffer *, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* Through must_alloc(), and with the byte that follows its length. */
+static inline struct buffer buffer_copy(const struct buffer *buffer)
+{
+	struct buffer copy = {.length = buffer->length, .failed = buffer->failed};
+	copy.capacity = LESSER(buffer->capacity, buffer->length + 1);
+	copy.data = copy.capacity ? duplicate(buffer->data, copy.capacity) : NULL;
+	return copy;
+}
+
 void buffer_free(struct buffer *);
 
 /* As an array. BUFFER_PUSH gives a new zeroed item through must_alloc(), and may move the others. */

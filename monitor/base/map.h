@@ -43,5 +43,13 @@ void map_remove(struct map *, void *item);
 /* Puts the items in order. Look-ups still work afterwards. */
 void map_sort(struct map *, int (*compare)(const void *, const void *));
 
+static inline struct map map_copy(const struct map *map)
+{
+	struct map copy = *map;
+	copy.items = buffer_copy(&map->items);
+	copy.slots = map->slots ? duplicate(map->slots, map->slot_count * sizeof *map->slots) : NULL;
+	return copy;
+}
+
 /* Leaves the map empty and usable. */
 void map_free(struct map *);

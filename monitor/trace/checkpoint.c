@@ -31,6 +31,15 @@ struct checkpoint checkpoint_new(void)
 	return (struct checkpoint){.counts = MAP_OF(struct count), .posts = MAP_OF(struct checkpoint_row)};
 }
 
+struct checkpoint checkpoint_copy(const struct checkpoint *past)
+{
+	struct checkpoint copy = *past;
+	copy.counts = map_copy(&past->counts);
+	copy.posts = map_copy(&past->posts);
+	copy.kept = buffer_copy(&past->kept);
+	return copy;
+}
+
 void checkpoint_free(struct checkpoint *past)
 {
 	map_free(&past->counts);

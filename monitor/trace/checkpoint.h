@@ -21,6 +21,7 @@ struct checkpoint {
 
 struct checkpoint checkpoint_new(void);
 void checkpoint_add(struct checkpoint *, const struct event *);
+struct checkpoint checkpoint_copy(const struct checkpoint *);
 void checkpoint_free(struct checkpoint *);
 
 /* For when the thread's rows so far are sealed. If a checkpoint is due, appends it to `frame`, describes it in `chunk`,

@@ -118,3 +118,13 @@ enum index_state index_load(struct trace *trace)
 	scan_for_chunks(trace);
 	return ended ? INDEX_DAMAGED : INDEX_CUT_OFF;
 }
+
+void index_take(struct trace *trace, const struct buffer *entries)
+{
+	for (size_t at = 0; at < entries->length; at += INDEX_ENTRY_BYTES) {
+		const uint8_t *entry = (const uint8_t *)entries->data + at;
+		struct chunk *chunk = BUFFER_PUSH(&trace->chunks, struct chunk);
+		chunk->offset = fixed_get(entry, 8);
+		chunk->damaged = !chunk_header_get(entry + 8, chunk);
+	}
+}

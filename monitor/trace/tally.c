@@ -252,6 +252,14 @@ void tally_finish(struct tally *tally, int64_t end)
 		close_frame(tally, frame);
 }
 
+struct tally tally_copy(const struct tally *tally)
+{
+	struct tally copy = *tally;
+	copy.totals = map_copy(&tally->totals);
+	copy.nesting = nesting_copy(&tally->nesting);
+	return copy;
+}
+
 void tally_free(struct tally *tally)
 {
 	map_free(&tally->totals);

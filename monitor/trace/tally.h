@@ -51,6 +51,7 @@ int tally_add(struct tally *, const struct event *);
 /* Ends what is still open at the thread's end. The totals are whole only after this. */
 void tally_finish(struct tally *, int64_t end);
 
+struct tally tally_copy(const struct tally *);
 void tally_free(struct tally *);
 
 /* Adds the figures of `part` to `sum`, which may be zeroed. */

@@ -134,11 +134,13 @@ static void verify_checksums(struct trace *trace, bool events_too)
 	buffer_free(&stored);
 }
 
-static int load(struct trace *trace, bool trusted)
+static int load(struct trace *trace, bool trusted, const struct buffer *entries)
 {
 	if (check_header(trace) < 0)
 		return -1;
-	enum index_state state = index_load(trace);
+	enum index_state state = entries ? INDEX_SOUND : index_load(trace);
+	if (entries)
+		index_take(trace, entries);
 	if (state == INDEX_SOUND && !trusted)
 		verify_checksums(trace, trace->file_bytes <= VERIFIED_AT_ONCE_BYTES);
 	take_attachments(trace);
@@ -154,14 +156,14 @@ static int load(struct trace *trace, bool trusted)
 	return damages && !trace->events ? fault("%s: %s", trace->name, trace_damage(trace, damages - 1)) : 0;
 }
 
-static struct trace *open_descriptor(int fd, const char *name, bool trusted)
+static struct trace *open_descriptor(int fd, const char *name, bool trusted, const struct buffer *entries)
 {
 	struct trace *trace = allocate(1, sizeof *trace);
 	trace->fd = fd;
 	trace->name = must_alloc(strdup(name));
 	pthread_mutex_init(&trace->damage_lock, NULL);
 	cache_init(&trace->memos, NO_LIMIT);
-	if (load(trace, trusted) == 0)
+	if (load(trace, trusted, entries) == 0)
 		return trace;
 	trace_close(trace);
 	return NULL;
@@ -169,12 +171,17 @@ static struct trace *open_descriptor(int fd, const char *name, bool trusted)
 
 struct trace *trace_open_fd(int fd, const char *name)
 {
-	return open_descriptor(fd, name, false);
+	return open_descriptor(fd, name, false, NULL);
 }
 
 struct trace *trace_open_scratch(int fd, const char *name)
 {
-	return open_descriptor(fd, name, true);
+	return open_descriptor(fd, name, true, NULL);
+}
+
+struct trace *trace_open_listed(int fd, const char *name, const struct buffer *entries)
+{
+	return open_descriptor(fd, name, true, entries);
 }
 
 int trace_open_fault(const char *path)
@@ -202,6 +209,9 @@ void trace_close(struct trace *trace)
 	if (!trace)
 		return;
 	cache_free(&trace->memos);
+	if (trace->lineage)
+		(void)!fallocate(trace->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)trace->own_from,
+				 (off_t)(trace->file_bytes - trace->own_from));
 	close(trace->fd);
 	pthread_mutex_destroy(&trace->damage_lock);
 	buffer_free(&trace->damage);

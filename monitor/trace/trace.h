@@ -60,6 +60,7 @@ struct trace {
 	struct buffer attachments; /* of struct attachment */
 
 	int fd;
+	uint64_t own_from; /* of a snapshot: from here to `file_bytes`, the file is of no use to any other */
 	struct buffer chunks;
 	struct buffer totals;	   /* of struct chunk; none unless the trace was whole when it was opened */
 	struct buffer checkpoints; /* likewise */
@@ -100,6 +101,7 @@ int trace_verify(struct trace *);
 
 /* For the readers in this folder. */
 struct trace *trace_open_scratch(int fd, const char *name); /* as trace_open_fd, for one that was just written */
+struct trace *trace_open_listed(int fd, const char *name, const struct buffer *entries); /* those of an index */
 void trace_report_events(struct trace *, const struct chunk *, const char *state);
 void trace_report(struct trace *, const struct word *line);
 void trace_report_chunk(struct trace *, const struct chunk *);

@@ -12,6 +12,7 @@
 #include "monitor/base/temporary.h"
 #include "monitor/trace/checkpoint.h"
 #include "monitor/trace/format/columns.h"
+#include "monitor/trace/scan.h"
 #include "monitor/trace/totals.h"
 
 enum {
@@ -27,6 +28,7 @@ enum {
 	BYTES_WAITING_A_THREAD = 5 << 10, /* on top of that, or very many threads would get chunks of a few rows */
 	ROWS_BETWEEN_WEIGHINGS = 1 << 16,
 	ENTRIES_A_CHUNK = 8192,
+	BLOCK_BYTES = 4096, /* a hole in a file frees only whole ones */
 };
 
 struct thread_writer {
@@ -53,6 +55,7 @@ struct writer {
 	struct writer *trunk; /* which has the file, the index and the failure: itself, unless it is a branch */
 	pthread_mutex_t lock; /* for those, and the threads */
 	size_t threads_expected;
+	uint64_t lineage; /* not 0 if it gives snapshots. Its threads then outlast their branches, unsealed. */
 };
 
 static int fail(struct writer *writer)
@@ -148,7 +151,7 @@ struct writer *writer_branch(struct writer *trunk, size_t threads)
 int writer_join(struct writer *branch)
 {
 	struct writer *trunk = branch->trunk;
-	int result = seal_all(branch);
+	int result = trunk->lineage ? 0 : seal_all(branch);
 	pthread_mutex_lock(&trunk->lock);
 	MAP_EACH (&branch->threads, struct thread_writer, thread)
 		*(struct thread_writer *)map_get(&trunk->threads, thread) = *thread;
@@ -292,6 +295,15 @@ int writer_inherit(struct writer *writer, struct trace *trace)
 	return result;
 }
 
+int writer_add_trace(struct writer *writer, struct trace *trace)
+{
+	int result = writer_inherit(writer, trace);
+	struct scan *scan = scan_open(trace, (struct selection){.by_thread = true});
+	for (const struct event *event; result == 0 && (event = scan_next(scan));)
+		result = writer_add(writer, event);
+	return scan_close(scan) | result;
+}
+
 static int put_facts(struct writer *writer)
 {
 	struct buffer texts = {0};
@@ -356,7 +368,8 @@ static int put_index(struct writer *writer)
 	return put(writer, trailer, sizeof trailer);
 }
 
-int writer_finish(struct writer *writer)
+/* All but the index. */
+static int put_end(struct writer *writer)
 {
 	int result = seal_all(writer);
 	MAP_EACH (&writer->threads, struct thread_writer, thread)
@@ -364,7 +377,12 @@ int writer_finish(struct writer *writer)
 			writer_fact(writer, NESTING_FACT, "uneven");
 	if (writer->events >= EVENTS_WORTH_TOTALS)
 		put_totals(writer);
-	result = result < 0 || put_facts(writer) < 0 ? -1 : put_index(writer);
+	return result < 0 ? -1 : put_facts(writer);
+}
+
+int writer_finish(struct writer *writer)
+{
+	int result = put_end(writer) < 0 ? -1 : put_index(writer);
 	if (result == 0 && writer->output.path) {
 		result = output_keep(&writer->output);
 		writer->output.path = NULL;
@@ -403,4 +421,65 @@ struct trace *trace_derive(const char *name, int (*fill)(struct writer *, void *
 		return trace_open_scratch(fd, name);
 	close(fd);
 	return NULL;
+}
+
+struct writer *writer_going_on(int fd, const char *name)
+{
+	static _Atomic uint64_t lineages;
+	struct writer *writer = writer_on(fd, name);
+	if (writer)
+		writer->lineage = ++lineages;
+	return writer;
+}
+
+static uint64_t seek_next_block(const struct writer *writer)
+{
+	uint64_t offset = (writer->offset + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES;
+	lseek(writer->fd, (off_t)offset, SEEK_SET);
+	return offset;
+}
+
+/* It writes to the same file, after the original's chunks. */
+static struct writer *copy_of(const struct writer *writer)
+{
+	struct writer *copy = writer_branch(NULL, 0);
+	copy->fd = writer->fd;
+	copy->name = must_alloc(strdup(writer->name));
+	copy->offset = seek_next_block(writer);
+	copy->events = writer->events;
+	copy->index = buffer_copy(&writer->index);
+	copy->facts = buffer_copy(&writer->facts);
+	copy->threads = map_copy(&writer->threads);
+	MAP_EACH (&copy->threads, struct thread_writer, thread)
+		*thread = (struct thread_writer){thread->key, encoder_copy(&thread->encoder), tally_copy(&thread->tally),
+						 checkpoint_copy(&thread->past)};
+	return copy;
+}
+
+static void count_unsettled(const struct writer *writer, struct trace *snapshot)
+{
+	for (struct track *track = snapshot->tracks; track < snapshot->tracks + snapshot->track_count; track++) {
+		const struct thread_writer *thread = map_find(&writer->threads, &(uint64_t){(uint64_t)track->node << 32 | (uint32_t)track->thread});
+		const struct chunk *last = &track->chunks[track->chunk_count - 1];
+		track->unsettled = last->ordinal + last->rows;
+		track->unsettled -= thread ? thread->encoder.chunk.ordinal + thread->encoder.chunk.rows : 0;
+	}
+}
+
+struct trace *writer_snapshot(struct writer *writer, const char *name, int (*fill)(struct writer *, void *),
+			      void *context)
+{
+	struct writer *copy = copy_of(writer);
+	uint64_t start = copy->offset;
+	bool written = fill(copy, context) == 0 && put_end(copy) == 0 && put(copy, NULL, 0) == 0;
+	struct trace *trace = written ? trace_open_listed(fcntl(writer->fd, F_DUPFD_CLOEXEC, 0), name, &copy->index) : NULL;
+	writer->offset = seek_next_block(copy);
+	writer_abandon(copy);
+	if (!trace)
+		return NULL;
+	trace->lineage = writer->lineage;
+	trace->own_from = start;
+	trace->file_bytes = writer->offset;
+	count_unsettled(writer, trace);
+	return trace;
 }

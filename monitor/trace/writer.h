@@ -14,6 +14,13 @@ struct writer *writer_create(const char *path);
 /* Writes to an open, empty file or a pipe, which stays the caller's. `name` is for messages. */
 struct writer *writer_on(int fd, const char *name);
 
+/* Likewise in a scratch file, for a writer that is never finished, but gives snapshots. */
+struct writer *writer_going_on(int fd, const char *name);
+
+/* The trace of what it has so far, and of what `fill` adds to a copy of it. That costs by the threads and the chunks,
+ * and not by the events. The snapshot may outlast the writer. */
+struct trace *writer_snapshot(struct writer *, const char *name, int (*fill)(struct writer *, void *), void *context);
+
 /* Threads may come in any order, but the events of one thread must come in time order. */
 int writer_add(struct writer *, const struct event *);
 
@@ -32,6 +39,9 @@ int writer_attach(struct writer *, const char *name, const void *bytes, size_t l
 
 /* Carries over the facts and attachments of the trace that this one derives from. */
 int writer_inherit(struct writer *, struct trace *);
+
+/* Likewise its events too. */
+int writer_add_trace(struct writer *, struct trace *);
 
 /* Each frees the writer. */
 int writer_finish(struct writer *);

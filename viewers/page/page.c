@@ -1,6 +1,7 @@
 /* index.html: the page's own markup, style and script, around a run's data. */
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "filters/replay/predict/predict.h"
 #include "viewers/data/pictures.h"
@@ -103,6 +104,7 @@ int page_html(const struct place *place, struct sink *sink)
 	sink_text(sink, "{");
 	json_text_member(sink, "program", program ? program->text : NULL);
 	json_text_member(sink, "view", place->view);
+	sink_print(sink, "\"running\":%s,", strcmp(trace_fact(trace, "state") ?: "", "running") == 0 ? "true" : "false");
 	write_palette(sink);
 	sink_text(sink, "\"report\":");
 	if (report_write(trace, sink) < 0)

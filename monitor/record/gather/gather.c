@@ -141,7 +141,7 @@ int gathering_write(struct writer *writer, void *context)
 	struct gathering *gathering = context;
 	struct run *run = gathering->run;
 	if (nodes_write(gathering, writer) < 0 ||
-	    (!run->without_source && sources_attach(gathering->sites, writer) < 0))
+	    (!run->without_source && sources_attach(gathering->sites, writer, &(size_t){gathering->sources}) < 0))
 		return -1;
 	write_facts(gathering, writer);
 	return 0;

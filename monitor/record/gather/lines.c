@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "monitor/part/batch.h"
+#include "monitor/record/gather/marks.h"
 #include "monitor/record/gather/segments.h"
 
 /* A page that never reached the disk reads as zeros. A line that was taken back loses only its name. */
@@ -58,8 +59,9 @@ static void cut_short(struct run *run, struct part *part)
 static uint64_t survey_segments(struct part *part, int thread, int64_t *first, int64_t *last)
 {
 	struct buffer segments = {0};
-	uint64_t rows = 0;
-	segments_open(part, thread, &segments);
+	const struct line_mark *from = part->mark ? &track_mark_of(part->mark, thread)->lines : &(struct line_mark){0};
+	uint64_t rows = from->ordinal;
+	segments_open(part, thread, from, &segments);
 	BUFFER_EACH (&segments, struct open_segment, segment) {
 		const struct gap_head *head = &segment->head;
 		rows = segment->name.end ?: rows;
@@ -68,7 +70,7 @@ static uint64_t survey_segments(struct part *part, int thread, int64_t *first, i
 			*first = LESSER(*first, head->from);
 			*last = GREATER(*last, head->until);
 		}
-		for (struct chunk chunk = {0}; segment_next_chunk(segment->fd, &chunk); rows += chunk.rows) {
+		for (struct chunk chunk = {.offset = segment->offset}; segment_next_chunk(segment->fd, &chunk); rows += chunk.rows) {
 			*first = LESSER(*first, chunk.first);
 			*last = GREATER(*last, chunk.reach);
 		}
@@ -110,15 +112,22 @@ void lines_survey(struct run *run, struct part *part)
 			part->threads = GREATER(part->threads, (int)noted->key + 1);
 	for (int thread = 0; thread < part->threads; thread++)
 		survey_thread(run, part, thread, &first);
-	if (first != INT64_MAX)
+	if (first != INT64_MAX && !(part->mark && part->mark->has_begun))
 		part->first_ticks = first;
 }
 
-static int read_chunks(struct run *run, const struct part *part, int fd, struct amending *reading)
+static void move_to(struct line_mark *at, const struct open_segment *segment, uint64_t offset, uint64_t ordinal)
 {
+	*at = (struct line_mark){segment->name.first, offset, ordinal, .amends = at->amends};
+}
+
+static int read_chunks(struct run *run, const struct part *part, const struct open_segment *segment, struct amending *reading, struct line_mark *at)
+{
+	int fd = segment->fd;
+	move_to(at, segment, segment->offset, segment->ordinal);
 	struct batch *batch = allocate(1, sizeof *batch);
 	int result = 0;
-	for (struct chunk chunk = {0}; result == 0 && segment_next_chunk(fd, &chunk);) {
+	for (struct chunk chunk = {.offset = segment->offset}; result == 0 && segment_next_chunk(fd, &chunk);) {
 		if (interrupted()) {
 			result = -1;
 			break;
@@ -131,35 +140,83 @@ static int read_chunks(struct run *run, const struct part *part, int fd, struct 
 			run_trouble(run, "the part of node %d is damaged, and some of its events are lost", part->node);
 		while (result == 0 && reading->ordinal < end)
 			amending_pass_on(reading, &(struct line){0});
+		if (result == 0)
+			move_to(at, segment, chunk_end(&chunk), end);
 	}
 	buffer_free(&batch->bytes);
 	free(batch);
 	return result;
 }
 
-int lines_each(struct run *run, const struct part *part, int thread, line_visitor *visit, gap_visitor *visit_gap,
-	       void *context)
+/* A throttled region counts its entries in a line for as long as only such lines follow. With --fold, a fruitless poll
+ * joins the one before it, also across a sleep. */
+static void hold_back(const struct run *run, struct live *live, struct line_course *course)
 {
-	struct amending reading = {.visit = visit, .context = context};
+	enum { POLL_LINES = 3 };
+	uint64_t count = run->folds_polls ? live->count - LESSER(live->count, POLL_LINES) : live->count;
+	while (count && (!live->lines[count - 1].name || live->lines[count - 1].pairs.keys[0] == KEY_SKIPPED) &&
+	       live->lines[count - 1].kind == KIND_COUNT)
+		count--;
+	course->held_from = count < live->count ? live->lines[count].time : INT64_MAX;
+	live->count = count;
+}
+
+static uint64_t amends_before(const struct amending *reading, uint64_t ordinal)
+{
+	uint64_t count = 0;
+	BUFFER_EACH (&reading->amends, struct amend, amend)
+		count += amend->ordinal < ordinal;
+	return count;
+}
+
+/* A gap that ends at the mark has replaced only what was read before. */
+static int read_segments(struct run *run, const struct part *part, int thread, struct line_mark *at, gap_visitor *visit_gap,
+			 struct amending *reading)
+{
 	struct buffer segments = {0};
+	int result = 0;
+	segments_open(part, thread, at, &segments);
+	BUFFER_EACH (&segments, struct open_segment, segment) {
+		uint64_t end = segment->name.end;
+		if (result != 0 || (end && end <= at->ordinal))
+			continue;
+		reading->ordinal = end ?: segment->ordinal;
+		result = end ? visit_gap(segment->fd, &segment->head, reading->context) : read_chunks(run, part, segment, reading, at);
+		if (end && result == 0)
+			*at = (struct line_mark){end, 0, end, .amends = at->amends};
+	}
+	segments_close(&segments);
+	return result;
+}
+
+int lines_along(struct run *run, const struct part *part, int thread, struct line_course *course, line_visitor *visit,
+		gap_visitor *visit_gap, void *context)
+{
+	struct amending reading = {.visit = visit, .context = context, .ordinal = course->at->ordinal};
 	struct live *live = read_live(part, thread, &(bool){0});
-	int amends = part_open(part, -1, "amends"), result = 0;
+	int amends = part_open(part, -1, "amends");
 	amending_read(&reading, amends, thread);
 	if (amends >= 0)
 		close(amends);
-	segments_open(part, thread, &segments);
-	BUFFER_EACH (&segments, struct open_segment, segment) {
-		reading.ordinal = segment->name.end ?: segment->name.first;
-		if (result == 0)
-			result = segment->name.end ? visit_gap(segment->fd, &segment->head, context)
-						   : read_chunks(run, part, segment->fd, &reading);
-	}
+	course->is_stale = amends_before(&reading, reading.ordinal) > course->at->amends;
+	int result = read_segments(run, part, thread, course->at, visit_gap, &reading);
+	course->has_live = result == 0 && live && live->ordinal == reading.ordinal;
+	course->is_stale |= result == 0 && live && live->ordinal > reading.ordinal;
+	if (course->has_live && course->settles)
+		hold_back(run, live, course);
 	while (result == 0 && live && reading.ordinal - live->ordinal < live->count)
 		result = amending_pass_on(&reading, &live->lines[reading.ordinal - live->ordinal]);
-	if (result == 0 && live && live->blocked.name && live->blocked.kind == KIND_DEF && !part->ended)
+	bool tells_blocked = live && !course->settles && !part->ended;
+	if (result == 0 && tells_blocked && live->blocked.name && live->blocked.kind == KIND_DEF)
 		result = visit(&live->blocked, context);
-	segments_close(&segments);
+	course->at->amends = amends_before(&reading, course->at->ordinal);
 	free(live);
 	buffer_free(&reading.amends);
 	return result;
+}
+
+int lines_each(struct run *run, const struct part *part, int thread, line_visitor *visit, gap_visitor *visit_gap,
+	       void *context)
+{
+	return lines_along(run, part, thread, &(struct line_course){.at = &(struct line_mark){0}}, visit, visit_gap, context);
 }

@@ -13,3 +13,21 @@ typedef int gap_visitor(int fd, const struct gap_head *, void *context);
 
 /* Stops with -1 if a visitor returns -1. A line that was taken back is skipped. */
 int lines_each(struct run *, const struct part *, int thread, line_visitor *, gap_visitor *, void *context);
+
+/* A place among a thread's lines. Zeroed is their start. */
+struct line_mark {
+	uint64_t segment, offset, ordinal; /* of a chunk, or of the live file, which will be the chunk there */
+	uint64_t amends;		   /* of the lines before that */
+	uint64_t visits, digest;	   /* the visitor's own, and zeroed as a chunk begins */
+};
+
+struct line_course {
+	struct line_mark *at; /* where to begin. It moves with the chunks. */
+	bool settles;	      /* the last lines are held back if the process may still add to their counts */
+	int64_t held_from;    /* gets their ticks, if there are any */
+	bool has_live;	      /* it has come to the live file */
+	bool is_stale;	      /* the lines before the mark have changed, or those after it are gone */
+};
+
+/* As lines_each. A visitor may also return 1, to stop. */
+int lines_along(struct run *, const struct part *, int thread, struct line_course *, line_visitor *, gap_visitor *, void *context);

@@ -5,8 +5,7 @@
 #include "monitor/base/jobs.h"
 #include "monitor/record/gather/death.h"
 #include "monitor/record/gather/gaps.h"
-#include "monitor/record/gather/lines.h"
-#include "monitor/record/gather/samples.h"
+#include "monitor/record/gather/marks.h"
 #include "monitor/record/gather/translate.h"
 #include "monitor/trace/event/attrs.h"
 #include "monitor/trace/event/nesting.h"
@@ -21,23 +20,19 @@ struct node_writing {
 	struct writer *writer;
 	struct part *part;
 	int32_t thread;
-	int64_t latest;	      /* the time of the thread's latest event */
+	struct thread_state state;
 	int64_t thread_reach; /* the end of its latest call */
 	int64_t reach;	      /* the node's latest moment so far */
 	int64_t open_until;
 	bool lacking;
 	bool is_summary;
-	struct part_stacks stacks;
+	struct part_stacks *stacks;
 	struct samples samples;
-	struct nesting regions; /* open on the thread */
 	struct translator translator;
 
 	/* Lines and samples each go through the gathering's gaps, and have the place of the next that is not over. */
-	size_t lines_gap, samples_gap, told_gap;
-	int64_t untold;		  /* from this time on, an event may need a `gap` line before it */
-	bool has_begun;		  /* the thread has an event */
+	size_t lines_gap, samples_gap;
 	struct gap gap;		  /* the lines that are being folded */
-	int64_t in_call_until;	  /* in ticks: the end of the calls that have their own lines */
 	struct period sample_gap; /* from the first of the samples that are being folded to their gap's end */
 	bool is_unplanned;	  /* they are sums that a running process has made since the gaps were planned */
 };
@@ -53,11 +48,11 @@ static const struct period *gap_from(const struct node_writing *writing, size_t 
 /* Gives the thread a `gap` line for the gap that its next event lies in, if that is new. */
 static __attribute__((noinline)) int announce_gap(struct node_writing *writing, int64_t time)
 {
-	const struct period *gap = gap_from(writing, &writing->told_gap, time);
-	writing->untold = !gap ? INT64_MAX : gap->from <= time ? gap->until : gap->from;
+	const struct period *gap = gap_from(writing, &writing->state.told_gap, time);
+	writing->state.untold = !gap ? INT64_MAX : gap->from <= time ? gap->until : gap->from;
 	if (!gap || gap->from > time)
 		return 0;
-	int64_t start = writing->has_begun ? time_of(&writing->part->scale, writing->part->first_ticks) : time;
+	int64_t start = writing->state.has_begun ? time_of(&writing->part->scale, writing->part->first_ticks) : time;
 	struct event line = gap_line(writing->part, (struct period){GREATER(gap->from, start), gap->until});
 	line.thread = writing->thread;
 	return writer_add(writing->writer, &line);
@@ -65,9 +60,9 @@ static __attribute__((noinline)) int announce_gap(struct node_writing *writing, 
 
 static inline int put(struct node_writing *writing, const struct event *event)
 {
-	if (event->time >= writing->untold && announce_gap(writing, event->time) < 0)
+	if (event->time >= writing->state.untold && announce_gap(writing, event->time) < 0)
 		return -1;
-	writing->has_begun = true;
+	writing->state.has_begun = true;
 	writing->reach = GREATER(writing->reach, event_end(event));
 	return writer_add(writing->writer, event);
 }
@@ -105,20 +100,25 @@ static void lay_after_the_last(struct node_writing *writing, struct event *event
 {
 	if (event->kind != KIND_CALL)
 		return;
-	event->time = writing->latest = GREATER(event->time, writing->thread_reach);
+	event->time = writing->state.latest = GREATER(event->time, writing->thread_reach);
 	writing->thread_reach = event->time + event->dur;
 	if (attrs_has(event, ATTR_OVER))
 		attrs_set_number(event, ATTR_OVER, event->dur);
 }
 
-static int define_paths(struct node_writing *writing, int64_t start)
+/* Leaves out those in `defined`, and adds the others to it. That may be NULL. */
+static int define_paths(struct node_writing *writing, int64_t start, struct map *defined)
 {
 	struct buffer numbers = {0};
 	int result = 0;
 	run_lock();
-	part_stacks_list(&writing->stacks, &numbers);
+	part_stacks_list(writing->stacks, &numbers);
 	run_unlock();
 	BUFFER_EACH (&numbers, uint32_t, number) {
+		if (defined && map_find(defined, &(uint64_t){*number}))
+			continue;
+		if (defined)
+			map_get(defined, &(uint64_t){*number});
 		struct event path = definition(writing->part, "path", start);
 		run_lock();
 		call_path_describe(writing->gathering->paths, *number, &path);
@@ -133,7 +133,7 @@ static int put_in_order(struct event *event, void *context)
 {
 	struct node_writing *writing = context;
 	event->thread = writing->thread;
-	event->time = writing->latest = GREATER(event->time, writing->latest);
+	event->time = writing->state.latest = GREATER(event->time, writing->state.latest);
 	return put(writing, event);
 }
 
@@ -142,7 +142,7 @@ static int end_sample_gap(struct node_writing *writing)
 	if (!writing->samples.sums.count)
 		return 0;
 	struct event line = gap_line(writing->part, writing->sample_gap);
-	writing->latest = GREATER(writing->latest, line.time);
+	writing->state.latest = GREATER(writing->state.latest, line.time);
 	if (writing->is_unplanned && put_in_order(&line, writing) < 0)
 		return -1;
 	return samples_put_sums(&writing->samples, put_in_order, writing);
@@ -189,7 +189,7 @@ static struct event *event_of(struct node_writing *writing, const struct line *l
 {
 	struct event *event = translate(&writing->translator, line);
 	event->thread = writing->thread;
-	event->time = writing->latest = GREATER(event->time, writing->latest);
+	event->time = writing->state.latest = GREATER(event->time, writing->state.latest);
 	return event;
 }
 
@@ -206,14 +206,14 @@ static int put_leave(struct node_writing *writing, const struct open_region *reg
 static int put_nested(struct node_writing *writing, const struct event *event)
 {
 	if (event->kind == KIND_ENTER)
-		NESTING_OPEN(&writing->regions, struct open_region, event)->enter = *event;
+		NESTING_OPEN(&writing->state.regions, struct open_region, event)->enter = *event;
 	if (event->kind != KIND_LEAVE)
 		return put(writing, event);
 	const struct open_region *region;
-	while ((region = nesting_end_before(&writing->regions, event)))
+	while ((region = nesting_end_before(&writing->state.regions, event)))
 		if (put_leave(writing, region) < 0)
 			return -1;
-	return (region = nesting_leave(&writing->regions, event)) ? put_leave(writing, region) : 0;
+	return (region = nesting_leave(&writing->state.regions, event)) ? put_leave(writing, region) : 0;
 }
 
 static int write_with_care(struct node_writing *writing, const struct line *line)
@@ -271,7 +271,7 @@ static int put_folded(struct event *event, void *context)
 		if (write_sample(writing, false) < 0)
 			return -1;
 	event->thread = writing->thread;
-	event->time = writing->latest = GREATER(event->time, writing->latest);
+	event->time = writing->state.latest = GREATER(event->time, writing->state.latest);
 	return put_nested(writing, event);
 }
 
@@ -301,7 +301,7 @@ static bool is_to_fold(struct node_writing *writing, const struct line *line, co
 		return false;
 	if (line->kind == KIND_FLUSH && writing->gap.head.lines)
 		return true;
-	return line->time > writing->in_call_until && time_of(scale, line->time + line->dur) < gap->until;
+	return line->time > writing->state.in_call_until && time_of(scale, line->time + line->dur) < gap->until;
 }
 
 static int fold_or_write_line(const struct line *line, void *context)
@@ -317,7 +317,7 @@ static int fold_or_write_line(const struct line *line, void *context)
 		return 0;
 	}
 	if (line->kind == KIND_CALL)
-		writing->in_call_until = GREATER(writing->in_call_until, line->time + GREATER(line->dur, 0));
+		writing->state.in_call_until = GREATER(writing->state.in_call_until, line->time + GREATER(line->dur, 0));
 	return writing->samples.sums.count ? write_unusual(writing, line) : write_line(line, writing);
 }
 
@@ -366,7 +366,7 @@ static int leave_regions(struct node_writing *writing)
 {
 	bool leaves = writing->part->ended || is_finished(writing);
 	for (const struct open_region *region;
-	     leaves && (region = nesting_end(&writing->regions, last_moment(writing)));)
+	     leaves && (region = nesting_end(&writing->state.regions, last_moment(writing)));)
 		if (put_leave(writing, region) < 0)
 			return -1;
 	return 0;
@@ -389,69 +389,151 @@ static int define_end(struct node_writing *writing)
 	return put(writing, &end);
 }
 
+static int64_t start_of(const struct part *part)
+{
+	return time_of(&part->scale, part->first_ticks);
+}
+
+static void begin_thread(struct node_writing *writing)
+{
+	struct node_mark *mark = writing->part->mark;
+	const struct track_mark *from = mark ? track_mark_of(mark, writing->thread) : &(struct track_mark){0};
+	writing->state = (struct thread_state){start_of(writing->part), .in_call_until = INT64_MIN, .has_begun = !writing->thread};
+	if (from->settled) {
+		writing->state = from->state;
+		writing->state.regions = nesting_copy(&from->state.regions);
+	}
+	samples_begin_thread(&writing->samples, writing->thread, from->samples);
+	writing->thread_reach = 0;
+	writing->lines_gap = writing->samples_gap = 0;
+	writing->gap = gap_new();
+}
+
+static int write_last_samples(struct node_writing *writing, int64_t until)
+{
+	return end_gap(writing) < 0 || write_samples_before(writing, until) < 0 ? -1 : end_sample_gap(writing);
+}
+
+static void end_thread(struct node_writing *writing)
+{
+	writing->state.untold = INT64_MAX;
+	gap_free(&writing->gap);
+	nesting_free(&writing->state.regions);
+}
+
 static int write_thread(struct node_writing *writing)
 {
-	struct gathering *gathering = writing->gathering;
-	samples_begin_thread(&writing->samples, writing->thread);
-	writing->is_summary = gathering->run->summary;
-	writing->thread_reach = 0;
-	writing->lines_gap = writing->samples_gap = writing->told_gap = 0;
-	writing->untold = 0;
-	writing->has_begun = !writing->thread;
-	writing->in_call_until = INT64_MIN;
-	writing->gap = gap_new();
-	line_visitor *visit = gathering->run->gaps.length || !writing->part->ended ? fold_or_write_line : write_line;
-	int64_t until = writing->part->until_ticks;
-	visit = until == INT64_MAX ? visit : write_line_so_far;
-	bool written = lines_each(gathering->run, writing->part, writing->thread, visit, take_gap, writing) == 0 &&
-		       end_gap(writing) == 0 && write_samples_before(writing, until) == 0 &&
-		       end_sample_gap(writing) == 0 && leave_regions(writing) == 0;
-	writing->untold = INT64_MAX;
-	gap_free(&writing->gap);
-	nesting_free(&writing->regions);
+	struct run *run = writing->gathering->run;
+	const struct part *part = writing->part;
+	begin_thread(writing);
+	line_visitor *visit = run->gaps.length || !part->ended ? fold_or_write_line : write_line;
+	visit = part->until_ticks == INT64_MAX ? visit : write_line_so_far;
+	bool written = (part->mark ? lines_since_mark : lines_each)(run, part, writing->thread, visit, take_gap, writing) == 0 &&
+		       write_last_samples(writing, part->until_ticks) == 0 && leave_regions(writing) == 0;
+	end_thread(writing);
 	return written ? 0 : -1;
 }
 
 static int write_threads(struct node_writing *writing)
 {
-	struct gathering *gathering = writing->gathering;
 	const struct part *part = writing->part;
-	int64_t start = time_of(&part->scale, part->first_ticks);
 	writing->open_until = part->left_out ? time_of(&part->scale, part->stop_ticks) : death_of(part).time;
-	if (define_node(writing, start) < 0 || define_paths(writing, start) < 0)
+	bool has_begun = part->mark && part->mark->has_begun;
+	if (!has_begun && (define_node(writing, start_of(part)) < 0 || define_paths(writing, start_of(part), NULL) < 0))
 		return -1;
-	for (writing->thread = 0; writing->thread < writing->stacks.threads; writing->thread++) {
-		writing->latest = start;
+	for (writing->thread = 0; writing->thread < writing->stacks->threads; writing->thread++)
 		if (write_thread(writing) < 0)
 			return -1;
-	}
-	gathering->left_out += part->left_out;
+	writing->gathering->left_out += part->left_out;
 	return define_end(writing);
+}
+
+static int settle_thread(struct node_writing *writing)
+{
+	const struct part *part = writing->part;
+	int64_t until;
+	begin_thread(writing);
+	bool written = lines_settle(writing->gathering->run, part, writing->thread, fold_or_write_line, take_gap, writing, &until) == 0 &&
+		       write_last_samples(writing, until) == 0;
+	struct track_mark *mark = track_mark_of(part->mark, writing->thread);
+	struct nesting earlier = mark->state.regions;
+	mark->state = writing->state;
+	mark->samples = writing->samples.mark;
+	mark->settled = GREATER(GREATER(time_of(&part->scale, until), mark->state.latest), 1);
+	writing->state.regions = earlier;
+	end_thread(writing);
+	return written ? 0 : -1;
+}
+
+/* A new path is used only after the snapshot before, so it is defined where the first thread had settled then. */
+static int define_new_paths(struct node_writing *writing)
+{
+	struct node_mark *mark = writing->part->mark;
+	struct track_mark *first = track_mark_of(mark, 0);
+	size_t known = mark->paths.count;
+	int64_t time = first->settled ?: start_of(writing->part);
+	int result = define_paths(writing, time, &mark->paths);
+	if (mark->paths.count > known)
+		first->state.latest = time;
+	return result;
+}
+
+/* A process that has exited is written to its end, and costs nothing from then on. */
+static int settle_threads(struct node_writing *writing)
+{
+	const struct part *part = writing->part;
+	struct node_mark *mark = part->mark;
+	if ((!mark->has_begun && define_node(writing, start_of(part)) < 0) || define_new_paths(writing) < 0)
+		return -1;
+	mark->has_begun = true;
+	mark->has_ended = part->ended && part->presence == PRESENCE_GONE && part->last_ticks < mark->horizon;
+	if (mark->has_ended)
+		return write_threads(writing);
+	for (writing->thread = 0; writing->thread < writing->stacks->threads; writing->thread++)
+		if (settle_thread(writing) < 0)
+			return -1;
+	mark->reach = writing->reach;
+	return 0;
 }
 
 struct node_task {
 	struct gathering *gathering;
 	struct writer *trunk;
+	bool settles;
 };
+
+static struct node_writing *begin_node(const struct node_task *task, struct part *part, struct part_stacks *stacks)
+{
+	struct run *run = task->gathering->run;
+	struct node_writing *writing = allocate(1, sizeof *writing);
+	writing->gathering = task->gathering;
+	writing->state.untold = INT64_MAX;
+	writing->is_summary = run->summary;
+	writing->reach = part->mark ? part->mark->reach : 0;
+	writing->writer = writer_branch(task->trunk, run->parts.count);
+	writing->translator.part = writing->part = part;
+	writing->translator.run = run;
+	writing->translator.sites = task->gathering->sites;
+	writing->translator.stacks = writing->stacks = stacks;
+	samples_open(&writing->samples, &writing->translator);
+	return writing;
+}
 
 static int write_node(size_t number, void *context)
 {
 	const struct node_task *task = context;
 	struct run *run = task->gathering->run;
-	struct node_writing *writing = allocate(1, sizeof *writing);
 	struct part *part = &BUFFER_ITEMS(&run->parts.items, struct part)[number];
-	writing->gathering = task->gathering;
-	writing->untold = INT64_MAX;
-	writing->writer = writer_branch(task->trunk, run->parts.count);
-	writing->translator.part = writing->part = part;
-	writing->translator.run = run;
-	writing->translator.sites = task->gathering->sites;
-	writing->translator.stacks = &writing->stacks;
-	part_stacks_open(&writing->stacks, run, task->gathering->paths, part);
-	samples_open(&writing->samples, &writing->translator);
-	int result = notes_read(run, part, PASS_PART) < 0 ? -1 : write_threads(writing);
+	struct node_mark *mark = part->mark;
+	if (mark && (mark->has_ended || (task->settles && !mark->has_begun && mark->horizon <= part->first_ticks)))
+		return 0;
+	struct part_stacks passing = {0};
+	if (!mark)
+		part_stacks_open(&passing, run, task->gathering->paths, part);
+	struct node_writing *writing = begin_node(task, part, mark ? &mark->stacks : &passing);
+	int result = notes_read(run, part, PASS_PART) < 0 ? -1 : (task->settles ? settle_threads : write_threads)(writing);
 	samples_close(&writing->samples);
-	part_stacks_close(&writing->stacks);
+	part_stacks_close(&passing);
 	result |= writer_join(writing->writer);
 	result |= paged_map_status(&part->labels);
 	paged_map_free(&part->labels);
@@ -461,10 +543,20 @@ static int write_node(size_t number, void *context)
 	return result;
 }
 
-int nodes_write(struct gathering *gathering, struct writer *writer)
+static int write_all(struct gathering *gathering, struct writer *writer, bool settles)
 {
 	gathering->left_out = 0;
 	gathering->incomplete = 0;
-	int result = jobs_run(gathering->run->parts.count, write_node, &(struct node_task){gathering, writer});
+	int result = jobs_run(gathering->run->parts.count, write_node, &(struct node_task){gathering, writer, settles});
 	return result | memberships_status(gathering->run);
+}
+
+int nodes_write(struct gathering *gathering, struct writer *writer)
+{
+	return write_all(gathering, writer, false);
+}
+
+int nodes_settle(struct gathering *gathering, struct writer *writer)
+{
+	return write_all(gathering, writer, true);
 }

@@ -227,6 +227,7 @@ static void take_options(const struct note *note)
 	note->run->summary = note->numbers[0];
 	note->run->without_source = note->numbers[1];
 	note->run->max_size = note->numbers[2];
+	note->run->folds_polls = note->numbers[3];
 }
 
 static void take_trouble(const struct note *note)
@@ -286,7 +287,7 @@ static const struct note_kind {
 	{"unseen-finish", 2, false, PASS_RUN, take_unseen_finish},
 	{"comm", 8, false, PASS_RUN, take_comm},	    /* LABEL ORIGIN PARENT KEY RANK SIZE REMOTE SIDE */
 	{"link", 4, false, PASS_RUN, take_link},	    /* LABEL ROLE KEY TICKS */
-	{"options", 3, false, PASS_RUN, take_options},	    /* SUMMARY NO-SOURCE MAX-SIZE */
+	{"options", 4, false, PASS_RUN, take_options},	    /* SUMMARY NO-SOURCE MAX-SIZE FOLD */
 	{"throttled", 1, false, PASS_PART, take_throttled}, /* LABEL of a region */
 };
 

@@ -122,6 +122,7 @@ struct part {
 	int64_t life_ticks, signal_ticks;
 	uint64_t left_out;
 	enum presence presence; /* gone, unless this is a snapshot of a running job */
+	struct node_mark *mark; /* likewise NULL: see marks.h */
 	int64_t until_ticks;	/* where that snapshot ends, or INT64_MAX */
 
 	/* Only while it is being written. */
@@ -140,7 +141,7 @@ struct run {
 	struct buffer hidden;	 /* likewise: hosts that a reader of the running job cannot ask */
 	struct buffer folders;	 /* of char * */
 	bool summary, without_source;
-	bool is_running;
+	bool folds_polls, is_running;
 	int64_t max_size;
 	struct buffer gaps; /* of struct period, in order and in the trace's time: what lies in them is folded */
 

@@ -46,7 +46,11 @@ static bool open_stretch(struct samples *samples)
 	    (next += samples->stretch)->thread != samples->thread)
 		return false;
 	samples->stretch++;
-	samples->reader = stream_reader_open(stacks->part, next->stream, next->offset, next->end);
+	const struct sample_mark *after = &samples->after;
+	bool is_begun = next->stream == after->stream && next->offset < after->offset;
+	samples->reader = stream_reader_open(stacks->part, next->stream, is_begun ? after->offset : next->offset, next->end);
+	samples->reader->time = after->time;
+	samples->stream = next->stream;
 	return true;
 }
 
@@ -54,6 +58,7 @@ static bool read_timed(struct samples *samples)
 {
 	struct stream_record *record = &samples->record;
 	samples->repeat = samples->in_region = false;
+	samples->mark = samples->after;
 	do {
 		while (!samples->reader || !stream_reader_next(samples->reader, record))
 			if (!open_stretch(samples))
@@ -66,6 +71,7 @@ static bool read_timed(struct samples *samples)
 			samples->repeat = record->fields[0] % TIME_MAX;
 		samples->in_region |= record->kind == RECORD_IN_REGION;
 	} while (!record_is_timed(record->kind) || !record->fields[1]);
+	samples->after = (struct sample_mark){samples->stream, samples->reader->offset, samples->reader->time, samples->period, 0};
 	samples->piece = 0;
 	samples->pieces = samples->repeat ? 1 : record_samples(record);
 	return true;
@@ -79,15 +85,30 @@ static void advance(struct samples *samples)
 		samples->next_ticks = INT64_MAX;
 		return;
 	}
+	samples->mark.piece = samples->piece;
 	uint64_t step = record->kind == RECORD_IDLE ? record->fields[2] / samples->pieces : 0;
 	samples->next_ticks = (int64_t)((record->fields[0] + step * samples->piece + step / 2) % INT64_MAX);
 }
 
-void samples_begin_thread(struct samples *samples, int32_t thread)
+static bool ends_before(const struct stream_stretch *stretch, int32_t thread, const struct sample_mark *mark)
 {
+	return (ORDER(stretch->thread, thread) ?: ORDER(stretch->stream, mark->stream) ?: ORDER(stretch->end, mark->offset + 1)) < 0;
+}
+
+void samples_begin_thread(struct samples *samples, int32_t thread, struct sample_mark from)
+{
+	const struct buffer *stretches = &samples->translator->stacks->stretches;
+	while (samples->stretch < BUFFER_COUNT(stretches, struct stream_stretch) &&
+	       ends_before(&BUFFER_ITEMS(stretches, struct stream_stretch)[samples->stretch], thread, &from))
+		samples->stretch++;
+	stream_reader_close(samples->reader);
+	samples->reader = NULL;
 	samples->thread = thread;
-	samples->pieces = 0;
-	advance(samples);
+	samples->period = from.period;
+	samples->after = from;
+	samples->after.piece = samples->pieces = samples->faults = 0;
+	for (uint64_t piece = 0; piece <= from.piece; piece++)
+		advance(samples);
 }
 
 static struct sample_key key_inside_call(struct samples *samples)

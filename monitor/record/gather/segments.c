@@ -27,15 +27,15 @@ static void count_descriptors(ptrdiff_t more)
 /* A chunk that the end of the file cuts short was being written, and its lines are still in the live file. */
 bool segment_next_chunk(int fd, struct chunk *chunk)
 {
-	chunk->offset = chunk->rows ? chunk_end(chunk) : 0;
+	chunk->offset = chunk->rows ? chunk_end(chunk) : chunk->offset;
 	return fd >= 0 && chunk_read_header(fd, chunk) && chunk->type == CHUNK_LINES && chunk->rows &&
 	       chunk_end(chunk) <= (uint64_t)lseek(fd, 0, SEEK_END);
 }
 
 static uint64_t end_of(const struct open_segment *segment)
 {
-	uint64_t end = segment->name.end ?: segment->name.first;
-	for (struct chunk chunk = {0}; !segment->name.end && segment_next_chunk(segment->fd, &chunk);)
+	uint64_t end = segment->name.end ?: segment->ordinal;
+	for (struct chunk chunk = {.offset = segment->offset}; !segment->name.end && segment_next_chunk(segment->fd, &chunk);)
 		end += chunk.rows;
 	return end;
 }
@@ -47,9 +47,9 @@ static int by_lines(const void *left, const void *right)
 }
 
 /* False if some file has gone since it was listed. */
-static bool open_listed(const struct part *part, int thread, struct buffer *names, struct buffer *segments)
+static bool open_listed(const struct part *part, int thread, const struct line_mark *from, struct buffer *names, struct buffer *segments)
 {
-	uint64_t next = 0;
+	uint64_t next = from->segment;
 	bool all = true;
 	ptrdiff_t most = (ptrdiff_t)BUFFER_COUNT(names, struct segment_name);
 	count_descriptors(most);
@@ -58,6 +58,8 @@ static bool open_listed(const struct part *part, int thread, struct buffer *name
 		if (name->first != next)
 			continue;
 		struct open_segment segment = {*name, .fd = part_open(part, thread, segment_suffix(*name).text)};
+		segment.offset = next == from->segment ? from->offset : 0;
+		segment.ordinal = GREATER(next, from->ordinal);
 		all &= segment.fd >= 0;
 		if (segment.fd >= 0 && (!name->end || gap_read_head(segment.fd, &segment.head))) {
 			*BUFFER_PUSH(segments, struct open_segment) = segment;
@@ -84,7 +86,7 @@ static void list_anew(const struct part *part, int thread, struct buffer *names)
 		closedir(listing);
 }
 
-void segments_open(const struct part *part, int thread, struct buffer *segments)
+void segments_open(const struct part *part, int thread, const struct line_mark *from, struct buffer *segments)
 {
 	struct buffer names = {0};
 	BUFFER_EACH (&part->segments, struct listed_segment, listed)
@@ -95,7 +97,7 @@ void segments_open(const struct part *part, int thread, struct buffer *segments)
 	bool may_change = BUFFER_COUNT(&names, struct segment_name) > 1;
 	if (may_change && !part->ended)
 		list_anew(part, thread, &names);
-	for (int tries = 1; !open_listed(part, thread, &names, segments) && may_change && tries < TRIES; tries++) {
+	for (int tries = 1; !open_listed(part, thread, from, &names, segments) && may_change && tries < TRIES; tries++) {
 		segments_close(segments);
 		list_anew(part, thread, &names);
 	}

@@ -3,7 +3,7 @@
 
 #include "monitor/part/gap.h"
 #include "monitor/part/segment.h"
-#include "monitor/record/gather/run.h"
+#include "monitor/record/gather/lines.h"
 #include "monitor/trace/format/chunk.h"
 
 /* As run_load lists them for a part. */
@@ -16,12 +16,13 @@ struct open_segment {
 	struct segment_name name;
 	int fd;
 	struct gap_head head; /* of a gap */
+	uint64_t offset, ordinal; /* of the first chunk to be read */
 };
 
 /* Fills a buffer of struct open_segment. They are all open at once, so a process that still runs cannot take one away.
  * They end before the first line that no file has. */
-void segments_open(const struct part *, int thread, struct buffer *segments);
+void segments_open(const struct part *, int thread, const struct line_mark *from, struct buffer *segments);
 void segments_close(struct buffer *segments);
 
-/* Steps to a segment's next chunk of lines. Start with a zeroed one. */
+/* Steps to a segment's next chunk of lines. Start with one that has only its offset. */
 bool segment_next_chunk(int fd, struct chunk *);

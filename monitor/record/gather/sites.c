@@ -168,10 +168,12 @@ static int attach(struct writer *writer, const struct source_file *source)
 	return result;
 }
 
-int sources_attach(struct sites *sites, struct writer *writer)
+int sources_attach(struct sites *sites, struct writer *writer, size_t *done)
 {
-	MAP_EACH (&sites->sources, struct source_file, source)
+	for (; *done < sites->sources.count; ++*done) {
+		const struct source_file *source = &BUFFER_ITEMS(&sites->sources.items, struct source_file)[*done];
 		if (!is_system_file(source->path->text) && attach(writer, source) < 0)
 			return -1;
+	}
 	return 0;
 }

@@ -27,5 +27,6 @@ bool is_system_header(const char *path);
 /* The name by which sites know the source file at this path: as little of its end as is unique. */
 const struct word *source_named(struct sites *, const char *path);
 
-/* Stores each of those files that is the user's own and can be read as `source/NAME`. */
-int sources_attach(struct sites *, struct writer *);
+/* Stores each of those files that is the user's own and can be read as `source/NAME`, but for the first `done`,
+ * which it brings up to date. */
+int sources_attach(struct sites *, struct writer *, size_t *done);

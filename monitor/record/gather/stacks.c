@@ -1,6 +1,7 @@
 #include "monitor/record/gather/stacks.h"
 
 #include "monitor/record/gather/gaps.h"
+#include "monitor/record/gather/marks.h"
 #include "monitor/trace/event/sample.h"
 
 /* A path as its process numbered it. */
@@ -32,6 +33,9 @@ struct stream_survey {
 	int32_t own_thread; /* for those without a track, or NONE */
 	uint64_t period;
 	bool has_samples, has_idle;
+	struct stream_record last; /* with its offset, and the time before it */
+	uint64_t last_offset;
+	int64_t last_time;
 };
 
 static uint64_t frame_in(const uint64_t *fields)
@@ -84,8 +88,10 @@ static void take_record(struct stream_survey *survey, const struct stream_record
 	if (record->kind == RECORD_THREAD) {
 		end_stretch(survey, offset);
 		survey->period = fields[0];
-	} else if (record->kind == RECORD_TRACK && fields[0] < (uint64_t)stacks->part->threads) {
-		survey->stretch.thread = (int32_t)fields[0];
+	} else if (record->kind == RECORD_TRACK) {
+		bool is_known = fields[0] < (uint64_t)stacks->part->threads;
+		survey->stretch.thread = is_known ? (int32_t)fields[0] : survey->stretch.thread;
+		stacks->is_stale |= !is_known;
 	} else if (record->kind == RECORD_PATH) {
 		define_path(stacks, fields);
 	} else if (record->kind == RECORD_CALLS) {
@@ -101,17 +107,65 @@ static void take_record(struct stream_survey *survey, const struct stream_record
 	}
 }
 
-/* Whether it has time off the processor. */
-static bool read_stream(struct part_stacks *stacks, int stream)
+/* A process that is short of room writes its stream anew, and then the last record is no longer in its place. */
+static bool finds_last_record(const struct stream_survey *survey, struct stream_reader *reader)
 {
-	struct stream_survey survey = {stacks, {NONE, stream, 0, 0}, .own_thread = NONE};
-	struct stream_reader *reader = stream_reader_open(stacks->part, stream, 0, UINT64_MAX);
 	struct stream_record record;
-	for (uint64_t offset = 0; stream_reader_next(reader, &record); offset = reader->offset)
-		take_record(&survey, &record, offset);
-	end_stretch(&survey, reader->offset);
+	reader->time = survey->last_time;
+	return stream_reader_next(reader, &record) && record.kind == survey->last.kind &&
+	       memcmp(record.fields, survey->last.fields, record_field_counts[record.kind] * sizeof *record.fields) == 0;
+}
+
+/* The stretch at its end may go on, and is then listed anew. */
+static void read_stream(struct stream_survey *survey)
+{
+	struct part_stacks *stacks = survey->stacks;
+	struct stream_reader *reader = stream_reader_open(stacks->part, survey->stretch.stream, survey->last_offset, UINT64_MAX);
+	stacks->is_stale |= survey->stretch.end && !finds_last_record(survey, reader);
+	struct stream_record record;
+	int64_t time = reader->time;
+	for (uint64_t offset = reader->offset; stream_reader_next(reader, &record); offset = reader->offset, time = reader->time) {
+		take_record(survey, &record, offset);
+		survey->last = record;
+		survey->last_offset = offset;
+		survey->last_time = time;
+	}
+	survey->stretch.end = reader->offset;
+	struct stream_survey ended = *survey;
+	end_stretch(&ended, reader->offset);
+	survey->own_thread = ended.own_thread;
 	stream_reader_close(reader);
-	return survey.has_idle;
+}
+
+static int by_thread(const void *a, const void *b)
+{
+	const struct stream_stretch *x = a, *y = b;
+	return ORDER(x->thread, y->thread) ?: ORDER(x->stream, y->stream) ?: ORDER(x->offset, y->offset);
+}
+
+static void drop_open_stretches(struct part_stacks *stacks)
+{
+	struct stream_stretch *kept = BUFFER_ITEMS(&stacks->stretches, struct stream_stretch);
+	size_t count = 0;
+	BUFFER_EACH (&stacks->stretches, struct stream_stretch, stretch)
+		if (stretch->offset != BUFFER_ITEMS(&stacks->surveys, struct stream_survey)[stretch->stream].stretch.offset)
+			kept[count++] = *stretch;
+	stacks->stretches.length = count * sizeof *kept;
+}
+
+/* Whether they have time off the processor. */
+static bool read_streams(struct part_stacks *stacks)
+{
+	bool has_idle = false;
+	drop_open_stretches(stacks);
+	for (int stream = (int)BUFFER_COUNT(&stacks->surveys, struct stream_survey); stream < stacks->part->streams; stream++)
+		*BUFFER_PUSH(&stacks->surveys, struct stream_survey) = (struct stream_survey){stacks, {NONE, stream, 0, 0}, .own_thread = NONE};
+	BUFFER_EACH (&stacks->surveys, struct stream_survey, survey) {
+		read_stream(survey);
+		has_idle |= survey->has_idle;
+	}
+	BUFFER_SORT(&stacks->stretches, struct stream_stretch, by_thread);
+	return has_idle;
 }
 
 /* What a frame stands for. Its frames are good until the next is asked for. */
@@ -170,6 +224,7 @@ static uint32_t move_to_body(struct call_paths *paths, uint32_t number, const st
 static uint32_t resolve(struct part_stacks *stacks, uint64_t key, int depth)
 {
 	struct part_path *path = (struct part_path *)defined_path(stacks, key);
+	stacks->is_stale |= !path && key > PATH_CUT;
 	if (!path || depth > 2 * WALK_FRAMES_MAX)
 		return key ? call_path_cut(stacks->paths) : 0;
 	if (path->is_resolved)
@@ -228,32 +283,28 @@ static struct placed_path place_leaf(struct part_stacks *stacks, struct leaf_key
 		own.place.has_lines ? own.frames[last].site : NULL};
 }
 
-static int by_thread(const void *a, const void *b)
-{
-	const struct stream_stretch *x = a, *y = b;
-	return ORDER(x->thread, y->thread) ?: ORDER(x->stream, y->stream) ?: ORDER(x->offset, y->offset);
-}
-
 void part_stacks_open(struct part_stacks *stacks, struct run *run, struct call_paths *paths, struct part *part)
 {
-	*stacks = (struct part_stacks){paths,
-				       part,
-				       MAP_OF(struct part_path),
-				       MAP_OF(struct python_code),
-				       MAP_OF(struct sampled_leaf),
-				       .threads = part->threads};
-	bool has_idle = false;
-	for (int stream = 0; stream < part->streams; stream++)
-		has_idle |= read_stream(stacks, stream);
-	BUFFER_SORT(&stacks->stretches, struct stream_stretch, by_thread);
+	*stacks = (struct part_stacks){0};
+	part_stacks_update(stacks, run, paths, part);
+}
+
+void part_stacks_update(struct part_stacks *stacks, struct run *run, struct call_paths *paths, struct part *part)
+{
+	if (!stacks->paths)
+		*stacks = (struct part_stacks){paths, part, MAP_OF(struct part_path), MAP_OF(struct python_code), .leaves = MAP_OF(struct sampled_leaf)};
+	stacks->part = part;
+	stacks->threads = GREATER(stacks->threads, part->threads);
+	bool has_idle = read_streams(stacks);
 	if (part->streams)
 		notes_read(run, part, PASS_IMAGES);
 	run_lock();
 	MAP_EACH (&stacks->nodes, struct part_path, path)
-		if (path->has_calls && path->is_defined)
+		if (path->has_calls && path->is_defined && !path->of_calls.number)
 			path->of_calls = place_calls(stacks, path);
 	MAP_EACH (&stacks->leaves, struct sampled_leaf, leaf)
-		leaf->placed = place_leaf(stacks, owner_of_leaf(stacks, leaf->key));
+		if (!leaf->placed.number)
+			leaf->placed = place_leaf(stacks, owner_of_leaf(stacks, leaf->key));
 	if (has_idle)
 		stacks->idle_path =
 			call_path_below(paths, 0, (struct named_frame){.routine = word_of(ROUTINE_OFF_CPU)});
@@ -268,6 +319,7 @@ void part_stacks_close(struct part_stacks *stacks)
 	map_free(&stacks->leaves);
 	buffer_free(&stacks->stretches);
 	buffer_free(&stacks->gaps);
+	buffer_free(&stacks->surveys);
 }
 
 struct placed_path path_of_call(const struct part_stacks *stacks, uint64_t number)
@@ -308,18 +360,27 @@ void part_stacks_list(const struct part_stacks *stacks, struct buffer *numbers)
 	BUFFER_SORT(numbers, uint32_t, by_number);
 }
 
+static void survey_part(struct part_stacks *stacks, struct run *run, struct call_paths *paths, struct part *part)
+{
+	part_stacks_update(stacks, run, paths, part);
+	MAP_EACH (&stacks->nodes, struct part_path, path)
+		if (path->of_calls.number)
+			call_path_at(paths, path->of_calls.number)->has_calls = true;
+	MAP_EACH (&stacks->leaves, struct sampled_leaf, leaf)
+		call_path_at(paths, leaf->placed.number)->sampled += leaf->sampled;
+	buffer_add(&part->gaps, stacks->gaps.data, stacks->gaps.length);
+}
+
 void stacks_survey(struct run *run, struct call_paths *paths)
 {
+	MAP_EACH (&paths->paths, struct trace_path, path)
+		path->sampled = 0;
 	MAP_EACH (&run->parts, struct part, part) {
-		struct part_stacks stacks;
-		part_stacks_open(&stacks, run, paths, part);
-		MAP_EACH (&stacks.nodes, struct part_path, path)
-			if (path->of_calls.number)
-				call_path_at(paths, path->of_calls.number)->has_calls = true;
-		MAP_EACH (&stacks.leaves, struct sampled_leaf, leaf)
-			call_path_at(paths, leaf->placed.number)->sampled += leaf->sampled;
-		buffer_add(&part->gaps, stacks.gaps.data, stacks.gaps.length);
-		part_stacks_close(&stacks);
+		struct part_stacks passing = {0};
+		survey_part(part->mark ? &part->mark->stacks : &passing, run, paths, part);
+		if (part->mark)
+			part->mark->is_stale |= part->mark->stacks.is_stale;
+		part_stacks_close(&passing);
 	}
 	call_paths_find_wrappers(paths);
 	gaps_plan(run);

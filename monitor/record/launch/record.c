@@ -82,8 +82,8 @@ static int note_start(const struct recording *recording)
 	buffer_print(&notes, "fact date %s\nfact recorder aimsfs " VERSION "\n", date);
 	if (getenv("AIMSFS_SUMMARY"))
 		buffer_print(&notes, "fact summary yes: only totals were kept, laid end to end\n");
-	buffer_print(&notes, "options %d %d %s\n", !!getenv("AIMSFS_SUMMARY"), !!getenv("AIMSFS_NO_SOURCE"),
-		     max_size ? max_size : "0");
+	buffer_print(&notes, "options %d %d %s %d\n", !!getenv("AIMSFS_SUMMARY"), !!getenv("AIMSFS_NO_SOURCE"),
+		     max_size ? max_size : "0", !!getenv("AIMSFS_FOLD"));
 	return add_notes(recording, &notes);
 }
 

@@ -11,11 +11,6 @@ static long double wall_in_tick(const struct clock *clock)
 	       (long double)GREATER(clock->last.ticks - clock->first.ticks, 1);
 }
 
-static bool has_seat(const struct part *part)
-{
-	return part->size || part->addresses.length;
-}
-
 /* A rank is told its number as MPI_Init ends. Until then it would pass for a further node beside its world. */
 static void drop_late_ranks(struct run *run)
 {
@@ -26,7 +21,7 @@ static void drop_late_ranks(struct run *run)
 	}
 	for (size_t i = run->parts.count; ranks < size && i--;) {
 		struct part *part = &BUFFER_ITEMS(&run->parts.items, struct part)[i];
-		if (part->presence != PRESENCE_GONE && !has_seat(part))
+		if (part->presence != PRESENCE_GONE && !part_has_seat(part))
 			run_drop_part(run, part);
 	}
 }
@@ -40,26 +35,36 @@ static int64_t ticks_at(const struct run *run, const struct part *part, const st
 	return clock->last.ticks + (int64_t)((long double)(sighting->when.wall - clock->last.wall) / clock->tick);
 }
 
-/* A receive before the cut has its send before it too, and that was recorded before anybody looked. */
+void present_cut(struct part *part, int64_t time)
+{
+	part->until_ticks = LESSER(part->until_ticks, ticks_of(&part->scale, time));
+	if (part->presence == PRESENCE_GONE && part->last_ticks > part->until_ticks)
+		part->presence = PRESENCE_RUNNING;
+	if (part->presence == PRESENCE_GONE) {
+		part->until_ticks = INT64_MAX;
+		return;
+	}
+	part->ended = part->finished_usage = part->finished_unseen = false;
+	part->closed = 0;
+}
+
+/* A receive before the cut has its send before it too, and that was recorded before anybody looked. A host that has
+ * stopped answering holds nobody back. */
 static void cut_living(struct run *run, const struct census *census)
 {
 	int64_t cut = TIME_MAX;
 	MAP_EACH (&run->parts, struct part, part) {
 		int64_t seen = time_of(&part->scale, ticks_at(run, part, map_find(&census->parts, &part->key)));
-		cut = presence_is_living(part->presence) ? LESSER(cut, seen) : cut;
-		part->until_ticks = part->presence == PRESENCE_UNKNOWN ? ticks_of(&part->scale, seen) : INT64_MAX;
+		if (presence_is_living(part->presence))
+			cut = LESSER(cut, seen);
+		else if (part->presence == PRESENCE_UNKNOWN)
+			present_cut(part, seen);
 	}
-	run->end = cut < TIME_MAX ? cut : run->end;
-	MAP_EACH (&run->parts, struct part, part) {
-		if (cut < TIME_MAX)
-			part->until_ticks = LESSER(part->until_ticks, ticks_of(&part->scale, cut));
-		if (part->presence == PRESENCE_GONE && part->last_ticks > part->until_ticks)
-			part->presence = PRESENCE_RUNNING;
-		if (part->presence == PRESENCE_GONE)
-			continue;
-		part->ended = part->finished_usage = part->finished_unseen = false;
-		part->closed = 0;
-	}
+	if (cut == TIME_MAX)
+		return;
+	run->end = cut;
+	MAP_EACH (&run->parts, struct part, part)
+		present_cut(part, cut);
 }
 
 static const struct word *joined(const struct buffer *hosts)
@@ -104,7 +109,7 @@ static void compare_by_time_of_day(struct run *run)
 	}
 }
 
-int present_load(struct run *run, const char *drop, const struct census *census)
+int present_load(struct run *run, const char *drop, const struct census *census, struct lineage *lineage)
 {
 	if (run_load_chosen(run, drop, &census->parts) < 0)
 		return -1;
@@ -117,12 +122,14 @@ int present_load(struct run *run, const char *drop, const struct census *census)
 			clock_add_reading(run, part->clock, sighting->when);
 	}
 	drop_late_ranks(run);
+	lineage_mark(lineage, run);
 	if (!run->parts.count)
 		return 0;
 	MAP_EACH (&run->parts, struct part, part)
 		lines_survey(run, part);
 	compare_by_time_of_day(run);
 	clocks_align(run);
+	lineage_keep_time(lineage, run);
 	nodes_number(run);
 	cut_living(run, census);
 	comms_unite(run);

@@ -1,14 +1,14 @@
 #include "monitor/record/live/recording.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "monitor/base/privacy.h"
-#include "monitor/record/gather/node.h"
-#include "monitor/record/gather/stacks.h"
+#include "monitor/record/live/crossings.h"
 #include "monitor/record/live/present.h"
 
 struct live_recording {
@@ -16,6 +16,12 @@ struct live_recording {
 	char *output, *drop; /* absolute */
 	struct stat earlier; /* what had the output's name when the run was found; zeroed if nothing */
 	struct census census;
+	struct run run; /* loaded anew for each snapshot */
+	struct sites *sites;
+	struct call_paths paths;
+	struct buffer troubles; /* of const struct word *: those that are met only once, as with a binary */
+	struct lineage lineage;
+	struct crossings crossings;
 	bool is_over;
 };
 
@@ -93,6 +99,10 @@ struct live_recording *recording_find(const char *output)
 {
 	struct live_recording *recording = allocate(1, sizeof *recording);
 	recording->census = census_new();
+	recording->sites = sites_open(&recording->run);
+	recording->paths = call_paths_open(recording->sites);
+	recording->lineage = lineage_new();
+	recording->crossings = crossings_new();
 	recording->name = must_alloc(strdup(output));
 	recording->output = path_absolute(output);
 	if (stat(output, &recording->earlier) < 0)
@@ -121,24 +131,56 @@ static struct trace *open_finished(struct live_recording *recording)
 	return trace;
 }
 
+static struct trace *write_consistently(struct live_recording *recording, struct gathering *gathering)
+{
+	struct lineage *lineage = &recording->lineage;
+	struct trace *trace = lineage_snapshot(lineage, gathering, recording->name);
+	int mended = trace && recording->census.has_living ? crossings_mend(&recording->crossings, trace, gathering->run, lineage->horizon) : 0;
+	if (!mended)
+		return trace;
+	trace_close(trace);
+	return mended < 0 ? NULL : lineage_snapshot(lineage, gathering, recording->name);
+}
+
+/* Gives lineage_settle's result. */
+static int gather_once(struct live_recording *recording, struct trace **trace)
+{
+	struct run *run = &recording->run;
+	struct gathering gathering = {.run = run, .sites = recording->sites, .paths = &recording->paths};
+	int result = present_load(run, recording->drop, &recording->census, &recording->lineage);
+	size_t passing = BUFFER_COUNT(&run->troubles, const struct word *);
+	BUFFER_EACH (&recording->troubles, const struct word *, trouble)
+		words_add_once(&run->troubles, *trouble);
+	result = result ?: lineage_settle(&recording->lineage, &gathering);
+	*trace = result ? NULL : write_consistently(recording, &gathering);
+	while (passing < BUFFER_COUNT(&run->troubles, const struct word *))
+		words_add_once(&recording->troubles, BUFFER_ITEMS(&run->troubles, const struct word *)[passing++]);
+	run_free(run);
+	return result;
+}
+
+static int tell_of_no_trace(struct writer *writer, void *drop)
+{
+	writer_fact(writer, "state", "ended");
+	writer_fact(writer, "complete", "no");
+	writer_fact(writer, "warnings", "%s is gone, and no trace was written", (const char *)drop);
+	return 0;
+}
+
+/* Seen from another host, a job that is silent may only be suspended. */
 static struct trace *gather_so_far(struct live_recording *recording)
 {
 	struct census *census = &recording->census;
-	struct run run;
-	struct trace *trace = NULL;
+	struct trace *trace;
 	if (census_take(census, recording->drop, is_written, recording) < 0)
 		return NULL;
-	if (present_load(&run, recording->drop, census) == 0) {
-		struct sites *sites = sites_open(&run);
-		struct call_paths paths = call_paths_open(sites);
-		stacks_survey(&run, &paths);
-		trace = trace_derive(recording->name, gathering_write,
-				     &(struct gathering){.run = &run, .sites = sites, .paths = &paths});
-		call_paths_close(&paths);
-		sites_close(sites);
+	if (access(recording->drop, F_OK) < 0 && errno == ENOENT) {
+		recording->is_over = true;
+		return trace_derive(recording->name, tell_of_no_trace, recording->drop);
 	}
-	recording->is_over = trace && !run.is_running && census->at_home && !census->unseen.length;
-	run_free(&run);
+	if (gather_once(recording, &trace) > 0)
+		gather_once(recording, &trace);
+	recording->is_over = trace && !census->has_recorder && !census->has_living && census->at_home && !census->unseen.length;
 	return trace;
 }
 
@@ -161,6 +203,11 @@ void recording_close(struct live_recording *recording)
 {
 	if (!recording)
 		return;
+	crossings_free(&recording->crossings);
+	lineage_reset(&recording->lineage);
+	buffer_free(&recording->troubles);
+	call_paths_close(&recording->paths);
+	sites_close(recording->sites);
 	census_free(&recording->census);
 	free(recording->name);
 	free(recording->output);

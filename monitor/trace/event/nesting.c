@@ -29,6 +29,12 @@ bool nesting_has_region(struct nesting *nesting, const struct word *name)
 	return map_find(nesting->names, &name);
 }
 
+struct nesting nesting_copy(const struct nesting *nesting)
+{
+	struct map *names = nesting->names ? duplicate((struct map[]){map_copy(nesting->names)}, sizeof *names) : NULL;
+	return (struct nesting){buffer_copy(&nesting->frames), nesting->frame_size, names};
+}
+
 void nesting_free(struct nesting *nesting)
 {
 	if (nesting->names)

@@ -57,6 +57,7 @@ static inline bool nesting_was_uneven(const struct nesting *nesting)
 
 bool nesting_has_region(struct nesting *, const struct word *name);
 void nesting_count_region(struct nesting *, const struct word *name, int change);
+struct nesting nesting_copy(const struct nesting *);
 void nesting_free(struct nesting *);
 
 /* Opens a frame for an `enter`, a `call` or a `flush`. What follows its first member is not set. */

@@ -49,6 +49,9 @@ size_t encoder_bytes(const struct encoder *);
  * False if memory ran out since the last seal. */
 bool encoder_seal(struct encoder *, struct buffer *out, struct chunk *sealed);
 
+/* One that goes on by itself from the same rows. */
+struct encoder encoder_copy(const struct encoder *);
+
 /* Gives the memory back. A sealed encoder can go on afterwards. */
 void encoder_release(struct encoder *);
 

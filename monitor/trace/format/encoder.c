@@ -275,6 +275,18 @@ bool encoder_seal(struct encoder *encoder, struct buffer *out, struct chunk *sea
 	return whole;
 }
 
+struct encoder encoder_copy(const struct encoder *encoder)
+{
+	struct encoder copy = *encoder;
+	copy.forms = map_copy(&encoder->forms);
+	for (int i = 0; i < COLUMNS; i++)
+		copy.columns[i] = buffer_copy(&encoder->columns[i]);
+	copy.times.bytes = buffer_copy(&encoder->times.bytes);
+	copy.expected = NULL;
+	copy.rows_with_room = 0;
+	return copy;
+}
+
 void encoder_release(struct encoder *encoder)
 {
 	encoder->rows_with_room = 0;

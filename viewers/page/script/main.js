@@ -5,6 +5,7 @@ import { showFound, startFind } from './find.js';
 import { humanCount, humanTime } from './format.js';
 import { measurePlot, plot } from './geometry.js';
 import { startGestures, sweep } from './gestures.js';
+import { startLive } from './live.js';
 import { drawNodes, startNodes } from './nodes.js';
 import { showPanels, startPanels } from './panels.js';
 import { itemNamed } from './pick.js';
@@ -134,6 +135,7 @@ function start() {
 		onChange();
 	}).observe(byId('plot'));
 	readFragment();
+	startLive();
 }
 
 start();

@@ -5,6 +5,7 @@
 interface PageData {
 	program: string;
 	view: string;
+	running: boolean;
 	states: { label: string; colour: string; dark: boolean }[];
 	shades: string[];
 	report: RunReport;

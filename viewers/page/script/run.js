@@ -72,7 +72,7 @@ export function wantsDetail(timing, frame) {
 let loading = false;
 
 /** Loads one slice at a time, since the mount works on each until it is done. A failure shows that this is no mount, or
- * no longer that of this trace.
+ * no longer that of this trace. That of a running job has more by now.
  * @param {Timing} timing @param {Frame} frame @param {() => void} done */
 export function loadDetail(timing, frame, done) {
 	if (loading || !traceFolder || !wantsDetail(timing, frame))
@@ -81,7 +81,7 @@ export function loadDetail(timing, frame, done) {
 	const script = document.createElement('script');
 	let arrived = false;
 	window.aimsDetail = slice => {
-		arrived = slice.events === timing.events && slice.end === timing.end && covers(slice, frame);
+		arrived = (data.running || slice.events === timing.events && slice.end === timing.end) && covers(slice, frame);
 		if (arrived)
 			timing.loaded = [decodeSlice(slice), ...timing.loaded.slice(0, SLICES_KEPT - 1)];
 	};
