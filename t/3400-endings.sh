@@ -104,7 +104,8 @@ recorder_killed() {
 	# shellcheck disable=SC2046
 	kill -KILL $(awk '$1 == "ready" { print $2 }' ledger.*)
 	limited tail --pid "$launcher" -f /dev/null
-	must_fail 1 'aimsfs pack -o trace.aims trace.aims.parts' aimsfs cat trace.aims info
+	same "$(fact state 2>hint)" killed
+	grep -q 'aimsfs pack -o trace.aims /.*/trace.aims.parts' hint
 	aimsfs pack -o trace.aims trace.aims.parts
 	shows_deadlock
 	same "$(fact command)" "mpirun.$MPI -n 2 ./endings hang"

@@ -19,7 +19,11 @@ while_standing() {
 	eventually has '^MPI_Barrier +10 ' cat t/profile
 	same "$(value state <t/info) $(calls MPI_Sendrecv <t/profile)" "running $((2 * STEPS))"
 	same "$(aimsfs cat trace.aims profile | calls MPI_Sendrecv)" $((2 * STEPS))
-	aimsfs ls trace.aims | grep -qx follow
+	has '^follow$' aimsfs ls trace.aims
+	aimsfs top trace.aims >screen
+	has "^running for .*: 2 nodes" cat screen
+	has "^ +[0-9.]+ .* $((2 * STEPS)) +MPI_Allreduce" cat screen
+	has 'steps a second.* over the last 100; none has begun for' cat screen
 	same "$(stat -c %a t/profile)" 600
 	eventually has MPI_Barrier cat tailed
 	refute grep -q MPI_Recv tailed

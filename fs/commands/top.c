@@ -115,12 +115,23 @@ static void print_profile(struct buffer *text, char *profile)
 			     cells[CALLS], cells[NAME]);
 }
 
-/* What comes before the first finding says where a job stands. */
+/* The diagnosis up to the end of that, or of its first paragraph. */
 static void print_first_finding(struct buffer *text, const char *diagnosis)
 {
 	const char *first = starts_with(diagnosis, "1. ") ? diagnosis : strstr(diagnosis, "\n1. ") ?: diagnosis;
 	const char *end = strstr(first, "\n\n");
 	buffer_print(text, "%.*s", (int)(end ? (size_t)(end + 1 - diagnosis) : strlen(diagnosis)), diagnosis);
+}
+
+/* The second line of `now`. */
+static int print_verdict(struct buffer *text, struct name_space *space)
+{
+	char *now = text_of(space, "", "now");
+	const char *line = now ? strchrnul(now, '\n') : "";
+	if (*line)
+		buffer_print(text, "%.*s\n", (int)strcspn(line + 1, "\n"), line + 1);
+	free(now);
+	return now ? 0 : -1;
 }
 
 static int diagnose(struct screen *screen, struct name_space *space)
@@ -152,6 +163,7 @@ static int compose(struct screen *screen, struct name_space *space, struct buffe
 	int result = !profile || (is_due && diagnose(screen, space) < 0) ? -1 : 0;
 	if (result == 0) {
 		print_state(text, info);
+		result = space->has_successor ? print_verdict(text, space) : 0;
 		buffer_print(text, "%s\n", screen->pace.data);
 		print_profile(text, profile);
 		buffer_print(text, "\n%s", screen->finding.data);
@@ -168,9 +180,9 @@ static void draw(const char *text, struct sink *out)
 	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) < 0 || !size.ws_row || !size.ws_col)
 		size = (struct winsize){.ws_row = 24, .ws_col = 80};
 	sink_text(out, HOME);
-	for (size_t rows = 0, length; *text; text += length + !!text[length]) {
+	for (size_t height = 0, length; *text; text += length + !!text[length]) {
 		length = strcspn(text, "\n");
-		if ((rows += length / size.ws_col + 1) >= size.ws_row)
+		if ((height += length / size.ws_col + 1) >= size.ws_row)
 			break;
 		sink_print(out, "%.*s" CLEAR_LINE "\n", (int)length, text);
 	}
