@@ -2,7 +2,7 @@
 # Reading a job while it runs, on one host.
 . "$(dirname "$0")/mpi/lib.sh"
 . "$ROOT/t/mpi/live.sh"
-STEPS=8000
+STEPS=2000
 
 # Keeps a copy of each snapshot until the run is over.
 keep_snapshots() {
@@ -32,7 +32,7 @@ while_standing() {
 
 read_throughout() {
 	compile watched
-	launch trace.aims aimsfs record -- "mpirun.$MPI" -n 2 ./watched $STEPS 150
+	launch trace.aims aimsfs record -- "mpirun.$MPI" -n 2 ./watched $STEPS 700
 	mounted trace.aims t
 	tail -n +1 -s 0.1 -f t/follow >tailed &
 	local tail=$!
@@ -102,6 +102,50 @@ all_killed() {
 	cmp t/follow t/events
 }
 check 'and kill -9 of record, and says killed once nothing runs' under openmpi all_killed
+
+bytes_read() {
+	awk '$1 == "rchar:" { print $2 }' "/proc/$server/io"
+}
+
+# Two refreshes later, it has read what there was, and has had time to settle it.
+refreshed_twice() {
+	for _ in 1 2; do
+		sleep 1.1
+		cat t/info >/dev/null
+	done
+}
+
+reads_only_what_is_new() {
+	compile watched
+	launch trace.aims aimsfs record -- "mpirun.$MPI" -n 1 ./watched 600000 0
+	served trace.aims t
+	eventually has '^MPI_Barrier +10 ' cat t/profile
+	refreshed_twice
+	local before
+	before=$(bytes_read)
+	sleep 1.1
+	same "$(calls MPI_Allreduce <t/profile)" 600000
+	[ $(($(bytes_read) - before)) -lt $(($(cat trace.aims.parts/local/*.chunks | wc -c) / 2)) ]
+	same "$(aimsfs cat trace.aims comm/matrix)" "$(cat t/comm/matrix)"
+	end_session "$job"
+}
+check 'a refresh does not read the earlier lines again' under mpich reads_only_what_is_new
+
+past_its_limit() {
+	compile watched
+	launch trace.aims aimsfs record --max-size 1M -- "mpirun.$MPI" -n 1 ./watched 200000 2
+	mounted trace.aims t
+	exec 3<t/follow
+	eventually has '^MPI_Barrier +10 ' cat t/profile
+	same "$(calls MPI_Allreduce <t/profile) $(column messages 0 <t/comm/matrix)" "200000 200000"
+	eventually has MPI_Barrier cat t/follow
+	touch go
+	wait "$job"
+	eventually has '^state ended' cat t/info
+	same "$(calls MPI_Allreduce <t/profile)" 400000
+	same "$(grep -c 'call.MPI_Finalize' t/follow) $(grep -c 'call.MPI_Init' t/follow)" "1 1"
+}
+check 'past its limit a running job has exact totals, and follow goes on' under mpich past_its_limit
 
 name_taken() {
 	compile watched

@@ -2,7 +2,7 @@
 # Reading a job while it runs, on hosts made of namespaces. The reader is on none of them.
 . "$(dirname "$0")/mpi/lib.sh"
 . "$ROOT/t/mpi/live.sh"
-STEPS=6000
+STEPS=2000
 
 # The script `on NAME SECONDS COMMAND...` runs a command on a host whose clock is that far ahead. It has its own copy
 # of parts/, and on a host called `hidden` also of out/.
@@ -28,8 +28,8 @@ copied_bytes() {
 
 from_login_node() {
 	make_hosts
-	launch out/trace.aims ./on first 100 "${RECORD[@]}" "mpirun.$MPI" -n 1 ./watched $STEPS 300 : \
-		-n 1 ./on second 200 ./watched $STEPS 300
+	launch out/trace.aims ./on first 100 "${RECORD[@]}" "mpirun.$MPI" -n 1 ./watched $STEPS 1500 : \
+		-n 1 ./on second 200 ./watched $STEPS 1500
 	eventually has '^2$' sh -c 'find out -name answer | wc -l'
 	same "$(copied_bytes)" 0
 	mounted out/trace.aims t

@@ -26,6 +26,9 @@ hostile_names | aims-plot -f index.html >hostile.html
 rare_wait 2 | aims-plot -f index.html >rare.html
 echo '1 0 0 0 mark alone' | aims-plot -f index.html >one.html
 aims-plot -f index.html </dev/null >none.html
+mkdir -p live/view
+sed 's/"running":false/"running":true/' small.html >live/view/index.html
+sed 's/"running":false/"running":true/' rare.html >live/later.html
 [ ! -w /dev/fuse ] || mounted large.aims 'a mount'
 
 HOME=$SCRATCH LIMIT=800 limited node "$ROOT/t/page/behaviour.js"

@@ -23,9 +23,10 @@ enum {
 	CELLS_MAX = 32,
 };
 
-static const char help[] = "usage: aimsfs top [-1] [-n SECONDS] TRACE\n"
-			   "Shows the state of a job, its step rate, the top of its profile and the first finding, and\n"
-			   "keeps up with it until it ends. Unless the output is a terminal, it prints them once.\n\n";
+static const char help[] =
+	"usage: aimsfs top [-1] [-n SECONDS] TRACE\n"
+	"Shows the state of a job, its step rate, the top of its profile and the first finding, and\n"
+	"keeps up with it until it ends. Unless the output is a terminal, it prints them once.\n\n";
 
 static const struct option_row options[] = {
 	{'1', "once", NULL, "print them once"},
@@ -98,8 +99,11 @@ static void print_pace(struct buffer *text, char *steps, double now)
 	}
 	double last = starts[(count - 1) % (int64_t)COUNT(starts)];
 	double each = (last - starts[(count - 1 - averaged) % (int64_t)COUNT(starts)]) / (double)averaged;
-	buffer_print(text, "%.*f steps a second, %s each, over the last %s", each < 0.01 ? 0 : each < 1 ? 2 : 4, 1 / each,
-		     human_time(each * SECOND).text, human_count(averaged).text);
+	buffer_print(text, "%.*f steps a second, %s each, over the last %s",
+		     each < 0.01 ? 0
+		     : each < 1	 ? 2
+				 : 4,
+		     1 / each, human_time(each * SECOND).text, human_count(averaged).text);
 	if (now - last > fmax(3 * each, 1))
 		buffer_print(text, "; none has begun for %s", human_time((now - last) * SECOND).text);
 	buffer_print(text, "\n");
@@ -111,8 +115,8 @@ static void print_profile(struct buffer *text, char *profile)
 	buffer_print(text, "%7s %9s %13s  %s\n", "percent", "self", "calls", "name");
 	char *cells[CELLS_MAX];
 	for (int row = 0; row < PROFILE_ROWS && next_row(&profile, cells); row++)
-		buffer_print(text, "%7s %9s %13s  %s\n", cells[PERCENT], human_time(strtod(cells[SELF], NULL) * SECOND).text,
-			     cells[CALLS], cells[NAME]);
+		buffer_print(text, "%7s %9s %13s  %s\n", cells[PERCENT],
+			     human_time(strtod(cells[SELF], NULL) * SECOND).text, cells[CALLS], cells[NAME]);
 }
 
 /* The diagnosis up to the end of that, or of its first paragraph. */
@@ -148,7 +152,8 @@ static int diagnose(struct screen *screen, struct name_space *space)
 	print_pace(&screen->pace, steps, space->has_successor ? end : 0);
 	free(steps);
 	if (space->has_successor)
-		buffer_print(&screen->finding, "As of %s%s%s:\n", human_time((double)trace->end).text, is_long ? ", in " : "", view);
+		buffer_print(&screen->finding, "As of %s%s%s:\n", human_time((double)trace->end).text,
+			     is_long ? ", in " : "", view);
 	char *diagnosis = text_of(space, view, "tune/diagnosis");
 	print_first_finding(&screen->finding, diagnosis ?: word_format("no diagnosis: %s\n", fault_text())->text);
 	free(diagnosis);

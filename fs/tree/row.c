@@ -30,7 +30,8 @@ const struct row rows[] = {
 	{"profile", "the time of each routine, region and call", .table = profile_table, .basis = BASIS_TOTALS},
 	{"events", "every node's events, in time order", .table = events_table, .builtin = BUILTIN_EVENTS,
 	 .basis = BASIS_OWN},
-	{"follow", "the events of a running job as they come, for tail -f", .builtin = BUILTIN_FOLLOW, .live = true, .basis = BASIS_OWN},
+	{"follow", "the events of a running job as they come, for tail -f", .builtin = BUILTIN_FOLLOW, .live = true,
+	 .basis = BASIS_OWN},
 
 	{"nodes", "a folder for each node", .folder = true, .basis = BASIS_OWN},
 	{"nodes/N", "node N alone", .folder = true, .basis = BASIS_OWN},

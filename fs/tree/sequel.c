@@ -259,7 +259,8 @@ static bool step(const struct telling *telling, struct teller *teller)
 {
 	teller->next = scan_next(teller->scan);
 	teller->ordinal = teller->next ? latest_ordinal(teller->scan) : 0;
-	return teller->next && teller->next->time < telling->until && (telling->last || teller->ordinal < settled_rows(teller->track));
+	return teller->next && teller->next->time < telling->until &&
+	       (telling->last || teller->ordinal < settled_rows(teller->track));
 }
 
 static void merge(const struct telling *telling, struct teller *tellers, struct buffer *waiting)
@@ -280,7 +281,8 @@ static void merge(const struct telling *telling, struct teller *tellers, struct 
 
 int sequel_write(struct sequel *sequel, struct trace *trace, bool last, struct sink *sink)
 {
-	struct telling telling = {sequel, trace, last, sink, settled_until(trace, trace->end - SETTLING_NANOSECONDS - SHORT_CALL, last)};
+	struct telling telling = {sequel, trace, last, sink,
+				  settled_until(trace, trace->end - SETTLING_NANOSECONDS - SHORT_CALL, last)};
 	if (telling.until < 0 || find_places(&telling) < 0)
 		return -1;
 	for (size_t i = 0; i < trace->track_count; i++)

@@ -451,15 +451,16 @@ static struct writer *copy_of(const struct writer *writer)
 	copy->facts = buffer_copy(&writer->facts);
 	copy->threads = map_copy(&writer->threads);
 	MAP_EACH (&copy->threads, struct thread_writer, thread)
-		*thread = (struct thread_writer){thread->key, encoder_copy(&thread->encoder), tally_copy(&thread->tally),
-						 checkpoint_copy(&thread->past)};
+		*thread = (struct thread_writer){thread->key, encoder_copy(&thread->encoder),
+						 tally_copy(&thread->tally), checkpoint_copy(&thread->past)};
 	return copy;
 }
 
 static void count_unsettled(const struct writer *writer, struct trace *snapshot)
 {
 	for (struct track *track = snapshot->tracks; track < snapshot->tracks + snapshot->track_count; track++) {
-		const struct thread_writer *thread = map_find(&writer->threads, &(uint64_t){(uint64_t)track->node << 32 | (uint32_t)track->thread});
+		const struct thread_writer *thread =
+			map_find(&writer->threads, &(uint64_t){(uint64_t)track->node << 32 | (uint32_t)track->thread});
 		const struct chunk *last = &track->chunks[track->chunk_count - 1];
 		track->unsettled = last->ordinal + last->rows;
 		track->unsettled -= thread ? thread->encoder.chunk.ordinal + thread->encoder.chunk.rows : 0;
@@ -472,7 +473,8 @@ struct trace *writer_snapshot(struct writer *writer, const char *name, int (*fil
 	struct writer *copy = copy_of(writer);
 	uint64_t start = copy->offset;
 	bool written = fill(copy, context) == 0 && put_end(copy) == 0 && put(copy, NULL, 0) == 0;
-	struct trace *trace = written ? trace_open_listed(fcntl(writer->fd, F_DUPFD_CLOEXEC, 0), name, &copy->index) : NULL;
+	struct trace *trace =
+		written ? trace_open_listed(fcntl(writer->fd, F_DUPFD_CLOEXEC, 0), name, &copy->index) : NULL;
 	writer->offset = seek_next_block(copy);
 	writer_abandon(copy);
 	if (!trace)

@@ -1,7 +1,7 @@
 // The page's tests, as TAP. t/8100-page.sh makes the files that they open; ring.awk says what is in those.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { copyFileSync, existsSync } from 'node:fs';
 import { Viewer, launch } from './browser.js';
 
 const COLOURS = { computing: '#9dd0f2', waiting: '#d55e00', collective: '#c98bc0', receiving: '#009e73' };
@@ -234,6 +234,19 @@ test('in a mount, finding goes down to a single mark', async viewer => {
 	await viewer.waitFor('#selection', 'checkpoint on node 0');
 	assert.match(await viewer.text('#selection'), /start 0.777 s/);
 }, MOUNTED);
+
+test('the page of a running job keeps up, but not under a close look', async viewer => {
+	await viewer.page.clock.install();
+	await viewer.open('live/view/index.html', '#time=0.001-0.002');
+	copyFileSync('live/later.html', 'live/view/index.html');
+	await viewer.page.clock.fastForward('30:00');
+	assert.match(await viewer.text('#live'), /it waits while you look closely/);
+	assert.match(await viewer.text('#extent'), /^4 nodes/);
+	await viewer.page.click('#whole');
+	await viewer.page.clock.fastForward('30:00');
+	await viewer.page.clock.fastForward('30:00');
+	await viewer.waitFor('#extent', '2 nodes');
+});
 
 const browser = await launch();
 const chosen = tests.filter(({ title }) => title.includes(process.env.ONLY ?? ''));

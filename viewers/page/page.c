@@ -104,7 +104,8 @@ int page_html(const struct place *place, struct sink *sink)
 	sink_text(sink, "{");
 	json_text_member(sink, "program", program ? program->text : NULL);
 	json_text_member(sink, "view", place->view);
-	sink_print(sink, "\"running\":%s,", strcmp(trace_fact(trace, "state") ?: "", "running") == 0 ? "true" : "false");
+	sink_print(sink, "\"running\":%s,",
+		   strcmp(trace_fact(trace, "state") ?: "", "running") == 0 ? "true" : "false");
 	write_palette(sink);
 	sink_text(sink, "\"report\":");
 	if (report_write(trace, sink) < 0)

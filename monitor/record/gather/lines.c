@@ -70,7 +70,8 @@ static uint64_t survey_segments(struct part *part, int thread, int64_t *first, i
 			*first = LESSER(*first, head->from);
 			*last = GREATER(*last, head->until);
 		}
-		for (struct chunk chunk = {.offset = segment->offset}; segment_next_chunk(segment->fd, &chunk); rows += chunk.rows) {
+		for (struct chunk chunk = {.offset = segment->offset}; segment_next_chunk(segment->fd, &chunk);
+		     rows += chunk.rows) {
 			*first = LESSER(*first, chunk.first);
 			*last = GREATER(*last, chunk.reach);
 		}
@@ -121,7 +122,8 @@ static void move_to(struct line_mark *at, const struct open_segment *segment, ui
 	*at = (struct line_mark){segment->name.first, offset, ordinal, .amends = at->amends};
 }
 
-static int read_chunks(struct run *run, const struct part *part, const struct open_segment *segment, struct amending *reading, struct line_mark *at)
+static int read_chunks(struct run *run, const struct part *part, const struct open_segment *segment,
+		       struct amending *reading, struct line_mark *at)
 {
 	int fd = segment->fd;
 	move_to(at, segment, segment->offset, segment->ordinal);
@@ -170,8 +172,8 @@ static uint64_t amends_before(const struct amending *reading, uint64_t ordinal)
 }
 
 /* A gap that ends at the mark has replaced only what was read before. */
-static int read_segments(struct run *run, const struct part *part, int thread, struct line_mark *at, gap_visitor *visit_gap,
-			 struct amending *reading)
+static int read_segments(struct run *run, const struct part *part, int thread, struct line_mark *at,
+			 gap_visitor *visit_gap, struct amending *reading)
 {
 	struct buffer segments = {0};
 	int result = 0;
@@ -181,7 +183,8 @@ static int read_segments(struct run *run, const struct part *part, int thread, s
 		if (result != 0 || (end && end <= at->ordinal))
 			continue;
 		reading->ordinal = end ?: segment->ordinal;
-		result = end ? visit_gap(segment->fd, &segment->head, reading->context) : read_chunks(run, part, segment, reading, at);
+		result = end ? visit_gap(segment->fd, &segment->head, reading->context)
+			     : read_chunks(run, part, segment, reading, at);
 		if (end && result == 0)
 			*at = (struct line_mark){end, 0, end, .amends = at->amends};
 	}
@@ -218,5 +221,6 @@ int lines_along(struct run *run, const struct part *part, int thread, struct lin
 int lines_each(struct run *run, const struct part *part, int thread, line_visitor *visit, gap_visitor *visit_gap,
 	       void *context)
 {
-	return lines_along(run, part, thread, &(struct line_course){.at = &(struct line_mark){0}}, visit, visit_gap, context);
+	return lines_along(run, part, thread, &(struct line_course){.at = &(struct line_mark){0}}, visit, visit_gap,
+			   context);
 }

@@ -30,4 +30,5 @@ struct line_course {
 };
 
 /* As lines_each. A visitor may also return 1, to stop. */
-int lines_along(struct run *, const struct part *, int thread, struct line_course *, line_visitor *, gap_visitor *, void *context);
+int lines_along(struct run *, const struct part *, int thread, struct line_course *, line_visitor *, gap_visitor *,
+		void *context);

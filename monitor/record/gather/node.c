@@ -317,7 +317,8 @@ static int fold_or_write_line(const struct line *line, void *context)
 		return 0;
 	}
 	if (line->kind == KIND_CALL)
-		writing->state.in_call_until = GREATER(writing->state.in_call_until, line->time + GREATER(line->dur, 0));
+		writing->state.in_call_until =
+			GREATER(writing->state.in_call_until, line->time + GREATER(line->dur, 0));
 	return writing->samples.sums.count ? write_unusual(writing, line) : write_line(line, writing);
 }
 
@@ -398,7 +399,8 @@ static void begin_thread(struct node_writing *writing)
 {
 	struct node_mark *mark = writing->part->mark;
 	const struct track_mark *from = mark ? track_mark_of(mark, writing->thread) : &(struct track_mark){0};
-	writing->state = (struct thread_state){start_of(writing->part), .in_call_until = INT64_MIN, .has_begun = !writing->thread};
+	writing->state = (struct thread_state){start_of(writing->part), .in_call_until = INT64_MIN,
+					       .has_begun = !writing->thread};
 	if (from->settled) {
 		writing->state = from->state;
 		writing->state.regions = nesting_copy(&from->state.regions);
@@ -428,7 +430,8 @@ static int write_thread(struct node_writing *writing)
 	begin_thread(writing);
 	line_visitor *visit = run->gaps.length || !part->ended ? fold_or_write_line : write_line;
 	visit = part->until_ticks == INT64_MAX ? visit : write_line_so_far;
-	bool written = (part->mark ? lines_since_mark : lines_each)(run, part, writing->thread, visit, take_gap, writing) == 0 &&
+	bool written = (part->mark ? lines_since_mark : lines_each)(run, part, writing->thread, visit, take_gap,
+								    writing) == 0 &&
 		       write_last_samples(writing, part->until_ticks) == 0 && leave_regions(writing) == 0;
 	end_thread(writing);
 	return written ? 0 : -1;
@@ -453,7 +456,8 @@ static int settle_thread(struct node_writing *writing)
 	const struct part *part = writing->part;
 	int64_t until;
 	begin_thread(writing);
-	bool written = lines_settle(writing->gathering->run, part, writing->thread, fold_or_write_line, take_gap, writing, &until) == 0 &&
+	bool written = lines_settle(writing->gathering->run, part, writing->thread, fold_or_write_line, take_gap,
+				    writing, &until) == 0 &&
 		       write_last_samples(writing, until) == 0;
 	struct track_mark *mark = track_mark_of(part->mark, writing->thread);
 	struct nesting earlier = mark->state.regions;
@@ -531,7 +535,8 @@ static int write_node(size_t number, void *context)
 	if (!mark)
 		part_stacks_open(&passing, run, task->gathering->paths, part);
 	struct node_writing *writing = begin_node(task, part, mark ? &mark->stacks : &passing);
-	int result = notes_read(run, part, PASS_PART) < 0 ? -1 : (task->settles ? settle_threads : write_threads)(writing);
+	int result =
+		notes_read(run, part, PASS_PART) < 0 ? -1 : (task->settles ? settle_threads : write_threads)(writing);
 	samples_close(&writing->samples);
 	part_stacks_close(&passing);
 	result |= writer_join(writing->writer);

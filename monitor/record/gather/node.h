@@ -7,7 +7,7 @@ struct gathering {
 	struct run *run;
 	struct sites *sites;
 	struct call_paths *paths;
-	size_t sources; /* that the writer has already */
+	size_t sources;		    /* that the writer has already */
 	_Atomic uint64_t left_out;  /* lines that could not be written */
 	_Atomic int32_t incomplete; /* how many nodes are */
 };

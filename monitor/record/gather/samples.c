@@ -48,7 +48,8 @@ static bool open_stretch(struct samples *samples)
 	samples->stretch++;
 	const struct sample_mark *after = &samples->after;
 	bool is_begun = next->stream == after->stream && next->offset < after->offset;
-	samples->reader = stream_reader_open(stacks->part, next->stream, is_begun ? after->offset : next->offset, next->end);
+	samples->reader =
+		stream_reader_open(stacks->part, next->stream, is_begun ? after->offset : next->offset, next->end);
 	samples->reader->time = after->time;
 	samples->stream = next->stream;
 	return true;
@@ -71,7 +72,8 @@ static bool read_timed(struct samples *samples)
 			samples->repeat = record->fields[0] % TIME_MAX;
 		samples->in_region |= record->kind == RECORD_IN_REGION;
 	} while (!record_is_timed(record->kind) || !record->fields[1]);
-	samples->after = (struct sample_mark){samples->stream, samples->reader->offset, samples->reader->time, samples->period, 0};
+	samples->after = (struct sample_mark){samples->stream, samples->reader->offset, samples->reader->time,
+					      samples->period, 0};
 	samples->piece = 0;
 	samples->pieces = samples->repeat ? 1 : record_samples(record);
 	return true;

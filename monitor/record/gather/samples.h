@@ -15,7 +15,7 @@ struct samples {
 	int64_t next_ticks; /* INT64_MAX after the thread's last */
 	struct translator *translator;
 	int32_t thread, stream;
-	size_t stretch; /* the next */
+	size_t stretch;			/* the next */
 	struct sample_mark mark, after; /* of the next sample, and of the record after its own */
 	struct stream_reader *reader;
 	uint64_t period;

@@ -35,7 +35,8 @@ bool segment_next_chunk(int fd, struct chunk *chunk)
 static uint64_t end_of(const struct open_segment *segment)
 {
 	uint64_t end = segment->name.end ?: segment->ordinal;
-	for (struct chunk chunk = {.offset = segment->offset}; !segment->name.end && segment_next_chunk(segment->fd, &chunk);)
+	for (struct chunk chunk = {.offset = segment->offset};
+	     !segment->name.end && segment_next_chunk(segment->fd, &chunk);)
 		end += chunk.rows;
 	return end;
 }
@@ -47,7 +48,8 @@ static int by_lines(const void *left, const void *right)
 }
 
 /* False if some file has gone since it was listed. */
-static bool open_listed(const struct part *part, int thread, const struct line_mark *from, struct buffer *names, struct buffer *segments)
+static bool open_listed(const struct part *part, int thread, const struct line_mark *from, struct buffer *names,
+			struct buffer *segments)
 {
 	uint64_t next = from->segment;
 	bool all = true;
@@ -97,7 +99,8 @@ void segments_open(const struct part *part, int thread, const struct line_mark *
 	bool may_change = BUFFER_COUNT(&names, struct segment_name) > 1;
 	if (may_change && !part->ended)
 		list_anew(part, thread, &names);
-	for (int tries = 1; !open_listed(part, thread, from, &names, segments) && may_change && tries < TRIES; tries++) {
+	for (int tries = 1; !open_listed(part, thread, from, &names, segments) && may_change && tries < TRIES;
+	     tries++) {
 		segments_close(segments);
 		list_anew(part, thread, &names);
 	}

@@ -15,7 +15,7 @@ struct listed_segment {
 struct open_segment {
 	struct segment_name name;
 	int fd;
-	struct gap_head head; /* of a gap */
+	struct gap_head head;	  /* of a gap */
 	uint64_t offset, ordinal; /* of the first chunk to be read */
 };
 

@@ -113,18 +113,21 @@ static bool finds_last_record(const struct stream_survey *survey, struct stream_
 	struct stream_record record;
 	reader->time = survey->last_time;
 	return stream_reader_next(reader, &record) && record.kind == survey->last.kind &&
-	       memcmp(record.fields, survey->last.fields, record_field_counts[record.kind] * sizeof *record.fields) == 0;
+	       memcmp(record.fields, survey->last.fields, record_field_counts[record.kind] * sizeof *record.fields) ==
+		       0;
 }
 
 /* The stretch at its end may go on, and is then listed anew. */
 static void read_stream(struct stream_survey *survey)
 {
 	struct part_stacks *stacks = survey->stacks;
-	struct stream_reader *reader = stream_reader_open(stacks->part, survey->stretch.stream, survey->last_offset, UINT64_MAX);
+	struct stream_reader *reader =
+		stream_reader_open(stacks->part, survey->stretch.stream, survey->last_offset, UINT64_MAX);
 	stacks->is_stale |= survey->stretch.end && !finds_last_record(survey, reader);
 	struct stream_record record;
 	int64_t time = reader->time;
-	for (uint64_t offset = reader->offset; stream_reader_next(reader, &record); offset = reader->offset, time = reader->time) {
+	for (uint64_t offset = reader->offset; stream_reader_next(reader, &record);
+	     offset = reader->offset, time = reader->time) {
 		take_record(survey, &record, offset);
 		survey->last = record;
 		survey->last_offset = offset;
@@ -148,7 +151,8 @@ static void drop_open_stretches(struct part_stacks *stacks)
 	struct stream_stretch *kept = BUFFER_ITEMS(&stacks->stretches, struct stream_stretch);
 	size_t count = 0;
 	BUFFER_EACH (&stacks->stretches, struct stream_stretch, stretch)
-		if (stretch->offset != BUFFER_ITEMS(&stacks->surveys, struct stream_survey)[stretch->stream].stretch.offset)
+		if (stretch->offset !=
+		    BUFFER_ITEMS(&stacks->surveys, struct stream_survey)[stretch->stream].stretch.offset)
 			kept[count++] = *stretch;
 	stacks->stretches.length = count * sizeof *kept;
 }
@@ -158,8 +162,10 @@ static bool read_streams(struct part_stacks *stacks)
 {
 	bool has_idle = false;
 	drop_open_stretches(stacks);
-	for (int stream = (int)BUFFER_COUNT(&stacks->surveys, struct stream_survey); stream < stacks->part->streams; stream++)
-		*BUFFER_PUSH(&stacks->surveys, struct stream_survey) = (struct stream_survey){stacks, {NONE, stream, 0, 0}, .own_thread = NONE};
+	for (int stream = (int)BUFFER_COUNT(&stacks->surveys, struct stream_survey); stream < stacks->part->streams;
+	     stream++)
+		*BUFFER_PUSH(&stacks->surveys, struct stream_survey) =
+			(struct stream_survey){stacks, {NONE, stream, 0, 0}, .own_thread = NONE};
 	BUFFER_EACH (&stacks->surveys, struct stream_survey, survey) {
 		read_stream(survey);
 		has_idle |= survey->has_idle;
@@ -292,7 +298,8 @@ void part_stacks_open(struct part_stacks *stacks, struct run *run, struct call_p
 void part_stacks_update(struct part_stacks *stacks, struct run *run, struct call_paths *paths, struct part *part)
 {
 	if (!stacks->paths)
-		*stacks = (struct part_stacks){paths, part, MAP_OF(struct part_path), MAP_OF(struct python_code), .leaves = MAP_OF(struct sampled_leaf)};
+		*stacks = (struct part_stacks){paths, part, MAP_OF(struct part_path), MAP_OF(struct python_code),
+					       .leaves = MAP_OF(struct sampled_leaf)};
 	stacks->part = part;
 	stacks->threads = GREATER(stacks->threads, part->threads);
 	bool has_idle = read_streams(stacks);

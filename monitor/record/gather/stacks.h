@@ -22,8 +22,8 @@ struct part_stacks {
 	struct map nodes, codes, leaves;
 	struct buffer stretches; /* by thread */
 	struct buffer gaps;	 /* of struct period, in ticks: where its samples are sums */
-	struct buffer surveys; /* how far each stream has been read */
-	bool is_stale; /* what an earlier reading has found does not hold */
+	struct buffer surveys;	 /* how far each stream has been read */
+	bool is_stale;		 /* what an earlier reading has found does not hold */
 	int32_t threads;	 /* with those that have only samples */
 	uint32_t idle_path;	 /* 0 if it has no such samples */
 };

@@ -25,7 +25,7 @@ struct host_cut {
 	int64_t time; /* only what lies before it is kept */
 };
 
-struct crossing {
+struct message_end {
 	struct crossing_channel channel;
 	int64_t time;
 	struct host_cut *host; /* of this end */
@@ -50,7 +50,7 @@ void crossings_free(struct crossings *crossings)
 	*crossings = crossings_new();
 }
 
-static int64_t add_to_balance(struct map *balance, const struct crossing *crossing)
+static int64_t add_to_balance(struct map *balance, const struct message_end *crossing)
 {
 	struct channel_balance *channel = map_get(balance, &crossing->channel);
 	int64_t count = channel->count += crossing->is_send ? 1 : -1;
@@ -68,20 +68,25 @@ static struct host_cut *host_of(const struct crossing_search *search, int32_t no
 static int find_crossings(const struct crossing_search *search, int64_t from, int64_t until, struct map *balance,
 			  struct buffer *list)
 {
-	struct scan *scan = scan_open(search->trace, (struct selection){.kinds = KIND_BIT(KIND_SEND) | KIND_BIT(KIND_RECV),
-									.from = from, .until = until, .quiet = true});
+	struct scan *scan =
+		scan_open(search->trace, (struct selection){.kinds = KIND_BIT(KIND_SEND) | KIND_BIT(KIND_RECV),
+							    .from = from,
+							    .until = until,
+							    .quiet = true});
 	for (const struct event *event; from < until && (event = scan_next(scan));) {
 		struct host_cut *own = host_of(search, event->node), *other = host_of(search, event->peer);
 		if (!own || !other || own == other)
 			continue;
 		bool is_send = event->kind == KIND_SEND;
-		struct crossing crossing = {
-			{is_send ? event->node : event->peer, is_send ? event->peer : event->node, event->tag, event->comm},
-			event->time, own, is_send};
+		struct message_end crossing = {{is_send ? event->node : event->peer,
+						is_send ? event->peer : event->node, event->tag, event->comm},
+					       event->time,
+					       own,
+					       is_send};
 		if (balance)
 			add_to_balance(balance, &crossing);
 		else
-			*BUFFER_PUSH(list, struct crossing) = crossing;
+			*BUFFER_PUSH(list, struct message_end) = crossing;
 	}
 	return scan_close(scan);
 }
@@ -91,11 +96,12 @@ static bool retreat(const struct map *earlier, const struct buffer *latest)
 {
 	struct map balance = map_copy(earlier);
 	bool has_moved = false;
-	BUFFER_EACH (latest, struct crossing, crossing)
+	BUFFER_EACH (latest, struct message_end, crossing)
 		if (crossing->is_send && crossing->time < crossing->host->time)
 			add_to_balance(&balance, crossing);
-	BUFFER_EACH (latest, struct crossing, crossing)
-		if (!crossing->is_send && crossing->time < crossing->host->time && add_to_balance(&balance, crossing) < 0) {
+	BUFFER_EACH (latest, struct message_end, crossing)
+		if (!crossing->is_send && crossing->time < crossing->host->time &&
+		    add_to_balance(&balance, crossing) < 0) {
 			crossing->host->time = crossing->time;
 			has_moved = true;
 		}
@@ -129,7 +135,8 @@ static int find_cuts(struct crossings *crossings, const struct crossing_search *
 int crossings_mend(struct crossings *crossings, struct trace *trace, struct run *run, int64_t settled)
 {
 	struct crossing_search search = {trace, MAP_OF(struct host_cut),
-					 allocate((size_t)run->node_count + 1, sizeof(struct host_cut *)), run->node_count};
+					 allocate((size_t)run->node_count + 1, sizeof(struct host_cut *)),
+					 run->node_count};
 	MAP_EACH (&run->parts, struct part, part)
 		((struct host_cut *)map_get(&search.cuts, &part->clock))->time = TIME_MAX;
 	MAP_EACH (&run->parts, struct part, part)

@@ -58,7 +58,8 @@ static bool may_go_on(const struct lineage *lineage, const struct run *run)
 {
 	bool has_doubled = lineage->events > 2 * lineage->first_events;
 	if (lineage->is_stale || run->parts.count != lineage->nodes.count ||
-	    (has_doubled && (lineage->events < SHORT_RUN_EVENTS || (lineage->events > BOUNDED_RUN_EVENTS && is_bounded(run)))))
+	    (has_doubled &&
+	     (lineage->events < SHORT_RUN_EVENTS || (lineage->events > BOUNDED_RUN_EVENTS && is_bounded(run)))))
 		return false;
 	MAP_EACH (&run->parts, struct part, part) {
 		const struct lineage_node *node = map_find(&lineage->nodes, &part->key);
@@ -118,7 +119,8 @@ static uint64_t comms_digest(struct run *run, const struct part *part, uint64_t 
 /* Threads without a track are numbered after those with one. */
 static bool still_fits(const struct lineage_node *node, struct run *run, const struct part *part)
 {
-	return node->node == part->node && (node->threads == part->threads || node->mark->stacks.threads == node->threads) &&
+	return node->node == part->node &&
+	       (node->threads == part->threads || node->mark->stacks.threads == node->threads) &&
 	       node->comms <= part->end_membership - part->first_membership &&
 	       node->comms_digest == comms_digest(run, part, node->comms);
 }
@@ -130,8 +132,16 @@ static bool take_parts(struct lineage *lineage, struct run *run)
 		if (node->is_known && !still_fits(node, run, part))
 			return false;
 		uint64_t comms = part->end_membership - part->first_membership;
-		*node = (struct lineage_node){part->key,	 node->mark,	   true,  part->node, part->threads, part->scale,
-					      part->first_ticks, part->last_ticks, comms, comms_digest(run, part, comms)};
+		*node = (struct lineage_node){part->key,
+					      node->mark,
+					      true,
+					      part->node,
+					      part->threads,
+					      part->scale,
+					      part->first_ticks,
+					      part->last_ticks,
+					      comms,
+					      comms_digest(run, part, comms)};
 	}
 	return true;
 }
@@ -144,15 +154,16 @@ static bool is_stale(const struct run *run)
 	return false;
 }
 
-/* A process that has not been told its rank may yet get another number, unless it has long been busy without. A summary's
- * totals change for as long as it runs. */
+/* A process that has not been told its rank may yet get another number, unless it has long been busy without. A
+ * summary's totals change for as long as it runs. */
 static void set_horizons(struct lineage *lineage, struct run *run)
 {
 	lineage->horizon = GREATER(run->end - SETTLING_NANOSECONDS, lineage->horizon);
 	MAP_EACH (&run->parts, struct part, part) {
 		int64_t seen = part->until_ticks == INT64_MAX ? run->end : time_of(&part->scale, part->until_ticks);
 		int64_t busy = time_of(&part->scale, part->last_ticks) - time_of(&part->scale, part->first_ticks);
-		bool waits = run->summary || (!part_has_seat(part) && part->presence != PRESENCE_GONE && busy < 2 * SECOND);
+		bool waits =
+			run->summary || (!part_has_seat(part) && part->presence != PRESENCE_GONE && busy < 2 * SECOND);
 		part->mark->horizon = waits ? INT64_MIN : ticks_of(&part->scale, seen - SETTLING_NANOSECONDS);
 	}
 }

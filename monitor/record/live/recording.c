@@ -135,7 +135,9 @@ static struct trace *write_consistently(struct live_recording *recording, struct
 {
 	struct lineage *lineage = &recording->lineage;
 	struct trace *trace = lineage_snapshot(lineage, gathering, recording->name);
-	int mended = trace && recording->census.has_living ? crossings_mend(&recording->crossings, trace, gathering->run, lineage->horizon) : 0;
+	int mended = trace && recording->census.has_living
+			     ? crossings_mend(&recording->crossings, trace, gathering->run, lineage->horizon)
+			     : 0;
 	if (!mended)
 		return trace;
 	trace_close(trace);
@@ -180,10 +182,11 @@ static struct trace *gather_so_far(struct live_recording *recording)
 	}
 	if (gather_once(recording, &trace) > 0)
 		gather_once(recording, &trace);
-	recording->is_over = trace && !census->has_recorder && !census->has_living && census->at_home && !census->unseen.length;
+	recording->is_over =
+		trace && !census->has_recorder && !census->has_living && census->at_home && !census->unseen.length;
 	if (recording->is_over && !is_written(recording))
-		say("the run of %s is dead, and these are its parts; `aimsfs pack -o %s %s` gathers them", recording->name,
-		    recording->name, recording->drop);
+		say("the run of %s is dead, and these are its parts; `aimsfs pack -o %s %s` gathers them",
+		    recording->name, recording->name, recording->drop);
 	return trace;
 }
 
