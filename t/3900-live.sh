@@ -20,13 +20,13 @@ while_standing() {
 	same "$(value state <t/info) $(calls MPI_Sendrecv <t/profile)" "running $((2 * STEPS))"
 	same "$(aimsfs cat trace.aims profile | calls MPI_Sendrecv)" $((2 * STEPS))
 	has '^follow$' aimsfs ls trace.aims
-	aimsfs top trace.aims >screen
+	eventually has MPI_Barrier cat tailed
+	refute grep -q MPI_Recv tailed
+	aimsfs top trace.aims | tee screen
 	has "^running for .*: 2 nodes" cat screen
 	has "^ +[0-9.]+ .* $((2 * STEPS)) +MPI_Allreduce" cat screen
 	has 'steps a second.* over the last 100; none has begun for' cat screen
 	same "$(stat -c %a t/profile)" 600
-	eventually has MPI_Barrier cat tailed
-	refute grep -q MPI_Recv tailed
 	same "$(calls MPI_Sendrecv <t/time/last-1s/profile) $(calls MPI_Recv <t/time/last-1s/profile)" "0 1"
 }
 

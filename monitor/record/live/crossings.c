@@ -25,7 +25,7 @@ struct host_cut {
 	int64_t time; /* only what lies before it is kept */
 };
 
-struct message_end {
+struct crossing_end {
 	struct crossing_channel channel;
 	int64_t time;
 	struct host_cut *host; /* of this end */
@@ -50,7 +50,7 @@ void crossings_free(struct crossings *crossings)
 	*crossings = crossings_new();
 }
 
-static int64_t add_to_balance(struct map *balance, const struct message_end *crossing)
+static int64_t add_to_balance(struct map *balance, const struct crossing_end *crossing)
 {
 	struct channel_balance *channel = map_get(balance, &crossing->channel);
 	int64_t count = channel->count += crossing->is_send ? 1 : -1;
@@ -78,15 +78,15 @@ static int find_crossings(const struct crossing_search *search, int64_t from, in
 		if (!own || !other || own == other)
 			continue;
 		bool is_send = event->kind == KIND_SEND;
-		struct message_end crossing = {{is_send ? event->node : event->peer,
-						is_send ? event->peer : event->node, event->tag, event->comm},
-					       event->time,
-					       own,
-					       is_send};
+		struct crossing_end crossing = {{is_send ? event->node : event->peer,
+						 is_send ? event->peer : event->node, event->tag, event->comm},
+						event->time,
+						own,
+						is_send};
 		if (balance)
 			add_to_balance(balance, &crossing);
 		else
-			*BUFFER_PUSH(list, struct message_end) = crossing;
+			*BUFFER_PUSH(list, struct crossing_end) = crossing;
 	}
 	return scan_close(scan);
 }
@@ -96,10 +96,10 @@ static bool retreat(const struct map *earlier, const struct buffer *latest)
 {
 	struct map balance = map_copy(earlier);
 	bool has_moved = false;
-	BUFFER_EACH (latest, struct message_end, crossing)
+	BUFFER_EACH (latest, struct crossing_end, crossing)
 		if (crossing->is_send && crossing->time < crossing->host->time)
 			add_to_balance(&balance, crossing);
-	BUFFER_EACH (latest, struct message_end, crossing)
+	BUFFER_EACH (latest, struct crossing_end, crossing)
 		if (!crossing->is_send && crossing->time < crossing->host->time &&
 		    add_to_balance(&balance, crossing) < 0) {
 			crossing->host->time = crossing->time;
