@@ -7,12 +7,11 @@ const PAUSE_MILLISECONDS = 3000;
 /** The pause is at least so many times as long as the page took to make, so that it costs the job little. */
 const REST_FACTOR = 10;
 
-let wasTouched = false;
+let wasTouched = false, momentBefore = 0;
 
 function isLookedAt() {
 	const { whole } = timing();
-	return view.from > whole.from || view.until < whole.until || view.at > view.from || view.pick !== null ||
-		view.finding > 0 || view.find !== '';
+	return view.from > whole.from || view.until < whole.until || view.pick !== null || view.finding > 0 || view.find !== '';
 }
 
 function showPause() {
@@ -20,17 +19,20 @@ function showPause() {
 }
 
 function keepUp() {
-	if (traceFolder && inputById('keep-up').checked && !isLookedAt() && !wasTouched && !document.hidden) {
+	const isBusy = wasTouched || view.at !== momentBefore || isLookedAt();
+	if (traceFolder && inputById('keep-up').checked && !isBusy && !document.hidden) {
 		history.replaceState(null, '', viewFragment());
 		location.reload();
 	}
 	wasTouched = false;
+	momentBefore = view.at;
 }
 
 export function startLive() {
 	if (!data.running || !traceFolder)
 		return;
 	byId('live').hidden = false;
+	momentBefore = view.at;
 	showPause();
 	viewEvents.addEventListener('change', showPause);
 	for (const gesture of ['pointerdown', 'keydown', 'wheel'])
