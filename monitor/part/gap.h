@@ -57,6 +57,7 @@ struct gap {
 	struct map collectives; /* their open requests */
 	int64_t latest;
 	size_t counts_checked;
+	int64_t bytes_read; /* from files */
 	bool failed;
 };
 

@@ -40,7 +40,9 @@ static bool load(int fd, struct gap *gap)
 		buffer_add(lists[chunk.thread], payload.data, payload.length);
 		gap->failed |= lists[chunk.thread]->failed;
 		chunk.offset = chunk_end(&chunk);
+		gap->bytes_read += CHUNK_HEADER_BYTES;
 	}
+	gap->bytes_read += CHUNK_HEADER_BYTES + (int64_t)chunk_end(&chunk);
 	sound = sound && !gap->failed && payload.length == sizeof gap->head;
 	if (sound)
 		memcpy(&gap->head, payload.data, sizeof gap->head);
@@ -52,6 +54,7 @@ bool gap_add_file(struct gap *gap, int fd)
 {
 	struct gap next = gap_new();
 	bool sound = load(fd, &next);
+	gap->bytes_read += next.bytes_read;
 	if (sound)
 		gap_add_gap(gap, &next);
 	gap_free(&next);

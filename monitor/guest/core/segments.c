@@ -130,6 +130,7 @@ static bool close_up(struct live_track *track, struct own_segment *first)
 	bool sound = true;
 	for (struct own_segment *segment = first; sound && segment <= last; segment++)
 		sound = add_segment(track, gap.unsaved, segment);
+	count_known_bytes(false, gap.unsaved->bytes_read);
 	gap.size = gap_size(gap.unsaved);
 	if (!sound || !save(track, &gap, first, last + 1)) {
 		forget_gap(&gap.unsaved);
