@@ -34,7 +34,7 @@ sums_are_whole() {
 	same "$(shown profile | awk '$1 == "solve" { print $2, $3 + 0, $4 + 0, $6 + 0, $7 + 0 }')" "4 5 4 0.5 2"
 	same "$(shown tally/calltree | awk '$7 == "solve;MPI_Send" { print $3 }')" 101
 	same "$(shown info | grep -E '^(messages|windows) ')" "messages 103
-windows 0.00-2.00 10.00-"
+windows 0.000-2.000 10.000-"
 }
 check 'sums are of the whole run, and say so' sums_are_whole
 
@@ -52,11 +52,11 @@ all_say_what_they_rest_on() {
 	for folder in tally comm tune view; do
 		for file in $(aimsfs ls "$SCRATCH/gaps.aims" "$folder" | grep -vE '/$|\.(csv|json)$|^(stacks|steps|source|tree)$'); do
 			shown "$folder/$file" >text
-			grep -qE 'Of the whole run|time/10.00-|rests-on' text || same "$folder/$file" "a file that says so"
+			grep -qE 'Of the whole run|time/10.000-|rests-on' text || same "$folder/$file" "a file that says so"
 		done
 	done
-	same "$(shown tune/waits.csv | awk -F, '{ print $NF }' | xargs)" "rests-on 10.00-"
-	shown corrected/profile | grep -q 'Of the window time/10.00- alone'
+	same "$(shown tune/waits.csv | awk -F, '{ print $NF }' | xargs)" "rests-on 10.000-"
+	shown corrected/profile | grep -q 'Of the window time/10.000- alone'
 }
 check 'each table and picture says what it rests on' all_say_what_they_rest_on
 

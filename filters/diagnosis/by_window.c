@@ -35,14 +35,14 @@ static const struct word *reworded(const struct word *text)
 	return word_take(&changed);
 }
 
-/* What has ended the run, and what grows all through it, is of the run indeed. */
+/* What has ended the run, and what grows all through it, is of the run indeed. Only a share of time is not. */
 void diagnosis_confine(struct diagnosis *diagnosis, const char *window)
 {
 	BUFFER_EACH (&diagnosis->findings, struct finding, finding) {
-		if (finding->fatal || finding->timeless)
+		if (finding->timeless)
 			continue;
 		const struct word **texts[] = {&finding->headline, &finding->detail, &finding->outlook};
-		for (size_t i = 0; i < COUNT(texts); i++)
+		for (size_t i = 0; i < (finding->fatal ? 1 : COUNT(texts)); i++)
 			*texts[i] = reworded(*texts[i]);
 		finding->window = word_of(window);
 		finding->headline = word_format("In time/%s, %s", window, finding->headline->text);
@@ -52,11 +52,16 @@ void diagnosis_confine(struct diagnosis *diagnosis, const char *window)
 	diagnosis->has_windows = true;
 }
 
+static bool is_of_run(const struct finding *finding)
+{
+	return finding->fatal || finding->timeless;
+}
+
 /* Only the last window knows what has come of the run as a whole. */
 static void take_findings(struct map *all, const struct diagnosis *own, size_t place, bool is_last)
 {
 	BUFFER_EACH (&own->findings, struct finding, finding) {
-		if (!finding->window && !is_last)
+		if (is_of_run(finding) && !is_last)
 			continue;
 		struct recurrent *known = map_get(all, (const struct word *[]){finding->cause, finding->site});
 		if (!known->windows || finding->time >= known->worst.time) {
@@ -81,9 +86,9 @@ static void list_findings(struct diagnosis *diagnosis, struct map *all, size_t w
 	map_sort(all, by_loss);
 	MAP_EACH (all, struct recurrent, each) {
 		struct finding finding = each->worst;
-		if (finding.window && each->time < time / LEAST_SHARE)
+		if (!is_of_run(&finding) && each->time < time / LEAST_SHARE)
 			continue;
-		if (finding.window)
+		if (!is_of_run(&finding))
 			finding.detail = word_format("%s%sIt shows in %zu of the %zu windows.",
 						     finding.detail ? finding.detail->text : "",
 						     finding.detail ? " " : "", each->windows, windows);

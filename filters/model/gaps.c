@@ -83,7 +83,7 @@ static struct phrase seconds_to(int64_t time, int64_t unit)
 struct phrase window_name(const struct trace *trace, struct period window)
 {
 	int64_t until = GREATER(LESSER(window.until, trace->end), window.from), unit = 1;
-	while (unit < SECOND && unit <= (until - window.from) / ROUNDING_SHARE / 10)
+	while (unit < SECOND / 1000 && unit <= (until - window.from) / ROUNDING_SHARE / 10)
 		unit *= 10;
 	return phrase_of("%s-%s", seconds_to(window.from + unit - 1, unit).text,
 			 window.until > trace->end ? "" : seconds_to(until, unit).text);

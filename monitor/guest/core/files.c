@@ -135,7 +135,8 @@ void files_start(const char *wanted)
 void files_forget(void)
 {
 	writing = exist = false;
-	stream_count = copiers = 0;
+	stream_count = 0;
+	copiers = 0;
 	moving = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
 }
 
