@@ -53,6 +53,21 @@ vectorizes() {
 }
 check 'so a loop over accessors is vectorized as before' with_c vectorizes
 
+# The loop carries a value from turn to turn in a register. gcc is apt to lose that where code before and after it has
+# tests that agree.
+same_loop() {
+	need g++
+	local way
+	for way in env xinstrument; do
+		$way g++ -O2 -S "$FIXTURES/accessor.cc"
+		awk '/^_ZL5relax/, /cfi_endproc/ { if (/^\.L/) body = ""; body = body " " $1; if (/^\t[jb]/ && body ~ /mul/) exit }
+			END { print split(body, words) }' accessor.s >"$way.length"
+	done
+	grep -q aims_probe accessor.s
+	cmp env.length xinstrument.length
+}
+check 'and the probes around a loop add no instruction to it' with_c same_loop
+
 # The linker keeps one copy of an inline function, so all must have probes, or none.
 one_definition() {
 	printf '%s\n' 'void work(int);' 'template <class T> void relay(T) { work(9); }' >relay.h

@@ -37,7 +37,7 @@ compare() {
 
 compare accessors 5 -O2 "$FIXTURES/accessor.cc"
 if debian_source voro++; then
-	compare Voro++ 3 -O3 -w -Ivoro++/src voro++/examples/timing/timing_test.cc
+	compare Voro++ 3 -O3 -w -Ivoro++/src voro++/examples/timing/timing_test.cc voro++/src/voro++.cc
 else
 	echo "Voro++: skipped, since Debian's source cannot be fetched"
 fi

@@ -54,14 +54,15 @@ void aims_land(int scope);
 /* A probe leaves a function or lambda fit for constant expressions, in which it does nothing. */
 #if defined __cplusplus && __cplusplus >= 201402 && (__GNUC__ >= 9 || (defined __clang__ && __clang_major__ >= 9))
 #define AIMS_CONSTEXPR constexpr
-#define AIMS_RUNNING (!__builtin_is_constant_evaluated() && aims_active)
+#define AIMS_RUNNING (!__builtin_is_constant_evaluated())
 #else
 #define AIMS_CONSTEXPR
-#define AIMS_RUNNING aims_active
+#define AIMS_RUNNING 1
 int aims_inline_probe(int, const char *);
 void aims_inline_unwind(const int *);
 #endif
 int aims_inline_active(void);
+int aims_inline_leave(int);
 int aims_inline_land(int, int);
 
 AIMS_INLINE int aims_inline_active(void)
@@ -71,12 +72,20 @@ AIMS_INLINE int aims_inline_active(void)
 
 AIMS_INLINE AIMS_CONSTEXPR int aims_inline_probe(int aims_which, const char *aims_text)
 {
-	return AIMS_IF(AIMS_RUNNING, aims_probe(aims_which, aims_text));
+	return AIMS_IF(AIMS_RUNNING && aims_active, aims_probe(aims_which, aims_text));
+}
+
+/* If gcc saw that the tests on entry and on exit agree, it would join them by copying the head of a loop between them,
+ * and optimize that loop less well. */
+AIMS_INLINE int aims_inline_leave(int aims_scope)
+{
+	__asm__("" : "+r"(aims_scope));
+	return AIMS_IF(aims_scope, (aims_unwind(aims_scope), 0));
 }
 
 AIMS_INLINE AIMS_CONSTEXPR void aims_inline_unwind(const int *aims_scope)
 {
-	(void)AIMS_IF(*aims_scope, (aims_unwind(*aims_scope), 0));
+	(void)(AIMS_RUNNING ? aims_inline_leave(*aims_scope) : 0);
 }
 
 AIMS_INLINE int aims_inline_land(int aims_result, int aims_scope)
