@@ -270,6 +270,14 @@ long_run() {
 }
 check 'a request from the start of a long run still counts' long_run
 
+in_a_window() {
+	{ nodes 2 && SINCE=1 receiving 0 1 && SINCE=1 receiving 1 0; } | says '^Deadlock'
+	aimsfs cat run time/2-15/now | tee now
+	grep -q '^nodes 0 and 1: in MPI_Recv for 13 s' now
+	grep -q 'Only the whole trace can show a deadlock' now
+}
+check 'a window shows where threads stand at its end, and does not judge that' in_a_window
+
 hostile_names() {
 	{ nodes 2 && SITE='a\033[2J\012Deadlock:' receiving 0 1 && computing 1; } | says '^Node 1'
 	refute grep -q $'\033\\|^Deadlock' now

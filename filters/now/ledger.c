@@ -169,7 +169,7 @@ static int find_members(struct job_ledger *ledger)
 
 static bool lacks_lines(struct trace *trace)
 {
-	static const char *const facts[] = {"left-out", "summary", "lost", "window", "prediction"};
+	static const char *const facts[] = {"left-out", "summary", "lost", "prediction"};
 	bool lacks = trace_damage(trace, 0);
 	for (size_t i = 0; i < COUNT(facts); i++)
 		lacks |= trace_fact(trace, facts[i]) != NULL;

@@ -181,6 +181,9 @@ void verdict_tell(const struct job_verdict *verdict, struct sink *sink)
 		tell_culprits(verdict, sink);
 	else if (verdict->kind == VERDICT_HIDDEN)
 		tell_hidden(verdict, sink);
+	else if (verdict->kind == VERDICT_STANDSTILL && trace_fact(verdict->stands.trace, "window"))
+		sink_print(sink, "Every node has waited for %s or more. Only the whole trace can show a deadlock.",
+			   age.text);
 	else if (verdict->kind == VERDICT_STANDSTILL)
 		sink_print(sink,
 			   "Every node has waited for %s or more, but no deadlock shows: a transfer may be under way.",

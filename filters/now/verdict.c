@@ -95,8 +95,11 @@ static void describe_deadlock(struct job_verdict *verdict, const bool *held, boo
 	verdict->doubt = proven ? DOUBT_NONE : own ?: any;
 }
 
+/* The calls that a window's end has cut may well have returned since. */
 static bool find_deadlock(struct job_verdict *verdict, bool proving)
 {
+	if (trace_fact(verdict->stands.trace, "window"))
+		return false;
 	bool *held = allocate(verdict->stands.trace->node_count + 1, sizeof *held);
 	deadlock_find(&verdict->stands, &verdict->ledger, proving, held);
 	const struct node_stand *first = NULL;

@@ -158,8 +158,9 @@
 
 ;;; A short trial, in which start-up and shut-down take longer than the steps.
 
-(defrule trial
+(defrule trial "What follows the steps of a job that runs or hangs is no shut-down."
    (declare (salience (- ?*recognize* 6)))
+   (not (present))
    (not (trial))
    ?old <- (least ?share ?least)
    (run (nodes ?n) (time ?all) (cut no))

@@ -29,6 +29,7 @@ enum {
 static struct standstill_watch {
 	const struct folders *folders;
 	const char *output, *program;
+	struct buffer environment; /* of char * */
 	pthread_mutex_t lock;
 	pid_t child;
 	bool has_stopped;
@@ -81,13 +82,16 @@ static uint64_t place_of_host(void)
 }
 
 /* The reader is no part of the job, and gets no monitor. */
-static bool start_reader(int output)
+static void choose_environment(void)
 {
-	struct buffer environment = {0};
 	for (char **entry = environ; *entry; entry++)
 		if (!starts_with(*entry, "LD_PRELOAD=") && !starts_with(*entry, "AIMSFS_"))
-			*BUFFER_PUSH(&environment, char *) = *entry;
-	BUFFER_PUSH(&environment, char *);
+			*BUFFER_PUSH(&watch.environment, char *) = *entry;
+	BUFFER_PUSH(&watch.environment, char *);
+}
+
+static bool start_reader(int output)
+{
 	posix_spawn_file_actions_t actions;
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
@@ -96,12 +100,11 @@ static bool start_reader(int output)
 	char *command[] = {"aimsfs", "cat", watch.folders->drop, "now", NULL};
 	pthread_mutex_lock(&watch.lock);
 	if (watch.has_stopped ||
-	    posix_spawn(&watch.child, watch.program, &actions, NULL, command, BUFFER_ITEMS(&environment, char *)))
+	    posix_spawn(&watch.child, watch.program, &actions, NULL, command, BUFFER_ITEMS(&watch.environment, char *)))
 		watch.child = 0;
 	bool started = watch.child;
 	pthread_mutex_unlock(&watch.lock);
 	posix_spawn_file_actions_destroy(&actions);
-	buffer_free(&environment);
 	return started;
 }
 
@@ -181,6 +184,7 @@ void standstill_watch(const struct folders *folders, const char *output)
 	watch.folders = folders;
 	watch.output = output;
 	watch.program = installed("bin/aimsfs");
+	choose_environment();
 	sigset_t all, before;
 	sigfillset(&all);
 	pthread_sigmask(SIG_BLOCK, &all, &before);
