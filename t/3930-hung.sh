@@ -41,7 +41,7 @@ with_mpi() { # MPI RANKS SCENE
 	start aimsfs record -- "mpirun.$MPI" -n "$2" ./stuck "$3"
 }
 
-on_two_hosts() { # SCENE
+on_two_hosts() { # SCENE HOSTS
 	MPI=openmpi
 	need mpicc.openmpi mpirun.openmpi
 	wire_two_hosts
@@ -49,7 +49,7 @@ on_two_hosts() { # SCENE
 	mkdir parts
 	export HIDDEN=$PWD/parts
 	start nsenter -t "$FIRST_HOST" -n -u env TMPDIR="$PWD/parts" aimsfs record -- env TMPDIR="$TMPDIR" mpirun.openmpi \
-		--mca plm_rsh_agent "$ROOT/t/mpi/remote-shell.sh" -H 10.7.0.1,10.7.0.2 -n 2 "$PWD/stuck" "$1"
+		--mca plm_rsh_agent "$ROOT/t/mpi/remote-shell.sh" -H "$2" -n 2 "$PWD/stuck" "$1"
 }
 
 with_python() {
@@ -66,8 +66,9 @@ with_pvm() {
 
 ahead python with_python
 ahead pvm with_pvm
-ahead far-dead on_two_hosts dead
-ahead far-apart on_two_hosts apart
+ahead far-dead on_two_hosts dead 10.7.0.1,10.7.0.2
+ahead all-far on_two_hosts dead 10.7.0.2:2
+ahead far-apart on_two_hosts apart 10.7.0.1,10.7.0.2
 ahead dead with_mpi mpich 2 dead
 ahead apart with_mpi openmpi 4 apart
 
@@ -142,10 +143,11 @@ far_apart() {
 check 'a node that spins on another host is no deadlock' far_apart
 
 far_dead() {
-	job far-dead
+	job "$1"
 	is_told 'node 0 waits for node 1 '
 }
-check 'and one across two hosts is told' far_dead
+check 'and one across two hosts is told' far_dead far-dead
+check 'also with no rank on the host of record' far_dead all-far
 
 in_pvm() {
 	job pvm

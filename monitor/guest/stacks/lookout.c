@@ -2,14 +2,18 @@
  * process that has other threads anyway, since a second one makes the C library take its locks. */
 #include "monitor/guest/stacks/lookout.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "monitor/guest/core/files.h"
 #include "monitor/guest/core/notes.h"
+#include "monitor/part/standstill.h"
 
 enum {
 	IDLE_NANOSECONDS = 2 * 1000 * 1000, /* of CPU time between two looks */
@@ -38,6 +42,7 @@ static struct lookout {
 } lookout = {PTHREAD_MUTEX_INITIALIZER, .strangers = NONE};
 
 static uint32_t blocked_label;
+static char drop_folder[PATH_MAX];
 
 static void withdraw(struct line *line)
 {
@@ -62,20 +67,28 @@ static void show_blocked(struct line *line, const struct watched_thread *thread,
 	__atomic_store_n(&line->name, blocked_label, __ATOMIC_RELEASE);
 }
 
-/* True if it has been in one call since the last look. */
+/* Whether the innermost call is one of MPI or PVM. */
+static bool awaits_nodes(const struct live_track *track, int depth)
+{
+	const struct line *line = depth ? __atomic_load_n(&track->calls[depth - 1].line, __ATOMIC_RELAXED) : NULL;
+	return line && __atomic_load_n(&line->tag, __ATOMIC_RELAXED) != LINE_MAY_OUTLIVE;
+}
+
+/* True if it has been in one such call since the last look. */
 static bool look_at(struct watched_thread *thread, int64_t now)
 {
 	struct line *line = &thread->track->live->blocked;
 	int64_t boundary = __atomic_load_n(&thread->track->boundary, __ATOMIC_RELAXED);
-	bool is_inside = __atomic_load_n(&thread->track->depth, __ATOMIC_RELAXED), stays = boundary == thread->boundary;
-	int64_t cpu_time = is_inside || !stays ? 0 : thread_cpu_time(thread->walker->tid);
+	int depth = __atomic_load_n(&thread->track->depth, __ATOMIC_RELAXED);
+	bool stays = boundary == thread->boundary;
+	int64_t cpu_time = depth || !stays ? 0 : thread_cpu_time(thread->walker->tid);
 	if (!cpu_time || probe.mode & MODE_PAUSED ||
 	    (thread->cpu_time && cpu_time - thread->cpu_time > IDLE_NANOSECONDS))
 		withdraw(line);
 	else if (cpu_time != thread->cpu_time)
 		show_blocked(line, thread, cpu_time);
 	*thread = (struct watched_thread){thread->next, thread->track, thread->walker, boundary, cpu_time, now};
-	return is_inside && stays;
+	return stays && awaits_nodes(thread->track, depth);
 }
 
 static bool is_known(pid_t tid)
@@ -100,14 +113,26 @@ static void note_strangers(void)
 	lookout.stranger_notes++;
 }
 
-static void look(void)
+/* Gives the number for STANDSTILL_FILE. */
+static uint64_t look(void)
 {
-	bool some_stay_inside = false;
+	uint64_t place = 0;
 	int64_t now = clock_ticks();
 	for (struct watched_thread *thread = lookout.threads; thread; thread = thread->next)
-		some_stay_inside |= look_at(thread, now);
-	if (some_stay_inside && lookout_counts_strangers)
+		place += look_at(thread, now) ? (uint64_t)thread->boundary : 0;
+	if (place && lookout_counts_strangers)
 		note_strangers();
+	return place;
+}
+
+static bool tell_record(const char *drop, uint64_t place)
+{
+	int fd = file_open(drop, STANDSTILL_FILE, O_WRONLY);
+	if (fd < 0)
+		return false;
+	bool written = write(fd, &place, sizeof place) == sizeof place;
+	count_known_bytes(true, sizeof place);
+	return close(fd) == 0 && written;
 }
 
 static bool is_dismissed(void)
@@ -125,10 +150,12 @@ static void *keep_watch(void *unused)
 #ifdef SYS_close_range
 	syscall(SYS_close_range, 0, ~0U, CLOSE_RANGE_IN_OWN_TABLE);
 #endif
-	while (!is_dismissed()) {
+	for (uint64_t told = 0; !is_dismissed();) {
 		pthread_mutex_lock(&lookout.lock);
-		look();
+		uint64_t place = look();
 		pthread_mutex_unlock(&lookout.lock);
+		if (lookout_tells_standstill && place != told && tell_record(drop_folder, place))
+			told = place;
 	}
 	return unused;
 }
@@ -143,6 +170,11 @@ static void begin_watch(void)
 	sem_init(&lookout.dismissal, 0, 0);
 	lookout.is_started = pthread_create(&lookout.thread, NULL, keep_watch, NULL) == 0;
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static void start(void)
+{
+	snprintf(drop_folder, sizeof drop_folder, "%s", SETTING("DROP") ?: "/dev/null");
 }
 
 static void start_track(struct live_track *track)
@@ -200,8 +232,13 @@ static void forked(void)
 {
 	lookout = (struct lookout){PTHREAD_MUTEX_INITIALIZER, .strangers = NONE};
 	blocked_label = 0;
+	lookout_tells_standstill = false;
 }
 
-const struct source lookout_source = {
-	"samples", .track_start = start_track, .track_end = end_track, .thread_start = start_thread, .forked = forked,
-	.end = end};
+const struct source lookout_source = {"samples",
+				      .start = start,
+				      .track_start = start_track,
+				      .track_end = end_track,
+				      .thread_start = start_thread,
+				      .forked = forked,
+				      .end = end};

@@ -7,6 +7,9 @@
 /* Once this is set, it also counts the strangers: threads without a track that may be at work. */
 extern _Atomic bool lookout_counts_strangers;
 
+/* Once this is set, it keeps the file of monitor/part/standstill.h. */
+extern _Atomic bool lookout_tells_standstill;
+
 /* The rest is for lookout.c. */
 
 /* What the kernel says of a thread that is not running. */

@@ -4,7 +4,7 @@
 #include "monitor/guest/stacks/resident.h"
 
 struct interpreter python;
-_Atomic bool lookout_counts_strangers;
+_Atomic bool lookout_counts_strangers, lookout_tells_standstill;
 
 static bool is_wanted, reads_memory;
 

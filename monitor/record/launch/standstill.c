@@ -16,6 +16,7 @@
 #include "monitor/base/install.h"
 #include "monitor/base/io.h"
 #include "monitor/part/presence.h"
+#include "monitor/part/standstill.h"
 
 #define PROVED "Deadlock: "
 
@@ -63,7 +64,22 @@ static uint64_t place_of_process(int folder, const char *notes)
 	return sum;
 }
 
-/* It stays the same while all processes stay in their calls. 0 if one is at work or stopped, or there is none. */
+/* Once the watch has stopped, the folder may be deleted, and must get no new file. */
+static uint64_t place_of_first_rank(void)
+{
+	pthread_mutex_lock(&watch.lock);
+	char *path = watch.has_stopped ? NULL : path_in(watch.folders->drop, STANDSTILL_FILE);
+	int fd = path ? open(path, O_RDONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600) : -1;
+	pthread_mutex_unlock(&watch.lock);
+	uint64_t place = 0;
+	bool was_read = fd >= 0 && read_fully(fd, &place, sizeof place, 0);
+	if (fd >= 0)
+		close(fd);
+	free(path);
+	return was_read ? place : 0;
+}
+
+/* It stays the same while all processes here stay in their calls. 0 if one is at work or stopped. */
 static uint64_t place_of_host(void)
 {
 	DIR *listing = opendir(watch.folders->local);
@@ -78,7 +94,7 @@ static uint64_t place_of_host(void)
 	}
 	if (listing)
 		closedir(listing);
-	return all_wait ? sum : 0;
+	return !all_wait ? 0 : sum ?: place_of_first_rank();
 }
 
 /* The reader is no part of the job, and gets no monitor. */

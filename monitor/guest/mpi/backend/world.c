@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "monitor/guest/core/files.h"
 #include "monitor/guest/core/notes.h"
 #include "monitor/guest/core/parcel.h"
 #include "monitor/guest/core/room.h"
@@ -44,6 +45,7 @@ static void join_world(MPI_Group group)
 	note("rank %" PRIu64 " %d %d", launcher_job(), world_rank, size);
 	note_clock();
 	note_usage("start");
+	lookout_tells_standstill = !world_rank && !files_at_home();
 	room_divide(size);
 }
 
