@@ -50,7 +50,7 @@ sums_of() {
 folds_alike() {
 	local table
 	limited aimsfs record --no-source -o whole.aims -- sh -c '"$@" && cp -r "$AIMSFS_FOLDER" parts' job "${@:2}"
-	sed -i "s/^options 0 1 0\$/options 0 1 $1/" parts/run
+	sed -i "s/^options 0 1 0 /options 0 1 $1 /" parts/run
 	aimsfs pack -o trace.aims parts
 	fact windows | grep -q -e -
 	for table in profile tally/{nodes,threads,sites,io,calltree,paths,samples,memory} \
