@@ -45,6 +45,7 @@ refresh() {
 
 # Ranks wait for one another, so whatever the readers take from one core is lost to the whole job.
 lammps() {
+	command -v lmp >/dev/null || { echo 'LAMMPS: skipped, since lmp is not installed' && return; }
 	launch trace.aims aimsfs record -- mpirun.openmpi -n 2 lmp -in "$ROOT/t/mpi/slab.lammps" -var even 1 \
 		-var steps 1000000 -log none
 	served trace.aims t
@@ -58,7 +59,10 @@ lammps() {
 	wait "$job" "$server" || :
 }
 
-compile watched
-refresh 20000
-refresh "${STEPS:-5000000}"
-if command -v lmp >/dev/null; then lammps; else echo 'LAMMPS: skipped, since lmp is not installed'; fi
+refreshes() {
+	compile watched
+	refresh 20000
+	refresh "${STEPS:-5000000}"
+}
+
+for part in ${PARTS:-refreshes lammps}; do "$part"; done
