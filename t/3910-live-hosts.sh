@@ -26,12 +26,21 @@ copied_bytes() {
 	find out -name '*.live' -printf '%s\n' | awk '{ sum += $1 } END { print sum + 0 }'
 }
 
+# In the copy alone, the second host's clock is put some 50 ms early, so that it seems to receive what is not yet sent.
+mislead_about_clock() {
+	local notes
+	aimsfs cat out/trace.aims info >/dev/null
+	notes=$(grep -rl '^moment ' out) || return
+	perl -pi -e 's/^(moment \d+ \d+ )(\d+)/$1 . ($2 - 120_000_000)/e' "$notes"
+}
+
 from_login_node() {
 	make_hosts
 	launch out/trace.aims ./on first 100 "${RECORD[@]}" "mpirun.$MPI" -n 1 ./watched $STEPS 1500 : \
 		-n 1 ./on second 200 ./watched $STEPS 1500
 	eventually has '^2$' sh -c 'find out -name answer | wc -l'
 	same "$(copied_bytes)" 0
+	eventually mislead_about_clock
 	mounted out/trace.aims t
 	exec 3<t/follow
 	local number=0 snapshot
@@ -59,6 +68,20 @@ from_login_node() {
 	leaves_no_parts
 }
 check 'a login node reads two hosts, which copy nothing until it asks' under openmpi from_login_node
+
+# The far ranks share a host, each with a folder of its own there.
+record_for_each_rank() {
+	make_hosts
+	mkdir far
+	local rank=(aimsfs record -o out/trace.aims ./watched 10 0)
+	launch out/trace.aims "mpirun.$MPI" -n 1 env TMPDIR="$PWD/parts" "${rank[@]}" : \
+		-n 2 ./on second 100 env TMPDIR="$PWD/far" "${rank[@]}"
+	eventually has '^MPI_Recv +2 ' aimsfs cat out/trace.aims profile
+	touch go
+	wait "$job"
+	same "$(fact complete) $(find out far -mindepth 1)" "yes out/trace.aims"
+}
+check 'with one record for each rank, all ranks are seen' under openmpi record_for_each_rank
 
 unseen_hosts() {
 	make_hosts

@@ -99,7 +99,8 @@ static void *serve(void *unused)
 	int64_t counted[2] = {0};
 	int lock = open(own_folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	for (; lock >= 0 && !copier.stops; pause_for(copier_pause(&copier))) {
-		if (!(is_copier = wins_the_role(lock)))
+		is_copier = wins_the_role(lock);
+		if (!is_copier)
 			continue;
 		if (copier_is_asked(&copier)) {
 			each_sibling(copier_answer);

@@ -102,8 +102,13 @@ static int await_answers(struct asking *asking, bool (*is_needless)(void *), voi
 		if (interrupted())
 			return -1;
 	}
-	MAP_EACH (asking->hosts, struct asked_host, host)
-		host->is_silent = !host->is_fresh;
+	/* A copier also answers for the other folders on its host, which were not known before. */
+	find_hosts(asking);
+	MAP_EACH (asking->hosts, struct asked_host, host) {
+		if (!host->answer.when.wall && read_answer(asking, host))
+			host->is_fresh = host->answer.request >= asking->request;
+		host->is_silent = !host->is_fresh && is_asked(host);
+	}
 	return 0;
 }
 
