@@ -25,7 +25,7 @@ while_standing() {
 	aimsfs top trace.aims | tee screen
 	has "^running for .*: 2 nodes" cat screen
 	has "^ +[0-9.]+ .* $((2 * STEPS)) +MPI_Allreduce" cat screen
-	has 'steps a second.* over the last 100; none has begun for' cat screen
+	has 'steps a second.* over the last 100; none has begun since' cat screen
 	same "$(stat -c %a t/profile)" 600
 	same "$(calls MPI_Sendrecv <t/time/last-1s/profile) $(calls MPI_Recv <t/time/last-1s/profile)" "0 1"
 }

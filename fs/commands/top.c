@@ -105,7 +105,7 @@ static void print_pace(struct buffer *text, char *steps, double now)
 				 : 4,
 		     1 / each, human_time(each * SECOND).text, human_count(averaged).text);
 	if (now - last > fmax(3 * each, 1))
-		buffer_print(text, "; none has begun for %s", human_time((now - last) * SECOND).text);
+		buffer_print(text, "; none has begun since %s", human_time(last * SECOND).text);
 	buffer_print(text, "\n");
 }
 
@@ -119,12 +119,13 @@ static void print_profile(struct buffer *text, char *profile)
 			     human_time(strtod(cells[SELF], NULL) * SECOND).text, cells[CALLS], cells[NAME]);
 }
 
-/* The diagnosis up to the end of that, or of its first paragraph. */
-static void print_first_finding(struct buffer *text, const char *diagnosis)
+/* What comes before it says where the job stands. Without one, the first paragraph is all. */
+static void print_first_finding(struct buffer *text, const char *diagnosis, bool with_preface)
 {
-	const char *first = starts_with(diagnosis, "1. ") ? diagnosis : strstr(diagnosis, "\n1. ") ?: diagnosis;
-	const char *end = strstr(first, "\n\n");
-	buffer_print(text, "%.*s", (int)(end ? (size_t)(end + 1 - diagnosis) : strlen(diagnosis)), diagnosis);
+	const char *found = starts_with(diagnosis, "1. ") ? NULL : strstr(diagnosis, "\n1. ");
+	const char *first = found ? found + 1 : diagnosis, *end = strstr(first, "\n\n");
+	const char *start = with_preface ? diagnosis : first;
+	buffer_print(text, "%.*s", (int)(end ? (size_t)(end + 1 - start) : strlen(start)), start);
 }
 
 /* The second line of `now`. */
@@ -155,7 +156,8 @@ static int diagnose(struct screen *screen, struct name_space *space)
 		buffer_print(&screen->finding, "As of %s%s%s:\n", human_time((double)trace->end).text,
 			     is_long ? ", in " : "", view);
 	char *diagnosis = text_of(space, view, "tune/diagnosis");
-	print_first_finding(&screen->finding, diagnosis ?: word_format("no diagnosis: %s\n", fault_text())->text);
+	print_first_finding(&screen->finding, diagnosis ?: word_format("no diagnosis: %s\n", fault_text())->text,
+			    !space->has_successor);
 	free(diagnosis);
 	screen->next_diagnosis = meter_now() + REST_FACTOR * (meter_now() - began);
 	return 0;

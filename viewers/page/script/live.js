@@ -11,7 +11,8 @@ let wasTouched = false, momentBefore = 0;
 
 function isLookedAt() {
 	const { whole } = timing();
-	return view.from > whole.from || view.until < whole.until || view.pick !== null || view.finding > 0 || view.find !== '';
+	return view.from > whole.from || view.until < whole.until || view.pick !== null ||
+		view.finding > 0 || view.find !== '';
 }
 
 function showPause() {
