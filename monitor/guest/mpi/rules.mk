@@ -24,7 +24,7 @@ MPI_FUNCTIONS := $B/gen/mpi/functions.h
 # A static program links a library that has no hooks, and a table in place of the search for symbols.
 LINKED_OBJECTS := $B/guest/linked-symbols.o \
 	$(call guest_objects,$(filter-out %/lookup.c %/symbols.c %/backends.c,$(ENTRY_SOURCES) $(CORE_SOURCES)) \
-	$(patsubst %,monitor/guest/stacks/%.c,callers cfi images memory paths resident stacks stream unwind walker))
+	$(patsubst %,monitor/guest/stacks/%.c,callers cfi images memory paths resident stacks stream thinning unwind walker))
 $B/guest/linked-symbols.o: monitor/guest/mpi/entry/symbols.c $B/flags $(MPI_FUNCTIONS)
 	@mkdir -p $(@D) && $(GUEST_COMPILE) -g0 -O2 -DLINKED_IN -o $@ $<
 
