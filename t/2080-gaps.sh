@@ -66,4 +66,33 @@ edges_move_out() {
 }
 check 'a view never splits the totals of a gap' edges_move_out
 
+# bursts FIRST LAST: step S has six quick barriers at S seconds, and a sum half a second later.
+bursts() {
+	local step k
+	for step in $(seq "$1" "$2"); do
+		for k in 1 2 3 4 5 6; do coll 0 "$step.00000$k" "$step.00000${k}1" MPI_Barrier; done
+		[ "${3:-}" = unsummed ] || SITE=a.c:2 coll 0 "$step.5" "$step.6" MPI_Allreduce
+	done
+}
+
+# gap FROM NANOSECONDS BARRIERS SUMS
+gap() {
+	line "$1" 0 0 gap totals - - - "over=$2"
+	line "$1" 0.001 0 call MPI_Barrier - - - "repeat=$3,gap=1"
+	SITE=a.c:2 line "$1" 0.001 0 call MPI_Allreduce - - - "repeat=$4,gap=1"
+}
+
+too_short_for_steps() {
+	{
+		bursts 1 8
+		gap 9 3000000000 18 3
+		bursts 12 12 unsummed
+		gap 12.000007 7999993000 42 8
+		bursts 20 27
+	} | aimsfs pack -o short.aims
+	aimsfs cat short.aims tally/steps | tee steps
+	same "$(awk '!/^#/ { count += $NF; last = $1 } END { print count, last }' steps)" '27 27'
+}
+check "a window that holds only a step's inner loop has no steps of its own" too_short_for_steps
+
 finish

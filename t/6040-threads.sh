@@ -21,8 +21,8 @@ team() {
 	local SITE=k.c:5 team=team=$2,size=2 end=$(($5 > $6 ? $5 : $6))
 	on 0 "$1" "$4" "$4" omp_parallel "$team"
 	on 1 "$1" "$3" "$4" omp_idle "$team"
-	on 0 "$1" "$5" $end omp_join "$team,round=0"
-	on 1 "$1" "$6" $end omp_join "$team,round=0"
+	on 0 "$1" "$5" "$end" omp_join "$team,round=0"
+	on 1 "$1" "$6" "$end" omp_join "$team,round=0"
 }
 
 finds() {
@@ -49,7 +49,7 @@ is_no_trial() {
 	{
 		begin 0
 		call 0 0 1 MPI_Init
-		for at in 1 11 21 31 41; do team 0 $at $at $at $((at + 2)) $((at + 10)); done
+		for at in 1 11 21 31 41; do team 0 "$at" "$at" "$at" $((at + 2)) $((at + 10)); done
 		call 0 51 52 MPI_Finalize
 		on 1 0 51 52 omp_idle
 	} >run
@@ -116,7 +116,7 @@ burst() { # SECONDS-IN-THE-RUNTIME
 	on 0 0 0 0 omp_parallel team=1,size=2,repeat=1000000
 	on 1 0 0 0 omp_idle team=1,size=2,repeat=1000000
 	for thread in 0 1; do
-		on $thread 0 "$(minus 10 "$1")" 10 omp_join team=1,repeat=1000000
+		on "$thread" 0 "$(minus 10 "$1")" 10 omp_join team=1,repeat=1000000
 	done
 }
 

@@ -55,7 +55,7 @@ static int64_t steps_before(const struct map *lines, int64_t steps)
 	return best.key;
 }
 
-int steps_number(struct trace *window, struct trace *whole)
+int steps_number(struct trace *window, struct trace *whole, struct trace *last)
 {
 	struct steps *steps = (struct steps *)steps_of(window);
 	if (!steps || !steps->count || steps->alone || window->start <= whole->start)
@@ -67,5 +67,8 @@ int steps_number(struct trace *window, struct trace *whole)
 		     count_lines(whole, steps->lead, (struct period){0, inside.from}, &lines, false);
 	steps->skipped = (uint64_t)steps_before(&lines, (int64_t)steps->count);
 	map_free(&lines);
-	return result;
+	const struct steps *later = last ? steps_of(last) : NULL;
+	if (later && later->skipped && (!steps->skipped || steps->skipped + steps->count > later->skipped))
+		steps->count = steps->skipped = 0;
+	return last && !later ? -1 : result;
 }

@@ -39,9 +39,9 @@ static void release(void *memory)
 	free(windows);
 }
 
-static REMEMBERED(struct window_traces, window_traces_of, make, release)
+static REMEMBERED(struct window_traces, window_traces_of, make, release);
 
-	static int cut(struct writer *writer, void *context)
+static int cut(struct writer *writer, void *context)
 {
 	const struct window_cutting *cutting = context;
 	struct phrase name = window_name(cutting->whole, cutting->period);
@@ -53,11 +53,11 @@ static REMEMBERED(struct window_traces, window_traces_of, make, release)
 	return 0;
 }
 
-static struct trace *derive(struct trace *whole, size_t place, bool is_last)
+static struct trace *derive(struct trace *whole, size_t place, bool is_last, struct trace *last)
 {
 	struct window_cutting cutting = {whole, BUFFER_ITEMS(&gaps_of(whole)->windows, struct period)[place]};
 	struct trace *window = trace_derive(whole->name, cut, &cutting);
-	if (window && steps_number(window, whole) < 0) {
+	if (window && steps_number(window, whole, last) < 0) {
 		trace_close(window);
 		return NULL;
 	}
@@ -71,9 +71,13 @@ struct trace *window_trace(struct trace *trace, size_t place)
 	struct window_traces *windows = window_traces_of(trace);
 	if (!windows)
 		return NULL;
+	bool is_last = place + 1 == windows->count;
+	struct trace *last = place && !is_last ? window_trace(trace, windows->count - 1) : NULL;
+	if (place && !is_last && !last)
+		return NULL;
 	pthread_mutex_lock(&windows->lock);
 	if (!windows->traces[place])
-		windows->traces[place] = derive(trace, place, place + 1 == windows->count);
+		windows->traces[place] = derive(trace, place, is_last, last);
 	struct trace *window = windows->traces[place];
 	pthread_mutex_unlock(&windows->lock);
 	return window;

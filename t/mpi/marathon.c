@@ -1,5 +1,5 @@
-/* marathon STEPS [WORD...]: a ring that trades a burst of messages in each step, and counts what it does in
- *counts.RANK. The messages of a channel differ in size, so a wrong pair shows. Some are in flight at any moment.
+/* marathon STEPS [WORD...]: a ring that trades a burst of messages in each step, and counts what it does in the file
+ * counts.RANK. The messages of a channel differ in size, so a wrong pair shows. Some are in flight at any moment.
  *
  *	fault	in the last tenth, rank 1 has far more to compute
  *	nap	likewise, but it sleeps, which shows on busy cores too

@@ -9,3 +9,4 @@ compat: all
 endif
 $(call built,$(wildcard t/mpi/*.c t/files/*.c t/threads/*.c t/bench/*-mpi.c man/*.c)): FILE_FLAGS = $(MPI_FLAGS_$(lastword $(MPI_FLAVORS)))
 $(call built,t/files/hdf5.c): FILE_FLAGS += $(call module_flags,hdf5-serial)
+$(call built,t/mpi/marathon.c): FILE_FLAGS += -Imonitor/guest/link
