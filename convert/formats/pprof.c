@@ -65,7 +65,8 @@ static void add_sample(void *out, const struct event *line)
 	if (line->kind != KIND_SAMPLE)
 		return;
 	int64_t period = sample_time(line), outside = sample_is_outside(line) ? period : 0;
-	add(out, line, (int64_t[SUMS]){[SUM_SAMPLES] = event_repeat(line), [SUM_SAMPLED] = period, [SUM_TIME] = outside});
+	add(out, line,
+	    (int64_t[SUMS]){[SUM_SAMPLES] = event_repeat(line), [SUM_SAMPLED] = period, [SUM_TIME] = outside});
 }
 
 /* Each of these three defines its thing at its first use, and gives its number. */

@@ -93,7 +93,8 @@ static int thinned_steps_table(struct trace *trace, const struct gaps *gaps, str
 		if (!rows.phases)
 			return -1;
 		const struct steps *steps = rows.phases->steps;
-		rows.is_numbered = steps->count && steps->skipped >= (before ? before->skipped + before->count : place > 0);
+		rows.is_numbered =
+			steps->count && steps->skipped >= (before ? before->skipped + before->count : place > 0);
 		if (rows.is_numbered && before)
 			gap_row(table, before, steps);
 		before = rows.is_numbered ? steps : before;

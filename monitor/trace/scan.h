@@ -11,11 +11,11 @@
 
 /* Zeroed: every event, by time, then node, then thread, then the order recorded. */
 struct selection {
-	const struct node *node; /* only this one */
-	uint32_t kinds;		 /* only these KIND_BITs; chunks without them are not read */
-	int64_t from, until;	 /* only from <= time < until. An `until` of 0 is open. */
-	bool by_thread;		 /* one thread after another, not merged: quicker, and holds one chunk in all */
-	bool quiet;		 /* tells no progress, being a part of other work */
+	const struct node *node;   /* only this one */
+	uint32_t kinds;		   /* only these KIND_BITs; chunks without them are not read */
+	int64_t from, until;	   /* only from <= time < until. An `until` of 0 is open. */
+	bool by_thread;		   /* one thread after another, not merged: quicker, and holds one chunk in all */
+	bool quiet;		   /* tells no progress, being a part of other work */
 	const struct track *track; /* only this one */
 };
 

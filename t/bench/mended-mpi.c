@@ -158,13 +158,17 @@ static void serial_section(int step)
 
 int main(int argc, char **argv)
 {
-#define CASE(name) {#name, name}
+#define CASE(name) \
+	{ \
+#name, name \
+	}
 	static const struct {
 		const char *name;
 		void (*step)(int);
-	} cases[] = {CASE(imbalance), CASE(two_imbalances), CASE(wandering), CASE(serialized), CASE(needless_barrier),
-		     CASE(small_messages), CASE(collectives), CASE(small_io), CASE(drift), CASE(thread_imbalance),
-		     CASE(serial_section)};
+	} cases[] = {CASE(imbalance),	     CASE(two_imbalances),   CASE(wandering),
+		     CASE(serialized),	     CASE(needless_barrier), CASE(small_messages),
+		     CASE(collectives),	     CASE(small_io),	     CASE(drift),
+		     CASE(thread_imbalance), CASE(serial_section)};
 	int level;
 	mended = argc > 2;
 	MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);

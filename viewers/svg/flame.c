@@ -56,7 +56,8 @@ static size_t levels_worth_showing(const struct flame *flame)
 {
 	size_t levels = 0;
 	bool framed = false;
-	for (const struct call_path *path = flame->tree->paths; path < flame->tree->paths + flame->tree->count; path++) {
+	for (const struct call_path *path = flame->tree->paths; path < flame->tree->paths + flame->tree->count;
+	     path++) {
 		framed |= path->kind == KIND_SAMPLE;
 		if (WIDTH * share_of(flame, path) >= LABELLED_WIDTH_MIN)
 			levels = GREATER(levels, level_of(flame, path) + 2);

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "monitor/trace/scan.h"
 #include "monitor/trace/event/total.h"
+#include "monitor/trace/scan.h"
 #include "viewers/data/pictures.h"
 #include "viewers/data/roster.h"
 #include "viewers/svg/axis.h"

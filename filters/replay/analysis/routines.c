@@ -74,7 +74,8 @@ double mix_time(const struct mix *mix, const struct word *routine)
  * those on others are not, so further nodes count for less than their samples. */
 static double margin(const struct mix *mix, double share)
 {
-	double samples = (double)mix->samples / sqrt(GREATER(mix->nodes, 1)), likely = (share * samples + 1) / (samples + 2);
+	double samples = (double)mix->samples / sqrt(GREATER(mix->nodes, 1)),
+	       likely = (share * samples + 1) / (samples + 2);
 	if (!mix->samples)
 		return total(mix) / 2;
 	double chance = CHANCE_MARGIN * sqrt(likely * (1 - likely) / samples);

@@ -34,7 +34,7 @@ struct mix {
 	double off; /* the time off the processor */
 	int64_t samples, off_samples;
 	int32_t nodes, node; /* if rows come by node: how many there were, and the latest */
-	double divisor; /* set it to compare means, such as by node or by stretch. 1 at first. */
+	double divisor;	     /* set it to compare means, such as by node or by stretch. 1 at first. */
 };
 
 struct ingredient {

@@ -24,15 +24,12 @@ typedef uintptr_t plain_entry(void *);
 #define OTHERS(X) \
 	X(GOMP_single_copy_start) X(GOMP_critical_start) X(GOMP_critical_end) X(GOMP_critical_name_start) \
 	X(GOMP_critical_name_end) X(GOMP_atomic_start) X(GOMP_atomic_end) X(GOMP_ordered_start) X(GOMP_ordered_end)
-/* clang-format on */
 
 #define REAL(name) static void *real_##name;
 #define REAL_LOCK(kind) static void *real_omp_set_##kind, *real_omp_unset_##kind, *real_omp_test_##kind;
-PARALLELS(REAL)
-BARRIERS(REAL)
-TASKS(REAL)
-TASKWAITS(REAL)
-OTHERS(REAL) LOCKS(REAL_LOCK) static void *real_omp_get_level, *real_omp_get_num_threads, *real_omp_get_max_threads;
+PARALLELS(REAL) BARRIERS(REAL) TASKS(REAL) TASKWAITS(REAL) OTHERS(REAL) LOCKS(REAL_LOCK)
+static void *real_omp_get_level, *real_omp_get_num_threads, *real_omp_get_max_threads;
+/* clang-format on */
 
 #define CALL(name, argument) ((plain_entry *)real_##name)(argument)
 #define ASK(name) ((int (*)(void))real_##name)()

@@ -23,13 +23,12 @@ struct pthread_call {
 #define WAITS(X) \
 	X(pthread_cond_wait, await_signal) X(pthread_cond_timedwait, await_signal) \
 	X(pthread_cond_clockwait, await_signal) X(pthread_join, await) X(pthread_barrier_wait, await_barrier)
-/* clang-format on */
 
 #define REAL(name, ...) static void *real_##name;
-LOCKS(REAL)
-TIMED_LOCKS(REAL) RELEASES(REAL) WAITS(REAL)
+LOCKS(REAL) TIMED_LOCKS(REAL) RELEASES(REAL) WAITS(REAL);
+/* clang-format on */
 
-	static struct live_thread *recorded(uintptr_t site)
+static struct live_thread *recorded(uintptr_t site)
 {
 	return thread_may_be_ready() && !lies_in(runtime_code, site) && place_is_safe(site, FRAME()) ? thread_ready()
 												     : NULL;
