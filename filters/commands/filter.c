@@ -7,6 +7,7 @@
 
 #include "filters/commands/input.h"
 #include "filters/text/meter.h"
+#include "monitor/base/allocator.h"
 #include "monitor/base/privacy.h"
 
 struct filter_request {
@@ -128,6 +129,7 @@ static int run(const struct filter *filter, const struct filter_request *request
 int filter_main(const struct filter *filter, int argc, char **argv)
 {
 	struct filter_request request = {0};
+	allocator_prepare();
 	list_options(filter, &request);
 	if (read_arguments(filter, &request, argc, argv) < 0 ||
 	    (!request.help && !request.version && choose(filter, &request) < 0)) {

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "fs/commands/command.h"
+#include "monitor/base/allocator.h"
 #include "monitor/record/launch/record.h"
 
 static const struct subcommand {
@@ -32,6 +33,7 @@ static int print_help(void)
 
 int main(int argc, char **argv)
 {
+	allocator_prepare();
 	if (argc < 2)
 		return command_misused("", "a command is needed");
 	for (size_t i = 0; i < COUNT(commands); i++)
