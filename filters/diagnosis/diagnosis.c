@@ -175,8 +175,8 @@ struct diagnosis *diagnosis_make(struct trace *trace, const char *own_rules)
 		diagnosis_free(diagnosis);
 		diagnosis = NULL;
 	}
-	if (diagnosis && trace_fact(trace, FACT_RESTS_ON))
-		diagnosis_confine(diagnosis, trace_fact(trace, FACT_RESTS_ON));
+	if (diagnosis && trace_fact(trace, FACT_OF_WINDOW))
+		diagnosis_confine(diagnosis, trace_fact(trace, FACT_OF_WINDOW));
 	buffer_free(&facts.held);
 	buffer_free(&consultation.printed);
 	buffer_free(&harvest.drafts);

@@ -144,7 +144,7 @@ static int add_fix(struct joint_fix *joint, struct finding *finding, size_t numb
 int gains_predict(struct trace *trace, struct buffer *drafts, double run_time, const struct word **together)
 {
 	/* A window's findings are listed among those of others, where they have other numbers. */
-	struct joint_fix joint = {.trace = trace, .gain = trace_fact(trace, FACT_RESTS_ON) ? NONE : 0};
+	struct joint_fix joint = {.trace = trace, .gain = trace_fact(trace, FACT_OF_WINDOW) ? NONE : 0};
 	size_t replays = 0, number = 0;
 	int result = 0;
 	BUFFER_EACH (drafts, struct draft, draft) {

@@ -81,7 +81,7 @@ static int memory_fact(struct trace *trace, const struct survey *survey, const s
 int memory_facts(struct trace *trace, const struct survey *survey, struct sink *sink)
 {
 	struct trace *whole = whole_of_last_window(trace);
-	if (trace_fact(trace, FACT_RESTS_ON) && !whole)
+	if (trace_fact(trace, FACT_OF_WINDOW) && !whole)
 		return 0;
 	if (whole && whole->node_count == trace->node_count)
 		trace = whole;

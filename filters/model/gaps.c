@@ -91,7 +91,7 @@ struct phrase window_name(const struct trace *trace, struct period window)
 
 const char *basis_note(struct trace *trace)
 {
-	const char *window = trace_fact(trace, FACT_RESTS_ON);
+	const char *window = trace_fact(trace, FACT_OF_WINDOW);
 	if (window)
 		return word_format("Of the window time/%s alone; info lists the others.", window)->text;
 	if (!has_gaps(trace))

@@ -8,7 +8,7 @@
 #include "monitor/trace/trace.h"
 
 /* A trace that is one window of another, or is derived from such a one, has its name under this key. */
-#define FACT_RESTS_ON "rests-on"
+#define FACT_OF_WINDOW "of-window"
 
 struct gaps {
 	struct buffer gaps, windows; /* of struct period, in order. The last window is open at its end. */

@@ -48,7 +48,7 @@ static int cut(struct writer *writer, void *context)
 	struct window window = {cutting->period.from, cutting->period.until, NULL};
 	if (window_cut(cutting->whole, window, name.text, writer, NULL, NULL) < 0)
 		return -1;
-	writer_fact(writer, FACT_RESTS_ON, "%s", name.text);
+	writer_fact(writer, FACT_OF_WINDOW, "%s", name.text);
 	summary_note_loss(writer, cutting->whole);
 	return 0;
 }
@@ -94,5 +94,5 @@ struct trace *basis_trace(struct trace *trace, enum basis basis)
 void basis_tell(struct table *table, struct trace *trace, enum basis basis)
 {
 	if (trace && basis != BASIS_OWN)
-		table_rests_on(table, basis_note(trace), trace_fact(trace, FACT_RESTS_ON));
+		table_rests_on(table, basis_note(trace), trace_fact(trace, FACT_OF_WINDOW));
 }
