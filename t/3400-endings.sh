@@ -32,7 +32,7 @@ dies_inside() {
 	awk '/unfinished=1/ { ends[$3] = $1 + $2 } $6 == "end" { last[$3] = $1 }
 		END { exit !(ends[1] < ends[0] && last[1] < last[0]) }' lines
 	aimsfs cat trace.aims tune/diagnosis >diagnosis
-	grep -E "^Node 1 died at .*, inside MPI_Recv at $DEADLOCK. Node 0 was left waiting" diagnosis
+	grep -E "^Rank 1 died at .*, inside MPI_Recv at $DEADLOCK. Rank 0 was left waiting" diagnosis
 	refute grep -i deadlock diagnosis
 }
 check 'a rank that is killed inside a call is not shown as waiting' under openmpi dies_inside kill

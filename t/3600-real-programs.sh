@@ -40,7 +40,7 @@ steps_as_lammps_times_them() {
 		-log timers >/dev/null
 	aimsfs cat trace.aims tune/diagnosis >said
 	cat said timers
-	grep -q '^1\. .* uneven work on node 0' said
+	grep -q '^1\. .* uneven work on rank 0' said
 	awk 'function near(said, unit, own) { return unit ~ /^ms/ && said > 0.9 * own && said < 1.1 * own }
 		/^(Pair|Neigh|Modify) *\|/ { least += $3 * 1000 / 200; most += $7 * 1000 / 200 }
 		/It computes .* a step/ && !seen++ { right = near($3, $4, most) && near($11, $12, least) }
@@ -52,7 +52,7 @@ check "LAMMPS with an uneven slab: a step's times are within 10% of its own time
 blames_the_pair_forces() {
 	need lmp
 	record 2 lmp -in "$ROOT/t/mpi/slab.lammps" -var steps 300 -log timers >/dev/null
-	aimsfs cat trace.aims tune/diagnosis | grep -F 'uneven work on node 0, in LAMMPS_NS::PairLJCut::compute(), called from'
+	aimsfs cat trace.aims tune/diagnosis | grep -F 'uneven work on rank 0, in LAMMPS_NS::PairLJCut::compute(), called from'
 	rows profile | awk 'NR == FNR { if (/^Pair *\|/) own = 2 * $5; next }
 		$10 == "sampled" { on += $4 } $1 == "(off-cpu)" { off = $4 } $1 == "LAMMPS_NS::PairLJCut::compute" { pair = $3 }
 		END { ours = pair * (on + off) / on; print ours, own; exit ours < 0.9 * own || ours > 1.1 * own }' timers -

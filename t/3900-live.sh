@@ -23,7 +23,7 @@ while_standing() {
 	eventually has MPI_Barrier cat tailed
 	refute grep -q MPI_Recv tailed
 	aimsfs top trace.aims | tee screen
-	has "^running for .*: 2 nodes" cat screen
+	has "^running for .*: 2 ranks" cat screen
 	has "^ +[0-9.]+ .* $((2 * STEPS)) +MPI_Allreduce" cat screen
 	has 'steps a second.* over the last 100; none has begun since' cat screen
 	same "$(stat -c %a t/profile)" 600

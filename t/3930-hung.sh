@@ -104,19 +104,19 @@ is_told() {
 	end_job session
 }
 
-PLACES=("node 1: computing for [^|]*\| converge $(at mpi/stuck.c spins)\| main"
-	"node 2: blocked for [^|]*\|[^|]*read[^|]*\| await_input $(at mpi/stuck.c reads)\| main"
-	"node 3: sleeping in usleep for [^|]*\| await_file $(at mpi/stuck.c sleeps)\| main"
-	"\|node 0: in MPI_Allreduce for [^|]*, waiting for nodes 1-3\| main $(at mpi/stuck.c waits)$")
+PLACES=("rank 1: computing for [^|]*\| converge $(at mpi/stuck.c spins)\| main"
+	"rank 2: blocked for [^|]*\|[^|]*read[^|]*\| await_input $(at mpi/stuck.c reads)\| main"
+	"rank 3: sleeping in usleep for [^|]*\| await_file $(at mpi/stuck.c sleeps)\| main"
+	"\|rank 0: in MPI_Allreduce for [^|]*, waiting for ranks 1-3\| main $(at mpi/stuck.c waits)$")
 
 apart() {
 	job apart
-	comes_to '^Running[^|]*\|Nodes 1-3 have not communicated' "${PLACES[@]}"
+	comes_to '^Running[^|]*\|Ranks 1-3 have not communicated' "${PLACES[@]}"
 	same "$(fact threads)" 4
 	local pid
 	pid=$(about 1 pid)
 	kill -STOP "$pid"
-	comes_to '\|Node 1 is stopped' "node 1: stopped, [^|]*\| converge"
+	comes_to '\|Rank 1 is stopped' "rank 1: stopped, [^|]*\| converge"
 	same "$(rows tune/findings | awk 'NR == 1 { print $1, $4 }')" 'stopped 1'
 	kill -CONT "$pid"
 	comes_to "${PLACES[@]}"
@@ -129,14 +129,14 @@ check 'nodes that spin, block, sleep and are stopped show where, also once they 
 
 dead() {
 	job dead
-	is_told "node 0 waits for node 1 \(tag 1\) in MPI_Waitall at $(at mpi/stuck.c exchanges); node 1 waits for node 0"
+	is_told "rank 0 waits for rank 1 \(tag 1\) in MPI_Waitall at $(at mpi/stuck.c exchanges); rank 1 waits for rank 0"
 	grep -q 'a message with tag 5, which it has not received' said
 }
 check 'record tells of a deadlock once, and ends nothing' dead
 
 far_apart() {
 	job far-apart
-	comes_to "Node 1 on 10.7.0.2 has not communicated [^|]* computing in converge\(\) at $(at mpi/stuck.c spins)"
+	comes_to "Rank 1 on 10.7.0.2 has not communicated [^|]* computing in converge\(\) at $(at mpi/stuck.c spins)"
 	same "$(cat said)" ""
 	end_job session
 }
@@ -144,14 +144,14 @@ check 'a node that spins on another host is no deadlock' far_apart
 
 far_dead() {
 	job "$1"
-	is_told 'node 0 waits for node 1 '
+	is_told 'rank 0 waits for rank 1 '
 }
 check 'and one across two hosts is told' far_dead far-dead
 check 'also with no rank on the host of record' far_dead all-far
 
 in_pvm() {
 	job pvm
-	is_told "node 0 waits for node 1 \(tag 4\) in pvm_recv at $(at pvm/stuck.c receives); node 1 waits for node 0"
+	is_told "task 0 waits for task 1 \(tag 4\) in pvm_recv at $(at pvm/stuck.c receives); task 1 waits for task 0"
 }
 check 'so is one of PVM tasks' in_pvm
 
@@ -159,7 +159,7 @@ in_python() {
 	job python
 	comes_to "thread 0: in MPI_[^|]*\| swap $(at mpi/stuck.py receives)\| <module>" \
 		"thread 1: blocked for .*\| listen $(at mpi/stuck.py listens)\|"
-	is_told "node 0 waits for node 1 \(tag 3\) in MPI_.* at $(at mpi/stuck.py receives)"
+	is_told "rank 0 waits for rank 1 \(tag 3\) in MPI_.* at $(at mpi/stuck.py receives)"
 }
 check "and one in Python, whose other threads are blocked and have their stacks" in_python
 

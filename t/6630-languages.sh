@@ -7,7 +7,7 @@ blames() {
 	aims-diagnose </dev/null >/dev/null 2>&1 || skip 'built without CLIPS'
 	record 2 "${@:3}"
 	aimsfs cat trace.aims tune/diagnosis | tee said
-	grep -A 1 -F "uneven work on node 1, in $2() at $1:" said |
+	grep -A 1 -F "uneven work on rank 1, in $2() at $1:" said |
 		grep -E "waits in MPI_[A-Za-z]* at $1:$(grep -n 'the wait' "$ROOT/t/mpi/$1" | cut -d : -f 1)[.,]"
 }
 

@@ -1,5 +1,6 @@
 /* What changed from one run to another, in sentences. Times are a node's mean, so that runs of two sizes compare. */
 #include <math.h>
+#include <string.h>
 
 #include "filters/compare/by_step.h"
 #include "filters/compare/changed.h"
@@ -8,6 +9,7 @@
 #include "filters/diagnosis/engine.h"
 #include "filters/diagnosis/routine_facts.h"
 #include "filters/diagnosis/survey.h"
+#include "filters/model/wording.h"
 #include "filters/text/units.h"
 #include "filters/views/views.h"
 #include "monitor/trace/writer.h"
@@ -17,6 +19,7 @@ enum { NAMES_TOLD = 3, FINDINGS_TOLD = 3 };
 
 struct compared_run {
 	const char *name; /* as a token */
+	const char *noun; /* for a node */
 	double span, nodes;
 	double chance; /* the change that the spread of the steps explains */
 	const struct survey *survey;
@@ -24,10 +27,16 @@ struct compared_run {
 	bool stopped;
 };
 
+static __attribute__((format_arg(2))) const char *said(const struct compared_run *sides, const char *text)
+{
+	return with_noun(strcmp(sides[0].noun, sides[1].noun) == 0 ? sides[0].noun : NOUN_NODE, text);
+}
+
 static int side_open(struct compared_run *side, const struct named_trace *named, bool diagnosed)
 {
 	struct trace *trace = named->trace;
 	*side = (struct compared_run){.name = word_token(word_of(named->name)),
+				      .noun = node_noun(trace),
 				      .span = trace->end - trace->start,
 				      .nodes = trace->node_count,
 				      .survey = survey_of(trace)};
@@ -63,7 +72,8 @@ static void tell_spans(const struct compared_run *sides, struct sink *sink)
 	if (a->nodes != b->nodes && a->span > 0 && b->span > 0)
 		sink_print(
 			sink,
-			"It runs on %s nodes against %s. If the problem is the same, its efficiency is %s of %s's.\n",
+			said(sides,
+			     "It runs on %s nodes against %s. If the problem is the same, its efficiency is %s of %s's.\n"),
 			human_count(b->nodes).text, human_count(a->nodes).text,
 			human_percent(100 * a->span * a->nodes / (b->span * b->nodes)).text, a->name);
 	for (const struct compared_run *side = a; side <= b; side++)
@@ -99,7 +109,7 @@ static void tell_uses(const struct compared_run *sides, struct sink *sink)
 		double times[] = {mean_spent(&sides[0], use), mean_spent(&sides[1], use)};
 		if (!matters(sides, times[1] - times[0]))
 			continue;
-		sink_text(sink, told++ ? "" : "\nOn the average node:\n");
+		sink_text(sink, told++ ? "" : said(sides, "\nOn the average node:\n"));
 		tell_change(phrases[use] ?: word_format("waiting (%s)", use_names[use])->text, times, sink);
 	}
 }
@@ -121,7 +131,9 @@ static void tell_names(struct map *changes, const struct compared_run *sides, st
 		}
 		if (!largest || !matters(sides, times[1] - times[0]))
 			break;
-		sink_text(sink, told ? "" : "\nThe largest changes in a routine's own time, on the average node:\n");
+		sink_text(sink,
+			  told ? ""
+			       : said(sides, "\nThe largest changes in a routine's own time, on the average node:\n"));
 		tell_change(word_token(largest->key.name), times, sink);
 		map_remove(changes, largest);
 	}
@@ -152,7 +164,9 @@ static int tell_routines(const struct place *place, const struct map *changes, c
 		    is_timed(map_find(changes, &(struct change_key){routine->path->routine, NULL, NONE})))
 			continue;
 		sink_text(sink,
-			  told++ ? "" : "\nSampled routines that changed by more than chance, on the average node:\n");
+			  told++ ? ""
+				 : said(sides,
+					"\nSampled routines that changed by more than chance, on the average node:\n"));
 		tell_routine(routine, sides, sink);
 	}
 	buffer_free(&changed);

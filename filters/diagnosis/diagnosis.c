@@ -13,6 +13,7 @@
 #include "filters/diagnosis/step_facts.h"
 #include "filters/model/gaps.h"
 #include "filters/model/memo.h"
+#include "filters/model/wording.h"
 #include "filters/text/units.h"
 
 struct remark {
@@ -84,7 +85,7 @@ static void take_finding(struct harvest *harvest, const struct conclusion *fact)
 	finding->headline = word_format("%s of the run (%s%s) %s.", human_percent(finding->percent).text,
 					human_time((double)finding->time / harvest->workers).text,
 					harvest->workers > GREATER(nodes, 1) ? " a thread"
-					: nodes > 1			     ? " a node"
+					: nodes > 1			     ? worded(harvest->trace, " a node")
 									     : "",
 					says->text);
 	const struct word *own = sentence(conclusion_text(fact, "headline"));
@@ -169,7 +170,8 @@ struct diagnosis *diagnosis_make(struct trace *trace, const char *own_rules)
 	struct sink facts = {0};
 	int result = facts_file(trace, &facts);
 	sink_bytes(&facts, "", 1);
-	struct consultation consultation = {own_rules, must_alloc(facts.held.data), conclude, .context = &harvest};
+	struct consultation consultation = {own_rules, must_alloc(facts.held.data), conclude, .context = &harvest,
+					    .noun = node_noun(trace)};
 	if (result < 0 || engine_consult(&consultation) < 0 ||
 	    assemble(&harvest, consultation.printed.data, diagnosis) < 0) {
 		diagnosis_free(diagnosis);

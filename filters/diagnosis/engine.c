@@ -16,6 +16,7 @@
 
 #include "filters/text/units.h"
 #include "monitor/base/install.h"
+#include "monitor/base/noun.h"
 
 enum { FIRINGS_MAX = 200000, ROUTER_PRIORITY = 30, COMPLAINT_MAX = 400 };
 
@@ -73,14 +74,19 @@ static void *say_count(void *clips)
 	return EnvAddSymbol(clips, human_count(EnvRtnLong(clips, 1)).text);
 }
 
+static void *say_worded(void *clips)
+{
+	const struct engine *engine = GetEnvironmentContext(clips);
+	return EnvAddSymbol(clips, with_noun(engine->consultation->noun, EnvRtnLexeme(clips, 1) ?: ""));
+}
+
 static const struct {
 	const char *name;
 	void *(*call)(void *);
+	const char *arguments; /* as CLIPS has them: the least and the most, and their type */
 } functions[] = {
-	{"human-time", say_time},
-	{"human-bytes", say_bytes},
-	{"human-percent", say_percent},
-	{"human-count", say_count},
+	{"human-time", say_time, "11n"},   {"human-bytes", say_bytes, "11n"}, {"human-percent", say_percent, "11n"},
+	{"human-count", say_count, "11n"}, {"worded", say_worded, "11k"},
 };
 
 /* CLIPS must not write into the program's own output. */
@@ -205,7 +211,8 @@ static void start(struct engine *engine)
 	EnvSetParserErrorCallback(engine->clips, note_line);
 	for (size_t i = 0; i < COUNT(functions); i++)
 		EnvDefineFunction2(engine->clips, functions[i].name, 's',
-				   (int (*)(void *))(void (*)(void))functions[i].call, functions[i].name, "11n");
+				   (int (*)(void *))(void (*)(void))functions[i].call, functions[i].name,
+				   functions[i].arguments);
 }
 
 int engine_consult(struct consultation *consultation)

@@ -19,6 +19,7 @@ struct consultation {
 	/* Gets each fact that stands at the end, oldest first, with the name of its template. */
 	void (*conclude)(void *context, const char *kind, const struct conclusion *);
 	void *context;
+	const char *noun;      /* what the rules' (worded TEXT) puts for "node" */
 	struct buffer printed; /* gets what the rules print; the caller frees it */
 };
 

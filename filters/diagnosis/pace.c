@@ -1,5 +1,6 @@
 #include "filters/diagnosis/pace.h"
 
+#include "filters/model/wording.h"
 #include "filters/replay/analysis/counterparts.h"
 #include "filters/replay/analysis/works.h"
 #include "filters/replay/predict/predict.h"
@@ -19,12 +20,14 @@ static const char *at(const char *preposition, const struct word *site)
 	return site ? word_format(" %s %s", preposition, site->text)->text : "";
 }
 
-static const struct word *describe(const struct stint *stint, const struct sampled_works *works)
+static const struct word *describe(const struct trace *trace, const struct stint *stint,
+				   const struct sampled_works *works)
 {
 	const struct cost *row = stint->costliest;
 	const struct code *code = &row->key.code;
-	const char *node =
-		3 * (double)row->time > 2 * (double)stint->time ? word_format(" on node %d", row->key.node)->text : "";
+	const char *node = 3 * (double)row->time > 2 * (double)stint->time
+				   ? word_format(worded(trace, " on node %d"), row->key.node)->text
+				   : "";
 	if (row->key.use != USE_COMPUTING)
 		return word_format("the time in %s%s%s", word_text(code->name), at("at", code->site), node);
 	bool in_team = code->name == word_of(TEAM_REGION);
@@ -35,8 +38,8 @@ static const struct word *describe(const struct stint *stint, const struct sampl
 			   at(in_team ? "in the parallel region at" : "before the call at", code->site), node);
 }
 
-static const struct word *longest_stint(const struct costs *path, const struct map *counterparts,
-					const struct sampled_works *works)
+static const struct word *longest_stint(const struct trace *trace, const struct costs *path,
+					const struct map *counterparts, const struct sampled_works *works)
 {
 	struct map stints = MAP_OF(struct stint);
 	struct stint longest = {0};
@@ -51,7 +54,7 @@ static const struct word *longest_stint(const struct costs *path, const struct m
 		longest = stint->time > longest.time ? *stint : longest;
 	}
 	map_free(&stints);
-	return longest.time ? describe(&longest, works) : NULL;
+	return longest.time ? describe(trace, &longest, works) : NULL;
 }
 
 int pace_setter(struct trace *trace, const char *settings, const struct word **subject)
@@ -60,7 +63,7 @@ int pace_setter(struct trace *trace, const char *settings, const struct word **s
 	struct trace *mended = counterparts ? whatif_trace(trace, settings) : NULL;
 	const struct costs *path = mended ? critical_path_of(mended) : NULL;
 	const struct sampled_works *works = path ? sampled_works_of(mended) : NULL;
-	*subject = works ? longest_stint(path, counterparts, works) : NULL;
+	*subject = works ? longest_stint(trace, path, counterparts, works) : NULL;
 	trace_close(mended);
 	return works ? 0 : -1;
 }

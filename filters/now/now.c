@@ -1,6 +1,7 @@
 /* `now`: the verdict, and then each thread's state and stack, with those that are alike as one entry. */
 #include <stdlib.h>
 
+#include "filters/model/wording.h"
 #include "filters/now/phrases.h"
 #include "filters/now/verdict.h"
 
@@ -129,7 +130,7 @@ static void put_hosts(struct sink *sink, const struct stand_group *entry, size_t
 	map_free(&hosts);
 }
 
-static void put_who(struct sink *sink, const struct stand_group *entry, size_t all_hosts)
+static void put_who(struct sink *sink, const struct trace *trace, const struct stand_group *entry, size_t all_hosts)
 {
 	struct buffer nodes = {0}, threads = {0};
 	BUFFER_EACH (&entry->stands, const struct stand *, each) {
@@ -138,7 +139,7 @@ static void put_who(struct sink *sink, const struct stand_group *entry, size_t a
 		if (stand->node->of->track_count > 1 && entry->key.fate != FATE_FINISHED)
 			*BUFFER_PUSH(&threads, int32_t) = stand->track->thread;
 	}
-	size_t node_count = put_tidied(sink, "node", &nodes);
+	size_t node_count = put_tidied(sink, worded(trace, "node"), &nodes);
 	put_hosts(sink, entry, all_hosts);
 	size_t count = BUFFER_COUNT(&entry->stands, const struct stand *);
 	size_t thread_count = put_tidied(sink, ", thread", &threads);
@@ -158,7 +159,7 @@ static struct phrase ages_of(const struct stand_group *entry)
 }
 
 /* A receive that has returned while the snapshot was made has lost its peer and tag, and looks like a wildcard. */
-static void put_awaited(struct sink *sink, const struct stand_group *entry)
+static void put_awaited(struct sink *sink, const struct trace *trace, const struct stand_group *entry)
 {
 	struct buffer nodes = {0};
 	struct map sets = SET_OF(const struct node_set *);
@@ -176,13 +177,13 @@ static void put_awaited(struct sink *sink, const struct stand_group *entry)
 				map_get(&sets, &need->nodes);
 		}
 	map_free(&sets);
-	bool named = put_tidied(sink, ", waiting for node", &nodes);
+	bool named = put_tidied(sink, worded(trace, ", waiting for node"), &nodes);
 	if (any || hidden)
 		sink_print(sink, "%s %s", named ? ", or" : ", waiting for",
-			   any ? "any node" : "nodes that cannot be seen");
+			   any ? worded(trace, "any node") : worded(trace, "nodes that cannot be seen"));
 }
 
-static void put_state(struct sink *sink, const struct stand_group *entry)
+static void put_state(struct sink *sink, const struct trace *trace, const struct stand_group *entry)
 {
 	static const struct {
 		const char *before, *after;
@@ -209,7 +210,7 @@ static void put_state(struct sink *sink, const struct stand_group *entry)
 		sink_text(sink, ", after ");
 		put_name(sink, key->call);
 	}
-	put_awaited(sink, entry);
+	put_awaited(sink, trace, entry);
 }
 
 /* Without lines, a site is its routine and an offset. */
@@ -287,12 +288,12 @@ static void put_heading(const struct job_verdict *verdict, struct sink *sink, si
 			    : verdict->kind == VERDICT_ENDED ? "Ended"
 							     : "Killed";
 	sink_print(sink, "%s at %s: %s", state, human_age(trace->end).text,
-		   phrase_count((int64_t)trace->node_count, "node").text);
+		   phrase_count((int64_t)trace->node_count, worded(trace, "node")).text);
 	if (hosts > 1)
 		sink_print(sink, " on %s", phrase_count((int64_t)hosts, "host").text);
 	sink_text(sink, ".");
 	if (missing) {
-		sink_print(sink, " Nothing is known of node%s ", strpbrk(missing, ",-") ? "s" : "");
+		sink_print(sink, worded(trace, " Nothing is known of node%s "), strpbrk(missing, ",-") ? "s" : "");
 		put_name(sink, word_of(missing));
 		sink_text(sink, ".");
 	}
@@ -314,8 +315,8 @@ int now_file(struct trace *trace, struct sink *sink)
 	struct map entries = list_entries(verdict);
 	MAP_EACH (&entries, struct stand_group, entry) {
 		sink_text(sink, shown++ <= ENTRIES_IN_FULL ? "\n" : "");
-		put_who(sink, entry, hosts);
-		put_state(sink, entry);
+		put_who(sink, trace, entry, hosts);
+		put_state(sink, trace, entry);
 		if (shown <= ENTRIES_IN_FULL) {
 			sink_text(sink, "\n");
 			put_stack(sink, &entry->key);

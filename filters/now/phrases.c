@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "filters/model/wording.h"
+
 enum { RANGES_SHOWN = 6, MINUTE = 60 };
 
 size_t put_name(struct sink *sink, const struct word *name)
@@ -47,7 +49,7 @@ size_t put_nodes(struct sink *sink, const char *noun, const struct trace *trace,
 			*BUFFER_PUSH(&numbers, int32_t) = trace->nodes[i].number;
 	size_t count = BUFFER_COUNT(&numbers, int32_t);
 	if (count)
-		put_numbers(sink, noun, BUFFER_ITEMS(&numbers, int32_t), count);
+		put_numbers(sink, worded(trace, noun), BUFFER_ITEMS(&numbers, int32_t), count);
 	buffer_free(&numbers);
 	return count;
 }

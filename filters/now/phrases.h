@@ -11,7 +11,7 @@ size_t put_name(struct sink *, const struct word *);
 /* "node 2", "nodes 0-3, 8 and 9", or the first few "and 4,990 others". The numbers are ascending. */
 void put_numbers(struct sink *, const char *noun, const int32_t *numbers, size_t count);
 
-/* The same for the nodes whose places are marked. Gives their count. */
+/* The same for the nodes whose places are marked, in the trace's own word for them. Gives their count. */
 size_t put_nodes(struct sink *, const char *noun, const struct trace *, const bool *marked);
 
 /* "MPI_Recv at ring.c:9", with the site at which the program itself asked for it. */

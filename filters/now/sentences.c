@@ -1,6 +1,7 @@
 /* A verdict in words. */
 #include <inttypes.h>
 
+#include "filters/model/wording.h"
 #include "filters/now/phrases.h"
 #include "filters/now/verdict.h"
 
@@ -15,6 +16,11 @@ static const char *const doubts[DOUBTS] = {
 	[DOUBT_POLLS] = "a node that polls may give up",
 	[DOUBT_TRACE] = "the trace lacks some events",
 };
+
+static __attribute__((format_arg(2))) const char *said(const struct job_verdict *verdict, const char *text)
+{
+	return worded(verdict->stands.trace, text);
+}
 
 static size_t count_marked(const struct job_verdict *verdict, const bool *marked)
 {
@@ -36,14 +42,15 @@ static void put_host(const struct job_verdict *verdict, struct sink *sink, const
 }
 
 /* "node 1 waits for node 2 (tag 7) in MPI_Recv at ring.c:9" */
-static void put_link(struct sink *sink, const char *noun, const struct wait_link *link)
+static void put_link(const struct job_verdict *verdict, struct sink *sink, const char *noun,
+		     const struct wait_link *link)
 {
 	const struct need *need = link->need;
-	sink_print(sink, "%s %d waits", noun, link->stand->track->node);
+	sink_print(sink, "%s %d waits", said(verdict, noun), link->stand->track->node);
 	if (need && need->state == NEED_ANY)
-		sink_text(sink, " for any node");
+		sink_text(sink, said(verdict, " for any node"));
 	else if (need && (link->node || need->state == NEED_PEER))
-		sink_print(sink, " for node %d", link->node ? link->node->of->number : need->peer);
+		sink_print(sink, said(verdict, " for node %d"), link->node ? link->node->of->number : need->peer);
 	if (need && need->line.kind == KIND_SEND)
 		sink_text(sink, " to receive");
 	if (need && need->line.tag != NO_TAG)
@@ -61,10 +68,8 @@ static void tell_near_miss(const struct job_verdict *verdict, struct sink *sink)
 		const struct channel *sent =
 			link->need->line.kind == KIND_POST ? ledger_offer(&verdict->ledger, &any_tag) : NULL;
 		if (sent && sent->tag != link->need->line.tag) {
-			sink_print(sink,
-				   " Node %d has sent node %d a message with tag %" PRId64
-				   ", which it has not received.",
-				   sent->from, sent->to, sent->tag);
+			sink_print(sink, said(verdict, " Node %d has sent node %d a message"), sent->from, sent->to);
+			sink_print(sink, " with tag %" PRId64 ", which it has not received.", sent->tag);
 			return;
 		}
 	}
@@ -75,9 +80,9 @@ static void tell_cycle(const struct job_verdict *verdict, struct sink *sink)
 	const struct wait_link *links = BUFFER_ITEMS(&verdict->links, struct wait_link);
 	size_t count = BUFFER_COUNT(&verdict->links, struct wait_link);
 	for (size_t i = 0; i < LESSER(count, LINKS_SHOWN); i++)
-		put_link(sink, i ? "; node" : "node", &links[i]);
+		put_link(verdict, sink, i ? "; node" : "node", &links[i]);
 	if (count > LINKS_SHOWN)
-		sink_print(sink, "; and so on, %s nodes in all", human_count((int64_t)count).text);
+		sink_print(sink, said(verdict, "; and so on, %s nodes in all"), human_count((int64_t)count).text);
 }
 
 static void tell_mismatch(const struct job_verdict *verdict, struct sink *sink)
@@ -91,7 +96,7 @@ static void tell_mismatch(const struct job_verdict *verdict, struct sink *sink)
 	sink_text(sink, " do not match");
 	for (size_t i = 0; i < LESSER(count, LINKS_SHOWN); i++) {
 		const struct event *line = &links[i].need->line;
-		sink_print(sink, i ? "; node %d is in " : ". Node %d is in ", line->node);
+		sink_print(sink, i ? said(verdict, "; node %d is in ") : said(verdict, ". Node %d is in "), line->node);
 		put_call(sink, links[i].stand);
 		if (line->name != links[i].stand->call.name) {
 			sink_text(sink, ", for ");
@@ -107,8 +112,8 @@ static void tell_mismatch(const struct job_verdict *verdict, struct sink *sink)
 static void tell_desertion(const struct job_verdict *verdict, struct sink *sink)
 {
 	const struct node_stand *node = verdict->culprit;
-	put_link(sink, "node", BUFFER_ITEMS(&verdict->links, struct wait_link));
-	sink_print(sink, ", but node %d %s", node->of->number,
+	put_link(verdict, sink, "node", BUFFER_ITEMS(&verdict->links, struct wait_link));
+	sink_print(sink, said(verdict, ", but node %d %s"), node->of->number,
 		   node->fate == FATE_DIED	 ? "has died"
 		   : node->fate == FATE_FINISHED ? "has finished"
 						 : "is in ");
@@ -129,7 +134,7 @@ static void tell_deadlock(const struct job_verdict *verdict, struct sink *sink)
 	sink_text(sink, ".");
 	tell_near_miss(verdict, sink);
 	if (verdict->doubt)
-		sink_print(sink, " It is not certain, since %s.", doubts[verdict->doubt]);
+		sink_print(sink, " It is not certain, since %s.", said(verdict, doubts[verdict->doubt]));
 }
 
 static void tell_victims(const struct job_verdict *verdict, struct sink *sink)
@@ -140,7 +145,7 @@ static void tell_victims(const struct job_verdict *verdict, struct sink *sink)
 		sink_text(sink, " wait;");
 	}
 	if (count) {
-		put_link(sink, count > 1 ? " node" : " Node", BUFFER_ITEMS(&verdict->links, struct wait_link));
+		put_link(verdict, sink, count > 1 ? " node" : " Node", BUFFER_ITEMS(&verdict->links, struct wait_link));
 		sink_text(sink, ".");
 	}
 }
@@ -157,7 +162,7 @@ static void tell_culprits(const struct job_verdict *verdict, struct sink *sink)
 		sink_print(sink, " %s not communicated for %s%s.", count > 1 ? "have" : "has",
 			   count > 1 ? "up to " : "", human_age(verdict->age).text);
 	if (count > 1)
-		sink_print(sink, " Node %d", verdict->culprit->of->number);
+		sink_print(sink, said(verdict, " Node %d"), verdict->culprit->of->number);
 	sink_print(sink, "%s %s ", count > 1 ? "" : " It", stand->state == STAND_UNSEEN ? "was" : "is");
 	put_doing(sink, stand);
 	sink_text(sink, ".");
@@ -167,9 +172,10 @@ static void tell_culprits(const struct job_verdict *verdict, struct sink *sink)
 static void tell_hidden(const struct job_verdict *verdict, struct sink *sink)
 {
 	const struct wait_link *link = BUFFER_ITEMS(&verdict->links, struct wait_link);
-	put_link(sink, "Node", link);
+	put_link(verdict, sink, "Node", link);
 	sink_print(sink, ", and has for %s. %s cannot be seen.", human_age(verdict->age).text,
-		   link->need->state == NEED_PEER ? "That node" : "Some nodes that it may need");
+		   link->need->state == NEED_PEER ? said(verdict, "That node")
+						  : said(verdict, "Some nodes that it may need"));
 }
 
 void verdict_tell(const struct job_verdict *verdict, struct sink *sink)
@@ -182,14 +188,18 @@ void verdict_tell(const struct job_verdict *verdict, struct sink *sink)
 	else if (verdict->kind == VERDICT_HIDDEN)
 		tell_hidden(verdict, sink);
 	else if (verdict->kind == VERDICT_STANDSTILL && trace_fact(verdict->stands.trace, "window"))
-		sink_print(sink, "Every node has waited for %s or more. Only the whole trace can show a deadlock.",
+		sink_print(sink,
+			   said(verdict,
+				"Every node has waited for %s or more. Only the whole trace can show a deadlock."),
 			   age.text);
 	else if (verdict->kind == VERDICT_STANDSTILL)
-		sink_print(sink,
-			   "Every node has waited for %s or more, but no deadlock shows: a transfer may be under way.",
-			   age.text);
+		sink_print(
+			sink,
+			said(verdict,
+			     "Every node has waited for %s or more, but no deadlock shows: a transfer may be under way."),
+			age.text);
 	else if (verdict->kind == VERDICT_SILENT)
-		sink_print(sink, "No node has communicated for %s.", age.text);
+		sink_print(sink, said(verdict, "No node has communicated for %s."), age.text);
 	else if (verdict->kind == VERDICT_MOVING)
-		sink_print(sink, "The job is moving: a node communicated %s ago.", age.text);
+		sink_print(sink, said(verdict, "The job is moving: a node communicated %s ago."), age.text);
 }

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "filters/model/wording.h"
 #include "fs/commands/command.h"
 #include "monitor/trace/trace.h"
 
@@ -20,11 +21,11 @@ static int report(struct trace *trace)
 {
 	const char *damage;
 	for (size_t n = 0; (damage = trace_damage(trace, n)); n++)
-		say("%s: %s", trace->name, damage);
+		say("%s: %s", trace->name, worded(trace, damage));
 	if (trace_damage(trace, 0))
 		return EXIT_FAILURE;
-	return command_print(word_format("%s: ok, %" PRIu64 " event%s on %zu node%s\n", trace->name, trace->events,
-					 trace->events == 1 ? "" : "s", trace->node_count,
+	return command_print(word_format("%s: ok, %" PRIu64 " event%s on %zu %s%s\n", trace->name, trace->events,
+					 trace->events == 1 ? "" : "s", trace->node_count, node_noun(trace),
 					 trace->node_count == 1 ? "" : "s")
 				     ->text);
 }

@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <time.h>
 
+#include "filters/model/wording.h"
 #include "filters/text/units.h"
 #include "fs/commands/command.h"
 #include "fs/tree/file.h"
@@ -71,13 +72,13 @@ static const char *value_in(const char *info, const char *key)
 	return word_text(word_intern(value, strcspn(value, "\n")));
 }
 
-static void print_state(struct buffer *text, const char *info)
+static void print_state(struct buffer *text, const char *info, const char *noun)
 {
 	static const char *const notices[] = {"missing-nodes", "unseen-hosts", "warnings"};
 	const char *state = *value_in(info, "state") ? value_in(info, "state") : "ended";
 	buffer_print(text, "%s %s %s: %s, %s\n", state, strcmp(state, "running") == 0 ? "for" : "after",
 		     human_time(strtod(value_in(info, "span"), NULL) * SECOND).text,
-		     phrase_count(strtoll(value_in(info, "nodes"), NULL, 10), "node").text,
+		     phrase_count(strtoll(value_in(info, "nodes"), NULL, 10), noun).text,
 		     phrase_count(strtoll(value_in(info, "calls"), NULL, 10), "call").text);
 	for (size_t i = 0; i < COUNT(notices); i++)
 		if (*value_in(info, notices[i]) && strcmp(value_in(info, notices[i]), "-") != 0)
@@ -169,7 +170,7 @@ static int compose(struct screen *screen, struct name_space *space, struct buffe
 	bool is_due = meter_now() >= screen->next_diagnosis || !space->has_successor;
 	int result = !profile || (is_due && diagnose(screen, space) < 0) ? -1 : 0;
 	if (result == 0) {
-		print_state(text, info);
+		print_state(text, info, node_noun(space->traces[0].trace));
 		result = space->has_successor ? print_verdict(text, space) : 0;
 		buffer_print(text, "%s\n", screen->pace.data);
 		print_profile(text, profile);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "filters/model/wording.h"
 #include "monitor/trace/event/attrs.h"
 #include "monitor/trace/scan.h"
 
@@ -58,6 +59,6 @@ const char *damage_note(struct trace *trace)
 
 struct phrase run_extent(const struct trace *trace)
 {
-	return phrase_of("%s, %s", phrase_count((int64_t)trace->node_count, "node").text,
+	return phrase_of("%s, %s", phrase_count((int64_t)trace->node_count, worded(trace, "node")).text,
 			 human_time((double)(trace->end - trace->start)).text);
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "filters/model/wording.h"
 #include "viewers/data/marks.h"
 
 /* Long waits are common once they cover one part in RARE_PART of the picture, or lie in over RARE_MAX columns. A rare
@@ -201,8 +202,8 @@ const struct word *survey_longest_wait(const struct frame_survey *survey, const 
 	const struct mark *wait = &survey->longest_wait;
 	if (!length_of(wait))
 		return NULL;
-	return word_format("longest wait: %s on node %s at %s, %s in %s%s%s", human_time((double)length_of(wait)).text,
-			   track_name(trace, (size_t)wait->track).text, human_time((double)wait->start).text,
-			   word_token(wait->pattern), word_token(wait->name), wait->site ? " at " : "",
-			   wait->site ? wait->site->token : "");
+	return word_format(worded(trace, "longest wait: %s on node %s at %s, %s in %s%s%s"),
+			   human_time((double)length_of(wait)).text, track_name(trace, (size_t)wait->track).text,
+			   human_time((double)wait->start).text, word_token(wait->pattern), word_token(wait->name),
+			   wait->site ? " at " : "", wait->site ? wait->site->token : "");
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "filters/model/wording.h"
+
 void axis_title(struct sink *sink, struct box plot, enum side side, const char *title)
 {
 	double bottom = plot.y + plot.height;
@@ -77,5 +79,5 @@ void axis_tracks(struct sink *sink, struct box plot, enum side side, const struc
 {
 	size_t tracks = trace->track_count;
 	name_some(sink, plot, side, tracks, group_count(tracks, per_row) * per_row, name_track, trace);
-	axis_title(sink, plot, side, tracks > trace->node_count ? "node.thread" : "node");
+	axis_title(sink, plot, side, tracks > trace->node_count ? worded(trace, "node.thread") : worded(trace, "node"));
 }

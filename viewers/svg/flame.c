@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "filters/model/calls.h"
+#include "filters/model/wording.h"
 #include "filters/tables/calltree.h"
 #include "viewers/data/pictures.h"
 #include "viewers/svg/axis.h"
@@ -113,7 +114,7 @@ static const char *shortened(const struct call_path *path, const char *name, dou
 static void draw_frame(struct sink *sink, const struct flame *flame, const struct call_path *path, struct box box)
 {
 	const struct look *look = &state_looks[state_of(flame, path)];
-	const char *name = path->depth ? word_text(path->name) : "all nodes";
+	const char *name = path->depth ? word_text(path->name) : "the whole run";
 	struct phrase share = phrase_share(share_of(flame, path));
 	sink_text(sink, "<g><title>");
 	svg_escaped(sink, name, NAME_MAX_SHOWN);
@@ -170,8 +171,9 @@ static size_t list_keys(struct legend_key *keys, const struct flame flames[2])
 int flame_svg(struct trace *trace, struct sink *sink)
 {
 	struct flame flames[] = {
-		{calltree_of_spans(trace), "Regions and calls", .axis = "time summed over nodes"},
-		{calltree_of_samples(trace), "Sampled stacks", "CPU time summed over nodes", .sampled = true}};
+		{calltree_of_spans(trace), "Regions and calls", .axis = worded(trace, "time summed over nodes")},
+		{calltree_of_samples(trace), "Sampled stacks", worded(trace, "CPU time summed over nodes"),
+		 .sampled = true}};
 	if (!flames[0].tree || !flames[1].tree)
 		return -1;
 	bool merged = calltree_holds_samples(flames[0].tree, trace);

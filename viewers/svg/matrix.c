@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "filters/model/wording.h"
 #include "monitor/trace/event/total.h"
 #include "monitor/trace/scan.h"
 #include "viewers/data/pictures.h"
@@ -135,7 +136,8 @@ int matrix_svg(struct trace *trace, struct sink *sink)
 	matrix.messages.amounts = allocate(matrix.groups * matrix.groups, sizeof(double));
 	int result = add_up(&matrix, trace);
 	if (result == 0) {
-		struct phrase grouping = phrase_of("a cell sums %zu by %zu nodes", matrix.per_group, matrix.per_group);
+		struct phrase grouping =
+			phrase_of(worded(trace, "a cell sums %zu by %zu nodes"), matrix.per_group, matrix.per_group);
 		svg_begin_run(sink, TOP + SIDE + AXIS_HEIGHT + 46, trace, "Communication matrix",
 			      matrix.per_group > 1 ? grouping.text : NULL);
 		draw_heat(sink, &matrix, &matrix.bytes, PLOT_LEFT);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "filters/model/footprints.h"
+#include "filters/model/wording.h"
 #include "monitor/trace/event/attrs.h"
 #include "viewers/data/pictures.h"
 #include "viewers/svg/axis.h"
@@ -66,9 +67,9 @@ static int draw_nodes(struct trace *trace, const struct node_memory *nodes, size
 	bool near = limit > 0 && limit < 2 * (double)most->peak;
 	double top = 1.05 * fmax((double)most->peak, near ? limit : 0);
 	size_t stride = (trace->node_count + CURVES_MAX - 1) / CURVES_MAX, keys_used = 1;
-	struct legend_key keys[3] = {
-		{phrase_of("node %d, up to %s", trace->nodes[largest].number, human_bytes((double)most->peak).text),
-		 NULL, SYMBOL(LARGEST_STYLE)}};
+	struct legend_key keys[3] = {{phrase_of(worded(trace, "node %d, up to %s"), trace->nodes[largest].number,
+						human_bytes((double)most->peak).text),
+				      NULL, SYMBOL(LARGEST_STYLE)}};
 	draw_axes(trace, top, sink);
 	for (size_t i = 0; i < trace->node_count; i += stride)
 		if (i != largest && nodes[i].peak && draw_curve(trace, &trace->nodes[i], top, OTHER_STYLE, sink) < 0)

@@ -1,4 +1,5 @@
 /* The two figures of stacked states: over time, and by node. */
+#include "filters/model/wording.h"
 #include "viewers/data/pictures.h"
 #include "viewers/svg/axis.h"
 #include "viewers/svg/stack.h"
@@ -34,7 +35,8 @@ static void draw_utilization(struct sink *sink, struct trace *trace, const struc
 	begin(sink, trace, survey, "Utilization", sum > 0 ? remark.text : NULL);
 	if (sum > 0) {
 		axis_linear(sink, plot, LEFT, 0, 100, plain_ticks(0, 100, 5, 1),
-			    trace->track_count > trace->node_count ? "% of the threads" : "% of the nodes");
+			    trace->track_count > trace->node_count ? "% of the threads"
+								   : worded(trace, "% of the nodes"));
 		svg_stacks(sink, plot, survey->cells, survey->columns, survey_capacity(survey, 0), COMPUTING_BELOW);
 		axis_time(sink, plot, BELOW, (double)survey->frame.from, (double)survey->frame.until, "time");
 	}
@@ -84,12 +86,14 @@ static void draw_profile(struct sink *sink, struct trace *trace, struct frame_su
 	double busy = survey->total.time[STATE_COMPUTING], span = (double)(trace->end - trace->start);
 	struct phrase leader = {0}, grouping = {0};
 	if (busy > 0 && survey->rows > 1)
-		leader = phrase_of("node %s computes most, %.2f times the mean", track_name(trace, most).text,
+		leader = phrase_of(worded(trace, "node %s computes most, %.2f times the mean"),
+				   track_name(trace, most).text,
 				   survey->cells[most].time[STATE_COMPUTING] * (double)survey->rows / busy);
 	if (per_bar > 1)
-		grouping = phrase_of("%sa bar is the busiest of %zu nodes", *leader.text ? "; " : "", per_bar);
+		grouping = phrase_of(worded(trace, "%sa bar is the busiest of %zu nodes"), *leader.text ? "; " : "",
+				     per_bar);
 	const struct word *remark = word_format("%s%s", leader.text, grouping.text);
-	begin(sink, trace, survey, "Profile by node", remark ? remark->text : NULL);
+	begin(sink, trace, survey, worded(trace, "Profile by node"), remark ? remark->text : NULL);
 	if (cell_sum(&survey->total) > 0) {
 		axis_time(sink, plot, LEFT, 0, span, "time");
 		draw_bars(sink, survey, per_bar, span);

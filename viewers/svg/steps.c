@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "filters/model/wording.h"
 #include "filters/replay/step_tables.h"
 #include "viewers/data/pictures.h"
 #include "viewers/svg/axis.h"
@@ -130,7 +131,8 @@ static void draw_chart(struct sink *sink, struct step_chart *chart, const struct
 	double low = (double)steps->skipped + 0.5, high = low + (double)steps->count;
 	chart->highest = fmax(1.04 * chart->highest, 1);
 	axis_time(sink, bars, LEFT, 0, chart->highest, "time of a step");
-	axis_names(sink, strip, LEFT, steps->trace->node_count, node_name, steps->trace, "slowest node");
+	axis_names(sink, strip, LEFT, steps->trace->node_count, node_name, steps->trace,
+		   worded(steps->trace, "slowest node"));
 	axis_linear(sink, strip, BELOW, low, high, plain_ticks(low, high, 10, 1), "step");
 	for (size_t i = 0; i * chart->per_column < chart->count; i++)
 		draw_column(sink, chart, i);
@@ -152,7 +154,7 @@ int steps_svg(struct trace *trace, struct sink *sink)
 	svg_begin_run(sink, HEIGHT, trace, "Steps", phrase_count((int64_t)chart->count, "step").text);
 	if (!chart->count)
 		svg_nothing(sink, (struct box){PLOT_LEFT, TOP, PLOT_WIDTH, BARS_HEIGHT},
-			    "the run has no loop of calls that its nodes go through together");
+			    worded(trace, "the run has no loop of calls that its nodes go through together"));
 	else if (result == 0)
 		draw_chart(sink, chart, routines);
 	svg_end(sink);

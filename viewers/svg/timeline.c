@@ -1,6 +1,7 @@
 /* The timeline as a figure: states, messages, rare long waits and the critical path. */
 #include <math.h>
 
+#include "filters/model/wording.h"
 #include "viewers/data/pictures.h"
 #include "viewers/svg/axis.h"
 #include "viewers/svg/stack.h"
@@ -186,7 +187,8 @@ static void draw(struct timeline *timeline, struct trace *trace)
 	const struct word *longest = survey_longest_wait(survey, trace);
 	double legend = PLOT_TOP + timeline->plot.height + AXIS_HEIGHT;
 	double foot = legend + svg_legend(NULL, legend, keys, key_count) + (longest ? LINE_HEIGHT : 0);
-	struct phrase grouping = phrase_of("a row holds %s nodes", human_count((int64_t)survey->tracks_per_row).text);
+	struct phrase grouping =
+		phrase_of(worded(trace, "a row holds %s nodes"), human_count((int64_t)survey->tracks_per_row).text);
 
 	svg_begin_run(sink, foot + 12, trace, "Timeline", survey->tracks_per_row > 1 ? grouping.text : NULL);
 	if (cell_sum(&survey->total) == 0)

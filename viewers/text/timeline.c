@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "filters/model/gaps.h"
+#include "filters/model/wording.h"
 #include "viewers/data/pictures.h"
 #include "viewers/data/survey.h"
 #include "viewers/data/ticks.h"
@@ -113,7 +114,8 @@ static void print_timeline(struct text_layout *layout, struct trace *trace, stru
 	sink_print(sink, "%s%s%s; a column is %s\n\n", program ? program->token : "", program ? ": " : "",
 		   run_extent(trace).text,
 		   human_time((double)(trace->end - trace->start) / (double)survey->columns).text);
-	sink_print(sink, "%*s %*s busy wait\n", layout->label_width, "node", (int)survey->columns + 2, "");
+	sink_print(sink, "%*s %*s busy wait\n", layout->label_width, worded(trace, "node"), (int)survey->columns + 2,
+		   "");
 	for (size_t row = 0; row < survey->rows; row++)
 		print_row(layout, row, sink);
 	print_axis(layout, sink);

@@ -1,4 +1,5 @@
 ;;; Phrases. The program adds (human-time SECONDS), (human-bytes N), (human-percent SHARE) and (human-count N).
+;;; Its (worded TEXT) puts "rank" or "task" for each "node", as suits the trace. Give it no names from the trace.
 
 (deffunction of (?fact ?slot)
    (fact-slot-value ?fact ?slot))
@@ -28,7 +29,7 @@
 (deffunction who "node 2, nodes 0-3, or nodes 0, 2 and 5." (?nodes)
    (bind ?items (listed ?nodes))
    (if (> (length$ ?items) 6) then (bind ?items (create$ (subseq$ ?items 1 5) others)))
-   (bind ?text (if-else (several ?nodes) "nodes " "node "))
+   (bind ?text (if-else (several ?nodes) (worded "nodes ") (worded "node ")))
    (foreach ?item ?items
       (bind ?text (str-cat ?text
          (if-else (= ?item-index 1) "" (if-else (= ?item-index (length$ ?items)) " and " ", ")) ?item)))

@@ -7,7 +7,8 @@
    =>
    (assert (pattern (name master-worker))
            (note (order 10)
-              (text (str-cat "The program is a master (node " ?hub ") with " (counted (- ?n 1) "worker") ".")))))
+              (text (str-cat (worded "The program is a master (node ") ?hub ") with " (counted (- ?n 1) "worker")
+                 ".")))))
 
 (defrule divide-and-conquer "A tree that branches, in which each node hears from its parent first and answers it."
    (declare (salience (- ?*recognize* 1)))
@@ -17,7 +18,7 @@
    =>
    (assert (pattern (name divide-and-conquer))
            (note (order 10)
-              (text "The program divides its work down a tree of nodes, and merges the results upwards."))))
+              (text (worded "The program divides its work down a tree of nodes, and merges the results upwards.")))))
 
 (defrule pipeline "Few partners, most nodes receive before they send, and messages keep their direction."
    (declare (salience (- ?*recognize* 2)))
@@ -28,8 +29,8 @@
    =>
    (assert (pattern (name pipeline))
            (note (order 10)
-              (text (if-else (> ?degree 2) "The program is a wavefront: work sweeps across a grid of nodes."
-              "The program is a pipeline or a wavefront: each node passes its work on to the next.")))))
+              (text (if-else (> ?degree 2) (worded "The program is a wavefront: work sweeps across a grid of nodes.")
+              (worded "The program is a pipeline or a wavefront: each node passes its work on to the next."))))))
 
 (defrule halo-exchange "Each node trades, again and again, with a few neighbours: 26 at most in three dimensions."
    (declare (salience (- ?*recognize* 3)))
@@ -41,7 +42,7 @@
           else (and (<= (* 2 ?leaves) (+ ?n 1)) (or (> ?both 0.6) (= ?leaves 0)))))
    =>
    (assert (pattern (name halo-exchange))
-           (note (order 10) (text (str-cat "The program is a halo exchange: each node trades messages with "
+           (note (order 10) (text (str-cat (worded "The program is a halo exchange: each node trades messages with ")
               (if-else (= ?links (* ?n ?degree)) "" "up to ") (counted ?degree "neighbour") ".")))))
 
 (defrule bulk-synchronous
@@ -52,7 +53,7 @@
    =>
    (assert (pattern (name bulk-synchronous))
            (note (order 10)
-              (text "The program is bulk-synchronous: its nodes compute, and then meet in collectives."))))
+              (text (worded "The program is bulk-synchronous: its nodes compute, and then meet in collectives.")))))
 
 (deffunction oversubscribed ()
    (any-factp ((?host host)) (> ?host:crowded-hosts 0)))
@@ -82,8 +83,9 @@
    ?run <- (run (time ?time) (queueing ?queueing&:(> ?queueing (* ?*least* ?time))))
    (not (host (crowded-hosts ?hosts&:(> ?hosts 0))))
    =>
-   (assert (preface (order 20) (text (str-cat "Other threads or jobs compete for the cores: the nodes " (queued ?run)
-      ". That makes nodes late and messages slow by chance.")))))
+   (assert (preface (order 20)
+      (text (str-cat (worded "Other threads or jobs compete for the cores: the nodes ") (queued ?run)
+      (worded ". That makes nodes late and messages slow by chance."))))))
 
 (deffunction judged-time (?run)
    (- (of ?run time) (of ?run excused)))
@@ -141,7 +143,7 @@
    (bind ?lost (- ?time ?computing))
    (assert (note (order 0) (text
       (if (eq ?gaps yes)
-         then (str-cat "The run cannot be judged without its other nodes. On these, " ?figures ".")
+         then (str-cat (worded "The run cannot be judged without its other nodes. On these, ") ?figures ".")
        else (if (>= ?computing (* ?*healthy* ?time))
          then (str-cat "The run is healthy: " ?figures ", and " ?none ".")
        else (if (< ?lost (* 0.02 ?setup))
@@ -156,7 +158,7 @@
    (test (and (too-short ?run) (not (failed))))
    =>
    (assert (note (order 0) (text (str-cat "The run is too short to judge: it takes "
-      (human-time (/ (judged-time ?run) ?n)) " a node, beside starting and ending.")))))
+      (human-time (/ (judged-time ?run) ?n)) (worded " a node, beside starting and ending."))))))
 
 (defrule empty
    (declare (salience ?*close*))
@@ -170,15 +172,15 @@
    (run (nodes ?n) (time ?time&:(> ?time 0)) (setup ?setup&:(> ?setup (* 0.25 ?time))))
    =>
    (assert (note (order 60) (text (str-cat "Percentages leave out starting and ending, which take "
-      (human-time (/ ?setup ?n)) " a node.")))))
+      (human-time (/ ?setup ?n)) (worded " a node."))))))
 
 (defrule excused
    (least ? ?least)
    (run (nodes ?n) (excused ?time&:(>= ?time ?least)) (paused ?paused))
    =>
-   (assert (note (order 61) (text (str-cat "Waiting for nodes that are "
+   (assert (note (order 61) (text (str-cat (worded "Waiting for nodes that are ")
       (if-else (> ?paused 0) "paused, " "") "starting or ending takes " (human-time (/ ?time ?n))
-      " a node, and is not counted as a loss.")))))
+      (worded " a node, and is not counted as a loss."))))))
 
 (defrule no-lines
    (exists (finding (site ?site&:(str-index "+0x" ?site))))
@@ -203,7 +205,7 @@
    (run (cut ~no))
    =>
    (assert (note (order 70)
-      (text "This is a part of a run. Waits for nodes or moments outside it count as transfers."))))
+      (text (worded "This is a part of a run. Waits for nodes or moments outside it count as transfers.")))))
 
 (defrule only-totals
    (run (totals yes) (time ?time) (computing ?computing))
@@ -225,7 +227,7 @@
    (run (gaps yes))
    =>
    (assert (preface (order 10) (text
-      "Some nodes were not recorded (see info). A wait for one of them counts as a transfer."))))
+      (worded "Some nodes were not recorded (see info). A wait for one of them counts as a transfer.")))))
 
 (defrule unmatched
    (run (cut no) (totals no) (paused ?paused))

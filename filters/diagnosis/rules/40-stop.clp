@@ -1,8 +1,8 @@
 ;;; Runs that did not finish.
 
 (deffunction waits-for "node 1 waits for node 2 in MPI_Recv at ring.c:9" (?stand)
-   (str-cat "node " (of ?stand node) " waits"
-      (if-else (>= (of ?stand peer) 0) (str-cat " for node " (of ?stand peer)) "")
+   (str-cat (worded "node ") (of ?stand node) " waits"
+      (if-else (>= (of ?stand peer) 0) (str-cat (worded " for node ") (of ?stand peer)) "")
       (if-else (eq (of ?stand tag) none) "" (str-cat " (tag " (of ?stand tag) ")"))
       " in " (of ?stand call) (at (of ?stand site))))
 
@@ -10,13 +10,13 @@
    (bind ?text "")
    (do-for-all-facts ((?stand stand)) (eq ?stand:role culprit)
       (bind ?text (str-cat ?text (if-else (> ?stand:order 1) "; " "") (waits-for ?stand))))
-   (str-cat ?text (if-else (> ?count 6) (str-cat "; and so on, " (human-count ?count) " nodes in all.") ".")))
+   (str-cat ?text (if-else (> ?count 6) (str-cat "; and so on, " (human-count ?count) (worded " nodes in all.")) ".")))
 
 (deffunction held-up "The other waiting nodes; with a space in front." (?stop)
    (bind ?text "")
    (do-for-fact ((?stand stand)) (eq ?stand:role victim)
       (bind ?text (str-cat " " (does (of ?stop victims) "was" "were") " left waiting, "
-         (if-else (several (of ?stop victims)) (str-cat "node " ?stand:node " ") "")
+         (if-else (several (of ?stop victims)) (str-cat (worded "node ") ?stand:node " ") "")
          "in " ?stand:call (at ?stand:site) ".")))
    ?text)
 
@@ -42,20 +42,20 @@
    ?first <- (stand (role culprit) (order 1))
    =>
    (assert (preface (order 0)
-      (text (str-cat "Deadlock: the run was killed while nodes waited for each other in a cycle. "
+      (text (str-cat (worded "Deadlock: the run was killed while nodes waited for each other in a cycle. ")
       (capital (chain ?count)) (held-up ?stop)))))
    (report-stop ?stop ?first deadlock (str-cat "is lost to the deadlock of " (who ?nodes))
       (str-cat (if (any-factp ((?stand stand)) (and (eq ?stand:role culprit) (eq ?stand:collective yes)))
-            then "check that all nodes reach the same collectives, in the same order"
+            then (worded "check that all nodes reach the same collectives, in the same order")
             else (str-cat "check that their peers and tags agree, and let one of them swap its send and its receive"
                     (mpi ", or use MPI_Irecv or MPI_Sendrecv")))
-         ". comm/pending has each node's open calls.")))
+         (worded ". comm/pending has each node's open calls."))))
 
 (defrule exchange-under-way
    ?stop <- (stop (kind cycle) (culprit-count ?count))
    (test (<= (stood ?stop) ?*dying*))
    =>
-   (assert (preface (order 0) (text (str-cat "The run was killed while nodes waited for each other. "
+   (assert (preface (order 0) (text (str-cat (worded "The run was killed while nodes waited for each other. ")
       (capital (chain ?count)) " The trace shows only " (human-time (stood ?stop))
       " of this, so it is likely an exchange that was under way, and no deadlock.")))))
 
@@ -72,17 +72,17 @@
    ?first <- (stand (role culprit) (order 1) (node ?node))
    =>
    (if (and (= ?count ?n) (> ?n 1)) then
-      (assert (preface (order 0) (text (str-cat "The run was killed while no node was waiting. Node " ?node " "
+      (assert (preface (order 0) (text (str-cat (worded "The run was killed while no node was waiting. Node ") ?node " "
          (last-seen ?first) "."))))
     else
       (bind ?hung (> (stood ?stop) (max ?*dying* (* 2 (of ?stop longest-wait)))))
       (assert (preface (order 0) (text (str-cat (capital (who ?nodes)) " died, or "
          (if-else (> ?count 1) "were" "was") " still at work when the run was killed. "
-         (if-else (> ?count 1) (str-cat "Node " ?node " ") "It ") (last-seen ?first) "." (held-up ?stop)
+         (if-else (> ?count 1) (str-cat (worded "Node ") ?node " ") "It ") (last-seen ?first) "." (held-up ?stop)
          (if-else ?hung "" " No wait was unusually long: look in the job's output for a crash or a time limit.")))))
       (if ?hung then
          (report-stop ?stop ?first died (str-cat "is lost waiting for " (who ?nodes) ", which never went on")
-            (str-cat "look at what node " ?node
+            (str-cat (worded "look at what node ") ?node
                " does after that call, and in the job's output for a crash or a limit on time or memory.")))))
 
 (defrule crash "These nodes are known to have died before the others."
@@ -91,12 +91,13 @@
    ?first <- (stand (role culprit) (order 1) (node ?node) (call ?call) (site ?site) (inside ?inside) (end ?end))
    =>
    (assert (preface (order 0) (text (str-cat (capital (who ?nodes)) " died"
-      (if-else (> ?count 1) (str-cat ", node " ?node) "") " at " (human-time ?end)
+      (if-else (> ?count 1) (str-cat (worded ", node ") ?node) "") " at " (human-time ?end)
       (if-else (eq ?inside yes) (str-cat ", inside " ?call (at ?site)) (str-cat ". It " (last-seen ?first))) "."
       (held-up ?stop)))))
    (report-stop ?stop ?first died (str-cat "is lost waiting for " (who ?nodes) ", which died")
       (str-cat "look in the job's output for a crash or a limit on memory, and at "
-         (if-else (eq ?inside yes) "the buffers of that call." (str-cat "what node " ?node " does after that call.")))))
+         (if-else (eq ?inside yes) "the buffers of that call."
+            (str-cat (worded "what node ") ?node " does after that call.")))))
 
 (defrule abort
    (declare (salience ?*tell*))
@@ -116,28 +117,31 @@
    (assert (preface (order 0) (text (str-cat "The run hung, and was killed. " (does ?nodes "had" "had")
       " finished, but others still waited for a message or a call." (held-up ?stop)))))
    (report-stop ?stop ?first left-early (str-cat "is lost waiting for " (who ?nodes) ", which had finished")
-      "check that all nodes agree on how many messages and collectives there are. See comm/unmatched."))
+      (worded "check that all nodes agree on how many messages and collectives there are. See comm/unmatched.")))
 
 (defrule starvation
    (declare (salience ?*tell*))
    ?stop <- (stop (kind starvation) (culprits ?nodes) (culprit-count ?count))
    ?first <- (stand (role culprit) (order 1))
    =>
-   (assert (preface (order 0) (text (str-cat "The run was killed with no node at work. " (capital (chain ?count))))))
-   (report-stop ?stop ?first hang "is lost waiting for what no node was going to send"
-      "see comm/pending for what each node awaits, and comm/unmatched for messages with another tag or peer."))
+   (assert (preface (order 0)
+      (text (str-cat (worded "The run was killed with no node at work. ") (capital (chain ?count))))))
+   (report-stop ?stop ?first hang (worded "is lost waiting for what no node was going to send")
+      (worded "see comm/pending for what each node awaits, and comm/unmatched for messages with another tag or peer.")))
 
 (defrule dismissal
    (stop (kind dismissal) (culprits ?nodes) (ender ?ender) (call ?call) (site ?site))
    =>
-   (assert (note (order 30) (text (str-cat "The program itself ended " (who ?nodes) ": node " ?ender " called " ?call
+   (assert (note (order 30)
+      (text (str-cat "The program itself ended " (who ?nodes) (worded ": node ") ?ender " called " ?call
       (at ?site) ".")))))
 
 (defrule no-finalize
    (stop (kind exit))
    =>
    (assert (preface (order 0)
-      (text "The nodes ended without finalizing, or after their recording. What follows covers the recorded part."))))
+      (text (str-cat (worded "The nodes ended without finalizing, or after their recording.")
+         " What follows covers the recorded part.")))))
 
 (defrule unrecorded
    (stop (kind unrecorded))

@@ -17,9 +17,10 @@
    (report-present ?now (switch ?kind (case cycle then deadlock) (case mismatch then mismatch) (default left-early))
       (if-else (eq ?kind deserted) (str-cat "is lost waiting for " (who ?nodes) ", which will send no more")
          (str-cat "is lost to the deadlock of " (who ?nodes)))
-      (if (eq ?kind deserted) then "check that all nodes agree on how many messages and collectives there are."
+      (if (eq ?kind deserted) then (worded "check that all nodes agree on how many messages and collectives there are.")
        else (if (eq ?collective yes)
-         then "check that all nodes reach the same collectives, in the same order, with the same root and size."
+         then (str-cat (worded "check that all nodes reach the same collectives, in the same order, ")
+            "with the same root and size.")
          else (str-cat "check that their peers and tags agree, and let one of them swap its send and its receive"
                  (mpi ", or use MPI_Irecv or MPI_Sendrecv") ".")))))
 
@@ -45,7 +46,7 @@
       (return (tell-present ?now "The job may only be slow. "
          (str-cat " Waits of up to " (human-time ?longest) " have ended before."))))
    (tell-present ?now "The job seems to hang. "
-      (str-cat " No earlier wait took more than " (human-time ?longest) ", but it may be a long task that comes once."))
+      (str-cat " No earlier wait took more than " (human-time ?longest) ", but it may be long work that comes once."))
    (report-present ?now stuck (str-cat "is lost waiting for " (who ?nodes) ", which "
          (if-else (several ?nodes) "have" "has") " not gone on")
       (switch ?state
@@ -57,7 +58,8 @@
 (defrule present-moving
    ?now <- (present (kind moving))
    =>
-   (assert (preface (order 0) (text "The job is running, and its nodes go on communicating. What follows covers the run so far."))))
+   (assert (preface (order 0)
+      (text (worded "The job is running, and its nodes go on communicating. What follows covers the run so far.")))))
 
 (defrule present-unsure
    ?now <- (present (kind ~stopped&~holdup&~moving&~ended) (certain no))

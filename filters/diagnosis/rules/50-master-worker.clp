@@ -37,9 +37,9 @@
    ?place <- (place (leads yes) (cause saturated-master) (culprits ?nodes))
    (hub (node ?master) (time ?time) (waiting ?waiting) (sends ?sends) (others-computing ?work))
    =>
-   (report ?place ?nodes (str-cat "is lost to a saturated master, node " ?master ", " (where ?place))
+   (report ?place ?nodes (str-cat (worded "is lost to a saturated master, node ") ?master ", " (where ?place))
       (str-cat "It is busy " (human-percent (- 1 (ratio ?waiting ?time))) " of the time, and takes "
-         (human-time (ratio (- ?time ?waiting) ?sends)) " to hand out a task that takes a worker "
+         (human-time (ratio (- ?time ?waiting) ?sends)) " to hand out work that takes a worker "
          (human-time (ratio ?work ?sends)) "." (victims ?place))
       "move that work from the master to the workers, or add masters. More workers will not help."
       (str-cat "cpu@" ?master "=2") "With a master twice as fast"))
@@ -49,9 +49,9 @@
    ?place <- (place (leads yes) (cause slow-start) (culprits ?nodes))
    (hub (start ?start))
    =>
-   (report ?place ?nodes (str-cat "is lost to the slow start of the master, node " ?nodes ", " (where ?place))
-      (str-cat "The first task goes out after " (human-time ?start) "." (victims ?place))
-      "hand out the first tasks as soon as they are ready, or let the workers read their own input."
+   (report ?place ?nodes (str-cat (worded "is lost to the slow start of the master, node ") ?nodes ", " (where ?place))
+      (str-cat "The first work goes out after " (human-time ?start) "." (victims ?place))
+      "hand out the first work as soon as it is ready, or let the workers read their own input."
       (faster ?place 1000) "Without that preparation"))
 
 (defrule tell-last-tasks
@@ -60,10 +60,10 @@
    (hub (tail ?tail) (others-computing ?work))
    (graph (degree ?workers))
    =>
-   (report ?place ?nodes (str-cat "is lost to uneven last tasks, on " (who ?nodes) ", " (where ?place))
-      (str-cat "The other workers run out of tasks " (human-time (ratio ?tail (- ?workers 1)))
+   (report ?place ?nodes (str-cat "is lost to uneven last pieces of work, on " (who ?nodes) ", " (where ?place))
+      (str-cat "The other workers run out of work " (human-time (ratio ?tail (- ?workers 1)))
          " before the last one ends.")
-      "hand out the longest tasks first, or cut the last ones smaller."
+      "hand out the longest pieces first, or cut the last ones smaller."
       (if-else (several ?nodes) (balanced ?place)
          (format nil "cpu@%s=%.3f" ?nodes (max 1.0 (ratio (* ?workers (of ?place culprit-computing)) ?work))))
       "With the work spread evenly"))
@@ -73,10 +73,11 @@
    ?place <- (place (leads yes) (cause small-tasks) (lost ?lost))
    (hub (node ?master) (sends ?sends) (others-computing ?work))
    =>
-   (bind ?detail (str-cat "The master, node " ?master ", hands out " (counted ?sends "task") ". Each is "
-      (human-time (ratio ?work ?sends)) " of work, and costs " (human-time (ratio ?lost ?sends)) " in messages."))
-   (bind ?finding (report ?place (str-cat ?master) "is lost to tasks that are too small" ?detail
-      "hand out many tasks in one message." "net=ideal" "If messages took no time"))
+   (bind ?detail
+      (str-cat (worded "The master, node ") ?master ", hands out " (counted ?sends "piece") " of work. Each takes "
+      (human-time (ratio ?work ?sends)) ", and costs " (human-time (ratio ?lost ?sends)) " in messages."))
+   (bind ?finding (report ?place (str-cat ?master) "is lost to pieces of work that are too small" ?detail
+      "hand out many pieces in one message." "net=ideal" "If messages took no time"))
    (do-for-fact ((?send place)) (and (eq ?send:nodes (str-cat ?master)) (> ?send:sends 0))
       (modify ?finding (site ?send:site) (detail ?detail)
-         (says (str-cat "is lost to tasks that are too small, handed out " (where ?send))))))
+         (says (str-cat "is lost to pieces of work that are too small, handed out " (where ?send))))))

@@ -13,7 +13,7 @@
    =>
    (report ?place ?nodes (str-cat "is lost to a slow stage of the pipeline, on " (who ?nodes) ", " (where ?place))
       (unevenness ?place)
-      "move some of that stage's work to its neighbours, or run the stage on several nodes."
+      (worded "move some of that stage's work to its neighbours, or run the stage on several nodes.")
       "balance=all" "With equal stages"))
 
 (defrule tell-pipeline-fill

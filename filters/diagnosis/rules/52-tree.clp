@@ -22,8 +22,9 @@
    =>
    (report ?place ?nodes
       (str-cat "is lost at the top of the tree, while the work is split on " (who ?nodes) ", " (where ?place))
-      (str-cat "That takes " (human-time ?time) ", in which the nodes below have nothing to do." (victims ?place))
-      "split in parallel or more cheaply, or let each node make its own part of the input."
+      (str-cat "That takes " (human-time ?time) (worded ", in which the nodes below have nothing to do.")
+         (victims ?place))
+      (worded "split in parallel or more cheaply, or let each node make its own part of the input.")
       (faster ?place 2) "With splitting twice as fast"))
 
 (defrule tell-costly-merge
@@ -31,8 +32,8 @@
    ?place <- (place (leads yes) (cause costly-merge) (culprits ?nodes) (culprit-time ?time))
    =>
    (report ?place ?nodes (str-cat "is lost to a costly merge on " (who ?nodes) ", " (where ?place))
-      (str-cat "It takes " (human-time ?time) ", and the nodes below have finished by then." (victims ?place))
-      "merge in parallel, or leave the result spread over the nodes."
+      (str-cat "It takes " (human-time ?time) (worded ", and the nodes below have finished by then.") (victims ?place))
+      (worded "merge in parallel, or leave the result spread over the nodes.")
       (faster ?place 2) "With that merge twice as fast"))
 
 (defrule tell-uneven-split
@@ -42,5 +43,5 @@
    (report ?place ?nodes
       (str-cat "is lost to an uneven split, which gives most work to " (who ?nodes) ", " (where ?place))
       (unevenness ?place)
-      "split by cost and not by size, or into more parts than there are nodes."
+      (worded "split by cost and not by size, or into more parts than there are nodes.")
       "balance=all" "With the work spread evenly"))

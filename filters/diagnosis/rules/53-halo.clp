@@ -80,8 +80,8 @@
    (declare (salience ?*tell*))
    ?place <- (place (leads yes) (cause wandering-imbalance) (culprits ?nodes))
    =>
-   (report ?place ?nodes (str-cat "is lost to delays that wander from node to node, " (where ?place))
-      (str-cat "Over the run the nodes compute about as much, but at each meeting another is the last."
+   (report ?place ?nodes (str-cat (worded "is lost to delays that wander from node to node, ") (where ?place))
+      (str-cat (worded "Over the run the nodes compute about as much, but at each meeting another is the last.")
          (victims ?place))
       (if-else (crowded)
          "give each rank a core of its own; if this stays, share out each step's work, or synchronize less often."
@@ -94,10 +94,10 @@
    (host (nodes ?nodes) (name ?name))
    =>
    (report ?place ?nodes (str-cat "is lost to a slow host, " ?name ", which runs " (who ?nodes))
-      (str-cat "All of its nodes are late, and no others, most of all " (where ?place) ". " (comparison ?place)
+      (str-cat (worded "All of its nodes are late, and no others, most of all ") (where ?place) ". " (comparison ?place)
          (victims ?place))
-      (str-cat "run without " ?name ". If the same nodes are late on another host, they have more work.")
-      "balance=all" "With all nodes equally fast"))
+      (str-cat "run without " ?name (worded ". If the same nodes are late on another host, they have more work."))
+      "balance=all" (worded "With all nodes equally fast")))
 
 (defrule tell-needless-barrier
    (declare (salience ?*tell*))
@@ -107,18 +107,19 @@
    (bind ?finding (report ?place ?nodes (str-cat "is lost to a barrier that may be needless, " ?call (at ?site)) ""
       "take the barrier out, unless it guards something that the trace cannot show, such as a file."
       (str-cat "skip=" ?setting) "Without the barrier"))
-   (modify ?finding (site ?site) (detail (str-cat "The nodes compute about as much in all, and messages keep them in "
+   (modify ?finding (site ?site)
+      (detail (str-cat (worded "The nodes compute about as much in all, and messages keep them in ")
       "step, but the barrier makes each wait for the slowest of every phase."))))
 
 (defrule tell-serialized
    (declare (salience ?*tell*))
    ?place <- (place (leads yes) (cause serialized) (culprits ?nodes) (culprit-time ?time))
    =>
-   (report ?place ?nodes (str-cat "is lost to a serialized exchange: the nodes work in turn, " (where ?place))
+   (report ?place ?nodes (str-cat (worded "is lost to a serialized exchange: the nodes work in turn, ") (where ?place))
       (str-cat "Each computes " (a-visit ?place ?time) " there, but starts only when it has heard from the one before."
          (victims ?place))
       (str-cat (mpi "post the receives first with MPI_Irecv, and ") "do what needs no message before waiting for one.")
-      (overlapped ?place) "If the nodes did that work at once"))
+      (overlapped ?place) (worded "If the nodes did that work at once")))
 
 (defrule tell-lock-contention
    (declare (salience ?*tell*))
@@ -127,7 +128,7 @@
    (report ?place ?nodes (str-cat "is lost to contention for a lock that is held " (where ?place))
       (str-cat (does ?nodes "holds" "hold") " it for " (a-visit ?place ?time) " at a time." (victims ?place))
       "do that work outside the lock, or use a shared lock with atomic updates (MPI_Accumulate, MPI_Fetch_and_op)."
-      (overlapped ?place) "If the nodes did that work at once"))
+      (overlapped ?place) (worded "If the nodes did that work at once")))
 
 (defrule tell-wrong-order
    (declare (salience ?*tell*))

@@ -67,7 +67,7 @@
    (do-for-all-facts ((?part preempted-loss)) TRUE (bind ?lost (+ ?lost ?part:time)))
    (if (>= ?lost (* ?least (/ (max ?share ?*least-crowded*) ?share))) then
       (assert (finding (cause noise) (time ?lost) (nodes ?nodes)
-         (says (str-cat "is lost to waiting for nodes that have lost their processor: " (who ?nodes)))
+         (says (str-cat (worded "is lost to waiting for nodes that have lost their processor: ") (who ?nodes)))
          (detail (str-cat (does ?nodes "is" "are") " ready to compute, but without a core, for "
             (human-percent (ratio ?time ?computing)) " of " (if-else (several ?nodes) "their" "its")
             " time between calls. That is no fault of the program's."))
@@ -80,12 +80,13 @@
    (declare (salience ?*tell*))
    ?place <- (place (leads yes) (cause noise) (checked ~core) (culprits ?nodes))
    =>
-   (bind ?finding (report ?place ?nodes "is lost to delays that wander from node to node" ""
+   (bind ?finding (report ?place ?nodes (worded "is lost to delays that wander from node to node") ""
       (str-cat "look for what else uses the hosts' caches and memory, or changes their clock speed; "
          "or synchronize less often, so that such delays cancel.")
-      "balance=all" "If no node were ever slower than another"))
+      "balance=all" (worded "If no node were ever slower than another")))
    (modify ?finding (routine "")
-      (detail (str-cat "At their best the nodes are equally quick, but now one is slower and now another, most of all "
+      (detail (str-cat
+         (worded "At their best the nodes are equally quick, but now one is slower and now another, most of all ")
          (where ?place) "." (victims ?place)))))
 
 (defrule tell-slower-core
@@ -97,7 +98,7 @@
       (str-cat "is lost to " (if-else (eq ?cause noise) "cores whose speed changes" "a slower processor") ", on " (who ?nodes)) ""
       (str-cat "look for other work on the same cores' second threads, on the host, or on the machine beneath a virtual one; "
          "and at the clock speeds.")
-      "balance=all" "With all nodes equally fast"))
+      "balance=all" (worded "With all nodes equally fast")))
    (modify ?finding (routine "")
       (detail (str-cat "A fixed loop takes "
          (if-else (eq ?cause noise) (str-cat (human-percent (- ?disturbed 1)) " longer there than at its best")

@@ -94,7 +94,7 @@
          (str-cat "send only what is needed, or compute while they travel" (mpi " (MPI_Isend, MPI_Irecv)") ".")))
       (default (create$ "moving messages"
          (str-cat "compute while they travel" (mpi " (MPI_Isend, MPI_Irecv)")
-            ", or use fewer nodes. tune/model has the network's speed.")))))
+            (worded ", or use fewer nodes. tune/model has the network's speed."))))))
    (report ?place ?nodes (str-cat "is lost to " (nth$ 1 ?words) ", " (where ?place)) (traffic ?place) (nth$ 2 ?words)
       "net=ideal" "If messages took no time"))
 

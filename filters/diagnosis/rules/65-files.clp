@@ -101,18 +101,20 @@
       (str-cat (how-often ?place "calls it" "call it") (a-call ?place)
          (if-else (> (* 10 ?failed) ?calls) (str-cat " " (human-percent (min 1 (/ ?failed ?calls))) " of them fail.") ""))
       (str-cat "keep files open, use fewer of them, and remember what a look-up has found."
-         (if-else (> ?sharers 1) " Let one node look, and tell the others." ""))
+         (if-else (> ?sharers 1) (worded " Let one node look, and tell the others.") ""))
       "If those calls took no time"))
 
 (defrule tell-shared-file
    (declare (salience ?*tell*))
    ?place <- (place (leads yes) (cause shared-file) (op ?op) (file ?file) (file-nodes ?count) (bytes ?bytes))
    =>
-   (report-files ?place (str-cat (human-count ?count) " nodes that each " (if-else (eq ?op "read") "read " "write ") ?file)
+   (report-files ?place
+      (str-cat (human-count ?count) (worded " nodes that each ") (if-else (eq ?op "read") "read " "write ") ?file)
       (str-cat (how-often ?place "calls it" "call it")
          (if-else (> ?bytes 0) (str-cat " with " (human-bytes (transfer-size ?place))) "") (a-call ?place))
-      (if-else (eq ?op "read") (str-cat "if they read the same, let one node read it and send it on" (mpi " (MPI_Bcast)") ".")
-         (str-cat "give each node a file of its own" (mpi ", or write together (MPI_File_write_at_all)")
+      (if-else (eq ?op "read")
+         (str-cat (worded "if they read the same, let one node read it and send it on") (mpi " (MPI_Bcast)") ".")
+         (str-cat (worded "give each node a file of its own") (mpi ", or write together (MPI_File_write_at_all)")
             ". Writers of one file take turns at its locks."))
       "If those calls took no time"))
 
@@ -135,10 +137,12 @@
    =>
    (report-files ?place (if-else (eq ?cause serial-io) (str-cat "serial I/O on " (who ?nodes)) "I/O")
       (str-cat (if-else (> ?bytes 0) (str-cat "It moves " (human-bytes (/ ?bytes (+ ?count ?peers))) " in ") "It takes ")
-         (human-time ?time) (if-else (> (+ ?count ?peers) 1) " a node" "")
+         (human-time ?time) (if-else (> (+ ?count ?peers) 1) (worded " a node") "")
          (if-else (eq ?file "") "" (str-cat ", on " (file-words ?place))) ".")
       (if (eq ?cause slow-io) then
           (str-cat "move less, in fewer and larger pieces" (mpi ", with collective calls, or compute meanwhile (MPI_File_iwrite_at)") ".")
-       else (if-else (eq ?op "read") (str-cat "let every node read its own part" (mpi " (MPI_File_read_at_all)") ".")
-          (str-cat "let every node write its own part" (mpi " (MPI_File_write_at_all)") ", or write less often.")))
+       else (if-else (eq ?op "read")
+          (str-cat (worded "let every node read its own part") (mpi " (MPI_File_read_at_all)") ".")
+          (str-cat (worded "let every node write its own part") (mpi " (MPI_File_write_at_all)")
+             ", or write less often.")))
       "Without that I/O"))

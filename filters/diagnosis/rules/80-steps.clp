@@ -75,7 +75,8 @@
    =>
    (report-change ?change drift
       (if (eq ?kind calls) then "is lost to steps that grow, in their calls"
-       else (if-else (< ?node 0) "is lost to steps that grow" (str-cat "is lost to imbalance that grows, on node " ?node)))
+       else (if-else (< ?node 0) "is lost to steps that grow"
+          (str-cat (worded "is lost to imbalance that grows, on node ") ?node)))
       (str-cat (if-else (eq ?kind calls) "A step" (if-else (< ?node 0) "A step's work" "Its work in a step")) " grows"
          (growth-of ?change) " over " (counted ?count "step")
          (if-else (< ?node 0) "" (str-cat ", and ends " (human-time (of ?change lead)) " above the mean"))
@@ -101,7 +102,7 @@
       (human-time (of ?change usual))))
 
 (deffunction on-node (?change)
-   (if-else (< (of ?change node) 0) "" (str-cat " on node " (of ?change node))))
+   (if-else (< (of ?change node) 0) "" (str-cat (worded " on node ") (of ?change node))))
 
 (defrule slow-steps "A program may well rebuild its lists every few steps, so only a large share is a finding."
    (declare (salience ?*tell*))
@@ -140,7 +141,8 @@
       (bind ?latest ?phase:slowest)
       (bind ?count (+ ?count 1))
       (if (<= ?count 4) then
-         (bind ?text (str-cat ?text (if-else (= ?count 1) "" ", then ") "node " ?latest " from step " ?phase:first))))
+         (bind ?text
+            (str-cat ?text (if-else (= ?count 1) "" ", then ") (worded "node ") ?latest " from step " ?phase:first))))
    (if-else (< ?count 2) "" (str-cat ?text (if-else (> ?count 4) ", and so on" ""))))
 
 (defrule moving-imbalance
@@ -152,7 +154,8 @@
               (or (not (any-factp ((?steps steps)) (> ?steps:count (of ?place loop-steps)))) (= (of ?place loop-steps) 0))))
    =>
    (modify ?finding (cause moving-imbalance)
-      (says (str-cat "is lost to uneven work that moves from node to node as the run goes on, " (where ?place)))
+      (says (str-cat (worded "is lost to uneven work that moves from node to node as the run goes on, ")
+         (where ?place)))
       (detail (str-cat "The slowest is " (culprits-in-turn) "." (victims ?place)))
       (advice "share the work out anew as the run goes on. phase/N/tune/diagnosis tells of each phase.")))
 
@@ -228,4 +231,4 @@
    (not (steps))
    (run (cut no))
    =>
-   (assert (note (order 11) (text "The run has no steps: no loop of calls is common to its nodes."))))
+   (assert (note (order 11) (text (worded "The run has no steps: no loop of calls is common to its nodes.")))))

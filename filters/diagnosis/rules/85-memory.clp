@@ -35,7 +35,8 @@
    (bind ?room (- (of ?memory limit) (of ?memory host-size)))
    (if (or (<= ?room 0) (eq (of ?memory killed) yes)) then (return ""))
    (bind ?left (/ ?room (max 1 (of ?memory host-rate))))
-   (str-cat " At that rate, the nodes on its host would reach " (limit-of ?memory) " after another " (roughly ?left)
+   (str-cat (worded " At that rate, the nodes on its host would reach ") (limit-of ?memory) " after another "
+      (roughly ?left)
       (if (> (of ?memory per-step) 0)
          then (str-cat ", or " (counted (round (/ (* ?left (of ?memory rate)) (of ?memory per-step))) "step")) else "")
       "."))
@@ -43,9 +44,9 @@
 (defrule out-of-memory
    ?memory <- (memory (killed yes) (node ?node) (size ?size) (host ?host) (host-size ?all) (routine-place ?place))
    =>
-   (assert (preface (order -1) (text (str-cat "The run was most likely killed for want of memory. Its nodes"
+   (assert (preface (order -1) (text (str-cat (worded "The run was most likely killed for want of memory. Its nodes")
       (if-else (eq ?host "") "" (str-cat " on " ?host)) " had come to " (human-bytes ?all) ", against "
-      (limit-of ?memory) ". Node " ?node " had " (human-bytes ?size) " and was still growing"
+      (limit-of ?memory) (worded ". Node ") ?node " had " (human-bytes ?size) " and was still growing"
       (if-else (eq ?place "") "" (str-cat ", in " ?place)) ".")))))
 
 (defrule memory-growth
@@ -58,7 +59,7 @@
       (tier (if-else (eq ?killed yes) 1 0))
       (headline (str-cat "Memory grows on " (who ?nodes) ", by " (if-else (several ?nodes) "up to " "") (pace-of ?memory)
          (routine-clause ?memory) "."))
-      (detail (str-cat "Node " ?node " ends with " (human-bytes ?size) "." (time-left ?memory)))
+      (detail (str-cat (worded "Node ") ?node " ends with " (human-bytes ?size) "." (time-left ?memory)))
       (advice (if-else (eq ?routine "") "look for what each step allocates and does not free. view/memory.svg shows the growth."
          "that routine touches the new pages: look for what it allocates, or is given to fill, and nobody frees.")))))
 

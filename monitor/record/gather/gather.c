@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "monitor/base/noun.h"
 #include "monitor/record/gather/death.h"
 #include "monitor/record/gather/folders.h"
 #include "monitor/record/gather/gaps.h"
@@ -108,6 +109,17 @@ static void write_unseen(const struct run *run, struct writer *writer)
 	}
 }
 
+/* As the trace's own sentences will have it: see filters/model/wording.h. */
+static const char *noun_of(const struct run *run)
+{
+	bool ranks = true, tasks = true;
+	MAP_EACH (&run->parts, const struct part, part) {
+		ranks &= part->size == run->node_count;
+		tasks &= !part->size && part->network;
+	}
+	return ranks ? NOUN_RANK : tasks ? NOUN_TASK : NOUN_NODE;
+}
+
 static void write_facts(const struct gathering *gathering, struct writer *writer)
 {
 	const struct run *run = gathering->run;
@@ -195,10 +207,11 @@ static void report(const struct gathering *gathering)
 	if (gathering->left_out)
 		say("left out: %s", omission(gathering)->text);
 	else if (gathering->incomplete)
-		say("%d of %d nodes were not recorded to their end; comm/pending shows where they stood",
+		say(with_noun(noun_of(run),
+			      "%d of %d nodes were not recorded to their end; comm/pending shows where they stood"),
 		    gathering->incomplete, run->node_count);
 	if (run->missing.length)
-		say("no part came from node %s", run->missing.data);
+		say(with_noun(noun_of(run), "no part came from node %s"), run->missing.data);
 }
 
 static int gather(struct run *run, struct writer *writer)
