@@ -89,6 +89,7 @@ static void take_stray(struct walk *walk, const struct event *leave)
 	enter.dur = 0;
 	open_span(walk, &enter);
 	struct span *span = nesting_end(&walk->spans, leave->time);
+	span->stray = true;
 	span->end = leave->time;
 	span->time = walk->window_from ? LESSER(leave->dur, leave->time - walk->window_from) : leave->dur;
 	tell_close(walk, span);

@@ -13,6 +13,7 @@ struct span {
 	int64_t calls;	     /* 1, or the line's `repeat` */
 	int64_t outermost;   /* of a call or flush: from then to its end, no earlier one is running */
 	bool never_left;     /* a region that was still open at the end of the window, or of its thread */
+	bool stray;	     /* a region of which there is only the `leave`; known when it closes */
 	size_t depth, label; /* the spans around it; and a number for the visitor, 0 at first */
 };
 
