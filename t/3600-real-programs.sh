@@ -23,7 +23,7 @@ lammps() {
 	melts record 4 "${COUNTING[@]}" lmp
 	same "$(events | awk '$5 == "send" { n[$3 " " $7]++; b[$3 " " $7] += $9 } END { for (k in n) print k, n[k], b[k] }' | sort)" \
 		"$(counted_by_open_mpi)"
-	same "$(rows profile | cut -d ' ' -f 1,2 | grep ^MPI | sort)" \
+	same "$(counted | cut -d ' ' -f 1,2 | grep ^MPI | sort)" \
 		"$(events | awk '$5 == "call" && $6 ~ /^MPI/ { n[$6]++ } END { for (k in n) print k, n[k] }' | sort)"
 	all_events | aimsfs pack -o again.aims
 	aimsfs cat again.aims events | cmp - <(all_events)

@@ -5,7 +5,7 @@
 
 all_forms() {
 	exact messages all-forms
-	same "$(rows profile | awk '$1 ~ /pk|pack|initsend/ && $3 > 0 { print $1, $2 }' | sort | xargs)" \
+	same "$(counted | awk '$1 ~ /pk|pack|initsend/ && $3 > 0 { print $1, $2 }' | sort | xargs)" \
 		"pvm_initsend 10 pvm_packf 2 pvm_pkbyte 6 pvm_pkdouble 6 pvm_pkshort 6 pvm_unpackf 2"
 	same "$(events | awk '$6 == "pvm_probe" && $8 != "-" { print $7, $8 }' | sort | xargs)" "- 98 - 98 0 4 0 4"
 }
@@ -43,7 +43,7 @@ many() {
 	record ./messages many
 	same "$(rows comm/matrix) $(rows comm/unmatched)" "0 1 6000 24000 "
 	limited aimsfs record --pvm --summary -o summary.aims -- ./messages many
-	diff <(rows profile | awk '$2 != "-" { print $1, $2, $8 }' | sort) <(aimsfs cat summary.aims profile | awk 'NR > 1 { print $1, $2, $8 }' | sort)
+	diff <(counted | awk '{ print $1, $2, $8 }' | sort) <(aimsfs cat summary.aims profile | awk 'NR > 1 { print $1, $2, $8 }' | sort)
 }
 pvm_check 'a long run loses nothing, and --summary has its totals' many
 

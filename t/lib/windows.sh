@@ -36,9 +36,11 @@ same_sums() {
 		END { if (left) print left, "rows are missing"; exit wrong || left }' "$1" "$2"
 }
 
-# Without what is no sum: a rate, the split of waits, which gaps know only by site, and growth by steps.
+# Without what is no sum: a rate, the split of waits, which gaps know only by site, growth by steps, and the worst
+# node, which rounding decides in a tie. The nodes' own profiles have the times that it is chosen by.
 sums_of() {
 	aimsfs cat "$1" "$2" | awk -v table="$2" '
+		table == "profile" { $11 = "" }
 		table == "tally/io" { $6 = "" }
 		table == "tally/nodes" { $4 = $5 = $6 = $7 = "" }
 		table == "tally/memory" { $5 = $6 = $7 = "" }
@@ -53,7 +55,7 @@ folds_alike() {
 	sed -i "s/^options 0 1 0 /options 0 1 $1 /" parts/run
 	aimsfs pack -o trace.aims parts
 	fact windows | grep -q -e -
-	for table in profile tally/{nodes,threads,sites,io,calltree,paths,samples,memory} \
+	for table in profile $(seq -f nodes/%g/profile 0 $(($(fact nodes) - 1))) tally/{nodes,threads,sites,io,calltree,paths,samples,memory} \
 		comm/{matrix,sizes,collectives,windows}; do
 		echo "$table"
 		same_sums <(sums_of whole.aims "$table") <(sums_of trace.aims "$table")

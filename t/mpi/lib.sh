@@ -68,6 +68,11 @@ rows() {
 	aimsfs cat trace.aims "$1" | tail -n +2 | tr -s ' \t' ' ' | sed 's/^ //'
 }
 
+# The profile without the sampled routines, which come by chance and may be the library's own.
+counted() {
+	rows profile | awk '$2 != "-"'
+}
+
 # The trace's transfers, in the words of a ledger.
 transfers() {
 	events | awk '

@@ -62,7 +62,7 @@ transfers() {
 
 # calls: "NAME COUNT" of each function in the profile, on one line.
 calls() {
-	rows profile | awk '/^pvm/ { print $1, $2 }' | sort | xargs
+	counted | awk '/^pvm/ { print $1, $2 }' | sort | xargs
 }
 
 # messages: "COUNT TAG BYTES" of the matched ones, joined by commas.
