@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "filters/diagnosis/pace.h"
+#include "filters/model/deviation.h"
 #include "filters/model/gaps.h"
 #include "filters/replay/predict/predict.h"
 #include "filters/replay/predict/settings.h"
@@ -72,9 +73,9 @@ static int predict_alone(struct trace *trace, struct draft *draft, double run_ti
 		return fault_code() == FAULT_INPUT ? 0 : -1;
 	}
 	double time = (double)(finding->gain = GREATER(gain.time, 0));
-	finding->gain_low = (int64_t)fmax(time - hypot(time * (1 - draft->sure), gain.spread), 0);
+	finding->gain_low = (int64_t)fmax(time - in_quadrature(time * (1 - draft->sure), gain.spread), 0);
 	finding->gain_high =
-		(int64_t)fmin(time + hypot(time * (draft->hoped - 1), gain.spread), trace->end - trace->start);
+		(int64_t)fmin(time + in_quadrature(time * (draft->hoped - 1), gain.spread), trace->end - trace->start);
 	finding->gain_high = GREATER(finding->gain_high, finding->gain);
 	word_gain(trace, draft, run_time);
 	return 0;

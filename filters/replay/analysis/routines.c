@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "filters/model/deviation.h"
+
 enum { SAMPLES_MIN = 5 };
 
 /* Standard deviations. Many routines are tried, so chance needs a wider margin than a gap between samples does. */
@@ -80,7 +82,7 @@ static double margin(const struct mix *mix, double share)
 		return total(mix) / 2;
 	double chance = CHANCE_MARGIN * sqrt(likely * (1 - likely) / samples);
 	double gaps = GAP_MARGIN * GAP_DEVIATION * mix->unresolved / fmax(mix->sampled, 1);
-	return total(mix) * fmin(hypot(chance, gaps), 0.5);
+	return total(mix) * fmin(in_quadrature(chance, gaps), 0.5);
 }
 
 /* It shares the routines with `mix`. */
@@ -99,7 +101,8 @@ static struct excess weigh(const struct mix *heavy, const struct mix *light, con
 {
 	const struct ingredient *routine = map_find(&heavy->routines, &name);
 	double share = share_in(heavy, name), light_share = light->samples ? share_in(light, name) : share;
-	double margins[2] = {margin(heavy, share), margin(light, light_share)}, both = hypot(margins[0], margins[1]);
+	double margins[2] = {margin(heavy, share), margin(light, light_share)},
+	       both = in_quadrature(margins[0], margins[1]);
 	struct excess excess = {EXCESS_TOO_FEW, routine ? routine->path : NULL, share * total(heavy),
 				light_share * total(light), .error = both * GAP_MARGIN / CHANCE_MARGIN};
 	if (!routine || heavy->samples < SAMPLES_MIN || excess.heavy - excess.light <= both)
@@ -159,7 +162,8 @@ static struct excess find_routine(const struct mix *heavy, const struct mix *lig
 	}
 	if (most || much)
 		return excess_of(heavy, light, (most ?: much)->key);
-	bool few = heavy->samples < SAMPLES_MIN || hypot(margin(heavy, 0.5), margin(light, 0.5)) > MOST * difference;
+	bool few = heavy->samples < SAMPLES_MIN ||
+		   in_quadrature(margin(heavy, 0.5), margin(light, 0.5)) > MOST * difference;
 	return (struct excess){.state = few ? EXCESS_TOO_FEW : EXCESS_SPREAD};
 }
 
