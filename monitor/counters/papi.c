@@ -7,7 +7,8 @@
 #include <papi.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <string.h>
+
+#include "monitor/base/fault.h"
 
 #define FUNCTIONS(X) \
 	X(library_init) \
@@ -32,22 +33,53 @@ static const char *cause(int code)
 	return code == PAPI_OK ? NULL : papi.strerror(code);
 }
 
+/* Beside the build's own, those that an installation may meet on another machine. Our functions are alike in all. */
+static const struct papi_release {
+	const char *folder;
+	int major, minor;
+} releases[] = {
+	{PAPI_FOLDER "/", PAPI_VERSION_MAJOR(PAPI_VERSION), PAPI_VERSION_MINOR(PAPI_VERSION)},
+	{"", 7, 2},
+	{"", 7, 1},
+	{"", 7, 0},
+	{"", 6, 0},
+};
+
+static void *open_release(const char *folder, const struct papi_release *release, int flags)
+{
+	char path[sizeof PAPI_FOLDER + 48];
+	snprintf(path, sizeof path, "%slibpapi.so.%d.%d", folder, release->major, release->minor);
+	return dlopen(path, flags);
+}
+
+static bool program_has_papi(void)
+{
+	for (size_t i = 0; i < COUNT(releases); i++)
+		if (open_release("", &releases[i], RTLD_LAZY | RTLD_NOLOAD))
+			return true;
+	return dlsym(RTLD_DEFAULT, "PAPI_library_init");
+}
+
+static const char *bind_release(void *library, const struct papi_release *release)
+{
+#define FIND(name) papi.name = (typeof(papi.name))dlsym(library, "PAPI_" #name);
+	FUNCTIONS(FIND)
+	int version = papi.library_init(PAPI_VERSION_NUMBER(release->major, release->minor, 0, 0));
+	return cause(version < 0 ? version : papi.thread_init(pthread_self));
+}
+
 const char *papi_load(void)
 {
 	if (papi.strerror)
 		return NULL;
-	char path[sizeof PAPI_FOLDER + 32];
-	snprintf(path, sizeof path, PAPI_FOLDER "/libpapi.so.%d.%d", PAPI_VERSION_MAJOR(PAPI_VERSION),
-		 PAPI_VERSION_MINOR(PAPI_VERSION));
-	if (dlsym(RTLD_DEFAULT, "PAPI_library_init") || dlopen(basename(path), RTLD_LAZY | RTLD_NOLOAD))
+	if (program_has_papi())
 		return "the program uses PAPI itself";
-	void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-	if (!library)
-		return dlerror();
-#define FIND(name) papi.name = (typeof(papi.name))dlsym(library, "PAPI_" #name);
-	FUNCTIONS(FIND)
-	int version = papi.library_init(PAPI_VER_CURRENT);
-	return cause(version < 0 ? version : papi.thread_init(pthread_self));
+	for (size_t i = 0; i < COUNT(releases); i++) {
+		void *library = open_release(releases[i].folder, &releases[i], RTLD_NOW | RTLD_LOCAL);
+		if (library)
+			return bind_release(library, &releases[i]);
+	}
+	return "no libpapi of version 6.0 to 7.2 can be loaded";
 }
 
 const char *papi_add(int *set, const char *event)
