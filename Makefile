@@ -8,7 +8,7 @@ LANGUAGE = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -I. -I$B/gen
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(FEATURE_FLAGS) $(FILE_FLAGS) -pthread
 JOBS := $(shell nproc)
 
-.PHONY: all setup test check lint format install uninstall dist deb demo bench clean FORCE
+.PHONY: all setup test check lint format demo bench clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 all:
@@ -49,8 +49,8 @@ program = $(eval $B/$1: $(call objects,$2) $3 ; $$(LINK))
 LINK = @mkdir -p $(@D) && echo link $@ && $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ -Wl,--as-needed \
 	$(foreach archive,$(notdir $(filter %.a,$^)),$(LIBS_OF_$(archive))) $(FILE_LIBS) -lm
 
-FOLDERS = monitor/trace monitor/guest monitor/record xinstrument filters viewers convert filters/commands fs man \
-	t t/mpi t/programs t/bench t/fuzz
+FOLDERS = monitor/trace monitor/guest monitor/record monitor/trial xinstrument filters viewers convert filters/commands fs \
+	man packaging t t/mpi t/programs t/bench t/fuzz
 include $(wildcard $(FOLDERS:=/rules.mk))
 
 $B/obj/%.o: %.c $B/flags
@@ -90,25 +90,7 @@ demo: all
 bench: all $(TEST_PRODUCTS)
 	@BUILD=$(abspath $B) t/bench/run.sh $T
 
-INSTALLED = $(PRODUCTS:$B/%=%)
-install: all
-	@cd $B && for file in $(INSTALLED); do \
-		install -D -m "$$(test -x $$file && echo 755 || echo 644)" $$file "$(DESTDIR)$(PREFIX)/$$file" || exit; done
-	@echo "installed in $(DESTDIR)$(PREFIX)"
-
-uninstall:
-	@for file in $(INSTALLED); do rm -f "$(DESTDIR)$(PREFIX)/$$file"; done
-	@for own in "$(DESTDIR)$(PREFIX)"/*/aimsfs; do [ ! -d "$$own" ] || find "$$own" -type d -empty -delete; done
-
-dist:
-	@mkdir -p $B && git archive --prefix=aimsfs-$(VERSION)/ -o $B/aimsfs-$(VERSION).tar.gz HEAD
-	@echo $B/aimsfs-$(VERSION).tar.gz
-
-deb: all
-	@rm -rf $B/deb && $(MAKE) -s -o all install PREFIX=/usr DESTDIR=$(abspath $B)/deb/debian/aimsfs >/dev/null
-	@t/tools/deb.sh $B/deb $(VERSION)
-
-include t/lint.mk
+include packaging/goals.mk t/lint.mk
 endif
 
 clean:

@@ -8,10 +8,6 @@ $(call archive,fs,$(FS_SOURCES),$(call module_libs,fuse3))
 PRODUCTS += $B/bin/aimsfs
 $(call program,bin/aimsfs,$(wildcard fs/commands/*.c),$(fs_A) $(READER_ARCHIVES) $(record_A) $(trace_A))
 
-PRODUCTS += $B/share/bash-completion/completions/aimsfs
-$B/share/bash-completion/completions/aimsfs: fs/commands/completion.sh
-	@install -D -m 644 $< $@
-
 TEST_PACKAGES += mandoc bsdutils util-linux
 TEST_PRODUCTS += $B/t/reader
 $(call program,t/reader,t/tools/reader.c)

@@ -3,7 +3,15 @@
 . "$(dirname "$0")/mpi/lib.sh"
 
 in_checkout() {
-	limited make -s -o all -C "$ROOT" B="$(realpath --relative-to="$ROOT" "$BUILD")" "$@"
+	local build
+	build=$(realpath --relative-to="$ROOT" "$BUILD")
+	limited make -s -o all -o "$build/dist/xinstrument" -C "$ROOT" B="$build" "$@"
+}
+
+# made GOAL: sets `product` to the path of what it makes.
+made() {
+	[[ $1 = dist-binary ]] || git -C "$ROOT" rev-parse HEAD >/dev/null 2>&1 || skip "this is not a git checkout"
+	product=$(in_checkout "$1" | tail -n 1 | sed "s|^[^/]|$ROOT/&|")
 }
 
 # works_from PREFIX: with nothing of the build in PATH.
@@ -28,6 +36,102 @@ installs() {
 }
 check 'make install and uninstall; the tree works after it is moved' under openmpi installs
 
+# with_modules FOLDER SCRIPT: in a shell that has only the system's PATH, after `module use FOLDER`.
+# shellcheck disable=SC2016 # for the inner shell
+with_modules() {
+	env -i HOME="$PWD" PATH=/usr/bin:/bin LMOD_IGNORE_CACHE=1 bash -ec \
+		'. /usr/share/lmod/lmod/init/bash; unset MANPATH; module use "$1"; eval "$2"' - "$@"
+}
+
+# shellcheck disable=SC2016 # for the inner shell
+loads_as_module() {
+	[ -e /usr/share/lmod/lmod/init/bash ] || skip "Lmod is not installed"
+	in_checkout install PREFIX="$PWD/first"
+	mkdir -p {copied,linked}/aimsfs
+	cp first/share/modulefiles/aimsfs/* copied/aimsfs
+	same "$(with_modules "$PWD/copied" 'module load aimsfs; command -v aimsfs')" "$PWD/first/bin/aimsfs"
+	mv first moved
+	ln -s "$PWD"/moved/share/modulefiles/aimsfs/* linked/aimsfs
+	same "$(with_modules "$PWD/linked" 'module load aimsfs; command -v aimsfs')" "$PWD/moved/bin/aimsfs"
+	with_modules "$PWD/moved/share/modulefiles" '
+		module load aimsfs
+		realpath "$(pkg-config --variable=prefix aims)"
+		echo "${LD_LIBRARY_PATH-none} ${MANPATH-none} $XDG_DATA_DIRS"
+		set +e; . /usr/share/bash-completion/bash_completion; __load_completion aimsfs; set -e
+		complete -p aimsfs | grep -o "F _aimsfs"
+		module unload aimsfs
+		echo "$PATH"
+		export MANPATH=/site/man
+		module load aimsfs
+		echo "$MANPATH"' >said
+	diff said - <<-END
+		$PWD/moved
+		none none $PWD/moved/share:/usr/local/share:/usr/share
+		F _aimsfs
+		/usr/bin:/bin
+		$PWD/moved/share/man:/site/man
+	END
+}
+check 'Lmod loads the module file where it is, through a link, as a copy, and after a move' loads_as_module
+
+binary_archive() {
+	need patchelf dpkg-query
+	made dist-binary
+	tar -xzf "$product"
+	mv aimsfs-* "$SCRATCH/moved binary"
+	PATH="$SCRATCH/moved binary/bin:${PATH#"$BUILD/bin:"}"
+	compile endings
+	record 2 ./endings
+	agrees_with_ledgers
+	limited "mpirun.$MPI" -n 2 aimsfs analyze trace.aims
+	# With rubbish for each carried library ahead of the system's, a program starts only if it takes its own.
+	mkdir rubbish
+	for name in libfuse3.so.3 libdw.so.1 libelf.so.1 liblz4.so.1 $(ls "$SCRATCH/moved binary/lib/aimsfs/carried"); do
+		echo rubbish >"rubbish/$name"
+	done
+	LD_LIBRARY_PATH=$PWD/rubbish aimsfs cat trace.aims tune/diagnosis tally/sites | grep 'endings\.c:[0-9]'
+	for program in "$SCRATCH/moved binary"/bin/*; do
+		LD_LIBRARY_PATH=$PWD/rubbish "$program" --help >/dev/null
+	done
+}
+check 'the binary archive records and analyzes after a move, with its own libraries' under mpich binary_archive
+
+keeps_libraries_from_jobs() {
+	cd "$SCRATCH/moved binary" || skip "there is no binary archive"
+	# shellcheck disable=SC2016 # for the job's shell
+	echo 'int LZ4_versionNumber(void), system(); int main(void) { return !LZ4_versionNumber() || system("env; cat /proc/$PPID/maps"); }' |
+		gcc -w -x c -o "$SCRATCH/job" - -llz4
+	bin/aimsfs record -o "$SCRATCH/job.aims" -- "$SCRATCH/job" >"$SCRATCH/seen"
+	grep -q 'moved binary/lib/aimsfs/libaims\.so' "$SCRATCH/seen"
+	grep -q ' /usr/lib/.*/liblz4\.so' "$SCRATCH/seen"
+	refute grep carried "$SCRATCH/seen"
+	refute grep -E 'liblz4|carried' <(objdump -p lib/aimsfs/analyze-*)
+}
+check 'no carried library reaches a job' keeps_libraries_from_jobs
+
+has_licences() {
+	cd "$SCRATCH/moved binary" || skip "there is no binary archive"
+	grep -q 'Lesser General Public\|LGPL' share/doc/aimsfs/licences/libfuse3-*
+	grep -q 'GNU LESSER GENERAL' share/doc/aimsfs/licences/LGPL-2.1
+	grep -q CLIPS share/doc/aimsfs/licences/libclips-dev
+	grep -q ' elfutils=[0-9]' README
+	[[ $(getconf GNU_LIBC_VERSION) != 'glibc 2.3'[456] ]] || grep 'glibc 2\.34 or later' README
+}
+check 'it has their licences, and needs no newer glibc than that of RHEL 9' has_licences
+
+spack_recipe() {
+	made dist-spack
+	cp -R "$product" repository
+	python3 -m compileall -q repository
+	cd repository/packages/aimsfs || return
+	grep -F "version(\"$(aimsfs --version | cut -d ' ' -f 2)\", sha256=\"$(sha256sum aimsfs-*.tar.gz | cut -c -64)\")" package.py
+	grep -F "}/$(echo aimsfs-*.tar.gz)\"" package.py
+	# What it can switch off is what the build can leave out, but for the MPIs and PVM.
+	same "$(sed -n 's/^    "[a-z0-9]*": "\(.*\)",$/\1/p' package.py | sort | xargs)" \
+		"$(grep -oP '(?<=-DHAVE_)\w+' "$BUILD/flags" | grep -vE 'MPI|PVM' | sort | xargs)"
+}
+check "Spack's recipe names the source archive beside it, and each optional library" spack_recipe
+
 packages() {
 	need dpkg-deb dpkg-shlibdeps
 	in_checkout deb
@@ -43,8 +147,8 @@ make_bare() {
 }
 
 archives() {
-	git -C "$ROOT" rev-parse HEAD >/dev/null 2>&1 || skip "this is not a git checkout"
-	tar -xzf "$(in_checkout dist | sed "s|^[^/]|$ROOT/&|")"
+	made dist-source
+	tar -xzf "$product"
 	mv aimsfs-* "$SCRATCH/bare"
 	cd "$SCRATCH/bare" || return
 	make_bare >said
@@ -57,7 +161,7 @@ archives() {
 	mkdir empty
 	must_fail 1 'libfuse3' aimsfs mount trace.aims empty
 }
-check 'make dist; without the optional libraries the core builds, records, and says what is left out' \
+check 'the source archive; without the optional libraries the core builds, records, and says what is left out' \
 	under openmpi archives
 
 # The replay needs a temporary file for a run this long, so without one only stored results can be served.

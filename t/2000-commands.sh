@@ -64,7 +64,7 @@ wrong_calls_exit_2() {
 	must_fail 2 '-o needs a value' aimsfs pack -o
 	must_fail 2 'a trace and a folder' aimsfs mount ring.aims
 	must_fail 2 'a folder' aimsfs umount
-	must_fail 2 'a trace' aimsfs check
+	must_fail 2 'a trace' aimsfs ls
 }
 check 'a wrong call gets one line and exit 2' wrong_calls_exit_2
 
@@ -197,26 +197,6 @@ cut_off_trace() {
 	must_fail 1 'stub.aims: the file is cut off' aimsfs cat stub.aims events
 }
 check 'a cut-off trace gets one line and exit 1' cut_off_trace
-
-# offers WORD...: the completions of the last one.
-offers() {
-	COMP_WORDS=(aimsfs "$@") COMP_CWORD=$#
-	# shellcheck disable=SC2317 # the shell's own works only while it completes
-	compopt() { :; }
-	_aimsfs
-	echo "${COMPREPLY[*]}"
-}
-
-completes() {
-	# shellcheck source=fs/commands/completion.sh
-	. "$BUILD/share/bash-completion/completions/aimsfs"
-	same "$(offers um)" umount
-	same "$(offers mount --fore)" --foreground
-	same "$(offers cat ring.aims nod)" nodes/
-	same "$(offers cat ring.aims nodes/1/ev)" nodes/1/events
-	same "$(offers cat ri)" ''
-}
-check 'bash completes commands, options and the paths in a trace' completes
 
 shows_progress() {
 	need script

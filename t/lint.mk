@@ -1,5 +1,5 @@
 # `make lint`. A file is checked again only when it changes; L=FOLDER narrows the check.
-L = $(wildcard monitor xinstrument filters viewers convert fs man t .ci)
+L = $(wildcard monitor xinstrument filters viewers convert fs man packaging t .ci)
 lintable = $(shell find $L -name node_modules -prune -o -type f \( $1 \) -print)
 
 # Inputs under a fixtures/ folder are odd on purpose.

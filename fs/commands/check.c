@@ -3,11 +3,14 @@
 
 #include "filters/model/wording.h"
 #include "fs/commands/command.h"
+#include "fs/commands/inspection.h"
 #include "monitor/trace/trace.h"
 
-static const char help[] = "usage: aimsfs check TRACE...\n"
-			   "Verifies every byte of each trace, and says which nodes and times are damaged or missing.\n"
-			   "The exit status is 1 if any are. `aimsfs pack -o NEW TRACE` copies what survives.\n";
+static const char help[] =
+	"usage: aimsfs check [TRACE...]\n"
+	"Verifies every byte of each trace, and says which nodes and times are damaged or missing.\n"
+	"The exit status is 1 if any are. `aimsfs pack -o NEW TRACE` copies what survives.\n"
+	"With no trace, tries what this installation can do on this machine, and says how to get the rest.\n";
 
 static void verify_attachments(struct trace *trace)
 {
@@ -48,7 +51,7 @@ int check_command(int argc, char **argv)
 {
 	command_option(argc, argv, NULL, help);
 	if (optind == argc)
-		return command_misused(argv[0], "a trace is needed");
+		return inspect_machine();
 	int status = 0;
 	for (int i = optind; i < argc; i++)
 		status |= check(argv[i]);

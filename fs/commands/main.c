@@ -16,7 +16,7 @@ static const struct subcommand {
 	{"ls", "list its entries, without a mount", ls_command},
 	{"top", "watch a running job in a terminal", top_command},
 	{"pack", "make a trace from event lines, a dead run's parts or an OTF2 archive", pack_command},
-	{"check", "verify a trace, and say what is damaged or missing", check_command},
+	{"check", "verify a trace; with none, say what works on this machine", check_command},
 	{"analyze", "correct a trace and analyze its waits on several ranks, under mpirun", analyze_command},
 };
 

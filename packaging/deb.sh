@@ -1,7 +1,7 @@
 #!/bin/sh
 # deb.sh FOLDER VERSION: makes a Debian package, beside FOLDER, of the tree that is installed in FOLDER/debian/aimsfs.
 set -eu
-licence=$(dirname "$0")/../../LICENSE
+licence=$(dirname "$0")/../LICENSE
 tree=debian/aimsfs
 install -D -m 644 "$licence" "$1/$tree/usr/share/doc/aimsfs/copyright"
 cd "$1"

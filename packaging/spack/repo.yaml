@@ -1,0 +1,3 @@
+repo:
+  namespace: aimsfs
+  api: v2.0
