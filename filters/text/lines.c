@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "filters/text/fields.h"
@@ -14,7 +15,8 @@ struct packing {
 	struct writer *writer;
 	const char *name;
 	uint64_t line;
-	struct buffer text; /* read, and not yet taken */
+	uint64_t bytes_read, file_bytes; /* the latter is 0 for a pipe */
+	struct buffer text;		 /* read, and not yet taken */
 	char line_end;
 	struct field_cache cache;
 	struct layout layout;
@@ -121,6 +123,8 @@ static int read_block(struct packing *packing, int fd)
 		return fault("cannot read %s: %m", packing->name);
 	struct buffer *text = &packing->text;
 	text->length += (size_t)got;
+	if (packing->file_bytes)
+		progress_tell(packing->bytes_read += (uint64_t)got, packing->file_bytes);
 	/* Excel on a Mac ends lines with a carriage return alone. */
 	if (!packing->line && text->length && !memchr(text->data, '\n', text->length) &&
 	    memchr(text->data, '\r', text->length - 1))
@@ -136,6 +140,9 @@ int lines_pack(int fd, const char *name, const struct buffer *start, struct writ
 	packing->writer = writer;
 	packing->name = name;
 	packing->line_end = '\n';
+	struct stat status;
+	if (fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
+		packing->file_bytes = (uint64_t)status.st_size;
 	if (start)
 		buffer_add(&packing->text, start->data, start->length);
 	int more = 1;

@@ -18,6 +18,9 @@ static int print_file(struct name_space *space, const char *path, bool to_end, s
 	struct entry entry;
 	if (entry_walk(space, path, &entry) <= ENTRY_ABSENT)
 		return -1;
+	/* It waits for the job, and not for work of ours. */
+	if (to_end && entry.row && entry.row->builtin == BUILTIN_FOLLOW)
+		meter_hide();
 	int result = (to_end ? file_write_to_end : file_write)(&entry, out);
 	entry_free(&entry);
 	return result;

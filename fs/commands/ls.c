@@ -63,7 +63,10 @@ static void show(struct lister *lister, const struct entry *entry)
 static void list(struct lister *lister, const struct entry *folder)
 {
 	struct buffer names = {0};
-	if (entry_list(folder, collect, &names) < 0)
+	meter_show(folder->path);
+	int listed = entry_list(folder, collect, &names);
+	meter_hide();
+	if (listed < 0)
 		lister->status = command_failed_at(folder->path);
 	BUFFER_SORT(&names, char *, by_version);
 	BUFFER_EACH (&names, char *, name) {
@@ -84,7 +87,10 @@ static void list(struct lister *lister, const struct entry *folder)
 static int list_path(struct lister *lister, struct name_space *space, const char *path)
 {
 	struct entry entry;
-	if (entry_walk(space, path, &entry) <= ENTRY_ABSENT)
+	meter_show(path);
+	int type = entry_walk(space, path, &entry);
+	meter_hide();
+	if (type <= ENTRY_ABSENT)
 		return command_failed_at(path);
 	lister->out = sink_on(STDOUT_FILENO);
 	if (lister->long_form) {

@@ -13,6 +13,8 @@
 #include "fs/mount/chatter.h"
 #include "fs/mount/demand.h"
 #include "fs/mount/inode.h"
+#include "fs/mount/reading.h"
+#include "fs/mount/requester.h"
 #include "fs/mount/signals.h"
 #include "fs/tree/file.h"
 #include "monitor/base/privacy.h"
@@ -20,13 +22,16 @@
 
 /* Each slow request takes a thread, and one more must be free to hear of its interrupt. */
 enum { THREADS = 1024, IDLE_THREADS = 8, BLOCK_BYTES = 128 << 10, LONG_WORK_NANOSECONDS = 200000000 };
+enum { LARGE_FILE_BYTES = 8 << 20 };
 static const double FOREVER = 1e9;
 
 /* An open file, or an open folder with its entries as the kernel wants them. */
 struct handle {
 	struct file *file;
 	struct name_space *space; /* held for the file */
+	struct reading *reading;
 	struct buffer records;
+	pid_t lister; /* who opened the folder */
 	LIST_ENTRY(handle) all;
 };
 
@@ -36,6 +41,7 @@ struct server {
 	struct inode *root;
 	struct fuse_session *session;
 	struct demand demand;
+	struct ticker *ticker;
 	LIST_HEAD(, handle) handles; /* an unmount may overtake their release */
 	pthread_mutex_t handles_lock;
 };
@@ -47,6 +53,7 @@ struct fuse_task {
 	struct inode *inode;
 	struct name_space *space; /* held, or NULL */
 	struct long_work work;
+	struct progress_notice notice;
 	struct path_request asked;
 	bool abandoned;
 };
@@ -71,6 +78,7 @@ static void close_handle(struct server *server, struct handle *handle)
 	pthread_mutex_lock(&server->handles_lock);
 	LIST_REMOVE(handle, all);
 	pthread_mutex_unlock(&server->handles_lock);
+	reading_end(handle->reading);
 	if (handle->file)
 		file_close(handle->file);
 	if (handle->space)
@@ -101,6 +109,7 @@ static bool making_is_abandoned(void *context)
 {
 	struct fuse_task *task = context;
 	if (task->request && reader_gave_up(task->request)) {
+		ticker_remove(task->server->ticker, &task->notice);
 		fuse_reply_err(task->request, EINTR);
 		task->request = NULL;
 	}
@@ -117,12 +126,21 @@ static bool read_is_abandoned(void *context)
 	return task->abandoned = task->abandoned || reader_gave_up(task->request);
 }
 
+static int open_terminal(void *pid, enum notice_place place)
+{
+	(void)place;
+	return requester_terminal((pid_t)(intptr_t)pid);
+}
+
 static void task_begin(struct fuse_task *task, fuse_req_t request, struct inode *inode, const char *path)
 {
 	struct server *server = server_of(request);
 	*task = (struct fuse_task){.request = request, .server = server, .inode = inode};
 	inode_hold(&server->inodes, inode);
 	log_begin(series_log(server->series), &task->work, path);
+	task->notice = (struct progress_notice){path, &task->work.meter, open_terminal,
+						.context = (void *)(intptr_t)fuse_req_ctx(request)->pid};
+	ticker_add(server->ticker, &task->notice);
 	demand_add(&server->demand, &task->asked, path);
 	interrupt_watch(making_is_abandoned, task);
 }
@@ -133,6 +151,7 @@ static bool task_end(struct fuse_task *task, int error)
 {
 	struct server *server = task->server;
 	interrupt_watch(NULL, NULL);
+	ticker_remove(server->ticker, &task->notice);
 	demand_remove(&server->demand, &task->asked);
 	log_end(series_log(server->series), &task->work);
 	/* Each thread has a heap of its own, which would otherwise keep the most that any request has needed. */
@@ -243,6 +262,28 @@ static struct timespec time_of_latest(struct server *server)
 	return time;
 }
 
+static bool has_folder_open(struct server *server, pid_t pid)
+{
+	pthread_mutex_lock(&server->handles_lock);
+	const struct handle *handle = LIST_FIRST(&server->handles);
+	while (handle && handle->lister != pid)
+		handle = LIST_NEXT(handle, all);
+	pthread_mutex_unlock(&server->handles_lock);
+	return handle;
+}
+
+/* Somebody who only looks around gets the size 0 for a file that would take long to make: see requester.h. A file that
+ * is named to `ls` is made, since a script may be after its size. */
+static bool withholds_size(const struct fuse_task *task)
+{
+	const struct inode *inode = task->inode;
+	if (inode->entry.type == ENTRY_FOLDER || inode->was_measured || file_is_quick(&inode->entry))
+		return false;
+	pid_t pid = fuse_req_ctx(task->request)->pid;
+	enum requester_kind kind = requester_kind(pid);
+	return kind == REQUESTER_COMPLETES || (kind == REQUESTER_LISTS && has_folder_open(task->server, pid));
+}
+
 static void on_getattr(fuse_req_t request, fuse_ino_t number, struct fuse_file_info *info)
 {
 	(void)info;
@@ -250,30 +291,72 @@ static void on_getattr(fuse_req_t request, fuse_ino_t number, struct fuse_file_i
 	struct fuse_task task;
 	task_begin(&task, request, inode, inode->entry.path);
 	int error = hold_own_tree(&task);
-	int64_t size = error ? -1 : inode_size(inode);
+	bool is_withheld = !error && withholds_size(&task);
+	int64_t size = error ? -1 : is_withheld ? 0 : inode_size(inode);
 	struct stat status = error ? (struct stat){0} : status_of(&inode->entry, size, task.space->modified);
 	if (size >= 0 && inode->entry.row && inode->entry.row->builtin == BUILTIN_FOLLOW)
 		status.st_mtim = status.st_ctim = time_of_latest(task.server);
 	if (task_end(&task, size < 0 ? error ?: EIO : 0))
-		fuse_reply_attr(request, &status, file_is_live(&inode->entry) ? 0 : FOREVER);
+		fuse_reply_attr(request, &status, is_withheld || file_is_live(&inode->entry) ? 0 : FOREVER);
+}
+
+/* The kernel drops the answer to a stat if another answer on that inode has overtaken it, such as a withheld size. It
+ * would ask again for a read, but sendfile and splice would end the file early. Storing the last byte raises its size,
+ * and has it drop all answers that are still under way. Not every kernel does so for a store of no bytes. */
+static int impose_size(struct server *server, struct inode *inode, struct file *file, int64_t size)
+{
+	char last;
+	struct fuse_bufvec bytes = FUSE_BUFVEC_INIT(1);
+	bytes.buf[0].mem = &last;
+	if (file_read_last(file, &last) < 0)
+		return -1;
+	errno = -fuse_lowlevel_notify_store(server->session, (uintptr_t)inode, size - 1, &bytes, 0);
+	return errno ? fault("the kernel has refused the file's size: %m") : 0;
+}
+
+/* The size of a file that has been opened, which the kernel then has too. 0 if that needs no care. -1 with a fault. */
+static int64_t settle_size(struct server *server, struct inode *inode, struct file *file)
+{
+	if (file_is_live(&inode->entry) && file_is_quick(&inode->entry))
+		return 0;
+	int64_t size = inode_size(inode);
+	bool is_doubtful = !file_is_quick(&inode->entry) || inode->entry.space->has_successor;
+	return size > 0 && is_doubtful && impose_size(server, inode, file, size) < 0 ? -1 : size;
+}
+
+/* These two change while they are open. */
+static bool grows(const struct entry *entry)
+{
+	return entry->row->builtin == BUILTIN_LOG || entry->row->builtin == BUILTIN_FOLLOW;
+}
+
+/* The page cache costs more than making `events` does, and a large file would push all else out of it. But mmap needs
+ * it, and small reads are slow without it. */
+static bool bypasses_cache(pid_t reader, int64_t size)
+{
+	return size >= LARGE_FILE_BYTES && requester_kind(reader) == REQUESTER_STREAMS;
 }
 
 static void on_open(fuse_req_t request, fuse_ino_t number, struct fuse_file_info *info)
 {
-	const struct entry *entry = &inode_of(request, number)->entry;
+	struct inode *inode = inode_of(request, number);
+	const struct entry *entry = &inode->entry;
 	struct fuse_task task;
-	task_begin(&task, request, inode_of(request, number), entry->path);
+	task_begin(&task, request, inode, entry->path);
 	int error = hold_own_tree(&task);
 	struct handle handle = {.file = error ? NULL : file_open(entry)};
-	if (handle.file && !task.request)
+	int64_t size = handle.file && task.request ? settle_size(task.server, inode, handle.file) : -1;
+	if (handle.file && (size < 0 || !task.request))
 		file_close(handle.file);
 	else if (handle.file)
 		handle.space = series_numbered(task.server->series, task.space->number);
-	if (!task_end(&task, handle.file ? 0 : error ?: EIO))
+	if (!task_end(&task, size < 0 ? error ?: EIO : 0))
 		return;
+	pid_t reader = fuse_req_ctx(request)->pid;
 	info->keep_cache = !file_is_live(entry);
-	/* The log and `follow` change while they are open. Others stay in the page cache, for mmap. */
-	info->direct_io = entry->row->builtin == BUILTIN_LOG || entry->row->builtin == BUILTIN_FOLLOW;
+	info->direct_io = grows(entry) || bypasses_cache(reader, size);
+	if (size >= LARGE_FILE_BYTES)
+		handle.reading = reading_begin(task.server->ticker, reader, entry->path, (uint64_t)size);
 	reply_with_handle(request, info, handle);
 }
 
@@ -290,6 +373,7 @@ static void on_read(fuse_req_t request, fuse_ino_t number, size_t length, off_t 
 	struct inode *inode = inode_of(request, number);
 	task_begin(&task, request, inode, inode->entry.path);
 	interrupt_watch(read_is_abandoned, &task);
+	reading_advance(handle_of(info)->reading, (uint64_t)offset);
 	file_serve(handle_of(info)->file, length, offset, answer_read, &task);
 }
 
@@ -330,7 +414,8 @@ static void on_opendir(fuse_req_t request, fuse_ino_t number, struct fuse_file_i
 		type = -1;
 	entry_free(&present);
 	if (task_end(&task, error_of(type)))
-		reply_with_handle(request, info, (struct handle){.records = listing.records});
+		reply_with_handle(request, info,
+				  (struct handle){.records = listing.records, .lister = fuse_req_ctx(request)->pid});
 	else
 		buffer_free(&listing.records);
 }
@@ -401,10 +486,12 @@ static int run_loop(struct fuse_session *session)
 #endif
 }
 
-static int run_session(struct fuse_session *session, bool foreground)
+static int run_session(struct server *server, bool foreground)
 {
+	struct fuse_session *session = server->session;
 	if (fuse_set_signal_handlers(session) != 0 || fuse_daemonize(foreground) != 0)
 		return fault("cannot start the server: %m");
+	server->ticker = ticker_start();
 	int result = run_loop(session);
 	fuse_remove_signal_handlers(session);
 	return result < 0 ? fault("the mount has failed: %s", strerror(-result)) : 0;
@@ -429,11 +516,13 @@ int serve(struct tree_series *series, const struct mount *mount)
 	entry_walk(first, "", &root);
 	server.root = inode_remember(&server.inodes, &root);
 	series_release(first);
-	int result = run_session(session, mount->foreground);
+	int result = run_session(&server, mount->foreground);
 	fuse_session_unmount(session);
 	fuse_session_destroy(session);
 	while (!LIST_EMPTY(&server.handles))
 		close_handle(&server, LIST_FIRST(&server.handles));
+	if (server.ticker)
+		ticker_stop(server.ticker);
 	inodes_free(&server.inodes);
 	return result;
 }

@@ -68,6 +68,8 @@ int64_t inode_size(struct inode *inode)
 	int64_t size = file_measure(&inode->entry);
 	if (size >= 0 && !file_is_live(&inode->entry))
 		inode->size = size;
+	if (size >= 0)
+		inode->was_measured = true;
 	return size;
 }
 

@@ -9,9 +9,10 @@
 #include "fs/tree/entry.h"
 
 struct inode {
-	struct entry entry;   /* its `space` is good only while that tree is held */
-	uint64_t tree;	      /* the number of that tree */
-	_Atomic int64_t size; /* NONE until somebody has asked */
+	struct entry entry;	   /* its `space` is good only while that tree is held */
+	uint64_t tree;		   /* the number of that tree */
+	_Atomic int64_t size;	   /* NONE until somebody has asked */
+	_Atomic bool was_measured; /* also if it is live, and so keeps no size */
 	uint64_t lookups;
 };
 

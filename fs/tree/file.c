@@ -12,6 +12,8 @@
 #include "fs/tree/spool.h"
 
 enum { FOLLOW_NAP_MICROSECONDS = 200000 };
+/* Any folder of such a trace is made in well under a second. */
+enum { SMALL_TRACE_EVENTS = 50000, SMALL_TRACE_TEXT_BYTES = 8 << 20 };
 
 static int fill_table(const struct row *row, const struct scope *scope, struct table *table)
 {
@@ -119,6 +121,28 @@ int file_write(const struct entry *entry, struct sink *sink)
 bool file_is_live(const struct entry *entry)
 {
 	return entry->row && entry->row->live;
+}
+
+static bool is_small(struct trace *trace)
+{
+	return trace->events <= SMALL_TRACE_EVENTS && events_size(trace, NULL) <= SMALL_TRACE_TEXT_BYTES;
+}
+
+bool file_is_quick(const struct entry *entry)
+{
+	const struct row *row = entry->row;
+	const struct name_space *space = entry->space;
+	if (row->usage || (row->builtin && row->builtin != BUILTIN_EVENTS))
+		return true;
+	if (entry->trace != NONE) {
+		struct trace *trace = space->traces[entry->trace].trace;
+		return is_small(trace) ||
+		       (!entry->depth && (is_event_text(entry) || (row->summed && trace->totals.length)));
+	}
+	for (size_t i = 0; i < space->trace_count; i++)
+		if (!is_small(space->traces[i].trace))
+			return false;
+	return true;
 }
 
 /* A live file has neither a spool nor a reader. */
@@ -236,6 +260,14 @@ ssize_t file_read(struct file *file, char *to, size_t length, uint64_t offset)
 		return -1;
 	length = offset < (uint64_t)size ? LESSER(length, (uint64_t)size - offset) : 0;
 	return file->spool && spool_read(file->spool->value, to, length, offset) < 0 ? -1 : (ssize_t)length;
+}
+
+int file_read_last(struct file *file, char *to)
+{
+	*to = '\n';
+	if (!file->spool)
+		return 0;
+	return spool_read(file->spool->value, to, 1, spool_size(file->spool->value) - 1);
 }
 
 void file_serve(struct file *file, size_t length, uint64_t offset, file_answer *answer, void *context)

@@ -14,6 +14,9 @@ int file_write_to_end(const struct entry *, struct sink *);
 /* Whether its bytes may change, so that neither they nor its size may be remembered. */
 bool file_is_live(const struct entry *);
 
+/* Whether its size can be had at once: from the index or the totals, or because the trace is small. */
+bool file_is_quick(const struct entry *);
+
 /* An open file. Several threads may read it at once. */
 struct file;
 
@@ -28,6 +31,9 @@ int64_t file_measure(const struct entry *);
 
 /* As pread: short only at the end. */
 ssize_t file_read(struct file *, char *to, size_t length, uint64_t offset);
+
+/* Of a file that is not empty. All but those that were made whole are lines, and so end alike. */
+int file_read_last(struct file *, char *to);
 
 /* Reads likewise, and hands over the result. Then it makes the next bytes ready, while the reader is busy with these.
  * From the answer on, another thread may call file_close, which waits. */

@@ -6,7 +6,8 @@
 
 enum { HELP_COLUMN = 28 };
 
-static const char one_opening[] = "This folder is the trace of one run. Each file is made when it is read.\n\n";
+static const char one_opening[] = "This folder is the trace of one run. Each file is made when it is read.\n"
+				  "Until then, `ls -l` may show its size as 0.\n\n";
 
 static const char one_closing[] = "\nViews stack from left to right. Any table also opens as NAME.csv and NAME.json.\n"
 				  "\nTry:\n"

@@ -23,11 +23,12 @@
 
 const struct row rows[] = {
 	{"README", "what each entry is, with one-liners to try", .builtin = BUILTIN_README},
-	{"info", "the run at a glance: command, nodes, events, span, completeness", .table = info_table, .live = true,
-	 .basis = BASIS_OWN},
+	{"info", "the run at a glance: command, nodes, events, span, completeness", .table = info_table, .summed = true,
+	 .live = true, .basis = BASIS_OWN},
 	{"log", LOG_HELP, .builtin = BUILTIN_LOG, .live = true},
 	{"now", "where each thread stands, and for whom it waits", .file = now_file, .basis = BASIS_OWN},
-	{"profile", "the time of each routine, region and call", .table = profile_table, .basis = BASIS_TOTALS},
+	{"profile", "the time of each routine, region and call", .table = profile_table, .summed = true,
+	 .basis = BASIS_TOTALS},
 	{"events", "every node's events, in time order", .table = events_table, .builtin = BUILTIN_EVENTS,
 	 .basis = BASIS_OWN},
 	{"follow", "the events of a running job as they come, for tail -f", .builtin = BUILTIN_FOLLOW, .live = true,

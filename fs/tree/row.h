@@ -16,6 +16,7 @@ struct row {
 	bool several;  /* it stands beside the traces' folders in a mount of several */
 	bool unlisted; /* it opens only by name */
 	bool live;     /* it grows, or tells of errors or damage met so far, so it is made anew for each read */
+	bool summed;   /* it needs no more than the totals that a trace stores */
 	enum builtin builtin;
 
 	/* One of these, unless it is built in. */
