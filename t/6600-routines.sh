@@ -147,4 +147,22 @@ is_stored() {
 }
 check 'analyze keeps the routines with its results' is_stored
 
+# In each step of 4 s the nodes trade at sites of their own, and then node 0 alone burns. Shared out, a step takes 2 s.
+# If node 1 did its half before the trade, it would still take 4.
+shares_a_routine_of_one_node() {
+	local start
+	line 0 0 0 def path - - - routine=burn,path=1 >run
+	for start in 0 4 8 12 16; do
+		SITE=a.c:1 send 0 "$start" "$start" 1
+		SITE=a.c:2 recv 0 "$start" "$start" 1
+		line $((start + 2)) 0 0 sample burn - - - stack=burn,period=4000000000,path=1
+		SITE=a.c:9 coll 0 $((start + 4)) $((start + 4)) MPI_Allreduce
+		SITE=a.c:3 send 1 "$start" "$start" 0
+		SITE=a.c:4 recv 1 "$start" "$start" 0
+		SITE=a.c:9 coll 1 "$start" $((start + 4)) MPI_Allreduce
+	done >>run
+	near "$(span whatif/balance=burn)" 10 0.01
+}
+check 'a node that never runs a routine takes its share where the others do' shares_a_routine_of_one_node
+
 finish

@@ -14,6 +14,7 @@ enum { PORTIONS_MAX = 1 << 23 };
 struct portion {
 	int64_t work;
 	int64_t points; /* that the replay has yet to pass */
+	bool has_place; /* it passes the place at which the costliest work is done */
 };
 
 struct balanced_step {
@@ -38,8 +39,9 @@ struct load {
 struct balance {
 	const struct graph *graph;
 	struct named_work spread;
-	const struct word **works; /* by activity: a word that is the same for the same work on all nodes */
-	struct load *loads;	   /* by node */
+	const struct word **works;    /* by activity: a word that is the same for the same work on all nodes */
+	const struct word *costliest; /* of those that are spread */
+	struct load *loads;	      /* by node */
 	size_t sharers;
 	int64_t rounds;		      /* of the loop in the phase that is being weighed */
 	int64_t steps, steps_weighed; /* into which that is divided */
@@ -63,6 +65,12 @@ static bool is_main(const struct balance *balance, const struct load *load, cons
 {
 	return !(point->flags & POINT_GOES_ON) && balance->spread.marked[point->activity] &&
 	       balance->works[point->activity] == load->main_work;
+}
+
+static bool is_place_of_work(const struct balance *balance, const struct record *point)
+{
+	return balance->works[point->activity] == balance->costliest &&
+	       point_activity(balance->graph, point)->key.use == USE_COMPUTING;
 }
 
 static int64_t work_in(const struct balance *balance, const struct load *load, const struct record *point)
@@ -103,6 +111,7 @@ static struct portion weigh_portion(const struct balance *balance, struct load *
 	for (struct step step; mains && load->points && cursor_next(&load->weighing, &step); load->points--) {
 		portion.work = capped_sum(portion.work, work_in(balance, load, step.point));
 		mains -= is_main(balance, load, step.point);
+		portion.has_place |= is_place_of_work(balance, step.point);
 		portion.points++;
 	}
 	return portion;
@@ -165,6 +174,14 @@ static int64_t work_beside(const struct balance *balance, const struct load *loa
 	return by.work ? (int64_t)LESSER((__int128)work * by.mean / by.work, TIME_MAX) : work;
 }
 
+/* A node that had none of the work takes its share where the others do theirs, since before an exchange it would hold
+ * them up. If it never comes there, it takes the first chance. */
+static bool takes_share(const struct balance *balance, const struct portion *portion, const struct record *point)
+{
+	return portion->has_place ? is_place_of_work(balance, point)
+				  : point_activity(balance->graph, point)->key.use == USE_COMPUTING;
+}
+
 /* What the stretch's part of the work becomes. */
 static int64_t even_work(struct balance *balance, struct load *load, const struct record *point, int64_t work)
 {
@@ -174,9 +191,8 @@ static int64_t even_work(struct balance *balance, struct load *load, const struc
 	load->done = LESSER(capped_sum(load->done, work), portion->work);
 	if (portion->work)
 		load->given = time_share(load->step->mean, load->done, portion->work);
-	else if (point_activity(balance->graph, point)->key.use == USE_COMPUTING)
-		load->given =
-			load->step->mean; /* a node that had none of the work takes its share at the first chance */
+	else if (takes_share(balance, portion, point))
+		load->given = load->step->mean;
 	work = GREATER(load->given - before, 0);
 	if (--portion->points == 0) {
 		load->left = (struct scaling){load->step->mean, portion->work, point->time};
@@ -242,13 +258,12 @@ static int find_main_works(struct balance *balance)
 		if (balance->spread.marked[i])
 			map_get(&spread, &balance->works[i]);
 	}
-	const struct word *costliest = NULL;
 	COSTS_EACH (spending_of(graph->partition.trace), row) {
 		const struct word *work = work_of(counterparts, row->key.code);
 		struct load *load = load_of(balance, trace_node(graph->partition.trace, row->key.node));
 		if (row->key.use != USE_COMPUTING || !map_find(&spread, &work))
 			continue;
-		costliest = costliest ?: work;
+		const struct word *costliest = balance->costliest = balance->costliest ?: work;
 		bool repeats = row->count > 1;
 		if (work == costliest || !load->main_work ||
 		    (load->main_work != costliest && repeats > load->main_repeats)) {
