@@ -7,12 +7,12 @@
 late() {
 	local node=0 attrs
 	for attrs; do
-		line 0 0 $node def node - - - "$attrs"
-		if [ $node = $(($# - 1)) ]; then
-			region $node 0 4 node
-			coll $node 4 5 MPI_Allreduce
+		line 0 0 "$node" def node - - - "$attrs"
+		if [ "$node" = $(($# - 1)) ]; then
+			region "$node" 0 4 node
+			coll "$node" 4 5 MPI_Allreduce
 		else
-			coll $node 1 5 MPI_Allreduce
+			coll "$node" 1 5 MPI_Allreduce
 		fi
 		node=$((node + 1))
 	done >run

@@ -23,7 +23,7 @@ static const char *own_noun(struct trace *trace, const struct node *node)
 	const char *noun = NOUN_NODE;
 	if (event && attrs_number(event, ATTR_RANK, NONE) == node->number)
 		noun = NOUN_RANK;
-	else if (event && attrs_has(event, "tid") && !attrs_has(event, ATTR_RANK))
+	else if (event && attrs_has(event, ATTR_TID) && !attrs_has(event, ATTR_RANK))
 		noun = NOUN_TASK;
 	return scan_close(scan) < 0 ? NULL : noun;
 }

@@ -99,7 +99,8 @@ enum attribute_type {
 	X(OWN_SYSTEM, "own-system", TIME) \
 	X(RUNQUEUE, "runqueue", TIME) \
 	X(PREEMPTED, "preempted", NUMBER) \
-	X(REAL, "value", REAL)
+	X(REAL, "value", REAL) \
+	X(TID, "tid", TEXT)
 /* clang-format on */
 
 /* The keys, for attrs.h: ATTR_REQ is "req". */
