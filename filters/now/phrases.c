@@ -73,7 +73,8 @@ const struct stack_frame *stand_frame(const struct stand *stand)
 {
 	const struct stack_frame *own = frame_without(stand->steady, FRAME_LIBRARY);
 	bool has_lines = own && own->site && !strstr(own->site->text, "+0x");
-	return has_lines ? own : frame_without(stand->steady, FRAME_RUNTIME) ?: stand->steady;
+	const struct stack_frame *frame = has_lines ? own : frame_without(stand->steady, FRAME_RUNTIME) ?: stand->steady;
+	return frame && frame->routine != word_of(ROUTINE_CUT) ? frame : NULL;
 }
 
 static void put_routine(struct sink *sink, const char *before, const struct stack_frame *frame, bool with_site)

@@ -17,8 +17,13 @@ struct libc_call {
 	int subject; /* the argument that names the file */
 };
 
-ALWAYS_INLINE long call_real(const struct libc_call *libc, struct call *call)
+/* The stack of a blocked thread is walked without its registers, and the wrapper's frame rests on one. So this has a
+ * frame of its own, which saves that one. */
+static __attribute__((noinline)) long call_real(const struct libc_call *libc, struct call *call)
 {
+#ifdef __x86_64__
+	__asm__ volatile("" ::: "rbp");
+#endif
 	const long *a = libc->arguments;
 	long result = libc->real(a[0], a[1], a[2], a[3], a[4], a[5]);
 	if (call)
