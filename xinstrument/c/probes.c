@@ -139,6 +139,8 @@ static void probe_function(struct c_source *source, struct syntax_node **first, 
 
 void probes_place(struct c_source *source)
 {
+	if (!source->nodes.length)
+		return;
 	struct syntax_node **first = BUFFER_ITEMS(&source->nodes, struct syntax_node *);
 	struct syntax_node **end = first + BUFFER_COUNT(&source->nodes, struct syntax_node *);
 	int scopes = 0;
