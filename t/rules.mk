@@ -25,7 +25,7 @@ cross:
 sanitize:
 	@$(MAKE) --no-print-directory sanitize-address && $(MAKE) --no-print-directory sanitize-thread
 sanitize-address:
-	+@$(call sanitized,address,address -fsanitize=undefined) T='$T' WITHOUT='install|5060-real-programs'
+	+@$(call sanitized,address,address -fsanitize=undefined) T='$T' WITHOUT='install|5060-real-programs$(if $(WITHOUT),|$(WITHOUT))'
 sanitize-thread:
 	+@$(call sanitized,thread,thread) T='$(or $T,$(THREADED_TESTS))'
 endif
