@@ -10,6 +10,6 @@ $(PAGES): man/$$(@F)
 lint-manual: $(PAGES)
 	@mandoc -Tlint -Wwarning $^
 
-PRODUCTS += $B/share/aimsfs/heat.c
-$B/share/aimsfs/heat.c: man/heat.c
+PRODUCTS += $B/share/aimsfs/flame.c
+$B/share/aimsfs/flame.c: man/flame.c
 	@install -D -m 644 $< $@

@@ -17,7 +17,7 @@ made() {
 # works_from PREFIX: with nothing of the build in PATH.
 works_from() {
 	PATH=$1/bin:${PATH#"$BUILD/bin:"}
-	xinstrument mpicc.openmpi -g -O2 -o heat "$ROOT/man/heat.c"
+	xinstrument mpicc.openmpi -g -O2 -o heat "$ROOT/t/mpi/heat.c"
 	record 2 ./heat
 	same "$(rows profile | awk '$1 == "smooth" || $1 == "MPI_Allreduce" { print $2 }' | xargs)" "300 300"
 	aims-diagnose trace.aims | grep -q .

@@ -1,10 +1,10 @@
 #!/bin/bash
-# The demo, and the tutorial's commands as they stand in its page.
+# The demo, and the tutorial's commands as they stand in its page. t/0120-examples.sh compares what the page shows.
 . "$(dirname "$0")/mpi/lib.sh"
 
 demo() {
 	limited "$ROOT/t/tools/demo.sh" "$PWD" >said
-	grep -qE '^MPI_Allreduce +(300|600) ' said
+	grep -qE '^MPI_Allreduce +(400|800) ' said
 	grep -q 'tune/diagnosis' said
 	refute grep -q " $PWD/t " /proc/mounts
 }
@@ -15,22 +15,24 @@ demo_without_fuse() {
 	# shellcheck disable=SC2016
 	limited unshare -m sh -c '[ ! -e /dev/fuse ] || mount --bind /dev/null /dev/fuse; exec "$@"' - "$ROOT/t/tools/demo.sh" "$PWD" >said
 	grep -q 'There is no FUSE here' said
-	grep -qE '^MPI_Allreduce +(300|600) ' said
+	grep -qE '^MPI_Allreduce +(400|800) ' said
 }
 check 'without FUSE it says so, and uses aimsfs cat' under openmpi demo_without_fuse
 
 tutorial() {
 	[ -w /dev/fuse ] || skip "FUSE is not available"
 	at_exit fusermount3 -uz "$PWD/t"
-	cp "$BUILD/share/aimsfs/heat.c" .
-	sed -n 's/^\$ //p' "$ROOT/man/aimsfs-tutorial.7" >typed
-	limited bash -e typed >said
-	same "$(grep -c '^mean temperature' said) $(grep '^mean temperature' said | uniq | wc -l)" "3 1"
-	grep -q 'return ROWS / size;' heat.c
+	cp "$BUILD/share/aimsfs/flame.c" .
+	limited "$ROOT/t/tools/examples.py" --loose '^(aimsfs cat|cat|head|grep) ' "$ROOT/man/aimsfs-tutorial.7"
+	grep -q 'cut = VERTICAL' flame.c
 	[ -s index.html ]
-	# Node 1 had three times the rows.
-	aimsfs cat before.aims nodes/0/profile nodes/1/profile | awk '$1 == "smooth" { time[n++] = $3 } END { exit !(time[1] > time[0]) }'
+	same "$(burners slow.aims), $(burners fast.aims)" '0, 0 1'
+	same "$(aimsfs cat big.aims tune/findings | awk 'NR == 2 { print $1, $4 }')" 'deadlock 0-1'
 }
-check "the tutorial's commands run, and its fix changes no result" under openmpi tutorial
+
+burners() {
+	aimsfs cat "$1" events | awk '$5 == "sample" && $6 == "burn" { print $3 }' | sort -u | xargs
+}
+check "the tutorial's commands run: its first fix shares the work out, and its second ends the hang" under openmpi tutorial
 
 finish

@@ -13,7 +13,7 @@ takes() {
 }
 
 heat() {
-	mpicc.openmpi -g -O2 -o heat "$BUILD/share/aimsfs/heat.c"
+	mpicc.openmpi -g -O2 -o heat "$ROOT/t/mpi/heat.c"
 	takes 150 ./heat
 }
 check 'heat.c has 150 steps' under openmpi heat

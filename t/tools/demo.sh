@@ -8,24 +8,24 @@ export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_
 folder=${1:-$build/demo}
 mkdir -p "$folder/t"
 cd "$folder"
-rm -f heat.aims
-cp "$root/man/heat.c" .
+rm -f flame.aims
+cp "$root/man/flame.c" .
 
 show() {
 	printf '\n$ %s\n' "$*"
 	"$@"
 }
 
-show mpicc -g -O2 -o heat heat.c
-show aimsfs record -o heat.aims -- mpirun -n "$(($(nproc) >= 8 ? 4 : 2))" ./heat
-if show aimsfs mount heat.aims t; then
+show mpicc -g -O2 -o flame flame.c
+show aimsfs record -o flame.aims -- mpirun -n "$(($(nproc) >= 8 ? 4 : 2))" ./flame
+if show aimsfs mount flame.aims t; then
 	trap 'aimsfs umount t' EXIT
 	show ls t
 	show cat t/profile
 	show cat t/tune/diagnosis
 else
 	echo "There is no FUSE here, so the demo goes on with \`aimsfs cat\`."
-	show aimsfs cat heat.aims profile
-	show aimsfs cat heat.aims tune/diagnosis
+	show aimsfs cat flame.aims profile
+	show aimsfs cat flame.aims tune/diagnosis
 fi
-printf '\nThe trace is %s/heat.aims. To go on: man -l %s/man/aimsfs-tutorial.7\n' "$PWD" "$root"
+printf '\nThe trace is %s/flame.aims. To go on: man -l %s/man/aimsfs-tutorial.7\n' "$PWD" "$root"

@@ -1,5 +1,5 @@
-/* Heat spreads through a plate, whose rows are shared out among the ranks. This is the program of the demo and of
- * aimsfs-tutorial(7). It has a fault: the last rank gets half of the rows as well as its share of the rest. */
+/* Heat spreads through a plate, whose rows are shared out among the ranks. The last rank gets half of the rows as
+ * well as its share of the rest. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
