@@ -67,7 +67,7 @@ $B/flags: FORCE
 -include $(shell find $B -name '*.d' -type f 2>/dev/null)
 
 PACKAGES_FOR_lint = $(LINT_PACKAGES)
-$(foreach goal,test check sanitize bench fuzz,$(eval PACKAGES_FOR_$(goal) = $$(TEST_PACKAGES)))
+$(foreach goal,test check sanitize bench fuzz,$(eval PACKAGES_FOR_$(goal) += $$(TEST_PACKAGES)))
 setup:
 	@t/tools/setup.sh $(sort $(PACKAGES) $(foreach goal,$(AFTER_SETUP),$(PACKAGES_FOR_$(goal))))
 	@$(if $(AFTER_SETUP),$(MAKE) --no-print-directory -j$(JOBS) $(AFTER_SETUP))
