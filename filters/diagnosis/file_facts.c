@@ -57,6 +57,13 @@ static void take(struct map *uses, const struct paths *paths, const struct event
 	file->node = call->node;
 }
 
+/* A call that is known for something else has no `io` line. */
+static bool may_use_file(const struct event *form)
+{
+	struct call_type type = call_type(form->name);
+	return form->kind == KIND_IO || call_is_io(type) || type.foreign || type.class == CALL_OTHER;
+}
+
 static void release(void *uses)
 {
 	map_free(uses);
@@ -74,7 +81,7 @@ static void *gather(struct trace *trace)
 		return uses;
 	struct event call = {0};
 	struct scan *scan = scan_open(
-		trace, (struct selection){.kinds = KIND_BIT(KIND_CALL) | KIND_BIT(KIND_IO), .by_thread = true});
+		trace, (struct selection){.kinds = KIND_BIT(KIND_CALL) | KIND_BIT(KIND_IO), .by_thread = true, .wants = may_use_file});
 	for (const struct event *event; (event = scan_next(scan));)
 		if (event->kind == KIND_CALL)
 			call = *event;

@@ -81,43 +81,6 @@ static void forget(struct code_place *place)
 	buffer_free(&place->caused);
 }
 
-/* The end of a wait, and the call that held it. */
-struct wanted {
-	struct {
-		int64_t node, until;
-	} key;
-	struct code call;
-};
-
-static int note_wait(const struct interval *wait, void *context)
-{
-	struct wanted *wanted = map_find(context, &(struct wanted){.key = {wait->node, wait->until}});
-	if (wanted)
-		wanted->call = wait->code;
-	return 0;
-}
-
-static struct wanted worst_wait(const struct code_place *place)
-{
-	return (struct wanted){.key = {place->worst->worst.peer, place->worst->worst.until}};
-}
-
-static int find_victims(struct trace *trace, struct map *places)
-{
-	struct map wanted = MAP_OF(struct wanted);
-	MAP_EACH (places, struct code_place, place) {
-		struct wanted wait = worst_wait(place);
-		map_get(&wanted, &wait);
-	}
-	int result = waits_each(trace, note_wait, &wanted);
-	MAP_EACH (places, struct code_place, place) {
-		struct wanted wait = worst_wait(place);
-		place->held_in = ((struct wanted *)map_find(&wanted, &wait))->call;
-	}
-	map_free(&wanted);
-	return result;
-}
-
 /* The longest instance of the place on the node that is most to blame. */
 static const struct cost *longest(const struct code_place *place)
 {
@@ -166,11 +129,14 @@ int places_gather(struct trace *trace, const struct survey *survey, struct map *
 	MAP_EACH (places, struct code_place, place) {
 		find_worst(place);
 		place->phase = "work";
+		const struct instance *worst = &place->worst->worst;
+		if (wait_ending_at(trace, (int32_t)worst->peer, worst->until, &place->held_in) < 0)
+			return -1;
 		if (tree && place->key.use == USE_COMPUTING && place->delay && phases++ < PHASES_MAX &&
 		    find_phase(trace, survey, place) < 0)
 			return -1;
 	}
-	return find_victims(trace, places);
+	return 0;
 }
 
 void places_free(struct map *places)

@@ -113,10 +113,15 @@ static void release(void *paths)
 	free(paths);
 }
 
+static bool defines_path(const struct event *form)
+{
+	return event_defines(form, "path");
+}
+
 static void *read_paths(struct trace *trace)
 {
 	struct paths *paths = duplicate((struct paths[]){paths_open()}, sizeof *paths);
-	struct scan *scan = scan_open(trace, (struct selection){.kinds = KIND_BIT(KIND_DEF), .by_thread = true});
+	struct scan *scan = scan_open(trace, (struct selection){.kinds = KIND_BIT(KIND_DEF), .by_thread = true, .wants = defines_path});
 	for (const struct event *line; (line = scan_next(scan));)
 		paths_take(paths, line);
 	if (scan_close(scan) == 0)

@@ -20,13 +20,15 @@ const struct word *sample_routine(const struct paths *paths, const struct event 
 	return frame ? frame->routine : NULL;
 }
 
+static bool counts(const struct event *form)
+{
+	return form->kind == KIND_SAMPLE || call_is_io(call_type(form->name)) || call_is_aside(call_type(form->name));
+}
+
 static const struct stack_frame *frame_of_line(const struct paths *paths, const struct event *line)
 {
 	if (line->kind == KIND_SAMPLE)
 		return sample_frame(paths, line);
-	struct call_type type = call_type(line->name);
-	if (!call_is_io(type) && !call_is_aside(type))
-		return NULL;
 	return frame_asking(path_of(paths, line)) ?: frame_below(NULL, line->name, NULL, 0);
 }
 
@@ -49,7 +51,7 @@ int step_samples_count(const struct steps *steps, step_sorter *sort, const void 
 	const struct paths *paths = paths_of(trace);
 	if (!paths)
 		return -1;
-	struct selection lines = {.kinds = KIND_BIT(KIND_SAMPLE) | KIND_BIT(KIND_CALL), .by_thread = true};
+	struct selection lines = {.kinds = KIND_BIT(KIND_SAMPLE) | KIND_BIT(KIND_CALL), .by_thread = true, .wants = counts};
 	struct scan *scan = scan_open(trace, lines);
 	struct step_cursor cursor = {0};
 	for (const struct event *line; (line = scan_next(scan));) {

@@ -108,16 +108,28 @@ static uint64_t id_in(const struct event *line, const char *key)
 	return key ? (uintptr_t)attrs_ident(line, key) : (uintptr_t)line->comm;
 }
 
+static bool moves_data(struct call_type type)
+{
+	return type.class > CALL_OTHER && type.class <= CALL_COLLECTIVE && !type.persistent;
+}
+
+static bool concerns_handles(const struct event *form)
+{
+	struct call_type type = call_type(form->name);
+	if (form->kind == KIND_CALL && form->name)
+		return !type.foreign && !type.pvm && !moves_data(type);
+	if (form->kind == KIND_DEF)
+		return event_defines(form, "comm") || event_defines(form, "window");
+	return form->kind <= KIND_IO && attrs_has(form, ATTR_REQ);
+}
+
 static void take_call(struct ledger *ledger, const struct event *line)
 {
 	struct call_type type = call_type(line->name);
-	if (type.foreign || type.pvm)
-		return;
 	ledger->call.name = NULL;
 	if (type.class == CALL_COMM || type.class == CALL_WIN_CREATE)
 		ledger->call = *line;
-	bool moves_data = type.class > CALL_OTHER && type.class <= CALL_COLLECTIVE && !type.persistent;
-	const struct handle_call *call = moves_data ? NULL : handle_call_of(ledger, line->name);
+	const struct handle_call *call = handle_call_of(ledger, line->name);
 	if (!call || attrs_has(line, ATTR_ERROR))
 		return;
 	struct handle_id key = {call->kind, id_in(line, call->key)};
@@ -168,13 +180,13 @@ static void add_node(struct map *sites, const struct ledger *ledger, const struc
 static int read_node(struct trace *trace, const struct node *node, struct map *sites)
 {
 	struct ledger ledger = {MAP_OF(struct known_name), MAP_OF(struct maker), .open = MAP_OF(struct open_handle)};
-	struct scan *scan = scan_open(trace, (struct selection){node, .quiet = true});
+	struct scan *scan = scan_open(trace, (struct selection){node, .quiet = true, .wants = concerns_handles});
 	for (const struct event *line; (line = scan_next(scan));) {
 		if (line->kind == KIND_CALL && line->name)
 			take_call(&ledger, line);
 		else if (line->kind == KIND_DEF)
 			take_definition(&ledger, line);
-		else if (line->kind <= KIND_IO && line->attrs)
+		else
 			take_transfer(&ledger, line);
 	}
 	add_node(sites, &ledger, node);

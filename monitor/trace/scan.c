@@ -22,7 +22,8 @@ struct scan {
 	size_t reader_count;
 	struct buffer waiting; /* a heap of the readers that have more, ranked by their place */
 	uint64_t rows_read, lost_text;
-	bool delivered; /* the first reader's head is already the caller's */
+	struct track_reader *leader; /* the first reader, once its head is the caller's */
+	int64_t leads_until;	     /* it stays first until then, so the heap can be left alone */
 	bool stopped;
 };
 
@@ -57,21 +58,26 @@ static __attribute__((noinline)) void open_chunk(struct scan *scan, struct track
 		progress_tell(scan->rows_read,
 			      scan->selection.node ? scan->selection.node->events : scan->trace->events);
 	scan->rows_read += reader->chunk->rows;
-	if (decoder_open(reader->decoder, scan->trace->fd, reader->chunk))
+	if (decoder_open(reader->decoder, scan->trace->fd, reader->chunk)) {
+		decoder_choose(reader->decoder, scan->selection.kinds, scan->selection.wants);
 		return;
+	}
 	reader->decoder->failed = true;
 	scan->lost_text += reader->chunk->first >= reader->from ? reader->chunk->text_bytes : 0;
 }
 
-/* Moves the reader to its next wanted event, or to the next chunk's header. False when it has no more. */
-static bool advance(struct scan *scan, struct track_reader *reader)
+/* Moves the reader on from the row that it has just decoded, if it has, to a wanted event or to the next chunk's header.
+ * False when it has no more. */
+static bool advance(struct scan *scan, struct track_reader *reader, bool decoded)
 {
-	if (!reader->head)
+	if (!decoded) {
 		open_chunk(scan, reader);
-	while ((reader->head = decoder_next(reader->decoder))) {
+		reader->head = decoder_next(reader->decoder);
+	}
+	for (; reader->head; reader->head = decoder_next(reader->decoder)) {
 		if (reader->head->time >= scan->selection.until)
 			return false;
-		if ((scan->selection.kinds & KIND_BIT(reader->head->kind)) && reader->head->time >= reader->from &&
+		if (reader->head->time >= reader->from &&
 		    (!reader->from_ordinal || head_ordinal(reader) >= reader->from_ordinal))
 			return true;
 	}
@@ -88,28 +94,43 @@ static int64_t reader_time(const struct scan *scan, const struct track_reader *r
 	return reader->head ? reader->head->time : reader->chunk->first;
 }
 
-const struct event *scan_next(struct scan *scan)
+static const struct event *deliver(struct scan *scan, struct track_reader *reader)
 {
+	const struct heap_item *items = BUFFER_ITEMS(&scan->waiting, struct heap_item);
+	size_t count = scan->selection.by_thread ? 0 : BUFFER_COUNT(&scan->waiting, struct heap_item);
+	scan->leader = reader;
+	scan->leads_until = scan->selection.until;
+	for (size_t child = 1; child <= 2 && child < count; child++)
+		scan->leads_until = LESSER(scan->leads_until, items[child].time);
+	return reader->head;
+}
+
+/* With `decoded`, the first reader has moved on by a row. */
+static __attribute__((noinline)) const struct event *merge_next(struct scan *scan, bool decoded)
+{
+	scan->leader = NULL;
 	while (scan->waiting.length && !scan->stopped) {
 		const struct heap_item *first = BUFFER_ITEMS(&scan->waiting, struct heap_item);
 		struct track_reader *reader = &scan->readers[first->rank];
-		if (scan->delivered || !reader->head) {
-			scan->delivered = false;
-			if (!advance(scan, reader)) {
-				drop_decoder(reader);
-				heap_pop(&scan->waiting);
-			} else if (reader_time(scan, reader) != first->time) {
-				heap_replace_first(&scan->waiting,
-						   (struct heap_item){reader_time(scan, reader), first->rank});
-			}
-			reader = &scan->readers[first->rank];
+		if (!decoded && reader->head)
+			return deliver(scan, reader);
+		if (!advance(scan, reader, decoded)) {
+			drop_decoder(reader);
+			heap_pop(&scan->waiting);
+		} else if (reader_time(scan, reader) != first->time) {
+			heap_replace_first(&scan->waiting, (struct heap_item){reader_time(scan, reader), first->rank});
 		}
-		if (scan->waiting.length && !scan->stopped && reader->head) {
-			scan->delivered = true;
-			return reader->head;
-		}
+		decoded = false;
 	}
 	return NULL;
+}
+
+const struct event *scan_next(struct scan *scan)
+{
+	struct track_reader *leader = scan->leader;
+	if (leader && (leader->head = decoder_next(leader->decoder)) && leader->head->time < scan->leads_until)
+		return leader->head;
+	return merge_next(scan, leader);
 }
 
 static void skip_earlier_chunks(struct track_reader *reader)
@@ -153,7 +174,7 @@ struct scan *scan_open(struct trace *trace, struct selection selection)
 
 struct position scan_tell(const struct scan *scan)
 {
-	if (!scan->delivered)
+	if (!scan->leader)
 		return (struct position){.time = scan->waiting.length ? 0 : TIME_MAX};
 	size_t place = heap_first(&scan->waiting).rank;
 	const struct track_reader *reader = &scan->readers[place];

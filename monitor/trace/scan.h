@@ -17,6 +17,9 @@ struct selection {
 	bool by_thread;		   /* one thread after another, not merged: quicker, and holds one chunk in all */
 	bool quiet;		   /* tells no progress, being a part of other work */
 	const struct track *track; /* only this one */
+	/* Only lines whose kind, name, communicator, site, path and keys of attributes it accepts. It is asked once a chunk
+	 * for each such form, and a chunk without any costs next to nothing. */
+	bool (*wants)(const struct event *form);
 };
 
 /* A place between two events of a merged scan. */

@@ -53,8 +53,11 @@ static void *find_spending(struct trace *trace)
 
 static int causes_pass_alone(const struct graph *graph, struct map *rows)
 {
-	const struct map *counterparts = counterparts_of(graph->partition.trace);
-	return counterparts ? causes_pass(graph, counterparts, rows) : -1;
+	const struct costs *waits = waits_of(graph->partition.trace);
+	const struct map *counterparts = waits ? counterparts_of(graph->partition.trace) : NULL;
+	if (!counterparts)
+		return -1;
+	return waits->count ? causes_pass(graph, counterparts, rows) : 0;
 }
 
 static void *find_causes(struct trace *trace)

@@ -38,5 +38,8 @@ typedef int interval_visitor(const struct interval *, void *context);
 /* Visits each single wait: thread after thread, and each one's from its last to its first. */
 int waits_each(struct trace *, interval_visitor *, void *context);
 
+/* Sets `call` to that in which a thread of the node stopped waiting at this time, if any did. It reads little. */
+int wait_ending_at(struct trace *, int32_t node, int64_t until, struct code *call);
+
 /* Visits the critical path from the run's end back to its start. Each piece ends where the one before it began. */
 int critical_path_each(struct trace *, interval_visitor *, void *context);

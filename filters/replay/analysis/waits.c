@@ -169,3 +169,24 @@ int waits_each(struct trace *trace, interval_visitor *visit, void *context)
 			return -1;
 	return graph ? 0 : -1;
 }
+
+static int find_wait(const struct graph *graph, size_t index, int64_t until, struct code *call)
+{
+	struct cursor cursor = cursor_before(graph->tapes, index, until);
+	for (struct step step; cursor_next(&cursor, &step) && step.point->time >= until;) {
+		struct wait waits[2];
+		for (int i = step_waits(&step, waits); i-- > 0;)
+			*call = waits[i].until == until ? point_activity(graph, step.point)->key.code : *call;
+	}
+	return cursor_close(&cursor);
+}
+
+int wait_ending_at(struct trace *trace, int32_t number, int64_t until, struct code *call)
+{
+	const struct node *node = trace_node(trace, number);
+	const struct graph *graph = node ? graph_of(trace) : NULL;
+	for (size_t i = 0; graph && i < node->track_count; i++)
+		if (find_wait(graph, first_index(&graph->partition, number) + i, until, call) < 0)
+			return -1;
+	return graph || !node ? 0 : -1;
+}

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "filters/replay/engine/scheduler.h"
-#include "monitor/base/map.h"
+#include "filters/replay/engine/slots.h"
 
 #define AWAITED (INT64_MIN + 1)
 
@@ -14,39 +14,42 @@ struct asker {
 	uint64_t serial;
 };
 
-struct packet {
-	enum { OFFER, ASK, ANSWER } type;
+/* What both ends of an edge say of it. */
+struct link {
+	uint64_t key;
 	int32_t partners; /* for an offer, the asks to come; for an ask, the offers */
 	uint16_t chain;	  /* EDGE_HAS_NEXT and EDGE_HAS_PREVIOUS */
 	bool relayed;
-	uint64_t key;
-	union {
-		int64_t value;
-		struct asker asker;
-	};
 };
 
-struct flow_answer {
-	int type;
-	struct asker asker;
-	int64_t value;
+/* Only an ask comes without values. */
+struct packet {
+	enum { OFFER, ASK, ANSWER } type;
+	union {
+		struct link link;
+		struct asker answered;
+	};
+	union {
+		struct asker asker;
+		int64_t values[LANES_MAX];
+	};
 };
 
 /* Where the offers and the asks of one key meet. */
 struct flow_slot {
-	uint64_t key;
-	int64_t value;
 	int32_t offers, offers_wanted; /* none are wanted until that is known */
 	int32_t asks, asks_wanted;
 	bool relays, complete;
 	struct asker first;
-	struct buffer others;
+	struct buffer *others;
+	int64_t values[];
 };
 
 struct walker {
 	struct cursor cursor;
 	struct step step; /* no point between steps */
-	struct buffer values;
+	int64_t *values;
+	size_t room; /* in records */
 	uint64_t serial;
 	size_t awaited;
 };
@@ -56,145 +59,229 @@ struct flow {
 	struct flow_pass pass;
 	enum record_type incoming;
 	uint16_t upstream, downstream; /* in a chain */
+	int rank;
+	bool alone;
 	struct scheduler *scheduler;
 	struct walker *walkers;
-	struct map slots;
+	struct slots slots;
 	int64_t given_up;
+	int64_t unknown[LANES_MAX]; /* NO_VALUE in each */
+	struct packet packet;	    /* that is being sent */
 };
 
-static void take_answer(struct flow *flow, struct asker asker, int64_t value)
+static inline void copy_lanes(const struct flow *flow, int64_t *to, const int64_t *from)
 {
-	size_t index = (size_t)asker.track - flow->partition->first;
+	size_t lane = 0;
+	do
+		to[lane] = from[lane];
+	while (++lane < flow->pass.lanes);
+}
+
+static inline int64_t *values_at(const struct flow *flow, const struct walker *walker, size_t place)
+{
+	return walker->values + place * flow->pass.lanes;
+}
+
+static inline void take_answer(struct flow *flow, const struct asker *asker, const int64_t *values)
+{
+	size_t index = (size_t)asker->track - flow->partition->first;
 	struct walker *walker = &flow->walkers[index];
-	int64_t *values = BUFFER_ITEMS(&walker->values, int64_t);
-	if (walker->serial != asker.serial || !walker->awaited || values[asker.place] != AWAITED)
+	if (walker->serial != asker->serial || !walker->awaited || *values_at(flow, walker, asker->place) != AWAITED)
 		return;
-	values[asker.place] = value;
+	copy_lanes(flow, values_at(flow, walker, asker->place), values);
 	if (--walker->awaited == 0)
 		scheduler_wake(flow->scheduler, index);
 }
 
-static void answer(struct flow *flow, struct asker asker, int64_t value)
+static void send_values(struct flow *flow, int rank, struct packet *packet, const int64_t *values)
 {
-	int rank = track_owner(flow->partition, asker.track);
-	if (rank == flow->partition->group->rank)
-		take_answer(flow, asker, value);
-	else
-		scheduler_send(flow->scheduler, rank, &(struct flow_answer){ANSWER, asker, value},
-			       sizeof(struct flow_answer));
+	copy_lanes(flow, packet->values, values);
+	scheduler_send(flow->scheduler, rank, packet,
+		       offsetof(struct packet, values) + flow->pass.lanes * sizeof *values);
 }
 
-static void note_offer(const struct flow *flow, struct flow_slot *slot, const struct packet *offer)
+static inline void answer(struct flow *flow, const struct asker *asker, const int64_t *values)
 {
-	slot->value = slot->offers++ ? GREATER(slot->value, offer->value) : offer->value;
-	if (offer->relayed)
+	int rank = track_owner(flow->partition, asker->track);
+	if (rank == flow->rank) {
+		take_answer(flow, asker, values);
 		return;
-	slot->asks_wanted = offer->partners;
-	if (offer->chain)
-		slot->offers_wanted = offer->chain & flow->upstream ? 2 : 1;
-	slot->relays = offer->chain & flow->downstream;
-}
-
-static void note_ask(struct flow *flow, struct flow_slot *slot, const struct packet *ask)
-{
-	if (!ask->chain)
-		slot->offers_wanted = ask->partners;
-	if (slot->complete)
-		answer(flow, ask->asker, slot->value);
-	else if (slot->asks)
-		*BUFFER_PUSH(&slot->others, struct asker) = ask->asker;
-	else
-		slot->first = ask->asker;
-	slot->asks++;
-}
-
-/* True if the packet has become an offer to the next link of a chain. */
-static bool meet(struct flow *flow, struct packet *packet)
-{
-	struct flow_slot *slot = map_get(&flow->slots, &packet->key);
-	if (packet->type == OFFER)
-		note_offer(flow, slot, packet);
-	else
-		note_ask(flow, slot, packet);
-	bool completes = !slot->complete && slot->offers_wanted && slot->offers >= slot->offers_wanted;
-	bool relays = completes && slot->relays;
-	if (completes && slot->asks) {
-		answer(flow, slot->first, slot->value);
-		BUFFER_EACH (&slot->others, struct asker, asker)
-			answer(flow, *asker, slot->value);
-		if (slot->others.data)
-			buffer_free(&slot->others);
 	}
-	if (relays)
-		*packet = (struct packet){OFFER, .relayed = true, .key = slot->key + (uint64_t)flow->pass.direction,
-					  .value = slot->value};
-	slot->complete |= completes;
-	if (slot->complete && slot->asks >= slot->asks_wanted)
-		map_remove(&flow->slots, slot);
-	return relays;
+	struct packet *packet = &flow->packet;
+	packet->type = ANSWER;
+	packet->answered = *asker;
+	send_values(flow, rank, packet, values);
 }
 
-static void deliver(struct flow *flow, int rank, struct packet packet)
+static void free_others(struct flow_slot *slot)
 {
-	for (; rank == flow->partition->group->rank; rank = partition_home(flow->partition, packet.key))
-		if (!meet(flow, &packet))
+	buffer_free(slot->others);
+	free(slot->others);
+	slot->others = NULL;
+}
+
+/* True if the slot has just become complete, and must pass its values to the next link of a chain. */
+static inline bool settle(struct flow *flow, struct flow_slot *slot)
+{
+	if (slot->complete || !slot->offers_wanted || slot->offers < slot->offers_wanted)
+		return false;
+	slot->complete = true;
+	if (slot->asks)
+		answer(flow, &slot->first, slot->values);
+	if (slot->others) {
+		BUFFER_EACH (slot->others, struct asker, asker)
+			answer(flow, asker, slot->values);
+		free_others(slot);
+	}
+	return slot->relays;
+}
+
+static inline void close_if_done(struct flow *flow, const struct flow_slot *slot, size_t place)
+{
+	if (slot->complete && slot->asks >= slot->asks_wanted)
+		slots_remove(&flow->slots, place);
+}
+
+static inline void note_offer(const struct flow *flow, struct flow_slot *slot, struct link link, const int64_t *values)
+{
+	if (!slot->offers++)
+		copy_lanes(flow, slot->values, values);
+	else
+		for (size_t lane = 0; lane < flow->pass.lanes; lane++)
+			slot->values[lane] = GREATER(slot->values[lane], values[lane]);
+	if (link.relayed)
+		return;
+	slot->asks_wanted = link.partners;
+	if (link.chain)
+		slot->offers_wanted = link.chain & flow->upstream ? 2 : 1;
+	slot->relays = link.chain & flow->downstream;
+}
+
+static inline struct flow_slot *slot_with(struct flow *flow, uint64_t key, size_t *place)
+{
+	bool fresh;
+	struct flow_slot *slot = slots_get(&flow->slots, key, place, &fresh);
+	if (fresh)
+		*slot = (struct flow_slot){0};
+	return slot;
+}
+
+static void offer(struct flow *flow, int rank, struct link link, const int64_t *values)
+{
+	int64_t relayed[LANES_MAX];
+	for (size_t place; rank == flow->rank; rank = partition_home(flow->partition, link.key)) {
+		struct flow_slot *slot = slot_with(flow, link.key, &place);
+		note_offer(flow, slot, link, values);
+		bool relays = settle(flow, slot);
+		if (relays)
+			copy_lanes(flow, relayed, slot->values);
+		close_if_done(flow, slot, place);
+		if (!relays)
 			return;
-	scheduler_send(flow->scheduler, rank, &packet, sizeof packet);
+		link = (struct link){link.key + (uint64_t)flow->pass.direction, .relayed = true};
+		values = relayed;
+	}
+	flow->packet.type = OFFER;
+	flow->packet.link = link;
+	send_values(flow, rank, &flow->packet, values);
+}
+
+/* A link of a chain learns from its own offer how many it wants, so an ask never completes one. */
+static inline void take_ask(struct flow *flow, struct link link, const struct asker *asker)
+{
+	size_t place;
+	struct flow_slot *slot = slot_with(flow, link.key, &place);
+	if (!link.chain)
+		slot->offers_wanted = link.partners;
+	settle(flow, slot);
+	if (slot->complete)
+		answer(flow, asker, slot->values);
+	else if (!slot->asks)
+		slot->first = *asker;
+	else
+		*BUFFER_PUSH(slot->others = slot->others ?: allocate(1, sizeof *slot->others), struct asker) = *asker;
+	slot->asks++;
+	close_if_done(flow, slot, place);
 }
 
 static void receive(void *context, const void *bytes)
 {
 	struct flow *flow = context;
-	const struct flow_answer *reply = bytes;
-	if (reply->type == ANSWER)
-		take_answer(flow, reply->asker, reply->value);
+	const struct packet *packet = bytes;
+	if (packet->type == ANSWER)
+		take_answer(flow, &packet->answered, packet->values);
+	else if (packet->type == ASK)
+		take_ask(flow, packet->link, &packet->asker);
 	else
-		deliver(flow, flow->partition->group->rank, *(const struct packet *)bytes);
+		offer(flow, flow->rank, packet->link, packet->values);
 }
 
-static bool followed(const struct flow *flow, const struct record *edge)
+static inline bool followed(const struct flow *flow, const struct record *edge)
 {
 	return edge->partners && flow->pass.follows(flow->pass.context, edge);
 }
 
-/* The slot of a direct edge lies with the track that asks. */
-static void send(struct flow *flow, const struct record *edge, struct packet packet)
+static inline struct link link_of(const struct record *edge)
 {
-	int rank = flow->partition->group->rank;
-	if (!(edge->flags & EDGE_DIRECT))
-		rank = partition_home(flow->partition, edge->key);
-	else if (packet.type == OFFER)
-		rank = track_owner(flow->partition, edge->peer);
-	packet.key = edge->key;
-	packet.partners = edge->partners;
-	packet.chain = edge->flags & (EDGE_HAS_NEXT | EDGE_HAS_PREVIOUS);
-	deliver(flow, rank, packet);
+	return (struct link){edge->key, edge->partners, .chain = edge->flags & (EDGE_HAS_NEXT | EDGE_HAS_PREVIOUS)};
 }
 
-static void ask(struct flow *flow, struct walker *walker, int32_t track)
+/* The slot of a direct edge lies with the track that asks. */
+static inline int slot_rank(const struct flow *flow, const struct record *edge, bool asks)
+{
+	if (flow->alone || (edge->flags & EDGE_DIRECT && asks))
+		return flow->rank;
+	return edge->flags & EDGE_DIRECT ? track_owner(flow->partition, edge->peer)
+					 : partition_home(flow->partition, edge->key);
+}
+
+static inline void ask_for(struct flow *flow, const struct record *edge, struct asker asker)
+{
+	int rank = slot_rank(flow, edge, true);
+	if (rank == flow->rank) {
+		take_ask(flow, link_of(edge), &asker);
+		return;
+	}
+	flow->packet.type = ASK;
+	flow->packet.link = link_of(edge);
+	flow->packet.asker = asker;
+	scheduler_send(flow->scheduler, rank, &flow->packet, offsetof(struct packet, asker) + sizeof asker);
+}
+
+static inline void leave_unknown(const struct flow *flow, int64_t *values)
+{
+	copy_lanes(flow, values, flow->unknown);
+}
+
+static inline void ask(struct flow *flow, struct walker *walker, int32_t track)
 {
 	const struct step *step = &walker->step;
-	int64_t *values = must_alloc(buffer_room(&walker->values, (size_t)(step->end - step->point) * sizeof *values));
+	if ((size_t)(step->end - step->point) > walker->room) {
+		walker->room = (size_t)(step->end - step->point);
+		free(walker->values);
+		walker->values = allocate(walker->room * flow->pass.lanes, sizeof *walker->values);
+	}
 	walker->serial++;
 	STEP_EACH (step, edge) {
 		uint32_t place = (uint32_t)(edge - step->point);
-		values[place] = NO_VALUE;
-		if (edge->type != flow->incoming || !followed(flow, edge))
+		if (edge->type != flow->incoming || !followed(flow, edge)) {
+			leave_unknown(flow, values_at(flow, walker, place));
 			continue;
-		values[place] = AWAITED;
+		}
+		*values_at(flow, walker, place) = AWAITED;
 		walker->awaited++;
-		send(flow, edge, (struct packet){ASK, .asker = {track, place, walker->serial}});
+		ask_for(flow, edge, (struct asker){track, place, walker->serial});
 	}
 }
 
-static void take_step(struct flow *flow, struct walker *walker, size_t index)
+static inline void take_step(struct flow *flow, struct walker *walker, size_t index)
 {
 	assert(!walker->awaited && walker->step.point->type == RECORD_POINT);
-	int64_t *values = BUFFER_ITEMS(&walker->values, int64_t);
-	flow->pass.step(flow->pass.context, index, &walker->step, values);
+	flow->pass.step(flow->pass.context, index, &walker->step, walker->values);
 	STEP_EACH (&walker->step, edge)
 		if (edge->type != flow->incoming && followed(flow, edge))
-			send(flow, edge, (struct packet){OFFER, .value = values[edge - walker->step.point]});
+			offer(flow, slot_rank(flow, edge, false), link_of(edge),
+			      values_at(flow, walker, (size_t)(edge - walker->step.point)));
 	walker->step.point = NULL;
 }
 
@@ -216,17 +303,21 @@ static enum outcome walk(void *context, struct turn *turn)
 	return TURN_OVER;
 }
 
-static bool awaits_future(const struct walker *walker, const struct record *edge)
+static bool is_awaited(const struct flow *flow, const struct walker *walker, const struct record *edge)
 {
-	return BUFFER_ITEMS(&walker->values, int64_t)[edge - walker->step.point] == AWAITED &&
-	       edge->type == RECORD_TARGET && edge->given > walker->step.point->time;
+	return *values_at(flow, walker, (size_t)(edge - walker->step.point)) == AWAITED;
+}
+
+static bool awaits_future(const struct flow *flow, const struct walker *walker, const struct record *edge)
+{
+	return is_awaited(flow, walker, edge) && edge->type == RECORD_TARGET && edge->given > walker->step.point->time;
 }
 
 static bool unfounded(void *context, size_t index)
 {
-	const struct walker *walker = &((struct flow *)context)->walkers[index];
-	STEP_EACH (&walker->step, edge)
-		if (awaits_future(walker, edge))
+	const struct flow *flow = context;
+	STEP_EACH (&flow->walkers[index].step, edge)
+		if (awaits_future(flow, &flow->walkers[index], edge))
 			return true;
 	return false;
 }
@@ -235,40 +326,52 @@ static void give_up(void *context, size_t index)
 {
 	struct flow *flow = context;
 	struct walker *walker = &flow->walkers[index];
-	int64_t *values = BUFFER_ITEMS(&walker->values, int64_t);
 	bool some = unfounded(flow, index);
 	STEP_EACH (&walker->step, edge)
-		if (some ? awaits_future(walker, edge) : values[edge - walker->step.point] == AWAITED) {
-			values[edge - walker->step.point] = NO_VALUE;
+		if ((some ? awaits_future : is_awaited)(flow, walker, edge)) {
+			leave_unknown(flow, values_at(flow, walker, (size_t)(edge - walker->step.point)));
 			walker->awaited--;
 			flow->given_up++;
 		}
 }
 
+static void flow_close(struct flow *flow)
+{
+	for (size_t i = 0; i < flow->partition->count; i++) {
+		cursor_close(&flow->walkers[i].cursor);
+		free(flow->walkers[i].values);
+	}
+	for (size_t place = 0; place < flow->slots.size; place++) {
+		struct flow_slot *slot = slots_at(&flow->slots, place);
+		if (slot && slot->others)
+			free_others(slot);
+	}
+	slots_close(&flow->slots);
+	free(flow->walkers);
+	scheduler_close(flow->scheduler);
+}
+
 int64_t flow_run(const struct partition *partition, struct flow_pass pass)
 {
+	assert(pass.lanes >= 1 && pass.lanes <= LANES_MAX);
 	bool forward = pass.direction == FORWARD;
 	struct flow flow = {partition,
 			    pass,
 			    forward ? RECORD_TARGET : RECORD_SOURCE,
 			    .upstream = forward ? EDGE_HAS_PREVIOUS : EDGE_HAS_NEXT,
 			    .downstream = forward ? EDGE_HAS_NEXT : EDGE_HAS_PREVIOUS,
+			    .rank = partition->group->rank,
+			    .alone = partition->group->size == 1,
 			    .walkers = allocate(partition->count, sizeof *flow.walkers),
-			    .slots = MAP_OF(struct flow_slot)};
+			    .slots = slots_open(sizeof(struct flow_slot) + pass.lanes * sizeof(int64_t))};
+	for (size_t lane = 0; lane < pass.lanes; lane++)
+		flow.unknown[lane] = NO_VALUE;
 	flow.scheduler = scheduler_open(partition, (struct pass){walk, receive, give_up, unfounded, .context = &flow});
 	for (size_t i = 0; i < partition->count; i++)
 		flow.walkers[i].cursor = cursor_open(pass.tapes, i, pass.direction);
 	int result = scheduler_run(flow.scheduler);
 	if (result == 0)
 		group_sum(partition->group, &flow.given_up, 1);
-	for (size_t i = 0; i < partition->count; i++) {
-		cursor_close(&flow.walkers[i].cursor);
-		buffer_free(&flow.walkers[i].values);
-	}
-	MAP_EACH (&flow.slots, struct flow_slot, slot)
-		buffer_free(&slot->others);
-	map_free(&flow.slots);
-	free(flow.walkers);
-	scheduler_close(flow.scheduler);
+	flow_close(&flow);
 	return result < 0 ? -1 : flow.given_up;
 }

@@ -1,10 +1,10 @@
 #include "filters/replay/engine/tape.h"
 
-#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
 
+#include "filters/replay/engine/packing.h"
 #include "monitor/base/paged.h"
 #include "monitor/base/spill.h"
 
@@ -15,7 +15,7 @@ enum {
 	WAITING_MIN = 16, /* so many pages may wait in memory, and some more for each tape */
 	WAITING_A_TAPE = 4,
 	TAIL_BYTES = 1 << 20, /* shorter tapes need no file */
-	PACKED_MAX = 1 + 4 + sizeof(struct record),
+	BLOCK_PAGES = 32,
 };
 
 _Static_assert(ROWS_MAX <= 1 << ROW_BITS, "a blank holds a row");
@@ -41,8 +41,21 @@ struct page_entry {
 	bool packed, carries_on;
 };
 
+/* The entries of BLOCK_PAGES pages. Once all those are packed, it follows them into the file. */
+struct entry_block {
+	union {
+		struct page_entry *entries;
+		uint64_t offset;
+	};
+	int64_t after; /* the time of a point before its pages */
+	uint32_t packed;
+	bool stored;
+};
+
 struct tape {
-	struct buffer entries;
+	struct buffer blocks;
+	size_t page_count;
+	int64_t latest; /* the time of the last point in its closed pages */
 	struct tape_page *page;
 	size_t rows_wanted; /* the next point after so many starts a page */
 };
@@ -56,6 +69,7 @@ struct tapes {
 	uint64_t parked_end;
 	struct buffer vacant; /* of uint64_t: places there that pages have left */
 	struct spill packed;
+	const struct packing *packing;
 };
 
 struct tapes *tapes_open(const struct partition *partition)
@@ -65,71 +79,53 @@ struct tapes *tapes_open(const struct partition *partition)
 	*tapes = (struct tapes){.all = allocate(partition->count, sizeof *tapes->all),
 				.first = partition->first,
 				.count = partition->count,
-				.page_rows = LESSER(GREATER(rows, ROWS_MIN), ROWS_MAX)};
+				.page_rows = LESSER(GREATER(rows, ROWS_MIN), ROWS_MAX),
+				.packing = packing_quickest()};
 	tapes->parked = paged_holding(sizeof(struct record), (WAITING_MIN + partition->count) * tapes->page_rows);
 	TAILQ_INIT(&tapes->spare);
 	TAILQ_INIT(&tapes->waiting);
 	return tapes;
 }
 
-/* A record is its type, the length of each word in four bits, and each word's difference from the last record of that
- * type. Whole words are stored and loaded, so that no branch depends on the data. */
-static uint8_t *pack_record(uint8_t *out, const struct record *record, uint64_t before[RECORD_WORDS])
+static struct entry_block *block_of(const struct tape *tape, size_t number)
 {
-	uint8_t *header = out;
-	uint32_t lengths = 0;
-	out += 5;
-#pragma GCC unroll 8
-	for (int i = 0; i < RECORD_WORDS; i++) {
-		uint64_t word;
-		memcpy(&word, (const char *)record + i * sizeof word, sizeof word);
-		uint64_t changed = word ^ before[i], stored = htole64(changed);
-		unsigned length = (71 - (unsigned)__builtin_clzll(changed | 1)) / 8 - !changed;
-		before[i] = word;
-		memcpy(out, &stored, sizeof stored);
-		out += length;
-		lengths |= length << 4 * i;
-	}
-	header[0] = record->type;
-	memcpy(header + 1, &lengths, sizeof lengths);
-	return out;
+	return BUFFER_ITEMS(&tape->blocks, struct entry_block) + number / BLOCK_PAGES;
 }
 
-static const uint8_t *unpack_record(const uint8_t *in, struct record *record, uint64_t before[][RECORD_WORDS])
+/* Of a page that is not packed. */
+static struct page_entry *entry_of(const struct tape *tape, size_t number)
 {
-	static const uint64_t masks[16] = {
-		0, 0xff, 0xffff, 0xffffff, 0xffffffff, 0xffffffffff, 0xffffffffffff, 0xffffffffffffff, UINT64_MAX};
-	uint64_t *words = before[in[0] % RECORD_TYPES];
-	uint32_t lengths;
-	memcpy(&lengths, in + 1, sizeof lengths);
-	in += 5;
-#pragma GCC unroll 8
-	for (int i = 0; i < RECORD_WORDS; i++) {
-		uint64_t stored;
-		unsigned length = lengths >> 4 * i & 15;
-		memcpy(&stored, in, sizeof stored);
-		uint64_t word = words[i] ^= le64toh(stored) & masks[length];
-		memcpy((char *)record + i * sizeof word, &word, sizeof word);
-		in += length;
-	}
-	return in;
+	return &block_of(tape, number)->entries[number % BLOCK_PAGES];
+}
+
+static size_t pages_in(const struct tape *tape, const struct entry_block *block)
+{
+	return LESSER(tape->page_count - (size_t)(block - block_of(tape, 0)) * BLOCK_PAGES, BLOCK_PAGES);
+}
+
+static void store_block(struct tapes *tapes, struct entry_block *block)
+{
+	struct page_entry *entries = block->entries;
+	block->offset = spill_size(&tapes->packed);
+	block->stored = true;
+	memcpy(must_alloc(buffer_extend(&tapes->packed.tail, block->packed * sizeof *entries)), entries,
+	       block->packed * sizeof *entries);
+	free(entries);
 }
 
 static void pack_page(struct tapes *tapes, struct tape_page *page)
 {
-	struct page_entry *entry = BUFFER_ITEMS(&tapes->all[page->index].entries, struct page_entry) + page->number;
-	uint64_t before[RECORD_TYPES][RECORD_WORDS] = {0};
-	uint8_t *start = must_alloc(buffer_room(&tapes->packed.tail, page->count * PACKED_MAX + sizeof(uint64_t))),
-		*out = start;
-	for (const struct record *row = page->rows; row < page->rows + page->count; row++)
-		if (row->type != RECORD_VOID) {
-			out = pack_record(out, row, before[row->type]);
-			entry->rows++;
-		}
+	struct tape *tape = &tapes->all[page->index];
+	struct page_entry *entry = entry_of(tape, page->number);
+	size_t rows = page->count;
+	uint8_t *start = must_alloc(buffer_room(&tapes->packed.tail, rows * PACKED_MAX + PACKED_SLACK));
+	entry->bytes = (uint32_t)(tapes->packing->pack(start, page->rows, &rows) - start);
+	entry->rows = (uint16_t)rows;
 	entry->offset = spill_size(&tapes->packed);
-	entry->bytes = (uint32_t)(out - start);
 	entry->packed = true;
 	tapes->packed.tail.length += entry->bytes;
+	if (++block_of(tape, page->number)->packed == BLOCK_PAGES)
+		store_block(tapes, block_of(tape, page->number));
 	spill_trim(&tapes->packed, TAIL_BYTES);
 	TAILQ_INSERT_HEAD(&tapes->spare, page, link);
 }
@@ -199,15 +195,36 @@ static void close_page(struct tapes *tapes, struct tape_page *page)
 		park_oldest(tapes);
 }
 
-static void turn_page(struct tapes *tapes, size_t index, bool carries_on)
+static void note_latest(struct tape *tape)
+{
+	const struct record *row = tape->page->rows + tape->page->count;
+	while (--row > tape->page->rows && row->type != RECORD_POINT)
+		;
+	tape->latest = row->type == RECORD_POINT ? row->time : tape->latest;
+}
+
+/* A block grows by doubling, since most tracks of a wide trace have few pages. */
+static struct page_entry *add_entry(struct tape *tape)
+{
+	size_t number = tape->page_count++, place = number % BLOCK_PAGES;
+	if (!place)
+		BUFFER_PUSH(&tape->blocks, struct entry_block)->after = tape->latest;
+	struct entry_block *block = block_of(tape, number);
+	if (!(place & (place - 1)))
+		block->entries = must_alloc(realloc(block->entries, GREATER(2 * place, 1) * sizeof *block->entries));
+	return &block->entries[place];
+}
+
+static __attribute__((noinline)) void turn_page(struct tapes *tapes, size_t index, bool carries_on)
 {
 	struct tape *tape = &tapes->all[index];
-	if (tape->page)
+	if (tape->page) {
+		note_latest(tape);
 		close_page(tapes, tape->page);
+	}
 	struct tape_page *page = spare_page(tapes);
-	*page = (struct tape_page){
-		.index = index, .number = BUFFER_COUNT(&tape->entries, struct page_entry), .rows = page->rows};
-	*BUFFER_PUSH(&tape->entries, struct page_entry) = (struct page_entry){.page = page, .carries_on = carries_on};
+	*page = (struct tape_page){.index = index, .number = tape->page_count, .rows = page->rows};
+	*add_entry(tape) = (struct page_entry){.page = page, .carries_on = carries_on};
 	tape->page = page;
 	tape->rows_wanted = carries_on ? 0 : tapes->page_rows - ROWS_MIN / 4;
 }
@@ -242,8 +259,8 @@ void tape_fill(struct tapes *tapes, struct blank *blank, const struct record *re
 {
 	uint64_t place = (uintptr_t)blank - 1, row = place % (1 << ROW_BITS);
 	const struct tape *tape = &tapes->all[(place >> ROW_BITS >> NUMBER_BITS) - tapes->first];
-	struct tape_page *page =
-		BUFFER_ITEMS(&tape->entries, struct page_entry)[(place >> ROW_BITS) % (1 << NUMBER_BITS)].page;
+	size_t number = (place >> ROW_BITS) % (1 << NUMBER_BITS);
+	struct tape_page *page = number + 1 == tape->page_count ? tape->page : entry_of(tape, number)->page;
 	if (record)
 		*(page->rows ? &page->rows[row] : (struct record *)paged_at(&tapes->parked, page->parked_at + row)) =
 			*record;
@@ -260,27 +277,43 @@ static void free_spare_pages(struct tapes *tapes)
 	TAILQ_INIT(&tapes->spare);
 }
 
+static void finish_block(struct tapes *tapes, struct entry_block *block, size_t pages)
+{
+	for (size_t i = 0; i < pages && !block->stored; i++)
+		if (!block->entries[i].packed)
+			(block->entries[i].page->closed ? end_waiting : pack_page)(tapes, block->entries[i].page);
+	if (!block->stored)
+		store_block(tapes, block);
+}
+
 int tapes_finish(struct tapes *tapes)
 {
-	for (size_t i = 0; i < tapes->count; i++) {
-		BUFFER_EACH (&tapes->all[i].entries, struct page_entry, entry)
-			if (!entry->packed)
-				(entry->page->closed ? end_waiting : pack_page)(tapes, entry->page);
+	for (struct tape *tape = tapes->all; tape < tapes->all + tapes->count; tape++) {
+		BUFFER_EACH (&tape->blocks, struct entry_block, block)
+			finish_block(tapes, block, pages_in(tape, block));
 		free_spare_pages(tapes);
 	}
 	paged_free(&tapes->parked);
 	return spill_status(&tapes->packed) ?: paged_status(&tapes->parked);
 }
 
+static void free_block(struct entry_block *block, size_t pages)
+{
+	for (size_t i = 0; i < pages; i++)
+		if (!block->entries[i].packed)
+			free_page(block->entries[i].page);
+	free(block->entries);
+}
+
 void tapes_close(struct tapes *tapes)
 {
 	if (!tapes)
 		return;
-	for (size_t i = 0; i < tapes->count; i++) {
-		BUFFER_EACH (&tapes->all[i].entries, struct page_entry, entry)
-			if (!entry->packed)
-				free_page(entry->page);
-		buffer_free(&tapes->all[i].entries);
+	for (struct tape *tape = tapes->all; tape < tapes->all + tapes->count; tape++) {
+		BUFFER_EACH (&tape->blocks, struct entry_block, block)
+			if (!block->stored)
+				free_block(block, pages_in(tape, block));
+		buffer_free(&tape->blocks);
 	}
 	free_spare_pages(tapes);
 	spill_free(&tapes->packed);
@@ -295,51 +328,93 @@ struct cursor cursor_open(const struct tapes *tapes, size_t index, enum directio
 	return (struct cursor){.tapes = tapes, .index = index, .direction = direction};
 }
 
-static bool unpack_page(struct cursor *cursor, const struct page_entry *entry)
+/* A blank if reading fails. */
+static struct page_entry entry_at(struct cursor *cursor, size_t number)
 {
-	const struct tapes *tapes = cursor->tapes;
-	uint8_t packed[ROWS_MAX * PACKED_MAX + sizeof(uint64_t)];
-	if (spill_read(&tapes->packed, packed, entry->bytes, entry->offset) < 0)
+	const struct tape *tape = &cursor->tapes->all[cursor->index];
+	const struct entry_block *block = block_of(tape, number);
+	if (cursor->block != block && !cursor->failed) {
+		cursor->block = block;
+		cursor->entries =
+			cursor->entries ?: allocate(LESSER(tape->page_count, BLOCK_PAGES), sizeof *cursor->entries);
+		cursor->failed = spill_read(&cursor->tapes->packed, cursor->entries,
+					    block->packed * sizeof *cursor->entries, block->offset) < 0;
+	}
+	return cursor->failed ? (struct page_entry){0} : cursor->entries[number % BLOCK_PAGES];
+}
+
+struct cursor cursor_before(const struct tapes *tapes, size_t index, int64_t time)
+{
+	const struct tape *tape = &tapes->all[index];
+	struct cursor cursor = cursor_open(tapes, index, BACKWARD);
+	size_t low = 1;
+	for (size_t high = BUFFER_COUNT(&tape->blocks, struct entry_block); low < high;) {
+		size_t middle = (low + high) / 2;
+		if (block_of(tape, middle * BLOCK_PAGES)->after < time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	size_t end = LESSER(low * BLOCK_PAGES, tape->page_count);
+	while (end < tape->page_count && entry_at(&cursor, end).carries_on)
+		end++;
+	cursor.pages_read = tape->page_count - end;
+	return cursor;
+}
+
+static bool unpack_page(struct cursor *cursor, struct page_entry entry)
+{
+	uint8_t packed[ROWS_MAX * PACKED_MAX + PACKED_SLACK];
+	if (cursor->failed || spill_read(&cursor->tapes->packed, packed, entry.bytes, entry.offset) < 0)
 		return false;
-	memset(packed + entry->bytes, 0, sizeof(uint64_t));
-	uint64_t before[RECORD_TYPES][RECORD_WORDS] = {0};
-	struct record *records = must_alloc(buffer_room(&cursor->records, entry->rows * sizeof *records));
-	const uint8_t *in = packed;
-	for (size_t i = 0; i < entry->rows; i++)
-		in = unpack_record(in, &records[i], before);
-	cursor->records.length += entry->rows * sizeof *records;
+	memset(packed + entry.bytes, 0, PACKED_SLACK);
+	/* No more room than it needs, since every track may have a cursor. */
+	size_t count = cursor->count + entry.rows;
+	if (count > cursor->room) {
+		cursor->room = cursor->count ? 2 * count : count;
+		cursor->records = must_alloc(realloc(cursor->records, cursor->room * sizeof *cursor->records));
+	}
+	cursor->tapes->packing->unpack(cursor->records + cursor->count, packed, entry.rows);
+	cursor->count = count;
 	return true;
+}
+
+static void drop_records(struct cursor *cursor)
+{
+	free(cursor->records);
+	cursor->first = cursor->end = cursor->records = NULL;
+	cursor->room = 0;
 }
 
 /* Reads the next page, with those that carry it on. */
 bool cursor_load(struct cursor *cursor)
 {
-	const struct buffer *list = &cursor->tapes->all[cursor->index].entries;
-	const struct page_entry *entries = BUFFER_ITEMS(list, struct page_entry);
-	size_t count = BUFFER_COUNT(list, struct page_entry);
-	if (cursor->records.capacity > TAIL_BYTES) { /* it has held one long step, such as a wait for many requests */
-		buffer_free(&cursor->records);
-		cursor->first = cursor->end = NULL;
-	}
+	size_t count = cursor->tapes->all[cursor->index].page_count;
+	if (cursor->room > cursor->tapes->page_rows) /* it has held one long step, such as a wait for many requests */
+		drop_records(cursor);
 	if (cursor->pages_read == count || cursor->failed || (cursor->failed = interrupted()))
 		return false;
 	size_t first = cursor->direction == FORWARD ? cursor->pages_read : count - cursor->pages_read - 1;
-	while (entries[first].carries_on)
+	while (entry_at(cursor, first).carries_on)
 		first--;
-	cursor->records.length = 0;
+	cursor->count = 0;
 	do {
 		cursor->pages_read++;
-		if ((cursor->failed = !unpack_page(cursor, &entries[first])))
+		if ((cursor->failed = !unpack_page(cursor, entry_at(cursor, first))))
 			return false;
-	} while (++first < count && entries[first].carries_on);
-	cursor->first = BUFFER_ITEMS(&cursor->records, struct record);
-	cursor->end = cursor->first + BUFFER_COUNT(&cursor->records, struct record);
+	} while (++first < count && entry_at(cursor, first).carries_on);
+	if (cursor->failed)
+		return false;
+	cursor->first = cursor->records;
+	cursor->end = cursor->first + cursor->count;
 	return true;
 }
 
 int cursor_close(struct cursor *cursor)
 {
-	buffer_free(&cursor->records);
-	cursor->first = cursor->end = NULL;
+	drop_records(cursor);
+	free(cursor->entries);
+	cursor->entries = NULL;
+	cursor->block = NULL;
 	return cursor->failed ? -1 : 0;
 }

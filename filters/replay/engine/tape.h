@@ -35,12 +35,18 @@ struct cursor {
 	const struct tapes *tapes;
 	size_t index, pages_read;
 	enum direction direction;
-	struct buffer records;
-	const struct record *first, *end; /* those not yet given */
 	bool failed;
+	const struct entry_block *block; /* the list of pages that it has read into `entries` */
+	struct page_entry *entries;
+	struct record *records;
+	size_t count, room;
+	const struct record *first, *end; /* those not yet given */
 };
 
 struct cursor cursor_open(const struct tapes *, size_t index, enum direction);
+
+/* Goes backward, from a place not far after the last step whose stretch begins before `time`. */
+struct cursor cursor_before(const struct tapes *, size_t index, int64_t time);
 
 /* -1 with a fault if reading failed or was interrupted. A zeroed cursor may be closed too. */
 int cursor_close(struct cursor *);

@@ -201,8 +201,7 @@ static int64_t even_work(struct balance *balance, struct load *load, const struc
 	return work;
 }
 
-int64_t balance_stretch(struct balance *balance, size_t index, const struct record *point, int64_t stretch,
-			struct sample_pace *pace)
+struct evening balance_point(struct balance *balance, size_t index, const struct record *point)
 {
 	const struct track *track = track_at(&balance->graph->partition, index);
 	const struct node *node = trace_node(balance->graph->partition.trace, track->node);
@@ -212,9 +211,7 @@ int64_t balance_stretch(struct balance *balance, size_t index, const struct reco
 		even = work_beside(balance, load, point, work);
 	else if (load->step)
 		even = even_work(balance, load, point, work);
-	if (work)
-		*(balance->spread.routine ? &pace->balanced : &pace->all) = (float)even / (float)work;
-	return capped_sum(stretch - work, even);
+	return (struct evening){work, even, balance->spread.routine};
 }
 
 static int find_sharer(struct balance *balance, size_t index)

@@ -13,6 +13,10 @@ struct balance;
 struct balance *balance_open(const struct graph *, const struct word *name);
 int balance_close(struct balance *);
 
-/* What a stretch lasts once the work is spread. It must be told every point of a track, in order. */
-int64_t balance_stretch(struct balance *, size_t index, const struct record *point, int64_t stretch,
-			struct sample_pace *);
+struct evening {
+	int64_t work, even; /* a stretch's part of the work, and what that becomes */
+	bool of_routine;    /* the work is a sampled routine's */
+};
+
+/* It must be told every point of a track, in order. */
+struct evening balance_point(struct balance *, size_t index, const struct record *point);

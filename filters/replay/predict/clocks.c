@@ -133,6 +133,7 @@ static struct tapes *run(const struct graph *graph, struct flow_pass pass, int64
 				LESSER(graph->quickest, LEAST_LATENCY_MAX)};
 	pass.follows = follows;
 	pass.context = &repair;
+	pass.lanes = 1;
 	*given_up = flow_run(partition, pass);
 	free(repair.latest);
 	if (*given_up >= 0 && tapes_finish(repair.out) == 0)

@@ -1,11 +1,11 @@
 #include "filters/replay/predict/derive.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 
 #include "filters/model/memo.h"
 #include "filters/replay/analysis/store.h"
+#include "filters/replay/predict/gain.h"
 #include "filters/text/units.h"
 #include "monitor/trace/scan.h"
 #include "monitor/trace/writer.h"
@@ -42,8 +42,8 @@ int write_repaired(const struct graph *graph, struct writer *writer)
 int write_corrected(const struct graph *measured, const struct graph *causal, const struct model *model,
 		    struct writer *writer)
 {
-	struct timing timing;
-	int retimed = retime_costs(causal, model, &(struct settings){.unmonitored = true}, true, &timing);
+	struct timing timing = {.settings.unmonitored = true, .keeps = true};
+	int retimed = retime_costs(causal, model, &timing, 1, NULL);
 	if (write_timing(causal, retimed, &timing, true, writer) < 0)
 		return -1;
 	const struct trace *trace = causal->partition.trace;
@@ -117,59 +117,6 @@ int corrected_view(struct trace *trace, const char *argument, struct writer *wri
 	return model ? write_corrected(graph_of(trace), graph_of(causal_trace_of(trace)), model, writer) : -1;
 }
 
-/* Even work leaves no node any slack, so delays that the slack had hidden can add up to more than is won. Nobody would
- * keep such a change. */
-static int undo_harmful_balance(const struct graph *graph, const struct model *model, struct settings settings,
-				bool keep, struct timing *timing)
-{
-	struct timing uneven;
-	settings.balances = false;
-	if (retime_costs(graph, model, &settings, false, &uneven) < 0)
-		return -1;
-	if (timing->end - timing->start <= uneven.end - uneven.start)
-		return 0;
-	tapes_close(timing->tapes);
-	return retime_costs(graph, model, &settings, keep, timing);
-}
-
-static int predict(struct trace *trace, const char *text, bool keep, struct timing *timing)
-{
-	struct settings settings;
-	const struct model *model;
-	*timing = (struct timing){0};
-	if (settings_parse(trace, text, &settings) < 0 || !(model = model_of(trace)))
-		return -1;
-	const struct graph *graph = graph_of(causal_trace_of(trace));
-	if (retime_costs(graph, model, &settings, keep, timing) < 0)
-		return -1;
-	return settings.balances ? undo_harmful_balance(graph, model, settings, keep, timing) : 0;
-}
-
-static int by_size(const void *a, const void *b)
-{
-	return ORDER(*(const double *)a, *(const double *)b);
-}
-
-/* By the median difference of neighbouring parts, so that neither a trend nor a single large gain passes for chance. */
-static double spread_of(const struct timing *timing)
-{
-	enum { PAIRS = GAIN_PARTS - 1 };
-	const double median_difference = 0.954; /* of two normal draws, in standard deviations */
-	double differences[PAIRS];
-	for (int i = 0; i < PAIRS; i++)
-		differences[i] = fabs(timing->gains[i + 1] - timing->gains[i]);
-	qsort(differences, PAIRS, sizeof *differences, by_size);
-	return 2 * sqrt(GAIN_PARTS) * differences[PAIRS / 2] / median_difference;
-}
-
-int predict_gain(struct trace *trace, const char *settings, struct gain *gain)
-{
-	struct timing timing;
-	int result = predict(trace, settings, false, &timing);
-	*gain = (struct gain){trace->end - trace->start - (timing.end - timing.start), spread_of(&timing)};
-	return result;
-}
-
 static void describe_basis(struct writer *writer, struct trace *trace, const struct coverage *coverage)
 {
 	const struct model *model = model_of(trace);
@@ -191,7 +138,7 @@ static void describe_basis(struct writer *writer, struct trace *trace, const str
 int whatif_view(struct trace *trace, const char *settings, struct writer *writer)
 {
 	struct timing timing;
-	if (predict(trace, settings, true, &timing) < 0) {
+	if (predict_timing(trace, settings, &timing) < 0) {
 		tapes_close(timing.tapes);
 		return -1;
 	}

@@ -25,13 +25,16 @@ struct gain {
 	double spread; /* by how much another run may differ, as the parts of this one do: two standard deviations */
 };
 
-/* What whatif/SETTINGS/ gains, with no trace written. Settings are joined by commas:
+/* What whatif/SETTINGS/ gains, with no trace written. It is remembered. Settings are joined by commas:
  *
  *	latency=TIME  overhead=TIME  bandwidth=BYTES  eager=BYTES  net=ideal  io=FACTOR
  *	cpu=FACTOR  cpu@NODE=FACTOR  cpu@NAME=FACTOR  cpu@NODE@NAME=FACTOR  balance=all  balance=NAME  skip=NAME
  *
  * aims-predict(1) says what they mean. settings_name writes a NAME. */
 int predict_gain(struct trace *, const char *settings, struct gain *);
+
+/* Says that predict_gain will be asked for these, so that the trace's next replay serves them too. */
+void gain_expect(struct trace *, const char *settings);
 
 const struct word *settings_name(const struct word *);
 

@@ -14,6 +14,9 @@
 #define HORIZON (TIME_MAX >> 1)
 #define CHANGE_MAX 0x1p60
 
+/* What a walk's lanes may take in all, and about what one takes for each track: without a balance, and with one. */
+enum { LANE_BYTES_IN_ALL = 1 << 27, LANE_BYTES = 256, BALANCE_BYTES = 4096 };
+
 struct track_clock {
 	int64_t start, time; /* of its first and latest points */
 	int64_t debt;	     /* probes that were charged to a stretch too short for them */
@@ -31,18 +34,17 @@ struct activity_treatment {
 	bool unprobed;
 };
 
-struct replay {
-	const struct graph *graph;
-	const struct model *model;
+/* The replay under one of the settings. */
+struct lane {
 	const struct settings *settings;
 	struct timing *timing;
 	double more_latency, more_overhead, more_per_byte;
-	const struct hosts *hosts;
 	const struct sharing *sharing; /* only if the bandwidth is set */
-	int64_t overhead;
+	bool alters_network, alters_work, alters_calls;
 	struct activity_treatment *treatments; /* by activity */
-	struct track_clock *tracks;
-	struct balance *balance;
+	struct balance *balance;	       /* unless an earlier lane spreads the same work */
+	struct evening evening;		       /* what that says of the current point */
+	const struct lane *balancer;	       /* the lane with the balance for this one, or NULL */
 	struct speeds speeds;
 	struct {
 		int number;
@@ -50,9 +52,31 @@ struct replay {
 	} part;			    /* of the run, which the first track is in */
 };
 
+/* A target that may hold its call up, or that brings data. */
+struct arrival {
+	const struct record *target;
+	int64_t ready, transit; /* as measured */
+	bool rendezvous;	/* in the replay */
+};
+
+struct replay {
+	const struct graph *graph;
+	const struct model *model;
+	const struct hosts *hosts;
+	int64_t overhead;
+	struct setting eager; /* the same for all lanes, since it decides which edges are followed */
+	struct lane lanes[LANES_MAX];
+	size_t lane_count;
+	struct track_clock *tracks; /* by track, then lane */
+	struct buffer arrivals;	    /* room for the current step's */
+	double next_part;	    /* no part of the run ends before this time since its start */
+	const struct point_observer *observer;
+};
+
 static int64_t whole(double nanoseconds)
 {
-	return (int64_t)fmax(fmin(nanoseconds + (nanoseconds < 0 ? -0.5 : 0.5), CHANGE_MAX), -CHANGE_MAX);
+	double rounded = nanoseconds + (nanoseconds < 0 ? -0.5 : 0.5);
+	return (int64_t)(rounded < CHANGE_MAX ? GREATER(rounded, -CHANGE_MAX) : CHANGE_MAX);
 }
 
 /* Whether the message's data left only once its receive was posted. */
@@ -64,7 +88,7 @@ static bool was_rendezvous(const struct replay *replay, const struct record *edg
 
 static bool is_rendezvous(const struct replay *replay, const struct record *edge)
 {
-	const struct setting *eager = &replay->settings->eager;
+	const struct setting *eager = &replay->eager;
 	if (!eager->set)
 		return was_rendezvous(replay, edge);
 	return edge->flags & EDGE_POSTED && (edge->flags & EDGE_SYNCHRONOUS || (double)edge->bytes > eager->value);
@@ -84,12 +108,14 @@ static int64_t measured_ready(const struct replay *replay, const struct record *
 	return LESSER(rendezvous ? GREATER(target->given, target->begun) : target->given, point->time);
 }
 
-/* A call, or a bare line of no length, and what its targets did to it in the trace. */
+/* A call, or a bare line of no length, and what its targets did to it in the trace. It serves all lanes. */
 struct retimed_call {
 	const struct record *point;
 	size_t index;
 	int64_t entry;
 	int64_t ready; /* the latest of its targets */
+	int64_t work;  /* its own time after its last arrival */
+	struct arrival *arrivals, *arrivals_end;
 };
 
 /* From ready to arrival: as measured for what the call was waiting for, else as fitted. The receiver's overhead comes
@@ -105,8 +131,28 @@ static int64_t measured_transit(const struct replay *replay, const struct retime
 	const struct model *model = replay->model;
 	const struct size_fit *fit =
 		&model->fits[reach_of(replay->graph, replay->hosts, call->index, target)][size_range(target->bytes)];
-	int64_t fitted = whole(fmax(fit->empty - model->overhead, 0) + (double)target->bytes * fit->per_byte);
+	int64_t fitted = whole(GREATER(fit->empty - model->overhead, 0) + (double)target->bytes * fit->per_byte);
 	return LESSER(fitted, room);
+}
+
+static void measure_call(struct replay *replay, const struct step *step, struct retimed_call *call)
+{
+	const struct record *point = step->point;
+	size_t room = (size_t)(step->end - point) * sizeof(struct arrival);
+	struct arrival *end = call->arrivals = must_alloc(buffer_room(&replay->arrivals, room));
+	for (const struct record *target = point + 1; target < step->end && target->type == RECORD_TARGET; target++) {
+		int64_t ready = measured_ready(replay, point, target);
+		call->ready = GREATER(call->ready, ready);
+		if (ready != NONE || !target->partners || (!(target->flags & EDGE_ORDERS) && follows(replay, target)))
+			*end++ = (struct arrival){target, ready, .rendezvous = is_rendezvous(replay, target)};
+	}
+	call->arrivals_end = end;
+	int64_t last = call->entry;
+	for (struct arrival *arrival = call->arrivals; arrival < end; arrival++) {
+		arrival->transit = measured_transit(replay, call, arrival->target, arrival->ready);
+		last = arrival->ready == NONE ? last : GREATER(last, arrival->ready + arrival->transit);
+	}
+	call->work = point->time - last;
 }
 
 /* In a run on one host the network's settings hold for all messages. On several, they leave those within a host alone.
@@ -117,82 +163,72 @@ static bool takes_network(const struct replay *replay, size_t index, const struc
 }
 
 /* What the settings add for an edge's bytes, on the link of the track at this place. */
-static double extra_bytes(const struct replay *replay, size_t place, const struct record *edge)
+static double extra_bytes(const struct replay *replay, const struct lane *lane, size_t place, const struct record *edge)
 {
-	return replay->sharing ? (double)edge->bytes * replay->more_per_byte *
-					 replay->sharing->of_host[replay->hosts->of_track[place]]
-			       : 0;
+	return lane->sharing ? (double)edge->bytes * lane->more_per_byte *
+				       lane->sharing->of_host[replay->hosts->of_track[place]]
+			     : 0;
 }
 
-static int64_t extra_transit(const struct replay *replay, size_t index, const struct record *target)
+static int64_t extra_transit(const struct replay *replay, const struct lane *lane, size_t index,
+			     const struct record *target)
 {
 	if (!takes_network(replay, index, target))
 		return 0;
-	bool received = target->flags & EDGE_DATA;
+	size_t sender = target->flags & EDGE_DATA ? (size_t)target->peer : replay->graph->partition.first + index;
 	int overheads = target->flags & EDGE_HANDSHAKE ? 0 : target->flags & EDGE_DATA ? 1 : 2;
-	return whole(
-		target->hops * (replay->more_latency + overheads * replay->more_overhead) +
-		extra_bytes(replay, received ? (size_t)target->peer : replay->graph->partition.first + index, target));
+	return whole(target->hops * (lane->more_latency + overheads * lane->more_overhead) +
+		     extra_bytes(replay, lane, sender, target));
 }
 
 /* The call's own time after its last arrival. `cut` gets the monitor's time that this was too short to hold. */
-static int64_t own_work(const struct replay *replay, const struct step *step, struct retimed_call *call, int64_t *cut)
+static int64_t own_work(const struct replay *replay, const struct lane *lane, const struct retimed_call *call,
+			int64_t *cut)
 {
-	const struct record *point = step->point, *target;
-	int64_t arrival = call->entry, ready;
-	for (target = point + 1; target < step->end && target->type == RECORD_TARGET; target++)
-		if ((ready = measured_ready(replay, point, target)) > call->ready)
-			call->ready = ready;
-	for (target = point + 1; target < step->end && target->type == RECORD_TARGET; target++)
-		if ((ready = measured_ready(replay, point, target)) != NONE &&
-		    (ready += measured_transit(replay, call, target, ready)) > arrival)
-			arrival = ready;
-	int64_t work = point->time - arrival;
-	if (replay->settings->unmonitored && point->flags & POINT_IN_CALL)
+	const struct record *point = call->point;
+	const struct settings *settings = lane->settings;
+	int64_t work = call->work;
+	if (settings->unmonitored && point->flags & POINT_IN_CALL)
 		work -= GREATER(point->overhead - GREATER(call->ready - call->entry, 0), 0);
 	*cut = GREATER(-work, 0);
-	if (replay->settings->teams.set && point_activity(replay->graph, point)->key.use == USE_THREADING)
-		work = whole((double)work / replay->settings->teams.value);
-	if (replay->settings->io.set && point_activity(replay->graph, point)->key.use == USE_IO)
-		work = whole((double)work / replay->settings->io.value);
-	return replay->treatments[point->activity].free ? 0 : GREATER(work, 0);
+	if (settings->teams.set && point_activity(replay->graph, point)->key.use == USE_THREADING)
+		work = whole((double)work / settings->teams.value);
+	if (settings->io.set && point_activity(replay->graph, point)->key.use == USE_IO)
+		work = whole((double)work / settings->io.value);
+	return work;
 }
 
 /* Edges that the trace itself has in a cycle cannot all be followed. One that was given up holds its call as long as it
  * did, unless the cycle comes from a new eager limit. */
 static int64_t ready_as_measured(const struct replay *replay, const struct retimed_call *call,
-				 const struct record *target, int64_t entry)
+				 const struct arrival *arrival, int64_t entry)
 {
-	int64_t ready = replay->settings->eager.set ? NONE : measured_ready(replay, call->point, target);
-	return ready == NONE ? NO_VALUE : entry + (ready - call->entry);
+	return replay->eager.set || arrival->ready == NONE ? NO_VALUE : entry + (arrival->ready - call->entry);
 }
 
-/* The new time of the step's point, if the call that it ends is entered at `entry`. */
-static int64_t finish_call(const struct replay *replay, size_t index, const struct step *step, const int64_t *values,
-			   int64_t entry, int64_t messages)
+/* The new time of the step's point, if the call that it ends is entered at `entry`. `values` start at the lane's. */
+static inline int64_t finish_call(const struct replay *replay, const struct lane *lane, const struct retimed_call *call,
+				  const int64_t *values, int64_t entry, int64_t messages)
 {
-	const struct record *point = step->point;
-	struct retimed_call call = {point, index, point->flags & POINT_IN_CALL ? point->since : point->time, NONE};
-	int64_t cut, work = own_work(replay, step, &call, &cut), arrival = entry, saved = 0;
-	for (const struct record *target = point + 1; target < step->end && target->type == RECORD_TARGET; target++) {
-		int64_t ready = values[target - point];
-		if (!target->partners)
-			work += extra_transit(replay, index, target);
-		if (ready == NO_VALUE)
-			ready = ready_as_measured(replay, &call, target, entry);
-		if (ready == NO_VALUE || target->flags & EDGE_ORDERS)
+	int64_t cut = GREATER(-call->work, 0), last = entry, saved = 0;
+	int64_t work = lane->alters_calls ? own_work(replay, lane, call, &cut) : call->work;
+	work = lane->treatments[call->point->activity].free ? 0 : GREATER(work, 0);
+	for (const struct arrival *arrival = call->arrivals; arrival < call->arrivals_end; arrival++) {
+		const struct record *target = arrival->target;
+		int64_t ready = values[(size_t)(target - call->point) * replay->lane_count];
+		int64_t extra = lane->alters_network ? extra_transit(replay, lane, call->index, target) : 0;
+		work += target->partners ? 0 : extra;
+		if (ready == NO_VALUE && (ready = ready_as_measured(replay, call, arrival, entry)) == NO_VALUE)
 			continue;
-		if (is_rendezvous(replay, target))
-			ready = GREATER(ready, entry + (target->begun - call.entry));
-		int64_t transit = extra_transit(replay, index, target) - cut;
-		if (!replay->settings->ideal)
-			transit += measured_transit(replay, &call, target, measured_ready(replay, point, target));
+		if (arrival->rendezvous)
+			ready = GREATER(ready, entry + (target->begun - call->entry));
+		int64_t transit = extra - cut + (lane->settings->ideal ? 0 : arrival->transit);
 		saved = LESSER(saved, transit + cut);
-		arrival = GREATER(arrival, LESSER(ready, HORIZON) + LESSER(GREATER(transit, 0), HORIZON));
+		last = GREATER(last, LESSER(ready, HORIZON) + LESSER(GREATER(transit, 0), HORIZON));
 		messages += edge_delivers(target);
 	}
-	work += saved + (messages ? whole((double)messages * replay->more_overhead) : 0);
-	return LESSER(arrival, HORIZON) + GREATER(work, 0);
+	work += saved + (lane->alters_network && messages ? whole((double)messages * lane->more_overhead) : 0);
+	return LESSER(last, HORIZON) + GREATER(work, 0);
 }
 
 static int64_t sped_up(int64_t stretch, double factor)
@@ -200,131 +236,177 @@ static int64_t sped_up(int64_t stretch, double factor)
 	return factor == 1 || !stretch ? stretch : whole((double)stretch / factor);
 }
 
-/* Where the point would be if it were in no call and needed nothing; for one in a call, where its stretch begins. */
-static int64_t compute(const struct replay *replay, size_t index, const struct step *step)
+static inline int64_t without_probes(const struct lane *lane, struct track_clock *track, const struct record *point,
+				     int64_t stretch)
 {
-	const struct record *point = step->point;
-	struct track_clock *track = &replay->tracks[index];
-	int32_t node = track_at(&replay->graph->partition, index)->node;
-	int64_t stretch = point->flags & POINT_IN_CALL ? 0 : point->time - point->since;
-	track->pace = (struct sample_pace){1, 1};
-	if (replay->settings->balances_threads)
-		stretch = share_stretch(replay->graph, replay->settings->balanced_region, &track->share, step, stretch);
-	if (replay->balance)
-		stretch = balance_stretch(replay->balance, index, point, stretch, &track->pace);
-	int64_t balanced = stretch;
 	if (point->flags & POINT_IN_CALL) {
 		track->debt = 0;
-	} else if ((replay->settings->unmonitored || track->spared) && point->activity != ACTIVITY_IDLE) {
+	} else if ((track->spared || lane->settings->unmonitored) && point->activity != ACTIVITY_IDLE) {
 		int64_t owed = capped_sum(track->debt, point->overhead);
 		track->debt = GREATER(owed - stretch, 0);
 		stretch = GREATER(stretch - owed, 0);
 	}
-	stretch = LESSER(stretch, HORIZON);
-	if (replay->settings->speedup_count)
-		stretch = sped_up(stretch, speed_of(&replay->speeds, node, (size_t)point->activity));
+	return LESSER(stretch, HORIZON);
+}
+
+static int64_t evened(struct evening evening, int64_t stretch, struct sample_pace *pace)
+{
+	if (evening.work)
+		*(evening.of_routine ? &pace->balanced : &pace->all) = (float)evening.even / (float)evening.work;
+	return capped_sum(stretch - evening.work, evening.even);
+}
+
+/* The new length of a stretch outside calls, for a lane that alters work or needs its pace. */
+static int64_t altered_work(const struct replay *replay, struct lane *lane, struct track_clock *track, size_t index,
+			    const struct step *step, int64_t stretch)
+{
+	const struct record *point = step->point;
+	int32_t node = track_at(&replay->graph->partition, index)->node;
+	track->pace = (struct sample_pace){1, 1};
+	if (lane->settings->balances_threads)
+		stretch = share_stretch(replay->graph, lane->settings->balanced_region, &track->share, step, stretch);
+	if (lane->balance)
+		lane->evening = balance_point(lane->balance, index, point);
+	if (lane->balancer)
+		stretch = evened(lane->balancer->evening, stretch, &track->pace);
+	int64_t balanced = stretch;
+	stretch = without_probes(lane, track, point, stretch);
+	if (stretch && lane->settings->speedup_count)
+		stretch = sped_up(stretch, speed_of(&lane->speeds, node, (size_t)point->activity));
 	if (stretch != balanced)
 		track->pace.all *= (float)stretch / (float)balanced;
-	if (replay->speeds.sampled)
-		stretch = sped_up(stretch, 1 / speeds_leave(&replay->speeds, node, (size_t)point->activity));
-	return track->time + stretch;
+	if (stretch && lane->speeds.sampled)
+		stretch = sped_up(stretch, 1 / speeds_leave(&lane->speeds, node, (size_t)point->activity));
+	return stretch;
 }
 
 /* A track that is started, or woken from rest, goes on as long after the source as it did. */
-static int64_t wake(const struct replay *replay, size_t index, const struct record *point, const struct record *target,
-		    int64_t source)
+static int64_t wake(const struct replay *replay, const struct lane *lane, size_t index, const struct record *point,
+		    const struct record *target, int64_t source)
 {
 	int32_t node = track_at(&replay->graph->partition, index)->node;
 	return source + sped_up(point->time - target->given,
-				target->flags & EDGE_STARTS ? 1 : speed_of(&replay->speeds, node, ACTIVITY_IDLE));
+				target->flags & EDGE_STARTS ? 1 : speed_of(&lane->speeds, node, ACTIVITY_IDLE));
 }
 
 /* Each byte that is slower than it was keeps the link busy, and the track's next message waits for it. */
-static void source(const struct replay *replay, size_t index, const struct step *step, int64_t *values)
+static inline void source(const struct replay *replay, const struct lane *lane, struct track_clock *track, size_t index,
+			  const struct step *step, int64_t *values)
 {
-	struct track_clock *track = &replay->tracks[index];
 	track->starts = 0;
 	STEP_EACH (step, edge) {
 		if (edge->type != RECORD_SOURCE)
 			continue;
-		int64_t *value = &values[edge - step->point];
+		int64_t *value = &values[(size_t)(edge - step->point) * replay->lane_count];
 		*value = track->time;
-		track->starts += edge_delivers(edge);
-		if (edge_delivers(edge) && replay->more_per_byte > 0 && takes_network(replay, index, edge)) {
+		if (!lane->alters_network || !edge_delivers(edge))
+			continue;
+		track->starts++;
+		if (lane->more_per_byte > 0 && takes_network(replay, index, edge)) {
 			*value = GREATER(track->time, track->link_free);
 			track->link_free = LESSER(
-				*value + whole(extra_bytes(replay, replay->graph->partition.first + index, edge)),
+				*value + whole(extra_bytes(replay, lane, replay->graph->partition.first + index, edge)),
 				HORIZON);
 		}
 	}
 }
 
-static struct track_clock *first_clock(const struct replay *replay, size_t index)
+static struct track_clock *clock_of(const struct replay *replay, const struct lane *lane, size_t index)
 {
-	return &replay->tracks[first_index(&replay->graph->partition,
-					   track_at(&replay->graph->partition, index)->node)];
+	return &replay->tracks[index * replay->lane_count + (size_t)(lane - replay->lanes)];
 }
 
-static void note_point(struct replay *replay, size_t index, const struct record *point)
+static struct track_clock *first_clock(const struct replay *replay, const struct lane *lane, size_t index)
 {
-	int64_t time = replay->tracks[index].time;
-	struct timing *timing = replay->timing;
+	const struct partition *partition = &replay->graph->partition;
+	return clock_of(replay, lane, first_index(partition, track_at(partition, index)->node));
+}
+
+static void note_point(const struct replay *replay, const struct lane *lane, size_t index, const struct record *point)
+{
+	const struct track_clock *track = clock_of(replay, lane, index);
+	struct timing *timing = lane->timing;
 	if (point->flags & POINT_INITIALIZED) {
-		first_clock(replay, index)->initialized = true;
-		timing->initialized = LESSER(timing->initialized, time);
+		first_clock(replay, lane, index)->initialized = true;
+		timing->initialized = LESSER(timing->initialized, track->time);
 	}
-	if (point->flags & POINT_FINALIZING && !first_clock(replay, index)->finalizing) {
-		first_clock(replay, index)->finalizing = true;
-		timing->finalizing = GREATER(timing->finalizing, time);
+	if (point->flags & POINT_FINALIZING && !first_clock(replay, lane, index)->finalizing) {
+		first_clock(replay, lane, index)->finalizing = true;
+		timing->finalizing = GREATER(timing->finalizing, track->time);
 	}
 	if (timing->tapes)
-		tape_add(timing->tapes, index,
-			 &(struct record){RECORD_POINT, .time = time + replay->graph->partition.trace->start,
-					  .line = point->line, .call = point->call, .measured = point->time,
-					  .pace = replay->tracks[index].pace});
+		*tape_add_point(timing->tapes, index) =
+			(struct record){RECORD_POINT,
+					.time = track->time + replay->graph->partition.trace->start,
+					.line = point->line,
+					.call = point->call,
+					.measured = point->time,
+					.pace = track->pace};
 }
 
 /* A part of the run ends at the first call's exit past its share, so that it holds whole waits. */
-static void note_gain(struct replay *replay, const struct record *point)
+static void note_gains(struct replay *replay, const struct record *point)
 {
 	const struct trace *trace = replay->graph->partition.trace;
-	double length = (double)(trace->end - trace->start) / GAIN_PARTS, now = (double)(point->time - trace->start);
-	if (!(point->flags & POINT_IN_CALL) || now < length * (replay->part.number + 1) || now <= replay->part.start)
+	double now = (double)(point->time - trace->start);
+	if (now < replay->next_part || now <= replay->lanes->part.start)
 		return;
-	double gain = now - (double)replay->tracks[0].time;
-	for (; replay->part.number < GAIN_PARTS && now >= length * (replay->part.number + 1); replay->part.number++)
-		replay->timing->gains[replay->part.number] =
-			(gain - replay->part.gain) * length / (now - replay->part.start);
-	replay->part.start = now;
-	replay->part.gain = gain;
+	double length = (double)(trace->end - trace->start) / GAIN_PARTS;
+	for (struct lane *lane = replay->lanes; lane < replay->lanes + replay->lane_count; lane++) {
+		double gain = now - (double)clock_of(replay, lane, 0)->time;
+		for (; lane->part.number < GAIN_PARTS && now >= length * (lane->part.number + 1); lane->part.number++)
+			lane->timing->gains[lane->part.number] =
+				(gain - lane->part.gain) * length / (now - lane->part.start);
+		lane->part.start = now;
+		lane->part.gain = gain;
+	}
+	replay->next_part = length * (replay->lanes->part.number + 1);
+}
+
+/* `values` start at the lane's. */
+static inline void lane_step(const struct replay *replay, struct lane *lane, struct track_clock *track,
+			     const struct step *step, const struct retimed_call *call, int64_t *values)
+{
+	const struct record *point = step->point, *followed = step_follows(step);
+	bool in_call = point->flags & POINT_IN_CALL;
+	int64_t stretch = in_call ? 0 : point->time - point->since,
+		before = followed ? values[replay->lane_count] : NO_VALUE;
+	int64_t time = track->time + (lane->alters_work ? altered_work(replay, lane, track, call->index, step, stretch)
+							: without_probes(lane, track, point, stretch));
+	if (before != NO_VALUE && point->activity == ACTIVITY_IDLE)
+		time = wake(replay, lane, call->index, point, followed, before);
+	else if (!point->line)
+		time = point->time - replay->graph->partition.trace->start;
+	if (!point->line)
+		track->start = time;
+	if (call->arrivals && !lane->treatments[point->activity].skipped)
+		time = finish_call(replay, lane, call, values, LESSER(time, HORIZON), in_call ? track->starts : 0);
+	time = LESSER(GREATER(GREATER(time, before), track->time), HORIZON);
+	if (in_call && lane->timing->tapes && point->time > point->since)
+		track->pace.all = (float)(time - track->time) / (float)(point->time - point->since);
+	if (in_call)
+		track->spared = lane->treatments[point->activity].unprobed;
+	track->time = time;
+	source(replay, lane, track, call->index, step, values);
+	if (lane->timing->tapes || point->flags & (POINT_INITIALIZED | POINT_FINALIZING))
+		note_point(replay, lane, call->index, point);
 }
 
 static void replay_step(void *context, size_t index, const struct step *step, int64_t *values)
 {
 	struct replay *replay = context;
-	const struct record *point = step->point, *followed = step_follows(step);
-	struct track_clock *track = &replay->tracks[index];
-	bool in_call = point->flags & POINT_IN_CALL;
-	int64_t time = compute(replay, index, step), before = followed ? values[1] : NO_VALUE;
-	if (before != NO_VALUE && point->activity == ACTIVITY_IDLE)
-		time = wake(replay, index, point, followed, before);
-	else if (!point->line)
-		time = point->time - replay->graph->partition.trace->start;
-	if (!point->line)
-		track->start = time;
-	bool targets = step->end > point + 1 && point[1].type == RECORD_TARGET;
-	if ((in_call || targets) && !replay->treatments[point->activity].skipped)
-		time = finish_call(replay, index, step, values, LESSER(time, HORIZON), in_call ? track->starts : 0);
-	time = LESSER(GREATER(GREATER(time, before), track->time), HORIZON);
-	if (in_call && replay->timing->tapes && point->time > point->since)
-		track->pace.all = (float)(time - track->time) / (float)(point->time - point->since);
-	if (in_call)
-		track->spared = replay->treatments[point->activity].unprobed;
-	track->time = time;
-	source(replay, index, step, values);
-	note_point(replay, index, point);
-	if (!index && step->end > point + 1)
-		note_gain(replay, point);
+	const struct record *point = step->point;
+	bool in_call = point->flags & POINT_IN_CALL, has_edges = step->end > point + 1;
+	struct retimed_call call = {point, index, in_call ? point->since : point->time, .ready = NONE};
+	if (in_call || (has_edges && point[1].type == RECORD_TARGET))
+		measure_call(replay, step, &call);
+	struct track_clock *clocks = clock_of(replay, replay->lanes, index);
+	for (size_t i = 0; i < replay->lane_count; i++)
+		lane_step(replay, &replay->lanes[i], &clocks[i], step, &call, values + i);
+	if (!index && has_edges && in_call)
+		note_gains(replay, point);
+	if (replay->observer)
+		replay->observer->observe(replay->observer->context, index, point);
 }
 
 static struct activity_treatment treatment_of(const struct graph *graph, const struct settings *settings, size_t number)
@@ -343,12 +425,63 @@ static double change(struct setting setting, double fitted, bool ideal)
 	return setting.set ? setting.value - (ideal ? 0 : fitted) : 0;
 }
 
-static void sum_up(const struct replay *replay)
+/* The lane that spreads the same work as these settings do, or NULL. */
+static const struct lane *balancer_for(const struct replay *replay, const struct settings *settings)
 {
-	struct timing *timing = replay->timing;
+	for (const struct lane *lane = replay->lanes; lane < replay->lanes + replay->lane_count; lane++)
+		if (settings->balances && lane->balance && lane->settings->balanced == settings->balanced)
+			return lane;
+	return NULL;
+}
+
+/* The lane counts, and must be closed, even if this fails. */
+static int lane_open(struct replay *replay, struct timing *timing)
+{
+	const struct graph *graph = replay->graph;
+	const struct model *model = replay->model;
+	const struct settings *settings = &timing->settings;
+	const struct sharing *sharing =
+		settings->per_byte.set ? sharing_of(graph->partition.trace) : NULL; /* model_of has made it */
+	struct lane *lane = &replay->lanes[replay->lane_count];
+	*lane = (struct lane){
+		settings,
+		timing,
+		change(settings->latency, model->latency, settings->ideal),
+		change(settings->overhead, model->overhead, settings->ideal),
+		change(settings->per_byte, model->per_byte / (sharing ? sharing->mean : 1), settings->ideal),
+		sharing,
+		.alters_network = settings->latency.set || settings->overhead.set || settings->per_byte.set,
+		.alters_work =
+			settings->balances || settings->balances_threads || settings->speedup_count || timing->keeps,
+		.alters_calls = settings->unmonitored || settings->teams.set || settings->io.set,
+		.treatments = allocate(graph->activities.all.count, sizeof *lane->treatments),
+		.balancer = balancer_for(replay, settings)};
+	replay->lane_count++;
+	timing->tapes = timing->keeps ? tapes_open(&graph->partition) : NULL;
+	for (size_t i = 0; i < graph->activities.all.count; i++)
+		lane->treatments[i] = treatment_of(graph, settings, i);
+	if (speeds_open(&lane->speeds, graph, settings) < 0)
+		return -1;
+	timing->sampled = lane->speeds.sampled;
+	if (!settings->balances || lane->balancer)
+		return 0;
+	lane->balancer = lane;
+	return (lane->balance = balance_open(graph, settings->balanced)) ? 0 : -1;
+}
+
+static int lane_close(struct lane *lane)
+{
+	speeds_close(&lane->speeds);
+	free(lane->treatments);
+	return lane->balance ? balance_close(lane->balance) : 0;
+}
+
+static int sum_up(const struct replay *replay, const struct lane *lane)
+{
+	struct timing *timing = lane->timing;
 	int64_t least[] = {TIME_MAX, 0, timing->initialized, -timing->finalizing};
 	for (size_t i = 0; i < replay->graph->partition.count; i++) {
-		const struct track_clock *track = &replay->tracks[i], *first = first_clock(replay, i);
+		const struct track_clock *track = clock_of(replay, lane, i), *first = first_clock(replay, lane, i);
 		least[0] = LESSER(least[0], track->start);
 		least[1] = LESSER(least[1], -track->time);
 		least[2] = LESSER(least[2], first->initialized ? TIME_MAX : track->start);
@@ -359,52 +492,63 @@ static void sum_up(const struct replay *replay)
 	timing->start = LESSER(least[0], timing->end);
 	timing->finalizing = -least[3];
 	timing->initialized = LESSER(least[2], timing->finalizing);
-}
-
-static int run(struct replay *replay)
-{
-	const struct graph *graph = replay->graph;
-	struct timing *timing = replay->timing;
-	if (replay->settings->balances && !(replay->balance = balance_open(graph, replay->settings->balanced)))
-		return -1;
-	timing->given_up =
-		flow_run(&graph->partition, (struct flow_pass){graph->tapes, FORWARD, follows, replay_step, replay});
-	if ((replay->balance && balance_close(replay->balance) < 0) || timing->given_up < 0)
-		return -1;
-	sum_up(replay);
 	if (timing->end >= HORIZON / 2)
 		return fault("the replayed run would last longer than 36 years");
 	return timing->tapes ? tapes_finish(timing->tapes) : 0;
 }
 
-int retime_costs(const struct graph *graph, const struct model *model, const struct settings *settings, bool keep,
-		 struct timing *timing)
+static int walk(struct replay *replay)
 {
-	const struct partition *partition = &graph->partition;
-	*timing = (struct timing){keep ? tapes_open(partition) : NULL, FORWARD, .initialized = TIME_MAX};
-	const struct sharing *sharing =
-		settings->per_byte.set ? sharing_of(partition->trace) : NULL; /* model_of has made it */
-	struct replay replay = {
-		graph,
-		model,
-		settings,
-		timing,
-		change(settings->latency, model->latency, settings->ideal),
-		change(settings->overhead, model->overhead, settings->ideal),
-		change(settings->per_byte, model->per_byte / (sharing ? sharing->mean : 1), settings->ideal),
-		hosts_of(partition->trace),
-		sharing,
-		whole(model->overhead),
-		allocate(graph->activities.all.count, sizeof *replay.treatments),
-		.tracks = allocate(partition->count, sizeof *replay.tracks)};
-	for (size_t i = 0; i < graph->activities.all.count; i++)
-		replay.treatments[i] = treatment_of(graph, settings, i);
-	int result = speeds_open(&replay.speeds, graph, settings) < 0 ? -1 : run(&replay);
-	timing->costs_changed = true;
-	timing->settings = *settings;
-	timing->sampled = replay.speeds.sampled;
-	speeds_close(&replay.speeds);
-	free(replay.tracks);
-	free(replay.treatments);
+	const struct graph *graph = replay->graph;
+	const struct trace *trace = graph->partition.trace;
+	replay->next_part = (double)(trace->end - trace->start) / GAIN_PARTS;
+	replay->tracks = allocate(graph->partition.count * replay->lane_count, sizeof *replay->tracks);
+	int64_t given_up = flow_run(&graph->partition, (struct flow_pass){graph->tapes, FORWARD, follows, replay_step,
+									  replay, replay->lane_count});
+	int result = given_up < 0 ? -1 : 0;
+	for (struct lane *lane = replay->lanes; lane < replay->lanes + replay->lane_count && result == 0; lane++) {
+		lane->timing->given_up = given_up;
+		result = sum_up(replay, lane);
+	}
+	free(replay->tracks);
+	buffer_free(&replay->arrivals);
+	return result;
+}
+
+/* Takes as many of the timings that are still to do as one walk can serve. */
+static int take_lanes(struct replay *replay, struct timing *timing, const struct timing *end)
+{
+	size_t tracks = replay->graph->partition.trace->track_count, bytes = 0;
+	replay->eager = timing->settings.eager;
+	for (; timing < end && replay->lane_count < LANES_MAX; timing++) {
+		const struct settings *settings = &timing->settings;
+		size_t more = LANE_BYTES + (settings->balances && !balancer_for(replay, settings) ? BALANCE_BYTES : 0);
+		if (timing->costs_changed || settings->eager.set != replay->eager.set ||
+		    settings->eager.value != replay->eager.value ||
+		    (replay->lane_count && bytes + more * tracks > LANE_BYTES_IN_ALL))
+			continue;
+		bytes += more * tracks;
+		timing->costs_changed = true;
+		if (lane_open(replay, timing) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int retime_costs(const struct graph *graph, const struct model *model, struct timing *timings, size_t count,
+		 const struct point_observer *observer)
+{
+	for (struct timing *timing = timings; timing < timings + count; timing++)
+		*timing = (struct timing){timing->settings, timing->keeps, .order = FORWARD, .initialized = TIME_MAX};
+	int result = 0;
+	for (struct timing *timing = timings; timing < timings + count && result == 0; timing++) {
+		if (timing->costs_changed)
+			continue;
+		struct replay replay = {graph, model, hosts_of(graph->partition.trace), whole(model->overhead),
+					.observer = timing == timings ? observer : NULL};
+		result = take_lanes(&replay, timing, timings + count) < 0 ? -1 : walk(&replay);
+		for (size_t i = 0; i < replay.lane_count; i++)
+			result |= lane_close(&replay.lanes[i]);
+	}
 	return result;
 }

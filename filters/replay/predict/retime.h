@@ -7,6 +7,8 @@
 enum { GAIN_PARTS = 16 };
 
 struct timing {
+	struct settings settings;
+	bool keeps;
 	struct tapes *tapes;
 	enum direction order; /* in which to read them, to go forward in time */
 	/* These are of all ranks, and count from the measured start. */
@@ -14,15 +16,21 @@ struct timing {
 	int64_t initialized, finalizing; /* the first node's end of MPI_Init, and the last one's start of finalizing */
 	int64_t given_up;		 /* edges that formed cycles */
 	double gains[GAIN_PARTS];	 /* of the first track in equal parts of the run, at its mean pace in each */
-	/* What gave samples new lengths, unless only the clocks were repaired. */
-	bool costs_changed;
-	struct settings settings;
-	uint32_t sampled; /* as in struct speeds */
+	bool costs_changed;		 /* so samples get new lengths. Else only the clocks were repaired. */
+	uint32_t sampled;		 /* as in struct speeds */
 };
 
-/* Replays a graph in which nothing goes backward. Tapes are written only if `keep`; the caller closes them.
+/* Told each point of each track, in the track's order. */
+struct point_observer {
+	void (*observe)(void *context, size_t index, const struct record *point);
+	void *context;
+};
+
+/* Replays a graph in which nothing goes backward, under the `settings` of each timing, and fills in the rest. One
+ * walk serves many of them. A timing gets tapes only if it `keeps`; the caller closes them. The observer may be NULL.
  * -1 with a fault. */
-int retime_costs(const struct graph *, const struct model *, const struct settings *, bool keep, struct timing *);
+int retime_costs(const struct graph *, const struct model *, struct timing *, size_t count,
+		 const struct point_observer *);
 
 /* Applies the controlled logical clock. Sets `tapes`, `order` and `given_up`. -1 with a fault. */
 int retime_clocks(const struct graph *, struct timing *);
@@ -33,4 +41,6 @@ int rewrite_events(const struct graph *, const struct timing *, bool unmonitored
 
 /* Passes that give every rank the whole result. They want a graph in which nothing goes backward. */
 int model_pass(const struct graph *, struct model *);
-int efficiency_pass(const struct graph *, const struct model *, struct efficiency *);
+
+/* It adds its own timing to a buffer of them, and its replay serves all. */
+int efficiency_pass(const struct graph *, const struct model *, struct efficiency *, struct buffer *timings);

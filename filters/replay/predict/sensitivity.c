@@ -30,22 +30,29 @@ static struct settings settings_at(struct trace *trace, const struct model *mode
 	return settings;
 }
 
-static int vary(const struct graph *graph, const struct model *model, enum parameter parameter,
-		struct sensitivity *result)
+static bool is_as_measured(const struct sensitivity *result, enum parameter parameter, int step)
 {
-	bool assumed = result->assumed[parameter];
-	for (int step = 0; step < SENSITIVITY_STEPS; step++) {
-		struct sensitivity_point *point = &result->points[parameter][step];
-		*point = (struct sensitivity_point){.factor = factors[step], .span = result->span};
-		struct settings settings = settings_at(graph->partition.trace, model, parameter, assumed, point);
-		struct timing timing;
-		if (point->factor == 1 && !assumed)
-			continue;
-		if (retime_costs(graph, model, &settings, false, &timing) < 0)
-			return -1;
-		point->span = timing.end - timing.start;
-	}
-	return 0;
+	return factors[step] == 1 && !result->assumed[parameter];
+}
+
+static int vary(const struct graph *graph, const struct model *model, struct sensitivity *result)
+{
+	struct timing *timings = allocate(PARAMETERS * SENSITIVITY_STEPS, sizeof *timings);
+	struct sensitivity_point *replayed[PARAMETERS * SENSITIVITY_STEPS];
+	size_t count = 0;
+	for (enum parameter parameter = 0; parameter < PARAMETERS; parameter++)
+		for (int step = 0; step < SENSITIVITY_STEPS; step++) {
+			struct sensitivity_point *point = replayed[count] = &result->points[parameter][step];
+			*point = (struct sensitivity_point){.factor = factors[step], .span = result->span};
+			timings[count].settings = settings_at(graph->partition.trace, model, parameter,
+							      result->assumed[parameter], point);
+			count += !is_as_measured(result, parameter, step);
+		}
+	int retimed = retime_costs(graph, model, timings, count, NULL);
+	for (size_t i = 0; i < count; i++)
+		replayed[i]->span = timings[i].end - timings[i].start;
+	free(timings);
+	return retimed;
 }
 
 static void *find_sensitivity(struct trace *trace)
@@ -58,12 +65,10 @@ static void *find_sensitivity(struct trace *trace)
 	result->span = causal->end - causal->start;
 	result->assumed[PARAMETER_LATENCY] = model->latency < 1;
 	result->assumed[PARAMETER_BANDWIDTH] = !model->knows_bandwidth;
-	for (enum parameter parameter = 0; parameter < PARAMETERS; parameter++)
-		if (vary(graph_of(causal), model, parameter, result) < 0) {
-			free(result);
-			return NULL;
-		}
-	return result;
+	if (vary(graph_of(causal), model, result) == 0)
+		return result;
+	free(result);
+	return NULL;
 }
 
 REMEMBERED(const struct sensitivity, sensitivity_of, find_sensitivity, free)

@@ -59,6 +59,7 @@ struct form {
 	struct event event; /* the form's latest row */
 	unsigned flags;
 	uint8_t gap_width, dur_width;
+	bool unwanted;
 };
 
 /* Zeroed is ready. It can be opened again and again. */
@@ -68,12 +69,16 @@ struct decoder {
 	struct input columns[COLUMNS];
 	struct bits_in times;
 	uint32_t rows_left;
+	uint32_t rows_spared; /* so many at the end are not wanted */
 	int64_t time, edge, last, reach;
 	bool failed; /* a row made no sense, and ended the chunk */
 };
 
 /* Reads a chunk of events from a file. False if it is damaged. */
 bool decoder_open(struct decoder *, int fd, const struct chunk *);
+
+/* Before the first row: passes over those of other KIND_BITs, and those whose form `wants` refuses. It may be NULL. */
+void decoder_choose(struct decoder *, uint32_t kinds, bool (*wants)(const struct event *form));
 
 /* The next row, good until the next call, or NULL. */
 const struct event *decoder_next(struct decoder *);

@@ -112,7 +112,7 @@ static bool get_forms(struct decoder *decoder, struct input *in, const struct ch
 
 bool decoder_open(struct decoder *decoder, int fd, const struct chunk *chunk)
 {
-	decoder->rows_left = 0;
+	decoder->rows_left = decoder->rows_spared = 0;
 	decoder->failed = false;
 	if (!chunk_read(fd, chunk, &decoder->payload))
 		return false;
@@ -132,6 +132,38 @@ bool decoder_open(struct decoder *decoder, int fd, const struct chunk *chunk)
 	decoder->last = chunk->last;
 	decoder->reach = chunk->reach;
 	return true;
+}
+
+/* The rows after the last wanted one. They can be counted from the end if each names its form in one byte. */
+static uint32_t unwanted_at_end(const struct decoder *decoder)
+{
+	const struct input *column = &decoder->columns[COLUMN_FORM];
+	const struct form *forms = BUFFER_ITEMS(&decoder->forms, struct form);
+	size_t count = BUFFER_COUNT(&decoder->forms, struct form);
+	const uint8_t *at = column->end;
+	if ((size_t)(column->end - column->at) != decoder->rows_left)
+		return 0;
+	while (at > column->at && at[-1] < count && forms[at[-1]].unwanted)
+		at--;
+	return (uint32_t)(column->end - at);
+}
+
+/* Each time counts from the one before it, so all are read. A column is read only if a wanted form has a part in it. */
+void decoder_choose(struct decoder *decoder, uint32_t kinds, bool (*wants)(const struct event *))
+{
+	unsigned needed = FORM_TIMES;
+	bool any = false, values = false;
+	BUFFER_EACH (&decoder->forms, struct form, form) {
+		form->unwanted = !(kinds & KIND_BIT(form->event.kind)) || (wants && !wants(&form->event));
+		needed |= form->unwanted ? 0 : form->flags;
+		values |= !form->unwanted && form->event.value_count;
+		any |= !form->unwanted;
+	}
+	BUFFER_EACH (&decoder->forms, struct form, form) {
+		form->flags &= needed;
+		form->event.value_count = values ? form->event.value_count : 0;
+	}
+	decoder->rows_spared = any ? unwanted_at_end(decoder) : decoder->rows_left;
 }
 
 /* The header's times bound every row, so that no sum overflows and chunks cannot overlap. */
@@ -165,26 +197,32 @@ static bool get_numbers(struct decoder *decoder, struct form *form)
 		event->bytes = difference_apply(varint_get(&columns[COLUMN_BYTES]), event->bytes);
 	for (unsigned i = 0; i < event->value_count; i++)
 		event->values[i] = difference_apply(varint_get(&columns[COLUMN_VALUES]), event->values[i]);
+	return event->bytes >= NONE;
+}
+
+static bool overran(const struct decoder *decoder)
+{
 	bool overrun = false;
 #pragma GCC unroll 8
 	for (int i = 0; i < COLUMNS; i++)
-		overrun |= columns[i].overrun;
-	return !overrun && event->bytes >= NONE;
+		overrun |= decoder->columns[i].overrun;
+	return overrun;
 }
 
 const struct event *decoder_next(struct decoder *decoder)
 {
-	if (!decoder->rows_left)
-		return NULL;
-	decoder->rows_left--;
-	uint64_t index = varint_get(&decoder->columns[COLUMN_FORM]);
-	if (index < CHUNK_ROWS_MAX && index * sizeof(struct form) < decoder->forms.length) {
-		struct form *form = &BUFFER_ITEMS(&decoder->forms, struct form)[index];
-		if (get_times(decoder, form) && get_numbers(decoder, form))
+	while (decoder->rows_left > decoder->rows_spared) {
+		decoder->rows_left--;
+		uint64_t index = varint_get(&decoder->columns[COLUMN_FORM]);
+		bool known = index < CHUNK_ROWS_MAX && index * sizeof(struct form) < decoder->forms.length;
+		struct form *form = known ? &BUFFER_ITEMS(&decoder->forms, struct form)[index] : NULL;
+		if (!form || !get_times(decoder, form) || !get_numbers(decoder, form) || overran(decoder)) {
+			decoder->rows_left = 0;
+			decoder->failed = true;
+		} else if (!form->unwanted) {
 			return &form->event;
+		}
 	}
-	decoder->rows_left = 0;
-	decoder->failed = true;
 	return NULL;
 }
 
