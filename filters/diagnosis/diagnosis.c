@@ -14,6 +14,7 @@
 #include "filters/model/gaps.h"
 #include "filters/model/memo.h"
 #include "filters/model/wording.h"
+#include "filters/replay/predict/predict.h"
 #include "filters/text/units.h"
 
 struct remark {
@@ -157,29 +158,47 @@ static int64_t count_workers(const struct trace *trace, const struct survey *sur
 	return llround(nodes * fmin(fmax(threads, 1), THREADS_MAX));
 }
 
+static int load_rules(void *consultation)
+{
+	return engine_load(consultation);
+}
+
+/* The commonest fix is replayed with the efficiency, before the rules ask. That costs little, and may save a replay. */
+static int consult(struct harvest *harvest, struct consultation *consultation)
+{
+	struct trace *trace = harvest->trace;
+	struct sink facts = {0};
+	if (trace->kinds & KIND_BIT(KIND_SEND))
+		gain_expect(trace, "net=ideal");
+	int result = facts_beside(trace, &facts, load_rules, consultation);
+	if (result == 0) {
+		harvest->run_time = spent_running(survey_of(trace)->spent);
+		harvest->workers = count_workers(trace, survey_of(trace));
+		sink_bytes(&facts, "", 1);
+		consultation->facts = must_alloc(facts.held.data);
+		result = engine_consult(consultation);
+	}
+	engine_close(consultation);
+	buffer_free(&facts.held);
+	return result;
+}
+
 struct diagnosis *diagnosis_make(struct trace *trace, const char *own_rules)
 {
 	if (has_gaps(trace))
 		return diagnosis_by_window(trace, own_rules);
-	const struct survey *survey = engine_check() < 0 ? NULL : survey_of(trace);
-	if (!survey)
+	if (engine_check() < 0)
 		return NULL;
 	struct diagnosis *diagnosis = allocate(1, sizeof *diagnosis);
-	struct harvest harvest = {
-		.trace = trace, .run_time = spent_running(survey->spent), .workers = count_workers(trace, survey)};
-	struct sink facts = {0};
-	int result = facts_file(trace, &facts);
-	sink_bytes(&facts, "", 1);
-	struct consultation consultation = {own_rules, must_alloc(facts.held.data), conclude, .context = &harvest,
+	struct harvest harvest = {.trace = trace};
+	struct consultation consultation = {own_rules, .conclude = conclude, .context = &harvest,
 					    .noun = node_noun(trace)};
-	if (result < 0 || engine_consult(&consultation) < 0 ||
-	    assemble(&harvest, consultation.printed.data, diagnosis) < 0) {
+	if (consult(&harvest, &consultation) < 0 || assemble(&harvest, consultation.printed.data, diagnosis) < 0) {
 		diagnosis_free(diagnosis);
 		diagnosis = NULL;
 	}
 	if (diagnosis && trace_fact(trace, FACT_OF_WINDOW))
 		diagnosis_confine(diagnosis, trace_fact(trace, FACT_OF_WINDOW));
-	buffer_free(&facts.held);
 	buffer_free(&consultation.printed);
 	buffer_free(&harvest.drafts);
 	buffer_free(&harvest.remarks);

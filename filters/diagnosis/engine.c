@@ -182,8 +182,6 @@ static int assert_facts(struct engine *engine)
 static int run(struct engine *engine)
 {
 	const struct consultation *consultation = engine->consultation;
-	if (load_installed(engine) < 0 || (consultation->own_rules && load(engine, consultation->own_rules) < 0))
-		return -1;
 	EnvReset(engine->clips);
 	if (assert_facts(engine) < 0)
 		return -1;
@@ -215,18 +213,39 @@ static void start(struct engine *engine)
 				   functions[i].arguments);
 }
 
+/* The library has a few static variables beside its environments. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+int engine_load(struct consultation *consultation)
+{
+	struct engine *engine = consultation->engine = allocate(1, sizeof *engine);
+	engine->consultation = consultation;
+	pthread_mutex_lock(&lock);
+	start(engine);
+	bool failed =
+		load_installed(engine) < 0 || (consultation->own_rules && load(engine, consultation->own_rules) < 0);
+	pthread_mutex_unlock(&lock);
+	return failed ? -1 : 0;
+}
+
 int engine_consult(struct consultation *consultation)
 {
-	/* The library has a few static variables beside its environments. */
-	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-	struct engine engine = {.consultation = consultation};
 	pthread_mutex_lock(&lock);
-	start(&engine);
-	int result = run(&engine);
-	DestroyEnvironment(engine.clips);
+	int result = run(consultation->engine);
 	pthread_mutex_unlock(&lock);
-	buffer_free(&engine.complaints);
 	return result;
+}
+
+void engine_close(struct consultation *consultation)
+{
+	if (!consultation->engine)
+		return;
+	pthread_mutex_lock(&lock);
+	DestroyEnvironment(consultation->engine->clips);
+	pthread_mutex_unlock(&lock);
+	buffer_free(&consultation->engine->complaints);
+	free(consultation->engine);
+	consultation->engine = NULL;
 }
 
 #else
@@ -236,10 +255,20 @@ int engine_check(void)
 	return fault("this build has no rule engine; install libclips-dev and build again, or read tune/facts");
 }
 
-int engine_consult(struct consultation *consultation)
+int engine_load(struct consultation *consultation)
 {
 	(void)consultation;
 	return engine_check();
+}
+
+int engine_consult(struct consultation *consultation)
+{
+	return engine_load(consultation);
+}
+
+void engine_close(struct consultation *consultation)
+{
+	(void)consultation;
 }
 
 const char *conclusion_text(const struct conclusion *conclusion, const char *slot)

@@ -21,10 +21,15 @@ struct consultation {
 	void *context;
 	const char *noun;      /* what the rules' (worded TEXT) puts for "node" */
 	struct buffer printed; /* gets what the rules print; the caller frees it */
+	struct engine *engine; /* between engine_load and engine_close */
 };
 
 /* -1 with a fault if this build has no engine. */
 int engine_check(void);
 
-/* -1 with a fault if a rule cannot be loaded or fails. */
+/* Loads the rules, which needs no facts yet. -1 with a fault. It must be closed in any case. */
+int engine_load(struct consultation *);
+void engine_close(struct consultation *);
+
+/* -1 with a fault if a rule fails. */
 int engine_consult(struct consultation *);

@@ -4,12 +4,14 @@
 #include <stdlib.h>
 
 #include "filters/diagnosis/fact_writer.h"
+#include "filters/diagnosis/groundwork.h"
 #include "filters/diagnosis/noise.h"
 #include "filters/diagnosis/routine_facts.h"
 #include "filters/diagnosis/step_facts.h"
 #include "filters/model/gaps.h"
 #include "filters/replay/analysis/analysis.h"
 #include "filters/replay/predict/predict.h"
+#include "monitor/base/jobs.h"
 
 /* The waiting whose cause is no part of the program's recorded work. */
 static double excused(const struct costs *causes)
@@ -161,16 +163,47 @@ static int kernel_fact(struct trace *trace, const struct survey *survey, struct 
 	return 0;
 }
 
+static facts_part *const parts[] = {run_fact,	  coverage_fact,   graph_fact,	 hub_fact,     host_facts,
+				    kernel_fact,  preemption_fact, hotspot_fact, stop_facts,   place_facts,
+				    thread_facts, phase_facts,	   change_facts, memory_facts, handle_facts};
+
+struct fact_finding {
+	struct trace *trace;
+	int (*job)(void *);
+	void *context;
+	struct sink texts[COUNT(parts)];
+};
+
+/* The groundwork with the caller's job as its second, and then the parts. Those go from the last, since the first needs
+ * the longest pass. */
+static int find_facts(size_t number, void *context)
+{
+	struct fact_finding *finding = context;
+	if (number == 1)
+		return finding->job ? finding->job(finding->context) : 0;
+	if (number <= GROUNDWORK_PASSES)
+		return groundwork_pass(finding->trace, number ? number - 1 : 0);
+	size_t part = GROUNDWORK_PASSES + COUNT(parts) - number;
+	const struct survey *survey = survey_of(finding->trace);
+	return survey ? parts[part](finding->trace, survey, &finding->texts[part]) : -1;
+}
+
+int facts_beside(struct trace *trace, struct sink *sink, int (*job)(void *), void *context)
+{
+	struct fact_finding finding = {trace, job, .context = context};
+	int result = jobs_run_on(LESSER(passes_at_once(trace), GROUNDWORK_PASSES), 1 + GROUNDWORK_PASSES + COUNT(parts),
+				 find_facts, &finding);
+	if (result == 0 && basis_note(trace))
+		sink_print(sink, "; %s\n", basis_note(trace));
+	for (struct sink *text = finding.texts; text < finding.texts + COUNT(parts); text++) {
+		if (result == 0 && text->held.length)
+			sink_bytes(sink, must_alloc(text->held.failed ? NULL : text->held.data), text->held.length);
+		buffer_free(&text->held);
+	}
+	return result;
+}
+
 int facts_file(struct trace *trace, struct sink *sink)
 {
-	static facts_part *const parts[] = {run_fact,	  coverage_fact,   graph_fact,	 hub_fact,     host_facts,
-					    kernel_fact,  preemption_fact, hotspot_fact, stop_facts,   place_facts,
-					    thread_facts, phase_facts,	   change_facts, memory_facts, handle_facts};
-	const struct survey *survey = survey_of(trace);
-	if (survey && basis_note(trace))
-		sink_print(sink, "; %s\n", basis_note(trace));
-	for (size_t i = 0; survey && i < COUNT(parts); i++)
-		if (parts[i](trace, survey, sink) < 0)
-			return -1;
-	return survey ? 0 : -1;
+	return facts_beside(trace, sink, NULL, NULL);
 }

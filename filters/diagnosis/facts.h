@@ -6,6 +6,9 @@
 
 file_function facts_file;
 
+/* The same, while one of the threads does a further job. */
+int facts_beside(struct trace *, struct sink *, int (*job)(void *), void *context);
+
 /* Its parts, for this folder. Each gives -1 with a fault. */
 typedef int facts_part(struct trace *, const struct survey *, struct sink *);
 facts_part place_facts, thread_facts, stop_facts, present_fact, host_facts;

@@ -80,8 +80,9 @@ static void *gather(struct trace *trace)
 	if (!(trace->kinds & KIND_BIT(KIND_IO)))
 		return uses;
 	struct event call = {0};
-	struct scan *scan = scan_open(
-		trace, (struct selection){.kinds = KIND_BIT(KIND_CALL) | KIND_BIT(KIND_IO), .by_thread = true, .wants = may_use_file});
+	struct scan *scan = scan_open(trace, (struct selection){.kinds = KIND_BIT(KIND_CALL) | KIND_BIT(KIND_IO),
+								.by_thread = true,
+								.wants = may_use_file});
 	for (const struct event *event; (event = scan_next(scan));)
 		if (event->kind == KIND_CALL)
 			call = *event;

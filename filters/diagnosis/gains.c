@@ -112,6 +112,12 @@ static void add_setting(struct trace *trace, struct buffer *settings, const stru
 	*BUFFER_PUSH(settings, const struct word *) = setting;
 }
 
+static void add_settings(struct trace *trace, struct buffer *settings, const struct word *whatif)
+{
+	for (const char *at = whatif->text; *(at += strspn(at, ",")); at += strcspn(at, ","))
+		add_setting(trace, settings, word_intern(at, strcspn(at, ",")));
+}
+
 static const struct word *joined(const struct buffer *settings)
 {
 	struct buffer text = {0};
@@ -123,8 +129,7 @@ static const struct word *joined(const struct buffer *settings)
 /* Settings that contradict each other, as a rule of the user's may give, leave no joint gain. */
 static int add_fix(struct joint_fix *joint, struct finding *finding, size_t number)
 {
-	for (const char *at = finding->whatif->text; *(at += strspn(at, ",")); at += strcspn(at, ","))
-		add_setting(joint->trace, &joint->settings, word_intern(at, strcspn(at, ",")));
+	add_settings(joint->trace, &joint->settings, finding->whatif);
 	struct gain all = {.time = finding->gain};
 	if (joint->fixes && predict_gain(joint->trace, joined(&joint->settings)->text, &all) < 0) {
 		joint->gain = NONE;
@@ -142,12 +147,30 @@ static int add_fix(struct joint_fix *joint, struct finding *finding, size_t numb
 	return 0;
 }
 
+/* All that will be asked for, so that one replay serves it. */
+static void expect_gains(struct trace *trace, const struct buffer *drafts, bool jointly)
+{
+	struct buffer settings = {0};
+	size_t replays = 0, fixes = 0;
+	BUFFER_EACH (drafts, struct draft, draft) {
+		const struct word *whatif = draft->finding.whatif;
+		if (!whatif || replays++ >= REPLAYS_MAX || whatif_check(trace, whatif->text) < 0)
+			continue;
+		gain_expect(trace, whatif->text);
+		add_settings(trace, &settings, whatif);
+		if (jointly && fixes++)
+			gain_expect(trace, joined(&settings)->text);
+	}
+	buffer_free(&settings);
+}
+
 int gains_predict(struct trace *trace, struct buffer *drafts, double run_time, const struct word **together)
 {
 	/* A window's findings are listed among those of others, where they have other numbers. */
 	struct joint_fix joint = {.trace = trace, .gain = trace_fact(trace, FACT_OF_WINDOW) ? NONE : 0};
 	size_t replays = 0, number = 0;
 	int result = 0;
+	expect_gains(trace, drafts, joint.gain != NONE);
 	BUFFER_EACH (drafts, struct draft, draft) {
 		number++;
 		if (result < 0 || !draft->finding.whatif || replays++ >= REPLAYS_MAX)

@@ -13,7 +13,7 @@
 #include "monitor/base/decimal.h"
 #include "monitor/trace/scan.h"
 
-enum { PARTNER_SHARE = 20 };
+enum { PARTNER_SHARE = 20, RECENT_CODES = 64 };
 
 struct peer {
 	int64_t key;
@@ -32,6 +32,7 @@ struct survey_walk {
 	struct survey *survey;
 	struct node_survey *node;
 	struct map codes, peers, core_sets;
+	uint32_t recent[RECENT_CODES];			/* places in `codes`, plus one, to be tried before the map */
 	int64_t call_cost, region_cost, throttled_cost; /* as `def probe` has them */
 	bool initialized, has_usage;
 	int32_t thread;
@@ -77,9 +78,22 @@ int64_t stretches_of_length(const struct code_survey *code, double nanoseconds)
 	return code->at_least[length_class(nanoseconds)];
 }
 
-static void take_stretch(struct survey_walk *walk, struct code code, int64_t from, int64_t length)
+static inline struct code_survey *code_entry(struct survey_walk *walk, const struct word *name, const struct word *site,
+					     const struct word *after)
 {
-	struct code_survey *stretches = map_get(&walk->codes, &code);
+	uint32_t hash = (name ? name->id : 0) * 5 + (site ? site->id : 0) * 3 + (after ? after->id : 0);
+	uint32_t *recent = &walk->recent[hash % RECENT_CODES];
+	struct code_survey *known = *recent ? BUFFER_ITEMS(&walk->codes.items, struct code_survey) + *recent - 1 : NULL;
+	if (known && known->key.name == name && known->key.site == site && known->key.after == after)
+		return known;
+	known = map_get(&walk->codes, &(struct code){name, site, after});
+	*recent = (uint32_t)(known - BUFFER_ITEMS(&walk->codes.items, struct code_survey)) + 1;
+	return known;
+}
+
+static inline void take_stretch(struct survey_walk *walk, struct code code, int64_t from, int64_t length)
+{
+	struct code_survey *stretches = code_entry(walk, code.name, code.site, code.after);
 	if (walk->nap.time >= from && walk->nap.length > stretches->nap.length)
 		stretches->nap = walk->nap;
 	stretches->count++;
@@ -88,7 +102,7 @@ static void take_stretch(struct survey_walk *walk, struct code code, int64_t fro
 		stretches->at_least[k]++;
 	walk->survey->pieces += !code.name && length >= PIECE_NANOSECONDS;
 	if (walk->sampled && length >= BRIEF_NANOSECONDS)
-		lengths_add(map_get(&walk->lengths, &code), length);
+		lengths_add(map_get(&walk->lengths, &stretches->key), length);
 	stretches->sum += length;
 	stretches->squares += (double)length * length;
 }
@@ -96,7 +110,7 @@ static void take_stretch(struct survey_walk *walk, struct code code, int64_t fro
 static struct code_survey *call_entry(struct survey_walk *walk, const struct event *event)
 {
 	const struct word *site = event->site == walk->made_at ? walk->site : event->site;
-	return map_get(&walk->codes, &(struct code){.name = event->name, .site = site});
+	return code_entry(walk, event->name, site, NULL);
 }
 
 static bool ends_tasks(const struct event *call)
@@ -376,7 +390,7 @@ static int survey_node(struct survey *survey, struct trace *trace, const struct 
 		take(&walk, event);
 	walk.node->exited = walk.node->stopped && walk.has_usage && !walk.node->finalized &&
 			    call_type(walk.node->last_call.name).class != CALL_FINALIZE;
-	walk.node->partial = walk.node->exited || walk.node->spent[USE_PAUSED] || (survey->cut && !walk.initialized);
+	walk.node->partial = walk.node->exited || (survey->cut && !walk.initialized);
 	add_codes(&walk);
 	add_steady_shares(&walk, node->number);
 	add_partners(&walk, trace, node->number);
@@ -395,7 +409,7 @@ static void share_out_usage(struct survey *survey, const struct trace *trace)
 	for (const struct node_survey *node = survey->nodes; node < end; node++)
 		life = GREATER(life, (double)node->user + node->system + node->ready);
 	for (struct node_survey *node = survey->nodes; node < end; node++) {
-		if (!node->partial)
+		if (!(node->partial |= node->spent[USE_PAUSED] != 0))
 			continue;
 		double running = spent_running(node->spent);
 		node->ready = (int64_t)(running * (node->ready / GREATER(life, running + node->spent[USE_PAUSED])));
@@ -431,10 +445,9 @@ static void release(void *memory)
 	free(survey);
 }
 
-static void *make(struct trace *trace)
+static void *read_events(struct trace *trace)
 {
-	const struct costs *spending = spending_of(trace);
-	if (!spending || !paths_of(trace) || !sampled_works_of(trace))
+	if (!paths_of(trace))
 		return NULL;
 	struct survey *survey = allocate(1, sizeof *survey);
 	*survey = (struct survey){.nodes = allocate(trace->node_count + 1, sizeof *survey->nodes),
@@ -443,6 +456,32 @@ static void *make(struct trace *trace)
 				  .steady = MAP_OF(struct steady_share),
 				  .graph.hub = NONE,
 				  .totals = trace_fact(trace, "summary")};
+	for (size_t i = 0; i < trace->node_count; i++) {
+		if (survey_node(survey, trace, &trace->nodes[i]) < 0) {
+			release(survey);
+			return NULL;
+		}
+		progress_of_nodes(trace, i + 1, trace->node_count);
+	}
+	find_dismissed(survey, trace);
+	find_star(survey, trace);
+	return survey;
+}
+
+static REMEMBERED(struct survey, survey_of_events, read_events, release)
+
+	int survey_begin(struct trace *trace)
+{
+	return survey_of_events(trace) ? 0 : -1;
+}
+
+/* Completes that survey in place, which cannot fail once it has begun. */
+static void *add_spending(struct trace *trace)
+{
+	const struct costs *spending = spending_of(trace);
+	struct survey *survey = spending && sampled_works_of(trace) ? survey_of_events(trace) : NULL;
+	if (!survey)
+		return NULL;
 	COSTS_EACH (spending, row) {
 		if (row->key.use == WAIT_THREAD_SLEEP) /* such a thread seldom has a core to lose */
 			continue;
@@ -453,17 +492,8 @@ static void *make(struct trace *trace)
 		if (use_is_wait(row->key.use))
 			survey->longest_wait = GREATER(survey->longest_wait, row->worst.time);
 	}
-	for (size_t i = 0; i < trace->node_count; i++) {
-		if (survey_node(survey, trace, &trace->nodes[i]) < 0) {
-			release(survey);
-			return NULL;
-		}
-		progress_of_nodes(trace, i + 1, trace->node_count);
-	}
 	share_out_usage(survey, trace);
-	find_dismissed(survey, trace);
-	find_star(survey, trace);
 	return survey;
 }
 
-REMEMBERED(const struct survey, survey_of, make, release)
+REMEMBERED(const struct survey, survey_of, add_spending, NULL)

@@ -98,6 +98,9 @@ struct survey {
 /* Remembered on the trace. NULL with a fault. */
 const struct survey *survey_of(struct trace *);
 
+/* Does the part that needs no replay. -1 with a fault. */
+int survey_begin(struct trace *);
+
 /* A node's place in trace->nodes, or NONE. */
 int64_t node_index(const struct trace *, int64_t number);
 

@@ -100,6 +100,11 @@ const void *ahead_next(struct ahead *ahead)
 	return NULL;
 }
 
+void ahead_rest(struct ahead *ahead)
+{
+	ahead->source->rest(ahead->reading);
+}
+
 int ahead_close(struct ahead *ahead)
 {
 	int result = ahead->source->close(ahead->reading) < 0 || ahead->failed ? -1 : 0;

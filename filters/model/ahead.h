@@ -19,12 +19,16 @@ struct ahead_source {
 	/* Reads on a little. At the end it ends all that is open, and returns false. */
 	bool (*step)(void *reading, struct ahead *);
 	int (*close)(void *reading);
+	void (*rest)(void *reading); /* needed only for ahead_rest */
 };
 
 struct ahead *ahead_open(const struct ahead_source *, void *context);
 
 /* The next result, good until the next call, or NULL. */
 const void *ahead_next(struct ahead *);
+
+/* Has the reading give back what memory it can, since it will not go on soon. */
+void ahead_rest(struct ahead *);
 
 /* -1 if the source's `close` gave that. */
 int ahead_close(struct ahead *);

@@ -44,10 +44,13 @@ static uint32_t vertex_of(struct call_flow *flow, const struct flow_call *call, 
 
 static struct flow_arc *arc_from(struct call_flow *flow, uint32_t from, const struct event *line, struct call_type type)
 {
+	struct flow_vertex *vertex = flow_vertex(flow, from);
+	const struct flow_line *known = &vertex->taken_by;
+	if (known->name == line->name && known->site == line->site && known->path == line->path &&
+	    known->node == line->node)
+		return flow_arc(flow, vertex->latest - 1);
+	vertex->taken_by = (struct flow_line){line->name, line->site, line->path, line->node};
 	struct flow_call call = {line->name, line->site, path_of(flow->paths, line)};
-	size_t latest = flow_vertex(flow, from)->latest;
-	if (latest && !memcmp(&flow_vertex(flow, flow_arc(flow, latest - 1)->key.to)->key, &call, sizeof call))
-		return flow_arc(flow, latest - 1);
 	struct flow_arc *arc = map_get(&flow->arcs, &(struct flow_ends){from, vertex_of(flow, &call, type)});
 	flow_vertex(flow, from)->latest = (size_t)(arc - flow_arc(flow, 0)) + 1;
 	return arc;
@@ -56,10 +59,9 @@ static struct flow_arc *arc_from(struct call_flow *flow, uint32_t from, const st
 struct flow_walk flow_walk(struct call_flow *flow, const struct track *track, uint32_t also)
 {
 	const struct node *node = trace_node(flow->trace, track->node);
-	struct selection lines = {node, KIND_BIT(KIND_CALL) | also, .by_thread = true, .quiet = true};
+	struct selection lines = {.track = track, .kinds = KIND_BIT(KIND_CALL) | also, .quiet = true};
 	struct flow_moment start = {.time = node->start};
-	return (struct flow_walk){flow,	     scan_open(flow->trace, lines), track->thread, NULL, start, start, start,
-				  FLOW_START};
+	return (struct flow_walk){flow, scan_open(flow->trace, lines), NULL, start, start, start, FLOW_START};
 }
 
 /* A call from a callback is a part of the call that ran it. */
@@ -69,13 +71,14 @@ static void take_call(struct flow_walk *walk, const struct event *line)
 	bool vertex = is_vertex(walk->flow, type), closes = walk->flow->foreign && type.class == CALL_THREAD_CLOSE;
 	if (line->time < walk->spent.time || (type.foreign && !vertex && !closes && !call_is_io(type)))
 		return;
-	walk->spent.time = event_end(line);
+	struct flow_moment spent = {event_end(line), walk->spent.communicating, walk->spent.io};
 	if (call_is_io(type))
-		walk->spent.io += line->dur;
+		spent.io += line->dur;
 	else if (!type.foreign)
-		walk->spent.communicating += line->dur;
+		spent.communicating += line->dur;
+	walk->spent = spent;
 	if (vertex || closes || polls(type))
-		walk->after = walk->spent;
+		walk->after = spent;
 	if (!vertex)
 		return;
 	walk->arc = arc_from(walk->flow, walk->vertex, line, type);
@@ -84,14 +87,10 @@ static void take_call(struct flow_walk *walk, const struct event *line)
 
 const struct event *flow_next(struct flow_walk *walk)
 {
-	const struct event *line;
-	while ((line = scan_next(walk->scan)) && line->thread < walk->thread)
-		;
+	const struct event *line = scan_next(walk->scan);
 	walk->arc = NULL;
 	walk->before = walk->after;
-	if (!line || line->thread != walk->thread)
-		return NULL;
-	if (line->kind == KIND_CALL && line->name)
+	if (line && line->kind == KIND_CALL && line->name)
 		take_call(walk, line);
 	return line;
 }

@@ -19,7 +19,12 @@ struct flow_vertex {
 	bool gives;    /* it sends, or hands out */
 	bool takes;    /* it receives, or collects */
 	uint32_t loop; /* set by loops_find: the loop of steps that it lies in, from 1; or 0 */
-	size_t latest; /* private: the arc last taken from here, plus one */
+	/* Private: the arc last taken from here, plus one, and the line that took it. */
+	size_t latest;
+	struct flow_line {
+		const struct word *name, *site;
+		int64_t path, node;
+	} taken_by;
 };
 
 struct flow_arc {
@@ -63,7 +68,6 @@ struct flow_moment {
 struct flow_walk {
 	struct call_flow *flow;
 	struct scan *scan;
-	int32_t thread;
 	struct flow_arc *arc;	   /* the one that the latest line has taken, or NULL if that is no vertex */
 	struct flow_moment before; /* the end of the latest vertex, poll or parallel region before that line */
 	struct flow_moment after;  /* the same, with that line */

@@ -196,7 +196,7 @@ static struct call_type classify(const struct word *word)
 	return type;
 }
 
-struct call_type call_type(const struct word *name)
+struct call_type call_type_anew(const struct word *name)
 {
 	union {
 		struct call_type type;
@@ -205,12 +205,9 @@ struct call_type call_type(const struct word *name)
 	_Static_assert(sizeof kept == sizeof(uint32_t), "a word has room for 32 bits");
 	if (!name)
 		return (struct call_type){.operation = OP_OTHER};
-	kept.bits = atomic_load_explicit(&name->call_type, memory_order_relaxed);
-	if (!kept.type.known) {
-		kept.type = classify(name);
-		kept.type.known = true;
-		atomic_store_explicit(&((struct word *)name)->call_type, kept.bits, memory_order_relaxed);
-	}
+	kept.type = classify(name);
+	kept.type.known = true;
+	atomic_store_explicit(&((struct word *)name)->call_type, kept.bits, memory_order_relaxed);
 	return kept.type;
 }
 

@@ -3,6 +3,7 @@
  * What a call's name means. No other reader looks at names. Any thread may ask, and asking costs one load. */
 #pragma once
 
+#include <stdatomic.h>
 #include <stdbool.h>
 
 #include "monitor/trace/event/event.h"
@@ -110,7 +111,16 @@ struct call_type {
 };
 
 /* Case does not matter, nor does the `_c` of large counts or the `f` of PVM's Fortran names. NULL is CALL_OTHER. */
-struct call_type call_type(const struct word *name);
+struct call_type call_type_anew(const struct word *name);
+
+static inline struct call_type call_type(const struct word *name)
+{
+	union {
+		uint32_t bits;
+		struct call_type type;
+	} kept = {name ? atomic_load_explicit(&name->call_type, memory_order_relaxed) : 0};
+	return __builtin_expect(kept.bits != 0, 1) ? kept.type : call_type_anew(name);
+}
 
 /* Its `kind` in the profile, such as "mpi". NULL if it is of no library that we know. */
 const char *call_family(struct call_type);

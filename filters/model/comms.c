@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "filters/model/cut.h"
 #include "filters/model/memo.h"
 #include "monitor/base/paged_map.h"
 #include "monitor/trace/event/attrs.h"
@@ -82,6 +83,20 @@ static int find_joinings(struct trace *trace, const struct ident *world, struct 
 	return scan_close(scan);
 }
 
+static bool defines_comm(const struct event *form)
+{
+	return form->comm && event_defines(form, "comm");
+}
+
+static int find_definitions(struct trace *trace, const struct node *node, struct paged_map *joinings)
+{
+	struct scan *scan = scan_open(trace, (struct selection){node, KIND_BIT(KIND_DEF), .by_thread = true,
+								.quiet = true, .wants = defines_comm});
+	for (const struct event *event; (event = scan_next(scan));)
+		define(joining_of(joinings, event->comm, event->node, event->time), event);
+	return scan_close(scan);
+}
+
 /* It only brings the joinings of one communicator together. */
 static int by_comm_then_node(const void *left, const void *right)
 {
@@ -145,32 +160,53 @@ static int enter_comms(struct comms *comms, struct paged_map *unsorted)
 	return paged_status(&joinings) | comms_status(comms);
 }
 
-static void free_comms(void *value)
+void comms_free(struct comms *comms)
 {
-	struct comms *comms = value;
+	if (!comms)
+		return;
 	paged_free(&comms->all);
 	paged_free(&comms->members);
 	paged_map_free(&comms->by_name);
 	free(comms);
 }
 
-static void *find_comms(struct trace *trace)
+/* Frees the joinings, which are those of so many nodes. NULL unless they were all `found`. */
+static struct comms *comms_from(struct paged_map *joinings, size_t nodes, int found)
 {
-	struct paged_map joinings = PAGED_MAP_OF(struct joining, COMMS_IN_USE * trace->node_count);
 	struct comms *comms = allocate(1, sizeof *comms);
 	*comms = (struct comms){.lock = PTHREAD_MUTEX_INITIALIZER,
-				.all = paged_holding(sizeof(struct comm), joinings.items.held),
-				.members = paged_holding(sizeof(struct member), joinings.items.held),
-				.by_name = PAGED_MAP_OF(struct comm_entry, trace->node_count),
+				.all = paged_holding(sizeof(struct comm), joinings->items.held),
+				.members = paged_holding(sizeof(struct member), joinings->items.held),
+				.by_name = PAGED_MAP_OF(struct comm_entry, nodes),
 				.world = ident_of("world")};
-	if (find_joinings(trace, comms->world, &joinings) == 0 && enter_comms(comms, &joinings) == 0)
+	if (found == 0 && enter_comms(comms, joinings) == 0)
 		return comms;
-	paged_map_free(&joinings);
-	free_comms(comms);
+	paged_map_free(joinings);
+	comms_free(comms);
 	return NULL;
 }
 
-REMEMBERED(struct comms, comms_of, find_comms, free_comms)
+struct comms *comms_defined(struct trace *trace, const struct node *nodes, size_t count)
+{
+	struct paged_map joinings = PAGED_MAP_OF(struct joining, COMMS_IN_USE * count);
+	int result = 0;
+	for (size_t i = 0; i < count && result == 0; i++)
+		result = find_definitions(trace, &nodes[i], &joinings);
+	return comms_from(&joinings, count, result);
+}
+
+static void *find_comms(struct trace *trace)
+{
+	struct paged_map joinings = PAGED_MAP_OF(struct joining, COMMS_IN_USE * trace->node_count);
+	return comms_from(&joinings, trace->node_count, find_joinings(trace, ident_of("world"), &joinings));
+}
+
+static void release(void *comms)
+{
+	comms_free(comms);
+}
+
+REMEMBERED(struct comms, comms_of, find_comms, release)
 
 uint64_t comms_count(const struct comms *comms)
 {

@@ -30,6 +30,10 @@ struct comms;
 /* Remembered on the trace. NULL with a fault. */
 struct comms *comms_of(struct trace *);
 
+/* Only what these nodes define, which takes little reading. The caller frees it. NULL with a fault. */
+struct comms *comms_defined(struct trace *, const struct node *nodes, size_t count);
+void comms_free(struct comms *);
+
 uint64_t comms_count(const struct comms *);
 struct comm comms_at(struct comms *, uint64_t number);
 

@@ -76,7 +76,8 @@ static double steady_growth(const struct quarters *quarters)
 static int measure(const struct steps *steps, const struct node *node, struct node_memory *memory)
 {
 	struct quarters quarters = quarters_of(steps, node);
-	struct scan *scan = scan_open(steps->trace, (struct selection){node, KIND_BIT(KIND_COUNT), .quiet = true, .wants = is_memory_reading});
+	struct scan *scan = scan_open(steps->trace, (struct selection){node, KIND_BIT(KIND_COUNT), .quiet = true,
+								       .wants = is_memory_reading});
 	for (const struct event *line; (line = scan_next(scan));)
 		take_reading(memory, &quarters, line);
 	pass_until(&quarters, INT64_MAX);

@@ -12,7 +12,7 @@
 enum message_side { SENDER, RECEIVER, SIDES };
 
 /* So many flights stay in memory, and some more for each node. */
-enum { RESIDENT_MIN = 4096, RESIDENT_A_NODE = 256 };
+enum { RESIDENT_MIN = 4096, RESIDENT_A_NODE = 256, RESIDENT_MAX = 1 << 18, SPARES_MAX = 256 };
 
 /* Names one end of a message, whatever the order in which the nodes are read. */
 struct end_key {
@@ -68,6 +68,8 @@ struct matcher {
 	struct buffer vacant;	 /* of uint64_t: tickets to be used again */
 	struct paged parked;	 /* by ticket */
 	struct flight *finished;
+	struct flight *spares[SPARES_MAX]; /* to be used again */
+	size_t spare_count;
 	size_t extra_bytes;
 	uint64_t messages;
 	int64_t unrecorded;
@@ -97,7 +99,10 @@ static inline void move_out(struct matcher *matcher, struct flight *flight)
 	*address_of(matcher, flight->message.ticket) = NULL;
 	matcher->resident--;
 	LIST_REMOVE(flight, all);
-	free(flight);
+	if (matcher->spare_count < SPARES_MAX)
+		matcher->spares[matcher->spare_count++] = flight;
+	else
+		free(flight);
 }
 
 static __attribute__((noinline)) void park_all(struct matcher *matcher)
@@ -133,7 +138,7 @@ struct message *matcher_fetch(struct matcher *matcher, uint64_t ticket)
 
 void matcher_park(struct matcher *matcher)
 {
-	matcher->resident_max = RESIDENT_MIN + RESIDENT_A_NODE * matcher->trace->node_count;
+	matcher->resident_max = LESSER(RESIDENT_MIN + RESIDENT_A_NODE * matcher->trace->node_count, RESIDENT_MAX);
 }
 
 void message_release(struct matcher *matcher, struct message *message)
@@ -158,14 +163,18 @@ static uint64_t new_ticket(struct matcher *matcher)
 
 static struct flight *launch(struct matcher *matcher, const struct channel *channel, const struct ident *comm)
 {
-	struct flight *flight = must_alloc(malloc(matcher->parked.item_size));
-	const struct message_end absent = {.time = NONE, .bytes = NONE};
-	*flight = (struct flight){
-		.message = {++matcher->messages, new_ticket(matcher), channel->from, channel->to, channel->tag, comm,
-			    channel->partitioned, absent, absent, .posted = NONE},
-		.holds = 2,
-	};
-	memset(flight->extra, 0, matcher->extra_bytes);
+	struct flight *flight = matcher->spare_count ? matcher->spares[--matcher->spare_count]
+						     : must_alloc(malloc(matcher->parked.item_size));
+	struct message *message = memset(flight, 0, matcher->parked.item_size);
+	message->number = ++matcher->messages;
+	message->ticket = new_ticket(matcher);
+	message->from = channel->from;
+	message->to = channel->to;
+	message->tag = channel->tag;
+	message->comm = comm;
+	message->partitioned = channel->partitioned;
+	message->send.time = message->send.bytes = message->recv.time = message->recv.bytes = message->posted = NONE;
+	flight->holds = 2;
 	return move_in(matcher, flight);
 }
 
@@ -361,7 +370,7 @@ struct message *matcher_take(struct matcher *matcher, const struct event *event)
 	if (matcher->resident > matcher->resident_max)
 		park_all(matcher);
 	const struct node *node = MATCH_KINDS & KIND_BIT(event->kind) ? trace_node(matcher->trace, event->node) : NULL;
-	if (!node)
+	if (!node || (event->kind == KIND_CALL && node->track_count == 1))
 		return NULL;
 	struct party *party = &matcher->parties[node - matcher->trace->nodes];
 	struct posting_step step = posting_step(node, event);
@@ -377,6 +386,15 @@ struct message *matcher_take(struct matcher *matcher, const struct event *event)
 	*(event->kind == KIND_SEND ? &message->send : &message->recv) =
 		(struct message_end){event->time, event->bytes, event->thread, event->name, event->site};
 	return message;
+}
+
+void matcher_rest(struct matcher *matcher, const struct node *node)
+{
+	struct party *party = &matcher->parties[node - matcher->trace->nodes];
+	if (party->postings)
+		ahead_rest(party->postings);
+	if (!party->awaited.count)
+		map_free(&party->awaited);
 }
 
 int64_t matcher_unrecorded(const struct matcher *matcher)
@@ -444,6 +462,8 @@ int matcher_close(struct matcher *matcher)
 		next = LIST_NEXT(flight, all);
 		free(flight);
 	}
+	while (matcher->spare_count)
+		free(matcher->spares[--matcher->spare_count]);
 	result |= paged_status(&matcher->parked);
 	paged_free(&matcher->parked);
 	buffer_free(&matcher->addresses);

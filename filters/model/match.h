@@ -70,6 +70,9 @@ int64_t matcher_unrecorded(const struct matcher *);
 void matcher_park(struct matcher *);
 struct message *matcher_fetch(struct matcher *, uint64_t ticket);
 
+/* Gives back the memory for reading a node, whose next line will not come soon. */
+void matcher_rest(struct matcher *, const struct node *);
+
 /* Frees all messages, held or not. -1 with a fault if the matcher was interrupted. */
 int matcher_close(struct matcher *);
 

@@ -83,7 +83,7 @@ static int close_reading(void *state)
 int messages_each(struct trace *trace, int (*visit)(const struct message *, void *), void *context)
 {
 	static const struct ahead_source source = {sizeof(struct message), 1 << 17, open_reading, read_line,
-						   close_reading};
+						   .close = close_reading};
 	struct ahead *ahead = ahead_open(&source, trace);
 	int result = 0;
 	for (const struct message *message; result == 0 && (message = ahead_next(ahead));)

@@ -121,7 +121,8 @@ static bool defines_path(const struct event *form)
 static void *read_paths(struct trace *trace)
 {
 	struct paths *paths = duplicate((struct paths[]){paths_open()}, sizeof *paths);
-	struct scan *scan = scan_open(trace, (struct selection){.kinds = KIND_BIT(KIND_DEF), .by_thread = true, .wants = defines_path});
+	struct scan *scan = scan_open(
+		trace, (struct selection){.kinds = KIND_BIT(KIND_DEF), .by_thread = true, .wants = defines_path});
 	for (const struct event *line; (line = scan_next(scan));)
 		paths_take(paths, line);
 	if (scan_close(scan) == 0)

@@ -108,4 +108,13 @@ static int close_reading(void *state)
 	return result;
 }
 
-const struct ahead_source postings_source = {sizeof(struct posting), 1024, open_reading, read_line, close_reading};
+static void rest_reading(void *state)
+{
+	struct postings_reading *reading = state;
+	scan_rest(reading->scan);
+	if (!reading->open.count)
+		map_free(&reading->open);
+}
+
+const struct ahead_source postings_source = {sizeof(struct posting), 1024,	  open_reading, read_line,
+					     close_reading,	     rest_reading};

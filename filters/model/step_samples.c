@@ -51,7 +51,8 @@ int step_samples_count(const struct steps *steps, step_sorter *sort, const void 
 	const struct paths *paths = paths_of(trace);
 	if (!paths)
 		return -1;
-	struct selection lines = {.kinds = KIND_BIT(KIND_SAMPLE) | KIND_BIT(KIND_CALL), .by_thread = true, .wants = counts};
+	struct selection lines = {
+		.kinds = KIND_BIT(KIND_SAMPLE) | KIND_BIT(KIND_CALL), .by_thread = true, .wants = counts};
 	struct scan *scan = scan_open(trace, lines);
 	struct step_cursor cursor = {0};
 	for (const struct event *line; (line = scan_next(scan));) {

@@ -66,8 +66,8 @@ static __attribute__((noinline)) void open_chunk(struct scan *scan, struct track
 	scan->lost_text += reader->chunk->first >= reader->from ? reader->chunk->text_bytes : 0;
 }
 
-/* Moves the reader on from the row that it has just decoded, if it has, to a wanted event or to the next chunk's header.
- * False when it has no more. */
+/* Moves the reader on from the row that it has just decoded, if it has, to a wanted event or to the next chunk's
+ * header. False when it has no more. */
 static bool advance(struct scan *scan, struct track_reader *reader, bool decoded)
 {
 	if (!decoded) {
@@ -179,6 +179,17 @@ struct position scan_tell(const struct scan *scan)
 	size_t place = heap_first(&scan->waiting).rank;
 	const struct track_reader *reader = &scan->readers[place];
 	return (struct position){reader->head->time, place, head_ordinal(reader) + 1};
+}
+
+void scan_rest(struct scan *scan)
+{
+	for (struct track_reader *reader = scan->readers; reader < scan->readers + scan->reader_count; reader++) {
+		if (reader->decoder && reader->head)
+			reader->from_ordinal = head_ordinal(reader) + (reader == scan->leader);
+		reader->head = NULL;
+		drop_decoder(reader);
+	}
+	scan->leader = NULL;
 }
 
 bool scan_stopped(const struct scan *scan)

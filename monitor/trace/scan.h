@@ -17,8 +17,8 @@ struct selection {
 	bool by_thread;		   /* one thread after another, not merged: quicker, and holds one chunk in all */
 	bool quiet;		   /* tells no progress, being a part of other work */
 	const struct track *track; /* only this one */
-	/* Only lines whose kind, name, communicator, site, path and keys of attributes it accepts. It is asked once a chunk
-	 * for each such form, and a chunk without any costs next to nothing. */
+	/* Only lines whose kind, name, communicator, site, path and keys of attributes it accepts. It is asked once a
+	 * chunk for each such form, and a chunk without any costs next to nothing. */
 	bool (*wants)(const struct event *form);
 };
 
@@ -40,6 +40,10 @@ const struct event *scan_next(struct scan *);
 
 /* The place just after the event that scan_next last gave. */
 struct position scan_tell(const struct scan *);
+
+/* Gives its memory back until the next scan_next, which must then read its chunks again. scan_tell is void till then.
+ */
+void scan_rest(struct scan *);
 
 /* Whether it has ended early, on an interrupt. */
 bool scan_stopped(const struct scan *);

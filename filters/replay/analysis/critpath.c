@@ -90,18 +90,12 @@ static void arrive(void *context, const void *packet)
 			       sizeof crossing);
 }
 
-static enum outcome rest(void *context, struct turn *turn)
-{
-	(void)context, (void)turn;
-	return TURN_DONE;
-}
-
 static int walk_path(const struct graph *graph, interval_visitor *visit, void *context)
 {
 	const struct partition *partition = &graph->partition;
 	struct path path = {graph, .cursors = allocate(partition->count, sizeof *path.cursors), .visit = visit,
 			    .context = context};
-	path.scheduler = scheduler_open(partition, (struct pass){rest, arrive, .context = &path});
+	path.scheduler = scheduler_open(partition, (struct pass){.receive = arrive, .context = &path});
 	for (size_t i = 0; i < partition->count; i++)
 		path.cursors[i] = cursor_open(graph->tapes, i, BACKWARD);
 	for (size_t i = 0; i < partition->trace->node_count && partition->group->rank == 0; i++)

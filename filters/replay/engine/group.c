@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "monitor/base/jobs.h"
+
 const struct group group_of_one = {.size = 1};
 
 void group_least(const struct group *group, int64_t *values, int count)
@@ -30,6 +32,12 @@ void group_gather(const struct group *group, struct buffer *bytes, bool everywhe
 	for (int rank = 0; rank < readers; rank++)
 		buffer_free(&outboxes[rank]);
 	free(outboxes);
+}
+
+size_t passes_at_once(const struct trace *trace)
+{
+	enum { EVENTS_WORTH_THREADS = 1 << 16 };
+	return trace->events < EVENTS_WORTH_THREADS || trace->track_count > WIDE_TRACKS ? 1 : jobs_cores();
 }
 
 static size_t first_of(const struct trace *trace, const struct group *group, int rank)

@@ -31,6 +31,12 @@ struct partition {
 	size_t first, count;
 };
 
+/* With more tracks than this, memory counts for more than time. */
+enum { WIDE_TRACKS = 1 << 13 };
+
+/* How many passes over the trace are worth running side by side. */
+size_t passes_at_once(const struct trace *);
+
 struct partition partition_of(struct trace *, const struct group *);
 
 /* Tells how far a pass has come that takes `count` nodes or tracks one after another. */

@@ -51,8 +51,9 @@ struct scheduler *scheduler_open(const struct partition *partition, struct pass 
 				   .furthest = -TIME_MAX,
 				   .marks = {-TIME_MAX, -TIME_MAX}};
 	for (size_t i = 0; i < partition->count; i++) {
-		scheduler->states[i].clock = -TIME_MAX;
-		heap_push(&scheduler->ready, (struct heap_item){-TIME_MAX, i});
+		scheduler->states[i] = (struct track_state){-TIME_MAX, .outcome = pass.turn ? TURN_OVER : TURN_DONE};
+		if (pass.turn)
+			heap_push(&scheduler->ready, (struct heap_item){-TIME_MAX, i});
 	}
 	return scheduler;
 }
@@ -110,7 +111,7 @@ static int take_turn(struct scheduler *scheduler)
 		state->listed = true;
 		*BUFFER_PUSH(&scheduler->newly_blocked, size_t) = turn.index;
 	}
-	return state->outcome == TURN_FAILED ? -1 : 1 + scheduler->steps_a_turn - GREATER(turn.steps, 0);
+	return state->outcome == TURN_FAILED ? -1 : 1 + scheduler->steps_a_turn - turn.steps;
 }
 
 /* Looks at every track only as often as the steps taken pay for it. */

@@ -13,12 +13,12 @@ enum outcome { TURN_OVER, TURN_BLOCKED, TURN_DONE, TURN_FAILED };
 
 struct turn {
 	size_t index;
-	int steps;     /* how many the track may still take: it counts them off */
+	int steps;     /* how many the track may still take: it counts them off, if need be below 0 */
 	int64_t clock; /* the track sets how far it has come; negative in a backward pass, as it never goes back */
 };
 
 struct pass {
-	enum outcome (*turn)(void *context, struct turn *);
+	enum outcome (*turn)(void *context, struct turn *); /* NULL if there are only packets */
 	void (*receive)(void *context, const void *packet);
 	/* When all tracks are blocked or done, the earliest blocked one must go on without what it lacks. */
 	void (*give_up)(void *context, size_t index);

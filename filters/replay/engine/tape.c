@@ -10,10 +10,12 @@
 
 enum {
 	ROWS_IN_ALL = 1 << 17, /* of the pages being filled, if that leaves each between the next two */
-	ROWS_MIN = 32,
+	ROWS_MIN = 16,
+	ROWS_SPARE = 8, /* for the edges of a page's last point, if that leaves most rows */
 	ROWS_MAX = 1024,
 	WAITING_MIN = 16, /* so many pages may wait in memory, and some more for each tape */
 	WAITING_A_TAPE = 4,
+	WAITING_ROWS_MAX = 1 << 20,
 	TAIL_BYTES = 1 << 20, /* shorter tapes need no file */
 	BLOCK_PAGES = 32,
 };
@@ -64,7 +66,7 @@ struct tapes {
 	struct tape *all;
 	size_t first, count, page_rows;
 	TAILQ_HEAD(, tape_page) spare, waiting;
-	size_t waiting_count;
+	size_t waiting_count, waiting_max;
 	struct paged parked; /* of struct record */
 	uint64_t parked_end;
 	struct buffer vacant; /* of uint64_t: places there that pages have left */
@@ -81,7 +83,9 @@ struct tapes *tapes_open(const struct partition *partition)
 				.count = partition->count,
 				.page_rows = LESSER(GREATER(rows, ROWS_MIN), ROWS_MAX),
 				.packing = packing_quickest()};
-	tapes->parked = paged_holding(sizeof(struct record), (WAITING_MIN + partition->count) * tapes->page_rows);
+	tapes->waiting_max = LESSER(WAITING_MIN + WAITING_A_TAPE * tapes->count, WAITING_ROWS_MAX / tapes->page_rows);
+	tapes->parked = paged_holding(sizeof(struct record), LESSER((WAITING_MIN + tapes->count) * tapes->page_rows,
+								    WAITING_ROWS_MAX / WAITING_A_TAPE));
 	TAILQ_INIT(&tapes->spare);
 	TAILQ_INIT(&tapes->waiting);
 	return tapes;
@@ -191,7 +195,7 @@ static void close_page(struct tapes *tapes, struct tape_page *page)
 		return;
 	}
 	TAILQ_INSERT_TAIL(&tapes->waiting, page, link);
-	if (++tapes->waiting_count > WAITING_MIN + WAITING_A_TAPE * tapes->count)
+	if (++tapes->waiting_count > tapes->waiting_max)
 		park_oldest(tapes);
 }
 
@@ -226,7 +230,7 @@ static __attribute__((noinline)) void turn_page(struct tapes *tapes, size_t inde
 	*page = (struct tape_page){.index = index, .number = tape->page_count, .rows = page->rows};
 	*add_entry(tape) = (struct page_entry){.page = page, .carries_on = carries_on};
 	tape->page = page;
-	tape->rows_wanted = carries_on ? 0 : tapes->page_rows - ROWS_MIN / 4;
+	tape->rows_wanted = carries_on ? 0 : tapes->page_rows - LESSER(ROWS_SPARE, tapes->page_rows / 4);
 }
 
 static inline struct record *next_row(struct tapes *tapes, size_t index, bool point)
@@ -260,12 +264,20 @@ void tape_fill(struct tapes *tapes, struct blank *blank, const struct record *re
 	uint64_t place = (uintptr_t)blank - 1, row = place % (1 << ROW_BITS);
 	const struct tape *tape = &tapes->all[(place >> ROW_BITS >> NUMBER_BITS) - tapes->first];
 	size_t number = (place >> ROW_BITS) % (1 << NUMBER_BITS);
-	struct tape_page *page = number + 1 == tape->page_count ? tape->page : entry_of(tape, number)->page;
+	struct tape_page *page = tape->page && tape->page->number == number ? tape->page : entry_of(tape, number)->page;
 	if (record)
 		*(page->rows ? &page->rows[row] : (struct record *)paged_at(&tapes->parked, page->parked_at + row)) =
 			*record;
 	if (--page->blanks == 0 && page->closed)
 		end_waiting(tapes, page);
+}
+
+void tape_end(struct tapes *tapes, size_t index)
+{
+	struct tape *tape = &tapes->all[index];
+	if (tape->page)
+		close_page(tapes, tape->page);
+	tape->page = NULL;
 }
 
 static void free_spare_pages(struct tapes *tapes)

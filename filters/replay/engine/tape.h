@@ -26,6 +26,9 @@ struct blank *tape_reserve(struct tapes *, size_t index);
 /* Fills such a place in, once. With no record it is left out, as are all that are still blank at the finish. */
 void tape_fill(struct tapes *, struct blank *, const struct record *);
 
+/* Says that nothing more will be added to one tape, though its blanks may still be filled. */
+void tape_end(struct tapes *, size_t index);
+
 /* Ends the writing. -1 with a fault if any of it failed. */
 int tapes_finish(struct tapes *);
 

@@ -9,6 +9,7 @@
 #include "filters/replay/engine/scheduler.h"
 #include "filters/replay/graph/graph.h"
 #include "filters/replay/graph/lookahead.h"
+#include "filters/replay/graph/members.h"
 #include "monitor/base/paged_map.h"
 #include "monitor/trace/event/nesting.h"
 
@@ -157,7 +158,7 @@ struct builder {
 	struct node_reading *readings; /* by node */
 	bool failed;		       /* with a fault */
 	struct matcher *matcher;
-	struct comms *comms; /* once they have been needed */
+	struct members *members;
 	struct map requests;
 	struct map probes, remote_sends, resumptions; /* edges_message.c */
 	struct paged_map series;		      /* edges_part.c */

@@ -25,7 +25,7 @@ void parts_open(struct builder *builder)
 int parts_close(struct builder *builder)
 {
 	paged_map_free(&builder->series);
-	return paged_map_status(&builder->series) | (builder->comms ? comms_status(builder->comms) : 0);
+	return paged_map_status(&builder->series);
 }
 
 static enum use use_of(struct call_type type)
@@ -53,15 +53,11 @@ static enum algorithm algorithm_of(struct call_type type)
 	return type.operation >= OP_ALLTOALL && type.operation <= OP_ALLTOALLW ? ALGORITHM_PAIRWISE : ALGORITHM_TREE;
 }
 
-/* NULL if all nodes are members. Without definitions that is so for `world`, and saves a pass over the trace. */
-static const struct comm *comm_named(struct builder *builder, const struct ident *name, struct comm *room)
+static struct membership membership_in(struct builder *builder, const struct ident *comm, int32_t node)
 {
-	struct trace *trace = builder->graph->partition.trace;
-	if (builder->failed || (!(trace->kinds & KIND_BIT(KIND_DEF)) && name == ident_of("world")))
-		return NULL;
-	builder->comms = builder->comms ?: comms_of(trace);
-	builder->failed = !builder->comms;
-	return builder->comms ? comms_find(builder->comms, name, room) : NULL;
+	struct membership membership = {0};
+	builder->failed = builder->failed || membership_of(builder->members, comm, node, &membership) < 0;
+	return membership;
 }
 
 static struct open_request request_for(const struct meeting_part *part)
@@ -72,19 +68,15 @@ static struct open_request request_for(const struct meeting_part *part)
 static void describe(struct builder *builder, struct series *series, const struct ident *comm_name)
 {
 	const struct word *name = series->key.name;
-	const struct comm *comm = comm_named(builder, comm_name, &(struct comm){0});
-	const struct member *member =
-		comm ? comm_member(builder->comms, comm, series->key.node, &(struct member){0}) : NULL;
+	struct membership member = membership_in(builder, comm_name, series->key.node);
 	struct call_type type = call_type(name);
 	struct meeting_part *part = &series->part;
-	*part = (struct meeting_part){PACKET_PART, series->key.node, member ? member->rank : series->key.node,
-				      .group = hash_ident(0, comm_name), .use = series->key.use};
-	part->members = (int32_t)(!comm	   ? builder->graph->partition.trace->node_count
-				  : member ? comm->member_count
-					   : 0);
+	*part = (struct meeting_part){
+		PACKET_PART,	       series->key.node, member.rank, member.count, .group = hash_ident(0, comm_name),
+		.use = series->key.use};
 	part->together = type.shape == SHAPE_BARRIER || type.shape == SHAPE_ALL_TO_ALL || type.shape == SHAPE_NEIGHBOUR;
 	/* Where sizes vary, a member with nothing to get from another need not wait for it. */
-	part->strict = type.class == CALL_COLLECTIVE && !(comm && comm->inter) && !collective_sizes_vary(type);
+	part->strict = type.class == CALL_COLLECTIVE && !member.inter && !collective_sizes_vary(type);
 	part->algorithm = algorithm_of(type);
 }
 
@@ -179,9 +171,7 @@ void parts_coll(struct builder *builder, struct node_reading *reading, const str
 /* A spawned node finalizes with a world of its own. */
 static const struct ident *own_world(struct builder *builder, const struct node_reading *reading)
 {
-	const struct comm *world = comm_named(builder, ident_of("world"), &(struct comm){0});
-	bool outside = world && !comm_member(builder->comms, world, reading->node->number, &(struct member){0}) &&
-		       reading->first_comm;
+	bool outside = reading->first_comm && !membership_in(builder, ident_of("world"), reading->node->number).count;
 	return outside ? reading->first_comm : ident_of("world");
 }
 

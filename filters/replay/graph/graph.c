@@ -8,6 +8,8 @@
 #include "monitor/trace/event/attrs.h"
 #include "monitor/trace/scan.h"
 
+enum { EVENTS_A_SLICE = 512 };
+
 struct fill_packet {
 	enum packet_type packet;
 	struct blank *blank;
@@ -199,7 +201,27 @@ static int end_reading(struct node_reading *reading)
 	return result;
 }
 
-/* A node is read in the turns of its first track. */
+static enum outcome finish_node(struct builder *builder, struct node_reading *reading)
+{
+	points_end(builder, reading);
+	threads_end(builder, reading);
+	for (size_t i = 0; i < reading->node->track_count; i++)
+		tape_end(builder->graph->tapes, reading->index + i);
+	matcher_rest(builder->matcher, reading->node);
+	return end_reading(reading) < 0 || builder->failed ? TURN_FAILED : TURN_DONE;
+}
+
+static void rest_node(struct builder *builder, struct node_reading *reading)
+{
+	scan_rest(reading->scan);
+	matcher_rest(builder->matcher, reading->node);
+	for (size_t i = 0; i < reading->node->track_count; i++)
+		if (reading->threads[i].ahead.scan)
+			scan_rest(reading->threads[i].ahead.scan);
+}
+
+/* A node is read in the turns of its first track. In a wide trace there is no room for a chunk of every track, so a
+ * node reads a longer slice and then lets go of its chunks. */
 static enum outcome read_node(void *context, struct turn *turn)
 {
 	struct builder *builder = context;
@@ -210,15 +232,15 @@ static enum outcome read_node(void *context, struct turn *turn)
 		return TURN_DONE;
 	if (!reading->scan)
 		begin_reading(builder, reading);
-	for (; turn->steps > 0; turn->steps--) {
+	bool sliced = partition->count > WIDE_TRACKS;
+	for (int steps = sliced ? EVENTS_A_SLICE : turn->steps; steps > 0; steps--, turn->steps--) {
 		const struct event *event = scan_next(reading->scan);
-		if (!event) {
-			points_end(builder, reading);
-			threads_end(builder, reading);
-			return end_reading(reading) < 0 || builder->failed ? TURN_FAILED : TURN_DONE;
-		}
+		if (!event)
+			return finish_node(builder, reading);
 		points_take(builder, reading, event);
 	}
+	if (sliced)
+		rest_node(builder, reading);
 	turn->clock = reading->point.time;
 	return builder->failed ? TURN_FAILED : TURN_OVER;
 }
@@ -272,7 +294,10 @@ static void sum_up(struct graph *graph, const struct builder *builder)
 static int link_graph(struct graph *graph)
 {
 	const struct partition *partition = &graph->partition;
-	struct builder builder = {.graph = graph, .requests = MAP_OF(struct open_request)};
+	struct builder builder = {
+		.graph = graph, .members = members_open(partition), .requests = MAP_OF(struct open_request)};
+	if (!builder.members)
+		return -1;
 	builder.scheduler =
 		scheduler_open(partition, (struct pass){read_node, receive, .settled = settled, .context = &builder});
 	builder.readings = allocate(partition->node_count, sizeof *builder.readings);
@@ -296,7 +321,7 @@ static int link_graph(struct graph *graph)
 	MAP_EACH (&builder.requests, struct open_request, request)
 		free(request->part);
 	map_free(&builder.requests);
-	result |= parts_close(&builder);
+	result |= parts_close(&builder) | members_close(builder.members);
 	free(builder.readings);
 	scheduler_close(builder.scheduler);
 	return result < 0 ? -1 : tapes_finish(graph->tapes);
