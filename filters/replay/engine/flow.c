@@ -15,7 +15,7 @@ struct asker {
 };
 
 /* What both ends of an edge say of it. */
-struct link {
+struct edge_terms {
 	uint64_t key;
 	int32_t partners; /* for an offer, the asks to come; for an ask, the offers */
 	uint16_t chain;	  /* EDGE_HAS_NEXT and EDGE_HAS_PREVIOUS */
@@ -26,7 +26,7 @@ struct link {
 struct packet {
 	enum { OFFER, ASK, ANSWER } type;
 	union {
-		struct link link;
+		struct edge_terms terms;
 		struct asker answered;
 	};
 	union {
@@ -142,19 +142,20 @@ static inline void close_if_done(struct flow *flow, const struct flow_slot *slot
 		slots_remove(&flow->slots, place);
 }
 
-static inline void note_offer(const struct flow *flow, struct flow_slot *slot, struct link link, const int64_t *values)
+static inline void note_offer(const struct flow *flow, struct flow_slot *slot, struct edge_terms terms,
+			      const int64_t *values)
 {
 	if (!slot->offers++)
 		copy_lanes(flow, slot->values, values);
 	else
 		for (size_t lane = 0; lane < flow->pass.lanes; lane++)
 			slot->values[lane] = GREATER(slot->values[lane], values[lane]);
-	if (link.relayed)
+	if (terms.relayed)
 		return;
-	slot->asks_wanted = link.partners;
-	if (link.chain)
-		slot->offers_wanted = link.chain & flow->upstream ? 2 : 1;
-	slot->relays = link.chain & flow->downstream;
+	slot->asks_wanted = terms.partners;
+	if (terms.chain)
+		slot->offers_wanted = terms.chain & flow->upstream ? 2 : 1;
+	slot->relays = terms.chain & flow->downstream;
 }
 
 static inline struct flow_slot *slot_with(struct flow *flow, uint64_t key, size_t *place)
@@ -166,33 +167,33 @@ static inline struct flow_slot *slot_with(struct flow *flow, uint64_t key, size_
 	return slot;
 }
 
-static void offer(struct flow *flow, int rank, struct link link, const int64_t *values)
+static void offer(struct flow *flow, int rank, struct edge_terms terms, const int64_t *values)
 {
 	int64_t relayed[LANES_MAX];
-	for (size_t place; rank == flow->rank; rank = partition_home(flow->partition, link.key)) {
-		struct flow_slot *slot = slot_with(flow, link.key, &place);
-		note_offer(flow, slot, link, values);
+	for (size_t place; rank == flow->rank; rank = partition_home(flow->partition, terms.key)) {
+		struct flow_slot *slot = slot_with(flow, terms.key, &place);
+		note_offer(flow, slot, terms, values);
 		bool relays = settle(flow, slot);
 		if (relays)
 			copy_lanes(flow, relayed, slot->values);
 		close_if_done(flow, slot, place);
 		if (!relays)
 			return;
-		link = (struct link){link.key + (uint64_t)flow->pass.direction, .relayed = true};
+		terms = (struct edge_terms){terms.key + (uint64_t)flow->pass.direction, .relayed = true};
 		values = relayed;
 	}
 	flow->packet.type = OFFER;
-	flow->packet.link = link;
+	flow->packet.terms = terms;
 	send_values(flow, rank, &flow->packet, values);
 }
 
 /* A link of a chain learns from its own offer how many it wants, so an ask never completes one. */
-static inline void take_ask(struct flow *flow, struct link link, const struct asker *asker)
+static inline void take_ask(struct flow *flow, struct edge_terms terms, const struct asker *asker)
 {
 	size_t place;
-	struct flow_slot *slot = slot_with(flow, link.key, &place);
-	if (!link.chain)
-		slot->offers_wanted = link.partners;
+	struct flow_slot *slot = slot_with(flow, terms.key, &place);
+	if (!terms.chain)
+		slot->offers_wanted = terms.partners;
 	settle(flow, slot);
 	if (slot->complete)
 		answer(flow, asker, slot->values);
@@ -211,9 +212,9 @@ static void receive(void *context, const void *bytes)
 	if (packet->type == ANSWER)
 		take_answer(flow, &packet->answered, packet->values);
 	else if (packet->type == ASK)
-		take_ask(flow, packet->link, &packet->asker);
+		take_ask(flow, packet->terms, &packet->asker);
 	else
-		offer(flow, flow->rank, packet->link, packet->values);
+		offer(flow, flow->rank, packet->terms, packet->values);
 }
 
 static inline bool followed(const struct flow *flow, const struct record *edge)
@@ -221,9 +222,10 @@ static inline bool followed(const struct flow *flow, const struct record *edge)
 	return edge->partners && flow->pass.follows(flow->pass.context, edge);
 }
 
-static inline struct link link_of(const struct record *edge)
+static inline struct edge_terms terms_of(const struct record *edge)
 {
-	return (struct link){edge->key, edge->partners, .chain = edge->flags & (EDGE_HAS_NEXT | EDGE_HAS_PREVIOUS)};
+	return (struct edge_terms){edge->key, edge->partners,
+				   .chain = edge->flags & (EDGE_HAS_NEXT | EDGE_HAS_PREVIOUS)};
 }
 
 /* The slot of a direct edge lies with the track that asks. */
@@ -239,11 +241,11 @@ static inline void ask_for(struct flow *flow, const struct record *edge, struct 
 {
 	int rank = slot_rank(flow, edge, true);
 	if (rank == flow->rank) {
-		take_ask(flow, link_of(edge), &asker);
+		take_ask(flow, terms_of(edge), &asker);
 		return;
 	}
 	flow->packet.type = ASK;
-	flow->packet.link = link_of(edge);
+	flow->packet.terms = terms_of(edge);
 	flow->packet.asker = asker;
 	scheduler_send(flow->scheduler, rank, &flow->packet, offsetof(struct packet, asker) + sizeof asker);
 }
@@ -280,7 +282,7 @@ static inline void take_step(struct flow *flow, struct walker *walker, size_t in
 	flow->pass.step(flow->pass.context, index, &walker->step, walker->values);
 	STEP_EACH (&walker->step, edge)
 		if (edge->type != flow->incoming && followed(flow, edge))
-			offer(flow, slot_rank(flow, edge, false), link_of(edge),
+			offer(flow, slot_rank(flow, edge, false), terms_of(edge),
 			      values_at(flow, walker, (size_t)(edge - walker->step.point)));
 	walker->step.point = NULL;
 }

@@ -65,7 +65,7 @@ static void unpack_plainly(struct record *records, const uint8_t *in, size_t cou
 		in = unpack_words(in, &records[i], before[in[0] % RECORD_TYPES]);
 }
 
-const struct packing packing_plain = {pack_plainly, unpack_plainly};
+const struct tape_code packing_plain = {pack_plainly, unpack_plainly};
 
 #ifdef __x86_64__
 
@@ -136,9 +136,9 @@ __attribute__((target("ssse3"))) static void unpack_pairs(struct record *records
 	}
 }
 
-const struct packing *packing_quickest(void)
+const struct tape_code *packing_quickest(void)
 {
-	static const struct packing by_pairs = {pack_pairs, unpack_pairs};
+	static const struct tape_code by_pairs = {pack_pairs, unpack_pairs};
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	pthread_once(&once, fill_tables);
 	return __builtin_cpu_supports("ssse3") ? &by_pairs : &packing_plain;
@@ -146,7 +146,7 @@ const struct packing *packing_quickest(void)
 
 #else
 
-const struct packing *packing_quickest(void)
+const struct tape_code *packing_quickest(void)
 {
 	return &packing_plain;
 }

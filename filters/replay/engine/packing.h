@@ -13,12 +13,12 @@ enum {
 	PACKED_SLACK = 16, /* bytes past the end that packing may write, and unpacking may read */
 };
 
-struct packing {
+struct tape_code {
 	/* Leaves out the void records. Returns the end of the bytes, and counts the others in `*count`. */
 	uint8_t *(*pack)(uint8_t *to, const struct record *, size_t *count);
 	void (*unpack)(struct record *to, const uint8_t *bytes, size_t count);
 };
 
 /* They give the same bytes. The latter uses vector instructions, if the processor has them. */
-extern const struct packing packing_plain;
-const struct packing *packing_quickest(void);
+extern const struct tape_code packing_plain;
+const struct tape_code *packing_quickest(void);

@@ -71,7 +71,7 @@ struct tapes {
 	uint64_t parked_end;
 	struct buffer vacant; /* of uint64_t: places there that pages have left */
 	struct spill packed;
-	const struct packing *packing;
+	const struct tape_code *packing;
 };
 
 struct tapes *tapes_open(const struct partition *partition)

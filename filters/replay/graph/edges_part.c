@@ -53,9 +53,9 @@ static enum algorithm algorithm_of(struct call_type type)
 	return type.operation >= OP_ALLTOALL && type.operation <= OP_ALLTOALLW ? ALGORITHM_PAIRWISE : ALGORITHM_TREE;
 }
 
-static struct membership membership_in(struct builder *builder, const struct ident *comm, int32_t node)
+static struct comm_place membership_in(struct builder *builder, const struct ident *comm, int32_t node)
 {
-	struct membership membership = {0};
+	struct comm_place membership = {0};
 	builder->failed = builder->failed || membership_of(builder->members, comm, node, &membership) < 0;
 	return membership;
 }
@@ -68,7 +68,7 @@ static struct open_request request_for(const struct meeting_part *part)
 static void describe(struct builder *builder, struct series *series, const struct ident *comm_name)
 {
 	const struct word *name = series->key.name;
-	struct membership member = membership_in(builder, comm_name, series->key.node);
+	struct comm_place member = membership_in(builder, comm_name, series->key.node);
 	struct call_type type = call_type(name);
 	struct meeting_part *part = &series->part;
 	*part = (struct meeting_part){

@@ -96,22 +96,22 @@ struct members *members_open(const struct partition *partition)
 	return members;
 }
 
-static struct membership place_in(struct comms *comms, const struct comm *comm, int32_t node)
+static struct comm_place place_in(struct comms *comms, const struct comm *comm, int32_t node)
 {
 	const struct member *member = comm_member(comms, comm, node, &(struct member){0});
-	return (struct membership){member ? (int32_t)comm->member_count : 0, member ? member->rank : node, comm->inter};
+	return (struct comm_place){member ? (int32_t)comm->member_count : 0, member ? member->rank : node, comm->inter};
 }
 
-int membership_of(struct members *members, const struct ident *name, int32_t node, struct membership *membership)
+int membership_of(struct members *members, const struct ident *name, int32_t node, struct comm_place *membership)
 {
 	struct trace *trace = members->partition->trace;
 	struct comm comm;
-	*membership = (struct membership){(int32_t)trace->node_count, .rank = node};
+	*membership = (struct comm_place){(int32_t)trace->node_count, .rank = node};
 	if (comms_find(members->own, name, &comm)) {
 		*membership = place_in(members->own, &comm, node);
 		if (members->partition->group->size > 1 && membership->count) {
 			const struct head_count *all = paged_read(&members->counts, comm.number);
-			*membership = (struct membership){all->members, membership->rank, all->inter};
+			*membership = (struct comm_place){all->members, membership->rank, all->inter};
 		}
 	} else if (!name || name == ident_of("world")) {
 		membership->count = members->world_defined ? 0 : membership->count;
