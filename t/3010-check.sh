@@ -70,6 +70,21 @@ says_what_is_missing() {
 }
 check 'it names an unknown MPI, a tmpfs, and what is broken, each with a way out' under mpich says_what_is_missing
 
+# As for a binary archive on a cluster, whose PAPI comes from a module.
+takes_another_papi() {
+	local library
+	unshare -m true 2>/dev/null || skip "there are no mount namespaces"
+	aimsfs record --counters perf::TASK-CLOCK -- true 2>/dev/null || skip "PAPI cannot count here"
+	library=$(realpath "$(pkg-config --variable=libdir papi)/libpapi.so")
+	mkdir module
+	cp "$library" "module/$(objdump -p "$library" | awk '$1 == "SONAME" { print $2 }')"
+	set -- unshare -m sh -c "mount --bind /dev/null $library && aimsfs record --counters perf::TASK-CLOCK -- $BUILD/lib/aimsfs/aims-trial work"
+	must_fail 2 'no libpapi' "$@"
+	LD_LIBRARY_PATH=$PWD/module "$@"
+	all_events | grep 'TASK-CLOCK=[1-9]'
+}
+check "PAPI is also found where the build did not find it" takes_another_papi
+
 fails_if_it_cannot_record() {
 	TMPDIR=/nowhere refute aimsfs check >said
 	has tmpdir no '/nowhere: No such file.*set TMPDIR'
