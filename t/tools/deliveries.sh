@@ -3,7 +3,8 @@
 # root, and records and diagnoses LAMMPS. That takes two full builds, so CI does not run it.
 #
 # Run it as root after `make dist`: it becomes the user nobody, and hides libraries in a mount namespace of its own.
-# CC and WERROR reach the builds.
+# CC and WERROR reach the builds. On busy cores the diagnosis cannot name the routine, so there let PRIORITY be a command
+# to come before the run of LAMMPS, such as `nice -n -19`.
 . "$(dirname "$0")/../lib/harness.sh"
 [ "$(id -u)" = 0 ] || skip_rest "it needs root, to become another user"
 version=$(aimsfs --version | cut -d ' ' -f 2)
@@ -27,7 +28,8 @@ new_home() {
 
 records() {
 	as_user aimsfs check
-	as_user aimsfs record -- mpirun.openmpi -n 2 lmp -in ../slab.lammps -var steps 200 -log none >/dev/null
+	SHIFT="${PRIORITY:-} ${SHIFT:-}" as_user aimsfs record -- \
+		mpirun.openmpi -n 2 lmp -in ../slab.lammps -var steps 200 -log none >/dev/null
 }
 
 # The left rank has three quarters of the atoms, whose forces take most of the time.
