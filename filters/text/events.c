@@ -3,7 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "filters/text/lines.h"
+#include "filters/text/formatter.h"
+#include "filters/text/parallel_lines.h"
+#include "monitor/base/jobs.h"
+#include "monitor/trace/event/line.h"
 #include "monitor/trace/locate.h"
 #include "monitor/trace/scan.h"
 
@@ -13,15 +16,43 @@ enum {
 	REWIND_BYTES_MAX = 32 << 20,
 	LOST_TEXT_MAX = 256 << 20,
 	SKIP_BYTES_A_THREAD = 1 << 20, /* a jump this short is quicker read through than looked up */
+	PARALLEL_BYTES_MIN = 2 << 20,  /* less is made before other threads could help */
+	STEP_BYTES = 128 << 10,
 };
+
+static int write_alone(struct trace *trace, const struct node *node, struct sink *sink)
+{
+	struct formatter *formatter = formatter_new();
+	struct scan *scan = scan_open(trace, (struct selection){.node = node});
+	for (const struct event *event; !sink->failed && (event = scan_next(scan));) {
+		formatter_put(formatter, &sink->held, event);
+		if (sink->held.length >= STEP_BYTES)
+			sink_flush(sink);
+	}
+	free(formatter);
+	return scan_close(scan);
+}
+
+static int write_in_parallel(struct parallel_lines *lines, uint64_t size, struct sink *sink)
+{
+	int more = 1;
+	while (more > 0 && !sink->failed) {
+		more = parallel_lines_read(lines, &sink->held, sink->held.length + STEP_BYTES);
+		sink_flush(sink);
+		progress_tell(sink->drained + sink->held.length, size);
+	}
+	parallel_lines_close(lines);
+	return LESSER(more, 0);
+}
 
 int node_events_file(struct trace *trace, const struct node *node, struct sink *sink)
 {
+	uint64_t size = text_size(trace, node);
+	struct parallel_lines *lines = NULL;
 	sink_text(sink, LINE_HEADER);
-	struct scan *scan = scan_open(trace, (struct selection){.node = node});
-	for (const struct event *event; !sink->failed && (event = scan_next(scan));)
-		line_write(sink, event);
-	return scan_close(scan);
+	if (size >= PARALLEL_BYTES_MIN)
+		lines = parallel_lines_open((struct parallel_request){trace, node, .workers = jobs_cores()});
+	return lines ? write_in_parallel(lines, size, sink) : write_alone(trace, node, sink);
 }
 
 int events_file(struct trace *trace, struct sink *sink)
@@ -72,7 +103,11 @@ struct events_reader {
 	const struct node *node;
 	uint64_t size;
 	struct scan *scan;
-	struct buffer text; /* whole lines, up to where the scan stands */
+	struct parallel_lines *lines; /* takes over from the scan, once the reader has gone straight on for a while */
+	uint64_t parallel_from;	      /* the offset at which it may */
+	bool has_met_damage;	      /* then it never does: only a scan knows where lost lines lay */
+	struct formatter *formatter;
+	struct buffer text; /* whole lines, up to where those stand */
 	uint64_t start;	    /* the offset of `text` */
 	uint64_t rewind;    /* how far before its offset the next backward read starts */
 };
@@ -80,14 +115,17 @@ struct events_reader {
 struct events_reader *events_open(struct trace *trace, const struct node *node)
 {
 	struct events_reader *reader = allocate(1, sizeof *reader);
-	*reader = (struct events_reader){trace, node, .size = (uint64_t)events_size(trace, node)};
+	*reader = (struct events_reader){trace, node, .size = (uint64_t)events_size(trace, node),
+					 .formatter = formatter_new()};
 	return reader;
 }
 
 static int drop_scan(struct events_reader *reader)
 {
 	int result = reader->scan ? scan_close(reader->scan) : 0;
+	parallel_lines_close(reader->lines);
 	reader->scan = NULL;
+	reader->lines = NULL;
 	reader->text.length = 0;
 	return result;
 }
@@ -117,7 +155,7 @@ static void fill_gap(struct buffer *text, uint64_t length)
 }
 
 /* Makes the text reach `end`. Lines that end by `wanted` are only measured. */
-static int extend(struct events_reader *reader, uint64_t wanted, uint64_t end)
+static int extend_alone(struct events_reader *reader, uint64_t wanted, uint64_t end)
 {
 	struct buffer *text = &reader->text;
 	while (reader->start + text->length < end) {
@@ -134,11 +172,36 @@ static int extend(struct events_reader *reader, uint64_t wanted, uint64_t end)
 			reader->start = reached;
 			text->length = 0;
 		} else if (event) {
-			text->length =
-				(size_t)(line_put(must_alloc(buffer_room(text, line_room(event))), event) - text->data);
+			formatter_put(reader->formatter, text, event);
 		}
 	}
 	return 0;
+}
+
+/* Likewise, but it gives 0 if the lines have ended early, and 1 if not. */
+static int extend_in_parallel(struct events_reader *reader, uint64_t wanted, uint64_t end)
+{
+	struct buffer *text = &reader->text;
+	int more = 1;
+	while (more > 0 && reader->start + text->length < end) {
+		if (reader->start + text->length <= wanted) {
+			reader->start += text->length;
+			text->length = 0;
+		}
+		more = parallel_lines_read(reader->lines, text, LESSER(end - reader->start, text->length + STEP_BYTES));
+	}
+	return more;
+}
+
+static void go_parallel(struct events_reader *reader)
+{
+	reader->parallel_from = UINT64_MAX;
+	reader->lines = parallel_lines_open((struct parallel_request){
+		reader->trace, reader->node, scan_tell(reader->scan), jobs_cores(), .ends_at_damage = true});
+	if (reader->lines) {
+		scan_close(reader->scan);
+		reader->scan = NULL;
+	}
 }
 
 static void forget_before(struct events_reader *reader, uint64_t offset)
@@ -152,33 +215,70 @@ static void forget_before(struct events_reader *reader, uint64_t offset)
 	reader->start += dropped;
 }
 
-ssize_t events_read(struct events_reader *reader, char *to, size_t length, uint64_t offset)
+/* Goes to where the range can be read on to, and gives the first offset whose text is worth keeping. */
+static int approach(struct events_reader *reader, uint64_t offset, uint64_t end, uint64_t *wanted)
 {
+	uint64_t threads = reader->node ? reader->node->track_count : reader->trace->track_count;
+	uint64_t reached = reader->start + reader->text.length;
+	bool has_place = reader->scan || reader->lines;
+	if (has_place && offset >= reader->start && offset <= reached + threads * SKIP_BYTES_A_THREAD) {
+		if (end > reached)
+			forget_before(reader, offset);
+		if (offset > reached + HISTORY_BYTES)
+			reader->parallel_from = offset + PARALLEL_BYTES_MIN;
+		*wanted = offset - LESSER(offset, (uint64_t)HISTORY_BYTES);
+		return 0;
+	}
+	/* tac and tail walk backwards: each time they do, more is made ready. */
+	bool backward = has_place && offset < reader->start && end + HISTORY_BYTES >= reader->start;
+	reader->rewind = backward ? LESSER(4 * reader->rewind, (uint64_t)REWIND_BYTES_MAX) : HISTORY_BYTES / 16;
+	reader->parallel_from = end + PARALLEL_BYTES_MIN;
+	*wanted = offset - LESSER(offset, reader->rewind);
+	if (seek(reader, *wanted) < 0)
+		return -1;
+	if (reader->start <= offset)
+		return 0;
+	drop_scan(reader);
+	return fault("%s is damaged: `aimsfs check` says where", reader->trace->name);
+}
+
+static int make_ready(struct events_reader *reader, uint64_t offset, uint64_t end)
+{
+	uint64_t wanted;
+	if (approach(reader, offset, end, &wanted) < 0)
+		return -1;
+	if (!reader->lines && !reader->has_met_damage && offset >= reader->parallel_from &&
+	    reader->size - offset >= PARALLEL_BYTES_MIN)
+		go_parallel(reader);
+	if (!reader->lines)
+		return extend_alone(reader, wanted, end);
+	int reached = extend_in_parallel(reader, wanted, end);
+	if (reached)
+		return LESSER(reached, 0);
+	reader->has_met_damage = true;
+	drop_scan(reader);
+	return approach(reader, offset, end, &wanted) < 0 ? -1 : extend_alone(reader, wanted, end);
+}
+
+ssize_t events_peek(struct events_reader *reader, const char **bytes, size_t length, uint64_t offset)
+{
+	*bytes = "";
 	if (offset >= reader->size || !length)
 		return 0;
 	length = LESSER(length, reader->size - offset);
-	uint64_t threads = reader->node ? reader->node->track_count : reader->trace->track_count;
-	uint64_t end = offset + length, reached = reader->start + reader->text.length, wanted = offset;
-	if (!reader->scan || offset < reader->start || offset > reached + threads * SKIP_BYTES_A_THREAD) {
-		/* tac and tail walk backwards: each time they do, more is made ready. */
-		bool backward = reader->scan && offset < reader->start && end + HISTORY_BYTES >= reader->start;
-		reader->rewind = backward ? LESSER(4 * reader->rewind, (uint64_t)REWIND_BYTES_MAX) : HISTORY_BYTES / 16;
-		wanted -= LESSER(offset, reader->rewind);
-		if (seek(reader, wanted) < 0)
-			return -1;
-	} else if (end > reached) {
-		forget_before(reader, offset);
-		wanted -= LESSER(offset, (uint64_t)HISTORY_BYTES);
-	}
-	if (reader->start > offset) {
-		drop_scan(reader);
-		return fault("%s is damaged: `aimsfs check` says where", reader->trace->name);
-	}
-	if (extend(reader, wanted, end) < 0)
+	if (make_ready(reader, offset, offset + length) < 0)
 		return -1;
-	if (to)
-		memcpy(to, reader->text.data + (offset - reader->start), length);
+	*bytes = reader->text.data + (offset - reader->start);
 	return (ssize_t)length;
+}
+
+ssize_t events_read(struct events_reader *reader, char *to, size_t length, uint64_t offset)
+{
+	const char *bytes;
+	ssize_t got = events_peek(reader, &bytes, length, offset);
+	if (got > 0)
+		memcpy(to, bytes, (size_t)got);
+	return got;
 }
 
 void events_close(struct events_reader *reader)
@@ -187,5 +287,6 @@ void events_close(struct events_reader *reader)
 		return;
 	drop_scan(reader);
 	buffer_free(&reader->text);
+	free(reader->formatter);
 	free(reader);
 }

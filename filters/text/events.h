@@ -22,8 +22,10 @@ struct events_reader;
 
 struct events_reader *events_open(struct trace *, const struct node *);
 
-/* As pread: short only at the end, and -1 with a fault. Going on from the last read is the quickest.
- * With `to` NULL it only makes the bytes ready. */
+/* As pread: short only at the end, and -1 with a fault. Going on from the last read is the quickest. */
 ssize_t events_read(struct events_reader *, char *to, size_t length, uint64_t offset);
+
+/* Likewise, with no copy. The bytes are good until the reader's next use. */
+ssize_t events_peek(struct events_reader *, const char **bytes, size_t length, uint64_t offset);
 
 void events_close(struct events_reader *);

@@ -270,20 +270,27 @@ int file_read_last(struct file *file, char *to)
 	return spool_read(file->spool->value, to, 1, spool_size(file->spool->value) - 1);
 }
 
+static void serve_events(struct file *file, size_t length, uint64_t offset, file_answer *answer, void *context)
+{
+	const char *bytes;
+	pthread_mutex_lock(&file->reader_lock);
+	ssize_t got = events_peek(file->reader, &bytes, length, offset);
+	got = namespace_verify(file->entry->space, file->entry->trace) < 0 ? -1 : got;
+	answer(context, bytes, got);
+	if (got > 0 && offset == file->served_until)
+		events_peek(file->reader, &bytes, length, offset + length);
+	file->served_until = offset + length;
+	pthread_mutex_unlock(&file->reader_lock);
+}
+
 void file_serve(struct file *file, size_t length, uint64_t offset, file_answer *answer, void *context)
 {
-	char *bytes = must_alloc(malloc(length + 1));
-	ssize_t got = file_read(file, bytes, length, offset);
-	if (!file->reader || got <= 0) {
-		answer(context, bytes, got);
-	} else {
-		pthread_mutex_lock(&file->reader_lock);
-		answer(context, bytes, got);
-		if (offset == file->served_until)
-			events_read(file->reader, NULL, length, offset + length);
-		file->served_until = offset + length;
-		pthread_mutex_unlock(&file->reader_lock);
+	if (file->reader) {
+		serve_events(file, length, offset, answer, context);
+		return;
 	}
+	char *bytes = must_alloc(malloc(length + 1));
+	answer(context, bytes, file_read(file, bytes, length, offset));
 	free(bytes);
 }
 

@@ -19,7 +19,7 @@ struct scan {
 	struct trace *trace;
 	struct selection selection;
 	struct track_reader *readers;
-	size_t reader_count;
+	size_t reader_count, share, shares;
 	struct buffer waiting; /* a heap of the readers that have more, ranked by their place */
 	uint64_t rows_read, lost_text;
 	struct track_reader *leader; /* the first reader, once its head is the caller's */
@@ -32,11 +32,17 @@ static uint64_t head_ordinal(const struct track_reader *reader)
 	return reader->chunk->ordinal + reader->chunk->rows - reader->decoder->rows_left - 1;
 }
 
+/* Chunks are dealt out in turn along each track, and across the tracks. */
+static bool is_in_share(const struct scan *scan, const struct track_reader *reader)
+{
+	return ((size_t)(reader->end - reader->chunk) + (size_t)(reader - scan->readers)) % scan->shares == scan->share;
+}
+
 /* Moves on to a chunk that may hold something wanted. False if there is none. */
 static bool find_chunk(const struct scan *scan, struct track_reader *reader)
 {
 	for (; reader->chunk < reader->end && reader->chunk->first < scan->selection.until; reader->chunk++)
-		if (reader->chunk->kinds & scan->selection.kinds)
+		if (reader->chunk->kinds & scan->selection.kinds && is_in_share(scan, reader))
 			return true;
 	return false;
 }
@@ -83,6 +89,8 @@ static bool advance(struct scan *scan, struct track_reader *reader, bool decoded
 	}
 	if (reader->decoder->failed)
 		trace_report_chunk(scan->trace, reader->chunk);
+	if (scan->shares > 1)
+		drop_decoder(reader); /* the track is another share's for a while */
 	reader->chunk++;
 	return find_chunk(scan, reader);
 }
@@ -144,13 +152,16 @@ static void skip_earlier_chunks(struct track_reader *reader)
 	}
 }
 
-struct scan *scan_resume(struct trace *trace, struct selection selection, struct position position)
+struct scan *scan_share(struct trace *trace, struct selection selection, struct position position, size_t share,
+			size_t shares)
 {
 	const struct track *tracks = selection.track ?: selection.node ? selection.node->tracks : trace->tracks;
 	struct scan *scan = allocate(1, sizeof *scan);
 	selection.kinds = selection.kinds ? selection.kinds : ~0u;
 	selection.until = selection.until ? selection.until : TIME_MAX;
 	scan->trace = trace;
+	scan->share = share;
+	scan->shares = shares;
 	scan->selection = selection;
 	scan->reader_count = selection.track ? 1 : selection.node ? selection.node->track_count : trace->track_count;
 	scan->readers = allocate(scan->reader_count, sizeof *scan->readers);
@@ -165,6 +176,11 @@ struct scan *scan_resume(struct trace *trace, struct selection selection, struct
 			heap_push(&scan->waiting, (struct heap_item){reader_time(scan, reader), i});
 	}
 	return scan;
+}
+
+struct scan *scan_resume(struct trace *trace, struct selection selection, struct position position)
+{
+	return scan_share(trace, selection, position, 0, 1);
 }
 
 struct scan *scan_open(struct trace *trace, struct selection selection)
@@ -190,6 +206,11 @@ void scan_rest(struct scan *scan)
 		drop_decoder(reader);
 	}
 	scan->leader = NULL;
+}
+
+const struct chunk *scan_chunk(const struct scan *scan)
+{
+	return scan->readers[heap_first(&scan->waiting).rank].chunk;
 }
 
 bool scan_stopped(const struct scan *scan)

@@ -35,6 +35,9 @@ struct scan *scan_open(struct trace *, struct selection);
 /* A merged scan that goes on from where scan_tell stood in one with the same selection. */
 struct scan *scan_resume(struct trace *, struct selection, struct position);
 
+/* Likewise, of only one of so many shares of the chunks. The shares are about even at all times. */
+struct scan *scan_share(struct trace *, struct selection, struct position, size_t share, size_t shares);
+
 /* The next event, good until the next call. NULL at the end, or if interrupted. */
 const struct event *scan_next(struct scan *);
 
@@ -44,6 +47,9 @@ struct position scan_tell(const struct scan *);
 /* Gives its memory back until the next scan_next, which must then read its chunks again. scan_tell is void till then.
  */
 void scan_rest(struct scan *);
+
+/* The chunk of the event that scan_next has just given. */
+const struct chunk *scan_chunk(const struct scan *);
 
 /* Whether it has ended early, on an interrupt. */
 bool scan_stopped(const struct scan *);

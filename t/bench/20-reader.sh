@@ -1,10 +1,11 @@
 #!/bin/bash
 # The reader without a mount: lines in and out, growth with the events, and many nodes. Times are the processor's.
+# The traces have paths, samples and two threads a node. EVENTS=1e9 gives the growth up to a billion, in 2 GB.
 . "$(dirname "$0")/../lib/harness.sh"
 
 generate() {
 	rm -f trace.aims
-	"$BUILD/t/bench/generate" "$1" "$2" trace.aims
+	"$BUILD/t/bench/generate" "$1" "$2" trace.aims 2
 }
 
 # measure RUNS COMMAND...: prints the least seconds and the most MiB.
@@ -31,22 +32,23 @@ rate 'pack reading lines' aimsfs pack -o - lines
 rate 'aims-tally reading lines' aims-tally lines
 rm lines
 
-declare -A fewer runs=([corrected/tune/waits]=1)
-files=(profile events corrected/tune/waits)
-generate 1024 2e6
+declare -A fewer runs=([comm/messages]=1 [corrected/tune/waits]=1)
+files=(profile events now tally/calltree comm/messages corrected/tune/waits)
+more=$(printf %.0f "${EVENTS:-2e7}")
+generate 1024 $((more / 10))
 for file in "${files[@]}"; do
 	fewer[$file]=$(measure "${runs[$file]:-3}" aimsfs cat trace.aims "$file")
 done
-generate 1024 2e7
+generate 1024 "$more"
 for file in "${files[@]}"; do
-	echo "${fewer[$file]} $(measure "${runs[$file]:-3}" aimsfs cat trace.aims "$file")" | awk -v file="$file" '{
-		printf "%s on 1,024 nodes, 2 and 20 million events: %s s and %s s, %.1f times, in %d MiB (target 12 times, 512 MiB)\n",
-			file, $1, $3, $3 / $1, $4 }'
+	echo "${fewer[$file]} $(measure "${runs[$file]:-3}" aimsfs cat trace.aims "$file")" | awk -v file="$file" -v more="$more" '{
+		printf "%s on 1,024 nodes, %g and %g million events: %s s and %s s, %.1f times, in %d MiB (target 11 times, 1,024 MiB)\n",
+			file, more / 1e7, more / 1e6, $1, $3, $3 / $1, $4 }'
 done
 
 generate 65536 1
 ulimit -n 64
-for file in profile events tally/nodes comm/messages comm/comms; do
+for file in profile events now tally/nodes tally/calltree comm/messages comm/comms; do
 	measure 1 aimsfs cat trace.aims "$file" | awk -v file="$file" '{
-		printf "%s on 65,536 nodes, under 64 descriptors: %s s, in %d MiB (target 2,048 MiB)\n", file, $1, $2 }'
+		printf "%s on 65,536 nodes, under 64 descriptors: %s s, in %d MiB (target 1,024 MiB)\n", file, $1, $2 }'
 done

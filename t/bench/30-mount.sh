@@ -24,25 +24,28 @@ cold() {
 	limited aimsfs mount "$1" t && "${@:2}"
 }
 
-# against WHAT OURS PEER THEIRS
+# against WHAT OURS PEER THEIRS TARGET
 against() {
-	awk -v what="$1" -v ours="$2" -v peer="$3" -v theirs="$4" 'BEGIN {
-		printf "%s: %.0f ms, %.1f times as fast as %s (%.0f ms; target 10)\n", what, ours, theirs / ours, peer, theirs }'
+	awk -v what="$1" -v ours="$2" -v peer="$3" -v theirs="$4" -v target="$5" 'BEGIN {
+		printf "%s: %.0f ms, %.1f times as fast as %s (%.0f ms; target %s)\n", what, ours, theirs / ours, peer, theirs, target }'
 }
 
-"$BUILD/t/bench/generate" 16 3000000 small.aims
+"$BUILD/t/bench/generate" 16 3000000 small.aims 2
 if command -v otf2-print >/dev/null && cold small.aims cp -r t/convert/otf2 . && aimsfs umount t; then
-	against 'cat events through the mount, 3 million' "$(best_ms cold small.aims cat t/events)" \
-		otf2-print "$(best_ms otf2-print otf2/traces.otf2)"
+	printed=$(best_ms otf2-print otf2/traces.otf2)
+	against 'aimsfs cat events, 3 million' "$(best_ms aimsfs cat small.aims events)" otf2-print "$printed" 12
+	against 'cat events through the mount, 3 million' "$(best_ms cold small.aims cat t/events)" otf2-print "$printed" 12
+	against 'wc -l events, through the page cache' "$(best_ms cold small.aims wc -l t/events)" otf2-print "$printed" none
 	against 'cat profile through the mount, 3 million' "$(best_ms cold small.aims cat t/profile)" \
-		'otf2-print --silent' "$(best_ms otf2-print --silent otf2/traces.otf2)"
+		'otf2-print --silent' "$(best_ms otf2-print --silent otf2/traces.otf2)" 10
 else
 	echo 'against otf2-print: skipped, since OTF2 is not available'
 fi
 
-"$BUILD/t/bench/generate" 16 "$EVENTS" large.aims
+"$BUILD/t/bench/generate" 16 "$EVENTS" large.aims 2
 middle=$(aimsfs cat large.aims info | value span | awk '{ printf "%d", $1 * 500 }')
-for command in true 'cat t/info' 'cat t/profile' 'ls -l t' 'tail t/events' "cat t/time/${middle}ms-$((middle + 1))ms/events"; do
+for command in true 'cat t/info' 'cat t/profile' 'ls -l t' 'ls --color=always t/convert' 'ls -F t/view' 'ls -l t/tune t/corrected' \
+	'tail t/events' "cat t/time/${middle}ms-$((middle + 1))ms/events"; do
 	# shellcheck disable=SC2086 # the words of a command
 	printf 'mount and %s, %s events: %.0f ms (target under 1000)\n' "$command" "$EVENTS" "$(best_ms cold large.aims $command)"
 done

@@ -176,13 +176,9 @@ START_TEST(a_scan_selects_and_resumes_anywhere)
 	const struct sample *all = BUFFER_ITEMS(&samples, struct sample);
 	size_t count = shapes[_i].events;
 	for (int round = 0; round < 4; round++) {
-		struct selection selection = {round % 2 ? trace->nodes : NULL,
-					      (uint32_t)random_next(&seed) | 1,
+		struct selection selection = {round % 2 ? trace->nodes : NULL, (uint32_t)random_next(&seed) | 1,
 					      all[random_below(&seed, count) / 2].event.time,
-					      all[count - 1 - random_below(&seed, count) / 2].event.time + 1,
-					      false,
-					      false,
-					      NULL};
+					      .until = all[count - 1 - random_below(&seed, count) / 2].event.time + 1};
 		struct scan *scan = scan_open(trace, selection);
 		for (size_t i = 0; i < count; i++) {
 			if (!selects(selection, &all[i].event))
