@@ -373,6 +373,8 @@ struct message *matcher_take(struct matcher *matcher, const struct event *event)
 	if (!node || (event->kind == KIND_CALL && node->track_count == 1))
 		return NULL;
 	struct party *party = &matcher->parties[node - matcher->trace->nodes];
+	if (!party->of.node) /* a rank of `analyze` meets few of the nodes */
+		*party = (struct party){{matcher->trace, node}, .awaited = MAP_OF(struct awaited_post)};
 	struct posting_step step = posting_step(node, event);
 	if (step.begins)
 		return post(matcher, party, event, step.key);
@@ -446,8 +448,6 @@ struct matcher *matcher_open(struct trace *trace, size_t extra_bytes, bool fores
 				    .resident_max = SIZE_MAX,
 				    .parked = paged_holding(sizeof(struct flight) + extra_bytes, RESIDENT_MIN),
 				    .extra_bytes = extra_bytes};
-	for (size_t i = 0; i < trace->node_count; i++)
-		matcher->parties[i] = (struct party){{trace, &trace->nodes[i]}, .awaited = MAP_OF(struct awaited_post)};
 	return matcher;
 }
 
@@ -456,7 +456,8 @@ int matcher_close(struct matcher *matcher)
 	int result = matcher->failed ? -1 : 0;
 	for (struct party *party = matcher->parties; party < matcher->parties + matcher->trace->node_count; party++) {
 		result |= party->postings ? ahead_close(party->postings) : 0;
-		map_free(&party->awaited);
+		if (party->of.node)
+			map_free(&party->awaited);
 	}
 	for (struct flight *flight = LIST_FIRST(&matcher->flights), *next; flight; flight = next) {
 		next = LIST_NEXT(flight, all);

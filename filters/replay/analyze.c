@@ -14,7 +14,7 @@
 #include "filters/text/meter.h"
 #include "filters/views/basis.h"
 #include "monitor/base/temporary.h"
-#include "monitor/trace/writer.h"
+#include "monitor/trace/splice.h"
 
 struct analysis_job {
 	const struct group *group;
@@ -44,74 +44,99 @@ static bool agree(struct analysis_job *job, bool well)
 	return failed == INT64_MAX;
 }
 
-/* Rank NONE stands for the whole trace. */
-static const char *draft_path(const struct analysis_stage *stage, int rank)
+static const char *draft_path(const struct analysis_job *job, const char *name)
 {
-	return word_format("%s.%d.%d", stage->job->drafts, stage->job->round, rank)->text;
+	return word_format("%s.%d.%s", job->drafts, job->round, name)->text;
 }
 
-static int write_draft(struct analysis_stage *stage, int rank, int (*fill)(struct analysis_stage *, struct writer *))
+/* A new file that all ranks write at once. -1 on all ranks, or on none. */
+static int draft_open(struct analysis_job *job, const char *path)
 {
-	const char *path = draft_path(stage, rank);
-	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	if (fd < 0)
-		return fault("cannot write %s: %m", path);
-	struct writer *writer = writer_on(fd, path);
-	int result = writer ? fill(stage, writer) : -1;
-	if (result == 0)
-		result = writer_finish(writer);
-	else if (writer)
-		writer_abandon(writer);
-	if (close(fd) < 0 && result == 0)
-		result = fault("cannot write %s: %m", path);
-	return result;
+	int fd = job->group->rank ? -1 : open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (!job->group->rank && fd < 0)
+		fault("cannot write %s: %m", path);
+	if (!agree(job, job->group->rank || fd >= 0))
+		return -1;
+	if (fd < 0 && (fd = open(path, O_WRONLY | O_CLOEXEC)) < 0)
+		fault("cannot write %s: %m; XDG_CACHE_HOME must be a folder that all ranks share", path);
+	if (agree(job, fd >= 0))
+		return fd;
+	if (fd >= 0)
+		close(fd);
+	return -1;
 }
 
-static struct trace *open_draft(const struct analysis_stage *stage, int rank)
+static bool draft_close(struct analysis_job *job, const char *path, int fd, bool written)
 {
-	struct trace *trace = trace_open(draft_path(stage, rank));
-	if (!trace)
-		fault_wrap("%s; XDG_CACHE_HOME must be a folder that all ranks share", fault_text());
-	return trace;
+	if (close(fd) < 0 && written)
+		written = fault("cannot write %s: %m", path) == 0;
+	return agree(job, written);
 }
 
-static int join_parts(struct analysis_stage *stage, struct writer *writer)
+static int draft_keep(struct analysis_job *job, const char *draft, const struct trace *trace, const char *name)
 {
-	int result = 0;
-	for (int rank = 0; rank < stage->job->group->size && result == 0; rank++) {
-		struct trace *part = open_draft(stage, rank);
-		if (!part || (rank == 0 && writer_inherit(writer, part) < 0) || copy_nodes(part, writer) < 0 ||
-		    damage_fault(part) < 0)
-			result = -1;
-		trace_close(part);
-	}
-	return result;
+	char *path = store_path(trace, name);
+	bool kept = job->group->rank || rename(draft, must_alloc(path)) == 0;
+	if (!kept)
+		fault("cannot write %s: %m", path);
+	free(path);
+	return agree(job, kept) ? 0 : -1;
 }
 
-/* Each rank writes its nodes, rank 0 joins the parts, and all open the whole. The caller moves or deletes that. */
-static struct trace *derive_together(struct analysis_stage *stage,
-				     int (*fill)(struct analysis_stage *, struct writer *))
+/* Where this rank's bytes go, if all ranks' follow each other from `*end`. Moves that past them all. */
+static uint64_t place_after(const struct group *group, uint64_t *end, uint64_t bytes)
+{
+	uint64_t place = *end + (uint64_t)group_before(group, (int64_t)bytes);
+	int64_t all = (int64_t)bytes;
+	group_sum(group, &all, 1);
+	*end += (uint64_t)all;
+	return place;
+}
+
+static bool splice_trace(const struct group *group, struct trace_piece *piece, int fd, const char *path)
+{
+	uint8_t header[FILE_HEADER_BYTES], trailer[TRAILER_BYTES];
+	struct buffer index = {0};
+	piece_trim(piece, group->rank == 0, group->rank + 1 == group->size);
+	uint64_t end = sizeof header, place = place_after(group, &end, piece_bytes(piece));
+	piece_index(piece, place, &index);
+	file_header_put(header, FORMAT_VERSION);
+	trailer_put(trailer, end);
+	uint64_t index_place = place_after(group, &end, index.length);
+	bool written = piece_write(piece, fd, path, place) == 0 &&
+		       shared_write(fd, path, index.data, index.length, index_place) == 0 &&
+		       (group->rank || (shared_write(fd, path, header, sizeof header, 0) == 0 &&
+					shared_write(fd, path, trailer, sizeof trailer, end) == 0));
+	buffer_free(&index);
+	return written;
+}
+
+/* Each rank writes its nodes, and then copies them to their place in the whole, which all open. The caller moves or
+ * deletes that. */
+static struct trace *derive_together(struct analysis_stage *stage, int (*fill)(struct writer *, void *stage))
 {
 	struct analysis_job *job = stage->job;
-	int rank = job->group->rank;
-	bool joined = write_draft(stage, rank, fill) == 0 && agree(job, true) &&
-		      agree(job, rank || write_draft(stage, NONE, join_parts) == 0);
-	unlink(draft_path(stage, rank));
-	struct trace *whole = joined ? open_draft(stage, NONE) : NULL;
-	if (joined && agree(job, whole))
+	const char *path = draft_path(job, "aims");
+	struct trace_piece piece;
+	int fd = piece_make(&piece, fill, stage) < 0 ? -1 : draft_open(job, path);
+	bool spliced = fd >= 0 && draft_close(job, path, fd, splice_trace(job->group, &piece, fd, path));
+	piece_close(&piece);
+	struct trace *whole = spliced ? trace_open(path) : NULL;
+	if (spliced && agree(job, whole))
 		return whole;
 	trace_close(whole);
-	unlink(draft_path(stage, NONE));
 	return NULL;
 }
 
-static int fill_repaired(struct analysis_stage *stage, struct writer *writer)
+static int fill_repaired(struct writer *writer, void *context)
 {
+	const struct analysis_stage *stage = context;
 	return write_repaired(stage->measured, writer);
 }
 
-static int fill_corrected(struct analysis_stage *stage, struct writer *writer)
+static int fill_corrected(struct writer *writer, void *context)
 {
+	const struct analysis_stage *stage = context;
 	return write_corrected(stage->measured, stage->causal, &stage->model, writer);
 }
 
@@ -138,7 +163,7 @@ static int stage_open(struct analysis_stage *stage, struct trace *trace)
 static void drop_repaired(struct analysis_stage *stage)
 {
 	if (stage->repaired && agree(stage->job, true) && stage->job->group->rank == 0)
-		unlink(draft_path(stage, NONE));
+		unlink(draft_path(stage->job, "aims"));
 }
 
 static void stage_close(struct analysis_stage *stage)
@@ -149,60 +174,96 @@ static void stage_close(struct analysis_stage *stage)
 	trace_close(stage->repaired);
 }
 
-static int save(const struct analysis_stage *stage, enum result result, struct buffer *bytes)
+/* Frees this rank's blocks. */
+static int save(const struct analysis_stage *stage, enum result result, struct buffer *blocks)
 {
-	int saved = stage->job->group->rank ? 0 : store_save(stage->measured->partition.trace, result, bytes);
-	buffer_free(bytes);
-	return agree(stage->job, saved == 0) ? 0 : -1;
+	struct analysis_job *job = stage->job;
+	const struct trace *trace = stage->measured->partition.trace;
+	const char *path = draft_path(job, result_names[result]);
+	uint64_t length = 0, place = SEAL_BYTES + place_after(job->group, &length, blocks->length);
+	uint8_t seal[SEAL_BYTES];
+	store_seal(trace, result, length, seal);
+	int fd = draft_open(job, path);
+	bool written = fd >= 0 && shared_write(fd, path, blocks->data, blocks->length, place) == 0 &&
+		       (job->group->rank || shared_write(fd, path, seal, sizeof seal, 0) == 0);
+	buffer_free(blocks);
+	return fd >= 0 && draft_close(job, path, fd, written) ? draft_keep(job, path, trace, result_names[result]) : -1;
 }
 
-/* Replaces this rank's rows with those of all: on every rank, or else on rank 0 alone. */
-static struct costs gather_rows(const struct analysis_stage *stage, struct map *rows, bool everywhere)
+/* A pass may charge a node of another rank. */
+static void send_rows_home(const struct partition *partition, struct map *rows)
 {
-	struct buffer bytes = {0};
-	rows_encode(rows, &bytes);
-	map_free(rows);
-	group_gather(stage->job->group, &bytes, everywhere);
-	rows_decode(&bytes, rows);
-	buffer_free(&bytes);
-	return costs_of(rows);
-}
-
-/* Frees the rows, which the pass that `passed` has made. With `counterparts` they are the spending, and fill those. */
-static int save_rows(const struct analysis_stage *stage, enum result result, int passed, struct map *rows,
-		     struct map *counterparts)
-{
-	struct buffer bytes = {0};
-	if (passed == 0) {
-		struct costs all = gather_rows(stage, rows, counterparts);
-		if (counterparts)
-			counterparts_find(&all, counterparts);
-		rows_encode(rows, &bytes);
+	const struct group *group = partition->group;
+	struct buffer *outboxes = allocate((size_t)group->size, sizeof *outboxes), inbox = {0};
+	for (size_t i = rows->count; i-- > 0;) {
+		struct cost *row = BUFFER_ITEMS(&rows->items, struct cost) + i;
+		int home = node_owner(partition, row->key.node);
+		if (home != group->rank) {
+			row_encode(row, &outboxes[home]);
+			map_remove(rows, row);
+		}
 	}
+	group->swap(group, outboxes, &inbox);
+	rows_decode(&inbox, rows);
+	for (int rank = 0; rank < group->size; rank++)
+		buffer_free(&outboxes[rank]);
+	buffer_free(&inbox);
+	free(outboxes);
+}
+
+static int by_node(const void *left, const void *right)
+{
+	const struct cost *a = left, *b = right;
+	return ORDER(a->key.node, b->key.node) ?: costliest_first(a, b);
+}
+
+/* Frees the rows, which the pass that `passed` has made. Each node's are a block. */
+static int save_rows(const struct analysis_stage *stage, enum result result, int passed, struct map *rows)
+{
+	struct buffer bytes = {0}, blocks = {0};
+	if (passed < 0)
+		return -1;
+	if (stage->job->group->size > 1)
+		send_rows_home(&stage->measured->partition, rows);
+	BUFFER_SORT(&rows->items, struct cost, by_node);
+	const struct cost *sorted = BUFFER_ITEMS(&rows->items, struct cost);
+	for (size_t i = 0; i < rows->count; i++) {
+		row_encode(&sorted[i], &bytes);
+		if (i + 1 == rows->count || sorted[i + 1].key.node != sorted[i].key.node)
+			store_block(&blocks, &bytes);
+	}
+	buffer_free(&bytes);
 	map_free(rows);
-	return passed < 0 ? -1 : save(stage, result, &bytes);
+	return save(stage, result, &blocks);
 }
 
 static int save_costs(const struct analysis_stage *stage)
 {
 	const struct graph *graph = stage->measured;
 	struct map spending = MAP_OF(struct cost), rows = MAP_OF(struct cost), counterparts = {0};
-	int passed =
-		spending_pass(graph, &spending) ?: sampled_pass(graph, (struct costs[]){costs_of(&spending)}, &rows);
-	bool failed = save_rows(stage, RESULT_SPENDING, passed, &spending, &counterparts) < 0 ||
-		      save_rows(stage, RESULT_SAMPLED, 0, &rows, NULL) < 0 ||
-		      save_rows(stage, RESULT_CAUSES, causes_pass(graph, &counterparts, &rows), &rows, NULL) < 0 ||
-		      save_rows(stage, RESULT_CRITICAL_PATH, critical_path_pass(graph, &rows), &rows, NULL) < 0;
+	int passed = spending_pass(graph, &spending);
+	struct costs own = costs_of(&spending);
+	if (passed == 0)
+		counterparts_find(stage->job->group, &own, &counterparts);
+	bool failed = save_rows(stage, RESULT_SAMPLED, passed ?: sampled_pass(graph, &own, &rows), &rows) < 0 ||
+		      save_rows(stage, RESULT_SPENDING, 0, &spending) < 0 ||
+		      save_rows(stage, RESULT_CAUSES, causes_pass(graph, &counterparts, &rows), &rows) < 0 ||
+		      save_rows(stage, RESULT_CRITICAL_PATH, critical_path_pass(graph, &rows), &rows) < 0;
 	map_free(&counterparts);
+	map_free(&spending);
 	map_free(&rows);
 	return failed ? -1 : 0;
 }
 
+/* All ranks have the same. */
 static int save_numbers(const struct analysis_stage *stage, enum result result, const int64_t *numbers, size_t count)
 {
-	struct buffer bytes = {0};
+	struct buffer bytes = {0}, blocks = {0};
 	numbers_encode(numbers, count, &bytes);
-	return save(stage, result, &bytes);
+	if (stage->job->group->rank == 0)
+		store_block(&blocks, &bytes);
+	buffer_free(&bytes);
+	return save(stage, result, &blocks);
 }
 
 static int save_results(const struct analysis_stage *stage)
@@ -231,16 +292,6 @@ static int analyze_corrected(struct analysis_job *job, struct trace *corrected)
 	return result;
 }
 
-static int keep_corrected(struct analysis_job *job, const char *draft, const struct trace *trace)
-{
-	char *path = store_path(trace, STORED_CORRECTED);
-	bool kept = job->group->rank || rename(draft, must_alloc(path)) == 0;
-	if (!kept)
-		fault("cannot write %s: %m", path);
-	free(path);
-	return agree(job, kept) ? 0 : -1;
-}
-
 static int analyze_both(struct analysis_job *job, struct trace *trace, struct coverage *coverage)
 {
 	struct analysis_stage stage = {.job = job};
@@ -248,15 +299,17 @@ static int analyze_both(struct analysis_job *job, struct trace *trace, struct co
 	const char *draft = NULL;
 	if (stage_open(&stage, trace) == 0 && save_results(&stage) == 0) {
 		*coverage = stage.measured->coverage;
-		const char *repaired = draft_path(&stage, NONE);
+		const char *repaired = draft_path(job, "aims");
 		job->round++;
-		draft = draft_path(&stage, NONE);
+		draft = draft_path(job, "aims");
 		corrected = derive_together(&stage, fill_corrected);
 		unlink(repaired);
 	}
 	stage_close(&stage);
 	job->round++;
-	int result = corrected && analyze_corrected(job, corrected) == 0 ? keep_corrected(job, draft, trace) : -1;
+	int result = corrected && analyze_corrected(job, corrected) == 0
+			     ? draft_keep(job, draft, trace, STORED_CORRECTED)
+			     : -1;
 	trace_close(corrected);
 	return result;
 }

@@ -56,16 +56,26 @@ static bool visit_payload(const struct trace *trace, const struct buffer *payloa
 	return true;
 }
 
+/* A chunk has the node of its first total. So a node's begin in the last chunk of an earlier node, if there is one. */
+static size_t first_chunk_of(const struct trace *trace, const struct node *node)
+{
+	size_t low = 0;
+	for (size_t high = BUFFER_COUNT(&trace->totals, struct chunk); low + 1 < high;) {
+		size_t middle = (low + high) / 2;
+		*(BUFFER_ITEMS(&trace->totals, struct chunk)[middle].node < (uint32_t)node->number ? &low : &high) =
+			middle;
+	}
+	return low;
+}
+
 static int visit_stored(struct trace *trace, const struct node *node, total_visitor *visit, void *context)
 {
-	const struct chunk *end =
-		BUFFER_ITEMS(&trace->totals, struct chunk) + BUFFER_COUNT(&trace->totals, struct chunk);
 	struct buffer payload = {0};
 	int result = 0;
-	BUFFER_EACH (&trace->totals, struct chunk, chunk) {
-		uint32_t number = node ? (uint32_t)node->number : 0;
-		if (node && (chunk->node > number || (chunk + 1 < end && chunk[1].node < number)))
-			continue;
+	for (size_t i = node ? first_chunk_of(trace, node) : 0; i < BUFFER_COUNT(&trace->totals, struct chunk); i++) {
+		const struct chunk *chunk = BUFFER_ITEMS(&trace->totals, struct chunk) + i;
+		if (node && chunk->node > (uint32_t)node->number)
+			break;
 		if (!chunk_read(trace->fd, chunk, &payload) || !visit_payload(trace, &payload, node, visit, context)) {
 			trace_report_chunk(trace, chunk);
 			result = fault("%s: its totals are damaged; `aimsfs pack` writes a clean copy", trace->name);

@@ -13,6 +13,7 @@
 #include "monitor/trace/checkpoint.h"
 #include "monitor/trace/format/columns.h"
 #include "monitor/trace/scan.h"
+#include "monitor/trace/splice.h"
 #include "monitor/trace/totals.h"
 
 enum {
@@ -355,6 +356,22 @@ static void put_totals(struct writer *writer)
 	}
 	put_totals_chunk(writer, chunk, &payload);
 	buffer_free(&payload);
+}
+
+int writer_end_node(struct writer *branch, uint64_t events, bool *uneven)
+{
+	int result = seal_all(branch);
+	MAP_EACH (&branch->threads, struct thread_writer, thread)
+		*uneven |= nesting_was_uneven(&thread->tally.nesting);
+	if (events >= EVENTS_WORTH_TOTALS)
+		put_totals(branch);
+	writer_abandon(branch);
+	return result;
+}
+
+int writer_add_chunk(struct writer *writer, const struct chunk *chunk, const struct buffer *stored)
+{
+	return append(writer, chunk, stored);
 }
 
 static int put_index(struct writer *writer)

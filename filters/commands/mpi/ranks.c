@@ -14,39 +14,55 @@ enum {
 	LONGEST_SILENCE = 60,
 };
 
-static void start_transfer(struct buffer *requests, char *bytes, uint64_t length, int rank, bool sending)
+/* The last piece is shorter than the others, if need be empty. */
+static void start_sending(struct buffer *requests, const struct buffer *outbox, int rank, int tag)
 {
-	for (uint64_t done = 0; done < length; done += PIECE_BYTES) {
-		int piece = (int)LESSER(length - done, (uint64_t)PIECE_BYTES);
-		MPI_Request *request = BUFFER_PUSH(requests, MPI_Request);
-		if (sending)
-			MPI_Isend(bytes + done, piece, MPI_BYTE, rank, 0, MPI_COMM_WORLD, request);
-		else
-			MPI_Irecv(bytes + done, piece, MPI_BYTE, rank, 0, MPI_COMM_WORLD, request);
+	for (size_t done = 0; done <= outbox->length; done += PIECE_BYTES)
+		MPI_Issend(outbox->data + done, (int)LESSER(outbox->length - done, (size_t)PIECE_BYTES), MPI_BYTE, rank,
+			   tag, MPI_COMM_WORLD, BUFFER_PUSH(requests, MPI_Request));
+}
+
+static void receive_any(struct buffer *inbox, int tag)
+{
+	MPI_Status status;
+	int found, length;
+	MPI_Iprobe(MPI_ANY_SOURCE, tag, MPI_COMM_WORLD, &found, &status);
+	while (found) {
+		MPI_Get_count(&status, MPI_BYTE, &length);
+		MPI_Recv(must_alloc(buffer_room(inbox, (size_t)length)), length, MPI_BYTE, status.MPI_SOURCE, tag,
+			 MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+		inbox->length += (size_t)length;
+		if ((found = length == PIECE_BYTES))
+			MPI_Probe(status.MPI_SOURCE, tag, MPI_COMM_WORLD, &status);
 	}
 }
 
+static void receive_until(MPI_Request *request, struct buffer *inbox, int tag)
+{
+	for (int done; MPI_Test(request, &done, MPI_STATUS_IGNORE), !done;)
+		receive_any(inbox, tag);
+}
+
+/* Only ranks that have something for each other talk. A rank enters the barrier once all that it sent has been
+ * received, so its end says that nothing more will come (Hoefler, Siebert and Lumsdaine, 2010). A rank that leaves it
+ * early may begin the next swap, hence the two tags. */
 static void swap(const struct group *group, struct buffer *outboxes, struct buffer *inbox)
 {
-	uint64_t *out = allocate(2 * (size_t)group->size, sizeof *out), *in = out + group->size, total = 0;
-	for (int rank = 0; rank < group->size; rank++)
-		out[rank] = outboxes[rank].length;
-	MPI_Alltoall(out, 1, MPI_UINT64_T, in, 1, MPI_UINT64_T, MPI_COMM_WORLD);
-	for (int rank = 0; rank < group->size; rank++)
-		total += in[rank];
-	inbox->length = 0;
-	must_alloc(buffer_room(inbox, total));
+	static int tag;
 	struct buffer requests = {0};
+	MPI_Request barrier;
+	tag = !tag;
+	inbox->length = 0;
 	for (int rank = 0; rank < group->size; rank++) {
-		start_transfer(&requests, inbox->data + inbox->length, in[rank], rank, false);
-		start_transfer(&requests, outboxes[rank].data, out[rank], rank, true);
-		inbox->length += in[rank];
+		if (outboxes[rank].length)
+			start_sending(&requests, &outboxes[rank], rank, tag);
 		outboxes[rank].length = 0;
 	}
 	BUFFER_EACH (&requests, MPI_Request, request)
-		MPI_Wait(request, MPI_STATUS_IGNORE);
+		receive_until(request, inbox, tag);
+	MPI_Ibarrier(MPI_COMM_WORLD, &barrier);
+	receive_until(&barrier, inbox, tag);
 	buffer_free(&requests);
-	free(out);
 }
 
 static void least(const struct group *group, int64_t *values, int count)
@@ -59,6 +75,13 @@ static void sum(const struct group *group, int64_t *values, int count)
 {
 	(void)group;
 	MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+}
+
+static int64_t before(const struct group *group, int64_t value)
+{
+	int64_t total = 0;
+	MPI_Exscan(&value, &total, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+	return group->rank ? total : 0;
 }
 
 /* A launcher hides whether there is a terminal, so progress comes in whole lines, and ever more seldom. */
@@ -89,7 +112,7 @@ int main(int argc, char **argv)
 		say("this is a part of `aimsfs analyze`; see aimsfs-analyze(1)");
 		return 2;
 	}
-	struct group group = {.swap = swap, .least = least, .sum = sum};
+	struct group group = {.swap = swap, .least = least, .sum = sum, .before = before};
 	MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &(int){0});
 	MPI_Comm_rank(MPI_COMM_WORLD, &group.rank);
 	MPI_Comm_size(MPI_COMM_WORLD, &group.size);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "filters/model/memo.h"
+#include "filters/replay/analysis/store.h"
 
 enum {
 	WORKS_MAX = 32,	   /* counterparts are sought for the costliest works only */
@@ -16,11 +17,6 @@ enum {
 struct counterpart {
 	struct code key;
 	const struct word *site;
-};
-
-struct counted {
-	struct code key;
-	int64_t count;
 };
 
 struct site_entry {
@@ -37,8 +33,9 @@ struct rows {
 /* The search for the counterparts of one work. */
 struct counterpart_search {
 	const struct cost *work; /* on the node that spends most on it */
-	struct map counts;	 /* of struct counted: all computing of that node */
-	struct map nearby;	 /* of struct site_entry: those reached by any node that reaches the work's */
+	/* As rows, so that ranks can share them. Those of that node count all its computing. Those of no node have the
+	 * sites that are reached by any node that reaches the work's. */
+	struct map known;
 	struct map *counterparts;
 };
 
@@ -80,7 +77,8 @@ static int64_t surplus(int64_t count, int64_t other)
 /* How much more often the peer runs the row's code than the work's node does. */
 static int64_t surplus_of_peer(const struct counterpart_search *search, const struct cost *row)
 {
-	const struct counted *own = map_find(&search->counts, &row->key.code);
+	const struct cost *own =
+		map_find(&search->known, &(struct cost_key){search->work->key.node, .code = row->key.code});
 	return map_find(search->counterparts, &row->key.code) ? 0 : surplus(row->count, own ? own->count : 0);
 }
 
@@ -103,7 +101,8 @@ static bool is_plausible(const struct counterpart_search *search, const struct c
 {
 	if (2 * candidate->surplus < missing)
 		return false;
-	if (missing >= LOOP_MIN && map_find(&search->nearby, &(*candidate->rows.first)->key.code.site))
+	if (missing >= LOOP_MIN &&
+	    map_find(&search->known, &(struct cost_key){NONE, .code.site = (*candidate->rows.first)->key.code.site}))
 		return true;
 	return candidate->shares_end && candidate->time >= search->work->time / WORK_SHARE;
 }
@@ -113,7 +112,7 @@ static double score(const struct candidate *candidate)
 	return (double)candidate->time * (candidate->shares_end ? SHARED_END_WEIGHT : 1);
 }
 
-static void search_peer(const struct counterpart_search *search, struct rows peer, struct buffer *found)
+static void search_peer(const struct counterpart_search *search, struct rows peer, struct map *found)
 {
 	int64_t count = 0;
 	ROWS_EACH (peer, row)
@@ -128,7 +127,7 @@ static void search_peer(const struct counterpart_search *search, struct rows pee
 	}
 	ROWS_EACH (best.rows, row)
 		if (surplus_of_peer(search, *row))
-			*BUFFER_PUSH(found, struct code) = (*row)->key.code;
+			map_get(found, &(struct cost_key){.code = (*row)->key.code});
 }
 
 static void note_node(struct counterpart_search *search, struct rows node)
@@ -138,27 +137,30 @@ static void note_node(struct counterpart_search *search, struct rows node)
 	ROWS_EACH (node, row)
 		reaches |= (*row)->key.code.site == site || (*row)->key.code.after == site;
 	for (const struct cost **row = node.first; reaches && row < node.end; row++) {
-		map_get(&search->nearby, &(*row)->key.code.site);
-		map_get(&search->nearby, &(*row)->key.code.after);
+		map_get(&search->known, &(struct cost_key){NONE, .code.site = (*row)->key.code.site});
+		map_get(&search->known, &(struct cost_key){NONE, .code.site = (*row)->key.code.after});
 		if ((*row)->key.node == search->work->key.node)
-			((struct counted *)map_get(&search->counts, &(*row)->key.code))->count = (*row)->count;
+			((struct cost *)map_get(&search->known,
+						&(struct cost_key){(*row)->key.node, .code = (*row)->key.code}))
+				->count = (*row)->count;
 	}
 }
 
-static void search_work(const struct cost *work, struct rows all, struct map *counterparts)
+static void search_work(const struct group *group, const struct cost *work, struct rows all, struct map *counterparts)
 {
-	struct counterpart_search search = {work, MAP_OF(struct counted), MAP_OF(struct site_entry), counterparts};
-	struct buffer found = {0};
-	*BUFFER_PUSH(&found, struct code) = work->key.code;
+	struct counterpart_search search = {work, MAP_OF(struct cost), counterparts};
+	struct map found = MAP_OF(struct cost);
+	map_get(&found, &(struct cost_key){.code = work->key.code});
 	for (struct rows rest = all; rest.first < rest.end;)
 		note_node(&search, take_rows(&rest, false));
+	rows_share(group, &search.known, NULL);
 	for (struct rows rest = all; rest.first < rest.end;)
 		search_peer(&search, take_rows(&rest, false), &found);
-	BUFFER_EACH (&found, struct code, code)
-		((struct counterpart *)map_get(counterparts, code))->site = work->key.code.site;
-	buffer_free(&found);
-	map_free(&search.counts);
-	map_free(&search.nearby);
+	rows_share(group, &found, NULL);
+	MAP_EACH (&found, struct cost, row)
+		((struct counterpart *)map_get(counterparts, &row->key.code))->site = work->key.code.site;
+	map_free(&found);
+	map_free(&search.known);
 }
 
 /* A loop's first step starts after another call than the rest, but is no work of its own. */
@@ -169,22 +171,51 @@ static bool is_new_work(const struct cost *row, const struct map *counterparts, 
 	return !map_find(counterparts, &row->key.code) && (!seen || row->count >= LOOP_MIN);
 }
 
-void counterparts_find(const struct costs *spending, struct map *counterparts)
+/* Only a code's costliest row can be a new work, or its costliest that is a loop. */
+static struct map possible_works(const struct costs *spending)
+{
+	struct map works = MAP_OF(struct cost), seen = SET_OF(struct cost_key);
+	COSTS_EACH (spending, row) {
+		struct cost_key kind = {row->count >= LOOP_MIN, .code = row->key.code};
+		if (is_unnamed_computing(row) && !map_find(&seen, &kind) && map_get(&seen, &kind))
+			cost_add(&works, row);
+	}
+	map_free(&seen);
+	return works;
+}
+
+static void keep_possible_works(struct map *rows)
+{
+	struct map works = possible_works((struct costs[]){costs_of(rows)});
+	map_free(rows);
+	*rows = works;
+}
+
+static void search_works(const struct group *group, const struct costs *works, struct rows all,
+			 struct map *counterparts)
+{
+	struct map sites = MAP_OF(struct site_entry);
+	int64_t searched = 0;
+	COSTS_EACH (works, row)
+		if (row->time >= works->rows->time / LEAST_SHARE && is_new_work(row, counterparts, &sites) &&
+		    searched++ < WORKS_MAX)
+			search_work(group, row, all, counterparts);
+	map_free(&sites);
+}
+
+void counterparts_find(const struct group *group, const struct costs *spending, struct map *counterparts)
 {
 	const struct cost **sorted = allocate(spending->count + 1, sizeof(const struct cost *));
 	struct rows all = {sorted, sorted};
 	COSTS_EACH (spending, row)
 		if (is_unnamed_computing(row))
 			*all.end++ = row;
-	int64_t least = all.first < all.end ? (*all.first)->time / LEAST_SHARE : 0, works = 0;
 	qsort(sorted, (size_t)(all.end - all.first), sizeof(const struct cost *), by_node_and_site);
-	struct map sites = MAP_OF(struct site_entry);
+	struct map works = possible_works(spending);
+	rows_share(group, &works, keep_possible_works);
 	*counterparts = (struct map)MAP_OF(struct counterpart);
-	COSTS_EACH (spending, row)
-		if (is_unnamed_computing(row) && row->time >= least && is_new_work(row, counterparts, &sites) &&
-		    works++ < WORKS_MAX)
-			search_work(row, all, counterparts);
-	map_free(&sites);
+	search_works(group, (struct costs[]){costs_of(&works)}, all, counterparts);
+	map_free(&works);
 	free(sorted);
 }
 
@@ -193,7 +224,7 @@ static void *make(struct trace *trace)
 	const struct costs *spending = spending_of(trace);
 	struct map *counterparts = spending ? allocate(1, sizeof *counterparts) : NULL;
 	if (counterparts)
-		counterparts_find(spending, counterparts);
+		counterparts_find(&group_of_one, spending, counterparts);
 	return counterparts;
 }
 

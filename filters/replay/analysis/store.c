@@ -13,10 +13,9 @@
 #include "monitor/base/checksum.h"
 #include "monitor/base/varint.h"
 
-enum { FILES_KEPT = 8 * (2 * RESULTS + 1), CHECKSUM_BYTES = 8 };
+enum { FILES_KEPT = 8 * (2 * RESULTS + 1), BLOCK_HEADER_BYTES = 16 };
 
-static const char *const result_names[RESULTS] = {"spending", "causes",	    "critpath",
-						  "sampled",  "efficiency", "coverage"};
+const char *const result_names[RESULTS] = {"spending", "causes", "critpath", "sampled", "efficiency", "coverage"};
 
 static char *folder_path(void)
 {
@@ -97,25 +96,45 @@ int store_prepare(void)
 }
 
 /* It also covers the name, so that no file passes for another. */
-static uint64_t seal(const struct trace *trace, enum result result, const struct buffer *bytes)
+void store_seal(const struct trace *trace, enum result result, uint64_t bytes_of_blocks, uint8_t seal[SEAL_BYTES])
 {
-	return checksum(bytes->data, bytes->length) ^ trace->identity ^ result;
+	fixed_put(seal, hash_number(hash_number(trace->identity, result), bytes_of_blocks), SEAL_BYTES);
 }
 
-int store_save(const struct trace *trace, enum result result, const struct buffer *bytes)
+/* Its length and its checksum come first. */
+void store_block(struct buffer *blocks, struct buffer *bytes)
 {
-	uint8_t sum[CHECKSUM_BYTES];
-	fixed_put(sum, seal(trace, result, bytes), sizeof sum);
-	char *path = store_path(trace, result_names[result]);
-	if (!path)
-		return -1;
-	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-	bool written = fd >= 0 && write_fully(fd, sum, sizeof sum) && write_fully(fd, bytes->data, bytes->length);
-	written &= fd >= 0 && close(fd) == 0;
-	if (!written)
-		fault("cannot write %s: %m", path);
-	free(path);
-	return written ? 0 : -1;
+	uint8_t *block = must_alloc(buffer_extend(blocks, BLOCK_HEADER_BYTES + bytes->length));
+	fixed_put(block, bytes->length, 8);
+	fixed_put(block + 8, checksum(bytes->data, bytes->length), 8);
+	memcpy(block + BLOCK_HEADER_BYTES, bytes->data, bytes->length);
+	bytes->length = 0;
+}
+
+static bool join_blocks(struct buffer *bytes)
+{
+	size_t joined = 0;
+	for (size_t at = 0, length; at < bytes->length; at += length, joined += length) {
+		const uint8_t *header = (const uint8_t *)bytes->data + at;
+		if ((at += BLOCK_HEADER_BYTES) > bytes->length || !(length = fixed_get(header, 8)) ||
+		    length > bytes->length - at || checksum(bytes->data + at, length) != fixed_get(header + 8, 8))
+			return false;
+		memmove(bytes->data + joined, bytes->data + at, length);
+	}
+	bytes->length = joined;
+	return true;
+}
+
+static bool read_blocks(int fd, const struct trace *trace, enum result result, struct buffer *bytes)
+{
+	struct stat status;
+	uint8_t seal[SEAL_BYTES], expected[SEAL_BYTES];
+	if (fstat(fd, &status) < 0 || status.st_size < SEAL_BYTES || !read_fully(fd, seal, sizeof seal, 0))
+		return false;
+	size_t length = (size_t)status.st_size - SEAL_BYTES;
+	store_seal(trace, result, length, expected);
+	return memcmp(seal, expected, sizeof seal) == 0 && buffer_extend(bytes, length) &&
+	       read_fully(fd, bytes->data, length, SEAL_BYTES);
 }
 
 bool store_load(const struct trace *trace, enum result result, struct buffer *bytes)
@@ -125,13 +144,8 @@ bool store_load(const struct trace *trace, enum result result, struct buffer *by
 	free(path);
 	if (fd < 0)
 		return false;
-	struct stat status;
-	uint8_t sum[CHECKSUM_BYTES];
 	*bytes = (struct buffer){0};
-	bool whole = fstat(fd, &status) == 0 && status.st_size >= CHECKSUM_BYTES &&
-		     read_fully(fd, sum, sizeof sum, 0) && buffer_extend(bytes, (size_t)status.st_size - sizeof sum) &&
-		     read_fully(fd, bytes->data, bytes->length, sizeof sum) &&
-		     fixed_get(sum, sizeof sum) == seal(trace, result, bytes);
+	bool whole = read_blocks(fd, trace, result, bytes) && join_blocks(bytes);
 	close(fd);
 	if (!whole)
 		buffer_free(bytes);
@@ -197,19 +211,17 @@ static const struct stack_frame *take_path(struct input *in)
 
 enum { ROW_NUMBERS = 11 };
 
-void rows_encode(const struct map *rows, struct buffer *bytes)
+void row_encode(const struct cost *row, struct buffer *bytes)
 {
-	MAP_EACH (rows, struct cost, row) {
-		put_word(bytes, row->key.code.name);
-		put_word(bytes, row->key.code.site);
-		put_word(bytes, row->key.code.after);
-		put_path(bytes, row->key.path);
-		put_word(bytes, NULL);
-		int64_t numbers[ROW_NUMBERS] = {row->key.node,	  row->key.use,	   row->key.pattern, row->count,
-						row->time,	  row->direct,	   row->worst.time,  row->worst.from,
-						row->worst.until, row->worst.peer, row->slept};
-		numbers_encode(numbers, ROW_NUMBERS, bytes);
-	}
+	put_word(bytes, row->key.code.name);
+	put_word(bytes, row->key.code.site);
+	put_word(bytes, row->key.code.after);
+	put_path(bytes, row->key.path);
+	put_word(bytes, NULL);
+	int64_t numbers[ROW_NUMBERS] = {row->key.node,	  row->key.use,	   row->key.pattern, row->count,
+					row->time,	  row->direct,	   row->worst.time,  row->worst.from,
+					row->worst.until, row->worst.peer, row->slept};
+	numbers_encode(numbers, ROW_NUMBERS, bytes);
 }
 
 void rows_decode(const struct buffer *bytes, struct map *rows)
@@ -229,6 +241,40 @@ void rows_decode(const struct buffer *bytes, struct map *rows)
 					      {n[6], n[7], n[8], n[9]},
 					      n[10]});
 	}
+}
+
+struct row_sharing {
+	struct map *rows; /* empty between the steps */
+	void (*thin)(struct map *);
+};
+
+static void take_rows(const struct row_sharing *sharing, struct buffer *bytes)
+{
+	if (sharing->thin)
+		sharing->thin(sharing->rows);
+	bytes->length = 0;
+	MAP_EACH (sharing->rows, struct cost, row)
+		row_encode(row, bytes);
+	map_free(sharing->rows);
+}
+
+static void merge_rows(struct buffer *bytes, void *context)
+{
+	const struct row_sharing *sharing = context;
+	rows_decode(bytes, sharing->rows);
+	take_rows(sharing, bytes);
+}
+
+void rows_share(const struct group *group, struct map *rows, void (*thin)(struct map *))
+{
+	if (group->size == 1)
+		return;
+	struct row_sharing sharing = {rows, thin};
+	struct buffer bytes = {0};
+	take_rows(&sharing, &bytes);
+	group_merge(group, &bytes, merge_rows, &sharing);
+	rows_decode(&bytes, rows);
+	buffer_free(&bytes);
 }
 
 bool store_load_numbers(const struct trace *trace, enum result result, int64_t *numbers, size_t count)

@@ -25,14 +25,23 @@ char *store_path(const struct trace *, const char *name);
 /* Makes the folder, and deletes all but the files of the latest analyses. -1 with a fault. */
 int store_prepare(void);
 
-int store_save(const struct trace *, enum result, const struct buffer *bytes);
+/* A result's file is a seal and then blocks, so that each rank can write those of its own nodes. Loading joins them. */
+enum { SEAL_BYTES = 8 };
+extern const char *const result_names[RESULTS];
+void store_seal(const struct trace *, enum result, uint64_t bytes_of_blocks, uint8_t seal[SEAL_BYTES]);
+
+/* Adds the bytes to `blocks` as one, and empties them. */
+void store_block(struct buffer *blocks, struct buffer *bytes);
 
 /* False if the result is not there, whole. */
 bool store_load(const struct trace *, enum result, struct buffer *bytes);
 
 /* Rows as bytes, which may be joined. Decoding adds to a MAP_OF(struct cost). */
-void rows_encode(const struct map *rows, struct buffer *bytes);
+void row_encode(const struct cost *, struct buffer *bytes);
 void rows_decode(const struct buffer *bytes, struct map *rows);
+
+/* Gives every rank the sum of all ranks' rows. They must be few, if need be by `thin`, which may be NULL. */
+void rows_share(const struct group *, struct map *rows, void (*thin)(struct map *));
 
 void numbers_encode(const int64_t *numbers, size_t count, struct buffer *bytes);
 

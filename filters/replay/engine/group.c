@@ -1,6 +1,7 @@
 #include "filters/replay/engine/group.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "monitor/base/jobs.h"
 
@@ -18,25 +19,43 @@ void group_sum(const struct group *group, int64_t *values, int count)
 		group->sum(group, values, count);
 }
 
-void group_gather(const struct group *group, struct buffer *bytes, bool everywhere)
+int64_t group_before(const struct group *group, int64_t value)
 {
-	if (group->size == 1)
-		return;
+	return group->size > 1 ? group->before(group, value) : 0;
+}
+
+/* Sends the bytes unless `to` is NONE. True if some have come for this rank, which are then added to its own. */
+static bool pass_on(const struct group *group, struct buffer *outboxes, struct buffer *bytes, int to)
+{
+	struct buffer inbox = {0};
+	if (to != NONE)
+		outboxes[to] = *bytes;
+	group->swap(group, outboxes, &inbox);
+	if (to != NONE)
+		outboxes[to] = (struct buffer){0};
+	bool came = inbox.length;
+	if (came)
+		memcpy(must_alloc(buffer_extend(bytes, inbox.length)), inbox.data, inbox.length);
+	buffer_free(&inbox);
+	return came;
+}
+
+void group_merge(const struct group *group, struct buffer *bytes, void (*merge)(struct buffer *, void *), void *context)
+{
 	struct buffer *outboxes = allocate((size_t)group->size, sizeof *outboxes);
-	int readers = everywhere ? group->size : 1;
-	for (int rank = 0; rank < readers && bytes->length; rank++) {
-		buffer_add(&outboxes[rank], bytes->data, bytes->length);
-		must_alloc(outboxes[rank].data);
-	}
-	group->swap(group, outboxes, bytes);
-	for (int rank = 0; rank < readers; rank++)
-		buffer_free(&outboxes[rank]);
+	int rank = group->rank, stride = 1;
+	for (; stride < group->size; stride *= 2)
+		if (pass_on(group, outboxes, bytes, rank % (2 * stride) == stride ? rank - stride : NONE))
+			merge(bytes, context);
+	bytes->length = rank ? 0 : bytes->length;
+	while (stride /= 2)
+		pass_on(group, outboxes, bytes,
+			rank % (2 * stride) == 0 && rank + stride < group->size ? rank + stride : NONE);
 	free(outboxes);
 }
 
 size_t passes_at_once(const struct trace *trace)
 {
-	enum { EVENTS_WORTH_THREADS = 1 << 16 };
 	return trace->events < EVENTS_WORTH_THREADS || trace->track_count > WIDE_TRACKS ? 1 : jobs_cores();
 }
 

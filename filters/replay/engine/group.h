@@ -7,20 +7,23 @@
 /* Every rank calls these functions together. A group of one has none. */
 struct group {
 	int rank, size;
-	/* Empties outboxes[r] into the inbox of rank r, where the ranks' bytes lie in the ranks' order. */
+	/* Empties outboxes[r] into the inbox of rank r, where each rank's bytes lie together. */
 	void (*swap)(const struct group *, struct buffer *outboxes, struct buffer *inbox);
 	/* Each replaces the values with their least, or their sum, over all ranks. */
 	void (*least)(const struct group *, int64_t *values, int count);
 	void (*sum)(const struct group *, int64_t *values, int count);
+	int64_t (*before)(const struct group *, int64_t value); /* the sum over the lower ranks */
 };
 
 extern const struct group group_of_one;
 
 void group_least(const struct group *, int64_t *values, int count);
 void group_sum(const struct group *, int64_t *values, int count);
+int64_t group_before(const struct group *, int64_t value);
 
-/* Replaces `bytes` with those of all ranks, in their order: on every rank, or else on rank 0 alone. */
-void group_gather(const struct group *, struct buffer *bytes, bool everywhere);
+/* Gives every rank the union of all ranks' `bytes`, by way of a tree. `merge` gets two ranks' bytes, one after the
+ * other, and replaces them with what stands for both. So no rank handles more than a few times the result. */
+void group_merge(const struct group *, struct buffer *bytes, void (*merge)(struct buffer *, void *), void *context);
 
 struct partition {
 	const struct group *group;
@@ -33,6 +36,8 @@ struct partition {
 
 /* With more tracks than this, memory counts for more than time. */
 enum { WIDE_TRACKS = 1 << 13 };
+
+enum { EVENTS_WORTH_THREADS = 1 << 16 };
 
 /* How many passes over the trace are worth running side by side. */
 size_t passes_at_once(const struct trace *);

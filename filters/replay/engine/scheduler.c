@@ -7,10 +7,10 @@
 #include <string.h>
 
 enum {
-	STEPS_IN_ALL = 1 << 16, /* of one turn for every track, if that leaves each between the next two */
+	STEPS_IN_ALL = 1 << 18, /* of one turn for every track, if that leaves each between the next two */
 	STEPS_MIN = 8,
 	STEPS_MAX = 256,
-	STEPS_A_ROUND = 1 << 15,
+	STEPS_A_ROUND = 1 << 15, /* or a turn for each track, so that the ranks' loads even out */
 };
 
 struct track_state {
@@ -24,6 +24,7 @@ struct scheduler {
 	struct pass pass;
 	struct track_state *states;
 	int steps_a_turn;
+	size_t steps_a_round;
 	struct buffer ready; /* a heap of tracks by their clocks, ranked by index */
 	/* Only a stalemate brings the heap of blocked tracks up to date, from the list of those that blocked since. */
 	struct buffer blocked, newly_blocked;
@@ -50,6 +51,7 @@ struct scheduler *scheduler_open(const struct partition *partition, struct pass 
 				   .slowest = -TIME_MAX,
 				   .furthest = -TIME_MAX,
 				   .marks = {-TIME_MAX, -TIME_MAX}};
+	scheduler->steps_a_round = GREATER(partition->count * (size_t)scheduler->steps_a_turn, STEPS_A_ROUND);
 	for (size_t i = 0; i < partition->count; i++) {
 		scheduler->states[i] = (struct track_state){-TIME_MAX, .outcome = pass.turn ? TURN_OVER : TURN_DONE};
 		if (pass.turn)
@@ -117,7 +119,7 @@ static int take_turn(struct scheduler *scheduler)
 /* Looks at every track only as often as the steps taken pay for it. */
 static void survey(struct scheduler *scheduler, size_t steps)
 {
-	if ((scheduler->steps_unmarked += steps) >= STEPS_A_ROUND + scheduler->partition->count * STEPS_MIN) {
+	if ((scheduler->steps_unmarked += steps) >= STEPS_A_ROUND + scheduler->steps_a_round) {
 		scheduler->marks[0] = scheduler->marks[1];
 		scheduler->marks[1] = scheduler->furthest;
 		scheduler->steps_unmarked = 0;
@@ -134,7 +136,8 @@ static void survey(struct scheduler *scheduler, size_t steps)
 static int work(struct scheduler *scheduler, int64_t horizon)
 {
 	size_t steps = 0;
-	while (steps < STEPS_A_ROUND && scheduler->ready.length && heap_first(&scheduler->ready).time <= horizon) {
+	while (steps < scheduler->steps_a_round && scheduler->ready.length &&
+	       heap_first(&scheduler->ready).time <= horizon) {
 		int taken = take_turn(scheduler);
 		if (taken < 0)
 			return -1;

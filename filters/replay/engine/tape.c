@@ -9,7 +9,7 @@
 #include "monitor/base/spill.h"
 
 enum {
-	ROWS_IN_ALL = 1 << 17, /* of the pages being filled, if that leaves each between the next two */
+	ROWS_IN_ALL = 1 << 19, /* of the pages being filled, if that leaves each between the next two */
 	ROWS_MIN = 16,
 	ROWS_SPARE = 8, /* for the edges of a page's last point, if that leaves most rows */
 	ROWS_MAX = 1024,

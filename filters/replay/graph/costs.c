@@ -80,7 +80,7 @@ struct costs costs_with_sleep(const struct costs *costs, struct map *map)
 	return costs_of(map);
 }
 
-static int costliest_first(const void *left, const void *right)
+int costliest_first(const void *left, const void *right)
 {
 	const struct cost *a = left, *b = right;
 	int order = ORDER(b->time, a->time);

@@ -101,5 +101,8 @@ void cost_add(struct map *, const struct cost *);
 /* For showing: copies the rows into such a map with their sleep in rows of its own, and sorts it. */
 struct costs costs_with_sleep(const struct costs *, struct map *);
 
+/* A total order of rows, for qsort. */
+int costliest_first(const void *, const void *);
+
 /* Sorts such a map, which keeps owning the rows. */
 struct costs costs_of(struct map *);

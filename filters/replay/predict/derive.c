@@ -7,8 +7,7 @@
 #include "filters/replay/analysis/store.h"
 #include "filters/replay/predict/gain.h"
 #include "filters/text/units.h"
-#include "monitor/trace/scan.h"
-#include "monitor/trace/writer.h"
+#include "monitor/trace/splice.h"
 
 static void seconds_fact(struct writer *writer, const char *key, int64_t time)
 {
@@ -54,19 +53,6 @@ int write_corrected(const struct graph *measured, const struct graph *causal, co
 	return 0;
 }
 
-int copy_nodes(struct trace *trace, struct writer *writer)
-{
-	int result = 0;
-	for (size_t i = 0; i < trace->node_count && result == 0; i++) {
-		struct scan *scan = scan_open(trace, (struct selection){.node = &trace->nodes[i], .quiet = true});
-		for (const struct event *event; result == 0 && (event = scan_next(scan));)
-			result = writer_add(writer, event);
-		result |= scan_close(scan);
-		progress_of_nodes(trace, i + 1, trace->node_count);
-	}
-	return result;
-}
-
 static int fill_repaired(struct writer *writer, void *trace)
 {
 	return write_repaired(graph_of(trace), writer);
@@ -104,12 +90,25 @@ static struct trace *stored_corrected(const struct trace *trace)
 	return stored;
 }
 
+/* Chunk for chunk, so that the copy has the same identity, and the results that were stored with it are found. */
+static int copy_stored(const struct trace *stored, struct writer *writer)
+{
+	struct trace_piece piece;
+	int result = piece_of(&piece, stored);
+	piece_trim(&piece, true, false);
+	result = result < 0 ? -1 : writer_add_piece(writer, &piece);
+	piece_close(&piece);
+	BUFFER_EACH (&stored->facts, struct fact, fact)
+		writer_fact(writer, fact->key->text, "%s", fact->value ? fact->value->text : "");
+	return result;
+}
+
 int corrected_view(struct trace *trace, const char *argument, struct writer *writer)
 {
 	(void)argument;
 	struct trace *stored = stored_corrected(trace);
 	if (stored) {
-		int result = writer_inherit(writer, stored) < 0 ? -1 : copy_nodes(stored, writer);
+		int result = copy_stored(stored, writer);
 		trace_close(stored);
 		return result;
 	}

@@ -12,6 +12,3 @@ int write_corrected(const struct graph *measured, const struct graph *causal, co
 
 /* The same for one process, remembered on the trace: the trace itself, or that with its clocks repaired. */
 struct trace *causal_trace_of(struct trace *);
-
-/* Adds all events, node after node, in the order in which a replay writes them. */
-int copy_nodes(struct trace *, struct writer *);

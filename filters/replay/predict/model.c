@@ -133,15 +133,32 @@ static int by_key(const void *left, const void *right)
 	return order ? order : ORDER(a->key.time_class, b->key.time_class);
 }
 
+static void add_bins(struct map *bins, struct buffer *parts)
+{
+	BUFFER_EACH (parts, struct transit_bin, bin)
+		add_bin(bins, bin);
+	buffer_free(parts);
+}
+
+static struct buffer take_bins(struct map *bins)
+{
+	struct buffer items = bins->items;
+	bins->items = (struct buffer){0};
+	map_free(bins);
+	return items;
+}
+
+static void merge_bins(struct buffer *parts, void *empty)
+{
+	add_bins(empty, parts);
+	*parts = take_bins(empty);
+}
+
 static void join_surveys(struct transit_survey *survey, const struct group *group)
 {
-	struct buffer all = survey->bins.items;
-	survey->bins.items = (struct buffer){0};
-	map_free(&survey->bins);
-	group_gather(group, &all, true);
-	BUFFER_EACH (&all, struct transit_bin, bin)
-		add_bin(&survey->bins, bin);
-	buffer_free(&all);
+	struct buffer all = take_bins(&survey->bins);
+	group_merge(group, &all, merge_bins, &survey->bins);
+	add_bins(&survey->bins, &all);
 	map_sort(&survey->bins, by_key);
 	group_least(group, (int64_t *)&survey->least, sizeof survey->least / sizeof(int64_t));
 }

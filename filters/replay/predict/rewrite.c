@@ -4,10 +4,11 @@
 
 #include "filters/replay/predict/retime.h"
 #include "filters/replay/predict/speeds.h"
+#include "monitor/base/jobs.h"
 #include "monitor/trace/event/nesting.h"
 #include "monitor/trace/event/overflow.h"
 #include "monitor/trace/scan.h"
-#include "monitor/trace/writer.h"
+#include "monitor/trace/splice.h"
 
 struct anchor {
 	int64_t measured, time, line, call;
@@ -176,12 +177,69 @@ static int rewrite_node(const struct graph *graph, const struct timing *timing, 
 	return scan_close(scan) | result;
 }
 
+/* A run of this rank's nodes. */
+struct rewriting {
+	const struct graph *graph;
+	const struct timing *timing;
+	bool unmonitored;
+	size_t first, end;
+	bool uneven;
+	struct trace_piece piece;
+};
+
+static int rewrite_nodes(struct writer *writer, void *context)
+{
+	struct rewriting *run = context;
+	const struct partition *partition = &run->graph->partition;
+	int result = 0;
+	for (size_t i = run->first; i < run->end && result == 0; i++) {
+		struct writer *branch = writer_branch(writer, partition->trace->track_count);
+		result = rewrite_node(run->graph, run->timing, &partition->nodes[i], run->unmonitored, branch);
+		if (result == 0)
+			result = writer_end_node(branch, partition->trace->events, &run->uneven);
+		else
+			writer_abandon(branch);
+		progress_of_nodes(partition->trace, i + 1 - run->first, run->end - run->first);
+	}
+	return result;
+}
+
+static int rewrite_piece(size_t number, void *runs)
+{
+	struct rewriting *run = (struct rewriting *)runs + number;
+	return piece_make(&run->piece, rewrite_nodes, run);
+}
+
+static int rewrite_on_threads(struct rewriting *all, size_t count, struct writer *writer)
+{
+	struct rewriting *runs = allocate(count, sizeof *runs);
+	for (size_t i = 0; i < count; i++) {
+		runs[i] = *all;
+		runs[i].first = all->end * i / count;
+		runs[i].end = all->end * (i + 1) / count;
+	}
+	int result = jobs_run(count, rewrite_piece, runs);
+	for (size_t i = 0; i < count; i++) {
+		result = result < 0 ? -1 : writer_add_piece(writer, &runs[i].piece);
+		all->uneven |= runs[i].uneven;
+		piece_close(&runs[i].piece);
+	}
+	free(runs);
+	return result;
+}
+
+/* Ranks have a core each, so only a lone process takes more. */
 int rewrite_events(const struct graph *graph, const struct timing *timing, bool unmonitored, struct writer *writer)
 {
-	for (size_t i = 0; i < graph->partition.node_count; i++) {
-		if (rewrite_node(graph, timing, &graph->partition.nodes[i], unmonitored, writer) < 0)
-			return -1;
-		progress_of_nodes(graph->partition.trace, i + 1, graph->partition.node_count);
-	}
+	const struct partition *partition = &graph->partition;
+	struct rewriting all = {graph, timing, unmonitored, .end = partition->node_count};
+	bool threaded = partition->group == &group_of_one && partition->trace->events >= EVENTS_WORTH_THREADS;
+	size_t threads = threaded ? LESSER(jobs_cores(), partition->node_count) : 1;
+	if ((threads > 1 ? rewrite_on_threads(&all, threads, writer) : rewrite_nodes(writer, &all)) < 0)
+		return -1;
+	int64_t even = !all.uneven;
+	group_least(partition->group, &even, 1);
+	if (!even)
+		writer_fact(writer, NESTING_FACT, "uneven");
 	return 0;
 }
