@@ -21,7 +21,7 @@ struct line_key {
 	uint32_t end; /* of the line, in its block */
 };
 
-struct block {
+struct line_block {
 	struct buffer text, keys;
 	bool is_last;
 	bool ends_all; /* lines of other workers that follow its own must not be given */
@@ -31,7 +31,7 @@ struct worker {
 	struct parallel_lines *lines;
 	pthread_t thread;
 	pthread_cond_t has_room;
-	struct block blocks[BLOCKS];
+	struct line_block blocks[BLOCKS];
 	uint64_t made, taken; /* blocks, under the lock */
 
 	/* The caller's place in the oldest block. */
@@ -59,8 +59,8 @@ static bool is_closing(void *lines)
 }
 
 /* It works on a copy, since the caller's thread reads the memory around the block. */
-static struct block fill_block(struct block block, const struct parallel_request *request, struct scan *scan,
-			       struct formatter *formatter)
+static struct line_block fill_block(struct line_block block, const struct parallel_request *request, struct scan *scan,
+				    struct formatter *formatter)
 {
 	const struct chunk *chunks = BUFFER_ITEMS(&request->trace->chunks, struct chunk);
 	bool ends_at_damage = request->ends_at_damage;
@@ -81,7 +81,7 @@ static struct block fill_block(struct block block, const struct parallel_request
 }
 
 /* Counts `made` more blocks, and gives the next one to fill, once there is one. NULL if the caller has gone. */
-static struct block *hand_over(struct worker *worker, unsigned made)
+static struct line_block *hand_over(struct worker *worker, unsigned made)
 {
 	struct parallel_lines *lines = worker->lines;
 	pthread_mutex_lock(&lines->lock);
@@ -103,7 +103,7 @@ static void *work(void *context)
 	struct scan *scan = scan_share(request->trace, (struct selection){.node = request->node}, request->position,
 				       share, request->workers);
 	struct formatter *formatter = formatter_new();
-	for (struct block *block = hand_over(worker, 0); block; block = hand_over(worker, 1))
+	for (struct line_block *block = hand_over(worker, 0); block; block = hand_over(worker, 1))
 		*block = fill_block(*block, request, scan, formatter);
 	free(formatter);
 	scan_close(scan);
@@ -144,7 +144,7 @@ static void take_block(struct worker *worker)
 	while (worker->made == worker->taken)
 		pthread_cond_wait(&lines->has_block, &lines->lock);
 	pthread_mutex_unlock(&lines->lock);
-	const struct block *block = &worker->blocks[worker->taken % BLOCKS];
+	const struct line_block *block = &worker->blocks[worker->taken % BLOCKS];
 	worker->key = worker->keys_end = BUFFER_ITEMS(&block->keys, struct line_key);
 	if (block->keys.length)
 		worker->keys_end += BUFFER_COUNT(&block->keys, struct line_key);
@@ -156,7 +156,7 @@ static void take_block(struct worker *worker)
 static bool find_line(struct worker *worker)
 {
 	while (worker->key == worker->keys_end) {
-		const struct block *block = &worker->blocks[worker->taken % BLOCKS];
+		const struct line_block *block = &worker->blocks[worker->taken % BLOCKS];
 		if (worker->text && block->is_last)
 			return false;
 		take_block(worker);
@@ -241,7 +241,7 @@ void parallel_lines_close(struct parallel_lines *lines)
 	pthread_mutex_unlock(&lines->lock);
 	for (struct worker *worker = lines->workers; worker < lines->workers + lines->started; worker++) {
 		pthread_join(worker->thread, NULL);
-		for (struct block *block = worker->blocks; block < worker->blocks + BLOCKS; block++) {
+		for (struct line_block *block = worker->blocks; block < worker->blocks + BLOCKS; block++) {
 			buffer_free(&block->text);
 			buffer_free(&block->keys);
 		}
