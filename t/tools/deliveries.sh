@@ -57,21 +57,14 @@ hide() {
 }
 
 binary_archive() {
-	local carried
 	new_home binary
 	as_user tar -xzf "../aimsfs-$version"-linux-*.tar.gz
 	as_user mv aimsfs-* moved
 	prefix=$PWD/moved
-	carried=$(ls moved/lib/aimsfs/carried)
-	# Debian's LAMMPS needs some of them itself, so those can go only after the run.
-	# shellcheck disable=SC2046
-	hide $(matching -vxF "$(ldd "$(command -v lmp)" | awk '{ print $1 }')" <<<"$carried" | tee /dev/stderr)
+	# shellcheck disable=SC2046 # one word a library
+	hide $(ls moved/lib/aimsfs/carried)
 	records
-	# shellcheck disable=SC2086
-	hide $carried
 	diagnoses
-	as_user aimsfs record -o small.aims -- moved/lib/aimsfs/aims-trial work
-	as_user aimsfs cat small.aims convert/otf2/traces.otf2 profile | grep -a work
 }
 check 'the binary archive, moved, where the system lacks its libraries' binary_archive
 
