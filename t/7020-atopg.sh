@@ -122,8 +122,7 @@ check "a trace with no events, or with no length, converts" no_events
 
 examples() {
 	need_otf2
-	sed -n '/^\.Bd -literal/,/^\.Ed/ { /^\./d; p }' "$ROOT/man/atopg.1" >examples.sh
-	bash -e -o pipefail examples.sh
+	"$ROOT/t/tools/examples.py" "$ROOT/man/atopg.1"
 	test -s run.pftrace -a -s two.paje -a -s run.trf
 }
 check "the manual's examples run" examples
