@@ -7,7 +7,8 @@
 enum { HELP_COLUMN = 28 };
 
 static const char one_opening[] = "This folder is the trace of one run. Each file is made when it is read.\n"
-				  "Until then, `ls -l` may show its size as 0.\n\n";
+				  "Until then, `ls -l` may show its size as 0.\n"
+				  "A node is a process: an MPI rank or a PVM task. A machine is a host.\n\n";
 
 static const char one_closing[] = "\nViews stack from left to right. Any table also opens as NAME.csv and NAME.json.\n"
 				  "\nTry:\n"
