@@ -17,7 +17,7 @@ void edge_carry(struct edge *, const struct event *);
  * order in which they count. -1 with a fault. */
 int edge_opening_lines(struct edge *, struct buffer *lines);
 
-/* Takes each line of the window, in the order of a merged scan. */
+/* Takes each line of the window, each node's in the order of a merged scan. */
 void edge_follow(struct edge *, const struct event *);
 
 /* Adds a `done` line for each open receive whose outcome, after the window, decides pairs inside it. */

@@ -4,9 +4,9 @@
 
 #include "filters/model/cut.h"
 #include "filters/model/wildcards.h"
+#include "filters/views/by_node.h"
 #include "filters/views/views.h"
 #include "monitor/trace/scan.h"
-#include "monitor/trace/writer.h"
 
 const char only_usage[] = "only/LIST/ holds the whole tree again, for some of the nodes. They keep their numbers.\n"
 			  "LIST is numbers and ranges, joined by commas. A range may be open at its end.\n\n"
@@ -15,6 +15,11 @@ const char only_usage[] = "only/LIST/ holds the whole tree again, for some of th
 
 struct range {
 	long first, last;
+};
+
+struct node_choice {
+	struct trace *trace;
+	struct buffer ranges;
 };
 
 static bool take_number(const char **at, long *number)
@@ -65,11 +70,15 @@ int only_check(struct trace *trace, const char *argument)
 	return result < 0 || found ? result : fault("none of these nodes has events here");
 }
 
-static int copy_node(struct trace *trace, const struct node *node, struct writer *writer)
+static int copy_node(const struct node *node, struct writer *writer, void *context)
 {
+	const struct node_choice *choice = context;
+	struct trace *trace = choice->trace;
+	if (!is_listed(&choice->ranges, node))
+		return 0;
 	struct event cut = event_definition("cut", node->number, node->tracks->thread, node->start);
 	int result = writer_add(writer, &cut);
-	struct scan *scan = scan_open(trace, (struct selection){.node = node, .by_thread = true});
+	struct scan *scan = scan_open(trace, (struct selection){.node = node, .by_thread = true, .quiet = true});
 	for (const struct event *event; result == 0 && (event = scan_next(scan));) {
 		struct event line = *event;
 		if (!event_defines_cut(event))
@@ -80,13 +89,11 @@ static int copy_node(struct trace *trace, const struct node *node, struct writer
 
 int only_view(struct trace *trace, const char *argument, struct writer *writer)
 {
-	struct buffer ranges = {0};
-	int result = parse_list(argument, &ranges) < 0 ? -1 : writer_inherit(writer, trace);
+	struct node_choice choice = {.trace = trace};
+	int result = parse_list(argument, &choice.ranges) < 0 ? -1 : writer_inherit(writer, trace);
 	const char *outer = trace_fact(trace, "only");
 	writer_fact(writer, "only", "%s%s%s", argument, outer ? " within " : "", outer ?: "");
-	for (size_t i = 0; i < trace->node_count && result == 0; i++)
-		if (is_listed(&ranges, &trace->nodes[i]))
-			result = copy_node(trace, &trace->nodes[i], writer);
-	buffer_free(&ranges);
+	result = result < 0 ? -1 : write_by_node(trace, writer, copy_node, &choice);
+	buffer_free(&choice.ranges);
 	return result;
 }

@@ -2,13 +2,18 @@
 #include <stdlib.h>
 
 #include "filters/model/cut.h"
+#include "filters/views/by_node.h"
 #include "filters/views/views.h"
 #include "monitor/trace/scan.h"
-#include "monitor/trace/writer.h"
 
 struct node_offset {
 	int64_t offset, drift;
 	bool defined;
+};
+
+struct raw_source {
+	struct trace *trace;
+	const struct node_offset *clocks;
 };
 
 static __int128 clock_reading(const struct node_offset *clock, int64_t time)
@@ -62,12 +67,13 @@ static struct event as_read(struct event event, const struct node_offset *clock)
 	return event;
 }
 
-static int copy_events(struct trace *trace, const struct node_offset *clocks, struct writer *writer)
+static int copy_node(const struct node *node, struct writer *writer, void *context)
 {
-	struct scan *scan = scan_open(trace, (struct selection){.by_thread = true});
+	const struct raw_source *source = context;
+	struct scan *scan = scan_open(source->trace, (struct selection){node, .by_thread = true, .quiet = true});
 	int result = 0;
 	for (const struct event *event; result == 0 && (event = scan_next(scan));) {
-		struct event raw = as_read(*event, &clocks[trace_node(trace, event->node) - trace->nodes]);
+		struct event raw = as_read(*event, &source->clocks[node - source->trace->nodes]);
 		result = writer_add(writer, &raw);
 	}
 	return scan_close(scan) | result;
@@ -78,7 +84,8 @@ int raw_view(struct trace *trace, const char *argument, struct writer *writer)
 	(void)argument;
 	struct node_offset *clocks = allocate(trace->node_count, sizeof *clocks);
 	bool failed = writer_inherit(writer, trace) < 0 || read_clocks(trace, clocks) < 0 ||
-		      shift_clocks(trace, clocks, writer) < 0 || copy_events(trace, clocks, writer) < 0;
+		      shift_clocks(trace, clocks, writer) < 0 ||
+		      write_by_node(trace, writer, copy_node, &(struct raw_source){trace, clocks}) < 0;
 	free(clocks);
 	return failed ? -1 : 0;
 }

@@ -4,10 +4,10 @@
 #include "filters/model/gaps.h"
 #include "filters/model/spans.h"
 #include "filters/model/wildcards.h"
+#include "filters/views/by_node.h"
 #include "filters/views/edge.h"
 #include "monitor/base/map.h"
 #include "monitor/trace/scan.h"
-#include "monitor/trace/writer.h"
 
 struct window_region {
 	struct nested nested; /* as its `enter` was written */
@@ -28,6 +28,7 @@ struct cutter {
 	void *context;
 	struct map nests;
 	struct edge *edge;
+	int (*step)(struct cutter *, const struct node *);
 	struct buffer open; /* of struct event: the calls and regions that the window starts in */
 };
 
@@ -196,15 +197,21 @@ static int close_node(struct cutter *cutter, const struct node *node)
 	return write_line(cutter, &end);
 }
 
+static int take_step(const struct node *node, struct writer *branch, void *context)
+{
+	struct cutter *cutter = context;
+	cutter->writer = branch;
+	turn_to(cutter, node->number);
+	return node_lives_in(node, cutter->window) ? cutter->step(cutter, node) : 0;
+}
+
 static int each_node(struct cutter *cutter, int (*step)(struct cutter *, const struct node *))
 {
-	const struct trace *trace = cutter->trace;
-	for (const struct node *node = trace->nodes; node < trace->nodes + trace->node_count; node++) {
-		turn_to(cutter, node->number);
-		if (node_lives_in(node, cutter->window) && step(cutter, node) < 0)
-			return -1;
-	}
-	return 0;
+	struct writer *whole = cutter->writer;
+	cutter->step = step;
+	int result = write_by_node(cutter->trace, whole, take_step, cutter);
+	cutter->writer = whole;
+	return result;
 }
 
 /* They go on each node's first thread, which keeps them in order. */
@@ -234,16 +241,13 @@ static int put_open(struct cutter *cutter)
 	return 0;
 }
 
-static int copy_inside(struct cutter *cutter)
+static int copy_inside(struct cutter *cutter, const struct node *node)
 {
-	struct selection inside = {.from = cutter->whole.from, .until = cutter->whole.until};
+	struct selection inside = {node, .from = cutter->window.from, .until = cutter->window.until, .quiet = true};
 	struct scan *scan = scan_open(cutter->trace, inside);
 	int result = 0;
 	for (const struct event *event; result == 0 && (event = scan_next(scan));) {
 		struct event line = *event;
-		turn_to(cutter, line.node);
-		if (line.time < cutter->window.from || line.time >= cutter->window.until)
-			continue;
 		result = wildcards_fill_in(cutter->trace, &line) < 0 ? -1 : put(cutter, &line);
 		edge_follow(cutter->edge, &line);
 	}
@@ -259,8 +263,8 @@ int window_cut(struct trace *trace, struct window window, const char *title, str
 	const char *outer = trace_fact(trace, "window");
 	writer_fact(writer, "window", "%s%s%s", title, outer ? " within " : "", outer ?: "");
 	bool failed = each_node(&cutter, open_node) < 0 || put_edge(&cutter, edge_opening_lines) < 0 ||
-		      put_open(&cutter) < 0 || copy_inside(&cutter) < 0 || put_edge(&cutter, edge_closing_lines) < 0 ||
-		      each_node(&cutter, close_node) < 0;
+		      put_open(&cutter) < 0 || each_node(&cutter, copy_inside) < 0 ||
+		      put_edge(&cutter, edge_closing_lines) < 0 || each_node(&cutter, close_node) < 0;
 	edge_free(cutter.edge);
 	buffer_free(&cutter.open);
 	MAP_EACH (&cutter.nests, struct nest, nest)
