@@ -9,6 +9,8 @@ GUEST_LIBS := $(GUEST_LZ4) -ldl -static-libgcc
 GUEST_CFLAGS = $(filter-out -fsanitize% -fno-sanitize%,$(CFLAGS)) -fPIC -fplt -fvisibility=hidden -DAIMS_DISABLE \
 	-ffunction-sections -fdata-sections
 GUEST_COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(GUEST_CFLAGS) $(FEATURE_FLAGS) $(FILE_FLAGS) -pthread -MMD -MP -c
+# For wrappers. GCC would load neighbouring fields at once, and such a load waits until their stores have reached the cache.
+SCALAR_STORES := -fno-tree-vectorize
 guest_objects = $(patsubst %.c,$B/guest/%.o,$1)
 
 $B/guest/%.o: %.c $B/flags

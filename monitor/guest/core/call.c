@@ -80,14 +80,14 @@ void call_finish_rarely(struct call *call)
 		skipped_take(call);
 	else
 		line_amend(track->thread, call->ordinal, call->line);
-	track->depth = (int)(call - track->calls);
+	track->depth = call->depth;
 	track->next_buffers = (struct buffer_names){0};
 	track_publish(track);
 }
 
 static __attribute__((noinline)) void empty_call(struct live_track *track, int lines)
 {
-	struct call *call = call_open(track, 0, track->site_with_path ? CALLER() : 0, 0);
+	struct call *call = call_open_at(track, 0, 0, track->site_with_path ? CALLER() : 0, 0);
 	for (int i = 0; i < lines; i++)
 		pairs_add(&call_starts(call, KIND_SEND, i)->pairs, KEY_REQ, i);
 	call_run(call);

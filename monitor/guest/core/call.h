@@ -32,33 +32,66 @@ ALWAYS_INLINE void call_passes(struct live_track *track, int64_t now, bool from_
 		track->after_long_interval(track, from_outside ? since : now);
 }
 
-/* The track's depth must be under CALL_DEPTH. */
-ALWAYS_INLINE struct call *call_open(struct live_track *track, uint32_t name, uintptr_t site, uintptr_t frame)
+/* What stands for the site in a line. */
+ALWAYS_INLINE uintptr_t call_site(struct live_track *track, uintptr_t site)
 {
-	if (track->site_with_path)
-		site = track->site_with_path(track, site);
-	else
-		track_know_site(track, site);
+	if (LIKELY(track->site_with_path))
+		return track->site_with_path(track, site);
+	track_know_site(track, site);
+	return site;
+}
+
+/* What a call is opened with. `depth` is the track's, which must be under CALL_DEPTH: where that is a constant, the
+ * compiler finds the call without arithmetic. */
+struct call_opening {
+	int depth;
+	uint32_t name;
+	uintptr_t site, frame;
+};
+
+/* The halves of opening a call. Between them the caller reads the clock, and may take its latest lines back. */
+ALWAYS_INLINE void call_push(struct live_track *track, struct call_opening opening)
+{
 	track_make_room(track);
 	track_at_boundary(track);
-	struct call *call = &track->calls[track->depth];
+	struct call *call = &track->calls[opening.depth];
 	call->track = track;
-	call->site = site;
-	call->frame = frame;
-	call->name = name;
-	__atomic_signal_fence(__ATOMIC_SEQ_CST); /* a sample reads the innermost call */
-	track->depth++;
-	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	call->site = opening.site;
+	call->frame = opening.frame;
+	call->name = opening.name;
+	call->depth = (uint8_t)opening.depth;
 	call->returned = call->silent = call->fruitless = call->binding = call->joined = false;
-	call->ordinal = track->ordinal + track->count;
-	call->line = &track->live->lines[track->count++];
-	call->start = call->end = clock_ticks();
-	line_start(call->line, KIND_CALL, call->start, name, site);
-	call->line->dur = LINE_OPEN;
-	call_passes(track, call->start, call == track->calls);
+	__atomic_signal_fence(__ATOMIC_SEQ_CST); /* a sample reads the innermost call */
+	track->depth = opening.depth + 1;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
+ALWAYS_INLINE struct call *call_stamp(struct live_track *track, struct call_opening opening, int64_t now)
+{
+	struct call *call = &track->calls[opening.depth];
+	uint64_t count = track->count++;
+	struct line *line = call->line = &track->live->lines[count];
+	call->ordinal = track->ordinal + count;
+	call->start = call->end = now;
+	line_start(line, KIND_CALL, now, opening.name, opening.site);
+	line->dur = LINE_OPEN;
+	call_passes(track, now, !opening.depth);
 	if (UNLIKELY(probe.mode & MODE_PAUSED))
 		call_silence(call);
 	return call;
+}
+
+ALWAYS_INLINE struct call *call_open_at(struct live_track *track, int depth, uint32_t name, uintptr_t site,
+					uintptr_t frame)
+{
+	struct call_opening opening = {depth, name, call_site(track, site), frame};
+	call_push(track, opening);
+	return call_stamp(track, opening, clock_ticks());
+}
+
+ALWAYS_INLINE struct call *call_open(struct live_track *track, uint32_t name, uintptr_t site, uintptr_t frame)
+{
+	return call_open_at(track, track->depth, name, site, frame);
 }
 
 /* For a library whose inner calls are never the program's: NULL inside another call. */
@@ -67,7 +100,7 @@ ALWAYS_INLINE struct call *call_enter(uint32_t name, uintptr_t site)
 	struct live_track *track = this_track;
 	if (UNLIKELY(!track || track->depth) && (!(track = track_get()) || call_around(track, FRAME())))
 		return NULL;
-	return call_open(track, name, site, FRAME());
+	return call_open_at(track, 0, name, site, FRAME());
 }
 
 /* Whether the lines that the call starts and ends are kept. */
@@ -141,7 +174,7 @@ ALWAYS_INLINE void call_finish(struct call *call)
 		call_finish_rarely(call);
 		return;
 	}
-	track->depth = (int)(call - track->calls);
+	track->depth = call->depth;
 	track->next_buffers = (struct buffer_names){0};
 	track_publish(track);
 }

@@ -29,6 +29,7 @@ struct call {
 	bool fruitless; /* a poll that found nothing */
 	bool binding;	/* a wrapper of another language opened it, and the C wrapper may join */
 	bool joined;
+	uint8_t depth;	   /* of the track, outside it */
 	struct line spare; /* `line` points here if it is silent, or was flushed while open */
 };
 

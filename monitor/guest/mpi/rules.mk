@@ -39,8 +39,10 @@ $B/gen/mpi/$1/wrappers.h: monitor/guest/mpi/wrappers.awk monitor/guest/mpi/calls
 		$(patsubst %,$B/gen/mpi/%/prototypes,$(filter $1,$(MPI_FLAVORS)))
 	@awk -f $$^ >$$@
 $B/guest/$1/%.o: monitor/guest/mpi/backend/%.c $B/flags $(MPI_FUNCTIONS) $B/gen/mpi/$1/wrappers.h $B/gen/mpi/$1/borrowed.h
-	@mkdir -p $$(@D) && echo compile $$< for $1 && $$(GUEST_COMPILE) $(MPI_FLAGS_$1) -I$B/gen/mpi/$1 \
+	@mkdir -p $$(@D) && echo compile $$< for $1 && $$(GUEST_COMPILE) $$(SCALAR_STORES) $(MPI_FLAGS_$1) -I$B/gen/mpi/$1 \
 		-DBACKEND=backend_$1 -o $$@ $$<
+# Tracking the variables of some 350 generated functions would take longer than compiling them.
+$B/guest/$1/backend.o: FILE_FLAGS = -g1
 $B/guest/backend-$1.o: $(BACKEND_SOURCES:monitor/guest/mpi/backend/%.c=$B/guest/$1/%.o)
 	@$(CC) -r -nostdlib -o $$@ $$^ && $(OBJCOPY) -G backend_$1 $$@
 GENERATED += $B/gen/mpi/$1/wrappers.h $B/gen/mpi/$1/borrowed.h

@@ -4,6 +4,7 @@
  * The next call from the same site and depth only compares those, in order. So it reads no word that a walk would not
  * have read, and a stale return address in the room that alloca took cannot mislead it. Where one differs, that witness
  * and the word found lead to another entry, which has the witnesses from there on. */
+#include "monitor/guest/core/call.h"
 #include "monitor/guest/stacks/images.h"
 #include "monitor/guest/stacks/walker.h"
 
@@ -20,8 +21,9 @@ struct known_call {
 	struct call_key key;
 	struct known_call *next;
 	struct found_path found;
-	size_t count;
-	struct witness witnesses[];
+	uintptr_t as_site; /* 0 unless the path is final */
+	const struct witness *end;
+	struct witness witnesses[]; /* and at `end` one that never agrees, which spares the loop a test */
 };
 
 /* A call on its way in. */
@@ -50,13 +52,17 @@ static void keep(struct stack_walker *walker, const struct caller_search *search
 	struct known_calls *calls = &walker->calls;
 	int count = walker->unwinder.witness_count - search->witnesses_passed;
 	size_t bytes = (size_t)count * sizeof(struct witness);
-	if (count < 0 || calls->used + sizeof(struct known_call) + bytes > sizeof calls->arena) {
+	size_t size = sizeof(struct known_call) + bytes + sizeof(struct witness);
+	if (count < 0 || calls->used + size > sizeof calls->arena) {
 		forget_calls(calls);
 		return;
 	}
 	struct known_call *kept = (void *)(calls->arena + calls->used), **bucket = bucket_of(calls, search->key);
-	calls->used += sizeof *kept + bytes;
-	*kept = (struct known_call){search->key, *bucket, found, (size_t)count};
+	calls->used += size;
+	bool is_final = !found.under_python && found.path != PATH_REFUSED;
+	*kept = (struct known_call){search->key, *bucket, found, is_final ? SITE_IS_PATH | found.path : 0,
+				    kept->witnesses + count};
+	kept->witnesses[count] = (struct witness){&kept->as_site, ~kept->as_site};
 	memcpy(kept->witnesses, walker->unwinder.witnesses + search->witnesses_passed, bytes);
 	*bucket = kept;
 }
@@ -111,18 +117,31 @@ static __attribute__((noinline)) uint32_t put_under_python(struct stack_walker *
 	return path_for_calls(walker, count + outer.count, outer.is_whole);
 }
 
-static inline const struct known_call *look_up(struct known_calls *calls, struct caller_search *search)
+static inline const struct witness *first_to_differ(const struct witness *witness)
+{
+	for (;; witness += 4) {
+		if (UNLIKELY(*witness[0].slot != witness[0].value))
+			return witness;
+		if (UNLIKELY(*witness[1].slot != witness[1].value))
+			return witness + 1;
+		if (UNLIKELY(*witness[2].slot != witness[2].value))
+			return witness + 2;
+		if (UNLIKELY(*witness[3].slot != witness[3].value))
+			return witness + 3;
+	}
+}
+
+ALWAYS_INLINE const struct known_call *look_up(struct known_calls *calls, struct caller_search *search)
 {
 	for (;;) {
 		const struct known_call *call = *bucket_of(calls, search->key);
-		while (call && (call->key.place != search->key.place || call->key.value != search->key.value))
+		while (LIKELY(call) &&
+		       UNLIKELY(call->key.place != search->key.place || call->key.value != search->key.value))
 			call = call->next;
-		if (!call)
+		if (UNLIKELY(!call))
 			return NULL;
-		const struct witness *witness = call->witnesses, *end = witness + call->count;
-		while (witness < end && *witness->slot == witness->value)
-			witness++;
-		if (witness == end)
+		const struct witness *witness = first_to_differ(call->witnesses);
+		if (LIKELY(witness == call->end))
 			return call;
 		search->witnesses_passed += (int)(witness - call->witnesses) + 1;
 		search->key = (struct call_key){(uintptr_t)witness, *witness->slot};
@@ -136,20 +155,42 @@ static __attribute__((noinline)) uintptr_t without_path(struct live_track *track
 	return site;
 }
 
-static uintptr_t site_with_path(struct live_track *track, uintptr_t site)
+static __attribute__((noinline)) uintptr_t search_path(struct live_track *track, struct stack_walker *walker,
+						       uintptr_t site, uintptr_t cfa, const uintptr_t *frame)
 {
-	struct stack_walker *walker = this_walker;
 	if (UNLIKELY(!walker || site - 1 >= SITE_IS_PATH - 1 || !walker_enter(walker)))
 		return without_path(track, site);
 	if (UNLIKELY(walker->calls.epoch != __atomic_load_n(&images_epoch, __ATOMIC_RELAXED)))
 		forget_calls(&walker->calls);
-	uintptr_t cfa = (uintptr_t)__builtin_dwarf_cfa();
-	struct caller_search search = {site, cfa, __builtin_frame_address(0), {site, cfa}, 0};
+	struct caller_search search = {site, cfa, frame, {site, cfa}, 0};
 	const struct known_call *call = look_up(&walker->calls, &search);
 	struct found_path found = UNLIKELY(!call) ? learn(walker, search) : call->found;
 	uint32_t path = UNLIKELY(found.under_python) ? put_under_python(walker, found.path) : found.path;
 	walker_leave(walker);
 	return UNLIKELY(path == PATH_REFUSED) ? without_path(track, site) : SITE_IS_PATH | path;
+}
+
+/* What search_path does in the usual case, with no call, and so with no registers to save. 0 in any other. */
+static inline uintptr_t recall_path(struct stack_walker *walker, struct caller_search search)
+{
+	if (UNLIKELY(!walker || !walker_enter(walker)))
+		return 0;
+	bool is_fresh = walker->calls.epoch == __atomic_load_n(&images_epoch, __ATOMIC_RELAXED);
+	const struct known_call *call = LIKELY(is_fresh) ? look_up(&walker->calls, &search) : NULL;
+	uintptr_t path = LIKELY(call) ? call->as_site : 0;
+	walker_leave(walker);
+	return path;
+}
+
+static uintptr_t site_with_path(struct live_track *track, uintptr_t site)
+{
+	uintptr_t cfa = (uintptr_t)__builtin_dwarf_cfa();
+	uintptr_t path = recall_path(this_walker, (struct caller_search){.key = {site, cfa}});
+	if (UNLIKELY(!path)) {
+		path = search_path(track, this_walker, site, cfa, __builtin_frame_address(0));
+		__asm__ volatile(""); /* no jump: the walk starts from this frame */
+	}
+	return path;
 }
 
 static void start_track(struct live_track *track)

@@ -24,7 +24,7 @@ struct mpi_comm *comm_meet(struct call *, MPI_Comm);
 ALWAYS_INLINE struct mpi_comm *comm_of(struct call *call, MPI_Comm handle)
 {
 	const struct handle_info *known = handle_find(HANDLE_COMM, HANDLE(handle));
-	struct mpi_comm *comm = known ? known->comm : comm_meet(call, handle);
+	struct mpi_comm *comm = LIKELY(known) ? known->comm : comm_meet(call, handle);
 	if (comm)
 		call->line->comm = comm->label;
 	return comm;
@@ -32,7 +32,7 @@ ALWAYS_INLINE struct mpi_comm *comm_of(struct call *call, MPI_Comm handle)
 
 static inline int comm_peer_count(const struct mpi_comm *comm)
 {
-	return comm->remote ? comm->remote : comm->size;
+	return UNLIKELY(comm->remote) ? comm->remote : comm->size;
 }
 
 int32_t comm_peer_slowly(struct mpi_comm *, int rank);
@@ -40,9 +40,9 @@ int32_t comm_peer_slowly(struct mpi_comm *, int rank);
 /* The peer for a line, or NONE for what is no rank. */
 ALWAYS_INLINE int32_t comm_peer(struct mpi_comm *comm, int rank)
 {
-	if ((unsigned)rank >= (unsigned)comm_peer_count(comm))
+	if (UNLIKELY((unsigned)rank >= (unsigned)comm_peer_count(comm)))
 		return NONE;
-	return comm->numbers ? comm_peer_slowly(comm, rank) : rank;
+	return UNLIKELY(comm->numbers) ? comm_peer_slowly(comm, rank) : rank;
 }
 
 static inline void comm_hold(struct mpi_comm *comm)

@@ -6,7 +6,7 @@
 #include "monitor/guest/mpi/backend/real.h"
 
 enum handle_kind { HANDLE_COMM, HANDLE_TYPE, HANDLE_WINDOW, HANDLE_FILE, HANDLE_KINDS };
-enum { HANDLES_CACHED = 16 };
+enum { HANDLE_CACHE_BITS = 4, HANDLES_CACHED = 1 << HANDLE_CACHE_BITS };
 
 struct handle_info {
 	struct mpi_comm *comm; /* itself, or a window's */
@@ -32,8 +32,9 @@ static inline uint64_t handle_key(enum handle_kind kind, uintptr_t handle)
 ALWAYS_INLINE const struct handle_info *handle_find(enum handle_kind kind, uintptr_t handle)
 {
 	uint64_t key = handle_key(kind, handle);
-	struct cached_handle *cached = &handles_cached[(key * 0x9e3779b97f4a7c15 >> 32) % HANDLES_CACHED];
-	if (cached->key == key && cached->generation == __atomic_load_n(&handles_generation, __ATOMIC_ACQUIRE))
+	struct cached_handle *cached = &handles_cached[key * 0x9e3779b97f4a7c15 >> (64 - HANDLE_CACHE_BITS)];
+	__asm__("" : "+r"(cached)); /* or GCC works a thread's address out anew for each member */
+	if (LIKELY(cached->key == key && cached->generation == __atomic_load_n(&handles_generation, __ATOMIC_ACQUIRE)))
 		return &cached->info;
 	return handle_find_slowly(key, cached);
 }

@@ -16,10 +16,10 @@ static struct mpi_request *unused; /* not used if threads may be in MPI at once 
 static int unused_count;
 static int64_t latest_number;
 
-static struct mpi_request *request_new(const struct transfer *transfer)
+struct mpi_request *request_blank(void)
 {
 	struct mpi_request *request = mpi_threaded ? NULL : unused;
-	if (request) {
+	if (LIKELY(request)) {
 		unused = request->next;
 		unused_count--;
 	} else {
@@ -29,19 +29,17 @@ static struct mpi_request *request_new(const struct transfer *transfer)
 			return NULL;
 		}
 	}
-	request->transfer = *transfer;
 	request->twin = NULL;
 	request->read = NULL;
 	request->variable = NULL;
 	request->number = request->plan = 0;
 	request->persistent = request->active = request->sized = false;
-	comm_hold(transfer->comm);
 	return request;
 }
 
-static void request_drop(struct mpi_request *request)
+static inline void request_drop(struct mpi_request *request)
 {
-	if (request->twin)
+	if (UNLIKELY(request->twin))
 		request_drop(request->twin);
 	if (UNLIKELY(request->read))
 		free(request->read);
@@ -55,7 +53,7 @@ static void request_drop(struct mpi_request *request)
 	unused_count++;
 }
 
-static void enqueue(struct mpi_request *request, uint64_t handle, bool at_front)
+static inline void enqueue(struct mpi_request *request, uint64_t handle, bool at_front)
 {
 	state_lock();
 	struct request_queue *queue = map_try(&queues, &handle);
@@ -137,14 +135,10 @@ static void request_start(struct call *call, struct mpi_request *request)
 	}
 }
 
-struct mpi_request *request_begin(struct call *call, const struct transfer *transfer)
+__attribute__((flatten)) void request_first_start(struct call *call, struct mpi_request *request)
 {
-	struct mpi_request *request = request_new(transfer);
-	if (request) {
-		request->buffer = call_buffer(call, transfer->kind);
-		request_start(call, request);
-	}
-	return request;
+	request->buffer = call_buffer(call, request->transfer.kind);
+	request_start(call, request);
 }
 
 struct mpi_request *exchange_begin(struct call *call, struct transfer out, struct transfer in)
@@ -246,11 +240,11 @@ static void add_done(struct call *call, const struct mpi_request *request, enum 
 		pairs_add(&line->pairs, key, value);
 }
 
-static void add_ending(struct call *call, const struct mpi_request *request, const MPI_Status *status, int error)
+ALWAYS_INLINE void add_ending(struct call *call, const struct mpi_request *request, const MPI_Status *status, int error)
 {
 	const struct transfer *transfer = &request->transfer;
 	bool message = transfer->kind == KIND_SEND || transfer->kind == KIND_POST;
-	if (message && !request->sized && status_cancelled(status)) {
+	if (UNLIKELY(message && !request->sized && status_cancelled(status))) {
 		if (transfer->kind == KIND_SEND && request->number)
 			line_retract(request->thread, request->ordinal);
 		add_done(call, request, KEY_CANCELLED, 1);

@@ -19,8 +19,28 @@ struct mpi_request {
 	bool sized; /* its status will tell nothing, so `transfer` has all that is known */
 };
 
+struct mpi_request *request_blank(void);
+void request_first_start(struct call *, struct mpi_request *);
+
+/* NULL without memory. It is inline so that the transfer goes from registers straight to its place. */
+ALWAYS_INLINE struct mpi_request *request_new(const struct transfer *transfer)
+{
+	struct mpi_request *request = request_blank();
+	if (LIKELY(request)) {
+		request->transfer = *transfer;
+		comm_hold(transfer->comm);
+	}
+	return request;
+}
+
 /* Before a non-blocking call: adds the line, and returns the request for request_keep. NULL without memory. */
-struct mpi_request *request_begin(struct call *, const struct transfer *);
+ALWAYS_INLINE struct mpi_request *request_begin(struct call *call, const struct transfer *transfer)
+{
+	struct mpi_request *request = request_new(transfer);
+	if (LIKELY(request))
+		request_first_start(call, request);
+	return request;
+}
 
 /* Likewise for a send and a receive under one handle. */
 struct mpi_request *exchange_begin(struct call *, struct transfer out, struct transfer in);

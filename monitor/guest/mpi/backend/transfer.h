@@ -26,7 +26,7 @@ ALWAYS_INLINE struct transfer sending(struct call *call, int64_t count, MPI_Data
 				      MPI_Comm handle)
 {
 	struct transfer transfer = transfer_of(NOTHING, comm_of(call, handle));
-	if (!transfer.comm || (transfer.peer = comm_peer(transfer.comm, rank)) == NONE)
+	if (UNLIKELY(!transfer.comm || (transfer.peer = comm_peer(transfer.comm, rank)) == NONE))
 		return transfer;
 	transfer.tag = tag;
 	transfer.bytes = type_bytes(count, type, &transfer.type);
@@ -87,12 +87,13 @@ ALWAYS_INLINE void transfer_describe(struct line *line, const struct transfer *t
 /* Before a blocking call. */
 ALWAYS_INLINE void transfer_begin(struct call *call, const struct transfer *transfer)
 {
-	if (transfer->kind == NOTHING)
+	if (UNLIKELY(transfer->kind == NOTHING))
 		return;
 	waits_for(call, transfer);
-	if (transfer->kind != KIND_POST)
-		transfer_describe(call_starts(call, transfer->kind, transfer->bytes), transfer, 0,
-				  call_buffer(call, transfer->kind));
+	if (transfer->kind == KIND_POST)
+		return;
+	struct line *line = call_starts(call, transfer->kind, transfer->bytes);
+	transfer_describe(line, transfer, 0, call_buffer(call, transfer->kind));
 }
 
 /* A message that was too long for its buffer has arrived all the same. */

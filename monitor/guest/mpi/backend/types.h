@@ -13,16 +13,18 @@ int64_t type_size_slowly(MPI_Datatype, uint32_t *label);
 ALWAYS_INLINE int64_t type_bytes(int64_t count, MPI_Datatype type, uint32_t *label)
 {
 	const struct handle_info *known = handle_find(HANDLE_TYPE, HANDLE(type));
-	int64_t size = NONE, bytes;
-	if (known) {
+	int64_t size, bytes;
+	if (LIKELY(known && known->size != NONE)) {
 		size = known->size;
 		*label = known->label;
+	} else {
+		uint32_t found; /* so that the caller's can stay in a register */
+		size = type_size_slowly(type, &found);
+		*label = found;
 	}
-	if (UNLIKELY(size == NONE))
-		size = type_size_slowly(type, label);
-	if (!count)
-		return 0;
-	return count < 0 || size < 0 || __builtin_mul_overflow(count, size, &bytes) ? NONE : bytes;
+	if (UNLIKELY(count < 0 || size < 0 || __builtin_mul_overflow(count, size, &bytes)))
+		return count ? NONE : 0;
+	return bytes;
 }
 
 void type_name(MPI_Datatype, const char *name);

@@ -67,7 +67,7 @@ ALWAYS_INLINE struct call *mpi_enter(enum function function)
 	struct live_track *track = this_track;
 	if (UNLIKELY(!track || track->depth))
 		return mpi_enter_rarely(function, FRAME());
-	return call_open(track, mpi_labels + function, latest_entry.caller, FRAME());
+	return call_open_at(track, 0, mpi_labels + function, latest_entry.caller, FRAME());
 }
 
 struct function_row {
