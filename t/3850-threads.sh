@@ -79,6 +79,27 @@ folds() {
 }
 for_each_runtime 'tiny regions and barriers keep exact counts' folds
 
+# Depth d adds d (d + 1), and each of the 40 is reached ten times.
+varied() {
+	record 1 ./openmp varied uneven >own
+	same "$(value sum <own) $(calls omp_parallel)" "$((10 * 40 * 41 * 42 / 3)) $((10 * 40 * 41 / 2 + 20))"
+	local site
+	site=openmp.c:$(grep -n '/\* steps' "$ROOT/t/threads/openmp.c" | cut -d: -f1)
+	near "$(rows tune/waits | awk -v site="$site" '$1 == "thread-barrier" && $3 == site { sum += $5 } END { print sum }')" \
+		"$(value thread-barrier <own)"
+}
+for_each_runtime 'tiny regions from many depths each get their own data, and long ones after them their waits' varied
+
+sizes() {
+	local limit
+	for limit in OMP_DYNAMIC=false OMP_THREAD_LIMIT=3; do
+		rm -f trace.aims
+		record 1 env KMP_WARNINGS=0 $limit ./openmp sizes >own
+		same "$(events | awk '$6 == "omp_join"' | grep -o 'size=[0-9]*' | sort | xargs)" "$(sort own | xargs)"
+	done
+}
+for_each_runtime "each thread's line has its team's true size, also where the runtime gives fewer than asked for" sizes
+
 left_out() {
 	limited aimsfs record --without threads -- mpirun.mpich -n 1 ./openmp constructs
 	same "$(events | awk '$6 ~ /^(omp_|pthread_|track)/')" ''

@@ -77,6 +77,40 @@ static void tiny(void)
 	printf("sum %ld\n", sum);
 }
 
+/* One directive with other data each time, from ever other depths, and with a region inside. */
+static __attribute__((noinline)) long descend(int depth)
+{
+	long below = depth > 1 ? descend(depth - 1) : 0, sum = 0;
+#pragma omp parallel num_threads(2) reduction(+ : sum)
+	{
+		long mine = 0;
+#pragma omp parallel num_threads(2) reduction(+ : mine)
+		mine += omp_get_thread_num() ? 0 : depth;
+		sum += mine;
+	}
+	return below + sum;
+}
+
+static void varied(void)
+{
+	long sum = 0;
+	omp_set_max_active_levels(1);
+	for (int i = 0; i < 400; i++)
+		sum += descend(1 + i % 40);
+	printf("sum %ld\n", sum);
+}
+
+/* Prints the size of each team. The runtime may give fewer threads than are asked for. */
+static void sizes(void)
+{
+	for (int i = 0; i < 8; i++) {
+		omp_set_dynamic(i >= 4);
+#pragma omp parallel num_threads(2 + i % 4)
+		if (omp_get_num_threads() > 1)
+			printf("size=%d\n", omp_get_num_threads());
+	}
+}
+
 static void barriers(void)
 {
 #pragma omp parallel num_threads(2)
@@ -185,6 +219,8 @@ int main(int argc, char **argv)
 					    {"even", even},
 					    {"critical", critical},
 					    {"tiny", tiny},
+					    {"varied", varied},
+					    {"sizes", sizes},
 					    {"barriers", barriers},
 					    {"tasks", tasks},
 					    {"constructs", constructs},

@@ -1,4 +1,6 @@
 /* GCC's libgomp has no interface for tools, so its entry points are wrapped. */
+#include <limits.h>
+
 #include "monitor/guest/threads/team.h"
 #include "monitor/guest/threads/waits.h"
 
@@ -29,25 +31,38 @@ typedef uintptr_t plain_entry(void *);
 #define REAL_LOCK(kind) static void *real_omp_set_##kind, *real_omp_unset_##kind, *real_omp_test_##kind;
 PARALLELS(REAL) BARRIERS(REAL) TASKS(REAL) TASKWAITS(REAL) OTHERS(REAL) LOCKS(REAL_LOCK)
 static void *real_omp_get_level, *real_omp_get_num_threads, *real_omp_get_max_threads;
+static void *real_omp_get_dynamic, *real_omp_get_thread_limit;
 /* clang-format on */
 
 #define CALL(name, argument) ((plain_entry *)real_##name)(argument)
 #define ASK(name) ((int (*)(void))real_##name)()
 
-struct gomp_region {
-	_Alignas(64) uintptr_t reductions; /* where GOMP_parallel_reductions looks for them */
-	outlined *body;
-	void *data;
-	struct team team;
+/* The size of a team that has more than its leader, where the standard fixes it, or else 0. Asking from inside the
+ * region would cost each thread of the pool a miss. */
+static int size_for_sure(unsigned wanted)
+{
+	return ASK(omp_get_thread_limit) == INT_MAX && !ASK(omp_get_dynamic) ? (int)wanted : 0;
+}
+
+static void run_share(void *ticket)
+{
+	const struct poster *poster = poster_of((uintptr_t)ticket);
+	uintptr_t level = (uintptr_t)ASK(omp_get_level);
+	int size = poster->leader == this_thread ? 0 : poster->directive.size;
+	team_begin((uintptr_t)ticket, size ?: ASK(omp_get_num_threads), level);
+	poster->directive.body(poster->directive.data);
+	team_arrive(level);
+}
+
+/* GOMP_parallel_reductions looks into the data. */
+struct reducing {
+	uintptr_t reductions;
+	void *ticket;
 };
 
-static void run_share(void *context)
+static void run_reducing_share(void *reducing)
 {
-	const struct gomp_region *region = context;
-	uintptr_t level = (uintptr_t)ASK(omp_get_level);
-	team_begin(&region->team, ASK(omp_get_num_threads), level);
-	region->body(region->data);
-	team_arrive(level);
+	run_share(((struct reducing *)reducing)->ticket);
 }
 
 #define PARALLEL(name) \
@@ -55,14 +70,18 @@ static void run_share(void *context)
 				     long e) \
 	{ \
 		parallel_entry *real = real_##name; \
-		bool alone = (threads ?: (unsigned)ASK(omp_get_max_threads)) == 1; \
-		struct live_thread *thread = alone ? NULL : thread_ready(); \
-		struct gomp_region region = {&real_##name == &real_GOMP_parallel_reductions ? *(uintptr_t *)data : 0, \
-					     body, .data = data}; \
-		if (!thread || !team_fork(thread, &region.team, CALLER(), (uintptr_t)body)) \
+		unsigned wanted = threads ?: (unsigned)ASK(omp_get_max_threads); \
+		struct live_thread *thread = wanted == 1 ? NULL : thread_ready(); \
+		struct team team; \
+		if (!thread || \
+		    !team_fork(thread, &team, &(struct directive){CALLER(), body, data, size_for_sure(wanted)})) \
 			return real(body, data, threads, a, b, c, d, e); \
-		uintptr_t result = real(run_share, &region, threads, a, b, c, d, e); \
-		team_join(&region.team); \
+		void *ticket = (void *)(uintptr_t)team.ticket; \
+		uintptr_t result = &real_##name == &real_GOMP_parallel_reductions \
+					   ? real(run_reducing_share, &(struct reducing){*(uintptr_t *)data, ticket}, \
+						  threads, a, b, c, d, e) \
+					   : real(run_share, ticket, threads, a, b, c, d, e); \
+		team_join(&team); \
 		return result; \
 	}
 PARALLELS(PARALLEL)
@@ -259,6 +278,7 @@ LOCKS(LOCK)
 /* clang-format off */
 static const struct hook hooks[] = {
 	FIND(omp_get_level) FIND(omp_get_num_threads) FIND(omp_get_max_threads)
+	FIND(omp_get_dynamic) FIND(omp_get_thread_limit)
 	LOCKS(HOOK_LOCK) OTHERS(HOOK) BARRIERS(HOOK) TASKWAITS(HOOK) TASKS(HOOK) PARALLELS(HOOK)
 };
 /* clang-format on */

@@ -31,10 +31,7 @@ struct ompt_tool {
 };
 
 struct ompt_thread {
-	struct ompt_region {
-		struct team team;
-		uintptr_t address; /* of its directive */
-	} regions[TEAM_DEPTH];
+	_Alignas(APART) struct team regions[TEAM_DEPTH];
 	struct suspended_task {
 		const union ompt_data *task;
 		struct thread_wait wait;
@@ -53,7 +50,8 @@ static struct ompt_thread *own_state(void)
 {
 	if (UNLIKELY(!own) && this_thread) {
 		KEEP_ERRNO;
-		own = calloc(1, sizeof *own);
+		if ((own = aligned_alloc(APART, sizeof *own)))
+			memset(own, 0, sizeof *own);
 	}
 	return this_thread ? own : NULL;
 }
@@ -62,14 +60,13 @@ static void parallel_begin(union ompt_data *task, const void *frame, union ompt_
 			   int flags, const void *address)
 {
 	(void)task, (void)frame;
-	parallel->pointer = NULL;
+	parallel->value = 0;
 	struct live_thread *thread = threads == 1 || flags & PARALLEL_LEAGUE ? NULL : thread_ready();
 	if (!thread || !own_state() || own->region_count == TEAM_DEPTH)
 		return;
-	struct ompt_region *region = &own->regions[own->region_count];
-	region->address = (uintptr_t)address;
-	if (team_fork(thread, &region->team, region->address, 0)) {
-		parallel->pointer = region;
+	struct team *team = &own->regions[own->region_count];
+	if (team_fork(thread, team, &(struct directive){.address = (uintptr_t)address})) {
+		parallel->value = team->ticket;
 		own->region_count++;
 	}
 }
@@ -77,25 +74,24 @@ static void parallel_begin(union ompt_data *task, const void *frame, union ompt_
 static void parallel_end(union ompt_data *parallel, union ompt_data *task, int flags, const void *address)
 {
 	(void)task, (void)flags, (void)address;
-	if (!own || !own->region_count || parallel->pointer != &own->regions[own->region_count - 1])
+	if (!own || !own->region_count || parallel->value != own->regions[own->region_count - 1].ticket)
 		return;
-	team_join(&own->regions[--own->region_count].team);
+	team_join(&own->regions[--own->region_count]);
 }
 
 static void implicit_task(int endpoint, union ompt_data *parallel, union ompt_data *task, unsigned size, unsigned index,
 			  int flags)
 {
 	(void)task, (void)index;
-	const struct ompt_region *region =
-		endpoint == SCOPE_BEGIN && parallel && !(flags & TASK_INITIAL) ? parallel->pointer : NULL;
-	if (region)
-		team_begin(&region->team, (int)size, (uintptr_t)region);
+	if (endpoint == SCOPE_BEGIN && parallel && !(flags & TASK_INITIAL) && parallel->value)
+		team_begin(parallel->value, (int)size, parallel->value);
 }
 
 /* Older runtimes have one kind for all implicit barriers. The closing one has the region's address, or none. */
-static bool is_closing(int kind, const struct ompt_region *region, uintptr_t address)
+static bool is_closing(int kind, team_ticket region, uintptr_t address)
 {
-	return kind == SYNC_IMPLICIT_PARALLEL || (kind == SYNC_IMPLICIT && (!address || address == region->address));
+	return kind == SYNC_IMPLICIT_PARALLEL ||
+	       (kind == SYNC_IMPLICIT && (!address || address == poster_of(region)->directive.address));
 }
 
 static void sync_region_wait(int kind, int endpoint, union ompt_data *parallel, union ompt_data *task,
@@ -103,7 +99,7 @@ static void sync_region_wait(int kind, int endpoint, union ompt_data *parallel, 
 {
 	(void)task;
 	struct live_thread *thread = this_thread;
-	const struct ompt_region *region = parallel ? parallel->pointer : NULL;
+	team_ticket region = parallel && endpoint == SCOPE_BEGIN ? parallel->value : 0;
 	bool for_tasks = kind == SYNC_TASKWAIT || kind == SYNC_TASKGROUP;
 	if (!thread)
 		return;
@@ -113,9 +109,9 @@ static void sync_region_wait(int kind, int endpoint, union ompt_data *parallel, 
 	} else if (region && for_tasks) {
 		wait_begin(thread_ready(), NAME_omp_taskwait, (uintptr_t)address, object_pairs((uintptr_t)&any_task));
 	} else if (region && is_closing(kind, region, (uintptr_t)address)) {
-		team_arrive((uintptr_t)region);
+		team_arrive(region);
 	} else if (region) {
-		team_barrier((uintptr_t)region, (uintptr_t)address);
+		team_barrier(region, (uintptr_t)address);
 	}
 }
 

@@ -1,112 +1,119 @@
 /* Neither runtime tells a pool thread that the closing barrier is over: it sleeps on until the next region. So it
  * parks. It writes an omp_join of no length and an open omp_idle, and leaves both to the leader, which moves the
  * boundary between them to the region's end. `parked` says whose they are: the team's number while either thread may
- * take them, LEADER_WRITES, or 0.
- *
- * Tiny regions are folded afterwards. The leader decides at the next fork, and each thread then adds its lines of the
- * region before to one omp_join. Such a burst reads as one region, whose threads spend that long in the runtime. */
+ * take them, LEADER_WRITES, or 0. */
 #include "monitor/guest/threads/team.h"
 
 #include <sched.h>
 
 #include "monitor/guest/stacks/bodies.h"
+#include "monitor/guest/threads/burst.h"
 #include "monitor/guest/threads/waits.h"
 
-enum { LEADER_WRITES = -1, FOLDED_LINES_MAX = 64 };
+enum { LEADER_WRITES = -1 };
+
+/* The count starts again after so many, since it must not reach into the rest of a ticket. */
+#define TEAMS_MAX (1LL << (TEAM_NUMBER_BITS - 1))
 
 const char any_task;
+struct poster posters[THREADS_RECORDED * POSTERS];
 
-/* The latest region's first line, if all from there to `end` may be folded. */
-static struct line *foldable_region(const struct live_thread *thread, const struct line *end)
+static int64_t first_team_start;
+
+/* A whole `struct pairs` would be built on the stack and copied, and the processor stalls on that. */
+static void pairs_set(struct pairs *pairs, int place, enum key key, int64_t value)
 {
-	struct line *first = line_numbered(thread->track, thread->burst.region - 1);
-	if (!first || end - first < 2 || end - first > FOLDED_LINES_MAX ||
-	    end[-1].name != thread_labels + NAME_omp_join)
-		return NULL;
-	for (const struct line *line = first; line < end; line++)
-		if (line->kind != KIND_CALL || line->name - thread_labels >= OPENMP_NAMES)
-			return NULL;
-	return first;
+	pairs->keys[place] = (uint16_t)key;
+	pairs->values[place] = value;
 }
 
-/* The burst's line, if it lies just before the latest region. */
-static struct line *folded_line(const struct live_thread *thread)
+static int64_t team_number(team_ticket ticket)
 {
-	uint64_t fold = thread->burst.fold;
-	return fold && fold + 1 == thread->burst.region && line_numbered(thread->track, fold - 2)
-		       ? line_numbered(thread->track, fold - 1)
-		       : NULL;
+	return poster_of(ticket)->first_team + (int64_t)(ticket & ((1ULL << TEAM_NUMBER_BITS) - 1));
 }
 
-/* Leaves the folded line as the last. Without one so far, the region's first line stays and begins a burst. */
-static void fold_region(struct live_thread *thread, struct line *total, struct line *first, const struct line *end)
+static enum team_folding team_folding(team_ticket ticket)
 {
-	int64_t until = end[-1].time + end[-1].dur, ticks = total ? total->dur : -first->dur;
-	for (const struct line *line = first; line < end; line++)
-		ticks += line->dur;
-	if (!total) {
-		total = first + 1;
-		*total = end[-1];
-		total->pairs = (struct pairs){{KEY_TEAM, KEY_REPEAT}, {first->pairs.values[0], 0}};
-	}
-	total->time = until - ticks;
-	total->dur = ticks;
-	total->pairs.values[1]++;
-	total[-1].pairs.keys[2] = KEY_REPEAT;
-	total[-1].pairs.values[2] = total->pairs.values[1];
-	thread->track->count = (uint64_t)(total + 1 - thread->track->live->lines);
-	thread->burst.fold = next_ordinal(thread->track);
-	thread->run.end = 0;
+	return ticket >> TEAM_NUMBER_BITS & ((1 << FOLDING_BITS) - 1);
 }
 
-static enum team_folding fold_as_leader(struct live_thread *thread, int64_t now)
+static unsigned poster_bit(team_ticket ticket)
 {
-	const struct line *end = thread->track->live->lines + thread->track->count;
-	struct line *first = now - thread->burst.ended < tiny_ticks ? foldable_region(thread, end) : NULL;
-	if (!first)
-		return FOLD_NOT;
-	struct line *total = folded_line(thread);
-	total = total && now - total[-1].time < FOLD_SPAN * tiny_ticks ? total : NULL;
-	fold_region(thread, total, first, end);
-	return total ? FOLD_ON : FOLD_ANEW;
+	return 1U << (size_t)(poster_of(ticket) - posters) % POSTERS;
 }
 
-/* Its last line is the omp_idle that has just ended. */
-static void fold_in_pool(struct live_thread *thread, enum team_folding folding)
-{
-	struct live_track *track = thread->track;
-	const struct line *idle = track->live->lines + track->count - 1;
-	struct line *first =
-		track->count && idle->name == thread_labels + NAME_omp_idle ? foldable_region(thread, idle) : NULL;
-	if (!first)
-		return;
-	fold_region(thread, folding == FOLD_ON ? folded_line(thread) : NULL, first, idle);
-	track->live->lines[track->count++] = *idle;
-	track_publish(track);
-}
-
-static void enlist(struct live_thread *thread)
+static __attribute__((noinline)) void enlist(struct live_thread *thread)
 {
 	thread->in_team = true;
 	thread_define_affinity(thread);
 }
 
-bool team_fork(struct live_thread *thread, struct team *team, uintptr_t site, uintptr_t body)
+ALWAYS_INLINE bool poster_shows(const struct poster *poster, const struct directive *directive, uintptr_t site)
 {
-	if (thread->depth == TEAM_DEPTH)
-		return false;
-	if (UNLIKELY(!thread->in_team))
+	return poster->call_site == site && poster->directive.address == directive->address &&
+	       poster->directive.body == directive->body && poster->directive.data == directive->data &&
+	       poster->directive.size == directive->size;
+}
+
+/* Gives the place among the leader's own. One of them must be free. */
+static __attribute__((noinline)) unsigned find_poster(struct live_thread *thread, const struct directive *directive,
+						      uintptr_t site)
+{
+	unsigned own = site % POSTERS;
+	while (thread->posters_up >> own & 1)
+		own = (own + 1) % POSTERS;
+	struct poster *poster = &posters[thread->first_poster + own];
+	if (!poster_shows(poster, directive, site))
+		*poster = (struct poster){*directive, thread, site,
+					  directive->body ? site_with_body(site, (uintptr_t)directive->body) : site,
+					  thread->first_team};
+	return own;
+}
+
+/* Gives the poster's place. */
+ALWAYS_INLINE size_t put_up_poster(struct live_thread *thread, const struct directive *directive)
+{
+	uintptr_t site = call_site(thread->track, site_in_program(thread, directive->address));
+	unsigned own = site % POSTERS;
+	if (UNLIKELY(thread->posters_up || !poster_shows(&posters[thread->first_poster + own], directive, site)))
+		own = find_poster(thread, directive, site);
+	thread->posters_up |= 1U << own;
+	return thread->first_poster + own;
+}
+
+/* For a region inside another, or a thread's first. Its posters may be those of the process that forked this one. */
+static __attribute__((noinline)) bool may_lead(struct live_thread *thread)
+{
+	if (!thread->in_team)
 		enlist(thread);
-	team->leader = thread;
-	team->depth = thread->depth;
-	team->folding = !thread->depth && thread->burst.ended ? fold_as_leader(thread, clock_ticks()) : FOLD_NOT;
-	team->number = ((int64_t)thread->track->thread << 40) + ++thread->teams;
-	wait_begin(thread, NAME_omp_parallel, site, (struct pairs){{KEY_TEAM}, {team->number}});
-	if (body)
-		thread->wait.site = thread->call->line->site = thread->call->site =
-			site_with_body(thread->call->site, body);
-	team->site = thread->call->site;
-	team->start = thread->call->start;
+	if (!thread->teams) {
+		for (unsigned own = 0; own < POSTERS; own++)
+			posters[thread->first_poster + own].directive.size = NONE; /* like no directive */
+		thread->first_team = (int64_t)thread->track->thread << TEAM_NUMBER_BITS;
+	}
+	if (!thread->teams && !thread->first_team)
+		first_team_start = clock_ticks();
+	return thread->depth < TEAM_DEPTH && thread->posters_up != (1U << POSTERS) - 1;
+}
+
+bool team_fork(struct live_thread *thread, struct team *team, const struct directive *directive)
+{
+	if (UNLIKELY(thread->depth || thread->posters_up || !thread->teams) && !may_lead(thread))
+		return false;
+	thread->busy = true;
+	size_t place = put_up_poster(thread, directive);
+	struct call_opening opening = wait_push(thread, NAME_omp_parallel, posters[place].site);
+	int64_t count = thread->teams = (thread->teams & (TEAMS_MAX - 1)) + 1, now = clock_ticks();
+	enum team_folding folding = FOLD_NOT;
+	if (LIKELY(!thread->depth && now < thread->burst.open_until))
+		folding = fold_region(thread, thread->track->count, now - FOLD_SPAN * tiny_ticks);
+	*team = (struct team){thread, (place << FOLDING_BITS | folding) << TEAM_NUMBER_BITS | (uint64_t)count, now,
+			      thread->depth};
+	struct call *call = wait_stamp(thread, opening, now);
+	thread->wait.parks = false;
+	call->line->tag = LINE_MAY_OUTLIVE;
+	pairs_set(&call->line->pairs, 0, KEY_TEAM, thread->first_team + count);
+	call_run(call);
 	return true;
 }
 
@@ -120,60 +127,68 @@ void team_unpark(struct live_thread *thread)
 }
 
 /* The first team's cores have been idle since the program's own work began, though its threads may be younger. */
-static void begin_idle(struct live_thread *thread, const struct team *team)
+static __attribute__((noinline)) void begin_idle(struct live_thread *thread, team_ticket ticket)
 {
 	struct live_track *track = thread->track;
-	bool is_first = !thread->in_team && team->number == 1 && work_begun && !track->ordinal;
+	bool is_first = !thread->in_team && team_number(ticket) == 1 && work_begun && !track->ordinal;
 	if (!thread->in_team)
 		enlist(thread);
-	wait_begin(thread, NAME_omp_idle, team->site, (struct pairs){.keys = {0}});
+	wait_begin(thread, NAME_omp_idle, poster_of(ticket)->site, (struct pairs){.keys = {0}});
 	for (uint64_t i = 0; is_first && i < track->count; i++)
 		is_first = track->live->lines[i].kind != KIND_CALL || &track->live->lines[i] == thread->call->line;
 	for (uint64_t i = 0; is_first && i < track->count; i++)
-		thread->call->start = track->live->lines[i].time = LESSER(work_begun, team->start);
+		thread->call->start = track->live->lines[i].time = LESSER(work_begun, first_team_start);
 }
 
-static struct live_thread *wake_in_pool(const struct team *team)
+/* A leader leaves the lines of a region that it folds alone, so taking them back needs no lock. */
+ALWAYS_INLINE void unpark_for(struct live_thread *thread, team_ticket ticket)
+{
+	if (team_folding(ticket) && __atomic_load_n(&thread->parked, __ATOMIC_RELAXED) == team_number(ticket) - 1)
+		__atomic_store_n(&thread->parked, 0, __ATOMIC_RELAXED);
+	else
+		team_unpark(thread);
+}
+
+ALWAYS_INLINE struct live_thread *wake_in_pool(team_ticket ticket)
 {
 	struct live_thread *thread = this_thread ?: thread_make(true);
-	if (!thread)
+	if (UNLIKELY(!thread))
 		return NULL;
-	team_unpark(thread);
-	if (thread->call && !thread->wait.parks)
+	unpark_for(thread, ticket);
+	if (UNLIKELY(thread->call && !thread->wait.parks))
 		return NULL;
-	if (!thread->call && thread_ready())
-		begin_idle(thread, team);
-	if (!thread->call)
+	if (UNLIKELY(!thread->call) && thread_ready())
+		begin_idle(thread, ticket);
+	if (UNLIKELY(!thread->call))
 		return NULL;
-	thread->call->line->site = team->site;
+	if (team_folding(ticket))
+		fold_in_pool(thread, thread->call, team_folding(ticket));
+	thread->call->line->site = poster_of(ticket)->site;
 	thread->depth = 0;
 	return thread;
 }
 
-struct live_thread *team_begin(const struct team *team, int size, uintptr_t key)
+void team_begin(team_ticket ticket, int size, uintptr_t key)
 {
-	bool leads = team->leader == this_thread;
-	struct live_thread *thread = leads ? this_thread : wake_in_pool(team);
-	if (!thread || !thread->call)
-		return NULL;
+	const struct poster *poster = poster_of(ticket);
+	bool leads = poster->leader == this_thread;
+	struct live_thread *thread = leads ? this_thread : wake_in_pool(ticket);
+	if (UNLIKELY(!thread || !thread->call))
+		return;
 	struct call *call = thread->call;
-	call->line->pairs = (struct pairs){{KEY_TEAM, KEY_SIZE}, {team->number, size}};
+	int64_t number = team_number(ticket);
+	pairs_set(&call->line->pairs, 0, KEY_TEAM, number);
+	pairs_set(&call->line->pairs, 1, KEY_SIZE, size);
 	wait_finish(thread);
-	uint64_t ordinal = call->ordinal;
-	if (size == 1) {
+	if (UNLIKELY(size == 1)) {
 		if (!call->silent)
-			line_retract(thread->track->thread, ordinal);
-		return NULL;
-	}
-	if (!leads && team->folding && ordinal + 1 == next_ordinal(thread->track)) {
-		fold_in_pool(thread, team->folding);
-		ordinal = next_ordinal(thread->track) - 1;
+			line_retract(thread->track->thread, call->ordinal);
+		return;
 	}
 	if (!thread->depth)
-		thread->burst.region = call->silent ? 0 : ordinal + 1;
+		thread->burst.region = call->silent ? 0 : call->ordinal + 1;
 	thread->run.latest = call->end;
-	thread->members[thread->depth++] = (struct team_member){key, team->site, team->number, size, 0, leads};
-	return thread;
+	thread->members[thread->depth++] = (struct team_member){key, poster->site, number, size, 0, leads};
 }
 
 static struct team_member *member_with(struct live_thread *thread, uintptr_t key)
@@ -183,9 +198,12 @@ static struct team_member *member_with(struct live_thread *thread, uintptr_t key
 		       : NULL;
 }
 
-static struct pairs next_round(struct team_member *member)
+ALWAYS_INLINE void name_round(struct pairs *pairs, const struct team_member *member)
 {
-	return (struct pairs){{KEY_TEAM, KEY_SIZE, KEY_ROUND}, {member->team, member->size, member->round++}};
+	pairs_set(pairs, 0, KEY_TEAM, member->team);
+	pairs_set(pairs, 1, KEY_SIZE, member->size);
+	pairs_set(pairs, 2, KEY_ROUND, member->round);
+	pairs->keys[3] = KEY_NONE;
 }
 
 struct live_thread *team_barrier(uintptr_t key, uintptr_t site)
@@ -193,14 +211,15 @@ struct live_thread *team_barrier(uintptr_t key, uintptr_t site)
 	struct team_member *member = member_with(this_thread, key);
 	if (!member)
 		return NULL;
-	struct pairs pairs = next_round(member);
+	struct pairs pairs = {0};
+	name_round(&pairs, member);
+	member->round++;
 	return wait_begin(thread_ready(), NAME_omp_barrier, site ?: member->site, pairs);
 }
 
-static void park(struct live_thread *thread)
+ALWAYS_INLINE void park(struct live_thread *thread, struct call *call)
 {
-	struct call *call = wait_open(thread);
-	if (call->silent) {
+	if (UNLIKELY(call->silent)) {
 		wait_finish(thread);
 		return;
 	}
@@ -213,25 +232,38 @@ static void park(struct live_thread *thread)
 	__atomic_store_n(&thread->parked, thread->wait.pairs.values[0], __ATOMIC_RELEASE);
 }
 
+ALWAYS_INLINE void run_or_park(struct live_thread *thread, struct call *call)
+{
+	if (thread->wait.parks)
+		park(thread, call);
+	else
+		call_run(call);
+}
+
 void task_returns(struct live_thread *thread, const struct thread_wait *wait)
 {
 	if (!thread_ready())
 		return;
 	thread->wait = *wait;
-	if (wait->parks)
-		park(thread);
-	else
-		call_run(wait_open(thread));
+	run_or_park(thread, wait_open(thread));
 }
 
 void team_arrive(uintptr_t key)
 {
 	struct live_thread *thread = this_thread;
 	struct team_member *member = member_with(thread, key);
-	if (!member)
+	if (UNLIKELY(!member))
 		return;
 	thread->depth--;
-	task_returns(thread, &(struct thread_wait){NAME_omp_join, member->site, next_round(member), !member->leads});
+	if (UNLIKELY(!thread_ready()))
+		return;
+	thread->busy = true;
+	struct call_opening opening = wait_push(thread, NAME_omp_join, member->site);
+	struct call *call = wait_stamp(thread, opening, clock_ticks());
+	name_round(&call->line->pairs, member);
+	name_round(&thread->wait.pairs, member);
+	thread->wait.parks = !member->leads;
+	run_or_park(thread, call);
 }
 
 /* Only the last piece of a barrier is the thread's arrival. */
@@ -253,7 +285,7 @@ bool task_interrupts(struct live_thread *thread, struct thread_wait *wait)
 	return true;
 }
 
-static void end_barrier_of(struct live_thread *thread, int64_t team, int64_t end)
+static __attribute__((noinline)) void end_barrier_of(struct live_thread *thread, int64_t team, int64_t end)
 {
 	if (__atomic_load_n(&thread->parked, __ATOMIC_RELAXED) != team ||
 	    !__atomic_compare_exchange_n(&thread->parked, &team, LEADER_WRITES, false, __ATOMIC_ACQUIRE,
@@ -275,10 +307,11 @@ void team_join(const struct team *team)
 	const struct call *call = leader->call;
 	wait_finish(leader);
 	leader->depth = team->depth;
+	leader->posters_up &= ~poster_bit(team->ticket);
 	int64_t end = call ? call->end : clock_ticks();
 	bool folds = !team->depth && earns_folding(&leader->burst.credit, end - team->start);
-	leader->burst.ended = folds ? end : 0;
+	leader->burst.open_until = folds ? end + tiny_ticks : 0;
 	for (struct live_thread *each = __atomic_load_n(&all_threads, __ATOMIC_ACQUIRE); each && !folds;
 	     each = each->next)
-		end_barrier_of(each, team->number, end);
+		end_barrier_of(each, team_number(team->ticket), end);
 }

@@ -11,8 +11,6 @@
 #include "monitor/guest/threads/team.h"
 #include "monitor/guest/threads/waits.h"
 
-enum { THREADS_RECORDED = 1024 }; /* each takes a file or two */
-
 struct live_thread *all_threads;
 PER_THREAD struct live_thread *this_thread;
 uint32_t thread_labels;
@@ -53,12 +51,13 @@ void thread_define_affinity(struct live_thread *thread)
 	*define(thread, NAME_affinity) = (struct pairs){{KEY_CORES, KEY_CORE}, {CPU_COUNT(&cores), first}};
 }
 
-static struct live_thread *thread_on(struct live_track *track)
+static struct live_thread *thread_on(struct live_track *track, int index)
 {
-	struct live_thread *thread = track ? calloc(1, sizeof *thread) : NULL;
+	struct live_thread *thread = track ? aligned_alloc(APART, sizeof *thread) : NULL;
 	if (!thread)
 		return NULL;
-	*thread = (struct live_thread){track, .name = labels_new(1), .tid = (pid_t)syscall(SYS_gettid)};
+	*thread = (struct live_thread){track, .first_poster = (unsigned)index * POSTERS, .name = labels_new(1),
+				       .tid = (pid_t)syscall(SYS_gettid)};
 	read_name(thread);
 	*define(thread, NAME_track) =
 		(struct pairs){{KEY_KIND, KEY_NAME, KEY_SYNC}, {thread_labels + NAME_thread, thread->name, 1}};
@@ -91,7 +90,7 @@ struct live_thread *thread_make(bool for_team)
 	int made = __atomic_fetch_add(&threads_made, 1, __ATOMIC_RELAXED);
 	if (made == THREADS_RECORDED)
 		TROUBLE("waits between threads are recorded for only the first %d of a process", THREADS_RECORDED);
-	this_thread = made < THREADS_RECORDED ? thread_on(track_get()) : NULL;
+	this_thread = made < THREADS_RECORDED ? thread_on(track_get(), made) : NULL;
 	is_barred = !this_thread;
 	return this_thread;
 }

@@ -23,7 +23,9 @@
 enum thread_name { THREAD_NAMES(THREAD_NAME) THREAD_NAME_COUNT, OPENMP_NAMES = NAME_pthread_start };
 
 enum {
-	TEAM_DEPTH = 8, /* regions that are nested deeper are not recorded */
+	THREADS_RECORDED = 1024, /* each takes a file or two */
+	TEAM_DEPTH = 8,		 /* regions that are nested deeper are not recorded */
+	APART = 128, /* so that what a thread writes shares no pair of cache lines with the runtime's heap */
 	TINY_NANOSECONDS = 50 * 1000,
 	FOLD_SPAN = 200, /* a folded line covers so many tiny times at most, so that timelines stay true */
 };
@@ -44,7 +46,7 @@ struct team_member {
 };
 
 struct live_thread {
-	struct live_track *track;
+	_Alignas(APART) struct live_track *track;
 	struct call *call; /* of `wait`, while that lasts */
 	struct thread_wait wait;
 	bool busy; /* in the monitor, whose malloc may take a lock of the program's */
@@ -57,11 +59,13 @@ struct live_thread {
 	} run; /* of folded waits */
 	struct {
 		uint64_t region,
-			fold; /* ordinals, plus one: of the latest region's first line, and of the folded one */
-		int64_t ended;
+			fold;	    /* ordinals, plus one: of the latest region's first line, and of the folded one */
+		int64_t open_until; /* a fork before this time folds the latest region */
 		int credit;
-	} burst;       /* of folded regions */
-	int64_t teams; /* that it has led */
+	} burst;		   /* of folded regions */
+	int64_t teams, first_team; /* how many it has led, and from where they are numbered */
+	unsigned posters_up;	   /* a bit for each of its posters whose region is running: see team.h */
+	unsigned first_poster;
 	uint32_t name;
 	pid_t tid;
 	bool in_team;
@@ -85,7 +89,7 @@ struct live_thread *thread_make(bool for_team);
 static inline struct live_thread *thread_ready(void)
 {
 	struct live_thread *thread = this_thread ?: thread_make(false);
-	return thread && !thread->busy && !thread->track->depth && !(probe.mode & MODE_PAUSED) ? thread : NULL;
+	return LIKELY(thread && !thread->busy && !thread->track->depth && !(probe.mode & MODE_PAUSED)) ? thread : NULL;
 }
 
 /* False if thread_ready would give NULL for sure. It allocates nothing. */

@@ -4,29 +4,18 @@ enum { RUN_LINES = 8 }; /* past so many, lines of one name fold together whateve
 
 struct crowd crowds[1 << CROWD_BITS];
 
-/* A function that ends in a call jumps to it, and then seems to call from the code that ran the function. */
-static uintptr_t site_in_program(const struct live_thread *thread, uintptr_t site)
-{
-	if (!lies_in(monitor_code, site) && !lies_in(runtime_code, site))
-		return site;
-	return thread->depth ? thread->members[thread->depth - 1].site : 0;
-}
-
-/* The call outlives our frame, and is never taken for one that a longjmp has left. While waits are being folded
- * they get no paths, of which recursive tasks would make one for each.  */
+/* While waits are being folded they get no paths, of which recursive tasks would make one for each. */
 struct call *wait_open(struct live_thread *thread)
 {
 	struct thread_wait *wait = &thread->wait;
-	struct live_track *track = thread->track;
 	uintptr_t site = site_in_program(thread, wait->site);
-	typeof(track->site_with_path) with_path = track->site_with_path;
-	if (thread->run.credit >= CREDIT_NEEDED && wait->name > NAME_omp_join && !(site & SITE_IS_PATH))
-		track->site_with_path = NULL;
 	thread->busy = true;
-	struct call *call = thread->call = call_open(track, thread_labels + wait->name, site, UINTPTR_MAX);
-	thread->busy = false;
-	track->site_with_path = with_path;
-	wait->site = call->site;
+	if (thread->run.credit >= CREDIT_NEEDED && wait->name > NAME_omp_join && !(site & SITE_IS_PATH))
+		track_know_site(thread->track, site);
+	else
+		site = call_site(thread->track, site);
+	struct call_opening opening = wait_push(thread, wait->name, site);
+	struct call *call = wait_stamp(thread, opening, clock_ticks());
 	call->line->pairs = wait->pairs;
 	return call;
 }
@@ -75,16 +64,6 @@ static void fold(struct live_thread *thread, const struct call *call)
 		line->time = line[-1].time + line[-1].dur;
 	thread->run.end = next_ordinal(track);
 	track_publish(track);
-}
-
-void wait_finish(struct live_thread *thread)
-{
-	struct call *call = thread->call;
-	if (!call)
-		return;
-	thread->call = NULL;
-	call_return(call);
-	call_finish(call);
 }
 
 void wait_end(struct live_thread *thread)

@@ -20,6 +20,32 @@ static inline int cancelling_stop(void)
 #define KEEP_FROM_CANCELLING \
 	__attribute__((cleanup(cancelling_restore), unused)) const int cancelling = cancelling_stop()
 
+/* A function that ends in a call jumps to it, and then seems to call from the code that ran the function. */
+static inline uintptr_t site_in_program(const struct live_thread *thread, uintptr_t site)
+{
+	if (!lies_in(monitor_code, site) && !lies_in(runtime_code, site))
+		return site;
+	return thread->depth ? thread->members[thread->depth - 1].site : 0;
+}
+
+/* As call_push and call_stamp, for a thread that is ready. It is `busy` before the first, and until the second. The
+ * call outlives our frame, and is never taken for one that a longjmp has left. */
+ALWAYS_INLINE struct call_opening wait_push(struct live_thread *thread, enum thread_name name, uintptr_t site)
+{
+	struct call_opening opening = {0, thread_labels + name, site, UINTPTR_MAX};
+	thread->wait.name = name;
+	thread->wait.site = site;
+	call_push(thread->track, opening);
+	return opening;
+}
+
+ALWAYS_INLINE struct call *wait_stamp(struct live_thread *thread, struct call_opening opening, int64_t now)
+{
+	struct call *call = thread->call = call_stamp(thread->track, opening, now);
+	thread->busy = false;
+	return call;
+}
+
 /* Opens the call of `thread->wait`, and leaves it to the caller to run. The thread must be ready. */
 struct call *wait_open(struct live_thread *);
 
@@ -28,7 +54,15 @@ struct live_thread *wait_begin(struct live_thread *, enum thread_name, uintptr_t
 void wait_end(struct live_thread *);
 
 /* Ends the open call, if there is one, and never folds it. */
-void wait_finish(struct live_thread *);
+ALWAYS_INLINE void wait_finish(struct live_thread *thread)
+{
+	struct call *call = thread->call;
+	if (!call)
+		return;
+	thread->call = NULL;
+	call_return(call);
+	call_finish(call);
+}
 
 /* For a wait that is known to be one only afterwards. It began at `start`, and ends now. */
 void wait_past(struct live_thread *, enum thread_name, uintptr_t site, uintptr_t object, int64_t start);
