@@ -13,10 +13,13 @@ struct object_walk {
 	void *context;
 };
 
+enum { SIEVE_BITS = 12 };
+
 /* A set of hooks, as it is put on one library. */
 struct hooking {
 	const struct hook_set *set;
 	struct object *library;
+	bool may_be_real[1 << SIEVE_BITS]; /* by sieve_place */
 };
 
 /* The loader lists objects in the order of loading. So many were there at the last update. */
@@ -61,12 +64,19 @@ static bool has_wrapper(struct object *object, void *context)
 	return symbol && object_address(object, symbol) == (uintptr_t)hook->wrapper;
 }
 
-/* The first two tests only spare most slots the search. */
-static void mend_slot(struct object *object, const char *name, uintptr_t *slot, void *context)
+static size_t sieve_place(uintptr_t address)
+{
+	return address * 0x9e3779b97f4a7c15 >> (64 - SIEVE_BITS);
+}
+
+/* The first tests only spare most slots the search. A large program has some 100,000 of them. */
+static void mend_slot(struct object *object, const ElfW(Sym) * wanted, uintptr_t *slot, void *context)
 {
 	const struct hooking *hooking = context;
 	const struct object *library = hooking->library;
-	const ElfW(Sym) *symbol = segment_holds(library->extent, *slot) ? object_versions(library, name).each[0] : NULL;
+	if (!segment_holds(library->extent, *slot) || !hooking->may_be_real[sieve_place(*slot)])
+		return;
+	const ElfW(Sym) *symbol = object_versions(library, object_name(object, wanted)).each[0];
 	if (!symbol || segment_holds(library->extent, object_address(library, symbol)))
 		return;
 	for (const struct hook *hook = hooking->set->hooks; hook < hooking->set->hooks + hooking->set->count; hook++)
@@ -121,20 +131,24 @@ static void hook_exports(struct hooking *hooking)
 {
 	find_functions(hooking);
 	const char *refused = NULL;
-	for (const struct hook *hook = hooking->set->hooks; hook < hooking->set->hooks + hooking->set->count; hook++)
-		if (hook->wrapper && !redirect_symbol(hooking->library, hook) && !refused)
+	for (const struct hook *hook = hooking->set->hooks; hook < hooking->set->hooks + hooking->set->count; hook++) {
+		if (!hook->wrapper)
+			continue;
+		if (!redirect_symbol(hooking->library, hook) && !refused)
 			refused = hook->name;
+		hooking->may_be_real[sieve_place((uintptr_t)*hook->real)] = true;
+	}
 	object_close(hooking->library);
 	each_object(old_objects, mend_slots, hooking);
 	if (refused && hooking->set->marks != libc_marks && SETTING("FOLDER"))
 		probe_say("%s is the second library with %s, and is not recorded", name_of(hooking->library), refused);
 }
 
-static void hook_import(struct object *library, const char *name, uintptr_t *slot, void *context)
+static void hook_import(struct object *library, const ElfW(Sym) * wanted, uintptr_t *slot, void *context)
 {
 	const struct hook_set *set = context;
 	for (const struct hook *hook = set->hooks; hook < set->hooks + set->count; hook++)
-		if (strcmp(hook->name, name) == 0)
+		if (strcmp(hook->name, object_name(library, wanted)) == 0)
 			object_write(library, slot, (uintptr_t)hook->wrapper);
 }
 
@@ -154,7 +168,7 @@ static void hook_with(struct object *object, const struct hook_set *set)
 	if (set->kind == HOOK_IMPORTS)
 		object_each_slot(object, hook_import, (void *)set);
 	else
-		hook_exports(&(struct hooking){set, object});
+		hook_exports(&(struct hooking){set, .library = object});
 }
 
 /* `kinds` has a bit for each kind of set. */

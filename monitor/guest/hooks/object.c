@@ -31,6 +31,7 @@ static void read_entry(struct object *object, const ElfW(Dyn) * entry)
 	case DT_HASH: object->hash = address; break;
 	case DT_RELA: object->relocations[0].first = address; break;
 	case DT_RELASZ: object->relocations[0].count = value / sizeof(ElfW(Rela)); break;
+	case DT_RELACOUNT: object->relocations[0].relative = value; break;
 	case DT_JMPREL: object->relocations[1].first = address; break;
 	case DT_PLTRELSZ: object->relocations[1].count = value / sizeof(ElfW(Rela)); break;
 	default: break;
@@ -58,7 +59,7 @@ static void consider(const struct object *object, uint32_t index, const char *na
 {
 	ElfW(Sym) *symbol = &object->symbols[index];
 	if (symbol->st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC ||
-	    strcmp(object->names + symbol->st_name, name) != 0 || found->count == COUNT(found->each))
+	    strcmp(object_name(object, symbol), name) != 0 || found->count == COUNT(found->each))
 		return;
 	found->each[found->count++] = symbol;
 	if (object->versions && object->versions[index] & VERSION_HIDDEN)
@@ -114,17 +115,16 @@ ElfW(Sym) * object_function(const struct object *object, const char *name)
 	return versions.has_default ? versions.each[0] : NULL;
 }
 
-void object_each_slot(struct object *object, void (*visit)(struct object *, const char *, uintptr_t *, void *),
+void object_each_slot(struct object *object, void (*visit)(struct object *, const ElfW(Sym) *, uintptr_t *, void *),
 		      void *context)
 {
 	for (const struct relocations *table = object->relocations; table < object->relocations + 2; table++)
-		for (size_t i = 0; table->first && i < table->count; i++) {
+		for (size_t i = table->relative; table->first && i < table->count; i++) {
 			const ElfW(Rela) *relocation = &table->first[i];
 			size_t index = ELF64_R_SYM(relocation->r_info);
 			uintptr_t slot = object->info->dlpi_addr + relocation->r_offset;
 			if (index && !relocation->r_addend && slot % sizeof slot == 0)
-				visit(object, object->names + object->symbols[index].st_name, (uintptr_t *)slot,
-				      context);
+				visit(object, &object->symbols[index], (uintptr_t *)slot, context);
 		}
 }
 

@@ -20,7 +20,7 @@ struct object {
 	const uint32_t *gnu_hash, *hash;
 	struct relocations {
 		const ElfW(Rela) * first;
-		size_t count;
+		size_t count, relative; /* so many at the start name no symbol */
 	} relocations[2];
 	struct segment unprotected; /* by object_write */
 	int error;		    /* the errno of a write that failed */
@@ -45,13 +45,18 @@ static inline uintptr_t object_address(const struct object *object, const ElfW(S
 	return object->info->dlpi_addr + symbol->st_value;
 }
 
+static inline const char *object_name(const struct object *object, const ElfW(Sym) * symbol)
+{
+	return object->names + symbol->st_name;
+}
+
 static inline bool segment_holds(struct segment segment, uintptr_t address)
 {
 	return address - segment.start < segment.end - segment.start;
 }
 
 /* Calls `visit` with each word that the loader fills with a named symbol's address. */
-void object_each_slot(struct object *, void (*visit)(struct object *, const char *name, uintptr_t *slot, void *),
+void object_each_slot(struct object *, void (*visit)(struct object *, const ElfW(Sym) *, uintptr_t *slot, void *),
 		      void *context);
 
 /* Stores a word, even in read-only memory. Other threads may go on reading and running there. */
