@@ -8,6 +8,7 @@
 
 enum {
 	INTERVAL_NANOSECONDS = 20 * 1000 * 1000,
+	STILL_INTERVALS = 8,
 	LEAST_CHANGE_BYTES = 256 << 10,
 	LEAST_CHANGE_SHARE = 1024,
 	LONG_TICKS = 500 * 1000, /* between two boundaries of calls. In a tight loop a flush takes as long. */
@@ -20,6 +21,7 @@ enum { CLOCK_OWN_TICKS = -4, CLOCK_OWN_USER_TICKS = -3 };
 static struct {
 	bool is_on, is_reading;
 	int64_t due, told;
+	int64_t faults, stale; /* at the latest reading, and when that is too old */
 	uint64_t page, available, allowed;
 } resident;
 
@@ -97,6 +99,18 @@ static void take_reading(struct stack_walker *walker, int64_t now)
 	resident.told = (int64_t)size;
 }
 
+/* A process grows only by faults, and counting those takes a tenth as long as a reading. It may shrink without. */
+static bool may_have_changed(int64_t nanoseconds)
+{
+	struct rusage usage;
+	int64_t faults = syscall(SYS_getrusage, RUSAGE_SELF, &usage) < 0 ? NONE : usage.ru_minflt + usage.ru_majflt;
+	if (faults != NONE && faults == resident.faults && nanoseconds < resident.stale)
+		return false;
+	resident.faults = faults;
+	resident.stale = nanoseconds + STILL_INTERVALS * INTERVAL_NANOSECONDS;
+	return true;
+}
+
 void resident_read(struct stack_walker *walker, int64_t now)
 {
 	if (!resident.is_on || probe.mode & MODE_PAUSED)
@@ -106,7 +120,8 @@ void resident_read(struct stack_walker *walker, int64_t now)
 	    __atomic_exchange_n(&resident.is_reading, true, __ATOMIC_ACQUIRE))
 		return;
 	__atomic_store_n(&resident.due, nanoseconds + INTERVAL_NANOSECONDS, __ATOMIC_RELAXED);
-	take_reading(walker, now);
+	if (may_have_changed(nanoseconds))
+		take_reading(walker, now);
 	__atomic_store_n(&resident.is_reading, false, __ATOMIC_RELEASE);
 }
 
