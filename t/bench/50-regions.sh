@@ -34,8 +34,26 @@ corrected() {
 }
 xinstrument -k routine mpicc -O2 "$FIXTURES/tiny.c" -o tiny
 echo "$(least unrecorded) $(least corrected)" | awk '{
-	printf "2 million tiny functions, %.1f times slower recorded: corrected is %+.1f%% from unrecorded (target within 10%%)\n",
+	printf "2 million tiny functions, %.1f times slower recorded: corrected is %+.1f%% from unrecorded (target within 4%%)\n",
 		$3 / $1, 100 * ($2 - $1) / $1 }'
+
+# in_turns WHAT PROGRAM: the median of five runs, for each length of work.
+in_turns() {
+	local length
+	for length in 15 30 100; do
+		for _ in {1..5}; do
+			record --no-throttle "$2" $length
+			aimsfs cat trace.aims corrected/profile |
+				awk '$1 == "step" { count = $2 } { time[$1] = $3 } END { print time["probed"] / time["bare"], time["bare"] / count }'
+		done | sort -g | awk -v what="$1" 'NR == 3 {
+			printf "3 million %s of %.0f ns: corrected is %+.1f%% from the same work without probes (target within 4%%)\n",
+				what, $2 * 1e9, 100 * ($1 - 1) }'
+	done
+}
+xinstrument -n step -k routine gcc -O2 -I"$ROOT" "$ROOT/t/bench/tiny-regions.c" -o functions
+gcc -O2 -DBY_NAME -I"$ROOT" "$ROOT/t/bench/tiny-regions.c" -o named "$BUILD/lib/libaims-probes.a" -ldl
+in_turns functions ./functions
+in_turns 'named regions' ./named
 
 processor_seconds() {
 	local TIMEFORMAT='%U %S'

@@ -36,7 +36,7 @@ compare "a late-sender wait, against the program's own measure" \
 slowed=$(recorded tiny)
 plain=$(really tiny)
 compare "8 million region probes, $(awk "BEGIN { printf \"%.1f\", $slowed / $plain }") times slower recorded; corrected" \
-	"$(timed corrected)" "$plain" 10
+	"$(timed corrected)" "$plain" 4
 
 recorded steps 1 0 >/dev/null
 compare 'one routine twice as fast' "$(timed corrected/whatif/cpu@smooth=2)" "$(really steps 2 0)" 5

@@ -56,6 +56,15 @@ enum {
 /* What probes of one sort cost: the ticks of each weighing, summed. */
 struct weight {
 	int64_t ticks, weighings;
+	int64_t noted; /* the weighings at the latest note */
+};
+
+/* Nanoseconds in which the thread wanted its core, and in which it had it. */
+struct core_time {
+	int64_t wall, cpu;
+	struct core_reading {
+		int64_t wall, cpu, sleeps;
+	} latest;
 };
 
 struct regions {
@@ -74,6 +83,7 @@ struct regions {
 	struct clock_reading birth;
 	int64_t beats; /* that fell inside throttled entries */
 	struct weight shown_weight, throttled_weight;
+	struct core_time core_time;
 	struct cached {
 		uint64_t key;
 		struct probe_region *region;

@@ -3,13 +3,16 @@
  * the sort that caused the flush, so the mean has the program's own mix. Throttled probes are measured likewise, at
  * some of the beats that fall inside them. */
 #include <inttypes.h>
+#include <sys/resource.h>
+#include <time.h>
 
 #include "monitor/guest/core/notes.h"
 #include "monitor/guest/link/aims.h"
 #include "monitor/guest/link/monitor.h"
 #include "monitor/guest/regions/stack.h"
 
-enum { PAIRS = 8, THROTTLED_PAIRS = 100, WORK_STEPS = 24 };
+/* Fewer pairs end before the processor has learned their branches. */
+enum { PAIRS = 40, THROTTLED_PAIRS = 100, WORK_STEPS = 48, NOTE_AFTER_SHARE = 16 };
 
 extern const struct aims_monitor AIMS_MONITOR;
 
@@ -101,6 +104,30 @@ static int64_t weigh(struct regions *regions, const struct probe_sort *sort)
 	return GREATER(LESSER(a, b), LESSER(GREATER(a, b), c));
 }
 
+/* A probe also takes its share of the time for which the thread is kept from its core, and a weighing is too brief to
+ * see that. So it is counted from one weighing to the next, unless the thread has slept in between. */
+static void read_core_time(struct core_time *time)
+{
+	struct rusage usage;
+	if (getrusage(RUSAGE_THREAD, &usage) < 0)
+		return;
+	struct timespec cpu = {0};
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &cpu);
+	struct core_reading now = {clock_nanoseconds(), cpu.tv_sec * SECOND + cpu.tv_nsec, usage.ru_nvcsw};
+	if (time->latest.wall && now.sleeps == time->latest.sleeps) {
+		time->wall += now.wall - time->latest.wall;
+		time->cpu += now.cpu - time->latest.cpu;
+	}
+	time->latest = now;
+}
+
+static void note_weight(const struct probe_sort *sort, const struct weight *weight, const struct core_time *time)
+{
+	double slowdown = time->cpu > 0 && time->wall > time->cpu ? (double)time->wall / (double)time->cpu : 1;
+	double mean = (double)weight->ticks / (double)weight->weighings;
+	note("cost %s %" PRId64, sort->key, (int64_t)(mean * slowdown * sort->scale + 0.5));
+}
+
 /* The running probe is half done: its frame, just above the others, and its claim must survive. */
 static void add_weighing(struct regions *regions, const struct probe_sort *sort, struct weight *weight,
 			 bool first_counts)
@@ -119,10 +146,12 @@ static void add_weighing(struct regions *regions, const struct probe_sort *sort,
 	regions->busy = busy;
 	regions->depth--;
 	track->pause_ticks = paused;
-	int64_t weighings = ++weight->weighings;
-	if (!(weighings & (weighings - 1)) && (weighings > 1 || first_counts))
-		note("cost %s %" PRId64, sort->key,
-		     (int64_t)((double)weight->ticks / (double)weighings * sort->scale + 0.5));
+	read_core_time(&regions->core_time);
+	if (++weight->weighings > weight->noted + weight->noted / NOTE_AFTER_SHARE) {
+		weight->noted = weight->weighings;
+		if (weight->weighings > 1 || first_counts)
+			note_weight(sort, weight, &regions->core_time);
+	}
 	track_paused(track, start);
 }
 
