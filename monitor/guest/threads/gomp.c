@@ -74,7 +74,7 @@ static void run_reducing_share(void *reducing)
 		struct live_thread *thread = wanted == 1 ? NULL : thread_ready(); \
 		struct team team; \
 		if (!thread || \
-		    !team_fork(thread, &team, &(struct directive){CALLER(), body, data, size_for_sure(wanted)})) \
+		    !team_fork(thread, &team, &(struct team_directive){CALLER(), body, data, size_for_sure(wanted)})) \
 			return real(body, data, threads, a, b, c, d, e); \
 		void *ticket = (void *)(uintptr_t)team.ticket; \
 		uintptr_t result = &real_##name == &real_GOMP_parallel_reductions \

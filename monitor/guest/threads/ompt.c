@@ -65,7 +65,7 @@ static void parallel_begin(union ompt_data *task, const void *frame, union ompt_
 	if (!thread || !own_state() || own->region_count == TEAM_DEPTH)
 		return;
 	struct team *team = &own->regions[own->region_count];
-	if (team_fork(thread, team, &(struct directive){.address = (uintptr_t)address})) {
+	if (team_fork(thread, team, &(struct team_directive){.address = (uintptr_t)address})) {
 		parallel->value = team->ticket;
 		own->region_count++;
 	}

@@ -48,7 +48,7 @@ static __attribute__((noinline)) void enlist(struct live_thread *thread)
 	thread_define_affinity(thread);
 }
 
-ALWAYS_INLINE bool poster_shows(const struct poster *poster, const struct directive *directive, uintptr_t site)
+ALWAYS_INLINE bool poster_shows(const struct poster *poster, const struct team_directive *directive, uintptr_t site)
 {
 	return poster->call_site == site && poster->directive.address == directive->address &&
 	       poster->directive.body == directive->body && poster->directive.data == directive->data &&
@@ -56,8 +56,8 @@ ALWAYS_INLINE bool poster_shows(const struct poster *poster, const struct direct
 }
 
 /* Gives the place among the leader's own. One of them must be free. */
-static __attribute__((noinline)) unsigned find_poster(struct live_thread *thread, const struct directive *directive,
-						      uintptr_t site)
+static __attribute__((noinline)) unsigned find_poster(struct live_thread *thread,
+						      const struct team_directive *directive, uintptr_t site)
 {
 	unsigned own = site % POSTERS;
 	while (thread->posters_up >> own & 1)
@@ -71,7 +71,7 @@ static __attribute__((noinline)) unsigned find_poster(struct live_thread *thread
 }
 
 /* Gives the poster's place. */
-ALWAYS_INLINE size_t put_up_poster(struct live_thread *thread, const struct directive *directive)
+ALWAYS_INLINE size_t put_up_poster(struct live_thread *thread, const struct team_directive *directive)
 {
 	uintptr_t site = call_site(thread->track, site_in_program(thread, directive->address));
 	unsigned own = site % POSTERS;
@@ -96,7 +96,7 @@ static __attribute__((noinline)) bool may_lead(struct live_thread *thread)
 	return thread->depth < TEAM_DEPTH && thread->posters_up != (1U << POSTERS) - 1;
 }
 
-bool team_fork(struct live_thread *thread, struct team *team, const struct directive *directive)
+bool team_fork(struct live_thread *thread, struct team *team, const struct team_directive *directive)
 {
 	if (UNLIKELY(thread->depth || thread->posters_up || !thread->teams) && !may_lead(thread))
 		return false;

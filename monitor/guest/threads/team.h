@@ -17,7 +17,7 @@
 enum { POSTERS = 16, TEAM_NUMBER_BITS = 40, FOLDING_BITS = 2 };
 
 /* As the runtime's wrappers know a region. */
-struct directive {
+struct team_directive {
 	uintptr_t address;    /* that the runtime returns to */
 	void (*body)(void *); /* NULL if the runtime does not tell */
 	void *data;
@@ -25,7 +25,7 @@ struct directive {
 };
 
 struct poster {
-	_Alignas(64) struct directive directive;
+	_Alignas(64) struct team_directive directive;
 	const struct live_thread *leader;
 	uintptr_t call_site, site; /* of the call, and with the body */
 	int64_t first_team;	   /* the leader's teams are numbered from here */
@@ -51,7 +51,7 @@ struct team {
 };
 
 /* The thread must be ready. False if the region is not recorded. */
-bool team_fork(struct live_thread *, struct team *, const struct directive *);
+bool team_fork(struct live_thread *, struct team *, const struct team_directive *);
 
 void team_begin(team_ticket, int size, uintptr_t key);
 
