@@ -6,6 +6,9 @@
 #include "monitor/trace/event/overflow.h"
 #include "monitor/trace/format/columns.h"
 
+/* With so many, the open chunks are most of a reader's memory. */
+enum { TRACKS_WORTH_TRIMMING = 1024 };
+
 /* One thread's place. Until its time comes, a reader stands on a chunk's header and holds no memory. */
 struct track_reader {
 	const struct chunk *chunk, *end;
@@ -13,6 +16,7 @@ struct track_reader {
 	const struct event *head; /* NULL while `chunk` is unread */
 	int64_t from;
 	uint64_t from_ordinal;
+	bool awaits_trim;
 };
 
 struct scan {
@@ -64,6 +68,8 @@ static __attribute__((noinline)) void open_chunk(struct scan *scan, struct track
 		progress_tell(scan->rows_read,
 			      scan->selection.node ? scan->selection.node->events : scan->trace->events);
 	scan->rows_read += reader->chunk->rows;
+	reader->awaits_trim = scan->trace->track_count >= TRACKS_WORTH_TRIMMING && !scan->selection.by_thread &&
+			      reader->chunk->kinds & KIND_BIT(KIND_DEF);
 	if (decoder_open(reader->decoder, scan->trace->fd, reader->chunk)) {
 		decoder_choose(reader->decoder, scan->selection.kinds, scan->selection.wants);
 		return;
@@ -113,6 +119,15 @@ static const struct event *deliver(struct scan *scan, struct track_reader *reade
 	return reader->head;
 }
 
+/* Definitions lie at a track's first moment. */
+static inline void trim(struct track_reader *reader)
+{
+	if (!reader->awaits_trim || !reader->head)
+		return;
+	reader->awaits_trim = false;
+	reader->head = decoder_trim(reader->decoder, reader->head);
+}
+
 /* With `decoded`, the first reader has moved on by a row. */
 static __attribute__((noinline)) const struct event *merge_next(struct scan *scan, bool decoded)
 {
@@ -126,6 +141,7 @@ static __attribute__((noinline)) const struct event *merge_next(struct scan *sca
 			drop_decoder(reader);
 			heap_pop(&scan->waiting);
 		} else if (reader_time(scan, reader) != first->time) {
+			trim(reader);
 			heap_replace_first(&scan->waiting, (struct heap_item){reader_time(scan, reader), first->rank});
 		}
 		decoded = false;

@@ -7,6 +7,7 @@
 #include "filters/text/lines.h"
 #include "filters/text/parallel_lines.h"
 #include "monitor/trace/event/attrs.h"
+#include "monitor/trace/format/columns.h"
 #include "t/unit/random.h"
 #include "t/unit/unit.h"
 
@@ -147,9 +148,43 @@ START_TEST(late_damage_gives_the_same_bytes_however_they_are_read)
 }
 END_TEST
 
+/* Most forms have one row, as definitions do, and there are too many for numbers of one byte. */
+static int write_varied(struct writer *writer, void *context)
+{
+	(void)context;
+	int result = 0;
+	for (int i = 0; i < 1000; i++) {
+		struct event event = random_event(i % 3 ? 200 : 1);
+		event.time = i * i;
+		result |= writer_add(writer, &event);
+	}
+	return result;
+}
+
+START_TEST(a_decoder_that_is_trimmed_gives_the_same_rows_in_less_memory)
+{
+	struct trace *trace = trace_derive("varied", write_varied, NULL);
+	struct buffer expected = plain_lines(scan_open(trace, (struct selection){0}));
+	struct decoder decoder = {0};
+	struct sink got = {0};
+	ck_assert(decoder_open(&decoder, trace->fd, trace->tracks->chunks));
+	size_t payload = decoder.payload.capacity;
+	for (const struct event *event; (event = decoder_next(&decoder));)
+		line_write(&got, decoder.rows_left % 37 ? event : decoder_trim(&decoder, event));
+	ck_assert(got.held.length == expected.length && memcmp(got.held.data, expected.data, expected.length) == 0);
+	ck_assert_uint_lt(decoder.forms.capacity, 2 * sizeof(struct form));
+	ck_assert_uint_lt(decoder.payload.capacity, payload / 2);
+	decoder_free(&decoder);
+	sink_close(&got);
+	buffer_free(&expected);
+	trace_close(trace);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, a_formatter_gives_the_plain_line_at_any_length);
 	tcase_add_loop_test(tests, any_number_of_workers_go_on_from_anywhere_in_the_order_of_a_scan, 0, COUNT(shapes));
+	tcase_add_test(tests, a_decoder_that_is_trimmed_gives_the_same_rows_in_less_memory);
 	tcase_add_test(tests, late_damage_gives_the_same_bytes_however_they_are_read);
 }

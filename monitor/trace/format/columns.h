@@ -83,4 +83,8 @@ void decoder_choose(struct decoder *, uint32_t kinds, bool (*wants)(const struct
 /* The next row, good until the next call, or NULL. */
 const struct event *decoder_next(struct decoder *);
 
+/* Frees the forms and bytes that no row to come needs. It takes the row that decoder_next has just given, and returns
+ * where that lies now. */
+const struct event *decoder_trim(struct decoder *, const struct event *latest);
+
 void decoder_free(struct decoder *);
