@@ -101,12 +101,12 @@ pprof_on_paper() {
 }
 check "pprof's time is that of the calls and of the samples outside them" pprof_on_paper
 
-page_without_samples() {
+page_without_definitions() {
 	aims-plot -f index.html "$HERE/paths.events" | grep -o '"shapes":\[[^}]*' >shapes
 	grep -F '["mark"' shapes
-	refute grep -E '"(sample|def)"' shapes
+	refute grep -F '"def"' shapes
 }
-check "the page lists neither samples nor the definitions of paths" page_without_samples
+check "the page does not list the definitions of paths as events" page_without_definitions
 
 no_events() {
 	: >nothing

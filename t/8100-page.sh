@@ -1,5 +1,5 @@
 #!/bin/bash
-# view/index.html in Chromium, from file://. The tests are in t/page/behaviour.js.
+# The pages in Chromium, or in $PAGE_BROWSER, from file://. The tests are in t/page/, and its thorough.sh has larger runs.
 . "$(dirname "$0")/lib/harness.sh"
 . "$ROOT/t/page/lib.sh"
 
@@ -19,10 +19,20 @@ ring 4 10 2 probe=1000 | "$BUILD/t/page/attach" small.aims source/ring.c 'int ma
 		MPI_Allreduce(&sum);
 	}
 }'
-aimsfs cat small.aims view/index.html >small.html
 ring 16 1200 2 probe=1000 mark=777 | aimsfs pack -o large.aims
-aimsfs cat large.aims view/index.html >large.html
-hostile_names | aims-plot -f index.html >hostile.html
+ring 512 30 300 | aimsfs pack -o wide.aims
+mixed mixed.aims 4 30 threaded=2
+mixed even.aims 4 30 threaded=2 even=1
+mixed stuck.aims 4 30 killed=1
+mixed killed.aims 24 300 threaded=2 killed=1
+many_names | aimsfs pack -o names.aims
+plain_imbalance | "$BUILD/t/page/attach" plain.aims source/a.c $'MPI_Barrier();\nwork();\nMPI_Barrier();'
+two_windows | aimsfs pack -o gaps.aims
+page_of small wide mixed stuck killed names plain gaps
+aimsfs cat mixed.aims even.aims diff/mixed/even/index.html >diff.html
+hostile_names | aimsfs pack -o hostile.aims
+aims-plot -f index.html hostile.aims >hostile.html
+aimsfs cat hostile.aims small.aims diff/hostile/small/index.html >hostile-diff.html
 rare_wait 2 | aims-plot -f index.html >rare.html
 echo '1 0 0 0 mark alone' | aims-plot -f index.html >one.html
 aims-plot -f index.html </dev/null >none.html
@@ -31,4 +41,4 @@ sed 's/"running":false/"running":true/' small.html >live/view/index.html
 sed 's/"running":false/"running":true/' rare.html >live/later.html
 [ ! -w /dev/fuse ] || mounted large.aims 'a mount'
 
-HOME=$SCRATCH LIMIT=800 limited node "$ROOT/t/page/behaviour.js"
+EXACT='wide:50 killed:50 mixed:20' in_browser answer timeline summary exact

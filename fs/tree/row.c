@@ -106,7 +106,7 @@ const struct row rows[] = {
 	{"view/sizes.svg", "messages and their bytes, by size", .file = sizes_svg, .basis = BASIS_TOTALS},
 	{"view/flame.svg", "a flame graph of routines, regions and calls", .file = flame_svg, .basis = BASIS_TOTALS},
 	{"view/sensitivity.svg", "the run time against latency, bandwidth and CPU speed", .file = sensitivity_svg},
-	{"view/index.html", "the diagnosis and an animated timeline, in one file", .placed_file = page_html},
+	{"view/index.html", "findings, timeline and call tree, in one file to mail", .placed_file = page_html},
 	{"view/detail", "what index.html loads as one zooms", .subtree = &page_detail, .unlisted = true},
 
 	{"convert", "the trace in other tools' formats", .folder = true},
@@ -151,6 +151,7 @@ const struct row rows[] = {
 	{"diff/A/B/profile", "both profiles, by change in time", SEVERAL, .placed_table = diff_profile_table},
 	{"diff/A/B/sites", "the same by call site", SEVERAL, .placed_table = diff_sites_table},
 	{"diff/A/B/waits", "the same for waits", SEVERAL, .placed_table = diff_waits_table},
+	{"diff/A/B/index.html", "all these and both timelines, in one file", SEVERAL, .placed_file = diff_page_html},
 };
 const size_t row_count = COUNT(rows);
 

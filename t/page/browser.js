@@ -1,16 +1,21 @@
-// Opens pages from file:// in the system's Chromium, and drives them as a user would.
+// Opens pages from file:// in the system's Chromium or in $PAGE_BROWSER, and drives them as a user would.
 import { execFileSync } from 'node:child_process';
 import { pathToFileURL } from 'node:url';
-import { chromium } from 'playwright-core';
+import { chromium, firefox } from 'playwright-core';
 
 /** Of the timeline's canvas: the room for the node numbers, and for the axis. */
 const [PLOT_LEFT, PLOT_TOP] = [52, 24];
 
+const BROWSER = process.env.PAGE_BROWSER ?? 'chromium';
+export const isChromium = BROWSER === 'chromium';
+
+/** A stock Firefox is driven by WebDriver BiDi. */
 export function launch() {
-	return chromium.launch({
-		executablePath: execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim(),
+	const executablePath = execFileSync('sh', ['-c', 'command -v "$0"', BROWSER], { encoding: 'utf8' }).trim();
+	return isChromium ? chromium.launch({
+		executablePath,
 		args: ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update'],
-	});
+	}) : firefox.launch({ executablePath, channel: 'moz-firefox' });
 }
 
 export class Viewer {
@@ -28,7 +33,7 @@ export class Viewer {
 
 	/** @param {import('playwright-core').Browser} browser */
 	static async create(browser) {
-		return new Viewer(await browser.newPage({ viewport: { width: 1400, height: 1200 } }));
+		return new Viewer(await browser.newPage({ viewport: { width: 1280, height: 800 } }));
 	}
 
 	/** @param {string} file @param {string} fragment */
@@ -40,8 +45,49 @@ export class Viewer {
 
 	/** Until the next frame is drawn, and what it started is done. */
 	async settled() {
-		await this.page.evaluate(() => new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done))));
-		await this.page.waitForSelector('#stage[aria-busy="false"]');
+		await this.page.evaluate(async () => {
+			const isBusy = () => document.querySelector('#timeline-tab:not([hidden]) #stage:not([aria-busy="false"])');
+			for (let frame = 0; frame < 2 || isBusy(); frame++)
+				await new Promise(requestAnimationFrame);
+		});
+	}
+
+	/** To another fragment of the same page. @param {string} fragment */
+	async go(fragment) {
+		await this.page.evaluate(text => new Promise(done => {
+			addEventListener('popstate', () => done(), { once: true });
+			location.hash = `${text}&visit=${Math.random()}`;
+		}), fragment);
+		await this.settled();
+	}
+
+	async back() {
+		await this.page.evaluate(() => new Promise(done => {
+			addEventListener('popstate', () => done(), { once: true });
+			history.back();
+		}));
+		await this.settled();
+	}
+
+	/** Whether all of it is in the browser's window. @param {string} selector */
+	async isInSight(selector) {
+		await this.settled();
+		return this.page.locator(selector).first().evaluate(element => {
+			const { top, bottom, height } = element.getBoundingClientRect();
+			return height > 0 && top >= -1 && bottom <= innerHeight + 1;
+		});
+	}
+
+	/** Each row's cells: a figure as its value and its text, and all else as its whole text. Bars are left out.
+	 * @param {string} selector around tables */
+	async rows(selector) {
+		await this.settled();
+		return this.page.evaluate(around => [...document.querySelectorAll(`${around} tbody tr`)].map(row =>
+			[...row.querySelectorAll('td:not(.bar)')].map(cell => {
+				const figure = cell.querySelector('data');
+				return figure ? { value: Number(figure.value), text: figure.textContent } :
+					cell.querySelector('[title]')?.title || cell.textContent;
+			})), selector);
 	}
 
 	/** With white space made single spaces. @param {string} selector */
@@ -58,7 +104,8 @@ export class Viewer {
 	/** The screen's place of a point on the timeline.
 	 * @param {number} across @param {number} down both from 0 to 1 @returns {Promise<[number, number]>} */
 	async place(across, down) {
-		await this.page.locator('#plot').scrollIntoViewIfNeeded();
+		await this.settled();
+		await this.page.evaluate(() => document.getElementById('plot').scrollIntoView({ block: 'nearest' }));
 		const { x, y, width, height } = await this.page.locator('#plot').boundingBox();
 		return [x + PLOT_LEFT + across * (width - PLOT_LEFT), y + PLOT_TOP + down * (height - PLOT_TOP)];
 	}

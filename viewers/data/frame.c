@@ -17,18 +17,29 @@ struct phrase track_name(const struct trace *trace, size_t index)
 	return track->thread ? phrase_of("%d.%d", track->node, track->thread) : phrase_of("%d", track->node);
 }
 
-int frame_walk(struct trace *trace, const struct frame *frame, const struct span_visitor *visitor)
+struct node_range frame_nodes(const struct trace *trace, const struct frame *frame)
 {
 	if (!frame->tracks)
-		return 0;
+		return (struct node_range){0};
+	const struct node *first = trace_node(trace, trace->tracks[frame->first_track].node);
 	const struct node *last = trace_node(trace, trace->tracks[frame->first_track + frame->tracks - 1].node);
-	for (const struct node *node = trace_node(trace, trace->tracks[frame->first_track].node); node <= last;
-	     node++) {
-		if (visitor->enough && *visitor->enough)
-			break;
-		if (spans_walk(trace, node, frame->from, frame->until, visitor) < 0)
+	return (struct node_range){(size_t)(first - trace->nodes), (size_t)(last - first) + 1};
+}
+
+struct frame frame_of_nodes(const struct trace *trace, struct frame frame, struct node_range nodes)
+{
+	const struct node *first = &trace->nodes[nodes.first], *last = first + nodes.count - 1;
+	frame.first_track = (size_t)(first->tracks - trace->tracks);
+	frame.tracks = (size_t)(last->tracks - first->tracks) + last->track_count;
+	return frame;
+}
+
+int frame_walk(struct trace *trace, const struct frame *frame, const struct span_visitor *visitor)
+{
+	struct node_range nodes = frame_nodes(trace, frame);
+	for (size_t i = 0; i < nodes.count && !(visitor->enough && *visitor->enough); i++)
+		if (spans_walk(trace, &trace->nodes[nodes.first + i], frame->from, frame->until, visitor) < 0)
 			return -1;
-	}
 	return 0;
 }
 

@@ -11,6 +11,15 @@ struct frame {
 
 struct frame whole_frame(const struct trace *);
 
+/* Nodes by their index in the trace. */
+struct node_range {
+	size_t first, count;
+};
+
+/* Those that have a track in the frame; and the frame's time with all tracks of some nodes, of which there is one. */
+struct node_range frame_nodes(const struct trace *, const struct frame *);
+struct frame frame_of_nodes(const struct trace *, struct frame, struct node_range);
+
 /* "3", or "3.1" for a further thread. */
 struct phrase track_name(const struct trace *, size_t index);
 

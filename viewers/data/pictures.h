@@ -14,7 +14,7 @@ file_function timeline_svg, utilization_svg, profile_svg, matrix_svg, sizes_svg,
 file_function steps_svg, memory_svg;
 placed_file_function scaling_svg;
 
-placed_file_function page_html;
+placed_file_function page_html, diff_page_html;
 
 /* The scripts that the page loads as one zooms: FROM-UNTIL-TRACK-TRACKS.js, with times in nanoseconds. */
 extern const struct subtree page_detail;

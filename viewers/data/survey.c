@@ -14,6 +14,7 @@ struct binning {
 	struct frame_survey *survey;
 	const struct trace *trace;
 	int64_t track;
+	bool unfinished_apart;
 	struct mark *longest;	   /* for each column */
 	double wait_area[OCTAVES]; /* the columns that waits cover, by the power of two of their length */
 };
@@ -66,7 +67,7 @@ enum state cell_leader(const struct cell *cell, enum state limit)
 
 /* Gives `share` of the time from `start` to `end` to one state, and takes it from another unless that is STATES. */
 static void move_time(struct frame_survey *survey, int64_t track, int64_t start, int64_t end, double share,
-		      enum state from, enum state to)
+		      enum state from, size_t to)
 {
 	if (!frame_has_track(&survey->frame, track))
 		return;
@@ -92,10 +93,11 @@ static void bin_call(void *context, struct span *span, const struct span *outer)
 {
 	(void)outer;
 	struct binning *binning = context;
+	bool apart = binning->unfinished_apart && span->event.attrs && attrs_has(&span->event, ATTR_UNFINISHED);
 	if (span->event.kind != KIND_ENTER && span->end > span->outermost)
 		move_time(binning->survey, binning->track, span->outermost, span->end,
 			  (double)span->time / (double)(span->end - span->start), STATE_COMPUTING,
-			  event_state(&span->event));
+			  apart ? (size_t)CELL_UNFINISHED : event_state(&span->event));
 }
 
 static int64_t length_of(const struct mark *wait)
@@ -136,7 +138,7 @@ static int longest_first(const void *a, const void *b)
 	return order ? order : ORDER(((const struct mark *)a)->start, ((const struct mark *)b)->start);
 }
 
-/* The least length of a rare wait, by area. page/timeline.js has the same rule. */
+/* The least length of a rare wait, by area. The page's traffic.js has the same rule. */
 static double rare_length(const struct binning *binning)
 {
 	const struct frame_survey *survey = binning->survey;
@@ -164,8 +166,8 @@ static void pick_rare_waits(const struct binning *binning)
 		*BUFFER_PUSH(&survey->rare_waits, struct mark) = longest[i];
 }
 
-int survey_states(struct frame_survey *survey, struct trace *trace, struct frame frame, size_t most_rows,
-		  size_t columns)
+static int bin_states(struct frame_survey *survey, struct trace *trace, struct frame frame, size_t most_rows,
+		      size_t columns, bool unfinished_apart)
 {
 	*survey = (struct frame_survey){.frame = frame, .columns = columns};
 	survey->tracks_per_row = group_size(frame.tracks, most_rows);
@@ -174,7 +176,8 @@ int survey_states(struct frame_survey *survey, struct trace *trace, struct frame
 	const struct mark_store *waits = wait_marks(trace);
 	if (!waits)
 		return -1;
-	struct binning binning = {.survey = survey, .trace = trace, .longest = allocate(columns, sizeof(struct mark))};
+	struct binning binning = {survey, trace, .unfinished_apart = unfinished_apart,
+				  .longest = allocate(columns, sizeof(struct mark))};
 	struct span_visitor visitor = {.thread = bin_life, .open = bin_call, .context = &binning};
 	int result = frame_walk(trace, &frame, &visitor);
 	if (result == 0)
@@ -182,16 +185,28 @@ int survey_states(struct frame_survey *survey, struct trace *trace, struct frame
 	for (size_t i = 0; i < survey->rows * columns; i++) {
 		settle(&survey->cells[i]);
 		cell_add(&survey->total, &survey->cells[i]);
+		survey->total.time[CELL_UNFINISHED] += survey->cells[i].time[CELL_UNFINISHED];
 	}
 	pick_rare_waits(&binning);
 	free(binning.longest);
 	return result;
 }
 
+int survey_states(struct frame_survey *survey, struct trace *trace, struct frame frame, size_t most_rows,
+		  size_t columns)
+{
+	return bin_states(survey, trace, frame, most_rows, columns, false);
+}
+
+int survey_states_and_unfinished(struct frame_survey *survey, struct trace *trace, struct frame frame, size_t most_rows,
+				 size_t columns)
+{
+	return bin_states(survey, trace, frame, most_rows, columns, true);
+}
+
 void survey_free(struct frame_survey *survey)
 {
 	free(survey->cells);
-	free(survey->queues);
 	free(survey->path);
 	buffer_free(&survey->rare_waits);
 	buffer_free(&survey->arrows);

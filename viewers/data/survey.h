@@ -5,8 +5,10 @@
 #include "viewers/data/mark_store.h"
 #include "viewers/data/state.h"
 
+enum { CELL_UNFINISHED = STATES }; /* calls that never returned, where a survey keeps them apart */
+
 struct cell {
-	double time[STATES]; /* nanoseconds, summed over the row's tracks */
+	double time[STATES + 1]; /* nanoseconds, summed over the row's tracks */
 };
 
 struct frame_survey {
@@ -19,13 +21,13 @@ struct frame_survey {
 	/* From survey_traffic. */
 	int64_t messages;
 	struct buffer arrows; /* of struct mark: all the messages, or the longest in each part of the frame */
-	int64_t *queues;      /* for each cell, the messages to its row that are unreceived at its end */
 	int64_t *path;	      /* for each column, the track that holds most of the critical path, or NONE */
 	size_t path_legs;
 };
 
 /* Each fails with a fault. Free the survey in any case. */
 int survey_states(struct frame_survey *, struct trace *, struct frame, size_t most_rows, size_t columns);
+int survey_states_and_unfinished(struct frame_survey *, struct trace *, struct frame, size_t most_rows, size_t columns);
 int survey_traffic(struct frame_survey *, struct trace *, size_t most_arrows);
 void survey_free(struct frame_survey *);
 

@@ -1,4 +1,4 @@
-/* The part of a survey that runs between tracks: messages, queues and the critical path. */
+/* The part of a survey that runs between tracks: messages and the critical path. */
 #include <stdlib.h>
 
 #include "viewers/data/marks.h"
@@ -12,21 +12,10 @@ struct arrow_choice {
 	struct mark *longest;	       /* in each such part; unused while its track is NONE */
 };
 
-static void count_queue(struct frame_survey *survey, const struct mark *message)
-{
-	if (!frame_has_track(&survey->frame, message->other) || message->end <= message->start)
-		return;
-	int64_t *changes = &survey->queues[survey_row(survey, message->other) * survey->columns];
-	changes[survey_column(survey, message->start)]++;
-	if (message->end <= survey->frame.until && !message->unreceived)
-		changes[survey_column(survey, message->end)]--;
-}
-
 static bool bin_message(const struct mark *message, void *context)
 {
 	struct arrow_choice *choice = context;
 	struct frame_survey *survey = choice->survey;
-	count_queue(survey, message);
 	int64_t track = frame_has_track(&survey->frame, message->track) ? message->track : message->other;
 	if (!frame_has_track(&survey->frame, track) || message->unreceived)
 		return true;
@@ -55,9 +44,6 @@ static int survey_messages(struct frame_survey *survey, const struct mark_store 
 			if (choice.longest[i].track != NONE)
 				*BUFFER_PUSH(&survey->arrows, struct mark) = choice.longest[i];
 	}
-	for (size_t i = 0; i < survey->rows * survey->columns; i++)
-		if (i % survey->columns)
-			survey->queues[i] += survey->queues[i - 1];
 	free(choice.longest);
 	return result;
 }
@@ -87,7 +73,6 @@ static bool bin_leg(const struct mark *leg, void *context)
 
 int survey_traffic(struct frame_survey *survey, struct trace *trace, size_t most_arrows)
 {
-	survey->queues = allocate(survey->rows * survey->columns, sizeof *survey->queues);
 	survey->path = allocate(survey->columns, sizeof *survey->path);
 	for (size_t column = 0; column < survey->columns; column++)
 		survey->path[column] = NONE;

@@ -40,10 +40,13 @@ static int write_detail(const struct place *place, const char *name, struct sink
 	struct frame frame;
 	if (parse_frame(place->trace, name, &frame) < 0)
 		return -1;
+	struct sink slice = {0};
+	frame = frame_of_nodes(place->trace, frame, frame_nodes(place->trace, &frame));
+	int result = slice_write((struct slice_order){place->trace, frame, SLICE_BYTES, NULL}, &slice);
+	json_close(&slice, ");\n");
 	sink_text(sink, "aimsDetail(");
-	int result = slice_write(place->trace, frame, sink);
-	sink_text(sink, ");\n");
-	return result;
+	sink_bytes(sink, slice.held.data, slice.held.length);
+	return sink_close(&slice) < 0 || result < 0 ? -1 : 0;
 }
 
 const struct subtree page_detail = {.find = find_detail, .file = write_detail};

@@ -1,21 +1,30 @@
-/* index.html: the page's own markup, style and script, around a run's data. */
+/* view/index.html */
 
 #include <inttypes.h>
 #include <string.h>
 
+#include "filters/model/gaps.h"
+#include "filters/model/wording.h"
 #include "filters/replay/predict/predict.h"
+#include "filters/tables/profile.h"
 #include "viewers/data/pictures.h"
 #include "viewers/data/roster.h"
 #include "viewers/data/state.h"
+#include "viewers/page/closeups.h"
+#include "viewers/page/document.h"
+#include "viewers/page/ledger.h"
 #include "viewers/page/report.h"
 #include "viewers/page/slice.h"
 
-/* rules.mk joins the files of page/ into these two. */
-#define EMBED(symbol, file) \
-	__asm__(".pushsection .rodata\n" #symbol ": .incbin \"" PAGE_FOLDER file "\"\n.byte 0\n.popsection"); \
-	extern const char symbol[] __attribute__((visibility("hidden")))
-EMBED(page_before_data, "before.html");
-EMBED(page_after_data, "after.html");
+enum { PROFILE_ROWS_MAX = 4000 };
+
+/* The run with one kind of times. */
+struct page_timing {
+	struct trace *trace;
+	const char *name;
+	const char *folder;		   /* leads from the page's view to the one that has these times */
+	const struct diagnosis *diagnosis; /* of the first, which has the close-ups; else NULL */
+};
 
 static bool continues(const struct node *node, const struct node *before)
 {
@@ -53,67 +62,102 @@ static void write_roster(const struct map *roster, struct sink *sink)
 	sink_text(sink, "],");
 }
 
-/* `folder` leads from the page's view to the one that has these times. */
-static int write_timing(struct trace *trace, const char *name, const char *folder, struct sink *sink)
+static void write_profile(const struct profile *profile, struct sink *sink)
 {
-	const struct map *roster = roster_of(trace);
-	if (!roster)
-		return -1;
-	sink_print(sink, "{\"name\":\"%s\",\"folder\":\"%s\",", name, folder);
-	write_tracks(trace, sink);
-	write_roster(roster, sink);
-	sink_text(sink, "\"slice\":");
-	int result = slice_write(trace, whole_frame(trace), sink);
-	sink_text(sink, "}");
-	return result;
+	size_t count = LESSER(profile->count, PROFILE_ROWS_MAX);
+	sink_print(sink, "\"profile\":{\"life\":%" PRId64 ",\"more\":%zu,\"rows\":[", profile->life,
+		   profile->count - count);
+	for (const struct profile_row *row = profile->rows; row < profile->rows + count; row++) {
+		sink_text(sink, "{");
+		json_word(sink, "name", row->name);
+		json_number(sink, "state", row->sampled || row->region ? STATE_COMPUTING : call_state(row->name));
+		json_number(sink, "calls", row->sampled ? NONE : row->calls);
+		json_number(sink, "time", row->time);
+		json_number(sink, "self", row->self);
+		json_close(sink, "},");
+	}
+	json_close(sink, "]},");
 }
 
-static int write_timings(struct trace *trace, struct sink *sink)
+static int write_timing(struct page_timing timing, struct string_table *sites, struct sink *sink)
 {
-	if (trace_fact(trace, FACT_PREDICTION))
-		return write_timing(trace, "predicted", "", sink);
-	if (trace_fact(trace, FACT_CORRECTED))
-		return write_timing(trace, "corrected", "", sink);
-	struct trace *corrected = write_timing(trace, "measured", "", sink) < 0 ? NULL : corrected_trace(trace);
-	if (!corrected)
+	struct trace *trace = timing.trace;
+	const struct map *roster = roster_of(trace);
+	const struct profile *profile = profile_of(trace);
+	if (!roster || !profile)
 		return -1;
-	sink_text(sink, ",");
-	int result = write_timing(corrected, "corrected", "corrected/", sink);
+	sink_print(sink, "{\"name\":\"%s\",\"folder\":\"%s\",", timing.name, timing.folder);
+	write_tracks(trace, sink);
+	write_roster(roster, sink);
+	write_profile(profile, sink);
+	sink_text(sink, "\"slice\":");
+	int result = slice_write((struct slice_order){trace, whole_frame(trace), SLICE_BYTES, sites}, sink);
+	if (result == SLICE_TOO_BIG && timing.diagnosis)
+		result = closeups_write(trace, timing.diagnosis, sites, sink);
+	json_close(sink, "},");
+	return LESSER(result, 0);
+}
+
+static int write_corrected(struct trace *trace, struct string_table *sites, struct sink *sink)
+{
+	struct trace *corrected = corrected_trace(trace);
+	int result =
+		corrected ? write_timing((struct page_timing){corrected, "corrected", "corrected/", NULL}, sites, sink)
+			  : -1;
 	trace_close(corrected);
 	return result;
 }
 
-static void write_palette(struct sink *sink)
+static int write_timings(struct trace *trace, const struct diagnosis *diagnosis, struct sink *sink)
 {
-	sink_text(sink, "\"states\":[");
-	for (int state = 0; state < STATES; state++)
-		sink_print(sink, "%s{\"label\":\"%s\",\"colour\":\"%s\",\"dark\":%s}", state ? "," : "",
-			   state_looks[state].label, state_looks[state].colour,
-			   state_looks[state].dark ? "true" : "false");
-	sink_text(sink, "],\"shades\":[");
-	for (int shade = 0; shade < SHADES; shade++)
-		sink_print(sink, "%s\"%s\"", shade ? "," : "", traffic_shades[shade]);
-	sink_text(sink, "],");
+	const char *replayed = trace_fact(trace, FACT_PREDICTION)  ? "predicted"
+			       : trace_fact(trace, FACT_CORRECTED) ? "corrected"
+								   : NULL;
+	struct string_table sites = string_table_empty();
+	sink_text(sink, "\"timings\":[");
+	int result = write_timing((struct page_timing){trace, replayed ?: "measured", "", diagnosis}, &sites, sink);
+	if (result == 0 && !replayed)
+		result = write_corrected(trace, &sites, sink);
+	json_close(sink, "],");
+	string_table_write_sources(&sites, trace, sink);
+	string_table_free(&sites);
+	return result;
+}
+
+static int write_report(struct trace *trace, const struct diagnosis *diagnosis, struct sink *sink)
+{
+	static report_part *const parts[] = {report_findings, report_strip, report_tree, report_tables, report_memory};
+	struct report report = {trace, whole_of_last_window(trace) ?: trace, diagnosis, string_table_empty(), sink};
+	int result = 0;
+	sink_text(sink, "\"report\":{");
+	for (size_t i = 0; i < COUNT(parts) && result == 0; i++)
+		result = parts[i](&report);
+	string_table_write_words(&report.string_table, sink);
+	string_table_write_sources(&report.string_table, trace, sink);
+	json_close(sink, "},");
+	string_table_free(&report.string_table);
+	return result;
+}
+
+static int write_run(const struct place *place, struct sink *sink)
+{
+	struct trace *trace = place->trace;
+	const char *failure;
+	const struct diagnosis *diagnosis = diagnosis_for_page(trace, &failure);
+	if (!diagnosis || write_report(trace, diagnosis, sink) < 0 || write_timings(trace, diagnosis, sink) < 0)
+		return -1;
+	json_word(sink, "program", program_name(trace));
+	json_text(sink, "view", place->view);
+	json_text(sink, "noun", node_noun(trace));
+	json_text(sink, "lastWindow", whole_of_last_window(trace) ? trace_fact(trace, FACT_OF_WINDOW) : NULL);
+	json_text(sink, "failure", failure);
+	json_text(sink, "damage", damage_note(trace));
+	sink_print(sink, "\"running\":%s,",
+		   strcmp(trace_fact(trace, "state") ?: "", "running") == 0 ? "true" : "false");
+	return 0;
 }
 
 int page_html(const struct place *place, struct sink *sink)
 {
-	struct trace *trace = place->trace;
-	const struct word *program = program_name(trace);
-	sink_text(sink, page_before_data);
-	sink_text(sink, "{");
-	json_text_member(sink, "program", program ? program->text : NULL);
-	json_text_member(sink, "view", place->view);
-	sink_print(sink, "\"running\":%s,",
-		   strcmp(trace_fact(trace, "state") ?: "", "running") == 0 ? "true" : "false");
-	write_palette(sink);
-	sink_text(sink, "\"report\":");
-	if (report_write(trace, sink) < 0)
-		return -1;
-	sink_text(sink, ",\"timings\":[");
-	if (write_timings(trace, sink) < 0)
-		return -1;
-	sink_text(sink, "]}");
-	sink_text(sink, page_after_data);
-	return 0;
+	return document_write(DOCUMENT_RUN, place, write_run, sink);
 }

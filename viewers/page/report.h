@@ -1,11 +1,21 @@
-/* What the page opens on. */
+/* The members of the page's data that are of the whole run. script/model.d.ts gives their shapes. */
 #pragma once
 
-#include "filters/text/sink.h"
-#include "monitor/trace/trace.h"
+#include "filters/diagnosis/diagnosis.h"
+#include "viewers/page/json.h"
+#include "viewers/page/string_table.h"
 
-/* The diagnosis and the efficiency, as the JSON of a Report in page/model.d.ts. -1 with a fault. */
-int report_write(struct trace *, struct sink *);
+struct report {
+	struct trace *trace;
+	struct trace *totals; /* the same; or, if that is its last window, the trace with gaps */
+	const struct diagnosis *diagnosis;
+	struct string_table string_table;
+	struct sink *sink;
+};
 
-/* A member of a JSON object, with a comma after it. NULL is the empty text. */
-void json_text_member(struct sink *, const char *key, const char *text);
+/* Each gives -1 with a fault. */
+typedef int report_part(struct report *);
+report_part report_findings, report_strip, report_tree, report_tables, report_memory;
+
+/* An empty one where the build lacks the rules, and then `failure` says so. NULL with a fault. */
+const struct diagnosis *diagnosis_for_page(struct trace *, const char **failure);

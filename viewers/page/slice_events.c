@@ -2,31 +2,20 @@
 #include <float.h>
 #include <inttypes.h>
 
-#include "monitor/base/decimal.h"
-#include "monitor/trace/event/attrs.h"
+#include "filters/model/cut.h"
+#include "filters/model/footprints.h"
+#include "monitor/trace/event/sample.h"
+#include "monitor/trace/scan.h"
 #include "viewers/data/marks.h"
-#include "viewers/data/state.h"
+#include "viewers/page/nest.h"
+#include "viewers/page/shapes.h"
 #include "viewers/page/slice.h"
-
-enum { SHAPE_BYTES = 40 }; /* the most that one takes when written */
-
-/* What many events have in common is written once. */
-struct shape {
-	struct {
-		const struct word *name;
-		const struct ident *comm;
-		const struct word *site, *attrs;
-		uint32_t depth;
-		uint16_t kind, never_left;
-	} key;
-	size_t number;
-	size_t words[EVENT_LABELS];
-};
 
 struct event_listing {
 	struct slice *slice;
-	struct map shapes;
-	bool in_frame, too_big;
+	struct shapes shapes;
+	struct nest_watch nest;
+	bool has_track, is_first_thread, too_big, failed;
 	int64_t latest;
 	enum mark_type type;
 };
@@ -34,27 +23,9 @@ struct event_listing {
 static bool fits(struct event_listing *listing)
 {
 	const struct slice *slice = listing->slice;
-	size_t bytes = slice->sink->held.length + slice->string_table.bytes + listing->shapes.count * SHAPE_BYTES;
-	listing->too_big = bytes > SLICE_BYTES;
+	listing->too_big =
+		slice->sink->held.length + slice->string_table.bytes + shapes_bytes(&listing->shapes) > slice->bytes;
 	return !listing->too_big;
-}
-
-static size_t shape_number(struct event_listing *listing, const struct event *event, size_t depth, bool never_left)
-{
-	struct string_table *string_table = &listing->slice->string_table;
-	const struct word *attrs = attrs_pattern(event);
-	size_t known = listing->shapes.count;
-	struct shape *shape =
-		map_get(&listing->shapes, &(typeof(shape->key)){event->name, event->comm, event->site, attrs,
-								(uint32_t)depth, event->kind, never_left});
-	if (listing->shapes.count > known) {
-		shape->number = known;
-		shape->words[0] = string_table_name(string_table, event->name);
-		shape->words[1] = string_table_name(string_table, ident_word(event->comm));
-		shape->words[2] = string_table_site(string_table, event->site);
-		shape->words[3] = string_table_attrs(string_table, attrs);
-	}
-	return shape->number;
 }
 
 static void write_number(struct sink *sink, int64_t number)
@@ -80,7 +51,8 @@ static void write_event(struct event_listing *listing, const struct event *event
 	write_number(sink, event->time - listing->latest);
 	write_number(sink, length);
 	listing->latest = event->time;
-	if (event->peer != NONE || event->bytes != NONE || event->tag != NO_TAG || event->value_count) {
+	size_t values = event->kind == KIND_SAMPLE ? 0 : event->value_count;
+	if (event->peer != NONE || event->bytes != NONE || event->tag != NO_TAG || values) {
 		write_number(sink, event->peer);
 		write_number(sink, event->bytes);
 		if (event->tag == NO_TAG)
@@ -88,56 +60,96 @@ static void write_event(struct event_listing *listing, const struct event *event
 		else
 			write_number(sink, event->tag);
 	}
-	for (size_t i = 0; i < event->value_count; i++)
+	for (size_t i = 0; i < values; i++)
 		write_value(sink, event->values[i]);
 	sink_text(sink, "],");
 	fits(listing);
 }
 
+/* In a window, a further thread lives from its first line to its last. Definitions count as such, and those that a
+ * window repeats lie at its start. */
+static void list_definitions(struct event_listing *listing, const struct track *track)
+{
+	const struct slice *slice = listing->slice;
+	int64_t latest = NONE, first_lasting = TIME_MAX;
+	struct scan *scan = scan_open(slice->trace, (struct selection){.node = trace_node(slice->trace, track->node),
+								       .kinds = KIND_BIT(KIND_DEF),
+								       .until = slice->frame.until + 1,
+								       .quiet = true,
+								       .track = track});
+	sink_text(slice->sink, "\"definitions\":[");
+	for (const struct event *line; (line = scan_next(scan)) && fits(listing);) {
+		if (line->time >= slice->frame.from && line->time != latest)
+			sink_print(slice->sink, "%" PRId64 ",", latest = line->time);
+		if (!event_defines(line, "access") && !event_defines(line, "exposure") && !event_defines(line, "end"))
+			first_lasting = LESSER(first_lasting, line->time);
+	}
+	json_close(slice->sink, "],");
+	json_number(slice->sink, "defined", first_lasting);
+	listing->failed |= scan_close(scan) < 0;
+}
+
 static void end_track(struct event_listing *listing)
 {
-	if (listing->in_frame)
-		slice_close_list(listing->slice, "]},");
+	if (listing->has_track)
+		json_close(listing->slice->sink, "]},");
 }
 
 static void list_track(void *context, const struct track *track, int64_t start, int64_t end)
 {
 	struct event_listing *listing = context;
-	int64_t index = track - listing->slice->trace->tracks;
+	const struct trace *trace = listing->slice->trace;
+	struct sink *sink = listing->slice->sink;
 	end_track(listing);
-	listing->in_frame = frame_has_track(&listing->slice->frame, index);
+	nest_thread(&listing->nest);
+	listing->has_track = true;
+	listing->is_first_thread = track == trace->tracks || track[-1].node != track->node;
 	listing->latest = start;
-	if (listing->in_frame)
-		sink_print(listing->slice->sink,
-			   "{\"lane\":%" PRId64 ",\"start\":%" PRId64 ",\"end\":%" PRId64 ",\"rows\":[", index, start,
-			   end);
+	sink_print(sink, "{\"lane\":%td,\"start\":%" PRId64 ",\"end\":%" PRId64 ",", track - trace->tracks, start, end);
+	if (!listing->is_first_thread)
+		list_definitions(listing, track);
+	else if (track->end < end)
+		json_number(sink, "last", track->end);
+	sink_text(sink, "\"rows\":[");
 	fits(listing);
+}
+
+static size_t shape_of_span(struct event_listing *listing, const struct span *span, const struct span *outer,
+			    uint32_t flags)
+{
+	return shapes_number(&listing->shapes, &span->event,
+			     (struct shape_setting){outer ? outer->event.name : NULL, (uint32_t)span->depth, flags});
 }
 
 static void list_call(void *context, struct span *span, const struct span *outer)
 {
-	(void)outer;
 	struct event_listing *listing = context;
-	if (listing->in_frame && span->event.kind != KIND_ENTER)
-		write_event(listing, &span->event, span->event.dur,
-			    shape_number(listing, &span->event, span->depth, false));
+	nest_open(&listing->nest, span);
+	if (!span->nested.region)
+		write_event(listing, &span->event, span->event.dur, shape_of_span(listing, span, outer, 0));
 }
 
 static void list_region(void *context, const struct span *span, const struct span *outer)
 {
-	(void)outer;
 	struct event_listing *listing = context;
-	if (listing->in_frame && span->event.kind == KIND_ENTER)
+	uint32_t flags = (nest_close(&listing->nest, span) ? SHAPE_RECURSIVE : 0) | (span->never_left ? SHAPE_OPEN : 0);
+	if (span->nested.region)
 		write_event(listing, &span->event, span->end - span->event.time,
-			    shape_number(listing, &span->event, span->depth, span->never_left));
+			    shape_of_span(listing, span, outer, flags));
 }
 
-static void list_moment(void *context, const struct event *event)
+static void list_moment(void *context, const struct event *line)
 {
 	struct event_listing *listing = context;
-	/* Samples would bury the marks, and use up the room. */
-	if (listing->in_frame && event->kind != KIND_SAMPLE)
-		write_event(listing, event, event->dur, shape_number(listing, event, 0, false));
+	bool is_sample = line->kind == KIND_SAMPLE;
+	struct shape_setting setting = {0};
+	if ((is_sample && attrs_has(line, ATTR_CALL)) || is_memory_reading(line))
+		setting.flags = SHAPE_HIDDEN;
+	else if (is_sample && nest_counts_sample(&listing->nest, line))
+		setting.flags = SHAPE_COUNTED;
+	if (setting.flags != SHAPE_HIDDEN || !listing->is_first_thread)
+		write_event(listing, line, is_sample ? sample_time(line) : line->dur,
+			    shapes_number(&listing->shapes, line, setting));
 }
 
 static bool list_mark(const struct mark *mark, void *context)
@@ -165,35 +177,27 @@ static int list_marks(struct event_listing *listing)
 		slice->latest_mark = 0;
 		if (!marks || mark_store_search(marks, slice->frame.from, slice->frame.until, list_mark, listing) < 0)
 			return -1;
-		slice_close_list(slice, "],");
+		json_close(slice->sink, "],");
 	}
 	return 0;
 }
 
-static void list_shapes(struct event_listing *listing)
-{
-	sink_text(listing->slice->sink, "\"shapes\":[");
-	MAP_EACH (&listing->shapes, const struct shape, shape) {
-		struct event sample = {.kind = shape->key.kind, .name = shape->key.name};
-		sink_print(listing->slice->sink, "[\"%s\",%d,%u,%u,%zu,%zu,%zu,%zu],",
-			   sample.kind == KIND_ENTER ? "region" : kind_names[sample.kind], event_state(&sample),
-			   shape->key.depth, shape->key.never_left, shape->words[0], shape->words[1], shape->words[2],
-			   shape->words[3]);
-	}
-	slice_close_list(listing->slice, "],");
-}
-
 int slice_events(struct slice *slice)
 {
-	struct event_listing listing = {.slice = slice, .shapes = MAP_OF(struct shape)};
+	const struct paths *paths = paths_of(slice->trace);
+	if (!paths)
+		return -1;
+	struct event_listing listing = {slice, shapes_empty(&slice->string_table, paths), .nest = nest_empty()};
 	struct span_visitor visitor = {list_track, list_call, list_region, list_moment, &listing, &listing.too_big};
 	sink_text(slice->sink, "\"threads\":[");
 	int result = frame_walk(slice->trace, &slice->frame, &visitor);
 	end_track(&listing);
-	slice_close_list(slice, "],");
+	json_close(slice->sink, "],");
 	if (result == 0)
 		result = list_marks(&listing);
-	list_shapes(&listing);
-	map_free(&listing.shapes);
-	return result < 0 ? -1 : listing.too_big;
+	shapes_write(&listing.shapes, slice->sink);
+	json_number(slice->sink, "lacksProfile", listing.nest.is_uneven);
+	shapes_free(&listing.shapes);
+	nest_free(&listing.nest);
+	return result < 0 || listing.failed ? -1 : listing.too_big ? SLICE_TOO_BIG : 0;
 }

@@ -12,12 +12,15 @@ struct string_table {
 
 struct string_table string_table_empty(void);
 
-/* None is 0. A name is cut short at a length that a page can show, and an event's attributes at a longer one. */
+/* None is 0. A text of thousands of bytes is cut short. */
 size_t string_table_name(struct string_table *, const struct word *);
-size_t string_table_attrs(struct string_table *, const struct word *);
 size_t string_table_site(struct string_table *, const struct word *);
 
-/* Writes the members "words" and "sources", with no comma after them. */
-void string_table_write(const struct string_table *, struct trace *, struct sink *);
+/* Enters the sites of another table. */
+void string_table_adopt_sites(struct string_table *, const struct string_table *other);
+
+/* The members "words" and "sources". */
+void string_table_write_words(const struct string_table *, struct sink *);
+void string_table_write_sources(const struct string_table *, struct trace *, struct sink *);
 
 void string_table_free(struct string_table *);

@@ -1,138 +1,146 @@
 // Says what an item is: briefly beside the mouse, and with its source in the selection's panel.
-import { lanesPerRow } from './bands.js';
-import { button, byId, make } from './dom.js';
-import { humanBytes, humanCount, humanShare, humanTime, seconds } from './format.js';
-import { laneAtY, timeAtX } from './geometry.js';
-import { follow, itemUnder, leadsOf } from './pick.js';
+import { OFF_CPU, byRoutine, callsAround, samplesOfLikeStretches } from './computing.js';
+import { make } from './dom.js';
+import { capitalized, humanBytes, humanCount, humanTime, plural, seconds, withoutNamespaces } from './format.js';
+import { isFolded, laneAtY, timeAtX } from './geometry.js';
+import { itemUnder } from './pick.js';
 import { data } from './run.js';
-import { FULL_SHARE, attrsOf, cellAt, hasLane, itemsWithin, sourcesOf } from './slice.js';
-import { laneName, lanesName, momentName, view } from './view.js';
+import { attrsOf, cellAt, itemsWithin } from './slice.js';
+import { UNFINISHED, looks } from './states.js';
+import { entriesIn, scopeIn } from './totals.js';
+import { laneName, lanesName, momentName, timing, view } from './view.js';
 
-const PARTS_MAX = 8;
+export const PARTS_MAX = 8;
+const ROUTINES_MAX = 4;
+const ROUTINE_LETTERS = 30;
 
-/** @typedef {[string, string | false]} Fact left out if it has no value */
+/** @typedef {[string, Child]} Fact left out if it has no value */
 
 /** @param {string} title @param {Fact[]} facts */
-function card(title, facts) {
+export function card(title, facts) {
 	const lines = facts.flatMap(([key, value]) => value ? [make('dt', key), make('dd', value)] : []);
 	return [make('b', title), make('dl', ...lines)];
 }
 
 /** @param {Item} event */
 function trafficOf(event) {
-	const side = { send: 'to', put: 'to', acc: 'to', coll: 'root' }[event.kind] ?? 'from';
-	return [event.bytes >= 0 && humanBytes(event.bytes), event.peer >= 0 && `${side} node ${event.peer}`,
-		event.tag !== null && `tag ${event.tag}`, event.comm && `on ${event.comm}`, attrsOf(event)]
-		.filter(Boolean).join(', ');
+	const side = { send: 'to ', put: 'to ', acc: 'to ', coll: 'root ', call: '' }[event.kind] ?? 'from ';
+	const { bytes, peer, tag, parts, shape: { comm } } = event;
+	return [bytes >= 0 && humanBytes(bytes), peer >= 0 && `${side}${data.noun} ${peer}`,
+		tag !== null && `tag ${tag}`, comm && !parts.length && `on ${comm}`,
+		attrsOf(event).replace(/^unfinished=1,?/, '')].filter(Boolean).join(', ');
 }
 
 /** @param {Item} wait */
 function waitName(wait) {
-	return `${humanTime(wait.time)}${wait.other >= 0 ? ` for node ${laneName(wait.other)}` : ''} (${wait.attrs})`;
+	return `${humanTime(wait.time)}${wait.other >= 0 ? ` for ${laneName(wait.other)}` : ''} (${wait.attrs})`;
 }
 
 /** @param {Item} message */
 function describeMessage(message) {
-	return card(`Message from node ${laneName(message.lane)} to node ${laneName(message.other)}`, [
+	return card(`Message from ${laneName(message.lane)} to ${laneName(message.other)}`, [
 		['size', message.bytes >= 0 && humanBytes(message.bytes)],
 		['tag', message.tag !== null && String(message.tag)],
 		['sent', `${seconds(message.start)} s, by ${message.name}`],
-		['received', message.open ? 'never' : `${seconds(message.end)} s, after ${humanTime(message.time)}`],
+		['received', message.open ? 'not in this trace' :
+			`${seconds(message.end)} s, after ${humanTime(message.time)}`],
 		['site', message.site],
 	]);
 }
 
-/** @param {Slice} slice @param {Item} item */
-function describeItem(slice, item) {
-	if (item.kind === 'message')
-		return describeMessage(item);
-	const isWait = item.kind === 'wait', waitsOfLane = item.kind === 'call' ? slice.tracks.get(item.lane)?.waits : [];
-	const waits = isWait ? [item] : itemsWithin(waitsOfLane ?? [], item.start, item.end)
-		.filter(wait => wait.end > item.start && wait.start < item.end);
-	/** @type {Fact[]} */
-	const lines = [...waits.map(wait => /** @type {Fact} */ (['waits', waitName(wait)])),
-		...item.parts.map(part => /** @type {Fact} */ ([part.kind, trafficOf(part) || '-']))];
-	return card(`${item.name || '-'} on node ${laneName(item.lane)}`, [
-		['kind', item.kind !== 'call' && item.kind],
-		['start', `${seconds(item.start)} s`],
-		['lasts', !isWait && item.time > 0 && `${item.open ? 'at least ' : ''}${humanTime(item.time)}`],
-		...lines.slice(0, PARTS_MAX),
-		['and', lines.length > PARTS_MAX && `${humanCount(lines.length - PARTS_MAX)} more`],
-		['with', !isWait && trafficOf(item.parts.length ? { ...item, comm: '' } : item)],
-		['site', item.site],
-	]);
+/** By routine. A stretch that has none borrows those of its like.
+ * @param {Slice} slice @param {Item} item */
+export function samplesOfItem(slice, item) {
+	const track = slice.tracks.get(item.lane);
+	const own = track && ['computing', 'region'].includes(item.kind) ?
+		itemsWithin(track.samples, item.start, item.end) : [];
+	const isBorrowed = !own.length && item.kind === 'computing';
+	return { isBorrowed, routines: byRoutine(track && isBorrowed ? samplesOfLikeStretches(track, item) : own) };
 }
 
-/** @param {Slice} slice @param {Grid} grid @param {number} lane @param {number} time */
-function describeBin(slice, grid, lane, time) {
-	const cell = cellAt(slice, grid, lane, time), first = lane - (lane - slice.lane) % lanesPerRow(slice);
-	return card(`${lanesName(first, Math.min(grid.perRow, slice.lane + slice.lanes - first))} at ${momentName(time)}`, [
-		['over', humanTime((slice.until - slice.from) / grid.columns)],
-		...data.states.map(({ label }, state) => /** @type {Fact} */
-			([label, grid.planes[state][cell] > 0 && humanShare(grid.planes[state][cell] / FULL_SHARE)])),
-	]);
+/** @param {Slice} slice @param {Item} item @returns {Fact} */
+function sampledFact(slice, item) {
+	const { isBorrowed, routines } = samplesOfItem(slice, item);
+	const lines = routines.slice(0, ROUTINES_MAX).map(samples =>
+		make('div', withoutNamespaces(samples[0].name, ROUTINE_LETTERS),
+			!isBorrowed && make('span.faint', ` ${plural(samples.length, 'sample')}`)));
+	return [isBorrowed ? 'usually' : 'runs', lines.length > 0 &&
+		make('div', ...lines, isBorrowed && make('div.faint', 'No sample fell here. These are from other turns.'))];
 }
 
-/** @param {Track | undefined} track @param {number} lane @param {number} time */
-function describeComputing(track, lane, time) {
-	if (!track || time < track.start || time > track.end)
-		return [];
-	const before = track.calls.filter(call => call.end <= time).at(-1);
-	const after = track.calls.find(call => call.start >= time);
-	const length = (after?.start ?? track.end) - (before?.end ?? track.start);
+/** @param {Slice} slice @param {Item} stretch */
+function describeComputing(slice, stretch) {
+	const track = slice.tracks.get(stretch.lane), [before, after] = track ? callsAround(track, stretch.start) : [];
 	/** @param {Item | undefined} call */
 	const named = call => !!call && `${call.name}${call.site && ` at ${call.site}`}`;
-	return card(`Computing on node ${laneName(lane)}`, [
-		['lasts', `${before && after ? '' : 'at least '}${humanTime(length)}`],
+	return card(`Computing on ${laneName(stretch.lane)}`, [
+		sampledFact(slice, stretch),
+		['lasts', `${before && after ? '' : 'at least '}${humanTime(stretch.time)}`],
 		['after', named(before)],
 		['before', named(after)],
 	]);
 }
 
+/** @param {Slice} slice @param {Item} item */
+function describeEvent(slice, item) {
+	const isWait = item.kind === 'wait', waitsOfLane = item.kind === 'call' ? slice.tracks.get(item.lane)?.waits : [];
+	const waits = isWait ? [item] : itemsWithin(waitsOfLane ?? [], item.start, item.end)
+		.filter(wait => wait.end > item.start && wait.start < item.end);
+	const isUnfinished = item.state === UNFINISHED, { asking } = item.shape;
+	/** @type {Fact[]} */
+	const lines = [...waits.map(wait => /** @type {Fact} */ (['waits', waitName(wait)])),
+		...item.parts.map(part => /** @type {Fact} */ ([part.kind, trafficOf(part) || '-']))];
+	return card(`${item.name || '-'} on ${laneName(item.lane)}${isUnfinished ? `, ${looks[UNFINISHED].label}` : ''}`, [
+		['kind', item.kind !== 'call' && item.kind],
+		['start', `${seconds(item.start)} s`],
+		['lasts', !isWait && item.end > item.start &&
+			`${item.open || isUnfinished ? 'at least ' : ''}${humanTime(item.time)}`],
+		sampledFact(slice, item),
+		...lines.slice(0, PARTS_MAX),
+		['and', lines.length > PARTS_MAX && `${humanCount(lines.length - PARTS_MAX)} more`],
+		['with', !isWait && trafficOf(item)],
+		['site', item.site],
+		['called at', asking !== item.site && asking],
+	]);
+}
+
+/** @param {Slice} slice @param {Item} item */
+export function describeItem(slice, item) {
+	if (item.kind === 'message')
+		return describeMessage(item);
+	return item.kind === 'computing' ? describeComputing(slice, item) : describeEvent(slice, item);
+}
+
+/** The one with most samples in the ledger's bin and group at that place.
+ * @param {Slice} slice @param {number} lane @param {number} time */
+function busiestRoutine(slice, lane, time) {
+	const from = Math.floor(Math.min(time, slice.until - 1));
+	const place = { from, until: from + 1, row: timing().rowOfLane[lane], rows: 1 };
+	const sampled = entriesIn(slice, scopeIn(slice, place))
+		.filter(({ kind, name }) => kind === 'sample' && name !== OFF_CPU);
+	return sampled.sort((a, b) => b.self - a.self)[0]?.name;
+}
+
+/** A cell's shares are rounded for drawing, so it gives only their order.
+ * @param {Slice} slice @param {Grid} grid @param {number} lane @param {number} time */
+export function describeCell(slice, grid, lane, time) {
+	const cell = cellAt(slice, grid, lane, time), first = lane - (lane - slice.lane) % grid.perRow;
+	const [most, ...others] = [...looks.keys()].filter(state => grid.planes[state][cell])
+		.sort((a, b) => grid.planes[b][cell] - grid.planes[a][cell]).map(state => looks[state].label);
+	const lanes = lanesName(first, Math.min(grid.perRow, slice.lane + slice.lanes - first));
+	return card(`${capitalized(lanes)} around ${momentName(time)}`, [['mostly', most], ['also', others.join(', ')],
+		['computes in', busiestRoutine(slice, lane, time)]]);
+}
+
 /** @param {Slice} slice @param {number} x @param {number} y */
 export function describePoint(slice, x, y) {
-	const item = itemUnder(slice, x, y), lane = Math.floor(laneAtY(y)), time = timeAtX(x);
-	if (time < view.from || time > view.until || !hasLane(view, lane))
+	const lane = laneAtY(y), time = timeAtX(x);
+	if (time < view.from || time > view.until || lane < 0)
 		return [];
+	const item = itemUnder(slice, x, y);
 	if (item)
 		return describeItem(slice, item);
-	if (slice.grid)
-		return describeBin(slice, slice.grid, lane, time);
-	return describeComputing(slice.tracks.get(lane), lane, time);
-}
-
-/** @param {string} site @param {Excerpt | undefined} excerpt */
-function sourceBlock(site, excerpt) {
-	if (!excerpt)
-		return make('p.faint', site ? `The page has no source for ${site}.` : '');
-	const digits = String(excerpt.first + excerpt.text.length).length;
-	return make('pre', ...excerpt.text.map((text, i) => make(excerpt.first + i === excerpt.line ? 'mark' : 'span',
-		`${String(excerpt.first + i).padStart(digits)}  ${text}`)));
-}
-
-/** @param {import('./pick.js').Lead} lead */
-function leadButton(lead) {
-	const { message, end } = lead;
-	return button(end === 'send' ? `Follow to the send on node ${laneName(message.lane)}` :
-		`Follow to the receive on node ${laneName(message.other)}`, () => follow(lead));
-}
-
-/** @param {Slice} slice @param {Item | undefined} item */
-function selectionContent(slice, item) {
-	const finding = data.report.findings[view.finding - 1];
-	if (item)
-		return [...describeItem(slice, item), ...leadsOf(slice, item).slice(0, PARTS_MAX).map(leadButton),
-			sourceBlock(item.site, slice.sources.get(item.site))];
-	if (finding) {
-		const site = data.report.words[finding.site];
-		return [make('b', finding.headline), make('p', finding.detail),
-			sourceBlock(site, sourcesOf(data.report).get(site))];
-	}
-	return [make('p.faint', slice.grid ? 'This is a summary. In the mount, zooming in reaches single events.' :
-		'Click a call, a region or a message to see its details and its source.')];
-}
-
-/** @param {Slice} slice @param {Item | undefined} item */
-export function showSelection(slice, item) {
-	byId('selection').replaceChildren(...selectionContent(slice, item));
+	if (isFolded(lane))
+		return [make('b', `The further threads of ${laneName(lane - 1)}`), make('div', 'A click unfolds them.')];
+	return slice.grid ? describeCell(slice, slice.grid, lane, time) : [];
 }

@@ -1,8 +1,7 @@
 // Making elements. Texts only ever become text nodes, so no name from a trace can be markup.
 
-export const INK = '#1a1a1a';
-export const FAINT_INK = '#5f6670';
-export const PAPER = '#f6f7f8';
+/** Roughly, in the font of the canvases. */
+export const LETTER_WIDTH = 6.8;
 
 /** @param {string} id */
 export const byId = id => /** @type {HTMLElement} */ (document.getElementById(id));
@@ -10,21 +9,63 @@ export const byId = id => /** @type {HTMLElement} */ (document.getElementById(id
 /** @param {string} id */
 export const inputById = id => /** @type {HTMLInputElement} */ (byId(id));
 
-/** @param {string} tag with its class, as in "p.faint" @param {(Node | string)[]} children */
+/** @param {string} tag with its classes, as in "p.faint" @param {Child[]} children false and "" are left out */
 export function make(tag, ...children) {
-	const [name, className] = tag.split('.');
+	const [name, ...classes] = tag.split('.');
 	const element = document.createElement(name);
-	if (className)
-		element.className = className;
-	element.append(...children);
+	element.classList.add(...classes);
+	element.append(...present(children));
 	return element;
 }
 
-/** @param {Node | string} label @param {() => void} action */
-export function button(label, action) {
-	const element = make('button', label);
+/** @param {Child[]} children */
+const present = children => /** @type {(Node | string)[]} */ (children.filter(Boolean));
+
+/** @param {Child} label @param {() => void} action @param {string} tag */
+export function button(label, action, tag = 'button') {
+	const element = make(tag, label);
 	element.addEventListener('click', action);
 	return element;
+}
+
+/** Replaces an element's children. The focus stays with the one that has the same `data-key`.
+ * @param {string} id @param {Child[]} children */
+export function refill(id, children) {
+	const focused = document.activeElement, parent = byId(id);
+	const key = focused instanceof HTMLElement && parent.contains(focused) ? focused.dataset.key : undefined;
+	parent.replaceChildren(...present(children));
+	for (const element of key === undefined ? [] : parent.querySelectorAll('button'))
+		if (element.dataset.key === key)
+			element.focus({ preventScroll: true });
+}
+
+/** Scrolls no more than it takes, once the next frame has been drawn.
+ * @param {string} id @param {ScrollLogicalPosition} block */
+export function bringIntoSight(id, block = 'nearest') {
+	requestAnimationFrame(() => byId(id).scrollIntoView({ block }));
+}
+
+/** Gives keys of their own to an element that has the focus.
+ * @param {string} id @param {Record<string, () => void>} actions */
+export function onKeys(id, actions) {
+	byId(id).addEventListener('keydown', event => {
+		if (!Object.hasOwn(actions, event.key) || event.altKey || event.ctrlKey || event.metaKey)
+			return;
+		event.preventDefault();
+		event.stopPropagation();
+		actions[event.key]();
+	});
+}
+
+/** Makes a function that tells whether its arguments differ from those of the call before. */
+export function changeWatcher() {
+	/** @type {unknown[]} */
+	let latest = [];
+	return (/** @type {unknown[]} */ ...values) => {
+		const differs = values.some((value, i) => value !== latest[i]);
+		latest = values;
+		return differs;
+	};
 }
 
 /** Fills a group with a button for each label. The result shows which is chosen.
@@ -34,15 +75,6 @@ export function makeSwitch(id, labels, choose) {
 	byId(id).append(...buttons);
 	return (/** @type {number} */ chosen) =>
 		buttons.forEach((each, index) => each.setAttribute('aria-pressed', String(index === chosen)));
-}
-
-/** A table cell with a bar.
- * @param {number} share @param {string} colour */
-export function meter(share, colour) {
-	const bar = make('span');
-	bar.style.width = `${100 * Math.min(1, share)}%`;
-	bar.style.background = colour;
-	return make('td.meter', bar);
 }
 
 /** Leaves the layout alone if the text is the same.
@@ -69,19 +101,19 @@ export function freshCanvas(id, width, height) {
 }
 
 /** @param {CanvasRenderingContext2D} pen @param {string} text @param {number} x @param {number} y
- * @param {CanvasTextAlign} align */
-export function write(pen, text, x, y, align, colour = FAINT_INK) {
+ * @param {CanvasTextAlign} align @param {string} colour */
+export function write(pen, text, x, y, align, colour) {
 	pen.fillStyle = colour;
 	pen.textAlign = align;
 	pen.fillText(text, x, y);
 }
 
 /** Shows `content` beside the mouse, or nothing.
- * @param {MouseEvent} event @param {Node[]} content */
+ * @param {MouseEvent} event @param {Child[]} content */
 export function showTip(event, content) {
 	const tip = byId('tip');
 	tip.hidden = !content.length;
-	tip.replaceChildren(...content);
+	tip.replaceChildren(...present(content));
 	tip.style.left = tip.style.top = '0';
 	/** @type {(at: number, size: number, room: number) => string} */
 	const beside = (at, size, room) => `${Math.max(0, at + size + 24 < room ? at + 14 : at - size - 14)}px`;

@@ -31,6 +31,39 @@ export function humanShare(share) {
 	return share > 0 && share < 0.001 ? '<0.1%' : `${(100 * share).toFixed(share && share < 0.0995 ? 1 : 0)}%`;
 }
 
+/** With two decimals, as the files have it. Their printf rounds a half to the even digit.
+ * @param {number} part @param {number} whole */
+export function filePercent(part, whole) {
+	const percent = 100 * part / whole, isHalf = Number.isInteger(8 * percent) && !Number.isInteger(4 * percent);
+	return `${(isHalf ? Math.round(50 * percent) / 50 : percent).toFixed(2)}%`;
+}
+
+/** Of seconds in one of the tree's tables.
+ * @param {number} time */
+export const nanoseconds = time => Math.round(1e9 * time);
+
+/** @param {string} text */
+export const capitalized = text => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** Without its outer ones if it is too long, down to so many parts.
+ * @param {string} name @param {number} room in letters */
+export function withoutNamespaces(name, room, parts = 2) {
+	let rest = name;
+	while (rest.length > room && /^\w+::/.test(rest) && rest.split('::').length > parts)
+		rest = rest.replace(/^\w+::/, '');
+	return rest;
+}
+
+/** As much of a name as fits. "Send" says more than "MPI_S…", and a method more than its class.
+ * @param {string} name @param {number} room in letters */
+export function shortName(name, room) {
+	const rest = withoutNamespaces(name.length > room ? name.replace(/^(MPI|pvm)_/, '') : name, room, 1);
+	return rest.length <= room ? rest : room >= 6 ? `${rest.slice(0, room - 1)}…` : '';
+}
+
+/** @param {string} text */
+export const shellWord = text => /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll('\'', '\'\\\'\'')}'`;
+
 /** Seconds, to the nanosecond and no further.
  * @param {number} time */
 export function seconds(time) {

@@ -1,7 +1,8 @@
 // A page of a running job loads itself anew from the mount, for as long as nobody is looking closely.
+import { viewFragment } from './address.js';
 import { byId, inputById, setText } from './dom.js';
 import { data, traceFolder } from './run.js';
-import { timing, view, viewEvents, viewFragment } from './view.js';
+import { timing, view, viewEvents } from './view.js';
 
 const PAUSE_MILLISECONDS = 3000;
 /** The pause is at least so many times as long as the page took to make, so that it costs the job little. */
@@ -12,7 +13,7 @@ let wasTouched = false, momentBefore = 0;
 function isLookedAt() {
 	const { whole } = timing();
 	return view.from > whole.from || view.until < whole.until || view.pick !== null ||
-		view.finding > 0 || view.find !== '';
+		view.finding > 0 || view.find !== '' || view.branch > 0;
 }
 
 function showPause() {

@@ -1,50 +1,42 @@
 // The run at one moment: what each node does, what it has not yet received, and what is in flight.
-import { groupSize } from './format.js';
-import { COMPUTING, STATES, WAITING, cellAt, hasLane, itemAt, placeAfter } from './slice.js';
-import { view } from './view.js';
-
-const SEATS_MAX = 4096;
-
-/** A seat is a lane, or a few; its state is -1 if none of them lives.
- * @typedef {{lane: number, lanes: number, state: number, queue: number}} Seat */
-/** @typedef {{seats: Seat[], seatOf: (lane: number) => number, flights: Item[]}} Moment */
+import { isFolded } from './geometry.js';
+import { cellAt, hasLane, itemAt, placeAfter } from './slice.js';
+import { COMPUTING, FULL_SHARE, UNFINISHED, WAITING } from './states.js';
+import { timing, view } from './view.js';
 
 /** @param {Track | undefined} track @param {number} time */
 function stateAt(track, time) {
 	if (!track || time < track.start || time > track.end)
 		return -1;
+	if (track.unfinished && time >= track.unfinished.start)
+		return UNFINISHED;
 	return itemAt(track.waits, time) ? WAITING : itemAt(track.calls, time)?.state ?? COMPUTING;
 }
 
-/** @param {Slice} slice @param {Seat} seat */
-function mainState(slice, seat) {
-	const { grid } = slice, shares = Array.from({ length: STATES }, (_, state) =>
-		grid?.planes[state][cellAt(slice, grid, seat.lane, view.at)] ?? 0);
-	for (let lane = seat.lane; !grid && lane < seat.lane + seat.lanes; lane++) {
-		const state = stateAt(slice.tracks.get(lane), view.at);
-		if (state >= 0)
-			shares[state]++;
-	}
-	const most = Math.max(...shares);
-	return most ? shares.lastIndexOf(most) : -1;
+/** A summary knows no single moment, but only the shares of the states in a cell.
+ * @param {Slice} slice @param {Grid} grid @returns {Moment} */
+function blurredMoment(slice, grid) {
+	const first = view.lane - (view.lane - slice.lane) % grid.perRow;
+	const seats = Array.from({ length: Math.ceil((view.lane + view.lanes - first) / grid.perRow) }, (_, i) => {
+		const lane = first + i * grid.perRow, cell = cellAt(slice, grid, lane, view.at);
+		const shares = grid.planes.map(plane => (plane[cell] ?? 0) / FULL_SHARE);
+		return { lane, lanes: Math.min(grid.perRow, slice.lane + slice.lanes - lane), state: -1, queue: 0, shares };
+	});
+	return { seats, seatOf: () => 0, flights: [] };
 }
 
-/** @param {Slice} slice @returns {Moment} */
+/** A node whose threads are folded has one seat, with the state of the first.
+ * @param {Slice} slice @returns {Moment} */
 export function momentOf(slice) {
-	const { grid } = slice, perSeat = grid?.perRow ?? groupSize(view.lanes, SEATS_MAX);
-	const first = grid ? view.lane - (view.lane - slice.lane) % perSeat : view.lane;
-	const seats = Array.from({ length: Math.ceil((view.lane + view.lanes - first) / perSeat) }, (_, i) => {
-		const lane = first + i * perSeat;
-		const seat = { lane, lanes: Math.min(perSeat, slice.lane + slice.lanes - lane), state: -1, queue: 0 };
-		seat.state = grid || perSeat > 1 ? mainState(slice, seat) : stateAt(slice.tracks.get(lane), view.at);
-		seat.queue = grid?.queues[cellAt(slice, grid, lane, view.at)] ?? 0;
-		return seat;
-	});
+	if (slice.grid)
+		return blurredMoment(slice, slice.grid);
+	const seats = Array.from({ length: view.lanes }, (_, i) => view.lane + i).filter(lane => !isFolded(lane))
+		.map(lane => ({ lane, lanes: 1, state: stateAt(slice.tracks.get(lane), view.at), queue: 0, shares: null }));
 	/** @param {number} lane */
-	const seatOf = lane => Math.floor((lane - first) / perSeat);
+	const seatOf = lane => view.unfolded ? lane - view.lane : timing().rowOfLane[lane] - view.row;
 	const unreceived = slice.messages.slice(0, placeAfter(slice.messages, view.at))
 		.filter(message => (message.open || view.at < message.end) && hasLane(view, message.other));
-	for (const message of grid ? [] : unreceived)
+	for (const message of unreceived)
 		seats[seatOf(message.other)].queue++;
 	return { seats, seatOf, flights: unreceived.filter(message => hasLane(view, message.lane)) };
 }
@@ -53,7 +45,7 @@ export function momentOf(slice) {
  * @param {Slice} slice @param {1 | -1} direction */
 export function nextChange(slice, direction) {
 	if (slice.grid)
-		return view.at + direction * Math.max(1, (slice.until - slice.from) / slice.grid.columns);
+		return view.at + direction * Math.ceil((slice.until - slice.from) / slice.grid.columns);
 	let nearest = direction > 0 ? slice.until : slice.from;
 	/** @param {number} time */
 	const consider = time => {

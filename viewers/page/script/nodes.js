@@ -1,11 +1,12 @@
 // The picture of the nodes at the animation's moment, as a ring or a grid.
-import { FAINT_INK, INK, byId, freshCanvas, make, setText, showTip, write } from './dom.js';
+import { byId, freshCanvas, make, setText, showTip, write } from './dom.js';
 import { clamp, humanCount, plural } from './format.js';
 import { momentOf } from './moment.js';
-import { data } from './run.js';
-import { laneName, lanesName, view } from './view.js';
+import { UNFINISHED, looks } from './states.js';
+import { DARK_INK, inks } from './theme.js';
+import { laneNumber, lanesName, view } from './view.js';
 
-const PICTURE_SIZE = 300;
+const PICTURE_SIZE = 264;
 const FLIGHTS_MAX = 300;
 
 /** @typedef {{places: number[][], radius: number}} Seating */
@@ -31,7 +32,7 @@ function gridSeating(count) {
 	};
 }
 
-/** @type {Seating & {seats: import('./moment.js').Seat[]}} */
+/** @type {Seating & {seats: Seat[]}} */
 let shownSeating = { places: [], radius: 0, seats: [] };
 
 /** @param {CanvasRenderingContext2D} pen @param {number} x @param {number} y @param {number} radius
@@ -47,20 +48,31 @@ function disc(pen, x, y, radius, colour) {
 	pen.fill();
 }
 
-/** @param {CanvasRenderingContext2D} pen @param {import('./moment.js').Seat} seat @param {number[]} place
+/** @param {CanvasRenderingContext2D} pen @param {Seat} seat @param {number[]} place
  * @param {number} radius */
 function drawSeat(pen, { lane, state, queue }, [x, y], radius) {
-	const look = data.states[state];
-	const roomy = radius >= Math.max(10, 4 * laneName(view.lane + view.lanes - 1).length);
-	disc(pen, x, y, radius, look?.colour ?? '#f2f4f6');
+	const look = looks[state];
+	const roomy = radius >= Math.max(10, 4 * laneNumber(view.lane + view.lanes - 1).length);
+	disc(pen, x, y, radius, look?.colour ?? inks.well);
 	if (roomy)
-		write(pen, laneName(lane), x, y + 1, 'center', look?.dark ? '#fff' : look ? INK : FAINT_INK);
+		write(pen, laneNumber(lane), x, y + 1, 'center', look?.dark ? '#fff' : look ? DARK_INK : inks.faint);
 	if (queue && roomy) {
-		disc(pen, x + 0.85 * radius, y - 0.85 * radius, queue > 99 ? 12 : 9, INK);
-		write(pen, queue > 999 ? '1k+' : String(queue), x + 0.85 * radius, y - 0.85 * radius + 1, 'center', '#fff');
+		disc(pen, x + 0.85 * radius, y - 0.85 * radius, queue > 99 ? 12 : 9, inks.ink);
+		write(pen, queue > 999 ? '1k+' : String(queue), x + 0.85 * radius, y - 0.85 * radius + 1, 'center',
+			inks.paper);
 	} else if (queue) {
-		disc(pen, x, y, radius * Math.min(0.7, 0.25 + Math.log10(queue) / 5), INK);
+		disc(pen, x, y, radius * Math.min(0.7, 0.25 + Math.log10(queue) / 5), DARK_INK);
 	}
+}
+
+/** @param {CanvasRenderingContext2D} pen @param {number[]} shares @param {number[]} place @param {number} radius */
+function drawShares(pen, shares, [x, y], radius) {
+	let top = y - radius;
+	shares.forEach((share, state) => {
+		pen.fillStyle = looks[state].colour;
+		pen.fillRect(x - radius, top, 2 * radius, 2 * radius * share);
+		top += 2 * radius * share;
+	});
 }
 
 /** A message is a dot that travels from rim to rim between its send and its receive.
@@ -70,28 +82,28 @@ function drawFlight(pen, message, [x1, y1], [x2, y2], radius) {
 	const rim = Math.min(0.5, (radius + 4) / (Math.hypot(x2 - x1, y2 - y1) || 1));
 	const way = rim + (1 - 2 * rim) * (message.open ? 1 : (view.at - message.start) / message.time);
 	const [x, y] = [x1 + (x2 - x1) * way, y1 + (y2 - y1) * way];
-	pen.strokeStyle = '#1a1a1a50';
+	pen.strokeStyle = `${inks.ink}50`;
 	pen.beginPath();
 	pen.moveTo(x1, y1);
 	pen.lineTo(x2, y2);
 	pen.stroke();
-	disc(pen, x, y, clamp(radius / 3, 1.5, 4.5), INK);
+	disc(pen, x, y, clamp(radius / 3, 1.5, 4.5), inks.ink);
 }
 
-/** @param {import('./moment.js').Seat[]} seats */
+/** @param {Seat[]} seats */
 function describeMoment(seats) {
-	const counts = data.states.map(() => 0);
+	const counts = looks.map(() => 0);
 	let queued = 0, longest = seats[0];
 	for (const seat of seats) {
 		if (seat.state >= 0)
-			counts[seat.state] += seat.lanes;
+			counts[seat.state]++;
 		queued += seat.queue;
 		longest = seat.queue > longest.queue ? seat : longest;
 	}
-	const doings = data.states.map(({ label }) => label.endsWith('ing') ? label : `in ${label}`);
+	const doings = looks.map(({ label }, state) =>
+		label.endsWith('ing') || state === UNFINISHED ? label : `in ${label}`);
 	const states = counts.flatMap((count, state) => count ? `${humanCount(count)} ${doings[state]}` : []);
-	const grouping = seats[0]?.lanes > 1 ? `In groups of ${seats[0].lanes}: ` : '';
-	return `${grouping}${states.join(', ') || 'None is running'}. ` +
+	return `${states.join(', ') || 'None is running'}. ` +
 		(queued ? `${plural(queued, 'message')} unreceived; the longest queue is ${humanCount(longest.queue)}, ` +
 			`at ${lanesName(longest.lane, longest.lanes)}.` : 'No message is unreceived.');
 }
@@ -103,8 +115,10 @@ export function drawNodes(slice) {
 	shownSeating = { places, radius, seats };
 	for (let i = 0; i < flights.length; i += Math.ceil(flights.length / FLIGHTS_MAX))
 		drawFlight(pen, flights[i], places[seatOf(flights[i].lane)], places[seatOf(flights[i].other)], radius);
-	seats.forEach((seat, i) => drawSeat(pen, seat, places[i], radius));
-	setText('moment', describeMoment(seats));
+	seats.forEach((seat, i) =>
+		seat.shares ? drawShares(pen, seat.shares, places[i], radius) : drawSeat(pen, seat, places[i], radius));
+	setText('moment', slice.grid ? 'The mix of states around this moment. A summary knows no single moment.' :
+		describeMoment(seats));
 }
 
 /** @param {MouseEvent} event */
@@ -112,8 +126,8 @@ function describeSeat({ offsetX, offsetY }) {
 	const { places, radius, seats } = shownSeating;
 	const seat = seats[places.findIndex(([x, y]) => Math.hypot(x - offsetX, y - offsetY) <= radius + 1)];
 	return seat ? [make('b', lanesName(seat.lane, seat.lanes)),
-		make('div', data.states[seat.state]?.label ?? 'not running'),
-		make('div', `${plural(seat.queue, 'message')} unreceived`)] : [];
+		!seat.shares && make('div', looks[seat.state]?.label ?? 'not running'),
+		!seat.shares && make('div', `${plural(seat.queue, 'message')} unreceived`)] : [];
 }
 
 export function startNodes() {

@@ -1,7 +1,8 @@
 // Moves the moment: playing, stepping and scrubbing.
 import { byId, inputById, make, setText } from './dom.js';
+import { humanMoment } from './format.js';
 import { nextChange } from './moment.js';
-import { SPEEDS, change, currentSlice, momentName, pan, reveal, timing, view } from './view.js';
+import { SPEEDS, change, currentSlice, pan, reveal, timing, view } from './view.js';
 
 const WINDOW_MILLISECONDS = 10000;
 
@@ -18,6 +19,7 @@ export function togglePlay() {
 	const { whole } = timing();
 	if (playedAt !== null) {
 		pause();
+		change({ at: roundMoment(view.at) });
 		return;
 	}
 	playedAt = performance.now();
@@ -45,21 +47,36 @@ export function stepMoment(direction) {
 	reveal(nextChange(currentSlice(), direction));
 }
 
+/** The power of ten that the window resolves. */
+const clockStep = () => 10 ** Math.max(0, Math.floor(Math.log10((view.until - view.from) / 1000)));
+
+/** For a moment that the mouse gives.
+ * @param {number} time */
+export const roundMoment = time => Math.round(time / clockStep()) * clockStep();
+
+/** At rest it has all the moment's digits, so that each step shows. */
+function clockText() {
+	let step = clockStep();
+	while (playedAt === null && step > 1 && Math.round(view.at) % step)
+		step /= 10;
+	return humanMoment(view.at, step, view.until);
+}
+
 export function showPlayer() {
 	const { from, until } = timing().whole;
 	inputById('scrubber').valueAsNumber = (view.at - from) / (until - from);
 	inputById('speed').value = String(view.speed);
-	setText('clock', momentName(view.at));
+	setText('clock', clockText());
 }
 
 export function startPlayer() {
 	byId('speed').append(...SPEEDS.map(speed => Object.assign(make('option', `${speed}×`), { value: speed })));
 	byId('speed').addEventListener('change', () => change({ speed: Number(inputById('speed').value) }));
 	byId('play').addEventListener('click', togglePlay);
-	byId('step').addEventListener('click', () => stepMoment(1));
+	byId('forward').addEventListener('click', () => stepMoment(1));
 	byId('back').addEventListener('click', () => stepMoment(-1));
 	byId('scrubber').addEventListener('input', () => {
 		const { from, until } = timing().whole;
-		reveal(Math.round(from + inputById('scrubber').valueAsNumber * (until - from)));
+		reveal(roundMoment(from + inputById('scrubber').valueAsNumber * (until - from)));
 	});
 }

@@ -1,30 +1,49 @@
 // The run's data: what the page holds, and the finer slices that it loads from the mount.
-import { byId } from './dom.js';
 import { decodeSlice } from './slice.js';
+import { addSources } from './source.js';
+import { given } from './states.js';
 
 const SLICES_KEPT = 8;
 
-/** @type {PageData} */
-export const data = JSON.parse(byId('data').textContent ?? '');
+export const data = /** @type {PageData} */ (given);
+
+addSources([...data.sources, ...data.report.sources]);
 
 /** @type {(first: number, count: number) => number[]} */
 const countFrom = (first, count) => Array.from({ length: count }, (_, i) => first + i);
+
+/** @type {WeakMap<SliceData, Slice>} */
+const decodedSlices = new WeakMap();
+
+/** @param {SliceData} slice */
+function decoded(slice) {
+	const result = decodedSlices.get(slice) ?? decodeSlice(slice);
+	decodedSlices.set(slice, result);
+	return result;
+}
+
+/** @param {TimingData} timing @returns {Timing} */
+function decodeTiming({ name, folder, lanes, roster, perGroup, profile, slice, closeups = [] }) {
+	const nodes = lanes.flatMap(([first, count]) => countFrom(first, count));
+	const threadsOfRows = lanes.flatMap(([, count, ...threads]) => Array.from({ length: count }, () => threads));
+	const firstLanes = [0];
+	threadsOfRows.forEach((threads, row) => firstLanes.push(firstLanes[row] + threads.length));
+	return {
+		name, folder, perGroup, profile, closeups, nodes, firstLanes,
+		events: slice.events, end: slice.end, whole: decoded(slice),
+		held: [slice, ...closeups.flatMap(({ slices }) => slices)], loaded: [],
+		rowOfLane: threadsOfRows.flatMap((threads, row) => threads.map(() => row)),
+		threads: threadsOfRows.flat(),
+		roster: roster.flatMap(([first, count]) => countFrom(first, count)),
+	};
+}
 
 /** @type {Timing[]} */
 const timings = [];
 
 /** Decoded when first asked for.
  * @param {number} index */
-export function timingAt(index) {
-	const { name, folder, lanes, roster, perGroup, slice } = data.timings[index];
-	return timings[index] ??= {
-		name, folder, perGroup, events: slice.events, end: slice.end, whole: decodeSlice(slice), loaded: [],
-		nodes: lanes.flatMap(([first, count, ...threads]) =>
-			countFrom(first, count).flatMap(node => threads.map(() => node))),
-		threads: lanes.flatMap(([first, count, ...threads]) => countFrom(first, count).flatMap(() => threads)),
-		roster: roster.flatMap(([first, count]) => countFrom(first, count)),
-	};
-}
+export const timingAt = index => timings[index] ??= decodeTiming(data.timings[index]);
 
 function findTraceFolder() {
 	const path = location.pathname.replace(/(%[0-9a-f]{2})+/gi, escapes =>
@@ -40,14 +59,14 @@ export let traceFolder = findTraceFolder();
 const covers = (outer, inner) => outer.from <= inner.from && outer.until >= inner.until &&
 	outer.lane <= inner.lane && outer.lane + outer.lanes >= inner.lane + inner.lanes;
 
-/** @param {Slice} slice the area of one of its cells; 0 if it has every event */
+/** @param {Slice | SliceData} slice the area of one of its cells; 0 if it has every event */
 const coarseness = ({ grid, from, until, lanes }) => grid ? (until - from) * lanes : 0;
 
 /** The finest slice at hand that covers a frame.
  * @param {Timing} timing @param {Frame} frame */
 export function bestSlice(timing, frame) {
-	return timing.loaded.reduce(
-		(best, slice) => covers(slice, frame) && coarseness(slice) < coarseness(best) ? slice : best, timing.whole);
+	return decoded(timing.held.concat(timing.loaded).reduce(
+		(best, slice) => covers(slice, frame) && coarseness(slice) < coarseness(best) ? slice : best));
 }
 
 /** The frame to load for a view: up to twice as long, on round times, so that small moves need nothing new.
@@ -64,7 +83,7 @@ function frameAround({ whole }, { from, until, lane, lanes }) {
 /** Whether a finer slice would show more.
  * @param {Timing} timing @param {Frame} frame */
 export function wantsDetail(timing, frame) {
-	return coarseness(bestSlice(timing, frame)) > 0 && !timing.loaded.concat(timing.whole).some(slice =>
+	return coarseness(bestSlice(timing, frame)) > 0 && !timing.loaded.concat(timing.held[0]).some(slice =>
 		covers(slice, frame) && slice.lanes === frame.lanes &&
 		slice.until - slice.from <= 2.5 * (frame.until - frame.from));
 }
@@ -82,8 +101,10 @@ export function loadDetail(timing, frame, done) {
 	let arrived = false;
 	window.aimsDetail = slice => {
 		arrived = (data.running || slice.events === timing.events && slice.end === timing.end) && covers(slice, frame);
-		if (arrived)
-			timing.loaded = [decodeSlice(slice), ...timing.loaded.slice(0, SLICES_KEPT - 1)];
+		if (!arrived)
+			return;
+		timing.loaded = [slice, ...timing.loaded.slice(0, SLICES_KEPT - 1)];
+		addSources(slice.sources ?? []);
 	};
 	script.onload = script.onerror = () => {
 		script.remove();

@@ -1,19 +1,24 @@
 // Decodes a slice, and looks things up in it.
+import { COMPUTING, UNFINISHED, decodeGrid, expandRuns } from './states.js';
 
-export const COMPUTING = 0;
-export const WAITING = 8;
-export const STATES = 9;
-export const FULL_SHARE = 63;
+/** See shapes.h. */
+const [OPEN, RECURSIVE, COUNTED, HIDDEN] = [1, 2, 4, 8];
 
 /** @type {never[]} shared by the items that have no values or parts */
 const NOTHING = [];
 
+/** @type {Shape} of what is no event */
+const NO_SHAPE = {
+	kind: '', state: COMPUTING, depth: 0, open: false, recursive: false, hidden: false, path: null, name: '', comm: '',
+	site: '', asking: '', attrs: '', outer: '', routines: NOTHING,
+};
+
 /** @param {string} kind @param {number} lane @param {number} start @param {number} length @returns {Item} */
-function makeItem(kind, lane, start, length) {
+export function makeItem(kind, lane, start, length, shape = NO_SHAPE) {
+	const { state, depth, open, name, site, attrs } = shape;
 	return {
-		kind, lane, start, end: start + length, time: length, calls: 1, state: COMPUTING, depth: 0, open: false,
-		other: -1, peer: -1, bytes: -1, tag: null, name: '', comm: '', site: '', attrs: '', values: NOTHING,
-		parts: NOTHING,
+		kind, lane, start, end: start + length, time: length, calls: 1, shape, state, depth, open, name, site, attrs,
+		other: -1, peer: -1, bytes: -1, tag: null, values: NOTHING, parts: NOTHING,
 	};
 }
 
@@ -23,56 +28,89 @@ export function attrsOf(item) {
 	return item.attrs.split('\u0001').map((text, i) => text + (item.values[i] ?? '')).join('');
 }
 
-/** @param {Item} call a line that may stand for many */
-function unfold(call) {
-	const pairs = new Map(attrsOf(call).split(',').map(pair => [pair.split('=')[0], Number(pair.split('=')[1])]));
-	call.calls = Math.max(1, pairs.get('repeat') || 1);
-	if (call.calls > 1)
-		call.end = call.start + Math.max(call.time, pairs.get('over') || 0);
+/** 0 if it has none.
+ * @param {Item} item @param {string} key */
+export function attrNumber(item, key) {
+	const pair = item.attrs.includes(key) && attrsOf(item).split(',').find(each => each.startsWith(`${key}=`));
+	return pair && Number(pair.slice(key.length + 1)) || 0;
 }
 
-/** @param {number[]} row @param {number} lane @param {number} start @param {SliceData} data */
-function decodeEvent(row, lane, start, { shapes = [], words }) {
-	const [kind, state, depth, open, name, comm, site, attrs] = shapes[row[0]];
-	const item = makeItem(kind, lane, start, row[2]);
-	item.state = state;
-	item.depth = depth;
-	item.open = open === 1;
-	item.name = words[name];
-	item.comm = words[comm];
-	item.site = words[site];
-	item.attrs = words[attrs];
+/** @param {SliceData} data @returns {Shape[]} */
+function decodeShapes({ shapes = [], frames = [], words }) {
+	/** @type {(StackFrame | null)[]} */
+	const paths = [null];
+	for (const [caller, routine, site] of frames)
+		paths.push({ caller: paths[caller], routine: words[routine], site: words[site] });
+	return shapes.map(([kind, state, depth, flags, path, ...texts]) => {
+		const [name, comm, site, asking, attrs, outer, ...routines] = texts.map(number => words[number]);
+		return {
+			kind, state, depth, path: paths[path], name, comm, site, asking, attrs, outer,
+			open: !!(flags & OPEN), recursive: !!(flags & RECURSIVE), hidden: !!(flags & HIDDEN),
+			routines: flags & COUNTED ? routines : NOTHING,
+		};
+	});
+}
+
+/** @param {number[]} row @param {number} lane @param {number} start @param {Shape} shape */
+function decodeEvent(row, lane, start, shape) {
+	const item = makeItem(shape.kind, lane, start, row[2], shape);
 	if (row.length > 3)
 		[, , , item.peer, item.bytes, item.tag, ...item.values] = row;
-	if (kind === 'call' && item.attrs.includes('repeat='))
-		unfold(item);
+	item.calls = Math.max(1, attrNumber(item, 'repeat'));
+	if (item.kind === 'sample')
+		item.end = start;
+	if (item.kind === 'call' && item.calls > 1)
+		item.end = start + Math.max(item.time, attrNumber(item, 'over'));
+	if (item.kind === 'call' && attrNumber(item, 'unfinished'))
+		item.state = UNFINISHED;
 	return item;
 }
 
 /** @type {(a: Item, b: Item) => number} */
 const byStart = (a, b) => a.start - b.start || a.depth - b.depth;
 
-/** @param {NonNullable<SliceData['threads']>[0]} thread @param {SliceData} data */
-function decodeTrack({ lane, start, end, rows }, data) {
+/** @param {Track} track @param {Item} item */
+function fileSpan(track, item) {
+	const call = track.calls.at(-1);
+	track.spans.push(item);
+	if (item.kind === 'region')
+		track.regions.push(item);
+	else if (!call || call.calls > 1 || item.start >= call.end)
+		track.calls.push(item);
+	if (item.state === UNFINISHED)
+		track.unfinished ??= item;
+}
+
+/** @param {Track} track @param {Item} item */
+function fileMoment(track, item) {
+	const call = track.calls.at(-1);
+	if (track.further)
+		track.further.instants.push(item.start);
+	if (item.kind === 'send')
+		track.sends.push(item);
+	if (item.shape.hidden)
+		return;
+	if (item.kind === 'sample') {
+		track.samples.push(item);
+	} else if (call && call.name === item.name && item.start <= call.end) {
+		call.parts = call.parts === NOTHING ? [] : call.parts;
+		call.parts.push(item);
+	} else {
+		track.moments.push(item);
+	}
+}
+
+/** @param {ThreadData} thread @param {Shape[]} shapes */
+function decodeTrack({ lane, start, end, last = end, definitions, defined = 0, rows }, shapes) {
 	/** @type {Track} */
-	const track = { start, end, spans: [], calls: [], regions: [], moments: [], waits: [] };
+	const track = {
+		lane, start, end, last, further: definitions ? { defined, instants: [...definitions] } : null,
+		spans: [], calls: [], regions: [], moments: [], samples: [], sends: [], waits: [], unfinished: null,
+	};
 	let time = start;
 	for (const row of rows) {
-		const item = decodeEvent(row, lane, time += row[1], data);
-		const call = track.calls.at(-1);
-		if (item.kind === 'region') {
-			track.spans.push(item);
-			track.regions.push(item);
-		} else if (item.kind === 'call' || item.kind === 'flush') {
-			track.spans.push(item);
-			if (!call || call.calls > 1 || item.start >= call.end)
-				track.calls.push(item);
-		} else if (call && call.name === item.name && item.start <= call.end) {
-			call.parts = call.parts === NOTHING ? [] : call.parts;
-			call.parts.push(item);
-		} else {
-			track.moments.push(item);
-		}
+		const item = decodeEvent(row, lane, time += row[1], shapes[row[0]]);
+		(item.kind === 'call' || item.kind === 'region' || item.kind === 'flush' ? fileSpan : fileMoment)(track, item);
 	}
 	track.spans.sort(byStart);
 	track.regions.sort(byStart);
@@ -94,21 +132,7 @@ function decodeMarks(kind, rows, words) {
 	}).sort(byStart);
 }
 
-/** @param {number[]} runs values, each perhaps followed by -n if it stands n times */
-function expandRuns(runs) {
-	/** @type {number[]} */
-	const values = [];
-	runs.forEach((value, i) => {
-		for (let n = value < 0 ? -value - 1 : 1; n > 0; n--)
-			values.push(value < 0 ? runs[i - 1] : value);
-	});
-	return values;
-}
-
-/** @param {string} text see SHARE_NONE in slice.c */
-const decodePlane = text => new TextEncoder().encode(text.replaceAll('!', '\\')).map(code => code - 63);
-
-/** @param {number[]} path for each column, the critical path's lane plus one @param {Frame} frame */
+/** @param {Float64Array} path for each column, the critical path's lane plus one @param {Period} period */
 function legsOfColumns(path, { from, until }) {
 	/** @type {Item[]} */
 	const legs = [];
@@ -122,23 +146,36 @@ function legsOfColumns(path, { from, until }) {
 	return legs;
 }
 
-/** @param {Glossary} glossary */
-export const sourcesOf = ({ words, sources }) => new Map(sources.map(excerpt => [words[excerpt.site], excerpt]));
+/** @param {LedgerData} ledger @param {string[]} words @returns {Ledger} */
+function decodeLedger({ perGroup, edges, accounts }, words) {
+	return {
+		perGroup, edges,
+		accounts: accounts.map(([kind, group, state, name, site, asking, from, to, ...figures]) => {
+			const [counts, carried, times, inner, doubts] = figures.map(runs => expandRuns(runs, edges.length - 1));
+			return {
+				kind, group, state, name: words[name], site: words[site], asking: words[asking], from, to,
+				counts, carried, times, inner, doubts,
+			};
+		}),
+	};
+}
 
 /** @param {SliceData} data @returns {Slice} */
 export function decodeSlice(data) {
-	const { from, until, lane, lanes, words, grid, profile = [], matrix = [] } = data;
-	const tracks = new Map(data.threads?.map(thread => [thread.lane, decodeTrack(thread, data)]));
+	const { from, until, lane, lanes, words, grid, ledger, path = [] } = data, shapes = decodeShapes(data);
+	const tracks = new Map(data.threads?.map(thread => [thread.lane, decodeTrack(thread, shapes)]));
 	const waits = decodeMarks('wait', data.waits, words);
-	for (const wait of waits)
-		tracks.get(wait.lane)?.waits.push(wait);
+	for (const wait of waits) {
+		const track = tracks.get(wait.lane);
+		if (track && wait.start < (track.unfinished?.start ?? Infinity))
+			track.waits.push(wait);
+	}
 	return {
-		from, until, lane, lanes, words, tracks, waits,
-		sources: sourcesOf(data),
+		from, until, lane, lanes, words, tracks, waits, lacksProfile: data.lacksProfile === 1,
 		messages: decodeMarks('message', data.messages, words),
-		legs: grid ? legsOfColumns(expandRuns(grid.path), data) : decodeMarks('leg', data.legs ?? [], words),
-		grid: grid ? { ...grid, planes: grid.planes.map(decodePlane), queues: expandRuns(grid.queues), profile, matrix }
-			: null,
+		legs: grid ? legsOfColumns(expandRuns(path, grid.columns), data) : decodeMarks('leg', data.legs ?? [], words),
+		grid: grid ? decodeGrid(grid) : null,
+		ledger: ledger ? decodeLedger(ledger, words) : null,
 	};
 }
 
@@ -182,6 +219,6 @@ export function cellAt(slice, grid, lane, time) {
 /** @type {(frame: Frame, lane: number) => boolean} */
 export const hasLane = (frame, lane) => lane >= frame.lane && lane < frame.lane + frame.lanes;
 
-/** @type {(item: Item, frame: Frame) => boolean} */
+/** @type {(item: Item, frame: Period) => boolean} */
 export const touches = (item, frame) =>
 	Math.min(item.start, item.end) <= frame.until && Math.max(item.start, item.end) >= frame.from;

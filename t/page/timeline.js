@@ -1,43 +1,14 @@
-// The page's tests, as TAP. t/8100-page.sh makes the files that they open; ring.awk says what is in those.
+// The timeline and what follows it. t/8100-page.sh makes the files that they open; ring.awk says what is in those.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { copyFileSync, existsSync } from 'node:fs';
-import { Viewer, launch } from './browser.js';
+import { isChromium } from './browser.js';
+import { COLOURS, cat, near, test } from './suite.js';
 
-const COLOURS = { computing: '#9dd0f2', waiting: '#d55e00', collective: '#c98bc0', receiving: '#009e73' };
 const MOUNTED = 'a mount/view/index.html';
-
-/** @type {{title: string, run: (viewer: Viewer) => Promise<void>, needs?: string}[]} */
-const tests = [];
-
-/** @param {string} title @param {(viewer: Viewer) => Promise<void>} run @param {string} [needs] a file */
-const test = (title, run, needs) => tests.push({ title, run, needs });
-
-/** @param {number[]} got @param {number[]} wanted @param {number} slack */
-function near(got, wanted, slack) {
-	assert.ok(wanted.every((value, i) => Math.abs(got[i] - value) <= slack), `${got} is not near ${wanted}`);
-}
+const lacksMount = !existsSync(MOUNTED) && 'FUSE is not available';
 
 /** A place in a node's row, of four, where no line or name is drawn. @param {number} node */
 const rowOf = node => (node + 0.42) / 4;
-
-test('it opens on the diagnosis and the efficiency', async viewer => {
-	await viewer.open('small.html');
-	assert.equal(await viewer.text('#extent'), '4 nodes, 10 ms, 324 events');
-	assert.match(await viewer.text('.finding'), /^1\. .*node 2/);
-	assert.match(await viewer.text('#efficiency'), /^parallel 35% load balance 44% communication 80%/);
-	assert.ok((await viewer.page.locator('#diagnosis').boundingBox()).y < 200);
-});
-
-test('a click on a finding goes to its window and its source, and Back returns', async viewer => {
-	const diagnosis = execFileSync('aimsfs', ['cat', 'small.aims', 'tune/diagnosis'], { encoding: 'utf8' });
-	await viewer.open('small.html');
-	await viewer.page.click('.finding');
-	near(await viewer.window(), /time\/([\d.]+)-([\d.]+)\//.exec(diagnosis).slice(1).map(Number), 1e-4);
-	assert.equal(await viewer.text('#selection mark'), '4 work();');
-	await viewer.page.goBack();
-	assert.equal(await viewer.text('#path'), './');
-});
 
 test('each state is painted where it happens', async viewer => {
 	await viewer.open('small.html', '#time=0.001-0.002&messages=off&path=off');
@@ -68,9 +39,71 @@ test('keys zoom and pan, in time and in nodes, and stop at the edges', async vie
 	await viewer.press('ArrowRight', ']', 'ArrowDown');
 	assert.equal(await viewer.text('#path'), 'time/0.0035-0.0085/only/2-3/');
 	await viewer.press('ArrowRight', 'ArrowRight', 'ArrowDown');
-	assert.equal(await viewer.text('#path'), 'time/0.005-0.01/only/2-3/');
+	assert.equal(await viewer.text('#path'), 'time/0.005-/only/2-3/');
 	await viewer.press('0');
 	assert.equal(await viewer.text('#path'), './');
+});
+
+test('Back undoes one move, and the page stays', async viewer => {
+	await viewer.open('small.html');
+	await viewer.press('+', ']');
+	await viewer.drag(0.6, 0.2);
+	await viewer.back();
+	assert.equal(await viewer.text('#path'), 'time/0.0025-0.0075/only/1-2/');
+	await viewer.back();
+	await viewer.back();
+	assert.equal(await viewer.text('#path'), './');
+	await viewer.page.mouse.move(...await viewer.place(0.2, 0.5));
+	await viewer.page.mouse.wheel(0, -200);
+	await viewer.waitFor('#path', 'time/');
+	await viewer.back();
+	assert.equal(await viewer.text('#path'), './');
+});
+
+test('buttons zoom', async viewer => {
+	await viewer.open('small.html');
+	for (const id of ['#zoom-in', '#zoom-in', '#zoom-out', '#fewer-rows'])
+		await viewer.page.click(id);
+	assert.equal(await viewer.text('#path'), 'time/0.0025-0.0075/only/1-2/');
+});
+
+test('two fingers zoom, and each keeps its moment', async viewer => {
+	await viewer.open('small.html');
+	const session = await viewer.page.context().newCDPSession(viewer.page);
+	for (const [type, ...places] of [['touchStart', 0.4, 0.6], ['touchMove', 0.3, 0.7], ['touchMove', 0.1, 0.9],
+		['touchEnd']]) {
+		const points = await Promise.all(places.map(across => viewer.place(across, 0.5)));
+		await session.send('Input.dispatchTouchEvent',
+			{ type, touchPoints: points.map(([x, y], id) => ({ x, y, id })) });
+	}
+	near(await viewer.window(), [0.00375, 0.00625], 3e-5);
+}, !isChromium && 'only Chromium can be given fingers');
+
+test('keys reach each event, a message, a cell of the matrix and a row of the profile', async viewer => {
+	await viewer.open('small.html', '#time=0.001-0.002&rows=2-3');
+	await viewer.press('e', 'e');
+	assert.match(await viewer.text('#selection'), /^MPI_Bsend on node 2 start 0.0018 s/);
+	await viewer.press('e', 'e', 'E');
+	assert.match(await viewer.text('#selection'), /^MPI_Recv on node 2 start 0.00181 s/);
+	await viewer.press('M');
+	assert.match(await viewer.text('#selection'), /^Message from node 2 to node 3 /);
+	await viewer.page.focus('#profile button');
+	await viewer.press('Tab', 'Enter');
+	assert.equal(await viewer.page.inputValue('#find'), (await viewer.rows('#profile'))[1][0]);
+	await viewer.press('Tab', 'Tab', 'Tab', 'Enter');
+	assert.equal(await viewer.text('#cell'), 'node 2 to node 3: 4.1 kB in 1 message');
+	await viewer.press('ArrowDown');
+	assert.equal(await viewer.text('#cell'), 'node 3 to node 3: 0 bytes in 0 messages');
+});
+
+test('the clock has the digits to show each step', async viewer => {
+	await viewer.open('rare.html');
+	const shown = [];
+	for (let step = 0; step < 3; step++) {
+		await viewer.press('.');
+		shown.push(await viewer.text('#clock'));
+	}
+	assert.deepEqual(shown, ['0.099999 s', '0.1 s', '0.199999 s']);
 });
 
 test('hovering gives a call with its wait and its message', async viewer => {
@@ -113,7 +146,7 @@ test('finding counts the matches, pales the rest, and steps through them', async
 test('stepping and scrubbing move the nodes, their states and their queues', async viewer => {
 	await viewer.open('small.html');
 	assert.equal(await viewer.text('#moment'), '4 computing. No message is unreceived.');
-	await viewer.page.click('#step');
+	await viewer.page.click('#forward');
 	assert.equal(await viewer.text('#clock'), '0.20 ms');
 	assert.match(await viewer.text('#moment'), /^1 computing, 3 sending\. 3 messages unreceived/);
 	await viewer.page.fill('#scrubber', '0.55');
@@ -124,7 +157,7 @@ test('stepping and scrubbing move the nodes, their states and their queues', asy
 	assert.equal(await viewer.text('#clock'), '5.26 ms');
 	const picture = () => viewer.page.locator('#nodes').evaluate(canvas => canvas.toDataURL());
 	const ring = await picture();
-	await viewer.page.click('text=grid');
+	await viewer.page.click('#layouts >> text=grid');
 	await viewer.settled();
 	assert.notEqual(await picture(), ring);
 });
@@ -133,41 +166,41 @@ test('playing moves on until it is paused, turns the window over, and stops at t
 	await viewer.open('small.html', '#time=0.004-0.008');
 	await viewer.page.click('#play');
 	await viewer.page.waitForFunction(() => parseFloat(document.getElementById('clock').textContent) > 4.02);
-	await viewer.page.click('text=Pause');
+	await viewer.page.click('#play:text("Pause")');
 	const paused = await viewer.text('#clock');
 	assert.equal(await viewer.text('#clock'), paused);
 	await viewer.page.selectOption('#speed', '10');
 	await viewer.page.click('#play');
 	await viewer.waitFor('#clock', '10.000 ms');
 	assert.equal(await viewer.text('#play'), 'Play');
-	assert.equal(await viewer.text('#path'), 'time/0.006-0.01/');
+	assert.equal(await viewer.text('#path'), 'time/0.006-/');
 });
 
 test('the profile and the matrix follow the window', async viewer => {
 	await viewer.open('small.html');
-	assert.match(await viewer.text('#profile'), / work 14 ms 35% 40 /);
+	assert.match(await viewer.text('#profile'), / work 14 ms 35.00% 14 ms 40 /);
 	assert.match(await viewer.text('#traffic'), /^164 kB in 40 messages/);
 	await viewer.open('small.html', '#time=0.0015-0.003&rows=2-3');
-	assert.match(await viewer.text('#profile'), / work 1.3 ms 43% 3 MPI_Recv 1.09 ms 36% 4 /);
+	assert.match(await viewer.text('#profile'), / work 1.3 ms 43.33% 1.3 ms 3 MPI_Recv 1.09 ms 36.33% 1.09 ms 4 /);
 	assert.match(await viewer.text('#traffic'), /^12.3 kB in 3 messages/);
-	await viewer.page.locator('#matrix').hover({ position: { x: 270, y: 190 } });
-	assert.equal(await viewer.text('#tip'), 'node 2 to node 3 8.19 kB in 2 messages');
+	await viewer.page.locator('#matrix').hover({ position: { x: 240, y: 170 } });
+	assert.equal(await viewer.text('#cell'), 'node 2 to node 3: 8.19 kB in 2 messages');
 });
 
 test('corrected times are those of corrected/, and the address brings the whole view back', async viewer => {
-	const info = execFileSync('aimsfs', ['cat', 'small.aims', 'corrected/info'], { encoding: 'utf8' });
+	const info = await cat('small.aims', 'corrected/info');
 	const span = Number(/^span\s+(\S+)/m.exec(info)[1]);
 	await viewer.open('small.html');
-	await viewer.page.click('text=corrected');
+	await viewer.page.click('#timings >> text=corrected');
 	await viewer.press('+', ']');
 	assert.ok(span < 0.01);
 	near(await viewer.window(), [span / 4, 3 * span / 4], 2e-9);
 	await viewer.click(0.1, 0.35);
-	await viewer.page.waitForURL(/pick=/);
+	await viewer.page.waitForFunction(() => location.hash.includes('pick='));
 	const state = () => Promise.all(['#path', '#clock', '#selection', '#profile'].map(id => viewer.text(id)));
 	const before = await state();
 	assert.match(before[0], /^corrected\/time\/.*\/only\/1-2\/$/);
-	await viewer.open('small.html', new URL(viewer.page.url()).hash);
+	await viewer.open('small.html', await viewer.page.evaluate(() => location.hash));
 	assert.deepEqual(await state(), before);
 });
 
@@ -181,14 +214,19 @@ test('names stay text', async viewer => {
 	assert.equal(await viewer.text('#title'), '<b>program');
 	await viewer.click(0.3, 0.4);
 	assert.ok((await viewer.text('#selection')).startsWith('</script><img/src=x/onerror=alert(1)>&amp;"]]><!--\\377'));
+	await viewer.page.click('nav >> text=Call tree');
+	await viewer.page.click('#flame button:last-child');
 	assert.equal(await viewer.page.locator('img, i, h1 b').count(), 0);
+	await viewer.open('hostile-diff.html');
+	assert.match(await viewer.text('#profile'), /<img\/src=x/);
+	assert.equal(await viewer.page.locator('img, i').count(), 0);
 });
 
 test('a trace of one event, or of none, gives a page that works', async viewer => {
 	for (const [file, extent] of [['one.html', '1 node, 0 s, 1 event'], ['none.html', '0 nodes, 0 s, 0 events']]) {
 		await viewer.open(file);
 		await viewer.click(0.5, 0.5);
-		await viewer.press('+', '-', ']', 'ArrowLeft', '.', ' ', 'c');
+		await viewer.press('+', '-', ']', 'ArrowLeft', '.', ' ', 'c', 'e', 'm', 't');
 		assert.equal(await viewer.text('#extent'), extent);
 		assert.doesNotMatch(await viewer.text('body'), /NaN|undefined|Infinity/);
 	}
@@ -201,24 +239,13 @@ test('a rare long wait is marked though it is far narrower than a pixel', async 
 	assert.match(await viewer.hover(0.5, 0.75), /waits 1 ms for node 0/);
 });
 
-test('a copy of a large page has a summary, and says that it has no more', async viewer => {
-	await viewer.open('large.html', '#time=0.1-0.15');
-	assert.match(await viewer.text('#detail'), /^A summary .* This copy has no more detail/);
-	assert.match(await viewer.text('#profile-scope'), /estimated/);
-	const [, time] = / work ([\d.]+) ms/.exec(await viewer.text('#profile'));
-	near([Number(time)], [50 * (15 * 0.2 + 0.8)], 2);
-	await viewer.open('large.html', '#time=0.1-0.101&messages=off&path=off');
-	assert.equal(await viewer.colour(0.5, 3.5 / 16), COLOURS.waiting);
-	assert.match(await viewer.hover(0.5, 2.5 / 16), /^node 2 at .* computing 100%$/);
-});
-
 test('in a mount, zooming loads detail down to single events, for both kinds of time', async viewer => {
 	await viewer.open(MOUNTED, '#messages=off');
-	assert.match(await viewer.text('#detail'), /^A summary .* Zoom in for more/);
+	assert.match(await viewer.text('#detail'), /^A summary.* Zoom in for more/);
 	await viewer.press(...'++++');
 	assert.equal(await viewer.text('#detail'), 'Every event.');
 	await viewer.press(...'+++++');
-	await viewer.page.evaluate(() => location.hash = '#time=0.5-0.501&messages=off');
+	await viewer.go('#time=0.5-0.501&messages=off');
 	assert.match(await viewer.hover(0.5, 3.6 / 16), /^MPI_Recv on node 3 start 0.50021 s lasts 640 µs waits 590 µs/);
 	const path = await viewer.text('#path');
 	assert.equal(path, `${process.cwd()}/a mount/time/0.5-0.501/`);
@@ -226,14 +253,14 @@ test('in a mount, zooming loads detail down to single events, for both kinds of 
 	await viewer.press('c');
 	assert.equal(await viewer.text('#detail'), 'Every event.');
 	assert.match(await viewer.text('#path'), /a mount\/corrected\/time\//);
-}, MOUNTED);
+}, lacksMount);
 
 test('in a mount, finding goes down to a single mark', async viewer => {
 	await viewer.open(MOUNTED, '#find=checkpoint');
 	await viewer.press('/', 'Enter');
 	await viewer.waitFor('#selection', 'checkpoint on node 0');
 	assert.match(await viewer.text('#selection'), /start 0.777 s/);
-}, MOUNTED);
+}, lacksMount);
 
 test('the page of a running job keeps up, but not under a close look', async viewer => {
 	await viewer.page.clock.install();
@@ -247,22 +274,3 @@ test('the page of a running job keeps up, but not under a close look', async vie
 	await viewer.page.clock.fastForward('30:00');
 	await viewer.waitFor('#extent', '2 nodes');
 });
-
-const browser = await launch();
-const chosen = tests.filter(({ title }) => title.includes(process.env.ONLY ?? ''));
-for (const [index, { title, run, needs }] of chosen.entries()) {
-	if (needs && !existsSync(needs)) {
-		console.log(`ok ${index + 1} - ${title} # SKIP FUSE is not available`);
-		continue;
-	}
-	const viewer = await Viewer.create(browser);
-	await run(viewer).catch(error => viewer.complaints.push(String(error.stack)));
-	await viewer.page.close();
-	console.log(`${viewer.complaints.length ? 'not ok' : 'ok'} ${index + 1} - ${title}`);
-	for (const complaint of viewer.complaints) {
-		console.log(complaint.replace(/^/gm, '#   '));
-		process.exitCode = 1;
-	}
-}
-await browser.close();
-console.log(`1..${chosen.length}`);
