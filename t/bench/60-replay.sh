@@ -19,25 +19,35 @@ rate() {
 		printf "%s: %.1f million events a CPU second, in %.0f MB%s\n", what, events / $1 / 1e6, $3, target }'
 }
 
+# growth PATH
+growth() {
+	echo "$(cost aimsfs cat 1024-nodes-short "$1") $(cost aimsfs cat 1024-nodes "$1")" | awk -v what="$1" '{
+		printf "%s of ten times the events on 1,024 nodes: %.1f times the CPU time (target 11), %.0f MB for %.0f\n", what, $4 / $1, $6, $3 }'
+}
+
 "$BUILD/t/bench/generate" 16 $((EVENTS / 10)) 16-nodes-short
 "$BUILD/t/bench/generate" 16 "$EVENTS" 16-nodes
-"$BUILD/t/bench/generate" 1024 $((EVENTS / 10)) 1024-nodes-short
-"$BUILD/t/bench/generate" 1024 "$EVENTS" 1024-nodes
-"$BUILD/t/bench/generate" 65536 $((65536 * 54)) 65536-nodes
+"$BUILD/t/bench/generate" 1024 $((EVENTS / 5)) 1024-nodes-short 2
+"$BUILD/t/bench/generate" 1024 $((EVENTS * 2)) 1024-nodes 2
+"$BUILD/t/bench/generate" 65536 $((65536 * 54)) 65536-nodes 2
 rate 16-nodes-short $((EVENTS / 10)) tune/waits ''
 rate 16-nodes "$EVENTS" tune/waits ' (target 5, in the memory of a tenth of the events)'
 rate 16-nodes "$EVENTS" tune/causes ''
 rate 16-nodes "$EVENTS" tune/efficiency ' (matching, fitting and one replay; target 3)'
 rate 16-nodes "$EVENTS" whatif/latency=5us/info ' (the same, and writing the predicted trace)'
-rate 1024-nodes-short $((EVENTS / 10)) corrected/tune/waits ''
-rate 1024-nodes "$EVENTS" corrected/tune/waits ' (target: 5/6 of the rate above, under 512 MB)'
-RUNS=1 rate 65536-nodes $((65536 * 54)) corrected/tune/causes ' (target: under 2,048 MB)'
+RUNS=2 growth corrected/tune/waits
+RUNS=2 growth tune/diagnosis
+for file in tune/diagnosis whatif/balance=all/info corrected/tune/causes; do
+	RUNS=1 rate 65536-nodes "$(aimsfs cat 65536-nodes info | value events)" $file ' (target: under 1,024 MB)'
+done
 
 command -v mpirun.openmpi >/dev/null || { echo 'aimsfs analyze: skipped, since Open MPI is not available' && exit; }
+unset OMPI_MCA_mpi_yield_when_idle
 "$BUILD/t/bench/generate" 8192 $((EVENTS / 4)) 8192-nodes
-for ranks in 1 2 4; do
-	rm -f ranks
-	limited mpirun.openmpi -n $ranks /usr/bin/time -a -o ranks -f '%U %S %e %M' aimsfs analyze 8192-nodes >/dev/null || exit
-	awk '{ wall = $3 > wall ? $3 : wall; memory = $4 > memory ? $4 : memory } END {
-		printf "aimsfs analyze of 8192-nodes on %d ranks: %.1f s, at most %.0f MB a rank\n", NR, wall, memory / 1024 }' ranks
+for trace in 8192-nodes 1024-nodes; do
+	for ranks in 1 2; do
+		RUNS=3 cost timeout -k 5 300 mpirun.openmpi -n $ranks aimsfs analyze $trace 2>/dev/null
+	done | xargs | awk -v what=$trace '{
+		printf "aimsfs analyze of %s on 2 ranks: %.1f s for %.1f s, %.2f times as fast (target 1.8), in %.0f MB a rank for %.0f\n",
+			what, $5, $2, $2 / $5, $6, $3 }'
 done

@@ -6,3 +6,6 @@ PACKAGES_FOR_bench = uftrace linux-perf
 $(call program,t/counting,t/tools/counting.c $(wildcard fs/commands/*.c),$(UNIT_ARCHIVES))
 $B/t/counting: FILE_LIBS = $(foreach name,messages_open points_take flow_run rewrite_events,-Wl,--wrap=$(name))
 TEST_PRODUCTS += $B/t/counting
+
+$(call program,t/bench/pass,t/bench/pass.c,$(trace_A))
+TEST_PRODUCTS += $B/t/bench/pass
