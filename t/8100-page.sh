@@ -26,6 +26,7 @@ mixed even.aims 4 30 threaded=2 even=1
 mixed stuck.aims 4 30 killed=1
 mixed killed.aims 24 300 threaded=2 killed=1
 many_names | aimsfs pack -o names.aims
+many_files | aims-plot -f index.html >files.html
 plain_imbalance | "$BUILD/t/page/attach" plain.aims source/a.c $'MPI_Barrier();\nwork();\nMPI_Barrier();'
 two_windows | aimsfs pack -o gaps.aims
 page_of small wide mixed stuck killed names plain gaps
@@ -41,4 +42,4 @@ sed 's/"running":false/"running":true/' small.html >live/view/index.html
 sed 's/"running":false/"running":true/' rare.html >live/later.html
 [ ! -w /dev/fuse ] || mounted large.aims 'a mount'
 
-EXACT='wide:50 killed:50 mixed:20' in_browser answer timeline summary exact
+EXACT='wide:50 killed:50 mixed:20' in_browser answer timeline summary exact live

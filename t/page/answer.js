@@ -58,7 +58,7 @@ test('the strip has the phases and steps of the files, and leads to them', async
 	const phase = phases.find(row => row.steps), step = steps[2];
 	await viewer.open('mixed.html');
 	assert.match(await viewer.text('#phases .steps'),
-		new RegExp(`^${phase.steps} steps of .*, mostly in ${phase.routine}`));
+		new RegExp(`^${phase.steps} steps of .*; hottest is ${phase.routine}`));
 	await viewer.page.focus('#steps');
 	await viewer.press('ArrowRight', 'ArrowRight', 'ArrowRight', 'Enter');
 	assert.deepEqual(await viewer.page.locator('#step data').evaluateAll(all => all.map(({ value }) => Number(value))),
@@ -108,6 +108,12 @@ test('the tabs of threads, files and memory have the figures of their files', as
 	sameRows(await valuesIn(viewer, '#memory'), memory.map(row =>
 		[String(row.node), row.first, row.peak, row.last, row.growth || null, row.rate || null, row.routine]));
 	assert.match(await viewer.text('#memory-legend'), /^rank 1, the largest/);
+});
+
+test('of very many files, the costliest are shown', async viewer => {
+	await viewer.open('files.html', '#tab=files');
+	assert.equal(await viewer.text('#files tbody td'), 'f2999');
+	assert.equal(await viewer.text('#files p'), 'tally/io has 1,976 more.');
 });
 
 /** The lengths of the two runs of a picture, by their figures; each is drawn as wide as that. */

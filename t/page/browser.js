@@ -6,6 +6,7 @@ import { chromium, firefox } from 'playwright-core';
 /** Of the timeline's canvas: the room for the node numbers, and for the axis. */
 const [PLOT_LEFT, PLOT_TOP] = [52, 24];
 
+const VIEWPORT = { width: 1280, height: 800 };
 const BROWSER = process.env.PAGE_BROWSER ?? 'chromium';
 export const isChromium = BROWSER === 'chromium';
 
@@ -33,7 +34,14 @@ export class Viewer {
 
 	/** @param {import('playwright-core').Browser} browser */
 	static async create(browser) {
-		return new Viewer(await browser.newPage({ viewport: { width: 1280, height: 800 } }));
+		return new Viewer(await browser.newPage({ viewport: VIEWPORT }));
+	}
+
+	/** Undoes what a test may have left, which is quicker than a new page. */
+	async reset() {
+		this.complaints = [];
+		await this.page.setViewportSize(VIEWPORT);
+		await this.page.evaluate(() => void (window.name = ''));
 	}
 
 	/** @param {string} file @param {string} fragment */

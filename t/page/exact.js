@@ -99,16 +99,16 @@ function checkScope({ window, folder, scope, isSummary }, part, whole) {
 }
 
 /** @param {import('./browser.js').Viewer} viewer @param {Part} whole */
-async function partsInFull(viewer, whole) {
+async function partsBehindButtons(viewer, whole) {
 	const parts = [];
-	for (const button of await viewer.page.locator('#closeups button').all()) {
-		await button.click();
+	for (const button of await viewer.page.locator('#diagnosis > article .finding, #closeups button').all()) {
+		await button.dispatchEvent('click');
 		parts.push(partOf(await viewer.text('#path'), whole));
 	}
 	return parts;
 }
 
-/** Every other window lies in a part that the page holds in full.
+/** First the whole run and the parts that the page's buttons lead to. Every other later window lies in such a part.
  * @param {import('./browser.js').Viewer} viewer @param {string} name @param {number} windows */
 async function checkWindows(viewer, name, windows) {
 	const trace = `${name}.aims`, random = randomFrom(20261230);
@@ -117,12 +117,13 @@ async function checkWindows(viewer, name, windows) {
 	const whole = { from: ns(info.start), until: ns(info.end), first: 0, last: info.nodes - 1 };
 	const messages = matched.concat(unmatched.filter(({ kind }) => kind === 'send').map(({ time, to }) =>
 		({ sent: time, to })));
-	const counted = profile.filter(({ calls }) => calls), seen = { summaries: 0, counts: 0 };
+	const counted = profile.filter(({ calls }) => calls), seen = { summaries: 0, events: 0, counts: 0 };
 	await viewer.open(`${name}.html`);
-	const inFull = await partsInFull(viewer, whole);
+	const isSummary = (await viewer.text('#detail')).startsWith('A summary');
+	const parts = [whole, ...await partsBehindButtons(viewer, whole)];
 	let checking = Promise.resolve();
 	for (let i = 0; i < windows; i++) {
-		const part = i ? randomPart(i % 2 && inFull[(i >> 1) % inFull.length] || whole, random) : whole;
+		const part = parts[i] ?? randomPart(i % 2 ? parts[(i >> 1) % parts.length] : whole, random);
 		const wanted = counted[Math.floor(random() * counted.length)].name;
 		await viewer.go(`#time=${part.from / 1e9}-${part.until / 1e9}&rows=${part.first}-${part.last}`
 			.replace(/[\d.]+e-\d+/g, number => Number(number).toFixed(9)) + `&find=${encodeURIComponent(wanted)}`);
@@ -135,13 +136,14 @@ async function checkWindows(viewer, name, windows) {
 			checkMoment(shown, part, messages);
 			for (const figure of shown.found)
 				assert.equal(valueOf(figure), rows.find(row => row.name === wanted).calls);
-			seen.summaries += shown.isSummary;
+			seen[shown.isSummary ? 'summaries' : 'events']++;
 			seen.counts += shown.found.length;
 		});
 		checking.catch(() => {}); // it is awaited in the next turn
 	}
 	await checking;
-	assert.ok(seen.counts > windows / 10 && (!inFull.length || seen.summaries > windows / 5), JSON.stringify(seen));
+	console.log(`# ${name}: ${seen.summaries} from a summary, ${seen.events} from events, ${seen.counts} counts`);
+	assert.ok(seen.counts > windows / 10 && seen.events > windows / 10 && (!isSummary || seen.summaries > windows / 5));
 }
 
 for (const [name, windows] of process.env.EXACT.split(' ').map(pair => pair.split(':')))

@@ -48,6 +48,12 @@ many_names() {
 		print 41, 1, 0, 0, "flush flush" }'
 }
 
+# The later a file is written, the longer that takes.
+many_files() {
+	awk 'BEGIN { for (i = 0; i < 3000; i++)
+		print i, i / 4000, 0, 0, "call write - - - - - file=f" i "\n" i, 0, 0, 0, "io write - - 8 - - op=write,file=f" i }'
+}
+
 # Between two barriers node 1 computes for 9 ms and node 0 for 1, with no region or sample to tell where.
 plain_imbalance() {
 	awk 'BEGIN { for (step = 0; step < 20; step++) for (node = 0; node < 2; node++) {

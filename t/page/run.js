@@ -5,16 +5,15 @@ import { tests } from './suite.js';
 for (const suite of process.argv.slice(2))
 	await import(`./${suite}.js`);
 
-const browser = await launch();
+const browser = await launch(), viewer = await Viewer.create(browser);
 const chosen = tests.filter(({ title }) => title.includes(process.env.ONLY ?? ''));
 for (const [index, { title, run, lack }] of chosen.entries()) {
 	if (lack) {
 		console.log(`ok ${index + 1} - ${title} # SKIP ${lack}`);
 		continue;
 	}
-	const viewer = await Viewer.create(browser);
+	await viewer.reset();
 	await run(viewer).catch(error => viewer.complaints.push(String(error.stack)));
-	await viewer.page.close();
 	console.log(`${viewer.complaints.length ? 'not ok' : 'ok'} ${index + 1} - ${title}`);
 	for (const complaint of viewer.complaints) {
 		console.log(complaint.replace(/^/gm, '#   '));

@@ -1,6 +1,6 @@
 // The timeline and what follows it. t/8100-page.sh makes the files that they open; ring.awk says what is in those.
 import assert from 'node:assert/strict';
-import { copyFileSync, existsSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { isChromium } from './browser.js';
 import { COLOURS, cat, near, test } from './suite.js';
 
@@ -261,16 +261,3 @@ test('in a mount, finding goes down to a single mark', async viewer => {
 	await viewer.waitFor('#selection', 'checkpoint on node 0');
 	assert.match(await viewer.text('#selection'), /start 0.777 s/);
 }, lacksMount);
-
-test('the page of a running job keeps up, but not under a close look', async viewer => {
-	await viewer.page.clock.install();
-	await viewer.open('live/view/index.html', '#time=0.001-0.002');
-	copyFileSync('live/later.html', 'live/view/index.html');
-	await viewer.page.clock.fastForward('30:00');
-	assert.match(await viewer.text('#live'), /it waits while you look closely/);
-	assert.match(await viewer.text('#extent'), /^4 nodes/);
-	await viewer.page.click('#whole');
-	await viewer.page.clock.fastForward('30:00');
-	await viewer.page.clock.fastForward('30:00');
-	await viewer.waitFor('#extent', '2 nodes');
-});

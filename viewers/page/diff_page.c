@@ -7,6 +7,7 @@
 #include "viewers/data/pictures.h"
 #include "viewers/page/closeups.h"
 #include "viewers/page/document.h"
+#include "viewers/page/json_table.h"
 #include "viewers/page/report.h"
 #include "viewers/page/sketch.h"
 
@@ -93,7 +94,7 @@ static int write_runs(const struct place *place, struct sink *sink)
 	if (write_summary(place, sink) < 0)
 		return -1;
 	for (const struct compared_table *table = tables; table < tables + COUNT(tables); table++)
-		if (json_table(sink, table->key, ROWS_MAX, fill, table) < 0)
+		if (json_table(sink, (struct table_excerpt){table->key, ROWS_MAX, NULL, fill, table}) < 0)
 			return -1;
 	sink_text(sink, "\"sides\":[");
 	int result = write_side(place->first, sink) < 0 ? -1 : write_side(place->second, sink);

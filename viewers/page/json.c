@@ -42,37 +42,3 @@ void json_runs(struct sink *sink, const int64_t *values, size_t count)
 	}
 	json_close(sink, "],");
 }
-
-struct row_filter {
-	struct sink *sink;
-	size_t rows, most_rows;
-	bool starts_line, keeps;
-};
-
-/* A table's JSON has a line for each row, and one for each of its brackets. */
-static int keep_first_rows(void *context, const char *bytes, size_t length)
-{
-	struct row_filter *filter = context;
-	for (const char *at = bytes; at < bytes + length; at++) {
-		if (filter->starts_line)
-			filter->keeps = *at == '{' && ++filter->rows <= filter->most_rows;
-		filter->starts_line = *at == '\n';
-		if (filter->keeps && !filter->starts_line)
-			sink_bytes(filter->sink, at, 1);
-	}
-	return 0;
-}
-
-int json_table(struct sink *sink, const char *key, size_t most_rows, table_filler *fill, const void *subject)
-{
-	struct row_filter filter = {sink, .most_rows = most_rows};
-	struct sink filtered = {.drain = keep_first_rows, .context = &filter};
-	struct table *table = table_open(&filtered, TABLE_JSON);
-	sink_print(sink, "\"%s\":{\"rows\":[", key);
-	int result = fill(subject, table);
-	result |= table_close(table);
-	result |= sink_close(&filtered);
-	json_close(sink, "],");
-	sink_print(sink, "\"more\":%zu},", filter.rows - LESSER(filter.rows, most_rows));
-	return result;
-}

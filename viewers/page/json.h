@@ -2,7 +2,8 @@
  * last one back, so the sink must be one in memory. */
 #pragma once
 
-#include "filters/text/table.h"
+#include "filters/text/sink.h"
+#include "monitor/base/word.h"
 
 /* Ends a list or an object with `closing`, which takes the place of a last comma. */
 void json_close(struct sink *, const char *closing);
@@ -14,8 +15,3 @@ void json_number(struct sink *, const char *key, int64_t);
 
 /* A list as an item. A number that stands several times in a row is [NUMBER, TIMES], and last zeros are left out. */
 void json_runs(struct sink *, const int64_t *values, size_t count);
-
-/* A member with a table of the tree: its first `rows` as its .json has them, and how many `more` there are.
- * -1 with a fault. */
-typedef int table_filler(const void *subject, struct table *);
-int json_table(struct sink *, const char *key, size_t most_rows, table_filler *, const void *subject);

@@ -39,7 +39,7 @@ interface Excerpt {
 /** A number, or a number and how often it stands. Zeros follow. */
 type Runs = (number | [number, number])[];
 
-/** The first rows of one of the tree's tables. */
+/** The first or the largest rows of one of the tree's tables. */
 interface Table<Row> {
 	rows: Row[];
 	more: number;

@@ -48,21 +48,20 @@ export function fillThreads({ rows, more }) {
 
 /** @param {Table<FileRow>} files */
 export function fillFiles({ rows, more }) {
-	const sorted = [...rows].sort((a, b) => b.time - a.time);
 	refill('files', [makeTable(['file', 'operation', '', 'time', 'count', 'bytes', 'a second', `${data.noun}s`],
-		sorted.map(({ file, op, transfers, bytes, time, rate, nodes }) => tableRow(nameCell(file), op ?? '-',
-			meter([time / sorted[0].time, looks[FILE_IO].colour]), secondsFigure(time), countFigure(transfers),
+		rows.map(({ file, op, transfers, bytes, time, rate, nodes }) => tableRow(nameCell(file), op ?? '-',
+			meter([time / rows[0].time, looks[FILE_IO].colour]), secondsFigure(time), countFigure(transfers),
 			bytesFigure(bytes || null), bytesFigure(rate), countFigure(nodes)))), moreRows(more, 'tally/io')]);
 }
 
 /** @param {Table<MemoryRow>} memory */
 export function fillMemory({ rows, more }) {
-	const sorted = [...rows].sort((a, b) => b.peak - a.peak), [largest, ...others] = data.report.curves.nodes;
+	const [largest, ...others] = data.report.curves.nodes;
 	refill('memory-legend', [legendKey({ label: `${data.noun} ${largest.node}, the largest`, colour: 'var(--accent)' }),
 		others.length > 0 && legendKey({ label: `${plural(others.length, 'other')}`, colour: NEUTRAL })]);
 	refill('memory', [makeTable([data.noun, '', 'first', 'peak', 'last', 'growth a step', 'a second', 'in routine'],
-		sorted.map(({ node, first, peak, last, growth, rate, routine }) => tableRow(String(node),
-			meter([peak / sorted[0].peak, looks[COMPUTING].colour]),
+		rows.map(({ node, first, peak, last, growth, rate, routine }) => tableRow(String(node),
+			meter([peak / rows[0].peak, looks[COMPUTING].colour]),
 			...[first, peak, last, growth || null, rate || null].map(bytesFigure), nameCell(routine)))),
 	moreRows(more, 'tally/memory')]);
 }

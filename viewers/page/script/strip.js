@@ -47,7 +47,7 @@ function phaseButton(row) {
 	const [from, until] = [row.start, row.end].map(nanoseconds), stepTime = nanoseconds(row['step-time'] ?? 0);
 	const title = row.steps ? `${plural(row.steps, 'step')} of ${humanTime(stepTime)}` : row.kind.replace('no-', 'no ');
 	const element = button(make('b', title), () => showPeriod(from, until));
-	element.append(row.routine ? `, mostly in ${row.routine}` : '');
+	element.append(row.routine ? `; hottest is ${row.routine}` : '');
 	element.title = `Phase ${row.phase}, ${humanTime(until - from)}: ${element.textContent}`;
 	element.classList.toggle('steps', row.steps > 0);
 	return until > from && placeInRun(element, from, until);
