@@ -124,7 +124,8 @@ static inline char *put_times(char *to, struct formatter *formatter, const struc
 
 static inline char *put_field(char *to, int64_t number, int64_t none)
 {
-	memcpy(to, "\t-", 2);
+	to[0] = '\t';
+	to[1] = '-';
 	return number == none ? to + 2 : integer_put(to + 1, number);
 }
 

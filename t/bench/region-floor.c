@@ -6,6 +6,10 @@
 #include <stdint.h>
 #include <time.h>
 
+#ifndef CLOCKS
+#define CLOCKS 0
+#endif
+
 static __thread volatile uint64_t stamp __attribute__((tls_model("initial-exec")));
 
 static inline void read_clock(void)
