@@ -27,6 +27,8 @@ check 'however many those are' has_steps 8 \
 	'for (i = 0; i < 8; i++) { work(0.002, 0.002); for (k = 0; k < 500; k++) halo(5) }'
 check 'so do the stages of a step' has_steps 30 \
 	'for (i = 0; i < 30; i++) { for (k = 0; k < 4; k++) { halo(5); work(0.01, 0.01) } sum(10) }'
+check 'also if each reduces' has_steps 30 \
+	'for (i = 0; i < 30; i++) { for (k = 0; k < 3; k++) { halo(5); work(0.01, 0.01); sum(6) } meet("MPI_Gather", 9) }'
 check 'so does a solver of varying length' has_steps 30 \
 	'for (i = 1; i <= 30; i++) {
 		sum(3)
@@ -45,6 +47,12 @@ check 'work that is done every Nth step makes no step' has_steps 100 \
 	'for (i = 1; i <= 100; i++) {
 		halo("main:2/advance:5"); work(0.01, 0.01); sum("main:2/advance:6")
 		if (i % 10 == 0) { work(0.2, 0); meet("MPI_Gather", "main:9") }
+	}'
+check 'nor in every fourth, from the first on' has_steps 40 \
+	'for (i = 0; i < 40; i++) {
+		halo(5); work(0.01, 0.01)
+		if (i % 4 == 0) { meet("MPI_Gather", 7); work(0.05, 0); meet("MPI_Bcast", 8) }
+		sum(9)
 	}'
 check 'nor does work in place of other work, at uneven intervals' has_steps 200 \
 	'for (i = 1; i <= 200; i++) {

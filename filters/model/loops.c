@@ -88,8 +88,9 @@ static bool runs_within(const struct loop_nest *nest, const struct rhythms *rhyt
 	/* A solver often needs as many turns as the last time, but seldom always. */
 	if (!steady(rhythm) || (solves && inner == outer + 1 && rhythm->repeats < rhythm->intervals - 1))
 		return (solves || share < 0.5) && !keeps_time(rhythms, inner, outer);
+	/* Stages come in whole sets. Turns that each reduce, and are broken into before a set is full, are steps. */
 	if (rhythm->interval <= STAGES_MAX)
-		return rhythm->interval > 1;
+		return rhythm->interval > 1 && !(in->reduces && rhythm->first % rhythm->interval);
 	/* A routine that makes calls of its own around the loop holds the whole loop. */
 	if (in->depth > out->depth)
 		return share < 0.25 || nest->loops[outer + 1].door >= in->depth;
