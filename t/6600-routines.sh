@@ -58,6 +58,14 @@ names_the_difference() {
 }
 check 'the routine that is named is the one that differs, not the hottest' names_the_difference
 
+offers_both_ways() {
+	TICK=1 invent 'extra:0:6 common:10:10 sum'
+	says 'Try: share out the work of extra\(\), or make it faster\.$'
+	TICK=1 invent "$UNEVEN"
+	says 'Try: give node 1 less of the work\.$'
+}
+check 'a routine that one node runs alone may be shared out or made faster' offers_both_ways
+
 # A step is four ticks, so plain counts give extra() 4 or 8 ms on node 1, and 0 or 4 on node 0.
 is_not_fooled_by_the_tick() {
 	for PHASE in 0.2 0.9 1.5 2.5 3.1 3.9; do

@@ -131,8 +131,7 @@ static int assemble(struct harvest *harvest, char *printed, struct diagnosis *di
 {
 	const struct word *together;
 	BUFFER_SORT(&harvest->drafts, struct draft, by_loss);
-	if (gains_predict(harvest->trace, &harvest->drafts, (double)harvest->run_time / harvest->workers, &together) <
-	    0)
+	if (gains_predict(harvest->trace, &harvest->drafts, &together) < 0)
 		return -1;
 	BUFFER_EACH (&harvest->drafts, struct draft, draft)
 		*BUFFER_PUSH(&diagnosis->findings, struct finding) = draft->finding;

@@ -44,7 +44,7 @@ static bool is_real(const struct trace *trace, int64_t gain)
 	return gain > (trace->end - trace->start) / NO_GAIN_SHARE;
 }
 
-static void word_gain(const struct trace *trace, struct draft *draft, double run_time)
+static void word_gain(const struct trace *trace, struct draft *draft)
 {
 	struct finding *finding = &draft->finding;
 	int64_t span = trace->end - trace->start, gain = finding->gain;
@@ -53,7 +53,7 @@ static void word_gain(const struct trace *trace, struct draft *draft, double run
 		return;
 	}
 	if (draft->condition)
-		finding->outlook = word_format("%s of %s, %s.", human_time(gain).text, human_time(run_time).text,
+		finding->outlook = word_format("%s of %s, %s.", human_time(gain).text, human_time(span).text,
 					       draft->condition->text);
 	else
 		finding->outlook =
@@ -64,7 +64,7 @@ static void word_gain(const struct trace *trace, struct draft *draft, double run
 						  human_time(finding->gain_high).text));
 }
 
-static int predict_alone(struct trace *trace, struct draft *draft, double run_time)
+static int predict_alone(struct trace *trace, struct draft *draft)
 {
 	struct finding *finding = &draft->finding;
 	struct gain gain;
@@ -77,7 +77,7 @@ static int predict_alone(struct trace *trace, struct draft *draft, double run_ti
 	finding->gain_high =
 		(int64_t)fmin(time + in_quadrature(time * (draft->hoped - 1), gain.spread), trace->end - trace->start);
 	finding->gain_high = GREATER(finding->gain_high, finding->gain);
-	word_gain(trace, draft, run_time);
+	word_gain(trace, draft);
 	return 0;
 }
 
@@ -164,7 +164,7 @@ static void expect_gains(struct trace *trace, const struct buffer *drafts, bool 
 	buffer_free(&settings);
 }
 
-int gains_predict(struct trace *trace, struct buffer *drafts, double run_time, const struct word **together)
+int gains_predict(struct trace *trace, struct buffer *drafts, const struct word **together)
 {
 	/* A window's findings are listed among those of others, where they have other numbers. */
 	struct joint_fix joint = {.trace = trace, .gain = trace_fact(trace, FACT_OF_WINDOW) ? NONE : 0};
@@ -175,7 +175,7 @@ int gains_predict(struct trace *trace, struct buffer *drafts, double run_time, c
 		number++;
 		if (result < 0 || !draft->finding.whatif || replays++ >= REPLAYS_MAX)
 			continue;
-		result = predict_alone(trace, draft, run_time);
+		result = predict_alone(trace, draft);
 		if (result == 0 && number <= FINDINGS_IN_FULL)
 			result = explain_small_gain(trace, draft);
 		if (result == 0 && draft->finding.gain != NONE && joint.gain != NONE)
@@ -183,7 +183,7 @@ int gains_predict(struct trace *trace, struct buffer *drafts, double run_time, c
 	}
 	*together = joint.fixes > 1 && is_real(trace, joint.gain)
 			    ? word_format("All these fixes together would gain %s of %s.", human_time(joint.gain).text,
-					  human_time(run_time).text)
+					  human_time(trace->end - trace->start).text)
 			    : NULL;
 	buffer_free(&joint.settings);
 	return result;

@@ -11,9 +11,9 @@ struct draft {
 	double sure, hoped; /* the least and the most that the fix may gain, over what the replay says */
 };
 
-/* Fills in the gains and outlooks of a buffer of drafts, the first few in order. `run_time` is a node's.
+/* Fills in the gains and outlooks of a buffer of drafts, the first few in order.
  * `together` gets a sentence on all the fixes at once, or NULL if there are not several. -1 with a fault. */
-int gains_predict(struct trace *, struct buffer *drafts, double run_time, const struct word **together);
+int gains_predict(struct trace *, struct buffer *drafts, const struct word **together);
 
 /* Without the controls that would steer a terminal. */
 const struct word *printable(const struct word *);

@@ -61,16 +61,22 @@
    =>
    (modify ?place (cause (if-else (or (overloaded ?place) (uneven ?place)) imbalance wandering-imbalance))))
 
+(deffunction relief "Work that only the culprits do is waited for whole, so to speed it up helps as well as to share it."
+   (?place)
+   (if (and (sampled ?place) (> (of ?place peer-count) 0)
+            (< (of ?place peer-routine-time) (* 0.05 (of ?place routine-time)))) then
+      (return (str-cat "share out the work of " (of ?place routine-name) ", or make it faster")))
+   (if (< (of ?place others-computing) (* 0.05 (of ?place culprit-computing))) then
+      (return "share that work out, for the others have next to none"))
+   (str-cat "give " (who (of ?place culprits)) " less of " (if-else (overloaded ?place) "the work" "this work")))
+
 (defrule tell-imbalance
    (declare (salience ?*tell*))
-   ?place <- (place (leads yes) (cause imbalance) (culprits ?nodes) (pattern ?pattern) (wrong-order ?wrong)
-                    (culprit-computing ?theirs) (others-computing ?others))
+   ?place <- (place (leads yes) (cause imbalance) (culprits ?nodes) (pattern ?pattern) (wrong-order ?wrong))
    =>
    (report ?place ?nodes (str-cat "is lost to uneven work on " (who ?nodes) ", " (where ?place))
       (unevenness ?place)
-      (str-cat
-         (if (< ?others (* 0.05 ?theirs)) then "share that work out, for the others have next to none"
-          else (str-cat "give " (who ?nodes) " less of " (if-else (overloaded ?place) "the work" "this work")))
+      (str-cat (relief ?place)
          (if (> ?wrong 0.5) then (str-cat ", and take messages in the order in which they come" (mpi " (MPI_Waitany)"))
           else (if-else (eq ?pattern late-receiver) ", or receive the messages before that work" ""))
          ".")
