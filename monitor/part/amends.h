@@ -24,12 +24,20 @@ static inline int amending_visit(const struct amending *amending, const struct l
 	return line->name && line->kind < KINDS ? amending->visit(line, amending->context) : 0;
 }
 
+/* How many of the next lines no amend touches. */
+static inline uint64_t amending_untouched(const struct amending *amending)
+{
+	if (amending->next == BUFFER_COUNT(&amending->amends, struct amend))
+		return UINT64_MAX;
+	uint64_t due = BUFFER_ITEMS(&amending->amends, struct amend)[amending->next].ordinal;
+	return due - LESSER(due, amending->ordinal);
+}
+
 /* Visits the line as it has come to be, unless it was taken back, and any that were put before it. */
 static inline int amending_pass_on(struct amending *amending, const struct line *line)
 {
-	bool is_due = amending->next < BUFFER_COUNT(&amending->amends, struct amend) &&
-		      BUFFER_ITEMS(&amending->amends, struct amend)[amending->next].ordinal <= amending->ordinal;
-	int result = is_due ? amending_pass_on_rarely(amending, *line) : amending_visit(amending, line);
+	int result = amending_untouched(amending) ? amending_visit(amending, line)
+						  : amending_pass_on_rarely(amending, *line);
 	amending->ordinal++;
 	return result;
 }

@@ -1,30 +1,53 @@
 /* A live file's lines, packed for the part's chunks. This runs inside the user's job, so it is made to be quick rather
  * than tight: the gatherer codes the trace itself.
  *
- * A line is coded against the latest one in its slot, which its site and kind choose: the slot, a byte of lengths and
- * flags, the time since the line before, the duration, whatever else has changed, and the steps of its values.
+ * All of a line but its times and values is its form. Programs loop, so the form is expected to be the one that came
+ * after the previous line's last time. The payload is the length of the times, as a u32, and then:
+ *
+ *	heads	a byte for each line: the lengths of its gap and its duration, and two flags
+ *	times	the gaps and durations that are not 0
+ *	rest	the number of each form that was not expected, the changed words of a new one, and the steps of values
  */
 #pragma once
 
 #include "monitor/part/part.h"
 #include "monitor/trace/format/chunk.h"
 
-enum { BATCH_SLOTS = 256 };
+enum { PACKER_SLOT_BITS = 12 };
+
+struct line_form {
+	struct line line; /* with the latest values. Its duration is LINE_OPEN or 0. */
+	struct line_form *successor;
+	uint32_t number, value_count;
+};
 
 /* Zeroed is ready. */
-struct batch {
+struct packer {
 	struct buffer bytes;
-	struct line slots[BATCH_SLOTS];
 	int64_t time;
-	size_t at;     /* in reading */
-	bool is_tight; /* room is worth more than time: this may take a third of it, for 5 ns a line */
+	bool is_tight; /* room is worth more than time */
+	uint16_t slots[1 << PACKER_SLOT_BITS];
 };
 
 /* Appends the lines to `out` as one chunk. None is given a time before the line that came before it. */
-bool batch_pack(struct batch *, const struct line *lines, size_t count, struct buffer *out);
+bool batch_pack(struct packer *, const struct line *lines, size_t count, struct buffer *out);
 
-/* False if the chunk is damaged. */
+/* A chunk's lines, as columns. Zeroed is ready, and it can be opened again and again. */
+struct batch {
+	size_t count, form_count;
+	struct line_form *forms;
+	uint16_t *form_of;
+	int64_t *times, *durs; /* in order, and not negative: a line that is open has that from its form */
+	int64_t (*values)[EVENT_VALUES];
+	int64_t reach; /* the latest end */
+	struct line line;
+	struct buffer bytes, columns;
+};
+
+/* False, and it has no lines, if the chunk is damaged. */
 bool batch_open(struct batch *, int fd, const struct chunk *);
 
-/* The next line, good until the next call, or NULL. */
-const struct line *batch_next(struct batch *);
+/* Good until the next is asked for. */
+const struct line *batch_line(struct batch *, size_t row);
+
+void batch_free(struct batch *);

@@ -1,8 +1,11 @@
 /* Making checkpoints. */
 #include "monitor/trace/checkpoint.h"
 
+#include <stdlib.h>
+
 #include "monitor/trace/event/attrs.h"
 #include "monitor/trace/format/columns.h"
+#include "monitor/trace/writer_rows.h"
 
 enum {
 	ENTRIES_MAX = 8192,
@@ -13,6 +16,8 @@ enum {
 	ROWS_A_HEADER = 2048,
 	LABEL_BYTES_MAX = CHUNK_BYTES_MAX / 4,
 };
+
+#define REQUEST_KINDS (KIND_BIT(KIND_POST) | KIND_BIT(KIND_RECV) | KIND_BIT(KIND_DONE))
 
 struct count {
 	struct sequence key;
@@ -53,10 +58,11 @@ static inline bool same_sequence(const struct sequence *a, const struct sequence
 	       a->comm == b->comm && a->window == b->window && a->variant == b->variant && a->number == b->number;
 }
 
-static inline void count_line(struct checkpoint *past, const struct event *event)
+/* The event is the last of so many alike, and has the ordinal `past->rows`. */
+static inline void count_lines(struct checkpoint *past, const struct event *event, int64_t lines)
 {
 	struct sequence sequence;
-	int64_t more = sequence_of(event, &sequence);
+	int64_t more = sequence_of(event, &sequence) * lines;
 	if (!more)
 		return;
 	uint64_t hash = sequence.name ? sequence.name->id : (uint64_t)sequence.peer * 7 + (uint64_t)sequence.tag;
@@ -68,8 +74,8 @@ static inline void count_line(struct checkpoint *past, const struct event *event
 		*hint = (uint8_t)(count - BUFFER_ITEMS(&past->counts.items, struct count));
 	}
 	count->count = LESSER(count->count, TIME_MAX - more) + more;
-	count->time = event->time;
-	count->ordinal = past->rows;
+	count->time = GREATER(count->time, event->time);
+	count->ordinal = GREATER(count->ordinal, past->rows);
 }
 
 /* Whether the line is to be counted. An end is kept as it is if its post lies on another thread or before the latest
@@ -101,14 +107,44 @@ static inline bool follow_request(struct checkpoint *past, const struct event *e
 
 void checkpoint_add(struct checkpoint *past, const struct event *event)
 {
-	const uint32_t requests = KIND_BIT(KIND_POST) | KIND_BIT(KIND_RECV) | KIND_BIT(KIND_DONE);
 	if (past->given_up)
 		return;
 	past->rows++;
-	if (event->kind == KIND_SEND && event->attrs)
-		past->latest_send = event_request(event);
-	if (!event->attrs || !(requests & KIND_BIT(event->kind)) || follow_request(past, event))
-		count_line(past, event);
+	int64_t sent = event->kind == KIND_SEND ? event_request(event) : NO_REQUEST;
+	past->latest_send = sent == NO_REQUEST ? past->latest_send : sent;
+	if (!event->attrs || !(REQUEST_KINDS & KIND_BIT(event->kind)) || follow_request(past, event))
+		count_lines(past, event, 1);
+}
+
+static bool counts_as_sum(const struct event *model)
+{
+	bool may_have_request = (REQUEST_KINDS | KIND_BIT(KIND_SEND)) & KIND_BIT(model->kind);
+	return !model->attrs || (!(may_have_request && attrs_has(model, ATTR_REQ)) && sequence_ignores_values(model));
+}
+
+void checkpoint_add_rows(struct checkpoint *past, const struct rows *rows, const struct row_sums *sums)
+{
+	if (past->given_up)
+		return;
+	uint64_t before = past->rows;
+	bool *is_single = NULL;
+	for (const struct model_sum *sum = sums->all; sum < sums->all + sums->count; sum++) {
+		struct event last = row_event(rows, sum->last);
+		past->rows = before + sum->last + 1;
+		if (counts_as_sum(&last)) {
+			count_lines(past, &last, sum->count);
+			continue;
+		}
+		is_single = is_single ?: allocate(rows->model_count, sizeof *is_single);
+		is_single[sum->model] = true;
+	}
+	for (size_t row = 0; is_single && row < rows->count; row++)
+		if (is_single[rows->model_of[row]]) {
+			past->rows = before + row;
+			checkpoint_add(past, (struct event[]){row_event(rows, row)});
+		}
+	past->rows = before + rows->count;
+	free(is_single);
 }
 
 static int by_ordinal(const void *a, const void *b)

@@ -4,6 +4,7 @@
 
 #include "monitor/base/buffer.h"
 #include "monitor/trace/event/total.h"
+#include "monitor/trace/writer_rows.h"
 
 #define MESSAGES (KIND_BIT(KIND_SEND) | KIND_BIT(KIND_RECV))
 
@@ -54,6 +55,19 @@ int64_t sequence_of_unusual(const struct event *event, struct sequence *sequence
 		    (sequence->number = attrs_number(event, variants[variant].key, 0)))
 			sequence->variant = variant;
 	return count;
+}
+
+bool sequence_ignores_values(const struct event *event)
+{
+	static const char *const naming[] = {ATTR_OP, ATTR_WIN, ATTR_REPEAT};
+	if (!event->value_count || event_is_plain(event) || !(SEQUENCE_KINDS & KIND_BIT(event->kind)))
+		return true;
+	bool matter = event->kind == KIND_SKIP;
+	for (enum variant variant = VARIANT_CUT; variant < VARIANTS; variant++)
+		matter |= variants[variant].kinds & KIND_BIT(event->kind) && attrs_has(event, variants[variant].key);
+	for (size_t i = 0; i < COUNT(naming); i++)
+		matter |= attrs_has(event, naming[i]);
+	return !matter;
 }
 
 struct event skip_line(const struct sequence *sequence, int32_t node, int64_t time, int64_t count)

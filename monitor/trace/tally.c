@@ -3,6 +3,7 @@
 #include "monitor/base/decimal.h"
 #include "monitor/trace/event/sample.h"
 #include "monitor/trace/sequence.h"
+#include "monitor/trace/writer_rows.h"
 
 struct tally_frame {
 	struct nested nested;
@@ -244,6 +245,74 @@ int tally_add(struct tally *tally, const struct event *event)
 	if (event->bytes > 0)
 		add(&total_for(tally, TOTAL_CALL, event->name, event->site)->bytes, event->bytes);
 	return 0;
+}
+
+bool tally_takes_model(const struct event *model)
+{
+	return event_is_plain(model) ||
+	       !(attrs_has(model, ATTR_REPEAT) || attrs_has(model, ATTR_UNFINISHED) || attrs_has(model, ATTR_GAP));
+}
+
+/* `closed` is the time of those of its calls that are over. */
+static void take_sum(struct tally *tally, const struct event *model, const struct model_sum *sum, int64_t closed)
+{
+	int64_t bytes;
+	if (__builtin_mul_overflow(GREATER(model->bytes, 0), (int64_t)sum->count, &bytes))
+		bytes = INT64_MAX;
+	if (model->kind == KIND_SEND || model->kind == KIND_FLUSH) {
+		struct total *lines = total_for(tally, model->kind == KIND_SEND ? TOTAL_SENT : TOTAL_FLUSH, NULL, NULL);
+		add(&lines->calls, sum->count);
+		add(model->kind == KIND_SEND ? &lines->bytes : &lines->time,
+		    model->kind == KIND_SEND ? bytes : sum->time);
+	}
+	if (model->kind != KIND_CALL && !bytes)
+		return;
+	struct total *total = total_for(tally, TOTAL_CALL, model->name, model->site);
+	add(&total->bytes, bytes);
+	if (model->kind != KIND_CALL)
+		return;
+	add(&total->calls, sum->count);
+	add(&total->time, sum->time);
+	widen(total, sum->min, sum->max);
+	charge(tally, total, closed, 0);
+}
+
+/* Whether the calls lie side by side, directly inside what is open. `last` gets the sum that has the last one. */
+static bool calls_are_flat(struct tally *tally, const struct rows *rows, const struct row_sums *sums,
+			   const struct model_sum **last)
+{
+	for (const struct model_sum *sum = sums->all; sum < sums->all + sums->count; sum++) {
+		if (rows->models[sum->model].kind != KIND_CALL)
+			continue;
+		if (!*last) {
+			struct event first = row_event(rows, sum->first);
+			close_before(tally, &first);
+		}
+		*last = *last && (*last)->last > sum->last ? *last : sum;
+	}
+	const struct nested *outer = nesting_innermost(&tally->nesting);
+	return !sums->calls_nest && nesting_depth(&tally->nesting) < NESTING_MAX &&
+	       (!outer || outer->region || outer->end > sums->reach);
+}
+
+/* The last call stays open, as what comes next may lie inside it. */
+int tally_add_rows(struct tally *tally, const struct rows *rows, const struct row_sums *sums)
+{
+	const struct model_sum *last = NULL;
+	if (!calls_are_flat(tally, rows, sums, &last) && last) {
+		for (size_t row = 0; row < rows->count; row++)
+			if (tally_add(tally, (struct event[]){row_event(rows, row)}) < 0)
+				return -1;
+		return 0;
+	}
+	tally->reach = GREATER(tally->reach, sums->reach);
+	for (const struct model_sum *sum = sums->all; sum < sums->all + sums->count; sum++)
+		take_sum(tally, &rows->models[sum->model], sum, sum->time - (sum == last ? rows->durs[sum->last] : 0));
+	if (!last)
+		return 0;
+	struct event call = row_event(rows, last->last);
+	call.bytes = NONE;
+	return open_frame(tally, total_for(tally, TOTAL_CALL, call.name, call.site), &call);
 }
 
 void tally_finish(struct tally *tally, int64_t end)

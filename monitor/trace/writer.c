@@ -11,10 +11,12 @@
 #include "monitor/base/output.h"
 #include "monitor/base/temporary.h"
 #include "monitor/trace/checkpoint.h"
+#include "monitor/trace/event/overflow.h"
 #include "monitor/trace/format/columns.h"
 #include "monitor/trace/scan.h"
 #include "monitor/trace/splice.h"
 #include "monitor/trace/totals.h"
+#include "monitor/trace/writer_rows.h"
 
 enum {
 	/* A jump in time decodes one chunk of every thread, so chunks are shorter where threads are many. */
@@ -51,6 +53,7 @@ struct writer {
 	struct buffer index; /* of entries, as they are stored */
 	struct buffer facts; /* of struct fact */
 	struct buffer frame;
+	struct row_scratch scratch;
 	char *failure; /* the first one: nothing is written after it */
 	enum fault_code failure_code;
 	struct writer *trunk; /* which has the file, the index and the failure: itself, unless it is a branch */
@@ -232,26 +235,66 @@ static __attribute__((noinline)) int weigh(struct writer *writer)
 	return bytes_waiting(writer) > allowed ? seal_all(writer) : 0;
 }
 
+/* NULL with a fault if the event is earlier than its thread's latest. */
+static inline struct thread_writer *thread_for(struct writer *writer, const struct event *event)
+{
+	uint64_t key = (uint64_t)event->node << 32 | (uint32_t)event->thread;
+	struct thread_writer *thread =
+		writer->latest && writer->latest->key == key ? writer->latest : turn_to_thread(writer, key);
+	if (event->time >= thread->encoder.chunk.last)
+		return thread;
+	fault("time goes back on node %d, thread %d, from %.9f to %.9f", event->node, event->thread,
+	      (double)thread->encoder.chunk.last / SECOND, (double)event->time / SECOND);
+	return NULL;
+}
+
+static inline int count_events(struct writer *writer, struct thread_writer *thread, size_t count)
+{
+	const struct encoder *encoder = &thread->encoder;
+	bool full = encoder->chunk.rows >= writer->rows_a_chunk || encoder->label_bytes > BYTES_A_CHUNK;
+	if (full && seal(writer, thread, false) < 0)
+		return -1;
+	return (writer->events += count) < writer->next_weighing ? 0 : weigh(writer);
+}
+
 int writer_add(struct writer *writer, const struct event *event)
 {
 	if (!within_limits(event))
 		return fault("an event of node %d has a time, size, node or thread outside the limits in aims(5)",
 			     event->node);
-	uint64_t key = (uint64_t)event->node << 32 | (uint32_t)event->thread;
-	struct thread_writer *thread =
-		writer->latest && writer->latest->key == key ? writer->latest : turn_to_thread(writer, key);
-	struct encoder *encoder = &thread->encoder;
-	if (event->time < encoder->chunk.last)
-		return fault("time goes back on node %d, thread %d, from %.9f to %.9f", event->node, event->thread,
-			     (double)encoder->chunk.last / SECOND, (double)event->time / SECOND);
-	if (tally_add(&thread->tally, event) < 0)
+	struct thread_writer *thread = thread_for(writer, event);
+	if (!thread || tally_add(&thread->tally, event) < 0)
 		return -1;
-	encoder_add(encoder, event);
+	encoder_add(&thread->encoder, event);
 	checkpoint_add(&thread->past, event);
-	bool full = encoder->chunk.rows >= writer->rows_a_chunk || encoder->label_bytes > BYTES_A_CHUNK;
-	if (full && seal(writer, thread, false) < 0)
-		return -1;
-	return ++writer->events < writer->next_weighing ? 0 : weigh(writer);
+	return count_events(writer, thread, 1);
+}
+
+bool writer_takes_model(const struct event *model)
+{
+	return within_limits(model) && ROW_KINDS & KIND_BIT(model->kind) && !overflows(model->attrs) &&
+	       tally_takes_model(model);
+}
+
+int writer_add_rows(struct writer *writer, struct rows rows, int64_t *reach)
+{
+	for (struct rows piece; rows.count; rows_skip(&rows, piece.count)) {
+		struct thread_writer *thread = thread_for(writer, (struct event[]){row_event(&rows, 0)});
+		if (!thread)
+			return -1;
+		struct row_sums sums;
+		size_t taken = thread->encoder.chunk.rows;
+		piece = rows;
+		piece.count = LESSER(rows.count, taken < writer->rows_a_chunk ? writer->rows_a_chunk - taken : 1);
+		piece.count = encoder_add_rows(&thread->encoder, &piece, BYTES_A_CHUNK, &writer->scratch, &sums);
+		if (!piece.count)
+			return fault("cannot write %s: out of memory", writer->trunk->name);
+		*reach = GREATER(*reach, sums.reach);
+		checkpoint_add_rows(&thread->past, &piece, &sums);
+		if (tally_add_rows(&thread->tally, &piece, &sums) < 0 || count_events(writer, thread, piece.count) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 void writer_fact(struct writer *writer, const char *key, const char *format, ...)
@@ -421,6 +464,7 @@ void writer_abandon(struct writer *writer)
 	buffer_free(&writer->index);
 	buffer_free(&writer->facts);
 	buffer_free(&writer->frame);
+	row_scratch_free(&writer->scratch);
 	free(writer->failure);
 	free(writer->name);
 	free(writer);

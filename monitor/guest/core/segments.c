@@ -155,7 +155,7 @@ static void end_folding(struct segments *segments)
 		return;
 	gap_free(&folding->gap);
 	buffer_free(&folding->lines.amends);
-	buffer_free(&folding->batch.bytes);
+	batch_free(&folding->batch);
 	free(folding);
 	segments->folding = NULL;
 }
@@ -195,8 +195,8 @@ static bool fold_chunk(const struct live_track *track, const struct own_segment 
 	bool sound = chunk_read_header(fd, &chunk) && batch_open(&folding->batch, fd, &chunk);
 	close(fd);
 	count_known_bytes(false, (int64_t)(chunk_end(&chunk) - chunk.offset) + CHUNK_HEADER_BYTES);
-	for (const struct line *line; sound && (line = batch_next(&folding->batch));)
-		amending_pass_on(&folding->lines, line);
+	for (size_t row = 0; sound && row < folding->batch.count; row++)
+		amending_pass_on(&folding->lines, batch_line(&folding->batch, row));
 	folding->offset = chunk_end(&chunk);
 	return sound;
 }

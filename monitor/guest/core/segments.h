@@ -12,7 +12,7 @@ struct live_track;
 struct segments {
 	struct buffer all;
 	int64_t bytes; /* of those that are no gaps */
-	struct batch packing;
+	struct packer packing;
 	struct folding *folding;
 };
 

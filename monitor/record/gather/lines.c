@@ -122,12 +122,31 @@ static void move_to(struct line_mark *at, const struct open_segment *segment, ui
 	*at = (struct line_mark){segment->name.first, offset, ordinal, .amends = at->amends};
 }
 
+static int read_batch(struct batch *batch, offer_visitor *visit, struct amending *reading)
+{
+	struct line_offer offer = {.batch = batch};
+	int result = 0;
+	for (size_t row = 0; result == 0 && row < batch->count;) {
+		if (row < offer.declined || !amending_untouched(reading)) {
+			result = amending_pass_on(reading, batch_line(batch, row++));
+			continue;
+		}
+		offer.taken = offer.from = row;
+		offer.until = row + LESSER(amending_untouched(reading), batch->count - row);
+		offer.declined = offer.until;
+		result = visit(&offer, reading->context);
+		reading->ordinal += offer.taken - row;
+		row = offer.taken;
+	}
+	return result;
+}
+
 static int read_chunks(struct run *run, const struct part *part, const struct open_segment *segment,
-		       struct amending *reading, struct line_mark *at)
+		       offer_visitor *visit, struct amending *reading, struct line_mark *at)
 {
 	int fd = segment->fd;
 	move_to(at, segment, segment->offset, segment->ordinal);
-	struct batch *batch = allocate(1, sizeof *batch);
+	struct batch batch = {0};
 	int result = 0;
 	for (struct chunk chunk = {.offset = segment->offset}; result == 0 && segment_next_chunk(fd, &chunk);) {
 		if (interrupted()) {
@@ -135,18 +154,16 @@ static int read_chunks(struct run *run, const struct part *part, const struct op
 			break;
 		}
 		uint64_t end = reading->ordinal + chunk.rows;
-		bool sound = batch_open(batch, fd, &chunk);
-		for (const struct line *line; sound && result == 0 && (line = batch_next(batch));)
-			result = amending_pass_on(reading, line);
-		if (result == 0 && reading->ordinal < end)
+		if (batch_open(&batch, fd, &chunk))
+			result = read_batch(&batch, visit, reading);
+		else
 			run_trouble(run, "the part of node %d is damaged, and some of its events are lost", part->node);
 		while (result == 0 && reading->ordinal < end)
 			amending_pass_on(reading, &(struct line){0});
 		if (result == 0)
 			move_to(at, segment, chunk_end(&chunk), end);
 	}
-	buffer_free(&batch->bytes);
-	free(batch);
+	batch_free(&batch);
 	return result;
 }
 
@@ -173,7 +190,7 @@ static uint64_t amends_before(const struct amending *reading, uint64_t ordinal)
 
 /* A gap that ends at the mark has replaced only what was read before. */
 static int read_segments(struct run *run, const struct part *part, int thread, struct line_mark *at,
-			 gap_visitor *visit_gap, struct amending *reading)
+			 struct line_visitors visit, struct amending *reading)
 {
 	struct buffer segments = {0};
 	int result = 0;
@@ -183,8 +200,8 @@ static int read_segments(struct run *run, const struct part *part, int thread, s
 		if (result != 0 || (end && end <= at->ordinal))
 			continue;
 		reading->ordinal = end ?: segment->ordinal;
-		result = end ? visit_gap(segment->fd, &segment->head, reading->context)
-			     : read_chunks(run, part, segment, reading, at);
+		result = end ? visit.gap(segment->fd, &segment->head, reading->context)
+			     : read_chunks(run, part, segment, visit.offer, reading, at);
 		if (end && result == 0)
 			*at = (struct line_mark){end, 0, end, .amends = at->amends};
 	}
@@ -192,17 +209,17 @@ static int read_segments(struct run *run, const struct part *part, int thread, s
 	return result;
 }
 
-int lines_along(struct run *run, const struct part *part, int thread, struct line_course *course, line_visitor *visit,
-		gap_visitor *visit_gap, void *context)
+int lines_along(struct run *run, const struct part *part, int thread, struct line_course *course,
+		struct line_visitors visit)
 {
-	struct amending reading = {.visit = visit, .context = context, .ordinal = course->at->ordinal};
+	struct amending reading = {.visit = visit.line, .context = visit.context, .ordinal = course->at->ordinal};
 	struct live *live = read_live(part, thread, &(bool){0});
 	int amends = part_open(part, -1, "amends");
 	amending_read(&reading, amends, thread);
 	if (amends >= 0)
 		close(amends);
 	course->is_stale = amends_before(&reading, reading.ordinal) > course->at->amends;
-	int result = read_segments(run, part, thread, course->at, visit_gap, &reading);
+	int result = read_segments(run, part, thread, course->at, visit, &reading);
 	course->has_live = result == 0 && live && live->ordinal == reading.ordinal;
 	course->is_stale |= result == 0 && live && live->ordinal > reading.ordinal;
 	if (course->has_live && course->settles)
@@ -211,16 +228,14 @@ int lines_along(struct run *run, const struct part *part, int thread, struct lin
 		result = amending_pass_on(&reading, &live->lines[reading.ordinal - live->ordinal]);
 	bool tells_blocked = live && !course->settles && !part->ended;
 	if (result == 0 && tells_blocked && live->blocked.name && live->blocked.kind == KIND_DEF)
-		result = visit(&live->blocked, context);
+		result = visit.line(&live->blocked, visit.context);
 	course->at->amends = amends_before(&reading, course->at->ordinal);
 	free(live);
 	buffer_free(&reading.amends);
 	return result;
 }
 
-int lines_each(struct run *run, const struct part *part, int thread, line_visitor *visit, gap_visitor *visit_gap,
-	       void *context)
+int lines_each(struct run *run, const struct part *part, int thread, struct line_visitors visit)
 {
-	return lines_along(run, part, thread, &(struct line_course){.at = &(struct line_mark){0}}, visit, visit_gap,
-			   context);
+	return lines_along(run, part, thread, &(struct line_course){.at = &(struct line_mark){0}}, visit);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "monitor/part/amends.h"
+#include "monitor/part/batch.h"
 #include "monitor/part/gap.h"
 #include "monitor/record/gather/run.h"
 
@@ -11,8 +12,26 @@ void lines_survey(struct run *, struct part *);
 /* Takes the file of a gap. */
 typedef int gap_visitor(int fd, const struct gap_head *, void *context);
 
+/* Lines of a chunk that no amend touches. */
+struct line_offer {
+	struct batch *batch;
+	size_t from, until;
+	size_t taken;	 /* the visitor's answer: it has dealt with the lines up to here, */
+	size_t declined; /* or wants those up to here one by one */
+	bool is_known;	 /* its own, and false for a new chunk */
+};
+
+typedef int offer_visitor(struct line_offer *, void *context);
+
+struct line_visitors {
+	line_visitor *line;
+	offer_visitor *offer;
+	gap_visitor *gap;
+	void *context;
+};
+
 /* Stops with -1 if a visitor returns -1. A line that was taken back is skipped. */
-int lines_each(struct run *, const struct part *, int thread, line_visitor *, gap_visitor *, void *context);
+int lines_each(struct run *, const struct part *, int thread, struct line_visitors);
 
 /* A place among a thread's lines. Zeroed is their start. */
 struct line_mark {
@@ -30,5 +49,4 @@ struct line_course {
 };
 
 /* As lines_each. A visitor may also return 1, to stop. */
-int lines_along(struct run *, const struct part *, int thread, struct line_course *, line_visitor *, gap_visitor *,
-		void *context);
+int lines_along(struct run *, const struct part *, int thread, struct line_course *, struct line_visitors);

@@ -7,9 +7,7 @@ enum { STOP = 1 };
 struct marked_reading {
 	struct line_mark from, at;
 	struct line_course course;
-	line_visitor *visit;
-	gap_visitor *visit_gap;
-	void *context;
+	struct line_visitors visit;
 	int64_t until, latest; /* in ticks */
 	bool is_past_mark, has_stopped, is_stale;
 };
@@ -74,7 +72,29 @@ static int visit_if_new(const struct line *line, void *context)
 		return stop_at(reading, line->time);
 	count_line(&reading->at, line);
 	reading->latest = line->time;
-	return reading->visit(line, reading->context);
+	return reading->visit.line(line, reading->visit.context);
+}
+
+static bool has_open_line(const struct batch *batch)
+{
+	for (size_t form = 0; form < batch->form_count; form++)
+		if (batch->forms[form].line.dur == LINE_OPEN)
+			return true;
+	return false;
+}
+
+/* Lines that are taken at once are not counted, so the mark must be sure to move past their chunk. */
+static int offer_if_new(struct line_offer *offer, void *context)
+{
+	struct marked_reading *reading = context;
+	const struct batch *batch = offer->batch;
+	if (reading->has_stopped || !reading->is_past_mark ||
+	    (reading->course.settles && (offer->until < batch->count || batch->reach >= reading->until ||
+					 (!offer->is_known && has_open_line(batch)))))
+		return 0;
+	int result = reading->visit.offer(offer, reading->visit.context);
+	reading->latest = offer->taken > offer->from ? batch->times[offer->taken - 1] : reading->latest;
+	return result;
 }
 
 /* Only a first reading may meet totals: the other threads have not been folded for a later gap. */
@@ -85,7 +105,7 @@ static int visit_gap_if_first(int fd, const struct gap_head *head, void *context
 	reading->is_stale = !reading->is_past_mark || (has_begun && reading->course.settles);
 	if (reading->is_stale || (reading->course.settles && head->until >= reading->until))
 		return stop_at(reading, head->from);
-	return reading->visit_gap(fd, head, reading->context);
+	return reading->visit.gap(fd, head, reading->visit.context);
 }
 
 static int read_from_mark(struct run *run, const struct part *part, int thread, struct marked_reading *reading)
@@ -94,28 +114,23 @@ static int read_from_mark(struct run *run, const struct part *part, int thread, 
 	reading->at.visits = reading->at.digest = 0;
 	reading->is_past_mark = !reading->from.visits;
 	reading->course.at = &reading->at;
-	int result = lines_along(run, part, thread, &reading->course, visit_if_new, visit_gap_if_first, reading);
+	int result = lines_along(run, part, thread, &reading->course,
+				 (struct line_visitors){visit_if_new, offer_if_new, visit_gap_if_first, reading});
 	part->mark->is_stale |=
 		reading->is_stale || reading->course.is_stale || (!reading->is_past_mark && reading->course.has_live);
 	return result < 0 ? -1 : 0;
 }
 
-int lines_since_mark(struct run *run, const struct part *part, int thread, line_visitor *visit, gap_visitor *visit_gap,
-		     void *context)
+int lines_since_mark(struct run *run, const struct part *part, int thread, struct line_visitors visit)
 {
-	return read_from_mark(run, part, thread,
-			      &(struct marked_reading){.visit = visit, .visit_gap = visit_gap, .context = context});
+	return read_from_mark(run, part, thread, &(struct marked_reading){.visit = visit});
 }
 
 /* Without the live file, which was being flushed, nothing is known past the last line. */
-int lines_settle(struct run *run, const struct part *part, int thread, line_visitor *visit, gap_visitor *visit_gap,
-		 void *context, int64_t *until)
+int lines_settle(struct run *run, const struct part *part, int thread, struct line_visitors visit, int64_t *until)
 {
-	struct marked_reading reading = {.course = {.settles = true, .held_from = INT64_MAX},
-					 .visit = visit,
-					 .visit_gap = visit_gap,
-					 .context = context,
-					 .until = part->mark->horizon};
+	struct marked_reading reading = {
+		.course = {.settles = true, .held_from = INT64_MAX}, .visit = visit, .until = part->mark->horizon};
 	int result = read_from_mark(run, part, thread, &reading);
 	if (reading.is_past_mark)
 		track_mark_of(part->mark, thread)->lines = reading.at;

@@ -44,8 +44,7 @@ void node_mark_free(struct node_mark *);
 struct track_mark *track_mark_of(struct node_mark *, int thread);
 
 /* As lines_each, from the part's mark on. */
-int lines_since_mark(struct run *, const struct part *, int thread, line_visitor *, gap_visitor *, void *context);
+int lines_since_mark(struct run *, const struct part *, int thread, struct line_visitors);
 
 /* Likewise only the settled ones, and moves the mark. `until` gets the ticks before which no more will come. */
-int lines_settle(struct run *, const struct part *, int thread, line_visitor *, gap_visitor *, void *context,
-		 int64_t *until);
+int lines_settle(struct run *, const struct part *, int thread, struct line_visitors, int64_t *until);

@@ -3,12 +3,16 @@
 #include <stdlib.h>
 
 #include "monitor/base/jobs.h"
+#include "monitor/record/gather/bulk.h"
 #include "monitor/record/gather/death.h"
 #include "monitor/record/gather/gaps.h"
 #include "monitor/record/gather/marks.h"
 #include "monitor/record/gather/translate.h"
 #include "monitor/trace/event/attrs.h"
 #include "monitor/trace/event/nesting.h"
+#include "monitor/trace/writer_rows.h"
+
+enum { ROWS_WORTH_BULK = 16 };
 
 struct open_region {
 	struct nested nested;
@@ -29,6 +33,7 @@ struct node_writing {
 	struct part_stacks *stacks;
 	struct samples samples;
 	struct translator translator;
+	struct bulk bulk;
 
 	/* Lines and samples each go through the gathering's gaps, and have the place of the next that is not over. */
 	size_t lines_gap, samples_gap;
@@ -347,6 +352,36 @@ static int write_line_so_far(const struct line *line, void *context)
 	return fold_or_write_line(&begun, context);
 }
 
+/* Whether none of the lines needs a gap's or a snapshot's care, and the first keeps its time. */
+static bool is_clear(const struct node_writing *writing, const struct line_offer *offer)
+{
+	const struct part *part = writing->part;
+	int64_t first = time_of(&part->scale, offer->batch->times[offer->from]),
+		reach = time_of(&part->scale, offer->batch->reach);
+	const struct period *gap = gap_from(writing, &(size_t){writing->lines_gap}, first);
+	return !writing->gap.head.lines && !writing->samples.sums.count && first >= writing->state.latest &&
+	       reach < writing->state.untold && (!gap || reach < gap->from) && offer->batch->reach <= part->until_ticks;
+}
+
+/* Takes the lines up to the next sample, or to one that is unusual. */
+static int write_rows(struct line_offer *offer, void *context)
+{
+	struct node_writing *writing = context;
+	if (writing->is_summary || (!offer->is_known && !bulk_begin(&writing->bulk, offer->batch, writing->thread)))
+		return 0;
+	offer->is_known = true;
+	size_t end = offer->from;
+	if (is_clear(writing, offer))
+		end = bulk_extent(&writing->bulk, offer->from, offer->until, writing->samples.next_ticks);
+	offer->declined = GREATER(end + 1, offer->from + ROWS_WORTH_BULK);
+	if (end < offer->from + ROWS_WORTH_BULK)
+		return 0;
+	struct rows rows = bulk_rows(&writing->bulk, offer->from, offer->taken = end);
+	writing->state.latest = rows.times[rows.count - 1];
+	writing->state.has_begun = true;
+	return writer_add_rows(writing->writer, rows, &writing->reach);
+}
+
 static bool is_finished(const struct node_writing *writing)
 {
 	const struct part *part = writing->part;
@@ -430,8 +465,8 @@ static int write_thread(struct node_writing *writing)
 	begin_thread(writing);
 	line_visitor *visit = run->gaps.length || !part->ended ? fold_or_write_line : write_line;
 	visit = part->until_ticks == INT64_MAX ? visit : write_line_so_far;
-	bool written = (part->mark ? lines_since_mark : lines_each)(run, part, writing->thread, visit, take_gap,
-								    writing) == 0 &&
+	struct line_visitors visitors = {visit, write_rows, take_gap, writing};
+	bool written = (part->mark ? lines_since_mark : lines_each)(run, part, writing->thread, visitors) == 0 &&
 		       write_last_samples(writing, part->until_ticks) == 0 && leave_regions(writing) == 0;
 	end_thread(writing);
 	return written ? 0 : -1;
@@ -456,8 +491,8 @@ static int settle_thread(struct node_writing *writing)
 	const struct part *part = writing->part;
 	int64_t until;
 	begin_thread(writing);
-	bool written = lines_settle(writing->gathering->run, part, writing->thread, fold_or_write_line, take_gap,
-				    writing, &until) == 0 &&
+	struct line_visitors visitors = {fold_or_write_line, write_rows, take_gap, writing};
+	bool written = lines_settle(writing->gathering->run, part, writing->thread, visitors, &until) == 0 &&
 		       write_last_samples(writing, until) == 0;
 	struct track_mark *mark = track_mark_of(part->mark, writing->thread);
 	struct nesting earlier = mark->state.regions;
@@ -517,6 +552,7 @@ static struct node_writing *begin_node(const struct node_task *task, struct part
 	writing->writer = writer_branch(task->trunk, run->parts.count);
 	writing->translator.part = writing->part = part;
 	writing->translator.run = run;
+	writing->bulk.translator = &writing->translator;
 	writing->translator.sites = task->gathering->sites;
 	writing->translator.stacks = writing->stacks = stacks;
 	samples_open(&writing->samples, &writing->translator);
@@ -538,6 +574,7 @@ static int write_node(size_t number, void *context)
 	int result =
 		notes_read(run, part, PASS_PART) < 0 ? -1 : (task->settles ? settle_threads : write_threads)(writing);
 	samples_close(&writing->samples);
+	bulk_free(&writing->bulk);
 	part_stacks_close(&passing);
 	result |= writer_join(writing->writer);
 	result |= paged_map_status(&part->labels);

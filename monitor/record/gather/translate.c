@@ -111,8 +111,8 @@ static void add_pair(const struct translator *translator, const struct line *lin
 	char room[IDENT_ROOM];
 	const char *text = NULL;
 	if (row.type >= VALUE_TEXT) {
-		translation->text_mask |= 1U << at;
-		translation->texts[at] = line->pairs.values[at];
+		translation->recipe.text_mask |= 1U << at;
+		translation->recipe.texts[at] = line->pairs.values[at];
 		text = text_of_value(translator, line, row.type, line->pairs.values[at], room);
 	}
 	if (!row.name || (row.type >= VALUE_TEXT && !text))
@@ -125,9 +125,9 @@ static void add_pair(const struct translator *translator, const struct line *lin
 		return;
 	}
 	buffer_add(pattern, &(char){VALUE_MARK}, 1);
-	translation->ticks_mask |= (unsigned)(row.type == VALUE_TIME) << at;
-	translation->moves[translation->number_count].from = (uint8_t)at;
-	translation->moves[translation->number_count++].to = (uint8_t)translation->event.value_count++;
+	translation->recipe.ticks_mask |= (unsigned)(row.type == VALUE_TIME) << at;
+	translation->recipe.moves[translation->recipe.number_count].from = (uint8_t)at;
+	translation->recipe.moves[translation->recipe.number_count++].to = (uint8_t)translation->event.value_count++;
 }
 
 static __attribute__((noinline)) void learn_numbers(struct translator *translator, const struct line *line,
@@ -164,16 +164,11 @@ static __attribute__((noinline)) void learn(struct translator *translator, const
 
 static bool fits(const struct translation *translation, const struct line *line)
 {
-	if (memcmp(translation->labels, LINE_LABELS(line), LINE_LABEL_BYTES) != 0 ||
-	    translation->open != (line->dur == LINE_OPEN))
-		return false;
-	for (unsigned at = 0; translation->text_mask >> at; at++)
-		if (translation->text_mask >> at & 1 && translation->texts[at] != line->pairs.values[at])
-			return false;
-	return true;
+	return memcmp(translation->labels, LINE_LABELS(line), LINE_LABEL_BYTES) == 0 &&
+	       translation->open == (line->dur == LINE_OPEN) && recipe_fits(&translation->recipe, line->pairs.values);
 }
 
-static struct translation *translation_of(struct translator *translator, const struct line *line)
+struct translation *translation_of(struct translator *translator, const struct line *line)
 {
 	uint64_t words[LINE_LABEL_BYTES / 8];
 	memcpy(words, LINE_LABELS(line), sizeof words);
@@ -191,12 +186,7 @@ struct event *translate(struct translator *translator, const struct line *line)
 	struct translation *translation = translation_of(translator, line);
 	const struct timescale *scale = &translator->part->scale;
 	struct event *event = &translation->event;
-	for (unsigned i = 0; i < translation->number_count; i++) {
-		unsigned from = translation->moves[i].from;
-		int64_t value = line->pairs.values[from];
-		event->values[translation->moves[i].to] =
-			translation->ticks_mask >> from & 1 ? (int64_t)((double)value * scale->tick) : value;
-	}
+	recipe_apply(&translation->recipe, line->pairs.values, scale->tick, event->values);
 	event->time = time_of(scale, line->time);
 	event->dur = line->dur > 0 ? time_of(scale, line->time + line->dur) - event->time : 0;
 	return event;

@@ -7,7 +7,7 @@
 
 #include "monitor/base/map.h"
 #include "monitor/base/varint.h"
-#include "monitor/trace/event/event.h"
+#include "monitor/trace/event/rows.h"
 #include "monitor/trace/format/bits.h"
 #include "monitor/trace/format/chunk.h"
 
@@ -41,6 +41,18 @@ void encoder_init(struct encoder *, uint32_t node, uint32_t thread);
 
 /* The event must not be earlier than the one before it. Seal before CHUNK_ROWS_MAX rows. */
 void encoder_add(struct encoder *, const struct event *);
+
+/* Zeroed is ready. Encoders may take turns with one. */
+struct row_scratch {
+	struct buffer states, sums;
+};
+
+/* As encoder_add for each of the rows, none of which is an `enter` or a `leave`, or has attributes that overflow. It
+ * stops early once `label_bytes` is past the most, and tells how many it took: 0 only without memory. The sums are of
+ * those, and last until the scratch is used again. */
+size_t encoder_add_rows(struct encoder *, const struct rows *, size_t label_bytes_max, struct row_scratch *,
+			struct row_sums *);
+void row_scratch_free(struct row_scratch *);
 
 /* The memory that the rows so far hold. */
 size_t encoder_bytes(const struct encoder *);

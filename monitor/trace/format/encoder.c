@@ -1,32 +1,9 @@
 #include <string.h>
 
 #include "monitor/trace/event/line.h"
-#include "monitor/trace/format/columns.h"
+#include "monitor/trace/format/form_state.h"
 
 enum { ROWS_A_GROWTH = 16 };
-
-/* Attributes that overflow are a word of the chunk like any other. Their label is their offset, over low bits that no
- * word or identifier has, and their form keeps their `values`. */
-enum { OVERFLOWING = 2 };
-
-struct form_key {
-	uintptr_t labels[EVENT_LABELS];
-	int64_t path;
-	uint64_t shape; /* kind, flags and count of values, a byte each */
-};
-
-/* The fields of an event from its peer to its labels, which stay the same from one turn of a loop to the next. */
-#define STEADY(event) ((const char *)(event) + offsetof(struct event, peer))
-enum { STEADY_WORDS = (offsetof(struct event, values) - offsetof(struct event, peer)) / 8 };
-
-struct form_state {
-	struct form_key key;
-	uint64_t steady[STEADY_WORDS]; /* of its latest row */
-	int64_t peer, tag, bytes, values[EVENT_VALUES];
-	uint32_t number, successor; /* the successor came next last time */
-	uint32_t steady_length;
-	uint8_t flags, gap_width, dur_width;
-};
 
 struct listed_word {
 	uint64_t key;
@@ -105,15 +82,7 @@ static struct form_state *look_up_form(struct encoder *encoder, const struct eve
 	return form;
 }
 
-static inline void put_difference(struct buffer *column, int64_t value, int64_t *before)
-{
-	varint_put_in_room(column, difference_code(value, *before));
-	*before = value;
-}
-
-/* Finds the form of a row that is not as expected, and puts its peer, tag and bytes. */
-static __attribute__((noinline)) struct form_state *put_news(struct encoder *encoder, const struct event *event,
-							     unsigned flags)
+struct form_state *encoder_form(struct encoder *encoder, const struct event *event, unsigned flags)
 {
 	flags |= (event->peer != NONE ? FORM_PEER : 0) | (event->tag != NO_TAG ? FORM_TAG : 0) |
 		 (event->bytes != NONE ? FORM_BYTES : 0) | (event->path ? FORM_PATH : 0);
@@ -121,19 +90,23 @@ static __attribute__((noinline)) struct form_state *put_news(struct encoder *enc
 	if (!form) {
 		encoder->failed = true;
 		encoder->expected = NULL;
-		return NULL;
 	}
+	return form;
+}
+
+/* Finds the form of a row that is not as expected, and puts its peer, tag and bytes. */
+static __attribute__((noinline)) struct form_state *put_news(struct encoder *encoder, const struct event *event,
+							     unsigned time_flags)
+{
+	struct form_state *form = encoder_form(encoder, event, time_flags);
+	if (!form)
+		return NULL;
 	form_at(encoder, encoder->previous_form)->successor = form->number;
 	memcpy(form->steady, STEADY(event), sizeof form->steady);
 	if (overflows(event->attrs))
-		form->steady[STEADY_WORDS - 1] = OVERFLOWING; /* so that no row passes for a repeat */
+		form_forget_row(form);
 	form->steady_length = (uint32_t)line_steady_length(event);
-	if (flags & FORM_PEER)
-		put_difference(&encoder->columns[COLUMN_PEER], event->peer, &form->peer);
-	if (flags & FORM_TAG)
-		put_difference(&encoder->columns[COLUMN_TAG], event->tag, &form->tag);
-	if (flags & FORM_BYTES)
-		put_difference(&encoder->columns[COLUMN_BYTES], event->bytes, &form->bytes);
+	put_numbers(encoder->columns, form, event);
 	return form;
 }
 
