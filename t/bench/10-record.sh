@@ -42,10 +42,13 @@ cost_of_a_call() {
 	done
 	inside() { echo "($(least call "loop-$1.out") - $(least call loop-plain.out))"; }
 	whole() { echo "(($(least "loop-$1") - $(least "idle-$1") - $(least loop-plain) + $(least idle-plain)) * 5e8 / $ROUNDS)"; }
-	local format='"%.0f ns, EZTrace %.0f ns: %.2f (target 0.20)"'
-	figure "added to a call, inside the job" "$format, $(inside ours), $(inside peer), $(inside ours) / $(inside peer)"
+	local format='"%.0f ns, EZTrace %.0f ns: %.2f (target %.2f)"'
+	figure "added to a call, inside the job" "$format, $(inside ours), $(inside peer), $(inside ours) / $(inside peer), 0.2"
 	figure "the floor: reading the clock twice" "\"%.0f ns: %.2f\", $(inside floor), $(inside floor) / $(inside peer)"
-	figure "added to a call, with the gathering after the job" "$format, $(whole ours), $(whole peer), $(whole ours) / $(whole peer)"
+	figure "added to a call, with the gathering after the job" "$format, $(whole ours), $(whole peer), $(whole ours) / $(whole peer), 0.25"
+	added() { echo "($(least "loop-$1") - $(least loop-plain))"; }
+	figure "added to the whole command, fixed costs and all" \
+		"\"%.2f s, EZTrace %.2f s: %.2f (target 0.25)\", $(added ours), $(added peer), $(added ours) / $(added peer)"
 }
 
 cost_of_a_path() {
