@@ -27,15 +27,18 @@ static int weight_of(const struct need *need)
 	return 1 + 4 * !need->doubt + 2 * (need->state != NEED_ANY) + need->firm;
 }
 
-/* Its best link to one of the marked nodes. A wildcard leads back to itself only if there is no other. */
-static struct wait_link link_to(const struct job_verdict *verdict, const struct node_stand *node, const bool *marked)
+/* Its best link to one of the marked nodes. A wildcard leads back to itself only if there is no other. It passes over
+ * the sets that are `barren`, if any, and adds those that it has gone through before it finds a link. */
+static struct wait_link link_to(const struct job_verdict *verdict, const struct node_stand *node, const bool *marked,
+				bool *barren)
 {
 	struct wait_link link = {0};
 	THREADS_EACH(node, stand)
 	NEEDS_EACH(stand, need)
 	{
 		const int32_t *numbers;
-		size_t count = need_nodes(need, &numbers);
+		bool *is_barren = barren && need->state > NEED_PEER ? &barren[need->nodes->number] : &(bool){false};
+		size_t count = *is_barren ? 0 : need_nodes(need, &numbers);
 		for (size_t i = 0; i < count; i++) {
 			if (link.need && link.node != node && weight_of(link.need) >= weight_of(need))
 				break;
@@ -43,6 +46,7 @@ static struct wait_link link_to(const struct job_verdict *verdict, const struct 
 			if (other && marked[place_of(verdict, other)])
 				link = (struct wait_link){stand, need, other};
 		}
+		*is_barren |= !link.node;
 	}
 	return link;
 }
@@ -63,7 +67,7 @@ static bool follow_links(struct job_verdict *verdict, const struct node_stand *n
 	size_t *met = allocate(verdict->stands.trace->node_count, sizeof *met), count = 0;
 	while (node && !node_has_left(node) && !met[place_of(verdict, node)]) {
 		met[place_of(verdict, node)] = ++count;
-		node = (*BUFFER_PUSH(&verdict->links, struct wait_link) = link_to(verdict, node, held)).node;
+		node = (*BUFFER_PUSH(&verdict->links, struct wait_link) = link_to(verdict, node, held, NULL)).node;
 	}
 	size_t lead = !node ? count : node_has_left(node) ? count - 1 : met[place_of(verdict, node)] - 1;
 	struct wait_link *links = BUFFER_ITEMS(&verdict->links, struct wait_link);
@@ -124,13 +128,15 @@ static bool blame(struct job_verdict *verdict, enum verdict_kind kind)
 	verdict->kind = kind;
 	verdict->age = node_silence(verdict->culprit);
 	struct wait_link link = {0}, any = {0};
+	bool *barren = allocate(BUFFER_COUNT(&verdict->ledger.sets, struct node_set *) + 1, sizeof *barren);
 	NODES_EACH (verdict, node) {
 		size_t place = place_of(verdict, node);
 		if (!(verdict->victims[place] &= !verdict->culprits[place]) || link.node)
 			continue;
-		link = link_to(verdict, node, verdict->culprits);
+		link = link_to(verdict, node, verdict->culprits, barren);
 		any.stand = any.stand ?: node_spokesman(node);
 	}
+	free(barren);
 	if (any.stand)
 		*BUFFER_PUSH(&verdict->links, struct wait_link) = link.node ? link : any;
 	return true;

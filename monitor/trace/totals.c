@@ -23,17 +23,17 @@ void total_put(struct buffer *payload, int32_t node, const struct total *total)
 		varint_put(payload, difference_code(figures[i], 0));
 }
 
-static const struct word *get_text(struct input *in)
+static const struct word *get_text(struct input *in, bool is_wanted)
 {
 	struct input text = input_take(in, varint_get(in));
-	return word_intern((const char *)text.at, (size_t)(text.end - text.at));
+	return !is_wanted ? NULL : word_intern((const char *)text.at, (size_t)(text.end - text.at));
 }
 
-static bool get_total(struct input *in, struct total *total)
+static bool get_total(struct input *in, bool with_texts, struct total *total)
 {
 	*total = (struct total){.key.type = varint_get(in)};
-	total->key.name = get_text(in);
-	total->site = get_text(in);
+	total->key.name = get_text(in, with_texts);
+	total->site = get_text(in, with_texts);
 	int64_t *figures[] = {&total->calls, &total->time, &total->self, &total->bytes, &total->min, &total->max};
 	for (size_t i = 0; i < COUNT(figures); i++)
 		*figures[i] = difference_apply(varint_get(in), 0);
@@ -48,7 +48,7 @@ static bool visit_payload(const struct trace *trace, const struct buffer *payloa
 		uint64_t number = varint_get(&in);
 		const struct node *node = number < NODES_MAX ? trace_node(trace, (int32_t)number) : NULL;
 		struct total total;
-		if (!get_total(&in, &total) || !node)
+		if (!get_total(&in, !only || node == only, &total) || !node)
 			return false;
 		if ((!only || node == only) && total.key.type < TOTAL_TYPES)
 			visit(&total, node->number, context);

@@ -121,18 +121,37 @@ static int by_time(const void *a, const void *b)
 	return ORDER(((const struct link *)a)->time, ((const struct link *)b)->time);
 }
 
+/* The links of one sort that wait for a partner, the earliest first. */
+struct link_queue {
+	struct {
+		int64_t key, role, size, remote;
+	} key;
+	size_t first, last; /* places, plus one */
+};
+
 static void pair_up(struct link *links, size_t count, bool by_key)
 {
-	for (size_t i = 0; i < count; i++)
-		for (size_t k = i + 1; k < count && !links[i].partner; k++) {
-			const struct link *a = &links[i], *b = &links[k];
-			bool keys_fit = by_key ? a->key == b->key : llabs(a->role) == ROLE_SPAWNER;
-			if (!b->partner && keys_fit && a->role == -b->role && a->size == b->remote &&
-			    a->remote == b->size) {
-				links[i].partner = k + 1;
-				links[k].partner = i + 1;
-			}
+	struct map queues = MAP_OF(struct link_queue);
+	size_t *next = allocate(count + 1, sizeof *next);
+	for (size_t place = 1; place <= count; place++) {
+		struct link *link = &links[place - 1];
+		if (link->partner || (!by_key && llabs(link->role) != ROLE_SPAWNER))
+			continue;
+		int64_t key = by_key ? link->key : 0;
+		struct link_queue *queue =
+			map_find(&queues, &(struct link_queue){.key = {key, -link->role, link->remote, link->size}});
+		if (queue && queue->first) {
+			link->partner = queue->first;
+			links[queue->first - 1].partner = place;
+			queue->first = next[queue->first];
+			continue;
 		}
+		queue = map_get(&queues, &(struct link_queue){.key = {key, link->role, link->size, link->remote}});
+		*(queue->first ? &next[queue->last] : &queue->first) = place;
+		queue->last = place;
+	}
+	free(next);
+	map_free(&queues);
 }
 
 static struct membership *membership_of(struct run *run, const struct link *link)

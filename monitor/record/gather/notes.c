@@ -237,7 +237,7 @@ static void take_trouble(const struct note *note)
 
 static void take_hidden(const struct note *note)
 {
-	words_add_once(&note->run->hidden, note->text);
+	map_get(&note->run->hidden, &note->text);
 }
 
 static void take_throttled(const struct note *note)

@@ -13,7 +13,7 @@
 #include "monitor/record/gather/folders.h"
 #include "monitor/record/gather/segments.h"
 
-enum { TROUBLE_BYTES = 512 };
+enum { TROUBLE_BYTES = 512, TROUBLES_MAX = 1000 };
 
 void words_add_once(struct buffer *words, const struct word *word)
 {
@@ -44,7 +44,8 @@ void run_trouble(struct run *run, const char *format, ...)
 	va_end(arguments);
 	const struct word *trouble = word_of(text);
 	run_lock();
-	words_add_once(&run->troubles, trouble);
+	if (BUFFER_COUNT(&run->troubles, const struct word *) < TROUBLES_MAX)
+		words_add_once(&run->troubles, trouble);
 	run_unlock();
 }
 
@@ -134,7 +135,8 @@ int run_load(struct run *run, const char *folder)
 
 int run_load_chosen(struct run *run, const char *folder, const struct map *chosen)
 {
-	*run = (struct run){.parts = MAP_OF(struct part), .clocks = MAP_OF(struct clock)};
+	*run = (struct run){
+		.parts = MAP_OF(struct part), .clocks = MAP_OF(struct clock), .hidden = SET_OF(const struct word *)};
 	if (chosen) {
 		list_chosen(run, folder, chosen);
 	} else {
@@ -189,11 +191,11 @@ void run_free(struct run *run)
 	memberships_close(run);
 	BUFFER_EACH (&run->folders, char *, folder)
 		free(*folder);
-	struct map *maps[] = {&run->parts, &run->clocks, &run->addresses};
+	struct map *maps[] = {&run->parts, &run->clocks, &run->addresses, &run->hidden};
 	for (size_t i = 0; i < COUNT(maps); i++)
 		map_free(maps[i]);
 	struct buffer *buffers[] = {&run->links, &run->facts,	&run->troubles, &run->throttled,
-				    &run->gaps,	 &run->folders, &run->missing,	&run->hidden};
+				    &run->gaps,	 &run->folders, &run->missing};
 	for (size_t i = 0; i < COUNT(buffers); i++)
 		buffer_free(buffers[i]);
 }

@@ -138,7 +138,7 @@ struct run {
 	struct buffer facts;	 /* of struct pair */
 	struct buffer troubles;	 /* of const struct word *: sentences for the user */
 	struct buffer throttled; /* likewise: the names of regions, each once */
-	struct buffer hidden;	 /* likewise: hosts that a reader of the running job cannot ask */
+	struct map hidden;	 /* a set of words: hosts that a reader of the running job cannot ask */
 	struct buffer folders;	 /* of char * */
 	bool summary, without_source;
 	bool folds_polls, is_running;
@@ -176,7 +176,7 @@ void run_unlock(void);
 
 void words_add_once(struct buffer *words, const struct word *);
 
-/* Keeps a sentence for `info` and standard error, once. */
+/* Keeps a sentence for `info` and standard error, once. Of thousands, only the first are kept. */
 void run_trouble(struct run *, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* A descriptor for one of the part's files, or -1. A negative thread gives a file of the whole process. */

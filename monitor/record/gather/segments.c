@@ -1,6 +1,8 @@
 #include "monitor/record/gather/segments.h"
 
 #include <dirent.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -88,6 +90,14 @@ static void list_anew(const struct part *part, int thread, struct buffer *names)
 		closedir(listing);
 }
 
+/* The folder may hold the parts of all the nodes of a killed job, and must not be listed for each of them. */
+static bool may_still_write(const struct part *part)
+{
+	char notes[PATH_MAX];
+	snprintf(notes, sizeof notes, "%s/%016" PRIx64 ".notes", part->folder, part->key);
+	return !part->ended && (part->presence != PRESENCE_GONE || presence_of(AT_FDCWD, notes) != PRESENCE_GONE);
+}
+
 void segments_open(const struct part *part, int thread, const struct line_mark *from, struct buffer *segments)
 {
 	struct buffer names = {0};
@@ -97,7 +107,7 @@ void segments_open(const struct part *part, int thread, const struct line_mark *
 	if (!names.length) /* it may have come since */
 		BUFFER_PUSH(&names, struct segment_name);
 	bool may_change = BUFFER_COUNT(&names, struct segment_name) > 1;
-	if (may_change && !part->ended)
+	if (may_change && may_still_write(part))
 		list_anew(part, thread, &names);
 	for (int tries = 1; !open_listed(part, thread, from, &names, segments) && may_change && tries < TRIES;
 	     tries++) {

@@ -10,6 +10,7 @@
 struct census census_new(void)
 {
 	return (struct census){.parts = {.key_size = sizeof(uint64_t), .item_size = sizeof(struct sighted_part)},
+			       .unseen = SET_OF(const struct word *),
 			       .hosts = MAP_OF(struct asked_host)};
 }
 
@@ -70,7 +71,7 @@ static void take_answers(struct census *census, bool fresh)
 			bool is_due =
 				host->is_fresh == fresh && !host->answer.is_home == !home && host->answer.when.wall;
 			if (is_due && !host->is_own && take_answer(census, host))
-				words_add_once(&census->unseen, word_of(host->answer.host));
+				map_get(&census->unseen, &(const struct word *){word_of(host->answer.host)});
 		}
 }
 
@@ -78,7 +79,7 @@ static void take_answers(struct census *census, bool fresh)
 int census_take(struct census *census, const char *drop, bool (*is_needless)(void *), void *context)
 {
 	map_free(&census->parts);
-	census->unseen.length = 0;
+	map_free(&census->unseen);
 	census->has_recorder = census->has_living = false;
 	census->at_home = access(word_format("%s/" LOCAL_LINK "/.", drop)->text, F_OK) == 0;
 	if (hosts_ask(&census->hosts, drop, census->at_home, is_needless, context) < 0)
@@ -95,6 +96,6 @@ int census_take(struct census *census, const char *drop, bool (*is_needless)(voi
 void census_free(struct census *census)
 {
 	map_free(&census->parts);
-	buffer_free(&census->unseen);
+	map_free(&census->unseen);
 	hosts_free(&census->hosts);
 }

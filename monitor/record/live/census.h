@@ -11,10 +11,10 @@ struct sighted_part {
 };
 
 struct census {
-	struct map parts;     /* of struct sighted_part. The key 0 stands for the notes of `record`. */
-	struct buffer unseen; /* of const struct word *: hosts that should have answered, and have not */
-	bool at_home;	      /* the folder of `record` can be seen from here */
-	bool has_recorder;    /* `record` lives */
+	struct map parts;  /* of struct sighted_part. The key 0 stands for the notes of `record`. */
+	struct map unseen; /* a set of words: hosts that should have answered, and have not */
+	bool at_home;	   /* the folder of `record` can be seen from here */
+	bool has_recorder; /* `record` lives */
 	bool has_living;
 	struct map hosts; /* of struct asked_host; these last from one census to the next */
 };

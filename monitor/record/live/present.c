@@ -67,12 +67,13 @@ static void cut_living(struct run *run, const struct census *census)
 		present_cut(part, cut);
 }
 
-static const struct word *joined(const struct buffer *hosts)
+static const struct word *joined(const struct map *hosts)
 {
 	struct buffer text = {0};
-	size_t count = BUFFER_COUNT(hosts, const struct word *);
+	size_t count = hosts->count;
 	for (size_t i = 0; i < count && i < HOSTS_NAMED; i++)
-		buffer_print(&text, "%s%s", i ? " " : "", word_token(BUFFER_ITEMS(hosts, const struct word *)[i]));
+		buffer_print(&text, "%s%s", i ? " " : "",
+			     word_token(BUFFER_ITEMS(&hosts->items, const struct word *)[i]));
 	if (count > HOSTS_NAMED)
 		buffer_print(&text, " and %zu more", count - HOSTS_NAMED);
 	return word_take(&text);
@@ -83,13 +84,13 @@ static void tell_what_is_amiss(struct run *run, const char *drop, const struct c
 	if (census->has_living && !census->has_recorder && census->at_home)
 		run_trouble(run, "`record` is gone, so no trace will be written; `aimsfs pack -o FILE %s` makes one",
 			    drop);
-	if (census->unseen.length)
+	if (census->unseen.count)
 		run_trouble(run, "no answer came from %.400s", joined(&census->unseen)->text);
-	if (run->hidden.length)
+	if (run->hidden.count)
 		run_trouble(run, "%.200s cannot be seen from %.200s", drop, joined(&run->hidden)->text);
-	BUFFER_EACH (&census->unseen, const struct word *, host)
-		words_add_once(&run->hidden, *host);
-	if (run->hidden.length)
+	MAP_EACH (&census->unseen, const struct word *, host)
+		map_get(&run->hidden, host);
+	if (run->hidden.count)
 		*BUFFER_PUSH(&run->facts, struct pair) =
 			(struct pair){word_of(FACT_UNSEEN_HOSTS), joined(&run->hidden), 0};
 }

@@ -183,7 +183,7 @@ static struct trace *gather_so_far(struct live_recording *recording)
 	if (gather_once(recording, &trace) > 0)
 		gather_once(recording, &trace);
 	recording->is_over =
-		trace && !census->has_recorder && !census->has_living && census->at_home && !census->unseen.length;
+		trace && !census->has_recorder && !census->has_living && census->at_home && !census->unseen.count;
 	if (recording->is_over && !is_written(recording))
 		say("the run of %s is dead, and these are its parts; `aimsfs pack -o %s %s` gathers them",
 		    recording->name, recording->name, recording->drop);
