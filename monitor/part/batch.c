@@ -116,8 +116,8 @@ static __attribute__((noinline)) struct line_form *put_form(struct packing *pack
 	uint64_t hash = 0;
 #pragma GCC unroll 8
 	for (size_t i = 0; i < FORM_WORDS; i++)
-		hash = (hash + word_at(line, i)) * 0x9e3779b97f4a7c15;
-	uint16_t *slot = &packing->slots[hash >> (64 - PACKER_SLOT_BITS)];
+		hash = (hash << 11 | hash >> 53) + word_at(line, i);
+	uint16_t *slot = &packing->slots[hash * 0x9e3779b97f4a7c15 >> (64 - PACKER_SLOT_BITS)];
 	bool is_known = *slot < packing->forms.count && has_form(line, &packing->forms.all[*slot]);
 	*slot = is_known ? *slot : (uint16_t)packing->forms.count;
 	packing->rest = put(packing->rest, *slot, NUMBER_BYTES);

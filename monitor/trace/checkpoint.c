@@ -15,6 +15,7 @@ enum {
 	ROWS_A_CLOSED_ENTRY = 16,
 	ROWS_A_HEADER = 2048,
 	LABEL_BYTES_MAX = CHUNK_BYTES_MAX / 4,
+	RECENT_POSTS = 128,
 };
 
 #define REQUEST_KINDS (KIND_BIT(KIND_POST) | KIND_BIT(KIND_RECV) | KIND_BIT(KIND_DONE))
@@ -116,35 +117,102 @@ void checkpoint_add(struct checkpoint *past, const struct event *event)
 		count_lines(past, event, 1);
 }
 
-static bool counts_as_sum(const struct event *model)
+/* The rows of one model. Those of a usual request, with no other attribute, are followed without being made events. */
+struct model_count {
+	enum { AS_SUM, AS_EVENT, AS_REQUEST } way;
+	uint32_t kind, count, last;
+};
+
+/* Most posts are ended soon after, and so never reach the checkpoint's. */
+struct row_counting {
+	struct checkpoint *past;
+	const struct rows *rows;
+	uint64_t before;
+	uint32_t posts[RECENT_POSTS]; /* by request: a row, plus one */
+};
+
+static struct model_count way_to_count(const struct event *model, const struct model_sum *sum)
 {
-	bool may_have_request = (REQUEST_KINDS | KIND_BIT(KIND_SEND)) & KIND_BIT(model->kind);
-	return !model->attrs || (!(may_have_request && attrs_has(model, ATTR_REQ)) && sequence_ignores_values(model));
+	bool has_request = (REQUEST_KINDS | KIND_BIT(KIND_SEND)) & KIND_BIT(model->kind) && model->attrs &&
+			   attrs_has(model, ATTR_REQ);
+	if (!has_request && sequence_ignores_values(model))
+		return (struct model_count){AS_SUM, model->kind, sum->count, sum->last};
+	return (struct model_count){event_is_plain(model) ? AS_REQUEST : AS_EVENT, .kind = model->kind};
+}
+
+static void keep_post(struct row_counting *counting, uint32_t *slot)
+{
+	if (!*slot)
+		return;
+	struct event post = row_event(counting->rows, *slot - 1);
+	*(struct checkpoint_row *)map_get(&counting->past->posts, post.values) =
+		(struct checkpoint_row){post.values[0], counting->before + *slot, post};
+	*slot = 0;
+}
+
+static void add_as_event(struct row_counting *counting, size_t row)
+{
+	struct event event = row_event(counting->rows, row);
+	keep_post(counting, &counting->posts[(uint64_t)event_request(&event) % RECENT_POSTS]);
+	counting->past->rows = counting->before + row;
+	checkpoint_add(counting->past, &event);
+}
+
+/* False if it takes more than that. */
+static inline bool add_as_request(struct row_counting *counting, size_t row, struct model_count *model)
+{
+	struct checkpoint *past = counting->past;
+	int64_t request = counting->rows->values[row][0];
+	uint32_t *slot = &counting->posts[(uint64_t)request % RECENT_POSTS];
+	if (request == NO_REQUEST)
+		return false;
+	if (model->kind == KIND_SEND) {
+		past->latest_send = request;
+	} else if (model->kind == KIND_RECV) {
+		if (!*slot || counting->rows->values[*slot - 1][0] != request)
+			return false;
+		*slot = 0;
+	} else if (*slot || (past->posts.count && map_find(&past->posts, &request))) {
+		return false;
+	} else if (model->kind == KIND_POST) {
+		*slot = (uint32_t)row + 1;
+		past->latest_send = NO_REQUEST;
+	}
+	model->count++;
+	model->last = (uint32_t)row;
+	return true;
+}
+
+static void follow_rows(struct row_counting *counting, struct model_count *models)
+{
+	for (size_t row = 0; row < counting->rows->count; row++) {
+		struct model_count *model = &models[counting->rows->model_of[row]];
+		if (model->way == AS_EVENT || (model->way == AS_REQUEST && !add_as_request(counting, row, model)))
+			add_as_event(counting, row);
+	}
+	for (size_t i = 0; i < RECENT_POSTS; i++)
+		keep_post(counting, &counting->posts[i]);
 }
 
 void checkpoint_add_rows(struct checkpoint *past, const struct rows *rows, const struct row_sums *sums)
 {
 	if (past->given_up)
 		return;
-	uint64_t before = past->rows;
-	bool *is_single = NULL;
+	struct row_counting counting = {past, rows, .before = past->rows};
+	struct model_count *models = must_alloc(malloc(rows->model_count * sizeof *models));
+	bool all_sums = true;
+	for (const struct model_sum *sum = sums->all; sum < sums->all + sums->count; sum++)
+		all_sums &= (models[sum->model] = way_to_count(&rows->models[sum->model], sum)).way == AS_SUM;
+	if (!all_sums)
+		follow_rows(&counting, models);
 	for (const struct model_sum *sum = sums->all; sum < sums->all + sums->count; sum++) {
-		struct event last = row_event(rows, sum->last);
-		past->rows = before + sum->last + 1;
-		if (counts_as_sum(&last)) {
-			count_lines(past, &last, sum->count);
-			continue;
-		}
-		is_single = is_single ?: allocate(rows->model_count, sizeof *is_single);
-		is_single[sum->model] = true;
+		const struct model_count *model = &models[sum->model];
+		past->rows = counting.before + model->last + 1;
+		if (model->count)
+			count_lines(past, (struct event[]){row_event(rows, model->last)}, model->count);
 	}
-	for (size_t row = 0; is_single && row < rows->count; row++)
-		if (is_single[rows->model_of[row]]) {
-			past->rows = before + row;
-			checkpoint_add(past, (struct event[]){row_event(rows, row)});
-		}
-	past->rows = before + rows->count;
-	free(is_single);
+	past->rows = counting.before + rows->count;
+	free(models);
 }
 
 static int by_ordinal(const void *a, const void *b)

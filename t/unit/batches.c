@@ -27,8 +27,8 @@ static struct line random_line(bool is_tame)
 	static const uint8_t kinds[] = {KIND_CALL,  KIND_CALL,	KIND_CALL,  KIND_CALL, KIND_SEND,
 					KIND_RECV,  KIND_POST,	KIND_DONE,  KIND_COLL, KIND_IO,
 					KIND_FLUSH, KIND_ENTER, KIND_LEAVE, KIND_COUNT};
-	static const uint16_t keys[] = {KEY_REQ,  KEY_REQ, KEY_IN,   KEY_TYPE,	   KEY_OVER,
-					KEY_TEAM, KEY_OP,  KEY_PLAN, KEY_WILDCARD, KEY_REPEAT};
+	static const uint16_t keys[] = {KEY_CANCELLED, KEY_REQ, KEY_IN,	  KEY_TYPE,	KEY_OVER,
+					KEY_TEAM,      KEY_OP,	KEY_PLAN, KEY_WILDCARD, KEY_REPEAT};
 	struct line line = {.bytes = one_in(2) ? NONE : random_wide(&seed, one_in(40) ? 63 : 20),
 			    .peer = (int32_t)random_below(&seed, 4) - 1,
 			    .tag = one_in(2) ? LINE_NO_TAG : (int32_t)random_wide(&seed, 12),
@@ -36,7 +36,9 @@ static struct line random_line(bool is_tame)
 			    .name = FIRST_LABEL + (uint32_t)random_below(&seed, NAMES),
 			    .comm = one_in(2) ? WORLD : 0,
 			    .kind = kinds[random_below(&seed, COUNT(kinds) - 3 * is_tame)]};
-	while (one_in(3))
+	if (line.kind >= KIND_SEND && line.kind <= KIND_DONE && one_in(2))
+		pairs_add(&line.pairs, KEY_REQ, 0);
+	while (one_in(4))
 		pairs_add(&line.pairs, keys[random_below(&seed, COUNT(keys) - is_tame)],
 			  FIRST_LABEL + random_below(&seed, NAMES));
 	return line;
@@ -47,7 +49,7 @@ static void vary_values(struct line *line, size_t place)
 {
 	for (int i = 0; i < EVENT_VALUES && line->pairs.keys[i]; i++)
 		if (line->pairs.keys[i] == KEY_REQ)
-			line->pairs.values[i] = (int64_t)place / 8 % 3000;
+			line->pairs.values[i] = (int64_t)place / 32 % 300 + (one_in(100) ? 128 : 0);
 		else if (line->pairs.keys[i] == KEY_IN || line->pairs.keys[i] == KEY_TEAM)
 			line->pairs.values[i] = random_wide(&seed, 64);
 		else if (one_in(500))
@@ -237,5 +239,5 @@ void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, a_batch_gives_back_its_lines, 0, 4);
 	tcase_add_test(tests, a_spoiled_batch_is_refused_or_keeps_to_its_header);
-	tcase_add_loop_test(tests, long_chunks_give_the_trace_that_short_ones_do, 0, 12);
+	tcase_add_loop_test(tests, long_chunks_give_the_trace_that_short_ones_do, 0, 24);
 }

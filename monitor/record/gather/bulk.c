@@ -4,7 +4,7 @@
 
 enum { LINES_A_FORM_MIN = 4, LANES = 8 };
 
-enum form_use { FORM_UNSEEN, FORM_PLAIN, FORM_WITH_VALUES, FORM_SINGLE };
+enum form_use { FORM_UNSEEN, FORM_PLAIN, FORM_WITH_RECIPE, FORM_SINGLE };
 
 bool bulk_begin(struct bulk *bulk, struct batch *batch, int32_t thread)
 {
@@ -17,13 +17,26 @@ bool bulk_begin(struct bulk *bulk, struct batch *batch, int32_t thread)
 		return false;
 	bulk->batch = batch;
 	bulk->thread = thread;
+	bulk->has_recipes = false;
 	memset(must_alloc(buffer_room(&bulk->states, forms)), FORM_UNSEEN, forms);
 	must_alloc(buffer_room(&bulk->recipes, forms * sizeof(struct value_recipe)));
 	must_alloc(buffer_room(&bulk->models, forms * sizeof(struct event)));
 	must_alloc(buffer_room(&bulk->times, count * sizeof(int64_t)));
 	must_alloc(buffer_room(&bulk->durs, count * sizeof(int64_t)));
-	must_alloc(buffer_room(&bulk->values, count * sizeof *batch->values));
 	return true;
+}
+
+static struct value_recipe *recipe_of(const struct bulk *bulk, size_t form)
+{
+	return &BUFFER_ITEMS(&bulk->recipes, struct value_recipe)[form];
+}
+
+static bool changes_values(const struct value_recipe *recipe)
+{
+	bool changes = recipe->text_mask || recipe->ticks_mask;
+	for (unsigned i = 0; i < recipe->number_count; i++)
+		changes |= recipe->moves[i].from != recipe->moves[i].to;
+	return changes;
 }
 
 static enum form_use learn_form(struct bulk *bulk, size_t row)
@@ -33,21 +46,28 @@ static enum form_use learn_form(struct bulk *bulk, size_t row)
 		return FORM_SINGLE;
 	size_t form = bulk->batch->form_of[row];
 	struct event *model = &BUFFER_ITEMS(&bulk->models, struct event)[form];
-	BUFFER_ITEMS(&bulk->recipes, struct value_recipe)[form] = translation_of(bulk->translator, line)->recipe;
+	*recipe_of(bulk, form) = translation_of(bulk->translator, line)->recipe;
 	*model = *translate(bulk->translator, line);
 	model->thread = bulk->thread;
-	return !writer_takes_model(model) ? FORM_SINGLE : line->pairs.keys[0] ? FORM_WITH_VALUES : FORM_PLAIN;
+	if (!writer_takes_model(model))
+		return FORM_SINGLE;
+	bool has_recipe = changes_values(recipe_of(bulk, form));
+	bulk->has_recipes |= has_recipe;
+	return has_recipe ? FORM_WITH_RECIPE : FORM_PLAIN;
 }
 
-static bool make_values(struct bulk *bulk, size_t row)
+static void apply_recipes(const struct bulk *bulk, size_t from, size_t until)
 {
-	const struct batch *batch = bulk->batch;
-	size_t form = batch->form_of[row];
-	const struct value_recipe *recipe = &BUFFER_ITEMS(&bulk->recipes, struct value_recipe)[form];
-	int64_t *values = BUFFER_ITEMS(&bulk->values, int64_t) + row * EVENT_VALUES;
-	memcpy(values, BUFFER_ITEMS(&bulk->models, struct event)[form].values, sizeof *batch->values);
-	recipe_apply(recipe, batch->values[row], bulk->translator->part->scale.tick, values);
-	return recipe_fits(recipe, batch->values[row]);
+	struct batch *batch = bulk->batch;
+	for (size_t row = from; row < until; row++) {
+		size_t form = batch->form_of[row];
+		if (bulk->states.data[form] != FORM_WITH_RECIPE)
+			continue;
+		int64_t values[EVENT_VALUES];
+		memcpy(values, BUFFER_ITEMS(&bulk->models, struct event)[form].values, sizeof values);
+		recipe_apply(recipe_of(bulk, form), batch->values[row], bulk->translator->part->scale.tick, values);
+		memcpy(batch->values[row], values, sizeof values);
+	}
 }
 
 static size_t first_after(const int64_t *times, size_t low, size_t high, int64_t ticks)
@@ -73,7 +93,8 @@ size_t bulk_extent(struct bulk *bulk, size_t from, size_t until, int64_t ticks)
 			continue;
 		if (*state == FORM_UNSEEN)
 			*state = learn_form(bulk, row);
-		if (*state == FORM_SINGLE || (*state == FORM_WITH_VALUES && !make_values(bulk, row)))
+		if (*state == FORM_SINGLE || (*state == FORM_WITH_RECIPE &&
+					      !recipe_fits(recipe_of(bulk, form_of[row]), bulk->batch->values[row])))
 			return row;
 	}
 	return until;
@@ -115,6 +136,8 @@ struct rows bulk_rows(struct bulk *bulk, size_t from, size_t until)
 	const int64_t *ticks = batch->times + from, *lengths = batch->durs + from;
 	int64_t *times = BUFFER_ITEMS(&bulk->times, int64_t), *durs = BUFFER_ITEMS(&bulk->durs, int64_t);
 	size_t count = until - from, done = 0;
+	if (bulk->has_recipes)
+		apply_recipes(bulk, from, until);
 #ifdef __x86_64__
 	if (__builtin_cpu_supports("avx512dq"))
 		convert_lanes(scale, ticks, lengths, done = count - count % LANES, times, durs);
@@ -126,12 +149,12 @@ struct rows bulk_rows(struct bulk *bulk, size_t from, size_t until)
 			     batch->form_of + from,
 			     times,
 			     durs,
-			     (void *)(BUFFER_ITEMS(&bulk->values, int64_t) + from * EVENT_VALUES)};
+			     batch->values + from};
 }
 
 void bulk_free(struct bulk *bulk)
 {
-	struct buffer *all[] = {&bulk->states, &bulk->recipes, &bulk->models, &bulk->times, &bulk->durs, &bulk->values};
+	struct buffer *all[] = {&bulk->states, &bulk->recipes, &bulk->models, &bulk->times, &bulk->durs};
 	for (size_t i = 0; i < COUNT(all); i++)
 		buffer_free(all[i]);
 }

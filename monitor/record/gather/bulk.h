@@ -11,7 +11,8 @@ struct bulk {
 	struct translator *translator;
 	struct batch *batch;
 	int32_t thread;
-	struct buffer states, recipes, models, times, durs, values;
+	struct buffer states, recipes, models, times, durs;
+	bool has_recipes; /* that change values */
 };
 
 /* For each chunk. False if its lines are too unlike for this to pay. */
@@ -21,7 +22,7 @@ bool bulk_begin(struct bulk *, struct batch *, int32_t thread);
  * the ticks. */
 size_t bulk_extent(struct bulk *, size_t from, size_t until, int64_t ticks);
 
-/* Those lines, good until the next call. */
+/* Those lines, good until the next call. Their values in the batch are used up. */
 struct rows bulk_rows(struct bulk *, size_t from, size_t until);
 
 void bulk_free(struct bulk *);

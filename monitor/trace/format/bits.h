@@ -11,6 +11,7 @@
 enum {
 	BITS_AT_ONCE = 56,
 	BITS_WIDTH_MAX = 62,
+	BITS_CHANGE_MAX = 64,
 	BITS_SLACK = 32, /* bytes that one number may touch */
 };
 
@@ -25,11 +26,6 @@ struct bits_in {
 	const uint8_t *bytes; /* BITS_SLACK readable bytes follow the end */
 	uint64_t at, end;     /* in bits */
 };
-
-static inline unsigned width_of(uint64_t value)
-{
-	return 64 - (unsigned)__builtin_clzll(value);
-}
 
 static inline uint64_t low_bits(uint64_t value, unsigned count)
 {
@@ -47,22 +43,26 @@ static inline void bits_put(struct bits_out *out, uint64_t bits, unsigned count)
 	memcpy(to, &stored, sizeof stored);
 }
 
+/* The bits that tell each change of width, from -BITS_CHANGE_MAX on. */
+extern const struct bits_head {
+	uint16_t bits, count;
+} bits_heads[2 * BITS_CHANGE_MAX];
+
 /* `value` is from 1 to 2^BITS_WIDTH_MAX - 1. The bytes must have room for BITS_SLACK more. */
 static inline __attribute__((always_inline)) void bits_put_number(struct bits_out *out, uint64_t value,
 								  uint8_t *width_before)
 {
-	unsigned width = width_of(value), rest = width - 1;
-	int change = (int)width - *width_before;
-	uint64_t code = ((unsigned)change << 1 ^ (unsigned)(change >> 31)) + 1;
-	unsigned zeros = width_of(code) - 1, head_count = 2 * zeros + 1;
-	uint64_t head = ((code ^ 1ULL << zeros) * 2 + 1) << zeros, body = value ^ 1ULL << rest;
-	*width_before = (uint8_t)width;
-	if (__builtin_expect(head_count + rest <= BITS_AT_ONCE, 1)) {
-		bits_put(out, head | body << head_count, head_count + rest);
+	size_t rest = (unsigned)__builtin_clzll(value) ^ 63;
+	const struct bits_head *head = &bits_heads[BITS_CHANGE_MAX + 1 + rest - *width_before];
+	unsigned head_count = head->count, count = head_count + (unsigned)rest;
+	uint64_t body = value ^ 1ULL << rest;
+	*width_before = (uint8_t)(rest + 1);
+	if (__builtin_expect(count <= BITS_AT_ONCE, 1)) {
+		bits_put(out, head->bits | body << head_count, count);
 		return;
 	}
-	bits_put(out, head | low_bits(body, 32) << head_count, head_count + 32);
-	bits_put(out, body >> 32, rest - 32);
+	bits_put(out, head->bits | low_bits(body, 32) << head_count, head_count + 32);
+	bits_put(out, body >> 32, (unsigned)rest - 32);
 }
 
 /* Counts the unfinished byte in. */
