@@ -85,13 +85,13 @@ static inline uint64_t get(const char **in, unsigned length)
 	return le64toh(number) & masks[length];
 }
 
-struct packing {
+struct line_packing {
 	struct forms forms;
 	uint16_t *slots;
 	char *rest;
 };
 
-static struct line_form *put_new_form(struct packing *packing, const struct line_form *expected,
+static struct line_form *put_new_form(struct line_packing *packing, const struct line_form *expected,
 				      const struct line *line)
 {
 	struct line_form *form = form_like(&packing->forms, expected);
@@ -110,7 +110,7 @@ static struct line_form *put_new_form(struct packing *packing, const struct line
 }
 
 /* A slot is only a hint: one from an earlier chunk does no harm, and a form that has lost its own is made again. */
-static __attribute__((noinline)) struct line_form *put_form(struct packing *packing, struct line_form *previous,
+static __attribute__((noinline)) struct line_form *put_form(struct line_packing *packing, struct line_form *previous,
 							    const struct line *line)
 {
 	uint64_t hash = 0;
@@ -145,7 +145,7 @@ static inline unsigned put_ticks(char **out, int64_t ticks)
 }
 
 /* The times follow the heads. Gives their end, and moves the chunk's `last` and `reach` on. */
-static char *put_lines(struct packing *packing, const struct line *lines, char *heads, struct chunk *chunk)
+static char *put_lines(struct line_packing *packing, const struct line *lines, char *heads, struct chunk *chunk)
 {
 	char *times = heads + chunk->rows;
 	struct line_form *form = packing->forms.all;
@@ -187,7 +187,7 @@ bool batch_pack(struct packer *packer, const struct line *lines, size_t count, s
 	if (!room)
 		return false;
 	char *start = room + form_bytes, *heads = start + LENGTH_BYTES, *rest = start + front;
-	struct packing packing = {forms_in(room), packer->slots, rest};
+	struct line_packing packing = {forms_in(room), packer->slots, rest};
 	struct chunk chunk = {.type = CHUNK_LINES,
 			      .rows = (uint32_t)count,
 			      .first = GREATER(packer->time, lines->time),
@@ -200,7 +200,7 @@ bool batch_pack(struct packer *packer, const struct line *lines, size_t count, s
 	return chunk_pack(packed, &chunk, start, (size_t)(end - start) + rest_bytes);
 }
 
-struct unpacking {
+struct line_unpacking {
 	struct forms forms;
 	const char *rest, *end; /* one line may be read past the end */
 };
@@ -216,7 +216,8 @@ static void get_changes(const char **in, struct line_form *form)
 }
 
 /* NULL if it is damaged. */
-static __attribute__((noinline)) struct line_form *get_form(struct unpacking *unpacking, struct line_form *previous)
+static __attribute__((noinline)) struct line_form *get_form(struct line_unpacking *unpacking,
+							    struct line_form *previous)
 {
 	struct forms *forms = &unpacking->forms;
 	uint64_t number = get(&unpacking->rest, NUMBER_BYTES);
@@ -227,7 +228,7 @@ static __attribute__((noinline)) struct line_form *get_form(struct unpacking *un
 	return previous->successor = &forms->all[number];
 }
 
-static inline bool get_values(struct unpacking *unpacking, struct line_form *form, int64_t *values)
+static inline bool get_values(struct line_unpacking *unpacking, struct line_form *form, int64_t *values)
 {
 	const char *in = unpacking->rest;
 	for (unsigned i = 0, count = form->value_count; i < count; i++) {
@@ -240,7 +241,8 @@ static inline bool get_values(struct unpacking *unpacking, struct line_form *for
 }
 
 /* No sum wraps around while the reach is checked for each number of at most seven bytes. */
-static bool get_lines(struct batch *batch, struct unpacking *unpacking, const char *heads, const struct chunk *chunk)
+static bool get_lines(struct batch *batch, struct line_unpacking *unpacking, const char *heads,
+		      const struct chunk *chunk)
 {
 	size_t count = chunk->rows;
 	const char *in = heads + count;
@@ -294,7 +296,7 @@ bool batch_open(struct batch *batch, int fd, const struct chunk *chunk)
 	size_t front = LENGTH_BYTES + count + fixed_get((const uint8_t *)start, LENGTH_BYTES);
 	if (front > batch->bytes.length)
 		return false;
-	struct unpacking unpacking = {forms_in(batch->forms), start + front, start + batch->bytes.length};
+	struct line_unpacking unpacking = {forms_in(batch->forms), start + front, start + batch->bytes.length};
 	if (!get_lines(batch, &unpacking, start + LENGTH_BYTES, chunk))
 		return false;
 	batch->count = count;

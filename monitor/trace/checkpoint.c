@@ -126,7 +126,7 @@ struct model_count {
 /* Most posts are ended soon after, and so never reach the checkpoint's. */
 struct row_counting {
 	struct checkpoint *past;
-	const struct rows *rows;
+	const struct event_rows *rows;
 	uint64_t before;
 	uint32_t posts[RECENT_POSTS]; /* by request: a row, plus one */
 };
@@ -194,7 +194,7 @@ static void follow_rows(struct row_counting *counting, struct model_count *model
 		keep_post(counting, &counting->posts[i]);
 }
 
-void checkpoint_add_rows(struct checkpoint *past, const struct rows *rows, const struct row_sums *sums)
+void checkpoint_add_rows(struct checkpoint *past, const struct event_rows *rows, const struct row_sums *sums)
 {
 	if (past->given_up)
 		return;

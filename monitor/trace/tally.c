@@ -278,7 +278,7 @@ static void take_sum(struct tally *tally, const struct event *model, const struc
 }
 
 /* Whether the calls lie side by side, directly inside what is open. `last` gets the sum that has the last one. */
-static bool calls_are_flat(struct tally *tally, const struct rows *rows, const struct row_sums *sums,
+static bool calls_are_flat(struct tally *tally, const struct event_rows *rows, const struct row_sums *sums,
 			   const struct model_sum **last)
 {
 	for (const struct model_sum *sum = sums->all; sum < sums->all + sums->count; sum++) {
@@ -296,7 +296,7 @@ static bool calls_are_flat(struct tally *tally, const struct rows *rows, const s
 }
 
 /* The last call stays open, as what comes next may lie inside it. */
-int tally_add_rows(struct tally *tally, const struct rows *rows, const struct row_sums *sums)
+int tally_add_rows(struct tally *tally, const struct event_rows *rows, const struct row_sums *sums)
 {
 	const struct model_sum *last = NULL;
 	if (!calls_are_flat(tally, rows, sums, &last) && last) {

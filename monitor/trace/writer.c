@@ -276,9 +276,9 @@ bool writer_takes_model(const struct event *model)
 	       tally_takes_model(model);
 }
 
-int writer_add_rows(struct writer *writer, struct rows rows, int64_t *reach)
+int writer_add_rows(struct writer *writer, struct event_rows rows, int64_t *reach)
 {
-	for (struct rows piece; rows.count; rows_skip(&rows, piece.count)) {
+	for (struct event_rows piece; rows.count; rows_skip(&rows, piece.count)) {
 		struct thread_writer *thread = thread_for(writer, (struct event[]){row_event(&rows, 0)});
 		if (!thread)
 			return -1;

@@ -13,7 +13,7 @@ bool bulk_begin(struct bulk *bulk, struct batch *batch, int32_t thread)
 	double first = (double)(*batch->times - scale->ticks) * scale->tick,
 	       reach = (double)(batch->reach - scale->ticks) * scale->tick;
 	if (forms * LINES_A_FORM_MIN > count || !(scale->tick > 0) || !(reach - first < (double)ROWS_SPAN_MAX) ||
-	    !((double)scale->time + first >= 0) || !((double)scale->time + reach < (double)(TIME_MAX / 2)))
+	    !((double)scale->time + first >= 0) || !((double)scale->time + reach < (double)TIME_MAX / 2))
 		return false;
 	bulk->batch = batch;
 	bulk->thread = thread;
@@ -129,7 +129,7 @@ static __attribute__((target("avx512dq"))) void convert_lanes(struct timescale s
 }
 #endif
 
-struct rows bulk_rows(struct bulk *bulk, size_t from, size_t until)
+struct event_rows bulk_rows(struct bulk *bulk, size_t from, size_t until)
 {
 	const struct batch *batch = bulk->batch;
 	struct timescale scale = bulk->translator->part->scale;
@@ -143,13 +143,13 @@ struct rows bulk_rows(struct bulk *bulk, size_t from, size_t until)
 		convert_lanes(scale, ticks, lengths, done = count - count % LANES, times, durs);
 #endif
 	convert(scale, ticks + done, lengths + done, count - done, times + done, durs + done);
-	return (struct rows){BUFFER_ITEMS(&bulk->models, struct event),
-			     batch->form_count,
-			     count,
-			     batch->form_of + from,
-			     times,
-			     durs,
-			     batch->values + from};
+	return (struct event_rows){BUFFER_ITEMS(&bulk->models, struct event),
+				   batch->form_count,
+				   count,
+				   batch->form_of + from,
+				   times,
+				   durs,
+				   batch->values + from};
 }
 
 void bulk_free(struct bulk *bulk)

@@ -23,6 +23,6 @@ bool bulk_begin(struct bulk *, struct batch *, int32_t thread);
 size_t bulk_extent(struct bulk *, size_t from, size_t until, int64_t ticks);
 
 /* Those lines, good until the next call. Their values in the batch are used up. */
-struct rows bulk_rows(struct bulk *, size_t from, size_t until);
+struct event_rows bulk_rows(struct bulk *, size_t from, size_t until);
 
 void bulk_free(struct bulk *);

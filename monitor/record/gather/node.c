@@ -376,7 +376,7 @@ static int write_rows(struct line_offer *offer, void *context)
 	offer->declined = GREATER(end + 1, offer->from + ROWS_WORTH_BULK);
 	if (end < offer->from + ROWS_WORTH_BULK)
 		return 0;
-	struct rows rows = bulk_rows(&writing->bulk, offer->from, offer->taken = end);
+	struct event_rows rows = bulk_rows(&writing->bulk, offer->from, offer->taken = end);
 	writing->state.latest = rows.times[rows.count - 1];
 	writing->state.has_begun = true;
 	return writer_add_rows(writing->writer, rows, &writing->reach);

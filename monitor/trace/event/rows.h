@@ -14,7 +14,7 @@
 	 KIND_BIT(KIND_COLL) | KIND_BIT(KIND_PUT) | KIND_BIT(KIND_GET) | KIND_BIT(KIND_ACC) | KIND_BIT(KIND_IO) | \
 	 KIND_BIT(KIND_FLUSH) | KIND_BIT(KIND_MARK))
 
-struct rows {
+struct event_rows {
 	const struct event *models;
 	size_t model_count, count;
 	const uint16_t *model_of;
@@ -22,7 +22,7 @@ struct rows {
 	int64_t (*values)[EVENT_VALUES]; /* set only where the model has values */
 };
 
-static inline struct event row_event(const struct rows *rows, size_t row)
+static inline struct event row_event(const struct event_rows *rows, size_t row)
 {
 	struct event event = rows->models[rows->model_of[row]];
 	event.time = rows->times[row];
@@ -32,7 +32,7 @@ static inline struct event row_event(const struct rows *rows, size_t row)
 	return event;
 }
 
-static inline void rows_skip(struct rows *rows, size_t count)
+static inline void rows_skip(struct event_rows *rows, size_t count)
 {
 	rows->count -= count;
 	rows->model_of += count;

@@ -50,7 +50,7 @@ struct row_scratch {
 /* As encoder_add for each of the rows, none of which is an `enter` or a `leave`, or has attributes that overflow. It
  * stops early once `label_bytes` is past the most, and tells how many it took: 0 only without memory. The sums are of
  * those, and last until the scratch is used again. */
-size_t encoder_add_rows(struct encoder *, const struct rows *, size_t label_bytes_max, struct row_scratch *,
+size_t encoder_add_rows(struct encoder *, const struct event_rows *, size_t label_bytes_max, struct row_scratch *,
 			struct row_sums *);
 void row_scratch_free(struct row_scratch *);
 

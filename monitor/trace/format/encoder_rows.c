@@ -21,7 +21,7 @@ struct model_state {
 
 struct row_coding {
 	struct encoder *encoder;
-	const struct rows *rows;
+	const struct event_rows *rows;
 	struct model_state *states;
 	struct model_sum *met;
 	struct row_sums *sums;
@@ -101,7 +101,7 @@ static inline void add_duration(struct model_sum *sum, int64_t dur)
 static size_t put_rows(struct row_coding *coding)
 {
 	struct encoder *encoder = coding->encoder;
-	const struct rows rows = *coding->rows;
+	const struct event_rows rows = *coding->rows;
 	struct model_state *states = coding->states;
 	struct buffer forms = encoder->columns[COLUMN_FORM];
 	struct bits_out bits = encoder->times;
@@ -157,7 +157,7 @@ static uint64_t seconds_lengths(const int64_t *seconds, size_t count, int64_t le
 
 static void count_rows(struct row_coding *coding, size_t count)
 {
-	const struct rows *rows = coding->rows;
+	const struct event_rows *rows = coding->rows;
 	struct chunk *chunk = &coding->encoder->chunk;
 	int64_t longest = 0;
 	for (struct model_sum *sum = coding->met; sum < coding->met + coding->sums->count; sum++) {
@@ -189,7 +189,7 @@ static bool make_room(struct row_coding *coding, struct row_scratch *scratch)
 	return !(encoder->failed |= !coding->met);
 }
 
-size_t encoder_add_rows(struct encoder *encoder, const struct rows *rows, size_t label_bytes_max,
+size_t encoder_add_rows(struct encoder *encoder, const struct event_rows *rows, size_t label_bytes_max,
 			struct row_scratch *scratch, struct row_sums *sums)
 {
 	struct row_coding coding = {encoder, rows, .sums = sums, .label_bytes_max = label_bytes_max};
