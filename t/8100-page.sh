@@ -27,6 +27,10 @@ mixed stuck.aims 4 30 killed=1
 mixed killed.aims 24 300 threaded=2 killed=1
 many_names | aimsfs pack -o names.aims
 many_files | aims-plot -f index.html >files.html
+two_methods | aims-plot -f index.html >methods.html
+aimsfs cat "$ROOT/t/manual/slow.aims" view/index.html >flame.html
+sed 's/"cause":"imbalance"/"cause":"shared-core"/; s/"site":"[^"]*","hottest"/"site":"","hottest"/' flame.html >siteless.html
+aimsfs cat "$ROOT/t/manual/big.aims" view/index.html >hung.html
 plain_imbalance | "$BUILD/t/page/attach" plain.aims source/a.c $'MPI_Barrier();\nwork();\nMPI_Barrier();'
 two_windows | aimsfs pack -o gaps.aims
 page_of small wide mixed stuck killed names plain gaps

@@ -23,6 +23,11 @@ test('without samples or regions, the lines between two calls are marked as the 
 	assert.equal(await viewer.text('article mark'), '2 work();');
 });
 
+test("a finding with no site has its routine's busiest line", async viewer => {
+	await viewer.open('siteless.html');
+	assert.equal(await viewer.text('article mark'), '76 cell->fuel -= burnt;');
+});
+
 test('a click on a finding brings its window, source and figures into sight, and Back returns', async viewer => {
 	const diagnosis = await cat('small.aims', 'tune/diagnosis');
 	await viewer.open('small.html');
@@ -100,7 +105,8 @@ test('the tabs of threads, files and memory have the figures of their files', as
 	await viewer.open('mixed.html');
 	await viewer.page.click('nav >> text=Threads');
 	sameRows(await valuesIn(viewer, '#threads'), threads.map(row =>
-		[`${row.thread} ${row.name ?? ''}`, ...[row.life, row.busy, row.calls, row.waiting, row.idle].map(ns)]));
+		[row.name ? `${row.thread} (${row.name})` : String(row.thread),
+			...[row.life, row.busy, row.calls, row.waiting, row.idle].map(ns)]));
 	await viewer.page.click('nav >> text=Files');
 	sameRows(await valuesIn(viewer, '#files'),
 		files.map(row => [row.file, row.op, ns(row.time), row.transfers, row.bytes || null, row.rate, row.nodes]));
@@ -108,6 +114,39 @@ test('the tabs of threads, files and memory have the figures of their files', as
 	sameRows(await valuesIn(viewer, '#memory'), memory.map(row =>
 		[String(row.node), row.first, row.peak, row.last, row.growth || null, row.rate || null, row.routine]));
 	assert.match(await viewer.text('#memory-legend'), /^rank 1, the largest/);
+});
+
+test('a finding about memory leads to that tab', async viewer => {
+	await viewer.open('mixed.html');
+	await viewer.page.locator('article:has-text("Memory grows") >> text=Show the memory').dispatchEvent('click');
+	assert.ok(await viewer.isInSight('#curves'));
+	assert.equal(await viewer.page.locator('article:has-text("uneven work") >> text=Show the memory').count(), 0);
+});
+
+test('a command in a sentence is set as code', async viewer => {
+	await viewer.open('hung.html');
+	assert.equal(await viewer.text('article p:has-text("Try:") code'), 'now');
+	assert.doesNotMatch(await viewer.text('article'), /`/);
+});
+
+test('a phase too narrow for a word has none', async viewer => {
+	await viewer.open('flame.html');
+	const labels = await viewer.page.locator('#phases button').allInnerTexts();
+	assert.deepEqual(labels.map(text => text.split(' ')[0]), ['start-up', '200', '']);
+	assert.match(await viewer.page.getAttribute('#phases button:last-child', 'title'), /shut-down/);
+});
+
+test('a method is named by its class, and on a phone no name is cut off', async viewer => {
+	await viewer.page.setViewportSize({ width: 320, height: 640 });
+	await viewer.open('methods.html');
+	const whole = name => viewer.page.locator(name).evaluateAll(cells =>
+		cells.filter(cell => [cell, ...cell.querySelectorAll('*')].every(part => part.scrollWidth <= cell.clientWidth))
+			.map(cell => cell.querySelector('[title]').textContent));
+	const names = ['HalfNeighbourListWithGhosts::build', 'Pair::add'];
+	assert.deepEqual(await whole('#profile td:first-child'), names);
+	assert.equal(await viewer.page.getAttribute('#profile tr:last-child button', 'title'), 'md::Pair::add');
+	await viewer.go('#tab=tree');
+	assert.deepEqual(await whole('#branches td:first-child'), ['all threads', ...names]);
 });
 
 test('of very many files, the costliest are shown', async viewer => {
@@ -155,7 +194,7 @@ test('a button switches to the dark theme, and the canvases follow', async viewe
 	assert.ok(pale > '#c0' && await viewer.colour(0.01, 0.1) < '#50');
 });
 
-test('at 320 pixels no view scrolls sideways', async viewer => {
+test('at 320 pixels no view scrolls sideways, and the tabs keep to one line', async viewer => {
 	await viewer.page.setViewportSize({ width: 320, height: 640 });
 	const overflow = () => viewer.page.evaluate(() =>
 		document.documentElement.scrollWidth - document.documentElement.clientWidth);
@@ -168,4 +207,6 @@ test('at 320 pixels no view scrolls sideways', async viewer => {
 			assert.equal(await overflow(), 0, `${file}: ${selector}`);
 		}
 	}
+	const tops = await viewer.page.locator('nav button').evaluateAll(tabs => tabs.map(tab => tab.offsetTop));
+	assert.deepEqual(tops, Array(5).fill(tops[0]));
 });

@@ -48,6 +48,15 @@ many_names() {
 		print 41, 1, 0, 0, "flush flush" }'
 }
 
+two_methods() {
+	cat <<-EOF
+		0 0 0 0 enter md::lists::HalfNeighbourListWithGhosts::build
+		2 2 0 0 leave md::lists::HalfNeighbourListWithGhosts::build
+		2 0 0 0 enter md::Pair::add
+		3 1 0 0 leave md::Pair::add
+	EOF
+}
+
 # The later a file is written, the longer that takes.
 many_files() {
 	awk 'BEGIN { for (i = 0; i < 3000; i++)

@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 
 export const COLOURS = {
 	computing: '#9dd0f2', waiting: '#d55e00', collective: '#c98bc0', receiving: '#009e73', io: '#f0e442',
-	unfinished: '#9c1040',
+	sending: '#0072b2', unfinished: '#9c1040',
 };
 
 const UNITS = { 'ns': 1, 'µs': 1e3, 'ms': 1e6, 's': 1e9, 'kB': 1e3, 'MB': 1e6, 'GB': 1e9, 'TB': 1e12 };

@@ -37,7 +37,7 @@ test('a node is reached by its number, and its calls can be read there', async v
 
 test('elsewhere it gives no figure of a moment, and the command that makes the page of the window', async viewer => {
 	await viewer.open('wide.html', '#time=0.020205-0.020207&rows=100-103');
-	assert.match(await viewer.text('#scope'), /^A wider window.* as in time\/[\d.-]+\/only\/96-103\/ /);
+	assert.match(await viewer.text('#scope'), /^A wider window.* as in the folder time\/[\d.-]+\/only\/96-103\/ /);
 	assert.doesNotMatch(await viewer.hover(0.5, 0.4), /%/);
 	assert.match(await viewer.text('#moment'), /A summary knows no single moment/);
 	copyFileSync('wide.aims', 'trace.aims');
@@ -47,13 +47,31 @@ test('elsewhere it gives no figure of a moment, and the command that makes the p
 	assert.deepEqual(await valuesIn(viewer, '#profile'), [['MPI_Bsend', 8000, 100, 8000, 4]]);
 });
 
+test('a close look at a summary shows a mix as stripes, and not as its main state', async viewer => {
+	const coloursAcross = async () => new Set(await Promise.all(
+		Array.from({ length: 20 }, (_, pixel) => viewer.colour(0.5 + pixel / 780, 0.25))));
+	await viewer.open('wide.html', '#time=0.020205-0.020207&messages=off&path=off');
+	assert.match(await viewer.text('#detail'), /^A summary: stripes are/);
+	const mix = await coloursAcross();
+	assert.ok(mix.has(COLOURS.sending) && mix.size > 1, [...mix].join());
+	await viewer.go('#time=0.020105-0.020107&messages=off&path=off');
+	assert.deepEqual([...await coloursAcross()], [COLOURS.computing]);
+});
+
+test('the legend has the states that the run has', async viewer => {
+	for (const file of ['small.html', 'wide.html']) {
+		await viewer.open(file);
+		assert.equal(await viewer.text('#legend'), 'computing collective sending receiving waiting');
+	}
+});
+
 test('a summary of a killed run shows the calls that never returned, and holds its end in full', async viewer => {
 	await viewer.open('killed.html', '#messages=off&path=off');
 	assert.equal(await viewer.colour(0.995, 0.52), COLOURS.unfinished);
 	await viewer.page.click('#closeups >> text=the end');
 	await viewer.click(0.9, 5.5 / 24);
 	assert.match(await viewer.text('#selection'), /^MPI_Recv on rank 5, never returned .* lasts at least 5 ms/);
-	assert.match(await viewer.text('#moment'), /^23 never returned\./);
+	assert.match(await viewer.text('#moment'), /^23 never returned, 1 not running\./);
 });
 
 test('a call that never returned can be seen and selected, however short it is', async viewer => {

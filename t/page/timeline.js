@@ -162,6 +162,11 @@ test('stepping and scrubbing move the nodes, their states and their queues', asy
 	assert.notEqual(await picture(), ring);
 });
 
+test('the moment counts a node that has not yet started', async viewer => {
+	await viewer.open('flame.html');
+	assert.match(await viewer.text('#moment'), /^1 in other calls, 1 not running\./);
+});
+
 test('playing moves on until it is paused, turns the window over, and stops at the end', async viewer => {
 	await viewer.open('small.html', '#time=0.004-0.008');
 	await viewer.page.click('#play');
@@ -178,6 +183,7 @@ test('playing moves on until it is paused, turns the window over, and stops at t
 
 test('the profile and the matrix follow the window', async viewer => {
 	await viewer.open('small.html');
+	assert.equal(await viewer.text('#scope'), 'The whole run (10 ms) of all nodes, as in the folder ./');
 	assert.match(await viewer.text('#profile'), / work 14 ms 35.00% 14 ms 40 /);
 	assert.match(await viewer.text('#traffic'), /^164 kB in 40 messages/);
 	await viewer.open('small.html', '#time=0.0015-0.003&rows=2-3');

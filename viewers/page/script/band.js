@@ -4,6 +4,7 @@ import { inks } from './theme.js';
 
 const STACKED_HEIGHT_MIN = 8;
 const WASHES = 16;
+const STRIPE_PITCH = 16;
 
 /** @param {string} colour as #rrggbb */
 const channelsOf = colour => [1, 3, 5].map(at => parseInt(colour.slice(at, at + 2), 16));
@@ -39,6 +40,7 @@ export class Band {
 		this.sums = new Float64Array(width);
 		this.leads = new Float64Array(width);
 		this.leaders = new Uint8Array(width);
+		this.stack = new Uint32Array(STRIPE_PITCH * width);
 	}
 
 	/** @param {number} time */
@@ -161,12 +163,23 @@ function paintWashes(band, pixels) {
 		pixels.copyWithin(at, 0, width);
 }
 
+/** Stripes that slant across the rows are as wide as the shares, and say of no state when or where it holds.
+ * @param {Band} band @param {Uint32Array} pixels @param {number} top the image's line of the first */
+function paintStripes(band, pixels, top) {
+	const { width, stack } = band;
+	paintStacks(band, stack.fill(0));
+	for (let at = 0, y = top; at < pixels.length; y++)
+		for (let x = 0; x < width; x++)
+			pixels[at++] = stack[(x + y) % STRIPE_PITCH * width + x];
+}
+
 /** Paints it between two lines of an image, with a gap to its neighbours if there is room.
- * @param {Band} band @param {ImageData} image @param {number} top @param {number} bottom */
-export function paintBand(band, image, top, bottom) {
+ * @param {Band} band @param {ImageData} image @param {number} top @param {number} bottom
+ * @param {boolean} isCoarse its shares are means over many columns, any of which its main state could belie */
+export function paintBand(band, image, top, bottom, isCoarse = false) {
 	const stacked = bottom - top >= STACKED_HEIGHT_MIN, gap = stacked ? Math.min(6, Math.round((bottom - top) / 7)) : 0;
 	const [first, end] = [Math.round(top) + (gap >> 1), Math.round(bottom) - gap + (gap >> 1)];
 	const pixels = new Uint32Array(image.data.buffer).subarray(first * image.width, end * image.width);
 	if (pixels.length)
-		(stacked ? paintStacks : paintWashes)(band, pixels);
+		(isCoarse ? paintStripes : stacked ? paintStacks : paintWashes)(band, pixels, first);
 }

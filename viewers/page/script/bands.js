@@ -7,6 +7,7 @@ import { COMPUTING, WAITING } from './states.js';
 import { timing, view } from './view.js';
 
 const BANDS_MAX = 128;
+const COARSE_CELL_WIDTH = 16;
 
 /** @param {Band} band @param {Track} track @param {number} share */
 function addTrack(band, track, share) {
@@ -57,6 +58,11 @@ function fillFromGrid(band, search, grid, first, end) {
 		band.light(bin.start, bin.end);
 }
 
+/** Whether a summary's cells are so wide on the screen that they would pass for calls.
+ * @param {Slice} slice */
+export const isCoarse = ({ grid, from, until }) =>
+	!!grid && (until - from) / grid.columns * plot.width >= COARSE_CELL_WIDTH * (view.until - view.from);
+
 /** @param {ImageData} image @param {import('./search.js').Search} search */
 export function paintBands(image, search) {
 	const band = new Band(image.width, view, search.isActive), { grid } = search.slice;
@@ -67,6 +73,7 @@ export function paintBands(image, search) {
 			fillFromGrid(band, search, grid, first, end);
 		else
 			fillFromTracks(band, search, first, end);
-		paintBand(band, image, clamp(top - plot.top, 0, plot.height), clamp(bottom - plot.top, 0, plot.height));
+		paintBand(band, image, clamp(top - plot.top, 0, plot.height), clamp(bottom - plot.top, 0, plot.height),
+			isCoarse(search.slice));
 	}
 }

@@ -3,6 +3,7 @@ import { move } from './address.js';
 import { card } from './details.js';
 import { bringIntoSight, button, make, refill } from './dom.js';
 import { showFlame } from './flame.js';
+import { withoutNamespaces } from './format.js';
 import { data } from './run.js';
 import { hasSource, pathBlock, sourceBlock } from './source.js';
 import { looks } from './states.js';
@@ -34,7 +35,7 @@ function branchCell(branch) {
 	toggle.dataset.key = `toggle ${branch.index}`;
 	toggle.setAttribute('aria-expanded', String(isUnfolded(branch)));
 	toggle.setAttribute('aria-label', `What ${branch.name} calls`);
-	const name = button(branch.name || '-', () => {
+	const name = button(withoutNamespaces(branch.name) || '-', () => {
 		change({ branch: branch.index });
 		bringIntoSight('branch');
 	}, 'button.link');

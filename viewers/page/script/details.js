@@ -12,14 +12,13 @@ import { laneName, lanesName, momentName, timing, view } from './view.js';
 
 export const PARTS_MAX = 8;
 const ROUTINES_MAX = 4;
-const ROUTINE_LETTERS = 30;
 
 /** @typedef {[string, Child]} Fact left out if it has no value */
 
 /** @param {string} title @param {Fact[]} facts */
 export function card(title, facts) {
 	const lines = facts.flatMap(([key, value]) => value ? [make('dt', key), make('dd', value)] : []);
-	return [make('b', title), make('dl', ...lines)];
+	return [make('b', ...title.split(/(?<=::)/).flatMap(part => [part, make('wbr')])), make('dl', ...lines)];
 }
 
 /** @param {Item} event */
@@ -62,8 +61,8 @@ export function samplesOfItem(slice, item) {
 function sampledFact(slice, item) {
 	const { isBorrowed, routines } = samplesOfItem(slice, item);
 	const lines = routines.slice(0, ROUTINES_MAX).map(samples =>
-		make('div', withoutNamespaces(samples[0].name, ROUTINE_LETTERS),
-			!isBorrowed && make('span.faint', ` ${plural(samples.length, 'sample')}`)));
+		make('div', withoutNamespaces(samples[0].name),
+			!isBorrowed && make('span.faint', ' ', make('span.whole', plural(samples.length, 'sample')))));
 	return [isBorrowed ? 'usually' : 'runs', lines.length > 0 &&
 		make('div', ...lines, isBorrowed && make('div.faint', 'No sample fell here. These are from other turns.'))];
 }
@@ -72,7 +71,7 @@ function sampledFact(slice, item) {
 function describeComputing(slice, stretch) {
 	const track = slice.tracks.get(stretch.lane), [before, after] = track ? callsAround(track, stretch.start) : [];
 	/** @param {Item | undefined} call */
-	const named = call => !!call && `${call.name}${call.site && ` at ${call.site}`}`;
+	const named = call => !!call && `${call.name}${call.site && ` at ${withoutNamespaces(call.site)}`}`;
 	return card(`Computing on ${laneName(stretch.lane)}`, [
 		sampledFact(slice, stretch),
 		['lasts', `${before && after ? '' : 'at least '}${humanTime(stretch.time)}`],

@@ -21,6 +21,10 @@ export function make(tag, ...children) {
 /** @param {Child[]} children */
 const present = children => /** @type {(Node | string)[]} */ (children.filter(Boolean));
 
+/** One of the diagnosis, with what it has in backquotes as code.
+ * @param {string} text */
+export const sentence = text => text.split(/`([^`]+)`/).map((part, i) => i % 2 ? make('code', part) : part);
+
 /** @param {Child} label @param {() => void} action @param {string} tag */
 export function button(label, action, tag = 'button') {
 	const element = make(tag, label);

@@ -1,11 +1,12 @@
 // What the page opens on: the findings, each with its routine, its source and its gain.
 import { move } from './address.js';
 import { treeButton } from './calltree.js';
-import { bringIntoSight, button, byId, make, refill } from './dom.js';
+import { bringIntoSight, button, byId, make, refill, sentence } from './dom.js';
 import { predictionBlock } from './prediction.js';
 import { data, timingAt } from './run.js';
 import { hasSource, linesBetween, pathBlock, sourceBlock } from './source.js';
 import { timeFigure } from './tables.js';
+import { tabLink } from './tabs.js';
 import { branchOfPath, namesTo } from './tree.js';
 import { firstView, view } from './view.js';
 
@@ -20,6 +21,13 @@ const WORK_CAUSES = new Set(['imbalance', 'wandering-imbalance', 'moving-imbalan
 
 /** Those whose routine computes, but not on its way to their site. */
 const ROUTINE_CAUSES = new Set(['memory-growth', 'died', 'stuck', 'stopped']);
+
+/** The causes that a tab tells more about. */
+const CAUSES_OF_TABS = {
+	threads: ['thread-imbalance', 'serial-section', 'lock-contention', 'small-regions', 'shared-core'],
+	files: ['frequent-sync', 'metadata-storm', 'shared-file', 'small-io', 'serial-io', 'slow-io'],
+	memory: ['memory-growth'],
+};
 
 /** The rows of each finding's culprits, unless that is all of them. */
 const CULPRITS = data.report.findings.map(finding => {
@@ -64,7 +72,8 @@ function callersBlock(routine) {
 export function findingPlace({ cause, routine, site, hottest, after }) {
 	/** @param {string} text */
 	const code = text => make('code', text);
-	if (routine && (WORK_CAUSES.has(cause) || ROUTINE_CAUSES.has(cause)) && (hottest || after || !hasSource(site)))
+	const isInRoutine = WORK_CAUSES.has(cause) || ROUTINE_CAUSES.has(cause) || !site && hasSource(hottest);
+	if (routine && isInRoutine && (hottest || after || !hasSource(site)))
 		return placeFigure('The work:', [code(routine), ...hasSource(hottest) ? [' at ', code(hottest)] : []],
 			sourceBlock(hottest, undefined, LINES_AROUND) || callersBlock(routine));
 	if (after && WORK_CAUSES.has(cause))
@@ -90,15 +99,22 @@ function predictionButton(prediction, article) {
 	return element;
 }
 
+/** @param {Finding} finding @param {number} index @param {HTMLElement} article */
+function findingActions({ cause, routine, prediction }, index, article) {
+	return make('p.actions', button('Show on the timeline', () => showFinding(index)),
+		prediction && predictionButton(prediction, article), routine && treeButton([routine]),
+		...Object.entries(CAUSES_OF_TABS).map(([tab, causes]) => causes.includes(cause) && tabLink(tab)));
+}
+
 /** @param {Finding} finding @param {number} index */
 function findingCard(finding, index) {
-	const { headline, detail, advice, routine, gain, fatal, prediction } = finding;
+	const { headline, detail, advice, gain, fatal } = finding;
 	const article = make(fatal ? 'article.fatal' : 'article');
 	const heading = button(`${index + 1}. ${headline}`, () => showFinding(index), 'button.finding');
 	heading.title = 'Show it on the timeline';
-	const words = make('div', detail && make('p', detail), advice && make('p', make('b', 'Try:'), ' ', advice),
-		findingGain(finding), make('p.actions', button('Show on the timeline', () => showFinding(index)),
-			prediction && predictionButton(prediction, article), routine && treeButton([routine])));
+	const words = make('div', detail && make('p', detail),
+		advice && make('p', make('b', 'Try:'), ' ', ...sentence(advice)), findingGain(finding),
+		findingActions(finding, index, article));
 	article.append(make('h3', heading, gain > 0 && make('span.badge', timeFigure(gain), ' to gain')),
 		make('div.halves', words, findingPlace(finding)));
 	return article;

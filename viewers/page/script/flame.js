@@ -1,7 +1,7 @@
 // The call tree as a flame graph, with the callers on top. A click zooms to a box, or back out to one of its callers.
 import { move } from './address.js';
 import { LETTER_WIDTH, button, byId, refill } from './dom.js';
-import { humanTime, shortName } from './format.js';
+import { humanTime, shortName, withoutNamespaces } from './format.js';
 import { COMPUTING, looks } from './states.js';
 import { DARK_INK } from './theme.js';
 import { branches, lineageOf } from './tree.js';
@@ -14,7 +14,7 @@ const LEVELS_MAX = 40;
 /** @param {Branch} branch @param {number} left @param {number} width in pixels */
 function flameBox(branch, left, width) {
 	const { index, name, depth, state, inclusive } = branch;
-	const text = shortName(name, Math.floor((width - 8) / LETTER_WIDTH));
+	const text = shortName(withoutNamespaces(name), Math.floor((width - 8) / LETTER_WIDTH));
 	const box = button(text, () => move({ root: index, branch: index }));
 	const isCaller = depth < branches[view.root].depth, { colour, dark } = looks[state];
 	Object.assign(box.style, { left: `${left}px`, width: `${width}px`, top: `${depth * BOX_HEIGHT}px` });

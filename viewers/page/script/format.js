@@ -45,9 +45,9 @@ export const nanoseconds = time => Math.round(1e9 * time);
 /** @param {string} text */
 export const capitalized = text => text.charAt(0).toUpperCase() + text.slice(1);
 
-/** Without its outer ones if it is too long, down to so many parts.
+/** Without its outer ones, until it fits or has only so many parts: a class and its method, unless told.
  * @param {string} name @param {number} room in letters */
-export function withoutNamespaces(name, room, parts = 2) {
+export function withoutNamespaces(name, room = 0, parts = 2) {
 	let rest = name;
 	while (rest.length > room && /^\w+::/.test(rest) && rest.split('::').length > parts)
 		rest = rest.replace(/^\w+::/, '');

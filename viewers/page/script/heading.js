@@ -1,5 +1,5 @@
 // The run's name and size, its efficiency, and what to know before all else.
-import { make, refill, setText } from './dom.js';
+import { make, refill, sentence, setText } from './dom.js';
 import { humanShare, humanTime, plural } from './format.js';
 import { data, timingAt } from './run.js';
 
@@ -30,6 +30,7 @@ export function startHeading() {
 	const gaps = lastWindow &&
 		`The recording passed its limit, so this page is of its last window, time/${lastWindow}. ` +
 		'The call tree, threads, files and memory are of the whole run.';
-	refill('warnings', [damage, failure, gaps, ...report.preface].map(text => text && make('p', text)));
+	const warnings = [damage, failure, gaps, ...report.preface];
+	refill('warnings', warnings.map(text => text && make('p', ...sentence(text))));
 	refill('efficiency', report.efficiency.map(efficiencyTile));
 }

@@ -1,7 +1,7 @@
 // Names what the timeline's lanes show: regions, calls, the routines that compute, and marks.
 import { byRoutine, stretchesWithin } from './computing.js';
 import { LETTER_WIDTH, write } from './dom.js';
-import { shortName } from './format.js';
+import { shortName, withoutNamespaces } from './format.js';
 import { boxOf, extentOf, isFolded, laneEdges, plot, regionStrip, xOf } from './geometry.js';
 import { hasLane, itemsWithin, touches } from './slice.js';
 import { UNFINISHED, WAITING, looks } from './states.js';
@@ -24,7 +24,7 @@ const lettersIn = width => Math.floor((width - 8) / LETTER_WIDTH);
  * @param {number} y @param {string} colour */
 function label(pen, text, span, y, colour) {
 	const [left, width] = extentOf(span);
-	write(pen, shortName(text, lettersIn(width)), left + 4, y, 'left', colour);
+	write(pen, shortName(withoutNamespaces(text), lettersIn(width)), left + 4, y, 'left', colour);
 }
 
 /** Cuts nested regions into the stretches in which each is the innermost.

@@ -103,6 +103,9 @@ function describeMoment(seats) {
 	const doings = looks.map(({ label }, state) =>
 		label.endsWith('ing') || state === UNFINISHED ? label : `in ${label}`);
 	const states = counts.flatMap((count, state) => count ? `${humanCount(count)} ${doings[state]}` : []);
+	const absent = seats.filter(({ state }) => state < 0).length;
+	if (absent && states.length)
+		states.push(`${humanCount(absent)} not running`);
 	return `${states.join(', ') || 'None is running'}. ` +
 		(queued ? `${plural(queued, 'message')} unreceived; the longest queue is ${humanCount(longest.queue)}, ` +
 			`at ${lanesName(longest.lane, longest.lanes)}.` : 'No message is unreceived.');

@@ -6,12 +6,11 @@ import { countFigure, makeTable, meter, moreRows, percentFigure, tableRow, timeF
 import { isWiderThanView, profileIn } from './totals.js';
 import { change, folderOf, view } from './view.js';
 
-const NAME_LETTERS = 26;
 const GLANCE_ROWS = 5;
 
 /** @param {string} name */
 function findButton(name) {
-	const element = button(withoutNamespaces(name, NAME_LETTERS) || '-', () => {
+	const element = button(withoutNamespaces(name) || '-', () => {
 		change({ find: view.find === name ? '' : name });
 		bringIntoSight('plot');
 	}, 'button.link');

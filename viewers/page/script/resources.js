@@ -23,7 +23,7 @@ const nodeTitle = node => `${capitalized(data.noun)} ${node}`;
 function threadsOfNode(threads, longest, open) {
 	const { node } = threads[0], row = timingAt(0).nodes.indexOf(node);
 	const table = makeTable(['thread', '', 'life', ...THREAD_USES.map(([use]) => use)], threads.map(thread => tableRow(
-		nameCell(`${thread.thread} ${thread.name ?? ''}`),
+		nameCell(`${thread.thread}${thread.name ? ` (${thread.name})` : ''}`),
 		meter(...THREAD_USES.map(([use, colour]) => /** @type {[number, string]} */ ([thread[use] / longest, colour]))),
 		secondsFigure(thread.life), ...THREAD_USES.map(([use]) => secondsFigure(thread[use])))));
 	const onTimeline = row >= 0 && button('Show on the timeline', () => {

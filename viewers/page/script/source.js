@@ -2,7 +2,6 @@
 import { make } from './dom.js';
 import { withoutNamespaces } from './format.js';
 
-const PATH_LETTERS = 36;
 const PATH_FRAMES_SHOWN = 6;
 
 /** @type {Map<string, Excerpt>} */
@@ -55,5 +54,5 @@ export function pathBlock(names) {
 	const shown = names.slice(-PATH_FRAMES_SHOWN);
 	return names.length > 1 && make('pre.path', ...shown.map((name, i) =>
 		make(i === shown.length - 1 ? 'mark' : 'span',
-			`${' '.repeat(i)}${i ? '└ ' : ''}${withoutNamespaces(name, PATH_LETTERS)}`)));
+			`${' '.repeat(i)}${i ? '└ ' : ''}${withoutNamespaces(name)}`)));
 }

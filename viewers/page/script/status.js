@@ -1,23 +1,25 @@
 // The lines around the timeline: what the page knows of the window, how to get more, and what the figures are of.
 import { move } from './address.js';
+import { isCoarse } from './bands.js';
 import { button, byId, inputById, make, refill, setText } from './dom.js';
 import { humanCount, humanTime, seconds } from './format.js';
 import { data, timingAt, traceFolder, wantsDetail } from './run.js';
-import { UNFINISHED, legendKey, looks } from './states.js';
+import { COMPUTING, UNFINISHED, WAITING, legendKey, looks } from './states.js';
 import { isWholeRun, isWiderThanView } from './totals.js';
 import { drawn } from './traffic.js';
 import { change, folderOf, lanesName, nodesName, pageCommand, timing, view } from './view.js';
 
 /** @param {Slice} slice */
-function describeDetail({ grid }) {
-	if (!grid)
+function describeDetail(slice) {
+	if (!slice.grid)
 		return view.arrows && drawn.arrows.length < drawn.messages ?
 			`Every event; ${drawn.arrows.length} of ${humanCount(drawn.messages)} messages are drawn.` : 'Every event.';
-	const summary = 'A summary, with some of the messages.';
+	const summary = isCoarse(slice) ? 'A summary: stripes are states whose order it does not know.' :
+		'A summary, with some of the messages.';
 	if (!traceFolder && isWholeRun(view))
 		return `${summary} Zoom in for the command that makes the page of a window.`;
 	if (!traceFolder)
-		return `${summary} For single calls, make the page of this window, with your trace's name:`;
+		return `${summary} For single calls, run this on your trace:`;
 	return `${summary} ${wantsDetail(timing(), view) ? 'Loading detail…' : 'Zoom in for more.'}`;
 }
 
@@ -38,8 +40,10 @@ export function showStatus(slice) {
 export function showScope(scope) {
 	const { from, until, row, rows } = scope, { nodes } = timing(), isWider = isWiderThanView(scope);
 	const who = rows < nodes.length ? nodesName(nodes[row], nodes[row + rows - 1]) : `all ${data.noun}s`;
+	const isAll = isWholeRun({ ...scope, rows: nodes.length }) && !data.lastWindow && !data.view;
+	const when = isAll ? 'The whole run' : `${seconds(from)} s to ${seconds(until)} s`;
 	refill('scope', [isWider && make('b', 'A wider window, the nearest that the summary knows exactly: '),
-		`${seconds(from)} s to ${seconds(until)} s (${humanTime(until - from)}) of ${who}, as in `,
+		`${when} (${humanTime(until - from)}) of ${who}, as in the folder `,
 		make('code', folderOf(scope) || './'), ' ', isWider && button('Go to it', () => move(scope), 'button.link')]);
 }
 
@@ -64,11 +68,20 @@ function closeupButton(closeup) {
 	return button(what + who, () => move({ ...scope, timing: 0, at: scope.from, pick: null }));
 }
 
+/** Whether any time of the run is spent in it.
+ * @param {number} state */
+function occurs(state) {
+	const { closeups, whole: { grid, tracks } } = timingAt(0);
+	if (grid)
+		return grid.planes[state].length > 0 || state === UNFINISHED && closeups[0]?.about === 'end';
+	return state === COMPUTING || [...tracks.values()].some(({ calls, waits, unfinished }) =>
+		state === WAITING && waits.length || state === UNFINISHED && unfinished ||
+		calls.some(call => call.state === state));
+}
+
 export function startStatus() {
 	const { closeups, whole, nodes } = timingAt(0), buttons = closeups.map(closeupButton).filter(Boolean);
-	const hasUnfinished = whole.grid?.planes[UNFINISHED].length || closeups[0]?.about === 'end' ||
-		[...whole.tracks.values()].some(track => track.unfinished);
-	refill('legend', looks.slice(0, hasUnfinished ? undefined : UNFINISHED).map(legendKey));
+	refill('legend', looks.filter((_, state) => occurs(state)).map(legendKey));
 	refill('closeups', buttons.length ? [make('span.faint', 'Held in full:'), ...buttons] : []);
 	byId('unfolding').hidden = whole.lanes === nodes.length;
 	byId('arrows').addEventListener('change', () => change({ arrows: inputById('arrows').checked }));

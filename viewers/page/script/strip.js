@@ -2,7 +2,7 @@
 import { move } from './address.js';
 import { drawTimeAxis } from './axis.js';
 import { bringIntoSight, button, byId, changeWatcher, freshCanvas, make, onKeys, refill } from './dom.js';
-import { clamp, humanCount, humanTime, nanoseconds, plural } from './format.js';
+import { clamp, humanCount, humanTime, nanoseconds, plural, withoutNamespaces } from './format.js';
 import { data, timingAt } from './run.js';
 import { Search } from './search.js';
 import { COMPUTING, FILE_IO, SENDING, WAITING, legendKey, looks } from './states.js';
@@ -46,8 +46,8 @@ function showPeriod(from, until) {
 function phaseButton(row) {
 	const [from, until] = [row.start, row.end].map(nanoseconds), stepTime = nanoseconds(row['step-time'] ?? 0);
 	const title = row.steps ? `${plural(row.steps, 'step')} of ${humanTime(stepTime)}` : row.kind.replace('no-', 'no ');
-	const element = button(make('b', title), () => showPeriod(from, until));
-	element.append(row.routine ? `; hottest is ${row.routine}` : '');
+	const hottest = row.routine ? `; hottest is ${withoutNamespaces(row.routine)}` : '';
+	const element = button(make('span', make('b', title), hottest), () => showPeriod(from, until));
 	element.title = `Phase ${row.phase}, ${humanTime(until - from)}: ${element.textContent}`;
 	element.classList.toggle('steps', row.steps > 0);
 	return until > from && placeInRun(element, from, until);

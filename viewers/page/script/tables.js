@@ -1,6 +1,6 @@
 // Tables of figures. A figure shows three digits, and keeps all of them as its value and its title.
 import { make } from './dom.js';
-import { filePercent, humanBytes, humanCount, humanTime, seconds } from './format.js';
+import { filePercent, humanBytes, humanCount, humanTime, seconds, withoutNamespaces } from './format.js';
 
 /** @param {number} value @param {string} text @param {string} exact */
 export function figure(value, text, exact = '') {
@@ -50,7 +50,8 @@ export function makeTable(headings, rows) {
 
 /** A name that may be cut short.
  * @param {string | null} name */
-export const nameCell = name => Object.assign(make('span', name || '-'), { title: name ?? '' });
+export const nameCell = name =>
+	Object.assign(make('span', withoutNamespaces(name || '-')), { title: name ?? '' });
 
 /** @param {number} more the rows that are left out @param {string} file that has them */
 export const moreRows = (more, file) => more > 0 && make('p.faint', `${file} has ${humanCount(more)} more.`);

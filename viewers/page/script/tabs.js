@@ -21,11 +21,18 @@ const TAB_CONTENTS = {
 const tabChanged = changeWatcher();
 
 /** @param {string} tab */
+function openTab(tab) {
+	move({ tab });
+	bringIntoSight('run', 'start');
+}
+
+/** Leads to a tab from elsewhere, if the run has it.
+ * @param {string} tab */
+export const tabLink = tab => !!TAB_CONTENTS[tab].has && button(`Show the ${tab}`, () => openTab(tab));
+
+/** @param {string} tab */
 function tabButton(tab) {
-	const element = button(TAB_CONTENTS[tab].title, () => {
-		move({ tab });
-		bringIntoSight('run', 'start');
-	});
+	const element = button(TAB_CONTENTS[tab].title, () => openTab(tab));
 	element.dataset.key = tab;
 	element.setAttribute('aria-current', String(tab === view.tab));
 	return element;
