@@ -72,6 +72,23 @@ any_cores() {
 }
 check 'all cores give what one gives, and a failure on any of them is told' any_cores
 
+# Each of four nodes works in a region of its own, so no two threads number the regions alike. Node 3 is 2 ms late.
+own_regions() {
+	awk 'BEGIN {
+		for (step = 0; step < 6000; step++)
+			for (node = 0; node < 4; node++) {
+				start = step * 0.004
+				work = node == 3 ? 0.003 : 0.001
+				printf "%.3f 0 %d 0 enter part%d - - - - a.c:%d -\n", start, node, node, node
+				printf "%.3f %.3f %d 0 leave part%d - - - - a.c:%d -\n", start + work, work, node, node, node
+				printf "%.3f %.3f %d 0 call MPI_Barrier - - - world a.c:9 -\n", start + work, 0.004 - work, node
+			}
+	}' | sort -s -g -k 1,1 | aimsfs pack -o own.aims
+	same "$(aimsfs cat own.aims tune/causes | awk 'NR > 1 { print $1, $2, $6 }')" '3 part3 36.000000000'
+	same "$(aimsfs cat own.aims whatif/cpu@part3=3/info | value span)" 12.000000000
+}
+check 'threads that each match some nodes agree on what the nodes did' own_regions
+
 # Node 0 of 4,100 with two threads each is read in several slices, which end within its messages.
 in_slices() {
 	awk 'BEGIN {

@@ -86,6 +86,18 @@ tells_callers_apart() {
 }
 check "each caller of a wrapper has its own site, and the wrapper's still stands for all" tells_callers_apart
 
+# The wrapper has two calls, and node 0 makes one and node 1 the other. Node 0 waits 3 s.
+takes_any_wrapped_site() {
+	for node in 0 1; do
+		echo "0 0 $node 0 def path - - - - a.c:1 routine=main,path=1"
+		echo "0 0 $node 0 def path - - - - sum.c:$node parent=1,routine=sum,wrapper=1,path=$((node + 2))"
+		echo "$((1 + 3 * node)) $((4 - 3 * node)) $node 0 call MPI_Barrier - - - world sum.c:$node path=$((node + 2))"
+	done | sort -s -k1,1n >run
+	shows tune/waits '2 3 5' '0 a.c:1 3'
+	same "$(span whatif/skip=sum.c:0) $(span whatif/skip=sum.c:1)" '4.000000000 4.000000000'
+}
+check "each of a wrapper's sites is known, whichever is read last" takes_any_wrapped_site
+
 names_the_parent() {
 	TICK=0.37 invent 'step/a:1:3 step/b:1:3 step/c:1:3 common:10:10 sum'
 	same "$(first tune/findings 9)" step

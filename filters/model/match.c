@@ -136,9 +136,10 @@ struct message *matcher_fetch(struct matcher *matcher, uint64_t ticket)
 	return (struct message *)flight_of(matcher, ticket);
 }
 
-void matcher_park(struct matcher *matcher)
+void matcher_park(struct matcher *matcher, size_t matchers)
 {
-	matcher->resident_max = LESSER(RESIDENT_MIN + RESIDENT_A_NODE * matcher->trace->node_count, RESIDENT_MAX);
+	matcher->resident_max =
+		RESIDENT_MIN + LESSER(RESIDENT_A_NODE * matcher->trace->node_count, RESIDENT_MAX) / matchers;
 }
 
 void message_release(struct matcher *matcher, struct message *message)

@@ -66,8 +66,8 @@ void message_release(struct matcher *, struct message *);
 int64_t matcher_unrecorded(const struct matcher *);
 
 /* From now on, if very many messages are in flight, matcher_take moves them to a paged array. So an address is good
- * only until then, and the caller keeps a message's ticket in its place. */
-void matcher_park(struct matcher *);
+ * only until then, and the caller keeps a message's ticket in its place. So many `matchers` share the nodes. */
+void matcher_park(struct matcher *, size_t matchers);
 struct message *matcher_fetch(struct matcher *, uint64_t ticket);
 
 /* Gives back the memory for reading a node, whose next line will not come soon. */

@@ -3,11 +3,8 @@
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
-#include "monitor/base/decimal.h"
-
-enum { NANOSECONDS_BETWEEN_LOOKS = 50000000 };
+#include "monitor/base/fault.h"
 
 void cache_init(struct cache *cache, struct footprint limit)
 {
@@ -63,11 +60,7 @@ static void discard(struct kept *kept)
 /* It returns soon in any case, so that the caller can ask whether it is interrupted. */
 static void wait_briefly(struct cache *cache)
 {
-	struct timespec until;
-	clock_gettime(CLOCK_REALTIME, &until);
-	until.tv_nsec += NANOSECONDS_BETWEEN_LOOKS;
-	until.tv_sec += until.tv_nsec / SECOND;
-	until.tv_nsec %= SECOND;
+	struct timespec until = interrupt_next_look();
 	pthread_cond_timedwait(&cache->changed, &cache->lock, &until);
 }
 

@@ -6,7 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LINE_BYTES = 1024 };
+#include "monitor/base/decimal.h"
+
+enum { LINE_BYTES = 1024, NANOSECONDS_BETWEEN_LOOKS = 50000000 };
 
 static _Thread_local char cause[LINE_BYTES];
 static _Thread_local enum fault_code cause_code;
@@ -83,6 +85,14 @@ bool interrupted(void)
 		return false;
 	fault_as(FAULT_INTERRUPTED, "interrupted");
 	return true;
+}
+
+struct timespec interrupt_next_look(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_REALTIME, &now);
+	long later = now.tv_nsec + NANOSECONDS_BETWEEN_LOOKS;
+	return (struct timespec){now.tv_sec + later / SECOND, later % SECOND};
 }
 
 void progress_watch(void (*told)(void *, uint64_t, uint64_t), void *context)

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <time.h>
 
 enum fault_code {
 	FAULT_INPUT,  /* what was asked for, or read, makes no sense */
@@ -31,6 +32,9 @@ void interrupt_watch(bool (*wanted)(void *), void *context);
 
 /* True, with the cause set, if the work should stop. Scans ask once a chunk. */
 bool interrupted(void);
+
+/* When a thread that now begins to wait must wake to ask that, on the clock of pthread's timed waits. */
+struct timespec interrupt_next_look(void);
 
 /* From now on this thread's scans tell `told`, once a chunk, how many of their events they have read. NULL: none. */
 void progress_watch(void (*told)(void *, uint64_t done, uint64_t total), void *context);

@@ -5,16 +5,11 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <time.h>
 
-#include "monitor/base/decimal.h"
 #include "monitor/base/fault.h"
 #include "monitor/base/word.h"
 
-enum {
-	WORKERS_MAX = 32, /* login nodes are shared, and one file takes no more */
-	NANOSECONDS_BETWEEN_LOOKS = 50000000,
-};
+enum { WORKERS_MAX = 32 }; /* login nodes are shared, and one file takes no more */
 
 struct jobs {
 	size_t count;
@@ -65,11 +60,7 @@ static void *help(void *jobs)
 static void await(struct jobs *jobs, pthread_t helper)
 {
 	for (;;) {
-		struct timespec until;
-		clock_gettime(CLOCK_REALTIME, &until);
-		until.tv_nsec += NANOSECONDS_BETWEEN_LOOKS;
-		until.tv_sec += until.tv_nsec / SECOND;
-		until.tv_nsec %= SECOND;
+		struct timespec until = interrupt_next_look();
 		if (pthread_timedjoin_np(helper, NULL, &until) != ETIMEDOUT)
 			return;
 		if (interrupted())

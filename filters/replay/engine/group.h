@@ -13,6 +13,8 @@ struct group {
 	void (*least)(const struct group *, int64_t *values, int count);
 	void (*sum)(const struct group *, int64_t *values, int count);
 	int64_t (*before)(const struct group *, int64_t value); /* the sum over the lower ranks */
+	/* NULL if a rank that fails ends all. Else whether one has left: the calls above then reach no other. */
+	bool (*is_broken)(const struct group *);
 };
 
 extern const struct group group_of_one;

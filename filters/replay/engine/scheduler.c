@@ -207,12 +207,15 @@ static void tell_progress(const struct trace *trace, int64_t clock)
 int scheduler_run(struct scheduler *scheduler)
 {
 	enum { SLOWEST, NEXT_READY, QUIET, FIGURES };
+	const struct group *group = scheduler->partition->group;
 	for (int64_t horizon = INT64_MAX;;) {
 		if (work(scheduler, horizon) < 0)
 			return -1;
 		swap_packets(scheduler);
 		int64_t all[FIGURES] = {scheduler->slowest, heap_first(&scheduler->ready).time, !scheduler->posted};
-		group_least(scheduler->partition->group, all, FIGURES);
+		group_least(group, all, FIGURES);
+		if (group->is_broken && group->is_broken(group))
+			return fault_as(FAULT_INTERRUPTED, "interrupted");
 		if (all[NEXT_READY] == INT64_MAX && all[QUIET] && !break_stalemate(scheduler))
 			return 0;
 		tell_progress(scheduler->partition->trace, all[SLOWEST]);

@@ -55,6 +55,7 @@ struct entry_block {
 };
 
 struct tape {
+	const struct tapes *writer; /* which has its bytes */
 	struct buffer blocks;
 	size_t page_count;
 	int64_t latest; /* the time of the last point in its closed pages */
@@ -71,6 +72,8 @@ struct tapes {
 	uint64_t parked_end;
 	struct buffer vacant; /* of uint64_t: places there that pages have left */
 	struct spill packed;
+	struct tapes *adopted; /* a list */
+	uint32_t *activities;  /* of one that has been adopted */
 	const struct tape_code *packing;
 };
 
@@ -86,6 +89,8 @@ struct tapes *tapes_open(const struct partition *partition)
 	tapes->waiting_max = LESSER(WAITING_MIN + WAITING_A_TAPE * tapes->count, WAITING_ROWS_MAX / tapes->page_rows);
 	tapes->parked = paged_holding(sizeof(struct record), LESSER((WAITING_MIN + tapes->count) * tapes->page_rows,
 								    WAITING_ROWS_MAX / WAITING_A_TAPE));
+	for (size_t i = 0; i < tapes->count; i++)
+		tapes->all[i].writer = tapes;
 	TAILQ_INIT(&tapes->spare);
 	TAILQ_INIT(&tapes->waiting);
 	return tapes;
@@ -309,6 +314,16 @@ int tapes_finish(struct tapes *tapes)
 	return spill_status(&tapes->packed) ?: paged_status(&tapes->parked);
 }
 
+void tapes_adopt(struct tapes *tapes, struct tapes *part, uint32_t *activities)
+{
+	for (size_t i = 0; i < part->count; i++)
+		tapes->all[part->first - tapes->first + i] = part->all[i];
+	part->count = 0;
+	part->activities = activities;
+	part->adopted = tapes->adopted;
+	tapes->adopted = part;
+}
+
 static void free_block(struct entry_block *block, size_t pages)
 {
 	for (size_t i = 0; i < pages; i++)
@@ -331,6 +346,8 @@ void tapes_close(struct tapes *tapes)
 	spill_free(&tapes->packed);
 	buffer_free(&tapes->vacant);
 	paged_free(&tapes->parked);
+	tapes_close(tapes->adopted);
+	free(tapes->activities);
 	free(tapes->all);
 	free(tapes);
 }
@@ -349,7 +366,7 @@ static struct page_entry entry_at(struct cursor *cursor, size_t number)
 		cursor->block = block;
 		cursor->entries =
 			cursor->entries ?: allocate(LESSER(tape->page_count, BLOCK_PAGES), sizeof *cursor->entries);
-		cursor->failed = spill_read(&cursor->tapes->packed, cursor->entries,
+		cursor->failed = spill_read(&tape->writer->packed, cursor->entries,
 					    block->packed * sizeof *cursor->entries, block->offset) < 0;
 	}
 	return cursor->failed ? (struct page_entry){0} : cursor->entries[number % BLOCK_PAGES];
@@ -374,10 +391,22 @@ struct cursor cursor_before(const struct tapes *tapes, size_t index, int64_t tim
 	return cursor;
 }
 
+static void renumber(struct record *records, size_t count, const uint32_t *activities)
+{
+	for (struct record *record = records; record < records + count; record++)
+		if (record->type == RECORD_POINT) {
+			record->activity = activities[record->activity];
+		} else if (record->type == RECORD_SHARE) {
+			record->share.team = activities[record->share.team];
+			record->share.barrier = activities[record->share.barrier];
+		}
+}
+
 static bool unpack_page(struct cursor *cursor, struct page_entry entry)
 {
+	const struct tapes *writer = cursor->tapes->all[cursor->index].writer;
 	uint8_t packed[ROWS_MAX * PACKED_MAX + PACKED_SLACK];
-	if (cursor->failed || spill_read(&cursor->tapes->packed, packed, entry.bytes, entry.offset) < 0)
+	if (cursor->failed || spill_read(&writer->packed, packed, entry.bytes, entry.offset) < 0)
 		return false;
 	memset(packed + entry.bytes, 0, PACKED_SLACK);
 	/* No more room than it needs, since every track may have a cursor. */
@@ -387,6 +416,8 @@ static bool unpack_page(struct cursor *cursor, struct page_entry entry)
 		cursor->records = must_alloc(realloc(cursor->records, cursor->room * sizeof *cursor->records));
 	}
 	cursor->tapes->packing->unpack(cursor->records + cursor->count, packed, entry.rows);
+	if (writer->activities)
+		renumber(cursor->records + cursor->count, entry.rows, writer->activities);
 	cursor->count = count;
 	return true;
 }

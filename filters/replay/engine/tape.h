@@ -32,6 +32,10 @@ void tape_end(struct tapes *, size_t index);
 /* Ends the writing. -1 with a fault if any of it failed. */
 int tapes_finish(struct tapes *);
 
+/* Takes over the finished tapes of a part of the same tracks, in place of writing them. `activities` has this one's
+ * number for each of the part's, and is freed with it; NULL if they are the same. */
+void tapes_adopt(struct tapes *, struct tapes *part, uint32_t *activities);
+
 enum direction { BACKWARD = -1, FORWARD = 1 };
 
 struct cursor {

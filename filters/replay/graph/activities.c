@@ -1,5 +1,7 @@
 #include "filters/replay/graph/activities.h"
 
+#include <stdlib.h>
+
 #include "monitor/base/checksum.h"
 
 uint64_t hash_number(uint64_t seed, uint64_t number)
@@ -101,8 +103,6 @@ size_t activity_before(struct activities *activities, size_t call, const struct 
 		if (known->approaches[i].after == after && known->approaches[i].activity)
 			return known->approaches[i].activity;
 	size_t computing = activity_of_computing(activities, known->key.region, after, known->key.code.site);
-	if (activity_at(activities, computing)->key.region == NO_REGION)
-		activity_at(activities, computing)->wrapped_site = activity_at(activities, call)->wrapped_site;
 	struct approach *approaches = activity_at(activities, call)->approaches;
 	approaches[1] = approaches[0];
 	approaches[0] = (struct approach){after, computing};
@@ -113,15 +113,74 @@ size_t activity_of_sleep(struct activities *activities, size_t computing)
 {
 	struct activity_key key = activity_at(activities, computing)->key;
 	key.use = USE_SLEEP;
-	size_t sleep = activity_with(activities, key);
-	activity_at(activities, sleep)->wrapped_site = activity_at(activities, computing)->wrapped_site;
-	return sleep;
+	return activity_with(activities, key);
 }
 
+static bool has_wrapped_site(const struct activity *activity, const struct word *site)
+{
+	for (size_t i = 0; i < WRAPPED_SITES; i++)
+		if (activity->wrapped_sites[i] == site)
+			return true;
+	return false;
+}
+
+void activity_add_wrapped_site(struct activity *activity, const struct word *site)
+{
+	if (has_wrapped_site(activity, site))
+		return;
+	for (const struct word **kept = activity->wrapped_sites; site && kept < activity->wrapped_sites + WRAPPED_SITES;
+	     kept++)
+		if (!*kept || word_compare(site, *kept) < 0) {
+			const struct word *displaced = *kept;
+			*kept = site;
+			site = displaced;
+		}
+}
+
+bool activity_has_site(const struct activity *activity, const struct word *site)
+{
+	return activity->key.code.site == site || (site && has_wrapped_site(activity, site));
+}
+
+/* Regions are numbered as they are met, so a parent comes before what lies in it. */
+static size_t *join_regions(struct activities *activities, const struct activities *other)
+{
+	size_t *numbers = allocate(other->regions.count, sizeof *numbers);
+	for (size_t i = NO_REGION + 1; i < other->regions.count; i++) {
+		const struct region_key *key = &region_at(other, i)->key;
+		numbers[i] = region_inside(activities, numbers[key->parent], key->name, key->site);
+	}
+	return numbers;
+}
+
+uint32_t *activities_join(struct activities *activities, const struct activities *other)
+{
+	size_t *regions = join_regions(activities, other);
+	uint32_t *numbers = allocate(other->all.count, sizeof *numbers);
+	bool changed = false;
+	for (size_t i = 0; i < other->all.count; i++) {
+		struct activity_key key = activity_at(other, i)->key;
+		key.region = i == ACTIVITY_ABSENT ? key.region : (uint32_t)regions[key.region];
+		numbers[i] = (uint32_t)activity_with(activities, key);
+		changed |= numbers[i] != i;
+		for (size_t k = 0; k < WRAPPED_SITES; k++)
+			activity_add_wrapped_site(activity_at(activities, numbers[i]),
+						  activity_at(other, i)->wrapped_sites[k]);
+	}
+	free(regions);
+	if (changed)
+		return numbers;
+	free(numbers);
+	return NULL;
+}
+
+/* A sleep has the sites of its computing. */
 bool activity_computes_in(const struct activities *activities, size_t number, const struct word *name)
 {
-	const struct activity_key *key = &activity_at(activities, number)->key;
-	return use_is_work(key->use) &&
-	       (key->code.site == name || activity_at(activities, number)->wrapped_site == name ||
-		region_named(activities, key->region, name) != NO_REGION);
+	struct activity_key key = activity_at(activities, number)->key;
+	if (!use_is_work(key.use))
+		return false;
+	key.use = USE_COMPUTING;
+	return activity_has_site(map_find(&activities->all, &key), name) ||
+	       region_named(activities, key.region, name) != NO_REGION;
 }

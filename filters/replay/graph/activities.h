@@ -6,6 +6,7 @@
 
 enum {
 	RECENT_CALLS = 256,
+	WRAPPED_SITES = 4,
 	NO_REGION = 0,
 	ACTIVITY_IDLE = 0,   /* of a thread that has nothing to do: it is counted nowhere */
 	ACTIVITY_ABSENT = 1, /* of a node that has not started */
@@ -28,7 +29,9 @@ struct activity {
 	} key;
 	uint64_t likeness; /* the same on all ranks, and for all regions that lead to the same code */
 	struct call_type type;
-	const struct word *wrapped_site; /* of a call that is made in a wrapper, or of the computing before one */
+	/* Of a call that is made in a wrapper, or of the computing before one: the call's own sites. They are the first
+	 * by their texts, so that the order of reading does not matter. */
+	const struct word *wrapped_sites[WRAPPED_SITES];
 	/* For a call: the computing that last led to it. One in a loop is reached from before the loop and from within.
 	 */
 	struct approach {
@@ -71,6 +74,14 @@ static inline struct region *region_at(const struct activities *activities, size
 {
 	return BUFFER_ITEMS(&activities->regions.items, struct region) + number;
 }
+
+void activity_add_wrapped_site(struct activity *, const struct word *site);
+
+/* Its own, or one in a wrapper. */
+bool activity_has_site(const struct activity *, const struct word *site);
+
+/* Adds another's activities. Gives their new numbers, to be freed; or NULL if none has changed. */
+uint32_t *activities_join(struct activities *, const struct activities *other);
 
 /* Whether the activity is computing inside a region of this name, or at this site. */
 bool activity_computes_in(const struct activities *, size_t number, const struct word *name);

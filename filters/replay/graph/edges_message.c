@@ -49,7 +49,7 @@ struct found_message {
 void messages_open(struct builder *builder)
 {
 	builder->matcher = matcher_open(builder->graph->partition.trace, sizeof(struct pairing), false);
-	matcher_park(builder->matcher);
+	matcher_park(builder->matcher, (size_t)builder->graph->partition.group->size);
 	builder->probes = (struct map)MAP_OF(struct found_message);
 	builder->remote_sends = (struct map)MAP_OF(struct remote_send);
 	builder->resumptions = (struct map)MAP_OF(struct resumption);

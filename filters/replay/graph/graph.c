@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "filters/model/gaps.h"
-#include "filters/model/memo.h"
 #include "filters/replay/graph/builder.h"
 #include "monitor/trace/event/attrs.h"
 #include "monitor/trace/scan.h"
@@ -354,15 +353,3 @@ void graph_free(struct graph *graph)
 	paths_close(&graph->paths);
 	free(graph);
 }
-
-static void *make_alone(struct trace *trace)
-{
-	return graph_make(trace, &group_of_one);
-}
-
-static void release(void *graph)
-{
-	graph_free(graph);
-}
-
-REMEMBERED(const struct graph, graph_of, make_alone, release)

@@ -7,6 +7,7 @@
 #include "filters/model/cut.h"
 #include "filters/model/throttled.h"
 #include "filters/replay/graph/builder.h"
+#include "filters/replay/graph/team_attrs.h"
 
 enum {
 	OPEN_CALLS_MAX = 1024, /* on one node; further calls count as part of what surrounds them */
@@ -306,7 +307,7 @@ static inline void describe_call(struct open_call *call, const struct graph *gra
 	call->flushed = call->slept = 0;
 	call->spare = NULL;
 	call->matched = 0;
-	if (!event->attrs)
+	if (!event->attrs || (call_is_of_threads(call->type) && team_attrs_of(event)->plain))
 		return;
 	call->unfinished = attrs_has(event, ATTR_UNFINISHED);
 	call->cut = event_is_cut(event);
@@ -421,7 +422,7 @@ static struct moment point_aside(struct builder *builder, struct node_reading *r
 	struct moment point = point_before(builder, reading, aside->time, site);
 	struct activity *computing = activity_at(&builder->graph->activities, point.activity);
 	if (computing->key.use == USE_COMPUTING && computing->key.region == NO_REGION && site != next->site)
-		computing->wrapped_site = next->site;
+		activity_add_wrapped_site(computing, next->site);
 	point.flags |= point.flags ? 0 : POINT_GOES_ON;
 	return point;
 }
@@ -473,6 +474,18 @@ static void take_aside(struct builder *builder, struct node_reading *reading, co
 		enter_aside(builder, reading, event);
 }
 
+static void note_wrapper(struct builder *builder, const struct node_reading *reading, const struct open_call *call,
+			 const struct word *site)
+{
+	struct activities *activities = &builder->graph->activities;
+	const struct thread *thread = &reading->threads[reading->thread];
+	activity_add_wrapped_site(activity_at(activities, call->activity), site);
+	if (thread->region != NO_REGION || thread->depth || reading->paused || rests(reading, reading->thread))
+		return;
+	size_t computing = activity_before(activities, call->activity, thread->after);
+	activity_add_wrapped_site(activity_at(activities, computing), site);
+}
+
 static void take_call(struct builder *builder, struct node_reading *reading, const struct event *event)
 {
 	if (call_is_aside(call_type(event->name))) {
@@ -486,7 +499,7 @@ static void take_call(struct builder *builder, struct node_reading *reading, con
 	describe_call(call, builder->graph, reading, event);
 	call->activity = note_call(builder, reading, call);
 	if (call->site != event->site)
-		activity_at(&builder->graph->activities, call->activity)->wrapped_site = event->site;
+		note_wrapper(builder, reading, call, event->site);
 	if (reading->call_count < OPEN_CALLS_MAX) {
 		enter_call(builder, reading, call);
 		link_entry(builder, reading, call, event);

@@ -60,7 +60,7 @@ bool activity_is_skipped_by(const struct activity *activity, const struct word *
 {
 	return (activity->type.class == CALL_COLLECTIVE || call_is_io(activity->type) ||
 		activity->type.class == CALL_WIN_FENCE || activity->key.use == USE_THREADING) &&
-	       (activity->key.code.name == name || activity->key.code.site == name || activity->wrapped_site == name);
+	       (activity->key.code.name == name || activity_has_site(activity, name));
 }
 
 static int look_up_call(const struct graph *graph, const struct word *name)

@@ -1,0 +1,56 @@
+/* The graph for one process. Threads make it as the ranks of `analyze` do, and their parts are then joined. */
+#include "filters/model/memo.h"
+#include "filters/replay/engine/threads.h"
+#include "filters/replay/graph/graph.h"
+
+enum { NODES_A_THREAD = 2 }; /* with fewer, every message would pass between threads */
+
+struct graph_parts {
+	struct trace *trace;
+	struct graph *of_rank[GROUP_THREADS_MAX];
+};
+
+static int make_part(const struct group *group, void *context)
+{
+	struct graph_parts *parts = context;
+	return (parts->of_rank[group->rank] = graph_make(parts->trace, group)) ? 0 : -1;
+}
+
+/* The first part becomes the whole. */
+static struct graph *join(struct graph_parts *parts, const struct paths *paths)
+{
+	struct graph *graph = parts->of_rank[0];
+	struct tapes *own = graph->tapes;
+	parts->of_rank[0] = NULL;
+	graph->partition = partition_of(parts->trace, &group_of_one);
+	graph->tapes = tapes_open(&graph->partition);
+	tapes_adopt(graph->tapes, own, NULL);
+	for (struct graph **part = parts->of_rank + 1; part < parts->of_rank + GROUP_THREADS_MAX && *part; part++) {
+		tapes_adopt(graph->tapes, (*part)->tapes, activities_join(&graph->activities, &(*part)->activities));
+		(*part)->tapes = NULL;
+	}
+	paths_close(&graph->paths);
+	graph->paths = *paths;
+	graph->paths.numbered = map_copy(&paths->numbered);
+	return graph;
+}
+
+static void *make(struct trace *trace)
+{
+	size_t threads = LESSER(passes_at_once(trace), trace->node_count / NODES_A_THREAD);
+	if (threads < 2)
+		return graph_make(trace, &group_of_one);
+	struct graph_parts parts = {.trace = trace};
+	const struct paths *paths = group_on_threads(threads, make_part, &parts) < 0 ? NULL : paths_of(trace);
+	struct graph *graph = paths ? join(&parts, paths) : NULL;
+	for (size_t i = 0; i < GROUP_THREADS_MAX; i++)
+		graph_free(parts.of_rank[i]);
+	return graph;
+}
+
+static void release(void *graph)
+{
+	graph_free(graph);
+}
+
+REMEMBERED(const struct graph, graph_of, make, release)
