@@ -221,7 +221,12 @@ int scheduler_run(struct scheduler *scheduler)
 		tell_progress(scheduler->partition->trace, all[SLOWEST]);
 		if (scheduler->pass.settled)
 			scheduler->pass.settled(scheduler->pass.context, all[SLOWEST]);
-		horizon = all[SLOWEST] >= scheduler->marks[0] ? INT64_MAX : scheduler->marks[0];
+		/* Answers go out before anyone works on. Else the home of a collective would work while the others
+		 * wait for its answer, and then wait for them. */
+		if (!all[QUIET] && horizon != INT64_MIN)
+			horizon = INT64_MIN;
+		else
+			horizon = all[SLOWEST] >= scheduler->marks[0] ? INT64_MAX : scheduler->marks[0];
 		if (all[QUIET] && all[NEXT_READY] != INT64_MAX)
 			horizon = GREATER(horizon, all[NEXT_READY]);
 	}
