@@ -42,9 +42,10 @@ static bool find_causes(struct trace *trace)
 	return causes_of(trace);
 }
 
-/* The first is the longest, and makes the graph. The next need only the events, and the last two need the graph. */
+/* The first is the longest, and makes the graph. The next need only the events, and the last two need the graph.
+ * Finding the causes takes the most memory, so the rows of the samples come after it. */
 static bool (*const passes[GROUNDWORK_PASSES])(struct trace *) = {replay,     find_phases, survey_events, count_handles,
-								  list_files, lay_samples, find_causes};
+								  list_files, find_causes, lay_samples};
 
 int groundwork_pass(struct trace *trace, size_t number)
 {

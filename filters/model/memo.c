@@ -1,5 +1,9 @@
 #include "filters/model/memo.h"
 
+#include <malloc.h>
+
+enum { TRACKS_WORTH_TRIMMING = 1 << 13 };
+
 struct memo_call {
 	struct trace *trace;
 	const struct memo *memo;
@@ -9,7 +13,11 @@ static void *make(const void *context, struct footprint *footprint)
 {
 	(void)footprint;
 	const struct memo_call *call = context;
-	return call->memo->make(call->trace);
+	void *value = call->memo->make(call->trace);
+	/* A pass frees small blocks for each track, which the large tables of the next cannot use. */
+	if (call->trace->track_count > TRACKS_WORTH_TRIMMING)
+		malloc_trim(0);
+	return value;
 }
 
 /* A trace's cache has no limit, so a value outlasts its release. */

@@ -59,13 +59,13 @@ int causes_table(struct trace *trace, struct table *table)
 	const struct sampled_works *works = causes ? sampled_works_of(trace) : NULL;
 	if (!works)
 		return -1;
-	struct map rows = MAP_OF(struct cost), shown = MAP_OF(struct cost);
+	struct map rows = MAP_OF(struct cost);
 	COSTS_EACH (causes, row) {
 		struct cost any_pattern = *row;
 		any_pattern.key.pattern = 0;
 		cost_add(&rows, &any_pattern);
 	}
-	struct costs all = costs_of(&rows), joined = costs_with_sleep(&all, &shown);
+	struct costs joined = costs_split_sleep(&rows);
 	table_begin(table, TABLE_ALIGNED, "node name site after use time percent direct routine");
 	COSTS_EACH (&joined, row) {
 		const struct word *routine = routine_of(works, row, row->time);
@@ -74,7 +74,6 @@ int causes_table(struct trace *trace, struct table *table)
 		table_word(table, routine);
 	}
 	map_free(&rows);
-	map_free(&shown);
 	return 0;
 }
 

@@ -63,21 +63,30 @@ void cost_add(struct map *map, const struct cost *part)
 	cost_merge(map_get(map, &sleep.key), &sleep);
 }
 
-struct costs costs_with_sleep(const struct costs *costs, struct map *map)
+/* It goes backward, since a removal brings the last row forward. */
+struct costs costs_split_sleep(struct map *map)
 {
-	COSTS_EACH (costs, row) {
-		struct cost awake = *row, asleep = *row;
+	for (size_t i = map->count; i-- > 0;) {
+		struct cost *awake = BUFFER_ITEMS(&map->items, struct cost) + i, asleep = *awake;
+		if (!awake->slept)
+			continue;
 		asleep.key.use = USE_SLEEP;
-		asleep.direct = row->slept ? (int64_t)((__int128)row->direct * row->slept / row->time) : 0;
-		asleep.time = row->slept;
-		awake.time -= asleep.time;
-		awake.direct -= asleep.direct;
-		if (awake.time || !asleep.time)
-			cost_merge(map_get(map, &awake.key), &awake);
-		if (asleep.time)
-			cost_merge(map_get(map, &asleep.key), &asleep);
+		asleep.direct = (int64_t)((__int128)awake->direct * awake->slept / awake->time);
+		asleep.time = awake->slept;
+		awake->time -= asleep.time;
+		awake->direct -= asleep.direct;
+		if (!awake->time)
+			map_remove(map, awake);
+		cost_merge(map_get(map, &asleep.key), &asleep);
 	}
 	return costs_of(map);
+}
+
+struct costs costs_with_sleep(const struct costs *costs, struct map *map)
+{
+	COSTS_EACH (costs, row)
+		cost_add(map, row);
+	return costs_split_sleep(map);
 }
 
 int costliest_first(const void *left, const void *right)

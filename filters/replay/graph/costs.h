@@ -98,7 +98,8 @@ void cost_merge(struct cost *sum, const struct cost *part);
 /* Adds to the row with the same key, in a MAP_OF(struct cost). USE_SLEEP goes to the row of its computing. */
 void cost_add(struct map *, const struct cost *);
 
-/* For showing: copies the rows into such a map with their sleep in rows of its own, and sorts it. */
+/* For showing: gives the sleep in such a map rows of its own, and sorts it. The second first copies rows into it. */
+struct costs costs_split_sleep(struct map *);
 struct costs costs_with_sleep(const struct costs *, struct map *);
 
 /* A total order of rows, for qsort. */
