@@ -106,4 +106,17 @@ in_slices() {
 }
 check 'a wide trace, which is read in slices, loses no line' in_slices
 
+# Node 0 comes 2 s late to each of 40 barriers, which are more than a slice holds.
+many_collectives() {
+	awk 'BEGIN {
+		for (node = 0; node < 4100; node++) {
+			printf "0 0 %d 0 mark start\n0 0 %d 1 mark start\n", node, node
+			for (i = 0; i < 40; i++)
+				printf "%d %d %d 0 call MPI_Barrier - - - world a.c:1 -\n", 4 * i + (node ? 1 : 3), node ? 3 : 1, node
+		}
+	}' | aimsfs pack -o barriers.aims
+	same "$(aimsfs cat barriers.aims tune/waits | awk 'NR > 1 { print $4, $5 }' | uniq -c | xargs)" '4099 40 80.000000000'
+}
+check 'nor any part in a collective' many_collectives
+
 finish

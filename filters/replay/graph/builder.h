@@ -162,6 +162,7 @@ struct builder {
 	struct map requests;
 	struct map probes, remote_sends, resumptions; /* edges_message.c */
 	struct paged_map series;		      /* edges_part.c */
+	uint64_t parts_sent;			      /* likewise */
 	struct map meetings;			      /* edges_meeting.c */
 	struct map windows, locks;		      /* edges_window.c */
 	struct map holders;			      /* edges_lock.c */

@@ -239,5 +239,6 @@ void parts_spawn(struct builder *builder, struct node_reading *reading, int32_t 
 
 void parts_send(struct builder *builder, const struct meeting_part *part)
 {
+	builder->parts_sent++;
 	scheduler_send(builder->scheduler, partition_home(&builder->graph->partition, part->key), part, sizeof *part);
 }

@@ -7,7 +7,8 @@
 #include "monitor/trace/event/attrs.h"
 #include "monitor/trace/scan.h"
 
-enum { EVENTS_A_SLICE = 512 };
+/* A part in a collective is held until the last member's slice. So a slice also ends with its share of PARTS_IN_ALL. */
+enum { EVENTS_A_SLICE = 512, PARTS_IN_ALL = 1 << 17, PARTS_A_SLICE_MIN = 8 };
 
 struct fill_packet {
 	enum packet_type packet;
@@ -219,6 +220,11 @@ static void rest_node(struct builder *builder, struct node_reading *reading)
 			scan_rest(reading->threads[i].ahead.scan);
 }
 
+static uint64_t parts_a_slice(const struct trace *trace)
+{
+	return GREATER(PARTS_IN_ALL / trace->node_count, PARTS_A_SLICE_MIN);
+}
+
 /* A node is read in the turns of its first track. In a wide trace there is no room for a chunk of every track, so a
  * node reads a longer slice and then lets go of its chunks. */
 static enum outcome read_node(void *context, struct turn *turn)
@@ -232,7 +238,9 @@ static enum outcome read_node(void *context, struct turn *turn)
 	if (!reading->scan)
 		begin_reading(builder, reading);
 	bool sliced = partition->count > WIDE_TRACKS;
-	for (int steps = sliced ? EVENTS_A_SLICE : turn->steps; steps > 0; steps--, turn->steps--) {
+	uint64_t parts_end = sliced ? builder->parts_sent + parts_a_slice(partition->trace) : UINT64_MAX;
+	for (int steps = sliced ? EVENTS_A_SLICE : turn->steps; steps > 0 && builder->parts_sent < parts_end;
+	     steps--, turn->steps--) {
 		const struct event *event = scan_next(reading->scan);
 		if (!event)
 			return finish_node(builder, reading);
