@@ -1,66 +1,65 @@
 #!/bin/bash
 # The first diagnosis beside `otf2-print --silent`, with its floors, and what later files cost. Each time is the best of RUNS.
 . "$(dirname "$0")/../lib/harness.sh"
+. "$ROOT/t/lib/measuring.sh"
 set -e
 unset OMPI_MCA_mpi_yield_when_idle
-ROUNDS=${ROUNDS:-2000000} STEPS=${STEPS:-30000} EVENTS=${EVENTS:-4000000} RUNS=${RUNS:-5}
+ROUNDS=${ROUNDS:-2000000} STEPS=${STEPS:-30000} EVENTS=${EVENTS:-4000000} RUNS=${RUNS:-3}
 
-# timed NAME COMMAND...: adds "NAME SECONDS" to the file `seconds`.
-timed() {
-	local start=$EPOCHREALTIME
-	limited "${@:2}" >/dev/null 2>errors || { cat errors; return 1; }
-	echo "$1 $start $EPOCHREALTIME" | awk '{ print $1, $3 - $2 }' >>seconds
-}
-
-least() {
-	awk -v key="$1" '$1 == key && (!seen++ || $2 < least) { least = $2 } END { print least }' seconds
-}
-
-# ratio TITLE NAME OTHER REMARK
-ratio() {
-	awk -v title="$1" -v a="$(least "$2")" -v b="$(least "$3")" -v remark="$4" \
-		'BEGIN { printf "%-58s %.2f s over %.2f s: %.2f%s\n", title, a, b, a / b, remark }'
+# over TITLE NAME OTHER [REMARK]
+over() {
+	ratio "$1" "$(seconds_of "$2")" "$(seconds_of "$3")" "${4:-}"
 }
 
 # first NAME: of NAME.aims, and of the archive in NAME.otf2.
 first() {
-	rm -f seconds
+	rm -f measures
 	for _ in $(seq "$RUNS"); do
-		timed peer otf2-print --silent "$(find "$1.otf2" -name '*.otf2' -type f)"
-		timed diagnosis aimsfs cat "$1.aims" tune/diagnosis
-		timed pass "$BUILD/t/bench/pass" "$1.aims"
-		timed graph aimsfs cat "$1.aims" tune/coverage
-		timed replay aimsfs cat "$1.aims" tune/efficiency
+		measured peer otf2-print --silent "$(find "$1.otf2" -name '*.otf2' -type f)"
+		measured diagnosis aimsfs cat "$1.aims" tune/diagnosis
+		measured pass "$BUILD/t/bench/pass" "$1.aims"
+		measured graph aimsfs cat "$1.aims" tune/coverage
+		measured replay aimsfs cat "$1.aims" tune/efficiency
 	done
-	ratio "tune/diagnosis of $1, over otf2-print --silent" diagnosis peer ' (target 1)'
-	ratio "  floor: one bare pass over the events" pass peer ''
-	ratio "  floor: matching them into the graph" graph peer ''
-	ratio "  floor: that, the model and one replay" replay peer ''
+	over "tune/diagnosis of $1, over otf2-print --silent" diagnosis peer 'target 1'
+	over '  floor: one bare pass over the events' pass peer
+	over '  floor: matching them into the graph' graph peer
+	over '  floor: that, the model and one replay' replay peer
+	ratio "  floor: all its work, spread evenly over $(nproc) cores" \
+		"$(cpu_of diagnosis | awk -v cores="$(nproc)" '{ print $1 / cores }')" "$(seconds_of peer)"
 }
 
 # recorded NAME RANKS COMMAND...
 recorded() {
-	timed ours aimsfs record -o "$1.aims" -- mpirun.openmpi -n "${@:2}"
-	timed peer mpirun.openmpi -n "$2" eztrace -t openmpi -o "$1.otf2" "${@:3}"
+	measured ours aimsfs record -o "$1.aims" -- mpirun.openmpi -n "${@:2}"
+	measured peer mpirun.openmpi -n "$2" eztrace -t openmpi -o "$1.otf2" "${@:3}"
 	first "$1"
 }
 
-# In one mount, against the same file as a mount's first.
+# In one mount, after the diagnosis. A prediction moves every event, so all must be written anew.
 later() {
-	local whatif=whatif/cpu=2/info phase=step/1-$(($(aimsfs cat ring.aims tally/steps | wc -l) / 4))/tune/diagnosis
-	rm -f seconds
+	local whatifs phase
+	mapfile -t whatifs < <(aimsfs cat ring.aims tune/findings | awk 'NR > 1 && $7 != "-" { print "whatif/" $7 "/info" }')
+	phase=step/1-$(($(aimsfs cat ring.aims tally/steps | wc -l) / 4))/tune
+	rm -f measures
 	mounted ring.aims t
 	for _ in $(seq "$RUNS"); do
-		timed whatif-first aimsfs cat ring.aims "$whatif"
-		timed diagnosis cat t/tune/diagnosis
-		timed whatif cat t/whatif/balance=all/info
-		timed whatif-second cat "t/$whatif"
-		timed phase cat "t/$phase"
+		measured alone aimsfs cat ring.aims "${whatifs[1]}"
+		measured copy aimsfs pack -o - ring.aims
+		measured diagnosis cat t/tune/diagnosis
+		measured first cat "t/${whatifs[0]}"
+		measured second cat "t/${whatifs[1]}"
+		measured matched cat "t/$phase/coverage"
+		measured own cat "t/$phase/diagnosis"
 		aimsfs umount t
 		aimsfs mount ring.aims t
 	done
-	ratio "a second whatif/SETTINGS/info, over a first" whatif-second whatif-first ' (one replay, and writing its times)'
-	ratio "the diagnosis of a quarter of the steps, over the whole's" phase diagnosis ' (0.25, and cutting it out)'
+	over "a second finding's whatif/, over the same as a first file" second alone 'target: only what differs'
+	over '  floor: copying the events, with no replay, on one core' copy alone
+	ratio "the diagnosis of a quarter of the steps, over the whole's" \
+		"$(echo "$(seconds_of matched) $(seconds_of own)" | awk '{ print $1 + $2 }')" "$(seconds_of diagnosis)" \
+		'target: only what differs'
+	over '  floor: its own passes, once it is cut out and matched' own diagnosis
 }
 
 mpicc.openmpi -O2 -g -o self "$ROOT/t/bench/self-mpi.c"
