@@ -14,6 +14,12 @@ stays_flat() {
 	done
 }
 
+# on_cores COUNT COMMAND...: each core that makes event lines has buffers, which only a longer trace fills.
+on_cores() (
+	taskset -cp "$(python3 -c "import os; print(*sorted(os.sched_getaffinity(0))[:$1], sep=',')")" $BASHPID
+	"${@:2}"
+)
+
 # endless WHAT SHORT LONG: packs so many turns of t/fixtures/endless.awk, which must come back as they are.
 endless() {
 	local short long
@@ -22,7 +28,7 @@ endless() {
 	short=$(peak aimsfs pack -o short.aims <short.lines)
 	long=$(peak aimsfs pack -o long.aims <long.lines)
 	grows_less 3000 "$short" "$long" pack
-	stays_flat 3000 events
+	on_cores 1 stays_flat 3000 events
 	tail -n +2 output | cmp - long.lines
 	head -n 9000 long.lines | aimsfs pack -o start.aims
 	python3 "$ROOT/t/readers/aims.py" events start.aims | cmp - <(head -n 9000 long.lines)
@@ -55,6 +61,9 @@ check 'communicators, windows and files that are made in a loop cost no memory' 
 values() {
 	endless values 20000 80000
 	stays_flat 4000 tune/diagnosis only/1/info convert/chrome.json convert/perfetto.pftrace
+	mv long.aims short.aims
+	awk -v what=values -v turns=240000 -f "$ROOT/t/fixtures/endless.awk" | aimsfs pack -o long.aims
+	on_cores 2 stays_flat 3000 events
 }
 check 'real numbers, names and a fifth integer that differ on each line cost no memory' values
 

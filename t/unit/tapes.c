@@ -61,7 +61,7 @@ static struct tapes *write_steps(const struct partition *partition)
 
 START_TEST(a_cursor_starts_soon_after_any_moment_with_whole_steps)
 {
-	struct trace wide = {.track_count = WIDE_TRACKS};
+	struct trace wide = {.track_count = 1 << 16}; /* so that pages are as short as can be */
 	struct tapes *tapes = write_steps(&(struct partition){&group_of_one, &wide, .count = 1});
 	for (int64_t wanted = 1; wanted <= STEPS; wanted += 37) {
 		struct cursor cursor = cursor_before(tapes, 0, wanted * TICK - 1);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { FIRST_BITS = 8, ENTRIES_AN_ITEM = 3 };
+enum { FIRST_BITS = 8, SPARSE_MAX = 1 << 16 };
 
 struct slots slots_open(size_t item_size)
 {
@@ -36,6 +36,7 @@ void slots_grow(struct slots *slots)
 {
 	slots->vacant = slots->items.length + 1;
 	must_alloc(buffer_extend(&slots->items, slots->item_size));
-	if (slots->items.length / slots->item_size * ENTRIES_AN_ITEM > slots->size)
+	size_t entries_an_item = slots->size <= SPARSE_MAX ? 3 : 2; /* short probes, until room matters more */
+	if (slots->items.length / slots->item_size * entries_an_item > slots->size)
 		double_entries(slots);
 }

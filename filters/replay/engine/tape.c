@@ -453,6 +453,17 @@ bool cursor_load(struct cursor *cursor)
 	return true;
 }
 
+void cursor_rest(struct cursor *cursor)
+{
+	size_t left = (size_t)(cursor->end - cursor->first), rows = cursor->tapes->page_rows;
+	if (cursor->room <= rows || left > rows)
+		return;
+	memmove(cursor->records, cursor->first, left * sizeof *cursor->records);
+	cursor->room = rows;
+	cursor->first = cursor->records = must_alloc(realloc(cursor->records, rows * sizeof *cursor->records));
+	cursor->end = cursor->first + left;
+}
+
 int cursor_close(struct cursor *cursor)
 {
 	drop_records(cursor);

@@ -58,6 +58,9 @@ struct cursor cursor_before(const struct tapes *, size_t index, int64_t time);
 /* -1 with a fault if reading failed or was interrupted. A zeroed cursor may be closed too. */
 int cursor_close(struct cursor *);
 
+/* For a cursor that will wait a while: it gives back the room of a long step that it has passed. */
+void cursor_rest(struct cursor *);
+
 bool cursor_load(struct cursor *);
 
 /* The next step, good until the next call. False at the end. */

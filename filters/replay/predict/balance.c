@@ -94,6 +94,7 @@ static void count_phase(struct balance *balance)
 			load->mains += is_main(balance, load, step.point);
 			ended = ends_phase(&step);
 		}
+		cursor_rest(&load->counting);
 		balance->rounds = common_divisor(GREATER(load->mains, 1), balance->rounds);
 	}
 	balance->steps =
@@ -114,6 +115,7 @@ static struct portion weigh_portion(const struct balance *balance, struct load *
 		portion.has_place |= is_place_of_work(balance, step.point);
 		portion.points++;
 	}
+	cursor_rest(&load->weighing);
 	return portion;
 }
 
