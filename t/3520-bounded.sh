@@ -22,7 +22,7 @@ bounded() {
 	done
 	leaves_no_parts
 }
-check 'under --max-size, totals are exact, windows pair rightly, and a late fault comes first' under openmpi bounded
+check 'under --max-size, totals are exact, windows pair rightly, and a late fault comes first' alone under openmpi bounded
 
 many_tags() {
 	marathon --max-size=1M 1 6000 tags

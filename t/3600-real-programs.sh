@@ -46,7 +46,8 @@ steps_as_lammps_times_them() {
 		/It computes .* a step/ && !seen++ { right = near($3, $4, most) && near($11, $12, least) }
 		END { exit !right }' timers said
 }
-check "LAMMPS with an uneven slab: a step's times are within 10% of its own timers" under openmpi steps_as_lammps_times_them
+check "LAMMPS with an uneven slab: a step's times are within 10% of its own timers" \
+	alone under openmpi steps_as_lammps_times_them
 
 # LAMMPS' timers count the time for which it is preempted, which we show apart.
 blames_the_pair_forces() {
@@ -58,7 +59,7 @@ blames_the_pair_forces() {
 		END { ours = pair * (on + off) / on; print ours, own; exit ours < 0.9 * own || ours > 1.1 * own }' timers -
 }
 check "the slab is blamed on its pair forces, whose time in the profile is within 10% of LAMMPS' own" \
-	under openmpi blames_the_pair_forces
+	alone under openmpi blames_the_pair_forces
 
 # A send without a receive is the program's own; a receive without a send would be the monitor's fault.
 nothing_received_is_unmatched() {

@@ -16,19 +16,19 @@ in_cxx() {
 	mpicxx.openmpi -g -O2 -DOMPI_SKIP_MPICXX -o uneven "$ROOT/t/mpi/uneven.cc"
 	blames uneven.cc 'flow::Grid<double>::relax' ./uneven
 }
-check 'in C++, where it is inlined and the call is wrapped' under openmpi in_cxx
+check 'in C++, where it is inlined and the call is wrapped' alone under openmpi in_cxx
 
 in_fortran() {
 	need mpif90.openmpi gfortran
 	mpif90.openmpi -g -O2 -o uneven "$ROOT/t/mpi/uneven.f90"
 	blames uneven.f90 flow::relax ./uneven
 }
-check 'in Fortran' under openmpi in_fortran
+check 'in Fortran' alone under openmpi in_fortran
 
 in_python() {
 	/usr/bin/python3 -c 'import mpi4py' || skip 'mpi4py is not installed'
 	blames uneven.py relax /usr/bin/python3 "$ROOT/t/mpi/uneven.py"
 }
-check 'in Python' under openmpi in_python
+check 'in Python' alone under openmpi in_python
 
 finish

@@ -6,6 +6,7 @@ cd "$(dirname "$0")/.." || exit
 export BUILD=${BUILD:-$PWD/build}
 logs=$(mktemp -d)
 trap 'rm -rf "$logs"' EXIT
+export CORES=$logs/cores
 
 # A script that dies, or stops before its plan, is a failure even if each test so far passed.
 # Sanitizers report into files, since nobody sees the status of a server, or minds that of a command that must fail.

@@ -43,11 +43,18 @@ failed() {
 	echo "failed at $1: $2" | tee -a "$SCRATCH/.failed" >&2
 }
 
+# Scripts that run side by side share the lock $CORES during each check. `check TITLE alone COMMAND...` takes it whole,
+# for a job whose diagnosis would rightly blame a neighbour.
+exec {cores}>>"${CORES:-$SCRATCH/.cores}"
+alone() {
+	"$@"
+}
+
 # check TITLE COMMAND...: one test, in a subshell that stops at the first failing command. A command that fails inside
 # $(...) or <(...) fails it too: for a grep that may find nothing there, use `matching`.
 # `set -e` ignores `! cmd` and the left side of `&&`: give each claim a line, and use `refute`.
 check() {
-	local title=$1 status
+	local title=$1 sharing=--shared status
 	shift
 	[[ $title == *"${ONLY:-}"* && $title == *"${ENDING:-}" ]] || return 0
 	checks=$((checks + 1))
@@ -56,13 +63,16 @@ check() {
 		return
 	fi
 	rm -f "$SCRATCH/.failed"
+	[ "$1" != alone ] || sharing=--exclusive
+	flock "$sharing" --wait 120 "$cores"
 	(
 		set -eE -o pipefail
 		check_depth=$BASH_SUBSHELL
 		trap 'failed "${BASH_SOURCE[0]##*/}:$LINENO" "$BASH_COMMAND" "${PIPESTATUS[@]}"' ERR
 		"$@"
-	) >"$SCRATCH/.log" 2>&1
+	) >"$SCRATCH/.log" 2>&1 {cores}>&-
 	status=$?
+	flock --unlock "$cores"
 	if [ $status = 0 ] && [ ! -e "$SCRATCH/.failed" ]; then
 		echo "ok $checks - $title"
 	elif [ $status = 77 ]; then
