@@ -19,7 +19,9 @@ enum {
 
 _Static_assert(FORM_IS_OPEN <= UINT8_MAX && LIVE_LINES < UINT16_MAX, "a form's changes and its number must fit");
 
-/* Form 0 is blank. */
+_Static_assert(FORM_WORDS % 2 == 0, "forms are compared two words at a time");
+
+/* Form 0 is blank. No line has it. */
 struct forms {
 	struct line_form *all;
 	size_t count;
@@ -55,11 +57,14 @@ static inline uint64_t word_at(const struct line *line, size_t place)
 
 static inline bool has_form(const struct line *line, const struct line_form *form)
 {
-	uint64_t different = (uint64_t)(line->dur ^ form->line.dur) >> 63;
+	uint64_t __attribute__((vector_size(16))) different = {0}, own, other;
 #pragma GCC unroll 8
-	for (size_t i = 0; i < FORM_WORDS; i++)
-		different |= word_at(line, i) ^ word_at(&form->line, i);
-	return !different;
+	for (size_t at = 0; at < FORM_WORDS * sizeof(uint64_t); at += sizeof own) {
+		memcpy(&own, LINE_NUMBERS(line) + at, sizeof own);
+		memcpy(&other, LINE_NUMBERS(&form->line) + at, sizeof other);
+		different |= own ^ other;
+	}
+	return !(different[0] | different[1]) && (line->dur ^ form->line.dur) >= 0;
 }
 
 /* For a number that is not 0. */
@@ -188,6 +193,7 @@ bool batch_pack(struct packer *packer, const struct line *lines, size_t count, s
 		return false;
 	char *start = room + form_bytes, *heads = start + LENGTH_BYTES, *rest = start + front;
 	struct line_packing packing = {forms_in(room), packer->slots, rest};
+	packing.forms.all->line.kind = UINT64_MAX;
 	struct chunk chunk = {.type = CHUNK_LINES,
 			      .rows = (uint32_t)count,
 			      .first = GREATER(packer->time, lines->time),
@@ -254,6 +260,8 @@ static bool get_lines(struct batch *batch, struct line_unpacking *unpacking, con
 		if (__builtin_expect(head < UNEXPECTED, 1))
 			form = form->successor;
 		else if (!(form = get_form(unpacking, form)))
+			return false;
+		if (!form->number)
 			return false;
 		int64_t dur = 0;
 		time = head & FROM_REACH ? reach : time;

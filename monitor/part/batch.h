@@ -36,7 +36,7 @@ bool batch_pack(struct packer *, const struct line *lines, size_t count, struct 
 struct batch {
 	size_t count, form_count;
 	struct line_form *forms;
-	uint16_t *form_of;
+	uint16_t *form_of;     /* never 0 */
 	int64_t *times, *durs; /* in order, and not negative: a line that is open has that from its form */
 	int64_t (*values)[EVENT_VALUES];
 	int64_t reach; /* the latest end */

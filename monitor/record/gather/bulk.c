@@ -17,7 +17,8 @@ bool bulk_begin(struct bulk *bulk, struct batch *batch, int32_t thread)
 		return false;
 	bulk->batch = batch;
 	bulk->thread = thread;
-	bulk->has_recipes = false;
+	bulk->unusual = forms - 1;
+	bulk->has_values = bulk->has_recipes = false;
 	memset(must_alloc(buffer_room(&bulk->states, forms)), FORM_UNSEEN, forms);
 	must_alloc(buffer_room(&bulk->recipes, forms * sizeof(struct value_recipe)));
 	must_alloc(buffer_room(&bulk->models, forms * sizeof(struct event)));
@@ -53,6 +54,7 @@ static enum form_use learn_form(struct bulk *bulk, size_t row)
 		return FORM_SINGLE;
 	bool has_recipe = changes_values(recipe_of(bulk, form));
 	bulk->has_recipes |= has_recipe;
+	bulk->has_values |= model->value_count > 0;
 	return has_recipe ? FORM_WITH_RECIPE : FORM_PLAIN;
 }
 
@@ -87,12 +89,12 @@ size_t bulk_extent(struct bulk *bulk, size_t from, size_t until, int64_t ticks)
 	until = first_after(bulk->batch->times, from, until, ticks);
 	uint8_t *states = BUFFER_ITEMS(&bulk->states, uint8_t);
 	const uint16_t *form_of = bulk->batch->form_of;
-	for (size_t row = from; row < until; row++) {
+	for (size_t row = bulk->unusual ? from : until; row < until; row++) {
 		uint8_t *state = &states[form_of[row]];
 		if (__builtin_expect(*state == FORM_PLAIN, 1))
 			continue;
-		if (*state == FORM_UNSEEN)
-			*state = learn_form(bulk, row);
+		if (*state == FORM_UNSEEN && (*state = learn_form(bulk, row)) == FORM_PLAIN && !--bulk->unusual)
+			break;
 		if (*state == FORM_SINGLE || (*state == FORM_WITH_RECIPE &&
 					      !recipe_fits(recipe_of(bulk, form_of[row]), bulk->batch->values[row])))
 			return row;
@@ -149,7 +151,7 @@ struct event_rows bulk_rows(struct bulk *bulk, size_t from, size_t until)
 				   batch->form_of + from,
 				   times,
 				   durs,
-				   batch->values + from};
+				   bulk->has_values ? batch->values + from : NULL};
 }
 
 void bulk_free(struct bulk *bulk)

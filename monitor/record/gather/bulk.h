@@ -12,7 +12,8 @@ struct bulk {
 	struct batch *batch;
 	int32_t thread;
 	struct buffer states, recipes, models, times, durs;
-	bool has_recipes; /* that change values */
+	size_t unusual;		      /* forms that are not known to need only their times */
+	bool has_values, has_recipes; /* among its models; the latter are those that change values */
 };
 
 /* For each chunk. False if its lines are too unlike for this to pay. */

@@ -19,7 +19,7 @@ struct event_rows {
 	size_t model_count, count;
 	const uint16_t *model_of;
 	const int64_t *times, *durs;	 /* the times are in order, and nothing is negative */
-	int64_t (*values)[EVENT_VALUES]; /* set only where the model has values */
+	int64_t (*values)[EVENT_VALUES]; /* set only where the model has values; may be NULL if none has */
 };
 
 static inline struct event row_event(const struct event_rows *rows, size_t row)
@@ -38,7 +38,7 @@ static inline void rows_skip(struct event_rows *rows, size_t count)
 	rows->model_of += count;
 	rows->times += count;
 	rows->durs += count;
-	rows->values += count;
+	rows->values = rows->values ? rows->values + count : NULL;
 }
 
 /* The rows of one model. */

@@ -143,9 +143,8 @@ void encoder_add(struct encoder *encoder, const struct event *event)
 		if (!grow_columns(encoder))
 			return;
 	}
-	bool from_edge = event->time >= chunk->reach;
-	int64_t gap = event->time - (from_edge ? chunk->reach : chunk->last);
-	unsigned time_flags = (from_edge ? FORM_FROM_EDGE : 0) | (gap ? FORM_GAP : 0) | (event->dur ? FORM_DUR : 0);
+	int64_t gap;
+	unsigned time_flags = time_flags_of(chunk, event->time, event->dur, &gap);
 	struct form_state *form = encoder->expected;
 	if (form && repeats(form, event, time_flags))
 		put_no_news(encoder, form->flags);

@@ -1,22 +1,16 @@
 /* Encodes rows into the bytes that encoder_add would give them, and adds them up on the way. Nearly all the events of a
- * recording pass through one loop here, which leaves whatever it can to a model's first row, or to the end. */
+ * recording pass through the loop for times here, which leaves whatever it can to a model's first row, or to the end.
+ */
 #include "monitor/trace/event/line.h"
 #include "monitor/trace/format/form_state.h"
 
-enum {
-	KNOWN = 8,	 /* beside the flags of a row's times */
-	COUNT_BITS = 20, /* of the zeros that are due in one column */
-	FORM_BYTES_MAX = 3,
-};
-
-_Static_assert(CHUNK_ROWS_MAX < 1 << COUNT_BITS, "a chunk's zeros are counted in one word");
+enum { KNOWN = 8 /* beside the flags of a row's times */, FORM_BYTES_MAX = 3 };
 
 /* Zeroed until the model is met. */
 struct model_state {
 	struct model_sum sum;
 	struct form_state *form; /* for rows with these `time_flags` */
-	uint32_t time_flags, value_count;
-	uint64_t zeros; /* a count of 1 for each of the columns of peer, tag and bytes that it has */
+	uint32_t time_flags, form_number;
 };
 
 struct row_coding {
@@ -26,68 +20,37 @@ struct row_coding {
 	struct model_sum *met;
 	struct row_sums *sums;
 	size_t label_bytes_max;
+	size_t settled; /* from this row on, each model has kept its form */
 };
 
-static void meet(struct row_coding *coding, struct model_state *state, size_t row)
-{
-	uint32_t number = coding->rows->model_of[row];
-	const struct event *model = &coding->rows->models[number];
-	state->sum = (struct model_sum){number, .first = (uint32_t)row, .min = INT64_MAX};
-	state->value_count = model->value_count;
-	state->zeros = (uint64_t)(model->peer != NONE) | (uint64_t)(model->tag != NO_TAG) << COUNT_BITS |
-		       (uint64_t)(model->bytes != NONE) << 2 * COUNT_BITS;
-	coding->met[coding->sums->count++].model = number;
-}
-
 /* False if the chunk takes no more. */
-static __attribute__((noinline)) bool find_form(struct row_coding *coding, size_t row, unsigned time_flags)
+static bool find_form(struct row_coding *coding, size_t row)
 {
 	struct encoder *encoder = coding->encoder;
-	struct model_state *state = &coding->states[coding->rows->model_of[row]];
-	const struct event *model = &coding->rows->models[coding->rows->model_of[row]];
+	uint32_t number = coding->rows->model_of[row];
+	struct model_state *state = &coding->states[number];
+	const struct event *model = &coding->rows->models[number];
 	uintptr_t forms = (uintptr_t)encoder->forms.items.data;
-	struct form_state *form = row && encoder->label_bytes > coding->label_bytes_max
-					  ? NULL
-					  : encoder_form(encoder, model, time_flags & FORM_TIMES);
+	int64_t time = coding->rows->times[row];
+	unsigned flags = time_flags_of(&encoder->chunk, time, coding->rows->durs[row], &(int64_t){0});
+	struct form_state *form =
+		row && encoder->label_bytes > coding->label_bytes_max ? NULL : encoder_form(encoder, model, flags);
 	if (!form)
 		return false;
 	for (size_t i = 0; forms != (uintptr_t)encoder->forms.items.data && i < coding->sums->count; i++)
 		coding->states[coding->met[i].model].time_flags = 0;
-	if (!state->sum.count)
-		meet(coding, state, row);
+	if (!state->sum.count) {
+		state->sum = (struct model_sum){number, .first = (uint32_t)row, .min = INT64_MAX};
+		coding->met[coding->sums->count++].model = number;
+	}
 	state->form = form;
-	state->time_flags = time_flags;
-	state->sum.min = time_flags & FORM_DUR ? state->sum.min : 0;
-	form->model = NULL;
+	state->form_number = form->number;
+	state->time_flags = KNOWN | flags;
+	state->sum.min = flags & FORM_DUR ? state->sum.min : 0;
 	form_forget_row(form);
-	coding->sums->calls_nest |= model->kind == KIND_CALL && !(time_flags & FORM_FROM_EDGE);
+	coding->sums->calls_nest |= model->kind == KIND_CALL && !(flags & FORM_FROM_EDGE);
+	coding->settled = row + 1;
 	return true;
-}
-
-static void put_zeros(struct encoder *encoder, uint64_t zeros)
-{
-	for (int column = COLUMN_PEER; zeros; column++, zeros >>= COUNT_BITS) {
-		struct buffer *bytes = &encoder->columns[column];
-		size_t count = low_bits(zeros, COUNT_BITS);
-		memset(bytes->data + bytes->length, 0, count);
-		bytes->length += count;
-	}
-}
-
-static __attribute__((noinline)) void put_other_numbers(struct row_coding *coding, const struct model_state *state,
-							uint64_t zeros)
-{
-	put_zeros(coding->encoder, zeros);
-	put_numbers(coding->encoder->columns, state->form, &coding->rows->models[state->sum.model]);
-	state->form->model = state;
-}
-
-static inline void put_values(struct encoder *encoder, const struct model_state *state, const int64_t *values)
-{
-	for (unsigned i = 0; i < state->value_count; i++) {
-		encoder->chunk.text_bytes += integer_length(values[i]) - 1;
-		put_difference(&encoder->columns[COLUMN_VALUES], values[i], &state->form->values[i]);
-	}
 }
 
 static inline void add_duration(struct model_sum *sum, int64_t dur)
@@ -97,8 +60,9 @@ static inline void add_duration(struct model_sum *sum, int64_t dur)
 	sum->max = GREATER(sum->max, dur);
 }
 
-/* The columns that every row touches are kept in locals, as a store of a byte might change anything else. */
-static size_t put_rows(struct row_coding *coding)
+/* Puts the forms and times of rows, up to one whose form is not its model's latest. It calls nothing, and keeps the
+ * columns in locals, as a store of a byte might change anything else. */
+static inline __attribute__((always_inline)) size_t put_times(struct row_coding *coding, size_t row)
 {
 	struct encoder *encoder = coding->encoder;
 	const struct event_rows rows = *coding->rows;
@@ -106,42 +70,150 @@ static size_t put_rows(struct row_coding *coding)
 	struct buffer forms = encoder->columns[COLUMN_FORM];
 	struct bits_out bits = encoder->times;
 	int64_t last = encoder->chunk.last, reach = encoder->chunk.reach;
-	uint64_t zeros = 0;
-	size_t row = 0;
 	for (; row < rows.count; row++) {
 		struct model_state *state = &states[rows.model_of[row]];
-		int64_t time = rows.times[row], dur = rows.durs[row], gap = time - (time >= reach ? reach : last);
-		unsigned flags =
-			KNOWN | (time >= reach ? FORM_FROM_EDGE : 0) | (gap ? FORM_GAP : 0) | (dur ? FORM_DUR : 0);
-		if (__builtin_expect(flags != state->time_flags, 0) && !find_form(coding, row, flags))
-			break;
-		struct form_state *form = state->form;
+		int64_t time = rows.times[row], dur = rows.durs[row];
+		if (time > reach && dur) {
+			if (state->time_flags != (KNOWN | FORM_TIMES))
+				break;
+			bits_put_two(&bits, (uint64_t)(time - reach), &state->form->gap_width, (uint64_t)dur,
+				     &state->form->dur_width);
+			add_duration(&state->sum, dur);
+			reach = time + dur;
+		} else if (!dur && (time == last || time == reach)) {
+			if (state->time_flags != (KNOWN | (time == reach ? FORM_FROM_EDGE : 0)))
+				break;
+		} else {
+			int64_t gap;
+			const struct chunk before = {.last = last, .reach = reach};
+			if (state->time_flags != (KNOWN | time_flags_of(&before, time, dur, &gap)))
+				break;
+			if (gap)
+				bits_put_number(&bits, (uint64_t)gap, &state->form->gap_width);
+			if (dur) {
+				bits_put_number(&bits, (uint64_t)dur, &state->form->dur_width);
+				add_duration(&state->sum, dur);
+			}
+			reach = GREATER(reach, time + dur);
+		}
+		last = time;
 		state->sum.count++;
 		state->sum.last = (uint32_t)row;
-		last = time;
-		reach = GREATER(reach, time + dur);
-		varint_put_in_room(&forms, form->number);
-		if (gap)
-			bits_put_number(&bits, (uint64_t)gap, &form->gap_width);
-		if (dur) {
-			bits_put_number(&bits, (uint64_t)dur, &form->dur_width);
-			add_duration(&state->sum, dur);
-		}
-		if (form->model == state) {
-			zeros += state->zeros;
-		} else {
-			put_other_numbers(coding, state, zeros);
-			zeros = 0;
-		}
-		if (state->value_count)
-			put_values(encoder, state, rows.values[row]);
+		varint_put_in_room(&forms, state->form_number);
 	}
-	put_zeros(encoder, zeros);
-	encoder->columns[COLUMN_FORM] = forms;
+	encoder->columns[COLUMN_FORM].length = forms.length;
 	encoder->times = bits;
 	encoder->chunk.last = last;
 	encoder->chunk.reach = coding->sums->reach = reach;
 	return row;
+}
+
+static __attribute__((noinline)) size_t put_times_anywhere(struct row_coding *coding, size_t row)
+{
+	return put_times(coding, row);
+}
+
+#ifdef __x86_64__
+static __attribute__((target("bmi2"))) size_t put_times_with_bmi2(struct row_coding *coding, size_t row)
+{
+	return put_times(coding, row);
+}
+#endif
+
+/* Gives how many it took. */
+static size_t put_all_times(struct row_coding *coding)
+{
+	size_t (*put)(struct row_coding *, size_t) = put_times_anywhere, row = 0;
+#ifdef __x86_64__
+	put = __builtin_cpu_supports("bmi2") ? put_times_with_bmi2 : put;
+#endif
+	while (row < coding->rows->count && find_form(coding, row))
+		row = put(coding, row);
+	return row;
+}
+
+static inline void put_values(struct buffer *column, struct form_state *form, const int64_t *values, unsigned count,
+			      uint64_t *text_bytes)
+{
+	for (unsigned i = 0; i < count; i++) {
+		*text_bytes += integer_length(values[i]) - 1;
+		put_difference(column, values[i], &form->values[i]);
+	}
+}
+
+/* The peers, tags, bytes and values. `numbers` is at the first row's place in the column of forms. */
+static void put_other_columns(struct row_coding *coding, struct input *numbers, size_t from, size_t until)
+{
+	struct encoder *encoder = coding->encoder;
+	const struct event_rows rows = *coding->rows;
+	struct form_state *forms = BUFFER_ITEMS(&encoder->forms.items, struct form_state);
+	struct input in = *numbers;
+	struct buffer columns[COLUMNS];
+	uint64_t text_bytes = 0;
+	memcpy(columns, encoder->columns, sizeof columns);
+	for (size_t row = from; row < until; row++) {
+		struct form_state *form = &forms[varint_get(&in)];
+		const struct event *model = &rows.models[rows.model_of[row]];
+		if (form->flags & (FORM_PEER | FORM_TAG | FORM_BYTES))
+			put_numbers(columns, form, model);
+		if (model->value_count)
+			put_values(&columns[COLUMN_VALUES], form, rows.values[row], model->value_count, &text_bytes);
+	}
+	memcpy(encoder->columns, columns, sizeof columns);
+	encoder->chunk.text_bytes += text_bytes;
+	*numbers = in;
+}
+
+/* Whether those columns have only zeros for as long as each model keeps its form. */
+static bool is_steady(const struct row_coding *coding)
+{
+	for (const struct model_sum *met = coding->met; met < coding->met + coding->sums->count; met++) {
+		const struct event *model = &coding->rows->models[met->model];
+		const struct form_state *form = &BUFFER_ITEMS(
+			&coding->encoder->forms.items, struct form_state)[coding->states[met->model].form_number];
+		if (model->value_count || (form->flags & FORM_PEER && form->peer != model->peer) ||
+		    (form->flags & FORM_TAG && form->tag != model->tag) ||
+		    (form->flags & FORM_BYTES && form->bytes != model->bytes))
+			return false;
+	}
+	return true;
+}
+
+/* For the settled rows. Each earlier one has left one varint in each of its columns, past the lengths in `before`. */
+static void put_zeros(const struct row_coding *coding, const size_t before[COLUMNS])
+{
+	size_t due[COLUMNS] = {0};
+	for (const struct model_sum *met = coding->met; met < coding->met + coding->sums->count; met++) {
+		const struct event *model = &coding->rows->models[met->model];
+		size_t count = coding->states[met->model].sum.count;
+		due[COLUMN_PEER] += model->peer != NONE ? count : 0;
+		due[COLUMN_TAG] += model->tag != NO_TAG ? count : 0;
+		due[COLUMN_BYTES] += model->bytes != NONE ? count : 0;
+	}
+	for (int i = COLUMN_PEER; i <= COLUMN_BYTES; i++) {
+		struct buffer *column = &coding->encoder->columns[i];
+		for (size_t at = before[i]; at < column->length; at++)
+			due[i] -= (uint8_t)column->data[at] < 0x80;
+		memset(column->data + column->length, 0, due[i]);
+		column->length += due[i];
+	}
+}
+
+static size_t put_rows(struct row_coding *coding)
+{
+	const struct buffer *columns = coding->encoder->columns;
+	size_t before[COLUMNS];
+	for (int i = 0; i < COLUMNS; i++)
+		before[i] = columns[i].length;
+	size_t count = put_all_times(coding);
+	const uint8_t *forms = (const uint8_t *)columns[COLUMN_FORM].data;
+	struct input numbers = {forms + before[COLUMN_FORM], forms + columns[COLUMN_FORM].length, false};
+	put_other_columns(coding, &numbers, 0, coding->settled);
+	if (is_steady(coding))
+		put_zeros(coding, before);
+	else
+		put_other_columns(coding, &numbers, coding->settled, count);
+	return count;
 }
 
 /* Nearly always all have one length. */

@@ -21,11 +21,18 @@ struct form_state {
 	struct form_key key;
 	uint64_t steady[STEADY_WORDS]; /* of its latest row */
 	int64_t peer, tag, bytes, values[EVENT_VALUES];
-	const void *model;	    /* that of its latest row, while rows are added at once */
 	uint32_t number, successor; /* the successor came next last time */
 	uint32_t steady_length;
 	uint8_t flags, gap_width, dur_width;
 };
+
+/* Those of a row that follows the chunk's so far. */
+static inline unsigned time_flags_of(const struct chunk *chunk, int64_t time, int64_t dur, int64_t *gap)
+{
+	bool from_edge = time >= chunk->reach;
+	*gap = time - (from_edge ? chunk->reach : chunk->last);
+	return (from_edge ? FORM_FROM_EDGE : 0) | (*gap ? FORM_GAP : 0) | (dur ? FORM_DUR : 0);
+}
 
 /* The form of an event whose times have these flags. A new one may move the others. NULL, and the encoder has failed,
  * without memory. */
@@ -44,7 +51,8 @@ static inline void put_difference(struct buffer *column, int64_t value, int64_t 
 	*before = value;
 }
 
-static inline void put_numbers(struct buffer *columns, struct form_state *form, const struct event *event)
+static inline __attribute__((always_inline)) void put_numbers(struct buffer *columns, struct form_state *form,
+							      const struct event *event)
 {
 	if (form->flags & FORM_PEER)
 		put_difference(&columns[COLUMN_PEER], event->peer, &form->peer);
