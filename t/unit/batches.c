@@ -1,6 +1,7 @@
 /* Random loops of lines, packed and gathered. A batch must give back its lines. Lines are gathered many at once only
  * from long chunks, so the same ones in short chunks must give the same trace. */
 #include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -9,6 +10,7 @@
 #include "monitor/part/batch.h"
 #include "monitor/part/stream.h"
 #include "monitor/record/gather/gather.h"
+#include "monitor/trace/relay.h"
 #include "t/unit/random.h"
 #include "t/unit/unit.h"
 
@@ -216,6 +218,18 @@ static struct buffer gathered(const char *folder, size_t step)
 	return bytes;
 }
 
+/* So that no relay is started. */
+static struct buffer gathered_on_one_core(const char *folder, size_t step)
+{
+	cpu_set_t all, one;
+	CPU_ZERO(&one);
+	CPU_SET(sched_getcpu(), &one);
+	ck_assert(sched_getaffinity(0, sizeof all, &all) == 0 && sched_setaffinity(0, sizeof one, &one) == 0);
+	struct buffer bytes = gathered(folder, step);
+	ck_assert_int_eq(sched_setaffinity(0, sizeof all, &all), 0);
+	return bytes;
+}
+
 START_TEST(long_chunks_give_the_trace_that_short_ones_do)
 {
 	seed = (uint64_t)_i;
@@ -225,7 +239,8 @@ START_TEST(long_chunks_give_the_trace_that_short_ones_do)
 	store(folder.path, "notes", notes(_i % 2));
 	store(folder.path, "0.stream", readings_of_memory());
 	store(folder.path, "amends", amends());
-	struct buffer singly = gathered(folder.path, SHORT_CHUNK), at_once = gathered(folder.path, LIVE_LINES);
+	struct buffer singly = gathered_on_one_core(folder.path, SHORT_CHUNK),
+		      at_once = gathered(folder.path, LIVE_LINES);
 	temporary_remove(&folder);
 	ck_assert_uint_gt(singly.length, LINES / 2);
 	ck_assert_uint_eq(at_once.length, singly.length);
@@ -235,9 +250,26 @@ START_TEST(long_chunks_give_the_trace_that_short_ones_do)
 }
 END_TEST
 
+START_TEST(a_relay_tells_why_its_writer_failed)
+{
+	int fd = scratch_file(), result = 0;
+	struct relay relay = {.writer = writer_on(fd, "a trace")};
+	ck_assert(relay_start(&relay));
+	for (int64_t time = 0; time < LINES && result == 0; time++)
+		result = relay_add(&relay, (struct event[]){event_blank(KIND_MARK, 0, time == 100 ? 0 : time)});
+	ck_assert_int_eq(result, -1);
+	fault("something else");
+	ck_assert_int_eq(relay_stop(&relay, &(int64_t){0}), -1);
+	ck_assert_ptr_nonnull(strstr(fault_text(), "time goes back"));
+	writer_abandon(relay.writer);
+	close(fd);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, a_batch_gives_back_its_lines, 0, 4);
 	tcase_add_test(tests, a_spoiled_batch_is_refused_or_keeps_to_its_header);
+	tcase_add_test(tests, a_relay_tells_why_its_writer_failed);
 	tcase_add_loop_test(tests, long_chunks_give_the_trace_that_short_ones_do, 0, 24);
 }

@@ -10,9 +10,9 @@
 #include "monitor/record/gather/translate.h"
 #include "monitor/trace/event/attrs.h"
 #include "monitor/trace/event/nesting.h"
-#include "monitor/trace/writer_rows.h"
+#include "monitor/trace/relay.h"
 
-enum { ROWS_WORTH_BULK = 16 };
+enum { ROWS_WORTH_BULK = 16, LINES_WORTH_A_CORE = 4 * LIVE_LINES };
 
 struct open_region {
 	struct nested nested;
@@ -21,7 +21,8 @@ struct open_region {
 
 struct node_writing {
 	struct gathering *gathering;
-	struct writer *writer;
+	struct relay relay;
+	size_t lines_read; /* of the thread's chunks */
 	struct part *part;
 	int32_t thread;
 	struct thread_state state;
@@ -60,7 +61,7 @@ static __attribute__((noinline)) int announce_gap(struct node_writing *writing, 
 	int64_t start = writing->state.has_begun ? time_of(&writing->part->scale, writing->part->first_ticks) : time;
 	struct event line = gap_line(writing->part, (struct period){GREATER(gap->from, start), gap->until});
 	line.thread = writing->thread;
-	return writer_add(writing->writer, &line);
+	return relay_add(&writing->relay, &line);
 }
 
 static inline int put(struct node_writing *writing, const struct event *event)
@@ -69,7 +70,7 @@ static inline int put(struct node_writing *writing, const struct event *event)
 		return -1;
 	writing->state.has_begun = true;
 	writing->reach = GREATER(writing->reach, event_end(event));
-	return writer_add(writing->writer, event);
+	return relay_add(&writing->relay, event);
 }
 
 static struct event definition(const struct part *part, const char *name, int64_t time)
@@ -363,10 +364,27 @@ static bool is_clear(const struct node_writing *writing, const struct line_offer
 	       reach < writing->state.untold && (!gap || reach < gap->from) && offer->batch->reach <= part->until_ticks;
 }
 
+static void take_spare_core(struct node_writing *writing)
+{
+	_Atomic ptrdiff_t *spare = &writing->gathering->spare_cores;
+	if (!writing->relay.thread && *spare > 0 && (--*spare < 0 || !relay_start(&writing->relay)))
+		++*spare;
+}
+
+/* `result` is that of reading the lines. */
+static int end_lines(struct node_writing *writing, int result)
+{
+	writing->gathering->spare_cores += writing->relay.thread != NULL;
+	writing->lines_read = 0;
+	return relay_stop(&writing->relay, &writing->reach) | result;
+}
+
 /* Takes the lines up to the next sample, or to one that is unusual. */
 static int write_rows(struct line_offer *offer, void *context)
 {
 	struct node_writing *writing = context;
+	if (!offer->is_known && (writing->lines_read += offer->batch->count) > LINES_WORTH_A_CORE)
+		take_spare_core(writing);
 	if (writing->is_summary || (!offer->is_known && !bulk_begin(&writing->bulk, offer->batch, writing->thread)))
 		return 0;
 	offer->is_known = true;
@@ -379,7 +397,7 @@ static int write_rows(struct line_offer *offer, void *context)
 	struct event_rows rows = bulk_rows(&writing->bulk, offer->from, offer->taken = end);
 	writing->state.latest = rows.times[rows.count - 1];
 	writing->state.has_begun = true;
-	return writer_add_rows(writing->writer, rows, &writing->reach);
+	return relay_add_rows(&writing->relay, rows, &writing->reach);
 }
 
 static bool is_finished(const struct node_writing *writing)
@@ -466,8 +484,9 @@ static int write_thread(struct node_writing *writing)
 	line_visitor *visit = run->gaps.length || !part->ended ? fold_or_write_line : write_line;
 	visit = part->until_ticks == INT64_MAX ? visit : write_line_so_far;
 	struct line_visitors visitors = {visit, write_rows, take_gap, writing};
-	bool written = (part->mark ? lines_since_mark : lines_each)(run, part, writing->thread, visitors) == 0 &&
-		       write_last_samples(writing, part->until_ticks) == 0 && leave_regions(writing) == 0;
+	int result = (part->mark ? lines_since_mark : lines_each)(run, part, writing->thread, visitors);
+	bool written = end_lines(writing, result) == 0 && write_last_samples(writing, part->until_ticks) == 0 &&
+		       leave_regions(writing) == 0;
 	end_thread(writing);
 	return written ? 0 : -1;
 }
@@ -492,8 +511,8 @@ static int settle_thread(struct node_writing *writing)
 	int64_t until;
 	begin_thread(writing);
 	struct line_visitors visitors = {fold_or_write_line, write_rows, take_gap, writing};
-	bool written = lines_settle(writing->gathering->run, part, writing->thread, visitors, &until) == 0 &&
-		       write_last_samples(writing, until) == 0;
+	int result = lines_settle(writing->gathering->run, part, writing->thread, visitors, &until);
+	bool written = end_lines(writing, result) == 0 && write_last_samples(writing, until) == 0;
 	struct track_mark *mark = track_mark_of(part->mark, writing->thread);
 	struct nesting earlier = mark->state.regions;
 	mark->state = writing->state;
@@ -549,7 +568,7 @@ static struct node_writing *begin_node(const struct node_task *task, struct part
 	writing->state.untold = INT64_MAX;
 	writing->is_summary = run->summary;
 	writing->reach = part->mark ? part->mark->reach : 0;
-	writing->writer = writer_branch(task->trunk, run->parts.count);
+	writing->relay.writer = writer_branch(task->trunk, run->parts.count);
 	writing->translator.part = writing->part = part;
 	writing->translator.run = run;
 	writing->bulk.translator = &writing->translator;
@@ -576,7 +595,7 @@ static int write_node(size_t number, void *context)
 	samples_close(&writing->samples);
 	bulk_free(&writing->bulk);
 	part_stacks_close(&passing);
-	result |= writer_join(writing->writer);
+	result |= writer_join(writing->relay.writer);
 	result |= paged_map_status(&part->labels);
 	paged_map_free(&part->labels);
 	part->labels = PAGED_MAP_OF(struct label, 0);
@@ -585,11 +604,20 @@ static int write_node(size_t number, void *context)
 	return result;
 }
 
+static int write_node_and_leave_core(size_t number, void *context)
+{
+	int result = write_node(number, context);
+	((const struct node_task *)context)->gathering->spare_cores++;
+	return result;
+}
+
 static int write_all(struct gathering *gathering, struct writer *writer, bool settles)
 {
 	gathering->left_out = 0;
 	gathering->incomplete = 0;
-	int result = jobs_run(gathering->run->parts.count, write_node, &(struct node_task){gathering, writer, settles});
+	size_t nodes = gathering->run->parts.count;
+	gathering->spare_cores = (ptrdiff_t)jobs_cores() - (ptrdiff_t)nodes;
+	int result = jobs_run(nodes, write_node_and_leave_core, &(struct node_task){gathering, writer, settles});
 	return result | memberships_status(gathering->run);
 }
 

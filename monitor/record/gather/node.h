@@ -7,9 +7,10 @@ struct gathering {
 	struct run *run;
 	struct sites *sites;
 	struct call_paths *paths;
-	size_t sources;		    /* that the writer has already */
-	_Atomic uint64_t left_out;  /* lines that could not be written */
-	_Atomic int32_t incomplete; /* how many nodes are */
+	size_t sources;		       /* that the writer has already */
+	_Atomic uint64_t left_out;     /* lines that could not be written */
+	_Atomic int32_t incomplete;    /* how many nodes are */
+	_Atomic ptrdiff_t spare_cores; /* negative while nodes wait their turn */
 };
 
 /* Uses every core that it may. A part with a mark is written from there on. */
