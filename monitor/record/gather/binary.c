@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "monitor/base/buffer.h"
 #include "monitor/base/varint.h"
@@ -37,11 +38,34 @@ static bool is_build(Dwfl_Module *module, const char *wanted)
 	return same;
 }
 
+static bool has_linked_file(const char *path, const char *link)
+{
+	static const char *const places[][2] = {{"", ""}, {"", ".debug/"}, {"/usr/lib/debug", ""}};
+	const char *name = basename(path);
+	for (size_t i = 0; i < COUNT(places); i++)
+		if (access(word_format("%s%.*s%s%s%s", places[i][0], (int)(name - path), path, places[i][1],
+				       link ?: name, link ? "" : ".debug")
+				   ->text,
+			   F_OK) == 0)
+			return true;
+	return false;
+}
+
+/* When libdw's usual search finds nothing, it loads a client for the network, with some thirty libraries. A link with a
+ * folder in it is to the file that dwz makes of what several have in common. */
+static int find_debug_file(Dwfl_Module *module, void **own, const char *name, Dwarf_Addr base, const char *path,
+			   const char *link, GElf_Word crc, char **found)
+{
+	bool is_hopeful = !path || (link && strchr(link, '/')) || has_linked_file(path, link);
+	return (is_hopeful ? dwfl_standard_find_debuginfo : dwfl_build_id_find_debuginfo)(module, own, name, base, path,
+											  link, crc, found);
+}
+
 struct binary *binary_open(const char *path, const char *build)
 {
 	static const Dwfl_Callbacks callbacks = {
 		.find_elf = dwfl_build_id_find_elf,
-		.find_debuginfo = dwfl_standard_find_debuginfo,
+		.find_debuginfo = find_debug_file,
 		.section_address = dwfl_offline_section_address,
 	};
 	unsetenv("DEBUGINFOD_URLS"); /* a compute node would wait for a server that it cannot reach */
@@ -73,12 +97,33 @@ const struct word *binary_line(struct binary *binary, uintptr_t address, int *nu
 
 /* Of a function's names the last counts: an exported one before a local one, then that with fewer underscores in
  * front, a global one before a weak one, and the shorter. */
-static int by_start(const void *a, const void *b)
+static int by_name(const struct binary_function *x, const struct binary_function *y)
 {
-	const struct binary_function *x = a, *y = b;
-	if (x->start != y->start)
-		return ORDER(x->start, y->start);
 	return ORDER(!!x->binding, !!y->binding) ?: ORDER(strspn(y->name, "_"), strspn(x->name, "_")) ?: ORDER(x->binding, y->binding) ?: ORDER(strcspn(y->name, "@"), strcspn(x->name, "@")) ?: strcmp(y->name, x->name);
+}
+
+/* By their starts, a digit at a time: a library has tens of thousands, and the user waits. */
+static void sort_functions(struct buffer *functions)
+{
+	enum { DIGIT_BITS = 9, DIGITS = 1 << DIGIT_BITS };
+	struct buffer other = buffer_copy(functions);
+	GElf_Addr bits = 0;
+	BUFFER_EACH (functions, struct binary_function, function)
+		bits |= function->start;
+	for (unsigned shift = 0; shift < 64 && bits >> shift; shift += DIGIT_BITS) {
+		size_t places[DIGITS + 1] = {0};
+		BUFFER_EACH (functions, struct binary_function, function)
+			places[(function->start >> shift) % DIGITS + 1]++;
+		for (size_t digit = 0; digit < DIGITS; digit++)
+			places[digit + 1] += places[digit];
+		BUFFER_EACH (functions, struct binary_function, function)
+			BUFFER_ITEMS(&other, struct binary_function)
+			[places[(function->start >> shift) % DIGITS]++] = *function;
+		struct buffer sorted = other;
+		other = *functions;
+		*functions = sorted;
+	}
+	buffer_free(&other);
 }
 
 static void list_functions(struct binary *binary)
@@ -96,7 +141,7 @@ static void list_functions(struct binary *binary)
 		*BUFFER_PUSH(&binary->functions, struct binary_function) = (struct binary_function){
 			start, symbol.st_size, name, (binding == STB_GLOBAL) + (binding != STB_LOCAL)};
 	}
-	BUFFER_SORT(&binary->functions, struct binary_function, by_start);
+	sort_functions(&binary->functions);
 	binary->listed = true;
 }
 
@@ -113,7 +158,12 @@ static const struct binary_function *function_at(struct binary *binary, uintptr_
 		else
 			high = middle;
 	}
-	return low && address - functions[low - 1].start < functions[low - 1].size ? &functions[low - 1] : NULL;
+	if (!low)
+		return NULL;
+	const struct binary_function *best = &functions[--low];
+	while (low-- && functions[low].start == best->start)
+		best = by_name(&functions[low], best) > 0 ? &functions[low] : best;
+	return address - best->start < best->size ? best : NULL;
 }
 
 const struct word *binary_function(struct binary *binary, uintptr_t address, uintptr_t *offset)

@@ -18,6 +18,7 @@ static const struct folders *folders;
 static const struct job *job;
 static uint64_t clock_key;
 static _Atomic int watchers;
+static int notices = -1, folder_watch;
 
 static bool start_thread(void *(*run)(void *), int fd)
 {
@@ -72,10 +73,10 @@ static void watch_room(const char *name)
 				      : "the recording has reached a tenth of the room in TMPDIR (see --max-size)");
 }
 
-static void *await_parts(void *notices)
+static void *await_parts(void *fd)
 {
 	_Alignas(struct inotify_event) char room[4096];
-	for (ssize_t got; (got = read((int)(intptr_t)notices, room, sizeof room)) > 0;)
+	for (ssize_t got; (got = read((int)(intptr_t)fd, room, sizeof room)) > 0;)
 		for (const char *at = room; at < room + got;) {
 			const struct inotify_event *notice = (const void *)at;
 			if (notice->len) {
@@ -96,14 +97,17 @@ void watch_start(const struct folders *watched, const struct job *of)
 	sigset_t all, before;
 	sigfillset(&all);
 	pthread_sigmask(SIG_BLOCK, &all, &before);
-	int fd = inotify_init1(IN_CLOEXEC);
-	if (fd >= 0 && (inotify_add_watch(fd, folders->local, IN_CREATE) < 0 || !start_thread(await_parts, fd)))
-		close(fd);
+	notices = inotify_init1(IN_CLOEXEC);
+	if (notices >= 0 && (folder_watch = inotify_add_watch(notices, folders->local, IN_CREATE)) >= 0)
+		start_thread(await_parts, notices);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
+/* The kernel takes some 10 ms to let go of a watch. It may do so during the gathering, or else our exit would wait. */
 void watch_settle(void)
 {
+	if (notices >= 0)
+		inotify_rm_watch(notices, folder_watch);
 	for (int naps = 0; naps < NAPS_MAX && watchers > folders_writers(folders); naps++)
 		usleep(NAP_MICROSECONDS);
 	folder_note_living(folders->local);

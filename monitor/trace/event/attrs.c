@@ -229,11 +229,14 @@ bool attrs_parse(struct event *event, const char *field, size_t length)
 
 static void print_pair(struct buffer *field, const struct attr *attr)
 {
-	buffer_print(field, "%s%.*s=", field->length ? "," : "", (int)attr->key_length, attr->key);
+	char digits[DECIMAL_ROOM];
+	buffer_add(field, ",", field->length > 0);
+	buffer_add(field, attr->key, attr->key_length);
+	buffer_add(field, "=", 1);
 	if (attr->token)
 		buffer_add(field, attr->token, attr->token_length);
 	else
-		buffer_print(field, "%" PRId64, attr->number);
+		buffer_add(field, digits, (size_t)(integer_put(digits, attr->number) - digits));
 }
 
 /* A pair that would make the field too long for a word is left out. */
