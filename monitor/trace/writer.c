@@ -157,8 +157,13 @@ int writer_join(struct writer *branch)
 	struct writer *trunk = branch->trunk;
 	int result = trunk->lineage ? 0 : seal_all(branch);
 	pthread_mutex_lock(&trunk->lock);
-	MAP_EACH (&branch->threads, struct thread_writer, thread)
+	MAP_EACH (&branch->threads, struct thread_writer, thread) {
+		if (!trunk->lineage) {
+			checkpoint_free(&thread->past);
+			thread->past.given_up = true;
+		}
 		*(struct thread_writer *)map_get(&trunk->threads, thread) = *thread;
+	}
 	trunk->latest = NULL;
 	trunk->events += branch->events;
 	pthread_mutex_unlock(&trunk->lock);

@@ -81,12 +81,16 @@ void membership_add(struct run *run, struct part *part, struct membership own)
 	}
 	if (!part->end_membership)
 		part->first_membership = run->memberships.count;
+	part->least_comm = part->end_membership ? LESSER(part->least_comm, own.key.label) : own.key.label;
+	part->greatest_comm = GREATER(part->greatest_comm, own.key.label);
 	*(struct membership *)paged_map_get(&run->memberships, &own.key) = own;
 	part->end_membership = run->memberships.count;
 }
 
 bool membership_find(struct run *run, const struct part *part, uint64_t label, struct membership *copy)
 {
+	if (label < part->least_comm || label > part->greatest_comm)
+		return false;
 	run_lock();
 	const struct membership *own = paged_map_find(&run->memberships, &(struct membership_key){label, part->key});
 	if (own)

@@ -40,8 +40,7 @@ static int arrange(struct run *run, const char *folder)
 		return -1;
 	if (!run->parts.count)
 		return 0;
-	MAP_EACH (&run->parts, struct part, part)
-		lines_survey(run, part);
+	lines_survey(run);
 	clocks_align(run);
 	nodes_number(run);
 	return 0;

@@ -4,9 +4,19 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "monitor/base/jobs.h"
 #include "monitor/part/batch.h"
 #include "monitor/record/gather/marks.h"
 #include "monitor/record/gather/segments.h"
+
+/* Only as long as it must be, and without the alignment, whose blocks malloc does not use again. */
+struct live_copy {
+	uint64_t ordinal, count;
+	struct clock_reading latest;
+	struct line blocked, lines[];
+};
+
+_Static_assert(offsetof(struct live_copy, blocked) == offsetof(struct live, blocked), "their heads are alike");
 
 /* A page that never reached the disk reads as zeros. A line that was taken back loses only its name. */
 static bool is_blank(const struct line *line)
@@ -15,7 +25,7 @@ static bool is_blank(const struct line *line)
 }
 
 /* The line before a blank one may have lost its end. */
-static bool drop_blank_lines(struct live *live)
+static bool drop_blank_lines(struct live_copy *live)
 {
 	for (uint64_t i = 0; i < live->count; i++)
 		if (is_blank(&live->lines[i])) {
@@ -27,17 +37,18 @@ static bool drop_blank_lines(struct live *live)
 
 /* It is read before the chunks, in case the process still runs and flushes meanwhile. NULL if there is none.
  * `torn` is set if the file is there but has lost some of its bytes. */
-static struct live *read_live(const struct part *part, int thread, bool *torn)
+static struct live_copy *read_live(const struct part *part, int thread, bool *torn)
 {
 	int fd = part_open(part, thread, "live");
 	if (fd < 0)
 		return NULL;
-	struct live *live = must_alloc(aligned_alloc(_Alignof(struct live), sizeof *live));
+	struct live_copy head = {0};
 	uint64_t ordinal;
-	bool sound = read_fully(fd, live, offsetof(struct live, lines), 0) && live->latest.wall &&
-		     live->count <= LIVE_LINES &&
-		     read_fully(fd, live->lines, live->count * sizeof *live->lines, offsetof(struct live, lines)) &&
-		     read_fully(fd, &ordinal, sizeof ordinal, offsetof(struct live, ordinal));
+	bool sound = read_fully(fd, &head, sizeof head, 0) && head.latest.wall && head.count <= LIVE_LINES;
+	struct live_copy *live = must_alloc(malloc(sizeof head + (sound ? head.count : 0) * sizeof(struct line)));
+	*live = head;
+	sound = sound && read_fully(fd, live->lines, live->count * sizeof *live->lines, offsetof(struct live, lines)) &&
+		read_fully(fd, &ordinal, sizeof ordinal, offsetof(struct live, ordinal));
 	close(fd);
 	*torn = !sound || drop_blank_lines(live);
 	if (sound && ordinal == live->ordinal)
@@ -83,15 +94,17 @@ static uint64_t survey_segments(struct part *part, int thread, int64_t *first, i
 static void survey_thread(struct run *run, struct part *part, int thread, int64_t *first)
 {
 	bool torn = false;
-	struct live *live = read_live(part, thread, &torn);
+	struct live_copy *live = read_live(part, thread, &torn);
 	int64_t last = part->first_ticks;
 	uint64_t rows = survey_segments(part, thread, first, &last);
 	const struct line_count *noted = map_find(&part->line_counts, &(uint64_t){(uint64_t)thread});
 	torn |= noted && noted->lines > GREATER(rows, live ? live->ordinal + live->count : 0);
 	if (torn && part->presence == PRESENCE_GONE)
 		cut_short(run, part);
+	run_lock();
 	if (live)
 		clock_add_reading(run, part->clock, live->latest);
+	run_unlock();
 	if (live && live->ordinal > rows) {
 		part->left_out += live->ordinal + live->count - rows;
 		part->stop_ticks = LESSER(part->stop_ticks, last);
@@ -105,8 +118,10 @@ static void survey_thread(struct run *run, struct part *part, int thread, int64_
 	free(live);
 }
 
-void lines_survey(struct run *run, struct part *part)
+static int survey_lines(size_t number, void *context)
 {
+	struct run *run = context;
+	struct part *part = &BUFFER_ITEMS(&run->parts.items, struct part)[number];
 	int64_t first = INT64_MAX;
 	MAP_EACH (&part->line_counts, struct line_count, noted)
 		if (noted->key < THREADS_MAX)
@@ -115,6 +130,12 @@ void lines_survey(struct run *run, struct part *part)
 		survey_thread(run, part, thread, &first);
 	if (first != INT64_MAX && !(part->mark && part->mark->has_begun))
 		part->first_ticks = first;
+	return 0;
+}
+
+void lines_survey(struct run *run)
+{
+	jobs_run(run->parts.count, survey_lines, run);
 }
 
 static void move_to(struct line_mark *at, const struct open_segment *segment, uint64_t offset, uint64_t ordinal)
@@ -169,7 +190,7 @@ static int read_chunks(struct run *run, const struct part *part, const struct op
 
 /* A throttled region counts its entries in a line for as long as only such lines follow. With --fold, a fruitless poll
  * joins the one before it, also across a sleep. */
-static void hold_back(const struct run *run, struct live *live, struct line_course *course)
+static void hold_back(const struct run *run, struct live_copy *live, struct line_course *course)
 {
 	enum { POLL_LINES = 3 };
 	uint64_t count = run->folds_polls ? live->count - LESSER(live->count, POLL_LINES) : live->count;
@@ -213,7 +234,7 @@ int lines_along(struct run *run, const struct part *part, int thread, struct lin
 		struct line_visitors visit)
 {
 	struct amending reading = {.visit = visit.line, .context = visit.context, .ordinal = course->at->ordinal};
-	struct live *live = read_live(part, thread, &(bool){0});
+	struct live_copy *live = read_live(part, thread, &(bool){0});
 	int amends = part_open(part, -1, "amends");
 	amending_read(&reading, amends, thread);
 	if (amends >= 0)

@@ -6,8 +6,8 @@
 #include "monitor/part/gap.h"
 #include "monitor/record/gather/run.h"
 
-/* Fills in when the part's lines begin and end, where they have gaps, and how many could not be written. */
-void lines_survey(struct run *, struct part *);
+/* Fills in when each part's lines begin and end, where they have gaps, and how many could not be written. */
+void lines_survey(struct run *);
 
 /* Takes the file of a gap. */
 typedef int gap_visitor(int fd, const struct gap_head *, void *context);

@@ -1,11 +1,12 @@
 /* Reads a part's notes. A note is a word, some numbers, perhaps a key, and perhaps a text to the end of its line. */
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "monitor/record/gather/run.h"
 
-enum { NUMBERS_MAX = 8 };
+enum { NUMBERS_MAX = 8, BLOCK_BYTES = 32 << 10 };
 
 struct note {
 	struct run *run;
@@ -197,9 +198,7 @@ static void take_link(const struct note *note)
 
 static void take_name(const struct note *note)
 {
-	struct membership *named = membership_named(note);
-	if (named)
-		named->name = note->label;
+	membership_named(note)->name = note->label;
 }
 
 static void take_label(const struct note *note)
@@ -296,17 +295,28 @@ static const char *next_field(char **rest)
 	return *rest ? strsep(rest, " ") : "";
 }
 
+static const struct note_kind *kind_of(const char *word, enum notes_pass pass)
+{
+	for (const struct note_kind *kind = kinds; kind < kinds + COUNT(kinds); kind++)
+		if (kind->pass == pass && *kind->word == *word && strcmp(kind->word, word) == 0)
+			return kind;
+	return NULL;
+}
+
+/* Most lines are labels, which only the last pass needs, but for those of communicators. */
 static int take_line(struct run *run, struct part *part, enum notes_pass pass, char *rest)
 {
+	if (pass == PASS_IMAGES && *rest != 'i')
+		return 0;
 	const char *word = next_field(&rest);
-	const struct note_kind *kind = kinds;
-	while (kind < kinds + COUNT(kinds) && (kind->pass != pass || strcmp(kind->word, word) != 0))
-		kind++;
-	if (kind == kinds + COUNT(kinds))
+	const struct note_kind *kind = kind_of(word, pass);
+	if (!kind || (kind->take == take_name && part->first_membership == part->end_membership))
 		return 0;
 	struct note note = {.run = run, .part = part};
 	for (int i = 0; i < kind->numbers; i++)
 		note.numbers[i] = (int64_t)strtoull(next_field(&rest), NULL, 10);
+	if (kind->take == take_name && !membership_named(&note))
+		return 0;
 	if (kind->keyed)
 		note.key = word_of(next_field(&rest));
 	size_t length = rest ? token_unescape(rest, rest, strlen(rest)) : 0;
@@ -327,8 +337,10 @@ int notes_read(struct run *run, struct part *part, enum notes_pass pass)
 	if (fd < 0)
 		return 0;
 	FILE *notes = must_alloc(fdopen(fd, "r"));
-	char *line = NULL;
+	char *line = NULL, block[BLOCK_BYTES];
 	size_t room = 0;
+	__fsetlocking(notes, FSETLOCKING_BYCALLER);
+	setvbuf(notes, block, _IOFBF, sizeof block);
 	for (ssize_t length; result == 0 && (length = getline(&line, &room, notes)) > 0 && line[length - 1] == '\n';) {
 		line[length - 1] = 0;
 		result = take_line(run, part, pass, line);

@@ -108,6 +108,7 @@ struct part {
 	bool torn;				   /* its last lines are lost */
 	struct buffer about, costs;		   /* of struct pair */
 	uint64_t first_membership, end_membership; /* places in the run's */
+	uint64_t least_comm, greatest_comm;	   /* labels: others are spared the run's lock */
 	struct buffer segments;			   /* of struct listed_segment */
 	struct buffer gaps;			   /* of struct period, in ticks: where a thread has only totals */
 	struct map line_counts;			   /* as the threads noted them when they ended */

@@ -1,8 +1,11 @@
 #include "monitor/record/gather/stacks.h"
 
+#include "monitor/base/jobs.h"
 #include "monitor/record/gather/gaps.h"
 #include "monitor/record/gather/marks.h"
 #include "monitor/trace/event/sample.h"
+
+enum { PARTS_A_ROUND = 64 };
 
 /* A path as its process numbered it. */
 struct part_path {
@@ -289,22 +292,21 @@ static struct placed_path place_leaf(struct part_stacks *stacks, struct leaf_key
 		own.place.has_lines ? own.frames[last].site : NULL};
 }
 
-void part_stacks_open(struct part_stacks *stacks, struct run *run, struct call_paths *paths, struct part *part)
-{
-	*stacks = (struct part_stacks){0};
-	part_stacks_update(stacks, run, paths, part);
-}
-
-void part_stacks_update(struct part_stacks *stacks, struct run *run, struct call_paths *paths, struct part *part)
+/* Goes on with what the streams have gained, if they were read before. It changes nothing that parts share. */
+static void read_part(struct part_stacks *stacks, struct run *run, struct call_paths *paths, struct part *part)
 {
 	if (!stacks->paths)
 		*stacks = (struct part_stacks){paths, part, MAP_OF(struct part_path), MAP_OF(struct python_code),
 					       .leaves = MAP_OF(struct sampled_leaf)};
 	stacks->part = part;
 	stacks->threads = GREATER(stacks->threads, part->threads);
-	bool has_idle = read_streams(stacks);
+	stacks->has_idle = read_streams(stacks);
 	if (part->streams)
 		notes_read(run, part, PASS_IMAGES);
+}
+
+static void place_paths(struct part_stacks *stacks)
+{
 	run_lock();
 	MAP_EACH (&stacks->nodes, struct part_path, path)
 		if (path->has_calls && path->is_defined && !path->of_calls.number)
@@ -312,11 +314,18 @@ void part_stacks_update(struct part_stacks *stacks, struct run *run, struct call
 	MAP_EACH (&stacks->leaves, struct sampled_leaf, leaf)
 		if (!leaf->placed.number)
 			leaf->placed = place_leaf(stacks, owner_of_leaf(stacks, leaf->key));
-	if (has_idle)
+	if (stacks->has_idle)
 		stacks->idle_path =
-			call_path_below(paths, 0, (struct named_frame){.routine = word_of(ROUTINE_OFF_CPU)});
+			call_path_below(stacks->paths, 0, (struct named_frame){.routine = word_of(ROUTINE_OFF_CPU)});
 	run_unlock();
-	map_free(&part->images);
+	map_free(&stacks->part->images);
+}
+
+void part_stacks_open(struct part_stacks *stacks, struct run *run, struct call_paths *paths, struct part *part)
+{
+	*stacks = (struct part_stacks){0};
+	read_part(stacks, run, paths, part);
+	place_paths(stacks);
 }
 
 void part_stacks_close(struct part_stacks *stacks)
@@ -367,27 +376,55 @@ void part_stacks_list(const struct part_stacks *stacks, struct buffer *numbers)
 	BUFFER_SORT(numbers, uint32_t, by_number);
 }
 
-static void survey_part(struct part_stacks *stacks, struct run *run, struct call_paths *paths, struct part *part)
+/* Parts are read side by side, so many at a time, but their paths are numbered in order. */
+struct survey_round {
+	struct run *run;
+	struct call_paths *paths;
+	struct part *parts;
+	struct part_stacks passing[PARTS_A_ROUND];
+};
+
+static struct part_stacks *stacks_in(struct survey_round *round, size_t place)
 {
-	part_stacks_update(stacks, run, paths, part);
+	struct node_mark *mark = round->parts[place].mark;
+	return mark ? &mark->stacks : &round->passing[place];
+}
+
+static int read_in_round(size_t place, void *context)
+{
+	struct survey_round *round = context;
+	round->passing[place] = (struct part_stacks){0};
+	read_part(stacks_in(round, place), round->run, round->paths, &round->parts[place]);
+	return 0;
+}
+
+static void survey_part(struct part_stacks *stacks)
+{
+	struct part *part = stacks->part;
+	place_paths(stacks);
 	MAP_EACH (&stacks->nodes, struct part_path, path)
 		if (path->of_calls.number)
-			call_path_at(paths, path->of_calls.number)->has_calls = true;
+			call_path_at(stacks->paths, path->of_calls.number)->has_calls = true;
 	MAP_EACH (&stacks->leaves, struct sampled_leaf, leaf)
-		call_path_at(paths, leaf->placed.number)->sampled += leaf->sampled;
+		call_path_at(stacks->paths, leaf->placed.number)->sampled += leaf->sampled;
 	buffer_add(&part->gaps, stacks->gaps.data, stacks->gaps.length);
+	if (part->mark)
+		part->mark->is_stale |= stacks->is_stale;
 }
 
 void stacks_survey(struct run *run, struct call_paths *paths)
 {
+	struct survey_round round = {.run = run, .paths = paths};
 	MAP_EACH (&paths->paths, struct trace_path, path)
 		path->sampled = 0;
-	MAP_EACH (&run->parts, struct part, part) {
-		struct part_stacks passing = {0};
-		survey_part(part->mark ? &part->mark->stacks : &passing, run, paths, part);
-		if (part->mark)
-			part->mark->is_stale |= part->mark->stacks.is_stale;
-		part_stacks_close(&passing);
+	for (size_t done = 0; done < run->parts.count; done += PARTS_A_ROUND) {
+		size_t count = LESSER(run->parts.count - done, PARTS_A_ROUND);
+		round.parts = BUFFER_ITEMS(&run->parts.items, struct part) + done;
+		jobs_run(count, read_in_round, &round);
+		for (size_t place = 0; place < count; place++) {
+			survey_part(stacks_in(&round, place));
+			part_stacks_close(&round.passing[place]);
+		}
 	}
 	call_paths_find_wrappers(paths);
 	gaps_plan(run);

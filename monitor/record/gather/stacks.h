@@ -24,14 +24,13 @@ struct part_stacks {
 	struct buffer gaps;	 /* of struct period, in ticks: where its samples are sums */
 	struct buffer surveys;	 /* how far each stream has been read */
 	bool is_stale;		 /* what an earlier reading has found does not hold */
+	bool has_idle;		 /* it has samples off the processor */
 	int32_t threads;	 /* with those that have only samples */
-	uint32_t idle_path;	 /* 0 if it has no such samples */
+	uint32_t idle_path;	 /* of those, or 0 */
 };
 
 /* Takes the run's lock. */
 void part_stacks_open(struct part_stacks *, struct run *, struct call_paths *, struct part *);
-/* Goes on with what the streams of a running process have gained. Zeroed stacks are opened. */
-void part_stacks_update(struct part_stacks *, struct run *, struct call_paths *, struct part *);
 
 void part_stacks_close(struct part_stacks *);
 

@@ -126,8 +126,7 @@ int present_load(struct run *run, const char *drop, const struct census *census,
 	lineage_mark(lineage, run);
 	if (!run->parts.count)
 		return 0;
-	MAP_EACH (&run->parts, struct part, part)
-		lines_survey(run, part);
+	lines_survey(run);
 	compare_by_time_of_day(run);
 	clocks_align(run);
 	lineage_keep_time(lineage, run);
