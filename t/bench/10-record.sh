@@ -1,5 +1,5 @@
 #!/bin/bash
-# Recording beside EZTrace, and reading beside otf2-print, on the same work. Each time is the best of five.
+# Recording beside EZTrace, and reading beside otf2-print, on the same work. Each time is the best of five or three.
 . "$(dirname "$0")/../lib/harness.sh"
 set -e
 unset OMPI_MCA_mpi_yield_when_idle
@@ -49,6 +49,8 @@ cost_of_a_call() {
 	added() { echo "($(least "loop-$1") - $(least loop-plain))"; }
 	figure "added to the whole command, fixed costs and all" \
 		"\"%.2f s, EZTrace %.2f s: %.2f (target 0.25)\", $(added ours), $(added peer), $(added ours) / $(added peer)"
+	figure "of that, for a job that does nothing" \
+		"\"%.0f ms: %.2f\", 1000 * ($(least idle-ours) - $(least idle-plain)), ($(least idle-ours) - $(least idle-plain)) / $(added peer)"
 }
 
 cost_of_a_path() {
@@ -94,7 +96,7 @@ reading() {
 	events=$(aimsfs cat loop.aims info | value events)
 	mkdir t
 	at_exit fusermount3 -uz "$PWD/t"
-	for _ in 1 2 3 4 5; do
+	for _ in 1 2 3; do
 		for file in events profile; do
 			rm -rf "$XDG_CACHE_HOME"
 			timed "$file" sh -c "aimsfs mount loop.aims t && cat t/$file >/dev/null"
@@ -104,7 +106,7 @@ reading() {
 		timed silent otf2-print --silent "$archive"
 	done
 	figure "mount and cat events, of the loop" \
-		"\"%.1f million lines a second, %.1f times otf2-print (target 10)\", $events / $(least events) / 1e6, $(least print) / $(least events)"
+		"\"%.1f million lines a second, %.1f times otf2-print (target 12)\", $events / $(least events) / 1e6, $(least print) / $(least events)"
 	figure "mount and cat profile" \
 		"\"%.3f s, %.0f times otf2-print --silent (target 10)\", $(least profile), $(least silent) / $(least profile)"
 	/usr/bin/time -f %M -o peak aimsfs cat loop.aims events >/dev/null

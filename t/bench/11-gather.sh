@@ -1,6 +1,6 @@
 #!/bin/bash
 # From the job's end to a finished trace: beside a copy of the parts, beside the job, and as the nodes grow. Each time
-# is the best of RUNS. Arguments pick among events, fixed and nodes.
+# is the best of RUNS, or of fewer where it is long. Arguments pick among events, fixed and nodes.
 . "$(dirname "$0")/../lib/harness.sh"
 set -e -o pipefail
 unset OMPI_MCA_mpi_yield_when_idle
@@ -35,13 +35,26 @@ recorded() {
 	echo "$EPOCHREALTIME" >>spans
 }
 
-# beside_cp TITLE NAME: without what both cost for a job that does nothing.
+# floors NAME: only unpacking its parts, and gathering them on one core, as the job itself would have to.
+floors() {
+	"$BUILD/t/bench/unpack" "$1"/*.chunks | awk -v key="$1-unpack" '{ print key, 0, $1 / 1e9 }' >>spans
+	rm -f alone.aims
+	timed "$1-alone" taskset -c "$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)" \
+		aimsfs pack -o alone.aims "$1"
+}
+
+# beside_cp TITLE NAME
 beside_cp() {
-	local after copy events
-	after="($(least "$2-after") - $(least idle-after))" copy="($(least "$2-cp") - $(least idle-cp))"
-	events=$(aimsfs cat "$2.aims" info | value events)
-	figure "$1" "\"%.1f ns an event, %.0f%% of the job, cp %.2f ns: %.1f (target 2)\",\
-		$after * 1e9 / $events, 100 * $after / $(least "$2-job"), $copy * 1e9 / $events, $after / $copy"
+	local after copy events calls
+	after=$(least "$2-after") copy=$(least "$2-cp")
+	events=$(aimsfs cat "$2.aims" info | value events) calls=$(aimsfs cat "$2.aims" info | value calls)
+	figure "$1" "\"%.0f ms, cp %.0f ms: %.1f (target 2); %.1f ns an event, %.0f%% of the job\",\
+		1000 * $after, 1000 * $copy, $after / $copy, $after * 1e9 / $events, 100 * $after / $(least "$2-job")"
+	figure "  floor: only unpacking, on all cores" \
+		"\"%.0f ms: %.1f times cp\", 1000 * $(least "$2-unpack"), $(least "$2-unpack") / $copy"
+	figure "  were the job to finish its own chunks" "\"%.0f ns more for each call\", $(least "$2-alone") * 1e9 / $calls"
+	figure "  were the parts kept as the trace" \
+		"\"%.1f times its size\", $(cat "$2"/*.chunks | wc -c) / $(stat -c %s "$2.aims")"
 }
 
 events() {
@@ -50,7 +63,9 @@ events() {
 	for _ in $(seq "$RUNS"); do
 		recorded idle 1 ./self-mpi 1
 		recorded loop 1 ./self-mpi 4000000
+		floors loop
 		recorded halo 2 ./halo-mpi 200000
+		floors halo
 	done
 	figure "after a job that does nothing" "\"%.0f ms\", 1000 * $(least idle-after)"
 	beside_cp "after the loop, on 1 rank" loop
@@ -62,7 +77,7 @@ fixed() {
 	local melt=/usr/share/lammps/examples/melt/in.melt steps
 	steps=$(limited mpirun.openmpi -n 2 lmp -in $melt -log none | awk '/^Loop time/ { printf "%.0f", $9 * 10 / $4 }')
 	sed "s/^run.*/run $steps/" $melt >in.melt
-	for _ in $(seq $(((RUNS + 1) / 2))); do
+	for _ in 1 2; do
 		recorded melt 2 lmp -in in.melt -log none
 	done
 	figure "after LAMMPS melt on 2 ranks" "\"%.0f ms after %.1f s: %.2f%% (of the whole command's 2%%)\",\
@@ -96,13 +111,13 @@ nodes() {
 		for _ in $(seq $(((RUNS + 1) / 2))); do
 			rm -f $count.aims
 			timed "pack-$count" /usr/bin/time -f %M -o "peak-$count" aimsfs pack -o $count.aims $count
-			timed "now-$count" aimsfs cat $count.aims now
+			timed "now-$count" /usr/bin/time -f %M -o "peak-now-$count" aimsfs cat $count.aims now
 		done
 	done
 	figure "gathering 4,000 nodes of 2,700 events" "\"%.2f ms and %.1f kB a node, %.1f times 400 (target 11)\",\
 		$(least pack-4000) / 4, ($(cat peak-4000) - $(cat peak-400)) / 3600, $(least pack-4000) / $(least pack-400)"
-	figure "now, of their trace" "\"%.2f ms a node, %.1f times 400 (target 11)\",\
-		$(least now-4000) / 4, $(least now-4000) / $(least now-400)"
+	figure "now, of their trace" "\"%.2f ms and %.1f kB a node, %.1f times 400 (target 11)\",\
+		$(least now-4000) / 4, ($(cat peak-now-4000) - $(cat peak-now-400)) / 3600, $(least now-4000) / $(least now-400)"
 }
 
 [ $# -gt 0 ] || set -- events fixed nodes

@@ -9,3 +9,6 @@ TEST_PRODUCTS += $B/t/counting
 
 $(call program,t/bench/pass,t/bench/pass.c,$(trace_A))
 TEST_PRODUCTS += $B/t/bench/pass
+
+$(call program,t/bench/unpack,t/bench/unpack.c,$(record_A) $(trace_A))
+TEST_PRODUCTS += $B/t/bench/unpack
