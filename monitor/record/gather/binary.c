@@ -118,7 +118,7 @@ static void sort_functions(struct buffer *functions)
 			places[digit + 1] += places[digit];
 		BUFFER_EACH (functions, struct binary_function, function)
 			BUFFER_ITEMS(&other, struct binary_function)
-			[places[(function->start >> shift) % DIGITS]++] = *function;
+		[places[(function->start >> shift) % DIGITS]++] = *function;
 		struct buffer sorted = other;
 		other = *functions;
 		*functions = sorted;
