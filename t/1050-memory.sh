@@ -16,7 +16,7 @@ stays_flat() {
 
 # on_cores COUNT COMMAND...: each core that makes event lines has buffers, which only a longer trace fills.
 on_cores() (
-	taskset -cp "$(python3 -c "import os; print(*sorted(os.sched_getaffinity(0))[:$1], sep=',')")" $BASHPID
+	taskset -cp "$(python3 -c "import os; print(*sorted(os.sched_getaffinity(0))[:$1], sep=',')")" "$BASHPID"
 	"${@:2}"
 )
 

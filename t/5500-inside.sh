@@ -114,6 +114,6 @@ lammps() {
 	limited aimsfs record --sample 200 -- mpirun.openmpi -n 1 lmp -in /usr/share/lammps/examples/melt/in.melt >/dev/null
 	same "$(rows tally/samples | awk 'NR == 1 { print $1 }')" LAMMPS_NS::PairLJCut::compute
 }
-check "unmodified LAMMPS' hottest routine is named, demangled" under openmpi lammps
+check "unmodified LAMMPS' hottest routine is named, demangled" alone under openmpi lammps
 
 finish

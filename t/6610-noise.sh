@@ -25,6 +25,12 @@ blames_preemption() {
 }
 check 'a node that is preempted has no uneven work' blames_preemption
 
+blocked_outside_calls() {
+	invent 'force:10:10 (off-cpu):0:6 sum'
+	says 'Try: find what keeps node 1 off the processor'
+}
+check 'a node that is late without computing is not told to work less' blocked_outside_calls
+
 tells_both() {
 	QUEUED=0.8 invent 'force:14:8 sum update:4:4 (off-cpu):0:8 sum'
 	same "$(causes)" 'noise 1; imbalance 0'

@@ -66,6 +66,8 @@
    (if (and (sampled ?place) (> (of ?place peer-count) 0)
             (< (of ?place peer-routine-time) (* 0.05 (of ?place routine-time)))) then
       (return (str-cat "share out the work of " (of ?place routine-name) ", or make it faster")))
+   (if (and (eq (of ?place basis) excess) (eq (of ?place samples) off-cpu)) then
+      (return (str-cat "find what keeps " (who (of ?place culprits)) " off the processor, such as other processes, a pipe or paging")))
    (if (< (of ?place others-computing) (* 0.05 (of ?place culprit-computing))) then
       (return "share that work out, for the others have next to none"))
    (str-cat "give " (who (of ?place culprits)) " less of " (if-else (overloaded ?place) "the work" "this work")))
