@@ -93,7 +93,7 @@ progress_alone() {
 	need script
 	long_run
 	script -qfc 'exec aimsfs analyze longer.aims' terminal >/dev/null &
-	reports terminal '\[Kanalyze' # after the code that erases the line
+	reports terminal '7lanalyze' # after the code that keeps it on one line
 }
 check 'it shows its progress on a terminal' progress_alone
 
