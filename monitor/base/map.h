@@ -53,3 +53,12 @@ static inline struct map map_copy(const struct map *map)
 
 /* Leaves the map empty and usable. */
 void map_free(struct map *);
+
+/* The same, but the caller gets the items. */
+static inline struct buffer map_take_items(struct map *map)
+{
+	struct buffer items = map->items;
+	map->items = (struct buffer){0};
+	map_free(map);
+	return items;
+}

@@ -12,21 +12,21 @@
 
 struct owned_costs {
 	struct costs costs;
-	struct map rows;
+	struct buffer rows;
 };
 
 static void free_costs(void *memory)
 {
 	struct owned_costs *owned = memory;
-	map_free(&owned->rows);
+	buffer_free(&owned->rows);
 	free(owned);
 }
 
 static struct owned_costs *own(struct map rows)
 {
 	struct owned_costs *owned = allocate(1, sizeof *owned);
-	owned->rows = rows;
-	owned->costs = costs_of(&owned->rows);
+	owned->costs = costs_of(&rows);
+	owned->rows = map_take_items(&rows);
 	return owned;
 }
 

@@ -5,6 +5,9 @@
 
 #include "filters/replay/analysis/counterparts.h"
 
+/* Every track has a history, so only a small share of one may be unused: at its start, and at its end. */
+enum { SLACK_SHARE = 4, GROWTH_MIN = 8 };
+
 static uint64_t family_of(const struct activity_key *key, const struct map *counterparts)
 {
 	bool placed = use_is_work(key->use) && !key->code.name && key->code.site;
@@ -32,8 +35,13 @@ void works_close(struct works *works)
 
 static void enter(struct history *history, struct history_entry entry)
 {
-	*(struct history_entry *)must_alloc(buffer_room(&history->entries, sizeof entry)) = entry;
-	history->entries.length += sizeof entry;
+	struct buffer *entries = &history->entries;
+	if (entries->length == entries->capacity) {
+		entries->capacity += GREATER(entries->length / sizeof entry / SLACK_SHARE, GROWTH_MIN) * sizeof entry;
+		entries->data = must_alloc(realloc(entries->data, entries->capacity));
+	}
+	*(struct history_entry *)(entries->data + entries->length) = entry;
+	entries->length += sizeof entry;
 }
 
 static void enter_work(struct history *history, struct works *works, size_t activity, int64_t from, int64_t until)
@@ -125,7 +133,7 @@ bool history_read(struct history *history, struct works *works)
 void history_drop_first(struct history *history)
 {
 	size_t dropped = ++history->first * sizeof(struct history_entry);
-	if (dropped * 2 < history->entries.length)
+	if (dropped * SLACK_SHARE < history->entries.length)
 		return;
 	memmove(history->entries.data, history->entries.data + dropped, history->entries.length - dropped);
 	history->entries.length -= dropped;

@@ -301,6 +301,7 @@ static void finish_block(struct tapes *tapes, struct entry_block *block, size_t 
 			(block->entries[i].page->closed ? end_waiting : pack_page)(tapes, block->entries[i].page);
 	if (!block->stored)
 		store_block(tapes, block);
+	spill_trim(&tapes->packed, TAIL_BYTES);
 }
 
 int tapes_finish(struct tapes *tapes)

@@ -140,23 +140,15 @@ static void add_bins(struct map *bins, struct buffer *parts)
 	buffer_free(parts);
 }
 
-static struct buffer take_bins(struct map *bins)
-{
-	struct buffer items = bins->items;
-	bins->items = (struct buffer){0};
-	map_free(bins);
-	return items;
-}
-
 static void merge_bins(struct buffer *parts, void *empty)
 {
 	add_bins(empty, parts);
-	*parts = take_bins(empty);
+	*parts = map_take_items(empty);
 }
 
 static void join_surveys(struct transit_survey *survey, const struct group *group)
 {
-	struct buffer all = take_bins(&survey->bins);
+	struct buffer all = map_take_items(&survey->bins);
 	group_merge(group, &all, merge_bins, &survey->bins);
 	add_bins(&survey->bins, &all);
 	map_sort(&survey->bins, by_key);
