@@ -9,7 +9,7 @@ EVENTS=${EVENTS:-2500000}
 
 # speedup NODES
 speedup() {
-	rm -f measures
+	rm -f measures run.aims
 	"$BUILD/t/bench/generate" "$1" "$EVENTS" run.aims 2
 	for _ in $(seq "${RUNS:-2}"); do
 		measured one mpirun.openmpi -n 1 aimsfs analyze run.aims
