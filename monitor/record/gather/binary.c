@@ -42,12 +42,13 @@ static bool has_linked_file(const char *path, const char *link)
 {
 	static const char *const places[][2] = {{"", ""}, {"", ".debug/"}, {"/usr/lib/debug", ""}};
 	const char *name = basename(path);
-	for (size_t i = 0; i < COUNT(places); i++)
-		if (access(word_format("%s%.*s%s%s%s", places[i][0], (int)(name - path), path, places[i][1],
-				       link ?: name, link ? "" : ".debug")
-				   ->text,
-			   F_OK) == 0)
+	const struct word *file = link ? word_of(link) : word_format("%s.debug", name);
+	for (size_t i = 0; i < COUNT(places); i++) {
+		const struct word *place = word_format("%s%.*s%s%s", places[i][0], (int)(name - path), path,
+						       places[i][1], word_text(file));
+		if (access(word_text(place), F_OK) == 0)
 			return true;
+	}
 	return false;
 }
 
@@ -116,9 +117,9 @@ static void sort_functions(struct buffer *functions)
 			places[(function->start >> shift) % DIGITS + 1]++;
 		for (size_t digit = 0; digit < DIGITS; digit++)
 			places[digit + 1] += places[digit];
+		struct binary_function *to = BUFFER_ITEMS(&other, struct binary_function);
 		BUFFER_EACH (functions, struct binary_function, function)
-			BUFFER_ITEMS(&other, struct binary_function)
-		[places[(function->start >> shift) % DIGITS]++] = *function;
+			to[places[(function->start >> shift) % DIGITS]++] = *function;
 		struct buffer sorted = other;
 		other = *functions;
 		*functions = sorted;

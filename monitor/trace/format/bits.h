@@ -65,26 +65,6 @@ static inline __attribute__((always_inline)) void bits_put_number(struct bits_ou
 	bits_put(out, body >> 32, (unsigned)rest - 32);
 }
 
-/* As two of those, but mostly in one step. */
-static inline __attribute__((always_inline)) void
-bits_put_two(struct bits_out *out, uint64_t first, uint8_t *first_width, uint64_t second, uint8_t *second_width)
-{
-	size_t rest = (unsigned)__builtin_clzll(first) ^ 63, next_rest = (unsigned)__builtin_clzll(second) ^ 63;
-	const struct bits_head *head = &bits_heads[BITS_CHANGE_MAX + 1 + rest - *first_width],
-			       *next = &bits_heads[BITS_CHANGE_MAX + 1 + next_rest - *second_width];
-	size_t count = head->count + rest, total = count + next->count + next_rest;
-	if (__builtin_expect(total > BITS_AT_ONCE, 0)) {
-		bits_put_number(out, first, first_width);
-		bits_put_number(out, second, second_width);
-		return;
-	}
-	uint64_t bits = head->bits | (first ^ 1ULL << rest) << head->count;
-	bits |= (next->bits | (second ^ 1ULL << next_rest) << next->count) << count;
-	*first_width = (uint8_t)(rest + 1);
-	*second_width = (uint8_t)(next_rest + 1);
-	bits_put(out, bits, (unsigned)total);
-}
-
 /* Counts the unfinished byte in. */
 static inline void bits_finish(struct bits_out *out)
 {

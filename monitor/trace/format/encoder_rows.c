@@ -76,8 +76,8 @@ static inline __attribute__((always_inline)) size_t put_times(struct row_coding 
 		if (time > reach && dur) {
 			if (state->time_flags != (KNOWN | FORM_TIMES))
 				break;
-			bits_put_two(&bits, (uint64_t)(time - reach), &state->form->gap_width, (uint64_t)dur,
-				     &state->form->dur_width);
+			bits_put_number(&bits, (uint64_t)(time - reach), &state->form->gap_width);
+			bits_put_number(&bits, (uint64_t)dur, &state->form->dur_width);
 			add_duration(&state->sum, dur);
 			reach = time + dur;
 		} else if (!dur && (time == last || time == reach)) {
