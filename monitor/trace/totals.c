@@ -46,6 +46,8 @@ static bool visit_payload(const struct trace *trace, const struct buffer *payloa
 	const uint8_t *bytes = (const uint8_t *)payload->data;
 	for (struct input in = {.at = bytes, .end = bytes + payload->length}; in.at < in.end;) {
 		uint64_t number = varint_get(&in);
+		if (only && number > (uint64_t)only->number && number < NODES_MAX)
+			break;
 		const struct node *node = number < NODES_MAX ? trace_node(trace, (int32_t)number) : NULL;
 		struct total total;
 		if (!get_total(&in, !only || node == only, &total) || !node)
