@@ -72,6 +72,7 @@ struct tapes {
 	uint64_t parked_end;
 	struct buffer vacant; /* of uint64_t: places there that pages have left */
 	struct spill packed;
+	char *blocks;	       /* of all tapes, once they are finished */
 	struct tapes *adopted; /* a list */
 	uint32_t *activities;  /* of one that has been adopted */
 	const struct tape_code *packing;
@@ -304,6 +305,21 @@ static void finish_block(struct tapes *tapes, struct entry_block *block, size_t 
 	spill_trim(&tapes->packed, TAIL_BYTES);
 }
 
+/* The tapes' lists lie scattered among freed pages, all of which they would keep resident. */
+static void gather_blocks(struct tapes *tapes)
+{
+	size_t bytes = 0;
+	for (const struct tape *tape = tapes->all; tape < tapes->all + tapes->count; tape++)
+		bytes += tape->blocks.length;
+	char *next = tapes->blocks = allocate(bytes + 1, 1);
+	for (struct tape *tape = tapes->all; tape < tapes->all + tapes->count; tape++) {
+		struct buffer own = tape->blocks;
+		tape->blocks = (struct buffer){next, .length = own.length};
+		next = own.length ? mempcpy(next, own.data, own.length) : next;
+		buffer_free(&own);
+	}
+}
+
 int tapes_finish(struct tapes *tapes)
 {
 	for (struct tape *tape = tapes->all; tape < tapes->all + tapes->count; tape++) {
@@ -311,6 +327,7 @@ int tapes_finish(struct tapes *tapes)
 			finish_block(tapes, block, pages_in(tape, block));
 		free_spare_pages(tapes);
 	}
+	gather_blocks(tapes);
 	paged_free(&tapes->parked);
 	return spill_status(&tapes->packed) ?: paged_status(&tapes->parked);
 }
@@ -341,8 +358,10 @@ void tapes_close(struct tapes *tapes)
 		BUFFER_EACH (&tape->blocks, struct entry_block, block)
 			if (!block->stored)
 				free_block(block, pages_in(tape, block));
-		buffer_free(&tape->blocks);
+		if (!tape->writer->blocks)
+			buffer_free(&tape->blocks);
 	}
+	free(tapes->blocks);
 	free_spare_pages(tapes);
 	spill_free(&tapes->packed);
 	buffer_free(&tapes->vacant);
