@@ -3,6 +3,9 @@
 import assert from 'node:assert/strict';
 import { ns, sameRows, tables, test, valueOf, valuesIn } from './suite.js';
 
+/** In nanoseconds. The page zooms no further. */
+const SHORTEST_WINDOW = 10;
+
 /** From 0 to 1. @param {number} seed */
 function randomFrom(seed) {
 	let state = seed;
@@ -24,7 +27,8 @@ function partOf(folder, whole) {
 /** Of any size. Half of them have ends on round times, where invented events lie; and some reach an end of the whole.
  * @param {Part} outer @param {() => number} random @returns {Part} */
 function randomPart({ from, until, first, last }, random) {
-	const length = Math.ceil((until - from) * 1000 ** -random()), unit = random() < 0.5 && length > 2e4 ? 1e4 : 1;
+	const length = Math.max(SHORTEST_WINDOW, Math.ceil((until - from) * 1000 ** -random()));
+	const unit = random() < 0.5 && length > 2e4 ? 1e4 : 1;
 	const place = Math.max(0, Math.min(1, 1.3 * random() - 0.15)), start = from + (until - from - length) * place;
 	const count = random() < 0.3 ? last - first + 1 : Math.ceil((last - first + 1) ** random() - 0.5);
 	const row = first + Math.floor(random() ** 2 * (last - first + 2 - count));
