@@ -47,7 +47,8 @@ middle=$(aimsfs cat large.aims info | value span | awk '{ printf "%d", $1 * 500 
 for command in true 'cat t/info' 'cat t/profile' 'ls -l t' 'ls --color=always t/convert' 'ls -F t/view' 'ls -l t/tune t/corrected' \
 	'tail t/events' "cat t/time/${middle}ms-$((middle + 1))ms/events"; do
 	# shellcheck disable=SC2086 # the words of a command
-	printf 'mount and %s, %s events: %.0f ms (target under 1000)\n' "$command" "$EVENTS" "$(best_ms cold large.aims $command)"
+	took=$(best_ms cold large.aims $command) || exit
+	printf 'mount and %s, %s events: %.0f ms (target under 1000)\n' "$command" "$EVENTS" "$took"
 done
 
 # A new window each time, in a mount that is already there.
