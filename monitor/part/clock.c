@@ -1,6 +1,7 @@
 #include "monitor/part/clock.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/random.h>
 #include <sys/stat.h>
@@ -43,15 +44,24 @@ bool read_start(const char *path, char *text, size_t size)
 	return length > 0;
 }
 
+static char kernel_source[32];
+
+static void choose_ticks(void)
+{
+	read_start("/sys/devices/system/clocksource/clocksource0/current_clocksource", kernel_source,
+		   sizeof kernel_source);
+	clock_by_counter = strcmp(kernel_source, "tsc\n") == 0;
+}
+
 uint64_t clock_start(void)
 {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	pthread_once(&once, choose_ticks);
 	struct {
-		char boot[48], source[32];
+		char boot[48], source[sizeof kernel_source];
 		uint64_t namespace;
 	} identity = {0};
-	read_start("/sys/devices/system/clocksource/clocksource0/current_clocksource", identity.source,
-		   sizeof identity.source);
-	clock_by_counter = strcmp(identity.source, "tsc\n") == 0;
+	memcpy(identity.source, kernel_source, sizeof kernel_source);
 	struct stat status;
 	if (stat("/proc/self/ns/time", &status) == 0)
 		identity.namespace = status.st_ino;

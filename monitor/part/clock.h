@@ -7,7 +7,7 @@
 
 extern bool clock_by_counter;
 
-/* Chooses the ticks, and returns a number that is the same in just those processes that share this clock. */
+/* Chooses the ticks, once, and returns a number that is the same in just those processes that share this clock. */
 uint64_t clock_start(void);
 
 int64_t clock_nanoseconds(void);
