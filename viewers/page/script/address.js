@@ -84,15 +84,21 @@ function readFragment() {
 
 let addressTimer = 0;
 
+/** A change of the history takes the browser milliseconds, even if it changes nothing.
+ * @param {string} fragment */
+function replaceFragment(fragment) {
+	if (fragment !== (location.hash || '#'))
+		history.replaceState(null, '', fragment);
+}
+
 function writeAddress() {
 	addressTimer = 0;
-	if (viewFragment() !== (location.hash || '#'))
-		history.replaceState(null, '', viewFragment());
+	replaceFragment(viewFragment());
 }
 
 function followView() {
 	if (departure && departure.place !== viewPlace()) {
-		history.replaceState(null, '', departure.fragment);
+		replaceFragment(departure.fragment);
 		history.pushState(null, '', viewFragment());
 		departure = null;
 	}
