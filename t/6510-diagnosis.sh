@@ -135,6 +135,23 @@ tells_time_limit_from_hang() {
 	same "$(killed_after 0.2 MPI_Sendrecv | finding "$CULPRIT")" 'deadlock 0,2 a.c:1'
 }
 
+# Node 0 has posted the receive for the send that node 1 is in, or one with the tag TAG.
+crossing() {
+	echo "0.5 0 0 0 post MPI_Irecv 1 $1 - world a.c:1 req=1"
+	echo '1 4 0 0 call MPI_Wait 1 '"$1"' - - a.c:2 awaits=1,first=1,last=1,unfinished=1'
+	echo '1 4 1 0 call MPI_Send 0 7 - world a.c:3 unfinished=1'
+	echo '1 0 1 0 send MPI_Send 0 7 1000000 world a.c:3 -'
+}
+
+tells_exchange_from_deadlock() {
+	crossing 7 >crossed
+	aims-diagnose crossed | sed -n 1p | grep '^The run was killed while messages were under way.* in MPI_Wait at a.c:2 for 4 s'
+	refute grep -E '^deadlock|^hang' <(aimsfs cat crossed tune/findings)
+	same "$(crossing 8 | finding "$CULPRIT")" 'deadlock 0-1 a.c:2'
+	{ stuck 3 MPI_Recv 0 a.c:5 && printf '4.95 0.05 %s 0 call MPI_Recv %s 7 - world a.c:1 unfinished=1\n' 0 1 1 0; } >brief
+	aims-diagnose brief | sed -n 1p | grep 'only 50 ms of this.*no deadlock'
+}
+
 # Each node tests from 1 to 5 s for a message from the other.
 counts_polling_in_deadlock() {
 	local node
@@ -313,6 +330,7 @@ check 'a chain of waits leads to the node that died' follows_chain_to_dead_node
 check 'a wait for a finished node, and for nobody, is explained' explains_other_hangs
 check 'MPI_Abort is no deadlock' blames_abort
 check 'a run that is killed while it makes progress did not hang' tells_time_limit_from_hang
+check 'a send that has its receive is no deadlock, nor a brief cycle beside a long wait' tells_exchange_from_deadlock
 check 'a deadlock of nodes that poll has lasted since they began to' counts_polling_in_deadlock
 check 'a task that the program itself ends is no fault, but one that it forgets is' accepts_dismissal
 check 'a run that outlives its recording was not killed, and its use of the cores is shared out' knows_that_recording_stopped

@@ -97,12 +97,22 @@ static int take_pending(const struct pending *pending, void *context)
 	return 0;
 }
 
+/* Whether it waits only for messages whose other ends have been begun. Then no node holds it up. */
+static bool is_served(const struct stop *stop, size_t index)
+{
+	const struct stand *stand = node_spokesman(&stop->verdict->stands.nodes[index]);
+	NEEDS_EACH(stand, need)
+	if (need->state > NEED_MET || (need->line.kind != KIND_SEND && need->line.kind != KIND_POST))
+		return false;
+	return stand->needs.length && is_waiting(&stop->nodes[index]);
+}
+
 static void link_nodes(struct stop *stop)
 {
 	for (size_t i = 0; i < stop->trace->node_count; i++) {
 		const struct event *call = &stop->nodes[i].last_call;
 		struct call_type type = call_type(call->name);
-		if (!is_waiting(&stop->nodes[i]))
+		if (!is_waiting(&stop->nodes[i]) || is_served(stop, i))
 			stop->awaits[i] = NONE;
 		else if (type.shape != SHAPE_NONE || type.class == CALL_FINALIZE)
 			stop->awaits[i] = absentee_of(stop, call);
@@ -163,6 +173,14 @@ static int64_t mark_died(struct stop *stop)
 	return first;
 }
 
+static int64_t mark_served(struct stop *stop)
+{
+	int64_t first = NONE;
+	for (size_t i = stop->trace->node_count; i-- > 0;)
+		first = (stop->marked[i] = is_served(stop, i)) ? (int64_t)i : first;
+	return first;
+}
+
 static bool is_dismissed(const struct node_survey *node)
 {
 	return node->dismissed;
@@ -205,6 +223,8 @@ static const char *mark_culprits(struct stop *stop, int64_t *first)
 		return "departure";
 	if ((*first = mark_all(stop, is_dead, false)) != NONE)
 		return "death";
+	if ((*first = mark_served(stop)) != NONE)
+		return "exchange";
 	*first = mark_all(stop, is_waiting, false);
 	return *first == NONE ? "unrecorded" : "starvation";
 }
@@ -277,7 +297,7 @@ static int64_t end_of_job(const struct trace *trace)
 
 static void write_stop(struct stop *stop, const struct survey *survey, struct sink *sink)
 {
-	int64_t first, count = 0, since = stop->trace->end;
+	int64_t first, count = 0, since = stop->trace->end, closed = stop->trace->start;
 	double time = 0;
 	const char *kind = mark_culprits(stop, &first);
 	if (first != NONE)
@@ -293,6 +313,7 @@ static void write_stop(struct stop *stop, const struct survey *survey, struct si
 	for (size_t i = 0; i < stop->trace->node_count; i++) {
 		bool waiting = is_waiting(&stop->nodes[i]);
 		count += stop->marked[i];
+		closed = stop->marked[i] ? GREATER(closed, stop->nodes[i].last_call.time) : closed;
 		since = waiting ? LESSER(since, stop->nodes[i].last_call.time) : since;
 		time += waiting ? stop->trace->nodes[i].end - stop->nodes[i].last_call.time : 0;
 		stop->marked[i] = waiting && !stop->marked[i];
@@ -301,6 +322,7 @@ static void write_stop(struct stop *stop, const struct survey *survey, struct si
 	fact_nodes(sink, "victims", stop->trace, stop->marked);
 	fact_seconds(sink, "time", time);
 	fact_seconds(sink, "since", since);
+	fact_seconds(sink, "closed", closed);
 	fact_seconds(sink, "longest-wait", survey->longest_wait);
 	fact_seconds(sink, "end", end_of_job(stop->trace));
 	fact_end(sink);

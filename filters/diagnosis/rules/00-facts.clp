@@ -61,15 +61,16 @@
 (deftemplate stop "The run did not finish."
    ;; cycle: the culprits wait for each other. death: they were not waiting. departure: they finished, and are
    ;; waited for. starvation: they wait, but for no node in particular. abort: they called MPI_Abort.
-   ;; Three hold nobody up. dismissal: the program ended them itself. unrecorded: only the recording stopped.
-   ;; exit: all ended by themselves, but none is seen to finalize.
+   ;; Four hold nobody up. dismissal: the program ended them itself. unrecorded: only the recording stopped.
+   ;; exit: all ended by themselves, but none is seen to finalize. exchange: their messages were under way.
    (slot kind)
    (slot culprits) (slot culprit-count)
    (slot victims)                    ; the other nodes that were waiting
    (slot ender) (slot call) (slot site)   ; in a dismissal, the node and the call that ended the first culprit
    (slot time)                       ; in waits that never ended
    (slot longest-wait)               ; of the other waits, for comparison; not summed
-   (slot since) (slot end))          ; when the first of those began, and when the run ended
+   (slot closed)                     ; when the last of the culprits began its call
+   (slot since) (slot end))          ; when the first wait that never ended began, and when the run ended
 
 (deftemplate stand "Where a node of a stopped run was last seen."
    (slot role)                       ; culprit (the first six) or victim (the first one)

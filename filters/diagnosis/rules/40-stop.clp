@@ -35,10 +35,13 @@
 (deffunction stood "For how long the first of the waiting nodes had waited." (?stop)
    (- (of ?stop end) (of ?stop since)))
 
+(deffunction whole "For how long all the culprits had waited." (?stop)
+   (- (of ?stop end) (of ?stop closed)))
+
 (defrule deadlock
    (declare (salience ?*tell*))
    ?stop <- (stop (kind cycle) (culprit-count ?count) (culprits ?nodes))
-   (test (> (stood ?stop) ?*dying*))
+   (test (> (whole ?stop) ?*dying*))
    ?first <- (stand (role culprit) (order 1))
    =>
    (assert (preface (order 0)
@@ -53,11 +56,18 @@
 
 (defrule exchange-under-way
    ?stop <- (stop (kind cycle) (culprit-count ?count))
-   (test (<= (stood ?stop) ?*dying*))
+   (test (<= (whole ?stop) ?*dying*))
    =>
    (assert (preface (order 0) (text (str-cat (worded "The run was killed while nodes waited for each other. ")
-      (capital (chain ?count)) " The trace shows only " (human-time (stood ?stop))
+      (capital (chain ?count)) " The trace shows only " (human-time (whole ?stop))
       " of this, so it is likely an exchange that was under way, and no deadlock.")))))
+
+(defrule messages-under-way
+   (stop (kind exchange))
+   (stand (role culprit) (order 1) (node ?node) (call ?call) (site ?site) (since ?since) (end ?end))
+   =>
+   (assert (preface (order 0) (text (str-cat (worded "The run was killed while messages were under way, so it shows no deadlock. Node ")
+      ?node " had been in " ?call (at ?site) " for " (human-time (- ?end ?since)) ", and its partner had come.")))))
 
 (deffunction last-seen (?stand)
    (if (eq (of ?stand call) "") then (return "made no call"))
