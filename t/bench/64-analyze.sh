@@ -15,7 +15,7 @@ speedup() {
 		measured one mpirun.openmpi -n 1 aimsfs analyze run.aims
 		measured two mpirun.openmpi -n 2 aimsfs analyze run.aims
 		# shellcheck disable=SC2016
-		measured apart bash -c 'XDG_CACHE_HOME=$XDG_CACHE_HOME/other mpirun.openmpi -n 1 aimsfs analyze run.aims &
+		measured apart bash -c 'TMPDIR=$PWD/other XDG_CACHE_HOME=$XDG_CACHE_HOME/other mpirun.openmpi -n 1 aimsfs analyze run.aims &
 			mpirun.openmpi -n 1 aimsfs analyze run.aims && wait $!'
 		measured idle mpirun.openmpi -n 2 aimsfs analyze tiny.aims
 	done
@@ -25,6 +25,7 @@ speedup() {
 		"$(echo "$(seconds_of idle) $(seconds_of apart)" | awk '{ print $1 + ($2 - $1) / 2 }')"
 }
 
+mkdir other # launchers that start together race for their folder in TMPDIR
 "$BUILD/t/bench/generate" 2 1 tiny.aims 2
 speedup 64
 speedup 4096
