@@ -58,6 +58,15 @@ names_the_difference() {
 }
 check 'the routine that is named is the one that differs, not the hottest' names_the_difference
 
+# One step takes a second longer on node 1. A usual one takes 16 ms.
+shows_usual_step() {
+	TICK=1 invent "$UNEVEN"
+	awk '$1 >= 0.805 { $1 += 1 } $1 < 0.805 && $1 + $2 > 0.805 && $5 == "call" { $2 += 1 } 1' CONVFMT=%.9f run >stretched
+	aimsfs cat stretched tune/findings | awk '$1 == "imbalance" { split($8, at, "[/-]"); print at[3] - at[2] }' >window
+	near "$(cat window)" 0.02 0.004
+}
+check 'work that is uneven in every step is shown in a usual step, and not in the longest' shows_usual_step
+
 offers_both_ways() {
 	TICK=1 invent 'extra:0:6 common:10:10 sum'
 	says 'Try: share out the work of extra\(\), or make it faster\.$'

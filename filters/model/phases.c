@@ -3,11 +3,13 @@
  * chance, since each step with the old value costs the new one more than a step of its own gains. */
 #include "filters/model/phases.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "filters/model/loops.h"
 #include "filters/model/memo.h"
 #include "filters/model/step_samples.h"
+#include "filters/model/step_series.h"
 
 enum { SAMPLES_A_STEP = 5 /* count at most */, LEAST_SHARE = 20 /* of the time of all steps */ };
 enum { BY_CALLS, BY_ROUTINE, BY_CULPRIT, LABELS };
@@ -189,6 +191,19 @@ double phase_start(const struct phases *phases, size_t number)
 		return (double)(number == phases->first ? steps->trace->start : steps->trace->end);
 	struct step_sums step = steps_sums(steps, LESSER(phases->of[number].first, steps->count));
 	return number == phases->last ? step.start + step.time : step.start;
+}
+
+uint64_t phase_typical_step(const struct phases *phases, size_t number)
+{
+	const struct phase *phase = &phases->of[number];
+	double median = series_of(phases->steps, phase->first, phase->last, MEASURE_TIME).median, least = INFINITY;
+	uint64_t typical = phase->first;
+	for (uint64_t step = phase->first; step <= phase->last; step++) {
+		double miss = fabs(steps_sums(phases->steps, step).time - median);
+		typical = miss < least ? step : typical;
+		least = fmin(least, miss);
+	}
+	return typical;
 }
 
 const char *phase_kind(const struct phases *phases, size_t number)

@@ -26,6 +26,9 @@ size_t phases_at(const struct phases *, uint64_t step);
 /* The mean over the nodes. The phase after the last starts at the end of the run. */
 double phase_start(const struct phases *, size_t number);
 
+/* Of a phase that has steps, the one whose time is nearest to their median. */
+uint64_t phase_typical_step(const struct phases *, size_t number);
+
 /* "start-up", "steps", "shut-down" or "no-loop". */
 const char *phase_kind(const struct phases *, size_t number);
 

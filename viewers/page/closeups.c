@@ -4,7 +4,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "filters/model/step_series.h"
 #include "filters/model/summary.h"
 #include "filters/tables/pending.h"
 #include "viewers/page/slice.h"
@@ -22,19 +21,6 @@ struct closeup {
 	struct period period;
 	size_t culprit; /* the index of a node that it must hold */
 };
-
-uint64_t typical_step(const struct phases *phases, size_t number)
-{
-	const struct phase *phase = &phases->of[number];
-	double median = series_of(phases->steps, phase->first, phase->last, MEASURE_TIME).median, least = INFINITY;
-	uint64_t typical = phase->first;
-	for (uint64_t step = phase->first; step <= phase->last; step++) {
-		double miss = fabs(steps_sums(phases->steps, step).time - median);
-		typical = miss < least ? step : typical;
-		least = fmin(least, miss);
-	}
-	return typical;
-}
 
 static size_t node_index(const struct trace *trace, long number)
 {
@@ -178,7 +164,7 @@ int closeups_write(struct trace *trace, const struct diagnosis *diagnosis, struc
 	list_findings(trace, diagnosis, &closeups);
 	for (size_t number = phases->first; number <= phases->last; number++)
 		if (phase_has_steps(phases, number))
-			list_step(phases->steps, typical_step(phases, number), &closeups);
+			list_step(phases->steps, phase_typical_step(phases, number), &closeups);
 	sink_text(sink, "\"closeups\":[");
 	int result = write_closeups((struct slice_order){.trace = trace, .sites = sites}, &closeups, sink);
 	json_close(sink, "],");

@@ -11,8 +11,5 @@ enum { FINDINGS_MAX = 20 }; /* that the page shows */
  * phase. `sites` gets theirs. -1 with a fault. */
 int closeups_write(struct trace *, const struct diagnosis *, struct string_table *sites, struct sink *);
 
-/* The step of a phase whose time is nearest to their median. */
-uint64_t typical_step(const struct phases *, size_t phase);
-
 /* The index of a finding's first culprit among the trace's nodes, or 0. */
 size_t finding_culprit(const struct trace *, const struct finding *);

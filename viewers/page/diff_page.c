@@ -50,7 +50,7 @@ static int write_typical_step(const struct phases *phases, struct sink *sink)
 	}
 	if (most < 0)
 		return 0;
-	uint64_t step = typical_step(phases, longest);
+	uint64_t step = phase_typical_step(phases, longest);
 	sink_print(sink, "\"number\":%" PRIu64 ",\"step\":", phases->steps->skipped + step);
 	return sketch_steps(phases->steps, step, step, sink);
 }

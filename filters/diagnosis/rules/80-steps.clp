@@ -9,6 +9,7 @@
    (slot kind)                       ; start-up, steps or shut-down
    (slot from) (slot until) (slot first) (slot steps)
    (slot slowest)                    ; the node that is so in most steps, or -1
+   (slot typical-from (default 0)) (slot typical-until (default 0))   ; a step of median length
    (slot routine))                   ; with most of its computing, if there are several phases or a long start-up
 
 (deftemplate change "Some steps of a phase take longer than the others."
@@ -232,3 +233,14 @@
    (run (cut no))
    =>
    (assert (note (order 11) (text (worded "The run has no steps: no loop of calls is common to its nodes.")))))
+
+(defrule show-typical-step "Work that is uneven in every step shows best in a usual one. The costliest may do other work."
+   (declare (salience (- ?*tell* 1)))
+   (place (leads yes) (cause imbalance) (from ?from) (until ?until) (steady-surplus ?surplus&:(>= ?surplus ?*steady*))
+          (loop-steps ?steps&:(> ?steps 1)) (steps ?visits&:(>= ?visits (* 0.9 ?steps))))
+   (steps (phases 1))
+   (phase (kind steps) (typical-from ?start) (typical-until ?end))
+   ?finding <- (finding (cause imbalance) (from ?from) (until ?until))
+   (test (or (<> ?from ?start) (<> ?until ?end)))
+   =>
+   (modify ?finding (from ?start) (until ?end)))
