@@ -161,11 +161,11 @@ check "a late-sender wait is within 2% of the program's own measure" agrees_with
 check "one-sided transfers and bytes equal the program's own count" counts_transfers
 check 'two ranks analyze recorded runs as one does' analyzes_alike
 check 'a recording with --max-size or --summary is taken for what it is' knows_partial_recordings
-check 'a master and its workers are recognized' names_pattern intensive-server 'master (node 0) with 3 workers'
+check 'a master and its workers are recognized' names_pattern intensive-server 'master (rank 0) with 3 workers'
 check 'a pipeline is recognized' names_pattern slow-stage pipeline
 check 'a wavefront is recognized' names_pattern wavefront wavefront
 check 'divide and conquer is recognized' names_pattern uneven-split 'down a tree'
 check 'a halo exchange is recognized' names_pattern halo-imbalance 'halo exchange'
-check 'a hung run opens with its cycle' opens_with deadlock '1 waits for node 2.*2 waits for node 3.*3 waits for node 1'
-check 'a crashed run opens with the node that died' opens_with crash '^Node 2 died'
+check 'a hung run opens with its cycle' opens_with deadlock '1 waits for rank 2.*2 waits for rank 3.*3 waits for rank 1'
+check 'a crashed run opens with the node that died' opens_with crash '^Rank 2 died'
 finish

@@ -1,5 +1,6 @@
 #!/bin/bash
 # From one run with no option, the diagnosis names the uneven routine and the line at which the others wait.
+# Rank 1 is late even if rank 0's core is half as fast, as on a shared host it may be.
 . "$(dirname "$0")/mpi/lib.sh"
 
 # blames SOURCE ROUTINE COMMAND...

@@ -20,6 +20,7 @@ all_windows_pair_rightly() {
 }
 
 # same_sums A B: the two tables have the same rows in any order, but for times that are rounded otherwise.
+# In a row of a few nanoseconds, that moves the ratios too.
 same_sums() {
 	awk 'function key(  i, text) { for (i = 1; i <= NF; i++) if ($i !~ /^[0-9]+\.[0-9]+$/) text = text " " $i; return text }
 		/^#/ { next }
@@ -27,8 +28,11 @@ same_sums() {
 		{
 			left--
 			if (split(rows[key(), ++seen[key()]], other) != NF) { print "new:", $0; wrong = 1; next }
+			time = 0
 			for (i = 1; i <= NF; i++)
-				if ($i != other[i] && ($i - other[i]) ^ 2 > (2e-6 + 1e-3 * $i + ($i ~ /\...$/) * 0.011) ^ 2) {
+				time = $i ~ /^[0-9]+\.[0-9][0-9][0-9]+$/ && $i > time ? $i : time
+			for (i = 1; i <= NF; i++)
+				if ($i != other[i] && ($i - other[i]) ^ 2 > (2e-6 + 1e-3 * $i + ($i ~ /\...$/) * (0.011 + (time ? 5e-8 / time : 0))) ^ 2) {
 					print "column " i " was " other[i] ":", $0
 					wrong = 1
 				}

@@ -1,4 +1,4 @@
-// Rank 1 has four times the work in Grid<double>::relax, while Grid<double>::advect is hotter and even.
+// Rank 1 has 13 times the work in Grid<double>::relax, while Grid<double>::advect is hotter and even.
 #include <mpi.h>
 
 #include <numeric>
@@ -15,7 +15,8 @@ template <typename Real> struct Grid {
 				cells[i] = 0.5 * (cells[i] + cells[i - 1]);
 	}
 
-	void advect(int sweeps)
+	// Inlined, GCC's debug information gives half of its loop to relax.
+	__attribute__((noinline)) void advect(int sweeps)
 	{
 		for (int sweep = 0; sweep < sweeps; sweep++)
 			cells[0] = std::accumulate(cells.begin(), cells.end(), Real()) / cells.size();
@@ -37,8 +38,8 @@ int main(int argc, char **argv)
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 	double sum = flow::total(1);
 	for (int step = 0; step < 70; step++) {
-		grid.relax(rank ? 60 : 15);
-		grid.advect(250);
+		grid.relax(rank ? 130 : 10);
+		grid.advect(160);
 		sum += flow::total(grid.cells.back()); // the wait
 	}
 	MPI_Finalize();

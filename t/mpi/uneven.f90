@@ -1,4 +1,4 @@
-! Rank 1 has four times the work in relax, while advect is hotter and even.
+! Rank 1 has 13 times the work in relax, while advect is hotter and even.
 module flow
   implicit none
   real(8) :: cells(50000) = 1
@@ -29,8 +29,8 @@ program uneven
   call MPI_Init(error)
   call MPI_Comm_rank(MPI_COMM_WORLD, rank, error)
   do step = 1, 70
-    call relax(15 + 45 * rank)
-    call advect(250)
+    call relax(10 + 120 * rank)
+    call advect(160)
     call MPI_Allreduce(cells(2), total, 1, MPI_DOUBLE_PRECISION, MPI_SUM, MPI_COMM_WORLD, error) ! the wait
   end do
   call MPI_Finalize(error)

@@ -1,4 +1,4 @@
-"""Rank 1 has four times the work in relax(), while advect() is hotter and even."""
+"""Rank 1 has 15 times the work in relax(), while advect() is hotter and even."""
 from mpi4py import MPI
 
 
@@ -17,6 +17,6 @@ def advect(count):
 
 
 for step in range(70):
-    relax(160000 if MPI.COMM_WORLD.rank else 40000)
-    advect(300000)
+    relax(300000 if MPI.COMM_WORLD.rank else 20000)
+    advect(230000)
     MPI.COMM_WORLD.Barrier()  # the wait
