@@ -152,6 +152,20 @@ predicts() {
 		END { exit good != 6 }' table
 }
 
+# On p nodes, one region sleeps for 8 / p s and another for p / 4 s. On 16, that is 4.5 s.
+predicts_sleeping_regions() {
+	local size
+	for size in 2 3 4 6 8; do
+		awk -v p="$size" 'function region(name, from, time) {
+				printf "%.9f 0 %d 0 enter %s\n%.9f %.9f %d 0 call nanosleep\n", from, n, name, from, time, n
+				printf "%.9f 0 %d 0 leave %s\n", from + time, n, name
+			}
+			BEGIN { for (n = 0; n < p; n++) { region("shared", 0, 8 / p); region("census", 8 / p + 1e-6, p / 4) } }' |
+			sort -s -g -k 1,1 | aimsfs pack -o "sleep$size.aims"
+	done
+	aimsfs cat sleep{2,3,4,6,8}.aims predict/16 | row '(run)' | awk '{ print; exit !($1 > 4.45 && $1 < 4.55) }'
+}
+
 predicts_left_out_span() {
 	aimsfs cat p{4,8,16,32,64}.aims predict/128 | row '(run)' |
 		awk -v span="$(aimsfs cat p128.aims info | value span)" '{ print; exit !($1 > 0.9 * span && $1 < 1.1 * span) }'
@@ -192,6 +206,7 @@ check 'scaling gives speed-up and efficiency' scales
 check 'growth laws are recovered from runs with 2% noise, the worst first' recovers_laws
 check 'predict/N is within 5% of the laws, and its range holds them' predicts
 check 'the span of a size that was left out is predicted within 10%' predicts_left_out_span
+check 'sleeps grow with the regions that make them' predicts_sleeping_regions
 check 'too few sizes get a message' refuses_to_guess
 check 'predict/ takes only numbers of nodes' refuses_bad_sizes
 check 'a mount serves the same files' serves_mount

@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "filters/compare/scaling.h"
+#include "filters/model/calls.h"
+#include "filters/tables/calltree.h"
 #include "filters/tables/profile.h"
 #include "monitor/base/map.h"
 
@@ -98,6 +100,37 @@ static void drop_rarely_sampled(struct map *subjects)
 	}
 }
 
+static bool has_regions(const struct profile *profile)
+{
+	for (size_t i = 0; i < profile->count; i++)
+		if (profile->rows[i].region)
+			return true;
+	return false;
+}
+
+/* Sleeps and calls on files grow as the region that makes them does, so they count for its part of the span. */
+static int give_asides_to_regions(struct study *study, size_t index)
+{
+	const struct scaling_run *run = &BUFFER_ITEMS(&study->runs, struct scaling_run)[index];
+	const struct calltree *tree = calltree_of_spans(run->trace);
+	for (size_t i = 1; tree && i < tree->count; i++) {
+		const struct call_path *call = &tree->paths[i], *region = call;
+		if (call->kind != KIND_CALL || !call_is_aside(call_type(call->name)))
+			continue;
+		while (region->depth && region->kind != KIND_ENTER)
+			region = &tree->paths[region->parent];
+		struct subject *from = map_find(&study->subjects, &call->name);
+		struct subject *to = map_find(&study->subjects, &region->name);
+		if (!from || !to)
+			continue;
+		size_t place = MEASURE_PART * study->run_count + index;
+		double part = fmin((double)call->exclusive / SECOND / run->nodes, from->values[place]);
+		from->values[place] -= part;
+		to->values[place] += part;
+	}
+	return tree ? 0 : -1;
+}
+
 static int take_run(struct study *study, size_t index)
 {
 	const struct scaling_run *run = &BUFFER_ITEMS(&study->runs, struct scaling_run)[index];
@@ -118,7 +151,7 @@ static int take_run(struct study *study, size_t index)
 		rest -= part;
 	}
 	record(study, word_of(RUN_NAME), index, (double[MEASURES]){span, run->nodes, run->nodes, rest});
-	return 0;
+	return has_regions(profile) ? give_asides_to_regions(study, index) : 0;
 }
 
 /* With too few sizes it has no subjects. Close it even if this fails. */
