@@ -1,6 +1,7 @@
 #!/bin/bash
 # Recording beside EZTrace, and reading beside otf2-print, on the same work. Each time is the best of five or three.
 . "$(dirname "$0")/../lib/harness.sh"
+. "$ROOT/t/lib/measuring.sh"
 set -e
 unset OMPI_MCA_mpi_yield_when_idle
 ROUNDS=2000000
@@ -12,10 +13,6 @@ timed() {
 	shift
 	limited "$@" >>"$name.out" 2>errors || { cat errors; return 1; }
 	echo "$name $start $EPOCHREALTIME" | awk '{ print $1, $3 - $2 }' >>seconds
-}
-
-least() {
-	awk -v key="$1" '$1 == key && (!seen++ || $2 < least) { least = $2 } END { print least }' "${2:-seconds}"
 }
 
 figure() {

@@ -2,6 +2,7 @@
 # From the job's end to a finished trace: beside a copy of the parts, beside the job, and as the nodes grow. Each time
 # is the best of RUNS, or of fewer where it is long. Arguments pick among events, fixed and nodes.
 . "$(dirname "$0")/../lib/harness.sh"
+. "$ROOT/t/lib/measuring.sh"
 set -e -o pipefail
 unset OMPI_MCA_mpi_yield_when_idle
 RUNS=${RUNS:-5}
@@ -14,8 +15,8 @@ timed() {
 	echo "$key $start $EPOCHREALTIME" >>spans
 }
 
-least() {
-	awk -v key="$1" '$1 == key && (!seen++ || $3 - $2 < least) { least = $3 - $2 } END { print least }' spans
+shortest() {
+	awk '{ print $1, $3 - $2 }' spans | least "$1" -
 }
 
 figure() {
@@ -46,13 +47,13 @@ floors() {
 # beside_cp TITLE NAME
 beside_cp() {
 	local after copy events calls
-	after=$(least "$2-after") copy=$(least "$2-cp")
+	after=$(shortest "$2-after") copy=$(shortest "$2-cp")
 	events=$(aimsfs cat "$2.aims" info | value events) calls=$(aimsfs cat "$2.aims" info | value calls)
 	figure "$1" "\"%.0f ms, cp %.0f ms: %.1f (target 2); %.1f ns an event, %.0f%% of the job\",\
-		1000 * $after, 1000 * $copy, $after / $copy, $after * 1e9 / $events, 100 * $after / $(least "$2-job")"
+		1000 * $after, 1000 * $copy, $after / $copy, $after * 1e9 / $events, 100 * $after / $(shortest "$2-job")"
 	figure "  floor: only unpacking, on all cores" \
-		"\"%.0f ms: %.1f times cp\", 1000 * $(least "$2-unpack"), $(least "$2-unpack") / $copy"
-	figure "  were the job to finish its own chunks" "\"%.0f ns more for each call\", $(least "$2-alone") * 1e9 / $calls"
+		"\"%.0f ms: %.1f times cp\", 1000 * $(shortest "$2-unpack"), $(shortest "$2-unpack") / $copy"
+	figure "  were the job to finish its own chunks" "\"%.0f ns more for each call\", $(shortest "$2-alone") * 1e9 / $calls"
 	figure "  were the parts kept as the trace" \
 		"\"%.1f times its size\", $(cat "$2"/*.chunks | wc -c) / $(stat -c %s "$2.aims")"
 }
@@ -67,7 +68,7 @@ events() {
 		recorded halo 2 ./halo-mpi 200000
 		floors halo
 	done
-	figure "after a job that does nothing" "\"%.0f ms\", 1000 * $(least idle-after)"
+	figure "after a job that does nothing" "\"%.0f ms\", 1000 * $(shortest idle-after)"
 	beside_cp "after the loop, on 1 rank" loop
 	beside_cp "after halo exchanges, on 2 ranks" halo
 }
@@ -81,7 +82,7 @@ fixed() {
 		recorded melt 2 lmp -in in.melt -log none
 	done
 	figure "after LAMMPS melt on 2 ranks" "\"%.0f ms after %.1f s: %.2f%% (of the whole command's 2%%)\",\
-		1000 * $(least melt-after), $(least melt-job), 100 * $(least melt-after) / $(least melt-job)"
+		1000 * $(shortest melt-after), $(shortest melt-job), 100 * $(shortest melt-after) / $(shortest melt-job)"
 }
 
 # multiply FROM COUNT: the folder ./COUNT, in which each of so many ranks has the one part of FROM.
@@ -115,9 +116,9 @@ nodes() {
 		done
 	done
 	figure "gathering 4,000 nodes of 2,700 events" "\"%.2f ms and %.1f kB a node, %.1f times 400 (target 11)\",\
-		$(least pack-4000) / 4, ($(cat peak-4000) - $(cat peak-400)) / 3600, $(least pack-4000) / $(least pack-400)"
+		$(shortest pack-4000) / 4, ($(cat peak-4000) - $(cat peak-400)) / 3600, $(shortest pack-4000) / $(shortest pack-400)"
 	figure "now, of their trace" "\"%.2f ms and %.1f kB a node, %.1f times 400 (target 11)\",\
-		$(least now-4000) / 4, ($(cat peak-now-4000) - $(cat peak-now-400)) / 3600, $(least now-4000) / $(least now-400)"
+		$(shortest now-4000) / 4, ($(cat peak-now-4000) - $(cat peak-now-400)) / 3600, $(shortest now-4000) / $(shortest now-400)"
 }
 
 [ $# -gt 0 ] || set -- events fixed nodes

@@ -1,12 +1,9 @@
 #!/bin/bash
 # What recording costs inside the job, with everything on: for a call, beside its floor, and for a real program.
 . "$(dirname "$0")/../lib/harness.sh"
+. "$ROOT/t/lib/measuring.sh"
 set -e
 unset OMPI_MCA_mpi_yield_when_idle OMPI_MCA_hwloc_base_binding_policy
-
-least() {
-	awk -v key="$1" '$1 == key && (!seen++ || $2 < least) { least = $2 } END { print least }' "$2"
-}
 
 recorded() {
 	rm -f job.aims

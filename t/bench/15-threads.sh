@@ -2,11 +2,8 @@
 # What recording adds to threads' operations. Each figure is the best of many short runs, which take turns:
 # a region takes twice as long while the host keeps the two threads' cores far apart.
 . "$(dirname "$0")/../lib/harness.sh"
+. "$ROOT/t/lib/measuring.sh"
 set -e
-
-least() {
-	awk -v key="$1" '$1 == key && (!seen++ || $2 < least) { least = $2 } END { print least }' "$2"
-}
 
 for clocks in 0 1; do
 	gcc -O2 -shared -fPIC -DCLOCKS=$clocks -o floor$clocks.so "$ROOT/t/bench/region-floor.c" -ldl

@@ -9,6 +9,11 @@ measured() {
 	echo "$1 $start $EPOCHREALTIME $(cat used)" | awk '{ print $1, $3 - $2, $4 + $5, $6 / 1024 }' >>measures
 }
 
+# least KEY [FILE]: of the lines "KEY NUMBER" in the file, which by default is `seconds`.
+least() {
+	awk -v key="$1" '$1 == key && (!seen++ || $2 < least) { least = $2 } END { print least }' "${2:-seconds}"
+}
+
 # least_in COLUMN NAME
 least_in() {
 	awk -v column="$1" -v name="$2" '$1 == name && (!seen++ || $column < least) { least = $column }
