@@ -9,7 +9,7 @@
 #define AWAITED (INT64_MIN + 1)
 
 struct asker {
-	int32_t track;
+	int32_t track;	/* its index; or the complement of another rank, which asks for all of its tracks */
 	uint32_t place; /* in its step */
 	uint64_t serial;
 };
@@ -20,19 +20,22 @@ struct edge_terms {
 	int32_t partners; /* for an offer, the asks to come; for an ask, the offers */
 	uint16_t chain;	  /* EDGE_HAS_NEXT and EDGE_HAS_PREVIOUS */
 	bool relayed;
+	int32_t count; /* the offers or asks that this stands for */
+	int32_t rank;  /* that asks */
 };
 
 /* Only an ask comes without values. */
 struct packet {
-	enum { OFFER, ASK, ANSWER } type;
-	union {
-		struct edge_terms terms;
-		struct asker answered;
-	};
-	union {
-		struct asker asker;
-		int64_t values[LANES_MAX];
-	};
+	enum packet_type { OFFER, ASK, ANSWER } type;
+	struct edge_terms terms;
+	int64_t values[LANES_MAX];
+};
+
+/* This rank's ends of a meeting whose slot lies on another. It sends them as one, once a round. */
+struct bundle {
+	struct edge_terms offers, asks; /* not yet sent */
+	struct buffer askers;		/* not yet answered */
+	int64_t values[];
 };
 
 /* Where the offers and the asks of one key meet. */
@@ -63,7 +66,8 @@ struct flow {
 	bool alone;
 	struct scheduler *scheduler;
 	struct walker *walkers;
-	struct slots slots;
+	struct slots slots, bundles;
+	struct buffer unsent; /* the keys of the bundles that have something to send */
 	int64_t given_up;
 	int64_t unknown[LANES_MAX]; /* NO_VALUE in each */
 	struct packet packet;	    /* that is being sent */
@@ -84,7 +88,7 @@ static inline int64_t *values_at(const struct flow *flow, const struct walker *w
 
 static inline void take_answer(struct flow *flow, const struct asker *asker, const int64_t *values)
 {
-	size_t index = (size_t)asker->track - flow->partition->first;
+	size_t index = (size_t)asker->track;
 	struct walker *walker = &flow->walkers[index];
 	if (walker->serial != asker->serial || !walker->awaited || *values_at(flow, walker, asker->place) != AWAITED)
 		return;
@@ -93,24 +97,24 @@ static inline void take_answer(struct flow *flow, const struct asker *asker, con
 		scheduler_wake(flow->scheduler, index);
 }
 
-static void send_values(struct flow *flow, int rank, struct packet *packet, const int64_t *values)
+static void send_packet(struct flow *flow, int rank, enum packet_type type, struct edge_terms terms,
+			const int64_t *values)
 {
-	copy_lanes(flow, packet->values, values);
-	scheduler_send(flow->scheduler, rank, packet,
-		       offsetof(struct packet, values) + flow->pass.lanes * sizeof *values);
+	struct packet *packet = &flow->packet;
+	packet->type = type;
+	packet->terms = terms;
+	if (values)
+		copy_lanes(flow, packet->values, values);
+	scheduler_post(flow->scheduler, rank, packet,
+		       offsetof(struct packet, values) + (values ? flow->pass.lanes * sizeof *values : 0));
 }
 
 static inline void answer(struct flow *flow, const struct asker *asker, const int64_t *values)
 {
-	int rank = track_owner(flow->partition, asker->track);
-	if (rank == flow->rank) {
+	if (asker->track >= 0)
 		take_answer(flow, asker, values);
-		return;
-	}
-	struct packet *packet = &flow->packet;
-	packet->type = ANSWER;
-	packet->answered = *asker;
-	send_values(flow, rank, packet, values);
+	else
+		send_packet(flow, ~asker->track, ANSWER, (struct edge_terms){.key = asker->serial}, values);
 }
 
 static void free_others(struct flow_slot *slot)
@@ -142,14 +146,20 @@ static inline void close_if_done(struct flow *flow, const struct flow_slot *slot
 		slots_remove(&flow->slots, place);
 }
 
+static inline void keep_greatest(const struct flow *flow, int64_t *kept, bool first, const int64_t *values)
+{
+	if (first)
+		copy_lanes(flow, kept, values);
+	else
+		for (size_t lane = 0; lane < flow->pass.lanes; lane++)
+			kept[lane] = GREATER(kept[lane], values[lane]);
+}
+
 static inline void note_offer(const struct flow *flow, struct flow_slot *slot, struct edge_terms terms,
 			      const int64_t *values)
 {
-	if (!slot->offers++)
-		copy_lanes(flow, slot->values, values);
-	else
-		for (size_t lane = 0; lane < flow->pass.lanes; lane++)
-			slot->values[lane] = GREATER(slot->values[lane], values[lane]);
+	keep_greatest(flow, slot->values, !slot->offers, values);
+	slot->offers += terms.count;
 	if (terms.relayed)
 		return;
 	slot->asks_wanted = terms.partners;
@@ -179,12 +189,10 @@ static void offer(struct flow *flow, int rank, struct edge_terms terms, const in
 		close_if_done(flow, slot, place);
 		if (!relays)
 			return;
-		terms = (struct edge_terms){terms.key + (uint64_t)flow->pass.direction, .relayed = true};
+		terms = (struct edge_terms){terms.key + (uint64_t)flow->pass.direction, .relayed = true, .count = 1};
 		values = relayed;
 	}
-	flow->packet.type = OFFER;
-	flow->packet.terms = terms;
-	send_values(flow, rank, &flow->packet, values);
+	send_packet(flow, rank, OFFER, terms, values);
 }
 
 /* A link of a chain learns from its own offer how many it wants, so an ask never completes one. */
@@ -201,8 +209,62 @@ static inline void take_ask(struct flow *flow, struct edge_terms terms, const st
 		slot->first = *asker;
 	else
 		*BUFFER_PUSH(slot->others = slot->others ?: allocate(1, sizeof *slot->others), struct asker) = *asker;
-	slot->asks++;
+	slot->asks += terms.count;
 	close_if_done(flow, slot, place);
+}
+
+static struct bundle *bundle_with(struct flow *flow, uint64_t key, size_t *place)
+{
+	bool fresh;
+	struct bundle *bundle = slots_get(&flow->bundles, key, place, &fresh);
+	if (fresh)
+		*bundle = (struct bundle){0};
+	return bundle;
+}
+
+/* An ask comes with its asker, and an offer with its values. */
+static void add_to_bundle(struct flow *flow, struct edge_terms terms, const struct asker *asker, const int64_t *values)
+{
+	struct bundle *bundle = bundle_with(flow, terms.key, &(size_t){0});
+	struct edge_terms *unsent = asker ? &bundle->asks : &bundle->offers;
+	if (!bundle->offers.count && !bundle->asks.count)
+		*BUFFER_PUSH(&flow->unsent, uint64_t) = terms.key;
+	if (asker)
+		*BUFFER_PUSH(&bundle->askers, struct asker) = *asker;
+	else
+		keep_greatest(flow, bundle->values, !unsent->count, values);
+	terms.count += unsent->count;
+	terms.rank = flow->rank;
+	*unsent = terms;
+}
+
+static void send_bundles(void *context)
+{
+	struct flow *flow = context;
+	BUFFER_EACH (&flow->unsent, uint64_t, key) {
+		size_t place;
+		struct bundle *bundle = bundle_with(flow, *key, &place);
+		int home = partition_home(flow->partition, *key);
+		if (bundle->offers.count)
+			send_packet(flow, home, OFFER, bundle->offers, bundle->values);
+		if (bundle->asks.count)
+			send_packet(flow, home, ASK, bundle->asks, NULL);
+		bundle->offers.count = bundle->asks.count = 0;
+		if (!bundle->askers.length)
+			slots_remove(&flow->bundles, place);
+	}
+	flow->unsent.length = 0;
+}
+
+/* Each ask that was sent gets an answer, and the first serves all askers. Nothing is unsent while packets come. */
+static void answer_bundle(struct flow *flow, uint64_t key, const int64_t *values)
+{
+	size_t place;
+	struct bundle *bundle = bundle_with(flow, key, &place);
+	BUFFER_EACH (&bundle->askers, struct asker, asker)
+		take_answer(flow, asker, values);
+	buffer_free(&bundle->askers);
+	slots_remove(&flow->bundles, place);
 }
 
 static void receive(void *context, const void *bytes)
@@ -210,9 +272,9 @@ static void receive(void *context, const void *bytes)
 	struct flow *flow = context;
 	const struct packet *packet = bytes;
 	if (packet->type == ANSWER)
-		take_answer(flow, &packet->answered, packet->values);
+		answer_bundle(flow, packet->terms.key, packet->values);
 	else if (packet->type == ASK)
-		take_ask(flow, packet->terms, &packet->asker);
+		take_ask(flow, packet->terms, &(struct asker){~packet->terms.rank, .serial = packet->terms.key});
 	else
 		offer(flow, flow->rank, packet->terms, packet->values);
 }
@@ -225,7 +287,7 @@ static inline bool followed(const struct flow *flow, const struct record *edge)
 static inline struct edge_terms terms_of(const struct record *edge)
 {
 	return (struct edge_terms){edge->key, edge->partners,
-				   .chain = edge->flags & (EDGE_HAS_NEXT | EDGE_HAS_PREVIOUS)};
+				   .chain = edge->flags & (EDGE_HAS_NEXT | EDGE_HAS_PREVIOUS), .count = 1};
 }
 
 /* The slot of a direct edge lies with the track that asks. */
@@ -239,15 +301,19 @@ static inline int slot_rank(const struct flow *flow, const struct record *edge, 
 
 static inline void ask_for(struct flow *flow, const struct record *edge, struct asker asker)
 {
-	int rank = slot_rank(flow, edge, true);
-	if (rank == flow->rank) {
+	if (slot_rank(flow, edge, true) == flow->rank)
 		take_ask(flow, terms_of(edge), &asker);
-		return;
-	}
-	flow->packet.type = ASK;
-	flow->packet.terms = terms_of(edge);
-	flow->packet.asker = asker;
-	scheduler_send(flow->scheduler, rank, &flow->packet, offsetof(struct packet, asker) + sizeof asker);
+	else
+		add_to_bundle(flow, terms_of(edge), &asker, NULL);
+}
+
+static inline void offer_for(struct flow *flow, const struct record *edge, const int64_t *values)
+{
+	int rank = slot_rank(flow, edge, false);
+	if (rank == flow->rank || edge->flags & EDGE_DIRECT)
+		offer(flow, rank, terms_of(edge), values);
+	else
+		add_to_bundle(flow, terms_of(edge), NULL, values);
 }
 
 static inline void leave_unknown(const struct flow *flow, int64_t *values)
@@ -282,8 +348,7 @@ static inline void take_step(struct flow *flow, struct walker *walker, size_t in
 	flow->pass.step(flow->pass.context, index, &walker->step, walker->values);
 	STEP_EACH (&walker->step, edge)
 		if (edge->type != flow->incoming && followed(flow, edge))
-			offer(flow, slot_rank(flow, edge, false), terms_of(edge),
-			      values_at(flow, walker, (size_t)(edge - walker->step.point)));
+			offer_for(flow, edge, values_at(flow, walker, (size_t)(edge - walker->step.point)));
 	walker->step.point = NULL;
 }
 
@@ -296,7 +361,7 @@ static enum outcome walk(void *context, struct turn *turn)
 			if (!cursor_next(&walker->cursor, &walker->step))
 				return cursor_close(&walker->cursor) < 0 ? TURN_FAILED : TURN_DONE;
 			turn->clock = walker->step.point->time * flow->pass.direction;
-			ask(flow, walker, (int32_t)(flow->partition->first + turn->index));
+			ask(flow, walker, (int32_t)turn->index);
 		}
 		if (walker->awaited)
 			return TURN_BLOCKED;
@@ -348,7 +413,14 @@ static void flow_close(struct flow *flow)
 		if (slot && slot->others)
 			free_others(slot);
 	}
+	for (size_t place = 0; place < flow->bundles.size; place++) {
+		struct bundle *bundle = slots_at(&flow->bundles, place);
+		if (bundle)
+			buffer_free(&bundle->askers);
+	}
 	slots_close(&flow->slots);
+	slots_close(&flow->bundles);
+	buffer_free(&flow->unsent);
 	free(flow->walkers);
 	scheduler_close(flow->scheduler);
 }
@@ -365,10 +437,11 @@ int64_t flow_run(const struct partition *partition, struct flow_pass pass)
 			    .rank = partition->group->rank,
 			    .alone = partition->group->size == 1,
 			    .walkers = allocate(partition->count, sizeof *flow.walkers),
-			    .slots = slots_open(sizeof(struct flow_slot) + pass.lanes * sizeof(int64_t))};
+			    .slots = slots_open(sizeof(struct flow_slot) + pass.lanes * sizeof(int64_t)),
+.bundles = slots_open(sizeof(struct bundle) + pass.lanes * sizeof(int64_t))};
 	for (size_t lane = 0; lane < pass.lanes; lane++)
 		flow.unknown[lane] = NO_VALUE;
-	flow.scheduler = scheduler_open(partition, (struct pass){walk, receive, give_up, unfounded, .context = &flow});
+	flow.scheduler = scheduler_open(partition, (struct pass){walk, receive, give_up, unfounded, .release = send_bundles, .context = &flow});
 	for (size_t i = 0; i < partition->count; i++)
 		flow.walkers[i].cursor = cursor_open(pass.tapes, i, pass.direction);
 	int result = scheduler_run(flow.scheduler);

@@ -1,5 +1,6 @@
 #include "filters/replay/engine/scheduler.h"
 #include "filters/replay/engine/tape.h"
+#include "filters/text/meter.h"
 #include "monitor/base/heap.h"
 
 #include <assert.h>
@@ -11,6 +12,15 @@ enum {
 	STEPS_MIN = 8,
 	STEPS_MAX = 256,
 	STEPS_A_ROUND = 1 << 15, /* or a turn for each track, so that the ranks' loads even out */
+};
+
+/* In a group a round also ends by the clock, so that no rank waits for another to end it. If tracks can block, rounds
+ * are short: else one rank would run until it is blocked, and the next only then get what it waits for. */
+enum {
+	TRACKS_A_ROUND = 400, /* a round lasts as if a rank had so many more tracks, each with the time below */
+	NANOSECONDS_BLOCKING = 500,
+	NANOSECONDS_FREE = 10000,
+	STEPS_A_LOOK = 64, /* at the clock */
 };
 
 struct track_state {
@@ -25,6 +35,7 @@ struct scheduler {
 	struct track_state *states;
 	int steps_a_turn;
 	size_t steps_a_round;
+	int64_t round_time;
 	struct buffer ready; /* a heap of tracks by their clocks, ranked by index */
 	/* Only a stalemate brings the heap of blocked tracks up to date, from the list of those that blocked since. */
 	struct buffer blocked, newly_blocked;
@@ -52,6 +63,8 @@ struct scheduler *scheduler_open(const struct partition *partition, struct pass 
 				   .furthest = -TIME_MAX,
 				   .marks = {-TIME_MAX, -TIME_MAX}};
 	scheduler->steps_a_round = GREATER(partition->count * (size_t)scheduler->steps_a_turn, STEPS_A_ROUND);
+	scheduler->round_time = (TRACKS_A_ROUND + (int64_t)partition->trace->track_count / partition->group->size) *
+				(pass.give_up ? NANOSECONDS_BLOCKING : NANOSECONDS_FREE);
 	for (size_t i = 0; i < partition->count; i++) {
 		scheduler->states[i] = (struct track_state){-TIME_MAX, .outcome = pass.turn ? TURN_OVER : TURN_DONE};
 		if (pass.turn)
@@ -60,13 +73,9 @@ struct scheduler *scheduler_open(const struct partition *partition, struct pass 
 	return scheduler;
 }
 
-void scheduler_send(struct scheduler *scheduler, int rank, const void *packet, size_t length)
+void scheduler_post(struct scheduler *scheduler, int rank, const void *packet, size_t length)
 {
-	assert(rank >= 0 && rank < scheduler->partition->group->size);
-	if (rank == scheduler->partition->group->rank) {
-		scheduler->pass.receive(scheduler->pass.context, packet);
-		return;
-	}
+	assert(rank >= 0 && rank < scheduler->partition->group->size && scheduler->partition->group->size > 1);
 	size_t *envelope = must_alloc(buffer_room(&scheduler->outboxes[rank], sizeof length + length));
 	*envelope = length;
 	memcpy(envelope + 1, packet, length);
@@ -74,11 +83,21 @@ void scheduler_send(struct scheduler *scheduler, int rank, const void *packet, s
 	scheduler->posted = true;
 }
 
+void scheduler_send(struct scheduler *scheduler, int rank, const void *packet, size_t length)
+{
+	if (rank == scheduler->partition->group->rank)
+		scheduler->pass.receive(scheduler->pass.context, packet);
+	else
+		scheduler_post(scheduler, rank, packet, length);
+}
+
 static void swap_packets(struct scheduler *scheduler)
 {
 	const struct group *group = scheduler->partition->group;
 	if (group->size == 1)
 		return;
+	if (scheduler->pass.release)
+		scheduler->pass.release(scheduler->pass.context);
 	group->swap(group, scheduler->outboxes, &scheduler->inbox);
 	scheduler->posted = false;
 	for (size_t at = 0; at < scheduler->inbox.length;) {
@@ -135,13 +154,20 @@ static void survey(struct scheduler *scheduler, size_t steps)
 
 static int work(struct scheduler *scheduler, int64_t horizon)
 {
-	size_t steps = 0;
+	bool timed = scheduler->partition->group->size > 1;
+	int64_t end = timed ? meter_now() + scheduler->round_time : 0;
+	size_t steps = 0, looked = 0;
 	while (steps < scheduler->steps_a_round && scheduler->ready.length &&
 	       heap_first(&scheduler->ready).time <= horizon) {
 		int taken = take_turn(scheduler);
 		if (taken < 0)
 			return -1;
 		steps += (size_t)taken;
+		if (timed && steps - looked >= STEPS_A_LOOK) {
+			if (meter_now() >= end)
+				break;
+			looked = steps;
+		}
 	}
 	survey(scheduler, steps);
 	return 0;

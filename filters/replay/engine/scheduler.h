@@ -26,6 +26,8 @@ struct pass {
 	bool (*unfounded)(void *context, size_t index);
 	/* Optional: all that the tracks sent before their clocks reached `clock` has now been received. */
 	void (*settled)(void *context, int64_t clock);
+	/* Optional: packets are about to leave, so it sends what it has held back to combine. Never in a group of one. */
+	void (*release)(void *context);
 	void *context;
 };
 
@@ -39,6 +41,9 @@ int scheduler_run(struct scheduler *);
 
 /* A packet's length is a multiple of 8. One to the own rank is received at once. */
 void scheduler_send(struct scheduler *, int rank, const void *packet, size_t length);
+
+/* For a group of several: the own rank too gets it only when the others get theirs. */
+void scheduler_post(struct scheduler *, int rank, const void *packet, size_t length);
 
 /* Lets a blocked track have turns again. */
 void scheduler_wake(struct scheduler *, size_t index);
