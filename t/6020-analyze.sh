@@ -35,6 +35,28 @@ agrees_despite() {
 check 'so it does for a killed run with clocks apart' agrees_despite '4 probes skew killed' unfinished-calls backward
 check 'and with lost lines, whose messages lack partners or form cycles' \
 	agrees_despite '5 probes scrambled skew' unmatched-sends unmatched-receives partial-collectives
+check "and where a rank has so many of a collective's waits that it settles them itself" \
+	agrees '6 probes threads crowd' mpirun.openmpi 2 3
+
+# Node 39 waits 1 s for node 38, computes for 2 s, and so comes last to a barrier. There 38 nodes wait for all 3 s, and
+# node 38 for the last 2 s. So node 39 has caused 39 times 2 s, and node 38 has caused 39 times 1 s.
+settled_elsewhere() {
+	need mpirun.openmpi
+	awk 'BEGIN {
+		for (node = 0; node < 40; node++) {
+			print 0, 0, node, "0 mark start - - - - - -"
+			if (node == 38)
+				print 1, 0, node, "0 call MPI_Send - - - world a.c:1 -\n" 1, 0, node, "0 send MPI_Send 39 0 8 world a.c:1 -"
+			if (node == 39)
+				print 0, 1, node, "0 call MPI_Recv - - - world a.c:2 -\n" 1, 0, node, "0 recv MPI_Recv 38 0 8 world a.c:2 -"
+			entry = node == 39 ? 3 : node == 38
+			print entry, 3 - entry, node, "0 call MPI_Barrier - - - world a.c:" (node == 39 ? 4 : 3), "-"
+		}
+	}' | sort -s -k1,1n | aimsfs pack -o late.aims
+	limited mpirun.openmpi -n 2 aimsfs analyze late.aims
+	same "$(aimsfs cat late.aims tune/causes | awk 'NR > 1 { print $1, $3, $6 + 0 }')" $'39 a.c:4 78\n38 a.c:1 39'
+}
+check 'such a rank charges code that it has never seen, and passes costs on' settled_elsewhere
 
 under_mpich() {
 	[ -x "$BUILD/lib/aimsfs/analyze-mpich" ] || skip "built without MPICH"

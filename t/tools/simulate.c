@@ -1,6 +1,6 @@
 /* Prints the event lines of a random but possible run, for the replay's property tests.
  *
- *	simulate SEED [probes] [skew] [threads] [killed] [scrambled]
+ *	simulate SEED [probes] [skew] [threads] [killed] [scrambled] [crowd]
  *
  * Operations are drawn for all nodes together, so the run cannot deadlock, and each call ends after what it needs.
  */
@@ -14,7 +14,7 @@
 #include "monitor/base/fault.h"
 #include "monitor/trace/event/event.h"
 
-enum { NODES_MOST = 7, OPERATIONS = 300, EAGER = 4096 };
+enum { NODES_FEW = 7, NODES_MOST = 80, OPERATIONS = 300, EAGER = 4096 };
 
 static struct {
 	int64_t now, offset, death;
@@ -145,7 +145,9 @@ static void collective(enum operation operation)
 	static const char *const names[] = {"MPI_Barrier", "MPI_Allreduce",  "MPI_Bcast",     "MPI_Reduce",
 					    "MPI_Scan",	   "MPI_Iallreduce", "MPI_Win_fence", "MPI_Finalize"};
 	int root = (int)draw(node_count);
-	char peer[] = {(char)(operation == BCAST || operation == REDUCE ? '0' + root : '-'), 0};
+	char peer[12] = "-";
+	if (operation == BCAST || operation == REDUCE)
+		snprintf(peer, sizeof peer, "%d", root);
 	int64_t entries[NODES_MOST];
 	for (int node = 0; node < node_count; node++)
 		entries[node] = nodes[node].now;
@@ -219,7 +221,7 @@ int main(int argc, char **argv)
 	if (argc < 2)
 		return 2;
 	state = strtoull(argv[1], NULL, 10) * 0x9e3779b97f4a7c15;
-	node_count = 2 + (int)draw(NODES_MOST - 1);
+	node_count = has(argv, "crowd") ? NODES_MOST : 2 + (int)draw(NODES_FEW - 1);
 	probes = has(argv, "probes");
 	threads = has(argv, "threads");
 	scrambled = has(argv, "scrambled");

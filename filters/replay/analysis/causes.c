@@ -1,261 +1,218 @@
-/* Traces waits to their causes, from the run's end backward. A track that waited sends the late track a claim, with
- * what it did itself since they last met. The late track splits the claim between its excess work and its own waits,
- * which then claim their share too. */
-#include <assert.h>
+/* Traces waits to their causes, from the run's end backward. A track that waited sends the late track a claim. The
+ * late track settles all claims on a point before it goes on, and its own waits then claim their share too.
+ *
+ * All members of a collective claim from one track. So a rank with many such claims keeps them, as a batch, and only
+ * gives notice. The late track lends it a copy of its history, and gets back what its waits were passed. */
 #include <stdlib.h>
+#include <string.h>
 
-#include "filters/replay/analysis/history.h"
+#include "filters/replay/analysis/claims.h"
 #include "filters/replay/analysis/passes.h"
 #include "filters/replay/engine/scheduler.h"
 
-/* How far a track looks back, in entries: ENTRIES_IN_ALL over the tracks, if that is between the next two. */
-enum { ENTRIES_IN_ALL = 1 << 21, ENTRIES_MIN = 32, ENTRIES_MAX = 1024 };
+enum { CLAIMS_WORTH_A_LOAN = 16 };
 
-struct work_amount {
-	uint64_t likeness, family;
-	int64_t time;
+struct claim_batch {
+	struct late_point key;
+	int64_t count, met; /* the earliest */
+	struct buffer claims;
 };
 
-struct claim {
-	struct pile_key {
-		uint64_t source;
-		int64_t track;
-	} on;
-	int32_t waiter, pattern; /* the former is a node */
-	int64_t own, cost;	 /* the wait; and that with what was passed to it */
-	int64_t met;
-	size_t count;
-	struct work_amount work[];
-};
-
+/* The claims on a point of one of this rank's tracks. */
 struct pile {
-	struct pile_key key;
+	struct late_point key;
 	int64_t count;
 	int64_t wanted; /* once the track is blocked on it */
 	struct buffer claims;
+	struct buffer notices; /* of struct loan */
+	size_t lent;	       /* copies of the history that have not come back */
+};
+
+struct loan {
+	enum { CLAIM, NOTICE, HISTORY, PASSED } packet;
+	int32_t rank; /* that keeps the batch */
+	struct late_point on;
+	int64_t count, met; /* as in the batch */
+	size_t entries;
+	int64_t rest[]; /* the entries, or what was passed to each */
 };
 
 struct inquiry {
 	const struct partition *partition;
-	struct map *rows;
 	struct scheduler *scheduler;
-	struct works works;
-	struct history *histories;
-	size_t reach;
+	struct accounts accounts;
+	struct history *histories, borrowed;
 	struct map piles;
-	struct buffer listed; /* of size_t: the works that have an amount */
-	struct buffer left;   /* of struct work_amount: a waiter's work that the late track's same code did not match */
+	struct map growing, kept; /* batches: since packets last left, and those of which it has given notice */
 	struct buffer packet;
 };
 
-static size_t claim_size(const struct claim *claim)
+static void add_claims(struct buffer *claims, const void *bytes, size_t length)
 {
-	return sizeof *claim + claim->count * sizeof *claim->work;
+	buffer_add(claims, bytes, length);
+	must_alloc(claims->failed ? NULL : claims);
 }
 
-static int64_t time_since(const struct history_entry *entry, int64_t start)
+static void send_claim(struct inquiry *inquiry, const struct claim *claim)
 {
-	if (entry->from >= start)
-		return entry->time;
-	return entry->until <= start ? 0 : time_share(entry->time, entry->until - start, entry->until - entry->from);
+	scheduler_send(inquiry->scheduler, track_owner(inquiry->partition, (int32_t)claim->on.track), claim,
+		       claim_size(claim));
 }
 
-/* Lists the work after the first entry, back to `*start` or as far as the reach allows; moves `*start` to there.
- * Returns the place after the last entry looked at. */
-static size_t list_work(struct inquiry *inquiry, struct history *history, int64_t *start)
+static void claim_wait(struct inquiry *inquiry, size_t index, bool in_meeting)
 {
-	size_t place = 1;
-	int64_t reached = INT64_MAX;
-	for (struct history_entry *entry;
-	     (entry = history_at(history, &inquiry->works, place)) && entry->until > *start; place++) {
-		if (place > inquiry->reach) {
-			*start = GREATER(*start, reached);
-			break;
+	const struct claim *claim =
+		claim_make(&inquiry->accounts, &inquiry->histories[index], track_at(inquiry->partition, index)->node);
+	if (!claim)
+		return;
+	if (!in_meeting || inquiry->partition->group->size == 1) {
+		send_claim(inquiry, claim);
+		return;
+	}
+	struct claim_batch *batch = map_get(&inquiry->growing, &claim->on);
+	batch->met = batch->count++ ? LESSER(batch->met, claim->met) : claim->met;
+	add_claims(&batch->claims, claim, claim_size(claim));
+}
+
+static void give_notice(struct inquiry *inquiry, const struct claim_batch *batch)
+{
+	const struct partition *partition = inquiry->partition;
+	add_claims(&((struct claim_batch *)map_get(&inquiry->kept, &batch->key))->claims, batch->claims.data,
+		   batch->claims.length);
+	struct loan notice = {NOTICE, partition->group->rank, batch->key, batch->count, .met = batch->met};
+	scheduler_send(inquiry->scheduler, track_owner(partition, (int32_t)batch->key.track), &notice, sizeof notice);
+}
+
+static void release_batches(void *context)
+{
+	struct inquiry *inquiry = context;
+	MAP_EACH (&inquiry->growing, struct claim_batch, batch) {
+		if (batch->count >= CLAIMS_WORTH_A_LOAN)
+			give_notice(inquiry, batch);
+		else
+			CLAIMS_EACH (&batch->claims, claim)
+				send_claim(inquiry, claim);
+		buffer_free(&batch->claims);
+	}
+	map_free(&inquiry->growing);
+}
+
+static size_t index_of(const struct inquiry *inquiry, const struct pile *pile)
+{
+	return (size_t)pile->key.track - inquiry->partition->first;
+}
+
+static void count_claims(struct inquiry *inquiry, struct pile *pile, int64_t count)
+{
+	if ((pile->count += count) >= pile->wanted && pile->wanted)
+		scheduler_wake(inquiry->scheduler, index_of(inquiry, pile));
+}
+
+static void take_claim(struct inquiry *inquiry, const struct claim *claim)
+{
+	struct pile *pile = map_get(&inquiry->piles, &claim->on);
+	if (claim->cost)
+		add_claims(&pile->claims, claim, claim_size(claim));
+	count_claims(inquiry, pile, 1);
+}
+
+static void take_notice(struct inquiry *inquiry, const struct loan *notice)
+{
+	struct pile *pile = map_get(&inquiry->piles, &notice->on);
+	*BUFFER_PUSH(&pile->notices, struct loan) = *notice;
+	count_claims(inquiry, pile, notice->count);
+}
+
+static struct loan *begin_packet(struct inquiry *inquiry, const struct loan *head)
+{
+	inquiry->packet.length = 0;
+	return memcpy(BUFFER_PUSH(&inquiry->packet, struct loan), head, sizeof *head);
+}
+
+static int by_rank(const void *left, const void *right)
+{
+	const struct loan *a = left, *b = right;
+	return ORDER(a->rank, b->rank);
+}
+
+/* Once to each rank, however many notices it gave. Its own rank waits its turn, so that all settle at one time. */
+static void lend_history(struct inquiry *inquiry, struct pile *pile, struct history *history)
+{
+	int64_t met = INT64_MAX;
+	BUFFER_EACH (&pile->notices, struct loan, notice)
+		met = LESSER(met, notice->met);
+	size_t entries = entries_deciding(&inquiry->accounts, history, met);
+	begin_packet(inquiry, &(struct loan){HISTORY, .on = pile->key, .entries = entries});
+	history_pack(history, &inquiry->accounts.works, entries, &inquiry->packet);
+	BUFFER_SORT(&pile->notices, struct loan, by_rank);
+	int latest = NONE;
+	BUFFER_EACH (&pile->notices, struct loan, notice)
+		if (notice->rank != latest) {
+			scheduler_post(inquiry->scheduler, latest = notice->rank, inquiry->packet.data,
+				       inquiry->packet.length);
+			pile->lent++;
 		}
-		reached = LESSER(reached, entry->from);
-		if (entry->kind != HISTORY_WORK)
-			continue;
-		struct work *work = work_at(&inquiry->works, entry->work);
-		if (!work->listed)
-			*BUFFER_PUSH(&inquiry->listed, size_t) = entry->work;
-		work->amount = capped_sum(work->listed ? work->amount : 0, time_since(entry, *start));
-		work->listed = true;
-	}
-	return place;
+	buffer_free(&pile->notices);
 }
 
-static void clear_list(struct inquiry *inquiry)
+static void settle_batch(struct inquiry *inquiry, const struct loan *loan)
 {
-	BUFFER_EACH (&inquiry->listed, size_t, number)
-		work_at(&inquiry->works, *number)->listed = false;
-	inquiry->listed.length = 0;
+	struct claim_batch *batch = map_find(&inquiry->kept, &loan->on);
+	history_unpack(&inquiry->borrowed, &inquiry->accounts.works, loan->entries, loan->rest);
+	BUFFER_EACH (&inquiry->borrowed.entries, struct history_entry, entry)
+		entry->passed = 0;
+	CLAIMS_EACH (&batch->claims, claim)
+		if (claim->cost)
+			claim_settle(&inquiry->accounts, &inquiry->borrowed, claim);
+	buffer_free(&batch->claims);
+	map_remove(&inquiry->kept, batch);
+	begin_packet(inquiry, loan)->packet = PASSED;
+	BUFFER_EACH (&inquiry->borrowed.entries, struct history_entry, entry)
+		*BUFFER_PUSH(&inquiry->packet, int64_t) = entry->passed;
+	scheduler_send(inquiry->scheduler, track_owner(inquiry->partition, (int32_t)loan->on.track),
+		       inquiry->packet.data, inquiry->packet.length);
 }
 
-/* When one of the two tracks last waited for the other, or both left a collective together. */
-static int64_t last_met(struct inquiry *inquiry, struct history *history, const struct history_entry *wait)
+static void take_passed(struct inquiry *inquiry, const struct loan *loan)
 {
-	const struct history_entry *entry;
-	for (size_t place = 1; place <= inquiry->reach && (entry = history_at(history, &inquiry->works, place));
-	     place++)
-		if (entry->kind != HISTORY_WORK && entry->until <= wait->from &&
-		    (entry->peer == wait->peer || entry->flags & EDGE_EVERYONE ||
-		     (entry->flags & EDGE_TOGETHER && entry->group == wait->group)))
-			return entry->until;
-	return inquiry->partition->trace->start;
-}
-
-static void charge(struct inquiry *inquiry, const struct claim *claim, const struct activity *activity, int64_t time,
-		   int64_t until)
-{
-	if (!time)
-		return;
-	struct cost_key key = {inquiry->partition->trace->tracks[claim->on.track].node,
-			       activity ? activity->key.use : USE_UNKNOWN, claim->pattern,
-			       .code = activity ? activity->key.code : (struct code){0}};
-	cost_add(inquiry->rows, &(struct cost){key, 1, time, time_share(time, claim->own, claim->cost),
-					       .worst = {time, claim->met, until, claim->waiter}});
-}
-
-static void send_claim(struct inquiry *inquiry, size_t index, struct history_entry wait)
-{
-	struct history *history = &inquiry->histories[index];
-	struct claim head = {{wait.key, wait.peer},
-			     track_at(inquiry->partition, index)->node,
-			     wait.use,
-			     wait.time,
-			     capped_sum(wait.time, wait.passed),
-			     .met = wait.from};
-	if (!(wait.flags & EDGE_CLAIMS)) {
-		charge(inquiry, &head, NULL, head.cost, wait.until);
-		return;
-	}
-	if (head.cost) {
-		head.met = last_met(inquiry, history, &wait);
-		list_work(inquiry, history, &head.met);
-		head.count = BUFFER_COUNT(&inquiry->listed, size_t);
-	}
-	struct claim *claim = must_alloc(buffer_room(&inquiry->packet, claim_size(&head)));
-	*claim = head;
-	for (size_t i = 0; i < head.count; i++) {
-		const struct work *work = work_at(&inquiry->works, BUFFER_ITEMS(&inquiry->listed, size_t)[i]);
-		claim->work[i] = (struct work_amount){work->key, work->family, work->amount};
-	}
-	clear_list(inquiry);
-	scheduler_send(inquiry->scheduler, track_owner(inquiry->partition, wait.peer), claim, claim_size(claim));
-}
-
-/* Returns what is left of `time`. */
-static int64_t take_off(struct work *work, int64_t time)
-{
-	int64_t taken = work && work->listed ? LESSER(work->amount, time) : 0;
-	if (taken)
-		work->amount -= taken;
-	return time - taken;
-}
-
-static void take_off_family(struct inquiry *inquiry, struct work_amount left)
-{
-	BUFFER_EACH (&inquiry->listed, size_t, number) {
-		struct work *work = work_at(&inquiry->works, *number);
-		if (work->family == left.family && !(left.time = take_off(work, left.time)))
-			break;
-	}
-}
-
-/* Leaves the excess in the listed amounts, and returns its sum. Where the late track could not look back all the way,
- * the waiter's work counts in proportion. */
-static int64_t subtract_work(struct inquiry *inquiry, const struct claim *claim, int64_t start, int64_t until)
-{
-	inquiry->left.length = 0;
-	for (const struct work_amount *amount = claim->work; amount < claim->work + claim->count; amount++) {
-		int64_t time = start == claim->met ? amount->time
-						   : time_share(amount->time, until - start, until - claim->met);
-		time = take_off(map_find(&inquiry->works.all, &amount->likeness), time);
-		if (time && amount->family)
-			*BUFFER_PUSH(&inquiry->left, struct work_amount) =
-				(struct work_amount){0, amount->family, time};
-	}
-	BUFFER_EACH (&inquiry->left, struct work_amount, left)
-		take_off_family(inquiry, *left);
-	int64_t excess = 0;
-	BUFFER_EACH (&inquiry->listed, size_t, number)
-		excess = capped_sum(excess, work_at(&inquiry->works, *number)->amount);
-	return excess;
-}
-
-/* Deals a cost out by weights, to the last nanosecond. */
-struct dealer {
-	int64_t cost, weight;
-	int64_t dealt, weighed;
-};
-
-static int64_t deal(struct dealer *dealer, int64_t weight)
-{
-	if (!weight)
-		return 0;
-	dealer->weighed = capped_sum(dealer->weighed, weight);
-	int64_t before = dealer->dealt;
-	dealer->dealt = time_share(dealer->cost, dealer->weighed, dealer->weight);
-	return dealer->dealt - before;
-}
-
-static void settle_claim(struct inquiry *inquiry, struct history *history, const struct claim *claim)
-{
-	int64_t start = claim->met, until = history_at(history, &inquiry->works, 0)->until;
-	size_t end = list_work(inquiry, history, &start);
-	struct history_entry *entries = history_at(history, &inquiry->works, 0);
-	struct dealer dealer = {.cost = claim->cost, .weight = subtract_work(inquiry, claim, start, until)};
-	for (size_t i = 1; i < end; i++)
-		if (entries[i].kind == HISTORY_TARGET)
-			dealer.weight = capped_sum(dealer.weight, time_since(&entries[i], start));
-	BUFFER_EACH (&inquiry->listed, size_t, number) {
-		const struct work *work = work_at(&inquiry->works, *number);
-		charge(inquiry, claim, activity_at(&inquiry->works.graph->activities, work->activity),
-		       deal(&dealer, work->amount), until);
-	}
-	/* A thread that sleeps may have no core of its own, so it must not make its waker's waits seem costlier. */
-	int64_t kept = 0;
-	for (size_t i = 1; i < end; i++) {
-		int64_t share = entries[i].kind == HISTORY_TARGET ? deal(&dealer, time_since(&entries[i], start)) : 0;
-		int64_t slept =
-			share && claim->pattern == WAIT_THREAD_SLEEP ? time_share(share, claim->own, claim->cost) : 0;
-		if (share)
-			entries[i].passed = capped_sum(entries[i].passed, share - slept);
-		kept += slept;
-	}
-	assert(dealer.dealt <= dealer.cost); /* so the causes sum to the waits */
-	charge(inquiry, claim, NULL, dealer.cost - dealer.dealt + kept, until);
-	clear_list(inquiry);
+	struct pile *pile = map_find(&inquiry->piles, &loan->on);
+	struct history_entry *entries =
+		history_at(&inquiry->histories[index_of(inquiry, pile)], &inquiry->accounts.works, 0);
+	for (size_t i = 0; i < loan->entries; i++)
+		if (loan->rest[i])
+			entries[i].passed = capped_sum(entries[i].passed, loan->rest[i]);
+	if (--pile->lent == 0)
+		scheduler_wake(inquiry->scheduler, index_of(inquiry, pile));
 }
 
 static void receive(void *context, const void *packet)
 {
-	struct inquiry *inquiry = context;
-	const struct claim *claim = packet;
-	struct pile *pile = map_get(&inquiry->piles, &claim->on);
-	if (claim->cost) {
-		buffer_add(&pile->claims, claim, claim_size(claim));
-		must_alloc(pile->claims.failed ? NULL : pile->claims.data);
-	}
-	if (++pile->count == pile->wanted)
-		scheduler_wake(inquiry->scheduler, (size_t)claim->on.track - inquiry->partition->first);
+	int type;
+	memcpy(&type, packet, sizeof type);
+	if (type == CLAIM)
+		take_claim(context, packet);
+	else if (type == NOTICE)
+		take_notice(context, packet);
+	else if (type == HISTORY)
+		settle_batch(context, packet);
+	else
+		take_passed(context, packet);
 }
 
-#define CLAIMS_EACH(pile, claim) \
-	for (const struct claim *claim = (const void *)(pile)->claims.data; \
-	     claim && (const char *)claim < (pile)->claims.data + (pile)->claims.length; \
-	     claim = (const void *)((const char *)claim + claim_size(claim)))
-
-/* False if some claims have yet to come. */
+/* False if some claims have yet to come, or to be settled elsewhere. */
 static bool settle_source(struct inquiry *inquiry, size_t index, const struct history_entry *source)
 {
-	struct pile *pile =
-		map_get(&inquiry->piles, &(struct pile_key){source->key, (int64_t)(inquiry->partition->first + index)});
+	struct pile *pile = map_get(&inquiry->piles,
+				    &(struct late_point){source->key, (int64_t)(inquiry->partition->first + index)});
 	pile->wanted = source->claims;
 	if (pile->count < pile->wanted)
 		return false;
-	CLAIMS_EACH (pile, claim)
-		settle_claim(inquiry, &inquiry->histories[index], claim);
+	if (pile->notices.length)
+		lend_history(inquiry, pile, &inquiry->histories[index]);
+	if (pile->lent)
+		return false;
+	CLAIMS_EACH (&pile->claims, claim)
+		claim_settle(&inquiry->accounts, &inquiry->histories[index], claim);
 	buffer_free(&pile->claims);
 	map_remove(&inquiry->piles, pile);
 	return true;
@@ -266,52 +223,71 @@ static enum outcome look_back(void *context, struct turn *turn)
 	struct inquiry *inquiry = context;
 	struct history *history = &inquiry->histories[turn->index];
 	for (; turn->steps > 0; turn->steps--, history_drop_first(history)) {
-		const struct history_entry *entry = history_at(history, &inquiry->works, 0);
+		const struct history_entry *entry = history_at(history, &inquiry->accounts.works, 0);
 		if (!entry)
 			return history_close(history) < 0 ? TURN_FAILED : TURN_DONE;
 		turn->clock = GREATER(turn->clock, -entry->until);
 		if (entry->kind == HISTORY_TARGET)
-			send_claim(inquiry, turn->index, *entry);
+			claim_wait(inquiry, turn->index, !(entry->flags & EDGE_DIRECT));
 		else if (entry->kind == HISTORY_SOURCE && !settle_source(inquiry, turn->index, entry))
 			return TURN_BLOCKED;
 	}
 	return TURN_OVER;
 }
 
-/* Claims that come after this stay in their pile to the end. */
+/* Claims that come after this stay in their pile or batch to the end. */
 static void give_up(void *context, size_t index)
 {
 	struct inquiry *inquiry = context;
-	history_at(&inquiry->histories[index], &inquiry->works, 0)->claims = 0;
+	history_at(&inquiry->histories[index], &inquiry->accounts.works, 0)->claims = 0;
+}
+
+static void write_off(struct inquiry *inquiry, struct buffer *claims)
+{
+	CLAIMS_EACH (claims, claim)
+		claim_write_off(&inquiry->accounts, claim);
+	buffer_free(claims);
+}
+
+static void close_batches(struct inquiry *inquiry, struct map *batches)
+{
+	MAP_EACH (batches, struct claim_batch, batch)
+		write_off(inquiry, &batch->claims);
+	map_free(batches);
+}
+
+static void inquiry_close(struct inquiry *inquiry)
+{
+	MAP_EACH (&inquiry->piles, struct pile, pile) {
+		write_off(inquiry, &pile->claims);
+		buffer_free(&pile->notices);
+	}
+	map_free(&inquiry->piles);
+	close_batches(inquiry, &inquiry->growing);
+	close_batches(inquiry, &inquiry->kept);
+	for (size_t i = 0; i < inquiry->partition->count; i++)
+		history_close(&inquiry->histories[i]);
+	history_close(&inquiry->borrowed);
+	free(inquiry->histories);
+	buffer_free(&inquiry->packet);
+	accounts_close(&inquiry->accounts);
+	scheduler_close(inquiry->scheduler);
 }
 
 int causes_pass(const struct graph *graph, const struct map *counterparts, struct map *rows)
 {
 	const struct partition *partition = &graph->partition;
-	size_t reach = ENTRIES_IN_ALL / (partition->trace->track_count + 1);
 	struct inquiry inquiry = {partition,
-				  rows,
-				  .works = works_open(graph, counterparts),
+				  .accounts = accounts_open(graph, counterparts, rows),
 				  .histories = allocate(partition->count, sizeof *inquiry.histories),
-				  .reach = LESSER(GREATER(reach, ENTRIES_MIN), ENTRIES_MAX),
-				  .piles = MAP_OF(struct pile)};
-	inquiry.scheduler = scheduler_open(partition, (struct pass){look_back, receive, give_up, .context = &inquiry});
+				  .piles = MAP_OF(struct pile),
+				  .growing = MAP_OF(struct claim_batch),
+				  .kept = MAP_OF(struct claim_batch)};
+	inquiry.scheduler = scheduler_open(
+		partition, (struct pass){look_back, receive, give_up, .release = release_batches, .context = &inquiry});
 	for (size_t i = 0; i < partition->count; i++)
 		inquiry.histories[i].cursor = cursor_open(graph->tapes, i, BACKWARD);
 	int result = scheduler_run(inquiry.scheduler);
-	MAP_EACH (&inquiry.piles, struct pile, pile) {
-		CLAIMS_EACH (pile, claim)
-			charge(&inquiry, claim, NULL, claim->cost, claim->met);
-		buffer_free(&pile->claims);
-	}
-	for (size_t i = 0; i < partition->count; i++)
-		history_close(&inquiry.histories[i]);
-	free(inquiry.histories);
-	map_free(&inquiry.piles);
-	buffer_free(&inquiry.listed);
-	buffer_free(&inquiry.left);
-	buffer_free(&inquiry.packet);
-	works_close(&inquiry.works);
-	scheduler_close(inquiry.scheduler);
+	inquiry_close(&inquiry);
 	return result;
 }

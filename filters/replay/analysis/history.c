@@ -20,7 +20,8 @@ struct works works_open(const struct graph *graph, const struct map *counterpart
 	struct works works = {graph, MAP_OF(struct work), .of_activity = allocate(count, sizeof(size_t))};
 	for (size_t i = 0; i < count; i++) {
 		struct work *work = map_get(&works.all, &activity_at(&graph->activities, i)->likeness);
-		work->activity = i;
+		work->use = activity_at(&graph->activities, i)->key.use;
+		work->code = activity_at(&graph->activities, i)->key.code;
 		work->family = family_of(&activity_at(&graph->activities, i)->key, counterparts);
 		works.of_activity[i] = (size_t)(work - work_at(&works, 0));
 	}
@@ -138,6 +139,67 @@ void history_drop_first(struct history *history)
 	memmove(history->entries.data, history->entries.data + dropped, history->entries.length - dropped);
 	history->entries.length -= dropped;
 	history->first = 0;
+}
+
+/* It follows an entry of work, and is followed by the texts of its code. */
+struct packed_work {
+	uint64_t key, family;
+	uint32_t use, lengths[3];
+};
+
+static size_t padded(size_t length)
+{
+	return (length + 7) / 8 * 8;
+}
+
+static void pack_work(const struct work *work, struct buffer *bytes)
+{
+	const struct word *words[] = {work->code.name, work->code.site, work->code.after};
+	struct packed_work head = {work->key, work->family, .use = work->use};
+	for (size_t i = 0; i < COUNT(words); i++)
+		head.lengths[i] = words[i] ? (uint32_t)words[i]->length : 0;
+	*BUFFER_PUSH(bytes, struct packed_work) = head;
+	for (size_t i = 0; i < COUNT(words); i++)
+		memcpy(must_alloc(buffer_extend(bytes, padded(head.lengths[i]))), word_text(words[i]), head.lengths[i]);
+}
+
+/* Returns what follows it. */
+static const char *unpack_work(struct works *works, const struct packed_work *head, size_t *number)
+{
+	size_t known = works->all.count;
+	struct work *work = map_get(&works->all, &head->key);
+	const struct word **words[] = {&work->code.name, &work->code.site, &work->code.after};
+	const char *text = (const char *)(head + 1);
+	for (size_t i = 0; i < COUNT(words); text += padded(head->lengths[i++]))
+		if (works->all.count > known)
+			*words[i] = word_intern(text, head->lengths[i]);
+	work->use = head->use;
+	work->family = head->family;
+	*number = (size_t)(work - work_at(works, 0));
+	return text;
+}
+
+void history_pack(struct history *history, struct works *works, size_t count, struct buffer *bytes)
+{
+	for (size_t place = 0; place < count; place++) {
+		const struct history_entry *entry = history_at(history, works, place);
+		*BUFFER_PUSH(bytes, struct history_entry) = *entry;
+		if (entry->kind == HISTORY_WORK)
+			pack_work(work_at(works, entry->work), bytes);
+	}
+}
+
+void history_unpack(struct history *history, struct works *works, size_t count, const void *bytes)
+{
+	history->entries.length = history->first = 0;
+	history->ended = true;
+	while (count--) {
+		struct history_entry entry = *(const struct history_entry *)bytes;
+		bytes = (const struct history_entry *)bytes + 1;
+		if (entry.kind == HISTORY_WORK)
+			bytes = unpack_work(works, bytes, &entry.work);
+		enter(history, entry);
+	}
 }
 
 int history_close(struct history *history)

@@ -26,11 +26,12 @@ struct history_entry {
 /* Activities that are the same code are one kind of work. */
 struct work {
 	uint64_t key; /* their likeness */
-	size_t activity;
+	enum use use;
+	struct code code;
 	uint64_t family; /* the same for computing that is one work, though it lies between other calls; else 0 */
 	size_t entry;	 /* for history.c */
 	uint64_t stamp;
-	int64_t amount; /* for causes.c */
+	int64_t amount; /* for claims.c */
 	bool listed;
 };
 
@@ -69,6 +70,12 @@ static inline struct history_entry *history_at(struct history *history, struct w
 }
 
 void history_drop_first(struct history *);
+
+/* Appends the first `count` entries, in a form for other ranks, and a multiple of 8 bytes. */
+void history_pack(struct history *, struct works *, size_t count, struct buffer *bytes);
+
+/* Gives a history those entries and no others, and adds the works that this rank did not know. */
+void history_unpack(struct history *, struct works *, size_t count, const void *bytes);
 
 /* -1 with a fault if reading failed. */
 int history_close(struct history *);

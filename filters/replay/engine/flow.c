@@ -26,13 +26,13 @@ struct edge_terms {
 
 /* Only an ask comes without values. */
 struct packet {
-	enum packet_type { OFFER, ASK, ANSWER } type;
+	enum flow_packet_type { OFFER, ASK, ANSWER } type;
 	struct edge_terms terms;
 	int64_t values[LANES_MAX];
 };
 
 /* This rank's ends of a meeting whose slot lies on another. It sends them as one, once a round. */
-struct bundle {
+struct flow_bundle {
 	struct edge_terms offers, asks; /* not yet sent */
 	struct buffer askers;		/* not yet answered */
 	int64_t values[];
@@ -97,7 +97,7 @@ static inline void take_answer(struct flow *flow, const struct asker *asker, con
 		scheduler_wake(flow->scheduler, index);
 }
 
-static void send_packet(struct flow *flow, int rank, enum packet_type type, struct edge_terms terms,
+static void send_packet(struct flow *flow, int rank, enum flow_packet_type type, struct edge_terms terms,
 			const int64_t *values)
 {
 	struct packet *packet = &flow->packet;
@@ -213,19 +213,19 @@ static inline void take_ask(struct flow *flow, struct edge_terms terms, const st
 	close_if_done(flow, slot, place);
 }
 
-static struct bundle *bundle_with(struct flow *flow, uint64_t key, size_t *place)
+static struct flow_bundle *bundle_with(struct flow *flow, uint64_t key, size_t *place)
 {
 	bool fresh;
-	struct bundle *bundle = slots_get(&flow->bundles, key, place, &fresh);
+	struct flow_bundle *bundle = slots_get(&flow->bundles, key, place, &fresh);
 	if (fresh)
-		*bundle = (struct bundle){0};
+		*bundle = (struct flow_bundle){0};
 	return bundle;
 }
 
 /* An ask comes with its asker, and an offer with its values. */
 static void add_to_bundle(struct flow *flow, struct edge_terms terms, const struct asker *asker, const int64_t *values)
 {
-	struct bundle *bundle = bundle_with(flow, terms.key, &(size_t){0});
+	struct flow_bundle *bundle = bundle_with(flow, terms.key, &(size_t){0});
 	struct edge_terms *unsent = asker ? &bundle->asks : &bundle->offers;
 	if (!bundle->offers.count && !bundle->asks.count)
 		*BUFFER_PUSH(&flow->unsent, uint64_t) = terms.key;
@@ -243,7 +243,7 @@ static void send_bundles(void *context)
 	struct flow *flow = context;
 	BUFFER_EACH (&flow->unsent, uint64_t, key) {
 		size_t place;
-		struct bundle *bundle = bundle_with(flow, *key, &place);
+		struct flow_bundle *bundle = bundle_with(flow, *key, &place);
 		int home = partition_home(flow->partition, *key);
 		if (bundle->offers.count)
 			send_packet(flow, home, OFFER, bundle->offers, bundle->values);
@@ -260,7 +260,7 @@ static void send_bundles(void *context)
 static void answer_bundle(struct flow *flow, uint64_t key, const int64_t *values)
 {
 	size_t place;
-	struct bundle *bundle = bundle_with(flow, key, &place);
+	struct flow_bundle *bundle = bundle_with(flow, key, &place);
 	BUFFER_EACH (&bundle->askers, struct asker, asker)
 		take_answer(flow, asker, values);
 	buffer_free(&bundle->askers);
@@ -414,7 +414,7 @@ static void flow_close(struct flow *flow)
 			free_others(slot);
 	}
 	for (size_t place = 0; place < flow->bundles.size; place++) {
-		struct bundle *bundle = slots_at(&flow->bundles, place);
+		struct flow_bundle *bundle = slots_at(&flow->bundles, place);
 		if (bundle)
 			buffer_free(&bundle->askers);
 	}
@@ -438,10 +438,11 @@ int64_t flow_run(const struct partition *partition, struct flow_pass pass)
 			    .alone = partition->group->size == 1,
 			    .walkers = allocate(partition->count, sizeof *flow.walkers),
 			    .slots = slots_open(sizeof(struct flow_slot) + pass.lanes * sizeof(int64_t)),
-.bundles = slots_open(sizeof(struct bundle) + pass.lanes * sizeof(int64_t))};
+			    .bundles = slots_open(sizeof(struct flow_bundle) + pass.lanes * sizeof(int64_t))};
 	for (size_t lane = 0; lane < pass.lanes; lane++)
 		flow.unknown[lane] = NO_VALUE;
-	flow.scheduler = scheduler_open(partition, (struct pass){walk, receive, give_up, unfounded, .release = send_bundles, .context = &flow});
+	flow.scheduler = scheduler_open(
+		partition, (struct pass){walk, receive, give_up, unfounded, .release = send_bundles, .context = &flow});
 	for (size_t i = 0; i < partition->count; i++)
 		flow.walkers[i].cursor = cursor_open(pass.tapes, i, pass.direction);
 	int result = scheduler_run(flow.scheduler);

@@ -26,7 +26,8 @@ struct pass {
 	bool (*unfounded)(void *context, size_t index);
 	/* Optional: all that the tracks sent before their clocks reached `clock` has now been received. */
 	void (*settled)(void *context, int64_t clock);
-	/* Optional: packets are about to leave, so it sends what it has held back to combine. Never in a group of one. */
+	/* Optional: packets are about to leave, so it sends what it has held back to combine. Never in a group of one.
+	 */
 	void (*release)(void *context);
 	void *context;
 };

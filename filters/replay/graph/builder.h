@@ -43,7 +43,15 @@ static inline bool held_until(const struct end *target, int64_t ready, const str
 	return waited >= STALL_MIN && waited / PROMPT_SHARE >= target->time - source->time;
 }
 
-enum packet_type { PACKET_FILL, PACKET_SEND, PACKET_SEND_RESUMED, PACKET_SEND_END, PACKET_PART, PACKET_EPOCH };
+enum packet_type {
+	PACKET_FILL,
+	PACKET_SEND,
+	PACKET_SEND_RESUMED,
+	PACKET_SEND_END,
+	PACKET_PART,
+	PACKET_SUMS,
+	PACKET_EPOCH
+};
 
 /* A node's part in a meeting: a dependency whose ends know a common key. */
 struct meeting_part {
@@ -163,9 +171,9 @@ struct builder {
 	struct map probes, remote_sends, resumptions; /* edges_message.c */
 	struct paged_map series;		      /* edges_part.c */
 	uint64_t parts_sent;			      /* likewise */
-	struct map meetings;			      /* edges_meeting.c */
-	struct map windows, locks;		      /* edges_window.c */
-	struct map holders;			      /* edges_lock.c */
+	struct meetings *meetings;
+	struct map windows, locks; /* edges_window.c */
+	struct map holders;	   /* edges_lock.c */
 	struct buffer epochs;
 	size_t epochs_left;
 	struct buffer packet;
@@ -240,10 +248,12 @@ struct meeting_part parts_pair(struct builder *, struct node_reading *, enum use
 void parts_spawn(struct builder *, struct node_reading *, int32_t child, struct end source, struct end target);
 void parts_send(struct builder *, const struct meeting_part *);
 
-/* edges_meeting.c */
+/* meetings.c */
 void meetings_open(struct builder *);
 void meetings_close(struct builder *);
-void meetings_receive(struct builder *, const struct meeting_part *);
+void meetings_add(struct builder *, const struct meeting_part *);
+void meetings_release(struct builder *);
+void meetings_receive(struct builder *, const void *packet);
 
 /* Adds the edges of the meetings that never became whole. */
 void meetings_finish(struct builder *);

@@ -1,4 +1,4 @@
-/* Works out a node's part in a collective, or in another meeting, and sends it to the meeting's home. */
+/* Works out a node's part in a collective, or in another meeting. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -240,5 +240,5 @@ void parts_spawn(struct builder *builder, struct node_reading *reading, int32_t 
 void parts_send(struct builder *builder, const struct meeting_part *part)
 {
 	builder->parts_sent++;
-	scheduler_send(builder->scheduler, partition_home(&builder->graph->partition, part->key), part, sizeof *part);
+	meetings_add(builder, part);
 }

@@ -259,7 +259,7 @@ static void receive(void *context, const void *packet)
 	const struct fill_packet *fill = packet;
 	if (type == PACKET_FILL)
 		tape_fill(builder->graph->tapes, fill->blank, &fill->record);
-	else if (type == PACKET_PART)
+	else if (type == PACKET_PART || type == PACKET_SUMS)
 		meetings_receive(builder, packet);
 	else if (type == PACKET_EPOCH)
 		*BUFFER_PUSH(&builder->epochs, struct epoch) = *(const struct epoch *)packet;
@@ -270,6 +270,11 @@ static void receive(void *context, const void *packet)
 static void settled(void *context, int64_t clock)
 {
 	locks_settle(context, clock);
+}
+
+static void release(void *builder)
+{
+	meetings_release(builder);
 }
 
 static int link_nodes(struct builder *builder)
@@ -305,8 +310,8 @@ static int link_graph(struct graph *graph)
 		.graph = graph, .members = members_open(partition), .requests = MAP_OF(struct open_request)};
 	if (!builder.members)
 		return -1;
-	builder.scheduler =
-		scheduler_open(partition, (struct pass){read_node, receive, .settled = settled, .context = &builder});
+	builder.scheduler = scheduler_open(partition, (struct pass){read_node, receive, .settled = settled,
+								    .release = release, .context = &builder});
 	builder.readings = allocate(partition->node_count, sizeof *builder.readings);
 	for (size_t i = 0; i < partition->node_count; i++)
 		builder.readings[i] = (struct node_reading){
