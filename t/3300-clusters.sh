@@ -45,6 +45,36 @@ nobody_home() {
 }
 for_each_mpi 'with no rank on the host of record, the parts go beside the output' nobody_home
 
+# Rank 0 is at home. Ranks 1 and 3 share the output's folder, and rank 2 runs the command first, on a folder of its own.
+stores_itself() {
+	apart
+	compile comms
+	local sharing=(env HIDDEN="$PWD/parts" "$ELSEWHERE" 100 ./comms)
+	# shellcheck disable=SC2016
+	limited "${RECORD[@]}" bash -c '"$@" && LD_PRELOAD= AIMSFS_KEEP_ENV=1 grep -h "^rank " out/*.parts/*.notes >stored' - \
+		"mpirun.$MPI" -n 1 ./comms : -n 1 "${sharing[@]}" : \
+		-n 1 "$ELSEWHERE" 200 bash -c "$1 && exec ./comms" : -n 1 "${sharing[@]}"
+	is_exact
+	same "$(cut -d ' ' -f 3 stored | sort | xargs)" "$2"
+	leaves_no_parts
+}
+for_each_mpi "ranks that see the output's folder store their own parts, and only the others send theirs" stores_itself : '1 3'
+check 'a folder that only has the same name takes no part' \
+	under openmpi stores_itself 'mkdir out/trace.aims.parts' 1
+check 'nor does one that is full' \
+	under openmpi stores_itself 'mount -t tmpfs -o size=4k none out && mkdir out/trace.aims.parts' '1 3'
+
+earlier_drop() {
+	apart
+	HIDDEN=$PWD/parts
+	compile comms
+	mkdir out/earlier.parts
+	local told=(env AIMSFS_KEEP_ENV=1 AIMSFS_DROP="$PWD/out/earlier.parts")
+	limited "${RECORD[@]}" "mpirun.$MPI" -n 1 "${told[@]}" ./comms : -n 3 "$ELSEWHERE" 50 "${told[@]}" ./comms
+	is_exact
+}
+check 'nor a shared one that record will not gather' under openmpi earlier_drop
+
 dies_elsewhere() {
 	apart
 	HIDDEN=$PWD/parts

@@ -77,13 +77,38 @@ bool parcel_store(const struct parcel *parcel, void *folder)
 	return close(fd) == 0 && written;
 }
 
+bool part_store(struct parcel *room, const char *folder)
+{
+	return parcels_each(room, parcel_store, (void *)folder);
+}
+
+static bool remove_copy(const char *name, void *folder)
+{
+	char path[PATH_MAX + FILE_NAME_BYTES];
+	snprintf(path, sizeof path, "%s/%s", (const char *)folder, name);
+	unlink(path);
+	return true;
+}
+
+void part_unstore(const char *folder)
+{
+	files_each(remove_copy, (void *)folder);
+}
+
+bool part_is_in(const char *folder, uint64_t part)
+{
+	char path[PATH_MAX + FILE_NAME_BYTES];
+	snprintf(path, sizeof path, "%s/%016" PRIx64 ".notes", folder, part);
+	return access(path, R_OK) == 0;
+}
+
 void part_rescue(void)
 {
 	static struct parcel room;
 	static bool busy;
 	if (!*drop_folder || !files_exist() || __atomic_exchange_n(&busy, true, __ATOMIC_ACQUIRE))
 		return;
-	parcels_each(&room, parcel_store, drop_folder);
+	part_store(&room, drop_folder);
 	__atomic_store_n(&busy, false, __ATOMIC_RELEASE);
 }
 

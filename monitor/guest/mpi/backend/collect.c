@@ -83,16 +83,20 @@ static void bring_parts_home(void)
 {
 	bool away = !files_at_home(), nobody_home = survey.first_home == INT_MAX;
 	bool stores = world_rank == (nobody_home ? 0 : survey.first_home);
-	MPI_Comm senders;
-	REAL(Comm_split)(everyone, away || stores ? 0 : MPI_UNDEFINED, !stores, &senders);
-	if (senders == MPI_COMM_NULL)
-		return;
 	if (away) {
 		call_return(finalizing);
 		call_settle(finalizing);
 		note("close");
 		probe_end();
 	}
+	if (parts_deposit(everyone, away, stores, leader.drop)) {
+		files_discard();
+		away = false;
+	}
+	MPI_Comm senders;
+	REAL(Comm_split)(everyone, away || stores ? 0 : MPI_UNDEFINED, !stores, &senders);
+	if (senders == MPI_COMM_NULL)
+		return;
 	bool stranded = stores && nobody_home && access(leader.drop, W_OK) < 0;
 	bool travels = away && !stranded;
 	if (parts_send(senders, travels, stores && travels ? leader.drop : files_folder()) && travels)

@@ -17,6 +17,10 @@ void collect_without_mpi(void);
 /* Measures the clocks of the communicator's ranks against each other's, down a tree. */
 void clocks_compare(MPI_Comm);
 
+/* Each rank that is `away` copies its own part into `drop`. Returns whether this one's is proven to be where the rank
+ * that `stores` would find it. If not, no copy is left. */
+bool parts_deposit(MPI_Comm, bool away, bool stores, const char *drop);
+
 /* Moves the parts of the ranks that are `away` to rank 0, which stores them in `folder`. Returns whether all arrived.
  */
 bool parts_send(MPI_Comm, bool away, const char *folder);
