@@ -22,6 +22,12 @@ struct table {
 	struct buffer token;
 	const char *note, *window;
 	bool has_window_column;
+	struct { /* for table_open_rows */
+		void (*end_row)(void *, double rank);
+		void *context;
+		const struct word *ranking;
+		double rank;
+	} chooser;
 };
 
 struct table *table_open(struct sink *sink, enum table_syntax syntax)
@@ -30,6 +36,22 @@ struct table *table_open(struct sink *sink, enum table_syntax syntax)
 	table->sink = sink;
 	table->syntax = syntax;
 	return table;
+}
+
+struct table *table_open_rows(struct sink *sink, const char *ranking, void (*end_row)(void *, double), void *context)
+{
+	struct table *table = table_open(sink, TABLE_JSON);
+	table->chooser.end_row = end_row;
+	table->chooser.context = context;
+	table->chooser.ranking = ranking ? word_of(ranking) : NULL;
+	return table;
+}
+
+/* Of JSON: what stands around the rows, and between them. */
+static void put_frame(struct table *table, const char *text)
+{
+	if (!table->chooser.end_row)
+		sink_text(table->sink, text);
 }
 
 static void put_separated(struct table *table, const char *cell, size_t length, char separator)
@@ -83,7 +105,7 @@ static void put_as_json(struct table *table, enum cell_type type, const char *ce
 	struct sink *sink = table->sink;
 	bool pairs = table->shape == TABLE_PAIRS;
 	if (table->column == 0)
-		sink_text(sink, table->rows ? ",\n" : "\n");
+		put_frame(table, table->rows ? ",\n" : "\n");
 	if (!pairs) {
 		const struct word *name = BUFFER_ITEMS(&table->columns, const struct word *)[table->column];
 		sink_text(sink, table->column ? "," : "{");
@@ -109,9 +131,20 @@ static void put(struct table *table, enum cell_type type, const char *cell, size
 	if (++table->column == table->column_count) {
 		table->column = 0;
 		table->rows++;
+		if (table->chooser.end_row)
+			table->chooser.end_row(table->chooser.context, table->chooser.rank);
+		table->chooser.rank = 0;
 	} else if (table->has_window_column && table->column + 1 == table->column_count) {
 		put(table, CELL_TEXT, table->window, strlen(table->window));
 	}
+}
+
+static void put_number(struct table *table, double value, const char *digits, size_t length)
+{
+	if (table->chooser.ranking &&
+	    table->chooser.ranking == BUFFER_ITEMS(&table->columns, const struct word *)[table->column])
+		table->chooser.rank = value;
+	put(table, CELL_NUMBER, digits, length);
 }
 
 void table_rests_on(struct table *table, const char *note, const char *window)
@@ -141,7 +174,7 @@ void table_begin(struct table *table, enum table_shape shape, const char *column
 		*BUFFER_PUSH(&table->columns, const struct word *) = word_of("rests-on");
 	table->column_count = BUFFER_COUNT(&table->columns, const struct word *);
 	if (table->syntax == TABLE_JSON)
-		sink_text(table->sink, shape == TABLE_PAIRS ? "{" : "[");
+		put_frame(table, shape == TABLE_PAIRS ? "{" : "[");
 	else if (table->syntax != TABLE_TEXT || shape != TABLE_PAIRS)
 		put_header(table);
 	table->has_window_column = has_window_column;
@@ -190,7 +223,7 @@ void table_token(struct table *table, const char *token)
 void table_integer(struct table *table, int64_t value)
 {
 	char digits[DECIMAL_ROOM];
-	put(table, CELL_NUMBER, digits, (size_t)(integer_put(digits, value) - digits));
+	put_number(table, (double)value, digits, (size_t)(integer_put(digits, value) - digits));
 }
 
 void table_optional(struct table *table, int64_t value, int64_t none)
@@ -204,7 +237,7 @@ void table_optional(struct table *table, int64_t value, int64_t none)
 void table_seconds(struct table *table, int64_t nanoseconds)
 {
 	char digits[DECIMAL_ROOM];
-	put(table, CELL_NUMBER, digits, (size_t)(seconds_put(digits, nanoseconds) - digits));
+	put_number(table, (double)nanoseconds / 1e9, digits, (size_t)(seconds_put(digits, nanoseconds) - digits));
 }
 
 void table_moment(struct table *table, int64_t nanoseconds)
@@ -224,7 +257,7 @@ void table_real(struct table *table, double value, int decimals)
 	char digits[DBL_MAX_10_EXP + 40];
 	size_t length = (size_t)snprintf(digits, sizeof digits, "%.*f", LESSER(decimals, 30), value);
 	bool negative_zero = digits[0] == '-' && strspn(digits, "-0.") == length;
-	put(table, CELL_NUMBER, digits + negative_zero, length - negative_zero);
+	put_number(table, value, digits + negative_zero, length - negative_zero);
 }
 
 void table_percent(struct table *table, double part, double whole)
@@ -247,7 +280,7 @@ int table_close(struct table *table)
 	if (table->note && table->column_count && table->syntax == TABLE_TEXT && table->shape != TABLE_PAIRS)
 		sink_print(table->sink, "# %s\n", table->note);
 	if (table->syntax == TABLE_JSON && table->column_count)
-		sink_text(table->sink, table->shape == TABLE_PAIRS ? "\n}\n" : "\n]\n");
+		put_frame(table, table->shape == TABLE_PAIRS ? "\n}\n" : "\n]\n");
 	buffer_free(&table->columns);
 	buffer_free(&table->token);
 	free(table);

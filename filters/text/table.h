@@ -28,6 +28,10 @@ typedef int table_function(struct trace *, struct table *);
 struct table *table_open(struct sink *, enum table_syntax);
 int table_close(struct table *);
 
+/* For one who chooses among the rows. Each is written as a bare JSON object, and then `end_row` gets its number in the
+ * column `ranking`, or else 0. That may be NULL. Not for pairs. */
+struct table *table_open_rows(struct sink *, const char *ranking, void (*end_row)(void *, double rank), void *context);
+
 /* Before table_begin, for a table of a trace with gaps. Text ends with the note, as a comment. CSV and JSON have no
  * comments, and get the window as a last column. Pairs get it as a pair. Either may be NULL. */
 void table_rests_on(struct table *, const char *note, const char *window);
