@@ -13,12 +13,29 @@ struct note {
 	struct part *part;
 	int64_t numbers[NUMBERS_MAX];
 	const struct word *key, *text;
-	const struct ident *label; /* the text of a `label` note, of which there may be no end */
+	char *rest;  /* of the line, after its numbers */
+	int *result; /* of reading the notes */
 };
+
+/* What follows the numbers. Labels are many, and may have no end, so one is interned only when it is kept. */
+enum note_ending { WITH_TEXT, WITH_PAIR, WITH_LABEL };
+
+static size_t unescaped(char *text)
+{
+	return text ? token_unescape(text, text, strlen(text)) : 0;
+}
+
+static const struct ident *label_of(const struct note *note)
+{
+	return ident_intern(note->rest, unescaped(note->rest));
+}
 
 static void take_part(const struct note *note)
 {
 	note->part->clock = (uint64_t)note->numbers[1];
+	if (note->numbers[0] != PART_VERSION)
+		*note->result = fault("the parts in %s are from another version of aimsfs; pack them with that",
+				      note->part->folder);
 }
 
 static void take_clock(const struct note *note)
@@ -184,8 +201,9 @@ static void take_comm(const struct note *note)
 
 static struct membership *membership_named(const struct note *note)
 {
-	return paged_map_find(&note->run->memberships,
-			      &(struct membership_key){(uint64_t)note->numbers[0], note->part->key});
+	struct membership_key key = {(uint64_t)note->numbers[0], note->part->key};
+	bool may_be = key.label >= note->part->least_comm && key.label <= note->part->greatest_comm;
+	return may_be ? paged_map_find(&note->run->memberships, &key) : NULL;
 }
 
 static void take_link(const struct note *note)
@@ -198,14 +216,16 @@ static void take_link(const struct note *note)
 
 static void take_name(const struct note *note)
 {
-	membership_named(note)->name = note->label;
+	struct membership *own = membership_named(note);
+	if (own)
+		own->name = label_of(note);
 }
 
 static void take_label(const struct note *note)
 {
 	struct membership own;
 	if (!membership_find(note->run, note->part, (uint64_t)note->numbers[0], &own))
-		((struct label *)paged_map_get(&note->part->labels, &note->numbers[0]))->text = note->label;
+		((struct label *)paged_map_get(&note->part->labels, &note->numbers[0]))->text = label_of(note);
 }
 
 static void take_module(const struct note *note)
@@ -251,43 +271,43 @@ static void take_throttled(const struct note *note)
 static const struct note_kind {
 	const char *word;
 	int numbers;
-	bool keyed;
+	enum note_ending ending;
 	enum notes_pass pass;
 	void (*take)(const struct note *);
 } kinds[] = {
-	{"label", 1, false, PASS_PART, take_label},	 /* LABEL TEXT */
-	{"label", 1, false, PASS_RUN, take_name},	 /* likewise, for communicators */
-	{"module", 3, true, PASS_PART, take_module},	 /* START END BIAS BUILD-ID PATH */
-	{"image", 1, true, PASS_IMAGES, take_image},	 /* NUMBER BUILD-ID PATH */
-	{"part", 2, false, PASS_RUN, take_part},	 /* VERSION CLOCK */
-	{"clock", 3, false, PASS_RUN, take_clock},	 /* TICKS NANOSECONDS WALL */
-	{"moment", 3, false, PASS_RUN, take_moment},	 /* TICKS OTHER-CLOCK ITS-TICKS */
-	{"compared", 5, false, PASS_RUN, take_compared}, /* OTHER-CLOCK ITS-TICKS NANOSECONDS WALL OWN-TICKS */
-	{"about", 0, true, PASS_RUN, take_about},	 /* KEY TEXT, for `def node` */
-	{"cost", 0, true, PASS_RUN, take_cost},		 /* KEY TICKS, for `def probe` */
-	{"fact", 0, true, PASS_RUN, take_fact},		 /* KEY TEXT, for `info` */
-	{"trouble", 0, false, PASS_RUN, take_trouble},	 /* TEXT, for `info` and standard error */
-	{"hidden", 0, false, PASS_RUN, take_hidden},	 /* HOST, which cannot see the folder beside the output */
-	{"rank", 3, false, PASS_RUN, take_rank},	 /* JOB RANK SIZE */
-	{"world", 1, false, PASS_RUN, take_world},	 /* JOB, as the ranks agreed on it */
-	{"address", 1, false, PASS_RUN, take_address},	 /* PEER, by which others know it */
-	{"network", 1, false, PASS_RUN, take_network},	 /* KEY, within which the next addresses hold */
-	{"child", 1, false, PASS_RUN, take_child},	 /* PEER PROGRAM, which it started */
-	{"victim", 2, false, PASS_RUN, take_victim},	 /* PEER TICKS, which it killed */
-	{"open", 0, false, PASS_RUN, take_open},	 /* it is complete only with as many of the next */
-	{"close", 0, false, PASS_RUN, take_close},
-	{"end", 1, false, PASS_RUN, take_end},	     /* TICKS */
-	{"life", 5, false, PASS_RUN, take_life},     /* TICKS NANOSECONDS WALL CLOCK STATE, by another process */
-	{"signal", 2, false, PASS_RUN, take_signal}, /* NUMBER TICKS, of one that is to end it */
-	{"lines", 2, false, PASS_RUN, take_lines},   /* THREAD COUNT */
-	{"start", USAGES, false, PASS_RUN, take_start},
-	{"finish", USAGES, false, PASS_RUN, take_finish},
-	{"unseen-start", 2, false, PASS_RUN, take_unseen_start}, /* READ WRITTEN */
-	{"unseen-finish", 2, false, PASS_RUN, take_unseen_finish},
-	{"comm", 8, false, PASS_RUN, take_comm},	    /* LABEL ORIGIN PARENT KEY RANK SIZE REMOTE SIDE */
-	{"link", 4, false, PASS_RUN, take_link},	    /* LABEL ROLE KEY TICKS */
-	{"options", 4, false, PASS_RUN, take_options},	    /* SUMMARY NO-SOURCE MAX-SIZE FOLD */
-	{"throttled", 1, false, PASS_PART, take_throttled}, /* LABEL of a region */
+	{"label", 1, WITH_LABEL, PASS_PART, take_label},     /* LABEL TEXT */
+	{"label", 1, WITH_LABEL, PASS_RUN, take_name},	     /* likewise, for communicators */
+	{"module", 3, WITH_PAIR, PASS_PART, take_module},    /* START END BIAS BUILD-ID PATH */
+	{"image", 1, WITH_PAIR, PASS_IMAGES, take_image},    /* NUMBER BUILD-ID PATH */
+	{"part", 2, WITH_TEXT, PASS_RUN, take_part},	     /* VERSION CLOCK */
+	{"clock", 3, WITH_TEXT, PASS_RUN, take_clock},	     /* TICKS NANOSECONDS WALL */
+	{"moment", 3, WITH_TEXT, PASS_RUN, take_moment},     /* TICKS OTHER-CLOCK ITS-TICKS */
+	{"compared", 5, WITH_TEXT, PASS_RUN, take_compared}, /* OTHER-CLOCK ITS-TICKS NANOSECONDS WALL OWN-TICKS */
+	{"about", 0, WITH_PAIR, PASS_RUN, take_about},	     /* KEY TEXT, for `def node` */
+	{"cost", 0, WITH_PAIR, PASS_RUN, take_cost},	     /* KEY TICKS, for `def probe` */
+	{"fact", 0, WITH_PAIR, PASS_RUN, take_fact},	     /* KEY TEXT, for `info` */
+	{"trouble", 0, WITH_TEXT, PASS_RUN, take_trouble},   /* TEXT, for `info` and standard error */
+	{"hidden", 0, WITH_TEXT, PASS_RUN, take_hidden},     /* HOST, which cannot see the folder beside the output */
+	{"rank", 3, WITH_TEXT, PASS_RUN, take_rank},	     /* JOB RANK SIZE */
+	{"world", 1, WITH_TEXT, PASS_RUN, take_world},	     /* JOB, as the ranks agreed on it */
+	{"address", 1, WITH_TEXT, PASS_RUN, take_address},   /* PEER, by which others know it */
+	{"network", 1, WITH_TEXT, PASS_RUN, take_network},   /* KEY, within which the next addresses hold */
+	{"child", 1, WITH_TEXT, PASS_RUN, take_child},	     /* PEER PROGRAM, which it started */
+	{"victim", 2, WITH_TEXT, PASS_RUN, take_victim},     /* PEER TICKS, which it killed */
+	{"open", 0, WITH_TEXT, PASS_RUN, take_open},	     /* it is complete only with as many of the next */
+	{"close", 0, WITH_TEXT, PASS_RUN, take_close},
+	{"end", 1, WITH_TEXT, PASS_RUN, take_end},	 /* TICKS */
+	{"life", 5, WITH_TEXT, PASS_RUN, take_life},	 /* TICKS NANOSECONDS WALL CLOCK STATE, by another process */
+	{"signal", 2, WITH_TEXT, PASS_RUN, take_signal}, /* NUMBER TICKS, of one that is to end it */
+	{"lines", 2, WITH_TEXT, PASS_RUN, take_lines},	 /* THREAD COUNT */
+	{"start", USAGES, WITH_TEXT, PASS_RUN, take_start},
+	{"finish", USAGES, WITH_TEXT, PASS_RUN, take_finish},
+	{"unseen-start", 2, WITH_TEXT, PASS_RUN, take_unseen_start}, /* READ WRITTEN */
+	{"unseen-finish", 2, WITH_TEXT, PASS_RUN, take_unseen_finish},
+	{"comm", 8, WITH_TEXT, PASS_RUN, take_comm},		/* LABEL ORIGIN PARENT KEY RANK SIZE REMOTE SIDE */
+	{"link", 4, WITH_TEXT, PASS_RUN, take_link},		/* LABEL ROLE KEY TICKS */
+	{"options", 4, WITH_TEXT, PASS_RUN, take_options},	/* SUMMARY NO-SOURCE MAX-SIZE FOLD */
+	{"throttled", 1, WITH_TEXT, PASS_PART, take_throttled}, /* LABEL of a region */
 };
 
 static const char *next_field(char **rest)
@@ -303,31 +323,21 @@ static const struct note_kind *kind_of(const char *word, enum notes_pass pass)
 	return NULL;
 }
 
-/* Most lines are labels, which only the last pass needs, but for those of communicators. */
-static int take_line(struct run *run, struct part *part, enum notes_pass pass, char *rest)
+static int take_line(struct run *run, struct part *part, enum notes_pass pass, char *line)
 {
-	if (pass == PASS_IMAGES && *rest != 'i')
+	const struct note_kind *kind = kind_of(next_field(&line), pass);
+	if (!kind)
 		return 0;
-	const char *word = next_field(&rest);
-	const struct note_kind *kind = kind_of(word, pass);
-	if (!kind || (kind->take == take_name && part->first_membership == part->end_membership))
-		return 0;
-	struct note note = {.run = run, .part = part};
+	int result = 0;
+	struct note note = {run, part, .rest = line, .result = &result};
 	for (int i = 0; i < kind->numbers; i++)
-		note.numbers[i] = (int64_t)strtoull(next_field(&rest), NULL, 10);
-	if (kind->take == take_name && !membership_named(&note))
-		return 0;
-	if (kind->keyed)
-		note.key = word_of(next_field(&rest));
-	size_t length = rest ? token_unescape(rest, rest, strlen(rest)) : 0;
-	if (strcmp(word, "label") == 0)
-		note.label = ident_intern(rest, length);
-	else
-		note.text = word_intern(rest, length);
-	if (kind->take == take_part && note.numbers[0] != PART_VERSION)
-		return fault("the parts in %s are from another version of aimsfs; pack them with that", part->folder);
+		note.numbers[i] = (int64_t)strtoull(next_field(&note.rest), NULL, 10);
+	if (kind->ending == WITH_PAIR)
+		note.key = word_of(next_field(&note.rest));
+	if (kind->ending != WITH_LABEL)
+		note.text = word_intern(note.rest, unescaped(note.rest));
 	kind->take(&note);
-	return 0;
+	return result;
 }
 
 /* A line without its end was cut short by a full disk or a kill. */
