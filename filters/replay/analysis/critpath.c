@@ -60,6 +60,7 @@ static struct crossing walk_track(struct path *path, struct crossing crossing)
 	const struct track *track = track_at(partition, index);
 	path->piece = (struct interval){track->node, track->thread, NONE, .from = crossing.time};
 	bool arrived = false;
+	cursor_skip(&path->cursors[index], crossing.time);
 	for (struct step step; path->result == 0 && cursor_next(&path->cursors[index], &step);) {
 		const struct record *point = step.point;
 		if (!(arrived = arrived || is_arrival(&step, crossing)))

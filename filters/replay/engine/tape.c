@@ -38,6 +38,7 @@ struct page_entry {
 		uint64_t offset;
 		struct tape_page *page; /* until it is packed */
 	};
+	int64_t after; /* the time of the last point before it */
 	uint32_t bytes;
 	uint16_t rows;
 	bool packed, carries_on;
@@ -234,7 +235,7 @@ static __attribute__((noinline)) void turn_page(struct tapes *tapes, size_t inde
 	}
 	struct tape_page *page = spare_page(tapes);
 	*page = (struct tape_page){.index = index, .number = tape->page_count, .rows = page->rows};
-	*add_entry(tape) = (struct page_entry){.page = page, .carries_on = carries_on};
+	*add_entry(tape) = (struct page_entry){.page = page, .after = tape->latest, .carries_on = carries_on};
 	tape->page = page;
 	tape->rows_wanted = carries_on ? 0 : tapes->page_rows - LESSER(ROWS_SPARE, tapes->page_rows / 4);
 }
@@ -409,6 +410,19 @@ struct cursor cursor_before(const struct tapes *tapes, size_t index, int64_t tim
 		end++;
 	cursor.pages_read = tape->page_count - end;
 	return cursor;
+}
+
+void cursor_skip(struct cursor *cursor, int64_t time)
+{
+	size_t count = cursor->tapes->all[cursor->index].page_count;
+	for (size_t end = count - cursor->pages_read; end > 1 && !cursor->failed; end--) {
+		struct page_entry entry = entry_at(cursor, end - 1);
+		if (entry.after <= time)
+			break;
+		cursor->end = cursor->first;
+		if (!entry.carries_on)
+			cursor->pages_read = count - end + 1;
+	}
 }
 
 static void renumber(struct record *records, size_t count, const uint32_t *activities)

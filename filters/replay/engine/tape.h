@@ -55,6 +55,9 @@ struct cursor cursor_open(const struct tapes *, size_t index, enum direction);
 /* Goes backward, from a place not far after the last step whose stretch begins before `time`. */
 struct cursor cursor_before(const struct tapes *, size_t index, int64_t time);
 
+/* Going backward, passes over the pages whose points all lie after `time`, without reading them. */
+void cursor_skip(struct cursor *, int64_t time);
+
 /* -1 with a fault if reading failed or was interrupted. A zeroed cursor may be closed too. */
 int cursor_close(struct cursor *);
 
