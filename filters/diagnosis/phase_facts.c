@@ -75,7 +75,7 @@ static void phase_fact(const struct phases *phases, size_t number, const struct 
 	fact_integer(sink, "steps", stepping ? (int64_t)(phase->last - phase->first + 1) : 0);
 	fact_integer(sink, "slowest", phase->culprit);
 	fact_word(sink, "routine", routine);
-	if (stepping) {
+	if (stepping && phases->last == 2) {
 		struct step_sums typical = steps_sums(phases->steps, phase_typical_step(phases, number));
 		fact_seconds(sink, "typical-from", typical.start);
 		fact_seconds(sink, "typical-until", typical.start + typical.time);

@@ -13,7 +13,7 @@
 #include "monitor/base/decimal.h"
 #include "monitor/trace/scan.h"
 
-enum { PARTNER_SHARE = 20, RECENT_CODES = 64 };
+enum { PARTNER_SHARE = 20, RECENT_CODE_BITS = 9 };
 
 struct peer {
 	int64_t key;
@@ -32,7 +32,7 @@ struct survey_walk {
 	struct survey *survey;
 	struct node_survey *node;
 	struct map codes, peers, core_sets;
-	uint32_t recent[RECENT_CODES];			/* places in `codes`, plus one, to be tried before the map */
+	uint32_t recent[1 << RECENT_CODE_BITS];		/* places in `codes`, plus one, to be tried before the map */
 	int64_t call_cost, region_cost, throttled_cost; /* as `def probe` has them */
 	bool initialized, has_usage;
 	int32_t thread;
@@ -44,6 +44,9 @@ struct survey_walk {
 	bool sampled;
 	struct map lengths;		   /* if so */
 	const struct word *made_at, *site; /* of the latest call: its line's site, and that outside wrappers */
+	const struct word *name;
+	size_t entry;	   /* its place in `codes`, plus one */
+	struct peer *peer; /* of the latest message */
 };
 
 int64_t node_index(const struct trace *trace, int64_t number)
@@ -81,8 +84,7 @@ int64_t stretches_of_length(const struct code_survey *code, double nanoseconds)
 static inline struct code_survey *code_entry(struct survey_walk *walk, const struct word *name, const struct word *site,
 					     const struct word *after)
 {
-	uint32_t hash = (name ? name->id : 0) * 5 + (site ? site->id : 0) * 3 + (after ? after->id : 0);
-	uint32_t *recent = &walk->recent[hash % RECENT_CODES];
+	uint32_t *recent = &walk->recent[words_place(name ?: after, site, !name, RECENT_CODE_BITS)];
 	struct code_survey *known = *recent ? BUFFER_ITEMS(&walk->codes.items, struct code_survey) + *recent - 1 : NULL;
 	if (known && known->key.name == name && known->key.site == site && known->key.after == after)
 		return known;
@@ -91,7 +93,8 @@ static inline struct code_survey *code_entry(struct survey_walk *walk, const str
 	return known;
 }
 
-static inline void take_stretch(struct survey_walk *walk, struct code code, int64_t from, int64_t length)
+static inline __attribute__((always_inline)) void take_stretch(struct survey_walk *walk, struct code code, int64_t from,
+							       int64_t length)
 {
 	struct code_survey *stretches = code_entry(walk, code.name, code.site, code.after);
 	if (walk->nap.time >= from && walk->nap.length > stretches->nap.length)
@@ -109,6 +112,8 @@ static inline void take_stretch(struct survey_walk *walk, struct code code, int6
 
 static struct code_survey *call_entry(struct survey_walk *walk, const struct event *event)
 {
+	if (event->site == walk->made_at && event->name == walk->name && walk->entry)
+		return BUFFER_ITEMS(&walk->codes.items, struct code_survey) + walk->entry - 1;
 	const struct word *site = event->site == walk->made_at ? walk->site : event->site;
 	return code_entry(walk, event->name, site, NULL);
 }
@@ -144,11 +149,13 @@ static void take_call(struct survey_walk *walk, const struct event *call)
 {
 	struct node_survey *node = walk->node;
 	struct call_type type = call_type(call->name);
-	bool unfinished = call->attrs && attrs_has(call, ATTR_UNFINISHED);
-	int64_t repeat = call->attrs ? attrs_number(call, ATTR_REPEAT, 1) : 1;
+	bool unfinished = attrs_has(call, ATTR_UNFINISHED);
+	int64_t repeat = attrs_number(call, ATTR_REPEAT, 1);
 	walk->made_at = call->site;
 	walk->site = site_outside_wrappers(walk->paths, call);
-	struct code_survey *calls = call_entry(walk, call);
+	walk->name = call->name;
+	struct code_survey *calls = code_entry(walk, call->name, walk->site, NULL);
+	walk->entry = (size_t)(calls - BUFFER_ITEMS(&walk->codes.items, struct code_survey)) + 1;
 	calls->path = calls->count ? calls->path : path_of(walk->paths, call);
 	calls->count = capped_sum(calls->count, repeat);
 	walk->survey->monitoring += (double)(call->dur || !call_is_aside(type) ? repeat : 1) * walk->call_cost;
@@ -205,7 +212,9 @@ static void take_message(struct survey_walk *walk, const struct event *event)
 	if (!in)
 		node->last_send = GREATER(node->last_send, event->time);
 	node->sends += !in;
-	struct peer *peer = map_get(&walk->peers, &(int64_t){event->peer});
+	if (!walk->peer || walk->peer->key != event->peer)
+		walk->peer = map_get(&walk->peers, &(int64_t){event->peer});
+	struct peer *peer = walk->peer;
 	if (peer->sends + peer->receives == 0)
 		*peer = (struct peer){.key = peer->key, .first = event->time, .first_in = in, .latest_in = in};
 	peer->turns += peer->latest_in != in;
@@ -266,18 +275,8 @@ static void take_sample(struct survey_walk *walk, const struct event *sample)
 	}
 }
 
-static void take(struct survey_walk *walk, const struct event *event)
+static void take_other(struct survey_walk *walk, const struct event *event)
 {
-	const uint32_t transfers = KIND_BIT(KIND_SEND) | KIND_BIT(KIND_RECV) | KIND_BIT(KIND_COLL) |
-				   KIND_BIT(KIND_PUT) | KIND_BIT(KIND_GET) | KIND_BIT(KIND_ACC) | KIND_BIT(KIND_IO);
-	if (event->thread != walk->thread) {
-		walk->thread = event->thread;
-		walk->free_since = event->time;
-		walk->after = NULL;
-		walk->in_files = walk->nap.length = 0;
-	}
-	if (event->kind == KIND_CALL)
-		take_call(walk, event);
 	if (event->kind == KIND_LEAVE)
 		take_stretch(walk, (struct code){.name = event->name}, event->time - event->dur, event->dur);
 	if (event->kind == KIND_ENTER || event->kind == KIND_LEAVE)
@@ -294,10 +293,27 @@ static void take(struct survey_walk *walk, const struct event *event)
 		take_sample(walk, event);
 	if (event->kind == KIND_DEF)
 		take_definition(walk, event);
-	if (KIND_BIT(event->kind) & transfers)
+}
+
+static void take(struct survey_walk *walk, const struct event *event)
+{
+	const uint32_t transfers = KIND_BIT(KIND_SEND) | KIND_BIT(KIND_RECV) | KIND_BIT(KIND_COLL) |
+				   KIND_BIT(KIND_PUT) | KIND_BIT(KIND_GET) | KIND_BIT(KIND_ACC) | KIND_BIT(KIND_IO);
+	if (event->thread != walk->thread) {
+		walk->thread = event->thread;
+		walk->free_since = event->time;
+		walk->after = NULL;
+		walk->in_files = walk->nap.length = 0;
+	}
+	if (event->kind == KIND_CALL) {
+		take_call(walk, event);
+	} else if (KIND_BIT(event->kind) & transfers) {
 		take_transfer(walk, event);
-	if (event->kind == KIND_SEND || event->kind == KIND_RECV)
-		take_message(walk, event);
+		if (event->kind == KIND_SEND || event->kind == KIND_RECV)
+			take_message(walk, event);
+	} else if (event->kind > KIND_IO) {
+		take_other(walk, event);
+	}
 }
 
 static void add_codes(struct survey_walk *walk)

@@ -18,7 +18,7 @@ void flow_free(struct call_flow *flow)
 	map_free(&flow->arcs);
 }
 
-static bool polls(struct call_type type)
+static inline bool polls(struct call_type type)
 {
 	return type.class == CALL_TEST || (type.pvm && type.nonblocking) ||
 	       (type.nonblocking && (type.class == CALL_PROBE || type.class == CALL_WIN_WAIT));
@@ -42,18 +42,19 @@ static uint32_t vertex_of(struct call_flow *flow, const struct flow_call *call, 
 	return (uint32_t)(vertex - flow_vertex(flow, 0));
 }
 
-static struct flow_arc *arc_from(struct call_flow *flow, uint32_t from, const struct event *line, struct call_type type)
+static inline bool is_known(const struct flow_line *known, const struct event *line)
 {
-	struct flow_vertex *vertex = flow_vertex(flow, from);
-	const struct flow_line *known = &vertex->taken_by;
-	if (known->name == line->name && known->site == line->site && known->path == line->path &&
-	    known->node == line->node)
-		return flow_arc(flow, vertex->latest - 1);
-	vertex->taken_by = (struct flow_line){line->name, line->site, line->path, line->node};
+	return known->name == line->name && known->site == line->site && known->path == line->path &&
+	       known->node == line->node;
+}
+
+static __attribute__((noinline)) void find_arc(struct call_flow *flow, uint32_t from, const struct event *line,
+					       struct call_type type)
+{
 	struct flow_call call = {line->name, line->site, path_of(flow->paths, line)};
 	struct flow_arc *arc = map_get(&flow->arcs, &(struct flow_ends){from, vertex_of(flow, &call, type)});
-	flow_vertex(flow, from)->latest = (size_t)(arc - flow_arc(flow, 0)) + 1;
-	return arc;
+	flow_vertex(flow, from)->latest = (size_t)(arc - flow_arc(flow, 0));
+	flow_vertex(flow, from)->taken_by = (struct flow_line){line->name, line->site, line->path, line->node};
 }
 
 struct flow_walk flow_walk(struct call_flow *flow, const struct track *track, uint32_t also)
@@ -65,10 +66,12 @@ struct flow_walk flow_walk(struct call_flow *flow, const struct track *track, ui
 }
 
 /* A call from a callback is a part of the call that ran it. */
-static void take_call(struct flow_walk *walk, const struct event *line)
+static inline void take_call(struct flow_walk *walk, const struct event *line)
 {
 	struct call_type type = call_type(line->name);
-	bool vertex = is_vertex(walk->flow, type), closes = walk->flow->foreign && type.class == CALL_THREAD_CLOSE;
+	bool known = is_known(&flow_vertex(walk->flow, walk->vertex)->taken_by, line);
+	bool vertex = known || is_vertex(walk->flow, type),
+	     closes = walk->flow->foreign && type.class == CALL_THREAD_CLOSE;
 	if (line->time < walk->spent.time || (type.foreign && !vertex && !closes && !call_is_io(type)))
 		return;
 	struct flow_moment spent = {event_end(line), walk->spent.communicating, walk->spent.io};
@@ -81,7 +84,9 @@ static void take_call(struct flow_walk *walk, const struct event *line)
 		walk->after = spent;
 	if (!vertex)
 		return;
-	walk->arc = arc_from(walk->flow, walk->vertex, line, type);
+	if (!known)
+		find_arc(walk->flow, walk->vertex, line, type);
+	walk->arc = flow_arc(walk->flow, flow_vertex(walk->flow, walk->vertex)->latest);
 	walk->vertex = walk->arc->key.to;
 }
 

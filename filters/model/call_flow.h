@@ -19,7 +19,7 @@ struct flow_vertex {
 	bool gives;    /* it sends, or hands out */
 	bool takes;    /* it receives, or collects */
 	uint32_t loop; /* set by loops_find: the loop of steps that it lies in, from 1; or 0 */
-	/* Private: the arc last taken from here, plus one, and the line that took it. */
+	/* Private: the arc last taken from here, and the line that took it. */
 	size_t latest;
 	struct flow_line {
 		const struct word *name, *site;

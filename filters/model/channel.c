@@ -1,31 +1,5 @@
 #include "filters/model/channel.h"
 
-#include "monitor/trace/event/attrs.h"
-
-struct channel channel_between(int32_t from, int32_t to, int64_t tag, const struct ident *comm)
-{
-	const struct word *plain = comm && ident_is_plain(comm) ? ident_plain_word(comm) : NULL;
-	bool world = plain && plain->length == strlen("world") && memcmp(plain->text, "world", strlen("world")) == 0;
-	return (struct channel){from, to, tag, world ? NULL : comm, 0};
-}
-
-struct channel channel_of(const struct event *line, bool sends)
-{
-	struct channel channel = channel_between(sends ? line->node : line->peer, sends ? line->peer : line->node,
-						 line->tag, line->comm);
-	channel.partitioned = event_is_plain(line) ? 0 : attrs_number(line, ATTR_PARTITIONED, 0);
-	return channel;
-}
-
-struct channel channel_of_sequence(const struct sequence *sequence, int32_t node)
-{
-	bool sends = sequence->kind == KIND_SEND;
-	struct channel channel = channel_between(sends ? node : sequence->peer, sends ? sequence->peer : node,
-						 sequence->tag, sequence->comm);
-	channel.partitioned = sequence->variant == VARIANT_PARTITIONED ? sequence->number : 0;
-	return channel;
-}
-
 struct sequence channel_sequence(const struct channel *channel, enum kind kind)
 {
 	return (struct sequence){kind,

@@ -13,6 +13,7 @@ enum message_side { SENDER, RECEIVER, SIDES };
 
 /* So many flights stay in memory, and some more for each node. */
 enum { RESIDENT_MIN = 4096, RESIDENT_A_NODE = 256, RESIDENT_MAX = 1 << 18, SPARES_MAX = 256 };
+enum { QUEUES_KEPT = 256 }; /* among so few, one that is empty stays for the channel's next message */
 
 /* Names one end of a message, whatever the order in which the nodes are read. */
 struct end_key {
@@ -234,7 +235,7 @@ static void pass_over(struct matcher *matcher, const struct channel *channel, en
 		flight->skipped = count;
 		flight->message.lack = lack;
 	}
-	if (!queue->first)
+	if (!queue->first && matcher->queues.count > QUEUES_KEPT)
 		map_remove(&matcher->queues, queue);
 }
 
@@ -255,7 +256,7 @@ static struct flight *meet(struct matcher *matcher, const struct channel *channe
 	} else {
 		queue->first = first->behind;
 	}
-	if (!queue->first)
+	if (!queue->first && matcher->queues.count > QUEUES_KEPT)
 		map_remove(&matcher->queues, queue);
 	return flight;
 }
@@ -305,8 +306,8 @@ static bool find_place(struct matcher *matcher, const struct channel *channel)
 }
 
 /* Gives a receive its place in its channel. NULL if no `recv` line will come. */
-static struct flight *add_receive(struct matcher *matcher, struct party *party, struct posting posting,
-				  const struct ident *comm)
+static inline struct flight *add_receive(struct matcher *matcher, struct party *party, struct posting posting,
+					 const struct ident *comm)
 {
 	bool has_channel = !posting.wild || find_channel(matcher, &posting);
 	bool has_place = has_channel && (!matcher->undecided.count || find_place(matcher, &posting.channel));
@@ -371,7 +372,7 @@ struct message *matcher_take(struct matcher *matcher, const struct event *event)
 	if (matcher->resident > matcher->resident_max)
 		park_all(matcher);
 	const struct node *node = MATCH_KINDS & KIND_BIT(event->kind) ? trace_node(matcher->trace, event->node) : NULL;
-	if (!node || (event->kind == KIND_CALL && node->track_count == 1))
+	if (!node || !matcher_heeds(node, event))
 		return NULL;
 	struct party *party = &matcher->parties[node - matcher->trace->nodes];
 	if (!party->of.node) /* a rank of `analyze` meets few of the nodes */
@@ -379,7 +380,7 @@ struct message *matcher_take(struct matcher *matcher, const struct event *event)
 	struct posting_step step = posting_step(node, event);
 	if (step.begins)
 		return post(matcher, party, event, step.key);
-	if (event->kind == KIND_CALL || event->kind == KIND_POST || event->kind == KIND_DONE)
+	if (event->kind == KIND_POST)
 		return NULL;
 	struct flight *flight = step.ends ? claim(matcher, party, step.key) : NULL;
 	if (!(matcher->finished = flight ?: add_line(matcher, party, event)))

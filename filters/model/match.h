@@ -58,6 +58,12 @@ struct matcher *matcher_open(struct trace *, size_t extra_bytes, bool foresee);
  * its address until the call after the one that took its last line, or while it is held. */
 struct message *matcher_take(struct matcher *, const struct event *);
 
+/* False for a line of MATCH_KINDS that a caller may just as well keep from it. */
+static inline bool matcher_heeds(const struct node *node, const struct event *event)
+{
+	return event->kind == KIND_CALL ? posting_step(node, event).begins : event->kind != KIND_DONE;
+}
+
 /* Keeps a message beyond that, as for a send whose request is still open. Holds count up. */
 void message_hold(struct message *);
 void message_release(struct matcher *, struct message *);

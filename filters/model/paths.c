@@ -61,22 +61,23 @@ struct paths paths_open(void)
 	return (struct paths){.numbered = MAP_OF(struct numbered_path)};
 }
 
+struct paths paths_copy(const struct paths *paths)
+{
+	return (struct paths){map_copy(&paths->numbered), buffer_copy(&paths->early), paths->clashing, paths->wrapped};
+}
+
 void paths_close(struct paths *paths)
 {
+	buffer_free(&paths->early);
 	map_free(&paths->numbered);
 }
 
-static const struct stack_frame *numbered(const struct paths *paths, int64_t number, int32_t node)
+const struct stack_frame *path_numbered(const struct paths *paths, int64_t number, int32_t node)
 {
 	const struct numbered_path *found =
 		paths->clashing ? map_find(&paths->numbered, &(struct path_number){number, node}) : NULL;
 	found = found ?: map_find(&paths->numbered, &(struct path_number){number, NONE});
 	return found ? found->path : NULL;
-}
-
-const struct stack_frame *path_of(const struct paths *paths, const struct event *line)
-{
-	return line->path ? numbered(paths, line->path, line->node) : NULL;
 }
 
 static uint32_t flags_of(const struct event *line)
@@ -88,12 +89,22 @@ static uint32_t flags_of(const struct event *line)
 	       (strcmp(code, "library") == 0 ? FRAME_LIBRARY : 0);
 }
 
+static void note_early(struct paths *paths, int64_t number, const struct stack_frame *path)
+{
+	enum { EARLY_MAX = 1 << 14 };
+	if (number < 0 || number >= EARLY_MAX)
+		return;
+	while (BUFFER_COUNT(&paths->early, const struct stack_frame *) <= (size_t)number)
+		BUFFER_PUSH(&paths->early, const struct stack_frame *);
+	BUFFER_ITEMS(&paths->early, const struct stack_frame *)[number] = path;
+}
+
 void paths_take(struct paths *paths, const struct event *line)
 {
 	if (!line->path || !event_defines(line, "path"))
 		return;
 	int64_t parent = attrs_number(line, ATTR_PARENT, 0);
-	const struct stack_frame *caller = numbered(paths, parent, line->node);
+	const struct stack_frame *caller = path_numbered(paths, parent, line->node);
 	if (parent && !caller)
 		caller = frame_below(NULL, word_of(ROUTINE_CUT), NULL, FRAME_LIBRARY | FRAME_RUNTIME);
 	const struct stack_frame *path =
@@ -101,6 +112,8 @@ void paths_take(struct paths *paths, const struct event *line)
 	const struct stack_frame *known = path_of(paths, line);
 	paths->clashing |= known && known != path;
 	paths->wrapped |= path->site && path->flags & (FRAME_WRAPPER | FRAME_RUNTIME);
+	if (!known)
+		note_early(paths, line->path, path);
 	if (known != path)
 		((struct numbered_path *)map_get(&paths->numbered,
 						 &(struct path_number){line->path, known ? line->node : NONE}))

@@ -42,6 +42,7 @@ int frame_compare(const struct stack_frame *, const struct stack_frame *);
 /* The paths that some `def path` lines have numbered. */
 struct paths {
 	struct map numbered; /* of struct numbered_path */
+	struct buffer early; /* of const struct stack_frame *: those with small numbers, which are no node's own */
 	bool clashing;	     /* some are a node's own */
 	bool wrapped;	     /* some end in a wrapper, or in the language's own library */
 };
@@ -55,6 +56,7 @@ struct numbered_path {
 };
 
 struct paths paths_open(void);
+struct paths paths_copy(const struct paths *);
 void paths_close(struct paths *);
 
 /* Takes any line, and heeds those that define a path. */
@@ -63,8 +65,15 @@ void paths_take(struct paths *, const struct event *);
 /* All of a trace's, remembered on it. NULL with a fault. */
 const struct paths *paths_of(struct trace *);
 
+const struct stack_frame *path_numbered(const struct paths *, int64_t number, int32_t node);
+
 /* The line's path. NULL if it has none, or its definition is missing. */
-const struct stack_frame *path_of(const struct paths *, const struct event *);
+static inline const struct stack_frame *path_of(const struct paths *paths, const struct event *line)
+{
+	if (!paths->clashing && (uint64_t)line->path < BUFFER_COUNT(&paths->early, const struct stack_frame *))
+		return BUFFER_ITEMS(&paths->early, const struct stack_frame *)[line->path];
+	return line->path ? path_numbered(paths, line->path, line->node) : NULL;
+}
 
 /* A call's site as the analyses know it: outside any wrapper, so that each of a wrapper's callers has its own. */
 static inline const struct word *site_outside_wrappers(const struct paths *paths, const struct event *call)

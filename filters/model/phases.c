@@ -35,6 +35,8 @@ struct splitter {
 	uint64_t step;
 	uint64_t labels[LABELS]; /* of that step, so far */
 	int64_t samples;
+	uint64_t uneven; /* steps so far */
+	struct step_reader sums;
 	struct buffer seen; /* of uint64_t: the latest step that made each vertex's call */
 };
 
@@ -50,7 +52,7 @@ static void split_at(struct splitter *splitter, uint64_t step)
 	latest->last = step - 1;
 }
 
-static void contend(struct splitter *splitter, size_t which, double time)
+static inline void contend(struct splitter *splitter, size_t which, double time)
 {
 	struct contest *contest = &splitter->contests[which];
 	uint64_t label = splitter->labels[which];
@@ -75,11 +77,13 @@ static void finish_steps(struct splitter *splitter, uint64_t before)
 {
 	const struct steps *steps = splitter->phases->steps;
 	for (; splitter->step < LESSER(before, steps->count + 1); splitter->step++) {
-		struct step_sums sums = steps_sums(steps, splitter->step);
+		const struct step_sums *sums = steps_read(&splitter->sums, splitter->step);
+		splitter->uneven += step_is_uneven(sums);
 		splitter->labels[BY_CULPRIT] =
-			step_is_uneven(&sums) ? LABEL_FIRST + (uint64_t)sums.slowest : LABEL_MIXED;
+			step_is_uneven(sums) ? LABEL_FIRST + (uint64_t)sums->slowest : LABEL_MIXED;
+#pragma GCC unroll 3
 		for (size_t i = 0; i < LABELS; i++) {
-			contend(splitter, i, sums.time);
+			contend(splitter, i, sums->time);
 			splitter->labels[i] = LABEL_UNKNOWN;
 		}
 		splitter->samples = 0;
@@ -115,7 +119,8 @@ static int split(struct splitter *splitter, const struct paths *paths)
 	struct step_cursor cursor = {0};
 	for (const struct event *line; (line = flow_next(&walk));) {
 		uint64_t step = steps_follow(steps, &cursor, node, line->time);
-		finish_steps(splitter, step);
+		if (step > splitter->step)
+			finish_steps(splitter, step);
 		if (step && walk.arc)
 			label_call(splitter, walk.vertex);
 		else if (step && line->kind == KIND_SAMPLE)
@@ -126,21 +131,27 @@ static int split(struct splitter *splitter, const struct paths *paths)
 	return flow_close(&walk);
 }
 
+static bool are_most(uint64_t count, uint64_t first, uint64_t last)
+{
+	return 4 * count > 3 * (last - first + 1);
+}
+
 /* Boyer and Moore's vote, and then a count. */
 int32_t steps_culprit(const struct steps *steps, uint64_t first, uint64_t last)
 {
+	struct step_reader reader = {.steps = steps};
 	int32_t node = NONE;
 	uint64_t lead = 0, blamed = 0;
 	for (uint64_t step = first; step <= last; step++) {
-		int32_t slowest = steps_sums(steps, step).slowest;
+		int32_t slowest = steps_read(&reader, step)->slowest;
 		node = lead ? node : slowest;
 		lead = slowest == node ? lead + 1 : lead - 1;
 	}
 	for (uint64_t step = first; step <= last; step++) {
-		struct step_sums sums = steps_sums(steps, step);
-		blamed += sums.slowest == node && step_is_uneven(&sums);
+		const struct step_sums *sums = steps_read(&reader, step);
+		blamed += sums->slowest == node && step_is_uneven(sums);
 	}
-	return 4 * blamed > 3 * (last - first + 1) ? node : NONE;
+	return are_most(blamed, first, last) ? node : NONE;
 }
 
 static int find_phases(struct phases *phases, const struct paths *paths)
@@ -148,13 +159,14 @@ static int find_phases(struct phases *phases, const struct paths *paths)
 	const struct steps *steps = phases->steps;
 	struct step_sums last = steps_sums(steps, steps->count);
 	double time = last.start + last.time - steps_sums(steps, 1).start;
-	struct splitter splitter = {phases, .least_time = time / LEAST_SHARE, .step = 1};
+	struct splitter splitter = {phases, .least_time = time / LEAST_SHARE, .step = 1, .sums.steps = steps};
 	phases->first = 0;
 	phases->of[0] = (struct phase){0, 0, NONE};
 	phases->of[1] = (struct phase){1, steps->count, NONE};
 	int result = split(&splitter, paths);
-	for (size_t i = 1; i <= phases->last; i++)
-		phases->of[i].culprit = steps_culprit(steps, phases->of[i].first, phases->of[i].last);
+	for (struct phase *phase = phases->of + 1; phase <= phases->of + phases->last; phase++)
+		if (are_most(splitter.uneven, phase->first, phase->last))
+			phase->culprit = steps_culprit(steps, phase->first, phase->last);
 	phases->of[++phases->last] = (struct phase){steps->count + 1, steps->count + 1, NONE};
 	buffer_free(&splitter.seen);
 	return result | steps_status(steps);
@@ -197,11 +209,12 @@ uint64_t phase_typical_step(const struct phases *phases, size_t number)
 {
 	const struct phase *phase = &phases->of[number];
 	double median = series_of(phases->steps, phase->first, phase->last, MEASURE_TIME).median, least = INFINITY;
+	struct step_reader reader = {.steps = phases->steps};
 	uint64_t typical = phase->first;
 	for (uint64_t step = phase->first; step <= phase->last; step++) {
-		double miss = fabs(steps_sums(phases->steps, step).time - median);
+		double miss = fabs(steps_read(&reader, step)->time - median);
 		typical = miss < least ? step : typical;
-		least = fmin(least, miss);
+		least = LESSER(least, miss);
 	}
 	return typical;
 }

@@ -2,13 +2,11 @@
 
 #include <stdlib.h>
 
-#include "filters/model/calls.h"
 #include "filters/model/cut.h"
 #include "filters/model/match.h"
 #include "monitor/base/map.h"
 #include "monitor/trace/scan.h"
 
-enum { BY_REQUEST, BY_THREAD };
 enum { SLOTS_KEPT = 1 << 14 }; /* after a larger burst of receives, the matcher needs the memory for the same ones */
 
 struct open_posting {
@@ -21,24 +19,8 @@ struct postings_reading {
 	const struct node *node;
 	struct scan *scan;
 	struct map open;
+	size_t blocking; /* those of them that are known by their thread */
 };
-
-struct posting_step posting_step(const struct node *node, const struct event *event)
-{
-	/* With one thread, nothing can be posted between a blocking receive's entry and its exit. */
-	bool threaded = node->track_count > 1;
-	if (event->kind == KIND_CALL && threaded) {
-		struct call_type type = call_type(event->name);
-		bool receives = (type.class == CALL_RECV || type.class == CALL_SENDRECV) && !type.nonblocking;
-		return (struct posting_step){{BY_THREAD, event->thread}, true, receives};
-	}
-	if (event->kind != KIND_POST && event->kind != KIND_RECV && event->kind != KIND_DONE)
-		return (struct posting_step){0};
-	int64_t request = event_request(event);
-	if (request != NO_REQUEST)
-		return (struct posting_step){{BY_REQUEST, request}, true, event->kind == KIND_POST};
-	return (struct posting_step){{BY_THREAD, event->thread}, threaded && event->kind == KIND_RECV, false};
-}
 
 static void *open_reading(void *context)
 {
@@ -47,7 +29,8 @@ static void *open_reading(void *context)
 		KIND_BIT(KIND_SEND) | KIND_BIT(KIND_SKIP) | (of->node->track_count > 1 ? 0 : KIND_BIT(KIND_CALL));
 	struct selection selection = {.node = of->node, .kinds = MATCH_KINDS & ~needless, .quiet = true};
 	struct postings_reading *reading = allocate(1, sizeof *reading);
-	*reading = (struct postings_reading){of->node, scan_open(of->trace, selection), MAP_OF(struct open_posting)};
+	*reading = (struct postings_reading){of->node, scan_open(of->trace, selection),
+					     .open = MAP_OF(struct open_posting)};
 	return reading;
 }
 
@@ -83,16 +66,19 @@ static bool read_line(void *state, struct ahead *ahead)
 		return false;
 	}
 	struct posting_step step = posting_step(reading->node, event);
-	struct open_posting *open = step.ends ? map_find(&reading->open, step.key) : NULL;
+	bool may_be_open = step.key[0] == BY_REQUEST || reading->blocking;
+	struct open_posting *open = step.ends && may_be_open ? map_find(&reading->open, step.key) : NULL;
 	if (open) {
 		struct posting posting = posting_ended(open->posted, event);
 		ahead_end(ahead, open->ticket, &posting);
 		map_remove(&reading->open, open);
+		reading->blocking -= step.key[0] == BY_THREAD;
 		if (!reading->open.count && reading->open.slot_count > SLOTS_KEPT)
 			map_free(&reading->open);
 	}
 	if (step.begins) {
 		open = map_get(&reading->open, step.key);
+		reading->blocking += step.key[0] == BY_THREAD;
 		open->ticket = ahead_begin(ahead);
 		open->posted = posting_asked(event);
 	}

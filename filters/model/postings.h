@@ -2,6 +2,7 @@
 #pragma once
 
 #include "filters/model/ahead.h"
+#include "filters/model/calls.h"
 #include "filters/model/channel.h"
 #include "monitor/trace/trace.h"
 
@@ -13,7 +14,24 @@ struct posting_step {
 	bool ends, begins; /* if both, in this order */
 };
 
-struct posting_step posting_step(const struct node *, const struct event *);
+enum { BY_REQUEST, BY_THREAD };
+
+static inline struct posting_step posting_step(const struct node *node, const struct event *event)
+{
+	/* With one thread, nothing can be posted between a blocking receive's entry and its exit. */
+	bool threaded = node->track_count > 1;
+	if (event->kind == KIND_CALL && threaded) {
+		struct call_type type = call_type(event->name);
+		bool receives = (type.class == CALL_RECV || type.class == CALL_SENDRECV) && !type.nonblocking;
+		return (struct posting_step){{BY_THREAD, event->thread}, true, receives};
+	}
+	if (event->kind != KIND_POST && event->kind != KIND_RECV && event->kind != KIND_DONE)
+		return (struct posting_step){0};
+	int64_t request = event_request(event);
+	if (request != NO_REQUEST)
+		return (struct posting_step){{BY_REQUEST, request}, true, event->kind == KIND_POST};
+	return (struct posting_step){{BY_THREAD, event->thread}, threaded && event->kind == KIND_RECV, false};
+}
 
 enum posting_fate {
 	POSTING_VOID,	  /* it takes no message, as when it is cancelled */

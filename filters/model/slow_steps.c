@@ -15,19 +15,25 @@ static double usual_time(const struct step_series *usual, uint64_t step)
 	size_t block = (size_t)((step - usual->first) * usual->blocks / (usual->last - usual->first + 1));
 	if (!usual->direction && usual->last - usual->first < 3 * usual->blocks)
 		return usual->median;
-	return fmax(usual->medians[block], usual->medians[LESSER(block + 1, usual->blocks - 1)]);
+	size_t next = LESSER(block + 1, usual->blocks - 1);
+	return GREATER(usual->medians[block], usual->medians[next]);
 }
 
-static bool stands_out(const struct slow_steps *slow, uint64_t step)
+static bool stands_out(const struct slow_steps *slow, uint64_t step, double time)
 {
-	return steps_sums(slow->steps, step).time > SLOWER * usual_time(&slow->usual, step);
+	return time > SLOWER * usual_time(&slow->usual, step);
+}
+
+static bool is_on_beat(const struct slow_steps *slow, uint64_t step)
+{
+	return step % slow->period == slow->first % slow->period;
 }
 
 bool slow_steps_have(const struct slow_steps *slow, uint64_t step)
 {
 	if (step < slow->from || step > slow->usual.last)
 		return false;
-	return slow->period ? step % slow->period == slow->first % slow->period : stands_out(slow, step);
+	return slow->period ? is_on_beat(slow, step) : stands_out(slow, step, steps_sums(slow->steps, step).time);
 }
 
 static void find_slow_start(struct slow_steps *slow)
@@ -57,10 +63,11 @@ static double surprise(const struct slow_steps *slow, const uint64_t *kept, size
 
 static void find_period(struct slow_steps *slow)
 {
+	struct step_reader reader = {.steps = slow->steps};
 	uint64_t kept[KEPT];
 	size_t count = 0;
 	for (uint64_t step = slow->from; step <= slow->usual.last && count < KEPT; step++)
-		if (stands_out(slow, step))
+		if (stands_out(slow, step, steps_read(&reader, step)->time))
 			kept[count++] = step;
 	double best = log((double)count * (double)count + 1) + 3;
 	for (size_t i = 0; i < LESSER(count, PAIRED); i++)
@@ -78,6 +85,7 @@ static void find_period(struct slow_steps *slow)
 struct slow_steps slow_steps_find(const struct steps *steps, uint64_t first, uint64_t last)
 {
 	struct slow_steps slow = {steps, series_of(steps, first, last, MEASURE_TIME), .from = first};
+	struct step_reader reader = {.steps = steps};
 	double longest = 0;
 	if (first == 1 && !steps->skipped)
 		find_slow_start(&slow);
@@ -85,9 +93,9 @@ struct slow_steps slow_steps_find(const struct steps *steps, uint64_t first, uin
 	if (slow.period && slow.from == 2 && slow.first % slow.period == 1)
 		slow.start_excess = 0, slow.from = 1;
 	for (uint64_t step = slow.from; step <= last; step++) {
-		if (!slow_steps_have(&slow, step))
+		double time = steps_read(&reader, step)->time;
+		if (!(slow.period ? is_on_beat(&slow, step) : stands_out(&slow, step, time)))
 			continue;
-		double time = steps_sums(steps, step).time;
 		slow.count++;
 		slow.time += time;
 		slow.excess += fmax(time - usual_time(&slow.usual, step), 0);

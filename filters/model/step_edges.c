@@ -38,7 +38,7 @@ static void begin_step(struct edge_walk *at, struct flow_moment edge)
 	*edge_at(at->moments, at->edges, at->edges->steps++) = at->end = edge;
 }
 
-static struct site_life *note_site(struct node_edges *edges, uint32_t vertex, const struct event *line)
+static inline struct site_life *note_site(struct node_edges *edges, uint32_t vertex, const struct event *line)
 {
 	while (BUFFER_COUNT(&edges->sites, struct site_life) <= vertex)
 		BUFFER_PUSH(&edges->sites, struct site_life)->first = NONE;

@@ -22,7 +22,16 @@ static int by_value(const void *a, const void *b)
 
 double median_of(double *values, size_t count)
 {
-	qsort(values, count, sizeof *values, by_value);
+	enum { FEW = 16 }; /* which are quicker to insert one by one */
+	if (count > FEW)
+		qsort(values, count, sizeof *values, by_value);
+	for (size_t i = 1; i < count; i++) {
+		double value = values[i];
+		size_t place = i;
+		for (; place && values[place - 1] > value; place--)
+			values[place] = values[place - 1];
+		values[place] = value;
+	}
 	return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 

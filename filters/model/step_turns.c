@@ -7,6 +7,7 @@
 enum {
 	TURNS_MAX = 27,
 	GROUPS_TRIED = 9,
+	TURNS_AT_ONCE = 128,
 	LIGHT_NANOSECONDS = 200000, /* a turn that computes for longer is a step, however long the others are */
 	LIGHT_SHARE = 10,	    /* of the heavy turn's computing, that all others may have together */
 	IDLE_NANOSECONDS = 2000,    /* or each of them so much, which a bare loop and its probes may take */
@@ -16,11 +17,33 @@ struct beat {
 	uint64_t period, heavy;
 };
 
-static double computing_in(struct paged *moments, const struct node_edges *edges, uint64_t turn)
+/* Of so many turns in a row, at most TURNS_AT_ONCE. */
+static void read_computing(struct paged *moments, const struct node_edges *edges, uint64_t turn, size_t count,
+			   double *computing)
 {
-	struct flow_moment from = *(const struct flow_moment *)paged_read(moments, edges->first + turn);
-	const struct flow_moment *until = paged_read(moments, edges->first + turn + 1);
-	return (double)(until->time - from.time - (until->communicating - from.communicating) - (until->io - from.io));
+	struct flow_moment ends[TURNS_AT_ONCE + 1];
+	paged_copy(moments, ends, edges->first + turn, count + 1);
+	for (const struct flow_moment *from = ends, *until = ends + 1; from < ends + count; from++, until++)
+		*computing++ = (double)(until->time - from->time - (until->communicating - from->communicating) -
+					(until->io - from->io));
+}
+
+/* Start with only the first two set. */
+struct turn_reader {
+	struct paged *moments;
+	const struct node_edges *edges;
+	uint64_t first, count;
+	double computing[TURNS_AT_ONCE];
+};
+
+static inline double computing_in(struct turn_reader *reader, uint64_t turn)
+{
+	if (turn - reader->first >= reader->count) {
+		reader->first = turn;
+		reader->count = LESSER(TURNS_AT_ONCE, reader->edges->steps - turn);
+		read_computing(reader->moments, reader->edges, turn, reader->count, reader->computing);
+	}
+	return reader->computing[turn - reader->first];
 }
 
 static bool are_idle(uint64_t turns, double heavy, double others)
@@ -33,9 +56,12 @@ static bool has_beat(struct paged *moments, const struct node_edges *edges, stru
 {
 	size_t groups = LESSER(edges->steps / beat->period, GROUPS_TRIED), long_turns = 0;
 	double most = 0, all = 0, values[GROUPS_TRIED];
+	struct turn_reader readers[GROUPS_TRIED];
+	for (size_t i = 0; i < groups; i++)
+		readers[i] = (struct turn_reader){moments, .edges = edges};
 	for (uint64_t place = 0; place < beat->period; place++) {
 		for (size_t i = 0; i < groups; i++)
-			values[i] = computing_in(moments, edges, i * beat->period + place);
+			values[i] = computing_in(&readers[i], i * beat->period + place);
 		double median = median_of(values, groups);
 		beat->heavy = median > most ? place : beat->heavy;
 		most = GREATER(most, median);
@@ -49,9 +75,10 @@ static bool has_beat(struct paged *moments, const struct node_edges *edges, stru
 static uint64_t long_period(struct paged *moments, const struct node_edges *edges)
 {
 	double distances[2 * GROUPS_TRIED + 1], usual = 0;
+	struct turn_reader reader = {moments, .edges = edges};
 	size_t count = 0, most = 1;
 	for (uint64_t turn = 1, latest = 0; turn < edges->steps && count < COUNT(distances); turn++) {
-		if (computing_in(moments, edges, turn) > LIGHT_NANOSECONDS) {
+		if (computing_in(&reader, turn) > LIGHT_NANOSECONDS) {
 			distances[count++] = (double)(turn - latest);
 			latest = turn;
 		}
@@ -79,11 +106,12 @@ static bool find_beat(struct paged *moments, const struct node_edges *edges, str
 
 static bool keeps_beat(struct paged *moments, const struct node_edges *edges, struct beat beat)
 {
+	struct turn_reader reader = {moments, .edges = edges};
 	uint64_t groups = 0, kept = 0;
 	for (uint64_t turn = beat.heavy; turn + beat.period <= edges->steps; turn += beat.period, groups++) {
-		double heavy = computing_in(moments, edges, turn), others = 0;
+		double heavy = computing_in(&reader, turn), others = 0;
 		for (uint64_t i = 1; i < beat.period; i++)
-			others += computing_in(moments, edges, turn + i);
+			others += computing_in(&reader, turn + i);
 		kept += heavy > others || are_idle(beat.period, heavy, others);
 	}
 	return 3 * kept >= 2 * groups;

@@ -54,22 +54,41 @@ uint64_t steps_at(const struct steps *steps, const struct node *node, int64_t ti
 	return low;
 }
 
-static bool move_to(const struct steps *steps, struct step_cursor *cursor, uint64_t step, int64_t time)
+static void fetch_edges(const struct steps *steps, struct step_cursor *cursor, uint64_t edge)
+{
+	const struct node_edges *edges = edges_of(steps, cursor->node);
+	cursor->first = edge - edge % STEPS_A_BLOCK;
+	cursor->count = LESSER(STEPS_A_BLOCK, steps->count + 1 - cursor->first);
+	pthread_mutex_lock(&steps->store->lock);
+	for (uint64_t i = 0; i < cursor->count; i++)
+		cursor->edges[i] = moment_of(steps, edges, cursor->first + i).time;
+	pthread_mutex_unlock(&steps->store->lock);
+}
+
+/* Only a move to the next step is worth a block. */
+static inline int64_t edge_near(const struct steps *steps, struct step_cursor *cursor, uint64_t edge)
+{
+	if (edge - cursor->first >= cursor->count && edge == cursor->step + 1)
+		fetch_edges(steps, cursor, edge);
+	return edge - cursor->first < cursor->count ? cursor->edges[edge - cursor->first]
+						    : steps_edge(steps, cursor->node, edge);
+}
+
+static inline bool move_to(const struct steps *steps, struct step_cursor *cursor, uint64_t step, int64_t time)
 {
 	if (step > steps->count + 1)
 		return false;
+	cursor->from = step ? edge_near(steps, cursor, step - 1) : INT64_MIN;
+	cursor->until = step <= steps->count ? edge_near(steps, cursor, step) : INT64_MAX;
 	cursor->step = step;
-	cursor->from = step ? steps_edge(steps, cursor->node, step - 1) : INT64_MIN;
-	cursor->until = step <= steps->count ? steps_edge(steps, cursor->node, step) : INT64_MAX;
 	return cursor->from <= time && time < cursor->until;
 }
 
 /* It looks at steps ever further off, since a search from the middle would turn many pages. */
-uint64_t steps_follow(const struct steps *steps, struct step_cursor *cursor, const struct node *node, int64_t time)
+uint64_t steps_seek(const struct steps *steps, struct step_cursor *cursor, const struct node *node, int64_t time)
 {
 	bool known = cursor->node == node;
-	if (known && cursor->from <= time && time < cursor->until)
-		return cursor->step;
+	cursor->count = known ? cursor->count : 0;
 	cursor->node = node;
 	for (uint64_t stride = 1, growing = 1; known && stride;) {
 		bool later = time >= cursor->until;
@@ -89,18 +108,26 @@ const struct track *steps_thread(const struct steps *steps, const struct node *n
 	return edges_of(steps, node)->track;
 }
 
+static void copy_sums(const struct steps *steps, struct step_sums *to, uint64_t first, uint64_t count)
+{
+	assert(first >= 1 && first <= steps->count);
+	pthread_mutex_lock(&steps->store->lock);
+	paged_copy(&steps->store->sums, to, first - 1, count);
+	pthread_mutex_unlock(&steps->store->lock);
+}
+
 struct step_sums steps_sums(const struct steps *steps, uint64_t step)
 {
-	assert(step >= 1 && step <= steps->count);
-	pthread_mutex_lock(&steps->store->lock);
-	struct step_sums sums = *(const struct step_sums *)paged_read(&steps->store->sums, step - 1);
-	pthread_mutex_unlock(&steps->store->lock);
-	double nodes = (double)steps->trace->node_count;
-	sums.start /= nodes;
-	sums.time /= nodes;
-	sums.computing /= nodes;
-	sums.io /= nodes;
+	struct step_sums sums;
+	copy_sums(steps, &sums, step, 1);
 	return sums;
+}
+
+void steps_fetch(struct step_reader *reader, uint64_t step)
+{
+	reader->first = step;
+	reader->count = LESSER(STEPS_A_BLOCK, reader->steps->count + 1 - step);
+	copy_sums(reader->steps, reader->block, step, reader->count);
 }
 
 bool steps_of_site(const struct steps *steps, const struct word *site, uint64_t *first, uint64_t *last)
@@ -187,6 +214,15 @@ static int64_t find_own_steps(struct steps *steps, struct step_finder *finder)
 	return (int64_t)used;
 }
 
+static void divide_sums(struct step_sums *sums, double nodes)
+{
+	sums->start /= nodes;
+	sums->time /= nodes;
+	sums->computing /= nodes;
+	sums->io /= nodes;
+}
+
+/* The last node turns them into means. */
 static void add_sums(struct steps *steps, const struct node *node)
 {
 	const struct node_edges *edges = edges_of(steps, node);
@@ -204,6 +240,8 @@ static void add_sums(struct steps *steps, const struct node *node)
 			sums->most = busy;
 			sums->slowest = node->number;
 		}
+		if (node == steps->trace->nodes + steps->trace->node_count - 1)
+			divide_sums(sums, (double)steps->trace->node_count);
 		from = until;
 	}
 }

@@ -42,6 +42,24 @@ struct step_sums {
 /* Of a step from 1 to count. */
 struct step_sums steps_sums(const struct steps *, uint64_t step);
 
+/* The same for one who goes through many steps: it fetches them by the block. Start with only `steps` set. */
+enum { STEPS_A_BLOCK = 64 };
+struct step_reader {
+	const struct steps *steps;
+	uint64_t first, count;
+	struct step_sums block[STEPS_A_BLOCK];
+};
+
+void steps_fetch(struct step_reader *, uint64_t step);
+
+/* Good until the next. */
+static inline const struct step_sums *steps_read(struct step_reader *reader, uint64_t step)
+{
+	if (step - reader->first >= reader->count)
+		steps_fetch(reader, step);
+	return &reader->block[step - reader->first];
+}
+
 /* The steps in which the calls at a site are first and last made. False if there are none. */
 bool steps_of_site(const struct steps *, const struct word *site, uint64_t *first, uint64_t *last);
 
@@ -53,6 +71,15 @@ struct step_cursor {
 	const struct node *node;
 	uint64_t step;
 	int64_t from, until;
+	uint64_t first, count; /* private: the edges that it has fetched */
+	int64_t edges[STEPS_A_BLOCK];
 };
 
-uint64_t steps_follow(const struct steps *, struct step_cursor *, const struct node *, int64_t time);
+uint64_t steps_seek(const struct steps *, struct step_cursor *, const struct node *, int64_t time);
+
+static inline uint64_t steps_follow(const struct steps *steps, struct step_cursor *cursor, const struct node *node,
+				    int64_t time)
+{
+	bool stays = cursor->node == node && cursor->from <= time && time < cursor->until;
+	return stays ? cursor->step : steps_seek(steps, cursor, node, time);
+}

@@ -18,15 +18,6 @@ bool buffer_grow(struct buffer *buffer, size_t more)
 	return true;
 }
 
-void *buffer_extend(struct buffer *buffer, size_t length)
-{
-	char *room = buffer_room(buffer, length);
-	if (!room)
-		return NULL;
-	buffer->length += length;
-	return memset(room, 0, length);
-}
-
 void buffer_add(struct buffer *buffer, const void *bytes, size_t length)
 {
 	char *room = length ? buffer_room(buffer, length) : NULL;

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 #include "monitor/base/fault.h"
 
@@ -23,7 +24,14 @@ static inline char *buffer_room(struct buffer *buffer, size_t more)
 }
 
 /* Adds zeroed bytes and returns them. NULL without memory. */
-void *buffer_extend(struct buffer *, size_t length);
+static inline void *buffer_extend(struct buffer *buffer, size_t length)
+{
+	char *room = buffer_room(buffer, length);
+	if (!room)
+		return NULL;
+	buffer->length += length;
+	return memset(room, 0, length);
+}
 
 void buffer_add(struct buffer *, const void *bytes, size_t length);
 

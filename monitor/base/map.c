@@ -13,7 +13,7 @@ static uint64_t key_part(const void *key, size_t offset)
 static inline size_t home_slot(const struct map *map, const void *key, size_t key_size)
 {
 	uint64_t hash = 0;
-#pragma GCC unroll 4
+#pragma GCC unroll 5
 	for (size_t offset = 0; offset < key_size; offset += 8) {
 		hash = (hash ^ key_part(key, offset)) * 0x9e3779b97f4a7c15;
 		hash ^= hash >> 32;
@@ -24,7 +24,7 @@ static inline size_t home_slot(const struct map *map, const void *key, size_t ke
 static inline bool same_key(const void *a, const void *b, size_t key_size)
 {
 	uint64_t difference = 0;
-#pragma GCC unroll 4
+#pragma GCC unroll 5
 	for (size_t offset = 0; offset < key_size; offset += 8)
 		difference |= key_part(a, offset) ^ key_part(b, offset);
 	return !difference;
@@ -52,6 +52,8 @@ __attribute__((always_inline)) static inline uint32_t *slot_of(const struct map 
 		return probe(map, key, 24);
 	if (map->key_size == 32)
 		return probe(map, key, 32);
+	if (map->key_size == 40)
+		return probe(map, key, 40);
 	return map->key_size == 16 ? probe(map, key, 16) : probe(map, key, map->key_size);
 }
 

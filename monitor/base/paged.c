@@ -39,9 +39,11 @@ static void turn(struct paged *paged, struct page *page, uint64_t number)
 		store(paged, page, bytes);
 	page->number = number;
 	page->changed = false;
-	memset(page->items, 0, bytes);
-	if (paged->fd >= 0 && pread(paged->fd, page->items, bytes, (off_t)(number * bytes)) < 0)
+	ssize_t got = paged->fd < 0 ? 0 : pread(paged->fd, page->items, bytes, (off_t)(number * bytes));
+	if (got < 0)
 		paged->failure = word_format("cannot read a temporary file: %m");
+	got = GREATER(got, 0);
+	memset(page->items + got, 0, bytes - (size_t)got);
 }
 
 static inline void *item_at(struct paged *paged, uint64_t index, bool changes)
@@ -66,6 +68,14 @@ const void *paged_read(struct paged *paged, uint64_t index)
 	return item_at(paged, index, false);
 }
 
+void paged_copy(struct paged *paged, void *to, uint64_t first, size_t count)
+{
+	for (size_t taken; count; first += taken, count -= taken) {
+		taken = LESSER(count, PAGE_ITEMS - first % PAGE_ITEMS);
+		to = mempcpy(to, paged_read(paged, first), taken * paged->item_size);
+	}
+}
+
 struct sorting {
 	struct paged *paged;
 	int (*compare)(const void *, const void *);
@@ -75,8 +85,7 @@ struct sorting {
 static void sort_run(const struct sorting *sorting, uint64_t first, size_t count)
 {
 	size_t size = sorting->paged->item_size;
-	for (size_t i = 0; i < count; i++)
-		memcpy(sorting->room + i * size, paged_read(sorting->paged, first + i), size);
+	paged_copy(sorting->paged, sorting->room, first, count);
 	qsort(sorting->room, count, size, sorting->compare);
 	for (size_t i = 0; i < count; i++)
 		memcpy(paged_at(sorting->paged, first + i), sorting->room + i * size, size);

@@ -29,6 +29,9 @@ static inline struct paged paged_holding(size_t item_size, size_t held)
 void *paged_at(struct paged *, uint64_t index);
 const void *paged_read(struct paged *, uint64_t index);
 
+/* Reads so many items in a row. */
+void paged_copy(struct paged *, void *to, uint64_t first, size_t count);
+
 /* Sorts the first `count` items. */
 void paged_sort(struct paged *, uint64_t count, int (*compare)(const void *, const void *));
 

@@ -17,6 +17,7 @@ struct word {
 	uint32_t id; /* small and unique, for arrays. It depends on what was read before: never sort by it. */
 	_Atomic uint32_t call_type; /* filters/model/calls.c keeps its answer here */
 	_Atomic uint32_t pattern;   /* and ident.c its index */
+	_Atomic uint32_t keys;	    /* and attrs.c its sketch of a pattern's keys */
 	const struct word *next;
 };
 
@@ -46,6 +47,12 @@ size_t token_escape(char *to, const char *text, size_t length, const char *also)
 
 /* The reverse. A `\` without three octal digits, and `\000`, stay as they are. `to` may be `token`, or NULL. */
 size_t token_unescape(char *to, const char *token, size_t length);
+
+/* A place in a small table of recent look-ups, which has 1 << `bits`. */
+static inline size_t words_place(const struct word *a, const struct word *b, uint64_t more, int bits)
+{
+	return ((uintptr_t)a * 31 + (uintptr_t)b * 1021 + more) * 0x9e3779b97f4a7c15 >> (64 - bits);
+}
 
 static inline bool starts_with(const char *text, const char *start)
 {

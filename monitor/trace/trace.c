@@ -231,10 +231,8 @@ static int by_number(const void *number, const void *node)
 	return ORDER(*(const int32_t *)number, ((const struct node *)node)->number);
 }
 
-const struct node *trace_node(const struct trace *trace, int32_t number)
+const struct node *trace_search_node(const struct trace *trace, int32_t number)
 {
-	if ((size_t)number < trace->node_count && trace->nodes[number].number == number)
-		return &trace->nodes[number];
 	return bsearch(&number, trace->nodes, trace->node_count, sizeof *trace->nodes, by_number);
 }
 

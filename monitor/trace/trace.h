@@ -81,8 +81,14 @@ int trace_open_fault(const char *path);
 bool trace_recognize(int fd);
 bool trace_marked(const char *start, size_t length);
 
+const struct node *trace_search_node(const struct trace *, int32_t number);
+
 /* NULL if the node has no events. Its place in `trace->nodes` makes a dense index. */
-const struct node *trace_node(const struct trace *, int32_t number);
+static inline const struct node *trace_node(const struct trace *trace, int32_t number)
+{
+	bool in_place = (size_t)number < trace->node_count && trace->nodes[number].number == number;
+	return __builtin_expect(in_place, 1) ? &trace->nodes[number] : trace_search_node(trace, number);
+}
 
 /* A fact's text, or NULL. */
 const char *trace_fact(const struct trace *, const char *key);

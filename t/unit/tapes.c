@@ -9,11 +9,12 @@
 
 enum { RECORDS = 500, STEPS = 6000, TICK = 10 };
 
-START_TEST(both_codes_give_the_same_bytes_and_the_records_back)
+START_TEST(all_codes_give_the_same_bytes_and_the_records_back)
 {
 	static struct record records[RECORDS], kept[RECORDS], back[RECORDS];
 	static uint8_t bytes[2][RECORDS * PACKED_MAX + PACKED_SLACK];
-	const struct tape_code *codes[] = {&packing_plain, packing_quickest()};
+	static struct packed_header headers[2][RECORDS];
+	const struct tape_code *const *codes = packing_codes();
 	uint64_t seed = 1;
 	size_t count = 0, lengths[2];
 	for (size_t i = 0; i < RECORDS; i++) {
@@ -24,15 +25,16 @@ START_TEST(both_codes_give_the_same_bytes_and_the_records_back)
 		if ((records[i].type = (uint8_t)random_below(&seed, RECORD_TYPES)) != RECORD_VOID)
 			kept[count++] = records[i];
 	}
-	for (int i = 0; i < 2; i++) {
-		size_t packed = RECORDS;
-		lengths[i] = (size_t)(codes[i]->pack(bytes[i], records, &packed) - bytes[i]);
+	for (int i = 0; codes[i]; i++) {
+		size_t packed = RECORDS, own = i > 0;
+		lengths[own] = (size_t)(codes[i]->pack(bytes[own], headers[own], records, &packed) - bytes[own]);
 		ck_assert_uint_eq(packed, count);
-		codes[i]->unpack(memset(back, 0, sizeof back), bytes[i], count);
+		codes[i]->unpack(memset(back, 0, sizeof back), bytes[own], headers[own], count);
 		ck_assert_mem_eq(back, kept, count * sizeof *back);
+		ck_assert_uint_eq(lengths[0], lengths[own]);
+		ck_assert_mem_eq(bytes[0], bytes[own], lengths[0]);
+		ck_assert_mem_eq(headers[0], headers[own], count * sizeof **headers);
 	}
-	ck_assert_uint_eq(lengths[0], lengths[1]);
-	ck_assert_mem_eq(bytes[0], bytes[1], lengths[0]);
 }
 END_TEST
 
@@ -82,6 +84,6 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-	tcase_add_test(tests, both_codes_give_the_same_bytes_and_the_records_back);
+	tcase_add_test(tests, all_codes_give_the_same_bytes_and_the_records_back);
 	tcase_add_test(tests, a_cursor_starts_soon_after_any_moment_with_whole_steps);
 }

@@ -9,7 +9,7 @@
    (slot kind)                       ; start-up, steps or shut-down
    (slot from) (slot until) (slot first) (slot steps)
    (slot slowest)                    ; the node that is so in most steps, or -1
-   (slot typical-from (default 0)) (slot typical-until (default 0))   ; a step of median length
+   (slot typical-from (default 0)) (slot typical-until (default 0))   ; a step of median length, if no other phase has steps
    (slot routine))                   ; with most of its computing, if there are several phases or a long start-up
 
 (deftemplate change "Some steps of a phase take longer than the others."

@@ -20,44 +20,44 @@ void accounts_close(struct accounts *accounts)
 	works_close(&accounts->works);
 }
 
-static int64_t time_since(const struct history_entry *entry, int64_t start)
+static inline int64_t time_since(const struct history_entry *entry, int64_t start)
 {
 	if (entry->from >= start)
 		return entry->time;
 	return entry->until <= start ? 0 : time_share(entry->time, entry->until - start, entry->until - entry->from);
 }
 
+size_t entries_deciding(struct accounts *accounts, struct history *history, int64_t met)
+{
+	size_t count = 1;
+	for (const struct history_entry *entry; (entry = history_at(history, &accounts->works, count));)
+		for (const struct history_entry *end = history_end(history); entry < end; entry++, count++)
+			if (entry->until <= met || count > accounts->reach + 1)
+				return count;
+	return count;
+}
+
 /* Lists the work after the first entry, back to `*start` or as far as the reach allows; moves `*start` to there.
  * Returns the place after the last entry looked at. */
 static size_t list_work(struct accounts *accounts, struct history *history, int64_t *start)
 {
-	size_t place = 1;
-	int64_t reached = INT64_MAX;
-	for (struct history_entry *entry;
-	     (entry = history_at(history, &accounts->works, place)) && entry->until > *start; place++) {
-		if (place > accounts->reach) {
-			*start = GREATER(*start, reached);
-			break;
-		}
-		reached = LESSER(reached, entry->from);
+	size_t deciding = entries_deciding(accounts, history, *start), end = LESSER(deciding, accounts->reach + 1);
+	const struct history_entry *entries = history_at(history, &accounts->works, 0);
+	struct work *works = work_at(&accounts->works, 0);
+	int64_t from = *start, reached = INT64_MAX;
+	for (const struct history_entry *entry = entries + 1; entry < entries + end; entry++) {
 		if (entry->kind != HISTORY_WORK)
 			continue;
-		struct work *work = work_at(&accounts->works, entry->work);
+		struct work *work = &works[entry->work];
 		if (!work->listed)
 			*BUFFER_PUSH(&accounts->listed, size_t) = entry->work;
-		work->amount = capped_sum(work->listed ? work->amount : 0, time_since(entry, *start));
+		work->amount = capped_sum(work->listed ? work->amount : 0, time_since(entry, from));
 		work->listed = true;
 	}
-	return place;
-}
-
-size_t entries_deciding(struct accounts *accounts, struct history *history, int64_t met)
-{
-	size_t count = 1;
-	for (struct history_entry *entry; count <= accounts->reach + 1 &&
-					  (entry = history_at(history, &accounts->works, count)) && entry->until > met;)
-		count++;
-	return count;
+	for (size_t i = 1; deciding > end && i < end; i++)
+		reached = LESSER(reached, entries[i].from);
+	*start = deciding > end ? GREATER(from, reached) : from;
+	return end;
 }
 
 static void clear_list(struct accounts *accounts)
@@ -70,18 +70,20 @@ static void clear_list(struct accounts *accounts)
 /* When one of the two tracks last waited for the other, or both left a collective together. */
 static int64_t last_met(struct accounts *accounts, struct history *history, const struct history_entry *wait)
 {
-	const struct history_entry *entry;
-	for (size_t place = 1; place <= accounts->reach && (entry = history_at(history, &accounts->works, place));
-	     place++)
-		if (entry->kind != HISTORY_WORK && entry->until <= wait->from &&
-		    (entry->peer == wait->peer || entry->flags & EDGE_EVERYONE ||
-		     (entry->flags & EDGE_TOGETHER && entry->group == wait->group)))
-			return entry->until;
+	size_t place = 1;
+	for (const struct history_entry *entry;
+	     place <= accounts->reach && (entry = history_at(history, &accounts->works, place));)
+		for (const struct history_entry *end = history_end(history); entry < end && place <= accounts->reach;
+		     entry++, place++)
+			if (entry->kind != HISTORY_WORK && entry->until <= wait->from &&
+			    (entry->peer == wait->peer || entry->flags & EDGE_EVERYONE ||
+			     (entry->flags & EDGE_TOGETHER && entry->group == wait->group)))
+				return entry->until;
 	return accounts->partition->trace->start;
 }
 
-static void charge(struct accounts *accounts, const struct claim *claim, const struct work *work, int64_t time,
-		   int64_t until)
+static inline void charge(struct accounts *accounts, const struct claim *claim, const struct work *work, int64_t time,
+			  int64_t until)
 {
 	if (!time)
 		return;

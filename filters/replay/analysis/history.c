@@ -34,7 +34,7 @@ void works_close(struct works *works)
 	free(works->of_activity);
 }
 
-static void enter(struct history *history, struct history_entry entry)
+static inline void enter(struct history *history, struct history_entry entry)
 {
 	struct buffer *entries = &history->entries;
 	if (entries->length == entries->capacity) {
@@ -45,7 +45,8 @@ static void enter(struct history *history, struct history_entry entry)
 	entries->length += sizeof entry;
 }
 
-static void enter_work(struct history *history, struct works *works, size_t activity, int64_t from, int64_t until)
+static inline void enter_work(struct history *history, struct works *works, size_t activity, int64_t from,
+			      int64_t until)
 {
 	if (activity == ACTIVITY_IDLE || from >= until)
 		return;

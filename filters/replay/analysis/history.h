@@ -69,6 +69,12 @@ static inline struct history_entry *history_at(struct history *history, struct w
 	return BUFFER_ITEMS(&history->entries, struct history_entry) + history->first + place;
 }
 
+/* Of the entries that have been read so far. */
+static inline const struct history_entry *history_end(const struct history *history)
+{
+	return (const void *)(history->entries.data + history->entries.length);
+}
+
 void history_drop_first(struct history *);
 
 /* Appends the first `count` entries, in a form for other ranks, and a multiple of 8 bytes. */

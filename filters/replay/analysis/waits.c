@@ -18,28 +18,6 @@ struct piece_walk {
 	void *context;
 };
 
-int step_waits(const struct step *step, struct wait waits[2])
-{
-	const struct record *point = step->point, *latest[2] = {NULL, NULL};
-	if (!(point->flags & POINT_IN_CALL))
-		return 0;
-	STEP_EACH (step, edge) {
-		const struct record **known = &latest[!(edge->flags & EDGE_DATA)];
-		if (edge->type == RECORD_TARGET && use_is_wait(edge->use) && edge_held(edge) &&
-		    (!*known || edge->given > (*known)->given))
-			*known = edge;
-	}
-	int count = 0;
-	for (int64_t from = point->since, i = 0; i < 2; i++) {
-		int64_t until = latest[i] ? LESSER(latest[i]->given, point->time) : from;
-		if (until > from) {
-			waits[count++] = (struct wait){latest[i], from, until};
-			from = until;
-		}
-	}
-	return count;
-}
-
 static inline int visit_piece(const struct piece_walk *walk, struct stretch_piece piece, enum use use, int64_t from,
 			      int64_t until)
 {
@@ -117,7 +95,8 @@ static inline int add_to_cell(const struct piece_walk *walk, const struct stretc
 	return 0;
 }
 
-int spending_pass(const struct graph *graph, struct map *rows)
+/* With all that it calls inline, the visitor is too. */
+__attribute__((flatten)) int spending_pass(const struct graph *graph, struct map *rows)
 {
 	struct spending_cells cells = {.place_of =
 					       allocate(graph->activities.all.count * USES, sizeof *cells.place_of)};

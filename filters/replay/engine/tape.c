@@ -87,7 +87,7 @@ struct tapes *tapes_open(const struct partition *partition)
 				.first = partition->first,
 				.count = partition->count,
 				.page_rows = LESSER(GREATER(rows, ROWS_MIN), ROWS_MAX),
-				.packing = packing_quickest()};
+				.packing = *packing_codes()};
 	tapes->waiting_max = LESSER(WAITING_MIN + WAITING_A_TAPE * tapes->count, WAITING_ROWS_MAX / tapes->page_rows);
 	tapes->parked = paged_holding(sizeof(struct record), LESSER((WAITING_MIN + tapes->count) * tapes->page_rows,
 								    WAITING_ROWS_MAX / WAITING_A_TAPE));
@@ -130,7 +130,9 @@ static void pack_page(struct tapes *tapes, struct tape_page *page)
 	struct page_entry *entry = entry_of(tape, page->number);
 	size_t rows = page->count;
 	uint8_t *start = must_alloc(buffer_room(&tapes->packed.tail, rows * PACKED_MAX + PACKED_SLACK));
-	entry->bytes = (uint32_t)(tapes->packing->pack(start, page->rows, &rows) - start);
+	struct packed_header headers[ROWS_MAX];
+	uint8_t *end = tapes->packing->pack(start, headers, page->rows, &rows);
+	entry->bytes = (uint32_t)((uint8_t *)mempcpy(end, headers, rows * sizeof *headers) - start);
 	entry->rows = (uint16_t)rows;
 	entry->offset = spill_size(&tapes->packed);
 	entry->packed = true;
@@ -147,6 +149,16 @@ static void free_page(struct tape_page *page)
 	free(page);
 }
 
+/* Room for records, each in one line of the processor's cache. The first `kept` of the old ones move there. */
+static struct record *records_anew(struct record *old, size_t kept, size_t room)
+{
+	struct record *records = must_alloc(aligned_alloc(sizeof *records, room * sizeof *records));
+	if (kept)
+		memcpy(records, old, kept * sizeof *records);
+	free(old);
+	return records;
+}
+
 /* Only its rows are ready. */
 static struct tape_page *spare_page(struct tapes *tapes)
 {
@@ -156,7 +168,7 @@ static struct tape_page *spare_page(struct tapes *tapes)
 		return page;
 	}
 	page = allocate(1, sizeof *page);
-	page->rows = allocate(tapes->page_rows, sizeof *page->rows);
+	page->rows = records_anew(NULL, 0, tapes->page_rows);
 	return page;
 }
 
@@ -447,9 +459,10 @@ static bool unpack_page(struct cursor *cursor, struct page_entry entry)
 	size_t count = cursor->count + entry.rows;
 	if (count > cursor->room) {
 		cursor->room = cursor->count ? 2 * count : count;
-		cursor->records = must_alloc(realloc(cursor->records, cursor->room * sizeof *cursor->records));
+		cursor->records = records_anew(cursor->records, cursor->count, cursor->room);
 	}
-	cursor->tapes->packing->unpack(cursor->records + cursor->count, packed, entry.rows);
+	cursor->tapes->packing->unpack(cursor->records + cursor->count, packed,
+				       (const struct packed_header *)(packed + entry.bytes) - entry.rows, entry.rows);
 	if (writer->activities)
 		renumber(cursor->records + cursor->count, entry.rows, writer->activities);
 	cursor->count = count;
@@ -494,7 +507,7 @@ void cursor_rest(struct cursor *cursor)
 		return;
 	memmove(cursor->records, cursor->first, left * sizeof *cursor->records);
 	cursor->room = rows;
-	cursor->first = cursor->records = must_alloc(realloc(cursor->records, rows * sizeof *cursor->records));
+	cursor->first = cursor->records = records_anew(cursor->records, left, rows);
 	cursor->end = cursor->first + left;
 }
 

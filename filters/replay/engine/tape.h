@@ -71,16 +71,15 @@ static inline bool cursor_next(struct cursor *cursor, struct step *step)
 {
 	if (cursor->first == cursor->end && !cursor_load(cursor))
 		return false;
+	const struct record *first = cursor->first, *end = cursor->end, *at;
 	if (cursor->direction == FORWARD) {
-		step->point = cursor->first;
-		while (++cursor->first < cursor->end && cursor->first->type != RECORD_POINT)
-			;
-		step->end = cursor->first;
+		for (at = first + 1; at < end && at->type != RECORD_POINT;)
+			at++;
+		*step = (struct step){first, cursor->first = at};
 	} else {
-		step->end = cursor->end;
-		while ((--cursor->end)->type != RECORD_POINT)
-			;
-		step->point = cursor->end;
+		for (at = end - 1; at->type != RECORD_POINT;)
+			at--;
+		*step = (struct step){cursor->end = at, end};
 	}
 	return true;
 }

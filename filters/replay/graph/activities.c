@@ -22,7 +22,7 @@ uint64_t hash_ident(uint64_t seed, const struct ident *ident)
 	return hash_number(seed, ident ? checksum(text, strlen(text)) : 0);
 }
 
-static size_t activity_with(struct activities *activities, struct activity_key key)
+size_t activity_with(struct activities *activities, struct activity_key key)
 {
 	size_t known = activities->all.count;
 	struct activity *activity = map_get(&activities->all, &key);
@@ -76,18 +76,6 @@ size_t region_inside(struct activities *activities, size_t parent, const struct 
 	return region->stands_for;
 }
 
-size_t activity_of_call(struct activities *activities, size_t region, const struct word *name, const struct word *site,
-			enum use use)
-{
-	uint32_t *recent =
-		&activities->recent[((site ? site->id : 0) * 7 + (name ? name->id : 0) + region) % RECENT_CALLS];
-	const struct activity_key *key = &activity_at(activities, *recent)->key;
-	if (key->code.site != site || key->code.name != name || key->region != region || key->use != use)
-		*recent = (uint32_t)activity_with(activities,
-						  (struct activity_key){(uint32_t)region, use, {name, site, NULL}});
-	return *recent;
-}
-
 size_t activity_of_computing(struct activities *activities, size_t region, const struct word *after,
 			     const struct word *site)
 {
@@ -96,12 +84,9 @@ size_t activity_of_computing(struct activities *activities, size_t region, const
 	return activity_with(activities, (struct activity_key){NO_REGION, USE_COMPUTING, {NULL, site, after}});
 }
 
-size_t activity_before(struct activities *activities, size_t call, const struct word *after)
+size_t activity_before_anew(struct activities *activities, size_t call, const struct word *after)
 {
 	const struct activity *known = activity_at(activities, call);
-	for (size_t i = 0; i < COUNT(known->approaches); i++)
-		if (known->approaches[i].after == after && known->approaches[i].activity)
-			return known->approaches[i].activity;
 	size_t computing = activity_of_computing(activities, known->key.region, after, known->key.code.site);
 	struct approach *approaches = activity_at(activities, call)->approaches;
 	approaches[1] = approaches[0];

@@ -5,7 +5,7 @@
 #include "filters/replay/graph/costs.h"
 
 enum {
-	RECENT_CALLS = 256,
+	RECENT_CALL_BITS = 10,
 	WRAPPED_SITES = 4,
 	NO_REGION = 0,
 	ACTIVITY_IDLE = 0,   /* of a thread that has nothing to do: it is counted nowhere */
@@ -42,7 +42,7 @@ struct activity {
 
 struct activities {
 	struct map regions, all;
-	uint32_t recent[RECENT_CALLS]; /* calls, to be tried before the map */
+	uint32_t recent[1 << RECENT_CALL_BITS]; /* calls, to be tried before the map */
 };
 
 static inline enum use use_of_call(struct call_type type)
@@ -56,11 +56,10 @@ struct activities activities_open(void);
 void activities_close(struct activities *);
 
 size_t region_inside(struct activities *, size_t parent, const struct word *name, const struct word *site);
-size_t activity_of_call(struct activities *, size_t region, const struct word *name, const struct word *site, enum use);
+size_t activity_with(struct activities *, struct activity_key);
 size_t activity_of_computing(struct activities *, size_t region, const struct word *after, const struct word *site);
 
-/* The same, for the computing that ends in a call. */
-size_t activity_before(struct activities *, size_t call, const struct word *after);
+size_t activity_before_anew(struct activities *, size_t call, const struct word *after);
 
 /* The sleep at the place of some computing. */
 size_t activity_of_sleep(struct activities *, size_t computing);
@@ -73,6 +72,27 @@ static inline struct activity *activity_at(const struct activities *activities, 
 static inline struct region *region_at(const struct activities *activities, size_t number)
 {
 	return BUFFER_ITEMS(&activities->regions.items, struct region) + number;
+}
+
+static inline size_t activity_of_call(struct activities *activities, size_t region, const struct word *name,
+				      const struct word *site, enum use use)
+{
+	uint32_t *recent = &activities->recent[words_place(name, site, region * USES + use, RECENT_CALL_BITS)];
+	const struct activity_key *key = &activity_at(activities, *recent)->key;
+	if (key->code.site != site || key->code.name != name || key->region != region || key->use != use)
+		*recent = (uint32_t)activity_with(activities,
+						  (struct activity_key){(uint32_t)region, use, {name, site, NULL}});
+	return *recent;
+}
+
+/* The computing that ends in a call. */
+static inline size_t activity_before(struct activities *activities, size_t call, const struct word *after)
+{
+	const struct activity *known = activity_at(activities, call);
+	for (size_t i = 0; i < COUNT(known->approaches); i++)
+		if (known->approaches[i].after == after && known->approaches[i].activity)
+			return known->approaches[i].activity;
+	return activity_before_anew(activities, call, after);
 }
 
 void activity_add_wrapped_site(struct activity *, const struct word *site);

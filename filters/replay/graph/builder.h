@@ -198,9 +198,22 @@ struct end source_here(struct builder *, struct node_reading *);
 struct end target_here(struct builder *, struct node_reading *);
 
 /* The innermost open call of the current thread that holds the moment, or NULL. */
-struct open_call *call_around(struct node_reading *, int64_t time);
+static inline struct open_call *call_around(struct node_reading *reading, int64_t time)
+{
+	for (size_t i = reading->call_count; i-- > 0;)
+		if (reading->calls[i].thread == reading->thread && reading->calls[i].exit >= time)
+			return &reading->calls[i];
+	return NULL;
+}
 
-/* graph.c: what events and calls mean for edges. */
+/* The line's `req=`, or NONE. */
+static inline int64_t request_in(const struct event *event)
+{
+	int64_t request = event_request(event);
+	return request == NO_REQUEST ? NONE : request;
+}
+
+/* graph.c: what calls, and the other events, mean for edges. */
 void link_event(struct builder *, struct node_reading *, const struct event *);
 void link_entry(struct builder *, struct node_reading *, struct open_call *, const struct event *);
 void link_before_exit(struct builder *, struct node_reading *, struct open_call *);

@@ -19,7 +19,7 @@ void absence_watch(struct node_reading *reading, const struct event *event)
 	if (!event->attrs || (event->bytes != NONE && event->bytes <= EAGER_BYTES) ||
 	    BUFFER_COUNT(&reading->watched, struct watched) == WATCHED_MAX)
 		return;
-	int64_t request = attrs_number(event, ATTR_REQ, NONE);
+	int64_t request = request_in(event);
 	if (request != NONE)
 		*BUFFER_PUSH(&reading->watched, struct watched) = (struct watched){request, .absence = ABSENCE_MIN - 1};
 }
@@ -40,7 +40,7 @@ void absence_end(struct builder *builder, struct node_reading *reading, const st
 
 struct end absence_take(struct node_reading *reading, const struct event *event)
 {
-	int64_t request = reading->watched.length && event->attrs ? attrs_number(event, ATTR_REQ, NONE) : NONE;
+	int64_t request = request_in(event);
 	BUFFER_EACH (&reading->watched, struct watched, watched)
 		if (watched->request == request) {
 			struct end resumed = watched->resumed;

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "filters/replay/graph/builder.h"
-#include "filters/replay/graph/team_attrs.h"
 
 enum {
 	KEPT_MAX = 512, /* of a node's releases, and of its barriers that lack a member; then all are dealt with */
@@ -48,9 +47,9 @@ struct teamwork {
 };
 
 /* Teams and other objects are numbered apart. */
-static int64_t object_of(const struct team_attrs *attrs, const struct event *call)
+static int64_t object_of(const struct event *call)
 {
-	int64_t team = team_attr(attrs, call, TEAM_NUMBER), object = team_attr(attrs, call, TEAM_OBJECT);
+	int64_t team = attrs_number(call, ATTR_TEAM, NONE), object = attrs_number(call, ATTR_OBJECT, NONE);
 	return team >= 0 ? team % TIME_MAX * 2 + 1 : object >= 0 ? object % TIME_MAX * 2 : NONE;
 }
 
@@ -215,12 +214,11 @@ static void leave_team(struct builder *builder, struct node_reading *reading, co
 void threads_entry(struct builder *builder, struct node_reading *reading, struct open_call *call,
 		   const struct event *event)
 {
-	const struct team_attrs *attrs = team_attrs_of(event);
 	call->among = (struct among_threads){reading->synchronized,
-					     !attrs->plain && attrs_has(event, ATTR_REPEAT),
-					     object_of(attrs, event),
-					     team_attr(attrs, event, TEAM_SIZE),
-					     team_attr(attrs, event, TEAM_ROUND),
+					     attrs_has(event, ATTR_REPEAT),
+					     object_of(event),
+					     attrs_number(event, ATTR_SIZE, NONE),
+					     attrs_number(event, ATTR_ROUND, NONE),
 					     {0}};
 	if (!call->among.recorded)
 		return;

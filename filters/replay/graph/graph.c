@@ -64,7 +64,7 @@ static bool can_wait(const struct open_request *request)
 void request_begin(struct builder *builder, struct node_reading *reading, const struct event *event,
 		   struct open_request *request)
 {
-	request->key = (struct request_key){event->node, event->attrs ? attrs_number(event, ATTR_REQ, NONE) : NONE};
+	request->key = (struct request_key){event->node, request_in(event)};
 	struct open_call *call = call_around(reading, event->time);
 	if (request->key.number != NONE) {
 		size_t known = builder->requests.count;
@@ -90,8 +90,7 @@ static void request_end(struct builder *builder, struct node_reading *reading, c
 	struct end resumed = absence_take(reading, event);
 	struct open_request *kept = NULL;
 	if (builder->requests.count)
-		kept = map_find(&builder->requests,
-				&(struct request_key){event->node, attrs_number(event, ATTR_REQ, NONE)});
+		kept = map_find(&builder->requests, &(struct request_key){event->node, request_in(event)});
 	if (kept && !kept->part && resumed.blank)
 		messages_resume_send(builder, kept, resumed);
 	else
@@ -119,7 +118,7 @@ void link_event(struct builder *builder, struct node_reading *reading, const str
 {
 	if (event->kind >= KIND_SEND && event->kind <= KIND_IO && call_type(event->name).foreign)
 		classify_foreign_call(builder, reading, event);
-	if (KIND_BIT(event->kind) & MATCH_KINDS)
+	if (KIND_BIT(event->kind) & MATCH_KINDS && matcher_heeds(reading->node, event))
 		messages_event(builder, reading, event);
 	if (event->kind == KIND_DONE || event->kind == KIND_RECV) {
 		request_end(builder, reading, event);

@@ -77,4 +77,27 @@ struct wait {
 };
 
 /* The waits in a step's stretch, in time order: at most one for data, then one for anything later. */
-int step_waits(const struct step *, struct wait waits[2]);
+static inline int step_waits(const struct step *step, struct wait waits[2])
+{
+	const struct record *point = step->point, *data = NULL, *other = NULL;
+	if (!(point->flags & POINT_IN_CALL))
+		return 0;
+	STEP_EACH (step, edge) {
+		if (edge->type != RECORD_TARGET || edge->given <= point->since || !use_is_wait(edge->use) ||
+		    !edge_held(edge))
+			continue;
+		if (edge->flags & EDGE_DATA)
+			data = !data || edge->given > data->given ? edge : data;
+		else
+			other = !other || edge->given > other->given ? edge : other;
+	}
+	int count = 0;
+	int64_t from = point->since, until;
+	if (data && (until = LESSER(data->given, point->time)) > from) {
+		waits[count++] = (struct wait){data, from, until};
+		from = until;
+	}
+	if (other && (until = LESSER(other->given, point->time)) > from)
+		waits[count++] = (struct wait){other, from, until};
+	return count;
+}

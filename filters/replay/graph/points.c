@@ -7,7 +7,6 @@
 #include "filters/model/cut.h"
 #include "filters/model/throttled.h"
 #include "filters/replay/graph/builder.h"
-#include "filters/replay/graph/team_attrs.h"
 
 enum {
 	OPEN_CALLS_MAX = 1024, /* on one node; further calls count as part of what surrounds them */
@@ -30,14 +29,6 @@ static struct open_call *innermost_call(struct node_reading *reading, int32_t th
 {
 	for (size_t i = reading->threads[thread].depth ? reading->call_count : 0; i-- > 0;)
 		if (reading->calls[i].thread == thread)
-			return &reading->calls[i];
-	return NULL;
-}
-
-struct open_call *call_around(struct node_reading *reading, int64_t time)
-{
-	for (size_t i = reading->call_count; i-- > 0;)
-		if (reading->calls[i].thread == reading->thread && reading->calls[i].exit >= time)
 			return &reading->calls[i];
 	return NULL;
 }
@@ -286,8 +277,9 @@ static bool gap_ends_run(int64_t gap, const struct open_call *run)
 
 /* All but the activity and what is due. It goes member by member, since clearing the whole first would take as long
  * as the rest of the call's handling. */
-static inline void describe_call(struct open_call *call, const struct graph *graph, const struct node_reading *reading,
-				 const struct event *event)
+static inline __attribute__((always_inline)) void describe_call(struct open_call *call, const struct graph *graph,
+								const struct node_reading *reading,
+								const struct event *event)
 {
 	call->name = event->name;
 	call->comm = event->comm;
@@ -307,7 +299,7 @@ static inline void describe_call(struct open_call *call, const struct graph *gra
 	call->flushed = call->slept = 0;
 	call->spare = NULL;
 	call->matched = 0;
-	if (!event->attrs || (call_is_of_threads(call->type) && team_attrs_of(event)->plain))
+	if (!event->attrs)
 		return;
 	call->unfinished = attrs_has(event, ATTR_UNFINISHED);
 	call->cut = event_is_cut(event);
@@ -331,7 +323,7 @@ static void owe(struct builder *builder, struct node_reading *reading, int64_t c
 	builder->graph->probe_time = capped_sum(builder->graph->probe_time, time);
 }
 
-static struct open_call *next_call(struct node_reading *reading)
+static inline struct open_call *next_call(struct node_reading *reading)
 {
 	if (reading->call_count == reading->call_room) {
 		reading->calls = must_alloc(realloc(reading->calls, ++reading->call_room * sizeof *reading->calls));
@@ -340,7 +332,8 @@ static struct open_call *next_call(struct node_reading *reading)
 	return &reading->calls[reading->call_count];
 }
 
-static size_t note_call(struct builder *builder, const struct node_reading *reading, const struct open_call *call)
+static inline size_t note_call(struct builder *builder, const struct node_reading *reading,
+			       const struct open_call *call)
 {
 	builder->graph->coverage.unfinished += call->unfinished;
 	return activity_of_call(&builder->graph->activities, reading->threads[call->thread].region, call->name,
@@ -373,7 +366,8 @@ static bool continue_run(struct builder *builder, struct node_reading *reading, 
 }
 
 /* For the call that has been described in the next place. */
-static inline void enter_call(struct builder *builder, struct node_reading *reading, struct open_call *call)
+static inline __attribute__((always_inline)) void enter_call(struct builder *builder, struct node_reading *reading,
+							     struct open_call *call)
 {
 	struct thread *thread = &reading->threads[reading->thread];
 	struct moment point = {.thread = reading->thread, .time = call->entry};
@@ -566,16 +560,9 @@ static int64_t cost_in(const struct event *event, const char *key)
 	return GREATER(cost, 0);
 }
 
-void points_take(struct builder *builder, struct node_reading *reading, const struct event *event)
+static void take_other(struct builder *builder, struct node_reading *reading, const struct event *event)
 {
-	reading->line++;
-	reading->thread = thread_place(reading->node, event->thread);
-	if (event_end(event) == reading->node->end && event->kind != KIND_SAMPLE &&
-	    (reading->last_thread == NONE || !reading->thread))
-		reading->last_thread = reading->thread;
-	if (event->kind == KIND_CALL) {
-		take_call(builder, reading, event);
-	} else if (event->kind == KIND_ENTER || event->kind == KIND_LEAVE) {
+	if (event->kind == KIND_ENTER || event->kind == KIND_LEAVE) {
 		take_region(builder, reading, event);
 	} else if (event->kind == KIND_FLUSH) {
 		take_flush(builder, reading, event);
@@ -593,8 +580,26 @@ void points_take(struct builder *builder, struct node_reading *reading, const st
 	} else if (event->kind == KIND_COUNT) {
 		owe(builder, reading, 1, throttled_time(event, reading->throttled_cost));
 	}
+}
+
+void points_take(struct builder *builder, struct node_reading *reading, const struct event *event)
+{
+	reading->line++;
+	if (reading->node->tracks[reading->thread].thread != event->thread)
+		reading->thread = thread_place(reading->node, event->thread);
+	if (event_end(event) == reading->node->end && event->kind != KIND_SAMPLE &&
+	    (reading->last_thread == NONE || !reading->thread))
+		reading->last_thread = reading->thread;
+	if (event->kind == KIND_CALL) {
+		take_call(builder, reading, event);
+		if (matcher_heeds(reading->node, event))
+			messages_event(builder, reading, event);
+		return;
+	}
+	if (event->kind > KIND_IO)
+		take_other(builder, reading, event);
 	link_event(builder, reading, event);
-	if (event->kind >= KIND_SEND && event->kind <= KIND_IO)
+	if (event->kind <= KIND_IO)
 		owe(builder, reading, 1, reading->line_cost);
 }
 

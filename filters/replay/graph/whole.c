@@ -30,8 +30,7 @@ static struct graph *join(struct graph_parts *parts, const struct paths *paths)
 		(*part)->tapes = NULL;
 	}
 	paths_close(&graph->paths);
-	graph->paths = *paths;
-	graph->paths.numbered = map_copy(&paths->numbered);
+	graph->paths = paths_copy(paths);
 	return graph;
 }
 

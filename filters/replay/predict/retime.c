@@ -34,6 +34,9 @@ struct activity_treatment {
 	bool unprobed;
 };
 
+/* What a lane may alter, besides making calls free. Each has its own copy of lane_step, with the rest compiled out. */
+enum lane_reach { ALTERS_NOTHING, ALTERS_WORK, ALTERS_ANYTHING };
+
 /* The replay under one of the settings. */
 struct lane {
 	const struct settings *settings;
@@ -41,6 +44,7 @@ struct lane {
 	double more_latency, more_overhead, more_per_byte;
 	const struct sharing *sharing; /* only if the bandwidth is set */
 	bool alters_network, alters_work, alters_calls;
+	enum lane_reach reach;
 	struct activity_treatment *treatments; /* by activity */
 	struct balance *balance;	       /* unless an earlier lane spreads the same work */
 	struct evening evening;		       /* what that says of the current point */
@@ -57,6 +61,7 @@ struct arrival {
 	const struct record *target;
 	int64_t ready, transit; /* as measured */
 	bool rendezvous;	/* in the replay */
+	size_t place;		/* among a lane's values */
 };
 
 struct replay {
@@ -116,6 +121,9 @@ struct retimed_call {
 	int64_t ready; /* the latest of its targets */
 	int64_t work;  /* its own time after its last arrival */
 	struct arrival *arrivals, *arrivals_end;
+	const struct record *sources; /* what follows the targets */
+	int64_t stretch;	      /* if it lies outside calls */
+	bool in_call, follows;	      /* the latter as in step_follows */
 };
 
 /* From ready to arrival: as measured for what the call was waiting for, else as fitted. The receiver's overhead comes
@@ -140,13 +148,16 @@ static void measure_call(struct replay *replay, const struct step *step, struct 
 	const struct record *point = step->point;
 	size_t room = (size_t)(step->end - point) * sizeof(struct arrival);
 	struct arrival *end = call->arrivals = must_alloc(buffer_room(&replay->arrivals, room));
-	for (const struct record *target = point + 1; target < step->end && target->type == RECORD_TARGET; target++) {
+	const struct record *target = point + 1;
+	for (; target < step->end && target->type == RECORD_TARGET; target++) {
 		int64_t ready = measured_ready(replay, point, target);
 		call->ready = GREATER(call->ready, ready);
 		if (ready != NONE || !target->partners || (!(target->flags & EDGE_ORDERS) && follows(replay, target)))
-			*end++ = (struct arrival){target, ready, .rendezvous = is_rendezvous(replay, target)};
+			*end++ = (struct arrival){target, ready, .rendezvous = is_rendezvous(replay, target),
+						  .place = (size_t)(target - point) * replay->lane_count};
 	}
 	call->arrivals_end = end;
+	call->sources = target;
 	int64_t last = call->entry;
 	for (struct arrival *arrival = call->arrivals; arrival < end; arrival++) {
 		arrival->transit = measured_transit(replay, call, arrival->target, arrival->ready);
@@ -207,16 +218,18 @@ static int64_t ready_as_measured(const struct replay *replay, const struct retim
 }
 
 /* The new time of the step's point, if the call that it ends is entered at `entry`. `values` start at the lane's. */
-static inline int64_t finish_call(const struct replay *replay, const struct lane *lane, const struct retimed_call *call,
-				  const int64_t *values, int64_t entry, int64_t messages)
+static inline __attribute__((always_inline)) int64_t finish_call(const struct replay *replay, const struct lane *lane,
+								 const struct retimed_call *call, const int64_t *values,
+								 int64_t entry, int64_t messages, enum lane_reach reach)
 {
+	bool alters_network = reach == ALTERS_ANYTHING && lane->alters_network;
 	int64_t cut = GREATER(-call->work, 0), last = entry, saved = 0;
-	int64_t work = lane->alters_calls ? own_work(replay, lane, call, &cut) : call->work;
+	int64_t work = reach == ALTERS_ANYTHING && lane->alters_calls ? own_work(replay, lane, call, &cut) : call->work;
 	work = lane->treatments[call->point->activity].free ? 0 : GREATER(work, 0);
 	for (const struct arrival *arrival = call->arrivals; arrival < call->arrivals_end; arrival++) {
 		const struct record *target = arrival->target;
-		int64_t ready = values[(size_t)(target - call->point) * replay->lane_count];
-		int64_t extra = lane->alters_network ? extra_transit(replay, lane, call->index, target) : 0;
+		int64_t ready = values[arrival->place];
+		int64_t extra = alters_network ? extra_transit(replay, lane, call->index, target) : 0;
 		work += target->partners ? 0 : extra;
 		if (ready == NO_VALUE && (ready = ready_as_measured(replay, call, arrival, entry)) == NO_VALUE)
 			continue;
@@ -227,7 +240,7 @@ static inline int64_t finish_call(const struct replay *replay, const struct lane
 		last = GREATER(last, LESSER(ready, HORIZON) + LESSER(GREATER(transit, 0), HORIZON));
 		messages += edge_delivers(target);
 	}
-	work += saved + (lane->alters_network && messages ? whole((double)messages * lane->more_overhead) : 0);
+	work += saved + (alters_network && messages ? whole((double)messages * lane->more_overhead) : 0);
 	return LESSER(last, HORIZON) + GREATER(work, 0);
 }
 
@@ -261,8 +274,8 @@ static int64_t altered_work(const struct replay *replay, struct lane *lane, stru
 			    const struct step *step, int64_t stretch)
 {
 	const struct record *point = step->point;
-	int32_t node = track_at(&replay->graph->partition, index)->node;
 	track->pace = (struct sample_pace){1, 1};
+	int32_t node = track_at(&replay->graph->partition, index)->node;
 	if (lane->settings->balances_threads)
 		stretch = share_stretch(replay->graph, lane->settings->balanced_region, &track->share, step, stretch);
 	if (lane->balance)
@@ -280,26 +293,33 @@ static int64_t altered_work(const struct replay *replay, struct lane *lane, stru
 	return stretch;
 }
 
-/* A track that is started, or woken from rest, goes on as long after the source as it did. */
-static int64_t wake(const struct replay *replay, const struct lane *lane, size_t index, const struct record *point,
-		    const struct record *target, int64_t source)
+/* A track that is started, or woken from rest, goes on as long after the `source` as it did. Else its first point stays
+ * where it was, and any other at `time`. */
+static int64_t begin_anew(const struct replay *replay, const struct lane *lane, const struct retimed_call *call,
+			  int64_t source, int64_t time)
 {
-	int32_t node = track_at(&replay->graph->partition, index)->node;
+	const struct record *point = call->point, *target = point + 1;
+	if (source == NO_VALUE || point->activity != ACTIVITY_IDLE)
+		return point->line ? time : point->time - replay->graph->partition.trace->start;
+	int32_t node = track_at(&replay->graph->partition, call->index)->node;
 	return source + sped_up(point->time - target->given,
 				target->flags & EDGE_STARTS ? 1 : speed_of(&lane->speeds, node, ACTIVITY_IDLE));
 }
 
 /* Each byte that is slower than it was keeps the link busy, and the track's next message waits for it. */
-static inline void source(const struct replay *replay, const struct lane *lane, struct track_clock *track, size_t index,
-			  const struct step *step, int64_t *values)
+static inline __attribute__((always_inline)) void source(const struct replay *replay, const struct lane *lane,
+							 struct track_clock *track, const struct step *step,
+							 const struct retimed_call *call, int64_t *values,
+							 enum lane_reach reach)
 {
+	size_t index = call->index;
 	track->starts = 0;
-	STEP_EACH (step, edge) {
+	for (const struct record *edge = call->sources; edge < step->end; edge++) {
 		if (edge->type != RECORD_SOURCE)
 			continue;
 		int64_t *value = &values[(size_t)(edge - step->point) * replay->lane_count];
 		*value = track->time;
-		if (!lane->alters_network || !edge_delivers(edge))
+		if (reach != ALTERS_ANYTHING || !lane->alters_network || !edge_delivers(edge))
 			continue;
 		track->starts++;
 		if (lane->more_per_byte > 0 && takes_network(replay, index, edge)) {
@@ -364,31 +384,35 @@ static void note_gains(struct replay *replay, const struct record *point)
 }
 
 /* `values` start at the lane's. */
-static inline void lane_step(const struct replay *replay, struct lane *lane, struct track_clock *track,
-			     const struct step *step, const struct retimed_call *call, int64_t *values)
+static inline __attribute__((always_inline)) void lane_step(const struct replay *replay, struct lane *lane,
+							    struct track_clock *track, const struct step *step,
+							    const struct retimed_call *call, int64_t *values,
+							    enum lane_reach reach)
 {
-	const struct record *point = step->point, *followed = step_follows(step);
-	bool in_call = point->flags & POINT_IN_CALL;
-	int64_t stretch = in_call ? 0 : point->time - point->since,
-		before = followed ? values[replay->lane_count] : NO_VALUE;
-	int64_t time = track->time + (lane->alters_work ? altered_work(replay, lane, track, call->index, step, stretch)
-							: without_probes(lane, track, point, stretch));
-	if (before != NO_VALUE && point->activity == ACTIVITY_IDLE)
-		time = wake(replay, lane, call->index, point, followed, before);
-	else if (!point->line)
-		time = point->time - replay->graph->partition.trace->start;
-	if (!point->line)
-		track->start = time;
-	if (call->arrivals && !lane->treatments[point->activity].skipped)
-		time = finish_call(replay, lane, call, values, LESSER(time, HORIZON), in_call ? track->starts : 0);
-	time = LESSER(GREATER(GREATER(time, before), track->time), HORIZON);
-	if (in_call && lane->timing->tapes && point->time > point->since)
+	const struct record *point = step->point;
+	struct activity_treatment treatment = lane->treatments[point->activity];
+	bool keeps = reach != ALTERS_NOTHING && lane->timing->tapes;
+	int64_t least = track->time;
+	int64_t time = least + (reach != ALTERS_NOTHING && lane->alters_work
+					? altered_work(replay, lane, track, call->index, step, call->stretch)
+					: without_probes(lane, track, point, call->stretch));
+	if (call->follows || !point->line) {
+		int64_t before = call->follows ? values[replay->lane_count] : NO_VALUE;
+		time = begin_anew(replay, lane, call, before, time);
+		track->start = point->line ? track->start : time;
+		least = GREATER(least, before);
+	}
+	if (call->arrivals && !treatment.skipped)
+		time = finish_call(replay, lane, call, values, LESSER(time, HORIZON), call->in_call ? track->starts : 0,
+				   reach);
+	time = LESSER(GREATER(time, least), HORIZON);
+	if (keeps && call->in_call && point->time > point->since)
 		track->pace.all = (float)(time - track->time) / (float)(point->time - point->since);
-	if (in_call)
-		track->spared = lane->treatments[point->activity].unprobed;
+	if (call->in_call)
+		track->spared = treatment.unprobed;
 	track->time = time;
-	source(replay, lane, track, call->index, step, values);
-	if (lane->timing->tapes || point->flags & (POINT_INITIALIZED | POINT_FINALIZING))
+	source(replay, lane, track, step, call, values, reach);
+	if (keeps || point->flags & (POINT_INITIALIZED | POINT_FINALIZING))
 		note_point(replay, lane, call->index, point);
 }
 
@@ -397,12 +421,24 @@ static void replay_step(void *context, size_t index, const struct step *step, in
 	struct replay *replay = context;
 	const struct record *point = step->point;
 	bool in_call = point->flags & POINT_IN_CALL, has_edges = step->end > point + 1;
-	struct retimed_call call = {point, index, in_call ? point->since : point->time, .ready = NONE};
+	struct retimed_call call = {point,
+				    index,
+				    in_call ? point->since : point->time,
+				    .ready = NONE,
+				    .sources = point + 1,
+				    .stretch = in_call ? 0 : point->time - point->since,
+				    .in_call = in_call,
+				    .follows = step_follows(step)};
 	if (in_call || (has_edges && point[1].type == RECORD_TARGET))
 		measure_call(replay, step, &call);
-	struct track_clock *clocks = clock_of(replay, replay->lanes, index);
-	for (size_t i = 0; i < replay->lane_count; i++)
-		lane_step(replay, &replay->lanes[i], &clocks[i], step, &call, values + i);
+	struct track_clock *track = clock_of(replay, replay->lanes, index);
+	for (struct lane *lane = replay->lanes, *end = lane + replay->lane_count; lane < end; lane++, track++, values++)
+		if (lane->reach == ALTERS_NOTHING)
+			lane_step(replay, lane, track, step, &call, values, ALTERS_NOTHING);
+		else if (lane->reach == ALTERS_WORK)
+			lane_step(replay, lane, track, step, &call, values, ALTERS_WORK);
+		else
+			lane_step(replay, lane, track, step, &call, values, ALTERS_ANYTHING);
 	if (!index && has_edges && in_call)
 		note_gains(replay, point);
 	if (replay->observer)
@@ -456,6 +492,9 @@ static int lane_open(struct replay *replay, struct timing *timing)
 		.alters_calls = settings->unmonitored || settings->teams.set || settings->io.set,
 		.treatments = allocate(graph->activities.all.count, sizeof *lane->treatments),
 		.balancer = balancer_for(replay, settings)};
+	lane->reach = lane->alters_network || lane->alters_calls ? ALTERS_ANYTHING
+		      : lane->alters_work			 ? ALTERS_WORK
+								 : ALTERS_NOTHING;
 	replay->lane_count++;
 	timing->tapes = timing->keeps ? tapes_open(&graph->partition) : NULL;
 	for (size_t i = 0; i < graph->activities.all.count; i++)

@@ -100,10 +100,20 @@ static bool has_key(const struct attr *attr, const char *key)
 	return strncmp(attr->key, key, attr->key_length) == 0 && !key[attr->key_length];
 }
 
+/* Its lowest bit says that it has been made. */
+uint32_t attrs_sketch(const struct word *pattern)
+{
+	uint32_t keys = overflows(pattern) ? UINT32_MAX : 1;
+	for (struct attr attr = {0}; attr.offset < pattern->length; keys |= attr_key_bit(attr.key, attr.key_length))
+		split_pair(pattern->text, pattern->length, &attr);
+	atomic_store_explicit(&((struct word *)pattern)->keys, keys, memory_order_relaxed);
+	return keys;
+}
+
 static bool find(const struct event *event, const char *key, struct attr *attr)
 {
 	*attr = (struct attr){0};
-	if (!event->attrs || (!strstr(event->attrs->text, key) && !overflows(event->attrs)))
+	if (!attrs_may_have(event, key))
 		return false;
 	while (attrs_next(event, attr))
 		if (has_key(attr, key))
@@ -111,24 +121,41 @@ static bool find(const struct event *event, const char *key, struct attr *attr)
 	return false;
 }
 
-bool attrs_has(const struct event *event, const char *key)
+/* The key's place in `values`, if it and all pairs before it are plain integers, as they nearly always are; or NONE. */
+static inline int plain_place(const char *text, const char *key, size_t length)
 {
-	struct attr attr;
-	return find(event, key, &attr);
+	for (int place = 0; place < EVENT_VALUES; place++, text += 3) {
+		size_t same = 0;
+		while (same < length && text[same] == key[same])
+			same++;
+		bool found = same == length && text[same] == '=';
+		for (text += same; *text != '='; text++)
+			if (!*text || *text == ',')
+				return NONE;
+		if (text[1] != VALUE_MARK || (text[2] != ',' && (text[2] || !found)))
+			return NONE;
+		if (found)
+			return place;
+	}
+	return NONE;
 }
 
-int64_t attrs_number(const struct event *event, const char *key, int64_t otherwise)
+bool attrs_search(const struct event *event, const char *key)
 {
-	if (!event->attrs)
-		return otherwise;
-	/* Nearly always it is the first pair, as req= is. */
-	const char *text = event->attrs->text, *rest = key;
-	for (; *rest && *rest == *text; rest++)
-		text++;
-	if (!*rest && text[0] == '=' && text[1] == VALUE_MARK && (text[2] == ',' || !text[2]))
-		return event->values[0];
+	struct attr attr;
+	return plain_place(event->attrs->text, key, strlen(key)) != NONE || find(event, key, &attr);
+}
+
+static __attribute__((noinline)) int64_t find_number(const struct event *event, const char *key, int64_t otherwise)
+{
 	struct attr attr;
 	return find(event, key, &attr) && !attr.token ? attr.number : otherwise;
+}
+
+int64_t attrs_search_number(const struct event *event, const char *key, size_t length, int64_t otherwise)
+{
+	int place = plain_place(event->attrs->text, key, length);
+	return place != NONE ? event->values[place] : find_number(event, key, otherwise);
 }
 
 const struct word *attrs_word(const struct event *event, const char *key)

@@ -1,6 +1,8 @@
 /* An event's attributes: key=value pairs. Keys come from attributes.h, or are plain tokens without `,` or `=`. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "monitor/trace/event/attributes.h"
 #include "monitor/trace/event/event.h"
 
@@ -17,10 +19,33 @@ bool attrs_next(const struct event *, struct attr *);
 /* The value of a pair that has a token, unescaped and with a NUL after it. "-" is empty. Good until the next. */
 const char *attr_text(const struct attr *);
 
-bool attrs_has(const struct event *, const char *key);
+/* Private. A pattern's word remembers a bit for each of its keys, so most keys that it lacks need no search. */
+uint32_t attrs_sketch(const struct word *pattern);
+bool attrs_search(const struct event *, const char *key);
+int64_t attrs_search_number(const struct event *, const char *key, size_t length, int64_t otherwise);
+
+static inline uint32_t attr_key_bit(const char *key, size_t length)
+{
+	return 2u << (length ? ((uint8_t)key[0] * 5u + (uint8_t)key[length - 1] * 3u + length) % 31 : 0);
+}
+
+static inline __attribute__((always_inline)) bool attrs_may_have(const struct event *event, const char *key)
+{
+	return event->attrs &&
+	       (atomic_load_explicit(&event->attrs->keys, memory_order_relaxed) ?: attrs_sketch(event->attrs)) &
+		       attr_key_bit(key, strlen(key));
+}
+
+static inline bool attrs_has(const struct event *event, const char *key)
+{
+	return attrs_may_have(event, key) && attrs_search(event, key);
+}
 
 /* The integer under `key`, or `otherwise` if there is none. */
-int64_t attrs_number(const struct event *, const char *key, int64_t otherwise);
+static inline int64_t attrs_number(const struct event *event, const char *key, int64_t otherwise)
+{
+	return attrs_may_have(event, key) ? attrs_search_number(event, key, strlen(key), otherwise) : otherwise;
+}
 
 /* The value under `key`, unescaped, or NULL. */
 const struct word *attrs_word(const struct event *, const char *key);

@@ -13,3 +13,30 @@
 #define HEADS_64(from) HEADS_16(from), HEADS_16((from) + 16), HEADS_16((from) + 32), HEADS_16((from) + 48)
 
 const struct bits_head bits_heads[2 * BITS_CHANGE_MAX] = {HEADS_64(-BITS_CHANGE_MAX), HEADS_64(0)};
+
+#define CHANGE(code) ((code) % 2 ? (code) / 2 : -((code) / 2))
+#define SHORT_HEAD_WITH(byte, zeros) \
+	{ \
+		(zeros) > 3 ? INT8_MAX : CHANGE(((byte) >> ((zeros) + 1)) % (1 << (zeros)) + (1 << (zeros))), \
+			2 * (zeros) + 1 \
+	}
+#define SHORT_HEAD(byte) SHORT_HEAD_WITH(byte, __builtin_ctz((byte) | 16))
+#define SHORT_4(from) SHORT_HEAD(from), SHORT_HEAD((from) + 1), SHORT_HEAD((from) + 2), SHORT_HEAD((from) + 3)
+#define SHORT_16(from) SHORT_4(from), SHORT_4((from) + 4), SHORT_4((from) + 8), SHORT_4((from) + 12)
+#define SHORT_64(from) SHORT_16(from), SHORT_16((from) + 16), SHORT_16((from) + 32), SHORT_16((from) + 48)
+
+const struct bits_short_head bits_short_heads[256] = {SHORT_64(0), SHORT_64(64), SHORT_64(128), SHORT_64(192)};
+
+uint64_t bits_get_any_number(struct bits_in *in, uint8_t *width_before)
+{
+	uint64_t bits = bits_peek(in, in->at);
+	unsigned zeros = (unsigned)__builtin_ctzll(bits | 1 << 8), head_count = 2 * zeros + 1;
+	int code = (int)low_bits(bits >> (zeros + 1), zeros) + (1 << zeros);
+	unsigned rest = (unsigned)(*width_before + CHANGE(code) - 1);
+	uint64_t body_at = in->at + head_count;
+	if (rest >= BITS_WIDTH_MAX || body_at + rest > in->end)
+		return UINT64_MAX;
+	*width_before = (uint8_t)(rest + 1);
+	in->at = body_at + rest;
+	return low_bits(low_bits(bits_peek(in, body_at), 32) | bits_peek(in, body_at + 32) << 32, rest) | 1ULL << rest;
+}

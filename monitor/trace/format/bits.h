@@ -80,20 +80,24 @@ static inline uint64_t bits_peek(const struct bits_in *in, uint64_t at)
 	return le64toh(stored) >> at % 8;
 }
 
+/* What a byte that begins with a whole head says. Without one its `change` is so great that no width can follow. */
+extern const struct bits_short_head {
+	int8_t change;
+	uint8_t count;
+} bits_short_heads[256];
+
+uint64_t bits_get_any_number(struct bits_in *, uint8_t *width_before);
+
 /* UINT64_MAX if the bits are no number, or run out. */
 static inline uint64_t bits_get_number(struct bits_in *in, uint8_t *width_before)
 {
+	enum { SHORT_REST_MAX = BITS_AT_ONCE - 7 };
 	uint64_t bits = bits_peek(in, in->at);
-	unsigned zeros = (unsigned)__builtin_ctzll(bits | 1 << 8), head_count = 2 * zeros + 1;
-	unsigned code = (unsigned)low_bits(bits >> (zeros + 1), zeros) + (1u << zeros) - 1;
-	unsigned rest = *width_before + (code >> 1 ^ (0 - (code & 1))) - 1;
-	uint64_t body_at = in->at + head_count;
-	if (rest >= BITS_WIDTH_MAX || body_at + rest > in->end)
-		return UINT64_MAX;
+	struct bits_short_head head = bits_short_heads[bits & 255];
+	uint64_t rest = (uint64_t)(*width_before + head.change - 1), end = in->at + head.count + rest;
+	if (__builtin_expect(rest > SHORT_REST_MAX || end > in->end, 0))
+		return bits_get_any_number(in, width_before);
+	in->at = end;
 	*width_before = (uint8_t)(rest + 1);
-	in->at = body_at + rest;
-	uint64_t body = bits >> head_count;
-	if (head_count + rest > BITS_AT_ONCE)
-		body = low_bits(bits_peek(in, body_at), 32) | bits_peek(in, body_at + 32) << 32;
-	return low_bits(body, rest) | 1ULL << rest;
+	return low_bits(bits >> head.count, (unsigned)rest) | 1ULL << rest;
 }

@@ -22,7 +22,9 @@ enum {
 	FORM_TAG = 16,
 	FORM_BYTES = 32,
 	FORM_PATH = 64,
+	FORM_VALUES = 128, /* a decoder's own */
 	FORM_TIMES = FORM_FROM_EDGE | FORM_GAP | FORM_DUR,
+	FORM_NUMBERS = FORM_PEER | FORM_TAG | FORM_BYTES | FORM_VALUES,
 };
 
 struct encoder {

@@ -81,7 +81,7 @@ static bool get_form(struct input *in, const struct words *words, struct form *f
 	if (kind >= KINDS_MAX || !(chunk->kinds & KIND_BIT(kind)) || flags >= FORM_PATH * 2 ||
 	    value_count > EVENT_VALUES)
 		return false;
-	form->flags = (unsigned)flags;
+	form->flags = (unsigned)flags | (value_count ? FORM_VALUES : 0);
 	struct event *event = &form->event;
 	*event = (struct event){
 		.kind = kind < KINDS ? (uint16_t)kind : KIND_MARK,
@@ -152,71 +152,88 @@ static uint32_t unwanted_at_end(const struct decoder *decoder)
 void decoder_choose(struct decoder *decoder, uint32_t kinds, bool (*wants)(const struct event *))
 {
 	unsigned needed = FORM_TIMES;
-	bool any = false, values = false;
+	bool any = false;
 	BUFFER_EACH (&decoder->forms, struct form, form) {
 		form->unwanted = !(kinds & KIND_BIT(form->event.kind)) || (wants && !wants(&form->event));
 		needed |= form->unwanted ? 0 : form->flags;
-		values |= !form->unwanted && form->event.value_count;
 		any |= !form->unwanted;
 	}
 	BUFFER_EACH (&decoder->forms, struct form, form) {
 		form->flags &= needed;
-		form->event.value_count = values ? form->event.value_count : 0;
+		form->event.value_count = needed & FORM_VALUES ? form->event.value_count : 0;
 	}
 	decoder->rows_spared = any ? unwanted_at_end(decoder) : decoder->rows_left;
 }
 
 /* The header's times bound every row, so that no sum overflows and chunks cannot overlap. */
-static bool get_times(struct decoder *decoder, struct form *form)
+static inline bool get_times(struct decoder *decoder, struct form *form, unsigned flags)
 {
 	struct event *event = &form->event;
-	int64_t base = form->flags & FORM_FROM_EDGE ? decoder->edge : decoder->time;
-	uint64_t gap = form->flags & FORM_GAP ? bits_get_number(&decoder->times, &form->gap_width) : 0;
-	uint64_t dur = form->flags & FORM_DUR ? bits_get_number(&decoder->times, &form->dur_width) : 0;
-	if ((gap | dur) >= TIME_MAX || base + (int64_t)gap > decoder->last)
+	int64_t time = flags & FORM_FROM_EDGE ? decoder->edge : decoder->time;
+	uint64_t gap = 0, dur = 0;
+	if (flags & FORM_GAP && (gap = bits_get_number(&decoder->times, &form->gap_width)) >= TIME_MAX)
 		return false;
-	event->time = decoder->time = base + (int64_t)gap;
+	if (flags & FORM_DUR && (dur = bits_get_number(&decoder->times, &form->dur_width)) >= TIME_MAX)
+		return false;
+	if ((time += (int64_t)gap) > decoder->last)
+		return false;
+	event->time = decoder->time = time;
 	event->dur = (int64_t)dur;
-	decoder->edge = GREATER(decoder->edge, event_end(event));
-	return decoder->edge <= decoder->reach;
+	int64_t end = event_end(event);
+	decoder->edge = GREATER(decoder->edge, end);
+	return end <= decoder->reach;
 }
 
-static bool get_numbers(struct decoder *decoder, struct form *form)
+/* Moves the number on by the column's next difference. Most are one byte, and then the column has not run out. */
+static inline bool get_number(struct input *column, int64_t *number)
+{
+	if (__builtin_expect(column->at < column->end && *column->at < 0x80, 1)) {
+		*number = difference_apply(*column->at++, *number);
+		return true;
+	}
+	*number = difference_apply(varint_get(column), *number);
+	return !column->overrun;
+}
+
+static inline bool get_numbers(struct decoder *decoder, struct form *form, unsigned flags)
 {
 	struct input *columns = decoder->columns;
 	struct event *event = &form->event;
-	if (form->flags & FORM_PEER) {
-		int64_t peer = difference_apply(varint_get(&columns[COLUMN_PEER]), event->peer);
-		if (peer < 0 || peer >= NODES_MAX)
+	if (flags & FORM_PEER) {
+		int64_t peer = event->peer;
+		if (!get_number(&columns[COLUMN_PEER], &peer) || peer < 0 || peer >= NODES_MAX)
 			return false;
 		event->peer = (int32_t)peer;
 	}
-	if (form->flags & FORM_TAG)
-		event->tag = difference_apply(varint_get(&columns[COLUMN_TAG]), event->tag);
-	if (form->flags & FORM_BYTES)
-		event->bytes = difference_apply(varint_get(&columns[COLUMN_BYTES]), event->bytes);
+	if (flags & FORM_TAG && !get_number(&columns[COLUMN_TAG], &event->tag))
+		return false;
+	if (flags & FORM_BYTES && (!get_number(&columns[COLUMN_BYTES], &event->bytes) || event->bytes < NONE))
+		return false;
 	for (unsigned i = 0; i < event->value_count; i++)
-		event->values[i] = difference_apply(varint_get(&columns[COLUMN_VALUES]), event->values[i]);
-	return event->bytes >= NONE;
+		if (!get_number(&columns[COLUMN_VALUES], &event->values[i]))
+			return false;
+	return true;
 }
 
-static bool overran(const struct decoder *decoder)
+static inline struct form *get_row(struct decoder *decoder)
 {
-	bool overrun = false;
-#pragma GCC unroll 8
-	for (int i = 0; i < COLUMNS; i++)
-		overrun |= decoder->columns[i].overrun;
-	return overrun;
+	struct input *column = &decoder->columns[COLUMN_FORM];
+	uint64_t index = varint_get(column);
+	if (column->overrun || index >= CHUNK_ROWS_MAX || index * sizeof(struct form) >= decoder->forms.length)
+		return NULL;
+	struct form *form = &BUFFER_ITEMS(&decoder->forms, struct form)[index];
+	unsigned flags = form->flags;
+	if (!get_times(decoder, form, flags))
+		return NULL;
+	return !(flags & FORM_NUMBERS) || get_numbers(decoder, form, flags) ? form : NULL;
 }
 
 const struct event *decoder_next(struct decoder *decoder)
 {
 	while (decoder->rows_left > decoder->rows_spared) {
 		decoder->rows_left--;
-		uint64_t index = varint_get(&decoder->columns[COLUMN_FORM]);
-		bool known = index < CHUNK_ROWS_MAX && index * sizeof(struct form) < decoder->forms.length;
-		struct form *form = known ? &BUFFER_ITEMS(&decoder->forms, struct form)[index] : NULL;
-		if (!form || !get_times(decoder, form) || !get_numbers(decoder, form) || overran(decoder)) {
+		const struct form *form = get_row(decoder);
+		if (!form) {
 			decoder->rows_left = 0;
 			decoder->failed = true;
 		} else if (!form->unwanted) {
