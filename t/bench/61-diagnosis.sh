@@ -1,5 +1,6 @@
 #!/bin/bash
-# The first diagnosis beside `otf2-print --silent`, with its floors, and what later files cost. Each time is the best of RUNS.
+# The first diagnosis beside `otf2-print --silent`, with its floors and its parts, and what later files cost.
+# Each time is the best of RUNS.
 . "$(dirname "$0")/../lib/harness.sh"
 . "$ROOT/t/lib/measuring.sh"
 set -e
@@ -18,14 +19,16 @@ first() {
 		measured peer otf2-print --silent "$(find "$1.otf2" -name '*.otf2' -type f)"
 		measured diagnosis aimsfs cat "$1.aims" tune/diagnosis
 		measured pass "$BUILD/t/bench/pass" "$1.aims"
+		measured least "$BUILD/t/bench/least" "$1.aims"
 		measured graph aimsfs cat "$1.aims" tune/coverage
 		measured replay aimsfs cat "$1.aims" tune/efficiency
 	done
 	over "tune/diagnosis of $1, over otf2-print --silent" diagnosis peer 'target 1'
-	over '  floor: one bare pass over the events' pass peer
-	over '  floor: matching them into the graph' graph peer
-	over '  floor: that, the model and one replay' replay peer
-	ratio "  floor: all its work, spread evenly over $(nproc) cores" \
+	over '  floor: one bare pass over the events, on one core' pass peer
+	over '  floor: pairing the messages, and a walk each way, on one core' least peer
+	over '  of our own: the graph' graph peer
+	over '  of our own: that, the model and one replay' replay peer
+	ratio "  of our own: all the work, spread evenly over $(nproc) cores" \
 		"$(cpu_of diagnosis | awk -v cores="$(nproc)" '{ print $1 / cores }')" "$(seconds_of peer)"
 }
 
@@ -45,6 +48,7 @@ later() {
 	mounted ring.aims t
 	for _ in $(seq "$RUNS"); do
 		measured alone aimsfs cat ring.aims "${whatifs[1]}"
+		measured pass "$BUILD/t/bench/pass" ring.aims
 		measured copy aimsfs pack -o - ring.aims
 		measured diagnosis cat t/tune/diagnosis
 		measured first cat "t/${whatifs[0]}"
@@ -55,11 +59,12 @@ later() {
 		aimsfs mount ring.aims t
 	done
 	over "a second finding's whatif/, over the same as a first file" second alone 'target: only what differs'
-	over '  floor: copying the events, with no replay, on one core' copy alone
+	over '  floor: one bare pass over the events, on one core' pass alone
+	over '  of our own: copying the events, with no replay, on one core' copy alone
 	ratio "the diagnosis of a quarter of the steps, over the whole's" \
 		"$(echo "$(seconds_of matched) $(seconds_of own)" | awk '{ print $1 + $2 }')" "$(seconds_of diagnosis)" \
 		'target: only what differs'
-	over '  floor: its own passes, once it is cut out and matched' own diagnosis
+	over '  of our own: its passes, once it is cut out and matched' own diagnosis
 }
 
 mpicc.openmpi -O2 -g -o self "$ROOT/t/bench/self-mpi.c"

@@ -10,5 +10,8 @@ TEST_PRODUCTS += $B/t/counting
 $(call program,t/bench/pass,t/bench/pass.c,$(trace_A))
 TEST_PRODUCTS += $B/t/bench/pass
 
+$(call program,t/bench/least,t/bench/least.c,$(trace_A))
+TEST_PRODUCTS += $B/t/bench/least
+
 $(call program,t/bench/unpack,t/bench/unpack.c,$(record_A) $(trace_A))
 TEST_PRODUCTS += $B/t/bench/unpack
