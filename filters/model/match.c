@@ -306,17 +306,17 @@ static bool find_place(struct matcher *matcher, const struct channel *channel)
 }
 
 /* Gives a receive its place in its channel. NULL if no `recv` line will come. */
-static inline struct flight *add_receive(struct matcher *matcher, struct party *party, struct posting posting,
+static inline struct flight *add_receive(struct matcher *matcher, struct party *party, struct posting *posting,
 					 const struct ident *comm)
 {
-	bool has_channel = !posting.wild || find_channel(matcher, &posting);
-	bool has_place = has_channel && (!matcher->undecided.count || find_place(matcher, &posting.channel));
-	if (has_place && posting.fate == POSTING_RECEIVED)
-		return add_end(matcher, party, RECEIVER, &posting.channel, comm);
-	enum lack lack = !has_place ? LACK_UNKNOWN : posting.fate == POSTING_SKIPPED ? LACK_UNRECORDED : LACK_ABSENT;
+	bool has_channel = !posting->wild || find_channel(matcher, posting);
+	bool has_place = has_channel && (!matcher->undecided.count || find_place(matcher, &posting->channel));
+	if (has_place && posting->fate == POSTING_RECEIVED)
+		return add_end(matcher, party, RECEIVER, &posting->channel, comm);
+	enum lack lack = !has_place ? LACK_UNKNOWN : posting->fate == POSTING_SKIPPED ? LACK_UNRECORDED : LACK_ABSENT;
 	if (has_channel)
-		pass_over(matcher, &posting.channel, RECEIVER, posting.count, lack);
-	return posting.fate == POSTING_RECEIVED ? launch_alone(matcher, &posting.channel, comm, lack) : NULL;
+		pass_over(matcher, &posting->channel, RECEIVER, posting->count, lack);
+	return posting->fate == POSTING_RECEIVED ? launch_alone(matcher, &posting->channel, comm, lack) : NULL;
 }
 
 static struct message *post(struct matcher *matcher, struct party *party, const struct event *event,
@@ -324,10 +324,11 @@ static struct message *post(struct matcher *matcher, struct party *party, const 
 {
 	if (!party->postings)
 		party->postings = ahead_open(&postings_source, &party->of);
-	const struct posting *posting = ahead_next(party->postings);
-	if (!posting || posting->fate == POSTING_VOID)
+	const struct posting *next = ahead_next(party->postings);
+	if (!next || next->fate == POSTING_VOID)
 		return NULL;
-	struct flight *flight = add_receive(matcher, party, *posting, posting->channel.comm);
+	struct posting posting = *next;
+	struct flight *flight = add_receive(matcher, party, &posting, next->channel.comm);
 	if (!flight)
 		return NULL;
 	((struct awaited_post *)map_get(&party->awaited, key))->ticket = flight->message.ticket;
@@ -344,14 +345,14 @@ static struct flight *add_line(struct matcher *matcher, struct party *party, con
 	int64_t count = sequence_of(event, &sequence);
 	if (!count || (sequence.kind != KIND_SEND && sequence.kind != KIND_RECV))
 		return NULL;
-	struct channel channel = channel_of_sequence(&sequence, event->node);
+	struct posting posting = posting_of_sequence(&sequence, event, count);
 	if (sequence.variant == VARIANT_CUT)
-		return event->kind == KIND_SKIP ? NULL : launch_alone(matcher, &channel, event->comm, LACK_CUT);
+		return event->kind == KIND_SKIP ? NULL : launch_alone(matcher, &posting.channel, event->comm, LACK_CUT);
 	if (sequence.kind == KIND_RECV)
-		return add_receive(matcher, party, posting_ended((struct posting){0}, event), event->comm);
+		return add_receive(matcher, party, &posting, event->comm);
 	if (event->kind == KIND_SEND)
-		return add_end(matcher, party, SENDER, &channel, event->comm);
-	pass_over(matcher, &channel, SENDER, count, LACK_UNRECORDED);
+		return add_end(matcher, party, SENDER, &posting.channel, event->comm);
+	pass_over(matcher, &posting.channel, SENDER, count, LACK_UNRECORDED);
 	return NULL;
 }
 

@@ -47,8 +47,7 @@ struct posting posting_ended(struct posting asked, const struct event *end)
 	struct sequence got;
 	int64_t count = sequence_of(end, &got);
 	if (count && got.kind == KIND_RECV && got.variant != VARIANT_CUT)
-		return (struct posting){end->kind == KIND_RECV ? POSTING_RECEIVED : POSTING_SKIPPED,
-					got.variant == VARIANT_WILDCARD, count, channel_of_sequence(&got, end->node)};
+		return posting_of_sequence(&got, end, count);
 	if (end->kind != KIND_DONE || asked.fate == POSTING_VOID || attrs_number(end, ATTR_CANCELLED, 0))
 		return (struct posting){.fate = POSTING_VOID};
 	if (attrs_number(end, ATTR_SKIPPED, 0))

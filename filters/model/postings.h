@@ -53,6 +53,15 @@ struct posting posting_asked(const struct event *post);
 /* What it gets, given the line that ends it. For a `recv` or `skip` line, `asked` does not matter. */
 struct posting posting_ended(struct posting asked, const struct event *end);
 
+/* The same for a line that takes so many places in a sequence. Of one that sends, only the channel has a meaning. */
+static inline struct posting posting_of_sequence(const struct sequence *sequence, const struct event *line,
+						 int64_t count)
+{
+	return (struct posting){line->kind == KIND_RECV ? POSTING_RECEIVED : POSTING_SKIPPED,
+				sequence->variant == VARIANT_WILDCARD, count,
+				channel_of_sequence(sequence, line->node)};
+}
+
 struct node_of_trace {
 	struct trace *trace;
 	const struct node *node;

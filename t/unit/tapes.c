@@ -56,7 +56,7 @@ static struct tapes *write_steps(const struct partition *partition)
 			tape_add(tapes, 0, &(struct record){RECORD_SOURCE, .given = step});
 	}
 	tape_end(tapes, 0);
-	tape_fill(tapes, late, &(struct record){RECORD_SOURCE, .given = 1});
+	*tape_fill(tapes, late) = (struct record){RECORD_SOURCE, .given = 1};
 	ck_assert_int_eq(tapes_finish(tapes), 0);
 	return tapes;
 }

@@ -34,15 +34,17 @@ void works_close(struct works *works)
 	free(works->of_activity);
 }
 
-static inline void enter(struct history *history, struct history_entry entry)
+/* The caller writes the entry there. */
+static inline struct history_entry *enter(struct history *history)
 {
+	const size_t size = sizeof(struct history_entry);
 	struct buffer *entries = &history->entries;
 	if (entries->length == entries->capacity) {
-		entries->capacity += GREATER(entries->length / sizeof entry / SLACK_SHARE, GROWTH_MIN) * sizeof entry;
+		entries->capacity += GREATER(entries->length / size / SLACK_SHARE, GROWTH_MIN) * size;
 		entries->data = must_alloc(realloc(entries->data, entries->capacity));
 	}
-	*(struct history_entry *)(entries->data + entries->length) = entry;
-	entries->length += sizeof entry;
+	entries->length += size;
+	return (void *)(entries->data + entries->length - size);
 }
 
 static inline void enter_work(struct history *history, struct works *works, size_t activity, int64_t from,
@@ -54,19 +56,19 @@ static inline void enter_work(struct history *history, struct works *works, size
 	if (work->stamp != works->stamp) {
 		work->stamp = works->stamp;
 		work->entry = BUFFER_COUNT(&history->entries, struct history_entry);
-		enter(history, (struct history_entry){HISTORY_WORK, .from = from, .until = until,
-						      .work = works->of_activity[activity]});
+		*enter(history) = (struct history_entry){HISTORY_WORK, .from = from, .until = until,
+							 .work = works->of_activity[activity]};
 	}
 	struct history_entry *entry = BUFFER_ITEMS(&history->entries, struct history_entry) + work->entry;
 	entry->from = LESSER(entry->from, from);
 	entry->time = capped_sum(entry->time, until - from);
 }
 
-static struct history_entry target_entry(const struct record *target, int64_t from, int64_t until)
+static inline void enter_target(struct history *history, const struct record *target, int64_t from, int64_t until)
 {
-	return (struct history_entry){HISTORY_TARGET, target->use,   target->flags,
-				      target->peer,   from,	     until,
-				      until - from,   target->group, .key = edge_source(target)};
+	*enter(history) = (struct history_entry){HISTORY_TARGET, target->use,	target->flags,
+						 target->peer,	 from,		until,
+						 until - from,	 target->group, .key = edge_source(target)};
 }
 
 static bool is_meeting(const struct step *step, const struct record *edge)
@@ -83,21 +85,21 @@ static void enter_step(struct history *history, struct works *works, const struc
 	const struct record *point = step->point;
 	STEP_EACH (step, edge)
 		if (edge->type == RECORD_SOURCE && edge->claims)
-			enter(history, (struct history_entry){HISTORY_SOURCE, edge->use, edge->flags, edge->peer,
-							      point->time, point->time, 0, edge->group,
-							      .key = edge->key, .claims = edge->claims});
+			*enter(history) = (struct history_entry){
+				HISTORY_SOURCE, edge->use, edge->flags, edge->peer,	  point->time,
+				point->time,	0,	   edge->group, .key = edge->key, .claims = edge->claims};
 	if (point->flags & POINT_INITIALIZED)
-		enter(history, (struct history_entry){HISTORY_TARGET, .flags = EDGE_EVERYONE, .peer = NONE,
-						      .from = point->time, .until = point->time});
+		*enter(history) = (struct history_entry){HISTORY_TARGET, .flags = EDGE_EVERYONE, .peer = NONE,
+							 .from = point->time, .until = point->time};
 	works->stamp++;
 	enter_work(history, works, (size_t)point->activity, count ? waits[count - 1].until : point->since, point->time);
 	size_t length = history->entries.length;
 	for (int i = count; i-- > 0;)
-		enter(history, target_entry(waits[i].target, waits[i].from, waits[i].until));
+		enter_target(history, waits[i].target, waits[i].from, waits[i].until);
 	STEP_EACH (step, edge)
 		if (edge->type == RECORD_TARGET && is_meeting(step, edge) && (count < 1 || edge != waits[0].target) &&
 		    (count < 2 || edge != waits[1].target))
-			enter(history, target_entry(edge, edge->given, edge->given));
+			enter_target(history, edge, edge->given, edge->given);
 	works->stamp += history->entries.length > length;
 }
 
@@ -199,7 +201,7 @@ void history_unpack(struct history *history, struct works *works, size_t count, 
 		bytes = (const struct history_entry *)bytes + 1;
 		if (entry.kind == HISTORY_WORK)
 			bytes = unpack_work(works, bytes, &entry.work);
-		enter(history, entry);
+		*enter(history) = entry;
 	}
 }
 

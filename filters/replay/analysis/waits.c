@@ -14,28 +14,31 @@ struct stretch_piece {
 struct piece_walk {
 	const struct graph *graph;
 	const struct track *track;
-	int (*visit)(const struct piece_walk *, const struct stretch_piece *);
 	void *context;
 };
 
-static inline int visit_piece(const struct piece_walk *walk, struct stretch_piece piece, enum use use, int64_t from,
-			      int64_t until)
+/* The walk is inline, so that its visitor can be too. */
+typedef int piece_visitor(const struct piece_walk *, const struct stretch_piece *);
+#define WALKING static inline __attribute__((always_inline))
+
+WALKING int visit_piece(const struct piece_walk *walk, piece_visitor *visit, struct stretch_piece piece, enum use use,
+			int64_t from, int64_t until)
 {
 	piece.use = use;
 	piece.from = from;
 	piece.until = until;
-	return from < until ? walk->visit(walk, &piece) : 0;
+	return from < until ? visit(walk, &piece) : 0;
 }
 
 /* `sent` is the earliest start of a message that the thread receives after this step. */
-static inline int visit_step(const struct piece_walk *walk, const struct step *step, int64_t *sent)
+WALKING int visit_step(const struct piece_walk *walk, piece_visitor *visit, const struct step *step, int64_t *sent)
 {
 	const struct record *point = step->point;
 	struct stretch_piece piece = {(size_t)point->activity, .peer = NONE, .resumes = point->flags & POINT_RESUMES};
 	struct wait waits[2];
 	int count = step->end > point + 1 ? step_waits(step, waits) : 0, result = 0;
 	if (point->activity != ACTIVITY_IDLE)
-		result = visit_piece(walk, piece, point_activity(walk->graph, point)->key.use,
+		result = visit_piece(walk, visit, piece, point_activity(walk->graph, point)->key.use,
 				     count ? waits[count - 1].until : point->since, point->time);
 	for (const struct wait *wait = waits + count; wait-- > waits && result == 0;) {
 		int64_t split = wait->until;
@@ -43,8 +46,8 @@ static inline int visit_step(const struct piece_walk *walk, const struct step *s
 			split = GREATER(*sent, wait->from);
 		piece.peer = walk->graph->partition.trace->tracks[wait->target->peer].node;
 		piece.peer_thread = walk->graph->partition.trace->tracks[wait->target->peer].thread;
-		result = visit_piece(walk, piece, WAIT_WRONG_ORDER, split, wait->until);
-		result = result ? result : visit_piece(walk, piece, wait->target->use, wait->from, split);
+		result = visit_piece(walk, visit, piece, WAIT_WRONG_ORDER, split, wait->until);
+		result = result ? result : visit_piece(walk, visit, piece, wait->target->use, wait->from, split);
 	}
 	STEP_EACH (step, edge)
 		if (edge->type == RECORD_TARGET && edge_delivers(edge))
@@ -52,14 +55,14 @@ static inline int visit_step(const struct piece_walk *walk, const struct step *s
 	return result;
 }
 
-static inline int walk_pieces(struct piece_walk walk, size_t index)
+WALKING int walk_pieces(struct piece_walk walk, piece_visitor *visit, size_t index)
 {
 	walk.track = track_at(&walk.graph->partition, index);
 	int64_t sent = TIME_MAX;
 	struct cursor cursor = cursor_open(walk.graph->tapes, index, BACKWARD);
 	int result = 0;
 	for (struct step step; result == 0 && cursor_next(&cursor, &step);)
-		result = visit_step(&walk, &step, &sent);
+		result = visit_step(&walk, visit, &step, &sent);
 	return cursor_close(&cursor) | result;
 }
 
@@ -95,14 +98,13 @@ static inline int add_to_cell(const struct piece_walk *walk, const struct stretc
 	return 0;
 }
 
-/* With all that it calls inline, the visitor is too. */
-__attribute__((flatten)) int spending_pass(const struct graph *graph, struct map *rows)
+int spending_pass(const struct graph *graph, struct map *rows)
 {
 	struct spending_cells cells = {.place_of =
 					       allocate(graph->activities.all.count * USES, sizeof *cells.place_of)};
 	int result = 0;
 	for (size_t i = 0; i < graph->partition.count && result == 0; i++) {
-		result = walk_pieces((struct piece_walk){graph, .visit = add_to_cell, .context = &cells}, i);
+		result = walk_pieces((struct piece_walk){graph, .context = &cells}, add_to_cell, i);
 		BUFFER_EACH (&cells.all, struct spending_cell, cell) {
 			cell->cost.key =
 				(struct cost_key){track_at(&graph->partition, i)->node, cell->key % USES,
@@ -144,7 +146,7 @@ int waits_each(struct trace *trace, interval_visitor *visit, void *context)
 	const struct graph *graph = graph_of(trace);
 	struct wait_visitor caller = {visit, context};
 	for (size_t i = 0; graph && i < graph->partition.count; i++)
-		if (walk_pieces((struct piece_walk){graph, .visit = tell_wait, .context = &caller}, i) < 0)
+		if (walk_pieces((struct piece_walk){graph, .context = &caller}, tell_wait, i) < 0)
 			return -1;
 	return graph ? 0 : -1;
 }

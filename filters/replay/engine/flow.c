@@ -299,12 +299,12 @@ static inline int slot_rank(const struct flow *flow, const struct record *edge, 
 					 : partition_home(flow->partition, edge->key);
 }
 
-static inline void ask_for(struct flow *flow, const struct record *edge, struct asker asker)
+static inline void ask_for(struct flow *flow, const struct record *edge, const struct asker *asker)
 {
 	if (slot_rank(flow, edge, true) == flow->rank)
-		take_ask(flow, terms_of(edge), &asker);
+		take_ask(flow, terms_of(edge), asker);
 	else
-		add_to_bundle(flow, terms_of(edge), &asker, NULL);
+		add_to_bundle(flow, terms_of(edge), asker, NULL);
 }
 
 static inline void offer_for(struct flow *flow, const struct record *edge, const int64_t *values)
@@ -338,7 +338,7 @@ static inline void ask(struct flow *flow, struct walker *walker, int32_t track)
 		}
 		*values_at(flow, walker, place) = AWAITED;
 		walker->awaited++;
-		ask_for(flow, edge, (struct asker){track, place, walker->serial});
+		ask_for(flow, edge, &(struct asker){track, place, walker->serial});
 	}
 }
 

@@ -5,7 +5,13 @@
 #include <pthread.h>
 #include <string.h>
 
-enum { PAIRS = RECORD_WORDS / 2 };
+enum { PAIRS = RECORD_WORDS / 2, SORTS = 16 };
+
+/* Records differ least from those of the same type and use; and the exits of calls from exits. */
+static inline uint8_t sort_of(const struct record *record)
+{
+	return (uint8_t)((record->type + 4u * (record->flags & POINT_IN_CALL) + 6u * record->use) % SORTS);
+}
 
 static uint8_t *pack_words(uint8_t *out, struct packed_header *header, const struct record *record,
 			   uint64_t before[RECORD_WORDS])
@@ -22,19 +28,19 @@ static uint8_t *pack_words(uint8_t *out, struct packed_header *header, const str
 		out += length;
 		lengths |= length << 4 * i;
 	}
-	header->type = record->type;
+	header->sort = sort_of(record);
 	memcpy(header->lengths, &lengths, sizeof lengths);
 	return out;
 }
 
 static uint8_t *pack_plainly(uint8_t *out, struct packed_header *header, const struct record *records, size_t *count)
 {
-	uint64_t before[RECORD_TYPES][RECORD_WORDS] = {0};
+	uint64_t before[SORTS][RECORD_WORDS] = {0};
 	for (const struct record *record = records, *end = records + *count; record < end; record++)
 		if (record->type == RECORD_VOID)
 			--*count;
 		else
-			out = pack_words(out, header++, record, before[record->type]);
+			out = pack_words(out, header++, record, before[sort_of(record)]);
 	return out;
 }
 
@@ -59,9 +65,9 @@ static const uint8_t *unpack_words(const uint8_t *in, const struct packed_header
 
 static void unpack_plainly(struct record *records, const uint8_t *in, const struct packed_header *header, size_t count)
 {
-	uint64_t before[RECORD_TYPES][RECORD_WORDS] = {0};
+	uint64_t before[SORTS][RECORD_WORDS] = {0};
 	for (size_t i = 0; i < count; i++)
-		in = unpack_words(in, &header[i], &records[i], before[header[i].type % RECORD_TYPES]);
+		in = unpack_words(in, &header[i], &records[i], before[header[i].sort % SORTS]);
 }
 
 static const struct tape_code by_words = {pack_plainly, unpack_plainly};
@@ -96,24 +102,24 @@ static void fill_tables(void)
 __attribute__((target("ssse3"))) static uint8_t *pack_pairs(uint8_t *out, struct packed_header *header,
 							    const struct record *records, size_t *count)
 {
-	__m128i before[RECORD_TYPES][PAIRS] = {0};
+	__m128i before[SORTS][PAIRS] = {0};
 	for (const struct record *record = records, *end = records + *count; record < end; record++) {
-		uint8_t type = record->type;
-		if (type == RECORD_VOID) {
+		uint8_t sort = sort_of(record);
+		if (record->type == RECORD_VOID) {
 			--*count;
 			continue;
 		}
 #pragma GCC unroll 4
 		for (int i = 0; i < PAIRS; i++) {
-			__m128i pair = _mm_loadu_si128((const __m128i *)record + i), changed = pair ^ before[type][i];
+			__m128i pair = _mm_loadu_si128((const __m128i *)record + i), changed = pair ^ before[sort][i];
 			unsigned zeros = (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(changed, _mm_setzero_si128()));
 			size_t code = word_bytes[zeros & 255] + (size_t)16 * word_bytes[zeros >> 8];
-			before[type][i] = pair;
+			before[sort][i] = pair;
 			header->lengths[i] = (uint8_t)code;
 			_mm_storeu_si128((__m128i *)out, _mm_shuffle_epi8(changed, squeezes[code].vector));
 			out += pair_bytes[code];
 		}
-		header++->type = type;
+		header++->sort = sort;
 	}
 	return out;
 }
@@ -121,9 +127,9 @@ __attribute__((target("ssse3"))) static uint8_t *pack_pairs(uint8_t *out, struct
 __attribute__((target("ssse3"))) static void unpack_pairs(struct record *records, const uint8_t *in,
 							  const struct packed_header *header, size_t count)
 {
-	__m128i before[RECORD_TYPES][PAIRS] = {0};
+	__m128i before[SORTS][PAIRS] = {0};
 	for (struct record *record = records; record < records + count; record++, header++) {
-		__m128i *pairs = before[header->type];
+		__m128i *pairs = before[header->sort];
 #pragma GCC unroll 4
 		for (int i = 0; i < PAIRS; i++) {
 			size_t code = header->lengths[i];
@@ -150,22 +156,22 @@ WHOLE static inline __mmask64 bytes_kept(uint32_t lengths)
 WHOLE static uint8_t *pack_whole(uint8_t *out, struct packed_header *header, const struct record *records,
 				 size_t *count)
 {
-	__m512i before[RECORD_TYPES] = {0};
+	__m512i before[SORTS] = {0};
 	for (const struct record *record = records, *end = records + *count; record < end; record++) {
-		uint8_t type = record->type;
-		if (type == RECORD_VOID) {
+		uint8_t sort = sort_of(record);
+		if (record->type == RECORD_VOID) {
 			--*count;
 			continue;
 		}
-		__m512i whole = _mm512_loadu_si512(record), changed = whole ^ before[type];
+		__m512i whole = _mm512_loadu_si512(record), changed = whole ^ before[sort];
 		__m512i sizes = _mm512_srli_epi64(_mm512_set1_epi64(71) - _mm512_lzcnt_epi64(changed), 3);
 		uint32_t lengths = (uint32_t)_pext_u64((uint64_t)_mm512_cvtepi64_epi8(sizes)[0], 0x0f0f0f0f0f0f0f0f);
 		__mmask64 kept = bytes_kept(lengths);
-		before[type] = whole;
+		before[sort] = whole;
 		_mm512_storeu_si512(out, _mm512_maskz_compress_epi8(kept, changed));
 		out += __builtin_popcountll(kept);
 		memcpy(header->lengths, &lengths, sizeof lengths);
-		header++->type = type;
+		header++->sort = sort;
 	}
 	return out;
 }
@@ -173,13 +179,13 @@ WHOLE static uint8_t *pack_whole(uint8_t *out, struct packed_header *header, con
 WHOLE static void unpack_whole(struct record *records, const uint8_t *in, const struct packed_header *header,
 			       size_t count)
 {
-	__m512i before[RECORD_TYPES] = {0};
+	__m512i before[SORTS] = {0};
 	for (struct record *record = records; record < records + count; record++, header++) {
 		uint32_t lengths;
 		memcpy(&lengths, header->lengths, sizeof lengths);
 		__mmask64 kept = bytes_kept(lengths);
 		_mm512_storeu_si512(record,
-				    before[header->type] ^= _mm512_maskz_expand_epi8(kept, _mm512_loadu_si512(in)));
+				    before[header->sort] ^= _mm512_maskz_expand_epi8(kept, _mm512_loadu_si512(in)));
 		in += __builtin_popcountll(kept);
 	}
 }

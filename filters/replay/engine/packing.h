@@ -1,8 +1,8 @@
 /* The bytes of a tape's page. They never leave the process.
  *
- * A record's body is each word's difference from the page's last record of that type. Its header is the type, and the
- * length of each word in four bits. The headers follow all bodies, so that a reader need not wait for one to find the
- * next. */
+ * A record's body is each word's difference from the page's last record of the same sort. Its header is the sort, and
+ * the length of each word in four bits. The headers follow all bodies, so that a reader need not wait for one to find
+ * the next. */
 #pragma once
 
 #include <stddef.h>
@@ -12,7 +12,7 @@
 enum { PACKED_SLACK = sizeof(struct record) }; /* bytes past the end that packing may write, and unpacking may read */
 
 struct packed_header {
-	uint8_t type, lengths[RECORD_WORDS / 2];
+	uint8_t sort, lengths[RECORD_WORDS / 2];
 };
 
 enum { PACKED_MAX = sizeof(struct packed_header) + sizeof(struct record) };

@@ -69,7 +69,8 @@ struct tapes {
 	size_t first, count, page_rows;
 	TAILQ_HEAD(, tape_page) spare, waiting;
 	size_t waiting_count, waiting_max;
-	struct paged parked; /* of struct record */
+	struct tape_page *filled; /* among the waiting, though its last blank has just been given out */
+	struct paged parked;	  /* of struct record */
 	uint64_t parked_end;
 	struct buffer vacant; /* of uint64_t: places there that pages have left */
 	struct spill packed;
@@ -278,17 +279,23 @@ struct blank *tape_reserve(struct tapes *tapes, size_t index)
 	return (struct blank *)((((tapes->first + index) << NUMBER_BITS | page->number) << ROW_BITS) + page->count);
 }
 
-void tape_fill(struct tapes *tapes, struct blank *blank, const struct record *record)
+static inline void pack_filled(struct tapes *tapes)
 {
+	if (tapes->filled)
+		end_waiting(tapes, tapes->filled);
+	tapes->filled = NULL;
+}
+
+struct record *tape_fill(struct tapes *tapes, struct blank *blank)
+{
+	pack_filled(tapes);
 	uint64_t place = (uintptr_t)blank - 1, row = place % (1 << ROW_BITS);
 	const struct tape *tape = &tapes->all[(place >> ROW_BITS >> NUMBER_BITS) - tapes->first];
 	size_t number = (place >> ROW_BITS) % (1 << NUMBER_BITS);
 	struct tape_page *page = tape->page && tape->page->number == number ? tape->page : entry_of(tape, number)->page;
-	if (record)
-		*(page->rows ? &page->rows[row] : (struct record *)paged_at(&tapes->parked, page->parked_at + row)) =
-			*record;
 	if (--page->blanks == 0 && page->closed)
-		end_waiting(tapes, page);
+		tapes->filled = page;
+	return page->rows ? &page->rows[row] : paged_at(&tapes->parked, page->parked_at + row);
 }
 
 void tape_end(struct tapes *tapes, size_t index)
@@ -335,6 +342,7 @@ static void gather_blocks(struct tapes *tapes)
 
 int tapes_finish(struct tapes *tapes)
 {
+	pack_filled(tapes);
 	for (struct tape *tape = tapes->all; tape < tapes->all + tapes->count; tape++) {
 		BUFFER_EACH (&tape->blocks, struct entry_block, block)
 			finish_block(tapes, block, pages_in(tape, block));

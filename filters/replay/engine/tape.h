@@ -23,8 +23,9 @@ enum { ROW_BITS = 10, NUMBER_BITS = 30, TRACKS_MAX = 1 << (64 - ROW_BITS - NUMBE
 /* Keeps a place for an edge that is not yet known. */
 struct blank *tape_reserve(struct tapes *, size_t index);
 
-/* Fills such a place in, once. With no record it is left out, as are all that are still blank at the finish. */
-void tape_fill(struct tapes *, struct blank *, const struct record *);
+/* Gives such a place, once. The caller writes the edge there before it uses the tapes again. If it writes none, the
+ * place is left out, as are all that are still blank at the finish. */
+struct record *tape_fill(struct tapes *, struct blank *);
 
 /* Says that nothing more will be added to one tape, though its blanks may still be filled. */
 void tape_end(struct tapes *, size_t index);

@@ -53,6 +53,12 @@ enum packet_type {
 	PACKET_EPOCH
 };
 
+struct fill_packet {
+	enum packet_type packet;
+	struct blank *blank;
+	struct record record;
+};
+
 /* A node's part in a meeting: a dependency whose ends know a common key. */
 struct meeting_part {
 	enum packet_type packet;
@@ -80,7 +86,7 @@ struct open_request {
 		int64_t node, number;
 	} key;
 	struct meeting_part *part; /* of a collective, which the request owns. Without one it is a send. */
-	struct {
+	struct begun_send {
 		uint64_t ticket; /* the message's, if the receiver is on this rank */
 		uint64_t id;
 		int rank;
@@ -177,6 +183,7 @@ struct builder {
 	struct buffer epochs;
 	size_t epochs_left;
 	struct buffer packet;
+	struct fill_packet abroad; /* the edge that is being written, if it is for another rank */
 	int64_t sends, receives;
 };
 
@@ -186,16 +193,53 @@ void points_take(struct builder *, struct node_reading *, const struct event *);
 void points_end(struct builder *, struct node_reading *);
 void points_free(struct node_reading *);
 
-/* Each makes a point at the event unless the latest will do, and keeps a blank there. */
-struct end source_at(struct builder *, struct node_reading *, const struct event *);
-struct end target_at(struct builder *, struct node_reading *, const struct event *);
+/* Each makes a point at the event, unless the latest will do. */
+void point_for_source(struct builder *, struct node_reading *, const struct event *);
+void point_for_target(struct builder *, struct node_reading *, const struct event *);
+
+/* Ends are made inline, in their places: one that is copied just after its members were set stalls the processor. */
+static inline struct blank *reserve_here(struct builder *builder, const struct node_reading *reading)
+{
+	return tape_reserve(builder->graph->tapes, reading->index + (size_t)reading->point.thread);
+}
+
+/* Each keeps a blank at the latest point. */
+static inline struct end source_here(struct builder *builder, struct node_reading *reading)
+{
+	reading->point.sources = true;
+	return (struct end){reserve_here(builder, reading), reading->point.time,
+			    reading->threads[reading->point.thread].latest_target};
+}
+
+static inline struct end target_here(struct builder *builder, struct node_reading *reading)
+{
+	reading->threads[reading->point.thread].latest_target = reading->point.time;
+	return (struct end){reserve_here(builder, reading), reading->point.time, reading->point.since};
+}
+
+static inline struct end source_at(struct builder *builder, struct node_reading *reading, const struct event *event)
+{
+	point_for_source(builder, reading, event);
+	return source_here(builder, reading);
+}
+
+static inline struct end target_at(struct builder *builder, struct node_reading *reading, const struct event *event)
+{
+	point_for_target(builder, reading, event);
+	return target_here(builder, reading);
+}
 
 /* At the entry of an open call, which may be NULL. There may be no room for it. */
-struct end source_at_entry(struct builder *, struct node_reading *, struct open_call *);
-
-/* At the latest point. */
-struct end source_here(struct builder *, struct node_reading *);
-struct end target_here(struct builder *, struct node_reading *);
+static inline struct end source_at_entry(struct builder *builder, struct node_reading *reading, struct open_call *call)
+{
+	if (!call)
+		return (struct end){0};
+	if (reading->point.entry && call == &reading->calls[reading->call_count - 1])
+		return source_here(builder, reading);
+	struct end end = {call->spare, call->entry, reading->threads[call->thread].latest_target};
+	call->spare = NULL;
+	return end;
+}
 
 /* The innermost open call of the current thread that holds the moment, or NULL. */
 static inline struct open_call *call_around(struct node_reading *reading, int64_t time)
@@ -219,11 +263,36 @@ void link_entry(struct builder *, struct node_reading *, struct open_call *, con
 void link_before_exit(struct builder *, struct node_reading *, struct open_call *);
 void link_exit(struct builder *, struct node_reading *, struct open_call *);
 
-/* Keeps a request until the `done` line of the event's `req=`, or else until its call's exit. */
-void request_begin(struct builder *, struct node_reading *, const struct event *, struct open_request *);
+/* Room for a request, which is kept until the `done` line of the event's `req=`, or else until its call's exit. The
+ * caller sets its `part` or its `send`. NULL if it has neither: then the caller ends it at once. */
+struct open_request *request_begin(struct builder *, struct node_reading *, const struct event *);
+
+void end_send_abroad(struct builder *);
+
+/* The place of an end that has a blank. The caller writes its edge there, or none, and then calls end_close. */
+static inline struct record *end_open(struct builder *builder, const struct end *end)
+{
+	const struct partition *partition = &builder->graph->partition;
+	if ((size_t)end_track(end) - partition->first < partition->count)
+		return tape_fill(builder->graph->tapes, end->blank);
+	builder->abroad = (struct fill_packet){PACKET_FILL, .blank = end->blank};
+	return &builder->abroad.record;
+}
+
+static inline void end_close(struct builder *builder)
+{
+	if (builder->abroad.blank)
+		end_send_abroad(builder);
+}
 
 /* Fills the end's blank, if it has one, on the rank of its track. NULL leaves the edge out. */
 void end_fill(struct builder *, const struct end *, const struct record *);
+
+/* Whether a target's call was under way when its latest source came. */
+static inline bool end_claims(const struct end *target, int64_t given)
+{
+	return target->since < given && given <= target->time;
+}
 
 /* Fills a target as `edge`, with its claim, and counts it in `source`, whose peer it becomes. */
 void target_fill(struct builder *, const struct end *, struct record edge, struct record *source);
@@ -233,7 +302,7 @@ void messages_open(struct builder *);
 int messages_close(struct builder *);
 void messages_event(struct builder *, struct node_reading *, const struct event *);
 void messages_probed(struct builder *, struct node_reading *, const struct open_call *);
-void messages_end_send(struct builder *, const struct open_request *, struct end);
+void messages_end_send(struct builder *, const struct begun_send *, const struct end *);
 void messages_receive(struct builder *, const void *packet);
 
 /* Before messages_end_send, with what absence_take gave for the request. */

@@ -80,59 +80,97 @@ static uint16_t message_flags(const struct pairing *pair)
 	return flags | EDGE_HELD | (stalled ? EDGE_STALLED : 0);
 }
 
-static struct record source_like(const struct record *target)
+/* What the ends of an edge between two nodes have in common. */
+struct message_link {
+	uint8_t use;
+	uint16_t flags;
+	uint64_t key;
+	int64_t bytes, begun;
+	const struct end *source;
+	/* Its targets so far. */
+	int32_t peer, partners;
+	int64_t claims;
+};
+
+/* These two write straight to the tapes: a record that is copied just after its members were set stalls the processor.
+ */
+static inline __attribute__((always_inline)) void fill_target(struct builder *builder, struct message_link *link,
+							      const struct end *end, uint16_t flags, int64_t bytes)
 {
-	return (struct record){RECORD_SOURCE, target->use, target->flags, .key = target->key, .bytes = target->bytes};
+	if (!end->blank)
+		return;
+	bool claims = end_claims(end, link->source->time);
+	link->claims += claims;
+	if (!link->partners++ || end_track(end) != end_track(link->source))
+		link->peer = end_track(end);
+	*end_open(builder, end) = (struct record){RECORD_TARGET,
+						  link->use,
+						  flags | (claims ? EDGE_CLAIMS : 0),
+						  end_track(link->source),
+						  .key = link->key,
+						  .given = link->source->time,
+						  .begun = link->begun,
+						  .bytes = bytes,
+						  .partners = 1,
+						  .hops = 1};
+	end_close(builder);
 }
 
-static void add_probe_edge(struct builder *builder, const struct pairing *pair, struct record target,
-			   struct record *source)
+static inline __attribute__((always_inline)) void fill_source(struct builder *builder, const struct message_link *link)
 {
-	target.bytes = 0;
-	target.flags = EDGE_DIRECT | EDGE_DATA | EDGE_PROBE;
+	if (!link->source->blank)
+		return;
+	*end_open(builder, link->source) = (struct record){RECORD_SOURCE,
+							   link->use,
+							   link->flags,
+							   link->peer,
+							   .key = link->key,
+							   .bytes = link->bytes,
+							   .partners = link->partners,
+							   .claims = link->claims};
+	end_close(builder);
+}
+
+static void add_data_edges(struct builder *builder, const struct pairing *pair, uint16_t flags)
+{
+	struct message_link link = {WAIT_LATE_SENDER,
+				    flags | EDGE_DATA,
+				    pair->id,
+				    pair->bytes,
+				    pair->posted.blank ? pair->posted.time : pair->received.time,
+				    .source = &pair->sent};
 	if (pair->probed.time >= pair->sent.time)
-		target_fill(builder, &pair->probed, target, source);
-	else
+		fill_target(builder, &link, &pair->probed, EDGE_DIRECT | EDGE_DATA | EDGE_PROBE, 0);
+	else if (pair->probed.blank)
 		end_fill(builder, &pair->probed, NULL);
+	fill_target(builder, &link, &pair->received, link.flags, link.bytes);
+	fill_source(builder, &link);
+}
+
+static void add_handshake(struct builder *builder, const struct pairing *pair, uint16_t flags)
+{
+	struct message_link link = {WAIT_LATE_RECEIVER, flags | EDGE_HANDSHAKE, pair->id + 1,
+				    pair->bytes,	pair->sent.time,	.source = &pair->posted};
+	fill_target(builder, &link, &pair->ended, link.flags, link.bytes);
+	fill_source(builder, &link);
 }
 
 static void add_edges(struct builder *builder, const struct pairing *pair)
 {
 	struct graph *graph = builder->graph;
-	struct record target = {.use = WAIT_LATE_SENDER,
-				.flags = EDGE_DATA | message_flags(pair),
-				.peer = end_track(&pair->sent),
-				.key = pair->id,
-				.given = pair->sent.time,
-				.bytes = pair->bytes,
-				.partners = 1,
-				.hops = 1,
-				.begun = pair->posted.blank ? pair->posted.time : pair->received.time};
-	struct record source = source_like(&target);
-	if (pair->probed.blank)
-		add_probe_edge(builder, pair, target, &source);
-	target_fill(builder, &pair->received, target, &source);
-	end_fill(builder, &pair->sent, &source);
+	uint16_t flags = message_flags(pair);
+	add_data_edges(builder, pair, flags);
 	graph->coverage.messages++;
 	if (pair->received.time < pair->sent.time)
 		graph->coverage.backward++;
 	else
 		graph->quickest = LESSER(graph->quickest, pair->received.time - pair->sent.time);
-
-	if (!(target.flags & EDGE_POSTED)) {
-		end_fill(builder, &pair->ended, NULL);
-		end_fill(builder, &pair->posted, NULL);
+	if (flags & EDGE_POSTED) {
+		add_handshake(builder, pair, flags);
 		return;
 	}
-	target.use = WAIT_LATE_RECEIVER;
-	target.flags ^= EDGE_DATA | EDGE_HANDSHAKE;
-	target.peer = end_track(&pair->posted);
-	target.key++;
-	target.given = pair->posted.time;
-	target.begun = pair->sent.time;
-	source = source_like(&target);
-	target_fill(builder, &pair->ended, target, &source);
-	end_fill(builder, &pair->posted, &source);
+	end_fill(builder, &pair->ended, NULL);
+	end_fill(builder, &pair->posted, NULL);
 }
 
 static void leave_out(struct builder *builder, const struct pairing *pair)
@@ -208,23 +246,23 @@ static uint64_t start_send(struct builder *builder, const struct event *event, c
 	return message->ticket;
 }
 
-static void end_send(struct builder *builder, uint64_t ticket, struct end end)
+static inline void end_send(struct builder *builder, uint64_t ticket, const struct end *end)
 {
 	struct message *message = matcher_fetch(builder->matcher, ticket);
 	struct pairing *pair = message->extra;
-	pair->ended = end;
+	pair->ended = *end;
 	pair->has_ended = true;
 	side_ended(builder, message);
 }
 
-void messages_end_send(struct builder *builder, const struct open_request *request, struct end end)
+void messages_end_send(struct builder *builder, const struct begun_send *send, const struct end *end)
 {
-	if (request->send.ticket) {
-		end_send(builder, request->send.ticket, end);
+	if (send->ticket) {
+		end_send(builder, send->ticket, end);
 		return;
 	}
-	struct send_packet packet = {PACKET_SEND_END, .id = request->send.id, .end = end};
-	scheduler_send(builder->scheduler, request->send.rank, &packet, sizeof packet);
+	struct send_packet packet = {PACKET_SEND_END, .id = send->id, .end = *end};
+	scheduler_send(builder->scheduler, send->rank, &packet, sizeof packet);
 }
 
 void messages_resume_send(struct builder *builder, const struct open_request *request, struct end end)
@@ -263,7 +301,7 @@ void messages_receive(struct builder *builder, const void *packet)
 		return;
 	}
 	if (send->packet == PACKET_SEND_END) {
-		end_send(builder, remote->ticket, send->end);
+		end_send(builder, remote->ticket, &send->end);
 		map_remove(&builder->remote_sends, remote);
 		return;
 	}
@@ -296,20 +334,18 @@ static void take_send(struct builder *builder, struct node_reading *reading, con
 				   .tag = event->tag,
 				   .bytes = event->bytes,
 				   .end = source_at(builder, reading, event)};
-	struct open_request request = {
-		.send = {.id = send.id,
-			 .rank = partition->group->size == 1 ? 0 : node_owner(partition, cut ? NONE : event->peer)}};
+	int rank = partition->group->size == 1 ? 0 : node_owner(partition, cut ? NONE : event->peer);
 	builder->sends++;
 	absence_watch(reading, event);
 	send.partitioned = plain ? 0 : channel_of(event, true).partitioned;
-	if (request.send.rank == partition->group->rank)
-		request.send.ticket = start_send(builder, event, &send);
+	uint64_t ticket = rank == partition->group->rank ? start_send(builder, event, &send) : 0;
+	if (!ticket)
+		send_abroad(builder, rank, &send, event->comm);
+	struct open_request *kept = type.buffered ? NULL : request_begin(builder, reading, event);
+	if (kept)
+		kept->send = (struct begun_send){ticket, send.id, rank};
 	else
-		send_abroad(builder, request.send.rank, &send, event->comm);
-	if (type.buffered)
-		messages_end_send(builder, &request, (struct end){0});
-	else
-		request_begin(builder, reading, event, &request);
+		messages_end_send(builder, &(struct begun_send){ticket, send.id, rank}, &(struct end){0});
 }
 
 /* Sends that were skipped count where the others do: on the receiver's rank. False if that is this one. */
@@ -331,7 +367,8 @@ static bool skip_abroad(struct builder *builder, const struct event *event)
 	return true;
 }
 
-static void take_post(struct builder *builder, struct node_reading *reading, struct message *message, struct end posted)
+static inline void take_post(struct builder *builder, struct node_reading *reading, struct message *message,
+			     struct end posted)
 {
 	struct pairing *pair = hold(message);
 	pair->posted = posted;

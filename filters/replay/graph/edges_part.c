@@ -60,11 +60,6 @@ static struct comm_place membership_in(struct builder *builder, const struct ide
 	return membership;
 }
 
-static struct open_request request_for(const struct meeting_part *part)
-{
-	return (struct open_request){.part = memcpy(must_alloc(malloc(sizeof *part)), part, sizeof *part)};
-}
-
 static void describe(struct builder *builder, struct series *series, const struct ident *comm_name)
 {
 	const struct word *name = series->key.name;
@@ -164,8 +159,11 @@ void parts_coll(struct builder *builder, struct node_reading *reading, const str
 		part->entered = part->source;
 		part->source.blank = NULL;
 	}
-	struct open_request request = request_for(part);
-	request_begin(builder, reading, event, &request);
+	struct open_request *request = request_begin(builder, reading, event);
+	if (request)
+		request->part = duplicate(part, sizeof *part);
+	else
+		parts_send(builder, part);
 }
 
 /* A spawned node finalizes with a world of its own. */
@@ -189,7 +187,7 @@ void parts_call(struct builder *builder, struct node_reading *reading, struct op
 	part.blocking = true;
 	if (sources)
 		part.source = source_at_entry(builder, reading, call);
-	*BUFFER_PUSH(&call->due, struct open_request) = request_for(&part);
+	BUFFER_PUSH(&call->due, struct open_request)->part = duplicate(&part, sizeof part);
 }
 
 /* Both sides of a node that is its own peer count apart, yet must come to the same hash. */

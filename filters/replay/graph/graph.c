@@ -10,24 +10,21 @@
 /* A part in a collective is held until the last member's slice. So a slice also ends with its share of PARTS_IN_ALL. */
 enum { EVENTS_A_SLICE = 512, PARTS_IN_ALL = 1 << 17, PARTS_A_SLICE_MIN = 8 };
 
-struct fill_packet {
-	enum packet_type packet;
-	struct blank *blank;
-	struct record record;
-};
+void end_send_abroad(struct builder *builder)
+{
+	int rank = track_owner(&builder->graph->partition, end_track(&(struct end){.blank = builder->abroad.blank}));
+	scheduler_send(builder->scheduler, rank, &builder->abroad, sizeof builder->abroad);
+	builder->abroad.blank = NULL;
+}
 
 void end_fill(struct builder *builder, const struct end *end, const struct record *record)
 {
 	if (!end->blank)
 		return;
-	const struct partition *partition = &builder->graph->partition;
-	int rank = track_owner(partition, end_track(end));
-	if (rank == partition->group->rank) {
-		tape_fill(builder->graph->tapes, end->blank, record);
-		return;
-	}
-	struct fill_packet packet = {PACKET_FILL, end->blank, record ? *record : (struct record){0}};
-	scheduler_send(builder->scheduler, rank, &packet, sizeof packet);
+	struct record *place = end_open(builder, end);
+	if (record)
+		*place = *record;
+	end_close(builder);
 }
 
 void target_fill(struct builder *builder, const struct end *end, struct record edge, struct record *source)
@@ -35,7 +32,7 @@ void target_fill(struct builder *builder, const struct end *end, struct record e
 	if (!end->blank)
 		return;
 	edge.type = RECORD_TARGET;
-	if (end->since < edge.given && edge.given <= end->time) {
+	if (end_claims(end, edge.given)) {
 		edge.flags |= EDGE_CLAIMS;
 		source->claims++;
 	}
@@ -52,7 +49,7 @@ static inline void complete(struct builder *builder, struct open_request *reques
 		free(request->part);
 		request->part = NULL;
 	} else {
-		messages_end_send(builder, request, end);
+		messages_end_send(builder, &request->send, &end);
 	}
 }
 
@@ -61,23 +58,18 @@ static bool can_wait(const struct open_request *request)
 	return !request->part || request->part->targets;
 }
 
-void request_begin(struct builder *builder, struct node_reading *reading, const struct event *event,
-		   struct open_request *request)
+struct open_request *request_begin(struct builder *builder, struct node_reading *reading, const struct event *event)
 {
-	request->key = (struct request_key){event->node, request_in(event)};
-	struct open_call *call = call_around(reading, event->time);
-	if (request->key.number != NONE) {
-		size_t known = builder->requests.count;
-		struct open_request *kept = map_get(&builder->requests, &request->key);
-		if (builder->requests.count == known)
-			complete(builder, kept, (struct end){0});
-		*kept = *request;
-	} else if (call) {
-		*(struct open_request *)must_alloc(buffer_room(&call->due, sizeof *request)) = *request;
-		call->due.length += sizeof *request;
-	} else {
-		complete(builder, request, (struct end){0});
+	struct request_key key = {event->node, request_in(event)};
+	if (key.number == NONE) {
+		struct open_call *call = call_around(reading, event->time);
+		return call ? BUFFER_PUSH(&call->due, struct open_request) : NULL;
 	}
+	size_t known = builder->requests.count;
+	struct open_request *kept = map_get(&builder->requests, &key);
+	if (builder->requests.count == known)
+		complete(builder, kept, (struct end){0});
+	return kept;
 }
 
 static void request_end(struct builder *builder, struct node_reading *reading, const struct event *event)
@@ -257,7 +249,7 @@ static void receive(void *context, const void *packet)
 	enum packet_type type = *(const enum packet_type *)packet;
 	const struct fill_packet *fill = packet;
 	if (type == PACKET_FILL)
-		tape_fill(builder->graph->tapes, fill->blank, &fill->record);
+		*tape_fill(builder->graph->tapes, fill->blank) = fill->record;
 	else if (type == PACKET_PART || type == PACKET_SUMS)
 		meetings_receive(builder, packet);
 	else if (type == PACKET_EPOCH)

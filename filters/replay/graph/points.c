@@ -53,11 +53,6 @@ static int64_t take_overhead(struct thread *thread, int64_t time, bool in_call)
 	return LESSER(overhead, TIME_MAX);
 }
 
-static struct blank *reserve_here(struct builder *builder, const struct node_reading *reading)
-{
-	return tape_reserve(builder->graph->tapes, reading->index + (size_t)reading->point.thread);
-}
-
 /* Makes the point that has just been written to a thread's tape follow the node's point before it. */
 static void keep_order(struct builder *builder, struct node_reading *reading, int32_t thread)
 {
@@ -169,7 +164,7 @@ static void close_call(struct builder *builder, struct node_reading *reading, st
 				  .call = exit_time(call) == call->exit ? call->line : 0});
 	link_exit(builder, reading, call);
 	if (call->spare)
-		tape_fill(builder->graph->tapes, call->spare, NULL);
+		tape_fill(builder->graph->tapes, call->spare);
 	assert(thread->depth > 0 && reading->call_count > 0);
 	thread->after = call_is_aside(call->type) ? thread->after : call->site;
 	thread->depth--;
@@ -196,50 +191,25 @@ static inline void close_calls(struct builder *builder, struct node_reading *rea
 	}
 }
 
-struct end source_here(struct builder *builder, struct node_reading *reading)
-{
-	reading->point.sources = true;
-	return (struct end){reserve_here(builder, reading), reading->point.time,
-			    reading->threads[reading->point.thread].latest_target};
-}
-
-struct end target_here(struct builder *builder, struct node_reading *reading)
-{
-	reading->threads[reading->point.thread].latest_target = reading->point.time;
-	return (struct end){reserve_here(builder, reading), reading->point.time, reading->point.since};
-}
-
-struct end source_at_entry(struct builder *builder, struct node_reading *reading, struct open_call *call)
-{
-	if (!call)
-		return (struct end){0};
-	if (reading->point.entry && call == &reading->calls[reading->call_count - 1])
-		return source_here(builder, reading);
-	struct end end = {call->spare, call->entry, reading->threads[call->thread].latest_target};
-	call->spare = NULL;
-	return end;
-}
-
 static bool stands_at(const struct node_reading *reading, const struct event *event)
 {
 	return reading->point.time == event->time && reading->point.thread == reading->thread &&
 	       reading->threads[reading->thread].begun;
 }
 
-struct end source_at(struct builder *builder, struct node_reading *reading, const struct event *event)
+void point_for_source(struct builder *builder, struct node_reading *reading, const struct event *event)
 {
 	struct open_call *call = call_around(reading, event->time);
 	if (call && call->latest_entry == event->time && event->kind == KIND_POST && reading->point.entry &&
 	    call == &reading->calls[reading->call_count - 1])
-		return source_here(builder, reading); /* the post of a matched probe must not split its run of tests */
+		return; /* the post of a matched probe must not split its run of tests */
 	if (!stands_at(reading, event))
 		close_calls(builder, reading, event->time, true);
 	if (!stands_at(reading, event))
 		add_point(builder, reading, point_before(builder, reading, event->time, event->site));
-	return source_here(builder, reading);
 }
 
-struct end target_at(struct builder *builder, struct node_reading *reading, const struct event *event)
+void point_for_target(struct builder *builder, struct node_reading *reading, const struct event *event)
 {
 	struct open_call *call = call_around(reading, event->time);
 	if (call)
@@ -255,7 +225,6 @@ struct end target_at(struct builder *builder, struct node_reading *reading, cons
 	}
 	if (!stands_at(reading, event) || reading->point.sources)
 		add_point(builder, reading, point_before(builder, reading, event->time, event->site));
-	return target_here(builder, reading);
 }
 
 static bool is_test(struct call_type type)
