@@ -1,6 +1,7 @@
 #include "monitor/base/spill.h"
 
 #include <assert.h>
+#include <fcntl.h>
 #include <lz4.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -8,6 +9,8 @@
 #include "monitor/base/io.h"
 #include "monitor/base/temporary.h"
 #include "monitor/base/word.h"
+
+enum { SURELY_CACHED = 1 << 30 };
 
 int spill_status(const struct spill *spill)
 {
@@ -38,6 +41,12 @@ int spill_read(const struct spill *spill, void *to, size_t length, uint64_t offs
 	if (stored < length)
 		memcpy((char *)to + stored, spill->tail.data + (offset + stored - spill->written), length - stored);
 	return 0;
+}
+
+void spill_expect(const struct spill *spill, size_t length, uint64_t offset)
+{
+	if (spill->has_file && spill->written > SURELY_CACHED && length)
+		posix_fadvise(spill->fd, (off_t)offset, (off_t)length, POSIX_FADV_WILLNEED);
 }
 
 void spill_pack(struct spill *spill, struct buffer *block)

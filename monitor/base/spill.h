@@ -25,6 +25,9 @@ int spill_trim(struct spill *, size_t held);
 int spill_status(const struct spill *);
 int spill_read(const struct spill *, void *to, size_t length, uint64_t offset);
 
+/* A hint that these bytes will soon be read. It does nothing unless the file may have outgrown the system's cache. */
+void spill_expect(const struct spill *, size_t length, uint64_t offset);
+
 /* Adds a block compressed, and empties it. spill_unpack takes the offsets of its start and end, and its length. */
 void spill_pack(struct spill *, struct buffer *block);
 int spill_unpack(const struct spill *, void *to, size_t length, uint64_t start, uint64_t end);

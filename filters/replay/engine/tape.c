@@ -484,6 +484,16 @@ static void drop_records(struct cursor *cursor)
 	cursor->room = 0;
 }
 
+/* A tape's pages lie apart in the file, so the system cannot guess them. Has it fetch a block's at once. */
+static void expect_block(struct cursor *cursor, size_t number)
+{
+	const struct spill *packed = &cursor->tapes->all[cursor->index].writer->packed;
+	if (number % BLOCK_PAGES != (cursor->direction == FORWARD ? 0 : BLOCK_PAGES - 1))
+		return;
+	for (size_t i = 0; i < cursor->block->packed && !cursor->failed; i++)
+		spill_expect(packed, cursor->entries[i].bytes, cursor->entries[i].offset);
+}
+
 /* Reads the next page, with those that carry it on. */
 bool cursor_load(struct cursor *cursor)
 {
@@ -495,6 +505,7 @@ bool cursor_load(struct cursor *cursor)
 	size_t first = cursor->direction == FORWARD ? cursor->pages_read : count - cursor->pages_read - 1;
 	while (entry_at(cursor, first).carries_on)
 		first--;
+	expect_block(cursor, first);
 	cursor->count = 0;
 	do {
 		cursor->pages_read++;
