@@ -14,6 +14,30 @@ messages() {
 }
 for_each_mpi 'every form of send, receive and wait' messages
 
+# With --fold every call takes the long way, and this program has no polls to fold.
+plain() {
+	untimed() { events | awk '$6 ~ /^MPI_/ { $1 = $2 = ""; gsub(/(error|handle)=[0-9-]+/, "N"); print }' | sort -s -k 1,1; }
+	mpi_paths() { rows tally/calltree | awk '/MPI_(Is|S)end|[Rr]ecv|MPI_Wait/ && $1 != "-" { print $1, $NF }' | sort; }
+	exact 2 plain
+	untimed >short
+	mpi_paths >short-paths
+	grep -q MPI_Waitall short-paths
+	rm trace.aims
+	limited aimsfs record --fold -- "mpirun.$MPI" -n 2 ./plain
+	untimed | diff short -
+	mpi_paths | diff short-paths -
+}
+for_each_mpi 'a message that is repeated gets the lines of the first, whatever happens in its call' plain
+
+hangs_plainly() {
+	compile plain
+	record 2 ./plain "$1" || true
+	same "$(events | awk '$3 == 0 && /unfinished/ { print $6, $7, $8, $12 }')" "$*"
+}
+for_each_mpi 'a repeated receive shows what it waits for' hangs_plainly MPI_Recv 1 61 unfinished=1
+for_each_mpi 'so does a repeated wait' hangs_plainly MPI_Wait 1 63 awaits=1,first=18,last=18,unfinished=1
+for_each_mpi 'so does a repeated wait for all' hangs_plainly MPI_Waitall - - awaits=2,first=17,last=18,unfinished=1
+
 comms() {
 	exact 4 comms
 	events | awk '$5 == "send" || $5 == "recv" { print $8, $10 }' | sort -u >pairs

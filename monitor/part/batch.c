@@ -2,24 +2,38 @@
 
 #include <endian.h>
 #include <string.h>
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
 
 #include "monitor/base/varint.h"
 
-/* A head. */
-enum { LENGTH_MASK = 7, DUR_SHIFT = 3, FROM_REACH = 0x40, UNEXPECTED = 0x80 };
+/* A form's timing. A line's gap counts from the previous line's time, or from the latest end so far. */
+enum {
+	FROM_REACH = 1,
+	HAS_GAP = 2,
+	HAS_DUR = 4,
+	IS_OPEN = 8,
+	TIMING_BITS = 4,
+	OF_A_CALL = FROM_REACH | HAS_GAP | HAS_DUR
+};
+
+/* A number takes two bytes, four or ten, as its lowest bits say. */
+enum { SHORT_MAX = (1 << 15) - 1, MIDDLE = 1, MIDDLE_MAX = (1 << 30) - 1, LONG = 3, NUMBER_MAX = 2 + 8 };
 
 enum {
 	FORM_WORDS = (LINE_NUMBER_BYTES + LINE_LABEL_BYTES) / 8,
-	FORM_IS_OPEN = 1 << FORM_WORDS, /* beside a bit for each word that has changed */
-	LENGTH_BYTES = 4,
-	NUMBER_BYTES = 2,
-	TIMES_MAX = 16, /* bytes of one line, with room for the last store of eight */
-	REST_MAX = NUMBER_BYTES + 1 + 8 * FORM_WORDS + 9 * EVENT_VALUES + 8,
+	HEAD_BYTES = 8,
+	TIMES_MAX = 2 * NUMBER_MAX, /* bytes of one line */
+	TURN_BYTES = 4,
+	REST_MAX = 2 + 8 * FORM_WORDS + NUMBER_MAX * EVENT_VALUES,
 };
 
-_Static_assert(FORM_IS_OPEN <= UINT8_MAX && LIVE_LINES < UINT16_MAX, "a form's changes and its number must fit");
+_Static_assert(FORM_WORDS + TIMING_BITS <= 16 && LIVE_LINES < UINT16_MAX, "a form's changes and its number must fit");
 
-_Static_assert(FORM_WORDS % 2 == 0, "forms are compared two words at a time");
+_Static_assert(FORM_WORDS % 2 == 0 && FORM_WORDS <= 8, "forms are compared two words at a time, or twice four");
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 /* Form 0 is blank. No line has it. */
 struct forms {
@@ -42,8 +56,10 @@ static struct line_form *form_like(struct forms *forms, const struct line_form *
 	return form;
 }
 
-static void count_values(struct line_form *form)
+static void complete_form(struct line_form *form, unsigned timing)
 {
+	form->timing = (uint16_t)timing;
+	form->line.dur = timing & IS_OPEN ? LINE_OPEN : 0;
 	for (form->value_count = 0; form->value_count < EVENT_VALUES && form->line.pairs.keys[form->value_count];)
 		form->value_count++;
 }
@@ -55,7 +71,7 @@ static inline uint64_t word_at(const struct line *line, size_t place)
 	return word;
 }
 
-static inline bool has_form(const struct line *line, const struct line_form *form)
+ALWAYS_INLINE bool has_words(const struct line *line, const struct line_form *form)
 {
 	uint64_t __attribute__((vector_size(16))) different = {0}, own, other;
 #pragma GCC unroll 8
@@ -64,218 +80,293 @@ static inline bool has_form(const struct line *line, const struct line_form *for
 		memcpy(&other, LINE_NUMBERS(&form->line) + at, sizeof other);
 		different |= own ^ other;
 	}
-	return !(different[0] | different[1]) && (line->dur ^ form->line.dur) >= 0;
+	return !(different[0] | different[1]);
 }
 
-/* For a number that is not 0. */
-static inline unsigned length_of(uint64_t number)
-{
-	return (((unsigned)__builtin_clzll(number) ^ 63) >> 3) + 1;
-}
-
-static inline char *put(char *out, uint64_t number, unsigned length)
+/* Of two, four or eight bytes. */
+ALWAYS_INLINE void put(char **out, uint64_t number, size_t length)
 {
 	number = htole64(number);
-	memcpy(out, &number, sizeof number);
-	return out + length;
+	memcpy(*out, &number, length);
+	*out += length;
 }
 
-static inline uint64_t get(const char **in, unsigned length)
+ALWAYS_INLINE uint64_t get(const char **in, size_t length)
 {
-	static const uint64_t masks[] = {0,	      ~0ULL >> 56, ~0ULL >> 48, ~0ULL >> 40, ~0ULL >> 32,
-					 ~0ULL >> 24, ~0ULL >> 16, ~0ULL >> 8,	~0ULL};
-	uint64_t number;
-	memcpy(&number, *in, sizeof number);
+	uint64_t number = 0;
+	memcpy(&number, *in, length);
 	*in += length;
-	return le64toh(number) & masks[length];
+	return le64toh(number);
+}
+
+ALWAYS_INLINE void put_number(char **out, uint64_t number)
+{
+	if (__builtin_expect(number <= SHORT_MAX, 1)) {
+		put(out, number << 1, 2);
+	} else if (number <= MIDDLE_MAX) {
+		put(out, number << 2 | MIDDLE, 4);
+	} else {
+		put(out, LONG, 2);
+		put(out, number, 8);
+	}
+}
+
+/* A long one is cut to the mask. */
+ALWAYS_INLINE uint64_t get_number(const char **in, uint64_t mask)
+{
+	uint64_t first = get(in, 2);
+	if (__builtin_expect(!(first & 1), 1))
+		return first >> 1;
+	return (first & LONG) == MIDDLE ? (first | get(in, 2) << 16) >> 2 : get(in, 8) & mask;
+}
+
+/* Where a chunk's times have come to. */
+struct timeline {
+	int64_t time, reach;
+	char *bytes;
+};
+
+static unsigned timing_of(struct timeline at, const struct line *line)
+{
+	unsigned timing = line->time >= at.reach ? FROM_REACH : 0;
+	timing |= line->time > (timing ? at.reach : at.time) ? HAS_GAP : 0;
+	return timing | (line->dur < 0 ? IS_OPEN : line->dur ? HAS_DUR : 0);
+}
+
+/* False, with nothing put, if the line's times do not fit the timing. */
+ALWAYS_INLINE bool put_times(struct timeline *at, const struct line *line, unsigned timing)
+{
+	int64_t base = timing & FROM_REACH ? at->reach : at->time, dur = line->dur;
+	int64_t time = timing & FROM_REACH ? line->time : GREATER(line->time, base);
+	if ((timing & HAS_GAP ? time < base : time != base) || (timing & IS_OPEN   ? dur >= 0
+								: timing & HAS_DUR ? dur < 0
+										   : dur != 0))
+		return false;
+	if (timing & HAS_GAP)
+		put_number(&at->bytes, (uint64_t)(time - base));
+	if (timing & HAS_DUR)
+		put_number(&at->bytes, (uint64_t)dur);
+	int64_t end = time + (timing & HAS_DUR ? dur : 0);
+	at->time = time;
+	at->reach = timing & FROM_REACH ? end : timing ? GREATER(at->reach, end) : at->reach;
+	return true;
+}
+
+/* Nearly all lines are calls, or lie at the start or the end of one. */
+ALWAYS_INLINE bool put_usual_times(struct timeline *at, const struct line *line, unsigned timing)
+{
+	return timing == OF_A_CALL    ? put_times(at, line, OF_A_CALL)
+	       : !timing	      ? put_times(at, line, 0)
+	       : timing == FROM_REACH ? put_times(at, line, FROM_REACH)
+				      : put_times(at, line, timing);
 }
 
 struct line_packing {
+	const struct line *lines;
 	struct forms forms;
 	uint16_t *slots;
-	char *rest;
+	char *turns, *rest;
 };
 
 static struct line_form *put_new_form(struct line_packing *packing, const struct line_form *expected,
-				      const struct line *line)
+				      const struct line *line, unsigned timing)
 {
 	struct line_form *form = form_like(&packing->forms, expected);
-	char *changes = packing->rest++;
-	unsigned changed = line->dur < 0 ? FORM_IS_OPEN : 0;
+	char *changes = packing->rest;
+	unsigned changed = 0;
+	packing->rest += 2;
 	for (size_t i = 0; i < FORM_WORDS; i++)
 		if (word_at(line, i) != word_at(&form->line, i)) {
 			changed |= 1U << i;
-			packing->rest = put(packing->rest, word_at(line, i), 8);
+			put(&packing->rest, word_at(line, i), 8);
 		}
-	*changes = (char)changed;
+	put(&changes, changed << TIMING_BITS | timing, 2);
 	memcpy(LINE_NUMBERS(&form->line), LINE_NUMBERS(line), FORM_WORDS * sizeof(uint64_t));
-	form->line.dur = line->dur < 0 ? LINE_OPEN : 0;
-	count_values(form);
+	complete_form(form, timing);
 	return form;
 }
 
-/* A slot is only a hint: one from an earlier chunk does no harm, and a form that has lost its own is made again. */
-static __attribute__((noinline)) struct line_form *put_form(struct line_packing *packing, struct line_form *previous,
-							    const struct line *line)
+/* Makes the line's form the successor of the previous one. A slot is only a hint: one from an earlier chunk does no
+ * harm, and a form that has lost its own is made again. */
+static __attribute__((noinline)) void put_turn(struct line_packing *packing, struct line_form *previous,
+					       const struct line *line, unsigned timing)
 {
-	uint64_t hash = 0;
+	uint64_t hash = timing;
 #pragma GCC unroll 8
 	for (size_t i = 0; i < FORM_WORDS; i++)
 		hash = (hash << 11 | hash >> 53) + word_at(line, i);
 	uint16_t *slot = &packing->slots[hash * 0x9e3779b97f4a7c15 >> (64 - PACKER_SLOT_BITS)];
-	bool is_known = *slot < packing->forms.count && has_form(line, &packing->forms.all[*slot]);
-	*slot = is_known ? *slot : (uint16_t)packing->forms.count;
-	packing->rest = put(packing->rest, *slot, NUMBER_BYTES);
-	return previous->successor =
-		       is_known ? &packing->forms.all[*slot] : put_new_form(packing, previous->successor, line);
+	struct line_form *known = *slot < packing->forms.count ? &packing->forms.all[*slot] : NULL;
+	if (!known || known->timing != timing || !has_words(line, known))
+		known = put_new_form(packing, previous->successor, line, timing);
+	previous->successor = known;
+	put(&packing->turns, (uint64_t)(line - packing->lines), 2);
+	put(&packing->turns, *slot = (uint16_t)known->number, 2);
 }
 
-static inline char *put_values(char *out, struct line_form *form, const struct line *line)
+ALWAYS_INLINE char *put_values(char *out, struct line_form *form, const struct line *line)
 {
-	for (unsigned i = 0, count = form->value_count; i < count; i++) {
-		uint64_t step = difference_code(line->pairs.values[i], form->line.pairs.values[i]);
-		unsigned length = step ? length_of(step) : 0;
+	size_t i = 0, count = form->value_count;
+	do {
+		put_number(&out, difference_code(line->pairs.values[i], form->line.pairs.values[i]));
 		form->line.pairs.values[i] = line->pairs.values[i];
-		*out = (char)length;
-		out = put(out + 1, step, length);
-	}
+	} while (++i < count);
 	return out;
 }
 
-static inline unsigned put_ticks(char **out, int64_t ticks)
+ALWAYS_INLINE struct timeline put_lines_by(typeof(has_words) *is_like, struct line_packing *packing, size_t count,
+					   struct timeline at)
 {
-	unsigned length = length_of((uint64_t)ticks) & LENGTH_MASK;
-	*out = put(*out, (uint64_t)ticks, length);
-	return length;
-}
-
-/* The times follow the heads. Gives their end, and moves the chunk's `last` and `reach` on. */
-static char *put_lines(struct line_packing *packing, const struct line *lines, char *heads, struct chunk *chunk)
-{
-	char *times = heads + chunk->rows;
 	struct line_form *form = packing->forms.all;
-	int64_t time = chunk->first, reach = time;
-	for (const struct line *line = lines, *end = lines + chunk->rows; line < end; line++) {
-		unsigned head = 0;
-		if (__builtin_expect(has_form(line, form->successor), 1)) {
-			form = form->successor;
-		} else {
-			form = put_form(packing, form, line);
-			head = UNEXPECTED;
+	for (const struct line *line = packing->lines, *end = line + count; line < end; line++) {
+		struct line_form *next = form->successor;
+		if (__builtin_expect(!is_like(line, next) || !put_usual_times(&at, line, next->timing), 0)) {
+			put_turn(packing, form, line, timing_of(at, line));
+			next = form->successor;
+			put_times(&at, line, next->timing);
 		}
-		int64_t next = line->time, dur = line->dur;
-		if (next >= reach) {
-			head |= FROM_REACH | (next > reach ? put_ticks(&times, next - reach) : 0);
-			time = reach = next;
-		} else if (next > time) {
-			head |= put_ticks(&times, next - time);
-			time = next;
-		}
-		if (dur > 0) {
-			head |= put_ticks(&times, dur) << DUR_SHIFT;
-			reach = GREATER(reach, time + dur);
-		}
-		*heads++ = (char)head;
+		form = next;
 		if (form->value_count)
 			packing->rest = put_values(packing->rest, form, line);
 	}
-	chunk->last = time;
-	chunk->reach = reach;
-	return times;
+	return at;
+}
+
+#ifdef __x86_64__
+/* Two loads, which overlap, take half the instructions. */
+static inline __attribute__((target("avx2"))) bool has_words_by_avx2(const struct line *line,
+								     const struct line_form *form)
+{
+	enum { LAST = FORM_WORDS * sizeof(uint64_t) - sizeof(__m256i) };
+	const char *own = LINE_NUMBERS(line), *other = LINE_NUMBERS(&form->line);
+	__m256i different = (*(const __m256i_u *)own ^ *(const __m256i_u *)other) |
+			    (*(const __m256i_u *)(own + LAST) ^ *(const __m256i_u *)(other + LAST));
+	return _mm256_testz_si256(different, different);
+}
+
+static __attribute__((target("avx2"))) struct timeline put_lines_by_avx2(struct line_packing *packing, size_t count,
+									 struct timeline at)
+{
+	return put_lines_by(has_words_by_avx2, packing, count, at);
+}
+#endif
+
+static struct timeline put_lines(struct line_packing *packing, size_t count, struct timeline at)
+{
+#ifdef __x86_64__
+	if (__builtin_cpu_supports("avx2"))
+		return put_lines_by_avx2(packing, count, at);
+#endif
+	return put_lines_by(has_words, packing, count, at);
+}
+
+static char *move_up(char *to, const char *from, const char *end)
+{
+	return (char *)memmove(to, from, (size_t)(end - from)) + (end - from);
 }
 
 /* Of the room for the worst case, little is ever touched. */
 bool batch_pack(struct packer *packer, const struct line *lines, size_t count, struct buffer *packed)
 {
-	size_t form_bytes = (count + 1) * sizeof(struct line_form), front = LENGTH_BYTES + count * (1 + TIMES_MAX);
-	char *room = buffer_room(&packer->bytes, form_bytes + front + count * REST_MAX);
+	size_t form_bytes = (count + 1) * sizeof(struct line_form);
+	char *room = buffer_room(&packer->bytes, form_bytes + HEAD_BYTES + count * (TIMES_MAX + TURN_BYTES + REST_MAX));
 	if (!room)
 		return false;
-	char *start = room + form_bytes, *heads = start + LENGTH_BYTES, *rest = start + front;
-	struct line_packing packing = {forms_in(room), packer->slots, rest};
+	char *start = room + form_bytes, *head = start, *times = start + HEAD_BYTES;
+	char *turns = times + count * TIMES_MAX, *rest = turns + count * TURN_BYTES;
+	struct line_packing packing = {lines, forms_in(room), packer->slots, turns, rest};
 	packing.forms.all->line.kind = UINT64_MAX;
+	int64_t first = GREATER(packer->time, lines->time);
+	struct timeline at = put_lines(&packing, count, (struct timeline){first, first, times});
+	put(&head, (uint64_t)(at.bytes - times), HEAD_BYTES / 2);
+	put(&head, (uint64_t)(packing.turns - turns), HEAD_BYTES / 2);
+	char *end = move_up(move_up(at.bytes, turns, packing.turns), rest, packing.rest);
 	struct chunk chunk = {.type = CHUNK_LINES,
 			      .rows = (uint32_t)count,
-			      .first = GREATER(packer->time, lines->time),
+			      .first = first,
+			      .last = packer->time = at.time,
+			      .reach = at.reach,
 			      .is_hasty = !packer->is_tight};
-	char *end = put_lines(&packing, lines, heads, &chunk);
-	packer->time = chunk.last;
-	fixed_put((uint8_t *)start, (uint64_t)(end - heads) - count, LENGTH_BYTES);
-	size_t rest_bytes = (size_t)(packing.rest - rest);
-	memmove(end, rest, rest_bytes);
-	return chunk_pack(packed, &chunk, start, (size_t)(end - start) + rest_bytes);
+	return chunk_pack(packed, &chunk, start, (size_t)(end - start));
 }
 
 struct line_unpacking {
 	struct forms forms;
+	const char *times, *turns, *turns_end;
 	const char *rest, *end; /* one line may be read past the end */
 };
 
 static void get_changes(const char **in, struct line_form *form)
 {
-	uint64_t changed = get(in, 1);
+	uint64_t changed = get(in, 2);
 	for (size_t i = 0; i < FORM_WORDS; i++)
-		if (changed >> i & 1)
+		if (changed >> TIMING_BITS >> i & 1)
 			memcpy(LINE_NUMBERS(&form->line) + 8 * i, &(uint64_t){get(in, 8)}, 8);
-	form->line.dur = changed & FORM_IS_OPEN ? LINE_OPEN : 0;
-	count_values(form);
+	complete_form(form, changed & ((1 << TIMING_BITS) - 1));
 }
 
-/* NULL if it is damaged. */
-static __attribute__((noinline)) struct line_form *get_form(struct line_unpacking *unpacking,
-							    struct line_form *previous)
+/* The row of the next turn, or `count`. */
+static size_t next_turn(struct line_unpacking *unpacking, size_t count)
+{
+	size_t row = unpacking->turns < unpacking->turns_end ? get(&unpacking->turns, 2) : count;
+	return LESSER(row, count);
+}
+
+/* False if it is damaged. */
+static bool get_turn(struct line_unpacking *unpacking, struct line_form *previous)
 {
 	struct forms *forms = &unpacking->forms;
-	uint64_t number = get(&unpacking->rest, NUMBER_BYTES);
-	if (number > forms->count || unpacking->rest > unpacking->end)
-		return NULL;
+	uint64_t number = get(&unpacking->turns, 2);
+	if (!number || number > forms->count || unpacking->rest > unpacking->end)
+		return false;
 	if (number == forms->count)
 		get_changes(&unpacking->rest, form_like(forms, previous->successor));
-	return previous->successor = &forms->all[number];
+	previous->successor = &forms->all[number];
+	return true;
 }
 
-static inline bool get_values(struct line_unpacking *unpacking, struct line_form *form, int64_t *values)
+ALWAYS_INLINE bool get_values(struct line_unpacking *unpacking, struct line_form *form, int64_t *values)
 {
 	const char *in = unpacking->rest;
-	for (unsigned i = 0, count = form->value_count; i < count; i++) {
-		unsigned length = (uint8_t)*in++;
+	for (size_t i = 0, count = form->value_count; i < count; i++)
 		values[i] = form->line.pairs.values[i] =
-			difference_apply(get(&in, LESSER(length, 8)), form->line.pairs.values[i]);
-	}
+			difference_apply(get_number(&in, UINT64_MAX), form->line.pairs.values[i]);
 	unpacking->rest = in;
 	return in <= unpacking->end;
 }
 
-/* No sum wraps around while the reach is checked for each number of at most seven bytes. */
-static bool get_lines(struct batch *batch, struct line_unpacking *unpacking, const char *heads,
-		      const struct chunk *chunk)
+/* No sum wraps around while the reach is checked after each line. */
+ALWAYS_INLINE int64_t get_ticks(const char **in)
 {
-	size_t count = chunk->rows;
-	const char *in = heads + count;
+	return (int64_t)get_number(in, TIME_MAX / 2 - 1);
+}
+
+static bool get_lines(struct batch *batch, struct line_unpacking *unpacking, const struct chunk *chunk)
+{
+	const char *in = unpacking->times;
 	struct line_form *form = unpacking->forms.all;
 	uint16_t *form_of = batch->form_of;
 	int64_t *times = batch->times, *durs = batch->durs, time = chunk->first, reach = time, most = chunk->reach;
-	for (size_t row = 0; row < count; row++) {
-		unsigned head = (uint8_t)heads[row];
-		if (__builtin_expect(head < UNEXPECTED, 1))
+	for (size_t row = 0, turn = next_turn(unpacking, chunk->rows); row < chunk->rows;) {
+		if (!get_turn(unpacking, form) || turn != row || (turn = next_turn(unpacking, chunk->rows)) <= row)
+			return false;
+		for (; row < turn; row++) {
 			form = form->successor;
-		else if (!(form = get_form(unpacking, form)))
-			return false;
-		if (!form->number)
-			return false;
-		int64_t dur = 0;
-		time = head & FROM_REACH ? reach : time;
-		if (head & (FROM_REACH - 1)) {
-			time += (int64_t)get(&in, head & LENGTH_MASK);
-			dur = (int64_t)get(&in, head >> DUR_SHIFT & LENGTH_MASK);
-			if ((reach = GREATER(reach, time + dur)) > most)
+			unsigned timing = form->timing;
+			int64_t dur = 0;
+			time = timing & FROM_REACH ? reach : time;
+			if (timing & (HAS_GAP | HAS_DUR)) {
+				time += timing & HAS_GAP ? get_ticks(&in) : 0;
+				dur = timing & HAS_DUR ? get_ticks(&in) : 0;
+				if ((reach = GREATER(reach, time + dur)) > most)
+					return false;
+			}
+			times[row] = time;
+			durs[row] = dur;
+			if (!(form_of[row] = (uint16_t)form->number) ||
+			    (form->value_count && !get_values(unpacking, form, batch->values[row])))
 				return false;
 		}
-		form_of[row] = (uint16_t)form->number;
-		times[row] = time;
-		durs[row] = dur;
-		if (form->value_count && !get_values(unpacking, form, batch->values[row]))
-			return false;
 	}
 	return true;
 }
@@ -297,15 +388,16 @@ bool batch_open(struct batch *batch, int fd, const struct chunk *chunk)
 {
 	size_t count = chunk->rows;
 	batch->count = 0;
-	if (count > LIVE_LINES || !chunk_read(fd, chunk, &batch->bytes) || batch->bytes.length < LENGTH_BYTES + count ||
+	if (count > LIVE_LINES || !chunk_read(fd, chunk, &batch->bytes) || batch->bytes.length < HEAD_BYTES ||
 	    !buffer_room(&batch->bytes, count * TIMES_MAX + REST_MAX) || !make_columns(batch, count))
 		return false;
-	const char *start = batch->bytes.data;
-	size_t front = LENGTH_BYTES + count + fixed_get((const uint8_t *)start, LENGTH_BYTES);
-	if (front > batch->bytes.length)
+	const char *times = batch->bytes.data, *end = times + batch->bytes.length;
+	size_t time_bytes = get(&times, HEAD_BYTES / 2), turn_bytes = get(&times, HEAD_BYTES / 2);
+	if (time_bytes + turn_bytes > (size_t)(end - times))
 		return false;
-	struct line_unpacking unpacking = {forms_in(batch->forms), start + front, start + batch->bytes.length};
-	if (!get_lines(batch, &unpacking, start + LENGTH_BYTES, chunk))
+	const char *turns = times + time_bytes, *rest = turns + turn_bytes;
+	struct line_unpacking unpacking = {forms_in(batch->forms), times, turns, rest, rest, end};
+	if (!get_lines(batch, &unpacking, chunk))
 		return false;
 	batch->count = count;
 	batch->form_count = unpacking.forms.count;

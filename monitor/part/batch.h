@@ -1,12 +1,13 @@
 /* A live file's lines, packed for the part's chunks. This runs inside the user's job, so it is made to be quick rather
  * than tight: the gatherer codes the trace itself.
  *
- * All of a line but its times and values is its form. Programs loop, so the form is expected to be the one that came
- * after the previous line's last time. The payload is the length of the times, as a u32, and then:
+ * All of a line but its times and values is its form, and so is which times it has. Programs loop, so the form is
+ * expected to be the one that came after the previous line's last time. The payload is the lengths of its first two
+ * parts, as u32s, and then:
  *
- *	heads	a byte for each line: the lengths of its gap and its duration, and two flags
- *	times	the gaps and durations that are not 0
- *	rest	the number of each form that was not expected, the changed words of a new one, and the steps of values
+ *	times	the gaps and durations
+ *	turns	for each line whose form was not expected, its row and the form's number, as u16s
+ *	rest	the changed words of each new form, and the steps of values
  */
 #pragma once
 
@@ -18,7 +19,8 @@ enum { PACKER_SLOT_BITS = 12 };
 struct line_form {
 	struct line line; /* with the latest values. Its duration is LINE_OPEN or 0. */
 	struct line_form *successor;
-	uint32_t number, value_count;
+	uint32_t number;
+	uint16_t timing, value_count;
 };
 
 /* Zeroed is ready. */

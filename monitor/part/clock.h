@@ -5,7 +5,10 @@
 
 #include "monitor/part/part.h"
 
-extern bool clock_by_counter;
+/* For a variable of the hot path. It spares each use a look into the table of a shared library. */
+#define UNEXPORTED __attribute__((visibility("hidden")))
+
+extern UNEXPORTED bool clock_by_counter;
 
 /* Chooses the ticks, once, and returns a number that is the same in just those processes that share this clock. */
 uint64_t clock_start(void);

@@ -49,21 +49,25 @@ struct call_opening {
 	uintptr_t site, frame;
 };
 
+ALWAYS_INLINE struct call *call_begin(struct live_track *track, struct call_opening opening)
+{
+	struct call *call = &track->calls[opening.depth];
+	call->site = opening.site;
+	call->frame = opening.frame;
+	call->name = opening.name;
+	call->returned = call->silent = call->fruitless = call->binding = call->joined = false;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST); /* a sample reads the innermost call */
+	track->depth = opening.depth + 1;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	return call;
+}
+
 /* The halves of opening a call. Between them the caller reads the clock, and may take its latest lines back. */
 ALWAYS_INLINE void call_push(struct live_track *track, struct call_opening opening)
 {
 	track_make_room(track);
 	track_at_boundary(track);
-	struct call *call = &track->calls[opening.depth];
-	call->track = track;
-	call->site = opening.site;
-	call->frame = opening.frame;
-	call->name = opening.name;
-	call->depth = (uint8_t)opening.depth;
-	call->returned = call->silent = call->fruitless = call->binding = call->joined = false;
-	__atomic_signal_fence(__ATOMIC_SEQ_CST); /* a sample reads the innermost call */
-	track->depth = opening.depth + 1;
-	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	call_begin(track, opening);
 }
 
 ALWAYS_INLINE struct call *call_stamp(struct live_track *track, struct call_opening opening, int64_t now)

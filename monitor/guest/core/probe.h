@@ -34,7 +34,7 @@ struct probe {
 	unsigned mode;
 	uint64_t part, clock; /* identities */
 };
-extern struct probe probe;
+extern UNEXPORTED struct probe probe;
 
 /* Starts the process's part if need be. False if it is not being recorded. */
 bool probe_start(void);

@@ -69,6 +69,8 @@ static struct live_track *track_make(void)
 	}
 	track->live->latest = clock_read();
 	track->long_interval = INT64_MAX;
+	for (int depth = 0; depth < CALL_DEPTH; depth++)
+		track->calls[depth] = (struct call){.track = track, .depth = (uint8_t)depth};
 	return track;
 }
 

@@ -35,8 +35,8 @@ $B/gen/mpi/$1/borrowed: monitor/guest/mpi/borrowed.awk $(MPI_FLAVORS:%=$B/gen/mp
 $B/gen/mpi/$1/borrowed.h: $B/gen/mpi/$1/borrowed
 	@sed '/|/!s/$$$$/|void/; s/|/(/; s/|/, /g; s/.*/int PMPI_&);/' $$< >$$@
 	@! grep -q '^Session_init|' $$< || echo '#define MPI_SESSION_NULL 0' >>$$@
-$B/gen/mpi/$1/wrappers.h: monitor/guest/mpi/wrappers.awk monitor/guest/mpi/calls.table $B/gen/mpi/$1/borrowed \
-		$(patsubst %,$B/gen/mpi/%/prototypes,$(filter $1,$(MPI_FLAVORS)))
+$B/gen/mpi/$1/wrappers.h: monitor/guest/mpi/wrappers.awk monitor/guest/mpi/calls.table monitor/guest/mpi/backend/shortcuts.h \
+		$B/gen/mpi/$1/borrowed $(patsubst %,$B/gen/mpi/%/prototypes,$(filter $1,$(MPI_FLAVORS)))
 	@awk -f $$^ >$$@
 $B/guest/$1/%.o: monitor/guest/mpi/backend/%.c $B/flags $(MPI_FUNCTIONS) $B/gen/mpi/$1/wrappers.h $B/gen/mpi/$1/borrowed.h
 	@mkdir -p $$(@D) && echo compile $$< for $1 && $$(GUEST_COMPILE) $$(SCALAR_STORES) $(MPI_FLAGS_$1) -I$B/gen/mpi/$1 \

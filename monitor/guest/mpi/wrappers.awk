@@ -1,4 +1,4 @@
-# From calls.table and one MPI's prototypes, the typed wrappers and their table.
+# From calls.table and one MPI's prototypes, the typed wrappers and their table. Those of shortcuts.h go first.
 function trimmed(text) {
 	gsub(/^[ \t]+|[ \t]+$/, "", text)
 	return text
@@ -61,7 +61,7 @@ function print_wrapper(name, base, count,   column, i, parameters, arguments, re
 	if (before ~ /^=/)
 		expand_transfer(base, "request" in has)
 	real = "REAL(" name ")(" arguments ")"
-	print "static int wrap_" name "(" (count ? parameters : "void") ")\n{"
+	print "static __attribute__((noinline)) int wrap_" name "(" (count ? parameters : "void") ")\n{"
 	print "\tstruct call *call = mpi_enter(F_" name ");\n\tif (!call)\n\t\treturn " real ";"
 	if ("status" in has)
 		print "\tMPI_Status own_status;\n\tstatus = status == MPI_STATUS_IGNORE ? &own_status : status;"
@@ -69,7 +69,13 @@ function print_wrapper(name, base, count,   column, i, parameters, arguments, re
 	print "\tint result = skipped ? MPI_SUCCESS : " real ";\n\tmpi_return(call, result);"
 	print "\tif (result == MPI_SUCCESS) {\n\t\t" after "\n\t}\n\t" always
 	print "\tcall_finish(call);\n\treturn result;\n}\n"
-	table = table "\t[F_" name "] = (any_call *)(void (*)(void))wrap_" name ", \\\n"
+	table = table "\t[F_" name "] = (any_call *)(void (*)(void))" (name in shortcuts ? "short_" : "wrap_") name ", \\\n"
+}
+
+FILENAME ~ /shortcuts.h$/ {
+	if (sub(/^static int short_/, "") && sub(/\(.*/, ""))
+		shortcuts[$0] = 1
+	next
 }
 
 FILENAME ~ /table$/ {

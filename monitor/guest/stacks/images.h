@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 
+#include "monitor/part/clock.h"
 #include "monitor/part/stream.h"
 
 #define MPI4PY_FOLDER "-packages/mpi4py/"
@@ -17,7 +18,7 @@ struct image {
 };
 
 /* Changes when an image has gone, since an address may then mean other code. Never 0. */
-extern uint32_t images_epoch;
+extern UNEXPORTED uint32_t images_epoch;
 
 extern uint8_t image_roles[IMAGES_MAX];
 

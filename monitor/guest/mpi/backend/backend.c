@@ -14,5 +14,7 @@
 	(statuses) = wait_begin(&wait, call, count, handles, statuses, form)
 
 #include "wrappers.h"
+/* It falls back on those. */
+#include "monitor/guest/mpi/backend/shortcuts.h"
 
 const struct backend BACKEND = {real_bind, {WRAPPERS}};

@@ -19,7 +19,7 @@ extern PER_THREAD struct cached_handle {
 	uint64_t key, generation;
 	struct handle_info info;
 } handles_cached[HANDLES_CACHED];
-extern uint64_t handles_generation;
+extern UNEXPORTED uint64_t handles_generation;
 
 const struct handle_info *handle_find_slowly(uint64_t key, struct cached_handle *);
 
@@ -45,7 +45,7 @@ void handle_keep(enum handle_kind, uintptr_t handle, struct handle_info);
 void handle_drop(enum handle_kind, uintptr_t handle, uint32_t label);
 
 /* The backend's shared state is locked only if threads may be in MPI at once. Never call MPI with it held. */
-extern bool mpi_threaded;
+extern UNEXPORTED bool mpi_threaded;
 extern pthread_mutex_t mpi_state_lock;
 
 static inline void state_lock(void)

@@ -1,5 +1,7 @@
 #include "monitor/guest/mpi/backend/orphans.h"
 
+#include "monitor/guest/mpi/backend/pending.h"
+
 struct orphan {
 	MPI_Request handle;
 	struct mpi_request *request;
@@ -15,7 +17,7 @@ static bool settle(struct call *call, struct orphan *orphan, bool finally)
 	if (!arrived && !finally)
 		return false;
 	if (arrived)
-		request_complete(call, orphan->request, 0, &status, error);
+		request_complete(call, orphan->request, &status, error);
 	else
 		request_abandon(call, orphan->request);
 	REAL(Request_free)(&orphan->handle);

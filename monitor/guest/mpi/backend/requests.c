@@ -1,39 +1,32 @@
 #include "monitor/guest/mpi/backend/requests.h"
 
 #include "monitor/guest/core/notes.h"
+#include "monitor/guest/mpi/backend/pending.h"
 
-enum { FIRST_SLOTS = 64, SEARCH_DEPTH = 32 };
+enum { SPARE_REQUESTS_MAX = 4096 };
 
-/* Open MPI hands one handle to several finished sends, and any MPI may hand a handle out again before the thread
- * that completed it has come back here. So a handle names a queue of requests. */
-struct request_queue {
-	uint64_t key;
-	struct mpi_request *first, *last;
-};
+struct spare_requests spare_requests = {.room = SPARE_REQUESTS_MAX};
+int64_t latest_request_number;
 
-static struct map queues = MAP_OF(struct request_queue);
-static struct mpi_request *unused; /* not used if threads may be in MPI at once */
-static int unused_count;
-static int64_t latest_number;
+static struct mpi_request *request_made(void)
+{
+	KEEP_ERRNO;
+	struct mpi_request *request = malloc(sizeof *request);
+	if (!request)
+		note_no_memory();
+	return request;
+}
 
 struct mpi_request *request_blank(void)
 {
-	struct mpi_request *request = mpi_threaded ? NULL : unused;
-	if (LIKELY(request)) {
-		unused = request->next;
-		unused_count--;
-	} else {
-		KEEP_ERRNO;
-		if (!(request = malloc(sizeof *request))) {
-			note_no_memory();
-			return NULL;
-		}
-	}
+	struct mpi_request *request = LIKELY(!mpi_threaded && spare_requests.first) ? request_spare() : request_made();
+	if (UNLIKELY(!request))
+		return NULL;
 	request->twin = NULL;
 	request->read = NULL;
 	request->variable = NULL;
 	request->number = request->plan = 0;
-	request->persistent = request->active = request->sized = false;
+	request->persistent = request->active = request->sized = request->plain = false;
 	return request;
 }
 
@@ -43,70 +36,7 @@ static inline void request_drop(struct mpi_request *request)
 		request_drop(request->twin);
 	if (UNLIKELY(request->read))
 		free(request->read);
-	comm_release(request->transfer.comm);
-	if (mpi_threaded || unused_count >= FIRST_SLOTS * FIRST_SLOTS) {
-		free(request);
-		return;
-	}
-	request->next = unused;
-	unused = request;
-	unused_count++;
-}
-
-static inline void enqueue(struct mpi_request *request, uint64_t handle, bool at_front)
-{
-	state_lock();
-	struct request_queue *queue = map_try(&queues, &handle);
-	if (queue && (at_front || !queue->first)) {
-		request->next = queue->first;
-		queue->last = queue->first ? queue->last : request;
-		queue->first = request;
-	} else if (queue) {
-		request->next = NULL;
-		queue->last = queue->last->next = request;
-	}
-	state_unlock();
-	if (!queue) {
-		note_no_memory();
-		request_drop(request);
-	}
-}
-
-void request_return(struct mpi_request *request, uintptr_t handle)
-{
-	enqueue(request, handle, true);
-}
-
-/* The request before the one that was put in this variable. NULL stands for the oldest. */
-static struct mpi_request *before_variable(const struct request_queue *queue, const void *variable)
-{
-	struct mpi_request *before = queue->first;
-	if (before->variable == variable)
-		return NULL;
-	for (int depth = 0; before->next && depth < SEARCH_DEPTH; before = before->next, depth++)
-		if (before->next->variable == variable)
-			return before;
-	return NULL;
-}
-
-/* Empty queues stay, as their handles come again, until there are many. */
-struct mpi_request *request_take(uintptr_t handle, const void *variable)
-{
-	uint64_t key = handle;
-	state_lock();
-	struct request_queue *queue = map_find(&queues, &key);
-	struct mpi_request *request = NULL;
-	if (queue && queue->first) {
-		struct mpi_request *before = before_variable(queue, variable),
-				   **link = before ? &before->next : &queue->first;
-		request = *link;
-		*link = request->next;
-		queue->last = queue->last == request ? before : queue->last;
-		if (!queue->first && queues.count > FIRST_SLOTS)
-			map_remove(&queues, queue);
-	}
-	state_unlock();
-	return request;
+	request_free(request);
 }
 
 static void request_start(struct call *call, struct mpi_request *request)
@@ -118,7 +48,7 @@ static void request_start(struct call *call, struct mpi_request *request)
 		return;
 	/* A receive that is posted in a pause keeps its place, and may get its line later. */
 	bool numbered = transfer->kind == KIND_POST ? !(probe.mode & MODE_SUMMARY) : call_is_detailed(call);
-	int64_t number = numbered ? shared_add(&latest_number, 1) : 0;
+	int64_t number = numbered ? shared_add(&latest_request_number, 1) : 0;
 	request->number = number;
 	if (transfer->kind == KIND_CALL) {
 		if (number)
@@ -165,7 +95,7 @@ void request_keep(struct mpi_request *request, const MPI_Request *handle)
 		return;
 	request->variable = handle;
 	if (handle && *handle != MPI_REQUEST_NULL)
-		enqueue(request, HANDLE(*handle), false);
+		request_add(request, HANDLE(*handle));
 	else
 		request_drop(request);
 }
@@ -193,7 +123,7 @@ void request_plan(struct call *call, const struct transfer *transfer, const MPI_
 		request->operation = operation_of(call);
 	}
 	request->sized = transfer->kind == KIND_POST && transfer->bytes != NONE;
-	enqueue(request, HANDLE(*handle), false);
+	request_add(request, HANDLE(*handle));
 }
 
 struct partitioned_channel {
@@ -226,7 +156,7 @@ void requests_start(struct call *call, int count, const MPI_Request *handles)
 		if (request && request->persistent)
 			request_start(call, request);
 		if (request)
-			request_return(request, HANDLE(handles[i]));
+			request_return(request);
 	}
 }
 
@@ -265,14 +195,13 @@ ALWAYS_INLINE void add_ending(struct call *call, const struct mpi_request *reque
 		add_done(call, request->twin, KEY_NONE, 0);
 }
 
-void request_complete(struct call *call, struct mpi_request *request, uintptr_t handle, const MPI_Status *status,
-		      int error)
+void request_complete(struct call *call, struct mpi_request *request, const MPI_Status *status, int error)
 {
 	if (request->active)
 		add_ending(call, request, status, error);
 	request->active = false;
 	if (request->persistent)
-		request_return(request, handle);
+		request_return(request);
 	else
 		request_drop(request);
 }
@@ -290,7 +219,7 @@ void message_keep(struct call *call, const struct transfer *transfer, MPI_Messag
 {
 	struct mpi_request *request = transfer->kind == KIND_POST ? request_begin(call, transfer) : NULL;
 	if (request)
-		enqueue(request, HANDLE(handle), false);
+		request_add(request, HANDLE(handle));
 }
 
 struct mpi_request *message_take(struct call *call, const MPI_Message *handle, MPI_Datatype type)
@@ -308,5 +237,5 @@ struct mpi_request *message_take(struct call *call, const MPI_Message *handle, M
 void message_received(struct call *call, struct mpi_request *request, const MPI_Status *status, int result)
 {
 	if (request)
-		request_complete(call, request, 0, status, result);
+		request_complete(call, request, status, result);
 }

@@ -8,7 +8,8 @@ struct mpi_request {
 	struct mpi_request *next;
 	struct mpi_request *twin; /* the send of an MPI_Isendrecv */
 	struct line *read;	  /* a copy of the line of a read, which the file's end may cut short */
-	const void *variable;	  /* where the program had the handle put */
+	uintptr_t handle;
+	const void *variable; /* where the program had the handle put */
 	struct transfer transfer;
 	int64_t number; /* 0 while its start has no line */
 	int64_t plan;
@@ -17,7 +18,38 @@ struct mpi_request {
 	uint32_t buffer, operation;
 	bool persistent, active;
 	bool sized; /* its status will tell nothing, so `transfer` has all that is known */
+	bool plain; /* shortcuts.h started it, and may end it */
 };
+
+/* Requests that have ended, for the next to start. They are not kept if threads may be in MPI at once. */
+extern UNEXPORTED struct spare_requests {
+	struct mpi_request *first;
+	int room;
+} spare_requests;
+
+extern UNEXPORTED int64_t latest_request_number;
+
+/* There must be one. */
+ALWAYS_INLINE struct mpi_request *request_spare(void)
+{
+	struct mpi_request *request = spare_requests.first;
+	spare_requests.first = request->next;
+	spare_requests.room++;
+	return request;
+}
+
+/* For one that has neither a twin nor a read. */
+ALWAYS_INLINE void request_free(struct mpi_request *request)
+{
+	comm_release(request->transfer.comm);
+	if (UNLIKELY(mpi_threaded || !spare_requests.room)) {
+		free(request);
+		return;
+	}
+	request->next = spare_requests.first;
+	spare_requests.first = request;
+	spare_requests.room--;
+}
 
 struct mpi_request *request_blank(void);
 void request_first_start(struct call *, struct mpi_request *);
@@ -57,12 +89,8 @@ struct transfer partitioned(struct transfer, int64_t count, MPI_Datatype);
 
 void requests_start(struct call *, int count, const MPI_Request *handles);
 
-/* Takes the request out of the table, or gives NULL. It must be returned or completed. */
-struct mpi_request *request_take(uintptr_t handle, const void *variable);
-void request_return(struct mpi_request *, uintptr_t handle);
-
 /* Adds its last line. A persistent request goes back into the table, and any other is gone. */
-void request_complete(struct call *, struct mpi_request *, uintptr_t handle, const MPI_Status *, int error);
+void request_complete(struct call *, struct mpi_request *, const MPI_Status *, int error);
 
 /* For one whose end will not be seen: adds its last line, and it is gone. */
 void request_abandon(struct call *, struct mpi_request *);

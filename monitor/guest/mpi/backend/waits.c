@@ -1,6 +1,7 @@
 #include "monitor/guest/mpi/backend/waits.h"
 
 #include "monitor/guest/core/notes.h"
+#include "monitor/guest/mpi/backend/pending.h"
 
 static bool make_room(struct mpi_wait *wait, size_t count, size_t status_count)
 {
@@ -85,7 +86,7 @@ static void complete(struct mpi_wait *wait, struct call *call, int i, const MPI_
 	if (!request)
 		return;
 	request->persistent &= wait->handles[i] != MPI_REQUEST_NULL; /* Open MPI frees one that has failed */
-	request_complete(call, request, HANDLE(awaited->handle), status, error);
+	request_complete(call, request, status, error);
 }
 
 void wait_end(struct mpi_wait *wait, struct call *call, int result, int done, const int *indices)
@@ -103,7 +104,7 @@ void wait_end(struct mpi_wait *wait, struct call *call, int result, int done, co
 	}
 	for (int i = wait->count; i--;)
 		if (wait->awaited[i].request)
-			request_return(wait->awaited[i].request, HANDLE(wait->awaited[i].handle));
+			request_return(wait->awaited[i].request);
 	if (wait->memory)
 		free(wait->memory);
 }

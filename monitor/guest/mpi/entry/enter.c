@@ -70,25 +70,50 @@ struct call *mpi_enter_rarely(enum function function, uintptr_t frame)
 	return NULL;
 }
 
+/* Of the call that is coming in. `all` has the first. */
+static void take_arguments(intptr_t all[ARGUMENTS_MAX], va_list others)
+{
+	const struct function_row *row = &mpi_functions[latest_entry.number / STYLES];
+	int count = latest_entry.number % STYLES >= ENTRY_F77 ? row->fortran_arguments : row->arguments;
+	for (int i = 1; i < count; i++)
+		all[i] = va_arg(others, intptr_t);
+}
+
+ALWAYS_INLINE int pass_arguments(any_call *target, const intptr_t a[ARGUMENTS_MAX])
+{
+	return target(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], a[12], a[13], a[14],
+		      a[15]);
+}
+
+int entry_first(intptr_t first, ...)
+{
+	struct mpi_entry entry = latest_entry;
+	intptr_t arguments[ARGUMENTS_MAX] = {first};
+	va_list others;
+	va_start(others, first);
+	take_arguments(arguments, others);
+	va_end(others);
+	any_call *target = entry_resolve(entry.number);
+	latest_entry = entry;
+	return pass_arguments(target, arguments);
+}
+
 int entry_timed(intptr_t first, ...)
 {
 	enum function function = latest_entry.number / STYLES;
 	bool fortran = latest_entry.number % STYLES >= ENTRY_F77;
 	any_call *real = entry_reals[latest_entry.number];
-	intptr_t a[ARGUMENTS_MAX] = {first};
-	int count = fortran ? mpi_functions[function].fortran_arguments : mpi_functions[function].arguments;
-	va_list arguments;
-	va_start(arguments, first);
-	for (int i = 1; i < count; i++)
-		a[i] = va_arg(arguments, intptr_t);
-	va_end(arguments);
+	intptr_t arguments[ARGUMENTS_MAX] = {first};
+	va_list others;
+	va_start(others, first);
+	take_arguments(arguments, others);
+	va_end(others);
 	struct call *call = mpi_enter(function);
 	if (call) {
 		call->binding |= fortran;
 		call_run(call);
 	}
-	int result = real(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], a[12], a[13], a[14],
-			  a[15]);
+	int result = pass_arguments(real, arguments);
 	if (!call)
 		return result;
 	if (!call->returned)

@@ -43,21 +43,21 @@ extern PER_THREAD struct mpi_entry {
 	unsigned number; /* function * STYLES + style */
 } latest_entry;
 
-extern any_call *entry_targets[FUNCTIONS * STYLES];
+extern UNEXPORTED any_call *entry_targets[FUNCTIONS * STYLES];
 any_call *entry_resolve(unsigned number);
+
+/* The target until that is known. So an entry point calls nothing, and leaves its arguments where they are. */
+UNEXPORTED int entry_first(intptr_t first, ...);
 
 ALWAYS_INLINE any_call *entry_pass(unsigned number, uintptr_t caller)
 {
-	any_call *target = __atomic_load_n(&entry_targets[number], __ATOMIC_ACQUIRE);
-	if (UNLIKELY(!target))
-		target = entry_resolve(number);
 	latest_entry = (struct mpi_entry){caller, number};
-	return target;
+	return __atomic_load_n(&entry_targets[number], __ATOMIC_ACQUIRE) ?: entry_first;
 }
 
 /* The MPI's own PMPI_ functions, and the label of the first function's name. */
-extern any_call *mpi_real[FUNCTIONS];
-extern uint32_t mpi_labels;
+extern UNEXPORTED any_call *mpi_real[FUNCTIONS];
+extern UNEXPORTED uint32_t mpi_labels;
 
 struct call *mpi_enter_rarely(enum function, uintptr_t frame);
 

@@ -1,0 +1,359 @@
+/* Wrappers that take the short way of core/shortcut.h for plain messages: those of a predefined type, to or from a
+ * rank, under handles that this thread has lately used. For any other they go on to the wrapper from calls.table,
+ * with nothing changed. For backend.c alone. */
+#pragma once
+
+#include "monitor/guest/core/shortcut.h"
+#include "monitor/guest/mpi/backend/pending.h"
+#include "monitor/guest/mpi/backend/waits.h"
+#include "monitor/guest/stacks/callers.h"
+
+_Static_assert((int)WAIT_FEW < SHORTCUT_LINES_MAX, "a wait has a line for each request");
+
+enum { ROUTE_BITS = 3 };
+
+/* What a message needs of its type and its communicator. Each thread keeps its latest. */
+static PER_THREAD struct route {
+	_Alignas(64) uintptr_t type;
+	uintptr_t handle;
+	uint64_t generation;
+	struct mpi_comm *comm; /* NULL unless the messages are plain */
+	int64_t size;
+	const int32_t *numbers;
+	unsigned peer_count;
+} routes[1 << ROUTE_BITS];
+
+static __attribute__((noinline, cold)) void learn_route(struct route *route, uintptr_t type, uintptr_t handle)
+{
+	*route = (struct route){type, handle, .generation = __atomic_load_n(&handles_generation, __ATOMIC_ACQUIRE)};
+	const struct handle_info *known = handle_find(HANDLE_TYPE, type);
+	if (!known || known->label)
+		return;
+	route->size = known->size;
+	if (!(known = handle_find(HANDLE_COMM, handle)) || !(route->comm = known->comm))
+		return;
+	route->numbers = route->comm->numbers;
+	route->peer_count = (unsigned)comm_peer_count(route->comm);
+}
+
+/* As `sending` and `receiving`. False unless the message is plain. */
+ALWAYS_INLINE bool is_plain(struct transfer *transfer, enum kind kind, int count, MPI_Datatype type, int rank, int tag,
+			    MPI_Comm handle)
+{
+	struct route *route = &routes[(uint32_t)(HANDLE(type) + HANDLE(handle)) * 0x9e3779b9U >> (32 - ROUTE_BITS)];
+	__asm__("" : "+r"(route)); /* or GCC works a thread's address out anew for each member */
+	if (UNLIKELY(route->type != HANDLE(type) || route->handle != HANDLE(handle) ||
+		     route->generation != __atomic_load_n(&handles_generation, __ATOMIC_ACQUIRE))) {
+		learn_route(route, HANDLE(type), HANDLE(handle));
+		return false;
+	}
+	*transfer = transfer_of(kind, route->comm);
+	transfer->tag = kind == KIND_POST && tag == MPI_ANY_TAG ? LINE_NO_TAG : tag;
+	transfer->bytes = kind == KIND_POST ? NONE : count * route->size;
+	if (UNLIKELY((unsigned)rank >= route->peer_count))
+		return kind == KIND_POST && rank == MPI_ANY_SOURCE && route->comm;
+	transfer->peer = route->numbers ? __atomic_load_n(&route->numbers[rank], __ATOMIC_RELAXED) - 1 : rank;
+	return LIKELY((transfer->peer | count) >= 0);
+}
+
+ALWAYS_INLINE struct shortcut enter_shortly(struct live_track *track, enum function function)
+{
+	uintptr_t site = latest_entry.caller;
+	site = LIKELY(track->site_with_path) ? site_in_frame(track, site, FRAME()) : call_site(track, site);
+	return shortcut_enter(track, mpi_labels + function, site);
+}
+
+/* As transfer_begin does to the call's own line. */
+ALWAYS_INLINE void block_for(const struct shortcut *way, const struct transfer *transfer)
+{
+	way->line->comm = transfer->comm->label;
+	way->line->peer = transfer->peer;
+	way->line->tag = transfer->tag;
+}
+
+ALWAYS_INLINE struct line *add_message(struct shortcut *way, struct transfer message)
+{
+	uint32_t comm = message.comm->label;
+	struct line *line = shortcut_line(way, message.kind);
+	line->bytes = message.bytes;
+	line->peer = message.peer;
+	line->tag = message.tag;
+	line->comm = comm;
+	return line;
+}
+
+ALWAYS_INLINE void name_request(struct line *line, int64_t number)
+{
+	memcpy(line->pairs.keys, (uint16_t[EVENT_VALUES]){KEY_REQ}, sizeof line->pairs.keys);
+	line->pairs.values[0] = number;
+}
+
+ALWAYS_INLINE struct line *add_received(struct shortcut *way, struct mpi_comm *comm, int32_t peer,
+					const MPI_Status *status)
+{
+	peer = LIKELY(peer != NONE) ? peer : comm_peer(comm, status->MPI_SOURCE);
+	return add_message(way,
+			   (struct transfer){KIND_RECV, peer, status->MPI_TAG, comm, .bytes = status_bytes(status)});
+}
+
+/* The long way's ends, for a call that met with something unusual. They give the result. */
+
+static __attribute__((noinline, cold)) int end_send(struct call *call, int result)
+{
+	mpi_return(call, result);
+	call_finish(call);
+	return result;
+}
+
+static __attribute__((noinline, cold)) int end_receive(struct call *call, int result, struct mpi_comm *comm,
+						       const MPI_Status *status)
+{
+	struct transfer in = {KIND_POST, call->line->peer, call->line->tag, comm, .bytes = NONE};
+	mpi_return(call, result);
+	receive_end(call, &in, status, result);
+	call_finish(call);
+	return result;
+}
+
+static __attribute__((noinline, cold)) int end_start(struct call *call, int result, struct mpi_request *request,
+						     const MPI_Request *handle)
+{
+	mpi_return(call, result);
+	request_keep(request, result ? NULL : handle);
+	call_finish(call);
+	return result;
+}
+
+static __attribute__((noinline, cold)) int end_wait(struct call *call, int result, struct mpi_wait *wait, int count,
+						    const MPI_Request *handles, MPI_Status *statuses)
+{
+	wait->count = count;
+	wait->shown = true;
+	wait->handles = handles;
+	wait->awaited = wait->few_awaited;
+	wait->statuses = statuses;
+	wait->memory = NULL;
+	for (int i = 0; i < count; i++)
+		if (!wait->awaited[i].request)
+			wait->awaited[i].handle = MPI_REQUEST_NULL;
+	mpi_return(call, result);
+	wait_end(wait, call, result, count, NULL);
+	call_finish(call);
+	return result;
+}
+
+static int short_Send(const void *buffer, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm)
+{
+	struct live_track *track = shortcut_track();
+	struct transfer out;
+	if (!track || !is_plain(&out, KIND_SEND, count, type, rank, tag, comm))
+		return wrap_Send(buffer, count, type, rank, tag, comm);
+	struct shortcut way = enter_shortly(track, F_Send);
+	block_for(&way, &out);
+	add_message(&way, out);
+	shortcut_run(&way);
+	int result = REAL(Send)(buffer, count, type, rank, tag, comm);
+	if (UNLIKELY(result) || !shortcut_return(&way))
+		return end_send(way.call, result);
+	shortcut_finish(&way);
+	return MPI_SUCCESS;
+}
+
+ALWAYS_INLINE int finish_receive(struct shortcut *way, int result, struct mpi_comm *comm, const MPI_Status *status)
+{
+	if (UNLIKELY(result) || !shortcut_return(way))
+		return end_receive(way->call, result, comm, status);
+	add_received(way, comm, way->line->peer, status);
+	shortcut_finish(way);
+	return MPI_SUCCESS;
+}
+
+static int short_Recv(void *buffer, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm, MPI_Status *status)
+{
+	struct live_track *track = shortcut_track();
+	struct transfer in;
+	if (!track || !is_plain(&in, KIND_POST, count, type, rank, tag, comm))
+		return wrap_Recv(buffer, count, type, rank, tag, comm, status);
+	struct shortcut way = enter_shortly(track, F_Recv);
+	block_for(&way, &in);
+	shortcut_run(&way);
+	MPI_Status own_status;
+	status = status == MPI_STATUS_IGNORE ? &own_status : status;
+	return finish_receive(&way, REAL(Recv)(buffer, count, type, rank, tag, comm, status), in.comm, status);
+}
+
+static int short_Sendrecv(const void *sent, int count, MPI_Datatype type, int to, int tag, void *received, int in_count,
+			  MPI_Datatype in_type, int from, int in_tag, MPI_Comm comm, MPI_Status *status)
+{
+	struct live_track *track = shortcut_track();
+	struct transfer out, in;
+	if (!track || !is_plain(&out, KIND_SEND, count, type, to, tag, comm) ||
+	    !is_plain(&in, KIND_POST, in_count, in_type, from, in_tag, comm))
+		return wrap_Sendrecv(sent, count, type, to, tag, received, in_count, in_type, from, in_tag, comm,
+				     status);
+	struct shortcut way = enter_shortly(track, F_Sendrecv);
+	block_for(&way, &in);
+	add_message(&way, out);
+	shortcut_run(&way);
+	MPI_Status own_status;
+	status = status == MPI_STATUS_IGNORE ? &own_status : status;
+	int result =
+		REAL(Sendrecv)(sent, count, type, to, tag, received, in_count, in_type, from, in_tag, comm, status);
+	return finish_receive(&way, result, in.comm, status);
+}
+
+ALWAYS_INLINE struct live_track *track_for_request(void)
+{
+	return LIKELY(!mpi_threaded && spare_requests.first) ? shortcut_track() : NULL;
+}
+
+/* As request_begin, and then runs the call. */
+ALWAYS_INLINE struct mpi_request *run_start(struct shortcut *way, struct transfer message)
+{
+	struct mpi_request *request = request_spare();
+	way->line->comm = message.comm->label;
+	request->ordinal = way->track->ordinal + way->count;
+	name_request(add_message(way, message), request->number = ++latest_request_number);
+	message.comm->holders++;
+	request->transfer = message;
+	request->twin = NULL;
+	request->read = NULL;
+	request->plan = request->buffer = 0;
+	request->thread = way->track->thread;
+	request->persistent = request->sized = false;
+	request->active = request->plain = true;
+	shortcut_run(way);
+	return request;
+}
+
+ALWAYS_INLINE int finish_start(struct shortcut *way, int result, struct mpi_request *request, const MPI_Request *handle)
+{
+	if (UNLIKELY(result || !handle || *handle == MPI_REQUEST_NULL || mpi_threaded) || !shortcut_return(way))
+		return end_start(way->call, result, request, handle);
+	request->variable = handle;
+	pending_add(request, HANDLE(*handle));
+	shortcut_finish(way);
+	return MPI_SUCCESS;
+}
+
+static int short_Isend(const void *buffer, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm,
+		       MPI_Request *handle)
+{
+	struct live_track *track = track_for_request();
+	struct transfer out;
+	if (!track || !is_plain(&out, KIND_SEND, count, type, rank, tag, comm))
+		return wrap_Isend(buffer, count, type, rank, tag, comm, handle);
+	struct shortcut way = enter_shortly(track, F_Isend);
+	struct mpi_request *request = run_start(&way, out);
+	return finish_start(&way, REAL(Isend)(buffer, count, type, rank, tag, comm, handle), request, handle);
+}
+
+static int short_Irecv(void *buffer, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm,
+		       MPI_Request *handle)
+{
+	struct live_track *track = track_for_request();
+	struct transfer in;
+	if (!track || !is_plain(&in, KIND_POST, count, type, rank, tag, comm))
+		return wrap_Irecv(buffer, count, type, rank, tag, comm, handle);
+	struct shortcut way = enter_shortly(track, F_Irecv);
+	struct mpi_request *request = run_start(&way, in);
+	return finish_start(&way, REAL(Irecv)(buffer, count, type, rank, tag, comm, handle), request, handle);
+}
+
+static __attribute__((noinline)) void return_requests(const struct awaited *awaited, int count)
+{
+	while (count--)
+		if (awaited[count].request)
+			request_return(awaited[count].request);
+}
+
+/* What a wait's line shows until it returns. */
+struct request_range {
+	int64_t count, first, last;
+};
+
+/* The count is 0, and all stay where they were, unless each that is not null is plain. */
+ALWAYS_INLINE struct request_range take_plain(struct awaited *awaited, int count, const MPI_Request *handles)
+{
+	struct request_range range = {0, INT64_MAX, INT64_MIN};
+	for (int i = 0; i < count; i++) {
+		awaited[i].request = NULL;
+		if (handles[i] == MPI_REQUEST_NULL)
+			continue;
+		const struct mpi_request *request = awaited[i].request = pending_take(HANDLE(handles[i]), &handles[i]);
+		if (UNLIKELY(!request || !request->plain)) {
+			return_requests(awaited, i + 1);
+			return (struct request_range){0};
+		}
+		range = (struct request_range){range.count + 1, LESSER(range.first, request->number),
+					       GREATER(range.last, request->number)};
+	}
+	return range;
+}
+
+ALWAYS_INLINE struct shortcut run_wait(struct live_track *track, enum function function, struct request_range range,
+				       const struct mpi_request *only)
+{
+	struct shortcut way = enter_shortly(track, function);
+	struct pairs *pairs = &way.line->pairs;
+	memcpy(pairs->keys, (uint16_t[EVENT_VALUES]){KEY_AWAITS, KEY_FIRST, KEY_LAST}, sizeof pairs->keys);
+	pairs->values[0] = range.count;
+	pairs->values[1] = range.first;
+	pairs->values[2] = range.last;
+	if (only) {
+		way.line->peer = only->transfer.peer;
+		way.line->tag = only->transfer.tag;
+	}
+	shortcut_run(&way);
+	return way;
+}
+
+ALWAYS_INLINE void end_plain(struct shortcut *way, struct mpi_request *request, const MPI_Status *status)
+{
+	const struct transfer *message = &request->transfer;
+	name_request(message->kind == KIND_POST ? add_received(way, message->comm, message->peer, status)
+						: shortcut_line(way, KIND_DONE),
+		     request->number);
+	request_free(request);
+}
+
+ALWAYS_INLINE int finish_wait(struct shortcut *way, int result, struct mpi_wait *wait, int count,
+			      const MPI_Request *handles, MPI_Status *statuses)
+{
+	const struct awaited *awaited = wait->few_awaited;
+	bool is_usual = !result;
+	for (int i = 0; i < count; i++)
+		is_usual = is_usual && !(awaited[i].request && status_cancelled(&statuses[i]));
+	if (UNLIKELY(!is_usual) || !shortcut_return(way))
+		return end_wait(way->call, result, wait, count, handles, statuses);
+	memset(way->line->pairs.keys, 0, sizeof way->line->pairs.keys);
+	for (int i = 0; i < count; i++)
+		if (awaited[i].request)
+			end_plain(way, awaited[i].request, &statuses[i]);
+	shortcut_finish(way);
+	return MPI_SUCCESS;
+}
+
+static int short_Wait(MPI_Request *handle, MPI_Status *status)
+{
+	struct live_track *track = LIKELY(handle && !mpi_threaded) ? shortcut_track() : NULL;
+	struct mpi_wait wait;
+	struct request_range range;
+	if (!track || !(range = take_plain(wait.few_awaited, 1, handle)).count)
+		return wrap_Wait(handle, status);
+	struct shortcut way = run_wait(track, F_Wait, range, wait.few_awaited->request);
+	status = status == MPI_STATUS_IGNORE ? wait.few_statuses : status;
+	return finish_wait(&way, REAL(Wait)(handle, status), &wait, 1, handle, status);
+}
+
+static int short_Waitall(int count, MPI_Request *handles, MPI_Status *statuses)
+{
+	struct live_track *track = LIKELY(handles && count <= WAIT_FEW && !mpi_threaded) ? shortcut_track() : NULL;
+	struct mpi_wait wait;
+	struct request_range range;
+	if (!track || !(range = take_plain(wait.few_awaited, count, handles)).count)
+		return wrap_Waitall(count, handles, statuses);
+	struct shortcut way = run_wait(track, F_Waitall, range, count == 1 ? wait.few_awaited->request : NULL);
+	statuses = statuses == MPI_STATUSES_IGNORE ? wait.few_statuses : statuses;
+	return finish_wait(&way, REAL(Waitall)(count, handles, statuses), &wait, count, handles, statuses);
+}
