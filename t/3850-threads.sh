@@ -131,7 +131,7 @@ free_locks() {
 check "locks that are free, and MPI's own threads, write no line" under openmpi free_locks
 
 sleepers() {
-	record_alike 1 ./posix sleepers errors
+	record_alike 1 ./posix sleepers errors kinds
 	grep -qx 'cancelled 1' recorded.out
 	same "$(fact complete)" yes
 	same "$(rows tune/findings)" ''

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { BATCHES = 40, REGIONS = 5000, LOCKS = 200000 };
+enum { BATCHES = 15, REGIONS = 3000, LOCKS = 50000 };
 
 static void regions(void)
 {

@@ -130,9 +130,36 @@ static void errors(void)
 		printf("result %zu %d, errno %d\n", i, results[i], error);
 }
 
+/* A mutex that is held must look held to the rest of the C library, whoever took it. */
+static void kinds(void)
+{
+	static const int types[] = {PTHREAD_MUTEX_DEFAULT, PTHREAD_MUTEX_RECURSIVE, PTHREAD_MUTEX_ERRORCHECK,
+				    PTHREAD_MUTEX_ADAPTIVE_NP};
+	for (int i = 0; i < 2 * 5; i++) {
+		pthread_mutexattr_t attributes;
+		pthread_mutex_t held;
+		pthread_mutexattr_init(&attributes);
+		if (i % 5 < 4)
+			pthread_mutexattr_settype(&attributes, types[i % 5]);
+		pthread_mutex_init(&held, &attributes);
+		pthread_mutex_lock(&held);
+		int is_owner = held.__data.__owner == gettid(), destroyed = pthread_mutex_destroy(&held);
+		int again = pthread_mutex_trylock(&held);
+		if (!again)
+			pthread_mutex_unlock(&held);
+		pthread_mutex_unlock(&held);
+		printf("kind %d: %d %d %d %d\n", i, is_owner, destroyed, again, pthread_mutex_destroy(&held));
+	}
+}
+
 int main(int argc, char **argv)
 {
-	static const struct mode modes[] = {{"contended", contended}, {"uneven", uneven}, {"free", free_locks},
-					    {"sleepers", sleepers},   {"errors", errors}, {0}};
+	static const struct mode modes[] = {{"contended", contended},
+					    {"uneven", uneven},
+					    {"free", free_locks},
+					    {"sleepers", sleepers},
+					    {"errors", errors},
+					    {"kinds", kinds},
+					    {0}};
 	return run_modes(argc, argv, modes);
 }

@@ -92,3 +92,9 @@ ALWAYS_INLINE uintptr_t site_in_frame(struct live_track *track, uintptr_t site, 
 	}
 	return path;
 }
+
+/* As call_site, and quicker by a call, at the price of this code in its caller. */
+ALWAYS_INLINE uintptr_t call_site_inline(struct live_track *track, uintptr_t site)
+{
+	return LIKELY(track->site_with_path) ? site_in_frame(track, site, FRAME()) : call_site(track, site);
+}

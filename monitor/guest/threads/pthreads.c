@@ -1,6 +1,7 @@
 /* POSIX threads. A lock is tried first, and a release has a line only if some thread waits, so neither costs a line or
  * a reading of the clock without contention. */
 #include "monitor/guest/core/safety.h"
+#include "monitor/guest/threads/mutex.h"
 #include "monitor/guest/threads/waits.h"
 
 /* Each takes an object, and at most three more integers or pointers. */
@@ -15,10 +16,10 @@ struct pthread_call {
 
 /* clang-format off */
 #define LOCKS(X) \
-	X(pthread_mutex_lock, pthread_mutex_trylock) \
+	X(pthread_mutex_lock, mutex_try) \
 	X(pthread_rwlock_rdlock, pthread_rwlock_tryrdlock) X(pthread_rwlock_wrlock, pthread_rwlock_trywrlock)
 #define TIMED_LOCKS(X) \
-	X(pthread_mutex_timedlock, pthread_mutex_trylock) X(pthread_mutex_clocklock, pthread_mutex_trylock)
+	X(pthread_mutex_timedlock, mutex_try) X(pthread_mutex_clocklock, mutex_try)
 #define RELEASES(X) X(pthread_mutex_unlock) X(pthread_rwlock_unlock) X(pthread_cond_signal) X(pthread_cond_broadcast)
 #define WAITS(X) \
 	X(pthread_cond_wait, await_signal) X(pthread_cond_timedwait, await_signal) \

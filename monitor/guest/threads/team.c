@@ -7,6 +7,7 @@
 #include <sched.h>
 
 #include "monitor/guest/stacks/bodies.h"
+#include "monitor/guest/stacks/callers.h"
 #include "monitor/guest/threads/burst.h"
 #include "monitor/guest/threads/waits.h"
 
@@ -73,7 +74,7 @@ static __attribute__((noinline)) unsigned find_poster(struct live_thread *thread
 /* Gives the poster's place. */
 ALWAYS_INLINE size_t put_up_poster(struct live_thread *thread, const struct team_directive *directive)
 {
-	uintptr_t site = call_site(thread->track, site_in_program(thread, directive->address));
+	uintptr_t site = call_site_inline(thread->track, site_in_program(thread, directive->address));
 	unsigned own = site % POSTERS;
 	if (UNLIKELY(thread->posters_up || !poster_shows(&posters[thread->first_poster + own], directive, site)))
 		own = find_poster(thread, directive, site);

@@ -32,7 +32,7 @@ struct poster {
 };
 
 /* Each leader has its own. Any thread may read one while its region runs. */
-extern struct poster posters[THREADS_RECORDED * POSTERS];
+extern UNEXPORTED struct poster posters[THREADS_RECORDED * POSTERS];
 
 /* From the top: the poster's place, how the region before this one is folded, and a count of the leader's teams. */
 typedef uint64_t team_ticket;

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "monitor/guest/core/notes.h"
+#include "monitor/guest/threads/mutex.h"
 #include "monitor/guest/threads/team.h"
 #include "monitor/guest/threads/waits.h"
 
@@ -155,7 +156,7 @@ static void forked(void)
 {
 	is_recording = false;
 	all_threads = this_thread = NULL;
-	threads_made = 0;
+	threads_made = mutex_taker = 0;
 }
 
 const struct source threads_source = {"threads",

@@ -77,8 +77,8 @@ struct live_thread {
 
 extern struct live_thread *all_threads;
 extern PER_THREAD struct live_thread *this_thread;
-extern uint32_t thread_labels;
-extern int64_t tiny_ticks;
+extern UNEXPORTED uint32_t thread_labels;
+extern UNEXPORTED int64_t tiny_ticks;
 extern int64_t work_begun; /* the ticks at the end of initializing, or 0 */
 extern const struct hook_set gomp_hooks, ompt_hooks, pthread_hooks;
 
@@ -99,7 +99,7 @@ bool thread_may_be_ready(void);
 void thread_define_affinity(struct live_thread *);
 
 /* The monitor's code, and libomp's. */
-extern struct extent monitor_code, runtime_code;
+extern UNEXPORTED struct extent monitor_code, runtime_code;
 
 static inline bool lies_in(struct extent code, uintptr_t address)
 {

@@ -58,9 +58,7 @@ ALWAYS_INLINE bool is_plain(struct transfer *transfer, enum kind kind, int count
 
 ALWAYS_INLINE struct shortcut enter_shortly(struct live_track *track, enum function function)
 {
-	uintptr_t site = latest_entry.caller;
-	site = LIKELY(track->site_with_path) ? site_in_frame(track, site, FRAME()) : call_site(track, site);
-	return shortcut_enter(track, mpi_labels + function, site);
+	return shortcut_enter(track, mpi_labels + function, call_site_inline(track, latest_entry.caller));
 }
 
 /* As transfer_begin does to the call's own line. */
