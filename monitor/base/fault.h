@@ -57,6 +57,7 @@ void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 void *duplicate(const void *, size_t size) __attribute__((returns_nonnull));
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
 /* -1, 0 or 1, for qsort. */

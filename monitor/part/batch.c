@@ -33,8 +33,6 @@ _Static_assert(FORM_WORDS + TIMING_BITS <= 16 && LIVE_LINES < UINT16_MAX, "a for
 
 _Static_assert(FORM_WORDS % 2 == 0 && FORM_WORDS <= 8, "forms are compared two words at a time, or twice four");
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
 /* Form 0 is blank. No line has it. */
 struct forms {
 	struct line_form *all;
@@ -53,6 +51,7 @@ static struct line_form *form_like(struct forms *forms, const struct line_form *
 	struct line_form *form = &forms->all[forms->count];
 	*form = *other;
 	form->number = (uint32_t)forms->count++;
+	form->successor = other->number ? other->successor : form;
 	return form;
 }
 
@@ -354,17 +353,22 @@ static bool get_lines(struct batch *batch, struct line_unpacking *unpacking, con
 			form = form->successor;
 			unsigned timing = form->timing;
 			int64_t dur = 0;
-			time = timing & FROM_REACH ? reach : time;
-			if (timing & (HAS_GAP | HAS_DUR)) {
-				time += timing & HAS_GAP ? get_ticks(&in) : 0;
+			if (timing == OF_A_CALL) {
+				time = reach + get_ticks(&in);
+				if ((reach = time + (dur = get_ticks(&in))) > most)
+					return false;
+			} else if (timing == FROM_REACH) {
+				time = reach;
+			} else if (timing) {
+				time = (timing & FROM_REACH ? reach : time) + (timing & HAS_GAP ? get_ticks(&in) : 0);
 				dur = timing & HAS_DUR ? get_ticks(&in) : 0;
 				if ((reach = GREATER(reach, time + dur)) > most)
 					return false;
 			}
 			times[row] = time;
 			durs[row] = dur;
-			if (!(form_of[row] = (uint16_t)form->number) ||
-			    (form->value_count && !get_values(unpacking, form, batch->values[row])))
+			form_of[row] = (uint16_t)form->number;
+			if (form->value_count && !get_values(unpacking, form, batch->values[row]))
 				return false;
 		}
 	}

@@ -12,7 +12,6 @@
 
 #include "monitor/guest/core/track.h"
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define FRAME() ((uintptr_t)__builtin_frame_address(0))
 
 /* The call that this thread is inside, or NULL. It first closes those that a longjmp or an exception has left. */

@@ -12,7 +12,8 @@ enum {
 	BITS_AT_ONCE = 56,
 	BITS_WIDTH_MAX = 62,
 	BITS_CHANGE_MAX = 64,
-	BITS_SLACK = 32, /* bytes that one number may touch */
+	BITS_PIECES_MAX = 2, /* of one number */
+	BITS_SLACK = 32,     /* bytes that one number may touch */
 };
 
 /* Zeroed is empty. `bytes` holds the unfinished last byte too, beyond its length. */
@@ -32,15 +33,26 @@ static inline uint64_t low_bits(uint64_t value, unsigned count)
 	return value & ((1ULL << count) - 1);
 }
 
-static inline void bits_put(struct bits_out *out, uint64_t bits, unsigned count)
+/* At most BITS_AT_ONCE. */
+struct bits_piece {
+	uint64_t bits, count;
+};
+
+/* The bytes must have room for BITS_SLACK more than the pieces fill. */
+ALWAYS_INLINE void bits_put(struct bits_out *out, const struct bits_piece *piece, const struct bits_piece *end)
 {
-	uint64_t all = out->last | bits << out->last_count, stored = htole64(all);
-	unsigned total = out->last_count + count;
-	char *to = out->bytes.data + out->bytes.length;
-	out->bytes.length += total / 8;
-	out->last = all >> (total & ~7u);
-	out->last_count = total % 8;
-	memcpy(to, &stored, sizeof stored);
+	char *at = out->bytes.data + out->bytes.length;
+	uint64_t last = out->last, count = out->last_count;
+	for (; piece < end; piece++) {
+		uint64_t all = last | piece->bits << count, stored = htole64(all), total = count + piece->count;
+		memcpy(at, &stored, sizeof stored);
+		at += total / 8;
+		last = all >> (total & ~7U);
+		count = total % 8;
+	}
+	out->bytes.length = (size_t)(at - out->bytes.data);
+	out->last = last;
+	out->last_count = (unsigned)count;
 }
 
 /* The bits that tell each change of width, from -BITS_CHANGE_MAX on. */
@@ -48,21 +60,26 @@ extern const struct bits_head {
 	uint16_t bits, count;
 } bits_heads[2 * BITS_CHANGE_MAX];
 
-/* `value` is from 1 to 2^BITS_WIDTH_MAX - 1. The bytes must have room for BITS_SLACK more. */
-static inline __attribute__((always_inline)) void bits_put_number(struct bits_out *out, uint64_t value,
-								  uint8_t *width_before)
+/* Adds a number from 1 to 2^BITS_WIDTH_MAX - 1 to a list of pieces, and gives its new end. */
+ALWAYS_INLINE struct bits_piece *bits_list_number(struct bits_piece *end, uint64_t value, uint8_t *width_before)
 {
-	size_t rest = (unsigned)__builtin_clzll(value) ^ 63;
-	const struct bits_head *head = &bits_heads[BITS_CHANGE_MAX + 1 + rest - *width_before];
-	unsigned head_count = head->count, count = head_count + (unsigned)rest;
+	size_t rest = (size_t)__builtin_clzll(value) ^ 63;
+	struct bits_head head = (bits_heads + BITS_CHANGE_MAX + 1)[(ptrdiff_t)rest - *width_before];
 	uint64_t body = value ^ 1ULL << rest;
 	*width_before = (uint8_t)(rest + 1);
-	if (__builtin_expect(count <= BITS_AT_ONCE, 1)) {
-		bits_put(out, head->bits | body << head_count, count);
-		return;
+	if (__builtin_expect(head.count + rest <= BITS_AT_ONCE, 1)) {
+		*end = (struct bits_piece){head.bits | body << head.count, head.count + rest};
+		return end + 1;
 	}
-	bits_put(out, head->bits | low_bits(body, 32) << head_count, head_count + 32);
-	bits_put(out, body >> 32, (unsigned)rest - 32);
+	end[0] = (struct bits_piece){head.bits | low_bits(body, 32) << head.count, head.count + 32U};
+	end[1] = (struct bits_piece){body >> 32, rest - 32};
+	return end + BITS_PIECES_MAX;
+}
+
+static inline void bits_put_number(struct bits_out *out, uint64_t value, uint8_t *width_before)
+{
+	struct bits_piece pieces[BITS_PIECES_MAX];
+	bits_put(out, pieces, bits_list_number(pieces, value, width_before));
 }
 
 /* Counts the unfinished byte in. */

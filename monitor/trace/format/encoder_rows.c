@@ -4,13 +4,14 @@
 #include "monitor/trace/event/line.h"
 #include "monitor/trace/format/form_state.h"
 
-enum { KNOWN = 8 /* beside the flags of a row's times */, FORM_BYTES_MAX = 3 };
+enum { KNOWN = 8 /* beside the flags of a row's times */, FORM_BYTES_MAX = 3, ROWS_A_TURN = 256 };
 
 /* Zeroed until the model is met. */
 struct model_state {
 	struct model_sum sum;
 	struct form_state *form; /* for rows with these `time_flags` */
 	uint32_t time_flags, form_number;
+	uint64_t padding; /* to a power of two */
 };
 
 struct row_coding {
@@ -60,38 +61,42 @@ static inline void add_duration(struct model_sum *sum, int64_t dur)
 	sum->max = GREATER(sum->max, dur);
 }
 
-/* Puts the forms and times of rows, up to one whose form is not its model's latest. It calls nothing, and keeps the
- * columns in locals, as a store of a byte might change anything else. */
-static inline __attribute__((always_inline)) size_t put_times(struct row_coding *coding, size_t row)
+/* Puts the forms of rows and lists the bits of their times, up to a row whose form is not its model's latest. It calls
+ * nothing, and keeps the column in a local, as a store of a byte might change anything else. */
+ALWAYS_INLINE size_t put_forms(struct row_coding *coding, size_t row, size_t until, struct bits_piece **end)
 {
 	struct encoder *encoder = coding->encoder;
 	const struct event_rows rows = *coding->rows;
 	struct model_state *states = coding->states;
 	struct buffer forms = encoder->columns[COLUMN_FORM];
-	struct bits_out bits = encoder->times;
+	struct bits_piece *piece = *end;
 	int64_t last = encoder->chunk.last, reach = encoder->chunk.reach;
-	for (; row < rows.count; row++) {
+	for (; row < until; row++) {
 		struct model_state *state = &states[rows.model_of[row]];
-		int64_t time = rows.times[row], dur = rows.durs[row];
-		if (time > reach && dur) {
-			if (state->time_flags != (KNOWN | FORM_TIMES))
+		int64_t time = rows.times[row], dur = rows.durs[row], gap = time - reach;
+		struct form_state *form = state->form;
+		unsigned flags = state->time_flags;
+		if (flags == (KNOWN | FORM_TIMES)) {
+			if (gap <= 0 || !dur)
 				break;
-			bits_put_number(&bits, (uint64_t)(time - reach), &state->form->gap_width);
-			bits_put_number(&bits, (uint64_t)dur, &state->form->dur_width);
+			piece = bits_list_number(piece, (uint64_t)gap, &form->gap_width);
+			piece = bits_list_number(piece, (uint64_t)dur, &form->dur_width);
 			add_duration(&state->sum, dur);
 			reach = time + dur;
-		} else if (!dur && (time == last || time == reach)) {
-			if (state->time_flags != (KNOWN | (time == reach ? FORM_FROM_EDGE : 0)))
+		} else if (flags == KNOWN) {
+			if (dur || time != last || !gap)
+				break;
+		} else if (flags == (KNOWN | FORM_FROM_EDGE)) {
+			if (dur || gap)
 				break;
 		} else {
-			int64_t gap;
-			const struct chunk before = {.last = last, .reach = reach};
-			if (state->time_flags != (KNOWN | time_flags_of(&before, time, dur, &gap)))
+			if (flags !=
+			    (KNOWN | time_flags_of(&(struct chunk){.last = last, .reach = reach}, time, dur, &gap)))
 				break;
 			if (gap)
-				bits_put_number(&bits, (uint64_t)gap, &state->form->gap_width);
+				piece = bits_list_number(piece, (uint64_t)gap, &form->gap_width);
 			if (dur) {
-				bits_put_number(&bits, (uint64_t)dur, &state->form->dur_width);
+				piece = bits_list_number(piece, (uint64_t)dur, &form->dur_width);
 				add_duration(&state->sum, dur);
 			}
 			reach = GREATER(reach, time + dur);
@@ -102,9 +107,23 @@ static inline __attribute__((always_inline)) size_t put_times(struct row_coding 
 		varint_put_in_room(&forms, state->form_number);
 	}
 	encoder->columns[COLUMN_FORM].length = forms.length;
-	encoder->times = bits;
 	encoder->chunk.last = last;
 	encoder->chunk.reach = coding->sums->reach = reach;
+	*end = piece;
+	return row;
+}
+
+/* Gives the first row whose form is not its model's latest. The bits are put apart: in one loop, each width would be
+ * loaded only once the place of the bits before it was known. */
+ALWAYS_INLINE size_t put_times(struct row_coding *coding, size_t row)
+{
+	struct bits_piece pieces[2 * BITS_PIECES_MAX * ROWS_A_TURN];
+	for (size_t until = row; row == until && row < coding->rows->count;) {
+		struct bits_piece *end = pieces;
+		until = LESSER(row + ROWS_A_TURN, coding->rows->count);
+		row = put_forms(coding, row, until, &end);
+		bits_put(&coding->encoder->times, pieces, end);
+	}
 	return row;
 }
 

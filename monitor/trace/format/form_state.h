@@ -51,8 +51,7 @@ static inline void put_difference(struct buffer *column, int64_t value, int64_t 
 	*before = value;
 }
 
-static inline __attribute__((always_inline)) void put_numbers(struct buffer *columns, struct form_state *form,
-							      const struct event *event)
+ALWAYS_INLINE void put_numbers(struct buffer *columns, struct form_state *form, const struct event *event)
 {
 	if (form->flags & FORM_PEER)
 		put_difference(&columns[COLUMN_PEER], event->peer, &form->peer);
