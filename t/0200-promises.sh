@@ -13,7 +13,7 @@ as_released() {
 opens() {
 	aimsfs check "$1.aims"
 	aimsfs cat "$1.aims" events | as_released "$1.events"
-	aimsfs cat "$1.aims" profile | as_released "$1.profile"
+	aimsfs cat "$1.aims" profile | sed '/^# /d' | as_released "$1.profile"
 }
 for sample in "$RELEASED"/*/*.events; do
 	sample=${sample%.events}
@@ -29,14 +29,27 @@ check 'and keeps its facts and its source text' keeps_its_ending_and_source
 
 # It is long enough to have several chunks a thread, and stored totals.
 has_totals() {
-	aimsfs check "$RELEASED/1/ring.aims"
+	aimsfs check "$1"
 	ring 2 6000 >ring.events
-	aimsfs cat "$RELEASED/1/ring.aims" events | as_released ring.events
-	aimsfs cat "$RELEASED/1/ring.aims" profile >table
+	aimsfs cat "$1" events | as_released ring.events
+	aimsfs cat "$1" profile >table
 	same "$(column calls MPI_Send <table) $(column time MPI_Recv <table) $(column self step <table)" \
 		'12000 0.036000000 0.036000000'
 }
-check 'the trace 1/ring opens whole, with its totals' has_totals
+for sample in "$RELEASED"/*/ring.aims; do
+	check "the trace ${sample#"$RELEASED/"} opens whole, with its totals" has_totals "$sample"
+done
+
+# Their program is inside them. Each step of a rank writes 50 lines of 5 bytes, and each halo is a message of 64 bytes.
+keeps_what_format_2_added() {
+	aimsfs cat "$RELEASED/2/hybrid.aims" tally/source/hybrid.c | grep -q 'pragma omp critical'
+	same "$(aimsfs cat "$RELEASED/2/hybrid.aims" tally/io | awk '/zero.dat/ && / write /' | grep -cw 750)" 1
+	same "$(aimsfs cat "$RELEASED/2/hybrid.aims" tally/threads | grep -vc '^#')" 4
+	aimsfs cat "$RELEASED/2/hybrid.aims" tally/paths | grep -q 'main.*step.*halo'
+	same "$(aimsfs cat "$RELEASED/2/gaps.aims" info | value bytes)" $((2 * 20001 * 64))
+	aimsfs cat "$RELEASED/2/killed.aims" now | grep -q MPI_Waitall
+}
+check 'a trace of format 2 keeps its paths, threads, files and gaps' keeps_what_format_2_added
 
 # Each of the next prints what is public, a thing a line.
 

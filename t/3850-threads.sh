@@ -159,7 +159,11 @@ check 'OTF2 has forks and joins, and gives the same waits back' under mpich with
 
 imported() {
 	need eztrace
-	limited eztrace -t 'mpich openmp' -o archive ./openmp uneven >own
+	# Now and then it fails an assertion of its own, when two threads begin their first region at once.
+	for _ in 1 2 3 4 5; do
+		rm -rf archive
+		! limited eztrace -t 'mpich openmp' -o archive ./openmp uneven >own || break
+	done
 	near "$(aimsfs cat archive/*/*.otf2 tune/waits | awk '$1 == "thread-barrier" { print $5 }')" "$(value thread-barrier <own)"
 }
 check "EZTrace's archive of an OpenMP run gives the waits that the program measures" under mpich with gcc openmp imported

@@ -37,10 +37,11 @@ static int add_up_share(size_t share, void *shares)
 int main(int argc, char **argv)
 {
 	int64_t start = clock_nanoseconds();
-	for (int i = 1; i < argc; i++)
-		for (struct listed_chunk next = {.fd = open(argv[i], O_RDONLY)};
-		     segment_next_chunk(next.fd, &next.chunk);)
+	for (int i = 1; i < argc; i++) {
+		struct open_segment segment = {.fd = open(argv[i], O_RDONLY)};
+		for (struct listed_chunk next = {.fd = segment.fd}; segment_next_chunk(&segment, &next.chunk);)
 			*BUFFER_PUSH(&listed, struct listed_chunk) = next;
+	}
 	size_t shares = jobs_cores();
 	if (jobs_run(shares, add_up_share, &shares) < 0 || !total) {
 		say("%s", *fault_text() ? fault_text() : "usage: unpack CHUNKS...");

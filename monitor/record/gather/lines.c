@@ -81,7 +81,7 @@ static uint64_t survey_segments(struct part *part, int thread, int64_t *first, i
 			*first = LESSER(*first, head->from);
 			*last = GREATER(*last, head->until);
 		}
-		for (struct chunk chunk = {.offset = segment->offset}; segment_next_chunk(segment->fd, &chunk);
+		for (struct chunk chunk = {.offset = segment->offset}; segment_next_chunk(segment, &chunk);
 		     rows += chunk.rows) {
 			*first = LESSER(*first, chunk.first);
 			*last = GREATER(*last, chunk.reach);
@@ -162,14 +162,14 @@ static int read_batch(struct batch *batch, offer_visitor *visit, struct amending
 	return result;
 }
 
-static int read_chunks(struct run *run, const struct part *part, const struct open_segment *segment,
-		       offer_visitor *visit, struct amending *reading, struct line_mark *at)
+static int read_chunks(struct run *run, const struct part *part, struct open_segment *segment, offer_visitor *visit,
+		       struct amending *reading, struct line_mark *at)
 {
 	int fd = segment->fd;
 	move_to(at, segment, segment->offset, segment->ordinal);
 	struct batch batch = {0};
 	int result = 0;
-	for (struct chunk chunk = {.offset = segment->offset}; result == 0 && segment_next_chunk(fd, &chunk);) {
+	for (struct chunk chunk = {.offset = segment->offset}; result == 0 && segment_next_chunk(segment, &chunk);) {
 		if (interrupted()) {
 			result = -1;
 			break;

@@ -27,18 +27,21 @@ static void count_descriptors(ptrdiff_t more)
 }
 
 /* A chunk that the end of the file cuts short was being written, and its lines are still in the live file. */
-bool segment_next_chunk(int fd, struct chunk *chunk)
+bool segment_next_chunk(struct open_segment *segment, struct chunk *chunk)
 {
 	chunk->offset = chunk->rows ? chunk_end(chunk) : chunk->offset;
-	return fd >= 0 && chunk_read_header(fd, chunk) && chunk->type == CHUNK_LINES && chunk->rows &&
-	       chunk_end(chunk) <= (uint64_t)lseek(fd, 0, SEEK_END);
+	if (segment->fd < 0 || !chunk_read_header(segment->fd, chunk) || chunk->type != CHUNK_LINES || !chunk->rows)
+		return false;
+	if (chunk_end(chunk) > segment->size)
+		segment->size = (uint64_t)lseek(segment->fd, 0, SEEK_END);
+	return chunk_end(chunk) <= segment->size;
 }
 
-static uint64_t end_of(const struct open_segment *segment)
+static uint64_t end_of(struct open_segment *segment)
 {
 	uint64_t end = segment->name.end ?: segment->ordinal;
 	for (struct chunk chunk = {.offset = segment->offset};
-	     !segment->name.end && segment_next_chunk(segment->fd, &chunk);)
+	     !segment->name.end && segment_next_chunk(segment, &chunk);)
 		end += chunk.rows;
 	return end;
 }
@@ -67,7 +70,7 @@ static bool open_listed(const struct part *part, int thread, const struct line_m
 		all &= segment.fd >= 0;
 		if (segment.fd >= 0 && (!name->end || gap_read_head(segment.fd, &segment.head))) {
 			*BUFFER_PUSH(segments, struct open_segment) = segment;
-			next = end_of(&segment);
+			next = name - BUFFER_ITEMS(names, struct segment_name) + 1 < most ? end_of(&segment) : next;
 		} else if (segment.fd >= 0) {
 			close(segment.fd);
 		}

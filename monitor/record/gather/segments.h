@@ -17,6 +17,7 @@ struct open_segment {
 	int fd;
 	struct gap_head head;	  /* of a gap */
 	uint64_t offset, ordinal; /* of the first chunk to be read */
+	uint64_t size;		  /* when it was last asked for */
 };
 
 /* Fills a buffer of struct open_segment. They are all open at once, so a process that still runs cannot take one away.
@@ -25,4 +26,4 @@ void segments_open(const struct part *, int thread, const struct line_mark *from
 void segments_close(struct buffer *segments);
 
 /* Steps to a segment's next chunk of lines. Start with one that has only its offset. */
-bool segment_next_chunk(int fd, struct chunk *);
+bool segment_next_chunk(struct open_segment *, struct chunk *);
