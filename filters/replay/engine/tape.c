@@ -13,6 +13,7 @@ enum {
 	ROWS_MIN = 16,
 	ROWS_SPARE = 8, /* for the edges of a page's last point, if that leaves most rows */
 	ROWS_MAX = 1024,
+	ROWS_ALIGNED = 128,
 	WAITING_MIN = 16, /* so many pages may wait in memory, and some more for each tape */
 	WAITING_A_TAPE = 4,
 	WAITING_ROWS_MAX = 1 << 20,
@@ -150,10 +151,12 @@ static void free_page(struct tape_page *page)
 	free(page);
 }
 
-/* Room for records, each in one line of the processor's cache. The first `kept` of the old ones move there. */
+/* Room for records, to which the first `kept` of the old ones move. If they are many, each gets one line of the
+ * processor's cache. Aligning the small pages of a wide trace would only waste memory. */
 static struct record *records_anew(struct record *old, size_t kept, size_t room)
 {
-	struct record *records = must_alloc(aligned_alloc(sizeof *records, room * sizeof *records));
+	size_t bytes = room * sizeof *old;
+	struct record *records = must_alloc(room < ROWS_ALIGNED ? malloc(bytes) : aligned_alloc(sizeof *old, bytes));
 	if (kept)
 		memcpy(records, old, kept * sizeof *records);
 	free(old);
