@@ -95,4 +95,22 @@ too_short_for_steps() {
 }
 check "a window that holds only a step's inner loop has no steps of its own" too_short_for_steps
 
+# Each of 20 steps has five sums, at its own sites. The gap ends inside sum number $1 of step 12.
+resumes_amid_a_step() {
+	local step k
+	{
+		line 9 0 0 gap totals - - - "over=3${1}55000000"
+		for k in 0 1 2 3 4; do
+			SITE=a.c:$k line 9 0.001 0 call MPI_Allreduce - - - "repeat=$((3 + (k < $1))),gap=1"
+			for step in $(seq 8) $(seq $((12 + (k < $1))) 20); do
+				SITE=a.c:$k coll 0 "$step.${k}5" "$step.${k}6" MPI_Allreduce
+			done
+		done
+	} | sort -s -g -k 1,1 | aimsfs pack -o "amid$1.aims"
+	same "$(aimsfs cat "amid$1.aims" tally/steps | awk '!/^#/ { count += $NF; last = $1 } END { print count, last }')" '20 20'
+}
+for k in 0 1 2 3 4; do
+	check "a window that begins inside call $k of a step has the run's numbers" resumes_amid_a_step $k
+done
+
 finish
