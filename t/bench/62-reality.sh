@@ -1,6 +1,7 @@
 #!/bin/bash
 # Corrections and predictions, against the same program really changed and not recorded.
 . "$(dirname "$0")/../lib/harness.sh"
+. "$ROOT/t/lib/measuring.sh"
 
 command -v mpirun.openmpi >/dev/null || { echo 'reality: skipped, since Open MPI is not available' && exit; }
 mpicc.openmpi -O2 -g -I"$ROOT" -o planted "$ROOT/t/bench/planted-mpi.c" "$BUILD/lib/libaims-probes.a" -ldl || exit
@@ -33,10 +34,14 @@ own=$(recorded late)
 compare "a late-sender wait, against the program's own measure" \
 	"$(aimsfs cat run.aims tune/waits | awk '$1 == "late-sender" && $2 == 0 { print $5 }')" "$own" 2
 
-slowed=$(recorded tiny)
-plain=$(really tiny)
-compare "8 million region probes, $(awk "BEGIN { printf \"%.1f\", $slowed / $plain }") times slower recorded; corrected" \
-	"$(timed corrected)" "$plain" 4
+# This one is bound by the processor, whose pace may change from run to run. So the runs take turns, and the best count.
+for _ in 1 2 3 4 5 6 7; do
+	echo "slowed $(recorded tiny)"
+	echo "corrected $(timed corrected)"
+	echo "plain $(limited "${RUN[@]}" tiny)"
+done >seconds
+compare "8 million region probes, $(awk "BEGIN { printf \"%.1f\", $(least slowed) / $(least plain) }") times slower recorded; corrected" \
+	"$(least corrected)" "$(least plain)" 4
 
 recorded steps 1 0 >/dev/null
 compare 'one routine twice as fast' "$(timed corrected/whatif/cpu@smooth=2)" "$(really steps 2 0)" 5
