@@ -120,12 +120,12 @@ ALWAYS_INLINE uint64_t get_number(const char **in, uint64_t mask)
 }
 
 /* Where a chunk's times have come to. */
-struct timeline {
+struct time_place {
 	int64_t time, reach;
 	char *bytes;
 };
 
-static unsigned timing_of(struct timeline at, const struct line *line)
+static unsigned timing_of(struct time_place at, const struct line *line)
 {
 	unsigned timing = line->time >= at.reach ? FROM_REACH : 0;
 	timing |= line->time > (timing ? at.reach : at.time) ? HAS_GAP : 0;
@@ -133,7 +133,7 @@ static unsigned timing_of(struct timeline at, const struct line *line)
 }
 
 /* False, with nothing put, if the line's times do not fit the timing. */
-ALWAYS_INLINE bool put_times(struct timeline *at, const struct line *line, unsigned timing)
+ALWAYS_INLINE bool put_times(struct time_place *at, const struct line *line, unsigned timing)
 {
 	int64_t base = timing & FROM_REACH ? at->reach : at->time, dur = line->dur;
 	int64_t time = timing & FROM_REACH ? line->time : GREATER(line->time, base);
@@ -152,7 +152,7 @@ ALWAYS_INLINE bool put_times(struct timeline *at, const struct line *line, unsig
 }
 
 /* Nearly all lines are calls, or lie at the start or the end of one. */
-ALWAYS_INLINE bool put_usual_times(struct timeline *at, const struct line *line, unsigned timing)
+ALWAYS_INLINE bool put_usual_times(struct time_place *at, const struct line *line, unsigned timing)
 {
 	return timing == OF_A_CALL    ? put_times(at, line, OF_A_CALL)
 	       : !timing	      ? put_times(at, line, 0)
@@ -203,18 +203,24 @@ static __attribute__((noinline)) void put_turn(struct line_packing *packing, str
 	put(&packing->turns, *slot = (uint16_t)known->number, 2);
 }
 
-ALWAYS_INLINE char *put_values(char *out, struct line_form *form, const struct line *line)
+ALWAYS_INLINE void put_value(char **out, struct line_form *form, const struct line *line, size_t place)
 {
-	size_t i = 0, count = form->value_count;
-	do {
-		put_number(&out, difference_code(line->pairs.values[i], form->line.pairs.values[i]));
-		form->line.pairs.values[i] = line->pairs.values[i];
-	} while (++i < count);
+	int64_t value = line->pairs.values[place], before = form->line.pairs.values[place];
+	form->line.pairs.values[place] = value;
+	put_number(out, difference_code(value, before));
+}
+
+/* Mostly there is one, a request's number. */
+ALWAYS_INLINE char *put_values(char *out, struct line_form *form, const struct line *line, size_t count)
+{
+	put_value(&out, form, line, 0);
+	for (size_t i = 1; __builtin_expect(i < count, 0); i++)
+		put_value(&out, form, line, i);
 	return out;
 }
 
-ALWAYS_INLINE struct timeline put_lines_by(typeof(has_words) *is_like, struct line_packing *packing, size_t count,
-					   struct timeline at)
+ALWAYS_INLINE struct time_place put_lines_by(typeof(has_words) *is_like, struct line_packing *packing, size_t count,
+					     struct time_place at)
 {
 	struct line_form *form = packing->forms.all;
 	for (const struct line *line = packing->lines, *end = line + count; line < end; line++) {
@@ -226,7 +232,7 @@ ALWAYS_INLINE struct timeline put_lines_by(typeof(has_words) *is_like, struct li
 		}
 		form = next;
 		if (form->value_count)
-			packing->rest = put_values(packing->rest, form, line);
+			packing->rest = put_values(packing->rest, form, line, form->value_count);
 	}
 	return at;
 }
@@ -243,14 +249,14 @@ static inline __attribute__((target("avx2"))) bool has_words_by_avx2(const struc
 	return _mm256_testz_si256(different, different);
 }
 
-static __attribute__((target("avx2"))) struct timeline put_lines_by_avx2(struct line_packing *packing, size_t count,
-									 struct timeline at)
+static __attribute__((target("avx2"))) struct time_place put_lines_by_avx2(struct line_packing *packing, size_t count,
+									   struct time_place at)
 {
 	return put_lines_by(has_words_by_avx2, packing, count, at);
 }
 #endif
 
-static struct timeline put_lines(struct line_packing *packing, size_t count, struct timeline at)
+static struct time_place put_lines(struct line_packing *packing, size_t count, struct time_place at)
 {
 #ifdef __x86_64__
 	if (__builtin_cpu_supports("avx2"))
@@ -276,7 +282,7 @@ bool batch_pack(struct packer *packer, const struct line *lines, size_t count, s
 	struct line_packing packing = {lines, forms_in(room), packer->slots, turns, rest};
 	packing.forms.all->line.kind = UINT64_MAX;
 	int64_t first = GREATER(packer->time, lines->time);
-	struct timeline at = put_lines(&packing, count, (struct timeline){first, first, times});
+	struct time_place at = put_lines(&packing, count, (struct time_place){first, first, times});
 	put(&head, (uint64_t)(at.bytes - times), HEAD_BYTES / 2);
 	put(&head, (uint64_t)(packing.turns - turns), HEAD_BYTES / 2);
 	char *end = move_up(move_up(at.bytes, turns, packing.turns), rest, packing.rest);

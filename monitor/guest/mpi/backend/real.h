@@ -26,7 +26,7 @@ typedef MPI_Comm MPI_Session;
 	X(ompi_mpi_group_null) X(ompi_request_null)
 // clang-format on
 #define PREDEFINED_MEMBER(name) void *name;
-extern struct predefined {
+extern UNEXPORTED struct predefined {
 	PREDEFINED_LIST(PREDEFINED_MEMBER)
 } predefined;
 #undef OMPI_PREDEFINED_GLOBAL

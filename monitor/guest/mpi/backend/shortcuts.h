@@ -10,10 +10,10 @@
 
 _Static_assert((int)WAIT_FEW < SHORTCUT_LINES_MAX, "a wait has a line for each request");
 
-enum { ROUTE_BITS = 3 };
+enum { BASIS_BITS = 3 };
 
 /* What a message needs of its type and its communicator. Each thread keeps its latest. */
-static PER_THREAD struct route {
+static PER_THREAD struct message_basis {
 	_Alignas(64) uintptr_t type;
 	uintptr_t handle;
 	uint64_t generation;
@@ -21,38 +21,40 @@ static PER_THREAD struct route {
 	int64_t size;
 	const int32_t *numbers;
 	unsigned peer_count;
-} routes[1 << ROUTE_BITS];
+} bases[1 << BASIS_BITS];
 
-static __attribute__((noinline, cold)) void learn_route(struct route *route, uintptr_t type, uintptr_t handle)
+static __attribute__((noinline, cold)) void learn_basis(struct message_basis *basis, uintptr_t type, uintptr_t handle)
 {
-	*route = (struct route){type, handle, .generation = __atomic_load_n(&handles_generation, __ATOMIC_ACQUIRE)};
+	*basis = (struct message_basis){type, handle,
+					.generation = __atomic_load_n(&handles_generation, __ATOMIC_ACQUIRE)};
 	const struct handle_info *known = handle_find(HANDLE_TYPE, type);
 	if (!known || known->label)
 		return;
-	route->size = known->size;
-	if (!(known = handle_find(HANDLE_COMM, handle)) || !(route->comm = known->comm))
+	basis->size = known->size;
+	if (!(known = handle_find(HANDLE_COMM, handle)) || !(basis->comm = known->comm))
 		return;
-	route->numbers = route->comm->numbers;
-	route->peer_count = (unsigned)comm_peer_count(route->comm);
+	basis->numbers = basis->comm->numbers;
+	basis->peer_count = (unsigned)comm_peer_count(basis->comm);
 }
 
 /* As `sending` and `receiving`. False unless the message is plain. */
 ALWAYS_INLINE bool is_plain(struct transfer *transfer, enum kind kind, int count, MPI_Datatype type, int rank, int tag,
 			    MPI_Comm handle)
 {
-	struct route *route = &routes[(uint32_t)(HANDLE(type) + HANDLE(handle)) * 0x9e3779b9U >> (32 - ROUTE_BITS)];
-	__asm__("" : "+r"(route)); /* or GCC works a thread's address out anew for each member */
-	if (UNLIKELY(route->type != HANDLE(type) || route->handle != HANDLE(handle) ||
-		     route->generation != __atomic_load_n(&handles_generation, __ATOMIC_ACQUIRE))) {
-		learn_route(route, HANDLE(type), HANDLE(handle));
+	struct message_basis *basis =
+		&bases[(uint32_t)(HANDLE(type) + HANDLE(handle)) * 0x9e3779b9U >> (32 - BASIS_BITS)];
+	__asm__("" : "+r"(basis)); /* or GCC works a thread's address out anew for each member */
+	if (UNLIKELY(basis->type != HANDLE(type) || basis->handle != HANDLE(handle) ||
+		     basis->generation != __atomic_load_n(&handles_generation, __ATOMIC_ACQUIRE))) {
+		learn_basis(basis, HANDLE(type), HANDLE(handle));
 		return false;
 	}
-	*transfer = transfer_of(kind, route->comm);
+	*transfer = transfer_of(kind, basis->comm);
 	transfer->tag = kind == KIND_POST && tag == MPI_ANY_TAG ? LINE_NO_TAG : tag;
-	transfer->bytes = kind == KIND_POST ? NONE : count * route->size;
-	if (UNLIKELY((unsigned)rank >= route->peer_count))
-		return kind == KIND_POST && rank == MPI_ANY_SOURCE && route->comm;
-	transfer->peer = route->numbers ? __atomic_load_n(&route->numbers[rank], __ATOMIC_RELAXED) - 1 : rank;
+	transfer->bytes = kind == KIND_POST ? NONE : count * basis->size;
+	if (UNLIKELY((unsigned)rank >= basis->peer_count))
+		return kind == KIND_POST && rank == MPI_ANY_SOURCE && basis->comm;
+	transfer->peer = basis->numbers ? __atomic_load_n(&basis->numbers[rank], __ATOMIC_RELAXED) - 1 : rank;
 	return LIKELY((transfer->peer | count) >= 0);
 }
 
@@ -226,7 +228,7 @@ ALWAYS_INLINE struct mpi_request *run_start(struct shortcut *way, struct transfe
 
 ALWAYS_INLINE int finish_start(struct shortcut *way, int result, struct mpi_request *request, const MPI_Request *handle)
 {
-	if (UNLIKELY(result || !handle || *handle == MPI_REQUEST_NULL || mpi_threaded) || !shortcut_return(way))
+	if (UNLIKELY(result || *handle == MPI_REQUEST_NULL) || !shortcut_return(way))
 		return end_start(way->call, result, request, handle);
 	request->variable = handle;
 	pending_add(request, HANDLE(*handle));
