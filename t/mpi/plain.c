@@ -25,7 +25,7 @@ static void blocking(int round)
 	MPI_Recv(in, 1, MPI_INT, MPI_PROC_NULL, 21, WORLD, IGNORE);
 }
 
-/* Open MPI gives all these sends one handle. */
+/* Open MPI gives all these sends one handle. Only the first few of such can be told apart. */
 static void exchange(int pairs, int tag)
 {
 	static MPI_Request requests[2 * MANY];
@@ -35,7 +35,7 @@ static void exchange(int pairs, int tag)
 		MPI_Isend(out, i % 3, MPI_INT, rank, tag, backwards, &requests[2 * i + 1]);
 		passed(tag, i % 3 * 4L);
 	}
-	MPI_Wait(&requests[2 * pairs - 1], IGNORE);
+	MPI_Wait(&requests[2 * (pairs < FEW ? pairs : FEW) - 1], IGNORE);
 	MPI_Waitall(2 * pairs, requests, MPI_STATUSES_IGNORE);
 }
 
