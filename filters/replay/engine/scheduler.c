@@ -18,7 +18,7 @@ enum {
  * are short: else one rank would run until it is blocked, and the next only then get what it waits for. */
 enum {
 	TRACKS_A_ROUND = 400, /* a round lasts as if a rank had so many more tracks, each with the time below */
-	NANOSECONDS_BLOCKING = 500,
+	NANOSECONDS_BLOCKING = 250,
 	NANOSECONDS_FREE = 10000,
 	STEPS_A_LOOK = 64, /* at the clock */
 };
