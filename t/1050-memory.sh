@@ -84,9 +84,9 @@ in_flight() {
 requests() {
 	rm -f ./*.aims
 	in_flight 30000 short.aims
-	in_flight 120000 long.aims
-	stays_flat $((90000 * 300 / 1024)) tune/diagnosis
-	same "$(aimsfs cat long.aims tune/coverage | value messages)" 120000
+	in_flight 240000 long.aims
+	stays_flat $((210000 * 300 / 1024)) tune/diagnosis
+	same "$(aimsfs cat long.aims tune/coverage | value messages)" 240000
 	aimsfs cat long.aims tune/waits >table
 	same "$(column pattern table) $(column time table)" 'late-sender 1.001000000'
 }

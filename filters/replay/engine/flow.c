@@ -40,9 +40,9 @@ struct flow_bundle {
 
 /* Where the offers and the asks of one key meet. */
 struct flow_slot {
-	int32_t offers, offers_wanted; /* none are wanted until that is known */
-	int32_t asks, asks_wanted;
-	bool relays, complete;
+	int32_t offers, offers_wanted;	/* none are wanted until that is known */
+	int32_t asks, asks_wanted : 30; /* there is a slot for each request in flight, so its size counts */
+	bool relays : 1, complete : 1;
 	struct asker first;
 	struct buffer *others;
 	int64_t values[];

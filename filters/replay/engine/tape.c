@@ -151,16 +151,12 @@ static void free_page(struct tape_page *page)
 	free(page);
 }
 
-/* Room for records, to which the first `kept` of the old ones move. If they are many, each gets one line of the
- * processor's cache. Aligning the small pages of a wide trace would only waste memory. */
-static struct record *records_anew(struct record *old, size_t kept, size_t room)
+/* If the records are many, each gets one line of the processor's cache. Aligning the small pages of a wide trace would
+ * only waste memory. */
+static struct record *new_records(size_t room)
 {
-	size_t bytes = room * sizeof *old;
-	struct record *records = must_alloc(room < ROWS_ALIGNED ? malloc(bytes) : aligned_alloc(sizeof *old, bytes));
-	if (kept)
-		memcpy(records, old, kept * sizeof *records);
-	free(old);
-	return records;
+	size_t bytes = room * sizeof(struct record);
+	return must_alloc(room < ROWS_ALIGNED ? malloc(bytes) : aligned_alloc(sizeof(struct record), bytes));
 }
 
 /* Only its rows are ready. */
@@ -172,7 +168,7 @@ static struct tape_page *spare_page(struct tapes *tapes)
 		return page;
 	}
 	page = allocate(1, sizeof *page);
-	page->rows = records_anew(NULL, 0, tapes->page_rows);
+	page->rows = new_records(tapes->page_rows);
 	return page;
 }
 
@@ -466,17 +462,11 @@ static bool unpack_page(struct cursor *cursor, struct page_entry entry)
 	if (cursor->failed || spill_read(&writer->packed, packed, entry.bytes, entry.offset) < 0)
 		return false;
 	memset(packed + entry.bytes, 0, PACKED_SLACK);
-	/* No more room than it needs, since every track may have a cursor. */
-	size_t count = cursor->count + entry.rows;
-	if (count > cursor->room) {
-		cursor->room = cursor->count ? 2 * count : count;
-		cursor->records = records_anew(cursor->records, cursor->count, cursor->room);
-	}
 	cursor->tapes->packing->unpack(cursor->records + cursor->count, packed,
 				       (const struct packed_header *)(packed + entry.bytes) - entry.rows, entry.rows);
 	if (writer->activities)
 		renumber(cursor->records + cursor->count, entry.rows, writer->activities);
-	cursor->count = count;
+	cursor->count += entry.rows;
 	return true;
 }
 
@@ -497,6 +487,19 @@ static void expect_block(struct cursor *cursor, size_t number)
 		spill_expect(packed, cursor->entries[i].bytes, cursor->entries[i].offset);
 }
 
+/* For a page and those that carry it on. No more than they need, since every track may have a cursor. */
+static void make_room(struct cursor *cursor, size_t number, size_t page_count)
+{
+	size_t rows = 0;
+	do
+		rows += entry_at(cursor, number).rows;
+	while (++number < page_count && entry_at(cursor, number).carries_on);
+	if (rows <= cursor->room)
+		return;
+	drop_records(cursor);
+	cursor->records = new_records(cursor->room = rows);
+}
+
 /* Reads the next page, with those that carry it on. */
 bool cursor_load(struct cursor *cursor)
 {
@@ -509,6 +512,7 @@ bool cursor_load(struct cursor *cursor)
 	while (entry_at(cursor, first).carries_on)
 		first--;
 	expect_block(cursor, first);
+	make_room(cursor, first, count);
 	cursor->count = 0;
 	do {
 		cursor->pages_read++;
@@ -527,10 +531,11 @@ void cursor_rest(struct cursor *cursor)
 	size_t left = (size_t)(cursor->end - cursor->first), rows = cursor->tapes->page_rows;
 	if (cursor->room <= rows || left > rows)
 		return;
-	memmove(cursor->records, cursor->first, left * sizeof *cursor->records);
+	struct record *kept = memcpy(new_records(rows), cursor->first, left * sizeof *kept);
+	drop_records(cursor);
 	cursor->room = rows;
-	cursor->first = cursor->records = records_anew(cursor->records, left, rows);
-	cursor->end = cursor->first + left;
+	cursor->first = cursor->records = kept;
+	cursor->end = kept + left;
 }
 
 int cursor_close(struct cursor *cursor)

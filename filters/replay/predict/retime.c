@@ -61,7 +61,7 @@ struct arrival {
 	const struct record *target;
 	int64_t ready, transit; /* as measured */
 	bool rendezvous;	/* in the replay */
-	size_t place;		/* among a lane's values */
+	uint32_t place;		/* among a lane's values */
 };
 
 struct replay {
@@ -154,7 +154,7 @@ static void measure_call(struct replay *replay, const struct step *step, struct 
 		call->ready = GREATER(call->ready, ready);
 		if (ready != NONE || !target->partners || (!(target->flags & EDGE_ORDERS) && follows(replay, target)))
 			*end++ = (struct arrival){target, ready, .rendezvous = is_rendezvous(replay, target),
-						  .place = (size_t)(target - point) * replay->lane_count};
+						  .place = (uint32_t)((size_t)(target - point) * replay->lane_count)};
 	}
 	call->arrivals_end = end;
 	call->sources = target;
