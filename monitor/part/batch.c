@@ -9,14 +9,11 @@
 #include "monitor/base/varint.h"
 
 /* A form's timing. A line's gap counts from the previous line's time, or from the latest end so far. */
-enum {
-	FROM_REACH = 1,
-	HAS_GAP = 2,
-	HAS_DUR = 4,
-	IS_OPEN = 8,
-	TIMING_BITS = 4,
-	OF_A_CALL = FROM_REACH | HAS_GAP | HAS_DUR
-};
+enum { FROM_REACH = 1, HAS_GAP = 2, HAS_DUR = 4, IS_OPEN = 8, TIMING_BITS = 4 };
+enum { OF_A_CALL = FROM_REACH | HAS_GAP | HAS_DUR };
+
+/* Its shape is that, and this. */
+enum { HAS_VALUES = 1 << TIMING_BITS };
 
 /* A number takes two bytes, four or ten, as its lowest bits say. */
 enum { SHORT_MAX = (1 << 15) - 1, MIDDLE = 1, MIDDLE_MAX = (1 << 30) - 1, LONG = 3, NUMBER_MAX = 2 + 8 };
@@ -57,10 +54,11 @@ static struct line_form *form_like(struct forms *forms, const struct line_form *
 
 static void complete_form(struct line_form *form, unsigned timing)
 {
-	form->timing = (uint16_t)timing;
+	form->timing = (uint8_t)timing;
 	form->line.dur = timing & IS_OPEN ? LINE_OPEN : 0;
 	for (form->value_count = 0; form->value_count < EVENT_VALUES && form->line.pairs.keys[form->value_count];)
 		form->value_count++;
+	form->shape = (uint8_t)(timing | (form->value_count ? HAS_VALUES : 0));
 }
 
 static inline uint64_t word_at(const struct line *line, size_t place)
@@ -135,29 +133,23 @@ static unsigned timing_of(struct time_place at, const struct line *line)
 /* False, with nothing put, if the line's times do not fit the timing. */
 ALWAYS_INLINE bool put_times(struct time_place *at, const struct line *line, unsigned timing)
 {
-	int64_t base = timing & FROM_REACH ? at->reach : at->time, dur = line->dur;
-	int64_t time = timing & FROM_REACH ? line->time : GREATER(line->time, base);
-	if ((timing & HAS_GAP ? time < base : time != base) || (timing & IS_OPEN   ? dur >= 0
-								: timing & HAS_DUR ? dur < 0
-										   : dur != 0))
+	int64_t base = timing & FROM_REACH ? at->reach : at->time, dur = line->dur, gap = line->time - base;
+	if (timing == OF_A_CALL && __builtin_expect((uint64_t)(gap | dur) <= SHORT_MAX, 1)) {
+		put(&at->bytes, (uint64_t)(gap | dur << 16) << 1, 4);
+		at->reach = (at->time = line->time) + dur;
+		return true;
+	}
+	bool fits = timing & FROM_REACH ? (timing & HAS_GAP ? gap >= 0 : !gap) : timing & HAS_GAP || gap <= 0;
+	if (!fits || (timing & IS_OPEN ? dur >= 0 : timing & HAS_DUR ? dur < 0 : dur != 0))
 		return false;
+	gap = timing & HAS_GAP ? GREATER(gap, 0) : 0;
 	if (timing & HAS_GAP)
-		put_number(&at->bytes, (uint64_t)(time - base));
+		put_number(&at->bytes, (uint64_t)gap);
 	if (timing & HAS_DUR)
 		put_number(&at->bytes, (uint64_t)dur);
-	int64_t end = time + (timing & HAS_DUR ? dur : 0);
-	at->time = time;
+	int64_t end = (at->time = base + gap) + (timing & HAS_DUR ? dur : 0);
 	at->reach = timing & FROM_REACH ? end : timing ? GREATER(at->reach, end) : at->reach;
 	return true;
-}
-
-/* Nearly all lines are calls, or lie at the start or the end of one. */
-ALWAYS_INLINE bool put_usual_times(struct time_place *at, const struct line *line, unsigned timing)
-{
-	return timing == OF_A_CALL    ? put_times(at, line, OF_A_CALL)
-	       : !timing	      ? put_times(at, line, 0)
-	       : timing == FROM_REACH ? put_times(at, line, FROM_REACH)
-				      : put_times(at, line, timing);
 }
 
 struct line_packing {
@@ -219,20 +211,47 @@ ALWAYS_INLINE char *put_values(char *out, struct line_form *form, const struct l
 	return out;
 }
 
+/* As put_times, with the values. */
+ALWAYS_INLINE bool put_line(struct line_packing *packing, struct time_place *at, struct line_form *form,
+			    const struct line *line, unsigned shape)
+{
+	if (!put_times(at, line, shape & ~HAS_VALUES))
+		return false;
+	if (shape & HAS_VALUES)
+		packing->rest = put_values(packing->rest, form, line, form->value_count);
+	return true;
+}
+
+/* Nearly all lines are calls, or lie at the start or the end of one. Each of those has its own copy of put_line. */
+ALWAYS_INLINE bool put_expected(struct line_packing *packing, struct time_place *at, struct line_form *form,
+				const struct line *line)
+{
+	unsigned shape = form->shape;
+	if (shape == OF_A_CALL)
+		return put_line(packing, at, form, line, OF_A_CALL);
+	if (!shape)
+		return put_line(packing, at, form, line, 0);
+	if (shape == FROM_REACH)
+		return put_line(packing, at, form, line, FROM_REACH);
+	if (shape == HAS_VALUES)
+		return put_line(packing, at, form, line, HAS_VALUES);
+	if (shape == (FROM_REACH | HAS_VALUES))
+		return put_line(packing, at, form, line, FROM_REACH | HAS_VALUES);
+	return put_line(packing, at, form, line, shape);
+}
+
 ALWAYS_INLINE struct time_place put_lines_by(typeof(has_words) *is_like, struct line_packing *packing, size_t count,
 					     struct time_place at)
 {
 	struct line_form *form = packing->forms.all;
 	for (const struct line *line = packing->lines, *end = line + count; line < end; line++) {
 		struct line_form *next = form->successor;
-		if (__builtin_expect(!is_like(line, next) || !put_usual_times(&at, line, next->timing), 0)) {
+		if (__builtin_expect(!is_like(line, next) || !put_expected(packing, &at, next, line), 0)) {
 			put_turn(packing, form, line, timing_of(at, line));
 			next = form->successor;
-			put_times(&at, line, next->timing);
+			put_line(packing, &at, next, line, next->shape);
 		}
 		form = next;
-		if (form->value_count)
-			packing->rest = put_values(packing->rest, form, line, form->value_count);
 	}
 	return at;
 }

@@ -20,7 +20,7 @@ struct line_form {
 	struct line line; /* with the latest values. Its duration is LINE_OPEN or 0. */
 	struct line_form *successor;
 	uint32_t number;
-	uint16_t timing, value_count;
+	uint8_t timing, shape, value_count;
 };
 
 /* Zeroed is ready. */
