@@ -155,4 +155,28 @@ killed_in_a_region() {
 }
 check 'a node that is killed while one thread waits for another was at work' killed_in_a_region
 
+# Both threads work 70 s in the region of k.c:1, and 10 s in each of three others.
+hot_region() {
+	local region from until thread second
+	{
+		begin 0
+		line 0 0 0 def path - - - routine=force,path=1
+		line 0 0 0 def path - - - routine=move,path=2
+		for region in 1 2 3 4; do
+			until=$((60 + 10 * region)) from=$((region > 1 ? until - 10 : 0))
+			team 0 "$region" "$from" "$from" "$until" "$until" | sed "s/k\.c:5/k.c:$region/"
+		done
+		for thread in 0 1; do
+			for second in $(seq 0 99); do
+				if ((second < 70)); then set -- force 1; else set -- move 2; fi
+				THREAD=$thread line "$second.5" 0 0 sample "$1" - - - "stack=$1,period=1000000000,path=$2"
+			done
+		done
+	} | sort -s -g -k 1,1 >run
+	shows tune/findings '1 6 9' 'hot-routine 35 force'
+	aimsfs cat run tune/diagnosis >said
+	refute grep -F '0 times' said
+}
+check "a hot region's gain is that of its own routine, and not of all regions" hot_region
+
 finish

@@ -81,8 +81,12 @@
 
 ;;; Settings for whatif/.
 
-(deffunction faster "The setting for a place that runs so many times faster." (?place ?factor)
-   (format nil "cpu%s%s=%.3f" (if-else (eq (of ?place setting) "") "" "@") (of ?place setting) (float ?factor)))
+(deffunction faster "All parallel regions have one name, so one of them can be sped up only by its routine." (?place ?factor)
+   (bind ?setting (of ?place setting))
+   (if (eq (of ?place name) "omp_parallel") then
+      (if (not (sampled ?place)) then (return ""))
+      (bind ?setting (of ?place routine-setting)))
+   (format nil "cpu%s%s=%.3f" (if-else (eq ?setting "") "" "@") ?setting (float ?factor)))
 
 (deffunction overlapped "Work that n nodes do in turn takes an n-th of the time when they do it at once." (?place)
    (faster ?place (+ 1 (ratio (of ?place lost) (of ?place time)))))

@@ -30,13 +30,14 @@
    ?place <- (place (kind computing) (name ?name&~"") (time ?time&:(> ?time (* 0.6 ?all))) (nodes ?nodes) (site ?site))
    (test (>= (regions) 4))
    =>
-   (assert (finding (cause hot-routine) (time ?time) (nodes ?nodes) (site ?site) (routine ?name)
+   (assert (finding (cause hot-routine) (time ?time) (nodes ?nodes) (site ?site)
+      (routine (if-else (and (eq ?name "omp_parallel") (sampled ?place)) (of ?place routine) ?name))
       (from (of ?place from))
       (until (of ?place until))
       (says (str-cat "is spent in one hot routine, " (sub-string 4 (str-length (where ?place)) (where ?place))))
-      (detail (str-cat "It runs " (counted (of ?place count) "time") ", for "
-         (human-time (ratio ?time (of ?place count)))
-         " each without what it calls. Communication is not what limits this run."))
+      (detail (str-cat (if-else (= (of ?place count) 0) "" (str-cat "It runs " (counted (of ?place count) "time") ", for "
+         (human-time (ratio ?time (of ?place count))) " each without what it calls. "))
+         "Communication is not what limits this run."))
       (advice "tune that routine first. tally/calltree shows who calls it.")
       (whatif (faster ?place 2)) (premise "With it twice as fast"))))
 
