@@ -6,6 +6,7 @@
 #include <dirent.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -137,12 +138,22 @@ static void sample_this_thread(void)
 		note("fact samples not of every thread: there is no timer to be had: %m");
 }
 
+/* Until a new thread has first run, glibc blocks all its signals, even the one that no program can. On busy cores that
+ * may take a while, and only then does its own mask show. */
 static bool blocks_signal(pid_t tid)
 {
-	char path[64], status[STATUS_BYTES] = "";
+	enum { GLIBC_SIGNAL = 32, MILLISECONDS_MAX = 100 };
+	char path[64];
 	snprintf(path, sizeof path, "/proc/self/task/%d/status", tid);
-	const char *mask = read_start(path, status, sizeof status) ? strstr(status, "\nSigBlk:") : NULL;
-	return !mask || strtoull(mask + strlen("\nSigBlk:"), NULL, 16) >> (SAMPLE_SIGNAL - 1) & 1;
+	for (int waited = 0;; waited++) {
+		char status[STATUS_BYTES] = "";
+		const char *line = read_start(path, status, sizeof status) ? strstr(status, "\nSigBlk:") : NULL;
+		uint64_t mask = line ? strtoull(line + strlen("\nSigBlk:"), NULL, 16) : UINT64_MAX;
+		bool is_busy = strstr(status, "\nState:\tR") || strstr(status, "\nState:\tD");
+		if (!is_busy || !(mask >> (GLIBC_SIGNAL - 1) & 1) || waited == MILLISECONDS_MAX)
+			return mask >> (SAMPLE_SIGNAL - 1) & 1;
+		syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &(struct timespec){.tv_nsec = SECOND / 1000}, NULL);
+	}
 }
 
 static void adopt_threads(void)
