@@ -100,7 +100,7 @@ is_told() {
 	grep -qE "^aimsfs: Deadlock: $1" said
 	same "$(fact state)" running
 	same "$(rows tune/findings | awk 'NR == 1 { print $1, $4 }')" 'deadlock 0-1'
-	same "$(wc -l <said)" 1
+	same "$(complaints said | wc -l)" 1
 	end_job session
 }
 
@@ -120,7 +120,7 @@ apart() {
 	same "$(rows tune/findings | awk 'NR == 1 { print $1, $4 }')" 'stopped 1'
 	kill -CONT "$pid"
 	comes_to "${PLACES[@]}"
-	same "$(cat said)" ""
+	same "$(complaints said)" ""
 	kill -KILL "$pid" "$(about 0 pid)" "$(about 2 pid)" "$(about 3 pid)"
 	eventually test -s trace.aims
 	now_has '^Killed' "${PLACES[@]}" || { cat shown && false; }
@@ -137,7 +137,7 @@ check 'record tells of a deadlock once, and ends nothing' dead
 far_apart() {
 	job far-apart
 	comes_to "Rank 1 on 10.7.0.2 has not communicated [^|]* computing in converge\(\) at $(at mpi/stuck.c spins)"
-	same "$(cat said)" ""
+	same "$(complaints said)" ""
 	end_job session
 }
 check 'a node that spins on another host is no deadlock' far_apart

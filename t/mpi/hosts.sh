@@ -6,6 +6,12 @@ backwards() {
 	rows "$1" | awk '$2 < $1 - 0.005' | wc -l
 }
 
+# complaints FILE: a job's standard error. Open MPI's launcher races its own remote shell to set that one's process
+# group, and warns when it loses. It does so without the monitor too, and no harm comes of it.
+complaints() {
+	matching -v 'plm:rsh: Warning: setpgid(.*) failed in parent' "$1"
+}
+
 new_host() {
 	unshare -n -u sleep 300 &
 	host=$!
