@@ -42,19 +42,24 @@ static uint32_t vertex_of(struct call_flow *flow, const struct flow_call *call, 
 	return (uint32_t)(vertex - flow_vertex(flow, 0));
 }
 
-static inline bool is_known(const struct flow_line *known, const struct event *line)
+static inline const struct flow_exit *known_exit(const struct flow_vertex *vertex, const struct event *line)
 {
-	return known->name == line->name && known->site == line->site && known->path == line->path &&
-	       known->node == line->node;
+	for (const struct flow_exit *exit = vertex->exits; exit < vertex->exits + COUNT(vertex->exits); exit++)
+		if (exit->site == line->site && exit->name == line->name && exit->path == line->path &&
+		    exit->node == line->node)
+			return exit;
+	return NULL;
 }
 
-static __attribute__((noinline)) void find_arc(struct call_flow *flow, uint32_t from, const struct event *line,
-					       struct call_type type)
+static __attribute__((noinline)) size_t find_arc(struct call_flow *flow, uint32_t from, const struct event *line,
+						 struct call_type type)
 {
 	struct flow_call call = {line->name, line->site, path_of(flow->paths, line)};
 	struct flow_arc *arc = map_get(&flow->arcs, &(struct flow_ends){from, vertex_of(flow, &call, type)});
-	flow_vertex(flow, from)->latest = (size_t)(arc - flow_arc(flow, 0));
-	flow_vertex(flow, from)->taken_by = (struct flow_line){line->name, line->site, line->path, line->node};
+	struct flow_exit *exits = flow_vertex(flow, from)->exits;
+	exits[1] = exits[0];
+	exits[0] = (struct flow_exit){line->name, line->site, line->path, line->node, (size_t)(arc - flow_arc(flow, 0))};
+	return exits[0].arc;
 }
 
 struct flow_walk flow_walk(struct call_flow *flow, const struct track *track, uint32_t also)
@@ -66,10 +71,10 @@ struct flow_walk flow_walk(struct call_flow *flow, const struct track *track, ui
 }
 
 /* A call from a callback is a part of the call that ran it. */
-static inline void take_call(struct flow_walk *walk, const struct event *line)
+ALWAYS_INLINE void take_call(struct flow_walk *walk, const struct event *line)
 {
 	struct call_type type = call_type(line->name);
-	bool known = is_known(&flow_vertex(walk->flow, walk->vertex)->taken_by, line);
+	const struct flow_exit *known = known_exit(flow_vertex(walk->flow, walk->vertex), line);
 	bool vertex = known || is_vertex(walk->flow, type),
 	     closes = walk->flow->foreign && type.class == CALL_THREAD_CLOSE;
 	if (line->time < walk->spent.time || (type.foreign && !vertex && !closes && !call_is_io(type)))
@@ -84,9 +89,8 @@ static inline void take_call(struct flow_walk *walk, const struct event *line)
 		walk->after = spent;
 	if (!vertex)
 		return;
-	if (!known)
-		find_arc(walk->flow, walk->vertex, line, type);
-	walk->arc = flow_arc(walk->flow, flow_vertex(walk->flow, walk->vertex)->latest);
+	size_t arc = known ? known->arc : find_arc(walk->flow, walk->vertex, line, type);
+	walk->arc = flow_arc(walk->flow, arc);
 	walk->vertex = walk->arc->key.to;
 }
 

@@ -19,12 +19,12 @@ struct flow_vertex {
 	bool gives;    /* it sends, or hands out */
 	bool takes;    /* it receives, or collects */
 	uint32_t loop; /* set by loops_find: the loop of steps that it lies in, from 1; or 0 */
-	/* Private: the arc last taken from here, and the line that took it. */
-	size_t latest;
-	struct flow_line {
+	/* Private: the arcs last taken from here, and the lines that took them. A loop's last call has two. */
+	struct flow_exit {
 		const struct word *name, *site;
 		int64_t path, node;
-	} taken_by;
+		size_t arc;
+	} exits[2];
 };
 
 struct flow_arc {

@@ -12,7 +12,7 @@
 struct map {
 	size_t key_size, item_size;
 	struct buffer items;
-	uint32_t *slots; /* an item's position plus one, or 0 */
+	uint32_t *slots; /* an item's position plus one, or 0. A map that has never had many items has none. */
 	size_t slot_count, count;
 };
 

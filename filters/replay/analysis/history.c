@@ -112,12 +112,25 @@ static bool is_plain(const struct step *step)
 	return !(step->point->flags & POINT_INITIALIZED) && (step->end == step->point + 1 || !step_waits(step, waits));
 }
 
+/* Rather than grow, if enough has been dropped. */
+static void reuse_dropped(struct history *history)
+{
+	struct buffer *entries = &history->entries;
+	size_t dropped = history->first * sizeof(struct history_entry);
+	if (!dropped || dropped * SLACK_SHARE < entries->length ||
+	    entries->capacity - entries->length >= GROWTH_MIN * sizeof(struct history_entry))
+		return;
+	memmove(entries->data, entries->data + dropped, entries->length -= dropped);
+	history->first = 0;
+}
+
 /* Enters the next step that meets another track, and the work before it up to the one after. */
 bool history_read(struct history *history, struct works *works)
 {
 	if (history->ended)
 		return false;
 	struct wait waits[2];
+	reuse_dropped(history);
 	if (history->held.point)
 		enter_step(history, works, &history->held, waits, step_waits(&history->held, waits));
 	else
@@ -132,16 +145,6 @@ bool history_read(struct history *history, struct works *works)
 	enter_work(history, works, ACTIVITY_ABSENT, partition->trace->start,
 		   trace_node(partition->trace, track_at(partition, history->cursor.index)->node)->start);
 	return history->ended = true;
-}
-
-void history_drop_first(struct history *history)
-{
-	size_t dropped = ++history->first * sizeof(struct history_entry);
-	if (dropped * SLACK_SHARE < history->entries.length)
-		return;
-	memmove(history->entries.data, history->entries.data + dropped, history->entries.length - dropped);
-	history->entries.length -= dropped;
-	history->first = 0;
 }
 
 /* It follows an entry of work, and is followed by the texts of its code. */

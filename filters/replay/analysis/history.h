@@ -75,7 +75,10 @@ static inline const struct history_entry *history_end(const struct history *hist
 	return (const void *)(history->entries.data + history->entries.length);
 }
 
-void history_drop_first(struct history *);
+static inline void history_drop_first(struct history *history)
+{
+	history->first++;
+}
 
 /* Appends the first `count` entries, in a form for other ranks, and a multiple of 8 bytes. */
 void history_pack(struct history *, struct works *, size_t count, struct buffer *bytes);
