@@ -125,6 +125,13 @@ small_regions() {
 	finds 'small-regions 60 k.c:5 6'
 	burst 0.1 >run
 	finds ''
+	{
+		burst 6
+		burst 4 | awk '$5 == "call" && $6 ~ /^omp_/ { $1 += 10; sub(/k.c:5/, "k.c:9"); sub(/team=1/, "team=2"); print }'
+	} >run
+	aimsfs cat run tune/diagnosis >told
+	grep -F 'each one there costs a thread 6 us beside its work. 40% of this loss arises at other sites.' told
+	grep -F 'Without that cost at this site alone, the run would take 14 s, not 20 s' told
 }
 check 'regions that cost more than they do' small_regions
 

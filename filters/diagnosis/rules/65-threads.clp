@@ -16,8 +16,11 @@
    (slot time) (slot nodes)
    (slot threads) (slot cores) (slot host-cores))   ; of the one that loses most
 
+(deffunction at-one-site (?loss)
+   (> (of ?loss share) 0.8))
+
 (deffunction other-sites (?loss)
-   (if-else (> (of ?loss share) 0.8) ""
+   (if-else (at-one-site ?loss) ""
       (str-cat " " (human-percent (- 1 (of ?loss share))) " of this loss arises at other sites.")))
 
 (deffunction in-routine (?loss)
@@ -72,7 +75,7 @@
        else (if-else ?tasks "make more and smaller tasks."
           "give the threads equal shares: schedule(dynamic) or schedule(guided) on a loop, or more and smaller tasks."))
       (if ?tasks then ""
-       else (str-cat "balance=" (if-else (and (> (of ?loss share) 0.8) (neq ?site "")) (of ?loss setting) threads)))
+       else (str-cat "balance=" (if-else (and (at-one-site ?loss) (neq ?site "")) (of ?loss setting) threads)))
       "With the work spread evenly over the threads"))
 
 (defrule serial-section
@@ -123,7 +126,7 @@
          (if-else (eq ?site "") "" ",") (at ?site) (in-routine ?loss))
       (str-cat (if-else ?barrier (str-cat "Threads meet there " (counted ?count "time"))
                                  (str-cat "The run has " (counted ?regions "parallel region")))
-         ", and each costs a thread " (each-time ?loss) " beside its work.")
+         ", and each" (if-else (or ?barrier (at-one-site ?loss)) "" " one there") " costs a thread " (each-time ?loss) " beside its work.")
       (if-else ?barrier "give each step more work: fuse the loops, or add nowait where the next does not depend on it."
          "put one region around the outer loop, or keep small cases serial with an if clause.")
-      (str-cat "skip=" (of ?loss setting)) "Without that cost"))
+      (str-cat "skip=" (of ?loss setting)) (if-else (at-one-site ?loss) "Without that cost" "Without that cost at this site alone")))
