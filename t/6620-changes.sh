@@ -101,6 +101,20 @@ trial() {
 }
 check 'a long start-up does not crowd out the steps of a trial' trial
 
+# Five loops, of which the last is the longest. The second has two routines of 40% and 30%, and the third has ten.
+tells_phases() {
+	stepper 'for (i = 0; i < 16; i++) { work(0.01, 0.01, "main:1/brief"); sum("main:2") }
+		for (i = 0; i < 20; i++) {
+			work(0.004, 0.004, "main:3/push"); work(0.003, 0.003, "main:4/pull"); work(0.003, 0.003, "main:5/turn"); sum("main:6") }
+		for (i = 0; i < 21; i++) { for (k = 0; k < 10; k++) work(0.001, 0.001, "main:7/part" k); sum("main:8") }
+		for (i = 0; i < 22; i++) { work(0.01, 0.01, "main:9/cool"); sum("main:10") }
+		for (i = 0; i < 23; i++) { work(0.01, 0.01, "main:11/rest"); sum("main:12") }'
+	aimsfs cat run tune/diagnosis | grep phases | sed 's/ of 10[.0-9]* ms//g' >told
+	same "$(cat told)" "The run has 102 steps, in 5 phases (see tune/phases). Phase 2 has 20, 40% in push. Phase 3 has 21.$(
+		printf ' Phase %s has %s, mostly in %s.' 4 22 cool 5 23 rest)"
+}
+check 'the longest phases are told, and none is "mostly" in a routine that has less than half' tells_phases
+
 fails_above() {
 	stepper 'for (i = 0; i < 10; i++) { work(0.002, 0.01); sum(5) }'
 	aims-diagnose --fail-above 41 run

@@ -62,7 +62,7 @@ void path_slots(const struct survey *survey, const struct stack_frame *path, str
 	fact_word(sink, "routine-place", routine_phrase(survey, path));
 }
 
-static void phase_fact(const struct phases *phases, size_t number, const struct word *routine, struct sink *sink)
+static void phase_fact(const struct phases *phases, size_t number, struct busiest busiest, struct sink *sink)
 {
 	const struct phase *phase = &phases->of[number];
 	bool stepping = phase_has_steps(phases, number);
@@ -74,7 +74,10 @@ static void phase_fact(const struct phases *phases, size_t number, const struct 
 	fact_integer(sink, "first", stepping ? (int64_t)(phases->steps->skipped + phase->first) : 0);
 	fact_integer(sink, "steps", stepping ? (int64_t)(phase->last - phase->first + 1) : 0);
 	fact_integer(sink, "slowest", phase->culprit);
-	fact_word(sink, "routine", routine);
+	fact_word(sink, "routine", busiest.routine);
+	/* One node's routine may hold up all, and a start-up may be mostly calls. */
+	fact_ratio(sink, "share", busiest.time,
+		   GREATER(busiest.all, phase_start(phases, number + 1) - phase_start(phases, number)));
 	if (stepping && phases->last == 2) {
 		struct step_sums typical = steps_sums(phases->steps, phase_typical_step(phases, number));
 		fact_seconds(sink, "typical-from", typical.start);
@@ -87,7 +90,7 @@ static void phase_fact(const struct phases *phases, size_t number, const struct 
 int phase_facts(struct trace *trace, const struct survey *survey, struct sink *sink)
 {
 	const struct phases *phases = phases_of(trace);
-	const struct word *routines[PHASES_MAX] = {NULL};
+	struct busiest routines[PHASES_MAX] = {0};
 	if (!phases)
 		return -1;
 	if (!phases->steps->count)

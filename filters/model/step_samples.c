@@ -66,14 +66,17 @@ int step_samples_count(const struct steps *steps, step_sorter *sort, const void 
 	return scan_close(scan);
 }
 
-const struct word *busiest_routine(const struct map *shares, size_t set)
+struct busiest busiest_routine(const struct map *shares, size_t set)
 {
-	const struct step_share *best = NULL;
-	MAP_EACH (shares, struct step_share, share)
-		if (share->key.set == set && (!best || share->time > best->time) &&
-		    strcmp(share->key.routine->text, ROUTINE_OFF_CPU) != 0)
-			best = share;
-	return best ? best->key.routine : NULL;
+	struct busiest best = {0};
+	MAP_EACH (shares, struct step_share, share) {
+		if (share->key.set != set || strcmp(share->key.routine->text, ROUTINE_OFF_CPU) == 0)
+			continue;
+		if (!best.routine || share->time > best.time)
+			best = (struct busiest){share->key.routine, share->time, best.all};
+		best.all += share->time;
+	}
+	return best;
 }
 
 /* If the routine took as long in both sets, each of its samples would fall into one or the other by lot. */

@@ -24,8 +24,13 @@ typedef uint64_t step_sorter(const void *context, int32_t node, uint64_t step);
  * counts as a sample of the routine that made it, with its own time. -1 with a fault. */
 int step_samples_count(const struct steps *, step_sorter *, const void *context, struct map *shares);
 
-/* The routine with most time in a set, or NULL. */
-const struct word *busiest_routine(const struct map *shares, size_t set);
+struct busiest {
+	const struct word *routine; /* or NULL */
+	double time, all;	    /* its own, and that of all routines */
+};
+
+/* The routine with most time in a set. */
+struct busiest busiest_routine(const struct map *shares, size_t set);
 
 /* What a set has beyond `scale` times another, on the processor or in calls on files and sleeps. */
 struct step_excess {

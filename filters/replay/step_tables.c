@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "filters/model/step_samples.h"
 #include "filters/model/step_series.h"
 #include "filters/replay/analysis/analysis.h"
 #include "filters/views/basis.h"
@@ -122,7 +121,7 @@ static uint64_t by_phase(const void *phases, int32_t node, uint64_t step)
 	return 1ULL << phases_at(phases, step);
 }
 
-int phase_routines(const struct phases *phases, const struct word *routines[PHASES_MAX])
+int phase_routines(const struct phases *phases, struct busiest routines[PHASES_MAX])
 {
 	struct map shares = MAP_OF(struct step_share);
 	int result = step_samples_count(phases->steps, by_phase, phases, &shares);
@@ -165,12 +164,12 @@ static void phase_row(struct table *table, const struct phases *phases, size_t n
 int phases_table(struct trace *trace, struct table *table)
 {
 	const struct phases *phases = phases_of(trace);
-	const struct word *routines[PHASES_MAX];
+	struct busiest routines[PHASES_MAX];
 	if (!phases || phase_routines(phases, routines) < 0)
 		return -1;
 	table_begin(table, TABLE_ALIGNED, "phase start end steps step-time trend routine kind first slowest");
 	for (size_t number = phases->first; number <= phases->last; number++)
 		if (!phases->steps->alone || phase_has_steps(phases, number))
-			phase_row(table, phases, number, routines[number]);
+			phase_row(table, phases, number, routines[number].routine);
 	return steps_status(phases->steps);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "filters/model/phases.h"
+#include "filters/model/step_samples.h"
 #include "filters/text/table.h"
 
 table_function steps_table, phases_table;
@@ -10,5 +11,5 @@ table_function steps_table, phases_table;
 typedef void step_visitor(void *context, uint64_t step, const struct step_sums *, double waiting);
 int steps_each(const struct steps *, step_visitor *, void *context);
 
-/* For each phase, the routine that takes most of its computing, or NULL. -1 with a fault. */
-int phase_routines(const struct phases *, const struct word *routines[PHASES_MAX]);
+/* For each phase, the routine that takes most of its computing. -1 with a fault. */
+int phase_routines(const struct phases *, struct busiest routines[PHASES_MAX]);

@@ -87,13 +87,13 @@ static void draw_column(struct sink *sink, const struct step_chart *chart, size_
 	}
 }
 
-static void draw_phases(struct sink *sink, const struct step_chart *chart, const struct word **routines)
+static void draw_phases(struct sink *sink, const struct step_chart *chart, const struct busiest *routines)
 {
 	const struct phases *phases = chart->phases;
 	for (size_t i = phases->first + 1; i < phases->last; i++) {
 		double x = x_after(chart, phases->of[i].first - 1), width = x_after(chart, phases->of[i].last) - x;
-		struct phrase name =
-			routines[i] ? phrase_of("phase %zu: %s", i, routines[i]->text) : phrase_of("phase %zu", i);
+		struct phrase name = routines[i].routine ? phrase_of("phase %zu: %s", i, routines[i].routine->text)
+							 : phrase_of("phase %zu", i);
 		svg_line(sink, x, TOP - LINE_HEIGHT, x, STRIP_TOP + STRIP_HEIGHT, FAINT_INK);
 		svg_text_within(sink, x + 5, TOP - 8, width - 8, "", name.text);
 	}
@@ -123,7 +123,7 @@ static void draw_legend(struct sink *sink, const struct step_chart *chart)
 	svg_legend(sink, LEGEND_TOP, keys, count);
 }
 
-static void draw_chart(struct sink *sink, struct step_chart *chart, const struct word **routines)
+static void draw_chart(struct sink *sink, struct step_chart *chart, const struct busiest *routines)
 {
 	const struct steps *steps = chart->phases->steps;
 	struct box bars = {PLOT_LEFT, TOP, PLOT_WIDTH, BARS_HEIGHT};
@@ -143,7 +143,7 @@ static void draw_chart(struct sink *sink, struct step_chart *chart, const struct
 int steps_svg(struct trace *trace, struct sink *sink)
 {
 	const struct phases *phases = phases_of(trace);
-	const struct word *routines[PHASES_MAX];
+	struct busiest routines[PHASES_MAX];
 	if (!phases || phase_routines(phases, routines) < 0)
 		return -1;
 	struct step_chart *chart = allocate(1, sizeof *chart);

@@ -10,7 +10,8 @@
    (slot from) (slot until) (slot first) (slot steps)
    (slot slowest)                    ; the node that is so in most steps, or -1
    (slot typical-from (default 0)) (slot typical-until (default 0))   ; a step of median length, if no other phase has steps
-   (slot routine))                   ; with most of its computing, if there are several phases or a long start-up
+   (slot routine)                    ; the busiest, if there are several phases or a long start-up
+   (slot share (default 0)))         ; that one's, of the computing or, if that is more, of the phase's length
 
 (deftemplate change "Some steps of a phase take longer than the others."
    ;; drift: the slowest node's work grows. calls: the time in calls does. slow: a few stand out. start: the first do.
@@ -195,7 +196,13 @@
       (if-else (eq ?detail "") "" " ") ?detail))))
 
 (deffunction mostly-in (?phase)
-   (if-else (eq (of ?phase routine) "") "" (str-cat ", mostly in " (of ?phase routine))))
+   (bind ?share (of ?phase share))
+   (if (< ?share 0.2) then (return ""))
+   (str-cat (if-else (> ?share 0.5) ", mostly" (str-cat ", " (human-percent ?share))) " in " (of ?phase routine)))
+
+(deffunction longer-phases (?phase)
+   (length$ (find-all-facts ((?other phase)) (and (eq ?other:kind steps)
+      (> (- ?other:until ?other:from (* 1e-12 ?other:number)) (- (of ?phase until) (of ?phase from) (* 1e-12 (of ?phase number))))))))
 
 (deffunction length-of (?phase)
    (human-time (- (of ?phase until) (of ?phase from))))
@@ -220,7 +227,7 @@
    (steps (count ?count) (time ?time) (phases ?phases))
    =>
    (bind ?text "")
-   (do-for-all-facts ((?phase phase)) (and (> ?phases 1) (eq ?phase:kind steps) (<= ?phase:number 4))
+   (do-for-all-facts ((?phase phase)) (and (> ?phases 1) (eq ?phase:kind steps) (< (longer-phases ?phase) 4))
       (bind ?text (str-cat ?text " Phase " ?phase:number " has " (human-count ?phase:steps) " of "
          (human-time (/ (- ?phase:until ?phase:from) ?phase:steps)) (mostly-in ?phase) ".")))
    (assert (note (order 11) (text (str-cat "The run has " (counted ?count "step")
