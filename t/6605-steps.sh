@@ -43,6 +43,21 @@ check 'and one of fixed length in a routine of its own' has_steps 12 \
 		for (k = 0; k < 25; k++) { halo("main:2/cg:5"); work(0.01, 0.01); sum("main:2/cg:6") }
 		sum("main:9")
 	}'
+check 'and one that starts afresh in some steps' has_steps 8 \
+	'for (i = 0; i < 8; i++) {
+		sum("main:2/move:3")
+		for (round = 0; round < 1 + (i < 5); round++) {
+			sum("main:2/move:4/scf:5")
+			for (k = pick(9, 20); k; k--) { halo("main:2/move:4/scf:6"); work(0.01, 0.01); sum("main:2/move:4/scf:7") }
+		}
+		sum("main:2/move:8")
+	}'
+check 'tasks that are taken from a window lie within a step, or are set-up' has_steps 6 \
+	'for (k = 0; k < 90; k++) { reach("MPI_Fetch_and_op", 2); work(0.01, 0.01); reach("MPI_Accumulate", 3) }
+	for (i = 0; i < 6; i++) {
+		for (k = pick(20, 60); k; k--) { reach("MPI_Fetch_and_op", 5); work(0.01, 0.01); reach("MPI_Accumulate", 6) }
+		sum(7)
+	}'
 check 'work that is done every Nth step makes no step' has_steps 100 \
 	'for (i = 1; i <= 100; i++) {
 		halo("main:2/advance:5"); work(0.01, 0.01); sum("main:2/advance:6")
@@ -70,6 +85,9 @@ check 'loops in the set-up are no steps, even where they take longer' has_steps 
 
 check 'one loop after another gives two phases' has_steps '40 25' \
 	'for (i = 0; i < 40; i++) { work(0.01, 0.01); sum(5) } for (i = 0; i < 25; i++) { work(0.02, 0.02); sum(6) }'
+check 'also if their steps seldom make the same calls' has_steps '60 40' \
+	'for (i = 0; i < 60; i++) { work(0.01, 0.01); sum(5); halo(pick(10, 15)) }
+	for (i = 0; i < 40; i++) { work(0.05, 0.05); sum(6); halo(pick(20, 25)) }'
 check 'a phase ends where steps start to make another call' has_steps '40 60' \
 	'for (i = 0; i < 100; i++) { work(0.01, 0.01); sum(5); if (i >= 40) halo(6) }'
 check 'or where the culprit changes' has_steps '70 30' \

@@ -39,6 +39,7 @@ static uint32_t vertex_of(struct call_flow *flow, const struct flow_call *call, 
 	vertex->reduces = type.shape == SHAPE_ALL_TO_ALL;
 	vertex->gives = mutual || type.class == CALL_SEND || type.shape == SHAPE_ONE_TO_ALL;
 	vertex->takes = mutual || type.class == CALL_RECV || type.shape == SHAPE_ALL_TO_ONE;
+	vertex->meets = type.class != CALL_ONE_SIDED && (type.class < CALL_WIN_LOCK || type.class > CALL_WIN_FLUSH);
 	return (uint32_t)(vertex - flow_vertex(flow, 0));
 }
 
@@ -58,7 +59,8 @@ static __attribute__((noinline)) size_t find_arc(struct call_flow *flow, uint32_
 	struct flow_arc *arc = map_get(&flow->arcs, &(struct flow_ends){from, vertex_of(flow, &call, type)});
 	struct flow_exit *exits = flow_vertex(flow, from)->exits;
 	exits[1] = exits[0];
-	exits[0] = (struct flow_exit){line->name, line->site, line->path, line->node, (size_t)(arc - flow_arc(flow, 0))};
+	exits[0] =
+		(struct flow_exit){line->name, line->site, line->path, line->node, (size_t)(arc - flow_arc(flow, 0))};
 	return exits[0].arc;
 }
 

@@ -18,6 +18,7 @@ struct flow_vertex {
 	bool reduces;  /* all members learn its result, as a test of convergence needs */
 	bool gives;    /* it sends, or hands out */
 	bool takes;    /* it receives, or collects */
+	bool meets;    /* it is no mere access to a window, which its owner does not notice */
 	uint32_t loop; /* set by loops_find: the loop of steps that it lies in, from 1; or 0 */
 	/* Private: the arcs last taken from here, and the lines that took them. A loop's last call has two. */
 	struct flow_exit {

@@ -205,26 +205,41 @@ static size_t depth_by_calls(const struct peeling *peeling)
 	return depth;
 }
 
-/* A turn begins at the part that is entered most often, and among equals at the one that the thread met first. */
+struct entries {
+	int64_t all, shallow; /* the latter from the routine that holds the loop */
+};
+
+/* A turn begins at the part that is entered most often, and among equals at the one that the thread met first. But each
+ * turn comes back to the loop's own routine, so what is entered more often than that repeats within a turn. */
+static uint32_t head_of(const struct entries *entries, const uint32_t *part, size_t vertices)
+{
+	int64_t returns = 0;
+	uint32_t head = 0, fitting = 0;
+	for (size_t i = 0; i < vertices; i++)
+		returns = GREATER(returns, entries[i].shallow);
+	for (const uint32_t *own = part; own < part + vertices; own++) {
+		head = entries[*own].all > entries[head].all ? *own : head;
+		fitting = entries[*own].all > entries[fitting].all && entries[*own].all <= returns ? *own : fitting;
+	}
+	return fitting && entries[fitting].all == returns ? fitting : head;
+}
+
 static void mark_turns(struct peeling *peeling)
 {
 	const struct call_flow *flow = peeling->flow;
-	int64_t *entries = allocate(flow->vertices.count, sizeof *entries);
-	bool *enters = allocate(flow->arcs.count, sizeof *enters);
+	struct entries *entries = allocate(flow->vertices.count, sizeof *entries);
 	size_t depth = depth_by_calls(peeling);
-	uint32_t head = 0;
-	for (size_t i = 0; i < flow->arcs.count; i++) {
-		enters[i] = enters_part(peeling, flow_arc(flow, i), depth);
-		entries[peeling->part[flow_arc(flow, i)->key.to]] += enters[i] * flow_arc(flow, i)->count;
+	MAP_EACH (&flow->arcs, struct flow_arc, arc) {
+		int64_t count = enters_part(peeling, arc, depth) ? arc->count : 0;
+		entries[peeling->part[arc->key.to]].all += count;
+		entries[peeling->part[arc->key.to]].shallow += arc->depth <= depth ? count : 0;
 	}
-	for (size_t vertex = 0; vertex < flow->vertices.count; vertex++)
-		head = entries[peeling->part[vertex]] > entries[head] ? peeling->part[vertex] : head;
-	for (size_t i = 0; i < flow->arcs.count; i++)
-		if (enters[i] && peeling->part[flow_arc(flow, i)->key.to] == head)
-			peeling->nest->begins[i] |= 1ULL << (peeling->level - 1);
-	peeling->loop->turns = entries[head];
+	uint32_t head = head_of(entries, peeling->part, flow->vertices.count);
+	MAP_EACH (&flow->arcs, struct flow_arc, arc)
+		if (peeling->part[arc->key.to] == head && enters_part(peeling, arc, depth))
+			peeling->nest->begins[arc - flow_arc(flow, 0)] |= 1ULL << (peeling->level - 1);
+	peeling->loop->turns = entries[head].all;
 	free(entries);
-	free(enters);
 }
 
 /* The commonest arc between the loop and the rest of the one around it, in one direction. */
@@ -266,6 +281,7 @@ static void describe(struct peeling *peeling)
 		if (inside(peeling, arc)) {
 			loop->depth = LESSER(loop->depth, arc->sampled_depth);
 			reductions += flow_vertex(peeling->flow, arc->key.to)->reduces * arc->count;
+			loop->meets |= flow_vertex(peeling->flow, arc->key.to)->meets;
 		} else if (holds(within, peeling->level - 1, arc) &&
 			   GREATER(within[arc->key.from], within[arc->key.to]) >= peeling->level) {
 			loop->door = GREATER(loop->door, arc->depth);

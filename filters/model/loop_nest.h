@@ -15,6 +15,7 @@ struct nested_loop {
 	size_t door;   /* the depth of the deepest arc between it and the rest of the loop around it */
 	bool bypassed; /* the rest of the loop around it takes the place of some of its messages */
 	bool reduces;  /* in every turn */
+	bool meets;    /* some call in it needs another node to take part */
 };
 
 struct loop_nest {

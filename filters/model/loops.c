@@ -85,6 +85,9 @@ static bool runs_within(const struct loop_nest *nest, const struct rhythms *rhyt
 	if (rhythm->intervals + 2 < STEPS_MIN || out->turns < STEPS_MIN ||
 	    5 * (rhythm->visited - rhythm->first) < 3 * in->turns)
 		return false;
+	/* Each node takes tasks from a pool at its own pace. */
+	if (!in->meets && !steady(rhythm))
+		return true;
 	/* A solver often needs as many turns as the last time, but seldom always. */
 	if (!steady(rhythm) || (solves && inner == outer + 1 && rhythm->repeats < rhythm->intervals - 1))
 		return (solves || share < 0.5) && !keeps_time(rhythms, inner, outer);
@@ -138,22 +141,46 @@ static bool trades(const struct call_flow *flow, const struct candidates *loops,
 	return gives && takes;
 }
 
+static bool meets(const struct call_flow *flow, const struct candidates *loops, uint32_t which)
+{
+	for (size_t i = 0; i < loops->count; i++)
+		if (loops->part[i] == which && flow_vertex(flow, i)->meets)
+			return true;
+	return false;
+}
+
+static double weight_of(const struct candidates *loops)
+{
+	double weight = 0;
+	for (size_t i = 0; i < loops->count; i++)
+		weight += loops->weights[i];
+	return weight;
+}
+
+/* Drops the other loops, unless these take next to no time. */
+static void prefer(const struct call_flow *flow, struct candidates *loops,
+		   bool (*is_preferred)(const struct call_flow *, const struct candidates *, uint32_t))
+{
+	struct candidates kept = {loops->count, loops->part, allocate(loops->count, sizeof(double))};
+	for (uint32_t i = 0; i < loops->count; i++)
+		kept.weights[i] = loops->weights[i] > 0 && is_preferred(flow, loops, i) ? loops->weights[i] : 0;
+	if (weight_of(&kept) >= weight_of(loops) / BRIEF_SHARE)
+		memcpy(loops->weights, kept.weights, loops->count * sizeof(double));
+	free(kept.weights);
+}
+
 /* Drops the loops that take little time. Beside one in which nodes trade data, it also drops those in which data goes
- * one way, as when input is handed out or results are collected. */
+ * one way, as when input is handed out or results are collected. Likewise for those in which nodes never meet. */
 static void drop_setup(const struct call_flow *flow, struct candidates *loops)
 {
-	double all = 0, in_loops = 0, trading = 0;
+	double all = 0;
 	MAP_EACH (&flow->arcs, struct flow_arc, arc)
 		all += arc->weight;
-	for (uint32_t i = 0; i < loops->count; i++) {
-		in_loops += loops->weights[i];
-		trading += loops->weights[i] > 0 && trades(flow, loops, i) ? loops->weights[i] : 0;
-	}
-	bool only_trading = trading >= in_loops / BRIEF_SHARE;
-	double least = GREATER((only_trading ? trading : in_loops) / MINOR_SHARE, all / BRIEF_SHARE);
+	prefer(flow, loops, trades);
+	prefer(flow, loops, meets);
+	double least = GREATER(weight_of(loops) / MINOR_SHARE, all / BRIEF_SHARE);
 	for (uint32_t i = 0; i < loops->count; i++)
-		if (loops->weights[i] < least || (only_trading && !trades(flow, loops, i)))
-			loops->weights[i] = 0;
+		loops->weights[i] = loops->weights[i] < least ? 0 : loops->weights[i];
 }
 
 int loops_find(struct call_flow *flow, const struct track *track)

@@ -1,6 +1,7 @@
 /* Each step has three labels: the calls that it makes, the routine in which it is sampled, and its culprit. A phase
  * ends where another value of one of them takes over. Work that is done every few steps never takes over, nor does
- * chance, since each step with the old value costs the new one more than a step of its own gains. */
+ * chance, since each step with the old value costs the new one more than a step of its own gains. A phase also ends
+ * with its loop, however much the steps of that differ. */
 #include "filters/model/phases.h"
 
 #include <math.h>
@@ -32,7 +33,7 @@ struct splitter {
 	struct phases *phases;
 	struct contest contests[LABELS];
 	double least_time;
-	uint64_t step;
+	uint64_t step, next_loop;
 	uint64_t labels[LABELS]; /* of that step, so far */
 	int64_t samples;
 	uint64_t uneven; /* steps so far */
@@ -78,6 +79,10 @@ static void finish_steps(struct splitter *splitter, uint64_t before)
 	const struct steps *steps = splitter->phases->steps;
 	for (; splitter->step < LESSER(before, steps->count + 1); splitter->step++) {
 		const struct step_sums *sums = steps_read(&splitter->sums, splitter->step);
+		if (splitter->step == splitter->next_loop) {
+			split_at(splitter, splitter->step);
+			splitter->next_loop = steps_next_loop(steps, splitter->step);
+		}
 		splitter->uneven += step_is_uneven(sums);
 		splitter->labels[BY_CULPRIT] =
 			step_is_uneven(sums) ? LABEL_FIRST + (uint64_t)sums->slowest : LABEL_MIXED;
@@ -159,7 +164,8 @@ static int find_phases(struct phases *phases, const struct paths *paths)
 	const struct steps *steps = phases->steps;
 	struct step_sums last = steps_sums(steps, steps->count);
 	double time = last.start + last.time - steps_sums(steps, 1).start;
-	struct splitter splitter = {phases, .least_time = time / LEAST_SHARE, .step = 1, .sums.steps = steps};
+	struct splitter splitter = {phases, .least_time = time / LEAST_SHARE, .step = 1,
+				    .next_loop = steps_next_loop(steps, 1), .sums.steps = steps};
 	phases->first = 0;
 	phases->of[0] = (struct phase){0, 0, NONE};
 	phases->of[1] = (struct phase){1, steps->count, NONE};

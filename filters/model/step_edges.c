@@ -15,6 +15,7 @@ struct edge_walk {
 	struct flow_moment end; /* of the latest step, as far as it is known */
 	int64_t lead_in;	/* the computing with which the second step begins */
 	struct flow_moment first_call;
+	uint32_t loop; /* of the latest step */
 };
 
 static struct flow_moment *edge_at(struct paged *moments, const struct node_edges *edges, uint64_t edge)
@@ -51,14 +52,18 @@ static inline struct site_life *note_site(struct node_edges *edges, uint32_t ver
 static void follow_loop(struct edge_walk *at, const struct event *line)
 {
 	const struct flow_walk *walk = &at->walk;
+	uint32_t loop = flow_vertex(walk->flow, walk->vertex)->loop;
 	if (walk->arc && walk->arc->begins_step) {
 		if (at->edges->steps == 0)
 			at->first_call = moment_at(walk, &walk->before, line->time);
 		if (at->edges->steps == 1)
 			at->lead_in = line->time - walk->before.time;
+		if (at->loop && at->loop != loop)
+			*BUFFER_PUSH(&at->edges->loops, int64_t) = walk->before.time;
+		at->loop = loop;
 		begin_step(at, walk->before);
 	}
-	if (at->edges->steps && flow_vertex(walk->flow, walk->vertex)->loop)
+	if (at->edges->steps && loop)
 		at->end = walk->after;
 }
 
@@ -115,7 +120,7 @@ static struct flow_walk start(struct step_finder *finder, const struct track *tr
 {
 	edges->track = track;
 	edges->numbered = false;
-	edges->steps = edges->skipped = edges->sites.length = 0;
+	edges->steps = edges->skipped = edges->sites.length = edges->loops.length = 0;
 	return flow_walk(&finder->flow, track, kinds);
 }
 

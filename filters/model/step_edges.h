@@ -15,6 +15,7 @@ struct node_edges {
 	uint64_t skipped;      /* the steps before the first, if its mark has a number */
 	bool numbered;
 	struct buffer sites; /* of struct site_life */
+	struct buffer loops; /* of int64_t: the edges at which another loop takes over */
 };
 
 struct site_life {

@@ -108,6 +108,15 @@ const struct track *steps_thread(const struct steps *steps, const struct node *n
 	return edges_of(steps, node)->track;
 }
 
+uint64_t steps_next_loop(const struct steps *steps, uint64_t step)
+{
+	const struct node *node = trace_node(steps->trace, steps->lead->node);
+	BUFFER_EACH (&edges_of(steps, node)->loops, int64_t, edge)
+		if (steps_at(steps, node, *edge) > step)
+			return steps_at(steps, node, *edge);
+	return steps->count + 1;
+}
+
 static void copy_sums(const struct steps *steps, struct step_sums *to, uint64_t first, uint64_t count)
 {
 	assert(first >= 1 && first <= steps->count);
@@ -286,8 +295,10 @@ static int find_steps(struct steps *steps, struct step_finder *finder)
 static void release(void *memory)
 {
 	struct steps *steps = memory;
-	for (size_t i = 0; i < steps->trace->node_count; i++)
+	for (size_t i = 0; i < steps->trace->node_count; i++) {
 		buffer_free(&steps->store->nodes[i].sites);
+		buffer_free(&steps->store->nodes[i].loops);
+	}
 	paged_free(&steps->store->moments);
 	paged_free(&steps->store->sums);
 	map_free(&steps->store->sites);
