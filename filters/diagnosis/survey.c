@@ -93,8 +93,7 @@ static inline struct code_survey *code_entry(struct survey_walk *walk, const str
 	return known;
 }
 
-static inline __attribute__((always_inline)) void take_stretch(struct survey_walk *walk, struct code code, int64_t from,
-							       int64_t length)
+ALWAYS_INLINE void take_stretch(struct survey_walk *walk, struct code code, int64_t from, int64_t length)
 {
 	struct code_survey *stretches = code_entry(walk, code.name, code.site, code.after);
 	if (walk->nap.time >= from && walk->nap.length > stretches->nap.length)

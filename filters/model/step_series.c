@@ -25,7 +25,7 @@ double median_of(double *values, size_t count)
 	enum { FEW = 16 }; /* which are quicker to insert one by one */
 	if (count > FEW)
 		qsort(values, count, sizeof *values, by_value);
-	for (size_t i = 1; i < count; i++) {
+	for (size_t i = 1; count <= FEW && i < count; i++) {
 		double value = values[i];
 		size_t place = i;
 		for (; place && values[place - 1] > value; place--)

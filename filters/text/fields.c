@@ -44,8 +44,7 @@ static inline bool has_nine_decimals(struct field field)
 	return field.length > 10 && field.text[field.length - 10] == '.';
 }
 
-__attribute__((always_inline)) static inline int read_seconds(const struct field *fields, enum column column,
-							      int64_t *value)
+ALWAYS_INLINE int read_seconds(const struct field *fields, enum column column, int64_t *value)
 {
 	struct field field = fields[column];
 	if (has_nine_decimals(field)) {
@@ -61,8 +60,7 @@ __attribute__((always_inline)) static inline int read_seconds(const struct field
 }
 
 /* Leaves `value` alone if the field is none. */
-__attribute__((always_inline)) static inline int read_integer(const struct field *fields, enum column column,
-							      int64_t limit, int64_t *value)
+ALWAYS_INLINE int read_integer(const struct field *fields, enum column column, int64_t limit, int64_t *value)
 {
 	if (is_none(fields[column]) && column != NODE)
 		return 0;
@@ -94,8 +92,8 @@ static int check_length(const struct field *fields, enum column column)
 	return fits ? 0 : field_fault(fields, column, "longer than the limit of 65535 bytes");
 }
 
-__attribute__((always_inline)) static inline int read_word(struct field_cache *cache, const struct field *fields,
-							   enum column column, const struct word **word)
+ALWAYS_INLINE int read_word(struct field_cache *cache, const struct field *fields, enum column column,
+			    const struct word **word)
 {
 	struct field field = fields[column];
 	*word = NULL;
@@ -157,8 +155,7 @@ static inline int64_t take_path(struct field *field)
 	return GREATER(path, 0);
 }
 
-__attribute__((always_inline)) static inline int read_attrs(struct field_cache *cache, const struct field *fields,
-							    struct event *event)
+ALWAYS_INLINE int read_attrs(struct field_cache *cache, const struct field *fields, struct event *event)
 {
 	struct field field = fields[ATTRS];
 	/* Spreadsheets quote a cell that has a comma. */
@@ -174,8 +171,7 @@ __attribute__((always_inline)) static inline int read_attrs(struct field_cache *
 	return 0;
 }
 
-__attribute__((always_inline)) static inline enum row_type read_fields(struct field_cache *cache,
-								       const struct field *fields, struct event *event)
+ALWAYS_INLINE enum row_type read_fields(struct field_cache *cache, const struct field *fields, struct event *event)
 {
 	int64_t node, thread = 0, peer = NONE;
 	event->tag = NO_TAG;

@@ -97,8 +97,8 @@ static __attribute__((noinline)) void make(struct line_template *template, const
 		take_text(template, *event, must_alloc(buffer_room(text, line_room(event))));
 }
 
-static inline __attribute__((always_inline)) char *put_piece(char *to, const struct line_template *template,
-							     size_t from, size_t until, size_t usual_bytes)
+ALWAYS_INLINE char *put_piece(char *to, const struct line_template *template, size_t from, size_t until,
+			      size_t usual_bytes)
 {
 	if (__builtin_expect(until - from > usual_bytes, 0))
 		return mempcpy(to, template->text + from, until - from);

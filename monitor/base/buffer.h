@@ -33,6 +33,12 @@ static inline void *buffer_extend(struct buffer *buffer, size_t length)
 	return memset(room, 0, length);
 }
 
+/* The room for so many bytes, if what follows them must be aligned. */
+static inline size_t padded(size_t length)
+{
+	return (length + 7) & ~(size_t)7;
+}
+
 void buffer_add(struct buffer *, const void *bytes, size_t length);
 
 /* Appends text. A NUL follows it, outside the length. */

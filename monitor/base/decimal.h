@@ -79,7 +79,7 @@ static inline char *digits_put(char *to, uint32_t value, unsigned count)
 }
 
 /* Nine decimals. */
-static inline __attribute__((always_inline)) char *seconds_put(char *to, int64_t nanoseconds)
+ALWAYS_INLINE char *seconds_put(char *to, int64_t nanoseconds)
 {
 	*to = '-';
 	uint64_t size = magnitude(nanoseconds);

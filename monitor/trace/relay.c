@@ -27,11 +27,6 @@ struct relay_thread {
 	size_t singles; /* the end of the head that the next single event can join, or 0 */
 };
 
-static size_t padded(size_t bytes)
-{
-	return (bytes + 7) & ~(size_t)7;
-}
-
 static void put(struct buffer *load, const void *bytes, size_t length)
 {
 	memcpy(must_alloc(buffer_room(load, padded(length))), bytes, length);

@@ -153,11 +153,6 @@ struct packed_work {
 	uint32_t use, lengths[3];
 };
 
-static size_t padded(size_t length)
-{
-	return (length + 7) / 8 * 8;
-}
-
 static void pack_work(const struct work *work, struct buffer *bytes)
 {
 	const struct word *words[] = {work->code.name, work->code.site, work->code.after};

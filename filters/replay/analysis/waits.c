@@ -19,10 +19,9 @@ struct piece_walk {
 
 /* The walk is inline, so that its visitor can be too. */
 typedef int piece_visitor(const struct piece_walk *, const struct stretch_piece *);
-#define WALKING static inline __attribute__((always_inline))
 
-WALKING int visit_piece(const struct piece_walk *walk, piece_visitor *visit, struct stretch_piece piece, enum use use,
-			int64_t from, int64_t until)
+ALWAYS_INLINE int visit_piece(const struct piece_walk *walk, piece_visitor *visit, struct stretch_piece piece,
+			      enum use use, int64_t from, int64_t until)
 {
 	piece.use = use;
 	piece.from = from;
@@ -31,7 +30,8 @@ WALKING int visit_piece(const struct piece_walk *walk, piece_visitor *visit, str
 }
 
 /* `sent` is the earliest start of a message that the thread receives after this step. */
-WALKING int visit_step(const struct piece_walk *walk, piece_visitor *visit, const struct step *step, int64_t *sent)
+ALWAYS_INLINE int visit_step(const struct piece_walk *walk, piece_visitor *visit, const struct step *step,
+			     int64_t *sent)
 {
 	const struct record *point = step->point;
 	struct stretch_piece piece = {(size_t)point->activity, .peer = NONE, .resumes = point->flags & POINT_RESUMES};
@@ -55,7 +55,7 @@ WALKING int visit_step(const struct piece_walk *walk, piece_visitor *visit, cons
 	return result;
 }
 
-WALKING int walk_pieces(struct piece_walk walk, piece_visitor *visit, size_t index)
+ALWAYS_INLINE int walk_pieces(struct piece_walk walk, piece_visitor *visit, size_t index)
 {
 	walk.track = track_at(&walk.graph->partition, index);
 	int64_t sent = TIME_MAX;

@@ -94,8 +94,8 @@ struct message_link {
 
 /* These two write straight to the tapes: a record that is copied just after its members were set stalls the processor.
  */
-static inline __attribute__((always_inline)) void fill_target(struct builder *builder, struct message_link *link,
-							      const struct end *end, uint16_t flags, int64_t bytes)
+ALWAYS_INLINE void fill_target(struct builder *builder, struct message_link *link, const struct end *end,
+			       uint16_t flags, int64_t bytes)
 {
 	if (!end->blank)
 		return;
@@ -116,7 +116,7 @@ static inline __attribute__((always_inline)) void fill_target(struct builder *bu
 	end_close(builder);
 }
 
-static inline __attribute__((always_inline)) void fill_source(struct builder *builder, const struct message_link *link)
+ALWAYS_INLINE void fill_source(struct builder *builder, const struct message_link *link)
 {
 	if (!link->source->blank)
 		return;
@@ -315,7 +315,7 @@ static void send_abroad(struct builder *builder, int rank, struct send_packet *s
 	send->comm_length = (uint32_t)strlen(text);
 	builder->packet.length = 0;
 	struct send_packet *whole =
-		must_alloc(buffer_extend(&builder->packet, sizeof *send + (send->comm_length + 7) / 8 * 8));
+		must_alloc(buffer_extend(&builder->packet, sizeof *send + padded(send->comm_length)));
 	*whole = *send;
 	memcpy(whole->comm, text, send->comm_length);
 	scheduler_send(builder->scheduler, rank, whole, builder->packet.length);

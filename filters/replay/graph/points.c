@@ -86,8 +86,7 @@ static uint16_t join_pieces(struct builder *builder, struct thread *thread, stru
 }
 
 /* It writes straight to the tape: a record that is copied just after its members were set stalls the processor. */
-static inline __attribute__((always_inline)) void add_point(struct builder *builder, struct node_reading *reading,
-							    struct moment at)
+ALWAYS_INLINE void add_point(struct builder *builder, struct node_reading *reading, struct moment at)
 {
 	struct thread *thread = &reading->threads[at.thread];
 	if (reading->point.entry)
@@ -246,9 +245,8 @@ static bool gap_ends_run(int64_t gap, const struct open_call *run)
 
 /* All but the activity and what is due. It goes member by member, since clearing the whole first would take as long
  * as the rest of the call's handling. */
-static inline __attribute__((always_inline)) void describe_call(struct open_call *call, const struct graph *graph,
-								const struct node_reading *reading,
-								const struct event *event)
+ALWAYS_INLINE void describe_call(struct open_call *call, const struct graph *graph, const struct node_reading *reading,
+				 const struct event *event)
 {
 	call->name = event->name;
 	call->comm = event->comm;
@@ -335,8 +333,7 @@ static bool continue_run(struct builder *builder, struct node_reading *reading, 
 }
 
 /* For the call that has been described in the next place. */
-static inline __attribute__((always_inline)) void enter_call(struct builder *builder, struct node_reading *reading,
-							     struct open_call *call)
+ALWAYS_INLINE void enter_call(struct builder *builder, struct node_reading *reading, struct open_call *call)
 {
 	struct thread *thread = &reading->threads[reading->thread];
 	struct moment point = {.thread = reading->thread, .time = call->entry};

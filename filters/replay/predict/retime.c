@@ -218,9 +218,8 @@ static int64_t ready_as_measured(const struct replay *replay, const struct retim
 }
 
 /* The new time of the step's point, if the call that it ends is entered at `entry`. `values` start at the lane's. */
-static inline __attribute__((always_inline)) int64_t finish_call(const struct replay *replay, const struct lane *lane,
-								 const struct retimed_call *call, const int64_t *values,
-								 int64_t entry, int64_t messages, enum lane_reach reach)
+ALWAYS_INLINE int64_t finish_call(const struct replay *replay, const struct lane *lane, const struct retimed_call *call,
+				  const int64_t *values, int64_t entry, int64_t messages, enum lane_reach reach)
 {
 	bool alters_network = reach == ALTERS_ANYTHING && lane->alters_network;
 	int64_t cut = GREATER(-call->work, 0), last = entry, saved = 0;
@@ -307,10 +306,9 @@ static int64_t begin_anew(const struct replay *replay, const struct lane *lane, 
 }
 
 /* Each byte that is slower than it was keeps the link busy, and the track's next message waits for it. */
-static inline __attribute__((always_inline)) void source(const struct replay *replay, const struct lane *lane,
-							 struct track_clock *track, const struct step *step,
-							 const struct retimed_call *call, int64_t *values,
-							 enum lane_reach reach)
+ALWAYS_INLINE void source(const struct replay *replay, const struct lane *lane, struct track_clock *track,
+			  const struct step *step, const struct retimed_call *call, int64_t *values,
+			  enum lane_reach reach)
 {
 	size_t index = call->index;
 	track->starts = 0;
@@ -384,10 +382,9 @@ static void note_gains(struct replay *replay, const struct record *point)
 }
 
 /* `values` start at the lane's. */
-static inline __attribute__((always_inline)) void lane_step(const struct replay *replay, struct lane *lane,
-							    struct track_clock *track, const struct step *step,
-							    const struct retimed_call *call, int64_t *values,
-							    enum lane_reach reach)
+ALWAYS_INLINE void lane_step(const struct replay *replay, struct lane *lane, struct track_clock *track,
+			     const struct step *step, const struct retimed_call *call, int64_t *values,
+			     enum lane_reach reach)
 {
 	const struct record *point = step->point;
 	struct activity_treatment treatment = lane->treatments[point->activity];

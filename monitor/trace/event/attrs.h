@@ -29,7 +29,7 @@ static inline uint32_t attr_key_bit(const char *key, size_t length)
 	return 2u << (length ? ((uint8_t)key[0] * 5u + (uint8_t)key[length - 1] * 3u + length) % 31 : 0);
 }
 
-static inline __attribute__((always_inline)) bool attrs_may_have(const struct event *event, const char *key)
+ALWAYS_INLINE bool attrs_may_have(const struct event *event, const char *key)
 {
 	return event->attrs &&
 	       (atomic_load_explicit(&event->attrs->keys, memory_order_relaxed) ?: attrs_sketch(event->attrs)) &
