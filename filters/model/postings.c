@@ -9,6 +9,10 @@
 
 enum { SLOTS_KEPT = 1 << 14 }; /* after a larger burst of receives, the matcher needs the memory for the same ones */
 
+/* A matcher takes turns among the nodes, so it finds a node's reading out of the processor's cache. Several lines at
+ * once share that cost, where there is room for their postings. */
+enum { LINES_AT_ONCE = 64, NODES_WITH_ROOM = 1 << 13 };
+
 struct open_posting {
 	int64_t key[2];
 	uint64_t ticket;
@@ -20,6 +24,7 @@ struct postings_reading {
 	struct scan *scan;
 	struct map open;
 	size_t blocking; /* those of them that are known by their thread */
+	int stride;
 };
 
 static void *open_reading(void *context)
@@ -30,7 +35,8 @@ static void *open_reading(void *context)
 	struct selection selection = {.node = of->node, .kinds = MATCH_KINDS & ~needless, .quiet = true};
 	struct postings_reading *reading = allocate(1, sizeof *reading);
 	*reading = (struct postings_reading){of->node, scan_open(of->trace, selection),
-					     .open = MAP_OF(struct open_posting)};
+					     .open = MAP_OF(struct open_posting),
+					     .stride = of->trace->node_count <= NODES_WITH_ROOM ? LINES_AT_ONCE : 1};
 	return reading;
 }
 
@@ -55,9 +61,8 @@ struct posting posting_ended(struct posting asked, const struct event *end)
 	return attrs_number(end, ATTR_FREED, 0) ? asked : (struct posting){.fate = POSTING_VOID};
 }
 
-static bool read_line(void *state, struct ahead *ahead)
+static bool read_line(struct postings_reading *reading, struct ahead *ahead)
 {
-	struct postings_reading *reading = state;
 	const struct event *event = scan_next(reading->scan);
 	if (!event) {
 		MAP_EACH (&reading->open, struct open_posting, open)
@@ -84,6 +89,15 @@ static bool read_line(void *state, struct ahead *ahead)
 	return true;
 }
 
+static bool read_lines(void *state, struct ahead *ahead)
+{
+	struct postings_reading *reading = state;
+	int left = reading->stride;
+	while (left && read_line(reading, ahead))
+		left--;
+	return !left;
+}
+
 static int close_reading(void *state)
 {
 	struct postings_reading *reading = state;
@@ -101,5 +115,5 @@ static void rest_reading(void *state)
 		map_free(&reading->open);
 }
 
-const struct ahead_source postings_source = {sizeof(struct posting), 1024,	  open_reading, read_line,
+const struct ahead_source postings_source = {sizeof(struct posting), 1024,	  open_reading, read_lines,
 					     close_reading,	     rest_reading};

@@ -186,16 +186,6 @@ static void begin(struct parallel_lines *lines)
 		}
 }
 
-/* The first item of the heap but one. */
-static struct heap_item runner_up(const struct buffer *heap)
-{
-	const struct heap_item *items = BUFFER_ITEMS(heap, struct heap_item);
-	size_t count = BUFFER_COUNT(heap, struct heap_item);
-	if (count == 1)
-		return (struct heap_item){INT64_MAX, 0};
-	return items[1 + (count > 2 && heap_before(items[2], items[1]))];
-}
-
 /* Copies those lines of the worker's block that come before `bound`. */
 static void copy_run(struct worker *worker, struct heap_item bound, struct buffer *text)
 {
@@ -219,7 +209,7 @@ int parallel_lines_read(struct parallel_lines *lines, struct buffer *text, size_
 	while (text->length < length && waiting->length) {
 		size_t first = heap_first(waiting).rank % WORKERS_MAX;
 		struct worker *worker = &lines->workers[first];
-		copy_run(worker, runner_up(waiting), text);
+		copy_run(worker, heap_second(waiting), text);
 		if (find_line(worker))
 			heap_replace_first(waiting, item_of(worker->key, first));
 		else if (has_ended_all(worker))

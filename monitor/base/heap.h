@@ -23,6 +23,16 @@ static inline struct heap_item heap_first(const struct buffer *heap)
 	return heap->length ? *BUFFER_ITEMS(heap, struct heap_item) : (struct heap_item){INT64_MAX, INT64_MAX};
 }
 
+/* Likewise the first but one. */
+static inline struct heap_item heap_second(const struct buffer *heap)
+{
+	const struct heap_item *items = BUFFER_ITEMS(heap, struct heap_item);
+	size_t count = BUFFER_COUNT(heap, struct heap_item);
+	if (count < 2)
+		return (struct heap_item){INT64_MAX, INT64_MAX};
+	return items[1 + (count > 2 && heap_before(items[2], items[1]))];
+}
+
 static inline void heap_push(struct buffer *heap, struct heap_item item)
 {
 	size_t at = BUFFER_COUNT(heap, struct heap_item);

@@ -4,7 +4,9 @@
 #include <semaphore.h>
 #include <stdlib.h>
 
-enum { LOADS = 6, LOAD_BYTES = 96 << 10, CACHE_LINE = 64 };
+#include "monitor/base/fetch.h"
+
+enum { LOADS = 6, LOAD_BYTES = 96 << 10 };
 
 /* A load is a series of these, each followed by its arrays. */
 struct relayed {

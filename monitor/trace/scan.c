@@ -2,18 +2,22 @@
 
 #include <stdlib.h>
 
+#include "monitor/base/fetch.h"
 #include "monitor/base/heap.h"
 #include "monitor/trace/event/overflow.h"
 #include "monitor/trace/format/columns.h"
 
 /* With so many, the open chunks are most of a reader's memory. */
 enum { TRACKS_WORTH_TRIMMING = 1024 };
+/* With so many, all that a reader has is out of the processor's cache when its turn comes. */
+enum { TRACKS_WORTH_FETCHING = 64 };
 
 /* One thread's place. Until its time comes, a reader stands on a chunk's header and holds no memory. */
 struct track_reader {
 	const struct chunk *chunk, *end;
 	struct decoder *decoder;
 	const struct event *head; /* NULL while `chunk` is unread */
+	const void *next_form;	  /* only to be fetched */
 	int64_t from;
 	uint64_t from_ordinal;
 	bool awaits_trim;
@@ -108,14 +112,27 @@ static int64_t reader_time(const struct scan *scan, const struct track_reader *r
 	return reader->head ? reader->head->time : reader->chunk->first;
 }
 
+/* A decoder is fetched one turn ahead, and so tells in its own turn where its columns are. */
+ALWAYS_INLINE void fetch_ahead(const struct track_reader *leader, const struct track_reader *next)
+{
+	decoder_fetch(leader->decoder);
+	if (!next->head)
+		return;
+	fetch(next->head, sizeof *next->head);
+	fetch(next->decoder, sizeof *next->decoder);
+	fetch(next->next_form, sizeof(struct form));
+}
+
 static const struct event *deliver(struct scan *scan, struct track_reader *reader)
 {
-	const struct heap_item *items = BUFFER_ITEMS(&scan->waiting, struct heap_item);
-	size_t count = scan->selection.by_thread ? 0 : BUFFER_COUNT(&scan->waiting, struct heap_item);
 	scan->leader = reader;
 	scan->leads_until = scan->selection.until;
-	for (size_t child = 1; child <= 2 && child < count; child++)
-		scan->leads_until = LESSER(scan->leads_until, items[child].time);
+	if (scan->selection.by_thread)
+		return reader->head;
+	struct heap_item next = heap_second(&scan->waiting);
+	scan->leads_until = LESSER(scan->leads_until, next.time);
+	if (BUFFER_COUNT(&scan->waiting, struct heap_item) >= TRACKS_WORTH_FETCHING)
+		fetch_ahead(reader, &scan->readers[next.rank]);
 	return reader->head;
 }
 
@@ -142,6 +159,7 @@ static __attribute__((noinline)) const struct event *merge_next(struct scan *sca
 			heap_pop(&scan->waiting);
 		} else if (reader_time(scan, reader) != first->time) {
 			trim(reader);
+			reader->next_form = reader->head ? decoder_next_form(reader->decoder) : NULL;
 			heap_replace_first(&scan->waiting, (struct heap_item){reader_time(scan, reader), first->rank});
 		}
 		decoded = false;

@@ -222,6 +222,7 @@ static enum outcome look_back(void *context, struct turn *turn)
 {
 	struct inquiry *inquiry = context;
 	struct history *history = &inquiry->histories[turn->index];
+	history_fetch(&inquiry->histories[turn->next]);
 	for (; turn->steps > 0; turn->steps--, history_drop_first(history)) {
 		const struct history_entry *entry = history_at(history, &inquiry->accounts.works, 0);
 		if (!entry)

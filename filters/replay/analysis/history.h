@@ -80,6 +80,14 @@ static inline void history_drop_first(struct history *history)
 	history->first++;
 }
 
+/* For one that will soon be looked at. */
+ALWAYS_INLINE void history_fetch(const struct history *history)
+{
+	const size_t size = sizeof(struct history_entry);
+	fetch_at((uintptr_t)history->entries.data + history->first * size, 8 * size);
+	cursor_fetch(&history->cursor);
+}
+
 /* Appends the first `count` entries, in a form for other ranks, and a multiple of 8 bytes. */
 void history_pack(struct history *, struct works *, size_t count, struct buffer *bytes);
 

@@ -352,10 +352,18 @@ static inline void take_step(struct flow *flow, struct walker *walker, size_t in
 	walker->step.point = NULL;
 }
 
+ALWAYS_INLINE void fetch_walker(const struct walker *walker)
+{
+	fetch(walker->step.point, 2 * sizeof(struct record));
+	fetch(walker->values, CACHE_LINE);
+	cursor_fetch(&walker->cursor);
+}
+
 static enum outcome walk(void *context, struct turn *turn)
 {
 	struct flow *flow = context;
 	struct walker *walker = &flow->walkers[turn->index];
+	fetch_walker(&flow->walkers[turn->next]);
 	for (; turn->steps > 0; turn->steps--) {
 		if (!walker->step.point) {
 			if (!cursor_next(&walker->cursor, &walker->step))

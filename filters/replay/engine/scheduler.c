@@ -122,6 +122,7 @@ static int take_turn(struct scheduler *scheduler)
 	struct turn turn = {.index = heap_first(&scheduler->ready).rank, .steps = scheduler->steps_a_turn};
 	struct track_state *state = &scheduler->states[turn.index];
 	heap_pop(&scheduler->ready);
+	turn.next = scheduler->ready.length ? heap_first(&scheduler->ready).rank : turn.index;
 	turn.clock = state->clock;
 	state->outcome = scheduler->pass.turn(scheduler->pass.context, &turn);
 	state->clock = turn.clock;

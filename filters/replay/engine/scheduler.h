@@ -12,9 +12,9 @@
 enum outcome { TURN_OVER, TURN_BLOCKED, TURN_DONE, TURN_FAILED };
 
 struct turn {
-	size_t index;
-	int steps;     /* how many the track may still take: it counts them off, if need be below 0 */
-	int64_t clock; /* the track sets how far it has come; negative in a backward pass, as it never goes back */
+	size_t index, next; /* the latter will probably follow, so its memory is worth fetching */
+	int steps;	    /* how many the track may still take: it counts them off, if need be below 0 */
+	int64_t clock;	    /* the track sets how far it has come; negative in a backward pass, as it never goes back */
 };
 
 struct pass {

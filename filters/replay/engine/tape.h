@@ -6,6 +6,7 @@
 
 #include "filters/replay/engine/group.h"
 #include "filters/replay/engine/record.h"
+#include "monitor/base/fetch.h"
 
 struct tapes;
 
@@ -66,6 +67,13 @@ int cursor_close(struct cursor *);
 void cursor_rest(struct cursor *);
 
 bool cursor_load(struct cursor *);
+
+/* For a cursor that will soon go on. */
+ALWAYS_INLINE void cursor_fetch(const struct cursor *cursor)
+{
+	const size_t bytes = 8 * sizeof(struct record);
+	fetch_at(cursor->direction == FORWARD ? (uintptr_t)cursor->first : (uintptr_t)cursor->end - bytes, bytes);
+}
 
 /* The next step, good until the next call. False at the end. */
 static inline bool cursor_next(struct cursor *cursor, struct step *step)

@@ -97,6 +97,23 @@ void decoder_choose(struct decoder *, uint32_t kinds, bool (*wants)(const struct
 /* The next row, good until the next call, or NULL. */
 const struct event *decoder_next(struct decoder *);
 
+/* For a caller that takes turns among more decoders than the processor's cache holds. When a turn ends, it notes the
+ * next row's form; and shortly before the next turn, it fetches what that row will need. */
+static inline const void *decoder_next_form(const struct decoder *decoder)
+{
+	const struct input *column = &decoder->columns[COLUMN_FORM];
+	size_t offset = column->at < column->end ? *column->at * sizeof(struct form) : 0;
+	return decoder->forms.data + (offset < decoder->forms.length ? offset : 0);
+}
+
+ALWAYS_INLINE void decoder_fetch(const struct decoder *decoder)
+{
+#pragma GCC unroll 5
+	for (int i = 0; i < COLUMNS; i++)
+		__builtin_prefetch(decoder->columns[i].at);
+	__builtin_prefetch(decoder->times.bytes + decoder->times.at / 8);
+}
+
 /* Frees the forms and bytes that no row to come needs. It takes the row that decoder_next has just given, and returns
  * where that lies now. */
 const struct event *decoder_trim(struct decoder *, const struct event *latest);
