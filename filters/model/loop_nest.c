@@ -205,13 +205,13 @@ static size_t depth_by_calls(const struct peeling *peeling)
 	return depth;
 }
 
-struct entries {
+struct entrances {
 	int64_t all, shallow; /* the latter from the routine that holds the loop */
 };
 
 /* A turn begins at the part that is entered most often, and among equals at the one that the thread met first. But each
  * turn comes back to the loop's own routine, so what is entered more often than that repeats within a turn. */
-static uint32_t head_of(const struct entries *entries, const uint32_t *part, size_t vertices)
+static uint32_t head_of(const struct entrances *entries, const uint32_t *part, size_t vertices)
 {
 	int64_t returns = 0;
 	uint32_t head = 0, fitting = 0;
@@ -227,7 +227,7 @@ static uint32_t head_of(const struct entries *entries, const uint32_t *part, siz
 static void mark_turns(struct peeling *peeling)
 {
 	const struct call_flow *flow = peeling->flow;
-	struct entries *entries = allocate(flow->vertices.count, sizeof *entries);
+	struct entrances *entries = allocate(flow->vertices.count, sizeof *entries);
 	size_t depth = depth_by_calls(peeling);
 	MAP_EACH (&flow->arcs, struct flow_arc, arc) {
 		int64_t count = enters_part(peeling, arc, depth) ? arc->count : 0;
