@@ -15,6 +15,10 @@ enum { BUCKETS = 1 << 19 };
 static _Atomic(const struct word *) buckets[BUCKETS];
 static atomic_uint words_made;
 
+/* A word goes to a bucket only if its slot here is taken. So a short command touches few of the buckets' pages. */
+enum { FRONT_SLOTS = 1 << 14 };
+static _Atomic(const struct word *) front[FRONT_SLOTS];
+
 size_t token_escape(char *to, const char *text, size_t length, const char *also)
 {
 	char *out = to;
@@ -74,11 +78,6 @@ static struct word *word_make(const char *text, size_t length)
 	return word;
 }
 
-static _Atomic(const struct word *) *bucket_of(const char *text, size_t length)
-{
-	return &buckets[checksum(text, length) % BUCKETS];
-}
-
 static const struct word *search(const struct word *word, const char *text, size_t length)
 {
 	while (word && (word->length != length || memcmp(word->text, text, length) != 0))
@@ -88,7 +87,11 @@ static const struct word *search(const struct word *word, const char *text, size
 
 const struct word *word_find(const char *text, size_t length)
 {
-	return search(atomic_load(bucket_of(text, length)), text, length);
+	uint64_t hash = checksum(text, length);
+	const struct word *first = atomic_load(&front[hash % FRONT_SLOTS]);
+	if (!first)
+		return NULL;
+	return search(first, text, length) ?: search(atomic_load(&buckets[hash % BUCKETS]), text, length);
 }
 
 const struct word *word_intern(const char *text, size_t length)
@@ -96,19 +99,23 @@ const struct word *word_intern(const char *text, size_t length)
 	length = length ? strnlen(text, LESSER(length, (size_t)WORD_MAX)) : 0;
 	if (!length)
 		return NULL;
-	_Atomic(const struct word *) *bucket = bucket_of(text, length);
-	const struct word *head = atomic_load(bucket);
-	struct word *made = NULL;
-	do {
-		const struct word *word = search(head, text, length);
+	uint64_t hash = checksum(text, length);
+	_Atomic(const struct word *) *slot = &front[hash % FRONT_SLOTS];
+	for (struct word *made = NULL;;) {
+		const struct word *head = atomic_load(slot), *word = search(head, text, length);
 		if (word) {
 			free(made);
 			return word;
 		}
+		if (head && slot == &front[hash % FRONT_SLOTS]) {
+			slot = &buckets[hash % BUCKETS];
+			continue;
+		}
 		made = made ? made : word_make(text, length);
 		made->next = head;
-	} while (!atomic_compare_exchange_strong(bucket, &head, made));
-	return made;
+		if (atomic_compare_exchange_strong(slot, &head, made))
+			return made;
+	}
 }
 
 const struct word *word_of(const char *text)
