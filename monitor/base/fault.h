@@ -58,6 +58,10 @@ void *duplicate(const void *, size_t size) __attribute__((returns_nonnull));
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+/* For a variable of a hot path. It spares each use a look into the table of a shared library. */
+#define UNEXPORTED __attribute__((visibility("hidden")))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
 /* -1, 0 or 1, for qsort. */

@@ -15,6 +15,13 @@ enum { OF_A_CALL = FROM_REACH | HAS_GAP | HAS_DUR };
 /* Its shape is that, and this. */
 enum { HAS_VALUES = 1 << TIMING_BITS };
 
+/* Nearly all lines are calls, or instants: they lie at the start or the end of one. The loops here try the one and then
+ * the other, so that a call and its message take no jump. */
+static inline bool is_instant(unsigned shape)
+{
+	return !(shape & ~(FROM_REACH | HAS_VALUES));
+}
+
 /* A number takes two bytes, four or ten, as its lowest bits say. */
 enum { SHORT_MAX = (1 << 15) - 1, MIDDLE = 1, MIDDLE_MAX = (1 << 30) - 1, LONG = 3, NUMBER_MAX = 2 + 8 };
 
@@ -23,12 +30,13 @@ enum {
 	HEAD_BYTES = 8,
 	TIMES_MAX = 2 * NUMBER_MAX, /* bytes of one line */
 	TURN_BYTES = 4,
+	FETCH_AHEAD_BYTES = 2048,
 	REST_MAX = 2 + 8 * FORM_WORDS + NUMBER_MAX * EVENT_VALUES,
 };
 
 _Static_assert(FORM_WORDS + TIMING_BITS <= 16 && LIVE_LINES < UINT16_MAX, "a form's changes and its number must fit");
 
-_Static_assert(FORM_WORDS % 2 == 0 && FORM_WORDS <= 8, "forms are compared two words at a time, or twice four");
+_Static_assert(FORM_WORDS == 6, "forms are compared two words at a time, or two and then four");
 
 /* Form 0 is blank. No line has it. */
 struct forms {
@@ -36,9 +44,15 @@ struct forms {
 	size_t count;
 };
 
+/* For so many lines, with the blank form and the alignment. */
+static size_t form_room(size_t count)
+{
+	return (count + 2) * sizeof(struct line_form);
+}
+
 static struct forms forms_in(void *room)
 {
-	struct line_form *blank = room;
+	struct line_form *blank = (void *)((char *)room + -(uintptr_t)room % _Alignof(struct line_form));
 	*blank = (struct line_form){.successor = blank};
 	return (struct forms){blank, 1};
 }
@@ -54,7 +68,6 @@ static struct line_form *form_like(struct forms *forms, const struct line_form *
 
 static void complete_form(struct line_form *form, unsigned timing)
 {
-	form->timing = (uint8_t)timing;
 	form->line.dur = timing & IS_OPEN ? LINE_OPEN : 0;
 	for (form->value_count = 0; form->value_count < EVENT_VALUES && form->line.pairs.keys[form->value_count];)
 		form->value_count++;
@@ -134,11 +147,6 @@ static unsigned timing_of(struct time_place at, const struct line *line)
 ALWAYS_INLINE bool put_times(struct time_place *at, const struct line *line, unsigned timing)
 {
 	int64_t base = timing & FROM_REACH ? at->reach : at->time, dur = line->dur, gap = line->time - base;
-	if (timing == OF_A_CALL && __builtin_expect((uint64_t)(gap | dur) <= SHORT_MAX, 1)) {
-		put(&at->bytes, (uint64_t)(gap | dur << 16) << 1, 4);
-		at->reach = (at->time = line->time) + dur;
-		return true;
-	}
 	bool fits = timing & FROM_REACH ? (timing & HAS_GAP ? gap >= 0 : !gap) : timing & HAS_GAP || gap <= 0;
 	if (!fits || (timing & IS_OPEN ? dur >= 0 : timing & HAS_DUR ? dur < 0 : dur != 0))
 		return false;
@@ -156,20 +164,26 @@ struct line_packing {
 	const struct line *lines;
 	struct forms forms;
 	uint16_t *slots;
-	char *turns, *rest;
+	char *turns;
+	struct pack_place {
+		const struct line *line; /* the next */
+		struct line_form *form;	 /* of the one before */
+		struct time_place times;
+		char *rest;
+	} at;
 };
 
 static struct line_form *put_new_form(struct line_packing *packing, const struct line_form *expected,
 				      const struct line *line, unsigned timing)
 {
 	struct line_form *form = form_like(&packing->forms, expected);
-	char *changes = packing->rest;
+	char *changes = packing->at.rest;
 	unsigned changed = 0;
-	packing->rest += 2;
+	packing->at.rest += 2;
 	for (size_t i = 0; i < FORM_WORDS; i++)
 		if (word_at(line, i) != word_at(&form->line, i)) {
 			changed |= 1U << i;
-			put(&packing->rest, word_at(line, i), 8);
+			put(&packing->at.rest, word_at(line, i), 8);
 		}
 	put(&changes, changed << TIMING_BITS | timing, 2);
 	memcpy(LINE_NUMBERS(&form->line), LINE_NUMBERS(line), FORM_WORDS * sizeof(uint64_t));
@@ -179,8 +193,7 @@ static struct line_form *put_new_form(struct line_packing *packing, const struct
 
 /* Makes the line's form the successor of the previous one. A slot is only a hint: one from an earlier chunk does no
  * harm, and a form that has lost its own is made again. */
-static __attribute__((noinline)) void put_turn(struct line_packing *packing, struct line_form *previous,
-					       const struct line *line, unsigned timing)
+static void put_turn(struct line_packing *packing, struct line_form *previous, const struct line *line, unsigned timing)
 {
 	uint64_t hash = timing;
 #pragma GCC unroll 8
@@ -188,7 +201,7 @@ static __attribute__((noinline)) void put_turn(struct line_packing *packing, str
 		hash = (hash << 11 | hash >> 53) + word_at(line, i);
 	uint16_t *slot = &packing->slots[hash * 0x9e3779b97f4a7c15 >> (64 - PACKER_SLOT_BITS)];
 	struct line_form *known = *slot < packing->forms.count ? &packing->forms.all[*slot] : NULL;
-	if (!known || known->timing != timing || !has_words(line, known))
+	if (!known || (known->shape & ~HAS_VALUES) != timing || !has_words(line, known))
 		known = put_new_form(packing, previous->successor, line, timing);
 	previous->successor = known;
 	put(&packing->turns, (uint64_t)(line - packing->lines), 2);
@@ -211,77 +224,107 @@ ALWAYS_INLINE char *put_values(char *out, struct line_form *form, const struct l
 	return out;
 }
 
-/* As put_times, with the values. */
-ALWAYS_INLINE bool put_line(struct line_packing *packing, struct time_place *at, struct line_form *form,
-			    const struct line *line, unsigned shape)
+ALWAYS_INLINE bool pass_line(struct pack_place *at, struct line_form *form, bool has_values)
 {
-	if (!put_times(at, line, shape & ~HAS_VALUES))
-		return false;
-	if (shape & HAS_VALUES)
-		packing->rest = put_values(packing->rest, form, line, form->value_count);
+	if (UNLIKELY(has_values))
+		at->rest = put_values(at->rest, form, at->line, form->value_count);
+	at->form = form;
+	at->line++;
 	return true;
 }
 
-/* Nearly all lines are calls, or lie at the start or the end of one. Each of those has its own copy of put_line. */
-ALWAYS_INLINE bool put_expected(struct line_packing *packing, struct time_place *at, struct line_form *form,
-				const struct line *line)
+/* False, with nothing put, unless the line has the form that is expected. */
+ALWAYS_INLINE bool put_expected(typeof(has_words) *is_like, struct pack_place *at)
 {
-	unsigned shape = form->shape;
-	if (shape == OF_A_CALL)
-		return put_line(packing, at, form, line, OF_A_CALL);
-	if (!shape)
-		return put_line(packing, at, form, line, 0);
-	if (shape == FROM_REACH)
-		return put_line(packing, at, form, line, FROM_REACH);
-	if (shape == HAS_VALUES)
-		return put_line(packing, at, form, line, HAS_VALUES);
-	if (shape == (FROM_REACH | HAS_VALUES))
-		return put_line(packing, at, form, line, FROM_REACH | HAS_VALUES);
-	return put_line(packing, at, form, line, shape);
+	struct line_form *form = at->form->successor;
+	return is_like(at->line, form) && put_times(&at->times, at->line, form->shape & ~HAS_VALUES) &&
+	       pass_line(at, form, form->value_count);
 }
 
-ALWAYS_INLINE struct time_place put_lines_by(typeof(has_words) *is_like, struct line_packing *packing, size_t count,
-					     struct time_place at)
+/* These two are short ways through put_expected, and may be false where that is not. */
+ALWAYS_INLINE bool put_call(typeof(has_words) *is_like, struct pack_place *at)
 {
-	struct line_form *form = packing->forms.all;
-	for (const struct line *line = packing->lines, *end = line + count; line < end; line++) {
-		struct line_form *next = form->successor;
-		if (__builtin_expect(!is_like(line, next) || !put_expected(packing, &at, next, line), 0)) {
-			put_turn(packing, form, line, timing_of(at, line));
-			next = form->successor;
-			put_line(packing, &at, next, line, next->shape);
+	struct line_form *form = at->form->successor;
+	if (UNLIKELY(form->shape != OF_A_CALL) || UNLIKELY(!is_like(at->line, form)))
+		return false;
+	int64_t time = at->line->time, gap = time - at->times.reach, dur = at->line->dur;
+	if (UNLIKELY((uint64_t)(gap | dur) > SHORT_MAX))
+		return false;
+	put(&at->times.bytes, (uint64_t)(gap | dur << 16) << 1, 4);
+	at->times.reach = (at->times.time = time) + dur;
+	return pass_line(at, form, false);
+}
+
+ALWAYS_INLINE bool put_instant(typeof(has_words) *is_like, struct pack_place *at)
+{
+	struct line_form *form = at->form->successor;
+	unsigned shape = form->shape;
+	int64_t time = shape & FROM_REACH ? at->times.reach : at->times.time;
+	if (UNLIKELY(!is_instant(shape)) || UNLIKELY((at->line->time ^ time) | at->line->dur) ||
+	    UNLIKELY(!is_like(at->line, form)))
+		return false;
+	at->times.time = time;
+	return pass_line(at, form, shape & HAS_VALUES);
+}
+
+/* The lines have left the nearest cache, and the processor does not read ahead past the end of a page. */
+ALWAYS_INLINE void fetch_two_lines(const struct line *line)
+{
+#pragma GCC unroll 4
+	for (size_t at = 0; at < 2 * sizeof *line; at += 64)
+		__builtin_prefetch((const void *)((uintptr_t)line + FETCH_AHEAD_BYTES + at));
+}
+
+/* Up to the end, or to a turn. */
+ALWAYS_INLINE void put_run_by(typeof(has_words) *is_like, struct pack_place *place, const struct line *end)
+{
+	struct pack_place at = *place;
+	while (at.line < end) {
+		fetch_two_lines(at.line);
+		if (LIKELY(put_call(is_like, &at))) {
+			if (LIKELY(at.line < end))
+				put_instant(is_like, &at);
+		} else if (!put_instant(is_like, &at) && !put_expected(is_like, &at)) {
+			break;
 		}
-		form = next;
 	}
-	return at;
+	*place = at;
+}
+
+static void put_run(struct pack_place *at, const struct line *end)
+{
+	put_run_by(has_words, at, end);
 }
 
 #ifdef __x86_64__
-/* Two loads, which overlap, take half the instructions. */
+/* Neither load crosses a line of the cache. */
 static inline __attribute__((target("avx2"))) bool has_words_by_avx2(const struct line *line,
 								     const struct line_form *form)
 {
-	enum { LAST = FORM_WORDS * sizeof(uint64_t) - sizeof(__m256i) };
-	const char *own = LINE_NUMBERS(line), *other = LINE_NUMBERS(&form->line);
-	__m256i different = (*(const __m256i_u *)own ^ *(const __m256i_u *)other) |
-			    (*(const __m256i_u *)(own + LAST) ^ *(const __m256i_u *)(other + LAST));
+	const __m128i_u *own = (const void *)LINE_NUMBERS(line), *other = (const void *)LINE_NUMBERS(&form->line);
+	__m256i different = _mm256_zextsi128_si256(*own ^ *other) |
+			    (*(const __m256i_u *)(own + 1) ^ *(const __m256i_u *)(other + 1));
 	return _mm256_testz_si256(different, different);
 }
 
-static __attribute__((target("avx2"))) struct time_place put_lines_by_avx2(struct line_packing *packing, size_t count,
-									   struct time_place at)
+static __attribute__((target("avx2"))) void put_run_by_avx2(struct pack_place *at, const struct line *end)
 {
-	return put_lines_by(has_words_by_avx2, packing, count, at);
+	put_run_by(has_words_by_avx2, at, end);
 }
 #endif
 
-static struct time_place put_lines(struct line_packing *packing, size_t count, struct time_place at)
+static void put_lines(struct line_packing *packing, const struct line *end)
 {
+	typeof(put_run) *run = put_run;
 #ifdef __x86_64__
-	if (__builtin_cpu_supports("avx2"))
-		return put_lines_by_avx2(packing, count, at);
+	run = __builtin_cpu_supports("avx2") ? put_run_by_avx2 : run;
 #endif
-	return put_lines_by(has_words, packing, count, at);
+	for (struct pack_place *at = &packing->at; at->line < end; run(at, end)) {
+		unsigned timing = timing_of(at->times, at->line);
+		put_turn(packing, at->form, at->line, timing);
+		put_times(&at->times, at->line, timing);
+		pass_line(at, at->form->successor, at->form->successor->value_count);
+	}
 }
 
 static char *move_up(char *to, const char *from, const char *end)
@@ -292,19 +335,22 @@ static char *move_up(char *to, const char *from, const char *end)
 /* Of the room for the worst case, little is ever touched. */
 bool batch_pack(struct packer *packer, const struct line *lines, size_t count, struct buffer *packed)
 {
-	size_t form_bytes = (count + 1) * sizeof(struct line_form);
+	size_t form_bytes = form_room(count);
 	char *room = buffer_room(&packer->bytes, form_bytes + HEAD_BYTES + count * (TIMES_MAX + TURN_BYTES + REST_MAX));
 	if (!room)
 		return false;
 	char *start = room + form_bytes, *head = start, *times = start + HEAD_BYTES;
 	char *turns = times + count * TIMES_MAX, *rest = turns + count * TURN_BYTES;
-	struct line_packing packing = {lines, forms_in(room), packer->slots, turns, rest};
-	packing.forms.all->line.kind = UINT64_MAX;
 	int64_t first = GREATER(packer->time, lines->time);
-	struct time_place at = put_lines(&packing, count, (struct time_place){first, first, times});
+	struct forms forms = forms_in(room);
+	struct line_packing packing = {
+		lines, forms, packer->slots, turns, {lines, forms.all, {first, first, times}, rest}};
+	forms.all->line.kind = UINT64_MAX;
+	put_lines(&packing, lines + count);
+	struct time_place at = packing.at.times;
 	put(&head, (uint64_t)(at.bytes - times), HEAD_BYTES / 2);
 	put(&head, (uint64_t)(packing.turns - turns), HEAD_BYTES / 2);
-	char *end = move_up(move_up(at.bytes, turns, packing.turns), rest, packing.rest);
+	char *end = move_up(move_up(at.bytes, turns, packing.turns), rest, packing.at.rest);
 	struct chunk chunk = {.type = CHUNK_LINES,
 			      .rows = (uint32_t)count,
 			      .first = first,
@@ -349,12 +395,18 @@ static bool get_turn(struct line_unpacking *unpacking, struct line_form *previou
 	return true;
 }
 
+ALWAYS_INLINE void get_value(const char **in, struct line_form *form, int64_t *values, size_t place)
+{
+	int64_t *latest = &form->line.pairs.values[place];
+	values[place] = *latest = difference_apply(get_number(in, UINT64_MAX), *latest);
+}
+
 ALWAYS_INLINE bool get_values(struct line_unpacking *unpacking, struct line_form *form, int64_t *values)
 {
 	const char *in = unpacking->rest;
-	for (size_t i = 0, count = form->value_count; i < count; i++)
-		values[i] = form->line.pairs.values[i] =
-			difference_apply(get_number(&in, UINT64_MAX), form->line.pairs.values[i]);
+	get_value(&in, form, values, 0);
+	for (size_t i = 1; UNLIKELY(i < form->value_count); i++)
+		get_value(&in, form, values, i);
 	unpacking->rest = in;
 	return in <= unpacking->end;
 }
@@ -365,47 +417,92 @@ ALWAYS_INLINE int64_t get_ticks(const char **in)
 	return (int64_t)get_number(in, TIME_MAX / 2 - 1);
 }
 
-static bool get_lines(struct batch *batch, struct line_unpacking *unpacking, const struct chunk *chunk)
+/* Where the unpacking has come to. */
+struct unpack_place {
+	size_t row;
+	struct line_form *form; /* of the line before */
+	int64_t time, reach;
+	const char *times;
+};
+
+ALWAYS_INLINE void keep_row(const struct batch *columns, struct unpack_place *at, int64_t dur)
 {
-	const char *in = unpacking->times;
-	struct line_form *form = unpacking->forms.all;
-	uint16_t *form_of = batch->form_of;
-	int64_t *times = batch->times, *durs = batch->durs, time = chunk->first, reach = time, most = chunk->reach;
-	for (size_t row = 0, turn = next_turn(unpacking, chunk->rows); row < chunk->rows;) {
-		if (!get_turn(unpacking, form) || turn != row || (turn = next_turn(unpacking, chunk->rows)) <= row)
-			return false;
-		for (; row < turn; row++) {
-			form = form->successor;
-			unsigned timing = form->timing;
-			int64_t dur = 0;
-			if (timing == OF_A_CALL) {
-				time = reach + get_ticks(&in);
-				if ((reach = time + (dur = get_ticks(&in))) > most)
-					return false;
-			} else if (timing == FROM_REACH) {
-				time = reach;
-			} else if (timing) {
-				time = (timing & FROM_REACH ? reach : time) + (timing & HAS_GAP ? get_ticks(&in) : 0);
-				dur = timing & HAS_DUR ? get_ticks(&in) : 0;
-				if ((reach = GREATER(reach, time + dur)) > most)
-					return false;
-			}
-			times[row] = time;
-			durs[row] = dur;
-			form_of[row] = (uint16_t)form->number;
-			if (form->value_count && !get_values(unpacking, form, batch->values[row]))
+	at->form = at->form->successor;
+	columns->times[at->row] = at->time;
+	columns->durs[at->row] = dur;
+	columns->form_of[at->row++] = (uint16_t)at->form->number;
+}
+
+ALWAYS_INLINE void get_call(const struct batch *columns, struct unpack_place *at)
+{
+	const char *in = at->times;
+	uint64_t both = get(&in, 4);
+	int64_t gap = (both & 0xffff) >> 1, dur = (int64_t)(both >> 17);
+	if (UNLIKELY(both & 0x10001)) {
+		gap = get_ticks(&at->times);
+		dur = get_ticks(&at->times);
+	} else {
+		at->times = in;
+	}
+	at->time = at->reach + gap;
+	at->reach = at->time + dur;
+	keep_row(columns, at, dur);
+}
+
+/* `shape` is the next form's, with only the bits that it may have. False if the values are damaged. */
+ALWAYS_INLINE bool get_line(const struct batch *columns, struct line_unpacking *unpacking, struct unpack_place *at,
+			    unsigned shape)
+{
+	at->time = (shape & FROM_REACH ? at->reach : at->time) + (shape & HAS_GAP ? get_ticks(&at->times) : 0);
+	int64_t dur = shape & HAS_DUR ? get_ticks(&at->times) : 0;
+	if (shape & (HAS_GAP | HAS_DUR))
+		at->reach = GREATER(at->reach, at->time + dur);
+	keep_row(columns, at, dur);
+	return LIKELY(!(shape & HAS_VALUES)) || get_values(unpacking, at->form, columns->values[at->row - 1]);
+}
+
+/* Up to the next turn. */
+ALWAYS_INLINE bool get_run(const struct batch *columns, struct line_unpacking *unpacking, struct unpack_place *at,
+			   size_t turn)
+{
+	while (at->row < turn) {
+		if (LIKELY(at->form->successor->shape == OF_A_CALL)) {
+			get_call(columns, at);
+			if (UNLIKELY(at->reach > columns->reach))
 				return false;
+			if (UNLIKELY(at->row == turn))
+				break;
+		}
+		unsigned shape = at->form->successor->shape;
+		if (LIKELY(is_instant(shape))) {
+			if (UNLIKELY(!get_line(columns, unpacking, at, shape & (FROM_REACH | HAS_VALUES))))
+				return false;
+		} else if (shape != OF_A_CALL &&
+			   (!get_line(columns, unpacking, at, shape) || at->reach > columns->reach)) {
+			return false;
 		}
 	}
 	return true;
 }
 
+/* It works on copies, which no store can change. */
+static bool get_lines(struct batch columns, struct line_unpacking *unpacking, const struct chunk *chunk)
+{
+	struct unpack_place at = {0, unpacking->forms.all, chunk->first, chunk->first, unpacking->times};
+	for (size_t count = chunk->rows, turn = next_turn(unpacking, count); at.row < count;)
+		if (!get_turn(unpacking, at.form) || turn != at.row || (turn = next_turn(unpacking, count)) <= at.row ||
+		    !get_run(&columns, unpacking, &at, turn))
+			return false;
+	return true;
+}
+
 static bool make_columns(struct batch *batch, size_t count)
 {
-	size_t row_bytes = sizeof *batch->forms + sizeof *batch->values + 2 * sizeof(int64_t) + sizeof(uint16_t);
-	batch->forms = (void *)buffer_room(&batch->columns, (count + 1) * row_bytes);
-	if (!batch->forms)
+	size_t row_bytes = sizeof *batch->values + 2 * sizeof(int64_t) + sizeof(uint16_t);
+	char *room = buffer_room(&batch->columns, form_room(count) + count * row_bytes);
+	if (!room)
 		return false;
+	batch->forms = forms_in(room).all;
 	batch->values = (void *)(batch->forms + count + 1);
 	batch->times = (void *)(batch->values + count);
 	batch->durs = batch->times + count;
@@ -425,12 +522,12 @@ bool batch_open(struct batch *batch, int fd, const struct chunk *chunk)
 	if (time_bytes + turn_bytes > (size_t)(end - times))
 		return false;
 	const char *turns = times + time_bytes, *rest = turns + turn_bytes;
-	struct line_unpacking unpacking = {forms_in(batch->forms), times, turns, rest, rest, end};
-	if (!get_lines(batch, &unpacking, chunk))
+	struct line_unpacking unpacking = {{batch->forms, 1}, times, turns, rest, rest, end};
+	batch->reach = chunk->reach;
+	if (!get_lines(*batch, &unpacking, chunk))
 		return false;
 	batch->count = count;
 	batch->form_count = unpacking.forms.count;
-	batch->reach = chunk->reach;
 	return true;
 }
 

@@ -17,10 +17,10 @@
 enum { PACKER_SLOT_BITS = 12 };
 
 struct line_form {
-	struct line line; /* with the latest values. Its duration is LINE_OPEN or 0. */
+	_Alignas(64) struct line line; /* with the latest values. Its duration is LINE_OPEN or 0. */
 	struct line_form *successor;
 	uint32_t number;
-	uint8_t timing, shape, value_count;
+	uint8_t shape, value_count;
 };
 
 /* Zeroed is ready. */

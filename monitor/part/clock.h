@@ -3,10 +3,8 @@
 
 #include <sys/time.h>
 
+#include "monitor/base/fault.h"
 #include "monitor/part/part.h"
-
-/* For a variable of the hot path. It spares each use a look into the table of a shared library. */
-#define UNEXPORTED __attribute__((visibility("hidden")))
 
 extern UNEXPORTED bool clock_by_counter;
 
@@ -18,13 +16,20 @@ int64_t clock_nanoseconds(void);
 /* One moment by each clock. Two readings give the length of a tick. */
 struct clock_reading clock_read(void);
 
+/* Where the processor has a counter, the quick way reads no other clock. It may be taken only if clock_is_quick(). */
+#ifdef __x86_64__
+#define clock_is_quick() LIKELY(clock_by_counter)
+#define clock_quick_ticks() ((int64_t)__builtin_ia32_rdtsc())
+#define clock_quick_fence() __builtin_ia32_lfence()
+#else
+#define clock_is_quick() true
+#define clock_quick_ticks() clock_nanoseconds()
+#define clock_quick_fence() ((void)0)
+#endif
+
 static inline int64_t clock_ticks(void)
 {
-#ifdef __x86_64__
-	if (__builtin_expect(clock_by_counter, 1))
-		return (int64_t)__builtin_ia32_rdtsc();
-#endif
-	return clock_nanoseconds();
+	return clock_is_quick() ? clock_quick_ticks() : clock_nanoseconds();
 }
 
 static inline int64_t nanoseconds_in(struct timeval time)

@@ -122,8 +122,7 @@ static inline void close_before(struct tally *tally, const struct event *event)
 		close_frame(tally, over);
 }
 
-__attribute__((always_inline)) static inline int open_frame(struct tally *tally, struct total *total,
-							    const struct event *event)
+ALWAYS_INLINE int open_frame(struct tally *tally, struct total *total, const struct event *event)
 {
 	close_before(tally, event);
 	if (tally->nesting.frames.length == NESTING_MAX * sizeof(struct tally_frame))

@@ -20,10 +20,9 @@ struct call *call_around(struct live_track *, uintptr_t frame);
 void call_silence(struct call *);
 void call_finish_rarely(struct call *);
 
-/* The thread enters or leaves a call. */
-ALWAYS_INLINE void call_passes(struct live_track *track, int64_t now, bool from_outside)
+/* The thread enters or leaves a call, and last did so at `since`. */
+ALWAYS_INLINE void call_passes(struct live_track *track, int64_t since, int64_t now, bool from_outside)
 {
-	int64_t since = track->boundary;
 	track->boundary = now;
 	track->outside += from_outside ? now - since : 0;
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
@@ -78,7 +77,7 @@ ALWAYS_INLINE struct call *call_stamp(struct live_track *track, struct call_open
 	call->start = call->end = now;
 	line_start(line, KIND_CALL, now, opening.name, opening.site);
 	line->dur = LINE_OPEN;
-	call_passes(track, now, !opening.depth);
+	call_passes(track, track->boundary, now, !opening.depth);
 	if (UNLIKELY(probe.mode & MODE_PAUSED))
 		call_silence(call);
 	return call;
@@ -160,7 +159,7 @@ static inline void call_return(struct call *call)
 	call->returned = true;
 	call->line->peer = NONE;
 	call->line->tag = LINE_NO_TAG;
-	call_passes(call->track, call->end, false);
+	call_passes(call->track, call->track->boundary, call->end, false);
 }
 
 /* Puts a call that has returned into the part as it stands, though its wrapper has more to do. */

@@ -31,14 +31,19 @@ static _Atomic int copiers;
 static bool follows; /* its `record` is that of one rank, and that of rank 0 will gather */
 static pthread_rwlock_t moving = PTHREAD_RWLOCK_INITIALIZER;
 
-struct file_name file_named(int thread, const char *suffix)
+static struct file_name file_of_part(uint64_t part, int thread, const char *suffix)
 {
 	struct file_name name;
 	if (thread == WHOLE_PROCESS)
-		snprintf(name.text, sizeof name.text, "%016" PRIx64 ".%s", probe.part, suffix);
+		snprintf(name.text, sizeof name.text, "%016" PRIx64 ".%s", part, suffix);
 	else
-		snprintf(name.text, sizeof name.text, "%016" PRIx64 ".%d.%s", probe.part, thread, suffix);
+		snprintf(name.text, sizeof name.text, "%016" PRIx64 ".%d.%s", part, thread, suffix);
 	return name;
+}
+
+struct file_name file_named(int thread, const char *suffix)
+{
+	return file_of_part(probe.part, thread, suffix);
 }
 
 static const char *join(char path[PATH_MAX], const char *parent, const char *name)
@@ -156,6 +161,12 @@ static bool is_home(const char *parent)
 	return access(join(path, parent, RUN_NOTES), F_OK) == 0;
 }
 
+bool part_is_in(const char *parent, uint64_t part)
+{
+	char path[PATH_MAX];
+	return access(join(path, parent, file_of_part(part, WHOLE_PROCESS, "notes").text), R_OK) == 0;
+}
+
 bool files_at_home(void)
 {
 	return !follows && is_home(folder);
@@ -233,11 +244,10 @@ bool files_are_being_copied(void)
 	return copiers;
 }
 
-static bool remove_file(const char *name, void *unused)
+bool file_remove_in(const char *name, void *parent)
 {
-	(void)unused;
 	char path[PATH_MAX];
-	unlink(join(path, folder, name));
+	unlink(join(path, parent, name));
 	return true;
 }
 
@@ -267,7 +277,7 @@ void files_discard(void)
 {
 	sigset_t mask = lock_for_moving();
 	writing = exist = false;
-	files_each(remove_file, NULL);
+	files_each(file_remove_in, folder);
 	rmdir(folder);
 	unlock_after_moving(&mask);
 }
@@ -279,7 +289,7 @@ bool files_move(const char *target)
 	bool moved = is_home(target) && (there || files_each(link_file, (void *)target));
 	follows &= !moved;
 	if (moved && !there) {
-		files_each(remove_file, NULL);
+		files_each(file_remove_in, folder);
 		snprintf(folder, sizeof folder, "%s", target);
 	}
 	unlock_after_moving(&mask);
@@ -382,7 +392,7 @@ int file_read_own(struct file_name name)
 
 void file_remove(struct file_name name)
 {
-	remove_file(name.text, NULL);
+	file_remove_in(name.text, folder);
 }
 
 void files_free_spare(void)

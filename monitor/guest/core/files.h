@@ -24,6 +24,9 @@ void files_discard(void);
 const char *files_folder(void);
 bool files_exist(void);
 
+/* Whether the part of any process is in that folder. */
+bool part_is_in(const char *folder, uint64_t part);
+
 /* Whether `aimsfs record` will gather this folder. */
 bool files_at_home(void);
 
@@ -43,6 +46,9 @@ bool file_replace(struct file_name, const void *bytes, size_t length);
 /* A descriptor, or -1. */
 int file_read_own(struct file_name);
 void file_remove(struct file_name);
+
+/* A visitor for files_each. */
+bool file_remove_in(const char *name, void *folder);
 
 /* Gives back the blocks that were set aside for a full disk. */
 void files_free_spare(void);

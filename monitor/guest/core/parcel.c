@@ -82,24 +82,9 @@ bool part_store(struct parcel *room, const char *folder)
 	return parcels_each(room, parcel_store, (void *)folder);
 }
 
-static bool remove_copy(const char *name, void *folder)
-{
-	char path[PATH_MAX + FILE_NAME_BYTES];
-	snprintf(path, sizeof path, "%s/%s", (const char *)folder, name);
-	unlink(path);
-	return true;
-}
-
 void part_unstore(const char *folder)
 {
-	files_each(remove_copy, (void *)folder);
-}
-
-bool part_is_in(const char *folder, uint64_t part)
-{
-	char path[PATH_MAX + FILE_NAME_BYTES];
-	snprintf(path, sizeof path, "%s/%016" PRIx64 ".notes", folder, part);
-	return access(path, R_OK) == 0;
+	files_each(file_remove_in, (void *)folder);
 }
 
 void part_rescue(void)

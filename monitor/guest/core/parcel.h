@@ -30,9 +30,6 @@ bool parcel_store(const struct parcel *, void *folder);
 bool part_store(struct parcel *room, const char *folder);
 void part_unstore(const char *folder);
 
-/* Whether that of another process is there. */
-bool part_is_in(const char *folder, uint64_t part);
-
 /* For a process whose folder will not be gathered: from now on an exit or a deadly signal copies its part to `drop`,
  * if it can see that folder, and so does a reader's request. */
 void part_insure(const char *drop);

@@ -14,8 +14,6 @@
 
 #define EXPORT __attribute__((visibility("default")))
 #define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
-#define LIKELY(condition) __builtin_expect(!!(condition), 1)
-#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define CALLER() ((uintptr_t)__builtin_return_address(0))
 
 static inline void errno_restore(const int *saved)

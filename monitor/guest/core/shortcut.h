@@ -22,40 +22,36 @@ struct shortcut {
 	struct call *call;
 	struct line *line, *next; /* the call's own, and the place of a further one */
 	uint64_t count;		  /* the track's, once the lines so far are published */
-	int64_t now;
+	uint64_t ordinal;	  /* the track's */
+	int64_t now;		  /* once it has returned */
 	uintptr_t site;
 	uint32_t name;
+	bool has_returned, has_ending; /* the latter: lines at its exit */
 };
 
-ALWAYS_INLINE bool track_has_news(const struct live_track *track)
+/* Not 0 if the short way is closed, for a mode, a pause or the names of buffers. */
+ALWAYS_INLINE uint64_t track_news(const struct live_track *track)
 {
 	uint64_t buffers;
 	memcpy(&buffers, &track->next_buffers, sizeof buffers);
-	return (uint64_t)track->pause_ticks | buffers;
+	return probe.mode | (uint64_t)track->pause_ticks | buffers;
 }
-
-/* Where the processor has a counter, the short way reads no other clock. */
-#ifdef __x86_64__
-#define SHORTCUT_HAS_CLOCK clock_by_counter
-#define SHORTCUT_TICKS() ((int64_t)__builtin_ia32_rdtsc())
-#else
-#define SHORTCUT_HAS_CLOCK true
-#define SHORTCUT_TICKS() clock_ticks()
-#endif
 
 ALWAYS_INLINE struct live_track *shortcut_track(void)
 {
 	struct live_track *track = this_track;
-	return LIKELY(track && !((unsigned)track->depth | probe.mode) && !track_has_news(track) &&
-		      track->count <= LIVE_LINES - SHORTCUT_LINES_MAX && SHORTCUT_HAS_CLOCK)
-		       ? track
-		       : NULL;
+	bool is_open = LIKELY(track) && LIKELY(!((unsigned)track->depth | track_news(track))) &&
+		       LIKELY(track->count < track->shortcut_until);
+	return is_open ? track : NULL;
 }
 
 /* A line at the call's entry or, once it has returned, its exit. */
 ALWAYS_INLINE struct line *shortcut_line(struct shortcut *way, enum kind kind)
 {
-	line_start(way->next, kind, way->now, way->name, way->site);
+	if (way->has_returned)
+		way->next->time = way->now;
+	line_start_untimed(way->next, kind, way->name, way->site);
+	way->has_ending = way->has_returned;
 	way->count++;
 	return way->next++;
 }
@@ -64,12 +60,12 @@ ALWAYS_INLINE struct line *shortcut_line(struct shortcut *way, enum kind kind)
 ALWAYS_INLINE struct shortcut shortcut_enter(struct live_track *track, uint32_t name, uintptr_t site)
 {
 	struct call *call = call_begin(track, (struct call_opening){0, name, site, FRAME()});
-	struct shortcut way = {track, call, .now = SHORTCUT_TICKS(), .site = site, .name = name};
+	struct shortcut way = {track, call, .site = site, .name = name};
 	way.count = track->count;
+	way.ordinal = track->ordinal;
 	way.next = &track->live->lines[way.count];
 	__asm__("" : "+r"(way.next)); /* or GCC works the address out anew after the library's function */
-	call->ordinal = track->ordinal + way.count;
-	call->start = way.now;
+	call->ordinal = way.ordinal + way.count;
 	call->line = way.line = shortcut_line(&way, KIND_CALL);
 	way.line->dur = LINE_OPEN;
 	return way;
@@ -81,20 +77,25 @@ ALWAYS_INLINE void shortcut_publish(const struct shortcut *way)
 	__atomic_store_n(&way->track->live->count, way->count, __ATOMIC_RELEASE);
 }
 
+/* The lines so far get their time only here: reading the clock takes long, and their stores finish meanwhile. */
 ALWAYS_INLINE void shortcut_run(const struct shortcut *way)
 {
-	way->call->started = way->track->ordinal + way->count;
+	way->call->started = way->ordinal + way->count;
+	int64_t now = way->call->start = clock_quick_ticks();
+	for (struct line *line = way->line; line != way->next; line++)
+		line->time = now;
 	shortcut_publish(way);
-	call_passes(way->track, way->now, true);
+	call_passes(way->track, way->track->boundary, now, true);
 }
 
 /* False if anything has happened meanwhile, such as a call from a callback. */
 ALWAYS_INLINE bool shortcut_return(struct shortcut *way)
 {
 	struct live_track *track = way->track;
-	if (UNLIKELY(probe.mode || track_has_news(track) || track->count != way->count || way->call->line != way->line))
+	if (UNLIKELY(track_news(track) || track->count != way->count || way->call->line != way->line))
 		return false;
-	way->now = SHORTCUT_TICKS();
+	way->now = clock_quick_ticks();
+	way->has_returned = true;
 	way->site = way->line->site;
 	way->name = way->line->name;
 	return true;
@@ -104,8 +105,10 @@ ALWAYS_INLINE void shortcut_finish(const struct shortcut *way)
 {
 	way->line->peer = NONE;
 	way->line->tag = LINE_NO_TAG;
-	way->line->dur = way->now - way->line->time;
-	shortcut_publish(way);
-	call_passes(way->track, way->now, false);
+	int64_t start = way->line->time;
+	way->line->dur = way->now - start;
+	if (way->has_ending)
+		shortcut_publish(way);
+	call_passes(way->track, start, way->now, false);
 	way->track->depth = 0;
 }

@@ -69,6 +69,7 @@ static struct live_track *track_make(void)
 	}
 	track->live->latest = clock_read();
 	track->long_interval = INT64_MAX;
+	track->shortcut_until = clock_is_quick() ? LIVE_LINES - TRACK_SLACK + 1 : 0;
 	for (int depth = 0; depth < CALL_DEPTH; depth++)
 		track->calls[depth] = (struct call){.track = track, .depth = (uint8_t)depth};
 	return track;

@@ -41,11 +41,13 @@ struct buffer_names {
 struct live_track {
 	struct live *live;
 	uint64_t count, ordinal; /* ahead of those in `live` until track_publish */
+	uint64_t shortcut_until; /* a count, which is 0 without a quick clock; see shortcut.h */
 	int depth, thread;
 	int64_t pause_start, pause_ticks; /* a flush that has no line yet */
 	struct buffer_names next_buffers; /* of the next call */
 	/* See ../stacks/. A signal handler reads the last two while the depth is 0. */
 	uintptr_t (*site_with_path)(struct live_track *, uintptr_t site); /* NULL: calls have no paths */
+	struct stack_walker *walker;					  /* the thread's, while calls have paths */
 	void (*after_long_interval)(struct live_track *, int64_t since);
 	int64_t long_interval;
 	int64_t boundary,
@@ -93,9 +95,8 @@ static inline void track_know_site(struct live_track *track, uintptr_t site)
 		track_learn_site(track, site);
 }
 
-static inline void line_start(struct line *line, enum kind kind, int64_t time, uint32_t name, uintptr_t site)
+static inline void line_start_untimed(struct line *line, enum kind kind, uint32_t name, uintptr_t site)
 {
-	line->time = time;
 	line->dur = 0;
 	line->site = site;
 	line->bytes = NONE;
@@ -105,6 +106,12 @@ static inline void line_start(struct line *line, enum kind kind, int64_t time, u
 	line->comm = 0;
 	line->kind = kind;
 	memset(line->pairs.keys, 0, sizeof line->pairs.keys);
+}
+
+static inline void line_start(struct line *line, enum kind kind, int64_t time, uint32_t name, uintptr_t site)
+{
+	line->time = time;
+	line_start_untimed(line, kind, name, site);
 }
 
 /* A new line, good until the next one. A time before the previous line's is moved up to it. */

@@ -84,13 +84,10 @@ ALWAYS_INLINE int enter(struct regions *regions, struct probe_region *region, en
  */
 ALWAYS_INLINE int64_t ticks_after_work(void)
 {
-#ifdef __x86_64__
-	if (__builtin_expect(clock_by_counter, 1)) {
-		__builtin_ia32_lfence();
-		return (int64_t)__builtin_ia32_rdtsc();
-	}
-#endif
-	return clock_ticks();
+	if (!clock_is_quick())
+		return clock_ticks();
+	clock_quick_fence();
+	return clock_quick_ticks();
 }
 
 ALWAYS_INLINE bool has_met_beat(const struct probe_frame *frame)

@@ -125,8 +125,8 @@ static uintptr_t site_with_path(struct live_track *track, uintptr_t site)
 
 static void start_track(struct live_track *track)
 {
-	if (!(probe.mode & MODE_SUMMARY) && this_walker)
-		track->site_with_path = site_with_path;
+	track->walker = probe.mode & MODE_SUMMARY ? NULL : this_walker;
+	track->site_with_path = track->walker ? site_with_path : NULL;
 }
 
 const struct source paths_source = {"paths", .track_start = start_track};

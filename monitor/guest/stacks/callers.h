@@ -36,7 +36,7 @@ struct caller_search {
 
 static inline struct known_call **bucket_of(struct known_calls *calls, struct call_key key)
 {
-	return &calls->buckets[(key.place + (key.value << 7)) * 0x9e3779b97f4a7c15 >> (64 - KNOWN_CALL_BITS)];
+	return &calls->buckets[(uint32_t)(key.place + key.value * 8) * 0x9e3779b9U >> (32 - KNOWN_CALL_BITS)];
 }
 
 ALWAYS_INLINE const struct witness *first_to_differ(const struct witness *witness)
@@ -76,7 +76,7 @@ uintptr_t site_searched(struct live_track *, uintptr_t site, uintptr_t frame);
 /* What a track's `site_with_path` gives, for a function that inlines it and passes its own FRAME(). */
 ALWAYS_INLINE uintptr_t site_in_frame(struct live_track *track, uintptr_t site, uintptr_t frame)
 {
-	struct stack_walker *walker = this_walker;
+	struct stack_walker *walker = track->walker;
 	uintptr_t path = 0;
 	if (LIKELY(walker && walker_enter(walker))) {
 		bool is_fresh = walker->calls.epoch == __atomic_load_n(&images_epoch, __ATOMIC_RELAXED);
@@ -96,5 +96,5 @@ ALWAYS_INLINE uintptr_t site_in_frame(struct live_track *track, uintptr_t site, 
 /* As call_site, and quicker by a call, at the price of this code in its caller. */
 ALWAYS_INLINE uintptr_t call_site_inline(struct live_track *track, uintptr_t site)
 {
-	return LIKELY(track->site_with_path) ? site_in_frame(track, site, FRAME()) : call_site(track, site);
+	return LIKELY(track->walker) ? site_in_frame(track, site, FRAME()) : call_site(track, site);
 }

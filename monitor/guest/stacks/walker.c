@@ -71,6 +71,8 @@ static void walker_release(void *context)
 	KEEP_ERRNO;
 	if (walker->releasing)
 		walker->releasing(walker);
+	if (this_track)
+		this_track->walker = NULL;
 	this_walker = NULL;
 	pthread_mutex_lock(&lock);
 	walker->is_taken = false;

@@ -11,7 +11,7 @@ int64_t latest_request_number;
 static struct mpi_request *request_made(void)
 {
 	KEEP_ERRNO;
-	struct mpi_request *request = malloc(sizeof *request);
+	struct mpi_request *request = calloc(1, sizeof *request);
 	if (!request)
 		note_no_memory();
 	return request;
@@ -22,12 +22,20 @@ struct mpi_request *request_blank(void)
 	struct mpi_request *request = LIKELY(!mpi_threaded && spare_requests.first) ? request_spare() : request_made();
 	if (UNLIKELY(!request))
 		return NULL;
+	request->variable = NULL;
+	request->number = 0;
+	request->active = request->plain = false;
+	return request;
+}
+
+static inline void request_clear(struct mpi_request *request)
+{
 	request->twin = NULL;
 	request->read = NULL;
-	request->variable = NULL;
-	request->number = request->plan = 0;
-	request->persistent = request->active = request->sized = request->plain = false;
-	return request;
+	request->transfer.key = KEY_NONE;
+	request->transfer.value = request->plan = 0;
+	request->transfer.type = request->buffer = 0;
+	request->persistent = request->sized = false;
 }
 
 static inline void request_drop(struct mpi_request *request)
@@ -36,7 +44,13 @@ static inline void request_drop(struct mpi_request *request)
 		request_drop(request->twin);
 	if (UNLIKELY(request->read))
 		free(request->read);
-	request_free(request);
+	comm_release(request->transfer.comm);
+	if (UNLIKELY(mpi_threaded)) {
+		free(request);
+		return;
+	}
+	request_clear(request);
+	request_recycle(request);
 }
 
 static void request_start(struct call *call, struct mpi_request *request)

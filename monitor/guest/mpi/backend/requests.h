@@ -21,7 +21,8 @@ struct mpi_request {
 	bool plain; /* shortcuts.h started it, and may end it */
 };
 
-/* Requests that have ended, for the next to start. They are not kept if threads may be in MPI at once. */
+/* Requests that have ended, for the next to start. They are not kept if threads may be in MPI at once.
+ * Nothing is left in them of what a plain request lacks: see request_clear. */
 extern UNEXPORTED struct spare_requests {
 	struct mpi_request *first;
 	int room;
@@ -38,11 +39,10 @@ ALWAYS_INLINE struct mpi_request *request_spare(void)
 	return request;
 }
 
-/* For one that has neither a twin nor a read. */
-ALWAYS_INLINE void request_free(struct mpi_request *request)
+/* Threads must not be in MPI at once. */
+ALWAYS_INLINE void request_recycle(struct mpi_request *request)
 {
-	comm_release(request->transfer.comm);
-	if (UNLIKELY(mpi_threaded || !spare_requests.room)) {
+	if (UNLIKELY(!spare_requests.room)) {
 		free(request);
 		return;
 	}

@@ -124,20 +124,16 @@ static __attribute__((noinline, cold)) int end_start(struct call *call, int resu
 	return result;
 }
 
-static __attribute__((noinline, cold)) int end_wait(struct call *call, int result, struct mpi_wait *wait, int count,
-						    const MPI_Request *handles, MPI_Status *statuses)
+static __attribute__((noinline, cold)) int end_wait(struct call *call, int result, struct mpi_request *const *requests,
+						    int count, const MPI_Request *handles, MPI_Status *statuses)
 {
-	wait->count = count;
-	wait->shown = true;
-	wait->handles = handles;
-	wait->awaited = wait->few_awaited;
-	wait->statuses = statuses;
-	wait->memory = NULL;
+	struct mpi_wait wait;
+	wait_of_few(&wait, count, handles, statuses);
+	wait.shown = true;
 	for (int i = 0; i < count; i++)
-		if (!wait->awaited[i].request)
-			wait->awaited[i].handle = MPI_REQUEST_NULL;
+		wait.awaited[i] = (struct awaited){MPI_REQUEST_NULL, requests[i]};
 	mpi_return(call, result);
-	wait_end(wait, call, result, count, NULL);
+	wait_end(&wait, call, result, count, NULL);
 	call_finish(call);
 	return result;
 }
@@ -207,23 +203,30 @@ ALWAYS_INLINE struct live_track *track_for_request(void)
 	return LIKELY(!mpi_threaded && spare_requests.first) ? shortcut_track() : NULL;
 }
 
-/* As request_begin, and then runs the call. */
-ALWAYS_INLINE struct mpi_request *run_start(struct shortcut *way, struct transfer message)
+/* As request_new. */
+ALWAYS_INLINE struct mpi_request *plain_request(struct transfer message)
 {
 	struct mpi_request *request = request_spare();
-	way->line->comm = message.comm->label;
-	request->ordinal = way->track->ordinal + way->count;
-	name_request(add_message(way, message), request->number = ++latest_request_number);
-	message.comm->holders++;
-	request->transfer = message;
-	request->twin = NULL;
-	request->read = NULL;
-	request->plan = request->buffer = 0;
-	request->thread = way->track->thread;
-	request->persistent = request->sized = false;
+	request->transfer.kind = message.kind;
+	request->transfer.peer = message.peer;
+	request->transfer.tag = message.tag;
+	request->transfer.comm = message.comm;
+	request->transfer.bytes = message.bytes;
 	request->active = request->plain = true;
-	shortcut_run(way);
+	message.comm->holders++;
 	return request;
+}
+
+/* As request_first_start, and then runs the call. Only a send's line is ever taken back. */
+ALWAYS_INLINE void run_start(struct shortcut *way, struct mpi_request *request, struct transfer message)
+{
+	if (message.kind == KIND_SEND) {
+		request->ordinal = way->ordinal + way->count;
+		request->thread = way->track->thread;
+	}
+	way->line->comm = message.comm->label;
+	name_request(add_message(way, message), request->number = ++latest_request_number);
+	shortcut_run(way);
 }
 
 ALWAYS_INLINE int finish_start(struct shortcut *way, int result, struct mpi_request *request, const MPI_Request *handle)
@@ -243,8 +246,9 @@ static int short_Isend(const void *buffer, int count, MPI_Datatype type, int ran
 	struct transfer out;
 	if (!track || !is_plain(&out, KIND_SEND, count, type, rank, tag, comm))
 		return wrap_Isend(buffer, count, type, rank, tag, comm, handle);
+	struct mpi_request *request = plain_request(out);
 	struct shortcut way = enter_shortly(track, F_Isend);
-	struct mpi_request *request = run_start(&way, out);
+	run_start(&way, request, out);
 	return finish_start(&way, REAL(Isend)(buffer, count, type, rank, tag, comm, handle), request, handle);
 }
 
@@ -255,16 +259,10 @@ static int short_Irecv(void *buffer, int count, MPI_Datatype type, int rank, int
 	struct transfer in;
 	if (!track || !is_plain(&in, KIND_POST, count, type, rank, tag, comm))
 		return wrap_Irecv(buffer, count, type, rank, tag, comm, handle);
+	struct mpi_request *request = plain_request(in);
 	struct shortcut way = enter_shortly(track, F_Irecv);
-	struct mpi_request *request = run_start(&way, in);
+	run_start(&way, request, in);
 	return finish_start(&way, REAL(Irecv)(buffer, count, type, rank, tag, comm, handle), request, handle);
-}
-
-static __attribute__((noinline)) void return_requests(const struct awaited *awaited, int count)
-{
-	while (count--)
-		if (awaited[count].request)
-			request_return(awaited[count].request);
 }
 
 /* What a wait's line shows until it returns. */
@@ -272,17 +270,35 @@ struct request_range {
 	int64_t count, first, last;
 };
 
+/* NULL, and it stays where it was, unless it is plain. The handle must not be null. */
+ALWAYS_INLINE struct mpi_request *take_plain(const MPI_Request *handle)
+{
+	struct mpi_request *request = pending_take(HANDLE(*handle), handle);
+	if (LIKELY(request && request->plain))
+		return request;
+	if (request)
+		request_return(request);
+	return NULL;
+}
+
+static __attribute__((noinline)) void return_requests(struct mpi_request *const *requests, int count)
+{
+	while (count--)
+		if (requests[count])
+			request_return(requests[count]);
+}
+
 /* The count is 0, and all stay where they were, unless each that is not null is plain. */
-ALWAYS_INLINE struct request_range take_plain(struct awaited *awaited, int count, const MPI_Request *handles)
+ALWAYS_INLINE struct request_range take_all_plain(struct mpi_request **requests, int count, const MPI_Request *handles)
 {
 	struct request_range range = {0, INT64_MAX, INT64_MIN};
 	for (int i = 0; i < count; i++) {
-		awaited[i].request = NULL;
+		requests[i] = NULL;
 		if (handles[i] == MPI_REQUEST_NULL)
 			continue;
-		const struct mpi_request *request = awaited[i].request = pending_take(HANDLE(handles[i]), &handles[i]);
-		if (UNLIKELY(!request || !request->plain)) {
-			return_requests(awaited, i + 1);
+		const struct mpi_request *request = requests[i] = take_plain(&handles[i]);
+		if (UNLIKELY(!request)) {
+			return_requests(requests, i);
 			return (struct request_range){0};
 		}
 		range = (struct request_range){range.count + 1, LESSER(range.first, request->number),
@@ -314,46 +330,56 @@ ALWAYS_INLINE void end_plain(struct shortcut *way, struct mpi_request *request, 
 	name_request(message->kind == KIND_POST ? add_received(way, message->comm, message->peer, status)
 						: shortcut_line(way, KIND_DONE),
 		     request->number);
-	request_free(request);
+	if (UNLIKELY(!--message->comm->holders))
+		comm_destroy(message->comm);
+	request_recycle(request);
 }
 
-ALWAYS_INLINE int finish_wait(struct shortcut *way, int result, struct mpi_wait *wait, int count,
-			      const MPI_Request *handles, MPI_Status *statuses)
+/* False if the call must end the long way. */
+ALWAYS_INLINE bool finish_wait(struct shortcut *way, int result, struct mpi_request *const *requests, int count,
+			       const MPI_Status *statuses)
 {
-	const struct awaited *awaited = wait->few_awaited;
 	bool is_usual = !result;
 	for (int i = 0; i < count; i++)
-		is_usual = is_usual && !(awaited[i].request && status_cancelled(&statuses[i]));
+		is_usual = is_usual && !(requests[i] && status_cancelled(&statuses[i]));
 	if (UNLIKELY(!is_usual) || !shortcut_return(way))
-		return end_wait(way->call, result, wait, count, handles, statuses);
+		return false;
 	memset(way->line->pairs.keys, 0, sizeof way->line->pairs.keys);
 	for (int i = 0; i < count; i++)
-		if (awaited[i].request)
-			end_plain(way, awaited[i].request, &statuses[i]);
+		if (requests[i])
+			end_plain(way, requests[i], &statuses[i]);
 	shortcut_finish(way);
-	return MPI_SUCCESS;
+	return true;
 }
 
 static int short_Wait(MPI_Request *handle, MPI_Status *status)
 {
 	struct live_track *track = LIKELY(handle && !mpi_threaded) ? shortcut_track() : NULL;
-	struct mpi_wait wait;
-	struct request_range range;
-	if (!track || !(range = take_plain(wait.few_awaited, 1, handle)).count)
+	struct mpi_request *request = track && *handle != MPI_REQUEST_NULL ? take_plain(handle) : NULL;
+	if (!request)
 		return wrap_Wait(handle, status);
-	struct shortcut way = run_wait(track, F_Wait, range, wait.few_awaited->request);
-	status = status == MPI_STATUS_IGNORE ? wait.few_statuses : status;
-	return finish_wait(&way, REAL(Wait)(handle, status), &wait, 1, handle, status);
+	struct shortcut way =
+		run_wait(track, F_Wait, (struct request_range){1, request->number, request->number}, request);
+	MPI_Status own_status;
+	status = status == MPI_STATUS_IGNORE ? &own_status : status;
+	int result = REAL(Wait)(handle, status);
+	if (LIKELY(finish_wait(&way, result, &request, 1, status)))
+		return MPI_SUCCESS;
+	return end_wait(way.call, result, (struct mpi_request *[]){request}, 1, handle, status);
 }
 
 static int short_Waitall(int count, MPI_Request *handles, MPI_Status *statuses)
 {
 	struct live_track *track = LIKELY(handles && count <= WAIT_FEW && !mpi_threaded) ? shortcut_track() : NULL;
-	struct mpi_wait wait;
+	struct mpi_request *requests[WAIT_FEW];
 	struct request_range range;
-	if (!track || !(range = take_plain(wait.few_awaited, count, handles)).count)
+	if (!track || !(range = take_all_plain(requests, count, handles)).count)
 		return wrap_Waitall(count, handles, statuses);
-	struct shortcut way = run_wait(track, F_Waitall, range, count == 1 ? wait.few_awaited->request : NULL);
-	statuses = statuses == MPI_STATUSES_IGNORE ? wait.few_statuses : statuses;
-	return finish_wait(&way, REAL(Waitall)(count, handles, statuses), &wait, count, handles, statuses);
+	struct shortcut way = run_wait(track, F_Waitall, range, count == 1 ? *requests : NULL);
+	MPI_Status own_statuses[WAIT_FEW];
+	statuses = statuses == MPI_STATUSES_IGNORE ? own_statuses : statuses;
+	int result = REAL(Waitall)(count, handles, statuses);
+	if (LIKELY(finish_wait(&way, result, requests, count, statuses)))
+		return MPI_SUCCESS;
+	return end_wait(way.call, result, requests, count, handles, statuses);
 }

@@ -51,12 +51,7 @@ MPI_Status *wait_begin(struct mpi_wait *wait, struct call *call, int count, cons
 		       MPI_Status *statuses, unsigned form)
 {
 	bool ignored = statuses == MPI_STATUS_IGNORE;
-	wait->count = 0;
-	wait->handles = handles;
-	wait->awaited = wait->few_awaited;
-	wait->statuses = wait->few_statuses;
-	wait->memory = NULL;
-	wait->shown = false;
+	wait_of_few(wait, 0, handles, wait->few_statuses);
 	size_t status_count = !ignored ? 0 : form & WAIT_ONE_STATUS ? 1 : (size_t)count;
 	if (!handles || count <= 0 || (count > WAIT_FEW && !make_room(wait, (size_t)count, status_count)))
 		return statuses;

@@ -27,6 +27,17 @@ enum wait_form {
 	WAIT_BLOCKS_FOR_ALL = 2,
 };
 
+/* Leaves `few_awaited` as it is. */
+static inline void wait_of_few(struct mpi_wait *wait, int count, const MPI_Request *handles, MPI_Status *statuses)
+{
+	wait->count = count;
+	wait->shown = false;
+	wait->handles = handles;
+	wait->awaited = wait->few_awaited;
+	wait->statuses = statuses;
+	wait->memory = NULL;
+}
+
 /* Returns the statuses to pass to MPI. */
 MPI_Status *wait_begin(struct mpi_wait *, struct call *, int count, const MPI_Request *, MPI_Status *, unsigned form);
 
