@@ -150,7 +150,7 @@ static void keep_post(struct row_counting *counting, uint32_t *slot)
 	*slot = 0;
 }
 
-static void add_as_event(struct row_counting *counting, size_t row)
+static __attribute__((noinline)) void add_as_event(struct row_counting *counting, size_t row)
 {
 	struct event event = row_event(counting->rows, row);
 	keep_post(counting, &counting->posts[(uint64_t)event_request(&event) % RECENT_POSTS]);
@@ -159,17 +159,18 @@ static void add_as_event(struct row_counting *counting, size_t row)
 }
 
 /* False if it takes more than that. */
-static inline bool add_as_request(struct row_counting *counting, size_t row, struct model_count *model)
+static inline bool add_as_request(struct row_counting *counting, const struct event_rows *rows, size_t row,
+				  struct model_count *model)
 {
 	struct checkpoint *past = counting->past;
-	int64_t request = counting->rows->values[row][0];
+	int64_t request = rows->values[row][0];
 	uint32_t *slot = &counting->posts[(uint64_t)request % RECENT_POSTS];
 	if (request == NO_REQUEST)
 		return false;
 	if (model->kind == KIND_SEND) {
 		past->latest_send = request;
 	} else if (model->kind == KIND_RECV) {
-		if (!*slot || counting->rows->values[*slot - 1][0] != request)
+		if (!*slot || rows->values[*slot - 1][0] != request)
 			return false;
 		*slot = 0;
 	} else if (*slot || (past->posts.count && map_find(&past->posts, &request))) {
@@ -185,9 +186,11 @@ static inline bool add_as_request(struct row_counting *counting, size_t row, str
 
 static void follow_rows(struct row_counting *counting, struct model_count *models)
 {
-	for (size_t row = 0; row < counting->rows->count; row++) {
-		struct model_count *model = &models[counting->rows->model_of[row]];
-		if (model->way == AS_EVENT || (model->way == AS_REQUEST && !add_as_request(counting, row, model)))
+	const struct event_rows rows = *counting->rows;
+	for (size_t row = 0; row < rows.count; row++) {
+		struct model_count *model = &models[rows.model_of[row]];
+		if (model->way != AS_SUM &&
+		    UNLIKELY(model->way == AS_EVENT || !add_as_request(counting, &rows, row, model)))
 			add_as_event(counting, row);
 	}
 	for (size_t i = 0; i < RECENT_POSTS; i++)

@@ -45,10 +45,10 @@ static int write_relayed(struct relay_thread *thread, char **at)
 {
 	const struct relayed *head = take(at, sizeof *head);
 	struct event_rows rows = {.model_count = head->model_count, .count = head->count};
-	rows.models = take(at, rows.model_count * sizeof *rows.models);
-	rows.model_of = take(at, rows.count * sizeof *rows.model_of);
 	rows.times = take(at, rows.count * sizeof *rows.times);
 	rows.durs = take(at, rows.count * sizeof *rows.durs);
+	rows.models = take(at, rows.model_count * sizeof *rows.models);
+	rows.model_of = take(at, rows.count * sizeof *rows.model_of);
 	rows.values = head->valued ? take(at, head->valued * sizeof *rows.values) : NULL;
 	if (rows.count)
 		return writer_add_rows(thread->writer, rows, &thread->reach);
@@ -134,7 +134,6 @@ int relay_add(struct relay *relay, const struct event *event)
 	return thread->load.length < LOAD_BYTES ? 0 : send_load(thread);
 }
 
-/* For rows that are not worth a copy of all the models. */
 static int add_singly(struct relay *relay, const struct event_rows *rows, int64_t *reach)
 {
 	for (size_t row = 0; row < rows->count; row++) {
@@ -146,20 +145,32 @@ static int add_singly(struct relay *relay, const struct event_rows *rows, int64_
 	return 0;
 }
 
+/* Whether the rows go into the load as they are. A few are not worth a copy of all the models. */
+static bool loads_rows(const struct relay *relay, size_t count, size_t model_count)
+{
+	return relay->thread && count >= model_count;
+}
+
+int64_t *relay_times(struct relay *relay, size_t count, size_t model_count)
+{
+	struct buffer *room = loads_rows(relay, count, model_count) ? &relay->thread->load : &relay->times;
+	char *head = must_alloc(buffer_room(room, sizeof(struct relayed) + 2 * count * sizeof(int64_t)));
+	return (void *)(head + sizeof(struct relayed));
+}
+
 int relay_add_rows(struct relay *relay, struct event_rows rows, int64_t *reach)
 {
 	struct relay_thread *thread = relay->thread;
 	if (!thread)
 		return writer_add_rows(relay->writer, rows, reach);
-	if (rows.count < rows.model_count)
+	if (!loads_rows(relay, rows.count, rows.model_count))
 		return add_singly(relay, &rows, reach);
 	struct buffer *load = &thread->load;
-	put(load, &(struct relayed){rows.model_count, rows.count, rows.values ? rows.count : 0},
-	    sizeof(struct relayed));
+	*(struct relayed *)(void *)(load->data + load->length) =
+		(struct relayed){rows.model_count, rows.count, rows.values ? rows.count : 0};
+	load->length += sizeof(struct relayed) + 2 * rows.count * sizeof *rows.times;
 	put(load, rows.models, rows.model_count * sizeof *rows.models);
 	put(load, rows.model_of, rows.count * sizeof *rows.model_of);
-	put(load, rows.times, rows.count * sizeof *rows.times);
-	put(load, rows.durs, rows.count * sizeof *rows.durs);
 	if (rows.values)
 		put(load, rows.values, rows.count * sizeof *rows.values);
 	thread->singles = 0;
@@ -169,6 +180,7 @@ int relay_add_rows(struct relay *relay, struct event_rows rows, int64_t *reach)
 int relay_stop(struct relay *relay, int64_t *reach)
 {
 	struct relay_thread *thread = relay->thread;
+	buffer_free(&relay->times);
 	if (!thread)
 		return 0;
 	if (thread->load.length)

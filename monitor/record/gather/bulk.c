@@ -2,7 +2,7 @@
 
 #include "monitor/trace/writer_rows.h"
 
-enum { LINES_A_FORM_MIN = 4, LANES = 8 };
+enum { LINES_A_FORM_MIN = 4, LANES = 4 };
 
 enum form_use { FORM_UNSEEN, FORM_PLAIN, FORM_WITH_RECIPE, FORM_SINGLE };
 
@@ -22,8 +22,6 @@ bool bulk_begin(struct bulk *bulk, struct batch *batch, int32_t thread)
 	memset(must_alloc(buffer_room(&bulk->states, forms)), FORM_UNSEEN, forms);
 	must_alloc(buffer_room(&bulk->recipes, forms * sizeof(struct value_recipe)));
 	must_alloc(buffer_room(&bulk->models, forms * sizeof(struct event)));
-	must_alloc(buffer_room(&bulk->times, count * sizeof(int64_t)));
-	must_alloc(buffer_room(&bulk->durs, count * sizeof(int64_t)));
 	return true;
 }
 
@@ -115,10 +113,11 @@ static void convert(struct timescale scale, const int64_t *ticks, const int64_t 
 typedef int64_t integers __attribute__((vector_size(LANES * 8), aligned(8), may_alias));
 typedef double reals __attribute__((vector_size(LANES * 8)));
 
-/* As time_of, for times that are not negative. No earlier vectors convert between these types. */
-static __attribute__((target("avx512dq"))) void convert_lanes(struct timescale scale, const int64_t *ticks,
-							      const int64_t *lengths, size_t count, int64_t *times,
-							      int64_t *durs)
+/* As time_of, for times that are not negative. No earlier vectors convert between these types, and wider
+ * ones slow the core down. */
+static __attribute__((target("avx512dq,avx512vl"))) void convert_lanes(struct timescale scale, const int64_t *ticks,
+								       const int64_t *lengths, size_t count,
+								       int64_t *times, int64_t *durs)
 {
 	for (size_t i = 0; i < count; i += LANES) {
 		integers from = *(const integers *)(ticks + i) - scale.ticks,
@@ -131,17 +130,17 @@ static __attribute__((target("avx512dq"))) void convert_lanes(struct timescale s
 }
 #endif
 
-struct event_rows bulk_rows(struct bulk *bulk, size_t from, size_t until)
+struct event_rows bulk_rows(struct bulk *bulk, size_t from, size_t until, int64_t *times)
 {
 	const struct batch *batch = bulk->batch;
 	struct timescale scale = bulk->translator->part->scale;
 	const int64_t *ticks = batch->times + from, *lengths = batch->durs + from;
-	int64_t *times = BUFFER_ITEMS(&bulk->times, int64_t), *durs = BUFFER_ITEMS(&bulk->durs, int64_t);
 	size_t count = until - from, done = 0;
+	int64_t *durs = times + count;
 	if (bulk->has_recipes)
 		apply_recipes(bulk, from, until);
 #ifdef __x86_64__
-	if (__builtin_cpu_supports("avx512dq"))
+	if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
 		convert_lanes(scale, ticks, lengths, done = count - count % LANES, times, durs);
 #endif
 	convert(scale, ticks + done, lengths + done, count - done, times + done, durs + done);
@@ -156,7 +155,7 @@ struct event_rows bulk_rows(struct bulk *bulk, size_t from, size_t until)
 
 void bulk_free(struct bulk *bulk)
 {
-	struct buffer *all[] = {&bulk->states, &bulk->recipes, &bulk->models, &bulk->times, &bulk->durs};
+	struct buffer *all[] = {&bulk->states, &bulk->recipes, &bulk->models};
 	for (size_t i = 0; i < COUNT(all); i++)
 		buffer_free(all[i]);
 }

@@ -11,7 +11,7 @@ struct bulk {
 	struct translator *translator;
 	struct batch *batch;
 	int32_t thread;
-	struct buffer states, recipes, models, times, durs;
+	struct buffer states, recipes, models;
 	size_t unusual;		      /* forms that are not known to need only their times */
 	bool has_values, has_recipes; /* among its models; the latter are those that change values */
 };
@@ -23,7 +23,8 @@ bool bulk_begin(struct bulk *, struct batch *, int32_t thread);
  * the ticks. */
 size_t bulk_extent(struct bulk *, size_t from, size_t until, int64_t ticks);
 
-/* Those lines, good until the next call. Their values in the batch are used up. */
-struct event_rows bulk_rows(struct bulk *, size_t from, size_t until);
+/* Those lines, good until the next call. `times` has room for their times and then their durations. Their values in
+ * the batch are used up. */
+struct event_rows bulk_rows(struct bulk *, size_t from, size_t until, int64_t *times);
 
 void bulk_free(struct bulk *);

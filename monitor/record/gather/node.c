@@ -394,7 +394,8 @@ static int write_rows(struct line_offer *offer, void *context)
 	offer->declined = GREATER(end + 1, offer->from + ROWS_WORTH_BULK);
 	if (end < offer->from + ROWS_WORTH_BULK)
 		return 0;
-	struct event_rows rows = bulk_rows(&writing->bulk, offer->from, offer->taken = end);
+	int64_t *times = relay_times(&writing->relay, end - offer->from, offer->batch->form_count);
+	struct event_rows rows = bulk_rows(&writing->bulk, offer->from, offer->taken = end, times);
 	writing->state.latest = rows.times[rows.count - 1];
 	writing->state.has_begun = true;
 	return relay_add_rows(&writing->relay, rows, &writing->reach);

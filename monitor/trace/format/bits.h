@@ -12,8 +12,9 @@ enum {
 	BITS_AT_ONCE = 56,
 	BITS_WIDTH_MAX = 62,
 	BITS_CHANGE_MAX = 64,
-	BITS_PIECES_MAX = 2, /* of one number */
-	BITS_SLACK = 32,     /* bytes that one number may touch */
+	BITS_SMALL_MAX = 1 << 15, /* with the longest head, of 13 bits, it takes half of BITS_AT_ONCE */
+	BITS_PIECES_MAX = 2,	  /* of one number */
+	BITS_SLACK = 32,	  /* bytes that one number may touch */
 };
 
 /* Zeroed is empty. `bytes` holds the unfinished last byte too, beyond its length. */
@@ -60,19 +61,41 @@ extern const struct bits_head {
 	uint16_t bits, count;
 } bits_heads[2 * BITS_CHANGE_MAX];
 
+/* A number's width, and the bits below its leading one. */
+struct bits_number {
+	struct bits_piece head, body;
+};
+
+ALWAYS_INLINE struct bits_number bits_of_number(uint64_t value, uint8_t *width_before)
+{
+	size_t rest = (unsigned)__builtin_clzll(value) ^ 63;
+	const struct bits_head *head = &bits_heads[BITS_CHANGE_MAX] + ((ptrdiff_t)rest + 1 - *width_before);
+	*width_before = (uint8_t)(rest + 1);
+	return (struct bits_number){{head->bits, head->count}, {value ^ 1ULL << rest, rest}};
+}
+
+ALWAYS_INLINE struct bits_piece bits_join(struct bits_piece first, struct bits_piece second)
+{
+	return (struct bits_piece){first.bits | second.bits << first.count, first.count + second.count};
+}
+
+/* For a number from 1 to BITS_SMALL_MAX. Two such pieces can be joined. */
+ALWAYS_INLINE struct bits_piece bits_of_small(uint64_t value, uint8_t *width_before)
+{
+	struct bits_number number = bits_of_number(value, width_before);
+	return bits_join(number.head, number.body);
+}
+
 /* Adds a number from 1 to 2^BITS_WIDTH_MAX - 1 to a list of pieces, and gives its new end. */
 ALWAYS_INLINE struct bits_piece *bits_list_number(struct bits_piece *end, uint64_t value, uint8_t *width_before)
 {
-	size_t rest = (size_t)__builtin_clzll(value) ^ 63;
-	struct bits_head head = (bits_heads + BITS_CHANGE_MAX + 1)[(ptrdiff_t)rest - *width_before];
-	uint64_t body = value ^ 1ULL << rest;
-	*width_before = (uint8_t)(rest + 1);
-	if (__builtin_expect(head.count + rest <= BITS_AT_ONCE, 1)) {
-		*end = (struct bits_piece){head.bits | body << head.count, head.count + rest};
+	struct bits_number number = bits_of_number(value, width_before);
+	if (__builtin_expect(number.head.count + number.body.count <= BITS_AT_ONCE, 1)) {
+		*end = bits_join(number.head, number.body);
 		return end + 1;
 	}
-	end[0] = (struct bits_piece){head.bits | low_bits(body, 32) << head.count, head.count + 32U};
-	end[1] = (struct bits_piece){body >> 32, rest - 32};
+	end[0] = bits_join(number.head, (struct bits_piece){low_bits(number.body.bits, 32), 32});
+	end[1] = (struct bits_piece){number.body.bits >> 32, number.body.count - 32};
 	return end + BITS_PIECES_MAX;
 }
 

@@ -4,14 +4,14 @@
 #include "monitor/trace/event/line.h"
 #include "monitor/trace/format/form_state.h"
 
-enum { KNOWN = 8 /* beside the flags of a row's times */, FORM_BYTES_MAX = 3, ROWS_A_TURN = 256 };
+enum { KNOWN = 8 /* beside the flags of a row's times */, FORM_BYTES_MAX = 4, ROWS_A_TURN = 256 };
 
 /* Zeroed until the model is met. */
 struct model_state {
 	struct model_sum sum;
 	struct form_state *form; /* for rows with these `time_flags` */
 	uint32_t time_flags, form_number;
-	uint64_t padding; /* to a power of two */
+	uint32_t form_code, form_length; /* its number as a varint */
 };
 
 struct row_coding {
@@ -46,6 +46,9 @@ static bool find_form(struct row_coding *coding, size_t row)
 	}
 	state->form = form;
 	state->form_number = form->number;
+	struct buffer code = {.data = (char *)&state->form_code};
+	varint_put_in_room(&code, form->number);
+	state->form_length = (uint32_t)code.length;
 	state->time_flags = KNOWN | flags;
 	state->sum.min = flags & FORM_DUR ? state->sum.min : 0;
 	form_forget_row(form);
@@ -57,71 +60,144 @@ static bool find_form(struct row_coding *coding, size_t row)
 static inline void add_duration(struct model_sum *sum, int64_t dur)
 {
 	sum->time += dur;
-	sum->min = LESSER(sum->min, dur);
-	sum->max = GREATER(sum->max, dur);
+	if (UNLIKELY(dur < sum->min))
+		sum->min = dur;
+	if (UNLIKELY(dur > sum->max))
+		sum->max = dur;
 }
 
-/* Puts the forms of rows and lists the bits of their times, up to a row whose form is not its model's latest. It calls
- * nothing, and keeps the column in a local, as a store of a byte might change anything else. */
-ALWAYS_INLINE size_t put_forms(struct row_coding *coding, size_t row, size_t until, struct bits_piece **end)
+/* Where the loop for times has come to. */
+struct time_coding {
+	struct model_state *states;
+	const uint16_t *model_of;
+	const int64_t *times, *durs;
+	size_t row;
+	int64_t reach;
+	char *forms;
+	struct bits_piece *piece;
+};
+
+ALWAYS_INLINE struct model_state *state_at(const struct time_coding *at)
 {
-	struct encoder *encoder = coding->encoder;
-	const struct event_rows rows = *coding->rows;
-	struct model_state *states = coding->states;
-	struct buffer forms = encoder->columns[COLUMN_FORM];
-	struct bits_piece *piece = *end;
-	int64_t last = encoder->chunk.last, reach = encoder->chunk.reach;
-	for (; row < until; row++) {
-		struct model_state *state = &states[rows.model_of[row]];
-		int64_t time = rows.times[row], dur = rows.durs[row], gap = time - reach;
-		struct form_state *form = state->form;
-		unsigned flags = state->time_flags;
-		if (flags == (KNOWN | FORM_TIMES)) {
-			if (gap <= 0 || !dur)
-				break;
-			piece = bits_list_number(piece, (uint64_t)gap, &form->gap_width);
-			piece = bits_list_number(piece, (uint64_t)dur, &form->dur_width);
-			add_duration(&state->sum, dur);
-			reach = time + dur;
-		} else if (flags == KNOWN) {
-			if (dur || time != last || !gap)
-				break;
-		} else if (flags == (KNOWN | FORM_FROM_EDGE)) {
-			if (dur || gap)
-				break;
-		} else {
-			if (flags !=
-			    (KNOWN | time_flags_of(&(struct chunk){.last = last, .reach = reach}, time, dur, &gap)))
-				break;
-			if (gap)
-				piece = bits_list_number(piece, (uint64_t)gap, &form->gap_width);
-			if (dur) {
-				piece = bits_list_number(piece, (uint64_t)dur, &form->dur_width);
-				add_duration(&state->sum, dur);
-			}
-			reach = GREATER(reach, time + dur);
-		}
-		last = time;
-		state->sum.count++;
-		state->sum.last = (uint32_t)row;
-		varint_put_in_room(&forms, state->form_number);
+	return &at->states[at->model_of[at->row]];
+}
+
+ALWAYS_INLINE bool pass_row(struct time_coding *at, struct model_state *state)
+{
+	state->sum.count++;
+	state->sum.last = (uint32_t)at->row++;
+	memcpy(at->forms, &state->form_code, sizeof state->form_code);
+	at->forms += state->form_length;
+	__asm__("" : "+r"(at->row)); /* or GCC keeps multiples of it, and runs out of registers */
+	return true;
+}
+
+/* Puts the row's form and lists the bits of its times. False if that form is not its model's latest. */
+ALWAYS_INLINE bool put_any(struct time_coding *at, int64_t last)
+{
+	struct model_state *state = state_at(at);
+	int64_t time = at->times[at->row], dur = at->durs[at->row], gap;
+	unsigned flags = time_flags_of(&(struct chunk){.last = last, .reach = at->reach}, time, dur, &gap);
+	if (state->time_flags != (KNOWN | flags))
+		return false;
+	if (gap)
+		at->piece = bits_list_number(at->piece, (uint64_t)gap, &state->form->gap_width);
+	if (dur) {
+		at->piece = bits_list_number(at->piece, (uint64_t)dur, &state->form->dur_width);
+		add_duration(&state->sum, dur);
 	}
-	encoder->columns[COLUMN_FORM].length = forms.length;
-	encoder->chunk.last = last;
-	encoder->chunk.reach = coding->sums->reach = reach;
-	*end = piece;
-	return row;
+	at->reach = GREATER(at->reach, time + dur);
+	return pass_row(at, state);
+}
+
+/* These two are short ways through put_any, for a brief call and for a line at the start or the end of one. */
+ALWAYS_INLINE bool put_call(struct time_coding *at, struct model_state *state)
+{
+	if (UNLIKELY(state->time_flags != (KNOWN | FORM_TIMES)))
+		return false;
+	int64_t dur = at->durs[at->row], gap = at->times[at->row] - at->reach;
+	if (UNLIKELY((uint64_t)((gap - 1) | (dur - 1)) >= BITS_SMALL_MAX))
+		return false;
+	struct form_state *form = state->form;
+	at->reach += gap + dur;
+	add_duration(&state->sum, dur);
+	pass_row(at, state);
+	struct bits_piece first = bits_of_small((uint64_t)gap, &form->gap_width);
+	*at->piece++ = bits_join(first, bits_of_small((uint64_t)dur, &form->dur_width));
+	return true;
+}
+
+ALWAYS_INLINE bool put_instant(struct time_coding *at, struct model_state *state)
+{
+	int64_t time = at->times[at->row];
+	if (UNLIKELY(at->durs[at->row]))
+		return false;
+	if (time == at->reach)
+		return LIKELY(state->time_flags == (KNOWN | FORM_FROM_EDGE)) && pass_row(at, state);
+	return LIKELY(state->time_flags == KNOWN) && LIKELY(time == at->times[at->row - 1]) && pass_row(at, state);
+}
+
+/* For rows after the first. It works on a copy, as a store of a byte might change anything else. */
+ALWAYS_INLINE void put_usual(struct time_coding *place, size_t until)
+{
+	struct time_coding at = *place;
+	while (at.row < until) {
+		if (LIKELY(put_call(&at, state_at(&at)))) {
+			if (LIKELY(at.row < until))
+				put_instant(&at, state_at(&at));
+		} else if (!put_instant(&at, state_at(&at))) {
+			break;
+		}
+	}
+	*place = at;
+}
+
+static __attribute__((noinline)) void put_usual_anywhere(struct time_coding *at, size_t until)
+{
+	put_usual(at, until);
+}
+
+#ifdef __x86_64__
+static __attribute__((target("bmi2"), noinline)) void put_usual_with_bmi2(struct time_coding *at, size_t until)
+{
+	put_usual(at, until);
+}
+#endif
+
+/* Up to a row that put_any refuses. */
+ALWAYS_INLINE size_t put_forms(typeof(put_usual) *usual, struct row_coding *coding, size_t row, size_t until,
+			       struct bits_piece **end)
+{
+	struct chunk *chunk = &coding->encoder->chunk;
+	const struct event_rows *rows = coding->rows;
+	struct buffer *forms = &coding->encoder->columns[COLUMN_FORM];
+	struct time_coding at = {coding->states,
+				 rows->model_of,
+				 rows->times,
+				 rows->durs,
+				 row,
+				 chunk->reach,
+				 forms->data + forms->length,
+				 *end};
+	while (at.row < until && put_any(&at, chunk->last)) {
+		usual(&at, until);
+		chunk->last = at.times[at.row - 1];
+	}
+	forms->length = (size_t)(at.forms - forms->data);
+	chunk->reach = coding->sums->reach = at.reach;
+	*end = at.piece;
+	return at.row;
 }
 
 /* Gives the first row whose form is not its model's latest. The bits are put apart: in one loop, each width would be
  * loaded only once the place of the bits before it was known. */
-ALWAYS_INLINE size_t put_times(struct row_coding *coding, size_t row)
+ALWAYS_INLINE size_t put_times(typeof(put_usual) *usual, struct row_coding *coding, size_t row)
 {
 	struct bits_piece pieces[2 * BITS_PIECES_MAX * ROWS_A_TURN];
 	for (size_t until = row; row == until && row < coding->rows->count;) {
 		struct bits_piece *end = pieces;
 		until = LESSER(row + ROWS_A_TURN, coding->rows->count);
-		row = put_forms(coding, row, until, &end);
+		row = put_forms(usual, coding, row, until, &end);
 		bits_put(&coding->encoder->times, pieces, end);
 	}
 	return row;
@@ -129,13 +205,13 @@ ALWAYS_INLINE size_t put_times(struct row_coding *coding, size_t row)
 
 static __attribute__((noinline)) size_t put_times_anywhere(struct row_coding *coding, size_t row)
 {
-	return put_times(coding, row);
+	return put_times(put_usual_anywhere, coding, row);
 }
 
 #ifdef __x86_64__
 static __attribute__((target("bmi2"))) size_t put_times_with_bmi2(struct row_coding *coding, size_t row)
 {
-	return put_times(coding, row);
+	return put_times(put_usual_with_bmi2, coding, row);
 }
 #endif
 
@@ -151,36 +227,63 @@ static size_t put_all_times(struct row_coding *coding)
 	return row;
 }
 
-static inline void put_values(struct buffer *column, struct form_state *form, const int64_t *values, unsigned count,
-			      uint64_t *text_bytes)
+/* Counts the text of values. Most are requests, and as long as the one before. */
+struct value_lengths {
+	uint64_t least, span; /* of those that have this length */
+	uint64_t length, sum; /* beyond a first character */
+};
+
+static inline void learn_length(struct value_lengths *lengths, int64_t value)
 {
-	for (unsigned i = 0; i < count; i++) {
-		*text_bytes += integer_length(values[i]) - 1;
-		put_difference(column, values[i], &form->values[i]);
-	}
+	lengths->length = integer_length(value) - 1;
+	lengths->least = value > 0 ? powers_of_ten[lengths->length] : (uint64_t)value;
+	lengths->span = value > 0 ? LESSER(lengths->least * 9, INT64_MAX - lengths->least) : 1;
 }
 
-/* The peers, tags, bytes and values. `numbers` is at the first row's place in the column of forms. */
-static void put_other_columns(struct row_coding *coding, struct input *numbers, size_t from, size_t until)
+ALWAYS_INLINE void put_value(struct buffer *column, int64_t value, int64_t *before, struct value_lengths *lengths)
+{
+	if (UNLIKELY((uint64_t)value - lengths->least >= lengths->span))
+		learn_length(lengths, value);
+	lengths->sum += lengths->length;
+	put_difference(column, value, before);
+}
+
+/* These two take the rows' forms from their column, from `numbers` on. */
+static void put_values(const struct row_coding *coding, struct input numbers, size_t until)
+{
+	struct encoder *encoder = coding->encoder;
+	struct form_state *forms = BUFFER_ITEMS(&encoder->forms.items, struct form_state);
+	struct buffer column = encoder->columns[COLUMN_VALUES];
+	struct value_lengths lengths = {0};
+	for (int64_t(*values)[EVENT_VALUES] = coding->rows->values, (*end)[EVENT_VALUES] = values + until; values < end;
+	     values++) {
+		struct form_state *form = &forms[varint_get(&numbers)];
+		unsigned count = form_value_count(form);
+		if (!count)
+			continue;
+		put_value(&column, (*values)[0], &form->values[0], &lengths);
+		for (unsigned i = 1; UNLIKELY(i < count); i++)
+			put_value(&column, (*values)[i], &form->values[i], &lengths);
+	}
+	encoder->columns[COLUMN_VALUES].length = column.length;
+	encoder->chunk.text_bytes += lengths.sum;
+}
+
+/* The peers, tags and bytes. It gives the rest of `numbers`. */
+static struct input put_all_numbers(const struct row_coding *coding, struct input numbers, size_t from, size_t until)
 {
 	struct encoder *encoder = coding->encoder;
 	const struct event_rows rows = *coding->rows;
 	struct form_state *forms = BUFFER_ITEMS(&encoder->forms.items, struct form_state);
-	struct input in = *numbers;
 	struct buffer columns[COLUMNS];
-	uint64_t text_bytes = 0;
 	memcpy(columns, encoder->columns, sizeof columns);
 	for (size_t row = from; row < until; row++) {
-		struct form_state *form = &forms[varint_get(&in)];
-		const struct event *model = &rows.models[rows.model_of[row]];
+		struct form_state *form = &forms[varint_get(&numbers)];
 		if (form->flags & (FORM_PEER | FORM_TAG | FORM_BYTES))
-			put_numbers(columns, form, model);
-		if (model->value_count)
-			put_values(&columns[COLUMN_VALUES], form, rows.values[row], model->value_count, &text_bytes);
+			put_numbers(columns, form, &rows.models[rows.model_of[row]]);
 	}
 	memcpy(encoder->columns, columns, sizeof columns);
-	encoder->chunk.text_bytes += text_bytes;
-	*numbers = in;
+	return numbers;
 }
 
 /* Whether those columns have only zeros for as long as each model keeps its form. */
@@ -190,7 +293,7 @@ static bool is_steady(const struct row_coding *coding)
 		const struct event *model = &coding->rows->models[met->model];
 		const struct form_state *form = &BUFFER_ITEMS(
 			&coding->encoder->forms.items, struct form_state)[coding->states[met->model].form_number];
-		if (model->value_count || (form->flags & FORM_PEER && form->peer != model->peer) ||
+		if ((form->flags & FORM_PEER && form->peer != model->peer) ||
 		    (form->flags & FORM_TAG && form->tag != model->tag) ||
 		    (form->flags & FORM_BYTES && form->bytes != model->bytes))
 			return false;
@@ -227,11 +330,13 @@ static size_t put_rows(struct row_coding *coding)
 	size_t count = put_all_times(coding);
 	const uint8_t *forms = (const uint8_t *)columns[COLUMN_FORM].data;
 	struct input numbers = {forms + before[COLUMN_FORM], forms + columns[COLUMN_FORM].length, false};
-	put_other_columns(coding, &numbers, 0, coding->settled);
+	if (coding->rows->values)
+		put_values(coding, numbers, count);
+	numbers = put_all_numbers(coding, numbers, 0, coding->settled);
 	if (is_steady(coding))
 		put_zeros(coding, before);
 	else
-		put_other_columns(coding, &numbers, coding->settled, count);
+		put_all_numbers(coding, numbers, coding->settled, count);
 	return count;
 }
 

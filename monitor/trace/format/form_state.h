@@ -26,6 +26,11 @@ struct form_state {
 	uint8_t flags, gap_width, dur_width;
 };
 
+static inline unsigned form_value_count(const struct form_state *form)
+{
+	return (uint8_t)(form->key.shape >> 16);
+}
+
 /* Those of a row that follows the chunk's so far. */
 static inline unsigned time_flags_of(const struct chunk *chunk, int64_t time, int64_t dur, int64_t *gap)
 {
