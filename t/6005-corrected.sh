@@ -22,6 +22,18 @@ probes_go() {
 }
 check 'computing loses its probes, and never goes below zero' probes_go
 
+# Eight probes of 2.25 ns are 18 ns, where their rounded cost would give 16.
+fractions_add_up() {
+	{
+		line 0 0 0 def probe - - - region=2,regions=2250
+		for start in 1 3 5 7; do region 0 $start $((start + 1)) work; done
+		call 0 9 10 MPI_Comm_rank
+	} >run
+	calls_are 0 '8.999999982 1'
+	grep -q 'region=0,regions=0' corrected
+}
+check 'the fractions of a nanosecond that probes cost add up' fractions_add_up
+
 wait_vanishes() {
 	{ alive 0 0 1; line 1 3 0 flush -; send 0 5 5 1; recv 1 3 5.5 0; call 1 6.5 7 MPI_Comm_rank; } >run
 	calls_are 0 '2 0'

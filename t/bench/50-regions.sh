@@ -33,9 +33,10 @@ corrected() {
 	record --no-throttle "${TINY[@]}" >/dev/null && echo "$(span corrected/) $(span '')"
 }
 xinstrument -k routine mpicc -O2 "$FIXTURES/tiny.c" -o tiny
-echo "$(least unrecorded) $(least corrected)" | awk '{
+echo "$(least unrecorded) $(least corrected) $(least unrecorded)" | awk '{
 	printf "2 million tiny functions, %.1f times slower recorded: corrected is %+.1f%% from unrecorded (target within 4%%)\n",
-		$3 / $1, 100 * ($2 - $1) / $1 }'
+		$3 / $1, 100 * ($2 - $1) / $1
+	printf "  floor: unrecorded is %+.1f%% from itself\n", 100 * ($4 - $1) / $1 }'
 
 # in_turns WHAT PROGRAM: the median of five runs, for each length of work.
 in_turns() {
@@ -44,10 +45,13 @@ in_turns() {
 		for _ in {1..5}; do
 			record --no-throttle "$2" $length
 			aimsfs cat trace.aims corrected/profile |
-				awk '$1 == "step" { count = $2 } { time[$1] = $3 } END { print time["probed"] / time["bare"], time["bare"] / count }'
-		done | sort -g | awk -v what="$1" 'NR == 3 {
-			printf "3 million %s of %.0f ns: corrected is %+.1f%% from the same work without probes (target within 4%%)\n",
-				what, $2 * 1e9, 100 * ($1 - 1) }'
+				awk '$1 == "step" { count = $2 } { time[$1] = $3 }
+					END { print time["probed"] / time["bare"], time["bare"] / count, time["again"] / time["bare"] }'
+		done >turns
+		sort -g turns | awk -v what="$1" -v floor="$(sort -g -k 3 turns | awk 'NR == 3 { print $3 }')" 'NR == 3 {
+			printf "3 million %s of %.0f ns: corrected is %+.1f%% from the same work without probes (target within 4%%)",
+				what, $2 * 1e9, 100 * ($1 - 1)
+			printf "; that work is %+.1f%% from itself\n", 100 * (floor - 1) }'
 	done
 }
 xinstrument -n step -k routine gcc -O2 -I"$ROOT" "$ROOT/t/bench/tiny-regions.c" -o functions

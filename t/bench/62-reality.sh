@@ -39,9 +39,11 @@ for _ in 1 2 3 4 5 6 7; do
 	echo "slowed $(recorded tiny)"
 	echo "corrected $(timed corrected)"
 	echo "plain $(limited "${RUN[@]}" tiny)"
+	echo "again $(limited "${RUN[@]}" tiny)"
 done >seconds
 compare "8 million region probes, $(awk "BEGIN { printf \"%.1f\", $(least slowed) / $(least plain) }") times slower recorded; corrected" \
 	"$(least corrected)" "$(least plain)" 4
+compare '  floor: unrecorded, against itself' "$(least again)" "$(least plain)" 4
 
 recorded steps 1 0 >/dev/null
 compare 'one routine twice as fast' "$(timed corrected/whatif/cpu@smooth=2)" "$(really steps 2 0)" 5

@@ -1,6 +1,7 @@
 /* Millions of tiny regions, in the region "probed". The same work without probes takes turns with them, in "bare",
- * since a shared machine changes its pace by more than the error that is sought. The argument is the length of the
- * work. With -DBY_NAME the regions are those of aims.h; else xinstrument must give step() its probes, and nothing else.
+ * since a shared machine changes its pace by more than the error that is sought. "again" is as "bare", and shows the
+ * noise that is left. The argument is the length of the work. With -DBY_NAME the regions are those of aims.h; else
+ * xinstrument must give step() its probes, and nothing else.
  */
 #include <stdlib.h>
 
@@ -44,6 +45,10 @@ int main(int argc, char **argv)
 		for (int i = 0; i < REGIONS; i++)
 			state = step(state, length);
 		aims_leave("probed");
+		aims_enter("again");
+		for (int i = 0; i < REGIONS; i++)
+			state = bare_step(state, length);
+		aims_leave("again");
 	}
 	return !state;
 }

@@ -152,6 +152,7 @@ struct node_reading {
 	int64_t latest_exit;
 	struct buffer watched; /* edges_absence.c */
 	int64_t call_cost, line_cost, region_cost, throttled_cost;
+	int64_t region_rest, rest_owed; /* in picoseconds: a probe's cost beyond region_cost, and the sum of those */
 	bool paused;		   /* by MPI_Pcontrol */
 	bool synchronized;	   /* the trace says how its threads wait for each other */
 	struct teamwork *teamwork; /* edges_thread.c */

@@ -500,7 +500,9 @@ static void take_region(struct builder *builder, struct node_reading *reading, c
 		thread->region = left ? left->outside : thread->region;
 	}
 	thread->after = event->site;
-	owe(builder, reading, 1, reading->region_cost);
+	bool carries = (reading->rest_owed += reading->region_rest) >= 1000;
+	reading->rest_owed -= carries ? 1000 : 0;
+	owe(builder, reading, 1, reading->region_cost + carries);
 }
 
 static void take_flush(struct builder *builder, struct node_reading *reading, const struct event *event)
@@ -537,7 +539,9 @@ static void take_other(struct builder *builder, struct node_reading *reading, co
 	} else if (event->kind == KIND_DEF && event->name == word_of("probe")) {
 		reading->call_cost = cost_in(event, ATTR_CALL);
 		reading->line_cost = cost_in(event, ATTR_LINE);
-		reading->region_cost = cost_in(event, ATTR_REGION);
+		int64_t regions = cost_in(event, ATTR_REGIONS);
+		reading->region_cost = regions ? regions / 1000 : cost_in(event, ATTR_REGION);
+		reading->region_rest = regions % 1000;
 		reading->throttled_cost = cost_in(event, ATTR_THROTTLED);
 	} else if (event->kind == KIND_DEF && event->name == word_of("track")) {
 		reading->synchronized |= attrs_has(event, ATTR_SYNC);

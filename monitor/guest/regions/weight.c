@@ -18,6 +18,7 @@ extern const struct aims_monitor AIMS_MONITOR;
 
 /* As in the library that programs link: a call that leads to a call through a pointer. */
 static const struct aims_monitor *volatile monitor = &AIMS_MONITOR;
+static volatile bool is_active = true;
 
 static __attribute__((noinline)) int probe_as_linked(int which, const char *text)
 {
@@ -29,9 +30,11 @@ static __attribute__((noinline)) void unwind_as_linked(int scope)
 	monitor->unwind(scope);
 }
 
-/* Part of a probe runs beside the start of its region's work, so probes around nothing would seem too dear. */
-static __attribute__((noinline)) uint64_t work(uint64_t number)
+/* Part of a probe runs beside the start of its region's work, so probes around nothing would seem too dear. It is no
+ * loop, whose end the processor might foresee without probes, and not with them. */
+ALWAYS_INLINE uint64_t work(uint64_t number)
 {
+#pragma GCC unroll 64
 	for (int i = 0; i < WORK_STEPS; i++) {
 		number *= number + 1;
 		__asm__ volatile("" : "+r"(number));
@@ -39,26 +42,43 @@ static __attribute__((noinline)) uint64_t work(uint64_t number)
 	return number;
 }
 
+/* As aims.h expands: the tests of a flag, the jumps and the saved registers are part of the cost. */
 ALWAYS_INLINE uint64_t pass_region(uint64_t number, const char *text, bool by_name, bool works)
 {
-	int scope = probe_as_linked(by_name ? AIMS_PROBE_ENTER : AIMS_PROBE_ROUTINE, text);
+	int scope = UNLIKELY(is_active) ? probe_as_linked(by_name ? AIMS_PROBE_ENTER : AIMS_PROBE_ROUTINE, text) : 0;
 	number = works ? work(number) : number;
-	if (by_name)
+	__asm__("" : "+r"(scope));
+	if (by_name && UNLIKELY(is_active))
 		probe_as_linked(AIMS_PROBE_LEAVE, text);
-	else
+	if (!by_name && UNLIKELY(scope))
 		unwind_as_linked(scope);
 	return number;
 }
 
+static __attribute__((noinline)) uint64_t bare_routine(uint64_t number)
+{
+	return work(number);
+}
+
+static __attribute__((noinline)) uint64_t probed_routine(uint64_t number, const char *text)
+{
+	return pass_region(number, text, false, true);
+}
+
+static __attribute__((noinline)) uint64_t named_routine(uint64_t number, const char *text)
+{
+	return pass_region(number, text, true, true);
+}
+
 static int64_t time_shown(const char *text, bool by_name)
 {
-	uint64_t number = pass_region((uintptr_t)text, text, by_name, true);
+	uint64_t number = by_name ? named_routine((uintptr_t)text, text) : probed_routine((uintptr_t)text, text);
 	int64_t before = ticks_after_work();
 	for (int i = 0; i < PAIRS; i++)
-		number = work(number);
+		number = bare_routine(number);
 	int64_t start = ticks_after_work();
 	for (int i = 0; i < PAIRS; i++)
-		number = pass_region(number, text, by_name, true);
+		number = by_name ? named_routine(number, text) : probed_routine(number, text);
 	return GREATER(ticks_after_work() - start - (start - before), 0);
 }
 
@@ -76,7 +96,8 @@ struct probe_sort {
 	const char *key; /* in `def probe` */
 	enum treatment treatment;
 	int64_t (*time)(const char *text, bool by_name);
-	double scale; /* from that time to what the key stands for */
+	double scale;		 /* from that time to what the key stands for */
+	const char *key_of_each; /* for a thousandth of that, or NULL */
 };
 
 static int64_t weigh_round(struct regions *regions, const struct probe_sort *sort, const char *text, bool by_name)
@@ -126,6 +147,8 @@ static void note_weight(const struct probe_sort *sort, const struct weight *weig
 	double slowdown = time->cpu > 0 && time->wall > time->cpu ? (double)time->wall / (double)time->cpu : 1;
 	double mean = (double)weight->ticks / (double)weight->weighings;
 	note("cost %s %" PRId64, sort->key, (int64_t)(mean * slowdown * sort->scale + 0.5));
+	if (sort->key_of_each)
+		note("cost %s %" PRId64, sort->key_of_each, (int64_t)(mean * slowdown * sort->scale / 1000 + 0.5));
 }
 
 /* The running probe is half done: its frame, just above the others, and its claim must survive. */
@@ -157,13 +180,14 @@ static void add_weighing(struct regions *regions, const struct probe_sort *sort,
 
 void regions_weigh(struct regions *regions)
 {
-	static const struct probe_sort shown = {"region", SHOWN, time_shown, 0.5 / PAIRS};
+	static const struct probe_sort shown = {"regions", SHOWN, time_shown, 500.0 / PAIRS, "region"};
 	add_weighing(regions, &shown, &regions->shown_weight, !regions->track->thread);
 }
 
 void regions_weigh_throttled(struct regions *regions)
 {
-	static const struct probe_sort throttled = {"throttled", COUNTED, time_throttled, 1000.0 / THROTTLED_PAIRS};
+	static const struct probe_sort throttled = {"throttled", COUNTED, time_throttled, 1000.0 / THROTTLED_PAIRS,
+						    NULL};
 	if (!in_signal_handler())
 		add_weighing(regions, &throttled, &regions->throttled_weight, true);
 }

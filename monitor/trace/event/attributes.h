@@ -78,6 +78,7 @@ enum attribute_type {
 	/* of definitions */ \
 	X(LINE, "line", TIME) \
 	X(REGION, "region", TIME) \
+	X(REGIONS, "regions", TIME) \
 	X(THROTTLED, "throttled", TIME) \
 	X(PACE, "pace", TIME) \
 	X(BEST_PACE, "best-pace", TIME) \
