@@ -203,4 +203,16 @@ reloads() {
 }
 check 'a library that is loaded where another was has its own names' reloads
 
+# A barrier has two lines, and the live file holds 8,192.
+first_probe_comes_late() {
+	local barriers
+	need mpicc mpirun
+	mpicc "$FIXTURES/late.c" "${LINK[@]}" -o late
+	for barriers in 4020 4050; do
+		record mpirun -n 1 ./late $barriers
+		same "$(calls MPI_Barrier) $(calls late) $(calls weight)" "$barriers 1 0"
+	done
+}
+check 'weighing the first probe leaves no lines, also just before a flush' first_probe_comes_late
+
 finish

@@ -13,6 +13,7 @@
 
 /* Fewer pairs end before the processor has learned their branches. */
 enum { PAIRS = 40, THROTTLED_PAIRS = 100, WORK_STEPS = 48, NOTE_AFTER_SHARE = 16 };
+enum { WEIGHED_LINES = 3 * (PAIRS + 1) };
 
 extern const struct aims_monitor AIMS_MONITOR;
 
@@ -102,15 +103,12 @@ struct probe_sort {
 
 static int64_t weigh_round(struct regions *regions, const struct probe_sort *sort, const char *text, bool by_name)
 {
-	uint64_t count = regions->track->count;
 	int64_t ticks = sort->time(text, by_name);
-	regions->track->count = count;
 	regions->stretch++;
-	track_publish(regions->track);
 	return ticks;
 }
 
-/* The middle one of three ignores an interrupt. */
+/* The middle one of three ignores an interrupt. Each has lines of its own, as cold in the cache as the program's. */
 static int64_t weigh(struct regions *regions, const struct probe_sort *sort)
 {
 	const char *named = regions->named, *text = named ? named : "weight";
@@ -118,8 +116,11 @@ static int64_t weigh(struct regions *regions, const struct probe_sort *sort)
 	struct probe_region nameless = {.treatment = sort->treatment, .review_after = THROTTLE_ENTRIES};
 	struct cached *slot = cache_slot(regions, key), kept = *slot;
 	*slot = (struct cached){key, &nameless};
+	uint64_t count = regions->track->count;
 	int64_t a = weigh_round(regions, sort, text, named), b = weigh_round(regions, sort, text, named),
 		c = weigh_round(regions, sort, text, named);
+	regions->track->count = count;
+	track_publish(regions->track);
 	*slot = kept;
 	regions->named = named;
 	return GREATER(LESSER(a, b), LESSER(GREATER(a, b), c));
@@ -160,6 +161,8 @@ static void add_weighing(struct regions *regions, const struct probe_sort *sort,
 		return;
 	KEEP_ERRNO;
 	HOLD_SIGNALS;
+	if (track->count > LIVE_LINES - TRACK_SLACK - WEIGHED_LINES) /* lines that are flushed cannot be taken back */
+		track_flush(track);
 	int64_t start = clock_ticks(), paused = track->pause_ticks;
 	bool busy = regions->busy;
 	regions->frames[regions->depth++].leaving = false;
