@@ -209,7 +209,7 @@ first_probe_comes_late() {
 	need mpicc mpirun
 	mpicc "$FIXTURES/late.c" "${LINK[@]}" -o late
 	for barriers in 4020 4050; do
-		record mpirun -n 1 ./late $barriers
+		record mpirun -n 1 ./late "$barriers"
 		same "$(calls MPI_Barrier) $(calls late) $(calls weight)" "$barriers 1 0"
 	done
 }

@@ -26,7 +26,7 @@ check 'computing loses its probes, and never goes below zero' probes_go
 fractions_add_up() {
 	{
 		line 0 0 0 def probe - - - region=2,regions=2250
-		for start in 1 3 5 7; do region 0 $start $((start + 1)) work; done
+		for start in 1 3 5 7; do region 0 "$start" $((start + 1)) work; done
 		call 0 9 10 MPI_Comm_rank
 	} >run
 	calls_are 0 '8.999999982 1'

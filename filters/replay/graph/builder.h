@@ -153,10 +153,10 @@ struct node_reading {
 	struct buffer watched; /* edges_absence.c */
 	int64_t call_cost, line_cost, region_cost, throttled_cost;
 	int64_t region_rest, rest_owed; /* in picoseconds: a probe's cost beyond region_cost, and the sum of those */
-	bool paused;		   /* by MPI_Pcontrol */
-	bool synchronized;	   /* the trace says how its threads wait for each other */
-	struct teamwork *teamwork; /* edges_thread.c */
-	int64_t team_size;	   /* the largest */
+	bool paused;			/* by MPI_Pcontrol */
+	bool synchronized;		/* the trace says how its threads wait for each other */
+	struct teamwork *teamwork;	/* edges_thread.c */
+	int64_t team_size;		/* the largest */
 	const struct ident *first_comm;
 	uint64_t sends, orders; /* so far: they make the keys of edges */
 };
