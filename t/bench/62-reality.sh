@@ -43,6 +43,8 @@ for _ in 1 2 3 4 5 6 7; do
 done >seconds
 compare "8 million region probes, $(awk "BEGIN { printf \"%.1f\", $(least slowed) / $(least plain) }") times slower recorded; corrected" \
 	"$(least corrected)" "$(least plain)" 4
+middle() { awk -v key="$1" '$1 == key { print $2 }' seconds | sort -g | sed -n 4p; }
+compare '  likewise, the medians' "$(middle corrected)" "$(middle plain)" 4
 compare '  floor: unrecorded, against itself' "$(least again)" "$(least plain)" 4
 
 recorded steps 1 0 >/dev/null

@@ -43,43 +43,48 @@ ALWAYS_INLINE uint64_t work(uint64_t number)
 	return number;
 }
 
-/* As aims.h expands: the tests of a flag, the jumps and the saved registers are part of the cost. */
-ALWAYS_INLINE uint64_t pass_region(uint64_t number, const char *text, bool by_name, bool works)
-{
-	int scope = UNLIKELY(is_active) ? probe_as_linked(by_name ? AIMS_PROBE_ENTER : AIMS_PROBE_ROUTINE, text) : 0;
-	number = works ? work(number) : number;
-	__asm__("" : "+r"(scope));
-	if (by_name && UNLIKELY(is_active))
-		probe_as_linked(AIMS_PROBE_LEAVE, text);
-	if (!by_name && UNLIKELY(scope))
-		unwind_as_linked(scope);
-	return number;
-}
-
 static __attribute__((noinline)) uint64_t bare_routine(uint64_t number)
 {
 	return work(number);
 }
 
-static __attribute__((noinline)) uint64_t probed_routine(uint64_t number, const char *text)
+ALWAYS_INLINE uint64_t pass_region(uint64_t number, const char *text, bool by_name, bool works)
 {
-	return pass_region(number, text, false, true);
+	int scope = probe_as_linked(by_name ? AIMS_PROBE_ENTER : AIMS_PROBE_ROUTINE, text);
+	number = works ? bare_routine(number) : number;
+	if (by_name)
+		probe_as_linked(AIMS_PROBE_LEAVE, text);
+	else
+		unwind_as_linked(scope);
+	return number;
 }
 
+/* As aims.h expands. Without its tests and jumps a named pair weighs over a nanosecond too little. With them, that of a
+ * routine weighs as much too much. */
 static __attribute__((noinline)) uint64_t named_routine(uint64_t number, const char *text)
 {
-	return pass_region(number, text, true, true);
+	if (UNLIKELY(is_active))
+		probe_as_linked(AIMS_PROBE_ENTER, text);
+	number = work(number);
+	if (UNLIKELY(is_active))
+		probe_as_linked(AIMS_PROBE_LEAVE, text);
+	return number;
+}
+
+ALWAYS_INLINE uint64_t pass_shown(uint64_t number, const char *text, bool by_name)
+{
+	return by_name ? named_routine(number, text) : pass_region(number, text, false, true);
 }
 
 static int64_t time_shown(const char *text, bool by_name)
 {
-	uint64_t number = by_name ? named_routine((uintptr_t)text, text) : probed_routine((uintptr_t)text, text);
+	uint64_t number = pass_shown((uintptr_t)text, text, by_name);
 	int64_t before = ticks_after_work();
 	for (int i = 0; i < PAIRS; i++)
 		number = bare_routine(number);
 	int64_t start = ticks_after_work();
 	for (int i = 0; i < PAIRS; i++)
-		number = by_name ? named_routine(number, text) : probed_routine(number, text);
+		number = pass_shown(number, text, by_name);
 	return GREATER(ticks_after_work() - start - (start - before), 0);
 }
 
