@@ -18,6 +18,7 @@ cd "$SCRATCH" || exit
 export PATH=$BUILD/bin:$PATH LC_ALL=C TMPDIR=$SCRATCH/tmp XDG_CACHE_HOME=$SCRATCH/cache
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
 export OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_hwloc_base_binding_policy=none
+export HWLOC_COMPONENTS=-opencl # where a driver is installed, its exceptions stop AddressSanitizer
 unset CFLAGS # those of the build are not for the programs that tests make
 unset PYTHONPATH # Python looks at its folders, and a trace shows that
 checks=0 failures=0 check_depth=0 skipping=
