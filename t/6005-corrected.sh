@@ -31,8 +31,10 @@ fractions_add_up() {
 	} >run
 	calls_are 0 '8.999999982 1'
 	grep -q 'region=0,regions=0' corrected
+	sed -i s/region=2,/region=10,/ run
+	calls_are 0 '8.99999992 1'
 }
-check 'the fractions of a nanosecond that probes cost add up' fractions_add_up
+check 'the fractions of a nanosecond that probes cost add up, unless that cost is edited' fractions_add_up
 
 wait_vanishes() {
 	{ alive 0 0 1; line 1 3 0 flush -; send 0 5 5 1; recv 1 3 5.5 0; call 1 6.5 7 MPI_Comm_rank; } >run

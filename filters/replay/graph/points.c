@@ -528,6 +528,13 @@ static int64_t cost_in(const struct event *event, const char *key)
 	return GREATER(cost, 0);
 }
 
+/* Of 1,000 probes; or 0 if that of one has been edited, and so must count. Each was rounded twice. */
+static int64_t cost_of_regions(const struct event *probe)
+{
+	int64_t regions = cost_in(probe, ATTR_REGIONS), region = cost_in(probe, ATTR_REGION);
+	return region && llabs(regions / 1000 - region) <= 1 ? regions : 0;
+}
+
 static void take_other(struct builder *builder, struct node_reading *reading, const struct event *event)
 {
 	if (event->kind == KIND_ENTER || event->kind == KIND_LEAVE) {
@@ -539,7 +546,7 @@ static void take_other(struct builder *builder, struct node_reading *reading, co
 	} else if (event->kind == KIND_DEF && event->name == word_of("probe")) {
 		reading->call_cost = cost_in(event, ATTR_CALL);
 		reading->line_cost = cost_in(event, ATTR_LINE);
-		int64_t regions = cost_in(event, ATTR_REGIONS);
+		int64_t regions = cost_of_regions(event);
 		reading->region_cost = regions ? regions / 1000 : cost_in(event, ATTR_REGION);
 		reading->region_rest = regions % 1000;
 		reading->throttled_cost = cost_in(event, ATTR_THROTTLED);
