@@ -162,14 +162,12 @@ static int load_rules(void *consultation)
 	return engine_load(consultation);
 }
 
-/* The commonest fix is replayed with the efficiency, before the rules ask. That costs little, and may save a replay. */
 static int consult(struct harvest *harvest, struct consultation *consultation)
 {
 	struct trace *trace = harvest->trace;
 	struct sink facts = {0};
-	if (trace->kinds & KIND_BIT(KIND_SEND))
-		gain_expect(trace, "net=ideal");
-	int result = facts_beside(trace, &facts, load_rules, consultation);
+	bool efficiency = engine_may_read(consultation, "load-balance") || engine_may_read(consultation, "serialization");
+	int result = facts_beside(trace, &facts, efficiency, load_rules, consultation);
 	if (result == 0) {
 		harvest->run_time = spent_running(survey_of(trace)->spent);
 		harvest->workers = count_workers(trace, survey_of(trace));

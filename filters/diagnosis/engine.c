@@ -1,5 +1,40 @@
 #include "filters/diagnosis/engine.h"
 
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "monitor/base/install.h"
+
+#define RULES_FOLDER "share/aimsfs/rules"
+
+static size_t mentions_in(const char *path, const char *slot)
+{
+	FILE *file = fopen(path, "re");
+	char *text = NULL;
+	size_t count = 0;
+	if (file && getdelim(&text, &(size_t){0}, 0, file) > 0)
+		for (const char *at = text; (at = strstr(at, slot)); at++)
+			count++;
+	free(text);
+	if (file)
+		fclose(file);
+	return count;
+}
+
+/* The slot's template names it once. A caller's own rules may come through a pipe, so we do not look into those. */
+bool engine_may_read(const struct consultation *consultation, const char *slot)
+{
+	glob_t files = {0};
+	size_t count = 0;
+	if (!consultation->own_rules && glob(installed(RULES_FOLDER "/*.clp"), 0, NULL, &files) == 0)
+		for (size_t i = 0; i < files.gl_pathc; i++)
+			count += mentions_in(files.gl_pathv[i], slot);
+	globfree(&files);
+	return count != 1;
+}
+
 #if HAVE_CLIPS
 
 #include <dirent.h>
@@ -7,15 +42,11 @@
 #include <limits.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include <clips/clips.h>
 
 #include "filters/text/units.h"
-#include "monitor/base/install.h"
 #include "monitor/base/noun.h"
 
 enum { FIRINGS_MAX = 200000, ROUTER_PRIORITY = 30, COMPLAINT_MAX = 400 };
@@ -164,7 +195,7 @@ static int load(struct engine *engine, const char *path)
 
 static int load_installed(struct engine *engine)
 {
-	if (load(engine, installed("share/aimsfs/rules")) < 0)
+	if (load(engine, installed(RULES_FOLDER)) < 0)
 		return fault_wrap("cannot load the installed rules: %s", fault_text());
 	return 0;
 }

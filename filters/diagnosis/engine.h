@@ -27,6 +27,9 @@ struct consultation {
 /* -1 with a fault if this build has no engine. */
 int engine_check(void);
 
+/* False if it is sure that no rule reads a slot of this name. It needs no loading. */
+bool engine_may_read(const struct consultation *, const char *slot);
+
 /* Loads the rules, which needs no facts yet. -1 with a fault. It must be closed in any case. */
 int engine_load(struct consultation *);
 void engine_close(struct consultation *);

@@ -23,10 +23,11 @@ static double excused(const struct costs *causes)
 	return time;
 }
 
-static int run_fact(struct trace *trace, const struct survey *survey, struct sink *sink)
+/* `efficiency` may be NULL. */
+static int run_fact(struct trace *trace, const struct survey *survey, const struct efficiency *efficiency,
+		    struct sink *sink)
 {
-	const struct efficiency *efficiency = efficiency_of(trace);
-	const struct costs *causes = efficiency ? causes_of(trace) : NULL;
+	const struct costs *causes = causes_of(trace);
 	if (!causes)
 		return -1;
 	bool all_nodes = trace_fact(trace, "window") && !trace_fact(trace, "only");
@@ -53,8 +54,10 @@ static int run_fact(struct trace *trace, const struct survey *survey, struct sin
 	fact_seconds(sink, "queueing", queueing);
 	fact_integer(sink, "pieces", survey->pieces);
 	fact_integer(sink, "collectives", survey->collectives);
-	fact_ratio(sink, "load-balance", efficiency->load_balance, 1);
-	fact_ratio(sink, "serialization", efficiency->serialization, 1);
+	if (efficiency) {
+		fact_ratio(sink, "load-balance", efficiency->load_balance, 1);
+		fact_ratio(sink, "serialization", efficiency->serialization, 1);
+	}
 	fact_symbol(sink, "library", survey->pvm ? "pvm" : "mpi");
 	fact_symbol(sink, "cut", !survey->cut ? "no" : all_nodes ? "time" : "nodes");
 	fact_symbol(sink, "throttled", survey->throttled ? "yes" : "no");
@@ -163,38 +166,45 @@ static int kernel_fact(struct trace *trace, const struct survey *survey, struct 
 	return 0;
 }
 
-static facts_part *const parts[] = {run_fact,	  coverage_fact,   graph_fact,	 hub_fact,     host_facts,
+/* These follow the run's fact. */
+static facts_part *const parts[] = {coverage_fact, graph_fact, hub_fact, host_facts,
 				    kernel_fact,  preemption_fact, hotspot_fact, stop_facts,   place_facts,
 				    thread_facts, phase_facts,	   change_facts, memory_facts, handle_facts};
 
 struct fact_finding {
 	struct trace *trace;
+	bool wants_efficiency;
+	const struct efficiency *efficiency;
 	int (*job)(void *);
 	void *context;
 	struct sink texts[COUNT(parts)];
 };
 
-/* The groundwork with the caller's job as its second, and then the parts. Those go from the last, since the first needs
- * the longest pass. */
+enum { JOB_OF_CALLER = 1, JOB_OF_EFFICIENCY = GROUNDWORK_PASSES + 1, JOB_OF_PARTS };
+
+/* The parts go from the last, since the first ones need the longest pass. */
 static int find_facts(size_t number, void *context)
 {
 	struct fact_finding *finding = context;
-	if (number == 1)
+	if (number == JOB_OF_CALLER)
 		return finding->job ? finding->job(finding->context) : 0;
-	if (number <= GROUNDWORK_PASSES)
-		return groundwork_pass(finding->trace, number ? number - 1 : 0);
-	size_t part = GROUNDWORK_PASSES + COUNT(parts) - number;
+	if (number < JOB_OF_EFFICIENCY)
+		return groundwork_pass(finding->trace, number - (number > JOB_OF_CALLER));
+	if (number == JOB_OF_EFFICIENCY)
+		return !finding->wants_efficiency || (finding->efficiency = efficiency_of(finding->trace)) ? 0 : -1;
+	size_t part = JOB_OF_PARTS + COUNT(parts) - 1 - number;
 	const struct survey *survey = survey_of(finding->trace);
 	return survey ? parts[part](finding->trace, survey, &finding->texts[part]) : -1;
 }
 
-int facts_beside(struct trace *trace, struct sink *sink, int (*job)(void *), void *context)
+int facts_beside(struct trace *trace, struct sink *sink, bool efficiency, int (*job)(void *), void *context)
 {
-	struct fact_finding finding = {trace, job, .context = context};
-	int result = jobs_run_on(LESSER(passes_at_once(trace), GROUNDWORK_PASSES), 1 + GROUNDWORK_PASSES + COUNT(parts),
-				 find_facts, &finding);
+	struct fact_finding finding = {trace, efficiency, .job = job, .context = context};
+	int result = groundwork_begin(trace) ?: jobs_run_on(LESSER(passes_at_once(trace), GROUNDWORK_PASSES),
+							    JOB_OF_PARTS + COUNT(parts), find_facts, &finding);
 	if (result == 0 && basis_note(trace))
 		sink_print(sink, "; %s\n", basis_note(trace));
+	result = result ?: run_fact(trace, survey_of(trace), finding.efficiency, sink);
 	for (struct sink *text = finding.texts; text < finding.texts + COUNT(parts); text++) {
 		if (result == 0 && text->held.length)
 			sink_bytes(sink, must_alloc(text->held.failed ? NULL : text->held.data), text->held.length);
@@ -205,5 +215,5 @@ int facts_beside(struct trace *trace, struct sink *sink, int (*job)(void *), voi
 
 int facts_file(struct trace *trace, struct sink *sink)
 {
-	return facts_beside(trace, sink, NULL, NULL);
+	return facts_beside(trace, sink, true, NULL, NULL);
 }

@@ -6,8 +6,9 @@
 
 file_function facts_file;
 
-/* The same, while one of the threads does a further job. */
-int facts_beside(struct trace *, struct sink *, int (*job)(void *), void *context);
+/* The same, while one of the threads does a further job. The run's slots from tune/efficiency take a replay of their
+ * own, so they are there only with `efficiency`. */
+int facts_beside(struct trace *, struct sink *, bool efficiency, int (*job)(void *), void *context);
 
 /* Its parts, for this folder. Each gives -1 with a fault. */
 typedef int facts_part(struct trace *, const struct survey *, struct sink *);

@@ -6,5 +6,6 @@
 
 enum { GROUNDWORK_PASSES = 7 };
 
-/* -1 with a fault. */
+/* Does first what keeps all cores busy by itself. Each gives -1 with a fault. */
+int groundwork_begin(struct trace *);
 int groundwork_pass(struct trace *, size_t number);

@@ -4,6 +4,7 @@
 #include "filters/replay/analysis/counterparts.h"
 #include "filters/replay/analysis/works.h"
 #include "filters/replay/predict/predict.h"
+#include "monitor/base/jobs.h"
 
 /* The path's time in one piece of code. */
 struct stint {
@@ -57,13 +58,20 @@ static const struct word *longest_stint(const struct trace *trace, const struct 
 	return longest.time ? describe(trace, &longest, works) : NULL;
 }
 
+/* Both are remembered, so this only keeps a second core busy. */
+static int study(size_t number, void *mended)
+{
+	bool done = number ? sampled_works_of(mended) != NULL : critical_path_of(mended) != NULL;
+	return done ? 0 : -1;
+}
+
 int pace_setter(struct trace *trace, const char *settings, const struct word **subject)
 {
 	const struct map *counterparts = counterparts_of(trace);
 	struct trace *mended = counterparts ? whatif_trace(trace, settings) : NULL;
-	const struct costs *path = mended ? critical_path_of(mended) : NULL;
-	const struct sampled_works *works = path ? sampled_works_of(mended) : NULL;
-	*subject = works ? longest_stint(trace, path, counterparts, works) : NULL;
+	int result = mended ? jobs_run_on(passes_at_once(mended), 2, study, mended) : -1;
+	*subject = result < 0 ? NULL
+			      : longest_stint(trace, critical_path_of(mended), counterparts, sampled_works_of(mended));
 	trace_close(mended);
-	return works ? 0 : -1;
+	return result;
 }

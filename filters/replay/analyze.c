@@ -269,12 +269,10 @@ static int save_numbers(const struct analysis_stage *stage, enum result result, 
 static int save_results(const struct analysis_stage *stage)
 {
 	struct efficiency e;
-	struct buffer timings = {0};
 	bool failed = save_costs(stage) < 0 ||
 		      save_numbers(stage, RESULT_COVERAGE, (const int64_t *)&stage->measured->coverage,
 				   COVERAGE_NUMBERS) < 0 ||
-		      efficiency_pass(stage->causal, &stage->model, &e, &timings) < 0;
-	buffer_free(&timings);
+		      efficiency_pass(stage->causal, &stage->model, &e) < 0;
 	if (failed)
 		return -1;
 	int64_t numbers[EFFICIENCY_NUMBERS] = {e.run_time, e.ideal_run_time, e.mean_useful,    e.max_useful,

@@ -28,6 +28,8 @@ static void store(struct paged *paged, const struct page *page, size_t bytes)
 		paged->failure = word_of(fault_text());
 	else if (pwrite(paged->fd, page->items, bytes, (off_t)(page->number * bytes)) != (ssize_t)bytes)
 		paged->failure = word_of("cannot write a temporary file; set TMPDIR to a folder with room");
+	else
+		paged->stored = GREATER(paged->stored, page->number + 1);
 }
 
 static void turn(struct paged *paged, struct page *page, uint64_t number)
@@ -39,7 +41,7 @@ static void turn(struct paged *paged, struct page *page, uint64_t number)
 		store(paged, page, bytes);
 	page->number = number;
 	page->changed = false;
-	ssize_t got = paged->fd < 0 ? 0 : pread(paged->fd, page->items, bytes, (off_t)(number * bytes));
+	ssize_t got = number >= paged->stored ? 0 : pread(paged->fd, page->items, bytes, (off_t)(number * bytes));
 	if (got < 0)
 		paged->failure = word_format("cannot read a temporary file: %m");
 	got = GREATER(got, 0);
@@ -137,5 +139,6 @@ void paged_free(struct paged *paged)
 	if (paged->pages && paged->fd >= 0)
 		close(paged->fd);
 	paged->pages = NULL;
+	paged->stored = 0;
 	paged->fd = -1;
 }

@@ -14,6 +14,7 @@ struct paged {
 	size_t held;	/* about so many items stay in memory */
 	uint64_t first; /* the caller raises this: items before it are never asked for again, and so never stored */
 	struct page *pages;
+	uint64_t stored; /* the pages up to the last that is in the file */
 	int fd;
 	const struct word *failure; /* sticky; items are unreliable from then on */
 };

@@ -137,6 +137,14 @@ static bool read_blocks(int fd, const struct trace *trace, enum result result, s
 	       read_fully(fd, bytes->data, length, SEAL_BYTES);
 }
 
+bool store_has(const struct trace *trace, enum result result)
+{
+	char *path = store_path(trace, result_names[result]);
+	bool there = path && access(path, R_OK) == 0;
+	free(path);
+	return there;
+}
+
 bool store_load(const struct trace *trace, enum result result, struct buffer *bytes)
 {
 	char *path = store_path(trace, result_names[result]);

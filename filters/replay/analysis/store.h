@@ -33,6 +33,9 @@ void store_seal(const struct trace *, enum result, uint64_t bytes_of_blocks, uin
 /* Adds the bytes to `blocks` as one, and empties them. */
 void store_block(struct buffer *blocks, struct buffer *bytes);
 
+/* Whether it has a file, whole or not. */
+bool store_has(const struct trace *, enum result);
+
 /* False if the result is not there, whole. */
 bool store_load(const struct trace *, enum result, struct buffer *bytes);
 

@@ -35,6 +35,9 @@ void graph_free(struct graph *);
 /* For one process. It is remembered on the trace. */
 const struct graph *graph_of(struct trace *);
 
+/* How many threads make that one. */
+size_t graph_threads(const struct trace *);
+
 static inline const struct activity *point_activity(const struct graph *graph, const struct record *point)
 {
 	return activity_at(&graph->activities, (size_t)point->activity);

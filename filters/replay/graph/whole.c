@@ -34,10 +34,16 @@ static struct graph *join(struct graph_parts *parts, const struct paths *paths)
 	return graph;
 }
 
+size_t graph_threads(const struct trace *trace)
+{
+	size_t worth = LESSER(trace->node_count / NODES_A_THREAD, GROUP_THREADS_MAX);
+	return GREATER(LESSER(passes_at_once(trace), worth), 1);
+}
+
 static void *make(struct trace *trace)
 {
-	size_t threads = LESSER(passes_at_once(trace), trace->node_count / NODES_A_THREAD);
-	if (threads < 2)
+	size_t threads = graph_threads(trace);
+	if (threads == 1)
 		return graph_make(trace, &group_of_one);
 	struct graph_parts parts = {.trace = trace};
 	const struct paths *paths = group_on_threads(threads, make_part, &parts) < 0 ? NULL : paths_of(trace);

@@ -5,7 +5,6 @@
 #include "filters/model/memo.h"
 #include "filters/replay/analysis/store.h"
 #include "filters/replay/predict/derive.h"
-#include "filters/replay/predict/gain.h"
 
 /* Of a node's first track. Of another, only `computing` counts: that in parallel regions. */
 struct useful_life {
@@ -125,16 +124,13 @@ static void sum_nodes(const struct lives *lives, int64_t ideal_time, struct effi
 	efficiency_divide(efficiency);
 }
 
-int efficiency_pass(const struct graph *graph, const struct model *model, struct efficiency *efficiency,
-		    struct buffer *timings)
+int efficiency_pass(const struct graph *graph, const struct model *model, struct efficiency *efficiency)
 {
-	struct timing *ideal = BUFFER_PUSH(timings, struct timing);
-	ideal->settings = (struct settings){.ideal = true, .keeps_probes = true};
+	struct timing ideal = {.settings = {.ideal = true, .keeps_probes = true}};
 	struct lives lives = lives_open(graph);
-	int result = retime_costs(graph, model, BUFFER_ITEMS(timings, struct timing),
-				  BUFFER_COUNT(timings, struct timing), &(struct point_observer){measure, &lives});
+	int result = retime_costs(graph, model, &ideal, 1, &(struct point_observer){measure, &lives});
 	if (result == 0) {
-		sum_nodes(&lives, ideal->finalizing - ideal->initialized, efficiency);
+		sum_nodes(&lives, ideal.finalizing - ideal.initialized, efficiency);
 		sum_threads(&lives, efficiency);
 	}
 	free(lives.of_track);
@@ -153,11 +149,7 @@ static void *find_efficiency(struct trace *trace)
 		return duplicate(&efficiency, sizeof efficiency);
 	}
 	const struct model *model = model_of(trace);
-	if (!model)
-		return NULL;
-	struct riders riders = riders_take(trace);
-	bool passed = efficiency_pass(graph_of(causal_trace_of(trace)), model, &efficiency, &riders.timings) == 0;
-	riders_drop(trace, &riders, passed);
+	bool passed = model && efficiency_pass(graph_of(causal_trace_of(trace)), model, &efficiency) == 0;
 	return passed ? duplicate(&efficiency, sizeof efficiency) : NULL;
 }
 

@@ -20,6 +20,12 @@ struct gains {
 	struct map all;
 };
 
+/* The gains that one replay serves. */
+struct riders {
+	struct buffer timings; /* of struct timing */
+	struct buffer texts;   /* of const struct word *: the settings of each gain */
+};
+
 static void *make(struct trace *trace)
 {
 	(void)trace;
@@ -82,8 +88,8 @@ static int add_rider(struct trace *trace, struct riders *riders, const struct wo
 	return 0;
 }
 
-/* Bad settings are left to fail when they are asked for. */
-struct riders riders_take(struct trace *trace)
+/* Those that are expected. Bad settings are left to fail when they are asked for. */
+static struct riders riders_take(struct trace *trace)
 {
 	struct riders riders = {0};
 	struct buffer expected = {0};
@@ -130,7 +136,8 @@ static struct known_gain gain_from(const struct trace *trace, const struct word 
 				   {trace->end - trace->start - (timing->end - timing->start), spread_of(timing)}};
 }
 
-void riders_drop(struct trace *trace, struct riders *riders, bool replayed)
+/* Remembers the gains if they were `replayed`, and frees the buffers. */
+static void riders_drop(struct trace *trace, struct riders *riders, bool replayed)
 {
 	const struct timing *timing = BUFFER_ITEMS(&riders->timings, struct timing);
 	BUFFER_EACH (&riders->texts, const struct word *, text) {

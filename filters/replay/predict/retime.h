@@ -41,6 +41,4 @@ int rewrite_events(const struct graph *, const struct timing *, bool unmonitored
 
 /* Passes that give every rank the whole result. They want a graph in which nothing goes backward. */
 int model_pass(const struct graph *, struct model *);
-
-/* It adds its own timing to a buffer of them, and its replay serves all. */
-int efficiency_pass(const struct graph *, const struct model *, struct efficiency *, struct buffer *timings);
+int efficiency_pass(const struct graph *, const struct model *, struct efficiency *);
