@@ -154,6 +154,7 @@ int waits_each(struct trace *trace, interval_visitor *visit, void *context)
 static int find_wait(const struct graph *graph, size_t index, int64_t until, struct code *call)
 {
 	struct cursor cursor = cursor_before(graph->tapes, index, until);
+	cursor_skip(&cursor, until);
 	for (struct step step; cursor_next(&cursor, &step) && step.point->time >= until;) {
 		struct wait waits[2];
 		for (int i = step_waits(&step, waits); i-- > 0;)

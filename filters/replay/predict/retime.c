@@ -269,7 +269,7 @@ static int64_t evened(struct evening evening, int64_t stretch, struct sample_pac
 }
 
 /* The new length of a stretch outside calls, for a lane that alters work or needs its pace. */
-static int64_t altered_work(const struct replay *replay, struct lane *lane, struct track_clock *track, size_t index,
+ALWAYS_INLINE int64_t altered_work(const struct replay *replay, struct lane *lane, struct track_clock *track, size_t index,
 			    const struct step *step, int64_t stretch)
 {
 	const struct record *point = step->point;
@@ -294,7 +294,7 @@ static int64_t altered_work(const struct replay *replay, struct lane *lane, stru
 
 /* A track that is started, or woken from rest, goes on as long after the `source` as it did. Else its first point stays
  * where it was, and any other at `time`. */
-static int64_t begin_anew(const struct replay *replay, const struct lane *lane, const struct retimed_call *call,
+ALWAYS_INLINE int64_t begin_anew(const struct replay *replay, const struct lane *lane, const struct retimed_call *call,
 			  int64_t source, int64_t time)
 {
 	const struct record *point = call->point, *target = point + 1;
@@ -413,11 +413,12 @@ ALWAYS_INLINE void lane_step(const struct replay *replay, struct lane *lane, str
 		note_point(replay, lane, call->index, point);
 }
 
-static void replay_step(void *context, size_t index, const struct step *step, int64_t *values)
+/* With `computes`, the stretch lies outside calls and the point has no target. That gets a copy without the rest. */
+ALWAYS_INLINE void step_lanes(struct replay *replay, size_t index, const struct step *step, int64_t *values,
+			      bool computes)
 {
-	struct replay *replay = context;
 	const struct record *point = step->point;
-	bool in_call = point->flags & POINT_IN_CALL, has_edges = step->end > point + 1;
+	bool in_call = !computes && point->flags & POINT_IN_CALL;
 	struct retimed_call call = {point,
 				    index,
 				    in_call ? point->since : point->time,
@@ -425,8 +426,8 @@ static void replay_step(void *context, size_t index, const struct step *step, in
 				    .sources = point + 1,
 				    .stretch = in_call ? 0 : point->time - point->since,
 				    .in_call = in_call,
-				    .follows = step_follows(step)};
-	if (in_call || (has_edges && point[1].type == RECORD_TARGET))
+				    .follows = !computes && step_follows(step)};
+	if (!computes)
 		measure_call(replay, step, &call);
 	struct track_clock *track = clock_of(replay, replay->lanes, index);
 	for (struct lane *lane = replay->lanes, *end = lane + replay->lane_count; lane < end; lane++, track++, values++)
@@ -436,8 +437,18 @@ static void replay_step(void *context, size_t index, const struct step *step, in
 			lane_step(replay, lane, track, step, &call, values, ALTERS_WORK);
 		else
 			lane_step(replay, lane, track, step, &call, values, ALTERS_ANYTHING);
-	if (!index && has_edges && in_call)
+	if (in_call && !index && step->end > point + 1)
 		note_gains(replay, point);
+}
+
+static void replay_step(void *context, size_t index, const struct step *step, int64_t *values)
+{
+	struct replay *replay = context;
+	const struct record *point = step->point;
+	if (point->flags & POINT_IN_CALL || (step->end > point + 1 && point[1].type == RECORD_TARGET))
+		step_lanes(replay, index, step, values, false);
+	else
+		step_lanes(replay, index, step, values, true);
 	if (replay->observer)
 		replay->observer->observe(replay->observer->context, index, point);
 }
