@@ -317,9 +317,23 @@ finds_rules_beside_program() {
 	'a tree/bin/aims-diagnose' uneven | cmp - <(aims-diagnose uneven)
 }
 
+# The mean node computes 40 ms of a step, and the busiest all 100, with no pause.
+gives_efficiency_to_any_rule() {
+	local slot
+	mkdir -p tree/bin tree/share/aimsfs
+	cp "$BUILD/bin/aims-diagnose" tree/bin
+	cp -r "$BUILD/share/aimsfs/rules" tree/share/aimsfs
+	for slot in load-balance=0.4 serialization=1.0; do
+		echo "(defrule show (run (${slot%=*} ?x)) => (printout t \"is \" ?x crlf))" >tree/share/aimsfs/rules/99-own.clp
+		tree/bin/aims-diagnose uneven | grep -x "is ${slot#*=}"
+		aims-diagnose -r tree/share/aimsfs/rules/99-own.clp uneven | grep -x "is ${slot#*=}"
+	done
+}
+
 aims-diagnose </dev/null 2>&1 | grep -q 'no rule engine' && skip_rest 'built without CLIPS'
 check 'uneven work has the loss and the gain worked out on paper' has_paper_figures
 check "a finding's window and prediction open as files" points_to_files
+check 'a rule that is added, or given, gets the figures that no installed rule reads' gives_efficiency_to_any_rule
 check 'the filter and the files agree' equals_files
 check 'a healthy run is told so' is_healthy
 check 'two faults are ranked by time lost' ranks_by_loss

@@ -166,7 +166,8 @@ static int consult(struct harvest *harvest, struct consultation *consultation)
 {
 	struct trace *trace = harvest->trace;
 	struct sink facts = {0};
-	bool efficiency = engine_may_read(consultation, "load-balance") || engine_may_read(consultation, "serialization");
+	bool efficiency =
+		engine_may_read(consultation, "load-balance") || engine_may_read(consultation, "serialization");
 	int result = facts_beside(trace, &facts, efficiency, load_rules, consultation);
 	if (result == 0) {
 		harvest->run_time = spent_running(survey_of(trace)->spent);

@@ -167,9 +167,9 @@ static int kernel_fact(struct trace *trace, const struct survey *survey, struct 
 }
 
 /* These follow the run's fact. */
-static facts_part *const parts[] = {coverage_fact, graph_fact, hub_fact, host_facts,
-				    kernel_fact,  preemption_fact, hotspot_fact, stop_facts,   place_facts,
-				    thread_facts, phase_facts,	   change_facts, memory_facts, handle_facts};
+static facts_part *const parts[] = {coverage_fact,   graph_fact,   hub_fact,	 host_facts,  kernel_fact,
+				    preemption_fact, hotspot_fact, stop_facts,	 place_facts, thread_facts,
+				    phase_facts,     change_facts, memory_facts, handle_facts};
 
 struct fact_finding {
 	struct trace *trace;
@@ -200,8 +200,9 @@ static int find_facts(size_t number, void *context)
 int facts_beside(struct trace *trace, struct sink *sink, bool efficiency, int (*job)(void *), void *context)
 {
 	struct fact_finding finding = {trace, efficiency, .job = job, .context = context};
-	int result = groundwork_begin(trace) ?: jobs_run_on(LESSER(passes_at_once(trace), GROUNDWORK_PASSES),
-							    JOB_OF_PARTS + COUNT(parts), find_facts, &finding);
+	int result = groundwork_begin(trace)
+			     ?: jobs_run_on(LESSER(passes_at_once(trace), GROUNDWORK_PASSES),
+					    JOB_OF_PARTS + COUNT(parts), find_facts, &finding);
 	if (result == 0 && basis_note(trace))
 		sink_print(sink, "; %s\n", basis_note(trace));
 	result = result ?: run_fact(trace, survey_of(trace), finding.efficiency, sink);

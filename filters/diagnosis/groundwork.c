@@ -65,8 +65,8 @@ static bool find_causes(struct trace *trace)
 
 /* The first is the longest, and makes the graph. The next need only the events, and the last two need the graph.
  * Finding the causes takes the most memory, so the rows of the samples come after it. */
-static bool (*const passes[GROUNDWORK_PASSES])(struct trace *) = {find_causes,     find_phases, survey_events, count_handles,
-								  list_files, foresee_gains, lay_samples};
+static bool (*const passes[GROUNDWORK_PASSES])(struct trace *) = {
+	find_causes, find_phases, survey_events, count_handles, list_files, foresee_gains, lay_samples};
 
 /* The graph's threads wait for each other in rounds, so a pass that took a core from one would hold up all. */
 int groundwork_begin(struct trace *trace)

@@ -7,7 +7,7 @@
 #include "filters/model/calls.h"
 #include "filters/model/cut.h"
 #include "filters/model/memo.h"
-#include "filters/model/throttled.h"
+#include "filters/model/probes.h"
 #include "filters/replay/analysis/works.h"
 #include "filters/replay/engine/group.h"
 #include "monitor/base/decimal.h"
@@ -32,8 +32,9 @@ struct survey_walk {
 	struct survey *survey;
 	struct node_survey *node;
 	struct map codes, peers, core_sets;
-	uint32_t recent[1 << RECENT_CODE_BITS];		/* places in `codes`, plus one, to be tried before the map */
-	int64_t call_cost, region_cost, throttled_cost; /* as `def probe` has them */
+	uint32_t recent[1 << RECENT_CODE_BITS]; /* places in `codes`, plus one, to be tried before the map */
+	int64_t call_cost, throttled_cost;	/* as `def probe` has them */
+	double region_cost;
 	bool initialized, has_usage;
 	int32_t thread;
 	int64_t free_since;	  /* the exit of the thread's latest call */
@@ -247,7 +248,7 @@ static void take_definition(struct survey_walk *walk, const struct event *event)
 		node->pace = GREATER(attrs_number(event, ATTR_PACE, 0), 0);
 		node->best_pace = GREATER(attrs_number(event, ATTR_BEST_PACE, node->pace), 0);
 		walk->call_cost = attrs_number(event, ATTR_CALL, 0);
-		walk->region_cost = attrs_number(event, ATTR_REGION, 0);
+		walk->region_cost = (double)region_picoseconds(event) / 1000;
 		walk->throttled_cost = attrs_number(event, ATTR_THROTTLED, 0);
 	} else if (event_defines(event, "track")) {
 		walk->survey->threaded |= attrs_has(event, ATTR_SYNC);

@@ -119,7 +119,7 @@ static inline struct call_type call_type(const struct word *name)
 		uint32_t bits;
 		struct call_type type;
 	} kept = {name ? atomic_load_explicit(&name->call_type, memory_order_relaxed) : 0};
-	return __builtin_expect(kept.bits != 0, 1) ? kept.type : call_type_anew(name);
+	return LIKELY(kept.bits) ? kept.type : call_type_anew(name);
 }
 
 /* Its `kind` in the profile, such as "mpi". NULL if it is of no library that we know. */

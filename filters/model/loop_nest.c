@@ -214,14 +214,15 @@ struct entrances {
 static uint32_t head_of(const struct entrances *entries, const uint32_t *part, size_t vertices)
 {
 	int64_t returns = 0;
-	uint32_t head = 0, fitting = 0;
+	uint32_t head = 0;
 	for (size_t i = 0; i < vertices; i++)
 		returns = GREATER(returns, entries[i].shallow);
 	for (const uint32_t *own = part; own < part + vertices; own++) {
+		if (entries[*own].all == returns && returns > entries[0].all)
+			return *own;
 		head = entries[*own].all > entries[head].all ? *own : head;
-		fitting = entries[*own].all > entries[fitting].all && entries[*own].all <= returns ? *own : fitting;
 	}
-	return fitting && entries[fitting].all == returns ? fitting : head;
+	return head;
 }
 
 static void mark_turns(struct peeling *peeling)

@@ -2,8 +2,6 @@
 
 #include <malloc.h>
 
-enum { TRACKS_WORTH_TRIMMING = 1 << 13 };
-
 struct memo_call {
 	struct trace *trace;
 	const struct memo *memo;
@@ -15,7 +13,7 @@ static void *make(const void *context, struct footprint *footprint)
 	const struct memo_call *call = context;
 	void *value = call->memo->make(call->trace);
 	/* A pass frees small blocks for each track, which the large tables of the next cannot use. */
-	if (call->trace->track_count > TRACKS_WORTH_TRIMMING)
+	if (call->trace->track_count > WIDE_TRACKS)
 		malloc_trim(0);
 	return value;
 }

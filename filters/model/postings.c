@@ -11,7 +11,7 @@ enum { SLOTS_KEPT = 1 << 14 }; /* after a larger burst of receives, the matcher 
 
 /* A matcher takes turns among the nodes, so it finds a node's reading out of the processor's cache. Several lines at
  * once share that cost, where there is room for their postings. */
-enum { LINES_AT_ONCE = 64, NODES_WITH_ROOM = 1 << 13 };
+enum { LINES_AT_ONCE = 64 };
 
 struct open_posting {
 	int64_t key[2];
@@ -36,7 +36,7 @@ static void *open_reading(void *context)
 	struct postings_reading *reading = allocate(1, sizeof *reading);
 	*reading = (struct postings_reading){of->node, scan_open(of->trace, selection),
 					     .open = MAP_OF(struct open_posting),
-					     .stride = of->trace->node_count <= NODES_WITH_ROOM ? LINES_AT_ONCE : 1};
+					     .stride = of->trace->node_count <= WIDE_TRACKS ? LINES_AT_ONCE : 1};
 	return reading;
 }
 

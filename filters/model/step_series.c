@@ -20,18 +20,24 @@ static int by_value(const void *a, const void *b)
 	return ORDER(*(const double *)a, *(const double *)b);
 }
 
-double median_of(double *values, size_t count)
+static void sort_by_insertion(double *values, size_t count)
 {
-	enum { FEW = 16 }; /* which are quicker to insert one by one */
-	if (count > FEW)
-		qsort(values, count, sizeof *values, by_value);
-	for (size_t i = 1; count <= FEW && i < count; i++) {
+	for (size_t i = 1; i < count; i++) {
 		double value = values[i];
 		size_t place = i;
 		for (; place && values[place - 1] > value; place--)
 			values[place] = values[place - 1];
 		values[place] = value;
 	}
+}
+
+double median_of(double *values, size_t count)
+{
+	enum { FEW = 16 };
+	if (count > FEW)
+		qsort(values, count, sizeof *values, by_value);
+	else
+		sort_by_insertion(values, count);
 	return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 

@@ -111,9 +111,11 @@ const struct track *steps_thread(const struct steps *steps, const struct node *n
 uint64_t steps_next_loop(const struct steps *steps, uint64_t step)
 {
 	const struct node *node = trace_node(steps->trace, steps->lead->node);
-	BUFFER_EACH (&edges_of(steps, node)->loops, int64_t, edge)
-		if (steps_at(steps, node, *edge) > step)
-			return steps_at(steps, node, *edge);
+	BUFFER_EACH (&edges_of(steps, node)->loops, int64_t, edge) {
+		uint64_t first = steps_at(steps, node, *edge);
+		if (first > step)
+			return first;
+	}
 	return steps->count + 1;
 }
 

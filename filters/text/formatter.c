@@ -100,7 +100,7 @@ static __attribute__((noinline)) void make(struct line_template *template, const
 ALWAYS_INLINE char *put_piece(char *to, const struct line_template *template, size_t from, size_t until,
 			      size_t usual_bytes)
 {
-	if (__builtin_expect(until - from > usual_bytes, 0))
+	if (UNLIKELY(until - from > usual_bytes))
 		return mempcpy(to, template->text + from, until - from);
 	return (char *)memcpy(to, template->text + from, usual_bytes) + (until - from);
 }

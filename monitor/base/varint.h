@@ -19,7 +19,7 @@ static inline void varint_put_in_room(struct buffer *buffer, uint64_t value)
 {
 	char *data = buffer->data;
 	size_t length = buffer->length;
-	for (; __builtin_expect(value >= 0x80, 0); value >>= 7)
+	for (; UNLIKELY(value >= 0x80); value >>= 7)
 		data[length++] = (char)(value | 0x80);
 	data[length] = (char)value;
 	buffer->length = length + 1;
@@ -33,7 +33,7 @@ static inline void varint_put(struct buffer *buffer, uint64_t value)
 
 static inline uint64_t varint_get(struct input *in)
 {
-	if (__builtin_expect(in->at < in->end && *in->at < 0x80, 1))
+	if (LIKELY(in->at < in->end && *in->at < 0x80))
 		return *in->at++;
 	uint64_t value = 0;
 	for (unsigned shift = 0; in->at < in->end && shift < 64; shift += 7) {

@@ -111,7 +111,7 @@ ALWAYS_INLINE uint64_t get(const char **in, size_t length)
 
 ALWAYS_INLINE void put_number(char **out, uint64_t number)
 {
-	if (__builtin_expect(number <= SHORT_MAX, 1)) {
+	if (LIKELY(number <= SHORT_MAX)) {
 		put(out, number << 1, 2);
 	} else if (number <= MIDDLE_MAX) {
 		put(out, number << 2 | MIDDLE, 4);
@@ -125,7 +125,7 @@ ALWAYS_INLINE void put_number(char **out, uint64_t number)
 ALWAYS_INLINE uint64_t get_number(const char **in, uint64_t mask)
 {
 	uint64_t first = get(in, 2);
-	if (__builtin_expect(!(first & 1), 1))
+	if (LIKELY(!(first & 1)))
 		return first >> 1;
 	return (first & LONG) == MIDDLE ? (first | get(in, 2) << 16) >> 2 : get(in, 8) & mask;
 }
@@ -219,7 +219,7 @@ ALWAYS_INLINE void put_value(char **out, struct line_form *form, const struct li
 ALWAYS_INLINE char *put_values(char *out, struct line_form *form, const struct line *line, size_t count)
 {
 	put_value(&out, form, line, 0);
-	for (size_t i = 1; __builtin_expect(i < count, 0); i++)
+	for (size_t i = 1; UNLIKELY(i < count); i++)
 		put_value(&out, form, line, i);
 	return out;
 }

@@ -1,5 +1,6 @@
 #include "monitor/trace/relay.h"
 
+#include <assert.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdlib.h>
@@ -166,6 +167,7 @@ int relay_add_rows(struct relay *relay, struct event_rows rows, int64_t *reach)
 	if (!loads_rows(relay, rows.count, rows.model_count))
 		return add_singly(relay, &rows, reach);
 	struct buffer *load = &thread->load;
+	assert((const char *)rows.times == load->data + load->length + sizeof(struct relayed)); /* from relay_times */
 	*(struct relayed *)(void *)(load->data + load->length) =
 		(struct relayed){rows.model_count, rows.count, rows.values ? rows.count : 0};
 	load->length += sizeof(struct relayed) + 2 * rows.count * sizeof *rows.times;

@@ -87,8 +87,11 @@ const struct node *trace_search_node(const struct trace *, int32_t number);
 static inline const struct node *trace_node(const struct trace *trace, int32_t number)
 {
 	bool in_place = (size_t)number < trace->node_count && trace->nodes[number].number == number;
-	return __builtin_expect(in_place, 1) ? &trace->nodes[number] : trace_search_node(trace, number);
+	return LIKELY(in_place) ? &trace->nodes[number] : trace_search_node(trace, number);
 }
+
+/* With more tracks than this, a reader's memory counts for more than its time. */
+enum { WIDE_TRACKS = 1 << 13 };
 
 /* A fact's text, or NULL. */
 const char *trace_fact(const struct trace *, const char *key);

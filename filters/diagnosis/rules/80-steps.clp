@@ -200,9 +200,13 @@
    (if (< ?share 0.2) then (return ""))
    (str-cat (if-else (> ?share 0.5) ", mostly" (str-cat ", " (human-percent ?share))) " in " (of ?phase routine)))
 
+; Of two that are equal to the nanosecond, the earlier counts as longer.
+(deffunction is-longer (?a ?b)
+   (bind ?more (- (- (of ?a until) (of ?a from)) (- (of ?b until) (of ?b from))))
+   (if (< (abs ?more) 5e-10) then (< (of ?a number) (of ?b number)) else (> ?more 0)))
+
 (deffunction longer-phases (?phase)
-   (length$ (find-all-facts ((?other phase)) (and (eq ?other:kind steps)
-      (> (- ?other:until ?other:from (* 1e-12 ?other:number)) (- (of ?phase until) (of ?phase from) (* 1e-12 (of ?phase number))))))))
+   (length$ (find-all-facts ((?other phase)) (and (eq ?other:kind steps) (is-longer ?other ?phase)))))
 
 (deffunction length-of (?phase)
    (human-time (- (of ?phase until) (of ?phase from))))

@@ -36,9 +36,6 @@ struct partition {
 	size_t first, count;
 };
 
-/* With more tracks than this, memory counts for more than time. */
-enum { WIDE_TRACKS = 1 << 13 };
-
 enum { EVENTS_WORTH_THREADS = 1 << 16 };
 
 /* How many passes over the trace are worth running side by side. */

@@ -151,12 +151,12 @@ struct node_reading {
 	} point;		     /* the latest */
 	int64_t latest_exit;
 	struct buffer watched; /* edges_absence.c */
-	int64_t call_cost, line_cost, region_cost, throttled_cost;
-	int64_t region_rest, rest_owed; /* in picoseconds: a probe's cost beyond region_cost, and the sum of those */
-	bool paused;			/* by MPI_Pcontrol */
-	bool synchronized;		/* the trace says how its threads wait for each other */
-	struct teamwork *teamwork;	/* edges_thread.c */
-	int64_t team_size;		/* the largest */
+	int64_t call_cost, line_cost, throttled_cost;
+	int64_t region_picoseconds, picoseconds_owed; /* of one probe, and what earlier ones left over */
+	bool paused;				      /* by MPI_Pcontrol */
+	bool synchronized;			      /* the trace says how its threads wait for each other */
+	struct teamwork *teamwork;		      /* edges_thread.c */
+	int64_t team_size;			      /* the largest */
 	const struct ident *first_comm;
 	uint64_t sends, orders; /* so far: they make the keys of edges */
 };

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "filters/model/cut.h"
-#include "filters/model/throttled.h"
+#include "filters/model/probes.h"
 #include "filters/replay/graph/builder.h"
 
 enum {
@@ -500,9 +500,9 @@ static void take_region(struct builder *builder, struct node_reading *reading, c
 		thread->region = left ? left->outside : thread->region;
 	}
 	thread->after = event->site;
-	bool carries = (reading->rest_owed += reading->region_rest) >= 1000;
-	reading->rest_owed -= carries ? 1000 : 0;
-	owe(builder, reading, 1, reading->region_cost + carries);
+	reading->picoseconds_owed = capped_sum(reading->picoseconds_owed, reading->region_picoseconds);
+	owe(builder, reading, 1, reading->picoseconds_owed / 1000);
+	reading->picoseconds_owed %= 1000;
 }
 
 static void take_flush(struct builder *builder, struct node_reading *reading, const struct event *event)
@@ -528,13 +528,6 @@ static int64_t cost_in(const struct event *event, const char *key)
 	return GREATER(cost, 0);
 }
 
-/* Of 1,000 probes; or 0 if that of one has been edited, and so must count. Each was rounded twice. */
-static int64_t cost_of_regions(const struct event *probe)
-{
-	int64_t regions = cost_in(probe, ATTR_REGIONS), region = cost_in(probe, ATTR_REGION);
-	return region && llabs(regions / 1000 - region) <= 1 ? regions : 0;
-}
-
 static void take_other(struct builder *builder, struct node_reading *reading, const struct event *event)
 {
 	if (event->kind == KIND_ENTER || event->kind == KIND_LEAVE) {
@@ -546,9 +539,7 @@ static void take_other(struct builder *builder, struct node_reading *reading, co
 	} else if (event->kind == KIND_DEF && event->name == word_of("probe")) {
 		reading->call_cost = cost_in(event, ATTR_CALL);
 		reading->line_cost = cost_in(event, ATTR_LINE);
-		int64_t regions = cost_of_regions(event);
-		reading->region_cost = regions ? regions / 1000 : cost_in(event, ATTR_REGION);
-		reading->region_rest = regions % 1000;
+		reading->region_picoseconds = region_picoseconds(event);
 		reading->throttled_cost = cost_in(event, ATTR_THROTTLED);
 	} else if (event->kind == KIND_DEF && event->name == word_of("track")) {
 		reading->synchronized |= attrs_has(event, ATTR_SYNC);

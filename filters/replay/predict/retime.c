@@ -269,8 +269,8 @@ static int64_t evened(struct evening evening, int64_t stretch, struct sample_pac
 }
 
 /* The new length of a stretch outside calls, for a lane that alters work or needs its pace. */
-ALWAYS_INLINE int64_t altered_work(const struct replay *replay, struct lane *lane, struct track_clock *track, size_t index,
-			    const struct step *step, int64_t stretch)
+ALWAYS_INLINE int64_t altered_work(const struct replay *replay, struct lane *lane, struct track_clock *track,
+				   size_t index, const struct step *step, int64_t stretch)
 {
 	const struct record *point = step->point;
 	track->pace = (struct sample_pace){1, 1};
@@ -295,7 +295,7 @@ ALWAYS_INLINE int64_t altered_work(const struct replay *replay, struct lane *lan
 /* A track that is started, or woken from rest, goes on as long after the `source` as it did. Else its first point stays
  * where it was, and any other at `time`. */
 ALWAYS_INLINE int64_t begin_anew(const struct replay *replay, const struct lane *lane, const struct retimed_call *call,
-			  int64_t source, int64_t time)
+				 int64_t source, int64_t time)
 {
 	const struct record *point = call->point, *target = point + 1;
 	if (source == NO_VALUE || point->activity != ACTIVITY_IDLE)

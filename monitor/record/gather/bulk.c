@@ -89,7 +89,7 @@ size_t bulk_extent(struct bulk *bulk, size_t from, size_t until, int64_t ticks)
 	const uint16_t *form_of = bulk->batch->form_of;
 	for (size_t row = bulk->unusual ? from : until; row < until; row++) {
 		uint8_t *state = &states[form_of[row]];
-		if (__builtin_expect(*state == FORM_PLAIN, 1))
+		if (LIKELY(*state == FORM_PLAIN))
 			continue;
 		if (*state == FORM_UNSEEN && (*state = learn_form(bulk, row)) == FORM_PLAIN && !--bulk->unusual)
 			break;

@@ -90,7 +90,7 @@ ALWAYS_INLINE struct bits_piece bits_of_small(uint64_t value, uint8_t *width_bef
 ALWAYS_INLINE struct bits_piece *bits_list_number(struct bits_piece *end, uint64_t value, uint8_t *width_before)
 {
 	struct bits_number number = bits_of_number(value, width_before);
-	if (__builtin_expect(number.head.count + number.body.count <= BITS_AT_ONCE, 1)) {
+	if (LIKELY(number.head.count + number.body.count <= BITS_AT_ONCE)) {
 		*end = bits_join(number.head, number.body);
 		return end + 1;
 	}
@@ -135,7 +135,7 @@ static inline uint64_t bits_get_number(struct bits_in *in, uint8_t *width_before
 	uint64_t bits = bits_peek(in, in->at);
 	struct bits_short_head head = bits_short_heads[bits & 255];
 	uint64_t rest = (uint64_t)(*width_before + head.change - 1), end = in->at + head.count + rest;
-	if (__builtin_expect(rest > SHORT_REST_MAX || end > in->end, 0))
+	if (UNLIKELY(rest > SHORT_REST_MAX || end > in->end))
 		return bits_get_any_number(in, width_before);
 	in->at = end;
 	*width_before = (uint8_t)(rest + 1);

@@ -187,7 +187,7 @@ static inline bool get_times(struct decoder *decoder, struct form *form, unsigne
 /* Moves the number on by the column's next difference. Most are one byte, and then the column has not run out. */
 static inline bool get_number(struct input *column, int64_t *number)
 {
-	if (__builtin_expect(column->at < column->end && *column->at < 0x80, 1)) {
+	if (LIKELY(column->at < column->end && *column->at < 0x80)) {
 		*number = difference_apply(*column->at++, *number);
 		return true;
 	}
