@@ -17,8 +17,8 @@ const struct bits_head bits_heads[2 * BITS_CHANGE_MAX] = {HEADS_64(-BITS_CHANGE_
 #define CHANGE(code) ((code) % 2 ? (code) / 2 : -((code) / 2))
 #define SHORT_HEAD_WITH(byte, zeros) \
 	{ \
-		(zeros) > 3 ? INT8_MAX : CHANGE(((byte) >> ((zeros) + 1)) % (1 << (zeros)) + (1 << (zeros))), \
-			2 * (zeros) + 1 \
+		CHANGE(((byte) >> ((zeros) + 1)) % (1 << (zeros)) + (1 << (zeros))), \
+			(zeros) > 3 ? UINT8_MAX : 2 * (zeros) + 1 \
 	}
 #define SHORT_HEAD(byte) SHORT_HEAD_WITH(byte, __builtin_ctz((byte) | 16))
 #define SHORT_4(from) SHORT_HEAD(from), SHORT_HEAD((from) + 1), SHORT_HEAD((from) + 2), SHORT_HEAD((from) + 3)
@@ -27,7 +27,7 @@ const struct bits_head bits_heads[2 * BITS_CHANGE_MAX] = {HEADS_64(-BITS_CHANGE_
 
 const struct bits_short_head bits_short_heads[256] = {SHORT_64(0), SHORT_64(64), SHORT_64(128), SHORT_64(192)};
 
-uint64_t bits_get_any_number(struct bits_in *in, uint8_t *width_before)
+uint64_t bits_get_number(struct bits_in *in, uint8_t *width_before)
 {
 	uint64_t bits = bits_peek(in, in->at);
 	unsigned zeros = (unsigned)__builtin_ctzll(bits | 1 << 8), head_count = 2 * zeros + 1;

@@ -120,24 +120,43 @@ static inline uint64_t bits_peek(const struct bits_in *in, uint64_t at)
 	return le64toh(stored) >> at % 8;
 }
 
-/* What a byte that begins with a whole head says. Without one its `change` is so great that no width can follow. */
+/* UINT64_MAX if the bits are no number, or run out. */
+uint64_t bits_get_number(struct bits_in *, uint8_t *width_before);
+
+/* What a byte that begins with a whole head says. Without one its `count` is more than BITS_AT_ONCE. */
 extern const struct bits_short_head {
 	int8_t change;
 	uint8_t count;
 } bits_short_heads[256];
 
-uint64_t bits_get_any_number(struct bits_in *, uint8_t *width_before);
+/* The next bits, from which several short numbers can be taken with one look into memory. */
+struct bits_window {
+	uint64_t bits, used;
+};
 
-/* UINT64_MAX if the bits are no number, or run out. */
-static inline uint64_t bits_get_number(struct bits_in *in, uint8_t *width_before)
+ALWAYS_INLINE struct bits_window bits_window_at(const struct bits_in *in)
 {
-	enum { SHORT_REST_MAX = BITS_AT_ONCE - 7 };
-	uint64_t bits = bits_peek(in, in->at);
-	struct bits_short_head head = bits_short_heads[bits & 255];
-	uint64_t rest = (uint64_t)(*width_before + head.change - 1), end = in->at + head.count + rest;
-	if (UNLIKELY(rest > SHORT_REST_MAX || end > in->end))
-		return bits_get_any_number(in, width_before);
-	in->at = end;
+	return (struct bits_window){bits_peek(in, in->at), 0};
+}
+
+/* The number and its width count only if bits_pass then agrees. */
+ALWAYS_INLINE uint64_t bits_take_number(struct bits_window *window, uint8_t *width_before)
+{
+	struct bits_short_head head = bits_short_heads[window->bits & 255];
+	uint32_t rest = (uint32_t)(*width_before - 1 + head.change);
+	uint64_t body = window->bits >> head.count % 64, one = 1ULL << rest % 64;
+	window->bits = body >> rest % 64;
+	window->used += (uint64_t)rest + head.count;
 	*width_before = (uint8_t)(rest + 1);
-	return low_bits(bits >> head.count, (unsigned)rest) | 1ULL << rest;
+	return (body & (one - 1)) | one;
+}
+
+/* Moves past what was taken. False, and it stays, unless that lay within the window and before the end. */
+ALWAYS_INLINE bool bits_pass(struct bits_in *in, struct bits_window window)
+{
+	uint64_t at = in->at + window.used;
+	if (UNLIKELY(window.used > BITS_AT_ONCE || at > in->end))
+		return false;
+	in->at = at;
+	return true;
 }

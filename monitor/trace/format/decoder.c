@@ -165,20 +165,46 @@ void decoder_choose(struct decoder *decoder, uint32_t kinds, bool (*wants)(const
 	decoder->rows_spared = any ? unwanted_at_end(decoder) : decoder->rows_left;
 }
 
+struct row_times {
+	uint64_t gap, dur;
+};
+
+static __attribute__((noinline, cold)) struct row_times get_any_times(struct bits_in *in, struct form *form)
+{
+	uint64_t gap = form->flags & FORM_GAP ? bits_get_number(in, &form->gap_width) : 0;
+	return (struct row_times){gap, form->flags & FORM_DUR ? bits_get_number(in, &form->dur_width) : 0};
+}
+
+/* Each number's place depends on the one before it, so all reading waits for this chain. False if they are not short.
+ */
+ALWAYS_INLINE bool get_short_times(struct bits_in *in, struct form *form, unsigned flags, struct row_times *times)
+{
+	struct bits_window window = bits_window_at(in);
+	uint8_t gap_width = form->gap_width, dur_width = form->dur_width;
+	times->gap = flags & FORM_GAP ? bits_take_number(&window, &gap_width) : 0;
+	times->dur = flags & FORM_DUR ? bits_take_number(&window, &dur_width) : 0;
+	if (!bits_pass(in, window))
+		return false;
+	form->gap_width = gap_width;
+	form->dur_width = dur_width;
+	return true;
+}
+
 /* The header's times bound every row, so that no sum overflows and chunks cannot overlap. */
 static inline bool get_times(struct decoder *decoder, struct form *form, unsigned flags)
 {
 	struct event *event = &form->event;
+	struct row_times times = {0};
+	if (flags & (FORM_GAP | FORM_DUR) && !get_short_times(&decoder->times, form, flags, &times)) {
+		times = get_any_times(&decoder->times, form);
+		if (times.gap >= TIME_MAX || times.dur >= TIME_MAX)
+			return false;
+	}
 	int64_t time = flags & FORM_FROM_EDGE ? decoder->edge : decoder->time;
-	uint64_t gap = 0, dur = 0;
-	if (flags & FORM_GAP && (gap = bits_get_number(&decoder->times, &form->gap_width)) >= TIME_MAX)
-		return false;
-	if (flags & FORM_DUR && (dur = bits_get_number(&decoder->times, &form->dur_width)) >= TIME_MAX)
-		return false;
-	if ((time += (int64_t)gap) > decoder->last)
+	if ((time += (int64_t)times.gap) > decoder->last)
 		return false;
 	event->time = decoder->time = time;
-	event->dur = (int64_t)dur;
+	event->dur = (int64_t)times.dur;
 	int64_t end = event_end(event);
 	decoder->edge = GREATER(decoder->edge, end);
 	return end <= decoder->reach;
