@@ -168,7 +168,7 @@ static int consult(struct harvest *harvest, struct consultation *consultation)
 	struct sink facts = {0};
 	bool efficiency =
 		engine_may_read(consultation, "load-balance") || engine_may_read(consultation, "serialization");
-	int result = facts_beside(trace, &facts, efficiency, load_rules, consultation);
+	int result = facts_from(&(struct groundwork){trace, efficiency, load_rules, consultation}, &facts);
 	if (result == 0) {
 		harvest->run_time = spent_running(survey_of(trace)->spent);
 		harvest->workers = count_workers(trace, survey_of(trace));

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "filters/diagnosis/fact_writer.h"
-#include "filters/diagnosis/groundwork.h"
 #include "filters/diagnosis/noise.h"
 #include "filters/diagnosis/routine_facts.h"
 #include "filters/diagnosis/step_facts.h"
@@ -23,12 +22,12 @@ static double excused(const struct costs *causes)
 	return time;
 }
 
-/* `efficiency` may be NULL. */
-static int run_fact(struct trace *trace, const struct survey *survey, const struct efficiency *efficiency,
-		    struct sink *sink)
+static int run_fact(struct trace *trace, bool with_efficiency, struct sink *sink)
 {
-	const struct costs *causes = causes_of(trace);
-	if (!causes)
+	const struct survey *survey = survey_of(trace);
+	const struct costs *causes = survey ? causes_of(trace) : NULL;
+	const struct efficiency *efficiency = causes && with_efficiency ? efficiency_of(trace) : NULL;
+	if (!causes || (with_efficiency && !efficiency))
 		return -1;
 	bool all_nodes = trace_fact(trace, "window") && !trace_fact(trace, "only");
 	const struct ingredient *off = map_find(&mix_of_run(sampled_works_of(trace))->routines,
@@ -172,40 +171,31 @@ static facts_part *const parts[] = {coverage_fact,   graph_fact,   hub_fact,	 ho
 				    phase_facts,     change_facts, memory_facts, handle_facts};
 
 struct fact_finding {
-	struct trace *trace;
-	bool wants_efficiency;
-	const struct efficiency *efficiency;
-	int (*job)(void *);
-	void *context;
+	const struct groundwork *work;
 	struct sink texts[COUNT(parts)];
 };
 
-enum { JOB_OF_CALLER = 1, JOB_OF_EFFICIENCY = GROUNDWORK_PASSES + 1, JOB_OF_PARTS };
-
-/* The parts go from the last, since the first ones need the longest pass. */
+/* The groundwork, and then the parts. Those go from the last, since the first ones need the longest pass. */
 static int find_facts(size_t number, void *context)
 {
 	struct fact_finding *finding = context;
-	if (number == JOB_OF_CALLER)
-		return finding->job ? finding->job(finding->context) : 0;
-	if (number < JOB_OF_EFFICIENCY)
-		return groundwork_pass(finding->trace, number - (number > JOB_OF_CALLER));
-	if (number == JOB_OF_EFFICIENCY)
-		return !finding->wants_efficiency || (finding->efficiency = efficiency_of(finding->trace)) ? 0 : -1;
-	size_t part = JOB_OF_PARTS + COUNT(parts) - 1 - number;
-	const struct survey *survey = survey_of(finding->trace);
-	return survey ? parts[part](finding->trace, survey, &finding->texts[part]) : -1;
+	if (number < GROUNDWORK_PASSES)
+		return groundwork_pass(finding->work, number);
+	size_t part = GROUNDWORK_PASSES + COUNT(parts) - 1 - number;
+	const struct survey *survey = survey_of(finding->work->trace);
+	return survey ? parts[part](finding->work->trace, survey, &finding->texts[part]) : -1;
 }
 
-int facts_beside(struct trace *trace, struct sink *sink, bool efficiency, int (*job)(void *), void *context)
+int facts_from(const struct groundwork *work, struct sink *sink)
 {
-	struct fact_finding finding = {trace, efficiency, .job = job, .context = context};
-	int result = groundwork_begin(trace)
-			     ?: jobs_run_on(LESSER(passes_at_once(trace), GROUNDWORK_PASSES),
-					    JOB_OF_PARTS + COUNT(parts), find_facts, &finding);
+	struct trace *trace = work->trace;
+	struct fact_finding finding = {.work = work};
+	size_t threads = LESSER(passes_at_once(trace), GROUNDWORK_PASSES);
+	int result =
+		groundwork_begin(work) ?: jobs_run_on(threads, GROUNDWORK_PASSES + COUNT(parts), find_facts, &finding);
 	if (result == 0 && basis_note(trace))
 		sink_print(sink, "; %s\n", basis_note(trace));
-	result = result ?: run_fact(trace, survey_of(trace), finding.efficiency, sink);
+	result = result ?: run_fact(trace, work->efficiency, sink);
 	for (struct sink *text = finding.texts; text < finding.texts + COUNT(parts); text++) {
 		if (result == 0 && text->held.length)
 			sink_bytes(sink, must_alloc(text->held.failed ? NULL : text->held.data), text->held.length);
@@ -216,5 +206,5 @@ int facts_beside(struct trace *trace, struct sink *sink, bool efficiency, int (*
 
 int facts_file(struct trace *trace, struct sink *sink)
 {
-	return facts_beside(trace, sink, true, NULL, NULL);
+	return facts_from(&(struct groundwork){trace, .efficiency = true}, sink);
 }

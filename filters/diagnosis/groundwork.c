@@ -10,6 +10,36 @@
 
 enum { TRANSFER_SHARE = 20 }; /* of the run: with less, the rules will hardly ask what an ideal network gains */
 
+static bool find_causes(const struct groundwork *work)
+{
+	return causes_of(work->trace);
+}
+
+static bool do_job(const struct groundwork *work)
+{
+	return !work->job || work->job(work->context) == 0;
+}
+
+static bool find_phases(const struct groundwork *work)
+{
+	return phases_of(work->trace);
+}
+
+static bool survey_events(const struct groundwork *work)
+{
+	return survey_begin(work->trace) == 0;
+}
+
+static bool count_handles(const struct groundwork *work)
+{
+	return trace_fact(work->trace, "window") || trace_fact(work->trace, "summary") || handle_sites_of(work->trace);
+}
+
+static bool list_files(const struct groundwork *work)
+{
+	return file_uses_of(work->trace);
+}
+
 static bool moves_much(const struct costs *spending)
 {
 	int64_t spent[USES] = {0};
@@ -33,48 +63,29 @@ static bool foresee_gains(struct trace *trace)
 	return spending;
 }
 
-static bool find_phases(struct trace *trace)
+static bool replay(const struct groundwork *work)
 {
-	return phases_of(trace);
+	return work->efficiency ? efficiency_of(work->trace) != NULL : foresee_gains(work->trace);
 }
 
-static bool survey_events(struct trace *trace)
+static bool lay_samples(const struct groundwork *work)
 {
-	return survey_begin(trace) == 0;
-}
-
-static bool count_handles(struct trace *trace)
-{
-	return trace_fact(trace, "window") || trace_fact(trace, "summary") || handle_sites_of(trace);
-}
-
-static bool list_files(struct trace *trace)
-{
-	return file_uses_of(trace);
-}
-
-static bool lay_samples(struct trace *trace)
-{
-	return sampled_works_of(trace);
-}
-
-static bool find_causes(struct trace *trace)
-{
-	return causes_of(trace);
+	return sampled_works_of(work->trace);
 }
 
 /* The first is the longest, and makes the graph. The next need only the events, and the last two need the graph.
  * Finding the causes takes the most memory, so the rows of the samples come after it. */
-static bool (*const passes[GROUNDWORK_PASSES])(struct trace *) = {
-	find_causes, find_phases, survey_events, count_handles, list_files, foresee_gains, lay_samples};
+static bool (*const passes[GROUNDWORK_PASSES])(const struct groundwork *) = {
+	find_causes, do_job, find_phases, survey_events, count_handles, list_files, replay, lay_samples};
 
 /* The graph's threads wait for each other in rounds, so a pass that took a core from one would hold up all. */
-int groundwork_begin(struct trace *trace)
+int groundwork_begin(const struct groundwork *work)
 {
-	return graph_threads(trace) < passes_at_once(trace) || coverage_of(trace) ? 0 : -1;
+	bool takes_all = graph_threads(work->trace) > 1 && graph_threads(work->trace) == passes_at_once(work->trace);
+	return !takes_all || coverage_of(work->trace) ? 0 : -1;
 }
 
-int groundwork_pass(struct trace *trace, size_t number)
+int groundwork_pass(const struct groundwork *work, size_t number)
 {
-	return passes[number](trace) ? 0 : -1;
+	return passes[number](work) ? 0 : -1;
 }

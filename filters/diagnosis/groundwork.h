@@ -4,8 +4,15 @@
 
 #include "monitor/trace/trace.h"
 
-enum { GROUNDWORK_PASSES = 7 };
+enum { GROUNDWORK_PASSES = 8 };
+
+struct groundwork {
+	struct trace *trace;
+	bool efficiency;    /* the run's fact gets its slots from tune/efficiency, which takes a replay */
+	int (*job)(void *); /* a further one, or NULL */
+	void *context;
+};
 
 /* Does first what keeps all cores busy by itself. Each gives -1 with a fault. */
-int groundwork_begin(struct trace *);
-int groundwork_pass(struct trace *, size_t number);
+int groundwork_begin(const struct groundwork *);
+int groundwork_pass(const struct groundwork *, size_t number);
