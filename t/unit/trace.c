@@ -271,11 +271,53 @@ START_TEST(an_interrupt_fails_a_read_and_spoils_no_later_one)
 }
 END_TEST
 
+enum { WIDTHS = 48, WIDTH_PAIRS = WIDTHS * WIDTHS };
+
+/* All ones, or a one and zeros, in each pair of widths: first rising slowly, and then leaping. */
+static struct event timed_call(int number, int64_t end_before)
+{
+	int pair = (number < WIDTH_PAIRS ? number : number * 1013) % WIDTH_PAIRS;
+	int64_t gap = (2LL << pair / WIDTHS) - 1, dur = number % 5 ? (2LL << pair % WIDTHS) - 1 : 1LL << pair % WIDTHS;
+	struct event call = event_blank(KIND_CALL, 0, end_before + gap);
+	call.dur = dur;
+	call.name = word_of("f");
+	return call;
+}
+
+static int write_timed_calls(struct writer *writer, void *context)
+{
+	(void)context;
+	struct event call = {0};
+	int result = 0;
+	for (int i = 0; i < 2 * WIDTH_PAIRS; i++) {
+		call = timed_call(i, event_end(&call));
+		result |= writer_add(writer, &call);
+	}
+	return result;
+}
+
+START_TEST(times_of_any_two_widths_come_back_equal)
+{
+	struct trace *timed = trace_derive("widths", write_timed_calls, NULL);
+	struct scan *scan = scan_open(timed, (struct selection){0});
+	struct event call = {0};
+	for (int i = 0; i < 2 * WIDTH_PAIRS; i++) {
+		const struct event *got = scan_next(scan);
+		call = timed_call(i, event_end(&call));
+		ck_assert(got && got->time == call.time && got->dur == call.dur);
+	}
+	ck_assert(!scan_next(scan));
+	ck_assert_int_eq(scan_close(scan), 0);
+	trace_close(timed);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, events_come_back_equal_also_through_text, 0, COUNT(shapes));
 	tcase_add_loop_test(tests, a_scan_selects_and_resumes_anywhere, 1, COUNT(shapes));
 	tcase_add_loop_test(tests, a_read_at_any_offset_is_that_slice_of_the_whole, 0, COUNT(shapes));
+	tcase_add_test(tests, times_of_any_two_widths_come_back_equal);
 	tcase_add_test(tests, damage_after_opening_moves_no_other_line);
 	tcase_add_test(tests, an_interrupt_fails_a_read_and_spoils_no_later_one);
 }
