@@ -112,13 +112,14 @@ static bool is_plain(const struct step *step)
 	return !(step->point->flags & POINT_INITIALIZED) && (step->end == step->point + 1 || !step_waits(step, waits));
 }
 
-/* Rather than grow, if enough has been dropped. */
+/* Rather than grow, if enough has been dropped. One reading may enter any number, so it cannot wait until it is full.
+ */
 static void reuse_dropped(struct history *history)
 {
 	struct buffer *entries = &history->entries;
 	size_t dropped = history->first * sizeof(struct history_entry);
-	if (!dropped || dropped * SLACK_SHARE < entries->length ||
-	    entries->capacity - entries->length >= GROWTH_MIN * sizeof(struct history_entry))
+	bool is_full = entries->capacity - entries->length < GROWTH_MIN * sizeof(struct history_entry);
+	if (!dropped || dropped * (is_full ? SLACK_SHARE : 2) < entries->length)
 		return;
 	memmove(entries->data, entries->data + dropped, entries->length -= dropped);
 	history->first = 0;
