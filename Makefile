@@ -66,8 +66,9 @@ $B/flags: FORCE
 
 -include $(shell find $B -name '*.d' -type f 2>/dev/null)
 
+# clang-tidy reads the tests too, with every header that they include.
 PACKAGES_FOR_lint = $(LINT_PACKAGES)
-$(foreach goal,test check sanitize bench fuzz,$(eval PACKAGES_FOR_$(goal) += $$(TEST_PACKAGES)))
+$(foreach goal,lint test check sanitize bench fuzz,$(eval PACKAGES_FOR_$(goal) += $$(TEST_PACKAGES)))
 setup:
 	@t/tools/setup.sh $(sort $(PACKAGES) $(foreach goal,$(AFTER_SETUP),$(PACKAGES_FOR_$(goal))))
 	@$(if $(AFTER_SETUP),$(MAKE) --no-print-directory -j$(JOBS) $(AFTER_SETUP))

@@ -23,7 +23,6 @@ $B/gen/viewers/%.after: viewers/page/script/%.html $(wildcard viewers/page/scrip
 # Tests and lint use Node.js. Debian has no playwright-core, and its ESLint cannot parse today's JavaScript.
 NODE_PACKAGES := $(if $(shell command -v npm),,nodejs npm)
 TEST_PACKAGES += $(NODE_PACKAGES)
-LINT_PACKAGES += $(NODE_PACKAGES)
 NODE_MODULES := t/page/node_modules/.package-lock.json
 TEST_PRODUCTS += $(if $(NODE_PACKAGES),,$(NODE_MODULES))
 $(NODE_MODULES): t/page/package-lock.json
