@@ -269,11 +269,9 @@ static int save_numbers(const struct analysis_stage *stage, enum result result, 
 static int save_results(const struct analysis_stage *stage)
 {
 	struct efficiency e;
-	bool failed = save_costs(stage) < 0 ||
-		      save_numbers(stage, RESULT_COVERAGE, (const int64_t *)&stage->measured->coverage,
-				   COVERAGE_NUMBERS) < 0 ||
-		      efficiency_pass(stage->causal, &stage->model, &e) < 0;
-	if (failed)
+	if (save_costs(stage) < 0 ||
+	    save_numbers(stage, RESULT_COVERAGE, (const int64_t *)&stage->measured->coverage, COVERAGE_NUMBERS) < 0 ||
+	    efficiency_pass(stage->causal, &stage->model, &e) < 0)
 		return -1;
 	int64_t numbers[EFFICIENCY_NUMBERS] = {e.run_time, e.ideal_run_time, e.mean_useful,    e.max_useful,
 					       e.busiest,  e.threads,	     e.mean_computing, e.max_computing};

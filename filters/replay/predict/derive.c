@@ -5,7 +5,6 @@
 
 #include "filters/model/memo.h"
 #include "filters/replay/analysis/store.h"
-#include "filters/replay/predict/gain.h"
 #include "filters/text/units.h"
 #include "monitor/trace/splice.h"
 

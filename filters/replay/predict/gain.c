@@ -1,5 +1,4 @@
-#include "filters/replay/predict/gain.h"
-
+/* The gains that a trace remembers, and those that are expected to be asked for. */
 #include <math.h>
 #include <stdlib.h>
 

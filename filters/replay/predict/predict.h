@@ -33,7 +33,7 @@ struct gain {
  * aims-predict(1) says what they mean. settings_name writes a NAME. */
 int predict_gain(struct trace *, const char *settings, struct gain *);
 
-/* Says that predict_gain will be asked for these, so that the trace's next replay serves them too. */
+/* Says that predict_gain will be asked for these, so that one replay serves all that are expected. */
 void gain_expect(struct trace *, const char *settings);
 
 const struct word *settings_name(const struct word *);

@@ -32,6 +32,10 @@ struct point_observer {
 int retime_costs(const struct graph *, const struct model *, struct timing *, size_t count,
 		 const struct point_observer *);
 
+/* Replays a trace under the settings, with tapes, which the caller closes in any case. The trace remembers the gain.
+ * -1 with a fault. */
+int predict_timing(struct trace *, const char *settings, struct timing *);
+
 /* Applies the controlled logical clock. Sets `tapes`, `order` and `given_up`. -1 with a fault. */
 int retime_clocks(const struct graph *, struct timing *);
 
