@@ -85,6 +85,29 @@ is_not_fooled_by_the_tick() {
 }
 check 'steps that keep time with the tick get the same answer' is_not_fooled_by_the_tick
 
+# A step computes for 60 us on node 0 and 80 us on node 1. So first() has 4 of 140, and work() 96.
+is_not_fooled_by_a_samples_own_time() {
+	STEPS=20000 TICK=1.37137 DELAY=0.03 invent 'first:0.002:0.002 work:0.038:0.058 last:0.02:0.02 sum'
+	same "$(first tune/findings 1 9)" 'imbalance work'
+	aimsfs cat run tune/facts >facts
+	near "$(sed -n 's/^(hotspot (name "work") (share \([0-9.]*\).*/\1/p' facts)" 0.686 0.03
+}
+check 'brief steps get the same answer, though each sample makes its step longer' is_not_fooled_by_a_samples_own_time
+
+# Of node 1's samples in the first half of a step, a single one is left, and it is of another routine.
+doubts_a_lone_sample() {
+	TICK=0.37 invent 'common:10:12 sum'
+	awk '$3 != 1 || $5 != "sample" || ($1 * 1000 + 1e-6) % 12 >= 6 { print; next }
+		($1 * 1000 + 1e-6) % 12 > 5.7 && !kept++ {
+			print 0, 0, 1, 0, "def path - - - - - parent=1,routine=stray,path=99"
+			print $1, 0, 1, 0, "sample stray - - - - stray.c:7 stack=main;stray,period=370000,path=99"
+		}' run | sort -s -k1,1n -k3,3n >lines
+	mv lines run
+	says 'uneven work on node 1'
+	refute grep stray said
+}
+check 'a single sample names no routine, however much time it stands for' doubts_a_lone_sample
+
 tells_callers_apart() {
 	TICK=3.7 invent 'advect:4:4 sum diffuse:4:4 sum chemistry:1:7 sum output:1:1 sum'
 	shows tune/waits '2 3 5' '0 a.c:106 0.6'

@@ -42,6 +42,8 @@ void mix_add(struct mix *mix, const struct cost *row)
 	if (working->routine == word_of(ROUTINE_OFF_CPU)) {
 		mix->off += row->time;
 		mix->off_samples += row->count;
+	} else {
+		mix->squares += (double)row->time * row->time / GREATER(row->count, 1);
 	}
 	for (const struct stack_frame *frame = working; frame; frame = frame_without(frame->caller, FRAME_RUNTIME)) {
 		if (frame != working && frame_of(working, frame->routine) != frame)
@@ -72,11 +74,19 @@ double mix_time(const struct mix *mix, const struct word *routine)
 	return share_in(mix, routine) * total(mix);
 }
 
+/* Samples that stand for unequal times are worth fewer equal ones (Kish, 1965). Else a single one that stands for much
+ * could name its routine. */
+static double worth_of_samples(const struct mix *mix)
+{
+	double time = mix->sampled - mix->off, count = (double)(mix->samples - mix->off_samples);
+	return (double)mix->off_samples + (mix->squares > 0 ? fmin(fmax(time * time / mix->squares, 1), count) : count);
+}
+
 /* How far off the time of a routine with this share may be. Nodes in step on one host are sampled by the same tick, and
  * those on others are not, so further nodes count for less than their samples. */
 static double margin(const struct mix *mix, double share)
 {
-	double samples = (double)mix->samples / sqrt(GREATER(mix->nodes, 1)),
+	double samples = worth_of_samples(mix) / sqrt(GREATER(mix->nodes, 1)),
 	       likely = (share * samples + 1) / (samples + 2);
 	if (!mix->samples)
 		return total(mix) / 2;

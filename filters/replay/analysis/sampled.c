@@ -2,7 +2,10 @@
  *
  * Samples come with the kernel's tick, so in a step of 16 ms they may hit the same four spots every time. Counting them
  * would then make a routine of 6 ms one of 4 or 8. So a stretch is cut into slices, each slice weighs the same however
- * often it was hit, and one that never was goes to its nearest neighbour. */
+ * often it was hit, and one that never was goes to its nearest neighbour.
+ *
+ * A sample also holds its thread up, mostly before it reads the clock. So it makes its own stretch longer, and never
+ * seems to fall at the start of one. Nothing here may tell times apart that are closer than that. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -12,6 +15,8 @@
 enum {
 	SLICES = 32,
 	SLICED_MIN = 48, /* fewer samples leave slices empty by chance, and are just counted */
+	SAMPLE_DELAY = 50000, /* nanoseconds: about the most that a sample takes, which is in a virtual machine */
+	SLICE_MIN = 2 * SAMPLE_DELAY,
 };
 
 /* One node's shorter or longer stretches of some code. */
@@ -20,6 +25,7 @@ struct stretch_class {
 	int64_t stretches, time, samples;
 	struct cost off; /* time off the processor is measured, and where its samples lie means little */
 	int64_t hits[SLICES];
+	uint32_t joined; /* so many slices count as one */
 	double weights[SLICES], weight, gap;
 };
 
@@ -58,7 +64,7 @@ static uint32_t class_of(struct sampling *sampling, int32_t node, const struct r
 		*known = (struct activity_classes){node + 1,
 						   .mean = all ? (all->time - all->slept) / GREATER(all->count, 1) : 0};
 	}
-	key.pattern = point->time - point->since > known->mean ? STRETCHES_LONGER : STRETCHES_SHORTER;
+	key.pattern = point->time - point->since - SAMPLE_DELAY > known->mean ? STRETCHES_LONGER : STRETCHES_SHORTER;
 	uint32_t *place = &known->places[key.pattern];
 	if (!*place) {
 		const struct stretch_class *class = map_get(&sampling->classes, &key);
@@ -110,28 +116,41 @@ static int sample_track(struct sampling *sampling, size_t index)
 	return cursor_close(&cursor) | scan_close(scan);
 }
 
+/* Returns how many are left. */
+static int join_slices(struct stretch_class *class)
+{
+	int slices = SLICES;
+	while (slices > 1 && class->time / GREATER(class->stretches, 1) / slices < SLICE_MIN) {
+		slices /= 2;
+		for (int slice = 0; slice < slices; slice++)
+			class->hits[slice] = class->hits[2 * slice] + class->hits[2 * slice + 1];
+	}
+	class->joined = (uint32_t)(SLICES / slices);
+	return slices;
+}
+
 /* Gives each slice the weight of one sample in it. */
 static void weigh_slices(struct stretch_class *class)
 {
-	int widest = 0;
-	for (int slice = 0, last = -1; slice <= SLICES; slice++) {
-		if (slice < SLICES && !class->hits[slice])
+	int widest = 0, slices = join_slices(class);
+	for (int slice = 0, last = -1; slice <= slices; slice++) {
+		if (slice < slices && !class->hits[slice])
 			continue;
 		double empty = slice - last - 1;
 		if (last >= 0)
-			class->weights[last] += slice < SLICES ? empty / 2 : empty;
-		if (slice < SLICES)
+			class->weights[last] += slice < slices ? empty / 2 : empty;
+		if (slice < slices)
 			class->weights[slice] = 1 + (last >= 0 ? empty / 2 : empty);
 		widest = GREATER(widest, slice - last - 1);
 		last = slice;
 	}
-	for (int slice = 0; slice < SLICES; slice++)
+	for (int slice = 0; slice < slices; slice++)
 		class->weights[slice] = class->samples < SLICED_MIN
 						? 1
 						: class->weights[slice] / (double)GREATER(class->hits[slice], 1);
 	/* The widest gap that chance leaves is no news: the margin for chance has it. */
 	double samples = (double)GREATER(class->samples, 1);
-	class->gap = fmax((double)widest / SLICES - log(samples + 1) / (samples + 1), 0);
+	class->gap = fmax((double)widest / slices - log(samples + 1) / (samples + 1), 0);
 }
 
 static void add_time_off(struct sampling *sampling, struct stretch_class *class)
@@ -152,7 +171,7 @@ static void add_node(struct sampling *sampling)
 	}
 	MAP_EACH (&sampling->cells, struct sample_cell, cell) {
 		struct stretch_class *class = class_at(sampling, cell->key.class);
-		class->weight += cell->time *= class->weights[cell->key.slice];
+		class->weight += cell->time *= class->weights[cell->key.slice / class->joined];
 	}
 	MAP_EACH (&sampling->cells, struct sample_cell, cell) {
 		struct stretch_class *class = class_at(sampling, cell->key.class);
