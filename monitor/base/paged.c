@@ -2,13 +2,14 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "monitor/base/fault.h"
 #include "monitor/base/temporary.h"
 #include "monitor/base/word.h"
 
-enum { PAGE_ITEMS = 128 };
+enum { PAGE_ITEMS = 128, PAGES_A_WRITE = 16 };
 
 struct page {
 	uint64_t number;
@@ -22,14 +23,26 @@ static uint32_t page_count(const struct paged *paged)
 	return (uint32_t)(paged->held / PAGE_ITEMS + 1) | 1;
 }
 
-static void store(struct paged *paged, const struct page *page, size_t bytes)
+static struct page *page_for(const struct paged *paged, uint64_t number)
 {
+	return &paged->pages[(uint32_t)number % page_count(paged)];
+}
+
+/* With the changed pages that follow it, whose turn comes next: a small write costs almost as much as a large one. */
+static void store(struct paged *paged, uint64_t first, size_t bytes)
+{
+	struct iovec pieces[PAGES_A_WRITE];
+	size_t count = 0;
+	for (struct page *page;
+	     count < PAGES_A_WRITE && (page = page_for(paged, first + count))->changed && page->number == first + count;
+	     page->changed = false)
+		pieces[count++] = (struct iovec){page->items, bytes};
 	if (paged->fd < 0 && (paged->fd = scratch_file()) < 0)
 		paged->failure = word_of(fault_text());
-	else if (pwrite(paged->fd, page->items, bytes, (off_t)(page->number * bytes)) != (ssize_t)bytes)
+	else if (pwritev(paged->fd, pieces, (int)count, (off_t)(first * bytes)) != (ssize_t)(count * bytes))
 		paged->failure = word_of("cannot write a temporary file; set TMPDIR to a folder with room");
 	else
-		paged->stored = GREATER(paged->stored, page->number + 1);
+		paged->stored = GREATER(paged->stored, first + count);
 }
 
 static void turn(struct paged *paged, struct page *page, uint64_t number)
@@ -38,7 +51,7 @@ static void turn(struct paged *paged, struct page *page, uint64_t number)
 	if (!page->items)
 		page->items = allocate(bytes, 1);
 	else if (page->changed && (page->number + 1) * PAGE_ITEMS > paged->first && !paged->failure)
-		store(paged, page, bytes);
+		store(paged, page->number, bytes);
 	page->number = number;
 	page->changed = false;
 	ssize_t got = number >= paged->stored ? 0 : pread(paged->fd, page->items, bytes, (off_t)(number * bytes));
@@ -53,7 +66,7 @@ static inline void *item_at(struct paged *paged, uint64_t index, bool changes)
 	if (!paged->pages)
 		paged->pages = allocate(page_count(paged), sizeof *paged->pages);
 	uint64_t number = index / PAGE_ITEMS;
-	struct page *page = &paged->pages[(uint32_t)number % page_count(paged)];
+	struct page *page = page_for(paged, number);
 	if (!page->items || page->number != number)
 		turn(paged, page, number);
 	page->changed |= changes;
