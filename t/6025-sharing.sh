@@ -64,7 +64,7 @@ check "a phase's diagnosis matches only that phase's lines" one_phase
 any_cores() {
 	need taskset
 	local files=(tune/{diagnosis,facts} whatif/balance=all/{info,profile,tune/waits}) core
-	"$BUILD/t/bench/generate" 5 70000 long.aims 2
+	"$BUILD/t/bench/generate" 5 300000 long.aims 2
 	core=$(taskset -cp $$ | sed 's/.*: //; s/[-,].*//')
 	taskset -c "$core" aimsfs cat long.aims "${files[@]}" >alone
 	aimsfs cat long.aims "${files[@]}" | cmp - alone

@@ -1,11 +1,11 @@
 #include "monitor/part/batch.h"
 
-#include <endian.h>
 #include <string.h>
 #ifdef __x86_64__
 #include <immintrin.h>
 #endif
 
+#include "monitor/base/quick_number.h"
 #include "monitor/base/varint.h"
 
 /* A form's timing. A line's gap counts from the previous line's time, or from the latest end so far. */
@@ -22,16 +22,13 @@ static inline bool is_instant(unsigned shape)
 	return !(shape & ~(FROM_REACH | HAS_VALUES));
 }
 
-/* A number takes two bytes, four or ten, as its lowest bits say. */
-enum { SHORT_MAX = (1 << 15) - 1, MIDDLE = 1, MIDDLE_MAX = (1 << 30) - 1, LONG = 3, NUMBER_MAX = 2 + 8 };
-
 enum {
 	FORM_WORDS = (LINE_NUMBER_BYTES + LINE_LABEL_BYTES) / 8,
 	HEAD_BYTES = 8,
-	TIMES_MAX = 2 * NUMBER_MAX, /* bytes of one line */
+	TIMES_MAX = 2 * QUICK_BYTES_MAX, /* bytes of one line */
 	TURN_BYTES = 4,
 	FETCH_AHEAD_BYTES = 2048,
-	REST_MAX = 2 + 8 * FORM_WORDS + NUMBER_MAX * EVENT_VALUES,
+	REST_MAX = 2 + 8 * FORM_WORDS + QUICK_BYTES_MAX * EVENT_VALUES,
 };
 
 _Static_assert(FORM_WORDS + TIMING_BITS <= 16 && LIVE_LINES < UINT16_MAX, "a form's changes and its number must fit");
@@ -93,43 +90,6 @@ ALWAYS_INLINE bool has_words(const struct line *line, const struct line_form *fo
 	return !(different[0] | different[1]);
 }
 
-/* Of two, four or eight bytes. */
-ALWAYS_INLINE void put(char **out, uint64_t number, size_t length)
-{
-	number = htole64(number);
-	memcpy(*out, &number, length);
-	*out += length;
-}
-
-ALWAYS_INLINE uint64_t get(const char **in, size_t length)
-{
-	uint64_t number = 0;
-	memcpy(&number, *in, length);
-	*in += length;
-	return le64toh(number);
-}
-
-ALWAYS_INLINE void put_number(char **out, uint64_t number)
-{
-	if (LIKELY(number <= SHORT_MAX)) {
-		put(out, number << 1, 2);
-	} else if (number <= MIDDLE_MAX) {
-		put(out, number << 2 | MIDDLE, 4);
-	} else {
-		put(out, LONG, 2);
-		put(out, number, 8);
-	}
-}
-
-/* A long one is cut to the mask. */
-ALWAYS_INLINE uint64_t get_number(const char **in, uint64_t mask)
-{
-	uint64_t first = get(in, 2);
-	if (LIKELY(!(first & 1)))
-		return first >> 1;
-	return (first & LONG) == MIDDLE ? (first | get(in, 2) << 16) >> 2 : get(in, 8) & mask;
-}
-
 /* Where a chunk's times have come to. */
 struct time_place {
 	int64_t time, reach;
@@ -152,9 +112,9 @@ ALWAYS_INLINE bool put_times(struct time_place *at, const struct line *line, uns
 		return false;
 	gap = timing & HAS_GAP ? GREATER(gap, 0) : 0;
 	if (timing & HAS_GAP)
-		put_number(&at->bytes, (uint64_t)gap);
+		quick_put(&at->bytes, (uint64_t)gap);
 	if (timing & HAS_DUR)
-		put_number(&at->bytes, (uint64_t)dur);
+		quick_put(&at->bytes, (uint64_t)dur);
 	int64_t end = (at->time = base + gap) + (timing & HAS_DUR ? dur : 0);
 	at->reach = timing & FROM_REACH ? end : timing ? GREATER(at->reach, end) : at->reach;
 	return true;
@@ -183,9 +143,9 @@ static struct line_form *put_new_form(struct line_packing *packing, const struct
 	for (size_t i = 0; i < FORM_WORDS; i++)
 		if (word_at(line, i) != word_at(&form->line, i)) {
 			changed |= 1U << i;
-			put(&packing->at.rest, word_at(line, i), 8);
+			quick_put_fixed(&packing->at.rest, word_at(line, i), 8);
 		}
-	put(&changes, changed << TIMING_BITS | timing, 2);
+	quick_put_fixed(&changes, changed << TIMING_BITS | timing, 2);
 	memcpy(LINE_NUMBERS(&form->line), LINE_NUMBERS(line), FORM_WORDS * sizeof(uint64_t));
 	complete_form(form, timing);
 	return form;
@@ -204,15 +164,15 @@ static void put_turn(struct line_packing *packing, struct line_form *previous, c
 	if (!known || (known->shape & ~HAS_VALUES) != timing || !has_words(line, known))
 		known = put_new_form(packing, previous->successor, line, timing);
 	previous->successor = known;
-	put(&packing->turns, (uint64_t)(line - packing->lines), 2);
-	put(&packing->turns, *slot = (uint16_t)known->number, 2);
+	quick_put_fixed(&packing->turns, (uint64_t)(line - packing->lines), 2);
+	quick_put_fixed(&packing->turns, *slot = (uint16_t)known->number, 2);
 }
 
 ALWAYS_INLINE void put_value(char **out, struct line_form *form, const struct line *line, size_t place)
 {
 	int64_t value = line->pairs.values[place], before = form->line.pairs.values[place];
 	form->line.pairs.values[place] = value;
-	put_number(out, difference_code(value, before));
+	quick_put(out, difference_code(value, before));
 }
 
 /* Mostly there is one, a request's number. */
@@ -248,9 +208,9 @@ ALWAYS_INLINE bool put_call(typeof(has_words) *is_like, struct pack_place *at)
 	if (UNLIKELY(form->shape != OF_A_CALL) || UNLIKELY(!is_like(at->line, form)))
 		return false;
 	int64_t time = at->line->time, gap = time - at->times.reach, dur = at->line->dur;
-	if (UNLIKELY((uint64_t)(gap | dur) > SHORT_MAX))
+	if (UNLIKELY((uint64_t)(gap | dur) > QUICK_SHORT_MAX))
 		return false;
-	put(&at->times.bytes, (uint64_t)(gap | dur << 16) << 1, 4);
+	quick_put_fixed(&at->times.bytes, (uint64_t)(gap | dur << 16) << 1, 4);
 	at->times.reach = (at->times.time = time) + dur;
 	return pass_line(at, form, false);
 }
@@ -348,8 +308,8 @@ bool batch_pack(struct packer *packer, const struct line *lines, size_t count, s
 	forms.all->line.kind = UINT64_MAX;
 	put_lines(&packing, lines + count);
 	struct time_place at = packing.at.times;
-	put(&head, (uint64_t)(at.bytes - times), HEAD_BYTES / 2);
-	put(&head, (uint64_t)(packing.turns - turns), HEAD_BYTES / 2);
+	quick_put_fixed(&head, (uint64_t)(at.bytes - times), HEAD_BYTES / 2);
+	quick_put_fixed(&head, (uint64_t)(packing.turns - turns), HEAD_BYTES / 2);
 	char *end = move_up(move_up(at.bytes, turns, packing.turns), rest, packing.at.rest);
 	struct chunk chunk = {.type = CHUNK_LINES,
 			      .rows = (uint32_t)count,
@@ -368,17 +328,17 @@ struct line_unpacking {
 
 static void get_changes(const char **in, struct line_form *form)
 {
-	uint64_t changed = get(in, 2);
+	uint64_t changed = quick_get_fixed(in, 2);
 	for (size_t i = 0; i < FORM_WORDS; i++)
 		if (changed >> TIMING_BITS >> i & 1)
-			memcpy(LINE_NUMBERS(&form->line) + 8 * i, &(uint64_t){get(in, 8)}, 8);
+			memcpy(LINE_NUMBERS(&form->line) + 8 * i, &(uint64_t){quick_get_fixed(in, 8)}, 8);
 	complete_form(form, changed & ((1 << TIMING_BITS) - 1));
 }
 
 /* The row of the next turn, or `count`. */
 static size_t next_turn(struct line_unpacking *unpacking, size_t count)
 {
-	size_t row = unpacking->turns < unpacking->turns_end ? get(&unpacking->turns, 2) : count;
+	size_t row = unpacking->turns < unpacking->turns_end ? quick_get_fixed(&unpacking->turns, 2) : count;
 	return LESSER(row, count);
 }
 
@@ -386,7 +346,7 @@ static size_t next_turn(struct line_unpacking *unpacking, size_t count)
 static bool get_turn(struct line_unpacking *unpacking, struct line_form *previous)
 {
 	struct forms *forms = &unpacking->forms;
-	uint64_t number = get(&unpacking->turns, 2);
+	uint64_t number = quick_get_fixed(&unpacking->turns, 2);
 	if (!number || number > forms->count || unpacking->rest > unpacking->end)
 		return false;
 	if (number == forms->count)
@@ -398,7 +358,7 @@ static bool get_turn(struct line_unpacking *unpacking, struct line_form *previou
 ALWAYS_INLINE void get_value(const char **in, struct line_form *form, int64_t *values, size_t place)
 {
 	int64_t *latest = &form->line.pairs.values[place];
-	values[place] = *latest = difference_apply(get_number(in, UINT64_MAX), *latest);
+	values[place] = *latest = difference_apply(quick_get(in), *latest);
 }
 
 ALWAYS_INLINE bool get_values(struct line_unpacking *unpacking, struct line_form *form, int64_t *values)
@@ -414,7 +374,7 @@ ALWAYS_INLINE bool get_values(struct line_unpacking *unpacking, struct line_form
 /* No sum wraps around while the reach is checked after each line. */
 ALWAYS_INLINE int64_t get_ticks(const char **in)
 {
-	return (int64_t)get_number(in, TIME_MAX / 2 - 1);
+	return (int64_t)quick_get_within(in, TIME_MAX / 2 - 1);
 }
 
 /* Where the unpacking has come to. */
@@ -436,7 +396,7 @@ ALWAYS_INLINE void keep_row(const struct batch *columns, struct unpack_place *at
 ALWAYS_INLINE void get_call(const struct batch *columns, struct unpack_place *at)
 {
 	const char *in = at->times;
-	uint64_t both = get(&in, 4);
+	uint64_t both = quick_get_fixed(&in, 4);
 	int64_t gap = (both & 0xffff) >> 1, dur = (int64_t)(both >> 17);
 	if (UNLIKELY(both & 0x10001)) {
 		gap = get_ticks(&at->times);
@@ -518,7 +478,8 @@ bool batch_open(struct batch *batch, int fd, const struct chunk *chunk)
 	    !buffer_room(&batch->bytes, count * TIMES_MAX + REST_MAX) || !make_columns(batch, count))
 		return false;
 	const char *times = batch->bytes.data, *end = times + batch->bytes.length;
-	size_t time_bytes = get(&times, HEAD_BYTES / 2), turn_bytes = get(&times, HEAD_BYTES / 2);
+	size_t time_bytes = quick_get_fixed(&times, HEAD_BYTES / 2),
+	       turn_bytes = quick_get_fixed(&times, HEAD_BYTES / 2);
 	if (time_bytes + turn_bytes > (size_t)(end - times))
 		return false;
 	const char *turns = times + time_bytes, *rest = turns + turn_bytes;

@@ -1,4 +1,4 @@
-/* Tapes give back what was written, in either code, and from any moment. */
+/* Tapes give back what was written, and from any moment. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,34 +7,58 @@
 #include "t/unit/random.h"
 #include "t/unit/unit.h"
 
-enum { RECORDS = 500, STEPS = 6000, TICK = 10 };
+enum { RECORDS = 1000, RARITIES = 16, STEPS = 6000, TICK = 10 };
 
-START_TEST(all_codes_give_the_same_bytes_and_the_records_back)
+/* Returns the bytes that they took. */
+static size_t check_page(const struct record records[RECORDS])
 {
-	static struct record records[RECORDS], kept[RECORDS], back[RECORDS];
-	static uint8_t bytes[2][RECORDS * PACKED_MAX + PACKED_SLACK];
-	static struct packed_header headers[2][RECORDS];
-	const struct tape_code *const *codes = packing_codes();
-	uint64_t seed = 1;
-	size_t count = 0, lengths[2];
+	static struct record kept[RECORDS], back[RECORDS];
+	static char bytes[RECORDS * PACKED_MAX];
+	size_t count = 0, packed = RECORDS;
+	for (size_t i = 0; i < RECORDS; i++)
+		if (records[i].type != RECORD_VOID)
+			kept[count++] = records[i];
+	size_t length = (size_t)(page_pack(bytes, records, &packed) - bytes);
+	ck_assert_uint_eq(packed, count);
+	memset(bytes + length, 0xff, sizeof bytes - length);
+	page_unpack(memset(back, 0, sizeof back), bytes, count, NULL);
+	ck_assert_mem_eq(back, kept, count * sizeof *back);
+	return length;
+}
+
+/* From a few forms that come again, to more than a page can number. */
+START_TEST(a_page_gives_any_records_back)
+{
+	static struct record records[RECORDS];
+	uint64_t seed = (uint64_t)_i + 1;
 	for (size_t i = 0; i < RECORDS; i++) {
 		uint64_t words[RECORD_WORDS];
 		for (size_t k = 0; k < RECORD_WORDS; k++)
-			words[k] = i % 2 ? (uint64_t)random_wide(&seed, 64) : i / 100;
+			words[k] = random_below(&seed, RARITIES) <= _i ? (uint64_t)random_wide(&seed, 64) : 0;
 		memcpy(&records[i], words, sizeof words);
-		if ((records[i].type = (uint8_t)random_below(&seed, RECORD_TYPES)) != RECORD_VOID)
-			kept[count++] = records[i];
+		records[i].type = (uint8_t)random_below(&seed, RECORD_TYPES);
 	}
-	for (int i = 0; codes[i]; i++) {
-		size_t packed = RECORDS, own = i > 0;
-		lengths[own] = (size_t)(codes[i]->pack(bytes[own], headers[own], records, &packed) - bytes[own]);
-		ck_assert_uint_eq(packed, count);
-		codes[i]->unpack(memset(back, 0, sizeof back), bytes[own], headers[own], count);
-		ck_assert_mem_eq(back, kept, count * sizeof *back);
-		ck_assert_uint_eq(lengths[0], lengths[own]);
-		ck_assert_mem_eq(bytes[0], bytes[own], lengths[0]);
-		ck_assert_mem_eq(headers[0], headers[own], count * sizeof **headers);
+	check_page(records);
+}
+END_TEST
+
+/* A point has its form's number and its time, and the target a key and two times besides: 13 bytes a turn. */
+START_TEST(a_loop_takes_only_its_times_and_keys)
+{
+	static struct record records[RECORDS];
+	uint64_t seed = 1;
+	for (int64_t turn = 0, time = SECOND; turn < RECORDS / 3; turn++) {
+		int64_t entry = time + random_below(&seed, 9000), exit = entry + random_below(&seed, 9000);
+		struct record *next = &records[3 * turn];
+		next[0] = (struct record){RECORD_POINT, .time = entry, .since = time, .activity = 3,
+					  .line = 2 * turn + 1};
+		next[1] = (struct record){RECORD_POINT,	 .flags = POINT_IN_CALL, .time = time = exit, .since = entry,
+					  .activity = 4, .line = 2 * turn + 2,	 .call = 2 * turn + 1};
+		next[2] =
+			(struct record){RECORD_TARGET,	   .flags = EDGE_DATA, .peer = 7,     .key = 7ULL << 40 | turn,
+					.given = exit - 5, .begun = entry,     .bytes = 4096, .partners = 1};
 	}
+	ck_assert_uint_lt(check_page(records), RECORDS / 3 * 13 + 4 * sizeof(struct record));
 }
 END_TEST
 
@@ -84,6 +108,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-	tcase_add_test(tests, all_codes_give_the_same_bytes_and_the_records_back);
+	tcase_add_loop_test(tests, a_page_gives_any_records_back, 0, RARITIES);
+	tcase_add_test(tests, a_loop_takes_only_its_times_and_keys);
 	tcase_add_test(tests, a_cursor_starts_soon_after_any_moment_with_whole_steps);
 }

@@ -6,7 +6,7 @@
 
 #include "filters/replay/analysis/analysis.h"
 
-/* In the `pattern` of the rows below: whether stretches are clearly longer than the mean of their code on their node. */
+/* In the `pattern` of the rows below: whether stretches clearly pass the mean of their code on their node. */
 enum { STRETCHES_SHORTER, STRETCHES_LONGER };
 
 /* The computing of spending_of, by `path`. `count` is samples. `direct` is
@@ -33,7 +33,7 @@ struct mix {
 	double stretches;
 	double off; /* the time off the processor */
 	int64_t samples, off_samples;
-	double squares; /* of the time that each sample on the processor stands for */
+	double squares;	     /* of the time that each sample on the processor stands for */
 	int32_t nodes, node; /* if rows come by node: how many there were, and the latest */
 	double divisor;	     /* set it to compare means, such as by node or by stretch. 1 at first. */
 };

@@ -14,7 +14,7 @@
 
 enum {
 	SLICES = 32,
-	SLICED_MIN = 48, /* fewer samples leave slices empty by chance, and are just counted */
+	SLICED_MIN = 48,      /* fewer samples leave slices empty by chance, and are just counted */
 	SAMPLE_DELAY = 50000, /* nanoseconds: about the most that a sample takes, which is in a virtual machine */
 	SLICE_MIN = 2 * SAMPLE_DELAY,
 };

@@ -1,211 +1,271 @@
-/* Whole words or vectors are stored and loaded, so that no branch depends on the data. */
 #include "filters/replay/engine/packing.h"
 
-#include <endian.h>
-#include <pthread.h>
-#include <string.h>
+#include "monitor/base/quick_number.h"
+#include "monitor/base/varint.h"
 
-enum { PAIRS = RECORD_WORDS / 2, SORTS = 16 };
+enum { FORMS_MAX = 255, FORM_HEAD_BYTES = 5, SLOT_BITS = 11, KEY_BITS = 6 };
 
-/* Records differ least from those of the same type and use; and the exits of calls from exits. */
-static inline uint8_t sort_of(const struct record *record)
+/* A record's words. They wrap around, so that any record comes back as it was. */
+enum { HEAD, TIME, SINCE, ACTIVITY, OVERHEAD, LINE, CALL, MEASURED };
+enum { KEY = TIME, GIVEN, BEGUN };
+
+union __attribute__((may_alias)) words {
+	uint64_t at[RECORD_WORDS];
+	struct record record;
+};
+
+#define WORD_IS(word, member) _Static_assert(offsetof(struct record, member) == (word) * sizeof(uint64_t), #member)
+WORD_IS(TIME, time);
+WORD_IS(SINCE, since);
+WORD_IS(OVERHEAD, overhead);
+WORD_IS(LINE, line);
+WORD_IS(CALL, call);
+WORD_IS(MEASURED, measured);
+WORD_IS(KEY, key);
+WORD_IS(GIVEN, given);
+WORD_IS(BEGUN, begun);
+
+/* A form has this in the place of the time or the key. It says which words are not simply the form's. */
+enum { SHAPE = TIME };
+enum { IS_POINT = 1, IS_RETIMED = 2, HAS_CALL = 4, HAS_GIVEN = 8, HAS_BEGUN = 16 };
+
+struct record_form {
+	union words words;
+	uint64_t *key; /* the latest of its peer and use: those count up together */
+	uint64_t pace; /* the latest */
+};
+
+/* What packing and unpacking keep alike. */
+struct page_forms {
+	struct record_form all[FORMS_MAX + 1]; /* the last serves each further one, for one record */
+	size_t count;
+	union words latest[2]; /* that were new, of edges and of points */
+	uint64_t keys[1 << KEY_BITS];
+};
+
+/* Of the latest point. */
+struct point_words {
+	uint64_t time, line, measured;
+};
+
+static void forms_begin(struct page_forms *forms)
 {
-	return (uint8_t)((record->type + 4u * (record->flags & POINT_IN_CALL) + 6u * record->use) % SORTS);
+	forms->count = 0;
+	memset(forms->latest, 0, sizeof forms->latest);
+	memset(forms->keys, 0, sizeof forms->keys);
 }
 
-static uint8_t *pack_words(uint8_t *out, struct packed_header *header, const struct record *record,
-			   uint64_t before[RECORD_WORDS])
+/* It has its words already. */
+static inline void add_form(struct page_forms *forms, struct record_form *form, uint64_t head)
 {
-	uint32_t lengths = 0;
+	const uint64_t flags = (union words){.record.flags = UINT16_MAX}.at[HEAD];
+	form->key = &forms->keys[(head & ~flags) * 0x9e3779b97f4a7c15 >> (64 - KEY_BITS)];
+	form->pace = 0;
+	forms->count += forms->count < FORMS_MAX;
+}
+
+ALWAYS_INLINE void put_difference(char **out, uint64_t value, uint64_t before)
+{
+	quick_put(out, difference_code((int64_t)value, (int64_t)before));
+}
+
+ALWAYS_INLINE uint64_t get_difference(const char **in, uint64_t before)
+{
+	return (uint64_t)difference_apply(quick_get(in), (int64_t)before);
+}
+
+struct page_packing {
+	struct page_forms forms;
+	uint8_t slots[1 << SLOT_BITS]; /* a form's number, or FORMS_MAX */
+};
+
+struct page_place {
+	char *out;
+	struct record_form *form; /* of the latest record */
+};
+
+ALWAYS_INLINE bool has_words(const struct record_form *form, const union words *words)
+{
+	uint64_t different = 0;
+#pragma GCC unroll 8
+	for (int i = 0; i < RECORD_WORDS; i++)
+		different |= form->words.at[i] ^ words->at[i];
+	return !different;
+}
+
+/* Each word's difference from the latest new form of its type, after their lengths in four bits each. Whole words are
+ * stored, so that no branch depends on them. */
+static __attribute__((noinline)) char *put_new_form(char *out, struct page_forms *forms, const union words *words)
+{
+	struct record_form *form = &forms->all[forms->count];
+	bool is_point = words->at[SHAPE] & IS_POINT;
+	uint64_t *latest = forms->latest[is_point].at, lengths = is_point;
+	char *head = out;
+	out += FORM_HEAD_BYTES;
 #pragma GCC unroll 8
 	for (int i = 0; i < RECORD_WORDS; i++) {
-		uint64_t word;
-		memcpy(&word, (const char *)record + i * sizeof word, sizeof word);
-		uint64_t changed = word ^ before[i], stored = htole64(changed);
-		unsigned length = (71 - (unsigned)__builtin_clzll(changed | 1)) / 8 - !changed;
-		before[i] = word;
-		memcpy(out, &stored, sizeof stored);
+		uint64_t changed = words->at[i] ^ latest[i];
+		uint64_t length = (71 - (unsigned)__builtin_clzll(changed | 1)) / 8 - !changed;
+		form->words.at[i] = latest[i] = words->at[i];
+		quick_put_fixed(&(char *){out}, changed, sizeof changed);
 		out += length;
-		lengths |= length << 4 * i;
+		lengths |= length << 4 * (i + 1);
 	}
-	header->sort = sort_of(record);
-	memcpy(header->lengths, &lengths, sizeof lengths);
+	quick_put_fixed(&head, lengths, FORM_HEAD_BYTES);
+	add_form(forms, form, words->at[HEAD]);
 	return out;
 }
 
-static uint8_t *pack_plainly(uint8_t *out, struct packed_header *header, const struct record *records, size_t *count)
+ALWAYS_INLINE void put_form(struct page_packing *packing, struct page_place *at, union words words)
 {
-	uint64_t before[SORTS][RECORD_WORDS] = {0};
-	for (const struct record *record = records, *end = records + *count; record < end; record++)
-		if (record->type == RECORD_VOID)
-			--*count;
-		else
-			out = pack_words(out, header++, record, before[sort_of(record)]);
-	return out;
+	struct page_forms *forms = &packing->forms;
+	uint64_t hash = 0;
+#pragma GCC unroll 8
+	for (int i = 0; i < RECORD_WORDS; i++)
+		hash += words.at[i] << 5 * i;
+	size_t place = hash * 0x9e3779b97f4a7c15 >> (64 - SLOT_BITS), number;
+	while (LIKELY((number = packing->slots[place]) != FORMS_MAX) &&
+	       UNLIKELY(!has_words(&forms->all[number], &words)))
+		place = (place + 1) % sizeof packing->slots;
+	bool is_new = number == FORMS_MAX;
+	number = is_new ? packing->slots[place] = (uint8_t)forms->count : number;
+	at->form = &forms->all[number];
+	*at->out++ = (char)number;
+	if (UNLIKELY(is_new))
+		at->out = put_new_form(at->out, forms, (union words[]){words});
 }
 
-static const uint8_t *unpack_words(const uint8_t *in, const struct packed_header *header, struct record *record,
-				   uint64_t words[RECORD_WORDS])
+/* A point of a timing has a measured time and a pace, and no stretch. */
+ALWAYS_INLINE void put_point(struct page_packing *packing, struct page_place *at, const uint64_t *point,
+			     struct point_words *latest)
+{
+	uint64_t shape = IS_POINT | (point[CALL] ? HAS_CALL : 0), line = point[LINE] - latest->line;
+	uint64_t call = point[CALL] ? point[CALL] - point[LINE] : 0;
+	if (LIKELY(!point[MEASURED])) {
+		put_form(packing, at,
+			 (union words){{point[HEAD], shape, point[SINCE] - latest->time, point[ACTIVITY],
+					point[OVERHEAD], line, call}});
+		quick_put(&at->out, point[TIME] - latest->time);
+	} else {
+		put_form(
+			packing, at,
+			(union words){{point[HEAD], shape | IS_RETIMED, point[SINCE], point[ACTIVITY], 0, line, call}});
+		put_difference(&at->out, point[TIME], latest->time);
+		put_difference(&at->out, point[MEASURED], latest->measured);
+		quick_put(&at->out, point[OVERHEAD] ^ at->form->pace);
+		at->form->pace = point[OVERHEAD];
+		latest->measured = point[MEASURED];
+	}
+	latest->time = point[TIME];
+	latest->line = point[LINE];
+}
+
+ALWAYS_INLINE void put_edge(struct page_packing *packing, struct page_place *at, const struct record *record,
+			    uint64_t time)
+{
+	const uint64_t *edge = ((const union words *)record)->at;
+	bool has_begun = edge[BEGUN] && record->flags & (EDGE_DATA | EDGE_HANDSHAKE);
+	uint64_t shape = (edge[GIVEN] ? HAS_GIVEN : 0) | (has_begun ? HAS_BEGUN : 0);
+	put_form(
+		packing, at,
+		(union words){{edge[HEAD], shape, 0, has_begun ? 0 : edge[BEGUN], edge[4], edge[5], edge[6], edge[7]}});
+	put_difference(&at->out, edge[KEY], *at->form->key);
+	*at->form->key = edge[KEY];
+	if (shape & HAS_GIVEN)
+		put_difference(&at->out, edge[GIVEN], time);
+	if (shape & HAS_BEGUN)
+		put_difference(&at->out, edge[BEGUN], time);
+}
+
+char *page_pack(char *bytes, const struct record *records, size_t *count)
+{
+	struct page_packing packing;
+	struct page_place at = {.out = bytes};
+	struct point_words latest = {0};
+	size_t voids = 0;
+	forms_begin(&packing.forms);
+	memset(packing.slots, FORMS_MAX, sizeof packing.slots);
+	for (const struct record *record = records, *end = records + *count; record < end; record++)
+		if (record->type == RECORD_POINT)
+			put_point(&packing, &at, ((const union words *)record)->at, &latest);
+		else if (record->type != RECORD_VOID)
+			put_edge(&packing, &at, record, latest.time);
+		else
+			voids++;
+	*count -= voids;
+	return at.out;
+}
+
+static void renumber(struct record *record, const uint32_t *activities)
+{
+	if (record->type == RECORD_POINT) {
+		record->activity = activities[record->activity];
+	} else if (record->type == RECORD_SHARE) {
+		record->share.team = activities[record->share.team];
+		record->share.barrier = activities[record->share.barrier];
+	}
+}
+
+static __attribute__((noinline)) const char *get_new_form(const char *in, struct page_forms *forms,
+							  const uint32_t *activities)
 {
 	static const uint64_t masks[16] = {
 		0, 0xff, 0xffff, 0xffffff, 0xffffffff, 0xffffffffff, 0xffffffffffff, 0xffffffffffffff, UINT64_MAX};
-	uint32_t lengths;
-	memcpy(&lengths, header->lengths, sizeof lengths);
+	struct record_form *form = &forms->all[forms->count];
+	uint64_t lengths = quick_get_fixed(&(const char *){in}, sizeof lengths),
+		 *latest = forms->latest[lengths & 1].at;
+	in += FORM_HEAD_BYTES;
 #pragma GCC unroll 8
 	for (int i = 0; i < RECORD_WORDS; i++) {
-		uint64_t stored;
-		unsigned length = lengths >> 4 * i & 15;
-		memcpy(&stored, in, sizeof stored);
-		uint64_t word = words[i] ^= le64toh(stored) & masks[length];
-		memcpy((char *)record + i * sizeof word, &word, sizeof word);
+		size_t length = lengths >> 4 * (i + 1) & 15;
+		form->words.at[i] = latest[i] ^= quick_get_fixed(&(const char *){in}, sizeof *latest) & masks[length];
 		in += length;
 	}
+	add_form(forms, form, latest[HEAD]);
+	if (activities)
+		renumber(&form->words.record, activities);
 	return in;
 }
 
-static void unpack_plainly(struct record *records, const uint8_t *in, const struct packed_header *header, size_t count)
+/* The record has its form's words. */
+ALWAYS_INLINE void get_point(const char **in, struct record_form *form, uint64_t *point, struct point_words *latest)
 {
-	uint64_t before[SORTS][RECORD_WORDS] = {0};
-	for (size_t i = 0; i < count; i++)
-		in = unpack_words(in, &header[i], &records[i], before[header[i].sort % SORTS]);
+	const uint64_t *words = form->words.at;
+	point[LINE] = latest->line += words[LINE];
+	point[CALL] = words[CALL] + (words[SHAPE] & HAS_CALL ? latest->line : 0);
+	if (LIKELY(!(words[SHAPE] & IS_RETIMED))) {
+		point[SINCE] = words[SINCE] + latest->time;
+		point[TIME] = latest->time += quick_get(in);
+		return;
+	}
+	point[TIME] = latest->time = get_difference(in, latest->time);
+	point[MEASURED] = latest->measured = get_difference(in, latest->measured);
+	point[OVERHEAD] = form->pace ^= quick_get(in);
 }
 
-static const struct tape_code by_words = {pack_plainly, unpack_plainly};
-
-#ifdef __x86_64__
-
-#include <immintrin.h>
-
-/* A vector is a pair of words. By their two lengths: the shuffles that close and reopen the gap, and the sum. */
-static union shuffle {
-	__m128i vector;
-	uint8_t sources[16];
-} squeezes[256], spreads[256];
-static uint8_t pair_bytes[256];
-static uint8_t word_bytes[256]; /* by a mask of the word's bytes that are 0 */
-
-static void fill_tables(void)
+ALWAYS_INLINE void get_edge(const char **in, const struct record_form *form, uint64_t *edge, uint64_t time)
 {
-	enum { ZERO = 0x80 };
-	for (unsigned code = 0; code < 256; code++) {
-		unsigned lengths[] = {code & 15, code >> 4};
-		for (uint8_t byte = 0; byte < 16; byte++) {
-			bool kept = byte % 8 < lengths[byte / 8];
-			spreads[code].sources[byte] = kept ? pair_bytes[code] : ZERO;
-			if (kept)
-				squeezes[code].sources[pair_bytes[code]++] = byte;
-		}
-		word_bytes[code] = code == 255 ? 0 : (uint8_t)(32 - __builtin_clz(255 - code));
+	edge[KEY] = *form->key = get_difference(in, *form->key);
+	if (form->words.at[SHAPE] & HAS_GIVEN)
+		edge[GIVEN] = get_difference(in, time);
+	if (form->words.at[SHAPE] & HAS_BEGUN)
+		edge[BEGUN] = get_difference(in, time);
+}
+
+void page_unpack(struct record *records, const char *in, size_t count, const uint32_t *activities)
+{
+	struct page_forms forms;
+	struct point_words latest = {0};
+	forms_begin(&forms);
+	for (union words *record = (union words *)records, *end = record + count; record < end; record++) {
+		size_t number = quick_get_fixed(&in, 1);
+		if (UNLIKELY(number == forms.count))
+			in = get_new_form(in, &forms, activities);
+		struct record_form *form = &forms.all[number];
+		*record = form->words;
+		if (form->words.at[SHAPE] & IS_POINT)
+			get_point(&in, form, record->at, &latest);
+		else
+			get_edge(&in, form, record->at, latest.time);
 	}
 }
-
-__attribute__((target("ssse3"))) static uint8_t *pack_pairs(uint8_t *out, struct packed_header *header,
-							    const struct record *records, size_t *count)
-{
-	__m128i before[SORTS][PAIRS] = {0};
-	for (const struct record *record = records, *end = records + *count; record < end; record++) {
-		uint8_t sort = sort_of(record);
-		if (record->type == RECORD_VOID) {
-			--*count;
-			continue;
-		}
-#pragma GCC unroll 4
-		for (int i = 0; i < PAIRS; i++) {
-			__m128i pair = _mm_loadu_si128((const __m128i *)record + i), changed = pair ^ before[sort][i];
-			unsigned zeros = (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(changed, _mm_setzero_si128()));
-			size_t code = word_bytes[zeros & 255] + (size_t)16 * word_bytes[zeros >> 8];
-			before[sort][i] = pair;
-			header->lengths[i] = (uint8_t)code;
-			_mm_storeu_si128((__m128i *)out, _mm_shuffle_epi8(changed, squeezes[code].vector));
-			out += pair_bytes[code];
-		}
-		header++->sort = sort;
-	}
-	return out;
-}
-
-__attribute__((target("ssse3"))) static void unpack_pairs(struct record *records, const uint8_t *in,
-							  const struct packed_header *header, size_t count)
-{
-	__m128i before[SORTS][PAIRS] = {0};
-	for (struct record *record = records; record < records + count; record++, header++) {
-		__m128i *pairs = before[header->sort];
-#pragma GCC unroll 4
-		for (int i = 0; i < PAIRS; i++) {
-			size_t code = header->lengths[i];
-			pairs[i] ^= _mm_shuffle_epi8(_mm_loadu_si128((const __m128i *)in), spreads[code].vector);
-			_mm_storeu_si128((__m128i *)record + i, pairs[i]);
-			in += pair_bytes[code];
-		}
-	}
-}
-
-/* A vector is a whole record. */
-#define WHOLE __attribute__((target("avx512f,avx512bw,avx512cd,avx512vbmi,avx512vbmi2,bmi2,popcnt")))
-
-/* The bytes that words of these lengths take: each length goes to all bytes of its word, and is held against their
- * places. */
-WHOLE static inline __mmask64 bytes_kept(uint32_t lengths)
-{
-	const int64_t next = 0x0404040404040404;
-	__m512i shifts = _mm512_setr_epi64(0, next, 2 * next, 3 * next, 4 * next, 5 * next, 6 * next, 7 * next);
-	__m512i spread = _mm512_multishift_epi64_epi8(shifts, _mm512_set1_epi32((int)lengths)) & _mm512_set1_epi8(15);
-	return _mm512_cmpgt_epi8_mask(spread, _mm512_set1_epi64(0x0706050403020100));
-}
-
-WHOLE static uint8_t *pack_whole(uint8_t *out, struct packed_header *header, const struct record *records,
-				 size_t *count)
-{
-	__m512i before[SORTS] = {0};
-	for (const struct record *record = records, *end = records + *count; record < end; record++) {
-		uint8_t sort = sort_of(record);
-		if (record->type == RECORD_VOID) {
-			--*count;
-			continue;
-		}
-		__m512i whole = _mm512_loadu_si512(record), changed = whole ^ before[sort];
-		__m512i sizes = _mm512_srli_epi64(_mm512_set1_epi64(71) - _mm512_lzcnt_epi64(changed), 3);
-		uint32_t lengths = (uint32_t)_pext_u64((uint64_t)_mm512_cvtepi64_epi8(sizes)[0], 0x0f0f0f0f0f0f0f0f);
-		__mmask64 kept = bytes_kept(lengths);
-		before[sort] = whole;
-		_mm512_storeu_si512(out, _mm512_maskz_compress_epi8(kept, changed));
-		out += __builtin_popcountll(kept);
-		memcpy(header->lengths, &lengths, sizeof lengths);
-		header++->sort = sort;
-	}
-	return out;
-}
-
-WHOLE static void unpack_whole(struct record *records, const uint8_t *in, const struct packed_header *header,
-			       size_t count)
-{
-	__m512i before[SORTS] = {0};
-	for (struct record *record = records; record < records + count; record++, header++) {
-		uint32_t lengths;
-		memcpy(&lengths, header->lengths, sizeof lengths);
-		__mmask64 kept = bytes_kept(lengths);
-		_mm512_storeu_si512(record,
-				    before[header->sort] ^= _mm512_maskz_expand_epi8(kept, _mm512_loadu_si512(in)));
-		in += __builtin_popcountll(kept);
-	}
-}
-
-/* Each processor with VBMI2 has the rest of WHOLE. */
-const struct tape_code *const *packing_codes(void)
-{
-	static const struct tape_code by_pairs = {pack_pairs, unpack_pairs}, by_records = {pack_whole, unpack_whole};
-	static const struct tape_code *const codes[] = {&by_records, &by_pairs, &by_words, NULL};
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	pthread_once(&once, fill_tables);
-	return codes + (__builtin_cpu_supports("avx512vbmi2") ? 0 : __builtin_cpu_supports("ssse3") ? 1 : 2);
-}
-
-#else
-
-const struct tape_code *const *packing_codes(void)
-{
-	static const struct tape_code *const codes[] = {&by_words, NULL};
-	return codes;
-}
-
-#endif

@@ -78,7 +78,6 @@ struct tapes {
 	char *blocks;	       /* of all tapes, once they are finished */
 	struct tapes *adopted; /* a list */
 	uint32_t *activities;  /* of one that has been adopted */
-	const struct tape_code *packing;
 };
 
 struct tapes *tapes_open(const struct partition *partition)
@@ -88,8 +87,7 @@ struct tapes *tapes_open(const struct partition *partition)
 	*tapes = (struct tapes){.all = allocate(partition->count, sizeof *tapes->all),
 				.first = partition->first,
 				.count = partition->count,
-				.page_rows = LESSER(GREATER(rows, ROWS_MIN), ROWS_MAX),
-				.packing = *packing_codes()};
+				.page_rows = LESSER(GREATER(rows, ROWS_MIN), ROWS_MAX)};
 	tapes->waiting_max = LESSER(WAITING_MIN + WAITING_A_TAPE * tapes->count, WAITING_ROWS_MAX / tapes->page_rows);
 	tapes->parked = paged_holding(sizeof(struct record), LESSER((WAITING_MIN + tapes->count) * tapes->page_rows,
 								    WAITING_ROWS_MAX / WAITING_A_TAPE));
@@ -131,10 +129,8 @@ static void pack_page(struct tapes *tapes, struct tape_page *page)
 	struct tape *tape = &tapes->all[page->index];
 	struct page_entry *entry = entry_of(tape, page->number);
 	size_t rows = page->count;
-	uint8_t *start = must_alloc(buffer_room(&tapes->packed.tail, rows * PACKED_MAX + PACKED_SLACK));
-	struct packed_header headers[ROWS_MAX];
-	uint8_t *end = tapes->packing->pack(start, headers, page->rows, &rows);
-	entry->bytes = (uint32_t)((uint8_t *)mempcpy(end, headers, rows * sizeof *headers) - start);
+	char *start = must_alloc(buffer_room(&tapes->packed.tail, rows * PACKED_MAX));
+	entry->bytes = (uint32_t)(page_pack(start, page->rows, &rows) - start);
 	entry->rows = (uint16_t)rows;
 	entry->offset = spill_size(&tapes->packed);
 	entry->packed = true;
@@ -444,28 +440,13 @@ void cursor_skip(struct cursor *cursor, int64_t time)
 	}
 }
 
-static void renumber(struct record *records, size_t count, const uint32_t *activities)
-{
-	for (struct record *record = records; record < records + count; record++)
-		if (record->type == RECORD_POINT) {
-			record->activity = activities[record->activity];
-		} else if (record->type == RECORD_SHARE) {
-			record->share.team = activities[record->share.team];
-			record->share.barrier = activities[record->share.barrier];
-		}
-}
-
 static bool unpack_page(struct cursor *cursor, struct page_entry entry)
 {
 	const struct tapes *writer = cursor->tapes->all[cursor->index].writer;
-	uint8_t packed[ROWS_MAX * PACKED_MAX + PACKED_SLACK];
+	char packed[ROWS_MAX * PACKED_MAX];
 	if (cursor->failed || spill_read(&writer->packed, packed, entry.bytes, entry.offset) < 0)
 		return false;
-	memset(packed + entry.bytes, 0, PACKED_SLACK);
-	cursor->tapes->packing->unpack(cursor->records + cursor->count, packed,
-				       (const struct packed_header *)(packed + entry.bytes) - entry.rows, entry.rows);
-	if (writer->activities)
-		renumber(cursor->records + cursor->count, entry.rows, writer->activities);
+	page_unpack(cursor->records + cursor->count, packed, entry.rows, writer->activities);
 	cursor->count += entry.rows;
 	return true;
 }
