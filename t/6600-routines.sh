@@ -87,10 +87,13 @@ check 'steps that keep time with the tick get the same answer' is_not_fooled_by_
 
 # A step computes for 60 us on node 0 and 80 us on node 1. So first() has 4 of 140, and work() 96.
 is_not_fooled_by_a_samples_own_time() {
-	STEPS=20000 TICK=1.37137 DELAY=0.03 invent 'first:0.002:0.002 work:0.038:0.058 last:0.02:0.02 sum'
+	STEPS=40000 TICK=3.7137 DELAY=0.08 invent 'first:0.002:0.002 work:0.038:0.058 last:0.02:0.02 sum'
 	same "$(first tune/findings 1 9)" 'imbalance work'
 	aimsfs cat run tune/facts >facts
 	near "$(sed -n 's/^(hotspot (name "work") (share \([0-9.]*\).*/\1/p' facts)" 0.686 0.03
+	STEPS=20000 TICK=1 DELAY=0.08 SCATTER=0.2 invent 'work:0.03:0.03 last:0.007:0.007 sum'
+	says 'The run has 20,000 steps'
+	refute grep -E 'steps each take|One step in' said
 }
 check 'brief steps get the same answer, though each sample makes its step longer' is_not_fooled_by_a_samples_own_time
 

@@ -47,6 +47,13 @@ passes_over_jitter() {
 }
 check 'a node that is as quick as the other at its best has no uneven work' passes_over_jitter
 
+# Computing under 20 us is the overhead of a loop to the other facts, but it has its length all the same.
+weighs_brief_steps() {
+	STEPS=1000 TICK=0.37 DELAY=0.002 invent 'force:0.019:0.021 sum'
+	near "$(aimsfs cat run tune/facts | sed -n 's/.*(steady-surplus \([0-9.]*\).*/\1/p')" 0.095 0.002
+}
+check 'at their best, 21 us are a tenth more than 19 us' weighs_brief_steps
+
 finds_steady_and_gross() {
 	invent 'force:10:12 sum'
 	same "$(causes)" 'imbalance 1'

@@ -16,8 +16,9 @@ struct lengths {
 
 void lengths_add(struct lengths *, int64_t nanoseconds);
 
-/* The mean of the quickest quarter over that of all, or 1 if there are too few to tell. `brief` more took no time. */
-double lengths_steady_share(const struct lengths *, int64_t brief);
+/* The mean of the quickest quarter over that of all, or 1 if there are too few to tell. `brief` more were shorter
+ * than all these, and `all` is the time of both. */
+double lengths_steady_share(const struct lengths *, int64_t brief, double all);
 
 struct steady_share {
 	struct steady_key {

@@ -340,7 +340,7 @@ static void add_steady_shares(struct survey_walk *walk, int32_t node)
 	MAP_EACH (&walk->lengths, struct lengths, lengths) {
 		const struct code_survey *code = map_find(&walk->codes, &lengths->key);
 		((struct steady_share *)map_get(&walk->survey->steady, &(struct steady_key){node, lengths->key}))
-			->share = lengths_steady_share(lengths, code->brief);
+			->share = lengths_steady_share(lengths, code->brief, code->sum);
 	}
 	map_free(&walk->lengths);
 }

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "monitor/trace/event/sample.h"
+
 enum {
 	SLOWER = 2,
 	RARE_SHARE = 4, /* at most one step in so many is rare, or part of the start */
@@ -29,11 +31,21 @@ static bool is_on_beat(const struct slow_steps *slow, uint64_t step)
 	return step % slow->period == slow->first % slow->period;
 }
 
+/* Where there is no beat to go by, a sample alone must not make a step slow: its routine would get the blame. */
+static bool is_slow(const struct slow_steps *slow, uint64_t step, double time)
+{
+	if (slow->period)
+		return is_on_beat(slow, step);
+	bool sampled = slow->steps->trace->kinds & KIND_BIT(KIND_SAMPLE);
+	return stands_out(slow, step, time) &&
+	       (!sampled || time > usual_time(&slow->usual, step) + SAMPLE_DELAY_NANOSECONDS);
+}
+
 bool slow_steps_have(const struct slow_steps *slow, uint64_t step)
 {
 	if (step < slow->from || step > slow->usual.last)
 		return false;
-	return slow->period ? is_on_beat(slow, step) : stands_out(slow, step, steps_sums(slow->steps, step).time);
+	return is_slow(slow, step, steps_sums(slow->steps, step).time);
 }
 
 static void find_slow_start(struct slow_steps *slow)
@@ -94,7 +106,7 @@ struct slow_steps slow_steps_find(const struct steps *steps, uint64_t first, uin
 		slow.start_excess = 0, slow.from = 1;
 	for (uint64_t step = slow.from; step <= last; step++) {
 		double time = steps_read(&reader, step)->time;
-		if (!(slow.period ? is_on_beat(&slow, step) : stands_out(&slow, step, time)))
+		if (!is_slow(&slow, step, time))
 			continue;
 		slow.count++;
 		slow.time += time;

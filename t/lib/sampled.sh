@@ -6,7 +6,7 @@
 invent() {
 	awk -v PLAN="$1" -v STEPS="${STEPS:-100}" -v TICK="${TICK:-4}" -v PHASE="${PHASE:-0.5}" -v SWAP="${SWAP:-0}" \
 		-v EVERY="${EVERY:-0}" -v QUEUED="${QUEUED:-0}" -v DELAY="${DELAY:-0}" \
-		-f "$ROOT/t/fixtures/sampled.awk" | sort -s -k1,1n -k3,3n >run
+		-v SCATTER="${SCATTER:-0}" -f "$ROOT/t/fixtures/sampled.awk" | sort -s -k1,1n -k3,3n >run
 }
 
 says() {

@@ -39,17 +39,17 @@ void mix_add(struct mix *mix, const struct cost *row)
 	mix->sampled += row->time;
 	mix->unresolved += row->direct;
 	mix->samples += row->count;
-	if (working->routine == word_of(ROUTINE_OFF_CPU)) {
-		mix->off += row->time;
-		mix->off_samples += row->count;
-	} else {
-		mix->squares += (double)row->time * row->time / GREATER(row->count, 1);
-	}
+	bool is_off = working->routine == word_of(ROUTINE_OFF_CPU);
+	double squares = is_off ? 0 : (double)row->time * row->time / GREATER(row->count, 1);
+	mix->squares += squares;
+	mix->off += is_off ? row->time : 0;
+	mix->off_samples += is_off ? row->count : 0;
 	for (const struct stack_frame *frame = working; frame; frame = frame_without(frame->caller, FRAME_RUNTIME)) {
 		if (frame != working && frame_of(working, frame->routine) != frame)
 			continue; /* recursion counts once */
 		struct ingredient *routine = map_get(&mix->routines, &frame->routine);
 		routine->time += row->time;
+		routine->squares += squares;
 		routine->self += frame == working ? row->time : 0;
 		if (!routine->path || row->time > routine->costliest) {
 			routine->path = frame;
@@ -74,23 +74,24 @@ double mix_time(const struct mix *mix, const struct word *routine)
 	return share_in(mix, routine) * total(mix);
 }
 
-/* Samples that stand for unequal times are worth fewer equal ones (Kish, 1965). Else a single one that stands for much
- * could name its routine. */
-static double worth_of_samples(const struct mix *mix)
+/* Of a routine's share. Samples need not stand for equal times, and a few that stand for much are no better evidence
+ * than any few. So it is the larger of what their number says, and what their times do. */
+static double variance(const struct mix *mix, double share, double squares)
 {
-	double time = mix->sampled - mix->off, count = (double)(mix->samples - mix->off_samples);
-	return (double)mix->off_samples + (mix->squares > 0 ? fmin(fmax(time * time / mix->squares, 1), count) : count);
+	double samples = (double)mix->samples / sqrt(GREATER(mix->nodes, 1)),
+	       likely = (share * samples + 1) / (samples + 2);
+	double scatter = (1 - share) * (1 - share) * squares + share * share * (mix->squares - squares);
+	return fmax(likely * (1 - likely), scatter * (double)mix->samples / fmax(mix->sampled * mix->sampled, 1)) / samples;
 }
 
 /* How far off the time of a routine with this share may be. Nodes in step on one host are sampled by the same tick, and
  * those on others are not, so further nodes count for less than their samples. */
-static double margin(const struct mix *mix, double share)
+static double margin(const struct mix *mix, const struct word *name, double share)
 {
-	double samples = worth_of_samples(mix) / sqrt(GREATER(mix->nodes, 1)),
-	       likely = (share * samples + 1) / (samples + 2);
 	if (!mix->samples)
 		return total(mix) / 2;
-	double chance = CHANCE_MARGIN * sqrt(likely * (1 - likely) / samples);
+	const struct ingredient *routine = map_find(&mix->routines, &name);
+	double chance = CHANCE_MARGIN * sqrt(variance(mix, share, routine ? routine->squares : 0));
 	double gaps = GAP_MARGIN * GAP_DEVIATION * mix->unresolved / fmax(mix->sampled, 1);
 	return total(mix) * fmin(in_quadrature(chance, gaps), 0.5);
 }
@@ -111,7 +112,7 @@ static struct excess weigh(const struct mix *heavy, const struct mix *light, con
 {
 	const struct ingredient *routine = map_find(&heavy->routines, &name);
 	double share = share_in(heavy, name), light_share = light->samples ? share_in(light, name) : share;
-	double margins[2] = {margin(heavy, share), margin(light, light_share)},
+	double margins[2] = {margin(heavy, name, share), margin(light, name, light_share)},
 	       both = in_quadrature(margins[0], margins[1]);
 	struct excess excess = {EXCESS_TOO_FEW, routine ? routine->path : NULL, share * total(heavy),
 				light_share * total(light), .error = both * GAP_MARGIN / CHANCE_MARGIN};
@@ -173,7 +174,7 @@ static struct excess find_routine(const struct mix *heavy, const struct mix *lig
 	if (most || much)
 		return excess_of(heavy, light, (most ?: much)->key);
 	bool few = heavy->samples < SAMPLES_MIN ||
-		   in_quadrature(margin(heavy, 0.5), margin(light, 0.5)) > MOST * difference;
+		   in_quadrature(margin(heavy, NULL, 0.5), margin(light, NULL, 0.5)) > MOST * difference;
 	return (struct excess){.state = few ? EXCESS_TOO_FEW : EXCESS_SPREAD};
 }
 

@@ -43,6 +43,7 @@ struct ingredient {
 	double time, self;		/* with what it calls, and without all but the language's own routines */
 	const struct stack_frame *path; /* its costliest, up to its own frame */
 	double costliest;
+	double squares; /* its part of the mix's */
 };
 
 struct mix mix_new(void);

@@ -3,9 +3,7 @@
  * Samples come with the kernel's tick, so in a step of 16 ms they may hit the same four spots every time. Counting them
  * would then make a routine of 6 ms one of 4 or 8. So a stretch is cut into slices, each slice weighs the same however
  * often it was hit, and one that never was goes to its nearest neighbour.
- *
- * A sample also holds its thread up, mostly before it reads the clock. So it makes its own stretch longer, and never
- * seems to fall at the start of one. Nothing here may tell times apart that are closer than that. */
+ * No slice is shorter than a sample's delay, since most of that passes before it reads the clock. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -14,9 +12,7 @@
 
 enum {
 	SLICES = 32,
-	SLICED_MIN = 48,      /* fewer samples leave slices empty by chance, and are just counted */
-	SAMPLE_DELAY = 50000, /* nanoseconds: about the most that a sample takes, which is in a virtual machine */
-	SLICE_MIN = 2 * SAMPLE_DELAY,
+	SLICED_MIN = 48, /* fewer samples leave slices empty by chance, and are just counted */
 };
 
 /* One node's shorter or longer stretches of some code. */
@@ -64,7 +60,7 @@ static uint32_t class_of(struct sampling *sampling, int32_t node, const struct r
 		*known = (struct activity_classes){node + 1,
 						   .mean = all ? (all->time - all->slept) / GREATER(all->count, 1) : 0};
 	}
-	key.pattern = point->time - point->since - SAMPLE_DELAY > known->mean ? STRETCHES_LONGER : STRETCHES_SHORTER;
+	key.pattern = point->time - point->since - SAMPLE_DELAY_NANOSECONDS > known->mean ? STRETCHES_LONGER : STRETCHES_SHORTER;
 	uint32_t *place = &known->places[key.pattern];
 	if (!*place) {
 		const struct stretch_class *class = map_get(&sampling->classes, &key);
@@ -120,7 +116,7 @@ static int sample_track(struct sampling *sampling, size_t index)
 static int join_slices(struct stretch_class *class)
 {
 	int slices = SLICES;
-	while (slices > 1 && class->time / GREATER(class->stretches, 1) / slices < SLICE_MIN) {
+	while (slices > 1 && class->time / GREATER(class->stretches, 1) / slices < SAMPLE_DELAY_NANOSECONDS) {
 		slices /= 2;
 		for (int slice = 0; slice < slices; slice++)
 			class->hits[slice] = class->hits[2 * slice] + class->hits[2 * slice + 1];

@@ -8,6 +8,10 @@
 
 #define COUNT_RESIDENT "(resident)" /* the `count` lines with the process's memory */
 
+/* About the longest that a sample holds its thread up, with the kernel's tick that brings it. That is in a virtual
+ * machine. So what has a sample in it seems longer, and samples say nothing of what is longer by less than this. */
+enum { SAMPLE_DELAY_NANOSECONDS = 200000 };
+
 /* The time that it stands for. */
 static inline int64_t sample_time(const struct event *sample)
 {
