@@ -146,6 +146,7 @@ folds() {
 	same "$(rows profile | awk '$1 ~ /^(write|lseek|fwrite)$/ { print $2 }')" $'500000\n500000\n500000'
 	[ "$(stat -c %s trace.aims)" -lt 100000 ]
 	events | awk '$5 == "call" && $4 == 0 { if ($1 < end - 2e-9) exit 1; end = $1 + $2 }'
+	events | grep -E '\sdef\sprobe\s.*file-call=[1-9]'
 }
 check 'a million and a half calls that take turns fold into kilobytes, with exact counts' in_folder folds
 

@@ -48,6 +48,19 @@ faster_files() {
 }
 check 'io= speeds up calls on files, and nothing else' faster_files
 
+# The node computes for 0.5 s, and makes 200 calls on a file, in 8 s. Their probes take 2 s, and it computes for 1 s.
+without_probes() {
+	{
+		line 0 0 0 def probe - - - call=0,file-call=10000000
+		io 0 0.5 2.5 write write /f 6400 100
+		io 0 2.5 8.5 fsync sync /f - 100
+		alive 11.5 0
+	} >run
+	spans skip=write,skip=fsync 1.5
+	holds corrected/info span 9.5
+}
+check 'the probes of calls on files go with the calls, and a correction takes all of them out' without_probes
+
 # In each of two steps both nodes compute for 1 s. Node 0 also sleeps for 4 s, and then 2 s.
 sleeps() {
 	{

@@ -33,7 +33,7 @@ struct survey_walk {
 	struct node_survey *node;
 	struct map codes, peers, core_sets;
 	uint32_t recent[1 << RECENT_CODE_BITS]; /* places in `codes`, plus one, to be tried before the map */
-	int64_t call_cost, throttled_cost;	/* as `def probe` has them */
+	int64_t call_cost, file_call_cost, throttled_cost;	/* as `def probe` has them */
 	double region_cost;
 	bool initialized, has_usage;
 	int32_t thread;
@@ -158,7 +158,8 @@ static void take_call(struct survey_walk *walk, const struct event *call)
 	walk->entry = (size_t)(calls - BUFFER_ITEMS(&walk->codes.items, struct code_survey)) + 1;
 	calls->path = calls->count ? calls->path : path_of(walk->paths, call);
 	calls->count = capped_sum(calls->count, repeat);
-	walk->survey->monitoring += (double)(call->dur || !call_is_aside(type) ? repeat : 1) * walk->call_cost;
+	walk->survey->monitoring += (double)(call->dur || !call_is_aside(type) ? repeat : 1) *
+				    (type.class == CALL_FILE ? walk->file_call_cost : walk->call_cost);
 	if (call_is_aside(type)) {
 		take_aside(walk, call, unfinished);
 		return;
@@ -248,6 +249,7 @@ static void take_definition(struct survey_walk *walk, const struct event *event)
 		node->pace = GREATER(attrs_number(event, ATTR_PACE, 0), 0);
 		node->best_pace = GREATER(attrs_number(event, ATTR_BEST_PACE, node->pace), 0);
 		walk->call_cost = attrs_number(event, ATTR_CALL, 0);
+		walk->file_call_cost = file_call_cost(event);
 		walk->region_cost = (double)region_picoseconds(event) / 1000;
 		walk->throttled_cost = attrs_number(event, ATTR_THROTTLED, 0);
 	} else if (event_defines(event, "track")) {

@@ -151,7 +151,7 @@ struct node_reading {
 	} point;		     /* the latest */
 	int64_t latest_exit;
 	struct buffer watched; /* edges_absence.c */
-	int64_t call_cost, line_cost, throttled_cost;
+	int64_t call_cost, file_call_cost, line_cost, throttled_cost;
 	int64_t region_picoseconds, picoseconds_owed; /* of one probe, and what earlier ones left over */
 	bool paused;				      /* by MPI_Pcontrol */
 	bool synchronized;			      /* the trace says how its threads wait for each other */

@@ -400,7 +400,11 @@ static void enter_aside(struct builder *builder, struct node_reading *reading, c
 		call->activity = activity_of_sleep(activities, thread->interrupting = point.activity);
 	else
 		call->activity = point.activity;
+	/* Folded lines lie end to end, and the probes of all come after the last. */
+	int64_t later = event->time == thread->latest ? thread->owed : 0;
+	thread->owed -= later;
 	add_point(builder, reading, point);
+	thread->owed += later;
 	reading->call_count++;
 	reading->point.entry = true;
 	thread->depth++;
@@ -421,17 +425,22 @@ static bool keeps_watch(struct builder *builder, struct node_reading *reading, c
 	return thread->ahead.slept >= length - length / WATCH_AWAKE_SHARE;
 }
 
-/* Calls that take no time have only used stdio's buffer, and have cost the monitor next to nothing. */
-static void take_aside(struct builder *builder, struct node_reading *reading, const struct event *event)
+static void place_aside(struct builder *builder, struct node_reading *reading, const struct event *event)
 {
-	owe(builder, reading, event->dur ? GREATER(attrs_number(event, ATTR_REPEAT, 1), 1) : 1, reading->call_cost);
-	if (!event->dur || joins_run(builder, reading, event))
-		return;
 	close_calls(builder, reading, event->time, true);
 	if (keeps_watch(builder, reading, event))
 		reading->threads[reading->thread].begun = false;
 	else if (reading->call_count < OPEN_CALLS_MAX)
 		enter_aside(builder, reading, event);
+}
+
+/* Calls that take no time have only used stdio's buffer, and have cost the monitor next to nothing. */
+static void take_aside(struct builder *builder, struct node_reading *reading, const struct event *event)
+{
+	if (event->dur && !joins_run(builder, reading, event))
+		place_aside(builder, reading, event);
+	owe(builder, reading, event->dur ? GREATER(attrs_number(event, ATTR_REPEAT, 1), 1) : 1,
+	    call_type(event->name).class == CALL_FILE ? reading->file_call_cost : reading->call_cost);
 }
 
 static void note_wrapper(struct builder *builder, const struct node_reading *reading, const struct open_call *call,
@@ -538,6 +547,7 @@ static void take_other(struct builder *builder, struct node_reading *reading, co
 		reading->paused = paused_after(event, reading->paused);
 	} else if (event->kind == KIND_DEF && event->name == word_of("probe")) {
 		reading->call_cost = cost_in(event, ATTR_CALL);
+		reading->file_call_cost = file_call_cost(event);
 		reading->line_cost = cost_in(event, ATTR_LINE);
 		reading->region_picoseconds = region_picoseconds(event);
 		reading->throttled_cost = cost_in(event, ATTR_THROTTLED);

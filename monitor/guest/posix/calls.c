@@ -51,6 +51,7 @@ static struct call *open_call(struct live_track *track, const struct posix_call 
 
 struct call *posix_enter_file(struct posix_call *posix, int fd)
 {
+	run_begin_weighing(this_track);
 	struct live_track *track = file_known(fd) == NO_FILE ? NULL : posix_track(posix);
 	if (!track || (posix_operations[posix->function] == DOES_close && !in_recorded_process()))
 		return NULL;
@@ -135,9 +136,15 @@ static void note_unseen(const char *when)
 		     (int64_t)strtoll(second + strlen("wchar: "), NULL, 10) - written);
 }
 
+static void note_totals(const char *when)
+{
+	note_unseen(when);
+	runs_note_weight();
+}
+
 const struct source posix_source = {"io",
 				    HOOK_SETS(&plain_hooks, &stream_hooks),
 				    .start = start,
 				    .track_start = start_track,
 				    .track_end = end_track,
-				    .usage = note_unseen};
+				    .usage = note_totals};

@@ -1,9 +1,16 @@
 #include "monitor/guest/posix/runs.h"
 
+#include <inttypes.h>
+
+#include "monitor/guest/core/notes.h"
+
 /* In milliseconds. They bound how far a line may lie from the calls that it stands for. */
 enum { CALL_MAX = 10, GAP_MAX = 1, GAPS_MAX = 10, RUN_MAX = 1000 };
 
+enum { WEIGHINGS_MIN = 16, WEIGHTS_A_MILLISECOND = 200 /* a heavier one was interrupted */ };
+
 static struct clock_reading birth;
+static int64_t weight, weighings;
 
 void runs_start(void)
 {
@@ -71,6 +78,23 @@ static struct run_member *member_like(struct call_run *run, const struct line *l
 	return NULL;
 }
 
+static void end_weighing(const struct call_run *run, int64_t start, int64_t end)
+{
+	int64_t ticks = clock_ticks() - end + start - run->entered;
+	if (run->entered > start || ticks > ticks_in(1) / WEIGHTS_A_MILLISECOND)
+		return;
+	__atomic_add_fetch(&weight, ticks, __ATOMIC_RELAXED);
+	__atomic_add_fetch(&weighings, 1, __ATOMIC_RELAXED);
+}
+
+void runs_note_weight(void)
+{
+	int64_t ticks = __atomic_exchange_n(&weight, 0, __ATOMIC_RELAXED);
+	int64_t count = __atomic_exchange_n(&weighings, 0, __ATOMIC_RELAXED);
+	if (count >= WEIGHINGS_MIN)
+		note("cost file-call %" PRId64, ticks / count);
+}
+
 /* The call's own line goes first, so that no death can count it twice. */
 static void add_to(struct call_run *run, struct run_member *member, struct call *call, int64_t bytes)
 {
@@ -103,6 +127,7 @@ void run_take(struct call *call, const struct posix_call *posix, int64_t bytes)
 {
 	struct live_track *track = call->track;
 	struct call_run *run = track->run;
+	int64_t before = run->end;
 	bool goes_on = continues(run, call);
 	struct run_member *member = goes_on ? member_like(run, call->line, posix) : NULL;
 	if (!member && !(goes_on && run->count < RUN_KINDS)) {
@@ -113,7 +138,10 @@ void run_take(struct call *call, const struct posix_call *posix, int64_t bytes)
 	run->gaps += call->start - run->end;
 	run->end = call->end;
 	if (member) {
+		int64_t start = call->start;
 		add_to(run, member, call, bytes);
+		if (++run->folds % FOLDS_A_WEIGHING == 0 && run->entered > before)
+			end_weighing(run, start, run->end);
 		return;
 	}
 	bool stands_alone = call->ordinal + 1 == track->ordinal + track->count;

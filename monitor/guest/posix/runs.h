@@ -6,7 +6,7 @@
 #include "monitor/guest/core/call.h"
 #include "monitor/guest/posix/functions.h"
 
-enum { RUN_KINDS = 16 };
+enum { RUN_KINDS = 16, FOLDS_A_WEIGHING = 64 };
 
 /* What a wrapper knows of its call. */
 struct posix_call {
@@ -20,6 +20,8 @@ struct posix_call {
 struct call_run {
 	uint64_t ordinal; /* the track's */
 	int64_t start, end, gaps;
+	uint64_t folds;	 /* of all the track's runs */
+	int64_t entered; /* when the wrapper of a call that is being weighed began */
 	int count;
 	struct run_member {
 		struct posix_call call;
@@ -31,6 +33,17 @@ struct call_run {
 void run_take(struct call *, const struct posix_call *, int64_t bytes);
 
 void runs_start(void);
+
+/* After a system call the caches are cold, and a wrapper takes several times as long as in a loop of its own. So some
+ * that join a run are timed where they are. Each wrapper of a call on a descriptor begins with this. */
+ALWAYS_INLINE void run_begin_weighing(const struct live_track *track)
+{
+	if (track && track->run && UNLIKELY(track->run->folds % FOLDS_A_WEIGHING == FOLDS_A_WEIGHING - 1))
+		track->run->entered = clock_ticks();
+}
+
+/* Notes their mean, if there were enough. */
+void runs_note_weight(void);
 
 enum { FOLDED_REPEAT, FOLDED_MIN, FOLDED_MAX, IO_REPEAT = 2 };
 

@@ -77,6 +77,7 @@ enum attribute_type {
 	X(TAGS, "tags", TEXT) \
 	/* of definitions */ \
 	X(LINE, "line", TIME) \
+	X(FILE_CALL, "file-call", TIME) \
 	X(REGION, "region", TIME) \
 	X(REGIONS, "regions", TIME) \
 	X(THROTTLED, "throttled", TIME) \
