@@ -79,6 +79,12 @@ folds() {
 }
 for_each_runtime 'tiny regions and barriers keep exact counts' folds
 
+mixed() {
+	record 1 ./openmp mixed
+	same "$(events | awk '$6 == "omp_parallel"' | grep -vc repeat=)" $((200 * 13))
+}
+for_each_runtime 'tiny regions between long ones each keep their line' mixed
+
 # Depth d adds d (d + 1), and each of the 40 is reached ten times.
 varied() {
 	record 1 ./openmp varied uneven >own

@@ -3,7 +3,7 @@
 
 #include "own.h"
 
-enum { STEPS = 20, TINY_REGIONS = 20000 };
+enum { STEPS = 20, TINY_REGIONS = 20000, MIXED_STEPS = 200 };
 
 static __attribute__((noinline)) void kernel(double milliseconds)
 {
@@ -75,6 +75,19 @@ static void tiny(void)
 		sum++;
 	}
 	printf("sum %ld\n", sum);
+}
+
+/* Most regions are tiny, but nearly all time is in the one that is not. */
+static void mixed(void)
+{
+	for (int step = 0; step < MIXED_STEPS; step++) {
+		for (int i = 0; i < 12; i++) {
+#pragma omp parallel num_threads(2)
+			kernel(0);
+		}
+#pragma omp parallel num_threads(2) /* long */
+		kernel(1);
+	}
 }
 
 /* One directive with other data each time, from ever other depths, and with a region inside. */
@@ -219,6 +232,7 @@ int main(int argc, char **argv)
 					    {"even", even},
 					    {"critical", critical},
 					    {"tiny", tiny},
+					    {"mixed", mixed},
 					    {"varied", varied},
 					    {"sizes", sizes},
 					    {"barriers", barriers},

@@ -119,9 +119,11 @@ static inline struct line *line_numbered(const struct live_track *track, uint64_
 
 enum { CREDIT_NEEDED = 256, CREDIT_MAX = 512, LONG_COSTS = 4 };
 
-/* Folding begins once many things in a row have been tiny, and a few long ones do not end it. */
+/* Folding begins once many things in a row have been tiny, and a few long ones do not end it. Those count by their
+ * length: a step that spends its time in one long region makes few lines, whatever tiny ones it has besides. */
 static inline bool earns_folding(int *credit, int64_t ticks)
 {
-	*credit = ticks < tiny_ticks ? LESSER(*credit + 1, CREDIT_MAX) : GREATER(*credit - LONG_COSTS, 0);
+	*credit = ticks < tiny_ticks ? LESSER(*credit + 1, CREDIT_MAX)
+				     : (int)GREATER(*credit - ticks / GREATER(tiny_ticks, 1) * LONG_COSTS, 0);
 	return ticks < tiny_ticks && *credit >= CREDIT_NEEDED;
 }
