@@ -71,6 +71,19 @@ tests() {
 }
 check 'fruitless tests that end in success are a wait, unless much work lies between them' tests
 
+# Node 1 works and tests now and then. Its first test of the receive succeeds; or it tests both in turn from 1.1 s on.
+other_sites() {
+	{
+		irecv 1 0 0 1; SITE=a.c:5 line 1 0.5 1 call MPI_Testany - - - repeat=900,over=1000000000
+		send 0 1.9 1.9 1; SITE=a.c:6 recv 1 2 2.1 0 8 0 MPI_Test req=1
+	} | waits_are ''
+	{
+		irecv 1 0 0 1; SITE=a.c:5 call 1 1 1.1 MPI_Testany; SITE=a.c:6 call 1 1.1 1.2 MPI_Test
+		SITE=a.c:5 call 1 1.2 1.3 MPI_Testany; SITE=a.c:6 recv 1 1.3 1.5 0 8 0 MPI_Test req=1; send 0 1.4 1.4 1
+	} | waits_are 'late-sender 1 1 0.3'
+}
+check 'tests at other sites are a wait only once they take turns with the one that succeeds' other_sites
+
 # spin TESTS GAP: node 1 tests for 1 ms from 1 s on, and once more after the gap. The message leaves just before that.
 spin() {
 	local last

@@ -117,6 +117,8 @@ struct open_call {
 	} among;
 };
 
+enum { TEST_SITES = 4 };
+
 struct thread {
 	int64_t latest, latest_target; /* the times of its latest point, and of the latest with a target */
 	bool begun;		       /* it has a point besides that at the node's start, and does not rest since */
@@ -126,6 +128,8 @@ struct thread {
 	size_t interrupted;  /* the computing of which a piece lies before its latest sleep or call on a file, or 0 */
 	size_t interrupting; /* that in which its latest sleep lies */
 	struct lookahead ahead;
+	const struct word *test_sites[TEST_SITES]; /* of its latest tests in a row */
+	int test_site_count;
 	int depth; /* of open calls */
 	bool communicates;
 	int64_t computed;	     /* its time outside calls so far */

@@ -314,12 +314,28 @@ static struct open_call *open_run(const struct node_reading *reading)
 	return call && call->polling ? call : NULL;
 }
 
-/* Makes a test a part of the run of tests before it, if there is one. */
+/* Whether the site is not new among the thread's tests in a row, or they have too many to tell. It notes the site. */
+static bool tests_again(struct thread *thread, const struct word *site)
+{
+	for (int i = 0; i < thread->test_site_count; i++)
+		if (thread->test_sites[i] == site)
+			return true;
+	if (thread->test_site_count == TEST_SITES)
+		return true;
+	thread->test_sites[thread->test_site_count++] = site;
+	return false;
+}
+
+/* Makes a test a part of the run of tests before it, if there is one. One at a new site begins a run of its own: until
+ * then the thread has not waited for what that tests, and may well have worked between its other tests. */
 static bool continue_run(struct builder *builder, struct node_reading *reading, const struct event *event)
 {
+	struct thread *thread = &reading->threads[reading->thread];
 	struct open_call *run = open_run(reading);
-	if (!run || !is_test(call_type(event->name)) || run->thread != reading->thread || run->due.length ||
-	    event->time < run->exit || gap_ends_run(event->time - run->exit, run))
+	if (!run || run->thread != reading->thread || run->due.length || event->time < run->exit ||
+	    gap_ends_run(event->time - run->exit, run))
+		thread->test_site_count = 0;
+	if (!tests_again(thread, site_outside_wrappers(&builder->graph->paths, event)))
 		return false;
 	struct open_call before = *run;
 	describe_call(run, builder->graph, reading, event);
@@ -461,7 +477,7 @@ static void take_call(struct builder *builder, struct node_reading *reading, con
 		take_aside(builder, reading, event);
 		return;
 	}
-	if (continue_run(builder, reading, event))
+	if (is_test(call_type(event->name)) && continue_run(builder, reading, event))
 		return;
 	close_calls(builder, reading, event->time, true);
 	struct open_call *call = next_call(reading);
