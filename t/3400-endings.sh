@@ -16,6 +16,7 @@ ends() {
 	[ $status != 124 ]
 	agrees_with_ledgers
 	same "$(fact complete) $(pending)" "no 0 1 70 $DEADLOCK"
+	aimsfs cat trace.aims tune/facts | grep -F "(exit-status \"$status\")"
 	leaves_no_parts
 }
 for_each_mpi 'MPI_Abort' ends abort

@@ -44,6 +44,8 @@ equals_files() {
 is_healthy() {
 	aims-diagnose even | sed -n 1p | grep '^The run is healthy: 99% of the time goes to computing'
 	same "$(finding "$CULPRIT" even)" ''
+	echo '(defrule fails (declare (salience 9999)) ?run <- (run (exit-status "0")) => (modify ?run (exit-status "3")))' >fails.clp
+	aims-diagnose -r fails.clp even | sed -n 1p | grep "^The job's exit status is 3, .* 99% of the time goes to computing"
 }
 
 ranks_by_loss() {
@@ -286,6 +288,13 @@ takes_own_rules() {
 	aims-diagnose -r rules even | grep -x '4 nodes'
 }
 
+# The run takes 10.14 s, and then 10.08 s.
+words_a_small_gain() {
+	invent 'region(0, "f", "a.c:2", 0, 10.14)' >long
+	echo '(defrule mine (run) => (assert (finding (cause mine) (time 1) (whatif "cpu=1.006"))))' >my.clp
+	aims-diagnose -r my.clp long | grep -F 'the run of 10.1 s would take 60.5 ms less.'
+}
+
 refuses_bad_rules() {
 	printf '\n\n(defrule a (run (colour ?c)) => )\n' >slot.clp
 	must_fail 1 'slot.clp:3: .*colour' aims-diagnose -r slot.clp even
@@ -335,7 +344,8 @@ check 'uneven work has the loss and the gain worked out on paper' has_paper_figu
 check "a finding's window and prediction open as files" points_to_files
 check 'a rule that is added, or given, gets the figures that no installed rule reads' gives_efficiency_to_any_rule
 check 'the filter and the files agree' equals_files
-check 'a healthy run is told so' is_healthy
+check 'a healthy run is told so, unless the job has failed' is_healthy
+check 'a gain that rounding hides is told without two equal lengths' words_a_small_gain
 check 'two faults are ranked by time lost' ranks_by_loss
 check 'too few cores are told first, and are no finding' tells_of_few_cores
 check 'a host whose nodes are all slow is blamed' blames_host

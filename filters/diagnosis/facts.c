@@ -57,6 +57,7 @@ static int run_fact(struct trace *trace, bool with_efficiency, struct sink *sink
 		fact_ratio(sink, "load-balance", efficiency->load_balance, 1);
 		fact_ratio(sink, "serialization", efficiency->serialization, 1);
 	}
+	fact_word(sink, "exit-status", word_of(trace_fact(trace, "exit-status") ?: "0"));
 	fact_symbol(sink, "library", survey->pvm ? "pvm" : "mpi");
 	fact_symbol(sink, "cut", !survey->cut ? "no" : all_nodes ? "time" : "nodes");
 	fact_symbol(sink, "throttled", survey->throttled ? "yes" : "no");

@@ -55,6 +55,9 @@ static void word_gain(const struct trace *trace, struct draft *draft)
 	if (draft->condition)
 		finding->outlook = word_format("%s of %s, %s.", human_time(gain).text, human_time(span).text,
 					       draft->condition->text);
+	else if (strcmp(human_time(span - gain).text, human_time(span).text) == 0)
+		finding->outlook = word_format("%s, the run of %s would take %s less.", draft->premise->text,
+					       human_time(span).text, human_time(gain).text);
 	else
 		finding->outlook =
 			word_format("%s, the run would take %s, not %s: %s less.", draft->premise->text,

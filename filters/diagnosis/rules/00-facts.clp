@@ -7,6 +7,7 @@
    (slot nodes)                      ; how many
    (slot span)                       ; from the first event to the last, not summed
    (slot time)                       ; everything but setup and pauses: what percentages are of
+   (slot exit-status (default "0"))  ; of the recorded command, as in `info`
    (slot setup)                      ; initializing, finalizing and spawning
    (slot paused)                     ; not recorded, after MPI_Pcontrol(0)
    (slot computing) (slot waiting) (slot transfer) (slot io)

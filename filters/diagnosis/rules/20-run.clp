@@ -117,7 +117,7 @@
    (declare (salience ?*close*))
    ?run <- (run (time ?all&:(> ?all 0)) (setup ?setup) (computing ?computing) (waiting ?waiting) (excused ?excused)
                 (transfer ?transfer) (io ?io) (other ?other) (queueing ?queueing) (gaps ?gaps) (off-cpu ?off)
-                (sleeping ?slept))
+                (sleeping ?slept) (exit-status ?status))
    (least ?least ?least-time)
    (not (finding))
    (test (not (failed)))
@@ -144,13 +144,15 @@
    (assert (note (order 0) (text
       (if (eq ?gaps yes)
          then (str-cat (worded "The run cannot be judged without its other nodes. On these, ") ?figures ".")
+       else (if (neq ?status "0")
+         then (str-cat "The job's exit status is " ?status ", so look in its output for an error. Up to there, " ?figures ".")
        else (if (>= ?computing (* ?*healthy* ?time))
          then (str-cat "The run is healthy: " ?figures ", and " ?none ".")
        else (if (< ?lost (* 0.02 ?setup))
          then "The run is too short to judge: nearly all of it is starting and ending."
        else (if (> ?queueing (* 0.5 ?lost))
          then (str-cat "The program looks healthy, but the want of cores slows it: " ?figures ".")
-         else (str-cat (capital ?figures) ", yet " ?none ". tune/tree/summary has all of them.")))))))))
+         else (str-cat (capital ?figures) ", yet " ?none ". tune/tree/summary has all of them."))))))))))
 
 (defrule short
    (declare (salience ?*close*))
