@@ -295,6 +295,14 @@ words_a_small_gain() {
 	aims-diagnose -r my.clp long | grep -F 'the run of 10.1 s would take 60.5 ms less.'
 }
 
+# Node 1 tests 100,000 times, for 1 s in all, and the last test brings the only message.
+tells_of_fruitless_tests() {
+	printf '%s\n' '0 0 0 0 call MPI_Send - - - world a.c:1' '0 0 0 0 send MPI_Send 1 0 8000 world a.c:1' \
+		'0 1 1 0 call MPI_Test - - - - a.c:2 repeat=100000' '1 0 1 0 recv MPI_Test 0 0 8000 world a.c:2' | aims-diagnose | tee said
+	grep -F 'is lost to calls that move nothing, in MPI_Test at a.c:2' said
+	grep -F 'calls it 100,000 times, and a call takes 10 us' said
+}
+
 refuses_bad_rules() {
 	printf '\n\n(defrule a (run (colour ?c)) => )\n' >slot.clp
 	must_fail 1 'slot.clp:3: .*colour' aims-diagnose -r slot.clp even
@@ -346,6 +354,7 @@ check 'a rule that is added, or given, gets the figures that no installed rule r
 check 'the filter and the files agree' equals_files
 check 'a healthy run is told so, unless the job has failed' is_healthy
 check 'a gain that rounding hides is told without two equal lengths' words_a_small_gain
+check 'tests that mostly find nothing are not given the size of the rare message' tells_of_fruitless_tests
 check 'two faults are ranked by time lost' ranks_by_loss
 check 'too few cores are told first, and are no finding' tells_of_few_cores
 check 'a host whose nodes are all slow is blamed' blames_host

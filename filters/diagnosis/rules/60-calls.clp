@@ -101,7 +101,8 @@
 (deffunction calling (?place)
    (str-cat (does (of ?place nodes) "calls" "each call") " it "
       (if-else (< (calls-each ?place) 1.5) "once" (counted (round (calls-each ?place)) "time"))
-      (if-else (> (of ?place bytes) 0) (str-cat " with " (human-bytes (size ?place))) "")
+      (if-else (and (> (of ?place bytes) 0) (neq (of ?place cause) frequent-calls))
+         (str-cat " with " (human-bytes (size ?place))) "")
       ", and a call takes " (human-time (ratio (of ?place time) (of ?place count))) " beside any waiting."))
 
 (defrule tell-collectives
