@@ -142,6 +142,16 @@ names_the_parent() {
 }
 check 'a difference that is spread goes to the routine above, but never to main' names_the_parent
 
+# Of the 10 ms by which node 1 is late, 5.5 are in a(), and the rest in three routines.
+tells_of_the_rest() {
+	TICK=0.37 invent 'a:1:6.5 b:1:2.5 c:1:2.5 d:1:2.5 common:10:10 sum'
+	says 'uneven work on node 1, in a\(\)'
+	grep -E 'Other routines make 4[3-7]% of the difference\.' said
+	TICK=1 invent "$UNEVEN"
+	aimsfs cat run tune/diagnosis | refute grep 'Other routines'
+}
+check 'a routine that has only a part of the difference is not given all of it' tells_of_the_rest
+
 admits_too_few() {
 	STEPS=2 TICK=7 invent "$UNEVEN"
 	says 'The samples are too few to tell in which routine'

@@ -63,6 +63,15 @@ check 'work that is done every Nth step makes no step' has_steps 100 \
 		halo("main:2/advance:5"); work(0.01, 0.01); sum("main:2/advance:6")
 		if (i % 10 == 0) { work(0.2, 0); meet("MPI_Gather", "main:9") }
 	}'
+# Lists are rebuilt every 3 to 7 steps: 7 times between two outputs, but for one stretch with 8.
+check 'nor where it mostly keeps time with costlier work that is done now and then' has_steps 400 \
+	'for (i = 0; i < 400; i++) {
+		k = i % 40
+		if (k == 0) meet("MPI_Gather", "main:9")
+		sum("main:2")
+		if (index(" 0 6 11 18 23 29 36 ", " " k " ") || i == 203) { halo("main:3"); work(0.1, 0.1) } else halo("main:4")
+		work(0.01, 0.01); halo("main:5")
+	}'
 check 'nor in every fourth, from the first on' has_steps 40 \
 	'for (i = 0; i < 40; i++) {
 		halo(5); work(0.01, 0.01)

@@ -115,6 +115,14 @@ tells_phases() {
 }
 check 'the longest phases are told, and none is "mostly" in a routine that has less than half' tells_phases
 
+brief_phase() {
+	stepper 'for (i = 0; i < 9; i++) { work(0.001, 0.001, "main:1/brief"); sum("main:2") }
+		for (i = 0; i < 20; i++) { work(0.002, 0.002, "main:3/push"); sum("main:4") }'
+	says 'Phase 1 has 9 of 1' 'mostly in push'
+	refute grep 'in brief' said
+}
+check 'a phase with a handful of samples is given no routine' brief_phase
+
 fails_above() {
 	stepper 'for (i = 0; i < 10; i++) { work(0.002, 0.01); sum(5) }'
 	aims-diagnose --fail-above 41 run

@@ -76,7 +76,7 @@ static void phase_fact(const struct phases *phases, size_t number, struct busies
 	fact_integer(sink, "slowest", phase->culprit);
 	fact_word(sink, "routine", busiest.routine);
 	/* One node's routine may hold up all, and a start-up may be mostly calls. */
-	fact_ratio(sink, "share", busiest.time,
+	fact_ratio(sink, "share", busiest.samples < SAMPLES_FOR_A_SHARE ? 0 : busiest.time,
 		   GREATER(busiest.all, phase_start(phases, number + 1) - phase_start(phases, number)));
 	if (stepping && phases->last == 2) {
 		struct step_sums typical = steps_sums(phases->steps, phase_typical_step(phases, number));

@@ -198,7 +198,6 @@ static int hottest_sampled(struct trace *trace, struct sink *sink)
 
 int hotspot_fact(struct trace *trace, const struct survey *survey, struct sink *sink)
 {
-	enum { SAMPLES_MIN = 20 };
 	const struct mix *all = mix_of_run(sampled_works_of(trace));
 	const struct ingredient *hottest = NULL;
 	if (!paths_of(trace)->numbered.count)
@@ -206,7 +205,7 @@ int hotspot_fact(struct trace *trace, const struct survey *survey, struct sink *
 	MAP_EACH (&all->routines, struct ingredient, routine)
 		if (routine->key != word_of(ROUTINE_OFF_CPU) && (!hottest || routine->self > hottest->self))
 			hottest = routine;
-	if (!hottest || all->samples < SAMPLES_MIN)
+	if (!hottest || all->samples < SAMPLES_FOR_A_SHARE)
 		return 0;
 	fact_begin(sink, "hotspot");
 	fact_word(sink, "name", hottest->key);

@@ -5,6 +5,8 @@
 #include "filters/replay/analysis/works.h"
 #include "filters/text/sink.h"
 
+enum { SAMPLES_FOR_A_SHARE = 20 }; /* with fewer, no sentence says how much of the time a routine has */
+
 /* By a node's place in the trace. */
 struct sides {
 	const bool *culprit;

@@ -64,13 +64,19 @@ static bool steady(const struct rhythm *rhythm)
 	return rhythm->repeats && 2 * rhythm->repeats >= rhythm->intervals - 1;
 }
 
-/* Whether something is done every Nth turn of the inner loop, in no rhythm with the outer one. Then the program counts
- * the inner turns. */
+static bool exact(const struct rhythm *rhythm)
+{
+	return rhythm->repeats == rhythm->intervals - 1;
+}
+
+/* Whether something is done every Nth turn of the inner loop, in no such rhythm with the outer one. Then the program
+ * counts the inner turns. */
 static bool keeps_time(const struct rhythms *rhythms, size_t inner, size_t outer)
 {
 	for (size_t other = 0; other < outer; other++)
 		if (steady(&rhythms->of[inner][other]) && rhythms->of[inner][other].repeats > 1 &&
-		    !steady(&rhythms->of[outer][other]))
+		    (!steady(&rhythms->of[outer][other]) ||
+		     (exact(&rhythms->of[inner][other]) && !exact(&rhythms->of[outer][other]))))
 			return true;
 	return false;
 }
@@ -89,7 +95,7 @@ static bool runs_within(const struct loop_nest *nest, const struct rhythms *rhyt
 	if (!in->meets && !steady(rhythm))
 		return true;
 	/* A solver often needs as many turns as the last time, but seldom always. */
-	if (!steady(rhythm) || (solves && inner == outer + 1 && rhythm->repeats < rhythm->intervals - 1))
+	if (!steady(rhythm) || (solves && inner == outer + 1 && !exact(rhythm)))
 		return (solves || share < 0.5) && !keeps_time(rhythms, inner, outer);
 	/* Stages come in whole sets. Turns that each reduce, and are broken into before a set is full, are steps. */
 	if (rhythm->interval <= STAGES_MAX)

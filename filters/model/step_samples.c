@@ -73,7 +73,8 @@ struct busiest busiest_routine(const struct map *shares, size_t set)
 		if (share->key.set != set || strcmp(share->key.routine->text, ROUTINE_OFF_CPU) == 0)
 			continue;
 		if (!best.routine || share->time > best.time)
-			best = (struct busiest){share->key.routine, share->time, best.all};
+			best = (struct busiest){share->key.routine, share->time, best.all, best.samples};
+		best.samples += share->samples;
 		best.all += share->time;
 	}
 	return best;

@@ -27,6 +27,7 @@ int step_samples_count(const struct steps *, step_sorter *, const void *context,
 struct busiest {
 	const struct word *routine; /* or NULL */
 	double time, all;	    /* its own, and that of all routines */
+	double samples;		    /* of all */
 };
 
 /* The routine with most time in a set. */

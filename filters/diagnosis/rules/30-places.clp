@@ -125,6 +125,7 @@
       (sure (surely ?place ?whatif))
       (hoped (* (max 1 (of ?place stretched))
                 (+ 1 (if-else (eq (of ?place routine-whole) yes) 0 (sampling-error ?place ?whatif)))))
-      (says ?says) (detail (str-cat ?detail (sleeps ?place) (elsewhere ?place))) (advice ?advice) (whatif ?whatif) (premise ?premise)
+      (says ?says) (detail (str-cat ?detail (sleeps ?place) (other-routines ?place) (elsewhere ?place)))
+      (advice ?advice) (whatif ?whatif) (premise ?premise)
       (pace (if-else (and (oversubscribed) (queueing)) "the want of cores" ""))
       (from (of ?place from)) (until (of ?place until)))))
