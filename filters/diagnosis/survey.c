@@ -32,8 +32,8 @@ struct survey_walk {
 	struct survey *survey;
 	struct node_survey *node;
 	struct map codes, peers, core_sets;
-	uint32_t recent[1 << RECENT_CODE_BITS]; /* places in `codes`, plus one, to be tried before the map */
-	int64_t call_cost, file_call_cost, throttled_cost;	/* as `def probe` has them */
+	uint32_t recent[1 << RECENT_CODE_BITS];		   /* places in `codes`, plus one, to be tried before the map */
+	int64_t call_cost, file_call_cost, throttled_cost; /* as `def probe` has them */
 	double region_cost;
 	bool initialized, has_usage;
 	int32_t thread;

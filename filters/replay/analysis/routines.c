@@ -81,7 +81,8 @@ static double variance(const struct mix *mix, double share, double squares)
 	double samples = (double)mix->samples / sqrt(GREATER(mix->nodes, 1)),
 	       likely = (share * samples + 1) / (samples + 2);
 	double scatter = (1 - share) * (1 - share) * squares + share * share * (mix->squares - squares);
-	return fmax(likely * (1 - likely), scatter * (double)mix->samples / fmax(mix->sampled * mix->sampled, 1)) / samples;
+	return fmax(likely * (1 - likely), scatter * (double)mix->samples / fmax(mix->sampled * mix->sampled, 1)) /
+	       samples;
 }
 
 /* How far off the time of a routine with this share may be. Nodes in step on one host are sampled by the same tick, and

@@ -60,7 +60,8 @@ static uint32_t class_of(struct sampling *sampling, int32_t node, const struct r
 		*known = (struct activity_classes){node + 1,
 						   .mean = all ? (all->time - all->slept) / GREATER(all->count, 1) : 0};
 	}
-	key.pattern = point->time - point->since - SAMPLE_DELAY_NANOSECONDS > known->mean ? STRETCHES_LONGER : STRETCHES_SHORTER;
+	key.pattern = point->time - point->since - SAMPLE_DELAY_NANOSECONDS > known->mean ? STRETCHES_LONGER
+											  : STRETCHES_SHORTER;
 	uint32_t *place = &known->places[key.pattern];
 	if (!*place) {
 		const struct stretch_class *class = map_get(&sampling->classes, &key);

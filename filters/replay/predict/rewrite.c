@@ -138,7 +138,8 @@ static void weigh_sample(const struct graph *graph, const struct timing *timing,
 
 static void zero_costs(struct event *probe)
 {
-	static const char *const costs[] = {ATTR_CALL, ATTR_FILE_CALL, ATTR_LINE, ATTR_REGION, ATTR_REGIONS, ATTR_THROTTLED};
+	static const char *const costs[] = {ATTR_CALL,	 ATTR_FILE_CALL, ATTR_LINE,
+					    ATTR_REGION, ATTR_REGIONS,	 ATTR_THROTTLED};
 	for (size_t i = 0; i < COUNT(costs); i++)
 		if (attrs_number(probe, costs[i], 0))
 			attrs_set_number(probe, costs[i], 0);
