@@ -332,10 +332,10 @@ static bool continue_run(struct builder *builder, struct node_reading *reading, 
 {
 	struct thread *thread = &reading->threads[reading->thread];
 	struct open_call *run = open_run(reading);
-	if (!run || run->thread != reading->thread || run->due.length || event->time < run->exit ||
-	    gap_ends_run(event->time - run->exit, run))
-		thread->test_site_count = 0;
-	if (!tests_again(thread, site_outside_wrappers(&builder->graph->paths, event)))
+	bool follows = run && run->thread == reading->thread && !run->due.length && event->time >= run->exit &&
+		       !gap_ends_run(event->time - run->exit, run);
+	thread->test_site_count = follows ? thread->test_site_count : 0;
+	if (!tests_again(thread, site_outside_wrappers(&builder->graph->paths, event)) || !follows)
 		return false;
 	struct open_call before = *run;
 	describe_call(run, builder->graph, reading, event);
