@@ -167,7 +167,7 @@ check 'the source archive; without the optional libraries the core builds, recor
 # The replay needs a temporary file for a run this long, so without one only stored results can be served.
 mended_build() {
 	cd "$SCRATCH/bare" || skip "there is no tree from the archive"
-	"$BUILD/t/bench/generate" 4 200000 old.aims
+	"$BUILD/t/bench/generate" 4 600000 old.aims
 	build/bin/aimsfs analyze old.aims
 	TMPDIR=/nowhere build/bin/aims-waits old.aims >stored
 	echo '/* mended */' >>filters/replay/analysis/waits.c
