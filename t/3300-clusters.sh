@@ -141,7 +141,14 @@ on_two_hosts() {
 			"mpirun.$MPI" "${launch[@]}" -n 4 "$2" || skip "this MPI fails without the monitor"
 		rm ledger.*
 	done
-	limited nsenter -t "$FIRST_HOST" -n -u "${RECORD[@]}" "mpirun.$MPI" "${launch[@]}" -n 4 "$1"
+	# If its ranks do not wait for each other's keys, Open MPI 4.1 by itself fails to start one job in thirty.
+	for _ in first ${OMPI_MCA_pmix_base_async_modex:+second third}; do
+		rm -f ledger.* out/trace.aims
+		limited nsenter -t "$FIRST_HOST" -n -u "${RECORD[@]}" "mpirun.$MPI" "${launch[@]}" -n 4 "$1" 2>errors && return
+		cat errors >&2
+		grep -q 'An error occurred in MPI_Init' errors
+	done
+	return 1
 }
 
 # two_hosts NAME=VALUE...: with these settings of the MPI.
