@@ -68,7 +68,7 @@ check 'it runs under MPICH too' under_mpich
 
 # The replay needs a temporary file for a run this long, so without one only stored results can be served.
 is_used() {
-	"$BUILD/t/bench/generate" 4 200000 long.aims
+	"$BUILD/t/bench/generate" 4 600000 long.aims
 	aimsfs cat long.aims tune/causes >expected
 	TMPDIR=/nowhere must_fail 1 'temporary file' aimsfs cat long.aims tune/causes
 	aimsfs analyze long.aims
