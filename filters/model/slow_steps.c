@@ -34,8 +34,6 @@ static bool is_on_beat(const struct slow_steps *slow, uint64_t step)
 /* Where there is no beat to go by, a sample alone must not make a step slow: its routine would get the blame. */
 static bool is_slow(const struct slow_steps *slow, uint64_t step, double time)
 {
-	if (slow->period)
-		return is_on_beat(slow, step);
 	bool sampled = slow->steps->trace->kinds & KIND_BIT(KIND_SAMPLE);
 	return stands_out(slow, step, time) &&
 	       (!sampled || time > usual_time(&slow->usual, step) + SAMPLE_DELAY_NANOSECONDS);
@@ -45,7 +43,7 @@ bool slow_steps_have(const struct slow_steps *slow, uint64_t step)
 {
 	if (step < slow->from || step > slow->usual.last)
 		return false;
-	return is_slow(slow, step, steps_sums(slow->steps, step).time);
+	return slow->period ? is_on_beat(slow, step) : is_slow(slow, step, steps_sums(slow->steps, step).time);
 }
 
 static void find_slow_start(struct slow_steps *slow)
@@ -106,7 +104,7 @@ struct slow_steps slow_steps_find(const struct steps *steps, uint64_t first, uin
 		slow.start_excess = 0, slow.from = 1;
 	for (uint64_t step = slow.from; step <= last; step++) {
 		double time = steps_read(&reader, step)->time;
-		if (!is_slow(&slow, step, time))
+		if (!(slow.period ? is_on_beat(&slow, step) : is_slow(&slow, step, time)))
 			continue;
 		slow.count++;
 		slow.time += time;

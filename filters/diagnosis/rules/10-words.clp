@@ -116,10 +116,12 @@
       (str-cat " " (if-else (> ?share 0.95) "That" (str-cat (human-percent ?share) " of that")) " time is sleep, as in "
          (of ?place sleep-call) (at (of ?place sleep-site)) ".")))
 
+(deffunction surplus (?place)
+   (- (of ?place culprit-time) (of ?place peer-time)))
+
 (deffunction other-routines "If the routine that is named is only a part of the matter; with a space in front." (?place)
    (if (or (not (sampled ?place)) (neq (of ?place basis) excess) (eq (of ?place routine-whole) yes)) then (return ""))
-   (bind ?share (ratio (- (of ?place routine-time) (of ?place peer-routine-time))
-                       (- (of ?place culprit-time) (of ?place peer-time))))
+   (bind ?share (ratio (- (of ?place routine-time) (of ?place peer-routine-time)) (surplus ?place)))
    (if-else (and (> ?share 0) (< ?share 0.75))
       (str-cat " Other routines make " (human-percent (- 1 ?share)) " of the difference.") ""))
 

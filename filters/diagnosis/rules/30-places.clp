@@ -7,9 +7,6 @@
    =>
    (modify ?place (lost (if-else (eq ?kind computing) ?delay (+ ?time ?delay)))))
 
-(deffunction surplus (?place)
-   (- (of ?place culprit-time) (of ?place peer-time)))
-
 (deffunction explains "Whether each culprit's surplus, if all others waited for it, would make half of the delay."
    (?place ?surplus)
    (do-for-fact ((?run run)) TRUE

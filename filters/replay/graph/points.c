@@ -314,6 +314,15 @@ static struct open_call *open_run(const struct node_reading *reading)
 	return call && call->polling ? call : NULL;
 }
 
+/* That run, if the current thread may go on with it at this time; else NULL. */
+static struct open_call *run_to_go_on(const struct node_reading *reading, int64_t time)
+{
+	struct open_call *run = open_run(reading);
+	if (!run || run->thread != reading->thread || run->due.length || time < run->exit)
+		return NULL;
+	return gap_ends_run(time - run->exit, run) ? NULL : run;
+}
+
 /* Whether the site is not new among the thread's tests in a row, or they have too many to tell. It notes the site. */
 static bool tests_again(struct thread *thread, const struct word *site)
 {
@@ -331,11 +340,9 @@ static bool tests_again(struct thread *thread, const struct word *site)
 static bool continue_run(struct builder *builder, struct node_reading *reading, const struct event *event)
 {
 	struct thread *thread = &reading->threads[reading->thread];
-	struct open_call *run = open_run(reading);
-	bool follows = run && run->thread == reading->thread && !run->due.length && event->time >= run->exit &&
-		       !gap_ends_run(event->time - run->exit, run);
-	thread->test_site_count = follows ? thread->test_site_count : 0;
-	if (!tests_again(thread, site_outside_wrappers(&builder->graph->paths, event)) || !follows)
+	struct open_call *run = run_to_go_on(reading, event->time);
+	thread->test_site_count = run ? thread->test_site_count : 0;
+	if (!tests_again(thread, site_outside_wrappers(&builder->graph->paths, event)) || !run)
 		return false;
 	struct open_call before = *run;
 	describe_call(run, builder->graph, reading, event);
@@ -373,9 +380,8 @@ static const struct event *next_major(struct builder *builder, struct node_readi
 /* A sleep in a loop of tests is part of their waiting, and a brief call on a file is part of the gap between two. */
 static bool joins_run(struct builder *builder, struct node_reading *reading, const struct event *aside)
 {
-	struct open_call *run = open_run(reading);
-	if (!run || run->thread != reading->thread || run->due.length || aside->time < run->exit ||
-	    gap_ends_run(aside->time - run->exit, run))
+	struct open_call *run = run_to_go_on(reading, aside->time);
+	if (!run)
 		return false;
 	const struct event *next = next_major(builder, reading, aside);
 	if (next->kind != KIND_CALL || !is_test(call_type(next->name)) ||
