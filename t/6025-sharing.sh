@@ -33,7 +33,7 @@ one_replay() {
 	same "$(fixes | sort | xargs)" 'balance=a.c:10 balance=a.c:20'
 	same "$(work matched tune/diagnosis)" 242
 	same "$(further replays tune/facts tune/diagnosis)" 1
-	same "$(further lanes tune/facts tune/diagnosis)" 6 # each fix and both, with and without its balance
+	same "$(further lanes tune/facts tune/diagnosis)" 3 # each fix, and both
 	same "$(work replays tune/sensitivity)" 1
 }
 check "a diagnosis matches each event once, and one replay gives all its gains" one_replay

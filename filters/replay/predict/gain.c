@@ -5,24 +5,16 @@
 #include "filters/model/memo.h"
 #include "filters/replay/predict/derive.h"
 
-/* Even work leaves no node any slack, so delays that the slack had hidden can add up to more than is won. Nobody would
- * keep such a change. So settings with a balance are replayed without it too, and the shorter run counts. */
+/* Of the settings as they are, even if their balance does harm. */
 struct known_gain {
 	const struct word *key;
 	enum { GAIN_EXPECTED, GAIN_TAKEN, GAIN_KNOWN } state;
-	bool balance_harms;
 	struct gain gain;
 };
 
 struct gains {
 	pthread_mutex_t lock;
 	struct map all;
-};
-
-/* The gains that one replay serves. */
-struct riders {
-	struct buffer timings; /* of struct timing */
-	struct buffer texts;   /* of const struct word *: the settings of each gain */
 };
 
 static void *make(struct trace *trace)
@@ -68,43 +60,47 @@ static void remember(struct trace *trace, struct known_gain known)
 	pthread_mutex_unlock(&gains->lock);
 }
 
+/* Even work leaves no node any slack, so delays that the slack had hidden can add up to more than is won. Nobody would
+ * keep such a change. So of the settings with their balance and without it, the shorter run counts. */
+struct choice {
+	const struct word *whole, *unbalanced; /* the latter is NULL if it changes nothing */
+};
+
+static int choice_of(struct trace *trace, const char *settings, struct choice *choice)
+{
+	choice->whole = word_of(settings);
+	return settings_without_balance(trace, settings, &choice->unbalanced);
+}
+
+static void expect(struct trace *trace, struct choice choice)
+{
+	remember(trace, (struct known_gain){choice.whole, .state = GAIN_EXPECTED});
+	if (choice.unbalanced)
+		remember(trace, (struct known_gain){choice.unbalanced, .state = GAIN_EXPECTED});
+}
+
+/* Bad settings are left to fail when they are asked for. */
 void gain_expect(struct trace *trace, const char *settings)
 {
-	remember(trace, (struct known_gain){word_of(settings), .state = GAIN_EXPECTED});
+	struct choice choice;
+	if (choice_of(trace, settings, &choice) == 0)
+		expect(trace, choice);
 }
 
-static int add_rider(struct trace *trace, struct riders *riders, const struct word *text)
+/* Of const struct word *. */
+static struct buffer take_expected(struct trace *trace)
 {
-	struct settings settings;
-	if (settings_parse(trace, text ? text->text : "", &settings) < 0)
-		return -1;
-	*BUFFER_PUSH(&riders->texts, const struct word *) = text;
-	BUFFER_PUSH(&riders->timings, struct timing)->settings = settings;
-	if (settings.balances) {
-		settings.balances = false;
-		BUFFER_PUSH(&riders->timings, struct timing)->settings = settings;
-	}
-	return 0;
-}
-
-/* Those that are expected. Bad settings are left to fail when they are asked for. */
-static struct riders riders_take(struct trace *trace)
-{
-	struct riders riders = {0};
 	struct buffer expected = {0};
 	struct gains *gains = lock_gains(trace);
 	if (!gains)
-		return riders;
+		return expected;
 	MAP_EACH (&gains->all, struct known_gain, known)
 		if (known->state == GAIN_EXPECTED) {
 			known->state = GAIN_TAKEN;
 			*BUFFER_PUSH(&expected, const struct word *) = known->key;
 		}
 	pthread_mutex_unlock(&gains->lock);
-	BUFFER_EACH (&expected, const struct word *, text)
-		add_rider(trace, &riders, *text);
-	buffer_free(&expected);
-	return riders;
+	return expected;
 }
 
 static int by_size(const void *a, const void *b)
@@ -124,87 +120,94 @@ static double spread_of(const struct timing *timing)
 	return 2 * sqrt(GAIN_PARTS) * differences[PAIRS / 2] / median_difference;
 }
 
-/* `timing` is the first of a rider's. */
-static struct known_gain gain_from(const struct trace *trace, const struct word *text, const struct timing *timing)
-{
-	bool harms = timing->settings.balances && timing->end - timing->start > timing[1].end - timing[1].start;
-	timing += harms;
-	return (struct known_gain){text,
-				   GAIN_KNOWN,
-				   harms,
-				   {trace->end - trace->start - (timing->end - timing->start), spread_of(timing)}};
-}
-
-/* Remembers the gains if they were `replayed`, and frees the buffers. */
-static void riders_drop(struct trace *trace, struct riders *riders, bool replayed)
-{
-	const struct timing *timing = BUFFER_ITEMS(&riders->timings, struct timing);
-	BUFFER_EACH (&riders->texts, const struct word *, text) {
-		if (replayed)
-			remember(trace, gain_from(trace, *text, timing));
-		timing += 1 + timing->settings.balances;
-	}
-	buffer_free(&riders->timings);
-	buffer_free(&riders->texts);
-}
-
-static int replay(struct trace *trace, struct timing *timings, size_t count)
+static int retime(struct trace *trace, struct timing *timings, size_t count)
 {
 	const struct model *model = model_of(trace);
 	return model ? retime_costs(graph_of(causal_trace_of(trace)), model, timings, count, NULL) : -1;
 }
 
-static int replay_riders(struct trace *trace, const struct riders *riders)
+/* Remembers the gains of these settings. With `kept`, that gets the timing of the first, with its tapes. */
+static int replay(struct trace *trace, const struct word *const *texts, size_t count, struct timing *kept)
 {
-	size_t count = BUFFER_COUNT(&riders->timings, struct timing);
-	return count ? replay(trace, BUFFER_ITEMS(&riders->timings, struct timing), count) : 0;
-}
-
-/* Sets `known`. With a `kept` timing, it keeps the tapes of the settings as they are. */
-static int replay_alone(struct trace *trace, struct known_gain *known, struct timing *kept)
-{
-	struct riders riders = {0};
-	if (add_rider(trace, &riders, known->key) < 0)
-		return -1;
-	struct timing *timing = BUFFER_ITEMS(&riders.timings, struct timing);
-	timing->keeps = kept;
-	int result = replay_riders(trace, &riders);
-	*known = gain_from(trace, known->key, timing);
+	struct timing *timings = allocate(count, sizeof *timings);
+	int result = 0;
+	for (size_t i = 0; i < count && result == 0; i++)
+		result = settings_parse(trace, texts[i]->text, &timings[i].settings);
+	timings->keeps = kept;
+	result = result ?: retime(trace, timings, count);
+	for (size_t i = 0; i < count && result == 0; i++) {
+		int64_t time = trace->end - trace->start - (timings[i].end - timings[i].start);
+		remember(trace, (struct known_gain){texts[i], GAIN_KNOWN, {time, spread_of(&timings[i])}});
+	}
 	if (kept)
-		*kept = *timing;
-	riders_drop(trace, &riders, result == 0);
+		*kept = *timings;
+	free(timings);
 	return result;
 }
 
-/* One rider's settings may fail the replay of all. Each then gets its own. */
+static bool is_known(struct trace *trace, const struct word *text)
+{
+	return !text || look_up(trace, text).state == GAIN_KNOWN;
+}
+
+/* Once it is known. A replay that changes nothing would give the run as its repaired clocks have it. */
+static struct gain gain_of(struct trace *trace, const struct word *text)
+{
+	const struct trace *causal = text ? NULL : causal_trace_of(trace);
+	return causal ? (struct gain){.time = trace->end - trace->start - (causal->end - causal->start)}
+		      : look_up(trace, text).gain;
+}
+
+static bool balance_harms(struct trace *trace, struct choice choice)
+{
+	return gain_of(trace, choice.unbalanced).time > gain_of(trace, choice.whole).time;
+}
+
+static bool is_decided(struct trace *trace, struct choice choice)
+{
+	return is_known(trace, choice.whole) && is_known(trace, choice.unbalanced);
+}
+
+static int decide(struct trace *trace, struct choice choice, struct timing *kept)
+{
+	bool both = choice.unbalanced != choice.whole && !is_known(trace, choice.unbalanced);
+	return replay(trace, (const struct word *[]){choice.whole, choice.unbalanced}, 1 + both, kept);
+}
+
+/* One of those that are expected may fail the replay of all. Each then gets its own. */
 int predict_gain(struct trace *trace, const char *settings, struct gain *gain)
 {
-	struct known_gain known = look_up(trace, word_of(settings));
-	if (known.state == GAIN_EXPECTED) {
-		remember(trace, known);
-		struct riders riders = riders_take(trace);
-		riders_drop(trace, &riders, replay_riders(trace, &riders) == 0);
-		known = look_up(trace, known.key);
-	}
-	int result = known.state == GAIN_KNOWN ? 0 : replay_alone(trace, &known, NULL);
-	*gain = known.gain;
-	return result;
+	struct choice choice;
+	if (choice_of(trace, settings, &choice) < 0)
+		return -1;
+	expect(trace, choice);
+	struct buffer texts = is_decided(trace, choice) ? (struct buffer){0} : take_expected(trace);
+	if (texts.length)
+		replay(trace, BUFFER_ITEMS(&texts, const struct word *), BUFFER_COUNT(&texts, const struct word *),
+		       NULL);
+	buffer_free(&texts);
+	if (!is_decided(trace, choice) && decide(trace, choice, NULL) < 0)
+		return -1;
+	*gain = gain_of(trace, balance_harms(trace, choice) ? choice.unbalanced : choice.whole);
+	return 0;
 }
 
 int predict_timing(struct trace *trace, const char *settings, struct timing *timing)
 {
-	struct known_gain known = look_up(trace, word_of(settings));
+	struct choice choice;
 	*timing = (struct timing){.keeps = true};
-	if (known.state != GAIN_KNOWN) {
-		if (replay_alone(trace, &known, timing) < 0)
+	if (choice_of(trace, settings, &choice) < 0)
+		return -1;
+	if (!is_decided(trace, choice)) {
+		if (decide(trace, choice, timing) < 0)
 			return -1;
-		if (!known.balance_harms)
+		if (!balance_harms(trace, choice))
 			return 0;
 		tapes_close(timing->tapes);
 		timing->tapes = NULL;
 	}
 	if (settings_parse(trace, settings, &timing->settings) < 0)
 		return -1;
-	timing->settings.balances &= !known.balance_harms;
-	return replay(trace, timing, 1);
+	timing->settings.balances &= !balance_harms(trace, choice);
+	return retime(trace, timing, 1);
 }

@@ -178,13 +178,32 @@ static int parse_one(struct trace *trace, struct settings *settings, const char 
 	return result < 0 ? fault_wrap("bad setting '%.200s': %s; valid are " VALID, text, fault_text()) : 0;
 }
 
-int settings_parse(struct trace *trace, const char *text, struct settings *settings)
+/* Adds to `unbalanced` the text of each setting but that which balances the nodes. */
+static int parse_all(struct trace *trace, const char *text, struct settings *settings, struct buffer *unbalanced)
 {
 	*settings = (struct settings){0};
 	char *copy = must_alloc(strdup(text)), *rest = copy;
 	int result = 0;
-	while (rest && result == 0)
-		result = parse_one(trace, settings, strsep(&rest, ","));
+	while (rest && result == 0) {
+		const char *one = strsep(&rest, ",");
+		bool balanced = settings->balances;
+		result = parse_one(trace, settings, one);
+		if (unbalanced && settings->balances == balanced)
+			buffer_print(unbalanced, "%s%s", unbalanced->length ? "," : "", one);
+	}
 	free(copy);
+	return result;
+}
+
+int settings_parse(struct trace *trace, const char *text, struct settings *settings)
+{
+	return parse_all(trace, text, settings, NULL);
+}
+
+int settings_without_balance(struct trace *trace, const char *text, const struct word **rest)
+{
+	struct buffer unbalanced = {0};
+	int result = parse_all(trace, text, &(struct settings){0}, &unbalanced);
+	*rest = word_take(&unbalanced);
 	return result;
 }

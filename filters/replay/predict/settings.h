@@ -35,5 +35,8 @@ struct settings {
 /* -1 with a fault that names the bad setting and the valid ones. Without a trace, names and nodes pass. */
 int settings_parse(struct trace *, const char *text, struct settings *);
 
+/* Checks them likewise, and gives their text without the one that balances the nodes: NULL if none is left. */
+int settings_without_balance(struct trace *, const char *text, const struct word **rest);
+
 /* Whether the activity is a collective, I/O call or threads' call with this name or site. */
 bool activity_is_skipped_by(const struct activity *, const struct word *name);
