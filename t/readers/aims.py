@@ -121,14 +121,19 @@ def rows(header: Header, payload: bytes) -> List[Tuple[int, int, int, int, bytes
     tokens = [token(word) for word in words]
     forms = [form_at(cursor) for _ in range(cursor.varint())]
     form_column, *columns, values_column = (Cursor(cursor.block()) for _ in range(5))
-    times = Bits(cursor.block())
+    usual = Bits(cursor.block()), values_column
+    values_apart, times_apart = (cursor.block() if cursor.at < len(payload) else b"" for _ in range(2))
+    apart = Bits(times_apart), Cursor(values_apart)
     widths, latest = [[0, 0] for _ in forms], [[0] * 7 for _ in forms]
-    time = reach = header.first
+    time = reach = time_apart = header.first
     kinds, depth, floor, found = 0, header.depth, header.depth, []
     for ordinal in range(header.ordinal, header.ordinal + header.rows):
         form = form_column.varint()
         kind, flags, value_count, name, comm, site, attrs, path = forms[form]
-        time = (reach if flags & 1 else time) + (times.number(widths[form], 0) if flags & 2 else 0)
+        times, values_column = apart if flags & 128 else usual
+        time = time_apart if flags & 128 else reach if flags & 1 else time
+        time += times.number(widths[form], 0) if flags & 2 else 0
+        time_apart = time if flags & 128 else time_apart
         duration = times.number(widths[form], 1) if flags & 4 else 0
         numbers, pairs = [b"-"] * 3, words[attrs] or b"-"
         for i, column in enumerate(columns):

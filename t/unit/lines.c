@@ -31,7 +31,7 @@ static struct event random_event(int64_t name_max)
 	static const char *const attrs[] = {
 		"-", "req=1", "1,a=2", "a=1,b=2,c=3,d=4", "x=y", "file=out.123.dat,op=write"};
 	const char *pick = attrs[random_below(&seed, COUNT(attrs))];
-	struct event event = event_blank(random_below(&seed, 2) ? KIND_CALL : KIND_MARK, 0, 0);
+	struct event event = event_blank(random_below(&seed, 2) ? KIND_CALL : KIND_SAMPLE, 0, 0);
 	event.dur = random_wide(&seed, 40);
 	event.name = name_of_length(random_below(&seed, name_max));
 	event.site = name_of_length(random_below(&seed, 2) * name_max / 2);
@@ -156,6 +156,10 @@ static int write_varied(struct writer *writer, void *context)
 	for (int i = 0; i < 1000; i++) {
 		struct event event = random_event(i % 3 ? 200 : 1);
 		event.time = i * i;
+		if (i % 5 == 0) { /* so a sample lies apart */
+			event.peer = (int32_t)(event.bytes = NONE);
+			event.tag = NO_TAG;
+		}
 		result |= writer_add(writer, &event);
 	}
 	return result;
@@ -181,10 +185,63 @@ START_TEST(a_decoder_that_is_trimmed_gives_the_same_rows_in_less_memory)
 }
 END_TEST
 
+enum { SAMPLED_CALLS = 5000, CALLS_A_SAMPLE = 100 };
+
+static int write_sampled_loop(struct writer *writer, void *context)
+{
+	(void)context;
+	int result = 0;
+	for (int i = 0; i < SAMPLED_CALLS; i++) {
+		struct event call = event_blank(KIND_CALL, 0, 10 * i), sample = event_blank(KIND_SAMPLE, 0, 10 * i + 7);
+		call.dur = 5;
+		attrs_set_number(&call, "req", i);
+		attrs_set_number(&sample, "weight", i);
+		result |= writer_add(writer, &call) | (i % CALLS_A_SAMPLE ? 0 : writer_add(writer, &sample));
+	}
+	return result;
+}
+
+static void open_sampled_loop(struct decoder *decoder)
+{
+	struct trace *trace = trace_derive("loop", write_sampled_loop, NULL);
+	ck_assert(trace->tracks->chunk_count == 1 && decoder_open(decoder, trace->fd, trace->tracks->chunks));
+	trace_close(trace);
+}
+
+START_TEST(samples_are_read_without_the_columns_of_other_rows)
+{
+	struct decoder decoder = {0};
+	open_sampled_loop(&decoder);
+	decoder.times.end = 0;
+	decoder.columns[COLUMN_VALUES].end = decoder.columns[COLUMN_VALUES].at;
+	decoder_choose(&decoder, KIND_BIT(KIND_SAMPLE), NULL);
+	for (int i = 0; i < SAMPLED_CALLS; i += CALLS_A_SAMPLE) {
+		const struct event *sample = decoder_next(&decoder);
+		ck_assert(sample && sample->time == 10 * i + 7 && attrs_number(sample, "weight", NONE) == i);
+	}
+	ck_assert(!decoder_next(&decoder) && !decoder.failed);
+	decoder_free(&decoder);
+}
+END_TEST
+
+START_TEST(a_sample_that_comes_before_the_row_above_it_is_damage)
+{
+	struct decoder decoder = {0};
+	open_sampled_loop(&decoder);
+	for (int row = 0; row < CALLS_A_SAMPLE + 2; row++)
+		ck_assert(decoder_next(&decoder));
+	decoder.apart.time -= 8;
+	ck_assert(!decoder_next(&decoder) && decoder.failed);
+	decoder_free(&decoder);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, a_formatter_gives_the_plain_line_at_any_length);
 	tcase_add_loop_test(tests, any_number_of_workers_go_on_from_anywhere_in_the_order_of_a_scan, 0, COUNT(shapes));
 	tcase_add_test(tests, a_decoder_that_is_trimmed_gives_the_same_rows_in_less_memory);
+	tcase_add_test(tests, samples_are_read_without_the_columns_of_other_rows);
+	tcase_add_test(tests, a_sample_that_comes_before_the_row_above_it_is_damage);
 	tcase_add_test(tests, late_damage_gives_the_same_bytes_however_they_are_read);
 }

@@ -167,7 +167,14 @@ END_TEST
 static bool selects(struct selection selection, const struct event *event)
 {
 	return (!selection.node || event->node == selection.node->number) && selection.kinds & KIND_BIT(event->kind) &&
-	       event->time >= selection.from && event->time < selection.until;
+	       event->time >= selection.from && event->time < selection.until &&
+	       (!selection.wants || selection.wants(event));
+}
+
+static bool is_bare_sample_or_count(const struct event *form)
+{
+	return (form->kind == KIND_SAMPLE || form->kind == KIND_COUNT) && form->peer == NONE && form->tag == NO_TAG &&
+	       form->bytes == NONE;
 }
 
 START_TEST(a_scan_selects_and_resumes_anywhere)
@@ -175,10 +182,12 @@ START_TEST(a_scan_selects_and_resumes_anywhere)
 	invent(_i);
 	const struct sample *all = BUFFER_ITEMS(&samples, struct sample);
 	size_t count = shapes[_i].events;
-	for (int round = 0; round < 4; round++) {
+	for (int round = 0; round < 6; round++) {
 		struct selection selection = {round % 2 ? trace->nodes : NULL, (uint32_t)random_next(&seed) | 1,
 					      all[random_below(&seed, count) / 2].event.time,
 					      .until = all[count - 1 - random_below(&seed, count) / 2].event.time + 1};
+		selection.kinds |= round < 4 ? 0 : KIND_BIT(KIND_SAMPLE);
+		selection.wants = round < 4 ? NULL : is_bare_sample_or_count;
 		struct scan *scan = scan_open(trace, selection);
 		for (size_t i = 0; i < count; i++) {
 			if (!selects(selection, &all[i].event))

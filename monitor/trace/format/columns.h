@@ -2,6 +2,7 @@
  *
  * What rows have in common (kind, name, communicator, site, path, attribute keys) is a form, stored once a chunk.
  * Each other field is a column, coded against the previous row of the same form.
+ * A time counts from the row before, so samples and counts lie apart: who wants only those need not read the others.
  */
 #pragma once
 
@@ -13,6 +14,8 @@
 
 enum chunk_column { COLUMN_FORM, COLUMN_PEER, COLUMN_TAG, COLUMN_BYTES, COLUMN_VALUES, COLUMNS };
 
+#define KINDS_APART (KIND_BIT(KIND_SAMPLE) | KIND_BIT(KIND_COUNT))
+
 /* A form's flags. */
 enum {
 	FORM_FROM_EDGE = 1, /* the time counts from the latest end so far, not from the previous row's time */
@@ -22,7 +25,9 @@ enum {
 	FORM_TAG = 16,
 	FORM_BYTES = 32,
 	FORM_PATH = 64,
-	FORM_VALUES = 128, /* a decoder's own */
+	FORM_APART =
+		128, /* its times and values have columns of their own, and its time counts from the last such row */
+	FORM_VALUES = 256, /* a decoder's own */
 	FORM_TIMES = FORM_FROM_EDGE | FORM_GAP | FORM_DUR,
 	FORM_NUMBERS = FORM_PEER | FORM_TAG | FORM_BYTES | FORM_VALUES,
 };
@@ -32,6 +37,11 @@ struct encoder {
 	struct map forms;
 	struct buffer columns[COLUMNS];
 	struct bits_out times;
+	struct encoder_apart {
+		struct buffer values;
+		struct bits_out times;
+		int64_t since_first; /* the latest such row's time */
+	} apart;
 	size_t label_bytes;	     /* what the forms take, with their texts: so for a reader too */
 	struct form_state *expected; /* for the next row, or NULL */
 	uint32_t previous_form, depth;
@@ -83,9 +93,16 @@ struct decoder {
 	struct input columns[COLUMNS];
 	struct bits_in times;
 	uint32_t rows_left;
+	uint32_t short_forms; /* how many forms have a number of one byte */
 	uint32_t rows_spared; /* so many at the end are not wanted */
 	int64_t time, edge, last, reach;
-	bool failed; /* a row made no sense, and ended the chunk */
+	bool failed;	 /* a row made no sense, and ended the chunk */
+	bool only_apart; /* no other rows are wanted */
+	struct decoder_apart {
+		struct input values;
+		struct bits_in times;
+		int64_t time;
+	} apart;
 };
 
 /* Reads a chunk of events from a file. False if it is damaged. */

@@ -78,8 +78,8 @@ static bool get_form(struct input *in, const struct words *words, struct form *f
 {
 	const struct chunk *chunk = words->chunk;
 	uint64_t kind = varint_get(in), flags = varint_get(in), value_count = varint_get(in);
-	if (kind >= KINDS_MAX || !(chunk->kinds & KIND_BIT(kind)) || flags >= FORM_PATH * 2 ||
-	    value_count > EVENT_VALUES)
+	if (kind >= KINDS_MAX || !(chunk->kinds & KIND_BIT(kind)) || flags >= FORM_VALUES ||
+	    (flags & FORM_APART && flags & (FORM_FROM_EDGE | FORM_NUMBERS)) || value_count > EVENT_VALUES)
 		return false;
 	form->flags = (unsigned)flags | (value_count ? FORM_VALUES : 0);
 	struct event *event = &form->event;
@@ -106,14 +106,21 @@ static bool get_forms(struct decoder *decoder, struct input *in, const struct ch
 	decoder->forms.length = 0;
 	while (sound && count--)
 		sound = get_form(in, &words, BUFFER_PUSH(&decoder->forms, struct form));
+	decoder->short_forms = (uint32_t)LESSER(BUFFER_COUNT(&decoder->forms, struct form), 0x80);
 	buffer_free(&words.listed);
 	return sound;
+}
+
+static struct bits_in take_bits(struct input *in)
+{
+	struct input bytes = input_take(in, varint_get(in));
+	return (struct bits_in){bytes.at, 0, 8 * (uint64_t)(bytes.end - bytes.at)};
 }
 
 bool decoder_open(struct decoder *decoder, int fd, const struct chunk *chunk)
 {
 	decoder->rows_left = decoder->rows_spared = 0;
-	decoder->failed = false;
+	decoder->failed = decoder->only_apart = false;
 	if (!chunk_read(fd, chunk, &decoder->payload))
 		return false;
 	memset(decoder->payload.data + decoder->payload.length, 0, BITS_SLACK);
@@ -123,10 +130,14 @@ bool decoder_open(struct decoder *decoder, int fd, const struct chunk *chunk)
 		return false;
 	for (int i = 0; i < COLUMNS; i++)
 		decoder->columns[i] = input_take(&in, varint_get(&in));
-	struct input times = input_take(&in, varint_get(&in));
+	decoder->times = take_bits(&in);
+	decoder->apart = (struct decoder_apart){{in.at, in.at, false}, {in.at, 0, 0}, chunk->first};
+	if (in.at < in.end) {
+		decoder->apart.values = input_take(&in, varint_get(&in));
+		decoder->apart.times = take_bits(&in);
+	}
 	if (in.overrun)
 		return false;
-	decoder->times = (struct bits_in){times.at, 0, 8 * (uint64_t)(times.end - times.at)};
 	decoder->rows_left = chunk->rows;
 	decoder->time = decoder->edge = chunk->first;
 	decoder->last = chunk->last;
@@ -139,29 +150,29 @@ static uint32_t unwanted_at_end(const struct decoder *decoder)
 {
 	const struct input *column = &decoder->columns[COLUMN_FORM];
 	const struct form *forms = BUFFER_ITEMS(&decoder->forms, struct form);
-	size_t count = BUFFER_COUNT(&decoder->forms, struct form);
 	const uint8_t *at = column->end;
 	if ((size_t)(column->end - column->at) != decoder->rows_left)
 		return 0;
-	while (at > column->at && at[-1] < count && forms[at[-1]].unwanted)
+	while (at > column->at && at[-1] < decoder->short_forms && forms[at[-1]].unwanted)
 		at--;
 	return (uint32_t)(column->end - at);
 }
 
-/* Each time counts from the one before it, so all are read. A column is read only if a wanted form has a part in it. */
+/* Each time counts from the one before it, so all are read, unless the wanted rows lie apart. Another column is read
+ * only if a wanted form has a part in it. */
 void decoder_choose(struct decoder *decoder, uint32_t kinds, bool (*wants)(const struct event *))
 {
-	unsigned needed = FORM_TIMES;
+	unsigned needed = 0;
 	bool any = false;
 	BUFFER_EACH (&decoder->forms, struct form, form) {
 		form->unwanted = !(kinds & KIND_BIT(form->event.kind)) || (wants && !wants(&form->event));
-		needed |= form->unwanted ? 0 : form->flags;
+		needed |= form->unwanted || form->flags & FORM_APART ? 0 : form->flags | FORM_TIMES;
 		any |= !form->unwanted;
 	}
-	BUFFER_EACH (&decoder->forms, struct form, form) {
-		form->flags &= needed;
-		form->event.value_count = needed & FORM_VALUES ? form->event.value_count : 0;
-	}
+	BUFFER_EACH (&decoder->forms, struct form, form)
+		if (!(form->flags & FORM_APART))
+			form->flags &= needed;
+	decoder->only_apart = !needed;
 	decoder->rows_spared = any ? unwanted_at_end(decoder) : decoder->rows_left;
 }
 
@@ -191,16 +202,16 @@ ALWAYS_INLINE bool get_short_times(struct bits_in *in, struct form *form, unsign
 }
 
 /* The header's times bound every row, so that no sum overflows and chunks cannot overlap. */
-static inline bool get_times(struct decoder *decoder, struct form *form, unsigned flags)
+ALWAYS_INLINE bool get_times(struct decoder *decoder, struct bits_in *in, struct form *form, unsigned flags,
+			     int64_t time)
 {
 	struct event *event = &form->event;
 	struct row_times times = {0};
-	if (flags & (FORM_GAP | FORM_DUR) && !get_short_times(&decoder->times, form, flags, &times)) {
-		times = get_any_times(&decoder->times, form);
+	if (flags & (FORM_GAP | FORM_DUR) && !get_short_times(in, form, flags, &times)) {
+		times = get_any_times(in, form);
 		if (times.gap >= TIME_MAX || times.dur >= TIME_MAX)
 			return false;
 	}
-	int64_t time = flags & FORM_FROM_EDGE ? decoder->edge : decoder->time;
 	if ((time += (int64_t)times.gap) > decoder->last)
 		return false;
 	event->time = decoder->time = time;
@@ -221,6 +232,14 @@ static inline bool get_number(struct input *column, int64_t *number)
 	return !column->overrun;
 }
 
+static inline bool get_values(struct input *column, struct event *event)
+{
+	for (unsigned i = 0; i < event->value_count; i++)
+		if (!get_number(column, &event->values[i]))
+			return false;
+	return true;
+}
+
 static inline bool get_numbers(struct decoder *decoder, struct form *form, unsigned flags)
 {
 	struct input *columns = decoder->columns;
@@ -235,23 +254,53 @@ static inline bool get_numbers(struct decoder *decoder, struct form *form, unsig
 		return false;
 	if (flags & FORM_BYTES && (!get_number(&columns[COLUMN_BYTES], &event->bytes) || event->bytes < NONE))
 		return false;
-	for (unsigned i = 0; i < event->value_count; i++)
-		if (!get_number(&columns[COLUMN_VALUES], &event->values[i]))
-			return false;
-	return true;
+	return !(flags & FORM_VALUES) || get_values(&columns[COLUMN_VALUES], event);
+}
+
+/* Its time does not count from the row before it, so it might seem to come earlier. */
+static __attribute__((noinline)) bool get_apart(struct decoder *decoder, struct form *form)
+{
+	struct decoder_apart *apart = &decoder->apart;
+	int64_t before = decoder->time;
+	bool sound = get_times(decoder, &apart->times, form, form->flags, apart->time) && decoder->time >= before;
+	apart->time = decoder->time;
+	return sound && get_values(&apart->values, &form->event);
+}
+
+static inline struct form *next_form(struct decoder *decoder)
+{
+	struct input *column = &decoder->columns[COLUMN_FORM];
+	struct form *forms = BUFFER_ITEMS(&decoder->forms, struct form);
+	if (LIKELY(column->at < column->end && *column->at < decoder->short_forms))
+		return &forms[*column->at++];
+	uint64_t index = varint_get(column);
+	return !column->overrun && index < BUFFER_COUNT(&decoder->forms, struct form) ? &forms[index] : NULL;
 }
 
 static inline struct form *get_row(struct decoder *decoder)
 {
-	struct input *column = &decoder->columns[COLUMN_FORM];
-	uint64_t index = varint_get(column);
-	if (column->overrun || index >= CHUNK_ROWS_MAX || index * sizeof(struct form) >= decoder->forms.length)
+	struct form *form = next_form(decoder);
+	if (!form)
 		return NULL;
-	struct form *form = &BUFFER_ITEMS(&decoder->forms, struct form)[index];
 	unsigned flags = form->flags;
-	if (!get_times(decoder, form, flags))
+	if (UNLIKELY(flags & FORM_APART))
+		return get_apart(decoder, form) ? form : NULL;
+	if (!get_times(decoder, &decoder->times, form, flags, flags & FORM_FROM_EDGE ? decoder->edge : decoder->time))
 		return NULL;
 	return !(flags & FORM_NUMBERS) || get_numbers(decoder, form, flags) ? form : NULL;
+}
+
+/* Passes over rows that do not lie apart, as far as each names its form in one byte. It leaves the last one. */
+static __attribute__((noinline)) void skip_to_apart(struct decoder *decoder)
+{
+	struct input *column = &decoder->columns[COLUMN_FORM];
+	const struct form *forms = BUFFER_ITEMS(&decoder->forms, struct form);
+	const uint8_t *at = column->at,
+		      *end = at + LESSER((size_t)(column->end - at), decoder->rows_left - decoder->rows_spared - 1);
+	while (at < end && *at < decoder->short_forms && !(forms[*at].flags & FORM_APART))
+		at++;
+	decoder->rows_left -= (uint32_t)(at - column->at);
+	column->at = at;
 }
 
 const struct event *decoder_next(struct decoder *decoder)
@@ -264,6 +313,8 @@ const struct event *decoder_next(struct decoder *decoder)
 			decoder->failed = true;
 		} else if (!form->unwanted) {
 			return &form->event;
+		} else if (UNLIKELY(decoder->only_apart) && decoder->rows_left > decoder->rows_spared) {
+			skip_to_apart(decoder);
 		}
 	}
 	return NULL;

@@ -41,15 +41,22 @@ static void renumber_rows(struct decoder *decoder, const uint32_t *places)
 	column->end = (const uint8_t *)over.data + over.length;
 }
 
-/* The forms' column is the first, and the times come last. */
+static void move_column(struct input *column, const uint8_t *from, const uint8_t *to)
+{
+	*column = (struct input){to + (column->at - from), to + (column->end - from), column->overrun};
+}
+
+/* The forms' column is the first. */
 static void drop_read_bytes(struct decoder *decoder)
 {
 	const uint8_t *from = decoder->columns[COLUMN_FORM].at;
 	size_t length = decoder->payload.length - (size_t)((const char *)from - decoder->payload.data);
 	uint8_t *rest = duplicate(from, length + BITS_SLACK);
 	for (struct input *column = decoder->columns; column < decoder->columns + COLUMNS; column++)
-		*column = (struct input){rest + (column->at - from), rest + (column->end - from), column->overrun};
+		move_column(column, from, rest);
+	move_column(&decoder->apart.values, from, rest);
 	decoder->times.bytes = rest + (decoder->times.bytes - from);
+	decoder->apart.times.bytes = rest + (decoder->apart.times.bytes - from);
 	buffer_free(&decoder->payload);
 	decoder->payload = (struct buffer){(char *)rest, length, .capacity = length + BITS_SLACK};
 }
@@ -61,6 +68,7 @@ const struct event *decoder_trim(struct decoder *decoder, const struct event *la
 	places[own] = 1;
 	if (mark_used(decoder, places)) {
 		keep_marked(&decoder->forms, places);
+		decoder->short_forms = LESSER(decoder->short_forms, BUFFER_COUNT(&decoder->forms, struct form));
 		renumber_rows(decoder, places);
 		drop_read_bytes(decoder);
 		latest = &BUFFER_ITEMS(&decoder->forms, struct form)[places[own]].event;

@@ -133,6 +133,49 @@ static inline void count_row(struct encoder *encoder, const struct form_state *f
 		chunk->floor = encoder->depth;
 }
 
+static inline void put_form(struct encoder *encoder, const struct form_state *form, const struct event *event)
+{
+	count_row(encoder, form, event);
+	varint_put_in_room(&encoder->columns[COLUMN_FORM], form->number);
+}
+
+static inline void put_times_and_values(struct bits_out *times, struct buffer *values, struct form_state *form,
+					const struct event *event, int64_t gap)
+{
+	if (gap)
+		bits_put_number(times, (uint64_t)gap, &form->gap_width);
+	if (event->dur)
+		bits_put_number(times, (uint64_t)event->dur, &form->dur_width);
+	for (unsigned i = 0; i < event->value_count; i++)
+		put_difference(values, event->values[i], &form->values[i]);
+}
+
+static bool lies_apart(const struct event *event)
+{
+	return KIND_BIT(event->kind) & KINDS_APART && event->peer == NONE && event->tag == NO_TAG &&
+	       event->bytes == NONE;
+}
+
+/* It is no part of the program's loop, so what was expected before it still is. */
+static __attribute__((noinline)) void put_apart(struct encoder *encoder, const struct event *event)
+{
+	struct encoder_apart *apart = &encoder->apart;
+	int64_t gap = event->time - encoder->chunk.first - apart->since_first;
+	bool expects = encoder->expected;
+	encoder->failed |= !buffer_room(&apart->values, (size_t)VARINT_MAX * EVENT_VALUES) ||
+			   !buffer_room(&apart->times.bytes, 2 * VARINT_MAX + BITS_SLACK);
+	struct form_state *form =
+		encoder_form(encoder, event, FORM_APART | (gap ? FORM_GAP : 0) | (event->dur ? FORM_DUR : 0));
+	if (encoder->failed)
+		return;
+	form_forget_row(form);
+	form->steady_length = (uint32_t)line_steady_length(event);
+	encoder->expected = expects ? form_at(encoder, form_at(encoder, encoder->previous_form)->successor) : NULL;
+	apart->since_first += gap;
+	put_form(encoder, form, event);
+	put_times_and_values(&apart->times, &apart->values, form, event, gap);
+}
+
 /* Programs loop, so a row nearly always repeats the one that followed the previous form last time. */
 void encoder_add(struct encoder *encoder, const struct event *event)
 {
@@ -143,6 +186,10 @@ void encoder_add(struct encoder *encoder, const struct event *event)
 		if (!grow_columns(encoder))
 			return;
 	}
+	if (UNLIKELY(lies_apart(event))) {
+		put_apart(encoder, event);
+		return;
+	}
 	int64_t gap;
 	unsigned time_flags = time_flags_of(chunk, event->time, event->dur, &gap);
 	struct form_state *form = encoder->expected;
@@ -150,21 +197,16 @@ void encoder_add(struct encoder *encoder, const struct event *event)
 		put_no_news(encoder, form->flags);
 	else if (!(form = put_news(encoder, event, time_flags)))
 		return;
-	count_row(encoder, form, event);
 	encoder->previous_form = form->number;
 	encoder->expected = form_at(encoder, form->successor);
-	varint_put_in_room(&encoder->columns[COLUMN_FORM], form->number);
-	if (gap)
-		bits_put_number(&encoder->times, (uint64_t)gap, &form->gap_width);
-	if (event->dur)
-		bits_put_number(&encoder->times, (uint64_t)event->dur, &form->dur_width);
-	for (unsigned i = 0; i < event->value_count; i++)
-		put_difference(&encoder->columns[COLUMN_VALUES], event->values[i], &form->values[i]);
+	put_form(encoder, form, event);
+	put_times_and_values(&encoder->times, &encoder->columns[COLUMN_VALUES], form, event, gap);
 }
 
 size_t encoder_bytes(const struct encoder *encoder)
 {
-	size_t bytes = encoder->label_bytes + encoder->times.bytes.length;
+	size_t bytes = encoder->label_bytes + encoder->times.bytes.length + encoder->apart.values.length +
+		       encoder->apart.times.bytes.length;
 	for (int i = 0; i < COLUMNS; i++)
 		bytes += encoder->columns[i].length;
 	return bytes;
@@ -219,7 +261,8 @@ static void start_next_chunk(struct encoder *encoder)
 	map_free(&encoder->forms);
 	for (int i = 0; i < COLUMNS; i++)
 		encoder->columns[i].length = 0;
-	encoder->times.bytes.length = 0;
+	encoder->times.bytes.length = encoder->apart.values.length = encoder->apart.times.bytes.length = 0;
+	encoder->apart.since_first = 0;
 	encoder->label_bytes = 0;
 	encoder->previous_form = encoder->rows_with_room = 0;
 	encoder->expected = NULL;
@@ -232,14 +275,23 @@ static void put_column(struct buffer *payload, const struct buffer *column)
 	payload->failed |= column->failed;
 }
 
+static void put_bits(struct buffer *payload, struct bits_out *bits)
+{
+	bits_finish(bits);
+	put_column(payload, &bits->bytes);
+}
+
 bool encoder_seal(struct encoder *encoder, struct buffer *out, struct chunk *sealed)
 {
 	struct buffer payload = {0};
 	put_words_and_forms(encoder, &payload);
 	for (int i = 0; i < COLUMNS; i++)
 		put_column(&payload, &encoder->columns[i]);
-	bits_finish(&encoder->times);
-	put_column(&payload, &encoder->times.bytes);
+	put_bits(&payload, &encoder->times);
+	if (encoder->chunk.kinds & KINDS_APART) {
+		put_column(&payload, &encoder->apart.values);
+		put_bits(&payload, &encoder->apart.times);
+	}
 	*sealed = encoder->chunk;
 	bool whole = !encoder->failed && !payload.failed && chunk_pack(out, sealed, payload.data, payload.length);
 	buffer_free(&payload);
@@ -254,6 +306,8 @@ struct encoder encoder_copy(const struct encoder *encoder)
 	for (int i = 0; i < COLUMNS; i++)
 		copy.columns[i] = buffer_copy(&encoder->columns[i]);
 	copy.times.bytes = buffer_copy(&encoder->times.bytes);
+	copy.apart.values = buffer_copy(&encoder->apart.values);
+	copy.apart.times.bytes = buffer_copy(&encoder->apart.times.bytes);
 	copy.expected = NULL;
 	copy.rows_with_room = 0;
 	return copy;
@@ -266,4 +320,6 @@ void encoder_release(struct encoder *encoder)
 	for (int i = 0; i < COLUMNS; i++)
 		buffer_free(&encoder->columns[i]);
 	buffer_free(&encoder->times.bytes);
+	buffer_free(&encoder->apart.values);
+	buffer_free(&encoder->apart.times.bytes);
 }
