@@ -242,7 +242,7 @@ static void pass_over(struct matcher *matcher, const struct channel *channel, en
 static struct flight *meet(struct matcher *matcher, const struct channel *channel, const struct ident *comm,
 			   struct end_key end)
 {
-	struct channel_queue *queue = map_get(&matcher->queues, channel);
+	struct channel_queue *queue = MAP_GET(&matcher->queues, struct channel_queue, channel);
 	struct flight *first = flight_of(matcher, queue->first);
 	bool waits = !first || first->ends[end.side].ordinal;
 	struct flight *flight = waits || first->skipped ? launch(matcher, channel, comm) : first;
@@ -331,7 +331,7 @@ static struct message *post(struct matcher *matcher, struct party *party, const 
 	struct flight *flight = add_receive(matcher, party, &posting, next->channel.comm);
 	if (!flight)
 		return NULL;
-	((struct awaited_post *)map_get(&party->awaited, key))->ticket = flight->message.ticket;
+	MAP_GET(&party->awaited, struct awaited_post, key)->ticket = flight->message.ticket;
 	if (event->kind != KIND_POST)
 		return NULL;
 	flight->message.posted = event->time;
@@ -358,10 +358,10 @@ static struct flight *add_line(struct matcher *matcher, struct party *party, con
 
 static struct flight *claim(struct matcher *matcher, struct party *party, const int64_t key[2])
 {
-	struct awaited_post *awaited = map_find(&party->awaited, key);
+	struct awaited_post *awaited = MAP_FIND(&party->awaited, struct awaited_post, key);
 	struct flight *flight = awaited ? flight_of(matcher, awaited->ticket) : NULL;
 	if (awaited)
-		map_remove(&party->awaited, awaited);
+		MAP_REMOVE(&party->awaited, awaited);
 	return flight;
 }
 

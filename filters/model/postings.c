@@ -71,17 +71,18 @@ static bool read_line(struct postings_reading *reading, struct ahead *ahead)
 	}
 	struct posting_step step = posting_step(reading->node, event);
 	bool may_be_open = step.key[0] == BY_REQUEST || reading->blocking;
-	struct open_posting *open = step.ends && may_be_open ? map_find(&reading->open, step.key) : NULL;
+	struct open_posting *open =
+		step.ends && may_be_open ? MAP_FIND(&reading->open, struct open_posting, step.key) : NULL;
 	if (open) {
 		struct posting posting = posting_ended(open->posted, event);
 		ahead_end(ahead, open->ticket, &posting);
-		map_remove(&reading->open, open);
+		MAP_REMOVE(&reading->open, open);
 		reading->blocking -= step.key[0] == BY_THREAD;
 		if (!reading->open.count && reading->open.slot_count > SLOTS_KEPT)
 			map_free(&reading->open);
 	}
 	if (step.begins) {
-		open = map_get(&reading->open, step.key);
+		open = MAP_GET(&reading->open, struct open_posting, step.key);
 		reading->blocking += step.key[0] == BY_THREAD;
 		open->ticket = ahead_begin(ahead);
 		open->posted = posting_asked(event);

@@ -76,8 +76,8 @@ static enum handle_class kind_shown(struct handle_id key)
 
 static void note_made(struct ledger *ledger, struct handle_id key, const struct event *call, int64_t count)
 {
-	struct maker *maker =
-		map_get(&ledger->makers, &(struct handle_site_key){kind_shown(key), call->name, call->site});
+	struct handle_site_key site = {kind_shown(key), call->name, call->site};
+	struct maker *maker = MAP_GET(&ledger->makers, struct maker, &site);
 	maker->first = maker->made ? maker->first : call->time;
 	maker->last = call->time;
 	maker->made = capped_sum(maker->made, count);
@@ -86,17 +86,17 @@ static void note_made(struct ledger *ledger, struct handle_id key, const struct 
 		ledger->forgot = true;
 	}
 	if (key.id)
-		((struct open_handle *)map_get(&ledger->open, &key))->maker =
+		MAP_GET(&ledger->open, struct open_handle, &key)->maker =
 			(size_t)(maker - BUFFER_ITEMS(&ledger->makers.items, struct maker));
 }
 
 /* One that we do not know was made before the trace begins, or by a call that we do not count. */
 static void note_freed(struct ledger *ledger, struct handle_id key)
 {
-	struct open_handle *open = map_find(&ledger->open, &key);
+	struct open_handle *open = MAP_FIND(&ledger->open, struct open_handle, &key);
 	if (open) {
 		BUFFER_ITEMS(&ledger->makers.items, struct maker)[open->maker].freed++;
-		map_remove(&ledger->open, open);
+		MAP_REMOVE(&ledger->open, open);
 	}
 	ledger->unsure[kind_shown(key)] |= !open && (!key.id || ledger->forgot);
 }

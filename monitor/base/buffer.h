@@ -55,6 +55,23 @@ static inline struct buffer buffer_copy(const struct buffer *buffer)
 
 void buffer_free(struct buffer *);
 
+/* For buffers that come and go: one that is done with leaves its room as the spare, and a new one takes that. */
+static inline void buffer_leave(struct buffer *buffer, struct buffer *spare)
+{
+	if (spare->data)
+		buffer_free(spare);
+	*spare = (struct buffer){buffer->data, .capacity = buffer->capacity};
+	*buffer = (struct buffer){0};
+}
+
+static inline void buffer_inherit(struct buffer *buffer, struct buffer *spare)
+{
+	if (buffer->data)
+		return;
+	*buffer = *spare;
+	*spare = (struct buffer){0};
+}
+
 /* As an array. BUFFER_PUSH gives a new zeroed item through must_alloc(), and may move the others. */
 #define BUFFER_PUSH(buffer, type) ((type *)must_alloc(buffer_extend(buffer, sizeof(type))))
 #define BUFFER_COUNT(buffer, type) ((buffer)->length / sizeof(type))

@@ -40,6 +40,11 @@ static inline void *map_get(struct map *map, const void *key)
 /* Removes an item that the map returned. The last item takes its place. */
 void map_remove(struct map *, void *item);
 
+/* The same three for a hot path, which tells the items' type and so gets code for just their size. */
+#define MAP_FIND(map, type, key) ((type *)map_find_sized(map, key, MAP_SIZES(type)))
+#define MAP_GET(map, type, key) ((type *)must_alloc(map_try_sized(map, key, MAP_SIZES(type))))
+#define MAP_REMOVE(map, item) map_remove_sized(map, item, MAP_SIZES(typeof(*(item))))
+
 /* Puts the items in order. Look-ups still work afterwards. */
 void map_sort(struct map *, int (*compare)(const void *, const void *));
 
@@ -62,3 +67,5 @@ static inline struct buffer map_take_items(struct map *map)
 	map_free(map);
 	return items;
 }
+
+#include "monitor/base/map_sized.h"

@@ -110,7 +110,7 @@ static void count_claims(struct inquiry *inquiry, struct pile *pile, int64_t cou
 
 static void take_claim(struct inquiry *inquiry, const struct claim *claim)
 {
-	struct pile *pile = map_get(&inquiry->piles, &claim->on);
+	struct pile *pile = MAP_GET(&inquiry->piles, struct pile, &claim->on);
 	if (claim->cost)
 		add_claims(&pile->claims, claim, claim_size(claim));
 	count_claims(inquiry, pile, 1);
@@ -202,8 +202,8 @@ static void receive(void *context, const void *packet)
 /* False if some claims have yet to come, or to be settled elsewhere. */
 static bool settle_source(struct inquiry *inquiry, size_t index, const struct history_entry *source)
 {
-	struct pile *pile = map_get(&inquiry->piles,
-				    &(struct late_point){source->key, (int64_t)(inquiry->partition->first + index)});
+	struct late_point point = {source->key, (int64_t)(inquiry->partition->first + index)};
+	struct pile *pile = MAP_GET(&inquiry->piles, struct pile, &point);
 	pile->wanted = source->claims;
 	if (pile->count < pile->wanted)
 		return false;
@@ -214,7 +214,7 @@ static bool settle_source(struct inquiry *inquiry, size_t index, const struct hi
 	CLAIMS_EACH (&pile->claims, claim)
 		claim_settle(&inquiry->accounts, &inquiry->histories[index], claim);
 	buffer_free(&pile->claims);
-	map_remove(&inquiry->piles, pile);
+	MAP_REMOVE(&inquiry->piles, pile);
 	return true;
 }
 

@@ -15,6 +15,7 @@ struct accounts accounts_open(const struct graph *graph, const struct map *count
 void accounts_close(struct accounts *accounts)
 {
 	buffer_free(&accounts->listed);
+	buffer_free(&accounts->waited);
 	buffer_free(&accounts->left);
 	buffer_free(&accounts->claim);
 	works_close(&accounts->works);
@@ -37,34 +38,39 @@ size_t entries_deciding(struct accounts *accounts, struct history *history, int6
 	return count;
 }
 
-/* Lists the work after the first entry, back to `*start` or as far as the reach allows; moves `*start` to there.
- * Returns the place after the last entry looked at. */
-static size_t list_work(struct accounts *accounts, struct history *history, int64_t *start)
+/* Lists the work and the waits after the first entry, back to `*start` or as far as the reach allows; moves `*start`
+ * to there. */
+static void list_work(struct accounts *accounts, struct history *history, int64_t *start)
 {
 	size_t deciding = entries_deciding(accounts, history, *start), end = LESSER(deciding, accounts->reach + 1);
-	const struct history_entry *entries = history_at(history, &accounts->works, 0);
+	struct history_entry *entries = history_at(history, &accounts->works, 0);
+	struct history_entry **waited = must_alloc(buffer_room(&accounts->waited, end * sizeof *waited));
 	struct work *works = work_at(&accounts->works, 0);
+	struct work **listed = must_alloc(buffer_room(&accounts->listed, end * sizeof *listed));
 	int64_t from = *start, reached = INT64_MAX;
-	for (const struct history_entry *entry = entries + 1; entry < entries + end; entry++) {
-		if (entry->kind != HISTORY_WORK)
+	for (struct history_entry *entry = entries + 1; entry < entries + end; entry++) {
+		if (entry->kind != HISTORY_WORK) {
+			*waited = entry;
+			waited += entry->kind == HISTORY_TARGET;
 			continue;
+		}
 		struct work *work = &works[entry->work];
-		if (!work->listed)
-			*BUFFER_PUSH(&accounts->listed, size_t) = entry->work;
-		work->amount = capped_sum(work->listed ? work->amount : 0, time_since(entry, from));
+		*listed = work;
+		listed += !work->listed;
+		work->amount = capped_sum(work->amount, time_since(entry, from));
 		work->listed = true;
 	}
+	accounts->listed.length = (size_t)((char *)listed - accounts->listed.data);
+	accounts->waited.length = (size_t)((char *)waited - accounts->waited.data);
 	for (size_t i = 1; deciding > end && i < end; i++)
 		reached = LESSER(reached, entries[i].from);
 	*start = deciding > end ? GREATER(from, reached) : from;
-	return end;
 }
 
-static void clear_list(struct accounts *accounts)
+static inline void unlist(struct work *work)
 {
-	BUFFER_EACH (&accounts->listed, size_t, number)
-		work_at(&accounts->works, *number)->listed = false;
-	accounts->listed.length = 0;
+	work->amount = 0;
+	work->listed = false;
 }
 
 /* When one of the two tracks last waited for the other, or both left a collective together. */
@@ -82,20 +88,26 @@ static int64_t last_met(struct accounts *accounts, struct history *history, cons
 	return accounts->partition->trace->start;
 }
 
-static inline void charge(struct accounts *accounts, const struct claim *claim, const struct work *work, int64_t time,
+ALWAYS_INLINE void charge(struct accounts *accounts, const struct claim *claim, const struct work *work, int64_t time,
 			  int64_t until)
 {
 	if (!time)
 		return;
 	struct cost_key key = {accounts->partition->trace->tracks[claim->on.track].node, work ? work->use : USE_UNKNOWN,
 			       claim->pattern, .code = work ? work->code : (struct code){0}};
-	cost_add(accounts->rows, &(struct cost){key, 1, time, time_share(time, claim->own, claim->cost),
-						.worst = {time, claim->met, until, claim->waiter}});
+	int64_t direct = claim->own == claim->cost ? time : time_share(time, claim->own, claim->cost);
+	cost_add(accounts->rows,
+		 &(struct cost){key, 1, time, direct, .worst = {time, claim->met, until, claim->waiter}});
+}
+
+static void charge_unknown(struct accounts *accounts, const struct claim *claim, int64_t time, int64_t until)
+{
+	charge(accounts, claim, NULL, time, until);
 }
 
 void claim_write_off(struct accounts *accounts, const struct claim *claim)
 {
-	charge(accounts, claim, NULL, claim->cost, claim->met);
+	charge_unknown(accounts, claim, claim->cost, claim->met);
 }
 
 const struct claim *claim_make(struct accounts *accounts, struct history *history, int32_t node)
@@ -108,28 +120,29 @@ const struct claim *claim_make(struct accounts *accounts, struct history *histor
 			     capped_sum(wait.time, wait.passed),
 			     .met = wait.from};
 	if (!(wait.flags & EDGE_CLAIMS)) {
-		charge(accounts, &head, NULL, head.cost, wait.until);
+		charge_unknown(accounts, &head, head.cost, wait.until);
 		return NULL;
 	}
 	if (head.cost) {
 		head.met = last_met(accounts, history, &wait);
 		list_work(accounts, history, &head.met);
-		head.count = BUFFER_COUNT(&accounts->listed, size_t);
+		head.count = BUFFER_COUNT(&accounts->listed, struct work *);
 	}
 	struct claim *claim = must_alloc(buffer_room(&accounts->claim, claim_size(&head)));
 	*claim = head;
 	for (size_t i = 0; i < head.count; i++) {
-		const struct work *work = work_at(&accounts->works, BUFFER_ITEMS(&accounts->listed, size_t)[i]);
+		struct work *work = BUFFER_ITEMS(&accounts->listed, struct work *)[i];
 		claim->work[i] = (struct work_amount){work->key, work->family, work->amount};
+		unlist(work);
 	}
-	clear_list(accounts);
+	accounts->listed.length = accounts->waited.length = 0;
 	return claim;
 }
 
 /* Returns what is left of `time`. */
 static int64_t take_off(struct work *work, int64_t time)
 {
-	int64_t taken = work && work->listed ? LESSER(work->amount, time) : 0;
+	int64_t taken = work ? LESSER(work->amount, time) : 0;
 	if (taken)
 		work->amount -= taken;
 	return time - taken;
@@ -137,11 +150,9 @@ static int64_t take_off(struct work *work, int64_t time)
 
 static void take_off_family(struct accounts *accounts, struct work_amount left)
 {
-	BUFFER_EACH (&accounts->listed, size_t, number) {
-		struct work *work = work_at(&accounts->works, *number);
-		if (work->family == left.family && !(left.time = take_off(work, left.time)))
+	BUFFER_EACH (&accounts->listed, struct work *, work)
+		if ((*work)->family == left.family && !(left.time = take_off(*work, left.time)))
 			break;
-	}
 }
 
 /* Leaves the excess in the listed amounts, and returns its sum. Where the late track could not look back all the way,
@@ -152,7 +163,7 @@ static int64_t subtract_work(struct accounts *accounts, const struct claim *clai
 	for (const struct work_amount *amount = claim->work; amount < claim->work + claim->count; amount++) {
 		int64_t time = start == claim->met ? amount->time
 						   : time_share(amount->time, until - start, until - claim->met);
-		time = take_off(map_find(&accounts->works.all, &amount->likeness), time);
+		time = take_off(MAP_FIND(&accounts->works.all, struct work, &amount->likeness), time);
 		if (time && amount->family)
 			*BUFFER_PUSH(&accounts->left, struct work_amount) =
 				(struct work_amount){0, amount->family, time};
@@ -160,8 +171,8 @@ static int64_t subtract_work(struct accounts *accounts, const struct claim *clai
 	BUFFER_EACH (&accounts->left, struct work_amount, left)
 		take_off_family(accounts, *left);
 	int64_t excess = 0;
-	BUFFER_EACH (&accounts->listed, size_t, number)
-		excess = capped_sum(excess, work_at(&accounts->works, *number)->amount);
+	BUFFER_EACH (&accounts->listed, struct work *, work)
+		excess = capped_sum(excess, (*work)->amount);
 	return excess;
 }
 
@@ -184,27 +195,24 @@ static int64_t deal(struct dealer *dealer, int64_t weight)
 void claim_settle(struct accounts *accounts, struct history *history, const struct claim *claim)
 {
 	int64_t start = claim->met, until = history_at(history, &accounts->works, 0)->until;
-	size_t end = list_work(accounts, history, &start);
-	struct history_entry *entries = history_at(history, &accounts->works, 0);
+	list_work(accounts, history, &start);
 	struct dealer dealer = {.cost = claim->cost, .weight = subtract_work(accounts, claim, start, until)};
-	for (size_t i = 1; i < end; i++)
-		if (entries[i].kind == HISTORY_TARGET)
-			dealer.weight = capped_sum(dealer.weight, time_since(&entries[i], start));
-	BUFFER_EACH (&accounts->listed, size_t, number) {
-		const struct work *work = work_at(&accounts->works, *number);
-		charge(accounts, claim, work, deal(&dealer, work->amount), until);
+	BUFFER_EACH (&accounts->waited, struct history_entry *, wait)
+		dealer.weight = capped_sum(dealer.weight, time_since(*wait, start));
+	BUFFER_EACH (&accounts->listed, struct work *, work) {
+		charge(accounts, claim, *work, deal(&dealer, (*work)->amount), until);
+		unlist(*work);
 	}
 	/* A thread that sleeps may have no core of its own, so it must not make its waker's waits seem costlier. */
 	int64_t kept = 0;
-	for (size_t i = 1; i < end; i++) {
-		int64_t share = entries[i].kind == HISTORY_TARGET ? deal(&dealer, time_since(&entries[i], start)) : 0;
-		int64_t slept =
-			share && claim->pattern == WAIT_THREAD_SLEEP ? time_share(share, claim->own, claim->cost) : 0;
-		if (share)
-			entries[i].passed = capped_sum(entries[i].passed, share - slept);
+	BUFFER_EACH (&accounts->waited, struct history_entry *, wait) {
+		int64_t share = deal(&dealer, time_since(*wait, start));
+		int64_t slept = claim->pattern == WAIT_THREAD_SLEEP ? time_share(share, claim->own, claim->cost) : 0;
+		(*wait)->passed = capped_sum((*wait)->passed, share - slept);
 		kept += slept;
 	}
 	assert(dealer.dealt <= dealer.cost); /* so the causes sum to the waits */
-	charge(accounts, claim, NULL, dealer.cost - dealer.dealt + kept, until);
-	clear_list(accounts);
+	if (dealer.cost - dealer.dealt + kept)
+		charge_unknown(accounts, claim, dealer.cost - dealer.dealt + kept, until);
+	accounts->listed.length = accounts->waited.length = 0;
 }

@@ -39,7 +39,8 @@ struct accounts {
 	struct map *rows;
 	struct works works;
 	size_t reach;	      /* how many entries of a history it looks back */
-	struct buffer listed; /* of size_t: the works that have an amount */
+	struct buffer listed; /* of struct work *: those that have an amount */
+	struct buffer waited; /* of struct history_entry *: the waits among them */
 	struct buffer left;   /* of struct work_amount: a waiter's work that the late track's same code did not match */
 	struct buffer claim;
 };

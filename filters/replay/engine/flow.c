@@ -50,7 +50,7 @@ struct flow_slot {
 
 struct walker {
 	struct cursor cursor;
-	struct step step; /* no point between steps */
+	struct step step; /* that on which it is blocked; no point between other turns */
 	int64_t *values;
 	size_t room; /* in records */
 	uint64_t serial;
@@ -125,7 +125,7 @@ static void free_others(struct flow_slot *slot)
 }
 
 /* True if the slot has just become complete, and must pass its values to the next link of a chain. */
-static inline bool settle(struct flow *flow, struct flow_slot *slot)
+ALWAYS_INLINE bool settle(struct flow *flow, struct flow_slot *slot)
 {
 	if (slot->complete || !slot->offers_wanted || slot->offers < slot->offers_wanted)
 		return false;
@@ -168,7 +168,7 @@ static inline void note_offer(const struct flow *flow, struct flow_slot *slot, s
 	slot->relays = terms.chain & flow->downstream;
 }
 
-static inline struct flow_slot *slot_with(struct flow *flow, uint64_t key, size_t *place)
+ALWAYS_INLINE struct flow_slot *slot_with(struct flow *flow, uint64_t key, size_t *place)
 {
 	bool fresh;
 	struct flow_slot *slot = slots_get(&flow->slots, key, place, &fresh);
@@ -177,17 +177,24 @@ static inline struct flow_slot *slot_with(struct flow *flow, uint64_t key, size_
 	return slot;
 }
 
+/* True if the next link of a chain is to get the values that it has put into `relayed`. */
+ALWAYS_INLINE bool take_offer(struct flow *flow, struct edge_terms terms, const int64_t *values, int64_t *relayed)
+{
+	size_t place;
+	struct flow_slot *slot = slot_with(flow, terms.key, &place);
+	note_offer(flow, slot, terms, values);
+	bool relays = settle(flow, slot) && relayed;
+	if (relays)
+		copy_lanes(flow, relayed, slot->values);
+	close_if_done(flow, slot, place);
+	return relays;
+}
+
 static void offer(struct flow *flow, int rank, struct edge_terms terms, const int64_t *values)
 {
 	int64_t relayed[LANES_MAX];
-	for (size_t place; rank == flow->rank; rank = partition_home(flow->partition, terms.key)) {
-		struct flow_slot *slot = slot_with(flow, terms.key, &place);
-		note_offer(flow, slot, terms, values);
-		bool relays = settle(flow, slot);
-		if (relays)
-			copy_lanes(flow, relayed, slot->values);
-		close_if_done(flow, slot, place);
-		if (!relays)
+	for (; rank == flow->rank; rank = partition_home(flow->partition, terms.key)) {
+		if (!take_offer(flow, terms, values, relayed))
 			return;
 		terms = (struct edge_terms){terms.key + (uint64_t)flow->pass.direction, .relayed = true, .count = 1};
 		values = relayed;
@@ -196,7 +203,7 @@ static void offer(struct flow *flow, int rank, struct edge_terms terms, const in
 }
 
 /* A link of a chain learns from its own offer how many it wants, so an ask never completes one. */
-static inline void take_ask(struct flow *flow, struct edge_terms terms, const struct asker *asker)
+ALWAYS_INLINE void take_ask(struct flow *flow, struct edge_terms terms, const struct asker *asker)
 {
 	size_t place;
 	struct flow_slot *slot = slot_with(flow, terms.key, &place);
@@ -281,7 +288,7 @@ static void receive(void *context, const void *bytes)
 
 static inline bool followed(const struct flow *flow, const struct record *edge)
 {
-	return edge->partners && flow->pass.follows(flow->pass.context, edge);
+	return edge->partners && (edge->flags & EDGES_FIRM || flow->pass.follows(flow->pass.context, edge));
 }
 
 static inline struct edge_terms terms_of(const struct record *edge)
@@ -299,15 +306,27 @@ static inline int slot_rank(const struct flow *flow, const struct record *edge, 
 					 : partition_home(flow->partition, edge->key);
 }
 
-static inline void ask_for(struct flow *flow, const struct record *edge, const struct asker *asker)
+/* The usual edge, which gets code of its own: its slot is on this rank, and no link of a chain. */
+static inline bool is_simple(const struct flow *flow, const struct record *edge)
 {
-	if (slot_rank(flow, edge, true) == flow->rank)
-		take_ask(flow, terms_of(edge), asker);
-	else
-		add_to_bundle(flow, terms_of(edge), asker, NULL);
+	return LIKELY(flow->alone && !terms_of(edge).chain);
 }
 
-static inline void offer_for(struct flow *flow, const struct record *edge, const int64_t *values)
+static inline struct edge_terms simple_terms(const struct record *edge)
+{
+	return (struct edge_terms){edge->key, edge->partners, .count = 1};
+}
+
+static __attribute__((noinline)) void ask_anywhere(struct flow *flow, const struct record *edge, struct asker asker)
+{
+	if (slot_rank(flow, edge, true) == flow->rank)
+		take_ask(flow, terms_of(edge), &asker);
+	else
+		add_to_bundle(flow, terms_of(edge), &asker, NULL);
+}
+
+static __attribute__((noinline)) void offer_anywhere(struct flow *flow, const struct record *edge,
+						     const int64_t *values)
 {
 	int rank = slot_rank(flow, edge, false);
 	if (rank == flow->rank || edge->flags & EDGE_DIRECT)
@@ -321,35 +340,49 @@ static inline void leave_unknown(const struct flow *flow, int64_t *values)
 	copy_lanes(flow, values, flow->unknown);
 }
 
+/* It awaits one more meanwhile, so that no answer wakes it. */
 static inline void ask(struct flow *flow, struct walker *walker, int32_t track)
 {
-	const struct step *step = &walker->step;
-	if ((size_t)(step->end - step->point) > walker->room) {
-		walker->room = (size_t)(step->end - step->point);
+	const struct step step = walker->step;
+	if (UNLIKELY((size_t)(step.end - step.point) > walker->room)) {
+		walker->room = (size_t)(step.end - step.point);
 		free(walker->values);
 		walker->values = allocate(walker->room * flow->pass.lanes, sizeof *walker->values);
 	}
 	walker->serial++;
-	STEP_EACH (step, edge) {
-		uint32_t place = (uint32_t)(edge - step->point);
-		if (edge->type != flow->incoming || !followed(flow, edge)) {
-			leave_unknown(flow, values_at(flow, walker, place));
+	walker->awaited = 1;
+	STEP_EACH (&step, edge) {
+		if (edge->type != flow->incoming)
+			continue;
+		struct asker asker = {track, (uint32_t)(edge - step.point), walker->serial};
+		if (!followed(flow, edge)) {
+			leave_unknown(flow, values_at(flow, walker, asker.place));
 			continue;
 		}
-		*values_at(flow, walker, place) = AWAITED;
+		*values_at(flow, walker, asker.place) = AWAITED;
 		walker->awaited++;
-		ask_for(flow, edge, &(struct asker){track, place, walker->serial});
+		if (is_simple(flow, edge))
+			take_ask(flow, simple_terms(edge), &asker);
+		else
+			ask_anywhere(flow, edge, asker);
 	}
+	walker->awaited--;
 }
 
 static inline void take_step(struct flow *flow, struct walker *walker, size_t index)
 {
-	assert(!walker->awaited && walker->step.point->type == RECORD_POINT);
+	const struct step step = walker->step;
+	assert(!walker->awaited);
 	flow->pass.step(flow->pass.context, index, &walker->step, walker->values);
-	STEP_EACH (&walker->step, edge)
-		if (edge->type != flow->incoming && followed(flow, edge))
-			offer_for(flow, edge, values_at(flow, walker, (size_t)(edge - walker->step.point)));
-	walker->step.point = NULL;
+	STEP_EACH (&step, edge) {
+		if (edge->type == flow->incoming || !followed(flow, edge))
+			continue;
+		const int64_t *values = values_at(flow, walker, (size_t)(edge - step.point));
+		if (is_simple(flow, edge))
+			take_offer(flow, simple_terms(edge), values, NULL);
+		else
+			offer_anywhere(flow, edge, values);
+	}
 }
 
 ALWAYS_INLINE void fetch_walker(const struct walker *walker)
@@ -364,23 +397,30 @@ static enum outcome walk(void *context, struct turn *turn)
 	struct flow *flow = context;
 	struct walker *walker = &flow->walkers[turn->index];
 	fetch_walker(&flow->walkers[turn->next]);
+	if (walker->step.point) {
+		take_step(flow, walker, turn->index);
+		turn->steps--;
+	}
 	for (; turn->steps > 0; turn->steps--) {
-		if (!walker->step.point) {
-			if (!cursor_next(&walker->cursor, &walker->step))
-				return cursor_close(&walker->cursor) < 0 ? TURN_FAILED : TURN_DONE;
-			turn->clock = walker->step.point->time * flow->pass.direction;
-			ask(flow, walker, (int32_t)turn->index);
+		if (!cursor_next(&walker->cursor, &walker->step))
+			return cursor_close(&walker->cursor) < 0 ? TURN_FAILED : TURN_DONE;
+		if (!step_has_edges(&walker->step)) {
+			flow->pass.step(flow->pass.context, turn->index, &walker->step, flow->unknown);
+			continue;
 		}
+		ask(flow, walker, (int32_t)turn->index);
 		if (walker->awaited)
-			return TURN_BLOCKED;
+			break;
 		take_step(flow, walker, turn->index);
 	}
-	return TURN_OVER;
+	turn->clock = walker->step.point->time * flow->pass.direction;
+	walker->step.point = walker->awaited ? walker->step.point : NULL;
+	return walker->awaited ? TURN_BLOCKED : TURN_OVER;
 }
 
 static bool is_awaited(const struct flow *flow, const struct walker *walker, const struct record *edge)
 {
-	return *values_at(flow, walker, (size_t)(edge - walker->step.point)) == AWAITED;
+	return edge->type == flow->incoming && *values_at(flow, walker, (size_t)(edge - walker->step.point)) == AWAITED;
 }
 
 static bool awaits_future(const struct flow *flow, const struct walker *walker, const struct record *edge)

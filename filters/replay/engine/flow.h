@@ -10,10 +10,13 @@ enum { LANES_MAX = 32 };
 /* For an edge that is not followed, or that had to be given up because the edges form a cycle. */
 #define NO_VALUE INT64_MIN
 
+/* Every pass follows an edge with one of these. */
+#define EDGES_FIRM (EDGE_DATA | EDGE_CERTAIN)
+
 struct flow_pass {
 	const struct tapes *tapes;
 	enum direction direction;
-	/* Must give the same answer for all edges with one key. */
+	/* Asked of the edges that are not EDGES_FIRM. Must give the same answer for all with one key. */
 	bool (*follows)(void *context, const struct record *edge);
 	/* values[i * lanes + lane] belongs to step->point[i]. The incoming ones are set, and it sets the outgoing ones.
 	 */

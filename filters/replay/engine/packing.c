@@ -1,7 +1,6 @@
 #include "filters/replay/engine/packing.h"
 
 #include "monitor/base/quick_number.h"
-#include "monitor/base/varint.h"
 
 enum { FORMS_MAX = 255, FORM_HEAD_BYTES = 5, SLOT_BITS = 11, KEY_BITS = 6 };
 
@@ -64,14 +63,28 @@ static inline void add_form(struct page_forms *forms, struct record_form *form, 
 	forms->count += forms->count < FORMS_MAX;
 }
 
+/* As quick_put, with the sign as the highest bit: that needs no step to undo. */
 ALWAYS_INLINE void put_difference(char **out, uint64_t value, uint64_t before)
 {
-	quick_put(out, difference_code((int64_t)value, (int64_t)before));
+	int64_t difference = (int64_t)(value - before);
+	if (LIKELY(difference >= INT16_MIN / 2 && difference <= INT16_MAX / 2)) {
+		quick_put_fixed(out, (uint64_t)difference << 1, 2);
+	} else if (difference >= INT32_MIN / 4 && difference <= INT32_MAX / 4) {
+		quick_put_fixed(out, (uint64_t)difference << 2 | QUICK_MIDDLE, 4);
+	} else {
+		quick_put_fixed(out, QUICK_LONG, 2);
+		quick_put_fixed(out, (uint64_t)difference, 8);
+	}
 }
 
 ALWAYS_INLINE uint64_t get_difference(const char **in, uint64_t before)
 {
-	return (uint64_t)difference_apply(quick_get(in), (int64_t)before);
+	uint64_t first = quick_get_fixed(in, 2);
+	if (LIKELY(!(first & 1)))
+		return before + (uint64_t)((int16_t)first >> 1);
+	if ((first & QUICK_LONG) == QUICK_MIDDLE)
+		return before + (uint64_t)((int32_t)(first | quick_get_fixed(in, 2) << 16) >> 2);
+	return before + quick_get_fixed(in, 8);
 }
 
 struct page_packing {

@@ -96,4 +96,9 @@ struct step {
 	const struct record *point, *end;
 };
 
+static inline bool step_has_edges(const struct step *step)
+{
+	return step->end > step->point + 1;
+}
+
 #define STEP_EACH(step, edge) for (const struct record *edge = (step)->point + 1; edge < (step)->end; edge++)

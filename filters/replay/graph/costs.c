@@ -31,38 +31,6 @@ const char *const use_names[USES] = {
 	[WAIT_THREAD_SLEEP] = "thread-idle",
 };
 
-/* A total order, so that the worst instance does not depend on the order of arrival. */
-static bool worse(const struct instance *a, const struct instance *b)
-{
-	if (a->time != b->time)
-		return a->time > b->time;
-	if (a->until != b->until)
-		return a->until < b->until;
-	return a->from != b->from ? a->from < b->from : a->peer < b->peer;
-}
-
-void cost_merge(struct cost *sum, const struct cost *part)
-{
-	sum->count += part->count;
-	sum->time = capped_sum(sum->time, part->time);
-	sum->direct = capped_sum(sum->direct, part->direct);
-	sum->slept = capped_sum(sum->slept, part->slept);
-	if (worse(&part->worst, &sum->worst))
-		sum->worst = part->worst;
-}
-
-void cost_add(struct map *map, const struct cost *part)
-{
-	if (part->key.use != USE_SLEEP) {
-		cost_merge(map_get(map, &part->key), part);
-		return;
-	}
-	struct cost sleep = *part;
-	sleep.key.use = USE_COMPUTING;
-	sleep.slept = sleep.time;
-	cost_merge(map_get(map, &sleep.key), &sleep);
-}
-
 /* It goes backward, since a removal brings the last row forward. */
 struct costs costs_split_sleep(struct map *map)
 {

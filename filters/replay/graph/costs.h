@@ -93,10 +93,34 @@ struct costs {
 #define COSTS_EACH(costs, row) \
 	for (const struct cost *row = (costs)->rows; row != (costs)->rows + (costs)->count; row++)
 
-void cost_merge(struct cost *sum, const struct cost *part);
+/* A total order, so that the worst instance does not depend on the order of arrival. */
+static inline bool instance_is_worse(const struct instance *a, const struct instance *b)
+{
+	if (a->time != b->time)
+		return a->time > b->time;
+	if (a->until != b->until)
+		return a->until < b->until;
+	return a->from != b->from ? a->from < b->from : a->peer < b->peer;
+}
+
+static inline void cost_merge(struct cost *sum, const struct cost *part)
+{
+	sum->count += part->count;
+	sum->time = capped_sum(sum->time, part->time);
+	sum->direct = capped_sum(sum->direct, part->direct);
+	sum->slept = capped_sum(sum->slept, part->slept);
+	if (instance_is_worse(&part->worst, &sum->worst))
+		sum->worst = part->worst;
+}
 
 /* Adds to the row with the same key, in a MAP_OF(struct cost). USE_SLEEP goes to the row of its computing. */
-void cost_add(struct map *, const struct cost *);
+static inline void cost_add(struct map *map, const struct cost *part)
+{
+	struct cost own = *part;
+	own.slept = part->key.use == USE_SLEEP ? part->time : part->slept;
+	own.key.use = part->key.use == USE_SLEEP ? USE_COMPUTING : part->key.use;
+	cost_merge(MAP_GET(map, struct cost, &own.key), &own);
+}
 
 /* For showing: gives the sleep in such a map rows of its own, and sorts it. The second first copies rows into it. */
 struct costs costs_split_sleep(struct map *);

@@ -43,6 +43,8 @@ struct team_place {
 
 struct teamwork {
 	struct map releases, barriers;
+	struct buffer spare_members; /* the room of a barrier that has been linked */
+	const struct word *region;   /* TEAM_REGION */
 	struct team_place threads[];
 };
 
@@ -75,7 +77,7 @@ static void add_release(struct builder *builder, struct node_reading *reading, i
 {
 	if (reading->teamwork->releases.count == KEPT_MAX)
 		close_releases(builder, reading->teamwork);
-	struct thread_release *release = map_get(&reading->teamwork->releases, &object);
+	struct thread_release *release = MAP_GET(&reading->teamwork->releases, struct thread_release, &object);
 	close_release(builder, release);
 	*release = (struct thread_release){object, reading->thread, source_here(builder, reading),
 					   new_edge(reading, forks ? WAIT_THREAD_IDLE : WAIT_THREAD_LOCK, forks)};
@@ -84,7 +86,8 @@ static void add_release(struct builder *builder, struct node_reading *reading, i
 /* What let the call go, or NULL. A team, and a thread that is joined, need not have been waited for. */
 static struct thread_release *release_for(const struct node_reading *reading, const struct open_call *call)
 {
-	struct thread_release *release = map_find(&reading->teamwork->releases, &call->among.object);
+	struct thread_release *release =
+		MAP_FIND(&reading->teamwork->releases, struct thread_release, &call->among.object);
 	bool lasts = call->type.class == CALL_THREAD_IDLE || call->type.class == CALL_THREAD_JOIN;
 	return release && release->thread != call->thread && release->end.time <= call->exit &&
 			       (lasts || release->end.time >= call->entry)
@@ -145,7 +148,7 @@ static void link_barrier(struct builder *builder, struct node_reading *reading, 
 		own.claims = member == latest ? source.claims : 0;
 		end_fill(builder, &member->source, &own);
 	}
-	buffer_free(&barrier->members);
+	buffer_leave(&barrier->members, &reading->teamwork->spare_members);
 }
 
 static void link_barriers(struct builder *builder, struct node_reading *reading)
@@ -161,8 +164,9 @@ static void leave_barrier(struct builder *builder, struct node_reading *reading,
 	struct team_place *place = &work->threads[call->thread];
 	if (work->barriers.count == KEPT_MAX)
 		link_barriers(builder, reading);
-	struct thread_barrier *barrier =
-		map_get(&work->barriers, &(struct barrier_key){call->among.object, call->among.round});
+	struct barrier_key key = {call->among.object, call->among.round};
+	struct thread_barrier *barrier = MAP_GET(&work->barriers, struct thread_barrier, &key);
+	buffer_inherit(&barrier->members, &work->spare_members);
 	*BUFFER_PUSH(&barrier->members, struct barrier_member) =
 		(struct barrier_member){call->among.entered,
 					target_here(builder, reading),
@@ -173,7 +177,7 @@ static void leave_barrier(struct builder *builder, struct node_reading *reading,
 	place->share.blank = NULL;
 	if (BUFFER_COUNT(&barrier->members, struct barrier_member) >= (uint64_t)call->among.size) {
 		link_barrier(builder, reading, barrier);
-		map_remove(&work->barriers, barrier);
+		MAP_REMOVE(&work->barriers, barrier);
 	}
 }
 
@@ -194,7 +198,7 @@ static void enter_team(struct builder *builder, struct node_reading *reading, co
 	if (place->depth == TEAMS_DEEP)
 		return;
 	place->teams[place->depth].outside = thread->region;
-	thread->region = region_inside(activities, thread->region, word_of(TEAM_REGION), call->site);
+	thread->region = region_inside(activities, thread->region, reading->teamwork->region, call->site);
 	place->teams[place->depth++].computing = region_at(activities, thread->region)->computing;
 	begin_share(builder, reading, call->thread, call->polls == 1);
 }
@@ -204,10 +208,11 @@ static void leave_team(struct builder *builder, struct node_reading *reading, co
 	struct team_place *place = &reading->teamwork->threads[call->thread];
 	if (place->depth)
 		reading->threads[call->thread].region = place->teams[--place->depth].outside;
-	struct thread_release *fork = map_find(&reading->teamwork->releases, &call->among.object);
+	struct thread_release *fork =
+		MAP_FIND(&reading->teamwork->releases, struct thread_release, &call->among.object);
 	if (fork && fork->thread == call->thread) {
 		close_release(builder, fork);
-		map_remove(&reading->teamwork->releases, fork);
+		MAP_REMOVE(&reading->teamwork->releases, fork);
 	}
 }
 
@@ -225,6 +230,7 @@ void threads_entry(struct builder *builder, struct node_reading *reading, struct
 	if (!reading->teamwork) {
 		reading->teamwork =
 			allocate(1, sizeof(struct teamwork) + reading->node->track_count * sizeof(struct team_place));
+		reading->teamwork->region = word_of(TEAM_REGION);
 		reading->teamwork->releases = (struct map)MAP_OF(struct thread_release);
 		reading->teamwork->barriers = (struct map)MAP_OF(struct thread_barrier);
 	}
@@ -317,5 +323,6 @@ void threads_free(struct node_reading *reading)
 		buffer_free(&barrier->members);
 	map_free(&reading->teamwork->barriers);
 	map_free(&reading->teamwork->releases);
+	buffer_free(&reading->teamwork->spare_members);
 	free(reading->teamwork);
 }

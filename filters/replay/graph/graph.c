@@ -66,7 +66,7 @@ struct open_request *request_begin(struct builder *builder, struct node_reading 
 		return call ? BUFFER_PUSH(&call->due, struct open_request) : NULL;
 	}
 	size_t known = builder->requests.count;
-	struct open_request *kept = map_get(&builder->requests, &key);
+	struct open_request *kept = MAP_GET(&builder->requests, struct open_request, &key);
 	if (builder->requests.count == known)
 		complete(builder, kept, (struct end){0});
 	return kept;
@@ -80,9 +80,8 @@ static void request_end(struct builder *builder, struct node_reading *reading, c
 	if (!event->attrs)
 		return;
 	struct end resumed = absence_take(reading, event);
-	struct open_request *kept = NULL;
-	if (builder->requests.count)
-		kept = map_find(&builder->requests, &(struct request_key){event->node, request_in(event)});
+	struct request_key key = {event->node, request_in(event)};
+	struct open_request *kept = MAP_FIND(&builder->requests, struct open_request, &key);
 	if (kept && !kept->part && resumed.blank)
 		messages_resume_send(builder, kept, resumed);
 	else
@@ -93,7 +92,7 @@ static void request_end(struct builder *builder, struct node_reading *reading, c
 		      (event_is_plain(event) || !(attrs_has(event, ATTR_FREED) || attrs_has(event, ATTR_CANCELLED) ||
 						  attrs_has(event, ATTR_SKIPPED)));
 	complete(builder, kept, waited ? target_at(builder, reading, event) : (struct end){0});
-	map_remove(&builder->requests, kept);
+	MAP_REMOVE(&builder->requests, kept);
 }
 
 /* A call that is neither MPI's nor PVM's is known by what it moves. */

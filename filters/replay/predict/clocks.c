@@ -31,7 +31,7 @@ struct repair {
 static bool follows(void *context, const struct record *edge)
 {
 	(void)context;
-	return edge->flags & (EDGE_DATA | EDGE_CERTAIN);
+	return edge->flags & EDGES_FIRM;
 }
 
 static int64_t slack_in(struct latest_point *latest, int64_t stretch)

@@ -47,15 +47,15 @@ static unsigned class_of(int64_t value, int bits)
 	return (unsigned)((top - bits) << bits) + (unsigned)(value >> (top - bits));
 }
 
-static void add_bin(struct map *bins, const struct transit_bin *part)
+static inline void add_bin(struct map *bins, const struct transit_bin *part)
 {
-	struct transit_bin *bin = map_get(bins, &part->key);
+	struct transit_bin *bin = MAP_GET(bins, struct transit_bin, &part->key);
 	bin->count += part->count;
 	bin->bytes = capped_sum(bin->bytes, part->bytes);
 	bin->time = capped_sum(bin->time, part->time);
 }
 
-static void add_sample(struct transit_survey *survey, int kind, int64_t bytes, int64_t time)
+static inline void add_sample(struct transit_survey *survey, int kind, int64_t bytes, int64_t time)
 {
 	add_bin(&survey->bins, &(struct transit_bin){{kind, class_of(bytes, 2), class_of(time, 4)}, 1, bytes, time});
 	if (kind != SAMPLE_SEND) {

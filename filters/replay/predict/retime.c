@@ -22,6 +22,7 @@ struct track_clock {
 	int64_t debt;	     /* probes that were charged to a stretch too short for them */
 	int64_t starts;	     /* messages that its latest point started */
 	int64_t link_free;
+	int32_t node;
 	bool spared; /* its latest call is as good as gone, and its probes with it */
 	struct sample_pace pace;
 	struct share_dealing share;
@@ -36,6 +37,10 @@ struct activity_treatment {
 
 /* What a lane may alter, besides making calls free. Each has its own copy of lane_step, with the rest compiled out. */
 enum lane_reach { ALTERS_NOTHING, ALTERS_WORK, ALTERS_ANYTHING };
+
+/* Likewise for what a step may hold. The first two have no target, and all but the last are no track's first step, nor
+ * follow another track, nor begin or end the program's work. */
+enum step_kind { STEP_COMPUTES, STEP_CALLS, STEP_RECEIVES, STEP_ANY };
 
 /* The replay under one of the settings. */
 struct lane {
@@ -78,7 +83,7 @@ struct replay {
 	const struct point_observer *observer;
 };
 
-static int64_t whole(double nanoseconds)
+static inline int64_t whole(double nanoseconds)
 {
 	double rounded = nanoseconds + (nanoseconds < 0 ? -0.5 : 0.5);
 	return (int64_t)(rounded < CHANGE_MAX ? GREATER(rounded, -CHANGE_MAX) : CHANGE_MAX);
@@ -124,12 +129,14 @@ struct retimed_call {
 	const struct record *sources; /* what follows the targets */
 	int64_t stretch;	      /* if it lies outside calls */
 	bool in_call, follows;	      /* the latter as in step_follows */
+	bool is_timed;		      /* as a call is: it is one, or has a target */
+	enum step_kind kind;
 };
 
 /* From ready to arrival: as measured for what the call was waiting for, else as fitted. The receiver's overhead comes
  * after it, and so does all of a collective's time. */
-static int64_t measured_transit(const struct replay *replay, const struct retimed_call *call,
-				const struct record *target, int64_t ready)
+static inline int64_t measured_transit(const struct replay *replay, const struct retimed_call *call,
+				       const struct record *target, int64_t ready)
 {
 	if (!edge_of_message(target))
 		return 0;
@@ -143,7 +150,7 @@ static int64_t measured_transit(const struct replay *replay, const struct retime
 	return LESSER(fitted, room);
 }
 
-static void measure_call(struct replay *replay, const struct step *step, struct retimed_call *call)
+ALWAYS_INLINE void measure_call(struct replay *replay, const struct step *step, struct retimed_call *call)
 {
 	const struct record *point = step->point;
 	size_t room = (size_t)(step->end - point) * sizeof(struct arrival);
@@ -248,10 +255,11 @@ static int64_t sped_up(int64_t stretch, double factor)
 	return factor == 1 || !stretch ? stretch : whole((double)stretch / factor);
 }
 
-static inline int64_t without_probes(const struct lane *lane, struct track_clock *track, const struct record *point,
-				     int64_t stretch)
+ALWAYS_INLINE int64_t without_probes(const struct lane *lane, struct track_clock *track,
+				     const struct retimed_call *call, int64_t stretch)
 {
-	if (point->flags & POINT_IN_CALL) {
+	const struct record *point = call->point;
+	if (call->in_call) {
 		track->debt = 0;
 	} else if ((track->spared || lane->settings->unmonitored) && point->activity != ACTIVITY_IDLE) {
 		int64_t owed = capped_sum(track->debt, point->overhead);
@@ -270,25 +278,25 @@ static int64_t evened(struct evening evening, int64_t stretch, struct sample_pac
 
 /* The new length of a stretch outside calls, for a lane that alters work or needs its pace. */
 ALWAYS_INLINE int64_t altered_work(const struct replay *replay, struct lane *lane, struct track_clock *track,
-				   size_t index, const struct step *step, int64_t stretch)
+				   const struct step *step, const struct retimed_call *call)
 {
 	const struct record *point = step->point;
+	int64_t stretch = call->stretch;
 	track->pace = (struct sample_pace){1, 1};
-	int32_t node = track_at(&replay->graph->partition, index)->node;
 	if (lane->settings->balances_threads)
 		stretch = share_stretch(replay->graph, lane->settings->balanced_region, &track->share, step, stretch);
 	if (lane->balance)
-		lane->evening = balance_point(lane->balance, index, point);
+		lane->evening = balance_point(lane->balance, call->index, point);
 	if (lane->balancer)
 		stretch = evened(lane->balancer->evening, stretch, &track->pace);
 	int64_t balanced = stretch;
-	stretch = without_probes(lane, track, point, stretch);
+	stretch = without_probes(lane, track, call, stretch);
 	if (stretch && lane->settings->speedup_count)
-		stretch = sped_up(stretch, speed_of(&lane->speeds, node, (size_t)point->activity));
-	if (stretch != balanced)
+		stretch = sped_up(stretch, speed_of(&lane->speeds, track->node, (size_t)point->activity));
+	if (lane->timing->keeps && stretch != balanced)
 		track->pace.all *= (float)stretch / (float)balanced;
 	if (stretch && lane->speeds.sampled)
-		stretch = sped_up(stretch, 1 / speeds_leave(&lane->speeds, node, (size_t)point->activity));
+		stretch = sped_up(stretch, 1 / speeds_leave(&lane->speeds, track->node, (size_t)point->activity));
 	return stretch;
 }
 
@@ -391,15 +399,15 @@ ALWAYS_INLINE void lane_step(const struct replay *replay, struct lane *lane, str
 	bool keeps = reach != ALTERS_NOTHING && lane->timing->tapes;
 	int64_t least = track->time;
 	int64_t time = least + (reach != ALTERS_NOTHING && lane->alters_work
-					? altered_work(replay, lane, track, call->index, step, call->stretch)
-					: without_probes(lane, track, point, call->stretch));
-	if (call->follows || !point->line) {
+					? altered_work(replay, lane, track, step, call)
+					: without_probes(lane, track, call, call->stretch));
+	if (call->kind == STEP_ANY && (call->follows || !point->line)) {
 		int64_t before = call->follows ? values[replay->lane_count] : NO_VALUE;
 		time = begin_anew(replay, lane, call, before, time);
 		track->start = point->line ? track->start : time;
 		least = GREATER(least, before);
 	}
-	if (call->arrivals && !treatment.skipped)
+	if (call->kind != STEP_COMPUTES && call->is_timed && !treatment.skipped)
 		time = finish_call(replay, lane, call, values, LESSER(time, HORIZON), call->in_call ? track->starts : 0,
 				   reach);
 	time = LESSER(GREATER(time, least), HORIZON);
@@ -409,25 +417,32 @@ ALWAYS_INLINE void lane_step(const struct replay *replay, struct lane *lane, str
 		track->spared = treatment.unprobed;
 	track->time = time;
 	source(replay, lane, track, step, call, values, reach);
-	if (keeps || point->flags & (POINT_INITIALIZED | POINT_FINALIZING))
+	if (keeps || (call->kind == STEP_ANY && point->flags & (POINT_INITIALIZED | POINT_FINALIZING)))
 		note_point(replay, lane, call->index, point);
 }
 
-/* With `computes`, the stretch lies outside calls and the point has no target. That gets a copy without the rest. */
+static inline bool has_target(const struct step *step)
+{
+	return step_has_edges(step) && step->point[1].type == RECORD_TARGET;
+}
+
 ALWAYS_INLINE void step_lanes(struct replay *replay, size_t index, const struct step *step, int64_t *values,
-			      bool computes)
+			      enum step_kind kind)
 {
 	const struct record *point = step->point;
-	bool in_call = !computes && point->flags & POINT_IN_CALL;
+	bool in_call = kind == STEP_ANY ? point->flags & POINT_IN_CALL : kind != STEP_COMPUTES;
 	struct retimed_call call = {point,
 				    index,
 				    in_call ? point->since : point->time,
 				    .ready = NONE,
+				    .work = in_call ? point->time - point->since : 0,
 				    .sources = point + 1,
 				    .stretch = in_call ? 0 : point->time - point->since,
 				    .in_call = in_call,
-				    .follows = !computes && step_follows(step)};
-	if (!computes)
+				    .follows = kind == STEP_ANY && step_follows(step),
+				    .is_timed = in_call || has_target(step),
+				    .kind = kind};
+	if (kind >= STEP_RECEIVES)
 		measure_call(replay, step, &call);
 	struct track_clock *track = clock_of(replay, replay->lanes, index);
 	for (struct lane *lane = replay->lanes, *end = lane + replay->lane_count; lane < end; lane++, track++, values++)
@@ -437,20 +452,42 @@ ALWAYS_INLINE void step_lanes(struct replay *replay, size_t index, const struct 
 			lane_step(replay, lane, track, step, &call, values, ALTERS_WORK);
 		else
 			lane_step(replay, lane, track, step, &call, values, ALTERS_ANYTHING);
-	if (in_call && !index && step->end > point + 1)
+	if (in_call && !index && step_has_edges(step))
 		note_gains(replay, point);
 }
 
-static void replay_step(void *context, size_t index, const struct step *step, int64_t *values)
+#define STEP_OF_KIND(name, kind) \
+	static __attribute__((noinline)) void name(struct replay *replay, size_t index, const struct step *step, \
+						   int64_t *values) \
+	{ \
+		step_lanes(replay, index, step, values, kind); \
+	}
+
+STEP_OF_KIND(step_computing, STEP_COMPUTES)
+STEP_OF_KIND(step_calling, STEP_CALLS)
+STEP_OF_KIND(step_receiving, STEP_RECEIVES)
+STEP_OF_KIND(step_anyhow, STEP_ANY)
+
+static void replay_step(void *replay, size_t index, const struct step *step, int64_t *values)
 {
-	struct replay *replay = context;
 	const struct record *point = step->point;
-	if (point->flags & POINT_IN_CALL || (step->end > point + 1 && point[1].type == RECORD_TARGET))
-		step_lanes(replay, index, step, values, false);
+	bool in_call = point->flags & POINT_IN_CALL;
+	bool is_rare = !point->line || point->flags & (POINT_INITIALIZED | POINT_FINALIZING);
+	if (is_rare || (has_target(step) && (!in_call || step_follows(step))))
+		step_anyhow(replay, index, step, values);
+	else if (has_target(step))
+		step_receiving(replay, index, step, values);
+	else if (in_call)
+		step_calling(replay, index, step, values);
 	else
-		step_lanes(replay, index, step, values, true);
-	if (replay->observer)
-		replay->observer->observe(replay->observer->context, index, point);
+		step_computing(replay, index, step, values);
+}
+
+static void replay_observed(void *context, size_t index, const struct step *step, int64_t *values)
+{
+	const struct replay *replay = context;
+	replay_step(context, index, step, values);
+	replay->observer->observe(replay->observer->context, index, step->point);
 }
 
 static struct activity_treatment treatment_of(const struct graph *graph, const struct settings *settings, size_t number)
@@ -550,8 +587,12 @@ static int walk(struct replay *replay)
 	const struct trace *trace = graph->partition.trace;
 	replay->next_part = (double)(trace->end - trace->start) / GAIN_PARTS;
 	replay->tracks = allocate(graph->partition.count * replay->lane_count, sizeof *replay->tracks);
-	int64_t given_up = flow_run(&graph->partition, (struct flow_pass){graph->tapes, FORWARD, follows, replay_step,
-									  replay, replay->lane_count});
+	for (size_t i = 0; i < graph->partition.count * replay->lane_count; i++)
+		replay->tracks[i].node = track_at(&graph->partition, i / replay->lane_count)->node;
+	int64_t given_up =
+		flow_run(&graph->partition, (struct flow_pass){graph->tapes, FORWARD, follows,
+							       replay->observer ? replay_observed : replay_step, replay,
+							       replay->lane_count});
 	int result = given_up < 0 ? -1 : 0;
 	for (struct lane *lane = replay->lanes; lane < replay->lanes + replay->lane_count && result == 0; lane++) {
 		lane->timing->given_up = given_up;

@@ -5,17 +5,12 @@
 
 #include "filters/replay/predict/named.h"
 
-static bool applies(const struct speedup *speedup, int64_t node)
-{
-	return speedup->node == NONE || speedup->node == node;
-}
-
 double speed_of_path(const struct settings *settings, uint32_t sampled, int32_t node, const struct stack_frame *path)
 {
 	double factor = 1;
 	for (; sampled; sampled &= sampled - 1) {
 		const struct speedup *speedup = &settings->speedups[__builtin_ctz(sampled)];
-		factor *= applies(speedup, node) && frame_of(path, speedup->name) ? speedup->factor : 1;
+		factor *= speedup_applies(speedup, node) && frame_of(path, speedup->name) ? speedup->factor : 1;
 	}
 	return factor;
 }
@@ -38,7 +33,7 @@ static int add_speedup(struct speeds *speeds, size_t bit)
 		speeds->of_activity[i] |=
 			(uint32_t)(speedup->name ? work.marked[i] : is_sped_up(speeds->graph, speedup, i)) << bit;
 	MAP_EACH (&work.shares, struct routine_share, own)
-		if (applies(speedup, own->key.node))
+		if (speedup_applies(speedup, own->key.node))
 			((struct routine_share *)map_get(&speeds->scales, &own->key))->share +=
 				(own->share - own->counted) * (1 / speedup->factor - 1);
 	named_close(&work);
@@ -81,16 +76,6 @@ void speeds_close(struct speeds *speeds)
 {
 	free(speeds->of_activity);
 	map_free(&speeds->scales);
-}
-
-double speed_of(const struct speeds *speeds, int32_t node, size_t activity)
-{
-	double factor = 1;
-	for (uint32_t bits = speeds->of_activity[activity]; bits; bits &= bits - 1) {
-		const struct speedup *speedup = &speeds->settings->speedups[__builtin_ctz(bits)];
-		factor *= applies(speedup, node) ? speedup->factor : 1;
-	}
-	return factor;
 }
 
 double speeds_leave(const struct speeds *speeds, int32_t node, size_t activity)

@@ -15,8 +15,21 @@ struct speeds {
 int speeds_open(struct speeds *, const struct graph *, const struct settings *);
 void speeds_close(struct speeds *);
 
+static inline bool speedup_applies(const struct speedup *speedup, int64_t node)
+{
+	return speedup->node == NONE || speedup->node == node;
+}
+
 /* How many times as fast all of an activity runs on a node. */
-double speed_of(const struct speeds *, int32_t node, size_t activity);
+static inline double speed_of(const struct speeds *speeds, int32_t node, size_t activity)
+{
+	double factor = 1;
+	for (uint32_t bits = speeds->of_activity[activity]; bits; bits &= bits - 1) {
+		const struct speedup *speedup = &speeds->settings->speedups[__builtin_ctz(bits)];
+		factor *= speedup_applies(speedup, node) ? speedup->factor : 1;
+	}
+	return factor;
+}
 
 /* What is left of it once its sampled routines have their speeds too: 1 if that changes nothing. */
 double speeds_leave(const struct speeds *, int32_t node, size_t activity);

@@ -121,7 +121,10 @@ static bool find(const struct event *event, const char *key, struct attr *attr)
 	return false;
 }
 
-/* The key's place in `values`, if it and all pairs before it are plain integers, as they nearly always are; or NONE. */
+enum { PLACE_LACKING = -1, PLACE_UNSURE = -2 };
+
+/* The key's place in `values`, or that it has none, if the pairs up to there are plain integers, as they nearly always
+ * are. */
 static inline int plain_place(const char *text, const char *key, size_t length)
 {
 	for (int place = 0; place < EVENT_VALUES; place++, text += 3) {
@@ -131,19 +134,20 @@ static inline int plain_place(const char *text, const char *key, size_t length)
 		bool found = same == length && text[same] == '=';
 		for (text += same; *text != '='; text++)
 			if (!*text || *text == ',')
-				return NONE;
-		if (text[1] != VALUE_MARK || (text[2] != ',' && (text[2] || !found)))
-			return NONE;
-		if (found)
-			return place;
+				return PLACE_UNSURE;
+		if (text[1] != VALUE_MARK || (text[2] && text[2] != ','))
+			return PLACE_UNSURE;
+		if (found || !text[2])
+			return found ? place : PLACE_LACKING;
 	}
-	return NONE;
+	return PLACE_UNSURE;
 }
 
 bool attrs_search(const struct event *event, const char *key)
 {
 	struct attr attr;
-	return plain_place(event->attrs->text, key, strlen(key)) != NONE || find(event, key, &attr);
+	int place = plain_place(event->attrs->text, key, strlen(key));
+	return place == PLACE_UNSURE ? find(event, key, &attr) : place != PLACE_LACKING;
 }
 
 static __attribute__((noinline)) int64_t find_number(const struct event *event, const char *key, int64_t otherwise)
@@ -155,7 +159,9 @@ static __attribute__((noinline)) int64_t find_number(const struct event *event, 
 int64_t attrs_search_number(const struct event *event, const char *key, size_t length, int64_t otherwise)
 {
 	int place = plain_place(event->attrs->text, key, length);
-	return place != NONE ? event->values[place] : find_number(event, key, otherwise);
+	return place >= 0		? event->values[place]
+	       : place == PLACE_LACKING ? otherwise
+					: find_number(event, key, otherwise);
 }
 
 const struct word *attrs_word(const struct event *event, const char *key)
