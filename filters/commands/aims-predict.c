@@ -23,7 +23,7 @@ int main(int argc, char **argv)
 	struct filter filter = {
 		.help = "Predicts the run under other conditions, as the file whatif/SETTINGS/events does.\n"
 			"SETTINGS are joined by commas: latency=2us, bandwidth=10GB, overhead=1us, eager=64kB, net=ideal,\n"
-			"cpu=2, cpu@NODE=2, cpu@NAME=2, balance=all, balance=NAME, skip=NAME.",
+			"cpu=2, cpu@NODE=2, cpu@NAME=2, balance=all, balance=NAME, except=NAME, skip=NAME.",
 		.choices = choices,
 		.operand = {.name = "SETTINGS", .value = &settings},
 		.prepare = check_settings,

@@ -258,6 +258,7 @@ static void write_call(const struct shares *shares, const struct code_place *pla
 {
 	struct code_survey all = surveyed(shares, place);
 	fact_integer(sink, "count", all.count);
+	fact_word(sink, "name-setting", place->key.name ? settings_name(place->key.name) : NULL);
 	fact_word(sink, "way", way_to_call(shares->survey, costliest_row(place)->key.code));
 	fact_word(sink, "routine", routine_of_call(shares->survey, costliest_row(place)->key.code));
 	fact_integer(sink, "sends", all.sends);

@@ -111,13 +111,19 @@ static void *say_worded(void *clips)
 	return EnvAddSymbol(clips, with_noun(engine->consultation->noun, EnvRtnLexeme(clips, 1) ?: ""));
 }
 
+static void *say_routine(void *clips)
+{
+	const char *name = EnvRtnLexeme(clips, 1) ?: "";
+	return EnvAddSymbol(clips, word_text(word_format("%s%s", name, brackets_after(name))));
+}
+
 static const struct {
 	const char *name;
 	void *(*call)(void *);
 	const char *arguments; /* as CLIPS has them: the least and the most, and their type */
 } functions[] = {
 	{"human-time", say_time, "11n"},   {"human-bytes", say_bytes, "11n"}, {"human-percent", say_percent, "11n"},
-	{"human-count", say_count, "11n"}, {"worded", say_worded, "11k"},
+	{"human-count", say_count, "11n"}, {"worded", say_worded, "11k"},     {"human-routine", say_routine, "11k"},
 };
 
 /* CLIPS must not write into the program's own output. */

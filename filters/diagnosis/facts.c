@@ -122,7 +122,7 @@ static int hub_fact(struct trace *trace, const struct survey *survey, struct sin
 	fact_begin(sink, "hub");
 	fact_integer(sink, "node", survey->graph.hub);
 	fact_integer(sink, "sends", hub->sends);
-	fact_seconds(sink, "time", spent_running(hub->spent));
+	fact_seconds(sink, "time", spent_running(hub->spent) - hub->spent[USE_UNFINISHED]);
 	fact_seconds(sink, "waiting", spent_waiting(hub->spent));
 	fact_seconds(sink, "others-computing", computing);
 	fact_seconds(sink, "others-waiting", waiting);

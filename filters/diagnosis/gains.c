@@ -96,10 +96,12 @@ static int explain_small_gain(struct trace *trace, struct draft *draft)
 	return 0;
 }
 
-/* The setting that evens out all of what this one evens out a part of; else itself. */
+/* The setting that changes all of what this one, with its exceptions, changes a part of; else itself. */
 static const struct word *widest(struct trace *trace, const struct word *setting)
 {
 	struct settings parsed;
+	if (starts_with(setting->text, "net=ideal,"))
+		return word_of("net=ideal");
 	if (!starts_with(setting->text, "balance=") || settings_parse(trace, setting->text, &parsed) < 0)
 		return setting;
 	return word_of(parsed.balances ? "balance=all" : "balance=threads");
@@ -115,10 +117,19 @@ static void add_setting(struct trace *trace, struct buffer *settings, const stru
 	*BUFFER_PUSH(settings, const struct word *) = setting;
 }
 
+/* Of the first setting, with its exceptions. */
+static size_t setting_length(const char *text)
+{
+	size_t length = strcspn(text, ",");
+	while (starts_with(text + length, ",except="))
+		length += 1 + strcspn(text + length + 1, ",");
+	return length;
+}
+
 static void add_settings(struct trace *trace, struct buffer *settings, const struct word *whatif)
 {
-	for (const char *at = whatif->text; *(at += strspn(at, ",")); at += strcspn(at, ","))
-		add_setting(trace, settings, word_intern(at, strcspn(at, ",")));
+	for (const char *at = whatif->text; *(at += strspn(at, ",")); at += setting_length(at))
+		add_setting(trace, settings, word_intern(at, setting_length(at)));
 }
 
 static const struct word *joined(const struct buffer *settings)

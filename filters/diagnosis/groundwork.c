@@ -8,7 +8,9 @@
 #include "filters/replay/predict/predict.h"
 #include "filters/tables/handles.h"
 
-enum { TRANSFER_SHARE = 20 }; /* of the run: with less, the rules will hardly ask what an ideal network gains */
+/* The rules will hardly ask what an ideal network gains if messages take less than the first share of the run, or
+ * collectives more than the second of that. */
+enum { MESSAGES_SHARE = 20, COLLECTIVES_SHARE = 10 };
 
 static bool find_causes(const struct groundwork *work)
 {
@@ -40,12 +42,17 @@ static bool list_files(const struct groundwork *work)
 	return file_uses_of(work->trace);
 }
 
-static bool moves_much(const struct costs *spending)
+static bool messages_cost_much(const struct costs *spending)
 {
 	int64_t spent[USES] = {0};
-	COSTS_EACH (spending, row)
+	double collectives = 0;
+	COSTS_EACH (spending, row) {
 		spent[row->key.use] = capped_sum(spent[row->key.use], row->time);
-	return spent[USE_TRANSFER] > spent_running(spent) / TRANSFER_SHARE;
+		if (row->key.use == USE_TRANSFER && call_type(row->key.code.name).class == CALL_COLLECTIVE)
+			collectives += (double)row->time;
+	}
+	double messages = (double)spent[USE_TRANSFER] - collectives;
+	return messages > (double)spent_running(spent) / MESSAGES_SHARE && collectives < messages / COLLECTIVES_SHARE;
 }
 
 /* The gains come last, on one core. So another core begins with what they will probably need, unless that takes a new
@@ -58,7 +65,7 @@ static bool foresee_gains(struct trace *trace)
 	if (!coverage || coverage->backward)
 		return coverage;
 	const struct costs *spending = model_of(trace) ? spending_of(trace) : NULL;
-	if (spending && coverage->messages && moves_much(spending))
+	if (spending && coverage->messages && messages_cost_much(spending))
 		predict_gain(trace, "net=ideal", &(struct gain){0});
 	return spending;
 }

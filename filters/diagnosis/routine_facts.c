@@ -5,6 +5,7 @@
 #include "filters/diagnosis/fact_writer.h"
 #include "filters/replay/predict/predict.h"
 #include "filters/tables/calltree.h"
+#include "monitor/base/noun.h"
 
 enum { CALLERS_NAMED = 3 };
 
@@ -13,15 +14,13 @@ static bool is_line(const struct word *site)
 	return site && !strstr(site->text, "+0x");
 }
 
-/* Names such as <module> and a.out+0x1230 are no functions' names. */
 static void print_routine(struct buffer *text, const struct word *routine, const struct word *site)
 {
-	bool plain = !strchr("<(.", *routine->text) || strstr(routine->text, "::");
 	if (*routine->text == '<' && is_line(site)) {
 		buffer_print(text, "%s", site->text);
 		return;
 	}
-	buffer_print(text, "%s%s", routine->text, plain && is_line(routine) ? "()" : "");
+	buffer_print(text, "%s%s", routine->text, brackets_after(routine->text));
 	if (is_line(site))
 		buffer_print(text, " at %s", site->text);
 }

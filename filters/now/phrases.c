@@ -83,7 +83,7 @@ static void put_routine(struct sink *sink, const char *before, const struct stac
 		return;
 	sink_text(sink, before);
 	put_name(sink, frame->routine);
-	sink_text(sink, strpbrk(frame->routine->text, "(<") ? "" : "()");
+	sink_text(sink, brackets_after(frame->routine->text));
 	put_site(sink, with_site ? frame->site : NULL);
 }
 

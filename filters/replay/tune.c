@@ -14,6 +14,7 @@ const char whatif_usage[] =
 	"    io=4                           calls on files are four times as fast\n"
 	"    balance=all  balance=NAME      that work is spread evenly between collectives of all nodes\n"
 	"    balance=threads  serial=4      threads get even shares; what lies outside parallel regions is four times as fast\n"
+	"    net=ideal,except=NAME          but not the calls of that name or site; likewise after a balance, for some work\n"
 	"    skip=NAME                      the collective, I/O or thread calls of that name or site are free\n"
 	"\n"
 	"    grep span info whatif/latency=2us,bandwidth=10GB/info\n"

@@ -43,7 +43,8 @@
    (slot turns))                     ; the share of messages that go the other way than the one before
 
 (deftemplate hub "The node with the most partners."
-   (slot node) (slot sends) (slot time) (slot waiting)
+   (slot node) (slot sends)
+   (slot time) (slot waiting)        ; without a call that never returned
    (slot others-computing) (slot others-waiting)
    (slot start)                      ; from its setup to the first message that any other gets; not summed
    (slot tail))                      ; what passes between each other node's last send and the last of them all
@@ -128,6 +129,7 @@
    (slot core-disturbed (default 1)) ; and than at its best
    (slot checked (default no))       ; set by the rules: work, noise or core
    ;; Calls:
+   (slot name-setting (default ""))  ; in whatif/, that of all calls of its name
    (slot way (default ""))           ; follows the site, if a wrapper or a library makes the call
    (slot sends (default 0)) (slot receives (default 0)) (slot bytes (default 0))
    ;; Calls on files:

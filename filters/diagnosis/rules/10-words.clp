@@ -56,7 +56,7 @@
    (if (neq (of ?place kind) computing) then (return (str-cat "in " ?name (at ?site) (of ?place way))))
    (if (sampled ?place) then (return (str-cat "in " (of ?place routine-place))))
    (if (eq ?name "omp_parallel") then (return (str-cat "in the parallel region" (at ?site))))
-   (if (neq ?name "") then (return (str-cat "in " ?name (if-else (str-index "(" ?name) "" "()") (at ?site))))
+   (if (neq ?name "") then (return (str-cat "in " (human-routine ?name) (at ?site))))
    (if (eq ?site "") then (return "between calls"))
    (if (or (eq (of ?place after) "") (eq (of ?place after) ?site)) then (return (str-cat "before the call at " ?site)))
    (str-cat "between the calls at " (of ?place after) " and " ?site))

@@ -50,6 +50,7 @@
    (not (pattern))
    (run (nodes ?n&:(> ?n 1)) (collectives ?calls&:(>= ?calls (* 2 ?n))))
    (coverage (messages ?messages&:(< ?messages ?calls)))
+   (not (place (kind one-sided) (sends ?transfers&:(>= ?transfers ?calls))))
    =>
    (assert (pattern (name bulk-synchronous))
            (note (order 10)

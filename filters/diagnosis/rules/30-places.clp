@@ -115,6 +115,7 @@
          else 1)))
 
 (deffunction report "Asserts the finding of a place." (?place ?nodes ?says ?detail ?advice ?whatif ?premise)
+   (bind ?narrow (narrowed ?place ?whatif))
    (assert (finding (cause (of ?place cause)) (time (of ?place lost)) (nodes ?nodes) (site (of ?place site))
       (routine (if-else (and (eq (of ?place kind) computing) (not (sampled ?place))) (of ?place name) (of ?place routine)))
       (condition (if-else (and (sampled ?place) (eq ?whatif (str-cat "balance=" (of ?place routine-setting))))
@@ -123,6 +124,7 @@
       (hoped (* (max 1 (of ?place stretched))
                 (+ 1 (if-else (eq (of ?place routine-whole) yes) 0 (sampling-error ?place ?whatif)))))
       (says ?says) (detail (str-cat ?detail (sleeps ?place) (other-routines ?place) (elsewhere ?place)))
-      (advice ?advice) (whatif ?whatif) (premise ?premise)
+      (advice ?advice) (whatif ?narrow)
+      (premise (if-else (and (eq ?whatif "net=ideal") (neq ?narrow ?whatif)) "If these calls took no time" ?premise))
       (pace (if-else (and (oversubscribed) (queueing)) "the want of cores" ""))
       (from (of ?place from)) (until (of ?place until)))))

@@ -57,11 +57,7 @@
 (deffunction made-in (?place)
    (bind ?routine (of ?place routine))
    (if (or (eq ?routine "") (str-index "+0x" ?routine)) then (return (where ?place)))
-   (str-cat "in " (of ?place name) ", called from " ?routine (if-else (or (str-index "(" ?routine) (str-index "<" ?routine)) "" "()")
-      (at (of ?place site)) (of ?place way)))
-
-(deffunction costlier (?a ?b)
-   (< (of ?a lost) (of ?b lost)))
+   (str-cat "in " (of ?place name) ", called from " (human-routine ?routine) (at (of ?place site)) (of ?place way)))
 
 (deffunction without-them "The settings that skip the costliest places with this cause, as many as a replay takes."
    (?cause)

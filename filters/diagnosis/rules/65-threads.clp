@@ -25,7 +25,7 @@
 
 (deffunction in-routine (?loss)
    (bind ?routine (of ?loss routine))
-   (if-else (eq ?routine "") "" (str-cat ", in " ?routine (if-else (str-index "+0x" ?routine) "" "()"))))
+   (if-else (eq ?routine "") "" (str-cat ", in " (human-routine ?routine))))
 
 (deffunction each-time (?loss)
    (human-time (ratio (of ?loss site-time) (of ?loss count))))
@@ -88,7 +88,7 @@
    (report-threads ?loss serial-section
       (str-cat "is lost to serial work, "
          (if (neq ?place "") then (str-cat "in " ?place)
-          else (if (neq ?name "") then (str-cat "in " ?name "()" (at ?site))
+          else (if (neq ?name "") then (str-cat "in " (human-routine ?name) (at ?site))
           else (if-else (eq ?site "") "between calls" (str-cat "before " ?site)))))
       (str-cat "One thread computes there outside any parallel region, while the "
          (if-else (= ?size 2) "other is" (str-cat "other " (- ?size 1) " are")) " idle.")

@@ -55,7 +55,9 @@
    (assert (finding (cause ?cause) (time (of ?change time)) (nodes (culprit-of ?change))
       (routine (of ?change routine)) (phase (str-cat (of ?change phase)))
       (says (str-cat ?says (routine-clause ?change))) (detail ?detail) (advice ?advice)
-      (whatif (of ?change whatif)) (premise ?premise) (pace (if-else (queueing) "the want of cores" ""))
+      (whatif (if-else (eq (of ?change whatif) "balance=all")
+         (excepting "balance=all" (works-outside-steps (of ?change time))) (of ?change whatif)))
+      (premise ?premise) (pace (if-else (queueing) "the want of cores" ""))
       (from (of ?change from)) (until (of ?change until)))))
 
 (deffunction shown "Whether code is seen to take longer. Without samples, a want of cores could be the cause." (?change)

@@ -274,13 +274,26 @@ static int find_main_works(struct balance *balance)
 	return 0;
 }
 
-struct balance *balance_open(const struct graph *graph, const struct word *name)
+static int leave_uneven(struct balance *balance, const struct names *uneven)
+{
+	for (size_t i = 0; i < uneven->count; i++) {
+		bool *left = activities_named(balance->graph, uneven->all[i]);
+		if (!left)
+			return -1;
+		for (size_t activity = 0; activity < balance->graph->activities.all.count; activity++)
+			balance->spread.marked[activity] &= !left[activity];
+		free(left);
+	}
+	return 0;
+}
+
+struct balance *balance_open(const struct graph *graph, const struct settings *settings)
 {
 	struct balance *balance = allocate(1, sizeof *balance);
 	*balance = (struct balance){graph, .works = allocate(graph->activities.all.count, sizeof(struct word *)),
 				    .loads = allocate(graph->partition.node_count, sizeof *balance->loads)};
-	if (named_open(&balance->spread, graph, name) < 0 || find_sharers(balance) < 0 ||
-	    find_main_works(balance) < 0) {
+	if (named_open(&balance->spread, graph, settings->balanced) < 0 ||
+	    leave_uneven(balance, &settings->uneven) < 0 || find_sharers(balance) < 0 || find_main_works(balance) < 0) {
 		balance_close(balance);
 		return NULL;
 	}

@@ -5,12 +5,12 @@
  * All this goes by each node's first track. The work of the others grows or shrinks with that track's. */
 #pragma once
 
-#include "filters/replay/graph/graph.h"
+#include "filters/replay/predict/settings.h"
 
 struct balance;
 
-/* A NULL name stands for all computing. NULL with a fault. */
-struct balance *balance_open(const struct graph *, const struct word *name);
+/* Of the work that is `balanced`, less what stays `uneven`. NULL with a fault. */
+struct balance *balance_open(const struct graph *, const struct settings *);
 int balance_close(struct balance *);
 
 struct evening {

@@ -29,6 +29,7 @@ struct gain {
  *
  *	latency=TIME  overhead=TIME  bandwidth=BYTES  eager=BYTES  net=ideal  io=FACTOR
  *	cpu=FACTOR  cpu@NODE=FACTOR  cpu@NAME=FACTOR  cpu@NODE@NAME=FACTOR  balance=all  balance=NAME  skip=NAME
+ *	except=NAME, after net=ideal or a balance
  *
  * aims-predict(1) says what they mean. settings_name writes a NAME. */
 int predict_gain(struct trace *, const char *settings, struct gain *);

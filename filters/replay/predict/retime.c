@@ -30,7 +30,8 @@ struct track_clock {
 };
 
 struct activity_treatment {
-	bool free; /* the call takes no time of its own */
+	bool ideal; /* what it waits for takes no time to come */
+	bool free;  /* and it takes none of its own */
 	bool skipped;
 	bool unprobed;
 };
@@ -231,7 +232,8 @@ ALWAYS_INLINE int64_t finish_call(const struct replay *replay, const struct lane
 	bool alters_network = reach == ALTERS_ANYTHING && lane->alters_network;
 	int64_t cut = GREATER(-call->work, 0), last = entry, saved = 0;
 	int64_t work = reach == ALTERS_ANYTHING && lane->alters_calls ? own_work(replay, lane, call, &cut) : call->work;
-	work = lane->treatments[call->point->activity].free ? 0 : GREATER(work, 0);
+	struct activity_treatment treatment = lane->treatments[call->point->activity];
+	work = treatment.free ? 0 : GREATER(work, 0);
 	for (const struct arrival *arrival = call->arrivals; arrival < call->arrivals_end; arrival++) {
 		const struct record *target = arrival->target;
 		int64_t ready = values[arrival->place];
@@ -241,7 +243,7 @@ ALWAYS_INLINE int64_t finish_call(const struct replay *replay, const struct lane
 			continue;
 		if (arrival->rendezvous)
 			ready = GREATER(ready, entry + (target->begun - call->entry));
-		int64_t transit = extra - cut + (lane->settings->ideal ? 0 : arrival->transit);
+		int64_t transit = extra - cut + (treatment.ideal ? 0 : arrival->transit);
 		saved = LESSER(saved, transit + cut);
 		last = GREATER(last, LESSER(ready, HORIZON) + LESSER(GREATER(transit, 0), HORIZON));
 		messages += edge_delivers(target);
@@ -493,10 +495,12 @@ static void replay_observed(void *context, size_t index, const struct step *step
 static struct activity_treatment treatment_of(const struct graph *graph, const struct settings *settings, size_t number)
 {
 	const struct activity *activity = activity_at(&graph->activities, number);
-	struct activity_treatment treatment = {0};
-	for (size_t i = 0; i < settings->skip_count; i++)
-		treatment.skipped |= activity_is_skipped_by(activity, settings->skipped[i]);
-	treatment.free = settings->ideal && activity->key.use == USE_TRANSFER && activity->type.class != CALL_PACK;
+	struct activity_treatment treatment = {.ideal = settings->ideal};
+	for (size_t i = 0; i < settings->skipped.count; i++)
+		treatment.skipped |= activity_is_skipped_by(activity, settings->skipped.all[i]);
+	for (size_t i = 0; i < settings->costly.count; i++)
+		treatment.ideal &= !activity_is_call_of(activity, settings->costly.all[i]);
+	treatment.free = treatment.ideal && activity->key.use == USE_TRANSFER && activity->type.class != CALL_PACK;
 	treatment.unprobed = treatment.skipped || (treatment.free && !settings->keeps_probes);
 	return treatment;
 }
@@ -510,7 +514,8 @@ static double change(struct setting setting, double fitted, bool ideal)
 static const struct lane *balancer_for(const struct replay *replay, const struct settings *settings)
 {
 	for (const struct lane *lane = replay->lanes; lane < replay->lanes + replay->lane_count; lane++)
-		if (settings->balances && lane->balance && lane->settings->balanced == settings->balanced)
+		if (settings->balances && lane->balance && lane->settings->balanced == settings->balanced &&
+		    memcmp(&lane->settings->uneven, &settings->uneven, sizeof settings->uneven) == 0)
 			return lane;
 	return NULL;
 }
@@ -550,7 +555,7 @@ static int lane_open(struct replay *replay, struct timing *timing)
 	if (!settings->balances || lane->balancer)
 		return 0;
 	lane->balancer = lane;
-	return (lane->balance = balance_open(graph, settings->balanced)) ? 0 : -1;
+	return (lane->balance = balance_open(graph, settings)) ? 0 : -1;
 }
 
 static int lane_close(struct lane *lane)

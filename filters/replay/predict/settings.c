@@ -10,7 +10,7 @@
 
 #define VALID \
 	"latency=2us, bandwidth=10GB, overhead=1us, eager=64kB, net=ideal, cpu=2, cpu@NODE=2, cpu@NAME=2, " \
-	"serial=2, teams=2, io=4, balance=all, balance=threads, balance=NAME and skip=NAME"
+	"serial=2, teams=2, io=4, balance=all, balance=threads, balance=NAME, except=NAME and skip=NAME"
 #define FACTOR_MAX 1e9
 
 struct unit {
@@ -56,19 +56,57 @@ const struct word *settings_name(const struct word *name)
 	return word;
 }
 
+bool activity_is_call_of(const struct activity *activity, const struct word *name)
+{
+	return !use_is_work(activity->key.use) &&
+	       (activity->key.code.name == name || activity_has_site(activity, name));
+}
+
 bool activity_is_skipped_by(const struct activity *activity, const struct word *name)
 {
 	return (activity->type.class == CALL_COLLECTIVE || call_is_io(activity->type) ||
 		activity->type.class == CALL_WIN_FENCE || activity->key.use == USE_THREADING) &&
-	       (activity->key.code.name == name || activity_has_site(activity, name));
+	       activity_is_call_of(activity, name);
+}
+
+static bool any_activity(const struct graph *graph, typeof(activity_is_call_of) *is_named, const struct word *name)
+{
+	for (size_t i = 0; name && i < graph->activities.all.count; i++)
+		if (is_named(activity_at(&graph->activities, i), name))
+			return true;
+	return false;
+}
+
+static bool any_computes_in(const struct graph *graph, const struct word *name)
+{
+	for (size_t i = 0; name && i < graph->activities.all.count; i++)
+		if (activity_computes_in(&graph->activities, i, name))
+			return true;
+	return false;
+}
+
+/* Each gives -1 with a fault if the graph has no such thing. */
+typedef int name_check(const struct graph *, const struct word *name);
+
+static int look_up_skipped(const struct graph *graph, const struct word *name)
+{
+	return any_activity(graph, activity_is_skipped_by, name)
+		       ? 0
+		       : fault("no collective or I/O call has the name or site '%s'", name ? name->token : "");
 }
 
 static int look_up_call(const struct graph *graph, const struct word *name)
 {
-	for (size_t i = 0; name && i < graph->activities.all.count; i++)
-		if (activity_is_skipped_by(activity_at(&graph->activities, i), name))
-			return 0;
-	return fault("no collective or I/O call has the name or site '%s'", name ? name->token : "");
+	return any_activity(graph, activity_is_call_of, name)
+		       ? 0
+		       : fault("no call has the name or site '%s'", name ? name->token : "");
+}
+
+static int look_up_place(const struct graph *graph, const struct word *name)
+{
+	return any_computes_in(graph, name)
+		       ? 0
+		       : fault("no region has the name '%s', and no computing that site", name ? name->token : "");
 }
 
 static int look_up_work(const struct graph *graph, const struct word *name)
@@ -82,13 +120,20 @@ static int look_up_work(const struct graph *graph, const struct word *name)
 	return result;
 }
 
-static int look_up(struct trace *trace, const char *token, bool skipped, const struct word **name)
+static int look_up(struct trace *trace, const char *token, name_check *check, const struct word **name)
 {
 	if (!trace)
 		return 0;
 	const struct graph *graph = graph_of(trace);
 	*name = word_of_token(token, strlen(token));
-	return graph ? (skipped ? look_up_call : look_up_work)(graph, *name) : -1;
+	return graph ? check(graph, *name) : -1;
+}
+
+static int add_name(struct trace *trace, struct names *names, const char *token, name_check *check)
+{
+	if (names->count == NAMES_MAX)
+		return fault("it can be given at most %d times", NAMES_MAX);
+	return look_up(trace, token, check, &names->all[names->count++]);
 }
 
 static int set(struct setting *setting, double value, const char *wanted)
@@ -118,14 +163,52 @@ static int add_speedup(struct trace *trace, struct settings *settings, const cha
 		speedup.node = (int32_t)node;
 		where += 1 + digits;
 	}
-	if (*where && look_up(trace, where + 1, false, &speedup.name) < 0)
+	if (*where && look_up(trace, where + 1, look_up_work, &speedup.name) < 0)
 		return -1;
 	settings->speedups[settings->speedup_count++] = speedup;
 	return 0;
 }
 
-static int apply(struct trace *trace, struct settings *settings, const char *key, const char *value)
+/* The settings so far. */
+struct settings_reading {
+	struct trace *trace;
+	struct settings *settings;
+	struct names *exceptions; /* those of the latest setting, or NULL if it can have none */
+};
+
+static int add_balance(struct settings_reading *reading, const char *value)
 {
+	struct settings *settings = reading->settings;
+	const struct graph *graph = reading->trace ? graph_of(reading->trace) : NULL;
+	const struct word *name = word_of_token(value, strlen(value));
+	bool threads = graph ? shares_are_named(graph, name) : name != word_of("all") && settings->balances;
+	bool *done = threads ? &settings->balances_threads : &settings->balances;
+	if (*done)
+		return fault("it is set twice");
+	*done = true;
+	if (threads) {
+		settings->balanced_region = name;
+		return 0;
+	}
+	reading->exceptions = &settings->uneven;
+	return strcmp(value, "all") == 0 ? 0 : look_up(reading->trace, value, look_up_work, &settings->balanced);
+}
+
+static int add_exception(struct settings_reading *reading, const char *value)
+{
+	if (!reading->exceptions)
+		return fault("it must follow net=ideal, or a balance of the nodes");
+	return add_name(reading->trace, reading->exceptions, value,
+			reading->exceptions == &reading->settings->uneven ? look_up_place : look_up_call);
+}
+
+static int apply(struct settings_reading *reading, const char *key, const char *value)
+{
+	struct trace *trace = reading->trace;
+	struct settings *settings = reading->settings;
+	if (strcmp(key, "except") == 0)
+		return add_exception(reading, value);
+	reading->exceptions = strcmp(key, "net") == 0 ? &settings->costly : NULL;
 	if (strcmp(key, "latency") == 0 || strcmp(key, "overhead") == 0)
 		return set(*key == 'l' ? &settings->latency : &settings->overhead, quantity(value, time_units),
 			   "a time, in s, ms, us or ns");
@@ -144,51 +227,37 @@ static int apply(struct trace *trace, struct settings *settings, const char *key
 			       ?: set(&settings->teams, quantity(value, no_units), "a factor");
 	if (strcmp(key, "serial") == 0)
 		return add_speedup(trace, settings, NULL, value);
-	if (strcmp(key, "balance") == 0) {
-		const struct graph *graph = trace ? graph_of(trace) : NULL;
-		const struct word *name = word_of_token(value, strlen(value));
-		bool threads = graph ? shares_are_named(graph, name) : name != word_of("all") && settings->balances;
-		bool *done = threads ? &settings->balances_threads : &settings->balances;
-		if (*done)
-			return fault("it is set twice");
-		*done = true;
-		if (threads) {
-			settings->balanced_region = name;
-			return 0;
-		}
-		return strcmp(value, "all") == 0 ? 0 : look_up(trace, value, false, &settings->balanced);
-	}
-	if (strcmp(key, "skip") != 0)
-		return fault("there is no such setting");
-	if (settings->skip_count == SKIPS_MAX)
-		return fault("at most %d names can be skipped", SKIPS_MAX);
-	return look_up(trace, value, true, &settings->skipped[settings->skip_count++]);
+	if (strcmp(key, "balance") == 0)
+		return add_balance(reading, value);
+	if (strcmp(key, "skip") == 0)
+		return add_name(trace, &settings->skipped, value, look_up_skipped);
+	return fault("there is no such setting");
 }
 
-static int parse_one(struct trace *trace, struct settings *settings, const char *text)
+static int parse_one(struct settings_reading *reading, const char *text)
 {
 	char *key = must_alloc(strdup(text)),
 	     *equals = strncmp(key, "cpu", 3) == 0 ? strrchr(key, '=') : strchr(key, '=');
 	if (equals)
 		*equals = 0;
-	int result = equals ? apply(trace, settings, key, equals + 1) : fault("it has no value");
+	int result = equals ? apply(reading, key, equals + 1) : fault("it has no value");
 	free(key);
 	if (result < 0 && fault_code() != FAULT_INPUT)
 		return -1;
 	return result < 0 ? fault_wrap("bad setting '%.200s': %s; valid are " VALID, text, fault_text()) : 0;
 }
 
-/* Adds to `unbalanced` the text of each setting but that which balances the nodes. */
+/* Adds to `unbalanced` the text of each setting but the balance of the nodes, and its exceptions. */
 static int parse_all(struct trace *trace, const char *text, struct settings *settings, struct buffer *unbalanced)
 {
 	*settings = (struct settings){0};
+	struct settings_reading reading = {trace, .settings = settings};
 	char *copy = must_alloc(strdup(text)), *rest = copy;
 	int result = 0;
 	while (rest && result == 0) {
 		const char *one = strsep(&rest, ",");
-		bool balanced = settings->balances;
-		result = parse_one(trace, settings, one);
-		if (unbalanced && settings->balances == balanced)
+		result = parse_one(&reading, one);
+		if (unbalanced && reading.exceptions != &settings->uneven)
 			buffer_print(unbalanced, "%s%s", unbalanced->length ? "," : "", one);
 	}
 	free(copy);

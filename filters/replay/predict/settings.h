@@ -3,11 +3,16 @@
 
 #include "filters/replay/graph/graph.h"
 
-enum { SPEEDUPS_MAX = 32, SKIPS_MAX = 8 };
+enum { SPEEDUPS_MAX = 32, NAMES_MAX = 8 };
 
 struct setting {
 	bool set;
 	double value;
+};
+
+struct names {
+	const struct word *all[NAMES_MAX];
+	size_t count;
 };
 
 struct settings {
@@ -27,16 +32,19 @@ struct settings {
 	bool balances, balances_threads;
 	const struct word *balanced;	    /* NULL: all computing */
 	const struct word *balanced_region; /* over its threads */
-	const struct word *skipped[SKIPS_MAX];
-	size_t skip_count;
-	bool unmonitored; /* takes out the probes and flushes */
+	struct names skipped;
+	struct names uneven, costly; /* the work that `balances` leaves alone, and the calls that `ideal` does */
+	bool unmonitored;	     /* takes out the probes and flushes */
 };
 
 /* -1 with a fault that names the bad setting and the valid ones. Without a trace, names and nodes pass. */
 int settings_parse(struct trace *, const char *text, struct settings *);
 
-/* Checks them likewise, and gives their text without the one that balances the nodes: NULL if none is left. */
+/* Checks them likewise, and gives their text without the balance of the nodes: NULL if none is left. */
 int settings_without_balance(struct trace *, const char *text, const struct word **rest);
 
-/* Whether the activity is a collective, I/O call or threads' call with this name or site. */
+/* Whether the activity is a call with this name or site. */
+bool activity_is_call_of(const struct activity *, const struct word *name);
+
+/* Whether it is a collective, I/O call or threads' call besides. */
 bool activity_is_skipped_by(const struct activity *, const struct word *name);

@@ -1,0 +1,68 @@
+;;; balance=all and net=ideal change the whole run. So that a finding gets no gain that its own fix would not bring,
+;;; they leave out what is lost to other causes.
+
+(defglobal
+   ?*foreign* = 0.1                  ; of a finding's loss: another place that loses less is not worth a name
+   ?*whatif-length* = 240)           ; it is a folder's name
+
+(deffunction costlier (?a ?b)
+   (< (of ?a lost) (of ?b lost)))
+
+(deffunction by-chance (?place)
+   (member$ (of ?place cause) (create$ noise slow-host wandering-imbalance)))
+
+(deffunction other-work "Whether computing is late for a reason that is not the leader's." (?place ?leader)
+   (and (neq ?place ?leader) (not (and (by-chance ?place) (by-chance ?leader)))
+        (or (eq (of ?place leads) yes)
+            (and (or (eq (of ?place checked) work) (not (by-chance ?leader)))
+                 (or (neq (of ?place cause) (of ?leader cause)) (neq (of ?place culprits) (of ?leader culprits)))))))
+
+(deffunction late-works "Those that count beside such a loss, the costliest first." (?lost)
+   (sort costlier (find-all-facts ((?place place))
+      (and (eq ?place:kind computing) (neq ?place:setting "") (>= ?place:lost (* ?*foreign* ?lost))))))
+
+(deffunction other-works (?leader)
+   (bind ?names (create$))
+   (foreach ?place (late-works (of ?leader lost))
+      (if (other-work ?place ?leader) then (bind ?names (create$ ?names (of ?place setting)))))
+   ?names)
+
+(deffunction works-outside-steps "Beside such a loss in the steps." (?lost)
+   (bind ?names (create$))
+   (foreach ?place (late-works ?lost)
+      (if (eq (of ?place in-steps) no) then (bind ?names (create$ ?names (of ?place setting)))))
+   ?names)
+
+(deffunction serves (?leader ?slot ?value)
+   (bind ?cause (of ?leader cause))
+   (any-factp ((?own place)) (and (eq ?own:cause ?cause) (neq ?own:kind computing) (eq (of ?own ?slot) ?value))))
+
+(deffunction other-calls "By their name, unless the leader's cause has calls of that name too; then by their site."
+   (?leader)
+   (bind ?least (* ?*foreign* (of ?leader lost)))
+   (bind ?cause (of ?leader cause))
+   (bind ?places (sort costlier (find-all-facts ((?each place))
+      (and (>= ?each:lost (* ?*foreign* ?least)) (neq ?each:cause ?cause)
+           (not (member$ ?each:kind (create$ computing io foreign)))))))
+   (bind ?names (create$))
+   (foreach ?place ?places
+      (bind ?slot (if-else (serves ?leader name (of ?place name)) setting name-setting))
+      (bind ?name (of ?place ?slot))
+      (bind ?lost 0)
+      (foreach ?like ?places (if (eq (of ?like ?slot) ?name) then (bind ?lost (+ ?lost (of ?like lost)))))
+      (if (and (>= ?lost ?least) (not (member$ ?name ?names)) (not (serves ?leader ?slot ?name)))
+         then (bind ?names (create$ ?names ?name))))
+   ?names)
+
+(deffunction excepting (?whatif ?names)
+   (foreach ?name (subseq$ ?names 1 8)
+      (bind ?longer (str-cat ?whatif ",except=" ?name))
+      (if (<= (str-length ?longer) ?*whatif-length*) then (bind ?whatif ?longer)))
+   ?whatif)
+
+(deffunction narrowed "Stages and parts of a tree can be evened out only all together." (?leader ?whatif)
+   (if (eq ?whatif "net=ideal") then (return (excepting ?whatif (other-calls ?leader))))
+   (if (neq ?whatif "balance=all") then (return ?whatif))
+   (if (not (member$ (of ?leader cause) (create$ slow-stage uneven-split))) then
+      (return (excepting ?whatif (other-works ?leader))))
+   (if-else (eq (of ?leader in-steps) yes) (excepting ?whatif (works-outside-steps (of ?leader lost))) ?whatif))

@@ -1,0 +1,194 @@
+#!/bin/bash
+# A finding is promised what its own fix brings, and nothing that is lost to another cause.
+. "$(dirname "$0")/lib/harness.sh"
+. "$ROOT/t/lib/paper.sh"
+
+# invent PROGRAM: awk with `line(node, time, dur, kind and name, peer tag and bytes, site, attrs)`, in milliseconds.
+invent() {
+	awk 'function line(node, time, dur, what, numbers, site, attrs) {
+			printf "%.6f %.6f %d 0 %s %s world %s %s\n", time / 1e3, dur / 1e3, node, what, numbers ? numbers : "- - -",
+				site ? site : "-", attrs ? attrs : "-"
+		}
+		function meet(node, from, until, name, site) {
+			line(node, from, until - from, "call " name, "", site)
+			line(node, from, 0, "coll " name, "- - 8", site)
+		}
+		function trade(node, at, sending, receiving, bytes, site) {
+			line(node, at, sending, "call MPI_Send", "", site "1")
+			line(node, at, 0, "send MPI_Send", 1 - node " 0 " bytes, site "1")
+			line(node, at + sending, receiving, "call MPI_Recv", "", site "2")
+			line(node, at + sending + receiving, 0, "recv MPI_Recv", 1 - node " 0 " bytes, site "2")
+		}
+		BEGIN { '"$1"' }' | sort -s -g -k 1,1 >run
+}
+
+# Each of 200 steps has 4 ms of work, 2 + 1 ms of small messages, and a reduction of 3 ms.
+messages_and_collectives() {
+	invent 'for (node = 0; node < 2; node++) {
+		line(node, 0, 0, "mark start")
+		for (at = 0; at < 2000; at += 10) {
+			trade(node, at + 4, 2, 1, 8, "a.c:1")
+			meet(node, at + 7, at + 10, "MPI_Allreduce", "a.c:20")
+		}
+	}'
+}
+
+calls_keep_their_cost() {
+	messages_and_collectives
+	holds whatif/net=ideal/info span 0.8
+	holds whatif/net=ideal,except=MPI_Allreduce/info span 1.4
+	holds whatif/net=ideal,except=a.c:11,except=a.c:20/info span 1.8
+	{
+		SITE=a.c:1 send 0 0 1 1
+		SITE=a.c:2 recv 1 0 3 0
+	} | sort -s -g -k 1,1 >run
+	holds whatif/net=ideal,except=a.c:1/info span 1
+	holds whatif/net=ideal,except=a.c:2/info span 3
+}
+check 'net=ideal leaves the calls that it excepts as they were' calls_keep_their_cost
+
+messages_gain_their_own() {
+	messages_and_collectives
+	aimsfs cat run tune/findings | sort >found
+	same "$(columns 1 6 7 <found)" \
+		'collectives 0.6 skip=a.c:20; small-messages 0.6 net=ideal,except=MPI_Allreduce'
+	aims-diagnose run | tee said | grep -F 'If these calls took no time, the run would take 1.4 s, not 2 s'
+	grep -F 'All these fixes together would gain 1.2 s of 2 s' said
+	same "$(grep overlaps said || true)" ''
+}
+check "small messages are not promised a reduction's cost" messages_gain_their_own
+
+# Small messages take 2 ms a step, and big ones 5 ms, in calls of the same names.
+same_names() {
+	invent 'for (node = 0; node < 2; node++) {
+		line(node, 0, 0, "mark start")
+		for (at = 0; at < 2000; at += 10) {
+			trade(node, at + 3, 1, 1, 8, "a.c:1")
+			trade(node, at + 5, 3, 2, 1000000, "b.c:2")
+		}
+	}'
+	shows tune/findings '1 6' 'big-messages 1; small-messages 0.4'
+	aims-diagnose run | grep -F 'All these fixes together would gain 1.4 s of 2 s'
+}
+check 'messages of two sizes are told apart by their sites' same_names
+
+# Node 0 prepares for 200 ms, and the others for 40 ms. Then host b takes 2 ms for each of 400 steps, and host a 1 ms.
+slow_host_and_serial_start() {
+	invent 'for (node = 0; node < 4; node++) {
+		line(node, 0, 0, "def node", "", "", "host=" (node < 2 ? "a" : "b"))
+		meet(node, node ? 40 : 200, 200, "MPI_Barrier", "a.c:5")
+		for (at = 200; at < 1000; at += 2)
+			meet(node, at + (node < 2 ? 1 : 2), at + 2, "MPI_Allreduce", "a.c:20")
+	}'
+}
+
+work_stays_uneven() {
+	slow_host_and_serial_start
+	holds whatif/balance=all/info span 0.68
+	holds whatif/balance=all,except=a.c:5/info span 0.8
+	holds whatif/balance=all,except=a.c:20/info span 0.88
+	holds whatif/balance=all,except=a.c:5,except=a.c:20/info span 1
+}
+check 'a balance leaves the work that it excepts where it was' work_stays_uneven
+
+host_gains_its_own() {
+	slow_host_and_serial_start
+	shows tune/findings '1 6 7' 'slow-host 0.2 balance=all,except=a.c:5; imbalance 0.12 balance=a.c:5'
+	aims-diagnose run | grep -F 'All these fixes together would gain 320 ms of 1 s'
+}
+check 'a slow host is not promised the gain of sharing out serial work' host_gains_its_own
+
+# Before the steps node 0 is late by 60 ms and by 30 ms. In 100 steps the nodes are 0.4 ms late by turns.
+work_beside_wandering() {
+	invent 'for (node = 0; node < 2; node++) {
+		line(node, 0, 0, "mark start")
+		meet(node, node ? 10 : 70, 70, "MPI_Barrier", "a.c:5")
+		meet(node, node ? 80 : 110, 110, "MPI_Barrier", "a.c:6")
+		for (step = 0; step < 100; step++)
+			meet(node, 110 + 10 * step + (step % 2 == node ? 10 : 9.6), 120 + 10 * step, "MPI_Allreduce", "a.c:20")
+	}'
+	echo '(defglobal ?*least* = 0.035)' >least.clp
+	aims-diagnose -r least.clp run | grep 'With the work spread evenly, .*: 45 ms less'
+}
+check 'uneven work at several sites is not promised the delays that wander elsewhere' work_beside_wandering
+
+# Node 0 prepares for 600 ms, and node 1 for 200 ms. Then node 1's work grows from 1 ms by 0.1 ms in each of 100 steps.
+drift_after_serial_start() {
+	invent 'for (node = 0; node < 2; node++) {
+		line(node, 0, 0, "mark start")
+		meet(node, node ? 200 : 600, at = 600, "MPI_Barrier", "a.c:5")
+		for (step = 0; step < 100; at += 1 + step++ / 10)
+			meet(node, at + 1 + node * step / 10, at + 1 + step / 10, "MPI_Allreduce", "a.c:20")
+	}'
+	aimsfs cat run tune/findings | grep '^drift' >found
+	same "$(columns 6 7 <found)" '0.2475 balance=all,except=a.c:5'
+}
+check 'imbalance that grows is not promised an even start-up' drift_after_serial_start
+
+exceptions_follow_their_setting() {
+	slow_host_and_serial_start
+	holds whatif/balance=all,except=a.c:5,net=ideal,except=a.c:20/info span 0.8
+	must_fail 2 'must follow' aims-predict except=a.c:5 run
+	must_fail 2 'must follow' aims-predict net=ideal,cpu=2,except=a.c:5 run
+	must_fail 1 "no call has the name or site 'a.c:6'" aims-predict net=ideal,except=a.c:6 run
+	must_fail 1 "no region has the name 'MPI_Barrier'" aims-predict balance=all,except=MPI_Barrier run
+}
+check 'an exception belongs to the setting before it, and must name what that changes' exceptions_follow_their_setting
+
+# Node 0 sends at once and then works for 4 s. Node 1 waits for that message, and has 3 s in a call afterwards.
+harmful_balance() {
+	{
+		alive 0 0 1
+		SITE=a.c:1 send 0 0 0 1
+		SITE=a.c:2 recv 1 0 0 0
+		SITE=a.c:3 call 1 0 3 MPI_Pack
+		alive 3 1
+		alive 4 0
+	} | sort -s -g -k 1,1 >run
+	holds whatif/balance=all/info span 4
+	holds whatif/balance=all,cpu=2/info span 3
+}
+check 'a balance that would make the run longer is not made, and the other settings still are' harmful_balance
+
+# Each node puts so many values in each of ten steps. Prints whether that is called bulk-synchronous.
+one_sided_traffic() {
+	invent 'for (node = 0; node < 2; node++)
+		for (at = 0; at < 1000; at += 100) {
+			for (put = 0; put < '"$1"'; put++) {
+				line(node, at + put, 0.5, "call MPI_Put", "", "a.c:1")
+				line(node, at + put, 0, "put MPI_Put", 1 - node " - 8", "a.c:1", "win=w")
+			}
+			meet(node, at + 99, at + 100, "MPI_Barrier", "a.c:5")
+		}'
+	aims-diagnose run | grep -c bulk-synchronous || true
+}
+
+not_bulk_synchronous() {
+	same "$(one_sided_traffic 0) $(one_sided_traffic 50)" '1 0'
+}
+check 'a program that mostly makes one-sided transfers is not said just to meet in collectives' not_bulk_synchronous
+
+# Two workers get 40 tasks of 10 ms, and then one that they have not ended when the job is killed, 2 s later.
+killed_master() {
+	invent 'for (task = 0; task <= 40; task++) {
+		line(0, 10 * task, 0, "call MPI_Send", "", "m.c:1")
+		for (worker = 1; worker <= 2; worker++) {
+			line(0, 10 * task, 0, "send MPI_Send", worker " 0 8", "m.c:1")
+			line(worker, 10 * task, 0, "call MPI_Recv", "", "w.c:1")
+			line(worker, 10 * task, 0, "recv MPI_Recv", "0 0 8", "w.c:1")
+			if (task == 40) {
+				line(worker, 2400, 0, "def end", "", "", "complete=no")
+				continue
+			}
+			line(worker, 10 * task + 9, 0, "call MPI_Send", "", "w.c:2")
+			line(worker, 10 * task + 9, 0, "send MPI_Send", "0 0 8", "w.c:2")
+			line(0, 10 * task + 9, 0, "recv MPI_Waitall", worker " 0 8", "m.c:2")
+		}
+		line(0, 10 * task, task < 40 ? 9 : 2000, "call MPI_Waitall", "", "m.c:2", task < 40 ? "" : "unfinished=1")
+	}'
+	aims-diagnose run | tee said | grep -F "The master's waiting for its workers is not counted"
+	same "$(grep 'uneven\|saturated' said || true)" ''
+}
+check 'a master that is killed in a long wait is still meant to wait' killed_master
+
+finish
