@@ -45,7 +45,8 @@ is_healthy() {
 	aims-diagnose even | sed -n 1p | grep '^The run is healthy: 99% of the time goes to computing'
 	same "$(finding "$CULPRIT" even)" ''
 	echo '(defrule fails (declare (salience 9999)) ?run <- (run (exit-status "0")) => (modify ?run (exit-status "3")))' >fails.clp
-	aims-diagnose -r fails.clp even | sed -n 1p | grep "^The job's exit status is 3, .* 99% of the time goes to computing"
+	aims-diagnose -r fails.clp even | xargs -d '\n' | grep "^The job's exit status is 3, .* Up to that end, 99% of the time goes to"
+	aims-diagnose -r fails.clp uneven.aims | xargs -d '\n' | grep "^The job's exit status is 3, .* 1\. .* lost to uneven work"
 }
 
 ranks_by_loss() {
@@ -352,7 +353,7 @@ check 'uneven work has the loss and the gain worked out on paper' has_paper_figu
 check "a finding's window and prediction open as files" points_to_files
 check 'a rule that is added, or given, gets the figures that no installed rule reads' gives_efficiency_to_any_rule
 check 'the filter and the files agree' equals_files
-check 'a healthy run is told so, unless the job has failed' is_healthy
+check 'a healthy run is told so; a failed job is told that it failed, with or without findings' is_healthy
 check 'a gain that rounding hides is told without two equal lengths' words_a_small_gain
 check 'tests that mostly find nothing are not given the size of the rare message' tells_of_fruitless_tests
 check 'two faults are ranked by time lost' ranks_by_loss

@@ -117,4 +117,11 @@ has_a_range() {
 }
 check 'a gain has a range, which holds the true one and is wider with fewer samples' has_a_range
 
+off_the_processor() {
+	invent 'force:0.2:0.2 (off-cpu):10:10 sum'
+	echo '(defrule no-hotspot (declare (salience 9999)) ?hot <- (hotspot) => (retract ?hot))' >few.clp
+	aims-diagnose -r few.clp run | grep 'The largest share, .* is mostly time off the processor'
+}
+check 'a largest share that is time off the processor is not called computing' off_the_processor
+
 finish

@@ -101,6 +101,18 @@ trial() {
 }
 check 'a long start-up does not crowd out the steps of a trial' trial
 
+# In the first, start-up loses 200 ms beside 1 s of even steps. In the second, the same node is late in start-up by
+# 60 ms, and in the 10 steps of 10 ms by 40 ms: a node loses half of that.
+outside_the_steps() {
+	finds 'imbalance 0 read_mesh 0' 'work(0.3, 0.1, "main:1/read_mesh"); meet("MPI_Bcast", "main:2")
+		for (i = 0; i < 100; i++) { work(0.01, 0.01, "main:3/solve"); sum("main:5") }'
+	says 'Nearly all of that lies outside the steps.'
+	stepper 'work(2, 2, "main:7/read_mesh"); meet("MPI_Bcast", "main:8"); work(0.09, 0.03, "main:1/solve"); sum("main:2")
+		for (i = 0; i < 10; i++) { work(0.01, 0.006, "main:3/solve"); sum("main:5") }'
+	says 'In the steps it takes 20% of the time.'
+}
+check 'what is lost outside the steps is told as such, and is no share of their time' outside_the_steps
+
 # Five loops, of which the last is the longest. The second has two routines of 40% and 30%, and the third has ten.
 tells_phases() {
 	stepper 'for (i = 0; i < 16; i++) { work(0.01, 0.01, "main:1/brief"); sum("main:2") }

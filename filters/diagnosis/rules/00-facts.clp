@@ -151,6 +151,7 @@
    (slot cause (default none))
    (slot lost (default unknown))     ; what the place costs
    (slot joined (default 0))         ; the part of that which other places with its cause have added
+   (slot stepped (default 0))        ; the part at those of them, and itself, that lie in the main loop
    (slot leads (default no)))        ; yes once it stands for those, and loses enough to be told
 
 (deftemplate preemption "The nodes that most often lose their processor outside calls."
@@ -182,6 +183,8 @@
    (slot pace (default ""))          ; what limits the mended run, if the gain is small; else its critical path tells
    (slot from (type NUMBER)) (slot until (type NUMBER))   ; a window that shows it
    (slot phase (default ""))         ; such as "2" or "1-3"; by default that of its site and window
+   (slot stepped (default unknown))  ; the part of `time` in the main loop; by default all or none, by its site
+   (slot outside (default no))       ; set by the rules: yes once it is said to lie outside that
    (slot headline (default ""))      ; the whole first sentence, for what costs no time
    (slot tier (default 0))           ; a higher one ranks before a greater loss
    (slot fatal (default no)))        ; yes ranks it first

@@ -146,7 +146,7 @@
       (if (eq ?gaps yes)
          then (str-cat (worded "The run cannot be judged without its other nodes. On these, ") ?figures ".")
        else (if (neq ?status "0")
-         then (str-cat "The job's exit status is " ?status ", so look in its output for an error. Up to there, " ?figures ".")
+         then (str-cat "Up to that end, " ?figures ".")
        else (if (>= ?computing (* ?*healthy* ?time))
          then (str-cat "The run is healthy: " ?figures ", and " ?none ".")
        else (if (< ?lost (* 0.02 ?setup))
@@ -154,6 +154,13 @@
        else (if (> ?queueing (* 0.5 ?lost))
          then (str-cat "The program looks healthy, but the want of cores slows it: " ?figures ".")
          else (str-cat (capital ?figures) ", yet " ?none ". tune/tree/summary has all of them."))))))))))
+
+(defrule exit-status "Of a run that was stopped, the stop tells."
+   (declare (salience ?*close*))
+   (run (exit-status ?status&~"0"))
+   (test (not (failed)))
+   =>
+   (assert (preface (order 1) (text (str-cat "The job's exit status is " ?status ", so look in its output for an error.")))))
 
 (defrule short
    (declare (salience ?*close*))

@@ -55,6 +55,9 @@
    (if (eq (of ?place checked) work) then (* ?*least* (if-else (>= (of ?place steady-surplus) 0.1) 0.6 1))
     else (if-else (eq (of ?place checked) noise) (max ?share ?*least-crowded*) ?share)))
 
+(deffunction lost-in-steps (?place)
+   (if-else (eq (of ?place in-steps) yes) (of ?place lost) 0))
+
 (defrule join
    (declare (salience ?*join*))
    (least ?share ?least)
@@ -64,17 +67,19 @@
       (bind ?leader (nth$ 1 ?places))
       (bind ?joined 0)
       (bind ?own 0)
+      (bind ?stepped (lost-in-steps ?leader))
       (bind ?left (create$))
       (foreach ?place (rest$ ?places)
          (if (belongs ?place ?leader ?least)
-            then (if (same-routine ?place ?leader)
+            then (bind ?stepped (+ ?stepped (lost-in-steps ?place)))
+                 (if (same-routine ?place ?leader)
                     then (bind ?own (+ ?own (of ?place lost)))
                     else (bind ?joined (+ ?joined (of ?place lost))))
             else (bind ?left (create$ ?left ?place))))
       (bind ?places ?left)
       (bind ?lost (+ (of ?leader lost) ?own ?joined))
       (if (>= ?lost (* ?least (/ (least-share ?leader ?share) ?share))) then
-         (modify ?leader (lost ?lost) (joined ?joined) (leads yes)))))
+         (modify ?leader (lost ?lost) (joined ?joined) (stepped ?stepped) (leads yes)))))
 
 ;;; Settings for whatif/.
 
@@ -127,4 +132,4 @@
       (advice ?advice) (whatif ?narrow)
       (premise (if-else (and (eq ?whatif "net=ideal") (neq ?narrow ?whatif)) "If these calls took no time" ?premise))
       (pace (if-else (and (oversubscribed) (queueing)) "the want of cores" ""))
-      (from (of ?place from)) (until (of ?place until)))))
+      (stepped (of ?place stepped)) (from (of ?place from)) (until (of ?place until)))))

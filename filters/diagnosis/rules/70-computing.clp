@@ -54,11 +54,12 @@
    (not (finding))
    (not (hotspot))
    (least ? ?)
-   (run (time ?all&:(> ?all 0)))
+   (run (time ?all&:(> ?all 0)) (computing ?computing) (off-cpu ?off))
    ?place <- (place (kind computing) (site ~"") (time ?most&:(> ?most (* 0.2 ?all))))
    (not (place (kind computing) (time ?more&:(> ?more ?most))))
    (not (note (order 20)))
    =>
    (assert (note (order 20) (text (str-cat "The largest share, " (human-percent (/ ?most ?all))
-      (if-else (> (of ?place asleep) 0.5) ", is sleeping " ", is computing ")
+      (if (> (of ?place asleep) 0.5) then ", is sleeping "
+       else (if-else (> ?off (- ?computing (* 0.5 ?most))) ", is mostly time off the processor, " ", is computing "))
       (where ?place) ".")))))

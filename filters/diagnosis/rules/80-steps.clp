@@ -35,6 +35,7 @@
    ?*growth* = 1.5                   ; by which steps must grow: a host's own speed may change by less
    ?*slow-steps* = 0.25              ; the share that rare slow steps must take to be a finding, and not a note
    ?*bare* = 2e-5                    ; a shorter step is only calls, and the slow ones are the program's work
+   ?*mostly* = 0.85                  ; of a loss, for it to lie in the steps, or outside them
    ?*trial* = 0.02)                  ; a node's time in steps, below which they are not judged by themselves
 
 (deffunction with-threads "A time of the nodes, as that of all their threads, which is what losses are summed over." (?time)
@@ -176,9 +177,15 @@
    (retract ?old)
    (assert (trial (least ?least)) (least ?share (* ?share (with-threads ?time)))))
 
-(deffunction in-steps (?finding)
-   (or (neq (of ?finding phase) "")
-       (any-factp ((?place place)) (and (eq ?place:site (of ?finding site)) (eq ?place:in-steps yes)))))
+(deffunction stepped "The part of a finding's loss that lies in the steps." (?finding)
+   (if (neq (of ?finding stepped) unknown) then (return (of ?finding stepped)))
+   (if-else (or (neq (of ?finding phase) "")
+                (any-factp ((?place place)) (and (eq ?place:site (of ?finding site)) (eq ?place:in-steps yes))))
+      (of ?finding time) 0))
+
+(deffunction in-steps "In a trial: whether a finding loses enough there to be told for that, or nothing elsewhere." (?finding)
+   (do-for-fact ((?least least)) TRUE
+      (>= (stepped ?finding) (min (nth$ 2 ?least:implied) (* ?*mostly* (of ?finding time))))))
 
 (defrule small-outside-the-steps
    (declare (salience (- ?*tell* 2)))
@@ -188,14 +195,29 @@
    =>
    (retract ?finding))
 
+(deffunction said-first (?sentence ?detail)
+   (str-cat ?sentence (if-else (eq ?detail "") "" " ") ?detail))
+
 (defrule steps-come-first
    (declare (salience (- ?*tell* 3)))
    (trial)
    ?finding <- (finding (fatal no) (headline "") (tier 0) (time ?time) (detail ?detail))
    (test (in-steps ?finding))
    =>
-   (modify ?finding (tier 1) (detail (str-cat "That is " (human-percent (min 1 (/ ?time (judged)))) " of the steps' time."
-      (if-else (eq ?detail "") "" " ") ?detail))))
+   (bind ?all (>= (stepped ?finding) (* ?*mostly* ?time)))
+   (bind ?share (human-percent (min 1 (/ (stepped ?finding) (judged)))))
+   (modify ?finding (tier 1) (detail (said-first
+      (if-else ?all (str-cat "That is " ?share " of the steps' time.") (str-cat "In the steps it takes " ?share " of the time."))
+      ?detail))))
+
+(defrule outside-the-steps
+   (declare (salience (- ?*tell* 4)))
+   (steps)
+   (run (cut no))
+   ?finding <- (finding (tier 0) (outside no) (time ?time) (stepped ?stepped&~unknown&:(< ?stepped (* (- 1 ?*mostly*) ?time)))
+                        (detail ?detail))
+   =>
+   (modify ?finding (outside yes) (detail (said-first "Nearly all of that lies outside the steps." ?detail))))
 
 (deffunction mostly-in (?phase)
    (bind ?share (of ?phase share))
