@@ -210,4 +210,23 @@ killed() {
 }
 check 'after a kill near the limit, the diagnosis opens with that' killed
 
+# requests_left WHICH: of 40 steps with 12 requests each, the causes if those for which WHICH holds are never completed.
+requests_left() {
+	stepper 'for (i = 0; i < 40; i++) {
+		work(0.01, 0.01, "main:1/solve")
+		for (k = 0; k < 12; k++) {
+			line(now, 0, 0, "send", "MPI_Isend", "-", 0, 8, "world", "a.c:2", "req=" ++request)
+			if (!('"$1"'))
+				line(now, 0, 0, "done", "MPI_Waitall", "-", "-", "-", "world", "a.c:3", "req=" request)
+		}
+		sum("main:5") }'
+	aimsfs cat run tune/findings | columns 1
+}
+
+open_at_the_end() {
+	same "$(requests_left 'i % 3 == 0 && k == 0')" handle-leak
+	same "$(requests_left 'i == 39')" ''
+}
+check 'requests that are left in many steps are a leak, and those that are under way at the end are not' open_at_the_end
+
 finish

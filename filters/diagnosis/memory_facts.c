@@ -142,7 +142,7 @@ static bool leak_fact(const struct steps *steps, const struct handle_site *site,
 	return worst;
 }
 
-/* What a part of a run does not free, the rest may. A killed run has not come to its end either, but few are open. */
+/* What a part of a run does not free, the rest may. */
 int handle_facts(struct trace *trace, const struct survey *survey, struct sink *sink)
 {
 	if (survey->totals || survey->spent[USE_PAUSED] || trace_fact(trace, "window"))

@@ -43,11 +43,14 @@ struct open_handle {
 		uint64_t kind, id;
 	} key;
 	size_t maker;
+	int64_t time;
 };
 
 struct maker {
 	struct handle_site_key key;
-	int64_t made, freed, first, last;
+	int64_t made, freed;
+	bool keeps;
+	int64_t first, last; /* of those that it keeps, or that cannot be followed */
 };
 
 /* Of one node. */
@@ -74,20 +77,39 @@ static enum handle_class kind_shown(struct handle_id key)
 	return key.kind == STARTED_REQUEST ? CLASS_REQUEST : (enum handle_class)key.kind;
 }
 
+static void note_kept(struct maker *maker, int64_t time)
+{
+	maker->first = maker->keeps ? LESSER(maker->first, time) : time;
+	maker->last = GREATER(maker->last, time);
+	maker->keeps = true;
+}
+
+static void forget_open(struct ledger *ledger)
+{
+	MAP_EACH (&ledger->open, struct open_handle, open)
+		note_kept(BUFFER_ITEMS(&ledger->makers.items, struct maker) + open->maker, open->time);
+	map_free(&ledger->open);
+}
+
 static void note_made(struct ledger *ledger, struct handle_id key, const struct event *call, int64_t count)
 {
 	struct handle_site_key site = {kind_shown(key), call->name, call->site};
 	struct maker *maker = MAP_GET(&ledger->makers, struct maker, &site);
-	maker->first = maker->made ? maker->first : call->time;
-	maker->last = call->time;
+	struct maker *makers = BUFFER_ITEMS(&ledger->makers.items, struct maker);
 	maker->made = capped_sum(maker->made, count);
 	if (ledger->open.count == OPEN_MAX) {
-		map_free(&ledger->open);
+		forget_open(ledger);
 		ledger->forgot = true;
 	}
-	if (key.id)
-		MAP_GET(&ledger->open, struct open_handle, &key)->maker =
-			(size_t)(maker - BUFFER_ITEMS(&ledger->makers.items, struct maker));
+	if (!key.id || count > 1)
+		note_kept(maker, call->time);
+	if (!key.id)
+		return;
+	size_t known = ledger->open.count;
+	struct open_handle *open = MAP_GET(&ledger->open, struct open_handle, &key);
+	if (ledger->open.count == known)
+		note_kept(&makers[open->maker], open->time);
+	*open = (struct open_handle){key, (size_t)(maker - makers), call->time};
 }
 
 /* One that we do not know was made before the trace begins, or by a call that we do not count. */
@@ -189,10 +211,10 @@ static int read_node(struct trace *trace, const struct node *node, struct map *s
 		else
 			take_transfer(&ledger, line);
 	}
+	forget_open(&ledger);
 	add_node(sites, &ledger, node);
 	map_free(&ledger.names);
 	map_free(&ledger.makers);
-	map_free(&ledger.open);
 	return scan_close(scan);
 }
 

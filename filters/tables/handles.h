@@ -21,7 +21,7 @@ struct handle_site {
 struct handle_leak {
 	const struct node *node;
 	int64_t count;
-	int64_t first, last; /* when the site made its first and its last there */
+	int64_t first, last; /* when the site made the first and the last of those */
 };
 
 /* Of struct handle_site, those that keep most first. Remembered on the trace. NULL with a fault. */
