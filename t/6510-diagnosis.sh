@@ -301,6 +301,7 @@ tells_of_fruitless_tests() {
 	printf '%s\n' '0 0 0 0 call MPI_Send - - - world a.c:1' '0 0 0 0 send MPI_Send 1 0 8000 world a.c:1' \
 		'0 1 1 0 call MPI_Test - - - - a.c:2 repeat=100000' '1 0 1 0 recv MPI_Test 0 0 8000 world a.c:2' | aims-diagnose | tee said
 	grep -F 'is lost to calls that move nothing, in MPI_Test at a.c:2' said
+	grep 'Expect between 0 s and' said # its loop may go by the clock
 	grep -F 'calls it 100,000 times, and a call takes 10 us' said
 }
 

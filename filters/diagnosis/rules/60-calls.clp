@@ -125,10 +125,12 @@
       (calling ?place)
       "make them once, and use them again." "net=ideal" "If these and all messages took no time"))
 
-(defrule tell-frequent-calls
+(defrule tell-frequent-calls "No trace shows whether a loop ends by its work, or by the clock."
    (declare (salience ?*tell*))
    ?place <- (place (leads yes) (cause frequent-calls) (nodes ?nodes))
    =>
-   (report ?place ?nodes (str-cat "is lost to calls that move nothing, " (where ?place)) (calling ?place)
-      "call it less often. Recording makes such calls dearer: corrected/tune/diagnosis takes that out."
+   (bind ?finding (report ?place ?nodes (str-cat "is lost to calls that move nothing, " (where ?place)) (calling ?place)
+      (str-cat "call it less often, which gains nothing if its loop only lets time pass. "
+         "Recording makes such calls dearer: corrected/tune/diagnosis takes that out.")
       "net=ideal" "If these and all messages took no time"))
+   (modify ?finding (sure 0)))
