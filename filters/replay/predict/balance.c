@@ -5,12 +5,13 @@
 
 #include "filters/replay/analysis/counterparts.h"
 #include "filters/replay/predict/named.h"
+#include "monitor/base/paged.h"
 
 /* Portions are kept from the fastest node's step to the slowest's, which at worst is a whole phase. A longer phase has
  * its steps taken several at a time. */
 enum { PORTIONS_MAX = 1 << 23 };
 
-/* A node's part in one step. */
+/* A node's part in one step, or in a piece of one. */
 struct portion {
 	int64_t work;
 	int64_t points; /* that the replay has yet to pass */
@@ -27,10 +28,11 @@ struct balanced_step {
 struct load {
 	bool shares, main_repeats;
 	const struct word *main_work;
-	struct cursor counting, weighing; /* both run ahead of the replay: by a phase, and by a step */
-	int64_t mains, points;		  /* in the phase: stretches of the main work; points not yet weighed */
-	struct balanced_step *step;	  /* the replay's; NULL past the node's end */
-	int64_t done, given;		  /* in it: of its own work, and of its even share */
+	struct cursor ahead;	    /* of the replay, by a phase */
+	int64_t mains;		    /* in that phase: stretches of the main work */
+	uint64_t piece, pieces_end; /* those that are in no step yet */
+	struct balanced_step *step; /* the replay's; NULL past the node's end */
+	int64_t done, given;	    /* in it: of its own work, and of its even share */
 	struct scaling {
 		int64_t mean, work, until;
 	} left; /* of the step before, which the node's other tracks may still be in */
@@ -43,7 +45,8 @@ struct balance {
 	const struct word *costliest; /* of those that are spread */
 	struct load *loads;	      /* by node */
 	size_t sharers;
-	int64_t rounds;		      /* of the loop in the phase that is being weighed */
+	struct paged pieces; /* of struct portion: the phase of each node, cut after each stretch of its main work */
+	int64_t rounds;	     /* of the loop in the phase that is being weighed */
 	int64_t steps, steps_weighed; /* into which that is divided */
 	struct balanced_step *oldest, *newest;
 };
@@ -84,17 +87,37 @@ static int64_t common_divisor(int64_t a, int64_t b)
 	return b ? common_divisor(b, a % b) : a;
 }
 
+static void add_piece(struct balance *balance, struct load *load, struct portion piece)
+{
+	*(struct portion *)paged_at(&balance->pieces, load->pieces_end++) = piece;
+}
+
+static void read_phase(struct balance *balance, struct load *load, uint64_t first_piece)
+{
+	struct portion piece = {0};
+	bool ended = false;
+	load->piece = load->pieces_end = first_piece;
+	for (struct step step; !ended && cursor_next(&load->ahead, &step); ended = ends_phase(&step)) {
+		piece.work = capped_sum(piece.work, work_in(balance, load, step.point));
+		piece.has_place |= is_place_of_work(balance, step.point);
+		piece.points++;
+		if (is_main(balance, load, step.point)) {
+			add_piece(balance, load, piece);
+			piece = (struct portion){0};
+		}
+	}
+	load->mains = (int64_t)(load->pieces_end - first_piece);
+	add_piece(balance, load, piece);
+	cursor_rest(&load->ahead);
+}
+
 static void count_phase(struct balance *balance)
 {
+	uint64_t pieces = 0;
 	balance->rounds = balance->steps_weighed = 0;
 	SHARERS_EACH (balance, load) {
-		bool ended = false;
-		load->mains = 0;
-		for (struct step step; !ended && cursor_next(&load->counting, &step); load->points++) {
-			load->mains += is_main(balance, load, step.point);
-			ended = ends_phase(&step);
-		}
-		cursor_rest(&load->counting);
+		read_phase(balance, load, pieces);
+		pieces = load->pieces_end;
 		balance->rounds = common_divisor(GREATER(load->mains, 1), balance->rounds);
 	}
 	balance->steps =
@@ -102,20 +125,18 @@ static void count_phase(struct balance *balance)
 }
 
 /* A step ends with a stretch of the main work, and the last one with the phase. */
-static struct portion weigh_portion(const struct balance *balance, struct load *load)
+static struct portion weigh_portion(struct balance *balance, struct load *load)
 {
 	int64_t rounds = time_share(balance->rounds, balance->steps_weighed + 1, balance->steps) -
 			 time_share(balance->rounds, balance->steps_weighed, balance->steps);
 	bool last = balance->steps_weighed + 1 == balance->steps;
-	int64_t mains = last ? INT64_MAX : load->mains / balance->rounds * rounds;
+	uint64_t end = last ? load->pieces_end : load->piece + (uint64_t)(load->mains / balance->rounds * rounds);
 	struct portion portion = {0};
-	for (struct step step; mains && load->points && cursor_next(&load->weighing, &step); load->points--) {
-		portion.work = capped_sum(portion.work, work_in(balance, load, step.point));
-		mains -= is_main(balance, load, step.point);
-		portion.has_place |= is_place_of_work(balance, step.point);
-		portion.points++;
+	for (; load->piece < end; load->piece++) {
+		const struct portion *piece = paged_read(&balance->pieces, load->piece);
+		portion = (struct portion){capped_sum(portion.work, piece->work), portion.points + piece->points,
+					   portion.has_place || piece->has_place};
 	}
-	cursor_rest(&load->weighing);
 	return portion;
 }
 
@@ -291,7 +312,8 @@ struct balance *balance_open(const struct graph *graph, const struct settings *s
 {
 	struct balance *balance = allocate(1, sizeof *balance);
 	*balance = (struct balance){graph, .works = allocate(graph->activities.all.count, sizeof(struct word *)),
-				    .loads = allocate(graph->partition.node_count, sizeof *balance->loads)};
+				    .loads = allocate(graph->partition.node_count, sizeof *balance->loads),
+				    .pieces = PAGED_OF(struct portion)};
 	if (named_open(&balance->spread, graph, settings->balanced) < 0 ||
 	    leave_uneven(balance, &settings->uneven) < 0 || find_sharers(balance) < 0 || find_main_works(balance) < 0) {
 		balance_close(balance);
@@ -300,8 +322,7 @@ struct balance *balance_open(const struct graph *graph, const struct settings *s
 	balance->oldest = balance->newest = new_step(balance);
 	balance->oldest->unfinished = balance->sharers;
 	SHARERS_EACH (balance, load) {
-		load->counting = open_first(balance, load);
-		load->weighing = open_first(balance, load);
+		load->ahead = open_first(balance, load);
 		load->step = balance->oldest;
 	}
 	SHARERS_EACH (balance, load)
@@ -311,9 +332,10 @@ struct balance *balance_open(const struct graph *graph, const struct settings *s
 
 int balance_close(struct balance *balance)
 {
-	int result = 0;
+	int result = paged_status(&balance->pieces);
+	paged_free(&balance->pieces);
 	for (size_t i = 0; i < balance->graph->partition.node_count; i++)
-		result |= cursor_close(&balance->loads[i].counting) | cursor_close(&balance->loads[i].weighing);
+		result |= cursor_close(&balance->loads[i].ahead);
 	for (struct balanced_step *step = balance->oldest, *next; step; step = next) {
 		next = step->next;
 		free(step);
