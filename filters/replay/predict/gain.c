@@ -62,17 +62,17 @@ static void remember(struct trace *trace, struct known_gain known)
 
 /* Even work leaves no node any slack, so delays that the slack had hidden can add up to more than is won. Nobody would
  * keep such a change. So of the settings with their balance and without it, the shorter run counts. */
-struct choice {
+struct balance_choice {
 	const struct word *whole, *unbalanced; /* the latter is NULL if it changes nothing */
 };
 
-static int choice_of(struct trace *trace, const char *settings, struct choice *choice)
+static int choice_of(struct trace *trace, const char *settings, struct balance_choice *choice)
 {
 	choice->whole = word_of(settings);
 	return settings_without_balance(trace, settings, &choice->unbalanced);
 }
 
-static void expect(struct trace *trace, struct choice choice)
+static void expect(struct trace *trace, struct balance_choice choice)
 {
 	remember(trace, (struct known_gain){choice.whole, .state = GAIN_EXPECTED});
 	if (choice.unbalanced)
@@ -82,7 +82,7 @@ static void expect(struct trace *trace, struct choice choice)
 /* Bad settings are left to fail when they are asked for. */
 void gain_expect(struct trace *trace, const char *settings)
 {
-	struct choice choice;
+	struct balance_choice choice;
 	if (choice_of(trace, settings, &choice) == 0)
 		expect(trace, choice);
 }
@@ -158,17 +158,17 @@ static struct gain gain_of(struct trace *trace, const struct word *text)
 		      : look_up(trace, text).gain;
 }
 
-static bool balance_harms(struct trace *trace, struct choice choice)
+static bool balance_harms(struct trace *trace, struct balance_choice choice)
 {
 	return gain_of(trace, choice.unbalanced).time > gain_of(trace, choice.whole).time;
 }
 
-static bool is_decided(struct trace *trace, struct choice choice)
+static bool is_decided(struct trace *trace, struct balance_choice choice)
 {
 	return is_known(trace, choice.whole) && is_known(trace, choice.unbalanced);
 }
 
-static int decide(struct trace *trace, struct choice choice, struct timing *kept)
+static int decide(struct trace *trace, struct balance_choice choice, struct timing *kept)
 {
 	bool both = choice.unbalanced != choice.whole && !is_known(trace, choice.unbalanced);
 	return replay(trace, (const struct word *[]){choice.whole, choice.unbalanced}, 1 + both, kept);
@@ -177,7 +177,7 @@ static int decide(struct trace *trace, struct choice choice, struct timing *kept
 /* One of those that are expected may fail the replay of all. Each then gets its own. */
 int predict_gain(struct trace *trace, const char *settings, struct gain *gain)
 {
-	struct choice choice;
+	struct balance_choice choice;
 	if (choice_of(trace, settings, &choice) < 0)
 		return -1;
 	expect(trace, choice);
@@ -194,7 +194,7 @@ int predict_gain(struct trace *trace, const char *settings, struct gain *gain)
 
 int predict_timing(struct trace *trace, const char *settings, struct timing *timing)
 {
-	struct choice choice;
+	struct balance_choice choice;
 	*timing = (struct timing){.keeps = true};
 	if (choice_of(trace, settings, &choice) < 0)
 		return -1;
