@@ -98,6 +98,19 @@ host_gains_its_own() {
 }
 check 'a slow host is not promised the gain of sharing out serial work' host_gains_its_own
 
+# Node 0 has 3.5 s in main itself, and as much in solve within it. Node 1 has 1.5 s in each.
+inner_regions() {
+	{
+		region 0 3 6.5 solve
+		region 0 0 7 main
+		region 1 1 2.5 solve
+		region 1 0 3 main
+	} | sort -s -g -k 1,1 >run
+	holds whatif/balance=all/info span 5
+	holds whatif/balance=all,except=main/info span 6
+}
+check 'a region that is excepted does not take those inside it along' inner_regions
+
 # Before the steps node 0 is late by 60 ms and by 30 ms. In 100 steps the nodes are 0.4 ms late by turns.
 work_beside_wandering() {
 	invent 'for (node = 0; node < 2; node++) {

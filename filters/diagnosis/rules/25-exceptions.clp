@@ -12,7 +12,7 @@
    (member$ (of ?place cause) (create$ noise slow-host wandering-imbalance)))
 
 (deffunction other-work "Whether computing is late for a reason that is not the leader's." (?place ?leader)
-   (and (neq ?place ?leader) (not (and (by-chance ?place) (by-chance ?leader)))
+   (and (neq (of ?place setting) (of ?leader setting)) (not (and (by-chance ?place) (by-chance ?leader)))
         (or (eq (of ?place leads) yes)
             (and (or (eq (of ?place checked) work) (not (by-chance ?leader)))
                  (or (neq (of ?place cause) (of ?leader cause)) (neq (of ?place culprits) (of ?leader culprits)))))))

@@ -397,6 +397,8 @@ static enum outcome walk(void *context, struct turn *turn)
 	struct flow *flow = context;
 	struct walker *walker = &flow->walkers[turn->index];
 	fetch_walker(&flow->walkers[turn->next]);
+	if (walker->awaited) /* it has given up only some */
+		return TURN_BLOCKED;
 	if (walker->step.point) {
 		take_step(flow, walker, turn->index);
 		turn->steps--;

@@ -295,14 +295,19 @@ static int find_main_works(struct balance *balance)
 	return 0;
 }
 
+/* A region that is left alone may well hold those that are meant, so they do not count as its own. */
 static int leave_uneven(struct balance *balance, const struct names *uneven)
 {
 	for (size_t i = 0; i < uneven->count; i++) {
 		bool *left = activities_named(balance->graph, uneven->all[i]);
 		if (!left)
 			return -1;
-		for (size_t activity = 0; activity < balance->graph->activities.all.count; activity++)
-			balance->spread.marked[activity] &= !left[activity];
+		for (size_t activity = 0; activity < balance->graph->activities.all.count; activity++) {
+			struct code code = activity_at(&balance->graph->activities, activity)->key.code;
+			if (left[activity] &&
+			    (!code.name || code.name == uneven->all[i] || code.site == uneven->all[i]))
+				balance->spread.marked[activity] = false;
+		}
 		free(left);
 	}
 	return 0;
