@@ -37,10 +37,12 @@ patterns=()
 for pattern in "${@:-.}"; do
 	patterns+=(-e "$pattern")
 done
+# The browser's scripts are the longest. Begun last, they would leave the other cores idle.
 {
-	find t/unit -name '*.c' ! -name main.c -printf "$BUILD/%p\n" | sed 's/\.c$//'
-	find t -maxdepth 1 -name '[0-9]*.sh'
-} | sort | grep "${patterns[@]}" | grep -vE "${WITHOUT:-^$}" |
+	grep -l page/lib t/[0-9]*.sh
+	find t/unit -name '*.c' ! -name main.c -printf "$BUILD/%p\n" | sed 's/\.c$//' | sort
+	grep -L page/lib t/[0-9]*.sh
+} | grep "${patterns[@]}" | grep -vE "${WITHOUT:-^$}" |
 	xargs -r -d '\n' -n 1 -P "${TEST_JOBS:-$(nproc)}" bash -c 'run_one "$@"' -
 
 find "$logs" -type f -exec cat {} + | awk '
