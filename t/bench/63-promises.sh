@@ -12,8 +12,12 @@ loop_time() {
 	limited "$@" | awk '/^Loop time of/ { print $4 } NF == 1 && /^[0-9.]+$/'
 }
 
-# The gain of all fixes together if there are several, else that of the first finding.
+# The gain of the finding whose cause is MENDS. Without that, of all fixes together if there are several, else of the first.
 promised_gain() {
+	if [ -n "${MENDS:-}" ]; then
+		aimsfs cat run.aims tune/findings | awk -v cause="$MENDS" '$1 == cause { gain = $6 } END { print gain + 0 }'
+		return
+	fi
 	aimsfs cat run.aims tune/diagnosis | awk '/^All these fixes together/ {
 		for (i = 1; $i != "gain"; i++);
 		print $(i + 1) / ($(i + 2) == "ms" ? 1e3 : $(i + 2) == "us" ? 1e6 : 1); found = 1 } END { exit !found }' ||
@@ -29,7 +33,7 @@ compare() {
 		rm -f run.aims
 		own=$(loop_time aimsfs record -o run.aims -- mpirun.openmpi -n "$2" $3)
 		echo "$own $(promised_gain) $(loop_time mpirun.openmpi -n "$2" $4)" \
-			"$(aimsfs cat run.aims tune/findings | awk 'NR == 2 { cause = $1 } END { print cause ? cause : "-" }')"
+			"${MENDS:-$(aimsfs cat run.aims tune/findings | awk 'NR == 2 { cause = $1 } END { print cause ? cause : "-" }')}"
 	done | awk '{ print ($1 - $2) / $3, $0 }' | sort -g | awk -v name="$1" '{ row[NR] = $0 } END {
 		$0 = row[int((NR + 1) / 2)]
 		printf "%-17s %-20s %8.3f %8.3f %8.3f %+6.1f%%\n", name, $5, $2, $2 - $3, $4, 100 * ($1 - 1) }'
@@ -39,6 +43,7 @@ printf '%-17s %-20s %8s %8s %8s %7s  (target 5%%)\n' program finding measured pr
 for name in imbalance two_imbalances wandering serialized needless_barrier small_messages collectives small_io drift; do
 	compare $name 2 "./mended $name" "./mended $name mended"
 done
+MENDS=small-messages compare one_of_two 2 './mended one_of_two' './mended one_of_two mended'
 for name in thread_imbalance serial_section; do
 	compare $name 1 "./mended $name" "./mended $name mended"
 done

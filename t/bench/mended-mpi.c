@@ -1,4 +1,4 @@
-/* Programs that are bound by the processor, each with one kind of fault, and with the fix that a diagnosis proposes.
+/* Programs that are bound by the processor, each with a fault, and with the fix that a diagnosis proposes.
  *
  *	mended-mpi NAME [mended]	prints the seconds of its loop
  */
@@ -103,6 +103,14 @@ static void small_messages(int step)
 			     1 - rank, step, WORLD, MPI_STATUS_IGNORE);
 }
 
+/* Only the messages are mended. */
+static void one_of_two(int step)
+{
+	static double large[100 * VALUES];
+	small_messages(step);
+	MPI_Allreduce(MPI_IN_PLACE, large, 100 * VALUES, MPI_DOUBLE, MPI_SUM, WORLD);
+}
+
 static void collectives(int step)
 {
 	static double values[VALUES / 2];
@@ -168,7 +176,7 @@ int main(int argc, char **argv)
 	} cases[] = {CASE(imbalance),	     CASE(two_imbalances),   CASE(wandering),
 		     CASE(serialized),	     CASE(needless_barrier), CASE(small_messages),
 		     CASE(collectives),	     CASE(small_io),	     CASE(drift),
-		     CASE(thread_imbalance), CASE(serial_section)};
+		     CASE(thread_imbalance), CASE(serial_section),   CASE(one_of_two)};
 	int level;
 	mended = argc > 2;
 	MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
