@@ -163,6 +163,17 @@ harmful_balance() {
 }
 check 'a balance that would make the run longer is not made, and the other settings still are' harmful_balance
 
+# Node 0 greets node 1, and then both send at once, 200 times.
+exchange_after_greeting() {
+	invent 'line(0, 0, 0, "call MPI_Send", "", "a.c:1"); line(0, 0, 0, "send MPI_Send", "1 9 8", "a.c:1")
+		line(1, 0, 0, "call MPI_Recv", "", "a.c:2"); line(1, 0, 0, "recv MPI_Recv", "0 9 8", "a.c:2")
+		for (node = 0; node < 2; node++)
+			for (at = 0; at < 2000; at += 10)
+				trade(node, at + 7, 2, 1, 8, "a.c:1")'
+	shows tune/findings 1 small-messages
+}
+check 'two nodes that trade messages make no round trips, whichever spoke first' exchange_after_greeting
+
 # Each node puts so many values in each of ten steps. Prints whether that is called bulk-synchronous.
 one_sided_traffic() {
 	invent 'for (node = 0; node < 2; node++)
