@@ -87,7 +87,9 @@ static int coverage_fact(struct trace *trace, const struct survey *survey, struc
 static int graph_fact(struct trace *trace, const struct survey *survey, struct sink *sink)
 {
 	const struct topology *graph = &survey->graph;
-	(void)trace;
+	const struct coverage *coverage = coverage_of(trace);
+	if (!coverage)
+		return -1;
 	fact_begin(sink, "graph");
 	fact_integer(sink, "talkers", graph->talkers);
 	fact_integer(sink, "links", graph->links);
@@ -97,6 +99,7 @@ static int graph_fact(struct trace *trace, const struct survey *survey, struct s
 	fact_integer(sink, "forks", graph->forks);
 	fact_ratio(sink, "two-way", graph->two_way, graph->links);
 	fact_ratio(sink, "turns", graph->turns, graph->messages);
+	fact_ratio(sink, "awaited", survey->late_sends, coverage->messages);
 	fact_end(sink);
 	return 0;
 }

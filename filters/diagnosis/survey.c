@@ -507,6 +507,7 @@ static void *add_spending(struct trace *trace)
 		*own = capped_sum(*own, row->time);
 		survey->spent[row->key.use] = capped_sum(survey->spent[row->key.use], row->time);
 		survey->slept = capped_sum(survey->slept, row->slept);
+		survey->late_sends += row->key.use == WAIT_LATE_SENDER ? row->count : 0;
 		if (use_is_wait(row->key.use))
 			survey->longest_wait = GREATER(survey->longest_wait, row->worst.time);
 	}

@@ -86,9 +86,10 @@ struct survey {
 	int64_t spent[USES], collectives;
 	int64_t slept; /* the part of the computing that is sleep */
 	int64_t longest_wait;
-	int64_t pieces;	   /* of computing between two calls that last PIECE_NANOSECONDS or more */
-	double monitoring; /* the probes' cost, and the pauses after the one at the start */
-	bool throttled;	   /* some regions were so short and frequent that they were only counted */
+	int64_t late_sends; /* waits for a message to be sent */
+	int64_t pieces;	    /* of computing between two calls that last PIECE_NANOSECONDS or more */
+	double monitoring;  /* the probes' cost, and the pauses after the one at the start */
+	bool throttled;	    /* some regions were so short and frequent that they were only counted */
 	bool pvm;
 	bool threaded; /* threads' waits for each other are recorded */
 	bool totals;   /* lines stand for many sends or collectives each, so they cannot be paired */

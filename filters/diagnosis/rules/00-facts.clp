@@ -40,7 +40,8 @@
    (slot followers)                  ; nodes that receive before they send
    (slot forks)                      ; nodes with two or more partners beside the one that they follow
    (slot two-way)                    ; the share of links with messages both ways
-   (slot turns))                     ; the share of messages that go the other way than the one before
+   (slot turns)                      ; the share of messages that go the other way than the one before
+   (slot awaited (default 1)))       ; and of those that are waited for. Of two that cross, at most one is.
 
 (deftemplate hub "The node with the most partners."
    (slot node) (slot sends)

@@ -12,18 +12,10 @@
 (deffunction useful-calls "Polls that find nothing are left out." (?place)
    (if-else (> (messages ?place) 0) (min (messages ?place) (of ?place count)) (of ?place count)))
 
-(deffunction sent-alike "Whether most messages leave from sites that all nodes have. Who asks and who answers do not."
-   (?graph)
-   (bind ?alike 0)
-   (bind ?talkers (of ?graph talkers))
-   (do-for-all-facts ((?place place)) (and (> ?place:sends 0) (>= (+ ?place:culprit-count ?place:peer-count) ?talkers))
-      (bind ?alike (+ ?alike ?place:sends)))
-   (any-factp ((?all coverage)) (> (* 2 ?alike) ?all:messages)))
-
 (deffunction small-cause "Many small messages, in the terms of the program's pattern." ()
    (if (any-factp ((?p pattern)) (eq ?p:name master-worker)) then (return small-tasks))
    (if (any-factp ((?p pattern)) (eq ?p:name pipeline)) then (return fine-handoffs))
-   (if-else (any-factp ((?g graph)) (and (= ?g:degree 1) (> ?g:followers 0) (> ?g:turns 0.9) (not (sent-alike ?g))))
+   (if-else (any-factp ((?g graph)) (and (= ?g:degree 1) (> ?g:followers 0) (> ?g:turns 0.9) (> ?g:awaited 0.55)))
       round-trips small-messages))
 
 (deffunction waits-unseen "Whether its time may be a wait: for a partner that queues for a core, or that is cut off."
