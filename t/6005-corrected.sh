@@ -105,12 +105,12 @@ two_cycles() {
 	{
 		call 0 0 1 MPI_Waitall
 		for peer in 1 2; do
-			line 1 0 0 recv MPI_Waitall $peer 0 8
+			line 1 0 0 recv MPI_Waitall "$peer" 0 8
 		done
 		for peer in 1 2; do
-			send 0 1 1 $peer
-			recv $peer 0 1 0
-			send $peer $((3 - peer)) $((3 - peer)) 0
+			send 0 1 1 "$peer"
+			recv "$peer" 0 1 0
+			send "$peer" $((3 - peer)) $((3 - peer)) 0
 		done
 	} | sort -s -g -k 1,1 >run
 	holds corrected/info clocks-not-repaired 2
