@@ -54,7 +54,7 @@ messages_gain_their_own() {
 		'collectives 0.6 skip=a.c:20; small-messages 0.6 net=ideal,except=MPI_Allreduce'
 	aims-diagnose run | tee said | grep -F 'If these calls took no time, the run would take 1.4 s, not 2 s'
 	grep -F 'All these fixes together would gain 1.2 s of 2 s' said
-	same "$(grep overlaps said || true)" ''
+	refute grep overlaps said
 }
 check "small messages are not promised a reduction's cost" messages_gain_their_own
 
@@ -184,7 +184,7 @@ one_sided_traffic() {
 			}
 			meet(node, at + 99, at + 100, "MPI_Barrier", "a.c:5")
 		}'
-	aims-diagnose run | grep -c bulk-synchronous || true
+	aims-diagnose run | matching -c bulk-synchronous
 }
 
 not_bulk_synchronous() {
@@ -211,7 +211,7 @@ killed_master() {
 		line(0, 10 * task, task < 40 ? 9 : 2000, "call MPI_Waitall", "", "m.c:2", task < 40 ? "" : "unfinished=1")
 	}'
 	aims-diagnose run | tee said | grep -F "The master's waiting for its workers is not counted"
-	same "$(grep 'uneven\|saturated' said || true)" ''
+	refute grep 'uneven\|saturated' said
 }
 check 'a master that is killed in a long wait is still meant to wait' killed_master
 

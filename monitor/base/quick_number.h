@@ -53,3 +53,27 @@ ALWAYS_INLINE uint64_t quick_get(const char **in)
 {
 	return quick_get_within(in, UINT64_MAX);
 }
+
+/* As quick_put, with the sign as the highest bit: that needs no step to undo. */
+ALWAYS_INLINE void quick_put_difference(char **out, uint64_t value, uint64_t before)
+{
+	int64_t difference = (int64_t)(value - before);
+	if (LIKELY(difference >= INT16_MIN / 2 && difference <= INT16_MAX / 2)) {
+		quick_put_fixed(out, (uint64_t)difference << 1, 2);
+	} else if (difference >= INT32_MIN / 4 && difference <= INT32_MAX / 4) {
+		quick_put_fixed(out, (uint64_t)difference << 2 | QUICK_MIDDLE, 4);
+	} else {
+		quick_put_fixed(out, QUICK_LONG, 2);
+		quick_put_fixed(out, (uint64_t)difference, 8);
+	}
+}
+
+ALWAYS_INLINE uint64_t quick_get_difference(const char **in, uint64_t before)
+{
+	uint64_t first = quick_get_fixed(in, 2);
+	if (LIKELY(!(first & 1)))
+		return before + (uint64_t)((int16_t)first >> 1);
+	if ((first & QUICK_LONG) == QUICK_MIDDLE)
+		return before + (uint64_t)((int32_t)(first | quick_get_fixed(in, 2) << 16) >> 2);
+	return before + quick_get_fixed(in, 8);
+}

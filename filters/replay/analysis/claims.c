@@ -212,7 +212,6 @@ void claim_settle(struct accounts *accounts, struct history *history, const stru
 		kept += slept;
 	}
 	assert(dealer.dealt <= dealer.cost); /* so the causes sum to the waits */
-	if (dealer.cost - dealer.dealt + kept)
-		charge_unknown(accounts, claim, dealer.cost - dealer.dealt + kept, until);
+	charge_unknown(accounts, claim, dealer.cost - dealer.dealt + kept, until);
 	accounts->listed.length = accounts->waited.length = 0;
 }

@@ -109,7 +109,7 @@ static bool is_plain(const struct step *step)
 	STEP_EACH (step, edge)
 		if (is_meeting(step, edge))
 			return false;
-	return !(step->point->flags & POINT_INITIALIZED) && (step->end == step->point + 1 || !step_waits(step, waits));
+	return !(step->point->flags & POINT_INITIALIZED) && (!step_has_edges(step) || !step_waits(step, waits));
 }
 
 /* Rather than grow, if enough has been dropped. One reading may enter any number, so it cannot wait until it is full.

@@ -36,7 +36,7 @@ ALWAYS_INLINE int visit_step(const struct piece_walk *walk, piece_visitor *visit
 	const struct record *point = step->point;
 	struct stretch_piece piece = {(size_t)point->activity, .peer = NONE, .resumes = point->flags & POINT_RESUMES};
 	struct wait waits[2];
-	int count = step->end > point + 1 ? step_waits(step, waits) : 0, result = 0;
+	int count = step_has_edges(step) ? step_waits(step, waits) : 0, result = 0;
 	if (point->activity != ACTIVITY_IDLE)
 		result = visit_piece(walk, visit, piece, point_activity(walk->graph, point)->key.use,
 				     count ? waits[count - 1].until : point->since, point->time);

@@ -406,6 +406,7 @@ static enum outcome walk(void *context, struct turn *turn)
 	for (; turn->steps > 0; turn->steps--) {
 		if (!cursor_next(&walker->cursor, &walker->step))
 			return cursor_close(&walker->cursor) < 0 ? TURN_FAILED : TURN_DONE;
+		assert(walker->step.point->type == RECORD_POINT);
 		if (!step_has_edges(&walker->step)) {
 			flow->pass.step(flow->pass.context, turn->index, &walker->step, flow->unknown);
 			continue;

@@ -63,30 +63,6 @@ static inline void add_form(struct page_forms *forms, struct record_form *form, 
 	forms->count += forms->count < FORMS_MAX;
 }
 
-/* As quick_put, with the sign as the highest bit: that needs no step to undo. */
-ALWAYS_INLINE void put_difference(char **out, uint64_t value, uint64_t before)
-{
-	int64_t difference = (int64_t)(value - before);
-	if (LIKELY(difference >= INT16_MIN / 2 && difference <= INT16_MAX / 2)) {
-		quick_put_fixed(out, (uint64_t)difference << 1, 2);
-	} else if (difference >= INT32_MIN / 4 && difference <= INT32_MAX / 4) {
-		quick_put_fixed(out, (uint64_t)difference << 2 | QUICK_MIDDLE, 4);
-	} else {
-		quick_put_fixed(out, QUICK_LONG, 2);
-		quick_put_fixed(out, (uint64_t)difference, 8);
-	}
-}
-
-ALWAYS_INLINE uint64_t get_difference(const char **in, uint64_t before)
-{
-	uint64_t first = quick_get_fixed(in, 2);
-	if (LIKELY(!(first & 1)))
-		return before + (uint64_t)((int16_t)first >> 1);
-	if ((first & QUICK_LONG) == QUICK_MIDDLE)
-		return before + (uint64_t)((int32_t)(first | quick_get_fixed(in, 2) << 16) >> 2);
-	return before + quick_get_fixed(in, 8);
-}
-
 struct page_packing {
 	struct page_forms forms;
 	uint8_t slots[1 << SLOT_BITS]; /* a form's number, or FORMS_MAX */
@@ -163,8 +139,8 @@ ALWAYS_INLINE void put_point(struct page_packing *packing, struct page_place *at
 		put_form(
 			packing, at,
 			(union words){{point[HEAD], shape | IS_RETIMED, point[SINCE], point[ACTIVITY], 0, line, call}});
-		put_difference(&at->out, point[TIME], latest->time);
-		put_difference(&at->out, point[MEASURED], latest->measured);
+		quick_put_difference(&at->out, point[TIME], latest->time);
+		quick_put_difference(&at->out, point[MEASURED], latest->measured);
 		quick_put(&at->out, point[OVERHEAD] ^ at->form->pace);
 		at->form->pace = point[OVERHEAD];
 		latest->measured = point[MEASURED];
@@ -182,12 +158,12 @@ ALWAYS_INLINE void put_edge(struct page_packing *packing, struct page_place *at,
 	put_form(
 		packing, at,
 		(union words){{edge[HEAD], shape, 0, has_begun ? 0 : edge[BEGUN], edge[4], edge[5], edge[6], edge[7]}});
-	put_difference(&at->out, edge[KEY], *at->form->key);
+	quick_put_difference(&at->out, edge[KEY], *at->form->key);
 	*at->form->key = edge[KEY];
 	if (shape & HAS_GIVEN)
-		put_difference(&at->out, edge[GIVEN], time);
+		quick_put_difference(&at->out, edge[GIVEN], time);
 	if (shape & HAS_BEGUN)
-		put_difference(&at->out, edge[BEGUN], time);
+		quick_put_difference(&at->out, edge[BEGUN], time);
 }
 
 char *page_pack(char *bytes, const struct record *records, size_t *count)
@@ -251,18 +227,18 @@ ALWAYS_INLINE void get_point(const char **in, struct record_form *form, uint64_t
 		point[TIME] = latest->time += quick_get(in);
 		return;
 	}
-	point[TIME] = latest->time = get_difference(in, latest->time);
-	point[MEASURED] = latest->measured = get_difference(in, latest->measured);
+	point[TIME] = latest->time = quick_get_difference(in, latest->time);
+	point[MEASURED] = latest->measured = quick_get_difference(in, latest->measured);
 	point[OVERHEAD] = form->pace ^= quick_get(in);
 }
 
 ALWAYS_INLINE void get_edge(const char **in, const struct record_form *form, uint64_t *edge, uint64_t time)
 {
-	edge[KEY] = *form->key = get_difference(in, *form->key);
+	edge[KEY] = *form->key = quick_get_difference(in, *form->key);
 	if (form->words.at[SHAPE] & HAS_GIVEN)
-		edge[GIVEN] = get_difference(in, time);
+		edge[GIVEN] = quick_get_difference(in, time);
 	if (form->words.at[SHAPE] & HAS_BEGUN)
-		edge[BEGUN] = get_difference(in, time);
+		edge[BEGUN] = quick_get_difference(in, time);
 }
 
 void page_unpack(struct record *records, const char *in, size_t count, const uint32_t *activities)

@@ -101,4 +101,9 @@ static inline bool step_has_edges(const struct step *step)
 	return step->end > step->point + 1;
 }
 
+static inline bool step_has_target(const struct step *step)
+{
+	return step_has_edges(step) && step->point[1].type == RECORD_TARGET;
+}
+
 #define STEP_EACH(step, edge) for (const struct record *edge = (step)->point + 1; edge < (step)->end; edge++)

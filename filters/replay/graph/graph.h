@@ -64,8 +64,7 @@ static inline bool edge_delivers(const struct record *edge)
 static inline const struct record *step_follows(const struct step *step)
 {
 	const struct record *edge = step->point + 1;
-	return edge < step->end && edge->type == RECORD_TARGET && edge->flags & (EDGE_STARTS | EDGE_ORDERS) ? edge
-													    : NULL;
+	return step_has_target(step) && edge->flags & (EDGE_STARTS | EDGE_ORDERS) ? edge : NULL;
 }
 
 /* The key of a target's latest source. */

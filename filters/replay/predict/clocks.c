@@ -111,7 +111,7 @@ static void spread_backward(void *context, size_t index, const struct step *step
 		point.time = GREATER(point.time, time);
 		write_later_point(repair, index, &point);
 	}
-	bool targets = step->end > step->point + 1 && step->point[1].type == RECORD_TARGET;
+	bool targets = step_has_target(step);
 	*latest = (struct latest_point){true,
 					point.time,
 					point.measured,

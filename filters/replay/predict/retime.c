@@ -423,11 +423,6 @@ ALWAYS_INLINE void lane_step(const struct replay *replay, struct lane *lane, str
 		note_point(replay, lane, call->index, point);
 }
 
-static inline bool has_target(const struct step *step)
-{
-	return step_has_edges(step) && step->point[1].type == RECORD_TARGET;
-}
-
 ALWAYS_INLINE void step_lanes(struct replay *replay, size_t index, const struct step *step, int64_t *values,
 			      enum step_kind kind)
 {
@@ -442,7 +437,7 @@ ALWAYS_INLINE void step_lanes(struct replay *replay, size_t index, const struct 
 				    .stretch = in_call ? 0 : point->time - point->since,
 				    .in_call = in_call,
 				    .follows = kind == STEP_ANY && step_follows(step),
-				    .is_timed = in_call || has_target(step),
+				    .is_timed = in_call || step_has_target(step),
 				    .kind = kind};
 	if (kind >= STEP_RECEIVES)
 		measure_call(replay, step, &call);
@@ -475,9 +470,9 @@ static void replay_step(void *replay, size_t index, const struct step *step, int
 	const struct record *point = step->point;
 	bool in_call = point->flags & POINT_IN_CALL;
 	bool is_rare = !point->line || point->flags & (POINT_INITIALIZED | POINT_FINALIZING);
-	if (is_rare || (has_target(step) && (!in_call || step_follows(step))))
+	if (is_rare || (step_has_target(step) && (!in_call || step_follows(step))))
 		step_anyhow(replay, index, step, values);
-	else if (has_target(step))
+	else if (step_has_target(step))
 		step_receiving(replay, index, step, values);
 	else if (in_call)
 		step_calling(replay, index, step, values);

@@ -25,8 +25,8 @@ enum {
 	FORM_TAG = 16,
 	FORM_BYTES = 32,
 	FORM_PATH = 64,
-	FORM_APART =
-		128, /* its times and values have columns of their own, and its time counts from the last such row */
+	/* Its times and values have columns of their own, and its time counts from the last such row. */
+	FORM_APART = 128,
 	FORM_VALUES = 256, /* a decoder's own */
 	FORM_TIMES = FORM_FROM_EDGE | FORM_GAP | FORM_DUR,
 	FORM_NUMBERS = FORM_PEER | FORM_TAG | FORM_BYTES | FORM_VALUES,
