@@ -1,7 +1,5 @@
 #include "filters/model/call_flow.h"
 
-#include "filters/model/calls.h"
-
 /* Waiting shows in whichever call comes first, so calls weigh little. They decide only where nothing is computed. */
 enum { CALL_DISCOUNT = 64 };
 
@@ -18,17 +16,11 @@ void flow_free(struct call_flow *flow)
 	map_free(&flow->arcs);
 }
 
-static inline bool polls(struct call_type type)
-{
-	return type.class == CALL_TEST || (type.pvm && type.nonblocking) ||
-	       (type.nonblocking && (type.class == CALL_PROBE || type.class == CALL_WIN_WAIT));
-}
-
 static bool is_vertex(const struct call_flow *flow, struct call_type type)
 {
 	if (flow->foreign || type.foreign)
 		return flow->foreign && (type.class == CALL_THREAD_FORK || (type.foreign && type.class == CALL_OTHER));
-	return type.class != CALL_OTHER && type.class != CALL_PACK && !polls(type);
+	return type.class != CALL_OTHER && type.class != CALL_PACK && !flow_polls(type);
 }
 
 static uint32_t vertex_of(struct call_flow *flow, const struct flow_call *call, struct call_type type)
@@ -43,72 +35,18 @@ static uint32_t vertex_of(struct call_flow *flow, const struct flow_call *call, 
 	return (uint32_t)(vertex - flow_vertex(flow, 0));
 }
 
-static inline const struct flow_exit *known_exit(const struct flow_vertex *vertex, const struct event *line)
+struct flow_arc *flow_find_arc(struct call_flow *flow, uint32_t from, const struct event *line)
 {
-	for (const struct flow_exit *exit = vertex->exits; exit < vertex->exits + COUNT(vertex->exits); exit++)
-		if (exit->site == line->site && exit->name == line->name && exit->path == line->path &&
-		    exit->node == line->node)
-			return exit;
-	return NULL;
-}
-
-static __attribute__((noinline)) size_t find_arc(struct call_flow *flow, uint32_t from, const struct event *line,
-						 struct call_type type)
-{
+	struct call_type type = call_type(line->name);
+	if (!is_vertex(flow, type))
+		return NULL;
 	struct flow_call call = {line->name, line->site, path_of(flow->paths, line)};
 	struct flow_arc *arc = map_get(&flow->arcs, &(struct flow_ends){from, vertex_of(flow, &call, type)});
 	struct flow_exit *exits = flow_vertex(flow, from)->exits;
 	exits[1] = exits[0];
 	exits[0] =
 		(struct flow_exit){line->name, line->site, line->path, line->node, (size_t)(arc - flow_arc(flow, 0))};
-	return exits[0].arc;
-}
-
-struct flow_walk flow_walk(struct call_flow *flow, const struct track *track, uint32_t also)
-{
-	const struct node *node = trace_node(flow->trace, track->node);
-	struct selection lines = {.track = track, .kinds = KIND_BIT(KIND_CALL) | also, .quiet = true};
-	struct flow_moment start = {.time = node->start};
-	return (struct flow_walk){flow, scan_open(flow->trace, lines), NULL, start, start, start, FLOW_START};
-}
-
-/* A call from a callback is a part of the call that ran it. */
-ALWAYS_INLINE void take_call(struct flow_walk *walk, const struct event *line)
-{
-	struct call_type type = call_type(line->name);
-	const struct flow_exit *known = known_exit(flow_vertex(walk->flow, walk->vertex), line);
-	bool vertex = known || is_vertex(walk->flow, type),
-	     closes = walk->flow->foreign && type.class == CALL_THREAD_CLOSE;
-	if (line->time < walk->spent.time || (type.foreign && !vertex && !closes && !call_is_io(type)))
-		return;
-	struct flow_moment spent = {event_end(line), walk->spent.communicating, walk->spent.io};
-	if (call_is_io(type))
-		spent.io += line->dur;
-	else if (!type.foreign)
-		spent.communicating += line->dur;
-	walk->spent = spent;
-	if (vertex || closes || polls(type))
-		walk->after = spent;
-	if (!vertex)
-		return;
-	size_t arc = known ? known->arc : find_arc(walk->flow, walk->vertex, line, type);
-	walk->arc = flow_arc(walk->flow, arc);
-	walk->vertex = walk->arc->key.to;
-}
-
-const struct event *flow_next(struct flow_walk *walk)
-{
-	const struct event *line = scan_next(walk->scan);
-	walk->arc = NULL;
-	walk->before = walk->after;
-	if (line && line->kind == KIND_CALL && line->name)
-		take_call(walk, line);
-	return line;
-}
-
-int flow_close(struct flow_walk *walk)
-{
-	return scan_close(walk->scan);
+	return arc;
 }
 
 /* The last frame of a path is where the call is made or the sample taken, so it is never one that stays in a call. */

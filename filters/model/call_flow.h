@@ -4,6 +4,7 @@
  * local call is made says nothing of the program's loops. */
 #pragma once
 
+#include "filters/model/calls.h"
 #include "filters/model/paths.h"
 #include "monitor/base/map.h"
 #include "monitor/trace/scan.h"
@@ -77,9 +78,69 @@ struct flow_walk {
 };
 
 /* It gives the thread's `call` lines, and those of the KIND_BITs in `also`, each good until the next. */
-struct flow_walk flow_walk(struct call_flow *, const struct track *, uint32_t also);
-const struct event *flow_next(struct flow_walk *);
-int flow_close(struct flow_walk *); /* -1 if interrupted */
+static inline struct flow_walk flow_walk(struct call_flow *flow, const struct track *track, uint32_t also)
+{
+	const struct node *node = trace_node(flow->trace, track->node);
+	struct selection lines = {.track = track, .kinds = KIND_BIT(KIND_CALL) | also, .quiet = true};
+	struct flow_moment start = {.time = node->start};
+	return (struct flow_walk){flow, scan_open(flow->trace, lines), NULL, start, start, start, FLOW_START};
+}
+
+/* Private. NULL if the line is no vertex. */
+struct flow_arc *flow_find_arc(struct call_flow *, uint32_t from, const struct event *line);
+
+static inline bool flow_polls(struct call_type type)
+{
+	return type.class == CALL_TEST || (type.pvm && type.nonblocking) ||
+	       (type.nonblocking && (type.class == CALL_PROBE || type.class == CALL_WIN_WAIT));
+}
+
+ALWAYS_INLINE struct flow_arc *flow_arc_to(struct call_flow *flow, uint32_t from, const struct event *line)
+{
+	const struct flow_exit *exits = flow_vertex(flow, from)->exits;
+#pragma GCC unroll 2
+	for (const struct flow_exit *exit = exits; exit < exits + 2; exit++)
+		if (exit->site == line->site && exit->name == line->name && exit->path == line->path &&
+		    exit->node == line->node)
+			return flow_arc(flow, exit->arc);
+	return flow_find_arc(flow, from, line);
+}
+
+ALWAYS_INLINE void flow_take_call(struct flow_walk *walk, const struct event *line)
+{
+	struct call_type type = call_type(line->name);
+	walk->arc = flow_arc_to(walk->flow, walk->vertex, line);
+	bool closes = !walk->arc && walk->flow->foreign && type.class == CALL_THREAD_CLOSE;
+	if (type.foreign && !walk->arc && !closes && !call_is_io(type))
+		return;
+	walk->spent.time = event_end(line);
+	if (call_is_io(type))
+		walk->spent.io += line->dur;
+	else if (!type.foreign)
+		walk->spent.communicating += line->dur;
+	if (walk->arc || closes || flow_polls(type))
+		walk->after = walk->spent;
+	if (walk->arc)
+		walk->vertex = walk->arc->key.to;
+}
+
+/* It is inline, so that a walk does only what its caller looks at. A call from a callback is a part of the call that
+ * ran it. */
+ALWAYS_INLINE const struct event *flow_next(struct flow_walk *walk)
+{
+	const struct event *line = scan_next(walk->scan);
+	walk->arc = NULL;
+	walk->before = walk->after;
+	if (line && line->kind == KIND_CALL && line->name && line->time >= walk->spent.time)
+		flow_take_call(walk, line);
+	return line;
+}
+
+/* -1 if interrupted. */
+static inline int flow_close(const struct flow_walk *walk)
+{
+	return scan_close(walk->scan);
+}
 
 /* Walks the thread, and counts and weighs the arcs. -1 if interrupted. */
 int flow_measure(struct call_flow *, const struct track *);

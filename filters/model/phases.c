@@ -217,7 +217,7 @@ uint64_t phase_typical_step(const struct phases *phases, size_t number)
 	double median = series_of(phases->steps, phase->first, phase->last, MEASURE_TIME).median, least = INFINITY;
 	struct step_reader reader = {.steps = phases->steps};
 	uint64_t typical = phase->first;
-	for (uint64_t step = phase->first; step <= phase->last; step++) {
+	for (uint64_t step = phase->first; step <= phase->last && least > 0; step++) {
 		double miss = fabs(steps_read(&reader, step)->time - median);
 		typical = miss < least ? step : typical;
 		least = LESSER(least, miss);

@@ -43,7 +43,7 @@ START_TEST(its_room_does_not_grow_with_the_run)
 	const struct graph *graph = graph_of(trace);
 	struct map counterparts = SET_OF(struct code);
 	struct works works = works_open(graph, &counterparts);
-	struct history history = {.cursor = cursor_open(graph->tapes, 0, BACKWARD)};
+	struct history history = {.cursor = cursor_open(graph->tapes, 0, BACKWARD, &history_sieve)};
 	size_t sources = 0, a_turn = 2 * (size_t)calls_a_turn[_i] + 3;
 	for (const struct history_entry *first; (first = history_at(&history, &works, 0));) {
 		sources += first->kind == HISTORY_SOURCE;

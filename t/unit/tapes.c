@@ -21,7 +21,7 @@ static size_t check_page(const struct record records[RECORDS])
 	size_t length = (size_t)(page_pack(bytes, records, &packed) - bytes);
 	ck_assert_uint_eq(packed, count);
 	memset(bytes + length, 0xff, sizeof bytes - length);
-	page_unpack(memset(back, 0, sizeof back), bytes, count, NULL);
+	ck_assert_ptr_eq(page_unpack(memset(back, 0, sizeof back), bytes, bytes + length, NULL, NULL), back + count);
 	ck_assert_mem_eq(back, kept, count * sizeof *back);
 	return length;
 }
@@ -72,15 +72,16 @@ static int64_t edges_of(int64_t step)
 static struct tapes *write_steps(const struct partition *partition)
 {
 	struct tapes *tapes = tapes_open(partition);
+	struct tape_head *head = tapes_heads(tapes);
 	struct blank *late = NULL;
 	for (int64_t step = 1; step <= STEPS; step++) {
-		tape_add(tapes, 0, &(struct record){RECORD_POINT, .time = step * TICK, .since = (step - 1) * TICK});
-		late = late ?: tape_reserve(tapes, 0);
+		*tape_add_point(head) = (struct record){RECORD_POINT, .time = step * TICK, .since = (step - 1) * TICK};
+		late = late ?: tape_reserve(head);
 		for (int64_t i = 0; step > 1 && i < edges_of(step); i++)
-			tape_add(tapes, 0, &(struct record){RECORD_SOURCE, .given = step});
+			*tape_add_edge(head) = (struct record){RECORD_SOURCE, .given = step};
 	}
 	tape_end(tapes, 0);
-	*tape_fill(tapes, late) = (struct record){RECORD_SOURCE, .given = 1};
+	*tape_fill(head, late) = (struct record){RECORD_SOURCE, .given = 1};
 	ck_assert_int_eq(tapes_finish(tapes), 0);
 	return tapes;
 }

@@ -287,7 +287,7 @@ int causes_pass(const struct graph *graph, const struct map *counterparts, struc
 	inquiry.scheduler = scheduler_open(
 		partition, (struct pass){look_back, receive, give_up, .release = release_batches, .context = &inquiry});
 	for (size_t i = 0; i < partition->count; i++)
-		inquiry.histories[i].cursor = cursor_open(graph->tapes, i, BACKWARD);
+		inquiry.histories[i].cursor = cursor_open(graph->tapes, i, BACKWARD, &history_sieve);
 	int result = scheduler_run(inquiry.scheduler);
 	inquiry_close(&inquiry);
 	return result;

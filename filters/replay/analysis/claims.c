@@ -1,14 +1,17 @@
 #include "filters/replay/analysis/claims.h"
 
 #include <assert.h>
+#include <stdlib.h>
 
 /* How far a track looks back, in entries: ENTRIES_IN_ALL over the tracks, if that is between the next two. */
 enum { ENTRIES_IN_ALL = 1 << 21, ENTRIES_MIN = 32, ENTRIES_MAX = 1024 };
+enum { RECENT_ROW_BITS = 12 };
 
 struct accounts accounts_open(const struct graph *graph, const struct map *counterparts, struct map *rows)
 {
 	size_t reach = ENTRIES_IN_ALL / (graph->partition.trace->track_count + 1);
 	return (struct accounts){&graph->partition, rows, works_open(graph, counterparts),
+				 .recent = allocate(1 << RECENT_ROW_BITS, sizeof(struct recent_row)),
 				 .reach = LESSER(GREATER(reach, ENTRIES_MIN), ENTRIES_MAX)};
 }
 
@@ -18,6 +21,7 @@ void accounts_close(struct accounts *accounts)
 	buffer_free(&accounts->waited);
 	buffer_free(&accounts->left);
 	buffer_free(&accounts->claim);
+	free(accounts->recent);
 	works_close(&accounts->works);
 }
 
@@ -88,21 +92,46 @@ static int64_t last_met(struct accounts *accounts, struct history *history, cons
 	return accounts->partition->trace->start;
 }
 
+static int32_t late_node(const struct accounts *accounts, const struct claim *claim)
+{
+	return accounts->partition->trace->tracks[claim->on.track].node;
+}
+
+static __attribute__((noinline)) size_t find_row(struct accounts *accounts, const struct claim *claim,
+						 const struct work *work)
+{
+	struct cost_key key = {late_node(accounts, claim), use_is_work(work->use) ? USE_COMPUTING : work->use,
+			       claim->pattern, .code = work->code};
+	return (size_t)((struct cost *)map_get(accounts->rows, &key) -
+			BUFFER_ITEMS(&accounts->rows->items, struct cost));
+}
+
+static inline struct cost *row_for(struct accounts *accounts, const struct claim *claim, const struct work *work)
+{
+	uint64_t key = (uint64_t)work->number << 32 | (uint64_t)late_node(accounts, claim) << 8 |
+		       (uint64_t)(claim->pattern + 1);
+	struct recent_row *recent = &accounts->recent[key * 0x9e3779b97f4a7c15 >> (64 - RECENT_ROW_BITS)];
+	if (UNLIKELY(recent->key != key))
+		*recent = (struct recent_row){key, find_row(accounts, claim, work)};
+	return BUFFER_ITEMS(&accounts->rows->items, struct cost) + recent->place;
+}
+
 ALWAYS_INLINE void charge(struct accounts *accounts, const struct claim *claim, const struct work *work, int64_t time,
 			  int64_t until)
 {
 	if (!time)
 		return;
-	struct cost_key key = {accounts->partition->trace->tracks[claim->on.track].node, work ? work->use : USE_UNKNOWN,
-			       claim->pattern, .code = work ? work->code : (struct code){0}};
 	int64_t direct = claim->own == claim->cost ? time : time_share(time, claim->own, claim->cost);
-	cost_add(accounts->rows,
-		 &(struct cost){key, 1, time, direct, .worst = {time, claim->met, until, claim->waiter}});
+	cost_merge(row_for(accounts, claim, work), &(struct cost){.count = 1,
+								  time,
+								  direct,
+								  {time, claim->met, until, claim->waiter},
+								  .slept = work->use == USE_SLEEP ? time : 0});
 }
 
 static void charge_unknown(struct accounts *accounts, const struct claim *claim, int64_t time, int64_t until)
 {
-	charge(accounts, claim, NULL, time, until);
+	charge(accounts, claim, work_at(&accounts->works, accounts->works.of_activity[ACTIVITY_IDLE]), time, until);
 }
 
 void claim_write_off(struct accounts *accounts, const struct claim *claim)
@@ -132,11 +161,18 @@ const struct claim *claim_make(struct accounts *accounts, struct history *histor
 	*claim = head;
 	for (size_t i = 0; i < head.count; i++) {
 		struct work *work = BUFFER_ITEMS(&accounts->listed, struct work *)[i];
-		claim->work[i] = (struct work_amount){work->key, work->family, work->amount};
+		claim->work[i] = (struct work_amount){work->key, work->family, work->amount, work->number};
 		unlist(work);
 	}
 	accounts->listed.length = accounts->waited.length = 0;
 	return claim;
+}
+
+static inline struct work *work_like(const struct works *works, const struct work_amount *amount)
+{
+	if (LIKELY(amount->number < works->all.count && work_at(works, amount->number)->key == amount->likeness))
+		return work_at(works, amount->number);
+	return map_find(&works->all, &amount->likeness);
 }
 
 /* Returns what is left of `time`. */
@@ -163,10 +199,10 @@ static int64_t subtract_work(struct accounts *accounts, const struct claim *clai
 	for (const struct work_amount *amount = claim->work; amount < claim->work + claim->count; amount++) {
 		int64_t time = start == claim->met ? amount->time
 						   : time_share(amount->time, until - start, until - claim->met);
-		time = take_off(MAP_FIND(&accounts->works.all, struct work, &amount->likeness), time);
+		time = take_off(work_like(&accounts->works, amount), time);
 		if (time && amount->family)
 			*BUFFER_PUSH(&accounts->left, struct work_amount) =
-				(struct work_amount){0, amount->family, time};
+				(struct work_amount){.family = amount->family, .time = time};
 	}
 	BUFFER_EACH (&accounts->left, struct work_amount, left)
 		take_off_family(accounts, *left);

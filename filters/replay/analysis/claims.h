@@ -8,6 +8,7 @@
 struct work_amount {
 	uint64_t likeness, family;
 	int64_t time;
+	size_t number; /* the work's on the waiter's rank, which is mostly the late track's too */
 };
 
 struct claim {
@@ -43,6 +44,10 @@ struct accounts {
 	struct buffer waited; /* of struct history_entry *: the waits among them */
 	struct buffer left;   /* of struct work_amount: a waiter's work that the late track's same code did not match */
 	struct buffer claim;
+	struct recent_row {
+		uint64_t key; /* a work, a node and a pattern */
+		size_t place; /* in `rows` */
+	} * recent;
 };
 
 struct accounts accounts_open(const struct graph *, const struct map *counterparts, struct map *rows);

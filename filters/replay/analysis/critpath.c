@@ -98,7 +98,7 @@ static int walk_path(const struct graph *graph, interval_visitor *visit, void *c
 			    .context = context};
 	path.scheduler = scheduler_open(partition, (struct pass){.receive = arrive, .context = &path});
 	for (size_t i = 0; i < partition->count; i++)
-		path.cursors[i] = cursor_open(graph->tapes, i, BACKWARD);
+		path.cursors[i] = cursor_open(graph->tapes, i, BACKWARD, NULL);
 	for (size_t i = 0; i < partition->trace->node_count && partition->group->rank == 0; i++)
 		if (partition->trace->nodes[i].end == partition->trace->end) {
 			arrive(&path, &(struct crossing){partition->trace->nodes[i].tracks - partition->trace->tracks,

@@ -23,7 +23,7 @@ struct works works_open(const struct graph *graph, const struct map *counterpart
 		work->use = activity_at(&graph->activities, i)->key.use;
 		work->code = activity_at(&graph->activities, i)->key.code;
 		work->family = family_of(&activity_at(&graph->activities, i)->key, counterparts);
-		works.of_activity[i] = (size_t)(work - work_at(&works, 0));
+		works.of_activity[i] = work->number = (uint32_t)(work - work_at(&works, 0));
 	}
 	return works;
 }
@@ -78,6 +78,16 @@ static bool is_meeting(const struct step *step, const struct record *edge)
 	return edge->flags & EDGE_CLAIMS ||
 	       (edge->flags & EDGE_TOGETHER && edge->given == step->point->since && step->point->flags & POINT_IN_CALL);
 }
+
+static bool tells_history(const void *context, const struct record *form)
+{
+	(void)context;
+	if (form->type == RECORD_TARGET)
+		return edge_held(form) || form->flags & EDGE_CLAIMS;
+	return form->type == RECORD_POINT || (form->type == RECORD_SOURCE && form->claims);
+}
+
+const struct sieve history_sieve = {tells_history, NULL};
 
 static void enter_step(struct history *history, struct works *works, const struct step *step, const struct wait *waits,
 		       int count)
@@ -177,7 +187,7 @@ static const char *unpack_work(struct works *works, const struct packed_work *he
 			*words[i] = word_intern(text, head->lengths[i]);
 	work->use = head->use;
 	work->family = head->family;
-	*number = (size_t)(work - work_at(works, 0));
+	*number = work->number = (uint32_t)(work - work_at(works, 0));
 	return text;
 }
 

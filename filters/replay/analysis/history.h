@@ -25,7 +25,8 @@ struct history_entry {
 
 /* Activities that are the same code are one kind of work. */
 struct work {
-	uint64_t key; /* their likeness */
+	uint64_t key;	 /* their likeness */
+	uint32_t number; /* its place among them */
 	enum use use;
 	struct code code;
 	uint64_t family; /* the same for computing that is one work, though it lies between other calls; else 0 */
@@ -49,6 +50,9 @@ static inline struct work *work_at(const struct works *works, size_t number)
 {
 	return BUFFER_ITEMS(&works->all.items, struct work) + number;
 }
+
+/* Keeps all that a history is made from. */
+extern const struct sieve history_sieve;
 
 struct history {
 	struct cursor cursor;

@@ -51,23 +51,32 @@ static struct stretch_class *class_at(const struct sampling *sampling, size_t pl
 	return BUFFER_ITEMS(&sampling->classes.items, struct stretch_class) + place;
 }
 
-static uint32_t class_of(struct sampling *sampling, int32_t node, const struct record *point)
+static __attribute__((noinline)) void meet_activity(struct sampling *sampling, int32_t node, const struct record *point)
+{
+	struct cost_key key = {node, USE_COMPUTING, .code = point_activity(sampling->graph, point)->key.code};
+	const struct cost *all = map_find(&sampling->means, &key);
+	sampling->of_activity[point->activity] = (struct activity_classes){
+		node + 1, .mean = all ? (all->time - all->slept) / GREATER(all->count, 1) : 0};
+}
+
+static __attribute__((noinline)) uint32_t add_class(struct sampling *sampling, int32_t node, const struct record *point,
+						    uint16_t pattern)
+{
+	struct cost_key key = {node, USE_COMPUTING, pattern, .code = point_activity(sampling->graph, point)->key.code};
+	const struct stretch_class *class = map_get(&sampling->classes, &key);
+	return (uint32_t)(class - class_at(sampling, 0));
+}
+
+static inline uint32_t class_of(struct sampling *sampling, int32_t node, const struct record *point)
 {
 	struct activity_classes *known = &sampling->of_activity[point->activity];
-	struct cost_key key = {node, USE_COMPUTING, .code = point_activity(sampling->graph, point)->key.code};
-	if (known->node != node + 1) {
-		const struct cost *all = map_find(&sampling->means, &key);
-		*known = (struct activity_classes){node + 1,
-						   .mean = all ? (all->time - all->slept) / GREATER(all->count, 1) : 0};
-	}
-	key.pattern = point->time - point->since - SAMPLE_DELAY_NANOSECONDS > known->mean ? STRETCHES_LONGER
-											  : STRETCHES_SHORTER;
-	uint32_t *place = &known->places[key.pattern];
-	if (!*place) {
-		const struct stretch_class *class = map_get(&sampling->classes, &key);
-		*place = (uint32_t)(class - class_at(sampling, 0)) + 1;
-	}
-	return *place - 1;
+	if (UNLIKELY(known->node != node + 1))
+		meet_activity(sampling, node, point);
+	uint16_t pattern = point->time - point->since - SAMPLE_DELAY_NANOSECONDS > known->mean ? STRETCHES_LONGER
+											       : STRETCHES_SHORTER;
+	if (UNLIKELY(!known->places[pattern]))
+		known->places[pattern] = add_class(sampling, node, point, pattern) + 1;
+	return known->places[pattern] - 1;
 }
 
 static void take_sample(struct sampling *sampling, uint32_t place, const struct record *point,
@@ -90,6 +99,11 @@ static void take_sample(struct sampling *sampling, uint32_t place, const struct 
 	class_at(sampling, place)->samples++;
 }
 
+static bool ends_computing(const void *graph, const struct record *form)
+{
+	return form->type == RECORD_POINT && point_activity(graph, form)->key.use == USE_COMPUTING;
+}
+
 static int sample_track(struct sampling *sampling, size_t index)
 {
 	const struct graph *graph = sampling->graph;
@@ -98,10 +112,11 @@ static int sample_track(struct sampling *sampling, size_t index)
 		scan_open(graph->partition.trace,
 			  (struct selection){.track = track, .kinds = KIND_BIT(KIND_SAMPLE), .quiet = true});
 	const struct event *sample = scan_next(scan);
-	struct cursor cursor = cursor_open(graph->tapes, index, FORWARD);
+	const struct sieve computing = {ends_computing, graph};
+	struct cursor cursor = cursor_open(graph->tapes, index, FORWARD, &computing);
 	for (struct step step; cursor_next(&cursor, &step);) {
 		const struct record *point = step.point;
-		if (point->time == point->since || point_activity(graph, point)->key.use != USE_COMPUTING)
+		if (point->time == point->since)
 			continue;
 		uint32_t place = class_of(sampling, track->node, point);
 		class_at(sampling, place)->stretches++;

@@ -59,7 +59,7 @@ ALWAYS_INLINE int walk_pieces(struct piece_walk walk, piece_visitor *visit, size
 {
 	walk.track = track_at(&walk.graph->partition, index);
 	int64_t sent = TIME_MAX;
-	struct cursor cursor = cursor_open(walk.graph->tapes, index, BACKWARD);
+	struct cursor cursor = cursor_open(walk.graph->tapes, index, BACKWARD, &holding_edges);
 	int result = 0;
 	for (struct step step; result == 0 && cursor_next(&cursor, &step);)
 		result = visit_step(&walk, visit, &step, &sent);
@@ -77,24 +77,24 @@ struct spending_cells {
 	uint32_t *place_of; /* by key: the cell's place plus one, or 0 */
 };
 
-static inline int add_to_cell(const struct piece_walk *walk, const struct stretch_piece *piece)
+static __attribute__((noinline)) void add_cell(struct spending_cells *cells, size_t key)
+{
+	BUFFER_PUSH(&cells->all, struct spending_cell)->key = key;
+	cells->place_of[key] = (uint32_t)BUFFER_COUNT(&cells->all, struct spending_cell);
+}
+
+ALWAYS_INLINE int add_to_cell(const struct piece_walk *walk, const struct stretch_piece *piece)
 {
 	struct spending_cells *cells = walk->context;
 	size_t key = piece->activity * USES + piece->use;
-	if (!cells->place_of[key]) {
-		BUFFER_PUSH(&cells->all, struct spending_cell)->key = key;
-		cells->place_of[key] = (uint32_t)BUFFER_COUNT(&cells->all, struct spending_cell);
-	}
-	struct spending_cell *cell = BUFFER_ITEMS(&cells->all, struct spending_cell) + cells->place_of[key] - 1;
-	int64_t time = piece->until - piece->from;
-	if (time >= cell->cost.worst.time) {
-		cost_merge(&cell->cost, &(struct cost){.count = !piece->resumes,
-						       .time = time,
-						       .worst = {time, piece->from, piece->until, piece->peer}});
-		return 0;
-	}
-	cell->cost.count += !piece->resumes;
-	cell->cost.time = capped_sum(cell->cost.time, time);
+	if (UNLIKELY(!cells->place_of[key]))
+		add_cell(cells, key);
+	struct cost *cost = &BUFFER_ITEMS(&cells->all, struct spending_cell)[cells->place_of[key] - 1].cost;
+	struct instance instance = {piece->until - piece->from, piece->from, piece->until, piece->peer};
+	cost->count += !piece->resumes;
+	cost->time = capped_sum(cost->time, instance.time);
+	if (UNLIKELY(instance_is_worse(&instance, &cost->worst)))
+		cost->worst = instance;
 	return 0;
 }
 

@@ -495,7 +495,7 @@ int64_t flow_run(const struct partition *partition, struct flow_pass pass)
 	flow.scheduler = scheduler_open(
 		partition, (struct pass){walk, receive, give_up, unfounded, .release = send_bundles, .context = &flow});
 	for (size_t i = 0; i < partition->count; i++)
-		flow.walkers[i].cursor = cursor_open(pass.tapes, i, pass.direction);
+		flow.walkers[i].cursor = cursor_open(pass.tapes, i, pass.direction, pass.sieve);
 	int result = scheduler_run(flow.scheduler);
 	if (result == 0)
 		group_sum(partition->group, &flow.given_up, 1);

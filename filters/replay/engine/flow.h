@@ -23,6 +23,7 @@ struct flow_pass {
 	void (*step)(void *context, size_t index, const struct step *, int64_t *values);
 	void *context;
 	size_t lanes;
+	const struct sieve *sieve; /* may be NULL. It must keep all points, and the edges that are followed. */
 };
 
 /* The edges that had to be given up, on all ranks, or -1 with a fault. */

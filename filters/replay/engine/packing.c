@@ -26,12 +26,23 @@ WORD_IS(BEGUN, begun);
 
 /* A form has this in the place of the time or the key. It says which words are not simply the form's. */
 enum { SHAPE = TIME };
-enum { IS_POINT = 1, IS_RETIMED = 2, HAS_CALL = 4, HAS_GIVEN = 8, HAS_BEGUN = 16 };
+enum { IS_POINT = 1, IS_RETIMED = 2, HAS_CALL = 4, HAS_GIVEN = 8, HAS_BEGUN = 16, IS_SIFTED = 32 };
+
+struct form_words {
+	uint64_t at[RECORD_WORDS];
+};
 
 struct record_form {
 	union words words;
-	uint64_t *key; /* the latest of its peer and use: those count up together */
-	uint64_t pace; /* the latest */
+	union {
+		uint64_t *key; /* of an edge: the latest of its peer and use, as those count up together */
+		uint64_t pace; /* of a point: the latest */
+	};
+	union {
+		struct record_form *next; /* packing: the one that followed it last time */
+		uint64_t call_mask;	  /* unpacking a point: all ones if it has a call */
+	};
+	uint8_t number;
 };
 
 /* What packing and unpacking keep alike. */
@@ -58,14 +69,17 @@ static void forms_begin(struct page_forms *forms)
 static inline void add_form(struct page_forms *forms, struct record_form *form, uint64_t head)
 {
 	const uint64_t flags = (union words){.record.flags = UINT16_MAX}.at[HEAD];
-	form->key = &forms->keys[(head & ~flags) * 0x9e3779b97f4a7c15 >> (64 - KEY_BITS)];
-	form->pace = 0;
+	if (form->words.at[SHAPE] & IS_POINT)
+		form->pace = 0;
+	else
+		form->key = &forms->keys[(head & ~flags) * 0x9e3779b97f4a7c15 >> (64 - KEY_BITS)];
 	forms->count += forms->count < FORMS_MAX;
 }
 
 struct page_packing {
 	struct page_forms forms;
 	uint8_t slots[1 << SLOT_BITS]; /* a form's number, or FORMS_MAX */
+	struct record_form none;       /* comes before the first, and fits no record */
 };
 
 struct page_place {
@@ -73,18 +87,17 @@ struct page_place {
 	struct record_form *form; /* of the latest record */
 };
 
-ALWAYS_INLINE bool has_words(const struct record_form *form, const union words *words)
+/* Without a loop, or the words would go through memory, and stall the processor. */
+ALWAYS_INLINE bool has_words(const struct record_form *form, const struct form_words *words)
 {
-	uint64_t different = 0;
-#pragma GCC unroll 8
-	for (int i = 0; i < RECORD_WORDS; i++)
-		different |= form->words.at[i] ^ words->at[i];
-	return !different;
+	const uint64_t *own = form->words.at;
+	return own[0] == words->at[0] && own[1] == words->at[1] && own[2] == words->at[2] && own[3] == words->at[3] &&
+	       own[4] == words->at[4] && own[5] == words->at[5] && own[6] == words->at[6] && own[7] == words->at[7];
 }
 
 /* Each word's difference from the latest new form of its type, after their lengths in four bits each. Whole words are
  * stored, so that no branch depends on them. */
-static __attribute__((noinline)) char *put_new_form(char *out, struct page_forms *forms, const union words *words)
+static char *put_new_form(char *out, struct page_forms *forms, const struct form_words *words)
 {
 	struct record_form *form = &forms->all[forms->count];
 	bool is_point = words->at[SHAPE] & IS_POINT;
@@ -105,40 +118,74 @@ static __attribute__((noinline)) char *put_new_form(char *out, struct page_forms
 	return out;
 }
 
-ALWAYS_INLINE void put_form(struct page_packing *packing, struct page_place *at, union words words)
+/* A point of a timing has a measured time and a pace, and no stretch. */
+ALWAYS_INLINE struct form_words form_of_point(const uint64_t *point, uint64_t time, uint64_t line)
+{
+	uint64_t shape = IS_POINT | (point[CALL] ? HAS_CALL : 0), call = point[CALL] ? point[CALL] - point[LINE] : 0;
+	if (UNLIKELY(point[MEASURED]))
+		return (struct form_words){
+			{point[HEAD], shape | IS_RETIMED, point[SINCE], point[ACTIVITY], 0, point[LINE] - line, call}};
+	return (struct form_words){
+		{point[HEAD], shape, point[SINCE] - time, point[ACTIVITY], point[OVERHEAD], point[LINE] - line, call}};
+}
+
+ALWAYS_INLINE struct form_words form_of_edge(const union words *words)
+{
+	const uint64_t *edge = words->at;
+	bool has_begun = edge[BEGUN] && words->record.flags & (EDGE_DATA | EDGE_HANDSHAKE);
+	uint64_t shape = (edge[GIVEN] ? HAS_GIVEN : 0) | (has_begun ? HAS_BEGUN : 0);
+	return (struct form_words){
+		{edge[HEAD], shape, 0, has_begun ? 0 : edge[BEGUN], edge[4], edge[5], edge[6], edge[7]}};
+}
+
+/* The last form changes with each use, so none expects it. */
+static __attribute__((noinline)) struct page_place put_unexpected(struct page_packing *packing, struct page_place at,
+								  const union words *record, uint64_t time,
+								  uint64_t line)
 {
 	struct page_forms *forms = &packing->forms;
+	struct form_words words =
+		record->record.type == RECORD_POINT ? form_of_point(record->at, time, line) : form_of_edge(record);
 	uint64_t hash = 0;
 #pragma GCC unroll 8
 	for (int i = 0; i < RECORD_WORDS; i++)
 		hash += words.at[i] << 5 * i;
 	size_t place = hash * 0x9e3779b97f4a7c15 >> (64 - SLOT_BITS), number;
-	while (LIKELY((number = packing->slots[place]) != FORMS_MAX) &&
-	       UNLIKELY(!has_words(&forms->all[number], &words)))
+	while ((number = packing->slots[place]) != FORMS_MAX && !has_words(&forms->all[number], &words))
 		place = (place + 1) % sizeof packing->slots;
 	bool is_new = number == FORMS_MAX;
 	number = is_new ? packing->slots[place] = (uint8_t)forms->count : number;
-	at->form = &forms->all[number];
-	*at->out++ = (char)number;
-	if (UNLIKELY(is_new))
-		at->out = put_new_form(at->out, forms, (union words[]){words});
+	struct record_form *form = &forms->all[number];
+	*at.out++ = (char)number;
+	if (is_new) {
+		at.out = put_new_form(at.out, forms, &words);
+		form->next = &packing->none;
+		form->number = (uint8_t)number;
+	}
+	at.form->next = number == FORMS_MAX ? &packing->none : form;
+	return (struct page_place){at.out, form};
 }
 
-/* A point of a timing has a measured time and a pace, and no stretch. */
-ALWAYS_INLINE void put_point(struct page_packing *packing, struct page_place *at, const uint64_t *point,
+ALWAYS_INLINE void put_form(struct page_packing *packing, struct page_place *at, const union words *record,
+			    struct form_words words, const struct point_words *latest)
+{
+	struct record_form *expected = at->form->next;
+	if (LIKELY(has_words(expected, &words))) {
+		*at->out++ = (char)expected->number;
+		at->form = expected;
+	} else {
+		*at = put_unexpected(packing, *at, record, latest->time, latest->line);
+	}
+}
+
+ALWAYS_INLINE void put_point(struct page_packing *packing, struct page_place *at, const union words *record,
 			     struct point_words *latest)
 {
-	uint64_t shape = IS_POINT | (point[CALL] ? HAS_CALL : 0), line = point[LINE] - latest->line;
-	uint64_t call = point[CALL] ? point[CALL] - point[LINE] : 0;
+	const uint64_t *point = record->at;
+	put_form(packing, at, record, form_of_point(point, latest->time, latest->line), latest);
 	if (LIKELY(!point[MEASURED])) {
-		put_form(packing, at,
-			 (union words){{point[HEAD], shape, point[SINCE] - latest->time, point[ACTIVITY],
-					point[OVERHEAD], line, call}});
 		quick_put(&at->out, point[TIME] - latest->time);
 	} else {
-		put_form(
-			packing, at,
-			(union words){{point[HEAD], shape | IS_RETIMED, point[SINCE], point[ACTIVITY], 0, line, call}});
 		quick_put_difference(&at->out, point[TIME], latest->time);
 		quick_put_difference(&at->out, point[MEASURED], latest->measured);
 		quick_put(&at->out, point[OVERHEAD] ^ at->form->pace);
@@ -149,36 +196,33 @@ ALWAYS_INLINE void put_point(struct page_packing *packing, struct page_place *at
 	latest->line = point[LINE];
 }
 
-ALWAYS_INLINE void put_edge(struct page_packing *packing, struct page_place *at, const struct record *record,
-			    uint64_t time)
+ALWAYS_INLINE void put_edge(struct page_packing *packing, struct page_place *at, const union words *record,
+			    const struct point_words *latest)
 {
-	const uint64_t *edge = ((const union words *)record)->at;
-	bool has_begun = edge[BEGUN] && record->flags & (EDGE_DATA | EDGE_HANDSHAKE);
-	uint64_t shape = (edge[GIVEN] ? HAS_GIVEN : 0) | (has_begun ? HAS_BEGUN : 0);
-	put_form(
-		packing, at,
-		(union words){{edge[HEAD], shape, 0, has_begun ? 0 : edge[BEGUN], edge[4], edge[5], edge[6], edge[7]}});
-	quick_put_difference(&at->out, edge[KEY], *at->form->key);
-	*at->form->key = edge[KEY];
+	const uint64_t *edge = record->at;
+	put_form(packing, at, record, form_of_edge(record), latest);
+	uint64_t shape = at->form->words.at[SHAPE], *key = at->form->key, before = *key;
+	quick_put_difference(&at->out, *key = edge[KEY], before);
 	if (shape & HAS_GIVEN)
-		quick_put_difference(&at->out, edge[GIVEN], time);
+		quick_put_difference(&at->out, edge[GIVEN], latest->time);
 	if (shape & HAS_BEGUN)
-		quick_put_difference(&at->out, edge[BEGUN], time);
+		quick_put_difference(&at->out, edge[BEGUN], latest->time);
 }
 
 char *page_pack(char *bytes, const struct record *records, size_t *count)
 {
 	struct page_packing packing;
-	struct page_place at = {.out = bytes};
+	struct page_place at = {bytes, &packing.none};
 	struct point_words latest = {0};
 	size_t voids = 0;
 	forms_begin(&packing.forms);
+	packing.none = (struct record_form){.next = &packing.none};
 	memset(packing.slots, FORMS_MAX, sizeof packing.slots);
 	for (const struct record *record = records, *end = records + *count; record < end; record++)
 		if (record->type == RECORD_POINT)
-			put_point(&packing, &at, ((const union words *)record)->at, &latest);
+			put_point(&packing, &at, (const union words *)record, &latest);
 		else if (record->type != RECORD_VOID)
-			put_edge(&packing, &at, record, latest.time);
+			put_edge(&packing, &at, (const union words *)record, &latest);
 		else
 			voids++;
 	*count -= voids;
@@ -196,7 +240,7 @@ static void renumber(struct record *record, const uint32_t *activities)
 }
 
 static __attribute__((noinline)) const char *get_new_form(const char *in, struct page_forms *forms,
-							  const uint32_t *activities)
+							  const uint32_t *activities, const struct sieve *sieve)
 {
 	static const uint64_t masks[16] = {
 		0, 0xff, 0xffff, 0xffffff, 0xffffffff, 0xffffffffff, 0xffffffffffff, 0xffffffffffffff, UINT64_MAX};
@@ -213,48 +257,74 @@ static __attribute__((noinline)) const char *get_new_form(const char *in, struct
 	add_form(forms, form, latest[HEAD]);
 	if (activities)
 		renumber(&form->words.record, activities);
+	form->call_mask = form->words.at[SHAPE] & HAS_CALL ? UINT64_MAX : 0;
+	if (sieve && !sieve->keeps(sieve->context, &form->words.record))
+		form->words.at[SHAPE] |= IS_SIFTED;
 	return in;
 }
 
-/* The record has its form's words. */
-ALWAYS_INLINE void get_point(const char **in, struct record_form *form, uint64_t *point, struct point_words *latest)
+ALWAYS_INLINE void get_point(const char **in, const struct record_form *form, uint64_t *point,
+			     struct point_words *latest)
 {
 	const uint64_t *words = form->words.at;
 	point[LINE] = latest->line += words[LINE];
-	point[CALL] = words[CALL] + (words[SHAPE] & HAS_CALL ? latest->line : 0);
-	if (LIKELY(!(words[SHAPE] & IS_RETIMED))) {
-		point[SINCE] = words[SINCE] + latest->time;
-		point[TIME] = latest->time += quick_get(in);
-		return;
-	}
+	point[CALL] = words[CALL] + (form->call_mask & latest->line);
+	point[SINCE] = words[SINCE] + latest->time;
+	point[TIME] = latest->time += quick_get(in);
+}
+
+ALWAYS_INLINE void get_retimed(const char **in, struct record_form *form, uint64_t *point, struct point_words *latest)
+{
+	point[LINE] = latest->line += form->words.at[LINE];
+	point[CALL] = form->words.at[CALL] + (form->call_mask & latest->line);
 	point[TIME] = latest->time = quick_get_difference(in, latest->time);
 	point[MEASURED] = latest->measured = quick_get_difference(in, latest->measured);
 	point[OVERHEAD] = form->pace ^= quick_get(in);
 }
 
-ALWAYS_INLINE void get_edge(const char **in, const struct record_form *form, uint64_t *edge, uint64_t time)
+ALWAYS_INLINE void get_edge(const char **in, const struct record_form *form, uint64_t shape, uint64_t *edge,
+			    uint64_t time)
 {
 	edge[KEY] = *form->key = quick_get_difference(in, *form->key);
-	if (form->words.at[SHAPE] & HAS_GIVEN)
+	if (shape & HAS_GIVEN)
 		edge[GIVEN] = quick_get_difference(in, time);
-	if (form->words.at[SHAPE] & HAS_BEGUN)
+	if (shape & HAS_BEGUN)
 		edge[BEGUN] = quick_get_difference(in, time);
 }
 
-void page_unpack(struct record *records, const char *in, size_t count, const uint32_t *activities)
+/* Sets the words that are not the form's. */
+ALWAYS_INLINE void get_changes(const char **in, struct record_form *form, uint64_t shape, union words *record,
+			       struct point_words *latest)
+{
+	if (!(shape & IS_POINT))
+		get_edge(in, form, shape, record->at, latest->time);
+	else if (LIKELY(!(shape & IS_RETIMED)))
+		get_point(in, form, record->at, latest);
+	else
+		get_retimed(in, form, record->at, latest);
+}
+
+struct record *page_unpack(struct record *records, const char *in, const char *end, const uint32_t *activities,
+			   const struct sieve *sieve)
 {
 	struct page_forms forms;
 	struct point_words latest = {0};
+	union words *record = (union words *)records;
 	forms_begin(&forms);
-	for (union words *record = (union words *)records, *end = record + count; record < end; record++) {
-		size_t number = quick_get_fixed(&in, 1);
-		if (UNLIKELY(number == forms.count))
-			in = get_new_form(in, &forms, activities);
-		struct record_form *form = &forms.all[number];
+	for (struct record_form *unknown = forms.all; in < end;) {
+		struct record_form *form = &forms.all[quick_get_fixed(&in, 1)];
+		__asm__("" : "+r"(form)); /* or GCC works out each member's address by itself */
+		if (UNLIKELY(form == unknown)) {
+			in = get_new_form(in, &forms, activities, sieve);
+			unknown = &forms.all[forms.count];
+		}
+		uint64_t shape = form->words.at[SHAPE];
+		if (shape & IS_SIFTED) {
+			get_changes(&in, form, shape, &(union words){0}, &latest);
+			continue;
+		}
 		*record = form->words;
-		if (form->words.at[SHAPE] & IS_POINT)
-			get_point(&in, form, record->at, &latest);
-		else
-			get_edge(&in, form, record->at, latest.time);
+		get_changes(&in, form, shape, record++, &latest);
 	}
+	return &record->record;
 }

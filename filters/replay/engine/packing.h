@@ -14,5 +14,6 @@ enum { PACKED_MAX = 2 * sizeof(struct record) };
 /* Leaves out the void records, and counts the others in `*count`. Returns the end of the bytes. */
 char *page_pack(char *bytes, const struct record *, size_t *count);
 
-/* `activities` has a new number for each, or is NULL. */
-void page_unpack(struct record *, const char *bytes, size_t count, const uint32_t *activities);
+/* `activities` has a new number for each. It and the sieve may be NULL. Returns the end of the records. */
+struct record *page_unpack(struct record *, const char *bytes, const char *end, const uint32_t *activities,
+			   const struct sieve *);

@@ -27,7 +27,6 @@ _Static_assert(ROWS_MAX <= 1 << ROW_BITS, "a blank holds a row");
 struct tape_page {
 	size_t index, number; /* its tape, and its place there */
 	size_t count, blanks;
-	bool closed;
 	struct record *rows; /* NULL while they are parked */
 	uint64_t parked_at;
 	TAILQ_ENTRY(tape_page) link; /* among the waiting, or the spare */
@@ -60,13 +59,13 @@ struct tape {
 	const struct tapes *writer; /* which has its bytes */
 	struct buffer blocks;
 	size_t page_count;
-	int64_t latest; /* the time of the last point in its closed pages */
-	struct tape_page *page;
-	size_t rows_wanted; /* the next point after so many starts a page */
+	int64_t latest;		/* the time of the last point in its closed pages */
+	struct tape_page *page; /* its count and its blanks are in the head, while it is open */
 };
 
 struct tapes {
 	struct tape *all;
+	struct tape_head *heads;
 	size_t first, count, page_rows;
 	TAILQ_HEAD(, tape_page) spare, waiting;
 	size_t waiting_count, waiting_max;
@@ -96,6 +95,16 @@ struct tapes *tapes_open(const struct partition *partition)
 	TAILQ_INIT(&tapes->spare);
 	TAILQ_INIT(&tapes->waiting);
 	return tapes;
+}
+
+struct tape_head *tapes_heads(struct tapes *tapes)
+{
+	if (tapes->heads)
+		return tapes->heads;
+	tapes->heads = allocate(tapes->count, sizeof *tapes->heads);
+	for (size_t i = 0; i < tapes->count; i++)
+		tapes->heads[i].tapes = tapes;
+	return tapes->heads;
 }
 
 static struct entry_block *block_of(const struct tape *tape, size_t number)
@@ -202,16 +211,11 @@ static void end_waiting(struct tapes *tapes, struct tape_page *page)
 	pack_page(tapes, page);
 }
 
-static void close_page(struct tapes *tapes, struct tape_page *page)
+static inline void pack_filled(struct tapes *tapes)
 {
-	page->closed = true;
-	if (!page->blanks) {
-		pack_page(tapes, page);
-		return;
-	}
-	TAILQ_INSERT_TAIL(&tapes->waiting, page, link);
-	if (++tapes->waiting_count > tapes->waiting_max)
-		park_oldest(tapes);
+	if (tapes->filled)
+		end_waiting(tapes, tapes->filled);
+	tapes->filled = NULL;
 }
 
 static void note_latest(struct tape *tape)
@@ -220,6 +224,27 @@ static void note_latest(struct tape *tape)
 	while (--row > tape->page->rows && row->type != RECORD_POINT)
 		;
 	tape->latest = row->type == RECORD_POINT ? row->time : tape->latest;
+}
+
+void tape_end(struct tapes *tapes, size_t index)
+{
+	struct tape *tape = &tapes->all[index];
+	struct tape_page *page = tape->page;
+	if (!page)
+		return;
+	pack_filled(tapes);
+	page->count = tapes->heads[index].count;
+	page->blanks = tapes->heads[index].blanks;
+	note_latest(tape);
+	tape->page = NULL;
+	tapes->heads[index] = (struct tape_head){.tapes = tapes};
+	if (!page->blanks) {
+		pack_page(tapes, page);
+		return;
+	}
+	TAILQ_INSERT_TAIL(&tapes->waiting, page, link);
+	if (++tapes->waiting_count > tapes->waiting_max)
+		park_oldest(tapes);
 }
 
 /* A block grows by doubling, since most tracks of a wide trace have few pages. */
@@ -234,71 +259,31 @@ static struct page_entry *add_entry(struct tape *tape)
 	return &block->entries[place];
 }
 
-static __attribute__((noinline)) void turn_page(struct tapes *tapes, size_t index, bool carries_on)
+void tape_turn_page(struct tape_head *head, bool carries_on)
 {
+	struct tapes *tapes = head->tapes;
+	size_t index = (size_t)(head - tapes->heads), rows = tapes->page_rows;
 	struct tape *tape = &tapes->all[index];
-	if (tape->page) {
-		note_latest(tape);
-		close_page(tapes, tape->page);
-	}
-	struct tape_page *page = spare_page(tapes);
+	tape_end(tapes, index);
+	struct tape_page *page = tape->page = spare_page(tapes);
 	*page = (struct tape_page){.index = index, .number = tape->page_count, .rows = page->rows};
 	*add_entry(tape) = (struct page_entry){.page = page, .after = tape->latest, .carries_on = carries_on};
-	tape->page = page;
-	tape->rows_wanted = carries_on ? 0 : tapes->page_rows - LESSER(ROWS_SPARE, tapes->page_rows / 4);
+	head->rows = page->rows;
+	head->room = (uint16_t)rows;
+	head->wanted = (uint16_t)(carries_on ? 0 : rows - LESSER(ROWS_SPARE, rows / 4));
+	head->first_blank = (((tapes->first + index) << NUMBER_BITS | page->number) << ROW_BITS) + 1;
 }
 
-static inline struct record *next_row(struct tapes *tapes, size_t index, bool point)
+struct record *tape_fill_closed(struct tape_head *head, struct blank *blank)
 {
-	struct tape *tape = &tapes->all[index];
-	if (!tape->page || tape->page->count >= (point ? tape->rows_wanted : tapes->page_rows))
-		turn_page(tapes, index, !point);
-	return &tape->page->rows[tape->page->count++];
-}
-
-void tape_add(struct tapes *tapes, size_t index, const struct record *record)
-{
-	*next_row(tapes, index, record->type == RECORD_POINT) = *record;
-}
-
-struct record *tape_add_point(struct tapes *tapes, size_t index)
-{
-	return next_row(tapes, index, true);
-}
-
-struct blank *tape_reserve(struct tapes *tapes, size_t index)
-{
-	next_row(tapes, index, false)->type = RECORD_VOID;
-	struct tape_page *page = tapes->all[index].page;
-	page->blanks++;
-	return (struct blank *)((((tapes->first + index) << NUMBER_BITS | page->number) << ROW_BITS) + page->count);
-}
-
-static inline void pack_filled(struct tapes *tapes)
-{
-	if (tapes->filled)
-		end_waiting(tapes, tapes->filled);
-	tapes->filled = NULL;
-}
-
-struct record *tape_fill(struct tapes *tapes, struct blank *blank)
-{
+	struct tapes *tapes = head->tapes;
 	pack_filled(tapes);
 	uint64_t place = (uintptr_t)blank - 1, row = place % (1 << ROW_BITS);
-	const struct tape *tape = &tapes->all[(place >> ROW_BITS >> NUMBER_BITS) - tapes->first];
-	size_t number = (place >> ROW_BITS) % (1 << NUMBER_BITS);
-	struct tape_page *page = tape->page && tape->page->number == number ? tape->page : entry_of(tape, number)->page;
-	if (--page->blanks == 0 && page->closed)
+	struct tape_page *page =
+		entry_of(&tapes->all[head - tapes->heads], (place >> ROW_BITS) % (1 << NUMBER_BITS))->page;
+	if (--page->blanks == 0)
 		tapes->filled = page;
 	return page->rows ? &page->rows[row] : paged_at(&tapes->parked, page->parked_at + row);
-}
-
-void tape_end(struct tapes *tapes, size_t index)
-{
-	struct tape *tape = &tapes->all[index];
-	if (tape->page)
-		close_page(tapes, tape->page);
-	tape->page = NULL;
 }
 
 static void free_spare_pages(struct tapes *tapes)
@@ -314,7 +299,7 @@ static void finish_block(struct tapes *tapes, struct entry_block *block, size_t 
 {
 	for (size_t i = 0; i < pages && !block->stored; i++)
 		if (!block->entries[i].packed)
-			(block->entries[i].page->closed ? end_waiting : pack_page)(tapes, block->entries[i].page);
+			end_waiting(tapes, block->entries[i].page);
 	if (!block->stored)
 		store_block(tapes, block);
 	spill_trim(&tapes->packed, TAIL_BYTES);
@@ -339,11 +324,14 @@ int tapes_finish(struct tapes *tapes)
 {
 	pack_filled(tapes);
 	for (struct tape *tape = tapes->all; tape < tapes->all + tapes->count; tape++) {
+		tape_end(tapes, (size_t)(tape - tapes->all));
 		BUFFER_EACH (&tape->blocks, struct entry_block, block)
 			finish_block(tapes, block, pages_in(tape, block));
 		free_spare_pages(tapes);
 	}
 	gather_blocks(tapes);
+	free(tapes->heads);
+	tapes->heads = NULL;
 	paged_free(&tapes->parked);
 	return spill_status(&tapes->packed) ?: paged_status(&tapes->parked);
 }
@@ -384,13 +372,14 @@ void tapes_close(struct tapes *tapes)
 	paged_free(&tapes->parked);
 	tapes_close(tapes->adopted);
 	free(tapes->activities);
+	free(tapes->heads);
 	free(tapes->all);
 	free(tapes);
 }
 
-struct cursor cursor_open(const struct tapes *tapes, size_t index, enum direction direction)
+struct cursor cursor_open(const struct tapes *tapes, size_t index, enum direction direction, const struct sieve *sieve)
 {
-	return (struct cursor){.tapes = tapes, .index = index, .direction = direction};
+	return (struct cursor){tapes, sieve, .index = index, .direction = direction};
 }
 
 /* A blank if reading fails. */
@@ -411,7 +400,7 @@ static struct page_entry entry_at(struct cursor *cursor, size_t number)
 struct cursor cursor_before(const struct tapes *tapes, size_t index, int64_t time)
 {
 	const struct tape *tape = &tapes->all[index];
-	struct cursor cursor = cursor_open(tapes, index, BACKWARD);
+	struct cursor cursor = cursor_open(tapes, index, BACKWARD, NULL);
 	size_t low = 1;
 	for (size_t high = BUFFER_COUNT(&tape->blocks, struct entry_block); low < high;) {
 		size_t middle = (low + high) / 2;
@@ -446,8 +435,9 @@ static bool unpack_page(struct cursor *cursor, struct page_entry entry)
 	char packed[ROWS_MAX * PACKED_MAX];
 	if (cursor->failed || spill_read(&writer->packed, packed, entry.bytes, entry.offset) < 0)
 		return false;
-	page_unpack(cursor->records + cursor->count, packed, entry.rows, writer->activities);
-	cursor->count += entry.rows;
+	cursor->count = (size_t)(page_unpack(cursor->records + cursor->count, packed, packed + entry.bytes,
+					     writer->activities, cursor->sieve) -
+				 cursor->records);
 	return true;
 }
 

@@ -9,24 +9,69 @@
 #include "monitor/base/fetch.h"
 
 struct tapes;
+struct blank;
 
 struct tapes *tapes_open(const struct partition *);
 void tapes_close(struct tapes *);
 
-void tape_add(struct tapes *, size_t index, const struct record *);
-
-/* The same for a point, which the caller writes there before it adds anything else. */
-struct record *tape_add_point(struct tapes *, size_t index);
-
 /* A blank is no address, but says where it is: from the top, the track's place, the page and the row; plus one. */
 enum { ROW_BITS = 10, NUMBER_BITS = 30, TRACKS_MAX = 1 << (64 - ROW_BITS - NUMBER_BITS) };
 
+/* The page that a tape is filling. Its members are private. */
+struct tape_head {
+	struct record *rows;
+	uint16_t count, room;
+	uint16_t wanted; /* the next point after so many rows starts a page */
+	uint16_t blanks;
+	uintptr_t first_blank;
+	struct tapes *tapes;
+};
+
+/* By index, and good until the finish. */
+struct tape_head *tapes_heads(struct tapes *);
+
+void tape_turn_page(struct tape_head *, bool carries_on);
+struct record *tape_fill_closed(struct tape_head *, struct blank *);
+
+/* The caller writes a point there before it adds anything else. */
+static inline struct record *tape_add_point(struct tape_head *head)
+{
+	if (UNLIKELY(head->count >= head->wanted))
+		tape_turn_page(head, false);
+	return &head->rows[head->count++];
+}
+
+static inline struct record *tape_add_edge(struct tape_head *head)
+{
+	if (UNLIKELY(head->count == head->room))
+		tape_turn_page(head, true);
+	return &head->rows[head->count++];
+}
+
 /* Keeps a place for an edge that is not yet known. */
-struct blank *tape_reserve(struct tapes *, size_t index);
+static inline struct blank *tape_reserve(struct tape_head *head)
+{
+	tape_add_edge(head)->type = RECORD_VOID;
+	head->blanks++;
+	return (struct blank *)(head->first_blank + head->count - 1);
+}
+
+/* The place of its track in the trace. */
+static inline int32_t blank_track(const struct blank *blank)
+{
+	return (int32_t)(((uintptr_t)blank - 1) >> ROW_BITS >> NUMBER_BITS);
+}
 
 /* Gives such a place, once. The caller writes the edge there before it uses the tapes again. If it writes none, the
  * place is left out, as are all that are still blank at the finish. */
-struct record *tape_fill(struct tapes *, struct blank *);
+static inline struct record *tape_fill(struct tape_head *head, struct blank *blank)
+{
+	uintptr_t row = (uintptr_t)blank - head->first_blank;
+	if (UNLIKELY(row >= head->count))
+		return tape_fill_closed(head, blank);
+	head->blanks--;
+	return &head->rows[row];
+}
 
 /* Says that nothing more will be added to one tape, though its blanks may still be filled. */
 void tape_end(struct tapes *, size_t index);
@@ -42,6 +87,7 @@ enum direction { BACKWARD = -1, FORWARD = 1 };
 
 struct cursor {
 	const struct tapes *tapes;
+	const struct sieve *sieve;
 	size_t index, pages_read;
 	enum direction direction;
 	bool failed;
@@ -52,7 +98,8 @@ struct cursor {
 	const struct record *first, *end; /* those not yet given */
 };
 
-struct cursor cursor_open(const struct tapes *, size_t index, enum direction);
+/* The sieve may be NULL. */
+struct cursor cursor_open(const struct tapes *, size_t index, enum direction, const struct sieve *);
 
 /* Goes backward, from a place not far after the last step whose stretch begins before `time`. */
 struct cursor cursor_before(const struct tapes *, size_t index, int64_t time);
@@ -78,8 +125,9 @@ ALWAYS_INLINE void cursor_fetch(const struct cursor *cursor)
 /* The next step, good until the next call. False at the end. */
 static inline bool cursor_next(struct cursor *cursor, struct step *step)
 {
-	if (cursor->first == cursor->end && !cursor_load(cursor))
-		return false;
+	while (cursor->first == cursor->end)
+		if (!cursor_load(cursor))
+			return false;
 	const struct record *first = cursor->first, *end = cursor->end, *at;
 	if (cursor->direction == FORWARD) {
 		for (at = first + 1; at < end && at->type != RECORD_POINT;)

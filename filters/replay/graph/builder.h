@@ -25,7 +25,7 @@ struct end {
 /* The place of the track on which an end with a blank lies. */
 static inline int32_t end_track(const struct end *end)
 {
-	return (int32_t)(((uintptr_t)end->blank - 1) >> ROW_BITS >> NUMBER_BITS);
+	return blank_track(end->blank);
 }
 
 enum {
@@ -140,7 +140,8 @@ struct thread {
 /* A node that is being read. */
 struct node_reading {
 	const struct node *node;
-	size_t index; /* of its first track */
+	size_t index;		 /* of its first track */
+	struct tape_head *heads; /* by thread */
 	struct scan *scan;
 	int64_t line;
 	struct thread *threads;
@@ -173,6 +174,7 @@ static inline uint64_t local_key(struct node_reading *reading)
 
 struct builder {
 	struct graph *graph;
+	struct tape_head *heads; /* by index */
 	struct scheduler *scheduler;
 	struct node_reading *readings; /* by node */
 	bool failed;		       /* with a fault */
@@ -203,44 +205,44 @@ void point_for_source(struct builder *, struct node_reading *, const struct even
 void point_for_target(struct builder *, struct node_reading *, const struct event *);
 
 /* Ends are made inline, in their places: one that is copied just after its members were set stalls the processor. */
-static inline struct blank *reserve_here(struct builder *builder, const struct node_reading *reading)
+static inline struct blank *reserve_here(const struct node_reading *reading)
 {
-	return tape_reserve(builder->graph->tapes, reading->index + (size_t)reading->point.thread);
+	return tape_reserve(&reading->heads[reading->point.thread]);
 }
 
 /* Each keeps a blank at the latest point. */
-static inline struct end source_here(struct builder *builder, struct node_reading *reading)
+static inline struct end source_here(struct node_reading *reading)
 {
 	reading->point.sources = true;
-	return (struct end){reserve_here(builder, reading), reading->point.time,
+	return (struct end){reserve_here(reading), reading->point.time,
 			    reading->threads[reading->point.thread].latest_target};
 }
 
-static inline struct end target_here(struct builder *builder, struct node_reading *reading)
+static inline struct end target_here(struct node_reading *reading)
 {
 	reading->threads[reading->point.thread].latest_target = reading->point.time;
-	return (struct end){reserve_here(builder, reading), reading->point.time, reading->point.since};
+	return (struct end){reserve_here(reading), reading->point.time, reading->point.since};
 }
 
 static inline struct end source_at(struct builder *builder, struct node_reading *reading, const struct event *event)
 {
 	point_for_source(builder, reading, event);
-	return source_here(builder, reading);
+	return source_here(reading);
 }
 
 static inline struct end target_at(struct builder *builder, struct node_reading *reading, const struct event *event)
 {
 	point_for_target(builder, reading, event);
-	return target_here(builder, reading);
+	return target_here(reading);
 }
 
 /* At the entry of an open call, which may be NULL. There may be no room for it. */
-static inline struct end source_at_entry(struct builder *builder, struct node_reading *reading, struct open_call *call)
+static inline struct end source_at_entry(struct node_reading *reading, struct open_call *call)
 {
 	if (!call)
 		return (struct end){0};
 	if (reading->point.entry && call == &reading->calls[reading->call_count - 1])
-		return source_here(builder, reading);
+		return source_here(reading);
 	struct end end = {call->spare, call->entry, reading->threads[call->thread].latest_target};
 	call->spare = NULL;
 	return end;
@@ -278,8 +280,9 @@ void end_send_abroad(struct builder *);
 static inline struct record *end_open(struct builder *builder, const struct end *end)
 {
 	const struct partition *partition = &builder->graph->partition;
-	if ((size_t)end_track(end) - partition->first < partition->count)
-		return tape_fill(builder->graph->tapes, end->blank);
+	size_t index = (size_t)end_track(end) - partition->first;
+	if (LIKELY(index < partition->count))
+		return tape_fill(&builder->heads[index], end->blank);
 	builder->abroad = (struct fill_packet){PACKET_FILL, .blank = end->blank};
 	return &builder->abroad.record;
 }
@@ -291,7 +294,15 @@ static inline void end_close(struct builder *builder)
 }
 
 /* Fills the end's blank, if it has one, on the rank of its track. NULL leaves the edge out. */
-void end_fill(struct builder *, const struct end *, const struct record *);
+ALWAYS_INLINE void end_fill(struct builder *builder, const struct end *end, const struct record *record)
+{
+	if (!end->blank)
+		return;
+	struct record *place = end_open(builder, end);
+	if (record)
+		*place = *record;
+	end_close(builder);
+}
 
 /* Whether a target's call was under way when its latest source came. */
 static inline bool end_claims(const struct end *target, int64_t given)
@@ -300,7 +311,21 @@ static inline bool end_claims(const struct end *target, int64_t given)
 }
 
 /* Fills a target as `edge`, with its claim, and counts it in `source`, whose peer it becomes. */
-void target_fill(struct builder *, const struct end *, struct record edge, struct record *source);
+ALWAYS_INLINE void target_fill(struct builder *builder, const struct end *end, const struct record *edge,
+			       struct record *source)
+{
+	if (!end->blank)
+		return;
+	bool claims = end_claims(end, edge->given);
+	source->claims += claims;
+	if (!source->partners++ || end_track(end) != edge->peer)
+		source->peer = end_track(end);
+	struct record *place = end_open(builder, end);
+	*place = *edge;
+	place->type = RECORD_TARGET;
+	place->flags = edge->flags | (claims ? EDGE_CLAIMS : 0);
+	end_close(builder);
+}
 
 /* edges_message.c */
 void messages_open(struct builder *);

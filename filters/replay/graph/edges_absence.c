@@ -34,7 +34,7 @@ void absence_end(struct builder *builder, struct node_reading *reading, const st
 	BUFFER_EACH (&reading->watched, struct watched, watched)
 		if (absence > watched->absence) {
 			end_fill(builder, &watched->resumed, NULL);
-			*watched = (struct watched){watched->request, absence, source_here(builder, reading)};
+			*watched = (struct watched){watched->request, absence, source_here(reading)};
 		}
 }
 

@@ -75,7 +75,7 @@ static void edge_to(struct builder *builder, const struct epoch *epoch, struct h
 				      .given = before->unlocking.time,
 				      .partners = 1,
 				      .hops = 1};
-		target_fill(builder, ends[i], edge, &before->source);
+		target_fill(builder, ends[i], &edge, &before->source);
 	}
 }
 

@@ -124,7 +124,7 @@ static void fill_held(struct builder *builder, const struct buffer *parts, const
 				       .group = edge.group};
 	BUFFER_EACH (parts, struct meeting_part, part)
 		if (held_until(&part->held, part->target.blank ? latest->time : 0, outsider ?: latest))
-			target_fill(builder, &part->held, edge, outsider ? &tally->outsider : &tally->sources);
+			target_fill(builder, &part->held, &edge, outsider ? &tally->outsider : &tally->sources);
 		else
 			end_fill(builder, &part->held, NULL);
 }
@@ -136,8 +136,8 @@ struct meeting_tally meeting_fill_targets(struct builder *builder, struct buffer
 	BUFFER_EACH (parts, struct meeting_part, part) {
 		check_target(builder, &part->early, &sum->source.end, sum->strict);
 		check_target(builder, &part->target, &sum->source.end, sum->strict);
-		target_fill(builder, &part->early, edge, &tally.sources);
-		target_fill(builder, &part->target, edge, &tally.sources);
+		target_fill(builder, &part->early, &edge, &tally.sources);
+		target_fill(builder, &part->target, &edge, &tally.sources);
 	}
 	fill_held(builder, parts, sum, edge, &tally);
 	return tally;
@@ -224,7 +224,7 @@ void meeting_fill_scan(struct builder *builder, struct buffer *all)
 		edge.peer = end_track(&parts[latest].source);
 		edge.given = parts[latest].source.time;
 		edge.key_step = (int64_t)latest - (int64_t)i;
-		target_fill(builder, &parts[i].target, edge, &sources[latest]);
+		target_fill(builder, &parts[i].target, &edge, &sources[latest]);
 	}
 	for (size_t i = 0; i < count; i++) {
 		sources[i].type = RECORD_SOURCE;

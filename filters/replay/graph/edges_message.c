@@ -390,14 +390,14 @@ void messages_probed(struct builder *builder, struct node_reading *reading, cons
 		struct message *message = matcher_fetch(builder->matcher, call->matched);
 		struct pairing *pair = message->extra;
 		if (!pair->probed.blank && !pair->has_received)
-			pair->probed = target_here(builder, reading);
+			pair->probed = target_here(reading);
 		message_release(builder->matcher, message);
 	} else if (call->peer != NONE) {
 		struct probe_key key = {channel_between(call->peer, reading->node->number, call->tag, call->comm),
 					call->thread};
 		struct found_message *probe = map_get(&builder->probes, &key);
 		if (!probe->end.blank)
-			probe->end = target_here(builder, reading);
+			probe->end = target_here(reading);
 	}
 }
 
@@ -407,7 +407,7 @@ static void take_receive(struct builder *builder, struct node_reading *reading, 
 	struct pairing *pair = hold(message);
 	struct open_call *call = call_around(reading, event->time);
 	bool blocking = message->posted == NONE;
-	struct end posted = blocking ? source_at_entry(builder, reading, call) : pair->posted;
+	struct end posted = blocking ? source_at_entry(reading, call) : pair->posted;
 	struct end resumed = absence_take(reading, event);
 	if (resumed.blank)
 		resumption_of(builder, message->ticket)->receiver = resumed;

@@ -186,7 +186,7 @@ void parts_call(struct builder *builder, struct node_reading *reading, struct op
 		return;
 	part.blocking = true;
 	if (sources)
-		part.source = source_at_entry(builder, reading, call);
+		part.source = source_at_entry(reading, call);
 	BUFFER_PUSH(&call->due, struct open_request)->part = duplicate(&part, sizeof part);
 }
 

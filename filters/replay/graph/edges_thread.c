@@ -79,7 +79,7 @@ static void add_release(struct builder *builder, struct node_reading *reading, i
 		close_releases(builder, reading->teamwork);
 	struct thread_release *release = MAP_GET(&reading->teamwork->releases, struct thread_release, &object);
 	close_release(builder, release);
-	*release = (struct thread_release){object, reading->thread, source_here(builder, reading),
+	*release = (struct thread_release){object, reading->thread, source_here(reading),
 					   new_edge(reading, forks ? WAIT_THREAD_IDLE : WAIT_THREAD_LOCK, forks)};
 }
 
@@ -98,7 +98,7 @@ static struct thread_release *release_for(const struct node_reading *reading, co
 /* A wait whose cause the trace does not show. It keeps its length in a prediction. */
 static void wait_for_unknown(struct builder *builder, struct node_reading *reading, enum use use)
 {
-	struct end end = target_here(builder, reading);
+	struct end end = target_here(reading);
 	end_fill(builder, &end, &(struct record){RECORD_TARGET, use, .peer = end_track(&end), .given = end.time});
 }
 
@@ -111,14 +111,14 @@ static void await_release(struct builder *builder, struct node_reading *reading,
 			wait_for_unknown(builder, reading, use);
 		return;
 	}
-	struct end end = target_here(builder, reading);
+	struct end end = target_here(reading);
 	struct record edge = release->source;
 	edge.use = use;
 	edge.peer = end_track(&release->end);
 	edge.given = release->end.time;
 	edge.partners = 1;
 	edge.claims = 0;
-	target_fill(builder, &end, edge, &release->source);
+	target_fill(builder, &end, &edge, &release->source);
 }
 
 static void link_barrier(struct builder *builder, struct node_reading *reading, struct thread_barrier *barrier)
@@ -136,7 +136,7 @@ static void link_barrier(struct builder *builder, struct node_reading *reading, 
 	edge.given = latest->source.time;
 	BUFFER_EACH (&barrier->members, struct barrier_member, member) {
 		if (member->target.time >= edge.given)
-			target_fill(builder, &member->target, edge, &source);
+			target_fill(builder, &member->target, &edge, &source);
 		else
 			end_fill(builder, &member->target, NULL);
 		end_fill(builder, &member->share,
@@ -169,7 +169,7 @@ static void leave_barrier(struct builder *builder, struct node_reading *reading,
 	buffer_inherit(&barrier->members, &work->spare_members);
 	*BUFFER_PUSH(&barrier->members, struct barrier_member) =
 		(struct barrier_member){call->among.entered,
-					target_here(builder, reading),
+					target_here(reading),
 					place->share,
 					reading->threads[call->thread].computed - place->computed,
 					place->depth ? place->teams[place->depth - 1].computing : call->activity,
@@ -185,7 +185,7 @@ static void begin_share(struct builder *builder, struct node_reading *reading, i
 {
 	struct team_place *place = &reading->teamwork->threads[thread];
 	end_fill(builder, &place->share, NULL);
-	place->share = begins ? source_here(builder, reading) : (struct end){0};
+	place->share = begins ? source_here(reading) : (struct end){0};
 	place->computed = reading->threads[thread].computed;
 }
 
@@ -242,7 +242,7 @@ void threads_entry(struct builder *builder, struct node_reading *reading, struct
 	builder->graph->coverage.unfinished -= call->unfinished && call_rests(call->type);
 	bool forks = call->type.class == CALL_THREAD_FORK;
 	if (call->among.round != NONE)
-		call->among.entered = source_here(builder, reading);
+		call->among.entered = source_here(reading);
 	else if ((forks || call->type.class == CALL_THREAD_RELEASE) && call->among.object != NONE)
 		add_release(builder, reading, call->among.object, forks);
 	if (forks && call->among.size > reading->team_size)

@@ -124,9 +124,9 @@ void windows_entry(struct builder *builder, struct node_reading *reading, struct
 		end_accesses(builder, window);
 	} else if (call->type.class == CALL_WIN_COMPLETE) {
 		BUFFER_EACH (&window->accesses, struct access, access)
-			access->complete.source = source_here(builder, reading);
+			access->complete.source = source_here(reading);
 	} else if (call->type.class == CALL_WIN_UNLOCK) {
-		lock_of(builder, reading, call)->epoch.unlocking = source_here(builder, reading);
+		lock_of(builder, reading, call)->epoch.unlocking = source_here(reading);
 	}
 }
 
@@ -149,7 +149,7 @@ static void complete_transfers(struct builder *builder, struct node_reading *rea
 {
 	if (!window->hops)
 		return;
-	struct end end = target_here(builder, reading);
+	struct end end = target_here(reading);
 	end_fill(builder, &end,
 		 &(struct record){RECORD_TARGET, USE_TRANSFER, .peer = NONE, .bytes = window->bytes,
 				  .hops = passive ? 2 : window->hops});
@@ -161,7 +161,7 @@ static void await_origins(struct builder *builder, struct node_reading *reading,
 {
 	BUFFER_EACH (&window->exposures, struct meeting_part, part) {
 		end_fill(builder, &part->target, NULL);
-		part->target = target_here(builder, reading);
+		part->target = target_here(reading);
 	}
 	if (!test)
 		end_exposures(builder, window);
@@ -176,19 +176,19 @@ void windows_exit(struct builder *builder, struct node_reading *reading, const s
 		complete_transfers(builder, reading, window, class == CALL_WIN_UNLOCK || class == CALL_WIN_FLUSH);
 	if (class == CALL_WIN_START) {
 		BUFFER_EACH (&window->accesses, struct access, access)
-			access->post.early = target_here(builder, reading);
+			access->post.early = target_here(reading);
 	} else if (class == CALL_WIN_COMPLETE) {
 		BUFFER_EACH (&window->accesses, struct access, access)
-			access->post.target = target_here(builder, reading);
+			access->post.target = target_here(reading);
 		end_accesses(builder, window);
 	} else if (class == CALL_WIN_WAIT) {
 		await_origins(builder, reading, window, call->type.nonblocking);
 	} else if (class == CALL_WIN_LOCK) {
 		lock_of(builder, reading, call)->epoch =
-			(struct epoch){.exclusive = call->exclusive, .locked = target_here(builder, reading)};
+			(struct epoch){.exclusive = call->exclusive, .locked = target_here(reading)};
 	} else if (class == CALL_WIN_UNLOCK) {
 		struct lock *lock = lock_of(builder, reading, call);
-		lock->epoch.unlocked = target_here(builder, reading);
+		lock->epoch.unlocked = target_here(reading);
 		send_epoch(builder, reading, call, lock->epoch);
 		map_remove(&builder->locks, lock);
 	} else if (class == CALL_WIN_FREE) {

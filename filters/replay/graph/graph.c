@@ -10,35 +10,19 @@
 /* A part in a collective is held until the last member's slice. So a slice also ends with its share of PARTS_IN_ALL. */
 enum { EVENTS_A_SLICE = 512, PARTS_IN_ALL = 1 << 17, PARTS_A_SLICE_MIN = 8 };
 
+static bool holds(const void *context, const struct record *form)
+{
+	(void)context;
+	return form->type == RECORD_POINT || (form->type != RECORD_SHARE && edge_held(form));
+}
+
+const struct sieve holding_edges = {holds, NULL};
+
 void end_send_abroad(struct builder *builder)
 {
-	int rank = track_owner(&builder->graph->partition, end_track(&(struct end){.blank = builder->abroad.blank}));
+	int rank = track_owner(&builder->graph->partition, blank_track(builder->abroad.blank));
 	scheduler_send(builder->scheduler, rank, &builder->abroad, sizeof builder->abroad);
 	builder->abroad.blank = NULL;
-}
-
-void end_fill(struct builder *builder, const struct end *end, const struct record *record)
-{
-	if (!end->blank)
-		return;
-	struct record *place = end_open(builder, end);
-	if (record)
-		*place = *record;
-	end_close(builder);
-}
-
-void target_fill(struct builder *builder, const struct end *end, struct record edge, struct record *source)
-{
-	if (!end->blank)
-		return;
-	edge.type = RECORD_TARGET;
-	if (end_claims(end, edge.given)) {
-		edge.flags |= EDGE_CLAIMS;
-		source->claims++;
-	}
-	if (!source->partners++ || end_track(end) != edge.peer)
-		source->peer = end_track(end);
-	end_fill(builder, end, &edge);
 }
 
 static inline void complete(struct builder *builder, struct open_request *request, struct end end)
@@ -118,7 +102,7 @@ void link_event(struct builder *builder, struct node_reading *reading, const str
 	} else if (event->kind == KIND_SKIP) {
 		parts_skip(builder, event);
 	} else if (event->kind == KIND_SPAWN && event->peer != NONE) {
-		struct end source = source_at_entry(builder, reading, call_around(reading, event->time));
+		struct end source = source_at_entry(reading, call_around(reading, event->time));
 		parts_spawn(builder, reading, event->peer, source.blank ? source : source_at(builder, reading, event),
 			    (struct end){0});
 	} else if (event->kind == KIND_DEF && event->name == word_of("comm")) {
@@ -161,9 +145,9 @@ void link_exit(struct builder *builder, struct node_reading *reading, struct ope
 		reading->latest_exit = reading->point.time;
 	BUFFER_EACH (&call->due, struct open_request, request) {
 		if (request->part && request->part->rooted && !call->unfinished)
-			request->part->held = target_here(builder, reading);
+			request->part->held = target_here(reading);
 		complete(builder, request,
-			 can_wait(request) && !call->unfinished ? target_here(builder, reading) : (struct end){0});
+			 can_wait(request) && !call->unfinished ? target_here(reading) : (struct end){0});
 	}
 	call->due.length = 0;
 	if (call->unfinished)
@@ -180,6 +164,7 @@ static void begin_reading(struct builder *builder, struct node_reading *reading)
 {
 	struct trace *trace = builder->graph->partition.trace;
 	reading->scan = scan_open(trace, (struct selection){.node = reading->node, .quiet = true});
+	reading->heads = builder->heads + reading->index;
 	points_begin(builder, reading);
 }
 
@@ -248,7 +233,7 @@ static void receive(void *context, const void *packet)
 	enum packet_type type = *(const enum packet_type *)packet;
 	const struct fill_packet *fill = packet;
 	if (type == PACKET_FILL)
-		*tape_fill(builder->graph->tapes, fill->blank) = fill->record;
+		end_fill(builder, &(struct end){.blank = fill->blank}, &fill->record);
 	else if (type == PACKET_PART || type == PACKET_SUMS)
 		meetings_receive(builder, packet);
 	else if (type == PACKET_EPOCH)
@@ -296,8 +281,8 @@ static void sum_up(struct graph *graph, const struct builder *builder)
 static int link_graph(struct graph *graph)
 {
 	const struct partition *partition = &graph->partition;
-	struct builder builder = {
-		.graph = graph, .members = members_open(partition), .requests = MAP_OF(struct open_request)};
+	struct builder builder = {graph, tapes_heads(graph->tapes), .members = members_open(partition),
+				  .requests = MAP_OF(struct open_request)};
 	if (!builder.members)
 		return -1;
 	builder.scheduler = scheduler_open(partition, (struct pass){read_node, receive, .settled = settled,

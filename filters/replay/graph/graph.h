@@ -49,6 +49,9 @@ static inline bool edge_held(const struct record *edge)
 	return !(edge->flags & EDGE_HANDSHAKE) || (edge->flags & EDGE_HELD);
 }
 
+/* Keeps the points, and the edges that hold. Of a small message that is half. */
+extern const struct sieve holding_edges;
+
 static inline bool edge_of_message(const struct record *edge)
 {
 	return edge->flags & (EDGE_DATA | EDGE_HANDSHAKE);

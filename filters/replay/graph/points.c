@@ -64,10 +64,10 @@ static void keep_order(struct builder *builder, struct node_reading *reading, in
 			      .key = local_key(reading),
 			      .given = reading->point.time,
 			      .partners = 1};
-	tape_add(builder->graph->tapes, from, &edge);
+	*tape_add_edge(&builder->heads[from]) = edge;
 	edge.type = RECORD_TARGET;
 	edge.peer = (int32_t)(first + from);
-	tape_add(builder->graph->tapes, to, &edge);
+	*tape_add_edge(&builder->heads[to]) = edge;
 }
 
 /* The pieces of some computing count as one stretch: the first that takes any time stands for it. */
@@ -90,13 +90,13 @@ ALWAYS_INLINE void add_point(struct builder *builder, struct node_reading *readi
 {
 	struct thread *thread = &reading->threads[at.thread];
 	if (reading->point.entry)
-		reading->calls[reading->call_count - 1].spare = reserve_here(builder, reading);
+		reading->calls[reading->call_count - 1].spare = reserve_here(reading);
 	bool in_call = at.flags & POINT_IN_CALL;
 	int64_t since = thread->latest, overhead = take_overhead(thread, at.time, in_call);
 	int64_t activity = thread->begun ? (int64_t)at.activity : ACTIVITY_IDLE;
 	if (thread->interrupted || at.flags & POINT_GOES_ON)
 		at.flags |= join_pieces(builder, thread, at);
-	*tape_add_point(builder->graph->tapes, reading->index + (size_t)at.thread) =
+	*tape_add_point(&reading->heads[at.thread]) =
 		(struct record){RECORD_POINT,	      .flags = at.flags,    .time = at.time,	   .since = since,
 				.activity = activity, .overhead = overhead, .line = reading->line, .call = at.call};
 	/* Threads may have waited for each other unseen, and what woke a resting one is never known. */
@@ -163,7 +163,7 @@ static void close_call(struct builder *builder, struct node_reading *reading, st
 				  .call = exit_time(call) == call->exit ? call->line : 0});
 	link_exit(builder, reading, call);
 	if (call->spare)
-		tape_fill(builder->graph->tapes, call->spare);
+		tape_fill(&reading->heads[call->thread], call->spare);
 	assert(thread->depth > 0 && reading->call_count > 0);
 	thread->after = call_is_aside(call->type) ? thread->after : call->site;
 	thread->depth--;
@@ -613,7 +613,7 @@ void points_begin(struct builder *builder, struct node_reading *reading)
 		reading->threads[i] = (struct thread){node->start, .latest_target = NONE};
 		add_point(builder, reading, (struct moment){i, .time = node->start});
 		if (!i && builder->graph->partition.trace->kinds & KIND_BIT(KIND_SPAWN))
-			parts_spawn(builder, reading, node->number, (struct end){0}, target_here(builder, reading));
+			parts_spawn(builder, reading, node->number, (struct end){0}, target_here(reading));
 	}
 }
 

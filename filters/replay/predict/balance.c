@@ -26,6 +26,8 @@ struct balanced_step {
 };
 
 struct load {
+	int32_t node;
+	size_t first; /* the index of its first track */
 	bool shares, main_repeats;
 	const struct word *main_work;
 	struct cursor ahead;	    /* of the replay, by a phase */
@@ -44,6 +46,7 @@ struct balance {
 	const struct word **works;    /* by activity: a word that is the same for the same work on all nodes */
 	const struct word *costliest; /* of those that are spread */
 	struct load *loads;	      /* by node */
+	struct load **load_of;	      /* by track */
 	size_t sharers;
 	struct paged pieces; /* of struct portion: the phase of each node, cut after each stretch of its main work */
 	int64_t rounds;	     /* of the loop in the phase that is being weighed */
@@ -56,13 +59,14 @@ struct balance {
 	     load++) \
 		if (load->shares)
 
-static bool ends_phase(const struct step *step)
+static bool is_point_or_end(const void *context, const struct record *form)
 {
-	STEP_EACH (step, edge)
-		if (edge->type == RECORD_TARGET && edge->flags & EDGE_EVERYONE)
-			return true;
-	return false;
+	(void)context;
+	return form->type == RECORD_POINT || (form->type == RECORD_TARGET && ends_phase(form));
 }
+
+/* Only a step that ends a phase has edges then. */
+static const struct sieve phase_ends = {is_point_or_end, NULL};
 
 static bool is_main(const struct balance *balance, const struct load *load, const struct record *point)
 {
@@ -76,10 +80,9 @@ static bool is_place_of_work(const struct balance *balance, const struct record 
 	       point_activity(balance->graph, point)->key.use == USE_COMPUTING;
 }
 
-static int64_t work_in(const struct balance *balance, const struct load *load, const struct record *point)
+static inline int64_t work_in(const struct balance *balance, const struct load *load, const struct record *point)
 {
-	return named_time(&balance->spread, balance->graph->partition.nodes[load - balance->loads].number,
-			  (size_t)point->activity, point->time - point->since);
+	return named_time(&balance->spread, load->node, (size_t)point->activity, point->time - point->since);
 }
 
 static int64_t common_divisor(int64_t a, int64_t b)
@@ -97,7 +100,9 @@ static void read_phase(struct balance *balance, struct load *load, uint64_t firs
 	struct portion piece = {0};
 	bool ended = false;
 	load->piece = load->pieces_end = first_piece;
-	for (struct step step; !ended && cursor_next(&load->ahead, &step); ended = ends_phase(&step)) {
+	for (struct step step; !ended && cursor_next(&load->ahead, &step); ended = step_has_edges(&step)) {
+		if (step.point->flags & POINT_IN_CALL && !step_has_edges(&step))
+			continue;
 		piece.work = capped_sum(piece.work, work_in(balance, load, step.point));
 		piece.has_place |= is_place_of_work(balance, step.point);
 		piece.points++;
@@ -176,16 +181,9 @@ static void leave_step(struct balance *balance, struct load *load)
 	}
 }
 
-static struct load *load_of(const struct balance *balance, const struct node *node)
-{
-	return &balance->loads[node - balance->graph->partition.nodes];
-}
-
 static struct cursor open_first(const struct balance *balance, const struct load *load)
 {
-	const struct partition *partition = &balance->graph->partition;
-	return cursor_open(balance->graph->tapes,
-			   first_index(partition, partition->nodes[load - balance->loads].number), FORWARD);
+	return cursor_open(balance->graph->tapes, load->first, FORWARD, &phase_ends);
 }
 
 static int64_t work_beside(const struct balance *balance, const struct load *load, const struct record *point,
@@ -212,9 +210,9 @@ static int64_t even_work(struct balance *balance, struct load *load, const struc
 	assert(portion->points > 0);
 	int64_t before = load->given;
 	load->done = LESSER(capped_sum(load->done, work), portion->work);
-	if (portion->work)
+	if (portion->work && work)
 		load->given = time_share(load->step->mean, load->done, portion->work);
-	else if (takes_share(balance, portion, point))
+	else if (!portion->work && takes_share(balance, portion, point))
 		load->given = load->step->mean;
 	work = GREATER(load->given - before, 0);
 	if (--portion->points == 0) {
@@ -226,11 +224,9 @@ static int64_t even_work(struct balance *balance, struct load *load, const struc
 
 struct evening balance_point(struct balance *balance, size_t index, const struct record *point)
 {
-	const struct track *track = track_at(&balance->graph->partition, index);
-	const struct node *node = trace_node(balance->graph->partition.trace, track->node);
-	struct load *load = load_of(balance, node);
+	struct load *load = balance->load_of[index];
 	int64_t work = work_in(balance, load, point), even = work;
-	if (track != node->tracks)
+	if (index != load->first)
 		even = work_beside(balance, load, point, work);
 	else if (load->step)
 		even = even_work(balance, load, point, work);
@@ -280,7 +276,7 @@ static int find_main_works(struct balance *balance)
 	}
 	COSTS_EACH (spending_of(graph->partition.trace), row) {
 		const struct word *work = work_of(counterparts, row->key.code);
-		struct load *load = load_of(balance, trace_node(graph->partition.trace, row->key.node));
+		struct load *load = balance->load_of[first_index(&graph->partition, row->key.node)];
 		if (row->key.use != USE_COMPUTING || !map_find(&spread, &work))
 			continue;
 		const struct word *costliest = balance->costliest = balance->costliest ?: work;
@@ -313,12 +309,24 @@ static int leave_uneven(struct balance *balance, const struct names *uneven)
 	return 0;
 }
 
+static void open_loads(struct balance *balance)
+{
+	const struct partition *partition = &balance->graph->partition;
+	balance->loads = allocate(partition->node_count, sizeof *balance->loads);
+	balance->load_of = allocate(partition->count, sizeof *balance->load_of);
+	for (size_t i = 0, index = 0; i < partition->node_count; i++) {
+		balance->loads[i] = (struct load){partition->nodes[i].number, .first = index};
+		for (size_t k = 0; k < partition->nodes[i].track_count; k++)
+			balance->load_of[index++] = &balance->loads[i];
+	}
+}
+
 struct balance *balance_open(const struct graph *graph, const struct settings *settings)
 {
 	struct balance *balance = allocate(1, sizeof *balance);
 	*balance = (struct balance){graph, .works = allocate(graph->activities.all.count, sizeof(struct word *)),
-				    .loads = allocate(graph->partition.node_count, sizeof *balance->loads),
 				    .pieces = PAGED_OF(struct portion)};
+	open_loads(balance);
 	if (named_open(&balance->spread, graph, settings->balanced) < 0 ||
 	    leave_uneven(balance, &settings->uneven) < 0 || find_sharers(balance) < 0 || find_main_works(balance) < 0) {
 		balance_close(balance);
@@ -346,6 +354,7 @@ int balance_close(struct balance *balance)
 		free(step);
 	}
 	free(balance->loads);
+	free(balance->load_of);
 	free(balance->works);
 	named_close(&balance->spread);
 	free(balance);

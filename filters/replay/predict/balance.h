@@ -18,5 +18,11 @@ struct evening {
 	bool of_routine;    /* the work is a sampled routine's */
 };
 
-/* It must be told every point of a track, in order. */
+static inline bool ends_phase(const struct record *target)
+{
+	return target->flags & EDGE_EVERYONE;
+}
+
+/* It must be told the points of a track in order: all that lie outside calls, and those with a target that ends a
+ * phase. */
 struct evening balance_point(struct balance *, size_t index, const struct record *point);

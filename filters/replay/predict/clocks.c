@@ -23,7 +23,7 @@ struct latest_point {
 
 struct repair {
 	const struct partition *partition;
-	struct tapes *out;
+	struct tape_head *out;
 	struct latest_point *latest;
 	int64_t least_latency;
 };
@@ -75,11 +75,11 @@ static void push_forward(void *context, size_t index, const struct step *step, i
 								 kept_distance(repair, index, edge, point.measured));
 	point.time = LESSER(point.time, TIME_MAX - 1);
 	*latest = (struct latest_point){true, point.time, point.measured, .remainder = latest->remainder};
-	tape_add(repair->out, index, &point);
+	*tape_add_point(&repair->out[index]) = point;
 	STEP_EACH (step, edge) {
 		values[edge - step->point] = point.time;
 		if (follows(repair, edge))
-			tape_add(repair->out, index, edge);
+			*tape_add_edge(&repair->out[index]) = *edge;
 	}
 }
 
@@ -91,7 +91,7 @@ static void write_later_point(struct repair *repair, size_t index, const struct 
 	if (latest->loose)
 		later->time =
 			GREATER(latest->pushed, LESSER(later->time, entry->time + later->measured - entry->measured));
-	tape_add(repair->out, index, later);
+	*tape_add_point(&repair->out[index]) = *later;
 }
 
 /* Values are negated times here, so that the greatest is the earliest. */
@@ -122,23 +122,24 @@ static void spread_backward(void *context, size_t index, const struct step *step
 	STEP_EACH (step, edge)
 		values[edge - step->point] = least_transit(repair, edge) - point.time;
 	if (!point.line)
-		tape_add(repair->out, index, &point);
+		*tape_add_point(&repair->out[index]) = point;
 }
 
 /* The tapes that the pass writes, or NULL with a fault. */
 static struct tapes *run(const struct graph *graph, struct flow_pass pass, int64_t *given_up)
 {
 	const struct partition *partition = &graph->partition;
-	struct repair repair = {partition, tapes_open(partition), allocate(partition->count, sizeof *repair.latest),
+	struct tapes *out = tapes_open(partition);
+	struct repair repair = {partition, tapes_heads(out), allocate(partition->count, sizeof *repair.latest),
 				LESSER(graph->quickest, LEAST_LATENCY_MAX)};
 	pass.follows = follows;
 	pass.context = &repair;
 	pass.lanes = 1;
 	*given_up = flow_run(partition, pass);
 	free(repair.latest);
-	if (*given_up >= 0 && tapes_finish(repair.out) == 0)
-		return repair.out;
-	tapes_close(repair.out);
+	if (*given_up >= 0 && tapes_finish(out) == 0)
+		return out;
+	tapes_close(out);
 	return NULL;
 }
 

@@ -16,13 +16,11 @@ enum {
 	SAMPLES_TRUSTED = 8,
 };
 
+enum { CLASS_BITS = 16 };
 enum { SAMPLE_SEND = REACHES }; /* the kind of a transit is its reach */
 
 struct transit_bin {
-	struct {
-		uint16_t kind, size_class;
-		uint32_t time_class;
-	} key;
+	uint64_t key;		    /* from the top: its kind, its class of sizes and its class of times */
 	int64_t count, bytes, time; /* sums */
 };
 
@@ -47,7 +45,12 @@ static unsigned class_of(int64_t value, int bits)
 	return (unsigned)((top - bits) << bits) + (unsigned)(value >> (top - bits));
 }
 
-static inline void add_bin(struct map *bins, const struct transit_bin *part)
+static int kind_of(const struct transit_bin *bin)
+{
+	return (int)(bin->key >> 2 * CLASS_BITS);
+}
+
+ALWAYS_INLINE void add_bin(struct map *bins, const struct transit_bin *part)
 {
 	struct transit_bin *bin = MAP_GET(bins, struct transit_bin, &part->key);
 	bin->count += part->count;
@@ -57,7 +60,8 @@ static inline void add_bin(struct map *bins, const struct transit_bin *part)
 
 static inline void add_sample(struct transit_survey *survey, int kind, int64_t bytes, int64_t time)
 {
-	add_bin(&survey->bins, &(struct transit_bin){{kind, class_of(bytes, 2), class_of(time, 4)}, 1, bytes, time});
+	uint64_t key = ((uint64_t)kind << CLASS_BITS | class_of(bytes, 2)) << CLASS_BITS | class_of(time, 4);
+	add_bin(&survey->bins, &(struct transit_bin){key, 1, bytes, time});
 	if (kind != SAMPLE_SEND) {
 		survey->least.smallest = LESSER(survey->least.smallest, bytes);
 		survey->least.minus_largest = LESSER(survey->least.minus_largest, -bytes);
@@ -117,7 +121,7 @@ static int64_t survey_step(struct transit_survey *survey, const struct step *ste
 
 static int survey_track(struct transit_survey *survey, const struct graph *graph, size_t index)
 {
-	struct cursor cursor = cursor_open(graph->tapes, index, FORWARD);
+	struct cursor cursor = cursor_open(graph->tapes, index, FORWARD, NULL);
 	int64_t sent = NONE;
 	survey->index = index;
 	for (struct step step; cursor_next(&cursor, &step);)
@@ -128,9 +132,7 @@ static int survey_track(struct transit_survey *survey, const struct graph *graph
 static int by_key(const void *left, const void *right)
 {
 	const struct transit_bin *a = left, *b = right;
-	int order = a->key.kind != b->key.kind ? ORDER(a->key.kind, b->key.kind)
-					       : ORDER(a->key.size_class, b->key.size_class);
-	return order ? order : ORDER(a->key.time_class, b->key.time_class);
+	return ORDER(a->key, b->key);
 }
 
 static void add_bins(struct map *bins, struct buffer *parts)
@@ -165,8 +167,7 @@ static struct median class_median(const struct transit_bin **next, const struct 
 {
 	const struct transit_bin *bin = *next;
 	int64_t samples = 0;
-	for (; *next < end && (*next)->key.kind == bin->key.kind && (*next)->key.size_class == bin->key.size_class;
-	     ++*next)
+	for (; *next < end && (*next)->key >> CLASS_BITS == bin->key >> CLASS_BITS; ++*next)
 		samples += (*next)->count;
 	for (int64_t seen = bin->count; 2 * seen < samples;)
 		seen += (++bin)->count;
@@ -208,9 +209,9 @@ static double median_miss(const struct model *model, const struct map *bins)
 	struct buffer misses = {0};
 	MAP_EACH (bins, struct transit_bin, bin) {
 		double time = (double)bin->time / (double)bin->count, bytes = (double)bin->bytes / (double)bin->count;
-		if (bin->key.kind == SAMPLE_SEND)
+		if (kind_of(bin) == SAMPLE_SEND)
 			continue;
-		const struct size_fit *fit = &model->fits[bin->key.kind][size_range((int64_t)bytes)];
+		const struct size_fit *fit = &model->fits[kind_of(bin)][size_range((int64_t)bytes)];
 		*BUFFER_PUSH(&misses, struct miss) =
 			(struct miss){fabs(fit->empty + bytes * fit->per_byte - time) / fmax(time, 1), bin->count};
 	}
@@ -274,7 +275,7 @@ static void fit_times(struct model *model, const struct transit_survey *survey)
 	struct medians medians[REACHES] = {0};
 	const struct transit_bin *next = BUFFER_ITEMS(&survey->bins.items, struct transit_bin);
 	for (const struct transit_bin *end = next ? next + survey->bins.count : NULL; next != end;) {
-		int kind = next->key.kind;
+		int kind = kind_of(next);
 		struct median median = class_median(&next, end);
 		if (kind != SAMPLE_SEND) {
 			medians[kind].each[medians[kind].count++] = median;

@@ -18,7 +18,7 @@ static int load_link(const struct graph *graph, const struct hosts *hosts, size_
 {
 	const struct trace *trace = graph->partition.trace;
 	double own[MOMENTS] = {0};
-	struct cursor cursor = cursor_open(graph->tapes, index, FORWARD);
+	struct cursor cursor = cursor_open(graph->tapes, index, FORWARD, NULL);
 	for (struct step step; cursor_next(&cursor, &step);)
 		STEP_EACH (&step, edge)
 			if (edge->type == RECORD_SOURCE && !(edge->flags & EDGE_HANDSHAKE) && edge->bytes > 0 &&

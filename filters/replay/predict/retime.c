@@ -50,12 +50,13 @@ struct lane {
 	double more_latency, more_overhead, more_per_byte;
 	const struct sharing *sharing; /* only if the bandwidth is set */
 	bool alters_network, alters_work, alters_calls;
-	enum lane_reach reach;
+	enum lane_reach reach, call_reach;     /* the latter for a step that ends no work */
 	struct activity_treatment *treatments; /* by activity */
 	struct balance *balance;	       /* unless an earlier lane spreads the same work */
 	struct evening evening;		       /* what that says of the current point */
 	const struct lane *balancer;	       /* the lane with the balance for this one, or NULL */
 	struct speeds speeds;
+	struct tape_head *heads; /* if the timing keeps its tapes */
 	struct {
 		int number;
 		double start, gain; /* in the trace, and by then */
@@ -110,6 +111,13 @@ static bool follows(void *context, const struct record *edge)
 	return !(edge->flags & EDGE_HANDSHAKE) || is_rendezvous(context, edge);
 }
 
+/* A handshake that held nothing up, and does not now, is none of the replay's business. */
+static bool matters(const void *replay, const struct record *form)
+{
+	return form->type == RECORD_POINT || !(form->flags & EDGE_HANDSHAKE) || was_rendezvous(replay, form) ||
+	       is_rendezvous(replay, form);
+}
+
 /* When the target's transfer could begin in the trace, or NONE if it held nothing up. */
 static int64_t measured_ready(const struct replay *replay, const struct record *point, const struct record *target)
 {
@@ -131,6 +139,7 @@ struct retimed_call {
 	int64_t stretch;	      /* if it lies outside calls */
 	bool in_call, follows;	      /* the latter as in step_follows */
 	bool is_timed;		      /* as a call is: it is one, or has a target */
+	bool is_weighed;	      /* as balance.h has it */
 	enum step_kind kind;
 };
 
@@ -160,6 +169,7 @@ ALWAYS_INLINE void measure_call(struct replay *replay, const struct step *step, 
 	for (; target < step->end && target->type == RECORD_TARGET; target++) {
 		int64_t ready = measured_ready(replay, point, target);
 		call->ready = GREATER(call->ready, ready);
+		call->is_weighed |= ends_phase(target);
 		if (ready != NONE || !target->partners || (!(target->flags & EDGE_ORDERS) && follows(replay, target)))
 			*end++ = (struct arrival){target, ready, .rendezvous = is_rendezvous(replay, target),
 						  .place = (uint32_t)((size_t)(target - point) * replay->lane_count)};
@@ -258,12 +268,13 @@ static int64_t sped_up(int64_t stretch, double factor)
 }
 
 ALWAYS_INLINE int64_t without_probes(const struct lane *lane, struct track_clock *track,
-				     const struct retimed_call *call, int64_t stretch)
+				     const struct retimed_call *call, int64_t stretch, enum lane_reach reach)
 {
 	const struct record *point = call->point;
 	if (call->in_call) {
 		track->debt = 0;
-	} else if ((track->spared || lane->settings->unmonitored) && point->activity != ACTIVITY_IDLE) {
+	} else if ((track->spared || (reach == ALTERS_ANYTHING && lane->settings->unmonitored)) &&
+		   point->activity != ACTIVITY_IDLE) {
 		int64_t owed = capped_sum(track->debt, point->overhead);
 		track->debt = GREATER(owed - stretch, 0);
 		stretch = GREATER(stretch - owed, 0);
@@ -280,22 +291,22 @@ static int64_t evened(struct evening evening, int64_t stretch, struct sample_pac
 
 /* The new length of a stretch outside calls, for a lane that alters work or needs its pace. */
 ALWAYS_INLINE int64_t altered_work(const struct replay *replay, struct lane *lane, struct track_clock *track,
-				   const struct step *step, const struct retimed_call *call)
+				   const struct step *step, const struct retimed_call *call, enum lane_reach reach)
 {
 	const struct record *point = step->point;
 	int64_t stretch = call->stretch;
 	track->pace = (struct sample_pace){1, 1};
 	if (lane->settings->balances_threads)
 		stretch = share_stretch(replay->graph, lane->settings->balanced_region, &track->share, step, stretch);
-	if (lane->balance)
+	if (lane->balance && call->is_weighed)
 		lane->evening = balance_point(lane->balance, call->index, point);
-	if (lane->balancer)
+	if (lane->balancer && call->is_weighed)
 		stretch = evened(lane->balancer->evening, stretch, &track->pace);
 	int64_t balanced = stretch;
-	stretch = without_probes(lane, track, call, stretch);
+	stretch = without_probes(lane, track, call, stretch, reach);
 	if (stretch && lane->settings->speedup_count)
 		stretch = sped_up(stretch, speed_of(&lane->speeds, track->node, (size_t)point->activity));
-	if (lane->timing->keeps && stretch != balanced)
+	if (lane->heads && stretch != balanced)
 		track->pace.all *= (float)stretch / (float)balanced;
 	if (stretch && lane->speeds.sampled)
 		stretch = sped_up(stretch, 1 / speeds_leave(&lane->speeds, track->node, (size_t)point->activity));
@@ -316,9 +327,8 @@ ALWAYS_INLINE int64_t begin_anew(const struct replay *replay, const struct lane 
 }
 
 /* Each byte that is slower than it was keeps the link busy, and the track's next message waits for it. */
-ALWAYS_INLINE void source(const struct replay *replay, const struct lane *lane, struct track_clock *track,
-			  const struct step *step, const struct retimed_call *call, int64_t *values,
-			  enum lane_reach reach)
+ALWAYS_INLINE void send_over_link(const struct replay *replay, const struct lane *lane, struct track_clock *track,
+				  const struct step *step, const struct retimed_call *call, int64_t *values)
 {
 	size_t index = call->index;
 	track->starts = 0;
@@ -327,7 +337,7 @@ ALWAYS_INLINE void source(const struct replay *replay, const struct lane *lane, 
 			continue;
 		int64_t *value = &values[(size_t)(edge - step->point) * replay->lane_count];
 		*value = track->time;
-		if (reach != ALTERS_ANYTHING || !lane->alters_network || !edge_delivers(edge))
+		if (!edge_delivers(edge))
 			continue;
 		track->starts++;
 		if (lane->more_per_byte > 0 && takes_network(replay, index, edge)) {
@@ -362,8 +372,8 @@ static void note_point(const struct replay *replay, const struct lane *lane, siz
 		first_clock(replay, lane, index)->finalizing = true;
 		timing->finalizing = GREATER(timing->finalizing, track->time);
 	}
-	if (timing->tapes)
-		*tape_add_point(timing->tapes, index) =
+	if (lane->heads)
+		*tape_add_point(&lane->heads[index]) =
 			(struct record){RECORD_POINT,
 					.time = track->time + replay->graph->partition.trace->start,
 					.line = point->line,
@@ -398,11 +408,11 @@ ALWAYS_INLINE void lane_step(const struct replay *replay, struct lane *lane, str
 {
 	const struct record *point = step->point;
 	struct activity_treatment treatment = lane->treatments[point->activity];
-	bool keeps = reach != ALTERS_NOTHING && lane->timing->tapes;
+	bool keeps = reach != ALTERS_NOTHING && lane->heads;
 	int64_t least = track->time;
 	int64_t time = least + (reach != ALTERS_NOTHING && lane->alters_work
-					? altered_work(replay, lane, track, step, call)
-					: without_probes(lane, track, call, call->stretch));
+					? altered_work(replay, lane, track, step, call, reach)
+					: without_probes(lane, track, call, call->stretch, reach));
 	if (call->kind == STEP_ANY && (call->follows || !point->line)) {
 		int64_t before = call->follows ? values[replay->lane_count] : NO_VALUE;
 		time = begin_anew(replay, lane, call, before, time);
@@ -418,7 +428,11 @@ ALWAYS_INLINE void lane_step(const struct replay *replay, struct lane *lane, str
 	if (call->in_call)
 		track->spared = treatment.unprobed;
 	track->time = time;
-	source(replay, lane, track, step, call, values, reach);
+	if (reach == ALTERS_ANYTHING && lane->alters_network)
+		send_over_link(replay, lane, track, step, call, values);
+	else
+		for (const struct record *edge = call->sources; edge < step->end; edge++)
+			values[(size_t)(edge - point) * replay->lane_count] = time;
 	if (keeps || (call->kind == STEP_ANY && point->flags & (POINT_INITIALIZED | POINT_FINALIZING)))
 		note_point(replay, lane, call->index, point);
 }
@@ -438,17 +452,21 @@ ALWAYS_INLINE void step_lanes(struct replay *replay, size_t index, const struct 
 				    .in_call = in_call,
 				    .follows = kind == STEP_ANY && step_follows(step),
 				    .is_timed = in_call || step_has_target(step),
+				    .is_weighed = !in_call,
 				    .kind = kind};
 	if (kind >= STEP_RECEIVES)
 		measure_call(replay, step, &call);
 	struct track_clock *track = clock_of(replay, replay->lanes, index);
-	for (struct lane *lane = replay->lanes, *end = lane + replay->lane_count; lane < end; lane++, track++, values++)
-		if (lane->reach == ALTERS_NOTHING)
+	for (struct lane *lane = replay->lanes, *end = lane + replay->lane_count; lane < end;
+	     lane++, track++, values++) {
+		enum lane_reach reach = call.is_weighed ? lane->reach : lane->call_reach;
+		if (reach == ALTERS_NOTHING)
 			lane_step(replay, lane, track, step, &call, values, ALTERS_NOTHING);
-		else if (lane->reach == ALTERS_WORK)
+		else if (reach == ALTERS_WORK)
 			lane_step(replay, lane, track, step, &call, values, ALTERS_WORK);
 		else
 			lane_step(replay, lane, track, step, &call, values, ALTERS_ANYTHING);
+	}
 	if (in_call && !index && step_has_edges(step))
 		note_gains(replay, point);
 }
@@ -540,8 +558,11 @@ static int lane_open(struct replay *replay, struct timing *timing)
 	lane->reach = lane->alters_network || lane->alters_calls ? ALTERS_ANYTHING
 		      : lane->alters_work			 ? ALTERS_WORK
 								 : ALTERS_NOTHING;
+	lane->call_reach = lane->reach == ALTERS_WORK && !settings->balances_threads && !timing->keeps ? ALTERS_NOTHING
+												       : lane->reach;
 	replay->lane_count++;
 	timing->tapes = timing->keeps ? tapes_open(&graph->partition) : NULL;
+	lane->heads = timing->keeps ? tapes_heads(timing->tapes) : NULL;
 	for (size_t i = 0; i < graph->activities.all.count; i++)
 		lane->treatments[i] = treatment_of(graph, settings, i);
 	if (speeds_open(&lane->speeds, graph, settings) < 0)
@@ -592,7 +613,7 @@ static int walk(struct replay *replay)
 	int64_t given_up =
 		flow_run(&graph->partition, (struct flow_pass){graph->tapes, FORWARD, follows,
 							       replay->observer ? replay_observed : replay_step, replay,
-							       replay->lane_count});
+							       replay->lane_count, &(struct sieve){matters, replay}});
 	int result = given_up < 0 ? -1 : 0;
 	for (struct lane *lane = replay->lanes; lane < replay->lanes + replay->lane_count && result == 0; lane++) {
 		lane->timing->given_up = given_up;

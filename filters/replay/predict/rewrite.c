@@ -151,7 +151,7 @@ static int rewrite_node(const struct graph *graph, const struct timing *timing, 
 	struct rewriter *rewriters = allocate(node->track_count, sizeof *rewriters);
 	int result = 0;
 	for (size_t i = 0, first = first_index(&graph->partition, node->number); i < node->track_count; i++) {
-		rewriters[i].cursor = cursor_open(timing->tapes, first + i, timing->order);
+		rewriters[i].cursor = cursor_open(timing->tapes, first + i, timing->order, NULL);
 		const struct anchor *start = anchor_at(&rewriters[i], 0);
 		result |= start ? 0 : -1;
 		rewriters[i].first_shift = start ? start->time - start->measured : 0;

@@ -30,8 +30,10 @@ static int add_speedup(struct speeds *speeds, size_t bit)
 	int result = named_open(&work, speeds->graph, speedup->name);
 	speeds->sampled |= (uint32_t)(work.routine != NULL) << bit;
 	for (size_t i = 0; result == 0 && !work.routine && i < speeds->graph->activities.all.count; i++)
-		speeds->of_activity[i] |=
-			(uint32_t)(speedup->name ? work.marked[i] : is_sped_up(speeds->graph, speedup, i)) << bit;
+		if (speedup->name ? work.marked[i] : is_sped_up(speeds->graph, speedup, i)) {
+			speeds->of_activity[i].factor *= speedup->node == NONE ? speedup->factor : 1;
+			speeds->of_activity[i].local |= (uint32_t)(speedup->node != NONE) << bit;
+		}
 	MAP_EACH (&work.shares, struct routine_share, own)
 		if (speedup_applies(speedup, own->key.node))
 			((struct routine_share *)map_get(&speeds->scales, &own->key))->share +=
@@ -64,6 +66,8 @@ int speeds_open(struct speeds *speeds, const struct graph *graph, const struct s
 {
 	*speeds = (struct speeds){graph, settings, allocate(graph->activities.all.count, sizeof *speeds->of_activity),
 				  .scales = MAP_OF(struct routine_share)};
+	for (size_t i = 0; i < graph->activities.all.count; i++)
+		speeds->of_activity[i].factor = 1;
 	for (size_t bit = 0; bit < settings->speedup_count; bit++)
 		if (add_speedup(speeds, bit) < 0)
 			return -1;

@@ -6,9 +6,12 @@
 struct speeds {
 	const struct graph *graph;
 	const struct settings *settings;
-	uint32_t *of_activity; /* a bit for each speed-up that applies to all of it, if the node is right */
-	uint32_t sampled;      /* the bits of those that name a sampled routine */
-	struct map scales;     /* of struct routine_share: what those leave of a node's code, as its share */
+	struct activity_speed {
+		double factor;	/* on all nodes */
+		uint32_t local; /* a bit for each speed-up of one node that applies to all of it */
+	} * of_activity;
+	uint32_t sampled;  /* the bits of those that name a sampled routine */
+	struct map scales; /* of struct routine_share: what those leave of a node's code, as its share */
 };
 
 /* -1 with a fault. It must be closed in any case. */
@@ -23,10 +26,10 @@ static inline bool speedup_applies(const struct speedup *speedup, int64_t node)
 /* How many times as fast all of an activity runs on a node. */
 static inline double speed_of(const struct speeds *speeds, int32_t node, size_t activity)
 {
-	double factor = 1;
-	for (uint32_t bits = speeds->of_activity[activity]; bits; bits &= bits - 1) {
+	double factor = speeds->of_activity[activity].factor;
+	for (uint32_t bits = speeds->of_activity[activity].local; bits; bits &= bits - 1) {
 		const struct speedup *speedup = &speeds->settings->speedups[__builtin_ctz(bits)];
-		factor *= speedup_applies(speedup, node) ? speedup->factor : 1;
+		factor *= speedup->node == node ? speedup->factor : 1;
 	}
 	return factor;
 }

@@ -96,8 +96,9 @@ struct decoder {
 	uint32_t short_forms; /* how many forms have a number of one byte */
 	uint32_t rows_spared; /* so many at the end are not wanted */
 	int64_t time, edge, last, reach;
-	bool failed;	 /* a row made no sense, and ended the chunk */
-	bool only_apart; /* no other rows are wanted */
+	bool failed;		   /* a row made no sense, and ended the chunk */
+	bool only_apart;	   /* no other rows are wanted */
+	bool ends_steady[COLUMNS]; /* the column goes on with zeros past its `end` */
 	struct decoder_apart {
 		struct input values;
 		struct bits_in times;

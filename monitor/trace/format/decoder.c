@@ -4,6 +4,7 @@
 #include "monitor/trace/event/overflow.h"
 #include "monitor/trace/format/columns.h"
 
+_Static_assert(FORM_PEER << (COLUMN_BYTES - COLUMN_PEER) == FORM_BYTES, "flags and columns have one order");
 _Static_assert((int)BITS_SLACK <= (int)CHUNK_SLACK, "the times are read a little past their end");
 
 /* A word of the chunk. It is interned only as what the forms use it for. */
@@ -117,6 +118,19 @@ static struct bits_in take_bits(struct input *in)
 	return (struct bits_in){bytes.at, 0, 8 * (uint64_t)(bytes.end - bytes.at)};
 }
 
+/* Those at the column's end, which say that no number changes any more. False if there are none. */
+static bool drop_zeros(struct input *column)
+{
+	static const uint8_t zeros[32];
+	const uint8_t *end = column->end;
+	while (column->end - column->at >= (ptrdiff_t)sizeof zeros &&
+	       !memcmp(column->end - sizeof zeros, zeros, sizeof zeros))
+		column->end -= sizeof zeros;
+	while (column->end > column->at && !column->end[-1])
+		column->end--;
+	return column->end < end;
+}
+
 bool decoder_open(struct decoder *decoder, int fd, const struct chunk *chunk)
 {
 	decoder->rows_left = decoder->rows_spared = 0;
@@ -130,6 +144,8 @@ bool decoder_open(struct decoder *decoder, int fd, const struct chunk *chunk)
 		return false;
 	for (int i = 0; i < COLUMNS; i++)
 		decoder->columns[i] = input_take(&in, varint_get(&in));
+	for (int i = COLUMN_PEER; i <= COLUMN_BYTES; i++)
+		decoder->ends_steady[i] = drop_zeros(&decoder->columns[i]);
 	decoder->times = take_bits(&in);
 	decoder->apart = (struct decoder_apart){{in.at, in.at, false}, {in.at, 0, 0}, chunk->first};
 	if (in.at < in.end) {
@@ -240,21 +256,30 @@ static inline bool get_values(struct input *column, struct event *event)
 	return true;
 }
 
-static inline bool get_numbers(struct decoder *decoder, struct form *form, unsigned flags)
+/* Past the column's last change, the form has no more to do with it. */
+ALWAYS_INLINE bool get_or_keep(struct decoder *decoder, struct form *form, enum chunk_column place, int64_t *number)
 {
-	struct input *columns = decoder->columns;
+	struct input *column = &decoder->columns[place];
+	if (LIKELY(column->at < column->end))
+		return get_number(column, number);
+	form->flags &= ~((unsigned)FORM_PEER << (place - COLUMN_PEER));
+	return decoder->ends_steady[place];
+}
+
+static __attribute__((noinline)) bool get_numbers(struct decoder *decoder, struct form *form, unsigned flags)
+{
 	struct event *event = &form->event;
 	if (flags & FORM_PEER) {
 		int64_t peer = event->peer;
-		if (!get_number(&columns[COLUMN_PEER], &peer) || peer < 0 || peer >= NODES_MAX)
+		if (!get_or_keep(decoder, form, COLUMN_PEER, &peer) || peer < 0 || peer >= NODES_MAX)
 			return false;
 		event->peer = (int32_t)peer;
 	}
-	if (flags & FORM_TAG && !get_number(&columns[COLUMN_TAG], &event->tag))
+	if (flags & FORM_TAG && !get_or_keep(decoder, form, COLUMN_TAG, &event->tag))
 		return false;
-	if (flags & FORM_BYTES && (!get_number(&columns[COLUMN_BYTES], &event->bytes) || event->bytes < NONE))
+	if (flags & FORM_BYTES && (!get_or_keep(decoder, form, COLUMN_BYTES, &event->bytes) || event->bytes < NONE))
 		return false;
-	return !(flags & FORM_VALUES) || get_values(&columns[COLUMN_VALUES], event);
+	return !(flags & FORM_VALUES) || get_values(&decoder->columns[COLUMN_VALUES], event);
 }
 
 /* Its time does not count from the row before it, so it might seem to come earlier. */
@@ -267,27 +292,42 @@ static __attribute__((noinline)) bool get_apart(struct decoder *decoder, struct 
 	return sound && get_values(&apart->values, &form->event);
 }
 
+static __attribute__((noinline)) struct form *far_form(struct decoder *decoder)
+{
+	struct input *column = &decoder->columns[COLUMN_FORM];
+	uint64_t index = varint_get(column);
+	bool sound = !column->overrun && index < BUFFER_COUNT(&decoder->forms, struct form);
+	return sound ? &BUFFER_ITEMS(&decoder->forms, struct form)[index] : NULL;
+}
+
 static inline struct form *next_form(struct decoder *decoder)
 {
 	struct input *column = &decoder->columns[COLUMN_FORM];
 	struct form *forms = BUFFER_ITEMS(&decoder->forms, struct form);
 	if (LIKELY(column->at < column->end && *column->at < decoder->short_forms))
 		return &forms[*column->at++];
-	uint64_t index = varint_get(column);
-	return !column->overrun && index < BUFFER_COUNT(&decoder->forms, struct form) ? &forms[index] : NULL;
+	return far_form(decoder);
 }
 
-static inline struct form *get_row(struct decoder *decoder)
+static __attribute__((noinline)) bool get_lasting(struct decoder *decoder, struct form *form, int64_t time)
 {
-	struct form *form = next_form(decoder);
-	if (!form)
-		return NULL;
+	return get_times(decoder, &decoder->times, form, form->flags, time);
+}
+
+/* Half of all rows lie at a call's entry or exit, and take no time. */
+static inline bool get_row(struct decoder *decoder, struct form *form)
+{
 	unsigned flags = form->flags;
-	if (UNLIKELY(flags & FORM_APART))
-		return get_apart(decoder, form) ? form : NULL;
-	if (!get_times(decoder, &decoder->times, form, flags, flags & FORM_FROM_EDGE ? decoder->edge : decoder->time))
-		return NULL;
-	return !(flags & FORM_NUMBERS) || get_numbers(decoder, form, flags) ? form : NULL;
+	int64_t time = flags & FORM_FROM_EDGE ? decoder->edge : decoder->time;
+	if (!(flags & (FORM_GAP | FORM_DUR | FORM_APART))) {
+		if (UNLIKELY((form->event.time = decoder->time = time) > decoder->last))
+			return false;
+	} else if (UNLIKELY(flags & FORM_APART)) {
+		return get_apart(decoder, form);
+	} else if (!get_lasting(decoder, form, time)) {
+		return false;
+	}
+	return !(form->flags & FORM_NUMBERS) || get_numbers(decoder, form, form->flags);
 }
 
 /* Passes over rows that do not lie apart, as far as each names its form in one byte. It leaves the last one. */
@@ -307,8 +347,8 @@ const struct event *decoder_next(struct decoder *decoder)
 {
 	while (decoder->rows_left > decoder->rows_spared) {
 		decoder->rows_left--;
-		const struct form *form = get_row(decoder);
-		if (!form) {
+		struct form *form = next_form(decoder);
+		if (UNLIKELY(!form || !get_row(decoder, form))) {
 			decoder->rows_left = 0;
 			decoder->failed = true;
 		} else if (!form->unwanted) {
