@@ -8,9 +8,9 @@
 #include "filters/replay/predict/predict.h"
 #include "filters/tables/handles.h"
 
-/* The rules will hardly ask what an ideal network gains if messages take less than the first share of the run, or
- * collectives more than the second of that. */
-enum { MESSAGES_SHARE = 20, COLLECTIVES_SHARE = 10 };
+/* The rules will hardly ask for an ideal network's gain alone if messages take less than the first share of the run, or
+ * collectives more than the second of that, or the waits more than the first again. */
+enum { RUN_SHARE = 20, COLLECTIVES_SHARE = 10 };
 
 static bool find_causes(const struct groundwork *work)
 {
@@ -42,7 +42,7 @@ static bool list_files(const struct groundwork *work)
 	return file_uses_of(work->trace);
 }
 
-static bool messages_cost_much(const struct costs *spending)
+static bool only_messages_cost(const struct costs *spending)
 {
 	int64_t spent[USES] = {0};
 	double collectives = 0;
@@ -52,7 +52,8 @@ static bool messages_cost_much(const struct costs *spending)
 			collectives += (double)row->time;
 	}
 	double messages = (double)spent[USE_TRANSFER] - collectives;
-	return messages > (double)spent_running(spent) / MESSAGES_SHARE && collectives < messages / COLLECTIVES_SHARE;
+	double much = (double)spent_running(spent) / RUN_SHARE;
+	return messages > much && collectives < messages / COLLECTIVES_SHARE && (double)spent_waiting(spent) < much;
 }
 
 /* The gains come last, on one core. So another core begins with what they will probably need, unless that takes a new
@@ -65,7 +66,7 @@ static bool foresee_gains(struct trace *trace)
 	if (!coverage || coverage->backward)
 		return coverage;
 	const struct costs *spending = model_of(trace) ? spending_of(trace) : NULL;
-	if (spending && coverage->messages && messages_cost_much(spending))
+	if (spending && coverage->messages && only_messages_cost(spending))
 		predict_gain(trace, "net=ideal", &(struct gain){0});
 	return spending;
 }

@@ -16,13 +16,6 @@ void flow_free(struct call_flow *flow)
 	map_free(&flow->arcs);
 }
 
-static bool is_vertex(const struct call_flow *flow, struct call_type type)
-{
-	if (flow->foreign || type.foreign)
-		return flow->foreign && (type.class == CALL_THREAD_FORK || (type.foreign && type.class == CALL_OTHER));
-	return type.class != CALL_OTHER && type.class != CALL_PACK && !flow_polls(type);
-}
-
 static uint32_t vertex_of(struct call_flow *flow, const struct flow_call *call, struct call_type type)
 {
 	struct flow_vertex *vertex = map_get(&flow->vertices, call);
@@ -38,8 +31,6 @@ static uint32_t vertex_of(struct call_flow *flow, const struct flow_call *call, 
 struct flow_arc *flow_find_arc(struct call_flow *flow, uint32_t from, const struct event *line)
 {
 	struct call_type type = call_type(line->name);
-	if (!is_vertex(flow, type))
-		return NULL;
 	struct flow_call call = {line->name, line->site, path_of(flow->paths, line)};
 	struct flow_arc *arc = map_get(&flow->arcs, &(struct flow_ends){from, vertex_of(flow, &call, type)});
 	struct flow_exit *exits = flow_vertex(flow, from)->exits;

@@ -86,7 +86,7 @@ static inline struct flow_walk flow_walk(struct call_flow *flow, const struct tr
 	return (struct flow_walk){flow, scan_open(flow->trace, lines), NULL, start, start, start, FLOW_START};
 }
 
-/* Private. NULL if the line is no vertex. */
+/* Private, up to flow_next. */
 struct flow_arc *flow_find_arc(struct call_flow *, uint32_t from, const struct event *line);
 
 static inline bool flow_polls(struct call_type type)
@@ -95,6 +95,14 @@ static inline bool flow_polls(struct call_type type)
 	       (type.nonblocking && (type.class == CALL_PROBE || type.class == CALL_WIN_WAIT));
 }
 
+static inline bool flow_has_vertex(const struct call_flow *flow, struct call_type type)
+{
+	if (flow->foreign || type.foreign)
+		return flow->foreign && (type.class == CALL_THREAD_FORK || (type.foreign && type.class == CALL_OTHER));
+	return type.class != CALL_OTHER && type.class != CALL_PACK && !flow_polls(type);
+}
+
+/* NULL if the line is no vertex. */
 ALWAYS_INLINE struct flow_arc *flow_arc_to(struct call_flow *flow, uint32_t from, const struct event *line)
 {
 	const struct flow_exit *exits = flow_vertex(flow, from)->exits;
@@ -103,7 +111,7 @@ ALWAYS_INLINE struct flow_arc *flow_arc_to(struct call_flow *flow, uint32_t from
 		if (exit->site == line->site && exit->name == line->name && exit->path == line->path &&
 		    exit->node == line->node)
 			return flow_arc(flow, exit->arc);
-	return flow_find_arc(flow, from, line);
+	return flow_has_vertex(flow, call_type(line->name)) ? flow_find_arc(flow, from, line) : NULL;
 }
 
 ALWAYS_INLINE void flow_take_call(struct flow_walk *walk, const struct event *line)

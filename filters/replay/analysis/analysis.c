@@ -9,6 +9,7 @@
 #include "filters/replay/analysis/passes.h"
 #include "filters/replay/analysis/routines.h"
 #include "filters/replay/analysis/store.h"
+#include "filters/replay/engine/threads.h"
 
 struct owned_costs {
 	struct costs costs;
@@ -46,9 +47,41 @@ static void *find_costs(struct trace *trace, enum result result, int (*pass)(con
 	return NULL;
 }
 
+struct shared_rows {
+	int (*pass)(const struct graph *, struct map *);
+	struct map of_rank[GROUP_THREADS_MAX];
+};
+
+static int find_own_rows(const struct graph *part, void *context)
+{
+	struct shared_rows *shared = context;
+	struct map *rows = &shared->of_rank[part->partition.group->rank];
+	*rows = (struct map)MAP_OF(struct cost);
+	return shared->pass(part, rows);
+}
+
+/* `rows` is empty. */
+static int share_out(const struct graph *graph, int (*pass)(const struct graph *, struct map *), struct map *rows)
+{
+	struct shared_rows shared = {.pass = pass};
+	int result = graph_share_out(graph, find_own_rows, &shared);
+	*rows = shared.of_rank[0];
+	for (struct map *other = shared.of_rank + 1; other < shared.of_rank + GROUP_THREADS_MAX; other++) {
+		MAP_EACH (other, struct cost, row)
+			cost_add(rows, row);
+		map_free(other);
+	}
+	return result;
+}
+
+static int spending_pass_alone(const struct graph *graph, struct map *rows)
+{
+	return share_out(graph, spending_pass, rows);
+}
+
 static void *find_spending(struct trace *trace)
 {
-	return find_costs(trace, RESULT_SPENDING, spending_pass);
+	return find_costs(trace, RESULT_SPENDING, spending_pass_alone);
 }
 
 static int causes_pass_alone(const struct graph *graph, struct map *rows)
@@ -70,10 +103,14 @@ static void *find_critical_path(struct trace *trace)
 	return find_costs(trace, RESULT_CRITICAL_PATH, critical_path_pass);
 }
 
+static int sample_part(const struct graph *part, struct map *rows)
+{
+	return sampled_pass(part, spending_of(part->partition.trace), rows);
+}
+
 static int sampled_pass_alone(const struct graph *graph, struct map *rows)
 {
-	const struct costs *spending = spending_of(graph->partition.trace);
-	return spending ? sampled_pass(graph, spending, rows) : -1;
+	return spending_of(graph->partition.trace) ? share_out(graph, sample_part, rows) : -1;
 }
 
 static void *find_sampled(struct trace *trace)

@@ -346,6 +346,13 @@ void tapes_adopt(struct tapes *tapes, struct tapes *part, uint32_t *activities)
 	tapes->adopted = part;
 }
 
+struct tapes *tapes_of_part(const struct tapes *tapes, const struct partition *part)
+{
+	struct tapes own = {tapes->all + (part->first - tapes->first), .first = part->first, part->count,
+			    tapes->page_rows};
+	return duplicate(&own, sizeof own);
+}
+
 static void free_block(struct entry_block *block, size_t pages)
 {
 	for (size_t i = 0; i < pages; i++)

@@ -83,6 +83,9 @@ int tapes_finish(struct tapes *);
  * number for each of the part's, and is freed with it; NULL if they are the same. */
 void tapes_adopt(struct tapes *, struct tapes *part, uint32_t *activities);
 
+/* For reading: those of a part of the same tracks, by their indices there. It shares all else, and goes with free(). */
+struct tapes *tapes_of_part(const struct tapes *, const struct partition *);
+
 enum direction { BACKWARD = -1, FORWARD = 1 };
 
 struct cursor {

@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-enum { VALUES_MAX = 16 };
+enum { VALUES_MAX = 512 };
 
 /* A rank that leaves one call may begin the next before the others wake, so there are two of all that a call fills. */
 struct thread_group {

@@ -38,6 +38,10 @@ const struct graph *graph_of(struct trace *);
 /* How many threads make that one. */
 size_t graph_threads(const struct trace *);
 
+/* Calls `pass` on as many threads as are worth it, each a rank with its part of that graph. -1 with a fault.
+ * It is for a pass that takes each track alone: where one track waits for another, a busy host would stall them all. */
+int graph_share_out(const struct graph *, int (*pass)(const struct graph *part, void *context), void *context);
+
 static inline const struct activity *point_activity(const struct graph *graph, const struct record *point)
 {
 	return activity_at(&graph->activities, (size_t)point->activity);

@@ -1,4 +1,6 @@
 /* The graph for one process. Threads make it as the ranks of `analyze` do, and their parts are then joined. */
+#include <stdlib.h>
+
 #include "filters/model/memo.h"
 #include "filters/replay/engine/threads.h"
 #include "filters/replay/graph/graph.h"
@@ -38,6 +40,29 @@ size_t graph_threads(const struct trace *trace)
 {
 	size_t worth = LESSER(trace->node_count / NODES_A_THREAD, GROUP_THREADS_MAX);
 	return GREATER(LESSER(passes_at_once(trace), worth), 1);
+}
+
+struct shared_pass {
+	const struct graph *graph;
+	int (*pass)(const struct graph *, void *);
+	void *context;
+};
+
+static int pass_over_part(const struct group *group, void *context)
+{
+	const struct shared_pass *shared = context;
+	struct graph part = *shared->graph;
+	part.partition = partition_of(part.partition.trace, group);
+	part.tapes = tapes_of_part(part.tapes, &part.partition);
+	int result = shared->pass(&part, shared->context);
+	free(part.tapes);
+	return result;
+}
+
+int graph_share_out(const struct graph *graph, int (*pass)(const struct graph *, void *), void *context)
+{
+	size_t threads = LESSER(passes_at_once(graph->partition.trace), graph->partition.node_count);
+	return group_on_threads(threads, pass_over_part, &(struct shared_pass){graph, pass, context});
 }
 
 static void *make(struct trace *trace)

@@ -325,12 +325,20 @@ int model_pass(const struct graph *graph, struct model *model)
 	return result;
 }
 
+/* Every rank gets the whole. */
+static int fit_part(const struct graph *part, void *model)
+{
+	return model_pass(part, part->partition.group->rank ? &(struct model){0} : model);
+}
+
 static void *find_model(struct trace *trace)
 {
 	struct trace *causal = causal_trace_of(trace);
 	const struct graph *graph = causal ? graph_of(causal) : NULL;
 	struct model model;
-	return graph && sharing_of(causal) && model_pass(graph, &model) == 0 ? duplicate(&model, sizeof model) : NULL;
+	return graph && sharing_of(causal) && graph_share_out(graph, fit_part, &model) == 0
+		       ? duplicate(&model, sizeof model)
+		       : NULL;
 }
 
 REMEMBERED(const struct model, model_of, find_model, free)

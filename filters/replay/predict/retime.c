@@ -382,12 +382,19 @@ static void note_point(const struct replay *replay, const struct lane *lane, siz
 					.pace = track->pace};
 }
 
-/* A part of the run ends at the first call's exit past its share, so that it holds whole waits. */
-static void note_gains(struct replay *replay, const struct record *point)
+/* A send's end has no edge unless it waited, and a node may do nothing else. */
+static bool may_have_waited(const struct replay *replay, const struct step *step)
+{
+	struct call_type type = point_activity(replay->graph, step->point)->type;
+	return step_has_edges(step) || (!type.nonblocking && (type.class == CALL_SEND || type.class == CALL_WAIT));
+}
+
+/* A part of the run ends at the first such call's exit past its share, so that it holds whole waits. */
+static void note_gains(struct replay *replay, const struct step *step)
 {
 	const struct trace *trace = replay->graph->partition.trace;
-	double now = (double)(point->time - trace->start);
-	if (now < replay->next_part || now <= replay->lanes->part.start)
+	double now = (double)(step->point->time - trace->start);
+	if (now < replay->next_part || now <= replay->lanes->part.start || !may_have_waited(replay, step))
 		return;
 	double length = (double)(trace->end - trace->start) / GAIN_PARTS;
 	for (struct lane *lane = replay->lanes; lane < replay->lanes + replay->lane_count; lane++) {
@@ -467,8 +474,8 @@ ALWAYS_INLINE void step_lanes(struct replay *replay, size_t index, const struct 
 		else
 			lane_step(replay, lane, track, step, &call, values, ALTERS_ANYTHING);
 	}
-	if (in_call && !index && step_has_edges(step))
-		note_gains(replay, point);
+	if (in_call && !index)
+		note_gains(replay, step);
 }
 
 #define STEP_OF_KIND(name, kind) \

@@ -266,7 +266,7 @@ ALWAYS_INLINE bool get_or_keep(struct decoder *decoder, struct form *form, enum 
 	return decoder->ends_steady[place];
 }
 
-static __attribute__((noinline)) bool get_numbers(struct decoder *decoder, struct form *form, unsigned flags)
+static inline bool get_numbers(struct decoder *decoder, struct form *form, unsigned flags)
 {
 	struct event *event = &form->event;
 	if (flags & FORM_PEER) {
@@ -309,7 +309,7 @@ static inline struct form *next_form(struct decoder *decoder)
 	return far_form(decoder);
 }
 
-static __attribute__((noinline)) bool get_lasting(struct decoder *decoder, struct form *form, int64_t time)
+static inline bool get_lasting(struct decoder *decoder, struct form *form, int64_t time)
 {
 	return get_times(decoder, &decoder->times, form, form->flags, time);
 }
