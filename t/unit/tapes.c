@@ -9,21 +9,28 @@
 
 enum { RECORDS = 1000, RARITIES = 16, STEPS = 6000, TICK = 10 };
 
-/* Returns the bytes that they took. */
-static size_t check_page(const struct record records[RECORDS])
+/* Returns the bytes that they took. The sieve may be NULL. */
+static size_t check_page(const struct record records[RECORDS], const struct sieve *sieve)
 {
 	static struct record kept[RECORDS], back[RECORDS];
 	static char bytes[RECORDS * PACKED_MAX];
-	size_t count = 0, packed = RECORDS;
+	size_t count = 0, voids = 0, packed = RECORDS;
 	for (size_t i = 0; i < RECORDS; i++)
-		if (records[i].type != RECORD_VOID)
+		if (records[i].type == RECORD_VOID)
+			voids++;
+		else if (!sieve || sieve->keeps(sieve->context, &records[i]))
 			kept[count++] = records[i];
 	size_t length = (size_t)(page_pack(bytes, records, &packed) - bytes);
-	ck_assert_uint_eq(packed, count);
+	ck_assert_uint_eq(packed, RECORDS - voids);
 	memset(bytes + length, 0xff, sizeof bytes - length);
-	ck_assert_ptr_eq(page_unpack(memset(back, 0, sizeof back), bytes, bytes + length, NULL, NULL), back + count);
+	ck_assert_ptr_eq(page_unpack(memset(back, 0, sizeof back), bytes, bytes + length, NULL, sieve), back + count);
 	ck_assert_mem_eq(back, kept, count * sizeof *back);
 	return length;
+}
+
+static bool is_of_type(const void *type, const struct record *form)
+{
+	return form->type == *(const int *)type;
 }
 
 /* From a few forms that come again, to more than a page can number. */
@@ -38,7 +45,9 @@ START_TEST(a_page_gives_any_records_back)
 		memcpy(&records[i], words, sizeof words);
 		records[i].type = (uint8_t)random_below(&seed, RECORD_TYPES);
 	}
-	check_page(records);
+	check_page(records, NULL);
+	for (int type = RECORD_POINT; type < RECORD_TYPES; type++)
+		check_page(records, &(struct sieve){is_of_type, &type});
 }
 END_TEST
 
@@ -58,7 +67,7 @@ START_TEST(a_loop_takes_only_its_times_and_keys)
 			(struct record){RECORD_TARGET,	   .flags = EDGE_DATA, .peer = 7,     .key = 7ULL << 40 | turn,
 					.given = exit - 5, .begun = entry,     .bytes = 4096, .partners = 1};
 	}
-	ck_assert_uint_lt(check_page(records), RECORDS / 3 * 13 + 4 * sizeof(struct record));
+	ck_assert_uint_lt(check_page(records, NULL), RECORDS / 3 * 13 + 4 * sizeof(struct record));
 }
 END_TEST
 
@@ -107,9 +116,39 @@ START_TEST(a_cursor_starts_soon_after_any_moment_with_whole_steps)
 }
 END_TEST
 
+static bool is_marked(const void *context, const struct record *form)
+{
+	(void)context;
+	return form->type == RECORD_POINT && form->flags;
+}
+
+START_TEST(a_cursor_passes_the_pages_that_its_sieve_empties)
+{
+	enum { APART = 1500 };
+	struct trace narrow = {.track_count = 1};
+	struct tapes *tapes = tapes_open(&(struct partition){&group_of_one, &narrow, .count = 1});
+	for (int64_t step = 1; step <= STEPS; step++) {
+		*tape_add_point(tapes_heads(tapes)) =
+			(struct record){RECORD_POINT, .flags = step % APART == 0, .time = step};
+		*tape_add_edge(tapes_heads(tapes)) = (struct record){RECORD_SOURCE, .given = step};
+	}
+	ck_assert_int_eq(tapes_finish(tapes), 0);
+	struct cursor cursor = cursor_open(tapes, 0, _i ? FORWARD : BACKWARD, &(struct sieve){is_marked, NULL});
+	struct step step;
+	for (int64_t found = 0; found < STEPS / APART; found++) {
+		ck_assert(cursor_next(&cursor, &step) && !step_has_edges(&step));
+		ck_assert_int_eq(step.point->time, _i ? (found + 1) * APART : STEPS - found * APART);
+	}
+	ck_assert(!cursor_next(&cursor, &step));
+	ck_assert_int_eq(cursor_close(&cursor), 0);
+	tapes_close(tapes);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, a_page_gives_any_records_back, 0, RARITIES);
 	tcase_add_test(tests, a_loop_takes_only_its_times_and_keys);
 	tcase_add_test(tests, a_cursor_starts_soon_after_any_moment_with_whole_steps);
+	tcase_add_loop_test(tests, a_cursor_passes_the_pages_that_its_sieve_empties, 0, 2);
 }

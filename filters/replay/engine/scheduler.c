@@ -11,7 +11,9 @@ enum {
 	STEPS_IN_ALL = 1 << 18, /* of one turn for every track, if that leaves each between the next two */
 	STEPS_MIN = 8,
 	STEPS_MAX = 256,
-	STEPS_A_ROUND = 1 << 15, /* or a turn for each track, so that the ranks' loads even out */
+	/* Or a turn for each track, so that the ranks' loads even out. A tape's page may wait several rounds for an
+	   edge. */
+	STEPS_A_ROUND = 1 << 12,
 };
 
 /* In a group a round also ends by the clock, so that no rank waits for another to end it. If tracks can block, rounds

@@ -14,7 +14,7 @@ enum {
 	ROWS_SPARE = 8, /* for the edges of a page's last point, if that leaves most rows */
 	ROWS_MAX = 1024,
 	ROWS_ALIGNED = 128,
-	WAITING_MIN = 16, /* so many pages may wait in memory, and some more for each tape */
+	WAITING_MIN = 32, /* so many pages may wait in memory, and some more for each tape */
 	WAITING_A_TAPE = 4,
 	WAITING_ROWS_MAX = 1 << 20,
 	TAIL_BYTES = 1 << 20, /* shorter tapes need no file */

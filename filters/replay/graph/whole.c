@@ -5,8 +5,6 @@
 #include "filters/replay/engine/threads.h"
 #include "filters/replay/graph/graph.h"
 
-enum { NODES_A_THREAD = 2 }; /* with fewer, every message would pass between threads */
-
 struct graph_parts {
 	struct trace *trace;
 	struct graph *of_rank[GROUP_THREADS_MAX];
@@ -36,10 +34,12 @@ static struct graph *join(struct graph_parts *parts, const struct paths *paths)
 	return graph;
 }
 
+/* If a thread has one node, every message passes between threads. That pays only while half the cores are left over. */
 size_t graph_threads(const struct trace *trace)
 {
-	size_t worth = LESSER(trace->node_count / NODES_A_THREAD, GROUP_THREADS_MAX);
-	return GREATER(LESSER(passes_at_once(trace), worth), 1);
+	size_t cores = passes_at_once(trace), nodes = trace->node_count;
+	size_t worth = GREATER(LESSER(nodes / 2, cores), LESSER(nodes, cores / 2));
+	return GREATER(LESSER(worth, GROUP_THREADS_MAX), 1);
 }
 
 struct shared_pass {
