@@ -235,16 +235,17 @@ names_unexplained_call() {
 		grep 'no cause for the 75% that is lost in pvm_freezegroup at a.c:1'
 }
 
-# exchanges ROUNDS: three nodes, of which each sends to the next.
+# exchanges ROUNDS NODES: each sends to the next.
 exchanges() {
-	invent "for (i = 0; i < $1; i++) for (n = 0; n < 3; n++) {
-		line(i, 0, n, \"send\", \"MPI_Send\", (n + 1) % 3, 0, 8, \"world\", \"a.c:1\", \"-\")
-		line(i + 0.5, 0, n, \"recv\", \"MPI_Recv\", (n + 2) % 3, 0, 8, \"world\", \"a.c:2\", \"-\") }" | aims-diagnose
+	invent "for (i = 0; i < $1; i++) for (n = 0; n < $2; n++) {
+		line(i, 0, n, \"send\", \"MPI_Send\", (n + 1) % $2, 0, 8, \"world\", \"a.c:1\", \"-\")
+		line(i + 0.5, 0, n, \"recv\", \"MPI_Recv\", (n + $2 - 1) % $2, 0, 8, \"world\", \"a.c:2\", \"-\") }" | aims-diagnose
 }
 
 halo_repeats() {
-	exchanges 3 | grep 'halo exchange'
-	exchanges 1 | refute grep 'halo exchange'
+	exchanges 3 3 | grep 'halo exchange'
+	exchanges 1 3 | refute grep 'halo exchange'
+	exchanges 3 2 | refute grep 'halo exchange'
 }
 
 asks_for_lines() {
@@ -301,6 +302,7 @@ tells_of_fruitless_tests() {
 	printf '%s\n' '0 0 0 0 call MPI_Send - - - world a.c:1' '0 0 0 0 send MPI_Send 1 0 8000 world a.c:1' \
 		'0 1 1 0 call MPI_Test - - - - a.c:2 repeat=100000' '1 0 1 0 recv MPI_Test 0 0 8000 world a.c:2' | aims-diagnose | tee said
 	grep -F 'is lost to calls that move nothing, in MPI_Test at a.c:2' said
+	grep 'Gain: .* at most, and nothing if their loop only lets time pass' said
 	grep 'Expect between 0 s and' said # its loop may go by the clock
 	grep -F 'calls it 100,000 times, and a call takes 10 us' said
 }
@@ -375,7 +377,7 @@ check 'a whole run of a millisecond gets no findings' passes_over_short_runs
 check 'waiting for a node to start is no loss' excuses_late_start
 check 'a costly call without a known cause is named' names_unexplained_call
 check 'a master is known though one worker does nearly all tasks' knows_starved_workers
-check 'one round of messages is no halo exchange' halo_repeats
+check 'neither one round of messages, nor one pair of nodes, shows a halo exchange' halo_repeats
 check 'a site without a line brings a word about -g' asks_for_lines
 check 'a cut keeps a fault that it holds, and invents none' takes_cuts
 check 'unmatched messages are mentioned' says_what_it_left_out

@@ -72,6 +72,22 @@ same_names() {
 }
 check 'messages of two sizes are told apart by their sites' same_names
 
+# The same with a reduction of 1 ms, which neither fix of the messages touches.
+three_causes() {
+	invent 'for (node = 0; node < 2; node++) {
+		line(node, 0, 0, "mark start")
+		for (at = 0; at < 2000; at += 10) {
+			trade(node, at + 2, 1, 1, 8, "a.c:1")
+			trade(node, at + 4, 3, 2, 1000000, "b.c:2")
+			meet(node, at + 9, at + 10, "MPI_Allreduce", "c.c:30")
+		}
+	}'
+	shows tune/findings '1 6' 'big-messages 1; small-messages 0.4; collectives 0.2'
+	aims-diagnose run | tee said | grep -F 'All these fixes together would gain 1.6 s of 2 s'
+	refute grep overlaps said
+}
+check 'two fixes of one kind together still leave out what both do' three_causes
+
 # Node 0 prepares for 200 ms, and the others for 40 ms. Then host b takes 2 ms for each of 400 steps, and host a 1 ms.
 slow_host_and_serial_start() {
 	invent 'for (node = 0; node < 4; node++) {

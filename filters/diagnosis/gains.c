@@ -107,11 +107,32 @@ static const struct word *widest(struct trace *trace, const struct word *setting
 	return word_of(parsed.balances ? "balance=all" : "balance=threads");
 }
 
+/* Whether the text has this piece between commas. */
+static bool has_piece(const char *text, const char *piece, size_t length)
+{
+	for (; *text; text += strcspn(text, ","), text += *text == ',')
+		if (strcspn(text, ",") == length && strncmp(text, piece, length) == 0)
+			return true;
+	return false;
+}
+
+/* Two settings with one widest are joined by leaving out only what both do. */
+static const struct word *either(struct trace *trace, const char *first, const char *second)
+{
+	if (!has_piece(second, first, strcspn(first, ",")))
+		return widest(trace, word_of(first));
+	struct buffer text = {0};
+	for (size_t length; (length = strcspn(first, ",")); first += length + (first[length] == ','))
+		if (has_piece(second, first, length))
+			buffer_print(&text, "%s%.*s", text.length ? "," : "", (int)length, first);
+	return word_take(&text);
+}
+
 static void add_setting(struct trace *trace, struct buffer *settings, const struct word *setting)
 {
 	BUFFER_EACH (settings, const struct word *, known)
 		if (widest(trace, *known) == widest(trace, setting)) {
-			*known = *known == setting ? setting : widest(trace, setting);
+			*known = either(trace, (*known)->text, setting->text);
 			return;
 		}
 	*BUFFER_PUSH(settings, const struct word *) = setting;

@@ -41,9 +41,10 @@
    (test (if (= ?n 2) then (and (= ?followers 0) (> ?both 0.9))
           else (and (<= (* 2 ?leaves) (+ ?n 1)) (or (> ?both 0.6) (= ?leaves 0)))))
    =>
-   (assert (pattern (name halo-exchange))
-           (note (order 10) (text (str-cat (worded "The program is a halo exchange: each node trades messages with ")
-              (if-else (= ?links (* ?n ?degree)) "" "up to ") (counted ?degree "neighbour") ".")))))
+   (assert (pattern (name halo-exchange)))
+   (if (> ?n 2) then ; between two, a transpose looks the same
+      (assert (note (order 10) (text (str-cat (worded "The program is a halo exchange: each node trades messages with ")
+         (if-else (= ?links (* ?n ?degree)) "" "up to ") (counted ?degree "neighbour") "."))))))
 
 (defrule bulk-synchronous
    (declare (salience (- ?*recognize* 4)))

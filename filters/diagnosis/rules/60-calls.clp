@@ -130,7 +130,6 @@
    ?place <- (place (leads yes) (cause frequent-calls) (nodes ?nodes))
    =>
    (bind ?finding (report ?place ?nodes (str-cat "is lost to calls that move nothing, " (where ?place)) (calling ?place)
-      (str-cat "call it less often, which gains nothing if its loop only lets time pass. "
-         "Recording makes such calls dearer: corrected/tune/diagnosis takes that out.")
+      "call it less often. Recording makes such calls dearer: corrected/tune/diagnosis takes that out."
       "net=ideal" "If these and all messages took no time"))
-   (modify ?finding (sure 0)))
+   (modify ?finding (sure 0) (condition "at most, and nothing if their loop only lets time pass")))
