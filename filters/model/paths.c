@@ -91,7 +91,7 @@ static uint32_t flags_of(const struct event *line)
 
 static void note_early(struct paths *paths, int64_t number, const struct stack_frame *path)
 {
-	enum { EARLY_MAX = 1 << 14 };
+	enum { EARLY_MAX = 1 << 18 };
 	if (number < 0 || number >= EARLY_MAX)
 		return;
 	while (BUFFER_COUNT(&paths->early, const struct stack_frame *) <= (size_t)number)

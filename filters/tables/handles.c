@@ -62,7 +62,7 @@ struct ledger {
 
 static const struct handle_call *handle_call_of(struct ledger *ledger, const struct word *name)
 {
-	struct known_name *known = map_find(&ledger->names, &name);
+	struct known_name *known = MAP_FIND(&ledger->names, struct known_name, &name);
 	if (known)
 		return known->call;
 	known = map_get(&ledger->names, &name);

@@ -74,6 +74,7 @@ static __attribute__((noinline)) void open_chunk(struct scan *scan, struct track
 	scan->rows_read += reader->chunk->rows;
 	reader->awaits_trim = scan->trace->track_count >= TRACKS_WORTH_TRIMMING && !scan->selection.by_thread &&
 			      reader->chunk->kinds & KIND_BIT(KIND_DEF);
+	reader->decoder->unlabelled = ~scan->selection.kinds;
 	if (decoder_open(reader->decoder, scan->trace->fd, reader->chunk)) {
 		decoder_choose(reader->decoder, scan->selection.kinds, scan->selection.wants);
 		return;

@@ -186,7 +186,12 @@ struct builder {
 	uint64_t parts_sent;			      /* likewise */
 	struct meetings *meetings;
 	struct map windows, locks; /* edges_window.c */
-	struct map holders;	   /* edges_lock.c */
+	struct latest_window {
+		const struct ident *name;
+		const struct word *attrs; /* of the line that gave it, as are the values */
+		int64_t values[EVENT_VALUES];
+	} latest_window;
+	struct map holders; /* edges_lock.c */
 	struct buffer epochs;
 	size_t epochs_left;
 	struct buffer packet;
@@ -373,6 +378,7 @@ void meetings_finish(struct builder *);
 /* edges_window.c */
 void windows_open(struct builder *);
 void windows_close(struct builder *);
+const struct ident *window_in(struct builder *, const struct event *); /* its `win=` */
 void windows_event(struct builder *, struct node_reading *, const struct event *);
 void windows_entry(struct builder *, struct node_reading *, struct open_call *);
 void windows_exit(struct builder *, struct node_reading *, const struct open_call *);

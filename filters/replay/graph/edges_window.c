@@ -49,7 +49,8 @@ void windows_close(struct builder *builder)
 static struct window_state *window_named(struct builder *builder, const struct node_reading *reading,
 					 const struct ident *name)
 {
-	return map_get(&builder->windows, &(struct window_key){reading->node->number, name});
+	struct window_key key = {reading->node->number, name};
+	return MAP_GET(&builder->windows, struct window_state, &key);
 }
 
 static void end_accesses(struct builder *builder, struct window_state *window)
@@ -95,9 +96,20 @@ static void take_definition(struct builder *builder, struct node_reading *readin
 	}
 }
 
+/* To make an identifier takes longer than all else that a line needs, and the next line mostly has the same. */
+const struct ident *window_in(struct builder *builder, const struct event *event)
+{
+	struct latest_window *latest = &builder->latest_window;
+	if (event->attrs != latest->attrs || memcmp(event->values, latest->values, sizeof latest->values) != 0) {
+		*latest = (struct latest_window){attrs_ident(event, ATTR_WIN), .attrs = event->attrs};
+		memcpy(latest->values, event->values, sizeof latest->values);
+	}
+	return latest->name;
+}
+
 void windows_event(struct builder *builder, struct node_reading *reading, const struct event *event)
 {
-	const struct ident *name = attrs_ident(event, ATTR_WIN);
+	const struct ident *name = window_in(builder, event);
 	if (event->kind == KIND_DEF) {
 		take_definition(builder, reading, event, name);
 		return;

@@ -245,12 +245,12 @@ static bool gap_ends_run(int64_t gap, const struct open_call *run)
 
 /* All but the activity and what is due. It goes member by member, since clearing the whole first would take as long
  * as the rest of the call's handling. */
-ALWAYS_INLINE void describe_call(struct open_call *call, const struct graph *graph, const struct node_reading *reading,
+ALWAYS_INLINE void describe_call(struct open_call *call, struct builder *builder, const struct node_reading *reading,
 				 const struct event *event)
 {
 	call->name = event->name;
 	call->comm = event->comm;
-	call->site = site_outside_wrappers(&graph->paths, event);
+	call->site = site_outside_wrappers(&builder->graph->paths, event);
 	call->window = NULL;
 	call->type = call_type(event->name);
 	call->thread = reading->thread;
@@ -271,8 +271,9 @@ ALWAYS_INLINE void describe_call(struct open_call *call, const struct graph *gra
 	call->unfinished = attrs_has(event, ATTR_UNFINISHED);
 	call->cut = event_is_cut(event);
 	if (call_synchronizes_window(call->type)) {
-		call->window = attrs_ident(event, ATTR_WIN);
-		call->exclusive = attrs_word(event, ATTR_LOCK) == word_of("exclusive");
+		call->window = window_in(builder, event);
+		call->exclusive =
+			call->type.class == CALL_WIN_LOCK && attrs_word(event, ATTR_LOCK) == word_of("exclusive");
 	}
 	int64_t repeat = attrs_number(event, ATTR_REPEAT, 1);
 	call->polls = GREATER(repeat, 1);
@@ -345,7 +346,7 @@ static bool continue_run(struct builder *builder, struct node_reading *reading, 
 	if (!tests_again(thread, site_outside_wrappers(&builder->graph->paths, event)) || !run)
 		return false;
 	struct open_call before = *run;
-	describe_call(run, builder->graph, reading, event);
+	describe_call(run, builder, reading, event);
 	owe(builder, reading, run->polls, reading->call_cost);
 	run->activity = note_call(builder, reading, run);
 	run->entry = before.entry;
@@ -415,7 +416,7 @@ static void enter_aside(struct builder *builder, struct node_reading *reading, c
 	struct thread *thread = &reading->threads[reading->thread];
 	struct moment point = point_aside(builder, reading, event);
 	struct open_call *call = next_call(reading);
-	describe_call(call, builder->graph, reading, event);
+	describe_call(call, builder, reading, event);
 	if (call->type.class == CALL_FILE)
 		call->activity = note_call(builder, reading, call);
 	else if (activity_at(activities, point.activity)->key.use == USE_COMPUTING)
@@ -487,7 +488,7 @@ static void take_call(struct builder *builder, struct node_reading *reading, con
 		return;
 	close_calls(builder, reading, event->time, true);
 	struct open_call *call = next_call(reading);
-	describe_call(call, builder->graph, reading, event);
+	describe_call(call, builder, reading, event);
 	call->activity = note_call(builder, reading, call);
 	if (call->site != event->site)
 		note_wrapper(builder, reading, call, event->site);
@@ -510,7 +511,7 @@ static void prolong_initializing(struct builder *builder, struct node_reading *r
 	call->type.class = CALL_OTHER;
 	close_calls(builder, reading, flush->time, true);
 	int64_t owed = thread->owed;
-	describe_call(call = next_call(reading), builder->graph, reading, flush);
+	describe_call(call = next_call(reading), builder, reading, flush);
 	call->type = (struct call_type){.class = CALL_INIT};
 	call->site = site;
 	call->activity = activity_of_call(&builder->graph->activities, thread->region, flush->name, site, USE_SETUP);

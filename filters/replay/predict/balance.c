@@ -80,7 +80,7 @@ static bool is_place_of_work(const struct balance *balance, const struct record 
 	       point_activity(balance->graph, point)->key.use == USE_COMPUTING;
 }
 
-static inline int64_t work_in(const struct balance *balance, const struct load *load, const struct record *point)
+static inline int64_t work_in(struct balance *balance, const struct load *load, const struct record *point)
 {
 	return named_time(&balance->spread, load->node, (size_t)point->activity, point->time - point->since);
 }

@@ -4,6 +4,33 @@
 
 #include "filters/replay/analysis/counterparts.h"
 
+enum { RECENT_SHARE_BITS = 12 };
+
+struct share_table share_table_open(double otherwise)
+{
+	return (struct share_table){MAP_OF(struct routine_share), otherwise, NULL};
+}
+
+void share_table_close(struct share_table *table)
+{
+	map_free(&table->all);
+	free(table->recent);
+}
+
+double share_table_find(struct share_table *table, const struct graph *graph, int32_t node, size_t activity)
+{
+	uint64_t key = (uint64_t)activity << 32 | (uint32_t)(node + 1);
+	table->recent = table->recent ?: allocate(1 << RECENT_SHARE_BITS, sizeof *table->recent);
+	struct recent_share *recent = &table->recent[key * 0x9e3779b97f4a7c15 >> (64 - RECENT_SHARE_BITS)];
+	if (LIKELY(recent->key == key))
+		return recent->share;
+	const struct activity_key *what = &activity_at(&graph->activities, activity)->key;
+	const struct routine_share *found =
+		what->use == USE_COMPUTING ? map_find(&table->all, &(struct share_key){node, what->code}) : NULL;
+	*recent = (struct recent_share){key, found ? found->share : table->otherwise};
+	return recent->share;
+}
+
 bool named_is_empty(const struct named_work *work)
 {
 	return !memchr(work->marked, true, work->graph->activities.all.count);
@@ -15,9 +42,9 @@ static int mark_routine(struct named_work *work, const struct word *routine)
 	if (!works)
 		return -1;
 	work->routine = routine;
-	routine_shares(works, routine, &work->shares);
+	routine_shares(works, routine, &work->shares.all);
 	struct map codes = SET_OF(struct code);
-	MAP_EACH (&work->shares, struct routine_share, share)
+	MAP_EACH (&work->shares.all, struct routine_share, share)
 		map_get(&codes, &share->key.code);
 	for (size_t i = 0; i < work->graph->activities.all.count; i++) {
 		const struct activity_key *key = &activity_at(&work->graph->activities, i)->key;
@@ -29,7 +56,7 @@ static int mark_routine(struct named_work *work, const struct word *routine)
 
 int named_open(struct named_work *work, const struct graph *graph, const struct word *name)
 {
-	*work = (struct named_work){graph, NULL, activities_named(graph, name), MAP_OF(struct routine_share)};
+	*work = (struct named_work){graph, NULL, activities_named(graph, name), share_table_open(0)};
 	if (!work->marked)
 		return -1;
 	return name && named_is_empty(work) ? mark_routine(work, name) : 0;
@@ -38,14 +65,5 @@ int named_open(struct named_work *work, const struct graph *graph, const struct 
 void named_close(struct named_work *work)
 {
 	free(work->marked);
-	map_free(&work->shares);
-}
-
-double named_share(const struct named_work *work, int32_t node, size_t activity)
-{
-	if (!work->marked[activity] || !work->routine)
-		return work->marked[activity];
-	const struct routine_share *found = map_find(
-		&work->shares, &(struct share_key){node, activity_at(&work->graph->activities, activity)->key.code});
-	return found ? found->share : 0;
+	share_table_close(&work->shares);
 }

@@ -3,8 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "filters/replay/predict/named.h"
-
 double speed_of_path(const struct settings *settings, uint32_t sampled, int32_t node, const struct stack_frame *path)
 {
 	double factor = 1;
@@ -34,9 +32,9 @@ static int add_speedup(struct speeds *speeds, size_t bit)
 			speeds->of_activity[i].factor *= speedup->node == NONE ? speedup->factor : 1;
 			speeds->of_activity[i].local |= (uint32_t)(speedup->node != NONE) << bit;
 		}
-	MAP_EACH (&work.shares, struct routine_share, own)
+	MAP_EACH (&work.shares.all, struct routine_share, own)
 		if (speedup_applies(speedup, own->key.node))
-			((struct routine_share *)map_get(&speeds->scales, &own->key))->share +=
+			((struct routine_share *)map_get(&speeds->scales.all, &own->key))->share +=
 				(own->share - own->counted) * (1 / speedup->factor - 1);
 	named_close(&work);
 	return result;
@@ -47,31 +45,31 @@ static void scale_by_samples(struct speeds *speeds, const struct costs *sampled)
 {
 	COSTS_EACH (sampled, row) {
 		struct routine_share *scale =
-			map_find(&speeds->scales, &(struct share_key){row->key.node, row->key.code});
+			map_find(&speeds->scales.all, &(struct share_key){row->key.node, row->key.code});
 		if (scale)
 			scale->counted += row->time;
 	}
 	COSTS_EACH (sampled, row) {
 		struct routine_share *scale =
-			map_find(&speeds->scales, &(struct share_key){row->key.node, row->key.code});
+			map_find(&speeds->scales.all, &(struct share_key){row->key.node, row->key.code});
 		double factor = speed_of_path(speeds->settings, speeds->sampled, row->key.node, row->key.path);
 		if (scale && row->time)
 			scale->share += row->time / scale->counted * (1 / factor - 1);
 	}
-	MAP_EACH (&speeds->scales, struct routine_share, scale)
+	MAP_EACH (&speeds->scales.all, struct routine_share, scale)
 		scale->share = fmax(1 + scale->share, 0);
 }
 
 int speeds_open(struct speeds *speeds, const struct graph *graph, const struct settings *settings)
 {
 	*speeds = (struct speeds){graph, settings, allocate(graph->activities.all.count, sizeof *speeds->of_activity),
-				  .scales = MAP_OF(struct routine_share)};
+				  .scales = share_table_open(1)};
 	for (size_t i = 0; i < graph->activities.all.count; i++)
 		speeds->of_activity[i].factor = 1;
 	for (size_t bit = 0; bit < settings->speedup_count; bit++)
 		if (add_speedup(speeds, bit) < 0)
 			return -1;
-	if (speeds->scales.count)
+	if (speeds->scales.all.count)
 		scale_by_samples(speeds, sampled_of(graph->partition.trace));
 	return 0;
 }
@@ -79,14 +77,5 @@ int speeds_open(struct speeds *speeds, const struct graph *graph, const struct s
 void speeds_close(struct speeds *speeds)
 {
 	free(speeds->of_activity);
-	map_free(&speeds->scales);
-}
-
-double speeds_leave(const struct speeds *speeds, int32_t node, size_t activity)
-{
-	const struct activity_key *key = &activity_at(&speeds->graph->activities, activity)->key;
-	const struct routine_share *scale = speeds->scales.count && key->use == USE_COMPUTING
-						    ? map_find(&speeds->scales, &(struct share_key){node, key->code})
-						    : NULL;
-	return scale ? scale->share : 1;
+	share_table_close(&speeds->scales);
 }

@@ -1,6 +1,7 @@
 /* The settings cpu=FACTOR and its kin, as they apply to stretches and to samples. */
 #pragma once
 
+#include "filters/replay/predict/named.h"
 #include "filters/replay/predict/settings.h"
 
 struct speeds {
@@ -10,8 +11,8 @@ struct speeds {
 		double factor;	/* on all nodes */
 		uint32_t local; /* a bit for each speed-up of one node that applies to all of it */
 	} * of_activity;
-	uint32_t sampled;  /* the bits of those that name a sampled routine */
-	struct map scales; /* of struct routine_share: what those leave of a node's code, as its share */
+	uint32_t sampled;	   /* the bits of those that name a sampled routine */
+	struct share_table scales; /* what those leave of a node's code */
 };
 
 /* -1 with a fault. It must be closed in any case. */
@@ -35,7 +36,10 @@ static inline double speed_of(const struct speeds *speeds, int32_t node, size_t 
 }
 
 /* What is left of it once its sampled routines have their speeds too: 1 if that changes nothing. */
-double speeds_leave(const struct speeds *, int32_t node, size_t activity);
+static inline double speeds_leave(struct speeds *speeds, int32_t node, size_t activity)
+{
+	return share_table_find(&speeds->scales, speeds->graph, node, activity);
+}
 
 /* How many times as fast the sampled routines on this path run. `sampled` is the member above. */
 double speed_of_path(const struct settings *, uint32_t sampled, int32_t node, const struct stack_frame *);

@@ -88,6 +88,7 @@ struct form {
 
 /* Zeroed is ready. It can be opened again and again. */
 struct decoder {
+	uint32_t unlabelled; /* a caller may set KIND_BITs whose rows it will not choose, which spares their labels */
 	struct buffer payload;
 	struct buffer forms; /* of struct form; a caller may change their labels before the first row */
 	struct input columns[COLUMNS];

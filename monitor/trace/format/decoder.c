@@ -17,6 +17,7 @@ struct chunk_word {
 
 struct words {
 	const struct chunk *chunk;
+	uint32_t unlabelled;
 	struct input texts;
 	struct buffer listed; /* after a leading "none" */
 };
@@ -65,6 +66,8 @@ static bool get_labels(struct input *in, const struct words *words, struct event
 			return false;
 		labels[i] = &BUFFER_ITEMS(&words->listed, struct chunk_word)[number];
 	}
+	if (words->unlabelled & KIND_BIT(event->kind))
+		return !in->overrun;
 	struct chunk_word *comm = labels[LABEL_COMM], *attrs = labels[LABEL_ATTRS];
 	if (in->overrun || !attrs_valid(attrs->text, attrs->length, event->value_count))
 		return false;
@@ -100,7 +103,7 @@ static bool get_form(struct input *in, const struct words *words, struct form *f
 
 static bool get_forms(struct decoder *decoder, struct input *in, const struct chunk *chunk)
 {
-	struct words words = {.chunk = chunk};
+	struct words words = {chunk, .unlabelled = decoder->unlabelled};
 	bool sound = get_words(in, &words);
 	uint64_t count = varint_get(in);
 	sound = sound && count <= chunk->rows;
