@@ -12,6 +12,8 @@
 #include "filters/replay/predict/predict.h"
 #include "monitor/base/jobs.h"
 
+#define SAMPLED_ENOUGH 0.75 /* of the computing */
+
 /* The waiting whose cause is no part of the program's recorded work. */
 static double excused(const struct costs *causes)
 {
@@ -20,6 +22,15 @@ static double excused(const struct costs *causes)
 		if (row->key.use == USE_SETUP || row->key.use == USE_PAUSED)
 			time += row->time - (row->key.pattern == WAIT_THREAD_SLEEP ? row->direct : 0);
 	return time;
+}
+
+/* The fact is such as "stopped: the program handles SIGPROF". A thread that does little may cause it too. */
+static const struct word *why_unsampled(const struct trace *trace, const struct survey *survey)
+{
+	const char *reason = strstr(trace_fact(trace, "samples") ?: "", ": ");
+	bool matters =
+		(double)survey->sampled < SAMPLED_ENOUGH * (double)(survey->spent[USE_COMPUTING] - survey->slept);
+	return reason && matters ? word_of(reason + strlen(": ")) : NULL;
 }
 
 static int run_fact(struct trace *trace, bool with_efficiency, struct sink *sink)
@@ -58,6 +69,7 @@ static int run_fact(struct trace *trace, bool with_efficiency, struct sink *sink
 		fact_ratio(sink, "serialization", efficiency->serialization, 1);
 	}
 	fact_word(sink, "exit-status", word_of(trace_fact(trace, "exit-status") ?: "0"));
+	fact_word(sink, "unsampled", why_unsampled(trace, survey));
 	fact_symbol(sink, "library", survey->pvm ? "pvm" : "mpi");
 	fact_symbol(sink, "cut", !survey->cut ? "no" : all_nodes ? "time" : "nodes");
 	fact_symbol(sink, "throttled", survey->throttled ? "yes" : "no");

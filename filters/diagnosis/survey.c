@@ -268,6 +268,7 @@ static void take_definition(struct survey_walk *walk, const struct event *event)
 
 static void take_sample(struct survey_walk *walk, const struct event *sample)
 {
+	walk->survey->sampled = capped_sum(walk->survey->sampled, sample_time(sample));
 	if (sample->name == word_of(ROUTINE_OFF_CPU))
 		walk->node->off_cpu = capped_sum(walk->node->off_cpu, sample_time(sample));
 	for (const struct stack_frame *frame = path_of(walk->paths, sample); frame; frame = frame->caller) {

@@ -84,7 +84,8 @@ struct survey {
 	struct map lines;	   /* of struct line_survey */
 	struct topology graph;
 	int64_t spent[USES], collectives;
-	int64_t slept; /* the part of the computing that is sleep */
+	int64_t slept;	 /* the part of the computing that is sleep */
+	int64_t sampled; /* the time that samples outside calls stand for */
 	int64_t longest_wait;
 	int64_t late_sends; /* waits for a message to be sent */
 	int64_t pieces;	    /* of computing between two calls that last PIECE_NANOSECONDS or more */

@@ -20,6 +20,7 @@
    (slot pieces)                     ; stretches of computing that last 1 ms or more
    (slot collectives)                ; calls of them
    (slot load-balance) (slot serialization)   ; as in tune/efficiency. They take a replay, if a rule names one.
+   (slot unsampled (default ""))     ; why samples are missing for much of the computing, as in `info`
    (slot library)                    ; mpi or pvm
    (slot cut)                        ; no; time, in a window; or nodes, if some may be left out
    (slot throttled)                  ; yes if some regions were only counted

@@ -198,6 +198,11 @@
    =>
    (assert (note (order 65) (text "A site with +0x has no file and line. Build with -g to get them."))))
 
+(defrule unsampled
+   (run (unsampled ?why&~""))
+   =>
+   (assert (note (order 21) (text (str-cat "Routines may go unnamed for want of samples: " ?why ".")))))
+
 (defrule costly-monitor
    (run (time ?time) (monitoring ?monitoring&:(> ?monitoring (* ?*least* ?time) 0)) (throttled no))
    =>

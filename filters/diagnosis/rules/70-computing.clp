@@ -43,6 +43,7 @@
 
 (defrule sampled-hotspot
    (declare (salience -20))
+   (run (unsampled ""))
    (hotspot (name ?name) (share ?share&:(>= ?share 0.2)) (place ?place))
    =>
    (assert (note (order 20) (text (str-cat "The hottest function is " (if-else (eq ?place "") ?name ?place) ", with "

@@ -57,6 +57,7 @@ static void after_long_interval(struct live_track *track, int64_t since)
 	walker_leave(walker);
 	if (sampler_is_on() && !walker->timer.is_armed && walker->timer.exists)
 		look_at_mask();
+	sampler_tell_stop();
 }
 
 void idle_watch(struct live_track *track)

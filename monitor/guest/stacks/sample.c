@@ -84,6 +84,15 @@ __asm__(".pushsection .text\n"
 #endif
 __attribute__((visibility("hidden"))) void(call_on_stack)(void *context, void (*function)(void *), char *top);
 
+static bool is_ours(const siginfo_t *info)
+{
+	const struct stack_walker *walker =
+		info->si_code == SI_TIMER ? __atomic_load_n(&walkers, __ATOMIC_ACQUIRE) : NULL;
+	while (walker && walker != info->si_value.sival_ptr)
+		walker = walker->next;
+	return walker;
+}
+
 /* The signal may have waited behind a mask that we did not hear of, until a call such as ppoll let it in. */
 static bool is_due(const struct stack_walker *walker, const siginfo_t *info, const ucontext_t *context)
 {
@@ -101,7 +110,12 @@ void sample_take(int signal, siginfo_t *info, void *context)
 	(void)signal;
 	KEEP_ERRNO;
 	struct stack_walker *walker = sampler_is_on() ? walker_if_any() : NULL;
-	if (!is_due(walker, info, context) || !walker_enter(walker))
+	if (!is_due(walker, info, context)) {
+		if (!is_ours(info))
+			signals_pass_on(info, context);
+		return;
+	}
+	if (!walker_enter(walker))
 		return;
 	int64_t overrun = LESSER(info->si_overrun, OVERRUN_NANOSECONDS_MAX / sample_period);
 	struct tick tick = {walker, context, clock_ticks(), 1 + (uint64_t)overrun};

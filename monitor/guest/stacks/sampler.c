@@ -16,6 +16,7 @@ enum { STATUS_BYTES = 4096 };
 
 static pid_t sampled_process; /* not a child of vfork, which shares this memory */
 static bool is_on, has_begun;
+static int untold_stop; /* the signal that was its cause */
 static pthread_mutex_t beginning = PTHREAD_MUTEX_INITIALIZER;
 
 bool sampler_is_on(void)
@@ -103,14 +104,21 @@ static void say_handled(const char *since, int signal)
 				   : "SIGURG");
 }
 
-void sampler_step_aside(int signal)
+void sampler_stop(int signal)
 {
 	KEEP_ERRNO;
 	if (getpid() != sampled_process || !__atomic_exchange_n(&is_on, false, __ATOMIC_SEQ_CST))
 		return;
 	stop_timers();
-	signals_give_back();
-	say_handled("stopped", signal);
+	__atomic_store_n(&untold_stop, signal, __ATOMIC_RELAXED);
+}
+
+void sampler_tell_stop(void)
+{
+	KEEP_ERRNO;
+	int signal = __atomic_exchange_n(&untold_stop, 0, __ATOMIC_RELAXED);
+	if (signal)
+		say_handled("stopped", signal);
 }
 
 static void release_thread(struct stack_walker *walker)
@@ -240,12 +248,14 @@ static void end(void)
 	}
 	if (getpid() == sampled_process && __atomic_exchange_n(&is_on, false, __ATOMIC_SEQ_CST))
 		stop_timers();
+	sampler_tell_stop();
 }
 
 /* A child has no timers. */
 static void forked(void)
 {
 	is_on = has_begun = false;
+	untold_stop = 0;
 	beginning = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	signals_give_back();
 }

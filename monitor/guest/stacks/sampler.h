@@ -12,8 +12,11 @@ enum { SAMPLE_SIGNAL = SIGURG };
 /* Whether this process is being sampled. */
 bool sampler_is_on(void);
 
-/* Stops for good, gives the signal back, and says why in `info`. */
-void sampler_step_aside(int signal);
+/* Stops for good, for the sake of a signal that the program handles. A handler may call it. */
+void sampler_stop(int signal);
+
+/* Says why in `info`, if it has stopped and not yet said so. */
+void sampler_tell_stop(void);
 
 /* The calling thread is about to block the signal, or has let it through. */
 void sampler_pause(void);
@@ -33,9 +36,10 @@ void idle_watch(struct live_track *);
 void pace_read(void);
 void pace_note(const char *when);
 
-/* signals.c: takes the signal, unless the program handles it or has a profiler. Gives the signal in the way, or 0. */
+/* signals.c: takes the signal, unless a handler of the program's is in the way. Gives the signal in the way, or 0. */
 int signals_take(void);
 void signals_give_back(void);
+void signals_pass_on(siginfo_t *, const ucontext_t *); /* in our handler, one that no timer of ours has raised */
 extern const struct hook_set signal_hooks;
 
 /* Just before a sample. Once that is in a sum, its time no longer tells whether a region has counted it. */

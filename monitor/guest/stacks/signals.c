@@ -1,13 +1,17 @@
 /* Keeps the sampler out of the program's way, and out of its sight: asked about our signal, libc tells what the program
- * has set. */
+ * has set. Some libraries, such as PETSc, handle it along with all others, and never get one. So it stays ours until
+ * one comes for the program. */
 #include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "monitor/guest/stacks/sampler.h"
 
 static const int contested[] = {SAMPLE_SIGNAL, SIGPROF, SIGVTALRM};
 
 static bool is_taken;
-static struct sigaction programs_action; /* for our signal, while we have it: to ignore it, or the default */
+static pid_t taker;			 /* not a child of vfork, which shares this memory but has its own handlers */
+static struct sigaction programs_action; /* for our signal, while we have it */
 
 static int (*real_sigaction)(int, const struct sigaction *, struct sigaction *);
 static sighandler_t (*real_signal)(int, sighandler_t), (*real_sysv_signal)(int, sighandler_t),
@@ -20,38 +24,75 @@ static bool is_function(sighandler_t handler)
 	return handler != SIG_DFL && handler != SIG_IGN && handler != SIG_ERR && handler != SIG_HOLD;
 }
 
+/* The kernel decides by our handler's flags whether a call that the signal interrupts goes on. */
+static bool is_in_the_way(int signal, const struct sigaction *action)
+{
+	return is_function(action->sa_handler) && (signal != SAMPLE_SIGNAL || !(action->sa_flags & SA_RESTART));
+}
+
 int signals_take(void)
 {
 	struct sigaction action;
 	for (size_t i = 0; i < COUNT(contested); i++)
-		if (sigaction(contested[i], NULL, &action) < 0 || is_function(action.sa_handler))
+		if (sigaction(contested[i], NULL, &action) < 0 || is_in_the_way(contested[i], &action))
 			return contested[i];
+	sigaction(SAMPLE_SIGNAL, NULL, &programs_action);
 	action = (struct sigaction){.sa_sigaction = sample_take, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
 	memset(&action.sa_mask, 0xff,
 	       sizeof action.sa_mask); /* sigfillset leaves out the signal that cancels a thread */
-	is_taken = sigaction(SAMPLE_SIGNAL, &action, &programs_action) == 0;
+	taker = getpid();
+	is_taken = sigaction(SAMPLE_SIGNAL, &action, NULL) == 0;
 	return is_taken ? 0 : SAMPLE_SIGNAL;
 }
 
-/* By default the signal is ignored, so this also discards those that are on their way. */
+/* To ignore the signal discards those that are on their way. siginterrupt has changed our flags, meaning the program's.
+ */
+static void restore_programs_action(void)
+{
+	struct sigaction ours = {.sa_flags = SA_RESTART}, action = programs_action;
+	sigaction(SAMPLE_SIGNAL, &(struct sigaction){.sa_handler = SIG_IGN}, &ours);
+	action.sa_flags &= ours.sa_flags | ~SA_RESTART;
+	sigaction(SAMPLE_SIGNAL, &action, NULL);
+}
+
 void signals_give_back(void)
 {
 	if (__atomic_exchange_n(&is_taken, false, __ATOMIC_RELAXED))
-		sigaction(SAMPLE_SIGNAL, &programs_action, NULL);
+		restore_programs_action();
 }
 
-/* True if the signal stays ours, so that the request is only to be remembered. */
-static bool hear_of(int signal, sighandler_t handler)
+/* The kernel delivers it anew, on the stack and under the mask that the program has asked for. That happens as we
+ * return, unless a call such as sigsuspend had let it in, whose mask ends then. */
+void signals_pass_on(siginfo_t *info, const ucontext_t *context)
 {
-	for (size_t i = 0; is_taken && is_function(handler) && i < COUNT(contested); i++)
-		if (signal == contested[i])
-			sampler_step_aside(signal);
-	return is_taken && signal == SAMPLE_SIGNAL && !is_function(handler);
+	if (!is_function(programs_action.sa_handler))
+		return;
+	sampler_stop(SAMPLE_SIGNAL);
+	if (getpid() == taker)
+		signals_give_back();
+	else
+		restore_programs_action();
+	syscall(SYS_rt_tgsigqueueinfo, getpid(), syscall(SYS_gettid), SAMPLE_SIGNAL, info);
+	sigset_t mask = context->uc_sigmask;
+	if (sigismember(&mask, SAMPLE_SIGNAL) == 1 && sigdelset(&mask, SAMPLE_SIGNAL) == 0)
+		pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}
+
+/* True if the signal stays ours, so that the action is only to be remembered. That may be NULL. */
+static bool hear_of(int signal, const struct sigaction *action)
+{
+	for (size_t i = 0; is_taken && action && i < COUNT(contested); i++)
+		if (signal == contested[i] && is_in_the_way(signal, action) && getpid() == taker) {
+			sampler_stop(signal);
+			signals_give_back();
+			sampler_tell_stop();
+		}
+	return is_taken && signal == SAMPLE_SIGNAL && getpid() == taker;
 }
 
 static int on_sigaction(int signal, const struct sigaction *action, struct sigaction *before)
 {
-	if (!hear_of(signal, action ? action->sa_handler : SIG_DFL))
+	if (!hear_of(signal, action))
 		return real_sigaction(signal, action, before);
 	struct sigaction earlier = programs_action;
 	if (action)
@@ -61,29 +102,30 @@ static int on_sigaction(int signal, const struct sigaction *action, struct sigac
 	return 0;
 }
 
-static sighandler_t set_handler(sighandler_t (*real)(int, sighandler_t), int signal, sighandler_t handler)
+static sighandler_t set_handler(sighandler_t (*real)(int, sighandler_t), int signal, sighandler_t handler, int flags)
 {
-	if (!hear_of(signal, handler) || handler == SIG_ERR)
+	struct sigaction action = {.sa_handler = handler, .sa_flags = flags};
+	if (!hear_of(signal, &action) || handler == SIG_ERR)
 		return real(signal, handler);
 	sighandler_t earlier = programs_action.sa_handler;
-	programs_action = (struct sigaction){.sa_handler = handler};
+	programs_action = action;
 	return earlier;
 }
 
 static sighandler_t on_signal(int signal, sighandler_t handler)
 {
-	return set_handler(real_signal, signal, handler);
+	return set_handler(real_signal, signal, handler, SA_RESTART);
 }
 
 static sighandler_t on_sysv_signal(int signal, sighandler_t handler)
 {
-	return set_handler(real_sysv_signal, signal, handler);
+	return set_handler(real_sysv_signal, signal, handler, 0);
 }
 
 /* It changes the mask too, and is too rare to follow. */
 static sighandler_t on_sigset(int signal, sighandler_t handler)
 {
-	hear_of(signal, signal == SAMPLE_SIGNAL ? (sighandler_t)abort : handler);
+	hear_of(signal, &(struct sigaction){.sa_handler = signal == SAMPLE_SIGNAL ? (sighandler_t)abort : handler});
 	return real_sigset(signal, handler);
 }
 
