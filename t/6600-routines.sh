@@ -147,6 +147,7 @@ tells_of_the_rest() {
 	TICK=0.37 invent 'a:1:6.5 b:1:2.5 c:1:2.5 d:1:2.5 common:10:10 sum'
 	says 'uneven work on node 1, in a\(\)'
 	grep -E 'Other routines make 4[3-7]% of the difference\.' said
+	says 'With the work spread evenly, the run would take 1.9 s, not 2.4 s' # not just the 5.5 ms
 	TICK=1 invent "$UNEVEN"
 	aimsfs cat run tune/diagnosis | refute grep 'Other routines'
 }

@@ -98,6 +98,15 @@ adds_up_fixes() {
 }
 check 'the diagnosis ends with what all fixes gain together' adds_up_fixes
 
+# Node 1 is late by 8, 6 and 4 ms before three reductions, and half of that is gained in each of 100 steps.
+three_apart() {
+	invent 'a:1:9 sum b:1:7 sum c:1:5 sum'
+	says 'Gain: 200 ms of 2.1 s, if c\(\) were even'
+	same "$(tail -n 1 said)" 'All these fixes together would gain 900 ms of 2.1 s.'
+	refute grep overlaps said
+}
+check 'a third routine does not overlap with two others, though one balance mends all' three_apart
+
 tells_overlap() {
 	invent 'extra:2:10 sum'
 	echo '(defrule again (run) => (assert (finding (cause other) (time 0.1) (whatif "cpu@1=2.5"))))' >own.clp
@@ -105,6 +114,15 @@ tells_overlap() {
 	grep -F 'the run would take 400 ms, not 1 s: 600 ms less. This overlaps with finding 1: it adds 200 ms to that.' said
 }
 check 'two fixes for one loss say that they overlap' tells_overlap
+
+harm_is_left_out() {
+	invent 'extra:2:10 sum'
+	echo '(defrule worse (run) => (assert (finding (cause other) (time 10) (whatif "cpu=0.8"))))' >own.clp
+	aims-diagnose -r own.clp run | tee said
+	same "$(tail -n 1 said)" 'All these fixes together would gain 400 ms of 1 s.'
+	refute grep overlaps said
+}
+check 'fixes together gain no less than the best of them' harm_is_left_out
 
 has_a_range() {
 	TICK=4.3 STEPS=400 invent 'extra:1:6 common:10:10 sum'

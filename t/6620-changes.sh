@@ -89,7 +89,14 @@ check 'so are those that follow no beat' finds 'slow-steps - remesh 1' \
 	'for (i = 1; i <= 100; i++) { work(0.005, 0.005, "main:2/solve")
 		if (i == 13 || i == 31 || i == 88) work(0.1, 0.1, "main:3/remesh"); sum("main:5") }'
 
-check 'and a slow start' finds 'warm-up - compile 1' \
+only_larger() {
+	finds '' 'for (i = 1; i <= 100; i++) {
+		size = i == 13 || i == 31 || i == 88 ? 0.105 : 0.005; work(size, size, "main:2/solve"); sum("main:5") }'
+	says '3 steps each take 105 ms, where the others take 5' 'in solve()'
+}
+check 'steps that only do more of the same work are a note, and no loss' only_larger
+
+check 'a slow start is found' finds 'warm-up - compile 1' \
 	'for (i = 1; i <= 60; i++) { halo("main:1"); work(0.005, 0.005, "main:2/solve")
 		if (i <= 4) work(0.05, 0.05, "main:3/compile"); sum("main:5") }'
 
@@ -190,6 +197,8 @@ memory_growth() {
 	says 'by 10 MB a step, in remesh()' 'the 2 GB that the host had free after another 14 s, or 140 steps'
 	growing 'i * 10000000' ,allowed=800000000
 	says "the job's limit of 800 MB after another 2 s, or 20 steps"
+	growing 'i * 10000000' '' '; work(0.1, 0.1); line(now + 0.05, 0, 1, "count", "(resident)", "-", "-", "-", "-", "-", "value=5000000")'
+	says 'comes to 500 MB' # though it frees them at the end
 }
 check 'memory that grows is told with its routine, and with when it would run out' memory_growth
 

@@ -23,6 +23,8 @@ struct joint_fix {
 	struct trace *trace;
 	struct buffer settings; /* of const struct word * */
 	int64_t gain;
+	int64_t apart;	     /* the sum of their own gains */
+	bool widened;	     /* their settings mend more than they do, perhaps what the next one would */
 	size_t fixes, first; /* the latter is a finding's number */
 };
 
@@ -128,14 +130,17 @@ static const struct word *either(struct trace *trace, const char *first, const c
 	return word_take(&text);
 }
 
-static void add_setting(struct trace *trace, struct buffer *settings, const struct word *setting)
+/* True if it has widened another. */
+static bool add_setting(struct trace *trace, struct buffer *settings, const struct word *setting)
 {
 	BUFFER_EACH (settings, const struct word *, known)
 		if (widest(trace, *known) == widest(trace, setting)) {
+			bool differs = *known != setting;
 			*known = either(trace, (*known)->text, setting->text);
-			return;
+			return differs;
 		}
 	*BUFFER_PUSH(settings, const struct word *) = setting;
+	return false;
 }
 
 /* Of the first setting, with its exceptions. */
@@ -147,10 +152,12 @@ static size_t setting_length(const char *text)
 	return length;
 }
 
-static void add_settings(struct trace *trace, struct buffer *settings, const struct word *whatif)
+static bool add_settings(struct trace *trace, struct buffer *settings, const struct word *whatif)
 {
+	bool widened = false;
 	for (const char *at = whatif->text; *(at += strspn(at, ",")); at += setting_length(at))
-		add_setting(trace, settings, word_intern(at, setting_length(at)));
+		widened |= add_setting(trace, settings, word_intern(at, setting_length(at)));
+	return widened;
 }
 
 static const struct word *joined(const struct buffer *settings)
@@ -164,20 +171,23 @@ static const struct word *joined(const struct buffer *settings)
 /* Settings that contradict each other, as a rule of the user's may give, leave no joint gain. */
 static int add_fix(struct joint_fix *joint, struct finding *finding, size_t number)
 {
-	add_settings(joint->trace, &joint->settings, finding->whatif);
+	int64_t before = joint->widened ? LESSER(joint->gain, joint->apart) : joint->gain;
+	joint->widened |= add_settings(joint->trace, &joint->settings, finding->whatif);
 	struct gain all = {.time = finding->gain};
 	if (joint->fixes && predict_gain(joint->trace, joined(&joint->settings)->text, &all) < 0) {
 		joint->gain = NONE;
 		return fault_code() == FAULT_INPUT ? 0 : -1;
 	}
-	int64_t more = GREATER(all.time - joint->gain, 0);
+	all.time = GREATER(all.time, finding->gain); /* if the earlier fixes do harm, nobody keeps them */
+	int64_t more = GREATER(all.time - before, 0);
 	if (finding->gain - more > LESSER(finding->gain, joint->gain) / OVERLAP_SHARE && joint->fixes)
 		add_sentence(finding,
 			     word_format("This overlaps with %s: it adds %s to that.",
 					 joint->fixes > 1 ? "the findings above"
 							  : word_format("finding %zu", joint->first)->text,
 					 is_real(joint->trace, more) ? human_time(more).text : "next to nothing"));
-	joint->gain += more;
+	joint->gain = GREATER(joint->gain, all.time);
+	joint->apart += finding->gain;
 	joint->first = joint->fixes++ ? joint->first : number;
 	return 0;
 }

@@ -62,7 +62,7 @@ static int memory_fact(struct trace *trace, const struct survey *survey, const s
 	fact_symbol(sink, "killed", killed ? "yes" : "no");
 	fact_integer(sink, "node", node->number);
 	fact_nodes(sink, "nodes", trace, marked);
-	fact_integer(sink, "size", memory->last);
+	fact_integer(sink, "size", memory->peak);
 	fact_ratio(sink, "per-step", memory->per_step, 1);
 	fact_ratio(sink, "rate", memory->rate, 1);
 	fact_seconds(sink, "span", (double)(memory->until - memory->from));

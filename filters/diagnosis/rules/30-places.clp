@@ -96,9 +96,12 @@
 (deffunction one-routine "Whether a sampled routine has all of a place's loss." (?place)
    (and (sampled ?place) (<= (of ?place joined) (* 0.2 (of ?place lost)))))
 
-(deffunction balanced (?place)
-   (if (and (one-routine ?place) (> (of ?place peer-count) 0)) then
-      (return (str-cat "balance=" (of ?place routine-setting))))
+(deffunction culprits-alone "Whether the others have next to none of the sampled routine." (?place)
+   (and (sampled ?place) (> (of ?place peer-count) 0) (< (of ?place peer-routine-time) (* 0.05 (of ?place routine-time)))))
+
+(deffunction balanced "A node that gets less of the work gets less of the other routines too." (?place)
+   (if (and (one-routine ?place) (> (of ?place peer-count) 0) (or (culprits-alone ?place) (eq (other-routines ?place) "")))
+      then (return (str-cat "balance=" (of ?place routine-setting))))
    (str-cat "balance="
       (if-else (or (eq (of ?place setting) "") (> (of ?place joined) (* 0.2 (of ?place lost)))
                    (and (= (of ?place peer-count) 0) (neq (of ?place culprit-computing) (of ?place others-computing))

@@ -63,8 +63,7 @@
 
 (deffunction relief "Work that only the culprits do is waited for whole, so to speed it up helps as well as to share it."
    (?place)
-   (if (and (sampled ?place) (> (of ?place peer-count) 0)
-            (< (of ?place peer-routine-time) (* 0.05 (of ?place routine-time)))) then
+   (if (culprits-alone ?place) then
       (return (str-cat "share out the work of " (of ?place routine-name) ", or make it faster")))
    (if (and (eq (of ?place basis) excess) (eq (of ?place samples) off-cpu)) then
       (return (str-cat "find what keeps " (who (of ?place culprits)) " off the processor, such as other processes, a pipe or paging")))

@@ -109,6 +109,10 @@
 (deffunction on-node (?change)
    (if-else (< (of ?change node) 0) "" (str-cat (worded " on node ") (of ?change node))))
 
+(deffunction only-larger "Whether slow steps that keep no beat do more of what the others do, as in a factorization." (?change)
+   (do-for-fact ((?run run)) TRUE
+      (and (= (of ?change period) 0) (> (of ?change usual-routine-time) (* 0.1 ?run:nodes (of ?change usual))))))
+
 (defrule slow-steps "A program may well rebuild its lists every few steps, so only a large share is a finding."
    (declare (salience ?*tell*))
    (least ? ?least)
@@ -116,7 +120,7 @@
                       (usual ?usual&:(>= ?usual ?*bare*)))
    (test (or (special ?change) (and (> ?period 0) (neq (of ?change samples) off-cpu) (not (crowded)))))
    =>
-   (if (>= ?time (* ?*slow-steps* (judged)))
+   (if (and (>= ?time (* ?*slow-steps* (judged))) (not (only-larger ?change)))
     then (report-change ?change slow-steps (str-cat "is lost to a few slow steps" (on-node ?change))
             (str-cat (slowness ?change) ". The longest is step " ?step ".")
             (str-cat "do that work less often, or while the next steps go on. step/" ?step "/profile shows it.")

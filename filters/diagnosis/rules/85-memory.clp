@@ -3,7 +3,7 @@
 (deftemplate memory "The node whose memory grows fastest, or the largest on a host that ran out. Sizes are bytes."
    (slot killed)                     ; yes if it was stopped while it grew, with its host near the limit
    (slot node) (slot nodes)          ; the latter with all that grow a quarter as fast
-   (slot size)                       ; at the end
+   (slot size)                       ; its largest
    (slot per-step) (slot rate)       ; 0 without steps; a second
    (slot span)                       ; over which that was measured
    (slot routine (default "")) (slot routine-place (default ""))   ; that touches the new pages
@@ -59,7 +59,7 @@
       (tier (if-else (eq ?killed yes) 1 0))
       (headline (str-cat "Memory grows on " (who ?nodes) ", by " (if-else (several ?nodes) "up to " "") (pace-of ?memory)
          (routine-clause ?memory) "."))
-      (detail (str-cat (worded "Node ") ?node " ends with " (human-bytes ?size) "." (time-left ?memory)))
+      (detail (str-cat (worded "Node ") ?node " comes to " (human-bytes ?size) "." (time-left ?memory)))
       (advice (if-else (eq ?routine "") "look for what each step allocates and does not free. view/memory.svg shows the growth."
          "that routine touches the new pages: look for what it allocates, or is given to fill, and nobody frees.")))))
 
