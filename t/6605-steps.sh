@@ -58,6 +58,9 @@ check 'tasks that are taken from a window lie within a step, or are set-up' has_
 		for (k = pick(20, 60); k; k--) { reach("MPI_Fetch_and_op", 5); work(0.01, 0.01); reach("MPI_Accumulate", 6) }
 		sum(7)
 	}'
+check 'so do many writes to a file' has_steps 8 \
+	'for (i = 0; i < 8; i++) {
+		work(0.05, 0.05); for (k = 0; k < 400; k++) { work(0.00006, 0.00006); reach("MPI_File_write_at", 5) } sum(7) }'
 check 'work that is done every Nth step makes no step' has_steps 100 \
 	'for (i = 1; i <= 100; i++) {
 		halo("main:2/advance:5"); work(0.01, 0.01); sum("main:2/advance:6")

@@ -11,15 +11,18 @@
 
 enum { FLOW_START = 0 }; /* the vertex before a thread's first call */
 
+/* How closely a call involves other nodes. The owner of a window does not notice a mere access. */
+enum contact { CONTACT_BY_FILE, CONTACT_BY_WINDOW, CONTACT_MEETS };
+
 struct flow_vertex {
 	struct flow_call {
 		const struct word *name, *site;
 		const struct stack_frame *path;
 	} key;
-	bool reduces;  /* all members learn its result, as a test of convergence needs */
-	bool gives;    /* it sends, or hands out */
-	bool takes;    /* it receives, or collects */
-	bool meets;    /* it is no mere access to a window, which its owner does not notice */
+	bool reduces; /* all members learn its result, as a test of convergence needs */
+	bool gives;   /* it sends, or hands out */
+	bool takes;   /* it receives, or collects */
+	enum contact contact;
 	uint32_t loop; /* set by loops_find: the loop of steps that it lies in, from 1; or 0 */
 	/* Private: the arcs last taken from here, and the lines that took them. A loop's last call has two. */
 	struct flow_exit {

@@ -282,7 +282,7 @@ static void describe(struct peeling *peeling)
 		if (inside(peeling, arc)) {
 			loop->depth = LESSER(loop->depth, arc->sampled_depth);
 			reductions += flow_vertex(peeling->flow, arc->key.to)->reduces * arc->count;
-			loop->meets |= flow_vertex(peeling->flow, arc->key.to)->meets;
+			loop->contact = GREATER(loop->contact, flow_vertex(peeling->flow, arc->key.to)->contact);
 		} else if (holds(within, peeling->level - 1, arc) &&
 			   GREATER(within[arc->key.from], within[arc->key.to]) >= peeling->level) {
 			loop->door = GREATER(loop->door, arc->depth);

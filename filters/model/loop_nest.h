@@ -11,11 +11,11 @@ enum { NEST_DEPTH = 64 };
 struct nested_loop {
 	double weight;
 	int64_t turns;
-	size_t depth;  /* of the frame that holds it, as far as calls and samples show */
-	size_t door;   /* the depth of the deepest arc between it and the rest of the loop around it */
-	bool bypassed; /* the rest of the loop around it takes the place of some of its messages */
-	bool reduces;  /* in every turn */
-	bool meets;    /* some call in it needs another node to take part */
+	size_t depth;	      /* of the frame that holds it, as far as calls and samples show */
+	size_t door;	      /* the depth of the deepest arc between it and the rest of the loop around it */
+	bool bypassed;	      /* the rest of the loop around it takes the place of some of its messages */
+	bool reduces;	      /* in every turn */
+	enum contact contact; /* the closest of its calls */
 };
 
 struct loop_nest {

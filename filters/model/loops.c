@@ -91,8 +91,9 @@ static bool runs_within(const struct loop_nest *nest, const struct rhythms *rhyt
 	if (rhythm->intervals + 2 < STEPS_MIN || out->turns < STEPS_MIN ||
 	    5 * (rhythm->visited - rhythm->first) < 3 * in->turns)
 		return false;
-	/* Each node takes tasks from a pool at its own pace. */
-	if (!in->meets && !steady(rhythm))
+	/* Each node takes tasks from a pool at its own pace, or writes a step's output in pieces. */
+	if ((in->contact < CONTACT_MEETS && !steady(rhythm)) ||
+	    (in->contact == CONTACT_BY_FILE && out->contact > in->contact))
 		return true;
 	/* A solver often needs as many turns as the last time, but seldom always. */
 	if (!steady(rhythm) || (solves && inner == outer + 1 && !exact(rhythm)))
@@ -150,7 +151,7 @@ static bool trades(const struct call_flow *flow, const struct candidates *loops,
 static bool meets(const struct call_flow *flow, const struct candidates *loops, uint32_t which)
 {
 	for (size_t i = 0; i < loops->count; i++)
-		if (loops->part[i] == which && flow_vertex(flow, i)->meets)
+		if (loops->part[i] == which && flow_vertex(flow, i)->contact == CONTACT_MEETS)
 			return true;
 	return false;
 }
