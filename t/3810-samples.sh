@@ -45,20 +45,20 @@ resetting() {
 check 'one that resets its handlers sees its own settings, and is still sampled' under openmpi resetting
 
 sharing() {
-	with_trouble handler
-	says 'default 1 signals 0 signals 1'
+	with_trouble crashes
+	says 'signals 0 signals 1'
 	near "$(sampled ';spin(;|$)')" 0.2
 	same "$(sampled ';spin_late') $(fact samples)" '0 stopped: the program handles SIGURG'
 	rm trace.aims
 	with_trouble suspend
-	says 'signals 7 blocked 1'
+	says 'signals 1 blocked 1'
 	near "$(sampled ';spin_early')" 0.2
 }
-check 'one that handles our signal is sampled until its own comes, and gets just that one' under openmpi sharing
+check 'one that takes our signal for a crash is sampled until its own comes, and gets just that one' under openmpi sharing
 
 stepping_aside() {
-	with_trouble interrupter
-	says 'signals 0'
+	with_trouble handler
+	says 'default 1 signals 1'
 	near "$(sampled ';spin_early')" 0.2
 	same "$(sampled ';spin_late') $(fact samples)" '0 stopped: the program handles SIGURG'
 	aimsfs cat trace.aims tune/diagnosis | tee told | grep -F 'for want of samples: the program handles SIGURG.'
@@ -68,7 +68,7 @@ stepping_aside() {
 	says 'profiled 1'
 	same "$(sampled .) $(fact samples)" '0 none: the program handles SIGPROF'
 }
-check 'sampling steps aside for a handler that would cut calls short, and for a profiler' under openmpi stepping_aside
+check 'sampling steps aside for a handler of its signal, and for a profiler' under openmpi stepping_aside
 
 small_stacks() {
 	with_trouble stacks

@@ -89,25 +89,25 @@ static void spin_with_handler(void)
 {
 	spin_early(NULL);
 	printf("default %d\n", signal(SIGURG, count_signal) == SIG_DFL);
+	spin_late(NULL);
+	raise(SIGURG);
+	printf("signals %ld\n", signals);
+}
+
+static void handle_crashes(void)
+{
+	signal(SIGSEGV, count_signal);
+	signal(SIGURG, count_signal);
+}
+
+static void spin_with_crash_handler(void)
+{
+	handle_crashes();
 	spin(NULL);
 	printf("signals %ld\n", signals);
 	raise(SIGURG);
 	spin_late(NULL);
 	printf("signals %ld\n", signals);
-}
-
-/* Its handler cuts calls short, which ours does not. */
-static void spin_with_interrupter(void)
-{
-	spin_early(NULL);
-	sigaction(SIGURG, &(struct sigaction){.sa_handler = count_signal}, NULL);
-	spin_late(NULL);
-	printf("signals %ld\n", signals);
-}
-
-static void add_value(int number, siginfo_t *info, void *context)
-{
-	signals += number == SIGURG && context && info->si_code == SI_TIMER ? info->si_value.sival_int : 1000;
 }
 
 /* A child that shares its memory resets the handler, as Python's do. Then its own timer ends a sigsuspend. */
@@ -123,7 +123,7 @@ static void spin_and_suspend(void)
 	sigemptyset(&urgent);
 	sigaddset(&urgent, SIGURG);
 	sigprocmask(SIG_BLOCK, &urgent, &before);
-	timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_signo = SIGURG, .sigev_value.sival_int = 7}, &timer);
+	timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_signo = SIGURG}, &timer);
 	timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 1000000}, NULL);
 	sigsuspend(&before);
 	sigprocmask(SIG_SETMASK, NULL, &before);
@@ -187,7 +187,7 @@ static const struct {
 } troubles[] = {
 	{"sleep", sleep_and_spin},	  {"block", spin_blocked},     {"reset", spin_after_reset},
 	{"handler", spin_with_handler},	  {"die", spin_and_die},       {"threads", spin_on_threads},
-	{"stacks", spin_on_small_stacks}, {"profiler", spin_profiled}, {"interrupter", spin_with_interrupter},
+	{"stacks", spin_on_small_stacks}, {"profiler", spin_profiled}, {"crashes", spin_with_crash_handler},
 	{"suspend", spin_and_suspend},
 };
 
@@ -200,8 +200,7 @@ int main(int argc, char **argv)
 	if (strcmp(argv[1], "profiler") == 0)
 		signal(SIGPROF, count_signal);
 	if (strcmp(argv[1], "suspend") == 0)
-		sigaction(SIGURG, &(struct sigaction){.sa_sigaction = add_value, .sa_flags = SA_SIGINFO | SA_RESTART},
-			  NULL);
+		handle_crashes();
 	MPI_Init(&argc, &argv);
 	for (size_t i = 0; i < sizeof troubles / sizeof *troubles; i++)
 		if (strcmp(argv[1], troubles[i].name) == 0)

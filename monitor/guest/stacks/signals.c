@@ -1,6 +1,6 @@
 /* Keeps the sampler out of the program's way, and out of its sight: asked about our signal, libc tells what the program
- * has set. Some libraries, such as PETSc, handle it along with all others, and never get one. So it stays ours until
- * one comes for the program. */
+ * has set. Some libraries, such as PETSc, take it for a crash, and never get one. Then it stays ours until one comes.
+ */
 #include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -24,10 +24,18 @@ static bool is_function(sighandler_t handler)
 	return handler != SIG_DFL && handler != SIG_IGN && handler != SIG_ERR && handler != SIG_HOLD;
 }
 
-/* The kernel decides by our handler's flags whether a call that the signal interrupts goes on. */
+/* The handler that signal() has given SIGSEGV too. One with a real use for our signal must have it at once: the kernel
+ * drops a signal for a thread on which one of ours is pending. */
+static bool reports_crashes(const struct sigaction *action)
+{
+	struct sigaction crash;
+	return (action->sa_flags & (SA_RESTART | SA_SIGINFO)) == SA_RESTART && sigaction(SIGSEGV, NULL, &crash) == 0 &&
+	       crash.sa_handler == action->sa_handler;
+}
+
 static bool is_in_the_way(int signal, const struct sigaction *action)
 {
-	return is_function(action->sa_handler) && (signal != SAMPLE_SIGNAL || !(action->sa_flags & SA_RESTART));
+	return is_function(action->sa_handler) && (signal != SAMPLE_SIGNAL || !reports_crashes(action));
 }
 
 int signals_take(void)
@@ -45,14 +53,11 @@ int signals_take(void)
 	return is_taken ? 0 : SAMPLE_SIGNAL;
 }
 
-/* To ignore the signal discards those that are on their way. siginterrupt has changed our flags, meaning the program's.
- */
+/* To ignore the signal first discards those that are on their way. */
 static void restore_programs_action(void)
 {
-	struct sigaction ours = {.sa_flags = SA_RESTART}, action = programs_action;
-	sigaction(SAMPLE_SIGNAL, &(struct sigaction){.sa_handler = SIG_IGN}, &ours);
-	action.sa_flags &= ours.sa_flags | ~SA_RESTART;
-	sigaction(SAMPLE_SIGNAL, &action, NULL);
+	sigaction(SAMPLE_SIGNAL, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+	sigaction(SAMPLE_SIGNAL, &programs_action, NULL);
 }
 
 void signals_give_back(void)
