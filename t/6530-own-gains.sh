@@ -58,15 +58,20 @@ messages_gain_their_own() {
 }
 check "small messages are not promised a reduction's cost" messages_gain_their_own
 
-# Small messages take 2 ms a step, and big ones 5 ms, in calls of the same names.
-same_names() {
+# two_sizes WORK [MORE]: after so many ms of a step, small messages take 2 ms and big ones 5, in calls of the same names.
+two_sizes() {
 	invent 'for (node = 0; node < 2; node++) {
 		line(node, 0, 0, "mark start")
 		for (at = 0; at < 2000; at += 10) {
-			trade(node, at + 3, 1, 1, 8, "a.c:1")
-			trade(node, at + 5, 3, 2, 1000000, "b.c:2")
+			trade(node, at + '"$1"', 1, 1, 8, "a.c:1")
+			trade(node, at + '"$1"' + 2, 3, 2, 1000000, "b.c:2")
+			'"${2:-}"'
 		}
 	}'
+}
+
+same_names() {
+	two_sizes 3
 	shows tune/findings '1 6' 'big-messages 1; small-messages 0.4'
 	aims-diagnose run | grep -F 'All these fixes together would gain 1.4 s of 2 s'
 }
@@ -74,14 +79,7 @@ check 'messages of two sizes are told apart by their sites' same_names
 
 # The same with a reduction of 1 ms, which neither fix of the messages touches.
 three_causes() {
-	invent 'for (node = 0; node < 2; node++) {
-		line(node, 0, 0, "mark start")
-		for (at = 0; at < 2000; at += 10) {
-			trade(node, at + 2, 1, 1, 8, "a.c:1")
-			trade(node, at + 4, 3, 2, 1000000, "b.c:2")
-			meet(node, at + 9, at + 10, "MPI_Allreduce", "c.c:30")
-		}
-	}'
+	two_sizes 2 'meet(node, at + 9, at + 10, "MPI_Allreduce", "c.c:30")'
 	shows tune/findings '1 6' 'big-messages 1; small-messages 0.4; collectives 0.2'
 	aims-diagnose run | tee said | grep -F 'All these fixes together would gain 1.6 s of 2 s'
 	refute grep overlaps said

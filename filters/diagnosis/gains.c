@@ -109,24 +109,17 @@ static const struct word *widest(struct trace *trace, const struct word *setting
 	return word_of(parsed.balances ? "balance=all" : "balance=threads");
 }
 
-/* Whether the text has this piece between commas. */
-static bool has_piece(const char *text, const char *piece, size_t length)
-{
-	for (; *text; text += strcspn(text, ","), text += *text == ',')
-		if (strcspn(text, ",") == length && strncmp(text, piece, length) == 0)
-			return true;
-	return false;
-}
-
 /* Two settings with one widest are joined by leaving out only what both do. */
 static const struct word *either(struct trace *trace, const char *first, const char *second)
 {
-	if (!has_piece(second, first, strcspn(first, ",")))
+	if (!list_has(second, word_intern(first, strcspn(first, ","))->text))
 		return widest(trace, word_of(first));
 	struct buffer text = {0};
-	for (size_t length; (length = strcspn(first, ",")); first += length + (first[length] == ','))
-		if (has_piece(second, first, length))
-			buffer_print(&text, "%s%.*s", text.length ? "," : "", (int)length, first);
+	for (size_t length; (length = strcspn(first, ",")); first += length + (first[length] == ',')) {
+		const char *piece = word_intern(first, length)->text;
+		if (list_has(second, piece))
+			buffer_print(&text, "%s%s", text.length ? "," : "", piece);
+	}
 	return word_take(&text);
 }
 

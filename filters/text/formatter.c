@@ -1,6 +1,7 @@
 #include "filters/text/formatter.h"
 
 #include "filters/text/split.h"
+#include "monitor/base/hash.h"
 #include "monitor/trace/event/line.h"
 
 enum {
@@ -54,7 +55,7 @@ static inline struct line_template *slot_of(struct formatter *formatter, const s
 	const uintptr_t *labels = event->labels;
 	uint64_t mixed = (labels[0] + 2 * labels[1] + 4 * labels[2] + 8 * labels[3]) << 8;
 	mixed += ((uint64_t)event->path << 5) + event->kind;
-	return &formatter->templates[mixed * 0x9e3779b97f4a7c15 >> (64 - TEMPLATE_BITS)];
+	return &formatter->templates[hash_place(mixed, TEMPLATE_BITS)];
 }
 
 static inline bool fits(const struct line_template *template, const struct event *event)

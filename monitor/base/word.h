@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "monitor/base/hash.h"
+
 enum { WORD_MAX = 65535 }; /* bytes; longer texts are cut, so whoever reads input checks first */
 
 enum { WORD_SLACK = 32 }; /* this many bytes of any text or token may be read, for copies of a fixed size */
@@ -51,7 +53,7 @@ size_t token_unescape(char *to, const char *token, size_t length);
 /* A place in a small table of recent look-ups, which has 1 << `bits`. */
 static inline size_t words_place(const struct word *a, const struct word *b, uint64_t more, int bits)
 {
-	return ((uintptr_t)a * 31 + (uintptr_t)b * 1021 + more) * 0x9e3779b97f4a7c15 >> (64 - bits);
+	return hash_place((uintptr_t)a * 31 + (uintptr_t)b * 1021 + more, bits);
 }
 
 static inline bool starts_with(const char *text, const char *start)
@@ -62,4 +64,15 @@ static inline bool starts_with(const char *text, const char *start)
 static inline bool ends_with(const char *text, const char *end)
 {
 	return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
+}
+
+/* The list has commas, or is NULL. */
+static inline bool list_has(const char *list, const char *name)
+{
+	for (size_t length; list && *list; list += length + !!list[length]) {
+		length = strcspn(list, ",");
+		if (length == strlen(name) && !strncmp(list, name, length))
+			return true;
+	}
+	return false;
 }

@@ -5,6 +5,7 @@
 #include <immintrin.h>
 #endif
 
+#include "monitor/base/hash.h"
 #include "monitor/base/quick_number.h"
 #include "monitor/base/varint.h"
 
@@ -159,7 +160,7 @@ static void put_turn(struct line_packing *packing, struct line_form *previous, c
 #pragma GCC unroll 8
 	for (size_t i = 0; i < FORM_WORDS; i++)
 		hash = (hash << 11 | hash >> 53) + word_at(line, i);
-	uint16_t *slot = &packing->slots[hash * 0x9e3779b97f4a7c15 >> (64 - PACKER_SLOT_BITS)];
+	uint16_t *slot = &packing->slots[hash_place(hash, PACKER_SLOT_BITS)];
 	struct line_form *known = *slot < packing->forms.count ? &packing->forms.all[*slot] : NULL;
 	if (!known || (known->shape & ~HAS_VALUES) != timing || !has_words(line, known))
 		known = put_new_form(packing, previous->successor, line, timing);

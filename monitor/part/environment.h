@@ -22,17 +22,6 @@
 /* What `record --without` can leave out. */
 #define OPTIONAL_SOURCES "paths,samples,threads,io,memory"
 
-/* The list has commas, or is NULL. */
-static inline bool list_has(const char *list, const char *name)
-{
-	for (size_t length; list && *list; list += length + !!list[length]) {
-		length = strcspn(list, ",");
-		if (length == strlen(name) && !strncmp(list, name, length))
-			return true;
-	}
-	return false;
-}
-
 /* Whether `record` made this entry, NAME=VALUE, as a whole. */
 static inline bool is_setting(const char *entry)
 {

@@ -69,11 +69,10 @@ later() {
 
 mpicc.openmpi -O2 -g -o self "$ROOT/t/bench/self-mpi.c"
 recorded loop 1 ./self "$ROUNDS"
-# So few atoms that the run has many calls.
-sed "s/0 10 0 10 0 10/0 4 0 4 0 4/; s/^run.*/run $STEPS/" /usr/share/lammps/examples/melt/in.melt >in.melt
+small_melt "$STEPS" >in.melt
 recorded melt 2 lmp -in in.melt -log none
 # More nodes than the graph has threads, which share real messages.
-sed "s/^run.*/run $((STEPS / 4))/" in.melt >in.melt8
+small_melt $((STEPS / 4)) >in.melt8
 OMPI_MCA_mpi_yield_when_idle=1 recorded melt8 8 lmp -in in.melt8 -log none
 "$BUILD/t/bench/generate" 16 "$EVENTS" ring.aims 2
 atopg -f otf2 -o ring.otf2 ring.aims 2>/dev/null

@@ -32,6 +32,6 @@ for nodes in 64 4096; do
 	speedup "$nodes nodes"
 done
 command -v lmp >/dev/null || exit 0
-sed 's/0 10 0 10 0 10/0 4 0 4 0 4/; s/^run.*/run 7500/' /usr/share/lammps/examples/melt/in.melt >in.melt
+small_melt 7500 >in.melt
 OMPI_MCA_mpi_yield_when_idle=1 limited aimsfs record -o run.aims -- mpirun.openmpi -n 8 lmp -in in.melt -log none >/dev/null 2>&1
 speedup '8 nodes of LAMMPS'

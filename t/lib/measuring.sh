@@ -60,3 +60,8 @@ wide() {
 			"$path" "$(seconds_of "wide/$path")" "$(mebibytes_of "wide/$path")"
 	done
 }
+
+# small_melt STEPS: an input for LAMMPS, with so few atoms that the run has many calls.
+small_melt() {
+	sed "s/0 10 0 10 0 10/0 4 0 4 0 4/; s/^run.*/run $1/" /usr/share/lammps/examples/melt/in.melt
+}

@@ -3,6 +3,8 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "monitor/base/hash.h"
+
 /* How far a track looks back, in entries: ENTRIES_IN_ALL over the tracks, if that is between the next two. */
 enum { ENTRIES_IN_ALL = 1 << 21, ENTRIES_MIN = 32, ENTRIES_MAX = 1024 };
 enum { RECENT_ROW_BITS = 12 };
@@ -110,7 +112,7 @@ static inline struct cost *row_for(struct accounts *accounts, const struct claim
 {
 	uint64_t key = (uint64_t)work->number << 32 | (uint64_t)late_node(accounts, claim) << 8 |
 		       (uint64_t)(claim->pattern + 1);
-	struct recent_row *recent = &accounts->recent[key * 0x9e3779b97f4a7c15 >> (64 - RECENT_ROW_BITS)];
+	struct recent_row *recent = &accounts->recent[hash_place(key, RECENT_ROW_BITS)];
 	if (UNLIKELY(recent->key != key))
 		*recent = (struct recent_row){key, find_row(accounts, claim, work)};
 	return BUFFER_ITEMS(&accounts->rows->items, struct cost) + recent->place;

@@ -1,5 +1,6 @@
 #include "filters/replay/engine/packing.h"
 
+#include "monitor/base/hash.h"
 #include "monitor/base/quick_number.h"
 
 enum { FORMS_MAX = 255, FORM_HEAD_BYTES = 5, SLOT_BITS = 11, KEY_BITS = 6 };
@@ -72,7 +73,7 @@ static inline void add_form(struct page_forms *forms, struct record_form *form, 
 	if (form->words.at[SHAPE] & IS_POINT)
 		form->pace = 0;
 	else
-		form->key = &forms->keys[(head & ~flags) * 0x9e3779b97f4a7c15 >> (64 - KEY_BITS)];
+		form->key = &forms->keys[hash_place(head & ~flags, KEY_BITS)];
 	forms->count += forms->count < FORMS_MAX;
 }
 
@@ -150,7 +151,7 @@ static __attribute__((noinline)) struct page_place put_unexpected(struct page_pa
 #pragma GCC unroll 8
 	for (int i = 0; i < RECORD_WORDS; i++)
 		hash += words.at[i] << 5 * i;
-	size_t place = hash * 0x9e3779b97f4a7c15 >> (64 - SLOT_BITS), number;
+	size_t place = hash_place(hash, SLOT_BITS), number;
 	while ((number = packing->slots[place]) != FORMS_MAX && !has_words(&forms->all[number], &words))
 		place = (place + 1) % sizeof packing->slots;
 	bool is_new = number == FORMS_MAX;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "filters/replay/analysis/counterparts.h"
+#include "monitor/base/hash.h"
 
 enum { RECENT_SHARE_BITS = 12 };
 
@@ -21,7 +22,7 @@ double share_table_find(struct share_table *table, const struct graph *graph, in
 {
 	uint64_t key = (uint64_t)activity << 32 | (uint32_t)(node + 1);
 	table->recent = table->recent ?: allocate(1 << RECENT_SHARE_BITS, sizeof *table->recent);
-	struct recent_share *recent = &table->recent[key * 0x9e3779b97f4a7c15 >> (64 - RECENT_SHARE_BITS)];
+	struct recent_share *recent = &table->recent[hash_place(key, RECENT_SHARE_BITS)];
 	if (LIKELY(recent->key == key))
 		return recent->share;
 	const struct activity_key *what = &activity_at(&graph->activities, activity)->key;

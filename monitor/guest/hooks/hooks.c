@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 
+#include "monitor/base/hash.h"
 #include "monitor/guest/core/probe.h"
 #include "monitor/guest/hooks/object.h"
 
@@ -66,7 +67,7 @@ static bool has_wrapper(struct object *object, void *context)
 
 static size_t sieve_place(uintptr_t address)
 {
-	return address * 0x9e3779b97f4a7c15 >> (64 - SIEVE_BITS);
+	return hash_place(address, SIEVE_BITS);
 }
 
 /* The first tests only spare most slots the search. A large program has some 100,000 of them. */

@@ -1,6 +1,7 @@
 /* A thread's regions: those that it knows, and those that it is inside. Nothing here is shared between threads. */
 #pragma once
 
+#include "monitor/base/hash.h"
 #include "monitor/guest/core/stack.h"
 #include "monitor/guest/regions/heartbeat.h"
 #include "monitor/guest/regions/signals.h"
@@ -92,7 +93,7 @@ struct regions {
 
 static inline struct cached *cache_slot(struct regions *regions, uint64_t key)
 {
-	return &regions->cache[key * 0x9e3779b97f4a7c15 >> (64 - CACHE_BITS)];
+	return &regions->cache[hash_place(key, CACHE_BITS)];
 }
 
 /* Cuts the length to the name's. Fortran pads with blanks. Addresses of code and constants never have the top bit. */

@@ -14,7 +14,7 @@
 
 enum { STATUS_BYTES = 4096 };
 
-static pid_t sampled_process; /* not a child of vfork, which shares this memory */
+static pid_t sampled_process;
 static bool is_on, has_begun;
 static int untold_stop; /* the signal that was its cause */
 static pthread_mutex_t beginning = PTHREAD_MUTEX_INITIALIZER;
@@ -22,6 +22,11 @@ static pthread_mutex_t beginning = PTHREAD_MUTEX_INITIALIZER;
 bool sampler_is_on(void)
 {
 	return __atomic_load_n(&is_on, __ATOMIC_RELAXED);
+}
+
+bool sampler_is_here(void)
+{
+	return getpid() == sampled_process;
 }
 
 static struct timespec timespec_of(int64_t nanoseconds)
@@ -65,7 +70,7 @@ static void delete_timer(struct thread_timer *timer)
 void sampler_pause(void)
 {
 	struct thread_timer *timer = walker_if_any() ? &this_walker->timer : NULL;
-	if (!timer || !timer->is_armed || getpid() != sampled_process)
+	if (!timer || !timer->is_armed || !sampler_is_here())
 		return;
 	KEEP_ERRNO;
 	struct itimerspec before = {0};
@@ -78,7 +83,7 @@ void sampler_resume(void)
 {
 	struct thread_timer *timer = this_walker ? &this_walker->timer : NULL;
 	KEEP_ERRNO;
-	if (timer && timer->exists && !timer->is_armed && sampler_is_on() && getpid() == sampled_process)
+	if (timer && timer->exists && !timer->is_armed && sampler_is_on() && sampler_is_here())
 		arm(timer);
 }
 
@@ -107,7 +112,7 @@ static void say_handled(const char *since, int signal)
 void sampler_stop(int signal)
 {
 	KEEP_ERRNO;
-	if (getpid() != sampled_process || !__atomic_exchange_n(&is_on, false, __ATOMIC_SEQ_CST))
+	if (!sampler_is_here() || !__atomic_exchange_n(&is_on, false, __ATOMIC_SEQ_CST))
 		return;
 	stop_timers();
 	__atomic_store_n(&untold_stop, signal, __ATOMIC_RELAXED);
@@ -201,12 +206,12 @@ static void begin_sampling(void)
 		     DEFAULT_SAMPLE_RATE);
 		return;
 	}
+	sampled_process = getpid();
 	int in_the_way = signals_take();
 	if (in_the_way) {
 		say_handled("none", in_the_way);
 		return;
 	}
-	sampled_process = getpid();
 	__atomic_store_n(&is_on, true, __ATOMIC_SEQ_CST);
 	adopt_threads();
 }
@@ -246,7 +251,7 @@ static void end(void)
 		idle_read(walker, track, track->boundary, clock_ticks());
 		walker_leave(walker);
 	}
-	if (getpid() == sampled_process && __atomic_exchange_n(&is_on, false, __ATOMIC_SEQ_CST))
+	if (sampler_is_here() && __atomic_exchange_n(&is_on, false, __ATOMIC_SEQ_CST))
 		stop_timers();
 	sampler_tell_stop();
 }

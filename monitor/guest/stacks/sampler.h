@@ -12,6 +12,9 @@ enum { SAMPLE_SIGNAL = SIGURG };
 /* Whether this process is being sampled. */
 bool sampler_is_on(void);
 
+/* False in a child of vfork, which shares this memory, but has no timers, and handlers of its own. */
+bool sampler_is_here(void);
+
 /* Stops for good, for the sake of a signal that the program handles. A handler may call it. */
 void sampler_stop(int signal);
 

@@ -10,7 +10,6 @@
 static const int contested[] = {SAMPLE_SIGNAL, SIGPROF, SIGVTALRM};
 
 static bool is_taken;
-static pid_t taker;			 /* not a child of vfork, which shares this memory but has its own handlers */
 static struct sigaction programs_action; /* for our signal, while we have it */
 
 static int (*real_sigaction)(int, const struct sigaction *, struct sigaction *);
@@ -48,7 +47,6 @@ int signals_take(void)
 	action = (struct sigaction){.sa_sigaction = sample_take, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
 	memset(&action.sa_mask, 0xff,
 	       sizeof action.sa_mask); /* sigfillset leaves out the signal that cancels a thread */
-	taker = getpid();
 	is_taken = sigaction(SAMPLE_SIGNAL, &action, NULL) == 0;
 	return is_taken ? 0 : SAMPLE_SIGNAL;
 }
@@ -73,7 +71,7 @@ void signals_pass_on(siginfo_t *info, const ucontext_t *context)
 	if (!is_function(programs_action.sa_handler))
 		return;
 	sampler_stop(SAMPLE_SIGNAL);
-	if (getpid() == taker)
+	if (sampler_is_here())
 		signals_give_back();
 	else
 		restore_programs_action();
@@ -87,12 +85,12 @@ void signals_pass_on(siginfo_t *info, const ucontext_t *context)
 static bool hear_of(int signal, const struct sigaction *action)
 {
 	for (size_t i = 0; is_taken && action && i < COUNT(contested); i++)
-		if (signal == contested[i] && is_in_the_way(signal, action) && getpid() == taker) {
+		if (signal == contested[i] && is_in_the_way(signal, action) && sampler_is_here()) {
 			sampler_stop(signal);
 			signals_give_back();
 			sampler_tell_stop();
 		}
-	return is_taken && signal == SAMPLE_SIGNAL && getpid() == taker;
+	return is_taken && signal == SAMPLE_SIGNAL && sampler_is_here();
 }
 
 static int on_sigaction(int signal, const struct sigaction *action, struct sigaction *before)

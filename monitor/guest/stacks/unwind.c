@@ -1,5 +1,6 @@
 #include "monitor/guest/stacks/unwind.h"
 
+#include "monitor/base/hash.h"
 #include "monitor/guest/stacks/images.h"
 
 #define BIT(number) (1ULL << (number))
@@ -66,7 +67,7 @@ void registers_of_signal(struct registers *registers, const ucontext_t *context)
 /* NULL for an address in no image. */
 static const struct known_rule *rule_at(struct unwinder *unwinder, uintptr_t address)
 {
-	struct known_rule *known = &unwinder->rules[address * 0x9e3779b97f4a7c15 >> (64 - RULE_BITS)];
+	struct known_rule *known = &unwinder->rules[hash_place(address, RULE_BITS)];
 	uint32_t epoch = __atomic_load_n(&images_epoch, __ATOMIC_ACQUIRE);
 	if (known->address == address && known->epoch == epoch)
 		return known;

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include "monitor/base/hash.h"
 #include "monitor/guest/threads/thread.h"
 
 static inline void cancelling_restore(const int *state)
@@ -87,7 +88,7 @@ extern struct crowd crowds[1 << CROWD_BITS];
 
 static inline struct crowd *crowd_of(const volatile void *object)
 {
-	return &crowds[(uintptr_t)object * 0x9e3779b97f4a7c15 >> (64 - CROWD_BITS)];
+	return &crowds[hash_place((uintptr_t)object, CROWD_BITS)];
 }
 
 /* Gives the count before. */

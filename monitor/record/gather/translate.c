@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "monitor/base/hash.h"
 #include "monitor/trace/event/pattern.h"
 
 static const struct key_row {
@@ -173,7 +174,7 @@ struct translation *translation_of(struct translator *translator, const struct l
 	uint64_t words[LINE_LABEL_BYTES / 8];
 	memcpy(words, LINE_LABELS(line), sizeof words);
 	uint64_t hash = (words[0] << 16) + words[1] + (words[2] << 12) + words[3] * 5;
-	struct translation *translation = &translator->cache[hash * 0x9e3779b97f4a7c15 >> (64 - TRANSLATION_BITS)];
+	struct translation *translation = &translator->cache[hash_place(hash, TRANSLATION_BITS)];
 	if (!fits(translation, line))
 		learn(translator, line, translation);
 	else if (memcmp(translation->numbers, LINE_NUMBERS(line), LINE_NUMBER_BYTES) != 0)

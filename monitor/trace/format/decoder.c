@@ -312,11 +312,6 @@ static inline struct form *next_form(struct decoder *decoder)
 	return far_form(decoder);
 }
 
-static inline bool get_lasting(struct decoder *decoder, struct form *form, int64_t time)
-{
-	return get_times(decoder, &decoder->times, form, form->flags, time);
-}
-
 /* Half of all rows lie at a call's entry or exit, and take no time. */
 static inline bool get_row(struct decoder *decoder, struct form *form)
 {
@@ -327,7 +322,7 @@ static inline bool get_row(struct decoder *decoder, struct form *form)
 			return false;
 	} else if (UNLIKELY(flags & FORM_APART)) {
 		return get_apart(decoder, form);
-	} else if (!get_lasting(decoder, form, time)) {
+	} else if (!get_times(decoder, &decoder->times, form, flags, time)) {
 		return false;
 	}
 	return !(form->flags & FORM_NUMBERS) || get_numbers(decoder, form, form->flags);

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include "monitor/base/hash.h"
 #include "monitor/guest/mpi/backend/real.h"
 
 enum handle_kind { HANDLE_COMM, HANDLE_TYPE, HANDLE_WINDOW, HANDLE_FILE, HANDLE_KINDS };
@@ -32,7 +33,7 @@ static inline uint64_t handle_key(enum handle_kind kind, uintptr_t handle)
 ALWAYS_INLINE const struct handle_info *handle_find(enum handle_kind kind, uintptr_t handle)
 {
 	uint64_t key = handle_key(kind, handle);
-	struct cached_handle *cached = &handles_cached[key * 0x9e3779b97f4a7c15 >> (64 - HANDLE_CACHE_BITS)];
+	struct cached_handle *cached = &handles_cached[hash_place(key, HANDLE_CACHE_BITS)];
 	__asm__("" : "+r"(cached)); /* or GCC works a thread's address out anew for each member */
 	if (LIKELY(cached->key == key && cached->generation == __atomic_load_n(&handles_generation, __ATOMIC_ACQUIRE)))
 		return &cached->info;
