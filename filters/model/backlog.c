@@ -15,31 +15,15 @@ struct backlog_channel {
 	int64_t received; /* the latest time at which a message that fits was, or NONE */
 };
 
-static bool is_threaded(const struct node *node)
-{
-	size_t threads = 0;
-	for (const struct track *track = node->tracks; track < node->tracks + node->track_count; track++) {
-		uint32_t kinds = 0;
-		for (size_t i = 0; node->track_count > 1 && i < track->chunk_count; i++)
-			kinds |= track->chunks[i].kinds;
-		threads += (kinds & RECEIVE_KINDS) != 0;
-	}
-	return threads > 1;
-}
-
 struct backlog backlog_open(struct trace *trace)
 {
-	bool *threaded = allocate(trace->node_count + 1, sizeof *threaded);
-	for (size_t i = 0; i < trace->node_count; i++)
-		threaded[i] = is_threaded(&trace->nodes[i]);
 	return (struct backlog){trace,
 				MAP_OF(struct channel_count),
 				MAP_OF(struct channel_count),
 				PAGED_MAP_OF(struct round_count, COMMS_IN_USE * trace->node_count),
 				MAP_OF(struct open_post),
 				MAP_OF(struct backlog_channel),
-				MAP_OF(struct open_post),
-				.threaded = threaded};
+				.early_ends = MAP_OF(struct open_post)};
 }
 
 void backlog_close(struct backlog *backlog)
@@ -49,12 +33,11 @@ void backlog_close(struct backlog *backlog)
 	for (size_t i = 0; i < COUNT(maps); i++)
 		map_free(maps[i]);
 	paged_map_free(&backlog->rounds);
-	free(backlog->threaded);
 }
 
 static bool on_threads(const struct backlog *backlog, int32_t node)
 {
-	return backlog->threaded[trace_node(backlog->trace, node) - backlog->trace->nodes];
+	return trace_node(backlog->trace, node)->receivers > 1;
 }
 
 static void note_receipt(struct backlog *backlog, const struct channel *channel, int64_t time)

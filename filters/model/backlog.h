@@ -33,7 +33,6 @@ struct backlog {
 
 	struct map awaited, early_ends;
 	int64_t postings;
-	bool *threaded; /* for each node: several threads have a part in its receives */
 };
 
 /* An empty one. */

@@ -31,8 +31,9 @@ static void *open_reading(void *context)
 {
 	const struct node_of_trace *of = context;
 	uint32_t needless =
-		KIND_BIT(KIND_SEND) | KIND_BIT(KIND_SKIP) | (of->node->track_count > 1 ? 0 : KIND_BIT(KIND_CALL));
-	struct selection selection = {.node = of->node, .kinds = MATCH_KINDS & ~needless, .quiet = true};
+		KIND_BIT(KIND_SEND) | KIND_BIT(KIND_SKIP) | (of->node->receivers > 1 ? 0 : KIND_BIT(KIND_CALL));
+	struct selection selection = {
+		.node = of->node, .kinds = MATCH_KINDS & ~needless, .quiet = true, .timeless = true};
 	struct postings_reading *reading = allocate(1, sizeof *reading);
 	*reading = (struct postings_reading){of->node, scan_open(of->trace, selection),
 					     .open = MAP_OF(struct open_posting),

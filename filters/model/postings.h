@@ -6,8 +6,6 @@
 #include "filters/model/channel.h"
 #include "monitor/trace/trace.h"
 
-#define RECEIVE_KINDS (KIND_BIT(KIND_POST) | KIND_BIT(KIND_RECV) | KIND_BIT(KIND_DONE) | KIND_BIT(KIND_SKIP))
-
 /* A line's part in a node's receives. */
 struct posting_step {
 	int64_t key[2];	   /* the request, or the thread of a blocking receive */
@@ -18,8 +16,8 @@ enum { BY_REQUEST, BY_THREAD };
 
 static inline struct posting_step posting_step(const struct node *node, const struct event *event)
 {
-	/* With one thread, nothing can be posted between a blocking receive's entry and its exit. */
-	bool threaded = node->track_count > 1;
+	/* If one thread receives, nothing can be posted between a blocking receive's entry and its exit. */
+	bool threaded = node->receivers > 1;
 	if (event->kind == KIND_CALL && threaded) {
 		struct call_type type = call_type(event->name);
 		bool receives = (type.class == CALL_RECV || type.class == CALL_SENDRECV) && !type.nonblocking;

@@ -77,6 +77,8 @@ static __attribute__((noinline)) void open_chunk(struct scan *scan, struct track
 	reader->decoder->unlabelled = ~scan->selection.kinds;
 	if (decoder_open(reader->decoder, scan->trace->fd, reader->chunk)) {
 		decoder_choose(reader->decoder, scan->selection.kinds, scan->selection.wants);
+		if (scan->selection.timeless)
+			decoder_drop_times(reader->decoder);
 		return;
 	}
 	reader->decoder->failed = true;
@@ -210,6 +212,7 @@ struct scan *scan_share(struct trace *trace, struct selection selection, struct 
 		if (find_chunk(scan, reader))
 			heap_push(&scan->waiting, (struct heap_item){reader_time(scan, reader), i});
 	}
+	scan->selection.timeless &= BUFFER_COUNT(&scan->waiting, struct heap_item) == 1;
 	return scan;
 }
 

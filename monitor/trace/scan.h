@@ -20,6 +20,9 @@ struct selection {
 	/* Only lines whose kind, name, communicator, site, path and keys of attributes it accepts. It is asked once a
 	 * chunk for each such form, and a chunk without any costs next to nothing. */
 	bool (*wants)(const struct event *form);
+	/* The caller needs the lines' order, but not their times and durations, which may then be wrong. It is quicker
+	 * where only one thread has such lines. Not with `from` or `until`. */
+	bool timeless;
 };
 
 /* A place between two events of a merged scan. */

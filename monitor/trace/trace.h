@@ -30,7 +30,8 @@ struct node {
 	size_t track_count;
 	int64_t start, end; /* its first event's time, and its latest event_end */
 	uint64_t events;
-	uint32_t kinds; /* KIND_BIT of each kind that it has */
+	uint32_t kinds;	    /* KIND_BIT of each kind that it has */
+	uint32_t receivers; /* its tracks that have any of RECEIVE_KINDS */
 };
 
 struct fact {

@@ -67,13 +67,16 @@ static void list_tracks(struct trace *trace)
 
 static void add_track(struct node *node, const struct track *track)
 {
+	uint32_t kinds = 0;
 	node->track_count++;
 	node->start = LESSER(node->start, track->chunks[0].first);
 	for (size_t i = 0; i < track->chunk_count; i++) {
 		node->end = GREATER(node->end, track->chunks[i].reach);
 		node->events += track->chunks[i].rows;
-		node->kinds |= track->chunks[i].kinds;
+		kinds |= track->chunks[i].kinds;
 	}
+	node->kinds |= kinds;
+	node->receivers += (kinds & RECEIVE_KINDS) != 0;
 }
 
 static void list_nodes(struct trace *trace)

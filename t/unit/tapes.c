@@ -51,7 +51,8 @@ START_TEST(a_page_gives_any_records_back)
 }
 END_TEST
 
-/* A point has its form's number and its time, and the target a key and two times besides: 13 bytes a turn. */
+/* A point has its form's number and its time, and the target a key and two times besides: 13 bytes a turn.
+ * Sizes that vary take two more. */
 START_TEST(a_loop_takes_only_its_times_and_keys)
 {
 	static struct record records[RECORDS];
@@ -66,8 +67,9 @@ START_TEST(a_loop_takes_only_its_times_and_keys)
 		next[2] =
 			(struct record){RECORD_TARGET,	   .flags = EDGE_DATA, .peer = 7,     .key = 7ULL << 40 | turn,
 					.given = exit - 5, .begun = entry,     .bytes = 4096, .partners = 1};
+		next[2].bytes += _i ? 1 + random_below(&seed, 4000) : 0;
 	}
-	ck_assert_uint_lt(check_page(records, NULL), RECORDS / 3 * 13 + 4 * sizeof(struct record));
+	ck_assert_uint_lt(check_page(records, NULL), RECORDS / 3 * (13 + 2 * _i) + 4 * sizeof(struct record));
 }
 END_TEST
 
@@ -148,7 +150,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, a_page_gives_any_records_back, 0, RARITIES);
-	tcase_add_test(tests, a_loop_takes_only_its_times_and_keys);
+	tcase_add_loop_test(tests, a_loop_takes_only_its_times_and_keys, 0, 2);
 	tcase_add_test(tests, a_cursor_starts_soon_after_any_moment_with_whole_steps);
 	tcase_add_loop_test(tests, a_cursor_passes_the_pages_that_its_sieve_empties, 0, 2);
 }

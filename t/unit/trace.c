@@ -206,6 +206,30 @@ START_TEST(a_scan_selects_and_resumes_anywhere)
 }
 END_TEST
 
+/* With one thread's lines it leaves the times unread, and with several it needs them for the order. */
+START_TEST(a_timeless_scan_keeps_the_order_and_all_else)
+{
+	invent(_i);
+	for (int round = 0; round < 4; round++) {
+		struct selection selection = {round % 2 ? trace->nodes : NULL, (uint32_t)random_next(&seed) | 1,
+					      .until = TIME_MAX, .timeless = true};
+		struct scan *scan = scan_open(trace, selection);
+		BUFFER_EACH (&samples, struct sample, sample) {
+			const struct event *got = selects(selection, &sample->event) ? scan_next(scan) : &sample->event;
+			if (!got)
+				ck_abort_msg("the scan ended early");
+			struct event timed = *got;
+			timed.time = sample->event.time;
+			timed.dur = sample->event.dur;
+			expect_event(&timed, sample);
+		}
+		ck_assert_ptr_null(scan_next(scan));
+		scan_close(scan);
+	}
+	forget();
+}
+END_TEST
+
 static void expect_slices(const struct node *node)
 {
 	static char got[200000];
@@ -325,6 +349,7 @@ void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, events_come_back_equal_also_through_text, 0, COUNT(shapes));
 	tcase_add_loop_test(tests, a_scan_selects_and_resumes_anywhere, 1, COUNT(shapes));
+	tcase_add_loop_test(tests, a_timeless_scan_keeps_the_order_and_all_else, 1, COUNT(shapes));
 	tcase_add_loop_test(tests, a_read_at_any_offset_is_that_slice_of_the_whole, 0, COUNT(shapes));
 	tcase_add_test(tests, times_of_any_two_widths_come_back_equal);
 	tcase_add_test(tests, damage_after_opening_moves_no_other_line);

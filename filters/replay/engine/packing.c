@@ -7,7 +7,7 @@ enum { FORMS_MAX = 255, FORM_HEAD_BYTES = 5, SLOT_BITS = 11, KEY_BITS = 6 };
 
 /* A record's words. They wrap around, so that any record comes back as it was. */
 enum { HEAD, TIME, SINCE, ACTIVITY, OVERHEAD, LINE, CALL, MEASURED };
-enum { KEY = TIME, GIVEN, BEGUN };
+enum { KEY = TIME, GIVEN, BEGUN, BYTES };
 
 union __attribute__((may_alias)) words {
 	uint64_t at[RECORD_WORDS];
@@ -24,10 +24,11 @@ WORD_IS(MEASURED, measured);
 WORD_IS(KEY, key);
 WORD_IS(GIVEN, given);
 WORD_IS(BEGUN, begun);
+WORD_IS(BYTES, bytes);
 
 /* A form has this in the place of the time or the key. It says which words are not simply the form's. */
 enum { SHAPE = TIME };
-enum { IS_POINT = 1, IS_RETIMED = 2, HAS_CALL = 4, HAS_GIVEN = 8, HAS_BEGUN = 16, IS_SIFTED = 32 };
+enum { IS_POINT = 1, IS_RETIMED = 2, HAS_CALL = 4, HAS_GIVEN = 8, HAS_BEGUN = 16, IS_SMALLER = 32, IS_SIFTED = 64 };
 
 struct form_words {
 	uint64_t at[RECORD_WORDS];
@@ -130,13 +131,18 @@ ALWAYS_INLINE struct form_words form_of_point(const uint64_t *point, uint64_t ti
 		{point[HEAD], shape, point[SINCE] - time, point[ACTIVITY], point[OVERHEAD], point[LINE] - line, call}};
 }
 
+/* Messages at one place often differ in size, so a form has only a bound, unless that is a power of two. */
 ALWAYS_INLINE struct form_words form_of_edge(const union words *words)
 {
 	const uint64_t *edge = words->at;
-	bool has_begun = edge[BEGUN] && words->record.flags & (EDGE_DATA | EDGE_HANDSHAKE);
-	uint64_t shape = (edge[GIVEN] ? HAS_GIVEN : 0) | (has_begun ? HAS_BEGUN : 0);
+	bool of_message = words->record.flags & (EDGE_DATA | EDGE_HANDSHAKE), has_begun = of_message && edge[BEGUN];
+	uint64_t shape = (edge[GIVEN] ? HAS_GIVEN : 0) | (has_begun ? HAS_BEGUN : 0), bytes = edge[BYTES];
+	if (of_message && bytes & (bytes - 1)) {
+		shape |= IS_SMALLER;
+		bytes = UINT64_MAX >> __builtin_clzll(bytes);
+	}
 	return (struct form_words){
-		{edge[HEAD], shape, 0, has_begun ? 0 : edge[BEGUN], edge[4], edge[5], edge[6], edge[7]}};
+		{edge[HEAD], shape, 0, has_begun ? 0 : edge[BEGUN], bytes, edge[5], edge[6], edge[7]}};
 }
 
 /* The last form changes with each use, so none expects it. */
@@ -208,6 +214,8 @@ ALWAYS_INLINE void put_edge(struct page_packing *packing, struct page_place *at,
 		quick_put_difference(&at->out, edge[GIVEN], latest->time);
 	if (shape & HAS_BEGUN)
 		quick_put_difference(&at->out, edge[BEGUN], latest->time);
+	if (shape & IS_SMALLER)
+		quick_put(&at->out, edge[BYTES]);
 }
 
 char *page_pack(char *bytes, const struct record *records, size_t *count)
@@ -291,6 +299,8 @@ ALWAYS_INLINE void get_edge(const char **in, const struct record_form *form, uin
 		edge[GIVEN] = quick_get_difference(in, time);
 	if (shape & HAS_BEGUN)
 		edge[BEGUN] = quick_get_difference(in, time);
+	if (shape & IS_SMALLER)
+		edge[BYTES] = quick_get(in);
 }
 
 /* Sets the words that are not the form's. */

@@ -1,7 +1,7 @@
 /* The bytes of a tape's page. They never leave the process.
  *
- * Programs loop, so a page's records differ in little but their times and keys. All the rest is a record's form. Each
- * record is the number of its form, then the form itself if that is new, and then what varies. */
+ * Programs loop, so a page's records differ in little but their times, keys and sizes. All the rest is a record's form.
+ * Each record is the number of its form, then the form itself if that is new, and then what varies. */
 #pragma once
 
 #include <stddef.h>

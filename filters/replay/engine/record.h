@@ -92,7 +92,7 @@ struct record {
 _Static_assert(sizeof(struct record) == RECORD_WORDS * sizeof(int64_t), "tapes code a record word by word");
 
 /* Chooses the records that a reader gets. It is asked once for many that are alike, and cannot see their times, keys or
- * lines. One that refuses any point must refuse all edges. */
+ * lines. A message's size is only an upper bound. One that refuses any point must refuse all edges. */
 struct sieve {
 	bool (*keeps)(const void *context, const struct record *form);
 	const void *context;

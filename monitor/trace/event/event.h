@@ -35,6 +35,7 @@ enum kind {
 };
 enum { KINDS_MAX = 32 };
 #define KIND_BIT(kind) (1u << (kind))
+#define RECEIVE_KINDS (KIND_BIT(KIND_POST) | KIND_BIT(KIND_RECV) | KIND_BIT(KIND_DONE) | KIND_BIT(KIND_SKIP))
 
 extern const char kind_names[KINDS][8];
 

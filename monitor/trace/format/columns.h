@@ -113,6 +113,9 @@ bool decoder_open(struct decoder *, int fd, const struct chunk *);
 /* Before the first row: passes over those of other KIND_BITs, and those whose form `wants` refuses. It may be NULL. */
 void decoder_choose(struct decoder *, uint32_t kinds, bool (*wants)(const struct event *form));
 
+/* Likewise: leaves the times unread, so that all rows lie at the chunk's start. */
+void decoder_drop_times(struct decoder *);
+
 /* The next row, good until the next call, or NULL. */
 const struct event *decoder_next(struct decoder *);
 

@@ -195,6 +195,12 @@ void decoder_choose(struct decoder *decoder, uint32_t kinds, bool (*wants)(const
 	decoder->rows_spared = any ? unwanted_at_end(decoder) : decoder->rows_left;
 }
 
+void decoder_drop_times(struct decoder *decoder)
+{
+	BUFFER_EACH (&decoder->forms, struct form, form)
+		form->flags &= ~(unsigned)FORM_TIMES;
+}
+
 struct row_times {
 	uint64_t gap, dur;
 };
