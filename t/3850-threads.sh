@@ -128,16 +128,24 @@ contended_mutex() {
 }
 posix "a mutex's waits are the program's own, its holder is their cause, and threads have their names" contended_mutex
 posix "a barrier's waits are the program's own" waits_as_measured thread-barrier posix uneven
+posix "a semaphore's waits are the program's own" waits_as_measured thread-idle posix posted
+
+blocked_thread() {
+	record 1 ./posix blocked >own
+	near "$(all_events | awk '$4 == 1 && $6 == "(off-cpu)" { sub(/.*period=/, ""); sum += $0 / 1e9 } END { print sum }')" \
+		"$(value blocked <own)"
+}
+posix "a thread that only reads a pipe is off the processor for that long, though it blocks all signals" blocked_thread
 
 free_locks() {
 	mpicc.openmpi -g -pthread -o posix "$ROOT/t/threads/posix.c"
 	record 1 ./posix free
-	same "$(events | awk 'NR > 1 && $4 > 0 || $6 ~ /^pthread_/')" ''
+	same "$(events | awk 'NR > 1 && $4 > 0 || $6 ~ /^(pthread|sem)_/')" ''
 }
-check "locks that are free, and MPI's own threads, write no line" under openmpi free_locks
+check "locks that are free, semaphores between processes, and MPI's own threads write no line" under openmpi free_locks
 
 sleepers() {
-	record_alike 1 ./posix sleepers errors kinds
+	record_alike 1 ./posix sleepers errors kinds semaphores
 	grep -qx 'cancelled 1' recorded.out
 	same "$(fact complete)" yes
 	same "$(rows tune/findings)" ''

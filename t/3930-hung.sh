@@ -158,7 +158,8 @@ check 'so is one of PVM tasks' in_pvm
 in_python() {
 	job python
 	comes_to "thread 0: in MPI_[^|]*\| swap $(at mpi/stuck.py receives)\| <module>" \
-		"thread 1: blocked for .*\| listen $(at mpi/stuck.py listens)\|"
+		"thread 1: blocked for .*\| listen $(at mpi/stuck.py listens)\|" \
+		"thread 2: in sem_wait for .*\| idle $(at mpi/stuck.py idles)\|"
 	is_told "rank 0 waits for rank 1 \(tag 3\) in MPI_.* at $(at mpi/stuck.py receives)"
 }
 check "and one in Python, whose other threads are blocked and have their stacks" in_python

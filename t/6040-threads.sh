@@ -110,6 +110,72 @@ lock() {
 }
 check "a lock's holder is the cause, and a thread that waits to join another is no loss" lock
 
+# Each node's second thread is blocked all along, and is joined at the end. The first works 9 s or 3 s in each step.
+watched() { # WHAT-SAMPLES-FIND
+	local node step second
+	for node in 0 1; do
+		begin $node
+		line 0 0 $node def path - - - "routine=$1,path=1"
+		on 1 $node 0 0 pthread_start
+		for step in 0 9; do
+			call $node $((step + 9 - 6 * node)) $((step + 9)) MPI_Barrier
+		done
+		for second in $(seq 0 17); do
+			THREAD=1 line "$second.5" 0 $node sample "$1" - - - period=1000000000,path=1
+		done
+		on 0 $node 18 19 pthread_join object=8
+		on 1 $node 19 19 pthread_exit object=8
+	done | sort -s -g -k 1,1
+}
+
+blocked_thread() {
+	watched '(off-cpu)' >run
+	holds whatif/balance=all/info span 13
+	holds whatif/cpu=3/whatif/cpu=2/info span 3.166666667
+	cmp <(aimsfs cat run events) <(aimsfs cat run whatif/cpu=1/events)
+	watched compress >run
+	holds whatif/balance=all/info span 19
+}
+check 'a thread that is blocked while its node goes on holds no prediction up, but one that works does' blocked_thread
+
+# Both nodes work 3 s. Node 0 then waits 6 s for a signal that never comes, on this thread.
+timed_out() { # THREAD
+	begin 0
+	begin 1
+	on "$1" 0 3 9 pthread_cond_timedwait object=7
+	call 0 9 9 MPI_Barrier
+	call 1 3 9 MPI_Barrier
+}
+
+lone_wait() {
+	timed_out 0 >run
+	shows tune/causes '1 5 6' '0 sleep 6'
+	timed_out 1 >run
+	shows tune/causes '1 5 6' '0 computing 6'
+}
+check 'a wait that nobody ends is sleep on the thread that communicates, and rest on another' lone_wait
+
+# The first thread only waits for the second, which works 9 s on node 0 and 3 s on node 1. Waking takes 1 s.
+delegating() {
+	local node end
+	for node in 0 1; do
+		end=$((9 - 6 * node))
+		begin $node
+		on 1 $node 0 0 pthread_start
+		SITE=m.c:2 on 0 $node 0 $((end + 1)) sem_wait object=7
+		SITE=w.c:8 on 1 $node $end $end sem_post object=7
+		SITE=m.c:3 call $node $((end + 1)) 10 MPI_Barrier
+	done
+}
+
+delegated() {
+	delegating >run
+	holds whatif/balance=all/info span 7
+	holds whatif/balance=w.c:8/info span 7
+	aimsfs cat run tune/diagnosis | grep -F 'Node 1 waits in MPI_Barrier at m.c:3.'
+}
+check 'work that another thread does while the first waits for it is spread, and holds up the other node' delegated
+
 burst() { # SECONDS-IN-THE-RUNTIME
 	local SITE=k.c:5 thread
 	begin 0

@@ -25,6 +25,7 @@ static void add_threads_cause(struct code_place *place, const struct cost *row)
 	if (row->key.pattern == WAIT_THREAD_SLEEP && row->time > row->direct) {
 		*BUFFER_PUSH(&place->caused, const struct cost *) = row;
 		place->delay = capped_sum(place->delay, row->time - row->direct);
+		place->direct = capped_sum(place->direct, row->time - row->direct); /* for all that we know */
 	} else if ((row->key.pattern == WAIT_THREAD_IDLE || row->key.pattern == WAIT_THREAD_BARRIER) &&
 		   row->key.use != USE_COMPUTING) {
 		place->time = capped_sum(place->time, row->time);
@@ -111,6 +112,17 @@ static int find_phase(struct trace *trace, const struct survey *survey, struct c
 	return scan_close(scan);
 }
 
+/* A delay that came through a sleeping thread shows where another node has waited most for that thread's. */
+static void find_held_node(const struct costs *waits, struct code_place *place)
+{
+	COSTS_EACH (waits, row)
+		if (!use_is_thread_wait(row->key.use) && row->worst.peer == place->worst->key.node) {
+			place->held_in = row->key.code;
+			place->pattern = row->key.use;
+			return;
+		}
+}
+
 int places_gather(struct trace *trace, const struct survey *survey, struct map *places)
 {
 	const struct costs *spending = spending_of(trace), *causes = spending ? causes_of(trace) : NULL;
@@ -130,7 +142,9 @@ int places_gather(struct trace *trace, const struct survey *survey, struct map *
 		find_worst(place);
 		place->phase = "work";
 		const struct instance *worst = &place->worst->worst;
-		if (wait_ending_at(trace, (int32_t)worst->peer, worst->until, &place->held_in) < 0)
+		if (place->pattern == WAIT_THREAD_SLEEP)
+			find_held_node(waits_of(trace), place);
+		else if (wait_ending_at(trace, (int32_t)worst->peer, worst->until, &place->held_in) < 0)
 			return -1;
 		if (tree && place->key.use == USE_COMPUTING && place->delay && phases++ < PHASES_MAX &&
 		    find_phase(trace, survey, place) < 0)

@@ -165,6 +165,8 @@ static void take_call(struct survey_walk *walk, const struct event *call)
 		return;
 	}
 	walk->survey->totals |= is_total(type, repeat);
+	if (type.class == CALL_THREAD_SLEEP && !walk->nap.length) /* the replay tells whether it was one */
+		walk->nap = (struct nap){{call->name, .site = walk->site}, call->time, call->dur};
 	if (call->time >= walk->free_since)
 		take_stretch(walk, (struct code){.site = walk->site, .after = walk->after}, walk->free_since,
 			     GREATER(call->time - walk->free_since - walk->in_files, 0));
@@ -269,7 +271,7 @@ static void take_definition(struct survey_walk *walk, const struct event *event)
 static void take_sample(struct survey_walk *walk, const struct event *sample)
 {
 	walk->survey->sampled = capped_sum(walk->survey->sampled, sample_time(sample));
-	if (sample->name == word_of(ROUTINE_OFF_CPU))
+	if (sample->name == word_of(ROUTINE_OFF_CPU) && !sample->thread)
 		walk->node->off_cpu = capped_sum(walk->node->off_cpu, sample_time(sample));
 	for (const struct stack_frame *frame = path_of(walk->paths, sample); frame; frame = frame->caller) {
 		struct line_survey line = {{frame->routine, frame->site ?: sample->site}, (double)sample_time(sample)};

@@ -14,7 +14,7 @@ struct node_survey {
 	const struct word *host;
 	int64_t cores;		       /* of its host, or 0 */
 	int64_t user, system, ready;   /* its first thread's time on a core, and in the queue for one; or 0 */
-	int64_t off_cpu;	       /* outside calls, by its samples */
+	int64_t off_cpu;	       /* that thread's outside calls, by its samples */
 	int64_t pace, best_pace;       /* of the monitor's fixed loop; or 0 */
 	int64_t other_threads;	       /* their time on a core */
 	int64_t team_size, team_cores; /* its largest team, and the cores that its teams may use; or 0 */

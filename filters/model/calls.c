@@ -96,9 +96,10 @@ static const struct call_row foreign_rows[] = {
 	{"omp_taskwait", {.class = CALL_THREAD_TASKS}},
 	{"omp_@(critical|atomic|set_lock|ordered)|pthread_@(mutex|rwlock)_?(timed|clock|rd|wr)lock",
 	 {.class = CALL_THREAD_LOCK}},
-	{"pthread_cond_*wait", {.class = CALL_THREAD_SLEEP}},
+	{"pthread_cond_*wait|sem_?(timed|clock)wait", {.class = CALL_THREAD_SLEEP}},
 	{"pthread_join", {.class = CALL_THREAD_JOIN}},
-	{"omp_release|pthread_@(start|exit|*_unlock|cond_signal|cond_broadcast)", {.class = CALL_THREAD_RELEASE}},
+	{"omp_release|pthread_@(start|exit|*_unlock|cond_signal|cond_broadcast)|sem_post",
+	 {.class = CALL_THREAD_RELEASE}},
 	{0},
 };
 
@@ -133,7 +134,7 @@ static const struct {
 	{"mpi_win_flush_local*", OP_FLUSH_LOCAL},
 	{"*compare_and_swap*", OP_COMPARE_AND_SWAP},
 	{"*fetch_and_op*|*get_accumulate*", OP_FETCH_AND_ACCUMULATE},
-	{"pvm?trecv|pthread_*_@(timed|clock)*", OP_TIMED},
+	{"pvm?trecv|@(pthread_*|sem)_@(timed|clock)*", OP_TIMED},
 	{"mpi_comm_create_keyval|mpi_keyval_create|pvm_addmhf|pvm_recvf", OP_HOOK},
 	{"mpi_grequest_start|mpi_comm_idup*|mpi_cancel", OP_OWN_REQUEST},
 	{"pthread_exit", OP_THREAD_EXIT},

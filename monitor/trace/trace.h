@@ -22,6 +22,7 @@ struct track {
 	size_t chunk_count;
 	int64_t end;	    /* its latest event_end */
 	uint64_t unsettled; /* see `lineage` */
+	uint32_t kinds;	    /* KIND_BIT of each kind that it has */
 };
 
 struct node {

@@ -58,6 +58,7 @@ static void list_tracks(struct trace *trace)
 		}
 		chunk->text_so_far = chunk->text_bytes + (track->chunk_count++ ? chunk[-1].text_so_far : 0);
 		track->end = GREATER(track->end, chunk->reach);
+		track->kinds |= chunk->kinds;
 		trace->kinds |= chunk->kinds | (chunk->kinds >> KINDS ? KIND_BIT(KIND_MARK) : 0);
 	}
 	must_alloc(buffer_room(&tracks, 0)); /* so that even an empty list has an address */
@@ -67,16 +68,14 @@ static void list_tracks(struct trace *trace)
 
 static void add_track(struct node *node, const struct track *track)
 {
-	uint32_t kinds = 0;
 	node->track_count++;
 	node->start = LESSER(node->start, track->chunks[0].first);
 	for (size_t i = 0; i < track->chunk_count; i++) {
 		node->end = GREATER(node->end, track->chunks[i].reach);
 		node->events += track->chunks[i].rows;
-		kinds |= track->chunks[i].kinds;
 	}
-	node->kinds |= kinds;
-	node->receivers += (kinds & RECEIVE_KINDS) != 0;
+	node->kinds |= track->kinds;
+	node->receivers += (track->kinds & RECEIVE_KINDS) != 0;
 }
 
 static void list_nodes(struct trace *trace)

@@ -1,4 +1,5 @@
-# Both ranks receive first, while a second thread of each waits for an event.
+# Both ranks receive first, while a second thread of each waits on a bare futex, and a third for an event.
+import ctypes
 import threading
 import time
 
@@ -7,7 +8,13 @@ from mpi4py import MPI
 
 def listen():
     time.sleep(0.01)
-    threading.Event().wait()  # listens
+    libc, mutex = ctypes.CDLL(None), ctypes.create_string_buffer(64)
+    libc.mtx_lock(mutex)
+    libc.mtx_lock(mutex)  # listens
+
+
+def idle():
+    threading.Event().wait()  # idles
 
 
 def swap(comm):
@@ -15,4 +22,6 @@ def swap(comm):
 
 
 threading.Thread(target=listen, daemon=True).start()
+time.sleep(0.1)
+threading.Thread(target=idle, daemon=True).start()
 swap(MPI.COMM_WORLD)

@@ -4,6 +4,10 @@
 #endif
 #include <errno.h>
 #include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <sys/time.h>
+#include <unistd.h>
 
 #include "own.h"
 
@@ -13,6 +17,7 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_rwlock_t rwlock = PTHREAD_RWLOCK_INITIALIZER;
 static pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
 static pthread_barrier_t barrier;
+static sem_t semaphore;
 static double waited, released, arrived[STEPS][2];
 static int ready;
 
@@ -68,9 +73,93 @@ static void uneven(void)
 	printf("thread-barrier %.6f\n", sum);
 }
 
+static void *hand_over(void *is_second)
+{
+	for (int step = 0; step < STEPS; step++) {
+		spin(is_second ? 12 : 0);
+		arrived[step][!!is_second] = now();
+		(is_second ? sem_post : sem_wait)(&semaphore);
+	}
+	return NULL;
+}
+
+static void posted(void)
+{
+	double sum = 0;
+	sem_init(&semaphore, 0, 0);
+	in_pair(hand_over);
+	for (const double *at = *arrived; at < *arrived + 2 * STEPS; at += 2)
+		sum += at[1] > at[0] ? at[1] - at[0] : 0;
+	printf("thread-idle %.6f\n", sum);
+}
+
+static void post(int signal_number)
+{
+	(void)signal_number;
+	sem_post(&semaphore);
+}
+
+static void tell(const char *what, int result)
+{
+	printf("%s %d, errno %d\n", what, result, errno);
+	errno = EDOM;
+}
+
+static void *wait_cancelled(void *unused)
+{
+	pthread_cancel(pthread_self());
+	sem_wait(&semaphore);
+	return unused;
+}
+
+/* A post that is there must not hide a bad time or a cancellation. The last one comes from a signal's handler. */
+static void semaphores(void)
+{
+	pthread_t thread;
+	void *result;
+	sem_init(&semaphore, 0, 1);
+	tell("bad time", sem_timedwait(&semaphore, &(struct timespec){1, -1}));
+	pthread_create(&thread, NULL, wait_cancelled, NULL);
+	pthread_join(thread, &result);
+	printf("cancelled at once %d\n", result == PTHREAD_CANCELED);
+	tell("posted", sem_wait(&semaphore));
+	tell("too late", sem_timedwait(&semaphore, &(struct timespec){1, 0}));
+	tell("too late", sem_clockwait(&semaphore, CLOCK_MONOTONIC, &(struct timespec){0, 0}));
+	signal(SIGALRM, post);
+	setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 5000}, NULL);
+	printf("alarmed %d\n", sem_wait(&semaphore));
+}
+
+static void *read_pipe(void *ends)
+{
+	sigset_t all;
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, NULL);
+	double start = now();
+	if (read(*(int *)ends, &(char){0}, 1) == 1)
+		printf("blocked %.6f\n", now() - start);
+	return NULL;
+}
+
+static void blocked(void)
+{
+	pthread_t reader;
+	int ends[2];
+	if (pipe(ends) < 0 || pthread_create(&reader, NULL, read_pipe, ends))
+		abort();
+	spin(200);
+	if (write(ends[1], "", 1) == 1)
+		pthread_join(reader, NULL);
+}
+
 static void free_locks(void)
 {
+	sem_init(&semaphore, 1, 0);
+	sem_timedwait(&semaphore, &(struct timespec){1, 0});
+	sem_init(&semaphore, 0, 0);
 	for (int i = 0; i < 1000; i++) {
+		sem_post(&semaphore);
+		sem_wait(&semaphore);
 		pthread_mutex_lock(&mutex);
 		pthread_cond_signal(&condition);
 		pthread_mutex_unlock(&mutex);
@@ -154,12 +243,10 @@ static void kinds(void)
 
 int main(int argc, char **argv)
 {
-	static const struct mode modes[] = {{"contended", contended},
-					    {"uneven", uneven},
-					    {"free", free_locks},
-					    {"sleepers", sleepers},
-					    {"errors", errors},
-					    {"kinds", kinds},
-					    {0}};
+	static const struct mode modes[] = {{"contended", contended},	{"uneven", uneven},
+					    {"posted", posted},		{"blocked", blocked},
+					    {"semaphores", semaphores}, {"free", free_locks},
+					    {"sleepers", sleepers},	{"errors", errors},
+					    {"kinds", kinds},		{0}};
 	return run_modes(argc, argv, modes);
 }

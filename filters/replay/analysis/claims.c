@@ -186,11 +186,19 @@ static int64_t take_off(struct work *work, int64_t time)
 	return time - taken;
 }
 
+/* Sleep comes last, so that it is the excess if only the late track sleeps. */
 static void take_off_family(struct accounts *accounts, struct work_amount left)
 {
-	BUFFER_EACH (&accounts->listed, struct work *, work)
-		if ((*work)->family == left.family && !(left.time = take_off(*work, left.time)))
-			break;
+	struct work *sleep = NULL;
+	BUFFER_EACH (&accounts->listed, struct work *, work) {
+		if ((*work)->family != left.family)
+			continue;
+		if ((*work)->use == USE_SLEEP && !sleep)
+			sleep = *work;
+		else if (!(left.time = take_off(*work, left.time)))
+			return;
+	}
+	take_off(sleep, left.time);
 }
 
 /* Leaves the excess in the listed amounts, and returns its sum. Where the late track could not look back all the way,

@@ -135,6 +135,10 @@ struct thread {
 	int64_t computed;	     /* its time outside calls so far */
 	int64_t owed;		     /* probes since its latest stretch of computing */
 	int64_t paused, pause_until; /* flushes not yet in a stretch */
+	struct stretch_samples {     /* the time that they stand for, since its latest point outside calls */
+		int64_t on_cpu, off_cpu;
+		int64_t period; /* the latest one's */
+	} sampled;
 };
 
 /* A node that is being read. */
@@ -154,8 +158,9 @@ struct node_reading {
 		int32_t thread;
 		bool sources, entry; /* it has some; it is the entry of the last open call */
 	} point;		     /* the latest */
-	int64_t latest_exit;
-	struct buffer watched; /* edges_absence.c */
+	int64_t latest_exit;	     /* of a call that is neither between threads, nor a sleep, nor on a file */
+	int32_t talker;		     /* the thread that made it */
+	struct buffer watched;	     /* edges_absence.c */
 	int64_t call_cost, file_call_cost, line_cost, throttled_cost;
 	int64_t region_picoseconds, picoseconds_owed; /* of one probe, and what earlier ones left over */
 	bool paused;				      /* by MPI_Pcontrol */
@@ -386,7 +391,7 @@ void windows_finish(struct builder *);
 
 /* edges_thread.c */
 void threads_entry(struct builder *, struct node_reading *, struct open_call *, const struct event *);
-void threads_before_exit(struct node_reading *, struct open_call *);
+void threads_before_exit(struct builder *, struct node_reading *, struct open_call *);
 void threads_exit(struct builder *, struct node_reading *, const struct open_call *);
 void threads_finalize(struct builder *, struct node_reading *);
 void threads_end(struct builder *, struct node_reading *);

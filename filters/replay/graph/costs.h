@@ -32,7 +32,7 @@ enum use {
 	WAIT_THREAD_BARRIER,
 	WAIT_THREAD_LOCK,
 	WAIT_THREAD_IDLE,  /* in a pool */
-	WAIT_THREAD_SLEEP, /* on a condition or in a join. It has the same name, but no core need be lost. */
+	WAIT_THREAD_SLEEP, /* on a condition, a semaphore or a join: the same name, but no core need be lost */
 	USES
 };
 

@@ -107,7 +107,7 @@ static void await_release(struct builder *builder, struct node_reading *reading,
 {
 	struct thread_release *release = release_for(reading, call);
 	if (!release) {
-		if (call->activity != ACTIVITY_IDLE)
+		if (!call_rests(call->type))
 			wait_for_unknown(builder, reading, use);
 		return;
 	}
@@ -265,11 +265,25 @@ void threads_finalize(struct builder *builder, struct node_reading *reading)
 		}
 }
 
-/* A thread that nobody is seen to wake has only rested. */
-void threads_before_exit(struct node_reading *reading, struct open_call *call)
+/* Whether the node's communication stood still for this wait, as for one that has run out of time. */
+static bool holds_node_up(const struct node_reading *reading, const struct open_call *call)
 {
-	if (call->among.recorded && call_rests(call->type) && !release_for(reading, call))
-		call->activity = ACTIVITY_IDLE;
+	return call->type.class == CALL_THREAD_SLEEP && call->thread == reading->talker && call->among.object != NONE &&
+	       !call->unfinished && !call->cut && !reading->paused && reading->threads[call->thread].depth == 1;
+}
+
+/* A thread that nobody is seen to wake has only rested, or else slept at the end of its computing. */
+void threads_before_exit(struct builder *builder, struct node_reading *reading, struct open_call *call)
+{
+	if (!call->among.recorded || !call_rests(call->type) || release_for(reading, call))
+		return;
+	call->activity = ACTIVITY_IDLE;
+	if (!holds_node_up(reading, call))
+		return;
+	struct activities *activities = &builder->graph->activities;
+	struct thread *thread = &reading->threads[call->thread];
+	thread->interrupted = activity_of_computing(activities, thread->region, thread->after, call->site);
+	call->activity = activity_of_sleep(activities, thread->interrupting = thread->interrupted);
 }
 
 /* A barrier without a round is a piece of one, which a task has ended; or many tiny ones, which are overhead. */

@@ -133,7 +133,7 @@ void link_entry(struct builder *builder, struct node_reading *reading, struct op
 void link_before_exit(struct builder *builder, struct node_reading *reading, struct open_call *call)
 {
 	if (call_is_of_threads(call->type))
-		threads_before_exit(reading, call);
+		threads_before_exit(builder, reading, call);
 	if (call->type.class == CALL_COLLECTIVE && !call->type.nonblocking && !call->cut &&
 	    !(builder->graph->partition.trace->kinds & KIND_BIT(KIND_COLL)))
 		parts_call(builder, reading, call, call->comm);
@@ -141,8 +141,10 @@ void link_before_exit(struct builder *builder, struct node_reading *reading, str
 
 void link_exit(struct builder *builder, struct node_reading *reading, struct open_call *call)
 {
-	if (!call_is_of_threads(call->type) && !call_is_aside(call->type))
+	if (!call_is_of_threads(call->type) && !call_is_aside(call->type)) {
 		reading->latest_exit = reading->point.time;
+		reading->talker = call->thread;
+	}
 	BUFFER_EACH (&call->due, struct open_request, request) {
 		if (request->part && request->part->rooted && !call->unfinished)
 			request->part->held = target_here(reading);

@@ -7,6 +7,7 @@
 #include "filters/model/cut.h"
 #include "filters/model/probes.h"
 #include "filters/replay/graph/builder.h"
+#include "monitor/trace/event/sample.h"
 
 enum {
 	OPEN_CALLS_MAX = 1024, /* on one node; further calls count as part of what surrounds them */
@@ -18,6 +19,7 @@ enum {
 	SPIN_GAP_MAX = 30000000,
 	WATCH_SLEEPS = 3,
 	WATCH_AWAKE_SHARE = 10,
+	BLOCKED_BUSY_SHARE = 50, /* a thread that only shares its core with others gets more of it */
 };
 
 struct region_frame {
@@ -86,7 +88,7 @@ static uint16_t join_pieces(struct builder *builder, struct thread *thread, stru
 }
 
 /* It writes straight to the tape: a record that is copied just after its members were set stalls the processor. */
-ALWAYS_INLINE void add_point(struct builder *builder, struct node_reading *reading, struct moment at)
+ALWAYS_INLINE void write_point(struct builder *builder, struct node_reading *reading, struct moment at)
 {
 	struct thread *thread = &reading->threads[at.thread];
 	if (reading->point.entry)
@@ -107,6 +109,35 @@ ALWAYS_INLINE void add_point(struct builder *builder, struct node_reading *readi
 	thread->begun = reading->line || !at.thread;
 	reading->point =
 		(typeof(reading->point)){.time = at.time, .since = in_call ? since : INT64_MAX, .thread = at.thread};
+}
+
+/* Whether the thread was blocked from its latest point to this time, as on a pipe or a futex. */
+static bool was_blocked(const struct thread *thread, int64_t time)
+{
+	const struct stretch_samples *sampled = &thread->sampled;
+	int64_t length = time - thread->latest;
+	return sampled->on_cpu < sampled->off_cpu / BLOCKED_BUSY_SHARE &&
+	       capped_sum(sampled->off_cpu, sampled->period) >= length - length / WATCH_AWAKE_SHARE;
+}
+
+/* If the node went on communicating meanwhile, it did not wait for such a thread, which rests until the node's latest
+ * point. Else it would seem to work all along, and no prediction could end before it did. */
+static __attribute__((noinline)) void heed_samples(struct builder *builder, struct node_reading *reading, int32_t place,
+						   int64_t time)
+{
+	struct thread *thread = &reading->threads[place];
+	if (thread->depth) /* a call's exit becomes a point late, when samples have come after it */
+		return;
+	if (thread->region == NO_REGION && reading->latest_exit > thread->latest && was_blocked(thread, time))
+		write_point(builder, reading, (struct moment){place, .time = reading->point.time});
+	thread->sampled = (struct stretch_samples){0};
+}
+
+ALWAYS_INLINE void add_point(struct builder *builder, struct node_reading *reading, struct moment at)
+{
+	if (UNLIKELY(reading->threads[at.thread].sampled.period))
+		heed_samples(builder, reading, at.thread, at.time);
+	write_point(builder, reading, at);
 }
 
 /* A thread besides the first that makes no calls is taken for one of a pool, which rests outside regions. */
@@ -142,9 +173,9 @@ static int64_t exit_time(const struct open_call *call)
 /* A sleep is a piece of the computing around it. */
 static uint16_t flags_of_exit(const struct builder *builder, const struct open_call *call)
 {
-	if (call->type.class == CALL_SLEEP &&
+	if ((call->type.class == CALL_SLEEP || call->type.class == CALL_THREAD_SLEEP) &&
 	    activity_at(&builder->graph->activities, call->activity)->key.use == USE_SLEEP)
-		return POINT_GOES_ON;
+		return call->type.class == CALL_SLEEP ? POINT_GOES_ON : 0;
 	return call->activity == ACTIVITY_IDLE ? 0 : POINT_IN_CALL;
 }
 
@@ -554,6 +585,13 @@ static void take_flush(struct builder *builder, struct node_reading *reading, co
 	builder->graph->flush_time = capped_sum(builder->graph->flush_time, fresh);
 }
 
+static void take_sample(struct stretch_samples *sampled, const struct event *sample)
+{
+	int64_t *sum = sample->name == word_of(ROUTINE_OFF_CPU) ? &sampled->off_cpu : &sampled->on_cpu;
+	*sum = capped_sum(*sum, sample_time(sample));
+	sampled->period = sample_time(sample) ?: sampled->period;
+}
+
 static int64_t cost_in(const struct event *event, const char *key)
 {
 	int64_t cost = attrs_number(event, key, 0);
@@ -578,6 +616,8 @@ static void take_other(struct builder *builder, struct node_reading *reading, co
 		reading->synchronized |= attrs_has(event, ATTR_SYNC);
 	} else if (event->kind == KIND_DEF) {
 		paths_take(&builder->graph->paths, event);
+	} else if (event->kind == KIND_SAMPLE && reading->node->track_count > 1 && sample_is_outside(event)) {
+		take_sample(&reading->threads[reading->thread].sampled, event);
 	} else if (event->kind == KIND_COUNT) {
 		owe(builder, reading, 1, throttled_time(event, reading->throttled_cost));
 	}

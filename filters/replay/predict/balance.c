@@ -40,6 +40,11 @@ struct load {
 	} left; /* of the step before, which the node's other tracks may still be in */
 };
 
+struct helper {
+	bool weighed;
+	float share;
+};
+
 struct balance {
 	const struct graph *graph;
 	struct named_work spread;
@@ -47,11 +52,13 @@ struct balance {
 	const struct word *costliest; /* of those that are spread */
 	struct load *loads;	      /* by node */
 	struct load **load_of;	      /* by track */
+	struct helper *helpers;	      /* likewise */
 	size_t sharers;
 	struct paged pieces; /* of struct portion: the phase of each node, cut after each stretch of its main work */
 	int64_t rounds;	     /* of the loop in the phase that is being weighed */
 	int64_t steps, steps_weighed; /* into which that is divided */
 	struct balanced_step *oldest, *newest;
+	bool failed; /* with a fault */
 };
 
 #define SHARERS_EACH(balance, load) \
@@ -59,14 +66,21 @@ struct balance {
 	     load++) \
 		if (load->shares)
 
-static bool is_point_or_end(const void *context, const struct record *form)
+static bool is_point_or_weighed(const void *context, const struct record *form)
 {
 	(void)context;
-	return form->type == RECORD_POINT || (form->type == RECORD_TARGET && ends_phase(form));
+	return form->type == RECORD_POINT || (form->type == RECORD_TARGET && is_weighed(form));
 }
 
-/* Only a step that ends a phase has edges then. */
-static const struct sieve phase_ends = {is_point_or_end, NULL};
+static const struct sieve weighed_steps = {is_point_or_weighed, NULL};
+
+static bool ends_phase(const struct step *step)
+{
+	STEP_EACH (step, edge)
+		if (edge->flags & EDGE_EVERYONE)
+			return true;
+	return false;
+}
 
 static bool is_main(const struct balance *balance, const struct load *load, const struct record *point)
 {
@@ -85,6 +99,39 @@ static inline int64_t work_in(struct balance *balance, const struct load *load, 
 	return named_time(&balance->spread, load->node, (size_t)point->activity, point->time - point->since);
 }
 
+static double weigh_helper(struct balance *balance, size_t index)
+{
+	struct cursor cursor = cursor_open(balance->graph->tapes, index, FORWARD, &weighed_steps);
+	double spread = 0, all = 0;
+	for (struct step step; cursor_next(&cursor, &step);)
+		if (use_is_work(point_activity(balance->graph, step.point)->key.use)) {
+			spread += (double)work_in(balance, balance->load_of[index], step.point);
+			all += (double)(step.point->time - step.point->since);
+		}
+	balance->failed |= cursor_close(&cursor) < 0;
+	return spread / GREATER(all, 1);
+}
+
+/* Of a thread that only computes, the share of that which is spread. Of any other, 0. */
+static double helper_share(struct balance *balance, size_t index)
+{
+	const uint32_t talk = RECEIVE_KINDS | KIND_BIT(KIND_SEND) | KIND_BIT(KIND_COLL);
+	struct helper *helper = &balance->helpers[index];
+	if (!helper->weighed && !(track_at(&balance->graph->partition, index)->kinds & talk))
+		*helper = (struct helper){true, (float)weigh_helper(balance, index)};
+	return helper->share;
+}
+
+/* The work that such a thread has done in its place, while the step waited. */
+static inline int64_t delegated_in(struct balance *balance, const struct step *step)
+{
+	STEP_EACH (step, edge)
+		if (edge->type == RECORD_TARGET && edge->use == WAIT_THREAD_SLEEP && edge->flags & EDGE_CLAIMS)
+			return (int64_t)((double)(edge->given - step->point->since) *
+					 helper_share(balance, (size_t)edge->peer));
+	return 0;
+}
+
 static int64_t common_divisor(int64_t a, int64_t b)
 {
 	return b ? common_divisor(b, a % b) : a;
@@ -100,10 +147,10 @@ static void read_phase(struct balance *balance, struct load *load, uint64_t firs
 	struct portion piece = {0};
 	bool ended = false;
 	load->piece = load->pieces_end = first_piece;
-	for (struct step step; !ended && cursor_next(&load->ahead, &step); ended = step_has_edges(&step)) {
+	for (struct step step; !ended && cursor_next(&load->ahead, &step); ended = ends_phase(&step)) {
 		if (step.point->flags & POINT_IN_CALL && !step_has_edges(&step))
 			continue;
-		piece.work = capped_sum(piece.work, work_in(balance, load, step.point));
+		piece.work = capped_sum(piece.work, work_in(balance, load, step.point) + delegated_in(balance, &step));
 		piece.has_place |= is_place_of_work(balance, step.point);
 		piece.points++;
 		if (is_main(balance, load, step.point)) {
@@ -183,7 +230,7 @@ static void leave_step(struct balance *balance, struct load *load)
 
 static struct cursor open_first(const struct balance *balance, const struct load *load)
 {
-	return cursor_open(balance->graph->tapes, load->first, FORWARD, &phase_ends);
+	return cursor_open(balance->graph->tapes, load->first, FORWARD, &weighed_steps);
 }
 
 static int64_t work_beside(const struct balance *balance, const struct load *load, const struct record *point,
@@ -222,22 +269,24 @@ static int64_t even_work(struct balance *balance, struct load *load, const struc
 	return work;
 }
 
-struct evening balance_point(struct balance *balance, size_t index, const struct record *point)
+struct evening balance_point(struct balance *balance, size_t index, const struct step *step)
 {
+	const struct record *point = step->point;
 	struct load *load = balance->load_of[index];
 	int64_t work = work_in(balance, load, point), even = work;
 	if (index != load->first)
 		even = work_beside(balance, load, point, work);
 	else if (load->step)
-		even = even_work(balance, load, point, work);
-	return (struct evening){work, even, balance->spread.routine};
+		even = even_work(balance, load, point, work + delegated_in(balance, step));
+	return (struct evening){work, point->flags & POINT_IN_CALL ? work : even, balance->spread.routine};
 }
 
 static int find_sharer(struct balance *balance, size_t index)
 {
 	struct cursor cursor = open_first(balance, &balance->loads[index]);
 	for (struct step step; !balance->loads[index].shares && cursor_next(&cursor, &step);)
-		balance->loads[index].shares = balance->spread.marked[step.point->activity];
+		balance->loads[index].shares =
+			balance->spread.marked[step.point->activity] || delegated_in(balance, &step);
 	balance->sharers += balance->loads[index].shares;
 	return cursor_close(&cursor);
 }
@@ -325,6 +374,7 @@ struct balance *balance_open(const struct graph *graph, const struct settings *s
 {
 	struct balance *balance = allocate(1, sizeof *balance);
 	*balance = (struct balance){graph, .works = allocate(graph->activities.all.count, sizeof(struct word *)),
+				    .helpers = allocate(graph->partition.count, sizeof(struct helper)),
 				    .pieces = PAGED_OF(struct portion)};
 	open_loads(balance);
 	if (named_open(&balance->spread, graph, settings->balanced) < 0 ||
@@ -345,7 +395,7 @@ struct balance *balance_open(const struct graph *graph, const struct settings *s
 
 int balance_close(struct balance *balance)
 {
-	int result = paged_status(&balance->pieces);
+	int result = balance->failed ? -1 : paged_status(&balance->pieces);
 	paged_free(&balance->pieces);
 	for (size_t i = 0; i < balance->graph->partition.node_count; i++)
 		result |= cursor_close(&balance->loads[i].ahead);
@@ -355,6 +405,7 @@ int balance_close(struct balance *balance)
 	}
 	free(balance->loads);
 	free(balance->load_of);
+	free(balance->helpers);
 	free(balance->works);
 	named_close(&balance->spread);
 	free(balance);

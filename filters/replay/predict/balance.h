@@ -2,7 +2,8 @@
  *
  * A phase ends with a blocking collective in which all nodes wait for all. A loop need not have one in each step, so a
  * phase is divided further by counting: if each node does its main work a multiple of n times there, it has n steps.
- * All this goes by each node's first track. The work of the others grows or shrinks with that track's. */
+ * All this goes by each node's first track. The work of the others grows or shrinks with that track's, which
+ * includes its waits for threads that only compute. */
 #pragma once
 
 #include "filters/replay/predict/settings.h"
@@ -18,11 +19,10 @@ struct evening {
 	bool of_routine;    /* the work is a sampled routine's */
 };
 
-static inline bool ends_phase(const struct record *target)
+static inline bool is_weighed(const struct record *target)
 {
-	return target->flags & EDGE_EVERYONE;
+	return target->flags & EDGE_EVERYONE || target->use == WAIT_THREAD_SLEEP;
 }
 
-/* It must be told the points of a track in order: all that lie outside calls, and those with a target that ends a
- * phase. */
-struct evening balance_point(struct balance *, size_t index, const struct record *point);
+/* It must be told the steps of a track in order: all that lie outside calls, and those with such a target. */
+struct evening balance_point(struct balance *, size_t index, const struct step *);

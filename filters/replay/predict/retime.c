@@ -169,7 +169,7 @@ ALWAYS_INLINE void measure_call(struct replay *replay, const struct step *step, 
 	for (; target < step->end && target->type == RECORD_TARGET; target++) {
 		int64_t ready = measured_ready(replay, point, target);
 		call->ready = GREATER(call->ready, ready);
-		call->is_weighed |= ends_phase(target);
+		call->is_weighed |= is_weighed(target);
 		if (ready != NONE || !target->partners || (!(target->flags & EDGE_ORDERS) && follows(replay, target)))
 			*end++ = (struct arrival){target, ready, .rendezvous = is_rendezvous(replay, target),
 						  .place = (uint32_t)((size_t)(target - point) * replay->lane_count)};
@@ -299,7 +299,7 @@ ALWAYS_INLINE int64_t altered_work(const struct replay *replay, struct lane *lan
 	if (lane->settings->balances_threads)
 		stretch = share_stretch(replay->graph, lane->settings->balanced_region, &track->share, step, stretch);
 	if (lane->balance && call->is_weighed)
-		lane->evening = balance_point(lane->balance, call->index, point);
+		lane->evening = balance_point(lane->balance, call->index, step);
 	if (lane->balancer && call->is_weighed)
 		stretch = evened(lane->balancer->evening, stretch, &track->pace);
 	int64_t balanced = stretch;
@@ -430,7 +430,7 @@ ALWAYS_INLINE void lane_step(const struct replay *replay, struct lane *lane, str
 		time = finish_call(replay, lane, call, values, LESSER(time, HORIZON), call->in_call ? track->starts : 0,
 				   reach);
 	time = LESSER(GREATER(time, least), HORIZON);
-	if (keeps && call->in_call && point->time > point->since)
+	if (keeps && (call->in_call || point->activity == ACTIVITY_IDLE) && point->time > point->since)
 		track->pace.all = (float)(time - track->time) / (float)(point->time - point->since);
 	if (call->in_call)
 		track->spared = treatment.unprobed;

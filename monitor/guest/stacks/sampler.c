@@ -243,7 +243,7 @@ static void start_thread(const struct thread_birth *birth)
 		sample_this_thread();
 }
 
-static void end(void)
+static void read_last_idle(void)
 {
 	struct stack_walker *walker = this_walker;
 	const struct live_track *track = this_track;
@@ -251,6 +251,11 @@ static void end(void)
 		idle_read(walker, track, track->boundary, clock_ticks());
 		walker_leave(walker);
 	}
+}
+
+static void end(void)
+{
+	read_last_idle();
 	if (sampler_is_here() && __atomic_exchange_n(&is_on, false, __ATOMIC_SEQ_CST))
 		stop_timers();
 	sampler_tell_stop();
@@ -271,6 +276,7 @@ const struct source samples_source = {
 	.start = start,
 	.track_start = start_track,
 	.thread_start = start_thread,
+	.thread_end = read_last_idle,
 	.usage = pace_note,
 	.forked = forked,
 	.end = end,

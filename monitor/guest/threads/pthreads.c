@@ -1,5 +1,7 @@
-/* POSIX threads. A lock is tried first, and a release has a line only if some thread waits, so neither costs a line or
- * a reading of the clock without contention. */
+/* POSIX threads and semaphores. A lock is tried first, and a release has a line only if some thread waits, so neither
+ * costs a line or a reading of the clock without contention. */
+#include <semaphore.h>
+
 #include "monitor/guest/core/safety.h"
 #include "monitor/guest/threads/mutex.h"
 #include "monitor/guest/threads/waits.h"
@@ -20,10 +22,12 @@ struct pthread_call {
 	X(pthread_rwlock_rdlock, pthread_rwlock_tryrdlock) X(pthread_rwlock_wrlock, pthread_rwlock_trywrlock)
 #define TIMED_LOCKS(X) \
 	X(pthread_mutex_timedlock, mutex_try) X(pthread_mutex_clocklock, mutex_try)
-#define RELEASES(X) X(pthread_mutex_unlock) X(pthread_rwlock_unlock) X(pthread_cond_signal) X(pthread_cond_broadcast)
+#define RELEASES(X) \
+	X(pthread_mutex_unlock) X(pthread_rwlock_unlock) X(pthread_cond_signal) X(pthread_cond_broadcast) X(sem_post)
 #define WAITS(X) \
 	X(pthread_cond_wait, await_signal) X(pthread_cond_timedwait, await_signal) \
-	X(pthread_cond_clockwait, await_signal) X(pthread_join, await) X(pthread_barrier_wait, await_barrier)
+	X(pthread_cond_clockwait, await_signal) X(pthread_join, await) X(pthread_barrier_wait, await_barrier) \
+	X(sem_wait, await_post) X(sem_timedwait, await_post) X(sem_clockwait, await_post)
 
 #define REAL(name, ...) static void *real_##name;
 LOCKS(REAL) TIMED_LOCKS(REAL) RELEASES(REAL) WAITS(REAL);
@@ -75,6 +79,16 @@ static int await_signal(const struct pthread_call *call)
 	if (is_awaited(call->a))
 		note_release(NAME_pthread_mutex_unlock, call->site, call->a, clock_ticks());
 	return await(call);
+}
+
+/* It only looks, since a try would neither act on a cancellation nor refuse a bad time limit. One that another process
+ * may post is no matter between threads: since 2.21 glibc marks that in this word. */
+static int await_post(const struct pthread_call *call)
+{
+	enum { IS_SHARED = 2 };
+	int posts = 0;
+	sem_getvalue(call->object, &posts);
+	return posts > 0 || ((const int *)call->object)[IS_SHARED] ? run(call, NULL) : await(call);
 }
 
 /* Since 2.23 glibc keeps the arrivals so far and the barrier's size in these two words. */

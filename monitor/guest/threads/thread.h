@@ -17,6 +17,7 @@
 	X(pthread_rwlock_rdlock) X(pthread_rwlock_wrlock) X(pthread_rwlock_unlock) \
 	X(pthread_cond_wait) X(pthread_cond_timedwait) X(pthread_cond_clockwait) \
 	X(pthread_cond_signal) X(pthread_cond_broadcast) \
+	X(sem_wait) X(sem_timedwait) X(sem_clockwait) X(sem_post) \
 	X(track) X(affinity) X(thread)
 /* clang-format on */
 #define THREAD_NAME(name) NAME_##name,
