@@ -54,6 +54,7 @@ on_two_hosts() { # SCENE HOSTS
 
 with_python() {
 	/usr/bin/python3 -c 'import mpi4py' || skip "mpi4py is not installed"
+	mkfifo fifo
 	start aimsfs record -- mpirun.openmpi -n 2 /usr/bin/python3 "$ROOT/t/mpi/stuck.py"
 }
 
@@ -160,6 +161,7 @@ in_python() {
 	comes_to "thread 0: in MPI_[^|]*\| swap $(at mpi/stuck.py receives)\| <module>" \
 		"thread 1: blocked for .*\| listen $(at mpi/stuck.py listens)\|" \
 		"thread 2: in sem_wait for .*\| idle $(at mpi/stuck.py idles)\|"
+	printf xx >fifo
 	is_told "rank 0 waits for rank 1 \(tag 3\) in MPI_.* at $(at mpi/stuck.py receives)"
 }
 check "and one in Python, whose other threads are blocked and have their stacks" in_python

@@ -1,5 +1,7 @@
-# Both ranks receive first, while a second thread of each waits on a bare futex, and a third for an event.
+# Both ranks receive first. A second thread of each reads the pipe `fifo`, and then waits on a bare futex. A third waits
+# for an event.
 import ctypes
+import os
 import threading
 import time
 
@@ -8,9 +10,10 @@ from mpi4py import MPI
 
 def listen():
     time.sleep(0.01)
+    os.read(os.open("fifo", os.O_RDWR), 1)  # listens
     libc, mutex = ctypes.CDLL(None), ctypes.create_string_buffer(64)
     libc.mtx_lock(mutex)
-    libc.mtx_lock(mutex)  # listens
+    libc.mtx_lock(mutex)
 
 
 def idle():
