@@ -17,6 +17,10 @@ receiver_is_away() {
 	shows tune/causes '1 3 6' '1 a.c:9 6'
 	holds whatif/cpu=1/info span 9
 	holds whatif/balance=all/info span 6
+	overlap 800 9 >run
+	shows tune/waits '1 2 5' 'late-receiver 0 6'
+	overlap 256 9 >run
+	shows tune/waits 1 ''
 	overlap 1000000 3 >run
 	shows tune/waits 1 ''
 	overlap 1000000 12 >run
@@ -37,6 +41,29 @@ sender_is_away() {
 	holds whatif/cpu@0=4/info span 3
 }
 check 'so has a receive that ends promptly after its sender comes back' sender_is_away
+
+# started NAME ROOT RELEASED: both nodes start it at once. Node 1 waits for it from 2 s, and node 0 only from 8 s.
+started() {
+	local node
+	for node in 0 1; do
+		coll $node 0 0 "$1" "$2" 8 req=1
+		SITE=a.c:9 call $node $((8 - 6 * node)) $((node ? $3 : 9)) MPI_Wait
+		SITE=a.c:9 line $((node ? $3 : 9)) 0 $node 'done' MPI_Wait - - - req=1
+	done
+}
+
+member_is_away() {
+	started MPI_Iallreduce - 9 >run
+	shows tune/waits '1 2 5' 'wait-nxn 1 6'
+	shows tune/causes '1 3 6' '0 a.c:9 6'
+	holds whatif/cpu=1/info span 9
+	holds whatif/balance=all/info span 6
+	started MPI_Ibcast 1 9 >run
+	shows tune/waits '1 2 5' 'late-broadcast 1 6'
+	started MPI_Iallreduce - 3 >run
+	shows tune/waits 1 ''
+}
+check 'so has a nonblocking collective that ends promptly after a member comes back' member_is_away
 
 # Node 0 is the root. Node 1 comes at 8 s, and node 3 gets its data through it.
 broadcast_is_relayed() {

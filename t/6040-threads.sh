@@ -176,6 +176,56 @@ delegated() {
 }
 check 'work that another thread does while the first waits for it is spread, and holds up the other node' delegated
 
+# steps THREAD: it works 9 s or 3 s in each of four steps, from 1 s on.
+steps() {
+	local node step
+	for node in 0 1; do
+		begin $node
+		on 1 $node 0 0 pthread_start
+		for step in 1 10 19 28; do
+			THREAD=$1 coll $node $((step + 9 - 6 * node)) $((step + 9)) MPI_Barrier
+		done
+		THREAD=$1 COMM=- call $node 1 1 MPI_Comm_rank
+	done
+}
+
+# The second thread ends at 38 s. Even work would save 3 s a step.
+joined() {
+	local node
+	for node in 0 1; do
+		on 1 $node 38 38 pthread_exit object=8
+		on 0 $node 37 39 pthread_join object=8
+	done
+}
+
+side_threads() {
+	local node second
+	{
+		steps 0 && joined
+		for node in 0 1; do
+			for second in $(seq 1 36); do
+				on 1 $node "$second.1" "$second.9" usleep
+				on 1 $node "$second.9" "$second.9" MPI_Iprobe
+			done
+		done
+	} | sort -s -g -k 1,1 >run
+	holds whatif/balance=all/info span 27
+	shows tune/findings '1 6' 'imbalance 12'
+}
+check 'a thread that tests and sleeps in turn is no loss, and holds no prediction up' side_threads
+
+second_thread_leads() {
+	local node
+	{
+		steps 1 && joined
+		for node in 0 1; do
+			on 0 $node 0 37 usleep repeat=100
+		done
+	} | sort -s -g -k 1,1 >run
+	holds whatif/balance=all/info span 27
+}
+check 'work is spread on the thread that does it, while the first only sleeps' second_thread_leads
+
 burst() { # SECONDS-IN-THE-RUNTIME
 	local SITE=k.c:5 thread
 	begin 0

@@ -29,9 +29,9 @@ static inline int32_t end_track(const struct end *end)
 }
 
 enum {
-	STALL_MIN = 10000,  /* nanoseconds: a call that is idle for less may have met another's by chance */
-	PROMPT_SHARE = 4,   /* a call ends promptly within this fraction of its wait */
-	EAGER_BYTES = 1024, /* every MPI sends this much at once */
+	STALL_MIN = 10000, /* nanoseconds: a call that is idle for less may have met another's by chance */
+	PROMPT_SHARE = 4,  /* a call ends promptly within this fraction of its wait */
+	EAGER_BYTES = 256, /* every MPI is done at once with so small a send; Open MPI on one host with no larger */
 };
 
 /* Whether a target that had all else from `ready` on was plainly held until a source: it ended promptly after it. */
@@ -75,10 +75,17 @@ struct meeting_part {
 	struct end source, target;
 	struct end early; /* an earlier place at which the target may have been met */
 	/* In a blocking collective with a root, MPI's algorithm may make any member wait for any other. These are the
-	 * entry of a member that has no source, and a second blank at the exit. */
+	 * entry of a member that has no source, and a second blank at the exit. A nonblocking one may likewise wait for
+	 * a member to come back to MPI, which then counts as its entry. */
 	bool rooted;
 	struct end entered, held;
 };
+
+/* A scan's chain has no place for such waits. */
+static inline bool part_moves_in_calls(const struct meeting_part *part)
+{
+	return !part->blocking && part->use != WAIT_EARLY_SCAN;
+}
 
 /* What a node has begun, and will end in a later line or at the exit of its call. */
 struct open_request {
@@ -132,6 +139,7 @@ struct thread {
 	int test_site_count;
 	int depth; /* of open calls */
 	bool communicates;
+	bool dozes;		     /* it has slept since its latest call that was no test */
 	int64_t computed;	     /* its time outside calls so far */
 	int64_t owed;		     /* probes since its latest stretch of computing */
 	int64_t paused, pause_until; /* flushes not yet in a stretch */
@@ -159,7 +167,7 @@ struct node_reading {
 		bool sources, entry; /* it has some; it is the entry of the last open call */
 	} point;		     /* the latest */
 	int64_t latest_exit;	     /* of a call that is neither between threads, nor a sleep, nor on a file */
-	int32_t talker;		     /* the thread that made it */
+	int32_t talker;		     /* the thread that made the latest such call, but for fruitless tests */
 	struct buffer watched;	     /* edges_absence.c */
 	int64_t call_cost, file_call_cost, line_cost, throttled_cost;
 	int64_t region_picoseconds, picoseconds_owed; /* of one probe, and what earlier ones left over */
@@ -349,7 +357,7 @@ void messages_receive(struct builder *, const void *packet);
 void messages_resume_send(struct builder *, const struct open_request *, struct end);
 
 /* edges_absence.c */
-void absence_watch(struct node_reading *, const struct event *send_or_post);
+void absence_watch(struct node_reading *, const struct event *line_with_request);
 void absence_end(struct builder *, struct node_reading *, const struct open_call *);
 
 /* For the line that ends a request: the entry at which its node came back to MPI, if any. The caller fills it. */

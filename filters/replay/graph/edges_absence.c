@@ -1,6 +1,6 @@
-/* Most MPIs move a large message only while both of its nodes are inside some call. So a node that has begun one and
- * then computes holds its partner up until its next call. For each such request this keeps a blank at the call that
- * ends the node's longest absence; edges_message.c uses it if the partner was indeed let go just then. */
+/* Most MPIs move a large message, or a nonblocking collective, only while its nodes are inside some call. So a node
+ * that has begun one and then computes holds its partners up until its next call. For each such request this keeps a
+ * blank at the call that ends the node's longest absence. It is used if a partner was indeed let go just then. */
 #include "filters/replay/graph/builder.h"
 
 enum {
@@ -16,7 +16,7 @@ struct watched {
 
 void absence_watch(struct node_reading *reading, const struct event *event)
 {
-	if (!event->attrs || (event->bytes != NONE && event->bytes <= EAGER_BYTES) ||
+	if (!event->attrs || (event->kind == KIND_SEND && event->bytes != NONE && event->bytes <= EAGER_BYTES) ||
 	    BUFFER_COUNT(&reading->watched, struct watched) == WATCHED_MAX)
 		return;
 	int64_t request = request_in(event);

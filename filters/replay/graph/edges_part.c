@@ -159,6 +159,8 @@ void parts_coll(struct builder *builder, struct node_reading *reading, const str
 		part->entered = part->source;
 		part->source.blank = NULL;
 	}
+	if (part_moves_in_calls(part))
+		absence_watch(reading, event);
 	struct open_request *request = request_begin(builder, reading, event);
 	if (request)
 		request->part = duplicate(part, sizeof *part);

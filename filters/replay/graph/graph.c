@@ -56,6 +56,18 @@ struct open_request *request_begin(struct builder *builder, struct node_reading 
 	return kept;
 }
 
+static void resume(struct builder *builder, struct open_request *request, struct end resumed)
+{
+	if (!request) {
+		end_fill(builder, &resumed, NULL);
+	} else if (request->part) {
+		end_fill(builder, &request->part->entered, NULL);
+		request->part->entered = resumed;
+	} else {
+		messages_resume_send(builder, request, resumed);
+	}
+}
+
 static void request_end(struct builder *builder, struct node_reading *reading, const struct event *event)
 {
 	struct open_call *call = call_around(reading, event->time);
@@ -66,16 +78,15 @@ static void request_end(struct builder *builder, struct node_reading *reading, c
 	struct end resumed = absence_take(reading, event);
 	struct request_key key = {event->node, request_in(event)};
 	struct open_request *kept = MAP_FIND(&builder->requests, struct open_request, &key);
-	if (kept && !kept->part && resumed.blank)
-		messages_resume_send(builder, kept, resumed);
-	else
-		end_fill(builder, &resumed, NULL);
+	if (resumed.blank)
+		resume(builder, kept, resumed);
 	if (!kept)
 		return;
-	bool waited = can_wait(kept) &&
-		      (event_is_plain(event) || !(attrs_has(event, ATTR_FREED) || attrs_has(event, ATTR_CANCELLED) ||
-						  attrs_has(event, ATTR_SKIPPED)));
-	complete(builder, kept, waited ? target_at(builder, reading, event) : (struct end){0});
+	bool waited = event_is_plain(event) || !(attrs_has(event, ATTR_FREED) || attrs_has(event, ATTR_CANCELLED) ||
+						 attrs_has(event, ATTR_SKIPPED));
+	if (waited && kept->part && part_moves_in_calls(kept->part))
+		kept->part->held = target_at(builder, reading, event);
+	complete(builder, kept, waited && can_wait(kept) ? target_at(builder, reading, event) : (struct end){0});
 	MAP_REMOVE(&builder->requests, kept);
 }
 
@@ -143,7 +154,7 @@ void link_exit(struct builder *builder, struct node_reading *reading, struct ope
 {
 	if (!call_is_of_threads(call->type) && !call_is_aside(call->type)) {
 		reading->latest_exit = reading->point.time;
-		reading->talker = call->thread;
+		reading->talker = call->polling ? reading->talker : call->thread;
 	}
 	BUFFER_EACH (&call->due, struct open_request, request) {
 		if (request->part && request->part->rooted && !call->unfinished)

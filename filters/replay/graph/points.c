@@ -179,11 +179,20 @@ static uint16_t flags_of_exit(const struct builder *builder, const struct open_c
 	return call->activity == ACTIVITY_IDLE ? 0 : POINT_IN_CALL;
 }
 
+/* Of a line of many sleeps, it shows only at its end that another thread has communicated meanwhile. */
+static inline bool has_watched(const struct node_reading *reading, const struct open_call *call)
+{
+	return call->type.class == CALL_SLEEP && call->polls >= WATCH_SLEEPS && reading->latest_exit > call->entry &&
+	       reading->talker != call->thread && reading->threads[call->thread].region == NO_REGION;
+}
+
 static void close_call(struct builder *builder, struct node_reading *reading, struct open_call *call)
 {
 	struct thread *thread = &reading->threads[call->thread];
 	struct open_call *last = &reading->calls[reading->call_count - 1];
 	link_before_exit(builder, reading, call);
+	if (has_watched(reading, call))
+		call->activity = ACTIVITY_IDLE;
 	reading->point.entry &= call != last;
 	bool initialized = call->type.class == CALL_INIT && !call->type.pvm;
 	add_point(builder, reading,
@@ -464,15 +473,18 @@ static void enter_aside(struct builder *builder, struct node_reading *reading, c
 	thread->depth++;
 }
 
-/* A further thread that does little but sleep, again and again or to the end, watches for something that the trace does
+/* A side thread that does little but sleep, again and again or to the end, watches for something that the trace does
  * not show. It rests, or no prediction could end before it did. */
 static bool keeps_watch(struct builder *builder, struct node_reading *reading, const struct event *aside)
 {
 	const struct thread *thread = &reading->threads[reading->thread];
-	if (!reading->thread || thread->region != NO_REGION || thread->depth ||
+	if (!(reading->thread | reading->talker) || thread->region != NO_REGION || thread->depth ||
 	    (call_type(aside->name).class == CALL_FILE && aside->dur > POLL_GAP_MAX))
 		return false;
 	const struct event *next = next_major(builder, reading, aside);
+	if (thread->dozes && reading->thread != reading->talker && next->kind == KIND_CALL &&
+	    is_test(call_type(next->name)))
+		return true;
 	if (next->name && (thread->ahead.sleeps < WATCH_SLEEPS || !call_is_of_threads(call_type(next->name))))
 		return false;
 	int64_t length = LESSER(next->time, reading->node->tracks[reading->thread].end) - thread->latest;
@@ -491,6 +503,7 @@ static void place_aside(struct builder *builder, struct node_reading *reading, c
 /* Calls that take no time have only used stdio's buffer, and have cost the monitor next to nothing. */
 static void take_aside(struct builder *builder, struct node_reading *reading, const struct event *event)
 {
+	reading->threads[reading->thread].dozes |= call_type(event->name).class == CALL_SLEEP;
 	if (event->dur && !joins_run(builder, reading, event))
 		place_aside(builder, reading, event);
 	owe(builder, reading, event->dur ? GREATER(attrs_number(event, ATTR_REPEAT, 1), 1) : 1,
@@ -509,13 +522,26 @@ static void note_wrapper(struct builder *builder, const struct node_reading *rea
 	activity_add_wrapped_site(activity_at(activities, computing), site);
 }
 
+/* A thread that tests and sleeps in turn, while another communicates, rests until it finds something. */
+static bool only_watches(struct builder *builder, struct node_reading *reading, const struct event *test)
+{
+	struct thread *thread = &reading->threads[reading->thread];
+	if (!thread->dozes || reading->thread == reading->talker || thread->region != NO_REGION)
+		return false;
+	close_calls(builder, reading, test->time, true);
+	thread->begun &= thread->depth > 0;
+	return !thread->begun;
+}
+
 static void take_call(struct builder *builder, struct node_reading *reading, const struct event *event)
 {
 	if (call_is_aside(call_type(event->name))) {
 		take_aside(builder, reading, event);
 		return;
 	}
-	if (is_test(call_type(event->name)) && continue_run(builder, reading, event))
+	if (!is_test(call_type(event->name)))
+		reading->threads[reading->thread].dozes = false;
+	else if (only_watches(builder, reading, event) || continue_run(builder, reading, event))
 		return;
 	close_calls(builder, reading, event->time, true);
 	struct open_call *call = next_call(reading);

@@ -10,6 +10,7 @@
 /* Portions are kept from the fastest node's step to the slowest's, which at worst is a whole phase. A longer phase has
  * its steps taken several at a time. */
 enum { PORTIONS_MAX = 1 << 23 };
+enum { LEAD_FACTOR = 2 }; /* a later track takes the lead if it does so many times as much of the work */
 
 /* A node's part in one step, or in a piece of one. */
 struct portion {
@@ -27,7 +28,7 @@ struct balanced_step {
 
 struct load {
 	int32_t node;
-	size_t first; /* the index of its first track */
+	size_t lead; /* the index of the track that it goes by */
 	bool shares, main_repeats;
 	const struct word *main_work;
 	struct cursor ahead;	    /* of the replay, by a phase */
@@ -40,9 +41,9 @@ struct load {
 	} left; /* of the step before, which the node's other tracks may still be in */
 };
 
-struct helper {
-	bool weighed;
-	float share;
+struct track_work {
+	bool known;
+	double spread, all;
 };
 
 struct balance {
@@ -52,7 +53,7 @@ struct balance {
 	const struct word *costliest; /* of those that are spread */
 	struct load *loads;	      /* by node */
 	struct load **load_of;	      /* by track */
-	struct helper *helpers;	      /* likewise */
+	struct track_work *of_track;  /* likewise */
 	size_t sharers;
 	struct paged pieces; /* of struct portion: the phase of each node, cut after each stretch of its main work */
 	int64_t rounds;	     /* of the loop in the phase that is being weighed */
@@ -99,36 +100,38 @@ static inline int64_t work_in(struct balance *balance, const struct load *load, 
 	return named_time(&balance->spread, load->node, (size_t)point->activity, point->time - point->since);
 }
 
-static double weigh_helper(struct balance *balance, size_t index)
-{
-	struct cursor cursor = cursor_open(balance->graph->tapes, index, FORWARD, &weighed_steps);
-	double spread = 0, all = 0;
-	for (struct step step; cursor_next(&cursor, &step);)
-		if (use_is_work(point_activity(balance->graph, step.point)->key.use)) {
-			spread += (double)work_in(balance, balance->load_of[index], step.point);
-			all += (double)(step.point->time - step.point->since);
-		}
-	balance->failed |= cursor_close(&cursor) < 0;
-	return spread / GREATER(all, 1);
-}
-
-/* Of a thread that only computes, the share of that which is spread. Of any other, 0. */
-static double helper_share(struct balance *balance, size_t index)
+static bool talks(const struct balance *balance, size_t index)
 {
 	const uint32_t talk = RECEIVE_KINDS | KIND_BIT(KIND_SEND) | KIND_BIT(KIND_COLL);
-	struct helper *helper = &balance->helpers[index];
-	if (!helper->weighed && !(track_at(&balance->graph->partition, index)->kinds & talk))
-		*helper = (struct helper){true, (float)weigh_helper(balance, index)};
-	return helper->share;
+	return track_at(&balance->graph->partition, index)->kinds & talk;
 }
 
-/* The work that such a thread has done in its place, while the step waited. */
+static struct track_work work_of_track(struct balance *balance, size_t index)
+{
+	struct track_work *work = &balance->of_track[index];
+	if (work->known)
+		return *work;
+	struct cursor cursor = cursor_open(balance->graph->tapes, index, FORWARD, &weighed_steps);
+	for (struct step step; cursor_next(&cursor, &step);)
+		if (use_is_work(point_activity(balance->graph, step.point)->key.use)) {
+			work->spread += (double)work_in(balance, balance->load_of[index], step.point);
+			work->all += (double)(step.point->time - step.point->since);
+		}
+	balance->failed |= cursor_close(&cursor) < 0;
+	work->known = true;
+	return *work;
+}
+
+/* The work that a thread which only computes has done in its place, while the step waited. */
 static inline int64_t delegated_in(struct balance *balance, const struct step *step)
 {
 	STEP_EACH (step, edge)
-		if (edge->type == RECORD_TARGET && edge->use == WAIT_THREAD_SLEEP && edge->flags & EDGE_CLAIMS)
-			return (int64_t)((double)(edge->given - step->point->since) *
-					 helper_share(balance, (size_t)edge->peer));
+		if (edge->type == RECORD_TARGET && edge->use == WAIT_THREAD_SLEEP && edge->flags & EDGE_CLAIMS &&
+		    !talks(balance, (size_t)edge->peer)) {
+			struct track_work work = work_of_track(balance, (size_t)edge->peer);
+			return (int64_t)((double)(edge->given - step->point->since) * work.spread /
+					 GREATER(work.all, 1));
+		}
 	return 0;
 }
 
@@ -228,9 +231,9 @@ static void leave_step(struct balance *balance, struct load *load)
 	}
 }
 
-static struct cursor open_first(const struct balance *balance, const struct load *load)
+static struct cursor open_lead(const struct balance *balance, const struct load *load)
 {
-	return cursor_open(balance->graph->tapes, load->first, FORWARD, &weighed_steps);
+	return cursor_open(balance->graph->tapes, load->lead, FORWARD, &weighed_steps);
 }
 
 static int64_t work_beside(const struct balance *balance, const struct load *load, const struct record *point,
@@ -274,16 +277,27 @@ struct evening balance_point(struct balance *balance, size_t index, const struct
 	const struct record *point = step->point;
 	struct load *load = balance->load_of[index];
 	int64_t work = work_in(balance, load, point), even = work;
-	if (index != load->first)
+	if (index != load->lead)
 		even = work_beside(balance, load, point, work);
 	else if (load->step)
 		even = even_work(balance, load, point, work + delegated_in(balance, step));
 	return (struct evening){work, point->flags & POINT_IN_CALL ? work : even, balance->spread.routine};
 }
 
+/* The first thread may only start the one that does the program's work. */
+static void find_leads(struct balance *balance)
+{
+	for (size_t index = 0; index < balance->graph->partition.count; index++) {
+		struct load *load = balance->load_of[index];
+		if (index != load->lead && talks(balance, index) &&
+		    work_of_track(balance, index).spread > LEAD_FACTOR * work_of_track(balance, load->lead).spread)
+			load->lead = index;
+	}
+}
+
 static int find_sharer(struct balance *balance, size_t index)
 {
-	struct cursor cursor = open_first(balance, &balance->loads[index]);
+	struct cursor cursor = open_lead(balance, &balance->loads[index]);
 	for (struct step step; !balance->loads[index].shares && cursor_next(&cursor, &step);)
 		balance->loads[index].shares =
 			balance->spread.marked[step.point->activity] || delegated_in(balance, &step);
@@ -295,6 +309,7 @@ static int find_sharer(struct balance *balance, size_t index)
 static int find_sharers(struct balance *balance)
 {
 	size_t count = balance->graph->partition.node_count;
+	find_leads(balance);
 	for (size_t i = 0; i < count; i++)
 		if (find_sharer(balance, i) < 0)
 			return -1;
@@ -364,7 +379,7 @@ static void open_loads(struct balance *balance)
 	balance->loads = allocate(partition->node_count, sizeof *balance->loads);
 	balance->load_of = allocate(partition->count, sizeof *balance->load_of);
 	for (size_t i = 0, index = 0; i < partition->node_count; i++) {
-		balance->loads[i] = (struct load){partition->nodes[i].number, .first = index};
+		balance->loads[i] = (struct load){partition->nodes[i].number, .lead = index};
 		for (size_t k = 0; k < partition->nodes[i].track_count; k++)
 			balance->load_of[index++] = &balance->loads[i];
 	}
@@ -374,7 +389,7 @@ struct balance *balance_open(const struct graph *graph, const struct settings *s
 {
 	struct balance *balance = allocate(1, sizeof *balance);
 	*balance = (struct balance){graph, .works = allocate(graph->activities.all.count, sizeof(struct word *)),
-				    .helpers = allocate(graph->partition.count, sizeof(struct helper)),
+				    .of_track = allocate(graph->partition.count, sizeof(struct track_work)),
 				    .pieces = PAGED_OF(struct portion)};
 	open_loads(balance);
 	if (named_open(&balance->spread, graph, settings->balanced) < 0 ||
@@ -385,7 +400,7 @@ struct balance *balance_open(const struct graph *graph, const struct settings *s
 	balance->oldest = balance->newest = new_step(balance);
 	balance->oldest->unfinished = balance->sharers;
 	SHARERS_EACH (balance, load) {
-		load->ahead = open_first(balance, load);
+		load->ahead = open_lead(balance, load);
 		load->step = balance->oldest;
 	}
 	SHARERS_EACH (balance, load)
@@ -405,7 +420,7 @@ int balance_close(struct balance *balance)
 	}
 	free(balance->loads);
 	free(balance->load_of);
-	free(balance->helpers);
+	free(balance->of_track);
 	free(balance->works);
 	named_close(&balance->spread);
 	free(balance);

@@ -2,8 +2,8 @@
  *
  * A phase ends with a blocking collective in which all nodes wait for all. A loop need not have one in each step, so a
  * phase is divided further by counting: if each node does its main work a multiple of n times there, it has n steps.
- * All this goes by each node's first track. The work of the others grows or shrinks with that track's, which
- * includes its waits for threads that only compute. */
+ * All this goes by one track of each node, mostly its first. The work of the others grows or shrinks with that track's,
+ * which includes its waits for threads that only compute. */
 #pragma once
 
 #include "filters/replay/predict/settings.h"
