@@ -21,6 +21,10 @@ receiver_is_away() {
 	shows tune/waits '1 2 5' 'late-receiver 0 6'
 	overlap 256 9 >run
 	shows tune/waits 1 ''
+	overlap 8 9 | sed s/MPI_Send/MPI_Ssend/ >run
+	shows tune/waits '1 2 5' 'late-receiver 0 6'
+	overlap 8 9 | sed s/MPI_Send/MPI_Start/ >run
+	shows tune/waits '1 2 5' 'late-receiver 0 6'
 	overlap 1000000 3 >run
 	shows tune/waits 1 ''
 	overlap 1000000 12 >run
@@ -62,6 +66,8 @@ member_is_away() {
 	shows tune/waits '1 2 5' 'late-broadcast 1 6'
 	started MPI_Iallreduce - 3 >run
 	shows tune/waits 1 ''
+	started MPI_Comm_idup - 9 | awk '$5 == "call" && $6 ~ /idup/ { $12 = "req=1" } $5 != "coll"' >run
+	shows tune/waits '1 2 5' 'wait-nxn 1 6'
 }
 check 'so has a nonblocking collective that ends promptly after a member comes back' member_is_away
 
@@ -95,5 +101,76 @@ gather_holds_all() {
 	done
 }
 check 'members of a gather wait for a late root, or for a late member before them' gather_holds_all
+
+# The root waits for its broadcast from 1 s. Node 1 starts its own at 8 s, and comes back for it only at 20 s.
+late_start() {
+	{
+		alive 0 1
+		coll 0 0 0 MPI_Ibcast 0 8 req=1 && call 0 1 9 MPI_Wait && line 9 0 0 'done' MPI_Wait - - - req=1
+		coll 1 8 9 MPI_Ibcast 0 8 req=1 && call 1 20 20 MPI_Wait && line 20 0 1 'done' MPI_Wait - - - req=1
+	} >run
+	shows tune/waits '1 2 5' 'late-broadcast 0 7'
+}
+check "a nonblocking collective may wait for a member's start, and not for its return" late_start
+
+scan_is_held() {
+	{ alive 0 0 1 2 && coll 0 1 2 MPI_Scan && coll 1 3 9 MPI_Scan && coll 2 8 9 MPI_Scan; } >run
+	shows tune/waits '1 2 5' 'early-scan 1 5'
+	holds whatif/cpu@2=2/info span 5
+}
+check 'a member of a scan waits for a higher rank that holds it' scan_is_held
+
+# writing NAME RELEASED: node 0 comes at 8 s, and node 1 at 2 s.
+writing() {
+	alive 0 0 1
+	call 0 8 9 "$1" file=f && call 1 2 "$2" "$1" file=f
+}
+
+collective_on_file() {
+	writing MPI_File_write_at_all 9 >run
+	shows tune/waits '1 2 5' 'wait-nxn 1 6'
+	holds whatif/balance=all/info span 6
+	writing MPI_File_write_at_all 3 >run
+	shows tune/waits 1 ''
+	writing MPI_File_write_at 9 >run
+	shows tune/waits 1 ''
+	COMM=- writing MPI_File_write_at_all 9 >run
+	shows tune/waits 1 ''
+}
+check "a collective call on a file waits for the last member, if the trace has the file's communicator" collective_on_file
+
+# fetch NODE FROM UNTIL TARGET FLUSHED
+fetch() {
+	call "$1" "$2" "$2" MPI_Get win=w1
+	line "$2" 0 "$1" get MPI_Get "$4" - 8 win=w1
+	SITE=a.c:5 call "$1" "$2" "$3" MPI_Win_flush win=w1 "$5"
+}
+
+target_is_away() {
+	local flushed
+	for flushed in 0 -; do
+		{ alive 0 0 1 2 && call 0 8 9 MPI_Iprobe && fetch 1 2 9 0 $flushed && fetch 2 1 3 0 $flushed; } >run
+		shows tune/waits '1 2 5' 'late-target 1 6'
+		shows tune/causes '1 6' '0 6'
+		holds whatif/cpu@0=2/info span 5
+	done
+	{ alive 0 0 1 && call 0 8 9 MPI_Iprobe && fetch 1 2 12 0 0; } >run
+	shows tune/waits 1 ''
+}
+check 'a one-sided call that ends promptly after its target comes back has waited for it' target_is_away
+
+# Each node computes for 10 s in turn, while the other waits to fetch from it.
+targets_in_turn() {
+	local step
+	{
+		alive 0 0 1
+		for step in $(seq 0 9); do
+			fetch $((step % 2)) $((10 * step)) $((10 * step + 10)).001 $((1 - step % 2)) $((1 - step % 2))
+		done
+		call 1 100.001 100.001 MPI_Iprobe && call 0 100 100 MPI_Iprobe
+	} | awk '$1 ~ /^[1-9]0$/ && $6 != "MPI_Iprobe" { $1 += 0.0005; if ($2 > 0) $2 -= 0.0005 } 1' | sort -s -g -k 1,1 >run
+	shows tune/findings '1 7' 'absent-target skip=a.c:5'
+}
+check 'with even work, that is the finding' targets_in_turn
 
 finish

@@ -194,7 +194,7 @@ joined() {
 	local node
 	for node in 0 1; do
 		on 1 $node 38 38 pthread_exit object=8
-		on 0 $node 37 39 pthread_join object=8
+		on 0 $node 37.5 39 pthread_join object=8
 	done
 }
 
@@ -219,7 +219,7 @@ second_thread_leads() {
 	{
 		steps 1 && joined
 		for node in 0 1; do
-			on 0 $node 0 37 usleep repeat=100
+			on 0 $node 0 37.5 usleep repeat=100
 		done
 	} | sort -s -g -k 1,1 >run
 	holds whatif/balance=all/info span 27

@@ -130,6 +130,8 @@ static const struct {
 	{"pvm?halt", OP_HALT},
 	{"mpi_wait", OP_WAIT_ONE},
 	{"mpi_file_*_end", OP_SPLIT_END},
+	{"mpi_file_@(open|close|sync|set_view|set_size|preallocate|@(read|write)_@(all|at_all|ordered)?(_c))",
+	 OP_JOINT_FILE},
 	{"mpi_win_sync", OP_WIN_SYNC},
 	{"mpi_win_flush_local*", OP_FLUSH_LOCAL},
 	{"*compare_and_swap*", OP_COMPARE_AND_SWAP},

@@ -86,7 +86,8 @@ enum call_operation {
 	OP_KILL, /* ends, or signals, the task that is its peer */
 	OP_HALT, /* ends all tasks */
 	OP_WAIT_ONE,
-	OP_SPLIT_END, /* of a split collective on a file */
+	OP_SPLIT_END,  /* of a split collective on a file */
+	OP_JOINT_FILE, /* a blocking one that all who have opened the file make */
 	OP_WIN_SYNC,
 	OP_FLUSH_LOCAL,
 	OP_COMPARE_AND_SWAP,
@@ -139,6 +140,13 @@ static inline bool call_is_aside(struct call_type type)
 static inline bool call_synchronizes_window(struct call_type type)
 {
 	return type.class >= CALL_WIN_CREATE && type.class <= CALL_WIN_FLUSH;
+}
+
+/* Whether it may not end before MPI has run on the target of a one-sided transfer. */
+static inline bool call_needs_target(struct call_type type)
+{
+	return type.class == CALL_ONE_SIDED || type.class == CALL_WIN_COMPLETE ||
+	       (type.class >= CALL_WIN_LOCK && type.class <= CALL_WIN_FLUSH && type.operation != OP_WIN_SYNC);
 }
 
 static inline bool call_is_of_threads(struct call_type type)

@@ -22,6 +22,13 @@
    =>
    (modify ?place (cause lock-contention)))
 
+(defrule absent-target
+   (declare (salience (- ?*explain* 1)))
+   ?place <- (place (cause none) (kind computing) (pattern late-target) (victim-site ~""))
+   (test (not (overloaded ?place)))
+   =>
+   (modify ?place (cause absent-target)))
+
 (defrule slow-host "A slow host is slow in every routine alike."
    (declare (salience (- ?*explain* 1)))
    (host (nodes ?nodes&:(several ?nodes)) (hosts ?hosts&:(> ?hosts 1)))
@@ -136,6 +143,16 @@
       (str-cat (does ?nodes "holds" "hold") " it for " (a-visit ?place ?time) " at a time." (victims ?place))
       "do that work outside the lock, or use a shared lock with atomic updates (MPI_Accumulate, MPI_Fetch_and_op)."
       (overlapped ?place) (worded "If the nodes did that work at once")))
+
+(defrule tell-absent-target
+   (declare (salience ?*tell*))
+   ?place <- (place (leads yes) (cause absent-target) (culprits ?nodes) (victim-setting ?setting))
+   =>
+   (report ?place ?nodes (str-cat "is lost to one-sided calls whose target is computing, " (where ?place))
+      (str-cat "This MPI serves them only while the target is inside a call." (victims ?place))
+      (str-cat "call MPI_Iprobe now and then in that work, or give MPI a thread for progress and a core for it "
+         "(MPICH_ASYNC_PROGRESS=1).")
+      (str-cat "skip=" ?setting) "If those calls were served at once"))
 
 (defrule tell-wrong-order
    (declare (salience ?*tell*))

@@ -29,9 +29,10 @@ static inline int32_t end_track(const struct end *end)
 }
 
 enum {
-	STALL_MIN = 10000, /* nanoseconds: a call that is idle for less may have met another's by chance */
-	PROMPT_SHARE = 4,  /* a call ends promptly within this fraction of its wait */
-	EAGER_BYTES = 256, /* every MPI is done at once with so small a send; Open MPI on one host with no larger */
+	STALL_MIN = 10000,    /* nanoseconds: a call that is idle for less may have met another's by chance */
+	ABSENCE_MIN = 100000, /* from MPI, that may hold another node up */
+	PROMPT_SHARE = 4,     /* a call ends promptly within this fraction of its wait */
+	EAGER_BYTES = 256,    /* a plain send of no more is done at once, and under Open MPI no larger one */
 };
 
 /* Whether a target that had all else from `ready` on was plainly held until a source: it ended promptly after it. */
@@ -50,7 +51,8 @@ enum packet_type {
 	PACKET_SEND_END,
 	PACKET_PART,
 	PACKET_SUMS,
-	PACKET_EPOCH
+	PACKET_EPOCH,
+	PACKET_VISIT
 };
 
 struct fill_packet {
@@ -58,6 +60,8 @@ struct fill_packet {
 	struct blank *blank;
 	struct record record;
 };
+
+enum outsider { OUTSIDER_RETURNS, OUTSIDER_ENTERS, OUTSIDERS };
 
 /* A node's part in a meeting: a dependency whose ends know a common key. */
 struct meeting_part {
@@ -74,18 +78,11 @@ struct meeting_part {
 	int64_t bytes;
 	struct end source, target;
 	struct end early; /* an earlier place at which the target may have been met */
-	/* In a blocking collective with a root, MPI's algorithm may make any member wait for any other. These are the
-	 * entry of a member that has no source, and a second blank at the exit. A nonblocking one may likewise wait for
-	 * a member to come back to MPI, which then counts as its entry. */
-	bool rooted;
-	struct end entered, held;
+	/* MPI's algorithm may make any member wait for any other: for the entry of one that has no source for it, or
+	 * for its return to MPI after the start of a nonblocking collective. `held` is a second blank at the exit. */
+	bool may_be_held;
+	struct end outside[OUTSIDERS], held;
 };
-
-/* A scan's chain has no place for such waits. */
-static inline bool part_moves_in_calls(const struct meeting_part *part)
-{
-	return !part->blocking && part->use != WAIT_EARLY_SCAN;
-}
 
 /* What a node has begun, and will end in a later line or at the exit of its call. */
 struct open_request {
@@ -169,6 +166,7 @@ struct node_reading {
 	int64_t latest_exit;	     /* of a call that is neither between threads, nor a sleep, nor on a file */
 	int32_t talker;		     /* the thread that made the latest such call, but for fruitless tests */
 	struct buffer watched;	     /* edges_absence.c */
+	int32_t accessed;	     /* the target of its latest one-sided transfer, or NONE */
 	int64_t call_cost, file_call_cost, line_cost, throttled_cost;
 	int64_t region_picoseconds, picoseconds_owed; /* of one probe, and what earlier ones left over */
 	bool paused;				      /* by MPI_Pcontrol */
@@ -184,6 +182,12 @@ static inline uint64_t local_key(struct node_reading *reading)
 {
 	return (uint64_t)reading->node->number << 40 | 1ULL << 39 | ++reading->orders;
 }
+
+/* What comes from several nodes in any order, and is taken in order of time once nothing earlier can come. */
+struct timed_pile {
+	struct buffer all;
+	size_t left; /* its length after the latest sorting */
+};
 
 struct builder {
 	struct graph *graph;
@@ -205,8 +209,10 @@ struct builder {
 		int64_t values[EVENT_VALUES];
 	} latest_window;
 	struct map holders; /* edges_lock.c */
-	struct buffer epochs;
-	size_t epochs_left;
+	struct timed_pile epochs;
+	bool has_targets; /* edges_target.c: the trace has one-sided transfers */
+	struct map returns;
+	struct timed_pile visits;
 	struct buffer packet;
 	struct fill_packet abroad; /* the edge that is being written, if it is for another rank */
 	int64_t sends, receives;
@@ -292,6 +298,15 @@ void link_exit(struct builder *, struct node_reading *, struct open_call *);
  * caller sets its `part` or its `send`. NULL if it has neither: then the caller ends it at once. */
 struct open_request *request_begin(struct builder *, struct node_reading *, const struct event *);
 
+struct pile_kind {
+	size_t size, time_offset; /* of an item */
+	int (*latest_first)(const void *, const void *);
+	void (*take)(struct builder *, const void *);
+};
+
+/* Takes the items before `time`, now or in a later call. At TIME_MAX it takes all. */
+void pile_settle(struct builder *, struct timed_pile *, const struct pile_kind *, int64_t time);
+
 void end_send_abroad(struct builder *);
 
 /* The place of an end that has a blank. The caller writes its edge there, or none, and then calls end_close. */
@@ -357,7 +372,7 @@ void messages_receive(struct builder *, const void *packet);
 void messages_resume_send(struct builder *, const struct open_request *, struct end);
 
 /* edges_absence.c */
-void absence_watch(struct node_reading *, const struct event *line_with_request);
+void absence_watch(struct node_reading *, const struct event *); /* if that begins a request */
 void absence_end(struct builder *, struct node_reading *, const struct open_call *);
 
 /* For the line that ends a request: the entry at which its node came back to MPI, if any. The caller fills it. */
@@ -371,6 +386,9 @@ void parts_skip(struct builder *, const struct event *);
 
 /* For a call that all members of `comm` make together, and that has no `coll` line. */
 void parts_call(struct builder *, struct node_reading *, struct open_call *, const struct ident *comm);
+
+/* Likewise at the entry of one on a file, or one with a request. */
+void parts_joint(struct builder *, struct node_reading *, const struct open_call *, const struct event *);
 
 /* A part in the next of a series of meetings between two nodes. The caller adds its ends. */
 struct meeting_part parts_pair(struct builder *, struct node_reading *, enum use, const struct ident *window,
@@ -424,3 +442,11 @@ void locks_forget(struct builder *);
 
 /* Adds the edges of the epochs that ended before `time`, all of which must have been received. */
 void locks_settle(struct builder *, int64_t time);
+
+/* edges_target.c */
+void targets_open(struct builder *);
+void targets_return(struct builder *, struct node_reading *); /* at the entry of a call that ends an absence */
+void targets_exit(struct builder *, struct node_reading *, const struct open_call *);
+void targets_receive(struct builder *, const void *packet);
+void targets_settle(struct builder *, int64_t time); /* these two as for locks */
+void targets_forget(struct builder *);

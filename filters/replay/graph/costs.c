@@ -25,6 +25,7 @@ const char *const use_names[USES] = {
 	[WAIT_LATE_POST] = "late-post",
 	[WAIT_EARLY_WAIT] = "early-wait",
 	[WAIT_LOCK_CONTENTION] = "lock-contention",
+	[WAIT_LATE_TARGET] = "late-target",
 	[WAIT_THREAD_BARRIER] = "thread-barrier",
 	[WAIT_THREAD_LOCK] = "thread-lock",
 	[WAIT_THREAD_IDLE] = "thread-idle",

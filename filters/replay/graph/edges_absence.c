@@ -3,10 +3,7 @@
  * blank at the call that ends the node's longest absence. It is used if a partner was indeed let go just then. */
 #include "filters/replay/graph/builder.h"
 
-enum {
-	ABSENCE_MIN = 100000, /* nanoseconds */
-	WATCHED_MAX = 64,     /* requests of one node */
-};
+enum { WATCHED_MAX = 64 }; /* requests of one node */
 
 struct watched {
 	int64_t request;
@@ -16,8 +13,7 @@ struct watched {
 
 void absence_watch(struct node_reading *reading, const struct event *event)
 {
-	if (!event->attrs || (event->kind == KIND_SEND && event->bytes != NONE && event->bytes <= EAGER_BYTES) ||
-	    BUFFER_COUNT(&reading->watched, struct watched) == WATCHED_MAX)
+	if (!event->attrs || BUFFER_COUNT(&reading->watched, struct watched) == WATCHED_MAX)
 		return;
 	int64_t request = request_in(event);
 	if (request != NONE)
@@ -31,6 +27,8 @@ void absence_end(struct builder *builder, struct node_reading *reading, const st
 		absence = call_is_of_threads(other->type) ? absence : 0;
 	if (absence < ABSENCE_MIN)
 		return;
+	if (builder->has_targets)
+		targets_return(builder, reading);
 	BUFFER_EACH (&reading->watched, struct watched, watched)
 		if (absence > watched->absence) {
 			end_fill(builder, &watched->resumed, NULL);

@@ -57,7 +57,7 @@ void locks_forget(struct builder *builder)
 	MAP_EACH (&builder->holders, struct locked_window, window)
 		forget(builder, window);
 	map_free(&builder->holders);
-	buffer_free(&builder->epochs);
+	buffer_free(&builder->epochs.all);
 }
 
 static void edge_to(struct builder *builder, const struct epoch *epoch, struct holder *before)
@@ -110,25 +110,23 @@ static int latest_first(const void *left, const void *right)
 	return order ? order : ORDER(a->line, b->line);
 }
 
+static void settle_epoch(struct builder *builder, const void *item)
+{
+	const struct epoch *epoch = item;
+	struct locked_window *window = map_get(&builder->holders, &epoch->window);
+	if (!window->epochs)
+		window->targets = (struct map)MAP_OF(struct target);
+	if (epoch->frees) {
+		forget(builder, window);
+		map_remove(&builder->holders, window);
+	} else {
+		take_epoch(builder, window, epoch);
+	}
+}
+
 void locks_settle(struct builder *builder, int64_t time)
 {
-	/* Sorting only once the pile has doubled keeps a lagging node from making this quadratic. */
-	if (time < TIME_MAX && builder->epochs.length <= 2 * builder->epochs_left)
-		return;
-	BUFFER_SORT(&builder->epochs, struct epoch, latest_first);
-	for (; builder->epochs.length; builder->epochs.length -= sizeof(struct epoch)) {
-		const struct epoch *epoch = (const struct epoch *)(builder->epochs.data + builder->epochs.length) - 1;
-		if (epoch->unlocked.time >= time)
-			break;
-		struct locked_window *window = map_get(&builder->holders, &epoch->window);
-		if (!window->epochs)
-			window->targets = (struct map)MAP_OF(struct target);
-		if (epoch->frees) {
-			forget(builder, window);
-			map_remove(&builder->holders, window);
-		} else {
-			take_epoch(builder, window, epoch);
-		}
-	}
-	builder->epochs_left = builder->epochs.length;
+	static const struct pile_kind epochs = {sizeof(struct epoch), offsetof(struct epoch, unlocked.time),
+						latest_first, settle_epoch};
+	pile_settle(builder, &builder->epochs, &epochs, time);
 }

@@ -31,7 +31,8 @@ struct meeting_sum meeting_sum_of(const struct buffer *parts)
 		sum.all_blocked &= part->blocking && part->target.blank;
 		sum.first_target = LESSER(sum.first_target, part->target.time);
 		keep_later(&sum.source, source_of(part));
-		keep_later(&sum.entered, (struct latest_end){part->entered, part->node});
+		for (int i = 0; i < OUTSIDERS; i++)
+			keep_later(&sum.outside[i], (struct latest_end){part->outside[i], part->node});
 	}
 	return sum;
 }
@@ -49,7 +50,8 @@ void meeting_sum_join(struct meeting_sum *sum, const struct meeting_sum *other)
 	sum->all_blocked &= other->all_blocked;
 	sum->first_target = LESSER(sum->first_target, other->first_target);
 	keep_later(&sum->source, other->source);
-	keep_later(&sum->entered, other->entered);
+	for (int i = 0; i < OUTSIDERS; i++)
+		keep_later(&sum->outside[i], other->outside[i]);
 }
 
 /* The edge that all members share, with what the usual algorithm moves in turn. */
@@ -104,29 +106,46 @@ static struct record edge_from_latest(const struct builder *builder, const struc
 	return edge;
 }
 
-/* An algorithm may hold members until the last one has entered, though their results do not depend on it. If that one
- * has no source, it is the outsider, and its entry makes an edge with the next key. */
-static const struct end *outsider_of(const struct meeting_sum *sum)
+/* An algorithm may hold members until an outsider comes, though their results do not depend on it. The latest of each
+ * kind makes an edge, whose key lies below the meeting's. */
+static struct record outside_edge(const struct meeting_sum *sum, enum outsider kind)
 {
-	return sum->entered.end.blank && sum->entered.end.time > sum->source.end.time ? &sum->entered.end : NULL;
+	return (struct record){
+		.use = sum->like.use, .peer = NONE, .key = sum->like.key - 1 - kind, .group = sum->like.group};
 }
 
-static void fill_held(struct builder *builder, const struct buffer *parts, const struct meeting_sum *sum,
-		      struct record edge, struct meeting_tally *tally)
+/* For a member that had all else from `ready` on. False if no outsider has held it. */
+static bool fill_held(struct builder *builder, const struct meeting_part *part, int64_t ready,
+		      const struct meeting_sum *sum, struct meeting_tally *tally)
 {
-	const struct end *outsider = outsider_of(sum), *latest = &sum->source.end;
-	if (outsider)
-		edge = (struct record){.use = edge.use,
-				       .peer = end_track(outsider),
-				       .key = edge.key + 1,
-				       .given = outsider->time,
-				       .partners = 1,
-				       .group = edge.group};
-	BUFFER_EACH (parts, struct meeting_part, part)
-		if (held_until(&part->held, part->target.blank ? latest->time : 0, outsider ?: latest))
-			target_fill(builder, &part->held, &edge, outsider ? &tally->outsider : &tally->sources);
-		else
-			end_fill(builder, &part->held, NULL);
+	for (enum outsider kind = 0; kind < OUTSIDERS; kind++) {
+		const struct end *outsider = &sum->outside[kind].end;
+		if (!held_until(&part->held, ready, outsider) ||
+		    (outsider->time <= sum->source.end.time && sum->like.use != WAIT_EARLY_SCAN))
+			continue;
+		struct record edge = outside_edge(sum, kind);
+		edge.peer = end_track(outsider);
+		edge.given = outsider->time;
+		edge.partners = 1;
+		target_fill(builder, &part->held, &edge, &tally->outside[kind]);
+		return true;
+	}
+	return false;
+}
+
+static void fill_outside(struct builder *builder, const struct meeting_part *part, const struct meeting_sum *sum,
+			 const struct meeting_tally *tally)
+{
+	for (enum outsider kind = 0; kind < OUTSIDERS; kind++) {
+		if (!part->outside[kind].blank)
+			continue;
+		struct record edge = outside_edge(sum, kind);
+		edge.type = RECORD_SOURCE;
+		edge.partners = tally->outside[kind].partners;
+		edge.claims = tally->outside[kind].claims;
+		bool is_latest = part->outside[kind].blank == sum->outside[kind].end.blank;
+		end_fill(builder, &part->outside[kind], is_latest && edge.partners ? &edge : NULL);
+	}
 }
 
 struct meeting_tally meeting_fill_targets(struct builder *builder, struct buffer *parts, const struct meeting_sum *sum)
@@ -139,7 +158,15 @@ struct meeting_tally meeting_fill_targets(struct builder *builder, struct buffer
 		target_fill(builder, &part->early, &edge, &tally.sources);
 		target_fill(builder, &part->target, &edge, &tally.sources);
 	}
-	fill_held(builder, parts, sum, edge, &tally);
+	BUFFER_EACH (parts, struct meeting_part, part) {
+		int64_t ready = part->target.blank ? sum->source.end.time : 0;
+		if (!part->held.blank || fill_held(builder, part, ready, sum, &tally))
+			continue;
+		if (held_until(&part->held, ready, &sum->source.end))
+			target_fill(builder, &part->held, &edge, &tally.sources);
+		else
+			end_fill(builder, &part->held, NULL);
+	}
 	return tally;
 }
 
@@ -150,29 +177,23 @@ void meeting_tally_join(struct meeting_tally *tally, const struct meeting_tally 
 		tally->sources.peer = other->sources.peer;
 	tally->sources.partners += other->sources.partners;
 	tally->sources.claims += other->sources.claims;
-	tally->outsider.partners += other->outsider.partners;
-	tally->outsider.claims += other->outsider.claims;
+	for (int i = 0; i < OUTSIDERS; i++) {
+		tally->outside[i].partners += other->outside[i].partners;
+		tally->outside[i].claims += other->outside[i].claims;
+	}
 }
 
 void meeting_fill_sources(struct builder *builder, const struct buffer *parts, const struct meeting_sum *sum,
 			  const struct meeting_tally *tally)
 {
 	struct record edge = edge_from_latest(builder, sum);
-	struct record entry = {RECORD_SOURCE,
-			       edge.use,
-			       .peer = NONE,
-			       .key = edge.key + 1,
-			       .partners = tally->outsider.partners,
-			       .claims = tally->outsider.claims,
-			       .group = edge.group};
 	edge.type = RECORD_SOURCE;
 	edge.partners = tally->sources.partners;
 	edge.peer = sum->count == 2 ? tally->sources.peer : NONE;
 	BUFFER_EACH (parts, struct meeting_part, part) {
 		edge.claims = part->source.blank == sum->source.end.blank ? tally->sources.claims : 0;
 		end_fill(builder, &part->source, edge.partners ? &edge : NULL);
-		end_fill(builder, &part->entered,
-			 part->entered.blank == sum->entered.end.blank && entry.partners ? &entry : NULL);
+		fill_outside(builder, part, sum, tally);
 	}
 }
 
@@ -203,9 +224,23 @@ static void choose_links(struct builder *builder, struct buffer *parts, bool str
 	parts->length = (size_t)((char *)kept - parts->data);
 }
 
+/* To the ranks below it, each member is an outsider. */
+static void fill_scan_held(struct builder *builder, const struct buffer *parts)
+{
+	const struct meeting_sum sum = meeting_sum_of(parts);
+	struct meeting_tally tally = {0};
+	int64_t ready = 0;
+	BUFFER_EACH (parts, struct meeting_part, part)
+		if (!fill_held(builder, part, ready = GREATER(ready, part->source.time), &sum, &tally))
+			end_fill(builder, &part->held, NULL);
+	BUFFER_EACH (parts, struct meeting_part, part)
+		fill_outside(builder, part, &sum, &tally);
+}
+
 void meeting_fill_scan(struct builder *builder, struct buffer *all)
 {
 	BUFFER_SORT(all, struct meeting_part, by_rank);
+	fill_scan_held(builder, all);
 	choose_links(builder, all, meeting_sum_of(all).strict);
 	if (!all->length)
 		return;

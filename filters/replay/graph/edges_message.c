@@ -12,13 +12,14 @@ struct pairing {
 	uint64_t id;
 	int64_t bytes;
 	struct end sent, ended, posted, probed, received;
-	bool synchronous, held, has_ended, has_received;
+	bool synchronous, needs_partner, held, has_ended, has_received;
 };
 
 struct send_packet {
 	enum packet_type packet;
 	int32_t from, to;
 	bool synchronous;
+	bool needs_partner; /* it may not end while the other node is away from MPI */
 	uint32_t comm_length;
 	uint64_t id;
 	int64_t tag, bytes, partitioned;
@@ -204,7 +205,7 @@ static void apply_resumption(struct builder *builder, const struct message *mess
 	struct resumption *resumed = map_find(&builder->resumptions, &message->ticket);
 	if (!resumed)
 		return;
-	int64_t ready = pair->bytes > EAGER_BYTES ? GREATER(pair->sent.time, pair->posted.time) : TIME_MAX;
+	int64_t ready = pair->needs_partner ? GREATER(pair->sent.time, pair->posted.time) : TIME_MAX;
 	if (pair->posted.blank && held_until(&pair->ended, ready, &resumed->receiver))
 		swap_ends(&pair->posted, &resumed->receiver);
 	if (pair->sent.blank && !pair->probed.blank && held_until(&pair->received, ready, &resumed->sender))
@@ -243,6 +244,7 @@ static uint64_t start_send(struct builder *builder, const struct event *event, c
 	pair->bytes = GREATER(send->bytes, 0);
 	pair->sent = send->end;
 	pair->synchronous = send->synchronous;
+	pair->needs_partner = send->needs_partner;
 	return message->ticket;
 }
 
@@ -336,7 +338,8 @@ static void take_send(struct builder *builder, struct node_reading *reading, con
 				   .end = source_at(builder, reading, event)};
 	int rank = partition->group->size == 1 ? 0 : node_owner(partition, cut ? NONE : event->peer);
 	builder->sends++;
-	absence_watch(reading, event);
+	if ((send.needs_partner = send.bytes > EAGER_BYTES || send.synchronous || type.class == CALL_START))
+		absence_watch(reading, event);
 	send.partitioned = plain ? 0 : channel_of(event, true).partitioned;
 	uint64_t ticket = rank == partition->group->rank ? start_send(builder, event, &send) : 0;
 	if (!ticket)

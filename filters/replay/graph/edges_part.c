@@ -126,6 +126,19 @@ static struct series_key key_of(int32_t node, const struct sequence *sequence)
 				   sequence->name, sequence->variant ? sequence->number : NONE};
 }
 
+/* Until the end of its request, or of its call. */
+static void keep_part(struct builder *builder, struct node_reading *reading, const struct event *event,
+		      const struct meeting_part *part)
+{
+	if (!part->blocking)
+		absence_watch(reading, event);
+	struct open_request *request = request_begin(builder, reading, event);
+	if (request)
+		request->part = duplicate(part, sizeof *part);
+	else
+		parts_send(builder, part);
+}
+
 void parts_coll(struct builder *builder, struct node_reading *reading, const struct event *event)
 {
 	struct sequence sequence = {0};
@@ -153,19 +166,26 @@ void parts_coll(struct builder *builder, struct node_reading *reading, const str
 	part->strict &= part->bytes || type.shape == SHAPE_BARRIER;
 	part->blocking = !type.nonblocking && sequence.name == event->name;
 	part->source = source_at(builder, reading, event);
-	part->rooted =
-		part->blocking && !type.pvm && (type.shape == SHAPE_ONE_TO_ALL || type.shape == SHAPE_ALL_TO_ONE);
-	if (!sources) {
-		part->entered = part->source;
-		part->source.blank = NULL;
-	}
-	if (part_moves_in_calls(part))
-		absence_watch(reading, event);
-	struct open_request *request = request_begin(builder, reading, event);
-	if (request)
-		request->part = duplicate(part, sizeof *part);
-	else
-		parts_send(builder, part);
+	bool one_way = type.shape == SHAPE_ONE_TO_ALL || type.shape == SHAPE_ALL_TO_ONE || type.shape == SHAPE_SCAN;
+	part->may_be_held = !type.pvm && (one_way || !part->blocking);
+	if (!sources || type.shape == SHAPE_SCAN)
+		part->outside[OUTSIDER_ENTERS] = sources ? source_here(reading) : part->source;
+	part->source.blank = sources ? part->source.blank : NULL;
+	keep_part(builder, reading, event, part);
+}
+
+void parts_joint(struct builder *builder, struct node_reading *reading, const struct open_call *call,
+		 const struct event *event)
+{
+	bool sources;
+	struct meeting_part part;
+	struct series_key key = key_of(event->node, &(struct sequence){.name = call->name, call->comm});
+	if (call->polls > 1 || !join(builder, key, call->comm, NONE, &part, &sources))
+		return;
+	part.blocking = !call->type.nonblocking;
+	part.may_be_held = call->type.nonblocking;
+	part.source = source_here(reading);
+	keep_part(builder, reading, event, &part);
 }
 
 /* A spawned node finalizes with a world of its own. */

@@ -115,6 +115,7 @@ void windows_event(struct builder *builder, struct node_reading *reading, const 
 		return;
 	}
 	struct window_state *window = window_named(builder, reading, name);
+	reading->accessed = event->peer;
 	window->bytes = capped_sum(window->bytes, GREATER(event->bytes, 0));
 	window->hops = GREATER(window->hops, event->kind == KIND_GET ? 2 : 1);
 }

@@ -25,6 +25,22 @@ void end_send_abroad(struct builder *builder)
 	builder->abroad.blank = NULL;
 }
 
+/* Sorting only once the pile has doubled keeps a lagging node from making this quadratic. */
+void pile_settle(struct builder *builder, struct timed_pile *pile, const struct pile_kind *kind, int64_t time)
+{
+	struct buffer *all = &pile->all;
+	if (!all->length || (time < TIME_MAX && all->length <= 2 * pile->left))
+		return;
+	qsort(all->data, all->length / kind->size, kind->size, kind->latest_first);
+	for (; all->length; all->length -= kind->size) {
+		const char *item = all->data + all->length - kind->size;
+		if (*(const int64_t *)(item + kind->time_offset) >= time)
+			break;
+		kind->take(builder, item);
+	}
+	pile->left = all->length;
+}
+
 static inline void complete(struct builder *builder, struct open_request *request, struct end end)
 {
 	if (request->part) {
@@ -58,14 +74,12 @@ struct open_request *request_begin(struct builder *builder, struct node_reading 
 
 static void resume(struct builder *builder, struct open_request *request, struct end resumed)
 {
-	if (!request) {
+	if (!request)
 		end_fill(builder, &resumed, NULL);
-	} else if (request->part) {
-		end_fill(builder, &request->part->entered, NULL);
-		request->part->entered = resumed;
-	} else {
+	else if (request->part)
+		request->part->outside[OUTSIDER_RETURNS] = resumed;
+	else
 		messages_resume_send(builder, request, resumed);
-	}
 }
 
 static void request_end(struct builder *builder, struct node_reading *reading, const struct event *event)
@@ -84,7 +98,7 @@ static void request_end(struct builder *builder, struct node_reading *reading, c
 		return;
 	bool waited = event_is_plain(event) || !(attrs_has(event, ATTR_FREED) || attrs_has(event, ATTR_CANCELLED) ||
 						 attrs_has(event, ATTR_SKIPPED));
-	if (waited && kept->part && part_moves_in_calls(kept->part))
+	if (waited && kept->part && kept->part->may_be_held)
 		kept->part->held = target_at(builder, reading, event);
 	complete(builder, kept, waited && can_wait(kept) ? target_at(builder, reading, event) : (struct end){0});
 	MAP_REMOVE(&builder->requests, kept);
@@ -132,12 +146,15 @@ void link_entry(struct builder *builder, struct node_reading *reading, struct op
 	}
 	if (reading->teamwork && call->type.class == CALL_FINALIZE)
 		threads_finalize(builder, reading);
-	if (reading->watched.length)
+	if (reading->watched.length || builder->has_targets)
 		absence_end(builder, reading, call);
 	if (call_synchronizes_window(call->type))
 		windows_entry(builder, reading, call);
 	else if (call->type.shape != SHAPE_NONE && call->type.class != CALL_COLLECTIVE && call->type.class != CALL_INIT)
 		parts_call(builder, reading, call, call->comm);
+	else if (call->comm &&
+		 (call->type.operation == OP_JOINT_FILE || (call->type.class == CALL_COMM && call->type.nonblocking)))
+		parts_joint(builder, reading, call, event);
 }
 
 /* An invented trace may have a collective's call without its `coll` line. */
@@ -157,7 +174,7 @@ void link_exit(struct builder *builder, struct node_reading *reading, struct ope
 		reading->talker = call->polling ? reading->talker : call->thread;
 	}
 	BUFFER_EACH (&call->due, struct open_request, request) {
-		if (request->part && request->part->rooted && !call->unfinished)
+		if (request->part && request->part->may_be_held && !call->unfinished)
 			request->part->held = target_here(reading);
 		complete(builder, request,
 			 can_wait(request) && !call->unfinished ? target_here(reading) : (struct end){0});
@@ -171,6 +188,9 @@ void link_exit(struct builder *builder, struct node_reading *reading, struct ope
 		windows_exit(builder, reading, call);
 	else if (call_is_of_threads(call->type))
 		threads_exit(builder, reading, call);
+	if (call_needs_target(
+		    call->type)) /* last, so that a lock or a post which comes with the return names the wait */
+		targets_exit(builder, reading, call);
 }
 
 static void begin_reading(struct builder *builder, struct node_reading *reading)
@@ -250,7 +270,9 @@ static void receive(void *context, const void *packet)
 	else if (type == PACKET_PART || type == PACKET_SUMS)
 		meetings_receive(builder, packet);
 	else if (type == PACKET_EPOCH)
-		*BUFFER_PUSH(&builder->epochs, struct epoch) = *(const struct epoch *)packet;
+		*BUFFER_PUSH(&builder->epochs.all, struct epoch) = *(const struct epoch *)packet;
+	else if (type == PACKET_VISIT)
+		targets_receive(builder, packet);
 	else
 		messages_receive(builder, packet);
 }
@@ -258,6 +280,7 @@ static void receive(void *context, const void *packet)
 static void settled(void *context, int64_t clock)
 {
 	locks_settle(context, clock);
+	targets_settle(context, clock);
 }
 
 static void release(void *builder)
@@ -274,8 +297,9 @@ static int link_nodes(struct builder *builder)
 	windows_finish(builder);
 	scheduler_run(builder->scheduler);
 	meetings_finish(builder);
-	locks_settle(builder, TIME_MAX);
+	settled(builder, TIME_MAX);
 	locks_forget(builder);
+	targets_forget(builder);
 	return scheduler_run(builder->scheduler);
 }
 
@@ -309,6 +333,7 @@ static int link_graph(struct graph *graph)
 	meetings_open(&builder);
 	windows_open(&builder);
 	locks_open(&builder);
+	targets_open(&builder);
 	int result = link_nodes(&builder);
 	if (result == 0)
 		sum_up(graph, &builder);
@@ -318,6 +343,7 @@ static int link_graph(struct graph *graph)
 	meetings_close(&builder);
 	windows_close(&builder);
 	locks_forget(&builder);
+	targets_forget(&builder);
 	MAP_EACH (&builder.requests, struct open_request, request)
 		free(request->part);
 	map_free(&builder.requests);

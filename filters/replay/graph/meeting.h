@@ -13,12 +13,12 @@ struct meeting_sum {
 	struct latest_end {
 		struct end end;
 		int64_t node;
-	} source, entered;
+	} source, outside[OUTSIDERS];
 };
 
-/* The targets that the sources have got, and those of the latest entry that is no source. */
+/* The targets that the sources have got, and those of the latest outsider of each kind. */
 struct meeting_tally {
-	struct record sources, outsider;
+	struct record sources, outside[OUTSIDERS];
 };
 
 void meeting_sum_join(struct meeting_sum *, const struct meeting_sum *other);

@@ -674,7 +674,7 @@ void points_begin(struct builder *builder, struct node_reading *reading)
 {
 	const struct node *node = reading->node;
 	reading->threads = allocate(node->track_count, sizeof *reading->threads);
-	reading->last_thread = NONE;
+	reading->last_thread = reading->accessed = NONE;
 	reading->latest_exit = node->start;
 	for (int32_t i = 0; i < (int32_t)node->track_count; i++) {
 		reading->threads[i] = (struct thread){node->start, .latest_target = NONE};

@@ -65,7 +65,8 @@ bool activity_is_call_of(const struct activity *activity, const struct word *nam
 bool activity_is_skipped_by(const struct activity *activity, const struct word *name)
 {
 	return (activity->type.class == CALL_COLLECTIVE || call_is_io(activity->type) ||
-		activity->type.class == CALL_WIN_FENCE || activity->key.use == USE_THREADING) &&
+		activity->type.class == CALL_WIN_FENCE || call_needs_target(activity->type) ||
+		activity->key.use == USE_THREADING) &&
 	       activity_is_call_of(activity, name);
 }
 

@@ -13,6 +13,7 @@ struct handle_info {
 	struct mpi_comm *comm; /* itself, or a window's */
 	int64_t size;	       /* of a predefined datatype, or NONE */
 	uint32_t label;
+	uint32_t comm_label; /* of a file, which may outlive its communicator */
 };
 
 /* Each thread's latest finds, good until any handle changes its meaning. */

@@ -5,17 +5,20 @@
 
 void file_opened(struct call *call, MPI_Comm comm, const char *name, MPI_File handle)
 {
-	comm_of(call, comm);
-	handle_keep(HANDLE_FILE, HANDLE(handle), (struct handle_info){.label = labels_of(&name, 1)});
+	const struct mpi_comm *members = comm_of(call, comm);
+	handle_keep(HANDLE_FILE, HANDLE(handle),
+		    (struct handle_info){.label = labels_of(&name, 1), .comm_label = members ? members->label : 0});
 	file_of(call, handle);
 }
 
 uint32_t file_of(struct call *call, MPI_File handle)
 {
 	const struct handle_info *file = handle_find(HANDLE_FILE, HANDLE(handle));
-	if (file)
-		pairs_add(&call->line->pairs, KEY_FILE, file->label);
-	return file ? file->label : 0;
+	if (!file)
+		return 0;
+	pairs_add(&call->line->pairs, KEY_FILE, file->label);
+	call->line->comm = file->comm_label;
+	return file->label;
 }
 
 void file_closing(struct call *call, const MPI_File *handle)
