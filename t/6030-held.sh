@@ -32,6 +32,24 @@ receiver_is_away() {
 }
 check 'a send that ends promptly after its receiver comes back to MPI has waited for it' receiver_is_away
 
+# Node 1 comes back at 8 s for something else, and asks for the two messages only at 20 s.
+unasked() { # BYTES
+	alive 0 0 1 2
+	send 0 2 9 1 "$1" && send 2 3 9 1 "$1"
+	SITE=a.c:9 call 1 8 9 MPI_Iprobe
+	recv 1 20 20 0 "$1" && recv 1 20 20 2 "$1"
+}
+
+receiver_takes_it_in() {
+	unasked 800 >run
+	shows tune/waits '1 2 5' 'late-receiver 0 6; late-receiver 2 5'
+	shows tune/causes '1 3 6' '1 a.c:9 11'
+	holds whatif/cpu=1/info span 20
+	unasked 8 >run
+	shows tune/waits 1 ''
+}
+check 'so has one that ends before its receive is posted' receiver_takes_it_in
+
 sender_is_away() {
 	{
 		send 0 0 0 1 1000000 0 MPI_Isend req=1

@@ -210,8 +210,9 @@ struct builder {
 	} latest_window;
 	struct map holders; /* edges_lock.c */
 	struct timed_pile epochs;
-	bool has_targets; /* edges_target.c: the trace has one-sided transfers */
+	bool notes_returns; /* edges_return.c */
 	struct map returns;
+	uint64_t *latest_returns; /* their keys, by node */
 	struct timed_pile visits;
 	struct buffer packet;
 	struct fill_packet abroad; /* the edge that is being written, if it is for another rank */
@@ -366,6 +367,7 @@ int messages_close(struct builder *);
 void messages_event(struct builder *, struct node_reading *, const struct event *);
 void messages_probed(struct builder *, struct node_reading *, const struct open_call *);
 void messages_end_send(struct builder *, const struct begun_send *, const struct end *);
+void messages_send_held(struct builder *, uint64_t ticket, uint64_t return_key);
 void messages_receive(struct builder *, const void *packet);
 
 /* Before messages_end_send, with what absence_take gave for the request. */
@@ -443,10 +445,16 @@ void locks_forget(struct builder *);
 /* Adds the edges of the epochs that ended before `time`, all of which must have been received. */
 void locks_settle(struct builder *, int64_t time);
 
-/* edges_target.c */
-void targets_open(struct builder *);
-void targets_return(struct builder *, struct node_reading *); /* at the entry of a call that ends an absence */
-void targets_exit(struct builder *, struct node_reading *, const struct open_call *);
-void targets_receive(struct builder *, const void *packet);
-void targets_settle(struct builder *, int64_t time); /* these two as for locks */
-void targets_forget(struct builder *);
+/* edges_return.c */
+void returns_open(struct builder *);
+void returns_note(struct builder *, struct node_reading *); /* at the entry of a call that ends an absence */
+void returns_await_target(struct builder *, struct node_reading *, const struct open_call *);
+void returns_receive(struct builder *, const void *packet);
+void returns_settle(struct builder *, int64_t time); /* these two as for locks */
+void returns_forget(struct builder *);
+
+/* On the receiver's rank, which later calls messages_send_held with the key of the return that held the send, or 0. */
+void returns_await_receiver(struct builder *, const struct message *, const struct end *ended);
+
+/* Gives such a key back. Unless `held` is NULL, that end gets an edge from the return. */
+void returns_release(struct builder *, uint64_t key, const struct end *held, enum use);

@@ -27,8 +27,8 @@ void absence_end(struct builder *builder, struct node_reading *reading, const st
 		absence = call_is_of_threads(other->type) ? absence : 0;
 	if (absence < ABSENCE_MIN)
 		return;
-	if (builder->has_targets)
-		targets_return(builder, reading);
+	if (builder->notes_returns)
+		returns_note(builder, reading);
 	BUFFER_EACH (&reading->watched, struct watched, watched)
 		if (absence > watched->absence) {
 			end_fill(builder, &watched->resumed, NULL);

@@ -11,6 +11,7 @@ enum { STALL_RATIO = 8 };
 struct pairing {
 	uint64_t id;
 	int64_t bytes;
+	uint64_t return_key; /* of the receiver's return to MPI just before the send's end, or 0 */
 	struct end sent, ended, posted, probed, received;
 	bool synchronous, needs_partner, held, has_ended, has_received;
 };
@@ -160,22 +161,29 @@ static void add_edges(struct builder *builder, const struct pairing *pair)
 {
 	struct graph *graph = builder->graph;
 	uint16_t flags = message_flags(pair);
+	bool unasked = pair->return_key && !(flags & EDGE_HELD); /* the receiver took it in before its post */
+	flags &= unasked ? ~EDGE_POSTED : ~0;
 	add_data_edges(builder, pair, flags);
 	graph->coverage.messages++;
 	if (pair->received.time < pair->sent.time)
 		graph->coverage.backward++;
 	else
 		graph->quickest = LESSER(graph->quickest, pair->received.time - pair->sent.time);
+	if (pair->return_key)
+		returns_release(builder, pair->return_key, unasked ? &pair->ended : NULL, WAIT_LATE_RECEIVER);
 	if (flags & EDGE_POSTED) {
 		add_handshake(builder, pair, flags);
 		return;
 	}
-	end_fill(builder, &pair->ended, NULL);
+	if (!unasked)
+		end_fill(builder, &pair->ended, NULL);
 	end_fill(builder, &pair->posted, NULL);
 }
 
 static void leave_out(struct builder *builder, const struct pairing *pair)
 {
+	if (pair->return_key)
+		returns_release(builder, pair->return_key, NULL, 0);
 	end_fill(builder, &pair->sent, NULL);
 	end_fill(builder, &pair->ended, NULL);
 	end_fill(builder, &pair->posted, NULL);
@@ -253,6 +261,20 @@ static inline void end_send(struct builder *builder, uint64_t ticket, const stru
 	struct message *message = matcher_fetch(builder->matcher, ticket);
 	struct pairing *pair = message->extra;
 	pair->ended = *end;
+	if (UNLIKELY(end->blank && end->since <= end->time - ABSENCE_MIN) && pair->needs_partner &&
+	    !message->unmatched && message->from != message->to) {
+		returns_await_receiver(builder, message, end);
+		return;
+	}
+	pair->has_ended = true;
+	side_ended(builder, message);
+}
+
+void messages_send_held(struct builder *builder, uint64_t ticket, uint64_t return_key)
+{
+	struct message *message = matcher_fetch(builder->matcher, ticket);
+	struct pairing *pair = message->extra;
+	pair->return_key = return_key;
 	pair->has_ended = true;
 	side_ended(builder, message);
 }

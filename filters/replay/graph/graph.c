@@ -146,7 +146,7 @@ void link_entry(struct builder *builder, struct node_reading *reading, struct op
 	}
 	if (reading->teamwork && call->type.class == CALL_FINALIZE)
 		threads_finalize(builder, reading);
-	if (reading->watched.length || builder->has_targets)
+	if (reading->watched.length || builder->notes_returns)
 		absence_end(builder, reading, call);
 	if (call_synchronizes_window(call->type))
 		windows_entry(builder, reading, call);
@@ -190,7 +190,7 @@ void link_exit(struct builder *builder, struct node_reading *reading, struct ope
 		threads_exit(builder, reading, call);
 	if (call_needs_target(
 		    call->type)) /* last, so that a lock or a post which comes with the return names the wait */
-		targets_exit(builder, reading, call);
+		returns_await_target(builder, reading, call);
 }
 
 static void begin_reading(struct builder *builder, struct node_reading *reading)
@@ -272,7 +272,7 @@ static void receive(void *context, const void *packet)
 	else if (type == PACKET_EPOCH)
 		*BUFFER_PUSH(&builder->epochs.all, struct epoch) = *(const struct epoch *)packet;
 	else if (type == PACKET_VISIT)
-		targets_receive(builder, packet);
+		returns_receive(builder, packet);
 	else
 		messages_receive(builder, packet);
 }
@@ -280,7 +280,7 @@ static void receive(void *context, const void *packet)
 static void settled(void *context, int64_t clock)
 {
 	locks_settle(context, clock);
-	targets_settle(context, clock);
+	returns_settle(context, clock);
 }
 
 static void release(void *builder)
@@ -299,7 +299,7 @@ static int link_nodes(struct builder *builder)
 	meetings_finish(builder);
 	settled(builder, TIME_MAX);
 	locks_forget(builder);
-	targets_forget(builder);
+	returns_forget(builder);
 	return scheduler_run(builder->scheduler);
 }
 
@@ -333,7 +333,7 @@ static int link_graph(struct graph *graph)
 	meetings_open(&builder);
 	windows_open(&builder);
 	locks_open(&builder);
-	targets_open(&builder);
+	returns_open(&builder);
 	int result = link_nodes(&builder);
 	if (result == 0)
 		sum_up(graph, &builder);
@@ -343,7 +343,7 @@ static int link_graph(struct graph *graph)
 	meetings_close(&builder);
 	windows_close(&builder);
 	locks_forget(&builder);
-	targets_forget(&builder);
+	returns_forget(&builder);
 	MAP_EACH (&builder.requests, struct open_request, request)
 		free(request->part);
 	map_free(&builder.requests);
