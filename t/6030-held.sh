@@ -46,6 +46,8 @@ receiver_takes_it_in() {
 	shows tune/causes '1 3 6' '1 a.c:9 11'
 	holds whatif/cpu=1/info span 20
 	unasked 8 >run
+	shows tune/waits '1 2 5' 'late-receiver 0 6; late-receiver 2 5'
+	unasked 8 | awk '$6 == "MPI_Iprobe" { $1 = 4 } 1' >run
 	shows tune/waits 1 ''
 }
 check 'so has one that ends before its receive is posted' receiver_takes_it_in

@@ -226,6 +226,29 @@ second_thread_leads() {
 }
 check 'work is spread on the thread that does it, while the first only sleeps' second_thread_leads
 
+# On each node one thread works 9 s or 3 s in each of four steps. Node 1 hands the first two barriers to its second.
+threads_take_turns() {
+	local step end
+	{
+		begin 0 && begin 1
+		for step in 0 1 2 3; do
+			end=$((10 * step + 10))
+			coll 0 $((end - 1)) $end MPI_Barrier
+			if ((step < 2)); then
+				on 0 1 $((end - 7)) $((end - 7)) sem_post object=1
+				on 0 1 $((end - 7)) $end sem_wait object=2
+				on 1 1 $((step ? end - 11 : 0)).6 $((end - 7)).5 sem_wait object=1
+				THREAD=1 coll 1 $((end - 7)).5 $((end - 1)).5 MPI_Barrier
+				on 1 1 $((end - 1)).5 $((end - 1)).5 sem_post object=2
+			else
+				coll 1 $((end - 7)) $end MPI_Barrier
+			fi
+		done
+	} | sort -s -g -k 1,1 >run
+	holds whatif/balance=all/info span 29 # 6 s of work and 1 s of barrier a step, and 0.5 s for each handing over
+}
+check 'work is spread evenly though threads take turns at the collectives' threads_take_turns
+
 burst() { # SECONDS-IN-THE-RUNTIME
 	local SITE=k.c:5 thread
 	begin 0

@@ -231,4 +231,30 @@ shares_a_routine_of_one_node() {
 }
 check 'a node that never runs a routine takes its share where the others do' shares_a_routine_of_one_node
 
+# 100 steps of 10 ms, and on node 1 50 ms more in every tenth.
+keeps_a_rare_routine_in_its_steps() {
+	TICK=1 EVERY=10 invent 'force:10:10 dump:0:50 sum'
+	near "$(span whatif/cpu@dump=1000)" 1.0005 0.005
+	near "$(span whatif/balance=dump)" 1.25 0.005
+}
+check 'a routine that runs in a few steps is sped up and spread in those' keeps_a_rare_routine_in_its_steps
+
+# A step of 15 us has a reduction of 3 us, after work of 4 us on node 0 and 12 us on node 1.
+uneven_in_tiny_steps() {
+	awk 'function line(us, rest) { printf "%.6f %s\n", us / 1e6, rest }
+	BEGIN {
+		for (node = 0; node < 2; node++) {
+			line(0, "0 " node " 0 def path - - - - - routine=force,path=1")
+			work = node ? 12 : 4
+			for (step = 0; step < 30000; step++) {
+				if (step % (1200 / work) == 0)
+					line(15 * step + 1, "0 " node " 0 sample force - - - - - stack=force,period=1200000,path=1")
+				line(15 * step + work, sprintf("%.6f ", (15 - work) / 1e6) node " 0 call MPI_Allreduce - - - world a.c:9 -")
+			}
+		}
+	}' | sort -s -k1,1n >run
+	shows tune/findings '1 9' 'imbalance force; collectives -'
+}
+check 'uneven work is found in steps of microseconds, where samples show it' uneven_in_tiny_steps
+
 finish

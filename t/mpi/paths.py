@@ -5,11 +5,12 @@ import traceback
 
 from mpi4py import MPI
 
+NUMPYS = "<__array_function__ internals>"  # its frames are left out
 ledger = open("ledger", "w", encoding="utf-8")
 
 
 def noted():
-    stack = traceback.extract_stack()[:-1]
+    stack = [f for f in traceback.extract_stack()[:-1] if f.filename != NUMPYS]
     print(";".join("%s@%s:%d" % (f.name, os.path.basename(f.filename), f.lineno) for f in stack), file=ledger)
     return MPI.COMM_SELF
 
@@ -48,6 +49,7 @@ for round in range(30):
     list(steps())
     list(map(größe, [1]))
     exec(compile("\n" * round + "noted().Barrier()", "made%d.py" % round, "exec"))
+exec(compile("größe(1)", NUMPYS, "exec"))
 spin()
 squeeze()
 ledger.close()

@@ -70,6 +70,7 @@
    (place (cause ?cause&~none) (kind ~computing) (lost ?most))
    (not (place (cause ~none) (kind ~computing) (lost ?more&:(> ?more ?most))))
    ?place <- (place (cause none) (kind computing) (brief ?brief&:(> ?brief 0.9)) (lost ?lost&:(< 0 ?lost (* 4 ?most))))
+   (test (not (and (sampled ?place) (eq (of ?place basis) excess) (overloaded ?place))))
    =>
    (modify ?place (cause ?cause)))
 

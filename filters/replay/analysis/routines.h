@@ -11,7 +11,8 @@ enum { STRETCHES_SHORTER, STRETCHES_LONGER };
 
 /* The computing of spending_of, by `path`. `count` is samples. `direct` is
  * how much of the time lies where no sample ever fell, as when steps keep time with the kernel's tick.
- * A row without a path counts the stretches, and has their time if they have no samples.
+ * A row without a path counts the stretches, and has their time if they have no samples. Its `worst.time` is the
+ * length that the longer ones pass.
  * Remembered on the trace, and empty without samples. NULL with a fault. */
 const struct costs *sampled_of(struct trace *);
 

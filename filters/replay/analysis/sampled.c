@@ -19,6 +19,7 @@ enum {
 struct stretch_class {
 	struct cost_key key;
 	int64_t stretches, time, samples;
+	int64_t bar;	 /* a stretch that passes it is one of the longer */
 	struct cost off; /* time off the processor is measured, and where its samples lie means little */
 	int64_t hits[SLICES];
 	uint32_t joined; /* so many slices count as one */
@@ -40,7 +41,7 @@ struct sampling {
 	struct map classes, cells;
 	struct activity_classes {
 		int32_t node; /* plus one, for which the rest holds */
-		int64_t mean;
+		int64_t bar;
 		uint32_t places[2]; /* in `classes`, plus one */
 	} * of_activity;
 	struct map *rows;
@@ -56,14 +57,16 @@ static __attribute__((noinline)) void meet_activity(struct sampling *sampling, i
 	struct cost_key key = {node, USE_COMPUTING, .code = point_activity(sampling->graph, point)->key.code};
 	const struct cost *all = map_find(&sampling->means, &key);
 	sampling->of_activity[point->activity] = (struct activity_classes){
-		node + 1, .mean = all ? (all->time - all->slept) / GREATER(all->count, 1) : 0};
+		node + 1,
+		.bar = SAMPLE_DELAY_NANOSECONDS + (all ? (all->time - all->slept) / GREATER(all->count, 1) : 0)};
 }
 
 static __attribute__((noinline)) uint32_t add_class(struct sampling *sampling, int32_t node, const struct record *point,
 						    uint16_t pattern)
 {
 	struct cost_key key = {node, USE_COMPUTING, pattern, .code = point_activity(sampling->graph, point)->key.code};
-	const struct stretch_class *class = map_get(&sampling->classes, &key);
+	struct stretch_class *class = map_get(&sampling->classes, &key);
+	class->bar = sampling->of_activity[point->activity].bar;
 	return (uint32_t)(class - class_at(sampling, 0));
 }
 
@@ -72,8 +75,7 @@ static inline uint32_t class_of(struct sampling *sampling, int32_t node, const s
 	struct activity_classes *known = &sampling->of_activity[point->activity];
 	if (UNLIKELY(known->node != node + 1))
 		meet_activity(sampling, node, point);
-	uint16_t pattern = point->time - point->since - SAMPLE_DELAY_NANOSECONDS > known->mean ? STRETCHES_LONGER
-											       : STRETCHES_SHORTER;
+	uint16_t pattern = point->time - point->since > known->bar ? STRETCHES_LONGER : STRETCHES_SHORTER;
 	if (UNLIKELY(!known->places[pattern]))
 		known->places[pattern] = add_class(sampling, node, point, pattern) + 1;
 	return known->places[pattern] - 1;
@@ -200,7 +202,8 @@ static void add_node(struct sampling *sampling)
 		cost_add(sampling->rows, &row);
 	}
 	MAP_EACH (&sampling->classes, struct stretch_class, class)
-		cost_add(sampling->rows, &(struct cost){class->key, class->stretches, .time = class->time});
+		cost_add(sampling->rows,
+			 &(struct cost){class->key, class->stretches, .time = class->time, .worst.time = class->bar});
 	map_free(&sampling->classes);
 	map_free(&sampling->cells);
 }

@@ -8,6 +8,8 @@
 
 #define EQUAL 1.02 /* times that differ by less */
 
+enum { APART_FACTOR = 2, APART_SAMPLES = 4 }; /* of longer stretches that get a share of their own */
+
 struct sampled_work {
 	struct code key;
 	struct buffer rows;
@@ -181,32 +183,79 @@ const struct word *routine_to_blame(const struct sampled_works *works, int32_t n
 	return excess.state == EXCESS_NAMED ? excess.path->routine : NULL;
 }
 
+/* A node's stretches of one code, by pattern. */
+struct code_classes {
+	struct code key;
+	struct class_sums {
+		double time, held; /* the latter is the routine's */
+		int64_t stretches, samples;
+	} of[2];
+	int64_t bar;
+};
+
+static bool lie_apart(const struct code_classes *code)
+{
+	const struct class_sums *longer = &code->of[STRETCHES_LONGER], *shorter = &code->of[STRETCHES_SHORTER];
+	return longer->samples >= APART_SAMPLES && shorter->samples >= APART_SAMPLES &&
+	       longer->time * (double)shorter->stretches > APART_FACTOR * shorter->time * (double)longer->stretches;
+}
+
+/* Of all a node's rows of a work, the routine has `held` by their samples, and `wanted` as far as can be told. */
+struct holding {
+	double time, held, wanted;
+};
+
+/* What is missing comes out of the other routines' time, evenly. */
+static void add_share(struct map *shares, struct routine_share share, double counted, struct holding all)
+{
+	share.counted = counted;
+	share.share = all.wanted <= all.held
+			      ? counted * all.wanted / fmax(all.held, 1)
+			      : fmin(counted + (1 - counted) * (all.wanted - all.held) / (all.time - all.held), 1);
+	*(struct routine_share *)map_get(shares, &share.key) = share;
+}
+
+static void add_shares(struct map *shares, int32_t node, const struct code_classes *code, struct holding all)
+{
+	const struct class_sums *of = code->of;
+	if (of[0].held + of[1].held == 0 && all.wanted <= all.held)
+		return;
+	struct routine_share share = {{node, STRETCHES_SHORTER, code->key}, .bar = code->bar};
+	if (!lie_apart(code))
+		add_share(shares, share, (of[0].held + of[1].held) / fmax(of[0].time + of[1].time, 1), all);
+	else
+		for (; share.key.pattern < (int32_t)COUNT(code->of); share.key.pattern++)
+			add_share(shares, share, of[share.key.pattern].held / fmax(of[share.key.pattern].time, 1), all);
+}
+
 /* `rest` is what each node spends on other routines, or NaN if each node's own samples must tell. */
 static void share_out(struct node_rows own, const struct word *routine, double rest, struct map *shares)
 {
-	struct map codes = MAP_OF(struct cost);
+	struct map codes = MAP_OF(struct code_classes);
 	double held = 0, sampled = 0, off = 0;
 	for (size_t i = 0; i < own.count; i++) {
 		const struct cost *row = own.first[i];
+		struct code_classes *code = map_get(&codes, &row->key.code);
+		struct class_sums *sums = &code->of[row->key.pattern == STRETCHES_LONGER];
 		int64_t time = frame_of(row->key.path, routine) ? row->time : 0;
-		cost_add(&codes, &(struct cost){{.code = row->key.code}, .time = row->time, .direct = time});
+		sums->time += (double)row->time;
+		sums->held += (double)time;
+		*(row->key.path ? &sums->samples : &sums->stretches) += row->count;
+		code->bar = GREATER(code->bar, row->worst.time);
 		held += time;
 		sampled += row->key.path ? row->time : 0;
 		off += frame_of(row->key.path, word_of(ROUTINE_OFF_CPU)) ? row->time : 0;
 	}
 	double wanted = isnan(rest) ? held * own.time / fmax(sampled, 1) : fmax(own.time - off - rest, 0);
-	MAP_EACH (&codes, struct cost, code) {
-		double counted = code->direct / fmax(code->time, 1);
-		/* What is missing comes out of the other routines' time, evenly. */
-		double share = wanted <= held ? counted * wanted / fmax(held, 1)
-					      : counted + (1 - counted) * (wanted - held) / (own.time - held);
-		if (share > 0 || counted > 0) {
-			struct share_key key = {own.first[0]->key.node, code->key.code};
-			*(struct routine_share *)map_get(shares, &key) =
-				(struct routine_share){key, fmin(share, 1), counted};
-		}
-	}
+	MAP_EACH (&codes, struct code_classes, code)
+		add_shares(shares, own.first[0]->key.node, code, (struct holding){own.time, held, wanted});
 	map_free(&codes);
+}
+
+struct routine_share *share_of_row(const struct map *shares, const struct cost *row)
+{
+	return map_find(shares, &(struct share_key){row->key.node, row->key.pattern, row->key.code})
+		       ?: map_find(shares, &(struct share_key){row->key.node, STRETCHES_SHORTER, row->key.code});
 }
 
 void routine_shares(const struct sampled_works *works, const struct word *routine, struct map *shares)

@@ -22,15 +22,20 @@ const struct word *routine_to_blame(const struct sampled_works *, int32_t node, 
 /* What makes these rows' long stretches longer than their short ones, if that can explain the delay. */
 struct excess excess_in_time(const struct sampled_works *, const struct cost *const *rows, size_t count, double delay);
 
-/* A routine's share of each node's computing, by code. */
+/* A routine's share of each node's computing, by code. Where the longer stretches are of another order, as when every
+ * tenth step does more, they have a share of their own. */
 struct routine_share {
 	struct share_key {
-		int64_t node;
+		int32_t node, pattern; /* the latter is STRETCHES_SHORTER unless they do */
 		struct code code;
 	} key;
 	double share;	/* as far as it can be told, with the other nodes' samples too */
 	double counted; /* by the samples there alone */
+	int64_t bar;	/* of the longer ones: the length that they pass */
 };
+
+/* That for a row of sampled_of, or NULL. */
+struct routine_share *share_of_row(const struct map *shares, const struct cost *);
 
 /* Fills an empty MAP_OF(struct routine_share). It stays empty if no sample holds the routine. */
 void routine_shares(const struct sampled_works *, const struct word *routine, struct map *shares);

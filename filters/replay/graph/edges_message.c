@@ -261,8 +261,9 @@ static inline void end_send(struct builder *builder, uint64_t ticket, const stru
 	struct message *message = matcher_fetch(builder->matcher, ticket);
 	struct pairing *pair = message->extra;
 	pair->ended = *end;
-	if (UNLIKELY(end->blank && end->since <= end->time - ABSENCE_MIN) && pair->needs_partner &&
-	    !message->unmatched && message->from != message->to) {
+	if (UNLIKELY(end->blank && end->since <= end->time - ABSENCE_MIN) &&
+	    (pair->needs_partner || end->since == pair->sent.time) && !message->unmatched &&
+	    message->from != message->to) {
 		returns_await_receiver(builder, message, end);
 		return;
 	}

@@ -44,6 +44,7 @@ struct load {
 struct track_work {
 	bool known;
 	double spread, all;
+	uint64_t phase_ends; /* the sum of their keys */
 };
 
 struct balance {
@@ -55,6 +56,7 @@ struct balance {
 	struct load **load_of;	      /* by track */
 	struct track_work *of_track;  /* likewise */
 	size_t sharers;
+	bool one_step;	     /* the whole run is */
 	struct paged pieces; /* of struct portion: the phase of each node, cut after each stretch of its main work */
 	int64_t rounds;	     /* of the loop in the phase that is being weighed */
 	int64_t steps, steps_weighed; /* into which that is divided */
@@ -75,12 +77,13 @@ static bool is_point_or_weighed(const void *context, const struct record *form)
 
 static const struct sieve weighed_steps = {is_point_or_weighed, NULL};
 
-static bool ends_phase(const struct step *step)
+/* The target with which the step ends a phase, or NULL. */
+static const struct record *phase_end(const struct step *step)
 {
 	STEP_EACH (step, edge)
 		if (edge->flags & EDGE_EVERYONE)
-			return true;
-	return false;
+			return edge;
+	return NULL;
 }
 
 static bool is_main(const struct balance *balance, const struct load *load, const struct record *point)
@@ -97,7 +100,7 @@ static bool is_place_of_work(const struct balance *balance, const struct record 
 
 static inline int64_t work_in(struct balance *balance, const struct load *load, const struct record *point)
 {
-	return named_time(&balance->spread, load->node, (size_t)point->activity, point->time - point->since);
+	return named_time(&balance->spread, load->node, point);
 }
 
 static bool talks(const struct balance *balance, size_t index)
@@ -112,11 +115,13 @@ static struct track_work work_of_track(struct balance *balance, size_t index)
 	if (work->known)
 		return *work;
 	struct cursor cursor = cursor_open(balance->graph->tapes, index, FORWARD, &weighed_steps);
-	for (struct step step; cursor_next(&cursor, &step);)
+	for (struct step step; cursor_next(&cursor, &step);) {
+		work->phase_ends += phase_end(&step) ? phase_end(&step)->key : 0;
 		if (use_is_work(point_activity(balance->graph, step.point)->key.use)) {
 			work->spread += (double)work_in(balance, balance->load_of[index], step.point);
 			work->all += (double)(step.point->time - step.point->since);
 		}
+	}
 	balance->failed |= cursor_close(&cursor) < 0;
 	work->known = true;
 	return *work;
@@ -150,7 +155,8 @@ static void read_phase(struct balance *balance, struct load *load, uint64_t firs
 	struct portion piece = {0};
 	bool ended = false;
 	load->piece = load->pieces_end = first_piece;
-	for (struct step step; !ended && cursor_next(&load->ahead, &step); ended = ends_phase(&step)) {
+	for (struct step step; !ended && cursor_next(&load->ahead, &step);
+	     ended = phase_end(&step) && !balance->one_step) {
 		if (step.point->flags & POINT_IN_CALL && !step_has_edges(&step))
 			continue;
 		piece.work = capped_sum(piece.work, work_in(balance, load, step.point) + delegated_in(balance, &step));
@@ -173,7 +179,7 @@ static void count_phase(struct balance *balance)
 	SHARERS_EACH (balance, load) {
 		read_phase(balance, load, pieces);
 		pieces = load->pieces_end;
-		balance->rounds = common_divisor(GREATER(load->mains, 1), balance->rounds);
+		balance->rounds = common_divisor(balance->one_step ? 1 : GREATER(load->mains, 1), balance->rounds);
 	}
 	balance->steps =
 		LESSER(balance->rounds, GREATER(PORTIONS_MAX / (int64_t)balance->graph->partition.node_count, 1));
@@ -284,15 +290,23 @@ struct evening balance_point(struct balance *balance, size_t index, const struct
 	return (struct evening){work, point->flags & POINT_IN_CALL ? work : even, balance->spread.routine};
 }
 
-/* The first thread may only start the one that does the program's work. */
+/* The first thread may only start the one that does the program's work. If threads take turns at the collectives, the
+ * leads do not meet in the same ones, so their steps cannot be set side by side. */
 static void find_leads(struct balance *balance)
 {
-	for (size_t index = 0; index < balance->graph->partition.count; index++) {
+	const struct partition *partition = &balance->graph->partition;
+	bool several = false;
+	for (size_t index = 0; index < partition->count; index++) {
 		struct load *load = balance->load_of[index];
-		if (index != load->lead && talks(balance, index) &&
-		    work_of_track(balance, index).spread > LEAD_FACTOR * work_of_track(balance, load->lead).spread)
+		if (index == load->lead || !talks(balance, index))
+			continue;
+		several = true;
+		if (work_of_track(balance, index).spread > LEAD_FACTOR * work_of_track(balance, load->lead).spread)
 			load->lead = index;
 	}
+	for (size_t i = 1; several && i < partition->node_count; i++)
+		balance->one_step |= work_of_track(balance, balance->loads[i].lead).phase_ends !=
+				     work_of_track(balance, balance->loads->lead).phase_ends;
 }
 
 static int find_sharer(struct balance *balance, size_t index)

@@ -18,18 +18,31 @@ void share_table_close(struct share_table *table)
 	free(table->recent);
 }
 
-double share_table_find(struct share_table *table, const struct graph *graph, int32_t node, size_t activity)
+static struct recent_share look_up(const struct share_table *table, const struct activity_key *what, int32_t node)
 {
-	uint64_t key = (uint64_t)activity << 32 | (uint32_t)(node + 1);
+	struct recent_share shares = {.shorter = table->otherwise, .bar = INT64_MAX};
+	if (what->use != USE_COMPUTING)
+		return shares;
+	const struct routine_share *shorter = map_find(&table->all,
+						       &(struct share_key){node, STRETCHES_SHORTER, what->code}),
+				   *longer = map_find(&table->all,
+						      &(struct share_key){node, STRETCHES_LONGER, what->code});
+	shares.shorter = shorter ? shorter->share : shares.shorter;
+	shares.longer = longer ? longer->share : 0;
+	shares.bar = longer ? longer->bar : shares.bar;
+	return shares;
+}
+
+double share_table_find(struct share_table *table, const struct graph *graph, int32_t node, const struct record *point)
+{
+	uint64_t key = (uint64_t)point->activity << 32 | (uint32_t)(node + 1);
 	table->recent = table->recent ?: allocate(1 << RECENT_SHARE_BITS, sizeof *table->recent);
 	struct recent_share *recent = &table->recent[hash_place(key, RECENT_SHARE_BITS)];
-	if (LIKELY(recent->key == key))
-		return recent->share;
-	const struct activity_key *what = &activity_at(&graph->activities, activity)->key;
-	const struct routine_share *found =
-		what->use == USE_COMPUTING ? map_find(&table->all, &(struct share_key){node, what->code}) : NULL;
-	*recent = (struct recent_share){key, found ? found->share : table->otherwise};
-	return recent->share;
+	if (UNLIKELY(recent->key != key)) {
+		*recent = look_up(table, &point_activity(graph, point)->key, node);
+		recent->key = key;
+	}
+	return point->time - point->since > recent->bar ? recent->longer : recent->shorter;
 }
 
 bool named_is_empty(const struct named_work *work)

@@ -9,15 +9,16 @@ struct share_table {
 	double otherwise;
 	struct recent_share {
 		uint64_t key;
-		double share;
+		double shorter, longer;
+		int64_t bar;
 	} * recent;
 };
 
 struct share_table share_table_open(double otherwise);
 void share_table_close(struct share_table *);
 
-/* `all` must not change once this has been asked. */
-double share_table_find(struct share_table *, const struct graph *, int32_t node, size_t activity);
+/* For the stretch that ends at the point. `all` must not change once this has been asked. */
+double share_table_find(struct share_table *, const struct graph *, int32_t node, const struct record *point);
 
 /* All computing, for no name. Else that in a region of the name, or before a call at that site, with its counterparts.
  * Failing those, a sampled routine with what it calls, which is a share of some stretches. */
@@ -36,10 +37,11 @@ void named_close(struct named_work *);
 bool named_is_empty(const struct named_work *);
 
 /* The part of a node's stretch that is meant. */
-static inline int64_t named_time(struct named_work *work, int32_t node, size_t activity, int64_t stretch)
+static inline int64_t named_time(struct named_work *work, int32_t node, const struct record *point)
 {
-	if (!work->marked[activity] || !work->routine)
-		return work->marked[activity] ? stretch : 0;
-	int64_t time = (int64_t)((double)stretch * share_table_find(&work->shares, work->graph, node, activity));
+	int64_t stretch = point->time - point->since;
+	if (!work->marked[point->activity] || !work->routine)
+		return work->marked[point->activity] ? stretch : 0;
+	int64_t time = (int64_t)((double)stretch * share_table_find(&work->shares, work->graph, node, point));
 	return LESSER(time, stretch);
 }

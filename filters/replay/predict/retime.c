@@ -309,7 +309,7 @@ ALWAYS_INLINE int64_t altered_work(const struct replay *replay, struct lane *lan
 	if (lane->heads && stretch != balanced)
 		track->pace.all *= (float)stretch / (float)balanced;
 	if (stretch && lane->speeds.sampled)
-		stretch = sped_up(stretch, 1 / speeds_leave(&lane->speeds, track->node, (size_t)point->activity));
+		stretch = sped_up(stretch, 1 / speeds_leave(&lane->speeds, track->node, point));
 	return stretch;
 }
 

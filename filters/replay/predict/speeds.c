@@ -32,10 +32,13 @@ static int add_speedup(struct speeds *speeds, size_t bit)
 			speeds->of_activity[i].factor *= speedup->node == NONE ? speedup->factor : 1;
 			speeds->of_activity[i].local |= (uint32_t)(speedup->node != NONE) << bit;
 		}
-	MAP_EACH (&work.shares.all, struct routine_share, own)
-		if (speedup_applies(speedup, own->key.node))
-			((struct routine_share *)map_get(&speeds->scales.all, &own->key))->share +=
-				(own->share - own->counted) * (1 / speedup->factor - 1);
+	MAP_EACH (&work.shares.all, struct routine_share, own) {
+		if (!speedup_applies(speedup, own->key.node))
+			continue;
+		struct routine_share *scale = map_get(&speeds->scales.all, &own->key);
+		scale->share += (own->share - own->counted) * (1 / speedup->factor - 1);
+		scale->bar = own->bar;
+	}
 	named_close(&work);
 	return result;
 }
@@ -44,14 +47,12 @@ static int add_speedup(struct speeds *speeds, size_t bit)
 static void scale_by_samples(struct speeds *speeds, const struct costs *sampled)
 {
 	COSTS_EACH (sampled, row) {
-		struct routine_share *scale =
-			map_find(&speeds->scales.all, &(struct share_key){row->key.node, row->key.code});
+		struct routine_share *scale = share_of_row(&speeds->scales.all, row);
 		if (scale)
 			scale->counted += row->time;
 	}
 	COSTS_EACH (sampled, row) {
-		struct routine_share *scale =
-			map_find(&speeds->scales.all, &(struct share_key){row->key.node, row->key.code});
+		struct routine_share *scale = share_of_row(&speeds->scales.all, row);
 		double factor = speed_of_path(speeds->settings, speeds->sampled, row->key.node, row->key.path);
 		if (scale && row->time)
 			scale->share += row->time / scale->counted * (1 / factor - 1);

@@ -35,10 +35,10 @@ static inline double speed_of(const struct speeds *speeds, int32_t node, size_t 
 	return factor;
 }
 
-/* What is left of it once its sampled routines have their speeds too: 1 if that changes nothing. */
-static inline double speeds_leave(struct speeds *speeds, int32_t node, size_t activity)
+/* What is left of a point's stretch once its sampled routines have their speeds too: 1 if that changes nothing. */
+static inline double speeds_leave(struct speeds *speeds, int32_t node, const struct record *point)
 {
-	return share_table_find(&speeds->scales, speeds->graph, node, activity);
+	return share_table_find(&speeds->scales, speeds->graph, node, point);
 }
 
 /* How many times as fast the sampled routines on this path run. `sampled` is the member above. */

@@ -74,11 +74,12 @@ static size_t copy_text(struct memory *memory, uintptr_t str, char *out, size_t 
 	return length;
 }
 
-/* The interpreter's own code has such names, or none. */
+/* The interpreter's own code has such names, or none; and so has what NumPy puts around its functions. */
 static bool is_hidden(const char *file)
 {
 	return !*file || starts_with(file, "<frozen ") || strcmp(file, "<shim>") == 0 ||
-	       strcmp(file, "__init__") == 0 || strstr(file, MPI4PY_FOLDER);
+	       strcmp(file, "__init__") == 0 || strcmp(file, "<__array_function__ internals>") == 0 ||
+	       strstr(file, MPI4PY_FOLDER);
 }
 
 static int line_of(struct memory *memory, const struct python_key *key)
