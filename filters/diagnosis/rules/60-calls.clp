@@ -65,12 +65,14 @@
    =>
    (modify ?place (cause repeated-setup)))
 
-(defrule tight-loop "The moments between a loop's calls are no work to balance: they go with the calls."
+(defrule tight-loop "The moments between a loop's calls are no work to balance: they go with the calls,
+   unless samples show a routine that makes them far longer on some nodes."
    (declare (salience (- ?*explain* 1)))
    (place (cause ?cause&~none) (kind ~computing) (lost ?most))
    (not (place (cause ~none) (kind ~computing) (lost ?more&:(> ?more ?most))))
    ?place <- (place (cause none) (kind computing) (brief ?brief&:(> ?brief 0.9)) (lost ?lost&:(< 0 ?lost (* 4 ?most))))
-   (test (not (and (sampled ?place) (eq (of ?place basis) excess) (overloaded ?place))))
+   (test (not (and (sampled ?place) (eq (of ?place basis) excess) (overloaded ?place)
+                   (>= (of ?place culprit-time) (* 2 (of ?place peer-time))))))   ; more than a slower core explains
    =>
    (modify ?place (cause ?cause)))
 
