@@ -52,6 +52,24 @@ receiver_takes_it_in() {
 }
 check 'so has one that ends before its receive is posted' receiver_takes_it_in
 
+# backlog COUNT: node 1 reads one of so many messages every 50 us. Only the last send takes time, which is 1 ms.
+backlog() {
+	local number at
+	alive 0 1
+	for number in $(seq "$1"); do
+		at=$(printf 0.%06d $((50 * number)))
+		send 0 0 "0.00$((number == $1))" 1 && recv 1 "$at" "$at" 0
+	done
+}
+
+receiver_is_behind() {
+	backlog 100 | sort -s -g -k 1,1 >run
+	shows tune/waits '1 2 5' 'late-receiver 0 0.001'
+	backlog 22 | sort -s -g -k 1,1 >run
+	shows tune/waits 1 ''
+}
+check 'and one that waits for room behind a backlog, though the receiver is never away for long' receiver_is_behind
+
 sender_is_away() {
 	{
 		send 0 0 0 1 1000000 0 MPI_Isend req=1

@@ -195,4 +195,15 @@ stays_flat() {
 }
 check 'more steps take no more memory' stays_flat
 
+spins_on_a_window() {
+	local second
+	for second in $(seq 50); do
+		call 0 "$second" "$second.5" MPI_Win_sync win=w1
+	done >run
+	shows tune/phases 8 no-loop
+	sed -i s/MPI_Win_sync/MPI_Win_fence/ run
+	shows tune/phases 8 'start-up; steps; shut-down'
+}
+check 'a spin on shared memory has no steps, where fences have' spins_on_a_window
+
 finish

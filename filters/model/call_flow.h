@@ -94,7 +94,7 @@ struct flow_arc *flow_find_arc(struct call_flow *, uint32_t from, const struct e
 
 static inline bool flow_polls(struct call_type type)
 {
-	return type.class == CALL_TEST || (type.pvm && type.nonblocking) ||
+	return type.class == CALL_TEST || type.operation == OP_WIN_SYNC || (type.pvm && type.nonblocking) ||
 	       (type.nonblocking && (type.class == CALL_PROBE || type.class == CALL_WIN_WAIT));
 }
 

@@ -166,6 +166,7 @@ struct node_reading {
 	int64_t latest_exit;	     /* of a call that is neither between threads, nor a sleep, nor on a file */
 	int32_t talker;		     /* the thread that made the latest such call, but for fruitless tests */
 	struct buffer watched;	     /* edges_absence.c */
+	int64_t away;		     /* in brief absences, since a return was last noted */
 	int32_t accessed;	     /* the target of its latest one-sided transfer, or NONE */
 	int64_t call_cost, file_call_cost, line_cost, throttled_cost;
 	int64_t region_picoseconds, picoseconds_owed; /* of one probe, and what earlier ones left over */
@@ -212,7 +213,7 @@ struct builder {
 	struct timed_pile epochs;
 	bool notes_returns; /* edges_return.c */
 	struct map returns;
-	uint64_t *latest_returns; /* their keys, by node */
+	uint64_t (*latest_returns)[2]; /* their keys, by node and by whether they are brief */
 	struct timed_pile visits;
 	struct buffer packet;
 	struct fill_packet abroad; /* the edge that is being written, if it is for another rank */
@@ -228,6 +229,24 @@ void points_free(struct node_reading *);
 /* Each makes a point at the event, unless the latest will do. */
 void point_for_source(struct builder *, struct node_reading *, const struct event *);
 void point_for_target(struct builder *, struct node_reading *, const struct event *);
+
+static inline bool is_test(struct call_type type)
+{
+	return type.nonblocking &&
+	       (type.class == CALL_TEST || type.class == CALL_PROBE || (type.class == CALL_RECV && type.pvm));
+}
+
+/* rests.c. The first two are of the current thread. */
+bool rests_in_tests(const struct node_reading *); /* it tests and sleeps in turn, while another communicates */
+
+/* At a sleep or a call on a file: it does little but sleep, again and again or to the end, up to its `next` call. */
+bool rests_until(const struct node_reading *, const struct event *next);
+
+/* At the end of a line of many sleeps, or of a stretch: another thread has communicated meanwhile. For a stretch, its
+ * samples must show that the thread was blocked, as on a pipe or a futex. */
+bool rested_in_sleeps(const struct node_reading *, const struct open_call *);
+bool rested_blocked(const struct node_reading *, int32_t thread, int64_t time);
+void rests_take_sample(struct stretch_samples *, const struct event *);
 
 /* Ends are made inline, in their places: one that is copied just after its members were set stalls the processor. */
 static inline struct blank *reserve_here(const struct node_reading *reading)
@@ -367,7 +386,7 @@ int messages_close(struct builder *);
 void messages_event(struct builder *, struct node_reading *, const struct event *);
 void messages_probed(struct builder *, struct node_reading *, const struct open_call *);
 void messages_end_send(struct builder *, const struct begun_send *, const struct end *);
-void messages_send_held(struct builder *, uint64_t ticket, uint64_t return_key);
+void messages_send_held(struct builder *, uint64_t ticket, uint64_t return_key, bool brief);
 void messages_receive(struct builder *, const void *packet);
 
 /* Before messages_end_send, with what absence_take gave for the request. */
@@ -447,7 +466,9 @@ void locks_settle(struct builder *, int64_t time);
 
 /* edges_return.c */
 void returns_open(struct builder *);
-void returns_note(struct builder *, struct node_reading *); /* at the entry of a call that ends an absence */
+
+/* At the entry of a call that ends an absence, or with `brief` many short ones. */
+void returns_note(struct builder *, struct node_reading *, bool brief);
 void returns_await_target(struct builder *, struct node_reading *, const struct open_call *);
 void returns_receive(struct builder *, const void *packet);
 void returns_settle(struct builder *, int64_t time); /* these two as for locks */

@@ -25,10 +25,14 @@ void absence_end(struct builder *builder, struct node_reading *reading, const st
 	int64_t absence = call->entry - reading->latest_exit;
 	for (const struct open_call *other = reading->calls; absence >= ABSENCE_MIN && other < call; other++)
 		absence = call_is_of_threads(other->type) ? absence : 0;
+	reading->away += GREATER(absence, 0);
+	bool catches_up = call->type.class == CALL_RECV && !call->type.nonblocking && reading->away >= ABSENCE_MIN;
+	if (builder->notes_returns && (absence >= ABSENCE_MIN || catches_up)) {
+		returns_note(builder, reading, absence < ABSENCE_MIN);
+		reading->away = 0;
+	}
 	if (absence < ABSENCE_MIN)
 		return;
-	if (builder->notes_returns)
-		returns_note(builder, reading);
 	BUFFER_EACH (&reading->watched, struct watched, watched)
 		if (absence > watched->absence) {
 			end_fill(builder, &watched->resumed, NULL);

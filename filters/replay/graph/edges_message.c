@@ -13,7 +13,7 @@ struct pairing {
 	int64_t bytes;
 	uint64_t return_key; /* of the receiver's return to MPI just before the send's end, or 0 */
 	struct end sent, ended, posted, probed, received;
-	bool synchronous, needs_partner, held, has_ended, has_received;
+	bool synchronous, needs_partner, return_is_brief, held, has_ended, has_received;
 };
 
 struct send_packet {
@@ -157,11 +157,19 @@ static void add_handshake(struct builder *builder, const struct pairing *pair, u
 	fill_source(builder, &link);
 }
 
+/* For a message that the receiver took in before it asked for it. Brief absences hold a send up only by a backlog,
+ * and then its message lies unread for a part of that time. */
+static bool return_counts(const struct pairing *pair)
+{
+	return !pair->return_is_brief ||
+	       pair->received.time - pair->ended.time >= (pair->ended.time - pair->ended.since) / STALL_RATIO;
+}
+
 static void add_edges(struct builder *builder, const struct pairing *pair)
 {
 	struct graph *graph = builder->graph;
 	uint16_t flags = message_flags(pair);
-	bool unasked = pair->return_key && !(flags & EDGE_HELD); /* the receiver took it in before its post */
+	bool unasked = pair->return_key && !(flags & EDGE_HELD) && return_counts(pair);
 	flags &= unasked ? ~EDGE_POSTED : ~0;
 	add_data_edges(builder, pair, flags);
 	graph->coverage.messages++;
@@ -271,11 +279,12 @@ static inline void end_send(struct builder *builder, uint64_t ticket, const stru
 	side_ended(builder, message);
 }
 
-void messages_send_held(struct builder *builder, uint64_t ticket, uint64_t return_key)
+void messages_send_held(struct builder *builder, uint64_t ticket, uint64_t return_key, bool brief)
 {
 	struct message *message = matcher_fetch(builder->matcher, ticket);
 	struct pairing *pair = message->extra;
 	pair->return_key = return_key;
+	pair->return_is_brief = brief;
 	pair->has_ended = true;
 	side_ended(builder, message);
 }

@@ -1,5 +1,7 @@
 /* Without help from the hardware, a node serves one-sided calls, and takes in messages that it has not asked for, only
  * while it is inside MPI. So a long call that ends promptly after that node has come back has waited for it.
+ * A receiver that is behind holds a sender up likewise, once the buffers are full, though each of its absences is
+ * brief.
  *
  * Both ends go to that node's rank, which takes them in order of time. */
 #include <stdlib.h>
@@ -15,6 +17,7 @@ struct visit {
 	uint64_t key;	 /* of a return's edge; else 0 */
 	uint64_t ticket; /* of a send's message; else 0 */
 	struct end end;
+	bool brief;
 };
 
 struct node_return {
@@ -53,10 +56,10 @@ void returns_receive(struct builder *builder, const void *packet)
 	*BUFFER_PUSH(&builder->visits.all, struct visit) = *(const struct visit *)packet;
 }
 
-void returns_note(struct builder *builder, struct node_reading *reading)
+void returns_note(struct builder *builder, struct node_reading *reading, bool brief)
 {
 	returns_receive(builder, &(struct visit){PACKET_VISIT, reading->node->number, local_key(reading), 0,
-						 source_here(reading)});
+						 source_here(reading), brief});
 }
 
 /* A call on all targets is taken to wait for that of the latest transfer. */
@@ -73,7 +76,7 @@ void returns_await_target(struct builder *builder, struct node_reading *reading,
 
 void returns_await_receiver(struct builder *builder, const struct message *message, const struct end *ended)
 {
-	returns_receive(builder, &(struct visit){PACKET_VISIT, message->to, 0, message->ticket, *ended});
+	returns_receive(builder, &(struct visit){PACKET_VISIT, message->to, 0, message->ticket, *ended, false});
 }
 
 void returns_release(struct builder *builder, uint64_t key, const struct end *held, enum use use)
@@ -101,21 +104,25 @@ static uint64_t holding_return(struct builder *builder, uint64_t latest, const s
 	return latest;
 }
 
+static void take_return(struct builder *builder, const struct visit *visit, uint64_t *latest)
+{
+	if (*latest)
+		returns_release(builder, *latest, NULL, 0);
+	*(struct node_return *)map_get(&builder->returns, &visit->key) =
+		(struct node_return){*latest = visit->key, visit->end, {RECORD_SOURCE, .key = visit->key}, 1};
+}
+
 static void take_visit(struct builder *builder, const void *item)
 {
 	const struct visit *visit = item;
 	const struct partition *partition = &builder->graph->partition;
-	uint64_t *latest = &builder->latest_returns[trace_node(partition->trace, visit->node) - partition->nodes];
-	if (visit->key) {
-		if (*latest)
-			returns_release(builder, *latest, NULL, 0);
-		*(struct node_return *)map_get(&builder->returns, &visit->key) =
-			(struct node_return){*latest = visit->key, visit->end, {RECORD_SOURCE, .key = visit->key}, 1};
-		return;
-	}
-	uint64_t holder = holding_return(builder, *latest, &visit->end);
-	if (visit->ticket)
-		messages_send_held(builder, visit->ticket, holder);
+	uint64_t *latest = builder->latest_returns[trace_node(partition->trace, visit->node) - partition->nodes];
+	uint64_t holder = visit->key ? 0 : holding_return(builder, latest[false], &visit->end);
+	if (visit->key)
+		take_return(builder, visit, &latest[visit->brief]);
+	else if (visit->ticket)
+		messages_send_held(builder, visit->ticket, holder ?: holding_return(builder, latest[true], &visit->end),
+				   !holder);
 	else if (holder)
 		returns_release(builder, holder, &visit->end, WAIT_LATE_TARGET);
 	else

@@ -7,7 +7,6 @@
 #include "filters/model/cut.h"
 #include "filters/model/probes.h"
 #include "filters/replay/graph/builder.h"
-#include "monitor/trace/event/sample.h"
 
 enum {
 	OPEN_CALLS_MAX = 1024, /* on one node; further calls count as part of what surrounds them */
@@ -17,9 +16,6 @@ enum {
 	/* After so many tests the thread spins, and a gap up to this long is a turn without a core. */
 	SPIN_TESTS = 1000,
 	SPIN_GAP_MAX = 30000000,
-	WATCH_SLEEPS = 3,
-	WATCH_AWAKE_SHARE = 10,
-	BLOCKED_BUSY_SHARE = 50, /* a thread that only shares its core with others gets more of it */
 };
 
 struct region_frame {
@@ -111,24 +107,14 @@ ALWAYS_INLINE void write_point(struct builder *builder, struct node_reading *rea
 		(typeof(reading->point)){.time = at.time, .since = in_call ? since : INT64_MAX, .thread = at.thread};
 }
 
-/* Whether the thread was blocked from its latest point to this time, as on a pipe or a futex. */
-static bool was_blocked(const struct thread *thread, int64_t time)
-{
-	const struct stretch_samples *sampled = &thread->sampled;
-	int64_t length = time - thread->latest;
-	return sampled->on_cpu < sampled->off_cpu / BLOCKED_BUSY_SHARE &&
-	       capped_sum(sampled->off_cpu, sampled->period) >= length - length / WATCH_AWAKE_SHARE;
-}
-
-/* If the node went on communicating meanwhile, it did not wait for such a thread, which rests until the node's latest
- * point. Else it would seem to work all along, and no prediction could end before it did. */
+/* A thread that was blocked rests until the node's latest point, from which the node may have waited for it. */
 static __attribute__((noinline)) void heed_samples(struct builder *builder, struct node_reading *reading, int32_t place,
 						   int64_t time)
 {
 	struct thread *thread = &reading->threads[place];
 	if (thread->depth) /* a call's exit becomes a point late, when samples have come after it */
 		return;
-	if (thread->region == NO_REGION && reading->latest_exit > thread->latest && was_blocked(thread, time))
+	if (rested_blocked(reading, place, time))
 		write_point(builder, reading, (struct moment){place, .time = reading->point.time});
 	thread->sampled = (struct stretch_samples){0};
 }
@@ -179,19 +165,12 @@ static uint16_t flags_of_exit(const struct builder *builder, const struct open_c
 	return call->activity == ACTIVITY_IDLE ? 0 : POINT_IN_CALL;
 }
 
-/* Of a line of many sleeps, it shows only at its end that another thread has communicated meanwhile. */
-static inline bool has_watched(const struct node_reading *reading, const struct open_call *call)
-{
-	return call->type.class == CALL_SLEEP && call->polls >= WATCH_SLEEPS && reading->latest_exit > call->entry &&
-	       reading->talker != call->thread && reading->threads[call->thread].region == NO_REGION;
-}
-
 static void close_call(struct builder *builder, struct node_reading *reading, struct open_call *call)
 {
 	struct thread *thread = &reading->threads[call->thread];
 	struct open_call *last = &reading->calls[reading->call_count - 1];
 	link_before_exit(builder, reading, call);
-	if (has_watched(reading, call))
+	if (call->type.class == CALL_SLEEP && rested_in_sleeps(reading, call))
 		call->activity = ACTIVITY_IDLE;
 	reading->point.entry &= call != last;
 	bool initialized = call->type.class == CALL_INIT && !call->type.pvm;
@@ -264,12 +243,6 @@ void point_for_target(struct builder *builder, struct node_reading *reading, con
 	}
 	if (!stands_at(reading, event) || reading->point.sources)
 		add_point(builder, reading, point_before(builder, reading, event->time, event->site));
-}
-
-static bool is_test(struct call_type type)
-{
-	return type.nonblocking &&
-	       (type.class == CALL_TEST || type.class == CALL_PROBE || (type.class == CALL_RECV && type.pvm));
 }
 
 static bool gap_is_work(int64_t gap, const struct open_call *call)
@@ -473,22 +446,14 @@ static void enter_aside(struct builder *builder, struct node_reading *reading, c
 	thread->depth++;
 }
 
-/* A side thread that does little but sleep, again and again or to the end, watches for something that the trace does
- * not show. It rests, or no prediction could end before it did. */
 static bool keeps_watch(struct builder *builder, struct node_reading *reading, const struct event *aside)
 {
 	const struct thread *thread = &reading->threads[reading->thread];
-	if (!(reading->thread | reading->talker) || thread->region != NO_REGION || thread->depth ||
+	bool leads = reading->thread == 0 && reading->talker == 0;
+	if (leads || thread->region != NO_REGION || thread->depth ||
 	    (call_type(aside->name).class == CALL_FILE && aside->dur > POLL_GAP_MAX))
 		return false;
-	const struct event *next = next_major(builder, reading, aside);
-	if (thread->dozes && reading->thread != reading->talker && next->kind == KIND_CALL &&
-	    is_test(call_type(next->name)))
-		return true;
-	if (next->name && (thread->ahead.sleeps < WATCH_SLEEPS || !call_is_of_threads(call_type(next->name))))
-		return false;
-	int64_t length = LESSER(next->time, reading->node->tracks[reading->thread].end) - thread->latest;
-	return thread->ahead.slept >= length - length / WATCH_AWAKE_SHARE;
+	return rests_until(reading, next_major(builder, reading, aside));
 }
 
 static void place_aside(struct builder *builder, struct node_reading *reading, const struct event *event)
@@ -522,11 +487,11 @@ static void note_wrapper(struct builder *builder, const struct node_reading *rea
 	activity_add_wrapped_site(activity_at(activities, computing), site);
 }
 
-/* A thread that tests and sleeps in turn, while another communicates, rests until it finds something. */
+/* Such a test gets no point. If it finds something, the line that says so does. */
 static bool only_watches(struct builder *builder, struct node_reading *reading, const struct event *test)
 {
 	struct thread *thread = &reading->threads[reading->thread];
-	if (!thread->dozes || reading->thread == reading->talker || thread->region != NO_REGION)
+	if (!rests_in_tests(reading))
 		return false;
 	close_calls(builder, reading, test->time, true);
 	thread->begun &= thread->depth > 0;
@@ -611,13 +576,6 @@ static void take_flush(struct builder *builder, struct node_reading *reading, co
 	builder->graph->flush_time = capped_sum(builder->graph->flush_time, fresh);
 }
 
-static void take_sample(struct stretch_samples *sampled, const struct event *sample)
-{
-	int64_t *sum = sample->name == word_of(ROUTINE_OFF_CPU) ? &sampled->off_cpu : &sampled->on_cpu;
-	*sum = capped_sum(*sum, sample_time(sample));
-	sampled->period = sample_time(sample) ?: sampled->period;
-}
-
 static int64_t cost_in(const struct event *event, const char *key)
 {
 	int64_t cost = attrs_number(event, key, 0);
@@ -642,8 +600,8 @@ static void take_other(struct builder *builder, struct node_reading *reading, co
 		reading->synchronized |= attrs_has(event, ATTR_SYNC);
 	} else if (event->kind == KIND_DEF) {
 		paths_take(&builder->graph->paths, event);
-	} else if (event->kind == KIND_SAMPLE && reading->node->track_count > 1 && sample_is_outside(event)) {
-		take_sample(&reading->threads[reading->thread].sampled, event);
+	} else if (event->kind == KIND_SAMPLE && reading->node->track_count > 1) {
+		rests_take_sample(&reading->threads[reading->thread].sampled, event);
 	} else if (event->kind == KIND_COUNT) {
 		owe(builder, reading, 1, throttled_time(event, reading->throttled_cost));
 	}
