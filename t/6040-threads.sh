@@ -138,6 +138,30 @@ blocked_thread() {
 }
 check 'a thread that is blocked while its node goes on holds no prediction up, but one that works does' blocked_thread
 
+# The second thread seems to work until it is dismissed: by a join 0.1 s before its end, or by the program's end.
+dismissed() {
+	watched compress | sed 's/^19 /18.1 /; /pthread_join/s/^18 1.0*/18 0.1/' >run
+	holds whatif/balance=all/info span 12.1
+	watched compress | sed '/pthread_join/{s/pthread_join/MPI_Finalize/; s/^18 1.0*/18 0.5/}' >run
+	holds whatif/balance=all/info span 13
+	shows tune/critpath '5 6' 'computing 9.5; computing 9; setup 0.5' # two steps, finalizing, and the thread's end
+}
+check 'nor does one that works until it is dismissed' dismissed
+
+# Node 0's second thread stands in a barrier until the first, which waits for node 1, has made a task.
+task_ends_a_piece() {
+	{
+		begin 0 && begin 1
+		on 1 0 0 0 pthread_start
+		on 1 0 0 9 omp_barrier
+		call 0 2 8 MPI_Barrier && call 1 8 8 MPI_Barrier
+		on 1 0 10 10 pthread_exit object=8
+	} | sort -s -g -k 1,1 >run
+	shows tune/waits '1 2 5' 'thread-barrier 0 8; wait-barrier 0 6'
+	holds whatif/cpu@1=2/info span 6
+}
+check 'a piece of a barrier waits for the latest call of another thread' task_ends_a_piece
+
 # Both nodes work 3 s. Node 0 then waits 6 s for a signal that never comes, on this thread.
 timed_out() { # THREAD
 	begin 0

@@ -50,7 +50,7 @@ static const struct record *holding_target(const struct step *step)
 	int count = step_waits(step, waits);
 	if (count)
 		return waits[count - 1].target->flags & EDGE_CLAIMS ? waits[count - 1].target : NULL;
-	return step->point->activity == ACTIVITY_IDLE ? step_follows(step) : NULL;
+	return point_follows(step->point) ? step_follows(step) : NULL;
 }
 
 static struct crossing walk_track(struct path *path, struct crossing crossing)

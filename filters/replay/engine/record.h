@@ -18,6 +18,7 @@ enum point_flag {
 	/* Of the pieces into which sleeps and calls on files cut the computing between two other calls. */
 	POINT_GOES_ON = 8,  /* it is not the last */
 	POINT_RESUMES = 16, /* nor the first */
+	POINT_FOLLOWS = 32, /* the stretch ends when another track says so, as a rest does, whatever was done in it */
 };
 
 enum edge_flag {

@@ -165,6 +165,8 @@ struct node_reading {
 	} point;		     /* the latest */
 	int64_t latest_exit;	     /* of a call that is neither between threads, nor a sleep, nor on a file */
 	int32_t talker;		     /* the thread that made the latest such call, but for fruitless tests */
+	int32_t other_thread;	     /* that of the latest point on another thread than the latest's */
+	int64_t finalizing;	     /* the entry of MPI_Finalize or pvm_exit, or 0 */
 	struct buffer watched;	     /* edges_absence.c */
 	int64_t away;		     /* in brief absences, since a return was last noted */
 	int32_t accessed;	     /* the target of its latest one-sided transfer, or NONE */
@@ -236,8 +238,9 @@ static inline bool is_test(struct call_type type)
 	       (type.class == CALL_TEST || type.class == CALL_PROBE || (type.class == CALL_RECV && type.pvm));
 }
 
-/* rests.c. The first two are of the current thread. */
+/* rests.c. The first three are of the current thread. */
 bool rests_in_tests(const struct node_reading *); /* it tests and sleeps in turn, while another communicates */
+bool was_dismissed(const struct node_reading *, int64_t exit); /* it ends because its node has no more for it */
 
 /* At a sleep or a call on a file: it does little but sleep, again and again or to the end, up to its `next` call. */
 bool rests_until(const struct node_reading *, const struct event *next);

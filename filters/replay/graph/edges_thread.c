@@ -286,6 +286,24 @@ void threads_before_exit(struct builder *builder, struct node_reading *reading, 
 	call->activity = activity_of_sleep(activities, thread->interrupting = thread->interrupted);
 }
 
+/* A task ends a piece of a barrier. It was probably made, or set free, at the latest point of another thread. */
+static void await_task(struct builder *builder, struct node_reading *reading)
+{
+	int32_t other = reading->other_thread;
+	if (other == reading->point.thread || reading->threads[other].latest <= reading->point.since) {
+		wait_for_unknown(builder, reading, WAIT_THREAD_BARRIER);
+		return;
+	}
+	struct end end = target_here(reading);
+	struct end cause = {tape_reserve(&reading->heads[other]), .time = reading->threads[other].latest};
+	struct record source = new_edge(reading, WAIT_THREAD_BARRIER, false), edge = source;
+	edge.peer = end_track(&cause);
+	edge.given = cause.time;
+	edge.partners = 1;
+	target_fill(builder, &end, &edge, &source);
+	end_fill(builder, &cause, &source);
+}
+
 /* A barrier without a round is a piece of one, which a task has ended; or many tiny ones, which are overhead. */
 static void exit_barrier(struct builder *builder, struct node_reading *reading, const struct open_call *call)
 {
@@ -293,7 +311,7 @@ static void exit_barrier(struct builder *builder, struct node_reading *reading, 
 	if (call->among.round != NONE)
 		leave_barrier(builder, reading, call);
 	else if (!call->among.folded)
-		wait_for_unknown(builder, reading, WAIT_THREAD_BARRIER);
+		await_task(builder, reading);
 	if (call->among.round != NONE || call->among.folded)
 		begin_share(builder, reading, call->thread, !closes && !call->among.folded);
 	if (closes && call->among.object != NONE)

@@ -74,6 +74,12 @@ static inline const struct record *step_follows(const struct step *step)
 	return step_has_target(step) && edge->flags & (EDGE_STARTS | EDGE_ORDERS) ? edge : NULL;
 }
 
+/* Whether the point keeps its distance from that target's source, and its stretch has no length of its own. */
+static inline bool point_follows(const struct record *point)
+{
+	return point->activity == ACTIVITY_IDLE || point->flags & POINT_FOLLOWS;
+}
+
 /* The key of a target's latest source. */
 static inline uint64_t edge_source(const struct record *target)
 {

@@ -68,6 +68,14 @@ static void keep_order(struct builder *builder, struct node_reading *reading, in
 	*tape_add_edge(&builder->heads[to]) = edge;
 }
 
+/* Threads may have waited for each other unseen, and what woke a resting one is never known. */
+static inline void change_thread(struct builder *builder, struct node_reading *reading, int32_t thread, bool follows)
+{
+	if (follows || !reading->synchronized)
+		keep_order(builder, reading, thread);
+	reading->other_thread = reading->point.thread;
+}
+
 /* The pieces of some computing count as one stretch: the first that takes any time stands for it. */
 static uint16_t join_pieces(struct builder *builder, struct thread *thread, struct moment at)
 {
@@ -97,9 +105,8 @@ ALWAYS_INLINE void write_point(struct builder *builder, struct node_reading *rea
 	*tape_add_point(&reading->heads[at.thread]) =
 		(struct record){RECORD_POINT,	      .flags = at.flags,    .time = at.time,	   .since = since,
 				.activity = activity, .overhead = overhead, .line = reading->line, .call = at.call};
-	/* Threads may have waited for each other unseen, and what woke a resting one is never known. */
-	if (at.thread != reading->point.thread && (!reading->synchronized || activity == ACTIVITY_IDLE))
-		keep_order(builder, reading, at.thread);
+	if (UNLIKELY(at.thread != reading->point.thread))
+		change_thread(builder, reading, at.thread, activity == ACTIVITY_IDLE || at.flags & POINT_FOLLOWS);
 	thread->computed += in_call ? 0 : at.time - since;
 	thread->latest = at.time;
 	thread->begun = reading->line || !at.thread;
@@ -378,7 +385,13 @@ ALWAYS_INLINE void enter_call(struct builder *builder, struct node_reading *read
 		point = point_before(builder, reading, call->entry, call->site);
 	else
 		point.activity = activity_before(&builder->graph->activities, call->activity, thread->after);
-	point.flags |= call->type.class == CALL_FINALIZE ? POINT_FINALIZING : 0;
+	if (UNLIKELY(call->type.class == CALL_FINALIZE)) {
+		point.flags |= POINT_FINALIZING;
+		reading->finalizing = call->entry;
+	} else if (UNLIKELY(call->type.operation == OP_THREAD_EXIT) && !thread->depth &&
+		   was_dismissed(reading, call->entry)) {
+		point.flags |= POINT_FOLLOWS;
+	}
 	add_point(builder, reading, point);
 	reading->call_count++;
 	reading->point.entry = thread->communicates = true;

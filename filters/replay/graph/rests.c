@@ -6,6 +6,7 @@
 enum {
 	WATCH_SLEEPS = 3,
 	WATCH_AWAKE_SHARE = 10,
+	DISMISSAL_SHARE = 50,
 	BLOCKED_BUSY_SHARE = 50, /* a thread that only shares its core with others gets more of it */
 };
 
@@ -17,6 +18,20 @@ static bool is_beside(const struct node_reading *reading, int32_t place)
 bool rests_in_tests(const struct node_reading *reading)
 {
 	return reading->threads[reading->thread].dozes && is_beside(reading, reading->thread);
+}
+
+/* A pool whose waits are not seen has one stretch for its whole life. That ends with the program, or just after the
+ * thread that communicates has begun to join it. */
+bool was_dismissed(const struct node_reading *reading, int64_t exit)
+{
+	int64_t since = reading->threads[reading->thread].latest;
+	if (!is_beside(reading, reading->thread) || reading->latest_exit <= since)
+		return false;
+	for (const struct open_call *call = reading->calls; call < reading->calls + reading->call_count; call++)
+		if (call->type.class == CALL_THREAD_JOIN && call->thread == reading->talker &&
+		    exit - call->entry < (exit - since) / DISMISSAL_SHARE)
+			return true;
+	return reading->finalizing > since;
 }
 
 bool rests_until(const struct node_reading *reading, const struct event *next)

@@ -319,7 +319,7 @@ ALWAYS_INLINE int64_t begin_anew(const struct replay *replay, const struct lane 
 				 int64_t source, int64_t time)
 {
 	const struct record *point = call->point, *target = point + 1;
-	if (source == NO_VALUE || point->activity != ACTIVITY_IDLE)
+	if (source == NO_VALUE || !point_follows(point))
 		return point->line ? time : point->time - replay->graph->partition.trace->start;
 	int32_t node = track_at(&replay->graph->partition, call->index)->node;
 	return source + sped_up(point->time - target->given,
@@ -430,7 +430,7 @@ ALWAYS_INLINE void lane_step(const struct replay *replay, struct lane *lane, str
 		time = finish_call(replay, lane, call, values, LESSER(time, HORIZON), call->in_call ? track->starts : 0,
 				   reach);
 	time = LESSER(GREATER(time, least), HORIZON);
-	if (keeps && (call->in_call || point->activity == ACTIVITY_IDLE) && point->time > point->since)
+	if (keeps && (call->in_call || point_follows(point)) && point->time > point->since)
 		track->pace.all = (float)(time - track->time) / (float)(point->time - point->since);
 	if (call->in_call)
 		track->spared = treatment.unprobed;
