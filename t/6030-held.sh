@@ -88,9 +88,9 @@ check 'so has a receive that ends promptly after its sender comes back' sender_i
 started() {
 	local node
 	for node in 0 1; do
-		coll $node 0 0 "$1" "$2" 8 req=1
-		SITE=a.c:9 call $node $((8 - 6 * node)) $((node ? $3 : 9)) MPI_Wait
-		SITE=a.c:9 line $((node ? $3 : 9)) 0 $node 'done' MPI_Wait - - - req=1
+		coll "$node" 0 0 "$1" "$2" 8 req=1
+		SITE=a.c:9 call "$node" $((8 - 6 * node)) $((node ? $3 : 9)) MPI_Wait
+		SITE=a.c:9 line $((node ? $3 : 9)) 0 "$node" 'done' MPI_Wait - - - req=1
 	done
 }
 
@@ -187,7 +187,7 @@ fetch() {
 target_is_away() {
 	local flushed
 	for flushed in 0 -; do
-		{ alive 0 0 1 2 && call 0 8 9 MPI_Iprobe && fetch 1 2 9 0 $flushed && fetch 2 1 3 0 $flushed; } >run
+		{ alive 0 0 1 2 && call 0 8 9 MPI_Iprobe && fetch 1 2 9 0 "$flushed" && fetch 2 1 3 0 "$flushed"; } >run
 		shows tune/waits '1 2 5' 'late-target 1 6'
 		shows tune/causes '1 6' '0 6'
 		holds whatif/cpu@0=2/info span 5

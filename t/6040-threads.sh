@@ -114,17 +114,17 @@ check "a lock's holder is the cause, and a thread that waits to join another is 
 watched() { # WHAT-SAMPLES-FIND
 	local node step second
 	for node in 0 1; do
-		begin $node
-		line 0 0 $node def path - - - "routine=$1,path=1"
-		on 1 $node 0 0 pthread_start
+		begin "$node"
+		line 0 0 "$node" def path - - - "routine=$1,path=1"
+		on 1 "$node" 0 0 pthread_start
 		for step in 0 9; do
-			call $node $((step + 9 - 6 * node)) $((step + 9)) MPI_Barrier
+			call "$node" $((step + 9 - 6 * node)) $((step + 9)) MPI_Barrier
 		done
 		for second in $(seq 0 17); do
-			THREAD=1 line "$second.5" 0 $node sample "$1" - - - period=1000000000,path=1
+			THREAD=1 line "$second.5" 0 "$node" sample "$1" - - - period=1000000000,path=1
 		done
-		on 0 $node 18 19 pthread_join object=8
-		on 1 $node 19 19 pthread_exit object=8
+		on 0 "$node" 18 19 pthread_join object=8
+		on 1 "$node" 19 19 pthread_exit object=8
 	done | sort -s -g -k 1,1
 }
 
@@ -184,11 +184,11 @@ delegating() {
 	local node end
 	for node in 0 1; do
 		end=$((9 - 6 * node))
-		begin $node
-		on 1 $node 0 0 pthread_start
-		SITE=m.c:2 on 0 $node 0 $((end + 1)) sem_wait object=7
-		SITE=w.c:8 on 1 $node $end $end sem_post object=7
-		SITE=m.c:3 call $node $((end + 1)) 10 MPI_Barrier
+		begin "$node"
+		on 1 "$node" 0 0 pthread_start
+		SITE=m.c:2 on 0 "$node" 0 $((end + 1)) sem_wait object=7
+		SITE=w.c:8 on 1 "$node" "$end" "$end" sem_post object=7
+		SITE=m.c:3 call "$node" $((end + 1)) 10 MPI_Barrier
 	done
 }
 
@@ -204,12 +204,12 @@ check 'work that another thread does while the first waits for it is spread, and
 steps() {
 	local node step
 	for node in 0 1; do
-		begin $node
-		on 1 $node 0 0 pthread_start
+		begin "$node"
+		on 1 "$node" 0 0 pthread_start
 		for step in 1 10 19 28; do
-			THREAD=$1 coll $node $((step + 9 - 6 * node)) $((step + 9)) MPI_Barrier
+			THREAD=$1 coll "$node" $((step + 9 - 6 * node)) $((step + 9)) MPI_Barrier
 		done
-		THREAD=$1 COMM=- call $node 1 1 MPI_Comm_rank
+		THREAD=$1 COMM=- call "$node" 1 1 MPI_Comm_rank
 	done
 }
 
@@ -217,8 +217,8 @@ steps() {
 joined() {
 	local node
 	for node in 0 1; do
-		on 1 $node 38 38 pthread_exit object=8
-		on 0 $node 37.5 39 pthread_join object=8
+		on 1 "$node" 38 38 pthread_exit object=8
+		on 0 "$node" 37.5 39 pthread_join object=8
 	done
 }
 
@@ -228,8 +228,8 @@ side_threads() {
 		steps 0 && joined
 		for node in 0 1; do
 			for second in $(seq 1 36); do
-				on 1 $node "$second.1" "$second.9" usleep
-				on 1 $node "$second.9" "$second.9" MPI_Iprobe
+				on 1 "$node" "$second.1" "$second.9" usleep
+				on 1 "$node" "$second.9" "$second.9" MPI_Iprobe
 			done
 		done
 	} | sort -s -g -k 1,1 >run
@@ -243,7 +243,7 @@ second_thread_leads() {
 	{
 		steps 1 && joined
 		for node in 0 1; do
-			on 0 $node 0 37.5 usleep repeat=100
+			on 0 "$node" 0 37.5 usleep repeat=100
 		done
 	} | sort -s -g -k 1,1 >run
 	holds whatif/balance=all/info span 27
@@ -257,15 +257,15 @@ threads_take_turns() {
 		begin 0 && begin 1
 		for step in 0 1 2 3; do
 			end=$((10 * step + 10))
-			coll 0 $((end - 1)) $end MPI_Barrier
+			coll 0 $((end - 1)) "$end" MPI_Barrier
 			if ((step < 2)); then
 				on 0 1 $((end - 7)) $((end - 7)) sem_post object=1
-				on 0 1 $((end - 7)) $end sem_wait object=2
+				on 0 1 $((end - 7)) "$end" sem_wait object=2
 				on 1 1 $((step ? end - 11 : 0)).6 $((end - 7)).5 sem_wait object=1
 				THREAD=1 coll 1 $((end - 7)).5 $((end - 1)).5 MPI_Barrier
 				on 1 1 $((end - 1)).5 $((end - 1)).5 sem_post object=2
 			else
-				coll 1 $((end - 7)) $end MPI_Barrier
+				coll 1 $((end - 7)) "$end" MPI_Barrier
 			fi
 		done
 	} | sort -s -g -k 1,1 >run

@@ -11,7 +11,7 @@
 #define SERVED_KINDS (KIND_BIT(KIND_SEND) | KIND_BIT(KIND_PUT) | KIND_BIT(KIND_GET) | KIND_BIT(KIND_ACC))
 
 /* A node's return to MPI, or the end of a call that may have waited for one. */
-struct visit {
+struct node_visit {
 	enum packet_type packet;
 	int32_t node;
 	uint64_t key;	 /* of a return's edge; else 0 */
@@ -53,13 +53,13 @@ void returns_forget(struct builder *builder)
 
 void returns_receive(struct builder *builder, const void *packet)
 {
-	*BUFFER_PUSH(&builder->visits.all, struct visit) = *(const struct visit *)packet;
+	*BUFFER_PUSH(&builder->visits.all, struct node_visit) = *(const struct node_visit *)packet;
 }
 
 void returns_note(struct builder *builder, struct node_reading *reading, bool brief)
 {
-	returns_receive(builder, &(struct visit){PACKET_VISIT, reading->node->number, local_key(reading), 0,
-						 source_here(reading), brief});
+	returns_receive(builder, &(struct node_visit){PACKET_VISIT, reading->node->number, local_key(reading), 0,
+						      source_here(reading), brief});
 }
 
 /* A call on all targets is taken to wait for that of the latest transfer. */
@@ -70,13 +70,13 @@ void returns_await_target(struct builder *builder, struct node_reading *reading,
 	if (call->exit - call->entry < ABSENCE_MIN || target == reading->node->number ||
 	    !trace_node(partition->trace, target))
 		return;
-	struct visit visit = {PACKET_VISIT, target, .end = target_here(reading)};
+	struct node_visit visit = {PACKET_VISIT, target, .end = target_here(reading)};
 	scheduler_send(builder->scheduler, node_owner(partition, target), &visit, sizeof visit);
 }
 
 void returns_await_receiver(struct builder *builder, const struct message *message, const struct end *ended)
 {
-	returns_receive(builder, &(struct visit){PACKET_VISIT, message->to, 0, message->ticket, *ended, false});
+	returns_receive(builder, &(struct node_visit){PACKET_VISIT, message->to, 0, message->ticket, *ended, false});
 }
 
 void returns_release(struct builder *builder, uint64_t key, const struct end *held, enum use use)
@@ -104,7 +104,7 @@ static uint64_t holding_return(struct builder *builder, uint64_t latest, const s
 	return latest;
 }
 
-static void take_return(struct builder *builder, const struct visit *visit, uint64_t *latest)
+static void take_return(struct builder *builder, const struct node_visit *visit, uint64_t *latest)
 {
 	if (*latest)
 		returns_release(builder, *latest, NULL, 0);
@@ -114,7 +114,7 @@ static void take_return(struct builder *builder, const struct visit *visit, uint
 
 static void take_visit(struct builder *builder, const void *item)
 {
-	const struct visit *visit = item;
+	const struct node_visit *visit = item;
 	const struct partition *partition = &builder->graph->partition;
 	uint64_t *latest = builder->latest_returns[trace_node(partition->trace, visit->node) - partition->nodes];
 	uint64_t holder = visit->key ? 0 : holding_return(builder, latest[false], &visit->end);
@@ -131,13 +131,13 @@ static void take_visit(struct builder *builder, const void *item)
 
 static int latest_first(const void *left, const void *right)
 {
-	const struct visit *a = right, *b = left;
+	const struct node_visit *a = right, *b = left;
 	return ORDER(a->end.time, b->end.time) ?: ORDER(!a->key, !b->key) ?: ORDER(a->key, b->key);
 }
 
 void returns_settle(struct builder *builder, int64_t time)
 {
-	static const struct pile_kind visits = {sizeof(struct visit), offsetof(struct visit, end.time), latest_first,
-						take_visit};
+	static const struct pile_kind visits = {sizeof(struct node_visit), offsetof(struct node_visit, end.time),
+						latest_first, take_visit};
 	pile_settle(builder, &builder->visits, &visits, time);
 }
