@@ -4,7 +4,7 @@
 . "$(dirname "$0")/../lib/harness.sh"
 
 command -v mpirun.openmpi >/dev/null || { echo 'promises: skipped, since Open MPI is not available' && exit; }
-mpicc.openmpi -O2 -g -fopenmp -o mended "$ROOT/t/bench/mended-mpi.c" || exit
+mpicc.openmpi -O2 -g -fopenmp -pthread -o mended "$ROOT/t/bench/mended-mpi.c" || exit
 unset OMPI_MCA_mpi_yield_when_idle
 
 # loop_time COMMAND...: by the program's own clock.
@@ -40,10 +40,12 @@ compare() {
 }
 
 printf '%-17s %-20s %8s %8s %8s %7s  (target 5%%)\n' program finding measured promised real off
-for name in imbalance two_imbalances wandering serialized needless_barrier small_messages collectives small_io drift; do
-	compare $name 2 "./mended $name" "./mended $name mended"
+for name in imbalance two_imbalances wandering serialized needless_barrier small_messages collectives small_io drift \
+	held_{halo,sum,file} blocked_thread; do
+	compare "$name" 2 "./mended $name" "./mended $name mended"
 done
 MENDS=small-messages compare one_of_two 2 './mended one_of_two' './mended one_of_two mended'
+MENDS=imbalance compare rare_work 2 './mended rare_work' './mended rare_work mended'
 for name in thread_imbalance serial_section; do
 	compare $name 1 "./mended $name" "./mended $name mended"
 done

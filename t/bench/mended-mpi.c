@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <mpi.h>
 #include <omp.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -164,6 +165,68 @@ static void serial_section(int step)
 	sum();
 }
 
+static void *uneven_work(void *unused)
+{
+	fluid(mended ? 4 : rank ? 7 : 1);
+	return unused;
+}
+
+/* The next three hold the quicker rank in a call that needs nothing more from the other, except that it be in MPI. */
+static void held_halo(int step)
+{
+	static double out[100], in[100];
+	MPI_Request requests[2];
+	MPI_Irecv(in, 100, MPI_DOUBLE, 1 - rank, step, WORLD, requests);
+	MPI_Isend(out, 100, MPI_DOUBLE, 1 - rank, step, WORLD, requests + 1);
+	uneven_work(NULL);
+	MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+	common(3);
+}
+
+static void held_sum(int step)
+{
+	MPI_Request request;
+	MPI_Iallreduce(MPI_IN_PLACE, &step, 1, MPI_INT, MPI_SUM, WORLD, &request);
+	uneven_work(NULL);
+	MPI_Wait(&request, MPI_STATUS_IGNORE);
+	common(3);
+}
+
+static void held_file(int step)
+{
+	static MPI_File file;
+	if (!step)
+		MPI_File_open(WORLD, "ordered", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
+	uneven_work(NULL);
+	MPI_File_write_ordered(file, &step, 1, MPI_INT, MPI_STATUS_IGNORE);
+	common(3);
+	if (step == STEPS - 1)
+		MPI_File_close(&file);
+}
+
+static void *read_pipe(void *end)
+{
+	return read(*(int *)end, &(char){0}, 1) < 0 ? end : NULL;
+}
+
+static void blocked_thread(int step)
+{
+	static pthread_t reader;
+	static int ends[2];
+	if (!step && (pipe(ends) < 0 || pthread_create(&reader, NULL, read_pipe, ends)))
+		abort();
+	imbalance(step);
+	if (step == STEPS - 1 && close(ends[1]) == 0)
+		pthread_join(reader, NULL);
+}
+
+static void rare_work(int step)
+{
+	common(5);
+	solid(step % 10 ? 0 : mended ? 30 : 60 * rank);
+	sum();
+}
+
 int main(int argc, char **argv)
 {
 #define CASE(name) \
@@ -173,10 +236,11 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*step)(int);
-	} cases[] = {CASE(imbalance),	     CASE(two_imbalances),   CASE(wandering),
-		     CASE(serialized),	     CASE(needless_barrier), CASE(small_messages),
-		     CASE(collectives),	     CASE(small_io),	     CASE(drift),
-		     CASE(thread_imbalance), CASE(serial_section),   CASE(one_of_two)};
+	} cases[] = {
+		CASE(imbalance),      CASE(two_imbalances), CASE(wandering), CASE(serialized), CASE(needless_barrier),
+		CASE(small_messages), CASE(collectives),    CASE(small_io),  CASE(drift),      CASE(thread_imbalance),
+		CASE(serial_section), CASE(one_of_two),	    CASE(held_halo), CASE(held_sum),   CASE(held_file),
+		CASE(blocked_thread), CASE(rare_work)};
 	int level;
 	mended = argc > 2;
 	MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
