@@ -92,17 +92,11 @@ static inline struct flow_walk flow_walk(struct call_flow *flow, const struct tr
 /* Private, up to flow_next. */
 struct flow_arc *flow_find_arc(struct call_flow *, uint32_t from, const struct event *line);
 
-static inline bool flow_polls(struct call_type type)
-{
-	return type.class == CALL_TEST || type.operation == OP_WIN_SYNC || (type.pvm && type.nonblocking) ||
-	       (type.nonblocking && (type.class == CALL_PROBE || type.class == CALL_WIN_WAIT));
-}
-
 static inline bool flow_has_vertex(const struct call_flow *flow, struct call_type type)
 {
 	if (flow->foreign || type.foreign)
 		return flow->foreign && (type.class == CALL_THREAD_FORK || (type.foreign && type.class == CALL_OTHER));
-	return type.class != CALL_OTHER && type.class != CALL_PACK && !flow_polls(type);
+	return type.class != CALL_OTHER && type.class != CALL_PACK && !call_is_poll(type);
 }
 
 /* NULL if the line is no vertex. */
@@ -129,7 +123,7 @@ ALWAYS_INLINE void flow_take_call(struct flow_walk *walk, const struct event *li
 		walk->spent.io += line->dur;
 	else if (!type.foreign)
 		walk->spent.communicating += line->dur;
-	if (walk->arc || closes || flow_polls(type))
+	if (walk->arc || closes || call_is_poll(type))
 		walk->after = walk->spent;
 	if (walk->arc)
 		walk->vertex = walk->arc->key.to;

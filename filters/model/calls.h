@@ -137,6 +137,20 @@ static inline bool call_is_aside(struct call_type type)
 	return type.class == CALL_FILE || type.class == CALL_SLEEP;
 }
 
+/* It asks for a message or a request, and returns at once. */
+static inline bool call_is_test(struct call_type type)
+{
+	return type.nonblocking &&
+	       (type.class == CALL_TEST || type.class == CALL_PROBE || (type.class == CALL_RECV && type.pvm));
+}
+
+/* A program may spin on it: a test, or its like for a window. */
+static inline bool call_is_poll(struct call_type type)
+{
+	return type.class == CALL_TEST || type.operation == OP_WIN_SYNC || (type.pvm && type.nonblocking) ||
+	       (type.nonblocking && (type.class == CALL_PROBE || type.class == CALL_WIN_WAIT));
+}
+
 static inline bool call_synchronizes_window(struct call_type type)
 {
 	return type.class >= CALL_WIN_CREATE && type.class <= CALL_WIN_FLUSH;

@@ -232,12 +232,6 @@ void points_free(struct node_reading *);
 void point_for_source(struct builder *, struct node_reading *, const struct event *);
 void point_for_target(struct builder *, struct node_reading *, const struct event *);
 
-static inline bool is_test(struct call_type type)
-{
-	return type.nonblocking &&
-	       (type.class == CALL_TEST || type.class == CALL_PROBE || (type.class == CALL_RECV && type.pvm));
-}
-
 /* rests.c. The first three are of the current thread. */
 bool rests_in_tests(const struct node_reading *); /* it tests and sleeps in turn, while another communicates */
 bool was_dismissed(const struct node_reading *, int64_t exit); /* it ends because its node has no more for it */

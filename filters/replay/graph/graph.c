@@ -188,8 +188,8 @@ void link_exit(struct builder *builder, struct node_reading *reading, struct ope
 		windows_exit(builder, reading, call);
 	else if (call_is_of_threads(call->type))
 		threads_exit(builder, reading, call);
-	if (call_needs_target(
-		    call->type)) /* last, so that a lock or a post which comes with the return names the wait */
+	/* Last, so that a lock or a post which comes with the return names the wait. */
+	if (call_needs_target(call->type))
 		returns_await_target(builder, reading, call);
 }
 

@@ -102,11 +102,11 @@ ALWAYS_INLINE void write_point(struct builder *builder, struct node_reading *rea
 	int64_t activity = thread->begun ? (int64_t)at.activity : ACTIVITY_IDLE;
 	if (thread->interrupted || at.flags & POINT_GOES_ON)
 		at.flags |= join_pieces(builder, thread, at);
-	*tape_add_point(&reading->heads[at.thread]) =
-		(struct record){RECORD_POINT,	      .flags = at.flags,    .time = at.time,	   .since = since,
-				.activity = activity, .overhead = overhead, .line = reading->line, .call = at.call};
+	struct record *point = tape_add_point(&reading->heads[at.thread]);
+	*point = (struct record){RECORD_POINT,	       .flags = at.flags,    .time = at.time,	    .since = since,
+				 .activity = activity, .overhead = overhead, .line = reading->line, .call = at.call};
 	if (UNLIKELY(at.thread != reading->point.thread))
-		change_thread(builder, reading, at.thread, activity == ACTIVITY_IDLE || at.flags & POINT_FOLLOWS);
+		change_thread(builder, reading, at.thread, point_follows(point));
 	thread->computed += in_call ? 0 : at.time - since;
 	thread->latest = at.time;
 	thread->begun = reading->line || !at.thread;
@@ -280,7 +280,7 @@ ALWAYS_INLINE void describe_call(struct open_call *call, struct builder *builder
 	call->exit = event_end(event);
 	call->line = reading->line;
 	call->unfinished = call->cut = call->exclusive = false;
-	call->polling = is_test(call->type) && (call->type.class != CALL_PROBE || event->peer == NONE);
+	call->polling = call_is_test(call->type) && (call->type.class != CALL_PROBE || event->peer == NONE);
 	call->polls = 1;
 	call->polled = event->dur;
 	call->flushed = call->slept = 0;
@@ -411,7 +411,7 @@ static bool joins_run(struct builder *builder, struct node_reading *reading, con
 	if (!run)
 		return false;
 	const struct event *next = next_major(builder, reading, aside);
-	if (next->kind != KIND_CALL || !is_test(call_type(next->name)) ||
+	if (next->kind != KIND_CALL || !call_is_test(call_type(next->name)) ||
 	    (run->polls == 1 && site_outside_wrappers(&builder->graph->paths, next) != run->site))
 		return false;
 	if (call_type(aside->name).class != CALL_SLEEP)
@@ -517,7 +517,7 @@ static void take_call(struct builder *builder, struct node_reading *reading, con
 		take_aside(builder, reading, event);
 		return;
 	}
-	if (!is_test(call_type(event->name)))
+	if (!call_is_test(call_type(event->name)))
 		reading->threads[reading->thread].dozes = false;
 	else if (only_watches(builder, reading, event) || continue_run(builder, reading, event))
 		return;

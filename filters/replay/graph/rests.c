@@ -37,7 +37,7 @@ bool was_dismissed(const struct node_reading *reading, int64_t exit)
 bool rests_until(const struct node_reading *reading, const struct event *next)
 {
 	const struct thread *thread = &reading->threads[reading->thread];
-	if (next->kind == KIND_CALL && is_test(call_type(next->name)) && rests_in_tests(reading))
+	if (next->kind == KIND_CALL && call_is_test(call_type(next->name)) && rests_in_tests(reading))
 		return true;
 	if (next->name && (thread->ahead.sleeps < WATCH_SLEEPS || !call_is_of_threads(call_type(next->name))))
 		return false;

@@ -116,7 +116,8 @@ static struct track_work work_of_track(struct balance *balance, size_t index)
 		return *work;
 	struct cursor cursor = cursor_open(balance->graph->tapes, index, FORWARD, &weighed_steps);
 	for (struct step step; cursor_next(&cursor, &step);) {
-		work->phase_ends += phase_end(&step) ? phase_end(&step)->key : 0;
+		const struct record *ending = phase_end(&step);
+		work->phase_ends += ending ? ending->key : 0;
 		if (use_is_work(point_activity(balance->graph, step.point)->key.use)) {
 			work->spread += (double)work_in(balance, balance->load_of[index], step.point);
 			work->all += (double)(step.point->time - step.point->since);
