@@ -2,25 +2,7 @@
 # A finding is promised what its own fix brings, and nothing that is lost to another cause.
 . "$(dirname "$0")/lib/harness.sh"
 . "$ROOT/t/lib/paper.sh"
-
-# invent PROGRAM: awk with `line(node, time, dur, kind and name, peer tag and bytes, site, attrs)`, in milliseconds.
-invent() {
-	awk 'function line(node, time, dur, what, numbers, site, attrs) {
-			printf "%.6f %.6f %d 0 %s %s world %s %s\n", time / 1e3, dur / 1e3, node, what, numbers ? numbers : "- - -",
-				site ? site : "-", attrs ? attrs : "-"
-		}
-		function meet(node, from, until, name, site) {
-			line(node, from, until - from, "call " name, "", site)
-			line(node, from, 0, "coll " name, "- - 8", site)
-		}
-		function trade(node, at, sending, receiving, bytes, site) {
-			line(node, at, sending, "call MPI_Send", "", site "1")
-			line(node, at, 0, "send MPI_Send", 1 - node " 0 " bytes, site "1")
-			line(node, at + sending, receiving, "call MPI_Recv", "", site "2")
-			line(node, at + sending + receiving, 0, "recv MPI_Recv", 1 - node " 0 " bytes, site "2")
-		}
-		BEGIN { '"$1"' }' | sort -s -g -k 1,1 >run
-}
+. "$ROOT/t/lib/exchanges.sh"
 
 # Each of 200 steps has 4 ms of work, 2 + 1 ms of small messages, and a reduction of 3 ms.
 messages_and_collectives() {
@@ -176,6 +158,102 @@ harmful_balance() {
 	holds whatif/balance=all,cpu=2/info span 3
 }
 check 'a balance that would make the run longer is not made, and the other settings still are' harmful_balance
+
+# two_fields FIRST SECOND: node 0's ms of two works, each before an exchange. Node 1 has what they leave of 4 and 6 ms.
+two_fields() {
+	invent 'for (node = 0; node < 2; node++) {
+		line(node, at = 0, 0, "mark start")
+		for (step = 0; step < 100; step++)
+			for (field = 0; field < 2; field++) {
+				own = field ? '"$2"' : '"$1"'
+				other = (field ? 6 : 4) - own
+				longer = own > other ? own : other
+				own = node ? other : own
+				trade(node, at + own, 0, longer - own, 8, field ? "b.c:2" : "a.c:1")
+				at += longer
+			}
+	}'
+}
+
+# A step takes 3 + 4 ms. Evened one by one, the works take 2 + 3 ms, while their sums are even already.
+works_that_cancel() {
+	two_fields 3 2
+	holds whatif/balance=all/info span 0.7
+	holds whatif/balance=a.c:11/info span 0.6
+	holds whatif/balance=a.c:11,balance=b.c:21/info span 0.5
+	holds whatif/balance=all,balance=a.c:11/info span 0.5
+	holds whatif/balance=all,except=b.c:21,balance=a.c:11/info span 0.6
+	must_fail 2 'set twice' aims-predict balance=a.c:11,balance=a.c:11 run
+	must_fail 2 'set twice' aims-predict balance=all,balance=a.c:11,balance=all run
+	aims-diagnose run | tee said | grep -F 'All these fixes together would gain 200 ms of 700 ms'
+	refute grep overlaps said
+}
+check 'several balances each even out their own work, and so do the fixes of two findings' works_that_cancel
+
+works_that_wander() {
+	two_fields 'step % 2 ? 3 : 1' 'step % 2 ? 2 : 4'
+	shows tune/findings '1 6' 'wandering-imbalance 0.2'
+}
+check 'work that wanders at two places is evened out at each' works_that_wander
+
+# blocks COUNT: in each of 100 steps node 0 has so many of 8 blocks of 1 ms, and sends after each. Node 1 has the others.
+blocks() {
+	invent 'for (node = 0; node < 2; node++) {
+		line(node, at = 0, 0, "def path", "", "", "routine=solve,path=1")
+		for (step = 0; step < 100; step++) {
+			own = node ? 8 - ('"$1"') : '"$1"'
+			end = at + (own > 4 ? own : 8 - own)
+			for (block = 1; block <= own; block++) {
+				line(node, at + block - 0.5, 0, "sample solve", "", "a.c:9", "period=1000000,path=1")
+				line(node, at + block, 0, "call MPI_Isend", "", "a.c:1")
+				line(node, at + block, 0, "send MPI_Isend", 1 - node " 5 8", "a.c:1")
+			}
+			trade(node, at + own, 0, end - at - own, 8, "b.c:2")
+			at = end
+		}
+	}'
+}
+
+# The longer share is 6 or 7 blocks by turns, and 4 once it is even.
+counts_that_wander() {
+	local count
+	for count in 'step % 2 ? 6 : 1' 'step % 4 == 0 ? 6 : step % 4 == 1 ? 7 : step % 4 == 2 ? 2 : 1'; do
+		blocks "$count"
+		holds info span 0.65
+		holds whatif/balance=all/info span 0.4
+		shows tune/findings '1 9' 'wandering-imbalance solve'
+	done
+}
+check 'work in a number of pieces that changes is no noise, and is evened out step by step' counts_that_wander
+
+many_blocks() {
+	invent 'for (node = 0; node < 2; node++)
+		for (at = 0; at < 2000; at += 40) {
+			for (block = 1; block <= 40; block++) {
+				line(node, at + block, 0, "call MPI_Isend", "", "a.c:1")
+				line(node, at + block, 0, "send MPI_Isend", 1 - node " 5 8", "a.c:1")
+			}
+			trade(node, at + 40, 0, 0, 8, "b.c:2")
+		}'
+	aims-diagnose run | grep -F 'The run has 50 steps of 40 ms'
+}
+check 'a loop that only starts messages lies within a step, however often it turns' many_blocks
+
+sends_then_receives() {
+	invent 'for (node = 0; node < 2; node++)
+		for (at = 0; at < 2000; at += 40) {
+			for (block = 1; block <= 40; block++) {
+				line(node, at + block, 0, "call MPI_Send", "", "a.c:1")
+				line(node, at + block, 0, "send MPI_Send", 1 - node " 5 8", "a.c:1")
+			}
+			for (block = 1; block <= 40; block++) {
+				line(node, at + 40, 0, "call MPI_Recv", "", "a.c:2")
+				line(node, at + 40, 0, "recv MPI_Recv", 1 - node " 5 8", "a.c:2")
+			}
+		}'
+	aims-diagnose run | grep -F 'The run has 50 steps of 40 ms'
+}
+check 'and so does a loop of sends, beside one of receives' sends_then_receives
 
 # Node 0 greets node 1, and then both send at once, 200 times.
 exchange_after_greeting() {

@@ -36,6 +36,15 @@ main;global_sum - 0.5 0; main;global_sum;MPI_Allreduce 200 0.5 0.5"
 }
 check 'calls stand under their paths, with samples between them, on views too' fills_the_tree
 
+# A step takes 6 + 10 + 4 ms. Even, its first routine takes 3.5 ms and its last 3.
+balances_two_routines() {
+	TICK=1 invent 'extra:1:6 common/exp:10:10 sum last:4:2 sum'
+	near "$(span whatif/balance=extra,balance=last)" 1.65 0.02
+	near "$(span whatif/balance=extra,balance=all)" 1.65 0.02
+	must_fail 1 'one of common and exp runs inside the other' aims-predict balance=common,balance=exp run
+}
+check 'routines are balanced together, unless one holds the other' balances_two_routines
+
 keeps_runs_apart() {
 	printf '%s\n' '0 0 0 0 def path - - - - a.c:1 routine=f,path=1' '0 0 1 0 def path - - - - b.c:1 parent=9,routine=g,path=1' \
 		'1 1 0 0 call MPI_Send - - - - a.c:1 path=1' '1 2 1 0 call MPI_Send - - - - b.c:1 path=1' \

@@ -21,6 +21,7 @@ enum {
 /* The fixes so far, made at once. */
 struct joint_fix {
 	struct trace *trace;
+	const struct buffer *drafts;
 	struct buffer settings; /* of const struct word * */
 	int64_t gain;
 	int64_t apart;	     /* the sum of their own gains */
@@ -98,15 +99,16 @@ static int explain_small_gain(struct trace *trace, struct draft *draft)
 	return 0;
 }
 
-/* The setting that changes all of what this one, with its exceptions, changes a part of; else itself. */
+/* The setting that changes all of what this one, with its exceptions, changes a part of; else itself. Different works
+ * of the nodes can each be spread by themselves. */
 static const struct word *widest(struct trace *trace, const struct word *setting)
 {
 	struct settings parsed;
-	if (starts_with(setting->text, "net=ideal,"))
-		return word_of("net=ideal");
-	if (!starts_with(setting->text, "balance=") || settings_parse(trace, setting->text, &parsed) < 0)
+	if (settings_parse(trace, setting->text, &parsed) < 0)
 		return setting;
-	return word_of(parsed.balances ? "balance=all" : "balance=threads");
+	if (parsed.balances_threads)
+		return word_of("balance=threads");
+	return word_intern(setting->text, strcspn(setting->text, ","));
 }
 
 /* Two settings with one widest are joined by leaving out only what both do. */
@@ -145,10 +147,29 @@ static size_t setting_length(const char *text)
 	return length;
 }
 
-static bool add_settings(struct trace *trace, struct buffer *settings, const struct word *whatif)
+static bool balances_nodes(struct trace *trace, const struct word *whatif)
 {
-	bool widened = false;
-	for (const char *at = whatif->text; *(at += strspn(at, ",")); at += setting_length(at))
+	struct settings parsed;
+	return whatif && settings_parse(trace, whatif->text, &parsed) == 0 && parsed.balance_count;
+}
+
+/* Whoever takes two kinds of work off the same nodes splits the whole anew. */
+static bool shares_culprits(struct trace *trace, const struct buffer *drafts, const struct finding *finding)
+{
+	for (const struct draft *draft = BUFFER_ITEMS(drafts, struct draft); &draft->finding != finding; draft++)
+		if (draft->finding.nodes == finding->nodes && balances_nodes(trace, draft->finding.whatif))
+			return balances_nodes(trace, finding->whatif);
+	return false;
+}
+
+/* The finding is one of the drafts. */
+static bool add_settings(struct trace *trace, struct buffer *settings, const struct buffer *drafts,
+			 const struct finding *finding)
+{
+	bool widened = shares_culprits(trace, drafts, finding);
+	if (widened)
+		add_setting(trace, settings, word_of("balance=all"));
+	for (const char *at = finding->whatif->text; *(at += strspn(at, ",")); at += setting_length(at))
 		widened |= add_setting(trace, settings, word_intern(at, setting_length(at)));
 	return widened;
 }
@@ -165,7 +186,7 @@ static const struct word *joined(const struct buffer *settings)
 static int add_fix(struct joint_fix *joint, struct finding *finding, size_t number)
 {
 	int64_t before = joint->widened ? LESSER(joint->gain, joint->apart) : joint->gain;
-	joint->widened |= add_settings(joint->trace, &joint->settings, finding->whatif);
+	joint->widened |= add_settings(joint->trace, &joint->settings, joint->drafts, finding);
 	struct gain all = {.time = finding->gain};
 	if (joint->fixes && predict_gain(joint->trace, joined(&joint->settings)->text, &all) < 0) {
 		joint->gain = NONE;
@@ -195,7 +216,7 @@ static void expect_gains(struct trace *trace, const struct buffer *drafts, bool 
 		if (!whatif || replays++ >= REPLAYS_MAX || whatif_check(trace, whatif->text) < 0)
 			continue;
 		gain_expect(trace, whatif->text);
-		add_settings(trace, &settings, whatif);
+		add_settings(trace, &settings, drafts, &draft->finding);
 		if (jointly && fixes++)
 			gain_expect(trace, joined(&settings)->text);
 	}
@@ -205,7 +226,7 @@ static void expect_gains(struct trace *trace, const struct buffer *drafts, bool 
 int gains_predict(struct trace *trace, struct buffer *drafts, const struct word **together)
 {
 	/* A window's findings are listed among those of others, where they have other numbers. */
-	struct joint_fix joint = {.trace = trace, .gain = trace_fact(trace, FACT_OF_WINDOW) ? NONE : 0};
+	struct joint_fix joint = {trace, drafts, .gain = trace_fact(trace, FACT_OF_WINDOW) ? NONE : 0};
 	size_t replays = 0, number = 0;
 	int result = 0;
 	expect_gains(trace, drafts, joint.gain != NONE);

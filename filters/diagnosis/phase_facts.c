@@ -4,6 +4,7 @@
 #include "filters/diagnosis/fact_writer.h"
 #include "filters/diagnosis/routine_facts.h"
 #include "filters/diagnosis/step_facts.h"
+#include "filters/model/step_series.h"
 #include "filters/replay/step_tables.h"
 
 static size_t phase_at_time(const struct phases *phases, int64_t time)
@@ -103,6 +104,7 @@ int phase_facts(struct trace *trace, const struct survey *survey, struct sink *s
 	fact_integer(sink, "count", (int64_t)phases->steps->count);
 	fact_integer(sink, "phases", (int64_t)phases->last - 1);
 	fact_seconds(sink, "time", time);
+	fact_seconds(sink, "lead", series_of(phases->steps, 1, phases->steps->count, MEASURE_IMBALANCE).median);
 	fact_end(sink);
 	for (size_t number = phases->first; number <= phases->last; number++)
 		phase_fact(phases, number, routines[number], sink);

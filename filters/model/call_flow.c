@@ -24,6 +24,8 @@ static uint32_t vertex_of(struct call_flow *flow, const struct flow_call *call, 
 	vertex->reduces = type.shape == SHAPE_ALL_TO_ALL;
 	vertex->gives = mutual || type.class == CALL_SEND || type.shape == SHAPE_ONE_TO_ALL;
 	vertex->takes = mutual || type.class == CALL_RECV || type.shape == SHAPE_ALL_TO_ONE;
+	vertex->starts =
+		type.nonblocking && (type.class == CALL_SEND || type.class == CALL_RECV || type.class == CALL_START);
 	bool accesses = type.class == CALL_ONE_SIDED || (type.class >= CALL_WIN_LOCK && type.class <= CALL_WIN_FLUSH);
 	vertex->contact = call_is_io(type) ? CONTACT_BY_FILE : accesses ? CONTACT_BY_WINDOW : CONTACT_MEETS;
 	return (uint32_t)(vertex - flow_vertex(flow, 0));

@@ -22,6 +22,7 @@ struct flow_vertex {
 	bool reduces; /* all members learn its result, as a test of convergence needs */
 	bool gives;   /* it sends, or hands out */
 	bool takes;   /* it receives, or collects */
+	bool starts;  /* it only begins a message, and never waits */
 	enum contact contact;
 	uint32_t loop; /* set by loops_find: the loop of steps that it lies in, from 1; or 0 */
 	/* Private: the arcs last taken from here, and the lines that took them. A loop's last call has two. */

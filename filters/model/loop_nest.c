@@ -281,8 +281,12 @@ static void describe(struct peeling *peeling)
 			continue;
 		if (inside(peeling, arc)) {
 			loop->depth = LESSER(loop->depth, arc->sampled_depth);
-			reductions += flow_vertex(peeling->flow, arc->key.to)->reduces * arc->count;
-			loop->contact = GREATER(loop->contact, flow_vertex(peeling->flow, arc->key.to)->contact);
+			const struct flow_vertex *call = flow_vertex(peeling->flow, arc->key.to);
+			reductions += call->reduces * arc->count;
+			loop->waits |= !call->starts;
+			loop->gives += call->gives > call->takes ? arc->count : 0;
+			loop->takes += call->takes > call->gives ? arc->count : 0;
+			loop->contact = GREATER(loop->contact, call->contact);
 		} else if (holds(within, peeling->level - 1, arc) &&
 			   GREATER(within[arc->key.from], within[arc->key.to]) >= peeling->level) {
 			loop->door = GREATER(loop->door, arc->depth);

@@ -15,6 +15,8 @@ struct nested_loop {
 	size_t door;	      /* the depth of the deepest arc between it and the rest of the loop around it */
 	bool bypassed;	      /* the rest of the loop around it takes the place of some of its messages */
 	bool reduces;	      /* in every turn */
+	bool waits;	      /* some call of it may */
+	int64_t gives, takes; /* its calls that only do the one, or only the other */
 	enum contact contact; /* the closest of its calls */
 };
 

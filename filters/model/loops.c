@@ -81,6 +81,14 @@ static bool keeps_time(const struct rhythms *rhythms, size_t inner, size_t outer
 	return false;
 }
 
+/* It only starts messages, which the outer loop finishes; or they go one way, and many there go the other. */
+static bool is_half_of_exchange(const struct nested_loop *in, const struct nested_loop *out)
+{
+	int64_t back = in->gives ? out->takes : out->gives;
+	return (!in->waits && out->waits) ||
+	       (!in->gives != !in->takes && !in->reduces && back >= 2 * out->turns && back >= in->turns / MINOR_SHARE);
+}
+
 /* Whether the inner loop runs within each step, which is then a turn of the outer one. */
 static bool runs_within(const struct loop_nest *nest, const struct rhythms *rhythms, size_t inner, size_t outer)
 {
@@ -91,6 +99,8 @@ static bool runs_within(const struct loop_nest *nest, const struct rhythms *rhyt
 	if (rhythm->intervals + 2 < STEPS_MIN || out->turns < STEPS_MIN ||
 	    5 * (rhythm->visited - rhythm->first) < 3 * in->turns)
 		return false;
+	if (is_half_of_exchange(in, out))
+		return true;
 	/* Each node takes tasks from a pool at its own pace, or writes a step's output in pieces. */
 	if ((in->contact < CONTACT_MEETS && !steady(rhythm)) ||
 	    (in->contact == CONTACT_BY_FILE && out->contact > in->contact))

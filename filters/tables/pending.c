@@ -44,14 +44,12 @@ static void stand_outside(struct standing *standing, const struct event *event)
 static void take_call(struct standing *standing, const struct event *call)
 {
 	struct call_type type = call_type(call->name);
-	bool polls = type.class == CALL_TEST ||
-		     (type.nonblocking && (type.class == CALL_PROBE || (type.pvm && type.class == CALL_RECV)));
 	bool unfinished = attrs_number(call, ATTR_UNFINISHED, 0);
 	if (unfinished ? type.class == CALL_SLEEP && standing->last.state == PENDING_POLLING : call_is_aside(type))
 		return;
 	if (unfinished)
 		*BUFFER_PUSH(&standing->inside, struct pending) = at_call(call, PENDING_INSIDE);
-	else if (!polls)
+	else if (!call_is_test(type))
 		stand_outside(standing, call);
 	else if (standing->last.state != PENDING_POLLING || standing->last.site != call->site)
 		standing->last = at_call(call, PENDING_POLLING);

@@ -156,6 +156,11 @@
    (slot stepped (default 0))        ; the part at those of them, and itself, that lie in the main loop
    (slot leads (default no)))        ; yes once it stands for those, and loses enough to be told
 
+(deftemplate steps "The run has a main loop."
+   (slot count) (slot phases)        ; those with steps
+   (slot time)
+   (slot lead (default 0)))          ; of the slowest node's work over the mean, in a usual step; not summed
+
 (deftemplate preemption "The nodes that most often lose their processor outside calls."
    (slot nodes) (slot time) (slot computing))
 

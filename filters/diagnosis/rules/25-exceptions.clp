@@ -60,9 +60,22 @@
       (if (<= (str-length ?longer) ?*whatif-length*) then (bind ?whatif ?longer)))
    ?whatif)
 
+(deffunction evened-apart
+   "balance=all evens out the sums of each step, which does nothing for places that make up for each other.
+   So the finding's main places are each evened out first."
+   (?leader)
+   (bind ?whatif "")
+   (foreach ?place (late-works (* 2 (of ?leader lost)))
+      (if (and (member$ (of ?leader cause) (create$ imbalance wandering-imbalance))
+               (or (eq ?place ?leader) (and (eq (of ?place cause) (of ?leader cause)) (not (other-work ?place ?leader))))
+               (eq (of ?place name) "") (or (> (of ?place peer-count) 0) (and (by-chance ?place) (several (of ?place nodes))))
+               (< (+ (str-length ?whatif) (str-length (of ?place setting))) (/ ?*whatif-length* 2)))
+         then (bind ?whatif (str-cat ?whatif "balance=" (of ?place setting) ","))))
+   (str-cat ?whatif "balance=all"))
+
 (deffunction narrowed "Stages and parts of a tree can be evened out only all together." (?leader ?whatif)
    (if (eq ?whatif "net=ideal") then (return (excepting ?whatif (other-calls ?leader))))
    (if (neq ?whatif "balance=all") then (return ?whatif))
    (if (not (member$ (of ?leader cause) (create$ slow-stage uneven-split))) then
-      (return (excepting ?whatif (other-works ?leader))))
+      (return (excepting (evened-apart ?leader) (other-works ?leader))))
    (if-else (eq (of ?leader in-steps) yes) (excepting ?whatif (works-outside-steps (of ?leader lost))) ?whatif))

@@ -18,10 +18,17 @@
 (deffunction uneven "They compute more than the others at this place." (?place)
    (and (> (of ?place peer-count) 0) (explains ?place (surplus ?place))))
 
+(deffunction repeats-unevenly
+   "Whether its instances differ too little in length to make the waiting, so that it must be their number."
+   (?place)
+   (do-for-fact ((?run run)) TRUE
+      (and (>= (of ?place steps) 8)
+           (< (* (- 1 (of ?place steady)) (of ?place time) (- ?run:nodes 1)) (* 0.25 (of ?place delay))))))
+
 (defrule routine-is-beside-the-point "Where nodes or steps differ, the routine with most of the time need not."
    (declare (salience (+ ?*join* 1)))
    ?place <- (place (kind computing) (routine ~"") (basis ?basis&~excess) (cause ?cause) (peer-count ?peers))
-   (test (or (and (eq ?cause wandering-imbalance) (eq ?basis most))
+   (test (or (and (eq ?cause wandering-imbalance) (eq ?basis most) (not (repeats-unevenly ?place)))
              (and (member$ ?cause (create$ imbalance slow-stage uneven-split slow-host)) (> ?peers 0))))
    =>
    (modify ?place (routine "") (routine-place "")))

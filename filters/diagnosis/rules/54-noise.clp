@@ -49,7 +49,8 @@
                     (asleep ?asleep&:(< ?asleep 0.2)))
    =>
    (bind ?disturbed (disturbed ?place))
-   (bind ?jitter (and (>= (of ?place steady) (- 1 ?*gross*)) (not (swings ?place))))
+   (bind ?jitter (and (>= (of ?place steady) (- 1 ?*gross*)) (not (swings ?place))
+                      (or ?disturbed (not (repeats-unevenly ?place)))))
    (bind ?work (if (proven ?place) then (min ?lost (* (surplus ?place) ?stretched (- ?n ?count)))
                 else (if-else ?jitter 0 (max 0 (- ?lost (* ?preempted (- ?n 1)))))))
    (if ?disturbed then (assert (preempted-loss (place (fact-index ?place)) (time (- ?lost ?work)))))

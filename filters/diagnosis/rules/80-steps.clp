@@ -1,9 +1,5 @@
 ;;; Steps and phases: what changes as the run goes on. aimsfs-steps(7) says how they are found.
 
-(deftemplate steps "The run has a main loop."
-   (slot count) (slot phases)        ; those with steps
-   (slot time))
-
 (deftemplate phase
    (slot number)
    (slot kind)                       ; start-up, steps or shut-down

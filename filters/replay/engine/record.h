@@ -19,6 +19,7 @@ enum point_flag {
 	POINT_GOES_ON = 8,  /* it is not the last */
 	POINT_RESUMES = 16, /* nor the first */
 	POINT_FOLLOWS = 32, /* the stretch ends when another track says so, as a rest does, whatever was done in it */
+	POINT_POKES = 64,   /* the exit of a test in the midst of work, which would not have waited for what it found */
 };
 
 enum edge_flag {

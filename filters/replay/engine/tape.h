@@ -48,6 +48,12 @@ static inline struct record *tape_add_edge(struct tape_head *head)
 	return &head->rows[head->count++];
 }
 
+/* The record that was added last, which the caller may still change. */
+static inline struct record *tape_latest(struct tape_head *head)
+{
+	return &head->rows[head->count - 1];
+}
+
 /* Keeps a place for an edge that is not yet known. */
 static inline struct blank *tape_reserve(struct tape_head *head)
 {

@@ -108,6 +108,7 @@ struct open_call {
 	bool unfinished, cut, exclusive;
 	/* A run of fruitless tests is one call, which ends at `exit` if the last one succeeds. */
 	bool polling;
+	bool probing; /* the last is a probe whose line does not tell whether it has found the message that it names */
 	int64_t polls, polled, latest_entry; /* their number, the time inside them, and the last one's entry */
 	int64_t slept;			     /* between them */
 	int64_t flushed;		     /* the monitor's pauses since that one */
@@ -121,7 +122,23 @@ struct open_call {
 	} among;
 };
 
-enum { TEST_SITES = 4 };
+enum {
+	TEST_SITES = 4,
+	POLL_GAP_MAX = 2000000, /* between two tests: a longer gap may well be work */
+};
+
+struct test_series {
+	struct test_sites {
+		const struct word *all[TEST_SITES];
+		int count;
+	} in_run, poking; /* those of the open run; and those that are known to lie in the midst of work */
+	int64_t least_gaps[TEST_SITES]; /* of the latter: a shorter gap is no such work */
+	const struct word *latest;	/* the site of the thread's latest call, if that was a test */
+	int64_t exit, dur;		/* of that */
+	int64_t wide_gaps;		/* in a row */
+	bool is_sampled;		/* as computing, since then */
+	bool has_worked;		/* in a long gap, and all since have been long */
+};
 
 struct thread {
 	int64_t latest, latest_target; /* the times of its latest point, and of the latest with a target */
@@ -132,8 +149,7 @@ struct thread {
 	size_t interrupted;  /* the computing of which a piece lies before its latest sleep or call on a file, or 0 */
 	size_t interrupting; /* that in which its latest sleep lies */
 	struct lookahead ahead;
-	const struct word *test_sites[TEST_SITES]; /* of its latest tests in a row */
-	int test_site_count;
+	struct test_series tests;
 	int depth; /* of open calls */
 	bool communicates;
 	bool dozes;		     /* it has slept since its latest call that was no test */
@@ -231,6 +247,24 @@ void points_free(struct node_reading *);
 /* Each makes a point at the event, unless the latest will do. */
 void point_for_source(struct builder *, struct node_reading *, const struct event *);
 void point_for_target(struct builder *, struct node_reading *, const struct event *);
+
+/* polls.c */
+bool gap_is_work(int64_t gap, const struct open_call *run);
+bool gap_ends_run(const struct thread *, int64_t gap, const struct open_call *run);
+bool run_pokes(const struct thread *, const struct open_call *run); /* the thread works between its tests */
+void polls_take_sample(struct thread *, const struct event *);
+void polls_end(struct thread *, struct open_call *run, struct call_type next); /* the run may be NULL */
+
+/* For a call that may be NULL, or no run: what follows it shows that it has found nothing. */
+static inline void run_was_in_vain(struct open_call *run)
+{
+	if (run && run->probing)
+		run->polling = true;
+}
+
+/* Whether the test goes on with the open run. One at a new site begins a run of its own: until then the thread has not
+ * waited for what that tests, and may well have worked between its other tests. */
+bool polls_take_test(struct thread *, const struct event *, const struct word *site, bool in_run);
 
 /* rests.c. The first three are of the current thread. */
 bool rests_in_tests(const struct node_reading *); /* it tests and sleeps in turn, while another communicates */

@@ -39,7 +39,8 @@ struct resumption {
 	struct end sender, receiver;
 };
 
-/* A probe that has found a message waits here for the thread's next receive on that channel. */
+/* A probe that may have found a message waits here for the thread's next receive on that channel. Of several, the
+ * longest does. */
 struct found_message {
 	struct probe_key {
 		struct channel channel;
@@ -431,8 +432,10 @@ void messages_probed(struct builder *builder, struct node_reading *reading, cons
 		struct probe_key key = {channel_between(call->peer, reading->node->number, call->tag, call->comm),
 					call->thread};
 		struct found_message *probe = map_get(&builder->probes, &key);
-		if (!probe->end.blank)
-			probe->end = target_here(reading);
+		if (probe->end.blank && probe->end.time - probe->end.since > reading->point.time - call->entry)
+			return;
+		end_fill(builder, &probe->end, NULL);
+		probe->end = target_here(reading);
 	}
 }
 
@@ -472,7 +475,7 @@ void messages_event(struct builder *builder, struct node_reading *reading, const
 		if (call && call->type.class == CALL_PROBE && !call->matched) {
 			message_hold(message);
 			call->matched = message->ticket;
-			call->polling = false;
+			call->polling = call->probing = false;
 		}
 	}
 }

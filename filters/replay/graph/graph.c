@@ -171,7 +171,7 @@ void link_exit(struct builder *builder, struct node_reading *reading, struct ope
 {
 	if (!call_is_of_threads(call->type) && !call_is_aside(call->type)) {
 		reading->latest_exit = reading->point.time;
-		reading->talker = call->polling ? reading->talker : call->thread;
+		reading->talker = call->polling || call->probing ? reading->talker : call->thread;
 	}
 	BUFFER_EACH (&call->due, struct open_request, request) {
 		if (request->part && request->part->may_be_held && !call->unfinished)

@@ -8,15 +8,7 @@
 #include "filters/model/probes.h"
 #include "filters/replay/graph/builder.h"
 
-enum {
-	OPEN_CALLS_MAX = 1024, /* on one node; further calls count as part of what surrounds them */
-	/* Between two tests, a gap that is longer than both of these is work, and ends a run of them. */
-	POLL_GAP_MAX = 2000000,
-	POLL_GAP_IN_TESTS = 1000,
-	/* After so many tests the thread spins, and a gap up to this long is a turn without a core. */
-	SPIN_TESTS = 1000,
-	SPIN_GAP_MAX = 30000000,
-};
+enum { OPEN_CALLS_MAX = 1024 }; /* on one node; further calls count as part of what surrounds them */
 
 struct region_frame {
 	struct nested nested;
@@ -164,8 +156,10 @@ static int64_t exit_time(const struct open_call *call)
 }
 
 /* A sleep is a piece of the computing around it. */
-static uint16_t flags_of_exit(const struct builder *builder, const struct open_call *call)
+static uint16_t flags_of_exit(const struct builder *builder, const struct thread *thread, const struct open_call *call)
 {
+	if (UNLIKELY(thread->tests.poking.count) && call_is_test(call->type) && run_pokes(thread, call))
+		return POINT_IN_CALL | POINT_POKES;
 	if ((call->type.class == CALL_SLEEP || call->type.class == CALL_THREAD_SLEEP) &&
 	    activity_at(&builder->graph->activities, call->activity)->key.use == USE_SLEEP)
 		return call->type.class == CALL_SLEEP ? POINT_GOES_ON : 0;
@@ -183,7 +177,7 @@ static void close_call(struct builder *builder, struct node_reading *reading, st
 	bool initialized = call->type.class == CALL_INIT && !call->type.pvm;
 	add_point(builder, reading,
 		  (struct moment){.thread = call->thread,
-				  .flags = flags_of_exit(builder, call) | (initialized ? POINT_INITIALIZED : 0),
+				  .flags = flags_of_exit(builder, thread, call) | (initialized ? POINT_INITIALIZED : 0),
 				  .time = exit_time(call),
 				  .activity = innermost_call(reading, call->thread)->activity,
 				  .call = exit_time(call) == call->exit ? call->line : 0});
@@ -252,17 +246,6 @@ void point_for_target(struct builder *builder, struct node_reading *reading, con
 		add_point(builder, reading, point_before(builder, reading, event->time, event->site));
 }
 
-static bool gap_is_work(int64_t gap, const struct open_call *call)
-{
-	return gap > POLL_GAP_MAX && gap / POLL_GAP_IN_TESTS > call->polled / call->polls;
-}
-
-static bool gap_ends_run(int64_t gap, const struct open_call *run)
-{
-	gap -= run->flushed;
-	return gap_is_work(gap, run) && (run->polls < SPIN_TESTS || gap > SPIN_GAP_MAX);
-}
-
 /* All but the activity and what is due. It goes member by member, since clearing the whole first would take as long
  * as the rest of the call's handling. */
 ALWAYS_INLINE void describe_call(struct open_call *call, struct builder *builder, const struct node_reading *reading,
@@ -280,7 +263,8 @@ ALWAYS_INLINE void describe_call(struct open_call *call, struct builder *builder
 	call->exit = event_end(event);
 	call->line = reading->line;
 	call->unfinished = call->cut = call->exclusive = false;
-	call->polling = call_is_test(call->type) && (call->type.class != CALL_PROBE || event->peer == NONE);
+	call->probing = call->type.class == CALL_PROBE && call->type.nonblocking && event->peer != NONE;
+	call->polling = call_is_test(call->type) && !call->probing;
 	call->polls = 1;
 	call->polled = event->dur;
 	call->flushed = call->slept = 0;
@@ -297,6 +281,7 @@ ALWAYS_INLINE void describe_call(struct open_call *call, struct builder *builder
 	}
 	int64_t repeat = attrs_number(event, ATTR_REPEAT, 1);
 	call->polls = GREATER(repeat, 1);
+	call->polling |= call->probing && repeat > 1;
 	int64_t over = attrs_number(event, ATTR_OVER, 0);
 	if (call->polling && over > event->dur && !gap_is_work((over - event->dur) / GREATER(call->polls - 1, 1), call))
 		call->exit = event->time + LESSER(over, reading->node->end - event->time);
@@ -332,7 +317,7 @@ static inline size_t note_call(struct builder *builder, const struct node_readin
 static struct open_call *open_run(const struct node_reading *reading)
 {
 	struct open_call *call = reading->point.entry ? &reading->calls[reading->call_count - 1] : NULL;
-	return call && call->polling ? call : NULL;
+	return call && (call->polling || call->probing) ? call : NULL;
 }
 
 /* That run, if the current thread may go on with it at this time; else NULL. */
@@ -341,35 +326,24 @@ static struct open_call *run_to_go_on(const struct node_reading *reading, int64_
 	struct open_call *run = open_run(reading);
 	if (!run || run->thread != reading->thread || run->due.length || time < run->exit)
 		return NULL;
-	return gap_ends_run(time - run->exit, run) ? NULL : run;
+	return gap_ends_run(&reading->threads[run->thread], time - run->exit, run) ? NULL : run;
 }
 
-/* Whether the site is not new among the thread's tests in a row, or they have too many to tell. It notes the site. */
-static bool tests_again(struct thread *thread, const struct word *site)
-{
-	for (int i = 0; i < thread->test_site_count; i++)
-		if (thread->test_sites[i] == site)
-			return true;
-	if (thread->test_site_count == TEST_SITES)
-		return true;
-	thread->test_sites[thread->test_site_count++] = site;
-	return false;
-}
-
-/* Makes a test a part of the run of tests before it, if there is one. One at a new site begins a run of its own: until
- * then the thread has not waited for what that tests, and may well have worked between its other tests. */
+/* Makes a test a part of the run of tests before it, if there is one. */
 static bool continue_run(struct builder *builder, struct node_reading *reading, const struct event *event)
 {
-	struct thread *thread = &reading->threads[reading->thread];
 	struct open_call *run = run_to_go_on(reading, event->time);
-	thread->test_site_count = run ? thread->test_site_count : 0;
-	if (!tests_again(thread, site_outside_wrappers(&builder->graph->paths, event)) || !run)
+	const struct word *site = site_outside_wrappers(&builder->graph->paths, event);
+	if (!polls_take_test(&reading->threads[reading->thread], event, site ?: event->name, run)) {
+		run_was_in_vain(innermost_call(reading, reading->thread));
 		return false;
+	}
 	struct open_call before = *run;
 	describe_call(run, builder, reading, event);
 	owe(builder, reading, run->polls, reading->call_cost);
 	run->activity = note_call(builder, reading, run);
 	run->entry = before.entry;
+	run->probing &= before.probing || before.site != run->site; /* else it has found what it had left open */
 	run->polls = capped_sum(run->polls, before.polls);
 	run->polled += before.polled;
 	run->slept = before.slept;
@@ -517,10 +491,14 @@ static void take_call(struct builder *builder, struct node_reading *reading, con
 		take_aside(builder, reading, event);
 		return;
 	}
-	if (!call_is_test(call_type(event->name)))
-		reading->threads[reading->thread].dozes = false;
-	else if (only_watches(builder, reading, event) || continue_run(builder, reading, event))
+	struct thread *thread = &reading->threads[reading->thread];
+	if (!call_is_test(call_type(event->name))) {
+		thread->dozes = false;
+		if (thread->tests.latest)
+			polls_end(thread, innermost_call(reading, reading->thread), call_type(event->name));
+	} else if (only_watches(builder, reading, event) || continue_run(builder, reading, event)) {
 		return;
+	}
 	close_calls(builder, reading, event->time, true);
 	struct open_call *call = next_call(reading);
 	describe_call(call, builder, reading, event);
@@ -613,8 +591,10 @@ static void take_other(struct builder *builder, struct node_reading *reading, co
 		reading->synchronized |= attrs_has(event, ATTR_SYNC);
 	} else if (event->kind == KIND_DEF) {
 		paths_take(&builder->graph->paths, event);
-	} else if (event->kind == KIND_SAMPLE && reading->node->track_count > 1) {
-		rests_take_sample(&reading->threads[reading->thread].sampled, event);
+	} else if (event->kind == KIND_SAMPLE) {
+		polls_take_sample(&reading->threads[reading->thread], event);
+		if (reading->node->track_count > 1)
+			rests_take_sample(&reading->threads[reading->thread].sampled, event);
 	} else if (event->kind == KIND_COUNT) {
 		owe(builder, reading, 1, throttled_time(event, reading->throttled_cost));
 	}

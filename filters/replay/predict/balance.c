@@ -3,13 +3,17 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "filters/model/steps.h"
 #include "filters/replay/analysis/counterparts.h"
-#include "filters/replay/predict/named.h"
+#include "filters/replay/predict/spread.h"
 #include "monitor/base/paged.h"
 
 /* Portions are kept from the fastest node's step to the slowest's, which at worst is a whole phase. A longer phase has
  * its steps taken several at a time. */
 enum { PORTIONS_MAX = 1 << 23 };
+enum {
+	IRREGULAR_SHARE = 8
+};			  /* of the run's steps, in which a node does its main work more or less often than before */
 enum { LEAD_FACTOR = 2 }; /* a later track takes the lead if it does so many times as much of the work */
 
 /* A node's part in one step, or in a piece of one. */
@@ -17,6 +21,15 @@ struct portion {
 	int64_t work;
 	int64_t points; /* that the replay has yet to pass */
 	bool has_place; /* it passes the place at which the costliest work is done */
+};
+
+/* A node's phase is cut after each stretch of its main work. */
+struct piece {
+	struct portion portion;
+	union {
+		int64_t since; /* of that stretch */
+		uint64_t step; /* of the run, once that is known */
+	};
 };
 
 struct balanced_step {
@@ -31,11 +44,12 @@ struct load {
 	size_t lead; /* the index of the track that it goes by */
 	bool shares, main_repeats;
 	const struct word *main_work;
-	struct cursor ahead;	    /* of the replay, by a phase */
-	int64_t mains;		    /* in that phase: stretches of the main work */
-	uint64_t piece, pieces_end; /* those that are in no step yet */
-	struct balanced_step *step; /* the replay's; NULL past the node's end */
-	int64_t done, given;	    /* in it: of its own work, and of its even share */
+	struct cursor ahead;			 /* of the replay, by a phase */
+	struct step_cursor *in_run;		 /* likewise, once a phase has needed it */
+	int64_t mains;				 /* in the section that is being weighed: stretches of the main work */
+	uint64_t piece, section_end, pieces_end; /* from the first that is in no step yet */
+	struct balanced_step *step;		 /* the replay's; NULL past the node's end */
+	int64_t done, given;			 /* in it: of its own work, and of its even share */
 	struct scaling {
 		int64_t mean, work, until;
 	} left; /* of the step before, which the node's other tracks may still be in */
@@ -49,7 +63,7 @@ struct track_work {
 
 struct balance {
 	const struct graph *graph;
-	struct named_work spread;
+	struct spread_work spread;
 	const struct word **works;    /* by activity: a word that is the same for the same work on all nodes */
 	const struct word *costliest; /* of those that are spread */
 	struct load *loads;	      /* by node */
@@ -57,9 +71,12 @@ struct balance {
 	struct track_work *of_track;  /* likewise */
 	size_t sharers;
 	bool one_step;	     /* the whole run is */
-	struct paged pieces; /* of struct portion: the phase of each node, cut after each stretch of its main work */
-	int64_t rounds;	     /* of the loop in the phase that is being weighed */
-	int64_t steps, steps_weighed; /* into which that is divided */
+	struct paged pieces; /* of struct piece: the phase of each node */
+	/* A section is the phase or, if counting cannot divide that, so many of the run's steps in it. */
+	uint64_t section_steps;
+	bool more_sections;
+	int64_t rounds;				 /* of the loop in the section that is being weighed */
+	int64_t steps, steps_weighed, steps_max; /* into which that is divided */
 	struct balanced_step *oldest, *newest;
 	bool failed; /* with a fault */
 };
@@ -88,7 +105,7 @@ static const struct record *phase_end(const struct step *step)
 
 static bool is_main(const struct balance *balance, const struct load *load, const struct record *point)
 {
-	return !(point->flags & POINT_GOES_ON) && balance->spread.marked[point->activity] &&
+	return !(point->flags & POINT_GOES_ON) && spread_has(&balance->spread, (size_t)point->activity) &&
 	       balance->works[point->activity] == load->main_work;
 }
 
@@ -96,11 +113,6 @@ static bool is_place_of_work(const struct balance *balance, const struct record 
 {
 	return balance->works[point->activity] == balance->costliest &&
 	       point_activity(balance->graph, point)->key.use == USE_COMPUTING;
-}
-
-static inline int64_t work_in(struct balance *balance, const struct load *load, const struct record *point)
-{
-	return named_time(&balance->spread, load->node, point);
 }
 
 static bool talks(const struct balance *balance, size_t index)
@@ -119,7 +131,8 @@ static struct track_work work_of_track(struct balance *balance, size_t index)
 		const struct record *ending = phase_end(&step);
 		work->phase_ends += ending ? ending->key : 0;
 		if (use_is_work(point_activity(balance->graph, step.point)->key.use)) {
-			work->spread += (double)work_in(balance, balance->load_of[index], step.point);
+			work->spread +=
+				(double)spread_time(&balance->spread, balance->load_of[index]->node, step.point);
 			work->all += (double)(step.point->time - step.point->since);
 		}
 	}
@@ -146,9 +159,14 @@ static int64_t common_divisor(int64_t a, int64_t b)
 	return b ? common_divisor(b, a % b) : a;
 }
 
-static void add_piece(struct balance *balance, struct load *load, struct portion piece)
+static void add_piece(struct balance *balance, struct load *load, struct portion portion, int64_t since)
 {
-	*(struct portion *)paged_at(&balance->pieces, load->pieces_end++) = piece;
+	*(struct piece *)paged_at(&balance->pieces, load->pieces_end++) = (struct piece){portion, .since = since};
+}
+
+static const struct piece *piece_at(struct balance *balance, uint64_t number)
+{
+	return paged_read(&balance->pieces, number);
 }
 
 static void read_phase(struct balance *balance, struct load *load, uint64_t first_piece)
@@ -160,42 +178,124 @@ static void read_phase(struct balance *balance, struct load *load, uint64_t firs
 	     ended = phase_end(&step) && !balance->one_step) {
 		if (step.point->flags & POINT_IN_CALL && !step_has_edges(&step))
 			continue;
-		piece.work = capped_sum(piece.work, work_in(balance, load, step.point) + delegated_in(balance, &step));
+		int64_t work = spread_time(&balance->spread, load->node, step.point) + delegated_in(balance, &step);
+		piece.work = capped_sum(piece.work, work);
 		piece.has_place |= is_place_of_work(balance, step.point);
 		piece.points++;
 		if (is_main(balance, load, step.point)) {
-			add_piece(balance, load, piece);
+			add_piece(balance, load, piece, step.point->since);
 			piece = (struct portion){0};
 		}
 	}
 	load->mains = (int64_t)(load->pieces_end - first_piece);
-	add_piece(balance, load, piece);
+	add_piece(balance, load, piece, 0);
 	cursor_rest(&load->ahead);
 }
 
-static void count_phase(struct balance *balance)
+static int64_t count_rounds(const struct balance *balance)
+{
+	int64_t rounds = 0;
+	SHARERS_EACH (balance, load)
+		rounds = common_divisor(balance->one_step ? 1 : GREATER(load->mains, 1), rounds);
+	return rounds;
+}
+
+/* Of the run's steps in which a node does its main work. */
+struct regularity {
+	int64_t steps, changes; /* the latter do it more or less often than the one before */
+};
+
+/* Gives the pieces their steps. The phase's first step and its last may not be whole. */
+static struct regularity number_pieces(struct balance *balance, struct load *load, const struct steps *run)
+{
+	const struct node *node = &balance->graph->partition.nodes[load - balance->loads];
+	struct regularity seen = {0};
+	int64_t count = 0, before = 0;
+	load->in_run = load->in_run ?: allocate(1, sizeof *load->in_run);
+	for (uint64_t number = load->piece, latest = UINT64_MAX; number + 1 < load->pieces_end; number++, count++) {
+		struct piece *piece = paged_at(&balance->pieces, number);
+		if ((piece->step = steps_follow(run, load->in_run, node, piece->since)) == latest)
+			continue;
+		seen.changes += ++seen.steps > 3 && count != before;
+		latest = piece->step;
+		before = count;
+		count = 0;
+	}
+	return seen;
+}
+
+/* The number of the run's steps in the phase, if counting would not find them; else 0. */
+static int64_t uncounted_steps(struct balance *balance)
+{
+	SHARERS_EACH (balance, load)
+		if (load->mains < 2 || balance->one_step)
+			return 0;
+	const struct steps *run = steps_of(balance->graph->partition.trace);
+	balance->failed |= !run;
+	if (!run || !run->count)
+		return 0;
+	int64_t steps = INT64_MAX;
+	bool irregular = false;
+	SHARERS_EACH (balance, load) {
+		struct regularity own = number_pieces(balance, load, run);
+		steps = LESSER(steps, own.steps);
+		irregular |= own.changes * IRREGULAR_SHARE > own.steps;
+	}
+	return irregular || 2 * count_rounds(balance) <= steps ? steps : 0;
+}
+
+static void begin_phase(struct balance *balance)
 {
 	uint64_t pieces = 0;
-	balance->rounds = balance->steps_weighed = 0;
 	SHARERS_EACH (balance, load) {
 		read_phase(balance, load, pieces);
 		pieces = load->pieces_end;
-		balance->rounds = common_divisor(balance->one_step ? 1 : GREATER(load->mains, 1), balance->rounds);
 	}
-	balance->steps =
-		LESSER(balance->rounds, GREATER(PORTIONS_MAX / (int64_t)balance->graph->partition.node_count, 1));
+	int64_t most = GREATER(PORTIONS_MAX / (int64_t)balance->graph->partition.node_count, 1);
+	int64_t steps = uncounted_steps(balance);
+	balance->section_steps = (uint64_t)((steps + most - 1) / most);
+	balance->steps_max = GREATER(most / GREATER(steps, 1), 1);
 }
 
-/* A step ends with a stretch of the main work, and the last one with the phase. */
+/* Every node gets some of its main work. False if that would leave one with none for the next section. */
+static bool cut_at_step(struct balance *balance)
+{
+	uint64_t first = 0;
+	SHARERS_EACH (balance, load)
+		first = GREATER(first, piece_at(balance, load->piece)->step);
+	SHARERS_EACH (balance, load) {
+		load->section_end = load->piece;
+		while (piece_at(balance, load->section_end)->step < first + balance->section_steps)
+			if (++load->section_end + 1 == load->pieces_end)
+				return false;
+	}
+	return true;
+}
+
+static void begin_section(struct balance *balance)
+{
+	if (!balance->more_sections)
+		begin_phase(balance);
+	balance->more_sections = balance->section_steps && cut_at_step(balance);
+	SHARERS_EACH (balance, load) {
+		load->section_end = balance->more_sections ? load->section_end : load->pieces_end;
+		load->mains = (int64_t)(load->section_end - load->piece) - !balance->more_sections;
+	}
+	balance->rounds = count_rounds(balance);
+	balance->steps = LESSER(balance->rounds, balance->steps_max);
+	balance->steps_weighed = 0;
+}
+
+/* A step ends with a stretch of the main work, and the last one with the section. */
 static struct portion weigh_portion(struct balance *balance, struct load *load)
 {
 	int64_t rounds = time_share(balance->rounds, balance->steps_weighed + 1, balance->steps) -
 			 time_share(balance->rounds, balance->steps_weighed, balance->steps);
 	bool last = balance->steps_weighed + 1 == balance->steps;
-	uint64_t end = last ? load->pieces_end : load->piece + (uint64_t)(load->mains / balance->rounds * rounds);
+	uint64_t end = last ? load->section_end : load->piece + (uint64_t)(load->mains / balance->rounds * rounds);
 	struct portion portion = {0};
 	for (; load->piece < end; load->piece++) {
-		const struct portion *piece = paged_read(&balance->pieces, load->piece);
+		const struct portion *piece = &piece_at(balance, load->piece)->portion;
 		portion = (struct portion){capped_sum(portion.work, piece->work), portion.points + piece->points,
 					   portion.has_place || piece->has_place};
 	}
@@ -211,7 +311,7 @@ static struct balanced_step *new_step(const struct balance *balance)
 static void weigh_step(struct balance *balance)
 {
 	if (balance->steps_weighed == balance->steps)
-		count_phase(balance);
+		begin_section(balance);
 	struct balanced_step *step = balance->newest = balance->newest->next = new_step(balance);
 	__int128 total = 0;
 	SHARERS_EACH (balance, load) {
@@ -283,12 +383,12 @@ struct evening balance_point(struct balance *balance, size_t index, const struct
 {
 	const struct record *point = step->point;
 	struct load *load = balance->load_of[index];
-	int64_t work = work_in(balance, load, point), even = work;
+	int64_t work = spread_time(&balance->spread, load->node, point), even = work;
 	if (index != load->lead)
 		even = work_beside(balance, load, point, work);
 	else if (load->step)
 		even = even_work(balance, load, point, work + delegated_in(balance, step));
-	return (struct evening){work, point->flags & POINT_IN_CALL ? work : even, balance->spread.routine};
+	return (struct evening){work, point->flags & POINT_IN_CALL ? work : even, balance->spread.named.routine};
 }
 
 /* The first thread may only start the one that does the program's work. If threads take turns at the collectives, the
@@ -315,7 +415,7 @@ static int find_sharer(struct balance *balance, size_t index)
 	struct cursor cursor = open_lead(balance, &balance->loads[index]);
 	for (struct step step; !balance->loads[index].shares && cursor_next(&cursor, &step);)
 		balance->loads[index].shares =
-			balance->spread.marked[step.point->activity] || delegated_in(balance, &step);
+			spread_has(&balance->spread, (size_t)step.point->activity) || delegated_in(balance, &step);
 	balance->sharers += balance->loads[index].shares;
 	return cursor_close(&cursor);
 }
@@ -350,7 +450,7 @@ static int find_main_works(struct balance *balance)
 	struct map spread = {.key_size = sizeof(struct word *), .item_size = sizeof(struct word *)};
 	for (size_t i = 0; i < graph->activities.all.count; i++) {
 		balance->works[i] = work_of(counterparts, activity_at(&graph->activities, i)->key.code);
-		if (balance->spread.marked[i])
+		if (spread_has(&balance->spread, i))
 			map_get(&spread, &balance->works[i]);
 	}
 	COSTS_EACH (spending_of(graph->partition.trace), row) {
@@ -370,24 +470,6 @@ static int find_main_works(struct balance *balance)
 	return 0;
 }
 
-/* A region that is left alone may well hold those that are meant, so they do not count as its own. */
-static int leave_uneven(struct balance *balance, const struct names *uneven)
-{
-	for (size_t i = 0; i < uneven->count; i++) {
-		bool *left = activities_named(balance->graph, uneven->all[i]);
-		if (!left)
-			return -1;
-		for (size_t activity = 0; activity < balance->graph->activities.all.count; activity++) {
-			struct code code = activity_at(&balance->graph->activities, activity)->key.code;
-			if (left[activity] &&
-			    (!code.name || code.name == uneven->all[i] || code.site == uneven->all[i]))
-				balance->spread.marked[activity] = false;
-		}
-		free(left);
-	}
-	return 0;
-}
-
 static void open_loads(struct balance *balance)
 {
 	const struct partition *partition = &balance->graph->partition;
@@ -400,15 +482,15 @@ static void open_loads(struct balance *balance)
 	}
 }
 
-struct balance *balance_open(const struct graph *graph, const struct settings *settings)
+struct balance *balance_open(const struct graph *graph, const struct balanced_work *works, size_t count)
 {
 	struct balance *balance = allocate(1, sizeof *balance);
 	*balance = (struct balance){graph, .works = allocate(graph->activities.all.count, sizeof(struct word *)),
 				    .of_track = allocate(graph->partition.count, sizeof(struct track_work)),
-				    .pieces = PAGED_OF(struct portion)};
+				    .pieces = PAGED_OF(struct piece)};
 	open_loads(balance);
-	if (named_open(&balance->spread, graph, settings->balanced) < 0 ||
-	    leave_uneven(balance, &settings->uneven) < 0 || find_sharers(balance) < 0 || find_main_works(balance) < 0) {
+	if (spread_open(&balance->spread, graph, works, count) < 0 || find_sharers(balance) < 0 ||
+	    find_main_works(balance) < 0) {
 		balance_close(balance);
 		return NULL;
 	}
@@ -427,8 +509,10 @@ int balance_close(struct balance *balance)
 {
 	int result = balance->failed ? -1 : paged_status(&balance->pieces);
 	paged_free(&balance->pieces);
-	for (size_t i = 0; i < balance->graph->partition.node_count; i++)
+	for (size_t i = 0; i < balance->graph->partition.node_count; i++) {
 		result |= cursor_close(&balance->loads[i].ahead);
+		free(balance->loads[i].in_run);
+	}
 	for (struct balanced_step *step = balance->oldest, *next; step; step = next) {
 		next = step->next;
 		free(step);
@@ -437,7 +521,7 @@ int balance_close(struct balance *balance)
 	free(balance->load_of);
 	free(balance->of_track);
 	free(balance->works);
-	named_close(&balance->spread);
+	spread_close(&balance->spread);
 	free(balance);
 	return result;
 }

@@ -2,6 +2,7 @@
  *
  * A phase ends with a blocking collective in which all nodes wait for all. A loop need not have one in each step, so a
  * phase is divided further by counting: if each node does its main work a multiple of n times there, it has n steps.
+ * Where those counts change from one step of the run to the next, the run's steps divide the phase first.
  * All this goes by one track of each node, mostly its first. The work of the others grows or shrinks with that track's,
  * which includes its waits for threads that only compute. */
 #pragma once
@@ -10,8 +11,8 @@
 
 struct balance;
 
-/* Of the work that is `balanced`, less what stays `uneven`. NULL with a fault. */
-struct balance *balance_open(const struct graph *, const struct settings *);
+/* Of the last of these works, less what the others hold of it. NULL with a fault. */
+struct balance *balance_open(const struct graph *, const struct balanced_work *, size_t count);
 int balance_close(struct balance *);
 
 struct evening {

@@ -208,6 +208,7 @@ int predict_timing(struct trace *trace, const char *settings, struct timing *tim
 	}
 	if (settings_parse(trace, settings, &timing->settings) < 0)
 		return -1;
-	timing->settings.balances &= !balance_harms(trace, choice);
+	if (balance_harms(trace, choice))
+		timing->settings.balance_count = 0;
 	return retime(trace, timing, 1);
 }

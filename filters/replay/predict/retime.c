@@ -7,6 +7,7 @@
 
 #include "filters/replay/engine/flow.h"
 #include "filters/replay/predict/balance.h"
+#include "filters/replay/predict/pokes.h"
 #include "filters/replay/predict/shares.h"
 #include "filters/replay/predict/speeds.h"
 
@@ -14,7 +15,7 @@
 #define HORIZON (TIME_MAX >> 1)
 #define CHANGE_MAX 0x1p60
 
-/* What a walk's lanes may take in all, and about what one takes for each track: without a balance, and with one. */
+/* What a walk's lanes may take in all, and about what a lane and a balance take for each track. */
 enum { LANE_BYTES_IN_ALL = 1 << 27, LANE_BYTES = 256, BALANCE_BYTES = 4096 };
 
 struct track_clock {
@@ -22,6 +23,7 @@ struct track_clock {
 	int64_t debt;	     /* probes that were charged to a stretch too short for them */
 	int64_t starts;	     /* messages that its latest point started */
 	int64_t link_free;
+	struct poking poking;
 	int32_t node;
 	bool spared; /* its latest call is as good as gone, and its probes with it */
 	struct sample_pace pace;
@@ -43,6 +45,14 @@ enum lane_reach { ALTERS_NOTHING, ALTERS_WORK, ALTERS_ANYTHING };
  * follow another track, nor begin or end the program's work. */
 enum step_kind { STEP_COMPUTES, STEP_CALLS, STEP_RECEIVES, STEP_ANY };
 
+/* A balance, for all the lanes that have it. It is the last of so many in the settings. */
+struct balancer {
+	const struct settings *settings;
+	size_t count;
+	struct balance *balance;
+	struct evening evening; /* what that says of the current point */
+};
+
 /* The replay under one of the settings. */
 struct lane {
 	const struct settings *settings;
@@ -52,9 +62,7 @@ struct lane {
 	bool alters_network, alters_work, alters_calls;
 	enum lane_reach reach, call_reach;     /* the latter for a step that ends no work */
 	struct activity_treatment *treatments; /* by activity */
-	struct balance *balance;	       /* unless an earlier lane spreads the same work */
-	struct evening evening;		       /* what that says of the current point */
-	const struct lane *balancer;	       /* the lane with the balance for this one, or NULL */
+	const struct balancer *balancers[BALANCES_MAX];
 	struct speeds speeds;
 	struct tape_head *heads; /* if the timing keeps its tapes */
 	struct {
@@ -79,6 +87,8 @@ struct replay {
 	struct setting eager; /* the same for all lanes, since it decides which edges are followed */
 	struct lane lanes[LANES_MAX];
 	size_t lane_count;
+	struct balancer balancers[LANES_MAX * BALANCES_MAX];
+	size_t balancer_count;
 	struct track_clock *tracks; /* by track, then lane */
 	struct buffer arrivals;	    /* room for the current step's */
 	double next_part;	    /* no part of the run ends before this time since its start */
@@ -282,11 +292,20 @@ ALWAYS_INLINE int64_t without_probes(const struct lane *lane, struct track_clock
 	return LESSER(stretch, HORIZON);
 }
 
-static int64_t evened(struct evening evening, int64_t stretch, struct sample_pace *pace)
+/* A routine's samples change by one factor, and those of other work by another. */
+static inline int64_t evened(const struct lane *lane, int64_t stretch, struct sample_pace *pace)
 {
-	if (evening.work)
-		*(evening.of_routine ? &pace->balanced : &pace->all) = (float)evening.even / (float)evening.work;
-	return capped_sum(stretch - evening.work, evening.even);
+	int64_t work[2] = {0}, even[2] = {0};
+	for (size_t i = 0; i < lane->settings->balance_count; i++) {
+		struct evening evening = lane->balancers[i]->evening;
+		work[evening.of_routine] += evening.work;
+		even[evening.of_routine] = capped_sum(even[evening.of_routine], evening.even);
+	}
+	if (lane->heads && work[false])
+		pace->all = (float)even[false] / (float)work[false];
+	if (lane->heads && work[true] && pace->all > 0)
+		pace->balanced = (float)even[true] / (float)work[true] / pace->all;
+	return capped_sum(stretch - work[false] - work[true], capped_sum(even[false], even[true]));
 }
 
 /* The new length of a stretch outside calls, for a lane that alters work or needs its pace. */
@@ -298,10 +317,8 @@ ALWAYS_INLINE int64_t altered_work(const struct replay *replay, struct lane *lan
 	track->pace = (struct sample_pace){1, 1};
 	if (lane->settings->balances_threads)
 		stretch = share_stretch(replay->graph, lane->settings->balanced_region, &track->share, step, stretch);
-	if (lane->balance && call->is_weighed)
-		lane->evening = balance_point(lane->balance, call->index, step);
-	if (lane->balancer && call->is_weighed)
-		stretch = evened(lane->balancer->evening, stretch, &track->pace);
+	if (lane->settings->balance_count && call->is_weighed)
+		stretch = evened(lane, stretch, &track->pace);
 	int64_t balanced = stretch;
 	stretch = without_probes(lane, track, call, stretch, reach);
 	if (stretch && lane->settings->speedup_count)
@@ -430,6 +447,9 @@ ALWAYS_INLINE void lane_step(const struct replay *replay, struct lane *lane, str
 		time = finish_call(replay, lane, call, values, LESSER(time, HORIZON), call->in_call ? track->starts : 0,
 				   reach);
 	time = LESSER(GREATER(time, least), HORIZON);
+	if (UNLIKELY(track->poking.ahead || (call->kind >= STEP_RECEIVES && point->flags & POINT_POKES)))
+		time = poking_step(&track->poking, replay->graph, step, (struct new_stretch){&track->time, time},
+				   lane->heads ? &lane->heads[call->index] : NULL);
 	if (keeps && (call->in_call || point_follows(point)) && point->time > point->since)
 		track->pace.all = (float)(time - track->time) / (float)(point->time - point->since);
 	if (call->in_call)
@@ -463,6 +483,8 @@ ALWAYS_INLINE void step_lanes(struct replay *replay, size_t index, const struct 
 				    .kind = kind};
 	if (kind >= STEP_RECEIVES)
 		measure_call(replay, step, &call);
+	for (size_t i = 0; call.is_weighed && i < replay->balancer_count; i++)
+		replay->balancers[i].evening = balance_point(replay->balancers[i].balance, index, step);
 	struct track_clock *track = clock_of(replay, replay->lanes, index);
 	for (struct lane *lane = replay->lanes, *end = lane + replay->lane_count; lane < end;
 	     lane++, track++, values++) {
@@ -530,14 +552,23 @@ static double change(struct setting setting, double fitted, bool ideal)
 	return setting.set ? setting.value - (ideal ? 0 : fitted) : 0;
 }
 
-/* The lane that spreads the same work as these settings do, or NULL. */
-static const struct lane *balancer_for(const struct replay *replay, const struct settings *settings)
+/* That which already spreads the same work as the last of so many balances does, or NULL. */
+static const struct balancer *balancer_for(const struct replay *replay, const struct settings *settings, size_t count)
 {
-	for (const struct lane *lane = replay->lanes; lane < replay->lanes + replay->lane_count; lane++)
-		if (settings->balances && lane->balance && lane->settings->balanced == settings->balanced &&
-		    memcmp(&lane->settings->uneven, &settings->uneven, sizeof settings->uneven) == 0)
-			return lane;
+	for (const struct balancer *own = replay->balancers; own < replay->balancers + replay->balancer_count; own++)
+		if (own->count == count &&
+		    memcmp(own->settings->balances, settings->balances, count * sizeof *settings->balances) == 0)
+			return own;
 	return NULL;
+}
+
+static const struct balancer *balancer_open(struct replay *replay, const struct settings *settings, size_t count)
+{
+	struct balancer *balancer = &replay->balancers[replay->balancer_count];
+	*balancer =
+		(struct balancer){settings, count, .balance = balance_open(replay->graph, settings->balances, count)};
+	replay->balancer_count += balancer->balance != NULL;
+	return balancer->balance ? balancer : NULL;
 }
 
 /* The lane counts, and must be closed, even if this fails. */
@@ -557,11 +588,10 @@ static int lane_open(struct replay *replay, struct timing *timing)
 		change(settings->per_byte, model->per_byte / (sharing ? sharing->mean : 1), settings->ideal),
 		sharing,
 		.alters_network = settings->latency.set || settings->overhead.set || settings->per_byte.set,
-		.alters_work =
-			settings->balances || settings->balances_threads || settings->speedup_count || timing->keeps,
+		.alters_work = settings->balance_count || settings->balances_threads || settings->speedup_count ||
+			       timing->keeps,
 		.alters_calls = settings->unmonitored || settings->teams.set || settings->io.set,
-		.treatments = allocate(graph->activities.all.count, sizeof *lane->treatments),
-		.balancer = balancer_for(replay, settings)};
+		.treatments = allocate(graph->activities.all.count, sizeof *lane->treatments)};
 	lane->reach = lane->alters_network || lane->alters_calls ? ALTERS_ANYTHING
 		      : lane->alters_work			 ? ALTERS_WORK
 								 : ALTERS_NOTHING;
@@ -575,17 +605,23 @@ static int lane_open(struct replay *replay, struct timing *timing)
 	if (speeds_open(&lane->speeds, graph, settings) < 0)
 		return -1;
 	timing->sampled = lane->speeds.sampled;
-	if (!settings->balances || lane->balancer)
-		return 0;
-	lane->balancer = lane;
-	return (lane->balance = balance_open(graph, settings)) ? 0 : -1;
+	for (size_t i = 0; i < settings->balance_count; i++)
+		if (!(lane->balancers[i] =
+			      balancer_for(replay, settings, i + 1) ?: balancer_open(replay, settings, i + 1)))
+			return -1;
+	return 0;
 }
 
-static int lane_close(struct lane *lane)
+static int replay_close(struct replay *replay)
 {
-	speeds_close(&lane->speeds);
-	free(lane->treatments);
-	return lane->balance ? balance_close(lane->balance) : 0;
+	int result = 0;
+	for (struct lane *lane = replay->lanes; lane < replay->lanes + replay->lane_count; lane++) {
+		speeds_close(&lane->speeds);
+		free(lane->treatments);
+	}
+	for (size_t i = 0; i < replay->balancer_count; i++)
+		result |= balance_close(replay->balancers[i].balance);
+	return result;
 }
 
 static int sum_up(const struct replay *replay, const struct lane *lane)
@@ -638,7 +674,9 @@ static int take_lanes(struct replay *replay, struct timing *timing, const struct
 	replay->eager = timing->settings.eager;
 	for (; timing < end && replay->lane_count < LANES_MAX; timing++) {
 		const struct settings *settings = &timing->settings;
-		size_t more = LANE_BYTES + (settings->balances && !balancer_for(replay, settings) ? BALANCE_BYTES : 0);
+		size_t more = LANE_BYTES;
+		for (size_t count = 1; count <= settings->balance_count; count++)
+			more += balancer_for(replay, settings, count) ? 0 : BALANCE_BYTES;
 		if (timing->costs_changed || settings->eager.set != replay->eager.set ||
 		    settings->eager.value != replay->eager.value ||
 		    (replay->lane_count && bytes + more * tracks > LANE_BYTES_IN_ALL))
@@ -663,8 +701,7 @@ int retime_costs(const struct graph *graph, const struct model *model, struct ti
 		struct replay replay = {graph, model, hosts_of(graph->partition.trace), whole(model->overhead),
 					.observer = timing == timings ? observer : NULL};
 		result = take_lanes(&replay, timing, timings + count) < 0 ? -1 : walk(&replay);
-		for (size_t i = 0; i < replay.lane_count; i++)
-			result |= lane_close(&replay.lanes[i]);
+		result |= replay_close(&replay);
 	}
 	return result;
 }

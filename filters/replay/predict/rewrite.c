@@ -121,6 +121,14 @@ static struct event moved(struct rewriter *rewriter, const struct event *measure
 	return event;
 }
 
+static bool is_balanced(const struct settings *settings, const struct stack_frame *path)
+{
+	for (size_t i = 0; i < settings->balance_count; i++)
+		if (frame_of(path, settings->balances[i].name))
+			return true;
+	return false;
+}
+
 static void weigh_sample(const struct graph *graph, const struct timing *timing, struct rewriter *rewriter,
 			 struct event *sample)
 {
@@ -129,7 +137,7 @@ static void weigh_sample(const struct graph *graph, const struct timing *timing,
 	if (sample_is_outside(sample)) {
 		const struct stack_frame *path = path_of(&graph->paths, sample);
 		scale /= speed_of_path(&timing->settings, timing->sampled, sample->node, path);
-		scale *= end && frame_of(path, timing->settings.balanced) ? end->pace.balanced : 1;
+		scale *= end && is_balanced(&timing->settings, path) ? end->pace.balanced : 1;
 	}
 	if (scale != 1)
 		attrs_set_number(sample, ATTR_PERIOD,

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "filters/replay/analysis/routines.h"
 #include "filters/replay/predict/named.h"
 #include "filters/replay/predict/predict.h"
 #include "filters/replay/predict/shares.h"
@@ -177,22 +178,68 @@ struct settings_reading {
 	struct names *exceptions; /* those of the latest setting, or NULL if it can have none */
 };
 
+static bool is_sampled_within(const struct costs *sampled, const struct word *first, const struct word *second)
+{
+	COSTS_EACH (sampled, row)
+		if (frame_of(row->key.path, first) && frame_of(row->key.path, second))
+			return true;
+	return false;
+}
+
+/* A routine is known only by its share of a stretch, so the shares of two must not hold the same time. */
+static int check_apart(const struct graph *graph, const struct word *first, const struct word *second)
+{
+	if (first == second)
+		return fault("it is set twice");
+	if (!graph || !first || !second || any_computes_in(graph, first) || any_computes_in(graph, second))
+		return 0;
+	const struct costs *sampled = sampled_of(graph->partition.trace);
+	if (sampled && is_sampled_within(sampled, first, second))
+		return fault("one of %s and %s runs inside the other, so give just one", first->token, second->token);
+	return sampled ? 0 : -1;
+}
+
+/* That of all computing stays last. */
+static int balance_nodes(struct settings_reading *reading, const struct graph *graph, const struct word *name)
+{
+	struct settings *settings = reading->settings;
+	struct balanced_work *first = settings->balances, *place = first + settings->balance_count;
+	if (settings->balance_count == BALANCES_MAX)
+		return fault("it can be given at most %d times", BALANCES_MAX);
+	for (const struct balanced_work *other = first; other < place; other++)
+		if (check_apart(graph, other->name, name) < 0)
+			return -1;
+	if (place > first && !place[-1].name) {
+		*place = place[-1];
+		place--;
+	}
+	*place = (struct balanced_work){.name = name};
+	settings->balance_count++;
+	reading->exceptions = &place->uneven;
+	return 0;
+}
+
 static int add_balance(struct settings_reading *reading, const char *value)
 {
 	struct settings *settings = reading->settings;
 	const struct graph *graph = reading->trace ? graph_of(reading->trace) : NULL;
 	const struct word *name = word_of_token(value, strlen(value));
-	bool threads = graph ? shares_are_named(graph, name) : name != word_of("all") && settings->balances;
-	bool *done = threads ? &settings->balances_threads : &settings->balances;
-	if (*done)
+	if (reading->trace && !graph)
+		return -1;
+	if (strcmp(value, "all") == 0)
+		return balance_nodes(reading, graph, NULL);
+	if (!graph || !shares_are_named(graph, name))
+		return graph && look_up_work(graph, name) < 0 ? -1 : balance_nodes(reading, graph, name);
+	if (settings->balances_threads)
 		return fault("it is set twice");
-	*done = true;
-	if (threads) {
-		settings->balanced_region = name;
-		return 0;
-	}
-	reading->exceptions = &settings->uneven;
-	return strcmp(value, "all") == 0 ? 0 : look_up(reading->trace, value, look_up_work, &settings->balanced);
+	settings->balances_threads = true;
+	settings->balanced_region = name;
+	return 0;
+}
+
+static bool follows_balance(const struct settings_reading *reading)
+{
+	return reading->exceptions && reading->exceptions != &reading->settings->costly;
 }
 
 static int add_exception(struct settings_reading *reading, const char *value)
@@ -200,7 +247,7 @@ static int add_exception(struct settings_reading *reading, const char *value)
 	if (!reading->exceptions)
 		return fault("it must follow net=ideal, or a balance of the nodes");
 	return add_name(reading->trace, reading->exceptions, value,
-			reading->exceptions == &reading->settings->uneven ? look_up_place : look_up_call);
+			follows_balance(reading) ? look_up_place : look_up_call);
 }
 
 static int apply(struct settings_reading *reading, const char *key, const char *value)
@@ -248,7 +295,7 @@ static int parse_one(struct settings_reading *reading, const char *text)
 	return result < 0 ? fault_wrap("bad setting '%.200s': %s; valid are " VALID, text, fault_text()) : 0;
 }
 
-/* Adds to `unbalanced` the text of each setting but the balance of the nodes, and its exceptions. */
+/* Adds to `unbalanced` the text of each setting but the balances of the nodes, and their exceptions. */
 static int parse_all(struct trace *trace, const char *text, struct settings *settings, struct buffer *unbalanced)
 {
 	*settings = (struct settings){0};
@@ -258,7 +305,7 @@ static int parse_all(struct trace *trace, const char *text, struct settings *set
 	while (rest && result == 0) {
 		const char *one = strsep(&rest, ",");
 		result = parse_one(&reading, one);
-		if (unbalanced && reading.exceptions != &settings->uneven)
+		if (unbalanced && !follows_balance(&reading))
 			buffer_print(unbalanced, "%s%s", unbalanced->length ? "," : "", one);
 	}
 	free(copy);

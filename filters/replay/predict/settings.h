@@ -3,7 +3,7 @@
 
 #include "filters/replay/graph/graph.h"
 
-enum { SPEEDUPS_MAX = 32, NAMES_MAX = 8 };
+enum { SPEEDUPS_MAX = 32, NAMES_MAX = 8, BALANCES_MAX = 16 };
 
 struct setting {
 	bool set;
@@ -13,6 +13,12 @@ struct setting {
 struct names {
 	const struct word *all[NAMES_MAX];
 	size_t count;
+};
+
+/* Some work that is spread over the nodes. */
+struct balanced_work {
+	const struct word *name; /* NULL: all computing */
+	struct names uneven;	 /* what it leaves alone */
 };
 
 struct settings {
@@ -29,18 +35,19 @@ struct settings {
 	} speedups[SPEEDUPS_MAX];
 	size_t speedup_count;
 	struct setting teams; /* a factor for the time in threads' calls; it comes with one of the speed-ups */
-	bool balances, balances_threads;
-	const struct word *balanced;	    /* NULL: all computing */
+	struct balanced_work balances[BALANCES_MAX]; /* each leaves out the work of those before it */
+	size_t balance_count;
+	bool balances_threads;
 	const struct word *balanced_region; /* over its threads */
 	struct names skipped;
-	struct names uneven, costly; /* the work that `balances` leaves alone, and the calls that `ideal` does */
-	bool unmonitored;	     /* takes out the probes and flushes */
+	struct names costly; /* the calls that `ideal` leaves alone */
+	bool unmonitored;    /* takes out the probes and flushes */
 };
 
 /* -1 with a fault that names the bad setting and the valid ones. Without a trace, names and nodes pass. */
 int settings_parse(struct trace *, const char *text, struct settings *);
 
-/* Checks them likewise, and gives their text without the balance of the nodes: NULL if none is left. */
+/* Checks them likewise, and gives their text without the balances of the nodes: NULL if none is left. */
 int settings_without_balance(struct trace *, const char *text, const struct word **rest);
 
 /* Whether the activity is a call with this name or site. */

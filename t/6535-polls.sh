@@ -1,0 +1,113 @@
+#!/bin/bash
+# A thread that tests again and again may be waiting, or may be at work.
+. "$(dirname "$0")/lib/harness.sh"
+. "$ROOT/t/lib/paper.sh"
+. "$ROOT/t/lib/exchanges.sh"
+
+# probing ASKED: node 1 probes from 1 ms on, for that peer and tag, and finds at 5 ms what node 0 has sent just then.
+probing() {
+	invent 'line(0, 0, 0, "mark start"); line(1, 0, 0, "mark start")
+		line(0, 5, 0, "call MPI_Send", "", "a.c:1"); line(0, 5, 0, "send MPI_Send", "1 7 8", "a.c:1")
+		for (turn = 10; turn < 50; turn++)
+			line(1, turn / 10, 0.1, "call MPI_Iprobe", turn < 49 ? "'"$1"' -" : "0 7 -", "a.c:2")
+		line(1, 5, 0, "call MPI_Get_count", "", "a.c:3")
+		line(1, 5, 0, "call MPI_Recv", "", "a.c:4"); line(1, 5, 0, "recv MPI_Recv", "0 7 8", "a.c:4")'
+}
+
+spins_on_a_source() {
+	local asked
+	for asked in '- -' '0 7' '0 -'; do
+		probing "$asked"
+		shows tune/waits '1 2 3 5' 'late-sender 1 a.c:2 0.004'
+		holds whatif/cpu@0=2/info span 0.0025
+	done
+}
+check 'a loop of probes is a wait, also if they name the node that they look for' spins_on_a_source
+
+probed_earlier() {
+	probing '0 7'
+	{ SITE=a.c:2 call 1 0.0001 0.0002 MPI_Iprobe - 0 7 && call 1 0.0005 0.0005 MPI_Comm_rank; } >>run
+	sort -s -g -k 1,1 -o run run
+	shows tune/waits '1 2 3 5' 'late-sender 1 a.c:2 0.004'
+}
+check 'and an earlier probe that found nothing does not hide it' probed_earlier
+
+# Each of 1,000 probes takes 0.1 us, and has so many us of work before it. Then comes a send, or a receive.
+probes_in_work() {
+	local gap next
+	for gap in 3:Send 30:Send 30:Recv; do
+		next=${gap#*:} gap=${gap%:*}
+		invent 'line(0, 0, 0, "mark start")
+			for (turn = 1; turn <= 1000; turn++)
+				line(0, turn * ('"$gap"' + 0.1) / 1000 - 0.0001, 0.0001, "call MPI_Iprobe", "1 7 -", "a.c:2")
+			line(0, '"$gap"' + 0.1, 0, "call MPI_'"$next"'", "", "a.c:3")'
+		holds tune/efficiency mean-useful "$(awk -v gap="$gap" 'BEGIN { print gap / 1000 }')"
+	done
+}
+check 'work between such probes stays work' probes_in_work
+
+# overlapping ASKS [SAMPLES]: in each of 20 steps, the nodes have 30 and 10 blocks of 0.2 ms, and then trade messages.
+# After a block they test for the other's, if that condition holds. A test takes 1 us of its block.
+overlapping() {
+	invent 'for (node = 0; node < 2; node++) {
+		line(node, 0, 0, "def path", "", "", "routine=work,path=1")
+		for (step = 0; step < 20; step++) {
+			at = 6 * step; blocks = node ? 10 : 30; done = 0
+			line(node, at, 0, "call MPI_Irecv", "", "a.c:1")
+			line(node, at, 0, "post MPI_Irecv", 1 - node " 0 -", "a.c:1", "req=" step + 1)
+			for (block = 1; block <= blocks; block++) {
+				if (block == 3 && '"${2:-0}"')
+					line(node, at + 0.5, 0, "sample work", "", "a.c:9", "period=" blocks * 200000 ",path=1")
+				if ('"$1"')
+					line(node, at + block / 5 - 0.001, 0.001, "call MPI_Test", "", "a.c:2")
+				if (block == 11 && ++done)
+					line(node, at + block / 5, 0, "recv MPI_Test", "1 0 8", "a.c:2", "req=" step + 1)
+			}
+			line(node, at += blocks / 5, 0, "call MPI_Send", "", "a.c:3")
+			line(node, at, 0, "send MPI_Send", 1 - node " 0 8", "a.c:3")
+			line(node, at, 6 - blocks / 5, "call MPI_Wait", "", "a.c:4")
+			if (!done)
+				line(node, 6 * step + 6, 0, "recv MPI_Wait", "0 0 8", "a.c:4", "req=" step + 1)
+		}
+	}'
+}
+
+# within PATH KEY LEAST MOST
+within() {
+	aimsfs cat run "$1" | value "$2" | tee /dev/stderr | awk -v least="$3" -v most="$4" '{ exit !($1 >= least && $1 <= most) }'
+}
+
+# Evened, a step takes 4 ms and not 6. Only the first may pass before the tests are seen to be in vain.
+tests_in_vain() {
+	overlapping 1
+	same "$(aimsfs cat run tune/waits | awk '$2 == 0 { count += $4 } END { print count + 0 }')" 1
+	within whatif/balance=all/info span 0.080 0.084
+}
+check 'tests that a thread gives up have work between them, and one that succeeds does not hold that up' tests_in_vain
+
+tests_until_done() {
+	overlapping '!done' 1
+	shows tune/waits '2 3 5' '1 a.c:4 0.08'
+	within whatif/balance=all/info span 0.080 0.081
+	shows tune/findings '1 4' 'imbalance 0'
+}
+check 'so do tests that end with their success, if a sample shows the work' tests_until_done
+
+# The mended run has no wait to speak of, all its work, and no message that comes before it is sent.
+mended_run_is_sound() {
+	overlapping '!done' 1
+	aims-predict balance=all run >mended
+	aimsfs cat mended tune/waits | awk 'NR > 1 { sum += $5 } END { print sum; exit sum > 0.001 }'
+	same "$(aimsfs cat mended tune/coverage | value backward)" 0
+	same "$(aims-predict cpu=1 run | grep -v '^#' | cksum)" "$(aimsfs cat run events | grep -v '^#' | cksum)"
+}
+check 'a test that is put off leaves a sound run' mended_run_is_sound
+
+# Without either sign, a gap of 0.2 ms may be a sleep that was not recorded.
+no_sign_of_work() {
+	overlapping '!done'
+	same "$(aimsfs cat run tune/waits | awk '$2 == 0 { print $3, $4 }')" 'a.c:2 20'
+}
+check 'tests that always end in success are a wait, unless something shows work' no_sign_of_work
+
+finish
