@@ -38,6 +38,31 @@ check 'and with lost lines, whose messages lack partners or form cycles' \
 check "and where a rank has so many of a collective's waits that it settles them itself" \
 	agrees '6 probes threads crowd' mpirun.openmpi 2 3
 
+# Node k works k + 1 ms, and leaves a reduction once its branch of a binomial tree has come. A barrier ends the step.
+# So a step has 0 + 1 + ... + 7 ms of waiting, and evened out it would take 4.5 ms.
+relayed_across_ranks() {
+	need mpirun.openmpi
+	awk 'BEGIN {
+		for (node = 0; node < 8; node++)
+			for (at = 0; at < 400; at += 8) {
+				left = node + (node % 2 ? 1 : node % 4 ? 2 : node ? 4 : 8)
+				print (at + node + 1) / 1e3, (left - node - 1) / 1e3, node, "0 call MPI_Reduce - - - world a.c:1 -"
+				print (at + node + 1) / 1e3, 0, node, "0 coll MPI_Reduce 0 - 8 world a.c:1 -"
+				print (at + left) / 1e3, (8 - left) / 1e3, node, "0 call MPI_Barrier - - - world a.c:2 -"
+				print (at + left) / 1e3, 0, node, "0 coll MPI_Barrier - - 0 world a.c:2 -"
+			}
+		for (node = 0; node < 8; node++)
+			print 0, 0, node, "0 mark start - - - - - -"
+	}' | sort -s -g -k1,1 | aimsfs pack -o run.aims
+	rm -rf "$XDG_CACHE_HOME"
+	same "$(aimsfs cat run.aims whatif/balance=all/info | value span)" 0.225000000
+	same "$(aimsfs cat run.aims tune/waits | awk 'NR > 1 { sum += $5 } END { print sum }')" 1.4
+	aimsfs cat run.aims "${FILES[@]}" >expected
+	limited mpirun.openmpi -n 3 aimsfs analyze run.aims
+	aimsfs cat run.aims "${FILES[@]}" | cmp - expected
+}
+check 'members of a collective that wait for each other are found across ranks' relayed_across_ranks
+
 # Node 39 waits 1 s for node 38, computes for 2 s, and so comes last to a barrier. There 38 nodes wait for all 3 s, and
 # node 38 for the last 2 s. So node 39 has caused 39 times 2 s, and node 38 has caused 39 times 1 s.
 settled_elsewhere() {

@@ -140,6 +140,45 @@ gather_holds_all() {
 }
 check 'members of a gather wait for a late root, or for a late member before them' gather_holds_all
 
+early_for_the_root() {
+	{ alive 0 0 1 2 && coll 0 4 9 MPI_Gather 0 && coll 1 1 4.5 MPI_Gather 0 && coll 2 8 9 MPI_Gather 0; } >run
+	shows tune/waits '1 2 5' 'early-reduce 0 4; early-reduce 1 3'
+}
+check 'and one may wait for the root, which then waits for another' early_for_the_root
+
+# tree NAME [ROOT]: node 2 comes at 1 s and leaves after node 3 has come, at 5 s. Node 1 comes last, at 8 s.
+tree() {
+	alive 0 0 1 2 3
+	coll 0 2 8.5 "$@" && coll 1 8 8.5 "$@" && coll 2 1 5.5 "$@" && coll 3 5 5.5 "$@"
+	alive 12 2
+}
+
+members_wait_for_each_other() {
+	local name
+	for name in 'MPI_Reduce 0' MPI_Neighbor_alltoall MPI_Alltoallv; do
+		# shellcheck disable=SC2086 # with its root
+		tree $name >run
+		shows tune/waits '2 5' '0 6; 2 4'
+		shows tune/causes '1 6' '1 6; 3 4'
+		holds whatif/cpu@3=2/info span 9.5
+	done
+	tree MPI_Reduce 0 | awk '$3 == 3 && $1 == 5 { $1 = 2 } 1' >run
+	shows tune/waits '2 5' '0 6'
+}
+check 'a member that leaves before the last has come has waited for the one that came just before' \
+	members_wait_for_each_other
+
+# All start at 0 s. Node 0 comes back at 1 s, and is let go after node 1 has, at 4 s. Node 2 comes back at 8 s.
+returns_in_turn() {
+	local node back=(1 4 8) left=(4.5 8.5 8.5)
+	for node in 0 1 2; do
+		coll $node 0 0 MPI_Ibcast 0 8 req=1 && call $node "${back[node]}" "${left[node]}" MPI_Wait
+		line "${left[node]}" 0 $node 'done' MPI_Wait - - - req=1
+	done >run
+	shows tune/waits '2 5' '1 4; 0 3'
+}
+check 'in a nonblocking collective, that may be the one that came back just before' returns_in_turn
+
 # The root waits for its broadcast from 1 s. Node 1 starts its own at 8 s, and comes back for it only at 20 s.
 late_start() {
 	{

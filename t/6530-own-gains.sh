@@ -255,7 +255,25 @@ sends_then_receives() {
 }
 check 'and so does a loop of sends, beside one of receives' sends_then_receives
 
-# Node 0 greets node 1, and then both send at once, 200 times.
+# Node k of eight works 2 + 2k ms. Its send then lasts until the node above has done with its own, at 16 ms.
+graded_work() {
+	invent 'for (node = 0; node < 8; node++) {
+		line(node, 0, 0, "mark start")
+		for (at = 0; at < 800; at += 16) {
+			line(node, at + 2 + 2 * node, 14 - 2 * node, "call MPI_Ssend", "", "a.c:1")
+			if (node < 7)
+				line(node, at + 2 + 2 * node, 0, "send MPI_Ssend", node + 1 " 0 8", "a.c:1")
+			line(node, at + 16, 0, "call MPI_Recv", "", "a.c:2")
+			if (node)
+				line(node, at + 16, 0, "recv MPI_Recv", node - 1 " 0 8", "a.c:2")
+			meet(node, at + 16, at + 16, "MPI_Allreduce", "a.c:3")
+		}
+	}'
+	shows tune/findings '1 6' 'imbalance 0.35'
+}
+check 'work that grows from node to node does not wander' graded_work
+
+# Node 0 greets node 1# Node 0 greets node 1, and then both send at once, 200 times.
 exchange_after_greeting() {
 	invent 'line(0, 0, 0, "call MPI_Send", "", "a.c:1"); line(0, 0, 0, "send MPI_Send", "1 9 8", "a.c:1")
 		line(1, 0, 0, "call MPI_Recv", "", "a.c:2"); line(1, 0, 0, "recv MPI_Recv", "0 9 8", "a.c:2")

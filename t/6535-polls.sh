@@ -32,15 +32,15 @@ probed_earlier() {
 }
 check 'and an earlier probe that found nothing does not hide it' probed_earlier
 
-# Each of 1,000 probes takes 0.1 us, and has so many us of work before it. Then comes a send, or a receive.
+# Each of 1,000 probes takes 1 us, and has so many us of work before it. Then comes a send, or a receive.
 probes_in_work() {
 	local gap next
 	for gap in 3:Send 30:Send 30:Recv; do
 		next=${gap#*:} gap=${gap%:*}
 		invent 'line(0, 0, 0, "mark start")
 			for (turn = 1; turn <= 1000; turn++)
-				line(0, turn * ('"$gap"' + 0.1) / 1000 - 0.0001, 0.0001, "call MPI_Iprobe", "1 7 -", "a.c:2")
-			line(0, '"$gap"' + 0.1, 0, "call MPI_'"$next"'", "", "a.c:3")'
+				line(0, turn * ('"$gap"' + 1) / 1000 - 0.001, 0.001, "call MPI_Iprobe", "1 7 -", "a.c:2")
+			line(0, '"$gap"' + 1, 0, "call MPI_'"$next"'", "", "a.c:3")'
 		holds tune/efficiency mean-useful "$(awk -v gap="$gap" 'BEGIN { print gap / 1000 }')"
 	done
 }

@@ -131,9 +131,10 @@ static void write_culprits(const struct shares *shares, const struct code_place 
 		mark_equals(shares);
 		culprits = noise_slots(shares->trace, shares->survey, place, shares->time, shares->marked, sink);
 	}
-	double here[2] = {0}, anywhere[2] = {0};
+	double here[2] = {0}, anywhere[2] = {0}, most = 0;
 	for (size_t i = 0; i < shares->trace->node_count; i++) {
 		here[shares->marked[i]] += shares->time[i];
+		most = fmax(most, shares->marked[i] * shares->time[i]);
 		anywhere[shares->marked[i]] += shares->survey->nodes[i].spent[USE_COMPUTING];
 		peers += shares->time[i] > 0 && !shares->marked[i];
 	}
@@ -143,6 +144,7 @@ static void write_culprits(const struct shares *shares, const struct code_place 
 	fact_integer(sink, "peer-count", peers);
 	fact_seconds(sink, "culprit-time", here[true] / GREATER(culprits, 1));
 	fact_seconds(sink, "peer-time", here[false] / GREATER(peers, 1));
+	fact_seconds(sink, "lead", fmax(most - (here[true] + here[false]) / GREATER(culprits + peers, 1), 0));
 	fact_seconds(sink, "culprit-computing", anywhere[true] / GREATER(culprits, 1));
 	fact_seconds(sink, "others-computing", anywhere[false] / GREATER(others, 1));
 	if (place->key.use == USE_COMPUTING && share_asleep(place) <= 0.5)

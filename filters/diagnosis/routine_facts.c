@@ -130,7 +130,7 @@ static struct excess find_routine(struct trace *trace, const struct code_place *
 	*basis = "varying";
 	struct excess excess = excess_in_time(works, BUFFER_ITEMS(&both->culprit_rows, const struct cost *),
 					      BUFFER_COUNT(&both->culprit_rows, const struct cost *), place->delay);
-	if (excess.state == EXCESS_NAMED)
+	if (excess.state == EXCESS_NAMED && excess.path->routine != word_of(ROUTINE_OFF_CPU))
 		return excess;
 	*basis = "most";
 	return excess_find(&both->culprits, (struct mix[]){mix_new()}, mix_of_run(works));

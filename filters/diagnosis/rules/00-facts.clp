@@ -99,6 +99,7 @@
    (slot culprits) (slot culprit-count)   ; those that cause most of its cost
    (slot peers (default "")) (slot peer-count)   ; the other nodes that have it
    (slot culprit-time) (slot peer-time)   ; a node's mean time here
+   (slot lead (default 0))           ; of the slowest culprit over the mean of all that have it
    (slot culprit-computing) (slot others-computing)   ; a node's mean computing, anywhere
    (slot setting)                    ; its name in whatif/
    (slot from) (slot until)          ; its costliest instance

@@ -15,15 +15,22 @@
 (deffunction overloaded "The culprits compute more than the others, over the whole run." (?place)
    (explains ?place (- (of ?place culprit-computing) (of ?place others-computing))))
 
-(deffunction uneven "They compute more than the others at this place." (?place)
-   (and (> (of ?place peer-count) 0) (explains ?place (surplus ?place))))
+(deffunction uneven "They compute more than the others at this place, or the slowest of them does." (?place)
+   (and (> (of ?place peer-count) 0)
+        (or (explains ?place (surplus ?place))
+            (>= (* (of ?place lead) (+ (of ?place culprit-count) (of ?place peer-count))) (* 0.75 (of ?place delay))))))
+
+(deffunction steps-uneven "Whether some node's lead in each step would make half of the delay." (?place)
+   (any-factp ((?steps steps) (?run run))
+      (and (eq (of ?place in-steps) yes) (>= (* ?steps:lead ?steps:count ?run:nodes) (* 0.5 (of ?place delay))))))
 
 (deffunction repeats-unevenly
-   "Whether its instances differ too little in length to make the waiting, so that it must be their number."
+   "Whether a step has several instances, which differ too little in length to make the waiting. Then their number does.
+   By chance alone, the slowest of more nodes lies further from the mean."
    (?place)
    (do-for-fact ((?run run)) TRUE
-      (and (>= (of ?place steps) 8)
-           (< (* (- 1 (of ?place steady)) (of ?place time) (- ?run:nodes 1)) (* 0.25 (of ?place delay))))))
+      (and (>= (of ?place loop-steps) 8) (>= (of ?place steps) (* 1.5 (of ?place loop-steps))) (steps-uneven ?place)
+           (< (* (- 1 (of ?place steady)) (of ?place time) (+ 1 (/ (log ?run:nodes) 4))) (of ?place delay)))))
 
 (defrule routine-is-beside-the-point "Where nodes or steps differ, the routine with most of the time need not."
    (declare (salience (+ ?*join* 1)))

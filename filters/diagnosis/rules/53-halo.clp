@@ -54,10 +54,6 @@
    =>
    (modify ?place (cause needless-barrier)))
 
-(deffunction steps-uneven "Whether some node's lead in each step would make half of the delay." (?place)
-   (any-factp ((?steps steps) (?run run))
-      (and (eq (of ?place in-steps) yes) (>= (* ?steps:lead ?steps:count ?run:nodes) (* 0.5 (of ?place delay))))))
-
 (defrule serialized "Equal and steady work, of which most is waited for: the nodes take turns."
    (declare (salience (- ?*explain* 4)))
    ?place <- (place (cause none) (kind computing) (pattern late-sender|late-receiver|wrong-order)

@@ -38,8 +38,10 @@
 (defrule polling
    (declare (salience ?*explain*))
    (coverage (messages ?messages))
-   ?place <- (place (cause none) (kind message|other) (sends 0) (receives 0)
+   (run (collectives ?collectives))
+   ?place <- (place (cause none) (kind message|other) (sends 0) (receives 0) (name ?name)
                     (count ?count&:(> ?count (max ?*many* (* 10 ?messages)))))
+   (test (not (and (str-index "_Wait" ?name) (<= ?count ?collectives))))
    =>
    (modify ?place (cause frequent-calls)))
 

@@ -82,6 +82,9 @@ struct meeting_part {
 	 * for its return to MPI after the start of a nonblocking collective. `held` is a second blank at the exit. */
 	bool may_be_held;
 	struct end outside[OUTSIDERS], held;
+	/* Further blanks, if others may wait for just this member: at its entry, and at that of a call which completes
+	 * its request after an absence. */
+	struct end comes[OUTSIDERS];
 };
 
 /* What a node has begun, and will end in a later line or at the exit of its call. */

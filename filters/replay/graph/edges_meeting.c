@@ -22,7 +22,7 @@ static void keep_later(struct latest_end *latest, struct latest_end end)
 struct meeting_sum meeting_sum_of(const struct buffer *parts)
 {
 	struct meeting_sum sum = {*BUFFER_ITEMS(parts, struct meeting_part), .strict = true, .all_blocked = true,
-				  .first_target = INT64_MAX};
+				  .first_target = INT64_MAX, .first_stalled = INT64_MAX};
 	BUFFER_EACH (parts, struct meeting_part, part) {
 		sum.count++;
 		sum.bytes = GREATER(sum.bytes, part->bytes);
@@ -30,9 +30,13 @@ struct meeting_sum meeting_sum_of(const struct buffer *parts)
 		sum.strict &= part->strict;
 		sum.all_blocked &= part->blocking && part->target.blank;
 		sum.first_target = LESSER(sum.first_target, part->target.time);
+		sum.first_stalled =
+			part_has_stalled(part) ? LESSER(sum.first_stalled, part->held.time) : sum.first_stalled;
 		keep_later(&sum.source, source_of(part));
-		for (int i = 0; i < OUTSIDERS; i++)
+		for (int i = 0; i < OUTSIDERS; i++) {
 			keep_later(&sum.outside[i], (struct latest_end){part->outside[i], part->node});
+			sum.last_come = GREATER(sum.last_come, part->comes[i].time);
+		}
 	}
 	return sum;
 }
@@ -49,6 +53,8 @@ void meeting_sum_join(struct meeting_sum *sum, const struct meeting_sum *other)
 	sum->strict &= other->strict;
 	sum->all_blocked &= other->all_blocked;
 	sum->first_target = LESSER(sum->first_target, other->first_target);
+	sum->first_stalled = LESSER(sum->first_stalled, other->first_stalled);
+	sum->last_come = GREATER(sum->last_come, other->last_come);
 	keep_later(&sum->source, other->source);
 	for (int i = 0; i < OUTSIDERS; i++)
 		keep_later(&sum->outside[i], other->outside[i]);
@@ -120,8 +126,10 @@ static bool fill_held(struct builder *builder, const struct meeting_part *part, 
 {
 	for (enum outsider kind = 0; kind < OUTSIDERS; kind++) {
 		const struct end *outsider = &sum->outside[kind].end;
+		bool source_came_after =
+			outsider->time <= sum->source.end.time && sum->source.end.time <= part->held.time;
 		if (!held_until(&part->held, ready, outsider) ||
-		    (outsider->time <= sum->source.end.time && sum->like.use != WAIT_EARLY_SCAN))
+		    (source_came_after && sum->like.use != WAIT_EARLY_SCAN))
 			continue;
 		struct record edge = outside_edge(sum, kind);
 		edge.peer = end_track(outsider);
@@ -137,6 +145,7 @@ static void fill_outside(struct builder *builder, const struct meeting_part *par
 			 const struct meeting_tally *tally)
 {
 	for (enum outsider kind = 0; kind < OUTSIDERS; kind++) {
+		end_fill(builder, &part->comes[kind], NULL);
 		if (!part->outside[kind].blank)
 			continue;
 		struct record edge = outside_edge(sum, kind);

@@ -167,7 +167,11 @@ void parts_coll(struct builder *builder, struct node_reading *reading, const str
 	part->blocking = !type.nonblocking && sequence.name == event->name;
 	part->source = source_at(builder, reading, event);
 	bool one_way = type.shape == SHAPE_ONE_TO_ALL || type.shape == SHAPE_ALL_TO_ONE || type.shape == SHAPE_SCAN;
-	part->may_be_held = !type.pvm && (one_way || !part->blocking);
+	bool relays = !type.pvm && part->members > 2 &&
+		      (one_way || !part->blocking || type.shape == SHAPE_NEIGHBOUR || collective_sizes_vary(type));
+	part->may_be_held = relays || (!type.pvm && (one_way || !part->blocking));
+	if (relays)
+		part->comes[OUTSIDER_ENTERS] = source_here(reading);
 	if (!sources || type.shape == SHAPE_SCAN)
 		part->outside[OUTSIDER_ENTERS] = sources ? source_here(reading) : part->source;
 	part->source.blank = sources ? part->source.blank : NULL;

@@ -96,6 +96,8 @@ static void request_end(struct builder *builder, struct node_reading *reading, c
 		resume(builder, kept, resumed);
 	if (!kept)
 		return;
+	if (resumed.blank && kept->part && kept->part->comes[OUTSIDER_ENTERS].blank)
+		kept->part->comes[OUTSIDER_RETURNS] = source_at_entry(reading, call);
 	bool waited = event_is_plain(event) || !(attrs_has(event, ATTR_FREED) || attrs_has(event, ATTR_CANCELLED) ||
 						 attrs_has(event, ATTR_SKIPPED));
 	if (waited && kept->part && kept->part->may_be_held)

@@ -1,5 +1,5 @@
 /* Brings the parts of a meeting together. A rank keeps its own, as a batch, and only their sums go to the meeting's
- * home and back. Only the parts of a scan go there themselves. */
+ * home and back. Only the parts of a scan go there themselves, and those whose sum shows that they were relayed. */
 #include <stdlib.h>
 
 #include "filters/replay/graph/meeting.h"
@@ -25,16 +25,16 @@ struct meeting {
 };
 
 struct meetings {
-	struct map growing, scans; /* batches, by the meeting's key */
-	struct map waiting;	   /* batches, by number */
-	struct map open;	   /* meetings, by key */
-	struct map closing;	   /* those that are whole, by number. A further part of one would open another. */
+	struct map growing, gathered; /* batches, by the meeting's key: of its own parts, and of all ranks' */
+	struct map waiting;	      /* batches, by number */
+	struct map open;	      /* meetings, by key */
+	struct map closing;	      /* those that are whole, by number. A further part of one would open another. */
 	uint64_t numbers;
 };
 
 struct sums_packet {
 	enum packet_type packet;
-	enum { BATCH_SUM, WHOLE_SUM, BATCH_TALLY, WHOLE_TALLY } stage;
+	enum sums_stage { BATCH_SUM, WHOLE_SUM, BATCH_TALLY, WHOLE_TALLY, PARTS_WANTED } stage;
 	struct batch_place batch;
 	uint64_t meeting; /* its number */
 	struct meeting_sum sum;
@@ -67,7 +67,7 @@ void meetings_close(struct builder *builder)
 {
 	struct meetings *meetings = builder->meetings;
 	free_batches(&meetings->growing);
-	free_batches(&meetings->scans);
+	free_batches(&meetings->gathered);
 	free_batches(&meetings->waiting);
 	free_meetings(&meetings->open);
 	free_meetings(&meetings->closing);
@@ -86,6 +86,8 @@ static void fill_here(struct builder *builder, struct buffer *parts, bool whole)
 {
 	struct meeting_sum sum = meeting_sum_of(parts);
 	count_parts(builder, &sum, whole);
+	if (meeting_is_relayed(&sum))
+		meeting_fill_relays(builder, parts, &sum);
 	if (sum.like.use == WAIT_EARLY_SCAN) {
 		meeting_fill_scan(builder, parts);
 	} else {
@@ -140,10 +142,10 @@ void meetings_release(struct builder *builder)
 	map_free(&meetings->growing);
 }
 
-static void tell_batches(struct builder *builder, const struct meeting *meeting)
+static void tell_batches(struct builder *builder, const struct meeting *meeting, enum sums_stage stage)
 {
-	struct sums_packet packet = {PACKET_SUMS, meeting->tallies ? WHOLE_TALLY : WHOLE_SUM, .meeting = meeting->key,
-				     .sum = meeting->sum, .tally = meeting->tally};
+	struct sums_packet packet = {PACKET_SUMS, stage, .meeting = meeting->key, .sum = meeting->sum,
+				     .tally = meeting->tally};
 	BUFFER_EACH (&meeting->batches, struct batch_place, place) {
 		packet.batch = *place;
 		scheduler_post(builder->scheduler, (int)place->rank, &packet, sizeof packet);
@@ -156,7 +158,7 @@ static void begin_closing(struct builder *builder, struct meeting meeting, bool 
 	count_parts(builder, &meeting.sum, whole);
 	meeting.key = ++builder->meetings->numbers;
 	*(struct meeting *)map_get(&builder->meetings->closing, &meeting.key) = meeting;
-	tell_batches(builder, &meeting);
+	tell_batches(builder, &meeting, WHOLE_SUM);
 }
 
 static void take_sum(struct builder *builder, const struct sums_packet *packet)
@@ -164,10 +166,15 @@ static void take_sum(struct builder *builder, const struct sums_packet *packet)
 	struct meeting *meeting = map_get(&builder->meetings->open, &packet->sum.like.key);
 	meeting_sum_join(&meeting->sum, &packet->sum);
 	*BUFFER_PUSH(&meeting->batches, struct batch_place) = packet->batch;
-	if (meeting->sum.count >= packet->sum.like.members) {
+	if (meeting->sum.count < packet->sum.like.members)
+		return;
+	if (meeting_is_relayed(&meeting->sum)) {
+		tell_batches(builder, meeting, PARTS_WANTED);
+		buffer_free(&meeting->batches);
+	} else {
 		begin_closing(builder, *meeting, true);
-		map_remove(&builder->meetings->open, meeting);
 	}
+	map_remove(&builder->meetings->open, meeting);
 }
 
 static void take_tally(struct builder *builder, const struct sums_packet *packet)
@@ -175,7 +182,7 @@ static void take_tally(struct builder *builder, const struct sums_packet *packet
 	struct meeting *meeting = map_find(&builder->meetings->closing, &packet->meeting);
 	meeting_tally_join(&meeting->tally, &packet->tally, &meeting->sum);
 	if (++meeting->tallies == BUFFER_COUNT(&meeting->batches, struct batch_place)) {
-		tell_batches(builder, meeting);
+		tell_batches(builder, meeting, WHOLE_TALLY);
 		buffer_free(&meeting->batches);
 		map_remove(&builder->meetings->closing, meeting);
 	}
@@ -188,17 +195,21 @@ static void fill_batch(struct builder *builder, struct sums_packet packet)
 		packet.stage = BATCH_TALLY;
 		packet.tally = meeting_fill_targets(builder, &batch->parts, &packet.sum);
 		tell_home(builder, &packet);
-	} else {
-		meeting_fill_sources(builder, &batch->parts, &packet.sum, &packet.tally);
-		drop_batch(&builder->meetings->waiting, batch);
+		return;
 	}
+	if (packet.stage == WHOLE_TALLY)
+		meeting_fill_sources(builder, &batch->parts, &packet.sum, &packet.tally);
+	else
+		BUFFER_EACH (&batch->parts, struct meeting_part, part)
+			scheduler_send(builder->scheduler, home_of(builder, part), part, sizeof *part);
+	drop_batch(&builder->meetings->waiting, batch);
 }
 
 void meetings_receive(struct builder *builder, const void *bytes)
 {
 	const struct sums_packet *packet = bytes;
 	if (*(const enum packet_type *)bytes == PACKET_PART)
-		add_to_batch(builder, &builder->meetings->scans, bytes);
+		add_to_batch(builder, &builder->meetings->gathered, bytes);
 	else if (packet->stage == BATCH_SUM)
 		take_sum(builder, packet);
 	else if (packet->stage == BATCH_TALLY)
@@ -213,7 +224,7 @@ void meetings_finish(struct builder *builder)
 	struct meetings *meetings = builder->meetings;
 	MAP_EACH (&meetings->growing, struct part_batch, batch)
 		fill_here(builder, &batch->parts, false);
-	MAP_EACH (&meetings->scans, struct part_batch, batch)
+	MAP_EACH (&meetings->gathered, struct part_batch, batch)
 		fill_here(builder, &batch->parts, false);
 	MAP_EACH (&meetings->open, struct meeting, meeting)
 		begin_closing(builder, *meeting, false);
