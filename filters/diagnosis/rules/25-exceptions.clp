@@ -60,22 +60,31 @@
       (if (<= (str-length ?longer) ?*whatif-length*) then (bind ?whatif ?longer)))
    ?whatif)
 
+(deffunction evens-by-itself "Whether a place is a part of the finding, and some computing that several nodes do." (?place ?leader)
+   (and (member$ (of ?leader cause) (create$ imbalance wandering-imbalance))
+        (or (eq ?place ?leader) (and (eq (of ?place cause) (of ?leader cause)) (not (other-work ?place ?leader))))
+        (eq (of ?place name) "")
+        (or (> (of ?place peer-count) 0) (and (by-chance ?place) (several (of ?place nodes))))))
+
 (deffunction evened-apart
    "balance=all evens out the sums of each step, which does nothing for places that make up for each other.
-   So the finding's main places are each evened out first."
+   So the finding's main places are each evened out, and the rest only if it matters."
    (?leader)
    (bind ?whatif "")
-   (foreach ?place (late-works (* 2 (of ?leader lost)))
-      (if (and (member$ (of ?leader cause) (create$ imbalance wandering-imbalance))
-               (or (eq ?place ?leader) (and (eq (of ?place cause) (of ?leader cause)) (not (other-work ?place ?leader))))
-               (eq (of ?place name) "") (or (> (of ?place peer-count) 0) (and (by-chance ?place) (several (of ?place nodes))))
-               (< (+ (str-length ?whatif) (str-length (of ?place setting))) (/ ?*whatif-length* 2)))
-         then (bind ?whatif (str-cat ?whatif "balance=" (of ?place setting) ","))))
-   (str-cat ?whatif "balance=all"))
+   (bind ?delay 0)
+   (foreach ?place (late-works (of ?leader lost))
+      (bind ?longer (str-cat ?whatif "balance=" (of ?place setting) ","))
+      (if (and (evens-by-itself ?place ?leader) (< ?delay (* 0.9 (of ?leader lost)))
+               (<= (str-length ?longer) (* 0.6 ?*whatif-length*)))
+         then (bind ?whatif ?longer)
+              (bind ?delay (+ ?delay (of ?place delay)))))
+   (if (< ?delay (* 0.8 (of ?leader lost)))
+      then (excepting (str-cat ?whatif "balance=all") (other-works ?leader))
+      else (sub-string 1 (- (str-length ?whatif) 1) ?whatif)))
 
 (deffunction narrowed "Stages and parts of a tree can be evened out only all together." (?leader ?whatif)
    (if (eq ?whatif "net=ideal") then (return (excepting ?whatif (other-calls ?leader))))
    (if (neq ?whatif "balance=all") then (return ?whatif))
    (if (not (member$ (of ?leader cause) (create$ slow-stage uneven-split))) then
-      (return (excepting (evened-apart ?leader) (other-works ?leader))))
+      (return (evened-apart ?leader)))
    (if-else (eq (of ?leader in-steps) yes) (excepting ?whatif (works-outside-steps (of ?leader lost))) ?whatif))
