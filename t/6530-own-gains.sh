@@ -302,6 +302,50 @@ not_bulk_synchronous() {
 }
 check 'a program that mostly makes one-sided transfers is not said just to meet in collectives' not_bulk_synchronous
 
+# rooted NAME ROOT OTHERS: what node 0 and the other three give and get, in each of 200 calls that take half the time.
+rooted() {
+	invent 'for (node = 0; node < 4; node++)
+		for (at = 0; at < 2000; at += 10) {
+			split(node ? "'"$3"'" : "'"$2"'", size)
+			line(node, at, 5, "call '"$1"'", "", "a.c:1")
+			line(node, at, 0, "coll '"$1"'", "0 - " size[1], "a.c:1", "in=" size[2])
+		}'
+	aims-diagnose run | grep -F 'each call it 200 times with 40 bytes'
+}
+
+sizes_of_collectives() {
+	rooted MPI_Bcast '40 0' '0 40'
+	rooted MPI_Scatter '160 40' '0 40'
+	rooted MPI_Gather '40 160' '40 0'
+}
+check "a collective's size is that of one member's data" sizes_of_collectives
+
+# last_tasks FIRST: four workers have ten tasks of 10 ms, and those from FIRST on then one of 120 ms.
+last_tasks() {
+	invent 'for (task = 0; task <= 11; task++)
+		for (worker = 1; worker <= 4; worker++) {
+			at = task < 11 ? 10 * task : 220
+			if (task == 11 && worker < '"$1"')
+				continue
+			line(worker, at, 0, "call MPI_Send", "", "w.c:1"); line(worker, at, 0, "send MPI_Send", "0 0 8", "w.c:1")
+			line(0, master, at - master, "call MPI_Recv", "", "m.c:1"); line(0, at, 0, "recv MPI_Recv", worker " 0 8", "m.c:1")
+			line(0, at, 0, "call MPI_Send", "", "m.c:2"); line(0, at, 0, "send MPI_Send", worker " 0 8", "m.c:2")
+			line(worker, at, 0, "call MPI_Recv", "", "w.c:2"); line(worker, at, 0, "recv MPI_Recv", "0 0 8", "w.c:2")
+			master = at
+		}
+		for (node = 0; node <= 4; node++)
+			meet(node, node && node < '"$1"' ? 100 : 220, 220, "MPI_Barrier", "a.c:9")'
+}
+
+# Dealt out well, one such task adds 30 ms to each worker, and two add 60.
+long_last_task() {
+	last_tasks 4
+	shows tune/findings '1 4 6' 'last-tasks 4 0.09'
+	last_tasks 3
+	same "$(aimsfs cat run tune/findings | awk 'NR > 1 { printf "%s %.5f", $1, $6 }')" 'last-tasks 0.06000'
+}
+check 'a long last task is promised the end that all workers would have together' long_last_task
+
 # Two workers get 40 tasks of 10 ms, and then one that they have not ended when the job is killed, 2 s later.
 killed_master() {
 	invent 'for (task = 0; task <= 40; task++) {

@@ -32,6 +32,23 @@ probed_earlier() {
 }
 check 'and an earlier probe that found nothing does not hide it' probed_earlier
 
+# The last probe asks for another tag, which never comes.
+two_tags() {
+	probing '0 7'
+	awk '$6 == "MPI_Iprobe" && ++n % 2 == 0 { $8 = 9; $11 = "a.c:5" } 1' run >both && mv both run
+	same "$(aimsfs cat run tune/waits | columns 1 2 5)" 'late-sender 1 0.0039'
+}
+check 'a loop of probes for two things waits for the one that is then received' two_tags
+
+peeking() {
+	{
+		alive 0 0 && send 0 3 3 1 && irecv 1 0 0 1
+		call 1 1 2 MPI_Request_get_status && call 1 2 3 MPI_Request_get_status && recv 1 3 3 0 8 0 MPI_Wait req=1
+	} | sort -s -g -k 1,1 >run
+	shows tune/waits '1 2 5 6' 'late-sender 1 2 MPI_Request_get_status'
+}
+check 'and one that asks for the status of a request waits for that' peeking
+
 # Each of 1,000 probes takes 1 us, and has so many us of work before it. Then comes a send, or a receive.
 probes_in_work() {
 	local gap next

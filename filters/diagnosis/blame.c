@@ -238,12 +238,27 @@ static int64_t steps_in_region(const struct code_survey *region)
 	return region ? stretches_of_length(region, STEP_SHARE * region->sum / region->count) : 0;
 }
 
+static void write_longest(const struct code_place *place, struct sink *sink)
+{
+	const struct cost *longest = NULL;
+	int64_t elsewhere = 0;
+	BUFFER_EACH (&place->spent, const struct cost *, row)
+		longest = !longest || (*row)->worst.time > longest->worst.time ? *row : longest;
+	BUFFER_EACH (&place->spent, const struct cost *, row)
+		elsewhere = (*row)->key.node == longest->key.node ? elsewhere : GREATER(elsewhere, (*row)->worst.time);
+	if (!longest || longest->worst.time / 2 < elsewhere)
+		return;
+	fact_seconds(sink, "longest", (double)longest->worst.time);
+	fact_integer(sink, "longest-on", longest->key.node);
+}
+
 static void write_computing(const struct shares *shares, const struct code_place *place, struct sink *sink)
 {
 	struct code_survey all = surveyed(shares, place);
 	struct code code = place->key.name ? (struct code){.name = place->key.name} : costliest_row(place)->key.code;
 	const struct code_survey *main = map_find(&shares->survey->codes, &code);
 	fact_word(sink, "after", code.after);
+	write_longest(place, sink);
 	fact_integer(sink, "count", all.count);
 	fact_integer(sink, "steps", code.name ? steps_in_region(main) : steps_between_calls(shares->survey, place));
 	fact_ratio(sink, "brief", main ? main->brief : 0, main ? main->count : 0);

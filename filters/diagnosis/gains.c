@@ -157,7 +157,8 @@ static bool balances_nodes(struct trace *trace, const struct word *whatif)
 static bool shares_culprits(struct trace *trace, const struct buffer *drafts, const struct finding *finding)
 {
 	for (const struct draft *draft = BUFFER_ITEMS(drafts, struct draft); &draft->finding != finding; draft++)
-		if (draft->finding.nodes == finding->nodes && draft->finding.whatif != finding->whatif && balances_nodes(trace, draft->finding.whatif))
+		if (draft->finding.nodes == finding->nodes && draft->finding.whatif != finding->whatif &&
+		    balances_nodes(trace, draft->finding.whatif))
 			return balances_nodes(trace, finding->whatif);
 	return false;
 }

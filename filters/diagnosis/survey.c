@@ -195,10 +195,17 @@ static void take_call(struct survey_walk *walk, const struct event *call)
 	node->stopped |= unfinished;
 }
 
+/* In a collective with a root, some only get data, and the root may have everybody's. */
+static int64_t own_bytes(const struct event *event)
+{
+	int64_t in = event->kind == KIND_COLL ? attrs_number(event, ATTR_IN, 0) : 0, out = GREATER(event->bytes, 0);
+	return in > 0 && (in < out || !out) ? in : out;
+}
+
 static void take_transfer(struct survey_walk *walk, const struct event *event)
 {
 	struct code_survey *call = call_entry(walk, event);
-	call->bytes = capped_sum(call->bytes, GREATER(event->bytes, 0));
+	call->bytes = capped_sum(call->bytes, own_bytes(event));
 	call->receives += event->kind == KIND_RECV;
 	call->sends += event->kind != KIND_RECV && event->kind != KIND_COLL && event->kind != KIND_IO;
 	walk->survey->collectives += event->kind == KIND_COLL;

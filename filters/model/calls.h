@@ -86,6 +86,7 @@ enum call_operation {
 	OP_KILL, /* ends, or signals, the task that is its peer */
 	OP_HALT, /* ends all tasks */
 	OP_WAIT_ONE,
+	OP_PEEK,       /* a test that leaves its request to a later call */
 	OP_SPLIT_END,  /* of a split collective on a file */
 	OP_JOINT_FILE, /* a blocking one that all who have opened the file make */
 	OP_WIN_SYNC,

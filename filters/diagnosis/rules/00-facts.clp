@@ -108,6 +108,7 @@
    ;; Computing:
    (slot after (default ""))         ; the site of the call before it
    (slot steps (default 0))          ; how often the main culprit does it, brief instances left out
+   (slot longest (default 0)) (slot longest-on (default -1))   ; an instance twice as long as any on another node
    (slot brief (default 0))          ; the share of shorter ones
    (slot variation (default 0))      ; 0 if each node always takes the same time, up to 1
    (slot phase (default work))       ; in a tree of nodes, also split or merge

@@ -54,18 +54,23 @@
       "hand out the first work as soon as it is ready, or let the workers read their own input."
       (faster ?place 1000) "Without that preparation"))
 
+(deffunction ends-sooner "The setting under which some work of that length does." (?setting ?length ?sooner)
+   (format nil "%s=%.3f" ?setting (max 1.0 (ratio ?length (max (- ?length ?sooner) (* 0.001 ?length))))))
+
 (defrule tell-last-tasks
+   "A replay deals the work out as it was. So it shortens the one long piece, or else all, to end when all would together."
    (declare (salience ?*tell*))
    ?place <- (place (leads yes) (cause last-tasks) (culprits ?nodes))
-   (hub (tail ?tail) (others-computing ?work))
+   (hub (tail ?tail) (time ?time))
    (graph (degree ?workers))
    =>
+   (bind ?one (> (of ?place longest) 0))
+   (if ?one then (bind ?nodes (str-cat (of ?place longest-on))))
    (report ?place ?nodes (str-cat "is lost to uneven last pieces of work, on " (who ?nodes) ", " (where ?place))
       (str-cat "The other workers run out of work " (human-time (ratio ?tail (- ?workers 1)))
          " before the last one ends.")
       "hand out the longest pieces first, or cut the last ones smaller."
-      (if-else (several ?nodes) (balanced ?place)
-         (format nil "cpu@%s=%.3f" ?nodes (max 1.0 (ratio (* ?workers (of ?place culprit-computing)) ?work))))
+      (ends-sooner (if-else ?one (str-cat "cpu@" ?nodes) "cpu") (if-else ?one (of ?place longest) ?time) (/ ?tail ?workers))
       "With the work spread evenly"))
 
 (defrule tell-small-tasks

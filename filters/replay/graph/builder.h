@@ -111,7 +111,8 @@ struct open_call {
 	bool unfinished, cut, exclusive;
 	/* A run of fruitless tests is one call, which ends at `exit` if the last one succeeds. */
 	bool polling;
-	bool probing; /* the last is a probe whose line does not tell whether it has found the message that it names */
+	bool probing; /* the line of the last does not tell whether it has found what it looked for */
+	bool vague;   /* nor do the lines tell what that is */
 	int64_t polls, polled, latest_entry; /* their number, the time inside them, and the last one's entry */
 	int64_t slept;			     /* between them */
 	int64_t flushed;		     /* the monitor's pauses since that one */
@@ -153,7 +154,8 @@ struct thread {
 	size_t interrupting; /* that in which its latest sleep lies */
 	struct lookahead ahead;
 	struct test_series tests;
-	int depth; /* of open calls */
+	struct end found; /* of its latest vague run of tests, for the next message that it receives */
+	int depth;	  /* of open calls */
 	bool communicates;
 	bool dozes;		     /* it has slept since its latest call that was no test */
 	int64_t computed;	     /* its time outside calls so far */

@@ -39,8 +39,7 @@ struct resumption {
 	struct end sender, receiver;
 };
 
-/* A probe that may have found a message waits here for the thread's next receive on that channel. Of several, the
- * longest does. */
+/* A probe that may have found a message waits here for the thread's next receive on that channel. */
 struct found_message {
 	struct probe_key {
 		struct channel channel;
@@ -420,6 +419,20 @@ static inline void take_post(struct builder *builder, struct node_reading *readi
 	}
 }
 
+static bool is_longer(const struct end *end, int64_t length)
+{
+	return end->blank && end->time - end->since > length;
+}
+
+/* At the exit of a probe. Of two that may have found one message, the longer has waited for it. */
+static void keep_longer(struct builder *builder, struct node_reading *reading, struct end *kept)
+{
+	if (is_longer(kept, reading->point.time - reading->point.since))
+		return;
+	end_fill(builder, kept, NULL);
+	*kept = target_here(reading);
+}
+
 void messages_probed(struct builder *builder, struct node_reading *reading, const struct open_call *call)
 {
 	if (call->matched) {
@@ -428,15 +441,23 @@ void messages_probed(struct builder *builder, struct node_reading *reading, cons
 		if (!pair->probed.blank && !pair->has_received)
 			pair->probed = target_here(reading);
 		message_release(builder->matcher, message);
+	} else if (call->polling) {
+		return;
+	} else if (call->vague && call->probing) {
+		keep_longer(builder, reading, &reading->threads[call->thread].found);
 	} else if (call->peer != NONE) {
 		struct probe_key key = {channel_between(call->peer, reading->node->number, call->tag, call->comm),
 					call->thread};
-		struct found_message *probe = map_get(&builder->probes, &key);
-		if (probe->end.blank && probe->end.time - probe->end.since > reading->point.time - call->entry)
-			return;
-		end_fill(builder, &probe->end, NULL);
-		probe->end = target_here(reading);
+		keep_longer(builder, reading, &((struct found_message *)map_get(&builder->probes, &key))->end);
 	}
+}
+
+static void take_found(struct builder *builder, struct pairing *pair, struct end *found)
+{
+	if (!is_longer(&pair->probed, found->time - found->since))
+		swap_ends(&pair->probed, found);
+	end_fill(builder, found, NULL);
+	*found = (struct end){0};
 }
 
 static void take_receive(struct builder *builder, struct node_reading *reading, const struct event *event,
@@ -452,6 +473,8 @@ static void take_receive(struct builder *builder, struct node_reading *reading, 
 	pair->received = target_at(builder, reading, event);
 	if (blocking)
 		take_post(builder, reading, message, posted);
+	if (UNLIKELY(reading->threads[reading->thread].found.blank))
+		take_found(builder, pair, &reading->threads[reading->thread].found);
 	pair->has_received = true;
 	builder->receives++;
 	side_ended(builder, message);

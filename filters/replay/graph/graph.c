@@ -184,7 +184,7 @@ void link_exit(struct builder *builder, struct node_reading *reading, struct ope
 	call->due.length = 0;
 	if (call->unfinished)
 		return;
-	if (call->type.class == CALL_PROBE)
+	if (call->type.class == CALL_PROBE || call->probing)
 		messages_probed(builder, reading, call);
 	else if (call_synchronizes_window(call->type))
 		windows_exit(builder, reading, call);

@@ -263,7 +263,9 @@ ALWAYS_INLINE void describe_call(struct open_call *call, struct builder *builder
 	call->exit = event_end(event);
 	call->line = reading->line;
 	call->unfinished = call->cut = call->exclusive = false;
-	call->probing = call->type.class == CALL_PROBE && call->type.nonblocking && event->peer != NONE;
+	call->vague = call->type.operation == OP_PEEK;
+	call->probing =
+		call->vague || (call->type.class == CALL_PROBE && call->type.nonblocking && event->peer != NONE);
 	call->polling = call_is_test(call->type) && !call->probing;
 	call->polls = 1;
 	call->polled = event->dur;
@@ -344,6 +346,7 @@ static bool continue_run(struct builder *builder, struct node_reading *reading, 
 	run->activity = note_call(builder, reading, run);
 	run->entry = before.entry;
 	run->probing &= before.probing || before.site != run->site; /* else it has found what it had left open */
+	run->vague |= before.vague || (before.probing && (before.peer != run->peer || before.tag != run->tag));
 	run->polls = capped_sum(run->polls, before.polls);
 	run->polled += before.polled;
 	run->slept = before.slept;

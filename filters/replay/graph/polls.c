@@ -107,10 +107,11 @@ void polls_take_sample(struct thread *thread, const struct event *sample)
 	thread->tests.is_sampled |= sample_is_outside(sample) && sample->name != word_of(ROUTINE_OFF_CPU);
 }
 
-/* Whoever finds a message asks for its size, or receives it. */
+/* Whoever finds a message asks for its size, or receives it; and whoever finds a request complete frees it. */
 void polls_end(struct thread *thread, struct open_call *run, struct call_type next)
 {
-	if (next.class != CALL_RECV && next.class != CALL_PROBE && next.class != CALL_OTHER)
+	if (next.class != CALL_RECV && next.class != CALL_PROBE && next.class != CALL_OTHER &&
+	    !(run && run->type.operation == OP_PEEK && next.class == CALL_WAIT))
 		run_was_in_vain(run);
 	if (run && run->polling && thread->tests.wide_gaps >= GAPS_IN_VAIN)
 		note_poking(&thread->tests, thread->tests.latest, WIDE_GAP_MIN);
