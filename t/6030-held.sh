@@ -32,6 +32,27 @@ receiver_is_away() {
 }
 check 'a send that ends promptly after its receiver comes back to MPI has waited for it' receiver_is_away
 
+# by_chance LATE: node 0 waits from 1 s to 8 s for two messages, and computes until 12 s. Node 1 starts its own at 0.5 s,
+# and comes back to MPI at 7.5 s. Node 2 sends at LATE.
+by_chance() {
+	alive 0 1 2 && alive 12 0
+	irecv 0 0 1 1 && irecv 0 0 2 2 && call 0 1 8 MPI_Waitall
+	line 8 0 0 recv MPI_Waitall 1 0 9000 req=1 && line 8 0 0 recv MPI_Waitall 2 0 8 req=2
+	send 1 0.5 0.5 0 9000 0 MPI_Isend req=1 && call 1 7.5 7.5 MPI_Wait && line 7.5 0 1 'done' MPI_Wait - - - req=1
+	send 2 "$1" "$1" 0
+}
+
+return_by_chance() {
+	by_chance 8 | sort -s -g -k 1,1 >run
+	holds whatif/cpu=1/info span 12
+	holds whatif/cpu@2=2/info span 8
+	holds whatif/cpu@1=0.05/tune/coverage backward 0
+	by_chance 2 | sort -s -g -k 1,1 >run
+	holds whatif/cpu@2=2/info span 12
+	holds whatif/cpu@1=2/info span 8.25
+}
+check 'a return to MPI holds no prediction up if the call was still waiting for something else' return_by_chance
+
 # Node 1 comes back at 8 s for something else, and asks for the two messages only at 20 s.
 unasked() { # BYTES
 	alive 0 0 1 2

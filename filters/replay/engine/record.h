@@ -80,8 +80,13 @@ struct record {
 			int64_t bytes;	  /* that pass in turn */
 			int32_t partners; /* the edges of the other type with this key */
 			int32_t hops;	  /* latencies that pass in turn */
-			int64_t claims;	  /* of a source: the targets with EDGE_CLAIMS whose latest source it is */
-			uint64_t group;	  /* stands for the communicator or window */
+			union {
+				int64_t claims;	  /* of a source: the targets with EDGE_CLAIMS whose latest source it is
+						   */
+				int64_t presumed; /* of a target: it only ended promptly after that, perhaps by chance
+						   */
+			};
+			uint64_t group; /* stands for the communicator or window */
 		};
 		/* No edge, though it lies among the sources: the computing from here to the track's next barrier. */
 		struct {

@@ -29,19 +29,15 @@ static inline int32_t end_track(const struct end *end)
 }
 
 enum {
-	STALL_MIN = 10000,    /* nanoseconds: a call that is idle for less may have met another's by chance */
-	ABSENCE_MIN = 100000, /* from MPI, that may hold another node up */
-	PROMPT_SHARE = 4,     /* a call ends promptly within this fraction of its wait */
+	ABSENCE_MIN = 100000, /* nanoseconds away from MPI, that may hold another node up */
 	EAGER_BYTES = 256,    /* a plain send of no more is done at once, and under Open MPI no larger one */
 };
 
 /* Whether a target that had all else from `ready` on was plainly held until a source: it ended promptly after it. */
 static inline bool held_until(const struct end *target, int64_t ready, const struct end *source)
 {
-	if (!target->blank || !source->blank || source->time > target->time)
-		return false;
-	int64_t waited = source->time - GREATER(ready, target->since);
-	return waited >= STALL_MIN && waited / PROMPT_SHARE >= target->time - source->time;
+	return target->blank && source->blank && source->time <= target->time &&
+	       ends_promptly(GREATER(ready, target->since), source->time, target->time);
 }
 
 enum packet_type {

@@ -9,10 +9,12 @@
 enum { STALL_RATIO = 8 };
 
 struct pairing {
-	uint64_t id;
+	uint64_t id; /* the key of its data. The next two are for the handshake and the start. */
 	int64_t bytes;
 	uint64_t return_key; /* of the receiver's return to MPI just before the send's end, or 0 */
 	struct end sent, ended, posted, probed, received;
+	struct blank *spare;		       /* beside `received`, if that may have been held */
+	bool sender_resumed, receiver_resumed; /* a return to MPI stands for `sent`, or for `posted` */
 	bool synchronous, needs_partner, return_is_brief, held, has_ended, has_received;
 };
 
@@ -89,6 +91,7 @@ struct message_link {
 	uint64_t key;
 	int64_t bytes, begun;
 	const struct end *source;
+	bool presumed;
 	/* Its targets so far. */
 	int32_t peer, partners;
 	int64_t claims;
@@ -114,7 +117,8 @@ ALWAYS_INLINE void fill_target(struct builder *builder, struct message_link *lin
 						  .begun = link->begun,
 						  .bytes = bytes,
 						  .partners = 1,
-						  .hops = 1};
+						  .hops = 1,
+						  .presumed = link->presumed};
 	end_close(builder);
 }
 
@@ -140,7 +144,8 @@ static void add_data_edges(struct builder *builder, const struct pairing *pair, 
 				    pair->id,
 				    pair->bytes,
 				    pair->posted.blank ? pair->posted.time : pair->received.time,
-				    .source = &pair->sent};
+				    .source = &pair->sent,
+				    pair->sender_resumed};
 	if (pair->probed.time >= pair->sent.time)
 		fill_target(builder, &link, &pair->probed, EDGE_DIRECT | EDGE_DATA | EDGE_PROBE, 0);
 	else if (pair->probed.blank)
@@ -151,8 +156,8 @@ static void add_data_edges(struct builder *builder, const struct pairing *pair, 
 
 static void add_handshake(struct builder *builder, const struct pairing *pair, uint16_t flags)
 {
-	struct message_link link = {WAIT_LATE_RECEIVER, flags | EDGE_HANDSHAKE, pair->id + 1,
-				    pair->bytes,	pair->sent.time,	.source = &pair->posted};
+	struct message_link link = {WAIT_LATE_RECEIVER, flags | EDGE_HANDSHAKE,	 pair->id + 1,		pair->bytes,
+				    pair->sent.time,	.source = &pair->posted, pair->receiver_resumed};
 	fill_target(builder, &link, &pair->ended, link.flags, link.bytes);
 	fill_source(builder, &link);
 }
@@ -215,6 +220,22 @@ static void swap_ends(struct end *a, struct end *b)
 	*b = first;
 }
 
+/* The data cannot come before it is sent, even if the sender's return has held nothing up. */
+static void add_start_edge(struct builder *builder, struct pairing *pair, struct end *sent)
+{
+	struct record source = {RECORD_SOURCE, WAIT_LATE_SENDER, EDGE_DIRECT | EDGE_CERTAIN, .key = pair->id + 2};
+	struct record edge = {.use = source.use,
+			      source.flags,
+			      end_track(sent),
+			      .key = source.key,
+			      .given = sent->time,
+			      .partners = 1,
+			      .hops = 1};
+	target_fill(builder, &(struct end){pair->spare, pair->received.time, pair->received.since}, &edge, &source);
+	end_fill(builder, sent, &source);
+	pair->spare = sent->blank = NULL;
+}
+
 /* If one node's absence held the other up, its return takes the place of its post, or of its send. */
 static void apply_resumption(struct builder *builder, const struct message *message, struct pairing *pair)
 {
@@ -222,10 +243,15 @@ static void apply_resumption(struct builder *builder, const struct message *mess
 	if (!resumed)
 		return;
 	int64_t ready = pair->needs_partner ? GREATER(pair->sent.time, pair->posted.time) : TIME_MAX;
-	if (pair->posted.blank && held_until(&pair->ended, ready, &resumed->receiver))
+	pair->receiver_resumed = pair->posted.blank && held_until(&pair->ended, ready, &resumed->receiver);
+	if (pair->receiver_resumed)
 		swap_ends(&pair->posted, &resumed->receiver);
-	if (pair->sent.blank && !pair->probed.blank && held_until(&pair->received, ready, &resumed->sender))
+	pair->sender_resumed = pair->sent.blank && pair->spare && !pair->probed.blank &&
+			       held_until(&pair->received, ready, &resumed->sender);
+	if (pair->sender_resumed) {
 		swap_ends(&pair->sent, &resumed->sender);
+		add_start_edge(builder, pair, &resumed->sender);
+	}
 	end_fill(builder, &resumed->sender, NULL);
 	end_fill(builder, &resumed->receiver, NULL);
 	map_remove(&builder->resumptions, resumed);
@@ -244,6 +270,7 @@ static void side_ended(struct builder *builder, struct message *message)
 		return;
 	if (builder->resumptions.count)
 		apply_resumption(builder, message, pair);
+	end_fill(builder, &(struct end){.blank = pair->spare}, NULL);
 	if (message->unmatched)
 		leave_out(builder, pair);
 	else
@@ -364,7 +391,7 @@ static void take_send(struct builder *builder, struct node_reading *reading, con
 				   event->node,
 				   event->peer,
 				   type.synchronous || (!plain && attrs_has(event, ATTR_SYNC)),
-				   .id = (uint64_t)event->node << 40 | ++reading->sends << 1,
+				   .id = (uint64_t)event->node << 40 | ++reading->sends << 2,
 				   .tag = event->tag,
 				   .bytes = event->bytes,
 				   .end = source_at(builder, reading, event)};
@@ -471,6 +498,8 @@ static void take_receive(struct builder *builder, struct node_reading *reading, 
 	if (resumed.blank)
 		resumption_of(builder, message->ticket)->receiver = resumed;
 	pair->received = target_at(builder, reading, event);
+	if (pair->received.since <= pair->received.time - STALL_MIN)
+		pair->spare = target_here(reading).blank;
 	if (blocking)
 		take_post(builder, reading, message, posted);
 	if (UNLIKELY(reading->threads[reading->thread].found.blank))

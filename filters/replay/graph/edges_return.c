@@ -83,8 +83,12 @@ void returns_release(struct builder *builder, uint64_t key, const struct end *he
 {
 	struct node_return *back = map_find(&builder->returns, &key);
 	if (held) {
-		struct record edge = {
-			.use = use, .peer = end_track(&back->end), .key = key, .given = back->end.time, .partners = 1};
+		struct record edge = {.use = use,
+				      .peer = end_track(&back->end),
+				      .key = key,
+				      .given = back->end.time,
+				      .partners = 1,
+				      .presumed = true};
 		back->source.use = GREATER(back->source.use, use);
 		target_fill(builder, held, &edge, &back->source);
 	}

@@ -53,6 +53,17 @@ static inline bool edge_held(const struct record *edge)
 	return !(edge->flags & EDGE_HANDSHAKE) || (edge->flags & EDGE_HELD);
 }
 
+enum {
+	STALL_MIN = 10000, /* nanoseconds: a call that is idle for less may have met another's by chance */
+	PROMPT_SHARE = 4,  /* a call ends promptly within this fraction of its wait */
+};
+
+/* Whether a call that had all else from `ready` on was plainly held until `given`. */
+static inline bool ends_promptly(int64_t ready, int64_t given, int64_t end)
+{
+	return given > ready && given - ready >= STALL_MIN && (given - ready) / PROMPT_SHARE >= end - given;
+}
+
 /* Keeps the points, and the edges that hold. Of a small message that is half. */
 extern const struct sieve holding_edges;
 

@@ -170,6 +170,17 @@ static inline int64_t measured_transit(const struct replay *replay, const struct
 	return LESSER(fitted, room);
 }
 
+/* Among many nodes, some will come back to MPI just before a call ends for another reason. Taken for its cause, that
+ * would make the call wait for their work. */
+static __attribute__((noinline)) bool is_chance(const struct step *step, const struct record *presumed)
+{
+	int64_t ready = step->point->since;
+	STEP_EACH (step, edge)
+		if (edge->type == RECORD_TARGET && !edge->presumed && edge->partners && edge_held(edge))
+			ready = GREATER(ready, edge->given);
+	return !ends_promptly(ready, presumed->given, step->point->time);
+}
+
 ALWAYS_INLINE void measure_call(struct replay *replay, const struct step *step, struct retimed_call *call)
 {
 	const struct record *point = step->point;
@@ -177,6 +188,8 @@ ALWAYS_INLINE void measure_call(struct replay *replay, const struct step *step, 
 	struct arrival *end = call->arrivals = must_alloc(buffer_room(&replay->arrivals, room));
 	const struct record *target = point + 1;
 	for (; target < step->end && target->type == RECORD_TARGET; target++) {
+		if (UNLIKELY(target->presumed) && is_chance(step, target))
+			continue;
 		int64_t ready = measured_ready(replay, point, target);
 		call->ready = GREATER(call->ready, ready);
 		call->is_weighed |= is_weighed(target);
