@@ -349,4 +349,19 @@ hot_region() {
 }
 check "a hot region's gain is that of its own routine, and not of all regions" hot_region
 
+# Thread 1 waits from 1 s to 5 s in the routine lock(), which main() calls at line 7. It then computes until 9 s.
+lock_in_wrapper() {
+	{
+		begin 0
+		SITE=a.c:7 line 0 0 0 def path - - - routine=main,path=1
+		SITE=lock.c:3 line 0 0 0 def path - - - parent=1,routine=lock,wrapper=1,path=2
+		SITE=lock.c:3 on 1 0 1 5 pthread_mutex_lock object=1,path=2
+		on 0 0 5 5 pthread_mutex_unlock object=1
+		on 1 0 9 9 MPI_Comm_rank
+	} | sort -s -g -k 1,1 >run
+	holds whatif/skip=a.c:7/info span 5
+	holds whatif/skip=lock.c:3/info span 5
+}
+check 'a lock in a wrapper is skipped by either of its sites' lock_in_wrapper
+
 finish

@@ -106,9 +106,26 @@ tests_until_done() {
 	overlapping '!done' 1
 	shows tune/waits '2 3 5' '1 a.c:4 0.08'
 	within whatif/balance=all/info span 0.080 0.081
-	shows tune/findings '1 4' 'imbalance 0'
+	shows tune/findings '1 4 9' 'imbalance 0 work'
+	aims-diagnose run | grep -E 'It takes (5.9|6).* ms a step there and (1.9|2).* ms on node 1'
 }
 check 'so do tests that end with their success, if a sample shows the work' tests_until_done
+
+# In 48 steps, the nodes have 8 and 2 blocks of 1 ms, then 3 and 7, with a probe after each. Evened, a step takes 5 ms.
+wandering_blocks() {
+	invent 'for (node = 0; node < 2; node++) {
+		line(node, at = 0, 0, "mark start")
+		for (step = 0; step < 48; step++) {
+			own = step % 2 ? 3 + 4 * node : 8 - 6 * node
+			for (block = 1; block <= own; block++)
+				line(node, at + block - 0.001, 0, "call MPI_Iprobe", 1 - node " 9 -", "a.c:2")
+			trade(node, at + own, 0, 8 - step % 2 - own, 8, "b.c:2")
+			at += 8 - step % 2
+		}
+	}'
+	within whatif/balance=all/info span 0.240 0.241
+}
+check 'blocks between probes are evened out step by step' wandering_blocks
 
 # The mended run has no wait to speak of, all its work, and no message that comes before it is sent.
 mended_run_is_sound() {

@@ -41,7 +41,7 @@ compare() {
 
 printf '%-17s %-20s %8s %8s %8s %7s  (target 5%%)\n' program finding measured promised real off
 for name in imbalance two_imbalances wandering serialized needless_barrier small_messages collectives small_io drift \
-	held_{halo,sum,file} blocked_thread; do
+	held_{halo,sum,file} blocked_thread two_fields tested_blocks; do
 	compare "$name" 2 "./mended $name" "./mended $name mended"
 done
 MENDS=small-messages compare one_of_two 2 './mended one_of_two' './mended one_of_two mended'

@@ -227,6 +227,31 @@ static void rare_work(int step)
 	sum();
 }
 
+/* Each exchange has a rank of its own that is late. */
+static void two_fields(int step)
+{
+	(void)step;
+	fluid(mended ? 4 : rank ? 6 : 2);
+	MPI_Sendrecv(NULL, 0, MPI_INT, 1 - rank, 1, NULL, 0, MPI_INT, 1 - rank, 1, WORLD, MPI_STATUS_IGNORE);
+	solid(mended ? 4 : rank ? 2 : 6);
+	trade();
+}
+
+/* Both ranks test between their blocks, whose number wanders. */
+static void tested_blocks(int step)
+{
+	MPI_Request request;
+	int in, done = 0, blocks = mended ? 40 : (step / 3 + rank) % 2 ? 60 : 20;
+	MPI_Irecv(&in, 1, MPI_INT, 1 - rank, 0, WORLD, &request);
+	for (int block = 0; block < blocks; block++) {
+		fluid(0.2);
+		if (!done)
+			MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+	}
+	MPI_Send(&step, 1, MPI_INT, 1 - rank, 0, WORLD);
+	MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
 int main(int argc, char **argv)
 {
 #define CASE(name) \
@@ -236,11 +261,13 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*step)(int);
-	} cases[] = {
-		CASE(imbalance),      CASE(two_imbalances), CASE(wandering), CASE(serialized), CASE(needless_barrier),
-		CASE(small_messages), CASE(collectives),    CASE(small_io),  CASE(drift),      CASE(thread_imbalance),
-		CASE(serial_section), CASE(one_of_two),	    CASE(held_halo), CASE(held_sum),   CASE(held_file),
-		CASE(blocked_thread), CASE(rare_work)};
+	} cases[] = {CASE(imbalance),	     CASE(two_imbalances),   CASE(wandering),
+		     CASE(serialized),	     CASE(needless_barrier), CASE(small_messages),
+		     CASE(collectives),	     CASE(small_io),	     CASE(drift),
+		     CASE(thread_imbalance), CASE(serial_section),   CASE(one_of_two),
+		     CASE(held_halo),	     CASE(held_sum),	     CASE(held_file),
+		     CASE(blocked_thread),   CASE(rare_work),	     CASE(two_fields),
+		     CASE(tested_blocks)};
 	int level;
 	mended = argc > 2;
 	MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);

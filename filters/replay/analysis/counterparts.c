@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "filters/model/memo.h"
+#include "filters/replay/analysis/poked.h"
 #include "filters/replay/analysis/store.h"
 
 enum {
@@ -12,11 +13,6 @@ enum {
 	LOOP_MIN = 4,	   /* fewer instances are no loop, so their count is no evidence */
 	WORK_SHARE = 64,   /* a smaller fraction of the work may be no more than the gap between two calls */
 	SHARED_END_WEIGHT = 8,
-};
-
-struct counterpart {
-	struct code key;
-	const struct word *site;
 };
 
 struct site_entry {
@@ -214,6 +210,7 @@ void counterparts_find(const struct group *group, const struct costs *spending, 
 	struct map works = possible_works(spending);
 	rows_share(group, &works, keep_possible_works);
 	*counterparts = (struct map)MAP_OF(struct counterpart);
+	poked_find(group, spending, counterparts);
 	search_works(group, (struct costs[]){costs_of(&works)}, all, counterparts);
 	map_free(&works);
 	free(sorted);

@@ -239,6 +239,8 @@ void threads_entry(struct builder *builder, struct node_reading *reading, struct
 	if (!call->unfinished)
 		call->activity = activity_of_call(&builder->graph->activities, reading->threads[call->thread].region,
 						  call->name, call->site, USE_THREADING);
+	if (call->site != event->site)
+		activity_add_wrapped_site(activity_at(&builder->graph->activities, call->activity), event->site);
 	builder->graph->coverage.unfinished -= call->unfinished && call_rests(call->type);
 	bool forks = call->type.class == CALL_THREAD_FORK;
 	if (call->among.round != NONE)

@@ -282,6 +282,9 @@ static void begin_section(struct balance *balance)
 		load->mains = (int64_t)(load->section_end - load->piece) - !balance->more_sections;
 	}
 	balance->rounds = count_rounds(balance);
+	/* Within one of the run's steps, a divisor of counts that differ is mostly chance. */
+	SHARERS_EACH (balance, load)
+		balance->rounds = balance->section_steps && load->mains != balance->rounds ? 1 : balance->rounds;
 	balance->steps = LESSER(balance->rounds, balance->steps_max);
 	balance->steps_weighed = 0;
 }
