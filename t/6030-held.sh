@@ -193,8 +193,8 @@ check 'a member that leaves before the last has come has waited for the one that
 returns_in_turn() {
 	local node back=(1 4 8) left=(4.5 8.5 8.5)
 	for node in 0 1 2; do
-		coll $node 0 0 MPI_Ibcast 0 8 req=1 && call $node "${back[node]}" "${left[node]}" MPI_Wait
-		line "${left[node]}" 0 $node 'done' MPI_Wait - - - req=1
+		coll "$node" 0 0 MPI_Ibcast 0 8 req=1 && call "$node" "${back[node]}" "${left[node]}" MPI_Wait
+		line "${left[node]}" 0 "$node" 'done' MPI_Wait - - - req=1
 	done >run
 	shows tune/waits '2 5' '1 4; 0 3'
 }
