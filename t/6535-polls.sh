@@ -40,6 +40,13 @@ two_tags() {
 }
 check 'a loop of probes for two things waits for the one that is then received' two_tags
 
+probe_and_test() {
+	probing '0 7'
+	awk '$6 == "MPI_Iprobe" && ++n % 2 == 0 { $6 = "MPI_Test"; $7 = $8 = "-"; $11 = "a.c:5" } 1' run >both && mv both run
+	same "$(aimsfs cat run tune/waits | columns 1 2 5)" 'late-sender 1 0.0039'
+}
+check 'so does one that also tests for something else' probe_and_test
+
 peeking() {
 	{
 		alive 0 0 && send 0 3 3 1 && irecv 1 0 0 1

@@ -81,10 +81,10 @@ struct record {
 			int32_t partners; /* the edges of the other type with this key */
 			int32_t hops;	  /* latencies that pass in turn */
 			union {
-				int64_t claims;	  /* of a source: the targets with EDGE_CLAIMS whose latest source it is
-						   */
-				int64_t presumed; /* of a target: it only ended promptly after that, perhaps by chance
-						   */
+				/* Of a source: the targets with EDGE_CLAIMS whose latest source it is. */
+				int64_t claims;
+				/* Of a target: it only ended promptly after its source, perhaps by chance. */
+				int64_t presumed;
 			};
 			uint64_t group; /* stands for the communicator or window */
 		};

@@ -252,7 +252,8 @@ void point_for_target(struct builder *, struct node_reading *, const struct even
 /* polls.c */
 bool gap_is_work(int64_t gap, const struct open_call *run);
 bool gap_ends_run(const struct thread *, int64_t gap, const struct open_call *run);
-bool run_pokes(const struct thread *, const struct open_call *run); /* the thread works between its tests */
+bool run_pokes(const struct thread *, const struct open_call *run);	      /* the thread works between its tests */
+void polls_carry_over(struct open_call *run, const struct open_call *before); /* once it has a further test */
 void polls_take_sample(struct thread *, const struct event *);
 void polls_end(struct thread *, struct open_call *run, struct call_type next); /* the run may be NULL */
 

@@ -345,8 +345,7 @@ static bool continue_run(struct builder *builder, struct node_reading *reading, 
 	owe(builder, reading, run->polls, reading->call_cost);
 	run->activity = note_call(builder, reading, run);
 	run->entry = before.entry;
-	run->probing &= before.probing || before.site != run->site; /* else it has found what it had left open */
-	run->vague |= before.vague || (before.probing && (before.peer != run->peer || before.tag != run->tag));
+	polls_carry_over(run, &before);
 	run->polls = capped_sum(run->polls, before.polls);
 	run->polled += before.polled;
 	run->slept = before.slept;

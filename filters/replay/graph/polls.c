@@ -102,6 +102,16 @@ bool polls_take_test(struct thread *thread, const struct event *test, const stru
 	return !add_site(&thread->tests.in_run, site) && in_run;
 }
 
+/* A probe that names what the one before it there left open has found that. And a loop may make its other tests before
+ * it heeds what a probe has found. */
+void polls_carry_over(struct open_call *run, const struct open_call *before)
+{
+	bool elsewhere = before->site != run->site;
+	run->probing = before->probing ? run->probing || elsewhere : run->probing && elsewhere;
+	run->polling &= !(before->probing && elsewhere);
+	run->vague |= before->vague || (before->probing && (before->peer != run->peer || before->tag != run->tag));
+}
+
 void polls_take_sample(struct thread *thread, const struct event *sample)
 {
 	thread->tests.is_sampled |= sample_is_outside(sample) && sample->name != word_of(ROUTINE_OFF_CPU);

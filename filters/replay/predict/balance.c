@@ -24,7 +24,7 @@ struct portion {
 };
 
 /* A node's phase is cut after each stretch of its main work. */
-struct piece {
+struct phase_piece {
 	struct portion portion;
 	union {
 		int64_t since; /* of that stretch */
@@ -71,7 +71,7 @@ struct balance {
 	struct track_work *of_track;  /* likewise */
 	size_t sharers;
 	bool one_step;	     /* the whole run is */
-	struct paged pieces; /* of struct piece: the phase of each node */
+	struct paged pieces; /* of struct phase_piece: the phase of each node */
 	/* A section is the phase or, if counting cannot divide that, so many of the run's steps in it. */
 	uint64_t section_steps;
 	bool more_sections;
@@ -161,10 +161,11 @@ static int64_t common_divisor(int64_t a, int64_t b)
 
 static void add_piece(struct balance *balance, struct load *load, struct portion portion, int64_t since)
 {
-	*(struct piece *)paged_at(&balance->pieces, load->pieces_end++) = (struct piece){portion, .since = since};
+	*(struct phase_piece *)paged_at(&balance->pieces, load->pieces_end++) =
+		(struct phase_piece){portion, .since = since};
 }
 
-static const struct piece *piece_at(struct balance *balance, uint64_t number)
+static const struct phase_piece *piece_at(struct balance *balance, uint64_t number)
 {
 	return paged_read(&balance->pieces, number);
 }
@@ -213,7 +214,7 @@ static struct regularity number_pieces(struct balance *balance, struct load *loa
 	int64_t count = 0, before = 0;
 	load->in_run = load->in_run ?: allocate(1, sizeof *load->in_run);
 	for (uint64_t number = load->piece, latest = UINT64_MAX; number + 1 < load->pieces_end; number++, count++) {
-		struct piece *piece = paged_at(&balance->pieces, number);
+		struct phase_piece *piece = paged_at(&balance->pieces, number);
 		if ((piece->step = steps_follow(run, load->in_run, node, piece->since)) == latest)
 			continue;
 		seen.changes += ++seen.steps > 3 && count != before;
@@ -490,7 +491,7 @@ struct balance *balance_open(const struct graph *graph, const struct balanced_wo
 	struct balance *balance = allocate(1, sizeof *balance);
 	*balance = (struct balance){graph, .works = allocate(graph->activities.all.count, sizeof(struct word *)),
 				    .of_track = allocate(graph->partition.count, sizeof(struct track_work)),
-				    .pieces = PAGED_OF(struct piece)};
+				    .pieces = PAGED_OF(struct phase_piece)};
 	open_loads(balance);
 	if (spread_open(&balance->spread, graph, works, count) < 0 || find_sharers(balance) < 0 ||
 	    find_main_works(balance) < 0) {

@@ -176,7 +176,8 @@ static __attribute__((noinline)) bool is_chance(const struct step *step, const s
 {
 	int64_t ready = step->point->since;
 	STEP_EACH (step, edge)
-		if (edge->type == RECORD_TARGET && !edge->presumed && edge->partners && edge_held(edge))
+		if (edge->type == RECORD_TARGET && !edge->presumed && edge->partners && edge_held(edge) &&
+		    !(edge->flags & EDGE_ORDERS))
 			ready = GREATER(ready, edge->given);
 	return !ends_promptly(ready, presumed->given, step->point->time);
 }
