@@ -56,6 +56,30 @@ peeking() {
 }
 check 'and one that asks for the status of a request waits for that' peeking
 
+timeouts() {
+	{
+		alive 0 0 1 && send 0 3 3 1 8 0 pvm_send
+		call 1 1 2 pvm_trecv - 0 0 && recv 1 2 3 0 8 0 pvm_trecv
+	} | sort -s -g -k 1,1 >run
+	shows tune/waits '1 2 5' 'late-sender 1 2'
+}
+check 'a receive that times out and is made again waits all the while' timeouts
+
+# Each of 20 steps has 4 ms of work, a send, and 6 ms in which the node sleeps between four tests.
+sleeping_between_tests() {
+	invent 'for (at = 0; at < 200; at += 10) {
+		line(0, at, 0, "mark step")
+		line(0, at + 4, 0, "call MPI_Send", "", "a.c:1")
+		for (test = 0; test < 4; test++) {
+			line(0, at + 4 + 2 * test, 0, "call MPI_Test", "", "a.c:2")
+			if (test < 3)
+				line(0, at + 4 + 2 * test, 2, "call usleep", "", "a.c:3")
+		}
+	}'
+	same "$(aimsfs cat run tally/steps | sed -n 5p | columns 4 8)" '0.01 0.004'
+}
+check "and sleep between tests is none of a step's work" sleeping_between_tests
+
 # Each of 1,000 probes takes 1 us, and has so many us of work before it. Then comes a send, or a receive.
 probes_in_work() {
 	local gap next

@@ -79,6 +79,8 @@ struct flow_walk {
 	struct flow_moment after;  /* the same, with that line */
 	struct flow_moment spent;  /* the end of the latest call of any kind */
 	uint32_t vertex;	   /* the latest */
+	bool polling;		   /* the latest call but for sleeps is a poll */
+	int64_t dozed;		   /* since then */
 };
 
 /* It gives the thread's `call` lines, and those of the KIND_BITs in `also`, each good until the next. */
@@ -87,7 +89,7 @@ static inline struct flow_walk flow_walk(struct call_flow *flow, const struct tr
 	const struct node *node = trace_node(flow->trace, track->node);
 	struct selection lines = {.track = track, .kinds = KIND_BIT(KIND_CALL) | also, .quiet = true};
 	struct flow_moment start = {.time = node->start};
-	return (struct flow_walk){flow, scan_open(flow->trace, lines), NULL, start, start, start, FLOW_START};
+	return (struct flow_walk){flow, scan_open(flow->trace, lines), NULL, start, start, start, .vertex = FLOW_START};
 }
 
 /* Private, up to flow_next. */
@@ -117,14 +119,21 @@ ALWAYS_INLINE void flow_take_call(struct flow_walk *walk, const struct event *li
 	struct call_type type = call_type(line->name);
 	walk->arc = flow_arc_to(walk->flow, walk->vertex, line);
 	bool closes = !walk->arc && walk->flow->foreign && type.class == CALL_THREAD_CLOSE;
-	if (type.foreign && !walk->arc && !closes && !call_is_io(type))
+	if (type.foreign && !walk->arc && !closes && !call_is_io(type)) {
+		walk->dozed = capped_sum(walk->dozed, type.class == CALL_SLEEP ? line->dur : 0);
 		return;
+	}
+	bool polls = !walk->arc && call_is_poll(type);
+	if (polls && walk->polling) /* a sleep between two polls is a part of their waiting */
+		walk->spent.communicating += LESSER(walk->dozed, line->time - walk->spent.time);
+	walk->polling = polls;
+	walk->dozed = 0;
 	walk->spent.time = event_end(line);
 	if (call_is_io(type))
 		walk->spent.io += line->dur;
 	else if (!type.foreign)
 		walk->spent.communicating += line->dur;
-	if (walk->arc || closes || call_is_poll(type))
+	if (walk->arc || closes || polls)
 		walk->after = walk->spent;
 	if (walk->arc)
 		walk->vertex = walk->arc->key.to;

@@ -138,11 +138,12 @@ static inline bool call_is_aside(struct call_type type)
 	return type.class == CALL_FILE || type.class == CALL_SLEEP;
 }
 
-/* It asks for a message or a request, and returns at once. */
+/* It asks for a message or a request, and may return without it. */
 static inline bool call_is_test(struct call_type type)
 {
-	return type.nonblocking &&
-	       (type.class == CALL_TEST || type.class == CALL_PROBE || (type.class == CALL_RECV && type.pvm));
+	if (type.class == CALL_RECV)
+		return type.pvm && (type.nonblocking || type.operation == OP_TIMED);
+	return type.nonblocking && (type.class == CALL_TEST || type.class == CALL_PROBE);
 }
 
 /* A program may spin on it: a test, or its like for a window. */

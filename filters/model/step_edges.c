@@ -119,7 +119,7 @@ static struct flow_walk start(struct step_finder *finder, const struct track *tr
 			      struct node_edges *edges)
 {
 	edges->track = track;
-	edges->numbered = false;
+	edges->numbered = edges->copied = false;
 	edges->steps = edges->skipped = edges->sites.length = edges->loops.length = 0;
 	return flow_walk(&finder->flow, track, kinds);
 }
@@ -192,5 +192,6 @@ int edges_copy(struct step_finder *finder, const struct track *track, const stru
 		*edge_at(finder->moments, edges, edge) = copied_moment(&passed, node, &earlier, time);
 	}
 	edges->steps = from->steps;
+	edges->copied = true;
 	return flow_close(&walk);
 }

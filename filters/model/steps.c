@@ -108,6 +108,11 @@ const struct track *steps_thread(const struct steps *steps, const struct node *n
 	return edges_of(steps, node)->track;
 }
 
+bool steps_are_own(const struct steps *steps, const struct node *node)
+{
+	return !edges_of(steps, node)->copied;
+}
+
 uint64_t steps_next_loop(const struct steps *steps, uint64_t step)
 {
 	const struct node *node = trace_node(steps->trace, steps->lead->node);

@@ -30,6 +30,9 @@ uint64_t steps_at(const struct steps *, const struct node *, int64_t time);
 /* The node's thread that takes the steps. */
 const struct track *steps_thread(const struct steps *, const struct node *);
 
+/* False if the node's own loop does not have them, so that it is cut at another node's times. */
+bool steps_are_own(const struct steps *, const struct node *);
+
 /* The first step of the next loop that takes over after this step; else count + 1. */
 uint64_t steps_next_loop(const struct steps *, uint64_t step);
 

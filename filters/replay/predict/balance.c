@@ -212,12 +212,13 @@ static struct regularity number_pieces(struct balance *balance, struct load *loa
 	const struct node *node = &balance->graph->partition.nodes[load - balance->loads];
 	struct regularity seen = {0};
 	int64_t count = 0, before = 0;
+	bool own = steps_are_own(run, node);
 	load->in_run = load->in_run ?: allocate(1, sizeof *load->in_run);
 	for (uint64_t number = load->piece, latest = UINT64_MAX; number + 1 < load->pieces_end; number++, count++) {
 		struct phase_piece *piece = paged_at(&balance->pieces, number);
 		if ((piece->step = steps_follow(run, load->in_run, node, piece->since)) == latest)
 			continue;
-		seen.changes += ++seen.steps > 3 && count != before;
+		seen.changes += ++seen.steps > 3 && own && count != before;
 		latest = piece->step;
 		before = count;
 		count = 0;
