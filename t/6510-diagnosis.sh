@@ -56,7 +56,7 @@ ranks_by_loss() {
 
 tells_of_few_cores() {
 	invent 'for (n = 0; n < 4; n++) define(0, n, "node", "host=a,cores=" 2)' | cat - uneven >crowded
-	aims-diagnose crowded | sed -n 1p | grep 'Host a is oversubscribed: 4 ranks share 2 cores'
+	aims-diagnose crowded | sed -n 1p | grep 'Host a is oversubscribed: 4 nodes share 2 cores'
 	same "$(finding "$CULPRIT" crowded)" 'imbalance 2 grid.c:88'
 	sed s/cores=2/cores=4/ crowded | aims-diagnose >said
 	refute grep -q oversubscribed said

@@ -43,6 +43,13 @@ tasks() {
 }
 check 'under PVM it is a task' tasks
 
+crowded_tasks() {
+	late tid=t40001,host=a,cores=1 tid=t40002,host=a,cores=1
+	aims-diagnose run | tee said | grep '2 tasks share 1 core'
+	refute grep -w 'ranks\?' said
+}
+check 'also where they share a core' crowded_tasks
+
 neither() {
 	late host=a host=a
 	says node

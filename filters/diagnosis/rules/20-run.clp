@@ -75,11 +75,11 @@
    (host (rank 1) (name ?name) (crowd ?crowd) (cores ?cores&:(< 0 ?cores ?crowd)) (crowded-hosts ?hosts))
    =>
    (assert (preface (order 20) (text (str-cat
-      "Host " ?name " is oversubscribed: " (human-count ?crowd) " ranks share " (counted ?cores "core")
+      "Host " ?name " is oversubscribed: " (human-count ?crowd) (worded " nodes share ") (counted ?cores "core")
       (if-else (> ?queueing (* ?*least* ?time)) (str-cat ", and " (queued ?run)) "") "."
       (if-else (= ?hosts 1) ""
          (str-cat " So " (if-else (> ?hosts 2) "are " "is ") (counted (- ?hosts 1) "other host") "."))
-      " A rank without a core looks slow, so run at most one rank a core before you trust what follows.")))))
+      (worded " A node without a core looks slow, so run at most one node a core before you trust what follows."))))))
 
 (defrule queueing
    ?run <- (run (time ?time) (queueing ?queueing&:(> ?queueing (* ?*least* ?time))))

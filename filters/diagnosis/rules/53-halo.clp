@@ -98,7 +98,7 @@
       (str-cat (worded "Over the run the nodes compute about as much, but at each meeting another is the last.")
          (victims ?place))
       (if-else (crowded)
-         "give each rank a core of its own; if this stays, share out each step's work, or synchronize less often."
+         (worded "give each node a core of its own; if this stays, share out each step's work, or synchronize less often.")
          "share out each step's work, or synchronize less often. If it is equal, look for other jobs.")
       (balanced ?place) "With each step's work spread evenly"))
 

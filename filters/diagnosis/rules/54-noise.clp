@@ -72,8 +72,8 @@
          (detail (str-cat (does ?nodes "is" "are") " ready to compute, but without a core, for "
             (human-percent (ratio ?time ?computing)) " of " (if-else (several ?nodes) "their" "its")
             " time between calls. That is no fault of the program's."))
-         (advice (if-else (oversubscribed) "run at most one rank a core."
-            (str-cat "look for other processes on those cores, for ranks that are bound to the same core, "
+         (advice (if-else (oversubscribed) (worded "run at most one node a core.")
+            (str-cat (worded "look for other processes on those cores, for nodes that are bound to the same core, ")
                "and for a CPU quota (nr_throttled in the cgroup's cpu.stat).")))
          (whatif "cpu@(off-cpu)=1000000") (premise "If they always had a core while they compute")))))
 
