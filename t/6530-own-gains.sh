@@ -226,34 +226,45 @@ counts_that_wander() {
 }
 check 'work in a number of pieces that changes is no noise, and is evened out step by step' counts_that_wander
 
-many_blocks() {
+# sends_in_steps SEND REST: each of 50 steps has 40 such sends, after 1 ms of work each, and then the rest.
+sends_in_steps() {
 	invent 'for (node = 0; node < 2; node++)
 		for (at = 0; at < 2000; at += 40) {
 			for (block = 1; block <= 40; block++) {
-				line(node, at + block, 0, "call MPI_Isend", "", "a.c:1")
-				line(node, at + block, 0, "send MPI_Isend", 1 - node " 5 8", "a.c:1")
+				line(node, at + block, 0, "call '"$1"'", "", "a.c:1")
+				line(node, at + block, 0, "send '"$1"'", 1 - node " 5 8", "a.c:1")
 			}
-			trade(node, at + 40, 0, 0, 8, "b.c:2")
+			'"$2"'
 		}'
 	aims-diagnose run | grep -F 'The run has 50 steps of 40 ms'
+}
+
+many_blocks() {
+	sends_in_steps MPI_Isend 'trade(node, at + 40, 0, 0, 8, "b.c:2")'
 }
 check 'a loop that only starts messages lies within a step, however often it turns' many_blocks
 
 sends_then_receives() {
-	invent 'for (node = 0; node < 2; node++)
-		for (at = 0; at < 2000; at += 40) {
-			for (block = 1; block <= 40; block++) {
-				line(node, at + block, 0, "call MPI_Send", "", "a.c:1")
-				line(node, at + block, 0, "send MPI_Send", 1 - node " 5 8", "a.c:1")
-			}
-			for (block = 1; block <= 40; block++) {
-				line(node, at + 40, 0, "call MPI_Recv", "", "a.c:2")
-				line(node, at + 40, 0, "recv MPI_Recv", 1 - node " 5 8", "a.c:2")
-			}
-		}'
-	aims-diagnose run | grep -F 'The run has 50 steps of 40 ms'
+	sends_in_steps MPI_Send 'for (block = 1; block <= 40; block++) {
+		line(node, at + 40, 0, "call MPI_Recv", "", "a.c:2")
+		line(node, at + 40, 0, "recv MPI_Recv", 1 - node " 5 8", "a.c:2")
+	}'
 }
 check 'and so does a loop of sends, beside one of receives' sends_then_receives
+
+# Each of 40 steps is 10 ms of work and then eight broadcasts, with next to no work between them.
+beat_among_light_turns() {
+	invent 'for (node = 0; node < 2; node++) {
+		line(node, 0, 0, "mark start")
+		for (at = 0; at < 400; at += 10.004)
+			for (turn = 0; turn < 8; turn++) {
+				now = at + 10 + int(turn / 2) / 1e3
+				meet(node, now, now, "MPI_Bcast", "a.c:1")
+			}
+	}'
+	aims-diagnose run | grep -F 'The run has 40 steps'
+}
+check 'a step ends where the work is, among calls that follow each other at once' beat_among_light_turns
 
 # Node k of eight works 2 + 2k ms. Its send then lasts until the node above has done with its own, at 16 ms.
 graded_work() {
@@ -273,7 +284,7 @@ graded_work() {
 }
 check 'work that grows from node to node does not wander' graded_work
 
-# Node 0 greets node 1# Node 0 greets node 1, and then both send at once, 200 times.
+# Node 0 greets node 1, and then both send at once, 200 times.
 exchange_after_greeting() {
 	invent 'line(0, 0, 0, "call MPI_Send", "", "a.c:1"); line(0, 0, 0, "send MPI_Send", "1 9 8", "a.c:1")
 		line(1, 0, 0, "call MPI_Recv", "", "a.c:2"); line(1, 0, 0, "recv MPI_Recv", "0 9 8", "a.c:2")

@@ -15,6 +15,7 @@ enum {
 
 struct beat {
 	uint64_t period, heavy;
+	double computing; /* of the heavy turn, usually */
 };
 
 /* Of so many turns in a row, at most TURNS_AT_ONCE. */
@@ -51,7 +52,7 @@ static bool are_idle(uint64_t turns, double heavy, double others)
 	return heavy > LIGHT_NANOSECONDS && others < (double)turns * IDLE_NANOSECONDS;
 }
 
-/* Sets the beat's heavy turn, by the first groups. */
+/* Sets the rest of the beat, by the first groups. */
 static bool has_beat(struct paged *moments, const struct node_edges *edges, struct beat *beat)
 {
 	size_t groups = LESSER(edges->steps / beat->period, GROUPS_TRIED), long_turns = 0;
@@ -68,6 +69,7 @@ static bool has_beat(struct paged *moments, const struct node_edges *edges, stru
 		all += median;
 		long_turns += median > LIGHT_NANOSECONDS;
 	}
+	beat->computing = most;
 	return long_turns <= 1 && (LIGHT_SHARE * (all - most) < most || are_idle(beat->period, most, all - most));
 }
 
@@ -93,15 +95,23 @@ static uint64_t long_period(struct paged *moments, const struct node_edges *edge
 	return (uint64_t)usual;
 }
 
-/* Every short period is tried, and one long one. */
+static void try_period(struct paged *moments, const struct node_edges *edges, uint64_t period, struct beat *best)
+{
+	struct beat beat = {.period = period};
+	if (period <= edges->steps / STEPS_MIN && has_beat(moments, edges, &beat) && beat.computing > best->computing)
+		*best = beat;
+}
+
+/* Every short period is tried, and one long one. The light turns may have a beat among themselves, so the heaviest
+ * counts. */
 static bool find_beat(struct paged *moments, const struct node_edges *edges, struct beat *beat)
 {
-	uint64_t most = edges->steps / STEPS_MIN;
-	for (beat->period = 2; beat->period <= LESSER(most, TURNS_MAX); beat->period++)
-		if (has_beat(moments, edges, beat))
-			return true;
-	beat->period = long_period(moments, edges);
-	return beat->period > TURNS_MAX && beat->period <= most && has_beat(moments, edges, beat);
+	for (uint64_t period = 2; period <= TURNS_MAX; period++)
+		try_period(moments, edges, period, beat);
+	uint64_t period = beat->computing > LIGHT_NANOSECONDS ? 0 : long_period(moments, edges);
+	if (period > TURNS_MAX)
+		try_period(moments, edges, period, beat);
+	return beat->period;
 }
 
 static bool keeps_beat(struct paged *moments, const struct node_edges *edges, struct beat beat)
