@@ -218,6 +218,16 @@ scan_is_held() {
 }
 check 'a member of a scan waits for a higher rank that holds it' scan_is_held
 
+made_by_a_group() {
+	{
+		alive 0 0 1 2
+		call 0 1 5 MPI_Comm_create_group && COMM=c1 line 5 0 0 def comm - - - rank=0,size=2
+		call 2 4 5 MPI_Comm_create_group && COMM=c1 line 5 0 2 def comm - - - rank=1,size=2
+	} >run
+	shows tune/waits '1 2 5' 'wait-nxn 0 3'
+}
+check 'the members of a group wait for each other as they make its communicator' made_by_a_group
+
 # writing NAME RELEASED: node 0 comes at 8 s, and node 1 at 2 s.
 writing() {
 	alive 0 0 1

@@ -130,6 +130,7 @@ static const struct {
 	{"pvm?halt", OP_HALT},
 	{"mpi_wait", OP_WAIT_ONE},
 	{"mpi_request_get_status*", OP_PEEK},
+	{"mpi_comm_create?(_from)_group", OP_OF_GROUP},
 	{"mpi_file_*_end", OP_SPLIT_END},
 	{"mpi_file_@(open|close|sync|set_view|set_size|preallocate|@(read|write)_@(all|at_all|ordered)?(_c))",
 	 OP_JOINT_FILE},

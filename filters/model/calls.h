@@ -87,6 +87,7 @@ enum call_operation {
 	OP_HALT, /* ends all tasks */
 	OP_WAIT_ONE,
 	OP_PEEK,       /* a test that leaves its request to a later call */
+	OP_OF_GROUP,   /* only the members of the communicator that it makes call it */
 	OP_SPLIT_END,  /* of a split collective on a file */
 	OP_JOINT_FILE, /* a blocking one that all who have opened the file make */
 	OP_WIN_SYNC,

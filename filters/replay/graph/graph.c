@@ -116,6 +116,15 @@ static void classify_foreign_call(struct builder *builder, struct node_reading *
 					 call->site, event->kind == KIND_IO ? USE_IO : USE_TRANSFER);
 }
 
+static void take_comm(struct builder *builder, struct node_reading *reading, const struct event *definition)
+{
+	struct open_call *call = call_around(reading, definition->time);
+	reading->first_comm = reading->first_comm ?: definition->comm;
+	if (call && call->type.operation == OP_OF_GROUP && !call->due.length && definition->comm &&
+	    definition->comm != call->comm)
+		parts_call(builder, reading, call, definition->comm);
+}
+
 void link_event(struct builder *builder, struct node_reading *reading, const struct event *event)
 {
 	if (event->kind >= KIND_SEND && event->kind <= KIND_IO && call_type(event->name).foreign)
@@ -133,7 +142,7 @@ void link_event(struct builder *builder, struct node_reading *reading, const str
 		parts_spawn(builder, reading, event->peer, source.blank ? source : source_at(builder, reading, event),
 			    (struct end){0});
 	} else if (event->kind == KIND_DEF && event->name == word_of("comm")) {
-		reading->first_comm = reading->first_comm ? reading->first_comm : event->comm;
+		take_comm(builder, reading, event);
 	} else if (event->kind == KIND_DEF || (event->kind >= KIND_PUT && event->kind <= KIND_ACC)) {
 		windows_event(builder, reading, event);
 	}
