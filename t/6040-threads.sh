@@ -200,6 +200,29 @@ delegated() {
 }
 check 'work that another thread does while the first waits for it is spread, and holds up the other node' delegated
 
+# uneven_pool SECONDS: in each of four steps of 20 s, thread 1 works so long and then waits for thread 0's signal.
+uneven_pool() {
+	local at
+	begin 0
+	on 1 0 0 0 pthread_start
+	for at in 0 20 40 60; do
+		SITE=p.c:4 on 1 0 $((at + $1)) $((at + 20)) pthread_cond_wait object=7
+		SITE=p.c:6 on 0 0 $((at + 20)) $((at + 20)) pthread_cond_broadcast object=7
+	done | sort -s -g -k 1,1
+}
+
+parked() {
+	uneven_pool 4 >run
+	aims-diagnose run | tee said | grep -F "or semaphores, for 40% of all threads' time, mostly at p.c:4."
+	refute grep healthy said
+	must_fail 1 'the run has no barriers or parallel regions of threads' aims-predict balance=threads run
+	uneven_pool 19 >run
+	aims-diagnose run | grep -F 'The run is healthy'
+	uneven_pool 1 >run
+	aims-diagnose run | grep -F 'The run is healthy'
+}
+check 'a run is not called healthy if its workers mostly wait on a condition, but may have a thread for odd jobs' parked
+
 # steps THREAD: it works 9 s or 3 s in each of four steps, from 1 s on.
 steps() {
 	local node step

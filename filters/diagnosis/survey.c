@@ -13,7 +13,7 @@
 #include "monitor/base/decimal.h"
 #include "monitor/trace/scan.h"
 
-enum { PARTNER_SHARE = 20, RECENT_CODE_BITS = 9 };
+enum { PARTNER_SHARE = 20, WORKER_SHARE = 10, RECENT_CODE_BITS = 9 };
 
 struct peer {
 	int64_t key;
@@ -41,6 +41,7 @@ struct survey_walk {
 	const struct word *after; /* that call's site */
 	int64_t in_files;	  /* since then */
 	struct nap nap;		  /* the longest since then */
+	int64_t worked, parked;	  /* by that thread, so far: outside calls, and on conditions and semaphores */
 	const struct paths *paths;
 	bool sampled;
 	struct map lengths;		   /* if so */
@@ -167,9 +168,13 @@ static void take_call(struct survey_walk *walk, const struct event *call)
 	walk->survey->totals |= is_total(type, repeat);
 	if (type.class == CALL_THREAD_SLEEP && !walk->nap.length) /* the replay tells whether it was one */
 		walk->nap = (struct nap){{call->name, .site = walk->site}, call->time, call->dur};
-	if (call->time >= walk->free_since)
-		take_stretch(walk, (struct code){.site = walk->site, .after = walk->after}, walk->free_since,
-			     GREATER(call->time - walk->free_since - walk->in_files, 0));
+	if (type.class == CALL_THREAD_SLEEP && !unfinished)
+		walk->parked = capped_sum(walk->parked, call->dur);
+	if (call->time >= walk->free_since) {
+		int64_t length = GREATER(call->time - walk->free_since - walk->in_files, 0);
+		take_stretch(walk, (struct code){.site = walk->site, .after = walk->after}, walk->free_since, length);
+		walk->worked += length;
+	}
 	walk->in_files = walk->nap.length = 0;
 	if (event_end(call) >= walk->free_since) {
 		walk->free_since = event_end(call);
@@ -307,11 +312,20 @@ static void take_other(struct survey_walk *walk, const struct event *event)
 		take_definition(walk, event);
 }
 
+/* One that only hands out the work, or that is woken for odd jobs, is meant to wait. */
+static void end_thread(struct survey_walk *walk)
+{
+	if (walk->worked > walk->parked / WORKER_SHARE)
+		walk->node->parked = capped_sum(walk->node->parked, walk->parked);
+	walk->worked = walk->parked = 0;
+}
+
 static void take(struct survey_walk *walk, const struct event *event)
 {
 	const uint32_t transfers = KIND_BIT(KIND_SEND) | KIND_BIT(KIND_RECV) | KIND_BIT(KIND_COLL) |
 				   KIND_BIT(KIND_PUT) | KIND_BIT(KIND_GET) | KIND_BIT(KIND_ACC) | KIND_BIT(KIND_IO);
 	if (event->thread != walk->thread) {
+		end_thread(walk);
 		walk->thread = event->thread;
 		walk->free_since = event->time;
 		walk->after = NULL;
@@ -416,6 +430,7 @@ static int survey_node(struct survey *survey, struct trace *trace, const struct 
 	struct scan *scan = scan_open(trace, (struct selection){.node = node, .by_thread = true, .quiet = true});
 	for (const struct event *event; (event = scan_next(scan));)
 		take(&walk, event);
+	end_thread(&walk);
 	walk.node->exited = walk.node->stopped && walk.has_usage && !walk.node->finalized &&
 			    call_type(walk.node->last_call.name).class != CALL_FINALIZE;
 	walk.node->partial = walk.node->exited || (survey->cut && !walk.initialized);

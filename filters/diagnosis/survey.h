@@ -18,6 +18,7 @@ struct node_survey {
 	int64_t pace, best_pace;       /* of the monitor's fixed loop; or 0 */
 	int64_t other_threads;	       /* their time on a core */
 	int64_t team_size, team_cores; /* its largest team, and the cores that its teams may use; or 0 */
+	int64_t parked;		       /* the time of its working threads on conditions and semaphores */
 	int64_t regions;	       /* parallel ones */
 	int64_t begun;		       /* the end of its initialization */
 	int64_t spent[USES];	       /* from the replay */

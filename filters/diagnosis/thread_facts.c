@@ -7,7 +7,7 @@
 #include "filters/model/calls.h"
 #include "filters/replay/predict/predict.h"
 
-enum thread_loss { LOSS_IMBALANCE, LOSS_SERIAL, LOSS_LOCK, LOSS_OVERHEAD, LOSSES };
+enum thread_loss { LOSS_IMBALANCE, LOSS_SERIAL, LOSS_LOCK, LOSS_OVERHEAD, LOSS_PARKED, LOSSES };
 
 struct loss_site {
 	const struct word *key;
@@ -27,6 +27,8 @@ static enum thread_loss loss_of_spending(const struct cost *row)
 	enum call_class class = call_type(row->key.code.name).class;
 	if (row->key.use == USE_THREADING)
 		return class == CALL_THREAD_LOCK ? LOSS_LOCK : class < CALL_THREAD_LOCK ? LOSS_OVERHEAD : LOSSES;
+	if (row->key.use == WAIT_THREAD_SLEEP)
+		return class == CALL_THREAD_SLEEP ? LOSS_PARKED : LOSSES;
 	return row->key.use == WAIT_THREAD_BARRIER ? LOSS_IMBALANCE
 	       : row->key.use == WAIT_THREAD_LOCK  ? LOSS_LOCK
 						   : LOSSES;
@@ -102,7 +104,7 @@ static void nodes_slot(struct trace *trace, const double *by_node, struct sink *
 static void loss_fact(struct trace *trace, const struct survey *survey, enum thread_loss loss,
 		      const struct loss_sum *sum, struct sink *sink)
 {
-	static const char *const kinds[LOSSES] = {"imbalance", "serial", "lock", "overhead"};
+	static const char *const kinds[LOSSES] = {"imbalance", "serial", "lock", "overhead", "parked"};
 	const struct loss_site *top = NULL;
 	double at_sites = 0;
 	MAP_EACH (&sum->sites, struct loss_site, site) {
@@ -184,6 +186,10 @@ int thread_facts(struct trace *trace, const struct survey *survey, struct sink *
 			add_loss(trace, &sums[loss_of_spending(row)], row);
 	COSTS_EACH (causes, row)
 		add_cause(trace, sums, row);
+	for (size_t i = 0; i < trace->node_count; i++) {
+		double *parked = &sums[LOSS_PARKED].by_node[i];
+		sums[LOSS_PARKED].time += *parked = LESSER(*parked, (double)survey->nodes[i].parked);
+	}
 	for (enum thread_loss loss = 0; loss < LOSSES; loss++) {
 		loss_fact(trace, survey, loss, &sums[loss], sink);
 		map_free(&sums[loss].sites);

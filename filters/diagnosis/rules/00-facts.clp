@@ -198,6 +198,7 @@
    (slot tier (default 0))           ; a higher one ranks before a greater loss
    (slot fatal (default no)))        ; yes ranks it first
 
+(deftemplate left-out "Much time may be lost outside the run's figures, so it is not called healthy.")
 (deftemplate preface "Said before the findings." (slot order (default 50)) (slot text (default "")))
 (deftemplate note "Said after them." (slot order (default 50)) (slot text (default "")))
 

@@ -148,13 +148,15 @@
          then (str-cat (worded "The run cannot be judged without its other nodes. On these, ") ?figures ".")
        else (if (neq ?status "0")
          then (str-cat "Up to that end, " ?figures ".")
+       else (if (any-factp ((?part left-out)) TRUE)
+         then (str-cat (capital ?figures) ", and " ?none ".")
        else (if (>= ?computing (* ?*healthy* ?time))
          then (str-cat "The run is healthy: " ?figures ", and " ?none ".")
        else (if (< ?lost (* 0.02 ?setup))
          then "The run is too short to judge: nearly all of it is starting and ending."
        else (if (> ?queueing (* 0.5 ?lost))
          then (str-cat "The program looks healthy, but the want of cores slows it: " ?figures ".")
-         else (str-cat (capital ?figures) ", yet " ?none ". tune/tree/summary has all of them."))))))))))
+         else (str-cat (capital ?figures) ", yet " ?none ". tune/tree/summary has all of them.")))))))))))
 
 (defrule exit-status "Of a run that was stopped, the stop tells."
    (declare (salience ?*close*))

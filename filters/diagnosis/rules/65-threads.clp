@@ -5,6 +5,7 @@
 (deftemplate thread-loss "One kind of loss on all nodes, with its costliest place."
    ;; imbalance: waits at barriers and for tasks. serial: computing while a pool is idle. lock: waits for locks.
    ;; overhead: the runtime's own time in regions and barriers, and all waiting in those too tiny to record singly.
+   ;; parked: working threads wait for others on conditions and semaphores. The run's time does not include it.
    (slot kind) (slot time) (slot nodes)
    (slot name) (slot site) (slot after)   ; the call; for serial, the computing, as in a place
    (slot setting)                    ; its name in whatif/
@@ -77,6 +78,18 @@
       (if ?tasks then ""
        else (str-cat "balance=" (if-else (and (at-one-site ?loss) (neq ?site "")) (of ?loss setting) threads)))
       "With the work spread evenly over the threads"))
+
+(defrule parked-threads "No finding: the trace does not show whether they have cores to lose."
+   (declare (salience ?*tell*))
+   (least ? ?)
+   (run (time ?run))
+   ?loss <- (thread-loss (kind parked) (time ?time&:(> ?time (* (- 1 ?*healthy*) (+ ?run ?time)))) (site ?site))
+   =>
+   (assert (left-out)
+      (note (order 1) (text (str-cat "Working threads also wait for each other on conditions or semaphores, for "
+         (human-percent (ratio ?time (+ ?run ?time))) " of all threads' time"
+         (if-else (and (neq ?site "") (> (of ?loss share) 0.5)) (str-cat ", mostly" (at ?site)) "")
+         ". The other percentages leave that out. If each has a core of its own, it is lost: tally/threads shows who waits.")))))
 
 (defrule serial-section
    (declare (salience ?*tell*))

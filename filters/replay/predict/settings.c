@@ -228,8 +228,10 @@ static int add_balance(struct settings_reading *reading, const char *value)
 		return -1;
 	if (strcmp(value, "all") == 0)
 		return balance_nodes(reading, graph, NULL);
+	if (graph && !shares_are_named(graph, name) && look_up_work(graph, name) < 0)
+		return strcmp(value, "threads") ? -1 : fault("the run has no barriers or parallel regions of threads");
 	if (!graph || !shares_are_named(graph, name))
-		return graph && look_up_work(graph, name) < 0 ? -1 : balance_nodes(reading, graph, name);
+		return balance_nodes(reading, graph, name);
 	if (settings->balances_threads)
 		return fault("it is set twice");
 	settings->balances_threads = true;
