@@ -266,6 +266,25 @@ beat_among_light_turns() {
 }
 check 'a step ends where the work is, among calls that follow each other at once' beat_among_light_turns
 
+# rare_pause MORE: each of 400 turns has an exchange and that. Every 20th works first, for 10 ms early on and 8 ms later.
+rare_pause() {
+	invent 'for (node = 0; node < 2; node++) {
+		line(node, at = 0, 0, "mark start")
+		for (turn = 0; turn < 400; turn++) {
+			at += turn % 20 != 1 ? 0.001 : turn < 70 ? 10 : 8
+			trade(node, at, 0, 0, 8, "a.c:1")
+			'"$1"'
+		}
+	}'
+	aimsfs cat run tally/steps | grep -cv '^#'
+}
+
+light_turns() {
+	same "$(rare_pause '')" 20
+	same "$(rare_pause 'meet(node, at, at, "MPI_Allreduce", "a.c:5")')" 400
+}
+check 'light exchanges make one step with their long turn, unless each has a reduction too' light_turns
+
 # Node k of eight works 2 + 2k ms. Its send then lasts until the node above has done with its own, at 16 ms.
 graded_work() {
 	invent 'for (node = 0; node < 8; node++) {

@@ -15,7 +15,8 @@ struct edge_walk {
 	struct flow_moment end; /* of the latest step, as far as it is known */
 	int64_t lead_in;	/* the computing with which the second step begins */
 	struct flow_moment first_call;
-	uint32_t loop; /* of the latest step */
+	uint32_t loop;		       /* of the latest step */
+	uint64_t reductions, messages; /* the calls of each kind in the steps */
 };
 
 static struct flow_moment *edge_at(struct paged *moments, const struct node_edges *edges, uint64_t edge)
@@ -52,7 +53,8 @@ static inline struct site_life *note_site(struct node_edges *edges, uint32_t ver
 static void follow_loop(struct edge_walk *at, const struct event *line)
 {
 	const struct flow_walk *walk = &at->walk;
-	uint32_t loop = flow_vertex(walk->flow, walk->vertex)->loop;
+	const struct flow_vertex *call = flow_vertex(walk->flow, walk->vertex);
+	uint32_t loop = call->loop;
 	if (walk->arc && walk->arc->begins_step) {
 		if (at->edges->steps == 0)
 			at->first_call = moment_at(walk, &walk->before, line->time);
@@ -63,8 +65,17 @@ static void follow_loop(struct edge_walk *at, const struct event *line)
 		at->loop = loop;
 		begin_step(at, walk->before);
 	}
-	if (at->edges->steps && loop)
-		at->end = walk->after;
+	if (!at->edges->steps || !loop)
+		return;
+	at->end = walk->after;
+	at->reductions += call->reduces;
+	at->messages += !call->reduces && (call->gives || call->takes);
+}
+
+/* A turn with both messages and a reduction is a step however little it computes, and no pass over one neighbour. */
+static bool turns_are_whole(const struct edge_walk *at)
+{
+	return 2 * LESSER(at->reductions, at->messages) > at->edges->steps;
 }
 
 /* The computing before the first call may be set-up as well. The first step gets as much of it as the second has. */
@@ -109,7 +120,7 @@ static void close_steps(struct edge_walk *at, const struct node *node, enum step
 	else if (!edges->numbered && at->end.time == edge_at(at->moments, edges, edges->steps - 1)->time)
 		edges->steps--;
 	*edge_at(at->moments, edges, edges->steps) = at->end;
-	if (sign == SIGN_CALLS)
+	if (sign == SIGN_CALLS && !turns_are_whole(at))
 		edges_join_turns(at->moments, edges);
 	if (edges->steps < (edges->numbered ? 1 : sign >= SIGN_CALLS ? STEPS_MIN : 2))
 		edges->steps = 0;

@@ -95,10 +95,24 @@ static uint64_t long_period(struct paged *moments, const struct node_edges *edge
 	return (uint64_t)usual;
 }
 
+static bool keeps_beat(struct paged *moments, const struct node_edges *edges, struct beat beat)
+{
+	struct turn_reader reader = {moments, .edges = edges};
+	uint64_t groups = 0, kept = 0;
+	for (uint64_t turn = beat.heavy; turn + beat.period <= edges->steps; turn += beat.period, groups++) {
+		double heavy = computing_in(&reader, turn), others = 0;
+		for (uint64_t i = 1; i < beat.period; i++)
+			others += computing_in(&reader, turn + i);
+		kept += heavy > others || are_idle(beat.period, heavy, others);
+	}
+	return 3 * kept >= 2 * groups;
+}
+
 static void try_period(struct paged *moments, const struct node_edges *edges, uint64_t period, struct beat *best)
 {
 	struct beat beat = {.period = period};
-	if (period <= edges->steps / STEPS_MIN && has_beat(moments, edges, &beat) && beat.computing > best->computing)
+	if (period <= edges->steps / STEPS_MIN && has_beat(moments, edges, &beat) && beat.computing > best->computing &&
+	    keeps_beat(moments, edges, beat))
 		*best = beat;
 }
 
@@ -114,23 +128,10 @@ static bool find_beat(struct paged *moments, const struct node_edges *edges, str
 	return beat->period;
 }
 
-static bool keeps_beat(struct paged *moments, const struct node_edges *edges, struct beat beat)
-{
-	struct turn_reader reader = {moments, .edges = edges};
-	uint64_t groups = 0, kept = 0;
-	for (uint64_t turn = beat.heavy; turn + beat.period <= edges->steps; turn += beat.period, groups++) {
-		double heavy = computing_in(&reader, turn), others = 0;
-		for (uint64_t i = 1; i < beat.period; i++)
-			others += computing_in(&reader, turn + i);
-		kept += heavy > others || are_idle(beat.period, heavy, others);
-	}
-	return 3 * kept >= 2 * groups;
-}
-
 void edges_join_turns(struct paged *moments, struct node_edges *edges)
 {
 	struct beat beat = {0};
-	if (!find_beat(moments, edges, &beat) || !keeps_beat(moments, edges, beat))
+	if (!find_beat(moments, edges, &beat))
 		return;
 	uint64_t steps = 1;
 	for (uint64_t turn = beat.heavy + beat.period;; turn += beat.period, steps++) {
