@@ -78,7 +78,7 @@ start_hanging() {
 
 terminated() {
 	start_hanging
-	kill -TERM "$recorder"
+	terminate_recorder "$recorder"
 	wait "$job" || :
 	shows_deadlock
 	leaves_no_parts

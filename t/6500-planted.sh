@@ -25,7 +25,7 @@ record_until_stuck() {
 		sleep 0.2
 	done
 	sleep 1
-	kill $recorder
+	terminate_recorder "$(pgrep -P $recorder)"
 	wait $recorder
 }
 

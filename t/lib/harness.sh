@@ -113,6 +113,16 @@ limited() {
 	timeout -k 5 "${LIMIT:-180}" "$@"
 }
 
+# terminate_recorder PID: SIGTERM for `aimsfs record`. On about one in 40, Open MPI's mpirun ends its ranks and then hangs,
+# also without us. It is then killed.
+terminate_recorder() {
+	local launcher
+	launcher=$(pgrep -o -P "$1")
+	kill -TERM "$1"
+	timeout 15 tail -s 0.1 --pid="$launcher" -f /dev/null ||
+		pgrep -r R,S,D -P "$launcher" || kill -KILL "$launcher"
+}
+
 same() {
 	[ "$1" = "$2" ] || {
 		printf 'got:      %s\nexpected: %s\n' "$1" "$2" >&2
