@@ -18,6 +18,32 @@ dies_alike() {
 }
 check "it dies of the command's signal" dies_alike
 
+# signalled WRAPPER HOW...: each HOW sends one SIGUSR1 to the recorder $1, which leads its group. The command counts them.
+# shellcheck disable=SC2016
+signalled() {
+	local recorder how sent=0
+	rm -f end got
+	setsid aimsfs record -- "$1" perl -e '$| = 1; $SIG{USR1} = sub { print "got\n" }; print "ready\n";
+		for (1 .. 1200) { select undef, undef, undef, 0.05; last if -e "end" }' >got &
+	recorder=$!
+	at_exit touch "$PWD/end"
+	limited sh -c 'until grep -qs ready got && pgrep -x -P "$1" cat; do sleep 0.05; done' - "$recorder"
+	for how in "${@:2}"; do
+		bash -c "$how" - "$recorder"
+		limited sh -c 'until [ "$(grep -c got got)" -ge "$1" ]; do sleep 0.05; done' - $((++sent))
+		sleep 0.5
+		same "$how: $(grep -c got got)" "$how: $sent"
+	done
+	touch end
+	wait "$recorder"
+	refute pgrep -g "$recorder"
+}
+# shellcheck disable=SC2016
+alone='kill -USR1 $1' group='kill -USR1 -- -$1'
+check 'the command gets a signal once, whoever else gets it' \
+	signalled env "$alone" "$group" "$alone" "$group" "$alone; $group"
+check 'also if it has left our group' signalled setsid "$group" "$alone"
+
 refuses_early() {
 	must_fail 1 'cannot write no/such/t.aims: No such' aimsfs record -o no/such/t.aims -- touch ran
 	must_fail 1 'it is a folder' aimsfs record -o . -- touch ran

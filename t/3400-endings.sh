@@ -100,7 +100,7 @@ for_each_mpi 'Ctrl-C at a terminal' interrupted
 recorder_killed() {
 	start_hanging
 	local launcher
-	launcher=$(pgrep -P "$recorder")
+	launcher=$(pgrep -o -P "$recorder")
 	kill -KILL "$recorder"
 	# shellcheck disable=SC2046
 	kill -KILL $(awk '$1 == "ready" { print $2 }' ledger.*)

@@ -9,6 +9,7 @@
 
 #include "monitor/base/fault.h"
 #include "monitor/part/clock.h"
+#include "monitor/record/launch/witness.h"
 
 enum {
 	NAP_NANOSECONDS = 10000000,
@@ -21,11 +22,18 @@ enum {
 static const int relayed[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
 static sigset_t watched;
 
+static sigset_t set_of(int number)
+{
+	sigset_t set;
+	sigemptyset(&set);
+	sigaddset(&set, number);
+	return set;
+}
+
 int job_start(struct job *job, char **command)
 {
 	sigset_t before;
-	sigemptyset(&watched);
-	sigaddset(&watched, SIGCHLD);
+	watched = set_of(SIGCHLD);
 	for (size_t i = 0; i < COUNT(relayed); i++)
 		sigaddset(&watched, relayed[i]);
 	sigprocmask(SIG_BLOCK, &watched, &before);
@@ -56,18 +64,35 @@ static bool ends_runs(int number)
 	return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
 }
 
-/* What the terminal sends has reached the command already, and a second Ctrl-C makes mpirun leave its ranks behind. */
+/* timeout(1) signals us first, and then the group. That is one request. */
+static void drop_repeat(int number)
+{
+	sigset_t only = set_of(number);
+	sigtimedwait(&only, NULL, &(struct timespec){0});
+}
+
+/* What was sent to our group, as by the terminal, has reached the command already. A second signal would make mpirun
+ * leave its ranks behind, and a program write its checkpoint twice. */
+static void relay(const struct job *job, struct witness *witness, int number)
+{
+	bool to_group = witness_saw(witness, number);
+	if (to_group)
+		drop_repeat(number);
+	if (!to_group || getpgid(job->pid) != getpgrp())
+		kill(job->pid, number);
+}
+
 void job_wait(struct job *job)
 {
+	struct witness witness = witness_start();
 	while (waitpid(job->pid, &job->status, WNOHANG) == 0) {
-		siginfo_t info;
-		int number = sigwaitinfo(&watched, &info);
+		int number = sigwaitinfo(&watched, NULL);
 		if (number < 0 || number == SIGCHLD)
 			continue;
 		job->signalled |= ends_runs(number);
-		if (info.si_code != SI_KERNEL || (number != SIGINT && number != SIGQUIT))
-			kill(job->pid, number);
+		relay(job, &witness, number);
 	}
+	witness_stop(&witness);
 }
 
 bool job_nap(struct job *job)
@@ -96,9 +121,7 @@ int job_end_alike(const struct job *job)
 	if (!WIFSIGNALED(job->status))
 		return WEXITSTATUS(job->status);
 	int number = WTERMSIG(job->status);
-	sigset_t only;
-	sigemptyset(&only);
-	sigaddset(&only, number);
+	sigset_t only = set_of(number);
 	setrlimit(RLIMIT_CORE, &(struct rlimit){0}); /* ours would replace the program's */
 	signal(number, SIG_DFL);
 	sigprocmask(SIG_UNBLOCK, &only, NULL);
