@@ -137,6 +137,19 @@ blocked_thread() {
 }
 posix "a thread that only reads a pipe is off the processor for that long, though it blocks all signals" blocked_thread
 
+# Without the part of a period that each thread has left at its end, a quarter would be missing.
+short_threads() {
+	need taskset
+	[ "$(getconf _NPROCESSORS_ONLN)" -ge 2 ] || skip 'there is only one core'
+	[ "$(cut -d ' ' -f 3 /proc/self/schedstat)" -gt 0 ] || skip 'the kernel does not count the waits for a core'
+	record 1 taskset -c "$(taskset -cp $$ | sed 's/.*[ ,-]//')" ./posix anew >own
+	same "$(calls pthread_create) $(calls pthread_start)" '150 150'
+	all_events | awk -v own="$(value off <own)" '$4 && $6 == "(off-cpu)" { sub(/.*period=/, ""); sum += $0 / 1e9 }
+		END { print sum, own; exit (sum / own - 1) ^ 2 > 0.15 ^ 2 }'
+	same "$(rows tune/findings | awk '{ print $1, $7 }')" 'shared-core cores=own'
+}
+check 'short threads that are bound to one core are found, with their time off it' alone under mpich with gcc posix short_threads
+
 free_locks() {
 	mpicc.openmpi -g -pthread -o posix "$ROOT/t/threads/posix.c"
 	record 1 ./posix free

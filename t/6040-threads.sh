@@ -328,6 +328,117 @@ shared_core() {
 }
 check 'threads that share a core are told that, and nothing else' shared_core
 
+# crew OWN FROM-UNTIL...: the first thread works until 1 s, starts a thread for each span, works until OWN, and joins them.
+# A join that waits returns 1 s after its thread has ended.
+crew() {
+	local at=$1 thread=0 span until
+	line 0 0 0 def node - - - cores=8
+	line 0 0 0 def track - - - kind=thread,sync=1
+	for span in "${@:2}"; do
+		SITE=c.c:2 on 0 0 1 1 pthread_create object=$((++thread))
+	done
+	thread=0
+	for span in "${@:2}"; do
+		SITE=- on $((++thread)) 0 "${span%-*}" "${span%-*}" pthread_start object=$thread
+		SITE=- on $thread 0 "${span#*-}" "${span#*-}" pthread_exit object=1$thread
+	done
+	thread=0
+	for span in "${@:2}"; do
+		until=$((at > ${span#*-} ? at : ${span#*-} + 1))
+		SITE=c.c:4 on 0 0 "$at" $until pthread_join object=1$((++thread))
+		at=$until
+	done
+}
+
+in_order() {
+	sort -s -g -k 1,1 >run
+}
+
+started_later() {
+	crew 1 1-5 1-5 | in_order
+	holds whatif/cpu@c.c:2=2/info span 5.5
+}
+check 'a thread starts sooner if the work before its creation is quicker' started_later
+
+# In each, one core works 2 s and then waits 8 s.
+uneven_crew() {
+	local spans
+	crew 1 1-3 1-11 | in_order
+	shows tune/findings '1 3 5 6' 'thread-imbalance 8 c.c:4 3' # both joins keep their 1 s
+	for spans in '1 1-11 1-3' '3 1-11'; do
+		# shellcheck disable=SC2086
+		crew $spans | in_order
+		shows tune/findings '1 3 5 6' 'thread-imbalance 8 c.c:4 4'
+		holds whatif/balance=threads/info span 8
+		cmp <(aimsfs cat run events) <(aimsfs cat run whatif/cpu=1/events)
+	done
+	aimsfs cat run tune/diagnosis | grep -F 'uneven work among threads, which are joined at c.c:4'
+}
+check 'threads that are started and joined together meet as at a barrier' uneven_crew
+
+no_crew() {
+	local spans
+	for spans in '1 1-11' '11 1-2' '21 1-2 1-5' '1 1-5 7-11'; do
+		# shellcheck disable=SC2086
+		crew $spans | in_order
+		finds ''
+	done
+	{ crew 3 1-4 1-11 && coll 0 2 2 MPI_Barrier; } | in_order
+	finds ''
+	must_fail 1 'no barriers or parallel regions' aimsfs cat run whatif/balance=threads/info
+}
+check 'not so a hand-off, helpers, a late start, or threads that work beside MPI calls' no_crew
+
+# sampled THREAD ON OFF: seconds of samples, from 2 s on.
+sampled() {
+	local i name
+	line 0 0 0 def path - - - routine=work,path=1
+	line 0 0 0 def path - - - 'routine=(off-cpu),path=2'
+	for ((i = 0; i < $2 + $3; i++)); do
+		name=work
+		((i < $2)) || name='(off-cpu)'
+		THREAD=$1 COMM=- SITE=- line "2.$i" 0 0 sample "$name" - - - "stack=$name,period=1000000000,path=$((i < $2 ? 1 : 2))"
+	done
+}
+
+# used CORES SECONDS QUEUED: of 12 s.
+used() {
+	line 12 0 0 def end - - - "user=${2}000000000,elapsed=12000000000,cores=$1,threads-runqueue=${3}000000000"
+}
+
+# Two threads need 5 s each, and take 10 s. With a core for each, and no time to wake, the run takes 6 s.
+bound_threads() {
+	{ crew 1 1-11 1-11 && sampled 1 5 5 && sampled 2 5 5; } >threads
+	{ cat threads && used 1 12 10; } | in_order
+	same "$(aimsfs cat run tune/findings | awk 'NR > 1 { printf "%s %.6g %.6g %s", $1, $3, $6, $7 }')" 'shared-core 10 6 cores=own'
+	aimsfs cat run tune/diagnosis | grep -F 'are bound to 1 core of the host'"'"'s 8'
+	shows whatif/cores=own/tune/findings 1 ''
+	{ cat threads && used 2 12 10; } | in_order # other jobs have half of each core
+	finds ''
+	{ sed s/cores=8/cores=1/ threads && used 1 12 10; } | in_order
+	finds ''
+	aimsfs cat run tune/diagnosis | grep -F "runs more threads than the host's 1 core"
+}
+check "threads that the program starts on one core are found, by the kernel's account" bound_threads
+
+# The second thread is blocked on a futex whenever it waits, and is on the processor for 7 s of its 9 s.
+unseen_pool() {
+	{
+		crew 10 1-10 && sampled 0 1 8 && sampled 1 7 2
+		for at in 3 5 7 9; do coll 0 $at $at MPI_Barrier; done
+	} | in_order
+	holds whatif/cores=own/info span 8
+}
+check 'with a core of its own, a pool whose waits are not seen has still to do its work' unseen_pool
+
+unrecorded_threads() {
+	{ crew 1 1-5 1-5 && SITE=c.c:2 on 0 0 5 5 pthread_create repeat=98; } | in_order
+	aimsfs cat run tune/diagnosis | tee said
+	grep -F 'starts 100 threads, and 98 of them were not recorded' said
+	refute grep healthy said
+}
+check 'a run whose threads were mostly not recorded says so' unrecorded_threads
+
 windows() {
 	{ begin 0; team 0 1 0 0 2 10; team 0 2 10 10 12 20; } >run
 	shows time/5-15/tune/waits '1 5' 'thread-barrier 5'

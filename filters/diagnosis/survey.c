@@ -190,9 +190,14 @@ static void take_call(struct survey_walk *walk, const struct event *call)
 		node->team_size = GREATER(node->team_size, attrs_number(call, ATTR_SIZE, 0));
 		node->regions = capped_sum(node->regions, GREATER(repeat, 1));
 	}
+	node->finalizing = type.class == CALL_FINALIZE ? call->time : node->finalizing;
 	node->finalized |= type.class == CALL_FINALIZE && !unfinished;
-	if (call_is_of_threads(type)) /* it says nothing of where the node stands */
+	if (call_is_of_threads(type)) { /* it says nothing of where the node stands */
+		walk->survey->created =
+			capped_sum(walk->survey->created, type.operation == OP_THREAD_CREATE ? repeat : 0);
+		walk->survey->started += type.operation == OP_THREAD_START;
 		return;
+	}
 	if (unfinished > node->in_call || (unfinished == node->in_call && call->time >= node->last_call.time)) {
 		node->last_call = *call;
 		node->in_call = unfinished;
@@ -238,6 +243,19 @@ static void take_message(struct survey_walk *walk, const struct event *event)
 	peer->receives += in;
 }
 
+/* Other jobs make threads queue too. But while more of its own are ready than it has cores, each moment on a core costs
+ * so much queueing by itself. */
+static void take_crowding(struct crowding *crowding, const struct event *end, double running)
+{
+	double elapsed = (double)attrs_number(end, ATTR_ELAPSED, 0);
+	double queued =
+		(double)attrs_number(end, ATTR_RUNQUEUE, 0) + (double)attrs_number(end, ATTR_THREADS_RUNQUEUE, 0);
+	crowding->cores = GREATER(attrs_number(end, ATTR_CORES, 0), 0);
+	if (crowding->cores && elapsed > 0)
+		crowding->lost =
+			fmax((running + queued) / elapsed / (double)crowding->cores - 1, 0) * running / elapsed;
+}
+
 /* If the trace has only the process's sums, what passes one thread's life is the others', and may be system time. */
 static void take_usage(struct survey_walk *walk, const struct event *end)
 {
@@ -250,6 +268,7 @@ static void take_usage(struct survey_walk *walk, const struct event *end)
 	node->system = GREATER(attrs_number(end, ATTR_OWN_SYSTEM, GREATER(system, 0) - excess), 0);
 	node->other_threads = GREATER(all - capped_sum(node->user, node->system), 0);
 	node->ready = attrs_number(end, ATTR_RUNQUEUE, 0);
+	take_crowding(&node->crowding, end, (double)all);
 }
 
 static void take_definition(struct survey_walk *walk, const struct event *event)
@@ -283,8 +302,10 @@ static void take_definition(struct survey_walk *walk, const struct event *event)
 static void take_sample(struct survey_walk *walk, const struct event *sample)
 {
 	walk->survey->sampled = capped_sum(walk->survey->sampled, sample_time(sample));
-	if (sample->name == word_of(ROUTINE_OFF_CPU) && !sample->thread)
-		walk->node->off_cpu = capped_sum(walk->node->off_cpu, sample_time(sample));
+	if (sample->name == word_of(ROUTINE_OFF_CPU)) {
+		walk->node->off_cpu = capped_sum(walk->node->off_cpu, sample->thread ? 0 : sample_time(sample));
+		walk->node->crowding.off_cpu = capped_sum(walk->node->crowding.off_cpu, sample_time(sample));
+	}
 	for (const struct stack_frame *frame = path_of(walk->paths, sample); frame; frame = frame->caller) {
 		struct line_survey line = {{frame->routine, frame->site ?: sample->site}, (double)sample_time(sample)};
 		if (!(frame->flags & FRAME_RUNTIME) && line.key.site && !strstr(line.key.site->text, "+0x"))

@@ -18,9 +18,16 @@ struct node_survey {
 	int64_t pace, best_pace;       /* of the monitor's fixed loop; or 0 */
 	int64_t other_threads;	       /* their time on a core */
 	int64_t team_size, team_cores; /* its largest team, and the cores that its teams may use; or 0 */
+	struct crowding {	       /* of the other threads that the program starts */
+		int64_t cores;	       /* that they and the first may use, or 0 */
+		double lost; /* the time that all wait for each other to get one, at least, for each unit of the node's
+				life */
+		int64_t off_cpu; /* of all, by their samples */
+	} crowding;
 	int64_t parked;		       /* the time of its working threads on conditions and semaphores */
 	int64_t regions;	       /* parallel ones */
 	int64_t begun;		       /* the end of its initialization */
+	int64_t finalizing;	       /* the start of that, or 0 */
 	int64_t spent[USES];	       /* from the replay */
 	int64_t sends;		       /* of messages */
 	int64_t first_recv, last_send; /* or NONE */
@@ -93,9 +100,10 @@ struct survey {
 	double monitoring;  /* the probes' cost, and the pauses after the one at the start */
 	bool throttled;	    /* some regions were so short and frequent that they were only counted */
 	bool pvm;
-	bool threaded; /* threads' waits for each other are recorded */
-	bool totals;   /* lines stand for many sends or collectives each, so they cannot be paired */
-	bool cut;      /* the trace is a window, or some of the nodes */
+	int64_t created, started; /* threads: by their starters, and by their own lines */
+	bool threaded;		  /* threads' waits for each other are recorded */
+	bool totals;		  /* lines stand for many sends or collectives each, so they cannot be paired */
+	bool cut;		  /* the trace is a window, or some of the nodes */
 };
 
 /* Remembered on the trace. NULL with a fault. */

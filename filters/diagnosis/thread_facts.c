@@ -7,6 +7,8 @@
 #include "filters/model/calls.h"
 #include "filters/replay/predict/predict.h"
 
+enum { NEGLIGIBLE_SHARE = 100 };
+
 enum thread_loss { LOSS_IMBALANCE, LOSS_SERIAL, LOSS_LOCK, LOSS_OVERHEAD, LOSS_PARKED, LOSSES };
 
 struct loss_site {
@@ -139,37 +141,71 @@ static void loss_fact(struct trace *trace, const struct survey *survey, enum thr
 	fact_end(sink);
 }
 
-/* Of the node that is worst off, with the loss of all. */
 static void team_fact(struct trace *trace, const struct survey *survey, struct sink *sink)
 {
-	const struct node_survey *worst = NULL;
-	double *lost = allocate(trace->node_count, sizeof *lost), time = 0;
 	int64_t largest = 0, regions = 0;
 	for (size_t i = 0; i < trace->node_count; i++) {
-		const struct node_survey *node = &survey->nodes[i];
-		largest = GREATER(largest, node->team_size);
-		regions = capped_sum(regions, node->regions);
-		if (!node->team_cores || node->team_cores >= node->team_size)
-			continue;
-		time += lost[i] = spent_running(node->spent) * (1 - (double)node->team_cores / node->team_size);
-		worst = !worst || lost[i] > lost[worst - survey->nodes] ? node : worst;
+		largest = GREATER(largest, survey->nodes[i].team_size);
+		regions = capped_sum(regions, survey->nodes[i].regions);
 	}
-	if (largest) {
-		fact_begin(sink, "teams");
-		fact_integer(sink, "size", largest);
-		fact_integer(sink, "regions", regions);
-		fact_end(sink);
+	if (!largest)
+		return;
+	fact_begin(sink, "teams");
+	fact_integer(sink, "size", largest);
+	fact_integer(sink, "regions", regions);
+	fact_end(sink);
+}
+
+static void new_threads_fact(const struct survey *survey, struct sink *sink)
+{
+	if (survey->created <= 0)
+		return;
+	fact_begin(sink, "new-threads");
+	fact_integer(sink, "count", survey->created);
+	fact_integer(sink, "unrecorded", GREATER(survey->created - survey->started, 0));
+	fact_end(sink);
+}
+
+static bool team_lacks_cores(const struct node_survey *node)
+{
+	return node->team_cores && node->team_cores < node->team_size;
+}
+
+/* The kernel's figure is of the node's whole life. A view has no more of it than its own samples and calls show. */
+static double lost_to_sharing(const struct trace *trace, const struct survey *survey, size_t index)
+{
+	const struct node_survey *node = &survey->nodes[index];
+	if (team_lacks_cores(node))
+		return spent_running(node->spent) * (1 - (double)node->team_cores / node->team_size);
+	double lost = node->crowding.lost * (double)((node->finalizing ?: trace->nodes[index].end) - node->begun);
+	return LESSER(GREATER(lost, 0), (double)node->crowding.off_cpu + (double)node->spent[USE_THREADING]);
+}
+
+/* Of the node that is worst off, with the loss of all. */
+static int shared_cores_fact(struct trace *trace, const struct survey *survey, struct sink *sink)
+{
+	double *lost = allocate(trace->node_count + 1, sizeof *lost), time = 0;
+	size_t most = 0;
+	for (size_t i = 0; i < trace->node_count; i++) {
+		time += lost[i] = lost_to_sharing(trace, survey, i);
+		most = lost[i] > lost[most] ? i : most;
 	}
-	if (worst) {
+	const struct node_survey *worst = &survey->nodes[most];
+	struct gain gain = {0};
+	bool matters = time > spent_running(survey->spent) / NEGLIGIBLE_SHARE;
+	int result = matters && !team_lacks_cores(worst) ? predict_gain(trace, "cores=own", &gain) : 0;
+	if (matters) {
 		fact_begin(sink, "shared-cores");
+		fact_seconds(sink, "gain", (double)gain.time);
 		fact_seconds(sink, "time", time);
 		nodes_slot(trace, lost, sink);
-		fact_integer(sink, "threads", worst->team_size);
-		fact_integer(sink, "cores", worst->team_cores);
+		fact_integer(sink, "threads", team_lacks_cores(worst) ? worst->team_size : 0);
+		fact_integer(sink, "cores", team_lacks_cores(worst) ? worst->team_cores : worst->crowding.cores);
 		fact_integer(sink, "host-cores", worst->cores);
 		fact_end(sink);
 	}
 	free(lost);
+	return result;
 }
 
 int thread_facts(struct trace *trace, const struct survey *survey, struct sink *sink)
@@ -196,5 +232,6 @@ int thread_facts(struct trace *trace, const struct survey *survey, struct sink *
 		free(sums[loss].by_node);
 	}
 	team_fact(trace, survey, sink);
-	return 0;
+	new_threads_fact(survey, sink);
+	return shared_cores_fact(trace, survey, sink);
 }

@@ -98,7 +98,7 @@ static const struct call_row foreign_rows[] = {
 	 {.class = CALL_THREAD_LOCK}},
 	{"pthread_cond_*wait|sem_?(timed|clock)wait", {.class = CALL_THREAD_SLEEP}},
 	{"pthread_join", {.class = CALL_THREAD_JOIN}},
-	{"omp_release|pthread_@(start|exit|*_unlock|cond_signal|cond_broadcast)|sem_post",
+	{"omp_release|pthread_@(create|start|exit|*_unlock|cond_signal|cond_broadcast)|sem_post",
 	 {.class = CALL_THREAD_RELEASE}},
 	{0},
 };
@@ -141,6 +141,8 @@ static const struct {
 	{"pvm?trecv|@(pthread_*|sem)_@(timed|clock)*", OP_TIMED},
 	{"mpi_comm_create_keyval|mpi_keyval_create|pvm_addmhf|pvm_recvf", OP_HOOK},
 	{"mpi_grequest_start|mpi_comm_idup*|mpi_cancel", OP_OWN_REQUEST},
+	{"pthread_create", OP_THREAD_CREATE},
+	{"pthread_start", OP_THREAD_START},
 	{"pthread_exit", OP_THREAD_EXIT},
 	{"*", OP_OTHER},
 };

@@ -97,6 +97,8 @@ enum call_operation {
 	OP_TIMED,	/* a wait that gives up after a time */
 	OP_HOOK,	/* gives the library code to run inside later calls */
 	OP_OWN_REQUEST, /* starts a request that has no line of its own, or cancels one */
+	OP_THREAD_CREATE,
+	OP_THREAD_START,
 	OP_THREAD_EXIT,
 };
 

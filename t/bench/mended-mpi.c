@@ -165,6 +165,24 @@ static void serial_section(int step)
 	sum();
 }
 
+static void *do_share(void *units)
+{
+	fluid(*(double *)units);
+	return NULL;
+}
+
+static void new_threads(int step)
+{
+	pthread_t threads[2];
+	double units[] = {mended ? 20 : 5, mended ? 20 : 35};
+	(void)step;
+	for (int i = 0; i < 2; i++)
+		pthread_create(&threads[i], NULL, do_share, &units[i]);
+	for (int i = 0; i < 2; i++)
+		pthread_join(threads[i], NULL);
+	sum();
+}
+
 static void *uneven_work(void *unused)
 {
 	fluid(mended ? 4 : rank ? 7 : 1);
@@ -267,7 +285,7 @@ int main(int argc, char **argv)
 		     CASE(thread_imbalance), CASE(serial_section),   CASE(one_of_two),
 		     CASE(held_halo),	     CASE(held_sum),	     CASE(held_file),
 		     CASE(blocked_thread),   CASE(rare_work),	     CASE(two_fields),
-		     CASE(tested_blocks)};
+		     CASE(tested_blocks),    CASE(new_threads)};
 	int level;
 	mended = argc > 2;
 	MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);

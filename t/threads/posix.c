@@ -152,6 +152,31 @@ static void blocked(void)
 		pthread_join(reader, NULL);
 }
 
+/* By the thread's own time on a processor. It adds up the rest of its life. */
+static void *work_briefly(void *unused)
+{
+	static _Atomic long microseconds_off;
+	struct timespec used = {0};
+	double start = now();
+	while (used.tv_nsec < 6000000)
+		clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	waited = 1e-6 * (double)(microseconds_off += (long)((now() - start) * 1e6) - used.tv_nsec / 1000);
+	return unused;
+}
+
+static void anew(void)
+{
+	for (int step = 0; step < 50; step++) {
+		pthread_t threads[3];
+		for (int i = 0; i < 3; i++)
+			pthread_create(&threads[i], NULL, work_briefly, NULL);
+		for (int i = 0; i < 3; i++)
+			pthread_join(threads[i], NULL);
+		MPI_Barrier(MPI_COMM_WORLD);
+	}
+	printf("off %.6f\n", waited);
+}
+
 static void free_locks(void)
 {
 	sem_init(&semaphore, 1, 0);
@@ -243,10 +268,16 @@ static void kinds(void)
 
 int main(int argc, char **argv)
 {
-	static const struct mode modes[] = {{"contended", contended},	{"uneven", uneven},
-					    {"posted", posted},		{"blocked", blocked},
-					    {"semaphores", semaphores}, {"free", free_locks},
-					    {"sleepers", sleepers},	{"errors", errors},
-					    {"kinds", kinds},		{0}};
+	static const struct mode modes[] = {{"contended", contended},
+					    {"uneven", uneven},
+					    {"posted", posted},
+					    {"blocked", blocked},
+					    {"semaphores", semaphores},
+					    {"free", free_locks},
+					    {"sleepers", sleepers},
+					    {"errors", errors},
+					    {"kinds", kinds},
+					    {"anew", anew},
+					    {0}};
 	return run_modes(argc, argv, modes);
 }

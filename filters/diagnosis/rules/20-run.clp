@@ -84,6 +84,7 @@
 (defrule queueing
    ?run <- (run (time ?time) (queueing ?queueing&:(> ?queueing (* ?*least* ?time))))
    (not (host (crowded-hosts ?hosts&:(> ?hosts 0))))
+   (not (finding (cause shared-core)))
    =>
    (assert (preface (order 20)
       (text (str-cat (worded "Other threads or jobs compete for the cores: the nodes ") (queued ?run)

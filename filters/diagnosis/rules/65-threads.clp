@@ -2,6 +2,8 @@
 
 (deftemplate teams "OpenMP's." (slot size) (slot regions))   ; the largest, and how many there were
 
+(deftemplate new-threads "Those that the program starts." (slot count) (slot unrecorded))
+
 (deftemplate thread-loss "One kind of loss on all nodes, with its costliest place."
    ;; imbalance: waits at barriers and for tasks. serial: computing while a pool is idle. lock: waits for locks.
    ;; overhead: the runtime's own time in regions and barriers, and all waiting in those too tiny to record singly.
@@ -13,9 +15,10 @@
    (slot routine) (slot routine-place)    ; the latter only if samples show it
    (slot from) (slot until))
 
-(deftemplate shared-cores "Nodes whose team may run on fewer cores than it has threads."
+(deftemplate shared-cores "Nodes that have fewer cores than working threads."
    (slot time) (slot nodes)
-   (slot threads) (slot cores) (slot host-cores))   ; of the one that loses most
+   (slot gain)                       ; under cores=own, unless they are a team
+   (slot threads) (slot cores) (slot host-cores))   ; of the one that loses most. The threads are a team's, else 0.
 
 (deffunction at-one-site (?loss)
    (> (of ?loss share) 0.8))
@@ -36,43 +39,81 @@
       (routine (of ?loss routine)) (says ?says) (detail (str-cat ?detail (other-sites ?loss))) (advice ?advice)
       (whatif ?whatif) (premise ?premise) (from (of ?loss from)) (until (of ?loss until)))))
 
+(defrule unrecorded-threads "A few may only start after the end of a window."
+   (declare (salience ?*tell*))
+   (run (nodes ?n))
+   (new-threads (count ?count) (unrecorded ?lost&:(> ?lost (max (/ ?count 10) (* 64 ?n)))))
+   =>
+   (assert (left-out)
+      (preface (order 10) (text (str-cat "The program starts " (counted ?count "thread") ", and " (human-count ?lost)
+         " of them were not recorded (see info). What follows leaves their work out, so its gains are too low. "
+         "A pool that keeps its threads would be recorded whole, and would spare their starts.")))))
+
+(deffunction more-cores (?count)
+   (str-cat "`mpirun --map-by slot:PE=" ?count "` or `--bind-to none` with Open MPI, `-bind-to core:" ?count
+      "` with MPICH, `srun --cpus-per-task=" ?count "` with Slurm."))
+
+(deffunction report-sharing (?shared ?who ?advice ?whatif ?premise ?sure)
+   (bind ?cores (of ?shared cores))
+   (bind ?all (of ?shared host-cores))
+   (bind ?full (any-factp ((?host host)) (and (= ?host:rank 1) (>= (* ?host:crowd ?cores) ?host:cores 1))))
+   (assert (threads-crowded)
+      (finding (cause shared-core) (time (of ?shared time)) (nodes (of ?shared nodes))
+         (says (str-cat "is lost to threads that share " (if-else (= ?cores 1) "a core" "cores") " on " (who (of ?shared nodes))))
+         (detail (str-cat ?who
+            (if-else (< ?cores ?all) (str-cat " bound to " (counted ?cores "core") " of the host's " ?all)
+                                     (str-cat " on " (counted ?cores "core")))
+            ", so they take turns."
+            (if-else (and ?full (< ?cores ?all)) (worded " Other nodes have the rest, so a gain needs more hosts.") "")))
+         (routine (if-else (any-factp ((?hot hotspot)) TRUE) (do-for-fact ((?hot hotspot)) TRUE ?hot:name) ""))
+         (advice ?advice) (whatif ?whatif) (premise ?premise) (sure ?sure))))
+
 (defrule shared-core "Such threads wait for each other whatever the program does, so nothing else is said of them."
    (declare (salience (+ ?*tell* 1)))
    (least ? ?least)
-   (shared-cores (time ?time&:(>= ?time ?least)) (nodes ?nodes) (threads ?threads) (cores ?cores) (host-cores ?all))
+   ?shared <- (shared-cores (time ?time&:(>= ?time ?least)) (threads ?threads&~0) (cores ?cores) (host-cores ?all))
    =>
    (bind ?bound (< ?cores ?all))
-   (assert (threads-crowded)
-      (finding (cause shared-core) (time ?time) (nodes ?nodes)
-         (says (str-cat "is lost to threads that share " (if-else (= ?cores 1) "a core" "cores") " on " (who ?nodes)))
-         (detail (str-cat "A team of " ?threads " threads "
-            (if-else ?bound (str-cat "is bound to " (counted ?cores "core") " of the host's " ?all)
-                            (str-cat "has " (counted ?cores "core")))
-            ", so they take turns."))
-         (routine (if-else (any-factp ((?hot hotspot)) TRUE) (do-for-fact ((?hot hotspot)) TRUE ?hot:name) ""))
-         (whatif (if-else ?bound (format nil "teams=%.3f" (/ ?threads ?cores)) ""))
-         (premise "With a core for each thread, and even shares") (sure 0.5)
-         (advice (if-else ?bound
-            (str-cat "give each rank " ?threads " cores: `mpirun --map-by slot:PE=" ?threads "` or `--bind-to none` with "
-               "Open MPI, `-bind-to core:" ?threads "` with MPICH, `srun --cpus-per-task=" ?threads "` with Slurm.")
-            (str-cat "run fewer threads: OMP_NUM_THREADS=" ?cores " at most."))))))
+   (report-sharing ?shared (str-cat "A team of " ?threads " threads is")
+      (if-else ?bound (str-cat "give each rank " ?threads " cores: " (more-cores ?threads))
+         (str-cat "run fewer threads: OMP_NUM_THREADS=" ?cores " at most."))
+      (if-else ?bound (format nil "teams=%.3f" (/ ?threads ?cores)) "")
+      "With a core for each thread, and even shares" 0.5))
 
-(defrule thread-imbalance
-   (declare (salience ?*tell*))
+(defrule shared-core-without-team
+   "Threads that take turns at a lock queue too, to no harm. On all the host's cores, fewer would be no quicker."
+   (declare (salience (+ ?*tell* 1)))
    (least ? ?least)
+   ?shared <- (shared-cores (time ?time&:(>= ?time ?least)) (threads 0) (cores ?cores) (host-cores ?all) (gain ?gain))
+   (run (span ?span&:(>= ?gain (* 0.5 ?*least* ?span))))
+   =>
+   (if (< ?cores ?all)
+    then (report-sharing ?shared "The threads that the program starts are"
+            (str-cat "give each rank a core for each of its N working threads: " (more-cores N))
+            "cores=own" "With a core for each thread" 0.8)
+    else (assert (threads-crowded) (left-out)
+            (note (order 1) (text (str-cat "The program runs more threads than the host's " (counted ?all "core")
+               ", so they take turns, and their waits for each other say little."))))))
+
+(defrule thread-imbalance "New threads often begin on one core, which makes for chance delays."
+   (declare (salience ?*tell*))
+   (least ?share ?least)
    (not (threads-crowded))
    ?loss <- (thread-loss (kind imbalance) (time ?time&:(>= ?time ?least)) (name ?name) (site ?site) (routine-place ?place))
+   (test (or (neq ?name "pthread_join") (>= ?time (* ?least (/ ?*least-crowded* ?share)))))
    =>
    (bind ?tasks (eq ?name "omp_taskwait"))
+   (bind ?joined (eq ?name "pthread_join"))
    (report-threads ?loss thread-imbalance
       (str-cat "is lost to uneven work among threads, "
          (switch ?name (case "omp_join" then "in the parallel region") (case "omp_taskwait" then "in the tasks awaited")
+            (case "pthread_join" then "which are joined")
             (default "before the barrier"))
          (at ?site))
-      (str-cat "Threads wait there for the slowest " (counted (of ?loss count) "time") ", for " (each-time ?loss) " each."
+      (str-cat (if-else ?joined "Their cores wait" "Threads wait there") " for the slowest " (counted (of ?loss count) "time") ", for " (each-time ?loss) " each."
          (if-else (eq ?place "") "" (str-cat " The work is mostly in " ?place "."))
-         " tally/threads shows who waits.")
-      (if (eq ?name "pthread_barrier_wait") then "give the threads equal shares, or let them take pieces from a queue."
+         (if-else ?joined "" " tally/threads shows who waits."))
+      (if (or ?joined (eq ?name "pthread_barrier_wait")) then "give the threads equal shares, or let them take pieces from a queue."
        else (if-else ?tasks "make more and smaller tasks."
           "give the threads equal shares: schedule(dynamic) or schedule(guided) on a loop, or more and smaller tasks."))
       (if ?tasks then ""

@@ -77,7 +77,11 @@ struct record {
 				int64_t begun;	  /* for a message: when the side that needs had posted, or sent */
 				int64_t key_step; /* otherwise: from `key` to that of the latest source */
 			};
-			int64_t bytes;	  /* that pass in turn */
+			union {
+				int64_t bytes;	/* that pass in turn */
+				int64_t on_cpu; /* of the order's target at a POINT_FOLLOWS: in its stretch, by the
+						   samples */
+			};
 			int32_t partners; /* the edges of the other type with this key */
 			int32_t hops;	  /* latencies that pass in turn */
 			union {

@@ -184,6 +184,7 @@ struct node_reading {
 	int32_t talker;		     /* the thread that made the latest such call, but for fruitless tests */
 	int32_t other_thread;	     /* that of the latest point on another thread than the latest's */
 	int64_t finalizing;	     /* the entry of MPI_Finalize or pvm_exit, or 0 */
+	int64_t dismissed_after;     /* of the point that is being written, as an edge has `on_cpu` */
 	struct buffer watched;	     /* edges_absence.c */
 	int64_t away;		     /* in brief absences, since a return was last noted */
 	int32_t accessed;	     /* the target of its latest one-sided transfer, or NONE */
@@ -192,6 +193,8 @@ struct node_reading {
 	bool paused;				      /* by MPI_Pcontrol */
 	bool synchronized;			      /* the trace says how its threads wait for each other */
 	struct teamwork *teamwork;		      /* edges_thread.c */
+	struct end origin;			      /* likewise: what the point that is being written follows */
+	struct crew *crew;			      /* edges_crew.c */
 	int64_t team_size;			      /* the largest */
 	const struct ident *first_comm;
 	uint64_t sends, orders; /* so far: they make the keys of edges */
@@ -249,6 +252,9 @@ void points_free(struct node_reading *);
 void point_for_source(struct builder *, struct node_reading *, const struct event *);
 void point_for_target(struct builder *, struct node_reading *, const struct event *);
 
+/* For a thread that has ended, at the time of the node's latest point: it has been in that call since. */
+void point_after_end(struct builder *, struct node_reading *, int32_t thread, size_t activity);
+
 /* polls.c */
 bool gap_is_work(int64_t gap, const struct open_call *run);
 bool gap_ends_run(const struct thread *, int64_t gap, const struct open_call *run);
@@ -280,6 +286,13 @@ bool rests_until(const struct node_reading *, const struct event *next);
 bool rested_in_sleeps(const struct node_reading *, const struct open_call *);
 bool rested_blocked(const struct node_reading *, int32_t thread, int64_t time);
 void rests_take_sample(struct stretch_samples *, const struct event *);
+
+/* No wait: it keeps a point after one on another thread of its node. This is the source's end, but for its peer. */
+static inline struct record order_edge(struct node_reading *reading, int64_t given)
+{
+	return (struct record){RECORD_SOURCE, .flags = EDGE_ORDERS | EDGE_DIRECT | EDGE_CERTAIN,
+			       .key = local_key(reading), .given = given, .partners = 1};
+}
 
 /* Ends are made inline, in their places: one that is copied just after its members were set stalls the processor. */
 static inline struct blank *reserve_here(const struct node_reading *reading)
@@ -470,12 +483,28 @@ void windows_exit(struct builder *, struct node_reading *, const struct open_cal
 void windows_finish(struct builder *);
 
 /* edges_thread.c */
+struct barrier_member {
+	struct end source, target, share;
+	int64_t work;
+	size_t team, barrier; /* activities */
+};
+
+void threads_link_barrier(struct builder *, struct node_reading *, const struct buffer *members);
+void threads_find_origin(struct node_reading *, const struct event *start);	     /* before its point */
+void threads_follow_origin(struct builder *, struct node_reading *, int32_t thread); /* and right after it */
 void threads_entry(struct builder *, struct node_reading *, struct open_call *, const struct event *);
 void threads_before_exit(struct builder *, struct node_reading *, struct open_call *);
 void threads_exit(struct builder *, struct node_reading *, const struct open_call *);
-void threads_finalize(struct builder *, struct node_reading *);
+void threads_other_entry(struct builder *, struct node_reading *, const struct open_call *); /* not one of threads */
 void threads_end(struct builder *, struct node_reading *);
 void threads_free(struct node_reading *);
+
+/* edges_crew.c */
+void crew_entry(struct builder *, struct node_reading *, const struct open_call *);
+bool crew_holds_up(const struct node_reading *, const struct open_call *join);	   /* as a barrier would */
+void crew_join(struct builder *, struct node_reading *, const struct open_call *); /* at its exit, after that */
+void crew_give_up(struct builder *, struct node_reading *);
+void crew_free(struct node_reading *);
 
 /* edges_lock.c */
 struct epoch {

@@ -19,12 +19,6 @@ struct thread_release {
 	struct record source;
 };
 
-struct barrier_member {
-	struct end source, target, share;
-	int64_t work;
-	size_t team, barrier; /* activities */
-};
-
 struct thread_barrier {
 	struct barrier_key {
 		int64_t object, round;
@@ -95,6 +89,30 @@ static struct thread_release *release_for(const struct node_reading *reading, co
 		       : NULL;
 }
 
+void threads_find_origin(struct node_reading *reading, const struct event *start)
+{
+	int64_t object = object_of(start);
+	if (!reading->teamwork || reading->threads[reading->thread].begun || reading->point.thread == reading->thread)
+		return;
+	struct thread_release *creation = MAP_FIND(&reading->teamwork->releases, struct thread_release, &object);
+	if (!creation || creation->thread == reading->thread || creation->source.partners)
+		return;
+	reading->origin = creation->end;
+	MAP_REMOVE(&reading->teamwork->releases, creation);
+}
+
+void threads_follow_origin(struct builder *builder, struct node_reading *reading, int32_t thread)
+{
+	struct record edge = order_edge(reading, reading->origin.time);
+	edge.use = USE_THREADING;
+	edge.peer = (int32_t)(builder->graph->partition.first + reading->index) + thread;
+	end_fill(builder, &reading->origin, &edge);
+	edge.type = RECORD_TARGET;
+	edge.peer = end_track(&reading->origin);
+	*tape_add_edge(&reading->heads[thread]) = edge;
+	reading->origin.blank = NULL;
+}
+
 /* A wait whose cause the trace does not show. It keeps its length in a prediction. */
 static void wait_for_unknown(struct builder *builder, struct node_reading *reading, enum use use)
 {
@@ -121,12 +139,12 @@ static void await_release(struct builder *builder, struct node_reading *reading,
 	target_fill(builder, &end, &edge, &release->source);
 }
 
-static void link_barrier(struct builder *builder, struct node_reading *reading, struct thread_barrier *barrier)
+void threads_link_barrier(struct builder *builder, struct node_reading *reading, const struct buffer *members)
 {
 	struct record edge = new_edge(reading, WAIT_THREAD_BARRIER, true), source = edge;
-	const struct barrier_member *latest = BUFFER_ITEMS(&barrier->members, struct barrier_member);
+	const struct barrier_member *latest = BUFFER_ITEMS(members, struct barrier_member);
 	int64_t work = 0, sharers = 0;
-	BUFFER_EACH (&barrier->members, struct barrier_member, member) {
+	BUFFER_EACH (members, struct barrier_member, member) {
 		latest = member->source.time > latest->source.time ? member : latest;
 		edge.partners++;
 		work = capped_sum(work, member->share.blank ? member->work : 0);
@@ -134,7 +152,7 @@ static void link_barrier(struct builder *builder, struct node_reading *reading, 
 	}
 	source.peer = edge.peer = end_track(&latest->source);
 	edge.given = latest->source.time;
-	BUFFER_EACH (&barrier->members, struct barrier_member, member) {
+	BUFFER_EACH (members, struct barrier_member, member) {
 		if (member->target.time >= edge.given)
 			target_fill(builder, &member->target, &edge, &source);
 		else
@@ -143,11 +161,16 @@ static void link_barrier(struct builder *builder, struct node_reading *reading, 
 			 &(struct record){RECORD_SHARE, .share = {member->work, work / GREATER(sharers, 1),
 								  (int64_t)member->team, (int64_t)member->barrier}});
 	}
-	BUFFER_EACH (&barrier->members, struct barrier_member, member) {
+	BUFFER_EACH (members, struct barrier_member, member) {
 		struct record own = source;
 		own.claims = member == latest ? source.claims : 0;
 		end_fill(builder, &member->source, &own);
 	}
+}
+
+static void link_barrier(struct builder *builder, struct node_reading *reading, struct thread_barrier *barrier)
+{
+	threads_link_barrier(builder, reading, &barrier->members);
 	buffer_leave(&barrier->members, &reading->teamwork->spare_members);
 }
 
@@ -245,15 +268,17 @@ void threads_entry(struct builder *builder, struct node_reading *reading, struct
 	bool forks = call->type.class == CALL_THREAD_FORK;
 	if (call->among.round != NONE)
 		call->among.entered = source_here(reading);
-	else if ((forks || call->type.class == CALL_THREAD_RELEASE) && call->among.object != NONE)
+	else if ((forks || call->type.class == CALL_THREAD_RELEASE) && call->among.object != NONE &&
+		 call->type.operation != OP_THREAD_START)
 		add_release(builder, reading, call->among.object, forks);
 	if (forks && call->among.size > reading->team_size)
 		reading->team_size = LESSER(call->among.size, THREADS_MAX);
+	crew_entry(builder, reading, call);
 }
 
 /* A pool's last wait goes on to the end, but its cores are lost only while the program works. A library's
  * threads, which are woken only to end, have merely rested. */
-void threads_finalize(struct builder *builder, struct node_reading *reading)
+static void finalize(struct builder *builder, struct node_reading *reading)
 {
 	add_release(builder, reading, FINALIZING, true);
 	for (struct open_call *call = reading->calls; call < reading->calls + reading->call_count; call++)
@@ -265,6 +290,13 @@ void threads_finalize(struct builder *builder, struct node_reading *reading)
 			call->exit = reading->point.time;
 			call->line = 0;
 		}
+}
+
+void threads_other_entry(struct builder *builder, struct node_reading *reading, const struct open_call *call)
+{
+	crew_entry(builder, reading, call);
+	if (call->type.class == CALL_FINALIZE)
+		finalize(builder, reading);
 }
 
 /* Whether the node's communication stood still for this wait, as for one that has run out of time. */
@@ -333,7 +365,11 @@ void threads_exit(struct builder *builder, struct node_reading *reading, const s
 	if (class == CALL_THREAD_BARRIER || class == CALL_THREAD_CLOSE)
 		exit_barrier(builder, reading, call);
 	else if (waits[class] && !(class == CALL_THREAD_TASKS && call->among.folded))
-		await_release(builder, reading, call, waits[class]);
+		await_release(builder, reading, call,
+			      class == CALL_THREAD_JOIN && crew_holds_up(reading, call) ? WAIT_THREAD_BARRIER
+											: waits[class]);
+	if (class == CALL_THREAD_JOIN)
+		crew_join(builder, reading, call);
 	if ((class == CALL_THREAD_FORK || class == CALL_THREAD_IDLE) && call->among.object >= 0)
 		enter_team(builder, reading, call);
 }
@@ -342,6 +378,7 @@ void threads_end(struct builder *builder, struct node_reading *reading)
 {
 	if (!reading->teamwork)
 		return;
+	crew_give_up(builder, reading);
 	link_barriers(builder, reading);
 	close_releases(builder, reading->teamwork);
 	for (size_t i = 0; i < reading->node->track_count; i++)
@@ -355,6 +392,7 @@ void threads_free(struct node_reading *reading)
 		return;
 	MAP_EACH (&reading->teamwork->barriers, struct thread_barrier, barrier)
 		buffer_free(&barrier->members);
+	crew_free(reading);
 	map_free(&reading->teamwork->barriers);
 	map_free(&reading->teamwork->releases);
 	buffer_free(&reading->teamwork->spare_members);

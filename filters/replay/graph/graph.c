@@ -155,8 +155,8 @@ void link_entry(struct builder *builder, struct node_reading *reading, struct op
 		threads_entry(builder, reading, call, event);
 		return;
 	}
-	if (reading->teamwork && call->type.class == CALL_FINALIZE)
-		threads_finalize(builder, reading);
+	if (reading->teamwork)
+		threads_other_entry(builder, reading, call);
 	if (reading->watched.length || builder->notes_returns)
 		absence_end(builder, reading, call);
 	if (call_synchronizes_window(call->type))

@@ -48,22 +48,21 @@ static void keep_order(struct builder *builder, struct node_reading *reading, in
 {
 	size_t from = reading->index + (size_t)reading->point.thread, to = reading->index + (size_t)thread;
 	size_t first = builder->graph->partition.first;
-	struct record edge = {RECORD_SOURCE,
-			      .flags = EDGE_ORDERS | EDGE_DIRECT | EDGE_CERTAIN,
-			      .peer = (int32_t)(first + to),
-			      .key = local_key(reading),
-			      .given = reading->point.time,
-			      .partners = 1};
+	struct record edge = order_edge(reading, reading->point.time);
+	edge.peer = (int32_t)(first + to);
 	*tape_add_edge(&builder->heads[from]) = edge;
 	edge.type = RECORD_TARGET;
 	edge.peer = (int32_t)(first + from);
+	edge.on_cpu = reading->dismissed_after;
 	*tape_add_edge(&builder->heads[to]) = edge;
 }
 
 /* Threads may have waited for each other unseen, and what woke a resting one is never known. */
 static inline void change_thread(struct builder *builder, struct node_reading *reading, int32_t thread, bool follows)
 {
-	if (follows || !reading->synchronized)
+	if (reading->origin.blank)
+		threads_follow_origin(builder, reading, thread);
+	else if (follows || !reading->synchronized)
 		keep_order(builder, reading, thread);
 	reading->other_thread = reading->point.thread;
 }
@@ -246,6 +245,12 @@ void point_for_target(struct builder *builder, struct node_reading *reading, con
 		add_point(builder, reading, point_before(builder, reading, event->time, event->site));
 }
 
+void point_after_end(struct builder *builder, struct node_reading *reading, int32_t thread, size_t activity)
+{
+	write_point(builder, reading,
+		    (struct moment){thread, POINT_IN_CALL, reading->point.time, .activity = activity});
+}
+
 /* All but the activity and what is due. It goes member by member, since clearing the whole first would take as long
  * as the rest of the call's handling. */
 ALWAYS_INLINE void describe_call(struct open_call *call, struct builder *builder, const struct node_reading *reading,
@@ -367,8 +372,10 @@ ALWAYS_INLINE void enter_call(struct builder *builder, struct node_reading *read
 	} else if (UNLIKELY(call->type.operation == OP_THREAD_EXIT) && !thread->depth &&
 		   was_dismissed(reading, call->entry)) {
 		point.flags |= POINT_FOLLOWS;
+		reading->dismissed_after = LESSER(thread->sampled.on_cpu, call->entry - thread->latest);
 	}
 	add_point(builder, reading, point);
+	reading->dismissed_after = 0;
 	reading->call_count++;
 	reading->point.entry = thread->communicates = true;
 	thread->depth++;
@@ -508,6 +515,8 @@ static void take_call(struct builder *builder, struct node_reading *reading, con
 	if (call->site != event->site)
 		note_wrapper(builder, reading, call, event->site);
 	if (reading->call_count < OPEN_CALLS_MAX) {
+		if (UNLIKELY(call->type.operation == OP_THREAD_START))
+			threads_find_origin(reading, event);
 		enter_call(builder, reading, call);
 		link_entry(builder, reading, call, event);
 	}

@@ -58,6 +58,7 @@ struct lane {
 	const struct settings *settings;
 	struct timing *timing;
 	double more_latency, more_overhead, more_per_byte;
+	double threading_left;	       /* of the own time of threads' calls */
 	const struct sharing *sharing; /* only if the bandwidth is set */
 	bool alters_network, alters_work, alters_calls;
 	enum lane_reach reach, call_reach;     /* the latter for a step that ends no work */
@@ -244,8 +245,8 @@ static int64_t own_work(const struct replay *replay, const struct lane *lane, co
 	if (settings->unmonitored && point->flags & POINT_IN_CALL)
 		work -= GREATER(point->overhead - GREATER(call->ready - call->entry, 0), 0);
 	*cut = GREATER(-work, 0);
-	if (settings->teams.set && point_activity(replay->graph, point)->key.use == USE_THREADING)
-		work = whole((double)work / settings->teams.value);
+	if (lane->threading_left != 1 && point_activity(replay->graph, point)->key.use == USE_THREADING)
+		work = whole((double)work * lane->threading_left);
 	if (settings->io.set && point_activity(replay->graph, point)->key.use == USE_IO)
 		work = whole((double)work / settings->io.value);
 	return work;
@@ -347,14 +348,19 @@ ALWAYS_INLINE int64_t altered_work(const struct replay *replay, struct lane *lan
 /* A track that is started, or woken from rest, goes on as long after the `source` as it did. Else its first point stays
  * where it was, and any other at `time`. */
 ALWAYS_INLINE int64_t begin_anew(const struct replay *replay, const struct lane *lane, const struct retimed_call *call,
-				 int64_t source, int64_t time)
+				 int64_t source, int64_t since, int64_t time)
 {
 	const struct record *point = call->point, *target = point + 1;
 	if (source == NO_VALUE || !point_follows(point))
 		return point->line ? time : point->time - replay->graph->partition.trace->start;
 	int32_t node = track_at(&replay->graph->partition, call->index)->node;
-	return source + sped_up(point->time - target->given,
+	int64_t delay = sped_up(point->time - target->given,
 				target->flags & EDGE_STARTS ? 1 : speed_of(&lane->speeds, node, ACTIVITY_IDLE));
+	if (!lane->settings->own_cores || target->flags & EDGE_STARTS)
+		return source + delay;
+	/* A pool whose waits are not seen has still to do its work. */
+	return GREATER(source + (target->use == USE_THREADING ? 0 : delay),
+		       target->on_cpu ? since + target->on_cpu : 0);
 }
 
 /* Each byte that is slower than it was keeps the link busy, and the track's next message waits for it. */
@@ -453,7 +459,7 @@ ALWAYS_INLINE void lane_step(const struct replay *replay, struct lane *lane, str
 					: without_probes(lane, track, call, call->stretch, reach));
 	if (call->kind == STEP_ANY && (call->follows || !point->line)) {
 		int64_t before = call->follows ? values[replay->lane_count] : NO_VALUE;
-		time = begin_anew(replay, lane, call, before, time);
+		time = begin_anew(replay, lane, call, before, least, time);
 		track->start = point->line ? track->start : time;
 		least = GREATER(least, before);
 	}
@@ -600,11 +606,14 @@ static int lane_open(struct replay *replay, struct timing *timing)
 		change(settings->latency, model->latency, settings->ideal),
 		change(settings->overhead, model->overhead, settings->ideal),
 		change(settings->per_byte, model->per_byte / (sharing ? sharing->mean : 1), settings->ideal),
+		settings->own_cores   ? 0
+		: settings->teams.set ? 1 / settings->teams.value
+				      : 1,
 		sharing,
 		.alters_network = settings->latency.set || settings->overhead.set || settings->per_byte.set,
 		.alters_work = settings->balance_count || settings->balances_threads || settings->speedup_count ||
 			       timing->keeps,
-		.alters_calls = settings->unmonitored || settings->teams.set || settings->io.set,
+		.alters_calls = settings->unmonitored || settings->teams.set || settings->own_cores || settings->io.set,
 		.treatments = allocate(graph->activities.all.count, sizeof *lane->treatments)};
 	lane->reach = lane->alters_network || lane->alters_calls ? ALTERS_ANYTHING
 		      : lane->alters_work			 ? ALTERS_WORK

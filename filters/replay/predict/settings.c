@@ -8,10 +8,11 @@
 #include "filters/replay/predict/named.h"
 #include "filters/replay/predict/predict.h"
 #include "filters/replay/predict/shares.h"
+#include "monitor/trace/event/sample.h"
 
 #define VALID \
 	"latency=2us, bandwidth=10GB, overhead=1us, eager=64kB, net=ideal, cpu=2, cpu@NODE=2, cpu@NAME=2, " \
-	"serial=2, teams=2, io=4, balance=all, balance=threads, balance=NAME, except=NAME and skip=NAME"
+	"serial=2, teams=2, cores=own, io=4, balance=all, balance=threads, balance=NAME, except=NAME and skip=NAME"
 #define FACTOR_MAX 1e9
 
 struct unit {
@@ -171,13 +172,6 @@ static int add_speedup(struct trace *trace, struct settings *settings, const cha
 	return 0;
 }
 
-/* The settings so far. */
-struct settings_reading {
-	struct trace *trace;
-	struct settings *settings;
-	struct names *exceptions; /* those of the latest setting, or NULL if it can have none */
-};
-
 static bool is_sampled_within(const struct costs *sampled, const struct word *first, const struct word *second)
 {
 	COSTS_EACH (sampled, row)
@@ -185,6 +179,26 @@ static bool is_sampled_within(const struct costs *sampled, const struct word *fi
 			return true;
 	return false;
 }
+
+static int give_cores(struct trace *trace, struct settings *settings, const char *value)
+{
+	const struct word *off_cpu = word_of(ROUTINE_OFF_CPU);
+	if (strcmp(value, "own") != 0)
+		return fault("it can only be own");
+	settings->own_cores = true;
+	const struct costs *sampled = trace ? sampled_of(trace) : NULL;
+	if (!sampled)
+		return trace ? -1 : 0;
+	return is_sampled_within(sampled, off_cpu, off_cpu) ? add_speedup(trace, settings, "@" ROUTINE_OFF_CPU, "1e9")
+							    : 0;
+}
+
+/* The settings so far. */
+struct settings_reading {
+	struct trace *trace;
+	struct settings *settings;
+	struct names *exceptions; /* those of the latest setting, or NULL if it can have none */
+};
 
 /* A routine is known only by its share of a stretch, so the shares of two must not hold the same time. */
 static int check_apart(const struct graph *graph, const struct word *first, const struct word *second)
@@ -275,6 +289,8 @@ static int apply(struct settings_reading *reading, const char *key, const char *
 	if (strcmp(key, "teams") == 0)
 		return add_speedup(trace, settings, "@" TEAM_REGION, value)
 			       ?: set(&settings->teams, quantity(value, no_units), "a factor");
+	if (strcmp(key, "cores") == 0)
+		return give_cores(trace, settings, value);
 	if (strcmp(key, "serial") == 0)
 		return add_speedup(trace, settings, NULL, value);
 	if (strcmp(key, "balance") == 0)

@@ -35,6 +35,7 @@ struct settings {
 	} speedups[SPEEDUPS_MAX];
 	size_t speedup_count;
 	struct setting teams; /* a factor for the time in threads' calls; it comes with one of the speed-ups */
+	bool own_cores;	      /* for each thread; this too has a speed-up, if there are samples off the processor */
 	struct balanced_work balances[BALANCES_MAX]; /* each leaves out the work of those before it */
 	size_t balance_count;
 	bool balances_threads;

@@ -122,10 +122,16 @@ static int64_t thread_figure(pid_t thread, const char *file, int place)
 	return field ? strtoll(field, NULL, 10) : 0;
 }
 
+int64_t thread_queueing(pid_t thread)
+{
+	enum { SCHEDSTAT_QUEUE = 1 };
+	return thread_figure(thread, "schedstat", SCHEDSTAT_QUEUE);
+}
+
 /* A process may end on another thread than it began, so the first one's use comes from /proc. */
 void note_usage(const char *when)
 {
-	enum { STAT_USER = 11, STAT_SYSTEM = 12, SCHEDSTAT_QUEUE = 1 };
+	enum { STAT_USER = 11, STAT_SYSTEM = 12 };
 	static pid_t first;
 	KEEP_ERRNO;
 	if (strcmp(when, "start") == 0)
@@ -135,9 +141,10 @@ void note_usage(const char *when)
 	getrusage(RUSAGE_SELF, &usage);
 	int64_t tick = SECOND / sysconf(_SC_CLK_TCK);
 	pid_t thread = first ?: getpid();
-	note("%s %" PRId64 " %" PRId64 " %ld %" PRId64 " %" PRId64 " %" PRId64, when, nanoseconds_in(usage.ru_utime),
-	     nanoseconds_in(usage.ru_stime), usage.ru_nivcsw, thread_figure(thread, "schedstat", SCHEDSTAT_QUEUE),
-	     tick * thread_figure(thread, "stat", STAT_USER), tick * thread_figure(thread, "stat", STAT_SYSTEM));
+	note("%s %" PRId64 " %" PRId64 " %ld %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64, when,
+	     nanoseconds_in(usage.ru_utime), nanoseconds_in(usage.ru_stime), usage.ru_nivcsw, thread_queueing(thread),
+	     tick * thread_figure(thread, "stat", STAT_USER), tick * thread_figure(thread, "stat", STAT_SYSTEM),
+	     clock_nanoseconds());
 }
 
 uint32_t labels_new(uint32_t count)

@@ -26,6 +26,9 @@ void note_same_moment(int64_t ticks, uint64_t other_clock, int64_t other_ticks);
 /* What the process has used so far, at the "start" or the "finish" of the program's own work. */
 void note_usage(const char *when);
 
+/* The nanoseconds for which one of its threads has waited for a core, or 0. */
+int64_t thread_queueing(pid_t);
+
 /* The first of `count` new labels. This alone costs nothing. */
 uint32_t labels_new(uint32_t count);
 

@@ -8,8 +8,9 @@ struct live_track;
 
 struct thread_birth {
 	void *(*function)(void *), *argument;
-	uintptr_t site; /* of pthread_create */
-	bool is_inner;	/* it was started inside a call, as MPI's own are, or by such a thread */
+	uintptr_t site;	  /* of pthread_create */
+	uintptr_t number; /* from 1 */
+	bool is_inner;	  /* it was started inside a call, as MPI's own are, or by such a thread */
 };
 
 struct source {
@@ -19,8 +20,9 @@ struct source {
 	void (*track_start)(struct live_track *); /* on the track's thread, before its first line */
 	void (*boundary)(struct live_track *);	  /* only with MODE_COUNTERS: see track_at_boundary */
 	void (*track_end)(struct live_track *);	  /* at the thread's exit, while lines can still be added */
-	/* On a thread that pthread_create has started since the first track, around its function. It may get no track.
-	 */
+	void (*thread_create)(
+		const struct thread_birth *); /* on the parent, at a pthread_create since the first track */
+	/* On that thread, around its function. It may get no track. */
 	void (*thread_start)(const struct thread_birth *), (*thread_end)(void);
 	void (*loaded)(void);		 /* a library has been, and has not run yet */
 	void (*usage)(const char *when); /* see note_usage */

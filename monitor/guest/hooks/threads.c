@@ -37,10 +37,14 @@ static void *run_thread(void *context)
 
 static struct thread_birth *birth_make(void *(*function)(void *), void *argument, uintptr_t site)
 {
+	static uintptr_t births;
 	KEEP_ERRNO;
 	struct thread_birth *birth = probe_is_silent() ? NULL : malloc(sizeof *birth);
-	if (birth)
-		*birth = (struct thread_birth){function, argument, site, is_inner || (this_track && this_track->depth)};
+	if (!birth)
+		return NULL;
+	*birth = (struct thread_birth){function, argument, site, __atomic_add_fetch(&births, 1, __ATOMIC_RELAXED),
+				       is_inner || (this_track && this_track->depth)};
+	TELL_SOURCES(thread_create, birth);
 	return birth;
 }
 

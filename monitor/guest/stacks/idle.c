@@ -23,6 +23,8 @@ void idle_read(struct stack_walker *walker, const struct live_track *track, int6
 		return;
 	struct cpu_reading before = walker->reading, *reading = &walker->reading;
 	*reading = read_now(track, now);
+	if (!before.ticks && track->thread)
+		reading->owed = sampler_phase(walker);
 	if (!before.ticks || now <= before.ticks || probe.mode & MODE_PAUSED)
 		return;
 	double share = (double)(reading->outside - before.outside) / (double)(now - before.ticks);

@@ -45,7 +45,11 @@ static void arm(struct thread_timer *timer)
 		timer_settime(timer->id, 0, &(struct itimerspec){0}, NULL);
 }
 
-/* The first sample comes at any time within a period, so that short threads get their share. */
+int64_t sampler_phase(const struct stack_walker *walker)
+{
+	return (int64_t)(hash_with(probe.part, (uint64_t)walker->tid) % (uint64_t)sample_period);
+}
+
 static bool make_timer(struct stack_walker *walker)
 {
 	struct thread_timer *timer = &walker->timer;
@@ -54,8 +58,7 @@ static bool make_timer(struct stack_walker *walker)
 	event._sigev_un._tid = walker->tid;
 	clockid_t clock = thread_clock(walker->tid);
 	timer->is_armed = false;
-	timer->left =
-		timespec_of(1 + (int64_t)(hash_with(probe.part, (uint64_t)walker->tid) % (uint64_t)sample_period));
+	timer->left = timespec_of(1 + sampler_phase(walker));
 	__atomic_store_n(&timer->exists, timer_create(clock, &event, &timer->id) == 0, __ATOMIC_SEQ_CST);
 	return timer->exists;
 }

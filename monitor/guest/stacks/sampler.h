@@ -28,6 +28,9 @@ void sampler_resume(void);
 /* Resumes if the signal is not blocked, as after a jump that restored the mask. */
 void sampler_check_mask(void);
 
+/* A thread starts at any time within a period, so that short ones get their share of samples. */
+int64_t sampler_phase(const struct stack_walker *);
+
 /* sample.c: the signal's handler. */
 void sample_take(int signal, siginfo_t *, void *context);
 

@@ -68,16 +68,22 @@ static __attribute__((noinline)) int await(const struct pthread_call *call)
 	return result;
 }
 
-static void note_release(enum thread_name name, uintptr_t site, void *object, int64_t time)
+static void note_release(enum thread_name name, uintptr_t site, uintptr_t object, int64_t time)
 {
 	KEEP_FROM_CANCELLING;
-	release_line(recorded(site), name, site, (uintptr_t)object, time);
+	release_line(recorded(site), name, site, object, time);
+}
+
+void pthreads_note_creation(const struct thread_birth *birth)
+{
+	if (!birth->is_inner)
+		note_release(NAME_pthread_create, birth->site, birth->number, clock_ticks());
 }
 
 static int await_signal(const struct pthread_call *call)
 {
 	if (is_awaited(call->a))
-		note_release(NAME_pthread_mutex_unlock, call->site, call->a, clock_ticks());
+		note_release(NAME_pthread_mutex_unlock, call->site, (uintptr_t)call->a, clock_ticks());
 	return await(call);
 }
 
@@ -106,7 +112,7 @@ static __attribute__((noinline)) int release(pthread_entry *real, enum thread_na
 {
 	int64_t time = clock_ticks();
 	int result = real(object, NULL, NULL, NULL);
-	note_release(name, site, object, time);
+	note_release(name, site, (uintptr_t)object, time);
 	return result;
 }
 

@@ -46,6 +46,7 @@ static unsigned poster_bit(team_ticket ticket)
 static __attribute__((noinline)) void enlist(struct live_thread *thread)
 {
 	thread->in_team = true;
+	__atomic_store_n(&thread->is_unsummed, false, __ATOMIC_RELAXED);
 	thread_define_affinity(thread);
 }
 

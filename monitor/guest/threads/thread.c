@@ -9,6 +9,7 @@
 
 #include "monitor/guest/core/notes.h"
 #include "monitor/guest/threads/mutex.h"
+#include "monitor/guest/threads/queueing.h"
 #include "monitor/guest/threads/team.h"
 #include "monitor/guest/threads/waits.h"
 
@@ -116,18 +117,29 @@ static void start_track(struct live_track *track)
 		__atomic_store_n(&is_recording, true, __ATOMIC_RELEASE);
 }
 
-static void note_beginning(const char *when)
+static void add_to_usage(const char *when)
 {
 	if (strcmp(when, "start") == 0)
 		work_begun = clock_ticks();
+	else
+		queueing_note();
 }
 
 static void start_thread(const struct thread_birth *birth)
 {
 	is_programs = !birth->is_inner;
 	struct live_thread *thread = thread_ready();
-	if (thread)
-		release_line(thread, NAME_pthread_start, 0, 0, clock_ticks());
+	if (!thread)
+		return;
+	__atomic_store_n(&thread->is_unsummed, true, __ATOMIC_RELAXED);
+	release_line(thread, NAME_pthread_start, 0, birth->number, clock_ticks());
+}
+
+static void end_thread(void)
+{
+	KEEP_FROM_CANCELLING;
+	if (is_programs)
+		queueing_add_own();
 }
 
 static void end_track(struct live_track *track)
@@ -157,12 +169,15 @@ static void forked(void)
 	is_recording = false;
 	all_threads = this_thread = NULL;
 	threads_made = mutex_taker = 0;
+	queueing_forget();
 }
 
 const struct source threads_source = {"threads",
 				      HOOK_SETS(&gomp_hooks, &ompt_hooks, &pthread_hooks),
+				      .thread_create = pthreads_note_creation,
 				      .thread_start = start_thread,
-				      .usage = note_beginning,
+				      .thread_end = end_thread,
+				      .usage = add_to_usage,
 				      .start = start,
 				      .track_start = start_track,
 				      .track_end = end_track,

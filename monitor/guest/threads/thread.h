@@ -12,7 +12,7 @@
 #define THREAD_NAMES(X) \
 	X(omp_parallel) X(omp_idle) X(omp_join) X(omp_barrier) X(omp_taskwait) X(omp_critical) X(omp_atomic) \
 	X(omp_set_lock) X(omp_ordered) X(omp_release) \
-	X(pthread_start) X(pthread_exit) X(pthread_join) X(pthread_barrier_wait) \
+	X(pthread_start) X(pthread_create) X(pthread_exit) X(pthread_join) X(pthread_barrier_wait) \
 	X(pthread_mutex_lock) X(pthread_mutex_timedlock) X(pthread_mutex_clocklock) X(pthread_mutex_unlock) \
 	X(pthread_rwlock_rdlock) X(pthread_rwlock_wrlock) X(pthread_rwlock_unlock) \
 	X(pthread_cond_wait) X(pthread_cond_timedwait) X(pthread_cond_clockwait) \
@@ -74,6 +74,7 @@ struct live_thread {
 	struct live_thread *next; /* of all that there have been */
 	uint64_t parked_line;
 	int64_t parked;
+	bool is_unsummed; /* queueing.h is to count it, and has not yet */
 };
 
 extern struct live_thread *all_threads;
@@ -95,6 +96,9 @@ static inline struct live_thread *thread_ready(void)
 
 /* False if thread_ready would give NULL for sure. It allocates nothing. */
 bool thread_may_be_ready(void);
+
+/* For the threads' source. */
+void pthreads_note_creation(const struct thread_birth *);
 
 /* Writes which cores the thread may run on. */
 void thread_define_affinity(struct live_thread *);

@@ -429,8 +429,8 @@ static int leave_regions(struct node_writing *writing)
 
 static int define_end(struct node_writing *writing)
 {
-	static const char *const usage_keys[USAGES] = {ATTR_USER,     ATTR_SYSTEM,   ATTR_PREEMPTED,
-						       ATTR_RUNQUEUE, ATTR_OWN_USER, ATTR_OWN_SYSTEM};
+	static const char *const usage_keys[USAGES] = {ATTR_USER,     ATTR_SYSTEM,     ATTR_PREEMPTED, ATTR_RUNQUEUE,
+						       ATTR_OWN_USER, ATTR_OWN_SYSTEM, ATTR_ELAPSED};
 	const struct part *part = writing->part;
 	struct event end = definition(part, "end", last_moment(writing));
 	if (!is_finished(writing)) {
@@ -441,6 +441,10 @@ static int define_end(struct node_writing *writing)
 	}
 	for (int i = 0; part->finished_usage && i < USAGES; i++)
 		attrs_set_number(&end, usage_keys[i], part->usage[1][i] - part->usage[0][i]);
+	if (part->finished_usage && part->thread_cores) {
+		attrs_set_number(&end, ATTR_CORES, part->thread_cores);
+		attrs_set_number(&end, ATTR_THREADS_RUNQUEUE, part->threads_queued);
+	}
 	return put(writing, &end);
 }
 

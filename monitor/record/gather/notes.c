@@ -178,6 +178,14 @@ static void take_finish(const struct note *note)
 	note->part->finished_usage = true;
 }
 
+static void take_queueing(const struct note *note)
+{
+	if (note->part->finished_usage)
+		return;
+	note->part->thread_cores = note->numbers[0];
+	note->part->threads_queued = note->numbers[1];
+}
+
 static void take_unseen_start(const struct note *note)
 {
 	memcpy(note->part->unseen[0], note->numbers, sizeof note->part->unseen[0]);
@@ -302,6 +310,7 @@ static const struct note_kind {
 	{"lines", 2, WITH_TEXT, PASS_RUN, take_lines},	 /* THREAD COUNT */
 	{"start", USAGES, WITH_TEXT, PASS_RUN, take_start},
 	{"finish", USAGES, WITH_TEXT, PASS_RUN, take_finish},
+	{"queueing", 2, WITH_TEXT, PASS_RUN, take_queueing},	     /* CORES NANOSECONDS, before "finish" */
 	{"unseen-start", 2, WITH_TEXT, PASS_RUN, take_unseen_start}, /* READ WRITTEN */
 	{"unseen-finish", 2, WITH_TEXT, PASS_RUN, take_unseen_finish},
 	{"comm", 8, WITH_TEXT, PASS_RUN, take_comm},		/* LABEL ORIGIN PARENT KEY RANK SIZE REMOTE SIDE */

@@ -6,7 +6,16 @@
 #include "monitor/record/gather/folders.h"
 #include "monitor/trace/event/total.h"
 
-enum usage { USAGE_USER, USAGE_SYSTEM, USAGE_PREEMPTED, USAGE_RUNQUEUE, USAGE_OWN_USER, USAGE_OWN_SYSTEM, USAGES };
+enum usage {
+	USAGE_USER,
+	USAGE_SYSTEM,
+	USAGE_PREEMPTED,
+	USAGE_RUNQUEUE,
+	USAGE_OWN_USER,
+	USAGE_OWN_SYSTEM,
+	USAGE_ELAPSED,
+	USAGES
+};
 
 /* Ticks become the trace's time by a straight line. */
 struct clock {
@@ -103,6 +112,7 @@ struct part {
 	struct buffer addresses, children, victims; /* of struct address: its own, and whom it started or killed */
 	int64_t opened, closed, end_ticks;
 	int64_t usage[2][USAGES];
+	int64_t thread_cores, threads_queued; /* if the program has started any threads */
 	int64_t unseen[2][2]; /* at the start and the finish: the bytes read and written that the monitor did not see */
 	bool ended, finished_usage, finished_unseen;
 	bool torn;				   /* its last lines are lost */

@@ -100,6 +100,8 @@ enum attribute_type {
 	X(OWN_USER, "own-user", TIME) \
 	X(OWN_SYSTEM, "own-system", TIME) \
 	X(RUNQUEUE, "runqueue", TIME) \
+	X(THREADS_RUNQUEUE, "threads-runqueue", TIME) \
+	X(ELAPSED, "elapsed", TIME) \
 	X(PREEMPTED, "preempted", NUMBER) \
 	X(REAL, "value", REAL) \
 	X(TID, "tid", TEXT)
