@@ -23,6 +23,10 @@ check 'a loop over neighbours lies within a step' has_steps 30 \
 	'for (i = 0; i < 30; i++) { for (k = 0; k < 6; k++) halo(5); work(0.01, 0.01); sum(10) }'
 check 'also where it makes all the calls of the step' has_steps 30 \
 	'for (i = 0; i < 30; i++) { for (k = 0; k < 4; k++) halo(5); work(0.01, 0.01) }'
+check 'also where packing for them is a third of all the work' has_steps 30 \
+	'for (i = 0; i < 30; i++) { for (k = 0; k < 6; k++) { work(5e-6, 5e-6); halo(5) } work(6e-5, 6e-5); sum(10) }'
+check 'likewise if they make all the calls' has_steps 30 \
+	'for (i = 0; i < 30; i++) { for (k = 0; k < 6; k++) { work(5e-6, 5e-6); halo(5) } work(6e-5, 6e-5) }'
 check 'however many those are' has_steps 8 \
 	'for (i = 0; i < 8; i++) { work(0.002, 0.002); for (k = 0; k < 500; k++) halo(5) }'
 check 'so do the stages of a step' has_steps 30 \

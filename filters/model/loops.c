@@ -89,6 +89,12 @@ static bool is_half_of_exchange(const struct nested_loop *in, const struct neste
 	       (!in->gives != !in->takes && !in->reduces && back >= 2 * out->turns && back >= in->turns / MINOR_SHARE);
 }
 
+/* On many nodes a step has little work, and the mere packing for its neighbours may be much of it. */
+static bool is_minor(const struct nested_loop *in, double share)
+{
+	return share < (in->weight < PACKING_NANOSECONDS * (double)in->turns ? 0.5 : 0.25);
+}
+
 /* Whether the inner loop runs within each step, which is then a turn of the outer one. */
 static bool runs_within(const struct loop_nest *nest, const struct rhythms *rhythms, size_t inner, size_t outer)
 {
@@ -113,8 +119,8 @@ static bool runs_within(const struct loop_nest *nest, const struct rhythms *rhyt
 		return rhythm->interval > 1 && !(in->reduces && rhythm->first % rhythm->interval);
 	/* A routine that makes calls of its own around the loop holds the whole loop. */
 	if (in->depth > out->depth)
-		return share < 0.25 || nest->loops[outer + 1].door >= in->depth;
-	return rhythm->interval <= SIDES_MAX && share < 0.25;
+		return is_minor(in, share) || nest->loops[outer + 1].door >= in->depth;
+	return rhythm->interval <= SIDES_MAX && is_minor(in, share);
 }
 
 static int mark_loop(struct call_flow *flow, const struct track *track, const uint32_t *part, uint32_t which,

@@ -3,6 +3,8 @@
 
 #include "filters/model/call_flow.h"
 
+enum { PACKING_NANOSECONDS = 20000 }; /* a turn that computes for less may do no more than pack a message */
+
 enum { STEPS_MIN = 4 }; /* what repeats less often is no loop */
 
 /* Measures a new flow on the thread, and sets its arcs' `begins_step` and its vertices' `loop`. Gives the number of

@@ -3,7 +3,7 @@
 #include "filters/model/loops.h"
 #include "monitor/trace/event/attrs.h"
 
-enum { THREADS_TRIED = 4 };
+enum { THREADS_TRIED = 4, CALLS_PAST_A_NEIGHBOUR = 3 /* which takes a send and a receive */ };
 
 static const uint32_t sign_kinds[SIGNS] = {
 	[SIGN_MARKS] = KIND_BIT(KIND_MARK), [SIGN_REGIONS] = KIND_BIT(KIND_ENTER) | KIND_BIT(KIND_LEAVE)};
@@ -121,7 +121,7 @@ static void close_steps(struct edge_walk *at, const struct node *node, enum step
 		edges->steps--;
 	*edge_at(at->moments, edges, edges->steps) = at->end;
 	if (sign == SIGN_CALLS && !turns_are_whole(at))
-		edges_join_turns(at->moments, edges);
+		edges_join_turns(at->moments, edges, at->messages < CALLS_PAST_A_NEIGHBOUR * edges->steps);
 	if (edges->steps < (edges->numbered ? 1 : sign >= SIGN_CALLS ? STEPS_MIN : 2))
 		edges->steps = 0;
 }

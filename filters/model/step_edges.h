@@ -41,4 +41,4 @@ int edges_apply(struct step_finder *, const struct track *, struct node_edges *)
 int edges_copy(struct step_finder *, const struct track *, const struct node_edges *from, struct node_edges *);
 
 /* step_turns.c: joins steps in a row into one, where all but every so many compute next to nothing. */
-void edges_join_turns(struct paged *moments, struct node_edges *);
+void edges_join_turns(struct paged *moments, struct node_edges *, bool one_neighbour);

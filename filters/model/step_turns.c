@@ -10,10 +10,12 @@ enum {
 	TURNS_AT_ONCE = 128,
 	LIGHT_NANOSECONDS = 200000, /* a turn that computes for longer is a step, however long the others are */
 	LIGHT_SHARE = 10,	    /* of the heavy turn's computing, that all others may have together */
+	PACKING_SHARE = 4,	    /* or each, if it has just one neighbour's messages and may only pack them */
 	IDLE_NANOSECONDS = 2000,    /* or each of them so much, which a bare loop and its probes may take */
 };
 
 struct beat {
+	bool one_neighbour; /* a turn has no more messages than that takes */
 	uint64_t period, heavy;
 	double computing; /* of the heavy turn, usually */
 };
@@ -52,6 +54,13 @@ static bool are_idle(uint64_t turns, double heavy, double others)
 	return heavy > LIGHT_NANOSECONDS && others < (double)turns * IDLE_NANOSECONDS;
 }
 
+static bool only_pack(const struct beat *beat, double others)
+{
+	double each = others / (double)(beat->period - 1);
+	return beat->one_neighbour && others < beat->computing && each < PACKING_NANOSECONDS &&
+	       PACKING_SHARE * each < beat->computing;
+}
+
 /* Sets the rest of the beat, by the first groups. */
 static bool has_beat(struct paged *moments, const struct node_edges *edges, struct beat *beat)
 {
@@ -70,7 +79,8 @@ static bool has_beat(struct paged *moments, const struct node_edges *edges, stru
 		long_turns += median > LIGHT_NANOSECONDS;
 	}
 	beat->computing = most;
-	return long_turns <= 1 && (LIGHT_SHARE * (all - most) < most || are_idle(beat->period, most, all - most));
+	return long_turns <= 1 && (LIGHT_SHARE * (all - most) < most || are_idle(beat->period, most, all - most) ||
+				   only_pack(beat, all - most));
 }
 
 /* The usual number of turns from one long one to the next, or 0. */
@@ -110,7 +120,7 @@ static bool keeps_beat(struct paged *moments, const struct node_edges *edges, st
 
 static void try_period(struct paged *moments, const struct node_edges *edges, uint64_t period, struct beat *best)
 {
-	struct beat beat = {.period = period};
+	struct beat beat = {best->one_neighbour, .period = period};
 	if (period <= edges->steps / STEPS_MIN && has_beat(moments, edges, &beat) && beat.computing > best->computing &&
 	    keeps_beat(moments, edges, beat))
 		*best = beat;
@@ -128,9 +138,9 @@ static bool find_beat(struct paged *moments, const struct node_edges *edges, str
 	return beat->period;
 }
 
-void edges_join_turns(struct paged *moments, struct node_edges *edges)
+void edges_join_turns(struct paged *moments, struct node_edges *edges, bool one_neighbour)
 {
-	struct beat beat = {0};
+	struct beat beat = {.one_neighbour = one_neighbour};
 	if (!find_beat(moments, edges, &beat))
 		return;
 	uint64_t steps = 1;
