@@ -389,6 +389,22 @@ no_crew() {
 }
 check 'not so a hand-off, helpers, a late start, or threads that work beside MPI calls' no_crew
 
+# Node 1 computes 6 s longer. Then each node has a thread work for 6 s.
+equal_hand_offs() {
+	local node at
+	for node in 0 1; do
+		at=$((1 + 6 * node))
+		line 0 0 $node def track - - - kind=thread,sync=1
+		SITE=c.c:2 on 0 $node $at $at pthread_create object=1
+		SITE=- on 1 $node $at $at pthread_start object=1
+		SITE=- on 1 $node $((at + 6)) $((at + 6)) pthread_exit object=2
+		SITE=c.c:4 on 0 $node $at $((at + 7)) pthread_join object=2
+		coll $node $((at + 7)) 14 MPI_Barrier
+	done | in_order
+	shows tune/causes '1 3 6' '0 - 6; 1 - 6; 1 c.c:2 6'
+}
+check 'a wait in MPI is not blamed on threads that take as long on both nodes' equal_hand_offs
+
 # sampled THREAD ON OFF: seconds of samples, from 2 s on.
 sampled() {
 	local i name

@@ -141,6 +141,15 @@ void claim_write_off(struct accounts *accounts, const struct claim *claim)
 	charge_unknown(accounts, claim, claim->cost, claim->met);
 }
 
+static inline int64_t waited_on_threads(const struct accounts *accounts, int64_t start)
+{
+	int64_t sum = 0;
+	BUFFER_EACH (&accounts->waited, struct history_entry *, wait)
+		if (UNLIKELY(use_is_thread_wait((*wait)->use)))
+			sum = capped_sum(sum, time_since(*wait, start));
+	return sum;
+}
+
 const struct claim *claim_make(struct accounts *accounts, struct history *history, int32_t node)
 {
 	struct history_entry wait = *history_at(history, &accounts->works, 0);
@@ -158,6 +167,7 @@ const struct claim *claim_make(struct accounts *accounts, struct history *histor
 		head.met = last_met(accounts, history, &wait);
 		list_work(accounts, history, &head.met);
 		head.count = BUFFER_COUNT(&accounts->listed, struct work *);
+		head.on_threads = use_is_thread_wait(wait.use) ? 0 : waited_on_threads(accounts, head.met);
 	}
 	struct claim *claim = must_alloc(buffer_room(&accounts->claim, claim_size(&head)));
 	*claim = head;
@@ -238,13 +248,28 @@ static int64_t deal(struct dealer *dealer, int64_t weight)
 	return dealer->dealt - before;
 }
 
+/* What a node's threads do for it is its work too. So of the waits for them, only the excess over the waiter's counts.
+ */
+struct thread_waits {
+	int64_t excess, all;
+};
+
+static inline int64_t weight_of_wait(const struct history_entry *wait, int64_t start, struct thread_waits threads)
+{
+	int64_t time = time_since(wait, start);
+	return UNLIKELY(threads.all) && use_is_thread_wait(wait->use) ? time_share(time, threads.excess, threads.all)
+								      : time;
+}
+
 void claim_settle(struct accounts *accounts, struct history *history, const struct claim *claim)
 {
 	int64_t start = claim->met, until = history_at(history, &accounts->works, 0)->until;
 	list_work(accounts, history, &start);
 	struct dealer dealer = {.cost = claim->cost, .weight = subtract_work(accounts, claim, start, until)};
+	int64_t on_threads = claim->on_threads ? waited_on_threads(accounts, start) : 0;
+	struct thread_waits threads = {GREATER(on_threads - claim->on_threads, 0), on_threads};
 	BUFFER_EACH (&accounts->waited, struct history_entry *, wait)
-		dealer.weight = capped_sum(dealer.weight, time_since(*wait, start));
+		dealer.weight = capped_sum(dealer.weight, weight_of_wait(*wait, start, threads));
 	BUFFER_EACH (&accounts->listed, struct work *, work) {
 		charge(accounts, claim, *work, deal(&dealer, (*work)->amount), until);
 		unlist(*work);
@@ -252,7 +277,7 @@ void claim_settle(struct accounts *accounts, struct history *history, const stru
 	/* A thread that sleeps may have no core of its own, so it must not make its waker's waits seem costlier. */
 	int64_t kept = 0;
 	BUFFER_EACH (&accounts->waited, struct history_entry *, wait) {
-		int64_t share = deal(&dealer, time_since(*wait, start));
+		int64_t share = deal(&dealer, weight_of_wait(*wait, start, threads));
 		int64_t slept = claim->pattern == WAIT_THREAD_SLEEP ? time_share(share, claim->own, claim->cost) : 0;
 		(*wait)->passed = capped_sum((*wait)->passed, share - slept);
 		kept += slept;
