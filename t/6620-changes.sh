@@ -108,6 +108,21 @@ trial() {
 }
 check 'a long start-up does not crowd out the steps of a trial' trial
 
+# The kernel has 60 ms of each node's 2.1 s. That is much beside the steps, but they are not where most is computed.
+small_system_time() {
+	local node
+	stepper 'work(2, 2, "main:1/read_mesh"); meet("MPI_Bcast", "main:2")
+		for (i = 0; i < 10; i++) { work(0.01, 0.01, "main:3/solve"); sum("main:5") }'
+	aimsfs cat run events >used
+	for node in 0 1; do
+		echo "2.11 0 $node 0 def end - - - - - user=2040000000,system=60000000"
+	done >>used
+	aimsfs cat used tune/diagnosis | tee said
+	grep -F 'The 10 steps take only' said
+	refute grep 'system time' said
+}
+check 'a trial with a little system time in its start-up has a diagnosis' small_system_time
+
 # In the first, start-up loses 200 ms beside 1 s of even steps. In the second, the same node is late in start-up by
 # 60 ms, and in the 10 steps of 10 ms by 40 ms: a node loses half of that.
 outside_the_steps() {

@@ -6,9 +6,9 @@
    (kernel (nodes ?nodes) (time ?time&:(>= ?time (* 2 ?least))) (computing ?computing) (threaded ?threaded))
    (place (kind computing) (time ?most) (site ?site) (routine ?routine) (from ?from) (until ?until))
    (not (place (kind computing) (time ?more&:(> ?more ?most))))
-   (not (finding (cause system-time)))
+   (not (system-time-told))          ; the finding itself may be retracted
    =>
-   (assert (finding (cause system-time) (time ?time) (nodes ?nodes) (site ?site) (from ?from) (until ?until)
+   (assert (system-time-told) (finding (cause system-time) (time ?time) (nodes ?nodes) (site ?site) (from ?from) (until ?until)
       (routine ?routine)
       (says (str-cat "is lost to system time on " (who ?nodes)))
       (detail (str-cat "At least " (human-percent (ratio ?time ?computing))
