@@ -429,6 +429,8 @@ bound_threads() {
 	same "$(aimsfs cat run tune/findings | awk 'NR > 1 { printf "%s %.6g %.6g %s", $1, $3, $6, $7 }')" 'shared-core 10 6 cores=own'
 	aimsfs cat run tune/diagnosis | grep -F 'are bound to 1 core of the host'"'"'s 8'
 	shows whatif/cores=own/tune/findings 1 ''
+	shows time/0-11.5/tune/findings 1 shared-core
+	aimsfs cat run whatif/cores=own/events | grep -F threads-runqueue=0
 	{ cat threads && used 2 12 10; } | in_order # other jobs have half of each core
 	finds ''
 	{ sed s/cores=8/cores=1/ threads && used 1 12 10; } | in_order
@@ -444,6 +446,9 @@ unseen_pool() {
 		for at in 3 5 7 9; do coll 0 $at $at MPI_Barrier; done
 	} | in_order
 	holds whatif/cores=own/info span 8
+	{ cat run && used 1 12 10; } >whole
+	mv whole run
+	shows time/1.5-9.5/tune/findings '1 6' 'shared-core 1'
 }
 check 'with a core of its own, a pool whose waits are not seen has still to do its work' unseen_pool
 

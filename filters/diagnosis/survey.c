@@ -454,7 +454,9 @@ static int survey_node(struct survey *survey, struct trace *trace, const struct 
 	end_thread(&walk);
 	walk.node->exited = walk.node->stopped && walk.has_usage && !walk.node->finalized &&
 			    call_type(walk.node->last_call.name).class != CALL_FINALIZE;
-	walk.node->partial = walk.node->exited || (survey->cut && !walk.initialized);
+	walk.node->partial =
+		walk.node->exited ||
+		(survey->cut && (!walk.initialized || (walk.node->crowding.cores && !walk.node->finalized)));
 	add_codes(&walk);
 	add_steady_shares(&walk, node->number);
 	add_partners(&walk, trace, node->number);

@@ -186,6 +186,21 @@ static int leave_regions(struct cutter *cutter, const struct node *node, const s
 	return 0;
 }
 
+/* Only the node's end tells whether its threads lacked cores, and without that their waits would mislead. */
+static int copy_usage(struct trace *trace, const struct node *node, struct event *end)
+{
+	static const char *const keys[] = {ATTR_USER,	 ATTR_SYSTEM, ATTR_RUNQUEUE,
+					   ATTR_ELAPSED, ATTR_CORES,  ATTR_THREADS_RUNQUEUE};
+	if (node->track_count == 1)
+		return 0;
+	struct scan *scan = scan_open(
+		trace, (struct selection){node, KIND_BIT(KIND_DEF), .from = node->tracks->end, .quiet = true});
+	for (const struct event *event; (event = scan_next(scan));)
+		for (size_t i = 0; i < COUNT(keys) && event_defines(event, "end") && attrs_has(event, ATTR_CORES); i++)
+			attrs_set_number(end, keys[i], attrs_number(event, keys[i], 0));
+	return scan_close(scan);
+}
+
 static int close_node(struct cutter *cutter, const struct node *node)
 {
 	if (node->end < cutter->window.until)
@@ -194,7 +209,7 @@ static int close_node(struct cutter *cutter, const struct node *node)
 		if (leave_regions(cutter, node, &node->tracks[i]) < 0)
 			return -1;
 	struct event end = event_definition("end", node->number, node->tracks->thread, cutter->window.until);
-	return write_line(cutter, &end);
+	return copy_usage(cutter->trace, node, &end) ?: write_line(cutter, &end);
 }
 
 static int take_step(const struct node *node, struct writer *branch, void *context)

@@ -79,8 +79,7 @@ struct record {
 			};
 			union {
 				int64_t bytes;	/* that pass in turn */
-				int64_t on_cpu; /* of the order's target at a POINT_FOLLOWS: in its stretch, by the
-						   samples */
+				int64_t on_cpu; /* of an order that ends a pool's thread: its samples' time */
 			};
 			int32_t partners; /* the edges of the other type with this key */
 			int32_t hops;	  /* latencies that pass in turn */

@@ -184,7 +184,7 @@ struct node_reading {
 	int32_t talker;		     /* the thread that made the latest such call, but for fruitless tests */
 	int32_t other_thread;	     /* that of the latest point on another thread than the latest's */
 	int64_t finalizing;	     /* the entry of MPI_Finalize or pvm_exit, or 0 */
-	int64_t dismissed_after;     /* of the point that is being written, as an edge has `on_cpu` */
+	int64_t unseen_work;	     /* of the point that is being written, as an edge has `on_cpu` */
 	struct buffer watched;	     /* edges_absence.c */
 	int64_t away;		     /* in brief absences, since a return was last noted */
 	int32_t accessed;	     /* the target of its latest one-sided transfer, or NONE */

@@ -53,7 +53,8 @@ static void keep_order(struct builder *builder, struct node_reading *reading, in
 	*tape_add_edge(&builder->heads[from]) = edge;
 	edge.type = RECORD_TARGET;
 	edge.peer = (int32_t)(first + from);
-	edge.on_cpu = reading->dismissed_after;
+	edge.on_cpu = reading->unseen_work;
+	reading->unseen_work = 0;
 	*tape_add_edge(&builder->heads[to]) = edge;
 }
 
@@ -122,6 +123,13 @@ ALWAYS_INLINE void add_point(struct builder *builder, struct node_reading *readi
 	if (UNLIKELY(reading->threads[at.thread].sampled.period))
 		heed_samples(builder, reading, at.thread, at.time);
 	write_point(builder, reading, at);
+}
+
+/* Before the last point of a thread that seems to have had nothing to do. */
+static void keep_unseen_work(struct node_reading *reading, const struct thread *thread, int64_t time)
+{
+	bool has_edge = thread != &reading->threads[reading->point.thread];
+	reading->unseen_work = has_edge ? LESSER(thread->sampled.on_cpu, time - thread->latest) : 0;
 }
 
 /* A thread besides the first that makes no calls is taken for one of a pool, which rests outside regions. */
@@ -372,10 +380,9 @@ ALWAYS_INLINE void enter_call(struct builder *builder, struct node_reading *read
 	} else if (UNLIKELY(call->type.operation == OP_THREAD_EXIT) && !thread->depth &&
 		   was_dismissed(reading, call->entry)) {
 		point.flags |= POINT_FOLLOWS;
-		reading->dismissed_after = LESSER(thread->sampled.on_cpu, call->entry - thread->latest);
+		keep_unseen_work(reading, thread, call->entry);
 	}
 	add_point(builder, reading, point);
-	reading->dismissed_after = 0;
 	reading->call_count++;
 	reading->point.entry = thread->communicates = true;
 	thread->depth++;
@@ -655,8 +662,10 @@ void points_end(struct builder *builder, struct node_reading *reading)
 		add_point(builder, reading, point_before(builder, reading, reading->node->end, NULL));
 	/* The other tracks rest until then. Their lines move with the node, and cannot hold it up. */
 	for (int32_t i = 0, last = reading->point.thread; i < (int32_t)reading->node->track_count; i++)
-		if (i != last)
+		if (i != last) {
+			keep_unseen_work(reading, &reading->threads[i], reading->node->end);
 			add_point(builder, reading, (struct moment){i, .time = reading->node->end});
+		}
 }
 
 void points_free(struct node_reading *reading)

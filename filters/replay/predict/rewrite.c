@@ -144,13 +144,16 @@ static void weigh_sample(const struct graph *graph, const struct timing *timing,
 				 (int64_t)LESSER((double)sample_time(sample) * scale + 0.5, 0x1p61));
 }
 
-static void zero_costs(struct event *probe)
+/* Each ends with NULL. */
+static const char *const probe_costs[] = {ATTR_CALL,	ATTR_FILE_CALL, ATTR_LINE, ATTR_REGION,
+					  ATTR_REGIONS, ATTR_THROTTLED, NULL};
+static const char *const queueing[] = {ATTR_RUNQUEUE, ATTR_THREADS_RUNQUEUE, NULL};
+
+static void zero_all(struct event *definition, const char *const *keys)
 {
-	static const char *const costs[] = {ATTR_CALL,	 ATTR_FILE_CALL, ATTR_LINE,
-					    ATTR_REGION, ATTR_REGIONS,	 ATTR_THROTTLED};
-	for (size_t i = 0; i < COUNT(costs); i++)
-		if (attrs_number(probe, costs[i], 0))
-			attrs_set_number(probe, costs[i], 0);
+	for (; *keys; keys++)
+		if (attrs_number(definition, *keys, 0))
+			attrs_set_number(definition, *keys, 0);
 }
 
 static int rewrite_node(const struct graph *graph, const struct timing *timing, const struct node *node,
@@ -173,7 +176,9 @@ static int rewrite_node(const struct graph *graph, const struct timing *timing, 
 		if (event.kind == KIND_SAMPLE && event.path && timing->costs_changed)
 			weigh_sample(graph, timing, rewriter, &event);
 		if (unmonitored && event.kind == KIND_DEF && event.name == word_of("probe"))
-			zero_costs(&event);
+			zero_all(&event, probe_costs);
+		if (timing->settings.own_cores && event.kind == KIND_DEF && event.name == word_of("end"))
+			zero_all(&event, queueing);
 		if (!unmonitored || event.kind != KIND_FLUSH)
 			result = writer_add(writer, &event);
 	}
