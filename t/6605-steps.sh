@@ -39,7 +39,9 @@ check 'so does a solver of varying length' has_steps 30 \
 		for (k = pick(5, 20); k; k--) { halo(5); work(0.01, 0.01); sum(6); sum(7) }
 		if (i % 10 == 0) meet("MPI_Gather", 9)
 	}'
-check 'and one whose length seldom changes' has_steps 30 \
+check 'but a check that is left out for some steps after each rebuild makes no solver' has_steps 600 \
+	'for (i = 0; i < 600; i++) { if (i % 15 >= 8) sum(3); halo(5); work(0.01, 0.01); sum(6) }'
+check 'a solver may also have a length that seldom changes' has_steps 30 \
 	'for (i = 0; i < 30; i++) { for (k = 0; k < 9 + (i < 9); k++) { halo(5); work(0.01, 0.01); sum(6) } sum(7) }'
 check 'and one of fixed length in a routine of its own' has_steps 12 \
 	'for (i = 0; i < 12; i++) {

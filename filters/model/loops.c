@@ -11,6 +11,7 @@ enum {
 	MINOR_SHARE = 8,  /* a loop with less of all loops' weight than one in so many is no loop of steps */
 	BRIEF_SHARE = 50, /* nor is one with so little of the whole thread's */
 	STAGES_MAX = 4,	  /* so many turns in a row are the stages of one step, as in Runge-Kutta */
+	SOLVER_TURNS = 3, /* on average, of one that mostly needs just one */
 	SIDES_MAX = 27,	  /* or its neighbours, if they take the lesser part of its time */
 };
 
@@ -21,6 +22,7 @@ struct rhythm {
 	int64_t interval;  /* the latest between two visits */
 	int64_t intervals; /* how many there were */
 	int64_t repeats;   /* those that equal the one before */
+	int64_t singles;   /* and those of one turn */
 };
 
 struct rhythms {
@@ -36,6 +38,7 @@ static void note_visit(struct rhythm *rhythm, int64_t turn)
 		rhythm->repeats += turn - rhythm->visited == rhythm->interval;
 		rhythm->interval = turn - rhythm->visited;
 		rhythm->intervals++;
+		rhythm->singles += rhythm->interval == 1;
 	}
 	rhythm->first = rhythm->first ?: turn;
 	rhythm->visited = turn;
@@ -67,6 +70,13 @@ static bool steady(const struct rhythm *rhythm)
 static bool exact(const struct rhythm *rhythm)
 {
 	return rhythm->repeats == rhythm->intervals - 1;
+}
+
+/* Whether the outer loop is just a call that many turns make besides, and the others leave out. */
+static bool is_mostly_visited(const struct rhythm *rhythm)
+{
+	return 2 * rhythm->singles > rhythm->intervals &&
+	       rhythm->visited - rhythm->first < SOLVER_TURNS * rhythm->intervals;
 }
 
 /* Whether something is done every Nth turn of the inner loop, in no such rhythm with the outer one. Then the program
@@ -113,7 +123,7 @@ static bool runs_within(const struct loop_nest *nest, const struct rhythms *rhyt
 		return true;
 	/* A solver often needs as many turns as the last time, but seldom always. */
 	if (!steady(rhythm) || (solves && inner == outer + 1 && !exact(rhythm)))
-		return (solves || share < 0.5) && !keeps_time(rhythms, inner, outer);
+		return ((solves && !is_mostly_visited(rhythm)) || share < 0.5) && !keeps_time(rhythms, inner, outer);
 	/* Stages come in whole sets. Turns that each reduce, and are broken into before a set is full, are steps. */
 	if (rhythm->interval <= STAGES_MAX)
 		return rhythm->interval > 1 && !(in->reduces && rhythm->first % rhythm->interval);
