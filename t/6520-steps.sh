@@ -136,4 +136,10 @@ other_threads_system_time() {
 }
 check "other threads' system time is not charged to the one that calls MPI" other_threads_system_time
 
+one_tick() {
+	{ region 0 0 0.02 solve && line 0.02 0 0 def end - - - user=10000000,system=10000000; } >run
+	shows tune/findings 1 ''
+}
+check "one tick of the kernel's is no system time" one_tick
+
 finish

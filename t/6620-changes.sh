@@ -100,6 +100,15 @@ check 'a slow start is found' finds 'warm-up - compile 1' \
 	'for (i = 1; i <= 60; i++) { halo("main:1"); work(0.005, 0.005, "main:2/solve")
 		if (i <= 4) work(0.05, 0.05, "main:3/compile"); sum("main:5") }'
 
+# In the second, the calls grow by 2 ms, and the work jumps by 6 ms near the end.
+growing_calls() {
+	stepper 'for (i = 0; i < 100; i++) { work(0.01, 0.01); slower = i * 0.0001; sum(5) }'
+	says 'steps that grow, in their calls'
+	stepper 'for (i = 0; i < 100; i++) { w = i < 85 ? 0.01 : 0.016; work(w, w); slower = i * 0.00002; sum(5) }'
+	aims-diagnose run | refute grep 'in their calls'
+}
+check 'steps are said to grow in their calls only if the work does not explain it' growing_calls
+
 # The steps lose 80 ms, which is 2% of the run and 40% of themselves.
 trial() {
 	finds 'imbalance 1 solve 1; imbalance 0 read_mesh 0' 'work(2, 0.1, "main:1/read_mesh"); meet("MPI_Bcast", "main:2")

@@ -45,8 +45,7 @@ static void find_growth(struct phase_study *study)
 	const struct step_series *growing = &study->growing;
 	study->growing = series_of(study->steps, study->first, study->last, MEASURE_SLOWEST);
 	const struct step_series *time = &study->slow.usual;
-	study->in_calls = time->direction > 0 &&
-			  (growing->direction <= 0 || 3 * (growing->end - growing->start) < time->end - time->start);
+	study->in_calls = time->direction > 0 && 3 * (growing->end - growing->start) < time->end - time->start;
 	study->growing = study->in_calls ? *time : *growing;
 	for (size_t i = 0; growing->direction > 0 && i < growing->blocks; i++)
 		study->growth += fmax(growing->medians[i] - growing->start, 0) *

@@ -151,7 +151,9 @@ static int hub_fact(struct trace *trace, const struct survey *survey, struct sin
  * but not without limit: a node that mostly sleeps queues at each waking, whatever it does then. */
 static double kernel_time(const struct node_survey *node)
 {
-	enum { STRETCH_MAX = 6 };
+	enum { STRETCH_MAX = 6, SYSTEM_MIN = 50 * 1000 * 1000 /* the kernel counts it in ticks of up to 10 ms */ };
+	if (node->system < SYSTEM_MIN)
+		return 0;
 	double computing = node->spent[USE_COMPUTING], on_core = (double)node->user + node->system;
 	double stretched = on_core > 0 ? node->system * LESSER(1 + node->ready / on_core, STRETCH_MAX) : 0;
 	return GREATER(0, LESSER(computing, stretched - (spent_running(node->spent) - computing)));
