@@ -20,9 +20,9 @@ struct source {
 	void (*track_start)(struct live_track *); /* on the track's thread, before its first line */
 	void (*boundary)(struct live_track *);	  /* only with MODE_COUNTERS: see track_at_boundary */
 	void (*track_end)(struct live_track *);	  /* at the thread's exit, while lines can still be added */
-	void (*thread_create)(
-		const struct thread_birth *); /* on the parent, at a pthread_create since the first track */
-	/* On that thread, around its function. It may get no track. */
+	/* On the parent, at each pthread_create since the first track. */
+	void (*thread_create)(const struct thread_birth *);
+	/* On the new thread, around its function. It may get no track. */
 	void (*thread_start)(const struct thread_birth *), (*thread_end)(void);
 	void (*loaded)(void);		 /* a library has been, and has not run yet */
 	void (*usage)(const char *when); /* see note_usage */
