@@ -339,13 +339,13 @@ crew() {
 	done
 	thread=0
 	for span in "${@:2}"; do
-		SITE=- on $((++thread)) 0 "${span%-*}" "${span%-*}" pthread_start object=$thread
-		SITE=- on $thread 0 "${span#*-}" "${span#*-}" pthread_exit object=1$thread
+		SITE=- on $((++thread)) 0 "${span%-*}" "${span%-*}" pthread_start object="$thread"
+		SITE=- on "$thread" 0 "${span#*-}" "${span#*-}" pthread_exit object=1"$thread"
 	done
 	thread=0
 	for span in "${@:2}"; do
 		until=$((at > ${span#*-} ? at : ${span#*-} + 1))
-		SITE=c.c:4 on 0 0 "$at" $until pthread_join object=1$((++thread))
+		SITE=c.c:4 on 0 0 "$at" "$until" pthread_join object=1$((++thread))
 		at=$until
 	done
 }
@@ -394,12 +394,12 @@ equal_hand_offs() {
 	local node at
 	for node in 0 1; do
 		at=$((1 + 6 * node))
-		line 0 0 $node def track - - - kind=thread,sync=1
-		SITE=c.c:2 on 0 $node $at $at pthread_create object=1
-		SITE=- on 1 $node $at $at pthread_start object=1
-		SITE=- on 1 $node $((at + 6)) $((at + 6)) pthread_exit object=2
-		SITE=c.c:4 on 0 $node $at $((at + 7)) pthread_join object=2
-		coll $node $((at + 7)) 14 MPI_Barrier
+		line 0 0 "$node" def track - - - kind=thread,sync=1
+		SITE=c.c:2 on 0 "$node" "$at" "$at" pthread_create object=1
+		SITE=- on 1 "$node" "$at" "$at" pthread_start object=1
+		SITE=- on 1 "$node" $((at + 6)) $((at + 6)) pthread_exit object=2
+		SITE=c.c:4 on 0 "$node" "$at" $((at + 7)) pthread_join object=2
+		coll "$node" $((at + 7)) 14 MPI_Barrier
 	done | in_order
 	shows tune/causes '1 3 6' '0 - 6; 1 - 6; 1 c.c:2 6'
 }
@@ -443,7 +443,7 @@ check "threads that the program starts on one core are found, by the kernel's ac
 unseen_pool() {
 	{
 		crew 10 1-10 && sampled 0 1 8 && sampled 1 7 2
-		for at in 3 5 7 9; do coll 0 $at $at MPI_Barrier; done
+		for at in 3 5 7 9; do coll 0 "$at" "$at" MPI_Barrier; done
 	} | in_order
 	holds whatif/cores=own/info span 8
 	{ cat run && used 1 12 10; } >whole

@@ -192,7 +192,7 @@ static int shared_cores_fact(struct trace *trace, const struct survey *survey, s
 	}
 	const struct node_survey *worst = &survey->nodes[most];
 	struct gain gain = {0};
-	bool matters = time > spent_running(survey->spent) / NEGLIGIBLE_SHARE;
+	bool matters = time > (double)spent_running(survey->spent) / NEGLIGIBLE_SHARE;
 	int result = matters && !team_lacks_cores(worst) ? predict_gain(trace, "cores=own", &gain) : 0;
 	if (matters) {
 		fact_begin(sink, "shared-cores");

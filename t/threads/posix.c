@@ -152,15 +152,16 @@ static void blocked(void)
 		pthread_join(reader, NULL);
 }
 
+static long microseconds_off;
+
 /* By the thread's own time on a processor. It adds up the rest of its life. */
 static void *work_briefly(void *unused)
 {
-	static _Atomic long microseconds_off;
 	struct timespec used = {0};
 	double start = now();
 	while (used.tv_nsec < 6000000)
 		clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	waited = 1e-6 * (double)(microseconds_off += (long)((now() - start) * 1e6) - used.tv_nsec / 1000);
+	__atomic_fetch_add(&microseconds_off, (long)((now() - start) * 1e6) - used.tv_nsec / 1000, __ATOMIC_RELAXED);
 	return unused;
 }
 
@@ -174,7 +175,7 @@ static void anew(void)
 			pthread_join(threads[i], NULL);
 		MPI_Barrier(MPI_COMM_WORLD);
 	}
-	printf("off %.6f\n", waited);
+	printf("off %.6f\n", 1e-6 * (double)microseconds_off);
 }
 
 static void free_locks(void)
