@@ -73,7 +73,7 @@ static void drop_repeat(int number)
 
 /* What was sent to our group, as by the terminal, has reached the command already. A second signal would make mpirun
  * leave its ranks behind, and a program write its checkpoint twice. */
-static void relay(const struct job *job, struct witness *witness, int number)
+static void relay(const struct job *job, struct signal_witness *witness, int number)
 {
 	bool to_group = witness_saw(witness, number);
 	if (to_group)
@@ -84,7 +84,7 @@ static void relay(const struct job *job, struct witness *witness, int number)
 
 void job_wait(struct job *job)
 {
-	struct witness witness = witness_start();
+	struct signal_witness witness = witness_start();
 	while (waitpid(job->pid, &job->status, WNOHANG) == 0) {
 		int number = sigwaitinfo(&watched, NULL);
 		if (number < 0 || number == SIGCHLD)

@@ -11,12 +11,12 @@
 /* A batch system signals a job's processes one by one. */
 enum { LOOKS = 20, MICROSECONDS_A_LOOK = 5000 };
 
-struct witness witness_start(void)
+struct signal_witness witness_start(void)
 {
 	int ends[2];
 	if (pipe2(ends, O_CLOEXEC) < 0)
-		return (struct witness){0};
-	struct witness witness = {.pipe = ends[1]};
+		return (struct signal_witness){0};
+	struct signal_witness witness = {.pipe = ends[1]};
 	posix_spawn_file_actions_t actions;
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
@@ -30,7 +30,7 @@ struct witness witness_start(void)
 	return witness;
 }
 
-void witness_stop(const struct witness *witness)
+void witness_stop(const struct signal_witness *witness)
 {
 	if (!witness->pid)
 		return;
@@ -39,22 +39,22 @@ void witness_stop(const struct witness *witness)
 	close(witness->pipe);
 }
 
-static uint64_t pending_at(const struct witness *witness)
+static uint64_t pending_at(const struct signal_witness *witness)
 {
 	struct signal_sets sets;
 	return witness->pid && signal_sets_read(witness->pid, &sets) ? sets.pending : 0;
 }
 
 /* Nothing but its end clears a signal, so another takes its place. */
-static void renew(struct witness *witness)
+static void renew(struct signal_witness *witness)
 {
-	struct witness next = witness_start();
+	struct signal_witness next = witness_start();
 	next.unasked = witness->unasked | pending_at(witness);
 	witness_stop(witness);
 	*witness = next;
 }
 
-bool witness_saw(struct witness *witness, int number)
+bool witness_saw(struct signal_witness *witness, int number)
 {
 	for (int i = 0; i < LOOKS && !((witness->unasked | pending_at(witness)) & SIGNAL_BIT(number)); i++)
 		usleep(MICROSECONDS_A_LOOK);

@@ -8,14 +8,14 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-struct witness {
+struct signal_witness {
 	pid_t pid; /* 0 if none could be started, and then it sees nothing */
 	int pipe;
 	uint64_t unasked; /* the signals that it, or one before it, has had */
 };
 
-struct witness witness_start(void);
-void witness_stop(const struct witness *);
+struct signal_witness witness_start(void);
+void witness_stop(const struct signal_witness *);
 
 /* Whether it has the signal too, or gets it within a tenth of a second. Each is told only once. */
-bool witness_saw(struct witness *, int number);
+bool witness_saw(struct signal_witness *, int number);
