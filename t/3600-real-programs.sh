@@ -72,6 +72,9 @@ hpcc_run() {
 	local sample=/usr/share/doc/hpcc/examples/_hpccinf.txt
 	[ -e $sample ] || skip "hpcc's sample input is not installed"
 	sed '6s/^[0-9]*/200/; 8s/^[0-9]*/20/; 11s/^[0-9]*/1/' $sample >hpccinf.txt
+	# Under OpenBLAS, HPL's residual differs in about one run of 20, also without us.
+	LD_LIBRARY_PATH=/usr/lib/$(cc -print-multiarch)/blas${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+	export LD_LIBRARY_PATH
 	results() { grep -E '^(Success|HPL_[RAXB]norm.*|PTRANS_residual|MPIRandomAccess.*_Errors|MPIFFT_maxErr)=' hpccoutf.txt; }
 	limited mpirun.openmpi -n 2 hpcc
 	results >plain
