@@ -27,7 +27,7 @@ struct node_survey {
 	int64_t parked;		       /* the time of its working threads on conditions and semaphores */
 	int64_t regions;	       /* parallel ones */
 	int64_t begun;		       /* the end of its initialization */
-	int64_t finalizing;	       /* the start of that, or 0 */
+	int64_t finalizing;	       /* the start of its finalization, or 0 */
 	int64_t spent[USES];	       /* from the replay */
 	int64_t sends;		       /* of messages */
 	int64_t first_recv, last_send; /* or NONE */

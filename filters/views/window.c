@@ -196,8 +196,9 @@ static int copy_usage(struct trace *trace, const struct node *node, struct event
 	struct scan *scan = scan_open(
 		trace, (struct selection){node, KIND_BIT(KIND_DEF), .from = node->tracks->end, .quiet = true});
 	for (const struct event *event; (event = scan_next(scan));)
-		for (size_t i = 0; i < COUNT(keys) && event_defines(event, "end") && attrs_has(event, ATTR_CORES); i++)
-			attrs_set_number(end, keys[i], attrs_number(event, keys[i], 0));
+		if (event_defines(event, "end") && attrs_has(event, ATTR_CORES))
+			for (size_t i = 0; i < COUNT(keys); i++)
+				attrs_set_number(end, keys[i], attrs_number(event, keys[i], 0));
 	return scan_close(scan);
 }
 

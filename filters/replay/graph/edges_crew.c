@@ -103,13 +103,14 @@ void crew_entry(struct builder *builder, struct node_reading *reading, const str
 		return;
 	}
 	struct crew *crew = reading->crew;
-	struct crew_member *member = !crew ? NULL
-				     : call->type.operation == OP_THREAD_START
-					     ? member_for(crew, call->among.object, false)
-					     : member_on(crew, call->thread);
+	if (!crew)
+		return;
+	bool starts = call->type.operation == OP_THREAD_START;
+	struct crew_member *member =
+		starts ? member_for(crew, call->among.object, false) : member_on(crew, call->thread);
 	if (!member)
 		return;
-	if (call->type.operation == OP_THREAD_START) {
+	if (starts) {
 		begin_work(builder, reading, member);
 	} else if (member == &crew->starter ? class == CALL_THREAD_JOIN : call->type.operation == OP_THREAD_EXIT) {
 		member->object = call->among.object;

@@ -660,7 +660,7 @@ void points_end(struct builder *builder, struct node_reading *reading)
 	reading->thread = GREATER(reading->last_thread, 0);
 	if (reading->point.time < reading->node->end)
 		add_point(builder, reading, point_before(builder, reading, reading->node->end, NULL));
-	/* The other tracks rest until then. Their lines move with the node, and cannot hold it up. */
+	/* The other tracks rest until then. Their lines move with the node; only their unseen work may hold it up. */
 	for (int32_t i = 0, last = reading->point.thread; i < (int32_t)reading->node->track_count; i++)
 		if (i != last) {
 			keep_unseen_work(reading, &reading->threads[i], reading->node->end);

@@ -58,7 +58,6 @@ struct lane {
 	const struct settings *settings;
 	struct timing *timing;
 	double more_latency, more_overhead, more_per_byte;
-	double threading_left;	       /* of the own time of threads' calls */
 	const struct sharing *sharing; /* only if the bandwidth is set */
 	bool alters_network, alters_work, alters_calls;
 	enum lane_reach reach, call_reach;     /* the latter for a step that ends no work */
@@ -245,8 +244,10 @@ static int64_t own_work(const struct replay *replay, const struct lane *lane, co
 	if (settings->unmonitored && point->flags & POINT_IN_CALL)
 		work -= GREATER(point->overhead - GREATER(call->ready - call->entry, 0), 0);
 	*cut = GREATER(-work, 0);
-	if (lane->threading_left != 1 && point_activity(replay->graph, point)->key.use == USE_THREADING)
-		work = whole((double)work * lane->threading_left);
+	if (settings->teams.set && point_activity(replay->graph, point)->key.use == USE_THREADING)
+		work = whole((double)work / settings->teams.value);
+	if (settings->own_cores && point_activity(replay->graph, point)->key.use == USE_THREADING)
+		work = 0;
 	if (settings->io.set && point_activity(replay->graph, point)->key.use == USE_IO)
 		work = whole((double)work / settings->io.value);
 	return work;
@@ -606,9 +607,6 @@ static int lane_open(struct replay *replay, struct timing *timing)
 		change(settings->latency, model->latency, settings->ideal),
 		change(settings->overhead, model->overhead, settings->ideal),
 		change(settings->per_byte, model->per_byte / (sharing ? sharing->mean : 1), settings->ideal),
-		settings->own_cores   ? 0
-		: settings->teams.set ? 1 / settings->teams.value
-				      : 1,
 		sharing,
 		.alters_network = settings->latency.set || settings->overhead.set || settings->per_byte.set,
 		.alters_work = settings->balance_count || settings->balances_threads || settings->speedup_count ||

@@ -2,6 +2,7 @@
  * way. */
 #include <stdlib.h>
 
+#include "filters/model/cut.h"
 #include "filters/replay/predict/retime.h"
 #include "filters/replay/predict/speeds.h"
 #include "monitor/base/jobs.h"
@@ -175,9 +176,9 @@ static int rewrite_node(const struct graph *graph, const struct timing *timing, 
 		struct event event = moved(rewriter, measured);
 		if (event.kind == KIND_SAMPLE && event.path && timing->costs_changed)
 			weigh_sample(graph, timing, rewriter, &event);
-		if (unmonitored && event.kind == KIND_DEF && event.name == word_of("probe"))
+		if (unmonitored && event_defines(&event, "probe"))
 			zero_all(&event, probe_costs);
-		if (timing->settings.own_cores && event.kind == KIND_DEF && event.name == word_of("end"))
+		if (timing->settings.own_cores && event_defines(&event, "end"))
 			zero_all(&event, queueing);
 		if (!unmonitored || event.kind != KIND_FLUSH)
 			result = writer_add(writer, &event);
