@@ -150,6 +150,55 @@ short_threads() {
 }
 check 'short threads that are bound to one core are found, with their time off it' alone under mpich with gcc posix short_threads
 
+brief() {
+	check "$1" under mpich with gcc brief "${@:2}"
+}
+
+# The first eight that end keep their numbers, and then each of the two places has one.
+passed_on() {
+	record 1 ./brief shares >own
+	same "$(calls pthread_start) $(calls pthread_exit) $(calls pthread_idle)" '1400 1400 1390'
+	same "$(fact threads) $(fact complete) $(fact warnings)" '11 yes '
+	# A thread's CPU time, by which the program goes, is what its samples must come to.
+	near "$(all_events | awk '$4 && $5 == "sample" && $6 != "(off-cpu)" { sub(/.*period=/, ""); sum += $0 / 1e9 } END { print sum }' |
+		awk -v own="$(rows profile | awk '$1 == "(monitor)" { sum = $4 } END { print sum + 0 }')" '{ print $1 - own }')" \
+		"$(awk '{ sum += $2 } END { print sum }' own)"
+	events | awk '$6 == "pthread_exit" { ended[$4] = $1 } $6 == "pthread_idle" { free[$4] = $1 + $2; bad += $1 < ended[$4] }
+		$6 == "pthread_start" { bad += $1 < free[$4] - 2e-9 } END { exit bad }'
+}
+brief 'a thread that ends leaves its number to the next, and brief ones get their samples' passed_on
+
+counted_on() {
+	limited aimsfs record --counters cpu,memory -- mpirun.mpich -n 1 ./brief shares >own
+	events | awk -F '[\t=,]' -v own="$(awk '{ sum += $2 } END { print sum }' own)" '$4 && $6 == "counters" {
+			bad += $13 < cpu[$4] || $15 > 2 ^ 30; cpu[$4] = $13 }
+		END { for (thread in cpu) sum += cpu[thread] / 1e9; print sum, own; exit bad || sum < own || sum > 2 * own }'
+}
+brief "a number's counters go on from thread to thread, but the memory is not added up" counted_on
+
+brief_talkers() {
+	record 1 ./brief talkers
+	same "$(calls MPI_Sendrecv_replace) $(rows comm/messages | wc -l) $(fact threads)" '1400 1400 10'
+	same "$(fact complete) $(fact warnings)" 'yes '
+}
+brief 'such threads may call MPI, also while the recording is paused' brief_talkers
+
+brief_leaders() {
+	record 1 ./brief leaders
+	same "$(calls omp_parallel) $(calls omp_join) $(calls pthread_exit) $(fact warnings)" '700 1400 700 '
+	same "$(events | awk '$6 == "omp_parallel" { print $12 }' | sort -u | wc -l)" 700
+	[ "$(fact threads)" -lt 100 ] # libgomp's may still be ending when the next begins
+}
+check 'or lead teams, which all get their own numbers (libgomp)' under mpich with gcc brief brief_leaders
+check 'or lead teams, which all get their own numbers (libomp)' under mpich with clang brief brief_leaders
+
+brief_killer() {
+	record 1 ./brief killed || same $? 9
+	same "$(calls pthread_start) $(calls pthread_exit)" '700 699'
+	aimsfs cat trace.aims now | grep -F 'thread 9: computing'
+}
+brief 'kill -9 loses none of them' brief_killer
+
 free_locks() {
 	mpicc.openmpi -g -pthread -o posix "$ROOT/t/threads/posix.c"
 	record 1 ./posix free

@@ -452,6 +452,56 @@ unseen_pool() {
 }
 check 'with a core of its own, a pool whose waits are not seen has still to do its work' unseen_pool
 
+# relay STEPS START FIRST SECOND: in each step, two threads take START each to create, and then work so long. All steps
+# use the same two numbers. A join that waits returns START after its thread has ended. Times are milliseconds.
+relay() {
+	line 0 0 0 def track - - - kind=thread,sync=1
+	awk -v steps="$1" -v start="$2" -v first="$3" -v second="$4" '
+		function call(thread, from, until, name, site, object) {
+			printf "%.9f %.9f 0 %d call %s - - - - %s %s\n", from / 1e3, (until - from) / 1e3, thread, name, site,
+				object ? "object=" object : "-"
+		}
+		BEGIN {
+			for (step = 0; step < steps; step++) {
+				for (i = 1; i <= 2; i++) {
+					call(0, now, now + start, "pthread_create", "c.c:2", 10 * step + i)
+					now += start
+					if (step)
+						call(i, ended[i], now, "pthread_idle", "-")
+					call(i, now, now, "pthread_start", "-", 10 * step + i)
+					ended[i] = now + (i == 1 ? first : second)
+					call(i, ended[i], ended[i], "pthread_exit", "-", i + 4)
+				}
+				for (i = 1; i <= 2; i++) {
+					until = ended[i] > now ? ended[i] + start : now
+					call(0, now, until, "pthread_join", "c.c:4", i + 4)
+					now = until
+				}
+			}
+		}'
+}
+
+# A step is 1 s of starts, the second thread's 3 s, and 0.5 s of its join. With even shares, each works for 2 s.
+passed_on() {
+	relay 3 500 1000 3000 | in_order
+	shows tally/threads '2 4 5 8' '0 13.5 0 10.5; 1 10 3 7; 2 12 9 3'
+	same "$(aimsfs cat run tune/waits | awk '$1 == "thread-barrier" { sum += $5 } END { print sum }')" 7.5
+	holds whatif/balance=threads/info span 10.5
+	shows whatif/balance=threads/tally/threads '2 5' '0 0; 1 6; 2 6'
+	cmp <(aimsfs cat run events) <(aimsfs cat run whatif/cpu=1/events)
+}
+check 'threads that have one number in turn are not at work in between' passed_on
+
+# A step is two starts, some work and a join, of 0.125 ms each.
+short_threads() {
+	relay 1000 0.125 0.1 0.125 | in_order
+	shows tune/findings '1 3 5 6' 'small-regions 0.25 c.c:2 0.25'
+	aimsfs cat run tune/diagnosis | grep -F 'starts 2,000 threads, and each costs its starter 125 us'
+	relay 1000 0.125 16 16 | in_order
+	finds ''
+}
+check 'threads that have little to do beside their start are found' short_threads
+
 unrecorded_threads() {
 	{ crew 1 1-5 1-5 && SITE=c.c:2 on 0 0 5 5 pthread_create repeat=98; } | in_order
 	aimsfs cat run tune/diagnosis | tee said

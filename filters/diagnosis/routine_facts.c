@@ -202,7 +202,7 @@ int hotspot_fact(struct trace *trace, const struct survey *survey, struct sink *
 	if (!paths_of(trace)->numbered.count)
 		return hottest_sampled(trace, sink);
 	MAP_EACH (&all->routines, struct ingredient, routine)
-		if (routine->key != word_of(ROUTINE_OFF_CPU) && (!hottest || routine->self > hottest->self))
+		if (routine_is_code(routine->key) && (!hottest || routine->self > hottest->self))
 			hottest = routine;
 	if (!hottest || all->samples < SAMPLES_FOR_A_SHARE)
 		return 0;

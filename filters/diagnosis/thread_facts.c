@@ -9,7 +9,7 @@
 
 enum { NEGLIGIBLE_SHARE = 100 };
 
-enum thread_loss { LOSS_IMBALANCE, LOSS_SERIAL, LOSS_LOCK, LOSS_OVERHEAD, LOSS_PARKED, LOSSES };
+enum thread_loss { LOSS_IMBALANCE, LOSS_SERIAL, LOSS_LOCK, LOSS_OVERHEAD, LOSS_STARTS, LOSS_PARKED, LOSSES };
 
 struct loss_site {
 	const struct word *key;
@@ -27,6 +27,8 @@ struct loss_sum {
 static enum thread_loss loss_of_spending(const struct cost *row)
 {
 	enum call_class class = call_type(row->key.code.name).class;
+	if (call_type(row->key.code.name).operation == OP_THREAD_CREATE)
+		return row->key.use == USE_THREADING ? LOSS_STARTS : LOSSES;
 	if (row->key.use == USE_THREADING)
 		return class == CALL_THREAD_LOCK ? LOSS_LOCK : class < CALL_THREAD_LOCK ? LOSS_OVERHEAD : LOSSES;
 	if (row->key.use == WAIT_THREAD_SLEEP)
@@ -106,7 +108,7 @@ static void nodes_slot(struct trace *trace, const double *by_node, struct sink *
 static void loss_fact(struct trace *trace, const struct survey *survey, enum thread_loss loss,
 		      const struct loss_sum *sum, struct sink *sink)
 {
-	static const char *const kinds[LOSSES] = {"imbalance", "serial", "lock", "overhead", "parked"};
+	static const char *const kinds[LOSSES] = {"imbalance", "serial", "lock", "overhead", "starts", "parked"};
 	const struct loss_site *top = NULL;
 	double at_sites = 0;
 	MAP_EACH (&sum->sites, struct loss_site, site) {

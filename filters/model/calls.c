@@ -90,7 +90,7 @@ static const struct call_row foreign_rows[] = {
 	 {.class = CALL_FILE}},
 	{"?(u|nano|clock_nano|thrd_)sleep|select|poll", {.class = CALL_SLEEP}},
 	{"omp_parallel", {.class = CALL_THREAD_FORK}},
-	{"omp_idle", {.class = CALL_THREAD_IDLE}},
+	{"omp_idle|pthread_idle", {.class = CALL_THREAD_IDLE}},
 	{"omp_join", {.class = CALL_THREAD_CLOSE}},
 	{"omp_barrier|pthread_barrier_wait", {.class = CALL_THREAD_BARRIER}},
 	{"omp_taskwait", {.class = CALL_THREAD_TASKS}},
@@ -144,6 +144,7 @@ static const struct {
 	{"pthread_create", OP_THREAD_CREATE},
 	{"pthread_start", OP_THREAD_START},
 	{"pthread_exit", OP_THREAD_EXIT},
+	{"pthread_idle", OP_THREAD_VACANT},
 	{"*", OP_OTHER},
 };
 

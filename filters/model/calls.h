@@ -100,6 +100,7 @@ enum call_operation {
 	OP_THREAD_CREATE,
 	OP_THREAD_START,
 	OP_THREAD_EXIT,
+	OP_THREAD_VACANT, /* between two threads that have one number */
 };
 
 struct call_type {

@@ -9,7 +9,7 @@ enum { SIGMAS = 3, CALL_NANOSECONDS = 4000000 /* of a call, that weigh as much a
 
 static const struct stack_frame *sample_frame(const struct paths *paths, const struct event *sample)
 {
-	if (!sample->name || attrs_has(sample, ATTR_CALL) || strcmp(sample->name->text, "(monitor)") == 0)
+	if (!sample->name || attrs_has(sample, ATTR_CALL) || strcmp(sample->name->text, ROUTINE_MONITOR) == 0)
 		return NULL;
 	return frame_without(path_of(paths, sample), FRAME_RUNTIME) ?: frame_below(NULL, sample->name, NULL, 0);
 }

@@ -75,6 +75,11 @@ bool meters_read(const struct meters *meters, int64_t values[METERS_MAX])
 	return true;
 }
 
+bool meter_is_sum(const struct counter *meter)
+{
+	return meter->own != MEMORY;
+}
+
 void meters_close(struct meters *meters)
 {
 	papi_end(&meters->set);

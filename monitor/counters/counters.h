@@ -23,3 +23,6 @@ const char *meters_open(struct meters *, const char *list);
 
 bool meters_read(const struct meters *, int64_t values[METERS_MAX]);
 void meters_close(struct meters *);
+
+/* Whether it adds up over the thread's life. `memory` is the process's peak instead. */
+bool meter_is_sum(const struct counter *);

@@ -39,7 +39,7 @@ struct mode {
 static int run_modes(int argc, char **argv, const struct mode *modes)
 {
 	int provided;
-	MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+	MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &provided);
 	for (int i = 1; i < argc; i++)
 		for (const struct mode *mode = modes; mode->name; mode++)
 			if (strcmp(mode->name, argv[i]) == 0)

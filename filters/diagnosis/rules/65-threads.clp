@@ -7,6 +7,7 @@
 (deftemplate thread-loss "One kind of loss on all nodes, with its costliest place."
    ;; imbalance: waits at barriers and for tasks. serial: computing while a pool is idle. lock: waits for locks.
    ;; overhead: the runtime's own time in regions and barriers, and all waiting in those too tiny to record singly.
+   ;; starts: the time in pthread_create.
    ;; parked: working threads wait for others on conditions and semaphores. The run's time does not include it.
    (slot kind) (slot time) (slot nodes)
    (slot name) (slot site) (slot after)   ; the call; for serial, the computing, as in a place
@@ -46,8 +47,7 @@
    =>
    (assert (left-out)
       (preface (order 10) (text (str-cat "The program starts " (counted ?count "thread") ", and " (human-count ?lost)
-         " of them were not recorded (see info). What follows leaves their work out, so its gains are too low. "
-         "A pool that keeps its threads would be recorded whole, and would spare their starts.")))))
+         " of them were not recorded (see info). What follows leaves their work out, so its gains are too low.")))))
 
 (deffunction more-cores (?count)
    (str-cat "`mpirun --map-by slot:PE=" ?count "` or `--bind-to none` with Open MPI, `-bind-to core:" ?count
@@ -184,3 +184,17 @@
       (if-else ?barrier "give each step more work: fuse the loops, or add nowait where the next does not depend on it."
          "put one region around the outer loop, or keep small cases serial with an if clause.")
       (str-cat "skip=" (of ?loss setting)) (if-else (at-one-site ?loss) "Without that cost" "Without that cost at this site alone")))
+
+(defrule short-threads
+   (declare (salience ?*tell*))
+   (least ? ?least)
+   (not (threads-crowded))
+   (new-threads (count ?all))
+   ?loss <- (thread-loss (kind starts) (time ?time&:(>= ?time ?least)) (site ?site) (count ?count&:(>= ?count ?*many*)))
+   (test (< (ratio (of ?loss site-time) ?count) 200e-6))   ; a slower start has waited for a core
+   =>
+   (assert (finding (cause small-regions) (time ?time) (nodes (of ?loss nodes)) (site ?site) (routine (of ?loss routine))
+      (says (str-cat "is lost to starting threads that have too little to do" (if-else (eq ?site "") "" ",") (at ?site) (in-routine ?loss)))
+      (detail (str-cat "The run starts " (counted ?all "thread") ", and each costs its starter " (each-time ?loss) "." (other-sites ?loss)))
+      (advice "start them once and hand them their work, as a pool or OpenMP does.")
+      (whatif "skip=pthread_create") (premise "Without those starts") (sure 0.5) (from (of ?loss from)) (until (of ?loss until)))))

@@ -161,7 +161,7 @@ static struct excess find_routine(const struct mix *heavy, const struct mix *lig
 	if (difference <= 0 || !all->samples)
 		return (struct excess){.state = EXCESS_UNSAMPLED};
 	MAP_EACH (&heavy->routines, struct ingredient, routine) {
-		if (routine->key == word_of(ROUTINE_OFF_CPU) || says_nothing(all, routine->key) ||
+		if (!routine_is_code(routine->key) || says_nothing(all, routine->key) ||
 		    excess_of(heavy, light, routine->key).state != EXCESS_NAMED)
 			continue;
 		double more = mix_time(heavy, routine->key) - mix_time(light, routine->key);

@@ -106,6 +106,10 @@ void crew_entry(struct builder *builder, struct node_reading *reading, const str
 	if (!crew)
 		return;
 	bool starts = call->type.operation == OP_THREAD_START;
+	if (starts && member_on(crew, call->thread)) { /* it has taken the track of one that has ended */
+		crew_give_up(builder, reading);
+		return;
+	}
 	struct crew_member *member =
 		starts ? member_for(crew, call->among.object, false) : member_on(crew, call->thread);
 	if (!member)

@@ -255,8 +255,10 @@ void point_for_target(struct builder *builder, struct node_reading *reading, con
 
 void point_after_end(struct builder *builder, struct node_reading *reading, int32_t thread, size_t activity)
 {
+	reading->threads[thread].begun = true;
 	write_point(builder, reading,
 		    (struct moment){thread, POINT_IN_CALL, reading->point.time, .activity = activity});
+	reading->threads[thread].begun = false;
 }
 
 /* All but the activity and what is due. It goes member by member, since clearing the whole first would take as long
@@ -516,6 +518,10 @@ static void take_call(struct builder *builder, struct node_reading *reading, con
 		return;
 	}
 	close_calls(builder, reading, event->time, true);
+	if (UNLIKELY(call_type(event->name).operation == OP_THREAD_VACANT) && !thread->depth) {
+		thread->begun = false; /* so the next thread begins as the first did */
+		return;
+	}
 	struct open_call *call = next_call(reading);
 	describe_call(call, builder, reading, event);
 	call->activity = note_call(builder, reading, call);

@@ -60,6 +60,7 @@ struct lane {
 	double more_latency, more_overhead, more_per_byte;
 	const struct sharing *sharing; /* only if the bandwidth is set */
 	bool alters_network, alters_work, alters_calls;
+	bool starts_at_once;		       /* a new thread does, when it is created */
 	enum lane_reach reach, call_reach;     /* the latter for a step that ends no work */
 	struct activity_treatment *treatments; /* by activity */
 	const struct balancer *balancers[BALANCES_MAX];
@@ -357,11 +358,11 @@ ALWAYS_INLINE int64_t begin_anew(const struct replay *replay, const struct lane 
 	int32_t node = track_at(&replay->graph->partition, call->index)->node;
 	int64_t delay = sped_up(point->time - target->given,
 				target->flags & EDGE_STARTS ? 1 : speed_of(&lane->speeds, node, ACTIVITY_IDLE));
+	delay = lane->starts_at_once && target->use == USE_THREADING ? 0 : delay;
 	if (!lane->settings->own_cores || target->flags & EDGE_STARTS)
 		return source + delay;
 	/* A pool whose waits are not seen has still to do its work. */
-	return GREATER(source + (target->use == USE_THREADING ? 0 : delay),
-		       target->on_cpu ? since + target->on_cpu : 0);
+	return GREATER(source + delay, target->on_cpu ? since + target->on_cpu : 0);
 }
 
 /* Each byte that is slower than it was keeps the link busy, and the track's next message waits for it. */
@@ -612,6 +613,7 @@ static int lane_open(struct replay *replay, struct timing *timing)
 		.alters_work = settings->balance_count || settings->balances_threads || settings->speedup_count ||
 			       timing->keeps,
 		.alters_calls = settings->unmonitored || settings->teams.set || settings->own_cores || settings->io.set,
+		.starts_at_once = settings->own_cores,
 		.treatments = allocate(graph->activities.all.count, sizeof *lane->treatments)};
 	lane->reach = lane->alters_network || lane->alters_calls ? ALTERS_ANYTHING
 		      : lane->alters_work			 ? ALTERS_WORK
@@ -621,8 +623,11 @@ static int lane_open(struct replay *replay, struct timing *timing)
 	replay->lane_count++;
 	timing->tapes = timing->keeps ? tapes_open(&graph->partition) : NULL;
 	lane->heads = timing->keeps ? tapes_heads(timing->tapes) : NULL;
-	for (size_t i = 0; i < graph->activities.all.count; i++)
+	for (size_t i = 0; i < graph->activities.all.count; i++) {
 		lane->treatments[i] = treatment_of(graph, settings, i);
+		lane->starts_at_once |= lane->treatments[i].skipped &&
+					activity_at(&graph->activities, i)->type.operation == OP_THREAD_CREATE;
+	}
 	if (speeds_open(&lane->speeds, graph, settings) < 0)
 		return -1;
 	timing->sampled = lane->speeds.sampled;

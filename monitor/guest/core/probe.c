@@ -140,10 +140,7 @@ void probe_end(void)
 	copier_stop();
 	TELL_SOURCES(end);
 	skipped_end();
-	if (this_track) {
-		segments_settle(this_track);
-		note_lines(this_track->thread, this_track->live);
-	}
+	tracks_settle();
 	for (int thread = 0; thread < tracks_made(); thread++)
 		file_write_back(file_named(thread, "live"));
 	for (int stream = 0; stream < files_streams_made(); stream++)

@@ -6,22 +6,31 @@
 
 struct live_track;
 
+/* What a thread is started for. */
+struct thread_role {
+	void *(*function)(void *);
+	int place; /* among the threads that its parent starts in a row, with no call between them */
+};
+
 struct thread_birth {
-	void *(*function)(void *), *argument;
+	struct thread_role role;
+	void *argument;
 	uintptr_t site;	  /* of pthread_create */
 	uintptr_t number; /* from 1 */
-	bool is_inner;	  /* it was started inside a call, as MPI's own are, or by such a thread */
+	int64_t ticks;
+	bool is_inner; /* it was started inside a call, as MPI's own are, or by such a thread */
 };
 
 struct source {
 	const char *name; /* if `record --without` lists it, the source has no hooks and is told nothing */
 	const struct hook_set *const *hooks;	  /* ends with NULL; see ../hooks/hooks.h */
 	void (*start)(void);			  /* the part has begun. It must not ask for a track. */
-	void (*track_start)(struct live_track *); /* on the track's thread, before its first line */
+	void (*track_start)(struct live_track *); /* on each of the track's threads, before its first line */
 	void (*boundary)(struct live_track *);	  /* only with MODE_COUNTERS: see track_at_boundary */
 	void (*track_end)(struct live_track *);	  /* at the thread's exit, while lines can still be added */
-	/* On the parent, at each pthread_create since the first track. */
-	void (*thread_create)(const struct thread_birth *);
+	void (*track_close)(struct live_track *); /* after that, unless the track is passed on; see vacancy.h */
+	/* On the parent, around each pthread_create since the first track. */
+	void (*thread_create)(const struct thread_birth *), (*thread_created)(void);
 	/* On the new thread, around its function. It may get no track. */
 	void (*thread_start)(const struct thread_birth *), (*thread_end)(void);
 	void (*loaded)(void);		 /* a library has been, and has not run yet */

@@ -10,6 +10,7 @@
 #include "monitor/guest/core/notes.h"
 
 PER_THREAD struct live_track *this_track;
+PER_THREAD volatile int own_work_depth;
 
 static int track_count;
 static uint32_t flush_label;
@@ -21,15 +22,9 @@ int tracks_made(void)
 	return __atomic_load_n(&track_count, __ATOMIC_RELAXED);
 }
 
-static void track_close(void *context)
+static void track_close(struct live_track *track)
 {
-	struct live_track *track = context;
-	if (track != this_track) /* the parent's, in a forked child */
-		return;
-	KEEP_ERRNO;
-	TELL_SOURCES(track_end, track);
-	this_track = NULL;
-	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	TELL_SOURCES(track_close, track);
 	note_lines(track->thread, track->live);
 	munmap(track->live, sizeof *track->live);
 	file_shorten(file_named(track->thread, "live"),
@@ -41,9 +36,24 @@ static void track_close(void *context)
 	free(track);
 }
 
+static void track_leave(void *context)
+{
+	struct live_track *track = context;
+	if (track != this_track) /* the parent's, in a forked child */
+		return;
+	KEEP_ERRNO;
+	AT_OWN_WORK;
+	TELL_SOURCES(track_end, track);
+	this_track = NULL;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	if (!vacancy_leave(track))
+		track_close(track);
+	this_role.function = NULL; /* a later destructor may still call MPI */
+}
+
 static void watch_thread_exits(void)
 {
-	have_thread_exit = pthread_key_create(&thread_exit, track_close) == 0;
+	have_thread_exit = pthread_key_create(&thread_exit, track_leave) == 0;
 }
 
 static struct live *private_live(void)
@@ -68,11 +78,42 @@ static struct live_track *track_make(void)
 		return NULL;
 	}
 	track->live->latest = clock_read();
-	track->long_interval = INT64_MAX;
 	track->shortcut_until = clock_is_quick() ? LIVE_LINES - TRACK_SLACK + 1 : 0;
 	for (int depth = 0; depth < CALL_DEPTH; depth++)
 		track->calls[depth] = (struct call){.track = track, .depth = (uint8_t)depth};
 	return track;
+}
+
+/* Makes it this thread's. It may be NULL. */
+static struct live_track *track_enter(struct live_track *track)
+{
+	if (!track)
+		return NULL;
+	KEEP_ERRNO;
+	track->long_interval = INT64_MAX;
+	track->boundary = track->outside = 0;
+	track->last_poll = NULL;
+	track->next_buffers = (struct buffer_names){0};
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	this_track = track;
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	pthread_once(&once, watch_thread_exits);
+	if (have_thread_exit)
+		pthread_setspecific(thread_exit, track);
+	flush_label = label_of("flush");
+	TELL_SOURCES(track_start, track);
+	track->succession.ended = 0;
+	if (track->thread == 0) {
+		/* Most of the first-touch faults of most runs, taken before anything is timed. */
+		memset(track->live->lines, 0, sizeof track->live->lines);
+		calls_weigh(track);
+	}
+	return track;
+}
+
+struct live_track *track_if_any(void)
+{
+	return this_track ?: track_enter(vacancy_take());
 }
 
 struct live_track *track_get(void)
@@ -80,21 +121,20 @@ struct live_track *track_get(void)
 	if (this_track || !probe_start())
 		return this_track;
 	KEEP_ERRNO;
-	struct live_track *track = this_track = track_make();
-	if (!track)
-		return NULL;
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	pthread_once(&once, watch_thread_exits);
-	if (have_thread_exit)
-		pthread_setspecific(thread_exit, track);
-	flush_label = label_of("flush");
-	TELL_SOURCES(track_start, track);
-	if (track->thread == 0) {
-		/* Most of the first-touch faults of most runs, taken before anything is timed. */
-		memset(track->live->lines, 0, sizeof track->live->lines);
-		calls_weigh(track);
-	}
-	return track;
+	return track_enter(vacancy_take() ?: track_make());
+}
+
+static void track_settle(struct live_track *track)
+{
+	segments_settle(track);
+	note_lines(track->thread, track->live);
+}
+
+void tracks_settle(void)
+{
+	if (this_track)
+		track_settle(this_track);
+	vacancies_each(track_settle);
 }
 
 /* A wrapper that called fork, as in a callback, may return into its track: that must not be the parent's file. */
@@ -107,6 +147,7 @@ void tracks_forget(void)
 	}
 	this_track = NULL;
 	track_count = 0;
+	vacancies_forget();
 }
 
 void track_tell_boundary(struct live_track *track)
@@ -134,6 +175,7 @@ static void keep_open_calls(struct live_track *track)
 void track_flush(struct live_track *track)
 {
 	KEEP_ERRNO;
+	AT_OWN_WORK;
 	int64_t start = clock_ticks();
 	track->stopped = track->stopped || !segments_store(track);
 	keep_open_calls(track);

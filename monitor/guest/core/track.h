@@ -7,6 +7,7 @@
 #include "monitor/base/map.h"
 #include "monitor/guest/core/probe.h"
 #include "monitor/guest/core/segments.h"
+#include "monitor/guest/core/vacancy.h"
 
 enum {
 	CALL_DEPTH = 32,
@@ -65,13 +66,31 @@ struct live_track {
 	struct buffer unkept; /* of struct line: those of silent calls, until skipped.h has counted them */
 	struct segments segments;
 	bool stopped;
+	struct succession succession;
+	struct stack_walker *own_walker; /* these two are passed on with it */
+	struct live_thread *own_thread;
 };
 
 extern PER_THREAD struct live_track *this_track;
 
+/* How many blocks with AT_OWN_WORK the thread is in. A sample there is the monitor's, whatever that has called. */
+extern PER_THREAD volatile int own_work_depth;
+
+static inline void own_work_end(const int *outside)
+{
+	own_work_depth = *outside;
+}
+#define AT_OWN_WORK __attribute__((cleanup(own_work_end), unused)) const int own_work = own_work_depth++
+
 /* This thread's track, made if need be. NULL if the process is not being recorded. A track whose file could not be
  * made works all the same, so that a full disk changes nothing but the trace. */
 struct live_track *track_get(void);
+
+/* The same, but it makes none: a thread without one can only take one over. */
+struct live_track *track_if_any(void);
+
+/* At the process's end, for this thread's track and the vacant ones. They stay open. */
+void tracks_settle(void);
 
 void track_tell_boundary(struct live_track *);
 

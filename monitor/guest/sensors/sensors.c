@@ -9,6 +9,7 @@ struct sensors {
 	struct meters meters;
 	bool counting;
 	uint32_t name, keys[METERS_MAX];
+	int64_t earlier[METERS_MAX]; /* the counts of the track's earlier threads */
 };
 
 static void start_counting(struct sensors *sensors, const char *list)
@@ -29,7 +30,7 @@ static void start(struct live_track *track)
 {
 	static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
 	const char *list = SETTING("COUNTERS");
-	struct sensors *sensors = track->sensors = list ? calloc(1, sizeof *sensors) : NULL;
+	struct sensors *sensors = track->sensors = track->sensors ?: list ? calloc(1, sizeof *sensors) : NULL;
 	if (!sensors)
 		return;
 	pthread_mutex_lock(&starting);
@@ -39,10 +40,21 @@ static void start(struct live_track *track)
 
 static void stop(struct live_track *track)
 {
-	if (!track->sensors)
+	struct sensors *sensors = track->sensors;
+	int64_t values[METERS_MAX];
+	if (!sensors)
 		return;
-	if (track->sensors->meters.count)
-		meters_close(&track->sensors->meters);
+	bool is_read = sensors->counting && meters_read(&sensors->meters, values);
+	for (int i = 0; is_read && i < sensors->meters.count; i++)
+		sensors->earlier[i] += meter_is_sum(&sensors->meters.each[i]) ? values[i] : 0;
+	if (sensors->meters.count)
+		meters_close(&sensors->meters);
+	sensors->meters = (struct meters){0};
+	sensors->counting = false;
+}
+
+static void close_track(struct live_track *track)
+{
 	free(track->sensors);
 }
 
@@ -59,8 +71,9 @@ static void read_counters(struct live_track *track)
 	for (int i = 0; i < sensors->meters.count; i++) {
 		if (i % EVENT_VALUES == 0)
 			line = track_line(track, KIND_COUNT, now, sensors->name, 0);
-		pairs_add(&line->pairs, sensors->keys[i], values[i]);
+		pairs_add(&line->pairs, sensors->keys[i], sensors->earlier[i] + values[i]);
 	}
 }
 
-const struct source sensors_source = {"sensors", .track_start = start, .boundary = read_counters, .track_end = stop};
+const struct source sensors_source = {"sensors", .track_start = start, .boundary = read_counters, .track_end = stop,
+				      .track_close = close_track};

@@ -42,13 +42,6 @@ bool blockage_read(pid_t tid, struct blockage *blockage)
 	return true;
 }
 
-int64_t thread_cpu_time(pid_t tid)
-{
-	struct timespec time = {0};
-	clock_gettime(thread_clock(tid), &time);
-	return time.tv_sec * SECOND + time.tv_nsec;
-}
-
 static void unwind_other(struct unwinder *own, const struct unwinder *other, const struct blockage *blockage)
 {
 	own->stack_low = other->stack_low;

@@ -24,8 +24,5 @@ bool blockage_read(pid_t, struct blockage *);
 /* The path of another thread, which must not end meanwhile but may wake. 0 if there is none, or the thread has run. */
 uint32_t blockage_path(const struct stack_walker *of, const struct blockage *, int64_t cpu_time);
 
-/* In nanoseconds. */
-int64_t thread_cpu_time(pid_t);
-
 /* Those of the process's threads that `is_known` denies, and that are neither the monitor's nor parked. */
 int strangers_count(bool (*is_known)(pid_t));

@@ -1,6 +1,7 @@
 /* The signal handler. It may have interrupted anything: malloc, the loader, an exception, or the monitor. */
 #include "monitor/guest/stacks/sampler.h"
 
+#include "monitor/guest/stacks/images.h"
 #include "monitor/guest/stacks/resident.h"
 
 /* More than this has piled up behind a mask that we did not see, and is not the running code's. */
@@ -19,12 +20,25 @@ static void record_inside(const struct tick *tick, const struct call *call)
 		   !!(call->site & SITE_IS_PATH), call->site & ~SITE_IS_PATH);
 }
 
+/* The C library's routines are not the program's while the monitor calls them. */
+static void blame_monitor(struct unwinder *unwinder)
+{
+	for (int i = 0; i < unwinder->count; i++)
+		if (image_roles[frame_image(unwinder->frames[i])] == IMAGE_OF_MONITOR) {
+			for (int inner = 0; inner < i; inner++)
+				unwinder->frames[inner] = unwinder->frames[i];
+			return;
+		}
+}
+
 static void record_stack(const struct tick *tick)
 {
 	struct stack_walker *walker = tick->walker;
 	struct registers registers;
 	registers_of_signal(&registers, tick->context);
 	unwind(&walker->unwinder, &registers);
+	if (own_work_depth)
+		blame_monitor(&walker->unwinder);
 	uint64_t *frames = walker->frames, *outer_frames = frames + WALK_FRAMES_MAX + 1;
 	struct python_walk outer = python.frames ? python.frames(walker, outer_frames, true) : (struct python_walk){0};
 	int count = walker_keep_frames(walker, 0, outer.count);
@@ -118,7 +132,9 @@ void sample_take(int signal, siginfo_t *info, void *context)
 	if (!walker_enter(walker))
 		return;
 	int64_t overrun = LESSER(info->si_overrun, OVERRUN_NANOSECONDS_MAX / sample_period);
-	struct tick tick = {walker, context, clock_ticks(), 1 + (uint64_t)overrun};
+	struct tick tick = {walker, context, clock_ticks(), 1 + (uint64_t)overrun + walker->timer.overdue};
+	walker->timer.due += (1 + info->si_overrun + (int64_t)walker->timer.overdue) * sample_period;
+	walker->timer.overdue = 0;
 	if ((uintptr_t)__builtin_frame_address(0) - (uintptr_t)walker->side_stack < SIDE_STACK_BYTES)
 		record(&tick);
 	else

@@ -50,6 +50,18 @@ int64_t sampler_phase(const struct stack_walker *walker)
 	return (int64_t)(hash_with(probe.part, (uint64_t)walker->tid) % (uint64_t)sample_period);
 }
 
+/* The kernel looks at a timer only at its ticks, which a brief thread may never meet. So the way to the next sample is
+ * carried from thread to thread of a track. */
+static void plan_first_sample(struct stack_walker *walker)
+{
+	struct thread_timer *timer = &walker->timer;
+	int64_t way = timer->is_carried ? timer->due : 1 + sampler_phase(walker);
+	timer->left = timespec_of(GREATER(way, 1));
+	timer->overdue = (uint64_t)GREATER(-way / sample_period, 0);
+	timer->due = thread_cpu_time(walker->tid) + way;
+	timer->is_carried = timer->has_paused = false;
+}
+
 static bool make_timer(struct stack_walker *walker)
 {
 	struct thread_timer *timer = &walker->timer;
@@ -58,7 +70,7 @@ static bool make_timer(struct stack_walker *walker)
 	event._sigev_un._tid = walker->tid;
 	clockid_t clock = thread_clock(walker->tid);
 	timer->is_armed = false;
-	timer->left = timespec_of(1 + sampler_phase(walker));
+	plan_first_sample(walker);
 	__atomic_store_n(&timer->exists, timer_create(clock, &event, &timer->id) == 0, __ATOMIC_SEQ_CST);
 	return timer->exists;
 }
@@ -78,6 +90,7 @@ void sampler_pause(void)
 	KEEP_ERRNO;
 	struct itimerspec before = {0};
 	timer->is_armed = false;
+	timer->has_paused = true;
 	timer_settime(timer->id, 0, &(struct itimerspec){0}, &before);
 	timer->left = before.it_value;
 }
@@ -132,7 +145,11 @@ void sampler_tell_stop(void)
 static void release_thread(struct stack_walker *walker)
 {
 	stack_t stack;
-	delete_timer(&walker->timer);
+	struct thread_timer *timer = &walker->timer;
+	bool was_armed = timer->is_armed;
+	delete_timer(timer);
+	timer->is_carried = was_armed && !timer->has_paused;
+	timer->due -= thread_cpu_time(walker->tid);
 	if (sigaltstack(NULL, &stack) == 0 && stack.ss_sp == walker->side_stack)
 		sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
 }

@@ -24,12 +24,30 @@ static void loaded(void)
 static void start_track(struct live_track *track)
 {
 	loaded();
+	if (track->own_walker)
+		walker_inherit(track->own_walker);
 	struct stack_walker *walker = is_wanted || reads_memory ? walker_get() : NULL;
 	if (!walker || !walker_enter(walker))
 		return;
-	stream_set_track(&walker->stream, track->thread);
+	if (!track->own_walker) {
+		stream_set_track(&walker->stream, track->thread);
+		walker_tie(track->own_walker = walker, true);
+	}
 	resident_watch(track);
 	walker_leave(walker);
+}
+
+/* Its own destructor may come later, when another thread has the track. */
+static void end_track(struct live_track *track)
+{
+	(void)track;
+	walker_give_up();
+}
+
+static void close_track(struct live_track *track)
+{
+	if (track->own_walker)
+		walker_tie(track->own_walker, false);
 }
 
 static void forked(void)
@@ -38,5 +56,10 @@ static void forked(void)
 	walkers_forget();
 }
 
-const struct source stacks_source = {"stacks", .start = start, .track_start = start_track, .loaded = loaded,
+const struct source stacks_source = {"stacks",
+				     .start = start,
+				     .track_start = start_track,
+				     .track_end = end_track,
+				     .track_close = close_track,
+				     .loaded = loaded,
 				     .forked = forked};

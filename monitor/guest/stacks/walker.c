@@ -45,13 +45,8 @@ static struct stack_walker *walker_of(pid_t tid)
 	return walker;
 }
 
-static struct stack_walker *walker_take(pid_t tid)
+static void walker_assign(struct stack_walker *walker, pid_t tid)
 {
-	struct stack_walker *walker = walkers;
-	while (walker && walker->is_taken)
-		walker = walker->next;
-	if (!walker && !(walker = walker_make()))
-		return NULL;
 	walker->is_taken = true;
 	walker->is_busy = walker->is_adopted = false;
 	walker->tid = tid;
@@ -59,6 +54,17 @@ static struct stack_walker *walker_take(pid_t tid)
 	walker->python.state = 0;
 	walker->reading = (struct cpu_reading){0};
 	walker->unwinder.stack_low = walker->unwinder.stack_high = 0;
+}
+
+static struct stack_walker *walker_take(pid_t tid)
+{
+	struct stack_walker *walker = walkers;
+	while (walker && (walker->is_taken || walker->has_track))
+		walker = walker->next;
+	if (!walker && !(walker = walker_make()))
+		return NULL;
+	walker_assign(walker, tid);
+	walker->timer.is_carried = false;
 	stream_begin_thread(&walker->stream, (uint64_t)sample_period);
 	return walker;
 }
@@ -94,6 +100,15 @@ static void find_stack(struct unwinder *unwinder)
 	pthread_attr_destroy(&attributes);
 }
 
+static void make_own(struct stack_walker *walker)
+{
+	this_walker = walker;
+	walker->is_adopted = false;
+	find_stack(&walker->unwinder);
+	if (have_thread_exit)
+		pthread_setspecific(thread_exit, walker);
+}
+
 struct stack_walker *walker_get(void)
 {
 	if (this_walker && !this_walker->is_adopted)
@@ -107,12 +122,30 @@ struct stack_walker *walker_get(void)
 		note_no_memory();
 		return NULL;
 	}
-	this_walker = walker;
-	walker->is_adopted = false;
-	find_stack(&walker->unwinder);
-	if (have_thread_exit)
-		pthread_setspecific(thread_exit, walker);
+	make_own(walker);
 	return walker;
+}
+
+void walker_give_up(void)
+{
+	if (this_walker)
+		walker_release(this_walker);
+}
+
+void walker_inherit(struct stack_walker *walker)
+{
+	walker_give_up();
+	pthread_mutex_lock(&lock);
+	walker_assign(walker, (pid_t)syscall(SYS_gettid));
+	pthread_mutex_unlock(&lock);
+	make_own(walker);
+}
+
+void walker_tie(struct stack_walker *walker, bool has_track)
+{
+	pthread_mutex_lock(&lock);
+	walker->has_track = has_track;
+	pthread_mutex_unlock(&lock);
 }
 
 struct stack_walker *walker_if_any(void)

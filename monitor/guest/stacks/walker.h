@@ -1,7 +1,8 @@
 /* This folder gives calls their paths, and samples the threads. Both walk the stack with an unwinder of our own, since
  * those of the C and C++ runtimes take locks that the interrupted code may hold.
  *
- * A walker is all that one thread needs for that. It is never freed: when its thread ends, the next one gets it. */
+ * A walker is all that one thread needs for that. It is never freed: when its thread ends, the next one gets it. If the
+ * track is passed on, it goes with that, so that all samples of a track lie in one stream. */
 #pragma once
 
 #include <sys/types.h>
@@ -19,7 +20,7 @@ enum { PATHS_FOR_SAMPLES = PROCESS_PATHS_MAX / 4, PATHS_FOR_CALLS = PROCESS_PATH
 
 struct stack_walker {
 	bool is_busy; /* a signal handler must leave it alone */
-	bool is_taken, is_adopted;
+	bool is_taken, is_adopted, has_track;
 	pid_t tid;
 	struct stack_walker *next;
 	void (*releasing)(struct stack_walker *);
@@ -27,8 +28,11 @@ struct stack_walker {
 
 	struct thread_timer { /* see sampler.c */
 		timer_t id;
-		bool exists, is_armed;
+		bool exists, is_armed, has_paused;
 		struct timespec left; /* while it is not armed */
+		bool is_carried;      /* `due` holds, also for the track's next thread */
+		int64_t due;	      /* the CPU time of the next sample; between threads, from the next one's start */
+		uint64_t overdue;     /* periods that earlier threads have left to that sample */
 	} timer;
 	struct cpu_reading { /* see idle.c */
 		int64_t ticks, outside, nanoseconds, cpu, owed;
@@ -58,6 +62,15 @@ extern struct stack_walker *walkers;
 /* This thread's, taken if need be. NULL without memory. Not for a signal handler. */
 struct stack_walker *walker_get(void);
 
+/* As at the thread's exit. */
+void walker_give_up(void);
+
+/* Makes that of a track which the thread has taken over its own. */
+void walker_inherit(struct stack_walker *);
+
+/* While it has a track, only that track's threads get it. */
+void walker_tie(struct stack_walker *, bool has_track);
+
 /* This thread's, also one that has been adopted for it, or NULL. It takes no lock. */
 struct stack_walker *walker_if_any(void);
 
@@ -72,6 +85,14 @@ enum { DEFAULT_SAMPLE_RATE = 250 };
 static inline clockid_t thread_clock(pid_t tid)
 {
 	return (clockid_t)(~(unsigned)tid << 3 | 6);
+}
+
+/* In nanoseconds. */
+static inline int64_t thread_cpu_time(pid_t tid)
+{
+	struct timespec time = {0};
+	clock_gettime(thread_clock(tid), &time);
+	return time.tv_sec * SECOND + time.tv_nsec;
 }
 
 /* For a new part, and in a forked child. */

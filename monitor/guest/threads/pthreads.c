@@ -74,10 +74,18 @@ static void note_release(enum thread_name name, uintptr_t site, uintptr_t object
 	release_line(recorded(site), name, site, object, time);
 }
 
-void pthreads_note_creation(const struct thread_birth *birth)
+void pthreads_begin_creation(const struct thread_birth *birth)
 {
 	if (!birth->is_inner)
-		note_release(NAME_pthread_create, birth->site, birth->number, clock_ticks());
+		begin(&(struct pthread_call){.name = NAME_pthread_create, .site = birth->site},
+		      object_pairs(birth->number));
+}
+
+void pthreads_end_creation(void)
+{
+	KEEP_FROM_CANCELLING;
+	if (this_thread && this_thread->wait.name == NAME_pthread_create)
+		wait_end(this_thread);
 }
 
 static int await_signal(const struct pthread_call *call)

@@ -32,8 +32,6 @@ static void add_thread(struct queueing *sum, pid_t tid)
 
 void queueing_add_own(void)
 {
-	if (this_thread)
-		__atomic_store_n(&this_thread->is_unsummed, false, __ATOMIC_RELAXED);
 	if (!this_thread || !this_thread->in_team)
 		add_thread(&ended, (pid_t)syscall(SYS_gettid));
 }

@@ -91,7 +91,7 @@ static __attribute__((noinline)) bool may_lead(struct live_thread *thread)
 	if (!thread->teams) {
 		for (unsigned own = 0; own < POSTERS; own++)
 			posters[thread->first_poster + own].directive.size = NONE; /* like no directive */
-		thread->first_team = (int64_t)thread->track->thread << TEAM_NUMBER_BITS;
+		thread->first_team = thread->first_team ?: (int64_t)thread->track->thread << TEAM_NUMBER_BITS;
 	}
 	if (!thread->teams && !thread->first_team)
 		first_team_start = clock_ticks();

@@ -13,6 +13,9 @@
 #include "monitor/guest/threads/team.h"
 #include "monitor/guest/threads/waits.h"
 
+/* In tiny times. A thread that lives no longer has hardly queued, and to read that would add a tenth to its life. */
+enum { BRIEF_LIFE = 4 };
+
 struct live_thread *all_threads;
 PER_THREAD struct live_thread *this_thread;
 uint32_t thread_labels;
@@ -23,6 +26,19 @@ static bool is_recording;
 static int threads_made;
 /* A thread from before the recording is taken for a library's, like one that was started inside a call. */
 static PER_THREAD bool is_programs, is_barred;
+static PER_THREAD int64_t creation; /* its ticks */
+static PER_THREAD int64_t arrival;  /* the ticks at which it started, while the monitor sets it up; else 0 */
+
+static int64_t now_or_arrival(void)
+{
+	return arrival ?: clock_ticks();
+}
+
+static void show_pause(struct live_thread *thread, int64_t start)
+{
+	track_paused(thread->track, start);
+	track_publish(thread->track);
+}
 
 /* Programs name a thread once it runs, so this is done again at its end. Any thread may. */
 static void read_name(const struct live_thread *thread)
@@ -30,7 +46,7 @@ static void read_name(const struct live_thread *thread)
 	char path[64], name[32] = "";
 	pid_t tid = __atomic_load_n(&thread->tid, __ATOMIC_RELAXED);
 	snprintf(path, sizeof path, "/proc/self/task/%d/comm", tid);
-	if (!tid || !read_start(path, name, sizeof name))
+	if (!tid || __atomic_load_n(&thread->is_heir, __ATOMIC_RELAXED) || !read_start(path, name, sizeof name))
 		return;
 	name[strcspn(name, "\n")] = 0;
 	label_define(thread->name, name);
@@ -38,7 +54,7 @@ static void read_name(const struct live_thread *thread)
 
 static struct pairs *define(struct live_thread *thread, enum thread_name name)
 {
-	return &track_line(thread->track, KIND_DEF, clock_ticks(), thread_labels + name, 0)->pairs;
+	return &track_line(thread->track, KIND_DEF, now_or_arrival(), thread_labels + name, 0)->pairs;
 }
 
 void thread_define_affinity(struct live_thread *thread)
@@ -60,6 +76,7 @@ static struct live_thread *thread_on(struct live_track *track, int index)
 		return NULL;
 	*thread = (struct live_thread){track, .first_poster = (unsigned)index * POSTERS, .name = labels_new(1),
 				       .tid = (pid_t)syscall(SYS_gettid)};
+	track->own_thread = thread;
 	read_name(thread);
 	*define(thread, NAME_track) =
 		(struct pairs){{KEY_KIND, KEY_NAME, KEY_SYNC}, {thread_labels + NAME_thread, thread->name, 1}};
@@ -69,6 +86,27 @@ static struct live_thread *thread_on(struct live_track *track, int index)
 					    __ATOMIC_RELAXED))
 		;
 	return thread;
+}
+
+/* Member by member, since other threads may be reading some. */
+static struct live_thread *take_over(struct live_thread *thread)
+{
+	thread->first_team += thread->teams;
+	thread->teams = thread->posters_up = thread->depth = 0;
+	thread->run = (typeof(thread->run)){0};
+	thread->burst = (typeof(thread->burst)){0};
+	thread->in_team = false;
+	__atomic_store_n(&thread->is_heir, true, __ATOMIC_RELAXED);
+	__atomic_store_n(&thread->tid, (pid_t)syscall(SYS_gettid), __ATOMIC_RELAXED);
+	return thread;
+}
+
+static struct live_thread *thread_anew(void)
+{
+	int made = __atomic_fetch_add(&threads_made, 1, __ATOMIC_RELAXED);
+	if (made == THREADS_RECORDED)
+		TROUBLE("waits between threads are recorded for only %d of a process at a time", THREADS_RECORDED);
+	return made < THREADS_RECORDED ? thread_on(track_get(), made) : NULL;
 }
 
 static bool may_make(bool for_team)
@@ -89,10 +127,8 @@ struct live_thread *thread_make(bool for_team)
 	KEEP_ERRNO;
 	KEEP_FROM_CANCELLING;
 	is_barred = true; /* for good, if this fails */
-	int made = __atomic_fetch_add(&threads_made, 1, __ATOMIC_RELAXED);
-	if (made == THREADS_RECORDED)
-		TROUBLE("waits between threads are recorded for only the first %d of a process", THREADS_RECORDED);
-	this_thread = made < THREADS_RECORDED ? thread_on(track_get(), made) : NULL;
+	const struct live_track *track = track_if_any();
+	this_thread = track && track->own_thread ? take_over(track->own_thread) : thread_anew();
 	is_barred = !this_thread;
 	return this_thread;
 }
@@ -110,11 +146,21 @@ static void start(void)
 	tiny_ticks = (after.ticks - before.ticks) * TINY_NANOSECONDS / (after.nanoseconds - before.nanoseconds);
 }
 
+static void show_vacancy(struct live_track *track)
+{
+	track_make_room(track);
+	struct line *line = track_line(track, KIND_CALL, track->succession.ended, thread_labels + NAME_pthread_idle, 0);
+	line->dur = GREATER(now_or_arrival() - line->time, 0);
+	track_publish(track);
+}
+
 /* Only now may other threads ask for tracks: the first must be the one that started the recording. */
 static void start_track(struct live_track *track)
 {
 	if (!track->thread && !(probe.mode & MODE_SUMMARY))
 		__atomic_store_n(&is_recording, true, __ATOMIC_RELEASE);
+	if (track->succession.ended)
+		show_vacancy(track);
 }
 
 static void add_to_usage(const char *when)
@@ -128,34 +174,49 @@ static void add_to_usage(const char *when)
 static void start_thread(const struct thread_birth *birth)
 {
 	is_programs = !birth->is_inner;
+	creation = birth->ticks;
+	int64_t start = arrival = clock_ticks();
 	struct live_thread *thread = thread_ready();
+	arrival = 0;
 	if (!thread)
 		return;
 	__atomic_store_n(&thread->is_unsummed, true, __ATOMIC_RELAXED);
-	release_line(thread, NAME_pthread_start, 0, birth->number, clock_ticks());
+	release_line(thread, NAME_pthread_start, 0, birth->number, start);
+	show_pause(thread, start);
 }
 
 static void end_thread(void)
 {
 	KEEP_FROM_CANCELLING;
-	if (is_programs)
-		queueing_add_own();
+	int64_t start = clock_ticks();
+	if (this_thread)
+		__atomic_store_n(&this_thread->is_unsummed, false, __ATOMIC_RELAXED);
+	if (!is_programs || start - creation < BRIEF_LIFE * tiny_ticks)
+		return;
+	queueing_add_own();
+	if (this_thread && thread_ready())
+		show_pause(this_thread, start);
 }
 
-static void end_track(struct live_track *track)
+static void end_own(struct live_thread *thread)
 {
-	(void)track;
-	struct live_thread *thread = this_thread;
-	is_barred = true;
-	if (!thread)
-		return;
+	bool is_of_pool = thread->call && thread->wait.parks;
 	team_unpark(thread);
 	wait_end(thread);
-	if (!thread->in_team && thread_ready())
+	if (!is_of_pool && thread_ready())
 		release_line(thread, NAME_pthread_exit, 0, (uintptr_t)pthread_self(), clock_ticks());
 	this_thread = NULL;
 	read_name(thread);
 	__atomic_store_n(&thread->tid, 0, __ATOMIC_RELAXED);
+}
+
+static void end_track(struct live_track *track)
+{
+	is_barred = true;
+	if (this_thread)
+		end_own(this_thread);
+	if (track->own_thread)
+		track->succession.ended = clock_ticks();
 }
 
 static void end(void)
@@ -174,7 +235,8 @@ static void forked(void)
 
 const struct source threads_source = {"threads",
 				      HOOK_SETS(&gomp_hooks, &ompt_hooks, &pthread_hooks),
-				      .thread_create = pthreads_note_creation,
+				      .thread_create = pthreads_begin_creation,
+				      .thread_created = pthreads_end_creation,
 				      .thread_start = start_thread,
 				      .thread_end = end_thread,
 				      .usage = add_to_usage,

@@ -12,7 +12,7 @@
 #define THREAD_NAMES(X) \
 	X(omp_parallel) X(omp_idle) X(omp_join) X(omp_barrier) X(omp_taskwait) X(omp_critical) X(omp_atomic) \
 	X(omp_set_lock) X(omp_ordered) X(omp_release) \
-	X(pthread_start) X(pthread_create) X(pthread_exit) X(pthread_join) X(pthread_barrier_wait) \
+	X(pthread_start) X(pthread_create) X(pthread_exit) X(pthread_idle) X(pthread_join) X(pthread_barrier_wait) \
 	X(pthread_mutex_lock) X(pthread_mutex_timedlock) X(pthread_mutex_clocklock) X(pthread_mutex_unlock) \
 	X(pthread_rwlock_rdlock) X(pthread_rwlock_wrlock) X(pthread_rwlock_unlock) \
 	X(pthread_cond_wait) X(pthread_cond_timedwait) X(pthread_cond_clockwait) \
@@ -22,6 +22,12 @@
 /* clang-format on */
 #define THREAD_NAME(name) NAME_##name,
 enum thread_name { THREAD_NAMES(THREAD_NAME) THREAD_NAME_COUNT, OPENMP_NAMES = NAME_pthread_start };
+
+/* Such lines are never folded, since each thread has its own few anyway. */
+static inline bool is_of_a_life(enum thread_name name)
+{
+	return name >= NAME_pthread_start && name <= NAME_pthread_join;
+}
 
 enum {
 	THREADS_RECORDED = 1024, /* each takes a file or two */
@@ -74,6 +80,7 @@ struct live_thread {
 	struct live_thread *next; /* of all that there have been */
 	uint64_t parked_line;
 	int64_t parked;
+	bool is_heir;	  /* it has taken its track over, which keeps the name of its first thread */
 	bool is_unsummed; /* queueing.h is to count it, and has not yet */
 };
 
@@ -98,7 +105,8 @@ static inline struct live_thread *thread_ready(void)
 bool thread_may_be_ready(void);
 
 /* For the threads' source. */
-void pthreads_note_creation(const struct thread_birth *);
+void pthreads_begin_creation(const struct thread_birth *);
+void pthreads_end_creation(void);
 
 /* Writes which cores the thread may run on. */
 void thread_define_affinity(struct live_thread *);

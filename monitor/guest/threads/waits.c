@@ -10,7 +10,8 @@ struct call *wait_open(struct live_thread *thread)
 	struct thread_wait *wait = &thread->wait;
 	uintptr_t site = site_in_program(thread, wait->site);
 	thread->busy = true;
-	if (thread->run.credit >= CREDIT_NEEDED && wait->name > NAME_omp_join && !(site & SITE_IS_PATH))
+	if (thread->run.credit >= CREDIT_NEEDED && wait->name > NAME_omp_join && !is_of_a_life(wait->name) &&
+	    !(site & SITE_IS_PATH))
 		track_know_site(thread->track, site);
 	else
 		site = call_site(thread->track, site);
@@ -46,7 +47,8 @@ static void fold(struct live_thread *thread, const struct call *call)
 	struct line *line = call->line, *first = line_numbered(track, thread->run.first);
 	bool folds = earns_folding(&thread->run.credit, call->end - thread->run.latest);
 	thread->run.latest = call->end;
-	if (!folds || line == &call->spare || call->ordinal + 1 != next_ordinal(track))
+	if (!folds || is_of_a_life(thread->wait.name) || line == &call->spare ||
+	    call->ordinal + 1 != next_ordinal(track))
 		return;
 	if (!first || thread->run.end != call->ordinal || call->end - first->time > FOLD_SPAN * tiny_ticks) {
 		thread->run.first = call->ordinal;

@@ -115,6 +115,13 @@ void call_paths_find_wrappers(struct call_paths *paths)
 	map_free(&uses);
 }
 
+/* A template of C++'s own library that was not inlined, as when a vector of threads grows. */
+static bool is_standard_template(const struct named_frame *frame)
+{
+	return frame->owner == CODE_LIBRARY &&
+	       (starts_with(frame->routine->text, "std::") || starts_with(frame->routine->text, "__gthread_"));
+}
+
 void call_path_describe(const struct call_paths *paths, uint32_t number, struct event *event)
 {
 	const struct trace_path *path = call_path_at(paths, number);
@@ -128,6 +135,6 @@ void call_path_describe(const struct call_paths *paths, uint32_t number, struct 
 		attrs_set_number(event, ATTR_INLINED, 1);
 	if (frame->owner != CODE_OWN)
 		attrs_set_text(event, ATTR_CODE, frame->owner == CODE_RUNTIME ? "runtime" : "library");
-	if (path->is_wrapper)
+	if (path->is_wrapper || (path->has_calls && is_standard_template(frame)))
 		attrs_set_number(event, ATTR_WRAPPER, 1);
 }

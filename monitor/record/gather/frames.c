@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <link.h>
 
+#include "monitor/trace/event/sample.h"
+
 // clang-format off
 static const char *const c_library[] = {"libc.so", "libc-2.", "libpthread", "ld-linux", "ld-2.", NULL};
 static const char *const other_runtimes[] = {"libm.so", "libm-2.", "libmvec", "libdl.", "librt.", "libstdc++", "libc++",
@@ -105,7 +107,7 @@ const struct named_place *place_in_binary(struct frame_namer *namer, struct bina
 	place->count = 1;
 	if (is_monitor)
 		*BUFFER_PUSH(&namer->frames, struct named_frame) =
-			(struct named_frame){word_of("(monitor)"), .owner = CODE_RUNTIME};
+			(struct named_frame){word_of(ROUTINE_MONITOR), .owner = CODE_RUNTIME};
 	else
 		name_frames(namer, place, place->may_start_up || starts_with_any(object, other_runtimes));
 	return place;

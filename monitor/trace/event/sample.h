@@ -5,12 +5,19 @@
 
 #define ROUTINE_CUT "..."	    /* stands for the outer frames of a path that is cut */
 #define ROUTINE_OFF_CPU "(off-cpu)" /* the whole path of time that a thread spent without a processor */
+#define ROUTINE_MONITOR "(monitor)" /* all of our own code in the program's process */
 
 #define COUNT_RESIDENT "(resident)" /* the `count` lines with the process's memory */
 
 /* About the longest that a sample holds its thread up, with the kernel's tick that brings it. That is in a virtual
  * machine. So what has a sample in it seems longer, and samples say nothing of what is longer by less than this. */
 enum { SAMPLE_DELAY_NANOSECONDS = 200000 };
+
+/* Whether the program's owner could make it quicker. */
+static inline bool routine_is_code(const struct word *routine)
+{
+	return routine != word_of(ROUTINE_OFF_CPU) && routine != word_of(ROUTINE_MONITOR);
+}
 
 /* The time that it stands for. */
 static inline int64_t sample_time(const struct event *sample)
