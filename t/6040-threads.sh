@@ -495,12 +495,19 @@ check 'threads that have one number in turn are not at work in between' passed_o
 # A step is two starts, some work and a join, of 0.125 ms each.
 short_threads() {
 	relay 1000 0.125 0.1 0.125 | in_order
-	shows tune/findings '1 3 5 6' 'small-regions 0.25 c.c:2 0.25'
+	shows tune/findings '1 3 5 6' 'small-regions 0.25 c.c:2 0.375'
 	aimsfs cat run tune/diagnosis | grep -F 'starts 2,000 threads, and each costs its starter 125 us'
 	relay 1000 0.125 16 16 | in_order
 	finds ''
 }
 check 'threads that have little to do beside their start are found' short_threads
+
+ended_before() {
+	{ crew 1 1-3 1-11 && THREAD=1 line 1 0 0 def track - - - kind=thread,sync=1; } | in_order
+	shows time/2-9/tally/threads 2 '0; 1'
+	shows time/4-9/tally/threads 2 0
+}
+check 'a window has no row for a thread that has ended before it' ended_before
 
 unrecorded_threads() {
 	{ crew 1 1-5 1-5 && SITE=c.c:2 on 0 0 5 5 pthread_create repeat=98; } | in_order

@@ -184,6 +184,8 @@ threads() {
 	{ pair '' && THREAD=1 computing 1 && THREAD=1 send 1 1 1 0 8 5; } | says '^Node 1 has not'
 	{ pair multiple=1,strangers=0 && THREAD=1 computing 1; } | says '^Node 1 has not .*computing in converge'
 	{ pair multiple=1,strangers=0 && THREAD=1 inside 1 omp_idle; } | says '^Deadlock'
+	{ pair multiple=1,strangers=0 && THREAD=1 inside 1 pthread_idle; } | says '^Deadlock'
+	refute grep pthread_idle now
 	{ pair multiple=1,strangers=0 && THREAD=1 inside 1 pthread_cond_timedwait; } | says '^Node 1 has not'
 	{ pair multiple=1,strangers=0 && THREAD=1 inside 1 sem_clockwait; } | says '^Node 1 has not'
 	pair multiple=1 | says '^This may be.*threads that are not recorded'

@@ -150,8 +150,10 @@ static void enter_state(struct tail *tail, enum stand_state state, const struct 
 static bool has_ended(const struct tail *tail)
 {
 	struct call_type type = call_type(tail->latest.name);
-	return !tail->open.name && (type.operation == OP_THREAD_EXIT ||
-				    (type.class == CALL_THREAD_IDLE && !attrs_has(&tail->latest, ATTR_TEAM)));
+	if (tail->open.name)
+		return call_type(tail->open.name).operation == OP_THREAD_VACANT;
+	return type.operation == OP_THREAD_EXIT ||
+	       (type.class == CALL_THREAD_IDLE && !attrs_has(&tail->latest, ATTR_TEAM));
 }
 
 static void settle(struct tail *tail)

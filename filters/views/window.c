@@ -114,7 +114,7 @@ static int put(struct cutter *cutter, const struct event *event)
 	return write_line(cutter, &part);
 }
 
-/* A region that was never left ends with its thread. */
+/* A region that was never left ends with its thread, and a thread that has ended is no part of the window. */
 static bool thread_lives_on(const struct cutter *cutter, const struct event *event)
 {
 	const struct trace *trace = cutter->trace;
@@ -128,7 +128,8 @@ static int carry_in(const struct event *event, void *context)
 	bool lasting = event->kind == KIND_DEF && !event_defines(event, "access") &&
 		       !event_defines(event, "exposure") && !event_defines(event, "end");
 	bool open = event->kind == KIND_CALL || event->kind == KIND_FLUSH || event->kind == KIND_ENTER;
-	if (!lasting && !(open && thread_lives_on(cutter, event)))
+	bool of_thread = open || event_defines(event, "track") || event_defines(event, "affinity");
+	if (of_thread ? !thread_lives_on(cutter, event) : !lasting)
 		return 0;
 	edge_carry(cutter->edge, event);
 	if (open)

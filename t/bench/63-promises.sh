@@ -49,7 +49,9 @@ MENDS=imbalance compare rare_work 2 './mended rare_work' './mended rare_work men
 for name in thread_imbalance serial_section; do
 	compare $name 1 "./mended $name" "./mended $name mended"
 done
-compare new_threads 1 '--bind-to none ./mended new_threads' '--bind-to none ./mended new_threads mended'
+for name in new_threads brief_threads; do
+	compare $name 1 "--bind-to none ./mended $name" "--bind-to none ./mended $name mended"
+done
 compare bound_threads 1 '--bind-to core ./mended new_threads mended' '--bind-to none ./mended new_threads mended'
 command -v lmp >/dev/null || exit 0
 slab="lmp -log none -in $ROOT/t/mpi/slab.lammps -var steps 300"

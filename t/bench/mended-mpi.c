@@ -171,15 +171,33 @@ static void *do_share(void *units)
 	return NULL;
 }
 
-static void new_threads(int step)
+static void in_two_threads(double first, double second)
 {
 	pthread_t threads[2];
-	double units[] = {mended ? 20 : 5, mended ? 20 : 35};
-	(void)step;
+	double units[] = {first, second};
 	for (int i = 0; i < 2; i++)
 		pthread_create(&threads[i], NULL, do_share, &units[i]);
 	for (int i = 0; i < 2; i++)
 		pthread_join(threads[i], NULL);
+}
+
+static void new_threads(int step)
+{
+	(void)step;
+	in_two_threads(mended ? 20 : 5, mended ? 20 : 35);
+	sum();
+}
+
+static void brief_threads(int step)
+{
+	(void)step;
+	for (int i = 0; i < 100; i++)
+		if (mended) {
+#pragma omp parallel num_threads(2)
+			fluid(0.1);
+		} else {
+			in_two_threads(0.1, 0.1);
+		}
 	sum();
 }
 
@@ -285,7 +303,7 @@ int main(int argc, char **argv)
 		     CASE(thread_imbalance), CASE(serial_section),   CASE(one_of_two),
 		     CASE(held_halo),	     CASE(held_sum),	     CASE(held_file),
 		     CASE(blocked_thread),   CASE(rare_work),	     CASE(two_fields),
-		     CASE(tested_blocks),    CASE(new_threads)};
+		     CASE(tested_blocks),    CASE(new_threads),	     CASE(brief_threads)};
 	int level;
 	mended = argc > 2;
 	MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);

@@ -569,6 +569,17 @@ static struct activity_treatment treatment_of(const struct graph *graph, const s
 	return treatment;
 }
 
+/* Threads that need not be created need not begin or end either. */
+static void keep_threads(struct lane *lane, const struct activities *activities)
+{
+	lane->starts_at_once = true;
+	for (size_t i = 0; i < activities->all.count; i++) {
+		struct call_type type = activity_at(activities, i)->type;
+		lane->treatments[i].free |= type.class == CALL_THREAD_JOIN;
+		lane->treatments[i].unprobed |= type.operation == OP_THREAD_START;
+	}
+}
+
 static double change(struct setting setting, double fitted, bool ideal)
 {
 	return setting.set ? setting.value - (ideal ? 0 : fitted) : 0;
@@ -623,11 +634,14 @@ static int lane_open(struct replay *replay, struct timing *timing)
 	replay->lane_count++;
 	timing->tapes = timing->keeps ? tapes_open(&graph->partition) : NULL;
 	lane->heads = timing->keeps ? tapes_heads(timing->tapes) : NULL;
+	bool skips_starts = false;
 	for (size_t i = 0; i < graph->activities.all.count; i++) {
 		lane->treatments[i] = treatment_of(graph, settings, i);
-		lane->starts_at_once |= lane->treatments[i].skipped &&
-					activity_at(&graph->activities, i)->type.operation == OP_THREAD_CREATE;
+		skips_starts |= lane->treatments[i].skipped &&
+				activity_at(&graph->activities, i)->type.operation == OP_THREAD_CREATE;
 	}
+	if (skips_starts)
+		keep_threads(lane, &graph->activities);
 	if (speeds_open(&lane->speeds, graph, settings) < 0)
 		return -1;
 	timing->sampled = lane->speeds.sampled;

@@ -58,7 +58,7 @@ static void plan_first_sample(struct stack_walker *walker)
 	int64_t way = timer->is_carried ? timer->due : 1 + sampler_phase(walker);
 	timer->left = timespec_of(GREATER(way, 1));
 	timer->overdue = (uint64_t)GREATER(-way / sample_period, 0);
-	timer->due = thread_cpu_time(walker->tid) + way;
+	timer->due = way;
 	timer->is_carried = timer->has_paused = false;
 }
 
@@ -146,10 +146,9 @@ static void release_thread(struct stack_walker *walker)
 {
 	stack_t stack;
 	struct thread_timer *timer = &walker->timer;
-	bool was_armed = timer->is_armed;
-	delete_timer(timer);
-	timer->is_carried = was_armed && !timer->has_paused;
+	timer->is_carried = timer->is_armed && !timer->has_paused;
 	timer->due -= thread_cpu_time(walker->tid);
+	delete_timer(timer);
 	if (sigaltstack(NULL, &stack) == 0 && stack.ss_sp == walker->side_stack)
 		sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
 }
@@ -169,6 +168,7 @@ static void sample_this_thread(void)
 		sampler_check_mask();
 	else
 		note("fact samples not of every thread: there is no timer to be had: %m");
+	walker->timer.due += thread_cpu_time(walker->tid);
 }
 
 /* Until a new thread has first run, glibc blocks all its signals, even the one that no program can. On busy cores that
