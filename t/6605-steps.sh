@@ -96,6 +96,12 @@ check 'nor does work in place of other work, at uneven intervals' has_steps 200 
 	}'
 check 'nor a call that most steps make' has_steps 100 \
 	'for (i = 1; i <= 100; i++) { work(0.01, 0.01); halo(5); if (i % 4) sum(6) }'
+check 'nor one that a routine makes between two others, as a solver that has next to nothing left to do' has_steps 300 \
+	'for (i = 0; i < 300; i++) {
+		halo("main:2/cg:4"); sum("main:2/cg:5")
+		if (i % 2 || i % 10 == 0) sum("main:2/cg:6")
+		sum("main:2/cg:7"); work(0.01, 0.01); sum("main:9")
+	}'
 check 'loops in the set-up are no steps, even where they take longer' has_steps 10 \
 	'for (i = 0; i < 50; i++) { work(0.01, 0); meet("MPI_Bcast", 2) }
 	for (i = 0; i < 20; i++) sum(3)

@@ -275,6 +275,7 @@ static void describe(struct peeling *peeling)
 	struct nested_loop *loop = peeling->loop;
 	const uint8_t *within = peeling->nest->within;
 	int64_t reductions = 0;
+	size_t shallowest_door = SIZE_MAX;
 	loop->depth = SIZE_MAX;
 	MAP_EACH (&peeling->flow->arcs, struct flow_arc, arc) {
 		if (!arc->count)
@@ -290,8 +291,10 @@ static void describe(struct peeling *peeling)
 		} else if (holds(within, peeling->level - 1, arc) &&
 			   GREATER(within[arc->key.from], within[arc->key.to]) >= peeling->level) {
 			loop->door = GREATER(loop->door, arc->depth);
+			shallowest_door = LESSER(shallowest_door, arc->depth);
 		}
 	}
+	loop->has_detour = shallowest_door > depth_by_calls(peeling);
 	loop->bypassed = is_bypassed(peeling);
 	loop->reduces = 2 * reductions > loop->turns;
 }

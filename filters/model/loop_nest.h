@@ -13,6 +13,7 @@ struct nested_loop {
 	int64_t turns;
 	size_t depth;	      /* of the frame that holds it, as far as calls and samples show */
 	size_t door;	      /* the depth of the deepest arc between it and the rest of the loop around it */
+	bool has_detour;      /* all those arcs lie inside what a turn calls, so that rest is no loop around it */
 	bool bypassed;	      /* the rest of the loop around it takes the place of some of its messages */
 	bool reduces;	      /* in every turn */
 	bool waits;	      /* some call of it may */

@@ -112,7 +112,7 @@ static bool runs_within(const struct loop_nest *nest, const struct rhythms *rhyt
 	const struct rhythm *rhythm = &rhythms->of[inner][outer];
 	double share = nest->loops[outer + 1].weight / out->weight;
 	bool solves = in->reduces && (in->depth > out->depth || (inner == outer + 1 && !in->bypassed));
-	if (rhythm->intervals + 2 < STEPS_MIN || out->turns < STEPS_MIN ||
+	if (nest->loops[outer + 1].has_detour || rhythm->intervals + 2 < STEPS_MIN || out->turns < STEPS_MIN ||
 	    5 * (rhythm->visited - rhythm->first) < 3 * in->turns)
 		return false;
 	if (is_half_of_exchange(in, out))
