@@ -33,6 +33,11 @@ check 'so do the stages of a step' has_steps 30 \
 	'for (i = 0; i < 30; i++) { for (k = 0; k < 4; k++) { halo(5); work(0.01, 0.01) } sum(10) }'
 check 'also if each reduces' has_steps 30 \
 	'for (i = 0; i < 30; i++) { for (k = 0; k < 3; k++) { halo(5); work(0.01, 0.01); sum(6) } meet("MPI_Gather", 9) }'
+check 'and a loop within the stages that does little of the whole work' has_steps 30 \
+	'for (i = 0; i < 30; i++) {
+		for (k = 0; k < 4; k++) { for (n = 0; n < 6; n++) { work(0.001, 0.001); halo(5) } work(0.008, 0.008); sum(6) }
+		work(0.1, 0.1); sum(10)
+	}'
 check 'so does a solver of varying length' has_steps 30 \
 	'for (i = 1; i <= 30; i++) {
 		sum(3)
@@ -99,7 +104,7 @@ check 'nor a call that most steps make' has_steps 100 \
 check 'nor one that a routine makes between two others, as a solver that has next to nothing left to do' has_steps 300 \
 	'for (i = 0; i < 300; i++) {
 		halo("main:2/cg:4"); sum("main:2/cg:5")
-		if (i % 2 || i % 10 == 0) sum("main:2/cg:6")
+		if (i % 3 == 0 || i % 10 == 1) sum("main:2/cg:6")
 		sum("main:2/cg:7"); work(0.01, 0.01); sum("main:9")
 	}'
 check 'loops in the set-up are no steps, even where they take longer' has_steps 10 \

@@ -127,6 +127,8 @@ static bool runs_within(const struct loop_nest *nest, const struct rhythms *rhyt
 	/* Stages come in whole sets. Turns that each reduce, and are broken into before a set is full, are steps. */
 	if (rhythm->interval <= STAGES_MAX)
 		return rhythm->interval > 1 && !(in->reduces && rhythm->first % rhythm->interval);
+	/* Loops that lie between the two may be no minor part, and yet turn as often in each step. */
+	share = exact(rhythm) ? in->weight / out->weight : share;
 	/* A routine that makes calls of its own around the loop holds the whole loop. */
 	if (in->depth > out->depth)
 		return is_minor(in, share) || nest->loops[outer + 1].door >= in->depth;
