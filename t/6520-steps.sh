@@ -105,6 +105,17 @@ names_the_pace() {
 }
 check 'where the gain is small, it says what sets the pace' names_the_pace
 
+long_name() {
+	local name='Model<Thermo<Gas<specie>,enthalpy>,Transport<Thermo<Gas<specie>,enthalpy>>>::derivatives'
+	{ region 0 0 1 "$name" && region 1 0 7 "$name" && recv 0 1 7 1 && send 1 7 7 0; } | sed 's/ Model[^ ]*\.c:1 / a.c:1 /' >run
+	says 'in Model<...>::derivatives()'
+	refute grep -F Thermo said
+	shows tune/findings 9 "$name"
+	echo '(defrule show (run) => (printout t "[" (human-routine "") "]" crlf))' >own.clp
+	aims-diagnose -r own.clp run | grep -xF '[]'
+}
+check 'a sentence leaves the arguments of a long template out, and the table keeps them' long_name
+
 # probed COST: one routine of four takes 70% of the run, and each of the eight probes costs so many nanoseconds.
 probed() {
 	line 0 0 0 def probe - - - "region=$1"

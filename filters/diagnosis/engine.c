@@ -48,6 +48,7 @@ bool engine_may_read(const struct consultation *consultation, const char *slot)
 
 #include "filters/text/units.h"
 #include "monitor/base/noun.h"
+#include "monitor/base/routine.h"
 
 enum { FIRINGS_MAX = 200000, ROUTER_PRIORITY = 30, COMPLAINT_MAX = 400 };
 
@@ -114,7 +115,7 @@ static void *say_worded(void *clips)
 static void *say_routine(void *clips)
 {
 	const char *name = EnvRtnLexeme(clips, 1) ?: "";
-	return EnvAddSymbol(clips, word_text(word_format("%s%s", name, brackets_after(name))));
+	return EnvAddSymbol(clips, routine_in_sentence(name));
 }
 
 static const struct {

@@ -5,6 +5,7 @@
 #include "filters/replay/analysis/works.h"
 #include "filters/replay/predict/predict.h"
 #include "monitor/base/jobs.h"
+#include "monitor/base/routine.h"
 
 /* The path's time in one piece of code. */
 struct stint {
@@ -34,7 +35,7 @@ static const struct word *describe(const struct trace *trace, const struct stint
 	bool in_team = code->name == word_of(TEAM_REGION);
 	const struct word *name = (in_team ? NULL : code->name) ?: routine_to_blame(works, row->key.node, *code, 0);
 	if (name && name != word_of(ROUTINE_OFF_CPU))
-		return word_format("computing in %s%s%s", name->text, brackets_after(name->text), node);
+		return word_format("computing in %s%s", routine_in_sentence(name->text), node);
 	return word_format("computing%s%s",
 			   at(in_team ? "in the parallel region at" : "before the call at", code->site), node);
 }

@@ -5,7 +5,7 @@
 #include "filters/diagnosis/fact_writer.h"
 #include "filters/replay/predict/predict.h"
 #include "filters/tables/calltree.h"
-#include "monitor/base/noun.h"
+#include "monitor/base/routine.h"
 
 enum { CALLERS_NAMED = 3 };
 
@@ -20,7 +20,7 @@ static void print_routine(struct buffer *text, const struct word *routine, const
 		buffer_print(text, "%s", site->text);
 		return;
 	}
-	buffer_print(text, "%s%s", routine->text, brackets_after(routine->text));
+	buffer_print(text, "%s", routine_in_sentence(routine->text));
 	if (is_line(site))
 		buffer_print(text, " at %s", site->text);
 }

@@ -1,11 +1,11 @@
 /* What a diagnosis measures beside the replay, in one pass over the events. */
 #pragma once
 
+#include "filters/model/loops.h"
 #include "filters/replay/graph/costs.h"
 #include "monitor/trace/trace.h"
 
 enum {
-	BRIEF_NANOSECONDS = 20000,   /* computing that is shorter is the overhead of a loop, not work */
 	PIECE_NANOSECONDS = 1000000, /* computing that is longer dwarfs a small message on any network */
 	LENGTH_CLASSES = 20,
 };

@@ -102,7 +102,7 @@ static bool is_half_of_exchange(const struct nested_loop *in, const struct neste
 /* On many nodes a step has little work, and the mere packing for its neighbours may be much of it. */
 static bool is_minor(const struct nested_loop *in, double share)
 {
-	return share < (in->weight < PACKING_NANOSECONDS * (double)in->turns ? 0.5 : 0.25);
+	return share < (in->weight < BRIEF_NANOSECONDS * (double)in->turns ? 0.5 : 0.25);
 }
 
 /* Whether the inner loop runs within each step, which is then a turn of the outer one. */

@@ -3,7 +3,7 @@
 
 #include "filters/model/call_flow.h"
 
-enum { PACKING_NANOSECONDS = 20000 }; /* a turn that computes for less may do no more than pack a message */
+enum { BRIEF_NANOSECONDS = 20000 }; /* computing that is shorter is the overhead of a loop, or packs a message */
 
 enum { STEPS_MIN = 4 }; /* what repeats less often is no loop */
 

@@ -57,7 +57,7 @@ static bool are_idle(uint64_t turns, double heavy, double others)
 static bool only_pack(const struct beat *beat, double others)
 {
 	double each = others / (double)(beat->period - 1);
-	return beat->one_neighbour && others < beat->computing && each < PACKING_NANOSECONDS &&
+	return beat->one_neighbour && others < beat->computing && each < BRIEF_NANOSECONDS &&
 	       PACKING_SHARE * each < beat->computing;
 }
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "filters/model/wording.h"
+#include "monitor/base/routine.h"
 
 enum { RANGES_SHOWN = 6, MINUTE = 60 };
 

@@ -36,9 +36,3 @@ const char *with_noun(const char *noun, const char *text)
 	free(copy);
 	return kept ? kept->text : "";
 }
-
-const char *brackets_after(const char *routine)
-{
-	bool is_function = !strstr(routine, "+0x") && (!strchr("<(.", *routine) || strstr(routine, "::"));
-	return is_function && !strchr(strrchr(routine, ':') ?: routine, ')') ? "()" : "";
-}

@@ -8,7 +8,3 @@
 /* The text with one of those nouns for each "node", also in the plural and with a capital. A path or key, such as
  * nodes/3 or missing-nodes, stays. Give it formats, and no text that holds names from a trace. It lasts for ever. */
 __attribute__((format_arg(2))) const char *with_noun(const char *noun, const char *text);
-
-/* What follows a routine's name in a sentence: "()", or nothing if it has its own, or is no function's name, as with
- * <module> and a.out+0x1230. */
-const char *brackets_after(const char *routine);

@@ -120,7 +120,7 @@
     then (report-change ?change slow-steps (str-cat "is lost to a few slow steps" (on-node ?change))
             (str-cat (slowness ?change) ". The longest is step " ?step ".")
             (str-cat "do that work less often, or while the next steps go on. step/" ?step "/profile shows it.")
-            "If those steps were like the others")
+            "If that routine took no longer in those steps than in the others")
     else (assert (note (order 25) (text (str-cat (slowness ?change) (routine-clause ?change) ". That is "
             (human-percent (ratio ?time (judged))) " of the time."))))))
 
@@ -134,7 +134,7 @@
       (str-cat (slowness ?change) ". A longer run would lose a smaller share.")
       (str-cat "look for memory that is touched for the first time, or for what is built on first use. step/"
          (+ ?step 1) "-/tune/diagnosis leaves that out.")
-      "If the first steps were like the others"))
+      "If that routine took no longer in the first steps than in the others"))
 
 ;;; Imbalance that moves.
 

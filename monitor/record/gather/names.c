@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "monitor/base/buffer.h"
 #include "monitor/part/symbol.h"
 
 #if HAVE_DW
@@ -23,52 +22,6 @@ static void remove_all(char *text, const char *start, char last)
 {
 	for (char *at, *end; (at = strstr(text, start)) && (end = strchr(at + strlen(start) - 1, last));)
 		memmove(at, end + 1, strlen(end + 1) + 1);
-}
-
-static bool is_operator(const char *text, const char *at)
-{
-	return starts_with(at, "operator") && (at == text || at[-1] == ' ' || at[-1] == ':') &&
-	       !isalnum((unsigned char)at[strlen("operator")]) && at[strlen("operator")] != '_';
-}
-
-/* How deep in brackets a text is. Within round ones, < and > may be operators. */
-struct brackets {
-	int round, angle;
-};
-
-static void pass_letter(struct brackets *depth, char letter)
-{
-	depth->round += (letter == '(' || letter == '{') - (letter == ')' || letter == '}');
-	if (!depth->round)
-		depth->angle += (letter == '<') - (letter == '>');
-}
-
-/* A template's symbol begins with its return type. */
-static char *after_return_type(char *text)
-{
-	char *name = text;
-	struct brackets depth = {0};
-	for (char *at = text; *at && (depth.round || depth.angle || !is_operator(text, at)); at++) {
-		pass_letter(&depth, *at);
-		if (*at == ' ' && !depth.round && !depth.angle && !starts_with(at, " const::"))
-			name = at + 1;
-	}
-	return name;
-}
-
-const struct word *name_without_arguments(const char *text)
-{
-	struct buffer kept = {0};
-	struct brackets depth = {0};
-	const char *at = text;
-	for (; *at && (depth.round || depth.angle || !is_operator(text, at)); at++) {
-		int before = depth.angle;
-		pass_letter(&depth, *at);
-		if (!before)
-			buffer_print(&kept, depth.angle ? "%c...>" : "%c", *at);
-	}
-	buffer_print(&kept, "%.*s", NAME_BYTES_MAX, at);
-	return word_take(&kept);
 }
 
 static const struct word *routine_of_mangled(const char *symbol)

@@ -1,7 +1,7 @@
 /* A routine's name as its author would write it. */
 #pragma once
 
-#include "monitor/base/word.h"
+#include "monitor/base/routine.h"
 
 /* Demangled, without parameters, a return type, or the suffix of a compiler's clone. NULL if it cannot be demangled.
  * A name that may be Fortran's loses its last underscore. */
@@ -9,7 +9,3 @@ const struct word *routine_of_symbol(const char *symbol, bool may_be_fortran);
 
 /* Demangled, and without parameters or a version. */
 const struct word *function_of_symbol(const char *symbol);
-
-/* A longer name is given <...> for its template arguments. */
-enum { NAME_BYTES_MAX = 200 };
-const struct word *name_without_arguments(const char *name);
