@@ -112,7 +112,7 @@ long_name() {
 	refute grep -F Thermo said
 	shows tune/findings 9 "$name"
 	echo '(defrule show (run) => (printout t "[" (human-routine "") "]" crlf))' >own.clp
-	aims-diagnose -r own.clp run | grep -xF '[]'
+	aims-diagnose -r own.clp run | grep -xF '[-]' # as for any name that is missing
 }
 check 'a sentence leaves the arguments of a long template out, and the table keeps them' long_name
 
