@@ -178,10 +178,10 @@ brief "a number's counters go on from thread to thread, but the memory is not ad
 
 brief_talkers() {
 	record 1 ./brief talkers
-	same "$(calls MPI_Sendrecv_replace) $(rows comm/messages | wc -l) $(fact threads)" '1400 1400 10'
+	same "$(calls MPI_Sendrecv_replace) $(rows comm/messages | wc -l) $(fact threads)" '2800 2800 10'
 	same "$(fact complete) $(fact warnings)" 'yes '
 }
-brief 'such threads may call MPI, also while the recording is paused' brief_talkers
+brief 'such threads may call MPI, also in a destructor or while the recording is paused' brief_talkers
 
 brief_leaders() {
 	record 1 ./brief leaders

@@ -48,16 +48,27 @@ static void shares(void)
 	printf("first %.6f\nsecond %.6f\n", 1e-9 * (double)nanoseconds[0], 1e-9 * (double)nanoseconds[1]);
 }
 
-static void *talk(void *unused)
+static pthread_key_t key;
+
+static void exchange(void *unused)
 {
 	int number = 0;
+	(void)unused;
 	MPI_Sendrecv_replace(&number, 1, MPI_INT, 0, 0, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+/* Once now, and once in a destructor. */
+static void *talk(void *unused)
+{
+	exchange(NULL);
+	pthread_setspecific(key, &key);
 	return unused;
 }
 
 /* The middle third is not recorded. */
 static void talkers(void)
 {
+	pthread_key_create(&key, exchange);
 	for (int third = 0; third < 3; third++) {
 		MPI_Pcontrol(third != 1);
 		in_steps(talk, 1, STEPS);

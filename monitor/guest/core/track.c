@@ -36,12 +36,18 @@ static void track_close(struct live_track *track)
 	free(track);
 }
 
+/* It waits for the second round of destructors. The program's own may make calls, and would need a track anew. */
 static void track_leave(void *context)
 {
+	static PER_THREAD bool has_waited;
 	struct live_track *track = context;
 	if (track != this_track) /* the parent's, in a forked child */
 		return;
 	KEEP_ERRNO;
+	bool waits = !has_waited && pthread_setspecific(thread_exit, track) == 0;
+	has_waited = true;
+	if (waits)
+		return;
 	AT_OWN_WORK;
 	TELL_SOURCES(track_end, track);
 	this_track = NULL;
