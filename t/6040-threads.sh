@@ -433,6 +433,7 @@ bound_threads() {
 	aimsfs cat run whatif/cores=own/events | grep -F threads-runqueue=0
 	{ cat threads && used 2 12 10; } | in_order # other jobs have half of each core
 	finds ''
+	aimsfs cat run tune/diagnosis | grep -F 'also queue for a core, for 10 s in all'
 	{ sed s/cores=8/cores=1/ threads && used 1 12 10; } | in_order
 	finds ''
 	aimsfs cat run tune/diagnosis | grep -F "runs more threads than the host's 1 core"
@@ -501,6 +502,19 @@ short_threads() {
 	finds ''
 }
 check 'threads that have little to do beside their start are found' short_threads
+
+# The team takes 4 s to start, and then works for 6 s.
+slow_start() {
+	local SITE=k.c:5 thread
+	{
+		begin 0
+		on 0 0 0 4 omp_parallel team=1,size=2 && on 1 0 0 4 omp_idle team=1,size=2
+		for thread in 0 1; do on $thread 0 10 10 omp_join team=1,size=2,round=0; done
+	} >run
+	shows tune/findings '1 2 5 6' 'small-regions 40 k.c:5 4'
+	aimsfs cat run tune/diagnosis | grep -F 'slow to start and end'
+}
+check 'regions that are slow to start are found' slow_start
 
 ended_before() {
 	{ crew 1 1-3 1-11 && THREAD=1 line 1 0 0 def track - - - kind=thread,sync=1; } | in_order

@@ -269,6 +269,8 @@ static void take_usage(struct survey_walk *walk, const struct event *end)
 	node->other_threads = GREATER(all - capped_sum(node->user, node->system), 0);
 	node->ready = attrs_number(end, ATTR_RUNQUEUE, 0);
 	take_crowding(&node->crowding, end, (double)all);
+	walk->survey->threads_queued =
+		capped_sum(walk->survey->threads_queued, GREATER(attrs_number(end, ATTR_THREADS_RUNQUEUE, 0), 0));
 }
 
 static void take_definition(struct survey_walk *walk, const struct event *event)

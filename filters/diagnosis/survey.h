@@ -101,6 +101,7 @@ struct survey {
 	bool throttled;	    /* some regions were so short and frequent that they were only counted */
 	bool pvm;
 	int64_t created, started; /* threads: by their starters, and by their own lines */
+	int64_t threads_queued;	  /* the time of the former, for a core */
 	bool threaded;		  /* threads' waits for each other are recorded */
 	bool totals;		  /* lines stand for many sends or collectives each, so they cannot be paired */
 	bool cut;		  /* the trace is a window, or some of the nodes */

@@ -165,6 +165,7 @@ static void new_threads_fact(const struct survey *survey, struct sink *sink)
 	fact_begin(sink, "new-threads");
 	fact_integer(sink, "count", survey->created);
 	fact_integer(sink, "unrecorded", GREATER(survey->created - survey->started, 0));
+	fact_seconds(sink, "queueing", survey->cut ? 0 : (double)survey->threads_queued);
 	fact_end(sink);
 }
 

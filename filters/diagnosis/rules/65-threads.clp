@@ -2,7 +2,8 @@
 
 (deftemplate teams "OpenMP's." (slot size) (slot regions))   ; the largest, and how many there were
 
-(deftemplate new-threads "Those that the program starts." (slot count) (slot unrecorded))
+(deftemplate new-threads "Those that the program starts." (slot count) (slot unrecorded)
+   (slot queueing))                  ; for a core; 0 in a part of a run
 
 (deftemplate thread-loss "One kind of loss on all nodes, with its costliest place."
    ;; imbalance: waits at barriers and for tasks. serial: computing while a pool is idle. lock: waits for locks.
@@ -20,6 +21,8 @@
    (slot time) (slot nodes)
    (slot gain)                       ; under cores=own, unless they are a team
    (slot threads) (slot cores) (slot host-cores))   ; of the one that loses most. The threads are a team's, else 0.
+
+(defglobal ?*region-cost* = 50e-6)   ; a slower region or barrier has waited for a core, or slept
 
 (deffunction at-one-site (?loss)
    (> (of ?loss share) 0.8))
@@ -94,6 +97,18 @@
     else (assert (threads-crowded) (left-out)
             (note (order 1) (text (str-cat "The program runs more threads than the host's " (counted ?all "core")
                ", so they take turns, and their waits for each other say little."))))))
+
+(defrule queueing-threads "Their node has cores enough. A thread that has not begun counts nowhere else."
+   (declare (salience ?*tell*))
+   (run (time ?time))
+   (new-threads (queueing ?queueing&:(> ?queueing (* (- 1 ?*healthy*) ?time))))
+   (not (shared-cores))
+   (test (not (crowded)))
+   =>
+   (assert (left-out)
+      (note (order 1) (text (str-cat "The threads that the program starts also queue for a core, for "
+         (human-time ?queueing) " in all. Other jobs have the cores, or the kernel leaves new threads on their starter's. "
+         "Threads that are kept, and bound to a core each, would not.")))))
 
 (defrule thread-imbalance "New threads often begin on one core, which makes for chance delays."
    (declare (salience ?*tell*))
@@ -172,7 +187,7 @@
    (run (time ?all) (computing ?computing))
    ?loss <- (thread-loss (kind overhead) (time ?time&:(>= ?time ?least)) (name ?name) (site ?site)
                (count ?count&:(>= ?count ?*many*)))
-   (test (< (ratio (of ?loss site-time) ?count) 50e-6))   ; a slower one has waited for a core, or slept
+   (test (< (ratio (of ?loss site-time) ?count) ?*region-cost*))
    =>
    (bind ?barrier (member$ ?name (create$ "omp_barrier" "omp_taskwait" "pthread_barrier_wait")))
    (report-threads ?loss small-regions
@@ -184,6 +199,23 @@
       (if-else ?barrier "give each step more work: fuse the loops, or add nowait where the next does not depend on it."
          "put one region around the outer loop, or keep small cases serial with an if clause.")
       (str-cat "skip=" (of ?loss setting)) (if-else (at-one-site ?loss) "Without that cost" "Without that cost at this site alone")))
+
+(defrule slow-regions "Other jobs delay regions too, so only a large share is a finding."
+   (declare (salience ?*tell*))
+   (least ? ?least)
+   (run (time ?run))
+   (not (threads-crowded))
+   ?loss <- (thread-loss (kind overhead) (time ?time&:(> ?time (max ?least (* (- 1 ?*healthy*) ?run))))
+               (name "omp_parallel"|"omp_idle"|"omp_join") (site ?site))
+   (test (and (not (crowded)) (>= (ratio (of ?loss site-time) (of ?loss count)) ?*region-cost*)))
+   =>
+   (assert (finding (cause small-regions) (time ?time) (nodes (of ?loss nodes)) (site ?site) (routine (of ?loss routine))
+      (says (str-cat "is lost to parallel regions that are slow to start and end" (if-else (eq ?site "") "" ",") (at ?site) (in-routine ?loss)))
+      (detail (str-cat "Each costs " (each-time ?loss) " beside its work. So its threads wait for a core, sleep between regions, "
+         "or are started anew, as for a nested region." (other-sites ?loss)))
+      (advice "keep one team for the whole run, with OMP_PROC_BIND=true and OMP_WAIT_POLICY=active.")
+      (whatif (str-cat "skip=" (of ?loss setting))) (premise "Without that cost") (sure 0.5)
+      (from (of ?loss from)) (until (of ?loss until)))))
 
 (defrule short-threads
    (declare (salience ?*tell*))
