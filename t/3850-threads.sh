@@ -159,10 +159,11 @@ passed_on() {
 	record 1 ./brief shares >own
 	same "$(calls pthread_start) $(calls pthread_exit) $(calls pthread_idle)" '1400 1400 1390'
 	same "$(fact threads) $(fact complete) $(fact warnings)" '11 yes '
-	# A thread's CPU time, by which the program goes, is what its samples must come to.
-	near "$(all_events | awk '$4 && $5 == "sample" && $6 != "(off-cpu)" { sub(/.*period=/, ""); sum += $0 / 1e9 } END { print sum }' |
-		awk -v own="$(rows profile | awk '$1 == "(monitor)" { sum = $4 } END { print sum + 0 }')" '{ print $1 - own }')" \
-		"$(awk '{ sum += $2 } END { print sum }' own)"
+	# The samples come to the CPU time by which the program goes, and the monitor's. Else they would be a tenth of it.
+	all_events | awk -v own="$(awk '{ sum += $2 } END { print sum }' own)" '
+		$4 && $5 == "sample" && $6 != "(off-cpu)" { sub(/.*period=/, ""); sum += $0 / 1e9 }
+		END { print sum, own; exit sum < 0.9 * own || sum > 1.5 * own }'
+	same "$(rows profile | awk '$1 ~ /^(open|timer_create|timer_settime|sched_getaffinity)$/')" '' # the monitor's calls
 	events | awk '$6 == "pthread_exit" { ended[$4] = $1 } $6 == "pthread_idle" { free[$4] = $1 + $2; bad += $1 < ended[$4] }
 		$6 == "pthread_start" { bad += $1 < free[$4] - 2e-9 } END { exit bad }'
 }

@@ -10,7 +10,7 @@
 #include "monitor/guest/core/notes.h"
 
 PER_THREAD struct live_track *this_track;
-PER_THREAD volatile int own_work_depth;
+PER_THREAD volatile int own_samples;
 
 static int track_count;
 static uint32_t flush_label;

@@ -73,14 +73,24 @@ struct live_track {
 
 extern PER_THREAD struct live_track *this_track;
 
-/* How many blocks with AT_OWN_WORK the thread is in. A sample there is the monitor's, whatever that has called. */
-extern PER_THREAD volatile int own_work_depth;
+/* So many more samples are the monitor's, whatever that has called. They are counted down, since a handler of the
+ * program's may jump out of the block. */
+extern PER_THREAD volatile int own_samples;
+
+static inline int own_work_begin(void)
+{
+	enum { OWN_SAMPLES_MAX = 4 };
+	int outside = own_samples;
+	own_samples = OWN_SAMPLES_MAX;
+	return outside;
+}
 
 static inline void own_work_end(const int *outside)
 {
-	own_work_depth = *outside;
+	own_samples = LESSER(*outside, own_samples);
 }
-#define AT_OWN_WORK __attribute__((cleanup(own_work_end), unused)) const int own_work = own_work_depth++
+/* Until the end of the block. */
+#define AT_OWN_WORK __attribute__((cleanup(own_work_end), unused)) const int own_work = own_work_begin()
 
 /* This thread's track, made if need be. NULL if the process is not being recorded. A track whose file could not be
  * made works all the same, so that a full disk changes nothing but the trace. */

@@ -1,4 +1,4 @@
-/* A program may start new threads in each of its steps. A track for each would cost a file and about a millisecond,
+/* A program may start new threads in each of its steps. A track for each would cost a file,
  * and would make every reader's memory grow with the run. So a thread leaves its track to the next one in its role. */
 #pragma once
 

@@ -23,6 +23,7 @@ static void record_inside(const struct tick *tick, const struct call *call)
 /* The C library's routines are not the program's while the monitor calls them. */
 static void blame_monitor(struct unwinder *unwinder)
 {
+	own_samples--;
 	for (int i = 0; i < unwinder->count; i++)
 		if (image_roles[frame_image(unwinder->frames[i])] == IMAGE_OF_MONITOR) {
 			for (int inner = 0; inner < i; inner++)
@@ -37,7 +38,7 @@ static void record_stack(const struct tick *tick)
 	struct registers registers;
 	registers_of_signal(&registers, tick->context);
 	unwind(&walker->unwinder, &registers);
-	if (own_work_depth)
+	if (own_samples)
 		blame_monitor(&walker->unwinder);
 	uint64_t *frames = walker->frames, *outer_frames = frames + WALK_FRAMES_MAX + 1;
 	struct python_walk outer = python.frames ? python.frames(walker, outer_frames, true) : (struct python_walk){0};

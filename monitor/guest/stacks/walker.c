@@ -75,6 +75,7 @@ static void walker_release(void *context)
 	if (walker != this_walker) /* the parent's, in a forked child */
 		return;
 	KEEP_ERRNO;
+	AT_OWN_WORK;
 	if (walker->releasing)
 		walker->releasing(walker);
 	if (this_track)
