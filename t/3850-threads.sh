@@ -130,6 +130,17 @@ posix "a mutex's waits are the program's own, its holder is their cause, and thr
 posix "a barrier's waits are the program's own" waits_as_measured thread-barrier posix uneven
 posix "a semaphore's waits are the program's own" waits_as_measured thread-idle posix posted
 
+futures() {
+	need mpicxx.mpich
+	mpicxx.mpich -g -O1 -pthread -o futures "$ROOT/t/threads/futures.cc"
+	record 1 ./futures >own
+	near "$(sum tune/waits thread-idle 5)" "$(value thread-idle <own)"
+	same "$(value sum <own) $(value timeouts <own) $(calls future_timedwait)" '45 2 2'
+	same "$(rows tune/waits | awk '$1 == "thread-idle" { print $3, $6 }')" \
+		"futures.cc:$(grep -n 'result.get' "$ROOT/t/threads/futures.cc" | cut -d : -f 1) future_wait"
+}
+check "a future's waits are the program's own" under mpich futures
+
 blocked_thread() {
 	record 1 ./posix blocked >own
 	near "$(all_events | awk '$4 == 1 && $6 == "(off-cpu)" { sub(/.*period=/, ""); sum += $0 / 1e9 } END { print sum }')" \

@@ -197,6 +197,10 @@ delegated() {
 	holds whatif/balance=all/info span 7
 	holds whatif/balance=w.c:8/info span 7
 	aimsfs cat run tune/diagnosis | grep -F 'Node 1 waits in MPI_Barrier at m.c:3.'
+	# Other work, for which nobody waits, changes nothing. Nor does a future in place of the semaphore.
+	{ delegating && SITE=w.c:9 on 1 1 4 4 pthread_mutex_unlock; } | sed 's/sem_wait/future_wait/; s/sem_post/future_set/' |
+		sort -s -g -k 1,1 >run
+	holds whatif/balance=w.c:8/info span 7
 }
 check 'work that another thread does while the first waits for it is spread, and holds up the other node' delegated
 
@@ -509,7 +513,7 @@ slow_start() {
 	{
 		begin 0
 		on 0 0 0 4 omp_parallel team=1,size=2 && on 1 0 0 4 omp_idle team=1,size=2
-		for thread in 0 1; do on $thread 0 10 10 omp_join team=1,size=2,round=0; done
+		for thread in 0 1; do on "$thread" 0 10 10 omp_join team=1,size=2,round=0; done
 	} >run
 	shows tune/findings '1 2 5 6' 'small-regions 40 k.c:5 4'
 	aimsfs cat run tune/diagnosis | grep -F 'slow to start and end'

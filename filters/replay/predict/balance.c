@@ -58,6 +58,7 @@ struct load {
 struct track_work {
 	bool known;
 	double spread, all;
+	double awaited;	     /* by the tracks that may lead, once those are known */
 	uint64_t phase_ends; /* the sum of their keys */
 };
 
@@ -121,15 +122,29 @@ static bool talks(const struct balance *balance, size_t index)
 	return track_at(&balance->graph->partition, index)->kinds & talk;
 }
 
+/* The target by which the step has waited for a thread that only computes, or NULL. */
+static inline const struct record *delegation(const struct balance *balance, const struct step *step)
+{
+	STEP_EACH (step, edge)
+		if (edge->type == RECORD_TARGET && edge->use == WAIT_THREAD_SLEEP && edge->flags & EDGE_CLAIMS &&
+		    !talks(balance, (size_t)edge->peer))
+			return edge;
+	return NULL;
+}
+
 static struct track_work work_of_track(struct balance *balance, size_t index)
 {
 	struct track_work *work = &balance->of_track[index];
 	if (work->known)
 		return *work;
+	bool may_lead = index == balance->load_of[index]->lead || talks(balance, index);
 	struct cursor cursor = cursor_open(balance->graph->tapes, index, FORWARD, &weighed_steps);
 	for (struct step step; cursor_next(&cursor, &step);) {
 		const struct record *ending = phase_end(&step);
+		const struct record *helper = may_lead ? delegation(balance, &step) : NULL;
 		work->phase_ends += ending ? ending->key : 0;
+		if (helper)
+			balance->of_track[helper->peer].awaited += (double)(helper->given - step.point->since);
 		if (use_is_work(point_activity(balance->graph, step.point)->key.use)) {
 			work->spread +=
 				(double)spread_time(&balance->spread, balance->load_of[index]->node, step.point);
@@ -141,17 +156,17 @@ static struct track_work work_of_track(struct balance *balance, size_t index)
 	return *work;
 }
 
-/* The work that a thread which only computes has done in its place, while the step waited. */
+/* The work that such a thread has done in its place, while the step waited. The thread may also take time that nobody
+ * waits for, as when the waiter has taken its core. */
 static inline int64_t delegated_in(struct balance *balance, const struct step *step)
 {
-	STEP_EACH (step, edge)
-		if (edge->type == RECORD_TARGET && edge->use == WAIT_THREAD_SLEEP && edge->flags & EDGE_CLAIMS &&
-		    !talks(balance, (size_t)edge->peer)) {
-			struct track_work work = work_of_track(balance, (size_t)edge->peer);
-			return (int64_t)((double)(edge->given - step->point->since) * work.spread /
-					 GREATER(work.all, 1));
-		}
-	return 0;
+	const struct record *helper = delegation(balance, step);
+	if (!helper)
+		return 0;
+	work_of_track(balance, balance->load_of[helper->peer]->lead);
+	struct track_work work = work_of_track(balance, (size_t)helper->peer);
+	double around = work.awaited > 0 ? LESSER(work.all, GREATER(work.awaited, work.spread)) : work.all;
+	return (int64_t)((double)(helper->given - step->point->since) * work.spread / GREATER(around, 1));
 }
 
 static int64_t common_divisor(int64_t a, int64_t b)

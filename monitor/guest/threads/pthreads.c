@@ -2,7 +2,6 @@
  * costs a line or a reading of the clock without contention. */
 #include <semaphore.h>
 
-#include "monitor/guest/core/safety.h"
 #include "monitor/guest/threads/mutex.h"
 #include "monitor/guest/threads/waits.h"
 
@@ -33,65 +32,35 @@ struct pthread_call {
 LOCKS(REAL) TIMED_LOCKS(REAL) RELEASES(REAL) WAITS(REAL);
 /* clang-format on */
 
-static struct live_thread *recorded(uintptr_t site)
+static int run(const struct pthread_call *call)
 {
-	return thread_may_be_ready() && !lies_in(runtime_code, site) && place_is_safe(site, FRAME()) ? thread_ready()
-												     : NULL;
+	return call->real(call->object, call->a, call->b, call->c);
 }
 
-static struct live_thread *begin(const struct pthread_call *call, struct pairs pairs)
-{
-	KEEP_FROM_CANCELLING;
-	return wait_begin(recorded(call->site), call->name, call->site, pairs);
-}
-
-static int run(const struct pthread_call *call, struct live_thread *thread)
-{
-	int result = call->real(call->object, call->a, call->b, call->c);
-	if (thread) {
-		KEEP_FROM_CANCELLING;
-		wait_end(thread);
-	}
-	return result;
-}
-
-/* A thread that is cancelled stays in the crowd, which costs only needless lines. Its call ends with its track. */
 static __attribute__((noinline)) int await(const struct pthread_call *call)
 {
-	crowd_add(call->object, 1);
-	struct live_thread *thread = begin(call, object_pairs((uintptr_t)call->object));
-	if (!thread)
-		crowd_add(call->object, -1);
-	int result = run(call, thread);
-	if (thread)
-		crowd_add(call->object, -1);
+	struct live_thread *thread = await_begin(call->name, call->site, call->object);
+	int result = run(call);
+	await_end(thread, call->object);
 	return result;
-}
-
-static void note_release(enum thread_name name, uintptr_t site, uintptr_t object, int64_t time)
-{
-	KEEP_FROM_CANCELLING;
-	release_line(recorded(site), name, site, object, time);
 }
 
 void pthreads_begin_creation(const struct thread_birth *birth)
 {
 	if (!birth->is_inner)
-		begin(&(struct pthread_call){.name = NAME_pthread_create, .site = birth->site},
-		      object_pairs(birth->number));
+		wait_note(NAME_pthread_create, birth->site, object_pairs(birth->number));
 }
 
 void pthreads_end_creation(void)
 {
-	KEEP_FROM_CANCELLING;
 	if (this_thread && this_thread->wait.name == NAME_pthread_create)
-		wait_end(this_thread);
+		wait_note_end(this_thread);
 }
 
 static int await_signal(const struct pthread_call *call)
 {
 	if (is_awaited(call->a))
-		note_release(NAME_pthread_mutex_unlock, call->site, (uintptr_t)call->a, clock_ticks());
+		release_note(NAME_pthread_mutex_unlock, call->site, (uintptr_t)call->a, clock_ticks());
 	return await(call);
 }
 
@@ -102,7 +71,7 @@ static int await_post(const struct pthread_call *call)
 	enum { IS_SHARED = 2 };
 	int posts = 0;
 	sem_getvalue(call->object, &posts);
-	return posts > 0 || ((const int *)call->object)[IS_SHARED] ? run(call, NULL) : await(call);
+	return posts > 0 || ((const int *)call->object)[IS_SHARED] ? run(call) : await(call);
 }
 
 /* Since 2.23 glibc keeps the arrivals so far and the barrier's size in these two words. */
@@ -113,14 +82,17 @@ static int await_barrier(const struct pthread_call *call)
 	struct pairs pairs = object_pairs((uintptr_t)call->object);
 	pairs_add(&pairs, KEY_SIZE, words[SIZE]);
 	pairs_add(&pairs, KEY_ROUND, __atomic_load_n(&words[ARRIVALS], __ATOMIC_RELAXED) / GREATER(words[SIZE], 1));
-	return run(call, begin(call, pairs));
+	struct live_thread *thread = wait_note(call->name, call->site, pairs);
+	int result = run(call);
+	wait_note_end(thread);
+	return result;
 }
 
 static __attribute__((noinline)) int release(pthread_entry *real, enum thread_name name, uintptr_t site, void *object)
 {
 	int64_t time = clock_ticks();
 	int result = real(object, NULL, NULL, NULL);
-	note_release(name, site, (uintptr_t)object, time);
+	release_note(name, site, (uintptr_t)object, time);
 	return result;
 }
 

@@ -234,7 +234,7 @@ static void forked(void)
 }
 
 const struct source threads_source = {"threads",
-				      HOOK_SETS(&gomp_hooks, &ompt_hooks, &pthread_hooks),
+				      HOOK_SETS(&gomp_hooks, &ompt_hooks, &pthread_hooks, &future_hooks),
 				      .thread_create = pthreads_begin_creation,
 				      .thread_created = pthreads_end_creation,
 				      .thread_start = start_thread,

@@ -18,6 +18,7 @@
 	X(pthread_cond_wait) X(pthread_cond_timedwait) X(pthread_cond_clockwait) \
 	X(pthread_cond_signal) X(pthread_cond_broadcast) \
 	X(sem_wait) X(sem_timedwait) X(sem_clockwait) X(sem_post) \
+	X(future_wait) X(future_timedwait) X(future_set) \
 	X(track) X(affinity) X(thread)
 /* clang-format on */
 #define THREAD_NAME(name) NAME_##name,
@@ -89,7 +90,7 @@ extern PER_THREAD struct live_thread *this_thread;
 extern UNEXPORTED uint32_t thread_labels;
 extern UNEXPORTED int64_t tiny_ticks;
 extern int64_t work_begun; /* the ticks at the end of initializing, or 0 */
-extern const struct hook_set gomp_hooks, ompt_hooks, pthread_hooks;
+extern const struct hook_set gomp_hooks, ompt_hooks, pthread_hooks, future_hooks;
 
 /* Makes this thread's record, or gives NULL. A library's own thread gets one only to work `for_team`. */
 struct live_thread *thread_make(bool for_team);

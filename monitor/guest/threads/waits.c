@@ -1,5 +1,7 @@
 #include "monitor/guest/threads/waits.h"
 
+#include "monitor/guest/core/safety.h"
+
 enum { RUN_LINES = 8 }; /* past so many, lines of one name fold together whatever their sites */
 
 struct crowd crowds[1 << CROWD_BITS];
@@ -102,4 +104,46 @@ void release_line(struct live_thread *thread, enum thread_name name, uintptr_t s
 			  (struct thread_wait){name, site, object ? object_pairs(object) : (struct pairs){.keys = {0}},
 					       false},
 			  time, false);
+}
+
+static struct live_thread *recorded(uintptr_t site)
+{
+	return thread_may_be_ready() && !lies_in(runtime_code, site) && place_is_safe(site, FRAME()) ? thread_ready()
+												     : NULL;
+}
+
+struct live_thread *wait_note(enum thread_name name, uintptr_t site, struct pairs pairs)
+{
+	KEEP_FROM_CANCELLING;
+	return wait_begin(recorded(site), name, site, pairs);
+}
+
+void wait_note_end(struct live_thread *thread)
+{
+	if (!thread)
+		return;
+	KEEP_FROM_CANCELLING;
+	wait_end(thread);
+}
+
+void release_note(enum thread_name name, uintptr_t site, uintptr_t object, int64_t time)
+{
+	KEEP_FROM_CANCELLING;
+	release_line(recorded(site), name, site, object, time);
+}
+
+struct live_thread *await_begin(enum thread_name name, uintptr_t site, const void *object)
+{
+	crowd_add(object, 1);
+	struct live_thread *thread = wait_note(name, site, object_pairs((uintptr_t)object));
+	if (!thread)
+		crowd_add(object, -1);
+	return thread;
+}
+
+void await_end(struct live_thread *thread, const void *object)
+{
+	wait_note_end(thread);
+	if (thread)
+		crowd_add(object, -1);
 }

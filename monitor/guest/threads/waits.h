@@ -71,6 +71,17 @@ void wait_past(struct live_thread *, enum thread_name, uintptr_t site, uintptr_t
 /* A call of no length at `time`, which lets those go that wait for the object, if it is not 0. */
 void release_line(struct live_thread *, enum thread_name, uintptr_t site, uintptr_t object, int64_t time);
 
+/* The same for wrappers of a library that may be called from anywhere. They do nothing where recording is not safe, and
+ * are no points of cancellation. */
+struct live_thread *wait_note(enum thread_name, uintptr_t site, struct pairs);
+void wait_note_end(struct live_thread *);
+void release_note(enum thread_name, uintptr_t site, uintptr_t object, int64_t time);
+
+/* Likewise, and meanwhile the thread is in the object's crowd. One that is cancelled stays there, which costs only
+ * needless lines. Its call ends with its track. */
+struct live_thread *await_begin(enum thread_name, uintptr_t site, const void *object);
+void await_end(struct live_thread *, const void *object);
+
 /* A number that stands for the object, and does not give its address away. */
 static inline struct pairs object_pairs(uintptr_t object)
 {
