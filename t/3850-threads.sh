@@ -199,6 +199,7 @@ brief_leaders() {
 	record 1 ./brief leaders
 	same "$(calls omp_parallel) $(calls omp_join) $(calls pthread_exit) $(fact warnings)" '700 1400 700 '
 	same "$(events | awk '$6 == "omp_parallel" { print $12 }' | sort -u | wc -l)" 700
+	[ "$(events | grep -cw affinity)" -le "$(fact threads)" ]
 	[ "$(fact threads)" -lt 100 ] # libgomp's may still be ending when the next begins
 }
 check 'or lead teams, which all get their own numbers (libgomp)' under mpich with gcc brief brief_leaders

@@ -4,9 +4,6 @@
 #include "monitor/guest/stacks/images.h"
 #include "monitor/guest/stacks/resident.h"
 
-/* More than this has piled up behind a mask that we did not see, and is not the running code's. */
-enum { OVERRUN_NANOSECONDS_MAX = 200 * 1000 * 1000 };
-
 struct tick {
 	struct stack_walker *walker;
 	const ucontext_t *context;

@@ -55,7 +55,7 @@ int64_t sampler_phase(const struct stack_walker *walker)
 static void plan_first_sample(struct stack_walker *walker)
 {
 	struct thread_timer *timer = &walker->timer;
-	int64_t way = timer->is_carried ? timer->due : 1 + sampler_phase(walker);
+	int64_t way = timer->is_carried ? GREATER(timer->due, -OVERRUN_NANOSECONDS_MAX) : 1 + sampler_phase(walker);
 	timer->left = timespec_of(GREATER(way, 1));
 	timer->overdue = (uint64_t)GREATER(-way / sample_period, 0);
 	timer->due = way;

@@ -9,6 +9,9 @@
 /* It does no harm should the program reset its handlers, or exec. */
 enum { SAMPLE_SIGNAL = SIGURG };
 
+/* More than this has piled up behind a mask that we did not see, and is not the running code's. */
+enum { OVERRUN_NANOSECONDS_MAX = 200 * 1000 * 1000 };
+
 /* Whether this process is being sampled. */
 bool sampler_is_on(void);
 

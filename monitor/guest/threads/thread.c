@@ -66,7 +66,10 @@ void thread_define_affinity(struct live_thread *thread)
 	int first = 0;
 	while (first < CPU_SETSIZE && !CPU_ISSET(first, &cores))
 		first++;
-	*define(thread, NAME_affinity) = (struct pairs){{KEY_CORES, KEY_CORE}, {CPU_COUNT(&cores), first}};
+	if (thread->cores == CPU_COUNT(&cores) && thread->first_core == first)
+		return;
+	*define(thread, NAME_affinity) =
+		(struct pairs){{KEY_CORES, KEY_CORE}, {thread->cores = CPU_COUNT(&cores), thread->first_core = first}};
 }
 
 static struct live_thread *thread_on(struct live_track *track, int index)

@@ -74,6 +74,7 @@ struct live_thread {
 	int64_t teams, first_team; /* how many it has led, and from where they are numbered */
 	unsigned posters_up;	   /* a bit for each of its posters whose region is running: see team.h */
 	unsigned first_poster;
+	int cores, first_core; /* as the track's latest `def affinity` has them */
 	uint32_t name;
 	pid_t tid;
 	bool in_team;
@@ -109,7 +110,7 @@ bool thread_may_be_ready(void);
 void pthreads_begin_creation(const struct thread_birth *);
 void pthreads_end_creation(void);
 
-/* Writes which cores the thread may run on. */
+/* Writes which cores the thread may run on, unless its track says so already. */
 void thread_define_affinity(struct live_thread *);
 
 /* The monitor's code, and libomp's. */
