@@ -26,8 +26,9 @@ struct loss_sum {
 
 static enum thread_loss loss_of_spending(const struct cost *row)
 {
-	enum call_class class = call_type(row->key.code.name).class;
-	if (call_type(row->key.code.name).operation == OP_THREAD_CREATE)
+	struct call_type type = call_type(row->key.code.name);
+	enum call_class class = type.class;
+	if (type.operation == OP_THREAD_CREATE)
 		return row->key.use == USE_THREADING ? LOSS_STARTS : LOSSES;
 	if (row->key.use == USE_THREADING)
 		return class == CALL_THREAD_LOCK ? LOSS_LOCK : class < CALL_THREAD_LOCK ? LOSS_OVERHEAD : LOSSES;

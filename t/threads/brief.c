@@ -2,7 +2,6 @@
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
-#include <omp.h>
 #include <pthread.h>
 #include <signal.h>
 #include <unistd.h>

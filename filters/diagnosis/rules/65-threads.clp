@@ -35,6 +35,9 @@
    (bind ?routine (of ?loss routine))
    (if-else (eq ?routine "") "" (str-cat ", in " (human-routine ?routine))))
 
+(deffunction where-in (?loss)
+   (str-cat (if-else (eq (of ?loss site) "") "" ",") (at (of ?loss site)) (in-routine ?loss)))
+
 (deffunction each-time (?loss)
    (human-time (ratio (of ?loss site-time) (of ?loss count))))
 
@@ -42,6 +45,10 @@
    (assert (finding (cause ?cause) (time (of ?loss time)) (nodes (of ?loss nodes)) (site (of ?loss site))
       (routine (of ?loss routine)) (says ?says) (detail (str-cat ?detail (other-sites ?loss))) (advice ?advice)
       (whatif ?whatif) (premise ?premise) (from (of ?loss from)) (until (of ?loss until)))))
+
+(deffunction report-half-sure "Small regions, whose fix has a cost of its own." (?loss ?says ?detail ?advice ?whatif ?premise)
+   (bind ?finding (report-threads ?loss small-regions ?says ?detail ?advice ?whatif ?premise))
+   (modify ?finding (sure 0.5)))
 
 (defrule unrecorded-threads "A few may only start after the end of a window."
    (declare (salience ?*tell*))
@@ -185,14 +192,14 @@
    (not (threads-crowded))
    (teams (regions ?regions))
    (run (time ?all) (computing ?computing))
-   ?loss <- (thread-loss (kind overhead) (time ?time&:(>= ?time ?least)) (name ?name) (site ?site)
+   ?loss <- (thread-loss (kind overhead) (time ?time&:(>= ?time ?least)) (name ?name)
                (count ?count&:(>= ?count ?*many*)))
    (test (< (ratio (of ?loss site-time) ?count) ?*region-cost*))
    =>
    (bind ?barrier (member$ ?name (create$ "omp_barrier" "omp_taskwait" "pthread_barrier_wait")))
    (report-threads ?loss small-regions
       (str-cat "is lost to " (if-else ?barrier "barriers with too little work between them" "parallel regions that are too small for their cost")
-         (if-else (eq ?site "") "" ",") (at ?site) (in-routine ?loss))
+         (where-in ?loss))
       (str-cat (if-else ?barrier (str-cat "Threads meet there " (counted ?count "time"))
                                  (str-cat "The run has " (counted ?regions "parallel region")))
          ", and each" (if-else (or ?barrier (at-one-site ?loss)) "" " one there") " costs a thread " (each-time ?loss) " beside its work.")
@@ -206,27 +213,26 @@
    (run (time ?run))
    (not (threads-crowded))
    ?loss <- (thread-loss (kind overhead) (time ?time&:(> ?time (max ?least (* (- 1 ?*healthy*) ?run))))
-               (name "omp_parallel"|"omp_idle"|"omp_join") (site ?site))
+               (name "omp_parallel"|"omp_idle"|"omp_join"))
    (test (and (not (crowded)) (>= (ratio (of ?loss site-time) (of ?loss count)) ?*region-cost*)))
    =>
-   (assert (finding (cause small-regions) (time ?time) (nodes (of ?loss nodes)) (site ?site) (routine (of ?loss routine))
-      (says (str-cat "is lost to parallel regions that are slow to start and end" (if-else (eq ?site "") "" ",") (at ?site) (in-routine ?loss)))
-      (detail (str-cat "Each costs " (each-time ?loss) " beside its work. So its threads wait for a core, sleep between regions, "
-         "or are started anew, as for a nested region." (other-sites ?loss)))
-      (advice "keep one team for the whole run, with OMP_PROC_BIND=true and OMP_WAIT_POLICY=active.")
-      (whatif (str-cat "skip=" (of ?loss setting))) (premise "Without that cost") (sure 0.5)
-      (from (of ?loss from)) (until (of ?loss until)))))
+   (report-half-sure ?loss
+      (str-cat "is lost to parallel regions that are slow to start and end" (where-in ?loss))
+      (str-cat "Each costs " (each-time ?loss) " beside its work. So its threads wait for a core, sleep between regions, "
+         "or are started anew, as for a nested region.")
+      "keep one team for the whole run, with OMP_PROC_BIND=true and OMP_WAIT_POLICY=active."
+      (str-cat "skip=" (of ?loss setting)) "Without that cost"))
 
 (defrule short-threads
    (declare (salience ?*tell*))
    (least ? ?least)
    (not (threads-crowded))
    (new-threads (count ?all))
-   ?loss <- (thread-loss (kind starts) (time ?time&:(>= ?time ?least)) (site ?site) (count ?count&:(>= ?count ?*many*)))
+   ?loss <- (thread-loss (kind starts) (time ?time&:(>= ?time ?least)) (count ?count&:(>= ?count ?*many*)))
    (test (< (ratio (of ?loss site-time) ?count) 200e-6))   ; a slower start has waited for a core
    =>
-   (assert (finding (cause small-regions) (time ?time) (nodes (of ?loss nodes)) (site ?site) (routine (of ?loss routine))
-      (says (str-cat "is lost to starting threads that have too little to do" (if-else (eq ?site "") "" ",") (at ?site) (in-routine ?loss)))
-      (detail (str-cat "The run starts " (counted ?all "thread") ", and each costs its starter " (each-time ?loss) "." (other-sites ?loss)))
-      (advice "start them once and hand them their work, as a pool or OpenMP does.")
-      (whatif "skip=pthread_create") (premise "Without those starts") (sure 0.5) (from (of ?loss from)) (until (of ?loss until)))))
+   (report-half-sure ?loss
+      (str-cat "is lost to starting threads that have too little to do" (where-in ?loss))
+      (str-cat "The run starts " (counted ?all "thread") ", and each costs its starter " (each-time ?loss) ".")
+      "start them once and hand them their work, as a pool or OpenMP does."
+      "skip=pthread_create" "Without those starts"))

@@ -45,8 +45,10 @@ static void read_name(const struct live_thread *thread)
 {
 	char path[64], name[32] = "";
 	pid_t tid = __atomic_load_n(&thread->tid, __ATOMIC_RELAXED);
+	if (!tid || __atomic_load_n(&thread->is_heir, __ATOMIC_RELAXED))
+		return;
 	snprintf(path, sizeof path, "/proc/self/task/%d/comm", tid);
-	if (!tid || __atomic_load_n(&thread->is_heir, __ATOMIC_RELAXED) || !read_start(path, name, sizeof name))
+	if (!read_start(path, name, sizeof name))
 		return;
 	name[strcspn(name, "\n")] = 0;
 	label_define(thread->name, name);
