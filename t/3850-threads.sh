@@ -112,10 +112,14 @@ left_out() {
 }
 for_each_runtime '--without threads leaves them out' left_out
 
-bound_to_a_core() {
+record_on_one_core() {
 	need taskset
 	[ "$(getconf _NPROCESSORS_ONLN)" -ge 2 ] || skip 'there is only one core'
-	record 1 taskset -c "$(taskset -cp $$ | sed 's/.*[ ,-]//')" ./openmp even
+	record 1 taskset -c "$(taskset -cp $$ | sed 's/.*[ ,-]//')" "$@"
+}
+
+bound_to_a_core() {
+	record_on_one_core ./openmp even
 	same "$(rows tune/findings | awk '{ print $1, $2 }')" 'shared-core 50.00'
 	aimsfs cat trace.aims tune/diagnosis | grep -F -- '--bind-to none'
 }
@@ -135,11 +139,39 @@ futures() {
 	mpicxx.mpich -g -O1 -pthread -o futures "$ROOT/t/threads/futures.cc"
 	record 1 ./futures >own
 	near "$(sum tune/waits thread-idle 5)" "$(value thread-idle <own)"
-	same "$(value sum <own) $(value timeouts <own) $(calls future_timedwait)" '45 2 2'
+	same "$(value sum <own) $(value timeouts <own) $(calls futex_timedwait)" '45 2 2'
 	same "$(rows tune/waits | awk '$1 == "thread-idle" { print $3, $6 }')" \
-		"futures.cc:$(grep -n 'result.get' "$ROOT/t/threads/futures.cc" | cut -d : -f 1) future_wait"
+		"futures.cc:$(grep -n 'result.get' "$ROOT/t/threads/futures.cc" | cut -d : -f 1) futex_wait"
 }
 check "a future's waits are the program's own" under mpich futures
+
+# The run's path goes through all of the second thread's work, while the first is idle.
+handed_over() {
+	record_on_one_core ./handing "$1" >own
+	rows tally/threads
+	near "$(rows tune/critpath | awk '$5 == "computing" || $5 == "off-cpu" { sum += $6 } END { print sum }')" \
+		"$(value both <own)"
+	near "$(aimsfs cat trace.aims whatif/cpu=1e6/info | awk '/span/ { span = $2 - span } END { print span }')" \
+		"$(value both <own)"
+	near "$(rows tally/threads | awk '$2 == 0 { print $8 }')" "$(value worked <own)"
+}
+
+handed_over_in_each_way() {
+	local how
+	for how in posted signalled yielded; do
+		rm -rf trace.aims
+		handed_over "$how"
+	done
+}
+check 'a thread that loses its core to its worker waits for it' alone under mpich with gcc handing handed_over_in_each_way
+
+system_calls() {
+	record_alike 1 ./handing system
+	grep -x 'nowhere -1, errno 14' recorded.out
+	same "$(calls futex_wait) $(calls futex_timedwait) $(calls futex_wake)" '2 3 0'
+}
+check "syscall's results and errno are unchanged, and its waits on futexes are recorded" \
+	under mpich with gcc handing system_calls
 
 blocked_thread() {
 	record 1 ./posix blocked >own
@@ -150,10 +182,8 @@ posix "a thread that only reads a pipe is off the processor for that long, thoug
 
 # Without the part of a period that each thread has left at its end, a quarter would be missing.
 short_threads() {
-	need taskset
-	[ "$(getconf _NPROCESSORS_ONLN)" -ge 2 ] || skip 'there is only one core'
 	[ "$(cut -d ' ' -f 3 /proc/self/schedstat)" -gt 0 ] || skip 'the kernel does not count the waits for a core'
-	record 1 taskset -c "$(taskset -cp $$ | sed 's/.*[ ,-]//')" ./posix anew >own
+	record_on_one_core ./posix anew >own
 	same "$(calls pthread_create) $(calls pthread_start)" '150 150'
 	all_events | awk -v own="$(value off <own)" '$4 && $6 == "(off-cpu)" { sub(/.*period=/, ""); sum += $0 / 1e9 }
 		END { print sum, own; exit (sum / own - 1) ^ 2 > 0.15 ^ 2 }'

@@ -197,12 +197,47 @@ delegated() {
 	holds whatif/balance=all/info span 7
 	holds whatif/balance=w.c:8/info span 7
 	aimsfs cat run tune/diagnosis | grep -F 'Node 1 waits in MPI_Barrier at m.c:3.'
-	# Other work, for which nobody waits, changes nothing. Nor does a future in place of the semaphore.
-	{ delegating && SITE=w.c:9 on 1 1 4 4 pthread_mutex_unlock; } | sed 's/sem_wait/future_wait/; s/sem_post/future_set/' |
+	# Other work, for which nobody waits, changes nothing. Nor does a futex in place of the semaphore.
+	{ delegating && SITE=w.c:9 on 1 1 4 4 pthread_mutex_unlock; } | sed 's/sem_wait/futex_wait/; s/sem_post/futex_wake/' |
 		sort -s -g -k 1,1 >run
 	holds whatif/balance=w.c:8/info span 7
 }
 check 'work that another thread does while the first waits for it is spread, and holds up the other node' delegated
+
+# displaced SECONDS: as that, but the first thread loses its core as it wakes the second. It gets it back 1 s after that
+# has done, and then computes so long.
+displaced() {
+	local node end
+	for node in 0 1; do
+		end=$((10 - 6 * node))
+		begin "$node"
+		SITE=w.c:7 on 1 "$node" 0 1 sem_wait object=7
+		SITE=m.c:2 on 0 "$node" 1 $((end + 1)) sem_post object=7
+		SITE=w.c:7 on 1 "$node" "$end" $((11 + $1)) sem_wait object=7
+		SITE=m.c:3 call "$node" $((end + 1 + $1)) $((11 + $1)) MPI_Barrier
+	done | sort -s -g -k 1,1 >run
+}
+
+loses_its_core() {
+	displaced 0
+	same "$(aimsfs cat run tune/waits | grep -v w.c:7 | columns 1 2 3 5)" \
+		'thread-idle 0 m.c:2 9; wait-barrier 1 m.c:3 6; thread-idle 1 m.c:2 3'
+	holds whatif/balance=all/info span 8
+	holds whatif/cores=own/info span 10
+	# With work of its own to do, it could have done that meanwhile.
+	displaced 2
+	holds whatif/cpu@w.c:7=3/info span 7
+	aimsfs cat run whatif/cores=own/events | awk '$3 == 0 && $6 == "MPI_Barrier" { print; exit $1 != 3 }'
+}
+check 'a thread that loses its core as it wakes another waits for that one' loses_its_core
+
+# Node 1's first thread does not wait for its second, whose 3 s so have nothing to go by. Its own share is 4.5 s.
+unseen_hand_off() {
+	{ delegating | awk '!($3 == 1 && $6 ~ /sem_wait|MPI_Barrier/)' && SITE=m.c:3 call 1 0.001 10 MPI_Barrier; } |
+		sort -s -g -k 1,1 >run
+	holds whatif/balance=all/info span 5.5005
+}
+check "a helper's work is not scaled by a thread that has next to none" unseen_hand_off
 
 # uneven_pool SECONDS: in each of four steps of 20 s, thread 1 works so long and then waits for thread 0's signal.
 uneven_pool() {
@@ -217,7 +252,7 @@ uneven_pool() {
 
 parked() {
 	uneven_pool 4 >run
-	aims-diagnose run | tee said | grep -F "or semaphores, for 40% of all threads' time, mostly at p.c:4."
+	aims-diagnose run | tee said | grep -F "or futexes, for 40% of all threads' time, mostly at p.c:4."
 	refute grep healthy said
 	must_fail 1 'the run has no barriers or parallel regions of threads' aims-predict balance=threads run
 	uneven_pool 19 >run
@@ -392,6 +427,60 @@ no_crew() {
 	must_fail 1 'no barriers or parallel regions' aimsfs cat run whatif/balance=threads/info
 }
 check 'not so a hand-off, helpers, a late start, or threads that work beside MPI calls' no_crew
+
+# pool WAITS-FOR SLEEPS-ON FROM-UNTIL...: thread 0 wakes the others at 1 s, and wakes 1 s after the last has done.
+pool() {
+	local thread=0 span last=0
+	line 0 0 0 def track - - - kind=thread,sync=1
+	SITE=p.c:2 on 0 0 1 1 pthread_cond_broadcast object=1
+	for span in "${@:3}"; do
+		SITE=p.c:8 on $((++thread)) 0 0 "${span%-*}" pthread_cond_wait object=1
+		SITE=p.c:9 on "$thread" 0 "${span#*-}" "${span#*-}" pthread_cond_signal "object=$1"
+		SITE=p.c:8 on "$thread" 0 "${span#*-}" 13 pthread_cond_wait "object=$2"
+		last=$((last > ${span#*-} ? last : ${span#*-}))
+	done
+	SITE=p.c:3 on 0 0 1 $((last + 1)) pthread_cond_wait "object=$1"
+	call 0 $((last + 1)) 13 MPI_Finalize
+}
+
+# One core works 2 s and then waits 8 s.
+uneven_pool_round() {
+	pool 2 1 1-3 1-11 | in_order
+	shows tune/findings '1 3 5 6' 'thread-imbalance 8 p.c:3 4'
+	holds whatif/balance=p.c:3/info span 9
+	aimsfs cat run tune/diagnosis | grep -F 'uneven work among threads, which are awaited at p.c:3'
+	cmp <(aimsfs cat run events) <(aimsfs cat run whatif/cpu=1/events)
+}
+check 'so do threads that are woken in a pool, and awaited' uneven_pool_round
+
+no_pool_round() {
+	local how
+	for how in '1 1 1-3 1-11' '2 3 1-3 1-11' '2 1 9-11 1-9'; do
+		# shellcheck disable=SC2086
+		pool $how | in_order
+		finds ''
+	done
+}
+check 'not if they queue for a lock, stop for something else, or run one after the other' no_pool_round
+
+# Thread 0 only waits at the barrier. Thread 1 works 4 s, and thread 2 so long.
+barrier_master() {
+	local thread until=(1 5 $((1 + $1)))
+	line 0 0 0 def track - - - kind=thread,sync=1
+	call 0 0 1 MPI_Init
+	for thread in 0 1 2; do
+		SITE=b.c:2 on "$thread" 0 1 1 pthread_barrier_wait object=1,size=3,round=0
+		SITE=b.c:4 on "$thread" 0 "${until[thread]}" "${until[2]}" pthread_barrier_wait object=1,size=3,round=1
+	done
+}
+
+hands_out_at_barrier() {
+	barrier_master 4 | in_order
+	finds ''
+	barrier_master 10 | in_order
+	shows tune/findings '1 3 5 6' 'thread-imbalance 6 b.c:4 3'
+}
+check 'the thread that communicates may only hand out work at a barrier' hands_out_at_barrier
 
 # Node 1 computes 6 s longer. Then each node has a thread work for 6 s.
 equal_hand_offs() {

@@ -45,7 +45,8 @@ static int run_fact(struct trace *trace, bool with_efficiency, struct sink *sink
 						(const struct word *[]){word_of(ROUTINE_OFF_CPU)});
 	double queueing = 0;
 	for (size_t i = 0; i < trace->node_count; i++)
-		queueing += survey->nodes[i].ready;
+		queueing +=
+			GREATER((double)survey->nodes[i].ready - crowded_time(&survey->nodes[i], &trace->nodes[i]), 0);
 	fact_begin(sink, "run");
 	fact_integer(sink, "nodes", trace->node_count);
 	fact_seconds(sink, "span", trace->end - trace->start);

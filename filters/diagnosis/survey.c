@@ -41,6 +41,7 @@ struct survey_walk {
 	const struct word *after; /* that call's site */
 	int64_t in_files;	  /* since then */
 	struct nap nap;		  /* the longest since then */
+	int64_t displaced;	  /* in that call, if it lost its core there */
 	int64_t worked, parked;	  /* by that thread, so far: outside calls, and on conditions and semaphores */
 	const struct paths *paths;
 	bool sampled;
@@ -71,6 +72,11 @@ int64_t spent_running(const int64_t *spent)
 	for (enum use use = 0; use < USES; use++)
 		sum = capped_sum(sum, use == USE_SETUP || use == USE_PAUSED ? 0 : spent[use]);
 	return sum;
+}
+
+double crowded_time(const struct node_survey *survey, const struct node *node)
+{
+	return survey->crowding.lost * (double)GREATER((survey->finalizing ?: node->end) - survey->begun, 0);
 }
 
 static int length_class(double nanoseconds)
@@ -174,7 +180,10 @@ static void take_call(struct survey_walk *walk, const struct event *call)
 		int64_t length = GREATER(call->time - walk->free_since - walk->in_files, 0);
 		take_stretch(walk, (struct code){.site = walk->site, .after = walk->after}, walk->free_since, length);
 		walk->worked += length;
+		node->crowding.displaced =
+			capped_sum(node->crowding.displaced, length >= PROMPT_NANOSECONDS ? walk->displaced : 0);
 	}
+	walk->displaced = call_lost_core(type, call->dur) ? call->dur : 0;
 	walk->in_files = walk->nap.length = 0;
 	if (event_end(call) >= walk->free_since) {
 		walk->free_since = event_end(call);
@@ -352,7 +361,7 @@ static void take(struct survey_walk *walk, const struct event *event)
 		walk->thread = event->thread;
 		walk->free_since = event->time;
 		walk->after = NULL;
-		walk->in_files = walk->nap.length = 0;
+		walk->in_files = walk->nap.length = walk->displaced = 0;
 	}
 	if (event->kind == KIND_CALL) {
 		take_call(walk, event);

@@ -22,7 +22,8 @@ struct node_survey {
 		int64_t cores;	       /* that they and the first may use, or 0 */
 		double lost; /* the time that all wait for each other to get one, at least, for each unit of the node's
 				life */
-		int64_t off_cpu; /* of all, by their samples */
+		int64_t off_cpu;   /* of all, by their samples */
+		int64_t displaced; /* and in calls in which they lost the core, though they had work */
 	} crowding;
 	int64_t parked;		       /* the time of its working threads on conditions and semaphores */
 	int64_t regions;	       /* parallel ones */
@@ -119,3 +120,6 @@ int64_t node_index(const struct trace *, int64_t number);
 /* Of a `spent` array: all waits, and all but setting up and pauses. */
 int64_t spent_waiting(const int64_t *spent);
 int64_t spent_running(const int64_t *spent);
+
+/* The time that a node's threads have waited for each other to get a core, at least. */
+double crowded_time(const struct node_survey *, const struct node *);

@@ -175,14 +175,17 @@ static bool team_lacks_cores(const struct node_survey *node)
 	return node->team_cores && node->team_cores < node->team_size;
 }
 
-/* The kernel's figure is of the node's whole life. A view has no more of it than its own samples and calls show. */
+/* The kernel's figure is of the node's whole life. A view has no more of it than its own samples and calls show.
+ * The time of displaced threads is not in the whole that percentages are of, so the loss is scaled to that. */
 static double lost_to_sharing(const struct trace *trace, const struct survey *survey, size_t index)
 {
 	const struct node_survey *node = &survey->nodes[index];
 	if (team_lacks_cores(node))
 		return spent_running(node->spent) * (1 - (double)node->team_cores / node->team_size);
-	double lost = node->crowding.lost * (double)((node->finalizing ?: trace->nodes[index].end) - node->begun);
-	return LESSER(GREATER(lost, 0), (double)node->crowding.off_cpu + (double)node->spent[USE_THREADING]);
+	double lost = crowded_time(node, &trace->nodes[index]);
+	double running = (double)spent_running(node->spent), displaced = (double)node->crowding.displaced;
+	lost = LESSER(lost, (double)node->crowding.off_cpu + displaced + (double)node->spent[USE_THREADING]);
+	return lost * running / GREATER(running + displaced, 1);
 }
 
 /* Of the node that is worst off, with the loss of all. */
@@ -228,7 +231,8 @@ int thread_facts(struct trace *trace, const struct survey *survey, struct sink *
 		add_cause(trace, sums, row);
 	for (size_t i = 0; i < trace->node_count; i++) {
 		double *parked = &sums[LOSS_PARKED].by_node[i];
-		sums[LOSS_PARKED].time += *parked = LESSER(*parked, (double)survey->nodes[i].parked);
+		sums[LOSS_PARKED].time += *parked =
+			survey->nodes[i].crowding.cores == 1 ? 0 : LESSER(*parked, (double)survey->nodes[i].parked);
 	}
 	for (enum thread_loss loss = 0; loss < LOSSES; loss++) {
 		loss_fact(trace, survey, loss, &sums[loss], sink);

@@ -96,9 +96,9 @@ static const struct call_row foreign_rows[] = {
 	{"omp_taskwait", {.class = CALL_THREAD_TASKS}},
 	{"omp_@(critical|atomic|set_lock|ordered)|pthread_@(mutex|rwlock)_?(timed|clock|rd|wr)lock",
 	 {.class = CALL_THREAD_LOCK}},
-	{"pthread_cond_*wait|@(sem|future)_?(timed|clock)wait", {.class = CALL_THREAD_SLEEP}},
+	{"pthread_cond_*wait|@(sem|futex)_?(timed|clock)wait", {.class = CALL_THREAD_SLEEP}},
 	{"pthread_join", {.class = CALL_THREAD_JOIN}},
-	{"omp_release|pthread_@(create|start|exit|*_unlock|cond_signal|cond_broadcast)|sem_post|future_set",
+	{"omp_release|pthread_@(create|start|exit|*_unlock|cond_signal|cond_broadcast)|sem_post|futex_wake|sched_yield",
 	 {.class = CALL_THREAD_RELEASE}},
 	{0},
 };
@@ -138,13 +138,15 @@ static const struct {
 	{"mpi_win_flush_local*", OP_FLUSH_LOCAL},
 	{"*compare_and_swap*", OP_COMPARE_AND_SWAP},
 	{"*fetch_and_op*|*get_accumulate*", OP_FETCH_AND_ACCUMULATE},
-	{"pvm?trecv|@(pthread_*|sem|future)_@(timed|clock)*", OP_TIMED},
+	{"pvm?trecv|@(pthread_*|sem|futex)_@(timed|clock)*", OP_TIMED},
 	{"mpi_comm_create_keyval|mpi_keyval_create|pvm_addmhf|pvm_recvf", OP_HOOK},
 	{"mpi_grequest_start|mpi_comm_idup*|mpi_cancel", OP_OWN_REQUEST},
 	{"pthread_create", OP_THREAD_CREATE},
 	{"pthread_start", OP_THREAD_START},
 	{"pthread_exit", OP_THREAD_EXIT},
 	{"pthread_idle", OP_THREAD_VACANT},
+	{"pthread_cond_@(signal|broadcast)|sem_post|futex_wake", OP_WAKE},
+	{"sched_yield", OP_YIELD},
 	{"*", OP_OTHER},
 };
 

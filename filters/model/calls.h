@@ -101,6 +101,8 @@ enum call_operation {
 	OP_THREAD_START,
 	OP_THREAD_EXIT,
 	OP_THREAD_VACANT, /* between two threads that have one number */
+	OP_WAKE,	  /* of a thread that sleeps */
+	OP_YIELD,
 };
 
 struct call_type {
@@ -178,6 +180,16 @@ static inline bool call_is_of_threads(struct call_type type)
 static inline bool call_rests(struct call_type type)
 {
 	return type.class == CALL_THREAD_IDLE || type.class == CALL_THREAD_SLEEP || type.class == CALL_THREAD_JOIN;
+}
+
+enum { PROMPT_NANOSECONDS = 50000 }; /* a thread that does less between two calls has had no work there */
+
+/* Whether a thread was without its core in one call of this length. No other release takes time, but for the start
+ * of a thread. */
+static inline bool call_lost_core(struct call_type type, int64_t length)
+{
+	return type.class == CALL_THREAD_RELEASE &&
+	       length > (type.operation == OP_THREAD_CREATE ? 4 * PROMPT_NANOSECONDS : 0);
 }
 
 /* The collective that a `coll` line is part of. A stranger counts as all-to-all. */

@@ -13,9 +13,10 @@ struct thread_account {
 	int64_t covered; /* up to here a call is counted already */
 };
 
+/* A release takes time only if the thread has lost its core in it. */
 static enum thread_time time_of_call(struct call_type type)
 {
-	if (call_rests(type))
+	if (call_rests(type) || (type.class == CALL_THREAD_RELEASE && type.operation != OP_THREAD_CREATE))
 		return TIME_IDLE;
 	return type.class >= CALL_THREAD_CLOSE && type.class <= CALL_THREAD_LOCK ? TIME_WAITING : TIME_IN_CALLS;
 }

@@ -20,8 +20,8 @@ int main(int argc, char **argv)
 			return step;
 		});
 		std::future<int> result = task.get_future();
+		double start = MPI_Wtime(); // the new thread may take this one's core at once
 		std::thread(std::move(task)).detach();
-		double start = MPI_Wtime();
 		sum += result.get();
 		waited += MPI_Wtime() - start;
 	}

@@ -117,25 +117,24 @@
          (human-time ?queueing) " in all. Other jobs have the cores, or the kernel leaves new threads on their starter's. "
          "Threads that are kept, and bound to a core each, would not.")))))
 
-(defrule thread-imbalance "New threads often begin on one core, which makes for chance delays."
+(defrule thread-imbalance
    (declare (salience ?*tell*))
-   (least ?share ?least)
+   (least ? ?least)
    (not (threads-crowded))
    ?loss <- (thread-loss (kind imbalance) (time ?time&:(>= ?time ?least)) (name ?name) (site ?site) (routine-place ?place))
-   (test (or (neq ?name "pthread_join") (>= ?time (* ?least (/ ?*least-crowded* ?share)))))
    =>
    (bind ?tasks (eq ?name "omp_taskwait"))
-   (bind ?joined (eq ?name "pthread_join"))
+   (bind ?crew (not (or (str-index "omp_" ?name) (eq ?name "pthread_barrier_wait"))))
    (report-threads ?loss thread-imbalance
       (str-cat "is lost to uneven work among threads, "
          (switch ?name (case "omp_join" then "in the parallel region") (case "omp_taskwait" then "in the tasks awaited")
             (case "pthread_join" then "which are joined")
-            (default "before the barrier"))
+            (default (if-else ?crew "which are awaited" "before the barrier")))
          (at ?site))
-      (str-cat (if-else ?joined "Their cores wait" "Threads wait there") " for the slowest " (counted (of ?loss count) "time") ", for " (each-time ?loss) " each."
+      (str-cat (if-else ?crew "Their cores wait" "Threads wait there") " for the slowest " (counted (of ?loss count) "time") ", for " (each-time ?loss) " each."
          (if-else (eq ?place "") "" (str-cat " The work is mostly in " ?place "."))
-         (if-else ?joined "" " tally/threads shows who waits."))
-      (if (or ?joined (eq ?name "pthread_barrier_wait")) then "give the threads equal shares, or let them take pieces from a queue."
+         (if-else ?crew "" " tally/threads shows who waits."))
+      (if (or ?crew (eq ?name "pthread_barrier_wait")) then "give the threads equal shares, or let them take pieces from a queue."
        else (if-else ?tasks "make more and smaller tasks."
           "give the threads equal shares: schedule(dynamic) or schedule(guided) on a loop, or more and smaller tasks."))
       (if ?tasks then ""
@@ -143,13 +142,14 @@
       "With the work spread evenly over the threads"))
 
 (defrule parked-threads "No finding: the trace does not show whether they have cores to lose."
-   (declare (salience ?*tell*))
+   (declare (salience (- ?*tell* 1)))
+   (not (finding (cause thread-imbalance)))
    (least ? ?)
    (run (time ?run))
    ?loss <- (thread-loss (kind parked) (time ?time&:(> ?time (* (- 1 ?*healthy*) (+ ?run ?time)))) (site ?site))
    =>
    (assert (left-out)
-      (note (order 1) (text (str-cat "Working threads also wait for each other on conditions or semaphores, for "
+      (note (order 1) (text (str-cat "Working threads also wait for each other on conditions, semaphores or futexes, for "
          (human-percent (ratio ?time (+ ?run ?time))) " of all threads' time"
          (if-else (and (neq ?site "") (> (of ?loss share) 0.5)) (str-cat ", mostly" (at ?site)) "")
          ". The other percentages leave that out. If each has a core of its own, it is lost: tally/threads shows who waits.")))))

@@ -252,8 +252,8 @@ void points_free(struct node_reading *);
 void point_for_source(struct builder *, struct node_reading *, const struct event *);
 void point_for_target(struct builder *, struct node_reading *, const struct event *);
 
-/* For a thread that has ended, at the time of the node's latest point: it has been in that call since. */
-void point_after_end(struct builder *, struct node_reading *, int32_t thread, size_t activity);
+/* For a thread that has ended or sleeps, at the time of the node's latest point: it has been in that call since. */
+void point_while_idle(struct builder *, struct node_reading *, int32_t thread, size_t activity);
 
 /* polls.c */
 bool gap_is_work(int64_t gap, const struct open_call *run);
@@ -282,7 +282,7 @@ bool was_dismissed(const struct node_reading *, int64_t exit); /* it ends becaus
 bool rests_until(const struct node_reading *, const struct event *next);
 
 /* At the end of a line of many sleeps, or of a stretch: another thread has communicated meanwhile. For a stretch, its
- * samples must show that the thread was blocked, as on a pipe or a futex. */
+ * samples must show that the thread was blocked, as on a pipe. */
 bool rested_in_sleeps(const struct node_reading *, const struct open_call *);
 bool rested_blocked(const struct node_reading *, int32_t thread, int64_t time);
 void rests_take_sample(struct stretch_samples *, const struct event *);
@@ -487,7 +487,15 @@ struct barrier_member {
 	struct end source, target, share;
 	int64_t work;
 	size_t team, barrier; /* activities */
+	bool hands_out;	      /* it has no share, and waits for the others to do theirs */
 };
+
+static inline void member_hands_out(struct builder *builder, struct barrier_member *member)
+{
+	end_fill(builder, &member->share, NULL);
+	member->share.blank = NULL;
+	member->hands_out = true;
+}
 
 void threads_link_barrier(struct builder *, struct node_reading *, const struct buffer *members);
 void threads_find_origin(struct node_reading *, const struct event *start);	     /* before its point */
@@ -501,8 +509,12 @@ void threads_free(struct node_reading *);
 
 /* edges_crew.c */
 void crew_entry(struct builder *, struct node_reading *, const struct open_call *);
-bool crew_holds_up(const struct node_reading *, const struct open_call *join);	   /* as a barrier would */
-void crew_join(struct builder *, struct node_reading *, const struct open_call *); /* at its exit, after that */
+
+/* At the exit of a sleep or a join, which the thread `waker` has ended, or NONE. They tell whether it has waited as at
+ * a barrier, and whether it now becomes a member. The last comes after the wait's own edge. */
+bool crew_holds_up(const struct node_reading *, const struct open_call *, int32_t waker);
+bool crew_takes_on(const struct node_reading *, const struct open_call *, int32_t waker);
+void crew_wait_ends(struct builder *, struct node_reading *, const struct open_call *, int32_t waker);
 void crew_give_up(struct builder *, struct node_reading *);
 void crew_free(struct node_reading *);
 

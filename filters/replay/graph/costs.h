@@ -33,7 +33,7 @@ enum use {
 	WAIT_THREAD_BARRIER,
 	WAIT_THREAD_LOCK,
 	WAIT_THREAD_IDLE,  /* in a pool */
-	WAIT_THREAD_SLEEP, /* on a condition, a semaphore or a join: the same name, but no core need be lost */
+	WAIT_THREAD_SLEEP, /* until woken, in a join or for its core: the same name, but no core need be lost */
 	USES
 };
 

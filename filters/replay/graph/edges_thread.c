@@ -33,12 +33,14 @@ struct team_place {
 	} teams[TEAMS_DEEP];
 	struct end share; /* at the start of the work that its next barrier ends */
 	int64_t computed; /* by then */
+	int64_t entered;  /* the same, by its latest call between threads */
 };
 
 struct teamwork {
 	struct map releases, barriers;
 	struct buffer spare_members; /* the room of a barrier that has been linked */
 	const struct word *region;   /* TEAM_REGION */
+	int64_t worked;		     /* the latest entry of such a call that had work before it */
 	struct team_place threads[];
 };
 
@@ -120,6 +122,7 @@ static void wait_for_unknown(struct builder *builder, struct node_reading *readi
 	end_fill(builder, &end, &(struct record){RECORD_TARGET, use, .peer = end_track(&end), .given = end.time});
 }
 
+/* A crew begins together, as a team does at its fork: what its members waited for before does not delay its end. */
 static void await_release(struct builder *builder, struct node_reading *reading, const struct open_call *call,
 			  enum use use)
 {
@@ -132,6 +135,7 @@ static void await_release(struct builder *builder, struct node_reading *reading,
 	struct end end = target_here(reading);
 	struct record edge = release->source;
 	edge.use = use;
+	edge.flags |= call_rests(call->type) && crew_takes_on(reading, call, release->thread) ? EDGE_TOGETHER : 0;
 	edge.peer = end_track(&release->end);
 	edge.given = release->end.time;
 	edge.partners = 1;
@@ -153,6 +157,7 @@ void threads_link_barrier(struct builder *builder, struct node_reading *reading,
 	source.peer = edge.peer = end_track(&latest->source);
 	edge.given = latest->source.time;
 	BUFFER_EACH (members, struct barrier_member, member) {
+		edge.use = member->hands_out ? WAIT_THREAD_SLEEP : WAIT_THREAD_BARRIER;
 		if (member->target.time >= edge.given)
 			target_fill(builder, &member->target, &edge, &source);
 		else
@@ -181,23 +186,32 @@ static void link_barriers(struct builder *builder, struct node_reading *reading)
 	map_free(&reading->teamwork->barriers);
 }
 
+/* Outside a team, the thread that communicates may only start the others' work and await its end. */
+static struct barrier_member member_leaving(struct builder *builder, struct node_reading *reading,
+					    const struct open_call *call)
+{
+	struct team_place *place = &reading->teamwork->threads[call->thread];
+	struct barrier_member member = {call->among.entered,
+					target_here(reading),
+					place->share,
+					reading->threads[call->thread].computed - place->computed,
+					place->depth ? place->teams[place->depth - 1].computing : call->activity,
+					.barrier = call->activity};
+	place->share.blank = NULL;
+	if (!call->type.openmp && call->thread == reading->talker && member.work < PROMPT_NANOSECONDS)
+		member_hands_out(builder, &member);
+	return member;
+}
+
 static void leave_barrier(struct builder *builder, struct node_reading *reading, const struct open_call *call)
 {
 	struct teamwork *work = reading->teamwork;
-	struct team_place *place = &work->threads[call->thread];
 	if (work->barriers.count == KEPT_MAX)
 		link_barriers(builder, reading);
 	struct barrier_key key = {call->among.object, call->among.round};
 	struct thread_barrier *barrier = MAP_GET(&work->barriers, struct thread_barrier, &key);
 	buffer_inherit(&barrier->members, &work->spare_members);
-	*BUFFER_PUSH(&barrier->members, struct barrier_member) =
-		(struct barrier_member){call->among.entered,
-					target_here(reading),
-					place->share,
-					reading->threads[call->thread].computed - place->computed,
-					place->depth ? place->teams[place->depth - 1].computing : call->activity,
-					call->activity};
-	place->share.blank = NULL;
+	*BUFFER_PUSH(&barrier->members, struct barrier_member) = member_leaving(builder, reading, call);
 	if (BUFFER_COUNT(&barrier->members, struct barrier_member) >= (uint64_t)call->among.size) {
 		link_barrier(builder, reading, barrier);
 		MAP_REMOVE(&work->barriers, barrier);
@@ -239,6 +253,15 @@ static void leave_team(struct builder *builder, struct node_reading *reading, co
 	}
 }
 
+static void note_work(struct node_reading *reading, const struct open_call *call)
+{
+	int64_t *before = &reading->teamwork->threads[call->thread].entered,
+		now = reading->threads[call->thread].computed;
+	if (now - *before >= PROMPT_NANOSECONDS)
+		reading->teamwork->worked = call->entry;
+	*before = now;
+}
+
 void threads_entry(struct builder *builder, struct node_reading *reading, struct open_call *call,
 		   const struct event *event)
 {
@@ -257,6 +280,7 @@ void threads_entry(struct builder *builder, struct node_reading *reading, struct
 		reading->teamwork->releases = (struct map)MAP_OF(struct thread_release);
 		reading->teamwork->barriers = (struct map)MAP_OF(struct thread_barrier);
 	}
+	note_work(reading, call);
 	if (call->type.class <= CALL_THREAD_CLOSE)
 		call->site = event->site; /* a routine that is one parallel region may pass for a wrapper */
 	if (!call->unfinished)
@@ -320,22 +344,47 @@ void threads_before_exit(struct builder *builder, struct node_reading *reading, 
 	call->activity = activity_of_sleep(activities, thread->interrupting = thread->interrupted);
 }
 
-/* A task ends a piece of a barrier. It was probably made, or set free, at the latest point of another thread. */
-static void await_task(struct builder *builder, struct node_reading *reading)
+/* The time of the latest point on another thread, if that lies in the call which has just ended; else NONE. */
+static int64_t other_point(const struct node_reading *reading)
 {
-	int32_t other = reading->other_thread;
-	if (other == reading->point.thread || reading->threads[other].latest <= reading->point.since) {
-		wait_for_unknown(builder, reading, WAIT_THREAD_BARRIER);
-		return;
-	}
+	int64_t time = reading->threads[reading->other_thread].latest;
+	return reading->other_thread != reading->point.thread && time > reading->point.since ? time : NONE;
+}
+
+static void await_other_point(struct builder *builder, struct node_reading *reading, struct record source)
+{
 	struct end end = target_here(reading);
-	struct end cause = {tape_reserve(&reading->heads[other]), .time = reading->threads[other].latest};
-	struct record source = new_edge(reading, WAIT_THREAD_BARRIER, false), edge = source;
+	struct end cause = {tape_reserve(&reading->heads[reading->other_thread]), .time = other_point(reading)};
+	struct record edge = source;
 	edge.peer = end_track(&cause);
 	edge.given = cause.time;
 	edge.partners = 1;
 	target_fill(builder, &end, &edge, &source);
 	end_fill(builder, &cause, &source);
+}
+
+/* A task ends a piece of a barrier. It was probably made, or set free, at the latest point of another thread. */
+static void await_task(struct builder *builder, struct node_reading *reading)
+{
+	if (other_point(reading) == NONE)
+		wait_for_unknown(builder, reading, WAIT_THREAD_BARRIER);
+	else
+		await_other_point(builder, reading, new_edge(reading, WAIT_THREAD_BARRIER, false));
+}
+
+/* A thread that has lost its core gets it back when the other thread waits. If it has then work to do, it might have
+ * done that on a core of its own; but not if it has asked to wait, and no other has worked meanwhile. */
+static void await_core(struct builder *builder, struct node_reading *reading, const struct open_call *call)
+{
+	if (other_point(reading) == NONE)
+		return;
+	const struct event *next = look_ahead(&reading->threads[call->thread].ahead, builder->graph->partition.trace,
+					      &reading->node->tracks[call->thread], call->entry, reading->line);
+	struct record source = new_edge(reading, WAIT_THREAD_SLEEP, false);
+	bool only_waited = call->type.operation == OP_YIELD && reading->teamwork->worked <= call->entry;
+	if (!only_waited && next->time - call->exit >= PROMPT_NANOSECONDS)
+		source.flags &= (uint16_t)~EDGE_CERTAIN;
+	await_other_point(builder, reading, source);
 }
 
 /* A barrier without a round is a piece of one, which a task has ended; or many tiny ones, which are overhead. */
@@ -352,24 +401,31 @@ static void exit_barrier(struct builder *builder, struct node_reading *reading, 
 		leave_team(builder, reading, call);
 }
 
+static void exit_sleep(struct builder *builder, struct node_reading *reading, const struct open_call *call)
+{
+	const struct thread_release *release = release_for(reading, call);
+	int32_t waker = release ? release->thread : NONE;
+	await_release(builder, reading, call,
+		      crew_holds_up(reading, call, waker) ? WAIT_THREAD_BARRIER : WAIT_THREAD_SLEEP);
+	crew_wait_ends(builder, reading, call, waker);
+}
+
 void threads_exit(struct builder *builder, struct node_reading *reading, const struct open_call *call)
 {
 	static const enum use waits[CALL_THREAD_RELEASE + 1] = {[CALL_THREAD_IDLE] = WAIT_THREAD_IDLE,
 								[CALL_THREAD_TASKS] = WAIT_THREAD_BARRIER,
-								[CALL_THREAD_LOCK] = WAIT_THREAD_LOCK,
-								[CALL_THREAD_SLEEP] = WAIT_THREAD_SLEEP,
-								[CALL_THREAD_JOIN] = WAIT_THREAD_SLEEP};
+								[CALL_THREAD_LOCK] = WAIT_THREAD_LOCK};
 	enum call_class class = call->type.class;
 	if (!call->among.recorded)
 		return;
 	if (class == CALL_THREAD_BARRIER || class == CALL_THREAD_CLOSE)
 		exit_barrier(builder, reading, call);
+	else if (class == CALL_THREAD_SLEEP || class == CALL_THREAD_JOIN)
+		exit_sleep(builder, reading, call);
+	else if (call_lost_core(call->type, call->exit - call->entry) && !call->among.folded)
+		await_core(builder, reading, call);
 	else if (waits[class] && !(class == CALL_THREAD_TASKS && call->among.folded))
-		await_release(builder, reading, call,
-			      class == CALL_THREAD_JOIN && crew_holds_up(reading, call) ? WAIT_THREAD_BARRIER
-											: waits[class]);
-	if (class == CALL_THREAD_JOIN)
-		crew_join(builder, reading, call);
+		await_release(builder, reading, call, waits[class]);
 	if ((class == CALL_THREAD_FORK || class == CALL_THREAD_IDLE) && call->among.object >= 0)
 		enter_team(builder, reading, call);
 }

@@ -91,6 +91,12 @@ static inline bool point_follows(const struct record *point)
 	return point->activity == ACTIVITY_IDLE || point->flags & POINT_FOLLOWS;
 }
 
+/* Whether the target may have waited for nothing but its core, which the source's thread had taken. */
+static inline bool edge_is_for_core(const struct record *target)
+{
+	return target->use == WAIT_THREAD_SLEEP && target->partners && !(target->flags & EDGE_CERTAIN);
+}
+
 /* The key of a target's latest source. */
 static inline uint64_t edge_source(const struct record *target)
 {

@@ -253,12 +253,12 @@ void point_for_target(struct builder *builder, struct node_reading *reading, con
 		add_point(builder, reading, point_before(builder, reading, event->time, event->site));
 }
 
-void point_after_end(struct builder *builder, struct node_reading *reading, int32_t thread, size_t activity)
+void point_while_idle(struct builder *builder, struct node_reading *reading, int32_t thread, size_t activity)
 {
 	reading->threads[thread].begun = true;
 	write_point(builder, reading,
 		    (struct moment){thread, POINT_IN_CALL, reading->point.time, .activity = activity});
-	reading->threads[thread].begun = false;
+	reading->threads[thread].begun = reading->threads[thread].depth > 0;
 }
 
 /* All but the activity and what is due. It goes member by member, since clearing the whole first would take as long

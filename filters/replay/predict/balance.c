@@ -15,6 +15,7 @@ enum {
 	IRREGULAR_SHARE = 8
 };			  /* of the run's steps, in which a node does its main work more or less often than before */
 enum { LEAD_FACTOR = 2 }; /* a later track takes the lead if it does so many times as much of the work */
+enum { UNSEEN_FACTOR = 8 };
 
 /* A node's part in one step, or in a piece of one. */
 struct portion {
@@ -363,13 +364,15 @@ static struct cursor open_lead(const struct balance *balance, const struct load 
 	return cursor_open(balance->graph->tapes, load->lead, FORWARD, &weighed_steps);
 }
 
+/* A lead that seems to have next to none of the work, while another track has it, has waited for that one unseen. */
 static int64_t work_beside(const struct balance *balance, const struct load *load, const struct record *point,
 			   int64_t work)
 {
 	struct scaling by = load->left;
 	if (load->step && point->since >= by.until)
 		by = (struct scaling){load->step->mean, .work = load->step->portions[load - balance->loads].work};
-	return by.work ? (int64_t)LESSER((__int128)work * by.mean / by.work, TIME_MAX) : work;
+	bool tells = by.work && by.work >= LESSER(work, by.mean) / UNSEEN_FACTOR;
+	return tells ? (int64_t)LESSER((__int128)work * by.mean / by.work, TIME_MAX) : work;
 }
 
 /* A node that had none of the work takes its share where the others do theirs, since before an exchange it would hold

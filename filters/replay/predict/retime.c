@@ -273,6 +273,8 @@ ALWAYS_INLINE int64_t finish_call(const struct replay *replay, const struct lane
 	work = treatment.free ? 0 : GREATER(work, 0);
 	for (const struct arrival *arrival = call->arrivals; arrival < call->arrivals_end; arrival++) {
 		const struct record *target = arrival->target;
+		if (reach == ALTERS_ANYTHING && lane->settings->own_cores && edge_is_for_core(target))
+			continue;
 		int64_t ready = values[arrival->place];
 		int64_t extra = alters_network ? extra_transit(replay, lane, call->index, target) : 0;
 		work += target->partners ? 0 : extra;

@@ -2,7 +2,7 @@
 
 #include "filters/replay/analysis/analysis.h"
 
-/* Most joins end no crew, and their sites name the computing before them. */
+/* Most joins and sleeps end no crew, and their sites name the computing before them. */
 static bool names_crew(const struct graph *graph, const struct word *name)
 {
 	const struct costs *spending = spending_of(graph->partition.trace);
@@ -16,16 +16,16 @@ static bool names_crew(const struct graph *graph, const struct word *name)
 
 bool shares_are_named(const struct graph *graph, const struct word *name)
 {
-	bool joins = false;
+	bool awaits = false;
 	MAP_EACH (&graph->activities.all, struct activity, activity) {
 		enum call_class class = activity->type.class;
 		if (name && activity->key.use == USE_THREADING &&
 		    (class == CALL_THREAD_CLOSE || class == CALL_THREAD_BARRIER) &&
 		    (name == activity->key.code.site || name == word_of("threads")))
 			return true;
-		joins |= class == CALL_THREAD_JOIN;
+		awaits |= class == CALL_THREAD_JOIN || class == CALL_THREAD_SLEEP;
 	}
-	return name && joins && names_crew(graph, name);
+	return name && awaits && names_crew(graph, name);
 }
 
 static bool is_named(const struct graph *graph, const struct word *name, const struct record *record)

@@ -30,7 +30,6 @@ enum { LATE_KINDS = 1 << HOOK_EXPORTS_LATE };
 static unsigned kinds_due = ~(unsigned)LATE_KINDS;
 
 const char *const libc_marks[] = {"gnu_get_libc_version", "__pthread_get_minstack", NULL};
-const char *const libstdcxx_marks[] = {"_ZNSt8ios_base4InitC1Ev", NULL};
 
 static const char *name_of(const struct object *object)
 {
@@ -142,7 +141,7 @@ static void hook_exports(struct hooking *hooking)
 	}
 	object_close(hooking->library);
 	each_object(old_objects, mend_slots, hooking);
-	if (refused && hooking->set->marks != libc_marks && hooking->set->marks != libstdcxx_marks && SETTING("FOLDER"))
+	if (refused && hooking->set->marks != libc_marks && SETTING("FOLDER"))
 		probe_say("%s is the second library with %s, and is not recorded", name_of(hooking->library), refused);
 }
 

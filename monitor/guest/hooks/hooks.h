@@ -55,9 +55,6 @@ struct hook_set {
 /* For libc and, before glibc 2.34, for libpthread, which has some of the same functions and then comes first. */
 extern const char *const libc_marks[];
 
-/* For libstdc++, of which other libraries often have a copy. As with libc, a second goes unrecorded without a word. */
-extern const char *const libstdcxx_marks[];
-
 #define HOOK_SETS(...) ((const struct hook_set *const[]){__VA_ARGS__, NULL})
 
 /* Hooks the objects that have been loaded since the last call. It runs in every process, perhaps before the C library

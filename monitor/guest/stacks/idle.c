@@ -8,12 +8,13 @@
 
 enum { LONG_NANOSECONDS = 200 * 1000, LONG_COUNTER_TICKS = 500 * 1000 };
 
+/* `now` may be past, for a call that is known to be one only afterwards. */
 static struct cpu_reading read_now(const struct live_track *track, int64_t now)
 {
 	struct timespec cpu = {0};
 	int64_t nanoseconds = clock_nanoseconds();
 	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &cpu);
-	return (struct cpu_reading){now, track->outside + now - track->boundary, nanoseconds,
+	return (struct cpu_reading){clock_ticks(), track->outside + now - track->boundary, nanoseconds,
 				    cpu.tv_sec * SECOND + cpu.tv_nsec, 0};
 }
 
@@ -25,9 +26,9 @@ void idle_read(struct stack_walker *walker, const struct live_track *track, int6
 	*reading = read_now(track, now);
 	if (!before.ticks && track->thread)
 		reading->owed = sampler_phase(walker);
-	if (!before.ticks || now <= before.ticks || probe.mode & MODE_PAUSED)
+	if (!before.ticks || reading->ticks <= before.ticks || probe.mode & MODE_PAUSED)
 		return;
-	double share = (double)(reading->outside - before.outside) / (double)(now - before.ticks);
+	double share = (double)(reading->outside - before.outside) / (double)(reading->ticks - before.ticks);
 	int64_t outside = (int64_t)(share * (double)(reading->nanoseconds - before.nanoseconds));
 	reading->owed = before.owed + GREATER(outside - (reading->cpu - before.cpu), 0);
 	since = GREATER(since, before.ticks);

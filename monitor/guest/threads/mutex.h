@@ -21,6 +21,12 @@ ALWAYS_INLINE int mutex_take(pthread_mutex_t *mutex, pid_t taker)
 	return 0;
 }
 
+/* Of one that the thread holds: whether unlocking it will ask the kernel to wake another. */
+ALWAYS_INLINE bool mutex_is_contended(const pthread_mutex_t *mutex)
+{
+	return __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) == 2;
+}
+
 /* As pthread_mutex_trylock. */
 ALWAYS_INLINE int mutex_try(pthread_mutex_t *mutex)
 {

@@ -22,7 +22,8 @@ struct pthread_call {
 #define TIMED_LOCKS(X) \
 	X(pthread_mutex_timedlock, mutex_try) X(pthread_mutex_clocklock, mutex_try)
 #define RELEASES(X) \
-	X(pthread_mutex_unlock) X(pthread_rwlock_unlock) X(pthread_cond_signal) X(pthread_cond_broadcast) X(sem_post)
+	X(pthread_mutex_unlock, may_wake) X(pthread_rwlock_unlock, is_awaited) X(pthread_cond_signal, is_awaited) \
+	X(pthread_cond_broadcast, is_awaited) X(sem_post, is_awaited)
 #define WAITS(X) \
 	X(pthread_cond_wait, await_signal) X(pthread_cond_timedwait, await_signal) \
 	X(pthread_cond_clockwait, await_signal) X(pthread_join, await) X(pthread_barrier_wait, await_barrier) \
@@ -74,7 +75,8 @@ static int await_post(const struct pthread_call *call)
 	return posts > 0 || ((const int *)call->object)[IS_SHARED] ? run(call) : await(call);
 }
 
-/* Since 2.23 glibc keeps the arrivals so far and the barrier's size in these two words. */
+/* Since 2.23 glibc keeps the arrivals so far and the barrier's size in these two words. The last to arrive is
+ * its serial thread, which waits for nobody, but may lose its core as it wakes the others. */
 static int await_barrier(const struct pthread_call *call)
 {
 	enum { ARRIVALS = 0, SIZE = 2 };
@@ -83,16 +85,25 @@ static int await_barrier(const struct pthread_call *call)
 	pairs_add(&pairs, KEY_SIZE, words[SIZE]);
 	pairs_add(&pairs, KEY_ROUND, __atomic_load_n(&words[ARRIVALS], __ATOMIC_RELAXED) / GREATER(words[SIZE], 1));
 	struct live_thread *thread = wait_note(call->name, call->site, pairs);
+	struct core_turn turn = turn_begin();
 	int result = run(call);
+	if (thread && result == PTHREAD_BARRIER_SERIAL_THREAD && turn_is_lost(turn)) {
+		wait_note_end_at(thread, turn.start);
+		release_end(NAME_futex_wake, call->site, 0, turn);
+		return result;
+	}
+	core_mark();
 	wait_note_end(thread);
 	return result;
 }
 
 static __attribute__((noinline)) int release(pthread_entry *real, enum thread_name name, uintptr_t site, void *object)
 {
-	int64_t time = clock_ticks();
+	bool was_awaited = is_awaited(object);
+	struct core_turn turn = turn_begin();
 	int result = real(object, NULL, NULL, NULL);
-	release_note(name, site, (uintptr_t)object, time);
+	if (was_awaited || turn_is_lost(turn))
+		release_end(name, site, (uintptr_t)object, turn);
 	return result;
 }
 
@@ -121,11 +132,17 @@ LOCKS(LOCK)
 	}
 TIMED_LOCKS(TIMED_LOCK)
 
-#define RELEASE(name) \
+/* A thread that a condition has woken waits for the mutex inside libc, and so is not in its crowd. */
+static inline bool may_wake(const pthread_mutex_t *mutex)
+{
+	return is_awaited(mutex) || mutex_is_contended(mutex);
+}
+
+#define RELEASE(name, wakes) \
 	static int wrap_##name(void *object) \
 	{ \
-		return UNLIKELY(is_awaited(object)) ? release(real_##name, NAME_##name, CALLER(), object) \
-						    : ((int (*)(void *))real_##name)(object); \
+		return UNLIKELY(wakes(object)) ? release(real_##name, NAME_##name, CALLER(), object) \
+					       : ((int (*)(void *))real_##name)(object); \
 	}
 RELEASES(RELEASE)
 

@@ -29,6 +29,8 @@ static PER_THREAD bool is_programs, is_barred;
 static PER_THREAD int64_t creation; /* its ticks */
 static PER_THREAD int64_t arrival;  /* the ticks at which it started, while the monitor sets it up; else 0 */
 
+static PER_THREAD int64_t departure; /* those at which it ran out of work, if it was then kept from ending; else 0 */
+
 static int64_t now_or_arrival(void)
 {
 	return arrival ?: clock_ticks();
@@ -180,6 +182,7 @@ static void start_thread(const struct thread_birth *birth)
 {
 	is_programs = !birth->is_inner;
 	creation = birth->ticks;
+	core_mark();
 	int64_t start = arrival = clock_ticks();
 	struct live_thread *thread = thread_ready();
 	arrival = 0;
@@ -199,7 +202,12 @@ static void end_thread(void)
 	if (!is_programs || start - creation < BRIEF_LIFE * tiny_ticks)
 		return;
 	queueing_add_own();
-	if (this_thread && thread_ready())
+	if (!this_thread || !thread_ready())
+		return;
+	int64_t rest = rest_start(this_thread, start);
+	if (rest < start)
+		departure = rest;
+	else
 		show_pause(this_thread, start);
 }
 
@@ -209,7 +217,7 @@ static void end_own(struct live_thread *thread)
 	team_unpark(thread);
 	wait_end(thread);
 	if (!is_of_pool && thread_ready())
-		release_line(thread, NAME_pthread_exit, 0, (uintptr_t)pthread_self(), clock_ticks());
+		release_line(thread, NAME_pthread_exit, 0, (uintptr_t)pthread_self(), departure ?: clock_ticks());
 	this_thread = NULL;
 	read_name(thread);
 	__atomic_store_n(&thread->tid, 0, __ATOMIC_RELAXED);
@@ -221,7 +229,7 @@ static void end_track(struct live_track *track)
 	if (this_thread)
 		end_own(this_thread);
 	if (track->own_thread)
-		track->succession.ended = clock_ticks();
+		track->succession.ended = departure ?: clock_ticks();
 }
 
 static void end(void)
@@ -239,7 +247,7 @@ static void forked(void)
 }
 
 const struct source threads_source = {"threads",
-				      HOOK_SETS(&gomp_hooks, &ompt_hooks, &pthread_hooks, &future_hooks),
+				      HOOK_SETS(&gomp_hooks, &ompt_hooks, &pthread_hooks, &futex_hooks),
 				      .thread_create = pthreads_begin_creation,
 				      .thread_created = pthreads_end_creation,
 				      .thread_start = start_thread,

@@ -16,9 +16,8 @@
 	X(pthread_mutex_lock) X(pthread_mutex_timedlock) X(pthread_mutex_clocklock) X(pthread_mutex_unlock) \
 	X(pthread_rwlock_rdlock) X(pthread_rwlock_wrlock) X(pthread_rwlock_unlock) \
 	X(pthread_cond_wait) X(pthread_cond_timedwait) X(pthread_cond_clockwait) \
-	X(pthread_cond_signal) X(pthread_cond_broadcast) \
-	X(sem_wait) X(sem_timedwait) X(sem_clockwait) X(sem_post) \
-	X(future_wait) X(future_timedwait) X(future_set) \
+	X(sem_wait) X(sem_timedwait) X(sem_clockwait) X(futex_wait) X(futex_timedwait) \
+	X(pthread_cond_signal) X(pthread_cond_broadcast) X(sem_post) X(futex_wake) X(sched_yield) \
 	X(track) X(affinity) X(thread)
 /* clang-format on */
 #define THREAD_NAME(name) NAME_##name,
@@ -30,12 +29,20 @@ static inline bool is_of_a_life(enum thread_name name)
 	return name >= NAME_pthread_start && name <= NAME_pthread_join;
 }
 
+/* A wait of a thread that has nothing to do until others have done their part. */
+static inline bool is_of_rest(enum thread_name name)
+{
+	return name == NAME_pthread_join || name == NAME_pthread_barrier_wait ||
+	       (name >= NAME_pthread_cond_wait && name <= NAME_futex_timedwait);
+}
+
 enum {
 	THREADS_RECORDED = 1024, /* each takes a file or two */
 	TEAM_DEPTH = 8,		 /* regions that are nested deeper are not recorded */
 	APART = 128, /* so that what a thread writes shares no pair of cache lines with the runtime's heap */
 	TINY_NANOSECONDS = 50 * 1000,
-	FOLD_SPAN = 200, /* a folded line covers so many tiny times at most, so that timelines stay true */
+	SLOW_CREATION = 4, /* in tiny times: a thread that takes longer to start another has lost its core */
+	FOLD_SPAN = 200,   /* a folded line covers so many tiny times at most, so that timelines stay true */
 };
 
 struct thread_wait {
@@ -71,6 +78,7 @@ struct live_thread {
 		int64_t open_until; /* a fork before this time folds the latest region */
 		int credit;
 	} burst;		   /* of folded regions */
+	uint64_t displaced;	   /* the ordinal, plus one, of the latest line in which it was long without its core */
 	int64_t teams, first_team; /* how many it has led, and from where they are numbered */
 	unsigned posters_up;	   /* a bit for each of its posters whose region is running: see team.h */
 	unsigned first_poster;
@@ -91,7 +99,7 @@ extern PER_THREAD struct live_thread *this_thread;
 extern UNEXPORTED uint32_t thread_labels;
 extern UNEXPORTED int64_t tiny_ticks;
 extern int64_t work_begun; /* the ticks at the end of initializing, or 0 */
-extern const struct hook_set gomp_hooks, ompt_hooks, pthread_hooks, future_hooks;
+extern const struct hook_set gomp_hooks, ompt_hooks, pthread_hooks, futex_hooks;
 
 /* Makes this thread's record, or gives NULL. A library's own thread gets one only to work `for_team`. */
 struct live_thread *thread_make(bool for_team);

@@ -5,9 +5,10 @@
 enum { RUN_LINES = 8 }; /* past so many, lines of one name fold together whatever their sites */
 
 struct crowd crowds[1 << CROWD_BITS];
+struct core_mark core_marks[MARKED_CORES];
 
 /* While waits are being folded they get no paths, of which recursive tasks would make one for each. */
-struct call *wait_open(struct live_thread *thread)
+static struct call_opening wait_prepare(struct live_thread *thread)
 {
 	struct thread_wait *wait = &thread->wait;
 	uintptr_t site = site_in_program(thread, wait->site);
@@ -17,10 +18,32 @@ struct call *wait_open(struct live_thread *thread)
 		track_know_site(thread->track, site);
 	else
 		site = call_site(thread->track, site);
-	struct call_opening opening = wait_push(thread, wait->name, site);
+	return wait_push(thread, wait->name, site);
+}
+
+struct call *wait_open(struct live_thread *thread)
+{
+	struct call_opening opening = wait_prepare(thread);
 	struct call *call = wait_stamp(thread, opening, clock_ticks());
-	call->line->pairs = wait->pairs;
+	call->line->pairs = thread->wait.pairs;
 	return call;
+}
+
+static void note_displacement(struct live_thread *thread, const struct call *call, int least_tiny_times)
+{
+	if (call->end - call->start >= least_tiny_times * tiny_ticks)
+		thread->displaced = call->ordinal + 1;
+}
+
+int64_t rest_start(struct live_thread *thread, int64_t now)
+{
+	bool is_latest = thread->displaced && thread->displaced == next_ordinal(thread->track);
+	struct line *line = is_latest ? line_numbered(thread->track, thread->displaced - 1) : NULL;
+	if (!line || now - (line->time + line->dur) >= tiny_ticks)
+		return now;
+	line->dur = 0;
+	thread->displaced = 0;
+	return thread->run.latest = line->time;
 }
 
 struct live_thread *wait_begin(struct live_thread *thread, enum thread_name name, uintptr_t site, struct pairs pairs)
@@ -28,7 +51,10 @@ struct live_thread *wait_begin(struct live_thread *thread, enum thread_name name
 	if (!thread)
 		return NULL;
 	thread->wait = (struct thread_wait){name, site, pairs, false};
+	int64_t start = is_of_rest(name) ? rest_start(thread, clock_ticks()) : 0;
 	struct call *call = wait_open(thread);
+	if (start)
+		call->line->time = call->start = start;
 	call->line->tag = LINE_MAY_OUTLIVE;
 	call_run(call);
 	return thread;
@@ -76,34 +102,46 @@ void wait_end(struct live_thread *thread)
 	if (!call)
 		return;
 	wait_finish(thread);
+	if (thread->wait.name == NAME_pthread_create)
+		note_displacement(thread, call, SLOW_CREATION);
 	fold(thread, call);
 }
 
-static void past_line(struct live_thread *thread, struct thread_wait wait, int64_t start, bool lasts)
+/* The track is told when the call began, so that its time is not sampled as off the processor outside calls. */
+static struct call *past_open(struct live_thread *thread, struct thread_wait wait, int64_t start)
 {
 	thread->wait = wait;
-	struct call *call = wait_open(thread);
-	int64_t end = lasts ? call->start : start;
-	thread->call = NULL;
+	struct call_opening opening = wait_prepare(thread);
+	struct call *call = wait_stamp(thread, opening, GREATER(start, thread->track->boundary));
+	call->line->pairs = wait.pairs;
 	call->line->time = call->start = start;
+	return call;
+}
+
+/* An `end` of 0 is now. */
+static void past_close(struct live_thread *thread, struct call *call, int64_t end)
+{
+	thread->call = NULL;
 	call_return(call);
-	call->end = end;
+	call->end = end ?: call->end;
 	call_finish(call);
 	fold(thread, call);
 }
 
+static struct thread_wait wait_for(enum thread_name name, uintptr_t site, uintptr_t object)
+{
+	return (struct thread_wait){name, site, object ? object_pairs(object) : (struct pairs){.keys = {0}}, false};
+}
+
 void wait_past(struct live_thread *thread, enum thread_name name, uintptr_t site, uintptr_t object, int64_t start)
 {
-	past_line(thread, (struct thread_wait){name, site, object_pairs(object), false}, start, true);
+	past_close(thread, past_open(thread, wait_for(name, site, object), start), 0);
 }
 
 void release_line(struct live_thread *thread, enum thread_name name, uintptr_t site, uintptr_t object, int64_t time)
 {
 	if (thread)
-		past_line(thread,
-			  (struct thread_wait){name, site, object ? object_pairs(object) : (struct pairs){.keys = {0}},
-					       false},
-			  time, false);
+		past_close(thread, past_open(thread, wait_for(name, site, object), time), time);
 }
 
 static struct live_thread *recorded(uintptr_t site)
@@ -126,14 +164,47 @@ void wait_note_end(struct live_thread *thread)
 	wait_end(thread);
 }
 
+void wait_note_end_at(struct live_thread *thread, int64_t time)
+{
+	KEEP_FROM_CANCELLING;
+	if (thread->call)
+		past_close(thread, thread->call, time);
+}
+
 void release_note(enum thread_name name, uintptr_t site, uintptr_t object, int64_t time)
 {
 	KEEP_FROM_CANCELLING;
 	release_line(recorded(site), name, site, object, time);
 }
 
+/* The turn is looked at last, since the kernel may take the core at one of the monitor's own system calls. */
+void release_end(enum thread_name name, uintptr_t site, uintptr_t object, struct core_turn turn)
+{
+	KEEP_FROM_CANCELLING;
+	struct live_thread *thread = recorded(site);
+	if (!thread)
+		return;
+	struct call *call = past_open(thread, wait_for(name, site, object), turn.start);
+	past_close(thread, call, turn_is_lost(turn) ? 0 : turn.start);
+	note_displacement(thread, call, 1);
+	core_mark();
+}
+
+void yield_note(uintptr_t site, int64_t start)
+{
+	KEEP_FROM_CANCELLING;
+	struct live_thread *thread = recorded(site);
+	if (!thread)
+		return;
+	struct call *call = past_open(thread, wait_for(NAME_sched_yield, site, 0), rest_start(thread, start));
+	past_close(thread, call, 0);
+	note_displacement(thread, call, 1);
+	core_mark();
+}
+
 struct live_thread *await_begin(enum thread_name name, uintptr_t site, const void *object)
 {
+	core_mark();
 	crowd_add(object, 1);
 	struct live_thread *thread = wait_note(name, site, object_pairs((uintptr_t)object));
 	if (!thread)
@@ -143,6 +214,7 @@ struct live_thread *await_begin(enum thread_name name, uintptr_t site, const voi
 
 void await_end(struct live_thread *thread, const void *object)
 {
+	core_mark();
 	wait_note_end(thread);
 	if (thread)
 		crowd_add(object, -1);

@@ -5,6 +5,7 @@
 
 #include "monitor/base/hash.h"
 #include "monitor/guest/threads/thread.h"
+#include "monitor/guest/threads/turns.h"
 
 static inline void cancelling_restore(const int *state)
 {
@@ -75,7 +76,18 @@ void release_line(struct live_thread *, enum thread_name, uintptr_t site, uintpt
  * are no points of cancellation. */
 struct live_thread *wait_note(enum thread_name, uintptr_t site, struct pairs);
 void wait_note_end(struct live_thread *);
+void wait_note_end_at(struct live_thread *, int64_t time); /* which is past. It takes no NULL. */
 void release_note(enum thread_name, uintptr_t site, uintptr_t object, int64_t time);
+
+/* After a release. If the thread has lost its core there, the line lasts until now. */
+void release_end(enum thread_name, uintptr_t site, uintptr_t object, struct core_turn);
+
+/* After a yield that has given the core away. */
+void yield_note(uintptr_t site, int64_t start);
+
+/* When the thread ran out of work: `now`, unless it has only just got its core back. The line in which it lost that is
+ * then left with no length, and the caller's line must cover the time. */
+int64_t rest_start(struct live_thread *, int64_t now);
 
 /* Likewise, and meanwhile the thread is in the object's crowd. One that is cancelled stays there, which costs only
  * needless lines. Its call ends with its track. */

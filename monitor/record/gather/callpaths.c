@@ -115,11 +115,15 @@ void call_paths_find_wrappers(struct call_paths *paths)
 	map_free(&uses);
 }
 
-/* A template of C++'s own library that was not inlined, as when a vector of threads grows. */
-static bool is_standard_template(const struct named_frame *frame)
+/* Code of C++'s own library or of TBB, which starts threads and waits for them. Unlike other wrappers it also runs the
+ * program's work, so what it calls is no wrapper for that. */
+static bool is_threading_library(const struct named_frame *frame)
 {
-	return frame->owner == CODE_LIBRARY &&
-	       (starts_with(frame->routine->text, "std::") || starts_with(frame->routine->text, "__gthread_"));
+	static const char *const prefixes[] = {"std::", "__gthread_", "tbb::", "libtbb."};
+	for (size_t i = 0; frame->owner == CODE_LIBRARY && i < COUNT(prefixes); i++)
+		if (starts_with(frame->routine->text, prefixes[i]))
+			return true;
+	return false;
 }
 
 void call_path_describe(const struct call_paths *paths, uint32_t number, struct event *event)
@@ -135,6 +139,6 @@ void call_path_describe(const struct call_paths *paths, uint32_t number, struct 
 		attrs_set_number(event, ATTR_INLINED, 1);
 	if (frame->owner != CODE_OWN)
 		attrs_set_text(event, ATTR_CODE, frame->owner == CODE_RUNTIME ? "runtime" : "library");
-	if (path->is_wrapper || (path->has_calls && is_standard_template(frame)))
+	if (path->is_wrapper || (path->has_calls && is_threading_library(frame)))
 		attrs_set_number(event, ATTR_WRAPPER, 1);
 }
