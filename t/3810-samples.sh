@@ -29,6 +29,13 @@ sleeping() {
 }
 check 'time asleep is off the processor, and no computing' under openmpi sleeping
 
+in_bursts() {
+	with_trouble bursts
+	near "$(sampled ';burst_early')" 0.2
+	near "$(sampled ';burst_late')" 0.4
+}
+check 'a thread that sleeps in each step has its samples where it works' under openmpi in_bursts
+
 blocking() {
 	with_trouble block
 	says 'pending 0 poll 0'

@@ -27,18 +27,20 @@ static double seconds_by(clockid_t clock)
 	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-#define SPINNER(name) \
+#define SPINNER(name, seconds, turns) \
 	static __attribute__((noinline)) void *name(void *unused) \
 	{ \
-		for (double end = seconds_by(CLOCK_THREAD_CPUTIME_ID) + 0.2; \
+		for (double end = seconds_by(CLOCK_THREAD_CPUTIME_ID) + (seconds); \
 		     seconds_by(CLOCK_THREAD_CPUTIME_ID) < end;) \
-			for (int i = 0; i < 100000; i++) \
+			for (int i = 0; i < (turns); i++) \
 				sink += __LINE__; \
 		return unused; \
 	}
-SPINNER(spin)
-SPINNER(spin_early)
-SPINNER(spin_late)
+SPINNER(spin, 0.2, 100000)
+SPINNER(spin_early, 0.2, 100000)
+SPINNER(spin_late, 0.2, 100000)
+SPINNER(burst_early, 0.0005, 2000)
+SPINNER(burst_late, 0.001, 2000)
 
 static void *wait_and_spin(void *unused)
 {
@@ -181,6 +183,19 @@ static void spin_profiled(void)
 	printf("profiled %d\n", signals > 0);
 }
 
+/* Ticks of 4 ms pass backwards through such steps, so the first that finds the thread at work finds it near the end. */
+static void burst_in_steps(void)
+{
+	struct timespec next;
+	clock_gettime(CLOCK_MONOTONIC, &next);
+	for (int step = 0; step < 400; step++) {
+		burst_late(burst_early(NULL));
+		next.tv_sec += (next.tv_nsec += 4600000) / 1000000000;
+		next.tv_nsec %= 1000000000;
+		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &next, NULL);
+	}
+}
+
 static const struct {
 	const char *name;
 	void (*run)(void);
@@ -188,7 +203,7 @@ static const struct {
 	{"sleep", sleep_and_spin},	  {"block", spin_blocked},     {"reset", spin_after_reset},
 	{"handler", spin_with_handler},	  {"die", spin_and_die},       {"threads", spin_on_threads},
 	{"stacks", spin_on_small_stacks}, {"profiler", spin_profiled}, {"crashes", spin_with_crash_handler},
-	{"suspend", spin_and_suspend},
+	{"suspend", spin_and_suspend},	  {"bursts", burst_in_steps},
 };
 
 int main(int argc, char **argv)

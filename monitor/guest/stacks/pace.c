@@ -6,7 +6,7 @@
 #include "monitor/guest/core/notes.h"
 #include "monitor/guest/stacks/sampler.h"
 
-enum { TURNS = 1024, READINGS_MIN = 16 };
+enum { TURNS = 1024, READINGS_MIN = 16, SLOWER_MAX = 32 };
 
 static int64_t all_ticks, readings, least_ticks = INT64_MAX;
 
@@ -22,13 +22,21 @@ static __attribute__((noinline, aligned(64))) int64_t time_loop(void)
 	return clock_ticks() - start;
 }
 
-/* An interrupt, or a cold cache, spoils only one of the two. */
+/* An interrupt, or a cold cache, mostly spoils only one of the two. A reading in which the thread was away from
+ * its core would outweigh all others, so it is left out, also if it was the first. */
 void pace_read(void)
 {
 	int64_t first = time_loop(), second = time_loop(), ticks = LESSER(first, second);
+	int64_t least = __atomic_load_n(&least_ticks, __ATOMIC_RELAXED);
+	if (ticks <= 0 || ticks / SLOWER_MAX > least)
+		return;
+	if (least / SLOWER_MAX > ticks) {
+		__atomic_store_n(&all_ticks, 0, __ATOMIC_RELAXED);
+		__atomic_store_n(&readings, 0, __ATOMIC_RELAXED);
+	}
 	__atomic_add_fetch(&all_ticks, ticks, __ATOMIC_RELAXED);
 	__atomic_add_fetch(&readings, 1, __ATOMIC_RELAXED);
-	if (ticks > 0 && ticks < __atomic_load_n(&least_ticks, __ATOMIC_RELAXED))
+	if (ticks < least)
 		__atomic_store_n(&least_ticks, ticks, __ATOMIC_RELAXED);
 }
 

@@ -129,10 +129,7 @@ void sample_take(int signal, siginfo_t *info, void *context)
 	}
 	if (!walker_enter(walker))
 		return;
-	int64_t overrun = LESSER(info->si_overrun, OVERRUN_NANOSECONDS_MAX / sample_period);
-	struct tick tick = {walker, context, clock_ticks(), 1 + (uint64_t)overrun + walker->timer.overdue};
-	walker->timer.due += (1 + info->si_overrun + (int64_t)walker->timer.overdue) * sample_period;
-	walker->timer.overdue = 0;
+	struct tick tick = {walker, context, clock_ticks(), arrears_pay(walker, info->si_overrun)};
 	if ((uintptr_t)__builtin_frame_address(0) - (uintptr_t)walker->side_stack < SIDE_STACK_BYTES)
 		record(&tick);
 	else

@@ -45,6 +45,12 @@ static void arm(struct thread_timer *timer)
 		timer_settime(timer->id, 0, &(struct itimerspec){0}, NULL);
 }
 
+void sampler_aim(struct thread_timer *timer, int64_t nanoseconds)
+{
+	timer->left = timespec_of(GREATER(nanoseconds, 1));
+	arm(timer);
+}
+
 int64_t sampler_phase(const struct stack_walker *walker)
 {
 	return (int64_t)(hash_with(probe.part, (uint64_t)walker->tid) % (uint64_t)sample_period);
@@ -57,7 +63,8 @@ static void plan_first_sample(struct stack_walker *walker)
 	struct thread_timer *timer = &walker->timer;
 	int64_t way = timer->is_carried ? GREATER(timer->due, -OVERRUN_NANOSECONDS_MAX) : 1 + sampler_phase(walker);
 	timer->left = timespec_of(GREATER(way, 1));
-	timer->overdue = (uint64_t)GREATER(-way / sample_period, 0);
+	timer->arrears = way > 0 ? 0 : 1 - way / sample_period;
+	timer->paid = timer->is_carried ? timer->paid : 0;
 	timer->due = way;
 	timer->is_carried = timer->has_paused = false;
 }
@@ -91,6 +98,7 @@ void sampler_pause(void)
 	struct itimerspec before = {0};
 	timer->is_armed = false;
 	timer->has_paused = true;
+	timer->arrears = 0;
 	timer_settime(timer->id, 0, &(struct itimerspec){0}, &before);
 	timer->left = before.it_value;
 }
@@ -164,11 +172,12 @@ static void sample_this_thread(void)
 		sigaltstack(&(stack_t){.ss_sp = walker->side_stack, .ss_size = SIDE_STACK_BYTES}, NULL);
 	walker->releasing = release_thread;
 	delete_timer(&walker->timer);
-	if (make_timer(walker))
-		sampler_check_mask();
-	else
+	if (!make_timer(walker))
 		note("fact samples not of every thread: there is no timer to be had: %m");
 	walker->timer.due += thread_cpu_time(walker->tid);
+	sampler_check_mask();
+	if (!walker->timer.is_armed)
+		walker->timer.arrears = 0;
 }
 
 /* Until a new thread has first run, glibc blocks all its signals, even the one that no program can. On busy cores that

@@ -34,6 +34,12 @@ void sampler_check_mask(void);
 /* A thread starts at any time within a period, so that short ones get their share of samples. */
 int64_t sampler_phase(const struct stack_walker *);
 
+/* Sets the timer to be due after so much CPU time, or at the next tick. A handler may call it. */
+void sampler_aim(struct thread_timer *, int64_t nanoseconds);
+
+/* arrears.c: the periods that the thread's sample stands for, given its signal's overrun. */
+uint64_t arrears_pay(struct stack_walker *, int overrun);
+
 /* sample.c: the signal's handler. */
 void sample_take(int signal, siginfo_t *, void *context);
 

@@ -29,10 +29,11 @@ struct stack_walker {
 	struct thread_timer { /* see sampler.c */
 		timer_t id;
 		bool exists, is_armed, has_paused;
-		struct timespec left; /* while it is not armed */
-		bool is_carried;      /* `due` holds, also for the track's next thread */
-		int64_t due;	      /* the CPU time of the next sample; between threads, from the next one's start */
-		uint64_t overdue;     /* periods that earlier threads have left to that sample */
+		struct timespec left;  /* while it is not armed */
+		bool is_carried;       /* `due` holds, also for the track's next thread */
+		int64_t due;	       /* the CPU time of the next sample; between threads, from the next one's start */
+		int64_t arrears, paid; /* in periods: see arrears.c */
+		int64_t sampled_at;
 	} timer;
 	struct cpu_reading { /* see idle.c */
 		int64_t ticks, outside, nanoseconds, cpu, owed;
