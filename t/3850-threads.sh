@@ -138,9 +138,10 @@ futures() {
 	need mpicxx.mpich
 	mpicxx.mpich -g -O1 -pthread -o futures "$ROOT/t/threads/futures.cc"
 	record 1 ./futures >own
-	near "$(sum tune/waits thread-idle 5)" "$(value thread-idle <own)"
+	rows tune/waits | awk '$1 == "thread-idle" && $6 != "futex_wake"' >waits # the threads may lose their cores there
+	near "$(awk '{ sum += $5 } END { print sum }' waits)" "$(value thread-idle <own)"
 	same "$(value sum <own) $(value timeouts <own) $(calls futex_timedwait)" '45 2 2'
-	same "$(rows tune/waits | awk '$1 == "thread-idle" { print $3, $6 }')" \
+	same "$(awk '{ print $3, $6 }' waits)" \
 		"futures.cc:$(grep -n 'result.get' "$ROOT/t/threads/futures.cc" | cut -d : -f 1) futex_wait"
 }
 check "a future's waits are the program's own" under mpich futures
@@ -150,10 +151,10 @@ handed_over() {
 	record_on_one_core ./handing "$1" >own
 	rows tally/threads
 	near "$(rows tune/critpath | awk '$5 == "computing" || $5 == "off-cpu" { sum += $6 } END { print sum }')" \
-		"$(value both <own)"
+		"$(value worked <own)"
 	near "$(aimsfs cat trace.aims whatif/cpu=1e6/info | awk '/span/ { span = $2 - span } END { print span }')" \
-		"$(value both <own)"
-	near "$(rows tally/threads | awk '$2 == 0 { print $8 }')" "$(value worked <own)"
+		"$(value worked <own)"
+	near "$(rows tally/threads | awk '$2 == 0 { print $8 }')" "$(value waited <own)"
 }
 
 handed_over_in_each_way() {

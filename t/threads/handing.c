@@ -86,7 +86,7 @@ static void *work(void *worked)
 static void hand_out(void (*opener)(struct gate *), void (*passer)(struct gate *, int))
 {
 	pthread_t worker;
-	double worked = 0, prepared = 0;
+	double worked = 0, prepared = 0, waited = 0;
 	open_gate = opener;
 	pass_gate = passer;
 	for (struct gate *gate = gates; gate < gates + 2; gate++) {
@@ -96,12 +96,14 @@ static void hand_out(void (*opener)(struct gate *), void (*passer)(struct gate *
 	pthread_create(&worker, NULL, work, &worked);
 	for (int step = 0; step < STEPS; step++) {
 		prepared += timed_spin(3); /* the kernel favours the thread that has had less of the core */
+		double start = now();
 		open_gate(&gates[1]);
 		pass_gate(&gates[0], step);
+		waited += now() - start;
 		MPI_Barrier(MPI_COMM_WORLD);
 	}
 	pthread_join(worker, NULL);
-	printf("worked %.6f\nboth %.6f\n", worked, worked + prepared);
+	printf("waited %.6f\nworked %.6f\n", waited, worked + prepared);
 }
 
 static void posted(void)
