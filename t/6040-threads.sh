@@ -533,6 +533,28 @@ bound_threads() {
 }
 check "threads that the program starts on one core are found, by the kernel's account" bound_threads
 
+# full_host USED: two nodes with a team of two each share two cores for 20 s. Each uses them for so many seconds.
+full_host() {
+	local node
+	for node in 0 1; do
+		begin "$node" | sed 's/cores=8/host=h,cores=2/'
+		team "$node" 1 0 0 2 10
+		team "$node" 2 10 10 12 20
+		line 20 0 "$node" def end - - - "user=${1}000000000,own-user=5000000000,own-system=0,runqueue=10000000000"
+	done | in_order
+}
+
+too_many_threads() {
+	full_host 20
+	aimsfs cat run tune/diagnosis | tee said
+	grep -F 'Host h has 2 cores for 4 working threads' said | grep -F OMP_NUM_THREADS=1
+	finds ''
+	full_host 10 # other jobs have the rest
+	aimsfs cat run tune/diagnosis | grep -F 'Other threads or jobs compete'
+	shows tune/findings 1 thread-imbalance
+}
+check "a host whose nodes together have more threads than cores is told so" too_many_threads
+
 # The second thread is blocked on a futex whenever it waits, and is on the processor for 7 s of its 9 s.
 unseen_pool() {
 	{

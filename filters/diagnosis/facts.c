@@ -43,10 +43,11 @@ static int run_fact(struct trace *trace, bool with_efficiency, struct sink *sink
 	bool all_nodes = trace_fact(trace, "window") && !trace_fact(trace, "only");
 	const struct ingredient *off = map_find(&mix_of_run(sampled_works_of(trace))->routines,
 						(const struct word *[]){word_of(ROUTINE_OFF_CPU)});
-	double queueing = 0;
-	for (size_t i = 0; i < trace->node_count; i++)
-		queueing +=
-			GREATER((double)survey->nodes[i].ready - crowded_time(&survey->nodes[i], &trace->nodes[i]), 0);
+	double queueing = 0, yielding = 0;
+	for (size_t i = 0; i < trace->node_count; i++) {
+		queueing += survey->nodes[i].ready;
+		yielding += LESSER((double)survey->nodes[i].ready, crowded_time(&survey->nodes[i], &trace->nodes[i]));
+	}
 	fact_begin(sink, "run");
 	fact_integer(sink, "nodes", trace->node_count);
 	fact_seconds(sink, "span", trace->end - trace->start);
@@ -63,6 +64,7 @@ static int run_fact(struct trace *trace, bool with_efficiency, struct sink *sink
 	fact_seconds(sink, "other", (double)survey->spent[USE_OTHER] + survey->spent[USE_THREADING]);
 	fact_seconds(sink, "monitoring", survey->monitoring);
 	fact_seconds(sink, "queueing", queueing);
+	fact_seconds(sink, "yielding", yielding);
 	fact_integer(sink, "pieces", survey->pieces);
 	fact_integer(sink, "collectives", survey->collectives);
 	if (efficiency) {

@@ -8,8 +8,8 @@ enum { HOSTS_SHOWN = 8 };
 
 struct host_survey {
 	const struct word *key;
-	int64_t cores, nodes, alive, peak;
-	double computing;
+	int64_t cores, nodes, alive, peak, workers;
+	double computing, used; /* the latter in cores */
 };
 
 /* A node starts or ends. */
@@ -47,6 +47,9 @@ static void gather(struct trace *trace, const struct survey *survey, struct map 
 		struct host_survey *host = map_get(hosts, &node->host);
 		host->cores = GREATER(host->cores, node->cores);
 		host->nodes++;
+		host->workers += GREATER(node->workers, LESSER(node->team_size, THREADS_MAX));
+		host->used += ((double)node->user + (double)node->system + (double)node->other_threads) /
+			      (double)GREATER(trace->nodes[i].end - node->begun, 1);
 		host->computing += node->spent[USE_COMPUTING];
 		*BUFFER_PUSH(&changes, struct crowd_change) = (struct crowd_change){trace->nodes[i].start, 1, i};
 		*BUFFER_PUSH(&changes, struct crowd_change) = (struct crowd_change){trace->nodes[i].end, -1, i};
@@ -80,6 +83,8 @@ int host_facts(struct trace *trace, const struct survey *survey, struct sink *si
 		fact_nodes(sink, "nodes", trace, marked);
 		fact_integer(sink, "crowd", host->peak);
 		fact_integer(sink, "cores", host->cores);
+		fact_integer(sink, "threads", host->workers);
+		fact_ratio(sink, "used", host->used, (double)host->cores);
 		fact_seconds(sink, "computing", host->computing / host->nodes);
 		fact_integer(sink, "hosts", hosts.count);
 		fact_integer(sink, "crowded-hosts", crowded);

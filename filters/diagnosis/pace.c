@@ -34,7 +34,7 @@ static const struct word *describe(const struct trace *trace, const struct stint
 		return word_format("the time in %s%s%s", word_text(code->name), at("at", code->site), node);
 	bool in_team = code->name == word_of(TEAM_REGION);
 	const struct word *name = (in_team ? NULL : code->name) ?: routine_to_blame(works, row->key.node, *code, 0);
-	if (name && name != word_of(ROUTINE_OFF_CPU))
+	if (name && routine_is_code(name))
 		return word_format("computing in %s%s", routine_in_sentence(name->text), node);
 	return word_format("computing%s%s",
 			   at(in_team ? "in the parallel region at" : "before the call at", code->site), node);

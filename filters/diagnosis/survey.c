@@ -37,12 +37,14 @@ struct survey_walk {
 	double region_cost;
 	bool initialized, has_usage;
 	int32_t thread;
-	int64_t free_since;	  /* the exit of the thread's latest call */
-	const struct word *after; /* that call's site */
-	int64_t in_files;	  /* since then */
-	struct nap nap;		  /* the longest since then */
-	int64_t displaced;	  /* in that call, if it lost its core there */
-	int64_t worked, parked;	  /* by that thread, so far: outside calls, and on conditions and semaphores */
+	int64_t free_since;	      /* the exit of the thread's latest call */
+	const struct word *after;     /* that call's site */
+	int64_t in_files;	      /* since then */
+	struct nap nap;		      /* the longest since then */
+	int64_t displaced;	      /* in that call, if it lost its core there */
+	int64_t worked, parked;	      /* by that thread, so far: outside calls, and on conditions and semaphores */
+	int64_t on_cpu;		      /* likewise, by its samples outside calls */
+	struct buffer threads_on_cpu; /* of int64_t: the same for the threads before it */
 	const struct paths *paths;
 	bool sampled;
 	struct map lengths;		   /* if so */
@@ -316,6 +318,8 @@ static void take_sample(struct survey_walk *walk, const struct event *sample)
 	if (sample->name == word_of(ROUTINE_OFF_CPU)) {
 		walk->node->off_cpu = capped_sum(walk->node->off_cpu, sample->thread ? 0 : sample_time(sample));
 		walk->node->crowding.off_cpu = capped_sum(walk->node->crowding.off_cpu, sample_time(sample));
+	} else {
+		walk->on_cpu = capped_sum(walk->on_cpu, sample_time(sample));
 	}
 	for (const struct stack_frame *frame = path_of(walk->paths, sample); frame; frame = frame->caller) {
 		struct line_survey line = {{frame->routine, frame->site ?: sample->site}, (double)sample_time(sample)};
@@ -349,7 +353,18 @@ static void end_thread(struct survey_walk *walk)
 {
 	if (walk->worked > walk->parked / WORKER_SHARE)
 		walk->node->parked = capped_sum(walk->node->parked, walk->parked);
-	walk->worked = walk->parked = 0;
+	*BUFFER_PUSH(&walk->threads_on_cpu, int64_t) = walk->on_cpu;
+	walk->worked = walk->parked = walk->on_cpu = 0;
+}
+
+static void count_workers(struct survey_walk *walk)
+{
+	int64_t most = 0;
+	BUFFER_EACH (&walk->threads_on_cpu, int64_t, time)
+		most = GREATER(most, *time);
+	BUFFER_EACH (&walk->threads_on_cpu, int64_t, time)
+		walk->node->workers += *time > most / WORKER_SHARE;
+	buffer_free(&walk->threads_on_cpu);
 }
 
 static void take(struct survey_walk *walk, const struct event *event)
@@ -463,6 +478,7 @@ static int survey_node(struct survey *survey, struct trace *trace, const struct 
 	for (const struct event *event; (event = scan_next(scan));)
 		take(&walk, event);
 	end_thread(&walk);
+	count_workers(&walk);
 	walk.node->exited = walk.node->stopped && walk.has_usage && !walk.node->finalized &&
 			    call_type(walk.node->last_call.name).class != CALL_FINALIZE;
 	walk.node->partial =

@@ -17,6 +17,7 @@ struct node_survey {
 	int64_t off_cpu;	       /* that thread's outside calls, by its samples */
 	int64_t pace, best_pace;       /* of the monitor's fixed loop; or 0 */
 	int64_t other_threads;	       /* their time on a core */
+	int64_t workers;	       /* its threads whose samples come to a tenth of the busiest one's */
 	int64_t team_size, team_cores; /* its largest team, and the cores that its teams may use; or 0 */
 	struct crowding {	       /* of the other threads that the program starts */
 		int64_t cores;	       /* that they and the first may use, or 0 */

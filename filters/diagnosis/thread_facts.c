@@ -88,7 +88,7 @@ static void routine_slots_of(struct trace *trace, const struct survey *survey, c
 		BUFFER_EACH (rows_of_work(works, work->key.code), const struct cost *, row)
 			mix_add(&mix, *row);
 	struct excess most = excess_find(&mix, &none, mix_of_run(works));
-	bool named = most.state == EXCESS_NAMED && most.path->routine != word_of(ROUTINE_OFF_CPU);
+	bool named = most.state == EXCESS_NAMED && routine_is_code(most.path->routine);
 	fact_word(sink, "routine", named ? most.path->routine : routine_of_call(survey, call));
 	fact_word(sink, "routine-place", named ? routine_phrase(survey, most.path) : NULL);
 	mix_free(&mix);

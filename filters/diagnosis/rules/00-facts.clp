@@ -17,6 +17,7 @@
    (slot excused)                    ; the part of the waiting that is for other nodes' setup or pauses
    (slot monitoring)                 ; the part of the time that recording has added
    (slot queueing)                   ; ready to run, but without a core; 0 if unknown
+   (slot yielding)                   ; the part of that in which the node's own threads had the core, at least
    (slot pieces)                     ; stretches of computing that last 1 ms or more
    (slot collectives)                ; calls of them
    (slot load-balance) (slot serialization)   ; as in tune/efficiency. They take a replay, if a rule names one.
@@ -55,6 +56,8 @@
    (slot rank) (slot name) (slot nodes)
    (slot crowd)                      ; the most nodes that lived there at once
    (slot cores)                      ; 0 if unknown
+   (slot threads)                    ; of its nodes, in teams or that samples show at work
+   (slot used)                       ; the share of the cores that its nodes have had; 0 if unknown
    (slot computing)                  ; a node's mean
    (slot hosts) (slot crowded-hosts)); in the whole run
 

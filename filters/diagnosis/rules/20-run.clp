@@ -81,14 +81,25 @@
          (str-cat " So " (if-else (> ?hosts 2) "are " "is ") (counted (- ?hosts 1) "other host") "."))
       (worded " A node without a core looks slow, so run at most one node a core before you trust what follows."))))))
 
-(defrule queueing
-   ?run <- (run (time ?time) (queueing ?queueing&:(> ?queueing (* ?*least* ?time))))
+(deffunction full-of-threads "A host on which the nodes' own threads compete for the cores, or FALSE." ()
+   (do-for-fact ((?host host)) (and (queueing) (> ?host:threads ?host:cores) (>= ?host:cores ?host:crowd) (>= ?host:used 0.75))
+      ?host))
+
+(deffunction too-many-threads (?run ?host)
+   (str-cat "Host " (of ?host name) " has " (counted (of ?host cores) "core") " for " (of ?host threads)
+      (worded " working threads, so the nodes ") (queued ?run) ". OpenMP and libraries such as OpenBLAS start a thread for each core. "
+      "Try OMP_NUM_THREADS=" (div (of ?host cores) (of ?host crowd)) (worded ", or bind each node to its own cores.")))
+
+(defrule queueing "A thread that hands work to another on its own core is meant to queue."
+   ?run <- (run (time ?time) (queueing ?queueing&:(> ?queueing (* ?*least* ?time))) (yielding ?yielding))
    (not (host (crowded-hosts ?hosts&:(> ?hosts 0))))
    (not (finding (cause shared-core)))
    =>
-   (assert (preface (order 20)
-      (text (str-cat (worded "Other threads or jobs compete for the cores: the nodes ") (queued ?run)
-      (worded ". That makes nodes late and messages slow by chance."))))))
+   (bind ?host (full-of-threads))
+   (if ?host then (assert (preface (order 20) (text (too-many-threads ?run ?host))))
+    else (if (> (- ?queueing ?yielding) (* ?*least* ?time)) then
+      (assert (preface (order 20) (text (str-cat (worded "Other threads or jobs compete for the cores: the nodes ") (queued ?run)
+         (worded ". That makes nodes late and messages slow by chance."))))))))
 
 (deffunction judged-time (?run)
    (- (of ?run time) (of ?run excused)))
@@ -151,11 +162,11 @@
          then (str-cat "Up to that end, " ?figures ".")
        else (if (any-factp ((?part left-out)) TRUE)
          then (str-cat (capital ?figures) ", and " ?none ".")
-       else (if (>= ?computing (* ?*healthy* ?time))
+       else (if (and (>= ?computing (* ?*healthy* ?time)) (not (full-of-threads)))
          then (str-cat "The run is healthy: " ?figures ", and " ?none ".")
        else (if (< ?lost (* 0.02 ?setup))
          then "The run is too short to judge: nearly all of it is starting and ending."
-       else (if (> ?queueing (* 0.5 ?lost))
+       else (if (or (> ?queueing (* 0.5 ?lost)) (full-of-threads))
          then (str-cat "The program looks healthy, but the want of cores slows it: " ?figures ".")
          else (str-cat (capital ?figures) ", yet " ?none ". tune/tree/summary has all of them.")))))))))))
 

@@ -105,6 +105,13 @@
             (note (order 1) (text (str-cat "The program runs more threads than the host's " (counted ?all "core")
                ", so they take turns, and their waits for each other say little."))))))
 
+(defrule host-full-of-threads "Their waits for each other then say little. A preface tells of it."
+   (declare (salience (+ ?*tell* 1)))
+   (least ? ?)
+   (test (full-of-threads))
+   =>
+   (assert (threads-crowded)))
+
 (defrule queueing-threads "Their node has cores enough. A thread that has not begun counts nowhere else."
    (declare (salience ?*tell*))
    (run (time ?time))

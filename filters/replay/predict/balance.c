@@ -43,7 +43,7 @@ struct balanced_step {
 struct load {
 	int32_t node;
 	size_t lead; /* the index of the track that it goes by */
-	bool shares, main_repeats;
+	bool shares, main_repeats, knows_waits;
 	const struct word *main_work;
 	struct cursor ahead;			 /* of the replay, by a phase */
 	struct step_cursor *in_run;		 /* likewise, once a phase has needed it */
@@ -59,7 +59,6 @@ struct load {
 struct track_work {
 	bool known;
 	double spread, all;
-	double awaited;	     /* by the tracks that may lead, once those are known */
 	uint64_t phase_ends; /* the sum of their keys */
 };
 
@@ -71,6 +70,7 @@ struct balance {
 	struct load *loads;	      /* by node */
 	struct load **load_of;	      /* by track */
 	struct track_work *of_track;  /* likewise */
+	double *awaited;	      /* likewise: see time_awaited */
 	size_t sharers;
 	bool one_step;	     /* the whole run is */
 	struct paged pieces; /* of struct phase_piece: the phase of each node */
@@ -95,6 +95,11 @@ static bool is_point_or_weighed(const void *context, const struct record *form)
 }
 
 static const struct sieve weighed_steps = {is_point_or_weighed, NULL};
+
+static struct cursor open_lead(const struct balance *balance, const struct load *load)
+{
+	return cursor_open(balance->graph->tapes, load->lead, FORWARD, &weighed_steps);
+}
 
 /* The target with which the step ends a phase, or NULL. */
 static const struct record *phase_end(const struct step *step)
@@ -138,14 +143,10 @@ static struct track_work work_of_track(struct balance *balance, size_t index)
 	struct track_work *work = &balance->of_track[index];
 	if (work->known)
 		return *work;
-	bool may_lead = index == balance->load_of[index]->lead || talks(balance, index);
 	struct cursor cursor = cursor_open(balance->graph->tapes, index, FORWARD, &weighed_steps);
 	for (struct step step; cursor_next(&cursor, &step);) {
 		const struct record *ending = phase_end(&step);
-		const struct record *helper = may_lead ? delegation(balance, &step) : NULL;
 		work->phase_ends += ending ? ending->key : 0;
-		if (helper)
-			balance->of_track[helper->peer].awaited += (double)(helper->given - step.point->since);
 		if (use_is_work(point_activity(balance->graph, step.point)->key.use)) {
 			work->spread +=
 				(double)spread_time(&balance->spread, balance->load_of[index]->node, step.point);
@@ -157,6 +158,22 @@ static struct track_work work_of_track(struct balance *balance, size_t index)
 	return *work;
 }
 
+/* How long its node's lead waits for such a thread in all. One reading of the lead serves all of them. */
+static double time_awaited(struct balance *balance, size_t index)
+{
+	struct load *load = balance->load_of[index];
+	if (load->knows_waits)
+		return balance->awaited[index];
+	struct cursor cursor = open_lead(balance, load);
+	const struct record *helper;
+	for (struct step step; cursor_next(&cursor, &step);)
+		if ((helper = delegation(balance, &step)))
+			balance->awaited[helper->peer] += (double)(helper->given - step.point->since);
+	balance->failed |= cursor_close(&cursor) < 0;
+	load->knows_waits = true;
+	return balance->awaited[index];
+}
+
 /* The work that such a thread has done in its place, while the step waited. The thread may also take time that nobody
  * waits for, as when the waiter has taken its core. */
 static inline int64_t delegated_in(struct balance *balance, const struct step *step)
@@ -164,9 +181,9 @@ static inline int64_t delegated_in(struct balance *balance, const struct step *s
 	const struct record *helper = delegation(balance, step);
 	if (!helper)
 		return 0;
-	work_of_track(balance, balance->load_of[helper->peer]->lead);
+	double awaited = time_awaited(balance, (size_t)helper->peer);
 	struct track_work work = work_of_track(balance, (size_t)helper->peer);
-	double around = work.awaited > 0 ? LESSER(work.all, GREATER(work.awaited, work.spread)) : work.all;
+	double around = LESSER(work.all, GREATER(awaited, work.spread));
 	return (int64_t)((double)(helper->given - step->point->since) * work.spread / GREATER(around, 1));
 }
 
@@ -359,11 +376,6 @@ static void leave_step(struct balance *balance, struct load *load)
 	}
 }
 
-static struct cursor open_lead(const struct balance *balance, const struct load *load)
-{
-	return cursor_open(balance->graph->tapes, load->lead, FORWARD, &weighed_steps);
-}
-
 /* A lead that seems to have next to none of the work, while another track has it, has waited for that one unseen. */
 static int64_t work_beside(const struct balance *balance, const struct load *load, const struct record *point,
 			   int64_t work)
@@ -510,6 +522,7 @@ struct balance *balance_open(const struct graph *graph, const struct balanced_wo
 	struct balance *balance = allocate(1, sizeof *balance);
 	*balance = (struct balance){graph, .works = allocate(graph->activities.all.count, sizeof(struct word *)),
 				    .of_track = allocate(graph->partition.count, sizeof(struct track_work)),
+				    .awaited = allocate(graph->partition.count, sizeof(double)),
 				    .pieces = PAGED_OF(struct phase_piece)};
 	open_loads(balance);
 	if (spread_open(&balance->spread, graph, works, count) < 0 || find_sharers(balance) < 0 ||
@@ -543,6 +556,7 @@ int balance_close(struct balance *balance)
 	free(balance->loads);
 	free(balance->load_of);
 	free(balance->of_track);
+	free(balance->awaited);
 	free(balance->works);
 	spread_close(&balance->spread);
 	free(balance);
