@@ -160,18 +160,52 @@ static int try_sign(struct step_finder *finder, enum step_sign sign, const struc
 	return loops > 0 ? edges_apply(finder, track, edges) : loops;
 }
 
+/* Whether a further thread, not the first, has such lines long after these steps. They are then only some of them. */
+static bool is_relieved(struct step_finder *finder, const struct node *node, uint32_t kinds,
+			const struct node_edges *edges)
+{
+	int64_t begin = edge_at(finder->moments, edges, 0)->time;
+	int64_t end = edge_at(finder->moments, edges, edges->steps)->time;
+	struct selection later = {.kinds = kinds, .from = capped_sum(end, end - begin), .quiet = true};
+	bool found = false;
+	for (later.track = node->tracks + 1; later.track < node->tracks + node->track_count && !found; later.track++) {
+		if (later.track == edges->track || !(later.track->kinds & kinds))
+			continue;
+		struct scan *scan = scan_open(finder->flow.trace, later);
+		found = scan_next(scan);
+		scan_close(scan);
+	}
+	return found;
+}
+
+/* The first thread, and then others that have such lines. */
+static int try_threads(struct step_finder *finder, enum step_sign sign, const struct node *node, uint32_t kinds,
+		       struct node_edges *edges)
+{
+	const struct track *track = node->tracks, *end = track + node->track_count;
+	for (int tried = 0; track < end && tried < THREADS_TRIED && !edges->steps; track++) {
+		if (tried && !(track->kinds & kinds))
+			continue;
+		if (try_sign(finder, sign, track, edges) < 0)
+			return -1;
+		if (tried++ && edges->steps && is_relieved(finder, node, kinds, edges))
+			edges->steps = 0;
+	}
+	return 0;
+}
+
 int edges_learn(struct step_finder *finder, const struct node *node, struct node_edges *edges)
 {
 	edges->track = node->tracks;
 	edges->steps = 0;
 	for (enum step_sign sign = 0; sign < SIGNS; sign++) {
-		size_t threads =
-			sign == SIGN_CALLS || sign == SIGN_MARKS ? LESSER(node->track_count, THREADS_TRIED) : 1;
-		if (!(node->kinds & (sign_kinds[sign] ?: KIND_BIT(KIND_CALL))))
-			continue;
-		for (size_t i = 0; i < threads && !edges->steps; i++)
-			if (try_sign(finder, sign, &node->tracks[i], edges) < 0)
-				return -1;
+		const uint32_t one_sided = KIND_BIT(KIND_PUT) | KIND_BIT(KIND_GET) | KIND_BIT(KIND_ACC);
+		uint32_t of_others = sign == SIGN_CALLS	  ? TALK_KINDS | one_sided
+				     : sign == SIGN_MARKS ? sign_kinds[sign]
+							  : 0;
+		if (node->kinds & (sign_kinds[sign] ?: KIND_BIT(KIND_CALL)) &&
+		    try_threads(finder, sign, node, of_others, edges) < 0)
+			return -1;
 	}
 	return 0;
 }

@@ -124,8 +124,7 @@ static bool is_place_of_work(const struct balance *balance, const struct record 
 
 static bool talks(const struct balance *balance, size_t index)
 {
-	const uint32_t talk = RECEIVE_KINDS | KIND_BIT(KIND_SEND) | KIND_BIT(KIND_COLL);
-	return track_at(&balance->graph->partition, index)->kinds & talk;
+	return track_at(&balance->graph->partition, index)->kinds & TALK_KINDS;
 }
 
 /* The target by which the step has waited for a thread that only computes, or NULL. */

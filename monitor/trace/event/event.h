@@ -36,6 +36,7 @@ enum kind {
 enum { KINDS_MAX = 32 };
 #define KIND_BIT(kind) (1u << (kind))
 #define RECEIVE_KINDS (KIND_BIT(KIND_POST) | KIND_BIT(KIND_RECV) | KIND_BIT(KIND_DONE) | KIND_BIT(KIND_SKIP))
+#define TALK_KINDS (RECEIVE_KINDS | KIND_BIT(KIND_SEND) | KIND_BIT(KIND_COLL))
 
 extern const char kind_names[KINDS][8];
 
