@@ -82,7 +82,8 @@
       (worded " A node without a core looks slow, so run at most one node a core before you trust what follows."))))))
 
 (deffunction full-of-threads "A host on which the nodes' own threads compete for the cores, or FALSE." ()
-   (do-for-fact ((?host host)) (and (queueing) (> ?host:threads ?host:cores) (>= ?host:cores ?host:crowd) (>= ?host:used 0.75))
+   (do-for-fact ((?host host))
+      (and (queueing) (>= ?host:threads (* 1.5 ?host:cores)) (>= ?host:cores ?host:crowd 2) (>= ?host:used 0.75))
       ?host))
 
 (deffunction too-many-threads (?run ?host)

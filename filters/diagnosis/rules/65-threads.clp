@@ -124,14 +124,19 @@
          (human-time ?queueing) " in all. Other jobs have the cores, or the kernel leaves new threads on their starter's. "
          "Threads that are kept, and bound to a core each, would not.")))))
 
-(defrule thread-imbalance
+(deffunction of-crew "Whether a thread awaits in this call those that it has set to work." (?name)
+   (not (or (str-index "omp_" ?name) (eq ?name "pthread_barrier_wait"))))
+
+(defrule thread-imbalance "Threads that are started or woken often begin on one core, which makes for chance delays."
    (declare (salience ?*tell*))
-   (least ? ?least)
+   (least ?share ?least)
    (not (threads-crowded))
+   (not (shared-cores (cores 1) (threads 0)))
    ?loss <- (thread-loss (kind imbalance) (time ?time&:(>= ?time ?least)) (name ?name) (site ?site) (routine-place ?place))
+   (test (or (not (of-crew ?name)) (>= ?time (* ?least (/ ?*least-crowded* ?share)))))
    =>
    (bind ?tasks (eq ?name "omp_taskwait"))
-   (bind ?crew (not (or (str-index "omp_" ?name) (eq ?name "pthread_barrier_wait"))))
+   (bind ?crew (of-crew ?name))
    (report-threads ?loss thread-imbalance
       (str-cat "is lost to uneven work among threads, "
          (switch ?name (case "omp_join" then "in the parallel region") (case "omp_taskwait" then "in the tasks awaited")
