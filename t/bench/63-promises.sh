@@ -41,7 +41,7 @@ compare() {
 
 printf '%-17s %-20s %8s %8s %8s %7s  (target 5%%)\n' program finding measured promised real off
 for name in imbalance two_imbalances wandering serialized needless_barrier small_messages collectives small_io drift \
-	held_{halo,sum,file} blocked_thread two_fields tested_blocks; do
+	held_{halo,sum,file} blocked_thread two_fields tested_blocks pooled; do
 	compare "$name" 2 "./mended $name" "./mended $name mended"
 done
 MENDS=small-messages compare one_of_two 2 './mended one_of_two' './mended one_of_two mended'
@@ -52,6 +52,7 @@ done
 for name in new_threads brief_threads; do
 	compare $name 1 "--bind-to none ./mended $name" "--bind-to none ./mended $name mended"
 done
+compare uneven_pool 1 '--bind-to none ./mended pooled' '--bind-to none ./mended pooled mended'
 compare bound_threads 1 '--bind-to core ./mended new_threads mended' '--bind-to none ./mended new_threads mended'
 command -v lmp >/dev/null || exit 0
 slab="lmp -log none -in $ROOT/t/mpi/slab.lammps -var steps 300"

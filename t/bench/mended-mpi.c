@@ -6,6 +6,7 @@
 #include <mpi.h>
 #include <omp.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -188,6 +189,34 @@ static void new_threads(int step)
 	sum();
 }
 
+static sem_t begun[2], done;
+
+static void *serve(void *own)
+{
+	for (sem_t *turn = own; !sem_wait(turn); sem_post(&done))
+		fluid(mended ? 20 : turn - begun + rank ? 35 : 5);
+	return NULL;
+}
+
+/* One rank has a pool of two threads, or each of two ranks has one. */
+static void pooled(int step)
+{
+	int size;
+	MPI_Comm_size(WORLD, &size);
+	if (!step)
+		sem_init(&done, 0, 0);
+	for (int i = 0; i < 3 - size; i++) {
+		if (!step) {
+			sem_init(&begun[i], 0, 0);
+			pthread_create(&(pthread_t){0}, NULL, serve, &begun[i]);
+		}
+		sem_post(&begun[i]);
+	}
+	for (int i = 0; i < 3 - size; i++)
+		sem_wait(&done);
+	sum();
+}
+
 static void brief_threads(int step)
 {
 	(void)step;
@@ -297,13 +326,28 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*step)(int);
-	} cases[] = {CASE(imbalance),	     CASE(two_imbalances),   CASE(wandering),
-		     CASE(serialized),	     CASE(needless_barrier), CASE(small_messages),
-		     CASE(collectives),	     CASE(small_io),	     CASE(drift),
-		     CASE(thread_imbalance), CASE(serial_section),   CASE(one_of_two),
-		     CASE(held_halo),	     CASE(held_sum),	     CASE(held_file),
-		     CASE(blocked_thread),   CASE(rare_work),	     CASE(two_fields),
-		     CASE(tested_blocks),    CASE(new_threads),	     CASE(brief_threads)};
+	} cases[] = {CASE(imbalance),
+		     CASE(two_imbalances),
+		     CASE(wandering),
+		     CASE(serialized),
+		     CASE(needless_barrier),
+		     CASE(small_messages),
+		     CASE(collectives),
+		     CASE(small_io),
+		     CASE(drift),
+		     CASE(thread_imbalance),
+		     CASE(serial_section),
+		     CASE(one_of_two),
+		     CASE(held_halo),
+		     CASE(held_sum),
+		     CASE(held_file),
+		     CASE(blocked_thread),
+		     CASE(rare_work),
+		     CASE(two_fields),
+		     CASE(tested_blocks),
+		     CASE(new_threads),
+		     CASE(brief_threads),
+		     CASE(pooled)};
 	int level;
 	mended = argc > 2;
 	MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
