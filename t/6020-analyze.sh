@@ -120,9 +120,11 @@ refuses() {
 }
 check 'a missing or damaged trace, or no place for the results, gets one line' refuses
 
-# Its analysis takes far longer than the first report. Each check ends it then.
+# Its analysis takes far longer than the first report. Each check ends it then. A sanitizer makes it five times as slow.
 long_run() {
-	[ -e longer.aims ] || "$BUILD/t/bench/generate" 16 50000000 longer.aims
+	local millions=50
+	! grep -q fsanitize "$BUILD/flags" || millions=10
+	[ -e longer.aims ] || "$BUILD/t/bench/generate" 16 "${millions}000000" longer.aims
 }
 
 PROGRESS='[0-9]+ s, pass [0-9]+, [1-9][0-9]*%'

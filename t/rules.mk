@@ -15,7 +15,7 @@ SLOW_TESTS = $(shell grep -lE 'mpi/lib|pvm/lib|page/lib|mpirun|mpicc|pvmd' t/[0-
 
 # `make sanitize` builds twice more, with clang, and runs the tests under its sanitizers: under ASan and UBSan
 # all but those that run the build itself, and under TSan those of what has threads.
-sanitized = $(MAKE) --no-print-directory B=$B/$1 CC=clang CFLAGS='-O1 -g -fsanitize=$2 -fno-sanitize-recover=all' test
+sanitized = $(MAKE) --no-print-directory B=$B/$1 CC=clang CFLAGS='-O1 -gline-tables-only -fsanitize=$2 -fno-sanitize-recover=all' test
 THREADED_TESTS = 6025-sharing mount looking unit/lines stress cache 2030-views several 3000-record
 PACKAGES_FOR_cross = gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user gawk python3
 ifndef AFTER_SETUP
