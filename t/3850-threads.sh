@@ -106,6 +106,13 @@ sizes() {
 }
 for_each_runtime "each thread's line has its team's true size, also where the runtime gives fewer than asked for" sizes
 
+steps_in_turn() {
+	record 1 ./openmp turns
+	same "$(events | awk '$5 == "call" && $6 == "MPI_Barrier" { print $4 }' | sort -u | xargs)" '0 1'
+	same "$(rows tally/steps | wc -l)" 20
+}
+for_each_runtime 'threads that take turns at a collective have the steps together' steps_in_turn
+
 left_out() {
 	limited aimsfs record --without threads -- mpirun.mpich -n 1 ./openmp constructs
 	same "$(events | awk '$6 ~ /^(omp_|pthread_|track)/')" ''

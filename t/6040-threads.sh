@@ -485,7 +485,7 @@ check 'the thread that communicates may only hand out work at a barrier' hands_o
 # talker THREAD FIRST LAST: it makes a barrier in each of these seconds.
 talker() {
 	local at
-	for at in $(seq "$2" "$3"); do THREAD=$1 coll 0 "$at.5" "$at.6" MPI_Barrier; done
+	for at in $(seq "$2" "$3"); do THREAD=$1 SITE=${OWN_SITES:+t.c:$1} coll 0 "$at.5" "$at.6" MPI_Barrier; done
 }
 
 steps_of_a_thread() {
@@ -493,9 +493,12 @@ steps_of_a_thread() {
 	{ for thread in 0 1 2 3 4; do THREAD=$thread alive 0 0; done && talker 5 1 9; } | in_order
 	same "$(aimsfs cat run tally/steps | grep -c '^[0-9]')" 9
 	{ alive 0 0 && talker 1 1 5 && talker 2 6 8 && talker 3 10 12; } | in_order
+	same "$(aimsfs cat run tally/steps | grep -c '^[0-9]') $(aimsfs cat run tune/phases | grep -c "^[0-9].* steps")" '11 1'
+	same "$(aimsfs cat run step/7-9/tally/steps | columns 1)" '7; 8; 9'
+	{ alive 0 0 && OWN_SITES=1 && talker 1 1 5 && talker 2 6 8 && talker 3 10 12; } | in_order
 	shows tally/steps 1 ''
 }
-check 'any thread may take the steps, but not one that others relieve' steps_of_a_thread
+check 'any thread may take the steps, or several in turn, but not one that others relieve' steps_of_a_thread
 
 # Node 1 computes 6 s longer. Then each node has a thread work for 6 s.
 equal_hand_offs() {

@@ -5,7 +5,7 @@ enum { CALL_DISCOUNT = 64 };
 
 struct call_flow flow_new(struct trace *trace, const struct paths *paths, bool foreign)
 {
-	struct call_flow flow = {trace, paths, foreign, MAP_OF(struct flow_vertex), MAP_OF(struct flow_arc)};
+	struct call_flow flow = {trace, paths, foreign, false, MAP_OF(struct flow_vertex), MAP_OF(struct flow_arc)};
 	map_get(&flow.vertices, &(struct flow_call){0});
 	return flow;
 }
@@ -34,7 +34,7 @@ static uint32_t vertex_of(struct call_flow *flow, const struct flow_call *call, 
 struct flow_arc *flow_find_arc(struct call_flow *flow, uint32_t from, const struct event *line)
 {
 	struct call_type type = call_type(line->name);
-	struct flow_call call = {line->name, line->site, path_of(flow->paths, line)};
+	struct flow_call call = {line->name, line->site, flow->merged ? NULL : path_of(flow->paths, line)};
 	struct flow_arc *arc = map_get(&flow->arcs, &(struct flow_ends){from, vertex_of(flow, &call, type)});
 	struct flow_exit *exits = flow_vertex(flow, from)->exits;
 	exits[1] = exits[0];

@@ -48,6 +48,9 @@ struct call_flow {
 	struct trace *trace;
 	const struct paths *paths;
 	bool foreign; /* the vertices are the calls that are neither MPI's nor PVM's, such as parallel regions */
+	/* A walk takes the lines of all the node's threads, which take turns at the calls. Paths, which begin
+	 * differently on each, then tell no calls apart. */
+	bool merged;
 	struct map vertices, arcs;
 };
 
@@ -87,7 +90,8 @@ struct flow_walk {
 static inline struct flow_walk flow_walk(struct call_flow *flow, const struct track *track, uint32_t also)
 {
 	const struct node *node = trace_node(flow->trace, track->node);
-	struct selection lines = {.track = track, .kinds = KIND_BIT(KIND_CALL) | also, .quiet = true};
+	struct selection lines = {flow->merged ? node : NULL, .track = flow->merged ? NULL : track,
+				  .kinds = KIND_BIT(KIND_CALL) | also, .quiet = true};
 	struct flow_moment start = {.time = node->start};
 	return (struct flow_walk){flow, scan_open(flow->trace, lines), NULL, start, start, start, .vertex = FLOW_START};
 }

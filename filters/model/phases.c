@@ -120,6 +120,7 @@ static int split(struct splitter *splitter, const struct paths *paths)
 	const struct steps *steps = splitter->phases->steps;
 	const struct node *node = trace_node(steps->trace, steps->lead->node);
 	struct call_flow flow = flow_new(steps->trace, paths, false);
+	flow.merged = steps->merged;
 	struct flow_walk walk = flow_walk(&flow, steps->lead, KIND_BIT(KIND_SAMPLE));
 	struct step_cursor cursor = {0};
 	for (const struct event *line; (line = flow_next(&walk));) {

@@ -3,6 +3,7 @@
 #include "filters/model/loops.h"
 #include "monitor/trace/event/attrs.h"
 
+enum { COLLECTIVES_KEPT = 4096 };
 enum { THREADS_TRIED = 4, CALLS_PAST_A_NEIGHBOUR = 3 /* which takes a send and a receive */ };
 
 static const uint32_t sign_kinds[SIGNS] = {
@@ -130,6 +131,7 @@ static struct flow_walk start(struct step_finder *finder, const struct track *tr
 			      struct node_edges *edges)
 {
 	edges->track = track;
+	edges->merged = finder->flow.merged;
 	edges->numbered = edges->copied = false;
 	edges->steps = edges->skipped = edges->sites.length = edges->loops.length = 0;
 	return flow_walk(&finder->flow, track, kinds);
@@ -149,12 +151,45 @@ int edges_apply(struct step_finder *finder, const struct track *track, struct no
 	return flow_close(&at.walk);
 }
 
+struct collective_caller {
+	struct {
+		const struct ident *comm;
+		const struct word *site;
+	} key;
+	int32_t thread;
+	bool is_known;
+};
+
+/* Two threads that make one collective on one communicator cannot do so at once. That is usual for `omp single`. */
+static bool threads_take_turns(struct trace *trace, const struct node *node)
+{
+	size_t callers = 0;
+	for (const struct track *track = node->tracks; track < node->tracks + node->track_count; track++)
+		callers += (track->kinds & KIND_BIT(KIND_COLL)) != 0;
+	if (callers < 2)
+		return false;
+	struct map seen = MAP_OF(struct collective_caller);
+	struct scan *scan = scan_open(trace, (struct selection){node, KIND_BIT(KIND_COLL), .quiet = true});
+	bool shared = false;
+	for (const struct event *line; !shared && seen.count < COLLECTIVES_KEPT && (line = scan_next(scan));) {
+		struct collective_caller sought = {{line->comm, line->site}, line->thread, true};
+		struct collective_caller *caller = map_get(&seen, &sought.key);
+		shared = caller->is_known && caller->thread != line->thread;
+		*caller = sought;
+	}
+	scan_close(scan);
+	map_free(&seen);
+	return shared;
+}
+
 static int try_sign(struct step_finder *finder, enum step_sign sign, const struct track *track,
 		    struct node_edges *edges)
 {
 	struct call_flow *flow = &finder->flow;
 	flow_free(flow);
 	*flow = flow_new(flow->trace, flow->paths, sign == SIGN_FOREIGN_CALLS);
+	flow->merged = sign == SIGN_CALLS && !track->thread &&
+		       threads_take_turns(flow->trace, trace_node(flow->trace, track->node));
 	finder->sign = sign;
 	int loops = sign >= SIGN_CALLS ? loops_find(flow, track) : 1;
 	return loops > 0 ? edges_apply(finder, track, edges) : loops;

@@ -14,6 +14,7 @@ struct node_edges {
 	uint64_t first, steps; /* there is one edge more than steps, unless there are none */
 	uint64_t skipped;      /* the steps before the first, if its mark has a number */
 	bool numbered;
+	bool merged;	     /* as in struct call_flow */
 	bool copied;	     /* from another node's */
 	struct buffer sites; /* of struct site_life */
 	struct buffer loops; /* of int64_t: the edges at which another loop takes over */

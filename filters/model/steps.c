@@ -284,7 +284,8 @@ static int find_steps(struct steps *steps, struct step_finder *finder)
 	const struct node_edges *lead = used < 0 ? NULL : elect(steps->store, trace->node_count);
 	if (!lead)
 		return used < 0 ? -1 : 0;
-	*steps = (struct steps){trace, lead->steps, lead->skipped, lead->numbered, lead->track, steps->store};
+	*steps = (struct steps){trace,	     lead->steps,  lead->skipped, lead->numbered,
+				lead->track, lead->merged, steps->store};
 	for (const struct node *node = trace->nodes; node < trace->nodes + trace->node_count; node++) {
 		struct node_edges *edges = edges_of(steps, node);
 		if (!agree(edges, lead)) {

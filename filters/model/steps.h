@@ -15,6 +15,7 @@ struct steps {
 	uint64_t skipped;	  /* in a view of steps, those before it: add this to a number that is shown */
 	bool alone;		  /* it is such a view, so start-up and shut-down are empty */
 	const struct track *lead; /* a thread whose own loop has these steps */
+	bool merged;		  /* or that of all its node's threads, as in struct call_flow */
 	struct step_store *store;
 };
 

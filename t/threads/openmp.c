@@ -225,6 +225,17 @@ static void constructs(void)
 	printf("sum %ld order %ld locked %ld nested %ld fibonacci %d\n", sum, order, locked, nested, fib);
 }
 
+static void turns(void)
+{
+#pragma omp parallel num_threads(2)
+	for (int step = 0; step < STEPS; step++) {
+		spin(1);
+		if (omp_get_thread_num() == (step % 7 < 3))
+			MPI_Barrier(MPI_COMM_WORLD);
+#pragma omp barrier
+	}
+}
+
 int main(int argc, char **argv)
 {
 	static const struct mode modes[] = {{"uneven", uneven},
@@ -238,6 +249,7 @@ int main(int argc, char **argv)
 					    {"barriers", barriers},
 					    {"tasks", tasks},
 					    {"constructs", constructs},
+					    {"turns", turns},
 					    {0}};
 	return run_modes(argc, argv, modes);
 }
