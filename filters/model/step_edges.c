@@ -9,6 +9,12 @@ enum { THREADS_TRIED = 4, CALLS_PAST_A_NEIGHBOUR = 3 /* which takes a send and a
 static const uint32_t sign_kinds[SIGNS] = {
 	[SIGN_MARKS] = KIND_BIT(KIND_MARK), [SIGN_REGIONS] = KIND_BIT(KIND_ENTER) | KIND_BIT(KIND_LEAVE)};
 
+/* A thread besides the first is tried only if it has such lines. */
+static const uint32_t further_kinds[SIGNS] = {
+	[SIGN_MARKS] = KIND_BIT(KIND_MARK),
+	[SIGN_CALLS] = TALK_KINDS | KIND_BIT(KIND_PUT) | KIND_BIT(KIND_GET) | KIND_BIT(KIND_ACC),
+};
+
 struct edge_walk {
 	struct flow_walk walk;
 	struct paged *moments;
@@ -233,15 +239,10 @@ int edges_learn(struct step_finder *finder, const struct node *node, struct node
 {
 	edges->track = node->tracks;
 	edges->steps = 0;
-	for (enum step_sign sign = 0; sign < SIGNS; sign++) {
-		const uint32_t one_sided = KIND_BIT(KIND_PUT) | KIND_BIT(KIND_GET) | KIND_BIT(KIND_ACC);
-		uint32_t of_others = sign == SIGN_CALLS	  ? TALK_KINDS | one_sided
-				     : sign == SIGN_MARKS ? sign_kinds[sign]
-							  : 0;
+	for (enum step_sign sign = 0; sign < SIGNS; sign++)
 		if (node->kinds & (sign_kinds[sign] ?: KIND_BIT(KIND_CALL)) &&
-		    try_threads(finder, sign, node, of_others, edges) < 0)
+		    try_threads(finder, sign, node, further_kinds[sign], edges) < 0)
 			return -1;
-	}
 	return 0;
 }
 

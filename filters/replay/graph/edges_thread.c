@@ -122,11 +122,10 @@ static void wait_for_unknown(struct builder *builder, struct node_reading *readi
 	end_fill(builder, &end, &(struct record){RECORD_TARGET, use, .peer = end_track(&end), .given = end.time});
 }
 
-/* A crew begins together, as a team does at its fork: what its members waited for before does not delay its end. */
+/* The release is what release_for gives. */
 static void await_release(struct builder *builder, struct node_reading *reading, const struct open_call *call,
-			  enum use use)
+			  struct thread_release *release, enum use use, bool together)
 {
-	struct thread_release *release = release_for(reading, call);
 	if (!release) {
 		if (!call_rests(call->type))
 			wait_for_unknown(builder, reading, use);
@@ -135,7 +134,7 @@ static void await_release(struct builder *builder, struct node_reading *reading,
 	struct end end = target_here(reading);
 	struct record edge = release->source;
 	edge.use = use;
-	edge.flags |= call_rests(call->type) && crew_takes_on(reading, call, release->thread) ? EDGE_TOGETHER : 0;
+	edge.flags |= together ? EDGE_TOGETHER : 0;
 	edge.peer = end_track(&release->end);
 	edge.given = release->end.time;
 	edge.partners = 1;
@@ -401,12 +400,13 @@ static void exit_barrier(struct builder *builder, struct node_reading *reading, 
 		leave_team(builder, reading, call);
 }
 
+/* A crew begins together, as a team does at its fork: what its members waited for before does not delay its end. */
 static void exit_sleep(struct builder *builder, struct node_reading *reading, const struct open_call *call)
 {
-	const struct thread_release *release = release_for(reading, call);
+	struct thread_release *release = release_for(reading, call);
 	int32_t waker = release ? release->thread : NONE;
-	await_release(builder, reading, call,
-		      crew_holds_up(reading, call, waker) ? WAIT_THREAD_BARRIER : WAIT_THREAD_SLEEP);
+	enum use use = crew_holds_up(reading, call, waker) ? WAIT_THREAD_BARRIER : WAIT_THREAD_SLEEP;
+	await_release(builder, reading, call, release, use, crew_takes_on(reading, call, waker));
 	crew_wait_ends(builder, reading, call, waker);
 }
 
@@ -425,7 +425,7 @@ void threads_exit(struct builder *builder, struct node_reading *reading, const s
 	else if (call_lost_core(call->type, call->exit - call->entry) && !call->among.folded)
 		await_core(builder, reading, call);
 	else if (waits[class] && !(class == CALL_THREAD_TASKS && call->among.folded))
-		await_release(builder, reading, call, waits[class]);
+		await_release(builder, reading, call, release_for(reading, call), waits[class], false);
 	if ((class == CALL_THREAD_FORK || class == CALL_THREAD_IDLE) && call->among.object >= 0)
 		enter_team(builder, reading, call);
 }

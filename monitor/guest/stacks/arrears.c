@@ -40,8 +40,8 @@ uint64_t arrears_pay(struct stack_walker *walker, int overrun)
 {
 	struct thread_timer *timer = &walker->timer;
 	bool was_behind = timer->arrears;
-	int64_t owed =
-		1 + (was_behind ? GREATER(thread_cpu_time(walker->tid) - timer->due, 0) / sample_period : overrun);
+	int64_t cpu_time = was_behind ? thread_cpu_time(walker->tid) : 0;
+	int64_t owed = 1 + (was_behind ? GREATER(cpu_time - timer->due, 0) / sample_period : overrun);
 	int64_t now = clock_nanoseconds(), kept = LESSER(owed, 1 + OVERRUN_NANOSECONDS_MAX / sample_period);
 	int64_t periods = periods_to_pay(timer, kept, now - timer->sampled_at);
 	timer->sampled_at = now;
@@ -52,6 +52,6 @@ uint64_t arrears_pay(struct stack_walker *walker, int overrun)
 	else
 		timer->due += (owed - timer->arrears) * sample_period;
 	if ((timer->arrears || was_behind) && timer->exists && timer->is_armed)
-		sampler_aim(timer, timer->due - thread_cpu_time(walker->tid));
+		sampler_aim(timer, timer->arrears ? 0 : timer->due - cpu_time);
 	return (uint64_t)periods;
 }

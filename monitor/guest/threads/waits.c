@@ -35,10 +35,16 @@ static void note_displacement(struct live_thread *thread, const struct call *cal
 		thread->displaced = call->ordinal + 1;
 }
 
-int64_t rest_start(struct live_thread *thread, int64_t now)
+/* The thread's latest line, if it was long without its core there; else NULL. */
+static struct line *displaced_line(const struct live_thread *thread)
 {
 	bool is_latest = thread->displaced && thread->displaced == next_ordinal(thread->track);
-	struct line *line = is_latest ? line_numbered(thread->track, thread->displaced - 1) : NULL;
+	return is_latest ? line_numbered(thread->track, thread->displaced - 1) : NULL;
+}
+
+int64_t rest_start(struct live_thread *thread, int64_t now)
+{
+	struct line *line = displaced_line(thread);
 	if (!line || now - (line->time + line->dur) >= tiny_ticks)
 		return now;
 	line->dur = 0;
@@ -51,7 +57,7 @@ struct live_thread *wait_begin(struct live_thread *thread, enum thread_name name
 	if (!thread)
 		return NULL;
 	thread->wait = (struct thread_wait){name, site, pairs, false};
-	int64_t start = is_of_rest(name) ? rest_start(thread, clock_ticks()) : 0;
+	int64_t start = is_of_rest(name) && displaced_line(thread) ? rest_start(thread, clock_ticks()) : 0;
 	struct call *call = wait_open(thread);
 	if (start)
 		call->line->time = call->start = start;
