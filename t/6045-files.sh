@@ -91,6 +91,16 @@ tells_sleep() {
 }
 check 'findings name the sleep or the file, with the gain' tells_sleep
 
+syncs_by_mpi() {
+	aims-diagnose </dev/null >/dev/null 2>&1 || skip 'built without CLIPS'
+	for second in $(seq 0 19); do
+		SITE=a.c:3 io 0 "$second.1" "$second.2" MPI_File_write write /f 8000 1
+		SITE=a.c:4 call 0 "$second.2" "$second.9" MPI_File_sync file=/f
+	done >run
+	aimsfs cat run tune/diagnosis | grep 'frequent syncs of /f, in MPI_File_sync at a.c:4'
+}
+check 'MPI_File_sync is a sync too' syncs_by_mpi
+
 # Node 1 looks for a message once a second, and node 0 sends it after 2.5 s.
 naps() {
 	{

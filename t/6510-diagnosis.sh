@@ -113,6 +113,22 @@ ends() {
 	echo "$2 0 $1 0 def end - - - - - $3"
 }
 
+tells_exits() {
+	{
+		stuck 0 MPI_Finalize - a.c:9
+		echo '1 0.1 1 0 call MPI_Finalize - - - - a.c:9 -'
+	} >finalizing
+	aims-diagnose finalizing | tee said | sed -n 1p | grep '^Node 0 was killed after 4 s in MPI_Finalize, when all others had finished'
+	refute grep -E 'hung|^1\.' said
+	{
+		stuck 0 MPI_Recv 1 a.c:1
+		echo '0.5 0.1 1 0 call MPI_Comm_rank - - - - a.c:2 -'
+		ends 1 0.7 complete=no,user=1000,system=0
+	} >exited
+	aims-diagnose exited | sed -n 1p | grep '^Node 1 exited at 700 ms, without finalizing'
+	same "$(finding "$CULPRIT" exited)" 'died 1 a.c:2'
+}
+
 blames_abort() {
 	{ stuck 0 MPI_Recv 1 a.c:1 && echo '4.5 0.5 1 0 call MPI_Abort - - - - a.c:9 unfinished=1'; } >aborted
 	aims-diagnose aborted | sed -n 1p | grep '^Node 1 aborted the run, with MPI_Abort at a.c:9, at 4.5 s. Node 0 was left'
@@ -365,6 +381,7 @@ check 'a host whose nodes are all slow is blamed' blames_host
 check 'a cycle through a collective and a request is found' finds_cycle_through_collective
 check 'a chain of waits leads to the node that died' follows_chain_to_dead_node
 check 'a wait for a finished node, and for nobody, is explained' explains_other_hangs
+check 'an exit with an error is no hang, with or without finalizing' tells_exits
 check 'MPI_Abort is no deadlock' blames_abort
 check 'a run that is killed while it makes progress did not hang' tells_time_limit_from_hang
 check 'a send that has its receive is no deadlock, nor a brief cycle beside a long wait' tells_exchange_from_deadlock

@@ -45,6 +45,13 @@ balances_two_routines() {
 }
 check 'routines are balanced together, unless one holds the other' balances_two_routines
 
+appends_attributes() {
+	printf '%s\n' '0 0 0 0 def path - - - - a.c:1 path=1,routine=f' '1 1 0 0 call MPI_Send - - - - a.c:1 a=1,path=1,b=2' >run
+	shows tally/calltree '7 4' 'f 1; f;MPI_Send 1'
+	shows events 12 'routine=f,path=1; a=1,b=2,path=1'
+}
+check 'a path is kept if a script appends attributes' appends_attributes
+
 keeps_runs_apart() {
 	printf '%s\n' '0 0 0 0 def path - - - - a.c:1 routine=f,path=1' '0 0 1 0 def path - - - - b.c:1 parent=9,routine=g,path=1' \
 		'1 1 0 0 call MPI_Send - - - - a.c:1 path=1' '1 2 1 0 call MPI_Send - - - - b.c:1 path=1' \

@@ -204,12 +204,6 @@ static struct code_survey surveyed(const struct shares *shares, const struct cod
 	return sum;
 }
 
-/* A place may lie between several pairs of calls. The rows come with the costliest first. */
-static const struct cost *costliest_row(const struct code_place *place)
-{
-	return BUFFER_ITEMS(place->delay ? &place->caused : &place->spent, const struct cost *)[0];
-}
-
 static double mean_of(const struct cost *row)
 {
 	return (double)row->time / GREATER(row->count, 1);
@@ -258,6 +252,7 @@ static void write_computing(const struct shares *shares, const struct code_place
 	struct code code = place->key.name ? (struct code){.name = place->key.name} : costliest_row(place)->key.code;
 	const struct code_survey *main = map_find(&shares->survey->codes, &code);
 	fact_word(sink, "after", code.after);
+	fact_integer(sink, "main-culprit", costliest_row(place)->key.node);
 	write_longest(place, sink);
 	fact_integer(sink, "count", all.count);
 	fact_integer(sink, "steps", code.name ? steps_in_region(main) : steps_between_calls(shares->survey, place));
@@ -295,6 +290,17 @@ static const struct cost *shown_row(const struct code_place *place)
 	return shown;
 }
 
+/* A cause counts each node that waits by itself, and an instance may hold up many. */
+static double worst_cost(const struct code_place *place, const struct cost *shown)
+{
+	double waiters = 1;
+	BUFFER_EACH (&place->spent, const struct cost *, row)
+		if ((*row)->key.node == shown->key.node &&
+		    memcmp(&(*row)->key.code, &shown->key.code, sizeof(struct code)) == 0)
+			waiters = fmax((double)shown->count / (double)GREATER((*row)->count, 1), 1);
+	return (double)shown->worst.time * waiters;
+}
+
 static void write_place(const struct shares *shares, const struct code_place *place, const struct costs *waits,
 			struct sink *sink)
 {
@@ -320,7 +326,7 @@ static void write_place(const struct shares *shares, const struct code_place *pl
 	fact_seconds(sink, "until", shown->worst.until);
 	struct whereabouts where = whereabouts_of(phases_of(shares->trace), costliest_row(place)->key.code.site,
 						  GREATER(shown->worst.from, begun), shown->worst.until,
-						  (double)costliest_row(place)->time);
+						  worst_cost(place, shown) > (double)costliest_row(place)->time / 2);
 	fact_symbol(sink, "in-steps", where.in_steps ? "yes" : "no");
 	fact_integer(sink, "loop-steps", (int64_t)where.steps);
 	fact_end(sink);

@@ -58,7 +58,10 @@ static const struct word *phase_of(struct trace *trace, const struct finding *fi
 {
 	const struct phases *phases = phases_of(trace);
 	double time = (double)finding->time / (double)GREATER(trace->node_count, 1);
-	struct whereabouts where = whereabouts_of(phases, finding->site, finding->from, finding->until, time);
+	bool dominates = word_of(conclusion_text(fact, "stepped") ?: "") == word_of("unknown")
+				 ? (double)(finding->until - finding->from) > time / 2
+				 : nanoseconds(fact, "stepped") < finding->time / 2;
+	struct whereabouts where = whereabouts_of(phases, finding->site, finding->from, finding->until, dominates);
 	return fact_read(conclusion_text(fact, "phase")) ?: phases_of_finding(phases, where, finding->nodes);
 }
 

@@ -162,6 +162,18 @@ static double kernel_time(const struct node_survey *node)
 	return GREATER(0, LESSER(computing, stretched - (spent_running(node->spent) - computing)));
 }
 
+/* The routine in which samples find half of that time, as they do only if it makes page faults. */
+static void fault_slots(const struct survey *survey, double time, struct sink *sink)
+{
+	const struct faulting_routine *most = NULL;
+	MAP_EACH (&survey->faulting, struct faulting_routine, routine)
+		most = !most || routine->time > most->time ? routine : most;
+	if (!most || (double)most->time < time / 2 || !routine_is_code(most->key))
+		return;
+	path_slots(survey, most->path, sink);
+	fact_integer(sink, "faults", most->faults);
+}
+
 static int kernel_fact(struct trace *trace, const struct survey *survey, struct sink *sink)
 {
 	double most = 0, time = 0, computing = 0, other_threads = 0;
@@ -181,6 +193,7 @@ static int kernel_fact(struct trace *trace, const struct survey *survey, struct 
 	fact_seconds(sink, "time", time);
 	fact_seconds(sink, "computing", computing);
 	fact_symbol(sink, "threaded", other_threads > computing / 4 ? "yes" : "no");
+	fault_slots(survey, time, sink);
 	fact_end(sink);
 	free(marked);
 	return 0;

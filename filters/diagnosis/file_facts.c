@@ -42,11 +42,24 @@ static struct used_file *file_in(struct file_use *use, const struct ident *name)
 	return cheapest;
 }
 
+/* MPI's calls that move no data have no `io` line. NULL for all others. */
+static const struct word *bare_operation(const struct word *call)
+{
+	static const struct {
+		const char *call, *operation;
+	} bare[] = {{"MPI_File_sync", "sync"}, {"MPI_File_open", "open"}, {"MPI_File_close", "close"}};
+	for (size_t i = 0; call_type(call).class == CALL_IO && i < COUNT(bare); i++)
+		if (strcmp(call->text, bare[i].call) == 0)
+			return word_of(bare[i].operation);
+	return NULL;
+}
+
+/* `io` is the line that names the file. */
 static void take(struct map *uses, const struct paths *paths, const struct event *call, const struct event *io)
 {
 	struct file_use *use = map_get(uses, &(struct code){call->name, .site = site_outside_wrappers(paths, call)});
 	int64_t calls = GREATER(attrs_number(call, ATTR_REPEAT, 1), 1);
-	use->operation = attrs_word(io, ATTR_OP);
+	use->operation = attrs_word(io, ATTR_OP) ?: bare_operation(call->name);
 	use->through_mpi = call_type(call->name).class == CALL_IO;
 	use->timed = capped_sum(use->timed, call->dur ? calls : 0);
 	use->failed = capped_sum(use->failed, attrs_has(call, ATTR_ERROR) ? calls : 0);
@@ -83,11 +96,14 @@ static void *gather(struct trace *trace)
 	struct scan *scan = scan_open(trace, (struct selection){.kinds = KIND_BIT(KIND_CALL) | KIND_BIT(KIND_IO),
 								.by_thread = true,
 								.wants = may_use_file});
-	for (const struct event *event; (event = scan_next(scan));)
+	for (const struct event *event; (event = scan_next(scan));) {
 		if (event->kind == KIND_CALL)
 			call = *event;
-		else if (event->name == call.name && event->node == call.node && event->thread == call.thread)
+		if (event->kind == KIND_CALL
+			    ? bare_operation(call.name) != NULL
+			    : event->name == call.name && event->node == call.node && event->thread == call.thread)
 			take(uses, paths, &call, event);
+	}
 	if (scan_close(scan) == 0)
 		return uses;
 	release(uses);

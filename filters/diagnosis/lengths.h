@@ -17,8 +17,8 @@ struct lengths {
 void lengths_add(struct lengths *, int64_t nanoseconds);
 
 /* The mean of the quickest quarter over that of all, or 1 if there are too few to tell. `brief` more were shorter
- * than all these, and `all` is the time of both. */
-double lengths_steady_share(const struct lengths *, int64_t brief, double all);
+ * than all these, and `all` is the time of both. The quickest `gaps` are no instances, and keep their time. */
+double lengths_steady_share(const struct lengths *, int64_t brief, double all, int64_t gaps);
 
 struct steady_share {
 	struct steady_key {

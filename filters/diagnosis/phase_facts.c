@@ -17,12 +17,12 @@ static size_t phase_at_time(const struct phases *phases, int64_t time)
 
 /* A site's first call may end the start-up's computing, so one instance that makes most of the cost decides. */
 struct whereabouts whereabouts_of(const struct phases *phases, const struct word *site, int64_t from, int64_t until,
-				  double time)
+				  bool dominates)
 {
 	uint64_t first, last;
 	bool known = phases->steps->count && steps_of_site(phases->steps, site, &first, &last);
 	size_t worst = phase_at_time(phases, from + (until - from) / 2);
-	bool once = until > from && !phase_has_steps(phases, worst) && (!known || (double)(until - from) > time / 2);
+	bool once = until > from && !phase_has_steps(phases, worst) && (!known || dominates);
 	if (!phases->steps->count || once)
 		return (struct whereabouts){worst, worst, false, 0};
 	struct whereabouts where = {phases->first + 1, phases->last - 1, true, 0};
@@ -87,6 +87,18 @@ static void phase_fact(const struct phases *phases, size_t number, struct busies
 	fact_end(sink);
 }
 
+/* Each phase has its own usual step. Steps that grow count too, since more of them would take longer still. */
+static double share_alike(const struct phases *phases)
+{
+	double alike = 0;
+	for (const struct phase *phase = phases->of + 1; phase < phases->of + phases->last; phase++) {
+		bool grows = series_of(phases->steps, phase->first, phase->last, MEASURE_TIME).direction > 0;
+		alike += (grows ? 1 : series_alike(phases->steps, phase->first, phase->last)) *
+			 (double)(phase->last - phase->first + 1);
+	}
+	return alike / (double)phases->steps->count;
+}
+
 /* The routines take a pass over the trace, so they are found only where a sentence will name them. */
 int phase_facts(struct trace *trace, const struct survey *survey, struct sink *sink)
 {
@@ -105,6 +117,7 @@ int phase_facts(struct trace *trace, const struct survey *survey, struct sink *s
 	fact_integer(sink, "phases", (int64_t)phases->last - 1);
 	fact_seconds(sink, "time", time);
 	fact_seconds(sink, "lead", series_of(phases->steps, 1, phases->steps->count, MEASURE_IMBALANCE).median);
+	fact_ratio(sink, "alike", share_alike(phases), 1);
 	fact_end(sink);
 	for (size_t number = phases->first; number <= phases->last; number++)
 		phase_fact(phases, number, routines[number], sink);

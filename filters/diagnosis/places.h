@@ -17,6 +17,12 @@ struct code_place {
 	const char *phase;	     /* in a tree of nodes: "split", "merge" or "work" */
 };
 
+/* A place may lie between several pairs of calls. The rows come with the costliest first. */
+static inline const struct cost *costliest_row(const struct code_place *place)
+{
+	return BUFFER_ITEMS(place->delay ? &place->caused : &place->spent, const struct cost *)[0];
+}
+
 /* Fills an empty MAP_OF(struct code_place) with the costliest places, in order. -1 with a fault. */
 int places_gather(struct trace *, const struct survey *, struct map *);
 void places_free(struct map *);

@@ -3,35 +3,23 @@
 #include <math.h>
 
 #include "filters/diagnosis/fact_writer.h"
+#include "filters/diagnosis/hot_lines.h"
 #include "filters/replay/predict/predict.h"
 #include "filters/tables/calltree.h"
 #include "monitor/base/routine.h"
 
 enum { CALLERS_NAMED = 3 };
-
-static bool is_line(const struct word *site)
-{
-	return site && !strstr(site->text, "+0x");
-}
+enum { SLIGHT_SHARE = 50 }; /* of a place's time: with less delay, what matters there is where the time goes */
 
 static void print_routine(struct buffer *text, const struct word *routine, const struct word *site)
 {
-	if (*routine->text == '<' && is_line(site)) {
+	if (*routine->text == '<' && site_is_line(site)) {
 		buffer_print(text, "%s", site->text);
 		return;
 	}
 	buffer_print(text, "%s", routine_in_sentence(routine->text));
-	if (is_line(site))
+	if (site_is_line(site))
 		buffer_print(text, " at %s", site->text);
-}
-
-static const struct word *hottest_line(const struct survey *survey, const struct word *routine)
-{
-	const struct line_survey *hottest = NULL;
-	MAP_EACH (&survey->lines, struct line_survey, line)
-		if (line->key.routine == routine && (!hottest || line->time > hottest->time))
-			hottest = line;
-	return hottest ? hottest->key.site : NULL;
 }
 
 /* A routine that calls itself, or the body of its own parallel region, is not its own caller. */
@@ -41,21 +29,39 @@ static const struct stack_frame *caller_of(const struct stack_frame *frame)
 	return caller && caller->routine == frame->routine ? caller_of(caller) : caller;
 }
 
-const struct word *routine_phrase(const struct survey *survey, const struct stack_frame *path)
+/* A caller that has only an address tells the reader nothing, if one further up has a name. */
+static const struct stack_frame *named_from(const struct stack_frame *caller)
+{
+	const struct stack_frame *named = caller;
+	while (named && !site_is_line(named->routine))
+		named = caller_of(named);
+	return named ?: caller;
+}
+
+static const struct word *phrase_at(const struct survey *survey, const struct stack_frame *path,
+				    struct line_choice choice)
 {
 	struct buffer text = {0};
-	const struct stack_frame *caller = caller_of(path), *own = caller;
+	const struct stack_frame *next = caller_of(path), *own = next;
 	while (own && own->flags & FRAME_LIBRARY)
 		own = caller_of(own);
-	const struct stack_frame *last = own && is_line(own->site) ? own : caller;
-	print_routine(&text, path->routine, hottest_line(survey, path->routine));
-	for (int named = 0; caller; caller = caller == last ? NULL : caller_of(caller)) {
-		bool skips = ++named == CALLERS_NAMED && caller != last;
-		caller = skips ? last : caller;
-		buffer_print(&text, named == 1 ? ", called from " : skips ? ", and further up from " : ", from ");
+	const struct stack_frame *last = own && site_is_line(own->site) ? own : named_from(next), *caller = NULL;
+	print_routine(&text, path->routine, hot_line_in(&survey->lines, path->routine, choice, survey->node_count));
+	for (int named = 1; caller != last; named++, next = caller_of(caller)) {
+		static const char *const links[2][2] = {{", from ", ", and further up from "},
+							{", called from ", ", under "}};
+		caller = named_from(next);
+		if (named == CALLERS_NAMED || (named > 1 && caller != next) || caller->depth < last->depth)
+			caller = last;
+		buffer_print(&text, "%s", links[named == 1][caller != next]);
 		print_routine(&text, caller->routine, caller->site);
 	}
 	return word_take(&text);
+}
+
+const struct word *routine_phrase(const struct survey *survey, const struct stack_frame *path)
+{
+	return phrase_at(survey, path, (struct line_choice){0});
 }
 
 static const struct stack_frame *path_to_call(const struct survey *survey, struct code call)
@@ -81,7 +87,7 @@ const struct word *way_to_call(const struct survey *survey, struct code call)
 		print_routine(&text, wrapper->routine, NULL);
 	}
 	const struct stack_frame *own = frame_without(frame, FRAME_LIBRARY);
-	if (own && own != frame && is_line(own->site)) {
+	if (own && own != frame && site_is_line(own->site)) {
 		buffer_print(&text, ", under ");
 		print_routine(&text, own->routine, own->site);
 	}
@@ -125,7 +131,7 @@ static struct excess find_routine(struct trace *trace, const struct code_place *
 {
 	const struct sampled_works *works = sampled_works_of(trace);
 	*basis = "excess";
-	if (is_uneven(trace, both, place->delay))
+	if (place->delay > place->time / SLIGHT_SHARE && is_uneven(trace, both, place->delay))
 		return excess_find(&both->culprits, &both->peers, mix_of_run(works));
 	*basis = "varying";
 	struct excess excess = excess_in_time(works, BUFFER_ITEMS(&both->culprit_rows, const struct cost *),
@@ -148,8 +154,8 @@ void routine_slots(struct trace *trace, const struct survey *survey, const struc
 		return;
 	struct comparison both = {mix_new(), .peers = mix_new()};
 	const char *basis;
-	take_sides(trace, rows_of_work(works, BUFFER_ITEMS(&place->spent, const struct cost *)[0]->key.code), sides,
-		   &both);
+	struct code code = costliest_row(place)->key.code;
+	take_sides(trace, rows_of_work(works, code), sides, &both);
 	struct excess excess = find_routine(trace, place, &both, &basis);
 	const struct word *routine = excess.state == EXCESS_NAMED ? excess.path->routine : NULL;
 	bool off = routine == word_of(ROUTINE_OFF_CPU);
@@ -160,12 +166,15 @@ void routine_slots(struct trace *trace, const struct survey *survey, const struc
 		print_routine(&name, routine, NULL);
 		fact_word(sink, "routine", routine);
 		fact_word(sink, "routine-name", word_take(&name));
-		fact_word(sink, "routine-place", routine_phrase(survey, excess.path));
+		struct line_choice line = {!place->key.name, place->key.name ? NULL : code.after,
+					   strcmp(basis, "excess") == 0 || !both.peers.divisor};
+		fact_word(sink, "routine-place", phrase_at(survey, excess.path, line));
 		fact_word(sink, "routine-setting", settings_name(routine));
 		fact_seconds(sink, "routine-time", excess.heavy);
 		fact_seconds(sink, "peer-routine-time", excess.light);
 		fact_ratio(sink, "routine-error", excess.error, excess.heavy - excess.light);
 		fact_symbol(sink, "routine-whole", excess.whole ? "yes" : "no");
+		fact_symbol(sink, "routine-holds-all", holds_all(mix_of_run(works), routine) ? "yes" : "no");
 	}
 	mix_free(&both.culprits);
 	mix_free(&both.peers);

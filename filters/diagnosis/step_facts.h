@@ -13,10 +13,10 @@ struct whereabouts {
 	uint64_t steps; /* of those phases, if it is known to recur through them; else 0 */
 };
 
-/* For the code that ends at a site, which may be NULL. Its costliest instance lasts from `from` to `until`, and `time`
- * is what it costs a node in all. */
+/* For the code that ends at a site, which may be NULL. Its costliest instance lasts from `from` to `until`, and it
+ * `dominates` if it makes most of the cost. */
 struct whereabouts whereabouts_of(const struct phases *, const struct word *site, int64_t from, int64_t until,
-				  double time);
+				  bool dominates);
 
 /* A finding's phases, such as "2" or "1-3". NULL if the run has no steps. `nodes` are its culprits. */
 const struct word *phases_of_finding(const struct phases *, struct whereabouts, const struct word *nodes);

@@ -191,6 +191,22 @@ static bool has_exited(const struct node_survey *node)
 	return node->exited;
 }
 
+static bool is_finalizing(const struct node_survey *node)
+{
+	return node->in_call && call_type(node->last_call.name).class == CALL_FINALIZE;
+}
+
+/* Then none has anything left to do for another. */
+static bool all_came_to_finalize(const struct stop *stop)
+{
+	size_t finalized = 0, finalizing = 0;
+	for (size_t i = 0; i < stop->trace->node_count; i++) {
+		finalized += stop->nodes[i].finalized && !is_waiting(&stop->nodes[i]);
+		finalizing += is_finalizing(&stop->nodes[i]);
+	}
+	return finalized && finalizing && finalized + finalizing == stop->trace->node_count;
+}
+
 static bool all_stopped_are(const struct stop *stop, bool (*is_such)(const struct node_survey *))
 {
 	for (size_t i = 0; i < stop->trace->node_count; i++)
@@ -207,6 +223,10 @@ static const char *mark_culprits(struct stop *stop, int64_t *first)
 		return "unrecorded";
 	if (all_stopped_are(stop, has_exited))
 		return "exit";
+	if (all_came_to_finalize(stop)) {
+		*first = mark_all(stop, is_finalizing, false);
+		return "finalizing";
+	}
 	if ((*first = mark_all(stop, aborts, false)) != NONE)
 		return "abort";
 	if ((*first = mark_cycle(stop)) != NONE)
@@ -256,6 +276,7 @@ static void write_stand(const struct stop *stop, const char *role, int64_t order
 	fact_word(sink, "site", node->last_call.site);
 	bool inside = node->in_call || attrs_has(&node->last_call, ATTR_UNFINISHED);
 	fact_symbol(sink, "inside", inside ? "yes" : "no");
+	fact_symbol(sink, "exited", node->exited ? "yes" : "no");
 	fact_symbol(sink, "collective", call_type(node->last_call.name).shape != SHAPE_NONE ? "yes" : "no");
 	fact_seconds(sink, "since", inside ? node->last_call.time : event_end(&node->last_call));
 	fact_integer(sink, "peer", awaited == NONE ? node->last_call.peer : stop->trace->nodes[awaited].number);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "filters/diagnosis/hot_lines.h"
 #include "filters/diagnosis/lengths.h"
 #include "filters/model/calls.h"
 #include "filters/model/cut.h"
@@ -103,7 +104,7 @@ static inline struct code_survey *code_entry(struct survey_walk *walk, const str
 	return known;
 }
 
-ALWAYS_INLINE void take_stretch(struct survey_walk *walk, struct code code, int64_t from, int64_t length)
+ALWAYS_INLINE struct code_survey *take_stretch(struct survey_walk *walk, struct code code, int64_t from, int64_t length)
 {
 	struct code_survey *stretches = code_entry(walk, code.name, code.site, code.after);
 	if (walk->nap.time >= from && walk->nap.length > stretches->nap.length)
@@ -117,6 +118,7 @@ ALWAYS_INLINE void take_stretch(struct survey_walk *walk, struct code code, int6
 		lengths_add(map_get(&walk->lengths, &stretches->key), length);
 	stretches->sum += length;
 	stretches->squares += (double)length * length;
+	return stretches;
 }
 
 static struct code_survey *call_entry(struct survey_walk *walk, const struct event *event)
@@ -180,7 +182,8 @@ static void take_call(struct survey_walk *walk, const struct event *call)
 		walk->parked = capped_sum(walk->parked, call->dur);
 	if (call->time >= walk->free_since) {
 		int64_t length = GREATER(call->time - walk->free_since - walk->in_files, 0);
-		take_stretch(walk, (struct code){.site = walk->site, .after = walk->after}, walk->free_since, length);
+		take_stretch(walk, (struct code){.site = walk->site, .after = walk->after}, walk->free_since, length)
+			->may_have_gaps |= call_may_repeat_in_exchange(type);
 		walk->worked += length;
 		node->crowding.displaced =
 			capped_sum(node->crowding.displaced, length >= PROMPT_NANOSECONDS ? walk->displaced : 0);
@@ -312,6 +315,14 @@ static void take_definition(struct survey_walk *walk, const struct event *event)
 	}
 }
 
+static void take_faults(struct survey *survey, const struct stack_frame *frame, const struct event *sample)
+{
+	struct faulting_routine *routine = map_get(&survey->faulting, &frame->routine);
+	routine->path = routine->path ?: frame;
+	routine->time = capped_sum(routine->time, sample_time(sample));
+	routine->faults = capped_sum(routine->faults, GREATER(attrs_number(sample, ATTR_FAULTS, 0), 0));
+}
+
 static void take_sample(struct survey_walk *walk, const struct event *sample)
 {
 	walk->survey->sampled = capped_sum(walk->survey->sampled, sample_time(sample));
@@ -321,11 +332,10 @@ static void take_sample(struct survey_walk *walk, const struct event *sample)
 	} else {
 		walk->on_cpu = capped_sum(walk->on_cpu, sample_time(sample));
 	}
-	for (const struct stack_frame *frame = path_of(walk->paths, sample); frame; frame = frame->caller) {
-		struct line_survey line = {{frame->routine, frame->site ?: sample->site}, (double)sample_time(sample)};
-		if (!(frame->flags & FRAME_RUNTIME) && line.key.site && !strstr(line.key.site->text, "+0x"))
-			((struct line_survey *)map_get(&walk->survey->lines, &line))->time += line.time;
-	}
+	const struct stack_frame *path = path_of(walk->paths, sample);
+	hot_lines_add(&walk->survey->lines, path, sample, walk->after);
+	if (path && attrs_has(sample, ATTR_FAULTS))
+		take_faults(walk->survey, frame_at_work(path), sample);
 }
 
 static void take_other(struct survey_walk *walk, const struct event *event)
@@ -389,6 +399,15 @@ static void take(struct survey_walk *walk, const struct event *event)
 	}
 }
 
+/* Of one node's. In a loop that polls, the brief stretches are the time itself. */
+static int64_t gaps_in(const struct code_survey *code)
+{
+	if (!code->may_have_gaps || !code_has_one_site(code->key))
+		return 0;
+	int64_t others = stretches_of_length(code, code->sum / (double)code->count / GAP_SHARE);
+	return code->sum * code->sum < 1.5 * code->squares * (double)others ? code->count - others : 0;
+}
+
 static void add_codes(struct survey_walk *walk)
 {
 	MAP_EACH (&walk->codes, struct code_survey, own) {
@@ -396,10 +415,12 @@ static void add_codes(struct survey_walk *walk)
 		all->count = capped_sum(all->count, own->count);
 		all->path = all->path ?: own->path;
 		all->nap = own->nap.length > all->nap.length ? own->nap : all->nap;
-		all->brief += own->brief;
+		int64_t gaps = gaps_in(own);
+		all->brief += gaps ? 0 : own->brief;
 		all->sum += own->sum;
 		all->squares += own->squares;
-		all->scatter += own->count ? GREATER(0, own->squares - own->sum * own->sum / own->count) : 0;
+		all->scatter +=
+			own->count ? GREATER(0, own->squares - own->sum * own->sum / (double)(own->count - gaps)) : 0;
 		all->sends += own->sends;
 		all->receives += own->receives;
 		all->bytes = capped_sum(all->bytes, own->bytes);
@@ -413,7 +434,7 @@ static void add_steady_shares(struct survey_walk *walk, int32_t node)
 	MAP_EACH (&walk->lengths, struct lengths, lengths) {
 		const struct code_survey *code = map_find(&walk->codes, &lengths->key);
 		((struct steady_share *)map_get(&walk->survey->steady, &(struct steady_key){node, lengths->key}))
-			->share = lengths_steady_share(lengths, code->brief, code->sum);
+			->share = lengths_steady_share(lengths, code->brief, code->sum, gaps_in(code));
 	}
 	map_free(&walk->lengths);
 }
@@ -532,6 +553,7 @@ static void release(void *memory)
 	struct survey *survey = memory;
 	map_free(&survey->codes);
 	map_free(&survey->lines);
+	map_free(&survey->faulting);
 	map_free(&survey->steady);
 	buffer_free(&survey->endings);
 	free(survey->nodes);
@@ -544,8 +566,10 @@ static void *read_events(struct trace *trace)
 		return NULL;
 	struct survey *survey = allocate(1, sizeof *survey);
 	*survey = (struct survey){.nodes = allocate(trace->node_count + 1, sizeof *survey->nodes),
+				  .node_count = trace->node_count,
 				  .codes = MAP_OF(struct code_survey),
-				  .lines = MAP_OF(struct line_survey),
+				  .lines = hot_lines_new(),
+				  .faulting = MAP_OF(struct faulting_routine),
 				  .steady = MAP_OF(struct steady_share),
 				  .graph.hub = NONE,
 				  .totals = trace_fact(trace, "summary")};

@@ -48,6 +48,7 @@ struct node_survey {
 struct code_survey {
 	struct code key;
 	int64_t count, brief;	 /* calls, or stretches of computing and the brief ones among them */
+	bool may_have_gaps;	 /* see GAP_SHARE. The sums of all nodes leave those out, but for `count`. */
 	double sum, squares;	 /* of their lengths */
 	double scatter;		 /* the squared distances from each node's own mean */
 	int64_t sends, receives; /* of a call: its messages, with one-sided transfers as sends */
@@ -61,12 +62,11 @@ struct code_survey {
 	} nap; /* of computing: its longest sleep */
 };
 
-/* The sampled time at a line of a routine, with what it calls from there. */
-struct line_survey {
-	struct {
-		const struct word *routine, *site;
-	} key;
-	double time;
+/* The samples that found a routine in the kernel, after page faults. */
+struct faulting_routine {
+	const struct word *key;
+	const struct stack_frame *path; /* ends in it */
+	int64_t time, faults;
 };
 
 /* The most stretches of the code that one node has, of about this length or longer. Brief ones never count. */
@@ -91,7 +91,9 @@ struct survey {
 	struct buffer endings;	   /* of struct event: the calls that end other PVM tasks */
 	struct map codes;	   /* of struct code_survey */
 	struct map steady;	   /* of struct steady_share, in a trace with samples */
-	struct map lines;	   /* of struct line_survey */
+	struct map lines;	   /* see hot_lines.h */
+	struct map faulting;	   /* of struct faulting_routine */
+	size_t node_count;
 	struct topology graph;
 	int64_t spent[USES], collectives;
 	int64_t slept;	 /* the part of the computing that is sleep */

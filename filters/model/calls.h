@@ -176,6 +176,12 @@ static inline bool call_is_of_threads(struct call_type type)
 	return type.class >= CALL_THREAD_FORK && type.class <= CALL_THREAD_RELEASE;
 }
 
+/* One in which all wait for all is an exchange by itself. */
+static inline bool call_may_repeat_in_exchange(struct call_type type)
+{
+	return type.shape != SHAPE_ALL_TO_ALL && type.shape != SHAPE_BARRIER && !call_is_of_threads(type);
+}
+
 /* Whether the thread has nothing to do until another gives it something. */
 static inline bool call_rests(struct call_type type)
 {

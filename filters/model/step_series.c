@@ -7,6 +7,7 @@ enum { PICKS = 255, BLOCKS_MIN = 8 };
 
 #define LEAST_AGREEMENT 0.7 /* Kendall's tau. One jump in the middle, as when another job starts, gives 0.5. */
 #define LEAST_CHANGE 1.1
+#define ALIKE 1.5
 
 double step_measure(const struct step_sums *step, enum step_measure measure)
 {
@@ -47,16 +48,33 @@ uint64_t series_block_start(const struct step_series *series, size_t block)
 }
 
 /* Of a long block it takes some steps, at uneven distances so as not to fall in with the program's rhythm. */
-static double block_median(const struct steps *steps, uint64_t first, uint64_t count, enum step_measure measure)
+static size_t pick(const struct steps *steps, uint64_t first, uint64_t count, enum step_measure measure,
+		   double values[PICKS])
 {
-	double values[PICKS];
 	size_t picks = LESSER(count, PICKS);
 	for (size_t i = 0; i < picks; i++) {
 		uint64_t step = first + i * count / picks + (i * 0x9e3779b97f4a7c15 >> 32) % (count / picks);
 		struct step_sums sums = steps_sums(steps, step);
 		values[i] = step_measure(&sums, measure);
 	}
-	return median_of(values, picks);
+	return picks;
+}
+
+static double block_median(const struct steps *steps, uint64_t first, uint64_t count, enum step_measure measure)
+{
+	double values[PICKS];
+	return median_of(values, pick(steps, first, count, measure, values));
+}
+
+double series_alike(const struct steps *steps, uint64_t first, uint64_t last)
+{
+	double values[PICKS], alike = 0;
+	size_t picks = pick(steps, first, last - first + 1, MEASURE_TIME, values);
+	median_of(values, picks);
+	double usual = values[picks / 2]; /* one of them, even if short and long ones take turns */
+	for (size_t i = 0; i < picks; i++)
+		alike += values[i] * ALIKE >= usual && values[i] <= ALIKE * usual;
+	return alike / (double)picks;
 }
 
 /* A block's median stands for its middle, and the end lies half a block further out. */

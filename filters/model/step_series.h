@@ -27,6 +27,9 @@ struct step_series {
 
 struct step_series series_of(const struct steps *, uint64_t first, uint64_t last, enum step_measure);
 
+/* The share of those steps that take about as long as their median. */
+double series_alike(const struct steps *, uint64_t first, uint64_t last);
+
 /* A block's first step. That of block `blocks` follows the last. */
 uint64_t series_block_start(const struct step_series *, size_t block);
 

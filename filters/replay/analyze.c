@@ -243,9 +243,10 @@ static int save_costs(const struct analysis_stage *stage)
 	struct map spending = MAP_OF(struct cost), rows = MAP_OF(struct cost), counterparts = {0};
 	int passed = spending_pass(graph, &spending);
 	struct costs own = costs_of(&spending);
+	int sampled = passed ?: sampled_pass(graph, &own, &rows);
 	if (passed == 0)
-		counterparts_find(stage->job->group, &own, &counterparts);
-	bool failed = save_rows(stage, RESULT_SAMPLED, passed ?: sampled_pass(graph, &own, &rows), &rows) < 0 ||
+		counterparts_find(stage->job->group, &own, (struct costs[]){costs_of(&rows)}, &counterparts);
+	bool failed = save_rows(stage, RESULT_SAMPLED, sampled, &rows) < 0 ||
 		      save_rows(stage, RESULT_SPENDING, 0, &spending) < 0 ||
 		      save_rows(stage, RESULT_CAUSES, causes_pass(graph, &counterparts, &rows), &rows) < 0 ||
 		      save_rows(stage, RESULT_CRITICAL_PATH, critical_path_pass(graph, &rows), &rows) < 0;

@@ -155,6 +155,24 @@ static inline int64_t take_path(struct field *field)
 	return GREATER(path, 0);
 }
 
+/* A script may have appended attributes after the path. */
+static bool parse_around_path(struct field field, struct event *event)
+{
+	const char *end = field.text + field.length;
+	for (const char *comma = field.text; (comma = memchr(comma, ',', (size_t)(end - comma))); comma++) {
+		struct field head = {field.text, (size_t)(comma - field.text)};
+		if (!(event->path = take_path(&head)))
+			continue;
+		struct buffer rest = {0};
+		buffer_add(&rest, head.text, head.length);
+		buffer_add(&rest, comma + !head.length, (size_t)(end - comma) - !head.length);
+		bool parsed = attrs_parse(event, rest.data ?: "", rest.length);
+		buffer_free(&rest);
+		return parsed;
+	}
+	return attrs_parse(event, field.text, field.length);
+}
+
 ALWAYS_INLINE int read_attrs(struct field_cache *cache, const struct field *fields, struct event *event)
 {
 	struct field field = fields[ATTRS];
@@ -164,7 +182,8 @@ ALWAYS_INLINE int read_attrs(struct field_cache *cache, const struct field *fiel
 	event->path = take_path(&field);
 	if (read_like(cache->attrs[event->kind], field, event))
 		return 0;
-	if (!attrs_parse(event, field.text, field.length))
+	bool may_hold_path = !event->path && field.length > strlen(PATH_KEY) + 2;
+	if (!(may_hold_path ? parse_around_path(field, event) : attrs_parse(event, field.text, field.length)))
 		return field_fault(fields, ATTRS, "longer than the limit of 65535 bytes");
 	if (event->value_count == 1 && event->attrs->text[event->attrs->length - 1] == VALUE_MARK)
 		cache->attrs[event->kind] = event->attrs;

@@ -63,13 +63,16 @@
 
 (deftemplate kernel "The nodes with the most system time outside MPI and PVM."
    (slot nodes) (slot time) (slot computing)
+   (slot routine (default "")) (slot routine-place (default ""))   ; if samples find half of that time in one
+   (slot faults (default 0))         ; its page faults
    (slot threaded))                  ; yes if other threads of theirs were at work too
 
 (deftemplate stop "The run did not finish."
    ;; cycle: the culprits wait for each other. death: they were not waiting. departure: they finished, and are
    ;; waited for. starvation: they wait, but for no node in particular. abort: they called MPI_Abort.
-   ;; Four hold nobody up. dismissal: the program ended them itself. unrecorded: only the recording stopped.
+   ;; Five hold nobody up. dismissal: the program ended them itself. unrecorded: only the recording stopped.
    ;; exit: all ended by themselves, but none is seen to finalize. exchange: their messages were under way.
+   ;; finalizing: they were killed while they finalized, and all others had finished.
    (slot kind)
    (slot culprits) (slot culprit-count)
    (slot victims)                    ; the other nodes that were waiting
@@ -83,6 +86,7 @@
    (slot role)                       ; culprit (the first six) or victim (the first one)
    (slot order) (slot node) (slot call) (slot site)
    (slot inside)                     ; yes if the call never returned
+   (slot exited (default no))        ; yes if it ended by itself, but did not finalize
    (slot collective)                 ; yes if all members make it together
    (slot since)                      ; its entry, or else its exit
    (slot end)                        ; its last moment
@@ -110,6 +114,7 @@
    (slot loop-steps (default 0))     ; the steps of the phases through which it recurs
    ;; Computing:
    (slot after (default ""))         ; the site of the call before it
+   (slot main-culprit (default -1))
    (slot steps (default 0))          ; how often the main culprit does it, brief instances left out
    (slot longest (default 0)) (slot longest-on (default -1))   ; an instance twice as long as any on another node
    (slot brief (default 0))          ; the share of shorter ones
@@ -127,6 +132,7 @@
    (slot routine-time (default 0)) (slot peer-routine-time (default 0))   ; a node's mean, or with `varying` an instance's
    (slot routine-error (default 0))  ; of their difference, as a share of it
    (slot routine-whole (default no)) ; yes if the routine has all that the nodes differ by there
+   (slot routine-holds-all (default no))   ; yes for one such as main, whose own lines are meant
    ;; With samples, `culprit-time` and `peer-time` leave out the time for which nodes were preempted.
    (slot preempted (default 0))      ; that time
    (slot stretched (default 0))      ; the factor by which it lengthens the culprits' time
@@ -158,12 +164,16 @@
    (slot cause (default none))
    (slot lost (default unknown))     ; what the place costs
    (slot joined (default 0))         ; the part of that which other places with its cause have added
+   (slot own (default 0))            ; and that which those with its routine have, apart from `joined`
+   (slot like-time (default 0)) (slot like-peer-time (default 0))   ; that routine's time there, if it recurs through the steps
+   (slot other-callers (default no)) ; yes if those call it from other lines
    (slot stepped (default 0))        ; the part at those of them, and itself, that lie in the main loop
    (slot leads (default no)))        ; yes once it stands for those, and loses enough to be told
 
 (deftemplate steps "The run has a main loop."
    (slot count) (slot phases)        ; those with steps
    (slot time)
+   (slot alike (default 1))          ; the share of them that are about as long as their phase's usual one, or grow
    (slot lead (default 0)))          ; of the slowest node's work over the mean, in a usual step; not summed
 
 (deftemplate preemption "The nodes that most often lose their processor outside calls."
@@ -201,6 +211,7 @@
    (slot tier (default 0))           ; a higher one ranks before a greater loss
    (slot fatal (default no)))        ; yes ranks it first
 
+(deftemplate left-to-chance "A loss that lacks the margin which a finding of its kind needs." (slot time))
 (deftemplate left-out "Much time may be lost outside the run's figures, so it is not called healthy.")
 (deftemplate preface "Said before the findings." (slot order (default 50)) (slot text (default "")))
 (deftemplate note "Said after them." (slot order (default 50)) (slot text (default "")))

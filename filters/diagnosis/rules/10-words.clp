@@ -26,6 +26,15 @@
    (bind ?first (string-to-field (sub-string 1 (- ?dash 1) ?nodes)))
    (if (eq ?nodes (str-cat ?first "-" (+ ?first 1))) then (create$ ?first (+ ?first 1)) else (create$ ?nodes)))
 
+(deffunction has-node (?nodes ?node)
+   (foreach ?item (listed ?nodes)
+      (bind ?range (str-cat ?item))
+      (bind ?dash (str-index "-" (str-cat ?range "-")))
+      (bind ?first (string-to-field (sub-string 1 (- ?dash 1) ?range)))
+      (bind ?last (string-to-field (sub-string (+ ?dash 1) (str-length ?range) ?range)))
+      (if (and (numberp ?first) (<= ?first ?node (if-else (numberp ?last) ?last ?first))) then (return TRUE)))
+   FALSE)
+
 (deffunction who "node 2, nodes 0-3, or nodes 0, 2 and 5." (?nodes)
    (bind ?items (listed ?nodes))
    (if (> (length$ ?items) 6) then (bind ?items (create$ (subseq$ ?items 1 5) others)))
@@ -74,12 +83,22 @@
    (if (by-step ?place) then " a step" else (if-else (> (of ?place steps) 1) " each time" ?once)))
 
 (deffunction routine-times (?place)
-   (str-cat "It takes " (a-step ?place (of ?place routine-time)) (per-visit ?place "")
-      " there and " (if-else (< (of ?place peer-routine-time) (* 0.01 (of ?place routine-time))) "next to nothing"
-                       (a-step ?place (of ?place peer-routine-time)))))
+   (bind ?here (+ (of ?place routine-time) (of ?place like-time)))
+   (bind ?there (+ (of ?place peer-routine-time) (of ?place like-peer-time)))
+   (str-cat (if-else (eq (of ?place other-callers) yes) "With its calls from other lines, it takes " "It takes ")
+      (a-step ?place ?here) (per-visit ?place "")
+      " there and " (if-else (< ?there (* 0.01 ?here)) "next to nothing" (a-step ?place ?there))))
+
+(deffunction serial "Whether one node alone does some computing, and all others wait for about all of it." (?place)
+   (do-for-fact ((?run run)) TRUE
+      (and (= (of ?place peer-count) 0) (= (of ?place culprit-count) 1) (> ?run:nodes 1)
+           (>= (of ?place delay) (* 0.8 (- ?run:nodes 1) (of ?place time))))))
 
 (deffunction comparison "What the culprits compute, against the others." (?place)
    (bind ?start (if-else (several (of ?place culprits)) "They compute " "It computes "))
+   (if (serial ?place) then
+      (return (str-cat "It takes " (a-step ?place (of ?place (if-else (sampled ?place) routine-time time))) (per-visit ?place "")
+         (worded " there, with all other nodes idle."))))
    (if (= (of ?place peer-count) 0) then
       (return (str-cat ?start "for " (human-time (of ?place culprit-computing))
          " in all, where the others average " (human-time (of ?place others-computing)) ".")))

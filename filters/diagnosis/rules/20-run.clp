@@ -108,9 +108,11 @@
 (deffunction too-short (?run)
    (and (eq (of ?run cut) no) (< (judged-time ?run) (* ?*shortest* (of ?run nodes)))))
 
-(deffunction failed "Whether the run ended in a way that the program did not mean." ()
-   (or (any-factp ((?stop stop)) (not (member$ ?stop:kind (create$ dismissal unrecorded exit))))
-       (any-factp ((?now present)) (not (member$ ?now:kind (create$ moving silent holdup ended))))))
+(defrule failed "The run ended in a way that the program did not mean."
+   (declare (salience ?*recognize*))
+   (or (stop (kind ~dismissal&~unrecorded&~exit)) (present (kind ~moving&~silent&~holdup&~ended)))
+   =>
+   (assert (failed)))
 
 (defrule least-loss
    "A loss must also show beside the setup, or a program that does next to nothing would have findings."
@@ -128,6 +130,13 @@
       (bind ?worst ?place))
    ?worst)
 
+(deffunction no-cause (?share ?least ?time)
+   (bind ?most 0)
+   (do-for-all-facts ((?loss left-to-chance)) TRUE (bind ?most (max ?most ?loss:time)))
+   (if-else (< ?most ?least) (str-cat "no one cause loses as much as " (human-percent ?share))
+      (str-cat "the greatest loss, of " (human-percent (ratio ?most ?time))
+         (if-else (< ?most (* ?*least-crowded* ?time)) ", may be chance" ", has no cause that the rules know"))))
+
 (defrule healthy "A master that waits for its workers does as it should."
    (declare (salience ?*close*))
    ?run <- (run (time ?all&:(> ?all 0)) (setup ?setup) (computing ?computing) (waiting ?waiting) (excused ?excused)
@@ -135,7 +144,7 @@
                 (sleeping ?slept) (exit-status ?status))
    (least ?least ?least-time)
    (not (finding))
-   (test (not (failed)))
+   (not (failed))
    =>
    (bind ?time (judged-time ?run))
    (bind ?waiting (- ?waiting ?excused))
@@ -154,7 +163,7 @@
    (bind ?none (if ?call
       then (str-cat "the rules know no cause for the " (human-percent (ratio (of ?call lost) ?time)) " that is lost "
               (where ?call))
-      else (str-cat "no one cause loses as much as " (human-percent ?least))))
+      else (no-cause ?least ?least-time ?time)))
    (bind ?lost (- ?time ?computing))
    (assert (note (order 0) (text
       (if (eq ?gaps yes)
@@ -171,17 +180,18 @@
          then (str-cat "The program looks healthy, but the want of cores slows it: " ?figures ".")
          else (str-cat (capital ?figures) ", yet " ?none ". tune/tree/summary has all of them.")))))))))))
 
-(defrule exit-status "Of a run that was stopped, the stop tells."
+(defrule exit-status "That of a job which hung, or was aborted, adds nothing."
    (declare (salience ?*close*))
    (run (exit-status ?status&~"0"))
-   (test (not (failed)))
+   (not (stop (kind cycle|starvation|exchange|abort)))
    =>
    (assert (preface (order 1) (text (str-cat "The job's exit status is " ?status ", so look in its output for an error.")))))
 
 (defrule short
    (declare (salience ?*close*))
    ?run <- (run (nodes ?n) (time ?time&:(> ?time 0)) (totals no))
-   (test (and (too-short ?run) (not (failed))))
+   (test (too-short ?run))
+   (not (failed))
    =>
    (assert (note (order 0) (text (str-cat "The run is too short to judge: it takes "
       (human-time (/ (judged-time ?run) ?n)) (worded " a node, beside starting and ending."))))))
@@ -189,7 +199,7 @@
 (defrule empty
    (declare (salience ?*close*))
    (run (time ?time&:(= ?time 0)))
-   (test (not (failed)))
+   (not (failed))
    =>
    (assert (note (order 0) (text "There is nothing to judge: no time passes here outside starting and ending."))))
 

@@ -11,8 +11,16 @@
 (deffunction by-chance (?place)
    (member$ (of ?place cause) (create$ noise slow-host wandering-imbalance)))
 
+(deffunction same-routine (?a ?b)
+   (and (sampled ?a) (sampled ?b) (eq (of ?a routine) (of ?b routine))))
+
+(deffunction same-fault "Of several nodes that are about as slow, chance decides which count as culprits." (?place ?leader)
+   (and (same-routine ?place ?leader) (eq (of ?place cause) (of ?leader cause))
+        (has-node (of ?leader culprits) (of ?place main-culprit))))
+
 (deffunction other-work "Whether computing is late for a reason that is not the leader's." (?place ?leader)
    (and (neq (of ?place setting) (of ?leader setting)) (not (and (by-chance ?place) (by-chance ?leader)))
+        (or (eq (of ?place leads) yes) (not (same-fault ?place ?leader)))
         (or (eq (of ?place leads) yes)
             (and (or (eq (of ?place checked) work) (not (by-chance ?leader)))
                  (or (neq (of ?place cause) (of ?leader cause)) (neq (of ?place culprits) (of ?leader culprits)))))))
@@ -60,11 +68,11 @@
       (if (<= (str-length ?longer) ?*whatif-length*) then (bind ?whatif ?longer)))
    ?whatif)
 
-(deffunction evens-by-itself "Whether a place is a part of the finding, and some computing that several nodes do." (?place ?leader)
+(deffunction evens-by-itself "Whether a place is a part of the finding, and some computing that can be shared." (?place ?leader)
    (and (member$ (of ?leader cause) (create$ imbalance wandering-imbalance))
         (or (eq ?place ?leader) (and (eq (of ?place cause) (of ?leader cause)) (not (other-work ?place ?leader))))
         (eq (of ?place name) "")
-        (or (> (of ?place peer-count) 0) (and (by-chance ?place) (several (of ?place nodes))))))
+        (or (> (of ?place peer-count) 0) (serial ?place) (and (by-chance ?place) (several (of ?place nodes))))))
 
 (deffunction evened-apart
    "balance=all evens out the sums of each step, which does nothing for places that make up for each other.

@@ -50,14 +50,24 @@
       (if-else (and (eq (of ?place kind) setup) (not (str-index "free" (of ?place name)))) 1e6 1)
       (if-else (eq (of ?place kind) computing) 1 1e3)))
 
-(deffunction same-routine (?a ?b)
-   (and (sampled ?a) (sampled ?b) (eq (of ?a routine) (of ?b routine))))
+(deffunction adds-up "Whether a sentence can give the routine's time at both places as one." (?a ?b)
+   (and (eq (of ?a basis) (of ?b basis) excess) (by-step ?a) (by-step ?b)))
+
+(deffunction called-elsewhere (?leader ?places)
+   (foreach ?place ?places (if (neq (of ?place routine-place) (of ?leader routine-place)) then (return TRUE)))
+   FALSE)
+
+(deffunction sum-of (?places ?slot)
+   (bind ?sum 0)
+   (foreach ?place ?places (bind ?sum (+ ?sum (of ?place ?slot))))
+   ?sum)
 
 (deffunction belongs
    "A node's own fault takes in only that node's other places: those of its routine, and those too small to be told."
    (?place ?leader ?least)
    (and (eq (of ?place cause) (of ?leader cause))
         (or (not (member$ (of ?leader cause) (create$ imbalance slow-stage uneven-split)))
+            (same-fault ?place ?leader)
             (and (eq (of ?place culprits) (of ?leader culprits))
                  (or (same-routine ?place ?leader) (< (of ?place lost) ?least))))))
 
@@ -81,6 +91,7 @@
       (bind ?leader (nth$ 1 ?places))
       (bind ?joined 0)
       (bind ?own 0)
+      (bind ?like (create$))
       (bind ?stepped (lost-in-steps ?leader))
       (bind ?left (create$))
       (foreach ?place (rest$ ?places)
@@ -88,12 +99,16 @@
             then (bind ?stepped (+ ?stepped (lost-in-steps ?place)))
                  (if (same-routine ?place ?leader)
                     then (bind ?own (+ ?own (of ?place lost)))
+                         (if (adds-up ?place ?leader) then (bind ?like (create$ ?like ?place)))
                     else (bind ?joined (+ ?joined (of ?place lost))))
             else (bind ?left (create$ ?left ?place))))
       (bind ?places ?left)
       (bind ?lost (+ (of ?leader lost) ?own ?joined))
       (if (>= ?lost (* ?least (/ (least-share ?leader ?share) ?share))) then
-         (modify ?leader (lost ?lost) (joined ?joined) (stepped ?stepped) (leads yes)))))
+         (modify ?leader (lost ?lost) (joined ?joined) (own ?own) (stepped ?stepped) (leads yes)
+            (like-time (sum-of ?like routine-time)) (like-peer-time (sum-of ?like peer-routine-time))
+            (other-callers (if-else (called-elsewhere ?leader ?like) yes no)))
+       else (assert (left-to-chance (time ?lost))))))
 
 ;;; Settings for whatif/.
 
@@ -108,18 +123,22 @@
    (faster ?place (+ 1 (ratio (of ?place lost) (of ?place time)))))
 
 (deffunction one-routine "Whether a sampled routine has all of a place's loss." (?place)
-   (and (sampled ?place) (<= (of ?place joined) (* 0.2 (of ?place lost)))))
+   (and (sampled ?place) (eq (of ?place routine-holds-all) no) (<= (of ?place joined) (* 0.2 (of ?place lost)))))
 
 (deffunction culprits-alone "Whether the others have next to none of the sampled routine." (?place)
-   (and (sampled ?place) (> (of ?place peer-count) 0) (< (of ?place peer-routine-time) (* 0.05 (of ?place routine-time)))))
+   (and (sampled ?place) (or (> (of ?place peer-count) 0) (serial ?place))
+        (< (of ?place peer-routine-time) (* 0.05 (of ?place routine-time)))))
 
-(deffunction balanced "A node that gets less of the work gets less of the other routines too." (?place)
-   (if (and (one-routine ?place) (> (of ?place peer-count) 0) (or (culprits-alone ?place) (eq (other-routines ?place) "")))
+(deffunction balanced "A node that gets less of the work gets less of the other routines too.
+   A replay knows only a routine's mean share, so one that varies is evened out with its whole place." (?place)
+   (if (and (one-routine ?place) (> (of ?place peer-count) 0) (neq (of ?place basis) varying)
+            (or (culprits-alone ?place) (eq (other-routines ?place) "")))
       then (return (str-cat "balance=" (of ?place routine-setting))))
    (str-cat "balance="
-      (if-else (or (eq (of ?place setting) "") (> (of ?place joined) (* 0.2 (of ?place lost)))
-                   (and (= (of ?place peer-count) 0) (neq (of ?place culprit-computing) (of ?place others-computing))
-                        (> (of ?place others-computing) 0)))
+      (if-else (or (eq (of ?place setting) "")
+                   (> (+ (of ?place joined) (of ?place own)) (* (if-else (eq (of ?place name) "") 0.1 0.2) (of ?place lost)))
+                   (and (= (of ?place peer-count) 0) (not (serial ?place)) (> (of ?place others-computing) 0)
+                        (neq (of ?place culprit-computing) (of ?place others-computing))))
          all (of ?place setting))))
 
 (deffunction skipped (?place)

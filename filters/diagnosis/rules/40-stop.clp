@@ -79,7 +79,7 @@
    (declare (salience ?*tell*))
    (run (nodes ?n))
    ?stop <- (stop (kind death) (culprits ?nodes) (culprit-count ?count))
-   ?first <- (stand (role culprit) (order 1) (node ?node))
+   ?first <- (stand (role culprit) (order 1) (node ?node) (exited no))
    =>
    (if (and (= ?count ?n) (> ?n 1)) then
       (assert (preface (order 0) (text (str-cat (worded "The run was killed while no node was waiting. Node ") ?node " "
@@ -94,6 +94,23 @@
          (report-stop ?stop ?first died (str-cat "is lost waiting for " (who ?nodes) ", which never went on")
             (str-cat (worded "look at what node ") ?node
                " does after that call, and in the job's output for a crash or a limit on time or memory.")))))
+
+(defrule early-exit
+   (declare (salience ?*tell*))
+   ?stop <- (stop (kind death))
+   ?first <- (stand (role culprit) (order 1) (node ?node) (exited yes) (end ?end))
+   =>
+   (assert (preface (order 0) (text (str-cat (worded "Node ") ?node " exited at " (human-time ?end) ", without finalizing. It "
+      (last-seen ?first) "." (held-up ?stop)))))
+   (report-stop ?stop ?first died (str-cat (worded "is lost waiting for node ") ?node ", which exited")
+      "look for an exit or a STOP after that call, and in the job's output for the program's own message."))
+
+(defrule killed-finalizing
+   (stop (kind finalizing) (culprits ?nodes))
+   (stand (role culprit) (order 1) (call ?call) (since ?since) (end ?end))
+   =>
+   (assert (preface (order 0) (text (str-cat (does ?nodes "was" "were") " killed after " (human-time (- ?end ?since)) " in "
+      ?call ", when all others had finished. A launcher does that if one of them exits with an error.")))))
 
 (defrule crash "These nodes are known to have died before the others."
    (declare (salience ?*tell*))

@@ -13,13 +13,15 @@
    (assert (idle-master (time (min ?waiting ?caused)))
            (note (order 11) (text "The master's waiting for its workers is not counted as a loss."))))
 
-(defrule master-is-late "Its delays are a slow start if they come before the first tasks, and else a queue."
+(defrule master-is-late "Its delays are a slow start if they come before the first tasks, and else a queue.
+   A routine that the others run too is no master's duty."
    (declare (salience (- ?*explain* 2)))
    (pattern (name master-worker))
    (hub (node ?master) (start ?start) (time ?time) (waiting ?waiting) (others-waiting ?queued) (sends ?sends))
    (graph (degree ?workers))
    ?place <- (place (cause none) (kind computing) (culprits =(str-cat ?master))
       (pattern late-sender|late-receiver|wrong-order))
+   (test (not (and (eq (of ?place basis) excess) (> (of ?place peer-routine-time) (* 0.25 (of ?place routine-time))))))
    (test (or (> (* ?start ?workers) (* 0.5 ?queued)) (and (< ?waiting (* 0.3 ?time)) (> ?sends ?workers))))
    =>
    (modify ?place (cause (if-else (> (* ?start ?workers) (* 0.5 ?queued)) slow-start saturated-master))))
@@ -52,7 +54,9 @@
    (report ?place ?nodes (str-cat (worded "is lost to the slow start of the master, node ") ?nodes ", " (where ?place))
       (str-cat "The first work goes out after " (human-time ?start) "." (victims ?place))
       "hand out the first work as soon as it is ready, or let the workers read their own input."
-      (faster ?place 1000) "Without that preparation"))
+      (str-cat "cpu@" ?nodes (if (sampled ?place) then (str-cat "@" (of ?place routine-setting))
+         else (if-else (eq (of ?place setting) "") "" (str-cat "@" (of ?place setting)))) "=1000")
+      "Without that preparation"))
 
 (deffunction ends-sooner "The setting under which some work of that length does." (?setting ?length ?sooner)
    (format nil "%s=%.3f" ?setting (max 1.0 (ratio ?length (max (- ?length ?sooner) (* 0.001 ?length))))))

@@ -71,11 +71,13 @@
 (deffunction relief "Work that only the culprits do is waited for whole, so to speed it up helps as well as to share it."
    (?place)
    (if (culprits-alone ?place) then
-      (return (str-cat "share out the work of " (of ?place routine-name) ", or make it faster")))
+      (return (str-cat "share out "
+         (if-else (eq (of ?place routine-holds-all) yes) "that work" (str-cat "the work of " (of ?place routine-name)))
+         ", or make it faster")))
    (if (and (eq (of ?place basis) excess) (eq (of ?place samples) off-cpu)) then
       (return (str-cat "find what keeps " (who (of ?place culprits)) " off the processor, such as other processes, a pipe or paging")))
-   (if (< (of ?place others-computing) (* 0.05 (of ?place culprit-computing))) then
-      (return "share that work out, for the others have next to none"))
+   (if (or (serial ?place) (< (of ?place others-computing) (* 0.05 (of ?place culprit-computing)))) then
+      (return (str-cat "share that work out, for the others have next to none" (if-else (serial ?place) " of it" ""))))
    (str-cat "give " (who (of ?place culprits)) " less of " (if-else (overloaded ?place) "the work" "this work")))
 
 (defrule tell-imbalance

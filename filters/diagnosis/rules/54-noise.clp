@@ -75,7 +75,8 @@
          (advice (if-else (oversubscribed) (worded "run at most one node a core.")
             (str-cat (worded "look for other processes on those cores, for nodes that are bound to the same core, ")
                "and for a CPU quota (nr_throttled in the cgroup's cpu.stat).")))
-         (whatif "cpu@(off-cpu)=1000000") (premise "If they always had a core while they compute")))))
+         (whatif "cpu@(off-cpu)=1000000") (premise "If they always had a core while they compute")))
+    else (assert (left-to-chance (time ?lost)))))
 
 (defrule tell-jitter
    (declare (salience ?*tell*))

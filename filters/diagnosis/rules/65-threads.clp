@@ -153,6 +153,12 @@
        else (str-cat "balance=" (if-else (and (at-one-site ?loss) (neq ?site "")) (of ?loss setting) threads)))
       "With the work spread evenly over the threads"))
 
+(defrule threads-left-to-chance "This matters only if there is no finding."
+   (declare (salience ?*tell*))
+   (thread-loss (kind ~parked) (time ?time))
+   =>
+   (assert (left-to-chance (time ?time))))
+
 (defrule parked-threads "No finding: the trace does not show whether they have cores to lose."
    (declare (salience (- ?*tell* 1)))
    (not (finding (cause thread-imbalance)))

@@ -3,18 +3,21 @@
 (defrule system-time "Where other threads work too, the trace does not show which of them sets the pace."
    (declare (salience ?*tell*))
    (least ? ?least)
-   (kernel (nodes ?nodes) (time ?time&:(>= ?time (* 2 ?least))) (computing ?computing) (threaded ?threaded))
-   (place (kind computing) (time ?most) (site ?site) (routine ?routine) (from ?from) (until ?until))
+   (kernel (nodes ?nodes) (time ?time&:(>= ?time (* 2 ?least))) (computing ?computing) (threaded ?threaded)
+      (routine ?faulting) (routine-place ?where) (faults ?faults))
+   ?place <- (place (kind computing) (time ?most) (site ?site) (routine ?routine) (from ?from) (until ?until))
    (not (place (kind computing) (time ?more&:(> ?more ?most))))
    (not (system-time-told))          ; the finding itself may be retracted
    =>
    (assert (system-time-told) (finding (cause system-time) (time ?time) (nodes ?nodes) (site ?site) (from ?from) (until ?until)
-      (routine ?routine)
-      (says (str-cat "is lost to system time on " (who ?nodes)))
+      (routine (if-else (> ?faults 0) ?faulting ?routine))
+      (says (str-cat "is lost to system time on " (who ?nodes) (if-else (> ?faults 0) (str-cat ", in " ?where) "")))
       (detail (str-cat "At least " (human-percent (ratio ?time ?computing))
          " of what looks like computing is spent in the kernel."
-         " Most computing is " (do-for-fact ((?place place)) (= ?place:time ?most) (where ?place)) "."))
-      (advice "count the system calls with `strace -c`. Look for small reads and writes, or memory allocated anew.")
+         (if-else (> ?faults 0) (str-cat " That routine makes " (counted ?faults "page fault") ".")
+            (str-cat " Most computing is " (where ?place) "."))))
+      (advice (if-else (> ?faults 0) "touch less memory for the first time: allocate less, or keep it and use it again."
+         "count the system calls with `strace -c`. Look for small reads and writes, or memory allocated anew."))
       (whatif (if-else (eq ?threaded yes) "" (format nil "cpu%s=%.3f" (if-else (several ?nodes) "" (str-cat "@" ?nodes))
          (/ ?computing (max (- ?computing ?time) (* 0.001 ?computing))))))
       (premise "Without the system time"))))

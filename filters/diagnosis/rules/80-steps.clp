@@ -166,13 +166,14 @@
 
 ;;; A short trial, in which start-up and shut-down take longer than the steps.
 
-(defrule trial "What follows the steps of a job that runs or hangs is no shut-down."
+(defrule trial "What follows the steps of a job that runs or hangs is no shut-down.
+   Steps of all lengths, as in a factorization, end with their work: no longer run would have more of them."
    (declare (salience (- ?*recognize* 6)))
    (not (present))
    (not (trial))
    ?old <- (least ?share ?least)
    (run (nodes ?n) (time ?all) (cut no))
-   (steps (time ?time&:(> ?time (* ?n ?*trial*))&:(< (with-threads ?time) (* 0.5 ?all))))
+   (steps (time ?time&:(> ?time (* ?n ?*trial*))&:(< (with-threads ?time) (* 0.5 ?all))) (alike ?alike&:(>= ?alike 0.45)))
    =>
    (retract ?old)
    (assert (trial (least ?least)) (least ?share (* ?share (with-threads ?time)))))
@@ -248,19 +249,27 @@
 
 ;;; The run's shape.
 
+(deffunction phases-differ "Whether in the length of their steps, or in a routine that would be named." (?usual)
+   (any-factp ((?a phase) (?b phase))
+      (and (eq ?a:kind ?b:kind steps)
+           (or (> (abs (- (/ (- ?a:until ?a:from) ?a:steps) ?usual)) (* 0.05 ?usual))
+               (and (>= (min ?a:share ?b:share) 0.2) (neq ?a:routine ?b:routine))))))
+
 (defrule tell-steps
    (least ? ?)
    (not (trial))
    (run (nodes ?n))
    (steps (count ?count) (time ?time) (phases ?phases))
    =>
+   (bind ?usual (/ ?time ?n ?count))
+   (bind ?differ (and (> ?phases 1) (phases-differ ?usual)))
    (bind ?text "")
-   (do-for-all-facts ((?phase phase)) (and (> ?phases 1) (eq ?phase:kind steps) (< (longer-phases ?phase) 4))
+   (do-for-all-facts ((?phase phase)) (and ?differ (eq ?phase:kind steps) (< (longer-phases ?phase) 4))
       (bind ?text (str-cat ?text " Phase " ?phase:number " has " (human-count ?phase:steps) " of "
          (human-time (/ (- ?phase:until ?phase:from) ?phase:steps)) (mostly-in ?phase) ".")))
    (assert (note (order 11) (text (str-cat "The run has " (counted ?count "step")
-      (if-else (> ?phases 1) (str-cat ", in " ?phases " phases (see tune/phases)." ?text)
-         (str-cat " of " (human-time (/ ?time ?n ?count)) " on average.")))))))
+      (if-else ?differ "" (str-cat " of " (human-time ?usual) " on average"))
+      (if-else (> ?phases 1) (str-cat ", in " ?phases " phases (see tune/phases)." ?text) "."))))))
 
 (defrule no-steps
    (least ? ?)

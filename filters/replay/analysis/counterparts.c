@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "filters/model/memo.h"
+#include "filters/replay/analysis/kinship.h"
 #include "filters/replay/analysis/poked.h"
 #include "filters/replay/analysis/store.h"
 
@@ -29,17 +30,24 @@ struct rows {
 /* The search for the counterparts of one work. */
 struct counterpart_search {
 	const struct cost *work; /* on the node that spends most on it */
-	/* As rows, so that ranks can share them. Those of that node count all its computing. Those of no node have the
-	 * sites that are reached by any node that reaches the work's. */
-	struct map known;
+	struct map known;	 /* as rows, so that ranks can share them: see `pattern` below */
 	struct map *counterparts;
+	struct kinship *kinship; /* NULL until the counts have left a doubt */
+};
+
+/* In the `pattern` of those rows. */
+enum {
+	KNOWN_CODE,    /* the work's node runs that code so often, and for so long */
+	KNOWN_ENDING,  /* it computes for so long before that site */
+	KNOWN_REACHED, /* some node reaches both that site and the work's */
+	FOUND_DOUBT,
 };
 
 /* The rows of a peer that end at one site, as far as the peer runs them more often than the work's node. */
 struct candidate {
 	struct rows rows;
-	int64_t surplus, time;
-	bool shares_end;
+	int64_t surplus, time; /* of those rows */
+	bool shares_end, is_akin;
 };
 
 static bool is_unnamed_computing(const struct cost *row)
@@ -70,35 +78,49 @@ static int64_t surplus(int64_t count, int64_t other)
 	return count - other > count / SURPLUS_SHARE ? count - other : 0;
 }
 
+static struct cost own_sum(const struct counterpart_search *search, uint16_t pattern, struct code code)
+{
+	const struct cost *own = map_find(&search->known, &(struct cost_key){.pattern = pattern, .code = code});
+	return own ? *own : (struct cost){0};
+}
+
 /* How much more often the peer runs the row's code than the work's node does. */
 static int64_t surplus_of_peer(const struct counterpart_search *search, const struct cost *row)
 {
-	const struct cost *own =
-		map_find(&search->known, &(struct cost_key){search->work->key.node, .code = row->key.code});
-	return map_find(search->counterparts, &row->key.code) ? 0 : surplus(row->count, own ? own->count : 0);
+	return map_find(search->counterparts, &row->key.code)
+		       ? 0
+		       : surplus(row->count, own_sum(search, KNOWN_CODE, row->key.code).count);
 }
 
 static struct candidate weigh(const struct counterpart_search *search, struct rows rows)
 {
 	const struct code *work = &search->work->key.code;
 	struct candidate candidate = {.rows = rows};
+	const struct word *site = (*rows.first)->key.code.site;
+	int64_t other_ways = site == work->site ? 0 : own_sum(search, KNOWN_ENDING, (struct code){.site = site}).time;
 	ROWS_EACH (rows, row) {
 		int64_t more = surplus_of_peer(search, *row);
+		other_ways -= own_sum(search, KNOWN_CODE, (*row)->key.code).time;
+		candidate.is_akin |= more && search->kinship && is_akin(search->kinship, *row);
 		candidate.surplus += more;
 		candidate.time = capped_sum(candidate.time, more ? (*row)->time : 0);
 		candidate.shares_end |=
 			more && ((*row)->key.code.after == work->after || (*row)->key.code.site == work->site);
 	}
+	/* If those take about as long, they are this work of the peer's, after a call that it made at another site. */
+	if (!candidate.shares_end && other_ways > candidate.time / 2)
+		candidate.time = 0;
 	return candidate;
 }
 
-/* A master's code is no counterpart of its workers', though it too runs once a task: nobody makes the calls of both. */
+/* A master's code is no counterpart of its workers', though it too runs once a task: nobody makes the calls of both.
+ * But a master that also works spends its time where they do. */
 static bool is_plausible(const struct counterpart_search *search, const struct candidate *candidate, int64_t missing)
 {
 	if (2 * candidate->surplus < missing)
 		return false;
-	if (missing >= LOOP_MIN &&
-	    map_find(&search->known, &(struct cost_key){NONE, .code.site = (*candidate->rows.first)->key.code.site}))
+	struct cost_key reached = {.pattern = KNOWN_REACHED, .code.site = (*candidate->rows.first)->key.code.site};
+	if (missing >= LOOP_MIN && (candidate->is_akin || map_find(&search->known, &reached)))
 		return true;
 	return candidate->shares_end && candidate->time >= search->work->time / WORK_SHARE;
 }
@@ -116,14 +138,24 @@ static void search_peer(const struct counterpart_search *search, struct rows pee
 			count = (*row)->count;
 	int64_t missing = surplus(search->work->count, count);
 	struct candidate best = {0};
+	bool might = false;
 	while (missing && peer.first < peer.end) {
 		struct candidate candidate = weigh(search, take_rows(&peer, true));
 		if (is_plausible(search, &candidate, missing) && score(&candidate) > score(&best))
 			best = candidate;
+		candidate.is_akin = true;
+		might |= candidate.time >= search->work->time / WORK_SHARE && is_plausible(search, &candidate, missing);
 	}
+	if (might && !best.time)
+		map_get(found, &(struct cost_key){.pattern = FOUND_DOUBT});
 	ROWS_EACH (best.rows, row)
 		if (surplus_of_peer(search, *row))
 			map_get(found, &(struct cost_key){.code = (*row)->key.code});
+}
+
+static void add_known(struct counterpart_search *search, uint16_t pattern, struct code code, const struct cost *row)
+{
+	cost_add(&search->known, &(struct cost){{.pattern = pattern, .code = code}, row->count, .time = row->time});
 }
 
 static void note_node(struct counterpart_search *search, struct rows node)
@@ -133,28 +165,43 @@ static void note_node(struct counterpart_search *search, struct rows node)
 	ROWS_EACH (node, row)
 		reaches |= (*row)->key.code.site == site || (*row)->key.code.after == site;
 	for (const struct cost **row = node.first; reaches && row < node.end; row++) {
-		map_get(&search->known, &(struct cost_key){NONE, .code.site = (*row)->key.code.site});
-		map_get(&search->known, &(struct cost_key){NONE, .code.site = (*row)->key.code.after});
-		if ((*row)->key.node == search->work->key.node)
-			((struct cost *)map_get(&search->known,
-						&(struct cost_key){(*row)->key.node, .code = (*row)->key.code}))
-				->count = (*row)->count;
+		struct code code = (*row)->key.code;
+		map_get(&search->known, &(struct cost_key){.pattern = KNOWN_REACHED, .code.site = code.site});
+		map_get(&search->known, &(struct cost_key){.pattern = KNOWN_REACHED, .code.site = code.after});
+		if ((*row)->key.node != search->work->key.node)
+			continue;
+		add_known(search, KNOWN_CODE, code, *row);
+		add_known(search, KNOWN_ENDING, (struct code){.site = code.site}, *row);
 	}
 }
 
-static void search_work(const struct group *group, const struct cost *work, struct rows all, struct map *counterparts)
+/* Gives every rank what all have found. */
+static struct map search_peers(const struct group *group, const struct counterpart_search *search, struct rows all)
 {
-	struct counterpart_search search = {work, MAP_OF(struct cost), counterparts};
 	struct map found = MAP_OF(struct cost);
-	map_get(&found, &(struct cost_key){.code = work->key.code});
+	map_get(&found, &(struct cost_key){.code = search->work->key.code});
+	while (all.first < all.end)
+		search_peer(search, take_rows(&all, false), &found);
+	rows_share(group, &found, NULL);
+	return found;
+}
+
+/* Samples take memory, so they are asked only if the counts leave a doubt. */
+static void search_work(struct kinship *kinship, const struct cost *work, struct rows all, struct map *counterparts)
+{
+	struct counterpart_search search = {work, MAP_OF(struct cost), .counterparts = counterparts};
 	for (struct rows rest = all; rest.first < rest.end;)
 		note_node(&search, take_rows(&rest, false));
-	rows_share(group, &search.known, NULL);
-	for (struct rows rest = all; rest.first < rest.end;)
-		search_peer(&search, take_rows(&rest, false), &found);
-	rows_share(group, &found, NULL);
+	rows_share(kinship->group, &search.known, NULL);
+	struct map found = search_peers(kinship->group, &search, all);
+	if (map_find(&found, &(struct cost_key){.pattern = FOUND_DOUBT}) && kinship_with(kinship, work)) {
+		map_free(&found);
+		search.kinship = kinship;
+		found = search_peers(kinship->group, &search, all);
+	}
 	MAP_EACH (&found, struct cost, row)
-		((struct counterpart *)map_get(counterparts, &row->key.code))->site = work->key.code.site;
+		if (row->key.pattern != FOUND_DOUBT)
+			((struct counterpart *)map_get(counterparts, &row->key.code))->site = work->key.code.site;
 	map_free(&found);
 	map_free(&search.known);
 }
@@ -187,20 +234,21 @@ static void keep_possible_works(struct map *rows)
 	*rows = works;
 }
 
-static void search_works(const struct group *group, const struct costs *works, struct rows all,
-			 struct map *counterparts)
+static void search_works(struct kinship *kinship, const struct costs *works, struct rows all, struct map *counterparts)
 {
 	struct map sites = MAP_OF(struct site_entry);
 	int64_t searched = 0;
 	COSTS_EACH (works, row)
 		if (row->time >= works->rows->time / LEAST_SHARE && is_new_work(row, counterparts, &sites) &&
 		    searched++ < WORKS_MAX)
-			search_work(group, row, all, counterparts);
+			search_work(kinship, row, all, counterparts);
 	map_free(&sites);
 }
 
-void counterparts_find(const struct group *group, const struct costs *spending, struct map *counterparts)
+/* Closes the kinship. */
+static int find_with(struct kinship kinship, const struct costs *spending, struct map *counterparts)
 {
+	const struct group *group = kinship.group;
 	const struct cost **sorted = allocate(spending->count + 1, sizeof(const struct cost *));
 	struct rows all = {sorted, sorted};
 	COSTS_EACH (spending, row)
@@ -211,24 +259,32 @@ void counterparts_find(const struct group *group, const struct costs *spending, 
 	rows_share(group, &works, keep_possible_works);
 	*counterparts = (struct map)MAP_OF(struct counterpart);
 	poked_find(group, spending, counterparts);
-	search_works(group, (struct costs[]){costs_of(&works)}, all, counterparts);
+	search_works(&kinship, (struct costs[]){costs_of(&works)}, all, counterparts);
 	map_free(&works);
 	free(sorted);
+	return kinship_close(&kinship);
 }
 
-static void *make(struct trace *trace)
+void counterparts_find(const struct group *group, const struct costs *spending, const struct costs *sampled,
+		       struct map *counterparts)
 {
-	const struct costs *spending = spending_of(trace);
-	struct map *counterparts = spending ? allocate(1, sizeof *counterparts) : NULL;
-	if (counterparts)
-		counterparts_find(&group_of_one, spending, counterparts);
-	return counterparts;
+	find_with((struct kinship){group, .sampled = sampled}, spending, counterparts);
 }
 
 static void release(void *counterparts)
 {
 	map_free(counterparts);
 	free(counterparts);
+}
+
+static void *make(struct trace *trace)
+{
+	const struct costs *spending = spending_of(trace);
+	struct map *counterparts = spending ? allocate(1, sizeof *counterparts) : NULL;
+	if (!counterparts || find_with((struct kinship){&group_of_one, .trace = trace}, spending, counterparts) == 0)
+		return counterparts;
+	release(counterparts);
+	return NULL;
 }
 
 REMEMBERED(const struct map, counterparts_of, make, release)

@@ -8,8 +8,9 @@
 
 #include "filters/replay/analysis/analysis.h"
 
-/* Fills an empty map on every rank, from the spending of each one's own nodes. The caller frees it. */
-void counterparts_find(const struct group *, const struct costs *spending, struct map *counterparts);
+/* Fills an empty map on every rank, from the rows of each one's own nodes. The caller frees it. */
+void counterparts_find(const struct group *, const struct costs *spending, const struct costs *sampled,
+		       struct map *counterparts);
 
 /* The same, remembered on the trace. NULL with a fault. */
 const struct map *counterparts_of(struct trace *);

@@ -139,10 +139,25 @@ struct excess excess_of(const struct mix *heavy, const struct mix *light, const 
 	return weigh((struct mix[]){on_processor(heavy)}, (struct mix[]){on_processor(light)}, name);
 }
 
-static bool says_nothing(const struct mix *all, const struct word *name)
+bool holds_all(const struct mix *all, const struct word *name)
 {
 	const struct ingredient *routine = map_find(&all->routines, &name);
 	return routine && routine->time >= EVERYWHERE * (all->sampled - all->off) && routine->self < routine->time / 2;
+}
+
+static double own_share(const struct mix *mix, const struct word *name)
+{
+	const struct ingredient *routine = map_find(&mix->routines, &name);
+	return routine && mix->sampled > 0 ? routine->self / mix->sampled : 0;
+}
+
+/* Whether the routine's own lines make most of the difference, beyond chance. That is news even of `main`. */
+static bool differs_itself(const struct mix *heavy, const struct mix *light, const struct word *name)
+{
+	double shares[2] = {own_share(heavy, name), own_share(light, name)};
+	double more = shares[0] * total(heavy) - shares[1] * total(light);
+	return more >= MOST * (total(heavy) - total(light)) &&
+	       more > in_quadrature(margin(heavy, NULL, shares[0]), margin(light, NULL, shares[1]));
 }
 
 /* Of two routines with about the same time, one calls the other. */
@@ -161,7 +176,8 @@ static struct excess find_routine(const struct mix *heavy, const struct mix *lig
 	if (difference <= 0 || !all->samples)
 		return (struct excess){.state = EXCESS_UNSAMPLED};
 	MAP_EACH (&heavy->routines, struct ingredient, routine) {
-		if (!routine_is_code(routine->key) || says_nothing(all, routine->key) ||
+		if (!routine_is_code(routine->key) ||
+		    (holds_all(all, routine->key) && !differs_itself(heavy, light, routine->key)) ||
 		    excess_of(heavy, light, routine->key).state != EXCESS_NAMED)
 			continue;
 		double more = mix_time(heavy, routine->key) - mix_time(light, routine->key);

@@ -67,10 +67,13 @@ struct excess {
 	bool whole; /* as far as samples can tell it has all the difference, and is given just that */
 };
 
+/* Whether nearly all of the run's computing lies in what the routine calls, as for `main`. */
+bool holds_all(const struct mix *all, const struct word *routine);
+
 /* How far one routine explains that `heavy` takes longer than `light`. */
 struct excess excess_of(const struct mix *heavy, const struct mix *light, const struct word *routine);
 
 /* The innermost routine that explains most of it. Against an empty mix, that is the one which most time goes to.
  * The longer a node computes the more often it loses its processor, so that comes second to any routine.
- * `all` is the whole run's mix, by which routines such as `main` are known for saying nothing. */
+ * `all` is the whole run's mix, since a routine that holds all of it is named only for its own lines. */
 struct excess excess_find(const struct mix *heavy, const struct mix *light, const struct mix *all);

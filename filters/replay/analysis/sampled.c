@@ -40,8 +40,8 @@ struct sampling {
 	struct map means; /* of struct cost: this rank's computing, by node and code */
 	struct map classes, cells;
 	struct activity_classes {
-		int32_t node; /* plus one, for which the rest holds */
-		int64_t bar;
+		int32_t node;	    /* plus one, for which the rest holds */
+		int64_t bar, gap;   /* a stretch that is shorter than the latter is not counted */
 		uint32_t places[2]; /* in `classes`, plus one */
 	} * of_activity;
 	struct map *rows;
@@ -56,9 +56,11 @@ static __attribute__((noinline)) void meet_activity(struct sampling *sampling, i
 {
 	struct cost_key key = {node, USE_COMPUTING, .code = point_activity(sampling->graph, point)->key.code};
 	const struct cost *all = map_find(&sampling->means, &key);
+	struct cost sum = all ? *all : (struct cost){0};
+	int64_t awake = sum.time - sum.slept;
 	sampling->of_activity[point->activity] = (struct activity_classes){
-		node + 1,
-		.bar = SAMPLE_DELAY_NANOSECONDS + (all ? (all->time - all->slept) / GREATER(all->count, 1) : 0)};
+		node + 1, SAMPLE_DELAY_NANOSECONDS + awake / GREATER(sum.count - sum.direct, 1),
+		.gap = sum.direct ? awake / GREATER(sum.count, 1) / GAP_SHARE : 0};
 }
 
 static __attribute__((noinline)) uint32_t add_class(struct sampling *sampling, int32_t node, const struct record *point,
@@ -121,7 +123,8 @@ static int sample_track(struct sampling *sampling, size_t index)
 		if (point->time == point->since)
 			continue;
 		uint32_t place = class_of(sampling, track->node, point);
-		class_at(sampling, place)->stretches++;
+		class_at(sampling, place)->stretches +=
+			point->time - point->since >= sampling->of_activity[point->activity].gap;
 		class_at(sampling, place)->time =
 			capped_sum(class_at(sampling, place)->time, point->time - point->since);
 		for (; sample && sample->time <= point->time; sample = scan_next(scan))

@@ -69,6 +69,7 @@ ALWAYS_INLINE int walk_pieces(struct piece_walk walk, piece_visitor *visit, size
 struct spending_cell {
 	size_t key; /* the activity and the use */
 	struct cost cost;
+	int64_t no_gaps; /* pieces that were none, by the mean of those before them */
 };
 
 /* One track's. */
@@ -89,12 +90,31 @@ ALWAYS_INLINE int add_to_cell(const struct piece_walk *walk, const struct stretc
 	size_t key = piece->activity * USES + piece->use;
 	if (UNLIKELY(!cells->place_of[key]))
 		add_cell(cells, key);
-	struct cost *cost = &BUFFER_ITEMS(&cells->all, struct spending_cell)[cells->place_of[key] - 1].cost;
+	struct spending_cell *cell = BUFFER_ITEMS(&cells->all, struct spending_cell) + cells->place_of[key] - 1;
+	struct cost *cost = &cell->cost;
 	struct instance instance = {piece->until - piece->from, piece->from, piece->until, piece->peer};
+	if (piece->use == USE_COMPUTING) {
+		cell->no_gaps *= instance.time / GAP_SHARE <= cost->time;
+		cell->no_gaps += (double)instance.time * (double)cost->count * GAP_SHARE >= (double)cost->time;
+	}
 	cost->count += !piece->resumes;
 	cost->time = capped_sum(cost->time, instance.time);
 	if (UNLIKELY(instance_is_worse(&instance, &cost->worst)))
 		cost->worst = instance;
+	return 0;
+}
+
+static int64_t count_gaps(const struct graph *graph, const struct spending_cells *cells,
+			  const struct spending_cell *cell)
+{
+	if (cell->cost.key.use != USE_COMPUTING || !code_has_one_site(cell->cost.key.code))
+		return 0;
+	BUFFER_EACH (&cells->all, struct spending_cell, other) {
+		const struct activity *call = activity_at(&graph->activities, other->key / USES);
+		if (call->key.code.site == cell->cost.key.code.site && call->key.code.name &&
+		    !use_is_work(call->key.use) && call_may_repeat_in_exchange(call->type))
+			return GREATER(cell->cost.count - cell->no_gaps, 0);
+	}
 	return 0;
 }
 
@@ -109,6 +129,7 @@ int spending_pass(const struct graph *graph, struct map *rows)
 			cell->cost.key =
 				(struct cost_key){track_at(&graph->partition, i)->node, cell->key % USES,
 						  .code = activity_at(&graph->activities, cell->key / USES)->key.code};
+			cell->cost.direct = count_gaps(graph, &cells, cell);
 			cost_add(rows, &cell->cost);
 			cells.place_of[cell->key] = 0;
 		}

@@ -8,7 +8,10 @@
 
 #define EQUAL 1.02 /* times that differ by less */
 
-enum { APART_FACTOR = 2, APART_SAMPLES = 4 }; /* of longer stretches that get a share of their own */
+/* Longer stretches get a share of their own if they are so many times as long, or if their share differs by so many
+ * standard deviations. Both kinds need some samples. */
+enum { APART_FACTOR = 2, APART_SAMPLES = 4 };
+#define APART_MARGIN 2.5
 
 struct sampled_work {
 	struct code key;
@@ -196,8 +199,13 @@ struct code_classes {
 static bool lie_apart(const struct code_classes *code)
 {
 	const struct class_sums *longer = &code->of[STRETCHES_LONGER], *shorter = &code->of[STRETCHES_SHORTER];
-	return longer->samples >= APART_SAMPLES && shorter->samples >= APART_SAMPLES &&
-	       longer->time * (double)shorter->stretches > APART_FACTOR * shorter->time * (double)longer->stretches;
+	if (longer->samples < APART_SAMPLES || shorter->samples < APART_SAMPLES)
+		return false;
+	double share = (longer->held + shorter->held) / fmax(longer->time + shorter->time, 1);
+	double deviation = sqrt(share * (1 - share) * (1 / (double)longer->samples + 1 / (double)shorter->samples));
+	return longer->time * (double)shorter->stretches > APART_FACTOR * shorter->time * (double)longer->stretches ||
+	       fabs(longer->held / fmax(longer->time, 1) - shorter->held / fmax(shorter->time, 1)) >
+		       APART_MARGIN * deviation;
 }
 
 /* Of all a node's rows of a work, the routine has `held` by their samples, and `wanted` as far as can be told. */

@@ -23,7 +23,7 @@ const struct word *routine_to_blame(const struct sampled_works *, int32_t node, 
 struct excess excess_in_time(const struct sampled_works *, const struct cost *const *rows, size_t count, double delay);
 
 /* A routine's share of each node's computing, by code. Where the longer stretches are of another order, as when every
- * tenth step does more, they have a share of their own. */
+ * tenth step does more, or of another mix, they have a share of their own. */
 struct routine_share {
 	struct share_key {
 		int32_t node, pattern; /* the latter is STRETCHES_SHORTER unless they do */

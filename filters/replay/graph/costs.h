@@ -65,6 +65,15 @@ struct code {
 	const struct word *name, *site, *after;
 };
 
+/* An exchange may make all its calls at one site, as in a wrapper or a loop over neighbours. The gaps between them then
+ * have the code of the work between two exchanges. They are those that take less of that code's mean than this. */
+enum { GAP_SHARE = 8 };
+
+static inline bool code_has_one_site(struct code code)
+{
+	return !code.name && code.site && code.site == code.after;
+}
+
 struct cost {
 	struct cost_key {
 		int32_t node;
@@ -74,7 +83,9 @@ struct cost {
 		const struct stack_frame *path; /* only in sampled_of */
 	} key;
 	int64_t count, time;
-	int64_t direct; /* in causes: the part of `time` that was not passed on through other nodes' waits */
+	/* In causes: the part of `time` that was not passed on through other nodes' waits.
+	 * In the spending on computing: how many of the stretches are only gaps. */
+	int64_t direct;
 	struct instance {
 		int64_t time;	     /* the largest single part of the row's time */
 		int64_t from, until; /* when it was. For a cause: from the last synchronization to the wait's end. */

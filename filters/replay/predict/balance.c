@@ -45,9 +45,10 @@ struct load {
 	size_t lead; /* the index of the track that it goes by */
 	bool shares, main_repeats, knows_waits;
 	const struct word *main_work;
-	struct cursor ahead;			 /* of the replay, by a phase */
-	struct step_cursor *in_run;		 /* likewise, once a phase has needed it */
-	int64_t mains;				 /* in the section that is being weighed: stretches of the main work */
+	const struct word *place;   /* the work at which it takes its share, if it never has any; else NULL */
+	struct cursor ahead;	    /* of the replay, by a phase */
+	struct step_cursor *in_run; /* likewise, once a phase has needed it */
+	int64_t mains;		    /* in the section that is being weighed: stretches of the main work */
 	uint64_t piece, section_end, pieces_end; /* from the first that is in no step yet */
 	struct balanced_step *step;		 /* the replay's; NULL past the node's end */
 	int64_t done, given;			 /* in it: of its own work, and of its even share */
@@ -67,6 +68,7 @@ struct balance {
 	struct spread_work spread;
 	const struct word **works;    /* by activity: a word that is the same for the same work on all nodes */
 	const struct word *costliest; /* of those that are spread */
+	struct instance longest;      /* of that */
 	struct load *loads;	      /* by node */
 	struct load **load_of;	      /* by track */
 	struct track_work *of_track;  /* likewise */
@@ -110,16 +112,19 @@ static const struct record *phase_end(const struct step *step)
 	return NULL;
 }
 
-static bool is_main(const struct balance *balance, const struct load *load, const struct record *point)
+static bool is_place_of_work(const struct balance *balance, const struct load *load, const struct record *point)
 {
-	return !(point->flags & POINT_GOES_ON) && spread_has(&balance->spread, (size_t)point->activity) &&
-	       balance->works[point->activity] == load->main_work;
+	return balance->works[point->activity] == (load->place ?: balance->costliest) &&
+	       point_activity(balance->graph, point)->key.use == USE_COMPUTING;
 }
 
-static bool is_place_of_work(const struct balance *balance, const struct record *point)
+static bool is_main(const struct balance *balance, const struct load *load, const struct record *point)
 {
-	return balance->works[point->activity] == balance->costliest &&
-	       point_activity(balance->graph, point)->key.use == USE_COMPUTING;
+	if (point->flags & POINT_GOES_ON)
+		return false;
+	return load->place ? is_place_of_work(balance, load, point)
+			   : spread_has(&balance->spread, (size_t)point->activity) &&
+				     balance->works[point->activity] == load->main_work;
 }
 
 static bool talks(const struct balance *balance, size_t index)
@@ -213,7 +218,7 @@ static void read_phase(struct balance *balance, struct load *load, uint64_t firs
 			continue;
 		int64_t work = spread_time(&balance->spread, load->node, step.point) + delegated_in(balance, &step);
 		piece.work = capped_sum(piece.work, work);
-		piece.has_place |= is_place_of_work(balance, step.point);
+		piece.has_place |= is_place_of_work(balance, load, step.point);
 		piece.points++;
 		if (is_main(balance, load, step.point)) {
 			add_piece(balance, load, piece, step.point->since);
@@ -388,9 +393,10 @@ static int64_t work_beside(const struct balance *balance, const struct load *loa
 
 /* A node that had none of the work takes its share where the others do theirs, since before an exchange it would hold
  * them up. If it never comes there, it takes the first chance. */
-static bool takes_share(const struct balance *balance, const struct portion *portion, const struct record *point)
+static bool takes_share(const struct balance *balance, const struct load *load, const struct portion *portion,
+			const struct record *point)
 {
-	return portion->has_place ? is_place_of_work(balance, point)
+	return portion->has_place ? is_place_of_work(balance, load, point)
 				  : point_activity(balance->graph, point)->key.use == USE_COMPUTING;
 }
 
@@ -403,7 +409,7 @@ static int64_t even_work(struct balance *balance, struct load *load, const struc
 	load->done = LESSER(capped_sum(load->done, work), portion->work);
 	if (portion->work && work)
 		load->given = time_share(load->step->mean, load->done, portion->work);
-	else if (!portion->work && takes_share(balance, portion, point))
+	else if (!portion->work && takes_share(balance, load, portion, point))
 		load->given = load->step->mean;
 	work = GREATER(load->given - before, 0);
 	if (--portion->points == 0) {
@@ -444,13 +450,26 @@ static void find_leads(struct balance *balance)
 				     work_of_track(balance, balance->loads->lead).phase_ends;
 }
 
-static int find_sharer(struct balance *balance, size_t index)
+/* A node without the work has its place where the work is done. If it never comes there, that is before the call in
+ * which it spends most of the work's longest stretch. */
+static int find_sharer(struct balance *balance, struct load *load)
 {
-	struct cursor cursor = open_lead(balance, &balance->loads[index]);
-	for (struct step step; !balance->loads[index].shares && cursor_next(&cursor, &step);)
-		balance->loads[index].shares =
-			spread_has(&balance->spread, (size_t)step.point->activity) || delegated_in(balance, &step);
-	balance->sharers += balance->loads[index].shares;
+	struct cursor cursor = open_lead(balance, load);
+	const struct word *before = NULL, *place = NULL;
+	int64_t most = 0;
+	for (struct step step; !load->shares && cursor_next(&cursor, &step);) {
+		const struct record *point = step.point;
+		int64_t overlap =
+			LESSER(point->time, balance->longest.until) - GREATER(point->since, balance->longest.from);
+		load->shares = spread_has(&balance->spread, (size_t)point->activity) || delegated_in(balance, &step);
+		if (point_activity(balance->graph, point)->key.use == USE_COMPUTING)
+			before = balance->works[point->activity];
+		overlap = before == balance->costliest ? INT64_MAX : point->flags & POINT_IN_CALL ? overlap : 0;
+		place = overlap > most ? before : place;
+		most = GREATER(most, overlap);
+	}
+	load->place = load->shares ? NULL : place;
+	balance->sharers += load->shares;
 	return cursor_close(&cursor);
 }
 
@@ -460,7 +479,7 @@ static int find_sharers(struct balance *balance)
 	size_t count = balance->graph->partition.node_count;
 	find_leads(balance);
 	for (size_t i = 0; i < count; i++)
-		if (find_sharer(balance, i) < 0)
+		if (find_sharer(balance, &balance->loads[i]) < 0)
 			return -1;
 	if (balance->sharers <= 1)
 		for (balance->sharers = 0; balance->sharers < count; balance->sharers++)
@@ -492,6 +511,7 @@ static int find_main_works(struct balance *balance)
 		struct load *load = balance->load_of[first_index(&graph->partition, row->key.node)];
 		if (row->key.use != USE_COMPUTING || !map_find(&spread, &work))
 			continue;
+		balance->longest = balance->costliest ? balance->longest : row->worst;
 		const struct word *costliest = balance->costliest = balance->costliest ?: work;
 		bool repeats = row->count > 1;
 		if (work == costliest || !load->main_work ||
@@ -524,8 +544,8 @@ struct balance *balance_open(const struct graph *graph, const struct balanced_wo
 				    .awaited = allocate(graph->partition.count, sizeof(double)),
 				    .pieces = PAGED_OF(struct phase_piece)};
 	open_loads(balance);
-	if (spread_open(&balance->spread, graph, works, count) < 0 || find_sharers(balance) < 0 ||
-	    find_main_works(balance) < 0) {
+	if (spread_open(&balance->spread, graph, works, count) < 0 || find_main_works(balance) < 0 ||
+	    find_sharers(balance) < 0) {
 		balance_close(balance);
 		return NULL;
 	}

@@ -1,0 +1,115 @@
+#!/bin/bash
+# Uneven and serial work in the shapes that programs really have: the routine, its line and the gain, all on paper.
+. "$(dirname "$0")/lib/harness.sh"
+. "$ROOT/t/lib/sampled.sh"
+. "$ROOT/t/lib/stepper.sh"
+
+# gains 'CAUSE NODES ROUTINE' GAIN PROGRAM: of the one finding, to within 5%.
+gains() {
+	stepper "$3"
+	aimsfs cat run tune/diagnosis | tee said
+	shows tune/findings '1 4 9' "$1"
+	near "$(first tune/findings 6)" "$2" "$(awk "BEGIN { print 0.05 * $2 }")"
+}
+
+# Node 0 has 9 ms more in the first stage, and 6 in the second. Half of that is won in each of 40 steps.
+two_stages() {
+	gains 'imbalance 0 flux' 0.3 'for (i = 0; i < 40; i++) {
+		work(0.008, 0.003, "main:1/flux"); work(0.003, 0.001, "main:2/chem"); work(0.003, 0.001, "main:3/limit"); sum("main:4")
+		work(0.005, 0.002, "main:5/flux"); work(0.003, 0.001, "main:6/chem"); work(0.002, 0.001, "main:7/limit"); sum("main:8") }'
+	grep -E 'With its calls from other lines, it takes 13(\.[0-3])? ms a step there and 5(\.[0-2].?)? ms on node 1' said
+}
+check 'the same routines in two stages of a step gain in both' two_stages
+
+# Node 0 alone has 5 ms of it in the last 50 of 100 steps.
+check 'a routine that is uneven in half of the steps gains in those' gains 'imbalance 0 flux' 0.125 \
+	'for (i = 0; i < 100; i++) { work(0.01, 0.01, "main:1/chem"); work(i < 50 ? 0.002 : 0.007, 0.002, "main:2/flux"); sum("main:4") }'
+
+serial_start() {
+	gains 'imbalance 0 read_mesh' 0.2 'work(0.4, 0, "main:1/read_mesh"); pass(0, 2, 3); work(0.6, 0.6, "main:4/setup")
+		sum("main:5"); for (i = 0; i < 120; i++) { work(0.01, 0.01, "main:6/flux"); sum("main:7") }'
+	grep -F 'It takes 400 ms there, with all other nodes idle.' said
+	grep -F 'Try: share out the work of read_mesh()' said
+}
+check 'input that one node reads and hands on gains by being shared' serial_start
+
+# Both compute for 8 ms, but end that at calls of their own. Node 0 then takes 4 ms over the results.
+working_master() {
+	gains 'imbalance 0 combine' 0.2 'for (i = 0; i < 100; i++) {
+		work(0.008, 0.008, "main:1/flux"); pass(1, 2, 3); work(0.004, 0, "main:4/combine"); pass(0, 5, 6) }'
+	same "$(first tune/causes 3 9)" 'a.c:5 combine'
+}
+check 'a master that works too is not blamed for that work' working_master
+
+# In every tenth step, node 0 takes 20 ms before a message that the next step needs.
+rare_output() {
+	stepper 'for (i = 0; i < 100; i++) {
+		work(0.008, 0.008, "main:1/flux"); sum("main:2"); if (i % 10 == 5) { work(0.02, 0, "main:3/dump"); pass(0, 4, 5) } }'
+	near "$(span whatif/balance=dump)" 0.9 0.005
+}
+check "output in some steps is not taken for the next step's work of the others" rare_output
+
+own_lines() {
+	gains 'imbalance 0 main' 0.2 'for (i = 0; i < 100; i++) {
+		work(0.012, 0.012, "main:1/flux"); work(0.004, 0, "main", 2); sum("main:3") }'
+	grep -F 'in main() at a.c:2.' said
+	gains 'imbalance 0 advance' 0.2 'for (i = 0; i < 100; i++) {
+		work(0.008, 0.008, "main:1/advance", 20); work(0.004, 0, "main:1/advance", 30); sum("main:3") }'
+	grep -F 'in advance() at a.c:30, called from main() at a.c:1.' said
+}
+check 'the line that is named is the uneven one, also in main' own_lines
+
+long_first_stretch() {
+	gains 'imbalance 0 flux' 0.15 'work(0.5, 0.5, "main:1/setup"); for (i = 0; i < 10; i++) {
+		work(i ? 0.05 : 0.051, 0.02, "main:2/flux"); work(0.06, 0.06, "main:3/chem"); sum("main:4") }'
+	same "$(first tune/findings 10)" 1
+	refute grep 'outside the steps' said
+}
+check 'a loss in the steps lies there, though start-up ends at the same call' long_first_stretch
+
+# The nodes take turns to have 9 ms more in limit(). All the calls have the site of halo().
+check "the gaps between an exchange's calls are no short steps" gains 'wandering-imbalance 0-1 limit' 0.45 \
+	'for (i = 0; i < 100; i++) {
+		for (side = 0; side < 4; side++) meet("MPI_Sendrecv", "main:1/halo:" 10 + side)
+		work(0.02, 0.02, "main:2/flux"); work(i % 2 ? 0.01 : 0.001, i % 2 ? 0.001 : 0.01, "main:3/limit") }'
+
+# The fronts of a factorization take from 1 to 128 ms. Node 0 is late by half of that, and by 1 s in start-up.
+factorization() {
+	stepper 'work(1.1, 0.1, "main:1/order"); meet("MPI_Bcast", "main:2"); split("4 128 1 32 2 64 8 16", ms)
+		for (i = 1; i <= 8; i++) { work(ms[i] / 1000, ms[i] / 2000, "main:3/front"); sum("main:5") }'
+	same "$(first tune/findings 9)" order
+	aimsfs cat run tune/diagnosis | refute grep 'A longer run'
+}
+check 'steps of all lengths are no short trial' factorization
+
+# Each node is in the kernel for 0.4 s, and zero() has that long.
+page_faults() {
+	stepper 'work(0.6, 0.6, "main:1/fill"); faults = 500; work(0.4, 0.4, "main:2/zero"); sum("main:3")'
+	{ aimsfs cat run events && printf '1.01 0 %d 0 def end - - - - - user=600000000,system=400000000\n' 0 1; } >used
+	mv used run
+	says 'is lost to system time on nodes 0 and 1, in zero\(\), called from main\(\) at a.c:2'
+	grep -F 'That routine makes 400,000 page faults.' said
+}
+check 'system time names the routine that makes the page faults' page_faults
+
+unnamed_callers() {
+	stepper 'for (i = 0; i < 50; i++) { work(0.01, 0.01, "main:1/lib.so+0x10/lib.so+0x20/kernel"); sum("main:3") }'
+	says 'The hottest function is kernel\(\), under main\(\) at a.c:1, with'
+}
+check 'callers that have only an address are passed over' unnamed_callers
+
+# The calls change at step 50, and nothing else does.
+like_phases() {
+	stepper 'for (i = 0; i < 100; i++) { work(0.01, 0.01, "main:1/flux"); sum("main:3"); if (i >= 50) sum("main:4") }'
+	says '^The run has 100 steps of 10 ms on average, in 2 phases \(see tune/phases\)\.$'
+}
+check 'phases that look alike are not listed' like_phases
+
+# A node waits for 7% of the run, which is too little to tell from noise.
+chance() {
+	stepper 'for (i = 0; i < 100; i++) { t = i % 4 ? 0.02 : 0.033; work(i % 8 ? t : 0.02, i % 8 ? 0.02 : t, "main:1/flux"); sum("main:3") }'
+	says 'the greatest loss, of 7\.0%, may be chance'
+}
+check 'a loss that is left to chance is not denied' chance
+
+finish
