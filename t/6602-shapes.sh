@@ -73,6 +73,47 @@ check "the gaps between an exchange's calls are no short steps" gains 'wandering
 		for (side = 0; side < 4; side++) meet("MPI_Sendrecv", "main:1/halo:" 10 + side)
 		work(0.02, 0.02, "main:2/flux"); work(i % 2 ? 0.01 : 0.001, i % 2 ? 0.001 : 0.01, "main:3/limit") }'
 
+# Node 1 starts its 6 ms of flux() only when node 0 has done its own. They end that at different calls.
+chain() {
+	gains 'serialized 0-1 flux' 0.6 'for (i = 0; i < 100; i++) {
+		work(0.006, 0, "main:2/flux"); pass(0, 3, 1); work(0, 0.006, "main:2/flux"); work(0.004, 0.004, "main:4/chem"); sum("main:5") }'
+	stepper 'for (i = 0; i < 100; i++) { halo("main:7"); work(0.01, 0.01, "main:8/flux")
+		work(0.006, 0, "main:2/dump"); pass(0, 3, 1); work(0, 0.006, "main:2/dump"); meet("MPI_Barrier", "main:5") }'
+	shows tune/findings '1 9' 'serialized dump'
+	near "$(first tune/findings 6)" 0.6 0.03
+}
+check 'work that nodes do one after the other is not called uneven' chain
+
+# After 40 ms of flux(), each node in turn takes 20 ms, with a barrier after each turn.
+TURNS='for (i = 0; i < 20; i++) {
+	work(0.04, 0.04, "main:1/flux")
+	for (k = 0; k < 2; k++) { for (piece = 0; piece < 4; piece++) { work(k ? 0 : 0.005, k ? 0.005 : 0, "main:2/dump"); WRITE }
+		meet("MPI_Barrier", "main:3") } }'
+turns() {
+	gains 'serialized 0-1 dump' 0.4 "${TURNS/WRITE/}"
+	grep -F 'work that the nodes do in turn, in dump()' said
+	gains 'serialized 0-1 dump' 0.4 \
+		"${TURNS/WRITE/line(now + ahead[k], 0.000001, k, \"call\", \"write\", \"-\", \"-\", \"-\", \"-\", \"a.c:9\", \"-\"); ahead[k] += 0.000001}"
+}
+check 'output in turn is found between the barriers, also where writes cut it into pieces' turns
+
+# Node 0 has 5 times 60 ms more, in one step of 20.
+rare_but_sure() {
+	gains 'imbalance 0 dump' 0.15 'for (i = 0; i < 100; i++) {
+		work(0.01, 0.01, "main:1/flux"); if (i % 20 == 10) work(0.06, 0, "main:2/dump"); sum("main:3") }'
+	near "$(first tune/findings 12)" 0.15 0.015
+}
+check 'a gain that comes on a beat is not taken for chance' rare_but_sure
+
+slow_packing() {
+	stepper 'for (i = 0; i < 100; i++) {
+		for (side = 0; side < 3; side++) { work(0.0003, 0.0003, "main:1/pack"); halo("main:2") } work(0.012, 0.012, "main:3/flux") }'
+	says 'The run has 100 steps'
+	stepper 'for (i = 0; i < 300; i++) { work(0.002, 0.002, "main:1/flux"); if (i % 3 == 0) work(0.01, 0.01, "main:2/chem"); sum("main:3") }'
+	aimsfs cat run tune/diagnosis | refute grep 'in every 6'
+}
+check 'slow packing for three neighbours makes no steps, and every third step is not every sixth' slow_packing
+
 # The fronts of a factorization take from 1 to 128 ms. Node 0 is late by half of that, and by 1 s in start-up.
 factorization() {
 	stepper 'work(1.1, 0.1, "main:1/order"); meet("MPI_Bcast", "main:2"); split("4 128 1 32 2 64 8 16", ms)

@@ -126,6 +126,38 @@ static bool is_uneven(const struct trace *trace, const struct comparison *both, 
 		       delay / 4;
 }
 
+static struct cost *sum_for(struct map *sums, const struct cost *row)
+{
+	return map_get(sums, &(struct cost_key){row->key.node, .code = row->key.code});
+}
+
+/* One node may reach the place straight from other work, for which nobody waits. So each node's code counts by the
+ * waiting that it causes. */
+static struct excess most_awaited(const struct sampled_works *works, const struct code_place *place,
+				  const struct buffer *rows)
+{
+	struct map spent = MAP_OF(struct cost), caused = MAP_OF(struct cost);
+	struct mix mix = mix_new(), none = mix_new();
+	BUFFER_EACH (&place->spent, const struct cost *, row)
+		cost_merge(sum_for(&spent, *row), *row);
+	BUFFER_EACH (&place->caused, const struct cost *, row)
+		cost_merge(sum_for(&caused, *row), *row);
+	BUFFER_EACH (rows, const struct cost *, row) {
+		struct cost weighed = **row;
+		double weight =
+			fmin((double)sum_for(&caused, *row)->time / (double)GREATER(sum_for(&spent, *row)->time, 1), 1);
+		weighed.time = (int64_t)((double)weighed.time * weight);
+		weighed.direct = (int64_t)((double)weighed.direct * weight);
+		if (weighed.time)
+			mix_add(&mix, &weighed);
+	}
+	struct excess excess = excess_find(&mix, &none, mix_of_run(works));
+	mix_free(&mix);
+	map_free(&spent);
+	map_free(&caused);
+	return excess;
+}
+
 static struct excess find_routine(struct trace *trace, const struct code_place *place, const struct comparison *both,
 				  const char **basis)
 {
@@ -135,11 +167,36 @@ static struct excess find_routine(struct trace *trace, const struct code_place *
 		return excess_find(&both->culprits, &both->peers, mix_of_run(works));
 	*basis = "varying";
 	struct excess excess = excess_in_time(works, BUFFER_ITEMS(&both->culprit_rows, const struct cost *),
-					      BUFFER_COUNT(&both->culprit_rows, const struct cost *), place->delay);
+					      BUFFER_COUNT(&both->culprit_rows, const struct cost *),
+					      costliest_row(place)->key.code, place->delay);
 	if (excess.state == EXCESS_NAMED && excess.path->routine != word_of(ROUTINE_OFF_CPU))
 		return excess;
 	*basis = "most";
-	return excess_find(&both->culprits, (struct mix[]){mix_new()}, mix_of_run(works));
+	struct mix none = mix_new();
+	excess = place->delay > place->time / SLIGHT_SHARE ? most_awaited(works, place, &both->culprit_rows)
+							   : (struct excess){0};
+	return excess.state == EXCESS_NAMED ? excess_of(&both->culprits, &none, excess.path->routine)
+					    : excess_find(&both->culprits, &none, mix_of_run(works));
+}
+
+static bool runs_from(const struct stack_frame *path, const struct stack_frame *routine)
+{
+	const struct stack_frame *frame = frame_of(path, routine->routine);
+	return frame && frame->caller == routine->caller;
+}
+
+/* The routine's time from the same callers, at whichever call a node ends it. */
+static void anywhere_slots(struct trace *trace, const struct stack_frame *routine, const bool *culprit,
+			   struct sink *sink)
+{
+	double time[2] = {0}, nodes[2] = {0};
+	COSTS_EACH (sampled_of(trace), row)
+		if (runs_from(row->key.path, routine))
+			time[culprit[node_index(trace, row->key.node)]] += (double)row->time;
+	for (size_t i = 0; i < trace->node_count; i++)
+		nodes[culprit[i]]++;
+	fact_seconds(sink, "routine-anywhere", time[true] / fmax(nodes[true], 1));
+	fact_seconds(sink, "others-routine-anywhere", time[false] / fmax(nodes[false], 1));
 }
 
 void routine_slots(struct trace *trace, const struct survey *survey, const struct code_place *place, struct sides sides,
@@ -174,6 +231,9 @@ void routine_slots(struct trace *trace, const struct survey *survey, const struc
 		fact_seconds(sink, "peer-routine-time", excess.light);
 		fact_ratio(sink, "routine-error", excess.error, excess.heavy - excess.light);
 		fact_symbol(sink, "routine-whole", excess.whole ? "yes" : "no");
+		if (place->delay > place->time / SLIGHT_SHARE)
+			anywhere_slots(trace, excess.path, sides.culprit, sink);
+		fact_symbol(sink, "of-late", excess.of_late ? "yes" : "no");
 		fact_symbol(sink, "routine-holds-all", holds_all(mix_of_run(works), routine) ? "yes" : "no");
 	}
 	mix_free(&both.culprits);

@@ -83,7 +83,7 @@ static void find_period(struct slow_steps *slow)
 	for (size_t i = 0; i < LESSER(count, PAIRED); i++)
 		for (size_t k = i + 1; k < LESSER(count, i + PAIRED); k++) {
 			uint64_t period = kept[k] - kept[i];
-			double score = period >= RARE_SHARE ? surprise(slow, kept, count, kept[i], period) : 0;
+			double score = period > 1 ? surprise(slow, kept, count, kept[i], period) : 0;
 			if (score > best) {
 				best = score;
 				slow->period = period;

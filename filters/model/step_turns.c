@@ -6,9 +6,10 @@
 
 enum {
 	TURNS_MAX = 27,
+	FACES = 6, /* of a box. Packing for so few may take any time. */
 	GROUPS_TRIED = 9,
 	TURNS_AT_ONCE = 128,
-	LIGHT_NANOSECONDS = 200000, /* a turn that computes for longer is a step, however long the others are */
+	LIGHT_NANOSECONDS = 200000, /* a turn that computes for longer is mostly a step, however long the others are */
 	LIGHT_SHARE = 10,	    /* of the heavy turn's computing, that all others may have together */
 	PACKING_SHARE = 4,	    /* or each, if it has just one neighbour's messages and may only pack them */
 	IDLE_NANOSECONDS = 2000,    /* or each of them so much, which a bare loop and its probes may take */
@@ -79,8 +80,9 @@ static bool has_beat(struct paged *moments, const struct node_edges *edges, stru
 		long_turns += median > LIGHT_NANOSECONDS;
 	}
 	beat->computing = most;
-	return long_turns <= 1 && (LIGHT_SHARE * (all - most) < most || are_idle(beat->period, most, all - most) ||
-				   only_pack(beat, all - most));
+	return (long_turns <= 1 || beat->period <= FACES) &&
+	       (LIGHT_SHARE * (all - most) < most || are_idle(beat->period, most, all - most) ||
+		only_pack(beat, all - most));
 }
 
 /* The usual number of turns from one long one to the next, or 0. */

@@ -126,12 +126,15 @@
    ;; How they show it. excess: the culprits spend more in it than their peers. varying: it makes long instances
    ;; long. most: it just has most of the time.
    (slot basis (default none))
+   (slot of-late (default no))       ; with `varying`: yes if the long instances are those that others wait for
    (slot routine (default ""))       ; for a call, that in which it is made
    (slot routine-name (default "")) (slot routine-place (default ""))   ; "f()", and that with its line and callers
    (slot routine-setting (default ""))
    (slot routine-time (default 0)) (slot peer-routine-time (default 0))   ; a node's mean, or with `varying` an instance's
    (slot routine-error (default 0))  ; of their difference, as a share of it
    (slot routine-whole (default no)) ; yes if the routine has all that the nodes differ by there
+   ;; With much delay: a node's mean in the routine at any place, if called from the same lines.
+   (slot routine-anywhere (default 0)) (slot others-routine-anywhere (default 0))
    (slot routine-holds-all (default no))   ; yes for one such as main, whose own lines are meant
    ;; With samples, `culprit-time` and `peer-time` leave out the time for which nodes were preempted.
    (slot preempted (default 0))      ; that time

@@ -20,6 +20,9 @@
         (or (explains ?place (surplus ?place))
             (>= (* (of ?place lead) (+ (of ?place culprit-count) (of ?place peer-count))) (* 0.75 (of ?place delay))))))
 
+(deffunction calls-each (?place)
+   (ratio (of ?place count) (+ (of ?place culprit-count) (of ?place peer-count))))
+
 (deffunction steps-uneven "Whether some node's lead in each step would make half of the delay." (?place)
    (any-factp ((?steps steps) (?run run))
       (and (eq (of ?place in-steps) yes) (>= (* ?steps:lead ?steps:count ?run:nodes) (* 0.5 (of ?place delay))))))
@@ -45,6 +48,8 @@
    (* (of ?place lost)
       (if-else (> (of ?place sends) 0) 1e6 1)
       (if-else (and (eq (of ?place cause) wrong-order) (> (of ?place wrong-order) 0.5)) 1e6 1)
+      (if-else (and (eq (of ?place cause) serialized) (member$ (of ?place pattern) (create$ late-sender late-receiver wrong-order)))
+         1e6 1)
       (if-else (and (eq (of ?place cause) needless-barrier) (eq (of ?place pattern) wait-barrier)) 1e6 1)
       (if-else (and (member$ (of ?place cause) (create$ idle-top costly-merge)) (neq (of ?place phase) work)) 1e6 1)
       (if-else (and (eq (of ?place kind) setup) (not (str-index "free" (of ?place name)))) 1e6 1)
@@ -120,7 +125,12 @@
    (format nil "cpu%s%s=%.3f" (if-else (eq ?setting "") "" "@") ?setting (float ?factor)))
 
 (deffunction overlapped "Work that n nodes do in turn takes an n-th of the time when they do it at once." (?place)
-   (faster ?place (+ 1 (ratio (of ?place lost) (of ?place time)))))
+   (if (or (= (of ?place own) 0) (= (of ?place routine-anywhere) 0)) then
+      (return (faster ?place (+ 1 (ratio (of ?place lost) (of ?place time))))))
+   (bind ?count (of ?place culprit-count))
+   (do-for-fact ((?run run)) TRUE
+      (format nil "cpu@%s=%.3f" (of ?place routine-setting) (+ 1.0 (ratio (of ?place lost)
+         (+ (* ?count (of ?place routine-anywhere)) (* (- ?run:nodes ?count) (of ?place others-routine-anywhere))))))))
 
 (deffunction one-routine "Whether a sampled routine has all of a place's loss." (?place)
    (and (sampled ?place) (eq (of ?place routine-holds-all) no) (<= (of ?place joined) (* 0.2 (of ?place lost)))))

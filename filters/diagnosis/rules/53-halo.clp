@@ -1,5 +1,29 @@
 ;;; Halo exchanges, bulk-synchronous programs, and late computing in any other.
 
+(deffunction swings "Whether one routine takes at least twice as long in the late instances." (?place)
+   (and (sampled ?place) (eq (of ?place basis) varying)
+        (>= (of ?place routine-time) (* 2 (of ?place peer-routine-time)))))
+
+(deffunction late-one-alone "Whether only the node that is the last has run the routine." (?place)
+   (and (eq (of ?place of-late) yes) (< (of ?place peer-routine-time) (* 0.05 (of ?place routine-time)))))
+
+(defrule turns-at-barriers "As in: for each rank, if it is mine write, and then a barrier."
+   (declare (salience ?*explain*))
+   ?place <- (place (cause none) (kind computing) (pattern wait-barrier) (site ?site) (victim-site ?site) (after ?after))
+   (test (and (late-one-alone ?place) (or (eq ?after ?site) (< 0 (* 1.9 (of ?place loop-steps)) (calls-each ?place)))))
+   =>
+   (modify ?place (cause serialized)))
+
+(defrule turns-at-calls "The others run the same code as much, but before another call, and wait for it here."
+   (declare (salience (- ?*explain* 1)))
+   (not (pattern (name master-worker|pipeline|divide-and-conquer)))
+   ?place <- (place (cause none) (kind computing) (routine-time ?time) (delay ?delay&:(> ?delay (* 0.5 ?time)))
+                    (routine-anywhere ?own&:(> ?own 0)) (others-routine-anywhere ?others&:(< 0.8 (/ ?others (max ?own ?time)) 1.25)))
+   (test (if (eq (of ?place basis) excess) then (< (of ?place peer-routine-time) (* 0.25 ?time))
+          else (and (eq (of ?place basis) most) (= (of ?place peer-count) 0))))
+   =>
+   (modify ?place (cause serialized)))
+
 (defrule wrong-order "Between two nodes the receiver's order is at fault. Among more, only if the sender is not slow."
    (declare (salience (- ?*explain* 1)))
    (graph (degree ?degree))
@@ -45,6 +69,16 @@
    (test (not (overloaded ?place)))
    =>
    (modify ?place (cause needless-barrier)))
+
+(defrule turns-before-meeting "Steady work that all do, and that is all waited for, is no delay that would cancel."
+   (declare (salience (- ?*explain* 2)))
+   (not (pattern (name master-worker|pipeline|divide-and-conquer)))
+   ?place <- (place (cause none) (kind computing) (peer-count 0) (culprit-count ?count&:(> ?count 1))
+                    (variation ?variation&:(< ?variation 0.1)) (time ?time) (delay ?delay&:(> ?delay (* 0.8 ?time))))
+   (run (nodes ?count))
+   (coverage (messages ?messages&:(>= ?messages (max 1 (of ?place steps)))))
+   =>
+   (modify ?place (cause serialized)))
 
 (defrule behind-barrier "The uneven phases on a needless barrier's other side would have made up for it."
    (declare (salience (- ?*explain* 3)))
@@ -96,7 +130,7 @@
    (declare (salience ?*tell*))
    ?place <- (place (leads yes) (cause wandering-imbalance) (culprits ?nodes))
    =>
-   (report ?place ?nodes (str-cat (worded "is lost to delays that wander from node to node, ") (where ?place))
+      (report ?place ?nodes (str-cat (worded "is lost to delays that wander from node to node, ") (where ?place))
       (str-cat (worded "Over the run the nodes compute about as much, but at each meeting another is the last.")
          (victims ?place))
       (if-else (crowded)
@@ -127,12 +161,28 @@
       (detail (str-cat (worded "The nodes compute about as much in all, and messages keep them in ")
       "step, but the barrier makes each wait for the slowest of every phase."))))
 
+(deffunction in-turn-at-barriers (?place)
+   (and (eq (of ?place pattern) wait-barrier) (late-one-alone ?place)))
+
+(defrule tell-turns-at-barriers
+   (declare (salience ?*tell*))
+   ?place <- (place (leads yes) (cause serialized) (nodes ?nodes))
+   (test (in-turn-at-barriers ?place))
+   =>
+   (report ?place ?nodes (str-cat (worded "is lost to work that the nodes do in turn, ") (where ?place))
+      (str-cat "Between two barriers only one of them runs it, for " (human-time (of ?place routine-time)) "." (victims ?place))
+      (str-cat "let them do it at once. If they write, give each its own file" (mpi ", or its own part of one (MPI_File_write_at_all)") ".")
+      (str-cat "skip=" (of ?place victim-setting)) (worded "If the nodes did that work at once")))
+
 (defrule tell-serialized
    (declare (salience ?*tell*))
    ?place <- (place (leads yes) (cause serialized) (culprits ?nodes) (culprit-time ?time))
+   (test (not (in-turn-at-barriers ?place)))
    =>
    (report ?place ?nodes (str-cat (worded "is lost to a serialized exchange: the nodes work in turn, ") (where ?place))
-      (str-cat "Each computes " (a-visit ?place ?time) " there, but starts only when it has heard from the one before."
+      (str-cat "Each computes "
+         (a-visit ?place (if-else (and (sampled ?place) (neq (of ?place basis) varying)) (of ?place routine-time) ?time))
+         " there, but starts only when it has heard from the one before."
          (victims ?place))
       (str-cat (mpi "post the receives first with MPI_Irecv, and ") "do what needs no message before waiting for one.")
       (overlapped ?place) (worded "If the nodes did that work at once")))

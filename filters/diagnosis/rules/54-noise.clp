@@ -25,10 +25,6 @@
 (deffunction proven (?place)
    (and (slower ?place) (not (core-explains ?place))))
 
-(deffunction swings "Whether one routine takes at least twice as long in the long instances." (?place)
-   (and (sampled ?place) (eq (of ?place basis) varying)
-        (>= (of ?place routine-time) (* 2 (of ?place peer-routine-time)))))
-
 (deffunction disturbed "Whether preemption is behind much of the waiting." (?place)
    (do-for-fact ((?run run)) TRUE (>= (* (of ?place preempted) (- ?run:nodes 1)) (* 0.25 (of ?place lost)))))
 

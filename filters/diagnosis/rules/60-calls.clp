@@ -6,9 +6,6 @@
 (deffunction size (?place)
    (ratio (of ?place bytes) (if-else (> (messages ?place) 0) (messages ?place) (of ?place count))))
 
-(deffunction calls-each (?place)
-   (ratio (of ?place count) (+ (of ?place culprit-count) (of ?place peer-count))))
-
 (deffunction useful-calls "Polls that find nothing are left out." (?place)
    (if-else (> (messages ?place) 0) (min (messages ?place) (of ?place count)) (of ?place count)))
 

@@ -34,6 +34,7 @@ void mix_add(struct mix *mix, const struct cost *row)
 	mix->node = row->key.node;
 	mix->time += row->time;
 	mix->stretches += working ? 0 : row->count;
+	mix->wholes += working ? 0 : row->direct;
 	if (!working)
 		return;
 	mix->sampled += row->time;

@@ -6,13 +6,14 @@
 
 #include "filters/replay/analysis/analysis.h"
 
-/* In the `pattern` of the rows below: whether stretches clearly pass the mean of their code on their node. */
-enum { STRETCHES_SHORTER, STRETCHES_LONGER };
+/* In the `pattern` of the rows below: whether stretches clearly pass the mean of their code on their node. To either
+ * is added whether they were early: then the call that follows them lasts a good part of that mean. */
+enum { STRETCHES_SHORTER, STRETCHES_LONGER, STRETCHES_EARLY, STRETCH_PATTERNS = 4 };
 
 /* The computing of spending_of, by `path`. `count` is samples. `direct` is
  * how much of the time lies where no sample ever fell, as when steps keep time with the kernel's tick.
  * A row without a path counts the stretches, and has their time if they have no samples. Its `worst.time` is the
- * length that the longer ones pass.
+ * length that the longer ones pass, and its `direct` counts without the pieces that sleeps and calls on files cut off.
  * Remembered on the trace, and empty without samples. NULL with a fault. */
 const struct costs *sampled_of(struct trace *);
 
@@ -31,8 +32,8 @@ static inline const struct stack_frame *frame_at_work(const struct stack_frame *
 struct mix {
 	struct map routines;		  /* of struct ingredient */
 	double time, sampled, unresolved; /* all of it, that which has samples, and the sum of `direct` */
-	double stretches;
-	double off; /* the time off the processor */
+	double stretches, wholes;	  /* with those pieces, and without */
+	double off;			  /* the time off the processor */
 	int64_t samples, off_samples;
 	double squares;	     /* of the time that each sample on the processor stands for */
 	int32_t nodes, node; /* if rows come by node: how many there were, and the latest */
@@ -64,7 +65,8 @@ struct excess {
 	const struct stack_frame *path; /* ends in the routine */
 	double heavy, light;		/* its time on each side */
 	double error;			/* of their difference: two standard deviations */
-	bool whole; /* as far as samples can tell it has all the difference, and is given just that */
+	bool whole;   /* as far as samples can tell it has all the difference, and is given just that */
+	bool of_late; /* see excess_in_time */
 };
 
 /* Whether nearly all of the run's computing lies in what the routine calls, as for `main`. */

@@ -12,13 +12,18 @@
 
 enum {
 	SLICES = 32,
+	EARLY_SHARE = 8, /* of a stretch of mean length, that a wait after it must take */
 	SLICED_MIN = 48, /* fewer samples leave slices empty by chance, and are just counted */
 };
 
-/* One node's shorter or longer stretches of some code. */
+/* Added to the pattern of a piece, until the call that ends its whole shows whether that was early. */
+enum { UNDECIDED = STRETCH_PATTERNS };
+
+/* One node's stretches of some code, of one pattern. */
 struct stretch_class {
 	struct cost_key key;
 	int64_t stretches, time, samples;
+	int64_t ends;	 /* those of the stretches that are no mere pieces, cut off by a sleep or a call on a file */
 	int64_t bar;	 /* a stretch that passes it is one of the longer */
 	struct cost off; /* time off the processor is measured, and where its samples lie means little */
 	int64_t hits[SLICES];
@@ -39,10 +44,12 @@ struct sampling {
 	const struct graph *graph;
 	struct map means; /* of struct cost: this rank's computing, by node and code */
 	struct map classes, cells;
+	struct map undecided; /* cells likewise */
+	bool in_pieces;
 	struct activity_classes {
-		int32_t node;	    /* plus one, for which the rest holds */
-		int64_t bar, gap;   /* a stretch that is shorter than the latter is not counted */
-		uint32_t places[2]; /* in `classes`, plus one */
+		int32_t node;	  /* plus one, for which the rest holds */
+		int64_t bar, gap; /* a stretch that is shorter than the latter is not counted */
+		uint32_t places[UNDECIDED + STRETCHES_LONGER + 1]; /* in `classes`, plus one */
 	} * of_activity;
 	struct map *rows;
 };
@@ -72,15 +79,12 @@ static __attribute__((noinline)) uint32_t add_class(struct sampling *sampling, i
 	return (uint32_t)(class - class_at(sampling, 0));
 }
 
-static inline uint32_t class_of(struct sampling *sampling, int32_t node, const struct record *point)
+static inline uint32_t class_of(struct sampling *sampling, int32_t node, const struct record *point, uint16_t pattern)
 {
-	struct activity_classes *known = &sampling->of_activity[point->activity];
-	if (UNLIKELY(known->node != node + 1))
-		meet_activity(sampling, node, point);
-	uint16_t pattern = point->time - point->since > known->bar ? STRETCHES_LONGER : STRETCHES_SHORTER;
-	if (UNLIKELY(!known->places[pattern]))
-		known->places[pattern] = add_class(sampling, node, point, pattern) + 1;
-	return known->places[pattern] - 1;
+	uint32_t *place = &sampling->of_activity[point->activity].places[pattern];
+	if (UNLIKELY(!*place))
+		*place = add_class(sampling, node, point, pattern) + 1;
+	return *place - 1;
 }
 
 static void take_sample(struct sampling *sampling, uint32_t place, const struct record *point,
@@ -96,16 +100,73 @@ static void take_sample(struct sampling *sampling, uint32_t place, const struct 
 		return;
 	}
 	int64_t slice = LESSER(time_share(SLICES, sample->time - point->since, point->time - point->since), SLICES - 1);
-	struct sample_cell *cell = map_get(&sampling->cells, &(struct cell_key){place, (uint32_t)slice, path});
+	struct sample_cell *cell = map_get(sampling->in_pieces ? &sampling->undecided : &sampling->cells,
+					   &(struct cell_key){place, (uint32_t)slice, path});
 	cell->samples++;
 	cell->time += (double)sample_time(sample);
-	class_at(sampling, place)->hits[slice]++;
-	class_at(sampling, place)->samples++;
 }
 
 static bool ends_computing(const void *graph, const struct record *form)
 {
 	return form->type == RECORD_POINT && point_activity(graph, form)->key.use == USE_COMPUTING;
+}
+
+struct track_samples {
+	struct scan *scan;
+	const struct event *next;
+	int32_t node;
+};
+
+/* Moves the earlier pieces of the stretch that ends at the point to their classes. */
+static void decide(struct sampling *sampling, int32_t node, const struct record *point, uint16_t early)
+{
+	uint32_t places[STRETCHES_LONGER + 1];
+	for (int longer = STRETCHES_SHORTER; longer <= STRETCHES_LONGER; longer++) {
+		uint32_t held = class_of(sampling, node, point, UNDECIDED | longer);
+		places[longer] = class_of(sampling, node, point, early | longer);
+		struct stretch_class *from = class_at(sampling, held), *to = class_at(sampling, places[longer]);
+		to->stretches += from->stretches;
+		to->time = capped_sum(to->time, from->time);
+		cost_merge(&to->off, &from->off);
+		to->off.key.path = to->off.key.path ?: from->off.key.path;
+		from->stretches = from->time = 0;
+		from->off = (struct cost){0};
+	}
+	MAP_EACH (&sampling->undecided, struct sample_cell, cell) {
+		struct cell_key key = cell->key;
+		key.class = places[class_at(sampling, key.class)->key.pattern & STRETCHES_LONGER];
+		struct sample_cell *sum = map_get(&sampling->cells, &key);
+		sum->samples += cell->samples;
+		sum->time += cell->time;
+	}
+	if (sampling->undecided.count)
+		map_free(&sampling->undecided);
+}
+
+/* `next` ends its track's next stretch of computing, or is NULL. */
+static inline void take_stretch(struct sampling *sampling, struct track_samples *samples, const struct record *point,
+				const struct record *next)
+{
+	struct activity_classes *known = &sampling->of_activity[point->activity];
+	if (UNLIKELY(known->node != samples->node + 1))
+		meet_activity(sampling, samples->node, point);
+	int64_t length = point->time - point->since, pause = next ? next->since - point->time : 0;
+	bool goes_on = point->flags & POINT_GOES_ON && next && next->activity == point->activity;
+	uint16_t early = pause > SAMPLE_DELAY_NANOSECONDS + known->bar / EARLY_SHARE ? STRETCHES_EARLY : 0;
+	if (UNLIKELY(sampling->in_pieces) && !goes_on)
+		decide(sampling, samples->node, point, early);
+	sampling->in_pieces = goes_on;
+	if (!length && !(point->flags & POINT_RESUMES))
+		return;
+	uint32_t place =
+		class_of(sampling, samples->node, point,
+			 (length > known->bar ? STRETCHES_LONGER : STRETCHES_SHORTER) | (goes_on ? UNDECIDED : early));
+	struct stretch_class *class = class_at(sampling, place);
+	class->stretches += length && length >= known->gap;
+	class->ends += !goes_on && (length >= known->gap || point->flags & POINT_RESUMES);
+	class->time = capped_sum(class->time, length);
+	for (; length && samples->next && samples->next->time <= point->time; samples->next = scan_next(samples->scan))
+		take_sample(sampling, place, point, samples->next);
 }
 
 static int sample_track(struct sampling *sampling, size_t index)
@@ -115,21 +176,13 @@ static int sample_track(struct sampling *sampling, size_t index)
 	struct scan *scan =
 		scan_open(graph->partition.trace,
 			  (struct selection){.track = track, .kinds = KIND_BIT(KIND_SAMPLE), .quiet = true});
-	const struct event *sample = scan_next(scan);
+	struct track_samples samples = {scan, scan_next(scan), track->node};
 	const struct sieve computing = {ends_computing, graph};
 	struct cursor cursor = cursor_open(graph->tapes, index, FORWARD, &computing);
-	for (struct step step; cursor_next(&cursor, &step);) {
-		const struct record *point = step.point;
-		if (point->time == point->since)
-			continue;
-		uint32_t place = class_of(sampling, track->node, point);
-		class_at(sampling, place)->stretches +=
-			point->time - point->since >= sampling->of_activity[point->activity].gap;
-		class_at(sampling, place)->time =
-			capped_sum(class_at(sampling, place)->time, point->time - point->since);
-		for (; sample && sample->time <= point->time; sample = scan_next(scan))
-			take_sample(sampling, place, point, sample);
-	}
+	struct record held = {0};
+	for (struct step step; cursor_next(&cursor, &step); held = *step.point)
+		take_stretch(sampling, &samples, &held, step.point);
+	take_stretch(sampling, &samples, &held, NULL);
 	return cursor_close(&cursor) | scan_close(scan);
 }
 
@@ -182,6 +235,10 @@ static void add_time_off(struct sampling *sampling, struct stretch_class *class)
 /* A class's time is dealt out to the last nanosecond. */
 static void add_node(struct sampling *sampling)
 {
+	MAP_EACH (&sampling->cells, struct sample_cell, cell) {
+		class_at(sampling, cell->key.class)->hits[cell->key.slice] += cell->samples;
+		class_at(sampling, cell->key.class)->samples += cell->samples;
+	}
 	MAP_EACH (&sampling->classes, struct stretch_class, class) {
 		add_time_off(sampling, class);
 		weigh_slices(class);
@@ -205,8 +262,9 @@ static void add_node(struct sampling *sampling)
 		cost_add(sampling->rows, &row);
 	}
 	MAP_EACH (&sampling->classes, struct stretch_class, class)
-		cost_add(sampling->rows,
-			 &(struct cost){class->key, class->stretches, .time = class->time, .worst.time = class->bar});
+		if (class->ends || class->time)
+			cost_add(sampling->rows, &(struct cost){class->key, class->stretches, class->time, class->ends,
+								.worst.time = class->bar});
 	map_free(&sampling->classes);
 	map_free(&sampling->cells);
 }
@@ -220,8 +278,9 @@ int sampled_pass(const struct graph *graph, const struct costs *spending, struct
 				    MAP_OF(struct cost),
 				    MAP_OF(struct stretch_class),
 				    MAP_OF(struct sample_cell),
-				    allocate(graph->activities.all.count, sizeof *sampling.of_activity),
-				    rows};
+				    MAP_OF(struct sample_cell),
+				    .of_activity = allocate(graph->activities.all.count, sizeof *sampling.of_activity),
+				    .rows = rows};
 	COSTS_EACH (spending, row)
 		if (row->key.use == USE_COMPUTING && node_owner(partition, row->key.node) == partition->group->rank)
 			cost_add(&sampling.means, row);

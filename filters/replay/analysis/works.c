@@ -8,6 +8,8 @@
 
 #define EQUAL 1.02 /* times that differ by less */
 
+enum { LATE_MIN = 4 }; /* stretches */
+
 /* Longer stretches get a share of their own if they are so many times as long, or if their share differs by so many
  * standard deviations. Both kinds need some samples. */
 enum { APART_FACTOR = 2, APART_SAMPLES = 4 };
@@ -20,9 +22,15 @@ struct sampled_work {
 	size_t nodes;
 };
 
+struct late_code {
+	struct code key;
+	struct excess excess;
+};
+
 struct sampled_works {
 	const struct map *counterparts;
 	struct map all;
+	struct map late; /* of struct late_code: all that have early stretches */
 	struct mix run;
 };
 
@@ -36,6 +44,11 @@ struct node_rows {
 static struct code key_of(const struct sampled_works *works, struct code code)
 {
 	return (struct code){code.name, .site = work_site(works->counterparts, code)};
+}
+
+static const struct sampled_work *work_with(const struct sampled_works *works, struct code code)
+{
+	return map_find(&works->all, (struct code[]){key_of(works, code)});
 }
 
 static struct node_rows rows_from(const struct sampled_work *work, size_t first)
@@ -96,6 +109,33 @@ static void divide(struct sampled_work *work)
 	}
 }
 
+/* Sets the stretches with that bit in their pattern against the others. Only one code counts, or its first
+ * step after set-up would be set against all the others. The caller frees both mixes. */
+static void mix_by(const struct cost *const *rows, size_t count, struct code code, uint16_t bit, struct mix mixes[2])
+{
+	mixes[false] = mixes[true] = mix_new();
+	for (size_t i = 0; i < count; i++)
+		if (memcmp(&rows[i]->key.code, &code, sizeof code) == 0)
+			mix_add(&mixes[(rows[i]->key.pattern & bit) != 0], rows[i]);
+}
+
+/* Where all nodes are slow in the same steps, nobody waits for that. So the nodes that come late are set against those
+ * that come early, if both are common. */
+static struct excess excess_of_late(const struct sampled_work *work, struct code code, const struct mix *run)
+{
+	struct mix mixes[2], *late = &mixes[false], *early = &mixes[true];
+	mix_by(BUFFER_ITEMS(&work->rows, const struct cost *), BUFFER_COUNT(&work->rows, const struct cost *), code,
+	       STRETCHES_EARLY, mixes);
+	late->divisor = late->wholes;
+	early->divisor = early->wholes;
+	bool common = fmin(late->wholes, early->wholes) >= LATE_MIN && early->wholes >= late->wholes / 2;
+	struct excess excess = common ? excess_find(late, early, run) : (struct excess){.state = EXCESS_UNSAMPLED};
+	excess.of_late = true;
+	mix_free(late);
+	mix_free(early);
+	return excess;
+}
+
 static void *gather(struct trace *trace)
 {
 	const struct costs *sampled = sampled_of(trace);
@@ -103,14 +143,18 @@ static void *gather(struct trace *trace)
 	if (!counterparts)
 		return NULL;
 	struct sampled_works *works = allocate(1, sizeof *works);
-	*works = (struct sampled_works){counterparts, MAP_OF(struct sampled_work), mix_new()};
+	*works = (struct sampled_works){counterparts, MAP_OF(struct sampled_work), MAP_OF(struct late_code), mix_new()};
 	COSTS_EACH (sampled, row) {
 		struct sampled_work *work = map_get(&works->all, (struct code[]){key_of(works, row->key.code)});
+		if (row->key.pattern & STRETCHES_EARLY && row->count >= LATE_MIN)
+			map_get(&works->late, &row->key.code);
 		*BUFFER_PUSH(&work->rows, const struct cost *) = row;
 		mix_add(&works->run, row);
 	}
 	MAP_EACH (&works->all, struct sampled_work, work)
 		divide(work);
+	MAP_EACH (&works->late, struct late_code, code)
+		code->excess = excess_of_late(work_with(works, code->key), code->key, &works->run);
 	return works;
 }
 
@@ -123,6 +167,7 @@ static void release(void *memory)
 		mix_free(&work->light);
 	}
 	map_free(&works->all);
+	map_free(&works->late);
 	mix_free(&works->run);
 	free(works);
 }
@@ -134,11 +179,6 @@ const struct mix *mix_of_run(const struct sampled_works *works)
 	return &works->run;
 }
 
-static const struct sampled_work *work_with(const struct sampled_works *works, struct code code)
-{
-	return map_find(&works->all, (struct code[]){key_of(works, code)});
-}
-
 const struct buffer *rows_of_work(const struct sampled_works *works, struct code code)
 {
 	static const struct buffer none;
@@ -146,19 +186,17 @@ const struct buffer *rows_of_work(const struct sampled_works *works, struct code
 	return work ? &work->rows : &none;
 }
 
-/* Only the costliest code counts, or its first step after set-up would be set against all the others. */
 struct excess excess_in_time(const struct sampled_works *works, const struct cost *const *rows, size_t count,
-			     double delay)
+			     struct code code, double delay)
 {
-	struct mix mixes[] = {[STRETCHES_SHORTER] = mix_new(), [STRETCHES_LONGER] = mix_new()};
-	struct mix *longer = &mixes[STRETCHES_LONGER], *shorter = &mixes[STRETCHES_SHORTER];
-	for (size_t i = 0; i < count; i++)
-		if (memcmp(&rows[i]->key.code, &rows[0]->key.code, sizeof(struct code)) == 0)
-			mix_add(&mixes[rows[i]->key.pattern == STRETCHES_LONGER], rows[i]);
+	const struct late_code *late = map_find(&works->late, &code);
+	if (late && late->excess.state != EXCESS_UNSAMPLED)
+		return late->excess;
+	struct mix mixes[2], *longer = &mixes[true], *shorter = &mixes[false];
+	mix_by(rows, count, code, STRETCHES_LONGER, mixes);
 	longer->divisor = longer->stretches;
 	shorter->divisor = shorter->stretches;
 	double surplus = longer->time - longer->stretches * shorter->time / fmax(shorter->stretches, 1);
-	/* Where all nodes are slow in the same steps, nobody waits for that. */
 	bool fits = shorter->stretches > 0 && delay >= surplus / 4 && surplus >= delay / (2.0 * (double)count);
 	struct excess excess =
 		fits ? excess_find(longer, shorter, &works->run) : (struct excess){.state = EXCESS_UNSAMPLED};
@@ -181,7 +219,7 @@ const struct word *routine_to_blame(const struct sampled_works *works, int32_t n
 	else if (work->nodes == 1 || !delay)
 		excess = excess_find(&mix, &none, &works->run);
 	else
-		excess = excess_in_time(works, own.first, own.count, (double)delay);
+		excess = excess_in_time(works, own.first, own.count, code, (double)delay);
 	mix_free(&mix);
 	return excess.state == EXCESS_NAMED ? excess.path->routine : NULL;
 }
@@ -244,7 +282,7 @@ static void share_out(struct node_rows own, const struct word *routine, double r
 	for (size_t i = 0; i < own.count; i++) {
 		const struct cost *row = own.first[i];
 		struct code_classes *code = map_get(&codes, &row->key.code);
-		struct class_sums *sums = &code->of[row->key.pattern == STRETCHES_LONGER];
+		struct class_sums *sums = &code->of[row->key.pattern & STRETCHES_LONGER];
 		int64_t time = frame_of(row->key.path, routine) ? row->time : 0;
 		sums->time += (double)row->time;
 		sums->held += (double)time;
@@ -262,7 +300,7 @@ static void share_out(struct node_rows own, const struct word *routine, double r
 
 struct routine_share *share_of_row(const struct map *shares, const struct cost *row)
 {
-	return map_find(shares, &(struct share_key){row->key.node, row->key.pattern, row->key.code})
+	return map_find(shares, &(struct share_key){row->key.node, row->key.pattern & STRETCHES_LONGER, row->key.code})
 		       ?: map_find(shares, &(struct share_key){row->key.node, STRETCHES_SHORTER, row->key.code});
 }
 

@@ -19,8 +19,10 @@ const struct buffer *rows_of_work(const struct sampled_works *, struct code);
  * that work, or there is no delay, it is the routine that takes most of the time. NULL if samples do not tell. */
 const struct word *routine_to_blame(const struct sampled_works *, int32_t node, struct code, int64_t delay);
 
-/* What makes these rows' long stretches longer than their short ones, if that can explain the delay. */
-struct excess excess_in_time(const struct sampled_works *, const struct cost *const *rows, size_t count, double delay);
+/* What makes some stretches of the code late where others are early. Failing that, what makes the rows' long
+ * stretches longer than their short ones, if that can explain the delay. */
+struct excess excess_in_time(const struct sampled_works *, const struct cost *const *rows, size_t count, struct code,
+			     double delay);
 
 /* A routine's share of each node's computing, by code. Where the longer stretches are of another order, as when every
  * tenth step does more, or of another mix, they have a share of their own. */

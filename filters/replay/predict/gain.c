@@ -108,16 +108,40 @@ static int by_size(const void *a, const void *b)
 	return ORDER(*(const double *)a, *(const double *)b);
 }
 
+static double usual_difference(const double gains[GAIN_PARTS])
+{
+	enum { PAIRS = GAIN_PARTS - 1 };
+	double differences[PAIRS];
+	for (int i = 0; i < PAIRS; i++)
+		differences[i] = fabs(gains[i + 1] - gains[i]);
+	qsort(differences, PAIRS, sizeof *differences, by_size);
+	return differences[PAIRS / 2];
+}
+
+/* Chance adds up. Gains that come on a beat, as in every tenth step, stray from an even pace by hardly more than one of
+ * them, which is what neighbouring parts then differ by. Start-up and shut-down, which gain nothing, are left out. */
+static bool keep_beat(const double gains[GAIN_PARTS])
+{
+	const double *first = gains, *last = gains + GAIN_PARTS - 1;
+	double mean = 0, ahead = 0, most = 0, one = usual_difference(gains);
+	while (first < last && fabs(*first) < one / 4)
+		first++;
+	while (first < last && fabs(*last) < one / 4)
+		last--;
+	for (const double *gain = first; gain <= last; gain++)
+		mean += *gain / (double)(last - first + 1);
+	for (const double *gain = first; gain <= last; gain++)
+		most = fmax(most, fabs(ahead += *gain - mean));
+	return last - first >= GAIN_PARTS / 2 && most < 1.25 * one;
+}
+
 /* By the median difference of neighbouring parts, so that neither a trend nor a single large gain passes for chance. */
 static double spread_of(const struct timing *timing)
 {
-	enum { PAIRS = GAIN_PARTS - 1 };
 	const double median_difference = 0.954; /* of two normal draws, in standard deviations */
-	double differences[PAIRS];
-	for (int i = 0; i < PAIRS; i++)
-		differences[i] = fabs(timing->gains[i + 1] - timing->gains[i]);
-	qsort(differences, PAIRS, sizeof *differences, by_size);
-	return 2 * sqrt(GAIN_PARTS) * differences[PAIRS / 2] / median_difference;
+	return keep_beat(timing->whole_gains)
+		       ? 0
+		       : 2 * sqrt(GAIN_PARTS) * usual_difference(timing->gains) / median_difference;
 }
 
 static int retime(struct trace *trace, struct timing *timings, size_t count)

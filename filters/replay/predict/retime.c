@@ -440,6 +440,8 @@ static void note_gains(struct replay *replay, const struct step *step)
 	double length = (double)(trace->end - trace->start) / GAIN_PARTS;
 	for (struct lane *lane = replay->lanes; lane < replay->lanes + replay->lane_count; lane++) {
 		double gain = now - (double)clock_of(replay, lane, 0)->time;
+		if (lane->part.number < GAIN_PARTS)
+			lane->timing->whole_gains[lane->part.number] = gain - lane->part.gain;
 		for (; lane->part.number < GAIN_PARTS && now >= length * (lane->part.number + 1); lane->part.number++)
 			lane->timing->gains[lane->part.number] =
 				(gain - lane->part.gain) * length / (now - lane->part.start);

@@ -16,6 +16,7 @@ struct timing {
 	int64_t initialized, finalizing; /* the first node's end of MPI_Init, and the last one's start of finalizing */
 	int64_t given_up;		 /* edges that formed cycles */
 	double gains[GAIN_PARTS];	 /* of the first track in equal parts of the run, at its mean pace in each */
+	double whole_gains[GAIN_PARTS];	 /* the same as they came, each in one part */
 	bool costs_changed;		 /* so samples get new lengths. Else only the clocks were repaired. */
 	uint32_t sampled;		 /* as in struct speeds */
 };
