@@ -105,6 +105,30 @@ rare_but_sure() {
 }
 check 'a gain that comes on a beat is not taken for chance' rare_but_sure
 
+# Two steps have 400 ms of output, and eight others are disturbed for 3 ms.
+few_and_far() {
+	stepper 'for (i = 0; i < 1500; i++) { t = i % 173 == 100 && i < 1400 ? 0.005 : 0.002; work(t, t, "main:1/flux")
+		if (i == 450 || i == 1100) work(0.4, 0.4, "main:2/dump"); sum("main:3") }'
+	says '2 steps each take 402 ms, where the others take 2.01 ms, in dump'
+}
+check 'a few very slow steps are not averaged with some that were disturbed' few_and_far
+
+late_check() {
+	stepper 'for (i = 0; i < 100; i++) { halo("main:1"); work(0.01, 0.01, "main:2/flux"); if (i % 10 == 9) sum("main:3") }'
+	says 'The run has 100 steps of 10 ms'
+	aimsfs cat run tally/steps | awk 'NR > 1 && ($4 < 0.0099 || $4 > 0.0102) { print; bad = 1 } END { exit bad }'
+}
+check 'a call that some steps make after their work moves no work between steps' late_check
+
+# Start-up differs by more than any step does, but the steps lose 50 times 4 ms.
+wrapped_loop() {
+	stepper 'work(0.31, 0.3, "main:1/setup"); for (i = 0; i < 50; i++) {
+		work(0.01, 0.006, "main:2/flux"); meet("MPI_Sendrecv", "main:3/halo:10") }'
+	says 'It takes (10|9\.9.?|10\..) ms a step there'
+	refute grep 'outside the steps' said
+}
+check "a wrapper's caller is known to lie in the steps" wrapped_loop
+
 slow_packing() {
 	stepper 'for (i = 0; i < 100; i++) {
 		for (side = 0; side < 3; side++) { work(0.0003, 0.0003, "main:1/pack"); halo("main:2") } work(0.012, 0.012, "main:3/flux") }'
@@ -113,6 +137,55 @@ slow_packing() {
 	aimsfs cat run tune/diagnosis | refute grep 'in every 6'
 }
 check 'slow packing for three neighbours makes no steps, and every third step is not every sixth' slow_packing
+
+# serving SLOW: nodes 1-7 compute for 10 ms a step and meet their neighbours. In every tenth they send to node 0, which
+# takes SLOW ms for each, and then answers it.
+serving() {
+	awk -v slow="$1" "$(cat "$ROOT/t/fixtures/invent.awk")"'
+		function end(kind, node, from, until, peer, site) {
+			line(from, until - from, node, "call", kind == "send" ? "MPI_Send" : "MPI_Recv", "-", "-", "-", "world", site, "-")
+			line(kind == "send" ? from : until, 0, node, kind, kind == "send" ? "MPI_Send" : "MPI_Recv", peer, 0, 8, "world", site, "-")
+		}
+		BEGIN {
+			for (node = 0; node < 8; node++) line(0, 0, node, "mark", "start", "-", "-", "-", "-", "-", "-")
+			for (turn = 1; turn <= 50; turn++) {
+				now += 0.01
+				for (node = 1; node < 8; node++) {
+					end("send", node, now, now, node % 7 + 1, "a.c:1")
+					end("recv", node, now, now, (node + 5) % 7 + 1, "a.c:2")
+					if (turn % 10) continue
+					end("send", node, now, now, 0, "a.c:3")
+					end("recv", 0, free, now + (node - 1) * slow / 1000 + 1e-6, node, "b.c:1")
+					free = now + node * slow / 1000
+					end("send", 0, free, free, node, "b.c:2")
+					end("recv", node, now, free, 0, "a.c:4")
+					back[node] = free
+				}
+				for (node = 1; turn % 10 == 0 && node < 8; node++) {
+					line(back[node], free - back[node], node, "call", "MPI_Barrier", "-", "-", "-", "c1", "a.c:5", "-")
+					line(back[node], 0, node, "coll", "MPI_Barrier", "-", "-", 0, "c1", "a.c:5", "-")
+				}
+				now = turn % 10 ? now : free
+			}
+		}' | sort -s -g -k 1,1 >run
+}
+
+# The slow server takes 5 times 7 times 8 ms, half of which is won.
+servers() {
+	serving 0.1
+	says 'Node 0 serves the others, and its waiting for them is not counted as a loss'
+	shows tune/findings 1 ''
+	serving 8
+	same "$(first tune/causes 1 3)" '0 b.c:2'
+	near "$(aimsfs cat run tune/findings | awk '$1 == "saturated-master" && $4 == 0 { print $6 }')" 0.14 0.005
+}
+check 'a node that is set aside to serve is meant to wait, and is blamed only for its own work' servers
+
+# Both compute for 10 ms. Node 0 then takes in 4 results at one site, at 2 ms each, and answers.
+check "a loop that collects results is not a part of the work before it" gains 'imbalance 0 unpack' 0.3 \
+	'for (i = 0; i < 100; i++) { work(0.01, 0.01, "main:1/flux"); halo("main:7"); work(0.01, 0.01, "main:8/chem")
+		for (k = 0; k < 4; k++) { if (k) work(0.002, 0, "main:4/unpack"); pass(1, 2, 3) }
+		pass(0, 5, 6) }'
 
 # The fronts of a factorization take from 1 to 128 ms. Node 0 is late by half of that, and by 1 s in start-up.
 factorization() {

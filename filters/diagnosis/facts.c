@@ -6,6 +6,7 @@
 #include "filters/diagnosis/fact_writer.h"
 #include "filters/diagnosis/noise.h"
 #include "filters/diagnosis/routine_facts.h"
+#include "filters/diagnosis/servers.h"
 #include "filters/diagnosis/step_facts.h"
 #include "filters/model/gaps.h"
 #include "filters/replay/analysis/analysis.h"
@@ -200,9 +201,9 @@ static int kernel_fact(struct trace *trace, const struct survey *survey, struct 
 }
 
 /* These follow the run's fact. */
-static facts_part *const parts[] = {coverage_fact,   graph_fact,   hub_fact,	 host_facts,  kernel_fact,
-				    preemption_fact, hotspot_fact, stop_facts,	 place_facts, thread_facts,
-				    phase_facts,     change_facts, memory_facts, handle_facts};
+static facts_part *const parts[] = {coverage_fact, graph_fact,	    hub_fact,	  servers_fact, host_facts,
+				    kernel_fact,   preemption_fact, hotspot_fact, stop_facts,	place_facts,
+				    thread_facts,  phase_facts,	    change_facts, memory_facts, handle_facts};
 
 struct fact_finding {
 	const struct groundwork *work;

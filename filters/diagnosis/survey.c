@@ -458,6 +458,7 @@ static void add_partners(struct survey_walk *walk, const struct trace *trace, in
 	}
 	bool follows = first && first->first_in;
 	walk->node->feeder = follows ? first->key : NONE;
+	walk->node->partners = partners;
 	graph->talkers += partners > 0;
 	graph->links += partners;
 	graph->followers += follows;

@@ -34,6 +34,7 @@ struct node_survey {
 	int64_t sends;		       /* of messages */
 	int64_t first_recv, last_send; /* or NONE */
 	int32_t feeder;		       /* the partner that it heard from before it sent to any, or NONE */
+	int64_t partners;
 	int64_t leaves;		       /* nodes whose one partner it is */
 	bool stopped;		       /* it did not finish */
 	bool exited;		       /* yet it ended by itself: without finalizing, or after its recording */

@@ -41,7 +41,8 @@ struct flow_arc {
 	double weight;	      /* the computing between the two calls, and a little of the second call */
 	size_t depth;	      /* the frames that are not seen to return between them */
 	size_t sampled_depth; /* the same, going by the samples between them too */
-	bool begins_step;     /* set by loops_find */
+	/* Set by loops_find. The second says that the computing before the call is still the former step's. */
+	bool begins_step, begins_at_call;
 };
 
 struct call_flow {

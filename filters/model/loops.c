@@ -135,6 +135,28 @@ static bool runs_within(const struct loop_nest *nest, const struct rhythms *rhyt
 	return rhythm->interval <= SIDES_MAX && is_minor(in, share);
 }
 
+static double mean_weight(const struct flow_arc *arc)
+{
+	return arc->weight / (double)GREATER(arc->count, 1);
+}
+
+/* As in: exchange, compute, and now and then write. If steps began where the last call returns, one that writes would
+ * have that computing twice, and the next not at all. */
+static bool work_precedes_detour(const struct call_flow *flow, const struct loop_nest *nest, size_t step)
+{
+	const struct flow_arc *usual = NULL;
+	MAP_EACH (&flow->arcs, struct flow_arc, arc)
+		if (nest->begins[arc - flow_arc(flow, 0)] >> step & 1 && (!usual || arc->weight > usual->weight))
+			usual = arc;
+	if (!usual || usual->weight < nest->loops[step].weight / MINOR_SHARE)
+		return false;
+	MAP_EACH (&flow->arcs, struct flow_arc, arc)
+		if (arc->key.from == usual->key.from && !(nest->begins[arc - flow_arc(flow, 0)] >> step & 1) &&
+		    arc->count > 1 && mean_weight(arc) > mean_weight(usual) / 2)
+			return true;
+	return false;
+}
+
 static int mark_loop(struct call_flow *flow, const struct track *track, const uint32_t *part, uint32_t which,
 		     uint32_t number)
 {
@@ -145,8 +167,11 @@ static int mark_loop(struct call_flow *flow, const struct track *track, const ui
 	size_t step = nest.count - 1;
 	for (size_t outer = step; outer-- > 0;)
 		step = runs_within(&nest, rhythms, step, outer) ? outer : step;
-	for (size_t i = 0; i < arcs; i++)
+	bool at_call = arcs == flow->arcs.count && work_precedes_detour(flow, &nest, step);
+	for (size_t i = 0; i < arcs; i++) {
 		flow_arc(flow, i)->begins_step |= nest.begins[i] >> step & 1;
+		flow_arc(flow, i)->begins_at_call |= nest.begins[i] >> step & at_call;
+	}
 	for (size_t i = 0; i < vertices; i++)
 		flow_vertex(flow, i)->loop += nest.within[i] ? number : 0;
 	free(rhythms);

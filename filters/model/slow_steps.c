@@ -6,9 +6,10 @@
 
 enum {
 	SLOWER = 2,
-	RARE_SHARE = 4, /* at most one step in so many is rare, or part of the start */
-	KEPT = 1024,	/* slow steps, in which to look for a period */
-	PAIRED = 32,	/* of these, whose distances are tried */
+	SLIGHT_SHARE = 32, /* of the excess of the step in which a lost moment usually lies */
+	RARE_SHARE = 4,	   /* at most one step in so many is rare, or part of the start */
+	KEPT = 1024,	   /* slow steps, in which to look for a period */
+	PAIRED = 32,	   /* of these, whose distances are tried */
 };
 
 /* That of the slower of the blocks around it, so that no step of a growing phase stands out. */
@@ -31,12 +32,9 @@ static bool is_on_beat(const struct slow_steps *slow, uint64_t step)
 	return step % slow->period == slow->first % slow->period;
 }
 
-/* Where there is no beat to go by, a sample alone must not make a step slow: its routine would get the blame. */
 static bool is_slow(const struct slow_steps *slow, uint64_t step, double time)
 {
-	bool sampled = slow->steps->trace->kinds & KIND_BIT(KIND_SAMPLE);
-	return stands_out(slow, step, time) &&
-	       (!sampled || time > usual_time(&slow->usual, step) + SAMPLE_DELAY_NANOSECONDS);
+	return stands_out(slow, step, time) && time - usual_time(&slow->usual, step) > slow->least_excess;
 }
 
 bool slow_steps_have(const struct slow_steps *slow, uint64_t step)
@@ -92,6 +90,35 @@ static void find_period(struct slow_steps *slow)
 		}
 }
 
+/* Whether the steps on the beat lose little beside a few others. */
+static bool beat_is_minor(const struct slow_steps *slow)
+{
+	struct step_reader reader = {.steps = slow->steps};
+	double excess[2] = {0};
+	for (uint64_t step = slow->from; step <= slow->usual.last; step++) {
+		double time = steps_read(&reader, step)->time;
+		if (stands_out(slow, step, time))
+			excess[is_on_beat(slow, step)] += time - usual_time(&slow->usual, step);
+	}
+	return excess[false] > RARE_SHARE * excess[true];
+}
+
+/* Where there is no beat to go by, a sample alone must not make a step slow: its routine would get the blame. Nor
+ * do steps that were a little disturbed belong with a few that lose far more. */
+static void find_least_excess(struct slow_steps *slow)
+{
+	struct step_reader reader = {.steps = slow->steps};
+	double sum = 0, squares = 0;
+	slow->least_excess = slow->steps->trace->kinds & KIND_BIT(KIND_SAMPLE) ? SAMPLE_DELAY_NANOSECONDS : 0;
+	for (uint64_t step = slow->from; step <= slow->usual.last; step++) {
+		double time = steps_read(&reader, step)->time;
+		double excess = is_slow(slow, step, time) ? time - usual_time(&slow->usual, step) : 0;
+		sum += excess;
+		squares += excess * excess;
+	}
+	slow->least_excess = fmax(slow->least_excess, squares / fmax(sum, 1) / SLIGHT_SHARE);
+}
+
 struct slow_steps slow_steps_find(const struct steps *steps, uint64_t first, uint64_t last)
 {
 	struct slow_steps slow = {steps, series_of(steps, first, last, MEASURE_TIME), .from = first};
@@ -100,6 +127,10 @@ struct slow_steps slow_steps_find(const struct steps *steps, uint64_t first, uin
 	if (first == 1 && !steps->skipped)
 		find_slow_start(&slow);
 	find_period(&slow);
+	if (slow.period && beat_is_minor(&slow))
+		slow.period = slow.first = 0;
+	if (!slow.period)
+		find_least_excess(&slow);
 	if (slow.period && slow.from == 2 && slow.first % slow.period == 1)
 		slow.start_excess = 0, slow.from = 1;
 	for (uint64_t step = slow.from; step <= last; step++) {

@@ -7,6 +7,7 @@ struct slow_steps {
 	const struct steps *steps;
 	struct step_series usual;
 	uint64_t from;		/* the first step that is not part of a slow start */
+	double least_excess;	/* of a slow step, where there is no period */
 	double start_excess;	/* of those before it, over a usual step */
 	uint64_t period, first; /* if they are every so many steps, from that one on; else both 0 */
 	uint64_t count, worst;

@@ -21,6 +21,8 @@ struct edge_walk {
 	struct node_edges *edges;
 	struct flow_moment end; /* of the latest step, as far as it is known */
 	int64_t lead_in;	/* the computing with which the second step begins */
+	int64_t lead_out;	/* that with which the step before the latest ends, after the vertex `tail` */
+	uint32_t tail;
 	struct flow_moment first_call;
 	uint32_t loop;		       /* of the latest step */
 	uint64_t reductions, messages; /* the calls of each kind in the steps */
@@ -47,31 +49,49 @@ static void begin_step(struct edge_walk *at, struct flow_moment edge)
 	*edge_at(at->moments, at->edges, at->edges->steps++) = at->end = edge;
 }
 
-static inline struct site_life *note_site(struct node_edges *edges, uint32_t vertex, const struct event *line)
+static inline struct site_life *note_site(struct node_edges *edges, const struct flow_walk *walk,
+					  const struct event *line)
 {
+	uint32_t vertex = walk->vertex;
 	while (BUFFER_COUNT(&edges->sites, struct site_life) <= vertex)
 		BUFFER_PUSH(&edges->sites, struct site_life)->first = NONE;
 	struct site_life *life = BUFFER_ITEMS(&edges->sites, struct site_life) + vertex;
-	*life = (struct site_life){line->site, life->first == NONE ? line->time : life->first, line->time};
+	if (life->first == NONE)
+		*life = (struct site_life){site_outside_wrappers(walk->flow->paths, line), .first = line->time};
+	life->last = line->time;
 	return life;
 }
 
-/* A step begins as the last call of the one before returns. */
+/* The last step gets as much of the computing that follows the loop as the one before had in that place. */
+static void extend_last_step(struct edge_walk *at, const struct event *line)
+{
+	const struct flow_walk *walk = &at->walk;
+	if (walk->arc->key.from == at->tail && at->end.time == walk->before.time)
+		at->end = moment_at(walk, &walk->before, LESSER(line->time, capped_sum(at->end.time, at->lead_out)));
+}
+
+/* A step mostly begins as the last call of the one before returns. */
 static void follow_loop(struct edge_walk *at, const struct event *line)
 {
 	const struct flow_walk *walk = &at->walk;
 	const struct flow_vertex *call = flow_vertex(walk->flow, walk->vertex);
 	uint32_t loop = call->loop;
 	if (walk->arc && walk->arc->begins_step) {
+		struct flow_moment edge =
+			walk->arc->begins_at_call ? moment_at(walk, &walk->before, line->time) : walk->before;
 		if (at->edges->steps == 0)
 			at->first_call = moment_at(walk, &walk->before, line->time);
 		if (at->edges->steps == 1)
-			at->lead_in = line->time - walk->before.time;
+			at->lead_in = line->time - edge.time;
 		if (at->loop && at->loop != loop)
-			*BUFFER_PUSH(&at->edges->loops, int64_t) = walk->before.time;
+			*BUFFER_PUSH(&at->edges->loops, int64_t) = edge.time;
 		at->loop = loop;
-		begin_step(at, walk->before);
+		at->lead_out = edge.time - walk->before.time;
+		at->tail = walk->arc->key.from;
+		begin_step(at, edge);
 	}
+	if (walk->arc && !loop && at->lead_out)
+		extend_last_step(at, line);
 	if (!at->edges->steps || !loop)
 		return;
 	at->end = walk->after;
@@ -147,7 +167,7 @@ int edges_apply(struct step_finder *finder, const struct track *track, struct no
 {
 	struct edge_walk at = {start(finder, track, sign_kinds[finder->sign], edges), finder->moments, .edges = edges};
 	for (const struct event *line; (line = flow_next(&at.walk));) {
-		const struct site_life *life = at.walk.arc ? note_site(edges, at.walk.vertex, line) : NULL;
+		const struct site_life *life = at.walk.arc ? note_site(edges, &at.walk, line) : NULL;
 		if (finder->sign >= SIGN_CALLS)
 			follow_loop(&at, line);
 		else
@@ -266,7 +286,7 @@ int edges_copy(struct step_finder *finder, const struct track *track, const stru
 		int64_t time = ((const struct flow_moment *)paged_read(finder->moments, from->first + edge))->time;
 		for (; line && line->time < time; line = flow_next(&walk)) {
 			if (walk.arc)
-				note_site(edges, walk.vertex, line);
+				note_site(edges, &walk, line);
 			earlier = passed.spent;
 			passed = walk;
 		}

@@ -21,8 +21,8 @@ struct node_edges {
 };
 
 struct site_life {
-	const struct word *site;
-	int64_t first, last; /* the entries of its first and its last call */
+	const struct word *site; /* outside wrappers */
+	int64_t first, last;	 /* the entries of its first and its last call */
 };
 
 enum step_sign { SIGN_MARKS, SIGN_REGIONS, SIGN_CALLS, SIGN_FOREIGN_CALLS, SIGNS };

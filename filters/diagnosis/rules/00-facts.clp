@@ -52,6 +52,9 @@
    (slot start)                      ; from its setup to the first message that any other gets; not summed
    (slot tail))                      ; what passes between each other node's last send and the last of them all
 
+(deftemplate servers "A few nodes that mostly wait for messages from many, in calls that the others do not make."
+   (slot nodes) (slot waiting))
+
 (deftemplate host "One of the eight most crowded hosts, and among equals the busiest."
    (slot rank) (slot name) (slot nodes)
    (slot crowd)                      ; the most nodes that lived there at once
@@ -186,7 +189,8 @@
    (slot name) (slot share)
    (slot place (default "")))        ; with its line and callers
 
-(deftemplate idle-master "Set by the rules: a master's waiting that is no loss." (slot time))
+(deftemplate idle-master "Set by the rules: the waiting of a master, or of servers, that is no loss."
+   (slot nodes) (slot time))
 
 ;;; The answers.
 

@@ -73,8 +73,8 @@
 (deffunction a-visit "A node's time at a place, by the visit." (?place ?time)
    (human-time (/ ?time (max 1 (of ?place steps)))))
 
-(deffunction by-step (?place)
-   (and (> (of ?place loop-steps) 1) (> (of ?place steps) 1)))
+(deffunction by-step "Work that few steps do is told by the visit." (?place)
+   (and (> (of ?place loop-steps) 1) (> (of ?place steps) (max 1 (/ (of ?place loop-steps) 5)))))
 
 (deffunction a-step "The same by the run's steps, if it recurs through them." (?place ?time)
    (if (by-step ?place) then (human-time (/ ?time (of ?place loop-steps))) else (a-visit ?place ?time)))

@@ -139,9 +139,13 @@
    (and (sampled ?place) (or (> (of ?place peer-count) 0) (serial ?place))
         (< (of ?place peer-routine-time) (* 0.05 (of ?place routine-time)))))
 
+(deffunction serial-routine "Whether a routine that only one node runs is nearly all of a serial place." (?place)
+   (and (serial ?place) (>= (of ?place routine-time) (* 0.9 (of ?place time)))
+        (< (of ?place others-routine-anywhere) (* 0.05 (of ?place routine-time)))))
+
 (deffunction balanced "A node that gets less of the work gets less of the other routines too.
    A replay knows only a routine's mean share, so one that varies is evened out with its whole place." (?place)
-   (if (and (one-routine ?place) (> (of ?place peer-count) 0) (neq (of ?place basis) varying)
+   (if (and (one-routine ?place) (or (> (of ?place peer-count) 0) (serial-routine ?place)) (neq (of ?place basis) varying)
             (or (culprits-alone ?place) (eq (other-routines ?place) "")))
       then (return (str-cat "balance=" (of ?place routine-setting))))
    (str-cat "balance="

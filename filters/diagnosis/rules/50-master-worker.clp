@@ -1,17 +1,30 @@
 ;;; A master and its workers.
 
-(defrule idle-master "A master with little to do is meant to wait, so that is taken off what its workers cause."
+(deffunction excuse-waiting "Takes the waiting of some nodes off what the others cause." (?nodes ?waiting ?text)
+   (bind ?places (find-all-facts ((?place place))
+      (and (eq ?place:kind computing) (not (has-node ?nodes ?place:main-culprit)))))
+   (bind ?caused (sum-of ?places lost))
+   (foreach ?place ?places (modify ?place (lost (* (of ?place lost) (max 0 (- 1 (ratio ?waiting ?caused)))))))
+   (assert (idle-master (nodes ?nodes) (time (min ?waiting ?caused))) (note (order 11) (text ?text))))
+
+(deffunction faster-there "Other nodes may have other work at the place's site." (?place ?nodes ?factor)
+   (bind ?name (of ?place (if-else (sampled ?place) routine-setting setting)))
+   (str-cat "cpu" (if-else (several ?nodes) "" (str-cat "@" ?nodes)) (if-else (eq ?name "") "" "@") ?name "=" ?factor))
+
+(defrule idle-master "A master with little to do is meant to wait."
    (declare (salience (- ?*weigh* 1)))
    (pattern (name master-worker))
    (hub (node ?master) (time ?time) (waiting ?waiting&:(> ?waiting (* 0.5 ?time))))
    =>
-   (bind ?places
-      (find-all-facts ((?place place)) (and (eq ?place:kind computing) (neq ?place:culprits (str-cat ?master)))))
-   (bind ?caused 0)
-   (foreach ?place ?places (bind ?caused (+ ?caused (of ?place lost))))
-   (foreach ?place ?places (modify ?place (lost (* (of ?place lost) (max 0 (- 1 (ratio ?waiting ?caused)))))))
-   (assert (idle-master (time (min ?waiting ?caused)))
-           (note (order 11) (text "The master's waiting for its workers is not counted as a loss."))))
+   (excuse-waiting (str-cat ?master) ?waiting "The master's waiting for its workers is not counted as a loss."))
+
+(defrule idle-servers "So are nodes that are set aside, as for output."
+   (declare (salience (- ?*weigh* 1)))
+   (not (pattern (name master-worker|pipeline|divide-and-conquer)))
+   (servers (nodes ?nodes) (waiting ?waiting))
+   =>
+   (excuse-waiting ?nodes ?waiting (str-cat (does ?nodes "serves" "serve") " the others, and "
+      (if-else (several ?nodes) "their" "its") " waiting for them is not counted as a loss.")))
 
 (defrule master-is-late "Its delays are a slow start if they come before the first tasks, and else a queue.
    A routine that the others run too is no master's duty."
@@ -26,6 +39,14 @@
    =>
    (modify ?place (cause (if-else (> (* ?start ?workers) (* 0.5 ?queued)) slow-start saturated-master))))
 
+(defrule server-is-late "One that waits much may still hold all others up, if they wait for each answer."
+   (declare (salience (- ?*explain* 3)))
+   (idle-master (nodes ?nodes))
+   ?place <- (place (cause none) (kind computing) (main-culprit ?node&:(has-node ?nodes ?node)) (name "")
+      (pattern late-sender|late-receiver|wrong-order) (culprits ?culprits) (nodes ?culprits))
+   =>
+   (modify ?place (cause saturated-master)))
+
 (defrule last-tasks
    (declare (salience (- ?*explain* 2)))
    (pattern (name master-worker))
@@ -34,8 +55,22 @@
    =>
    (modify ?place (cause last-tasks)))
 
+(defrule tell-late-server
+   (declare (salience ?*tell*))
+   (idle-master)
+   ?place <- (place (leads yes) (cause saturated-master) (culprits ?nodes))
+   =>
+   (bind ?role (if-else (any-factp ((?p pattern)) (eq ?p:name master-worker)) "master" "server"))
+   (report ?place ?nodes
+      (str-cat "is lost to waiting for the " ?role (if-else (several ?nodes) "s, " ", ") (who ?nodes) ", " (where ?place))
+      (str-cat "It computes " (a-step ?place (of ?place culprit-time)) (per-visit ?place "") " there before it answers."
+         (victims ?place))
+      "make that work faster, move it to the others, or let them go on without waiting for the answer."
+      (faster-there ?place ?nodes 2) "With that work twice as fast"))
+
 (defrule tell-saturated-master
    (declare (salience ?*tell*))
+   (not (idle-master))
    ?place <- (place (leads yes) (cause saturated-master) (culprits ?nodes))
    (hub (node ?master) (time ?time) (waiting ?waiting) (sends ?sends) (others-computing ?work))
    =>
@@ -54,9 +89,7 @@
    (report ?place ?nodes (str-cat (worded "is lost to the slow start of the master, node ") ?nodes ", " (where ?place))
       (str-cat "The first work goes out after " (human-time ?start) "." (victims ?place))
       "hand out the first work as soon as it is ready, or let the workers read their own input."
-      (str-cat "cpu@" ?nodes (if (sampled ?place) then (str-cat "@" (of ?place routine-setting))
-         else (if-else (eq (of ?place setting) "") "" (str-cat "@" (of ?place setting)))) "=1000")
-      "Without that preparation"))
+      (faster-there ?place ?nodes 1000) "Without that preparation"))
 
 (deffunction ends-sooner "The setting under which some work of that length does." (?setting ?length ?sooner)
    (format nil "%s=%.3f" ?setting (max 1.0 (ratio ?length (max (- ?length ?sooner) (* 0.001 ?length))))))

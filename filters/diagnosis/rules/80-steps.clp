@@ -253,7 +253,7 @@
    (any-factp ((?a phase) (?b phase))
       (and (eq ?a:kind ?b:kind steps)
            (or (> (abs (- (/ (- ?a:until ?a:from) ?a:steps) ?usual)) (* 0.05 ?usual))
-               (and (>= (min ?a:share ?b:share) 0.2) (neq ?a:routine ?b:routine))))))
+               (and (>= (min ?a:share ?b:share) 0.3) (neq ?a:routine ?b:routine))))))
 
 (defrule tell-steps
    (least ? ?)

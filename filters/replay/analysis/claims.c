@@ -166,6 +166,7 @@ const struct claim *claim_make(struct accounts *accounts, struct history *histor
 	if (head.cost) {
 		head.met = last_met(accounts, history, &wait);
 		list_work(accounts, history, &head.met);
+		head.asked = wait.asked || wait.use == WAIT_LATE_BROADCAST ? wait.from : head.met;
 		head.count = BUFFER_COUNT(&accounts->listed, struct work *);
 		head.on_threads = use_is_thread_wait(wait.use) ? 0 : waited_on_threads(accounts, head.met);
 	}
@@ -232,6 +233,21 @@ static int64_t subtract_work(struct accounts *accounts, const struct claim *clai
 	return excess;
 }
 
+/* Whether the late track has done next to none of the waiter's work. It must be asked before that is subtracted. */
+static bool only_serves(const struct accounts *accounts, const struct claim *claim)
+{
+	double all = 0, shared = 0;
+	for (const struct work_amount *amount = claim->work; amount < claim->work + claim->count; amount++) {
+		double like = 0;
+		BUFFER_EACH (&accounts->listed, struct work *, work)
+			if ((*work)->key == amount->likeness || (amount->family && (*work)->family == amount->family))
+				like += (double)(*work)->amount;
+		all += (double)amount->time;
+		shared += LESSER(like, (double)amount->time);
+	}
+	return shared < all / 4;
+}
+
 /* Deals a cost out by weights, to the last nanosecond. */
 struct dealer {
 	int64_t cost, weight;
@@ -254,22 +270,36 @@ struct thread_waits {
 	int64_t excess, all;
 };
 
-static inline int64_t weight_of_wait(const struct history_entry *wait, int64_t start, struct thread_waits threads)
+/* A server waits for requests while its clients work. That delays no answer, until the request for it has been made. */
+struct wait_weights {
+	int64_t start;
+	int64_t asked; /* the same for its waits for requests */
+	bool by_collective;
+	struct thread_waits threads;
+};
+
+static inline int64_t weight_of_wait(const struct history_entry *wait, const struct wait_weights *weights)
 {
-	int64_t time = time_since(wait, start);
-	return UNLIKELY(threads.all) && use_is_thread_wait(wait->use) ? time_share(time, threads.excess, threads.all)
-								      : time;
+	bool for_request = weights->by_collective ? wait->use == WAIT_EARLY_REDUCE : wait->use == WAIT_LATE_SENDER;
+	int64_t time = time_since(wait, for_request ? weights->asked : weights->start);
+	return UNLIKELY(weights->threads.all) && use_is_thread_wait(wait->use)
+		       ? time_share(time, weights->threads.excess, weights->threads.all)
+		       : time;
 }
 
 void claim_settle(struct accounts *accounts, struct history *history, const struct claim *claim)
 {
 	int64_t start = claim->met, until = history_at(history, &accounts->works, 0)->until;
 	list_work(accounts, history, &start);
+	bool serves = claim->asked > start && accounts->waited.length && only_serves(accounts, claim);
 	struct dealer dealer = {.cost = claim->cost, .weight = subtract_work(accounts, claim, start, until)};
 	int64_t on_threads = claim->on_threads ? waited_on_threads(accounts, start) : 0;
-	struct thread_waits threads = {GREATER(on_threads - claim->on_threads, 0), on_threads};
+	const struct wait_weights weights = {start,
+					     serves ? claim->asked : start,
+					     claim->pattern == WAIT_LATE_BROADCAST,
+					     {GREATER(on_threads - claim->on_threads, 0), on_threads}};
 	BUFFER_EACH (&accounts->waited, struct history_entry *, wait)
-		dealer.weight = capped_sum(dealer.weight, weight_of_wait(*wait, start, threads));
+		dealer.weight = capped_sum(dealer.weight, weight_of_wait(*wait, &weights));
 	BUFFER_EACH (&accounts->listed, struct work *, work) {
 		charge(accounts, claim, *work, deal(&dealer, (*work)->amount), until);
 		unlist(*work);
@@ -277,7 +307,7 @@ void claim_settle(struct accounts *accounts, struct history *history, const stru
 	/* A thread that sleeps may have no core of its own, so it must not make its waker's waits seem costlier. */
 	int64_t kept = 0;
 	BUFFER_EACH (&accounts->waited, struct history_entry *, wait) {
-		int64_t share = deal(&dealer, weight_of_wait(*wait, start, threads));
+		int64_t share = deal(&dealer, weight_of_wait(*wait, &weights));
 		int64_t slept = claim->pattern == WAIT_THREAD_SLEEP ? time_share(share, claim->own, claim->cost) : 0;
 		(*wait)->passed = capped_sum((*wait)->passed, share - slept);
 		kept += slept;

@@ -20,6 +20,8 @@ struct claim {
 	int32_t waiter, pattern; /* the former is a node */
 	int64_t own, cost;	 /* the wait; and that with what was passed to it */
 	int64_t met;
+	int64_t asked; /* the wait's start, if it is for the answer to what the waiter had sent; else `met` or earlier
+			*/
 	int64_t on_threads; /* its waits for its own node's threads since then */
 	size_t count;
 	struct work_amount work[];

@@ -92,6 +92,18 @@ static int64_t surplus_of_peer(const struct counterpart_search *search, const st
 		       : surplus(row->count, own_sum(search, KNOWN_CODE, row->key.code).count);
 }
 
+/* A peer may go on from its work to a loop of calls at the same site, such as one that collects results. */
+static bool is_other_loop(const struct counterpart_search *search, struct rows rows, const struct cost *row)
+{
+	if (!code_has_one_site(row->key.code) || code_has_one_site(search->work->key.code))
+		return false;
+	ROWS_EACH (rows, other)
+		if (*other != row && 2 * surplus_of_peer(search, *other) >= search->work->count &&
+		    (*other)->time >= search->work->time / WORK_SHARE)
+			return true;
+	return false;
+}
+
 static struct candidate weigh(const struct counterpart_search *search, struct rows rows)
 {
 	const struct code *work = &search->work->key.code;
@@ -149,7 +161,7 @@ static void search_peer(const struct counterpart_search *search, struct rows pee
 	if (might && !best.time)
 		map_get(found, &(struct cost_key){.pattern = FOUND_DOUBT});
 	ROWS_EACH (best.rows, row)
-		if (surplus_of_peer(search, *row))
+		if (surplus_of_peer(search, *row) && !is_other_loop(search, best.rows, *row))
 			map_get(found, &(struct cost_key){.code = (*row)->key.code});
 }
 

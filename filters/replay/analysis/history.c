@@ -66,9 +66,9 @@ static inline void enter_work(struct history *history, struct works *works, size
 
 static inline void enter_target(struct history *history, const struct record *target, int64_t from, int64_t until)
 {
-	*enter(history) = (struct history_entry){HISTORY_TARGET, target->use,	target->flags,
-						 target->peer,	 from,		until,
-						 until - from,	 target->group, .key = edge_source(target)};
+	*enter(history) =
+		(struct history_entry){HISTORY_TARGET, false, target->use,  target->flags, target->peer,
+				       from,	       until, until - from, target->group, .key = edge_source(target)};
 }
 
 static bool is_meeting(const struct step *step, const struct record *edge)
@@ -84,7 +84,7 @@ static bool tells_history(const void *context, const struct record *form)
 	(void)context;
 	if (form->type == RECORD_TARGET)
 		return edge_held(form) || form->flags & EDGE_CLAIMS;
-	return form->type == RECORD_POINT || (form->type == RECORD_SOURCE && form->claims);
+	return form->type == RECORD_POINT || (form->type == RECORD_SOURCE && (form->claims || form->flags & EDGE_DATA));
 }
 
 const struct sieve history_sieve = {tells_history, NULL};
@@ -96,8 +96,9 @@ static void enter_step(struct history *history, struct works *works, const struc
 	STEP_EACH (step, edge)
 		if (edge->type == RECORD_SOURCE && edge->claims)
 			*enter(history) = (struct history_entry){
-				HISTORY_SOURCE, edge->use, edge->flags, edge->peer,	  point->time,
-				point->time,	0,	   edge->group, .key = edge->key, .claims = edge->claims};
+				HISTORY_SOURCE,	       false,	    edge->use, edge->flags, edge->peer,
+				point->time,	       point->time, 0,	       edge->group, .key = edge->key,
+				.claims = edge->claims};
 	if (point->flags & POINT_INITIALIZED)
 		*enter(history) = (struct history_entry){HISTORY_TARGET, .flags = EDGE_EVERYONE, .peer = NONE,
 							 .from = point->time, .until = point->time};
@@ -135,6 +136,12 @@ static void reuse_dropped(struct history *history)
 	history->first = 0;
 }
 
+static inline void note_request(struct history_entry *wait, const struct step *step)
+{
+	STEP_EACH (step, edge)
+		wait->asked |= edge->type == RECORD_SOURCE && edge->peer == wait->peer;
+}
+
 /* Enters the next step that meets another track, and the work before it up to the one after. */
 bool history_read(struct history *history, struct works *works)
 {
@@ -146,10 +153,15 @@ bool history_read(struct history *history, struct works *works)
 		enter_step(history, works, &history->held, waits, step_waits(&history->held, waits));
 	else
 		works->stamp++;
+	size_t entered = BUFFER_COUNT(&history->entries, struct history_entry);
+	bool has_target = entered > history->first && history_end(history)[-1].kind == HISTORY_TARGET;
 	while (cursor_next(&history->cursor, &history->held)) {
 		const struct record *point = history->held.point;
 		if (!is_plain(&history->held))
 			return true;
+		if (has_target)
+			note_request(BUFFER_ITEMS(&history->entries, struct history_entry) + entered - 1,
+				     &history->held);
 		enter_work(history, works, (size_t)point->activity, point->since, point->time);
 	}
 	const struct partition *partition = &works->graph->partition;

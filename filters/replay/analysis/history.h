@@ -7,7 +7,9 @@
 enum entry_kind { HISTORY_WORK, HISTORY_SOURCE, HISTORY_TARGET };
 
 struct history_entry {
-	uint8_t kind, use;
+	uint8_t kind : 7;
+	bool asked : 1; /* of a wait: the track had just sent its peer a message */
+	uint8_t use;
 	uint16_t flags; /* an edge's */
 	int32_t peer;
 	int64_t from, until;

@@ -16,6 +16,7 @@ enum {
 };			  /* of the run's steps, in which a node does its main work more or less often than before */
 enum { LEAD_FACTOR = 2 }; /* a later track takes the lead if it does so many times as much of the work */
 enum { UNSEEN_FACTOR = 8 };
+enum { IDLE_SHARE = 8 }; /* of a stretch of the work: another node that spends less of it in a call is not idle */
 
 /* A node's part in one step, or in a piece of one. */
 struct portion {
@@ -68,7 +69,7 @@ struct balance {
 	struct spread_work spread;
 	const struct word **works;    /* by activity: a word that is the same for the same work on all nodes */
 	const struct word *costliest; /* of those that are spread */
-	struct instance longest;      /* of that */
+	struct instance longest;      /* of the costliest code that is spread */
 	struct load *loads;	      /* by node */
 	struct load **load_of;	      /* by track */
 	struct track_work *of_track;  /* likewise */
@@ -450,13 +451,12 @@ static void find_leads(struct balance *balance)
 				     work_of_track(balance, balance->loads->lead).phase_ends;
 }
 
-/* A node without the work has its place where the work is done. If it never comes there, that is before the call in
- * which it spends most of the work's longest stretch. */
+/* A node without the work has its place before the call in which it spends most of the work's longest stretch. */
 static int find_sharer(struct balance *balance, struct load *load)
 {
 	struct cursor cursor = open_lead(balance, load);
 	const struct word *before = NULL, *place = NULL;
-	int64_t most = 0;
+	int64_t most = (balance->longest.until - balance->longest.from) / IDLE_SHARE;
 	for (struct step step; !load->shares && cursor_next(&cursor, &step);) {
 		const struct record *point = step.point;
 		int64_t overlap =
@@ -464,7 +464,7 @@ static int find_sharer(struct balance *balance, struct load *load)
 		load->shares = spread_has(&balance->spread, (size_t)point->activity) || delegated_in(balance, &step);
 		if (point_activity(balance->graph, point)->key.use == USE_COMPUTING)
 			before = balance->works[point->activity];
-		overlap = before == balance->costliest ? INT64_MAX : point->flags & POINT_IN_CALL ? overlap : 0;
+		overlap = point->flags & POINT_IN_CALL ? overlap : 0;
 		place = overlap > most ? before : place;
 		most = GREATER(most, overlap);
 	}
@@ -501,17 +501,21 @@ static int find_main_works(struct balance *balance)
 	if (!counterparts)
 		return -1;
 	struct map spread = {.key_size = sizeof(struct word *), .item_size = sizeof(struct word *)};
+	struct map codes = SET_OF(struct code);
 	for (size_t i = 0; i < graph->activities.all.count; i++) {
 		balance->works[i] = work_of(counterparts, activity_at(&graph->activities, i)->key.code);
-		if (spread_has(&balance->spread, i))
+		if (spread_has(&balance->spread, i)) {
 			map_get(&spread, &balance->works[i]);
+			map_get(&codes, &activity_at(&graph->activities, i)->key.code);
+		}
 	}
 	COSTS_EACH (spending_of(graph->partition.trace), row) {
 		const struct word *work = work_of(counterparts, row->key.code);
 		struct load *load = balance->load_of[first_index(&graph->partition, row->key.node)];
 		if (row->key.use != USE_COMPUTING || !map_find(&spread, &work))
 			continue;
-		balance->longest = balance->costliest ? balance->longest : row->worst;
+		if (!balance->longest.time && map_find(&codes, &row->key.code))
+			balance->longest = row->worst;
 		const struct word *costliest = balance->costliest = balance->costliest ?: work;
 		bool repeats = row->count > 1;
 		if (work == costliest || !load->main_work ||
@@ -521,6 +525,7 @@ static int find_main_works(struct balance *balance)
 		}
 	}
 	map_free(&spread);
+	map_free(&codes);
 	return 0;
 }
 
