@@ -113,6 +113,38 @@ few_and_far() {
 }
 check 'a few very slow steps are not averaged with some that were disturbed' few_and_far
 
+two_sweeps() {
+	stepper 'for (i = 0; i < 20; i++) {
+		for (k = 0; k < 8; k++) { work(0.002, 0.002, "main:1/lower"); halo("main:2") }
+		for (k = 0; k < 8; k++) { work(0.002, 0.002, "main:3/upper"); halo("main:4") }
+		work(0.02, 0.02, "main:5/rhs"); halo("main:6") }'
+	says 'The run has 20 steps'
+	shows tune/findings 1 ''
+}
+check 'two sweeps of many turns are one step' two_sweeps
+
+# Four stages take 3, 3, 9 and 3 ms for each of 200 pieces, and each has calls of its own.
+one_slow_stage() {
+	awk "$(cat "$ROOT/t/fixtures/invent.awk")"' BEGIN {
+		for (piece = 0; piece < 200; piece++)
+			for (node = 0; node < 4; node++) {
+				if (!piece) line(0, 0, node, "mark", "start", "-", "-", "-", "-", "-", "-")
+				if (node) {
+					got = free[node] > free[node - 1] ? free[node] : free[node - 1]
+					line(free[node], got - free[node], node, "call", "MPI_Recv", "-", "-", "-", "world", "r.c:" node, "-")
+					line(free[node] = got, 0, node, "recv", "MPI_Recv", node - 1, 0, 8, "world", "r.c:" node, "-")
+				}
+				free[node] += node == 2 ? 0.009 : 0.003
+				if (node == 3) continue
+				line(free[node], 0, node, "call", "MPI_Send", "-", "-", "-", "world", "s.c:" node, "-")
+				line(free[node], 0, node, "send", "MPI_Send", node + 1, 0, 8, "world", "s.c:" node, "-")
+			}
+		for (node = 0; node < 4; node++) line(free[node], free[3] - free[node], node, "call", "MPI_Finalize", "-", "-", "-", "-", "a.c:9", "-")
+	}' | sort -s -g -k 1,1 >run
+	shows tune/findings '1 4' 'slow-stage 2'
+}
+check 'the stages of a pipeline are not called equal beside a slow one' one_slow_stage
+
 late_check() {
 	stepper 'for (i = 0; i < 100; i++) { halo("main:1"); work(0.01, 0.01, "main:2/flux"); if (i % 10 == 9) sum("main:3") }'
 	says 'The run has 100 steps of 10 ms'

@@ -292,6 +292,8 @@ static void describe(struct peeling *peeling)
 			   GREATER(within[arc->key.from], within[arc->key.to]) >= peeling->level) {
 			loop->door = GREATER(loop->door, arc->depth);
 			shallowest_door = LESSER(shallowest_door, arc->depth);
+		} else if (holds(within, peeling->level - 1, arc) && 2 * arc->count >= loop->turns) {
+			loop->sibling += arc->weight;
 		}
 	}
 	loop->has_detour = shallowest_door > depth_by_calls(peeling);

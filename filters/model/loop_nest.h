@@ -10,6 +10,7 @@ enum { NEST_DEPTH = 64 };
 
 struct nested_loop {
 	double weight;
+	double sibling; /* the weight of what turns about as often in the rest of the loop around it */
 	int64_t turns;
 	size_t depth;	      /* of the frame that holds it, as far as calls and samples show */
 	size_t door;	      /* the depth of the deepest arc between it and the rest of the loop around it */

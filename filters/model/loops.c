@@ -115,7 +115,7 @@ static bool runs_within(const struct loop_nest *nest, const struct rhythms *rhyt
 	if (nest->loops[outer + 1].has_detour || rhythm->intervals + 2 < STEPS_MIN || out->turns < STEPS_MIN ||
 	    5 * (rhythm->visited - rhythm->first) < 3 * in->turns)
 		return false;
-	if (is_half_of_exchange(in, out))
+	if (is_half_of_exchange(in, out) || (in->sibling >= in->weight / 2 && exact(rhythm) && rhythm->interval > 1))
 		return true;
 	/* Each node takes tasks from a pool at its own pace, or writes a step's output in pieces. */
 	if ((in->contact < CONTACT_MEETS && !steady(rhythm)) ||

@@ -7,6 +7,15 @@
    =>
    (modify ?place (cause (if-else (overloaded ?place) slow-stage pipeline-fill))))
 
+(defrule behind-slow-stage "The stages after a slow one pass its delay on, and with other code they seem to cause it."
+   (declare (salience (- ?*explain* 3)))
+   ?slow <- (place (cause slow-stage) (lost ?most) (delay ?delay))
+   (not (place (cause slow-stage) (lost ?more&:(> ?more ?most))))
+   ?place <- (place (cause pipeline-fill) (lost ?lost&:(< 0 ?lost (* 0.5 ?delay))) (culprit-count 1) (peer-count 0))
+   =>
+   (modify ?place (lost 0))
+   (modify ?slow (lost (+ ?most ?lost))))
+
 (defrule tell-slow-stage
    (declare (salience ?*tell*))
    ?place <- (place (leads yes) (cause slow-stage) (culprits ?nodes))

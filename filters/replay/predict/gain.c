@@ -139,9 +139,8 @@ static bool keep_beat(const double gains[GAIN_PARTS])
 static double spread_of(const struct timing *timing)
 {
 	const double median_difference = 0.954; /* of two normal draws, in standard deviations */
-	return keep_beat(timing->whole_gains)
-		       ? 0
-		       : 2 * sqrt(GAIN_PARTS) * usual_difference(timing->gains) / median_difference;
+	double usual = fmin(usual_difference(timing->gains), usual_difference(timing->whole_gains));
+	return keep_beat(timing->whole_gains) ? 0 : 2 * sqrt(GAIN_PARTS) * usual / median_difference;
 }
 
 static int retime(struct trace *trace, struct timing *timings, size_t count)
