@@ -175,4 +175,20 @@ no_sign_of_work() {
 }
 check 'tests that always end in success are a wait, unless something shows work' no_sign_of_work
 
+# In each step of 10 ms, node 0 sends after 5 ms. Node 1 looks 0.1 ms too soon, and then sleeps for 5 ms.
+sleeps_too_long() {
+	invent 'line(0, 0, 0, "mark start"); line(1, 0, 0, "mark start")
+		for (at = 0; at < 500; at += 10) {
+			line(0, at + 5, 0, "call MPI_Send", "", "a.c:1"); line(0, at + 5, 0, "send MPI_Send", "1 7 8", "a.c:1")
+			line(1, at + 4.9, 0.001, "call MPI_Iprobe", "", "a.c:2")
+			line(1, at + 4.901, 4.999, "call usleep", "", "a.c:3")
+			line(1, at + 9.9, 0.001, "call MPI_Iprobe", "0 7 -", "a.c:2")
+			line(1, at + 9.901, 0, "call MPI_Recv", "", "a.c:4"); line(1, at + 9.901, 0, "recv MPI_Recv", "0 7 8", "a.c:4")
+			meet(0, at + 5, at + 10, "MPI_Barrier", "a.c:5"); meet(1, at + 9.95, at + 10, "MPI_Barrier", "a.c:5")
+		}'
+	shows tune/findings '1 5' 'sleepy-polls a.c:2'
+	aimsfs cat run tune/findings | awk 'NR == 2 { exit !($6 > 0.24 && $6 < 0.255) }'
+}
+check 'a node that sleeps between polls is told to sleep less, and not to poll less' sleeps_too_long
+
 finish

@@ -145,6 +145,27 @@ one_slow_stage() {
 }
 check 'the stages of a pipeline are not called equal beside a slow one' one_slow_stage
 
+# In a ring of 40, node 0 takes 20 ms a step and the others 10. That delay reaches one more node in each step.
+spreading_delay() {
+	awk "$(cat "$ROOT/t/fixtures/invent.awk")"' BEGIN {
+		for (turn = 0; turn < 40; turn++) {
+			for (node = 0; node < 40; node++) {
+				if (!turn) line(0, 0, node, "mark", "start", "-", "-", "-", "-", "-", "-")
+				sent[node] = free[node] + (node ? 0.01 : 0.02)
+			}
+			for (node = 0; node < 40; node++) {
+				from = (node + 39) % 40
+				free[node] = (sent[node] > sent[from] ? sent[node] : sent[from]) + 1e-6
+				line(sent[node], free[node] - sent[node], node, "call", "MPI_Sendrecv", "-", "-", "-", "world", "a.c:1", "-")
+				line(sent[node], 0, node, "send", "MPI_Sendrecv", (node + 1) % 40, 0, 8, "world", "a.c:1", "-")
+				line(free[node], 0, node, "recv", "MPI_Sendrecv", from, 0, 8, "world", "a.c:1", "-")
+			}
+		}
+	}' | sort -s -g -k 1,1 >run
+	shows tune/findings '1 4' 'imbalance 0'
+}
+check 'a delay that spreads from one node is no drift' spreading_delay
+
 late_check() {
 	stepper 'for (i = 0; i < 100; i++) { halo("main:1"); work(0.01, 0.01, "main:2/flux"); if (i % 10 == 9) sum("main:3") }'
 	says 'The run has 100 steps of 10 ms'

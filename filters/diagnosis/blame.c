@@ -197,6 +197,7 @@ static struct code_survey surveyed(const struct shares *shares, const struct cod
 		sum.brief += code->brief;
 		sum.squares += code->squares;
 		sum.scatter += code->scatter;
+		sum.dozed = capped_sum(sum.dozed, code->dozed);
 		sum.sends += code->sends;
 		sum.receives += code->receives;
 		sum.bytes = capped_sum(sum.bytes, code->bytes);
@@ -273,6 +274,7 @@ static void write_call(const struct shares *shares, const struct code_place *pla
 	fact_word(sink, "name-setting", place->key.name ? settings_name(place->key.name) : NULL);
 	fact_word(sink, "way", way_to_call(shares->survey, costliest_row(place)->key.code));
 	fact_word(sink, "routine", routine_of_call(shares->survey, costliest_row(place)->key.code));
+	fact_seconds(sink, "dozed", (double)all.dozed);
 	fact_integer(sink, "sends", all.sends);
 	fact_integer(sink, "receives", all.receives);
 	fact_integer(sink, "bytes", all.bytes);

@@ -42,6 +42,7 @@ struct survey_walk {
 	const struct word *after;     /* that call's site */
 	int64_t in_files;	      /* since then */
 	struct nap nap;		      /* the longest since then */
+	int64_t slept;		      /* in all of those */
 	int64_t displaced;	      /* in that call, if it lost its core there */
 	int64_t worked, parked;	      /* by that thread, so far: outside calls, and on conditions and semaphores */
 	int64_t on_cpu;		      /* likewise, by its samples outside calls */
@@ -145,6 +146,7 @@ static bool is_total(struct call_type type, int64_t repeat)
 static void take_aside(struct survey_walk *walk, const struct event *call, bool unfinished)
 {
 	bool sleeps = call_type(call->name).class == CALL_SLEEP;
+	walk->slept = capped_sum(walk->slept, sleeps ? call->dur : 0);
 	if (sleeps && call->dur > walk->nap.length)
 		walk->nap = (struct nap){{call->name, .site = walk->site}, call->time, call->dur};
 	if (!sleeps && call->time >= walk->free_since)
@@ -176,6 +178,9 @@ static void take_call(struct survey_walk *walk, const struct event *call)
 		return;
 	}
 	walk->survey->totals |= is_total(type, repeat);
+	if (UNLIKELY(walk->slept) && walk->site == walk->after && call_is_poll(type))
+		calls->dozed = capped_sum(calls->dozed, walk->slept);
+	walk->slept = 0;
 	if (type.class == CALL_THREAD_SLEEP && !walk->nap.length) /* the replay tells whether it was one */
 		walk->nap = (struct nap){{call->name, .site = walk->site}, call->time, call->dur};
 	if (type.class == CALL_THREAD_SLEEP && !unfinished)
@@ -421,6 +426,7 @@ static void add_codes(struct survey_walk *walk)
 		all->squares += own->squares;
 		all->scatter +=
 			own->count ? GREATER(0, own->squares - own->sum * own->sum / (double)(own->count - gaps)) : 0;
+		all->dozed = capped_sum(all->dozed, own->dozed);
 		all->sends += own->sends;
 		all->receives += own->receives;
 		all->bytes = capped_sum(all->bytes, own->bytes);

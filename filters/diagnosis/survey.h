@@ -53,6 +53,7 @@ struct code_survey {
 	double sum, squares;	 /* of their lengths */
 	double scatter;		 /* the squared distances from each node's own mean */
 	int64_t sends, receives; /* of a call: its messages, with one-sided transfers as sends */
+	int64_t dozed;		 /* of a poll: the sleeps between two at its site */
 	int64_t bytes;		 /* of those, and of its collectives and files */
 	/* At k: the most stretches that one node has of BRIEF_NANOSECONDS << k or longer. */
 	int64_t at_least[LENGTH_CLASSES];

@@ -150,6 +150,7 @@
    ;; Calls:
    (slot name-setting (default ""))  ; in whatif/, that of all calls of its name
    (slot way (default ""))           ; follows the site, if a wrapper or a library makes the call
+   (slot dozed (default 0))          ; asleep between two polls here, whether what they wait for has come or not
    (slot sends (default 0)) (slot receives (default 0)) (slot bytes (default 0))
    ;; Calls on files:
    (slot op (default ""))            ; as in tally/io

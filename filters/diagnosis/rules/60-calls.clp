@@ -22,6 +22,13 @@
            (< (size ?place) ?*big*)
            (or (> (size ?place) ?*small*) (< (useful-calls ?place) (max ?*many* (* 4 ?run:pieces)))))))
 
+(defrule sleepy-polls "What has come lies there until the sleep is over, which counts as the poll's own time."
+   (declare (salience (+ ?*explain* 1)))
+   ?place <- (place (cause none) (time ?time&:(> ?time 0)) (dozed ?dozed&:(> ?dozed (* 0.8 ?time))) (count ?count))
+   (test (> (/ ?dozed ?count) 20e-6))
+   =>
+   (modify ?place (cause sleepy-polls)))
+
 (defrule messages
    (declare (salience ?*explain*))
    ?place <- (place (cause none) (kind message|one-sided))
@@ -44,8 +51,8 @@
 
 (defrule completion "A call that only posts, completes or synchronizes serves the costliest messages of its kind."
    (declare (salience (- ?*explain* 1)))
-   (place (cause ?cause&~none&~frequent-calls) (kind ?kind&message|one-sided) (lost ?most))
-   (not (place (cause ~none&~frequent-calls) (kind ?kind) (lost ?more&:(> ?more ?most))))
+   (place (cause ?cause&~none&~frequent-calls&~sleepy-polls) (kind ?kind&message|one-sided) (lost ?most))
+   (not (place (cause ~none&~frequent-calls&~sleepy-polls) (kind ?kind) (lost ?more&:(> ?more ?most))))
    ?place <- (place (cause none) (kind ?kind) (sends 0) (receives 0))
    =>
    (modify ?place (cause ?cause)))
@@ -126,6 +133,16 @@
    (report ?place ?nodes (str-cat "is lost to making and freeing windows or communicators, " (where ?place))
       (calling ?place)
       "make them once, and use them again." "net=ideal" "If these and all messages took no time"))
+
+(defrule tell-sleepy-polls
+   (declare (salience ?*tell*))
+   ?place <- (place (leads yes) (cause sleepy-polls) (nodes ?nodes) (dozed ?dozed) (count ?count))
+   =>
+   (report ?place ?nodes (str-cat "is lost to sleeping between polls, " (where ?place))
+      (str-cat (does ?nodes "sleeps" "sleep") " for " (human-time (/ ?dozed ?count))
+         " a poll on average, and what comes meanwhile is not seen until then.")
+      (str-cat "wait in a call that blocks" (mpi " (MPI_Wait, MPI_Probe)") ", or sleep for less.")
+      "net=ideal" "If what comes were seen at once"))
 
 (defrule tell-frequent-calls "No trace shows whether a loop ends by its work, or by the clock."
    (declare (salience ?*tell*))

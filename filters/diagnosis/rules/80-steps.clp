@@ -63,6 +63,11 @@
 (deffunction special "Whether one routine takes several times as long as in other steps." (?change)
    (and (eq (of ?change samples) named) (>= (of ?change routine-time) (* 2 (of ?change usual-routine-time)))))
 
+(deffunction only-waits "Whether neither code nor calls take that much longer. Then other findings tell of the waiting." (?change)
+   (do-for-fact ((?run run)) TRUE
+      (and (or (eq (of ?change kind) calls) (eq (of ?change samples) same))
+           (< (+ ?run:transfer ?run:io ?run:other) (* 0.25 (of ?change time))))))
+
 (deffunction growth-of (?change)
    (str-cat " from " (human-time (of ?change usual)) " to " (human-time (of ?change changed))))
 
@@ -72,7 +77,7 @@
    ?change <- (change (kind ?kind&drift|calls) (time ?time&:(>= ?time ?least)) (count ?count) (node ?node)
                       (usual ?first) (changed ?last&:(>= ?last (* ?*growth* ?first))) (phase ?phase))
    (phase (number ?phase) (first ?step))
-   (test (shown ?change))
+   (test (and (shown ?change) (not (only-waits ?change))))
    =>
    (report-change ?change drift
       (if (eq ?kind calls) then "is lost to steps that grow, in their calls"
@@ -114,7 +119,8 @@
    (least ? ?least)
    ?change <- (change (kind slow) (time ?time&:(>= ?time ?least)) (period ?period) (step ?step)
                       (usual ?usual&:(>= ?usual ?*bare*)))
-   (test (or (special ?change) (and (> ?period 0) (neq (of ?change samples) off-cpu) (not (crowded)))))
+   (test (or (special ?change) (and (> ?period 0) (neq (of ?change samples) off-cpu) (not (crowded))
+                                    (not (only-waits ?change)))))
    =>
    (if (and (>= ?time (* ?*slow-steps* (judged))) (not (only-larger ?change)))
     then (report-change ?change slow-steps (str-cat "is lost to a few slow steps" (on-node ?change))
