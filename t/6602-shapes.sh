@@ -166,6 +166,14 @@ spreading_delay() {
 }
 check 'a delay that spreads from one node is no drift' spreading_delay
 
+# Node 0 has 100 frames of 10 ms, and node 1 has 40. Each ends with a call that involves no other node.
+more_turns() {
+	stepper 'for (i = 0; i < 100; i++) { work(0.01, i < 40 ? 0.01 : 0, "main:1/frame")
+		for (node = 0; node < 1 + (i < 40); node++) line(now + ahead[node], 0, node, "call", "MPI_Wtick", "-", "-", "-", "-", "a.c:2", "-") }'
+	says 'It takes 1 s in all there and 400 ms on node 1'
+}
+check 'a node with more pieces of work is not said to take longer for each' more_turns
+
 late_check() {
 	stepper 'for (i = 0; i < 100; i++) { halo("main:1"); work(0.01, 0.01, "main:2/flux"); if (i % 10 == 9) sum("main:3") }'
 	says 'The run has 100 steps of 10 ms'

@@ -116,6 +116,18 @@ static double share_asleep(const struct code_place *place)
 	return slept / (double)GREATER(place->delay ?: place->time, 1);
 }
 
+/* How often a peer runs the place's code, over how often a culprit does. */
+static void write_peer_turns(const struct shares *shares, const struct code_place *place, double peers_a_culprit,
+			     struct sink *sink)
+{
+	double turns[2] = {0};
+	BUFFER_EACH (&place->spent, const struct cost *, row) {
+		int64_t index = node_index(shares->trace, (*row)->key.node);
+		turns[shares->marked[index]] += shares->time[index] > 0 ? (double)((*row)->count - (*row)->direct) : 0;
+	}
+	fact_ratio(sink, "peer-turns", turns[false], turns[true] * peers_a_culprit);
+}
+
 /* Names the culprits, and sets them against the other nodes. */
 static void write_culprits(const struct shares *shares, const struct code_place *place, struct sink *sink)
 {
@@ -147,6 +159,8 @@ static void write_culprits(const struct shares *shares, const struct code_place 
 	fact_seconds(sink, "lead", fmax(most - (here[true] + here[false]) / GREATER(culprits + peers, 1), 0));
 	fact_seconds(sink, "culprit-computing", anywhere[true] / GREATER(culprits, 1));
 	fact_seconds(sink, "others-computing", anywhere[false] / GREATER(others, 1));
+	if (place->key.use == USE_COMPUTING && peers)
+		write_peer_turns(shares, place, (double)peers / (double)GREATER(culprits, 1), sink);
 	if (place->key.use == USE_COMPUTING && share_asleep(place) <= 0.5)
 		routine_slots(shares->trace, shares->survey, place, (struct sides){shares->marked, shares->time}, sink);
 	for (size_t i = 0; i < shares->trace->node_count; i++) {

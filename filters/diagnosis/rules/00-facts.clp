@@ -118,6 +118,7 @@
    ;; Computing:
    (slot after (default ""))         ; the site of the call before it
    (slot main-culprit (default -1))
+   (slot peer-turns (default 1))     ; how often a peer does it, over how often a culprit does
    (slot steps (default 0))          ; how often the main culprit does it, brief instances left out
    (slot longest (default 0)) (slot longest-on (default -1))   ; an instance twice as long as any on another node
    (slot brief (default 0))          ; the share of shorter ones

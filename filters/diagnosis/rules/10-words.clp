@@ -76,11 +76,16 @@
 (deffunction by-step "Work that few steps do is told by the visit." (?place)
    (and (> (of ?place loop-steps) 1) (> (of ?place steps) (max 1 (/ (of ?place loop-steps) 5)))))
 
+(deffunction in-all "Where the peers do it less often, no time by the visit holds for both sides." (?place)
+   (and (not (by-step ?place)) (> (of ?place steps) 1) (< (of ?place peer-turns) 0.9)))
+
 (deffunction a-step "The same by the run's steps, if it recurs through them." (?place ?time)
-   (if (by-step ?place) then (human-time (/ ?time (of ?place loop-steps))) else (a-visit ?place ?time)))
+   (if (by-step ?place) then (human-time (/ ?time (of ?place loop-steps)))
+    else (if-else (in-all ?place) (human-time ?time) (a-visit ?place ?time))))
 
 (deffunction per-visit "The words that go with that." (?place ?once)
-   (if (by-step ?place) then " a step" else (if-else (> (of ?place steps) 1) " each time" ?once)))
+   (if (by-step ?place) then " a step"
+    else (if (in-all ?place) then " in all" else (if-else (> (of ?place steps) 1) " each time" ?once))))
 
 (deffunction routine-times (?place)
    (bind ?here (+ (of ?place routine-time) (of ?place like-time)))
