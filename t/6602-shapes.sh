@@ -174,6 +174,23 @@ more_turns() {
 }
 check 'a node with more pieces of work is not said to take longer for each' more_turns
 
+# Node 0 has twice the cells, so it has 6 + 4 + 2 ms more in each of 50 steps.
+larger_domain() {
+	gains 'imbalance 0 flux' 0.3 'for (i = 0; i < 50; i++) {
+		work(0.007, 0.0035, "main:1/flux"); work(0.005, 0.0025, "main:7/grad"); sum("main:2")
+		work(0.008, 0.004, "main:3/chem"); sum("main:4")
+		work(0.004, 0.002, "main:5/limit"); sum("main:6") }'
+	grep -F 'The rest of the work is as uneven, and makes 50% of this loss.' said
+}
+check 'a node with more of everything has one fault, with the whole gain' larger_domain
+
+# Node 0 alone computes for 8 or 14 ms, by turns, while node 1 waits.
+varying_serial() {
+	gains 'imbalance 0 force' 0.55 'for (i = 0; i < 100; i++) { work(i % 2 ? 0.008 : 0.014, 0, "main:1/force"); pass(0, 2, 3); pass(1, 4, 5) }'
+	grep -F 'It takes 11 ms a step there, with all other nodes idle.' said
+}
+check 'serial work that varies has its mean time' varying_serial
+
 late_check() {
 	stepper 'for (i = 0; i < 100; i++) { halo("main:1"); work(0.01, 0.01, "main:2/flux"); if (i % 10 == 9) sum("main:3") }'
 	says 'The run has 100 steps of 10 ms'

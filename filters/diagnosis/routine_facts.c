@@ -9,7 +9,7 @@
 #include "monitor/base/routine.h"
 
 enum { CALLERS_NAMED = 3 };
-enum { SLIGHT_SHARE = 50 }; /* of a place's time: with less delay, what matters there is where the time goes */
+enum { SLIGHT_SHARE = 50 }; /* of a place's time */
 
 static void print_routine(struct buffer *text, const struct word *routine, const struct word *site)
 {
@@ -117,6 +117,12 @@ static void take_sides(struct trace *trace, const struct buffer *rows, struct si
 	}
 }
 
+/* With less delay, what matters at a place is where the time goes. */
+static bool is_awaited(const struct code_place *place)
+{
+	return place->delay > place->time / SLIGHT_SHARE;
+}
+
 /* As the rules' `uneven`: the culprits' surplus, if all others waited for it, would make much of the delay. */
 static bool is_uneven(const struct trace *trace, const struct comparison *both, double delay)
 {
@@ -162,21 +168,23 @@ static struct excess find_routine(struct trace *trace, const struct code_place *
 				  const char **basis)
 {
 	const struct sampled_works *works = sampled_works_of(trace);
+	struct excess excess = {0};
 	*basis = "excess";
-	if (place->delay > place->time / SLIGHT_SHARE && is_uneven(trace, both, place->delay))
+	if (is_awaited(place) && is_uneven(trace, both, place->delay))
 		return excess_find(&both->culprits, &both->peers, mix_of_run(works));
 	*basis = "varying";
-	struct excess excess = excess_in_time(works, BUFFER_ITEMS(&both->culprit_rows, const struct cost *),
-					      BUFFER_COUNT(&both->culprit_rows, const struct cost *),
-					      costliest_row(place)->key.code, place->delay);
+	if (is_awaited(place) && both->culprits.divisor + both->peers.divisor > 1)
+		excess = excess_in_time(works, BUFFER_ITEMS(&both->culprit_rows, const struct cost *),
+					BUFFER_COUNT(&both->culprit_rows, const struct cost *),
+					costliest_row(place)->key.code, place->delay);
 	if (excess.state == EXCESS_NAMED && excess.path->routine != word_of(ROUTINE_OFF_CPU))
 		return excess;
 	*basis = "most";
 	struct mix none = mix_new();
-	excess = place->delay > place->time / SLIGHT_SHARE ? most_awaited(works, place, &both->culprit_rows)
-							   : (struct excess){0};
-	return excess.state == EXCESS_NAMED ? excess_of(&both->culprits, &none, excess.path->routine)
-					    : excess_find(&both->culprits, &none, mix_of_run(works));
+	if (is_awaited(place) && (excess = most_awaited(works, place, &both->culprit_rows)).state == EXCESS_NAMED &&
+	    (excess = excess_of(&both->culprits, &none, excess.path->routine)).state == EXCESS_NAMED)
+		return excess;
+	return excess_find(&both->culprits, &none, mix_of_run(works));
 }
 
 static bool runs_from(const struct stack_frame *path, const struct stack_frame *routine)
@@ -231,7 +239,7 @@ void routine_slots(struct trace *trace, const struct survey *survey, const struc
 		fact_seconds(sink, "peer-routine-time", excess.light);
 		fact_ratio(sink, "routine-error", excess.error, excess.heavy - excess.light);
 		fact_symbol(sink, "routine-whole", excess.whole ? "yes" : "no");
-		if (place->delay > place->time / SLIGHT_SHARE)
+		if (is_awaited(place))
 			anywhere_slots(trace, excess.path, sides.culprit, sink);
 		fact_symbol(sink, "of-late", excess.of_late ? "yes" : "no");
 		fact_symbol(sink, "routine-holds-all", holds_all(mix_of_run(works), routine) ? "yes" : "no");

@@ -97,7 +97,7 @@
 (deffunction serial "Whether one node alone does some computing, and all others wait for about all of it." (?place)
    (do-for-fact ((?run run)) TRUE
       (and (= (of ?place peer-count) 0) (= (of ?place culprit-count) 1) (> ?run:nodes 1)
-           (>= (of ?place delay) (* 0.8 (- ?run:nodes 1) (of ?place time))))))
+           (>= (of ?place delay) (* 0.9 (- ?run:nodes 1) (of ?place time))))))
 
 (deffunction comparison "What the culprits compute, against the others." (?place)
    (bind ?start (if-else (several (of ?place culprits)) "They compute " "It computes "))
@@ -143,6 +143,11 @@
 (deffunction surplus (?place)
    (- (of ?place culprit-time) (of ?place peer-time)))
 
+(deffunction like-the-rest "Whether the culprits' surplus there is about the same share as in all their computing." (?place)
+   (bind ?all (- 1 (ratio (of ?place others-computing) (of ?place culprit-computing))))
+   (and (> (of ?place peer-count) 0) (> (of ?place peer-time) (* 0.1 (of ?place culprit-time)))
+        (< (* 0.75 ?all) (ratio (surplus ?place) (of ?place culprit-time)) (* 1.25 ?all))))
+
 (deffunction other-routines "If the routine that is named is only a part of the matter; with a space in front." (?place)
    (if (or (not (sampled ?place)) (neq (of ?place basis) excess) (eq (of ?place routine-whole) yes)) then (return ""))
    (bind ?share (ratio (- (of ?place routine-time) (of ?place peer-routine-time)) (surplus ?place)))
@@ -153,4 +158,6 @@
    (bind ?share (ratio (of ?place joined) (of ?place lost)))
    (if (and (>= ?share 0.2) (> (of ?place sends) 0)) then
       (return " The loss includes the calls that complete these, and like ones at other sites."))
+   (if (and (>= ?share 0.2) (eq (of ?place cause) imbalance) (like-the-rest ?place)) then
+      (return (str-cat " The rest of the work is as uneven, and makes " (human-percent ?share) " of this loss.")))
    (if-else (< ?share 0.2) "" (str-cat " " (human-percent ?share) " of this loss arises at other sites.")))

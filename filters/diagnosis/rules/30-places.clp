@@ -68,13 +68,16 @@
    ?sum)
 
 (deffunction belongs
-   "A node's own fault takes in only that node's other places: those of its routine, and those too small to be told."
+   "A node's own fault takes in only that node's other places: those of its routine, those too small to be told, and
+   all in which it just has more of everything. Routines that each make a whole difference are told one by one."
    (?place ?leader ?least)
    (and (eq (of ?place cause) (of ?leader cause))
         (or (not (member$ (of ?leader cause) (create$ imbalance slow-stage uneven-split)))
             (same-fault ?place ?leader)
             (and (eq (of ?place culprits) (of ?leader culprits))
-                 (or (same-routine ?place ?leader) (< (of ?place lost) ?least))))))
+                 (or (same-routine ?place ?leader) (< (of ?place lost) ?least)
+                     (and (like-the-rest ?place) (like-the-rest ?leader)
+                          (member$ no (create$ (of ?place routine-whole) (of ?leader routine-whole)))))))))
 
 (deffunction lower (?a ?b)
    (< (standing ?a) (standing ?b)))
