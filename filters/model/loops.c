@@ -142,18 +142,20 @@ static double mean_weight(const struct flow_arc *arc)
 
 /* As in: exchange, compute, and now and then write. If steps began where the last call returns, one that writes would
  * have that computing twice, and the next not at all. */
-static bool work_precedes_detour(const struct call_flow *flow, const struct loop_nest *nest, size_t step)
+static bool work_precedes_detour(const struct call_flow *flow, const struct loop_nest *nest, size_t step, size_t arcs)
 {
 	const struct flow_arc *usual = NULL;
-	MAP_EACH (&flow->arcs, struct flow_arc, arc)
-		if (nest->begins[arc - flow_arc(flow, 0)] >> step & 1 && (!usual || arc->weight > usual->weight))
-			usual = arc;
+	for (size_t i = 0; i < arcs; i++)
+		if (nest->begins[i] >> step & 1 && (!usual || flow_arc(flow, i)->weight > usual->weight))
+			usual = flow_arc(flow, i);
 	if (!usual || usual->weight < nest->loops[step].weight / MINOR_SHARE)
 		return false;
-	MAP_EACH (&flow->arcs, struct flow_arc, arc)
-		if (arc->key.from == usual->key.from && !(nest->begins[arc - flow_arc(flow, 0)] >> step & 1) &&
-		    arc->count > 1 && mean_weight(arc) > mean_weight(usual) / 2)
+	for (size_t i = 0; i < arcs; i++) {
+		const struct flow_arc *arc = flow_arc(flow, i);
+		if (arc->key.from == usual->key.from && !(nest->begins[i] >> step & 1) && arc->count > 1 &&
+		    mean_weight(arc) > mean_weight(usual) / 2)
 			return true;
+	}
 	return false;
 }
 
@@ -167,7 +169,7 @@ static int mark_loop(struct call_flow *flow, const struct track *track, const ui
 	size_t step = nest.count - 1;
 	for (size_t outer = step; outer-- > 0;)
 		step = runs_within(&nest, rhythms, step, outer) ? outer : step;
-	bool at_call = arcs == flow->arcs.count && work_precedes_detour(flow, &nest, step);
+	bool at_call = work_precedes_detour(flow, &nest, step, arcs);
 	for (size_t i = 0; i < arcs; i++) {
 		flow_arc(flow, i)->begins_step |= nest.begins[i] >> step & 1;
 		flow_arc(flow, i)->begins_at_call |= nest.begins[i] >> step & at_call;

@@ -7,7 +7,7 @@ enum { PICKS = 255, BLOCKS_MIN = 8 };
 
 #define LEAST_AGREEMENT 0.7 /* Kendall's tau. One jump in the middle, as when another job starts, gives 0.5. */
 #define LEAST_CHANGE 1.1
-#define ALIKE 1.5
+#define ALIKE 1.5 /* by which such steps may differ from the usual one */
 
 double step_measure(const struct step_sums *step, enum step_measure measure)
 {

@@ -186,6 +186,7 @@
                 (+ 1 (if-else (eq (of ?place routine-whole) yes) 0 (sampling-error ?place ?whatif)))))
       (says ?says) (detail (str-cat ?detail (sleeps ?place) (other-routines ?place) (elsewhere ?place)))
       (advice ?advice) (whatif ?narrow)
-      (premise (if-else (and (eq ?whatif "net=ideal") (neq ?narrow ?whatif) (= (of ?place dozed) 0)) "If these calls took no time" ?premise))
+      (premise (if-else (and (eq ?whatif "net=ideal") (neq ?narrow ?whatif) (= (of ?place dozed) 0))
+         "If these calls took no time" ?premise))
       (pace (if-else (and (oversubscribed) (queueing)) "the want of cores" ""))
       (stepped (of ?place stepped)) (from (of ?place from)) (until (of ?place until)))))

@@ -171,7 +171,8 @@
    =>
    (report ?place ?nodes (str-cat (worded "is lost to work that the nodes do in turn, ") (where ?place))
       (str-cat "Between two barriers only one of them runs it, for " (human-time (of ?place routine-time)) "." (victims ?place))
-      (str-cat "let them do it at once. If they write, give each its own file" (mpi ", or its own part of one (MPI_File_write_at_all)") ".")
+      (str-cat "let them do it at once. If they write, give each its own file"
+         (mpi ", or its own part of one (MPI_File_write_at_all)") ".")
       (str-cat "skip=" (of ?place victim-setting)) (worded "If the nodes did that work at once")))
 
 (defrule tell-serialized

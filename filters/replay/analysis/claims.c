@@ -8,6 +8,7 @@
 /* How far a track looks back, in entries: ENTRIES_IN_ALL over the tracks, if that is between the next two. */
 enum { ENTRIES_IN_ALL = 1 << 21, ENTRIES_MIN = 32, ENTRIES_MAX = 1024 };
 enum { RECENT_ROW_BITS = 12 };
+enum { SERVER_SHARE = 4 }; /* of a waiter's work: a track that does less of it only serves */
 
 struct accounts accounts_open(const struct graph *graph, const struct map *counterparts, struct map *rows)
 {
@@ -236,16 +237,18 @@ static int64_t subtract_work(struct accounts *accounts, const struct claim *clai
 /* Whether the late track has done next to none of the waiter's work. It must be asked before that is subtracted. */
 static bool only_serves(const struct accounts *accounts, const struct claim *claim)
 {
-	double all = 0, shared = 0;
-	for (const struct work_amount *amount = claim->work; amount < claim->work + claim->count; amount++) {
+	const struct work_amount *end = claim->work + claim->count;
+	double bar = 0;
+	for (const struct work_amount *amount = claim->work; amount < end; amount++)
+		bar += (double)amount->time / SERVER_SHARE;
+	for (const struct work_amount *amount = claim->work; amount < end && bar > 0; amount++) {
 		double like = 0;
 		BUFFER_EACH (&accounts->listed, struct work *, work)
 			if ((*work)->key == amount->likeness || (amount->family && (*work)->family == amount->family))
 				like += (double)(*work)->amount;
-		all += (double)amount->time;
-		shared += LESSER(like, (double)amount->time);
+		bar -= LESSER(like, (double)amount->time);
 	}
-	return shared < all / 4;
+	return bar > 0;
 }
 
 /* Deals a cost out by weights, to the last nanosecond. */

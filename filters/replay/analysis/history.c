@@ -66,9 +66,9 @@ static inline void enter_work(struct history *history, struct works *works, size
 
 static inline void enter_target(struct history *history, const struct record *target, int64_t from, int64_t until)
 {
-	*enter(history) =
-		(struct history_entry){HISTORY_TARGET, false, target->use,  target->flags, target->peer,
-				       from,	       until, until - from, target->group, .key = edge_source(target)};
+	*enter(history) = (struct history_entry){
+		HISTORY_TARGET, .use = target->use,	   target->flags, target->peer, from, until, until - from,
+		target->group,	.key = edge_source(target)};
 }
 
 static bool is_meeting(const struct step *step, const struct record *edge)
@@ -96,9 +96,9 @@ static void enter_step(struct history *history, struct works *works, const struc
 	STEP_EACH (step, edge)
 		if (edge->type == RECORD_SOURCE && edge->claims)
 			*enter(history) = (struct history_entry){
-				HISTORY_SOURCE,	       false,	    edge->use, edge->flags, edge->peer,
-				point->time,	       point->time, 0,	       edge->group, .key = edge->key,
-				.claims = edge->claims};
+				HISTORY_SOURCE,	  .use = edge->use,	 edge->flags, edge->peer,
+				point->time,	  point->time,		 0,	      edge->group,
+				.key = edge->key, .claims = edge->claims};
 	if (point->flags & POINT_INITIALIZED)
 		*enter(history) = (struct history_entry){HISTORY_TARGET, .flags = EDGE_EVERYONE, .peer = NONE,
 							 .from = point->time, .until = point->time};
