@@ -158,6 +158,31 @@ static void take_aside(struct survey_walk *walk, const struct event *call, bool 
 	walk->node->stopped |= unfinished;
 }
 
+/* The computing that a call ends, with its sleeps. */
+ALWAYS_INLINE void end_stretch(struct survey_walk *walk, const struct event *call, struct call_type type,
+			       bool unfinished)
+{
+	struct node_survey *node = walk->node;
+	if (type.class == CALL_THREAD_SLEEP && !walk->nap.length) /* the replay tells whether it was one */
+		walk->nap = (struct nap){{call->name, .site = walk->site}, call->time, call->dur};
+	if (type.class == CALL_THREAD_SLEEP && !unfinished)
+		walk->parked = capped_sum(walk->parked, call->dur);
+	if (call->time >= walk->free_since) {
+		int64_t length = GREATER(call->time - walk->free_since - walk->in_files, 0);
+		take_stretch(walk, (struct code){.site = walk->site, .after = walk->after}, walk->free_since, length)
+			->may_have_gaps |= call_may_repeat_in_exchange(type);
+		walk->worked += length;
+		node->crowding.displaced =
+			capped_sum(node->crowding.displaced, length >= PROMPT_NANOSECONDS ? walk->displaced : 0);
+	}
+	walk->displaced = call_lost_core(type, call->dur) ? call->dur : 0;
+	walk->in_files = walk->nap.length = walk->slept = 0;
+	if (event_end(call) >= walk->free_since) {
+		walk->free_since = event_end(call);
+		walk->after = walk->site;
+	}
+}
+
 static void take_call(struct survey_walk *walk, const struct event *call)
 {
 	struct node_survey *node = walk->node;
@@ -180,25 +205,7 @@ static void take_call(struct survey_walk *walk, const struct event *call)
 	walk->survey->totals |= is_total(type, repeat);
 	if (UNLIKELY(walk->slept) && walk->site == walk->after && call_is_poll(type))
 		calls->dozed = capped_sum(calls->dozed, walk->slept);
-	walk->slept = 0;
-	if (type.class == CALL_THREAD_SLEEP && !walk->nap.length) /* the replay tells whether it was one */
-		walk->nap = (struct nap){{call->name, .site = walk->site}, call->time, call->dur};
-	if (type.class == CALL_THREAD_SLEEP && !unfinished)
-		walk->parked = capped_sum(walk->parked, call->dur);
-	if (call->time >= walk->free_since) {
-		int64_t length = GREATER(call->time - walk->free_since - walk->in_files, 0);
-		take_stretch(walk, (struct code){.site = walk->site, .after = walk->after}, walk->free_since, length)
-			->may_have_gaps |= call_may_repeat_in_exchange(type);
-		walk->worked += length;
-		node->crowding.displaced =
-			capped_sum(node->crowding.displaced, length >= PROMPT_NANOSECONDS ? walk->displaced : 0);
-	}
-	walk->displaced = call_lost_core(type, call->dur) ? call->dur : 0;
-	walk->in_files = walk->nap.length = 0;
-	if (event_end(call) >= walk->free_since) {
-		walk->free_since = event_end(call);
-		walk->after = walk->site;
-	}
+	end_stretch(walk, call, type, unfinished);
 	if (type.class == CALL_INIT && !walk->initialized)
 		node->begun = event_end(call);
 	walk->initialized |= type.class == CALL_INIT;

@@ -130,7 +130,7 @@
    (declare (salience ?*tell*))
    ?place <- (place (leads yes) (cause wandering-imbalance) (culprits ?nodes))
    =>
-      (report ?place ?nodes (str-cat (worded "is lost to delays that wander from node to node, ") (where ?place))
+   (report ?place ?nodes (str-cat (worded "is lost to delays that wander from node to node, ") (where ?place))
       (str-cat (worded "Over the run the nodes compute about as much, but at each meeting another is the last.")
          (victims ?place))
       (if-else (crowded)
