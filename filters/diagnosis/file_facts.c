@@ -97,12 +97,13 @@ static void *gather(struct trace *trace)
 								.by_thread = true,
 								.wants = may_use_file});
 	for (const struct event *event; (event = scan_next(scan));) {
-		if (event->kind == KIND_CALL)
+		if (event->kind == KIND_CALL) {
 			call = *event;
-		if (event->kind == KIND_CALL
-			    ? bare_operation(call.name) != NULL
-			    : event->name == call.name && event->node == call.node && event->thread == call.thread)
+			if (bare_operation(call.name))
+				take(uses, paths, &call, &call);
+		} else if (event->name == call.name && event->node == call.node && event->thread == call.thread) {
 			take(uses, paths, &call, event);
+		}
 	}
 	if (scan_close(scan) == 0)
 		return uses;

@@ -18,8 +18,3 @@ void hot_lines_add(struct map *lines, const struct stack_frame *path, const stru
 
 /* NULL if no sample of the routine has a line. `nodes` is how many the run has. */
 const struct word *hot_line_in(const struct map *lines, const struct word *routine, struct line_choice, size_t nodes);
-
-static inline bool site_is_line(const struct word *site)
-{
-	return site && !strstr(site->text, "+0x");
-}

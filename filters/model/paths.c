@@ -44,7 +44,7 @@ const struct stack_frame *frame_of(const struct stack_frame *frame, const struct
 const struct stack_frame *frame_asking(const struct stack_frame *path)
 {
 	const struct stack_frame *own = frame_without(path, FRAME_WRAPPER | FRAME_LIBRARY);
-	if (own && own->site && !strstr(own->site->text, "+0x"))
+	if (own && site_is_line(own->site))
 		return own;
 	return frame_without(path, FRAME_WRAPPER | FRAME_RUNTIME) ?: path;
 }

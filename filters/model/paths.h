@@ -26,6 +26,12 @@ struct stack_frame {
 const struct stack_frame *frame_below(const struct stack_frame *caller, const struct word *routine,
 				      const struct word *site, uint32_t flags);
 
+/* False for NULL, and for a mere address such as solve+0x1c. */
+static inline bool site_is_line(const struct word *site)
+{
+	return site && !strstr(site->text, "+0x");
+}
+
 /* The innermost frame with none of these flags, or NULL. */
 const struct stack_frame *frame_without(const struct stack_frame *, uint32_t flags);
 

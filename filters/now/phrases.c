@@ -73,7 +73,7 @@ void put_call(struct sink *sink, const struct stand *stand)
 const struct stack_frame *stand_frame(const struct stand *stand)
 {
 	const struct stack_frame *own = frame_without(stand->steady, FRAME_LIBRARY);
-	bool has_lines = own && own->site && !strstr(own->site->text, "+0x");
+	bool has_lines = own && site_is_line(own->site);
 	const struct stack_frame *frame = has_lines ? own : frame_without(stand->steady, FRAME_RUNTIME) ?: stand->steady;
 	return frame && frame->routine != word_of(ROUTINE_CUT) ? frame : NULL;
 }

@@ -127,10 +127,12 @@
       (bind ?setting (of ?place routine-setting)))
    (format nil "cpu%s%s=%.3f" (if-else (eq ?setting "") "" "@") ?setting (float ?factor)))
 
+(deffunction all-faster "The setting under which all computing takes so much less in sum." (?time)
+   (do-for-fact ((?run run)) TRUE (format nil "cpu=%.3f" (+ 1.0 (ratio ?time ?run:computing)))))
+
 (deffunction overlapped "Work that n nodes do in turn takes an n-th of the time when they do it at once.
    If that work lies at several places, all computing is sped up by as much in sum." (?place)
-   (if (> (of ?place joined) (* 0.2 (of ?place lost))) then
-      (return (do-for-fact ((?run run)) TRUE (format nil "cpu=%.3f" (+ 1.0 (ratio (of ?place lost) ?run:computing))))))
+   (if (> (of ?place joined) (* 0.2 (of ?place lost))) then (return (all-faster (of ?place lost))))
    (if (or (= (of ?place own) 0) (= (of ?place routine-anywhere) 0)) then
       (return (faster ?place (+ 1 (ratio (of ?place lost) (of ?place time))))))
    (bind ?count (of ?place culprit-count))

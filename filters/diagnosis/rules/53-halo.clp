@@ -209,7 +209,6 @@
 
 (defrule tell-wrong-order
    (declare (salience ?*tell*))
-   (run (computing ?computing))
    ?place <- (place (leads yes) (cause wrong-order) (victims ?nodes) (victim-call ?call) (victim-site ?site)
                     (culprits ?senders) (lost ?lost))
    =>
@@ -217,6 +216,6 @@
       ?call (at ?site))
       ""
       (str-cat "receive in the order of sending, or take what comes first" (mpi " (MPI_ANY_TAG, MPI_Waitany)") ".")
-      (format nil "cpu=%.3f" (+ 1.0 (ratio ?lost ?computing))) "If that waiting were filled with work"))
+      (all-faster ?lost) "If that waiting were filled with work"))
    (modify ?finding (site ?site) (detail (str-cat (does ?nodes "waits" "wait") " there for a late message from "
       (who ?senders) ", while others that were sent earlier lie unread."))))

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "filters/model/memo.h"
+#include "filters/model/step_series.h"
 #include "filters/replay/predict/derive.h"
 
 /* Of the settings as they are, even if their balance does harm. */
@@ -103,27 +104,21 @@ static struct buffer take_expected(struct trace *trace)
 	return expected;
 }
 
-static int by_size(const void *a, const void *b)
-{
-	return ORDER(*(const double *)a, *(const double *)b);
-}
-
 static double usual_difference(const double gains[GAIN_PARTS])
 {
 	enum { PAIRS = GAIN_PARTS - 1 };
 	double differences[PAIRS];
 	for (int i = 0; i < PAIRS; i++)
 		differences[i] = fabs(gains[i + 1] - gains[i]);
-	qsort(differences, PAIRS, sizeof *differences, by_size);
-	return differences[PAIRS / 2];
+	return median_of(differences, PAIRS);
 }
 
 /* Chance adds up. Gains that come on a beat, as in every tenth step, stray from an even pace by hardly more than one of
  * them, which is what neighbouring parts then differ by. Start-up and shut-down, which gain nothing, are left out. */
-static bool keep_beat(const double gains[GAIN_PARTS])
+static bool keep_beat(const double gains[GAIN_PARTS], double one)
 {
 	const double *first = gains, *last = gains + GAIN_PARTS - 1;
-	double mean = 0, ahead = 0, most = 0, one = usual_difference(gains);
+	double mean = 0, ahead = 0, most = 0;
 	while (first < last && fabs(*first) < one / 4)
 		first++;
 	while (first < last && fabs(*last) < one / 4)
@@ -139,8 +134,10 @@ static bool keep_beat(const double gains[GAIN_PARTS])
 static double spread_of(const struct timing *timing)
 {
 	const double median_difference = 0.954; /* of two normal draws, in standard deviations */
-	double usual = fmin(usual_difference(timing->gains), usual_difference(timing->whole_gains));
-	return keep_beat(timing->whole_gains) ? 0 : 2 * sqrt(GAIN_PARTS) * usual / median_difference;
+	double whole = usual_difference(timing->whole_gains);
+	if (keep_beat(timing->whole_gains, whole))
+		return 0;
+	return 2 * sqrt(GAIN_PARTS) * fmin(usual_difference(timing->gains), whole) / median_difference;
 }
 
 static int retime(struct trace *trace, struct timing *timings, size_t count)
